@@ -1,0 +1,1 @@
+"""Stage 4: git, the forge and files."""

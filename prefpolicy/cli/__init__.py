@@ -1,0 +1,1 @@
+"""Commands. They only parse, call and print."""

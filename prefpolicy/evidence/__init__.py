@@ -1,0 +1,1 @@
+"""What readers produce, what miners consume, and the private store between them."""

@@ -1,0 +1,1 @@
+"""What sentences mean: which are corrections, which agree and which conflict."""

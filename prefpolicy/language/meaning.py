@@ -1,0 +1,28 @@
+"""The questions that mining and checking ask about sentences, whichever engine answers them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+
+class Relation(NamedTuple):
+    """How two sentences relate. `duplicate` is only said when sure."""
+
+    kind: Literal["duplicate", "similar", "contradiction", "distinct"]
+    #: Similarity from 0 to 1, for ranking.
+    score: float
+
+
+class Meaning(Protocol):
+    def group(self, texts: Sequence[str]) -> list[list[int]]:
+        """Split the indexes of `texts` into groups that say the same thing; each is in just one."""
+
+    def relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
+        """The relation of `texts[i]` to `others[j]`, at `[i][j]`."""
+
+
+class VectorCache(Protocol):
+    """Where embeddings are kept between runs. The evidence store is one."""
+
+    def get_vectors(self, model: str, texts: Sequence[str]) -> dict[str, bytes]: ...
+
+    def put_vectors(self, model: str, vectors: Mapping[str, bytes]) -> None: ...

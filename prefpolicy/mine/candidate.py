@@ -1,0 +1,59 @@
+"""What mining takes from the policy's past, and what it gives back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from prefpolicy.evidence.item import Item, count_units
+from prefpolicy.policy.rule import GLOBAL, Rule
+
+#: Distinct items behind anything inferred. Deliberately not configurable.
+THRESHOLD = 3
+
+Standing: TypeAlias = Literal["proposed", "known", "dismissed", "dropped"]
+Status: TypeAlias = Literal["watching", "ready", "held"] | Standing
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """A rule that is open, active, dismissed or dropped."""
+
+    rule: Rule
+    status: Standing
+    #: When it got that status, as `Event.ts`.
+    since: str = ""
+    reason: str = ""
+
+    def covers(self, project: str) -> bool:
+        """Whether the rule speaks for evidence from `project`, which is empty when unknown."""
+        return not project or self.rule.scope.casefold() in (GLOBAL, project.casefold())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    """A possible rule. Miners judge it watching, ready or held; planning settles the rest."""
+
+    #: Planning fills in its `date` and `evidence`.
+    rule: Rule
+    status: Status
+    #: Why it has that status, as a phrase for a table cell.
+    reason: str = ""
+    #: The corrections behind it, oldest first.
+    support: tuple[Item, ...] = ()
+    #: How many items speak against it; None when the evidence cannot tell.
+    exceptions: int | None = None
+    #: A few of those items.
+    counterexamples: tuple[Item, ...] = ()
+    #: The id of an active learned rule that newer corrections contradict.
+    replaces: str = ""
+
+    @cached_property
+    def count(self) -> int:
+        return count_units(self.support)
+
+
+def scope_of(items: Iterable[Item]) -> str:
+    """Evidence from one project gives that scope; any other evidence is global."""
+    projects = {item.project for item in items}
+    return (projects.pop() or GLOBAL) if len(projects) == 1 else GLOBAL

@@ -1,0 +1,1 @@
+"""Stage 3, pure: candidates and policy in, changes out."""

@@ -1,0 +1,1 @@
+"""The policy model and its file formats. Nothing here knows of git."""

@@ -1,0 +1,126 @@
+"""One entry of the policy: a rule or a setting."""
+
+import datetime
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from prefpolicy.policy.match import Match
+
+GLOBAL = "global"
+MAX_TEXT = 300
+RULE_CAP = 20
+SETTING_CAP = 100
+BASES = ("explicit", "observed", "feedback", "revision")
+ACTIONS = ("ignore", "priority:high", "priority:medium", "priority:low", "reject", "edit")
+
+Scalar: TypeAlias = str | int | float | bool
+Value: TypeAlias = Scalar | list[Scalar]
+
+
+@dataclass(frozen=True)
+class Support:
+    """A rule file's `evidence` field: what stood behind the rule when it was proposed."""
+
+    corrections: int = 0
+    exceptions: int = 0
+    first: datetime.date | None = None
+    last: datetime.date | None = None
+    #: `Item.id` of the oldest corrections; the same in every clone.
+    ids: tuple[str, ...] = ()
+
+    def as_dict(self) -> dict[str, Any]:
+        dates = {name: day for name, day in (("first", self.first), ("last", self.last)) if day}
+        counts = {"corrections": self.corrections, "exceptions": self.exceptions}
+        return {**counts, **dates, "ids": list(self.ids)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """The fields of `policy/rules/<id>.yaml`, with their defaults."""
+
+    id: str
+    date: datetime.date = field(default_factory=datetime.date.today)
+    text: str = ""
+    scope: str = GLOBAL
+    basis: str = "explicit"
+    action: str | None = None
+    match: Match = field(default_factory=Match)
+    key: str | None = None
+    value: Value | None = None
+    topics: tuple[str, ...] = ()
+    distinct_from: tuple[str, ...] = ()
+    enforced: bool = False
+    evidence: Support | None = None
+    #: Fields that this release does not know.
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_setting(self) -> bool:
+        return self.key is not None
+
+    @property
+    def is_list_item(self) -> bool:
+        """Whether this is one of the many values under an `always` or `never` key."""
+        return self.key is not None and is_list_key(self.key)
+
+    @property
+    def learned(self) -> bool:
+        return self.basis != "explicit"
+
+    @property
+    def sentence(self) -> str:
+        """What an agent reads."""
+        if self.key is None:
+            return self.text
+        setting = f"{self.key}: {show_value(self.value)}"
+        return f"{setting} — {self.text}" if self.text else setting
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every field with its default, as JSON types."""
+        fields = {
+            "id": self.id,
+            "date": self.date,
+            "text": self.text,
+            "scope": self.scope,
+            "basis": self.basis,
+            "action": self.action,
+            "match": self.match.as_dict(),
+            "key": self.key,
+            "value": self.value,
+            "topics": self.topics,
+            "distinct_from": self.distinct_from,
+            "enforced": self.enforced,
+            "evidence": self.evidence.as_dict() if self.evidence else None,
+        }
+        unknown = {name: value for name, value in self.extra.items() if name not in fields}
+        plain: dict[str, Any] = json.loads(json.dumps(fields | unknown, default=str, skipkeys=True))
+        return plain
+
+
+def is_list_key(key: str) -> bool:
+    return key.rpartition(".")[2] in ("always", "never")
+
+
+def show_value(value: Value | None) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(show_value, value))
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def make_id(label: str, *identity: object) -> str:
+    """A readable slug of `label` and a short hash of `identity`, safe as a file and a branch name.
+
+    The same identity gives the same id in every run and clone, so it must not hold anything that
+    changes as evidence grows. `identity` is made of JSON types.
+    """
+    ascii_label = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode()
+    slug = "-".join(re.findall("[a-z0-9]+", ascii_label.lower().replace("'", "")))
+    if len(slug) > 40:
+        slug = slug[:41].rpartition("-")[0] or slug[:40]
+    digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+    return f"{slug or 'rule'}-{digest[:6]}"

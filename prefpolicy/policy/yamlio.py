@@ -1,0 +1,98 @@
+"""The one place that reads and writes YAML, with its limits and its style."""
+
+import io
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
+
+MAX_BYTES = 5_000_000
+MAX_ALIASES = 20
+MAX_DEPTH = 50
+MAX_NODES = 200_000
+
+
+class YamlError(ValueError):
+    """Text that is not acceptable YAML. The caller knows the file's name and adds it."""
+
+    def __init__(self, cause: str, line: int = 1) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+def decode(content: bytes) -> str:
+    """Text with `\\n` line ends, from a file as any editor may have saved it."""
+    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        text = content.decode("utf-16", "replace")
+    else:
+        try:
+            text = content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = content.decode("cp1252", "replace")
+    return text.replace("\r\n", "\n")
+
+
+def _parser(editable: bool) -> YAML:
+    yaml = YAML() if editable else YAML(typ="safe")
+    yaml.preserve_quotes = True
+    yaml.width = 1_000_000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    # Dates stay text, so that an impossible one is reported as a date and not as bad YAML.
+    if not editable:
+        yaml.constructor.yaml_constructors = yaml.constructor.yaml_constructors | {  # type: ignore[misc]
+            "tag:yaml.org,2002:timestamp": lambda _, node: node.value
+        }
+    return yaml
+
+
+def _refuse_bombs(text: str) -> None:
+    """Check the limits on the parser's events, before anything is built from them."""
+    if len(text) > MAX_BYTES:
+        raise YamlError(f"it is larger than {MAX_BYTES:,} characters")
+    few_openers = sum(map(text.count, ("[", "{", "- ", ": ", ":\n", "? "))) <= MAX_DEPTH
+    if few_openers and "&" not in text:
+        return
+    aliases = nodes = 0
+    sizes: dict[str, int] = {}
+    open_collections: list[tuple[str, int]] = []
+    for event in YAML(typ="safe").parse(text):
+        nodes += 1
+        if isinstance(event, AliasEvent):
+            aliases += 1
+            if any(anchor == event.anchor for anchor, _ in open_collections):
+                raise YamlError("an alias refers to itself", event.start_mark.line + 1)
+            nodes += sizes.get(event.anchor, 0)
+        elif isinstance(event, CollectionStartEvent):
+            open_collections.append((event.anchor, nodes))
+        elif isinstance(event, CollectionEndEvent):
+            anchor, start = open_collections.pop()
+            sizes[anchor] = nodes - start
+        if aliases > MAX_ALIASES or nodes > MAX_NODES or len(open_collections) > MAX_DEPTH:
+            raise YamlError(
+                f"it has more than {MAX_ALIASES} aliases, {MAX_DEPTH} levels of nesting "
+                f"or {MAX_NODES:,} values",
+                event.start_mark.line + 1,
+            )
+
+
+def load(text: str, *, editable: bool = False) -> Any:
+    """Parse one document. An `editable` one keeps its comments and style for `dump`."""
+    try:
+        _refuse_bombs(text)
+        return _parser(editable).load(text)
+    except YamlError:
+        raise
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        raise YamlError(str(error.problem or error.context), mark.line + 1 if mark else 1) from None
+    except (YAMLError, ValueError, TypeError, KeyError, AssertionError, RecursionError) as error:
+        raise YamlError(str(error).partition("\n")[0]) from None
+
+
+def dump(document: Any) -> str:
+    yaml = _parser(editable=True)
+    yaml.representer.ignore_aliases = lambda _: True  # type: ignore[method-assign,assignment]
+    stream = io.StringIO()
+    yaml.dump(document, stream)
+    return stream.getvalue()

@@ -1,0 +1,1 @@
+"""Handling of text that came from users: secrets, terminals, Markdown."""

@@ -1,0 +1,66 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.repo import Repo, run
+
+GIT_CONFIG = """\
+[user]
+name = Test User
+email = user@example.com
+[init]
+defaultBranch = main
+[gc]
+auto = 0
+[maintenance]
+auto = false
+[core]
+fsync = none
+"""
+OUTSIDE = ("GIT_", "GH_", "GITHUB_", "HERMES_", "PREFPOLICY_", "PRE_COMMIT", "XDG_")
+# Models are downloaded once, to where they would be without the temporary home.
+MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """Keep the developer's own git settings, tokens and agents out of every test."""
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text(GIT_CONFIG)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(OUTSIDE)]:
+            patch.delenv(name)
+        for name, value in {
+            "HOME": home,
+            "USERPROFILE": home,
+            "HF_HOME": MODEL_CACHE,
+            "GIT_CONFIG_NOSYSTEM": 1,
+            "GIT_ALLOW_PROTOCOL": "file",
+            "GIT_EDITOR": "true",
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        }.items():
+            patch.setenv(name, str(value))
+        yield home
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run prefpolicy in a folder that is not a repository."""
+    return lambda *args, **options: run(tmp_path, *args, **options)
+
+
+@pytest.fixture(scope="session")
+def _initialised(home, tmp_path_factory):
+    path = tmp_path_factory.mktemp("template")
+    run(path, "init")
+    return path
+
+
+@pytest.fixture
+def repo(_initialised, tmp_path):
+    """A repository after `prefpolicy init`, without the git hooks, which cost a process each."""
+    shutil.copytree(_initialised, tmp_path / "repo", ignore=shutil.ignore_patterns("hooks"))
+    return Repo(tmp_path / "repo")
