@@ -4,6 +4,7 @@ import io
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
@@ -33,16 +34,20 @@ def decode(content: bytes) -> str:
     return text.replace("\r\n", "\n")
 
 
+class _DatesAsText(SafeConstructor):
+    """Leaves dates unparsed, so that an impossible one is reported as a date, not as bad YAML."""
+
+
+_DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+
+
 def _parser(editable: bool) -> YAML:
     yaml = YAML() if editable else YAML(typ="safe")
     yaml.preserve_quotes = True
     yaml.width = 1_000_000
     yaml.indent(mapping=2, sequence=4, offset=2)
-    # Dates stay text, so that an impossible one is reported as a date and not as bad YAML.
     if not editable:
-        yaml.constructor.yaml_constructors = yaml.constructor.yaml_constructors | {  # type: ignore[misc]
-            "tag:yaml.org,2002:timestamp": lambda _, node: node.value
-        }
+        yaml.Constructor = _DatesAsText
     return yaml
 
 
@@ -92,7 +97,7 @@ def load(text: str, *, editable: bool = False) -> Any:
 
 def dump(document: Any) -> str:
     yaml = _parser(editable=True)
-    yaml.representer.ignore_aliases = lambda _: True  # type: ignore[method-assign,assignment]
+    yaml.representer.ignore_aliases = lambda _: True
     stream = io.StringIO()
     yaml.dump(document, stream)
     return stream.getvalue()
