@@ -1,0 +1,145 @@
+"""Secrets that are known by where they stand: after a name, a flag or a header, or in a URL."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])pass|pwd"
+_TOKEN = (
+    r"secret(?:[_-]?key(?:[_-]?base)?)?|token|credentials?|authorization|cookie|(?<![a-z])auth"
+    r"|(?:api|access|private|account|auth|signing|encryption|license|master|client)[_ -]?key"
+)
+_NAME = rf"(?:(?P<password>{_PASSWORD})|(?P<token>{_TOKEN})|(?-i:_KEY))"
+_VALUE = (
+    r"""(?:\\"(?P<escaped>[^"\\\n]*+)\\"|"(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>[^'\n]*+)'"""
+    r"""|["'`]?(?P<bare>[^\s"'`]++))"""
+)
+_LINK = (
+    r"""(?P<link>(?:\\?["'])?\]?[ \t]{0,8}(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,8}"""
+    r"""|[ \t]{1,8}(?:(?:is|was|to):?[ \t]{1,8})?(?!-))"""
+)
+_ASSIGNMENT = rf"(?i){_NAME}{_LINK}"
+
+#: Kind, the lower-case text that every match holds, and a pattern whose last group is the secret.
+_PLACES = (
+    ("password in a URL", "://", r"://[^\s:/@]{0,256}+:(?!\d{1,5}[/?#])([^\s\"'<>]{1,256}?)@"
+     r"(?=[\w.\[-][^\s@/\"']{0,256}+(?!@))"),
+    ("token in a URL", "://", r"https?://([A-Za-z0-9_]{20,256}+)(?::x-oauth-basic)?@"),
+    ("signature in a URL", "://", r"(?i)[?&](?:sig|(?:x-\w{3,4}-)?signature|key)=([\w%+/=-]{16,}+)"),
+    ("authorization header", "bearer", r"(?i)\bbearer[ \t]{1,8}(?=[\w.~+/-]{0,64}?(?-i:\d|[a-z][A-Z]))"
+     r"([\w.~+/=-]{7,}[\w=])"),
+    ("authorization header", "authorization", r"(?i)authorization[\\\"']{0,2}[ \t]?[:=][ \t\\\"']{0,4}"
+     r"(?:basic|bearer|token|bot|apikey)[ \t]{1,8}(?!(?:tokens?|auth|authentication|header|scheme)\b)"
+     r"([\w.~+/=-]{5,}[\w=])"),
+    ("password", " -", r"\bcurl\b[^\n]{0,300}? (?:-u ?|--user[ =])[\"']?[^\s:]{0,64}:([^\s\"']++)"),
+    ("password", " -p", r"\b(?:mysql\w{0,8}|mariadb)\b[^\n|;&]{0,200}? -p[\"']?([^\s\"']++)"),
+    ("password", " -", r"\b(?:sshpass -p ?|(?:docker|podman|az) login\b[^\n|;&]{0,200}? -p "
+     r"|redis-cli\b[^\n|;&]{0,200}? -a )[\"']?([^\s\"']++)"),
+)  # fmt: skip
+
+#: What people write where a secret would go: a variable, a blank to fill in, a mask or code.
+_STAND_IN = (
+    r"(?is)\[REDACTED\]\W*|\$[{(].*|(?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+)\W*|\$env:.*|\{.*\}\W*|\{\{.*"
+    r"|<.*>\W*|<[a-z]+|%\w+%|%s|[\W_x]*|(?:your|my)[_-][a-z_-]+|[a-z_.]+[(\[].*"
+    r"|(?:os|env|process|self|this|settings|config|secrets|vars?|args|request|req)\.[\w.]+\W*"
+    r"|(?:true|false|null|none|nil|yes|no|on|off|str|string|required|optional|redacted|include"
+    r"|omit|same-origin|password|pass|token|secret|value|(?:bearer|basic) \W.*)\W*"
+)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
+def _is_stand_in(value: str) -> bool:
+    return _compiled(_STAND_IN).fullmatch(value) is not None
+
+
+def _looks_random(value: str, least: int) -> bool:
+    """Whether `value` is too long and too mixed to be a word, a name, a path or a small number."""
+    if len(value) < least or not value.isascii() or " " in value or "://" in value:
+        return False
+    if _compiled(r"[~.]{0,2}/.*|[a-zA-Z]+-?(?:256|384|512|64|32)|\d+-?[a-z]+").fullmatch(value):
+        return len(value) >= 24 and value.isalnum()
+    if _compiled(r"\d").search(value):
+        return _compiled("[A-Za-z]").search(value) is not None
+    return len(_compiled("[a-z][A-Z]").findall(value)) >= 4
+
+
+def _is_secret(value: str, name: re.Match[str], stated: bool) -> bool:
+    """`stated` is syntax that leaves no doubt that this is the name's value, unlike prose."""
+    if _is_stand_in(value):
+        return False
+    if name["password"] and name[0][:3].lower() != "pwd" and len(name["password"]) > 4:
+        return stated or _looks_random(value, 6)
+    if not name["password"] and not name["token"]:
+        return _looks_random(value, 16)
+    if not stated:
+        return _looks_random(value, 8)
+    harmless = value.startswith(("/", "~", "./", "<")) or (value.isdigit() and len(value) < 6)
+    return _looks_random(value.lstrip("/"), 32) or (len(value) >= 4 and not harmless)
+
+
+def _is_stated(text: str, name: re.Match[str], quoted: bool) -> bool:
+    link = name["link"]
+    lead = _compiled(r"[\w-]*\Z").search(text[max(0, name.start() - 40) : name.start()])
+    prefix = lead[0] if lead else ""
+    if link.isspace():
+        # "Use --password instead" is prose about a flag, not its use.
+        following = _compiled(_PROSE).match(text, name.end())
+        return prefix.startswith("--") and not prefix.startswith("--no-") and not following
+    if link.strip(" :").isalpha():
+        return quoted and bool(name["password"])
+    return quoted or link == "=" or (prefix.endswith("_") and prefix.isupper())
+
+
+_PROSE = (
+    r"(?:a|an|and|or|as|at|by|for|from|i[nfst]|on|to|the|that|when|with|without|instead|flags?"
+    r"|options?|arguments?|only|unless|because|but|so|here|anywhere|directly)\b(?![\w-])"
+)
+
+
+def _bare_end(text: str, start: int, end: int) -> int:
+    """Where an unquoted value stops: before the next parameter and closing punctuation."""
+    following = _compiled(r"[&;,][\w -]{1,40}=").search(text, start, end)
+    return start + len(text[start : following.start() if following else end].rstrip(".,;)}\\"))
+
+
+def _assigned(text: str) -> Iterator[tuple[int, int, str]]:
+    done = 0
+    for name in _compiled(_ASSIGNMENT).finditer(text):
+        # Judging a bounded part keeps the work linear when names follow each other closely.
+        value = name.end() >= done and _compiled(_VALUE).match(text, name.end(), name.end() + 200)
+        if not value or not value.lastgroup:
+            continue
+        start, end = value.span(value.lastgroup)
+        quoted = value.lastgroup != "bare"
+        if not quoted:
+            end = _bare_end(text, start, end)
+        stated = _is_stated(text, name, quoted)
+        if name["link"].isspace() and not stated and not _looks_random(text[start:end], 20):
+            continue
+        if _is_secret(text[start:end], name, stated):
+            whole = _compiled(_VALUE).match(text, name.end())
+            if whole and whole.lastgroup and whole.end() > value.end():
+                end = whole.end(whole.lastgroup)
+            done = end
+            yield start, end, "password" if name["password"] else "token or key"
+
+
+def placed_secrets(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start, end and kind of each secret in `text` that its surroundings give away."""
+    lower = text.lower()
+    for kind, sign, pattern in _PLACES:
+        if sign in lower:
+            for found in _compiled(pattern).finditer(text):
+                if not _is_stand_in(found[1]):
+                    yield *found.span(1), kind
+    yield from _assigned(text)
+
+
+def holds_secret(key: str, value: str) -> bool:
+    """Whether a JSON object's `key` says that `value` is a secret."""
+    name = _compiled(rf"(?i){_NAME}(?:s(?<!tokens))?\Z").search(key[-40:])
+    return name is not None and _is_secret(value, name, stated=True)

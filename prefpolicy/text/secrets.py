@@ -1,0 +1,106 @@
+"""Find and remove secrets. Clean text takes a fast path that compiles and imports nothing."""
+
+from typing import Any
+
+from prefpolicy.text.secret_names import holds_secret, placed_secrets
+from prefpolicy.text.secret_shapes import shaped_secrets
+
+REDACTED = "[REDACTED]"
+
+_KEY_BYTES = bytes(
+    ord("x") if chr(byte).isascii() and (chr(byte).isalnum() or chr(byte) in "_-+/") else ord(" ")
+    for byte in range(256)
+)
+_SHORTEST_KEY = "x" * 18
+
+
+def _may_hold_key(text: str) -> bool:
+    runs = text.encode("ascii", "replace").translate(_KEY_BYTES).decode()
+    return _SHORTEST_KEY in runs
+
+
+def _may_name_secret(text: str) -> bool:
+    # Spelled out because a loop or a regular expression takes several times as long.
+    lower = text.lower()
+    return (
+        "pass" in lower
+        or "key" in lower
+        or "token" in lower
+        or "secret" in lower
+        or "auth" in lower
+        or "pwd" in lower
+        or "bearer" in lower
+        or "credential" in lower
+        or "cookie" in lower
+        or "://" in lower
+        or " -p" in lower
+        or " -u" in lower
+        or " -a" in lower
+        or " --user" in lower
+    )
+
+
+def _secrets(text: str) -> list[tuple[int, int, str]]:
+    found = list(shaped_secrets(text)) if _may_hold_key(text) else []
+    if _may_name_secret(text):
+        found += placed_secrets(text)
+    return found
+
+
+def _without(text: str, found: list[tuple[int, int, str]]) -> str:
+    parts, done = [], 0
+    for start, end, _ in sorted(found):
+        if start >= done:
+            parts += [text[done:start], REDACTED]
+        done = max(done, end)
+    return "".join([*parts, text[done:]])
+
+
+def redact(text: str) -> str:
+    """`text` with each secret replaced by `[REDACTED]`."""
+    found = _secrets(text)
+    return _without(text, found) if found else text
+
+
+def find_secrets(text: str) -> list[str]:
+    """The kinds of secret in `text`, such as "GitHub token". Never the secrets themselves."""
+    kinds, done = {}, 0
+    for start, end, kind in sorted(_secrets(text), key=lambda secret: secret[0]):
+        if start >= done:
+            kinds[kind] = True
+        done = max(done, end)
+    return list(kinds)
+
+
+def redact_value(value: Any) -> Any:
+    """A copy of a JSON value without secrets, whether its text or its keys give them away."""
+    return _redact_under("", value, depth=0)
+
+
+#: Anything nested deeper is dropped unread, so that hostile input cannot exhaust the stack.
+_MAX_DEPTH = 64
+
+
+def _redact_under(key: str, value: Any, depth: int) -> Any:
+    if isinstance(value, dict | list | tuple) and depth >= _MAX_DEPTH:
+        return REDACTED
+    if isinstance(value, dict):
+        # Headers and environments are often lists of {"name": ..., "value": ...}.
+        label = value.get("name") or value.get("key")
+        labels = {"value": label if isinstance(label, str) else key}
+        return {
+            redact(name) if isinstance(name, str) else name: _redact_under(
+                labels.get(name, str(name)), inner, depth + 1
+            )
+            for name, inner in value.items()
+        }
+    if isinstance(value, list | tuple):
+        # In an argument list, a flag names the word after it.
+        flags = [each if isinstance(each, str) and each[:2] == "--" else key for each in value]
+        pairs = zip([key, *flags], value, strict=False)
+        return [_redact_under(flag, inner, depth + 1) for flag, inner in pairs]
+    if value is None or isinstance(value, bool):
+        return value
+    if _may_name_secret(key) and holds_secret(key, str(value)):
+        return REDACTED
+    return redact(value) if isinstance(value, str) else value
