@@ -22,24 +22,39 @@ _ASSIGNMENT = rf"(?i){_NAME}{_LINK}"
 
 #: Kind, the lower-case text that every match holds, and a pattern whose last group is the secret.
 _PLACES = (
-    ("password in a URL", "://", r"://[^\s:/@]{0,256}+:(?!\d{1,5}[/?#])([^\s\"'<>]{1,256}?)@"
-     r"(?=[\w.\[-][^\s@/\"']{0,256}+(?!@))"),
+    (
+        "password in a URL",
+        "://",
+        # Passwords are often pasted unescaped, so the last `@` is the one before the host.
+        r"://[^\s:/]{0,256}+:(?!\d{1,5}[/?#])"
+        r"([^\s\"'<>@]{1,2048}+(?:@[^\s\"'<>@.,:]{0,64}+(?=@)){0,8})@",
+    ),
     ("token in a URL", "://", r"https?://([A-Za-z0-9_]{20,256}+)(?::x-oauth-basic)?@"),
-    ("signature in a URL", "://", r"(?i)[?&](?:sig|(?:x-\w{3,4}-)?signature|key)=([\w%+/=-]{16,}+)"),
-    ("authorization header", "bearer", r"(?i)\bbearer[ \t]{1,8}(?=[\w.~+/-]{0,64}?(?-i:\d|[a-z][A-Z]))"
-     r"([\w.~+/=-]{7,}[\w=])"),
-    ("authorization header", "authorization", r"(?i)authorization[\\\"']{0,2}[ \t]?[:=][ \t\\\"']{0,4}"
-     r"(?:basic|bearer|token|bot|apikey)[ \t]{1,8}(?!(?:tokens?|auth|authentication|header|scheme)\b)"
-     r"([\w.~+/=-]{5,}[\w=])"),
-    ("password", " -", r"\bcurl\b[^\n]{0,300}? (?:-u ?|--user[ =])[\"']?[^\s:]{0,64}:([^\s\"']++)"),
+    ("token in a URL", "://", r"(?i)[?&](?:sig|(?:x-\w{3,4}-)?signature|key)=([\w%+/=-]{16,}+)"),
+    (
+        "authorization header",
+        "bearer",
+        r"(?i)\bbearer[ \t]{1,8}(?=[\w.~+/-]{0,64}?(?-i:\d|[a-z][A-Z]))([\w.~+/=-]{7,}[\w=])",
+    ),
+    (
+        "authorization header",
+        "authorization",
+        r"(?i)authorization[\\\"']{0,2}[ \t]?[:=][ \t\\\"']{0,4}(?:basic|bearer|token|bot|apikey)"
+        r"[ \t]{1,8}(?!(?:tokens?|auth|authentication|headers?|scheme)\b)([\w.~+/=-]{5,}[\w=])",
+    ),
+    ("password", " -", r"\bcurl\b.{0,300}? (?:-u ?|--user[ =])[\"']?[^\s:]{0,64}:([^\s\"']++)"),
     ("password", " -p", r"\b(?:mysql\w{0,8}|mariadb)\b[^\n|;&]{0,200}? -p[\"']?([^\s\"']++)"),
-    ("password", " -", r"\b(?:sshpass -p ?|(?:docker|podman|az) login\b[^\n|;&]{0,200}? -p "
-     r"|redis-cli\b[^\n|;&]{0,200}? -a )[\"']?([^\s\"']++)"),
-)  # fmt: skip
+    (
+        "password",
+        " -",
+        r"\b(?:sshpass -p ?|(?:docker|podman|az) login\b[^\n|;&]{0,200}? -p "
+        r"|redis-cli\b[^\n|;&]{0,200}? -a )[\"']?([^\s\"']++)",
+    ),
+)
 
 #: What people write where a secret would go: a variable, a blank to fill in, a mask or code.
 _STAND_IN = (
-    r"(?is)\[REDACTED\]\W*|\$[{(].*|(?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+)\W*|\$env:.*|\{.*\}\W*|\{\{.*"
+    r"(?is)\[REDACTED\].*|\$[{(].*|(?-i:\$[A-Z_][A-Z0-9_]*|\$[a-z_]+)\W*|\$env:.*|\{.*\}\W*|\{\{.*"
     r"|<.*>\W*|<[a-z]+|%\w+%|%s|[\W_x]*|(?:your|my)[_-][a-z_-]+|[a-z_.]+[(\[].*"
     r"|(?:os|env|process|self|this|settings|config|secrets|vars?|args|request|req)\.[\w.]+\W*"
     r"|(?:true|false|null|none|nil|yes|no|on|off|str|string|required|optional|redacted|include"
@@ -71,7 +86,7 @@ def _is_secret(value: str, name: re.Match[str], stated: bool) -> bool:
     """`stated` is syntax that leaves no doubt that this is the name's value, unlike prose."""
     if _is_stand_in(value):
         return False
-    if name["password"] and name[0][:3].lower() != "pwd" and len(name["password"]) > 4:
+    if len(name["password"] or "") > len("pass"):  # "pass" and "pwd" have other meanings.
         return stated or _looks_random(value, 6)
     if not name["password"] and not name["token"]:
         return _looks_random(value, 16)

@@ -27,7 +27,6 @@ _LIBRARY = (
 
 #: What the library lacks. Each must also look random, which keeps `sk-learn-...` names out.
 _OWN = {
-    "API key": r"sk-[\w-]{20}|(?:gsk_|xai-|pplx-|r8_|nvapi-|tvly-|pcsk_|lsv2_|sk_)[\w-]{28}",
     "GitHub token": r"github_pat_\w{22}|gh[pousr]_\w{16}",
     "Google key": r"AIza[\w-]{30}|GOCSPX-[\w-]{20}|ya29\.[\w.-]{20,}+",
     "Hugging Face token": r"hf_[A-Za-z0-9]{30}",
@@ -36,6 +35,7 @@ _OWN = {
     "Slack token": r"(?:xapp|xox[a-z])-[\w-]{16}",
     "Stripe key": r"[rs]k_(?:live|test)_\w{10}|whsec_\w{20}",
     "Twilio key": r"SK[0-9a-f]{32}",
+    "API key": r"sk-[\w-]{20}|(?:gsk_|xai-|pplx-|r8_|nvapi-|tvly-|pcsk_|lsv2_|sk_)[\w-]{28}",
     "access token": r"(?:do[opr]_v1_|shp(?:at|ca|pa|ss)_|dckr_pat_|lin_api_|ntn_|sbp_|sb_secret_"
     r"|glsa_|sntry[su]_|hv[sb]\.|ATATT|AKCp|PMAK-|dp\.pt\.|tskey-|AGE-SECRET-KEY-)[\w=-]{24,}+",
     "webhook URL": r"discord(?:app)?\.com/api/webhooks/\d{1,24}/[\w-]{20}",

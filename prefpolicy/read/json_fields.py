@@ -1,0 +1,61 @@
+"""Take fields from other programs' JSON, whose shapes change between releases."""
+
+import datetime
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from prefpolicy.text.safe import one_line
+
+Record: TypeAlias = Mapping[str, Any]
+
+
+def part(record: Record, name: str) -> Record:
+    """The object under `name`, or an empty one."""
+    value = record.get(name)
+    return value if isinstance(value, Mapping) else {}
+
+
+def parts(record: Record, name: str) -> list[Record]:
+    """The objects in the list under `name`."""
+    value = record.get(name)
+    return [each for each in value if isinstance(each, Mapping)] if isinstance(value, list) else []
+
+
+def label(record: Record, *names: str) -> str:
+    """The first of `names` that holds text or a whole number, on one line."""
+    for name in names:
+        value = record.get(name)
+        if type(value) in (str, int) and value != "":
+            return one_line(str(value))
+    return ""
+
+
+def words(content: Any) -> str:
+    """The text of a string or of a list of content blocks."""
+    if isinstance(content, list):
+        texts = (block.get("text") for block in content if isinstance(block, Mapping))
+        return "\n".join(text for text in texts if isinstance(text, str)).strip()
+    return content.strip() if isinstance(content, str) else ""
+
+
+def moment(record: Record, *names: str) -> str:
+    """The first of `names` as `Event.ts`, or empty if it is not a time."""
+    try:
+        when = datetime.datetime.fromisoformat(label(record, *names))
+        when = when.astimezone(datetime.UTC).replace(tzinfo=None) if when.tzinfo else when
+    except (ValueError, OverflowError):
+        return ""
+    return when.isoformat(timespec="milliseconds" if when.microsecond else "seconds") + "Z"
+
+
+def folder_name(path: str) -> str:
+    """A project's short name from its working directory, on any system."""
+    path = path.replace("\\", "/").partition("/.claude/worktrees/")[0]
+    return re.sub(r"\.git$", "", path.rstrip("/").rpartition("/")[2])
+
+
+def fingerprint(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:20]

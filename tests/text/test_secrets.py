@@ -1,0 +1,160 @@
+import random
+import subprocess
+import sys
+
+import pytest
+
+from prefpolicy.text.secrets import find_secrets, redact, redact_value
+
+# Keys are assembled here so that no scanner takes this file for a leak.
+NOISE = "q7Zk2Lm9Xw4Rt6Yb1Nc8Vd3Hs5Jf0GpA" * 4
+HEX = "9f2c41d07a5be386" * 4
+
+KEYS = [
+    ("AWS access key", "AKIA" + NOISE[:16].upper()),
+    ("Azure storage key", "AccountKey=" + NOISE[:86] + "=="),
+    ("Discord token", f"M{NOISE[:23]}.{NOISE[:6]}.{NOISE[:38]}"),
+    ("GitHub token", "ghp_" + NOISE[:36]),
+    ("GitHub token", "ghp_" + NOISE[:20]),
+    ("GitHub token", f"github_pat_{NOISE[:22]}_{NOISE[:59]}"),
+    ("GitLab token", "glpat-" + NOISE[:20]),
+    ("Mailchimp key", HEX[:32] + "-us12"),
+    ("PyPI token", "pypi-AgEIcHlwaS5vcmc" + NOISE[:90]),
+    ("SendGrid key", f"SG.{NOISE[:22]}.{NOISE[:43]}"),
+    ("Slack token", "xoxb-" + "1234567890-1234567890-" + NOISE[:24]),
+    ("Slack token", "https://hooks.slack.com/services/" + "T0001/B0001/" + NOISE[:24]),
+    ("Square secret", "sq0csp-" + NOISE[:43]),
+    ("Telegram token", "123456789:AA" + NOISE[:33]),
+    ("API key", "sk-ant-api03-" + NOISE[:80]),
+    ("API key", f"sk-proj-{NOISE[:40]}_{NOISE[:40]}"),
+    ("Google key", "AIza" + NOISE[:35]),
+    ("Hugging Face token", "hf_" + NOISE[:34]),
+    ("JSON web token", f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{NOISE[:43]}"),
+    ("npm token", "npm_" + NOISE[:36]),
+    ("Stripe key", "sk_live_" + NOISE[:99]),
+    ("access token", "dop_v1_" + HEX),
+    ("private key", f"-----BEGIN PRIVATE KEY-----\n{NOISE[:64]}\nAb==\n-----END PRIVATE KEY-----"),
+]
+
+PLACES = [
+    ("postgres://app:{}@db.example.com/x", "FAKEpw123"),
+    ("postgres://app:{}@db.example.com/x", "p@ss/w#rd"),
+    ("redis://:{}@cache:6379", "swordfish"),
+    ("https://{}@git.example.com/a.git", HEX[:40]),
+    ("https://example.com/?a=1&access_token={}&b=2", "abc123def"),
+    ("https://example.com/file?sig={}", NOISE[:30]),
+    ('curl -H "Authorization: Bearer {}" example.com', "abcdefghijkl"),
+    ("Authorization: Basic {}", "dXNlcjpwdw=="),
+    ("send Bearer {} with it", NOISE[:20]),
+    ("curl -s -u admin:{} example.com", "swordfish"),
+    ("mysql -u root -p{} shop", "swordfish"),
+    ("docker login -u me -p {} example.com", "swordfish"),
+    ("deploy --password {} --fast", "swordfish"),
+    ("deploy --password {}", "x9"),
+    ("deploy --api-key={} now", "abcd1234"),
+    ("deploy --db-password '{}' now", "two words"),
+    ("FOO_TOKEN={} make", "abcdef"),
+    ("PGPASSWORD={} psql", "swordfish"),
+    ("export AWS_SECRET_ACCESS_KEY={}", "/" + NOISE[:39]),
+    ("STRIPE_KEY={}", HEX[:32]),
+    ("DB_PASSWORD: {}", "swordfish"),
+    ("password: {}", "hunter2"),
+    ("No, the password is {}.", "hunter2"),
+    ("use the api key {} here", NOISE[:32]),
+    ('{{"apiKey": "{}", "n": 1}}', "abcdef"),
+    (r"{{\"password\": \"{}\"}}", "swordfish"),
+    ("Server=db;Pwd={};Database=x", "swordfish"),
+    ("token={} next", NOISE * 5),
+    ('password="{}" next', "long words " * 40),
+    ("-----\n{}", f"-----BEGIN RSA PRIVATE KEY-----\n{NOISE[:64]}\ncut off"),
+]
+
+CLEAN = [
+    "Never log the password.",
+    "max_tokens: 500",
+    "Set max_tokens=4096 and token: 500",
+    "Revert 9f2c41d07a5be3869f2c41d07a5be3869f2c41d0 first",
+    "id 123e4567-e89b-42d3-a456-426614174000 or apr_V1StGXR8Z5jdHi6B",
+    "Reset your password: instructions inside",
+    "The password is required, and the token is short-lived.",
+    "Never pass --password on the command line; use --password-stdin or --token instead.",
+    "Use Bearer authentication, as in Authorization: Bearer <token>",
+    "Authorization: Bearer $TOKEN",
+    "Read it with API_KEY=$API_KEY, token=${TOKEN} or password=os.environ['PW']",
+    "GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}",
+    "postgres://app:${PASSWORD}@db/x and postgres://user:password@host/db",
+    "https://example.com:8080/users/@me and ssh://git@example.com:22/x",
+    "Prefer sk-learn-compatible-estimators in task-runner-configuration-files",
+    "Use the mask-rcnn-resnet50-fpn-v2 model",
+    "Never commit a file that starts with -----BEGIN PRIVATE KEY-----",
+    "Hash each password with argon2id; the password is sha256 hashed at present",
+    "For auth: OAuth2, never cookies. Secret: keep it short.",
+    "Run mkdir -p build and docker run -p 8080:80 -u 1000:1000",
+    "Build 4711 passed: 12 tests pass, sort_key=created_at, PWD=/srv/app",
+    "Use fetch with credentials: 'include'",
+    "パスワードを記録しない → token を使う",
+]
+
+
+@pytest.mark.parametrize(("kind", "key"), KEYS, ids=[kind for kind, _ in KEYS])
+def test_a_key_goes_whole_and_is_named_by_its_kind(kind, key):
+    assert redact(f"use {key}, not mine") == "use [REDACTED], not mine"
+    assert find_secrets(f"use {key}, not mine") == [kind]
+
+
+@pytest.mark.parametrize(("template", "secret"), PLACES, ids=[text for text, _ in PLACES])
+def test_a_secret_is_known_by_its_place(template, secret):
+    cleaned = redact(template.format(secret))
+    assert cleaned == template.format("[REDACTED]")
+    assert find_secrets(template.format(secret))
+    assert find_secrets(cleaned) == []
+
+
+@pytest.mark.parametrize("text", CLEAN)
+def test_ordinary_text_is_left_alone(text):
+    assert redact(text) == text
+    assert find_secrets(text) == []
+
+
+def test_redacting_twice_changes_nothing_more():
+    chance = random.Random(1)
+    pieces = [key for _, key in KEYS] + [text.format(secret) for text, secret in PLACES] + CLEAN
+    pieces += ["password", "token=", "--password ", "Bearer ", "://", "@", '"', "'"] * 6
+    for _ in range(2000):
+        text = chance.choice(["", " ", "\n", ","]).join(chance.sample(pieces, 4))
+        once = redact(text)
+        assert redact(once) == once, text
+
+
+def test_values_are_redacted_by_key_and_by_content():
+    call = {
+        "db": {"Password": "swordfish", "url": "postgres://app:FAKEpw123@db/x", "port": 5432},
+        "headers": [{"name": "Authorization", "value": "Basic abc"}, {"X-Api-Key": "abcdef"}],
+        "argv": ["login", "--token", "abcdef", "now"],
+        "passcode": 1234,
+        "max_tokens": 500,
+        "key": "currency",
+        "token": None,
+    }
+    assert redact_value(call) == call | {
+        "db": {"Password": "[REDACTED]", "url": "postgres://app:[REDACTED]@db/x", "port": 5432},
+        "headers": [{"name": "Authorization", "value": "[REDACTED]"}, {"X-Api-Key": "[REDACTED]"}],
+        "argv": ["login", "--token", "[REDACTED]", "now"],
+        "passcode": "[REDACTED]",
+    }
+    assert call["db"]["Password"] == "swordfish"
+
+
+def test_endless_nesting_is_cut_off():
+    value = "password=hunter2"
+    for _ in range(5000):
+        value = [value]
+    assert str(redact_value(value)).strip("[]'") == "REDACTED"
+
+
+def test_clean_text_does_not_import_the_library():
+    program = (
+        "import sys; from prefpolicy.text.secrets import redact;"
+        f"[redact(text) for text in {CLEAN!a}]; sys.exit('detect_secrets' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
