@@ -1,0 +1,80 @@
+"""What every output format can do: show a rule, find its part of a file, and replace that part."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+from prefpolicy.policy.rule import Rule
+
+_TOPICS = re.compile(r" \(only for: ([^()]+)\)$")
+
+
+class LayoutError(ValueError):
+    """Text that does not have a format's shape. The caller knows the file's name and adds it."""
+
+    def __init__(self, cause: str, line: int = 0) -> None:
+        super().__init__(f"line {line}: {cause}" if line else cause)
+
+
+class Entry(NamedTuple):
+    """A rule, a setting or one item of a list, as a file shows it."""
+
+    #: A bullet's words or, in a format that has keys, the value as JSON.
+    text: str
+    key: str = ""
+    date: str = ""
+    basis: str = "explicit"
+    line: int = 0
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.key, self.text
+
+
+class Part(NamedTuple):
+    """The entries found in a file."""
+
+    entries: Sequence[Entry]
+    #: In a marked block, the checksum of the entries that it was written with.
+    seal: str = ""
+
+
+class Layout(Protocol):
+    def entry(self, rule: Rule) -> Entry:
+        """How this format shows `rule`."""
+
+    def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
+        """`rules`, given weightiest first, in the order for display."""
+
+    def read(self, text: str) -> Part | None:
+        """The part of `text` that holds entries, if it has one."""
+
+    def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
+        """`text`, which is empty for a new file, with `entries` and without the `dropped` keys."""
+
+
+def identities(entries: Iterable[Entry]) -> set[tuple[str, str]]:
+    return {entry.identity for entry in entries}
+
+
+def by_section(rules: Sequence[Rule]) -> list[Rule]:
+    """Rules by weight, then settings by section, each with its `always` and `never` lists last."""
+
+    def place(rule: Rule) -> tuple[bool, str, bool, str]:
+        key = rule.key or ""
+        return rule.is_setting, key.rpartition(".")[0], rule.is_list_item, key
+
+    return sorted(rules, key=place)
+
+
+def in_words(rule: Rule) -> str:
+    """The rule's sentence, with the topics that it is limited to."""
+    return f"{rule.sentence} (only for: {', '.join(rule.topics)})" if rule.topics else rule.sentence
+
+
+def split_topics(words: str) -> tuple[str, tuple[str, ...]]:
+    """The sentence and the topics that `in_words` joined."""
+    found = _TOPICS.search(words)
+    if not found:
+        return words, ()
+    return words[: found.start()], tuple(filter(None, map(str.strip, found[1].split(","))))
