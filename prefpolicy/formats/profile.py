@@ -49,12 +49,15 @@ class Profile:
         values = values_of(entries)
         if not text.strip():
             return HEADER + yamlio.dump(_nested(values))
-        before = {field.key: to_json(field.value) for field in _fields(text)}
-        for key, value in values.items():
-            if before.get(key) != to_json(value):
-                text = _set(text, key, value)
-        for key in dropped:
+        before = {field.key: field.value for field in _fields(text)}
+        # A key that takes the name of a section moves that section's keys out, as dotted ones.
+        sections = tuple(f"{key}." for key in values if isinstance(before.get(key), dict))
+        moved = [key for key in values if key.startswith(sections)]
+        for key in (*dropped, *moved):
             text = _remove(text, key)
+        for key in (*(key for key in values if key not in moved), *moved):
+            if key in moved or to_json(before.get(key)) != to_json(values[key]):
+                text = _set(text, key, values[key])
         return text
 
 
@@ -106,7 +109,9 @@ def _end_line(node: Any) -> int:
 def _set(text: str, key: str, value: Any) -> str:
     fields = _fields(text)
     for field in fields:
-        if field.key == key and not field.is_section:
+        if field.key == key:
+            if field.is_section and field.value:
+                raise LayoutError(f"{key} is a section here, but a setting", field.start + 1)
             return _replace(text, field, field.start, {field.name: value})
     parents = [field for field in fields if key.startswith(f"{field.key}.")]
     parent = max(parents, key=lambda field: len(field.key), default=None)
