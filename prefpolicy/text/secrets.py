@@ -7,6 +7,10 @@ from prefpolicy.text.secret_shapes import shaped_secrets
 
 REDACTED = "[REDACTED]"
 
+#: Text that needs more passes and values nested deeper are hostile, and are dropped whole.
+_MAX_PASSES = 8
+_MAX_DEPTH = 64
+
 _KEY_BYTES = bytes(
     ord("x") if chr(byte).isascii() and (chr(byte).isalnum() or chr(byte) in "_-+/") else ord(" ")
     for byte in range(256)
@@ -58,8 +62,12 @@ def _without(text: str, found: list[tuple[int, int, str]]) -> str:
 
 def redact(text: str) -> str:
     """`text` with each secret replaced by `[REDACTED]`."""
-    found = _secrets(text)
-    return _without(text, found) if found else text
+    passes = 0
+    # Removing a secret can show that the text joined to it is one too.
+    while found := _secrets(text):
+        passes += 1
+        text = _without(text, found) if passes <= _MAX_PASSES else REDACTED
+    return text
 
 
 def find_secrets(text: str) -> list[str]:
@@ -75,10 +83,6 @@ def find_secrets(text: str) -> list[str]:
 def redact_value(value: Any) -> Any:
     """A copy of a JSON value without secrets, whether its text or its keys give them away."""
     return _redact_under("", value, depth=0)
-
-
-#: Anything nested deeper is dropped unread, so that hostile input cannot exhaust the stack.
-_MAX_DEPTH = 64
 
 
 def _redact_under(key: str, value: Any, depth: int) -> Any:

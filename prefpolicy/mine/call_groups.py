@@ -1,0 +1,107 @@
+"""What the two miners of tool calls share: choosing groups, judging them and wording them."""
+
+import heapq
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from prefpolicy.evidence.item import Item, count_units
+from prefpolicy.mine.candidate import THRESHOLD, Candidate, Status
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.text.safe import code_span, invisible_characters, shorten
+from prefpolicy.text.secrets import REDACTED, redact_value
+
+#: Longer values are prose or data, which a rule neither quotes nor matches.
+MAX_VALUE = 120
+
+Key = TypeVar("Key")
+
+
+def spell(value: Any) -> str:
+    """A JSON value in the one spelling that equal values share."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return json.dumps(value, sort_keys=True, ensure_ascii=False, default=str)
+
+
+def quotable(name: str, value: Any) -> bool:
+    """Whether a rule may hold this named value: it is short, visible and no secret."""
+    text = spell(value)
+    if max(len(text), len(name)) > MAX_VALUE or REDACTED in name + text:
+        return False
+    return not invisible_characters(name + text) and redact_value({name: value}) == {name: value}
+
+
+def show(value: Any) -> str:
+    """A value as a person would write it in a sentence."""
+    text = value if isinstance(value, str) and value.strip() else spell(value)
+    return text if text.replace("@", "").replace(".", "").isalnum() else code(text)
+
+
+def code(text: str) -> str:
+    return code_span(shorten(text, MAX_VALUE))
+
+
+def listed(phrases: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
+
+
+def by_tool(items: Iterable[Item]) -> dict[str, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[fold(item.tool)].append(item)
+    return groups
+
+
+def within(scope: str, items: Iterable[Item]) -> list[Item]:
+    """The items that a rule of `scope` would speak for."""
+    return [item for item in items if scope == GLOBAL or item.project in ("", scope)]
+
+
+def cover(
+    groups: dict[Key, list[Item]], judge: Callable[[Key, list[Item]], Candidate | None]
+) -> Iterator[Candidate]:
+    """Give each item to one candidate. Ready ones choose first, then larger, then earlier ones."""
+    taken: set[str] = set()
+    keys = list(groups)
+    # Each entry is optimistic until it has been judged on the items that are still free.
+    queue = [(0, -count_units(groups[key]), index) for index, key in enumerate(keys)]
+    heapq.heapify(queue)
+    while queue:
+        entry = heapq.heappop(queue)
+        key = keys[entry[2]]
+        free = [item for item in groups[key] if item.id not in taken]
+        candidate = judge(key, free) if free else None
+        if not candidate:
+            continue
+        rank = (int(candidate.status != "ready"), -candidate.count, entry[2])
+        if rank > entry:
+            heapq.heappush(queue, rank)
+        else:
+            taken.update(item.id for item in candidate.support)
+            yield candidate
+
+
+def verdict(rule: Rule, support: list[Item], against: list[Item], doubt: str = "") -> Candidate:
+    """Judge `rule`. `doubt` says why it is held even if the counts allow it."""
+    count, exceptions = count_units(support), sum(item.weight for item in against)
+    verb = "rejected" if rule.action == "reject" else "changed"
+    status: Status
+    if count < THRESHOLD:
+        status, reason = "watching", f"{count} of {THRESHOLD} corrections so far"
+    elif count <= exceptions:
+        status, reason = "held", f"only {count} of {count + exceptions} were {verb}"
+    elif doubt:
+        status, reason = "held", doubt
+    else:
+        status, reason = "ready", f"{count} of {count + exceptions} were {verb}"
+    return Candidate(
+        rule=rule,
+        status=status,
+        reason=reason,
+        support=tuple(support),
+        exceptions=exceptions,
+        counterexamples=tuple(against[:3]),
+    )

@@ -1,0 +1,104 @@
+"""The patterns that a rejected action could be an instance of, and how a rule words them."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from prefpolicy.evidence.item import Item
+from prefpolicy.mine.call_groups import code, listed, quotable, show, spell
+from prefpolicy.policy.match import Match, canonical_arguments, fold
+
+_SHELLS = ("bash", "shell", "powershell", "exec_command", "terminal", "run_command", "sh")
+_FILE_VERBS = {"edit": "edit", "multiedit": "edit", "write": "write", "read": "read"}
+#: Alone, these programs do too many things to be what a person objects to.
+_MULTI_PURPOSE = ("git", "cd", "python", "python3", "node", "bash", "sh", "cat", "echo", "make")
+_MAX_ARGUMENTS = 30
+
+
+def is_general(tool: str) -> bool:
+    """Whether the tool is a means to everything, as a shell or an editor is."""
+    return fold(tool) in _SHELLS or fold(tool) in _FILE_VERBS
+
+
+def arguments_of(item: Item) -> dict[str, Any]:
+    return item.before if isinstance(item.before, dict) else {}
+
+
+def shared_arguments(items: list[Item]) -> dict[str, Any]:
+    shared = arguments_of(items[0])
+    for given in map(arguments_of, items[1:]):
+        shared = {
+            name: value
+            for name, value in shared.items()
+            if name in given and spell(given[name]) == spell(value)
+        }
+    return shared
+
+
+def patterns(item: Item) -> Iterator[Match]:
+    """Matches that apply to `item`, the narrower first. A tool alone is not among them."""
+    base = Match(tool=item.tool)
+    if not item.tool and item.sender and quotable("", item.sender):
+        yield Match(sender=item.sender)
+    for shape in _subject_shapes(item):
+        if quotable("", shape):
+            yield replace(base, subject=shape)
+    if not (item.subject and is_general(item.tool)):
+        for name, value in sorted(arguments_of(item).items())[:_MAX_ARGUMENTS]:
+            if quotable(name, value):
+                yield replace(base, arguments=canonical_arguments({name: value}))
+    if not item.tool and item.kind:
+        yield Match(source=item.source, kind=item.kind)
+
+
+def _subject_shapes(item: Item) -> Iterator[str]:
+    """The subject, then ever less of it. A literal `*` cannot be told from a wildcard."""
+    subject, tool = item.subject[:500], fold(item.tool)
+    literal = subject.partition("*")[0]
+    if subject and literal == item.subject:
+        yield subject
+    if tool in _SHELLS:
+        words = literal.split(" ")[: None if literal == subject else -1][:6]
+        least = 2 if words and words[0] in _MULTI_PURPOSE else 1
+        for length in range(len(words), least - 1, -1):
+            prefix = " ".join(words[:length])
+            if not prefix or prefix.startswith("cd "):
+                continue
+            if prefix != subject:
+                yield f"{prefix} *"
+            if length > 1:
+                yield f"{prefix}*"
+    elif tool in _FILE_VERBS:
+        # The first folders of an absolute path hold everything that the person has.
+        folders = literal.split("/")[:-1]
+        least = 5 if re.match("/|[A-Za-z]:", literal) else 1
+        yield from ("/".join(folders[:n]) + "/*" for n in range(len(folders), least - 1, -1))
+    elif literal == subject:
+        template = re.sub(r"\d(?:[\d.,:/-]*\d)?", "*", subject)
+        if 0 < template.count("*") <= 5 and re.search(r"[^\W\d]{3}", template):
+            yield template
+
+
+def prohibition(match: Match) -> str:
+    """What a rule with `match` tells the agent not to do."""
+    tool = fold(match.tool)
+    if match.subject and tool in _SHELLS:
+        command = match.subject.removesuffix("*").rstrip()
+        commands = "commands that start with " if command != match.subject else ""
+        return f"Do not run {commands}{code(command)}"
+    if match.subject and tool in _FILE_VERBS:
+        files = "files under " if match.subject.endswith("/*") else ""
+        return f"Do not {_FILE_VERBS[tool]} {files}{code(match.subject.removesuffix('*'))}"
+    phrase = f"Do not call {code(match.tool)}" if tool else "Do not propose actions"
+    if match.arguments:
+        given = json.loads(match.arguments).items()
+        phrase += " with " + listed([f"{code(name)} set to {show(value)}" for name, value in given])
+    details = (
+        match.sender and f"on messages from {show(match.sender)}",
+        match.subject and f"for {code(match.subject)}",
+        match.kind and f"of the kind {show(match.kind)}",
+        match.source and f"{'on' if tool else 'from'} {show(match.source)}",
+    )
+    return " ".join([phrase, *filter(None, details)])

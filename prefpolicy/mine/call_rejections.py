@@ -1,0 +1,182 @@
+"""Find the actions that people keep rejecting, and state each as narrowly as they rejected it."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from prefpolicy.evidence.item import Evidence, Item, count_units
+from prefpolicy.mine.call_groups import by_tool, cover, quotable, spell, verdict, within
+from prefpolicy.mine.call_patterns import (
+    arguments_of,
+    is_general,
+    patterns,
+    prohibition,
+    shared_arguments,
+)
+from prefpolicy.mine.call_reasons import mentions, mostly, objects_to, reasons_of, typical_reason
+from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
+from prefpolicy.policy.match import Match, canonical_arguments, fold
+from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
+
+#: Arguments that say whom or what a call affects, or that override a safeguard.
+_TARGET = re.compile(
+    r"(?i)(?:^|_)(?:to|cc|bcc|recipients?|channel|env|environment|branch|table|database|path|url"
+    r"|host|bucket|cluster|namespace|audience|force|command)$"
+)
+#: A whole tool is ruled out only when rejections outnumber approvals this many times.
+_WHOLE_TOOL_ODDS = 3
+
+
+def mine_rejections(evidence: Evidence) -> Iterator[Candidate]:
+    rejected = by_tool(item for item in evidence.corrected if item.outcome == "reject")
+    if not rejected:
+        return
+    allowed = by_tool(
+        item
+        for item in (*evidence.uncorrected, *evidence.corrected)
+        if item.outcome in ("kept", "restored", "edit")
+    )
+    for tool, items in rejected.items():
+        if quotable("", tool):
+            # A pattern without a tool would apply to every tool's calls.
+            others = allowed.get(tool, []) if tool else [i for g in allowed.values() for i in g]
+            yield from _Rejections(items, others).candidates()
+
+
+class _Rejections:
+    """The rejected and the allowed calls of one tool."""
+
+    def __init__(self, rejected: list[Item], allowed: list[Item]) -> None:
+        self.rejected, self.allowed = rejected, allowed
+        self.tool = min(item.tool for item in rejected)
+        self.sources = {item.source for item in rejected + allowed}
+
+    def candidates(self) -> Iterator[Candidate]:
+        groups = defaultdict(list)
+        for item in self.rejected:
+            for pattern in patterns(item):
+                groups[pattern.folded()].append(item)
+        order = sorted((key for key in groups if len(groups[key]) > 1), key=_narrowest_first)
+        choices = {key: groups[key] for key in order}
+        if self.tool:
+            choices[Match(tool=self.tool)] = self.rejected
+        return cover(choices, self._judge)
+
+    def _judge(self, pattern: Match, support: list[Item]) -> Candidate | None:
+        if count_units(support) < 2:
+            return None
+        if pattern == Match(tool=self.tool):
+            return self._whole_tool(support)
+        # Grouping ignores case, but a rule keeps the spelling that the agent used.
+        match = next(each for each in patterns(support[0]) if each.folded() == pattern)
+        if match.arguments:
+            match = replace(match, arguments=self._telling_arguments(match, support))
+        if match.kind:
+            lone = "" if self.allowed else "rejections alone cannot justify a rule for a whole kind"
+            return self._candidate(match, support, lone)
+        return self._candidate(match, support) if self._is_the_cause(match, support) else None
+
+    def _telling_arguments(self, match: Match, support: list[Item]) -> str:
+        """What the rejections share and most approvals lack, as much as a sentence can hold."""
+        shared = shared_arguments(support)
+        telling = {
+            name: value
+            for name, value in shared.items()
+            if quotable(name, value) and not self._is_usual(name, value)
+        }
+        chosen: dict[str, Any] = {} if telling else json.loads(match.arguments)
+        for name in sorted(telling, key=lambda name: (not _TARGET.search(name), name)):
+            wider = canonical_arguments(chosen | {name: telling[name]})
+            if not chosen or len(prohibition(replace(match, arguments=wider))) < MAX_TEXT - 50:
+                chosen[name] = telling[name]
+        # Values that are each approved often may still be rejected together.
+        both = {name: value for name, value in shared.items() if quotable(name, value)}
+        return canonical_arguments(chosen if telling else both or chosen)
+
+    def _is_usual(self, name: str, value: Any) -> bool:
+        calls = [arguments_of(item) for item in self.allowed]
+        return mostly([name in call and call[name] == value for call in calls])
+
+    def _is_the_cause(self, match: Match, support: list[Item]) -> bool:
+        """Whether the pattern is what people object to, and not just something the calls share."""
+        reasons = reasons_of(support)
+        if match.subject and is_general(self.tool):
+            said = [objects_to(reason, match.subject) for reason in reasons]
+            return not reasons or mostly(said) or self._contrasts(match, support)
+        if not match.arguments or self._contrasts(match, support):
+            return True
+        given = json.loads(match.arguments)
+        if len({spell(item.before) for item in support}) == 1 and given == support[0].before:
+            return True
+        if mostly([mentions(reason, match.arguments) for reason in reasons]):
+            return True
+        if len(support) < len(self.rejected) / 4:
+            return False  # Among many rejections, a few share a value by chance.
+        varying = " ".join({name for i in support for name in arguments_of(i)} - set(given))
+        return any(map(_TARGET.search, given)) and not mostly(
+            [mentions(reason, varying) for reason in reasons]
+        )
+
+    def _contrasts(self, match: Match, support: list[Item]) -> bool:
+        """Whether approvals show that calls outside the pattern fare better than those in it."""
+        inside = sum(item.weight for item in self.allowed if match.applies_to(item))
+        known = [item for item in self.allowed if item.subject or arguments_of(item)]
+        outside = sum(item.weight for item in known if not match.applies_to(item))
+        others = sum(not match.applies_to(item) for item in self.rejected)
+        return outside * len(support) > 2 * others * (len(support) + inside) or (
+            outside > others and len(support) >= THRESHOLD
+        )
+
+    def _whole_tool(self, support: list[Item]) -> Candidate | None:
+        if is_general(self.tool):
+            return None
+        reasons, doubt = reasons_of(support), ""
+        approvals = sum(item.weight for item in within(scope_of(support), self.allowed))
+        if all(item.kind == "recurrence" for item in support):
+            doubt = "recurrences do not say what the call was; add the approvals export"
+        elif count_units(support) < _WHOLE_TOOL_ODDS * approvals:
+            doubt = "other calls were approved, and no argument tells them apart"
+        elif reasons and not mostly([objects_to(reason, self.tool) for reason in reasons]):
+            doubt = "the reasons given are not about the tool as a whole"
+        elif not reasons and self._share_a_value(support):
+            doubt = "the calls share an argument, which may be what people reject"
+        return self._candidate(Match(tool=self.tool), support, doubt)
+
+    def _share_a_value(self, support: list[Item]) -> bool:
+        return any(isinstance(value, str) for value in shared_arguments(support).values())
+
+    def _candidate(self, match: Match, support: list[Item], doubt: str = "") -> Candidate | None:
+        sources = {item.source for item in support}
+        if self.tool and len(sources) == 1 and len(self.sources) > 1:
+            # Several tools offer an action of this name, and only one is meant.
+            match = replace(match, source=sources.pop())
+        scope, text = scope_of(support), f"{prohibition(match)}; people keep rejecting it"
+        if len(text) >= MAX_TEXT:
+            return None
+        reason = typical_reason(reasons_of(support), MAX_TEXT - len(text) - len(' ("").'))
+        label = prohibition(match).removeprefix("Do not ").replace("commands that start with ", "")
+        rule = Rule(
+            id=make_id(f"no {label.removeprefix('call ')}", "reject", match.folded().as_dict()),
+            text=f'{text} ("{reason}").' if reason else f"{text}.",
+            scope=scope,
+            basis="observed",
+            action="reject",
+            match=match,
+        )
+        against = [item for item in within(scope, self.allowed) if _might_apply(match, item)]
+        return verdict(rule, support, against, doubt)
+
+
+def _might_apply(match: Match, item: Item) -> bool:
+    """An approval that does not give its arguments may have had the very same."""
+    if match.arguments and item.before is None and fold(item.tool) == fold(match.tool):
+        return True
+    return match.applies_to(item)
+
+
+def _narrowest_first(match: Match) -> tuple[bool, bool, bool, int, str]:
+    shape = match.subject
+    return bool(match.kind), not match.sender, "*" in shape, -len(shape), repr(match)
