@@ -1,0 +1,135 @@
+"""Read a verdict on a piece of work: is it praise, and if not, what does it ask for?"""
+
+import re
+from collections.abc import Sequence
+
+from prefpolicy.language.chat_substance import word_set
+from prefpolicy.language.meaning import Meaning, Relation
+
+# The commonest complaints, in opposite pairs: the advice, and the ways of asking for it.
+_PAIRS = (
+    (
+        (
+            "Be more concise",
+            r"too (?:long|lengthy|many words|much text)|wordy|verbose|rambl\w+|long-winded|bloated"
+            r"|shorter|shorten(?: it)?|more (?:concise|succinct)|(?:concise|short) enough|waffle"
+            r"|wall of text|fluff|tl;?dr|(?:cut|trim) it(?: down)?|get to the point|be (?:brief|concise)"
+            r"|zu lang|trop long|(?:demasiado|muy) largo|muito longo|слишком длинно|長すぎ\w*|太长\w*",
+        ),
+        (
+            "Give more detail",
+            r"too (?:short|brief|terse|thin|sparse|shallow)|more (?:details?|depth|detailed)|longer"
+            r"|not enough detail|(?:detailed|long) enough|lacks? (?:detail|depth)"
+            r"|zu kurz|trop court|(?:demasiado|muy) corto|muito curto|短すぎ\w*|太短\w*",
+        ),
+    ),
+    (
+        (
+            "Be less formal",
+            r"too (?:formal|corporate)|stiff|stuffy|stilted|less formal|more (?:casual|informal)",
+        ),
+        (
+            "Be more formal",
+            r"too (?:casual|informal|chatty|familiar)|more (?:formal|professional)|unprofessional"
+            r"|less casual|(?:formal|professional) enough",
+        ),
+    ),
+)
+_OPPOSITE = {one[0]: other[0] for pair in _PAIRS for one, other in (pair, pair[::-1])}
+_COMMON = {advice: re.compile(rf"\b(?:{ways})\b") for pair in _PAIRS for advice, ways in pair}
+# Beside these words a common complaint is still about the whole piece, not about a part of it.
+_PADDING = word_set(
+    """
+    a an the this that it it's its that's is was are be being bit little way far much so very too
+    really still again just rather quite please make keep needs need should could not less and but
+    i you your me for my of all overall one feels sounds reads seems kind somewhat slightly tad
+    next time good great nice thanks ok okay fine though answer reply response draft text tone
+    """
+)
+_GENERAL = (
+    (re.compile(r"\btoo many ([\w -]+)"), "Use fewer {}"),
+    (re.compile(r"\btoo much ([\w -]+)"), "Use less {}"),
+    (re.compile(r"\b(?:not enough|too few|too little) ([\w -]+)"), "Use more {}"),
+    (
+        re.compile(r"^(?:(?:it's|it is|this is|that's|still) )?not ([\w-]+) enough\W*$"),
+        "Be more {}",
+    ),
+    (
+        re.compile(
+            r"^(?:(?:it's|it is|this is|that's|still|way|far|much|a bit) )*too ([\w-]+)\W*$"
+        ),
+        "Be less {}",
+    ),
+)
+_PRAISE = re.compile(
+    r"\b(?:perfect\w*|great|good|excellent|love[ds]?|lovely|nice(?:ly)?|brilliant|awesome|amazing"
+    r"|wonderful|fantastic|beautiful\w*|superb|spot on|nailed|well (?:done|written|put)|thanks?|thx"
+    r"|just right|exactly|lgtm|liked? (?:it|this|that|the)|i liked?|(?:much|way|that's) better|fine"
+    r"|helpful|works|ship it|approved|thumbs up|ideal|solid|clear and|right length|no notes|positive"
+    r"|super|perfekt|danke|parfait|merci|perfecto|gracias|genial|ótimo|obrigad\w|отлично|спасибо)\b"
+    r"|^\+1|[👍❤🎉👏]|完璧|ありがとう|很好"
+)
+_RESERVATION = re.compile(
+    r"\b(?:but|though|however|except|too|not|never|no|less|more|fewer|stop|avoid|should|needs?|please"
+    r"|next time|would be|without|instead|use|add|make|drop|cut)\b|n't\b|\bdont\b"
+)
+_DENIED_FAULT = re.compile(
+    r"\b(?:not|no longer|isn't|wasn't|never) (?:too \w+|bad|wordy|verbose)"
+    r"|\bno (?:notes|changes|complaints)|\b(?:don't|wouldn't) change\b|\bmore like this"
+)
+
+
+def is_praise(text: str) -> bool:
+    """Whether `text` approves of the work and asks for no change."""
+    rest, denials = _DENIED_FAULT.subn("", text.casefold().replace("’", "'"))
+    return bool(denials or _PRAISE.search(rest)) and not _RESERVATION.search(rest)
+
+
+def advice_for(text: str) -> str:
+    """What a complaint such as "too wordy" asks for; empty if that cannot be told."""
+    text = _DENIED_FAULT.sub("", text.casefold().replace("’", "'"))
+    for advice, ways in _COMMON.items():
+        rest, found = ways.subn(" ", text)
+        if found and _PADDING.issuperset(re.findall(r"[\w']+", rest)):
+            return advice
+    for advice, ways in _COMMON.items():
+        if ways.fullmatch(re.sub(r"^(?:way|far|much|still|a bit) |\s*[,.;!].*", "", text)):
+            return advice
+    for pattern, template in _GENERAL:
+        if match := pattern.search(text):
+            return template.format(match[1].strip().removesuffix(" again"))
+    return ""
+
+
+def _common(text: str) -> str:
+    return next((advice for advice in _COMMON if text.startswith(advice)), "")
+
+
+class FeedbackMeaning:
+    """A `Meaning` that is sure about the common advice, which models find too short to tell apart."""
+
+    def __init__(self, meaning: Meaning) -> None:
+        self._meaning = meaning
+
+    def group(self, texts: Sequence[str]) -> list[list[int]]:
+        groups: dict[str | int, list[int]] = {}
+        for number, indexes in enumerate(self._meaning.group(texts)):
+            leading = next(filter(None, (_common(texts[index]) for index in indexes)), number)
+            for index in indexes:
+                groups.setdefault(_common(texts[index]) or leading, []).append(index)
+        return list(groups.values())
+
+    def relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
+        return [
+            [_known(text, other) or each for other, each in zip(others, row, strict=True)]
+            for text, row in zip(texts, self._meaning.relate(texts, others), strict=True)
+        ]
+
+
+def _known(text: str, other: str) -> Relation | None:
+    first, second = _common(text), _common(other)
+    if not first or not second:
+        return None
+    if first == second:
+        return Relation("duplicate", 1.0)
+    return Relation("contradiction", 1.0) if _OPPOSITE[first] == second else Relation("distinct", 0)

@@ -1,0 +1,127 @@
+"""What a person took out of a draft, word by word."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from rapidfuzz.distance import LCSseq
+
+from prefpolicy.evidence.item import Item
+from prefpolicy.language.chat_substance import FUNCTION_WORDS
+from prefpolicy.text.safe import one_line
+
+Phrase: TypeAlias = tuple[str, ...]
+
+#: Punctuation that is a matter of taste, and so is treated as a word.
+MARKS = {"—": "em dashes", "!": "exclamation marks", ";": "semicolons", "…": "ellipses"}
+MAX_PHRASE = 12
+#: Below this share of the draft's words surviving, the edit is a rewrite.
+MIN_SURVIVING = 0.35
+#: Comparing takes memory in proportion to the square of this.
+MAX_TOKENS = 30_000
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"
+_TOKEN = re.compile(rf"\[REDACTED\]|{_LETTER}+(?:['’.@/-]{_LETTER}+)*|\S|\n")
+
+
+class Removal(NamedTuple):
+    """One place where a phrase was taken out."""
+
+    phrase: Phrase
+    start: int
+    #: What was written in its place, if the change was this phrase alone.
+    replacement: str
+
+    @property
+    def positions(self) -> range:
+        return range(self.start, self.start + len(self.phrase))
+
+
+class Text:
+    """A text as lower-case tokens that remember their spelling."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        found = list(_TOKEN.finditer(text))
+        self._spans = [each.span() for each in found]
+        self.tokens = [each[0].casefold().replace("’", "'") for each in found]
+        self.words = [token for token in self.tokens if is_word(token)]
+        self._line = f" {'  '.join(self.tokens)} "
+
+    def count(self, phrase: Phrase) -> int:
+        return self._line.count(f" {'  '.join(phrase)} ")
+
+    def spelling(self, start: int, end: int) -> str:
+        return one_line(self._text[self._spans[start][0] : self._spans[end - 1][1]])
+
+    def clauses(self, start: int, end: int) -> Iterator[range]:
+        """The runs of words between two positions."""
+        for index in range(start, end + 1):
+            if index == end or not is_word(self.tokens[index]):
+                if start < index:
+                    yield range(start, index)
+                start = index + 1
+
+
+def is_word(token: str) -> bool:
+    return token[0].isalnum() or token[0] == "_"
+
+
+@dataclass(frozen=True, eq=False)
+class Revision:
+    item: Item
+    before: Text
+    after: Text
+
+    @cached_property
+    def is_rewrite(self) -> bool:
+        """Whether so little survived that no one word can be blamed."""
+        if max(len(self.before.tokens), len(self.after.tokens)) > MAX_TOKENS:
+            return True
+        old, new = (
+            [word for word in text.words if word not in FUNCTION_WORDS] or text.words
+            for text in (self.before, self.after)
+        )
+        return LCSseq.similarity(old, new) < MIN_SURVIVING * len(old) and (
+            LCSseq.similarity(self.before.words, self.after.words) < len(self.before.words) / 2
+        )
+
+    def removals(self) -> Iterator[Removal]:
+        for old, new in self._changes():
+            clauses = list(self.before.clauses(old.start, old.stop))
+            written = list(self.after.clauses(new.start, new.stop))
+            swapped = len(written) == 1 and len(written[0]) <= 6
+            for clause in clauses:
+                # Of several clauses, those that end in a stop were cut and the last was reworded.
+                reworded = swapped and clause is clauses[-1]
+                replacement = ""
+                if reworded:
+                    replacement = self.after.spelling(written[0].start, written[0].stop)
+                yield from self._phrases(clause, replacement)
+            for index in old:
+                if self.before.tokens[index] in MARKS:
+                    yield Removal((self.before.tokens[index],), index, "")
+
+    def _changes(self) -> Iterator[tuple[range, range]]:
+        """The positions that differ, in the draft and in the edit."""
+        old = new = 0
+        for block in LCSseq.editops(self.before.tokens, self.after.tokens).as_matching_blocks():
+            if old < block.a:
+                yield range(old, block.a), range(new, block.b)
+            old, new = block.a + block.size, block.b + block.size
+
+    def _phrases(self, clause: range, replacement: str) -> Iterator[Removal]:
+        """The parts of a removed clause that could be the reason for removing it.
+
+        A word that went with a whole sentence was not singled out; a long phrase may have been.
+        """
+        for size in range(1, min(len(clause), MAX_PHRASE) + 1):
+            if len(clause) > 3 and size < 4 and 2 * size < len(clause):
+                continue
+            starts = range(clause.start, clause.stop - size + 1)
+            for start in starts if len(clause) <= 2 * MAX_PHRASE else starts[:1]:
+                phrase = tuple(self.before.tokens[start : start + size])
+                yield Removal(phrase, start, replacement if size == len(clause) else "")

@@ -1,0 +1,132 @@
+"""The words and phrases that a person keeps cutting or replacing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from prefpolicy.evidence.item import count_units
+from prefpolicy.language.chat_substance import FUNCTION_WORDS
+from prefpolicy.mine.candidate import Candidate, scope_of
+from prefpolicy.mine.revision_diff import MARKS, Phrase, Removal, Revision, Text
+from prefpolicy.mine.tally import tally
+from prefpolicy.policy.rule import Rule, make_id
+from prefpolicy.text.safe import shorten
+
+#: Every edit removes something, so a habit is listed only from its second time.
+LISTED = 2
+
+Places: TypeAlias = dict[Revision, list[Removal]]
+
+_ARTICLES = frozenset({"a", "an", "the"})
+_LINKS = frozenset({"to", "of", "that"})
+
+
+def mine_phrases(revisions: Sequence[Revision]) -> tuple[list[Candidate], Counter[Revision]]:
+    """The candidates, and how many words those that are ready took out of each revision."""
+    keeping: dict[str, list[Revision]] = defaultdict(list)
+    for revision in revisions:
+        for token in set(revision.after.tokens):
+            keeping[token].append(revision)
+    candidates = []
+    explained: Counter[Revision] = Counter()
+    claimed: dict[Revision, set[int]] = defaultdict(set)
+    for phrase, everywhere in _recurring(revisions):
+        places = _unclaimed(everywhere, claimed)
+        if _units(places) < LISTED or not _is_telling(phrase, places):
+            continue
+        support = [each.item for each in places]
+        holders = min((keeping[token] for token in phrase), key=len)
+        left_in = [each.item for each in holders if each not in places and each.after.count(phrase)]
+        candidate = tally(_rule(phrase, places), support, left_in)
+        if candidate.status == "watching" and left_in:
+            continue
+        candidates.append(candidate)
+        for revision, removals in places.items():
+            for removal in removals:
+                claimed[revision].update(removal.positions)
+                if candidate.status == "ready" and phrase[0] not in MARKS:
+                    explained[revision] += len(phrase) - len(Text(removal.replacement).words)
+    return candidates, explained
+
+
+def _units(places: Places) -> int:
+    return count_units(revision.item for revision in places)
+
+
+def _recurring(revisions: Sequence[Revision]) -> list[tuple[Phrase, Places]]:
+    """Phrases that were removed more often than left, the commonest and then the longest first."""
+    found: dict[Phrase, Places] = defaultdict(dict)
+    for revision in revisions:
+        for removal in revision.removals():
+            found[removal.phrase].setdefault(revision, []).append(removal)
+    recurring = [
+        (phrase, {each: at for each, at in places.items() if _mostly_removed(phrase, each)})
+        for phrase, places in found.items()
+        if len(places) >= LISTED
+    ]
+    return sorted(recurring, key=lambda pair: (-_units(pair[1]), -len(pair[0]), pair[0]))
+
+
+def _mostly_removed(phrase: Phrase, revision: Revision) -> bool:
+    return revision.before.count(phrase) > 2 * revision.after.count(phrase)
+
+
+def _unclaimed(places: Places, claimed: dict[Revision, set[int]]) -> Places:
+    """The removals that are no piece of a phrase that has a candidate already."""
+    free = {
+        revision: [each for each in removals if claimed[revision].isdisjoint(each.positions)]
+        for revision, removals in places.items()
+    }
+    return {revision: removals for revision, removals in free.items() if removals}
+
+
+def _is_telling(phrase: Phrase, places: Places) -> bool:
+    """Numbers are facts, not style. Small words matter only if swapped for one thing."""
+    if any(token[0].isdigit() for token in phrase) or _ARTICLES.issuperset(phrase):
+        return False
+    return not FUNCTION_WORDS.issuperset(phrase) or bool(_usual_replacement(places))
+
+
+def _usual_replacement(places: Places) -> str:
+    """What was written instead in more than two thirds of the revisions, if anything."""
+    written = [removals[0].replacement for removals in places.values()]
+    usual, times = Counter(map(str.casefold, written)).most_common(1)[0]
+    if 3 * times <= 2 * len(written):
+        return ""
+    # Lower case sorts last, and shows that a capital came only from starting a sentence.
+    return max(each for each in written if each.casefold() == usual)
+
+
+def _link(places: Places) -> str:
+    """The word that always follows a phrase and completes it, as "to" does "in order"."""
+    following = {
+        "".join(revision.before.tokens[each.positions.stop : each.positions.stop + 1])
+        for revision, removals in places.items()
+        for each in removals
+    }
+    return following.pop() if len(following) == 1 and following <= _LINKS else ""
+
+
+def _rule(phrase: Phrase, places: Places) -> Rule:
+    name = MARKS.get(phrase[0]) or " ".join(phrase)
+    return Rule(
+        id=make_id(f"avoid {name}", "revision", phrase),
+        text=_text(phrase, places),
+        scope=scope_of(revision.item for revision in places),
+        basis="revision",
+    )
+
+
+def _text(phrase: Phrase, places: Places) -> str:
+    if phrase[0] in MARKS:
+        return f"Do not use {MARKS[phrase[0]]} — the user edits them out."
+    old = max(
+        revision.before.spelling(removals[0].start, removals[0].positions.stop)
+        for revision, removals in places.items()
+    )
+    new = _usual_replacement(places)
+    if len(phrase) == 2 and phrase[0] in FUNCTION_WORDS and (link := _link(places)):
+        old, new = f"{old} {link}", f"{new} {link}".strip()
+    if new:
+        return f'Write "{shorten(new, 100)}" instead of "{shorten(old, 150)}".'
+    return f'Do not write "{shorten(old, 200)}" — the user cuts it from drafts.'

@@ -1,0 +1,83 @@
+"""Rules from a person's edits to an agent's drafts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from prefpolicy.evidence.item import Evidence, count_units
+from prefpolicy.mine.candidate import Candidate, scope_of
+from prefpolicy.mine.revision_diff import Revision, Text
+from prefpolicy.mine.revision_phrases import LISTED, mine_phrases
+from prefpolicy.mine.tally import tally
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import Rule, make_id
+from prefpolicy.text.safe import shorten
+
+#: A draft was shortened or lengthened if one version has at most this share of the other's words,
+LENGTH_RATIO = 0.85
+#: and at least this many fewer.
+MIN_WORDS = 4
+
+
+def mine_revisions(evidence: Evidence) -> list[Candidate]:
+    """Candidates for the phrases that a person removes, and for the length that they want."""
+    revisions = [
+        Revision(item, Text(item.before), Text(item.after))
+        for item in evidence.corrected
+        if item.outcome == "revision"
+        and isinstance(item.before, str)
+        and isinstance(item.after, str)
+    ]
+    revisions = [each for each in revisions if each.before.words and each.after.words]
+    phrases, explained = mine_phrases([each for each in revisions if not each.is_rewrite])
+    return [*phrases, *_mine_lengths(revisions, explained)]
+
+
+def _mine_lengths(revisions: list[Revision], explained: Counter[Revision]) -> Iterator[Candidate]:
+    """A habit across all drafts if there is one, else the habits for single kinds of draft."""
+    kinds: dict[str, list[Revision]] = defaultdict(list)
+    for revision in revisions:
+        kinds[fold(revision.item.kind)].append(revision)
+    for direction in ("shorter", "longer"):
+        ratios = {
+            each: len(each.after.words) / len(each.before.words)
+            for each in revisions
+            if _direction(each, explained[each]) == direction
+        }
+        overall = _length_candidate(direction, revisions, ratios)
+        if overall and overall.status == "held":
+            narrower = (
+                _length_candidate(direction, drafts, ratios, drafts[0].item.kind)
+                for kind, drafts in kinds.items()
+                if kind
+            )
+            yield from [each for each in narrower if each and each.status == "ready"] or [overall]
+        elif overall:
+            yield overall
+
+
+def _direction(revision: Revision, explained: int) -> str:
+    """How the length changed, apart from the `explained` words that phrase rules account for."""
+    before, after = len(revision.before.words) - explained, len(revision.after.words)
+    if abs(before - after) < MIN_WORDS or min(before, after) > LENGTH_RATIO * max(before, after):
+        return ""
+    return "shorter" if after < before else "longer"
+
+
+def _length_candidate(
+    direction: str, drafts: Sequence[Revision], ratios: dict[Revision, float], kind: str = ""
+) -> Candidate | None:
+    support = [each.item for each in drafts if each in ratios]
+    if count_units(support) < LISTED:
+        return None
+    change = abs(1 - median(ratios[each] for each in drafts if each in ratios))
+    what = f"{shorten(kind, 40)} drafts" if kind else "drafts"
+    habit = "shortens" if direction == "shorter" else "lengthens"
+    rule = Rule(
+        id=make_id(f"write {direction} {what}", "length", direction, fold(kind)),
+        text=f"Write {direction} {what} — the user {habit} them by about {round(change, 1):.0%}.",
+        scope=scope_of(support),
+        basis="revision",
+        topics=(kind,) if kind else (),
+    )
+    return tally(rule, support, (each.item for each in drafts if each not in ratios))
