@@ -1,0 +1,1 @@
+"""Rules from ignores and priority overrides."""

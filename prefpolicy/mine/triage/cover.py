@@ -1,0 +1,167 @@
+"""Choose the fewest groups that explain the corrections without hitting what was left alone."""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from prefpolicy.mine.candidate import THRESHOLD
+from prefpolicy.mine.triage.chance import Background
+from prefpolicy.mine.triage.groups import Group, Grouping
+from prefpolicy.mine.triage.tally import Tally
+
+_MAX_RIVALS = 60
+#: Senders that a kind must span before it may stand in for their own rules.
+_KIND_SENDERS = 5
+
+
+class Choice(NamedTuple):
+    group: Group
+    #: The corrections that it alone stands on.
+    support: frozenset[int]
+    tally: Tally
+
+
+def too_broad(group: Group, background: Background) -> bool:
+    """Whether only mail that was left alone could justify `group`, and the export has none."""
+    if group.grouping is Grouping.KIND:
+        index = group.side.index
+        rows = (row for row in group.hits if index.items[row].outcome in ("kept", "seen"))
+        elsewhere = index.untouched - sum(index.items[row].weight for row in rows)
+        return not background.has_rates or elsewhere < THRESHOLD
+    vague = group.spans_senders and group.shape.vague and group.shape.partial
+    return vague and not background.has_rates
+
+
+def choose(groups: Sequence[Group], background: Background, covered: set[int]) -> list[Choice]:
+    """A greedy cover by weight of evidence. Rules that exist already hit the rows in `covered`."""
+    cover = _Cover(groups, background, covered)
+    first = [group for group in groups if not _waits(group, background)]
+    outbid = cover.extend(first)
+    cover.extend([*outbid, *(set_aside for set_aside in groups if _waits(set_aside, background))])
+    return cover.without_redundant(covered)
+
+
+def _waits(group: Group, background: Background) -> bool:
+    """Whether `group` says so little that it gets only what no other group explains."""
+    if group.grouping is Grouping.KIND:
+        return len(group.side.index.senders_of(group.own)) < _KIND_SENDERS
+    return group.spans_senders and group.shape.vague and not background.has_rates
+
+
+def _surely_above(tally: Tally) -> float:
+    """A rate that the true one exceeds with about 95% confidence."""
+    rate = (tally.count + 1) / (tally.total + 2)
+    return rate - 1.65 * math.sqrt(rate * (1 - rate) / (tally.total + 3))
+
+
+def _choice(group: Group, rows: frozenset[int]) -> Choice:
+    support = group.own & rows
+    return Choice(group, support, group.side.tally(support, rows))
+
+
+class _Cover:
+    def __init__(self, groups: Sequence[Group], background: Background, covered: set[int]) -> None:
+        self.background = background
+        self.index = background.side.index
+        self.taken = set(covered)
+        self.chosen: list[Choice] = []
+        self.groups_of: dict[int, list[Group]] = defaultdict(list)
+        for group in groups:
+            for row in group.own:
+                self.groups_of[row].append(group)
+
+    def extend(self, groups: Sequence[Group]) -> list[Group]:
+        """Take the best of `groups` while any qualifies; return those that narrower ones beat."""
+        outbid = []
+        queue = [(-math.inf, order) for order in range(len(groups))]
+        while queue:
+            _, order = heapq.heappop(queue)
+            choice = self._remainder(groups[order])
+            if choice.tally.count < THRESHOLD:
+                continue
+            entry = (-self.background.score(choice.group, choice.tally), order)
+            if queue and entry > queue[0]:
+                heapq.heappush(queue, entry)
+            elif not self._qualifies(choice) or self._is_outbid(choice):
+                outbid.append(choice.group)
+            else:
+                self.chosen.append(choice)
+                self.taken |= choice.group.rows
+        return outbid
+
+    def without_redundant(self, covered: set[int]) -> list[Choice]:
+        """Drop early choices that later ones made needless, and share out the corrections anew."""
+        groups = [choice.group for choice in self.chosen]
+        times_hit = Counter(row for group in groups for row in group.rows)
+        for group in reversed(groups.copy()):
+            alone = frozenset(row for row in group.rows if times_hit[row] == 1) - covered
+            if not self._qualifies(_choice(group, alone)):
+                groups.remove(group)
+                times_hit.subtract(group.rows)
+        self.taken = set(covered)
+        choices = []
+        for group in groups:
+            choices.append(self._remainder(group))
+            self.taken |= group.rows
+        return choices
+
+    def _remainder(self, group: Group) -> Choice:
+        return _choice(group, group.rows - self.taken)
+
+    def _qualifies(self, choice: Choice) -> bool:
+        group, support, tally = choice
+        if tally.count < THRESHOLD or tally.count <= group.exceptions:
+            return False
+        if group.grouping is Grouping.DOMAIN and len(self.index.senders_of(support)) < 2:
+            return False
+        return not self.background.doubt(group, support, tally)
+
+    def _is_outbid(self, choice: Choice) -> bool:
+        """Whether the group owes its corrections to other groups, and should yield to them."""
+        rows = choice.group.rows - self.taken
+        parts = [_choice(rival, rival.rows & rows) for rival in self._rivals(choice)]
+        parts = [part for part in parts if part.tally.count >= THRESHOLD]
+        if choice.group.spans_senders and self._adds_little(choice, parts):
+            return True
+        purer = [part for part in parts if part.tally.rate > choice.tally.rate]
+        whole = self.background.score(choice.group, choice.tally)
+        by_size = sorted(purer, key=lambda part: -self.background.score(part.group, part.tally))
+        by_purity = sorted(purer, key=lambda part: -_surely_above(part.tally))
+        return any(self._score_of_split(split, rows) > whole for split in (by_size, by_purity))
+
+    def _rivals(self, choice: Choice) -> Iterable[Group]:
+        shared = Counter(rival for row in sorted(choice.support) for rival in self.groups_of[row])
+        del shared[choice.group]
+        for rival, count in shared.most_common(_MAX_RIVALS):
+            if count >= THRESHOLD and self._qualifies(self._remainder(rival)):
+                yield rival
+
+    def _score_of_split(self, parts: Sequence[Choice], rows: frozenset[int]) -> float:
+        """What `parts` score together, with the rest of `rows` put down to strays.
+
+        Parts after the first come at half price: a needless rule does less harm than a wrong one.
+        """
+        scores: list[float] = []
+        for group, _, _ in parts:
+            tally = _choice(group, group.rows & rows).tally
+            cost = self.background.cost(group) / (2 if scores else 1)
+            score = self.background.evidence(tally) - cost
+            if tally.count >= THRESHOLD and score > 0:
+                scores.append(score)
+                rows -= group.rows
+        return sum(scores) if scores else -math.inf
+
+    def _adds_little(self, choice: Choice, parts: Sequence[Choice]) -> bool:
+        """Whether a wide group has too few corrections beyond one sender's to justify its width."""
+        senders = [part for part in parts if not part.group.spans_senders]
+        if not senders:
+            return False
+        beyond = choice.support - max(senders, key=lambda part: part.tally.count).support
+        count = self.index.count(beyond)
+        if count < THRESHOLD and len(self.index.senders_of(beyond)) < 2:
+            return True
+        if self.background.has_rates:
+            return False
+        return not self.background.rises_above_strays(choice.group, beyond)
