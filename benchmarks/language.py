@@ -1,0 +1,149 @@
+"""Score the grouping of paraphrases and the relating of rules, or time a large log.
+
+python benchmarks/language.py [--model NAME] [--sets dev tuning held-out] [--mistakes]
+python benchmarks/language.py [--model NAME] --scale 10000
+"""
+
+import argparse
+import json
+import random
+import sys
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from prefpolicy.language.engine import load_meaning
+
+DATA = Path(__file__).parent / "data"
+SETS = ("dev", "tuning", "held-out")
+
+
+class MemoryCache:
+    def __init__(self):
+        self.vectors = defaultdict(dict)
+        self.added = 0
+
+    def get_vectors(self, model, texts):
+        return {text: self.vectors[model][text] for text in texts if text in self.vectors[model]}
+
+    def put_vectors(self, model, vectors):
+        self.vectors[model].update(vectors)
+        self.added += len(vectors)
+
+
+def read_logs(kind, name):
+    return [
+        [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+        for path in sorted(DATA.glob(f"{kind}.{name}*.jsonl"))
+    ]
+
+
+def share(part, whole):
+    return f"{part / whole:.2f} ({part}/{whole})" if whole else "-"
+
+
+def small_logs(rows):
+    """For each true group, three of its texts among five one-offs."""
+    chance = random.Random(0)
+    by_label = defaultdict(list)
+    for row in rows:
+        by_label[row["label"]].append(row)
+    one_offs = by_label.pop(None)
+    groups = [group for group in by_label.values() if len(group) >= 3]
+    return [chance.sample(group, 3) + chance.sample(one_offs, 5) for group in groups]
+
+
+def score_groups(meaning, logs, mistakes):
+    proposals = correct = found = true = 0
+    for rows in logs:
+        sizes = Counter(row["label"] for row in rows if row["label"])
+        hits = set()
+        for group in meaning.group([row["text"] for row in rows]):
+            if len(group) < 3:
+                continue
+            label, count = Counter(rows[index]["label"] for index in group).most_common(1)[0]
+            proposals += 1
+            if label and count >= 0.8 * len(group):
+                correct += 1
+                hits.add(label)
+            elif mistakes:
+                print("  mixed:", " | ".join(rows[index]["text"] for index in group))
+        found += len(hits)
+        true += sum(size >= 3 for size in sizes.values())
+    return f"precision {share(correct, proposals)}, recall {share(found, true)}"
+
+
+def score_pairs(meaning, logs, mistakes):
+    said = defaultdict(Counter)
+    for row in (row for rows in logs for row in rows):
+        kind, score = meaning.relate([row["a"]], [row["b"]])[0][0]
+        said[row["label"]][kind] += 1
+        if mistakes and kind != row["label"]:
+            print(f"  {row['label']} as {kind} {score:.2f}: {row['a']} | {row['b']}")
+    same, opposite, other = said["duplicate"], said["contradiction"], said["distinct"]
+    hard = opposite + other
+    return (
+        f"flagged {share(same['duplicate'] + same['similar'], same.total())}, "
+        f"blocked {share(same['duplicate'], same.total())}, "
+        f"wrongly blocked {share(hard['duplicate'], hard.total())}, "
+        f"contradictions named {share(opposite['contradiction'], opposite.total())}, "
+        f"distinct warned {share(other['similar'] + other['contradiction'], other.total())}"
+    )
+
+
+def large_log(count):
+    """Distinct texts, each made of a correction and a few words of another."""
+    chance = random.Random(0)
+    seeds = [row["text"] for rows in read_logs("clusters", "") for row in rows]
+    texts = set()
+    while len(texts) < count:
+        texts.add(" ".join([chance.choice(seeds), *chance.choice(seeds).split()[-3:]]))
+    return sorted(texts)
+
+
+def peak_memory():
+    try:
+        import resource
+    except ImportError:
+        return "unknown"
+    unit = 1 if sys.platform == "darwin" else 1024
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6:.0f} MB"
+
+
+def time_scale(settings, count):
+    texts, cache = large_log(count), MemoryCache()
+    for run, log in (("first run", texts), ("rerun", [*texts, "a correction not seen before"])):
+        cache.added, start, cpu = 0, time.perf_counter(), time.process_time()
+        meaning = load_meaning(settings, cache=cache, notify=print, require=True)
+        groups = meaning.group(log)
+        meaning.relate(["Never force-push."], ["Do not use git push --force."])
+        print(
+            f"{run}: {len(log):,} texts, {len(groups):,} groups, {cache.added:,} embedded, "
+            f"{time.perf_counter() - start:.0f} s ({time.process_time() - cpu:.0f} s of CPU), "
+            f"peak {peak_memory()}"
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--model", help="a name, a folder, or none")
+    parser.add_argument("--entailment-model", help="a name, a folder, or none")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
+    parser.add_argument("--mistakes", action="store_true", help="list what went wrong")
+    parser.add_argument("--scale", type=int, metavar="TEXTS", help="time a log of this size")
+    options = parser.parse_args()
+    settings = {"model": options.model, "entailment_model": options.entailment_model}
+    if options.scale:
+        time_scale(settings, options.scale)
+        return
+    meaning = load_meaning(settings, cache=None, notify=print, require=True)
+    for name in options.sets:
+        logs = read_logs("clusters", name)
+        small = [log for rows in logs for log in small_logs(rows)]
+        print(f"{name} groups:", score_groups(meaning, logs, options.mistakes))
+        print(f"{name} small logs:", score_groups(meaning, small, options.mistakes))
+        print(f"{name} pairs:", score_pairs(meaning, read_logs("pairs", name), options.mistakes))
+
+
+if __name__ == "__main__":
+    main()

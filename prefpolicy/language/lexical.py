@@ -1,0 +1,62 @@
+"""The engine that needs no model. The semantic one refines each of its steps."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from prefpolicy.language import guards
+from prefpolicy.language.linkage import Linkage, Space
+from prefpolicy.language.meaning import Relation
+from prefpolicy.language.overlap import WordSpace, dot, even_weights
+from prefpolicy.language.sentence import Sentence, read_sentence
+from prefpolicy.language.verdict import Evidence, judge
+from prefpolicy.language.words import identity
+
+
+class LexicalMeaning:
+    """Compares the words that sentences use."""
+
+    GROUP_THRESHOLD = 0.40
+
+    def __init__(self, group_threshold: float | None = None) -> None:
+        self._threshold = group_threshold or self.GROUP_THRESHOLD
+
+    def group(self, texts: Sequence[str]) -> list[list[int]]:
+        copies = defaultdict(list)
+        for index, text in enumerate(texts):
+            copies[identity(text)].append(index)
+        # Sorted, so that the order of the input cannot break a tie.
+        indexes = [copies[key] for key in sorted(copies)]
+        if len(indexes) < 2:
+            return indexes
+        sentences = [read_sentence(min(texts[index] for index in same)) for same in indexes]
+        linkage = Linkage(
+            self._space(sentences),
+            [guards.profile(sentence) for sentence in sentences],
+            lambda a, b: guards.must_stay_apart(sentences[a], sentences[b], self._synonymous),
+        )
+        groups = linkage.groups(self._threshold)
+        return sorted(sorted(index for one in group for index in indexes[one]) for group in groups)
+
+    def relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
+        if not texts or not others:
+            return [[] for _ in texts]
+        ours = [read_sentence(text) for text in texts]
+        theirs = [read_sentence(text) for text in others]
+        evidence = self._evidence()
+        return [
+            [judge(our, their, score, evidence) for their, score in zip(theirs, row, strict=True)]
+            for our, row in zip(ours, self._scores(ours, theirs), strict=True)
+        ]
+
+    def _space(self, sentences: Sequence[Sentence]) -> Space:
+        return WordSpace(sentences)
+
+    def _scores(self, ours: Sequence[Sentence], theirs: Sequence[Sentence]) -> list[list[float]]:
+        columns = [even_weights(sentence) for sentence in theirs]
+        return [[dot(row, column) for column in columns] for row in map(even_weights, ours)]
+
+    def _synonymous(self, first: str, second: str) -> bool:
+        return False
+
+    def _evidence(self) -> Evidence:
+        return Evidence(self._synonymous, entailment=lambda first, second: None)
