@@ -78,7 +78,7 @@ def _between(old: Any, new: Any, path: tuple[str, ...]) -> Iterator[Change]:
         for name in sorted({*old, *new}, key=str):
             yield from _between(old.get(name, _ABSENT), new.get(name, _ABSENT), (*path, str(name)))
     elif isinstance(new, list) and (isinstance(old, list) or old is _ABSENT):
-        yield from _between_lists([] if old is _ABSENT else old, new, path)
+        yield from _between_lists(old if isinstance(old, list) else [], new, path)
     elif old is _ABSENT:
         yield Change("set", path, new=spell(new))
     elif spell(old) != spell(new):

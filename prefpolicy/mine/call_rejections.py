@@ -76,8 +76,9 @@ class _Rejections:
             match = replace(match, arguments=self._telling_arguments(match, support))
         if match.kind:
             lone = "" if self.allowed else "rejections alone cannot justify a rule for a whole kind"
-            return self._candidate(match, support, lone)
-        return self._candidate(match, support) if self._is_the_cause(match, support) else None
+            return self._candidate(pattern, match, support, lone)
+        is_cause = self._is_the_cause(match, support)
+        return self._candidate(pattern, match, support) if is_cause else None
 
     def _telling_arguments(self, match: Match, support: list[Item]) -> str:
         """What the rejections share and most approvals lack, as much as a sentence can hold."""
@@ -143,12 +144,16 @@ class _Rejections:
             doubt = "the reasons given are not about the tool as a whole"
         elif not reasons and self._share_a_value(support):
             doubt = "the calls share an argument, which may be what people reject"
-        return self._candidate(Match(tool=self.tool), support, doubt)
+        whole = Match(tool=self.tool)
+        return self._candidate(whole.folded(), whole, support, doubt)
 
     def _share_a_value(self, support: list[Item]) -> bool:
         return any(isinstance(value, str) for value in shared_arguments(support).values())
 
-    def _candidate(self, match: Match, support: list[Item], doubt: str = "") -> Candidate | None:
+    def _candidate(
+        self, pattern: Match, match: Match, support: list[Item], doubt: str = ""
+    ) -> Candidate | None:
+        """The id comes from `pattern`, which stays while further evidence refines `match`."""
         sources = {item.source for item in support}
         if self.tool and len(sources) == 1 and len(self.sources) > 1:
             # Several tools offer an action of this name, and only one is meant.
@@ -157,9 +162,11 @@ class _Rejections:
         if len(text) >= MAX_TEXT:
             return None
         reason = typical_reason(reasons_of(support), MAX_TEXT - len(text) - len(' ("").'))
-        label = prohibition(match).removeprefix("Do not ").replace("commands that start with ", "")
+        label = re.sub(
+            "^Do not (call |run )?(commands that start with )?|set to ", "", prohibition(pattern)
+        )
         rule = Rule(
-            id=make_id(f"no {label.removeprefix('call ')}", "reject", match.folded().as_dict()),
+            id=make_id(f"no {label}", "reject", pattern.as_dict()),
             text=f'{text} ("{reason}").' if reason else f"{text}.",
             scope=scope,
             basis="observed",
@@ -177,6 +184,6 @@ def _might_apply(match: Match, item: Item) -> bool:
     return match.applies_to(item)
 
 
-def _narrowest_first(match: Match) -> tuple[bool, bool, bool, int, str]:
-    shape = match.subject
-    return bool(match.kind), not match.sender, "*" in shape, -len(shape), repr(match)
+def _narrowest_first(match: Match) -> tuple[bool, bool, bool, int, bool, str]:
+    shape, target = match.subject, any(map(_TARGET.search, match.as_dict().get("arguments", ())))
+    return bool(match.kind), not match.sender, "*" in shape, -len(shape), not target, repr(match)

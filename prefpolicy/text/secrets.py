@@ -27,7 +27,7 @@ def _may_name_secret(text: str) -> bool:
     # Spelled out because a loop or a regular expression takes several times as long.
     lower = text.lower()
     return (
-        "pass" in lower
+        ("pass" in lower and "pass" in lower.replace("passed", ""))
         or "key" in lower
         or "token" in lower
         or "secret" in lower

@@ -7,7 +7,7 @@ from prefpolicy.formats.guardrails.limits import Inexact, require_only
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
 
-_BUILT_IN = {
+_BUILT_IN: dict[str, str] = {
     name.lower(): name
     for name in re.findall(
         r"\w+",
@@ -52,7 +52,7 @@ def _tool(name: str) -> str:
 
 def _pattern(match: Match, argument: str) -> str:
     """The rule's subject, or the one argument that holds the same thing."""
-    given = match.as_dict().get("arguments", {})
+    given: dict[str, object] = match.as_dict().get("arguments", {})
     if not given:
         return match.subject
     value = given.get(argument)
