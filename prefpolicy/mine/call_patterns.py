@@ -49,7 +49,7 @@ def patterns(item: Item) -> Iterator[Match]:
         for name, value in sorted(arguments_of(item).items())[:_MAX_ARGUMENTS]:
             if quotable(name, value):
                 yield replace(base, arguments=canonical_arguments({name: value}))
-    if not item.tool and item.kind:
+    if not item.tool and item.kind not in ("", "refusal", "recurrence"):
         yield Match(source=item.source, kind=item.kind)
 
 

@@ -181,6 +181,7 @@ class _Transcript:
                     "rejected",
                     id=f"{record_id}:{index}" if index and record_id else "",
                     subject=_subject(part(call, "input"), conversation.folder),
+                    kind="refusal",
                     tool=label(call, "name"),
                     before=call.get("input"),
                     text=feedback,
