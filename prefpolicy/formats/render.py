@@ -25,6 +25,8 @@ _LAYOUTS: dict[str, Layout] = {
     "json": PlainJson(),
 }
 FORMATS = tuple(_LAYOUTS)
+#: The formats that show a setting as its key and value alone.
+KEYED_FORMATS = ("yaml", "authorclaw")
 
 # The first pattern that fits the end of a lower-cased path decides.
 _PATTERNS = {

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped,unused-ignore]
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
@@ -97,7 +97,7 @@ class _Weights:
         with self._path.open("rb") as file:
             for row, index in zip(rows, indexes, strict=True):
                 file.seek(self._start + entry["data_offsets"][0] + index * row.nbytes)
-                if file.readinto(row) != row.nbytes:
+                if file.readinto(row.data) != row.nbytes:
                     raise ValueError(f"{self._path.name} is cut short")
         return rows.astype(np.float32, copy=False)
 

@@ -1,5 +1,6 @@
 """The engine that needs no model. The semantic one refines each of its steps."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -15,10 +16,12 @@ from prefpolicy.language.words import identity
 class LexicalMeaning:
     """Compares the words that sentences use."""
 
-    GROUP_THRESHOLD = 0.40
+    #: The similarity that a group needs in a log of 200 texts, and what ten times as many add.
+    GROUP_THRESHOLD = 0.30
+    PER_TENFOLD = 0.05
 
     def __init__(self, group_threshold: float | None = None) -> None:
-        self._threshold = group_threshold or self.GROUP_THRESHOLD
+        self._chosen_threshold = group_threshold
 
     def group(self, texts: Sequence[str]) -> list[list[int]]:
         copies = defaultdict(list)
@@ -34,7 +37,7 @@ class LexicalMeaning:
             [guards.profile(sentence) for sentence in sentences],
             lambda a, b: guards.must_stay_apart(sentences[a], sentences[b], self._synonymous),
         )
-        groups = linkage.groups(self._threshold)
+        groups = linkage.groups(self._chosen_threshold or self._threshold(len(sentences)))
         return sorted(sorted(index for one in group for index in indexes[one]) for group in groups)
 
     def relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
@@ -47,6 +50,11 @@ class LexicalMeaning:
             [judge(our, their, score, evidence) for their, score in zip(theirs, row, strict=True)]
             for our, row in zip(ours, self._scores(ours, theirs), strict=True)
         ]
+
+    def _threshold(self, count: int) -> float:
+        """The more texts there are, the more of them are alike by chance."""
+        tenfolds = math.log10(min(max(count, 10), 2000) / 200)
+        return self.GROUP_THRESHOLD + self.PER_TENFOLD * tenfolds
 
     def _space(self, sentences: Sequence[Sentence]) -> Space:
         return WordSpace(sentences)

@@ -17,14 +17,14 @@ GERMAN = _words("""
 
 #: Words that say nothing about what a correction is about.
 EMPTY = GERMAN | _words("""
-    a about actually again all already also always am an and another any anymore anything anyway
+    a about actually again all already also always an and another any anymore anything anyway
     anywhere are as at be because been being but by can could did do does doing done each else etc
     even ever every everything everywhere ffs for forward from get gets getting go goes going gonna
     had has have having he her here hers hey him his how i if in inside instead into is it its just
     keep keeping kept kindly let like make makes making may me might mind mine must my need needs
     nope now of off oh ok okay on once one ones only onto or our ours out over per please pls plz
     prefer preferably preferred put putting rather really remember said shall she should so some
-    something sorry still stuff such sure than thank thanks that the their them then there these
+    something still stuff such sure than thank thanks that the their them then there these
     they thing things this those through throughout thx to told too ugh under up us use used uses
     using very via want wanted wants was way we were what whatever when whenever where which who
     why will with within would wrong yeah yes yet you your yours
@@ -32,6 +32,9 @@ EMPTY = GERMAN | _words("""
     usar uses au aux avec dans du et il le les merci ne pour sur toujours une utilise utiliser
     di gli sempre da dos em na os um uma use
 """)
+
+#: Empty words that are also a keyword or a tool, as in "never use any" or "write it in Go".
+KEYWORDS = _words("any as else go let make")
 
 #: Words that turn down what follows them in their clause.
 REFUSALS = _words("""
@@ -43,10 +46,13 @@ REFUSALS = _words("""
     không đừng नहीं मत لا
 """)
 
+#: Before a refusal these end the subject: "tests must not sleep" does not ask for tests.
+AUXILIARIES = _words("is are be do does must should shall can may will would have has need")
+
 #: Verbs that turn down their object. They count as content too: "delete" is not "hide".
 REMOVALS = _words("""
-    omit exclude excluding skip ignore remove delete drop cut strip ditch disable hide reject
-    decline deny forget
+    omit exclude skip ignore remove delete drop cut strip ditch disable hide reject
+    decline deny forget forgot
 """)
 
 #: Words that turn down what stands before them in their clause.
@@ -56,24 +62,32 @@ VERDICTS = _words("""
 """)
 
 #: Scripts without spaces, or whose negation is an ending, are searched for these instead.
-REFUSING_FRAGMENTS = tuple(
-    "不要 不用 不能 不准 不许 别 禁止 请勿 ないで やめて 禁止 마세요 금지".split()
+REFUSING_FRAGMENTS = sorted(_words("不要 不用 不能 不准 不许 请勿 禁止 ないで やめて 마세요 금지"))
+
+#: After a refusal these make it a condition ("no merge until it passes") rather than a plain no.
+CONDITIONS = _words("without until til till unless except ohne bis sin hasta sans senza sem")
+
+#: After a refusal these may make it a limit ("no calls before ten").
+LIMITS = _words("before prior after than above below beyond bevor antes avant prima")
+
+#: Little words that change what a rule demands, though not what it is about.
+QUALIFIERS = (
+    CONDITIONS
+    | LIMITS
+    | _words("only or if when may can could might once one over under off out up me my your their")
 )
 
-#: After a refusal these make it a limit ("no calls before ten") rather than a plain no.
-LIMITS = _words("""
-    without until til till unless except before after than above below beyond exceed
-    ohne bevor bis sin hasta antes sans avant senza prima sem
+#: Words that give the next one its role. `/` joins those that give the same; a row's are opposites.
+ROLES = _rows("""
+    before/prior after; to/into from; over/above/more/least under/below/less/fewer/most
 """)
 
-NUMBERS = {
-    word: str(value)
-    for value, word in [
-        *enumerate("two three four five six seven eight nine ten eleven twelve".split(), 2),
-        *zip((15, 20, 30, 40, 50), "fifteen twenty thirty forty fifty".split(), strict=True),
-        *zip((60, 70, 80, 90), "sixty seventy eighty ninety".split(), strict=True),
-    ]
-}
+NUMBERS = dict(
+    _rows("""
+        two 2; three 3; four 4; five 5; six 6; seven 7; eight 8; nine 9; ten 10; eleven 11;
+        twelve 12; fifteen 15; twenty 20; thirty 30; forty 40; fifty 50; sixty 60; ninety 90
+    """)
+)
 
 #: Everyday words for one thing. The first of each row stands for the rest.
 SYNONYMS = _rows("""
@@ -83,20 +97,27 @@ SYNONYMS = _rows("""
     include contain add; exclude omit; show display; ask request; check verify; image picture photo;
     chart graph plot; customer client; database db; repository repo; dependency dep deps;
     documentation docs; directory folder dir; configuration config; function func;
-    approve approval; change modify edit; maximum max; minimum min; minute mins; hour hr hrs;
+    approve approval; change modify edit; maximum max; minute mins; hour hr hrs;
+    kilometre kilometer km; metre meter; kilogram kg;
     uppercase caps capitalise capitalize; write written wrote; run ran execute; send sent;
-    buy purchase; fast quick; error mistake; allow permit; directly straight; before prior
+    buy purchase; fast quick; error mistake; hint annotation;
+    apologise apology sorry; allow permit; directly straight
 """)
 
-#: Words that rule each other out. `|` parts the sides, and `/` joins the words of one side.
+#: Words that rule each other out. `/` joins the words of one side.
 ALTERNATIVES = _rows("""
-    before after; first last; start end; top bottom; left right; early late; ascending descending;
-    high/urgent low; long short; large small; more less/fewer; most/maximum least/minimum;
-    above below; increase/raise decrease/reduce/lower; accept/approve/allow reject/decline/deny;
-    open close; show hide; include exclude; enable disable; public private; required optional;
+    first third last; start end; top bottom; left right; early/earlier late/later;
+    high/higher/urgent low; long short; large small; ascending descending; maximum minimum;
+    increase/raise decrease/reduce; accept/approve/allow reject/decline/deny; open close;
+    show hide; include exclude; enable disable; public private; required/mandatory optional;
     formal casual/informal; uppercase lowercase; single double; active passive; light dark;
     past present future; singular plural; absolute relative; manual automatic; sync async;
-    tabs spaces; true false; morning afternoon evening; daily weekly monthly quarterly yearly;
-    minute hour day week month year; monday tuesday wednesday thursday friday saturday sunday;
-    january february march april june july august september october november december
+    tabs spaces; true false; am pm; morning afternoon evening; second minute hour day week month year;
+    kilometre mile; metre feet/inch; kilogram pound; celsius fahrenheit; metric imperial
+""")
+
+#: Proper names that people often write without a capital.
+CALENDAR = _words("""
+    monday tuesday wednesday thursday friday saturday sunday
+    january february april june july august september october november december
 """)

@@ -26,7 +26,7 @@ class Space(Protocol):
 class Linkage:
     """Merges the most similar groups first, but not two with members that are `apart`.
 
-    `profiles` has a value for each text. Texts with equal ones tend to be apart from the same texts.
+    `profiles` has a value for each text. Equal ones tend to be apart from the same texts.
     """
 
     def __init__(

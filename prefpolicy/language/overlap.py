@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from prefpolicy.language.sentence import Sentence
+from prefpolicy.language.sentence import REFUSED, WANTED, Sentence, Word
 
 Weights = dict[str, float]
 #: Terms that begin with the same letters count as one.
@@ -18,9 +18,22 @@ NEIGHBOURS = 10
 REACH = 60
 
 
+def _key(word: Word) -> str:
+    return word.term[:PREFIX] if word.term.isalpha() else word.term
+
+
 def _keys(sentence: Sentence) -> list[str]:
-    keys = (word.term[:PREFIX] if word.term.isalpha() else word.term for word in sentence.gist)
-    return sorted(set(keys))
+    return sorted({_key(word) for word in sentence.gist})
+
+
+def _by_stance(sentence: Sentence, rarity: Mapping[str, float]) -> Weights:
+    """A word that one text asks for and another turns down is not one that they share."""
+    weights: Weights = {}
+    for word in sentence.gist:
+        signs = {WANTED: "+", REFUSED: "-"}.get(word.stance, "+-")
+        for sign in signs:
+            weights[sign + _key(word)] = rarity[_key(word)] / math.sqrt(len(signs))
+    return _unit(weights)
 
 
 def _unit(weights: Weights) -> Weights:
@@ -41,13 +54,10 @@ class WordSpace:
     """Texts as TF-IDF vectors; a group is the sum of its members."""
 
     def __init__(self, sentences: Sequence[Sentence]) -> None:
-        keys = [_keys(sentence) for sentence in sentences]
-        counts = Counter(key for own in keys for key in own)
+        counts = Counter(key for sentence in sentences for key in _keys(sentence))
         total = len(sentences) + UNSEEN_TEXTS
-        self._sums = {
-            index: _unit({key: math.log(total / (counts[key] + 2)) for key in own})
-            for index, own in enumerate(keys)
-        }
+        rarity = {key: math.log(total / (count + 2)) for key, count in counts.items()}
+        self._sums = {at: _by_stance(sentence, rarity) for at, sentence in enumerate(sentences)}
         self.sizes = dict.fromkeys(self._sums, 1)
 
     def near_pairs(self, groups: Sequence[int]) -> Iterator[tuple[int, int]]:

@@ -16,7 +16,7 @@ from prefpolicy.language.verdict import Entailment, Evidence
 #: The embeddings' part in a similarity. Shared words make up the rest.
 MODEL_SHARE = 0.7
 #: Two words or short phrases whose cosine reaches this mean the same.
-SYNONYMOUS = 0.7
+SYNONYMOUS = 0.72
 #: Rows of the similarity matrix that are in memory at once.
 BLOCK = 256
 
@@ -26,7 +26,8 @@ def _blend(by_model: float, by_words: float) -> float:
 
 
 class SemanticMeaning(LexicalMeaning):
-    GROUP_THRESHOLD = 0.44
+    GROUP_THRESHOLD = 0.425
+    PER_TENFOLD = 0.03
 
     def __init__(
         self, model: Model, entailment: Entailment, group_threshold: float | None = None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from prefpolicy.language import lexicon
@@ -11,19 +11,49 @@ from prefpolicy.language.names import find_names
 from prefpolicy.language.words import BREAK, UNSPACED, same_term, split_words, term
 
 WANTED, UNCLEAR, REFUSED = 1, 0, -1
+#: A set of opposites, and one side of it.
+Side = tuple[int, int]
+
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
-_GRAMMAR = lexicon.EMPTY | lexicon.REFUSALS | lexicon.VERDICTS | lexicon.LIMITS
-# A report of what went wrong names the unwanted thing without refusing it, or the reverse.
+_LIMITS = lexicon.CONDITIONS | lexicon.LIMITS
+_GRAMMAR = lexicon.EMPTY | lexicon.REFUSALS | lexicon.VERDICTS | _LIMITS
+_DISMISSALS = lexicon.REMOVALS | {"stop", "quit"}
+_REMOVALS = {term(word) for word in lexicon.REMOVALS}
+# "You did X" wants the reverse of what it says.
+_REPROACH = re.compile(
+    r"^(?:\w+ )?(?:why (?:did|do|are|would) you|you (?:\w+ )?(?:\w+[^e]ed|forgot|did|keep|kept)\b)"
+)
+# Other reports of what went wrong do not say which of their words is to blame.
 _COMPLAINT = re.compile(
     r"^(?:\w+ )?(?:why|where|you (?!should|must|need|can|may|have to|will|do not|are to|always))"
     r"|\b(?:again|too|(?:has|have|there is|there are) no)\b"
 )
 
 
+def _sides(rows: list[list[str]]) -> dict[str, Side]:
+    return {
+        word: (number, side)
+        for number, row in enumerate(rows)
+        for side, words in enumerate(row)
+        for word in words.split("/")
+    }
+
+
+_ROLES = _sides(lexicon.ROLES)
+_ALTERNATIVES = {term(word): side for word, side in _sides(lexicon.ALTERNATIVES).items()}
+
+
 class Word(NamedTuple):
     spelling: str
     term: str
     stance: int
+    #: What "before", "from", "over" or the like makes of it.
+    role: Side | None = None
+
+    @property
+    def side(self) -> Side | None:
+        """Its place among words that rule each other out, such as high and low."""
+        return _ALTERNATIVES.get(self.term)
 
 
 class Refusal(NamedTuple):
@@ -40,51 +70,69 @@ class Sentence:
     tokens: tuple[str, ...]
     #: The words that carry content, in order.
     words: tuple[Word, ...]
-    #: Those of them that come before any exception.
-    gist: tuple[Word, ...]
     refusals: tuple[Refusal, ...]
     #: Addresses, numbers, people and so on, by kind.
     names: Mapping[str, tuple[str, ...]]
 
+    @property
+    def gist(self) -> tuple[Word, ...]:
+        """The words that come before any exception."""
+        if "except" not in self.tokens:
+            return self.words
+        rule = set(takewhile("except".__ne__, self.tokens))
+        return tuple(takewhile(lambda word: word.spelling in rule, self.words)) or self.words
+
     def mentions(self, wanted: str, stance: int | None = None) -> bool:
         return any(
-            same_term(word.term, wanted) and stance in (None, word.stance) for word in self.words
+            stance in (None, word.stance) and same_term(word.term, wanted) for word in self.words
         )
+
+    def words_not_in(self, other: "Sentence") -> list[Word]:
+        return [word for word in self.words if not other.mentions(word.term)]
 
 
 def read_sentence(text: str) -> Sentence:
     tokens = split_words(text)
+    clauses = [list(run) for is_break, run in groupby(tokens, key=BREAK.__eq__) if not is_break]
+    # In "X is noise, skip those" it is the last clause that says what to do with X.
+    describes = len(clauses) > 1 and _dismisses_the_rest(clauses[-1])
     words: list[Word] = []
     refusals = []
-    for is_break, run in groupby(tokens, key=BREAK.__eq__):
-        if not is_break:
-            clause = list(run)
-            found = list(_content(clause))
-            words += found
-            refused = [word for word in found if word.stance == REFUSED]
-            if refused:
-                limit = next((token for token in clause if token in lexicon.LIMITS), "")
-                refusals.append(Refusal(tuple(word.term for word in refused), limit))
-    names = find_names(text, tokens)
-    return Sentence(text, tuple(tokens), tuple(words), _gist(tokens, words), tuple(refusals), names)
+    for clause in clauses:
+        found = list(_content(clause, [UNCLEAR] * len(clause) if describes else _stances(clause)))
+        words += found
+        if refused := tuple(word.term for word in found if word.stance == REFUSED):
+            refusals.append(Refusal(refused, next(filter(_LIMITS.__contains__, clause), "")))
+    return Sentence(text, tuple(tokens), tuple(words), tuple(refusals), find_names(text, tokens))
 
 
-def _gist(tokens: list[str], words: list[Word]) -> tuple[Word, ...]:
-    rule = set(takewhile("except".__ne__, tokens))
-    if "except" not in tokens:
-        return tuple(words)
-    return tuple(takewhile(lambda word: word.spelling in rule, words)) or tuple(words)
+def _dismisses_the_rest(clause: list[str]) -> bool:
+    said = set(clause) - lexicon.EMPTY
+    return bool(said) and said <= _DISMISSALS
 
 
-def _content(clause: list[str]) -> Iterator[Word]:
-    for token, stance in zip(clause, _stances(clause), strict=True):
+def _content(clause: list[str], stances: list[int]) -> Iterator[Word]:
+    role = None
+    for at, (token, stance) in enumerate(zip(clause, stances, strict=True)):
         if _IS_UNSPACED.match(token):
             for fragment in lexicon.REFUSING_FRAGMENTS:
                 token = token.replace(fragment, "")
             pairs = [token[at : at + 2] for at in range(len(token) - 1)]
             yield from (Word(pair, pair, stance) for pair in pairs)
-        elif token not in _GRAMMAR:
-            yield Word(token, term(token), stance)
+        elif token in _ROLES:
+            role = role or _ROLES[token]
+        elif token not in _GRAMMAR or _is_keyword(clause, at):
+            yield Word(token, term(token), stance, role)
+            role = None
+
+
+def _is_keyword(clause: list[str], at: int) -> bool:
+    before, token, after = ["", *clause, ""][at : at + 3]
+    return (
+        token in lexicon.KEYWORDS
+        and before in ("use", "using", "prefer", "avoid", "in", "not", "no", "")
+        and after in ("", "in", "not")
+    )
 
 
 def _stances(clause: list[str]) -> list[int]:
@@ -92,17 +140,36 @@ def _stances(clause: list[str]) -> list[int]:
     line = " ".join(clause)
     if _refuses_all(clause, line):
         return [REFUSED] * len(clause)
-    stances, stance, refusing = [], WANTED, False
-    for at, token in enumerate(clause):
+    if _REPROACH.match(line):
+        return [-stance for stance in _as_stated(clause)]
+    opening = next((token for token in clause if token not in lexicon.EMPTY), "")
+    is_order = opening in lexicon.REFUSALS and clause[0] not in ("why", "there")
+    if not is_order and _COMPLAINT.search(line):
+        return [UNCLEAR] * len(clause)
+    subject = _subject_length(clause)
+    return [UNCLEAR] * subject + list(_as_stated(clause))[subject:]
+
+
+def _subject_length(clause: list[str]) -> int:
+    """How many words stand before a "must not" or the like."""
+    for at, (token, following) in enumerate(pairwise(clause)):
+        if token in lexicon.AUXILIARIES and following in lexicon.REFUSALS:
+            # "Use tabs and do not use spaces" is two orders.
+            return 0 if {"and", "but"}.intersection(clause[at - 1 : at]) else at
+    return 0
+
+
+def _as_stated(clause: list[str]) -> Iterator[int]:
+    stance, refusing, opening = WANTED, False, True
+    for token in clause:
         if token in lexicon.REFUSALS:
+            # "Never ... nothing" is one refusal in many languages; "don't stop" is none.
             stance, refusing = (stance if refusing and token != "stop" else -stance), True
-        stances.append(stance)
-        if token in lexicon.REMOVALS and (at < 2 or refusing):
+        yield stance
+        removes = token == "excluding" or (opening and term(token) in _REMOVALS)
+        if removes or token == "without" or (refusing and token in lexicon.CONDITIONS):
             stance = -stance
-        elif token == "without" or (refusing and token in ("until", "unless", "except")):
-            stance = -stance
-    is_order = clause[0] in lexicon.REFUSALS
-    return [UNCLEAR] * len(clause) if not is_order and _COMPLAINT.search(line) else stances
+        opening = opening and token in _GRAMMAR
 
 
 def _refuses_all(clause: list[str], line: str) -> bool:

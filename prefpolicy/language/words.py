@@ -14,33 +14,37 @@ BREAK = ","
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{UNSPACED}]|[\u0900-\u0dff])"
 _TOKEN = re.compile(
-    rf"(?P<word>[{UNSPACED}]+|\d+(?:[.,:]\d+)+|{_LETTER}+(?:\+\+|#)?)"
+    r"(?P<word>[a-z0-9][a-z0-9._+-]{0,63}@[a-z0-9-]+(?:\.[a-z0-9-]+)*|[a-z]+(?:-[a-z]+)*-\d+\b"
+    rf"|[{UNSPACED}]+|\d+(?:[.,:]\d+)+|{_LETTER}+(?:\+\+|#)?)"
     r"|[,;:.!?](?!\w)|[,;!?—–。、]|\s-+\s"
 )
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in [
-        (r"\b(?:can'?t|cannot|won'?t)\b|n't\b", " not"),
+        (r"\b(?:can'?t|cannot|won'?t)\b", "can not"),
+        (r"n't\b", " not"),
+        (r"\bi am\b", "i"),
         (r"\b(do|does|did|should|must|is|are|would|has|have)nt\b", r"\1 not"),
         (r"'(?:s|re|ve|ll|d|m)\b", ""),
         (r"\b(?:instead of|rather than|in place of|as opposed to)\b", ", not"),
         (r"\b(?:en vez de|en lugar de|au lieu de|plutôt que|invece di|em vez de)\b", ", not"),
         (r"\b(?:anstatt|statt)\b|\bвместо\b", ", not"),
-        (
-            r"\b(prefer|favou?r|choose)(s? [^,.;]{1,60}?) (?:over|to(?<!prefer to)) ",
-            r"prefer\2, not ",
-        ),
+        (r"\b(?:prefer|favou?r|choose|pick)s? ([^,;]{1,60}?) over ", r"\1, not "),
+        (r"\bprefers? (?!to )(\S+(?: \S+)?) to (?!be |have |stay )(?=\S+(?: \S+)?$)", r"\1, not "),
         (r"\b(?:replace|swap) ([^,;]{1,60}?) (?:with|for|by) ", r"not \1, "),
         (r"\bswitch from ([^,;]{1,60}?) to ", r"not \1, "),
         (r"\b(?:leave|keep) ([^,;]{1,60}?) (?:out|off)\b(?: of)?", r"not \1"),
         (r"\b(?:turn|switch) off\b|\bleave out\b|\bget rid of\b", "not"),
         (r"\b(?:not allowed|not permitted|off.limits)\b", "banned"),
-        (r"\bfree of\b|\bnon-", " not "),
+        (r"\bfree of\b", "is not"),
+        (r"\bnon-", "not "),
         (r"\b(?:no|not) more than\b", "at most"),
         (r"\b(?:no|not) (?:less|fewer) than\b", "at least"),
+        (r"^(?:no|nope|rejected|denied|wrong|stop)\s*[,:;.!—–-]+ ", ""),
+        (r"\b(?:be|get) (skipped|ignored|omitted|excluded|avoided)\b", "banned"),
         (r"\be-mail", "email"),
         (r"(?<=\d),(?=\d{3}\b)|(?<=\d)[.:]00\b", ""),
-        (r"\b(\d+)([a-z]{1,4})\b", r"\1 \2"),
+        (r"(?<![\w.+-])(\d+)([a-z]{1,4})\b(?!@)", r"\1 \2"),
     ]
 ]
 _ENDINGS = re.compile(r"(?<=\w{3})(?:ations?|ments?|ing|ed|ly|(?<![sui])s)$")

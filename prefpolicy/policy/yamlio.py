@@ -1,6 +1,7 @@
 """The one place that reads and writes YAML, with its limits and its style."""
 
 import io
+import re
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -101,3 +102,9 @@ def dump(document: Any) -> str:
     stream = io.StringIO()
     yaml.dump(document, stream)
     return stream.getvalue()
+
+
+def line_of(text: str, key: str) -> int:
+    """The line that holds a top-level key, else the first."""
+    found = re.search(rf"^[\"']?{re.escape(key)}[\"']?\s*:", text, re.MULTILINE)
+    return text.count("\n", 0, found.start()) + 1 if found else 1

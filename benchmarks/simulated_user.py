@@ -1,0 +1,205 @@
+"""A simulated inbox, and a simulated person who corrects an agent's handling of it."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import attrgetter
+from typing import NamedTuple
+
+from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item
+
+FIRST_NAMES = "Ada Bo Cyd Dee Eli Fay Gus Hal Ivy Jo Kit Lou Max Nia Oz Pia Quin Ray Sol Tia"
+VOCABULARY = """
+    agenda api approval audit backlog branch budget cache campaign client contract cost crash data
+    deadline demo design docs draft estimate feature feedback forecast goals hiring idea incident
+    install interview issue kernel launch legal lunch meeting memory metrics migration network
+    notes offer onboarding outage patch payroll plan policy pricing problem proposal release
+    renewal report request results risk roadmap sales schedule security server slides status
+    strategy support survey sync team testing timeline training travel update upgrade vendor
+"""
+OPENERS = ("", "", "", "", "Question about", "Notes on", "Help with", "Update on", "New", "Your")
+PROVIDERS = ("gmail.com", "gmail.com", "gmail.com", "yahoo.com", "outlook.com", "yahoo.co.uk")
+TEMPLATES = (
+    "Build {number} passed",
+    "Build {number} failed",
+    "Weekly digest for {date}",
+    "Invoice INV-{number} is ready",
+    "Your order #{number} has shipped",
+    "Invitation: {words} @ {date}",
+    "{name} commented on {words}",
+    "Deploy {hash} finished in {number}s",
+    "Security alert for your account",
+    "Timesheet reminder: week {number}",
+    "{name} shared a document with you",
+    "Backup report {date}",
+)
+ACTIONS = ("ignore", "ignore", "ignore", "priority:low", "priority:high")
+NAMES, WORDS = FIRST_NAMES.split(), VOCABULARY.split()
+
+
+@dataclass(frozen=True)
+class World:
+    """The shape of an inbox and the manner of its owner."""
+
+    items: int = 5000
+    senders: int = 900
+    #: How steeply mail gathers on a few senders: the exponent of a Zipf law.
+    skew: float = 0.9
+    #: The share of senders who work at the largest company.
+    colleagues: float = 0.15
+    list_share: float = 0.2
+    tastes: tuple[str, ...] = ("sender", "sender", "domain", "tag", "template", "sender+template")
+    #: Whether an item may fall under two tastes; the earlier one then decides.
+    overlap: bool = False
+    follows: float = 0.85
+    strays: float = 0.03
+    stray_actions: tuple[str, ...] = ACTIONS
+    #: The outcomes that uncorrected items are exported with; none for corrections alone.
+    uncorrected: tuple[str, ...] = ("seen", "kept")
+
+
+class Mail(NamedTuple):
+    sender: str
+    subject: str
+    source: str = "email"
+    kind: str = "action"
+    #: What the generator knows and the miner does not.
+    company: str = ""
+    tag: str = ""
+    template: str = ""
+
+
+class Taste(NamedTuple):
+    action: str
+    applies: Callable[[Mail], bool]
+
+
+class Inbox:
+    """Draws mail from a fixed population of people, robots and lists."""
+
+    def __init__(self, world: World, rng: random.Random) -> None:
+        self.world, self.rng = world, rng
+        self.people = [self._person(number) for number in range(world.senders)]
+        self.popularity = list(
+            accumulate((rank + 2) ** -world.skew for rank in range(world.senders))
+        )
+        self.lists = {f"[{word}-list]": self._some_people(80) for word in rng.sample(WORDS, 6)}
+        self.robots = {template: self._robots(template) for template in TEMPLATES}
+        self.threads: list[str] = []
+
+    def draw(self) -> Mail:
+        rng, chance = self.rng, self.rng.random()
+        tag = template = ""
+        if chance < self.world.list_share:
+            tag = rng.choices(list(self.lists), [6, 4, 3, 2, 1, 1])[0]
+            sender, company = rng.choice(self.lists[tag])
+            subject = self._as_reply(f"{tag} {self._words()}", 0.6)
+        elif chance < self.world.list_share + 0.25:
+            template = rng.choice(TEMPLATES)
+            sender, company = rng.choice(self.robots[template])
+            subject = self._as_reply(self._fill(template), 0.08)
+        else:
+            [(sender, company)] = self._some_people(1)
+            subject = self._conversation()
+        source = "slack" if not (tag or template) and rng.random() < 0.12 else "email"
+        kind = rng.choice(("action", "response"))
+        return Mail(sender, subject, source, kind, company, tag, template)
+
+    def _person(self, number: int) -> tuple[str, str]:
+        rng, chance = self.rng, self.rng.random()
+        user = f"{rng.choice(NAMES).lower()}{number}"
+        if chance < 0.35:
+            return f"{user}@{rng.choice(PROVIDERS)}", ""
+        firm = 0 if chance > 1 - self.world.colleagues else rng.randint(1, self.world.senders // 12)
+        company = f"firm{firm}.{'co.uk' if firm % 5 == 1 else 'com'}"
+        return f"{user}@{'eu.' if rng.random() < 0.15 else ''}{company}", company
+
+    def _some_people(self, count: int) -> list[tuple[str, str]]:
+        return self.rng.choices(self.people, cum_weights=self.popularity, k=count)
+
+    def _robots(self, template: str) -> list[tuple[str, str]]:
+        """Who sends a template: a few services, and a person who writes other mail too."""
+        number = TEMPLATES.index(template)
+        services = [f"service{number}-{each}.io" for each in range(self.rng.choice((1, 2, 6)))]
+        return [(f"noreply@{host}", host) for host in services] + self._some_people(1)
+
+    def _conversation(self) -> str:
+        if self.threads and self.rng.random() < 0.4:
+            return self._as_reply(self.rng.choice(self.threads[-30:]), 1)
+        self.threads.append(f"{self.rng.choice(OPENERS)} {self._words()}".strip().capitalize())
+        return self.threads[-1]
+
+    def _words(self) -> str:
+        return " ".join(self.rng.sample(WORDS, self.rng.randint(2, 5)))
+
+    def _as_reply(self, subject: str, chance: float) -> str:
+        if self.rng.random() >= chance:
+            return subject
+        return self.rng.choice(("Re: ", "Re: ", "RE: ", "Fwd: ", "Re: Fwd: ")) + subject
+
+    def _fill(self, template: str) -> str:
+        rng = self.rng
+        return template.format(
+            number=rng.randint(1, 9999),
+            date=f"{rng.choice(('Jan', 'March', 'Sep'))} {rng.randint(1, 28)}, 2026",
+            words=self._words(),
+            name=rng.choice(NAMES),
+            hash=f"{rng.getrandbits(28):07x}",
+        )
+
+
+_FIELDS = {"domain": ("company",), "kind": ("source", "kind")}
+
+
+def plant_tastes(world: World, mail: Sequence[Mail], rng: random.Random) -> list[Taste]:
+    """Tastes that each touch between 0.4% and 10% of `mail`, picked through a random item."""
+    tastes: list[Taste] = []
+    for sort in world.tastes:
+        fields = _FIELDS.get(sort) or sort.split("+")
+        for example in rng.sample(mail, min(len(mail), 400)):
+            if not all(getattr(example, field) for field in fields):
+                continue
+            applies = _like(example, fields)
+            hits = list(filter(applies, mail))
+            shared = sum(wanted(tastes, each) is not None for each in hits)
+            sized = max(6, 0.004 * len(mail)) <= len(hits) <= 0.1 * len(mail)
+            if sized and shared <= (0.3 * len(hits) if world.overlap else 0):
+                tastes.append(Taste(rng.choice(ACTIONS), applies))
+                break
+    return tastes
+
+
+def _like(example: Mail, fields: Sequence[str]) -> Callable[[Mail], bool]:
+    key = attrgetter(*fields)
+    value = key(example)
+    return lambda mail: bool(key(mail) == value)
+
+
+def wanted(tastes: Sequence[Taste], mail: Mail) -> str | None:
+    """The action that the person wants for `mail`."""
+    return next((taste.action for taste in tastes if taste.applies(mail)), None)
+
+
+def as_item(mail: Mail, number: int = 0, outcome: str = "seen") -> Item:
+    fields = {name: getattr(mail, name) for name in ("sender", "subject", "source", "kind")}
+    return Item(f"{number:010x}", outcome, **fields)
+
+
+def export(
+    world: World, mail: Sequence[Mail], tastes: Sequence[Taste], rng: random.Random
+) -> Evidence:
+    """What the person does about `mail`, as the miner gets it."""
+    items = []
+    for number, each in enumerate(mail):
+        action = wanted(tastes, each)
+        if action and rng.random() < world.follows:
+            items.append(as_item(each, number, action))
+        elif rng.random() < world.strays:
+            items.append(as_item(each, number, rng.choice(world.stray_actions)))
+        elif world.uncorrected:
+            items.append(as_item(each, number, rng.choice(world.uncorrected)))
+    return Evidence(
+        corrected=[item for item in items if item.outcome not in UNCORRECTED],
+        uncorrected=[item for item in items if item.outcome in UNCORRECTED],
+    )

@@ -1,0 +1,153 @@
+"""Score the triage miner on mail that it did not see, beside plain counting to three.
+
+Run from the repository's root: python -m benchmarks.triage
+"""
+
+import argparse
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from benchmarks.simulated_user import (
+    Inbox,
+    Mail,
+    Taste,
+    World,
+    as_item,
+    export,
+    plant_tastes,
+    wanted,
+)
+from prefpolicy.evidence.item import Evidence
+from prefpolicy.mine.candidate import THRESHOLD
+from prefpolicy.mine.triage.miner import mine_triage
+from prefpolicy.policy.match import Match
+
+Rules = list[tuple[Match, str]]
+
+STANDARD = World()
+WORLDS = {
+    "standard": STANDARD,
+    "all completed": replace(STANDARD, uncorrected=("kept",)),
+    "all untouched": replace(STANDARD, uncorrected=("seen",)),
+    "mailing lists": replace(STANDARD, list_share=0.55, colleagues=0.4, skew=1.1, overlap=True),
+    "twelve overlapping tastes": replace(STANDARD, tastes=STANDARD.tastes * 2, overlap=True),
+    "a taste for a kind": replace(STANDARD, tastes=("kind", *STANDARD.tastes), overlap=True),
+    "500 items": replace(STANDARD, items=500, senders=150),
+    "followed half the time": replace(STANDARD, follows=0.5, uncorrected=("seen",)),
+    "10% strays, all ignores": replace(STANDARD, strays=0.1, stray_actions=("ignore",)),
+    "no tastes": replace(STANDARD, tastes=()),
+    "corrections alone": replace(STANDARD, uncorrected=()),
+    "corrections alone, strays all ignores": replace(
+        STANDARD, uncorrected=(), stray_actions=("ignore",)
+    ),
+    "corrections alone, no tastes": replace(STANDARD, uncorrected=(), tastes=()),
+}
+#: A rule is right when this share of the held-out items that it hits want its action.
+RIGHT = 0.8
+
+
+@dataclass
+class Score:
+    """Totals over runs."""
+
+    runs: int = 0
+    tastes: int = 0
+    rules: int = 0
+    right_rules: int = 0
+    hit: int = 0
+    wanted: int = 0
+    hit_rightly: int = 0
+
+    @property
+    def precision(self) -> float:
+        return self.hit_rightly / self.hit
+
+    @property
+    def recall(self) -> float:
+        return self.hit_rightly / self.wanted
+
+    def add(self, rules: Rules, tastes: Sequence[Taste], held_out: Sequence[Mail]) -> None:
+        """Where rules disagree about an item, the one that hits the fewest items decides."""
+        truth = [wanted(tastes, mail) for mail in held_out]
+        items = [as_item(mail) for mail in held_out]
+        reach = [
+            ([row for row, item in enumerate(items) if match.applies_to(item)], action)
+            for match, action in rules
+        ]
+        verdicts: dict[int, str] = {}
+        for rows, action in sorted(reach, key=lambda entry: -len(entry[0])):
+            verdicts.update(dict.fromkeys(rows, action))
+            agreeing = sum(truth[row] == action for row in rows)
+            self.right_rules += bool(rows) and agreeing >= RIGHT * len(rows)
+        self.runs += 1
+        self.tastes += len(tastes)
+        self.rules += len(rules)
+        self.hit += len(verdicts)
+        self.wanted += sum(action is not None for action in truth)
+        self.hit_rightly += sum(truth[row] == action for row, action in verdicts.items())
+
+    def cells(self) -> list[str]:
+        rules = f"{self.rules / self.runs:.1f}"
+        if not self.tastes or not self.hit:
+            return ["-", "-", rules, "-", "-"]
+        shares = (self.rules / self.tastes, self.right_rules / self.rules)
+        return [f"{self.precision:.3f}", f"{self.recall:.3f}", rules, *(f"{s:.2f}" for s in shares)]
+
+
+def mined(evidence: Evidence) -> Rules:
+    ready = (each.rule for each in mine_triage(evidence, []) if each.status == "ready")
+    return [(rule.match, rule.action or "") for rule in ready]
+
+
+def counted(evidence: Evidence) -> Rules:
+    """Three alike by sender, then by domain, then by kind within a source; each counted once."""
+    groupings = (
+        lambda item: Match(sender=item.sender),
+        lambda item: Match(domain=item.sender.rpartition("@")[2]),
+        lambda item: Match(source=item.source, kind=item.kind),
+    )
+    rules: Rules = []
+    left = evidence.corrected
+    for grouping in groupings:
+        counts = Counter((grouping(item), item.outcome) for item in left)
+        rules += [rule for rule, count in counts.items() if count >= THRESHOLD]
+        left = [item for item in left if counts[grouping(item), item.outcome] < THRESHOLD]
+    return rules
+
+
+def measure(
+    world: World, seeds: Iterable[int], miners: Sequence[Callable[[Evidence], Rules]]
+) -> list[Score]:
+    scores = [Score() for _ in miners]
+    for seed in seeds:
+        rng = random.Random(seed)
+        inbox = Inbox(world, rng)
+        mail = [inbox.draw() for _ in range(world.items)]
+        held_out = [inbox.draw() for _ in range(3000)]
+        tastes = plant_tastes(world, mail, rng)
+        evidence = export(world, mail, tastes, rng)
+        for score, miner in zip(scores, miners, strict=True):
+            score.add(miner(evidence), tastes, held_out)
+    return scores
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first-seed", type=int, default=1000, help="seeds below 100 tuned it")
+    parser.add_argument("--seeds", type=int, default=20)
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.seeds)
+    print(
+        "| World | Precision | Recall | Rules | Rules a taste | Right rules "
+        "| Counting: precision | recall | rules |"
+    )
+    print("|---" * 9 + "|")
+    for name, world in WORLDS.items():
+        ours, plain = measure(world, seeds, (mined, counted))
+        print("|", " | ".join([name, *ours.cells(), *plain.cells()[:3]]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

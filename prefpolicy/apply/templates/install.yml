@@ -1,0 +1,16 @@
+      - name: Set up Python
+        uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+
+      - name: Install prefpolicy
+        env:
+          PREFPOLICY_SOURCE: %SOURCE%
+        run: |
+          if [ -z "$PREFPOLICY_SOURCE" ]; then
+            echo "::error::Set the repository variable PREFPOLICY_SOURCE to where prefpolicy" \
+              "is installed from, as git+https://HOST/OWNER/prefpolicy@COMMIT" \
+              "(Settings > Secrets and variables > Actions > Variables)."
+            exit 1
+          fi
+          pip install "prefpolicy[semantic] @ $PREFPOLICY_SOURCE"

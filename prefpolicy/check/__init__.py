@@ -1,0 +1,1 @@
+"""The checks behind `prefpolicy check`. Nothing here knows of git."""

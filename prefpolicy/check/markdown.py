@@ -1,0 +1,54 @@
+"""Check a hand-kept `preferences.md`."""
+
+import datetime
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from prefpolicy.check.entries import Placed, check_entries
+from prefpolicy.formats.hermes import parse_bullets
+from prefpolicy.policy.fields import FieldError, is_future, parse_date
+from prefpolicy.policy.problem import Problem
+from prefpolicy.policy.rule import MAX_TEXT, Rule
+from prefpolicy.policy.text_checks import check_text
+from prefpolicy.text.secrets import redact
+
+if TYPE_CHECKING:
+    from prefpolicy.language.meaning import Meaning
+
+
+def _date_of(written: str | None, above: datetime.date | None) -> tuple[datetime.date | None, str]:
+    """A bullet's date, if usable, and what is wrong with it."""
+    if written is None:
+        return None, "The entry has no date. Start it with `- [YYYY-MM-DD]`."
+    try:
+        day = parse_date(written)
+    except FieldError as error:
+        return None, f"The date {error}"
+    if is_future(day):
+        return None, f"{day} is in the future. Use the day on which the entry was made."
+    if above and day > above:
+        return day, f"{day} comes after {above}, but the list is newest first. Move the entry up."
+    return day, ""
+
+
+def check_markdown(
+    text: str, path: str, added: Collection[int] = (), meaning: "Meaning | None" = None
+) -> list[Problem]:
+    """Every problem. Of two entries that clash, one on an `added` line is blamed."""
+    problems = check_text(text, path)
+    entries = []
+    above = None
+    for line, written, sentence in parse_bullets(text):
+        day, fault = _date_of(written, above)
+        above = day or above
+        if fault:
+            problems.append(Problem("date", path, line, fault))
+        if not 0 < len(sentence) <= MAX_TEXT:
+            message = f"An entry is one sentence of up to {MAX_TEXT} characters. Rewrite this one."
+            problems.append(Problem("format", path, line, message))
+        # Messages quote entries, and must not repeat a secret.
+        rule = Rule(id=f"line-{line}", date=day or datetime.date.max, text=redact(sentence))
+        entries.append(Placed(rule, path, line))
+    entries.reverse()
+    entries.sort(key=lambda entry: entry.line in added)
+    return [*problems, *check_entries(entries, meaning)]

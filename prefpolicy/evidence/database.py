@@ -1,0 +1,147 @@
+"""The store's SQLite file: its tables, its format version and its failures."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from prefpolicy.errors import PolicyError
+
+FORMAT = 1
+#: "pref" in ASCII. It tells the store from any other SQLite file.
+APPLICATION_ID = 0x70726566
+WAIT_SECONDS = 120
+
+_TABLES = (
+    """acts (
+        key INTEGER NOT NULL UNIQUE, event INTEGER, item INTEGER, thread INTEGER, turn INTEGER,
+        type TEXT, id TEXT, time REAL, subject TEXT, title TEXT, sender TEXT, name TEXT,
+        source TEXT, kind TEXT, tool TEXT, priority TEXT, before TEXT, after TEXT, text TEXT,
+        project TEXT, agent TEXT, run TEXT, person TEXT, origin TEXT, relayed INTEGER, stored REAL
+    )""",
+    "pages (id INTEGER PRIMARY KEY, stored REAL, checksum INTEGER, numbers BLOB, subjects BLOB)",
+    "labels (key INTEGER PRIMARY KEY, value TEXT NOT NULL)",
+    "activity (quarter INTEGER PRIMARY KEY)",
+    "erased (rows BLOB NOT NULL, items BLOB NOT NULL)",
+    "vectors (key INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL)",
+    "counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL)",
+)
+
+
+class DamageError(Exception):
+    """The file holds something that no release wrote."""
+
+
+def open_file(path: Path) -> sqlite3.Connection:
+    """The store at `path`, created if need be."""
+    with reporting(path):
+        if not path.exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+        return _prepared(_connect(path), path)
+
+
+def open_copy(path: Path | None) -> sqlite3.Connection:
+    """A store in memory that starts as a copy of the one at `path`, if there is one."""
+    with reporting(path):
+        copy = sqlite3.connect(":memory:", isolation_level=None)
+        if path and path.exists() and path.stat().st_size:
+            with closing(_connect(path)) as original, transaction(original):
+                _is_ready(original, path)
+                original.backup(copy)
+        return _prepared(copy, path)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?mode=rw"
+    return sqlite3.connect(uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None)
+
+
+def _prepared(db: sqlite3.Connection, path: Path | None) -> sqlite3.Connection:
+    try:
+        db.execute("PRAGMA secure_delete = ON")
+        db.execute("PRAGMA temp_store = MEMORY")
+        db.execute("PRAGMA cache_size = -16000")
+        with transaction(db):
+            ready = _is_ready(db, path)
+        if not ready:
+            _create(db, path)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _is_ready(db: sqlite3.Connection, path: Path | None) -> bool:
+    """Whether the tables exist. Raises for a file that this release must not touch."""
+    (application,) = db.execute("PRAGMA application_id").fetchone()
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if version > FORMAT:
+        raise PolicyError(
+            f"{path}: the evidence store has format {version}, which is newer than this "
+            f"prefpolicy reads ({FORMAT}). Upgrade prefpolicy; the store was not changed."
+        )
+    if (application, version) == (APPLICATION_ID, FORMAT):
+        return True
+    if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+        raise DamageError("it is some other database")
+    return False
+
+
+def _create(db: sqlite3.Connection, path: Path | None) -> None:
+    with transaction(db, write=True):
+        if _is_ready(db, path):  # Another process came first.
+            return
+        for table in _TABLES:
+            db.execute(f"CREATE TABLE {table}")
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, *, write: bool = False) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+    try:
+        yield
+        db.commit()
+    finally:
+        db.rollback()
+
+
+@contextmanager
+def reporting(path: Path | None) -> Iterator[None]:
+    """Word the failures of SQLite and the disk for a user."""
+    try:
+        yield
+    except (sqlite3.Error, DamageError, UnicodeDecodeError) as error:
+        raise PolicyError(f"{path or 'memory'}: {_explained(error)}") from error
+    except OSError as error:
+        raise PolicyError(f"{path}: cannot open the evidence store: {error.strerror}.") from error
+
+
+def _explained(error: Exception) -> str:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return "another process is holding the evidence store. Try again when it has finished."
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+        return (
+            f"cannot write the evidence store ({error}). What it held is intact. "
+            "Free some disk space and run the command again."
+        )
+    if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
+        return f"cannot use the evidence store ({error}). Check its owner and permissions."
+    return (
+        f"the evidence store is damaged ({error}). To rebuild it, delete this file and run "
+        "`prefpolicy propose` on your exports again. Rules and decisions are in git and are safe."
+    )
+
+
+def counter(db: sqlite3.Connection, name: str) -> int:
+    row = db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
+    return int(row[0]) if row else 0
+
+
+def set_counter(db: sqlite3.Connection, name: str, value: int) -> None:
+    if value != counter(db, name):
+        db.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (name, value))

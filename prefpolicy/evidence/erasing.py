@@ -1,0 +1,97 @@
+"""Remove items from the store, leaving only hashes by which they are known again."""
+
+import sqlite3
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date, datetime, time
+from typing import NamedTuple
+
+from prefpolicy.evidence import tables
+from prefpolicy.evidence.batch import WORDS
+from prefpolicy.evidence.clock import QUARTER_HOUR, seconds_of
+from prefpolicy.evidence.database import counter, set_counter
+from prefpolicy.evidence.digest import portable
+from prefpolicy.evidence.settle import settle
+from prefpolicy.evidence.sightings import Sightings, Who
+from prefpolicy.evidence.states import senders_agree
+from prefpolicy.policy.match import fold
+
+
+class _Row(NamedTuple):
+    key: int
+    item: int
+    time: float
+    #: Its time, or when it was stored if it has none.
+    age: float
+    who: Who
+    is_act: bool
+
+
+def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> int:
+    """Erase the items that meet every given condition. Returns how many there were."""
+    cutoff = seconds_of(datetime.combine(before, time())) if before else None
+    doomed = [row for rows in _by_item(db) for row in _chosen(rows, cutoff, sender)]
+    if cutoff is not None and sender is None:
+        horizon = int(min(cutoff, datetime.now().timestamp()) // QUARTER_HOUR)
+        db.execute("DELETE FROM activity WHERE quarter * ? < ?", (QUARTER_HOUR, cutoff))
+        set_counter(db, tables.HORIZON, max(horizon, counter(db, tables.HORIZON)))
+    db.execute("DELETE FROM vectors")
+    if not doomed:
+        return 0
+    ids = _item_ids(db)
+    _delete(db, {row.key for row in doomed})
+    ids -= _item_ids(db)
+    marks = {mark for row in doomed for mark in tables.marks(row.key, row.item, row.time)}
+    blobs = [portable(array("q", sorted(hashes)).tobytes()) for hashes in (marks, ids)]
+    db.execute("INSERT INTO erased VALUES (?, ?)", blobs)
+    return len(ids)
+
+
+def _by_item(db: sqlite3.Connection) -> Iterator[list[_Row]]:
+    items = defaultdict(list)
+    acts = db.execute("SELECT key, item, time, stored, sender, name, type FROM acts")
+    for key, item, when, stored, sender, name, kind in acts.fetchall():
+        row = _Row(key, item, when, when or stored, Who(sender, name), True)
+        if item and (kind not in WORDS or not when):
+            items[item].append(row)
+        else:
+            yield [row]
+    whos = tables.load(db).whos
+    for _, stored, page in tables.pages(db):
+        seen = Sightings.of([page])
+        for key, item, when, who in zip(seen.key, seen.item, seen.time, seen.who, strict=True):
+            items[item].append(_Row(key, item, when, when or stored, whos[who], False))
+    yield from items.values()
+
+
+def _chosen(rows: list[_Row], cutoff: float | None, sender: str | None) -> list[_Row]:
+    """An item goes whole. Its age is that of the last act on it, else of its last row."""
+    if sender is not None:
+        wanted = fold(sender.strip())
+        named = {row.who for row in rows if wanted and wanted in map(fold, row.who)}
+        rows = [row for row in rows if any(senders_agree(row.who, who) for who in named)]
+    if cutoff is not None and rows:
+        last = max(rows, key=lambda row: (row.is_act, row.age))
+        return rows if last.age < cutoff else []
+    return rows
+
+
+def _item_ids(db: sqlite3.Connection) -> set[int]:
+    settled = settle(tables.load(db))
+    names = [*(item.id for item in settled.acted), *map(settled.id_of, settled.untouched)]
+    return {int(name, 16) for name in names}
+
+
+def _delete(db: sqlite3.Connection, keys: set[int]) -> None:
+    db.executemany("DELETE FROM acts WHERE key = ?", zip(keys))
+    unused = {key for (key,) in db.execute("SELECT key FROM labels")}
+    for page_id, stored, page in list(tables.pages(db)):
+        rows = Sightings.of([page])
+        if not keys.isdisjoint(rows.key):
+            rows = rows.where([key not in keys for key in rows.key])
+            db.execute("DELETE FROM pages WHERE id = ?", (page_id,))
+            if rows:
+                tables.add_page(db, rows.page(), stored)
+        unused.difference_update(rows.who, rows.sort)
+    db.executemany("DELETE FROM labels WHERE key = ?", zip(unused))

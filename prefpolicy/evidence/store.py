@@ -1,0 +1,149 @@
+"""The private evidence store. Rows accumulate in it, and items are derived from them on demand."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date
+from itertools import chain
+from operator import attrgetter
+from pathlib import Path
+from typing import Self
+
+from prefpolicy.evidence import database, erasing, lookalikes, tables
+from prefpolicy.evidence.batch import collector_paused
+from prefpolicy.evidence.clock import QUARTER_HOUR, stamp
+from prefpolicy.evidence.delivery import Delivery
+from prefpolicy.evidence.digest import digest
+from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item
+from prefpolicy.evidence.settle import Settled, settle
+
+
+class Store:
+    """Each method is one transaction, so several processes can share the file."""
+
+    def __init__(self, db: sqlite3.Connection, path: Path | None) -> None:
+        self._db = db
+        self._path = path
+
+    @classmethod
+    def open(cls, path: Path | str) -> Self:
+        """The store at `path`, created if it is not there."""
+        return cls(database.open_file(Path(path)), Path(path))
+
+    @classmethod
+    def scratch(cls, path: Path | str | None = None) -> Self:
+        """A store that starts with the evidence at `path`, if any, and never writes to disk."""
+        file = Path(path) if path else None
+        return cls(database.open_copy(file), file)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add(self, delivery: Delivery) -> int:
+        """Store all of `delivery` or none of it. Returns how many corrections were new."""
+        with self._transaction(write=True) as db:
+            return tables.add(db, delivery)
+
+    def evidence(self) -> Evidence:
+        with collector_paused():
+            with self._transaction() as db:
+                rows = tables.load(db)
+                quarters = db.execute("SELECT quarter FROM activity ORDER BY 1").fetchall()
+            settled = self._settle(rows)
+            corrected = [item for item in settled.acted if item.outcome not in UNCORRECTED]
+            uncorrected = [item for item in settled.acted if item.outcome in UNCORRECTED]
+            return Evidence(
+                _oldest_first(corrected),
+                _oldest_first(uncorrected + lookalikes.merged(settled)),
+                [stamp(quarter * QUARTER_HOUR) for (quarter,) in quarters],
+            )
+
+    def items(self, ids: Iterable[str]) -> list[Item]:
+        """Those of the items that are here, oldest first."""
+        wanted = set(ids)
+        if not wanted:
+            return []
+        settled = self._settled()
+        found = [item for item in settled.acted if item.id in wanted]
+        if len(found) < len(wanted):
+            rows = (row for row in settled.untouched if settled.id_of(row) in wanted)
+            found += map(settled.item, rows)
+        return _oldest_first(found)
+
+    def timeline(self) -> Iterator[Item]:
+        """Every item, oldest first. Look-alikes are merged only within a day."""
+        with collector_paused():
+            settled = self._settled()
+            return iter(_oldest_first(chain(settled.acted, lookalikes.merged_by_day(settled))))
+
+    def erase(self, *, before: date | None = None, sender: str | None = None) -> int:
+        """Erase the items that meet all the given conditions. Returns how many there were."""
+        if before is None and sender is None:
+            return 0
+        with self._transaction(write=True) as db:
+            count = erasing.erase(db, before, sender)
+        with database.reporting(self._path):
+            self._db.execute("VACUUM")
+        return count
+
+    def was_erased(self, ids: Iterable[str]) -> bool:
+        """Whether any of these items was erased."""
+        with self._transaction() as db:
+            return not {f"{key:010x}" for key in tables.erased(db, "items")}.isdisjoint(ids)
+
+    def new_since_last_run(self) -> int:
+        """How many corrections were stored since `mark_run`."""
+        with self._transaction() as db:
+            return database.counter(db, tables.UNREPORTED)
+
+    def mark_run(self) -> None:
+        with self._transaction(write=True) as db:
+            database.set_counter(db, tables.UNREPORTED, 0)
+
+    def get_vectors(self, model: str, texts: Sequence[str]) -> dict[str, bytes]:
+        query = "SELECT vector FROM vectors WHERE key = ?"
+        with self._transaction() as db:
+            return {
+                text: vector
+                for text in texts
+                for (vector,) in db.execute(query, (_vector_key(model, text),))
+            }
+
+    def put_vectors(self, model: str, vectors: Mapping[str, bytes]) -> None:
+        rows = [(_vector_key(model, text), vector) for text, vector in vectors.items()]
+        with self._transaction(write=True) as db:
+            db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+
+    def _settled(self) -> Settled:
+        with self._transaction() as db:
+            rows = tables.load(db)
+        return self._settle(rows)
+
+    def _settle(self, rows: tables.Rows) -> Settled:
+        with collector_paused(), database.reporting(self._path):
+            return settle(rows)
+
+    @contextmanager
+    def _transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        with (
+            collector_paused(),
+            database.reporting(self._path),
+            database.transaction(self._db, write=write),
+        ):
+            yield self._db
+
+
+def _vector_key(model: str, text: str) -> int:
+    return digest(ascii((model, text)))
+
+
+def _oldest_first(items: Iterable[Item]) -> list[Item]:
+    by_id = sorted(items, key=attrgetter("id"))
+    # Without its Z, a whole second sorts before the fractions of it.
+    return sorted(by_id, key=lambda item: item.ts[:-1])

@@ -1,0 +1,91 @@
+"""Whether two sentences about the same thing pull in opposite directions."""
+
+from itertools import product
+
+from prefpolicy.language import lexicon
+from prefpolicy.language.sentence import REFUSED, WANTED, Refusal, Sentence, Word
+from prefpolicy.language.words import BREAK, same_term
+
+_ORDERING = lexicon.CONDITIONS | lexicon.LIMITS | {"only", "first"}
+
+
+def opposed(first: Sentence, second: Sentence) -> bool:
+    return (
+        any(_overruled(refusal, first, second) for refusal in first.refusals)
+        or any(_overruled(refusal, second, first) for refusal in second.refusals)
+        or any(our.stance * their.stance > 0 for our, their in alternatives(first, second))
+        or _roles_differ(first, second)
+        or _swapped(first, second)
+    )
+
+
+def alternatives(first: Sentence, second: Sentence) -> list[tuple[Word, Word]]:
+    """Pairs such as high and low, where neither sentence has the other's word too."""
+    ours = {side: word for word in first.words if (side := word.side)}
+    theirs = {side: word for word in second.words if (side := word.side)}
+    return [
+        (ours[our], theirs[their])
+        for our, their in product(ours.keys() - theirs.keys(), theirs.keys() - ours.keys())
+        if our[0] == their[0]
+    ]
+
+
+def _overruled(refusal: Refusal, refuser: Sentence, other: Sentence) -> bool:
+    """Whether `other` asks for most of what the refusal turns down."""
+    terms = [term for term in refusal.terms if not refuser.mentions(term, WANTED)]
+    agreed = [term for term in terms if other.mentions(term, REFUSED)]
+    asked = [term for term in terms if term not in agreed and other.mentions(term, WANTED)]
+    if not asked or _only_sets_a_limit(refusal, refuser, other):
+        return False
+    # "Avoid long ones" agrees with "keep them short".
+    if any(our.stance * their.stance < 0 for our, their in alternatives(refuser, other)):
+        return False
+    wanted = len({word.term for word in other.words if word.stance == WANTED})
+    if len(asked) >= wanted:
+        return True
+    return not agreed and 2 * len(asked) > min(len(terms), wanted + 1)
+
+
+def _only_sets_a_limit(refusal: Refusal, refuser: Sentence, other: Sentence) -> bool:
+    """Whether it is like "never merge without a review" beside "review before you merge"."""
+    if not refusal.limit or refusal.limit in other.tokens:
+        return False
+    if refusal.limit in lexicon.CONDITIONS:
+        # In a plain "do it without X", X itself is what is refused.
+        return not lexicon.REFUSALS.isdisjoint(refuser.tokens)
+    return "number" in refuser.names or not _ORDERING.isdisjoint(other.tokens)
+
+
+def _swapped(first: Sentence, second: Sentence) -> bool:
+    """Whether two things changed places, other than within a list, and nothing else changed."""
+    ours, theirs = first.tokens, second.tokens
+    if len(ours) != len(theirs):
+        return False
+    changed = [at for at, token in enumerate(ours) if token != theirs[at]]
+    if len(changed) != 2:
+        return False
+    start, end = changed
+    is_list = {*ours[start + 1 : end]} <= {"and", "or", "nor", BREAK}
+    return (ours[start], ours[end]) == (theirs[end], theirs[start]) and not is_list
+
+
+def _roles_differ(first: Sentence, second: Sentence) -> bool:
+    """Before X and after X; or from X to Y, and from Y to X."""
+    ours = [word for word in first.words if word.role]
+    theirs = [word for word in second.words if word.role]
+    for our, their in product(ours, theirs):
+        if not (our.role and their.role and our.role[0] == their.role[0]):
+            continue
+        if our.stance * their.stance <= 0:
+            continue
+        if same_term(our.term, their.term):
+            if our.role != their.role:
+                return True
+        elif _precedes(their, our, first) and _precedes(our, their, second):
+            return our.role == their.role
+    return False
+
+
+def _precedes(earlier: Word, later: Word, sentence: Sentence) -> bool:
+    before = sentence.words[: sentence.words.index(later)]
+    return any(same_term(word.term, earlier.term) and word.role != later.role for word in before)

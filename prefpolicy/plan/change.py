@@ -1,0 +1,84 @@
+"""One commit's worth of change to the policy, and how it is described."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from textwrap import fill
+from typing import Literal, NamedTuple
+
+from prefpolicy.policy.rule import GLOBAL, Rule, Support
+from prefpolicy.text.forge import inert
+from prefpolicy.text.safe import one_line, plural, shorten
+
+
+class Removal(NamedTuple):
+    rule: Rule
+    why: Literal["evicts", "replaces", "retires", "trims"]
+
+
+@dataclass(frozen=True)
+class Change:
+    message: str
+    #: The new text of rule files by id; None removes one.
+    sources: Mapping[str, str | None] = field(default_factory=dict)
+    #: The new text of other files, by path within the policy folder.
+    files: Mapping[str, str] = field(default_factory=dict)
+
+
+def commit_message(verb: str, what: str, *paragraphs: str, trailers: Sequence[str] = ()) -> str:
+    """A message in which users' text cannot pose as a trailer or act on a forge."""
+    subject = inert(shorten(f"{verb}: {what}", 72))
+    body = [
+        fill(inert(one_line(text)), 72, break_long_words=False, break_on_hyphens=False)
+        for text in paragraphs
+        if text
+    ]
+    return "\n\n".join(filter(None, [subject, *body, "\n".join(map(one_line, trailers))])) + "\n"
+
+
+def describe_support(support: Support) -> str:
+    span = ""
+    if support.first and support.last:
+        same_day = support.first == support.last
+        span = f" on {support.first}" if same_day else f" from {support.first} to {support.last}"
+    corrections = plural(support.corrections, "correction")
+    return f"{corrections}{span}, {plural(support.exceptions, 'exception')}"
+
+
+def describe_removal(removal: Removal) -> str:
+    rule, why = removal
+    cause = {
+        "evicts": ", the oldest learned entry, to stay within the cap",
+        "replaces": ", which it contradicts",
+        "retires": "",
+        "trims": "",
+    }[why]
+    return f'{why.capitalize()} {rule.id}{cause}: "{rule.sentence}"'
+
+
+def addition(rule: Rule, source: str, removes: Sequence[Removal] = (), reason: str = "") -> Change:
+    """The commit that adds `rule`, whose file is `source`. The same input gives the same commit."""
+    noun = "setting" if rule.is_setting else "rule"
+    verb = f"Add {noun}" if rule.scope == GLOBAL else f"Add {noun} for {rule.scope}"
+    why = f"Evidence: {describe_support(rule.evidence)}." if rule.evidence else "Stated by a person."
+    message = commit_message(
+        verb,
+        rule.sentence,
+        f'"{rule.sentence}"' if len(f"{verb}: {rule.sentence}") > 72 else "",
+        reason or why,
+        *map(describe_removal, removes),
+        trailers=[f"Prefpolicy-{how.capitalize()}: {gone.id}" for gone, how in removes],
+    )
+    return Change(message, {rule.id: source, **{gone.id: None for gone, _ in removes}})
+
+
+def removal(verb: str, rules: Sequence[Rule], reason: str) -> Change:
+    """The commit that only removes `rules`."""
+    what = rules[0].sentence if len(rules) == 1 else plural(len(rules), "entry", "entries")
+    trailers = [f"Prefpolicy-Removes: {rule.id}" for rule in rules]
+    message = commit_message(verb, what, reason, trailers=trailers)
+    return Change(message, {rule.id: None for rule in rules})
+
+
+def rewrite(verb: str, rule: Rule, source: str, reason: str) -> Change:
+    """The commit that turns an entry into `rule`, whose file is `source`."""
+    return Change(commit_message(verb, rule.sentence, reason), {rule.id: source})

@@ -1,0 +1,109 @@
+"""A few items of evidence, as short plain text for a reviewer."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from prefpolicy.evidence.item import Item
+from prefpolicy.text.safe import shorten
+
+MAX_EXAMPLES = 3
+_WIDTH = 200
+_MAX_ARGUMENTS = 4
+#: Of a draft: the words that are compared, and those shown on each side of a change.
+_MAX_WORDS, _CONTEXT = 5000, 6
+_ACTS = {
+    "ignore": "ignored",
+    "reject": "rejected",
+    "edit": "edited",
+    "correction": "corrected",
+    "revision": "revised",
+    "seen": "left as it was",
+}
+
+
+def quote_examples(items: Sequence[Item], rule_text: str) -> str:
+    """The newest three of `items`, from different conversations or actions where there are any."""
+    newest = sorted(reversed(items), key=lambda item: item.ts, reverse=True)
+    by_unit: dict[str, Item] = {}
+    for item in newest:
+        by_unit.setdefault(item.unit or item.id, item)
+    chosen = list(by_unit.values())[:MAX_EXAMPLES]
+    return "\n\n".join(_quote(item, rule_text) for item in chosen)
+
+
+def record_name(origin: str) -> str:
+    """An item's origin without what is private: a file's folders, a URL's login and query."""
+    if re.match("https?://", origin):
+        return re.sub(r"(?<=://)[^/]*@|\?[^#]*", "", origin)
+    return re.split(r"[/\\]", origin)[-1]
+
+
+def _quote(item: Item, rule_text: str) -> str:
+    relayed = "relayed by an agent" if item.relayed else ""
+    heading = " · ".join(filter(None, [item.ts[:10], _act(item), relayed]))
+    fields = [
+        ("from", item.sender or item.name),
+        ("tool", item.tool),
+        ("subject", item.subject),
+        *_change(item, rule_text),
+        ("said", item.text),
+    ]
+    lines = [f"  {label + ':':8} {shorten(text, _WIDTH)}" for label, text in fields if text]
+    return "\n".join([heading, *lines])
+
+
+def _act(item: Item) -> str:
+    if item.outcome.startswith("priority:"):
+        former = f" from {shorten(item.priority, 20)}" if item.priority else ""
+        return f"priority changed{former} to {item.outcome.partition(':')[2]}"
+    return _ACTS.get(item.outcome, item.outcome)
+
+
+def _change(item: Item, rule_text: str) -> Iterator[tuple[str, str]]:
+    before, after = item.before, item.after
+    if item.outcome == "ignore" or item.outcome.startswith("priority:"):
+        return
+    if isinstance(before, str) and isinstance(after, str):
+        yield from zip(("before", "after"), _passages(before, after, rule_text), strict=True)
+    elif isinstance(before, dict) and isinstance(after, dict):
+        changed = [name for name in before | after if _value(before, name) != _value(after, name)]
+        changed.sort(key=lambda name: (str(name) not in rule_text, str(name)))
+        for name in changed[:_MAX_ARGUMENTS]:
+            old, new = (shorten(_value(side, name), _WIDTH // 3) for side in (before, after))
+            yield "changed", f"{name}: {old} → {new}"
+    elif isinstance(before, dict) and before:
+        yield "with", _json(before)
+
+
+def _value(arguments: dict[str, Any], name: str) -> str:
+    return _json(arguments[name]) if name in arguments else "(not given)"
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True, default=str)
+
+
+def _passages(before: str, after: str, rule_text: str) -> tuple[str, str]:
+    """Both versions of a draft around the change that the rule is about, else the first."""
+    from rapidfuzz.distance import Levenshtein
+
+    old, new = before.split()[:_MAX_WORDS], after.split()[:_MAX_WORDS]
+    changes = [change for change in Levenshtein.opcodes(old, new) if change.tag != "equal"]
+    if not changes:
+        return before, after
+    quoted = " ".join(re.findall(r"""["“'‘`](.+?)["”'’`]""", rule_text))
+    named = _words(quoted or rule_text)
+    best = max(changes, key=lambda at: len(named & _words(*old[at.src_start : at.src_end])))
+    return _around(old, best.src_start, best.src_end), _around(new, best.dest_start, best.dest_end)
+
+
+def _words(*texts: str) -> set[str]:
+    return set(re.findall(r"\w+", " ".join(texts).casefold()))
+
+
+def _around(words: list[str], start: int, end: int) -> str:
+    start, end = max(start - _CONTEXT, 0), end + _CONTEXT
+    passage = " ".join(words[start:end]) or "(nothing)"
+    return ("… " if start else "") + passage + (" …" if end < len(words) else "")

@@ -1,0 +1,107 @@
+"""`policy/config.yaml`: the settings that a team shares."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from prefpolicy.errors import InputError
+from prefpolicy.policy import yamlio
+
+FORMAT = 1
+CONFIG_FILE = "config.yaml"
+
+_TEMPLATE = """\
+format: {format}
+base: {base}  # Rules take effect when they reach this branch.
+remote: origin
+max_open: 5  # Proposals open at once.
+quote_evidence: true  # Quote examples in pull requests. Turn this off in a public repository.
+# timezone: Europe/Berlin  # Lets prefpolicy learn your active hours.
+# map: {{sender: From, ignored: archived}}  # Another system's column names and values.
+# similarity: {{model: none}}  # Never load an embedding model.
+"""
+_NOT_A_NAME = re.compile(r"^[-./]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|[./]$|^$")
+
+
+class ConfigError(InputError):
+    def __init__(self, path: str, line: int, cause: str) -> None:
+        super().__init__(f"{path}:{line}: {cause}")
+        self.line = line
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class Config:
+    base: str = "main"
+    remote: str = "origin"
+    max_open: int = 5
+    quote_evidence: bool = True
+    timezone: str | None = None
+    date_order: str | None = None
+    map: Mapping[str, str] = field(default_factory=dict)
+    similarity: Mapping[str, object] = field(default_factory=dict)
+
+
+def new_config(base: str) -> str:
+    plain = re.fullmatch(r"[a-z][\w/-]*", base) and yamlio.load(base) == base
+    return _TEMPLATE.format(format=FORMAT, base=base if plain else json.dumps(base))
+
+
+def is_git_name(name: object) -> bool:
+    """Whether `name` can only be read as a branch or a remote, never as an option or a range."""
+    return isinstance(name, str) and not _NOT_A_NAME.search(name)
+
+
+def _is_timezone(name: object) -> bool:
+    import zoneinfo
+
+    try:
+        zoneinfo.ZoneInfo(str(name))
+    except (KeyError, ValueError, OSError):
+        return False
+    return True
+
+
+def _expectation(name: str, value: Any) -> str | None:
+    """What the setting should have been, if `value` will not do."""
+    match name:
+        case "base" | "remote" if not is_git_name(value):
+            return "a git name, such as main or origin"
+        case "max_open" if type(value) is not int or value < 0:
+            return "a whole number, such as 5"
+        case "quote_evidence" if not isinstance(value, bool):
+            return "true or false"
+        case "timezone" if not _is_timezone(value):
+            return "a zone name, such as Europe/Berlin"
+        case "date_order" if value not in ("dmy", "mdy"):
+            return "dmy or mdy"
+        case "map" | "similarity" if not isinstance(value, dict):
+            return "a mapping of names to values"
+    return None
+
+
+def parse_config(content: bytes, path: str) -> Config:
+    """Unknown keys are left for later releases; a newer format is refused."""
+    text = yamlio.decode(content)
+    try:
+        document = yamlio.load(text)
+    except yamlio.YamlError as error:
+        raise ConfigError(path, error.line, f"not valid YAML: {error}. Fix that line.") from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise ConfigError(path, 1, f"this is not a prefpolicy config. It needs `format: {FORMAT}`.")
+    if version > FORMAT:
+        cause = f"format {version} is newer than this release reads ({FORMAT}). Upgrade prefpolicy."
+        raise ConfigError(path, yamlio.line_of(text, "format"), cause)
+    names = [each.name for each in fields(Config)]
+    settings = {name: document[name] for name in names if document.get(name) is not None}
+    for name, value in settings.items():
+        if expected := _expectation(name, value):
+            raise ConfigError(path, yamlio.line_of(text, name), f"`{name}` must be {expected}.")
+    settings["map"] = {
+        str(ours): ",".join(map(str, theirs)) if isinstance(theirs, list) else str(theirs)
+        for ours, theirs in settings.get("map", {}).items()
+    }
+    return Config(**settings)

@@ -1,0 +1,61 @@
+"""Whether two entries say the same thing or opposite things, by their fields and words alone."""
+
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import Rule, show_value
+from prefpolicy.policy.wording import Clash, compare_words
+
+
+def topics_of(rule: Rule) -> frozenset[str]:
+    return frozenset(map(fold, rule.topics))
+
+
+def same_scope(rule: Rule, other: Rule) -> bool:
+    return fold(rule.scope) == fold(other.scope)
+
+
+def judged_distinct(rule: Rule, other: Rule) -> bool:
+    return other.id in rule.distinct_from or rule.id in other.distinct_from
+
+
+def statement(rule: Rule) -> str:
+    """The entry as a sentence that can be compared with a rule's text."""
+    if rule.is_list_item:
+        return f"{str(rule.key).rpartition('.')[2]} {show_value(rule.value)}"
+    return rule.sentence
+
+
+def _compare_settings(rule: Rule, other: Rule) -> Clash | None:
+    key, other_key = fold(str(rule.key)), fold(str(other.key))
+    if rule.is_list_item and other.is_list_item:
+        one_section = key.rpartition(".")[0] == other_key.rpartition(".")[0]
+        return compare_words(statement(rule), statement(other)) if one_section else None
+    if key != other_key:
+        return None
+    same = fold(show_value(rule.value)) == fold(show_value(other.value))
+    return "duplicate" if same else "contradiction"
+
+
+def compare(rule: Rule, other: Rule) -> Clash | None:
+    """How two entries clash wherever both apply. Scopes and topics are the caller's concern."""
+    if rule.is_setting and other.is_setting:
+        return _compare_settings(rule, other)
+    # One call can be edited in many ways, so only the text tells two `edit` rules apart.
+    decided = not {rule.action, other.action} & {None, "edit"}
+    if decided and rule.match and other.match and rule.match.folded() == other.match.folded():
+        return "duplicate" if rule.action == other.action else "contradiction"
+    if judged_distinct(rule, other):
+        return None
+    return compare_words(statement(rule), statement(other))
+
+
+def clash(rule: Rule, other: Rule) -> Clash | None:
+    """How two entries clash in one scope. An exception for some topics is no contradiction."""
+    if not same_scope(rule, other):
+        return None
+    topics, other_topics = topics_of(rule), topics_of(other)
+    if topics and other_topics and not topics & other_topics:
+        return None
+    found = compare(rule, other)
+    if bool(topics) != bool(other_topics) and (found == "contradiction" or rule.is_setting):
+        return None
+    return found

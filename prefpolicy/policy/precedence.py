@@ -1,0 +1,93 @@
+"""Which entries an agent reads, when they disagree or are too many."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from prefpolicy.policy.conflict import compare, topics_of
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule
+
+_REASONS = (
+    "stated beats learned",
+    "a project's entry beats a global one",
+    "corrections and feedback beat revisions",
+    "an entry for the topic beats a general one",
+)
+
+
+class Override(NamedTuple):
+    loser: Rule
+    winner: Rule
+    why: str
+
+
+@dataclass(frozen=True)
+class Selection:
+    #: What the agent reads, weightiest first.
+    entries: tuple[Rule, ...]
+    overridden: tuple[Override, ...]
+    #: Entries left out to stay within the cap.
+    cut: tuple[Rule, ...]
+
+
+def cap_of(rule: Rule) -> int:
+    return SETTING_CAP if rule.is_setting else RULE_CAP
+
+
+def pool_of(rule: Rule) -> tuple[str, bool]:
+    """Entries with the same pool share one cap."""
+    return fold(rule.scope), rule.is_setting
+
+
+def _rank(rule: Rule) -> tuple[bool, ...]:
+    return not rule.learned, rule.scope != GLOBAL, rule.basis != "revision"
+
+
+def _rank_in_conflict(rule: Rule) -> tuple[bool, ...]:
+    return *_rank(rule), bool(rule.topics)
+
+
+def by_weight(rules: Sequence[Rule]) -> list[Rule]:
+    """Weightiest first. Ties keep their order, so pass the newest first."""
+    return sorted(rules, key=lambda rule: (_rank(rule), rule.date), reverse=True)
+
+
+def _override(rule: Rule, winner: Rule, topic: str | None) -> Override | None:
+    everywhere = not winner.topics or (rule.topics and topics_of(rule) <= topics_of(winner))
+    found = compare(rule, winner) if topic or everywhere else None
+    if found is None:
+        return None
+    ranks = zip(_rank_in_conflict(rule), _rank_in_conflict(winner), _REASONS, strict=True)
+    why = next((reason for low, high, reason in ranks if low != high), "newer beats older")
+    return Override(rule, winner, "both say the same" if found == "duplicate" else why)
+
+
+def select(rules: Sequence[Rule], project: str | None = None, topic: str | None = None) -> Selection:
+    """The global entries and those of `project`; with a `topic`, only those that apply to it."""
+    applicable = by_weight(
+        [
+            rule
+            for rule in rules
+            if fold(rule.scope) in (GLOBAL, fold(project or GLOBAL))
+            and (not topic or not rule.topics or fold(topic) in topics_of(rule))
+        ]
+    )
+    winners: list[Rule] = []
+    overridden = []
+    for rule in sorted(applicable, key=_rank_in_conflict, reverse=True):
+        lost = next(filter(None, (_override(rule, winner, topic) for winner in winners)), None)
+        if lost:
+            overridden.append(lost)
+        else:
+            winners.append(rule)
+
+    standing = {rule.id for rule in winners}
+    room = {False: RULE_CAP, True: SETTING_CAP}
+    entries: list[Rule] = []
+    cut: list[Rule] = []
+    for rule in applicable:
+        if rule.id in standing:
+            room[rule.is_setting] -= 1
+            (entries if room[rule.is_setting] >= 0 else cut).append(rule)
+    return Selection(tuple(entries), tuple(overridden), tuple(cut))

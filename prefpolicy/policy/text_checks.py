@@ -1,0 +1,18 @@
+"""What no line of a policy may hold: a secret, or characters that a reviewer cannot see."""
+
+from prefpolicy.policy.problem import Problem
+from prefpolicy.text.safe import invisible_characters
+from prefpolicy.text.secrets import find_secrets
+
+
+def check_text(text: str, path: str, first_line: int = 1) -> list[Problem]:
+    problems = []
+    for number, line in enumerate(text.split("\n"), first_line):
+        if hidden := invisible_characters(line.replace("\t", " ")):
+            names = ", ".join(dict.fromkeys(f"U+{ord(char):04X}" for char in hidden[:20]))
+            message = f"Invisible characters ({names}) can hide instructions. Remove them."
+            problems.append(Problem("format", path, number, message))
+        if kinds := find_secrets(line):
+            message = f"This looks like a secret ({kinds[0]}). Remove it, and revoke it if real."
+            problems.append(Problem("secret", path, number, message))
+    return problems
