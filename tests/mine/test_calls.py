@@ -4,7 +4,7 @@ import random
 import pytest
 
 from prefpolicy.evidence.item import Evidence, Item
-from prefpolicy.mine.calls import mine_calls
+from prefpolicy.mine.calls.miner import mine_calls
 from prefpolicy.policy.rule import MAX_TEXT
 
 NUMBERS = itertools.count()

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from prefpolicy.evidence.item import Item
-from prefpolicy.language.chat_substance import clarity
+from prefpolicy.language.chat.substance import clarity
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.candidate import Precedent
 from prefpolicy.policy.rule import Rule, make_id

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from prefpolicy.evidence.item import Evidence, Item
-from prefpolicy.language.chat import strip_injected
-from prefpolicy.language.chat_feedback import FeedbackMeaning, advice_for, is_praise
-from prefpolicy.language.chat_substance import says_something
+from prefpolicy.language.chat.corrections import strip_injected
+from prefpolicy.language.chat.feedback import FeedbackMeaning, advice_for, is_praise
+from prefpolicy.language.chat.substance import says_something
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.language.tidy import tidy
 from prefpolicy.mine.candidate import Candidate, Precedent, scope_of
-from prefpolicy.mine.theme_verdicts import judge_themes
-from prefpolicy.mine.themes import Remark, Theme, find_themes
+from prefpolicy.mine.words.themes import Remark, Theme, find_themes
+from prefpolicy.mine.words.verdicts import judge_themes
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten

@@ -6,8 +6,8 @@ from statistics import median
 
 from prefpolicy.evidence.item import Evidence, count_units
 from prefpolicy.mine.candidate import Candidate, scope_of
-from prefpolicy.mine.revision_diff import Revision, Text
-from prefpolicy.mine.revision_phrases import LISTED, mine_phrases
+from prefpolicy.mine.revisions.diff import Revision, Text
+from prefpolicy.mine.revisions.phrases import LISTED, mine_phrases
 from prefpolicy.mine.tally import tally
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule, make_id

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from prefpolicy.evidence.item import count_units
-from prefpolicy.language.chat_substance import FUNCTION_WORDS
+from prefpolicy.language.chat.substance import FUNCTION_WORDS
 from prefpolicy.mine.candidate import Candidate, scope_of
-from prefpolicy.mine.revision_diff import MARKS, Phrase, Removal, Revision, Text
+from prefpolicy.mine.revisions.diff import MARKS, Phrase, Removal, Revision, Text
 from prefpolicy.mine.tally import tally
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.text.safe import shorten

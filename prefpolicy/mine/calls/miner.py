@@ -1,8 +1,8 @@
 """Rules from what people do to an agent's proposed actions: reject them, or change them."""
 
 from prefpolicy.evidence.item import Evidence
-from prefpolicy.mine.call_edits import mine_edits
-from prefpolicy.mine.call_rejections import mine_rejections
+from prefpolicy.mine.calls.edits import mine_edits
+from prefpolicy.mine.calls.rejections import mine_rejections
 from prefpolicy.mine.candidate import Candidate
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from prefpolicy.mine.call_groups import code, quotable, show, spell
+from prefpolicy.mine.calls.groups import code, quotable, show, spell
 
 _ABSENT = object()
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from prefpolicy.evidence.item import Item, count_units
-from prefpolicy.language.chat_substance import FUNCTION_WORDS, words_of
+from prefpolicy.language.chat.substance import FUNCTION_WORDS, words_of
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent, scope_of
 from prefpolicy.mine.tally import tally
-from prefpolicy.mine.themes import Theme, evidence_ids, is_guidance
+from prefpolicy.mine.words.themes import Theme, evidence_ids, is_guidance
 from prefpolicy.policy.rule import GLOBAL, Rule
 
 #: How many other themes each is compared with, which keeps the work linear.

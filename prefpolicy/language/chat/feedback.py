@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from prefpolicy.language.chat_substance import word_set
+from prefpolicy.language.chat.substance import word_set
 from prefpolicy.language.meaning import Meaning, Relation
 
 # The commonest complaints, in opposite pairs: the advice, and the ways of asking for it.

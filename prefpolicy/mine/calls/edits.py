@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
-from prefpolicy.mine.call_changes import Change, changes
-from prefpolicy.mine.call_groups import by_tool, code, cover, listed, quotable, verdict, within
+from prefpolicy.mine.calls.changes import Change, changes
+from prefpolicy.mine.calls.groups import by_tool, code, cover, listed, quotable, verdict, within
 from prefpolicy.mine.candidate import Candidate, scope_of
 from prefpolicy.policy.match import Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from prefpolicy.evidence.item import Item
-from prefpolicy.mine.call_groups import code, listed, quotable, show, spell
+from prefpolicy.mine.calls.groups import code, listed, quotable, show, spell
 from prefpolicy.policy.match import Match, canonical_arguments, fold
 
 _SHELLS = ("bash", "shell", "powershell", "exec_command", "terminal", "run_command", "sh")

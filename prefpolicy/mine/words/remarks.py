@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial
 
 from prefpolicy.evidence.item import Evidence, Item
-from prefpolicy.language.chat import is_outright, strip_injected
-from prefpolicy.language.chat_substance import says_something
+from prefpolicy.language.chat.corrections import is_outright, strip_injected
+from prefpolicy.language.chat.substance import says_something
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.language.tidy import tidy
 from prefpolicy.mine.candidate import Candidate, Precedent, scope_of
 from prefpolicy.mine.tally import tally
-from prefpolicy.mine.theme_verdicts import judge_themes
-from prefpolicy.mine.themes import Remark, Theme, find_themes, spelling
+from prefpolicy.mine.words.themes import Remark, Theme, find_themes, spelling
+from prefpolicy.mine.words.verdicts import judge_themes
 from prefpolicy.policy.rule import Rule
 
 

@@ -2,8 +2,8 @@
 
 import re
 
-from prefpolicy.language.chat_injected import unrendered_lines, without_spans
-from prefpolicy.language.chat_prose import paragraphs
+from prefpolicy.language.chat.injected import unrendered_lines, without_spans
+from prefpolicy.language.chat.prose import paragraphs
 
 _LASTING = re.compile(
     r"^(?:no, |please )?(?:always|never|don'?t|do not|stop \w+ing|avoid|use .* not)\b"

@@ -8,15 +8,15 @@ from dataclasses import replace
 from typing import Any
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
-from prefpolicy.mine.call_groups import by_tool, cover, quotable, spell, verdict, within
-from prefpolicy.mine.call_patterns import (
+from prefpolicy.mine.calls.groups import by_tool, cover, quotable, spell, verdict, within
+from prefpolicy.mine.calls.patterns import (
     arguments_of,
     is_general,
     patterns,
     prohibition,
     shared_arguments,
 )
-from prefpolicy.mine.call_reasons import mentions, mostly, objects_to, reasons_of, typical_reason
+from prefpolicy.mine.calls.reasons import mentions, mostly, objects_to, reasons_of, typical_reason
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
 from prefpolicy.policy.match import Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id

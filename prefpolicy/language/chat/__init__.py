@@ -1,0 +1,1 @@
+"""Reading what a person typed to an agent."""

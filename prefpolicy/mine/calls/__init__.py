@@ -1,0 +1,1 @@
+"""Rules from rejected and edited tool calls."""

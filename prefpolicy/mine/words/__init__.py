@@ -1,0 +1,1 @@
+"""Rules from what people say: chat, reasons, review comments and feedback."""
