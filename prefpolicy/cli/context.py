@@ -1,0 +1,44 @@
+"""What every command starts from: the folder that `-C` names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from prefpolicy.cli.output import notify
+
+if TYPE_CHECKING:
+    from prefpolicy.apply.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class App:
+    directory: Path
+
+    def workspace(self) -> "Workspace":
+        from prefpolicy.apply.workspace import Workspace
+
+        return Workspace.find(self.directory, notify)
+
+    def workspace_if_any(self) -> "Workspace | None":
+        """For commands that also work outside a policy repository."""
+        from prefpolicy.apply.location import NoPolicyError
+
+        try:
+            return self.workspace()
+        except NoPolicyError:
+            return None
+
+    def path(self, name: str | Path) -> Path:
+        """A path from the command line. As with git, a relative one starts at `-C`."""
+        return self.directory / name
+
+    def source(self, name: str) -> str:
+        """A file to read, or `-`. One that exists only where the user stands is found too."""
+        if name == "-" or (Path(name).exists() and not self.path(name).exists()):
+            return name
+        return str(self.path(name))
+
+
+pass_app = click.make_pass_decorator(App)

@@ -1,0 +1,73 @@
+"""Options that several commands share, so that they are spelled and described once."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from prefpolicy.text.safe import one_line
+
+Command = Callable[..., Any]
+
+
+def _name(_ctx: click.Context, _param: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not one_line(value):
+        raise click.BadParameter("it is empty.")
+    return value and one_line(value)
+
+
+def project_option(help: str = "Add this project's entries to the global ones.") -> Command:
+    return click.option("--project", metavar="NAME", callback=_name, help=help)
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+topic_option = click.option(
+    "--topic", metavar="NAME", callback=_name, help="Only the entries that apply to this topic."
+)
+budget_option = click.option(
+    "--budget",
+    metavar="CHARS",
+    type=click.IntRange(min=1),
+    help="Keep the weightiest entries that fit in this many characters.",
+)
+files_argument = click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path())
+
+
+def _mapping(_ctx: click.Context, _param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    mapping: dict[str, str] = {}
+    for pair in pairs:
+        ours, _, theirs = (part.strip() for part in pair.partition("="))
+        if not ours or not theirs:
+            raise click.BadParameter(f"{pair!r} is not OURS=THEIRS, such as sender=From.")
+        mapping[ours] = f"{mapping[ours]},{theirs}" if ours in mapping else theirs
+    return mapping
+
+
+def reading_options(command: Command) -> Command:
+    """Add the flags for reading exports. The command gets them as `reading`, a `ReadOptions`."""
+
+    @click.option(
+        "--map",
+        "mapping",
+        metavar="OURS=THEIRS",
+        multiple=True,
+        callback=_mapping,
+        help="Another system's name for a column or a value. Repeat as needed.",
+    )
+    @click.option(
+        "--date-order",
+        type=click.Choice(["dmy", "mdy"]),
+        help="Whether 01/02/2026 has the day or the month first.",
+    )
+    @click.option("--skip-bad", is_flag=True, help="Count and report bad rows instead of stopping.")
+    @project_option("The project of rows that name none.")
+    @functools.wraps(command)
+    def with_reading(*args: Any, **options: Any) -> Any:
+        from prefpolicy.read.options import ReadOptions
+
+        names = ("mapping", "date_order", "skip_bad", "project")
+        reading = ReadOptions(**{name: options.pop(name) for name in names})
+        return command(*args, reading=reading, **options)
+
+    return with_reading

@@ -1,0 +1,121 @@
+"""Results go to stdout, and notices and progress to stderr. Nothing printed can steer a terminal."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TextIO
+
+import click
+
+from prefpolicy.text.safe import printable
+
+Progress = Callable[[str, int, int | None], None]
+
+#: The colour of a table cell that holds just this word.
+_COLOURS = {
+    **dict.fromkeys(("ready", "proposed", "working", "written", "added", "fixed"), "green"),
+    **dict.fromkeys(("held", "recurring", "stale", "missing", "changed"), "yellow"),
+    **dict.fromkeys(("contradicted", "edited", "failed", "removed", "broken"), "red"),
+    **dict.fromkeys(("watching", "known", "dismissed", "dropped", "too-early"), "dim"),
+}
+#: A column that is a name to copy is never wrapped.
+_UNBROKEN = ("ID", "Status", "Verdict", "Date", "Commit")
+
+
+def echo(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def echo_document(text: str) -> None:
+    """Print a file's content: byte for byte into a pipe, and made harmless on a terminal."""
+    click.echo(printable(text) if sys.stdout.isatty() else text, nl=False, color=True)
+
+
+def echo_json(document: object) -> None:
+    click.echo(json.dumps(document, indent=2))
+
+
+def notify(message: str) -> None:
+    if os.environ.get("GITHUB_ACTIONS"):
+        from prefpolicy.text.forge import inert_in_code
+
+        message = inert_in_code(message)
+    click.echo(printable(message), err=True)
+
+
+def hint(message: str) -> None:
+    """Name the next step."""
+    notify(f"Next: {message}")
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _is_rich(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Print rows under their headings. Put the longest text last. A cell may have several lines."""
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    if _is_rich(sys.stdout):
+        _rich_table(columns, cells)
+    else:
+        _plain_table([list(columns), *cells])
+
+
+def _plain_table(rows: list[list[str]]) -> None:
+    from itertools import zip_longest
+
+    from rich.cells import cell_len
+
+    split = ([cell.split("\n") for cell in row] for row in rows)
+    lines = [line for row in split for line in zip_longest(*row, fillvalue="")]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        pairs = zip(line, widths, strict=True)
+        click.echo("  ".join(cell + " " * (room - cell_len(cell)) for cell, room in pairs).rstrip())
+
+
+def _rich_table(columns: Sequence[str], rows: list[list[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name in columns:
+        grid.add_column(name, no_wrap=name in _UNBROKEN, overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(cell, style=_COLOURS.get(cell, "")) for cell in row))
+    Console().print(grid)
+
+
+@contextmanager
+def progress() -> Iterator[Progress | None]:
+    """A callback `(name, done, total)` that draws a bar; None when nobody is watching."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    label = bars.TextColumn("{task.description}", markup=False)
+    columns = (label, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn())
+    display = bars.Progress(*columns, console=Console(stderr=True), transient=True)
+    task = display.add_task("")
+
+    def update(name: str, done: int, total: int | None) -> None:
+        display.update(task, description=printable(name), completed=done, total=total)
+        if done == total:
+            display.stop()  # Leaves the terminal to whatever comes next.
+        else:
+            display.start()
+
+    try:
+        yield update
+    finally:
+        display.stop()
