@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 EXTRA = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "tokenizers")
 INSTALL = 'run `pip install ".[semantic]"` in a clone of prefpolicy'
+WORDS_ONLY = "Comparing words only (lexical fallback)"
 Answer = TypeVar("Answer")
 
 
@@ -30,7 +31,7 @@ def load_meaning(
     """An engine for the config's `similarity` settings. Nothing is loaded until it is asked.
 
     Where a model cannot be had, a lesser engine answers and says so through `notify`; with
-    `require` that is a PolicyError instead. `model: none` is a choice, and is neither.
+    `require` that is a PolicyError instead. `model: none` is a choice, so never an error.
     """
     return _Deferred(read_settings(settings), cache, notify, download, require)
 
@@ -46,7 +47,7 @@ class _Deferred:
     ) -> None:
         self._settings, self._cache, self._notify = settings, cache, notify
         self._download, self._require = download, require
-        self._can_embed = settings.model != NO_MODEL
+        self._can_embed = True
         self._can_infer = settings.entailment_model != NO_MODEL
 
     def group(self, texts: Sequence[str]) -> list[list[int]]:
@@ -62,14 +63,17 @@ class _Deferred:
     def _ask(self, question: Callable[[Meaning], Answer]) -> Answer:
         from prefpolicy.language.lexical import LexicalMeaning
 
+        chosen = self._settings.model == NO_MODEL
+        if self._can_embed and chosen:
+            self._notify(f"{WORDS_ONLY}: the model is set to {NO_MODEL}.")
+            self._can_embed = False
         if self._can_embed:
             try:
                 return question(self._semantic)
             except ModelUnavailable as problem:
-                self._fall_back("Comparing words only (lexical fallback)", problem)
+                self._fall_back(WORDS_ONLY, problem)
                 self._can_embed = False
         # A threshold that was chosen for a model means nothing to the fallback.
-        chosen = self._settings.model == NO_MODEL
         return question(LexicalMeaning(self._settings.group_threshold if chosen else None))
 
     @cached_property

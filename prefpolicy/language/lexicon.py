@@ -112,7 +112,8 @@ ALTERNATIVES = _rows("""
     show hide; include exclude; enable disable; public private; required/mandatory optional;
     formal casual/informal; uppercase lowercase; single double; active passive; light dark;
     past present future; singular plural; absolute relative; manual automatic; sync async;
-    tabs spaces; true false; am pm; morning afternoon evening; second minute hour day week month year;
+    tabs spaces; true false; am pm; morning afternoon evening;
+    second minute hour day week month year;
     kilometre mile; metre feet/inch; kilogram pound; celsius fahrenheit; metric imperial
 """)
 

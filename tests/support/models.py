@@ -1,0 +1,24 @@
+"""Fixtures that choose the engine which compares sentences, for commands and their subprocesses.
+
+The temporary home leaves HF_HOME and the HF_HUB_* variables alone, so all tests share the
+developer's own model cache, and the hub's file locks make parallel workers download once.
+"""
+
+import pytest
+
+from prefpolicy.language.hub import find_model
+from prefpolicy.language.settings import MODEL_VARIABLE, NO_MODEL, Settings
+
+
+@pytest.fixture
+def models(monkeypatch):
+    """The real default models, already downloaded, so that no notice about them is printed."""
+    monkeypatch.delenv(MODEL_VARIABLE, raising=False)
+    for name in (Settings.model, Settings.entailment_model):
+        find_model(name, download=True, notify=print)
+
+
+@pytest.fixture
+def no_models(monkeypatch):
+    """The lexical fallback, which starts at once."""
+    monkeypatch.setenv(MODEL_VARIABLE, NO_MODEL)
