@@ -48,7 +48,9 @@ def parse_raw_diff(fields: Iterable[str]) -> list[Touch]:
     for header in parts:
         if header.strip():
             _, _, old, new, _ = header.split()
-            touches.append(Touch(next(parts), *(blob if blob.strip("0") else "" for blob in (old, new))))
+            touches.append(
+                Touch(next(parts), *(blob if blob.strip("0") else "" for blob in (old, new)))
+            )
     return touches
 
 
@@ -110,18 +112,26 @@ class Git:
         return self.text(*args, ok=(0, 1, 128)) or None
 
     def current_branch(self) -> str | None:
-        return self.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/") or None
+        return (
+            self.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/")
+            or None
+        )
 
     def refs(self, prefix: str) -> dict[str, str]:
         """Commits by the rest of the name, for each ref under `prefix`, which ends in a slash."""
         lines = self.text("for-each-ref", "--format=%(objectname) %(refname)", prefix).splitlines()
-        return {name.removeprefix(prefix): sha for sha, name in (line.split(" ", 1) for line in lines)}
+        return {
+            name.removeprefix(prefix): sha for sha, name in (line.split(" ", 1) for line in lines)
+        }
 
     def merge_base(self, one: str, other: str) -> str | None:
         return self.text("merge-base", one, other, ok=(0, 1)) or None
 
     def is_ancestor(self, older: str, newer: str) -> bool:
-        return older == newer or not self.call("merge-base", "--is-ancestor", older, newer, ok=(0, 1))[0]
+        return (
+            older == newer
+            or not self.call("merge-base", "--is-ancestor", older, newer, ok=(0, 1))[0]
+        )
 
     def blobs(self, names: Iterable[str]) -> dict[str, bytes]:
         """The content of each blob that exists, by the name that it was asked for."""
@@ -193,7 +203,9 @@ class Git:
         options = ["-S"] if self.setting("commit.gpgsign", "--type=bool") == "true" else []
         options += [word for parent in parents for word in ("-p", parent)]
         try:
-            made = self.call("commit-tree", *options, tree, stdin=message.encode("utf-8", "replace"))
+            made = self.call(
+                "commit-tree", *options, tree, stdin=message.encode("utf-8", "replace")
+            )
         except GitError:
             self.require_identity()
             raise
@@ -210,7 +222,12 @@ class Git:
 
     def fast_forward(self, commit: str) -> None:
         """Move the checked-out branch. Git keeps unrelated edits, and refuses to overwrite any."""
-        safely = ("--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
+        safely = (
+            "--no-squash",
+            "--no-autostash",
+            "--no-overwrite-ignore",
+            "--no-verify-signatures",
+        )
         self.call("merge", "--quiet", "--ff-only", *safely, commit, finish=True)
 
     def checkouts(self) -> dict[str, Path]:
@@ -231,5 +248,7 @@ def branches_mid_operation(common_dir: Path) -> set[str]:
     for folder in (common_dir, *common_dir.glob("worktrees/*")):
         for note in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
             if (folder / note).is_file():
-                names.add(os.fsdecode((folder / note).read_bytes()).strip().removeprefix("refs/heads/"))
+                names.add(
+                    os.fsdecode((folder / note).read_bytes()).strip().removeprefix("refs/heads/")
+                )
     return names

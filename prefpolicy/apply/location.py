@@ -68,7 +68,9 @@ def find_on_branch(repository: Repository) -> tuple[str, bytes] | None:
     for name in filter(None, (git.setting(BASE_SETTING), "origin/HEAD", "main", "master")):
         if commit := git.resolve(name):
             paths = git.fields("ls-tree", "-r", "-z", "--name-only", commit)
-            configs = [f"{commit}:{path}" for path in paths if f"/{path}".endswith(f"/{_CONFIG_PATH}")]
+            configs = [
+                f"{commit}:{path}" for path in paths if f"/{path}".endswith(f"/{_CONFIG_PATH}")
+            ]
             for found, content in git.blobs(sorted(configs, key=len)).items():
                 if _looks_like_ours(content):
                     return str(PurePosixPath(found.partition(":")[2]).parent), content

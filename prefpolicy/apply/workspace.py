@@ -73,7 +73,9 @@ class Workspace:
         """The base's commit: the local branch, unless the remote's is simply ahead of it."""
         local = self.git.resolve(f"refs/heads/{self.base_branch}")
         fetched = self.git.resolve(self.tracking(self.base_branch))
-        commit = fetched if fetched and (not local or self.git.is_ancestor(local, fetched)) else local
+        commit = (
+            fetched if fetched and (not local or self.git.is_ancestor(local, fetched)) else local
+        )
         if not commit:
             raise PolicyError(
                 f"The base branch `{self.base_branch}` does not exist here. "

@@ -34,7 +34,9 @@ budget_option = click.option(
 files_argument = click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path())
 
 
-def _mapping(_ctx: click.Context, _param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+def _mapping(
+    _ctx: click.Context, _param: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for pair in pairs:
         ours, _, theirs = (part.strip() for part in pair.partition("="))

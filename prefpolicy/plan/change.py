@@ -59,7 +59,9 @@ def addition(rule: Rule, source: str, removes: Sequence[Removal] = (), reason: s
     """The commit that adds `rule`, whose file is `source`. The same input gives the same commit."""
     noun = "setting" if rule.is_setting else "rule"
     verb = f"Add {noun}" if rule.scope == GLOBAL else f"Add {noun} for {rule.scope}"
-    why = f"Evidence: {describe_support(rule.evidence)}." if rule.evidence else "Stated by a person."
+    why = (
+        f"Evidence: {describe_support(rule.evidence)}." if rule.evidence else "Stated by a person."
+    )
     message = commit_message(
         verb,
         rule.sentence,

@@ -119,7 +119,9 @@ def _evidence(value: Any) -> Support:
             ids=tuple(map(str, value.get("ids") or ())),
         )
     except (AttributeError, TypeError, ValueError, OverflowError):
-        raise FieldError("must hold corrections, exceptions, first, last and ids. Fix or remove it.") from None
+        raise FieldError(
+            "must hold corrections, exceptions, first, last and ids. Fix or remove it."
+        ) from None
 
 
 #: Each field's parser, in the order in which fields are written.

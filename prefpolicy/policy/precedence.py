@@ -63,7 +63,9 @@ def _override(rule: Rule, winner: Rule, topic: str | None) -> Override | None:
     return Override(rule, winner, "both say the same" if found == "duplicate" else why)
 
 
-def select(rules: Sequence[Rule], project: str | None = None, topic: str | None = None) -> Selection:
+def select(
+    rules: Sequence[Rule], project: str | None = None, topic: str | None = None
+) -> Selection:
     """The global entries and those of `project`; with a `topic`, only those that apply to it."""
     applicable = by_weight(
         [

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-Code: TypeAlias = Literal["cap", "duplicate", "similar", "contradiction", "date", "format", "secret"]
+Code: TypeAlias = Literal[
+    "cap", "duplicate", "similar", "contradiction", "date", "format", "secret"
+]
 
 
 @dataclass(frozen=True)

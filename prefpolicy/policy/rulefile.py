@@ -45,7 +45,9 @@ def parse_rule(rule_id: str, source: str, path: str) -> tuple[Rule | None, list[
             fields[name] = FIELDS[name](value)
         except FieldError as error:
             line = yamlio.line_of(source, name)
-            problems.append(Problem("date" if name == "date" else "format", path, line, f"`{name}` {error}"))
+            problems.append(
+                Problem("date" if name == "date" else "format", path, line, f"`{name}` {error}")
+            )
     problems += _check_required(given, path)
     extra = {name: value for name, value in document.items() if name not in FIELDS}
     rule = None if problems else Rule(id=rule_id, **fields, extra=extra)
@@ -76,7 +78,9 @@ def _check_escaped(document: Mapping[Any, Any], source: str, path: str) -> Itera
     """Quoted YAML can spell with escapes what the file's text does not show."""
     if "\\" in source:
         for name, value in document.items():
-            yield from check_text(" ".join(_strings(value)), path, yamlio.line_of(source, str(name)))
+            yield from check_text(
+                " ".join(_strings(value)), path, yamlio.line_of(source, str(name))
+            )
 
 
 def _inline(value: Any) -> Any:
@@ -103,7 +107,9 @@ def dump_rule(rule: Rule) -> str:
     for name in FIELDS:
         if (value := getattr(rule, name)) != getattr(default, name):
             fields[name] = value.as_dict() if name in ("match", "evidence") else value
-    lines = [yamlio.dump({name: _inline(value)}) for name, value in {**fields, **rule.extra}.items()]
+    lines = [
+        yamlio.dump({name: _inline(value)}) for name, value in {**fields, **rule.extra}.items()
+    ]
     return _unlike_any_other(rule, "".join(lines))
 
 
@@ -116,7 +122,9 @@ def _unlike_any_other(rule: Rule, source: str) -> str:
     tag = hashlib.sha256(rule.id.encode()).hexdigest()[:6]
     own = [mark.encode() for mark in (tag, *(rule.evidence.ids if rule.evidence else ()))]
     lines = [f"{line}  # {tag}\n".encode() for line in source.split("\n") if line]
-    chunks = [line[at : at + _GIT_CHUNK] for line in lines for at in range(0, len(line), _GIT_CHUNK)]
+    chunks = [
+        line[at : at + _GIT_CHUNK] for line in lines for at in range(0, len(line), _GIT_CHUNK)
+    ]
     shared = sum(len(chunk) for chunk in chunks if not any(mark in chunk for mark in own))
     filler = f"# {tag} keeps git from taking a similar rule for a rename.\n".encode()
     missing = shared / MAX_SHARED - sum(map(len, lines))

@@ -26,7 +26,7 @@ _ROLES = _ANCHORED | _OPPOSERS | {"to", "from", "for", "with", "in", "on", "into
 
 def _is_word(token: str, before: str) -> bool:
     symbol = unicodedata.category(token[0])[0] in "SM" and token != "`"
-    quoted = before in ('"', "'", "`", "“", "‘") and token not in ("." ,",", '"', "'", "`")
+    quoted = before in ('"', "'", "`", "“", "‘") and token not in (".", ",", '"', "'", "`")
     return token[0].isalnum() or token[0] == "_" or symbol or quoted
 
 
@@ -47,7 +47,9 @@ def _words(text: str) -> Words:
 
 
 def _differing_middles(a: Words, b: Words) -> tuple[Words, Words]:
-    differing = [index for index, (left, right) in enumerate(zip(a, b, strict=True)) if left != right]
+    differing = [
+        index for index, (left, right) in enumerate(zip(a, b, strict=True)) if left != right
+    ]
     return a[differing[0] : differing[-1] + 1], b[differing[0] : differing[-1] + 1]
 
 
