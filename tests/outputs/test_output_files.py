@@ -8,8 +8,9 @@ import shutil
 
 import pytest
 
-from prefpolicy.apply import outputs as module
-from prefpolicy.apply.outputs import Output, Outputs
+from prefpolicy.apply.outputs import refresh as module
+from prefpolicy.apply.outputs.record import Output
+from prefpolicy.apply.outputs.registry import Outputs
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.formats.render import FORMATS, render
 from prefpolicy.policy.rule import Rule
@@ -26,7 +27,7 @@ def outputs(tmp_path):
     return Outputs(tmp_path / ".git" / "prefpolicy")
 
 
-def sync(outputs, *rules, create=True, **options):
+def sync(outputs, *rules, create="all", **options):
     return [one.state for one in outputs.sync(lambda _: rules, create=create, **options)]
 
 
@@ -53,7 +54,7 @@ def test_text_that_the_encoding_cannot_hold_changes_nothing(outputs, tmp_path):
     path = tmp_path / "AGENTS.md"
     path.write_bytes(b"Caf\xe9\n")
     outputs.add(Output(path, "agents"))
-    [result] = outputs.sync(lambda _: [Rule(id="a", text="日本語")], create=True)
+    [result] = outputs.sync(lambda _: [Rule(id="a", text="日本語")], create="all")
     assert (result.state, path.read_bytes()) == ("failed", b"Caf\xe9\n")
     assert "save it as UTF-8" in result.detail
 
@@ -120,7 +121,7 @@ def test_only_a_typed_sync_brings_back_what_was_deleted(outputs, tmp_path, forma
     outputs.add(Output(tmp_path / "out", format))
     sync(outputs, A)
     remove(tmp_path / "out")
-    assert sync(outputs, A, B, create=False) == sync(outputs, A, check=True) == ["missing"]
+    assert sync(outputs, A, B, create="none") == sync(outputs, A, check=True) == ["missing"]
     assert sync(outputs, A, B) == ["written"]
 
 

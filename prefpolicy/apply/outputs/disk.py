@@ -73,6 +73,16 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def place(path: Path) -> Path:
+    """One spelling for a name in a folder, which may itself be a link."""
+    path = absolute(path)
+    return real(path.parent) / path.name
+
+
+def cause(error: Exception) -> str:
+    return (error.strerror if isinstance(error, OSError) else None) or str(error)
+
+
 def refuse_escaping_links(path: Path, depth: int = 0) -> None:
     """Anyone who can merge can commit a link, so one in a repository must stay in its files."""
     if depth > _MAX_LINKS:

@@ -12,8 +12,8 @@ from prefpolicy.formats.edits import edits_between
 from prefpolicy.formats.layout import Entry
 from prefpolicy.formats.render import entry_of
 from prefpolicy.plan.change import Change, addition, removal, rewrite
-from prefpolicy.plan.import_edits import changed_fields, pair_up
-from prefpolicy.plan.import_entries import Incoming, Reader, UnusableValueError, from_source
+from prefpolicy.plan.imports.edits import changed_fields, pair_up
+from prefpolicy.plan.imports.entries import Incoming, Reader, UnusableValueError, from_source
 from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import cap_of, pool_of
@@ -141,8 +141,12 @@ class ImportPlan:
             self._write(incoming.rule, incoming.source)
 
     def _supersede(self, old: Rule, incoming: Incoming) -> None:
-        """Precedence decides between two versions. The one that a file gives outright wins a tie."""
-        if incoming.dated and incoming.rule.date < old.date and incoming.rule.learned >= old.learned:
+        """Precedence decides between two versions, and the file wins a tie."""
+        if (
+            incoming.dated
+            and incoming.rule.date < old.date
+            and incoming.rule.learned >= old.learned
+        ):
             self._skip(incoming.rule, f"the policy's {old.id} is newer")
         else:
             self._revise(old, incoming, "yaml", None)

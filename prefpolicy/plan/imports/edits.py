@@ -7,7 +7,7 @@ from typing import Any
 from rapidfuzz import fuzz, utils
 
 from prefpolicy.formats.render import KEYED_FORMATS
-from prefpolicy.plan.import_entries import Incoming
+from prefpolicy.plan.imports.entries import Incoming
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.match import TEXT_FIELDS, fold
 from prefpolicy.policy.rule import Rule, show_value

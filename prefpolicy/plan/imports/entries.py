@@ -108,7 +108,9 @@ class Reader:
         if isinstance(value, str) and (entry.key == RULES or RULE_KEY.fullmatch(entry.key)):
             return self._worded(value)
         if entry.key == RULES:
-            raise InputError(f"{place}: each item of `{RULES}` must be a sentence. Put it in quotes.")
+            raise InputError(
+                f"{place}: each item of `{RULES}` must be a sentence. Put it in quotes."
+            )
         fields = {"key": one_line(entry.key), "value": value}
         _parsed(fields, place, UnusableValueError)
         return fields

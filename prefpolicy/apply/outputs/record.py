@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from prefpolicy.apply.files import write_atomically
-from prefpolicy.apply.outputs_file import real
+from prefpolicy.apply.outputs.disk import real
 from prefpolicy.errors import PolicyError
 from prefpolicy.formats.layout import Entry
 

@@ -1,0 +1,140 @@
+"""What agents get from the base branch: the entries that apply, and the files that hold them."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from prefpolicy.apply.git import GitError
+from prefpolicy.apply.outputs.disk import absolute, place
+from prefpolicy.apply.outputs.record import Output
+from prefpolicy.apply.outputs.refresh import Create, Synced
+from prefpolicy.apply.outputs.registry import Outputs
+from prefpolicy.apply.workspace import Workspace
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.formats.render import infer_format
+from prefpolicy.policy.config import CONFIG_FILE
+from prefpolicy.policy.precedence import Selection, select
+from prefpolicy.policy.rule import RULE_CAP, SETTING_CAP, Rule
+from prefpolicy.text.safe import plural, shorten
+from prefpolicy.text.secrets import redact
+
+PREFERENCES_FILE = "preferences.md"
+
+
+def readable_rules(workspace: Workspace) -> list[Rule]:
+    """The base's entries, newest first, with a notice for each file that no agent may read."""
+    policy = workspace.policy()
+    readable = set(map(policy.path, policy.by_id))
+    for problem in policy.file_problems:
+        if problem.path not in readable:
+            readable.add(problem.path)
+            workspace.notify(redact(f"Skipped {problem.path}:{problem.line}: {problem.message}"))
+    return policy.rules
+
+
+def selection(
+    workspace: Workspace, project: str | None = None, topic: str | None = None
+) -> Selection:
+    """The base's global entries and those of `project`, after precedence and the cap."""
+    return _select(workspace, readable_rules(workspace), project, topic)
+
+
+def _select(
+    workspace: Workspace, rules: Sequence[Rule], project: str | None, topic: str | None
+) -> Selection:
+    chosen = select(rules, project, topic)
+    if chosen.cut:
+        whom = f"An agent for {project}" if project else "An agent"
+        limit = f"{whom} reads at most {RULE_CAP} rules and {SETTING_CAP} settings"
+        workspace.notify(describe_cut(limit, chosen.cut))
+    return chosen
+
+
+def enforced_rules(workspace: Workspace, project: str | None = None) -> list[Rule]:
+    """The rules for guardrails: those in force for `project` or, without one, in their own scope.
+
+    The cap is about what a model reads, so it lifts no guardrail.
+    """
+    rules = readable_rules(workspace)
+
+    def in_force(rule: Rule) -> bool:
+        chosen = select(rules, project or rule.scope)
+        return rule in chosen.entries or rule in chosen.cut
+
+    return [rule for rule in rules if rule.enforced and in_force(rule)]
+
+
+def describe_cut(limit: str, cut: Sequence[Rule]) -> str:
+    lines = (f"  {rule.id}: {shorten(rule.sentence, 70)}" for rule in cut)
+    count = plural(len(cut), "entry is", "entries are")
+    return "\n".join([f"{limit}, so {count} left out:", *lines])
+
+
+def outputs_of(workspace: Workspace) -> Outputs:
+    return Outputs(workspace.private)
+
+
+def own_outputs(workspace: Workspace) -> list[Output]:
+    """`policy/preferences.md` in this checkout, and in each other one that has the file."""
+    here = workspace.repository.top / workspace.folder
+    # In a checkout that is older than the policy, nothing tells git to ignore the file.
+    folders = [here] if (here / CONFIG_FILE).is_file() else []
+    for top in workspace.git.checkouts().values():
+        folder = top / workspace.folder
+        if folder != here and (folder / PREFERENCES_FILE).is_file():
+            folders.append(folder)
+    return [Output(folder / PREFERENCES_FILE) for folder in folders]
+
+
+def output_at(path: Path, format: str | None = None, **limits: Any) -> Output:
+    """An output whose format is, unless given, the one that its name calls for."""
+    return Output(absolute(path), format or infer_format(path), **limits)
+
+
+def remove_output(workspace: Workspace, path: Path) -> None:
+    if outputs_of(workspace).remove(path):
+        return
+    if any(place(own.path) == place(path) for own in own_outputs(workspace)):
+        raise InputError(f"{path} is always an output. To do without it, delete the file.")
+    raise InputError(f"{path} is not an output. `prefpolicy sync --check` lists them.")
+
+
+def check_output(workspace: Workspace, output: Output) -> list[Synced]:
+    """Compare one file, registered or not, with the base. A fresh clone in CI can do this."""
+    entries = selection(workspace, output.project, output.topic).entries
+    return outputs_of(workspace).check(output, entries)
+
+
+def refresh(workspace: Workspace, create: Create = "new", check: bool = False) -> list[Synced]:
+    """Bring every output in step with the base's commit or, with `check`, only compare them."""
+    # The base is read under the outputs' lock, so that a slow run cannot undo a later one.
+    rules = cache(lambda: readable_rules(workspace))
+    chosen = cache(lambda project, topic: _select(workspace, rules(), project, topic))
+    return outputs_of(workspace).sync(
+        lambda output: chosen(output.project, output.topic).entries,
+        create=create,
+        check=check,
+        also=own_outputs(workspace),
+    )
+
+
+def fetch_base(workspace: Workspace) -> None:
+    """Learn what the remote's base is. No local branch or checkout moves."""
+    remote, base = workspace.config.remote, workspace.base_branch
+    if remote not in workspace.git.text("remote").split("\n"):
+        raise PolicyError(
+            f"There is no remote `{remote}` to fetch from. "
+            f"Add it, or correct `remote` in {workspace.config_path}."
+        )
+    tracking = workspace.tracking(base)
+    options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+    try:
+        workspace.git.call("fetch", *options, "--refmap=", remote, f"+refs/heads/{base}:{tracking}")
+    except GitError as error:
+        raise PolicyError(f"Could not fetch `{base}` from `{remote}`:\n{error.detail}") from None
+    if not workspace.git.is_ancestor(tracking, workspace.base()):
+        workspace.notify(
+            f"`{base}` and `{remote}/{base}` have diverged, so the outputs follow your own "
+            f"`{base}`. Run `git pull` there to get both."
+        )

@@ -1,0 +1,1 @@
+"""The files on this machine that agents read the policy from."""

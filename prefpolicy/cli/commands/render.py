@@ -1,0 +1,67 @@
+"""`prefpolicy render`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.delivery import report_cut
+from prefpolicy.cli.options import budget_option, project_option, topic_option
+from prefpolicy.cli.output import echo_document, notify
+from prefpolicy.formats.guardrails.export import GUARDRAIL_FORMATS, render_guardrails
+from prefpolicy.formats.render import FORMATS, render
+
+if TYPE_CHECKING:
+    from prefpolicy.apply.workspace import Workspace
+
+EXAMPLES = """\b
+Examples:
+  prefpolicy render
+  prefpolicy render --format prompt --project novel --topic editing --budget 1200
+  prefpolicy render --format claude-permissions
+"""
+
+
+@click.command("render", epilog=EXAMPLES)
+@click.option(
+    "--format",
+    type=click.Choice([*FORMATS, *GUARDRAIL_FORMATS]),
+    metavar="FORMAT",
+    default="hermes",
+    help=f"{', '.join(FORMATS)}; or, for enforced rules, {', '.join(GUARDRAIL_FORMATS)}. "
+    "[default: hermes]",
+)
+@project_option()
+@topic_option
+@budget_option
+@pass_app
+def command(
+    app: App, format: str, project: str | None, topic: str | None, budget: int | None
+) -> None:
+    """Print the policy as an agent reads it.
+
+    It comes from the base branch's commit, never from a proposal or an uncommitted edit.
+    """
+    from prefpolicy.apply.deliver import selection
+
+    if format in GUARDRAIL_FORMATS:
+        if topic or budget:
+            raise click.UsageError(f"--topic and --budget do not apply to --format {format}.")
+        _print_guardrails(app.workspace(), format, project)
+        return
+    entries = selection(app.workspace(), project, topic).entries
+    rendered = render(entries, format, budget, topic=topic)
+    echo_document(rendered.text)
+    report_cut("The text", budget, rendered.cut)
+
+
+def _print_guardrails(workspace: "Workspace", format: str, project: str | None) -> None:
+    from prefpolicy.apply.deliver import enforced_rules
+
+    rules = enforced_rules(workspace, project)
+    text, refused = render_guardrails(rules, format, project)
+    echo_document(text)
+    for rule, reason in refused:
+        notify(f"Left out {rule.id}: {reason}.")
+    if not rules:
+        notify("No rule is enforced yet. `prefpolicy graduate ID` proposes one.")

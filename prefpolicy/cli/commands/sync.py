@@ -1,0 +1,113 @@
+"""`prefpolicy sync`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.delivery import TROUBLE, report_cuts, report_trouble, short_path
+from prefpolicy.cli.options import budget_option, json_option, project_option, topic_option
+from prefpolicy.cli.output import echo_json, hint, notify, table
+from prefpolicy.formats.render import FORMATS
+
+if TYPE_CHECKING:
+    from prefpolicy.apply.outputs.refresh import Synced
+
+EXAMPLES = """\b
+Examples:
+  prefpolicy sync                          refresh every output
+  prefpolicy sync --to AGENTS.md           keep a marked block in that file from now on
+  prefpolicy sync --to .cursor/rules/preferences.mdc --project shop
+  prefpolicy sync --fetch                  deliver what was merged on the remote
+  prefpolicy sync --check                  exit 1 if an output is out of date
+"""
+_FILE = click.Path(dir_okay=False)
+
+
+@click.command("sync", epilog=EXAMPLES)
+@click.option("--to", metavar="PATH", type=_FILE, help="Add an output, or replace its options.")
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS),
+    metavar="FORMAT",
+    help=f"{', '.join(FORMATS)}. [default: by the file's name]",
+)
+@project_option()
+@topic_option
+@budget_option
+@click.option("--remove", metavar="PATH", type=_FILE, help="Stop writing to an output.")
+@click.option("--fetch", is_flag=True, help="Fetch the base first. The checkout is not touched.")
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if an output is out of date.")
+@click.option("--existing", is_flag=True, help="For hooks: be quiet, and create no file.")
+@json_option
+@pass_app
+def command(
+    app: App,
+    /,
+    to: str | None,
+    remove: str | None,
+    fetch: bool,
+    check: bool,
+    existing: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Refresh the files that agents read, or add one.
+
+    Only prefpolicy's own section of a file is written. If a person has edited that section, the
+    file is left alone until `prefpolicy import FILE` has taken the edits in.
+    """
+    from prefpolicy.apply import deliver
+
+    if not to and (given := [name for name, value in options.items() if value]):
+        raise click.UsageError(f"--{given[0]} describes one output. Name it with --to PATH.")
+    if (remove and check) or (to and existing):
+        raise click.UsageError("--remove cannot go with --check, nor --to with --existing.")
+    workspace = app.workspace()
+    if fetch:
+        deliver.fetch_base(workspace)
+    if remove:
+        deliver.remove_output(workspace, app.path(remove))
+        notify(f"{remove} is no longer an output. The file was left as it is.")
+    output = deliver.output_at(app.path(to), **options) if to else None
+    if output and check:
+        results = deliver.check_output(workspace, output)
+    else:
+        if output:
+            deliver.outputs_of(workspace).add(output)
+        typed = not existing and (to or not remove)
+        results = deliver.refresh(workspace, "all" if typed else "none", check)
+
+    if as_json:
+        echo_json({"outputs": list(map(_as_dict, results))})
+    elif not existing:
+        table(("Status", "Output", "Format"), list(map(_as_row, results)))
+    report_cuts([result for result in results if not existing or result.state == "written"])
+    report_trouble(results)
+    _finish(results, check, existing)
+
+
+def _finish(results: "Sequence[Synced]", check: bool, existing: bool) -> None:
+    states = {result.state for result in results}
+    behind = "stale" in states or (check and not existing and "missing" in states)
+    if behind:
+        hint("`prefpolicy sync` brings them up to date.")
+    if behind or states.intersection(TROUBLE):
+        raise click.exceptions.Exit(1)
+
+
+def _as_row(result: "Synced") -> tuple[str, str, str]:
+    output = result.output
+    limits = {"project": output.project, "topic": output.topic, "budget": output.budget}
+    parts = [output.format, *(f"{name} {value}" for name, value in limits.items() if value)]
+    return result.state, short_path(output.path), ", ".join(parts)
+
+
+def _as_dict(result: "Synced") -> dict[str, Any]:
+    return vars(result.output) | {
+        "path": str(result.output.path),
+        "status": result.state,
+        "detail": result.detail,
+        "cut": [rule.id for rule in result.cut],
+    }

@@ -1,0 +1,58 @@
+"""Refresh the outputs after a command, and word what happened to them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from prefpolicy.cli.output import notify
+from prefpolicy.errors import PolicyError
+
+if TYPE_CHECKING:
+    from prefpolicy.apply.outputs.refresh import Synced
+    from prefpolicy.apply.workspace import Workspace
+    from prefpolicy.policy.rule import Rule
+
+#: The states in which an output could not be brought in step.
+TROUBLE = ("edited", "failed")
+
+
+def refresh_outputs(workspace: "Workspace", create: bool = False) -> "list[Synced]":
+    """Call this after a change to the base. That change stands, so trouble is only a notice.
+
+    An output that a person deleted comes back only with `create`.
+    """
+    from prefpolicy.apply.deliver import refresh
+
+    try:
+        results = refresh(workspace, "all" if create else "new")
+    except PolicyError as error:
+        notify(f"The outputs were not refreshed: {error}")
+        return []
+    report_cuts(results)
+    report_trouble(results)
+    return results
+
+
+def report_trouble(results: "Sequence[Synced]") -> None:
+    for result in results:
+        if result.state in TROUBLE:
+            notify(f"{short_path(result.output.path)} was not refreshed: {result.detail}.")
+
+
+def report_cuts(results: "Sequence[Synced]") -> None:
+    for result in results:
+        if result.state != "missing":
+            report_cut(short_path(result.output.path), result.output.budget, result.cut)
+
+
+def report_cut(name: str, budget: int | None, cut: "Sequence[Rule]") -> None:
+    from prefpolicy.apply.deliver import describe_cut
+
+    if cut:
+        notify(describe_cut(f"{name} has a budget of {budget:,} characters", cut))
+
+
+def short_path(path: Path) -> str:
+    """From where the user stands, if it is below that."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
