@@ -41,7 +41,10 @@ def read_saved(path: Path) -> Saved:
         raise PolicyError("it is not a regular file" if path.exists() else "there is no such file")
     if path.stat().st_size > MAX_BYTES:
         raise PolicyError(f"it is larger than {MAX_BYTES:,} bytes")
-    content = path.read_bytes()
+    return decode(path.read_bytes())
+
+
+def decode(content: bytes) -> Saved:
     mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
     encoding = _MARKS.get(mark) or _guess_encoding(content)
     try:

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import PolicyError
@@ -11,31 +10,18 @@ from prefpolicy.formats.bundle import Bundle
 from prefpolicy.formats.edits import edits_between
 from prefpolicy.formats.layout import Entry
 from prefpolicy.formats.render import entry_of
-from prefpolicy.plan.change import Change, addition, removal, rewrite
+from prefpolicy.plan.change import Change, addition, commit_message, removal, rewrite
+from prefpolicy.plan.imports.config import merge_config
 from prefpolicy.plan.imports.edits import changed_fields, pair_up
 from prefpolicy.plan.imports.entries import Incoming, Reader, UnusableValueError, from_source
+from prefpolicy.plan.imports.result import ImportResult, Skipped
+from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import cap_of, pool_of
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
 from prefpolicy.text.safe import plural, shorten
-
-
-class Skipped(NamedTuple):
-    text: str
-    reason: str
-
-
-@dataclass
-class ImportResult:
-    added: list[Rule] = field(default_factory=list)
-    changed: list[Rule] = field(default_factory=list)
-    removed: list[Rule] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    #: From an export: whether it changes the config, and the dismissals that it brings back.
-    config: bool = False
-    dismissed: list[str] = field(default_factory=list)
 
 
 class ImportPlan:
@@ -58,6 +44,15 @@ class ImportPlan:
                 for rule_id, source in bundle.rules.items()
             ]
         )
+
+    def take_config(self, own: str, exported: str) -> None:
+        merged, kept = merge_config(own, exported, f"{self._name}, config")
+        for name in kept:
+            self.result.skipped.append(Skipped(f"config: {name}", "this policy sets its own"))
+        if merged != own:
+            message = commit_message("Change config", f"as in {self._name}")
+            self._edits.append(Change(message, files={CONFIG_FILE: merged}))
+            self.result.config = True
 
     def take_entries(
         self, reader: Reader, found: Sequence[Entry], before: Sequence[Entry], shown: Sequence[Rule]
