@@ -1,18 +1,34 @@
 """Tell a lasting correction from the rest of what people type to an agent."""
 
+import json
 import re
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
+from pathlib import Path
 
+from prefpolicy.language.chat.features import features, plain
 from prefpolicy.language.chat.injected import unrendered_lines, without_spans
-from prefpolicy.language.chat.prose import paragraphs
+from prefpolicy.language.chat.outright import states_preference
+from prefpolicy.language.chat.prose import Sentence, paragraphs
+from prefpolicy.language.chat.substance import says_something
 
-_LASTING = re.compile(
-    r"^(?:no, |please )?(?:always|never|don'?t|do not|stop \w+ing|avoid|use .* not)\b"
-    r"|from now on|going forward|next time|\bi prefer\b",
+#: A logistic regression over `features`, written by `benchmarks/chat.py --train`.
+WEIGHTS = Path(__file__).with_name("weights.json")
+#: The log-odds that a sentence needs. Above even, as most chat holds no correction.
+BAR = 0.3
+#: A message with more sentences than this is a brief for one task, whose terms look like rules,
+BRIEF = 4
+#: so each of its sentences needs these log-odds.
+BAR_IN_BRIEF = 2.0
+
+_ONE_OFF = re.compile(
+    r"\b(?:(?:just|only) (?:for )?(?:this (?:once|time|one)|today)|for now|this time only"
+    r"|for this \w+ only)\b",
     re.I,
 )
-_OUTRIGHT = re.compile(
-    r"(?:i prefer (?!the)|i always want|i never want|i don'?t like (?!th)|remember that i )", re.I
-)
+_LEANS_BACK = re.compile(r"(?:\S+ ){0,3}?(?:it|them|that|those|so|the same)\b(?! (?:when|if|you))")
+_CARRIES_ON = re.compile(r"(?:keep|leave|cut|drop|avoid) (?:it|them)\b|use .* instead\W*$")
+_GRIEVANCE = re.compile(r"why |you (?:keep|always)\b|.*\bagain\W*$")
 
 
 def strip_injected(text: str) -> str:
@@ -20,13 +36,54 @@ def strip_injected(text: str) -> str:
     return "\n".join(unrendered_lines(without_spans(text))).strip()
 
 
-def corrections_in(message: str) -> list[str]:
+def corrections_in(message: str, weights: Mapping[str, float] | None = None) -> list[str]:
     """The lasting corrections and preferences in a chat message, in the person's words."""
-    found = paragraphs(strip_injected(message))
-    return [each.text for paragraph in found for each in paragraph if _LASTING.search(each.own)]
+    found = list(paragraphs(strip_injected(message)))
+    bar = BAR_IN_BRIEF if sum(map(len, found)) > BRIEF else BAR
+    corrections = (
+        text for paragraph in found for text in _corrections(paragraph, bar, weights or _weights())
+    )
+    return list(dict.fromkeys(filter(says_something, corrections)))
 
 
 def is_outright(text: str) -> bool:
     """Whether `text` states a lasting preference in the first person."""
     found = paragraphs(strip_injected(text))
-    return any(_OUTRIGHT.match(each.own) for paragraph in found for each in paragraph)
+    return any(states_preference(each.own) for paragraph in found for each in paragraph)
+
+
+def _corrections(
+    paragraph: list[Sentence], bar: float, weights: Mapping[str, float]
+) -> Iterator[str]:
+    """Each lasting sentence, joined to the neighbour without which it would make no sense."""
+    runs: list[list[int]] = []
+    for index, sentence in enumerate(paragraph):
+        if _is_lasting(sentence.own, bar, weights):
+            text = plain(sentence.own)
+            start = index - bool(index and _LEANS_BACK.match(text))
+            following = "".join(plain(each.own) for each in paragraph[index + 1 : index + 2])
+            stop = index + 1 + bool(_GRIEVANCE.match(text) or _CARRIES_ON.match(following))
+            if runs and start < runs[-1][1]:
+                runs[-1][1] = stop
+            else:
+                runs.append([start, stop])
+    for start, stop in runs:
+        if not any(_ONE_OFF.match(each.own) for each in paragraph[stop : stop + 1]):
+            yield " ".join(each.text for each in paragraph[start:stop])
+
+
+def _is_lasting(sentence: str, bar: float, weights: Mapping[str, float]) -> bool:
+    odds = sum(weights.get(feature, 0.0) for feature in _features(sentence))
+    return odds > bar or states_preference(sentence)
+
+
+@lru_cache(maxsize=4096)
+def _features(sentence: str) -> tuple[str, ...]:
+    # Sorted, as a sum of floats depends on their order.
+    return tuple(sorted(features(sentence)))
+
+
+@cache
+def _weights() -> dict[str, float]:
+    weights: dict[str, float] = json.loads(WEIGHTS.read_text(encoding="utf-8"))
+    return weights

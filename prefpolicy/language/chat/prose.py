@@ -39,7 +39,7 @@ _HANDS_OVER = re.compile(
 )
 _OWN_RULE = re.compile(
     r"\b(?:i(?:'ve| have)? (?:\w+ )?(?:said|asked|told)|always|never|when(?:ever)?|every|from now"
-    r"|future|going forward|next time|rules?|don'?t|stop|remember|nit)\b",
+    r"|future|going forward|next time|rules?|don'?t|stop|remember|nit|times?|rejected)\b",
     re.I,
 )
 _COLON = re.compile(r":(?:\s|$)|：")

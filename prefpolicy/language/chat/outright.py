@@ -1,0 +1,55 @@
+"""Preferences that a person states in so many words. One is enough, so doubt means no."""
+
+import re
+
+from prefpolicy.language.chat.features import plain
+from prefpolicy.language.chat.substance import says_something
+
+_FRAME = (
+    r"(?:(?:from[ ]now[ ]on|going[ ]forward|in[ ](?:the[ ])?future|in[ ]general|as[ ]a[ ]rule"
+    r"|note[ ]that|(?:for|in)[ ](?:(?:this|our)[ ](?:project|repo|book)|(?:my[ ])?\w+s)),?[ ])?"
+)
+_ADVERBS = r"(?:(?:really|much|just|do|also|generally|usually|strongly|definitely|absolutely)[ ])*"
+_STATEMENT = re.compile(
+    rf"""{_FRAME}(?:
+        (?P<remember>(?:always\ )?(?:remember|keep\ in\ mind|don't\ forget)(?:\ that|[,:])?\ )
+            (?=i(?:'m)?\ )
+        |i\ {_ADVERBS}(?:
+            (?P<always>(?:always|never(?:\ ever)?|(?:don't|do\ not)\ ever)\ (?:want|prefer|like))
+            |prefer|(?:don't|do\ not)\ {_ADVERBS}like|dislike|hate|can't\ stand)\ 
+        |my\ preference\ is\ (?:for\ |to\ )?
+    )(?P<rest>.+)""",
+    re.X,
+)
+# The thing at hand, and not a kind of thing.
+_AT_HAND = re.compile(
+    r"""(?:this|these|those|your|yours|his|hers?|him|them|theirs?|mine|ours|both|either|neither
+        |what|where|how\ (?!you\ (?:always|keep))|that(?!\ you\ (?!\w+ed\b))|it(?!\ (?:when|if)\ you)
+        |to\ (?:say|ask|admit|bother|be\ a|break\ it|wait)|not\ to(?:\ say)?\W*$|(?:option|version|plan|draft)\b
+        |(?:chapter|line|page|scene|slide|step|paragraph)\ \d+
+        |(?:number\ )?\#?\d+\W*$|[a-d]\W*$|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b
+      |the\ (?!(?:words?|terms?|phrases?|use\ of|\w+\ (?:comma|voice|tense|person|system|spelling))\b)
+        (?!.*\b(?:over|rather\ than|instead\ of|every|all|always|in\ general)\b)
+      |.*\b(?:ones?|option|version|former|latter|(?:this|that)\ (?:much|way))\W*$""",
+    re.X,
+)
+_PASSING = re.compile(
+    r"\b(?:for now|right now|today|tomorrow|tonight|yesterday|here|this (?!repo|project|codebase)\w+"
+    r"|(?:an?|the) (?:\w+ )?(?:meeting|call|appointment|flight|deadline) (?:at|on|in)|but whatever"
+    r"|next (?:week|month)|last (?:week|night|time)|just kidding|but (?:it's|that's) fine|lol)\b"
+)
+_EVENT = re.compile(r"i (?:\w+ )?(?:(?!need)\w+ed|said|told|sent|was|had|gave|made|wrote|left)\b")
+
+
+def states_preference(sentence: str) -> bool:
+    """Whether `Sentence.own` is like "I prefer tabs", and not like "I prefer the second one"."""
+    text = re.sub(r"(?i)\bremember[,:] (?=i\b)", "remember that ", sentence)
+    found = _STATEMENT.match(plain(text))
+    if not found or sentence.endswith("?"):
+        return False
+    rest = found["rest"]
+    if _PASSING.search(rest) or not says_something(rest):
+        return False
+    if found["remember"]:
+        return not _EVENT.match(rest)
+    return bool(found["always"]) or not _AT_HAND.match(rest)
