@@ -1,0 +1,1 @@
+"""Whether rules work. Pure: evidence and rules in, figures and pages out."""

@@ -1,0 +1,79 @@
+"""Which rules apply to a row, and which of them wins."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import Protocol
+
+from prefpolicy.evidence.event import Event
+from prefpolicy.policy.match import Match, Matchable
+from prefpolicy.policy.precedence import by_weight, select
+from prefpolicy.policy.rule import GLOBAL, Rule
+
+_REMEMBERED_SENDERS = 1 << 16
+
+
+class Row(Matchable, Protocol):
+    @property
+    def project(self) -> str: ...
+
+
+def _narrowness(match: Match) -> tuple[int, ...]:
+    """Greater for a match that lies within another, and otherwise for the surer condition."""
+    return (
+        bool(match.sender),
+        0 if match.sender or not match.domain else len(match.domain.split(".")),
+        bool(match.subject),
+        len(match.subject.replace("*", "")),
+        -match.subject.count("*"),
+        len(match.as_dict().get("arguments", ())),
+        bool(match.tool),
+        bool(match.kind),
+        bool(match.source),
+    )
+
+
+def _strength(rule: Rule) -> tuple[int, ...]:
+    return bool(rule.action), not rule.learned, rule.scope != GLOBAL, *_narrowness(rule.match)
+
+
+class Matcher:
+    """Senders repeat, so only subjects and arguments are compared anew for each row."""
+
+    def __init__(self, rules_of: Callable[[str], Sequence[Rule]]) -> None:
+        """`rules_of` gives the rules that hold in a project, newest first."""
+        self._rules_of = rules_of
+        self._ranked = cache(self._rank)
+        self._shortlist = lru_cache(_REMEMBERED_SENDERS)(self._possible)
+
+    @classmethod
+    def as_delivered(cls, rules: Sequence[Rule]) -> "Matcher":
+        """Over what an agent reads in each project: after precedence, and within the cap."""
+        return cls(lambda project: select(rules, project).entries)
+
+    def applying(self, row: Row) -> list[Rule]:
+        """The rules whose conditions `row` meets, the winner first."""
+        possible = self._shortlist(row.project, row.sender, row.source, row.kind, row.tool)
+        return [rule for rule, rest in possible if rest is None or rest.applies_to(row)]
+
+    def _rank(self, project: str) -> list[tuple[Rule, Match | None, Match | None]]:
+        """Each rule with its conditions on where a row is from, and those on what it says."""
+        rules = by_weight([rule for rule in self._rules_of(project) if rule.match])
+        return [
+            (
+                rule,
+                replace(rule.match, subject="", arguments="") or None,
+                Match(subject=rule.match.subject, arguments=rule.match.arguments) or None,
+            )
+            for rule in sorted(rules, key=_strength, reverse=True)
+        ]
+
+    def _possible(
+        self, project: str, sender: str, source: str, kind: str, tool: str
+    ) -> list[tuple[Rule, Match | None]]:
+        row = Event("seen", sender=sender, source=source, kind=kind, tool=tool)
+        return [
+            (rule, content)
+            for rule, origin, content in self._ranked(project)
+            if origin is None or origin.applies_to(row)
+        ]

@@ -1,0 +1,54 @@
+"""The learned rules that the person now acts against."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+
+from prefpolicy.evidence.item import Evidence, Item
+from prefpolicy.language.meaning import Meaning
+from prefpolicy.measure.ledger import Ledger, open_ledgers
+from prefpolicy.measure.periods import Periods, divide, weigh
+from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent
+from prefpolicy.policy.rule import Rule
+from prefpolicy.text.safe import plural
+
+_DEEDS = {"kept": "kept", "restored": "restored"}
+
+
+def contradicted_rules(
+    evidence: Evidence,
+    precedents: Sequence[Precedent],
+    candidates: Sequence[Candidate],
+    meaning: Meaning,
+    timeline: Callable[[], Iterable[Item]] | None = None,
+) -> list[tuple[Rule, str]]:
+    """The learned active rules whose verdict is `contradicted`, each with the reason.
+
+    In a large store `evidence` merges kept look-alikes across days. `timeline` is called only when
+    their dates could decide a verdict; without it, each such group counts as one item.
+    """
+    if not any(each.status == "known" and each.rule.learned for each in precedents):
+        return []
+
+    def learned(items: Iterable[Item]) -> list[Ledger]:
+        ledgers = open_ledgers(items, precedents, candidates, meaning)
+        return [each for each in ledgers if each.rule.learned and weigh(each.against) >= THRESHOLD]
+
+    suspects = learned(chain(evidence.corrected, evidence.uncorrected))
+    if timeline and any(item.weight > 1 for each in suspects for item in each.against):
+        suspects = learned(timeline())
+    else:
+        for each in suspects:
+            each.against = [item._replace(weight=1) for item in each.against]
+    divided = ((each.rule, divide(each, precedents)) for each in suspects)
+    return [(rule, contradiction(periods)) for rule, periods in divided if periods.is_contradicted]
+
+
+def contradiction(periods: Periods) -> str:
+    """Why a rule is contradicted, in counts alone."""
+    against = periods.against.after
+    deeds = sorted({_DEEDS.get(item.outcome, "corrected another way") for item in against})
+    agreeing = weigh(periods.corrections.after)
+    return (
+        f"Since it took effect, {plural(weigh(against), 'item')} went against it "
+        f"({', '.join(deeds)}) and {agreeing or 'none'} bore it out."
+    )

@@ -1,0 +1,1 @@
+"""A report as JSON, Markdown, table cells and a web page."""
