@@ -25,7 +25,7 @@ _ACTS = {
 
 def quote_examples(items: Sequence[Item], rule_text: str) -> str:
     """The newest three of `items`, from different conversations or actions where there are any."""
-    newest = sorted(reversed(items), key=lambda item: item.ts, reverse=True)
+    newest = sorted(items, key=lambda item: item.ts)[::-1]
     by_unit: dict[str, Item] = {}
     for item in newest:
         by_unit.setdefault(item.unit or item.id, item)

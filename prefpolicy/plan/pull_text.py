@@ -1,6 +1,7 @@
 """What a pull request says. Users' text appears only in code spans and fences."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 
 from prefpolicy.evidence.item import Item, count_units
@@ -12,6 +13,7 @@ from prefpolicy.text.safe import code_block, code_span, plural, printable, short
 
 _TITLE_WIDTH = 120
 _MAX_REMOVALS = 40
+_BLOCK_START = re.compile(r"^((?=[#>+-])|\d+(?=[.)]))")
 _REMOVALS = {
     "evicts": "**Evicts** the oldest learned rule, as the policy is full",
     "replaces": "**Replaces** a rule that says otherwise",
@@ -50,7 +52,7 @@ def pull_body(
         _provenance(candidate.support),
     ]
     return _paragraphs(
-        f"Once this is merged, the agent reads {scope}:",
+        f"Once this is merged, the agent reads this {scope}:",
         _entry(entry),
         _bullets(facts),
         *(_quotations(candidate) if quote_evidence else ()),
@@ -94,7 +96,7 @@ def _prose(text: str) -> str:
         pieces = ["'".join(pieces)]
     escapes = str.maketrans({sign: f"\\{sign}" for sign in "\\<[]*_~$"})
     pieces[::2] = [piece.translate(escapes) for piece in pieces[::2]]
-    return "`".join(pieces)
+    return _BLOCK_START.sub(r"\1\\", "`".join(pieces))
 
 
 def _entry(entry: str) -> str:

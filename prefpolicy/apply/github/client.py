@@ -109,7 +109,7 @@ class GitHub:
             yield
         except PolicyError as error:
             raise PolicyError(f"Could not {task}. {error}") from None
-        except (KeyError, TypeError, AttributeError) as error:
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise PolicyError(f"Could not {task}. {self._session.not_github()}") from error
 
     def _write(self, method: str, path: str, fields: dict[str, Any]) -> Any:

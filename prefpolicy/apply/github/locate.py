@@ -36,6 +36,7 @@ class Target:
 def locate(remote_url: str, environ: Mapping[str, str]) -> Target:
     """Where the pull requests of the repository at `remote_url` are."""
     host, owner, repo = _repository(remote_url, environ)
+    variables: tuple[str, ...]
     if api_url := environ.get("GITHUB_API_URL", "").strip().rstrip("/"):
         if not _API_URL.fullmatch(api_url):
             raise PolicyError(

@@ -14,8 +14,9 @@ _KNOWN = {
         '"Allow GitHub Actions to create and approve pull requests" (an organisation can lock '
         "it), then run again. The branch is already pushed."
     ),
-    "saml": "The token is not authorised for the single sign-on of {name}. Authorise it on GitHub.",
-    "archived": "{name} is archived, so it is read-only. Unarchive it in its settings.",
+    "saml enforcement": "The token is not authorised for the single sign-on of {name}. "
+    "Authorise it on GitHub.",
+    "was archived": "{name} is archived, so it is read-only. Unarchive it in its settings.",
     "issue is locked": "The conversation is locked. Unlock it on GitHub.",
     "a pull request already exists": "The branch has an open pull request already. Run again.",
     "no commits between": (

@@ -37,17 +37,7 @@ class Session:
         self._sleep = sleep
         self._writes = 0
         self._root = httpx.URL(f"{target.api_url}/repos/{target.name}/")
-        self._http = httpx.Client(
-            headers={
-                "Authorization": f"Bearer {target.token}",
-                "Accept": "application/vnd.github+json",
-                "User-Agent": f"prefpolicy/{__version__}",
-                "X-GitHub-Api-Version": "2022-11-28",
-            },
-            timeout=timeout,
-            # A proxy named in the environment could not reach this machine's loopback.
-            trust_env=self._root.host not in ("localhost", "127.0.0.1", "::1"),
-        )
+        self._http = _connection(self._root, target.token, timeout)
 
     def close(self) -> None:
         self._http.close()
@@ -132,6 +122,11 @@ class Session:
                 response = self._http.request(method, url, json=fields)
             except httpx.RequestError as error:
                 cause = shorten(str(error).replace(self._target.token, "***"), 200).rstrip(".")
+                if "CERTIFICATE_VERIFY_FAILED" in cause:
+                    raise PolicyError(
+                        f"The certificate of {self._root.host} is not trusted ({cause}). "
+                        "For a private authority, name its PEM file in SSL_CERT_FILE."
+                    ) from None
                 raise Unanswered(
                     f"No answer from {self._root.host}: {cause or type(error).__name__}."
                 ) from None
@@ -151,6 +146,27 @@ class Session:
                 "token goes to no other host. If the API has moved there, set GITHUB_API_URL."
             )
         return url
+
+
+def _connection(root: httpx.URL, token: str, timeout: float) -> httpx.Client:
+    headers = {
+        "Authorization": f"Bearer {token}",
+        "Accept": "application/vnd.github+json",
+        "User-Agent": f"prefpolicy/{__version__}",
+        "X-GitHub-Api-Version": "2022-11-28",
+    }
+    try:
+        # A proxy named in the environment could not reach this machine's loopback, and a client
+        # that is given a transport uses none.
+        local = root.host in ("localhost", "127.0.0.1", "::1")
+        direct = httpx.HTTPTransport() if local else None
+        return httpx.Client(headers=headers, timeout=timeout, transport=direct)
+    except (OSError, ValueError, ImportError, httpx.InvalidURL):
+        # The cause is not quoted: a proxy's URL can hold a password.
+        raise PolicyError(
+            "No connection can be made with these settings. Check that SSL_CERT_FILE names a PEM "
+            "file, and that HTTPS_PROXY and ALL_PROXY are http:// URLs, where they are set."
+        ) from None
 
 
 def _wait_asked(response: httpx.Response, earlier_waits: int) -> float | None:

@@ -10,6 +10,10 @@ on:
 
 permissions: {}
 
+concurrency:
+  group: prefpolicy-check-${{ github.event.pull_request.number || github.sha }}
+  cancel-in-progress: true
+
 jobs:
   check:
     name: prefpolicy-check

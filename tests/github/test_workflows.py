@@ -1,0 +1,103 @@
+"""The workflows that `init` writes. `.ci/lint-workflows` lints them."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from prefpolicy.apply.workflows import installed_source, workflow_files
+from prefpolicy.errors import InputError
+from prefpolicy.policy import yamlio
+
+SOURCE = "git+https://example.com/acme/prefpolicy"
+CHECK = ".github/workflows/prefpolicy-check.yml"
+
+
+def workflows(base="main", source=SOURCE):
+    return [yamlio.load(text) for text in workflow_files(base=base, source=source).values()]
+
+
+def job(workflow):
+    [only] = workflow["jobs"].values()
+    return only
+
+
+def step(workflow, name):
+    return next(each for each in job(workflow)["steps"] if each["name"] == name)
+
+
+def test_least_privilege_pinned_actions_and_every_trigger():
+    check, propose = workflows("stable/c++")
+    assert set(check["on"]) == {"pull_request", "merge_group", "push"}
+    assert check["on"]["push"] == {"branches": [r"stable/c\+\+"]}
+    assert set(propose["on"]) == {"schedule", "workflow_dispatch"}
+    assert step(propose, "Check out the policy")["with"]["ref"] == "stable/c++"
+    assert job(check)["permissions"] == {"contents": "read"}
+    assert job(propose)["permissions"] == {"contents": "write", "pull-requests": "write"}
+    used = [each["uses"] for w in (check, propose) for each in job(w)["steps"] if "uses" in each]
+    assert used and all(re.search("@[0-9a-f]{40}$", action) for action in used)
+
+
+def test_this_repository_runs_the_same_check():
+    ours = yamlio.load((Path(__file__).parents[2] / CHECK).read_text("utf-8"))
+    written = workflows()[0]
+    assert ours["on"] == written["on"]
+    assert step(ours, "Check the policy") == step(written, "Check the policy")
+
+
+@pytest.mark.parametrize(
+    ("given", "used"),
+    [
+        ("https://example.com/acme/prefpolicy", SOURCE),
+        (f"{SOURCE}@v1", f"{SOURCE}@v1"),
+        ("git@example.com:acme/p.git", "git+ssh://git@example.com/acme/p.git"),
+        ("https://example.com/prefpolicy.whl", "https://example.com/prefpolicy.whl"),
+        (None, "${{ vars.PREFPOLICY_SOURCE }}"),
+    ],
+)
+def test_the_source_is_given_as_pip_takes_it(given, used):
+    for workflow in workflows(source=given):
+        assert step(workflow, "Install prefpolicy")["env"] == {"PREFPOLICY_SOURCE": used}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        *("prefpolicy", "prefpolicy==1", "../clone", "git+file:///clone"),
+        *("https://me:FAKEpw@example.com/p", "https://FAKEpw@example.com/p"),
+        *(f"{SOURCE}/${{{{secrets.X}}}}", f"{SOURCE}\nrun: x"),
+    ],
+)
+def test_a_name_a_path_or_a_login_is_refused(source):
+    with pytest.raises(InputError, match="--source") as raised:
+        workflows(source=source)
+    assert "FAKEpw" not in str(raised.value)
+
+
+GIT = {"vcs_info": {"vcs": "git", "commit_id": "abc123"}}
+
+
+@pytest.mark.parametrize(
+    ("record", "source"),
+    [
+        ({"url": "https://me:FAKEpw@example.com/acme/prefpolicy", **GIT}, f"{SOURCE}@abc123"),
+        (
+            {"url": "ssh://git@example.com/p", "subdirectory": "tool", **GIT},
+            "git+ssh://git@example.com/p@abc123#subdirectory=tool",
+        ),
+        ({"url": "file:///clone", **GIT}, None),
+        ({"url": "file:///clone", "dir_info": {}}, None),
+        (None, None),
+    ],
+)
+def test_the_installed_source_comes_from_the_installers_record(
+    tmp_path, monkeypatch, record, source
+):
+    installed = tmp_path / "prefpolicy-1.dist-info"
+    installed.mkdir()
+    (installed / "METADATA").write_text("Name: prefpolicy\nVersion: 1\n")
+    if record:
+        (installed / "direct_url.json").write_text(json.dumps(record))
+    monkeypatch.syspath_prepend(tmp_path)
+    assert installed_source() == source

@@ -1,0 +1,157 @@
+"""A stand-in for one GitHub repository: a real bare remote, its pull requests and its buttons.
+
+`github_api.py` serves it on loopback. Nothing here was compared with github.com itself.
+"""
+
+import datetime
+from dataclasses import dataclass, field
+
+from tests.support.repo import Repo
+
+PERSON = {"login": "reviewer", "type": "User"}
+BOT = {"login": "github-actions[bot]", "type": "Bot"}
+_AS_REVIEWER = ("-c", "user.name=Reviewer", "-c", "user.email=reviewer@example.com")
+
+
+def now():
+    return f"{datetime.datetime.now(datetime.UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+@dataclass
+class Pull:
+    number: int
+    branch: str
+    base: str
+    head: str
+    title: str = "A change"
+    body: str | None = None
+    #: The repository that the branch is in, if it is not this one.
+    fork: str = ""
+    state: str = "open"
+    closed_at: str | None = None
+    labels: list = field(default_factory=list)
+    comments: list = field(default_factory=list)
+    #: The base before and after merging.
+    landed: tuple = ()
+
+
+class Forge:
+    def __init__(self, folder, name="Acme/Policy"):
+        self.name = name
+        self.labels = set()
+        self._pulls = []
+        self._folder = folder
+        self.bare = Repo(folder / "remote.git")
+        Repo(folder).git("init", "-q", "--bare", "--template=", self.bare.path)
+
+    def branches(self):
+        listing = self.bare.git(
+            "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads"
+        )
+        return dict(line.split() for line in listing.splitlines())
+
+    def pulls(self, state=None):
+        """Oldest first, after catching up with pushes as GitHub does."""
+        branches = self.branches()
+        for pull in self._pulls:
+            if pull.state == "open" and not pull.fork:
+                self._follow(pull, branches)
+        return [pull for pull in self._pulls if state in (None, pull.state)]
+
+    def _follow(self, pull, branches):
+        if pull.branch not in branches:
+            self.close(pull)
+            return
+        if pull.head != branches[pull.branch]:
+            pull.head = branches[pull.branch]
+            self.bare.git("update-ref", f"refs/pull/{pull.number}/head", pull.head)
+        if not self.is_ahead(pull.head, pull.base):
+            pull.state, pull.closed_at = "merged", now()
+
+    def is_ahead(self, commit, base):
+        return bool(self.bare.git("rev-list", "-1", f"refs/heads/{base}..{commit}"))
+
+    def open(self, branch, base="main", *, head=None, **fields):
+        pull = Pull(len(self._pulls) + 1, branch, base, head or self.branches()[branch], **fields)
+        if not head:
+            self.bare.git("update-ref", f"refs/pull/{pull.number}/head", pull.head)
+        self._pulls.append(pull)
+        return pull
+
+    def comment(self, pull, text, user=PERSON):
+        pull.comments.append({"id": len(pull.comments) + 1, "body": text, "user": user})
+        return pull.comments[-1]
+
+    def close(self, pull, comment=None, *, delete_branch=False):
+        if comment:
+            self.comment(pull, comment)
+        pull.state, pull.closed_at = "closed", now()
+        if delete_branch:
+            self.bare.git("branch", "-D", pull.branch)
+
+    def reopen(self, pull):
+        assert self.branches().get(pull.branch) == pull.head, "its branch is gone or was rewritten"
+        pull.state, pull.closed_at = "open", None
+
+    def merge(self, pull, style="merge", *, delete_branch=False):
+        """Press the button: merge, squash or rebase. A conflict fails the test."""
+        assert pull in self.pulls("open")
+        before = self.branches()[pull.base]
+        desk = self._desk(pull.head if style == "rebase" else before)
+        if style == "rebase":
+            desk.git(*_AS_REVIEWER, "rebase", "-q", "--force-rebase", before)
+        elif style == "squash":
+            desk.git("merge", "-q", "--squash", pull.head)
+            message = f"{pull.title} (#{pull.number})\n\n{pull.body or ''}"
+            desk.git(*_AS_REVIEWER, "commit", "-q", "-m", message)
+        else:
+            message = f"Merge pull request #{pull.number} from {pull.branch}\n\n{pull.title}"
+            desk.git(*_AS_REVIEWER, "merge", "-q", "--no-ff", "-m", message, pull.head)
+        pull.landed = (before, self._save(desk, pull.base))
+        pull.state, pull.closed_at = "merged", now()
+        if delete_branch:
+            self.bare.git("branch", "-D", pull.branch)
+
+    def revert(self, pull):
+        """Press Revert, which opens another pull request."""
+        before, after = pull.landed
+        desk = self._desk(pull.base)
+        for commit in desk.git("rev-list", "--first-parent", f"{before}..{after}").split():
+            desk.git(*_AS_REVIEWER, "revert", "--no-edit", "-m", "1", commit)
+        branch = f"revert-{pull.number}-{pull.branch}"
+        self._save(desk, branch)
+        return self.open(branch, pull.base, title=f'Revert "{pull.title}"')
+
+    def edit(self, branch, path, change, *, amend=False):
+        """A person commits `change(text)` to a file on a branch."""
+        desk = self._desk(branch)
+        file = desk.path / path
+        desk.write(path, change(file.read_text("utf-8") if file.exists() else ""))
+        desk.git("add", path)
+        how = ("--amend", "--no-edit") if amend else ("-m", f"Update {path}")
+        desk.git(*_AS_REVIEWER, "commit", "-q", *how)
+        return self._save(desk, branch)
+
+    def update_branch(self, pull):
+        """Press "Update branch", which merges the base into it."""
+        desk = self._desk(pull.branch)
+        desk.git(*_AS_REVIEWER, "merge", "-q", "--no-edit", pull.base)
+        return self._save(desk, pull.branch)
+
+    def on_push(self, script, hook="pre-receive"):
+        """Run a shell script on each push, as branch protection does. None removes it."""
+        path = self.bare.write(f"hooks/{hook}", f"#!/bin/sh\n{script or ''}\n")
+        path.chmod(0o755)
+
+    def _desk(self, commit):
+        desk = Repo(self._folder / "desk")
+        if desk.path.exists():
+            desk.git("checkout", "-q", "--detach", commit)
+        else:
+            self.bare.git("worktree", "add", "-q", "--detach", desk.path, commit)
+        return desk
+
+    def _save(self, desk, branch):
+        commit = desk.git("rev-parse", "HEAD")
+        self.bare.git("update-ref", f"refs/heads/{branch}", commit)
+        return commit
