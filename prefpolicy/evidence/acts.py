@@ -62,8 +62,7 @@ def serial(row_id: str) -> int:
 class ActNamer:
     """Gives the acts of one file their keys."""
 
-    def __init__(self, *, unique_ids: bool, project: str) -> None:
-        self._unique_ids = unique_ids
+    def __init__(self, *, project: str) -> None:
         self._project = project
         self._copies: Counter[int] = Counter()
         self._turns: dict[int, int] = {}
@@ -89,7 +88,7 @@ class ActNamer:
             encoded(batch.after[row]),
             batch.text[row],
         )
-        if self._unique_ids and row_id:
+        if batch.unique_ids and row_id:
             key = event = digest(f"unique\0{row_id}")
         else:
             identity = f"{item}\0{kind}\0{row_id}\0"

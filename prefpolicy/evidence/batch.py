@@ -1,9 +1,9 @@
 """Events held by column, so that a million of them are handled without a million Python calls."""
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from prefpolicy.evidence.clock import seconds, stamp
@@ -28,34 +28,38 @@ class Batch:
     #: `Event.ts` in seconds.
     time: Sequence[float]
     item: Sequence[str]
-    thread: Sequence[str]
+    thread: list[str]
     subject: Sequence[str]
     #: The agent's own name for the item, which a later export may give differently.
-    title: Sequence[str]
+    title: list[str]
     sender: Sequence[str]
     name: Sequence[str]
     source: Sequence[str]
     kind: Sequence[str]
     tool: Sequence[str]
-    priority: Sequence[str]
-    before: Sequence[Any]
-    after: Sequence[Any]
-    text: Sequence[str]
+    priority: list[str]
+    before: list[Any]
+    after: list[Any]
+    text: list[str]
     project: Sequence[str]
-    agent: Sequence[str]
-    run: Sequence[str]
+    agent: list[str]
+    run: list[str]
     person: Sequence[str]
     relayed: Sequence[bool]
     #: A row's origin is `prefix` and then its `place`.
     place: Sequence[int | str]
     prefix: str = ""
+    #: Whether an id names one row in every file, as a UUID does.
+    unique_ids: bool = False
 
     @classmethod
-    def of(cls, events: Sequence[Event]) -> "Batch":
+    def of(cls, events: Sequence[Event], *, unique_ids: bool = False) -> "Batch":
         """One or more events as a batch."""
-        columns: dict[str, Any] = dict(zip(Event._fields, zip(*events, strict=True), strict=True))
-        time = list(map(seconds, columns.pop("ts")))
-        return cls(time=time, title=[""] * len(events), place=columns.pop("origin"), **columns)
+        values = map(list, zip(*events, strict=True))
+        columns: dict[str, Any] = dict(zip(Event._fields, values, strict=True))
+        columns["time"] = list(map(seconds, columns.pop("ts")))
+        columns["place"] = columns.pop("origin")
+        return cls(title=[""] * len(events), unique_ids=unique_ids, **columns)
 
     def __len__(self) -> int:
         return len(self.type)
@@ -72,9 +76,23 @@ class Batch:
         columns: dict[str, Any] = {
             name: [column[row] for row in rows]
             for name, column in vars(self).items()
-            if name != "prefix"
+            if name not in ("prefix", "unique_ids")
         }
-        return Batch(prefix=self.prefix, **columns)
+        return replace(self, **columns)
+
+    def expanded(self, types: Container[str], expand: Callable[[Event], Iterable[Event]]) -> "Batch":
+        """The batch with each row of these types replaced by the events that `expand` makes of it.
+
+        Those may differ from the row in their type, id, item and text.
+        """
+        chosen = [row for row, kind in enumerate(self.type) if kind in types]
+        made = dict(zip(chosen, map(list, map(expand, self.select(chosen).events())), strict=True))
+        pairs = [(row, event) for row in range(len(self)) for event in made.get(row, [None])]
+        batch = self.select([row for row, _ in pairs])
+        for index, (_, event) in enumerate(pairs):
+            for name in ("type", "id", "item", "text") if event else ():
+                getattr(batch, name)[index] = getattr(event, name)
+        return batch
 
 
 @contextmanager

@@ -21,9 +21,9 @@ class Delivery:
         #: The quarters of an hour since 1970 in which a person did something.
         self.activity: set[float] = set()
 
-    def add_file(self, batches: Iterable[Batch], *, unique_ids: bool = False) -> None:
+    def add_file(self, batches: Iterable[Batch]) -> None:
         """Take one file's rows. Of a `message` only the time is taken."""
-        acts = ActNamer(unique_ids=unique_ids, project=self._project)
+        acts = ActNamer(project=self._project)
         sightings = SightingNamer(self.labels, project=self._project)
         for batch in batches:
             background = list(map(BACKGROUND.__contains__, batch.type))

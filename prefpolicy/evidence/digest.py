@@ -13,6 +13,7 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 _SIGN = 1 << 63
+_MEMO_SIZE = 100_000
 
 
 class Memo(dict[Key, Value]):
@@ -22,6 +23,8 @@ class Memo(dict[Key, Value]):
         self._function = function
 
     def __missing__(self, key: Key) -> Value:
+        if len(self) > _MEMO_SIZE:
+            self.clear()
         value = self[key] = self._function(key)
         return value
 

@@ -1,0 +1,157 @@
+"""A column of dates, in whichever way it spells them, as seconds since 1970."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from itertools import repeat
+from operator import sub
+
+from prefpolicy.evidence.clock import DAY, UNDATED, seconds_of
+from prefpolicy.read.fields import is_null
+from prefpolicy.read.reading import BadValueError, Reading, quoted
+from prefpolicy.read.table import Chunk
+
+_LAST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+_EPOCHS = (datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC))
+_SPREADSHEET_1970, _JULIAN_1970 = 25_569, 2_440_587.5
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+_NUMBER = re.compile(r"\d{1,19}(?:[.,]\d+)?(?:[eE]\+?\d\d?)?", re.ASCII)
+_DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d{4}|\d\d)(?!\d)", re.ASCII)
+_YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)", re.ASCII)
+_NAMED_MONTH = re.compile(
+    r"(?:[a-z]{3,9},? )??(?:(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[ /-])?"
+    rf"(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?[ /-]"
+    r"(?(day)|(?P<late_day>\d\d?)(?:st|nd|rd|th)?,? )(?P<year>\d{4}|\d\d)(?![\d:])",
+    re.ASCII | re.I,
+)
+_CLOCK = re.compile(
+    r"(?:(?:T|,? |,? at )(\d\d?)[:.](\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)?"
+    r" ?(?:z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?(?: utc)?)?",
+    re.ASCII | re.I,
+)
+
+
+class Dates:
+    """Reads one export's `ts` column. Whether the day or the month is first holds for all of it."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._order = reading.options.date_order
+
+    def settled(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+        """The chunks, held back for as long as their dates could be read in two ways."""
+        waiting: list[Chunk] = []
+        doubt = None
+        for chunk in chunks:
+            waiting.append(chunk)
+            found = None if self._order else self._study(chunk)
+            doubt = doubt or found
+            if self._order or not doubt:
+                yield from waiting
+                waiting, doubt = [], None
+        if doubt:
+            raise self._reading.error(
+                f"the date {quoted(doubt[1])} could have its day or its month first, and no other "
+                "row settles it. Pass --date-order dmy or --date-order mdy.",
+                doubt[0],
+            )
+
+    def _study(self, chunk: Chunk) -> tuple[int | str, str] | None:
+        """Take the order from a date that shows it. Else return the first that needs it."""
+        column, doubt = chunk.columns.get("ts", ()), None
+        if _iso(column):
+            return None
+        for place, value in zip(chunk.places, column, strict=False):
+            if found := _DAY_AND_MONTH.match(value):
+                first, second = int(found[1]), int(found[2])
+                if min(first, second) <= 12 < max(first, second) <= 31:
+                    self._order = "dmy" if first > 12 else "mdy"
+                    return None
+                if first != second and max(first, second) <= 12:
+                    doubt = doubt or (place, value)
+        return doubt
+
+    def column(self, values: Sequence[str], problems: dict[int, str]) -> list[float]:
+        """The times. The cause of each that cannot be read is put in `problems`, by row."""
+        if (times := _iso(values)) is not None:
+            return times
+        times = []
+        for row, value in enumerate(values):
+            try:
+                times.append(self._time(value))
+            except BadValueError as error:
+                problems.setdefault(row, str(error))
+                times.append(UNDATED)
+        return times
+
+    def _time(self, value: str) -> float:
+        text = " ".join(value.split())
+        if is_null(text) or text.startswith("0000-00-00"):
+            return UNDATED
+        with suppress(ValueError, OverflowError):
+            if len(text) < 80 and (time := _parsed(text, self._order)) < _LAST:
+                return round(time, 6)
+        order = f" in {self._order} order" if self._order and _DAY_AND_MONTH.match(text) else ""
+        raise BadValueError(f"`ts` is {quoted(value)}, which is not a date{order}")
+
+
+def _iso(values: Sequence[str]) -> list[float] | None:
+    """The quick way, for a run of ISO 8601 dates that all have a zone or all lack one."""
+    if not values or not values[0].startswith("-", 4):
+        return None
+    try:
+        moments = list(map(datetime.fromisoformat, values))
+        spans = map(sub, moments, repeat(_EPOCHS[moments[0].tzinfo is not None]))
+        times = [span.total_seconds() for span in spans]
+    except (ValueError, TypeError):
+        return None
+    return times if min(times) >= 0 and max(times) < _LAST else None
+
+
+def _parsed(text: str, order: str | None) -> float:
+    if _NUMBER.fullmatch(text):
+        return _from_number(text)
+    with suppress(ValueError):
+        return seconds_of(datetime.fromisoformat(text))
+    if found := _YEAR_FIRST.match(text):
+        year, month, day = map(int, found.groups())
+    elif found := _DAY_AND_MONTH.match(text):
+        day, month, year = map(int, found.groups())
+        day, month = (month, day) if order == "mdy" else (day, month)
+    elif found := _NAMED_MONTH.match(text):
+        year, day = int(found["year"]), int(found["day"] or found["late_day"])
+        month = _MONTHS.index(found["month"].lower()) + 1
+    if found and (clock := _CLOCK.fullmatch(text, found.end())):
+        midnight = datetime(year + 2000 if year < 100 else year, month, day, tzinfo=UTC)
+        return max(midnight.timestamp() + _since_midnight(clock), UNDATED)
+    return seconds_of(parsedate_to_datetime(text))
+
+
+def _since_midnight(clock: re.Match[str]) -> float:
+    hours, minutes, seconds, fraction, half, sign, zone_hours, zone_minutes = clock.groups("")
+    hour, minute, second = int(hours or 0), int(minutes or 0), int(seconds or 0)
+    if hour > (12 if half else 23) or minute > 59 or second > 60:
+        raise ValueError(clock[0])
+    if half:
+        hour = hour % 12 + 12 * (half.lower() == "pm")
+    offset = int(f"{sign}1") * (int(zone_hours or 0) * 60 + int(zone_minutes or 0))
+    return (hour * 60 + minute - offset) * 60 + second + float(f"0.{fraction}0")
+
+
+def _from_number(text: str) -> float:
+    """Each way of counting has its own range of plausible values."""
+    number = float(text.replace(",", "."))
+    if not number:
+        return UNDATED
+    if text.isdecimal() and len(text) in (8, 14) and text.startswith(("19", "20")):
+        return seconds_of(datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S"))
+    for origin in (_SPREADSHEET_1970, _JULIAN_1970):
+        if 5_000 < number - origin < 50_000:
+            return round((number - origin) * DAY, 3)
+    for unit in (1, 1e3, 1e6, 1e9):
+        if 1e8 <= number / unit < 1e10:
+            return number / unit
+    raise ValueError(text)

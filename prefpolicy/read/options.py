@@ -1,0 +1,16 @@
+"""What a user can say about how their files are read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    #: Our name for a column or a value, and the export's names for it, separated by commas.
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    #: Count and report bad rows instead of failing at the first.
+    skip_bad: bool = False
+    #: "dmy" or "mdy", for dates such as 01/02/2026.
+    date_order: str | None = None
+    #: The project of rows that name none.
+    project: str | None = None

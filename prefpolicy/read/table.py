@@ -1,0 +1,77 @@
+"""The shape that every flat format is brought into: runs of rows, by column, as text."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from itertools import islice
+from typing import Any, NamedTuple
+
+from prefpolicy.evidence.batch import BATCH_ROWS
+from prefpolicy.read.reading import NotAnExportError, Reading, quoted
+
+
+class Chunk(NamedTuple):
+    #: By our names. A column that the export lacks is absent.
+    columns: dict[str, Sequence[str]]
+    #: Each row's line or number.
+    places: Sequence[int | str]
+
+    def without(self, rows: Iterable[int]) -> "Chunk":
+        gone = set(rows)
+        kept = [row for row in range(len(self.places)) if row not in gone]
+        columns: dict[str, Sequence[str]] = {
+            name: [column[row] for row in kept] for name, column in self.columns.items()
+        }
+        return Chunk(columns, [self.places[row] for row in kept])
+
+
+def cell(value: Any) -> str:
+    """A typed value as a delimited file would spell it."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def cells(values: Sequence[Any]) -> Sequence[str]:
+    return values if set(map(type, values)) == {str} else list(map(cell, values))
+
+
+def runs(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    rest = iter(rows)
+    while run := list(islice(rest, BATCH_ROWS)):
+        yield run
+
+
+def locate(header: list[str], reading: Reading) -> dict[str, int]:
+    """The position of each of our columns in a header."""
+    positions = reading.names.positions(header)
+    if "event_type" not in positions:
+        raise no_event_type(header, reading)
+    for ours, found in positions.items():
+        if len(found) > 1:
+            raise reading.error(
+                f"columns {found[0] + 1} and {found[1] + 1} are both {quoted(header[found[0]])}. "
+                f"Rename the one that is not the event's `{ours}`."
+            )
+    note_unmatched(positions, reading)
+    return {ours: found[0] for ours, found in positions.items()}
+
+
+def note_unmatched(present: Iterable[str], reading: Reading) -> None:
+    for ours in sorted(reading.names.mapped.keys() - set(present)):
+        reading.note(f"has no column {quoted(reading.names.mapped[ours][0])} to read as `{ours}`.")
+
+
+def no_event_type(header: Iterable[str], reading: Reading) -> NotAnExportError:
+    shown = ", ".join(map(quoted, islice(filter(None, header), 12)))
+    wanted = reading.names.mapped.get("event_type", ["event_type"])[0]
+    return reading.unknown(
+        f"there is no `{wanted}` column{f' among {shown}' if shown else ''}. "
+        "Add a header row, or name the column with --map event_type=THEIRS."
+    )
