@@ -80,7 +80,9 @@ class Batch:
         }
         return replace(self, **columns)
 
-    def expanded(self, types: Container[str], expand: Callable[[Event], Iterable[Event]]) -> "Batch":
+    def expanded(
+        self, types: Container[str], expand: Callable[[Event], Iterable[Event]]
+    ) -> "Batch":
         """The batch with each row of these types replaced by the events that `expand` makes of it.
 
         Those may differ from the row in their type, id, item and text.

@@ -149,7 +149,18 @@ class _SightingsByItem:
         when = (str(seen.serial[row] or ""), seen.time[row])
         what = (seen.subject[row], "", *who, sort.source, sort.kind, sort.tool, sort.priority)
         return Act(
-            *identity, *when, *what, sort.before, "", "", sort.project, "", "", sort.person, "", False
+            *identity,
+            *when,
+            *what,
+            sort.before,
+            "",
+            "",
+            sort.project,
+            "",
+            "",
+            sort.person,
+            "",
+            False,
         )
 
     def remaining(self) -> list[int]:

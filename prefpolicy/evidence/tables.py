@@ -113,7 +113,9 @@ def _add_sightings(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) -
     for page in _only(fresh, delivery.pages):
         if gone:
             rows = Sightings.of([page])
-            rows = rows.where(list(map(gone.isdisjoint, map(marks, rows.key, rows.item, rows.time))))
+            rows = rows.where(
+                list(map(gone.isdisjoint, map(marks, rows.key, rows.item, rows.time)))
+            )
             used.update(rows.who, rows.sort)
             page = rows.page()
         if page.numbers:

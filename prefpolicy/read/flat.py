@@ -182,7 +182,9 @@ def _subjects(given: dict[str, Sequence[str]]) -> Sequence[str]:
         return subjects or fields.labels(titles or ())
     if all(subjects):
         return subjects
-    spare = fields.labels(["" if one else title for one, title in zip(subjects, titles, strict=True)])
+    spare = fields.labels(
+        ["" if one else title for one, title in zip(subjects, titles, strict=True)]
+    )
     return [one or title for one, title in zip(subjects, spare, strict=True)]
 
 

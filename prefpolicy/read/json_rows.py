@@ -15,7 +15,9 @@ class JsonRows:
         self._reading = reading
         self._layouts: Memo[tuple[str, ...], dict[str, str]] = Memo(self._layout)
         #: Mapped names such as `mail.from`, which may lead into nested objects.
-        self._paths = [name for each in reading.names.mapped.values() for name in each if "." in name]
+        self._paths = [
+            name for each in reading.names.mapped.values() for name in each if "." in name
+        ]
 
     def recognises(self, record: Record) -> bool:
         return self._is_row(record) or self._wrapped(record) is not None

@@ -87,9 +87,10 @@ class _Window:
         """Pass over a broken record, unless it is a document of many lines."""
         end = self._buffer.find("\n", self.position)
         end = len(self._buffer) if end < 0 else end
-        if self._buffer[self.position : end].rstrip()[-1:] in ("{", "[") and self._buffer.startswith(
-            (" ", "\t", '"'), end + 1
-        ):
+        if self._buffer[self.position : end].rstrip()[-1:] in (
+            "{",
+            "[",
+        ) and self._buffer.startswith((" ", "\t", '"'), end + 1):
             return False
         self.advance(end)
         return True

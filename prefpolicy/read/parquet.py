@@ -22,7 +22,9 @@ def chunks(source: Source, reading: Reading) -> Iterator[Chunk]:
     try:
         yield from _chunks(parquet.ParquetFile(source.file), source.size, reading)
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise reading.error(f"the Parquet file cannot be read ({error}). Export it again.") from None
+        raise reading.error(
+            f"the Parquet file cannot be read ({error}). Export it again."
+        ) from None
 
 
 def _chunks(file: Any, size: int, reading: Reading) -> Iterator[Chunk]:

@@ -33,7 +33,9 @@ def _check(source: Source, reading: Reading) -> None:
     with zipfile.ZipFile(source.file) as archive:
         members = archive.infolist()
     if not any(member.filename.startswith("xl/workbook") for member in members):
-        raise reading.unknown("this is a zip archive but no xlsx workbook. Unzip it or save as CSV.")
+        raise reading.unknown(
+            "this is a zip archive but no xlsx workbook. Unzip it or save as CSV."
+        )
     if expands_too_far(source.size, sum(member.file_size for member in members)):
         raise reading.error(TOO_COMPRESSED)
 

@@ -1,0 +1,70 @@
+"""`prefpolicy capture`"""
+
+import sys
+
+import click
+
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.options import json_option, project_option
+from prefpolicy.cli.output import echo, echo_json, hint, notify
+
+_EXAMPLES = """\b
+Examples:
+  prefpolicy capture "Use pnpm, not npm" --project shop
+  echo "Keep replies short" | prefpolicy capture --agent helpdesk --run thread-41
+  prefpolicy capture --hook        as an agent's UserPromptSubmit hook
+"""
+
+
+@click.command("capture", epilog=_EXAMPLES)
+@click.argument("text", required=False)
+@click.option(
+    "--hook",
+    is_flag=True,
+    help="Read a prompt hook's JSON from stdin. Prints nothing and never blocks the prompt.",
+)
+@project_option("The project that the correction was made in.")
+@click.option("--agent", metavar="NAME", help="The agent that was corrected.")
+@click.option("--run", metavar="ID", help="The conversation. All that is said in one counts once.")
+@json_option
+@pass_app
+def command(
+    app: App,
+    text: str | None,
+    hook: bool,
+    project: str | None,
+    agent: str | None,
+    run: str | None,
+    as_json: bool,
+) -> None:
+    """Record one correction, from a chat or an agent's hook.
+
+    TEXT is the person's own words; without it they are read from stdin. A correction that is
+    made three times, in any wording, becomes a proposal at the next `propose`.
+    """
+    if hook:
+        _from_hook(app, project, agent)
+        return
+    from prefpolicy.apply.capture import capture
+
+    if text is None and sys.stdin.isatty():
+        raise click.UsageError('Give the correction, as in: prefpolicy capture "Use pnpm, not npm"')
+    if text is None or text == "-":
+        text = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+    new = capture(app.workspace(), text, project=project, agent=agent, run=run)
+    if as_json:
+        echo_json({"recorded": new})
+        return
+    echo("Recorded." if new else "Already recorded for this run.")
+    hint("`prefpolicy scan` shows what recurs.")
+
+
+def _from_hook(app: App, project: str | None, agent: str | None) -> None:
+    """Stdout would reach the model and a failure would trouble the prompt, so there is neither."""
+    try:
+        from prefpolicy.apply.capture import capture_prompt
+
+        payload = sys.stdin.buffer.read()
+        capture_prompt(app.workspace(), payload, project=project, agent=agent)
+    except Exception as error:
+        notify(f"prefpolicy recorded nothing: {error}")
