@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from prefpolicy.apply.git import GitError
-from prefpolicy.apply.outputs.disk import absolute, place
+from prefpolicy.apply.outputs.disk import absolute, place, real
 from prefpolicy.apply.outputs.record import Output
 from prefpolicy.apply.outputs.refresh import Create, Synced
 from prefpolicy.apply.outputs.registry import Outputs
 from prefpolicy.apply.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.formats.render import infer_format
+from prefpolicy.formats.render import SUFFIXES, infer_format
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
 from prefpolicy.policy.rule import RULE_CAP, SETTING_CAP, Rule
@@ -89,7 +89,17 @@ def own_outputs(workspace: Workspace) -> list[Output]:
 
 def output_at(path: Path, format: str | None = None, **limits: Any) -> Output:
     """An output whose format is, unless given, the one that its name calls for."""
+    if not format and path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"The name {path.name} does not tell its format. Add --format.")
     return Output(absolute(path), format or infer_format(path), **limits)
+
+
+def add_output(workspace: Workspace, output: Output) -> None:
+    top, target = workspace.repository.top, real(output.path)
+    sources = (top / workspace.rules_folder, top / workspace.config_path)
+    if any(target.is_relative_to(real(own)) for own in (*sources, workspace.repository.common)):
+        raise InputError(f"{output.path} is part of the policy or of git. Choose another path.")
+    outputs_of(workspace).add(output)
 
 
 def remove_output(workspace: Workspace, path: Path) -> None:

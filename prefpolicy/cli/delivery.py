@@ -28,7 +28,7 @@ def refresh_outputs(workspace: "Workspace", create: bool = False) -> "list[Synce
     except PolicyError as error:
         notify(f"The outputs were not refreshed: {error}")
         return []
-    report_cuts(results)
+    report_cuts([result for result in results if result.state == "written"])
     report_trouble(results)
     return results
 

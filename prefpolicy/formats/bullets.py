@@ -23,7 +23,7 @@ BEGIN = "<!-- prefpolicy:begin"
 END = "<!-- prefpolicy:end"
 CURSOR_HEADER = "---\ndescription: The user's preferences\nalwaysApply: true\n---\n"
 
-_SEAL = re.compile(rf"{BEGIN}(?: ([0-9a-f]{{8}})\b)?")
+_SEAL = re.compile(rf"{BEGIN}\b(?: ([0-9a-f]{{8}})\b)?")
 
 
 def seal_of(entries: Sequence[Entry]) -> str:
@@ -105,7 +105,7 @@ class Section:
         return f"## {self.title}\n"
 
     def _parse(self, item: Item) -> Entry:
-        return Entry(inert(item.text), line=item.start + 1)
+        return Entry(inert(item.text), line=item.start + 1, typed=item.text)
 
     def _bullet(self, entry: Entry) -> str:
         return f"- {entry.text}"
@@ -128,6 +128,11 @@ class DatedSection(Section):
     def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
         return sorted(rules, key=lambda rule: rule.date, reverse=True)
 
+    def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
+        text = super().write(text, entries)
+        # A list without a heading needs one once it is empty, or it would seem deleted.
+        return text if entries else super().write(text, entries)
+
     def _region(self, lines: Sequence[str]) -> range | None:
         section, whole = super()._region(lines), range(len(lines))
         if section is None and any(self._parse(item).date for item in find_items(lines, whole)):
@@ -136,7 +141,7 @@ class DatedSection(Section):
 
     def _parse(self, item: Item) -> Entry:
         date, text = hermes.split_date(item.text)
-        return Entry(inert(text), date=date or "", line=item.start + 1)
+        return Entry(inert(text), date=date or "", line=item.start + 1, typed=text)
 
     def _bullet(self, entry: Entry) -> str:
         return hermes.dated_bullet(entry.date, entry.text)
@@ -149,7 +154,7 @@ class Block(Section):
         self._header = header
 
     def _region(self, lines: Sequence[str]) -> range | None:
-        begins = [index for index, line in enumerate(lines) if line.lstrip().startswith(BEGIN)]
+        begins = [index for index, line in enumerate(lines) if _SEAL.match(line.lstrip())]
         ends = [index for index, line in enumerate(lines) if line.lstrip().startswith(END)]
         if not begins and not ends:
             return None

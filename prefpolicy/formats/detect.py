@@ -48,5 +48,5 @@ def offered(text: str, format: str) -> Part | None:
     """The format's own part of `text` or, in a Markdown file without one, its plain list."""
     part = layout_of(format).read(text)
     if part is None and format == "hermes" and (bullets := hermes.parse_bullets(text)):
-        return Part([Entry(inert(bullet.text), line=bullet.line) for bullet in bullets])
+        return Part([Entry(inert(one.text), line=one.line, typed=one.text) for one in bullets])
     return part

@@ -11,6 +11,7 @@ _CODE_SPAN = re.compile(r"(?<![`\\])(`+)(?!`).+?(?<!`)\1(?!`)")
 # Agents inline the file that `@path` names, unless it follows a letter or a digit.
 _IMPORT = re.compile(r"\\*(?<![^\W_])@[^\s\0]*[^\s\0.,;:!?)\]'\"]")
 _BLOCK_START = re.compile(r" (?=[-+*=_•–]+(?: |$)|[#><|]|\d+[.)](?: |$)|```|~~~|-\[)")
+_RULER = re.compile(r"[-*_ ]+")
 _ESCAPES = {"<!--": r"<\!--", "-->": r"--\>", "prefpolicy:end": r"prefpolicy\:end"}
 _ESCAPES["prefpolicy:begin"] = r"prefpolicy\:begin"
 
@@ -20,6 +21,8 @@ def inert(text: str) -> str:
     text = one_line(text)
     for live, escaped in _ESCAPES.items():
         text = text.replace(live, escaped)
+    if _RULER.fullmatch(text):
+        return code_span(text)
     masked = _CODE_SPAN.sub(lambda span: "\0" * len(span[0]), text)
     imports = [found.span() for found in _IMPORT.finditer(masked)]
     touches_code = any("\0" in masked[max(start - 1, 0) : end + 1] for start, end in imports)

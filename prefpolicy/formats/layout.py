@@ -25,6 +25,8 @@ class Entry(NamedTuple):
     date: str = ""
     basis: str = "explicit"
     line: int = 0
+    #: A bullet's words as they stand in the file, before they were made inert.
+    typed: str = ""
 
     @property
     def identity(self) -> tuple[str, str]:

@@ -28,6 +28,8 @@ FORMATS = tuple(_LAYOUTS)
 #: The formats that show a setting as its key and value alone.
 KEYED_FORMATS = ("yaml", "authorclaw")
 
+#: The endings of the names from which a format is inferred.
+SUFFIXES = ("", ".md", ".markdown", ".mdc", ".txt", ".yaml", ".yml", ".json")
 # The first pattern that fits the end of a lower-cased path decides.
 _PATTERNS = {
     "cursor": ("*.mdc",),

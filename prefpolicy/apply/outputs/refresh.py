@@ -11,7 +11,6 @@ from prefpolicy.apply.outputs.disk import (
     Saved,
     absolute,
     cause,
-    place,
     read_saved,
     real,
     refuse_escaping_links,
@@ -49,10 +48,8 @@ class Refresh:
     check: bool
 
     def run(
-        self, entries_for: Callable[[Output], Sequence[Rule]], also: Sequence[Output]
+        self, outputs: Sequence[Output], entries_for: Callable[[Output], Sequence[Rule]]
     ) -> list[Synced]:
-        listed = {place(output.path) for output in self.record.outputs}
-        outputs = [*self.record.outputs, *(one for one in also if place(one.path) not in listed)]
         results: list[Synced] = []
         done: dict[Path, Synced] = {}
         for output in outputs:

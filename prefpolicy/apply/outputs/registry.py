@@ -1,7 +1,7 @@
 """Add, remove and refresh this machine's outputs, one process at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -77,15 +77,16 @@ class Outputs:
         also: Sequence[Output] = (),
     ) -> list[Synced]:
         """Refresh each output, and those in `also`. One that fails does not stop the others."""
-        if check:
-            return Refresh(Record.load(self._folder), create, check).run(entries_for, also)
-        with self._editing() as record:
-            return Refresh(record, create, check).run(entries_for, also)
+        with nullcontext(Record.load(self._folder)) if check else self._editing() as record:
+            listed = {place(output.path) for output in record.outputs}
+            outputs = [*record.outputs, *(one for one in also if place(one.path) not in listed)]
+            return Refresh(record, create, check).run(outputs, entries_for)
 
     def check(self, output: Output, entries: Sequence[Rule]) -> list[Synced]:
         """Compare `output` alone with `entries`, whether it is registered or not."""
-        record = replace(Record.load(self._folder), outputs=[output])
-        return Refresh(record, "none", check=True).run(lambda _: entries, ())
+        return Refresh(Record.load(self._folder), "none", check=True).run(
+            [output], lambda _: entries
+        )
 
     @contextmanager
     def _editing(self) -> Iterator[Record]:

@@ -75,7 +75,7 @@ def command(
         results = deliver.check_output(workspace, output)
     else:
         if output:
-            deliver.outputs_of(workspace).add(output)
+            deliver.add_output(workspace, output)
         typed = not existing and (to or not remove)
         results = deliver.refresh(workspace, "all" if typed else "none", check)
 
@@ -93,6 +93,8 @@ def _finish(results: "Sequence[Synced]", check: bool, existing: bool) -> None:
     behind = "stale" in states or (check and not existing and "missing" in states)
     if behind:
         hint("`prefpolicy sync` brings them up to date.")
+    if "failed" in states and not existing:
+        hint("mend the file, or stop writing to it with `prefpolicy sync --remove PATH`.")
     if behind or states.intersection(TROUBLE):
         raise click.exceptions.Exit(1)
 

@@ -16,6 +16,7 @@ from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, Rule, Value, is_list_key, make_id, show_value
 from prefpolicy.policy.rulefile import dump_rule, edit_rule, parse_rule
 from prefpolicy.text.safe import one_line, printable, shorten
+from prefpolicy.text.secrets import redact
 
 _SETTING = re.compile(r"([^\s:][^:]*): (.+?)(?: — (.+))?")
 _DOTTED_KEY = re.compile(r"[a-z]\w*(\.[a-z][\w-]*)+")
@@ -78,9 +79,10 @@ class Reader:
         place = f"{self.name}:{entry.line}" if entry.line else self.name
         if self.format == "json":
             return self._whole(json.loads(entry.text), place)
-        if not entry.key and not entry.date and (loose := _LOOSE_DATE.fullmatch(entry.text)):
-            entry = entry._replace(date=loose[1], text=loose[2])
-        fields = self._keyed(entry, place) if entry.key else self._worded(entry.text)
+        words = one_line(entry.typed)
+        if not entry.date and (loose := _LOOSE_DATE.fullmatch(words)):
+            entry, words = entry._replace(date=loose[1]), loose[2]
+        fields = self._keyed(entry, place) if entry.key else self._worded(words)
         if entry.date:
             fields["date"] = _day(entry.date, place)
         observed = not entry.key and entry.date and not self.by_hand
@@ -94,7 +96,7 @@ class Reader:
 
     def _whole(self, given: dict[str, Any], place: str) -> Incoming:
         rule_id = str(given.pop("id", None) or "")
-        place = f"{place}, rule {shorten(rule_id or str(given.get('text')), 60)}"
+        place = f"{place}, rule {shorten(redact(rule_id or str(given.get('text'))), 60)}"
         known = {name: given[name] for name in FIELDS if given.get(name) not in (None, "", {})}
         extra = {name: value for name, value in given.items() if name not in FIELDS}
         rule = _rule(known, place)

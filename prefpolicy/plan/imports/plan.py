@@ -22,6 +22,7 @@ from prefpolicy.policy.precedence import cap_of, pool_of
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
 from prefpolicy.text.safe import plural, shorten
+from prefpolicy.text.secrets import redact
 
 
 class ImportPlan:
@@ -98,7 +99,7 @@ class ImportPlan:
             try:
                 found.append(reader.read(entry))
             except UnusableValueError as error:
-                self.result.skipped.append(Skipped(shorten(entry.key, 80), str(error)))
+                self.result.skipped.append(Skipped(shorten(redact(entry.key), 80), str(error)))
                 self.left_behind.append(entry)
         return found
 
