@@ -9,23 +9,24 @@ import subprocess
 import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.text.secrets import redact
 
 #: Tells our own hooks that prefpolicy is running git, and will refresh the outputs itself.
-_OWN_CALL = {"PREFPOLICY_RUNNING": "1", "GIT_OPTIONAL_LOCKS": "0"}
+_OWN_CALL = {"PREFPOLICY_RUNNING": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "0"}
 _FILE_MODES = ("100644", "100755")
 #: Options that keep a user's diff settings from changing what we parse.
 PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-relative")
 
 
 class GitError(PolicyError):
-    """Git refused or failed. `detail` is what it said."""
+    """Git refused or failed. `detail` is its complaint, and `output` its standard output."""
 
-    def __init__(self, command: str, detail: str) -> None:
-        self.detail = redact(detail.strip())
+    def __init__(self, command: str, complaint: bytes, output: bytes) -> None:
+        self.output = output.decode("utf-8", "replace")
+        self.detail = redact((complaint.decode("utf-8", "replace") or self.output).strip())
         super().__init__(f"git {command} failed: {self.detail}")
 
 
@@ -81,7 +82,7 @@ class Git:
         With `finish`, git runs to its end even if we are killed, so that it leaves no lock file
         and no half-updated checkout behind.
         """
-        handle = self._runner.execute(  # type: ignore[call-overload]
+        handle: Any = self._runner.execute(
             ["git", "-c", "core.quotePath=false", "-c", "i18n.commitEncoding=UTF-8", *args],
             istream=subprocess.PIPE,
             as_process=True,
@@ -93,7 +94,7 @@ class Git:
             handle.proc = None  # GitPython would end the process when the handle is collected.
         output, errors = process.communicate(stdin)
         if process.returncode not in ok:
-            raise GitError(args[0], (errors or output).decode("utf-8", "replace"))
+            raise GitError(args[0], errors, output)
         return process.returncode, output
 
     def text(self, *args: str, ok: Collection[int] = (0,)) -> str:

@@ -3,10 +3,23 @@
 import os
 from pathlib import Path
 
+from prefpolicy.apply import deliver
+from prefpolicy.apply.files import write_atomically
+from prefpolicy.apply.git import GitError
+from prefpolicy.apply.imports import import_file
+from prefpolicy.apply.outputs.disk import read_saved
+from prefpolicy.apply.outputs.record import Output
 from prefpolicy.apply.workspace import Workspace
+from prefpolicy.errors import PolicyError
+from prefpolicy.formats.layout import Entry
+from prefpolicy.formats.render import layout_of
+from prefpolicy.text.safe import plural, shorten
+from prefpolicy.text.secrets import redact
 
 LEDGER = Path("workspace", "ledger", "state.db")
 PREFERENCES = Path("workspace", "policy", "preferences.md")
+#: Beside it: the entries that the policy could not take.
+SET_ASIDE = "preferences.not-adopted.md"
 RUN_LOG = Path("workspace", "memory", "log.md")
 #: In the private folder, so that nothing merged can point a run at another machine's files.
 _HOME_FILE = "hermes-home"
@@ -15,6 +28,58 @@ _HOME_FILE = "hermes-home"
 def home_of(workspace: Workspace) -> Path | None:
     note = workspace.private / _HOME_FILE
     return Path(os.fsdecode(note.read_bytes())) if note.is_file() else None
+
+
+def wire(workspace: Workspace, home: Path) -> int:
+    """Make `home` this machine's assistant, and return how many of its entries were adopted."""
+    outputs, before = deliver.outputs_of(workspace), home_of(workspace)
+    output = Output(home / PREFERENCES)
+    with workspace.lock():
+        if before and before != home:
+            outputs.remove(before / PREFERENCES)
+        if output.path not in (known.path for known in outputs.all()):
+            outputs.add(output)
+        write_atomically(workspace.private / _HOME_FILE, os.fsencode(home), 0o600)
+        if not output.path.exists() or outputs.written(output.path):
+            return 0
+        try:
+            return len(import_file(workspace, output.path).added)
+        except PolicyError:
+            workspace.git.require_identity()
+            return _adopt_what_fits(workspace, output)
+
+
+def _adopt_what_fits(workspace: Workspace, output: Output) -> int:
+    """Take entries singly, newest first as the assistant would keep them. Set the rest aside."""
+    layout = layout_of(output.format)
+    part = layout.read(read_saved(output.path).text)
+    entries = list(part.entries) if part else []
+    adopted, refused = 0, []
+    for entry in sorted(entries, key=lambda each: each.date or "", reverse=True):
+        content = layout.write("", [entry]).encode()
+        try:
+            adopted += len(import_file(workspace, output.path, content=content).added)
+        except GitError:
+            raise
+        except PolicyError:
+            refused.append(entry)
+    if refused:
+        _set_aside(workspace, output, refused)
+    deliver.outputs_of(workspace).adopt(output, entries)
+    return adopted
+
+
+def _set_aside(workspace: Workspace, output: Output, entries: list[Entry]) -> None:
+    path, layout = output.path.with_name(SET_ASIDE), layout_of(output.format)
+    earlier = layout.read(text := read_saved(path).text if path.exists() else "")
+    kept = {entry.identity: entry for entry in (*entries, *(earlier.entries if earlier else ()))}
+    write_atomically(path, layout.write(text, list(kept.values())).encode(), 0o600)
+    lines = "".join(f"  {shorten(redact(entry.text), 90)}\n" for entry in entries)
+    workspace.notify(
+        f"{plural(len(entries), 'entry', 'entries')} did not fit the cap or pass the checks:\n"
+        f"{lines}They are kept in {path}, which the assistant does not read. "
+        "`prefpolicy check FILE` finds faults in them, and `prefpolicy import FILE` takes them in."
+    )
 
 
 def default_inputs(workspace: Workspace) -> list[str]:

@@ -1,5 +1,6 @@
 """Find the repository and the policy folder within it."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -40,9 +41,9 @@ def find_repository(folder: Path) -> Repository | None:
     return Repository(Git(Path(top)), Path(top), Path(common), PurePosixPath(start))
 
 
-def _looks_like_ours(content: bytes) -> bool:
+def is_our_config(content: bytes | None) -> bool:
     """Other tools have a `policy/config.yaml` too."""
-    return b"format" in content.replace(b"\0", b"")
+    return bool(content and b"format" in content.replace(b"\0", b""))
 
 
 def find_in_checkout(repository: Repository) -> tuple[str, bytes] | None:
@@ -51,7 +52,7 @@ def find_in_checkout(repository: Repository) -> tuple[str, bytes] | None:
     def first(folders: list[PurePosixPath]) -> tuple[str, bytes] | None:
         for folder in folders:
             config = repository.top / folder / CONFIG_FILE
-            if config.is_file() and _looks_like_ours(content := config.read_bytes()):
+            if config.is_file() and is_our_config(content := config.read_bytes()):
                 return str(folder), content
         return None
 
@@ -72,6 +73,18 @@ def find_on_branch(repository: Repository) -> tuple[str, bytes] | None:
                 f"{commit}:{path}" for path in paths if f"/{path}".endswith(f"/{_CONFIG_PATH}")
             ]
             for found, content in git.blobs(sorted(configs, key=len)).items():
-                if _looks_like_ours(content):
+                if is_our_config(content):
                     return str(PurePosixPath(found.partition(":")[2]).parent), content
     return None
+
+
+def exclude(repository: Repository, paths: list[str]) -> None:
+    """Keep these paths, given from the top, out of `git status` in this clone."""
+    file = repository.common / "info" / "exclude"
+    before = file.read_bytes() if file.exists() else b""
+    escaped = ("".join(f"\\{c}" if c in "*?[\\ " else c for c in path) for path in paths)
+    lines = [os.fsencode(f"/{path}") for path in escaped]
+    if new := [line for line in lines if line not in before.splitlines()]:
+        file.parent.mkdir(exist_ok=True)
+        with file.open("ab") as stream:
+            stream.write(b"\n" * (before[-1:] not in b"\n") + b"\n".join(new) + b"\n")

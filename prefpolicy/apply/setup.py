@@ -55,7 +55,7 @@ def set_up(
     git.call("config", "--local", location.BASE_SETTING, workspace.base_branch)
     git.call("config", "--local", location.PYTHON_SETTING, Path(sys.executable).as_posix())
     # A branch that is older than the policy has no .gitignore for it.
-    exclude(repository, [f"{workspace.folder}/{PREFERENCES_FILE}"])
+    location.exclude(repository, [f"{workspace.folder}/{PREFERENCES_FILE}"])
     return SetUp(workspace, list(files), git.current_branch(), on_base or _on_base(workspace))
 
 
@@ -107,7 +107,14 @@ def _on_base(workspace: Workspace) -> bool:
 
 def _policy_files(workspace: Workspace, written: bytes | None) -> dict[str, bytes]:
     """The config, which a person may have `written` already, and the ignore file."""
-    config = written or new_config(workspace.config.base).encode()
+    git, base = workspace.git, workspace.config.base
+    exists = git.resolve(f"refs/heads/{base}") or git.resolve(workspace.tracking(base))
+    if not exists and base != _branch(git):
+        raise InputError(
+            f"There is no branch `{base}` to be the base. "
+            f"Put `base: {_branch(git)}` in {workspace.config_path}."
+        )
+    config = written or new_config(base).encode()
     ignore = _absent(workspace, {f"{workspace.folder}/.gitignore": _IGNORE})
     return {workspace.config_path: config, **ignore}
 
@@ -146,15 +153,3 @@ def _commit(workspace: Workspace, files: Mapping[str, bytes]) -> None:
         files = {**files, config: git.blobs([f":0:{config}"])[f":0:{config}"]}
     with workspace.lock():
         advance(workspace, branch, git.commit([head] if head else [], files, _MESSAGE))
-
-
-def exclude(repository: Repository, paths: list[str]) -> None:
-    """Keep these paths, given from the top, out of `git status` in this clone."""
-    file = repository.common / "info" / "exclude"
-    before = file.read_bytes() if file.exists() else b""
-    escaped = ("".join(f"\\{c}" if c in "*?[\\ " else c for c in path) for path in paths)
-    lines = [os.fsencode(f"/{path}") for path in escaped]
-    if new := [line for line in lines if line not in before.splitlines()]:
-        file.parent.mkdir(exist_ok=True)
-        with file.open("ab") as stream:
-            stream.write(b"\n" * (before[-1:] not in b"\n") + b"\n".join(new) + b"\n")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from prefpolicy.check.entries import Placed, check_entries
-from prefpolicy.formats.hermes import parse_bullets
+from prefpolicy.formats.hermes import TITLE, parse_bullets
 from prefpolicy.policy.fields import FieldError, is_future, parse_date
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import MAX_TEXT, Rule
@@ -14,6 +14,17 @@ from prefpolicy.text.secrets import redact
 
 if TYPE_CHECKING:
     from prefpolicy.language.meaning import Meaning
+
+LIST_FILE = "preferences.md"
+
+
+def is_list(text: str) -> bool:
+    """Whether this is a list of ours, as against any other page about preferences."""
+    return TITLE.lower() in text.lower() or any(bullet.date for bullet in parse_bullets(text))
+
+
+def count_entries(text: str) -> int:
+    return len(parse_bullets(text))
 
 
 def _date_of(written: str | None, above: datetime.date | None) -> tuple[datetime.date | None, str]:

@@ -1,21 +1,120 @@
+"""`prefpolicy init`."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.delivery import refresh_outputs
-from prefpolicy.cli.output import echo, notify
+from prefpolicy.cli.delivery import refresh_outputs, short_path
+from prefpolicy.cli.output import echo, hint, notify
+from prefpolicy.errors import InputError
+from prefpolicy.text.safe import plural
+
+if TYPE_CHECKING:
+    from prefpolicy.apply.setup import SetUp
+    from prefpolicy.apply.workspace import Workspace
+
+EXAMPLES = """\b
+Examples:
+  prefpolicy init                          here, in a new repository or a project's own
+  prefpolicy -C ~/prefs init --no-workflows
+  prefpolicy init --hermes-home ~/.hermes  also wire up the Hermes assistant
+"""
 
 
-@click.command("init")
-@click.option("--workflows/--no-workflows", default=None)
-@click.option("--hooks/--no-hooks", default=True)
-@click.option("--source", metavar="URL")
+@click.command("init", epilog=EXAMPLES)
+@click.option("--hooks/--no-hooks", default=True, help="Install the git hooks. [default: yes]")
+@click.option(
+    "--workflows/--no-workflows",
+    default=None,
+    help="Write the GitHub workflows. [default: with a new policy]",
+)
+@click.option(
+    "--source",
+    metavar="URL",
+    help="The git URL that the workflows install prefpolicy from. [default: this copy's]",
+)
+@click.option(
+    "--hermes-home",
+    metavar="DIR",
+    help="Learn from and deliver to the Hermes assistant in DIR; '' for none. [env: HERMES_HOME]",
+)
 @pass_app
-def command(app: App, workflows: bool | None, hooks: bool, source: str | None) -> None:
-    """Set up a policy in this folder, and commit it."""
+def command(
+    app: App, hooks: bool, workflows: bool | None, source: str | None, hermes_home: str | None
+) -> None:
+    """Set up a policy in this folder, and commit it.
+
+    Runs `git init` if needed, commits only its own files and overwrites none of yours. It is safe
+    to repeat, and in a fresh clone it installs the hooks.
+    """
     from prefpolicy.apply.setup import set_up
 
+    home = _hermes_home(app, hermes_home)
     done = set_up(app.directory, notify, workflows=workflows, source=source)
-    for path in done.committed:
-        echo(f"Committed {path}")
-    if done.live:
-        refresh_outputs(done.workspace, create=True)
+    workspace = done.workspace
+    if done.committed:
+        echo("\n  ".join([f"Committed on {done.branch}:", *done.committed]))
+    else:
+        echo(f"The policy is in {short_path(workspace.repository.top / workspace.folder)} already.")
+    if hooks:
+        _install_hooks(workspace)
+    if home and done.live:
+        _wire_hermes(workspace, home)
+    for result in refresh_outputs(workspace, create=True) if done.live else ():
+        if result.state == "written":
+            echo(f"Wrote {short_path(result.output.path)}, for your agent to read.")
+    hint(_next_step(app, done, home))
+
+
+def _hermes_home(app: App, given: str | None) -> Path | None:
+    name = os.environ.get("HERMES_HOME") if given is None else given
+    if not name:
+        return None
+    home = Path(app.source(str(Path(name).expanduser())))
+    if home.is_dir():
+        return home.resolve()
+    if given:
+        raise InputError(f"There is no folder {name}. Correct --hermes-home.")
+    notify(f"HERMES_HOME names {name}, which is not a folder, so no assistant was wired up.")
+    return None
+
+
+def _install_hooks(workspace: "Workspace") -> None:
+    from prefpolicy.apply.hooks import install_hooks
+
+    installed = install_hooks(workspace.repository)
+    if installed.written:
+        count = plural(len(installed.written), "git hook")
+        echo(f"Installed {count} in {short_path(installed.folder)}.")
+    for notice in installed.notices:
+        notify(notice)
+
+
+def _wire_hermes(workspace: "Workspace", home: Path) -> None:
+    from prefpolicy.apply import hermes
+
+    is_new = hermes.home_of(workspace) != home
+    adopted = hermes.wire(workspace, home)
+    echo(f"Wired up the Hermes assistant in {short_path(home)}.")
+    if adopted:
+        echo(f"Adopted {plural(adopted, 'entry', 'entries')} from its preferences.md.")
+    if is_new:
+        notify("Turn off its `preference update` job, which writes the same file.")
+
+
+def _next_step(app: App, done: "SetUp", home: Path | None) -> str:
+    there = f" -C {shlex.quote(str(app.directory))}" if app.directory != Path() else ""
+    if not done.live:
+        base = done.workspace.base_branch
+        again = f" --hermes-home {shlex.quote(str(home))}" if home else ""
+        return f"merge this branch into `{base}`, then run `prefpolicy{there} init{again}` again."
+    if home:
+        return f"`prefpolicy{there} propose` reads the assistant's ledger."
+    return (
+        f"`prefpolicy{there} propose EXPORT` finds rules in an audit export, "
+        f"and `prefpolicy{there} add TEXT` states one."
+    )

@@ -1,0 +1,1 @@
+"""What `check` judges: files on disk, the index, or a branch as it would merge."""

@@ -1,0 +1,64 @@
+"""Check a policy folder as a whole: its config and its rules."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
+
+from prefpolicy.check.rules import check_policy
+from prefpolicy.errors import InputError
+from prefpolicy.language.settings import read_settings
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.config import CONFIG_FILE, ConfigError, parse_config
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.problem import Problem
+from prefpolicy.policy.text_checks import check_text
+
+if TYPE_CHECKING:
+    from prefpolicy.language.meaning import Meaning
+
+#: Gives the engine for a config's `similarity` settings, or None to compare by words alone.
+Engine: TypeAlias = Callable[[Mapping[str, object]], "Meaning | None"]
+RULES = "rules/"
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: str
+    #: By path within the folder, with None for a link or a submodule.
+    files: Mapping[str, bytes | None]
+
+    @cached_property
+    def policy(self) -> Policy:
+        rules = {
+            name.removeprefix(RULES): content
+            for name, content in self.files.items()
+            if name.startswith(RULES)
+        }
+        return Policy.from_files(f"{self.path}/rules", rules)
+
+    def check(
+        self, engine: Engine, changed: Mapping[str, Collection[int]] | None = None
+    ) -> list[Problem]:
+        config = self.files.get(CONFIG_FILE)
+        similarity, problems = check_config(config, f"{self.path}/{CONFIG_FILE}")
+        return [*problems, *check_policy(self.policy, changed, engine(similarity))]
+
+
+def check_config(content: bytes | None, path: str) -> tuple[Mapping[str, object], list[Problem]]:
+    """The `similarity` settings, if usable, and what is wrong with the file."""
+    if content is None:
+        message = "The rules need this file, as a plain file. Restore it, or remove the rules too."
+        return {}, [Problem("format", path, 1, message)]
+    text = yamlio.decode(content)
+    problems = check_text(text, path)
+    try:
+        similarity = parse_config(content, path).similarity
+        read_settings(similarity)
+    except ConfigError as error:
+        line, cause = error.line, error.cause
+    except InputError as error:
+        line, cause = yamlio.line_of(text, "similarity"), str(error).partition(": ")[2]
+    else:
+        return similarity, problems
+    return {}, [*problems, Problem("format", path, line, cause)]

@@ -1,0 +1,115 @@
+"""`prefpolicy check`."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.options import files_argument, json_option
+from prefpolicy.cli.output import echo, echo_json, notify
+from prefpolicy.text.safe import plural
+
+if TYPE_CHECKING:
+    from prefpolicy.apply.checking.verdict import Verdict
+    from prefpolicy.check.folder import Engine
+    from prefpolicy.language.meaning import Meaning
+
+EXAMPLES = """\b
+Examples:
+  prefpolicy check                    the policy in the working tree
+  prefpolicy check preferences.md     a hand-kept list, also outside a repository
+  prefpolicy check --staged           what is about to be committed
+  prefpolicy check --base main --semantic
+"""
+
+
+@click.command("check", epilog=EXAMPLES)
+@files_argument
+@click.option("--staged", is_flag=True, help="Judge what is staged, not the working tree.")
+@click.option("--base", metavar="REF", help="Judge this branch's change as if merged into REF.")
+@click.option("--semantic", is_flag=True, help="Also find entries that agree or clash in meaning.")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@json_option
+@pass_app
+def command(
+    app: App,
+    files: tuple[str, ...],
+    staged: bool,
+    base: str | None,
+    semantic: bool,
+    strict: bool,
+    as_json: bool,
+) -> None:
+    """Check the cap, dates, duplicates, contradictions and secrets.
+
+    FILE is a Markdown list, a rule file or a policy folder. With --staged or --base, a change that
+    only removes entries always passes.
+    """
+    if base is not None and (staged or files):
+        raise click.UsageError("--base judges a whole branch, so it takes no --staged or FILE.")
+    paths = {name: Path(app.source(name)) for name in files}
+    if staged and any(path.suffix in (".yaml", ".yml") for path in paths.values()):
+        raise click.UsageError("--staged finds the rule files itself. Name only Markdown lists.")
+    verdict = _judge(app, paths, staged, base, _engine(semantic, download=not staged))
+    outcome = _outcome(verdict, strict)
+    if as_json:
+        echo_json({"problems": [problem.as_dict() for problem in verdict.problems]})
+    if os.environ.get("GITHUB_ACTIONS"):
+        _tell_actions(verdict, outcome, as_json)
+    elif not as_json:
+        for problem in verdict.problems:
+            echo(str(problem))
+    notify(outcome)
+    if verdict.fails(strict):
+        raise click.exceptions.Exit(1)
+
+
+def _judge(
+    app: App, paths: Mapping[str, Path], staged: bool, base: str | None, engine: "Engine"
+) -> "Verdict":
+    if not staged and base is None:
+        from prefpolicy.apply.checking.disk import check_files, check_tree
+
+        return check_files(paths, engine) if paths else check_tree(app.directory, engine)
+    from prefpolicy.apply.checking.change import check_branch, check_staged
+
+    if base is not None:
+        return check_branch(app.directory, base, engine)
+    # `pre-commit run --all-files` stages nothing, and would otherwise always pass.
+    or_index = os.environ.get("PRE_COMMIT") == "1"
+    return check_staged(app.directory, engine, list(paths.values()), or_index)
+
+
+def _engine(semantic: bool, download: bool) -> "Engine":
+    def engine(similarity: Mapping[str, object]) -> "Meaning | None":
+        if not semantic:
+            return None
+        from prefpolicy.language.engine import load_meaning
+
+        return load_meaning(similarity, cache=None, notify=notify, download=download)
+
+    return engine
+
+
+def _outcome(verdict: "Verdict", strict: bool) -> str:
+    if not verdict.found:
+        return verdict.waived or f"No problems in {plural(verdict.entries, 'entry', 'entries')}."
+    levels = [problem.level for problem in verdict.problems]
+    counts = " and ".join(plural(levels.count(level), level) for level in sorted(set(levels)))
+    return f"The policy {'fails' if verdict.fails(strict) else 'passes'} its check: {counts}."
+
+
+def _tell_actions(verdict: "Verdict", outcome: str, as_json: bool) -> None:
+    from prefpolicy.apply.checking.actions import annotation, append_summary
+    from prefpolicy.text.forge import inert_in_code
+
+    for problem in verdict.problems:
+        # The log shows an annotation without its place, and a job keeps only the first few.
+        if not as_json:
+            echo(inert_in_code(str(problem)))
+        click.echo(annotation(problem), err=as_json)
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        append_summary(Path(summary), verdict, outcome)

@@ -1,0 +1,62 @@
+"""Our hook ids and our own scripts, under the real pre-commit framework."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.checks import commit_all, listing, rule
+from tests.support.repo import Repo
+
+MANIFEST = Path(__file__).parents[2] / ".pre-commit-hooks.yaml"
+SAYS_HELLO = """\
+repos:
+- repo: local
+  hooks:
+  - {id: hello, name: hello, entry: 'true', language: system}
+"""
+
+
+def framework(repo, *args):
+    command = [sys.executable, "-m", "pre_commit", *args]
+    return subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
+
+
+def test_both_ids(repo, tmp_path):
+    source = Repo(tmp_path / "source")
+    source.write(MANIFEST.name, MANIFEST.read_text())
+    source.git("init")
+    commit_all(source)
+    # `language: system` runs this install, where the manifest's would fetch the dependencies.
+    repo.write(
+        ".pre-commit-config.yaml",
+        f"repos:\n- repo: {source.path}\n  rev: {source.git('rev-parse', 'HEAD')}\n  hooks:\n"
+        "  - {id: prefpolicy-check, language: system}\n"
+        "  - {id: prefpolicy-markdown, language: system}\n",
+    )
+    repo.write("policy/rules/a.yaml", rule("Be brief.", "soon"))
+    repo.write("notes/preferences.md", listing([1, 2]))
+    commit_all(repo)
+    everything = framework(repo, "run", "--all-files").stdout
+    assert "policy/rules/a.yaml:1: error [date]" in everything
+    assert "notes/preferences.md:4: error [date]" in everything
+
+    assert framework(repo, "install").returncode == 0
+    repo.write("policy/rules/a.yaml", rule("Be brief."))
+    commit_all(repo)
+    repo.write("notes/preferences.md", listing([2, 1, 1]))
+    assert "[duplicate]" in commit_all(repo, ok=False)
+
+
+@pytest.mark.parametrize("framework_first", [True, False])
+def test_both_kinds_of_hook_run_whichever_came_first(repo, framework_first):
+    repo.write(".pre-commit-config.yaml", SAYS_HELLO)
+    if not framework_first:
+        repo.run("init")
+    framework(repo, "install")
+    repo.run("init")
+    repo.write("policy/rules/a.yaml", rule("Be brief.", "soon"))
+    refusal = commit_all(repo, ok=False)
+    assert refusal.count("[date]") == 1
+    assert "Passed" in refusal
