@@ -72,7 +72,12 @@ class Mail(NamedTuple):
 
 class Taste(NamedTuple):
     action: str
-    applies: Callable[[Mail], bool]
+    #: Reads the fields of `Mail` that it is about, which must equal `value`.
+    key: Callable[[Mail], object]
+    value: object
+
+    def applies(self, mail: Mail) -> bool:
+        return bool(self.key(mail) == self.value)
 
 
 class Inbox:
@@ -86,7 +91,7 @@ class Inbox:
         )
         self.lists = {f"[{word}-list]": self._some_people(80) for word in rng.sample(WORDS, 6)}
         self.robots = {template: self._robots(template) for template in TEMPLATES}
-        self.threads: list[str] = []
+        self.threads: dict[str, list[str]] = {tag: [] for tag in ("", *self.lists)}
 
     def draw(self) -> Mail:
         rng, chance = self.rng, self.rng.random()
@@ -94,7 +99,7 @@ class Inbox:
         if chance < self.world.list_share:
             tag = rng.choices(list(self.lists), [6, 4, 3, 2, 1, 1])[0]
             sender, company = rng.choice(self.lists[tag])
-            subject = self._as_reply(f"{tag} {self._words()}", 0.6)
+            subject = self._conversation(tag)
         elif chance < self.world.list_share + 0.25:
             template = rng.choice(TEMPLATES)
             sender, company = rng.choice(self.robots[template])
@@ -124,11 +129,14 @@ class Inbox:
         services = [f"service{number}-{each}.io" for each in range(self.rng.choice((1, 2, 6)))]
         return [(f"noreply@{host}", host) for host in services] + self._some_people(1)
 
-    def _conversation(self) -> str:
-        if self.threads and self.rng.random() < 0.4:
-            return self._as_reply(self.rng.choice(self.threads[-30:]), 1)
-        self.threads.append(f"{self.rng.choice(OPENERS)} {self._words()}".strip().capitalize())
-        return self.threads[-1]
+    def _conversation(self, tag: str = "") -> str:
+        """A reply in a recent thread, or the start of one. Threads on a list run longer."""
+        rng, threads = self.rng, self.threads[tag]
+        if threads and rng.random() < (0.7 if tag else 0.4):
+            return self._as_reply(rng.choice(threads[-4 if tag else -30 :]), 1)
+        topic = f"{rng.choice(OPENERS)} {self._words()}".strip().capitalize()
+        threads.append(f"{tag} {topic}".strip())
+        return threads[-1]
 
     def _words(self) -> str:
         return " ".join(self.rng.sample(WORDS, self.rng.randint(2, 5)))
@@ -156,24 +164,19 @@ def plant_tastes(world: World, mail: Sequence[Mail], rng: random.Random) -> list
     """Tastes that each touch between 0.4% and 10% of `mail`, picked through a random item."""
     tastes: list[Taste] = []
     for sort in world.tastes:
-        fields = _FIELDS.get(sort) or sort.split("+")
+        fields = _FIELDS.get(sort) or tuple(sort.split("+"))
         for example in rng.sample(mail, min(len(mail), 400)):
             if not all(getattr(example, field) for field in fields):
                 continue
-            applies = _like(example, fields)
-            hits = list(filter(applies, mail))
+            key = attrgetter(*fields)
+            taste = Taste(rng.choice(ACTIONS), key, key(example))
+            hits = list(filter(taste.applies, mail))
             shared = sum(wanted(tastes, each) is not None for each in hits)
             sized = max(6, 0.004 * len(mail)) <= len(hits) <= 0.1 * len(mail)
             if sized and shared <= (0.3 * len(hits) if world.overlap else 0):
-                tastes.append(Taste(rng.choice(ACTIONS), applies))
+                tastes.append(taste)
                 break
     return tastes
-
-
-def _like(example: Mail, fields: Sequence[str]) -> Callable[[Mail], bool]:
-    key = attrgetter(*fields)
-    value = key(example)
-    return lambda mail: bool(key(mail) == value)
 
 
 def wanted(tastes: Sequence[Taste], mail: Mail) -> str | None:

@@ -5,13 +5,15 @@ sender by chance. So a group is weighed against the corrections that no rule exp
 """
 
 import math
-from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.triage.groups import MIN_RATE, Group, Grouping
 from prefpolicy.mine.triage.tally import Side, Tally
+from prefpolicy.mine.triage.volume import Strays
+
+RARE = "too few of its items were corrected"
+UNREMARKABLE = "not corrected clearly more often than the rest"
 
 #: What it takes to prefer a grouping to a sender, in natural-log units of likelihood.
 _DISTRUST = {
@@ -28,8 +30,6 @@ _COST_OF_ANY_RULE = 2.0
 _PRIOR_STRAYS, _PRIOR_ITEMS = 0.3, 20
 #: With no more unexplained corrections than this, three alike are not put down to chance.
 _FEW_STRAYS = 12
-#: The share of all mail that one sender or one template is assumed not to exceed.
-_LARGEST_SHARE = 0.25
 
 
 def log_likelihood(tally: Tally) -> float:
@@ -47,26 +47,33 @@ def stands_out(tally: Tally, rest: Tally) -> bool:
 class Background:
     """The items that no rule explains, for one action."""
 
-    def __init__(self, side: Side, free: set[int], explained: set[int], usual_rate: float) -> None:
-        """`usual_rate` is how faithfully this person follows the habits found so far."""
+    def __init__(
+        self, side: Side, strays: set[int], explained: set[int], usual_rate: float
+    ) -> None:
+        """`strays` are of any action. The habits found so far are followed at `usual_rate`."""
         self.side = side
         self.explained = explained
-        self.strays = free - explained
+        self._all_strays = strays
+        self.strays = strays & side.agreeing
         index = side.index
-        self.rest = Tally(index.count(self.strays), sum(side.misses) - side.weigh(explained))
+        self.rest = Tally(index.count(self.strays), side.all_misses - side.weigh(explained))
         self.quiet = self.rest.count <= _FEW_STRAYS
         #: Whether the export shows enough of what was left alone for rates to mean something.
         self.has_rates = index.untouched > 0 and index.untouched >= self.rest.count / 2
-        strays = self.rest if self.has_rates else Tally(0, 0)
-        self.stray_rate = (strays.count + _PRIOR_STRAYS) / (strays.total + _PRIOR_ITEMS)
+        known = self.rest if self.has_rates else Tally(0, 0)
+        self.stray_rate = (known.count + _PRIOR_STRAYS) / (known.total + _PRIOR_ITEMS)
         self.min_rate = max(MIN_RATE, min(0.5, 0.6 * usual_rate))
         # The more groups there are, the more of them look like a habit by chance.
         self.rule_cost = _COST_OF_ANY_RULE + math.log(max(1, index.regular_senders))
 
+    @cached_property
+    def all_strays(self) -> Strays:
+        return Strays(self.side, self._all_strays)
+
     def cost(self, group: Group) -> float:
         cost = self.rule_cost + _DISTRUST[group.grouping]
         cost += _DISTRUST_OF_PARTIAL_SHAPE * group.shape.partial
-        return cost + _DISTRUST_OF_VAGUE_SHAPE * (group.shape.vague and group.spans_senders)
+        return cost + _DISTRUST_OF_VAGUE_SHAPE * group.shape.vague
 
     def evidence(self, tally: Tally) -> float:
         """The log Bayes factor of a habit against stray corrections."""
@@ -85,49 +92,15 @@ class Background:
     def doubt(self, group: Group, support: Collection[int], tally: Tally) -> str:
         """Why `support` may be stray corrections; empty if it is a habit."""
         if tally.rate < (0.5 if group.grouping is Grouping.KIND else self.min_rate):
-            return "too few of its items were corrected"
+            return RARE
         if not self.has_rates:
-            if self.rises_above_strays(group, support):
+            if self.all_strays.are_outdone_by(group, support):
                 return ""
             return "could be chance among this many corrections; export uncorrected items too"
         # A few completed items from elsewhere say nothing about how often the rest is corrected.
         comparable = self.side.index.has_seen or not self.quiet
         if comparable and not stands_out(tally, self.outside(group.own, group.hits)):
-            return "not corrected clearly more often than the rest"
+            return UNREMARKABLE
         if (self.quiet and tally.rate > 0.5) or self.score(group, tally) > 0:
             return ""
         return "could be chance among this many corrections"
-
-    def rises_above_strays(self, group: Group, support: Collection[int]) -> bool:
-        """Without rates: whether `support` is more than a busy group would collect in strays."""
-        index = self.side.index
-        strays = index.count(self.strays.difference(support)) if self.strays else 0
-        if strays <= _FEW_STRAYS:
-            return True
-        # Strays go every way, and a habit goes one way.
-        count = index.count(support) - group.exceptions
-        if count >= THRESHOLD and self._expected_senders(count) < 0.1 and not group.exceptions:
-            return not group.spans_senders or count >= strays or self._has_no_busy_part
-        if not group.spans_senders:
-            return count >= _LARGEST_SHARE * strays
-        # One domain or list can hold half of all mail, but then its strays are spread as thinly
-        # over senders as any others, where a habit hits the same senders again and again.
-        per_sender = count / len(index.senders_of(support))
-        dense = per_sender >= 2 * self.rest.count / self._stray_senders.total()
-        return count >= (_LARGEST_SHARE if dense else 1) * strays
-
-    @cached_property
-    def _stray_senders(self) -> Counter[int]:
-        """How many senders have one stray correction, how many two, and so on."""
-        index = self.side.index
-        return Counter(map(index.count, index.split(self.strays, "sender").values()))
-
-    @property
-    def _has_no_busy_part(self) -> bool:
-        return not self._stray_senders[2]
-
-    def _expected_senders(self, count: int) -> float:
-        """How many senders reach `count` by strays, if the tail goes on as a power law."""
-        once, twice = self._stray_senders[1], self._stray_senders[2] + 0.25
-        slope = math.log2(max(once, 1) / twice) - 1
-        return once * math.pow(count - 0.5, -slope) / slope if slope > 0 else math.inf

@@ -26,9 +26,7 @@ class Choice(NamedTuple):
 def too_broad(group: Group, background: Background) -> bool:
     """Whether only mail that was left alone could justify `group`, and the export has none."""
     if group.grouping is Grouping.KIND:
-        index = group.side.index
-        rows = (row for row in group.hits if index.items[row].outcome in ("kept", "seen"))
-        elsewhere = index.untouched - sum(index.items[row].weight for row in rows)
+        elsewhere = group.side.index.untouched - group.untouched
         return not background.has_rates or elsewhere < THRESHOLD
     vague = group.spans_senders and group.shape.vague and group.shape.partial
     return vague and not background.has_rates
@@ -164,4 +162,4 @@ class _Cover:
             return True
         if self.background.has_rates:
             return False
-        return not self.background.rises_above_strays(choice.group, beyond)
+        return not self.background.all_strays.are_outdone_by(choice.group, beyond)

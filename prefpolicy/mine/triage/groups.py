@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 
@@ -14,9 +14,10 @@ from prefpolicy.mine.triage.tally import Side, Tally
 from prefpolicy.policy.match import Match
 
 #: How many shapes are looked at for one action. Each costs a search through all subjects.
-MAX_SHAPES = 400
+MAX_SHAPES = 300
 #: Below this share of corrected items, a group is no pattern whatever the rest looks like.
 MIN_RATE = 0.2
+_NO_SHAPE = Shape("")
 
 
 class Grouping(Enum):
@@ -37,7 +38,7 @@ class Group:
     #: The corrections that could support it.
     own: frozenset[int]
     hits: Sequence[int]
-    shape: Shape = Shape("")  # noqa: RUF009
+    shape: Shape = _NO_SHAPE
 
     @cached_property
     def tally(self) -> Tally:
@@ -51,6 +52,10 @@ class Group:
     def exceptions(self) -> int:
         return self.side.count_exceptions(self.side.exceptions(self.hits))
 
+    @cached_property
+    def untouched(self) -> int:
+        return self.side.index.untouched_among(self.hits)
+
     @property
     def spans_senders(self) -> bool:
         return not self.match.sender
@@ -61,12 +66,15 @@ class Group:
         return self.tally.rate >= MIN_RATE and self.tally.count > self.exceptions
 
 
-def find_groups(side: Side, free: set[int]) -> list[Group]:
+def find_groups(side: Side, free: set[int], shapes: Sequence[Shape] | None) -> list[Group]:
     """Every group with three or more of the corrections in `free`, most trusted first."""
     if side.index.count(free) < THRESHOLD:
         return []
     finder = _Finder(side, free)
-    return [*finder.senders(), *finder.domains(), *finder.shapes(), *finder.kinds()]
+    if shapes is None:
+        subjects = Counter(side.index.items[row].subject for row in finder.rows)
+        shapes = find_shapes(subjects, MAX_SHAPES)
+    return [*finder.senders(), *finder.domains(), *finder.shapes(shapes), *finder.kinds()]
 
 
 class _Finder:
@@ -76,12 +84,13 @@ class _Finder:
         self.free = free
         self.rows = sorted(free)
         self.by_sender = self.index.split(self.rows, "sender")
-        self.has_projects = any(self.index.items[row].project for row in free)
 
     def senders(self) -> Iterator[Group]:
         for sender, rows in _enough(self.by_sender):
             hits = self.index.senders[sender]
-            if self.has_projects or len(rows) >= MIN_RATE * (len(rows) + self.side.weigh(hits)):
+            if self.index.has_projects or len(rows) >= MIN_RATE * (
+                len(rows) + self.side.weigh(hits)
+            ):
                 match = Match(sender=self.index.items[rows[0]].sender)
                 yield from self._group(Grouping.SENDER, match, hits)
 
@@ -96,9 +105,8 @@ class _Finder:
         for match in (Match(domain=domain) for domain in narrowest_first if domains[domain] > 1):
             yield from self._group(Grouping.DOMAIN, match, self.index.hits(match))
 
-    def shapes(self) -> Iterator[Group]:
-        subjects = Counter(self.index.items[row].subject for row in self.rows)
-        for shape in find_shapes(subjects, MAX_SHAPES):
+    def shapes(self, shapes: Sequence[Shape]) -> Iterator[Group]:
+        for shape in shapes:
             match = Match(subject=shape.pattern)
             hits = self.index.hits(match)
             by_sender = self.index.split(sorted(self.free.intersection(hits)), "sender")
@@ -122,24 +130,22 @@ class _Finder:
 
     def kinds(self) -> Iterator[Group]:
         for kind, rows in _enough(self.index.split(self.rows, "kind")):
-            by_source = self.index.split(self.index.kinds[kind], "source")
+            by_source = self.index.kinds[kind]
             for source, own in self.index.split(rows, "source").items():
                 first = self.index.items[own[0]]
-                hits = by_source[source] if source else self.index.kinds[kind]
                 if source or len(by_source) == 1:
                     match = Match(source=first.source, kind=first.kind)
-                    yield from self._group(Grouping.KIND, match, hits)
+                    yield from self._group(Grouping.KIND, match, by_source[source])
 
     def _group(
-        self, grouping: Grouping, match: Match, hits: Sequence[int], shape: Shape | None = None
+        self, grouping: Grouping, match: Match, hits: Sequence[int], shape: Shape = _NO_SHAPE
     ) -> Iterable[Group]:
         own = frozenset(self.free.intersection(hits))
         if self.index.count(own) < THRESHOLD:
             return []
-        if self.has_projects:
+        if self.index.has_projects:
             hits = self.index.within(scope_of(self.index.take(own)), hits)
-        group = Group(grouping, match, self.side, own, hits)
-        return [replace(group, shape=shape) if shape else group]
+        return [Group(grouping, match, self.side, own, hits, shape)]
 
 
 def _enough(rows_by_value: Mapping[str, list[int]]) -> Iterator[tuple[str, list[int]]]:

@@ -1,4 +1,4 @@
-"""Find the habits behind one action's corrections, and the stray rate that they leave."""
+"""Find the habits behind the corrections, and the stray corrections that they leave."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -11,6 +11,19 @@ from prefpolicy.mine.triage.tally import Side, Tally
 _MAX_ROUNDS = 4
 #: Groups corrected this often are left out of the first estimate of the stray rate.
 _LIKELY_HABIT = 0.7
+#: Counted against the habits found, so that a few small groups do not set the standard.
+_PRIOR_MISSES = 20
+
+
+class Search(NamedTuple):
+    """What there is to explain for one action."""
+
+    side: Side
+    #: The corrections that no precedent accounts for.
+    free: set[int]
+    groups: Sequence[Group]
+    #: The rows that precedents hit.
+    covered: set[int]
 
 
 class Habits(NamedTuple):
@@ -18,28 +31,46 @@ class Habits(NamedTuple):
     background: Background
 
 
-def find_habits(side: Side, free: set[int], groups: Sequence[Group], covered: set[int]) -> Habits:
-    """Choose among `groups` and estimate the stray rate in turn, until the choice settles.
-
-    `free` holds the corrections to explain, and `covered` the rows that rules hit already.
-    """
-    likely = (
-        group
-        for group in groups
-        if group.tally.rate >= _LIKELY_HABIT
-        and group.grouping is not Grouping.KIND
-        and not (group.shape.vague and group.shape.partial)
-    )
-    background = Background(side, free, _rows(likely) | covered, usual_rate=0)
-    choices: list[Choice] = []
-    for round_number in range(_MAX_ROUNDS):
-        allowed = [group for group in groups if not too_broad(group, background)]
-        previous, choices = choices, choose(allowed, background, covered)
-        explained = _rows(choice.group for choice in choices) | covered
-        background = Background(side, free, explained, _usual_rate(choices))
-        if not groups or (round_number and choices == previous):
+def find_habits(searches: Sequence[Search]) -> list[Habits]:
+    """Choose groups and estimate the strays in turn, until the choice settles."""
+    chosen: list[list[Choice]] = [[] for _ in searches]
+    explained = [_rows(filter(_is_likely, search.groups)) | search.covered for search in searches]
+    backgrounds = _backgrounds(searches, explained, chosen)
+    for _ in range(_MAX_ROUNDS):
+        chosen = list(map(_choose, searches, backgrounds))
+        previous, explained = (
+            explained,
+            [
+                _rows(choice.group for choice in choices) | search.covered
+                for search, choices in zip(searches, chosen, strict=True)
+            ],
+        )
+        standards = [background.min_rate for background in backgrounds]
+        backgrounds = _backgrounds(searches, explained, chosen)
+        if explained == previous and standards == [each.min_rate for each in backgrounds]:
             break
-    return Habits(choices, background)
+    return list(map(Habits, chosen, backgrounds))
+
+
+def _is_likely(group: Group) -> bool:
+    too_wide = group.grouping is Grouping.KIND or (group.shape.vague and group.shape.partial)
+    return group.tally.rate >= _LIKELY_HABIT and not too_wide
+
+
+def _choose(search: Search, background: Background) -> list[Choice]:
+    allowed = [group for group in search.groups if not too_broad(group, background)]
+    return choose(allowed, background, search.covered)
+
+
+def _backgrounds(
+    searches: Sequence[Search], explained: Sequence[set[int]], chosen: Sequence[Sequence[Choice]]
+) -> list[Background]:
+    strays = [search.free - rows for search, rows in zip(searches, explained, strict=True)]
+    all_strays = set[int]().union(*strays)
+    return [
+        Background(search.side, all_strays, rows, _usual_rate(choices))
+        for search, rows, choices in zip(searches, explained, chosen, strict=True)
+    ]
 
 
 def _rows(groups: Iterable[Group]) -> set[int]:
@@ -47,8 +78,7 @@ def _rows(groups: Iterable[Group]) -> set[int]:
 
 
 def _usual_rate(choices: Sequence[Choice]) -> float:
-    """How often the person follows a habit, where there is enough to tell."""
+    """How often the person follows a habit."""
     count = sum(choice.tally.count for choice in choices)
     misses = sum(choice.tally.misses for choice in choices)
-    # The added misses keep a few small groups from setting the standard.
-    return Tally(count, misses + 20).rate
+    return Tally(count, misses + _PRIOR_MISSES).rate

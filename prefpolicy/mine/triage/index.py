@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
@@ -13,12 +13,7 @@ from prefpolicy.mine.triage.wording import ACTIONS
 from prefpolicy.policy.match import Match, fits, fold
 from prefpolicy.policy.rule import GLOBAL
 
-_DIGITS = b"0123456789"
-
-
-def _skeleton(text: str) -> bytes:
-    """Folded `text` without digits. A literal's skeleton is in that of any text that holds it."""
-    return text.encode(errors="replace").translate(None, _DIGITS)
+_MAX_LABELS = 127
 
 
 class Index:
@@ -28,31 +23,54 @@ class Index:
         self.items: list[Item] = [item for item in evidence.corrected if item.outcome in ACTIONS]
         self.corrected = len(self.items)
         self.units = [item.unit or item.id for item in self.items]
+        self._has_bulk = len(set(self.units)) < self.corrected
+        self.has_projects = any(map(attrgetter("project"), self.items))
         # Approved tool calls and chat say nothing about how often mail is corrected.
         self.items += [
             item
             for item in evidence.uncorrected
             if item.sender or (not item.tool and (item.subject or item.kind))
         ]
-        self.senders = self._rows_by("sender")
+        self.outcomes: list[str] = list(map(attrgetter("outcome"), self.items))
+        self.weights: list[int] = list(map(attrgetter("weight"), self.items))
+        self._columns: dict[str, list[str]] = {}
+        self.senders = self.split(range(len(self.items)), "sender")
 
-    def count(self, rows: Iterable[int]) -> int:
+    def count(self, rows: Collection[int]) -> int:
         """`count_units` of corrected rows."""
-        return len(set(map(self.units.__getitem__, rows)))
+        return len(set(map(self.units.__getitem__, rows))) if self._has_bulk else len(rows)
 
     def take(self, rows: Iterable[int]) -> tuple[Item, ...]:
         return tuple(map(self.items.__getitem__, sorted(rows)))
 
+    def column(self, field: str) -> list[str]:
+        """One field of every item, folded."""
+        if field not in self._columns:
+            values = list(map(attrgetter(field), self.items))
+            folded = {value: fold(value) for value in set(values)}
+            self._columns[field] = list(map(folded.__getitem__, values))
+        return self._columns[field]
+
+    def split(self, rows: Iterable[int], field: str) -> dict[str, list[int]]:
+        """`rows` by the folded value of one of their fields."""
+        column = self.column(field)
+        parts = defaultdict(list)
+        for row in rows:
+            parts[column[row]].append(row)
+        return dict(parts)
+
     def senders_of(self, rows: Iterable[int]) -> set[str]:
-        return set(map(fold, {self.items[row].sender for row in rows}))
+        return set(map(self.column("sender").__getitem__, rows))
 
     def hits(self, match: Match) -> Sequence[int]:
         """The rows that `match.applies_to`, in no order."""
         lookups: dict[str, Callable[[str], Sequence[int]]] = {
             "sender": lambda sender: self.senders.get(sender, ()),
             "domain": self._at_domain,
-            "subject": self._with_subject,
-            "kind": lambda kind: self.kinds.get(kind, ()),
+            "subject": lambda pattern: list(self._with_subject(pattern)),
+            "kind": lambda kind: [
+                row for rows in self.kinds.get(kind, {}).values() for row in rows
+            ],
         }
         conditions = match.as_dict()
         name = next((name for name in lookups if name in conditions), "")
@@ -65,100 +83,68 @@ class Index:
         """Those of `rows` that a rule of `scope` speaks for."""
         if scope.casefold() == GLOBAL:
             return rows
-        covered = ("", scope.casefold())
-        return [row for row in rows if self.items[row].project.casefold() in covered]
+        projects, covered = self.column("project"), ("", fold(scope))
+        return [row for row in rows if projects[row] in covered]
 
-    def split(self, rows: Iterable[int], field: str) -> dict[str, list[int]]:
-        """`rows` by the folded value of one of their fields."""
-        rows = list(rows)
-        return _group(rows, map(attrgetter(field), map(self.items.__getitem__, rows)))
+    def untouched_among(self, rows: Iterable[int]) -> int:
+        """How many of the items were never corrected, not even by mistake."""
+        outcomes, weights = self.outcomes, self.weights
+        return sum(weights[row] for row in rows if outcomes[row] in ("kept", "seen"))
 
     @cached_property
     def untouched(self) -> int:
-        """How many items were never corrected, not even by mistake."""
-        uncorrected = self.items[self.corrected :]
-        return sum(item.weight for item in uncorrected if item.outcome != "restored")
+        return self.untouched_among(range(self.corrected, len(self.items)))
 
     @cached_property
     def has_seen(self) -> bool:
-        return any(item.outcome == "seen" for item in self.items)
+        return "seen" in self.outcomes
 
     @cached_property
     def regular_senders(self) -> int:
         """How many senders have enough items to make a group."""
+        weight = self.weights.__getitem__
         return sum(
-            len(rows) >= THRESHOLD or sum(self.items[row].weight for row in rows) >= THRESHOLD
-            for rows in self.senders.values()
+            sum(map(weight, rows[:THRESHOLD])) >= THRESHOLD for rows in self.senders.values()
         )
 
     @cached_property
-    def kinds(self) -> dict[str, list[int]]:
-        return self._rows_by("kind")
+    def kinds(self) -> dict[str, dict[str, list[int]]]:
+        """The rows by kind and then by source."""
+        kinds = self.split(range(len(self.items)), "kind")
+        return {kind: self.split(rows, "source") for kind, rows in kinds.items()}
 
     @cached_property
-    def hosts(self) -> dict[str, list[int]]:
-        hosts: dict[str, list[int]] = defaultdict(list)
-        for sender, rows in self.senders.items():
-            _, at, host = sender.rpartition("@")
-            if at:
-                hosts[host] += rows
-        return hosts
-
-    def _rows_by(self, field: str) -> dict[str, list[int]]:
-        return _group(range(len(self.items)), map(attrgetter(field), self.items))
-
-    @cached_property
-    def _hosts_under(self) -> dict[str, list[str]]:
-        under = defaultdict(list)
-        for host in self.hosts:
-            labels = host.split(".")
-            for start in range(max(0, len(labels) - 127), len(labels)):
-                under[".".join(labels[start:])].append(host)
+    def _senders_under(self) -> dict[str, list[str]]:
+        at_host, under = defaultdict(list), defaultdict[str, list[str]](list)
+        for sender in self.senders:
+            if "@" in sender:
+                at_host[sender.rpartition("@")[2]].append(sender)
+        for host, senders in at_host.items():
+            labels = host.split(".")[-_MAX_LABELS:]
+            for start in range(len(labels)):
+                under[".".join(labels[start:])] += senders
         return under
 
     def _at_domain(self, domain: str) -> list[int]:
-        return [row for host in self._hosts_under.get(domain, ()) for row in self.hosts[host]]
+        senders = self._senders_under.get(domain, ())
+        return [row for sender in senders for row in self.senders[sender]]
 
     @cached_property
-    def _subjects(self) -> "_SubjectSearch":
-        return _SubjectSearch(self._rows_by("subject"))
+    def _subjects(self) -> tuple[str, list[int]]:
+        """Every folded subject in one text, and where each row's starts."""
+        subjects = list(map(fold, map(attrgetter("subject"), self.items)))
+        starts = accumulate((len(subject) + 1 for subject in subjects), initial=0)
+        return "\n".join(subjects), list(starts)
 
-    def _with_subject(self, pattern: str) -> list[int]:
-        return self._subjects.rows(pattern)
-
-
-def _group(rows: Iterable[int], values: Iterable[str]) -> dict[str, list[int]]:
-    spelled: dict[str, list[int]] = defaultdict(list)
-    for row, value in zip(rows, values, strict=True):
-        spelled[value].append(row)
-    folded: dict[str, list[int]] = {}
-    for value, members in spelled.items():
-        known = folded.setdefault(fold(value), members)
-        if known is not members:
-            known += members
-    return folded
-
-
-class _SubjectSearch:
-    """Looks for a pattern's longest literal in one text that holds every distinct skeleton."""
-
-    def __init__(self, rows: dict[str, list[int]]) -> None:
-        self._rows = rows
-        alike: dict[bytes, list[str]] = defaultdict(list)
-        for subject in rows:
-            alike[_skeleton(subject)].append(subject)
-        self._alike = list(alike.values())
-        self._text = b"\n".join(alike)
-        self._starts = list(accumulate((len(skeleton) + 1 for skeleton in alike), initial=0))
-
-    def rows(self, pattern: str) -> list[int]:
-        literal = max(map(_skeleton, pattern.split("*")), key=len)
-        found: list[int] = []
-        position = self._text.find(literal)
-        while position >= 0 and self._alike:
-            number = bisect_right(self._starts, position) - 1
-            for subject in self._alike[number]:
-                if fits(pattern, subject):
-                    found += self._rows[subject]
-            position = self._text.find(literal, self._starts[number + 1])
-        return found
+    def _with_subject(self, pattern: str) -> Iterator[int]:
+        """Only the subjects that hold the pattern's longest literal are tried."""
+        text, starts = self._subjects
+        literal = max(pattern.split("*"), key=len)
+        literal_is_enough = pattern == f"*{literal}*"
+        position = text.find(literal) if self.items else -1
+        while position >= 0:
+            row = bisect_right(starts, position) - 1
+            end = starts[row + 1]
+            if literal_is_enough or fits(pattern, text[starts[row] : end - 1]):
+                yield row
+            position = text.find(literal, end)

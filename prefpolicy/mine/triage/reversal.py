@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from prefpolicy.mine.candidate import THRESHOLD, Candidate
+from prefpolicy.mine.triage.chance import RARE
 from prefpolicy.mine.triage.groups import MIN_RATE
 from prefpolicy.mine.triage.precedents import Claim
 from prefpolicy.mine.triage.tally import Side
@@ -22,7 +23,7 @@ def reverse(old: Claim, rule: Rule, side: Side, rows: set[int]) -> tuple[Candida
     newer = _newer(old, side)
     support = rows.intersection(newer)
     rare = side.tally(support, newer).rate < MIN_RATE
-    doubt = "too few of its items were corrected" if rare else ""
+    doubt = RARE if rare else ""
     candidate = judge(rule, side, support, newer, doubt=doubt)
     return replace(candidate, replaces=old.rule.id), support
 

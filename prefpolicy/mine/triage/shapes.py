@@ -39,8 +39,6 @@ _FILLER = frozenset(_COMMONPLACE.split())
 _MAX_SUBJECT = 200
 _MAX_SLOTS = 8
 _EDGE_WORDS = 4
-# Phrases inside subjects cost a key a word, so only the commonest templates are searched for them.
-_MAX_SEARCHED_INSIDE = 5000
 
 
 class Shape(NamedTuple):
@@ -50,6 +48,12 @@ class Shape(NamedTuple):
     vague: bool = False
     #: It leaves out free text, and not only numbers and dates.
     partial: bool = False
+    tag: bool = False
+
+    @property
+    def is_template(self) -> bool:
+        """Whether it is the sort of subject that one program writes."""
+        return bool(self.pattern) and not self.tag and not self.vague
 
 
 @dataclass
@@ -64,14 +68,23 @@ class _Uses:
 
 
 def find_shapes(subjects: Mapping[str, int], limit: int) -> list[Shape]:
-    """The `limit` commonest shapes among `subjects`, which says how often each was corrected."""
+    """The commonest shapes among `subjects`, which says how often each was corrected.
+
+    There are at most `limit` with a slot for free text, and as many without.
+    """
     templates = _templates(subjects)
     found: dict[str, tuple[int, Shape]] = {}
     for count, shape in (*_tags(templates), *_wholes(templates), *_parts(templates, limit)):
         if shape.pattern.count("*") <= _MAX_SLOTS and _telling_words(shape.pattern):
             found.setdefault(fold(shape.pattern), (count, shape))
-    ranked = sorted(found.values(), key=lambda entry: -entry[0])
-    return [shape for _, shape in ranked[:limit]]
+    ranked = [shape for _, shape in sorted(found.values(), key=lambda entry: -entry[0])]
+    whole = [shape for shape in ranked if not shape.partial]
+    return whole[:limit] + [shape for shape in ranked if shape.partial][:limit]
+
+
+def template_of(subject: str) -> str:
+    """`subject` without its numbers and dates; empty for a reply, which no program wrote."""
+    return "" if _REPLY.match(subject) else fold(_mask(subject))
 
 
 def _templates(subjects: Mapping[str, int]) -> list[_Uses]:
@@ -122,7 +135,7 @@ def _tags(templates: Sequence[_Uses]) -> Iterator[tuple[int, Shape]]:
             position = tag.end()
     for key, members in tagged.items():
         if count := _recurs(members):
-            yield count, Shape(f"*{spelling[key]}*")
+            yield count, Shape(f"*{spelling[key]}*", tag=True)
 
 
 def _wholes(templates: Sequence[_Uses]) -> Iterator[tuple[int, Shape]]:
@@ -135,8 +148,8 @@ def _wholes(templates: Sequence[_Uses]) -> Iterator[tuple[int, Shape]]:
 def _parts(templates: Sequence[_Uses], limit: int) -> Iterator[tuple[int, Shape]]:
     """Shapes with a slot for free text, grown from the words that several templates share."""
     sharing: dict[tuple[str, ...], list[_Uses]] = defaultdict(list)
-    for rank, uses in enumerate(sorted(templates, key=lambda uses: -uses.count)):
-        for key in _anchors(fold(uses.spelling).split(), inside=rank < _MAX_SEARCHED_INSIDE):
+    for uses in templates:
+        for key in _anchors(fold(uses.spelling).split()):
             sharing[key].append(uses)
     shared = [(_recurs(members), key) for key, members in sharing.items() if len(members) > 1]
     for count, (place, *phrase) in sorted(shared, key=lambda entry: -entry[0])[: 4 * limit]:
@@ -147,14 +160,13 @@ def _parts(templates: Sequence[_Uses], limit: int) -> Iterator[tuple[int, Shape]
             yield count, Shape(_through_replies(pattern, members), vague, partial=True)
 
 
-def _anchors(words: list[str], *, inside: bool) -> Iterator[tuple[str, ...]]:
+def _anchors(words: list[str]) -> Iterator[tuple[str, ...]]:
     for size in range(1, min(len(words), _EDGE_WORDS) + 1):
         yield ("start", *words[:size])
         yield ("end", *words[-size:])
     if len(words) > 2:
         yield ("both", words[0], words[-1])
-    if inside:
-        yield from dict.fromkeys(("inside", *words[at : at + 2]) for at in range(1, len(words) - 2))
+    yield from dict.fromkeys(("inside", *words[at : at + 2]) for at in range(1, len(words) - 2))
 
 
 def _generalise(members: Sequence[_Uses], phrase: list[str]) -> str:

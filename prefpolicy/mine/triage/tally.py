@@ -28,24 +28,25 @@ class Side:
     def __init__(self, index: Index, action: str) -> None:
         self.index = index
         self.action = action
-        corrected, uncorrected = index.items[: index.corrected], index.items[index.corrected :]
+        outcomes, uncorrected = index.outcomes[: index.corrected], index.items[index.corrected :]
         #: The rows that were corrected this way.
-        self.agreeing = {row for row, item in enumerate(corrected) if item.outcome == action}
+        self.agreeing = {row for row, outcome in enumerate(outcomes) if outcome == action}
         wanted = action.removeprefix("priority:")
         #: By row, how many misses it is. An item that already had the wanted priority is none.
-        self.misses = [int(item.outcome != action) for item in corrected]
+        self.misses = [int(outcome != action) for outcome in outcomes]
         self.misses += [0 if item.priority == wanted else item.weight for item in uncorrected]
+        self.all_misses = sum(self.misses)
 
     def weigh(self, rows: Iterable[int]) -> int:
         return sum(map(self.misses.__getitem__, rows))
 
-    def tally(self, support: Iterable[int], hits: Iterable[int]) -> Tally:
+    def tally(self, support: Collection[int], hits: Iterable[int]) -> Tally:
         return Tally(self.index.count(support), self.weigh(hits))
 
     def exceptions(self, hits: Iterable[int]) -> list[int]:
         """Those of `hits` that were kept, restored or corrected another way."""
-        items, misses = self.index.items, self.misses
-        return [row for row in hits if misses[row] and items[row].outcome != "seen"]
+        outcomes, misses = self.index.outcomes, self.misses
+        return [row for row in hits if misses[row] and outcomes[row] != "seen"]
 
     def count_exceptions(self, exceptions: Collection[int]) -> int:
         corrected: Sequence[int] = [row for row in exceptions if row < self.index.corrected]

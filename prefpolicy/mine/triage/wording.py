@@ -1,7 +1,7 @@
 """A match and an action as a rule that a person could have written."""
 
 from prefpolicy.policy.match import Match
-from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
+from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.text.safe import shorten
 
 _ADVICE = {
@@ -22,7 +22,7 @@ def make_rule(match: Match, action: str, scope: str, *, scoped_id: bool = False)
     identity = (fields, action, scope) if scoped_id else (fields, action)
     return Rule(
         id=make_id(label, *identity),
-        text=shorten(f"{_topic(match)} — {_ADVICE[action]}", MAX_TEXT),
+        text=f"{_topic(match)} — {_ADVICE[action]}",
         scope=scope,
         basis="observed",
         action=action,
