@@ -10,8 +10,10 @@ _BREAK = r"(?:\s*[,:;!.…]+\s+|\s+[-–—]+\s+|\s*—\s*)"
 # These can open a real sentence ("no emojis"), so they go only when punctuation sets them apart.
 _ASIDES = (
     r"no+(?: no)*|nope|nah|wrong|again|stop|wait|ok(?:ay)?|yes|yeah|well|look|so|oh|hey|sorry|also"
-    r"|by the way|thanks|thank you|great|good|please|remember|reminder|note|nit(?:pick)?|minor|rejected|denied"
-    r"|that'?s (?:wrong|not right|incorrect)|once again|as i said|like i said|come on|one more thing"
+    r"|by the way|thanks|thank you|great|good|please|remember|reminder"
+    r"|note|nit(?:pick)?|minor|rejected|denied"
+    r"|that'?s (?:wrong|not right|incorrect)|once again|as i said"
+    r"|like i said|come on|one more thing"
     r"|for the (?:\w+|last) time|i(?:'ve| have)? (?:already )?told you(?: already| before| twice)?"
     r"|nein|non|não|нет"
 )

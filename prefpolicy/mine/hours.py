@@ -3,13 +3,14 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.mine.candidate import Candidate
-from prefpolicy.mine.tally import tally
+from prefpolicy.mine.tally import Exceptions, tally
 from prefpolicy.policy.rule import Rule, make_id
 
 KEY = "workflow.active_hours"
@@ -41,7 +42,8 @@ def mine_hours(evidence: Evidence, timezone: str | None) -> list[Candidate]:
         key=KEY,
         value=f"{hours[0]:02}:00-{(hours[-1] + 1) % 24:02}:00",
     )
-    return [tally(rule, inside, outside)]
+    reason = f"active mostly within these hours on {len(inside)} of {len(inside + outside)} days"
+    return [replace(tally(rule, inside, Exceptions(outside)), reason=reason)]
 
 
 def _zone(name: str) -> ZoneInfo:

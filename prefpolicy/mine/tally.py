@@ -1,6 +1,8 @@
 """Weigh what people said or rewrote against its exceptions."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, Status
@@ -10,17 +12,49 @@ from prefpolicy.text.safe import plural
 MAX_COUNTEREXAMPLES = 5
 
 
+class Opposition(NamedTuple):
+    units: int
+    examples: tuple[Item, ...]
+
+    def plus(self, other: "Opposition") -> "Opposition":
+        examples = (self.examples + other.examples)[:MAX_COUNTEREXAMPLES]
+        return Opposition(self.units + other.units, examples)
+
+
+class Exceptions:
+    """Items that speak against a rule, counted once for however many rules ask."""
+
+    def __init__(self, items: Iterable[Item] = ()) -> None:
+        projects: dict[str, list[Item]] = defaultdict(list)
+        for item in items:
+            projects[item.project.casefold()].append(item)
+        self._by_project = {
+            project: Opposition(count_units(found), tuple(found[:MAX_COUNTEREXAMPLES]))
+            for project, found in projects.items()
+        }
+        self._everywhere = _total(self._by_project.values())
+
+    def within(self, scope: str) -> Opposition:
+        if scope == GLOBAL:
+            return self._everywhere
+        return _total(filter(None, map(self._by_project.get, (scope.casefold(), ""))))
+
+
+def _total(parts: Iterable[Opposition]) -> Opposition:
+    total = Opposition(0, ())
+    for part in parts:
+        total = total.plus(part)
+    return total
+
+
 def tally(
-    rule: Rule, support: Sequence[Item], against: Iterable[Item], needed: int = THRESHOLD
+    rule: Rule, support: Sequence[Item], *against: Exceptions, needed: int = THRESHOLD
 ) -> Candidate:
     """Ready when `needed` corrections outnumber the exceptions within the rule's scope."""
-    scope = rule.scope.casefold()
-    opposed = [
-        item for item in against if scope == GLOBAL or item.project.casefold() in ("", scope)
-    ]
-    count, exceptions = count_units(support), count_units(opposed)
+    count = count_units(support)
+    exceptions, examples = _total(each.within(rule.scope) for each in against)
     status: Status = "ready"
-    reason = ""
+    reason = "stated outright" if needed == 1 else plural(count, "correction")
     if count < needed:
         status, reason = "watching", f"{count} of {needed} corrections so far"
     elif count <= exceptions:
@@ -32,5 +66,5 @@ def tally(
         reason=reason,
         support=tuple(support),
         exceptions=exceptions,
-        counterexamples=tuple(opposed[:MAX_COUNTEREXAMPLES]),
+        counterexamples=examples,
     )

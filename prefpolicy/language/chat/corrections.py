@@ -28,6 +28,7 @@ _ONE_OFF = re.compile(
 )
 _LEANS_BACK = re.compile(r"(?:\S+ ){0,3}?(?:it|them|that|those|so|the same)\b(?! (?:when|if|you))")
 _CARRIES_ON = re.compile(r"(?:keep|leave|cut|drop|avoid) (?:it|them)\b|use .* instead\W*$")
+_FIRST_PERSON = re.compile(r"\b(?:i|my)\b", re.I)
 _GRIEVANCE = re.compile(r"why |you (?:keep|always)\b|.*\bagain\W*$")
 
 
@@ -46,9 +47,18 @@ def corrections_in(message: str, weights: Mapping[str, float] | None = None) -> 
     return list(dict.fromkeys(filter(says_something, corrections)))
 
 
+def own_words(text: str) -> str:
+    """A recorded correction without what was injected into it or pasted beside it."""
+    text = strip_injected(text)
+    if "\n" not in text:
+        return text
+    typed = [sentence.text for paragraph in paragraphs(text) for sentence in paragraph]
+    return " ".join((len(typed) > BRIEF and corrections_in(text)) or typed) or text
+
+
 def is_outright(text: str) -> bool:
     """Whether `text` states a lasting preference in the first person."""
-    found = paragraphs(strip_injected(text))
+    found = paragraphs(strip_injected(text)) if _FIRST_PERSON.search(text) else ()
     return any(states_preference(each.own) for paragraph in found for each in paragraph)
 
 

@@ -9,7 +9,7 @@ LEAD_IN = re.compile(
         |nit|style|minor|note|remember|reminder|heads\ up|one\ more\ thing|just\ so\ you\ know)
         \ ?[,:;!—–-]+\ ?
       |(?:and|but|so|oh|also|ugh+|hm+|btw|fyi|actually|seriously|honestly|personally|please|pls|plz
-        |kindly|just|for\ the\ record|by\ the\ way|bitte|por\ favor|пожалуйста)\b[,:]?\ 
+        |kindly|just|for\ the\ record|by\ the\ way|bitte|por\ favor|пожалуйста)\b[,:]?[ ]
       |(?:can|could|would|will)\ (?:you|we)\ (?:mind\ )?|let's\ |try\ to\ )+""",
     re.X,
 )
@@ -29,21 +29,24 @@ OPENINGS = {
     "bare choice": r"[^\W\d]\S*,? not [^\W\d]\S*$",
     "choice of tool": r"use (?!the |an? |my |whatever)[^\W\d]\S*(?: here| please)?$",
     "task": r"(?:write|draft|fix|add|create|make|build|show|give|find|list|tell|send|open|run|read"
-    r"|explain|summari[sz]e|translate|check|look|move|change|rename|remove|delete|cancel|book|update"
+    r"|explain|summari[sz]e|translate|check|look|move|change|rename"
+    r"|remove|delete|cancel|book|update"
     r"|implement|refactor|remind|schedule|forward|reply|help|generate|try|revert|undo|continue)\b",
     "condition": r"(?:when|whenever|if|unless|before|after|any ?time|each time|every time) "
     r"(?:you|i ask|i say|in doubt|some\w+|an? |\w+ing\b|\w+s\b|there)",
     "everything": r"(?:for |in |on )?(?:all|every\w*|each|any\w*|one \w+ per|at (?:least|most))\b",
     "taste": rf"i(?:'d| would)? {_ADVERBS}(?:{_VERBS_OF_TASTE}|rather|wish)\b",
     "distaste": rf"i(?:'m| am)? {_ADVERBS}(?:don't|do not|not a fan|never)\b",
-    "custom": r"(?:we|our|the team|around here|in (?:this|our) \w+|this (?:repo|project|codebase))\b",
+    "custom": r"(?:we|our|the team|around here|in (?:this|our) \w+"
+    r"|this (?:repo|project|codebase))\b",
     "plural subject": r"(?:(?!this|thanks|always|yes|does|was|is\b|its\b)[\w-]+ ){0,2}?"
     r"(?!this|thanks|always|yes|does|was|is\b|its\b)[\w-]+[^\Ws]s "
     r"(?:are|go|get|need|should|must|have to|live|stay|belong|come|use|can|don't|always|never)",
     "general truth": r"(?!(?:i|he|she|they|it|this|that|write|draft|tell|why|is)\b)(?:\S+ ){1,5}?"
     r"(?:(?:always|never) (?!\w+(?:ed|[^s]s)\b|got|heard|been)|(?:is|are) (?:always|never))",
     "obligation": r"(?!(?:i|he|she|it|this|that|write|draft|tell|why|is)\b)(?:\S+ ){1,5}?"
-    r"(?:(?:should|must)(?:n't)?|ha(?:s|ve) to|needs? to|requires?|(?:not )?supposed to) (?!be able)",
+    r"(?:(?:should|must)(?:n't)?|ha(?:s|ve) to|needs? to|requires?"
+    r"|(?:not )?supposed to) (?!be able)",
     "by you": r"(?:why (?:do|are) )?you(?:'re| are)? (?:keep|always|never|still|tend|should|must"
     r"|need|use|don't (?:need|have)|over\w+|not supposed)",
     "want of now": r"i(?:'d| would)? (?:need|want|like|love) (?:an?|the|to|some|this|that|it)\b",
@@ -73,7 +76,8 @@ PHRASES = {
     r"|daqui (?:em|pra|para) \w+|de agora em diante|d'ora in (?:poi|avanti)|voortaan|vanaf nu"
     r"|od teraz|bundan sonra|från och med nu|впредь|отныне|в дальнейшем|больше не|앞으로\w*",
     "for now": r"for now|(?:just )?this (?:once|time|one|week|morning|afternoon)|right now|yet|now"
-    r"|today|tomorrow|tonight|yesterday|for this (?!repo|project|codebase)\w+|at the moment|this run|until|later"
+    r"|today|tomorrow|tonight|yesterday|for this (?!repo|project"
+    r"|codebase)\w+|at the moment|this run|until|later"
     r"|noch nicht|heute|morgen|aujourd'hui|demain|todavía|hoy|mañana|hoje|amanhã|сегодня|завтра",
     "said before": r"you keep|you always|keep telling|(?:told|asked) you|how many times"
     r"|(?:i|already) (?:said|mentioned)|for the \w+ time|as mentioned|didn't i (?:say|tell)|again",
@@ -81,8 +85,10 @@ PHRASES = {
     r"|according to|used to|thinks|wants|prefers)",
     "rule": r"(?:house |golden |new |my |our )rules?|rule of thumb|polic(?:y|ies)|conventions?"
     r"|style guide|(?:my|house|our) (?:style|voice|tone)|standard|preference|banned|forbidden"
-    r"|off[- ]limits|(?:not|isn't|aren't) allowed|keep (?:that|this) in mind|remember (?:that|this)",
-    "this place": r"(?:in|for|on) (?:this|our|my) (?:repo\w*|project|codebase|team|company|house|code)",
+    r"|off[- ]limits|(?:not|isn't|aren't) allowed|keep (?:that"
+    r"|this) in mind|remember (?:that|this)",
+    "this place": r"(?:in|for|on) (?:this|our|my) (?:repo\w*|project"
+    r"|codebase|team|company|house|code)",
     "every": r"(?:every|each|any|all) (?!of |the |good)\w+|every(?:where|thing you)|throughout",
     "at hand": r"(?:this|that|these|those) (?!repo|project|codebase|you|is|way|in )\w+"
     r"|the (?:first|second|third|last|other|old|new)|line \d+|him|her",

@@ -13,8 +13,10 @@ _PAIRS = (
             "Be more concise",
             r"too (?:long|lengthy|many words|much text)|wordy|verbose|rambl\w+|long-winded|bloated"
             r"|shorter|shorten(?: it)?|more (?:concise|succinct)|(?:concise|short) enough|waffle"
-            r"|wall of text|fluff|tl;?dr|(?:cut|trim) it(?: down)?|get to the point|be (?:brief|concise)"
-            r"|zu lang|trop long|(?:demasiado|muy) largo|muito longo|слишком длинно|長すぎ\w*|太长\w*",
+            r"|wall of text|fluff|tl;?dr|(?:cut|trim) it(?: down)?"
+            r"|get to the point|be (?:brief|concise)"
+            r"|zu lang|trop long|(?:demasiado|muy) largo|muito longo"
+            r"|слишком длинно|長すぎ\w*|太长\w*",
         ),
         (
             "Give more detail",
@@ -65,12 +67,14 @@ _PRAISE = re.compile(
     r"\b(?:perfect\w*|great|good|excellent|love[ds]?|lovely|nice(?:ly)?|brilliant|awesome|amazing"
     r"|wonderful|fantastic|beautiful\w*|superb|spot on|nailed|well (?:done|written|put)|thanks?|thx"
     r"|just right|exactly|lgtm|liked? (?:it|this|that|the)|i liked?|(?:much|way|that's) better|fine"
-    r"|helpful|works|ship it|approved|thumbs up|ideal|solid|clear and|right length|no notes|positive"
+    r"|helpful|works|ship it|approved|thumbs up|ideal|solid|clear and"
+    r"|right length|no notes|positive"
     r"|super|perfekt|danke|parfait|merci|perfecto|gracias|genial|ótimo|obrigad\w|отлично|спасибо)\b"
     r"|^\+1|[👍❤🎉👏]|完璧|ありがとう|很好"
 )
 _RESERVATION = re.compile(
-    r"\b(?:but|though|however|except|too|not|never|no|less|more|fewer|stop|avoid|should|needs?|please"
+    r"\b(?:but|though|however|except|too|not|never|no|less|more|fewer"
+    r"|stop|avoid|should|needs?|please"
     r"|next time|would be|without|instead|use|add|make|drop|cut)\b|n't\b|\bdont\b"
 )
 _DENIED_FAULT = re.compile(
@@ -106,7 +110,7 @@ def _common(text: str) -> str:
 
 
 class FeedbackMeaning:
-    """A `Meaning` that is sure about the common advice, which models find too short to tell apart."""
+    """A `Meaning` that is sure about the common advice, which is too short for a model."""
 
     def __init__(self, meaning: Meaning) -> None:
         self._meaning = meaning

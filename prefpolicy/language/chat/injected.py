@@ -12,6 +12,11 @@ _OPENING = re.compile(
 _BLOCK_END = r"<!--\s{0,9}prefpolicy:end[^>]{0,300}>"
 _HEADING = re.compile(r"[\s#*]*(?:Observed|User) Preferences(?: \(.{0,80}\))?[\s:*]*", re.I)
 _DATED_BULLET = re.compile(r"[\s>]*[-*] \[\d{4}-\d\d-\d\d\] ")
+# How the sentences go that the miners compose.
+_COMPOSED = re.compile(
+    r" — the user (?:(?:ignores|treats) these|(?:edits|shortens|lengthens) them|cuts it|said \")"
+    r"|; people keep (?:rejecting it|making this edit)| \(only for: [^()]{1,200}\)\s*$"
+)
 _SECTION_LINE = re.compile(r"\s*$|\s*[-*] |\s+\S|#{3,} |\*\*.*\*\*:?$|<!--")
 
 
@@ -46,6 +51,6 @@ def unrendered_lines(text: str) -> Iterator[str]:
     for line in text.splitlines():
         in_section = bool(_HEADING.fullmatch(line) or (in_section and _SECTION_LINE.match(line)))
         wrapped = in_bullet and line.startswith((" ", "\t")) and bool(line.strip())
-        in_bullet = wrapped or bool(_DATED_BULLET.match(line))
+        in_bullet = wrapped or bool(_DATED_BULLET.match(line) or _COMPOSED.search(line))
         if not in_section and not in_bullet:
             yield line

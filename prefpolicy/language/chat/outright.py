@@ -16,7 +16,7 @@ _STATEMENT = re.compile(
             (?=i(?:'m)?\ )
         |i\ {_ADVERBS}(?:
             (?P<always>(?:always|never(?:\ ever)?|(?:don't|do\ not)\ ever)\ (?:want|prefer|like))
-            |prefer|(?:don't|do\ not)\ {_ADVERBS}like|dislike|hate|can't\ stand)\ 
+            |prefer|(?:don't|do\ not)\ {_ADVERBS}like|dislike|hate|can't\ stand)[ ]
         |my\ preference\ is\ (?:for\ |to\ )?
     )(?P<rest>.+)""",
     re.X,
@@ -24,17 +24,21 @@ _STATEMENT = re.compile(
 # The thing at hand, and not a kind of thing.
 _AT_HAND = re.compile(
     r"""(?:this|these|those|your|yours|his|hers?|him|them|theirs?|mine|ours|both|either|neither
-        |what|where|how\ (?!you\ (?:always|keep))|that(?!\ you\ (?!\w+ed\b))|it(?!\ (?:when|if)\ you)
-        |to\ (?:say|ask|admit|bother|be\ a|break\ it|wait)|not\ to(?:\ say)?\W*$|(?:option|version|plan|draft)\b
+        |what|where|how\ (?!you\ (?:always|keep))
+            |that(?!\ you\ (?!\w+ed\b))|it(?!\ (?:when|if)\ you)
+        |to\ (?:say|ask|admit|bother|be\ a|break\ it|wait)
+            |not\ to(?:\ say)?\W*$|(?:option|version|plan|draft)\b
         |(?:chapter|line|page|scene|slide|step|paragraph)\ \d+
         |(?:number\ )?\#?\d+\W*$|[a-d]\W*$|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b
-      |the\ (?!(?:words?|terms?|phrases?|use\ of|\w+\ (?:comma|voice|tense|person|system|spelling))\b)
+      |the\ (?!(?:words?|terms?|phrases?|use\ of|\w+\ (?:comma|voice
+          |tense|person|system|spelling))\b)
         (?!.*\b(?:over|rather\ than|instead\ of|every|all|always|in\ general)\b)
       |.*\b(?:ones?|option|version|former|latter|(?:this|that)\ (?:much|way))\W*$""",
     re.X,
 )
 _PASSING = re.compile(
-    r"\b(?:for now|right now|today|tomorrow|tonight|yesterday|here|this (?!repo|project|codebase)\w+"
+    r"\b(?:for now|right now|today|tomorrow|tonight|yesterday|here"
+    r"|this (?!repo|project|codebase)\w+"
     r"|(?:an?|the) (?:\w+ )?(?:meeting|call|appointment|flight|deadline) (?:at|on|in)|but whatever"
     r"|next (?:week|month)|last (?:week|night|time)|just kidding|but (?:it's|that's) fine|lol)\b"
 )

@@ -86,7 +86,7 @@ def _typed_lines(message: str) -> Iterator[str]:
     handed_over = False
     for line in _unfenced(message):
         if line is None or len(line) > MAX_LINE or _MACHINE_LINE.match(line):
-            # A paste with a shape of its own is what was announced, and the author resumes after it.
+            # A paste with a shape of its own is what was announced. The author resumes after it.
             handed_over = False
             yield ""
         elif _FORWARDED.match(line) or (handed_over and line.strip()):

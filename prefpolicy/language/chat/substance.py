@@ -41,7 +41,8 @@ _BARE_FAULT = re.compile(
 )
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 _DIRECTIVE = re.compile(
-    r"^(?:always|never|do not|don'?t|avoid|use|keep|prefer|write|ask|put|no|only)\b"
+    r"^(?:always|never|do not|don'?t|avoid|use|keep|prefer|write|ask|put|only|make|add|give|include"
+    r"|cite|start|end|be|spell|run)\b|^no (?!\w+ (?:is|was|were))"
     r"|\b(?:must|should|needs? (?:a|an|to)|instead of|rather than)\b|, not ",
     re.I,
 )
@@ -57,6 +58,14 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold().replace("’", "'"))
 
 
+def stems_of(text: str) -> set[str]:
+    return {word.rstrip("s")[:5] for word in words_of(text) if word not in FUNCTION_WORDS}
+
+
+def is_directive(text: str) -> bool:
+    return bool(_DIRECTIVE.search(text))
+
+
 def says_something(text: str) -> bool:
     """False for "no", "not now", "wrong customer" and the like."""
     text = text.replace("[REDACTED]", "")
@@ -67,7 +76,7 @@ def clarity(text: str) -> float:
     """Higher for an instruction that stands alone, lower for a complaint or a fragment."""
     length = len(words_of(text))
     return (
-        2.0 * bool(_DIRECTIVE.search(text))
+        2.0 * is_directive(text)
         + 1.0 * text.lower().startswith("stop ")
         - 2.0 * len(_COMPLAINT.findall(text))
         - 0.7 * len(_POINTING.findall(text))

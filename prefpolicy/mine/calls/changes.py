@@ -32,7 +32,7 @@ class Change(NamedTuple):
 
     def is_due(self, arguments: Any) -> bool:
         """Whether a call with these arguments is one that the change would alter."""
-        return any(map(self._would_alter, _at(self.path, arguments)))
+        return any(map(self._would_alter, values_at(self.path, arguments)))
 
     def _would_alter(self, value: Any) -> bool:
         if self.kind == "set":
@@ -49,13 +49,13 @@ class Change(NamedTuple):
         return self.old in members if self.kind == "drop" else self.new not in members
 
 
-def _at(path: tuple[str, ...], value: Any) -> list[Any]:
+def values_at(path: tuple[str, ...], value: Any) -> list[Any]:
     """The values at `path`, where `*` is every row of a list."""
     if not path:
         return [value]
     if path[0] == "*" and isinstance(value, list):
-        return [found for row in value for found in _at(path[1:], row)]
-    return _at(path[1:], value.get(path[0], _ABSENT) if isinstance(value, dict) else _ABSENT)
+        return [found for row in value for found in values_at(path[1:], row)]
+    return values_at(path[1:], value.get(path[0], _ABSENT) if isinstance(value, dict) else _ABSENT)
 
 
 def changes(before: Any, after: Any) -> list[Change]:

@@ -3,11 +3,14 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
 from prefpolicy.mine.calls.changes import Change, changes
 from prefpolicy.mine.calls.groups import by_tool, code, cover, listed, quotable, verdict, within
+from prefpolicy.mine.calls.unchanged import Unchanged
 from prefpolicy.mine.candidate import Candidate, scope_of
+from prefpolicy.mine.tally import Opposition
 from prefpolicy.policy.match import Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 
@@ -29,16 +32,16 @@ class _Edits:
     """The edited and the approved calls of one tool."""
 
     def __init__(self, edits: list[Item], approved: list[Item]) -> None:
-        self.edits, self.approved = edits, approved
         self.changes = {item.id: changes(item.before, item.after) for item in edits}
+        self.made: dict[Change, list[Item]] = defaultdict(list)
+        for item in edits:
+            for change in self.changes[item.id]:
+                self.made[change].append(item)
+        self.unchanged = cache(lambda scope: Unchanged(within(scope, approved + edits)))
 
     def candidates(self) -> Iterator[Candidate]:
-        groups = defaultdict(list)
-        for item in self.edits:
-            for change in self.changes[item.id]:
-                groups[change].append(item)
-        order = sorted(groups, key=lambda change: (_NARROWEST_FIRST.index(change.kind), change))
-        return cover({change: groups[change] for change in order}, self._judge)
+        order = sorted(self.made, key=lambda change: (_NARROWEST_FIRST.index(change.kind), change))
+        return cover({change: self.made[change] for change in order}, self._judge)
 
     def _judge(self, change: Change, support: list[Item]) -> Candidate | None:
         if count_units(support) < 2:
@@ -49,7 +52,7 @@ class _Edits:
         # An edit supports one rule, so changes that always come together share it.
         for other in self._companions(change, support):
             fits = len(_sentence(tool, [*made, other])) <= MAX_TEXT
-            if fits and len(self._exceptions(other, scope)) <= len(against):
+            if fits and self._exceptions(other, scope).units <= against.units:
                 made.append(other)
         text = _sentence(tool, made)
         if len(text) > MAX_TEXT:
@@ -74,14 +77,9 @@ class _Edits:
                 described.add(other.path)
                 yield other
 
-    def _exceptions(self, change: Change, scope: str) -> list[Item]:
+    def _exceptions(self, change: Change, scope: str) -> Opposition:
         """Calls that were let through as they were, or changed another way."""
-        otherwise = [item for item in self.edits if change not in self.changes[item.id]]
-        return [
-            item
-            for item in within(scope, self.approved + otherwise)
-            if not isinstance(item.before, dict) or change.is_due(item.before)
-        ]
+        return self.unchanged(scope).against(change, self.made[change])
 
 
 def _condition(change: Change) -> str:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, Status
+from prefpolicy.mine.tally import Opposition
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.text.safe import code_span, invisible_characters, shorten
@@ -84,9 +85,9 @@ def cover(
             yield candidate
 
 
-def verdict(rule: Rule, support: list[Item], against: list[Item], doubt: str = "") -> Candidate:
+def verdict(rule: Rule, support: list[Item], against: Opposition, doubt: str = "") -> Candidate:
     """Judge `rule`. `doubt` says why it is held even if the counts allow it."""
-    count, exceptions = count_units(support), sum(item.weight for item in against)
+    count, exceptions = count_units(support), against.units
     verb = "rejected" if rule.action == "reject" else "changed"
     status: Status
     if count < THRESHOLD:
@@ -103,5 +104,5 @@ def verdict(rule: Rule, support: list[Item], against: list[Item], doubt: str = "
         reason=reason,
         support=tuple(support),
         exceptions=exceptions,
-        counterexamples=tuple(against[:3]),
+        counterexamples=against.examples[:3],
     )

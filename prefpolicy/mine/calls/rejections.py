@@ -9,6 +9,7 @@ from typing import Any
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
 from prefpolicy.mine.calls.groups import by_tool, cover, quotable, spell, verdict, within
+from prefpolicy.mine.calls.index import CallIndex, is_described
 from prefpolicy.mine.calls.patterns import (
     arguments_of,
     is_general,
@@ -18,6 +19,7 @@ from prefpolicy.mine.calls.patterns import (
 )
 from prefpolicy.mine.calls.reasons import mentions, mostly, objects_to, reasons_of, typical_reason
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
+from prefpolicy.mine.tally import Opposition
 from prefpolicy.policy.match import Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 
@@ -51,6 +53,7 @@ class _Rejections:
 
     def __init__(self, rejected: list[Item], allowed: list[Item]) -> None:
         self.rejected, self.allowed = rejected, allowed
+        self._rejections, self._approvals = CallIndex(rejected), CallIndex(allowed)
         self.tool = min(item.tool for item in rejected)
         self.sources = {item.source for item in rejected + allowed}
 
@@ -98,8 +101,7 @@ class _Rejections:
         return canonical_arguments(chosen if telling else both or chosen)
 
     def _is_usual(self, name: str, value: Any) -> bool:
-        calls = [arguments_of(item) for item in self.allowed]
-        return mostly([name in call and call[name] == value for call in calls])
+        return 2 * self._approvals.count_with(name, value) > len(self.allowed)
 
     def _is_the_cause(self, match: Match, support: list[Item]) -> bool:
         """Whether the pattern is what people object to, and not just something the calls share."""
@@ -123,10 +125,14 @@ class _Rejections:
 
     def _contrasts(self, match: Match, support: list[Item]) -> bool:
         """Whether approvals show that calls outside the pattern fare better than those in it."""
-        inside = sum(item.weight for item in self.allowed if match.applies_to(item))
-        known = [item for item in self.allowed if item.subject or arguments_of(item)]
-        outside = sum(item.weight for item in known if not match.applies_to(item))
-        others = sum(not match.applies_to(item) for item in self.rejected)
+        approved = self._approvals.matching(match)
+        inside = sum(item.weight for item in approved)
+        outside = self._approvals.described_weight - sum(
+            item.weight for item in approved if is_described(item)
+        )
+        if not outside:
+            return False
+        others = len(self.rejected) - len(self._rejections.matching(match))
         return outside * len(support) > 2 * others * (len(support) + inside) or (
             outside > others and len(support) >= THRESHOLD
         )
@@ -173,15 +179,15 @@ class _Rejections:
             action="reject",
             match=match,
         )
-        against = [item for item in within(scope, self.allowed) if _might_apply(match, item)]
+        approved = within(scope, self._might_fit(match))
+        against = Opposition(sum(item.weight for item in approved), tuple(approved))
         return verdict(rule, support, against, doubt)
 
-
-def _might_apply(match: Match, item: Item) -> bool:
-    """An approval that does not give its arguments may have had the very same."""
-    if match.arguments and item.before is None and fold(item.tool) == fold(match.tool):
-        return True
-    return match.applies_to(item)
+    def _might_fit(self, match: Match) -> list[Item]:
+        """An approval that does not give its arguments may have had the very same."""
+        unknown = self._approvals.without_arguments if match.arguments else []
+        unknown = [item for item in unknown if fold(item.tool) == fold(match.tool)]
+        return self._approvals.matching(match) + unknown
 
 
 def _narrowest_first(match: Match) -> tuple[bool, bool, bool, int, bool, str]:

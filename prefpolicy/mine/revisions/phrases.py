@@ -8,7 +8,7 @@ from prefpolicy.evidence.item import count_units
 from prefpolicy.language.chat.substance import FUNCTION_WORDS
 from prefpolicy.mine.candidate import Candidate, scope_of
 from prefpolicy.mine.revisions.diff import MARKS, Phrase, Removal, Revision, Text
-from prefpolicy.mine.tally import tally
+from prefpolicy.mine.tally import Exceptions, tally
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.text.safe import shorten
 
@@ -37,7 +37,7 @@ def mine_phrases(revisions: Sequence[Revision]) -> tuple[list[Candidate], Counte
         support = [each.item for each in places]
         holders = min((keeping[token] for token in phrase), key=len)
         left_in = [each.item for each in holders if each not in places and each.after.count(phrase)]
-        candidate = tally(_rule(phrase, places), support, left_in)
+        candidate = tally(_rule(phrase, places), support, Exceptions(left_in))
         if candidate.status == "watching" and left_in:
             continue
         candidates.append(candidate)

@@ -1,21 +1,31 @@
 """Rules from what a person keeps saying about one kind of work."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Collection, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 from prefpolicy.evidence.item import Evidence, Item
-from prefpolicy.language.chat.corrections import strip_injected
+from prefpolicy.language.chat.corrections import is_outright, own_words
 from prefpolicy.language.chat.feedback import FeedbackMeaning, advice_for, is_praise
-from prefpolicy.language.chat.substance import says_something
+from prefpolicy.language.chat.substance import is_directive, says_something
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.language.tidy import tidy
 from prefpolicy.mine.candidate import Candidate, Precedent, scope_of
-from prefpolicy.mine.words.themes import Remark, Theme, find_themes
+from prefpolicy.mine.words.grouping import find_themes
+from prefpolicy.mine.words.theme import Remark, Theme
 from prefpolicy.mine.words.verdicts import judge_themes
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
+
+
+class _Reading(NamedTuple):
+    words: str
+    praise: bool
+    outright: bool
+    #: What a common complaint asks for.
+    advice: str
 
 
 def mine_feedback(
@@ -38,42 +48,50 @@ def _mine_kind(
 ) -> list[Candidate]:
     praise, complaints = [], []
     for item in items:
-        words = _words(item)
-        if is_praise(strip_injected(item.text)):
+        said = _read(item.text)
+        if said.outright and not item.relayed:
+            complaints.append(Remark(item, said.words, outright=True))
+        elif said.praise:
             praise.append(item)
-        elif advice := advice_for(words):
-            complaints.append(Remark(item, f"{advice}."))
-        elif says_something(words):
-            complaints.append(Remark(item, words))
+        elif said.advice or says_something(said.words):
+            complaints.append(Remark(item, f"{said.advice}." if said.advice else said.words))
     relevant = [
         each for each in precedents if not each.rule.topics or kind in map(fold, each.rule.topics)
     ]
     themes = find_themes(complaints, relevant, meaning)
-    return judge_themes(themes, relevant, meaning, partial(_rule, precedents=precedents), praise)
+    new_rule = partial(_rule, taken={each.rule.id for each in precedents})
+    return judge_themes(themes, relevant, meaning, new_rule, praise)
 
 
-def _words(item: Item) -> str:
-    return tidy(strip_injected(item.text))
+@lru_cache(maxsize=4096)
+def _read(text: str) -> _Reading:
+    said = own_words(text)
+    words = tidy(said)
+    return _Reading(words, is_praise(said), is_outright(said), advice_for(words))
 
 
-def _rule(theme: Theme, precedents: Sequence[Precedent]) -> Rule:
+def _rule(theme: Theme, taken: Collection[str]) -> Rule:
     kind = theme.items[0].kind
     return Rule(
-        id=theme.new_id(precedents, fold(kind)),
+        id=theme.new_id(taken, fold(kind)),
         text=_text(theme, f" in {shorten(kind, 40)} tasks" if kind else ""),
         scope=scope_of(theme.items),
-        basis="feedback",
+        basis="explicit" if theme.outright else "feedback",
         topics=(kind,) if kind else (),
     )
 
 
 def _text(theme: Theme, where: str) -> str:
     """What to do, with the person's own words as the reason."""
-    advised = [remark for remark in theme.remarks if advice_for(_words(remark.item))]
+    advised = next((said for item in theme.items if (said := _read(item.text)).advice), None)
+    if theme.outright or (not advised and is_directive(theme.text)):
+        return theme.text
     if not advised:
-        return f'Act on this recurring feedback{where}: "{shorten(theme.text, 200)}"'
-    advice = shorten(advised[0].text, 100).rstrip(".")
-    words = shorten(_words(advised[0].item), 110).rstrip(".")
-    if words[1:2].islower():
-        words = words[0].lower() + words[1:]
-    return f'{advice}{where} — the user said "{words}".'
+        return f'Act on this feedback{where} — the user said "{_quotable(theme.text, 200)}".'
+    advice = shorten(advised.advice, 100)
+    return f'{advice}{where} — the user said "{_quotable(advised.words, 110)}".'
+
+
+def _quotable(words: str, limit: int) -> str:
+    words = shorten(words, limit).rstrip(".")
+    return words[0].lower() + words[1:] if words[1:2].islower() else words

@@ -1,18 +1,19 @@
 """Rules from corrections made in words: chat, review comments and reasons for a rejection."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
-from prefpolicy.evidence.item import Evidence, Item
-from prefpolicy.language.chat.corrections import is_outright, strip_injected
+from prefpolicy.evidence.item import Evidence
+from prefpolicy.language.chat.corrections import is_outright, own_words
 from prefpolicy.language.chat.substance import says_something
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.language.tidy import tidy
 from prefpolicy.mine.candidate import Candidate, Precedent, scope_of
 from prefpolicy.mine.tally import tally
-from prefpolicy.mine.words.themes import Remark, Theme, find_themes, spelling
+from prefpolicy.mine.words.grouping import find_themes, is_guidance
+from prefpolicy.mine.words.theme import Remark, Theme, spelling
 from prefpolicy.mine.words.verdicts import judge_themes
 from prefpolicy.policy.rule import Rule
 
@@ -23,27 +24,44 @@ def mine_remarks(
     """A candidate for everything that was said, one for all the ways of saying it."""
     useful = []
     empty: dict[str, list[Remark]] = defaultdict(list)
-    for item in evidence.corrected:
-        if item.outcome in ("correction", "reject", "edit") and (remark := _remark(item)):
-            if says_something(remark.text):
-                useful.append(remark)
-            else:
-                empty[spelling(remark.text)].append(remark)
+    for remark in _remarks(evidence, precedents):
+        if says_something(remark.text):
+            useful.append(remark)
+        else:
+            empty[spelling(remark.text)].append(remark)
     themes = find_themes(useful, precedents, meaning)
+    new_rule = partial(_rule, taken={each.rule.id for each in precedents})
     return [
-        *judge_themes(themes, precedents, meaning, partial(_rule, precedents=precedents)),
+        *judge_themes(themes, precedents, meaning, new_rule),
         *(_never_ready(Theme(tuple(remarks))) for remarks in empty.values()),
     ]
 
 
-def _remark(item: Item) -> Remark | None:
-    text = tidy(strip_injected(item.text)) if item.text else ""
-    return Remark(item, text, not item.relayed and is_outright(text)) if text else None
+def _remarks(evidence: Evidence, precedents: Sequence[Precedent]) -> list[Remark]:
+    """What people said, apart from sentences that we composed and they quoted."""
+    ours = {spelling(each.rule.sentence) for each in precedents if _is_composed(each.rule)}
+    read = cache(_read)
+    remarks = []
+    for item in evidence.corrected:
+        if item.text and item.outcome in ("correction", "reject", "edit"):
+            text, outright = read(item.text)
+            if text and spelling(text) not in ours:
+                remarks.append(Remark(item, text, outright and not item.relayed))
+    return remarks
 
 
-def _rule(theme: Theme, precedents: Sequence[Precedent] = ()) -> Rule:
+def _is_composed(rule: Rule) -> bool:
+    return rule.basis == "revision" or not is_guidance(rule)
+
+
+def _read(text: str) -> tuple[str, bool]:
+    words = own_words(text)
+    return tidy(words), is_outright(words)
+
+
+def _rule(theme: Theme, taken: Collection[str] = ()) -> Rule:
     return Rule(
-        id=theme.new_id(precedents),
+        id=theme.new_id(taken),
         text=theme.text,
         scope=scope_of(theme.items),
         basis="explicit" if theme.outright else "observed",
@@ -51,6 +69,6 @@ def _rule(theme: Theme, precedents: Sequence[Precedent] = ()) -> Rule:
 
 
 def _never_ready(theme: Theme) -> Candidate:
-    candidate = tally(_rule(theme), theme.items, ())
+    candidate = tally(_rule(theme), theme.items)
     status = "held" if candidate.status == "ready" else candidate.status
     return replace(candidate, status=status, reason="does not say what to do")

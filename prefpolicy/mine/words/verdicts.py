@@ -1,19 +1,22 @@
 """Judge each theme against opposite remarks and against the active rules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from prefpolicy.evidence.item import Item, count_units
-from prefpolicy.language.chat.substance import FUNCTION_WORDS, words_of
+from prefpolicy.language.chat.substance import stems_of
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent, scope_of
-from prefpolicy.mine.tally import tally
-from prefpolicy.mine.words.themes import Theme, evidence_ids, is_guidance
+from prefpolicy.mine.tally import Exceptions, tally
+from prefpolicy.mine.words.grouping import evidence_ids, is_guidance
+from prefpolicy.mine.words.theme import Theme
 from prefpolicy.policy.rule import GLOBAL, Rule
 
-#: How many other themes each is compared with, which keeps the work linear.
-NEIGHBOURS = 8
+#: How many other themes each is compared with, and how many of the largest one word leads to.
+#: These keep the work linear.
+NEIGHBOURS, REACH = 8, 100
 
 
 def judge_themes(
@@ -23,28 +26,9 @@ def judge_themes(
     new_rule: Callable[[Theme], Rule],
     praise: Sequence[Item] = (),
 ) -> list[Candidate]:
-    """A candidate for each theme. `praise` counts against every one of them."""
-    active = [each for each in precedents if each.status == "known" and is_guidance(each.rule)]
-    neighbours = _Neighbours(themes)
-    candidates = []
-    for index, theme in enumerate(themes):
-        rule = _own_rule(theme) or new_rule(theme)
-        against, contradicted = list(praise), []
-        if count_units(theme.items) >= _needed(theme):
-            others = neighbours.of(index)
-            against += [
-                item for other in _opposites(theme, others, meaning) for item in other.items
-            ]
-            contradicted = _contradicted(theme, active, meaning)
-        if theme.outright:
-            stated = max(remark.item.ts for remark in theme.remarks if remark.outright)
-            against = [item for item in against if not item.ts or item.ts >= stated]
-        candidates.append(_verdict(theme, rule, against, contradicted))
-    return candidates
-
-
-def _needed(theme: Theme) -> int:
-    return 1 if theme.outright else THRESHOLD
+    """A candidate for each theme. `praise` counts against all but outright statements."""
+    judge = _Judge(themes, precedents, meaning, praise)
+    return [judge.verdict(theme, _own_rule(theme) or new_rule(theme)) for theme in themes]
 
 
 def _own_rule(theme: Theme) -> Rule | None:
@@ -52,77 +36,99 @@ def _own_rule(theme: Theme) -> Rule | None:
     precedent = theme.precedent
     if not precedent:
         return None
+    cited = set(evidence_ids(precedent.rule))
     outgrown = precedent.status == "proposed" and not all(
-        precedent.covers(item.project) or item.id in evidence_ids(precedent.rule)
-        for item in theme.items
+        precedent.covers(item.project) or item.id in cited for item in theme.items
     )
     return replace(precedent.rule, scope=scope_of(theme.items)) if outgrown else precedent.rule
 
 
-def _verdict(theme: Theme, rule: Rule, against: list[Item], contradicted: list[Rule]) -> Candidate:
-    candidate = tally(rule, theme.items, against, _needed(theme))
-    if stated := next((other for other in contradicted if not other.learned), None):
-        return replace(candidate, status="held", reason=f"contradicts the stated rule {stated.id}")
-    # A project's rule overrides a global one there, and leaves it standing everywhere else.
-    rivals = [other for other in contradicted if (other.scope == GLOBAL) == (rule.scope == GLOBAL)]
-    if not rivals:
-        return candidate
-    rival = rivals[0]
-    if not theme.outright and count_units(_newer(theme.items, rival)) < THRESHOLD:
-        reason = f"contradicts {rival.id}, and fewer than {THRESHOLD} corrections are newer"
-        return replace(candidate, status="held", reason=reason)
-    candidate = tally(rule, theme.items, _newer(against, rival), _needed(theme))
-    return replace(candidate, replaces=rival.id) if candidate.status == "ready" else candidate
-
-
-def _newer(items: Sequence[Item], rule: Rule) -> list[Item]:
+def _newer(items: Iterable[Item], rule: Rule) -> list[Item]:
     """The items that came after what `rule` was learned from."""
-    last = (rule.evidence and rule.evidence.last) or rule.date
-    cited = evidence_ids(rule)
-    return [i for i in items if i.id not in cited and (not i.ts or i.ts >= last.isoformat())]
+    last = ((rule.evidence and rule.evidence.last) or rule.date).isoformat()
+    cited = set(evidence_ids(rule))
+    return [item for item in items if item.id not in cited and (not item.ts or item.ts >= last)]
 
 
-def _opposites(theme: Theme, others: list[Theme], meaning: Meaning) -> list[Theme]:
-    if not others:
-        return []
-    [row] = meaning.relate([theme.text], [other.text for other in others])
-    return [other for other, each in zip(others, row, strict=True) if each.kind == "contradiction"]
+def _same_reach(one: Rule, other: Rule) -> bool:
+    """A project's rule overrides a global one there, and leaves it standing everywhere else."""
+    return (one.scope == GLOBAL) == (other.scope == GLOBAL)
 
 
-def _contradicted(theme: Theme, active: list[Precedent], meaning: Meaning) -> list[Rule]:
-    """The active rules that say the opposite, in every project that the theme comes from."""
-    if theme.precedent and theme.precedent.status == "known":
-        return []
-    rules = [each.rule for each in active if all(each.covers(i.project) for i in theme.items)]
-    if not rules:
-        return []
-    [row] = meaning.relate([theme.text], [rule.text for rule in rules])
-    ranked = sorted(zip(row, rules, strict=True), key=lambda pair: -pair[0].score)
-    return [rule for relation, rule in ranked if relation.kind == "contradiction"]
+class _Judge:
+    def __init__(
+        self,
+        themes: Sequence[Theme],
+        precedents: Sequence[Precedent],
+        meaning: Meaning,
+        praise: Sequence[Item],
+    ) -> None:
+        self._themes, self._meaning = themes, meaning
+        self._active = [
+            one for one in precedents if one.status == "known" and is_guidance(one.rule)
+        ]
+        self._praise, self._all_praise = praise, Exceptions(praise)
 
+    def verdict(self, theme: Theme, rule: Rule) -> Candidate:
+        needed = 1 if theme.outright else THRESHOLD
+        if count_units(theme.items) < needed:
+            return tally(rule, theme.items, self._all_praise)
+        against = self._opposite_remarks(theme)
+        praise = Exceptions() if theme.outright else self._all_praise
+        candidate = tally(rule, theme.items, Exceptions(against), praise, needed=needed)
+        contradicted = self._contradicted(theme)
+        for other in contradicted:
+            if not other.learned and (_same_reach(rule, other) or not theme.outright):
+                reason = f"contradicts the stated rule {other.id}"
+                return replace(candidate, status="held", reason=reason)
+        rival = next((other for other in contradicted if _same_reach(rule, other)), None)
+        if not rival:
+            return candidate
+        if count_units(_newer(theme.items, rival)) < needed:
+            reason = f"contradicts {rival.id}, and too few corrections are newer than it"
+            return replace(candidate, status="held", reason=reason)
+        against = _newer([*against, *(() if theme.outright else self._praise)], rival)
+        candidate = tally(rule, theme.items, Exceptions(against), needed=needed)
+        return replace(candidate, replaces=rival.id) if candidate.status == "ready" else candidate
 
-class _Neighbours:
-    """Finds the themes that could be a theme's opposite: those with most words in common."""
+    def _opposite_remarks(self, theme: Theme) -> list[Item]:
+        """What was said to the contrary. A statement overrules what came before it."""
+        others = self._neighbours(theme)
+        [row] = self._meaning.relate([theme.text], [other.text for other in others])
+        stated = max((remark.item.ts for remark in theme.remarks if remark.outright), default="")
+        return [
+            item
+            for other, relation in zip(others, row, strict=True)
+            if relation.kind == "contradiction"
+            for item in other.items
+            if not item.ts or item.ts >= stated
+        ]
 
-    def __init__(self, themes: Sequence[Theme]) -> None:
-        self._themes = themes
-        self._stems = [_stems(theme) for theme in themes]
-        self._users: dict[str, list[int]] = defaultdict(list)
-        for index, stems in enumerate(self._stems):
-            for stem in stems:
-                self._users[stem].append(index)
+    def _contradicted(self, theme: Theme) -> list[Rule]:
+        """The active rules that say the opposite, in every project that the theme comes from."""
+        if theme.precedent and theme.precedent.status == "known":
+            return []
+        projects = {item.project for item in theme.items}
+        rules = [each.rule for each in self._active if all(map(each.covers, projects))]
+        [row] = self._meaning.relate([theme.text], [rule.text for rule in rules])
+        ranked = sorted(zip(row, rules, strict=True), key=lambda pair: -pair[0].score)
+        return [rule for relation, rule in ranked if relation.kind == "contradiction"]
 
-    def of(self, index: int) -> list[Theme]:
-        if len(self._themes) <= NEIGHBOURS + 1:
-            near = list(range(len(self._themes)))
-        else:
+    def _neighbours(self, theme: Theme) -> list[Theme]:
+        """The themes that could be its opposite: those with most words in common."""
+        near = self._themes
+        if len(near) > NEIGHBOURS + 1:
             shared: Counter[int] = Counter()
-            for stem in self._stems[index]:
-                shared.update(self._users[stem])
-            near = [other for other, _ in shared.most_common(NEIGHBOURS + 1)]
-        return [self._themes[other] for other in near if other != index]
+            for stem in sorted(stems_of(theme.text)):
+                shared.update(self._users[stem][:REACH])
+            near = [self._themes[index] for index, _ in shared.most_common(NEIGHBOURS + 1)]
+        return [other for other in near if other is not theme]
 
-
-def _stems(theme: Theme) -> list[str]:
-    words = {word for remark in theme.remarks for word in words_of(remark.text)}
-    return sorted({word.rstrip("s")[:5] for word in words - FUNCTION_WORDS})
+    @cached_property
+    def _users(self) -> dict[str, list[int]]:
+        """The themes that use each stem, largest first."""
+        users = defaultdict(list)
+        for index, theme in sorted(enumerate(self._themes), key=lambda one: -len(one[1].remarks)):
+            for stem in stems_of(theme.text):
+                users[stem].append(index)
+        return users

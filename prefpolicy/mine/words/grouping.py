@@ -1,0 +1,137 @@
+"""Gather remarks that say the same thing, and find the rule that already speaks for them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from prefpolicy.evidence.item import Item
+from prefpolicy.language.meaning import Meaning
+from prefpolicy.mine.candidate import Precedent
+from prefpolicy.mine.words.theme import Remark, Theme, spelling
+from prefpolicy.policy.rule import Rule
+
+#: Only this many different wordings, the latest, are compared by meaning. An older one is grouped
+#: with its exact repeats.
+MAX_WORDINGS = 10_000
+
+_STANDINGS = ("known", "proposed", "dismissed", "dropped")
+_PROVISO = re.compile(r"[,;(—]? ?\b(?:except|unless|other than|apart from)\b.*", re.I)
+
+
+class _Group(NamedTuple):
+    theme: Theme
+    #: The indexes of the rule texts that say the same.
+    rules: set[int]
+    is_compared: bool = True
+
+
+def is_guidance(rule: Rule) -> bool:
+    """Whether all that a rule says is in its text."""
+    return bool(rule.text) and not (rule.match or rule.is_setting)
+
+
+def evidence_ids(rule: Rule) -> tuple[str, ...]:
+    return rule.evidence.ids if rule.evidence else ()
+
+
+def find_themes(
+    remarks: Sequence[Remark], precedents: Sequence[Precedent], meaning: Meaning
+) -> list[Theme]:
+    """Put each remark in one theme, unless a rule of another sort rests on it already.
+
+    A precedent has at most one theme.
+    """
+    ranked = sorted(precedents, key=_standing)
+    cited_by = {id_: each for each in reversed(ranked) for id_ in evidence_ids(each.rule)}
+    spent = {id_ for id_, each in cited_by.items() if not is_guidance(each.rule)}
+    remarks = [remark for remark in remarks if remark.item.id not in spent]
+    wordings = [(text, each) for each in ranked for text in _wordings(each.rule)]
+
+    themes: dict[str | int, list[Remark]] = defaultdict(list)
+    for number, group in enumerate(_groups(remarks, [text for text, _ in wordings], meaning)):
+        cited = (cited_by[item.id] for item in group.theme.items if item.id in cited_by)
+        citing = list({each.rule.id: each for each in cited}.values())
+        alike = [wordings[index][1] for index in sorted(group.rules)]
+        for remark in group.theme.remarks:
+            owner = cited_by.get(remark.item.id) or _owner(remark.item, citing, alike)
+            themes[owner.rule.id if owner else number].append(remark)
+
+    by_id: dict[str | int, Precedent] = {each.rule.id: each for each in reversed(ranked)}
+    order = {remark.item.id: index for index, remark in enumerate(remarks)}
+    return [
+        Theme(tuple(sorted(members, key=lambda remark: order[remark.item.id])), by_id.get(key))
+        for key, members in themes.items()
+    ]
+
+
+def _standing(precedent: Precedent) -> int:
+    return _STANDINGS.index(precedent.status)
+
+
+def _wordings(rule: Rule) -> list[str]:
+    """A rule with a proviso also speaks for corrections that leave the proviso out."""
+    if not is_guidance(rule):
+        return []
+    core = _PROVISO.sub(".", rule.text)
+    return [rule.text] if core in (rule.text, ".") else [rule.text, core]
+
+
+def _owner(item: Item, citing: list[Precedent], alike: list[Precedent]) -> Precedent | None:
+    """An open proposal can still widen its scope; a decision holds only where it was made."""
+    owners = [each for each in citing if each.status == "proposed" or each.covers(item.project)]
+    owners += [each for each in alike if each.covers(item.project)]
+    return min(owners, key=_standing, default=None)
+
+
+def _groups(remarks: Sequence[Remark], rule_texts: list[str], meaning: Meaning) -> list[_Group]:
+    if not remarks:
+        return []
+    newest_first = [*rule_texts, *(remark.text for remark in reversed(remarks))]
+    texts = {spelling(text): text for text in newest_first}
+    keys = list(texts)[:MAX_WORDINGS]
+    group_of: dict[str, int | str] = {key: key for key in texts}
+    for number, indexes in enumerate(meaning.group([texts[key] for key in keys])):
+        group_of.update((keys[index], number) for index in indexes)
+    members: dict[int | str, list[Remark]] = defaultdict(list)
+    for remark in remarks:
+        members[group_of[spelling(remark.text)]].append(remark)
+    said: dict[int | str, set[int]] = defaultdict(set)
+    for index, text in enumerate(rule_texts):
+        said[group_of[spelling(text)]].add(index)
+    groups = [
+        _Group(theme, set(said[key]), isinstance(key, int))
+        for key, found in members.items()
+        for theme in _one_statement_each(found, meaning)
+    ]
+    _check_rules([group for group in groups if group.is_compared], rule_texts, meaning)
+    return groups
+
+
+def _one_statement_each(remarks: list[Remark], meaning: Meaning) -> Iterator[Theme]:
+    """A statement counts by itself, so it must not vanish behind another on the same subject."""
+    theme = Theme(tuple(remarks))
+    stated = list(dict.fromkeys(remark.text for remark in remarks if remark.outright))
+    if len(stated) < 2:
+        yield theme
+        return
+    [row] = meaning.relate([theme.text], stated)
+    pairs = zip(stated, row, strict=True)
+    apart = {spelling(text) for text, each in pairs if each.kind in ("distinct", "contradiction")}
+    parts: dict[str, list[Remark]] = defaultdict(list)
+    for remark in remarks:
+        parts[key if (key := spelling(remark.text)) in apart else ""].append(remark)
+    yield from (Theme(tuple(part)) for part in parts.values())
+
+
+def _check_rules(groups: list[_Group], rule_texts: list[str], meaning: Meaning) -> None:
+    """Add the rule texts that a group repeats, and take away any that it plainly does not."""
+    if not rule_texts:
+        return
+    relations = meaning.relate([group.theme.text for group in groups], rule_texts)
+    for group, row in zip(groups, relations, strict=True):
+        for index, (kind, _) in enumerate(row):
+            if kind == "duplicate":
+                group.rules.add(index)
+            elif kind == "contradiction" or (kind == "distinct" and group.theme.outright):
+                group.rules.discard(index)
