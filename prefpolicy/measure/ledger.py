@@ -7,7 +7,7 @@ from prefpolicy.evidence.item import UNCORRECTED, Item
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.measure.matcher import Matcher
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent
-from prefpolicy.mine.words.themes import is_guidance
+from prefpolicy.mine.words.grouping import is_guidance
 from prefpolicy.policy.rule import GLOBAL, Rule
 
 _TRIAGE = frozenset({"ignore", "priority:high", "priority:medium", "priority:low"})
@@ -27,6 +27,11 @@ class Ledger:
     @property
     def rule(self) -> Rule:
         return self.precedent.rule
+
+    @property
+    def since(self) -> str:
+        """When the rule took effect, as a `moment`."""
+        return self.precedent.since[:19] or f"{self.rule.date}T23:59:59"
 
     @property
     def items(self) -> list[Item]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 from prefpolicy.evidence.event import Event
 from prefpolicy.policy.match import Match, Matchable
@@ -16,6 +16,28 @@ _REMEMBERED_SENDERS = 1 << 16
 class Row(Matchable, Protocol):
     @property
     def project(self) -> str: ...
+
+
+class Matched(NamedTuple):
+    """A row and the rules that apply to it, the winner first."""
+
+    event: Event
+    rules: Sequence[Rule]
+
+    def as_dict(self) -> dict[str, Any]:
+        event, rules = self
+        return {
+            "row": event.origin,
+            "id": event.id,
+            "item_id": event.item,
+            "rule": rules[0].id if rules else None,
+            "action": rules[0].action if rules else None,
+            "also": [rule.id for rule in rules[1:]],
+            "project": event.project,
+            "sender": event.sender,
+            "subject": event.subject,
+            "tool": event.tool,
+        }
 
 
 def _narrowness(match: Match) -> tuple[int, ...]:

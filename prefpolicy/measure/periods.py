@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from prefpolicy.evidence.item import Item, count_units
+from prefpolicy.evidence.item import UNCORRECTED, Item, count_units
 from prefpolicy.measure.ledger import Ledger
 from prefpolicy.mine.candidate import THRESHOLD, Precedent
-from prefpolicy.mine.words.themes import evidence_ids
+from prefpolicy.plan.precedents import cited_by
+from prefpolicy.text.safe import plural
 
 #: Databases write "never" as a date in a far century.
-_PLACEHOLDER = "2200"
+PLACEHOLDER = "2200"
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Periods:
 
 def moment(item: Item) -> str:
     """The item's time to the second, or nothing."""
-    return item.ts[:19] if item.ts < _PLACEHOLDER else ""
+    return item.ts[:19] if item.ts < PLACEHOLDER else ""
 
 
 def weigh(items: Sequence[Item]) -> int:
@@ -44,10 +45,22 @@ def weigh(items: Sequence[Item]) -> int:
     return count_units(items) + sum(item.weight - 1 for item in items)
 
 
+def contradiction(periods: Periods) -> str:
+    """Why a rule is contradicted, in counts alone."""
+    against = periods.against.after
+    deeds = sorted(
+        {item.outcome if item.outcome in UNCORRECTED else "reversed" for item in against}
+    )
+    agreeing = weigh(periods.corrections.after)
+    return (
+        f"Since it took effect, {plural(weigh(against), 'item')} went against it "
+        f"({', '.join(deeds)}) and {agreeing or 'none'} bore it out."
+    )
+
+
 def divide(ledger: Ledger, precedents: Sequence[Precedent]) -> Periods:
-    since = ledger.precedent.since
     return Periods(
-        _corrections(ledger, precedents), _against(ledger), _by_time(ledger.others, since)
+        _corrections(ledger, precedents), _against(ledger), _by_time(ledger.others, ledger.since)
     )
 
 
@@ -55,15 +68,15 @@ def _by_time(items: Iterable[Item], since: str) -> Split:
     split = Split()
     for item in items:
         when = moment(item)
-        side = split.after if when > since[:19] else split.before
-        (side if when and since else split.undated).append(item)
+        side = split.after if when > since else split.before
+        (side if when else split.undated).append(item)
     return split
 
 
 def _corrections(ledger: Ledger, precedents: Sequence[Precedent]) -> Split:
     """A rule's own evidence is before it, whatever the clocks say. Undated surplus is after it."""
-    rule, cited = ledger.rule, evidence_ids(ledger.rule)
-    split = _by_time((i for i in ledger.corrections if i.id not in cited), ledger.precedent.since)
+    rule, cited = ledger.rule, cited_by(ledger.rule)
+    split = _by_time((i for i in ledger.corrections if i.id not in cited), ledger.since)
     split.before += [item for item in ledger.corrections if item.id in cited]
     if not rule.evidence or not rule.evidence.corrections:
         return split
@@ -85,7 +98,7 @@ def _corrections(ledger: Ledger, precedents: Sequence[Precedent]) -> Split:
 
 def _against(ledger: Ledger) -> Split:
     """Undated reversals beyond the rule's counted exceptions are new. A kept item may be old."""
-    split, record = _by_time(ledger.against, ledger.precedent.since), ledger.rule.evidence
+    split, record = _by_time(ledger.against, ledger.since), ledger.rule.evidence
     if record and record.corrections:
         reversals = [item for item in split.undated if item.outcome != "kept"]
         split.undated = [item for item in split.undated if item.outcome == "kept"]

@@ -6,12 +6,9 @@ from itertools import chain
 from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.measure.ledger import Ledger, open_ledgers
-from prefpolicy.measure.periods import Periods, divide, weigh
+from prefpolicy.measure.periods import contradiction, divide, weigh
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent
 from prefpolicy.policy.rule import Rule
-from prefpolicy.text.safe import plural
-
-_DEEDS = {"kept": "kept", "restored": "restored"}
 
 
 def contradicted_rules(
@@ -41,14 +38,3 @@ def contradicted_rules(
             each.against = [item._replace(weight=1) for item in each.against]
     divided = ((each.rule, divide(each, precedents)) for each in suspects)
     return [(rule, contradiction(periods)) for rule, periods in divided if periods.is_contradicted]
-
-
-def contradiction(periods: Periods) -> str:
-    """Why a rule is contradicted, in counts alone."""
-    against = periods.against.after
-    deeds = sorted({_DEEDS.get(item.outcome, "corrected another way") for item in against})
-    agreeing = weigh(periods.corrections.after)
-    return (
-        f"Since it took effect, {plural(weigh(against), 'item')} went against it "
-        f"({', '.join(deeds)}) and {agreeing or 'none'} bore it out."
-    )

@@ -1,0 +1,119 @@
+"""`prefpolicy match`."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.options import json_option, reading_options
+from prefpolicy.cli.output import notify, table
+from prefpolicy.text.safe import plural, shorten
+
+if TYPE_CHECKING:
+    from prefpolicy.read.options import ReadOptions
+
+EXAMPLES = """\b
+Examples:
+  prefpolicy match inbox.csv
+  prefpolicy match inbox.csv --matched --format csv > actions.csv
+  fetch-mail | prefpolicy match - --format jsonl
+"""
+#: A table has to be held whole to be aligned, and nobody reads more of one than this.
+_TABLE_ROWS = 1000
+_CSV_COLUMNS = (
+    "row",
+    "id",
+    "item_id",
+    "rule",
+    "action",
+    "also",
+    "project",
+    "sender",
+    "subject",
+    "tool",
+)
+
+Row = dict[str, Any]
+
+
+@click.command("match", epilog=EXAMPLES)
+@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path())
+@json_option
+@click.option(
+    "--format",
+    type=click.Choice(["table", "csv", "json", "jsonl"]),
+    help="What to print. [default: table]",
+)
+@click.option("--matched", is_flag=True, help="Leave out the rows that no rule applies to.")
+@reading_options
+@pass_app
+def command(
+    app: App,
+    files: tuple[str, ...],
+    as_json: bool,
+    format: str | None,
+    matched: bool,
+    reading: "ReadOptions",
+) -> None:
+    """Say which rule applies to each row, with no model.
+
+    Only rules that have `match` conditions take part. Of several, a stated rule beats a learned
+    one, then a project's beats a global one, then the narrower wins.
+    """
+    from prefpolicy.apply.reporting import match_rows
+
+    if as_json and format not in (None, "json"):
+        raise click.UsageError(f"Choose one of --json and --format {format}.")
+    found = match_rows(app.workspace(), [app.source(name) for name in files], reading)
+    rows = (each.as_dict() for each in found if each.rules or not matched)
+    first = list(islice(rows, 1))  # A file that cannot be read fails before anything is printed.
+    printers = {
+        "table": _print_table,
+        "csv": _print_csv,
+        "json": _print_json,
+        "jsonl": _print_lines,
+    }
+    printers["json" if as_json else format or "table"](chain(first, rows))
+
+
+def _print_table(rows: Iterator[Row]) -> None:
+    cells = [
+        (
+            row["id"] or row["row"],
+            row["action"] or "-",
+            row["rule"] or "-",
+            shorten(" · ".join(filter(None, (row["sender"], row["tool"], row["subject"]))), 100),
+        )
+        for row in islice(rows, _TABLE_ROWS)
+    ]
+    table(("Row", "Action", "Rule", "Item"), cells)
+    if more := sum(1 for _ in rows):
+        notify(f"Left out {plural(more, 'more row')}. --format csv prints them all.")
+
+
+def _print_csv(rows: Iterable[Row]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(_CSV_COLUMNS)
+    for row in rows:
+        row["also"] = " ".join(row["also"])
+        for name in ("sender", "subject"):
+            # A stranger wrote these, and a spreadsheet would run one that starts as a formula.
+            if row[name].startswith(("=", "+", "-", "@")):
+                row[name] = f"'{row[name]}"
+        writer.writerow([row[name] for name in _CSV_COLUMNS])
+
+
+def _print_json(rows: Iterable[Row]) -> None:
+    sys.stdout.write('{"rows": [')
+    for number, row in enumerate(rows):
+        sys.stdout.write(f"{',' if number else ''}\n  {json.dumps(row)}")
+    sys.stdout.write("\n]}\n")
+
+
+def _print_lines(rows: Iterable[Row]) -> None:
+    sys.stdout.writelines(f"{json.dumps(row)}\n" for row in rows)

@@ -1,0 +1,120 @@
+"""`prefpolicy report`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.options import files_argument, json_option, reading_options
+from prefpolicy.cli.output import echo, echo_document, echo_json, hint, notify, progress, table
+
+if TYPE_CHECKING:
+    from prefpolicy.measure.report import Report
+    from prefpolicy.read.options import ReadOptions
+
+EXAMPLES = """\b
+Examples:
+  prefpolicy report
+  prefpolicy report this-month.csv --html report.html
+  prefpolicy report --format markdown >> "$GITHUB_STEP_SUMMARY"
+"""
+
+
+@click.command("report", epilog=EXAMPLES)
+@files_argument
+@json_option
+@click.option(
+    "--format",
+    type=click.Choice(["table", "markdown", "json"]),
+    help="What to print. [default: table]",
+)
+@click.option("--html", metavar="FILE", help="Also write one self-contained web page.")
+@click.option(
+    "--rule-dates",
+    is_flag=True,
+    help="Measure imported and hand-written rules from their `date`, not from their commit.",
+)
+@reading_options
+@pass_app
+def command(
+    app: App,
+    files: tuple[str, ...],
+    as_json: bool,
+    format: str | None,
+    html: str | None,
+    rule_dates: bool,
+    reading: "ReadOptions",
+) -> None:
+    """Show whether each rule works, and what recurs with no rule.
+
+    It compares each active rule's corrections before and after the rule reached the base branch,
+    in the stored evidence and any FILE. Nothing is stored.
+    """
+    from prefpolicy.apply import reporting
+    from prefpolicy.measure.views.document import as_dict
+    from prefpolicy.measure.views.markdown import as_markdown
+
+    if as_json and format not in (None, "json"):
+        raise click.UsageError(f"Choose one of --json and --format {format}.")
+    workspace = app.workspace()
+    if html is not None:
+        reporting.check_page_path(app.path(html))
+    with progress() as update:
+        sources = [app.source(name) for name in files]
+        report = reporting.report(workspace, sources, reading, rule_dates, progress=update)
+    if as_json or format == "json":
+        echo_json(as_dict(report))
+    elif format == "markdown":
+        echo_document(as_markdown(report, quote_evidence=workspace.config.quote_evidence))
+    else:
+        _print_rules(report)
+        _print_unruled(report)
+    if html is not None:
+        reporting.write_page(workspace, report, app.path(html))
+        notify(f"Wrote {app.path(html)}.")
+    if not report.corrections and not files:
+        hint("no corrections are stored here. Name an export: `prefpolicy report FILE`.")
+
+
+def _print_rules(report: "Report") -> None:
+    from prefpolicy.measure.views import wording
+
+    if not report.rules:
+        echo(wording.NO_RULES)
+        return
+    echo(f"{wording.summary(report)}\n")
+    rows = [
+        (
+            each.verdict,
+            *(side.number for side in wording.sides(each)),
+            wording.rule_trend(each, report.calendar),
+            each.rule.sentence,
+        )
+        for each in report.rules
+    ]
+    table(("Verdict", "Before", "After", "Trend", "Rule"), rows)
+    for each in report.rules:
+        echo(f"\n{each.rule.id}: {each.verdict}")
+        lines = (each.reason, wording.rates(each), *each.notes, f"Next: {each.next_step}")
+        for line in filter(None, lines):
+            echo(f"  {line}")
+    echo(f"\n{wording.OBSERVATIONAL}")
+    if any(any(each.weekly) for each in report.rules):
+        echo(wording.TREND_KEY)
+
+
+def _print_unruled(report: "Report") -> None:
+    from prefpolicy.measure.views import wording
+
+    if not report.unruled:
+        return
+    echo("\nKeeps coming back with no rule:\n")
+    rows = []
+    for each in report.unruled[: wording.MOST_UNRULED]:
+        said = [f'"{text}"{wording.times(count)}' for text, count in each.reasons]
+        lines = [each.candidate.rule.sentence, *said, f"({wording.standing(each)})"]
+        trend = wording.trend(each.weekly)
+        rows.append((f"{each.candidate.count:,}", each.candidate.status, trend, "\n".join(lines)))
+    table(("Count", "Status", "Trend", "Correction"), rows)
+    if more := wording.left_out(report):
+        echo(more)

@@ -1,0 +1,101 @@
+import pytest
+
+from prefpolicy.apply.gather import gather
+from prefpolicy.apply.state import read_state
+from prefpolicy.apply.workspace import Workspace
+from prefpolicy.evidence import lookalikes
+from prefpolicy.measure.retire import contradicted_rules
+from prefpolicy.plan.survey import survey
+from prefpolicy.read.options import ReadOptions
+from tests.report.story import overrides, remarks, rows
+
+
+def retired(story, events):
+    """The reason for each retirement, which must be the report's own."""
+    workspace = Workspace.find(story.repo.path)
+    precedents = read_state(workspace).precedents
+    with gather(workspace, [str(story.export(events))], ReadOptions(), notify=print) as found:
+        evidence = found.store.evidence()
+        candidates = survey(evidence, precedents, found.meaning)
+        rules = contradicted_rules(
+            evidence, precedents, candidates, found.meaning, found.store.timeline
+        )
+    reasons = {rule.id: reason for rule, reason in rules}
+    reported = [each for each in story.report(events)["rules"] if each["verdict"] == "contradicted"]
+    assert reasons == {each["id"]: each["reason"] for each in reported}
+    return reasons
+
+
+LATER = [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("action", "events", "expected"),
+    [
+        ("ignore", rows("completed", LATER), True),
+        ("ignore", rows("restored", [1, 2]) + overrides("high", [3]), True),
+        ("ignore", rows("completed", [1, 2]), False),
+        ("ignore", rows("completed", [-3, -2, -1]), False),
+        ("ignore", rows("completed", LATER) + rows("ignored", LATER), False),
+        ("ignore", rows("restored", [1, 1, 1], thread="t1"), False),
+        ("priority:low", overrides("high", LATER), True),
+        ("priority:low", rows("completed", LATER, priority="low"), False),
+        ("priority:low", rows("completed", LATER), False),
+        ("reject", rows("approved", LATER), True),
+    ],
+)
+def test_three_later_acts_against_a_rule_that_outnumber_those_for_it(
+    story, action, events, expected
+):
+    story.mail_rule(action)
+    assert bool(retired(story, events)) == expected
+
+
+def test_what_a_narrower_rule_asks_for_is_not_held_against_a_wider_one(story):
+    story.mail_rule(match={"domain": "example.com"})
+    story.mail_rule("priority:high", "boss", {"sender": "boss@example.com"})
+    assert retired(story, rows("completed", LATER, "boss@example.com")) == {}
+
+
+def test_a_rule_in_words_is_contradicted_by_its_opposite(story):
+    story.rule("squash", "Squash commits before merging.", basis="observed")
+    assert list(retired(story, remarks("Don't squash commits before merging.", LATER))) == [
+        "squash"
+    ]
+
+
+@pytest.mark.parametrize(("days", "expected"), [([*range(-30, 0), 1, 2, 3], 1), (range(-30, 3), 0)])
+def test_look_alikes_that_a_large_store_merges_keep_their_dates(story, monkeypatch, days, expected):
+    monkeypatch.setattr(lookalikes, "MOST_UNMERGED", 5)
+    story.mail_rule()
+    assert len(retired(story, rows("completed", days))) == expected
+
+
+def test_undated_reversals_count_but_undated_kept_items_do_not(story):
+    earlier = rows("ignored", [None] * 4)
+    rule_id = story.learn(earlier)
+    assert retired(story, earlier + rows("completed", [None] * 3)) == {}
+    assert list(retired(story, earlier + overrides("high", [None] * 3))) == [rule_id]
+
+
+def test_propose_opens_the_retirement_and_accepting_it_drops_the_rule(story):
+    earlier = rows("ignored", [-9, -8, -7])
+    story.learn(earlier)
+    restored = [row | {"event_type": "restored", "id": f"r{row['id']}"} for row in earlier]
+    events = earlier + [row | {"ts": "2025-05-09T00:00:00Z"} for row in restored]
+    assert "opens its retirement" in story.only(events)["next"]
+    story.at(10)
+    story.repo.run("propose", story.export(events))
+    [proposal] = story.repo.proposals()
+    story.repo.run("accept", proposal)
+    assert story.repo.active() == []
+
+
+def test_a_stated_rule_is_reported_but_never_retired(story):
+    story.mail_rule(basis="explicit")
+    events = rows("completed", LATER)
+    rule = story.only(events)
+    assert rule["verdict"] == "contradicted"
+    assert "prefpolicy forget ci" in rule["next"]
+    story.repo.run("propose", story.export(events))
+    assert story.repo.proposals() == []

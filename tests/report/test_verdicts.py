@@ -1,0 +1,252 @@
+import json
+
+import pytest
+
+from tests.report.story import CI, day, other_mail, outcome, overrides, remarks, rows
+
+WEEKLY = range(-35, 0, 5)
+
+
+def test_four_corrections_after_the_merge_are_recurring_and_no_duplicate_is_proposed(story):
+    earlier = rows("ignored", [-20, -10, -5])
+    rule_id = story.learn(earlier)
+    events = earlier + rows("ignored", [2, 3, 9, 15])
+
+    rule = story.only(events)
+
+    assert (rule["id"], *outcome(rule)) == (rule_id, "recurring", 3, 4)
+    assert rule["since"] == "2025-05-01T12:00:00Z"
+    assert f"prefpolicy graduate {rule_id}" in rule["next"]
+    story.repo.run("propose", story.export(events))
+    assert story.repo.proposals() == []
+
+
+def test_silence_after_an_ignore_rule_is_success(story):
+    story.mail_rule()
+    rule = story.only(rows("ignored", WEEKLY) + rows("created", [-9]) + other_mail(-40, 200))
+    assert outcome(rule) == ("working", 7, 0)
+    assert rule["rates"]["before"]["items"] == 8
+    assert rule["rates"]["after"]["share"] is None
+    assert rule["rates"]["after"]["per_week"]["high"] > 0
+
+
+@pytest.mark.parametrize(
+    ("later", "after"),
+    [
+        (other_mail(1, 5), 0),
+        (other_mail(1, 11), 0),
+        (other_mail(1, 30) + rows("ignored", [4, 9]), 2),
+    ],
+    ids=["under a week", "few expected", "not clearly fewer"],
+)
+def test_too_little_to_tell(story, later, after):
+    story.mail_rule()
+    assert outcome(story.only(rows("ignored", WEEKLY) + later)) == ("too-early", 7, after)
+
+
+def test_another_source_does_not_vouch_for_a_rule(story):
+    story.mail_rule()
+    rule = story.only(rows("ignored", WEEKLY) + remarks("Use uv, not pip.", [90]))
+    assert rule["verdict"] == "too-early"
+
+
+def test_a_priority_rule_is_measured_as_a_share_of_its_items(story):
+    story.mail_rule("priority:low")
+    before = overrides("low", WEEKLY) + rows("created", [-30, -20, -10])
+    rule = story.only(before + rows("created", range(1, 20)) + overrides("low", [5]))
+    assert outcome(rule) == ("working", 7, 1)
+    # Wilson's interval for 7 of 10, as the tables give it.
+    assert rule["rates"]["before"]["share"] == {"value": 0.7, "low": 0.3968, "high": 0.8922}
+    assert rule["rates"]["after"]["items"] == 20
+
+
+def test_an_export_of_corrections_alone_gives_a_pace_and_no_share(story):
+    story.mail_rule()
+    before = story.only(rows("ignored", range(-71, -1, 7)) + rows("ignored", [-1], "x@y.example"))
+    rates = before["rates"]["before"]
+    assert rates["share"] is None
+    # The exact Poisson interval for 10 events is 4.80 to 18.39.
+    assert rates["per_week"] == pytest.approx({"value": 1, "low": 0.480, "high": 1.839}, abs=0.005)
+
+
+def test_a_bulk_action_is_one_correction(story):
+    story.mail_rule()
+    assert story.only(rows("ignored", [3] * 5, thread="t1"))["after"] == 1
+
+
+def test_an_agents_acts_count_neither_for_nor_against(story):
+    story.mail_rule()
+    acts = [rows(kind, [1, 2, 3], actor="agent") for kind in ("ignored", "completed", "restored")]
+    rule = story.only([row for each in acts for row in each])
+    assert (rule["after"], rule["against"]) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("action", "events", "verdict"),
+    [
+        ("priority:low", overrides("low", WEEKLY) + other_mail(-40, 90), "stale"),
+        ("priority:low", overrides("low", WEEKLY) + other_mail(-40, 30), "too-early"),
+        (
+            "priority:low",
+            overrides("low", WEEKLY) + rows("ignored", [90], "x@y.example"),
+            "working",
+        ),
+        (
+            "ignore",
+            rows("ignored", WEEKLY) + rows("created", range(1, 30)) + other_mail(0, 99),
+            "stale",
+        ),
+        (
+            "ignore",
+            rows("ignored", WEEKLY) + rows("created", [1, 2, 3]) + other_mail(0, 99),
+            "working",
+        ),
+        ("ignore", rows("ignored", range(-120, -90, 3)) + other_mail(-120, 10), "stale"),
+    ],
+    ids=[
+        "gone",
+        "not for long",
+        "the export lists no untouched items",
+        "skipped items were listed and ceased",
+        "the agent got the rule late",
+        "gone before the merge",
+    ],
+)
+def test_stale_needs_an_export_that_would_show_the_subject(story, action, events, verdict):
+    story.mail_rule(action)
+    assert story.only(events)["verdict"] == verdict
+
+
+def test_a_rule_in_words_is_matched_by_meaning(story, request):
+    request.getfixturevalue("models")
+    story.rule("uv", "Use uv instead of pip.")
+    story.rule("short", "Keep commit subjects short.")
+    said = ["Use uv, not pip.", "Please use uv rather than pip.", "Don't use pip, use uv."]
+    events = [row for at, text in enumerate(said, 1) for row in remarks(text, [at])]
+    report = story.report(events)
+    assert [(each["id"], each["after"]) for each in report["rules"]] == [("uv", 3), ("short", 0)]
+    assert report["rules"][0]["verdict"] == "recurring"
+
+
+def test_chat_without_corrections_shows_that_a_rule_in_words_works(story):
+    story.rule("uv", "Use uv, not pip.")
+    chat = rows("message", range(1, 40), "", text="Thanks, what is next?")
+    assert outcome(story.only(remarks("Use uv, not pip.", WEEKLY) + chat)) == ("working", 7, 0)
+
+
+def test_an_edit_rule_counts_only_its_own_edit(story):
+    def edits(days, **after):
+        call = {"channel": "general", "pin": False}
+        sides = {"before_json": json.dumps(call), "after_json": json.dumps(call | after)}
+        return rows("edited", days, "", tool="post", **sides)
+
+    earlier = edits([-9, -8, -7, -6], channel="builds")
+    story.learn(earlier)
+    rule = story.only(earlier + edits([1], channel="builds") + edits([2, 3], pin=True))
+    assert (rule["before"], rule["after"]) == (4, 1)
+
+
+def test_a_projects_rule_is_measured_in_that_project(story):
+    story.mail_rule(scope="web")
+    events = rows("ignored", [1, 2, 3], project="api") + rows("ignored", [4], project="Web")
+    assert story.only(events)["after"] == 1
+
+
+def test_a_rule_that_no_agent_reads_says_so(story):
+    story.mail_rule()
+    story.mail_rule("priority:high", "stated", basis="explicit")
+    notes = {each["id"]: each["notes"] for each in story.report(other_mail(0, 2))["rules"]}
+    assert notes == {"ci": ["No agent reads it: stated overrides it."], "stated": []}
+
+
+def test_what_keeps_coming_back_is_listed_most_frequent_first_with_its_reasons(story):
+    story.mail_rule()
+    events = rows("ignored", [1, 2, 3]) + rows("ignored", [1], "once@one.example")
+    events += rows("ignored", [1, 2], "two@two.example")
+    events += rows("ignored", [1, 2, 3], "ads@shop.example", reason="marketing")
+    events += rows("ignored", [4], "ads@shop.example", reason="spam")
+    unruled = story.report(events)["unruled"]
+    assert [(each["count"], each["status"]) for each in unruled] == [(4, "ready"), (2, "watching")]
+    assert unruled[0]["said"] == [{"text": "marketing", "count": 3}, {"text": "spam", "count": 1}]
+
+
+class TestWhichSide:
+    def test_an_export_that_ends_before_the_merge(self, story):
+        story.mail_rule()
+        rule = story.only(rows("ignored", WEEKLY))
+        assert outcome(rule) == ("too-early", 7, 0)
+        assert "ends on 2025-04-26" in rule["reason"]
+
+    def test_a_rule_counts_from_its_merge_and_not_from_its_branch(self, story):
+        story.repo.git("switch", "-qc", "topic")
+        story.mail_rule(merged=-30)
+        story.repo.git("switch", "-q", "main")
+        story.at(0)
+        story.repo.git("merge", "-q", "--no-ff", "-m", "Merge", "topic")
+        assert outcome(story.only(rows("ignored", [-9, -8, -7, 1]))) == ("too-early", 3, 1)
+
+    def test_a_fast_forward_counts_from_when_it_was_made(self, story):
+        story.repo.git("switch", "-qc", "prefpolicy/rule/ci")
+        story.mail_rule(merged=-30)
+        story.repo.git("commit", "-q", "--allow-empty", "-m", "Review")
+        story.repo.git("switch", "-q", "main")
+        story.at(0)
+        story.repo.git("merge", "-q", "prefpolicy/rule/ci")
+        assert outcome(story.only(rows("ignored", [-9, -8, -7, 1]))) == ("too-early", 3, 1)
+
+    def test_a_back_dated_rule_counts_from_its_date_only_when_asked(self, story):
+        story.mail_rule(date=day(-30)[:10])
+        events = rows("ignored", [-40, -9, -8, -7])
+        rule = story.only(events)
+        assert outcome(rule) == ("too-early", 4, 0)
+        assert "--rule-dates" in rule["notes"][0]
+        assert outcome(story.only(events, "--rule-dates")) == ("recurring", 1, 3)
+
+    def test_a_rules_own_evidence_is_never_after_it(self, story):
+        events = rows("ignored", range(1, 41))
+        story.learn(events)
+        assert outcome(story.only(events)) == ("too-early", 40, 0)
+
+    def test_undated_rows_beyond_a_rules_evidence_are_after_it(self, story):
+        earlier = rows("ignored", [None] * 30)
+        story.learn(earlier)
+        assert outcome(story.only(earlier)) == ("too-early", 30, 0)
+        rule = story.only(earlier + rows("ignored", [None] * 3))
+        assert outcome(rule) == ("recurring", 30, 3)
+        assert "3 undated items" in rule["notes"][0]
+
+    def test_undated_rows_say_nothing_about_a_hand_written_rule(self, story):
+        story.mail_rule()
+        rule = story.only(rows("ignored", [None] * 5) + rows("restored", [None] * 9))
+        assert (*outcome(rule), rule["undated"], rule["against"]) == ("too-early", 0, 0, 5, 0)
+
+    def test_undated_rows_that_another_rule_may_count_are_not_after(self, story):
+        story.mail_rule(evidence="{corrections: 4}")
+        story.mail_rule(
+            rule_id="wide", match={"domain": "example.com"}, evidence="{corrections: 3}"
+        )
+        events = rows("ignored", [None] * 4) + rows("ignored", [None] * 3, "ops@example.com")
+        assert [each["after"] for each in story.report(events)["rules"]] == [0, 0]
+
+    def test_a_rules_file_stands_in_for_rows_that_are_not_at_hand(self, story):
+        story.mail_rule(evidence="{corrections: 9, first: 2025-04-01, last: 2025-04-28}")
+        assert outcome(story.only(other_mail(1, 30))) == ("working", 9, 0)
+
+    def test_a_hand_written_rule_with_nothing_about_it(self, story):
+        story.mail_rule(basis="explicit")
+        rule = story.only(other_mail(-10, 200))
+        assert (rule["verdict"], rule["reason"]) == (
+            "too-early",
+            "Nothing in the evidence is about it.",
+        )
+
+    def test_a_hand_written_rule_whose_items_go_uncorrected(self, story):
+        story.mail_rule("priority:high", basis="explicit")
+        assert outcome(story.only(rows("created", range(1, 20), CI))) == ("working", 0, 0)
+
+    def test_a_placeholder_date_is_no_date(self, story):
+        story.mail_rule()
+        report = story.report(
+            rows("ignored", [1, 2, 3], ts="2999-12-31T00:00:00Z") + other_mail(0, 2)
+        )
+        assert (report["rules"][0]["after"], report["last"]) == (0, "2025-05-03")
