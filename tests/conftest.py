@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.repo import Repo, run
 
+pytest_plugins = ["tests.support.models"]
+
 GIT_CONFIG = """\
 [user]
 name = Test User

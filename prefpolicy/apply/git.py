@@ -153,7 +153,7 @@ class Git:
         return found
 
     def files(self, commit: str | None, folder: str = "") -> dict[str, bytes | None]:
-        """What is under `folder` in a commit, or with None in the index. A link's content is None."""
+        """What is under `folder` in a commit, or with None in the index. A link holds None."""
         spec = ["--", literal(folder)] if folder else []
         if commit:
             listing, blob_at = self.fields("ls-tree", "-r", "-z", "--full-tree", commit, *spec), 2

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from prefpolicy.apply.git import Git, literal, parse_raw_diff
+from prefpolicy.plan.change import reason_in
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.policy import SUFFIX, Policy
 from prefpolicy.policy.rule import Rule
@@ -43,13 +44,15 @@ class Revision:
             return f"Replaced. {self.subject}"
         if self.subject.startswith('Revert "'):
             return f"Reverted by {self.commit[:8]}."
-        paragraphs = [" ".join(text.split()) for text in self.message.split("\n\n")[1:]]
-        prose = [text for text in paragraphs if text and not re.match(r'"|\w+-[\w-]+: ', text)]
-        return prose[0] if prose else self.subject
+        return reason_in(self.message)
 
 
 def timestamp(moment: datetime.datetime) -> str:
     return moment.astimezone(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def now() -> str:
+    return timestamp(datetime.datetime.now(datetime.UTC))
 
 
 class History:
@@ -88,7 +91,7 @@ class History:
 
     @cached_property
     def revisions(self) -> list[Revision]:
-        """Oldest first. Each is told by the commit that made it, and dated by the one that merged it."""
+        """Oldest first. Each is told by the commit that made it, and dated by its merge."""
         everything = list(self._log("--full-history"))
         made = [each for each in everything if not each.is_merge]
         if len(made) == len(everything):

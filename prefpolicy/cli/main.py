@@ -68,7 +68,7 @@ class Commands(click.Group):
             notify(f"Error: {place}{error.strerror or error}. Mend that and run this again.")
             ctx.exit(1)
 
-    def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> Any:  # type: ignore[override]
+    def main(self, args: Sequence[str] | None = None, *rest: Any, **options: Any) -> Any:
         words = sys.argv[1:] if args is None else args
         try:
             return super().main(args, *rest, **options)

@@ -24,6 +24,8 @@ class Precedent:
     #: When it got that status, as `Event.ts`.
     since: str = ""
     reason: str = ""
+    #: An open proposal that no person has edited, so it may still follow its evidence.
+    untouched: bool = False
 
     def covers(self, project: str) -> bool:
         """Whether the rule speaks for evidence from `project`, which is empty when unknown."""
@@ -47,6 +49,8 @@ class Candidate:
     counterexamples: tuple[Item, ...] = ()
     #: The id of an active learned rule that newer corrections contradict.
     replaces: str = ""
+    #: For an open proposal: why it would not be proposed today, if it would not.
+    doubt: str = ""
 
     @cached_property
     def count(self) -> int:

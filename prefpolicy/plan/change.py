@@ -1,5 +1,6 @@
 """One commit's worth of change to the policy, and how it is described."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from textwrap import fill
@@ -22,6 +23,21 @@ class Change:
     sources: Mapping[str, str | None] = field(default_factory=dict)
     #: The new text of other files, by path within the policy folder.
     files: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+    @property
+    def reason(self) -> str:
+        return reason_in(self.message)
+
+
+def reason_in(message: str) -> str:
+    """A commit message's own explanation, else its subject."""
+    subject, *paragraphs = (" ".join(text.split()) for text in message.split("\n\n"))
+    prose = (text for text in paragraphs if text and not re.match(r'"|\w+-[\w-]+: ', text))
+    return next(prose, subject)
 
 
 def commit_message(verb: str, what: str, *paragraphs: str, trailers: Sequence[str] = ()) -> str:

@@ -1,0 +1,53 @@
+"""The evidence for one command: what is stored, and the files that were named."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from prefpolicy.apply.hermes import default_inputs
+from prefpolicy.apply.workspace import Workspace
+from prefpolicy.evidence.store import Store
+from prefpolicy.language.engine import load_meaning
+from prefpolicy.language.meaning import Meaning
+from prefpolicy.policy.config import Config
+from prefpolicy.read.ingest import Intake, ingest
+from prefpolicy.read.options import ReadOptions
+
+Progress = Callable[[str, int, int | None], None]
+
+
+@dataclass(frozen=True)
+class Gathered:
+    store: Store
+    intake: Intake
+    meaning: Meaning
+
+
+def configured(reading: ReadOptions, config: Config) -> ReadOptions:
+    """The config's settings for reading, wherever no flag says otherwise."""
+    mapping = {**config.map, **reading.mapping}
+    return replace(reading, mapping=mapping, date_order=reading.date_order or config.date_order)
+
+
+@contextmanager
+def gather(
+    workspace: Workspace | None,
+    files: Sequence[str],
+    reading: ReadOptions,
+    *,
+    keep: bool = False,
+    notify: Callable[[str], None],
+    progress: Progress | None = None,
+) -> Iterator[Gathered]:
+    """Only with `keep` is anything written. With no files, a wired assistant's ledger is read."""
+    config = workspace.config if workspace else Config()
+    if workspace and keep:
+        workspace.make_private()
+        store = Store.open(workspace.store_path)
+    else:
+        store = Store.scratch(workspace.store_path if workspace else None)
+    with store:
+        meaning = load_meaning(config.similarity, cache=store, notify=notify)
+        files = files or (default_inputs(workspace) if workspace else [])
+        intake = ingest(store, files, configured(reading, config), notify=notify, progress=progress)
+        yield Gathered(store, intake, meaning)

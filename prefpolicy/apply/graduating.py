@@ -1,0 +1,65 @@
+"""Propose that a rule be enforced."""
+
+import datetime
+from dataclasses import replace
+
+from prefpolicy.apply.decisions import current_state
+from prefpolicy.apply.state import State
+from prefpolicy.apply.stating import open_for_review
+from prefpolicy.apply.surveying import stored_candidates
+from prefpolicy.apply.workspace import Workspace
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.formats.guardrails.export import GUARDRAIL_FORMATS, refusals
+from prefpolicy.plan.change import rewrite
+from prefpolicy.plan.drafts import Draft, with_evidence
+from prefpolicy.plan.lookup import find_id
+from prefpolicy.plan.proposal import proposal_id
+from prefpolicy.plan.stated import making_room
+from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rulefile import edit_rule
+
+_WHY = "Once this is merged, `prefpolicy render` also offers the rule as a guardrail."
+
+
+def graduate(workspace: Workspace, given: str) -> tuple[Draft, Rule]:
+    """An active rule gets a proposal to change it. Any other is proposed as enforced."""
+    with workspace.lock():
+        state = current_state(workspace)
+        if name := find_id(given, state.policy.by_id):
+            rule = _enforced(state.policy.by_id[name])
+            source = edit_rule(state.policy.sources[name], enforced=True)
+            draft = Draft(
+                proposal_id("enforce", rule), rewrite("Enforce", rule, source, _WHY), rule
+            )
+        else:
+            rule, replaces = _not_yet_active(workspace, state, given)
+            rule = _enforced(rule)
+            others = (each for each in state.proposals.values() if each.id != rule.id)
+            reserved = [name for each in others for name in each.before]
+            draft = making_room(rule, state.policy, replaces, reserved)
+        open_for_review(workspace, state, [draft])
+        return draft, rule
+
+
+def _enforced(rule: Rule) -> Rule:
+    if rule.enforced:
+        raise PolicyError(f"{rule.id} is marked as enforced already.")
+    refused = refusals(rule)
+    if len(refused) == len(GUARDRAIL_FORMATS):
+        reasons = "".join(f"\n  {name}: {why}" for name, why in refused.items())
+        raise PolicyError(f"No guardrail can state {rule.id} exactly, so it stays advice:{reasons}")
+    return replace(rule, enforced=True)
+
+
+def _not_yet_active(workspace: Workspace, state: State, given: str) -> tuple[Rule, list[str]]:
+    """The rule, and the ids that it replaces."""
+    proposal = state.proposals.get(find_id(given, state.proposals) or "")
+    if proposal and proposal.added:
+        return proposal.added, [gone.id for gone, why in proposal.removes if why == "replaces"]
+    candidates = stored_candidates(workspace, state)
+    candidate = candidates.get(find_id(given, candidates) or "")
+    if not candidate:
+        raise InputError(f"No rule or candidate has the id {given!r}. See `show` and `scan`.")
+    if candidate.status != "ready":
+        raise PolicyError(f"{candidate.rule.id} is {candidate.status}: {candidate.reason}")
+    return with_evidence(candidate, datetime.date.today()), [candidate.replaces]

@@ -1,0 +1,131 @@
+"""One `propose` run: read, mine, plan, then write the branches, publish them and log it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+
+from prefpolicy.apply.branches import commit_proposal
+from prefpolicy.apply.gather import Gathered, Progress, gather
+from prefpolicy.apply.hermes import append_run_log
+from prefpolicy.apply.history import now
+from prefpolicy.apply.journal import Journal
+from prefpolicy.apply.publish import Publisher
+from prefpolicy.apply.pulls import Pulls, find_github, open_pulls
+from prefpolicy.apply.remote import Remote
+from prefpolicy.apply.state import State, read_state
+from prefpolicy.apply.surveying import plan_for
+from prefpolicy.apply.workspace import Workspace
+from prefpolicy.errors import PolicyError
+from prefpolicy.plan.outcome import Outcome
+from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.plan.run import Plan
+from prefpolicy.plan.run_log import log_entry
+from prefpolicy.read.options import ReadOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    files: Sequence[str] = ()
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    broad: bool = False
+    limit: int | None = None
+    push: bool = False
+    pr: bool = False
+
+
+def rehearse(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
+    """What `propose` would do, going by what was last fetched. Writes nothing."""
+    state = read_state(workspace, publishing=request.push)
+    notify = workspace.notify
+    with gather(
+        workspace, request.files, request.reading, notify=notify, progress=progress
+    ) as found:
+        return _decide(workspace, state, found, request)
+
+
+def propose(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
+    workspace.git.require_identity()
+    remote = Remote(workspace)
+    if request.push:
+        remote.url()
+    else:
+        workspace.policy()  # Refuses a newer format before anything is stored.
+    github = find_github(workspace) if request.pr else None
+    with ExitStack() as stack:
+        stack.enter_context(workspace.lock())
+        files, reading, notify = request.files, request.reading, workspace.notify
+        found = stack.enter_context(
+            gather(workspace, files, reading, keep=True, notify=notify, progress=progress)
+        )
+        lines: list[str] = []
+        try:
+            # Listed before the fetch, so a pull request that shows as merged is in the base.
+            pulls = stack.enter_context(open_pulls(workspace, github)) if github else None
+            outcome = _run(workspace, request, found, pulls, lines)
+        except PolicyError as error:
+            with suppress(PolicyError):
+                _log(
+                    workspace, [*lines, f"failed: {error}"], found if lines else None, request.push
+                )
+            raise
+        _log(workspace, lines, found, request.push)
+        return outcome
+
+
+def _run(
+    workspace: Workspace, request: Request, found: Gathered, pulls: Pulls | None, lines: list[str]
+) -> Outcome:
+    """Adds to `lines` as it goes, so that a failed run is logged as far as it got."""
+    remote = Remote(workspace)
+    if request.push:
+        remote.fetch()
+    else:
+        remote.complete()
+    refusals = pulls.record_refusals(Journal(workspace)) if pulls else []
+    state = read_state(workspace, publishing=request.push)
+    outcome = replace(_decide(workspace, state, found, request), refusals=refusals)
+    tips = _commit(workspace, state, outcome.plan)
+    _move_local_branches(workspace, state, tips)
+    lines += outcome.log_lines(found.store.new_since_last_run())
+    urls = Publisher(workspace, state, pulls).publish(outcome.plan, tips) if request.push else {}
+    return replace(outcome, done=True, urls=urls)
+
+
+def _decide(workspace: Workspace, state: State, found: Gathered, request: Request) -> Outcome:
+    limit = workspace.config.max_open if request.limit is None else request.limit
+    plan = plan_for(workspace, state, found, broad=request.broad, limit=limit, push=request.push)
+    return Outcome(found.intake.rows, found.intake.corrections, plan, state.policy, state.proposals)
+
+
+def _commit(workspace: Workspace, state: State, plan: Plan) -> dict[str, str]:
+    """The commit of every proposal that stays open. One that is right as it is stays put."""
+    tips = {name: each.tip for name, each in state.proposals.items() if name not in plan.withdrawn}
+    for name, draft in plan.drafts.items():
+        old = state.proposals.get(name)
+        if not old or old.behind or old.change != draft.change:
+            tips[name] = commit_proposal(workspace, state.base, draft.change)
+    return tips
+
+
+def _move_local_branches(workspace: Workspace, state: State, tips: Mapping[str, str]) -> None:
+    in_use = workspace.branches_in_use()
+    for name in {*tips, *state.branches}:
+        branch, tip = state.branches.get(name), tips.get(name)
+        here, there = (branch.local, branch.fetched) if branch else (None, None)
+        if PREFIX + name in in_use or tip == (here and here.tip):
+            continue
+        if here and here.disposable:
+            workspace.git.move(here.branch, tip, here.tip)
+        elif not here and tip != (there and there.tip):
+            workspace.git.move(PREFIX + name, tip, None)
+
+
+def _log(workspace: Workspace, lines: Sequence[str], counted: Gathered | None, push: bool) -> None:
+    entry = log_entry(now(), lines)
+    journal = Journal(workspace)
+    journal.append(entry)
+    if counted:
+        counted.store.mark_run()
+    append_run_log(workspace, entry)
+    if push:
+        Remote(workspace).push_journal(journal)

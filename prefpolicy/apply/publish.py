@@ -1,0 +1,109 @@
+"""Bring the remote's proposal branches and pull requests in line with this clone's."""
+
+from collections.abc import Collection, Mapping
+
+from prefpolicy.apply.pulls import Pulls
+from prefpolicy.apply.remote import Remote, Update
+from prefpolicy.apply.state import State
+from prefpolicy.apply.workspace import Workspace
+from prefpolicy.errors import PolicyError
+from prefpolicy.plan.drafts import as_drafted
+from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.plan.pull_content import pull_content
+from prefpolicy.plan.run import Plan
+from prefpolicy.text.forge import inert
+from prefpolicy.text.safe import code_span
+
+
+class Publisher:
+    """Every step can be repeated, so the next run mends one that failed halfway."""
+
+    def __init__(self, workspace: Workspace, state: State, pulls: Pulls | None) -> None:
+        self._workspace = workspace
+        self._remote = Remote(workspace)
+        self._state = state
+        self._pulls = pulls
+
+    def publish(self, plan: Plan, tips: Mapping[str, str]) -> dict[str, str]:
+        """`tips` is the commit of every open proposal. Returns the URL of each pull request."""
+        known = {*self._state.branches, *(self._pulls.open() if self._pulls else ())}
+        self.retract(sorted(known - set(tips)), plan.withdrawn)
+        pushed = self._push(tips)
+        if not self._pulls:
+            return {}
+        quote = self._workspace.config.quote_evidence
+        for name in pushed:
+            old = self._state.proposals.get(name)
+            draft = plan.drafts.get(name) or as_drafted(self._state.proposals[name])
+            # Without the evidence, this machine could only write a poorer body than is there.
+            update = draft.candidate is not None or not old or draft.change != old.change
+            content = pull_content(draft, self._state.policy, quote_evidence=quote)
+            self._pulls.ensure(name, content, update=update)
+        return {name: pull.url for name, pull in self._pulls.open().items()}
+
+    def retract(
+        self, names: Collection[str], withdrawn: Mapping[str, str], *, asked: bool = False
+    ) -> None:
+        """Close and delete. Unless a person `asked`, a branch with their work on it stays."""
+        deletions, journal = {}, self._state.journal
+        for name in names:
+            branch = self._state.branches.get(name)
+            there = branch and branch.fetched
+            if self._pulls and (comment := self._farewell(name, withdrawn)):
+                self._pulls.close(name, comment)
+            if there and (there.disposable or (asked and there.only_rules)):
+                deletions[there.branch] = Update(None, there.tip)
+                if not self._pulls and not there.landed and not journal.is_settled(there.tip):
+                    journal.settle(there.tip, name)  # A forge closes its pull request for us.
+        if deletions:
+            self._remote.push_journal(journal)
+            self._send(deletions)
+
+    def _farewell(self, name: str, withdrawn: Mapping[str, str]) -> str:
+        if dismissal := self._state.dismissals.get(name):
+            reason = f": {code_span(inert(dismissal.reason))}" if dismissal.reason else "."
+            undo = code_span(f"prefpolicy dismiss --undo {name}")
+            return f"Dismissed{reason}\n\n{undo} lets it be proposed again."
+        if name in withdrawn:
+            return (
+                f"Withdrawn: {code_span(inert(withdrawn[name]))}\n\n"
+                "This is not a dismissal. It can be proposed again if that changes."
+            )
+        branch = self._state.branches.get(name)
+        return "The base branch has this change already." if branch and branch.fetched else ""
+
+    def _push(self, tips: Mapping[str, str]) -> list[str]:
+        """Returns the proposals that the remote now has as we do."""
+        git, updates, current = self._workspace.git, {}, []
+        for name, tip in tips.items():
+            branch = self._state.branches.get(name)
+            there = branch.fetched if branch else None
+            if there and there.tip == tip:
+                current.append(name)
+            elif there and not there.disposable and not git.is_ancestor(there.tip, tip):
+                self._workspace.notify(f"{there.branch} has other edits on the remote. Left alone.")
+            elif self._carries_unpushed_commits(tip):
+                base = self._workspace.base_branch
+                self._workspace.notify(f"{PREFIX}{name} waits until you have pushed `{base}`.")
+            else:
+                updates[PREFIX + name] = Update(tip, there.tip if there else None)
+                current.append(name)
+        raced = self._send(updates)
+        return [name for name in current if PREFIX + name not in raced]
+
+    def _carries_unpushed_commits(self, tip: str) -> bool:
+        git, local = self._workspace.git, self._workspace.base()
+        fork = None if local == self._state.base else git.merge_base(tip, local)
+        return fork is not None and not git.is_ancestor(fork, self._state.base)
+
+    def _send(self, updates: Mapping[str, Update]) -> Collection[str]:
+        """Returns the branches that someone else changed since the fetch."""
+        refused = self._remote.push(updates)
+        for branch, why in refused.items():
+            if "stale info" not in why:
+                raise PolicyError(
+                    f"`{self._remote.name}` refused {branch}: {why}. "
+                    f"Allow {PREFIX}* to be pushed, rewritten and deleted there."
+                )
+            self._workspace.notify(f"{branch} has just changed on the remote. Left alone.")
+        return refused

@@ -1,0 +1,138 @@
+"""Fetch from the remote and push to it. The base branch is never pushed."""
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from prefpolicy.apply.git import GitError
+from prefpolicy.apply.journal import JOURNAL, Journal
+from prefpolicy.apply.workspace import Workspace
+from prefpolicy.errors import PolicyError
+
+_OURS = "prefpolicy/*"
+_JOURNAL_TRIES = 6
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+_PUSH = ("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
+
+
+class Update(NamedTuple):
+    """Set a branch on the remote to `new`, or delete it, provided that it is still at `old`."""
+
+    new: str | None
+    old: str | None
+
+
+class Remote:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._git = workspace.git
+        self.name = workspace.config.remote
+
+    def url(self) -> str:
+        if url := self._git.setting(f"remote.{self.name}.url"):
+            return url
+        raise PolicyError(
+            f"There is no remote `{self.name}`. Add it with `git remote add {self.name} URL`, "
+            f"or correct `remote` in {self._workspace.config_path}."
+        )
+
+    def fetch(self) -> None:
+        """Fetch the base, the proposals and the journal, with all their history."""
+        self.url()
+        base = self._workspace.base_branch
+        deepen = ["--unshallow"] if self._is_shallow() else []
+        try:
+            self._git.call(*_FETCH, "--prune", *deepen, self.name, *map(self._spec, (base, _OURS)))
+        except GitError as error:
+            if self._lacks(base):
+                raise PolicyError(
+                    f"`{self.name}` has no branch `{base}`. Run `git push -u {self.name} {base}`."
+                ) from None
+            raise PolicyError(
+                f"Could not fetch from `{self.name}`. Try again when it can be reached.\n"
+                f"{error.detail}"
+            ) from None
+        if self._is_single_branch():
+            self._git.call("config", "--add", f"remote.{self.name}.fetch", self._spec(_OURS))
+            self._workspace.notify(
+                "This clone had one branch. It now fetches prefpolicy's as well."
+            )
+
+    def complete(self) -> None:
+        """Fetch what a shallow or single-branch clone lacks."""
+        if self._is_shallow() or self._is_single_branch():
+            self.fetch()
+
+    def require_complete(self) -> None:
+        """Refuse, rather than misread, a clone that lacks earlier decisions."""
+        steps = []
+        if self._is_single_branch():
+            steps.append(f"git remote set-branches --add {self.name} '{_OURS}'")
+        shallow = self._is_shallow()
+        if steps or shallow:
+            steps.append(f"git fetch {'--unshallow ' * shallow}{self.name}")
+            raise PolicyError(
+                f"This is a {'shallow' if shallow else 'single-branch'} clone, which lacks earlier "
+                f"decisions. Complete it with:\n  {' && '.join(steps)}"
+            )
+
+    def fetch_pull(self, number: int, head: str) -> bool:
+        """Whether a pull request's commit can be had, although its branch may be gone."""
+        if not self._git.resolve(head):
+            self._git.call(*_FETCH, self.name, f"refs/pull/{number}/head", ok=(0, 1, 128))
+        return self._git.resolve(head) is not None
+
+    def push(self, updates: Mapping[str, Update]) -> dict[str, str]:
+        """Returns why each branch that was refused was; the others are done."""
+        if not updates:
+            return {}
+        refs = {f"refs/heads/{branch}": update for branch, update in updates.items()}
+        leases = [f"--force-with-lease={ref}:{old or ''}" for ref, (_, old) in refs.items()]
+        specs = [f"{new or ''}:{ref}" for ref, (new, _) in refs.items()]
+        try:
+            self._git.call(*_PUSH, *leases, self.name, *specs)
+            refused = {}
+        except GitError as error:
+            refused = _refusals(error.output)
+            if not refused:
+                raise PolicyError(f"Could not push to `{self.name}`.\n{error.detail}") from None
+        return refused
+
+    def push_journal(self, journal: Journal) -> None:
+        """When another machine got there first, its entries are merged with ours."""
+        for _ in range(_JOURNAL_TRIES):
+            tip, seen = journal.catch_up(), journal.fetched
+            refused = {} if tip == seen else self.push({JOURNAL: Update(tip, seen)})
+            if not refused:
+                journal.fetched = tip
+                return
+            self.fetch()
+            journal.reload()
+            if journal.fetched == seen:
+                break
+        raise PolicyError(
+            f"`{self.name}` refused {JOURNAL}: {refused[JOURNAL]}. Allow pushes to {_OURS} there. "
+            "The journal is kept here, and the next `propose --push` sends it."
+        )
+
+    def _spec(self, branch: str) -> str:
+        return f"+refs/heads/{branch}:{self._workspace.tracking(branch)}"
+
+    def _lacks(self, branch: str) -> bool:
+        question = ("ls-remote", "--exit-code", self.name, f"refs/heads/{branch}")
+        return self._git.call(*question, ok=(0, 1, 2, 128))[0] == 2
+
+    def _is_shallow(self) -> bool:
+        return self._git.text("rev-parse", "--is-shallow-repository") == "true"
+
+    def _is_single_branch(self) -> bool:
+        specs = self._git.text(
+            "config", "--get-all", f"remote.{self.name}.fetch", ok=(0, 1)
+        ).split()
+        sources = [spec.lstrip("+").partition(":")[0] for spec in specs]
+        return bool(specs) and not any(fnmatchcase(f"refs/heads/{JOURNAL}", s) for s in sources)
+
+
+def _refusals(porcelain: str) -> dict[str, str]:
+    lines = (line.split("\t") for line in porcelain.splitlines() if line.startswith("!\t"))
+    return {spec.partition(":refs/heads/")[2]: why for _, spec, why, *_ in lines}

@@ -1,0 +1,100 @@
+"""Put the evidence beside the repository's state, and hand both to the planner."""
+
+import datetime
+from collections.abc import Callable, Sequence
+
+from prefpolicy.apply.gather import Gathered, Progress, gather
+from prefpolicy.apply.state import State, read_state
+from prefpolicy.apply.workspace import Workspace
+from prefpolicy.evidence.item import UNCORRECTED, Evidence
+from prefpolicy.evidence.store import Store
+from prefpolicy.measure.retire import contradicted_rules
+from prefpolicy.mine.candidate import Candidate
+from prefpolicy.plan.outcome import Outcome
+from prefpolicy.plan.precedents import cited_by
+from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.plan.run import Plan, Situation, plan_run
+from prefpolicy.plan.survey import survey
+from prefpolicy.policy.rule import Rule
+from prefpolicy.read.options import ReadOptions
+
+
+def candidates_for(
+    workspace: Workspace, state: State, found: Gathered, evidence: Evidence, *, broad: bool = False
+) -> list[Candidate]:
+    return survey(
+        evidence,
+        state.precedents,
+        found.meaning,
+        broad=broad,
+        timezone=workspace.config.timezone,
+        dismissed=state.dismissals,
+    )
+
+
+def plan_for(
+    workspace: Workspace, state: State, found: Gathered, *, broad: bool, limit: int, push: bool
+) -> Plan:
+    store, evidence = found.store, found.store.evidence()
+    candidates = candidates_for(workspace, state, found, evidence, broad=broad)
+    in_use = workspace.branches_in_use()
+    busy = {name for name in state.branches if PREFIX + name in in_use}
+    remote_only = {name for name, each in state.branches.items() if not each.local and not push}
+    with_work = {
+        name
+        for name, each in state.branches.items()
+        if any(one and not one.disposable for one in (each.local, each.fetched))
+    }
+    situation = Situation(
+        policy=state.policy,
+        proposals=state.proposals,
+        candidates=candidates,
+        contradicted=contradicted_rules(
+            evidence, state.precedents, candidates, found.meaning, timeline=store.timeline
+        ),
+        dismissed=state.dismissals,
+        pinned=busy | remote_only,
+        occupied=busy | with_work,
+        informed=lambda rule: _is_informed(store, rule),
+        limit=limit,
+        today=datetime.date.today(),
+    )
+    return plan_run(situation)
+
+
+def _is_informed(store: Store, rule: Rule) -> bool:
+    """An export that merely lacks a rule's rows says nothing: another machine may hold them."""
+    cited = cited_by(rule)
+    outcomes = [item.outcome for item in store.items(cited) if item.outcome != "seen"]
+    undone = any(each in UNCORRECTED or rule.action not in (None, each) for each in outcomes)
+    return bool(cited) and (undone or len(outcomes) == len(cited) or store.was_erased(cited))
+
+
+def scan(
+    workspace: Workspace | None,
+    files: Sequence[str],
+    reading: ReadOptions,
+    notify: Callable[[str], None],
+    progress: Progress | None = None,
+    *,
+    broad: bool = False,
+) -> Outcome:
+    """Every candidate, in a repository or outside one. Writes nothing."""
+    with gather(workspace, files, reading, notify=notify, progress=progress) as found:
+        rows, corrections = found.intake.rows, found.intake.corrections
+        if not workspace:
+            candidates = survey(found.store.evidence(), (), found.meaning, broad=broad)
+            return Outcome(rows, corrections, Plan(candidates=candidates))
+        state = read_state(workspace)
+        limit = workspace.config.max_open
+        plan = plan_for(workspace, state, found, broad=broad, limit=limit, push=False)
+        return Outcome(rows, corrections, plan, state.policy, state.proposals)
+
+
+def stored_candidates(
+    workspace: Workspace, state: State, files: Sequence[str] = ()
+) -> dict[str, Candidate]:
+    """By id, for commands that are given one."""
+    with gather(workspace, files, ReadOptions(), notify=workspace.notify) as found:
+        candidates = candidates_for(workspace, state, found, found.store.evidence())
+    return {each.rule.id: each for each in candidates}

@@ -1,0 +1,84 @@
+"""How `scan` and `propose` show their candidates."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from prefpolicy.cli.output import echo, table
+from prefpolicy.text.safe import plural
+
+if TYPE_CHECKING:
+    from prefpolicy.mine.candidate import Candidate
+    from prefpolicy.plan.outcome import Outcome
+
+#: How many rows of each status a table shows without `--all`.
+_SHOWN = {"watching": 10, "held": 10, "ready": 25}
+
+broad_option = click.option(
+    "--broad",
+    is_flag=True,
+    help="Allow a rule for a whole kind of item although the export holds only corrections.",
+)
+
+
+def as_json(outcome: "Outcome") -> dict[str, Any]:
+    return {
+        "rows": outcome.rows,
+        "corrections": outcome.corrections,
+        "candidates": [_candidate_json(each, outcome) for each in outcome.candidates],
+    }
+
+
+def _candidate_json(candidate: "Candidate", outcome: "Outcome") -> dict[str, Any]:
+    from prefpolicy.plan.proposal import PREFIX
+
+    rule = candidate.rule
+    return {
+        "id": rule.id,
+        "status": candidate.status,
+        "reason": candidate.reason,
+        "text": rule.sentence,
+        "scope": rule.scope,
+        "basis": rule.basis,
+        "action": rule.action,
+        "match": rule.match.as_dict(),
+        "key": rule.key,
+        "value": rule.value,
+        "topics": rule.topics,
+        "count": candidate.count,
+        "exceptions": candidate.exceptions or 0,
+        "evidence": [item.row or item.id for item in candidate.support],
+        "replaces": candidate.replaces or None,
+        "branch": PREFIX + rule.id if rule.id in outcome.open else None,
+        "url": outcome.urls.get(rule.id),
+    }
+
+
+def print_counts(outcome: "Outcome") -> None:
+    read = f"{plural(outcome.rows, 'row')}, {plural(outcome.corrections, 'correction')}"
+    statuses = Counter(each.status for each in outcome.candidates)
+    found = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
+    echo(f"Read {read}. " * bool(outcome.rows) + f"Candidates: {found or 'none'}.")
+
+
+def print_candidates(candidates: "list[Candidate]", *, everything: bool) -> None:
+    rows, seen = [], Counter[str]()
+    for each in candidates:
+        seen[each.status] += 1
+        if everything or seen[each.status] <= _SHOWN.get(each.status, len(candidates)):
+            against = "?" if each.exceptions is None else each.exceptions
+            rows.append((each.status, each.count, against, _described(each)))
+    if rows:
+        echo()
+        table(("Status", "For", "Against", "Rule"), rows)
+    if hidden := len(candidates) - len(rows):
+        echo(f"… and {hidden:,} more. `prefpolicy scan --all` lists every one.")
+
+
+def _described(candidate: "Candidate") -> str:
+    rule = candidate.rule
+    scope = "" if rule.scope == "global" else f"project {rule.scope}"
+    topics = f"for {', '.join(rule.topics)}" if rule.topics else ""
+    notes = " · ".join(filter(None, (rule.id, scope, topics, candidate.reason)))
+    return f"{rule.sentence}\n  {notes}"

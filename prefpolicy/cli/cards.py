@@ -1,0 +1,63 @@
+"""One entry as a few labelled lines, for `show ID` and `review`."""
+
+import json
+from collections.abc import Sequence
+from textwrap import indent
+from typing import TYPE_CHECKING, Any
+
+from prefpolicy.cli.output import echo
+
+if TYPE_CHECKING:
+    from prefpolicy.evidence.item import Item
+    from prefpolicy.policy.rule import Rule
+
+Fact = tuple[str, str]
+
+
+def print_card(heading: str, sentence: str, facts: Sequence[Fact]) -> None:
+    echo(f"{heading}\n  {sentence}\n")
+    for label, text in facts:
+        if text:
+            echo(f"  {label:10}{indent(text, ' ' * 12).lstrip()}")
+
+
+def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
+    from prefpolicy.plan.change import describe_support
+    from prefpolicy.plan.examples import quote_examples
+
+    conditions = rule.match.as_dict().items()
+    match = ", ".join(
+        f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in conditions
+    )
+    action = f"{rule.action or ''}{' (enforced)' * rule.enforced}"
+    facts = [
+        ("Dated", f"{rule.date}, {'learned: ' if rule.learned else ''}{rule.basis}"),
+        ("Scope", rule.scope + (f", for {', '.join(rule.topics)}" if rule.topics else "")),
+        ("Action", action),
+        ("Match", match),
+    ]
+    if rule.evidence:
+        absent = (
+            "" if items or not rule.evidence.ids else " (the rows are not in this machine's store)"
+        )
+        facts.append(("Evidence", describe_support(rule.evidence) + absent))
+    sources = {
+        "Projects": [item.project for item in items],
+        "Agents": [item.agent + " (relayed)" * item.relayed for item in items],
+        "Runs": [item.run for item in items],
+        "Records": [item.origin for item in items],
+    }
+    facts += [(label, _some(values)) for label, values in sources.items()]
+    return [*facts, ("Examples", quote_examples(items, rule.sentence).replace("\n\n", "\n"))]
+
+
+def _some(values: Sequence[str], limit: int = 5) -> str:
+    distinct = list(dict.fromkeys(filter(None, map(str.strip, values))))
+    more = f" and {len(distinct) - limit} more" if len(distinct) > limit else ""
+    return ", ".join(distinct[:limit]) + more
+
+
+def item_json(item: "Item") -> dict[str, Any]:
+    names = ("id", "row", "outcome", "ts", "sender", "subject", "tool", "text")
+    provenance = ("project", "agent", "run", "origin", "relayed")
+    return {name: getattr(item, name) for name in (*names, *provenance)}

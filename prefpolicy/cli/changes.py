@@ -1,0 +1,113 @@
+"""How commands tell of a commit that they made."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from prefpolicy.cli import output
+from prefpolicy.cli.options import Command, project_option
+
+if TYPE_CHECKING:
+    from prefpolicy.apply.decisions import Committed
+    from prefpolicy.apply.workspace import Workspace
+    from prefpolicy.policy.rule import Rule
+
+
+def report_commit(workspace: "Workspace", made: "Committed") -> None:
+    """Print what the commit did to each entry, and deliver the result."""
+    from prefpolicy.cli.delivery import refresh_outputs
+
+    after = made.before.with_sources(made.change.sources)
+    for name, source in made.change.sources.items():
+        verb = (
+            "Removed" if source is None else "Changed" if name in made.before.sources else "Added"
+        )
+        rule = after.by_id.get(name) or made.before.by_id.get(name)
+        output.echo(f"{verb} {name}" + (f"\n  {rule.sentence}" if rule else ""))
+    short = made.commit[:10]
+    output.echo(f"Committed to {workspace.base_branch} as {short}. To undo: git revert {short}")
+    refresh_outputs(workspace)
+
+
+def stating_options(command: Command) -> Command:
+    """The flags that `add` and `set` share."""
+    options = (
+        project_option("Only for this project."),
+        click.option(
+            "--topic",
+            "topics",
+            metavar="NAME",
+            multiple=True,
+            help="Only for this topic. Repeat as needed.",
+        ),
+        click.option("--reason", metavar="TEXT", default="", help="Why, for `history`."),
+        click.option(
+            "--replace",
+            "replacing",
+            metavar="ID",
+            multiple=True,
+            help="Remove this entry in the same commit.",
+        ),
+        click.option(
+            "--propose",
+            "for_review",
+            is_flag=True,
+            help="Commit on a branch for review, not on the base.",
+        ),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def state_and_report(
+    workspace: "Workspace",
+    rules: "Sequence[Rule]",
+    reason: str,
+    replacing: Sequence[str],
+    for_review: bool,
+) -> None:
+    """At a terminal, a contradiction between two stated entries is put to the person."""
+    from prefpolicy.apply.stating import state_rules
+    from prefpolicy.cli.delivery import refresh_outputs
+    from prefpolicy.plan.change import describe_removal
+    from prefpolicy.plan.proposal import PREFIX
+    from prefpolicy.plan.stated import Contradiction
+
+    try:
+        drafts = state_rules(
+            workspace, rules, reason=reason, replacing=replacing, for_review=for_review
+        )
+    except Contradiction as conflict:
+        if not output.is_interactive():
+            raise
+        output.echo(
+            "These contradict each other.\n"
+            f"  Active: {conflict.old.sentence}\n  New:    {conflict.new.sentence}"
+        )
+        if click.confirm("Replace the active one?"):
+            state_and_report(workspace, rules, reason, [*replacing, conflict.old.id], for_review)
+        else:
+            output.echo("Nothing was changed.")
+        return
+    for draft in drafts:
+        place = (
+            f"Proposed on {PREFIX}{draft.id}"
+            if for_review
+            else f"Committed {draft.rule and draft.rule.id}"
+        )
+        lines = [
+            place,
+            draft.rule.sentence if draft.rule else "",
+            *map(describe_removal, draft.removes),
+        ]
+        output.echo("\n  ".join(lines))
+    if not drafts:
+        output.echo("The policy says that already. Nothing was changed.")
+    elif for_review:
+        output.hint(
+            "`prefpolicy review` decides here; `prefpolicy propose --pr` opens a pull request."
+        )
+    else:
+        refresh_outputs(workspace)

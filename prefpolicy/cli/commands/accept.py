@@ -1,0 +1,26 @@
+import click
+
+from prefpolicy.cli.changes import report_commit
+from prefpolicy.cli.context import App, pass_app
+
+
+@click.command("accept")
+@click.argument("proposal", metavar="ID")
+@click.option("--text", metavar="TEXT", help="Reword the rule as you accept it.")
+@click.option("--scope", metavar="NAME", help="A project's name, or global.")
+@pass_app
+def command(app: App, proposal: str, text: str | None, scope: str | None) -> None:
+    """Merge a proposal into the base branch, as one commit.
+
+    A plain `git merge`, squash or cherry-pick of its branch does the same. Nothing is pushed.
+
+    \b
+    Examples:
+      prefpolicy accept ignore-ci
+      prefpolicy accept use-pnpm --text "Use pnpm, never npm." --scope web
+    """
+    from prefpolicy.apply.decisions import accept
+
+    workspace = app.workspace()
+    edits = {name: value for name, value in (("text", text), ("scope", scope)) if value is not None}
+    report_commit(workspace, accept(workspace, proposal, **edits))

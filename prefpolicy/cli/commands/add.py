@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import click
+
+from prefpolicy.cli.changes import state_and_report, stating_options
+from prefpolicy.cli.context import App, pass_app
+
+
+@click.command("add")
+@click.argument("text", required=False)
+@click.option("--from", "candidate", metavar="ID", help="Promote a candidate that `scan` lists.")
+@click.option(
+    "--evidence",
+    metavar="FILE",
+    multiple=True,
+    help="With --from: the export that was scanned, if `propose` has not stored it.",
+)
+@stating_options
+@pass_app
+def command(
+    app: App,
+    text: str | None,
+    candidate: str | None,
+    evidence: tuple[str, ...],
+    project: str | None,
+    topics: tuple[str, ...],
+    reason: str,
+    replacing: tuple[str, ...],
+    for_review: bool,
+) -> None:
+    """State a rule in your own words, as one checked commit.
+
+    \b
+    Examples:
+      prefpolicy add "Never start a sentence with 'Suddenly'" --topic prose
+      prefpolicy add --from use-pnpm --project web
+    """
+    from prefpolicy.apply.stating import rule_from_candidate
+    from prefpolicy.plan.stated import stated_rule
+    from prefpolicy.policy.rule import GLOBAL
+
+    if text is None and candidate is None:
+        raise click.UsageError("Give the rule's TEXT, or --from ID.")
+    workspace = app.workspace()
+    rule = stated_rule(text or "", project or GLOBAL, topics)
+    if candidate:
+        found = rule_from_candidate(workspace, candidate, [app.source(name) for name in evidence])
+        rule = replace(
+            found,
+            text=rule.text or found.text,
+            scope=project or found.scope,
+            topics=topics or found.topics,
+        )
+    state_and_report(workspace, [rule], reason, replacing, for_review)

@@ -1,0 +1,34 @@
+import click
+
+from prefpolicy.cli import output
+from prefpolicy.cli.context import App, pass_app
+
+
+@click.command("dismiss")
+@click.argument("proposal", metavar="ID")
+@click.option("--reason", metavar="TEXT", default="", help="Why, for whoever wonders later.")
+@click.option("--undo", is_flag=True, help="Let a dismissed rule be proposed again.")
+@click.option("--no-push", is_flag=True, help="Leave the remote to the next `propose --push`.")
+@pass_app
+def command(app: App, proposal: str, reason: str, undo: bool, no_push: bool) -> None:
+    """Refuse a proposal for good, and remove its branch.
+
+    The refusal goes in the journal. If proposals have been pushed, so is the refusal, and the pull
+    request is closed. A candidate that `scan` lists can be dismissed before it is proposed.
+
+    \b
+    Examples:
+      prefpolicy dismiss ignore-ci --reason "I read these on Fridays"
+      prefpolicy dismiss --undo ignore-ci
+    """
+    from prefpolicy.apply.decisions import dismiss, undo_dismissal
+
+    workspace = app.workspace()
+    if undo:
+        output.echo(
+            f"{undo_dismissal(workspace, proposal, push=not no_push)} is no longer dismissed."
+        )
+        output.hint("`prefpolicy propose` opens it again if its evidence still holds.")
+    else:
+        name = dismiss(workspace, proposal, reason, push=not no_push).id
+        output.echo(f"Dismissed {name}. To undo: prefpolicy dismiss --undo {name}")

@@ -1,0 +1,30 @@
+import click
+
+from prefpolicy.cli import output
+from prefpolicy.cli.context import App, pass_app
+
+
+@click.command("graduate")
+@click.argument("entry", metavar="ID")
+@pass_app
+def command(app: App, entry: str) -> None:
+    """Propose to enforce a rule that keeps being broken.
+
+    ID is an active rule, or a candidate for an action that is rejected again and again. Once the
+    proposal is merged, `render` offers the rule as a guardrail that needs no model.
+
+    \b
+    Example:
+      prefpolicy graduate no-send-email
+    """
+    from prefpolicy.apply.graduating import graduate
+    from prefpolicy.formats.guardrails.export import GUARDRAIL_FORMATS, refusals
+    from prefpolicy.plan.proposal import PREFIX
+
+    draft, rule = graduate(app.workspace(), entry)
+    output.echo(f"Proposed on {PREFIX}{draft.id}\n  Enforce: {rule.sentence}\n")
+    refused = refusals(rule)
+    rows = [(name, refused.get(name, "can state it exactly")) for name in GUARDRAIL_FORMATS]
+    output.table(("Format", "Guardrail"), rows)
+    usable = next(name for name in GUARDRAIL_FORMATS if name not in refused)
+    output.hint(f"`prefpolicy accept {draft.id}`, then `prefpolicy render --format {usable}`.")

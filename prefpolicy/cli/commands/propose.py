@@ -1,0 +1,104 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from prefpolicy.cli import candidates, output
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.options import files_argument, json_option, reading_options
+
+if TYPE_CHECKING:
+    from prefpolicy.plan.outcome import Outcome
+    from prefpolicy.plan.pull_content import Content
+    from prefpolicy.read.options import ReadOptions
+
+
+@click.command("propose")
+@files_argument
+@click.option("--push", is_flag=True, help="Fetch first, then push the proposals and the journal.")
+@click.option("--pr", is_flag=True, help="As --push, and open a GitHub pull request for each.")
+@click.option("--dry-run", is_flag=True, help="Write nothing. With --pr, print the bodies.")
+@click.option(
+    "--limit",
+    metavar="N",
+    type=click.IntRange(min=0),
+    help="How many proposals may be open at once, instead of the config's max_open.",
+)
+@candidates.broad_option
+@reading_options
+@json_option
+@pass_app
+def command(
+    app: App,
+    files: tuple[str, ...],
+    push: bool,
+    pr: bool,
+    dry_run: bool,
+    limit: int | None,
+    broad: bool,
+    reading: "ReadOptions",
+    as_json: bool,
+) -> None:
+    """Store the evidence, and commit each ready rule on its own branch.
+
+    Your checkout, index and HEAD are not touched, and a second run changes nothing. With no FILE,
+    the stored evidence is used, along with a wired assistant's ledger.
+
+    \b
+    Examples:
+      prefpolicy propose audit.csv
+      prefpolicy propose --pr exports/
+    """
+    from prefpolicy.apply.propose import Request, propose, rehearse
+    from prefpolicy.cli.delivery import refresh_outputs
+    from prefpolicy.plan.pull_content import pull_content
+
+    workspace = app.workspace()
+    sources = [app.source(name) for name in files]
+    request = Request(
+        files=sources, reading=reading, broad=broad, limit=limit, push=push or pr, pr=pr
+    )
+    with output.progress() as progress:
+        outcome = (rehearse if dry_run else propose)(workspace, request, progress)
+    if not dry_run:
+        refresh_outputs(workspace)
+    bodies = {
+        name: pull_content(draft, outcome.policy, quote_evidence=workspace.config.quote_evidence)
+        for name, draft in (outcome.plan.drafts if dry_run and pr else {}).items()
+    }
+    if as_json:
+        output.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))
+        return
+    candidates.print_counts(outcome)
+    shown = [each for each in outcome.candidates if each.status in ("ready", "proposed", "held")]
+    candidates.print_candidates(shown, everything=False)
+    _print_changes(outcome)
+    for name, (title, body) in bodies.items():
+        output.echo(f"\n── Pull request for {name} ──\n\n{title}\n\n{body}")
+    if outcome.done and outcome.open and not pr:
+        output.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
+
+
+def _changes_json(outcome: "Outcome", bodies: "dict[str, Content]") -> dict[str, Any]:
+    return {
+        "opened": list(outcome.opened),
+        "updated": outcome.updated,
+        "withdrawn": list(outcome.plan.withdrawn),
+        "dismissed": [each.id for each in outcome.refusals],
+        "pull_requests": [{"id": name, **content._asdict()} for name, content in bodies.items()],
+    }
+
+
+def _print_changes(outcome: "Outcome") -> None:
+    from prefpolicy.plan.change import describe_removal
+    from prefpolicy.plan.proposal import PREFIX
+
+    done = outcome.done
+    lines = [f"Dismissed {each.id}: its pull request was closed." for each in outcome.refusals]
+    for name, draft in outcome.opened.items():
+        lines.append(f"{'Opened' if done else 'Would open'} {PREFIX}{name}")
+        lines += [f"  {describe_removal(each)}" for each in draft.removes]
+    lines += [f"{'Updated' if done else 'Would update'} {PREFIX}{name}" for name in outcome.updated]
+    for name, why in outcome.plan.withdrawn.items():
+        lines.append(f"{'Withdrew' if done else 'Would withdraw'} {PREFIX}{name}: {why}")
+    lines = lines or ["No proposal changed." if done else "No proposal would change."]
+    output.echo("\n".join(["", *lines, *(f"{url}  {name}" for name, url in outcome.urls.items())]))

@@ -1,0 +1,111 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from prefpolicy.cli import cards, output
+from prefpolicy.cli.changes import report_commit
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.options import json_option
+from prefpolicy.errors import PolicyError
+
+if TYPE_CHECKING:
+    from prefpolicy.apply.workspace import Workspace
+    from prefpolicy.evidence.item import Item
+    from prefpolicy.plan.proposal import Proposal
+
+_CHOICES = ("accept", "edit", "dismiss", "skip", "quit")
+
+
+@click.command("review")
+@click.option("--list", "only_list", is_flag=True, help="Only list, also at a terminal.")
+@json_option
+@pass_app
+def command(app: App, only_list: bool, as_json: bool) -> None:
+    """Show the open proposals with their evidence, and decide on each.
+
+    At a terminal it asks, for each one: accept, edit and accept, dismiss or skip.
+    """
+    from prefpolicy.apply.inspecting import stored_items
+    from prefpolicy.apply.state import read_state
+
+    workspace = app.workspace()
+    proposals = sorted(read_state(workspace).proposals.values(), key=_strength, reverse=True)
+    items = stored_items(workspace, (each.rule for each in proposals if each.rule))
+    if as_json:
+        listed = [_json(each, items.get(each.main_file or "", [])) for each in proposals]
+        output.echo_json({"proposals": listed})
+        return
+    asking = output.is_interactive() and not only_list
+    for number, proposal in enumerate(proposals, 1):
+        _print(proposal, items.get(proposal.main_file or "", []), f"{number} of {len(proposals)}")
+        if asking and not _decide(workspace, proposal):
+            return
+        output.echo()
+    if not proposals:
+        output.echo("No proposal is open.")
+        output.hint("`prefpolicy propose FILE` looks for new ones.")
+    elif not asking:
+        output.hint("`prefpolicy accept ID`, or `prefpolicy dismiss ID --reason TEXT`.")
+
+
+def _strength(proposal: "Proposal") -> int:
+    evidence = proposal.added and proposal.added.evidence
+    return evidence.corrections - evidence.exceptions if evidence else 0
+
+
+def _json(proposal: "Proposal", items: "list[Item]") -> dict[str, Any]:
+    return (proposal.rule.as_dict() if proposal.rule else {}) | {
+        "id": proposal.id,
+        "summary": proposal.summary,
+        "branch": proposal.branch,
+        "commit": proposal.tip,
+        "edited": not proposal.ours,
+        "removes": [{"id": rule.id, "why": why} for rule, why in proposal.removes],
+        "items": [cards.item_json(item) for item in items],
+    }
+
+
+def _print(proposal: "Proposal", items: "list[Item]", place: str) -> None:
+    facts = [(why.capitalize(), f"{rule.sentence} ({rule.id})") for rule, why in proposal.removes]
+    if not proposal.added:
+        facts.append(("Why", proposal.change.reason))
+    if not proposal.ours:
+        facts.append(("Note", "A person has edited this branch."))
+    if proposal.rule:
+        facts += cards.facts_of(proposal.rule, items)
+    cards.print_card(f"{proposal.id} ({place})", proposal.summary, facts)
+
+
+def _decide(workspace: "Workspace", proposal: "Proposal") -> bool:
+    """False to stop reviewing."""
+    from prefpolicy.apply.decisions import accept, dismiss
+
+    while True:
+        answer = click.prompt("\n[a]ccept, [e]dit, [d]ismiss, [s]kip or [q]uit", default="s")
+        choice = next(
+            (each for each in _CHOICES if each.startswith(answer.strip().lower() or "s")), ""
+        )
+        try:
+            if choice in ("accept", "edit"):
+                edits = _ask_edits(proposal) if choice == "edit" else {}
+                report_commit(workspace, accept(workspace, proposal.id, **edits))
+            elif choice == "dismiss":
+                reason = click.prompt("Why", default="", show_default=False)
+                output.echo(f"Dismissed {dismiss(workspace, proposal.id, reason).id}.")
+        except PolicyError as error:
+            output.notify(f"Error: {error}")
+            continue
+        if choice:
+            return choice != "quit"
+
+
+def _ask_edits(proposal: "Proposal") -> dict[str, str]:
+    if not proposal.rule:
+        raise PolicyError("This proposal has no text to edit.")
+    output.echo("Enter keeps what is there.")
+    old = {"text": proposal.rule.text, "scope": proposal.rule.scope}
+    new = {
+        name: click.prompt(name.capitalize(), default=value, show_default=name == "scope")
+        for name, value in old.items()
+    }
+    return {name: value for name, value in new.items() if value != old[name]}

@@ -1,0 +1,55 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from prefpolicy.cli import candidates, output
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.options import files_argument, json_option, reading_options
+
+if TYPE_CHECKING:
+    from prefpolicy.read.options import ReadOptions
+
+
+@click.command("scan")
+@files_argument
+@candidates.broad_option
+@click.option("--all", "everything", is_flag=True, help="List every candidate, however many.")
+@reading_options
+@json_option
+@pass_app
+def command(
+    app: App,
+    files: tuple[str, ...],
+    broad: bool,
+    everything: bool,
+    reading: "ReadOptions",
+    as_json: bool,
+) -> None:
+    """Show every candidate rule and its status. Writes nothing.
+
+    FILE is an export, an agent's transcript, a folder of those, or - for standard input. In a
+    policy repository, stored evidence and earlier decisions count too.
+
+    \b
+    Examples:
+      prefpolicy scan audit.csv
+      prefpolicy scan tickets.xlsx --map sender=From --map ignored=archived
+    """
+    from prefpolicy.apply.surveying import scan
+
+    workspace = app.workspace_if_any()
+    if not workspace and not files:
+        raise click.UsageError("Name a file to scan, or - for standard input.")
+    sources = [app.source(name) for name in files]
+    with output.progress() as progress:
+        outcome = scan(workspace, sources, reading, output.notify, progress, broad=broad)
+    if as_json:
+        output.echo_json(candidates.as_json(outcome))
+        return
+    candidates.print_counts(outcome)
+    candidates.print_candidates(outcome.candidates, everything=everything)
+    if any(each.status == "ready" for each in outcome.candidates):
+        first = "" if workspace else "`prefpolicy init` in a repository, then "
+        output.hint(
+            f"{first}`prefpolicy propose` on the same input commits each ready rule on a branch."
+        )

@@ -1,0 +1,37 @@
+import click
+
+from prefpolicy.cli.changes import state_and_report, stating_options
+from prefpolicy.cli.context import App, pass_app
+
+
+@click.command("set")
+@click.argument("key")
+@click.argument("values", metavar="VALUE...", nargs=-1, required=True)
+@stating_options
+@pass_app
+def command(
+    app: App,
+    key: str,
+    values: tuple[str, ...],
+    project: str | None,
+    topics: tuple[str, ...],
+    reason: str,
+    replacing: tuple[str, ...],
+    for_review: bool,
+) -> None:
+    """State a setting, or a new value for one, as one checked commit.
+
+    A number, true or false keeps its type; double quotes within the value make it text. Several
+    values, or [a, b], make a list. A key that ends in always or never gains an item each time. Put
+    -- before a value that starts with a dash.
+
+    \b
+    Examples:
+      prefpolicy set writing.chapter_length 4000-5000
+      prefpolicy set writing.never "adverbs in dialogue tags" --project novel
+    """
+    from prefpolicy.plan.stated import stated_settings, typed_value
+    from prefpolicy.policy.rule import GLOBAL
+
+    rules = stated_settings(key.strip(), typed_value(values), project or GLOBAL, topics)
+    state_and_report(app.workspace(), rules, reason, replacing, for_review)

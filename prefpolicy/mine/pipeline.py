@@ -1,0 +1,96 @@
+"""Run every miner, and let each correction support one candidate."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from prefpolicy.evidence.item import Evidence, Item
+from prefpolicy.language.meaning import Meaning
+from prefpolicy.mine.calls.miner import mine_calls
+from prefpolicy.mine.candidate import Candidate, Precedent, scope_of
+from prefpolicy.mine.hours import mine_hours
+from prefpolicy.mine.revisions.miner import mine_revisions
+from prefpolicy.mine.triage.miner import mine_triage
+from prefpolicy.mine.words.feedback import mine_feedback
+from prefpolicy.mine.words.remarks import mine_remarks
+from prefpolicy.policy.match import Match
+from prefpolicy.policy.rule import GLOBAL
+
+_ABOUT_CALLS = ("reject", "edit")
+
+
+def mine(
+    evidence: Evidence,
+    precedents: Sequence[Precedent],
+    meaning: Meaning,
+    *,
+    broad: bool = False,
+    timezone: str | None = None,
+) -> list[Candidate]:
+    remarks = mine_remarks(evidence, [_in_words(each) for each in precedents], meaning)
+    return [
+        *mine_triage(evidence, _widened(precedents, evidence), broad=broad),
+        *_one_for_both(mine_calls(evidence), remarks),
+        *mine_feedback(evidence, precedents, meaning),
+        *mine_revisions(evidence),
+        *(mine_hours(evidence, timezone) if timezone else ()),
+    ]
+
+
+def _in_words(precedent: Precedent) -> Precedent:
+    """A rule about calls also speaks for remarks that say what its text says."""
+    if precedent.rule.action not in _ABOUT_CALLS:
+        return precedent
+    return replace(precedent, rule=replace(precedent.rule, action=None, match=Match()))
+
+
+def _widened(precedents: Sequence[Precedent], evidence: Evidence) -> list[Precedent]:
+    """A proposal for one project becomes global when other projects correct the same way."""
+
+    def decided(item: Item) -> bool:
+        others = (each for each in precedents if not each.untouched and each.covers(item.project))
+        return any(each.rule.match.applies_to(item) for each in others)
+
+    def widened(precedent: Precedent) -> Precedent:
+        rule = precedent.rule
+        if not precedent.untouched or rule.scope == GLOBAL or not rule.evidence:
+            return precedent
+        agreeing = [
+            item
+            for item in evidence.corrected
+            if item.outcome == rule.action and rule.match.applies_to(item) and not decided(item)
+        ]
+        outgrown = scope_of(agreeing) == GLOBAL and any(
+            precedent.covers(i.project) for i in agreeing
+        )
+        return replace(precedent, rule=replace(rule, scope=GLOBAL)) if outgrown else precedent
+
+    return [widened(each) for each in precedents]
+
+
+def _one_for_both(calls: Sequence[Candidate], remarks: Sequence[Candidate]) -> Iterator[Candidate]:
+    """A rejection with a reason is seen by two miners: once as a call, and once as words."""
+    said = dict(enumerate(remarks))
+    place = {item.id: at for at, remark in said.items() for item in remark.support}
+    for call in calls:
+        shared = Counter(place[item.id] for item in call.support if place.get(item.id) in said)
+        most = [at for at, count in shared.items() if count * 2 > len(call.support)]
+        at = next((at for at in most if said[at].status == "ready"), None)
+        inside = [at for at, count in shared.items() if count * 2 > len(said[at].support)]
+        if at is not None and (call.status != "ready" or call.rule.action == "reject"):
+            if call.status == "ready" and at in inside:
+                # The person's own words, with the conditions that make them enforceable.
+                rule = replace(said[at].rule, action=call.rule.action, match=call.rule.match)
+                said[at] = replace(
+                    said[at],
+                    rule=rule,
+                    exceptions=call.exceptions,
+                    counterexamples=call.counterexamples,
+                )
+            continue
+        if call.status == "ready":
+            for each in inside:
+                if said[each].status != "ready" or each == at:
+                    del said[each]
+        yield call
+    yield from said.values()

@@ -1,0 +1,51 @@
+"""The one commit that accepts a proposal on today's base."""
+
+from collections.abc import Collection
+
+from prefpolicy.errors import PolicyError
+from prefpolicy.plan.change import Change, addition
+from prefpolicy.plan.drafts import carried_over
+from prefpolicy.plan.proposal import Proposal
+from prefpolicy.plan.slots import NoRoom, Slots
+from prefpolicy.plan.stated import checked
+from prefpolicy.policy.conflict import same_scope
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rulefile import edit_rule
+
+
+def acceptance(
+    proposal: Proposal, policy: Policy, others: Collection[Proposal], **edits: str
+) -> Change:
+    """`edits` are fields that the person sets as they accept. `others` keep their reservations."""
+    name = proposal.main_file
+    if name is None or not proposal.only_rules:
+        raise PolicyError(
+            f"{proposal.branch} changes more than rule files, so nothing was changed. "
+            f"Review it, then run `git merge {proposal.branch}`."
+        )
+    sources = carried_over(proposal, policy)
+    if name not in sources:
+        raise PolicyError(f"{name} has changed on the base, so {proposal.id} no longer applies.")
+    if edits:
+        if not proposal.rule:
+            raise PolicyError(f"{proposal.id} has no readable rule to edit. Accept it as it is.")
+        sources[name] = edit_rule(str(sources[name]), **edits)
+        checked(name, str(sources[name]))
+    source = sources[name]
+    rule = policy.parse(name, source)[0] if source and proposal.added else None
+    extra = set(sources) - {name, *(gone.id for gone, _ in proposal.removes)}
+    if not rule or not source or extra:
+        return Change(proposal.change.message, sources)
+
+    slots = Slots(policy)
+    slots.spoken_for.update(name for other in others for name in other.before)
+    replaces = [
+        gone.id for gone, why in proposal.removes if why == "replaces" and same_scope(gone, rule)
+    ]
+    evicted = [gone.id for gone, why in proposal.removes if why == "evicts"]
+    try:
+        removes = slots.take(rule, replaces, evicted, as_reviewed=True)
+    except NoRoom as full:
+        raise PolicyError(f"{proposal.id} was not accepted: {full}.") from None
+    unchanged = not edits and {gone.id for gone, _ in removes} == set(proposal.before)
+    return proposal.change if proposal.ours and unchanged else addition(rule, source, removes)

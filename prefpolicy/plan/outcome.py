@@ -1,0 +1,61 @@
+"""What a run did or would do, for the log and for whoever ran it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from prefpolicy.mine.candidate import Candidate
+from prefpolicy.plan.drafts import Draft
+from prefpolicy.plan.proposal import Proposal
+from prefpolicy.plan.run import Plan
+from prefpolicy.plan.run_log import counts_line, topic_of
+from prefpolicy.policy.dismissal import Dismissal
+from prefpolicy.policy.policy import Policy
+
+
+@dataclass(frozen=True)
+class Outcome:
+    rows: int
+    corrections: int
+    plan: Plan
+    policy: Policy = field(default_factory=Policy)
+    #: The proposals that were open when the run began.
+    before: Mapping[str, Proposal] = field(default_factory=dict)
+    #: Whether the plan was carried out.
+    done: bool = False
+    #: Pull requests that a person had closed since the last run.
+    refusals: Sequence[Dismissal] = ()
+    urls: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def opened(self) -> dict[str, Draft]:
+        return {name: draft for name, draft in self.plan.drafts.items() if name not in self.before}
+
+    @property
+    def updated(self) -> list[str]:
+        old = self.before
+        drafts = self.plan.drafts.items()
+        return [name for name, draft in drafts if name in old and old[name].change != draft.change]
+
+    @cached_property
+    def open(self) -> set[str]:
+        """The ids that have a branch now."""
+        if not self.done:
+            return set(self.before)
+        return {*self.before, *self.opened} - set(self.plan.withdrawn)
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        return [
+            replace(each, status="proposed") if self.done and each.rule.id in self.opened else each
+            for each in self.plan.candidates
+        ]
+
+    def log_lines(self, new_corrections: int) -> list[str]:
+        return [
+            counts_line(new_corrections, self.plan.candidates),
+            *(f"proposed: {topic_of(draft.summary)}" for draft in self.opened.values()),
+            *(f"updated: {name}" for name in self.updated),
+            *(f"withdrew: {name} ({why})" for name, why in self.plan.withdrawn.items()),
+            *(f"dismissed: {each.id} (its pull request was closed)" for each in self.refusals),
+        ]

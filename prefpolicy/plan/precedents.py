@@ -1,0 +1,110 @@
+"""Which earlier rule already speaks for a candidate, and which stands against it."""
+
+import re
+from collections.abc import Sequence
+from typing import Self
+
+from prefpolicy.language.meaning import Meaning
+from prefpolicy.mine.candidate import Candidate, Precedent
+from prefpolicy.policy.conflict import clash, compare, same_scope, statement, topics_of
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import GLOBAL, Rule
+
+_STANDINGS = ("known", "proposed", "dismissed", "dropped")
+#: How a person's own sentence names each action.
+_CUES = {
+    "ignore": r"(?<!never )(?<!not )(?<!n't )\b(?:ignor|skip|mute|hide)"
+    r"|(?:\bno|\bnot|never|n't) (?:create|make|surface|show|rows?|tasks?)\b",
+    "priority:high": r"\b(?:high|urgent|important)",
+    "priority:medium": r"\b(?:medium|normal)\b",
+    "priority:low": r"\blow\b",
+}
+
+
+def cited_by(rule: Rule) -> frozenset[str]:
+    return frozenset(rule.evidence.ids if rule.evidence else ())
+
+
+class Precedents:
+    def __init__(self, precedents: Sequence[Precedent], meaning: Meaning) -> None:
+        self._all = sorted(precedents, key=lambda each: _STANDINGS.index(each.status))
+        self._by_id = {each.rule.id: each for each in self._all}
+        self._meaning = meaning
+
+    def without(self, precedent: Precedent) -> Self:
+        return type(self)([each for each in self._all if each is not precedent], self._meaning)
+
+    def speaking_for(self, candidate: Candidate) -> Precedent | None:
+        """The precedent of highest standing that says what the candidate says."""
+        rule = candidate.rule
+        own = self._by_id.get(rule.id)
+        if candidate.status == "watching" or (own and own.status == "known"):
+            return own
+        near = [each for each in self._all if each is own or _reaches(each, rule)]
+        cited = {item.id for item in candidate.support}
+        for each in near:
+            if each is own or _says(each.rule, rule) or _same_rejections(each.rule, rule, cited):
+                return each
+        return self._in_other_words(rule, near)
+
+    def objection(self, rule: Rule) -> str:
+        """Why `rule` cannot be proposed beside the stated and the open rules; empty if it can."""
+        for each in self._all:
+            other = each.rule
+            if other.id == rule.id or not _reaches(each, rule):
+                continue
+            opposed = compare(rule, other) == "contradiction" and (other.topics or not rule.topics)
+            if each.status == "known" and not other.learned and opposed:
+                return f"contradicts {other.id}, which a person stated"
+            if each.status == "known" and _names_its_subject(other, rule):
+                return f"{other.id} already says something else about this sender"
+            if each.status == "proposed" and opposed and rule.id not in self._by_id:
+                return f"contradicts the open proposal {other.id}"
+        return ""
+
+    def rival(self, rule: Rule) -> Rule | None:
+        """The active learned rule that says the opposite in the same scope."""
+        active = (each.rule for each in self._all if each.status == "known" and each.rule.learned)
+        return next((other for other in active if clash(rule, other) == "contradiction"), None)
+
+    def _in_other_words(self, rule: Rule, near: Sequence[Precedent]) -> Precedent | None:
+        """Rules about senders differ by an address, which is no question for a model."""
+        worded = [each for each in near if not each.rule.match and _is_sentence(each.rule)]
+        if rule.action in _CUES or not _is_sentence(rule) or not worded:
+            return None
+        [row] = self._meaning.relate([statement(rule)], [statement(each.rule) for each in worded])
+        pairs = zip(worded, row, strict=True)
+        return next((each for each, relation in pairs if relation.kind == "duplicate"), None)
+
+
+def _is_sentence(rule: Rule) -> bool:
+    return not rule.is_setting or rule.is_list_item
+
+
+def _reaches(precedent: Precedent, rule: Rule) -> bool:
+    """Whether the precedent applies somewhere that `rule` would."""
+    other = precedent.rule
+    in_scope = GLOBAL in (other.scope, rule.scope) or same_scope(rule, other)
+    return in_scope and (not other.topics or bool(topics_of(rule) & topics_of(other)))
+
+
+def _says(other: Rule, rule: Rule) -> bool:
+    if _names_its_subject(other, rule) and re.search(_CUES[str(rule.action)], fold(other.text)):
+        return True
+    return compare(rule, other) == "duplicate"
+
+
+def _names_its_subject(other: Rule, rule: Rule) -> bool:
+    """Whether `other`, a sentence with no conditions, names the address that `rule` is about."""
+    if other.match or rule.action not in _CUES:
+        return False
+    name = rule.match.sender if "@" in rule.match.sender else rule.match.domain
+    edge = r"(?<![\w.+-])(?<!\w@)"
+    return bool(
+        name and re.search(rf"{edge}{re.escape(fold(name))}(?![\w-]|\.\w)", fold(other.text))
+    )
+
+
+def _same_rejections(other: Rule, rule: Rule, ids: set[str]) -> bool:
+    """Refused evidence does not come back under another grouping."""
+    return rule.action == "reject" and len(ids & cited_by(other)) * 2 > len(ids)

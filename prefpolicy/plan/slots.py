@@ -1,0 +1,80 @@
+"""Room under the cap. Each proposal gets a slot of its own, so any of them merge in any order."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from prefpolicy.plan.change import Removal
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.precedence import by_weight, cap_of, pool_of
+from prefpolicy.policy.rule import Rule
+
+
+class NoRoom(Exception):
+    """The scope is full, and nothing in it may be evicted."""
+
+    def __init__(self, rule: Rule) -> None:
+        noun = "settings" if rule.is_setting else "rules"
+        super().__init__(
+            f"the {rule.scope} scope is at its cap of {cap_of(rule)} {noun}, and none can be "
+            "evicted; make room with `prefpolicy forget ID`"
+        )
+
+
+class Slots:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._used = Counter(map(pool_of, policy.rules))
+        #: Active entries that some proposal removes or changes.
+        self.claimed: set[str] = set()
+        #: Active entries that are evicted only when there is no other.
+        self.spoken_for: set[str] = set()
+
+    def has_room(self, rule: Rule) -> bool:
+        return self._used[pool_of(rule)] < cap_of(rule)
+
+    def excess(self, passed_over: Collection[str] = ()) -> list[Rule]:
+        """The lightest entries of each scope that is over its cap: those that no agent reads."""
+        over = Counter(map(pool_of, self._policy.rules))
+        found = []
+        for rule in reversed(by_weight(self._policy.rules)):
+            if over[pool_of(rule)] > cap_of(rule) and rule.id not in passed_over:
+                over[pool_of(rule)] -= 1
+                found.append(rule)
+        return found
+
+    def hold(self, added: Rule | None, removed: Collection[str]) -> None:
+        """Account for a change that cannot be adjusted."""
+        active = [self._policy.by_id[name] for name in removed if name in self._policy.by_id]
+        if added and not any(self._frees_for(added, rule) for rule in active):
+            self._used[pool_of(added)] += 1
+        self.claimed.update(removed)
+
+    def take(
+        self,
+        rule: Rule,
+        replaces: Sequence[str] = (),
+        evicted: Sequence[str] = (),
+        *,
+        as_reviewed: bool = False,
+    ) -> list[Removal]:
+        """What must go for `rule` to come. It keeps `evicted`, its earlier choice, if it can.
+
+        With `as_reviewed` that choice stands even where there is room, which others have reserved.
+        """
+        active = self._policy.by_id
+        removes = [Removal(active[name], "replaces") for name in replaces if name in active]
+        learned = [each for each in reversed(self._policy.rules) if each.learned]
+        oldest_first = [each for each in learned if self._frees_for(rule, each)]
+        fits = self.has_room(rule) or any(self._frees_for(rule, gone) for gone, _ in removes)
+        if not fits or (as_reviewed and any(each.id in evicted for each in oldest_first)):
+            if not oldest_first:
+                raise NoRoom(rule)
+            victim = min(
+                oldest_first, key=lambda each: (each.id not in evicted, each.id in self.spoken_for)
+            )
+            removes.append(Removal(victim, "evicts"))
+        self.hold(rule, [gone.id for gone, _ in removes])
+        return removes
+
+    def _frees_for(self, rule: Rule, gone: Rule) -> bool:
+        return pool_of(gone) == pool_of(rule) and gone.id not in self.claimed

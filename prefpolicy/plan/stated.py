@@ -1,0 +1,145 @@
+"""The commit for a preference that a person states outright."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.plan.change import addition, rewrite
+from prefpolicy.plan.drafts import Draft
+from prefpolicy.plan.slots import NoRoom, Slots
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.conflict import clash, same_scope, topics_of
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import Rule, Scalar, Value, is_list_key, make_id, show_value
+from prefpolicy.policy.rulefile import dump_rule, edit_rule
+
+
+class Contradiction(PolicyError):
+    """Two stated entries disagree, and only a person can say which stands."""
+
+    def __init__(self, new: Rule, old: Rule) -> None:
+        self.new, self.old = new, old
+        super().__init__(
+            f'"{new.sentence}" contradicts {old.id}, which says "{old.sentence}". Nothing was '
+            f"changed. To put the new one in its place, add --replace {old.id}"
+        )
+
+
+def stated_rule(text: str, scope: str, topics: Sequence[str]) -> Rule:
+    text = " ".join(text.split())
+    rule_id = make_id(text, "stated", fold(text), fold(scope), sorted(map(fold, topics)))
+    return Rule(id=rule_id, text=text, scope=scope, topics=tuple(topics))
+
+
+def stated_settings(key: str, value: Value, scope: str, topics: Sequence[str]) -> list[Rule]:
+    """One entry, or one for each item under a key that ends in `always` or `never`."""
+
+    def setting(value: Value, *item: str) -> Rule:
+        identity = ("setting", fold(key), *map(fold, item), fold(scope), sorted(map(fold, topics)))
+        rule_id = make_id(" ".join([key, *item]), *identity)
+        return Rule(id=rule_id, key=key, value=value, scope=scope, topics=tuple(topics))
+
+    if not is_list_key(key):
+        return [setting(value)]
+    return [
+        setting(each, show_value(each)) for each in (value if isinstance(value, list) else [value])
+    ]
+
+
+def typed_value(words: Sequence[str]) -> Value:
+    """What was typed, as a number, a boolean or a list only where that loses nothing."""
+    if len(words) > 1:
+        return [_scalar(word) for word in words]
+    if re.fullmatch(r"\[.*\]", words[0].strip()):
+        try:
+            items = yamlio.load(words[0])
+        except yamlio.YamlError:
+            return words[0]
+        if all(isinstance(each, str | int | float) for each in items):
+            return list(items)
+    return _scalar(words[0])
+
+
+def _scalar(word: str) -> Scalar:
+    try:
+        value = json.loads(word, parse_constant=lambda _: None)
+    except (ValueError, RecursionError):
+        return word
+    exact = isinstance(value, int | float) and json.dumps(value) == word
+    return value if exact or isinstance(value, str) else word
+
+
+def checked(rule_id: str, source: str) -> Rule:
+    """The rule in a file that was made from a person's arguments."""
+    rule, problems = Policy().parse(rule_id, source)
+    if rule is None:
+        raise InputError(" ".join(f"[{each.code}] {each.message}" for each in problems))
+    return rule
+
+
+def statement_of(
+    rule: Rule,
+    policy: Policy,
+    *,
+    reason: str = "",
+    replacing: Collection[str] = (),
+    spoken_for: Collection[str] = (),
+) -> Draft | None:
+    """None if the policy has it. A learned entry gives way; a stated one needs `replacing`."""
+    checked(rule.id, dump_rule(rule))
+    if old := _earlier_version(rule, policy):
+        return _new_version(rule, old, policy, reason)
+    replaces = list(replacing)
+    for other in policy.rules:
+        found = None if other.id in replaces else clash(rule, other)
+        if found == "duplicate" and rule.is_setting:
+            return None
+        if found == "duplicate":
+            raise PolicyError(f'This is a duplicate of {other.id}, which says "{other.sentence}".')
+        if found and not other.learned:
+            raise Contradiction(rule, other)
+        if found:
+            replaces.append(other.id)
+    while rule.id in policy.sources:  # That file has been reworded since.
+        rule = replace(rule, id=make_id(rule.sentence, rule.id))
+    return making_room(rule, policy, replaces, spoken_for, reason)
+
+
+def making_room(
+    rule: Rule,
+    policy: Policy,
+    replaces: Sequence[str],
+    spoken_for: Collection[str],
+    reason: str = "",
+) -> Draft:
+    """The addition of `rule`, with an eviction if its scope is full."""
+    slots = Slots(policy)
+    slots.spoken_for.update(spoken_for)
+    try:
+        removes = slots.take(rule, replaces)
+    except NoRoom as full:
+        raise PolicyError(f"Nothing was added: {full}.") from None
+    return Draft(rule.id, addition(rule, dump_rule(rule), removes, reason), rule, removes)
+
+
+def _earlier_version(rule: Rule, policy: Policy) -> Rule | None:
+    if rule.key is None or rule.is_list_item:
+        return None
+    same_key = (other for other in policy.rules if fold(other.key or "") == fold(rule.key))
+    return next(
+        (o for o in same_key if same_scope(o, rule) and topics_of(o) == topics_of(rule)), None
+    )
+
+
+def _new_version(rule: Rule, old: Rule, policy: Policy, reason: str) -> Draft | None:
+    if json.dumps(old.value) == json.dumps(rule.value) and not old.learned:
+        return None
+    fields = {"date": rule.date, "value": rule.value, "text": None, "basis": None, "evidence": None}
+    source = edit_rule(policy.sources[old.id], **fields)
+    new = checked(old.id, source)
+    why = reason or f"Stated by a person. It was {show_value(old.value)}."
+    proposal_id = make_id(f"set {new.sentence}", old.id, rule.value)
+    return Draft(proposal_id, rewrite("Change setting", new, source, why), new)

@@ -1,0 +1,136 @@
+"""Every candidate with its status, given what has been decided before."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from prefpolicy.evidence.item import Evidence, Item, count_units
+from prefpolicy.language.meaning import Meaning
+from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent, scope_of
+from prefpolicy.mine.pipeline import mine
+from prefpolicy.plan.precedents import Precedents, cited_by
+from prefpolicy.policy.rule import Rule, make_id
+
+_ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
+
+
+def survey(
+    evidence: Evidence,
+    precedents: Sequence[Precedent],
+    meaning: Meaning,
+    *,
+    broad: bool = False,
+    timezone: str | None = None,
+    dismissed: Collection[str] = (),
+) -> list[Candidate]:
+    """Strongest first within each status. `dismissed` are ids that need have no precedent."""
+    past = Precedents(precedents, meaning)
+    settled: dict[str, Candidate] = {}
+    for mined in mine(evidence, precedents, meaning, broad=broad, timezone=timezone):
+        for candidate in _settle(mined, past):
+            name = candidate.rule.id
+            if name in dismissed and candidate.status != "known":
+                candidate = replace(candidate, status="dismissed", replaces="")
+            settled[name] = _joined(settled[name], candidate) if name in settled else candidate
+    return in_order(settled.values())
+
+
+def in_order(candidates: Collection[Candidate]) -> list[Candidate]:
+    def strength(each: Candidate) -> tuple[int, bool, int, str]:
+        net = each.count - (each.exceptions or 0)
+        return _ORDER.index(each.status), each.rule.learned, -net, each.rule.id
+
+    return sorted(candidates, key=strength)
+
+
+def _settle(candidate: Candidate, past: Precedents) -> Iterator[Candidate]:
+    precedent = past.speaking_for(candidate)
+    if not precedent:
+        yield _judged(candidate, past)
+        return
+    elsewhere = tuple(item for item in candidate.support if not precedent.covers(item.project))
+    if (
+        not precedent.untouched
+        and candidate.status == "ready"
+        and count_units(elsewhere) >= THRESHOLD
+    ):
+        # The decision was for one project, and other projects have made their own case.
+        scope, label = scope_of(elsewhere), candidate.rule.id.rpartition("-")[0]
+        rule = replace(
+            candidate.rule, id=make_id(label, precedent.rule.id, "elsewhere"), scope=scope
+        )
+        yield from _settle(
+            replace(candidate, rule=rule, support=elsewhere), past.without(precedent)
+        )
+        here = tuple(item for item in candidate.support if precedent.covers(item.project))
+        candidate = replace(candidate, support=here)
+    if candidate.support or precedent.status == "proposed":
+        yield _under(precedent, candidate, past)
+
+
+def _under(precedent: Precedent, candidate: Candidate, past: Precedents) -> Candidate:
+    rule, day = precedent.rule, precedent.since[:10]
+    if precedent.status == "proposed":
+        today = _judged(candidate, past)
+        doubt = "" if today.status == "ready" else today.reason or "too few corrections are left"
+        if precedent.untouched and rule.evidence:
+            rule = _following(rule, candidate.rule)
+        return replace(today, rule=rule, status="proposed", doubt=doubt)
+    if precedent.status == "dropped" and candidate.status == "ready":
+        newer = count_units(_after(candidate.support, rule, precedent.since))
+        if newer >= THRESHOLD:
+            basis = rule.basis if rule.learned else "observed"
+            rule = replace(rule, basis=basis, enforced=False)
+            reason = f"{newer} new corrections since it was dropped on {day}"
+            return _judged(replace(candidate, rule=rule, reason=reason), past)
+    reason = {
+        "known": f"active since {day}",
+        "dismissed": precedent.reason or f"dismissed on {day}",
+        "dropped": f"dropped on {day}; it returns after {THRESHOLD} later corrections",
+    }[precedent.status]
+    return replace(candidate, rule=rule, status=precedent.status, reason=reason, replaces="")
+
+
+def _following(proposed: Rule, mined: Rule) -> Rule:
+    """An open proposal keeps its id and date. Only its own miner may refine the rest."""
+    same = mined.id == proposed.id and (mined.match or not proposed.match)
+    return (
+        replace(mined, date=proposed.date, enforced=proposed.enforced)
+        if same
+        else replace(proposed, scope=mined.scope)
+    )
+
+
+def _judged(candidate: Candidate, past: Precedents) -> Candidate:
+    """A ready candidate may not go against a stated rule, nor lightly against a learned one."""
+    if candidate.status != "ready" or candidate.replaces:
+        return candidate
+    if objection := past.objection(candidate.rule):
+        return replace(candidate, status="held", reason=objection)
+    rival = past.rival(candidate.rule)
+    if not rival:
+        return candidate
+    learned_until = (rival.evidence and rival.evidence.last) or rival.date
+    newer = [
+        item
+        for item in candidate.support
+        if item.id not in cited_by(rival) and (not item.ts or item.ts >= learned_until.isoformat())
+    ]
+    if candidate.rule.learned and count_units(newer) < THRESHOLD:
+        reason = f"contradicts {rival.id}, and fewer than {THRESHOLD} corrections are newer"
+        return replace(candidate, status="held", reason=reason)
+    return replace(candidate, replaces=rival.id, reason=f"replaces {rival.id}")
+
+
+def _after(items: Sequence[Item], rule: Rule, moment: str) -> list[Item]:
+    cited = cited_by(rule)
+    return [item for item in items if item.ts[:19] > moment[:19] and item.id not in cited]
+
+
+def _joined(one: Candidate, other: Candidate) -> Candidate:
+    """Two miners' candidates for one rule."""
+    lead = min(
+        one, other, key=lambda each: (_ORDER.index(each.status), bool(each.doubt), -each.count)
+    )
+    items = {item.id: item for item in (*one.support, *other.support)}
+    support = sorted(items.values(), key=lambda item: (item.ts[:-1], item.id))
+    return replace(lead, support=tuple(support))

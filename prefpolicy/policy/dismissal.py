@@ -1,0 +1,46 @@
+"""`dismissed/<id>.yaml` in the journal: the refused rule's own fields, and the refusal."""
+
+from dataclasses import dataclass, replace
+
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rulefile import dump_rule
+from prefpolicy.text.safe import shorten
+from prefpolicy.text.secrets import redact
+
+MAX_REASON = 500
+_FIELDS = {"when": "dismissed_at", "by": "dismissed_by", "reason": "reason", "url": "url"}
+
+
+@dataclass(frozen=True)
+class Dismissal:
+    id: str
+    #: None when the proposal added no rule, or its branch could not be read.
+    rule: Rule | None = None
+    when: str = ""
+    by: str = ""
+    reason: str = ""
+    #: The pull request that was closed, if that is how it was refused.
+    url: str = ""
+
+
+def dump_dismissal(dismissal: Dismissal) -> str:
+    said = {
+        key: shorten(redact(getattr(dismissal, name)), MAX_REASON) for name, key in _FIELDS.items()
+    }
+    refusal = yamlio.dump({key: text for key, text in said.items() if text})
+    return refusal + (dump_rule(replace(dismissal.rule, extra={})) if dismissal.rule else "")
+
+
+def parse_dismissal(proposal_id: str, source: str) -> Dismissal:
+    """A file that cannot be read still dismisses its id."""
+    try:
+        document = yamlio.load(source)
+    except yamlio.YamlError:
+        document = None
+    if not isinstance(document, dict):
+        return Dismissal(proposal_id)
+    said = {name: str(document.get(key) or "") for name, key in _FIELDS.items()}
+    rule = Policy().parse(proposal_id, source)[0]
+    return Dismissal(proposal_id, rule and replace(rule, extra={}), **said)
