@@ -1,8 +1,7 @@
-"""Gather a whole policy for `export`, and put back the parts of one that are not rules."""
-
-from collections.abc import Mapping
+"""Gather a whole policy for `export`, and check the dismissals that one brings back."""
 
 from prefpolicy.apply.deliver import readable_rules
+from prefpolicy.apply.journal import Journal
 from prefpolicy.apply.workspace import Workspace
 from prefpolicy.errors import InputError
 from prefpolicy.formats.bundle import Bundle
@@ -13,8 +12,6 @@ from prefpolicy.policy.text_checks import check_text
 
 def export(workspace: Workspace) -> Bundle:
     """The base's config and entries, of every scope, and the journal's dismissals."""
-    from prefpolicy.apply.journal import Journal
-
     sources = workspace.policy().sources
     rules = {rule.id: sources[rule.id] for rule in readable_rules(workspace)}
     return Bundle(committed_config(workspace), rules, Journal(workspace).dismissed_files())
@@ -27,8 +24,6 @@ def committed_config(workspace: Workspace) -> str:
 
 def new_dismissals(workspace: Workspace, bundle: Bundle, name: str) -> dict[str, str]:
     """The export's dismissals that the journal lacks, checked before anything is committed."""
-    from prefpolicy.apply.journal import Journal
-
     known = Journal(workspace).dismissed_files()
     new = {rule_id: text for rule_id, text in bundle.dismissed.items() if rule_id not in known}
     for rule_id, text in new.items():
@@ -36,10 +31,3 @@ def new_dismissals(workspace: Workspace, bundle: Bundle, name: str) -> dict[str,
         for problem in check_text(text, name):
             raise InputError(f"{name}, dismissal {rule_id}: {problem.message}")
     return new
-
-
-def restore_dismissals(workspace: Workspace, files: Mapping[str, str]) -> None:
-    from prefpolicy.apply.journal import Journal
-
-    if files:
-        Journal(workspace).restore(files)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from prefpolicy.apply import deliver
 from prefpolicy.apply.commits import commit_to_base
-from prefpolicy.apply.exports import committed_config, new_dismissals, restore_dismissals
+from prefpolicy.apply.exports import committed_config, new_dismissals
+from prefpolicy.apply.journal import Journal
 from prefpolicy.apply.outputs.disk import absolute, cause, decode, read_saved, real
 from prefpolicy.apply.outputs.record import Output, Written
 from prefpolicy.apply.workspace import Workspace
@@ -70,7 +71,7 @@ class _Import:
         changes = plan.changes()
         if not self.dry_run:
             commit_to_base(self.workspace, changes)
-            restore_dismissals(self.workspace, dismissed)
+            Journal(self.workspace).restore(dismissed)
         plan.result.dismissed = list(dismissed)
         return plan.result
 

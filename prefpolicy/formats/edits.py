@@ -28,11 +28,16 @@ def starting_point(part: Part, versions: Sequence[Sequence[Entry]]) -> Sequence[
 
 
 def edits_between(before: Sequence[Entry], after: Sequence[Entry]) -> Edits:
-    dates, found = {entry.identity: entry.date for entry in before}, identities(after)
+    known, found = identities(before), identities(after)
+    dated = {(entry.identity, entry.date) for entry in before}
     return Edits(
-        added=[entry for entry in after if entry.identity not in dates],
+        added=[entry for entry in after if entry.identity not in known],
         removed=[entry for entry in before if entry.identity not in found],
-        redated=[e for e in after if not e.key and dates.get(e.identity, e.date) != e.date],
+        redated=[
+            e
+            for e in after
+            if not e.key and e.identity in known and (e.identity, e.date) not in dated
+        ],
     )
 
 

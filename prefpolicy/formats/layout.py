@@ -1,11 +1,14 @@
 """What every output format can do: show a rule, find its part of a file, and replace that part."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from prefpolicy.policy.rule import Rule
 
+_SETTING = re.compile(r"([^\s:][^:]*): (.+?)(?: — (.+))?")
+_DOTTED_KEY = re.compile(r"[a-z]\w*(\.[a-z][\w-]*)+")
+_HOST_OR_FILE = re.compile(r"\.(\w\w|com|org|net|edu|gov|dev|app|json|toml|ya?ml|txt|example)$")
 _TOPICS = re.compile(r" \(only for: ([^()]+)\)$")
 
 
@@ -72,6 +75,19 @@ def by_section(rules: Sequence[Rule]) -> list[Rule]:
 def in_words(rule: Rule) -> str:
     """The rule's sentence, with the topics that it is limited to."""
     return f"{rule.sentence} (only for: {', '.join(rule.topics)})" if rule.topics else rule.sentence
+
+
+def split_setting(words: str, known: Container[str] = ()) -> tuple[str, str, str] | None:
+    """The key, the value and the note of a setting's sentence; None for any other sentence.
+
+    A key without a dot looks like the start of a sentence, so it must be among the `known`.
+    """
+    found = _SETTING.fullmatch(words)
+    if not found:
+        return None
+    key, value, note = found.groups("")
+    dotted = _DOTTED_KEY.fullmatch(key) and not _HOST_OR_FILE.search(key)
+    return (key, value, note) if dotted or key in known or key in ("always", "never") else None
 
 
 def split_topics(words: str) -> tuple[str, tuple[str, ...]]:

@@ -127,3 +127,8 @@ def test_one_refusal_imports_nothing(repo, text, code, advice):
 
 def test_a_missing_file_exits_2(repo):
     assert "there is no such file" in repo.run("import", "gone.md", code=2).stderr
+
+
+def test_an_id_that_cannot_be_encoded_is_refused(repo):
+    text = json.dumps({"rules": [{"id": "\ud800", "text": "Be brief."}]})
+    assert "cannot name a file" in repo.run("import", "-", stdin=text, code=2).stderr

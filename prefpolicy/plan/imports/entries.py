@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from prefpolicy.errors import InputError
 from prefpolicy.formats.inert import unescape
 from prefpolicy.formats.keyed import RULE_KEY, RULES
-from prefpolicy.formats.layout import Entry, split_topics
+from prefpolicy.formats.layout import Entry, split_setting, split_topics
 from prefpolicy.policy.fields import FIELDS, FieldError
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, Rule, Value, is_list_key, make_id, show_value
@@ -18,9 +18,6 @@ from prefpolicy.policy.rulefile import dump_rule, edit_rule, parse_rule
 from prefpolicy.text.safe import one_line, printable, shorten
 from prefpolicy.text.secrets import redact
 
-_SETTING = re.compile(r"([^\s:][^:]*): (.+?)(?: — (.+))?")
-_DOTTED_KEY = re.compile(r"[a-z]\w*(\.[a-z][\w-]*)+")
-_HOST_OR_FILE = re.compile(r"\.(\w\w|com|org|net|edu|gov|dev|app|json|toml|ya?ml|txt|example)$")
 _LOOSE_DATE = re.compile(r"[*_(\[]{0,3}(\d{4}-\d\d-\d\d)[*_)\]:]{0,4} (?:[-–—] )?(.+)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]|$)")
 _MONTH_NAMES = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%Y%m%d")
@@ -97,6 +94,8 @@ class Reader:
     def _whole(self, given: dict[str, Any], place: str) -> Incoming:
         rule_id = str(given.pop("id", None) or "")
         place = f"{place}, rule {shorten(redact(rule_id or str(given.get('text'))), 60)}"
+        if rule_id:
+            require_safe_id(rule_id, place)
         known = {name: given[name] for name in FIELDS if given.get(name) not in (None, "", {})}
         extra = {name: value for name, value in given.items() if name not in FIELDS}
         rule = _rule(known, place)
@@ -119,16 +118,12 @@ class Reader:
 
     def _worded(self, text: str) -> dict[str, Any]:
         words, topics = split_topics(unescape(text))
-        found = _SETTING.fullmatch(words)
-        if not found or not self._is_key(found[1]):
+        setting = split_setting(words, self.settings)
+        if not setting:
             return {"text": words, "topics": list(topics)}
-        key, value, note = found.groups()
+        key, value, note = setting
         fields = {"key": key, "value": self._typed(key, value), "topics": list(topics)}
         return fields | ({"text": note} if note else {})
-
-    def _is_key(self, name: str) -> bool:
-        dotted = _DOTTED_KEY.fullmatch(name) and not _HOST_OR_FILE.search(name)
-        return bool(dotted) or name in self.settings or name in ("always", "never")
 
     def _typed(self, key: str, text: str) -> Value:
         old = self.settings.get(key)

@@ -1,0 +1,1 @@
+"""The policy for other programs: a Python interface, and a server for agents."""

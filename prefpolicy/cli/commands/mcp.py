@@ -1,0 +1,40 @@
+"""`prefpolicy mcp`."""
+
+import sys
+
+import click
+
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.options import project_option
+from prefpolicy.cli.output import notify
+from prefpolicy.errors import PolicyError
+
+EXAMPLES = """\b
+In an agent's .mcp.json:
+  {"mcpServers": {"prefpolicy": {
+    "command": "prefpolicy", "args": ["-C", "/path/to/repository", "mcp"]}}}
+"""
+
+
+@click.command("mcp", epilog=EXAMPLES)
+@project_option("The project of the calls that name none.")
+@pass_app
+def command(app: App, project: str | None) -> None:
+    """Serve the policy to an agent over MCP, on stdin and stdout.
+
+    The agent can read the merged rules and report corrections, which are marked as relayed. It
+    cannot accept, set or forget anything.
+    """
+    from prefpolicy.api.policy import load
+
+    policy = load(app.directory)
+    try:
+        from prefpolicy.api.server import build_server
+    except ImportError as error:
+        raise PolicyError(
+            f"`prefpolicy mcp` needs the `mcp` extra ({error}). "
+            "Install prefpolicy again with it, as in: pip install '/path/to/prefpolicy[mcp]'"
+        ) from None
+    if sys.stdin.isatty():
+        notify("Waiting for an MCP client on stdin. An agent starts this command; Ctrl-C ends it.")
+    build_server(policy, project).run()
