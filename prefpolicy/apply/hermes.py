@@ -11,6 +11,7 @@ from prefpolicy.apply.outputs.disk import read_saved
 from prefpolicy.apply.outputs.record import Output
 from prefpolicy.apply.workspace import Workspace
 from prefpolicy.errors import PolicyError
+from prefpolicy.formats.hermes import TITLE
 from prefpolicy.formats.layout import Entry
 from prefpolicy.formats.render import layout_of
 from prefpolicy.text.safe import plural, shorten
@@ -23,6 +24,7 @@ SET_ASIDE = "preferences.not-adopted.md"
 RUN_LOG = Path("workspace", "memory", "log.md")
 #: In the private folder, so that nothing merged can point a run at another machine's files.
 _HOME_FILE = "hermes-home"
+_HEADING = f"## {TITLE}\n\n"
 
 
 def home_of(workspace: Workspace) -> Path | None:
@@ -51,12 +53,11 @@ def wire(workspace: Workspace, home: Path) -> int:
 
 def _adopt_what_fits(workspace: Workspace, output: Output) -> int:
     """Take entries singly, newest first as the assistant would keep them. Set the rest aside."""
-    layout = layout_of(output.format)
-    part = layout.read(read_saved(output.path).text)
+    part = layout_of(output.format).read(read_saved(output.path).text)
     entries = list(part.entries) if part else []
     adopted, refused = 0, []
-    for entry in sorted(entries, key=lambda each: each.date or "", reverse=True):
-        content = layout.write("", [entry]).encode()
+    for entry in sorted(entries, key=lambda each: each.date, reverse=True):
+        content = (_HEADING + _as_typed(entry)).encode()
         try:
             adopted += len(import_file(workspace, output.path, content=content).added)
         except GitError:
@@ -69,16 +70,20 @@ def _adopt_what_fits(workspace: Workspace, output: Output) -> int:
     return adopted
 
 
+def _as_typed(entry: Entry) -> str:
+    return f"- [{entry.date}] {entry.typed}\n" if entry.date else f"- {entry.typed}\n"
+
+
 def _set_aside(workspace: Workspace, output: Output, entries: list[Entry]) -> None:
-    path, layout = output.path.with_name(SET_ASIDE), layout_of(output.format)
-    earlier = layout.read(text := read_saved(path).text if path.exists() else "")
-    kept = {entry.identity: entry for entry in (*entries, *(earlier.entries if earlier else ()))}
-    write_atomically(path, layout.write(text, list(kept.values())).encode(), 0o600)
+    path = output.path.with_name(SET_ASIDE)
+    earlier = read_saved(path).text if path.exists() else _HEADING
+    new = [bullet for bullet in map(_as_typed, entries) if bullet not in earlier]
+    write_atomically(path, "".join([earlier.removesuffix("\n"), "\n", *new]).encode(), 0o600)
     lines = "".join(f"  {shorten(redact(entry.text), 90)}\n" for entry in entries)
     workspace.notify(
         f"{plural(len(entries), 'entry', 'entries')} did not fit the cap or pass the checks:\n"
-        f"{lines}They are kept in {path}, which the assistant does not read. "
-        "`prefpolicy check FILE` finds faults in them, and `prefpolicy import FILE` takes them in."
+        f"{lines}Kept in {path}, which the assistant does not read. "
+        "`prefpolicy import` on that file takes them in, or says what is in the way."
     )
 
 

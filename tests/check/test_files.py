@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.checks import failures, listing, rule, write_rules
+from tests.support.checks import commit_all, failures, listing, rule, write_rules
 from tests.support.repo import Repo
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -97,6 +97,16 @@ def test_rule_files_and_folders_are_checked_outside_a_repository(plain):
 def test_faults_in_a_list(plain, text, code, line):
     plain.write("preferences.md", text)
     assert failures(plain, "preferences.md") == [(code, "preferences.md", line)]
+
+
+def test_a_full_policy_renders_a_list_that_passes(repo):
+    write_rules(repo, range(18))
+    repo.write("policy/rules/mail.yaml", rule("Be brief.", topics="[mail]"))
+    repo.write("policy/rules/docs.yaml", rule("Don't be brief.", topics="[docs]"))
+    repo.write("policy/rules/tense.yaml", "date: 2026-01-05\nkey: writing.tense\nvalue: past\n")
+    commit_all(repo)
+    repo.run("sync")
+    assert "No problems in 21 entries" in repo.run("check", "policy/preferences.md").stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

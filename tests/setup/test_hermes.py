@@ -1,8 +1,7 @@
 import pytest
 
-from prefpolicy.apply import hermes
-from prefpolicy.apply.workspace import Workspace
-from tests.support.checks import listing
+from tests.support.checks import commit_all, listing, write_rules
+from tests.support.hermes import Ledger
 from tests.support.repo import Repo
 
 PREFERENCES = "workspace/policy/preferences.md"
@@ -27,12 +26,17 @@ def test_entries_are_adopted_once_with_their_dates_and_notes(repo, assistant):
 
 
 def test_what_the_policy_cannot_take_is_set_aside(repo, assistant):
-    file = assistant.write(PREFERENCES, listing(range(22, 0, -1)) + "- [2026-02-31] Be brief.\n")
+    write_rules(repo, range(30, 48))
+    commit_all(repo)
+    text = listing([4, 3, 2]) + "- [2026-02-31] Be brief.\n- No date.\n"
+    file = assistant.write(PREFERENCES, text)
     result = repo.run("init", "--no-hooks", "--hermes-home", assistant.path)
     assert "3 entries did not fit" in result.stderr
-    assert file.read_text() == listing(range(22, 2, -1))
+    assert file.read_text().endswith(listing([4, 3]).partition("\n\n")[2])
     aside = file.with_name("preferences.not-adopted.md").read_text()
-    assert aside == listing([2, 1]).replace("\n\n", "\n\n- [2026-02-31] Be brief.\n")
+    assert sorted(aside.splitlines()) == sorted(
+        set(text.splitlines()) - set(listing([4, 3]).splitlines()[2:])
+    )
     repo.run("check")
 
 
@@ -45,17 +49,20 @@ def test_a_second_home_takes_the_place_of_the_first(repo, assistant, tmp_path):
     assert "Be brief." not in (assistant.path / PREFERENCES).read_text()
 
 
-def test_the_ledger_and_the_log_are_used_only_once_wired(repo, assistant):
-    workspace = Workspace.find(repo.path)
-    ledger = assistant.write("workspace/ledger/state.db", "")
+def test_from_the_ledger_to_the_assistants_file(repo, assistant):
+    ledger = Ledger()
+    for number in range(3):
+        ledger.ignore(ledger.mail("ci@example.com", f"Build {number} passed"))
+    ledger.save_home(assistant.path)
     log = assistant.write("workspace/memory/log.md", "## Another job")
-    hermes.append_run_log(workspace, "## Unseen\n")
-    assert hermes.default_inputs(workspace) == []
     repo.run("init", "--no-hooks", "--hermes-home", assistant.path)
-    for entry in ("## One\n- a\n", "## Two\n- b\n"):
-        hermes.append_run_log(workspace, entry)
-    assert hermes.default_inputs(workspace) == [str(ledger)]
-    assert log.read_text() == "## Another job\n\n## One\n- a\n\n## Two\n- b\n"
+    repo.run("propose")
+    repo.run("propose")
+    assert log.read_text().startswith("## Another job\n\n## [")
+    assert log.read_text().count("\n\n") == log.read_text().count("preference-update") == 2
+    assert "ci@example.com" not in (assistant.path / PREFERENCES).read_text()
+    repo.run("accept", *repo.proposals())
+    assert "ci@example.com" in (assistant.path / PREFERENCES).read_text()
 
 
 def test_a_stale_variable_is_only_a_notice(repo):

@@ -1,7 +1,10 @@
 """`prefpolicy check`."""
 
+import atexit
+import gc
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,7 +56,8 @@ def command(
     paths = {name: Path(app.source(name)) for name in files}
     if staged and any(path.suffix in (".yaml", ".yml") for path in paths.values()):
         raise click.UsageError("--staged finds the rule files itself. Name only Markdown lists.")
-    verdict = _judge(app, paths, staged, base, _engine(semantic, download=not staged))
+    with _without_collecting():
+        verdict = _judge(app, paths, staged, base, _engine(semantic, download=not staged))
     outcome = _outcome(verdict, strict)
     if as_json:
         echo_json({"problems": [problem.as_dict() for problem in verdict.problems]})
@@ -65,6 +69,17 @@ def command(
     notify(outcome)
     if verdict.fails(strict):
         raise click.exceptions.Exit(1)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A commit waits for this command, and looking for garbage would be a tenth of its time."""
+    gc.disable()
+    atexit.register(gc.freeze)  # Python would look once more on its way out.
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _judge(
