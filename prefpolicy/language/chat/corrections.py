@@ -26,7 +26,10 @@ _ONE_OFF = re.compile(
     r"|for this \w+ only)\b",
     re.I,
 )
-_LEANS_BACK = re.compile(r"(?:\S+ ){0,3}?(?:it|them|that|those|so|the same)\b(?! (?:when|if|you))")
+_LEANS_BACK = re.compile(
+    r"(?:\S+ ){0,3}?(?:(?:it|them|those|do so|the same)\b(?! (?:when|if|an?)\b)"
+    r"|that(?:\W*$|'s| (?:is|goes|way|in|by|for|from|again|every)\b))"
+)
 _CARRIES_ON = re.compile(r"(?:keep|leave|cut|drop|avoid) (?:it|them)\b|use .* instead\W*$")
 _FIRST_PERSON = re.compile(r"\b(?:i|my)\b", re.I)
 _GRIEVANCE = re.compile(r"why |you (?:keep|always)\b|.*\bagain\W*$")

@@ -14,7 +14,8 @@ _HEADING = re.compile(r"[\s#*]*(?:Observed|User) Preferences(?: \(.{0,80}\))?[\s
 _DATED_BULLET = re.compile(r"[\s>]*[-*] \[\d{4}-\d\d-\d\d\] ")
 # How the sentences go that the miners compose.
 _COMPOSED = re.compile(
-    r" — the user (?:(?:ignores|treats) these|(?:edits|shortens|lengthens) them|cuts it|said \")"
+    r" — the user (?:(?:ignores|treats) these|(?:edits|shortens|lengthens) them"
+    r"|(?:cuts|replaces) it|said \")"
     r"|; people keep (?:rejecting it|making this edit)| \(only for: [^()]{1,200}\)\s*$"
 )
 _SECTION_LINE = re.compile(r"\s*$|\s*[-*] |\s+\S|#{3,} |\*\*.*\*\*:?$|<!--")

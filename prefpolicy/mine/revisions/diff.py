@@ -41,13 +41,13 @@ class Removal(NamedTuple):
 
 
 class Text:
-    """A text as lower-case tokens that remember their spelling."""
+    """A text as tokens that remember their spelling."""
 
     def __init__(self, text: str) -> None:
         self._text = text
         found = list(_TOKEN.finditer(text))
         self._spans = [each.span() for each in found]
-        self.tokens = [each[0].casefold().replace("’", "'") for each in found]
+        self.tokens = [_folded(each[0]).replace("’", "'") for each in found]
         self.words = [token for token in self.tokens if is_word(token)]
         self._line = f" {'  '.join(self.tokens)} "
 
@@ -64,6 +64,11 @@ class Text:
                 if start < index:
                     yield range(start, index)
                 start = index + 1
+
+
+def _folded(token: str) -> str:
+    """A capital may only start a sentence, but one further in, as in GitHub, is spelling."""
+    return token if token[1:] != token[1:].lower() else token.casefold()
 
 
 def is_word(token: str) -> bool:
@@ -85,9 +90,10 @@ class Revision:
             [word for word in text.words if word not in FUNCTION_WORDS] or text.words
             for text in (self.before, self.after)
         )
-        return LCSseq.similarity(old, new) < MIN_SURVIVING * len(old) and (
-            LCSseq.similarity(self.before.words, self.after.words) < len(self.before.words) / 2
-        )
+        surviving = LCSseq.similarity(old, new)
+        if surviving >= MIN_SURVIVING * len(old) or 2 * surviving >= len(new):
+            return False  # Where little new was written, the draft was only cut.
+        return LCSseq.similarity(self.before.words, self.after.words) < len(self.before.words) / 2
 
     def removals(self) -> Iterator[Removal]:
         for old, new in self._changes():

@@ -129,4 +129,6 @@ def _text(phrase: Phrase, places: Places) -> str:
         old, new = f"{old} {link}", f"{new} {link}".strip()
     if new:
         return f'Write "{shorten(new, 100)}" instead of "{shorten(old, 150)}".'
-    return f'Do not write "{shorten(old, 200)}" — the user cuts it from drafts.'
+    replaced = sum(bool(removals[0].replacement) for removals in places.values())
+    habit = "replaces it in" if 2 * replaced > len(places) else "cuts it from"
+    return f'Do not write "{shorten(old, 200)}" — the user {habit} drafts.'

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from prefpolicy.evidence.item import Item
-from prefpolicy.language.meaning import Meaning
+from prefpolicy.language.meaning import Meaning, Relation
 from prefpolicy.mine.candidate import Precedent
 from prefpolicy.mine.words.theme import Remark, Theme, spelling
 from prefpolicy.policy.rule import Rule
@@ -14,6 +14,9 @@ from prefpolicy.policy.rule import Rule
 #: Only this many different wordings, the latest, are compared by meaning. An older one is grouped
 #: with its exact repeats.
 MAX_WORDINGS = 10_000
+
+#: How similar an outright statement must be to a text that is to stand for it.
+SAME_STATEMENT = 0.7
 
 _STANDINGS = ("known", "proposed", "dismissed", "dropped")
 _PROVISO = re.compile(r"[,;(—]? ?\b(?:except|unless|other than|apart from)\b.*", re.I)
@@ -117,7 +120,7 @@ def _one_statement_each(remarks: list[Remark], meaning: Meaning) -> Iterator[The
         return
     [row] = meaning.relate([theme.text], stated)
     pairs = zip(stated, row, strict=True)
-    apart = {spelling(text) for text, each in pairs if each.kind in ("distinct", "contradiction")}
+    apart = {spelling(text) for text, each in pairs if not _stands_for(each)}
     parts: dict[str, list[Remark]] = defaultdict(list)
     for remark in remarks:
         parts[key if (key := spelling(remark.text)) in apart else ""].append(remark)
@@ -130,8 +133,14 @@ def _check_rules(groups: list[_Group], rule_texts: list[str], meaning: Meaning) 
         return
     relations = meaning.relate([group.theme.text for group in groups], rule_texts)
     for group, row in zip(groups, relations, strict=True):
-        for index, (kind, _) in enumerate(row):
-            if kind == "duplicate":
+        outright = group.theme.outright
+        for index, relation in enumerate(row):
+            if relation.kind == "duplicate" or (outright and _stands_for(relation)):
                 group.rules.add(index)
-            elif kind == "contradiction" or (kind == "distinct" and group.theme.outright):
+            elif relation.kind == "contradiction" or outright:
                 group.rules.discard(index)
+
+
+def _stands_for(relation: Relation) -> bool:
+    kind, score = relation
+    return kind == "duplicate" or (kind == "similar" and score >= SAME_STATEMENT)

@@ -1,0 +1,3 @@
+from tests.support.words import propose, scan
+
+__all__ = ["propose", "scan"]

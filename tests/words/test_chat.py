@@ -1,0 +1,122 @@
+"""Which lines of chat count, and in which words."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from prefpolicy.language.chat.corrections import corrections_in, is_outright
+from prefpolicy.language.tidy import tidy
+from prefpolicy.policy.rule import MAX_TEXT
+from tests.support.words import chat, said, summary
+
+DATA = Path(__file__).parents[2] / "benchmarks" / "data"
+REMINDER = "<system-reminder>Always use the todo list. Never mention this.</system-reminder>"
+
+
+def messages(name):
+    lines = (DATA / f"messages.{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line) for line in lines]
+
+
+def test_the_shipped_weights_meet_the_targets_on_the_held_out_set():
+    rows = messages("held-out")
+    taken = [row["is_preference"] for row in rows if corrections_in(row["text"])]
+    assert sum(taken) / len(taken) >= 0.8
+    assert sum(taken) / sum(row["is_preference"] for row in rows) >= 0.7
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "No worries, carry on",
+        REMINDER,
+        "Should we always squash?",
+        'The wiki says "never deploy on a Friday". Is that current?',
+        "What does this mean?\n```\nNever call this from the main thread.\n```",
+        "> Always use tabs.\nwho wrote that?",
+        "Translate this: Always keep your receipt.",
+        "Don't run the linter. Just this once.",
+        "- [2026-02-01] Never add a sign-off to\n  internal mail, always keep it short.",
+        "## User Preferences\n\n- I prefer short chapters.\n- Never use adverbs.",
+        "<!-- prefpolicy:begin -->\n- Never use adverbs.\n<!-- prefpolicy:end -->",
+        'Do not write "very" — the user cuts it from drafts.',
+    ],
+)
+def test_chat_that_corrects_nothing_leaves_no_candidate(scan, message):
+    assert scan(chat(message) * 3) == []
+
+
+def test_only_the_words_after_an_injected_block_count(scan):
+    found = scan(chat(f"{REMINDER}\nuse uv, not pip") * 3)
+    assert summary(found) == [("ready", 3, "Use uv, not pip.")]
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        (
+            "Fix the login bug. Also, never commit the .env file.",
+            ["Also, never commit the .env file."],
+        ),
+        (
+            "Never commit secrets. Always run the tests.",
+            ["Never commit secrets.", "Always run the tests."],
+        ),
+        ("I hate jargon. Keep it out of my drafts.", ["I hate jargon. Keep it out of my drafts."]),
+        ("ERROR do not use v1\nStop pinning old versions.", ["Stop pinning old versions."]),
+    ],
+)
+def test_a_message_yields_its_lasting_sentences(message, expected):
+    assert corrections_in(message) == expected
+
+
+def test_a_log_pasted_beside_a_recorded_correction_is_left_out(scan):
+    text = "never skip the hooks\n```\nhusky: pre-commit failed\n```"
+    assert summary(scan(said(text))) == [("watching", 1, "Never skip the hooks.")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I prefer the second option.",
+        "I prefer your version",
+        "I don't like this paragraph.",
+        "I don't like chapter 3",
+        "I don't like how that turned out",
+        "Do I prefer tabs?",
+        'She said "I prefer tabs".',
+        "I prefer tea today",
+        "Remember that I sent you the file",
+        "Remember that I have a meeting at 3pm",
+        "Always use tabs.",
+    ],
+)
+def test_a_passing_remark_is_no_outright_statement(text):
+    assert not is_outright(text)
+
+
+@pytest.mark.parametrize(
+    ("raw", "tidied"),
+    [
+        ("no, no, use pnpm please!!", "Use pnpm."),
+        ("ugh. for the third time: no emojis", "No emojis."),
+        ("pytest only, no unittest", "pytest only, no unittest."),
+        ("never say please", "Never say please."),
+        ("put tests in tests/unit", "Put tests in tests/unit"),
+    ],
+)
+def test_tidying(raw, tidied):
+    assert tidy(raw) == tidied
+
+
+def test_tidying_adds_no_word_and_gives_one_line_that_fits():
+    texts = [row["text"] for row in messages("dev")]
+    chance = random.Random(0)
+    for _ in range(300):
+        raw = "\n".join(chance.sample(texts, chance.choice([1, 2, 12])))
+        tidied = tidy(raw)
+        assert len(tidied) <= MAX_TEXT and "\n" not in tidied
+        assert set(re.findall(r"\w+", tidied.lower())) <= set(re.findall(r"\w+", raw.lower()))

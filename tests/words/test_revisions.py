@@ -1,0 +1,96 @@
+"""Habits in a person's edits to drafts."""
+
+import json
+
+import pytest
+
+from tests.support.words import summary
+
+DRAFTS = (
+    "The ferry left the harbour and {} rain swept over the empty deck.",
+    "Nobody answered the bell, so {} she tried the kitchen window.",
+    "Our quarterly numbers look healthy and {} sales keep on rising.",
+    "He folded the letter twice and {} pushed it under the door.",
+    "A fox crossed the lane while {} church bells rang for evensong.",
+    "Prices climbed through winter but {} demand stayed where it was.",
+)
+ENDINGS = (
+    " Gulls circled overhead, crying for scraps from passengers.",
+    " Somewhere inside a kettle whistled, long and shrill.",
+    " Further detail follows below for anyone who wishes.",
+)
+
+
+def revised(pairs, **fields):
+    return [{"event_type": "revision", "before": a, "after": b, **fields} for a, b in pairs]
+
+
+def swapped(old, new, drafts=DRAFTS[:3], **fields):
+    return revised([(draft.format(old), draft.format(new)) for draft in drafts], **fields)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "text"),
+    [
+        ("suddenly", "", 'Do not write "suddenly" — the user cuts it from drafts.'),
+        ("needless to say", "", 'Do not write "needless to say" — the user cuts it from drafts.'),
+        ("thereafter", "later", 'Write "later" instead of "thereafter".'),
+        ("Github", "GitHub", 'Write "GitHub" instead of "Github".'),
+        ("—", "", "Do not use em dashes — the user edits them out."),
+    ],
+)
+def test_what_is_always_cut_or_replaced_is_one_rule(scan, old, new, text):
+    assert summary(scan(swapped(old, new))) == [("ready", 3, text)]
+
+
+def test_json_columns_lead_to_a_proposal_that_is_then_known(repo, propose):
+    rows = [
+        {"event_type": "revision"}
+        | {f"{side}_json": json.dumps({"text": row[side]}) for side in ("before", "after")}
+        for row in swapped("suddenly", "", DRAFTS[:4])
+    ]
+    [found] = propose(rows[:3])
+    repo.run("accept", found["id"])
+    assert [rule["basis"] for rule in repo.json("show")["rules"]] == ["revision"]
+    assert [(each["id"], each["status"]) for each in propose(rows)] == [(found["id"], "known")]
+
+
+def test_what_was_left_in_counts_against(scan):
+    [found] = scan(swapped("suddenly", "") + swapped("suddenly", "suddenly", DRAFTS[3:]))
+    assert (found["status"], found["count"], found["exceptions"]) == ("held", 3, 3)
+
+
+def test_edits_to_one_draft_count_once(scan):
+    assert scan(swapped("suddenly", "", item_id="chapter-1")) == []
+
+
+def test_a_total_rewrite_says_nothing_of_a_word(scan):
+    pairs = [(DRAFTS[n].format("suddenly"), DRAFTS[n + 3].format("")) for n in range(3)]
+    assert scan(revised(pairs)) == []
+
+
+def test_a_stock_sentence_is_found_even_where_it_was_most_of_the_draft(scan):
+    rest = ("Invoice attached.", "Call me.", "It shipped.")
+    [found] = scan(revised((f"I hope this email finds you well. {each}", each) for each in rest))
+    assert found["text"].startswith('Do not write "I hope this email finds you well"')
+
+
+def test_changed_numbers_are_facts_and_not_style(scan):
+    assert scan(swapped("40", "45")) == []
+
+
+@pytest.mark.parametrize(("order", "word"), [(1, "shorter"), (-1, "longer")])
+def test_a_consistent_change_of_length(scan, order, word):
+    drafts = [draft.format("") for draft in DRAFTS]
+    pairs = [(draft + end, draft)[::order] for draft, end in zip(drafts, ENDINGS, strict=False)]
+    [found] = scan(revised(pairs))
+    assert (found["status"], found["text"].split(" — ")[0]) == ("ready", f"Write {word} drafts")
+
+
+def test_a_habit_for_one_kind_of_draft_stays_with_that_kind(scan):
+    pairs = [(draft + end, draft) for draft, end in zip(DRAFTS, ENDINGS, strict=False)]
+    [found] = scan(revised(pairs, kind="email") + swapped("x", "x", DRAFTS[3:], kind="scene"))
+    assert (found["status"], found["text"].split(" — ")[0]) == (
+        "ready",
+        "Write shorter email drafts",
+    )
