@@ -31,10 +31,20 @@ def contradicted_rules(
         return [each for each in ledgers if each.rule.learned and weigh(each.against) >= THRESHOLD]
 
     suspects = learned(chain(evidence.corrected, evidence.uncorrected))
-    if timeline and any(item.weight > 1 for each in suspects for item in each.against):
+    if timeline and any(_hangs_on_merged_dates(each, precedents) for each in suspects):
         suspects = learned(timeline())
     else:
         for each in suspects:
             each.against = [item._replace(weight=1) for item in each.against]
     divided = ((each.rule, divide(each, precedents)) for each in suspects)
     return [(rule, contradiction(periods)) for rule, periods in divided if periods.is_contradicted]
+
+
+def _hangs_on_merged_dates(ledger: Ledger, precedents: Sequence[Precedent]) -> bool:
+    """Whether the rule would be contradicted if every merged look-alike were recent."""
+    merged = [item for item in ledger.against if item.weight > 1]
+    if not merged:
+        return False
+    periods = divide(ledger, precedents)
+    periods.against.after = [item for item in periods.against.after if item.weight == 1] + merged
+    return periods.is_contradicted
