@@ -1,14 +1,13 @@
 """Check a hand-kept `preferences.md`."""
 
 import datetime
-import re
 from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from prefpolicy.check.entries import Placed, check_entries
 from prefpolicy.formats.hermes import TITLE, parse_bullets
-from prefpolicy.formats.layout import split_topics
+from prefpolicy.formats.layout import split_setting, split_topics
 from prefpolicy.policy.fields import FieldError, is_future, parse_date
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import MAX_TEXT, Rule
@@ -20,27 +19,13 @@ if TYPE_CHECKING:
 
 LIST_FILE = "preferences.md"
 
-_SETTING = re.compile(r"([^\s:][^:]*): (.+?)(?: — (.+))?")
-_DOTTED_KEY = re.compile(r"[a-z]\w*(\.[a-z][\w-]*)+")
-_HOST_OR_FILE = re.compile(r"\.(\w\w|com|org|net|edu|gov|dev|app|json|toml|ya?ml|txt|example)$")
-
-
-def split_setting(words: str, known: Collection[str] = ()) -> tuple[str, str, str] | None:
-    """The key, value and note of a bullet that is a setting, not a sentence with a colon."""
-    found = _SETTING.fullmatch(words)
-    if not found:
-        return None
-    key, value, note = found.groups("")
-    dotted = _DOTTED_KEY.fullmatch(key) and not _HOST_OR_FILE.search(key)
-    return (key, value, note) if dotted or key in (*known, "always", "never") else None
-
 
 def _as_rule(line: int, day: datetime.date | None, words: str) -> Rule:
     # Messages quote entries, and must not repeat a secret.
     text, topics = split_topics(redact(words))
     rule = Rule(id=f"line-{line}", date=day or datetime.date.max, text=text, topics=topics)
     if setting := split_setting(text):
-        return replace(rule, key=setting[0], value=setting[1], text=setting[2])
+        return replace(rule, key=setting[0], value=setting[1], text=setting[2] or "")
     return rule
 
 
