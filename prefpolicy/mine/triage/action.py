@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from heapq import nlargest
 
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
 from prefpolicy.mine.triage.chance import RARE, UNREMARKABLE, stands_out
@@ -17,6 +18,7 @@ from prefpolicy.mine.triage.wording import make_rule
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
 
+_MAX_RUNNERS_UP = 20
 _TOO_BROAD = "too broad without uncorrected items to compare with; export those, or pass --broad"
 
 
@@ -38,9 +40,13 @@ class ActionMiner:
 
     def search(self, shapes: Sequence[Shape] | None) -> Search:
         """The groups that could explain what is free. Without `shapes`, it finds its own."""
-        self._groups = find_groups(self.side, self.free, shapes)
+        settled = {claim.rule.match.folded() for claim in self.own_claims if claim.gives_way}
+        groups = find_groups(self.side, self.free, shapes)
+        self._groups = [
+            each for each in groups if not settled or each.match.folded() not in settled
+        ]
         contenders = [each for each in self._groups if each.promising and self._may_compete(each)]
-        covered = set[int]().union(*(claim.hits for claim in self.own_claims))
+        covered = set[int]().union(*(claim.covered for claim in self.own_claims))
         return Search(self.side, self.free, contenders, covered)
 
     def verdicts(self, *, broad: bool) -> Iterator[Candidate]:
@@ -49,6 +55,8 @@ class ActionMiner:
             yield self._candidate(group.match, support, group.hits)
         yield from self._runners_up(broad=broad)
         for claim in self.own_claims:
+            if claim.gives_way:
+                claim.support |= self.free.intersection(claim.hits)
             if claim.support or (claim.hits and claim.precedent.status == "proposed"):
                 yield self._precedent(claim)
 
@@ -86,13 +94,8 @@ class ActionMiner:
     def _runners_up(self, *, broad: bool) -> Iterator[Candidate]:
         """Wide groups that did not qualify and that a person would still ask about."""
         unshown = set(self.free)
-        for group in sorted(self._groups, key=lambda group: group.grouping is Grouping.KIND):
-            if not group.spans_senders:
-                continue
+        for group in self._notable():
             is_broad = too_broad(group, self.habits.background)
-            notable = self.habits.background.quiet or group.tally.rate >= MIN_RATE
-            if not notable or (is_broad and group.grouping is not Grouping.KIND):
-                continue
             support = group.own & (self.free if is_broad else unshown)
             senders = self.index.senders_of(support)
             if self.index.count(support) < THRESHOLD or (len(senders) < 2 and "" not in senders):
@@ -106,6 +109,15 @@ class ActionMiner:
             if candidate.status == "ready":
                 self.free -= support
             yield candidate
+
+    def _notable(self) -> list[Group]:
+        """The wide groups with the most unexplained corrections, and then the kinds."""
+        background = self.habits.background
+        wide = [group for group in self._groups if group.spans_senders]
+        wide = [group for group in wide if background.quiet or group.tally.rate >= MIN_RATE]
+        kinds = [group for group in wide if group.grouping is Grouping.KIND]
+        others = (each for each in wide if each not in kinds and not too_broad(each, background))
+        return nlargest(_MAX_RUNNERS_UP, others, key=lambda each: len(each.own & self.free)) + kinds
 
     def _broad_doubt(self, group: Group, support: frozenset[int]) -> str:
         rare = self.side.tally(support, group.hits).rate < 0.5
@@ -145,7 +157,7 @@ class ActionMiner:
         scope = scope_of(map(self.index.items.__getitem__, support))
         hits = self.index.within(scope, hits)
         objection = self.opposition.objection(match, scope, support)
-        rule = self._rule(match, scope)
+        rule = self._rule(match, scope, self.index.items[max(support)].name)
         candidate = judge(rule, self.side, support, hits, doubt=doubt, objection=objection)
         return self._noted(candidate, hits)
 
@@ -155,8 +167,8 @@ class ActionMiner:
         note = self.opposition.note(candidate.rule.match, candidate.rule.scope, hits)
         return replace(candidate, reason=note)
 
-    def _rule(self, match: Match, scope: str) -> Rule:
-        rule = make_rule(match, self.side.action, scope)
+    def _rule(self, match: Match, scope: str, name: str = "") -> Rule:
+        rule = make_rule(match, self.side.action, scope, name)
         if rule.id in self.taken_ids:
-            return make_rule(match, self.side.action, scope, scoped_id=True)
+            return make_rule(match, self.side.action, scope, name, scoped_id=True)
         return rule

@@ -103,4 +103,4 @@ class Background:
             return UNREMARKABLE
         if (self.quiet and tally.rate > 0.5) or self.score(group, tally) > 0:
             return ""
-        return "could be chance among this many corrections"
+        return "could be chance among this many corrections" if tally.rate > 0.5 else RARE

@@ -9,11 +9,20 @@ from typing import NamedTuple
 from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.triage.chance import Background
 from prefpolicy.mine.triage.groups import Group, Grouping
+from prefpolicy.mine.triage.shapes import MOSTLY
 from prefpolicy.mine.triage.tally import Tally
 
 _MAX_RIVALS = 60
 #: Senders that a kind must span before it may stand in for their own rules.
 _KIND_SENDERS = 5
+_OF_ONE_SENDER = (Grouping.SENDER, Grouping.SENDER_SHAPE)
+_NARROWER = {
+    Grouping.SENDER_SHAPE: (),
+    Grouping.SENDER: (Grouping.SENDER_SHAPE,),
+    Grouping.DOMAIN: _OF_ONE_SENDER,
+    Grouping.SHAPE: (*_OF_ONE_SENDER, Grouping.DOMAIN),
+    Grouping.KIND: _OF_ONE_SENDER,
+}
 
 
 class Choice(NamedTuple):
@@ -34,6 +43,8 @@ def too_broad(group: Group, background: Background) -> bool:
 
 def choose(groups: Sequence[Group], background: Background, covered: set[int]) -> list[Choice]:
     """A greedy cover by weight of evidence. Rules that exist already hit the rows in `covered`."""
+    if not background.has_rates:  # Then a part of a group is never more telling than the whole.
+        groups = [each for each in groups if not background.doubt(each, each.own, each.tally)]
     cover = _Cover(groups, background, covered)
     first = [group for group in groups if not _waits(group, background)]
     outbid = cover.extend(first)
@@ -121,7 +132,7 @@ class _Cover:
         rows = choice.group.rows - self.taken
         parts = [_choice(rival, rival.rows & rows) for rival in self._rivals(choice)]
         parts = [part for part in parts if part.tally.count >= THRESHOLD]
-        if choice.group.spans_senders and self._adds_little(choice, parts):
+        if self._adds_little(choice, parts):
             return True
         purer = [part for part in parts if part.tally.rate > choice.tally.rate]
         whole = self.background.score(choice.group, choice.tally)
@@ -152,14 +163,18 @@ class _Cover:
         return sum(scores) if scores else -math.inf
 
     def _adds_little(self, choice: Choice, parts: Sequence[Choice]) -> bool:
-        """Whether a wide group has too few corrections beyond one sender's to justify its width."""
-        senders = [part for part in parts if not part.group.spans_senders]
-        if not senders:
+        """Whether a group has too few corrections beyond a narrower one's to justify its width."""
+        group = choice.group
+        narrower = [part for part in parts if part.group.grouping in _NARROWER[group.grouping]]
+        if not narrower:
             return False
-        beyond = choice.support - max(senders, key=lambda part: part.tally.count).support
-        count = self.index.count(beyond)
-        if count < THRESHOLD and len(self.index.senders_of(beyond)) < 2:
+        core = max(narrower, key=lambda part: part.tally.count)
+        beyond = choice.support - core.support
+        few = self.index.count(beyond) < THRESHOLD and len(self.index.senders_of(beyond)) < 2
+        if few and group.spans_senders:
             return True
-        if self.background.has_rates:
+        if self.background.has_rates or not beyond:
             return False
-        return not self.background.all_strays.are_outdone_by(choice.group, beyond)
+        if not group.spans_senders and len(core.support) < MOSTLY * len(choice.support):
+            return False
+        return not self.background.all_strays.are_outdone_by(group, beyond)

@@ -9,7 +9,7 @@ from functools import cached_property
 from prefpolicy.mine.candidate import THRESHOLD, scope_of
 from prefpolicy.mine.triage.domains import host_of, organisations
 from prefpolicy.mine.triage.index import Index
-from prefpolicy.mine.triage.shapes import Shape, find_shapes
+from prefpolicy.mine.triage.shapes import MOSTLY, Shape, find_shapes
 from prefpolicy.mine.triage.tally import Side, Tally
 from prefpolicy.policy.match import Match
 
@@ -124,7 +124,9 @@ class _Finder:
             everything = self.index.senders[sender]
             part = list(shaped.intersection(everything))
             misses = self.side.weigh(part)
-            if len(rows) > misses / 2 and misses < self.side.weigh(everything):
+            kept_apart = misses < self.side.weigh(everything)
+            nearly_all = MOSTLY <= len(rows) / len(self.by_sender[sender]) < 1
+            if len(rows) > misses / 2 and (kept_apart or (nearly_all and shape.is_template)):
                 match = Match(sender=self.index.items[rows[0]].sender, subject=shape.pattern)
                 yield from self._group(Grouping.SENDER_SHAPE, match, part, shape)
 

@@ -34,6 +34,17 @@ class Claim:
     def refused(self) -> bool:
         return self.precedent.status in ("dismissed", "dropped")
 
+    @property
+    def gives_way(self) -> bool:
+        """Refusing a rule about a whole kind of item must not silence all later corrections."""
+        match = self.rule.match
+        return self.refused and not (match.sender or match.domain or match.subject)
+
+    @property
+    def covered(self) -> Collection[int]:
+        """The rows that a new rule gets no credit for."""
+        return self.support if self.gives_way else self.hits
+
 
 def settle_claims(index: Index, precedents: Sequence[Precedent]) -> list[Claim]:
     """Give each correction to at most one precedent.
@@ -59,10 +70,13 @@ def settle_claims(index: Index, precedents: Sequence[Precedent]) -> list[Claim]:
 
 def _agreeing(index: Index, claim: Claim, *, cited_only: bool) -> Iterator[int]:
     cited = set(claim.rule.evidence.ids if claim.rule.evidence else ())
-    action = claim.action
+    action, gives_way = claim.action, claim.gives_way
     for row in claim.hits:
         item = index.items[row]
-        if item.outcome == action and (not cited_only or item.id in cited):
+        if item.outcome != action:
+            continue
+        earlier = bool(item.ts) and item.ts <= claim.precedent.since
+        if item.id in cited or (not cited_only and (earlier or not gives_way)):
             yield row
 
 

@@ -1,14 +1,16 @@
 """Find the tags and templates that recur among subjects."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from prefpolicy.mine.candidate import THRESHOLD
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import fits, fold
 
+#: The share of a sender's corrections that makes one template the point of them.
+MOSTLY = 0.8
 _REPLY = re.compile(
     r"(?:\s*(?:(?:re|fwd?|aw|wg|sv|vs|tr|rv|res|enc|antw|odp|回复|回覆|转发|返信|転送)"
     r"\s?(?:\[\d+\]|\(\d+\))?\s?[:：]|\[ext(?:ernal)?\]:?))+\s*",
@@ -48,12 +50,11 @@ class Shape(NamedTuple):
     vague: bool = False
     #: It leaves out free text, and not only numbers and dates.
     partial: bool = False
-    tag: bool = False
 
     @property
     def is_template(self) -> bool:
         """Whether it is the sort of subject that one program writes."""
-        return bool(self.pattern) and not self.tag and not self.vague
+        return bool(self.pattern) and not self.vague and not _TAG.search(self.pattern)
 
 
 @dataclass
@@ -82,9 +83,12 @@ def find_shapes(subjects: Mapping[str, int], limit: int) -> list[Shape]:
     return whole[:limit] + [shape for shape in ranked if shape.partial][:limit]
 
 
-def template_of(subject: str) -> str:
-    """`subject` without its numbers and dates; empty for a reply, which no program wrote."""
-    return "" if _REPLY.match(subject) else fold(_mask(subject))
+def share_a_template(subjects: Sequence[str]) -> bool:
+    """Whether most of `subjects` look as if one program wrote them."""
+    shapes = find_shapes(Counter(subjects), limit=2)
+    patterns = (fold(shape.pattern) for shape in shapes if shape.is_template)
+    fitting = (sum(fits(pattern, fold(each)) for each in subjects) for pattern in patterns)
+    return max(fitting, default=0) >= MOSTLY * len(subjects)
 
 
 def _templates(subjects: Mapping[str, int]) -> list[_Uses]:
@@ -134,8 +138,8 @@ def _tags(templates: Sequence[_Uses]) -> Iterator[tuple[int, Shape]]:
             spelling.setdefault(fold(tag[1]), tag[1])
             position = tag.end()
     for key, members in tagged.items():
-        if count := _recurs(members):
-            yield count, Shape(f"*{spelling[key]}*", tag=True)
+        if (count := sum(uses.count for uses in members)) >= THRESHOLD:
+            yield count, Shape(f"*{spelling[key]}*")
 
 
 def _wholes(templates: Sequence[_Uses]) -> Iterator[tuple[int, Shape]]:
@@ -154,9 +158,11 @@ def _parts(templates: Sequence[_Uses], limit: int) -> Iterator[tuple[int, Shape]
     shared = [(_recurs(members), key) for key, members in sharing.items() if len(members) > 1]
     for count, (place, *phrase) in sorted(shared, key=lambda entry: -entry[0])[: 4 * limit]:
         members = sharing[(place, *phrase)]
-        if count and (pattern := _generalise(members, phrase if place == "inside" else [])):
+        pattern = _generalise(members, phrase if place == "inside" else []) if count else ""
+        # A tag is a shape by itself, and says nothing for the words beside it.
+        if words := _telling_words(_TAG.sub("", pattern)):
             labelled = pattern.partition("*")[0].rstrip().endswith(":")
-            vague = _telling_words(pattern) < 2 and not labelled
+            vague = words < 2 and not labelled
             yield count, Shape(_through_replies(pattern, members), vague, partial=True)
 
 

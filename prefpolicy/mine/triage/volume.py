@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from prefpolicy.mine.triage.groups import Group, Grouping
-from prefpolicy.mine.triage.shapes import template_of
+from prefpolicy.mine.triage.shapes import share_a_template
 from prefpolicy.mine.triage.tally import Side
 
 #: With no more strays than this elsewhere, a group is taken at face value.
@@ -19,9 +19,9 @@ _FEW_FOR_A_SENDER, _FEW_FOR_A_WIDER_GROUP = 30, 12
 _TEMPLATE_SHARE, _SENDER_SHARE, _WIDE_SHARE = 0.012, 0.04, 0.25
 #: The share of a habit's corrections that go its own way.
 _PURITY = 0.97
-#: The natural log of the odds that a habit must have against strays.
-_ODDS = 6.0
-_MOSTLY = 0.75
+#: The natural log of the odds that a habit must have against strays. It rises with the number of
+#: regular senders beyond the usual, since each is another chance of a fluke.
+_ODDS, _USUAL_SENDERS = 6.0, 50
 _MOST_COMPARED = 40
 
 
@@ -33,40 +33,58 @@ class Strays:
         self._index = side.index
         self._rows = rows
         self._alike = len(rows & side.agreeing)
-        self._senders = Counter(map(self._index.column("sender").__getitem__, rows))
+        self._senders = self._by_sender(rows)
+        self._recurring = _recurring(self._senders)
+        self._odds = _ODDS + math.log(max(1, self._index.regular_senders / _USUAL_SENDERS))
 
     def are_outdone_by(self, group: Group, support: Collection[int]) -> bool:
         """Whether `support` is more than `group` would collect in strays if it were busy."""
         inside = self._rows.intersection(group.hits)
         others = len(self._rows) - len(inside)
-        if others <= (_FEW_FOR_A_WIDER_GROUP if group.spans_senders else _FEW_FOR_A_SENDER):
-            return True
-        own = Counter(map(self._index.column("sender").__getitem__, inside))
-        senders = len(self._senders) - sum(self._senders[each] == own[each] for each in own)
-        if senders == others:  # Nothing else recurs, so there is no sign of busy senders.
+        few = others <= (_FEW_FOR_A_WIDER_GROUP if group.spans_senders else _FEW_FOR_A_SENDER)
+        if few or self._nothing_else_recurs(inside):
             return True
         count = self._index.count(support)
-        contrary = len(inside - self._side.agreeing)
-        share = self._expected_share(group, support, others / senders)
-        by_size = count * math.log1p(1 / (share * others))
-        usual = (self._alike - (len(inside) - contrary) + 1) / (others + 1)
-        return by_size + _one_sidedness(count, contrary, usual) > _ODDS
+        alike = len(inside & self._side.agreeing)
+        usual = (self._alike - alike + 1) / (others + 1)
+        needed = self._odds - _one_sidedness(count, len(inside) - alike, usual)
+        if _surplus(count, others * _TEMPLATE_SHARE) <= needed:
+            return False
+        share = self._expected_share(group, support)
+        return _surplus(count, others * share) > needed or self._is_template(group, support)
 
-    def _expected_share(self, group: Group, support: Collection[int], per_sender: float) -> float:
-        if group.shape.is_template or self._is_one_template(support):
-            return _TEMPLATE_SHARE
+    def _nothing_else_recurs(self, inside: set[int]) -> bool:
+        """Whether every other stray has a sender of its own, so that none looks busy."""
+        repeats = len(self._rows) - len(self._senders)
+        if repeats > len(inside):
+            return False
+        own = self._by_sender(inside)
+        return repeats == sum(min(own[sender], self._senders[sender] - 1) for sender in own)
+
+    def _is_template(self, group: Group, support: Collection[int]) -> bool:
+        some = self._index.take(support)[:_MOST_COMPARED]
+        return group.shape.is_template or share_a_template([item.subject for item in some])
+
+    def _by_sender(self, rows: Collection[int]) -> Counter[str]:
+        return Counter(map(self._index.column("sender").__getitem__, rows))
+
+    def _expected_share(self, group: Group, support: Collection[int]) -> float:
         if not group.spans_senders:
             return _SENDER_SHARE
         # One domain or list can hold half of all mail, but then its strays are spread as thinly
         # over senders as any others, where a habit hits the same senders again and again.
-        dense = len(support) / len(self._index.senders_of(support)) >= 2 * per_sender
+        dense = _recurring(self._by_sender(support)) > (1 + self._recurring) / 2
         return _SENDER_SHARE if dense and group.grouping is not Grouping.KIND else _WIDE_SHARE
 
-    def _is_one_template(self, support: Collection[int]) -> bool:
-        some = sorted(support)[:_MOST_COMPARED]
-        templates = (template_of(self._index.items[row].subject) for row in some)
-        [(template, commonest)] = Counter(templates).most_common(1)
-        return bool(template) and commonest >= _MOSTLY * len(some)
+
+def _recurring(senders: Counter[str]) -> float:
+    """The share of `senders` that were counted more than once."""
+    return sum(count > 1 for count in senders.values()) / (len(senders) or 1)
+
+
+def _surplus(count: int, expected: float) -> float:
+    """The log odds against `count` strays or more, where their number is geometric."""
+    return count * math.log1p(1 / expected)
 
 
 def _one_sidedness(count: int, contrary: int, usual: float) -> float:
