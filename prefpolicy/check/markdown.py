@@ -25,7 +25,7 @@ def _as_rule(line: int, day: datetime.date | None, words: str) -> Rule:
     text, topics = split_topics(redact(words))
     rule = Rule(id=f"line-{line}", date=day or datetime.date.max, text=text, topics=topics)
     if setting := split_setting(text):
-        return replace(rule, key=setting[0], value=setting[1], text=setting[2] or "")
+        return replace(rule, key=setting[0], value=setting[1], text=setting[2])
     return rule
 
 
