@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from prefpolicy.evidence.batch import Batch
+from prefpolicy.evidence.batch import WORDS, Batch
 from prefpolicy.evidence.digest import digest
 
 _encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
@@ -17,33 +17,38 @@ class Act(NamedTuple):
     #: The same for the same row in another export of the same shape.
     key: int
     #: The same for the same row in an export of any shape, as far as that can be told.
-    event: int
+    event: int = 0
     #: Hashes of the item's and the thread's ids; 0 when the export has none.
-    item: int
-    thread: int
+    item: int = 0
+    thread: int = 0
     #: How many acts on the item came earlier in the file. It orders rows that nothing else does.
-    turn: int
-    type: str
-    id: str
-    time: float
-    subject: str
-    title: str
-    sender: str
-    name: str
-    source: str
-    kind: str
-    tool: str
-    priority: str
+    turn: int = 0
+    type: str = ""
+    id: str = ""
+    time: float = 0.0
+    subject: str = ""
+    title: str = ""
+    sender: str = ""
+    name: str = ""
+    source: str = ""
+    kind: str = ""
+    tool: str = ""
+    priority: str = ""
     #: JSON, or empty.
-    before: str
-    after: str
-    text: str
-    project: str
-    agent: str
-    run: str
-    person: str
-    origin: str
-    relayed: bool
+    before: str = ""
+    after: str = ""
+    text: str = ""
+    project: str = ""
+    agent: str = ""
+    run: str = ""
+    person: str = ""
+    origin: str = ""
+    relayed: bool = False
+
+
+def is_spoken(act: Act) -> bool:
+    """Whether it stands beside the other acts on its item. A refusal's item is a conversation."""
+    return act.type in WORDS or act.kind == "refusal"
 
 
 def encoded(value: Any) -> str:

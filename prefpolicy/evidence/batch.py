@@ -24,7 +24,7 @@ class Batch:
     """Columns of equal length, as in `Event` unless noted."""
 
     type: Sequence[EventType]
-    id: Sequence[str]
+    id: list[str]
     #: `Event.ts` in seconds.
     time: Sequence[float]
     item: Sequence[str]

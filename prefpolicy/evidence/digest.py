@@ -37,18 +37,18 @@ def digest(text: str) -> int:
     return (xxh3_64_intdigest(text.encode()) ^ _SIGN) - _SIGN
 
 
-def _signed(blobs: Iterable[bytes]) -> Hashes:
+def blob_digests(blobs: Iterable[bytes]) -> Hashes:
     return array("q", array("Q", list(map(xxh3_64_intdigest, blobs))).tobytes())
 
 
 def digests(texts: Iterable[str]) -> Hashes:
     """The `digest` of each text."""
-    return _signed(map(str.encode, texts))
+    return blob_digests(map(str.encode, texts))
 
 
 def row_digests(layout: str, *columns: Iterable[float]) -> Hashes:
     """A hash of each row of numeric columns, whose types `layout` gives as `struct` does."""
-    return _signed(map(struct.Struct(f"<{layout}").pack, *columns))
+    return blob_digests(map(struct.Struct(f"<{layout}").pack, *columns))
 
 
 def short_id(text: str) -> str:

@@ -36,9 +36,9 @@ def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> in
         horizon = int(min(cutoff, datetime.now().timestamp()) // QUARTER_HOUR)
         db.execute("DELETE FROM activity WHERE quarter * ? < ?", (QUARTER_HOUR, cutoff))
         set_counter(db, tables.HORIZON, max(horizon, counter(db, tables.HORIZON)))
-    db.execute("DELETE FROM vectors")
     if not doomed:
         return 0
+    db.execute("DELETE FROM vectors")  # Which text each belongs to is not recorded.
     ids = _item_ids(db)
     _delete(db, {row.key for row in doomed})
     ids -= _item_ids(db)
@@ -59,7 +59,7 @@ def _by_item(db: sqlite3.Connection) -> Iterator[list[_Row]]:
             yield [row]
     whos = tables.load(db).whos
     for _, stored, page in tables.pages(db):
-        seen = Sightings.of([page])
+        seen = Sightings.of(page)
         for key, item, when, who in zip(seen.key, seen.item, seen.time, seen.who, strict=True):
             items[item].append(_Row(key, item, when, when or stored, whos[who], False))
     yield from items.values()
@@ -79,7 +79,7 @@ def _chosen(rows: list[_Row], cutoff: float | None, sender: str | None) -> list[
 
 def _item_ids(db: sqlite3.Connection) -> set[int]:
     settled = settle(tables.load(db))
-    names = [*(item.id for item in settled.acted), *map(settled.id_of, settled.untouched)]
+    names = [*(item.id for item in settled.acted), *settled.glimpses.ids(settled.untouched)]
     return {int(name, 16) for name in names}
 
 
@@ -87,7 +87,7 @@ def _delete(db: sqlite3.Connection, keys: set[int]) -> None:
     db.executemany("DELETE FROM acts WHERE key = ?", zip(keys))
     unused = {key for (key,) in db.execute("SELECT key FROM labels")}
     for page_id, stored, page in list(tables.pages(db)):
-        rows = Sightings.of([page])
+        rows = Sightings.of(page)
         if not keys.isdisjoint(rows.key):
             rows = rows.where([key not in keys for key in rows.key])
             db.execute("DELETE FROM pages WHERE id = ?", (page_id,))

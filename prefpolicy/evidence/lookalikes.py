@@ -4,87 +4,97 @@ Counts by sender and outcome are always exact. Detail is given up in steps, and 
 store: first the digits in subjects, then some of the subjects unlike any that was corrected.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
-from operator import floordiv
-from typing import Any, TypeAlias
+from typing import NamedTuple
 
-from prefpolicy.evidence.batch import BATCH_ROWS
+import numpy as np
+
 from prefpolicy.evidence.clock import DAY
+from prefpolicy.evidence.columns import Array, mixed, numbered, run_lengths, run_starts
+from prefpolicy.evidence.digest import digests
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.settle import Settled
+from prefpolicy.evidence.sightings import shapes_of
 
 #: Up to this many untouched items are given one by one.
 MOST_UNMERGED = 20_000
 #: With more groups of look-alikes than this, a sender's other subjects are sampled.
 MOST_GROUPS = 60_000
 
-#: Rows by their who, sort and shape.
-Groups: TypeAlias = dict[tuple[Any, ...], list[int]]
+
+class _Groups(NamedTuple):
+    """One of the glimpses for each group, and how many items it stands for."""
+
+    entries: Array
+    weights: Array
 
 
 def merged(settled: Settled) -> list[Item]:
     """The untouched items, with weights."""
     if len(settled.untouched) <= MOST_UNMERGED:
-        return list(map(settled.item, settled.untouched))
-    groups = _grouped(settled)
-    runs = groups.values() if len(groups) <= MOST_GROUPS else _sampled(settled, groups)
-    return list(_representatives(settled, runs))
+        return settled.glimpses.items(settled.untouched)
+    groups = _alike(settled)
+    if len(groups.entries) > MOST_GROUPS:
+        groups = _sampled(settled, groups)
+    return settled.glimpses.items(*groups)
 
 
-def merged_by_day(settled: Settled) -> Iterator[Item]:
+def merged_by_day(settled: Settled) -> list[Item]:
+    glimpses = settled.glimpses
     if len(settled.untouched) <= MOST_UNMERGED:
-        return map(settled.item, settled.untouched)
-    days = map(floordiv, settled.rows.sightings.time, repeat(DAY))
-    return _representatives(settled, _grouped(settled, days).values())
+        return glimpses.items(settled.untouched)
+    days = glimpses.seen.time[glimpses.last[settled.untouched]] // DAY
+    return glimpses.items(*_alike(settled, days.astype(np.int64)))
 
 
-def _shapes(subjects: Sequence[str]) -> Iterator[bytes]:
-    for start in range(0, len(subjects), BATCH_ROWS):
-        text = "\n".join(subjects[start : start + BATCH_ROWS]).encode()
-        yield from text.translate(None, b"0123456789").split(b"\n")
+def _looks(settled: Settled, entries: Array) -> tuple[Array, Array, Array]:
+    glimpses, seen = settled.glimpses, settled.glimpses.seen
+    who, shape = seen.who[glimpses.last[entries]], seen.shape[glimpses.titled[entries]]
+    return who, glimpses.sort[entries], shape
 
 
-def _grouped(settled: Settled, *more: Iterable[float]) -> Groups:
-    seen = settled.rows.sightings
-    standing = bytearray(len(seen))
-    for row in settled.untouched:
-        standing[row] = True
-    groups: Groups = defaultdict(list)
-    for row, look in enumerate(zip(seen.who, seen.sort, _shapes(seen.subject), *more, strict=True)):
-        if standing[row]:
-            groups[look].append(row)
-    return groups
+def _alike(settled: Settled, *more: Array) -> _Groups:
+    # The entries are in the order of their hashes, so the least is a fair pick.
+    looks = mixed(*_looks(settled, settled.untouched), *more)
+    order = np.argsort(looks)
+    starts = run_starts(looks[order])
+    entries = np.minimum.reduceat(settled.untouched[order], starts)
+    return _Groups(entries, run_lengths(starts, len(order)))
 
 
-def _representatives(settled: Settled, runs: Iterable[list[int]]) -> Iterator[Item]:
-    # Keys are hashes, so this is a fair pick that does not depend on the order of the rows.
-    key = settled.rows.sightings.key.__getitem__
-    return (settled.item(min(rows, key=key), len(rows)) for rows in runs)
-
-
-def _sampled(settled: Settled, groups: Groups) -> Iterator[list[int]]:
-    """Fewer, longer runs of rows. A shape that was corrected for a sender keeps its own."""
-    whos, sorts = settled.rows.whos, settled.rows.sorts
-    shapes = _shapes([item.subject for item in settled.acted])
-    corrected = set(zip((item.sender for item in settled.acted), shapes, strict=True))
-    others = defaultdict(list)
-    for (who, sort, shape), rows in groups.items():
-        if (whos[who].sender, shape) in corrected:
-            yield rows
-        else:
-            others[who, sorts[sort].type, sorts[sort].project].append((shape, sort, rows))
+def _sampled(settled: Settled, groups: _Groups) -> _Groups:
+    """Fewer, heavier groups. A shape that was corrected for a sender keeps its own."""
     length = len(settled.untouched) // MOST_GROUPS + 1
-    for alike in others.values():
-        run: list[int] = []
-        for _, _, rows in sorted(alike):
-            if len(rows) >= length:
-                yield rows
-                continue
-            run += rows
-            if len(run) >= length:
-                yield run
-                run = []
-        if run:
-            yield run
+    who, sort, shape = _looks(settled, groups.entries)
+    own = (groups.weights >= length) | _was_corrected(settled, who, shape)
+    sorts = settled.glimpses.sorts
+    outcomes = np.array(digests(f"{each.type}\0{each.project}" for each in sorts.values()))
+    buckets = mixed(who, outcomes[numbered(sort, list(sorts))])
+    # The high bits keep a bucket together, and the low bits a shape within it.
+    order = np.flatnonzero(~own)
+    order = order[np.argsort((buckets[order] << 20) | (shape[order] & 0xFFFFF), kind="stable")]
+    pooled = _pooled(_Groups(groups.entries[order], groups.weights[order]), buckets[order], length)
+    entries = np.hstack([groups.entries[own], pooled.entries])
+    return _Groups(entries, np.hstack([groups.weights[own], pooled.weights]))
+
+
+def _was_corrected(settled: Settled, who: Array, shape: Array) -> Array:
+    whos, acted = settled.glimpses.whos, settled.acted
+    senders = np.array(digests(each.sender for each in whos.values()))
+    corrected = mixed(
+        np.array(digests(item.sender for item in acted)),
+        np.array(shapes_of([item.subject for item in acted])),
+    )
+    return np.isin(mixed(senders[numbered(who, list(whos))], shape), corrected)
+
+
+def _pooled(groups: _Groups, buckets: Array, length: int) -> _Groups:
+    """Neighbouring groups of one bucket joined into runs of about `length` items."""
+    if not len(buckets):
+        return groups
+    firsts = run_starts(buckets)
+    before = np.cumsum(groups.weights) - groups.weights
+    within = before - np.repeat(before[firsts], run_lengths(firsts, len(buckets)))
+    starts = run_starts(buckets, within // length)
+    return _Groups(
+        np.minimum.reduceat(groups.entries, starts), np.add.reduceat(groups.weights, starts)
+    )

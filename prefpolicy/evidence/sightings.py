@@ -9,9 +9,17 @@ from typing import Any, NamedTuple
 
 from prefpolicy.evidence.acts import encoded, serial
 from prefpolicy.evidence.batch import Batch
-from prefpolicy.evidence.digest import Hashes, Memo, digest, digests, portable, row_digests
+from prefpolicy.evidence.digest import (
+    Hashes,
+    Memo,
+    blob_digests,
+    digest,
+    digests,
+    portable,
+    row_digests,
+)
 
-_NUMBERS = ("key", "item", "serial", "time", "who", "sort")
+NUMBERS = ("key", "item", "serial", "time", "who", "sort", "shape")
 
 
 class Who(NamedTuple):
@@ -49,6 +57,8 @@ class Sightings:
     #: The hashes under which the `labels` table holds the row's `Who` and `Sort`.
     who: Hashes = field(default_factory=_hashes)
     sort: Hashes = field(default_factory=_hashes)
+    #: A hash of the subject without its digits.
+    shape: Hashes = field(default_factory=_hashes)
     subject: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -56,22 +66,20 @@ class Sightings:
 
     def where(self, wanted: Sequence[bool]) -> "Sightings":
         chosen = Sightings(subject=list(compress(self.subject, wanted)))
-        for name in _NUMBERS:
+        for name in NUMBERS:
             getattr(chosen, name).extend(compress(getattr(self, name), wanted))
         return chosen
 
     def page(self) -> "Page":
-        numbers = b"".join(getattr(self, name).tobytes() for name in _NUMBERS)
+        numbers = b"".join(getattr(self, name).tobytes() for name in NUMBERS)
         return Page(portable(numbers), "\n".join(self.subject).encode())
 
     @classmethod
-    def of(cls, pages: Iterable["Page"]) -> "Sightings":
-        rows = cls()
-        for page in pages:
-            numbers, size = portable(page.numbers), len(page.numbers) // len(_NUMBERS)
-            for index, name in enumerate(_NUMBERS):
-                getattr(rows, name).frombytes(numbers[index * size : (index + 1) * size])
-            rows.subject += page.subjects.decode().split("\n")
+    def of(cls, page: "Page") -> "Sightings":
+        rows = cls(subject=page.subjects.decode().split("\n"))
+        numbers, size = portable(page.numbers), len(page.numbers) // len(NUMBERS)
+        for index, name in enumerate(NUMBERS):
+            getattr(rows, name).frombytes(numbers[index * size : (index + 1) * size])
         return rows
 
 
@@ -84,7 +92,12 @@ class Page(NamedTuple):
 
 def keys_in(numbers: bytes) -> Hashes:
     """The `key` column of a page."""
-    return array("q", portable(numbers[: len(numbers) // len(_NUMBERS)]))
+    return array("q", portable(numbers[: len(numbers) // len(NUMBERS)]))
+
+
+def shapes_of(subjects: Sequence[str]) -> Hashes:
+    text = "\n".join(subjects).encode().translate(None, b"0123456789")
+    return blob_digests(text.split(b"\n") if subjects else ())
 
 
 class SightingNamer:
@@ -118,6 +131,7 @@ class SightingNamer:
         rows.key = row_digests(
             "qqdqqq", rows.item, digests(ids), rows.time, rows.who, rows.sort, digests(rows.subject)
         )
+        rows.shape = shapes_of(rows.subject)
         if not all(items):
             self._stand_alone(rows, items, ids)
         return rows

@@ -7,15 +7,18 @@ from datetime import date
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from prefpolicy.evidence import database, erasing, lookalikes, tables
+from prefpolicy.evidence import database, tables
 from prefpolicy.evidence.batch import collector_paused
 from prefpolicy.evidence.clock import QUARTER_HOUR, stamp
 from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item
-from prefpolicy.evidence.settle import Settled, settle
+
+# Recording a correction must be quick, so only the methods that need NumPy import it.
+if TYPE_CHECKING:
+    from prefpolicy.evidence.settle import Settled
 
 
 class Store:
@@ -24,6 +27,8 @@ class Store:
     def __init__(self, db: sqlite3.Connection, path: Path | None) -> None:
         self._db = db
         self._path = path
+        #: The items, and the state of the file that they were derived from.
+        self._latest: tuple[int, Settled] | None = None
 
     @classmethod
     def open(cls, path: Path | str) -> Self:
@@ -47,15 +52,17 @@ class Store:
 
     def add(self, delivery: Delivery) -> int:
         """Store all of `delivery` or none of it. Returns how many corrections were new."""
+        self._latest = None
         with self._transaction(write=True) as db:
             return tables.add(db, delivery)
 
     def evidence(self) -> Evidence:
+        from prefpolicy.evidence import lookalikes
+
         with collector_paused():
+            settled = self._settled()
             with self._transaction() as db:
-                rows = tables.load(db)
                 quarters = db.execute("SELECT quarter FROM activity ORDER BY 1").fetchall()
-            settled = self._settle(rows)
             corrected = [item for item in settled.acted if item.outcome not in UNCORRECTED]
             uncorrected = [item for item in settled.acted if item.outcome in UNCORRECTED]
             return Evidence(
@@ -72,20 +79,27 @@ class Store:
         settled = self._settled()
         found = [item for item in settled.acted if item.id in wanted]
         if len(found) < len(wanted):
-            rows = (row for row in settled.untouched if settled.id_of(row) in wanted)
-            found += map(settled.item, rows)
+            names = settled.glimpses.ids(settled.untouched)
+            found += settled.glimpses.items(
+                settled.untouched[list(map(wanted.__contains__, names))]
+            )
         return _oldest_first(found)
 
     def timeline(self) -> Iterator[Item]:
         """Every item, oldest first. Look-alikes are merged only within a day."""
+        from prefpolicy.evidence import lookalikes
+
         with collector_paused():
             settled = self._settled()
             return iter(_oldest_first(chain(settled.acted, lookalikes.merged_by_day(settled))))
 
     def erase(self, *, before: date | None = None, sender: str | None = None) -> int:
         """Erase the items that meet all the given conditions. Returns how many there were."""
+        from prefpolicy.evidence import erasing
+
         if before is None and sender is None:
             return 0
+        self._latest = None
         with self._transaction(write=True) as db:
             count = erasing.erase(db, before, sender)
         with database.reporting(self._path):
@@ -120,14 +134,17 @@ class Store:
         with self._transaction(write=True) as db:
             db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
 
-    def _settled(self) -> Settled:
-        with self._transaction() as db:
-            rows = tables.load(db)
-        return self._settle(rows)
+    def _settled(self) -> "Settled":
+        from prefpolicy.evidence.settle import settle
 
-    def _settle(self, rows: tables.Rows) -> Settled:
+        with self._transaction() as db:
+            (version,) = db.execute("PRAGMA data_version").fetchone()
+            if self._latest and self._latest[0] == version:
+                return self._latest[1]
+            rows = tables.load(db)
         with collector_paused(), database.reporting(self._path):
-            return settle(rows)
+            self._latest = version, settle(rows)
+        return self._latest[1]
 
     @contextmanager
     def _transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:

@@ -14,7 +14,7 @@ from prefpolicy.evidence.batch import CORRECTIONS
 from prefpolicy.evidence.database import DamageError, counter, set_counter
 from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.digest import checksum, digest, portable
-from prefpolicy.evidence.sightings import Page, Sightings, Sort, Who, keys_in
+from prefpolicy.evidence.sightings import NUMBERS, Page, Sightings, Sort, Who, keys_in
 
 #: Counters: the corrections stored since the last run, and the quarter hour erased up to.
 UNREPORTED, HORIZON = "unreported", "horizon"
@@ -35,14 +35,14 @@ class Rows:
     """All that is stored about items."""
 
     acts: list[Act]
-    sightings: Sightings
+    pages: list[Page]
     whos: dict[int, Who]
     sorts: dict[int, Sort]
 
 
 def load(db: sqlite3.Connection) -> Rows:
     acts = list(map(partial(tuple.__new__, Act), db.execute(f"SELECT {_COLUMNS} FROM acts")))
-    rows = Rows(acts, Sightings.of(page for _, _, page in pages(db)), {}, {})
+    rows = Rows(acts, [page for _, _, page in pages(db)], {}, {})
     for key, text in db.execute("SELECT key, value FROM labels"):
         if not isinstance(text, str) or digest(text) != key:
             raise DamageError("a label does not match its hash")
@@ -106,13 +106,13 @@ def _add_sightings(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) -
     for page in delivery.pages:
         fresh.update(keys_in(page.numbers))
     for (numbers,) in db.execute("SELECT numbers FROM pages"):
-        if not isinstance(numbers, bytes) or len(numbers) % 48:
+        if not isinstance(numbers, bytes) or len(numbers) % (8 * len(NUMBERS)):
             raise DamageError("a page is cut short")
         fresh.difference_update(keys_in(numbers))
     used: set[int] = set()
     for page in _only(fresh, delivery.pages):
         if gone:
-            rows = Sightings.of([page])
+            rows = Sightings.of(page)
             rows = rows.where(
                 list(map(gone.isdisjoint, map(marks, rows.key, rows.item, rows.time)))
             )
@@ -134,4 +134,4 @@ def _only(fresh: set[int], offered: Iterable[Page]) -> Iterator[Page]:
             yield page
         elif found:
             first = dict.fromkeys(found, True)
-            yield Sightings.of([page]).where([first.pop(key, False) for key in keys]).page()
+            yield Sightings.of(page).where([first.pop(key, False) for key in keys]).page()

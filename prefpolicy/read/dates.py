@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from itertools import repeat
 from operator import sub
@@ -62,7 +62,7 @@ class Dates:
     def _study(self, chunk: Chunk) -> tuple[int | str, str] | None:
         """Take the order from a date that shows it. Else return the first that needs it."""
         column, doubt = chunk.columns.get("ts", ()), None
-        if _iso(column):
+        if all(start.isdigit() for start in {value[:3] for value in column}):
             return None
         for place, value in zip(chunk.places, column, strict=False):
             if found := _DAY_AND_MONTH.match(value):
@@ -105,7 +105,7 @@ def _iso(values: Sequence[str]) -> list[float] | None:
     try:
         moments = list(map(datetime.fromisoformat, values))
         spans = map(sub, moments, repeat(_EPOCHS[moments[0].tzinfo is not None]))
-        times = [span.total_seconds() for span in spans]
+        times = list(map(timedelta.total_seconds, spans))
     except (ValueError, TypeError):
         return None
     return times if min(times) >= 0 and max(times) < _LAST else None

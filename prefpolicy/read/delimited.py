@@ -10,7 +10,7 @@ from prefpolicy.evidence.batch import BATCH_ROWS
 from prefpolicy.read.limits import MAX_FIELD, MAX_LINE, MAX_TITLE_ROWS
 from prefpolicy.read.reading import Reading
 from prefpolicy.read.source import Source
-from prefpolicy.read.table import Chunk, locate, no_event_type
+from prefpolicy.read.table import Chunk, locate, no_header
 
 _DELIMITERS = ",\t;|│"
 _SAMPLE_LINES = 500
@@ -28,7 +28,7 @@ def chunks(source: Source, text: IO[str], reading: Reading) -> Iterator[Chunk]:
     positions = locate(header, reading)
     sample = list(islice(text, _SAMPLE_LINES))
     reader = csv.reader(chain(sample, text), **_dialect(delimiter, sample))
-    marker = positions["event_type"]
+    marker = positions.get("event_type", min(positions.values()))
     for rows, places in _runs(reader, line, reading):
         columns = list(zip(*rows, strict=False))
         regular = set(map(len, rows)) == {len(header)}
@@ -56,7 +56,7 @@ def _header(text: IO[str], reading: Reading) -> tuple[int, str, list[str]]:
             if reading.names.is_header(cells):
                 return number, delimiter, cells
             widest = cells if len(cells) > len(widest) else widest
-    raise no_event_type(widest, reading)
+    raise no_header(widest, reading)
 
 
 def _dialect(delimiter: str, sample: list[str]) -> dict[str, Any]:

@@ -26,7 +26,7 @@ from prefpolicy.read.json_fields import Record
 from prefpolicy.read.json_rows import JsonRows
 from prefpolicy.read.reading import Reading
 from prefpolicy.read.source import Source
-from prefpolicy.read.table import no_event_type, runs
+from prefpolicy.read.table import no_header, runs
 from prefpolicy.text.safe import plural
 
 _BINARY = (database, workbook, parquet)
@@ -76,7 +76,7 @@ def _json_batches(text: IO[str], reading: Reading) -> Iterator[Batch]:
     line, first = tried[0]
     if isinstance(first, json_stream.Broken):
         raise reading.error(f"{first.cause}. Fix it, or export the file again.", line)
-    raise no_event_type(first if isinstance(first, dict) else (), reading)
+    raise no_header(first if isinstance(first, dict) else (), reading)
 
 
 def _records(

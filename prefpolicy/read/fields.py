@@ -1,6 +1,7 @@
 """One-line fields, made safe to store: decoded, tidied and without secrets."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from email.errors import HeaderParseError
@@ -8,7 +9,7 @@ from email.header import decode_header, make_header
 
 from prefpolicy.read.limits import MAX_LABEL
 from prefpolicy.text.safe import one_line
-from prefpolicy.text.secrets import redact
+from prefpolicy.text.secrets import redact, redact_lines
 
 _NULLS = frozenset(
     spelling
@@ -17,6 +18,7 @@ _NULLS = frozenset(
 ) | {"\\N", "NA", "NaN", "nan", "NaT", "undefined", "—", "–"}
 _NAME_AND_ADDRESS = re.compile(r"(.*?) ?[<\[](?:mailto:)? ?([^<>\s\[\]]+@[^<>\s\[\]]+) ?[>\]]")
 _ADDRESS_AND_NAME = re.compile(r"(?:mailto:)?([^<>\s()]+@[^<>\s()]+)(?: \((.*)\))?")
+_PLAIN = bytes(range(32, 127))
 _ID_AS_FLOAT = re.compile(r"\d+\.0")
 
 
@@ -33,18 +35,40 @@ def label(value: str) -> str:
 
 def labels(values: Sequence[str]) -> Sequence[str]:
     """The `label` of each value."""
-    return list(map(label, values))
+    return redact_lines(_tidied(values))
 
 
-def identifier(value: str) -> str:
-    """An id. A data frame writes whole numbers as 7.0 if their column has a gap."""
-    text = label(value)
-    return text[:-2] if _ID_AS_FLOAT.fullmatch(text) else text
+def _tidied(values: Sequence[str]) -> list[str]:
+    tidy = list(map(str.strip, values))
+    for row in _untidy(tidy):
+        tidy[row] = label(tidy[row])
+    return tidy
 
 
-def identifiers(values: Sequence[str]) -> Sequence[str]:
-    """The `identifier` of each value."""
-    return list(map(identifier, values))
+def _untidy(values: Sequence[str]) -> set[int]:
+    """The rows that tidying might change. Most have nothing to tidy, so all are searched at once."""
+    joined = "|".join(values)
+    unusual = set(
+        joined.encode(errors="surrogatepass").translate(None, _PLAIN).decode(errors="surrogatepass")
+    )
+    signs = [char for char in unusual if one_line(f"a{char}a") != f"a{char}a"]
+    signs += [sign for sign in ("  ", "=?") if sign in joined]
+    too_long = max(map(len, values), default=0) > MAX_LABEL
+    if too_long or len(signs) > 20 or not unicodedata.is_normalized("NFC", joined):
+        return set(range(len(values)))
+    rows = {row for sign in signs for row, value in enumerate(values) if sign in value}
+    if not _NULLS.isdisjoint(values):
+        rows.update(row for row, value in enumerate(values) if value in _NULLS)
+    return rows
+
+
+def identifiers(values: Sequence[str]) -> list[str]:
+    """Tidied, but not searched for secrets: most ids are only ever hashed."""
+    ids = _tidied(values)
+    if ".0" not in "".join(ids):
+        return ids
+    # A data frame writes whole numbers as 7.0 if their column has a gap.
+    return [each[:-2] if _ID_AS_FLOAT.fullmatch(each) else each for each in ids]
 
 
 def _decoded(header: str) -> str:

@@ -13,6 +13,7 @@ from prefpolicy.read.dates import Dates
 from prefpolicy.read.limits import MAX_FIELD
 from prefpolicy.read.reading import BadValueError, Reading, quoted
 from prefpolicy.read.table import Chunk
+from prefpolicy.text.secrets import redact
 
 _ACTS = CORRECTIONS | {"restored", "message"}
 _SPOKEN = WORDS | {"message"}
@@ -31,7 +32,8 @@ def batches(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Batch]:
         if len(batch):
             reading.rows += len(batch)
             yield batch
-    table.explain()
+    if not reading.options.any_rows:
+        table.explain()
 
 
 class _Table:
@@ -40,6 +42,7 @@ class _Table:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._names = reading.names
+        self._any_rows = reading.options.any_rows
         self.dates = Dates(reading)
         self._roles: Memo[tuple[str, str], tuple[EventType, str]] = Memo(self._role)
         self._who: Memo[tuple[str, str], tuple[str, str]] = Memo(
@@ -60,15 +63,18 @@ class _Table:
 
     def batch(self, chunk: Chunk, problems: dict[int, str]) -> Batch:
         """The chunk's events. The cause of each bad row is put in `problems`."""
-        given, size = chunk.columns, len(chunk.places)
+        size = len(chunk.places)
         blank = [""] * size
+        given = {"event_type": blank} | chunk.columns
         self._columns.update(given)
 
         def read(name: str, memo: Memo[str, str]) -> list[str]:
             return memo.column(given[name]) if name in given else blank
 
         actors = given.get("actor", ["user"] * size)
-        types, people = zip(*self._roles.column(zip(given["event_type"], actors)), strict=True)
+        types, people = zip(
+            *self._roles.column(zip(given["event_type"], actors, strict=True)), strict=True
+        )
         who = zip(given.get("sender_key", blank), given.get("sender", blank), strict=True)
         senders, names = zip(*self._who.column(who), strict=True)
         batch = Batch(
@@ -76,7 +82,7 @@ class _Table:
             person=people,
             sender=senders,
             name=names,
-            id=fields.identifiers(given["id"]) if "id" in given else blank,
+            id=fields.identifiers(given["id"]) if "id" in given else blank.copy(),
             item=fields.identifiers(given["item_id"]) if "item_id" in given else blank,
             time=self.dates.column(given["ts"], problems) if "ts" in given else [0.0] * size,
             subject=_subjects(given) or blank,
@@ -96,9 +102,8 @@ class _Table:
             place=chunk.places,
             prefix=f"{self._reading.short_name}:",
         )
-        for kind in filter(lambda kind: fields.is_null(kind.strip()), set(given["event_type"])):
-            rows = compress(count(), map(kind.__eq__, given["event_type"]))
-            problems.update(dict.fromkeys(rows, "`event_type` is empty"))
+        if not self._any_rows:
+            problems.update(dict.fromkeys(_empty(given["event_type"]), "`event_type` is empty"))
         self._fill(batch, dict.fromkeys(_LONG, blank) | given, problems)
         return batch
 
@@ -124,10 +129,11 @@ class _Table:
         self, batch: Batch, given: dict[str, Sequence[str]], problems: dict[int, str]
     ) -> None:
         """Add the fields that matter only where a person acted."""
-        wanted = _ACTS | {"kept"} if "tool" in given else _ACTS
+        calls = {"kept", "seen"} if self._any_rows else {"kept"}
+        wanted = _ACTS | calls if "tool" in given else _ACTS
         for row in compress(count(), map(wanted.__contains__, batch.type)):
             try:
-                if batch.type[row] != "kept":
+                if batch.type[row] not in calls:
                     self._fill_act(batch, given, row)
                 elif batch.tool[row]:
                     call = (given["before_json"][row], given["after_json"][row])
@@ -148,6 +154,7 @@ class _Table:
         batch.before[row], batch.after[row] = change.before, change.after
         stated = self._names.priority(given["priority"][row]) if "priority" in given else ""
         batch.priority[row] = change.priority or stated
+        batch.id[row] = redact(batch.id[row])
         for name in ("title", "thread", "agent", "run"):
             if name in given:
                 getattr(batch, name)[row] = self._label[given[name][row]]
@@ -186,6 +193,11 @@ def _subjects(given: dict[str, Sequence[str]]) -> Sequence[str]:
         ["" if one else title for one, title in zip(subjects, titles, strict=True)]
     )
     return [one or title for one, title in zip(subjects, spare, strict=True)]
+
+
+def _empty(column: Sequence[str]) -> list[int]:
+    nulls = {value for value in set(column) if fields.is_null(value.strip())}
+    return [row for row, value in enumerate(column) if value in nulls] if nulls else []
 
 
 def _listed(values: set[str]) -> str:

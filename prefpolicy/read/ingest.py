@@ -22,8 +22,6 @@ Notify: TypeAlias = Callable[[str], None]
 #: Takes a file's name, how much of it is done, and its size if that is known.
 Progress: TypeAlias = Callable[[str, int, int | None], None]
 
-_SPOKEN = frozenset({"message", "correction", "feedback"})
-
 
 class Intake(NamedTuple):
     rows: int = 0
@@ -47,7 +45,7 @@ def ingest(
     rows = skipped = 0
     with collector_paused():
         for reading, batches in _files(paths, options, notify, progress):
-            delivery.add_file(map(_distilled, batches))
+            delivery.add_file(map(scrub.Distiller().batch, batches))
             rows, skipped = rows + reading.rows, skipped + reading.skipped
         corrections = sum(act.type in CORRECTIONS for act in delivery.acts)
         return Intake(rows, corrections, store.add(delivery), skipped)
@@ -56,7 +54,8 @@ def ingest(
 def record(store: Store, event: Event) -> bool:
     """Store one event. Returns whether it was, or held, a correction that is new."""
     delivery = Delivery()
-    delivery.add_file([_distilled(Batch.of([scrub.scrubbed(event)], unique_ids=True))])
+    batch = Batch.of([scrub.scrubbed(event)], unique_ids=True)
+    delivery.add_file([scrub.Distiller().batch(batch)])
     return store.add(delivery) > 0
 
 
@@ -68,17 +67,10 @@ def read_events(paths: Sequence[str], options: ReadOptions, *, notify: Notify) -
             yield from replace(batch, project=[each or project for each in batch.project]).events()
 
 
-def _distilled(batch: Batch) -> Batch:
-    """The batch with each message replaced by the corrections that it holds."""
-    if _SPOKEN.isdisjoint(batch.type):
-        return batch
-    return batch.expanded(_SPOKEN, scrub.distilled)
-
-
 def _files(
     paths: Sequence[str], options: ReadOptions, notify: Notify, progress: Progress | None
 ) -> Iterator[tuple[Reading, Iterator[Batch]]]:
-    names = Names(options.mapping)
+    names = Names(options)
     for path in dict.fromkeys(map(str, paths)):
         is_folder = path != STDIN and Path(path).is_dir()
         files = _files_in(path) if is_folder else [path]

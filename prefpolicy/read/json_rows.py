@@ -14,6 +14,9 @@ class JsonRows:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._layouts: Memo[tuple[str, ...], dict[str, str]] = Memo(self._layout)
+        self._headers: Memo[tuple[str, ...], bool] = Memo(
+            lambda keys: reading.names.is_header(list(keys))
+        )
         #: Mapped names such as `mail.from`, which may lead into nested objects.
         self._paths = [
             name for each in reading.names.mapped.values() for name in each if "." in name
@@ -29,8 +32,8 @@ class JsonRows:
             columns = self._columns(rows)
             present.update(columns)
             # Once any row has named its actor, a row that names none is nobody's.
-            for name in {"event_type"} | (present & {"actor"}):
-                columns.setdefault(name, [""] * len(rows))
+            if "actor" in present:
+                columns.setdefault("actor", [""] * len(rows))
             yield Chunk(columns, places)
         note_unmatched(present, self._reading)
 
@@ -68,7 +71,7 @@ class JsonRows:
         return {path: value for path, value in nested.items() if value is not None} | dict(record)
 
     def _is_row(self, record: Record) -> bool:
-        return "event_type" in self._layouts[tuple(self._flattened(record))]
+        return self._headers[tuple(self._flattened(record))]
 
     def _wrapped(self, record: Record, depth: int = 2) -> list[Any] | None:
         """The rows in an envelope such as `{"data": [...]}`."""

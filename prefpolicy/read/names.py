@@ -1,11 +1,11 @@
 """An export's names for columns and values, turned into ours."""
 
 import re
-from collections.abc import Mapping
 
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.event import EventType
 from prefpolicy.policy.match import fold
+from prefpolicy.read.options import ReadOptions
 
 _COLUMNS = (
     *("event_type", "actor", "id", "ts", "item_id", "thread", "title", "subject", "sender"),
@@ -22,6 +22,7 @@ _ALIASES = {
 }
 #: Read only when mapped: a column of this name often holds the person's priority, not the agent's.
 _ON_REQUEST = ("priority",)
+_DESCRIPTIVE = ("sender", "sender_key", "subject", "title", "tool", "kind", "source")
 
 _TYPES: dict[str, EventType] = {
     "ignored": "ignored",
@@ -47,7 +48,9 @@ def plain(name: str) -> str:
 
 
 class Names:
-    def __init__(self, mapping: Mapping[str, str]) -> None:
+    def __init__(self, options: ReadOptions) -> None:
+        #: A table is known by having one of these.
+        self._required = {"event_type", *(_DESCRIPTIVE if options.any_rows else ())}
         self._columns = {plain(name): name for name in _COLUMNS}
         self._aliases = {plain(alias): name for alias, name in _ALIASES.items()}
         self._types = {plain(name): kind for name, kind in _TYPES.items()}
@@ -57,7 +60,7 @@ class Names:
         self.mapped: dict[str, list[str]] = {}
         known = self._columns | self._aliases | {plain(name): name for name in _ON_REQUEST}
         types = dict(self._types)
-        for ours, theirs in mapping.items():
+        for ours, theirs in options.mapping.items():
             names = [name.strip() for name in theirs.split(",") if name.strip()]
             if not names:
                 raise InputError(f"--map {ours}= needs the export's name after the equals sign.")
@@ -97,7 +100,7 @@ class Names:
         return found
 
     def is_header(self, cells: list[str]) -> bool:
-        return "event_type" in self.positions(cells)
+        return not self._required.isdisjoint(self.positions(cells))
 
     def event_type(self, value: str) -> EventType:
         return self._types.get(plain(value), "seen")

@@ -14,3 +14,5 @@ class ReadOptions:
     date_order: str | None = None
     #: The project of rows that name none.
     project: str | None = None
+    #: Also read tables that are no audit trail, such as an inbox. Their rows have the type `seen`.
+    any_rows: bool = False

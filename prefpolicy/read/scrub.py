@@ -2,15 +2,33 @@
 
 import json
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from prefpolicy.evidence.batch import Batch
+from prefpolicy.evidence.digest import Memo
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.corrections import corrections_in, strip_injected
-from prefpolicy.read.fields import label
+from prefpolicy.read.fields import label, sender_and_name
+from prefpolicy.read.json_fields import fingerprint
 from prefpolicy.text.secrets import redact, redact_value
 
-_LABELS = ("id", "item", "subject", "source", "tool", "project", "agent", "run", "person", "origin")
+_SAID = frozenset({"message", "correction", "feedback"})
+_LABELS = (
+    "id",
+    "item",
+    "thread",
+    "subject",
+    "source",
+    "kind",
+    "tool",
+    "project",
+    "agent",
+    "run",
+    "person",
+    "origin",
+)
 
 
 def _well_formed(text: str) -> str:
@@ -37,22 +55,32 @@ def value(given: Any) -> Any:
 def scrubbed(event: Event) -> Event:
     """An event from an agent's log or from a caller, made safe to store."""
     labels: dict[str, Any] = {name: label(getattr(event, name)) for name in _LABELS}
+    labels["sender"], labels["name"] = sender_and_name(event.sender, event.name or event.sender)
     safe = event._replace(before=value(event.before), after=value(event.after), **labels)
     return safe._replace(text=words(event.text))
 
 
-def distilled(event: Event) -> Iterator[Event]:
-    """A scrubbed message as the corrections that it holds, else as its time alone."""
-    if event.type == "message":
-        found = corrections_in(event.text) if event.text else []
+class Distiller:
+    """Replaces each of one file's scrubbed messages by the corrections that it holds."""
+
+    def __init__(self) -> None:
+        self._copies: Counter[tuple[str, ...]] = Counter()
+        self._corrections = Memo(corrections_in)
+
+    def batch(self, batch: Batch) -> Batch:
+        return batch if _SAID.isdisjoint(batch.type) else batch.expanded(_SAID, self._events)
+
+    def _events(self, event: Event) -> Iterator[Event]:
+        if event.type != "message" and event.text:
+            yield event
+            return
+        found = self._corrections[event.text]
+        if not found:
+            yield event._replace(type="message", text="")  # Its time still shows activity.
+        if len(found) > 1 and not event.item and not event.thread:
+            # The sentences of one message count once, so it needs a name.
+            self._copies[message := (event.id, event.ts, event.text)] += 1
+            event = event._replace(item=fingerprint(message, self._copies[message]))
         for number, text in enumerate(found):
             row_id = f"{event.id}#{number + 1}" if number and event.id else event.id
-            # Sentences of one message are one unit, whatever else is known about it.
-            item = event.item or ("" if event.thread or len(found) == 1 else event.text + event.ts)
-            yield event._replace(type="correction", id=row_id, text=text, item=item)
-        if not found:
-            yield event._replace(text="")
-    elif event.type in ("correction", "feedback") and not event.text:
-        yield event._replace(type="message")
-    else:
-        yield event
+            yield event._replace(type="correction", id=row_id, text=text)

@@ -51,8 +51,8 @@ def runs(rows: Iterable[Any]) -> Iterator[list[Any]]:
 def locate(header: list[str], reading: Reading) -> dict[str, int]:
     """The position of each of our columns in a header."""
     positions = reading.names.positions(header)
-    if "event_type" not in positions:
-        raise no_event_type(header, reading)
+    if not reading.names.is_header(header):
+        raise no_header(header, reading)
     for ours, found in positions.items():
         if len(found) > 1:
             raise reading.error(
@@ -68,10 +68,11 @@ def note_unmatched(present: Iterable[str], reading: Reading) -> None:
         reading.note(f"has no column {quoted(reading.names.mapped[ours][0])} to read as `{ours}`.")
 
 
-def no_event_type(header: Iterable[str], reading: Reading) -> NotAnExportError:
+def no_header(header: Iterable[str], reading: Reading) -> NotAnExportError:
     shown = ", ".join(map(quoted, islice(filter(None, header), 12)))
-    wanted = reading.names.mapped.get("event_type", ["event_type"])[0]
+    ours = "sender" if reading.options.any_rows else "event_type"
+    wanted = reading.names.mapped.get(ours, [ours])[0]
     return reading.unknown(
         f"there is no `{wanted}` column{f' among {shown}' if shown else ''}. "
-        "Add a header row, or name the column with --map event_type=THEIRS."
+        f"Add a header row, or name the column with --map {ours}=THEIRS."
     )

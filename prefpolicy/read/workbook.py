@@ -11,7 +11,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.read.limits import MAX_TITLE_ROWS, TOO_COMPRESSED, expands_too_far
 from prefpolicy.read.reading import Reading
 from prefpolicy.read.source import Source
-from prefpolicy.read.table import Chunk, cell, locate, no_event_type, runs
+from prefpolicy.read.table import Chunk, cell, locate, no_header, runs
 from prefpolicy.text.safe import one_line
 
 MAGIC = b"PK\x03\x04"
@@ -50,7 +50,7 @@ def _sheets(source: Source, reading: Reading) -> Iterator[Chunk]:
     found = False
     with closing(book):
         for sheet in book.worksheets:
-            sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some writers misstate them.
+            sheet.reset_dimensions()  # Some writers misstate them.
             rows = enumerate(islice(sheet.iter_rows(values_only=True), _LAST_ROW), 1)
             for _, row in islice(rows, MAX_TITLE_ROWS + 1):
                 header = list(map(cell, row))
@@ -60,7 +60,7 @@ def _sheets(source: Source, reading: Reading) -> Iterator[Chunk]:
                     yield from _below(header, rows, one_line(sheet.title), reading)
                     break
     if not found:
-        raise no_event_type(widest, reading)
+        raise no_header(widest, reading)
 
 
 def _below(

@@ -1,5 +1,6 @@
 """Find and remove secrets. Clean text takes a fast path that compiles and imports nothing."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from prefpolicy.text.secret_names import holds_secret, placed_secrets
@@ -12,36 +13,40 @@ _MAX_PASSES = 8
 _MAX_DEPTH = 64
 
 _KEY_BYTES = bytes(
-    ord("x") if chr(byte).isascii() and (chr(byte).isalnum() or chr(byte) in "_-+/") else ord(" ")
+    ord("x") if chr(byte).isascii() and (chr(byte).isalnum() or chr(byte) in "_-+/") else byte
     for byte in range(256)
 )
 _SHORTEST_KEY = "x" * 18
+#: Text that gives a secret away by a name or a place holds one of these.
+_SIGNS = (
+    *("pass", "key", "token", "secret", "auth", "pwd", "bearer", "credential", "cookie"),
+    *("://", " -p", " -u", " -a", " --user"),
+)
+
+
+def _key_runs(text: str) -> str:
+    return text.encode("ascii", "replace").translate(_KEY_BYTES).decode()
 
 
 def _may_hold_key(text: str) -> bool:
-    runs = text.encode("ascii", "replace").translate(_KEY_BYTES).decode()
-    return _SHORTEST_KEY in runs
+    return _SHORTEST_KEY in _key_runs(text)
+
+
+def _searchable(text: str) -> str:
+    return text.lower().replace("passed", "")
 
 
 def _may_name_secret(text: str) -> bool:
-    # Spelled out because a loop or a regular expression takes several times as long.
-    lower = text.lower()
-    return (
-        ("pass" in lower and "pass" in lower.replace("passed", ""))
-        or "key" in lower
-        or "token" in lower
-        or "secret" in lower
-        or "auth" in lower
-        or "pwd" in lower
-        or "bearer" in lower
-        or "credential" in lower
-        or "cookie" in lower
-        or "://" in lower
-        or " -p" in lower
-        or " -u" in lower
-        or " -a" in lower
-        or " --user" in lower
-    )
+    return any(map(_searchable(text).__contains__, _SIGNS))
+
+
+def _lines_with(sign: str, text: str) -> Iterator[int]:
+    line = start = 0
+    while (found := text.find(sign, start)) >= 0:
+        line += text.count("\n", start, found)
+        yield line
+        if (start := text.find("\n", found)) < 0:
+            return
 
 
 def _secrets(text: str) -> list[tuple[int, int, str]]:
@@ -68,6 +73,19 @@ def redact(text: str) -> str:
         passes += 1
         text = _without(text, found) if passes <= _MAX_PASSES else REDACTED
     return text
+
+
+def redact_lines(lines: Sequence[str]) -> list[str]:
+    """`redact` of each of many one-line texts, which are screened all at once."""
+    text = "\n".join(lines)
+    suspects = set(_lines_with(_SHORTEST_KEY, _key_runs(text)))
+    lower = _searchable(text)
+    for sign in _SIGNS:
+        suspects.update(_lines_with(sign, lower))
+    safe = list(lines)
+    for line in suspects:
+        safe[line] = redact(safe[line])
+    return safe
 
 
 def find_secrets(text: str) -> list[str]:

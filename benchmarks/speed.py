@@ -1,0 +1,202 @@
+"""Speed and memory of the real commands, as ratios that are measured in one run.
+
+    python benchmarks/speed.py [--rows 1000000] [--rows-per-item 1] [--commits 5000]
+
+Times are processor seconds, git's included, so other load on the machine matters little.
+"""
+
+import argparse
+import csv
+import os
+import platform
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+COLUMNS = (
+    *("id", "ts", "event_type", "actor", "item_id", "title", "subject", "sender", "sender_key"),
+    *("source", "kind", "before_json", "after_json"),
+)
+SENDERS = 20_000
+#: Senders whose mail is nearly always ignored, and the share of rows that they send.
+DISLIKED, DISLIKED_SHARE = 1_000, 0.08
+STRAY_SHARE = 0.03
+WORDS = (
+    "budget review launch contract invoice agenda hiring roadmap outage renewal offsite draft "
+    "feedback travel quote training security audit design release schedule report customer plan "
+    "update notes question access meeting forecast migration keynote survey café payroll order"
+)
+BARE_PASS = "import csv, sys\nfor _ in csv.DictReader(open(sys.argv[1], encoding='utf-8')): pass"
+BARE_IMPORT = "import click, git, ruamel.yaml, unidiff"
+PREFPOLICY = (sys.executable, "-c", "from prefpolicy.cli.main import main; main()")
+GIT_CONFIG = "[user]\nname = Benchmark\nemail = benchmark@example.com\n[init]\ndefaultBranch = main"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def rows(first: int, count: int, per_item: int) -> Iterator[tuple[object, ...]]:
+    """An audit trail in which a tenth of the rows are corrections."""
+    chance, words = random.Random(first), WORDS.split()
+    for number in range(first, first + count, per_item):
+        disliked = chance.random() < DISLIKED_SHARE * per_item
+        who = chance.randrange(DISLIKED) if disliked else chance.randrange(DISLIKED, SENDERS)
+        topic = " ".join(chance.sample(words, 3))
+        subject = f"{words[who % 30]} digest {number}" if who % 2 else f"Re: {topic}"
+        item = (f"{chance.getrandbits(48):012x}", f"Follow up on {topic}", subject.capitalize())
+        sender = (f"Person {who}", f"person{who}@company{who % 3001}.com", "email")
+        kind = chance.choice(("action", "response"))
+        corrected = chance.random() < (0.9 if disliked else STRAY_SHARE * per_item)
+        for step in range(per_item):
+            when = datetime(2025, 1, 1) + timedelta(seconds=(number + step) * 20.003)
+            event, actor, before, after = _act(chance, step, corrected and step == per_item - 1)
+            stamp = when.isoformat(timespec="milliseconds") + "Z"
+            yield number + step, stamp, event, actor, *item, *sender, kind, before, after
+
+
+def _act(chance: random.Random, step: int, corrected: bool) -> tuple[str, str, str, str]:
+    state = f'{{"priority": "medium", "rank": {chance.randrange(1, 60)}}}'
+    if corrected and chance.random() < 0.9:
+        return "ignored", "user", state, '{"status": "ignored", "reason": null}'
+    if corrected:
+        return "priority_override", "user", state, '{"manual_priority": "low"}'
+    if chance.random() < 0.3:
+        return "completed", "agent", '{"status": "open"}', '{"status": "done"}'
+    return "reranked" if step else "created", "agent", "", state
+
+
+def write_export(path: Path, first: int, count: int, per_item: int) -> Path:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(COLUMNS)
+        writer.writerows(rows(first, count, per_item))
+    return path
+
+
+def measure(folder: Path, *command: object, env: dict[str, str] | None = None) -> Cost:
+    """Where the system does not report a child's usage: wall time, and no memory."""
+    with tempfile.TemporaryFile() as output:
+        start, arguments = time.perf_counter(), list(map(str, command))
+        streams = {"stdout": output, "stderr": output}
+        process = subprocess.Popen(arguments, cwd=folder, env=os.environ | (env or {}), **streams)
+        if hasattr(os, "wait4"):
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+            cost = Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit)
+        else:
+            process.wait()
+            cost = Cost(time.perf_counter() - start, float("nan"))
+        if process.returncode:
+            output.seek(0)
+            sys.exit(f"{arguments} failed:\n{output.read().decode()}")
+    return cost
+
+
+def new_repository(folder: Path) -> Path:
+    folder.mkdir()
+    measure(folder, *PREFPOLICY, "init")
+    return folder
+
+
+def report(what: str, figure: str, target: str, detail: str) -> None:
+    print(f"{what:<44}{figure:>8}  {target:<9} {detail}", flush=True)
+
+
+def ratio(what: str, cost: Cost, baseline: Cost, most: float) -> None:
+    detail = f"{cost.seconds:.2f} s against {baseline.seconds:.2f} s"
+    report(what, f"{cost.seconds / baseline.seconds:.2f}x", f"<= {most}x", detail)
+
+
+def proposing(top: Path, count: int, per_item: int) -> None:
+    small = write_export(top / "small.csv", 1, count // 10, per_item)
+    large = write_export(top / "large.csv", 1, count, per_item)
+    more = write_export(top / "more.csv", count + 1, 1_000, per_item)
+    repository = new_repository(top / "large")
+    bare = measure(top, sys.executable, "-c", BARE_PASS, large)
+    first = measure(repository, *PREFPOLICY, "propose", large)
+    ratio(f"propose, {count:,} rows : csv.DictReader", first, bare, 5)
+    report("  its peak memory", f"{first.megabytes:.0f} MB", "<= 500 MB", "")
+    tenth = measure(new_repository(top / "small"), *PREFPOLICY, "propose", small)
+    ratio("ten times the rows", first, tenth, 12)
+    again = measure(repository, *PREFPOLICY, "propose", more)
+    ratio("1,000 new rows : the first run", again, first, 0.25)
+
+
+def rule(number: int) -> str:
+    text = f"Messages from list{number}@example.com: do not create a row for them."
+    return f"date: 2025-01-01\ntext: '{text}'\nmatch: {{sender: list{number}@example.com}}\n"
+
+
+def checking(top: Path) -> None:
+    repository = new_repository(top / "check")
+    (repository / "policy/rules").mkdir(exist_ok=True)
+    for number in range(20):
+        (repository / f"policy/rules/list-{number}.yaml").write_text(rule(number))
+    measure(repository, "git", "add", "policy")
+    commands = ((*PREFPOLICY, "check", "--staged"), (sys.executable, "-c", BARE_IMPORT))
+    turns = [[measure(repository, *command) for command in commands] for _ in range(9)]
+    ratio("check --staged, 20 rules : the imports", *map(min, zip(*turns, strict=True)), 1.5)
+
+
+def add_commits(repository: Path, count: int) -> None:
+    """Each commit adds a rule and, once there are ten, drops the oldest."""
+    script = []
+    for number in range(count):
+        script += [
+            "commit refs/heads/main",
+            f"committer Benchmark <benchmark@example.com> {1_750_000_000 + number} +0000",
+            f"data <<END\nAdd rule {number}\nEND",
+            *([] if number else ["from refs/heads/main^0"]),
+            f"M 644 inline policy/rules/list-{number}.yaml\ndata <<END\n{rule(number)}END",
+            f"D policy/rules/list-{number - 10}.yaml\n",
+        ]
+    stream = "\n".join(script).encode()
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=repository, input=stream, check=True)
+    measure(repository, "git", "reset", "--hard")
+
+
+def git_processes(repository: Path, command: str) -> tuple[int, Cost]:
+    trace = repository.parent / f"{repository.name}-{command}.trace"
+    cost = measure(repository, *PREFPOLICY, command, env={"GIT_TRACE2_EVENT": str(trace)})
+    return trace.read_text(encoding="utf-8").count('"event":"start"'), cost
+
+
+def browsing(top: Path, commits: int) -> None:
+    short, long = new_repository(top / "short"), new_repository(top / "long")
+    add_commits(short, 50)
+    add_commits(long, commits)
+    for command in ("show", "history"):
+        (few, _), (many, cost) = git_processes(short, command), git_processes(long, command)
+        what = f"{command}, {commits:,} commits: git processes"
+        report(what, str(many), "fixed", f"{few} with 50 commits; {cost.seconds:.2f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows-per-item", type=int, default=1, choices=range(1, 9))
+    parser.add_argument("--commits", type=int, default=5_000)
+    given = parser.parse_args()
+    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
+    with tempfile.TemporaryDirectory() as folder:
+        top = Path(folder)
+        (top / "gitconfig").write_text(GIT_CONFIG)
+        os.environ.update(GIT_CONFIG_GLOBAL=str(top / "gitconfig"), GIT_CONFIG_NOSYSTEM="1")
+        for name in ("HERMES_HOME", "PREFPOLICY_DIR"):
+            os.environ.pop(name, None)
+        proposing(top, given.rows, given.rows_per_item)
+        checking(top)
+        browsing(top, given.commits)
+
+
+if __name__ == "__main__":
+    main()

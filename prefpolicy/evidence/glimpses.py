@@ -1,0 +1,145 @@
+"""Sightings folded by item: what is known of each item apart from a person's acts on it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+
+import numpy as np
+
+from prefpolicy.evidence.acts import Act, decoded
+from prefpolicy.evidence.clock import stamp
+from prefpolicy.evidence.columns import (
+    Array,
+    Columns,
+    last_where,
+    mixed,
+    numbered,
+    run_lengths,
+    run_starts,
+)
+from prefpolicy.evidence.digest import digest
+from prefpolicy.evidence.item import Item
+from prefpolicy.evidence.sightings import Sort, Who
+from prefpolicy.evidence.states import fullest, item_id, senders_agree
+from prefpolicy.evidence.tables import Rows
+
+_FIRST_TURN, _LAST_TURN = -1, 1 << 62
+
+
+class Glimpses:
+    """Arrays with one entry for each item, in the order of the items' hashes."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.whos, self.sorts = rows.whos, rows.sorts
+        self.seen = seen = Columns(rows.pages)
+        rows.pages.clear()
+        #: The rows by item and then oldest first, and where each item's start.
+        self._order = self._ordered()
+        self._starts = run_starts(seen.item[self._order], seen.who[self._order])
+        self._counts = run_lengths(self._starts, len(self._order))
+        #: Each item's latest row, its latest row with a subject, and the `Sort` of them all.
+        self.last = self.titled = self._order[self._starts + self._counts - 1]
+        self.sort = seen.sort[self.last]
+        if len(self._starts) < len(self._order):
+            self.titled = self._order[last_where(seen.has_subject(self._order), self._starts)]
+            self.sort = self._blended()
+
+    def _ordered(self) -> Array:
+        seen = self.seen
+        order = np.argsort(seen.item)
+        starts = run_starts(seen.item[order])
+        if len(starts) == len(order):
+            return order
+        counts, who = run_lengths(starts, len(order)), seen.who[order]
+        mixed_up = np.minimum.reduceat(who, starts) != np.maximum.reduceat(who, starts)
+        for start, count in zip(starts[mixed_up], counts[mixed_up], strict=True):
+            self._unify_senders(order[start : start + count])
+        shared = np.repeat(counts > 1, counts)
+        rows = order[shared]
+        ranks = (seen.key, seen.serial, seen.time, seen.who, seen.item)
+        order[shared] = rows[np.lexsort([column[rows] for column in ranks])]
+        return order
+
+    def _unify_senders(self, rows: Array) -> None:
+        """Two ledgers can use one item id, and only their senders tell them apart."""
+        keys, whos = self.seen.who[rows].tolist(), self.whos
+        ranked = sorted(set(keys), key=lambda key: (fullest(whos[key]), key), reverse=True)
+        self.seen.who[rows] = [
+            next(best for best in ranked if senders_agree(whos[best], whos[key])) for key in keys
+        ]
+
+    def _blended(self) -> Array:
+        """Each field comes from the item's latest row that has it. Once kept, it stays kept."""
+        sorts = list(self.sorts.values())
+        numbers = numbered(self.seen.sort[self._order], list(self.sorts))
+        picks = []
+        for values in zip(*sorts, strict=True):
+            telling = np.array([value not in ("", "seen") for value in values])
+            picks.append(numbers[last_where(telling[numbers], self._starts)])
+        _, firsts, blends = np.unique(mixed(*picks), return_index=True, return_inverse=True)
+        keys = []
+        for chosen in zip(*(pick[firsts].tolist() for pick in picks), strict=True):
+            blend = Sort(*(sorts[number][field] for field, number in enumerate(chosen)))
+            keys.append(digest("\0".join(blend)))
+            self.sorts[keys[-1]] = blend
+        return np.array(keys, np.int64)[blends]
+
+    def find(self, items: Sequence[int]) -> list[range]:
+        """The entries that go by each of these item hashes."""
+        known, wanted = self.seen.item[self.last], np.array(items, np.int64)
+        starts, ends = (np.searchsorted(known, wanted, side).tolist() for side in ("left", "right"))  # type: ignore[call-overload]
+        return list(map(range, starts, ends))
+
+    def apart_from(self, items: Sequence[int]) -> Array:
+        """The entries that go by none of these item hashes."""
+        others = np.ones(len(self.last), bool)
+        others[[entry for entries in self.find(items) for entry in entries]] = False
+        return np.flatnonzero(others)
+
+    def summary(self, entry: int) -> tuple[float, Who, Sort]:
+        """When the item was last seen, and as what."""
+        row, seen = self.last.item(entry), self.seen
+        return seen.time.item(row), self.whos[seen.who.item(row)], self.sorts[self.sort.item(entry)]
+
+    def as_acts(self, entries: range) -> Iterator[Act]:
+        """The entries' rows one by one, to be weighed against a person's acts."""
+        seen = self.seen
+        for entry in entries:
+            start = self._starts.item(entry)
+            rows = self._order[start : start + self._counts.item(entry)]
+            for row, subject in zip(rows.tolist(), seen.subjects(rows), strict=True):
+                sort = self.sorts[seen.sort.item(row)]
+                yield Act(
+                    key=seen.key.item(row),
+                    item=seen.item.item(row),
+                    turn=_LAST_TURN if sort.type == "kept" else _FIRST_TURN,
+                    id=str(seen.serial.item(row) or ""),
+                    time=seen.time.item(row),
+                    subject=subject,
+                    **self.whos[seen.who.item(row)]._asdict(),
+                    **sort._asdict(),
+                )
+
+    def ids(self, entries: Array) -> list[str]:
+        rows, whos = self.last[entries], self.whos
+        senders = (whos[key].sender for key in self.seen.who[rows].tolist())
+        return list(map(item_id, self.seen.item[rows].tolist(), senders))
+
+    def items(self, entries: Array, weights: Array | None = None) -> list[Item]:
+        rows = self.last[entries]
+        return list(
+            map(
+                _item,
+                self.ids(entries),
+                map(stamp, self.seen.time[rows].tolist()),
+                self.seen.subjects(self.titled[entries]),
+                map(self.whos.__getitem__, self.seen.who[rows].tolist()),
+                map(self.sorts.__getitem__, self.sort[entries].tolist()),
+                repeat(1) if weights is None else weights.tolist(),
+            )
+        )
+
+
+def _item(name: str, ts: str, subject: str, who: Who, sort: Sort, weight: int) -> Item:
+    kind, person, source, genre, tool, priority, before, project = sort
+    what = (subject, *who, source, genre, tool, priority, decoded(before), None, "")
+    return Item._make((name, kind, "", name, ts, *what, project, "", "", person, "", False, weight))
