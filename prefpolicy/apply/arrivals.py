@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Iterable, Iterator
 
-from prefpolicy.apply.history import timestamp
+from prefpolicy.apply.clock import timestamp
 from prefpolicy.apply.workspace import Workspace
 
 #: The reflog entries of `accept`, and of `git merge` with a proposal.

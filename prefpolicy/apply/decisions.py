@@ -3,8 +3,8 @@
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from prefpolicy.apply.clock import now, today
 from prefpolicy.apply.commits import advance, commit_to_base, require_valid
-from prefpolicy.apply.history import now
 from prefpolicy.apply.remote import Remote
 from prefpolicy.apply.state import State, read_state
 from prefpolicy.apply.workspace import Workspace
@@ -126,7 +126,6 @@ def _not_open(given: str, state: State) -> InputError:
 
 
 def _unproposed(workspace: Workspace, state: State, given: str) -> Rule:
-    import datetime
 
     from prefpolicy.apply.surveying import stored_candidates
     from prefpolicy.plan.drafts import with_evidence
@@ -134,7 +133,7 @@ def _unproposed(workspace: Workspace, state: State, given: str) -> Rule:
     if not find_id(given, state.policy.sources):
         candidates = stored_candidates(workspace, state)
         if name := find_id(given, candidates):
-            return with_evidence(candidates[name], datetime.date.today())
+            return with_evidence(candidates[name], today())
     raise _not_open(given, state)
 
 

@@ -1,8 +1,8 @@
 """Propose that a rule be enforced."""
 
-import datetime
 from dataclasses import replace
 
+from prefpolicy.apply.clock import today
 from prefpolicy.apply.decisions import current_state
 from prefpolicy.apply.state import State
 from prefpolicy.apply.stating import open_for_review
@@ -62,4 +62,4 @@ def _not_yet_active(workspace: Workspace, state: State, given: str) -> tuple[Rul
         raise InputError(f"No rule or candidate has the id {given!r}. See `show` and `scan`.")
     if candidate.status != "ready":
         raise PolicyError(f"{candidate.rule.id} is {candidate.status}: {candidate.reason}")
-    return with_evidence(candidate, datetime.date.today()), [candidate.replaces]
+    return with_evidence(candidate, today()), [candidate.replaces]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from prefpolicy.apply.clock import timestamp
 from prefpolicy.apply.git import Git, literal, parse_raw_diff
 from prefpolicy.plan.change import reason_in
 from prefpolicy.policy import yamlio
@@ -45,14 +46,6 @@ class Revision:
         if self.subject.startswith('Revert "'):
             return f"Reverted by {self.commit[:8]}."
         return reason_in(self.message)
-
-
-def timestamp(moment: datetime.datetime) -> str:
-    return moment.astimezone(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def now() -> str:
-    return timestamp(datetime.datetime.now(datetime.UTC))
 
 
 class History:

@@ -5,9 +5,9 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 
 from prefpolicy.apply.branches import commit_proposal
+from prefpolicy.apply.clock import now
 from prefpolicy.apply.gather import Gathered, Progress, gather
 from prefpolicy.apply.hermes import append_run_log
-from prefpolicy.apply.history import now
 from prefpolicy.apply.journal import Journal
 from prefpolicy.apply.publish import Publisher
 from prefpolicy.apply.pulls import Pulls, find_github, open_pulls

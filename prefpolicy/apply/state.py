@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from prefpolicy.apply.arrivals import arrivals
 from prefpolicy.apply.branches import Branch, read_branches
 from prefpolicy.apply.journal import Journal
 from prefpolicy.apply.remote import Remote
@@ -59,10 +60,9 @@ def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
 
 
 def _active(workspace: Workspace, base: str, policy: Policy) -> Iterator[Precedent]:
-    history = workspace.history(base)
+    since = arrivals(workspace, base, policy.by_id)
     for rule in policy.rules:
-        arrival = history.arrival(rule.id)
-        yield Precedent(rule, "known", arrival.when if arrival else "")
+        yield Precedent(rule, "known", since.get(rule.id, ""))
 
 
 def _dropped(workspace: Workspace, base: str, policy: Policy) -> Iterator[Precedent]:

@@ -1,10 +1,10 @@
 """Commit what a person states: on the base at once, or on a branch for review."""
 
-import datetime
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from prefpolicy.apply.branches import commit_proposal
+from prefpolicy.apply.clock import today
 from prefpolicy.apply.commits import commit_to_base, require_valid
 from prefpolicy.apply.decisions import current_state
 from prefpolicy.apply.state import State, read_state
@@ -87,4 +87,4 @@ def rule_from_candidate(workspace: Workspace, given: str, files: Sequence[str]) 
             f"No candidate has the id {given!r}. `prefpolicy scan --all` lists them. "
             "If it came from a file that `propose` has not stored, add --evidence FILE."
         )
-    return replace(with_evidence(candidate, datetime.date.today()), basis="explicit")
+    return replace(with_evidence(candidate, today()), basis="explicit")

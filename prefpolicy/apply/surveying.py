@@ -1,8 +1,8 @@
 """Put the evidence beside the repository's state, and hand both to the planner."""
 
-import datetime
 from collections.abc import Callable, Sequence
 
+from prefpolicy.apply.clock import today
 from prefpolicy.apply.gather import Gathered, Progress, gather
 from prefpolicy.apply.state import State, read_state
 from prefpolicy.apply.workspace import Workspace
@@ -57,7 +57,7 @@ def plan_for(
         occupied=busy | with_work,
         informed=lambda rule: _is_informed(store, rule),
         limit=limit,
-        today=datetime.date.today(),
+        today=today(),
     )
     return plan_run(situation)
 

@@ -1,4 +1,4 @@
-"""Results go to stdout, and notices and progress to stderr. Nothing printed can steer a terminal."""
+"""Results go to stdout, notices and progress to stderr. Nothing printed can steer a terminal."""
 
 import json
 import os
@@ -46,8 +46,13 @@ def notify(message: str) -> None:
 
 
 def hint(message: str) -> None:
-    """Name the next step."""
-    notify(f"Next: {message}")
+    """Name the next step, unless PREFPOLICY_HINTS is off."""
+    if os.environ.get("PREFPOLICY_HINTS") != "off":
+        notify(f"Next: {message}")
+
+
+def heading(text: str) -> None:
+    click.secho(f"\n# {printable(text)}", bold=_is_rich(sys.stdout) or None)
 
 
 def is_interactive() -> bool:

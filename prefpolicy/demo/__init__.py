@@ -1,0 +1,1 @@
+"""The demo: two invented exports, and the real commands run on them."""
