@@ -11,8 +11,8 @@ from prefpolicy.apply.outputs.disk import absolute, cause, decode, read_saved, r
 from prefpolicy.apply.outputs.record import Output, Written
 from prefpolicy.apply.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.formats.bundle import is_bundle, load_bundle
-from prefpolicy.formats.detect import detect_format, offered
+from prefpolicy.formats.bundle import Bundle, is_bundle, load_bundle
+from prefpolicy.formats.detect import detect_format, is_rule_file, offered
 from prefpolicy.formats.edits import starting_point
 from prefpolicy.formats.layout import LayoutError, Part
 from prefpolicy.formats.render import layout_of
@@ -45,7 +45,11 @@ def import_file(
     job = _Import(workspace, path, project, on_disk=content is None, dry_run=dry_run)
     with workspace.lock():
         try:
-            return job.bundle(text) if is_bundle(text) else job.entries(text)
+            if is_bundle(text):
+                return job.bundle(load_bundle(text))
+            if path.suffix in (".yaml", ".yml") and is_rule_file(text):
+                return job.bundle(Bundle(rules={path.stem: text}))
+            return job.entries(text)
         except LayoutError as error:
             raise InputError(redact(f"Cannot import {path}: {error}.")) from None
 
@@ -58,8 +62,7 @@ class _Import:
     on_disk: bool
     dry_run: bool
 
-    def bundle(self, text: str) -> ImportResult:
-        bundle = load_bundle(text)
+    def bundle(self, bundle: Bundle) -> ImportResult:
         plan = ImportPlan(self.workspace.policy(), self.path.name)
         plan.take_bundle(bundle, self.project)
         # Under a project's name the entries are guests here, and bring nothing else along.

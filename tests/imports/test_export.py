@@ -4,7 +4,7 @@ import pytest
 
 from prefpolicy.apply.journal import Journal
 from prefpolicy.apply.workspace import Workspace
-from tests.support.repo import Repo
+from tests.support.repo import Repo, write_csv
 
 COMMENTED = "# Asked for twice.\ndate: 2026-01-05\ntext: 'Use tabs → 日本語.'\nowner: [0123]\n"
 DISMISSAL = "date: 2026-01-06\ntext: Be terse.\nreason: Too blunt\n"
@@ -36,6 +36,16 @@ def test_nothing_is_lost_on_the_way(repo, other):
     assert other.git("rev-list", "--count", "HEAD", "--", "policy/rules") == "3"
     assert other.run("export").stdout == exported
     assert "Nothing new" in other.run("import", "-", stdin=exported).stdout
+
+
+def test_a_dismissal_lasts_in_the_importing_repository(repo, other):
+    row = {"event_type": "ignored", "sender": "ci@example.com", "source": "email"}
+    rows = [row | {"title": title} for title in ("Build failed", "Deploy done", "Weekly digest")]
+    audit = write_csv(repo.path.parent / "audit.csv", rows)
+    repo.run("propose", audit)
+    repo.run("dismiss", *repo.proposals(), "--reason", "I read these")
+    other.run("import", "-", stdin=repo.run("export").stdout)
+    assert [one["status"] for one in other.json("scan", audit)["candidates"]] == ["dismissed"]
 
 
 def test_the_importing_repository_keeps_its_base_and_its_own_choices(repo, other):

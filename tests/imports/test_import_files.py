@@ -89,6 +89,17 @@ def test_a_duplicate_in_other_spelling_is_skipped(repo):
     assert len(result["skipped"]) == 2
 
 
+def test_a_list_of_things_to_avoid_keeps_its_meaning(repo):
+    text = "## Never\n\n- use adverbs\n- Do not shout\n\n## Do and don't\n- Be brief\n"
+    added = repo.json("import", "-", "--dry-run", stdin=text)["added"]
+    assert [rule["text"] for rule in added] == ["Never: use adverbs", "Do not shout", "Be brief"]
+
+
+def test_a_rule_file_is_one_rule_and_no_profile(repo):
+    repo.run("import", repo.write("../tabs.yaml", "date: 2026-01-05\ntext: Use tabs.\n"))
+    assert [(rule["id"], rule["text"]) for rule in rules(repo)] == [("tabs", "Use tabs.")]
+
+
 def test_a_value_that_no_setting_can_hold_is_skipped(repo):
     result = repo.run("import", "-", stdin='{"preferences": {"tone": "dry", "odd": {"a": 1}}}')
     assert 'Skipped "odd"' in result.stderr
@@ -111,11 +122,12 @@ def test_a_dry_run_writes_nothing(repo):
         (HERMES + "- [2999-01-01] Be brief.\n", 2, "in the future"),
         (HERMES + f"- {'word ' * 70}\n", 2, "Shorten it to 300"),
         (HERMES + "- Use postgres://app:FAKEpw123@db.example.com/x\n", 2, "looks like a secret"),
+        ("- \x1b[32mBe brief.\x1b[0m\n", 2, "Invisible characters"),
         ("event_type,title\nignored,Hello\n", 2, "`prefpolicy propose`"),
         ('{"preferences": ', 2, "not valid JSON"),
         ("PK\3\4\0\0\0", 2, "not a text file"),
     ],
-    ids=lambda value: str(value)[-24:].replace("\0", ""),
+    ids=lambda value: ascii(value)[-24:],
 )
 def test_one_refusal_imports_nothing(repo, text, code, advice):
     objects = repo.git("count-objects")

@@ -1,7 +1,7 @@
 import pytest
 from filelock import FileLock
 
-from tests.support.repo import Repo
+from tests.support.repo import Repo, write_csv
 
 
 def read(repo, name="policy/preferences.md"):
@@ -125,3 +125,18 @@ def test_a_bad_request_exits_2_and_registers_nothing(repo, options, advice):
     repo.write("broken.json", "{")
     assert advice in repo.run("sync", *options, code=2).stderr
     assert len(statuses(repo)) == 1
+
+
+def test_a_later_export_disturbs_no_earlier_rule_and_no_note(repo):
+    repo.commit_rule("a", "Be brief.")
+    repo.commit_rule("b", "Use tabs.")
+    repo.run("sync")
+    heading, _, rest = (read(repo) + "\nA note by hand.\n").partition("\n\n")
+    repo.write("policy/preferences.md", f"{heading}\n\n{rest}")
+    row = {"event_type": "ignored", "sender": "ci@example.com", "source": "email"}
+    rows = [row | {"title": title} for title in ("Build failed", "Deploy done", "Weekly digest")]
+    repo.run("propose", write_csv(repo.path.parent / "audit.csv", rows))
+    assert "ci@example.com" not in read(repo)
+    repo.run("accept", *repo.proposals())
+    assert "ci@example.com" in read(repo)
+    assert read(repo).endswith(rest)

@@ -76,7 +76,7 @@ class Reader:
         place = f"{self.name}:{entry.line}" if entry.line else self.name
         if self.format == "json":
             return self._whole(json.loads(entry.text), place)
-        words = one_line(entry.typed)
+        words = _tidy(entry.typed)
         if not entry.date and (loose := _LOOSE_DATE.fullmatch(words)):
             entry, words = entry._replace(date=loose[1]), loose[2]
         fields = self._keyed(entry, place) if entry.key else self._worded(words)
@@ -141,8 +141,9 @@ def _scalar(text: str) -> str | int | float | bool:
 
 def _tidy(value: Any) -> Any:
     if isinstance(value, list):
-        return [one_line(each) if isinstance(each, str) else each for each in value]
-    return one_line(value) if isinstance(value, str) else value
+        return list(map(_tidy, value))
+    # A colour code is left for the check to refuse: without its escape it would pass for words.
+    return one_line(value) if isinstance(value, str) and "\x1b" not in value else value
 
 
 def _parsed(fields: Mapping[str, Any], place: str, error: type[InputError]) -> dict[str, Any]:
