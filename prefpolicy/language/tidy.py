@@ -19,7 +19,9 @@ _ASIDES = (
 )
 _NOISES = r"ugh+|argh+|hm+|um+|sigh|ffs|omg|btw|fyi|actually|seriously|honestly|pls|plz|please"
 _OPENING = re.compile(
-    rf"(?:(?:{_ASIDES}|{_NOISES}){_BREAK}|(?:{_NOISES}) (?!-)|[-*•] |\d{{1,2}}[.)] )", re.I
+    rf"(?:(?:{_ASIDES}|{_NOISES}){_BREAK}|(?:{_NOISES}|(?:oh )?and|but|also) (?!-)"
+    r"|[-*•] |\d{1,2}[.)] )",
+    re.I,
 )
 _CLOSING = re.compile(
     r"(?:(?:[,;!.…]| [-–—]) ?(?:again|seriously|ok(?:ay)?|thanks|thank you|got it|come on|please)"

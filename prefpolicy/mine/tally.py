@@ -54,7 +54,7 @@ def tally(
     count = count_units(support)
     exceptions, examples = _total(each.within(rule.scope) for each in against)
     status: Status = "ready"
-    reason = "stated outright" if needed == 1 else plural(count, "correction")
+    reason = "stated outright" if needed == 1 else ""
     if count < needed:
         status, reason = "watching", f"{count} of {needed} corrections so far"
     elif count <= exceptions:

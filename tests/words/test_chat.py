@@ -66,6 +66,7 @@ def test_only_the_words_after_an_injected_block_count(scan):
             ["Never commit secrets.", "Always run the tests."],
         ),
         ("I hate jargon. Keep it out of my drafts.", ["I hate jargon. Keep it out of my drafts."]),
+        ("Don't install with npm. Use pnpm.", ["Don't install with npm. Use pnpm."]),
         ("ERROR do not use v1\nStop pinning old versions.", ["Stop pinning old versions."]),
     ],
 )
@@ -104,6 +105,7 @@ def test_a_passing_remark_is_no_outright_statement(text):
         ("no, no, use pnpm please!!", "Use pnpm."),
         ("ugh. for the third time: no emojis", "No emojis."),
         ("pytest only, no unittest", "pytest only, no unittest."),
+        ("And use tabs", "Use tabs."),
         ("never say please", "Never say please."),
         ("put tests in tests/unit", "Put tests in tests/unit"),
     ],

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.words import said, summary
 
-WORDY = ("too wordy", "Too long, cut it down", "way too verbose")
+WORDY = ("too wordy", "Too long, cut it down", "that summary was way too verbose")
 
 
 def feedback(*texts, kind="summary", **fields):

@@ -1,6 +1,7 @@
 """Habits in a person's edits to drafts."""
 
 import json
+import random
 
 import pytest
 
@@ -94,3 +95,15 @@ def test_a_habit_for_one_kind_of_draft_stays_with_that_kind(scan):
         "ready",
         "Write shorter email drafts",
     )
+
+
+def test_among_many_edits_what_went_by_chance_is_no_habit(scan):
+    chance = random.Random(0)
+    vocabulary = ["".join(chance.choices("bcdfghjklmnop", k=6)) for _ in range(1000)]
+    pairs = []
+    for number in range(100):
+        words = chance.sample(vocabulary, 30) + ["suddenly"] * (number < 10)
+        kept = [word for word in words if word != "suddenly" and chance.random() > 0.2]
+        pairs.append((" ".join(words), " ".join(kept)))
+    ready = [each["text"] for each in scan(revised(pairs)) if each["status"] == "ready"]
+    assert [text.split(" — ")[0] for text in ready if '"' in text] == ['Do not write "suddenly"']

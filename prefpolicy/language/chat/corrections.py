@@ -30,7 +30,9 @@ _LEANS_BACK = re.compile(
     r"(?:\S+ ){0,3}?(?:(?:it|them|those|do so|the same)\b(?! (?:when|if|an?)\b)"
     r"|that(?:\W*$|'s| (?:is|goes|way|in|by|for|from|again|every)\b))"
 )
-_CARRIES_ON = re.compile(r"(?:keep|leave|cut|drop|avoid) (?:it|them)\b|use .* instead\W*$")
+_CARRIES_ON = re.compile(r"(?:keep|leave|cut|drop|avoid) (?:it|them)\b|.* instead\W*$")
+_BAN = re.compile(r"(?:don't|do not|never|stop|no|not|avoid)\b")
+_ALTERNATIVE = re.compile(r"(?:we )?(?:use|prefer)(?: \S+){1,3}$")
 _FIRST_PERSON = re.compile(r"\b(?:i|my)\b", re.I)
 _GRIEVANCE = re.compile(r"why |you (?:keep|always)\b|.*\bagain\W*$")
 
@@ -75,7 +77,7 @@ def _corrections(
             text = plain(sentence.own)
             start = index - bool(index and _LEANS_BACK.match(text))
             following = "".join(plain(each.own) for each in paragraph[index + 1 : index + 2])
-            stop = index + 1 + bool(_GRIEVANCE.match(text) or _CARRIES_ON.match(following))
+            stop = index + 1 + _runs_on(text, following)
             if runs and start < runs[-1][1]:
                 runs[-1][1] = stop
             else:
@@ -83,6 +85,12 @@ def _corrections(
     for start, stop in runs:
         if not any(_ONE_OFF.match(each.own) for each in paragraph[stop : stop + 1]):
             yield " ".join(each.text for each in paragraph[start:stop])
+
+
+def _runs_on(text: str, following: str) -> bool:
+    """Whether it is the next sentence that says what to do."""
+    offers = _BAN.match(text) and _ALTERNATIVE.match(following)
+    return bool(offers or _GRIEVANCE.match(text) or _CARRIES_ON.match(following))
 
 
 def _is_lasting(sentence: str, bar: float, weights: Mapping[str, float]) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from prefpolicy.language.chat.substance import word_set
+from prefpolicy.language.chat.substance import word_set, words_of
 from prefpolicy.language.meaning import Meaning, Relation
 
 # The commonest complaints, in opposite pairs: the advice, and the ways of asking for it.
@@ -11,8 +11,9 @@ _PAIRS = (
     (
         (
             "Be more concise",
-            r"too (?:long|lengthy|many words|much text)|wordy|verbose|rambl\w+|long-winded|bloated"
-            r"|shorter|shorten(?: it)?|more (?:concise|succinct)|(?:concise|short) enough|waffle"
+            r"too (?:long(?!-)|lengthy|many words|much text)|wordy|verbose|rambl\w+"
+            r"|long-winded|bloated|shorter|shorten(?: it)?"
+            r"|more (?:concise|succinct)|(?:concise|short) enough|waffle"
             r"|wall of text|fluff|tl;?dr|(?:cut|trim) it(?: down)?"
             r"|get to the point|be (?:brief|concise)"
             r"|zu lang|trop long|(?:demasiado|muy) largo|muito longo"
@@ -78,7 +79,7 @@ _RESERVATION = re.compile(
     r"|next time|would be|without|instead|use|add|make|drop|cut)\b|n't\b|\bdont\b"
 )
 _DENIED_FAULT = re.compile(
-    r"\b(?:not|no longer|isn't|wasn't|never) (?:too \w+|bad|wordy|verbose)"
+    r"\b(?:not|no longer|isn't|wasn't|never) (?:too \w+|bad|wordy|verbose)\b(?! enough)"
     r"|\bno (?:notes|changes|complaints)|\b(?:don't|wouldn't) change\b|\bmore like this"
 )
 
@@ -89,16 +90,18 @@ def is_praise(text: str) -> bool:
     return bool(denials or _PRAISE.search(rest)) and not _RESERVATION.search(rest)
 
 
-def advice_for(text: str) -> str:
-    """What a complaint such as "too wordy" asks for; empty if that cannot be told."""
+def advice_for(text: str, kind: str = "") -> str:
+    """What a complaint such as "too wordy" asks for; empty if that cannot be told.
+
+    `kind` names the work, so "the summary is too long" is about the whole of a summary.
+    """
     text = _DENIED_FAULT.sub("", text.casefold().replace("’", "'"))
-    for advice, ways in _COMMON.items():
-        rest, found = ways.subn(" ", text)
-        if found and _PADDING.issuperset(re.findall(r"[\w']+", rest)):
-            return advice
-    for advice, ways in _COMMON.items():
-        if ways.fullmatch(re.sub(r"^(?:way|far|much|still|a bit) |\s*[,.;!].*", "", text)):
-            return advice
+    padding = _PADDING.union(words_of(kind))
+    for part in (text, re.split(r"[,.;:!—]| - | for ", text)[0]):
+        for advice, ways in _COMMON.items():
+            rest, found = ways.subn(" ", part)
+            if found and padding.issuperset(words_of(rest)) and " enough" not in rest:
+                return advice
     for pattern, template in _GENERAL:
         if match := pattern.search(text):
             return template.format(match[1].strip().removesuffix(" again"))

@@ -29,7 +29,7 @@ _AT_HAND = re.compile(
         |to\ (?:say|ask|admit|bother|be\ a|break\ it|wait)
             |not\ to(?:\ say)?\W*$|(?:option|version|plan|draft)\b
         |(?:chapter|line|page|scene|slide|step|paragraph)\ \d+
-        |(?:number\ )?\#?\d+\W*$|[a-d]\W*$|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b
+        |(?:number\ )?\#?\d+\W*$|[a-d]\W*$|(?:mon|tues|wednes|thurs|fri|satur|sun)days?)\b
       |the\ (?!(?:words?|terms?|phrases?|use\ of|\w+\ (?:comma|voice
           |tense|person|system|spelling))\b)
         (?!.*\b(?:over|rather\ than|instead\ of|every|all|always|in\ general)\b)

@@ -51,6 +51,7 @@ _COMPLAINT = re.compile(
     r"|[?…]|\.\.\.|!",
     re.I,
 )
+_CONTRAST = re.compile(r" instead of | rather than |, not ")
 _POINTING = re.compile(r"\b(?:this|that|these|those|it|them|here)\b", re.I)
 
 
@@ -77,6 +78,7 @@ def clarity(text: str) -> float:
     length = len(words_of(text))
     return (
         2.0 * is_directive(text)
+        + 0.7 * bool(_CONTRAST.search(text))
         + 1.0 * text.lower().startswith("stop ")
         - 2.0 * len(_COMPLAINT.findall(text))
         - 0.7 * len(_POINTING.findall(text))

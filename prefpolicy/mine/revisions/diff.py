@@ -96,7 +96,7 @@ class Revision:
         return LCSseq.similarity(self.before.words, self.after.words) < len(self.before.words) / 2
 
     def removals(self) -> Iterator[Removal]:
-        for old, new in self._changes():
+        for old, new in self.changes:
             clauses = list(self.before.clauses(old.start, old.stop))
             written = list(self.after.clauses(new.start, new.stop))
             swapped = len(written) == 1 and len(written[0]) <= 6
@@ -111,13 +111,16 @@ class Revision:
                 if self.before.tokens[index] in MARKS:
                     yield Removal((self.before.tokens[index],), index, "")
 
-    def _changes(self) -> Iterator[tuple[range, range]]:
+    @cached_property
+    def changes(self) -> list[tuple[range, range]]:
         """The positions that differ, in the draft and in the edit."""
+        found = []
         old = new = 0
         for block in LCSseq.editops(self.before.tokens, self.after.tokens).as_matching_blocks():
             if old < block.a:
-                yield range(old, block.a), range(new, block.b)
+                found.append((range(old, block.a), range(new, block.b)))
             old, new = block.a + block.size, block.b + block.size
+        return found
 
     def _phrases(self, clause: range, replacement: str) -> Iterator[Removal]:
         """The parts of a removed clause that could be the reason for removing it.

@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
 from prefpolicy.evidence.item import count_units
 from prefpolicy.language.chat.substance import FUNCTION_WORDS
 from prefpolicy.mine.candidate import Candidate, scope_of
+from prefpolicy.mine.revisions.chance import Chance
 from prefpolicy.mine.revisions.diff import MARKS, Phrase, Removal, Revision, Text
 from prefpolicy.mine.tally import Exceptions, tally
 from prefpolicy.policy.rule import Rule, make_id
@@ -30,6 +32,7 @@ def mine_phrases(revisions: Sequence[Revision]) -> tuple[list[Candidate], Counte
     candidates = []
     explained: Counter[Revision] = Counter()
     claimed: dict[Revision, set[int]] = defaultdict(set)
+    chance = Chance(revisions)
     for phrase, everywhere in _recurring(revisions):
         places = _unclaimed(everywhere, claimed)
         if _units(places) < LISTED or not _is_telling(phrase, places):
@@ -40,6 +43,10 @@ def mine_phrases(revisions: Sequence[Revision]) -> tuple[list[Candidate], Counte
         candidate = tally(_rule(phrase, places), support, Exceptions(left_in))
         if candidate.status == "watching" and left_in:
             continue
+        if chance.explains(candidate.count, len(left_in)) and not _usual_replacement(places):
+            if candidate.status != "ready":
+                continue
+            candidate = replace(candidate, status="held", reason="could be chance in so many edits")
         candidates.append(candidate)
         for revision, removals in places.items():
             for removal in removals:

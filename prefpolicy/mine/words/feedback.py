@@ -48,7 +48,7 @@ def _mine_kind(
 ) -> list[Candidate]:
     praise, complaints = [], []
     for item in items:
-        said = _read(item.text)
+        said = _read(item.text, item.kind)
         if said.outright and not item.relayed:
             complaints.append(Remark(item, said.words, outright=True))
         elif said.praise:
@@ -64,10 +64,10 @@ def _mine_kind(
 
 
 @lru_cache(maxsize=4096)
-def _read(text: str) -> _Reading:
+def _read(text: str, kind: str) -> _Reading:
     said = own_words(text)
     words = tidy(said)
-    return _Reading(words, is_praise(said), is_outright(said), advice_for(words))
+    return _Reading(words, is_praise(said), is_outright(said), advice_for(words, kind))
 
 
 def _rule(theme: Theme, taken: Collection[str]) -> Rule:
@@ -83,7 +83,9 @@ def _rule(theme: Theme, taken: Collection[str]) -> Rule:
 
 def _text(theme: Theme, where: str) -> str:
     """What to do, with the person's own words as the reason."""
-    advised = next((said for item in theme.items if (said := _read(item.text)).advice), None)
+    advised = next(
+        (said for item in theme.items if (said := _read(item.text, item.kind)).advice), None
+    )
     if theme.outright or (not advised and is_directive(theme.text)):
         return theme.text
     if not advised:
