@@ -59,6 +59,15 @@ def test_the_hooks_sync_does_not_wait_for_a_run(repo):
     assert "Be brief." in read(repo)
 
 
+def test_the_hooks_sync_is_silent_before_the_policy_reaches_the_base(repo):
+    (repo.path / "policy/preferences.md").unlink()
+    repo.git("branch", "setup")
+    repo.git("rm", "-qr", "policy")
+    repo.git("commit", "-qm", "Start without a policy")
+    repo.git("switch", "-q", "setup")
+    assert repo.run("sync", "--existing").output == ""
+
+
 def test_an_edit_stops_that_output_alone(repo):
     repo.run("sync", "--to", "AGENTS.md")
     edited = read(repo) + "\n- [2026-01-01] Mine.\n"
@@ -131,12 +140,12 @@ def test_a_later_export_disturbs_no_earlier_rule_and_no_note(repo):
     repo.commit_rule("a", "Be brief.")
     repo.commit_rule("b", "Use tabs.")
     repo.run("sync")
-    heading, _, rest = (read(repo) + "\nA note by hand.\n").partition("\n\n")
-    repo.write("policy/preferences.md", f"{heading}\n\n{rest}")
+    noted = read(repo) + "\nA note by hand.\n"
+    repo.write("policy/preferences.md", noted)
     row = {"event_type": "ignored", "sender": "ci@example.com", "source": "email"}
     rows = [row | {"title": title} for title in ("Build failed", "Deploy done", "Weekly digest")]
     repo.run("propose", write_csv(repo.path.parent / "audit.csv", rows))
     assert "ci@example.com" not in read(repo)
     repo.run("accept", *repo.proposals())
     assert "ci@example.com" in read(repo)
-    assert read(repo).endswith(rest)
+    assert read(repo).endswith(noted.partition("\n\n")[2])

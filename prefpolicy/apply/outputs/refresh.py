@@ -1,5 +1,6 @@
 """Bring each output in step with the policy, without overwriting a person's work."""
 
+import os
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ State = Literal["current", "written", "stale", "missing", "edited", "failed"]
 #: Which absent outputs are written. A `new` one was never written here, so nobody deleted it.
 Create = Literal["all", "new", "none"]
 
+_MISSING = "`prefpolicy sync` writes it"
 # Copilot ignores a path-specific file that does not say which paths it is for.
 _COPILOT_HEADER = '---\napplyTo: "**"\n---\n'
 
@@ -53,6 +55,9 @@ class Refresh:
         results: list[Synced] = []
         done: dict[Path, Synced] = {}
         for output in outputs:
+            if self.create == "none" and not os.path.lexists(output.path):
+                results.append(Synced(output, "missing", _MISSING))  # Without reading the base.
+                continue
             rules = entries_for(output)
             try:
                 refuse_escaping_links(absolute(output.path))
@@ -75,13 +80,16 @@ class Refresh:
         known = self.record.written.get(path)
         may_create = self.create == "all" or (self.create == "new" and known is None)
         if part is None and (self.check or not may_create):
-            return Synced(output, "missing", "`prefpolicy sync` writes it", cut)
+            return Synced(output, "missing", _MISSING, cut)
 
         versions = known.versions if known and known.output.format == output.format else []
         before = starting_point(part, versions) if part else None
         if part and has_own_edits(part, before, shown(rules, output.format, output.topic)):
             command = f"prefpolicy import {shlex.quote(str(output.path))}"
-            detail = f"it has changes that the policy lacks; `{command}` takes them in"
+            detail = (
+                f"it has changes that the policy lacks. `{command}` takes them in; to discard "
+                "them, delete the whole section and run `prefpolicy sync`"
+            )
             return Synced(output, "edited", detail, cut)
 
         text = _rewritten(saved.text, output, before or (), wanted)
