@@ -1,6 +1,5 @@
 """A person's decisions: accept, dismiss and forget."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 from prefpolicy.apply.clock import now, today
@@ -55,6 +54,8 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed:
 def dismiss(workspace: Workspace, given: str, reason: str, *, push: bool = True) -> Dismissal:
     """Refuse an open proposal, or a candidate that has not been proposed yet."""
     with workspace.lock():
+        if push:
+            Remote(workspace).refresh()
         state = current_state(workspace)
         name = find_id(given, state.proposals)
         if name:
@@ -79,6 +80,8 @@ def dismiss(workspace: Workspace, given: str, reason: str, *, push: bool = True)
 
 def undo_dismissal(workspace: Workspace, given: str, *, push: bool = True) -> str:
     with workspace.lock():
+        if push:
+            Remote(workspace).refresh()
         state = current_state(workspace)
         name = find_id(given, state.dismissals)
         if not name:
@@ -153,23 +156,10 @@ def _delete_local(workspace: Workspace, state: State, decided: Proposal) -> None
 
 def _tell_remote(workspace: Workspace, dismissed: str | None) -> None:
     """The decision is safe here already, so failing to share it is only a notice."""
-    from prefpolicy.apply.publish import Publisher
-    from prefpolicy.apply.pulls import find_github, open_pulls
+    from prefpolicy.apply.publish import share_decision
 
-    remote = Remote(workspace)
     try:
-        remote.fetch()
-        state = read_state(workspace, publishing=True)
-        remote.push_journal(state.journal)
-        if not dismissed:
-            return
-        try:
-            github = find_github(workspace)
-        except PolicyError:
-            github = None  # Another forge, or no token. Deleting the branch closes its request.
-        with ExitStack() as stack:
-            pulls = stack.enter_context(open_pulls(workspace, github)) if github else None
-            Publisher(workspace, state, pulls).retract([dismissed], {}, asked=True)
+        share_decision(workspace, dismissed)
     except PolicyError as error:
         workspace.notify(
             f"{error}\nIt is recorded here, and the next `propose --pr` or `--push` shares it."

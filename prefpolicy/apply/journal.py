@@ -68,6 +68,11 @@ class Journal:
         """Note that this closed pull request is no dismissal."""
         self._write(f"Settle {proposal_id}", {f"{_SETTLED}{name}": f"{proposal_id}\n"})
 
+    def unsettle(self, commit: str) -> None:
+        """This commit has an open pull request again, whose closing would be a dismissal."""
+        if self.is_settled(commit):
+            self._write("Offer a proposal again", {f"{_SETTLED}{commit}": None})
+
     def undo(self, proposal_id: str) -> None:
         self._write(f"Reopen {proposal_id}", {f"{_DISMISSED}{proposal_id}.yaml": None})
 

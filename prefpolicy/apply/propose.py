@@ -20,6 +20,7 @@ from prefpolicy.plan.outcome import Outcome
 from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.plan.run import Plan
 from prefpolicy.plan.run_log import log_entry
+from prefpolicy.policy.config import parse_config
 from prefpolicy.read.options import ReadOptions
 
 
@@ -36,6 +37,8 @@ class Request:
 def rehearse(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
     """What `propose` would do, going by what was last fetched. Writes nothing."""
     state = read_state(workspace, publishing=request.push)
+    if request.push:
+        _follow_remote_settings(workspace)
     notify = workspace.notify
     with gather(
         workspace, request.files, request.reading, notify=notify, progress=progress
@@ -59,16 +62,19 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
         )
         lines: list[str] = []
         try:
-            # Listed before the fetch, so a pull request that shows as merged is in the base.
             pulls = stack.enter_context(open_pulls(workspace, github)) if github else None
             outcome = _run(workspace, request, found, pulls, lines)
         except PolicyError as error:
             with suppress(PolicyError):
-                _log(
-                    workspace, [*lines, f"failed: {error}"], found if lines else None, request.push
-                )
+                journal = _log(workspace, [*lines, f"failed: {error}"], found if lines else None)
+                if request.push:
+                    remote.fetch()  # In a remote without the base, ours would become the default.
+                    journal.reload()
+                    remote.push_journal(journal)
             raise
-        _log(workspace, lines, found, request.push)
+        journal = _log(workspace, lines, found)
+        if request.push:
+            remote.push_journal(journal)
         return outcome
 
 
@@ -79,9 +85,13 @@ def _run(
     remote = Remote(workspace)
     if request.push:
         remote.fetch()
+        _follow_remote_settings(workspace)
     else:
         remote.complete()
-    refusals = pulls.record_refusals(Journal(workspace)) if pulls else []
+    refusals = []
+    if pulls:
+        pulls.drop_withdrawn_copies()
+        refusals = pulls.record_refusals(Journal(workspace))
     state = read_state(workspace, publishing=request.push)
     outcome = replace(_decide(workspace, state, found, request), refusals=refusals)
     tips = _commit(workspace, state, outcome.plan)
@@ -89,6 +99,19 @@ def _run(
     lines += outcome.log_lines(found.store.new_since_last_run())
     urls = Publisher(workspace, state, pulls).publish(outcome.plan, tips) if request.push else {}
     return replace(outcome, done=True, urls=urls)
+
+
+def _follow_remote_settings(workspace: Workspace) -> None:
+    """A machine that never pulls still obeys what the team has since merged about publishing."""
+    git, path = workspace.git, workspace.config_path
+    base, head = git.resolve(workspace.tracking(workspace.base_branch)), git.resolve("HEAD")
+    fork = git.merge_base(head, base) if head and base and head != base else None
+    versions = git.blobs(f"{commit}:{path}" for commit in (fork, base) if fork)
+    if len(versions) == 2:
+        old, new = (parse_config(content, path) for content in versions.values())
+        names = ("max_open", "quote_evidence")
+        theirs = {n: getattr(new, n) for n in names if getattr(new, n) != getattr(old, n)}
+        workspace.config = replace(workspace.config, **theirs)
 
 
 def _decide(workspace: Workspace, state: State, found: Gathered, request: Request) -> Outcome:
@@ -115,17 +138,18 @@ def _move_local_branches(workspace: Workspace, state: State, tips: Mapping[str, 
         if PREFIX + name in in_use or tip == (here and here.tip):
             continue
         if here and here.disposable:
-            workspace.git.move(here.branch, tip, here.tip)
+            # A copy of someone's edit would pass for this person's own, and outlive its rewrite.
+            is_theirs = there and not there.ours and tip == there.tip
+            workspace.git.move(here.branch, None if is_theirs else tip, here.tip)
         elif not here and tip != (there and there.tip):
             workspace.git.move(PREFIX + name, tip, None)
 
 
-def _log(workspace: Workspace, lines: Sequence[str], counted: Gathered | None, push: bool) -> None:
+def _log(workspace: Workspace, lines: Sequence[str], counted: Gathered | None) -> Journal:
     entry = log_entry(now(), lines)
     journal = Journal(workspace)
     journal.append(entry)
     if counted:
         counted.store.mark_run()
     append_run_log(workspace, entry)
-    if push:
-        Remote(workspace).push_journal(journal)
+    return journal

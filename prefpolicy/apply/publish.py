@@ -1,10 +1,11 @@
 """Bring the remote's proposal branches and pull requests in line with this clone's."""
 
 from collections.abc import Collection, Mapping
+from contextlib import ExitStack
 
-from prefpolicy.apply.pulls import Pulls
+from prefpolicy.apply.pulls import Pulls, find_github, open_pulls
 from prefpolicy.apply.remote import Remote, Update
-from prefpolicy.apply.state import State
+from prefpolicy.apply.state import State, read_state
 from prefpolicy.apply.workspace import Workspace
 from prefpolicy.errors import PolicyError
 from prefpolicy.plan.drafts import as_drafted
@@ -12,7 +13,26 @@ from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.plan.pull_content import pull_content
 from prefpolicy.plan.run import Plan
 from prefpolicy.text.forge import inert
-from prefpolicy.text.safe import code_span
+from prefpolicy.text.safe import code_span, plural
+
+
+def share_decision(workspace: Workspace, dismissed: str | None) -> None:
+    """Push the journal, and take a `dismissed` proposal off the remote."""
+    try:
+        github = find_github(workspace) if dismissed else None
+    except PolicyError:
+        github = None  # Another forge, or no token. Deleting the branch closes its request.
+    remote = Remote(workspace)
+    with ExitStack() as stack:
+        pulls = stack.enter_context(open_pulls(workspace, github)) if github else None
+        remote.fetch()
+        state = read_state(workspace, publishing=True)
+        if pulls:
+            # If a person has closed it too, that must not dismiss it again after an undo.
+            pulls.record_refusals(state.journal, only=dismissed)
+        remote.push_journal(state.journal)
+        if dismissed:
+            Publisher(workspace, state, pulls).retract([dismissed], {}, asked=True)
 
 
 class Publisher:
@@ -26,19 +46,17 @@ class Publisher:
 
     def publish(self, plan: Plan, tips: Mapping[str, str]) -> dict[str, str]:
         """`tips` is the commit of every open proposal. Returns the URL of each pull request."""
-        known = {*self._state.branches, *(self._pulls.open() if self._pulls else ())}
-        self.retract(sorted(known - set(tips)), plan.withdrawn)
+        state = self._state
+        self.retract(sorted(set(state.branches) - set(tips)), plan.withdrawn)
         pushed = self._push(tips)
         if not self._pulls:
             return {}
         quote = self._workspace.config.quote_evidence
         for name in pushed:
-            old = self._state.proposals.get(name)
-            draft = plan.drafts.get(name) or as_drafted(self._state.proposals[name])
-            # Without the evidence, this machine could only write a poorer body than is there.
-            update = draft.candidate is not None or not old or draft.change != old.change
-            content = pull_content(draft, self._state.policy, quote_evidence=quote)
-            self._pulls.ensure(name, content, update=update)
+            draft = plan.drafts.get(name) or as_drafted(state.proposals[name])
+            content = pull_content(draft, state.policy, quote_evidence=quote)
+            self._pulls.ensure(name, content, draft, ours=name in plan.drafts)
+            state.journal.unsettle(tips[name])
         return {name: pull.url for name, pull in self._pulls.open().items()}
 
     def retract(
@@ -49,9 +67,11 @@ class Publisher:
         for name in names:
             branch = self._state.branches.get(name)
             there = branch and branch.fetched
-            if self._pulls and (comment := self._farewell(name, withdrawn)):
-                self._pulls.close(name, comment)
-            if there and (there.disposable or (asked and there.only_rules)):
+            if not there:
+                continue
+            if self._pulls:
+                self._pulls.close(name, self._farewell(name, withdrawn))
+            if there.disposable or (asked and there.only_rules):
                 deletions[there.branch] = Update(None, there.tip)
                 if not self._pulls and not there.landed and not journal.is_settled(there.tip):
                     journal.settle(there.tip, name)  # A forge closes its pull request for us.
@@ -69,8 +89,7 @@ class Publisher:
                 f"Withdrawn: {code_span(inert(withdrawn[name]))}\n\n"
                 "This is not a dismissal. It can be proposed again if that changes."
             )
-        branch = self._state.branches.get(name)
-        return "The base branch has this change already." if branch and branch.fetched else ""
+        return "The base branch has this change already."
 
     def _push(self, tips: Mapping[str, str]) -> list[str]:
         """Returns the proposals that the remote now has as we do."""
@@ -89,6 +108,9 @@ class Publisher:
                 updates[PREFIX + name] = Update(tip, there.tip if there else None)
                 current.append(name)
         raced = self._send(updates)
+        if count := len(updates) - len(raced):
+            branches = plural(count, "branch", "branches")
+            self._workspace.notify(f"Pushed {branches} to `{self._remote.name}`.")
         return [name for name in current if PREFIX + name not in raced]
 
     def _carries_unpushed_commits(self, tip: str) -> bool:
@@ -97,13 +119,13 @@ class Publisher:
         return fork is not None and not git.is_ancestor(fork, self._state.base)
 
     def _send(self, updates: Mapping[str, Update]) -> Collection[str]:
-        """Returns the branches that someone else changed since the fetch."""
+        """Returns the branches that were left as they are."""
         refused = self._remote.push(updates)
-        for branch, why in refused.items():
-            if "stale info" not in why:
-                raise PolicyError(
-                    f"`{self._remote.name}` refused {branch}: {why}. "
-                    f"Allow {PREFIX}* to be pushed, rewritten and deleted there."
-                )
-            self._workspace.notify(f"{branch} has just changed on the remote. Left alone.")
+        for branch, refusal in refused.items():
+            if refusal.raced:
+                self._workspace.notify(f"{branch} has just changed on the remote. Left alone.")
+            elif updates[branch].new is None:
+                self._workspace.notify(f"{branch} was not deleted. {refusal.message}")
+            else:
+                raise PolicyError(f"{branch} was not pushed. {refusal.message}")
         return refused

@@ -1,30 +1,36 @@
 """Keep pull requests in step with proposals, and read closed ones as dismissals."""
 
+import datetime
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from prefpolicy.apply.branches import read_proposal
+from prefpolicy.apply.git import literal
 from prefpolicy.apply.github.client import GitHub
 from prefpolicy.apply.github.locate import Target, locate
+from prefpolicy.apply.github.remote import parse_remote
 from prefpolicy.apply.journal import Journal
 from prefpolicy.apply.remote import Remote
 from prefpolicy.apply.workspace import Workspace
+from prefpolicy.plan import pull_stamp
+from prefpolicy.plan.drafts import Draft
 from prefpolicy.plan.proposal import PREFIX
-from prefpolicy.plan.pull import PullRequest
-from prefpolicy.plan.pull_content import Content
+from prefpolicy.plan.pull import Content, PullRequest
 from prefpolicy.policy.dismissal import Dismissal
-
-#: Put in a body before we close it, so that no run takes that for a person's refusal.
-_CLOSED_BY_US = "<!-- prefpolicy: closed, and not to be read as a dismissal -->"
 
 
 def find_github(workspace: Workspace) -> Target:
-    return locate(Remote(workspace).url(), os.environ)
+    """By the URL that git really uses, unless `insteadOf` has made a local path of it."""
+    remote = Remote(workspace)
+    written = remote.url()
+    used = workspace.git.text("remote", "get-url", remote.name)
+    return locate(used if used == written or parse_remote(used, {}) else written, os.environ)
 
 
 @contextmanager
 def open_pulls(workspace: Workspace, target: Target) -> Iterator["Pulls"]:
+    """Call this before fetching, so that a pull request which shows as merged is in the base."""
     with GitHub(target, notify=workspace.notify) as github:
         yield Pulls(workspace, github)
 
@@ -33,19 +39,57 @@ class Pulls:
     def __init__(self, workspace: Workspace, github: GitHub) -> None:
         self._workspace = workspace
         self._github = github
-        found = sorted(github.pulls(PREFIX), key=lambda pull: (pull.state == "open", pull.number))
+        found = github.pulls(PREFIX, earliest=self._policy_began)
+        found.sort(key=lambda pull: (pull.state == "open", pull.number))
         #: For each proposal: its open pull request, else its latest.
         self._latest = {pull.branch.removeprefix(PREFIX): pull for pull in found}
 
     def open(self) -> dict[str, PullRequest]:
         return {name: pull for name, pull in self._latest.items() if pull.state == "open"}
 
-    def record_refusals(self, journal: Journal) -> list[Dismissal]:
+    def ensure(self, name: str, content: Content, draft: Draft, *, ours: bool) -> None:
+        """Open a pull request if there is none. Only that of a branch that is `ours` is updated."""
+        pull = self.open().get(name)
+        if pull is None:
+            first = pull_stamp.stamped(content, draft.change)
+            pull = self._github.create(PREFIX + name, self._workspace.base_branch, *first)
+        else:
+            said = Content(pull.title, pull_stamp.unmarked(pull.body))
+            if ours:
+                has_evidence = draft.candidate is not None
+                said = pull_stamp.revised(said, content, draft.change, has_evidence=has_evidence)
+            pull = self._github.update(pull, title=said.title, body=said.body)
+        self._github.ensure_label(pull)
+        self._latest[name] = pull
+
+    def close(self, name: str, comment: str) -> None:
+        if pull := self.open().get(name):
+            self._github.comment(pull, comment)
+            self._github.update(pull, title=pull.title, body=pull_stamp.marked_closed(pull.body))
+            self._github.close(pull)
+            del self._latest[name]
+
+    def drop_withdrawn_copies(self) -> None:
+        """Delete local branches that another machine has withdrawn, lest they be pushed again."""
+        workspace = self._workspace
+        for name, tip in workspace.git.refs(f"refs/heads/{PREFIX}").items():
+            pull = self._latest.get(name)
+            if (
+                pull
+                and (pull.state, pull.head) == ("closed", tip)
+                and pull_stamp.is_closed_by_us(pull.body)
+                and pull.branch not in workspace.branches_in_use()
+                and read_proposal(workspace, name, tip, workspace.base()).ours
+            ):
+                workspace.git.move(pull.branch, None, tip)
+
+    def record_refusals(self, journal: Journal, only: str | None = None) -> list[Dismissal]:
         """Write down each pull request that a person has closed since we last looked."""
         recorded = []
         for name, pull in self._latest.items():
-            is_ours = _CLOSED_BY_US in pull.body
-            if pull.state != "closed" or is_ours or journal.is_settled(pull.number, pull.head):
+            if pull.state != "closed" or only not in (None, name):
+                continue
+            if pull_stamp.is_closed_by_us(pull.body) or journal.is_settled(pull.number, pull.head):
                 continue
             dismissal = None if name in journal.dismissed_files() else self._refusal(name, pull)
             if dismissal:
@@ -68,25 +112,14 @@ class Pulls:
         reason = self._github.last_human_comment(pull) or "Closed without a comment."
         return Dismissal(name, rule, when=pull.closed_at, reason=reason, url=pull.url)
 
-    def ensure(self, name: str, content: Content, *, update: bool) -> PullRequest:
-        """The open pull request, created if there is none and brought up to date if `update`."""
-        pull = self.open().get(name)
-        if pull is None:
-            pull = self._github.create(PREFIX + name, self._workspace.base_branch, *content)
-        elif update:
-            pull = self._github.update(pull, title=content.title, body=content.body)
-        elif _CLOSED_BY_US in pull.body:
-            body = pull.body.replace(_CLOSED_BY_US, "")
-            pull = self._github.update(pull, title=pull.title, body=body)
-        self._github.ensure_label(pull)
-        self._latest[name] = pull
-        return pull
-
-    def close(self, name: str, comment: str) -> None:
-        if pull := self.open().get(name):
-            self._github.comment(pull, comment)
-            if _CLOSED_BY_US not in pull.body:
-                body = f"{pull.body.rstrip()}\n\n{_CLOSED_BY_US}"
-                self._github.update(pull, title=pull.title, body=body)
-            self._github.close(pull)
-            del self._latest[name]
+    def _policy_began(self) -> str:
+        """A week before the config was first committed, as clocks differ. Empty if unknown."""
+        workspace = self._workspace
+        Remote(workspace).complete()
+        options = ("--no-show-signature", "--no-follow", "--diff-filter=A", "--format=%ct")
+        config = literal(workspace.config_path)
+        times = workspace.git.text("log", *options, workspace.base(), "--", config).split()
+        if not times:
+            return ""
+        began = datetime.datetime.fromtimestamp(min(map(int, times)), datetime.UTC)
+        return f"{began - datetime.timedelta(weeks=1):%Y-%m-%d}"

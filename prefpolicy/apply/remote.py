@@ -1,6 +1,8 @@
 """Fetch from the remote and push to it. The base branch is never pushed."""
 
+import itertools
 from collections.abc import Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -11,7 +13,8 @@ from prefpolicy.errors import PolicyError
 
 _OURS = "prefpolicy/*"
 _JOURNAL_TRIES = 6
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+_ONLY_AS_ASKED = ("--refmap=", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
+_FETCH = ("fetch", "--quiet", *_ONLY_AS_ASKED)
 _PUSH = ("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
 
 
@@ -20,6 +23,12 @@ class Update(NamedTuple):
 
     new: str | None
     old: str | None
+
+
+class Refusal(NamedTuple):
+    #: Someone else has changed the branch since it was fetched.
+    raced: bool
+    message: str
 
 
 class Remote:
@@ -58,6 +67,12 @@ class Remote:
                 "This clone had one branch. It now fetches prefpolicy's as well."
             )
 
+    def refresh(self) -> None:
+        """Learn others' decisions if they are shared here and the remote is within reach."""
+        if self._git.resolve(self._workspace.tracking(JOURNAL)):
+            with suppress(PolicyError):
+                self.fetch()
+
     def complete(self) -> None:
         """Fetch what a shallow or single-branch clone lacks."""
         if self._is_shallow() or self._is_single_branch():
@@ -82,8 +97,8 @@ class Remote:
             self._git.call(*_FETCH, self.name, f"refs/pull/{number}/head", ok=(0, 1, 128))
         return self._git.resolve(head) is not None
 
-    def push(self, updates: Mapping[str, Update]) -> dict[str, str]:
-        """Returns why each branch that was refused was; the others are done."""
+    def push(self, updates: Mapping[str, Update]) -> dict[str, Refusal]:
+        """Returns the branches that were refused, after fetching again. The others are done."""
         if not updates:
             return {}
         refs = {f"refs/heads/{branch}": update for branch, update in updates.items()}
@@ -91,29 +106,35 @@ class Remote:
         specs = [f"{new or ''}:{ref}" for ref, (new, _) in refs.items()]
         try:
             self._git.call(*_PUSH, *leases, self.name, *specs)
-            refused = {}
         except GitError as error:
-            refused = _refusals(error.output)
-            if not refused:
+            if not (refused := _refusals(error.output)):
                 raise PolicyError(f"Could not push to `{self.name}`.\n{error.detail}") from None
-        return refused
+            self.fetch()
+            return {
+                branch: self._refusal(branch, updates[branch], why, error.detail)
+                for branch, why in refused.items()
+            }
+        return {}
 
     def push_journal(self, journal: Journal) -> None:
         """When another machine got there first, its entries are merged with ours."""
-        for _ in range(_JOURNAL_TRIES):
+        for tries in itertools.count(1):
             tip, seen = journal.catch_up(), journal.fetched
-            refused = {} if tip == seen else self.push({JOURNAL: Update(tip, seen)})
-            if not refused:
+            refusal = None if tip == seen else self.push({JOURNAL: Update(tip, seen)}).get(JOURNAL)
+            if not refusal:
                 journal.fetched = tip
                 return
-            self.fetch()
             journal.reload()
-            if journal.fetched == seen:
-                break
-        raise PolicyError(
-            f"`{self.name}` refused {JOURNAL}: {refused[JOURNAL]}. Allow pushes to {_OURS} there. "
-            "The journal is kept here, and the next `propose --push` sends it."
-        )
+            if not refusal.raced or tries == _JOURNAL_TRIES:
+                raise PolicyError(f"{JOURNAL} is kept here for the next run. {refusal.message}")
+
+    def _refusal(self, branch: str, update: Update, why: str, detail: str) -> Refusal:
+        """Servers word a lost race in many ways, so it is told by where the branch now is."""
+        if self._git.resolve(self._workspace.tracking(branch)) != update.old:
+            return Refusal(True, f"Others keep changing it on `{self.name}`.")
+        said = [line.rstrip() for line in detail.splitlines() if line.startswith("remote: ")]
+        advice = f"Allow {_OURS} to be pushed, rewritten and deleted there."
+        return Refusal(False, "\n".join([f"`{self.name}` answered {why}. {advice}", *said]))
 
     def _spec(self, branch: str) -> str:
         return f"+refs/heads/{branch}:{self._workspace.tracking(branch)}"

@@ -1,9 +1,14 @@
 """A pull request, as planning sees it."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 PullState: TypeAlias = Literal["open", "closed", "merged"]
+
+
+class Content(NamedTuple):
+    title: str
+    body: str
 
 
 @dataclass(frozen=True)

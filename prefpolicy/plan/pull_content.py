@@ -1,20 +1,14 @@
 """The title and the body of a proposal's pull request."""
 
-from typing import NamedTuple
-
 from rapidfuzz import fuzz, utils
 
 from prefpolicy.formats.hermes import bullet
 from prefpolicy.plan.drafts import Draft
+from prefpolicy.plan.pull import Content
 from prefpolicy.plan.pull_text import change_body, pull_body, pull_title
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.forge import inert
-
-
-class Content(NamedTuple):
-    title: str
-    body: str
 
 
 def pull_content(draft: Draft, policy: Policy, *, quote_evidence: bool) -> Content:

@@ -31,6 +31,7 @@ class Pull:
     closed_at: str | None = None
     labels: list = field(default_factory=list)
     comments: list = field(default_factory=list)
+    created_at: str = field(default_factory=now)
     #: The base before and after merging.
     landed: tuple = ()
 
@@ -138,10 +139,18 @@ class Forge:
         desk.git(*_AS_REVIEWER, "merge", "-q", "--no-edit", pull.base)
         return self._save(desk, pull.branch)
 
-    def on_push(self, script, hook="pre-receive"):
+    def on_push(self, script):
         """Run a shell script on each push, as branch protection does. None removes it."""
-        path = self.bare.write(f"hooks/{hook}", f"#!/bin/sh\n{script or ''}\n")
+        path = self.bare.write("hooks/pre-receive", f"#!/bin/sh\n{script or ''}\n")
         path.chmod(0o755)
+
+    def before_push(self, clone, command):
+        """Run a command in the remote once, just before that clone's next push reaches it."""
+        script = f'#!/bin/sh\n(cd "$1" && {command})\nrm "$0"\nexec git receive-pack "$1"\n'
+        once = self.bare.write("once", script)
+        once.chmod(0o755)
+        either = f'sh -c \'[ -e "{once}" ] && exec "{once}" "$0"; exec git receive-pack "$0"\''
+        clone.git("config", "remote.origin.receivepack", either)
 
     def _desk(self, commit):
         desk = Repo(self._folder / "desk")

@@ -195,6 +195,7 @@ class Api:
                 "repo": {"full_name": pull.fork or home},
             },
             "base": {"ref": pull.base, "repo": {"full_name": home}},
+            "created_at": pull.created_at,
             "closed_at": pull.closed_at,
             "merged_at": pull.closed_at if pull.state == "merged" else None,
             "merge_commit_sha": "f" * 40,  # Open and closed ones have it too.

@@ -13,6 +13,8 @@ from prefpolicy.plan.pull import PullRequest, PullState
 
 LABEL = "prefpolicy"
 _LABEL_LOOK = {"color": "5319e7", "description": "A change to the agent's preferences"}
+#: Pull requests. At 100 a request, the whole past of a large project would exhaust the rate limit.
+ALWAYS_READ = 1000
 #: Tells our comments from a person's, also when the token is that person's.
 _SIGNATURE = "<!-- prefpolicy -->"
 
@@ -36,11 +38,14 @@ class GitHub:
     def __exit__(self, *exception: object) -> None:
         self._session.close()
 
-    def pulls(self, branch_prefix: str) -> list[PullRequest]:
-        """Pull requests in any state from this repository's own branches, newest first."""
+    def pulls(self, branch_prefix: str, earliest: Callable[[], str] = str) -> list[PullRequest]:
+        """Pull requests in any state from this repository's own branches, newest first.
+
+        Where there are very many, those opened before the date that `earliest` gives are not read.
+        """
         with self._doing("list the pull requests"):
             # One that is opened while we page pushes another onto two pages.
-            found = {pull.number: pull for pull in self._list("all", branch_prefix)}
+            found = {pull.number: pull for pull in self._list("all", branch_prefix, earliest)}
         return [found[number] for number in sorted(found, reverse=True)]
 
     def create(self, branch: str, base: str, title: str, body: str) -> PullRequest:
@@ -115,9 +120,17 @@ class GitHub:
     def _write(self, method: str, path: str, fields: dict[str, Any]) -> Any:
         return self._session.retrying(lambda: self._session.write(method, path, fields))
 
-    def _list(self, state: str, branch_prefix: str) -> Iterator[PullRequest]:
+    def _list(
+        self, state: str, branch_prefix: str, earliest: Callable[[], str] = str
+    ) -> Iterator[PullRequest]:
         # The `head` filter takes no prefix, and finds nothing once a repository has a new owner.
-        for data in self._session.pages("pulls", state=state, sort="created", direction="desc"):
+        listing = self._session.pages("pulls", state=state, sort="created", direction="desc")
+        cutoff = ""
+        for count, data in enumerate(listing):
+            if count == ALWAYS_READ:
+                cutoff = earliest()
+            if cutoff and data["created_at"] < cutoff:
+                return
             # After a rename, the base has the repository's present name.
             home = _repository(data["base"]) or self._name.casefold()
             if _repository(data["head"]) == home and data["head"]["ref"].startswith(branch_prefix):

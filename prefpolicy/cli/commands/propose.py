@@ -8,7 +8,7 @@ from prefpolicy.cli.options import files_argument, json_option, reading_options
 
 if TYPE_CHECKING:
     from prefpolicy.plan.outcome import Outcome
-    from prefpolicy.plan.pull_content import Content
+    from prefpolicy.plan.pull import Content
     from prefpolicy.read.options import ReadOptions
 
 
