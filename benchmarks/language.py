@@ -13,6 +13,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from prefpolicy.language.engine import load_meaning
+from prefpolicy.language.sentence import read_sentence
 
 DATA = Path(__file__).parent / "data"
 SETS = ("dev", "tuning", "held-out")
@@ -53,6 +54,26 @@ def small_logs(rows):
     return [chance.sample(group, 3) + chance.sample(one_offs, 5) for group in groups]
 
 
+def topic_logs(rows):
+    """For each word that several one-offs share, a log of those alone. None holds a group."""
+    by_word = defaultdict(list)
+    for row in rows:
+        if row["label"] is None:
+            for term in sorted({word.term for word in read_sentence(row["text"]).words}):
+                by_word[term].append(row)
+    return [log[:10] for log in by_word.values() if len(log) >= 3]
+
+
+def score_topics(meaning, logs, mistakes):
+    wrong = 0
+    for rows in logs:
+        largest = max(meaning.group([row["text"] for row in rows]), key=len)
+        wrong += len(largest) >= 3
+        if mistakes and len(largest) >= 3:
+            print("  mixed:", " | ".join(rows[index]["text"] for index in largest))
+    return f"wrongly proposed in {share(wrong, len(logs))}"
+
+
 def score_groups(meaning, logs, mistakes):
     proposals = correct = found = true = 0
     for rows in logs:
@@ -89,6 +110,30 @@ def score_pairs(meaning, logs, mistakes):
         f"contradictions named {share(opposite['contradiction'], opposite.total())}, "
         f"distinct warned {share(other['similar'] + other['contradiction'], other.total())}"
     )
+
+
+def score_apart(meaning, logs, mistakes):
+    """How often two rules that are no duplicates would share a group in a log of their own."""
+    together = Counter()
+    rows = [row for rows in logs for row in rows if row["label"] != "duplicate"]
+    for row in rows:
+        if len(meaning.group([row["a"], row["b"]])) == 1:
+            together[row["label"]] += 1
+            if mistakes:
+                print(f"  {row['label']} grouped: {row['a']} | {row['b']}")
+    labels = Counter(row["label"] for row in rows)
+    return ", ".join(f"{label} {share(together[label], labels[label])}" for label in sorted(labels))
+
+
+def score_unrelated(meaning, logs):
+    """The warnings about a policy whose rules all differ: the one-offs of a log."""
+    said = Counter()
+    for rows in logs:
+        texts = [row["text"] for row in rows if row["label"] is None]
+        for at, row in enumerate(meaning.relate(texts, texts)):
+            said.update(relation.kind for relation in row[:at])
+    warned = said["similar"] + said["contradiction"]
+    return f"{said['duplicate']} blocked and {warned} warned of {said.total():,} pairs"
 
 
 def large_log(count):
@@ -142,7 +187,12 @@ def main():
         small = [log for rows in logs for log in small_logs(rows)]
         print(f"{name} groups:", score_groups(meaning, logs, options.mistakes))
         print(f"{name} small logs:", score_groups(meaning, small, options.mistakes))
-        print(f"{name} pairs:", score_pairs(meaning, read_logs("pairs", name), options.mistakes))
+        topics = [log for rows in logs for log in topic_logs(rows)]
+        print(f"{name} logs on one topic:", score_topics(meaning, topics, options.mistakes))
+        pairs = read_logs("pairs", name)
+        print(f"{name} wrongly grouped:", score_apart(meaning, pairs, options.mistakes))
+        print(f"{name} pairs:", score_pairs(meaning, pairs, options.mistakes))
+        print(f"{name} unrelated rules:", score_unrelated(meaning, logs))
 
 
 if __name__ == "__main__":

@@ -79,9 +79,20 @@ class _Deferred:
     @cached_property
     def _semantic(self) -> Meaning:
         model = self._model(self._settings.model)
+        from prefpolicy.language.embeddings import Embedder
         from prefpolicy.language.semantic import SemanticMeaning
 
-        return SemanticMeaning(model, self._entailment, self._settings.group_threshold)
+        embedder = Embedder(model, lambda: self._multilingual_model or model)
+        return SemanticMeaning(embedder, self._entailment, self._settings.group_threshold)
+
+    @cached_property
+    def _multilingual_model(self) -> "Model | None":
+        if self._settings.multilingual_model != NO_MODEL:
+            try:
+                return self._model(self._settings.multilingual_model)
+            except ModelUnavailable as problem:
+                self._fall_back("Languages other than English will be compared poorly", problem)
+        return None
 
     @cached_property
     def _entailment_model(self) -> "Model":

@@ -1,25 +1,29 @@
 """Reasons why two sentences that look alike do not say the same thing."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from operator import eq
 
 from prefpolicy.language.polarity import opposed
 from prefpolicy.language.sentence import REFUSED, WANTED, Sentence, Word
 from prefpolicy.language.words import same_term, term
 
-#: Whether two short phrases mean the same. Only a model can say yes.
-Synonymous = Callable[[str, str], bool]
+#: How close two short phrases are in meaning, given whether both are English. 0 without a model.
+Closeness = Callable[[str, str, bool], float]
+#: Phrases that are this close mean the same.
+SYNONYMOUS = 0.7
 #: The most words that count as one replaced span.
-SPAN = 2
+SPAN = 3
 #: A sentence that names one of these is about it, and one that names none is not.
 EXACT_KINDS = ("address", "channel")
 
 
-def must_stay_apart(first: Sentence, second: Sentence, synonymous: Synonymous) -> bool:
+def must_stay_apart(first: Sentence, second: Sentence, closeness: Closeness) -> bool:
     return (
         bool(differing_names(first, second))
         or opposed(first, second)
-        or substituted(first, second, synonymous)
+        or substitution(first, second, closeness) > 1 - SYNONYMOUS
     )
 
 
@@ -34,13 +38,21 @@ def differing_names(first: Sentence, second: Sentence) -> set[str]:
     exact = {
         kind
         for kind in EXACT_KINDS
-        if set(first.names.get(kind, ())) != set(second.names.get(kind, ()))
+        for one, other in ((first, second), (second, first))
+        for name in one.names.get(kind, ())
+        if name not in other.names.get(kind, ()) and not _has_without_sign(other, name)
     }
     return exact | {
         kind
         for kind in first.names.keys() & second.names.keys()
         if names_another(kind, first, second) and names_another(kind, second, first)
     }
+
+
+def _has_without_sign(sentence: Sentence, name: str) -> bool:
+    """Whether it says "the ops channel" for #ops."""
+    words = re.findall(r"[\w-]+", sentence.text.lower())
+    return name[0] in "#@" and "channel" not in sentence.names and name[1:] in words
 
 
 def names_another(kind: str, sentence: Sentence, other: Sentence) -> bool:
@@ -53,26 +65,33 @@ def names_another(kind: str, sentence: Sentence, other: Sentence) -> bool:
     return bool(own)
 
 
-def substituted(first: Sentence, second: Sentence, synonymous: Synonymous) -> bool:
-    """Whether they have different things in the same place."""
+def substitution(first: Sentence, second: Sentence, closeness: Closeness) -> float:
+    """How unlike the things are that they have in the same place; 0 if there is no such place."""
+    distances = [0.0]
     for ours, theirs in (_replaced_spans(first, second), _rival_choices(first, second)):
         our = " ".join(word.spelling for word in ours if not second.mentions(word.term))
         their = " ".join(word.spelling for word in theirs if not first.mentions(word.term))
-        if our and their and not synonymous(our, their):
-            return True
-    return False
+        if our and their:
+            distances.append(1 - closeness(our, their, first.is_english and second.is_english))
+    return max(distances)
 
 
 def _replaced_spans(first: Sentence, second: Sentence) -> tuple[Sequence[Word], Sequence[Word]]:
-    """The few words in the middle of each, if they begin and end alike."""
+    """The words in the middle of each, if they are few beside the frame that both share."""
     ours, theirs = list(first.words), list(second.words)
     for end in (0, -1):
         while ours and theirs and same_term(ours[end].term, theirs[end].term):
             del ours[end], theirs[end]
     shared = len(first.words) - len(ours)
-    is_short = max(len(ours), len(theirs)) <= min(SPAN, max(shared, 1))
+    frame = sum(_run_length(first.tokens[::way], second.tokens[::way]) for way in (1, -1))
+    room = min(SPAN, max(frame - 1, min(shared, 2), 1))
     is_parallel = len({word.stance for word in ours + theirs}) == 1
-    return (ours, theirs) if is_short and is_parallel else ((), ())
+    return (ours, theirs) if max(len(ours), len(theirs)) <= room and is_parallel else ((), ())
+
+
+def _run_length(ours: Sequence[str], theirs: Sequence[str]) -> int:
+    """How many tokens the two begin with in common."""
+    return sum(takewhile(bool, map(eq, ours, theirs)))
 
 
 def _rival_choices(first: Sentence, second: Sentence) -> tuple[Sequence[Word], Sequence[Word]]:

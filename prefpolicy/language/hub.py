@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from prefpolicy.language.settings import DEFAULT_ENTAILMENT_MODEL, DEFAULT_MODEL
+from prefpolicy.language.settings import DEFAULT_ENTAILMENT_MODEL, DEFAULT_MULTILINGUAL_MODEL
 from prefpolicy.text.safe import shorten
 
 SAFETENSORS = "model.safetensors"
@@ -55,7 +55,8 @@ def find_model(name: str, *, download: bool, notify: Callable[[str], None]) -> M
 
 def _weights_of(name: str) -> tuple[str, ...]:
     # The thresholds were measured on these models' full weights, not on quantized exports.
-    return (SAFETENSORS,) if name in (DEFAULT_MODEL, DEFAULT_ENTAILMENT_MODEL) else WEIGHTS
+    measured = (DEFAULT_MULTILINGUAL_MODEL, DEFAULT_ENTAILMENT_MODEL)
+    return (SAFETENSORS,) if name in measured else WEIGHTS
 
 
 def _complete(name: str, folder: Path) -> ModelFiles | None:

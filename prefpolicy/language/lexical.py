@@ -35,7 +35,7 @@ class LexicalMeaning:
         linkage = Linkage(
             self._space(sentences),
             [guards.profile(sentence) for sentence in sentences],
-            lambda a, b: guards.must_stay_apart(sentences[a], sentences[b], self._synonymous),
+            lambda a, b: guards.must_stay_apart(sentences[a], sentences[b], self._closeness),
         )
         groups = linkage.groups(self._chosen_threshold or self._threshold(len(sentences)))
         return sorted(sorted(index for one in group for index in indexes[one]) for group in groups)
@@ -63,8 +63,8 @@ class LexicalMeaning:
         columns = [even_weights(sentence) for sentence in theirs]
         return [[dot(row, column) for column in columns] for row in map(even_weights, ours)]
 
-    def _synonymous(self, first: str, second: str) -> bool:
-        return False
+    def _closeness(self, first: str, second: str, english: bool) -> float:
+        return 0.0
 
     def _evidence(self) -> Evidence:
-        return Evidence(self._synonymous, entailment=lambda first, second: None)
+        return Evidence(self._closeness, entailment=lambda first, second: None)

@@ -15,8 +15,16 @@ GERMAN = _words("""
     statt anstatt ohne verwende verwenden benutze benutzen
 """)
 
-#: Words that say nothing about what a correction is about.
-EMPTY = GERMAN | _words("""
+#: Little words of other languages.
+FOREIGN = GERMAN | _words("""
+    al con de del el en la las lo los para por que se su sus un una uno vez y favor siempre usa
+    usar utiliza cada más au aux avec dans des du et il le les merci ne pour sur tes toujours une
+    utilise utiliser di gli della che sempre da dos em na os um uma het een altijd och att alltid
+    się zawsze yang selalu dengan için
+""")
+
+#: Little words of English.
+ENGLISH = _words("""
     a about actually again all already also always an and another any anymore anything anyway
     anywhere are as at be because been being but by can could did do does doing done each else etc
     even ever every everything everywhere ffs for forward from get gets getting go goes going gonna
@@ -28,18 +36,29 @@ EMPTY = GERMAN | _words("""
     they thing things this those through throughout thx to told too ugh under up us use used uses
     using very via want wanted wants was way we were what whatever when whenever where which who
     why will with within would wrong yeah yes yet you your yours
-    al con de del el en la las lo los para por que se su sus un una uno vez y favor siempre usa
-    usar uses au aux avec dans du et il le les merci ne pour sur toujours une utilise utiliser
-    di gli sempre da dos em na os um uma use
+""")
+#: Words that say nothing about what a correction is about.
+EMPTY = ENGLISH | FOREIGN
+
+#: What corrections of every sort are about. Sharing one of these says little.
+TOPICS = _words("""
+    code file folder function method class variable module import test commit branch pr pull request
+    repo project change error log comment name value string type api database query table column
+    script command package dependency config data user customer email message reply ticket order
+    invoice meeting call calendar task item report document text word sentence paragraph chapter
+    heading title list note question time date day number image link page post lead contact product
+    write add include send create book give show set run work new
 """)
 
 #: Empty words that are also a keyword or a tool, as in "never use any" or "write it in Go".
 KEYWORDS = _words("any as else go let make")
 
 #: Words that turn down what follows them in their clause.
-REFUSALS = _words("""
+ENGLISH_REFUSALS = _words("""
     no not never neither nor none nothing stop quit avoid cease refrain enough hate dislike
     ban forbid prohibit disallow
+""")
+REFUSALS = ENGLISH_REFUSALS | _words("""
     nicht nie niemals kein keine keinen keinem keiner vermeide statt anstatt
     nunca jamás nada evita evitar deja non mai niente não evite pas jamais aucun aucune évite
     évitez arrête niet geen nooit inte aldrig ikke не нет никогда нельзя без jangan tidak
@@ -57,12 +76,16 @@ REMOVALS = _words("""
 
 #: Words that turn down what stands before them in their clause.
 VERDICTS = _words("""
-    banned forbidden prohibited disallowed unwanted unacceptable deprecated verboten prohibido
+    banned forbidden prohibited disallowed unwanted unacceptable deprecated unnecessary unneeded
+    pointless verboten prohibido
     prohibida interdit interdite
 """)
 
 #: Scripts without spaces, or whose negation is an ending, are searched for these instead.
 REFUSING_FRAGMENTS = sorted(_words("不要 不用 不能 不准 不许 请勿 禁止 ないで やめて 마세요 금지"))
+
+#: Their little words, such as "please" and "use".
+EMPTY_FRAGMENTS = ("请", "使用", "再用", "ください", "お願いします", "使って")
 
 #: After a refusal these make it a condition ("no merge until it passes") rather than a plain no.
 CONDITIONS = _words("without until til till unless except ohne bis sin hasta sans senza sem")
@@ -101,7 +124,7 @@ SYNONYMS = _rows("""
     kilometre kilometer km; metre meter; kilogram kg;
     uppercase caps capitalise capitalize; write written wrote; run ran execute; send sent;
     buy purchase; fast quick; error mistake; hint annotation;
-    apologise apology sorry; allow permit; directly straight
+    apologise apology sorry; allow permit; directly straight; lint linter
 """)
 
 #: Words that rule each other out. `/` joins the words of one side.
@@ -110,11 +133,16 @@ ALTERNATIVES = _rows("""
     high/higher/urgent low; long short; large small; ascending descending; maximum minimum;
     increase/raise decrease/reduce; accept/approve/allow reject/decline/deny; open close;
     show hide; include exclude; enable disable; public private; required/mandatory optional;
-    formal casual/informal; uppercase lowercase; single double; active passive; light dark;
+    formal casual/informal/relaxed; uppercase lowercase; single double; active passive; light dark;
     past present future; singular plural; absolute relative; manual automatic; sync async;
     tabs spaces; true false; am pm; morning afternoon evening;
     second minute hour day week month year;
-    kilometre mile; metre feet/inch; kilogram pound; celsius fahrenheit; metric imperial
+    kilometre mile; metre feet/inch; kilogram pound; celsius fahrenheit; metric imperial;
+    newest/latest oldest; kebab snake camel pascal; british/uk american; horizontal vertical;
+    portrait landscape; dollar/usd euro/eur gbp/sterling yen/jpy;
+    english/englisch/inglés/anglais french/französisch/francés/français italian dutch japanese
+    german/deutsch/alemán/allemand spanish/spanisch/español/espagnol portuguese chinese russian;
+    npm pnpm yarn bun; pip uv poetry conda; jest vitest mocha; pytest unittest
 """)
 
 #: Proper names that people often write without a capital.

@@ -13,6 +13,8 @@ Weights = dict[str, float]
 PREFIX = 5
 #: Rarity is judged as if the log had this many more texts, so a tiny one weighs words evenly.
 UNSEEN_TEXTS = 100
+#: What a word such as "file" or "customer" counts beside a more telling one.
+TOPIC_WEIGHT = 0.5
 NEIGHBOURS = 10
 #: A word leads to at most this many other groups, which keeps the search linear.
 REACH = 60
@@ -20,6 +22,10 @@ REACH = 60
 
 def _key(word: Word) -> str:
     return word.term[:PREFIX] if word.term.isalpha() else word.term
+
+
+def _weight(word: Word) -> float:
+    return TOPIC_WEIGHT if word.is_topic else 1.0
 
 
 def _keys(sentence: Sentence) -> list[str]:
@@ -32,7 +38,7 @@ def _by_stance(sentence: Sentence, rarity: Mapping[str, float]) -> Weights:
     for word in sentence.gist:
         signs = {WANTED: "+", REFUSED: "-"}.get(word.stance, "+-")
         for sign in signs:
-            weights[sign + _key(word)] = rarity[_key(word)] / math.sqrt(len(signs))
+            weights[sign + _key(word)] = _weight(word) * rarity[_key(word)] / math.sqrt(len(signs))
     return _unit(weights)
 
 

@@ -7,6 +7,7 @@ from prefpolicy.language.sentence import REFUSED, WANTED, Refusal, Sentence, Wor
 from prefpolicy.language.words import BREAK, same_term
 
 _ORDERING = lexicon.CONDITIONS | lexicon.LIMITS | {"only", "first"}
+_UNDOING = ("un", "dis")
 
 
 def opposed(first: Sentence, second: Sentence) -> bool:
@@ -14,6 +15,7 @@ def opposed(first: Sentence, second: Sentence) -> bool:
         any(_overruled(refusal, first, second) for refusal in first.refusals)
         or any(_overruled(refusal, second, first) for refusal in second.refusals)
         or any(our.stance * their.stance > 0 for our, their in alternatives(first, second))
+        or any(our.stance * their.stance > 0 for our, their in undone(first, second))
         or _roles_differ(first, second)
         or _swapped(first, second)
     )
@@ -30,6 +32,19 @@ def alternatives(first: Sentence, second: Sentence) -> list[tuple[Word, Word]]:
     ]
 
 
+def undone(first: Sentence, second: Sentence) -> list[tuple[Word, Word]]:
+    """Pairs such as read and unread, where neither sentence has the other's word too."""
+    return [
+        (our, their)
+        for one, other in ((first, second), (second, first))
+        for our in one.words
+        if our.term.startswith(_UNDOING)
+        for their in other.words
+        if our.term in [prefix + their.term for prefix in _UNDOING]
+        and not (one.mentions(their.term) or other.mentions(our.term))
+    ]
+
+
 def _overruled(refusal: Refusal, refuser: Sentence, other: Sentence) -> bool:
     """Whether `other` asks for most of what the refusal turns down."""
     terms = [term for term in refusal.terms if not refuser.mentions(term, WANTED)]
@@ -38,7 +53,8 @@ def _overruled(refusal: Refusal, refuser: Sentence, other: Sentence) -> bool:
     if not asked or _only_sets_a_limit(refusal, refuser, other):
         return False
     # "Avoid long ones" agrees with "keep them short".
-    if any(our.stance * their.stance < 0 for our, their in alternatives(refuser, other)):
+    rivals = alternatives(refuser, other)
+    if any(our.term in terms and their.stance == WANTED for our, their in rivals):
         return False
     wanted = len({word.term for word in other.words if word.stance == WANTED})
     if len(asked) >= wanted:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from prefpolicy.language import lexicon
 from prefpolicy.language.names import find_names
-from prefpolicy.language.words import BREAK, UNSPACED, same_term, split_words, term
+from prefpolicy.language.words import BREAK, UNSPACED, is_english, same_term, split_words, term
 
 WANTED, UNCLEAR, REFUSED = 1, 0, -1
 #: A set of opposites, and one side of it.
@@ -18,15 +18,19 @@ _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _LIMITS = lexicon.CONDITIONS | lexicon.LIMITS
 _GRAMMAR = lexicon.EMPTY | lexicon.REFUSALS | lexicon.VERDICTS | _LIMITS
 _DISMISSALS = lexicon.REMOVALS | {"stop", "quit"}
+_TOPICS = {term(word) for word in lexicon.TOPICS}
+_DEMANDS = ("should", "must")
 _REMOVALS = {term(word) for word in lexicon.REMOVALS}
 # "You did X" wants the reverse of what it says.
 _REPROACH = re.compile(
     r"^(?:\w+ )?(?:why (?:did|do|are|would) you|you (?:\w+ )?(?:\w+[^e]ed|forgot|did|keep|kept)\b)"
 )
+_EXCESS = re.compile(r"\b(?:is|are) (?:way |far |much )?too \w|^(?:way |far )?too (?:many|much) ")
 # Other reports of what went wrong do not say which of their words is to blame.
 _COMPLAINT = re.compile(
     r"^(?:\w+ )?(?:why|where|you (?!should|must|need|can|may|have to|will|do not|are to|always))"
     r"|\b(?:again|too|(?:has|have|there is|there are) no)\b"
+    r"|^(?:this|that|these|those) \w+ (?:is|are) (?!on |in )|^it already|\bmyself$"
 )
 
 
@@ -51,6 +55,10 @@ class Word(NamedTuple):
     role: Side | None = None
 
     @property
+    def is_topic(self) -> bool:
+        return self.term in _TOPICS
+
+    @property
     def side(self) -> Side | None:
         """Its place among words that rule each other out, such as high and low."""
         return _ALTERNATIVES.get(self.term)
@@ -73,6 +81,7 @@ class Sentence:
     refusals: tuple[Refusal, ...]
     #: Addresses, numbers, people and so on, by kind.
     names: Mapping[str, tuple[str, ...]]
+    is_english: bool
 
     @property
     def gist(self) -> tuple[Word, ...]:
@@ -98,12 +107,14 @@ def read_sentence(text: str) -> Sentence:
     describes = len(clauses) > 1 and _dismisses_the_rest(clauses[-1])
     words: list[Word] = []
     refusals = []
-    for clause in clauses:
-        found = list(_content(clause, [UNCLEAR] * len(clause) if describes else _stances(clause)))
+    for previous, clause in pairwise([[], *clauses]):
+        stances = [UNCLEAR] * len(clause) if describes else _stances(clause, previous)
+        found = list(_content(clause, stances))
         words += found
         if refused := tuple(word.term for word in found if word.stance == REFUSED):
             refusals.append(Refusal(refused, next(filter(_LIMITS.__contains__, clause), "")))
-    return Sentence(text, tuple(tokens), tuple(words), tuple(refusals), find_names(text, tokens))
+    names = find_names(text, tokens)
+    return Sentence(text, tuple(tokens), tuple(words), tuple(refusals), names, is_english(text))
 
 
 def _dismisses_the_rest(clause: list[str]) -> bool:
@@ -115,7 +126,7 @@ def _content(clause: list[str], stances: list[int]) -> Iterator[Word]:
     role = None
     for at, (token, stance) in enumerate(zip(clause, stances, strict=True)):
         if _IS_UNSPACED.match(token):
-            for fragment in lexicon.REFUSING_FRAGMENTS:
+            for fragment in (*lexicon.REFUSING_FRAGMENTS, *lexicon.EMPTY_FRAGMENTS):
                 token = token.replace(fragment, "")
             pairs = [token[at : at + 2] for at in range(len(token) - 1)]
             yield from (Word(pair, pair, stance) for pair in pairs)
@@ -135,13 +146,13 @@ def _is_keyword(clause: list[str], at: int) -> bool:
     )
 
 
-def _stances(clause: list[str]) -> list[int]:
+def _stances(clause: list[str], previous: list[str]) -> list[int]:
     """Whether the clause asks for each of its words, or turns it down."""
     line = " ".join(clause)
     if _refuses_all(clause, line):
         return [REFUSED] * len(clause)
-    if _REPROACH.match(line):
-        return [-stance for stance in _as_stated(clause)]
+    if _REPROACH.match(line) or (clause[0] == "not" and _REPROACH.match(" ".join(previous))):
+        return _reproached(clause)
     opening = next((token for token in clause if token not in lexicon.EMPTY), "")
     is_order = opening in lexicon.REFUSALS and clause[0] not in ("why", "there")
     if not is_order and _COMPLAINT.search(line):
@@ -150,10 +161,20 @@ def _stances(clause: list[str]) -> list[int]:
     return [UNCLEAR] * subject + list(_as_stated(clause))[subject:]
 
 
+def _reproached(clause: list[str]) -> list[int]:
+    """In "you pushed without testing" the fault is what was left out, not what was done."""
+    stances = [-stance for stance in _as_stated(clause)]
+    if "without" in clause or "not" in clause or "never" in clause:
+        return [max(stance, UNCLEAR) for stance in stances]
+    return stances
+
+
 def _subject_length(clause: list[str]) -> int:
-    """How many words stand before a "must not" or the like."""
+    """How many words stand before a "should", an "is not" or the like."""
     for at, (token, following) in enumerate(pairwise(clause)):
-        if token in lexicon.AUXILIARIES and following in lexicon.REFUSALS:
+        if token in lexicon.REFUSALS:
+            break
+        if token in _DEMANDS or (token in lexicon.AUXILIARIES and following in lexicon.REFUSALS):
             # "Use tabs and do not use spaces" is two orders.
             return 0 if {"and", "but"}.intersection(clause[at - 1 : at]) else at
     return 0
@@ -174,5 +195,7 @@ def _as_stated(clause: list[str]) -> Iterator[int]:
 
 def _refuses_all(clause: list[str], line: str) -> bool:
     if clause[-1] in ("nicht", "niet") or not lexicon.VERDICTS.isdisjoint(clause):
+        return True
+    if _EXCESS.search(line):
         return True
     return not line.isascii() and any(part in line for part in lexicon.REFUSING_FRAGMENTS)

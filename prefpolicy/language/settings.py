@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 from prefpolicy.errors import InputError
 
 CONFIG = "policy/config.yaml"
 MODEL_VARIABLE = "PREFPOLICY_MODEL"
-DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_ENTAILMENT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 NO_MODEL = "none"
 
@@ -17,6 +18,8 @@ NO_MODEL = "none"
 class Settings:
     #: Sentence embeddings: a Hugging Face name, a folder, or `none` to compare words only.
     model: str = DEFAULT_MODEL
+    #: Embeds texts that are not English, in the same terms; with `none`, `model` does that too.
+    multilingual_model: str = DEFAULT_MULTILINGUAL_MODEL
     #: Judges whether close rules say the same: a Hugging Face name, a folder, or `none`.
     entailment_model: str = DEFAULT_ENTAILMENT_MODEL
     #: How alike corrections must be to share a group; None is the engine's own figure.
@@ -31,13 +34,16 @@ def read_settings(section: Mapping[str, object]) -> Settings:
             raise InputError(
                 f"{CONFIG}: similarity has no setting {key!r}. Use one of: {', '.join(known)}."
             )
-    settings = Settings(
-        model=_model(section, "model", DEFAULT_MODEL),
+    configured = _model(section, "model", DEFAULT_MODEL)
+    model = _spelled(os.environ.get(MODEL_VARIABLE, "").strip()) or configured
+    # Whoever chooses a model means it to be used, for every language.
+    multilingual = DEFAULT_MULTILINGUAL_MODEL if model == DEFAULT_MODEL else NO_MODEL
+    return Settings(
+        model=model,
+        multilingual_model=_model(section, "multilingual_model", multilingual),
         entailment_model=_model(section, "entailment_model", DEFAULT_ENTAILMENT_MODEL),
         group_threshold=_fraction(section, "group_threshold"),
     )
-    override = os.environ.get(MODEL_VARIABLE, "").strip()
-    return replace(settings, model=_spelled(override)) if override else settings
 
 
 def _spelled(name: str) -> str:

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Callable
 from itertools import permutations
-from statistics import fmean
 from typing import Literal, NamedTuple
 
 from prefpolicy.language import guards, lexicon
 from prefpolicy.language.meaning import Relation
-from prefpolicy.language.polarity import alternatives, opposed
-from prefpolicy.language.sentence import WANTED, Sentence
+from prefpolicy.language.polarity import alternatives, opposed, undone
+from prefpolicy.language.sentence import REFUSED, WANTED, Sentence
 from prefpolicy.language.words import identity
 
 Kind = Literal["duplicate", "similar", "contradiction", "distinct"]
@@ -18,23 +17,28 @@ Entailment = Callable[[str, str], float | None]
 
 #: Pairs that are less similar than this are not looked at.
 NEAR = 0.35
-#: From here on a pair is worth a warning on its similarity alone, unless a thing was swapped.
-SIMILAR = 0.57
-VERY_SIMILAR = 0.75
-#: A duplicate's similarity plus `ENTAILMENT_WEIGHT` times its mean entailment reaches `SURE`.
-SURE = 0.86
+#: A pair's likeness is its similarity, less this much of the distance between swapped words.
+SWAP_WEIGHT = 0.9
+#: The similarity and the likeness that together are worth a warning; or this similarity alone.
+SIMILAR, ALIKE, VERY_SIMILAR = 0.42, 0.15, 0.75
+#: The entailment model is asked only from this likeness on, so most runs never load it.
+WORTH_ASKING = 0.5
+#: A duplicate's likeness plus `ENTAILMENT_WEIGHT` times its weaker entailment reaches `SURE`.
+SURE = 0.75
 ENTAILMENT_WEIGHT = 0.3
 #: Below this in either direction, one rule says more than the other.
-LEAST_ENTAILMENT = 0.15
-#: The mean entailment that makes a pair worth a warning.
-SOME_ENTAILMENT = 0.3
+LEAST_ENTAILMENT = 0.05
+#: Opposites that also differ in other words are worth a warning from this similarity on.
+NEARLY_OPPOSITE = 0.57
+#: Kinds of name that a paraphrase often leaves out.
+_LOOSE_KINDS = {"quotation", "code"}
 _AMOUNT = re.compile(r"[$€£¥]\s?\d|\d\s?(?:%|(?!(?:in|on|of|to|is|for|and|from|with)\b)[^\W\d])")
 
 
 class Evidence(NamedTuple):
     """What an engine can find out beyond the words."""
 
-    synonymous: guards.Synonymous
+    closeness: guards.Closeness
     entailment: Entailment
 
 
@@ -52,49 +56,48 @@ def _kind(first: Sentence, second: Sentence, score: float, evidence: Evidence) -
         return _about_opposites(first, second, score)
     if _same_words(first, second):
         return "duplicate"
-    if guards.substituted(first, second, evidence.synonymous):
-        is_close = score >= VERY_SIMILAR or (
-            score >= SIMILAR and _entailment(first, second, evidence) >= SOME_ENTAILMENT
-        )
-        return "similar" if is_close else "distinct"
-    entailment = _entailment(first, second, evidence)
-    is_sure = entailment > 0 and score + ENTAILMENT_WEIGHT * entailment >= SURE
-    if is_sure and not _one_is_more_exact(first, second):
-        return "duplicate"
-    return "similar" if entailment >= SOME_ENTAILMENT or score >= SIMILAR else "distinct"
+    likeness = score - SWAP_WEIGHT * guards.substitution(first, second, evidence.closeness)
+    if likeness >= WORTH_ASKING and not _one_is_more_exact(first, second):
+        entailment = _entailment(first, second, evidence)
+        if entailment >= LEAST_ENTAILMENT and likeness + ENTAILMENT_WEIGHT * entailment >= SURE:
+            return "duplicate"
+    is_close = score >= VERY_SIMILAR or (score >= SIMILAR and likeness >= ALIKE)
+    return "similar" if is_close else "distinct"
 
 
 def _entailment(first: Sentence, second: Sentence, evidence: Evidence) -> float:
-    """The mean of both directions, or 0 if either fails."""
-    ways = []
-    for premise, hypothesis in permutations(sorted((first.text, second.text))):
-        ways.append(evidence.entailment(premise, hypothesis) or 0.0)
-        if ways[-1] < LEAST_ENTAILMENT:
-            return 0.0
-    return fmean(ways)
+    """The weaker of the two directions."""
+    ways = permutations((first.text, second.text))
+    return min(evidence.entailment(premise, hypothesis) or 0.0 for premise, hypothesis in ways)
 
 
 def _about_other_names(first: Sentence, second: Sentence, kinds: set[str]) -> Kind:
     """Another amount for the same thing is a contradiction. Another person or file is not."""
     own = first.words_not_in(second) + second.words_not_in(first)
     roles = [{word.role for word in one.words if word.term[0].isdigit()} for one in (first, second)]
+    if kinds == {"name"} and alternatives(first, second):
+        return _about_opposites(first, second, 0)
     if (
         kinds != {"number"}
         or roles[0] != roles[1]
         or not all(word.term[0].isdigit() or word.side for word in own)
     ):
         return "distinct"
-    return "contradiction" if _AMOUNT.search(first.text) else "distinct"
+    is_amount = _AMOUNT.search(first.text) or _AMOUNT.search(" ".join(first.tokens))
+    return "contradiction" if is_amount else "distinct"
 
 
 def _about_opposites(first: Sentence, second: Sentence, score: float) -> Kind:
     """Opposites contradict each other only if they are about the same thing."""
-    sides = {word for pair in alternatives(first, second) for word in pair}
+    rivals = alternatives(first, second) + undone(first, second)
+    if any(our.stance == their.stance == REFUSED for our, their in rivals):
+        return "distinct"
+    sides = {word for pair in rivals for word in pair}
     sides |= {word for word in first.words + second.words if word.spelling in lexicon.REMOVALS}
     ours, theirs = set(first.words_not_in(second)) - sides, set(second.words_not_in(first)) - sides
     if not ours or not theirs:
         return "contradiction"
-    return "similar" if score >= SIMILAR else "distinct"
+    return "similar" if score >= NEARLY_OPPOSITE else "distinct"
 
 
 def _same_words(first: Sentence, second: Sentence) -> bool:
@@ -112,9 +115,10 @@ def _same_words(first: Sentence, second: Sentence) -> bool:
 
 
 def _one_is_more_exact(first: Sentence, second: Sentence) -> bool:
-    """Whether only one has an exception, or names a particular number, day, file or person."""
-    return ("except" in first.tokens) != ("except" in second.tokens) or any(
-        guards.names_another(kind, one, other)
+    """Whether only one has an exception or a choice, or names a number, day, file or person."""
+    return any(
+        ("except" in one.tokens and "except" not in other.tokens)
+        or ("or" in one.tokens and "and" in other.tokens and "or" not in other.tokens)
+        or any(guards.names_another(kind, one, other) for kind in one.names.keys() - _LOOSE_KINDS)
         for one, other in ((first, second), (second, first))
-        for kind in one.names.keys() - {"quotation", "code"}
     )

@@ -37,7 +37,11 @@ _REWRITES = [
         (r"\b(?:turn|switch) off\b|\bleave out\b|\bget rid of\b", "not"),
         (r"\b(?:not allowed|not permitted|off.limits)\b", "banned"),
         (r"\bfree of\b", "is not"),
+        (r"\b(\w+)-free\b", r"is not \1"),
         (r"\bnon-", "not "),
+        (r"\b(?:limit|cap|restrict) ([^,;]{1,60}?) (?:to|at) (?=\W?\d)", r"\1 at most "),
+        (r"\b(?:not|never) exceed\b", "at most"),
+        (r"\b(?:no|not) (?:need (?:to|for)|needed|necessary)\b", "unneeded"),
         (r"\b(?:no|not) more than\b", "at most"),
         (r"\b(?:no|not) (?:less|fewer) than\b", "at least"),
         (r"^(?:no|nope|rejected|denied|wrong|stop)\s*[,:;.!—–-]+ ", ""),
@@ -47,6 +51,10 @@ _REWRITES = [
         (r"(?<![\w.+-])(\d+)([a-z]{1,4})\b(?!@)", r"\1 \2"),
     ]
 ]
+_WORD = re.compile(r"[^\W\d_]+")
+_QUOTATION = re.compile(r'"[^"]*"|`[^`]*`')
+_ENGLISH = (lexicon.ENGLISH | lexicon.ENGLISH_REFUSALS) - {"no"}
+_FOREIGN = (lexicon.FOREIGN | lexicon.REFUSALS) - lexicon.ENGLISH_REFUSALS
 _ENDINGS = re.compile(r"(?<=\w{3})(?:ations?|ments?|ing|ed|ly|(?<![sui])s)$")
 
 
@@ -54,6 +62,20 @@ def plain(text: str) -> str:
     """`text` with one kind of quote and space."""
     text = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])
     return " ".join(text.translate(str.maketrans("‘’“”«»„", '\'\'"""""')).split())
+
+
+def is_english(text: str) -> bool:
+    """A guess from the script, accents and little words. It takes two signs to say no."""
+    words = _WORD.findall(_QUOTATION.sub(" ", plain(text)).lower())
+    foreign = sum(map(_foreign_signs, words))
+    return foreign <= max(1, sum(word in _ENGLISH for word in words))
+
+
+def _foreign_signs(word: str) -> int:
+    """Where a script has no spaces, about two characters make a word."""
+    if word.isascii():
+        return word in _FOREIGN
+    return max(1, len(re.findall(f"[{UNSPACED}]", word)) // 2)
 
 
 def identity(text: str) -> str:

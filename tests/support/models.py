@@ -14,7 +14,7 @@ from prefpolicy.language.settings import MODEL_VARIABLE, NO_MODEL, Settings
 def models(monkeypatch):
     """The real default models, already downloaded, so that no notice about them is printed."""
     monkeypatch.delenv(MODEL_VARIABLE, raising=False)
-    for name in (Settings.model, Settings.entailment_model):
+    for name in (Settings.model, Settings.multilingual_model, Settings.entailment_model):
         find_model(name, download=True, notify=print)
 
 
