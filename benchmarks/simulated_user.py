@@ -1,6 +1,7 @@
 """A simulated inbox, and a simulated person who corrects an agent's handling of it."""
 
 import random
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -36,6 +37,8 @@ TEMPLATES = (
 )
 ACTIONS = ("ignore", "ignore", "ignore", "priority:low", "priority:high")
 NAMES, WORDS = FIRST_NAMES.split(), VOCABULARY.split()
+#: An address and its company, which is empty at a shared provider.
+Person = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -91,27 +94,26 @@ class Inbox:
         )
         self.lists = {f"[{word}-list]": self._some_people(80) for word in rng.sample(WORDS, 6)}
         self.robots = {template: self._robots(template) for template in TEMPLATES}
-        self.threads: dict[str, list[str]] = {tag: [] for tag in ("", *self.lists)}
+        #: By tag, each thread's subject and writers.
+        self.threads: dict[str, list[tuple[str, list[Person]]]] = defaultdict(list)
 
     def draw(self) -> Mail:
         rng, chance = self.rng, self.rng.random()
         tag = template = ""
         if chance < self.world.list_share:
             tag = rng.choices(list(self.lists), [6, 4, 3, 2, 1, 1])[0]
-            sender, company = rng.choice(self.lists[tag])
-            subject = self._conversation(tag)
+            (sender, company), subject = self._conversation(rng.choice(self.lists[tag]), tag)
         elif chance < self.world.list_share + 0.25:
             template = rng.choice(TEMPLATES)
             sender, company = rng.choice(self.robots[template])
             subject = self._as_reply(self._fill(template), 0.08)
         else:
-            [(sender, company)] = self._some_people(1)
-            subject = self._conversation()
+            (sender, company), subject = self._conversation(self._some_people(1)[0])
         source = "slack" if not (tag or template) and rng.random() < 0.12 else "email"
         kind = rng.choice(("action", "response"))
         return Mail(sender, subject, source, kind, company, tag, template)
 
-    def _person(self, number: int) -> tuple[str, str]:
+    def _person(self, number: int) -> Person:
         rng, chance = self.rng, self.rng.random()
         user = f"{rng.choice(NAMES).lower()}{number}"
         if chance < 0.35:
@@ -120,23 +122,25 @@ class Inbox:
         company = f"firm{firm}.{'co.uk' if firm % 5 == 1 else 'com'}"
         return f"{user}@{'eu.' if rng.random() < 0.15 else ''}{company}", company
 
-    def _some_people(self, count: int) -> list[tuple[str, str]]:
+    def _some_people(self, count: int) -> list[Person]:
         return self.rng.choices(self.people, cum_weights=self.popularity, k=count)
 
-    def _robots(self, template: str) -> list[tuple[str, str]]:
+    def _robots(self, template: str) -> list[Person]:
         """Who sends a template: a few services, and a person who writes other mail too."""
         number = TEMPLATES.index(template)
         services = [f"service{number}-{each}.io" for each in range(self.rng.choice((1, 2, 6)))]
         return [(f"noreply@{host}", host) for host in services] + self._some_people(1)
 
-    def _conversation(self, tag: str = "") -> str:
+    def _conversation(self, writer: Person, tag: str = "") -> tuple[Person, str]:
         """A reply in a recent thread, or the start of one. Threads on a list run longer."""
         rng, threads = self.rng, self.threads[tag]
         if threads and rng.random() < (0.7 if tag else 0.4):
-            return self._as_reply(rng.choice(threads[-4 if tag else -30 :]), 1)
+            subject, writers = rng.choice(threads[-4 if tag else -30 :])
+            writers.append(rng.choice(writers) if rng.random() < 0.4 else writer)
+            return writers[-1], self._as_reply(subject, 1)
         topic = f"{rng.choice(OPENERS)} {self._words()}".strip().capitalize()
-        threads.append(f"{tag} {topic}".strip())
-        return threads[-1]
+        threads.append((subject := f"{tag} {topic}".strip(), [writer]))
+        return writer, subject
 
     def _words(self) -> str:
         return " ".join(self.rng.sample(WORDS, self.rng.randint(2, 5)))

@@ -114,9 +114,10 @@ class ActionMiner:
         """The wide groups with the most unexplained corrections, and then the kinds."""
         background = self.habits.background
         wide = [group for group in self._groups if group.spans_senders]
-        wide = [group for group in wide if background.quiet or group.tally.rate >= MIN_RATE]
+        wide = [group for group in wide if background.quiet or group.promising]
         kinds = [group for group in wide if group.grouping is Grouping.KIND]
         others = (each for each in wide if each not in kinds and not too_broad(each, background))
+        kinds = [group for group in kinds if group.promising]
         return nlargest(_MAX_RUNNERS_UP, others, key=lambda each: len(each.own & self.free)) + kinds
 
     def _broad_doubt(self, group: Group, support: frozenset[int]) -> str:

@@ -4,32 +4,16 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.triage.chance import Background
-from prefpolicy.mine.triage.groups import Group, Grouping
-from prefpolicy.mine.triage.shapes import MOSTLY
+from prefpolicy.mine.triage.groups import Choice, Group, Grouping
 from prefpolicy.mine.triage.tally import Tally
+from prefpolicy.mine.triage.width import is_too_wide
 
 _MAX_RIVALS = 60
 #: Senders that a kind must span before it may stand in for their own rules.
 _KIND_SENDERS = 5
-_OF_ONE_SENDER = (Grouping.SENDER, Grouping.SENDER_SHAPE)
-_NARROWER = {
-    Grouping.SENDER_SHAPE: (),
-    Grouping.SENDER: (Grouping.SENDER_SHAPE,),
-    Grouping.DOMAIN: _OF_ONE_SENDER,
-    Grouping.SHAPE: (*_OF_ONE_SENDER, Grouping.DOMAIN),
-    Grouping.KIND: _OF_ONE_SENDER,
-}
-
-
-class Choice(NamedTuple):
-    group: Group
-    #: The corrections that it alone stands on.
-    support: frozenset[int]
-    tally: Tally
 
 
 def too_broad(group: Group, background: Background) -> bool:
@@ -132,7 +116,7 @@ class _Cover:
         rows = choice.group.rows - self.taken
         parts = [_choice(rival, rival.rows & rows) for rival in self._rivals(choice)]
         parts = [part for part in parts if part.tally.count >= THRESHOLD]
-        if self._adds_little(choice, parts):
+        if is_too_wide(choice, parts, self.background):
             return True
         purer = [part for part in parts if part.tally.rate > choice.tally.rate]
         whole = self.background.score(choice.group, choice.tally)
@@ -161,20 +145,3 @@ class _Cover:
                 scores.append(score)
                 rows -= group.rows
         return sum(scores) if scores else -math.inf
-
-    def _adds_little(self, choice: Choice, parts: Sequence[Choice]) -> bool:
-        """Whether a group has too few corrections beyond a narrower one's to justify its width."""
-        group = choice.group
-        narrower = [part for part in parts if part.group.grouping in _NARROWER[group.grouping]]
-        if not narrower:
-            return False
-        core = max(narrower, key=lambda part: part.tally.count)
-        beyond = choice.support - core.support
-        few = self.index.count(beyond) < THRESHOLD and len(self.index.senders_of(beyond)) < 2
-        if few and group.spans_senders:
-            return True
-        if self.background.has_rates or not beyond:
-            return False
-        if not group.spans_senders and len(core.support) < MOSTLY * len(choice.support):
-            return False
-        return not self.background.all_strays.are_outdone_by(group, beyond)

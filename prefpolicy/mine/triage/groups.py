@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
+from typing import NamedTuple
 
 from prefpolicy.mine.candidate import THRESHOLD, scope_of
 from prefpolicy.mine.triage.domains import host_of, organisations
@@ -66,6 +67,15 @@ class Group:
         return self.tally.rate >= MIN_RATE and self.tally.count > self.exceptions
 
 
+class Choice(NamedTuple):
+    """A group, judged on some of its rows."""
+
+    group: Group
+    #: The corrections among those rows.
+    support: frozenset[int]
+    tally: Tally
+
+
 def find_groups(side: Side, free: set[int], shapes: Sequence[Shape] | None) -> list[Group]:
     """Every group with three or more of the corrections in `free`, most trusted first."""
     if side.index.count(free) < THRESHOLD:
@@ -125,7 +135,7 @@ class _Finder:
             part = list(shaped.intersection(everything))
             misses = self.side.weigh(part)
             kept_apart = misses < self.side.weigh(everything)
-            nearly_all = MOSTLY <= len(rows) / len(self.by_sender[sender]) < 1
+            nearly_all = len(rows) >= MOSTLY * len(self.by_sender[sender])
             if len(rows) > misses / 2 and (kept_apart or (nearly_all and shape.is_template)):
                 match = Match(sender=self.index.items[rows[0]].sender, subject=shape.pattern)
                 yield from self._group(Grouping.SENDER_SHAPE, match, part, shape)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from prefpolicy.mine.triage.chance import Background
-from prefpolicy.mine.triage.cover import Choice, choose, too_broad
-from prefpolicy.mine.triage.groups import Group, Grouping
+from prefpolicy.mine.triage.cover import choose, too_broad
+from prefpolicy.mine.triage.groups import Choice, Group, Grouping
 from prefpolicy.mine.triage.tally import Side, Tally
 
 _MAX_ROUNDS = 4

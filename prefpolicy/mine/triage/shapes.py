@@ -54,7 +54,10 @@ class Shape(NamedTuple):
     @property
     def is_template(self) -> bool:
         """Whether it is the sort of subject that one program writes."""
-        return bool(self.pattern) and not self.vague and not _TAG.search(self.pattern)
+        if _TAG.search(self.pattern):  # A list's subjects recur too, but have no slots for numbers.
+            rest = _TAG.sub("", self.pattern).removeprefix("*")
+            return not self.partial and "*" in rest and bool(_telling_words(rest))
+        return bool(self.pattern) and not self.vague
 
 
 @dataclass
@@ -89,6 +92,14 @@ def share_a_template(subjects: Sequence[str]) -> bool:
     patterns = (fold(shape.pattern) for shape in shapes if shape.is_template)
     fitting = (sum(fits(pattern, fold(each)) for each in subjects) for pattern in patterns)
     return max(fitting, default=0) >= MOSTLY * len(subjects)
+
+
+def conversation_of(subject: str) -> str:
+    """What the subjects of one thread have in common; empty without a reply prefix or a tag."""
+    position = 0
+    while prefix := _REPLY.match(subject, position) or _TAG.match(subject, position):
+        position = prefix.end()
+    return fold(subject[position:].strip()) if position else ""
 
 
 def _templates(subjects: Mapping[str, int]) -> list[_Uses]:

@@ -9,20 +9,25 @@ import math
 from collections import Counter
 from collections.abc import Collection
 
+from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.triage.groups import Group, Grouping
-from prefpolicy.mine.triage.shapes import share_a_template
+from prefpolicy.mine.triage.shapes import conversation_of, share_a_template
 from prefpolicy.mine.triage.tally import Side
 
 #: With no more strays than this elsewhere, a group is taken at face value.
 _FEW_FOR_A_SENDER, _FEW_FOR_A_WIDER_GROUP = 30, 12
 #: The share of all mail that a busy group of each sort is expected to have.
-_TEMPLATE_SHARE, _SENDER_SHARE, _WIDE_SHARE = 0.012, 0.04, 0.25
+_TEMPLATE_SHARE, _SENDER_SHARE, _WIDE_SHARE = 0.012, 0.05, 0.25
 #: The share of a habit's corrections that go its own way.
 _PURITY = 0.97
 #: The natural log of the odds that a habit must have against strays. It rises with the number of
 #: regular senders beyond the usual, since each is another chance of a fluke.
 _ODDS, _USUAL_SENDERS = 6.0, 50
+#: Added for a group of several senders, which hits more mail when it is wrong.
+_CAUTION = 1.5
 _MOST_COMPARED = 40
+#: The share of a group's strays that may fall in a thread that has one already.
+_THREADED_FOR_A_SENDER, _THREADED_AMONG_MANY = 0.05, 0.25
 
 
 class Strays:
@@ -34,6 +39,7 @@ class Strays:
         self._rows = rows
         self._alike = len(rows & side.agreeing)
         self._senders = self._by_sender(rows)
+        self.are_many = len(rows) > _FEW_FOR_A_SENDER
         self._recurring = _recurring(self._senders)
         self._odds = _ODDS + math.log(max(1, self._index.regular_senders / _USUAL_SENDERS))
 
@@ -48,10 +54,13 @@ class Strays:
         alike = len(inside & self._side.agreeing)
         usual = (self._alike - alike + 1) / (others + 1)
         needed = self._odds - _one_sidedness(count, len(inside) - alike, usual)
+        needed += _CAUTION * group.spans_senders
         if _surplus(count, others * _TEMPLATE_SHARE) <= needed:
             return False
         share = self._expected_share(group, support)
-        return _surplus(count, others * share) > needed or self._is_template(group, support)
+        if _surplus(count, others * share) > needed:
+            return True
+        return self._follows_threads(group, support) or self._is_template(group, support)
 
     def _nothing_else_recurs(self, inside: set[int]) -> bool:
         """Whether every other stray has a sender of its own, so that none looks busy."""
@@ -60,6 +69,13 @@ class Strays:
             return False
         own = self._by_sender(inside)
         return repeats == sum(min(own[sender], self._senders[sender] - 1) for sender in own)
+
+    def _follows_threads(self, group: Group, support: Collection[int]) -> bool:
+        """Whether the same threads are corrected again and again, as strays seldom are."""
+        threads = Counter(conversation_of(item.subject) for item in self._index.take(support))
+        repeats = [count - 1 for thread, count in threads.items() if thread and count > 1]
+        by_chance = _THREADED_AMONG_MANY if group.spans_senders else _THREADED_FOR_A_SENDER
+        return len(repeats) > 1 and sum(repeats) >= THRESHOLD + by_chance * len(support)
 
     def _is_template(self, group: Group, support: Collection[int]) -> bool:
         some = self._index.take(support)[:_MOST_COMPARED]
