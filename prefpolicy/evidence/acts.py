@@ -1,18 +1,16 @@
 """What a person did to an item or said about it: the rows that the store keeps whole."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from prefpolicy.evidence.batch import WORDS, Batch
+from prefpolicy.evidence.batch import WORDS, Batch, encoded
 from prefpolicy.evidence.digest import digest
-
-_encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
+from prefpolicy.evidence.event import Event
 
 
 class Act(NamedTuple):
-    """A row of the `acts` table. Fields are as in `Batch` unless noted."""
+    """A row of the `acts` table. Fields are as in `Event` unless noted."""
 
     #: The same for the same row in another export of the same shape.
     key: int
@@ -25,6 +23,7 @@ class Act(NamedTuple):
     turn: int = 0
     type: str = ""
     id: str = ""
+    #: `Event.ts` in seconds.
     time: float = 0.0
     subject: str = ""
     title: str = ""
@@ -43,20 +42,12 @@ class Act(NamedTuple):
     run: str = ""
     person: str = ""
     origin: str = ""
-    relayed: bool = False
+    relayed: int = 0
 
 
 def is_spoken(act: Act) -> bool:
     """Whether it stands beside the other acts on its item. A refusal's item is a conversation."""
     return act.type in WORDS or act.kind == "refusal"
-
-
-def encoded(value: Any) -> str:
-    return "" if value is None else _encode(value)
-
-
-def decoded(text: str) -> Any:
-    return json.loads(text) if text else None
 
 
 def serial(row_id: str) -> int:
@@ -67,56 +58,33 @@ def serial(row_id: str) -> int:
 class ActNamer:
     """Gives the acts of one file their keys."""
 
-    def __init__(self, *, project: str) -> None:
+    def __init__(self, project: str) -> None:
+        #: For rows that name none. It is no part of a key, so a row stays the same row.
         self._project = project
         self._copies: Counter[int] = Counter()
         self._turns: dict[int, int] = {}
 
-    def acts(self, batch: Batch, rows: list[int]) -> Iterator[Act]:
-        for row in rows:
-            yield self._act(batch, row)
+    def acts(self, batch: Batch) -> Iterator[Act]:
+        for row, events in batch.acts.items():
+            for event in events:
+                if event.type != "message":
+                    yield self._act(event, batch.time[row], batch.unique_ids)
 
-    def _act(self, batch: Batch, row: int) -> Act:
-        item = digest(batch.item[row]) if batch.item[row] else 0
+    def _act(self, row: Event, time: float, unique_id: bool) -> Act:
+        item, thread = digest(row.item) if row.item else 0, digest(row.thread) if row.thread else 0
         turn = self._turns[item] = self._turns.get(item, -1) + 1
-        kind, row_id, time = batch.type[row], batch.id[row], batch.time[row]
-        content = (
-            batch.subject[row],
-            batch.title[row],
-            batch.sender[row],
-            batch.name[row],
-            batch.source[row],
-            batch.kind[row],
-            batch.tool[row],
-            batch.priority[row],
-            encoded(batch.before[row]),
-            encoded(batch.after[row]),
-            batch.text[row],
-        )
-        if batch.unique_ids and row_id:
-            key = event = digest(f"unique\0{row_id}")
+        what = (row.subject, row.title, row.sender, row.name, row.source, row.kind, row.tool)
+        content = (*what, row.priority, encoded(row.before), encoded(row.after), row.text)
+        if unique_id and row.id:
+            key = event = digest(f"unique\0{row.id}")
         else:
-            identity = f"{item}\0{kind}\0{row_id}\0"
-            key = digest("\0".join((identity, repr(time), batch.project[row], *content)))
-            key = key if row_id else self._numbered(key)
-            event = digest(f"{identity}{int(time)}") if item and row_id and time else key
-        return Act(
-            key,
-            event,
-            item,
-            digest(batch.thread[row]) if batch.thread[row] else 0,
-            turn,
-            kind,
-            row_id,
-            time,
-            *content,
-            batch.project[row] or self._project,
-            batch.agent[row],
-            batch.run[row],
-            batch.person[row],
-            f"{batch.prefix}{batch.place[row]}",
-            batch.relayed[row],
-        )
+            identity = f"{item}\0{row.type}\0{row.id}\0"
+            key = digest("\0".join((identity, time.hex(), row.project, *content)))
+            key = key if row.id else self._numbered(key)
+            event = digest(f"{identity}{int(time)}") if item and row.id and time else key
+        head = (key, event, item, thread, turn, row.type, row.id, time)
+        source = (row.project or self._project, row.agent, row.run, row.person, row.origin)
+        return Act._make((*head, *content, *source, int(row.relayed)))
 
     def _numbered(self, key: int) -> int:
         """Identical rows without ids are told apart by how many came before them in the file."""

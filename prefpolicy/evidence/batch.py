@@ -1,16 +1,18 @@
-"""Events held by column, so that a million of them are handled without a million Python calls."""
+"""Rows held by column, so that a million of them are handled without a million Python calls."""
 
 import gc
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+import json
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from prefpolicy.evidence.clock import seconds, stamp
-from prefpolicy.evidence.event import Event, EventType
+from prefpolicy.evidence.event import Event
+from prefpolicy.evidence.labels import Labels, Sort, Who
 
 #: Rows a batch: enough to spread the overhead, few enough to stay in the processor's cache.
-BATCH_ROWS = 2048
+BATCH_ROWS = 512
 
 #: What a person said or rewrote. These never replace one another.
 WORDS = frozenset({"correction", "revision", "feedback"})
@@ -18,83 +20,80 @@ CORRECTIONS = WORDS | {"ignored", "priority_override", "rejected", "edited"}
 #: Rows that only show that an item exists, or that it was kept.
 BACKGROUND = frozenset({"seen", "kept"})
 
+_encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
+
+
+def encoded(value: Any) -> str:
+    return "" if value is None else _encode(value)
+
+
+def decoded(text: str) -> Any:
+    return json.loads(text) if text else None
+
 
 @dataclass(kw_only=True)
 class Batch:
     """Columns of equal length, as in `Event` unless noted."""
 
-    type: Sequence[EventType]
-    id: list[str]
+    id: Sequence[str]
     #: `Event.ts` in seconds.
     time: Sequence[float]
     item: Sequence[str]
-    thread: list[str]
     subject: Sequence[str]
-    #: The agent's own name for the item, which a later export may give differently.
-    title: list[str]
-    sender: Sequence[str]
-    name: Sequence[str]
-    source: Sequence[str]
-    kind: Sequence[str]
-    tool: Sequence[str]
-    priority: list[str]
-    before: list[Any]
-    after: list[Any]
-    text: list[str]
-    project: Sequence[str]
-    agent: list[str]
-    run: list[str]
-    person: Sequence[str]
-    relayed: Sequence[bool]
+    #: Keys of `labels`, which one file's batches may share.
+    who: Sequence[int]
+    sort: Sequence[int]
+    labels: Labels
     #: A row's origin is `prefix` and then its `place`.
     place: Sequence[int | str]
     prefix: str = ""
+    #: By row, the whole of each that is not background. Only its `ts` may be left to `time`.
+    acts: dict[int, list[Event]] = field(default_factory=dict)
     #: Whether an id names one row in every file, as a UUID does.
     unique_ids: bool = False
 
     @classmethod
     def of(cls, events: Sequence[Event], *, unique_ids: bool = False) -> "Batch":
-        """One or more events as a batch."""
-        values = map(list, zip(*events, strict=True))
-        columns: dict[str, Any] = dict(zip(Event._fields, values, strict=True))
-        columns["time"] = list(map(seconds, columns.pop("ts")))
-        columns["place"] = columns.pop("origin")
-        return cls(title=[""] * len(events), unique_ids=unique_ids, **columns)
+        labels = Labels()
+        return cls(
+            id=[event.id for event in events],
+            time=[seconds(event.ts) for event in events],
+            item=[event.item for event in events],
+            subject=[event.subject for event in events],
+            who=[labels.add(Who(event.sender, event.name)) for event in events],
+            sort=[labels.add(_sort_of(event)) for event in events],
+            labels=labels,
+            place=[event.origin for event in events],
+            acts={row: [each] for row, each in enumerate(events) if each.type not in BACKGROUND},
+            unique_ids=unique_ids,
+        )
 
     def __len__(self) -> int:
-        return len(self.type)
+        return len(self.sort)
 
     def events(self) -> Iterator[Event]:
-        columns = vars(self) | {
-            "ts": map(stamp, self.time),
-            "origin": (f"{self.prefix}{place}" for place in self.place),
-        }
-        return map(Event, *(columns[name] for name in Event._fields))
+        for row, ts in enumerate(map(stamp, self.time)):
+            for event in self.acts.get(row) or [self._background(row)]:
+                yield event._replace(ts=ts)
 
-    def select(self, rows: Sequence[int]) -> "Batch":
-        """The given rows, in the given order."""
-        columns: dict[str, Any] = {
-            name: [column[row] for row in rows]
-            for name, column in vars(self).items()
-            if name not in ("prefix", "unique_ids")
-        }
-        return replace(self, **columns)
+    def _background(self, row: int) -> Event:
+        who, sort = self.labels.whos[self.who[row]], self.labels.sorts[self.sort[row]]
+        return Event(
+            id=self.id[row],
+            item=self.item[row],
+            subject=self.subject[row],
+            origin=f"{self.prefix}{self.place[row]}",
+            **who._asdict(),
+            **sort._replace(before=decoded(sort.before))._asdict(),
+        )
 
-    def expanded(
-        self, types: Container[str], expand: Callable[[Event], Iterable[Event]]
-    ) -> "Batch":
-        """The batch with each row of these types replaced by the events that `expand` makes of it.
 
-        Those may differ from the row in their type, id, item and text.
-        """
-        chosen = [row for row, kind in enumerate(self.type) if kind in types]
-        made = dict(zip(chosen, map(list, map(expand, self.select(chosen).events())), strict=True))
-        pairs = [(row, event) for row in range(len(self)) for event in made.get(row, [None])]
-        batch = self.select([row for row, _ in pairs])
-        for index, (_, event) in enumerate(pairs):
-            for name in ("type", "id", "item", "text") if event else ():
-                getattr(batch, name)[index] = getattr(event, name)
-        return batch
+def _sort_of(event: Event) -> Sort:
+    # An agent's report does not show that the person was at work.
+    person = "" if event.relayed else event.person
+    what = (event.source, event.kind, event.tool, event.priority)
+    before = encoded(event.before) if event.type in BACKGROUND else ""
+    return Sort(event.type, person, *what, before, event.project)
 
 
 @contextmanager

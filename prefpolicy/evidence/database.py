@@ -15,7 +15,7 @@ WAIT_SECONDS = 120
 
 _TABLES = (
     """acts (
-        key INTEGER NOT NULL UNIQUE, event INTEGER, item INTEGER, thread INTEGER, turn INTEGER,
+        key INTEGER PRIMARY KEY, event INTEGER, item INTEGER, thread INTEGER, turn INTEGER,
         type TEXT, id TEXT, time REAL, subject TEXT, title TEXT, sender TEXT, name TEXT,
         source TEXT, kind TEXT, tool TEXT, priority TEXT, before TEXT, after TEXT, text TEXT,
         project TEXT, agent TEXT, run TEXT, person TEXT, origin TEXT, relayed INTEGER, stored REAL

@@ -1,13 +1,16 @@
 """Rows on their way into the store. Reading comes first, so the store is locked only briefly."""
 
 from collections.abc import Iterable
-from itertools import compress, repeat
-from operator import floordiv, not_
+from itertools import compress
+from typing import TYPE_CHECKING
 
 from prefpolicy.evidence.acts import Act, ActNamer
-from prefpolicy.evidence.batch import BACKGROUND, Batch
+from prefpolicy.evidence.batch import Batch
 from prefpolicy.evidence.clock import QUARTER_HOUR
-from prefpolicy.evidence.sightings import Page, SightingNamer
+from prefpolicy.evidence.labels import Labels
+
+if TYPE_CHECKING:
+    from prefpolicy.evidence.sightings import Sightings
 
 
 class Delivery:
@@ -16,23 +19,33 @@ class Delivery:
     def __init__(self, project: str = "") -> None:
         self._project = project
         self.acts: list[Act] = []
-        self.pages: list[Page] = []
-        self.labels: dict[int, str] = {}
+        self.sightings: list[Sightings] = []
+        self.labels = Labels()
         #: The quarters of an hour since 1970 in which a person did something.
         self.activity: set[float] = set()
 
     def add_file(self, batches: Iterable[Batch]) -> None:
         """Take one file's rows. Of a `message` only the time is taken."""
-        acts = ActNamer(project=self._project)
-        sightings = SightingNamer(self.labels, project=self._project)
+        namer, sightings = ActNamer(self._project), []
+        labels: dict[int, Labels] = {}
         for batch in batches:
-            background = list(map(BACKGROUND.__contains__, batch.type))
-            others = compress(range(len(batch)), map(not_, background))
-            self.acts += acts.acts(batch, [row for row in others if batch.type[row] != "message"])
-            if any(background):
-                self.pages.append(sightings.sightings(batch, background).page())
-            times = filter(None, compress(batch.time, batch.person))
-            if any(batch.relayed):
-                rows = zip(batch.time, batch.person, batch.relayed, strict=True)
-                times = filter(None, (time for time, who, relayed in rows if who and not relayed))
-            self.activity.update(map(floordiv, times, repeat(QUARTER_HOUR)))
+            self.acts += namer.acts(batch)
+            self._note_activity(batch)
+            if len(batch.acts) < len(batch):
+                # Not imported above: it needs NumPy, and recording one correction must be quick.
+                from prefpolicy.evidence.sightings import Sightings
+
+                sightings.append(Sightings.of(batch))
+                labels[id(batch.labels)] = batch.labels
+        if sightings:
+            from prefpolicy.evidence.sightings import finish_file
+
+            for each in labels.values():
+                self.labels.update(each)
+            finish_file(sightings, self.labels, self._project)
+            self.sightings += sightings
+
+    def _note_activity(self, batch: Batch) -> None:
+        personal = {key for key in set(batch.sort) if batch.labels.sorts[key].person}
+        times = compress(batch.time, map(personal.__contains__, batch.sort))
+        self.activity.update(time // QUARTER_HOUR for time in times if time)

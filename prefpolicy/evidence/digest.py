@@ -1,14 +1,10 @@
 """Hashes that name rows and items. Changing one changes the store's format and every item id."""
 
-import struct
-import sys
-from array import array
 from collections.abc import Callable, Iterable
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 from xxhash import xxh3_64_intdigest
 
-Hashes: TypeAlias = "array[int]"
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
@@ -37,20 +33,6 @@ def digest(text: str) -> int:
     return (xxh3_64_intdigest(text.encode()) ^ _SIGN) - _SIGN
 
 
-def blob_digests(blobs: Iterable[bytes]) -> Hashes:
-    return array("q", array("Q", list(map(xxh3_64_intdigest, blobs))).tobytes())
-
-
-def digests(texts: Iterable[str]) -> Hashes:
-    """The `digest` of each text."""
-    return blob_digests(map(str.encode, texts))
-
-
-def row_digests(layout: str, *columns: Iterable[float]) -> Hashes:
-    """A hash of each row of numeric columns, whose types `layout` gives as `struct` does."""
-    return blob_digests(map(struct.Struct(f"<{layout}").pack, *columns))
-
-
 def short_id(text: str) -> str:
     """Ten hex digits of `text`."""
     return f"{xxh3_64_intdigest(text.encode()) >> 24:010x}"
@@ -58,12 +40,3 @@ def short_id(text: str) -> str:
 
 def checksum(*blobs: bytes) -> int:
     return digest(" ".join(str(xxh3_64_intdigest(blob)) for blob in blobs))
-
-
-def portable(numbers: bytes) -> bytes:
-    """Eight-byte numbers turned between this machine's byte order and little-endian."""
-    if sys.byteorder == "little":
-        return numbers
-    swapped = array("q", numbers)
-    swapped.byteswap()
-    return swapped.tobytes()

@@ -1,19 +1,21 @@
 """Remove items from the store, leaving only hashes by which they are known again."""
 
 import sqlite3
-from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, time
 from typing import NamedTuple
 
+import numpy as np
+
 from prefpolicy.evidence import tables
 from prefpolicy.evidence.batch import WORDS
 from prefpolicy.evidence.clock import QUARTER_HOUR, seconds_of
 from prefpolicy.evidence.database import counter, set_counter
-from prefpolicy.evidence.digest import portable
+from prefpolicy.evidence.labels import Who
+from prefpolicy.evidence.pages import add_page, labels_in, load_labels, pages
 from prefpolicy.evidence.settle import settle
-from prefpolicy.evidence.sightings import Sightings, Who
+from prefpolicy.evidence.sightings import ITEM, KEY, WHO
 from prefpolicy.evidence.states import senders_agree
 from prefpolicy.policy.match import fold
 
@@ -43,8 +45,7 @@ def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> in
     _delete(db, {row.key for row in doomed})
     ids -= _item_ids(db)
     marks = {mark for row in doomed for mark in tables.marks(row.key, row.item, row.time)}
-    blobs = [portable(array("q", sorted(hashes)).tobytes()) for hashes in (marks, ids)]
-    db.execute("INSERT INTO erased VALUES (?, ?)", blobs)
+    tables.add_erased(db, marks, ids)
     return len(ids)
 
 
@@ -57,10 +58,10 @@ def _by_item(db: sqlite3.Connection) -> Iterator[list[_Row]]:
             items[item].append(row)
         else:
             yield [row]
-    whos = tables.load(db).whos
-    for _, stored, page in tables.pages(db):
-        seen = Sightings.of(page)
-        for key, item, when, who in zip(seen.key, seen.item, seen.time, seen.who, strict=True):
+    whos = load_labels(db).whos
+    for _, stored, page in pages(db):
+        columns = (*page.numbers[[KEY, ITEM, WHO]].tolist(), page.time.tolist())
+        for key, item, who, when in zip(*columns, strict=True):
             items[item].append(_Row(key, item, when, when or stored, whos[who], False))
     yield from items.values()
 
@@ -78,20 +79,18 @@ def _chosen(rows: list[_Row], cutoff: float | None, sender: str | None) -> list[
 
 
 def _item_ids(db: sqlite3.Connection) -> set[int]:
-    settled = settle(tables.load(db))
-    names = [*(item.id for item in settled.acted), *settled.glimpses.ids(settled.untouched)]
-    return {int(name, 16) for name in names}
+    settled = settle(db)
+    untouched = settled.glimpses.ids(settled.untouched).tolist()
+    return {*(int(item.id, 16) for item in settled.acted), *untouched}
 
 
 def _delete(db: sqlite3.Connection, keys: set[int]) -> None:
     db.executemany("DELETE FROM acts WHERE key = ?", zip(keys))
     unused = {key for (key,) in db.execute("SELECT key FROM labels")}
-    for page_id, stored, page in list(tables.pages(db)):
-        rows = Sightings.of(page)
-        if not keys.isdisjoint(rows.key):
-            rows = rows.where([key not in keys for key in rows.key])
+    for page_id, stored, page in list(pages(db)):
+        left = page.where(np.array([key not in keys for key in page.numbers[KEY].tolist()]))
+        if len(left) < len(page):
             db.execute("DELETE FROM pages WHERE id = ?", (page_id,))
-            if rows:
-                tables.add_page(db, rows.page(), stored)
-        unused.difference_update(rows.who, rows.sort)
+            add_page(db, left, stored)
+        unused.difference_update(labels_in(left))
     db.executemany("DELETE FROM labels WHERE key = ?", zip(unused))

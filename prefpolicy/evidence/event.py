@@ -54,3 +54,5 @@ class Event(NamedTuple):
     origin: str = ""
     #: An agent reported this; the person did not record it themselves.
     relayed: bool = False
+    #: The agent's own name for the item, which a later export may give differently.
+    title: str = ""

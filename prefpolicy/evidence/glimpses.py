@@ -1,37 +1,57 @@
 """Sightings folded by item: what is known of each item apart from a person's acts on it."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import repeat
 
 import numpy as np
 
-from prefpolicy.evidence.acts import Act, decoded
-from prefpolicy.evidence.clock import stamp
-from prefpolicy.evidence.columns import (
+from prefpolicy.evidence.acts import Act
+from prefpolicy.evidence.arrays import (
     Array,
-    Columns,
+    digests,
     last_where,
     mixed,
     numbered,
     run_lengths,
     run_starts,
+    stamps,
 )
-from prefpolicy.evidence.digest import digest
+from prefpolicy.evidence.batch import decoded
 from prefpolicy.evidence.item import Item
-from prefpolicy.evidence.sightings import Sort, Who
-from prefpolicy.evidence.states import fullest, item_id, senders_agree
-from prefpolicy.evidence.tables import Rows
+from prefpolicy.evidence.labels import Labels, Sort, Who
+from prefpolicy.evidence.sightings import Sightings
+from prefpolicy.evidence.states import ID_BITS, fullest, senders_agree
+from prefpolicy.policy.match import fold
 
 _FIRST_TURN, _LAST_TURN = -1, 1 << 62
+
+
+class _Columns:
+    """Sightings by name. A subject is decoded only when it is asked for."""
+
+    def __init__(self, rows: Sightings) -> None:
+        self.key, self.item, self.serial, _, self.who, self.sort, self.shape = rows.numbers
+        self.time, self._text = rows.time, rows.subjects
+        breaks = np.flatnonzero(np.frombuffer(self._text, np.uint8) == ord("\n"))
+        self._breaks = np.hstack([-1, breaks, len(self._text)])
+
+    def subjects(self, rows: Array) -> list[str]:
+        spans = zip((self._breaks[rows] + 1).tolist(), self._breaks[rows + 1].tolist(), strict=True)
+        return [self._text[start:end].decode() for start, end in spans]
+
+    def has_subject(self, rows: Array) -> Array:
+        found: Array = self._breaks[rows + 1] - self._breaks[rows] > 1
+        return found
 
 
 class Glimpses:
     """Arrays with one entry for each item, in the order of the items' hashes."""
 
-    def __init__(self, rows: Rows) -> None:
-        self.whos, self.sorts = rows.whos, rows.sorts
-        self.seen = seen = Columns(rows.pages)
-        rows.pages.clear()
+    def __init__(self, rows: Sightings, labels: Labels) -> None:
+        self._labels, self.whos, self.sorts = labels, labels.whos, labels.sorts
+        self.seen = seen = _Columns(rows)
         #: The rows by item and then oldest first, and where each item's start.
         self._order = self._ordered()
         self._starts = run_starts(seen.item[self._order], seen.who[self._order])
@@ -78,15 +98,14 @@ class Glimpses:
         _, firsts, blends = np.unique(mixed(*picks), return_index=True, return_inverse=True)
         keys = []
         for chosen in zip(*(pick[firsts].tolist() for pick in picks), strict=True):
-            blend = Sort(*(sorts[number][field] for field, number in enumerate(chosen)))
-            keys.append(digest("\0".join(blend)))
-            self.sorts[keys[-1]] = blend
+            blend = Sort._make((sorts[number][field] for field, number in enumerate(chosen)))
+            keys.append(self._labels.add(blend))
         return np.array(keys, np.int64)[blends]
 
     def find(self, items: Sequence[int]) -> list[range]:
         """The entries that go by each of these item hashes."""
         known, wanted = self.seen.item[self.last], np.array(items, np.int64)
-        starts, ends = (np.searchsorted(known, wanted, side).tolist() for side in ("left", "right"))  # type: ignore[call-overload]
+        starts, ends = (np.searchsorted(known, wanted, side).tolist() for side in ("left", "right"))
         return list(map(range, starts, ends))
 
     def apart_from(self, items: Sequence[int]) -> Array:
@@ -119,18 +138,33 @@ class Glimpses:
                     **sort._asdict(),
                 )
 
-    def ids(self, entries: Array) -> list[str]:
-        rows, whos = self.last[entries], self.whos
-        senders = (whos[key].sender for key in self.seen.who[rows].tolist())
-        return list(map(item_id, self.seen.item[rows].tolist(), senders))
+    def senders(self, who: Array) -> Array:
+        """A hash of the folded sender of each `Who`."""
+        found: Array = self._senders[numbered(who, list(self.whos))]
+        return found
+
+    @cached_property
+    def _senders(self) -> Array:
+        return digests(fold(who.sender) for who in self.whos.values())
+
+    def ids(self, entries: Array) -> Array:
+        """Each entry's `item_id`, as a number."""
+        rows = self.last[entries]
+        found: Array = (self.seen.item[rows] ^ self.senders(self.seen.who[rows])) & ID_BITS
+        return found
+
+    def named(self, entries: Array, ids: Iterable[str]) -> Array:
+        """Those of the entries that have one of these item ids."""
+        numbers = [int(name, 16) for name in ids if re.fullmatch("[0-9a-f]{10}", name)]
+        return entries[np.isin(self.ids(entries), numbers)]
 
     def items(self, entries: Array, weights: Array | None = None) -> list[Item]:
         rows = self.last[entries]
         return list(
             map(
                 _item,
-                self.ids(entries),
-                map(stamp, self.seen.time[rows].tolist()),
+                map("{:010x}".format, self.ids(entries).tolist()),
+                stamps(self.seen.time[rows]),
                 self.seen.subjects(self.titled[entries]),
                 map(self.whos.__getitem__, self.seen.who[rows].tolist()),
                 map(self.sorts.__getitem__, self.sort[entries].tolist()),

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from prefpolicy.evidence.arrays import Array, digests, mixed, numbered, run_lengths, run_starts
 from prefpolicy.evidence.clock import DAY
-from prefpolicy.evidence.columns import Array, mixed, numbered, run_lengths, run_starts
-from prefpolicy.evidence.digest import digests
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.settle import Settled
-from prefpolicy.evidence.sightings import shapes_of
+from prefpolicy.evidence.sightings import shapes
+from prefpolicy.policy.match import fold
 
 #: Up to this many untouched items are given one by one.
 MOST_UNMERGED = 20_000
@@ -67,7 +67,7 @@ def _sampled(settled: Settled, groups: _Groups) -> _Groups:
     who, sort, shape = _looks(settled, groups.entries)
     own = (groups.weights >= length) | _was_corrected(settled, who, shape)
     sorts = settled.glimpses.sorts
-    outcomes = np.array(digests(f"{each.type}\0{each.project}" for each in sorts.values()))
+    outcomes = digests(f"{each.type}\0{each.project}" for each in sorts.values())
     buckets = mixed(who, outcomes[numbered(sort, list(sorts))])
     # The high bits keep a bucket together, and the low bits a shape within it.
     order = np.flatnonzero(~own)
@@ -78,13 +78,10 @@ def _sampled(settled: Settled, groups: _Groups) -> _Groups:
 
 
 def _was_corrected(settled: Settled, who: Array, shape: Array) -> Array:
-    whos, acted = settled.glimpses.whos, settled.acted
-    senders = np.array(digests(each.sender for each in whos.values()))
-    corrected = mixed(
-        np.array(digests(item.sender for item in acted)),
-        np.array(shapes_of([item.subject for item in acted])),
-    )
-    return np.isin(mixed(senders[numbered(who, list(whos))], shape), corrected)
+    senders = digests(fold(item.sender) for item in settled.acted)
+    subjects = "\n".join(item.subject for item in settled.acted).encode()
+    corrected = mixed(senders, shapes(subjects))
+    return np.isin(mixed(settled.glimpses.senders(who), shape), corrected)
 
 
 def _pooled(groups: _Groups, buckets: Array, length: int) -> _Groups:

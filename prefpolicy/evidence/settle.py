@@ -1,17 +1,20 @@
 """Stored rows in, items out: each once, in its latest state, whatever order the rows came in."""
 
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from prefpolicy.evidence.acts import Act, is_spoken
-from prefpolicy.evidence.columns import Array
+from prefpolicy.evidence.arrays import Array
 from prefpolicy.evidence.digest import digest, short_id
 from prefpolicy.evidence.glimpses import Glimpses
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.loose import net_of_restores, without_copies
+from prefpolicy.evidence.pages import load_labels, pages
+from prefpolicy.evidence.sightings import Sightings
 from prefpolicy.evidence.states import as_item, completed, in_order, item_id, senders_agree, settled
-from prefpolicy.evidence.tables import Rows
+from prefpolicy.evidence.tables import load_acts
 
 #: Acts on one thread that follow each other this closely are one bulk action.
 BULK_SECONDS = 2
@@ -26,12 +29,12 @@ class Settled:
     untouched: Array
 
 
-def settle(rows: Rows) -> Settled:
-    glimpses = Glimpses(rows)
+def settle(db: sqlite3.Connection) -> Settled:
+    glimpses = Glimpses(Sightings.joined([page for _, _, page in pages(db)]), load_labels(db))
     words: list[Act] = []
     loose: list[Act] = []
     deeds: defaultdict[int, list[Act]] = defaultdict(list)
-    for act in without_copies(rows.acts):
+    for act in without_copies(load_acts(db)):
         (words if is_spoken(act) else deeds[act.item] if act.item else loose).append(act)
     decided = [(as_item(act, short_id(str(act.key))), act) for act in net_of_restores(loose)]
     for acts, entries in zip(deeds.values(), glimpses.find(list(deeds)), strict=True):
@@ -64,7 +67,7 @@ def _lone(acts: Sequence[Act], glimpses: Glimpses, entries: range) -> Act | None
 
 
 def _spoken(words: Sequence[Act], glimpses: Glimpses) -> Iterator[Item]:
-    """Each thing said is an item. Those of one conversation share a unit, and repeats are dropped."""
+    """Each thing said is an item, however often. Those of one conversation share a unit."""
     words = sorted(words, key=lambda act: (act.relayed, act.time, act.key))
     # At a conversation's first prompt, a hook knows it only by its run.
     by_run = {digest(act.run): act.item for act in words if act.item not in (0, digest(act.run))}

@@ -1,161 +1,105 @@
-"""Rows that correct nothing. They are most of an export, so they are kept by column, in pages."""
+"""Rows that correct nothing. They are most of an export, so they are kept as arrays, in pages."""
 
-import json
-from array import array
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import compress, repeat
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
 
-from prefpolicy.evidence.acts import encoded, serial
+import numpy as np
+
+from prefpolicy.evidence.acts import serial
+from prefpolicy.evidence.arrays import Array, hashes, mixed, numbered, run_lengths, run_starts
 from prefpolicy.evidence.batch import Batch
-from prefpolicy.evidence.digest import (
-    Hashes,
-    Memo,
-    blob_digests,
-    digest,
-    digests,
-    portable,
-    row_digests,
-)
+from prefpolicy.evidence.labels import Labels
 
-NUMBERS = ("key", "item", "serial", "time", "who", "sort", "shape")
-
-
-class Who(NamedTuple):
-    sender: str
-    name: str
-
-
-class Sort(NamedTuple):
-    """The fields that few values cover. `before` is JSON or empty."""
-
-    type: str
-    person: str
-    source: str
-    kind: str
-    tool: str
-    priority: str
-    before: str
-    project: str
-
-
-def _hashes() -> Hashes:
-    return array("q")
+#: The rows of `Sightings.numbers`.
+KEY, ITEM, SERIAL, TIME, WHO, SORT, SHAPE = range(WIDTH := 7)
 
 
 @dataclass
 class Sightings:
-    """Columns of equal length."""
+    """Each sighting is a column of `numbers` and a line of `subjects`."""
 
-    #: The same for the same row in another export.
-    key: Hashes = field(default_factory=_hashes)
-    #: As `Act.item`, but a row without one is an item of its own.
-    item: Hashes = field(default_factory=_hashes)
-    serial: Hashes = field(default_factory=_hashes)
-    time: "array[float]" = field(default_factory=lambda: array("d"))
-    #: The hashes under which the `labels` table holds the row's `Who` and `Sort`.
-    who: Hashes = field(default_factory=_hashes)
-    sort: Hashes = field(default_factory=_hashes)
-    #: A hash of the subject without its digits.
-    shape: Hashes = field(default_factory=_hashes)
-    subject: list[str] = field(default_factory=list)
-
-    def __len__(self) -> int:
-        return len(self.key)
-
-    def where(self, wanted: Sequence[bool]) -> "Sightings":
-        chosen = Sightings(subject=list(compress(self.subject, wanted)))
-        for name in NUMBERS:
-            getattr(chosen, name).extend(compress(getattr(self, name), wanted))
-        return chosen
-
-    def page(self) -> "Page":
-        numbers = b"".join(getattr(self, name).tobytes() for name in NUMBERS)
-        return Page(portable(numbers), "\n".join(self.subject).encode())
-
-    @classmethod
-    def of(cls, page: "Page") -> "Sightings":
-        rows = cls(subject=page.subjects.decode().split("\n"))
-        numbers, size = portable(page.numbers), len(page.numbers) // len(NUMBERS)
-        for index, name in enumerate(NUMBERS):
-            getattr(rows, name).frombytes(numbers[index * size : (index + 1) * size])
-        return rows
-
-
-class Page(NamedTuple):
-    """One or more sightings as they are stored."""
-
-    numbers: bytes
+    #: KEY is the same for the same row in another export. ITEM is as `Act.item`, but a row
+    #: without one is an item of its own. TIME holds the bits of a float. WHO and SORT are keys of
+    #: labels. SHAPE is a hash of the subject without its digits.
+    numbers: Array
     subjects: bytes
 
+    @classmethod
+    def of(cls, batch: Batch) -> "Sightings":
+        """The batch's background rows. `finish_file` completes them."""
+        text = "\n".join(batch.subject).encode()
+        subjects = text.split(b"\n")
+        numbers = np.empty((WIDTH, len(batch)), "<i8")
+        numbers[ITEM] = _hashes_or_zero(batch.item)
+        numbers[SERIAL] = serials = _serials(batch.id)
+        numbers[TIME] = np.array(batch.time, "<f8").view("<i8")
+        numbers[WHO], numbers[SORT], numbers[SHAPE] = batch.who, batch.sort, shapes(text)
+        ids = serials if serials.all() else np.where(serials, serials, _hashes_or_zero(batch.id))
+        numbers[KEY] = mixed(hashes(subjects), ids, *numbers[[ITEM, TIME, WHO, SORT]])
+        # Until the file is finished, ITEM is zero for a row with neither kind of id.
+        numbers[ITEM] = np.where((numbers[ITEM] == 0) & (ids != 0), numbers[KEY], numbers[ITEM])
+        wanted = np.ones(len(batch), bool)
+        wanted[list(batch.acts)] = False
+        return cls(numbers[:, wanted], b"\n".join(compress(subjects, wanted.tolist())))
 
-def keys_in(numbers: bytes) -> Hashes:
-    """The `key` column of a page."""
-    return array("q", portable(numbers[: len(numbers) // len(NUMBERS)]))
+    @classmethod
+    def joined(cls, parts: Sequence["Sightings"]) -> "Sightings":
+        numbers = np.hstack([np.empty((WIDTH, 0), "<i8"), *(part.numbers for part in parts)])
+        return cls(numbers, b"\n".join(part.subjects for part in parts))
 
+    def __len__(self) -> int:
+        return int(self.numbers.shape[1])
 
-def shapes_of(subjects: Sequence[str]) -> Hashes:
-    text = "\n".join(subjects).encode().translate(None, b"0123456789")
-    return blob_digests(text.split(b"\n") if subjects else ())
+    @property
+    def time(self) -> Array:
+        times: Array = np.ascontiguousarray(self.numbers[TIME]).view("<f8")
+        return times
 
-
-class SightingNamer:
-    """Turns the background rows of one file into sightings, and notes their labels in `labels`."""
-
-    def __init__(self, labels: dict[int, str], *, project: str) -> None:
-        self._labels = labels
-        self._who: Memo[tuple[str, ...], int] = Memo(self._label)
-        self._sort: Memo[tuple[str, ...], int] = Memo(
-            lambda sort: self._label((*sort[:-1], sort[-1] or project))
-        )
-        self._copies: dict[int, int] = {}
-
-    def sightings(self, batch: Batch, wanted: Sequence[bool]) -> Sightings:
-        def chosen(column: Iterable[Any]) -> list[Any]:
-            return list(compress(column, wanted))
-
-        before = map(encoded, batch.before) if any(batch.before) else repeat("")
-        sorts = (batch.type, batch.person, batch.source, batch.kind, batch.tool, batch.priority)
-        who = zip(batch.sender, batch.name, strict=True)
-        sort = zip(*sorts, before, batch.project, strict=False)
-        ids, items = chosen(batch.id), chosen(batch.item)
-        rows = Sightings(
-            item=digests(items),
-            serial=_serials(ids),
-            time=array("d", chosen(batch.time)),
-            who=array("q", self._who.column(compress(who, wanted))),
-            sort=array("q", self._sort.column(compress(sort, wanted))),
-            subject=chosen(batch.subject),
-        )
-        rows.key = row_digests(
-            "qqdqqq", rows.item, digests(ids), rows.time, rows.who, rows.sort, digests(rows.subject)
-        )
-        rows.shape = shapes_of(rows.subject)
-        if not all(items):
-            self._stand_alone(rows, items, ids)
-        return rows
-
-    def _stand_alone(self, rows: Sightings, items: list[str], ids: list[str]) -> None:
-        """Make an item of each row that names none, numbering identical rows that have no id."""
-        copies = self._copies
-        for row, key in enumerate(rows.key):
-            if items[row]:
-                continue
-            if not ids[row]:
-                earlier = copies[key] = copies.get(key, -1) + 1
-                key = rows.key[row] = key ^ earlier
-            rows.item[row] = key
-
-    def _label(self, values: tuple[str, ...]) -> int:
-        text = json.dumps(values, ensure_ascii=False)
-        self._labels[key := digest(text)] = text
-        return key
+    def where(self, wanted: Array) -> "Sightings":
+        if wanted.all():
+            return self
+        subjects = compress(self.subjects.split(b"\n"), wanted.tolist())
+        return Sightings(self.numbers[:, wanted], b"\n".join(subjects))
 
 
-def _serials(ids: list[str]) -> Hashes:
-    try:
-        return array("q", list(map(int, ids)))
-    except (ValueError, OverflowError):
-        counters = any(map(str.isdecimal, ids))
-        return array("q", map(serial, ids) if counters else bytes(8 * len(ids)))
+def shapes(subjects: bytes) -> Array:
+    return hashes(subjects.translate(None, b"0123456789").split(b"\n"))
+
+
+def _hashes_or_zero(texts: Sequence[str]) -> Array:
+    if not any(texts):
+        return np.zeros(len(texts), np.int64)
+    found = hashes("\n".join(texts).encode().split(b"\n"))
+    return found if all(texts) else np.where(list(map(bool, texts)), found, 0)
+
+
+def _serials(ids: Sequence[str]) -> Array:
+    if not any(map(str.isdecimal, ids)):
+        return np.zeros(len(ids), np.int64)
+    plain = all(ids) and "".join(ids).isdecimal() and max(map(len, ids)) < 19
+    return np.fromiter(map(int if plain else serial, ids), np.int64, len(ids))
+
+
+def finish_file(parts: Sequence[Sightings], labels: Labels, project: str) -> None:
+    """Do what takes one file's rows together."""
+    _number_copies(parts)
+    if project:
+        known = list(labels.sorts)
+        named = [each._replace(project=each.project or project) for each in labels.sorts.values()]
+        keys = np.array(list(map(labels.add, named)), np.int64)
+        for part in parts:
+            part.numbers[SORT] = keys[numbered(part.numbers[SORT], known)]
+
+
+def _number_copies(parts: Sequence[Sightings]) -> None:
+    """Identical rows without ids are told apart by how many came before them in the file."""
+    nameless = [part.numbers[ITEM] == 0 for part in parts]
+    pieces = [part.numbers[KEY, rows] for part, rows in zip(parts, nameless, strict=True)]
+    keys = np.hstack(pieces)
+    order = np.argsort(keys)
+    starts = run_starts(keys[order])
+    keys[order] ^= np.arange(len(keys)) - np.repeat(starts, run_lengths(starts, len(keys)))
+    numbered_pieces = np.split(keys, np.cumsum(list(map(len, pieces)))[:-1])
+    for part, rows, piece in zip(parts, nameless, numbered_pieces, strict=True):
+        part.numbers[KEY, rows] = part.numbers[ITEM, rows] = piece

@@ -3,21 +3,23 @@
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from prefpolicy.evidence.acts import Act, decoded, serial
-from prefpolicy.evidence.batch import BACKGROUND
+from prefpolicy.evidence.acts import Act, serial
+from prefpolicy.evidence.batch import BACKGROUND, decoded
 from prefpolicy.evidence.clock import stamp, times_agree
-from prefpolicy.evidence.digest import short_id
+from prefpolicy.evidence.digest import digest, short_id
 from prefpolicy.evidence.item import Item, Outcome
-from prefpolicy.evidence.sightings import Who
+from prefpolicy.evidence.labels import Who
 from prefpolicy.policy.match import fold
 
+ID_BITS = (1 << 40) - 1
 _OUTCOMES = {"ignored": "ignore", "rejected": "reject", "edited": "edit"}
 #: The order of rows that nothing else orders. What cancels a correction is taken to be later.
 _TIES = {"seen": 0, "restored": 2, "kept": 3}
 
 
 def item_id(item: int, sender: str) -> str:
-    return short_id(f"{item}\0{fold(sender)}")
+    """`Glimpses` works out the same for whole columns."""
+    return f"{(item ^ digest(fold(sender))) & ID_BITS:010x}"
 
 
 def in_order(rows: Sequence[Act]) -> list[Act]:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from itertools import chain
-from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -54,7 +53,12 @@ class Store:
         """Store all of `delivery` or none of it. Returns how many corrections were new."""
         self._latest = None
         with self._transaction(write=True) as db:
-            return tables.add(db, delivery)
+            gone = tables.erased(db, "rows")
+            if delivery.sightings:
+                from prefpolicy.evidence.pages import add_sightings
+
+                add_sightings(db, delivery, gone)
+            return tables.add(db, delivery, gone)
 
     def evidence(self) -> Evidence:
         from prefpolicy.evidence import lookalikes
@@ -79,10 +83,7 @@ class Store:
         settled = self._settled()
         found = [item for item in settled.acted if item.id in wanted]
         if len(found) < len(wanted):
-            names = settled.glimpses.ids(settled.untouched)
-            found += settled.glimpses.items(
-                settled.untouched[list(map(wanted.__contains__, names))]
-            )
+            found += settled.glimpses.items(settled.glimpses.named(settled.untouched, wanted))
         return _oldest_first(found)
 
     def timeline(self) -> Iterator[Item]:
@@ -139,11 +140,8 @@ class Store:
 
         with self._transaction() as db:
             (version,) = db.execute("PRAGMA data_version").fetchone()
-            if self._latest and self._latest[0] == version:
-                return self._latest[1]
-            rows = tables.load(db)
-        with collector_paused(), database.reporting(self._path):
-            self._latest = version, settle(rows)
+            if not self._latest or self._latest[0] != version:
+                self._latest = version, settle(db)
         return self._latest[1]
 
     @contextmanager
@@ -161,6 +159,5 @@ def _vector_key(model: str, text: str) -> int:
 
 
 def _oldest_first(items: Iterable[Item]) -> list[Item]:
-    by_id = sorted(items, key=attrgetter("id"))
     # Without its Z, a whole second sorts before the fractions of it.
-    return sorted(by_id, key=lambda item: item.ts[:-1])
+    return sorted(items, key=lambda item: f"{item.ts[:-1]} {item.id}")

@@ -1,24 +1,23 @@
-"""Rows into the store's tables and out again. The caller holds the transaction."""
+"""Acts into the store's tables and out again. The caller holds the transaction."""
 
-import json
 import sqlite3
+import struct
 import time
-from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Literal
 
 from prefpolicy.evidence.acts import Act
 from prefpolicy.evidence.batch import CORRECTIONS
-from prefpolicy.evidence.database import DamageError, counter, set_counter
+from prefpolicy.evidence.database import counter, set_counter
 from prefpolicy.evidence.delivery import Delivery
-from prefpolicy.evidence.digest import checksum, digest, portable
-from prefpolicy.evidence.sightings import NUMBERS, Page, Sightings, Sort, Who, keys_in
+from prefpolicy.evidence.digest import digest
 
 #: Counters: the corrections stored since the last run, and the quarter hour erased up to.
 UNREPORTED, HORIZON = "unreported", "horizon"
 
+_KEY = struct.Struct("<q")
 _COLUMNS = ", ".join(Act._fields)
 _OFFERED = ", ".join(f"excluded.{name}" for name in Act._fields)
 # Of two copies of a row the same one stays, whichever came first.
@@ -30,46 +29,19 @@ _ADD_ACT = f"""
 """
 
 
-@dataclass
-class Rows:
-    """All that is stored about items."""
-
-    acts: list[Act]
-    pages: list[Page]
-    whos: dict[int, Who]
-    sorts: dict[int, Sort]
-
-
-def load(db: sqlite3.Connection) -> Rows:
-    acts = list(map(partial(tuple.__new__, Act), db.execute(f"SELECT {_COLUMNS} FROM acts")))
-    rows = Rows(acts, [page for _, _, page in pages(db)], {}, {})
-    for key, text in db.execute("SELECT key, value FROM labels"):
-        if not isinstance(text, str) or digest(text) != key:
-            raise DamageError("a label does not match its hash")
-        values = json.loads(text)
-        if len(values) == len(Who._fields):
-            rows.whos[key] = Who(*values)
-        else:
-            rows.sorts[key] = Sort(*values)
-    return rows
-
-
-def pages(db: sqlite3.Connection) -> Iterator[tuple[int, float, Page]]:
-    """Each page with its id and the time when it was stored."""
-    for page_id, stored, expected, *blobs in db.execute("SELECT * FROM pages ORDER BY id"):
-        if not all(isinstance(blob, bytes) for blob in blobs) or checksum(*blobs) != expected:
-            raise DamageError("a page does not match its checksum")
-        yield page_id, stored, Page(*blobs)
-
-
-def add_page(db: sqlite3.Connection, page: Page, stored: float) -> None:
-    db.execute("INSERT INTO pages VALUES (NULL, ?, ?, ?, ?)", (stored, checksum(*page), *page))
+def load_acts(db: sqlite3.Connection) -> list[Act]:
+    return list(map(partial(tuple.__new__, Act), db.execute(f"SELECT {_COLUMNS} FROM acts")))
 
 
 def erased(db: sqlite3.Connection, what: Literal["rows", "items"]) -> set[int]:
     """The hashes left by erasing."""
     blobs = db.execute(f"SELECT {what} FROM erased")
-    return {key for (blob,) in blobs for key in array("q", portable(blob))}
+    return {key for (blob,) in blobs for (key,) in _KEY.iter_unpack(blob)}
+
+
+def add_erased(db: sqlite3.Connection, rows: set[int], items: set[int]) -> None:
+    blobs = [b"".join(map(_KEY.pack, sorted(keys))) for keys in (rows, items)]
+    db.execute("INSERT INTO erased VALUES (?, ?)", blobs)
 
 
 def marks(key: int, item: int, when: float) -> tuple[int, ...]:
@@ -77,16 +49,13 @@ def marks(key: int, item: int, when: float) -> tuple[int, ...]:
     return (key, digest(f"{item}\0{int(when)}")) if item and when else (key,)
 
 
-def add(db: sqlite3.Connection, delivery: Delivery) -> int:
-    """Store what is new in `delivery`. Returns how many corrections that is."""
-    gone = erased(db, "rows")
+def add(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) -> int:
+    """Store the acts and the activity, but nothing `gone`. Returns how many corrections are new."""
     acts = delivery.acts
     if gone:
         acts = [act for act in acts if gone.isdisjoint(marks(act.key, act.item, act.time))]
     new = _add_acts(db, acts) if acts else 0
     set_counter(db, UNREPORTED, counter(db, UNREPORTED) + new)
-    if delivery.pages:
-        _add_sightings(db, delivery, gone)
     horizon = counter(db, HORIZON)
     quarters = [(int(quarter),) for quarter in sorted(delivery.activity) if quarter >= horizon]
     db.executemany("INSERT OR IGNORE INTO activity VALUES (?)", quarters)
@@ -97,41 +66,5 @@ def _add_acts(db: sqlite3.Connection, acts: Sequence[Act]) -> int:
     new = {act.event for act in acts if act.type in CORRECTIONS}
     new.difference_update(event for (event,) in db.execute("SELECT event FROM acts"))
     now = (time.time(),)
-    db.executemany(_ADD_ACT, (act + now for act in acts))
+    db.executemany(_ADD_ACT, (act + now for act in sorted(acts, key=itemgetter(0))))
     return len(new)
-
-
-def _add_sightings(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) -> None:
-    fresh: set[int] = set()
-    for page in delivery.pages:
-        fresh.update(keys_in(page.numbers))
-    for (numbers,) in db.execute("SELECT numbers FROM pages"):
-        if not isinstance(numbers, bytes) or len(numbers) % (8 * len(NUMBERS)):
-            raise DamageError("a page is cut short")
-        fresh.difference_update(keys_in(numbers))
-    used: set[int] = set()
-    for page in _only(fresh, delivery.pages):
-        if gone:
-            rows = Sightings.of(page)
-            rows = rows.where(
-                list(map(gone.isdisjoint, map(marks, rows.key, rows.item, rows.time)))
-            )
-            used.update(rows.who, rows.sort)
-            page = rows.page()
-        if page.numbers:
-            add_page(db, page, time.time())
-    labels = [label for label in delivery.labels.items() if not gone or label[0] in used]
-    db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?)", sorted(labels))
-
-
-def _only(fresh: set[int], offered: Iterable[Page]) -> Iterator[Page]:
-    """The pages cut down to the first row with each of the `fresh` keys, which are used up."""
-    for page in offered:
-        keys = keys_in(page.numbers)
-        found = fresh.intersection(keys)
-        fresh -= found
-        if len(found) == len(keys):
-            yield page
-        elif found:
-            first = dict.fromkeys(found, True)
-            yield Sightings.of(page).where([first.pop(key, False) for key in keys]).page()

@@ -9,6 +9,7 @@ from itertools import repeat
 from operator import sub
 
 from prefpolicy.evidence.clock import DAY, UNDATED, seconds_of
+from prefpolicy.evidence.digest import Memo
 from prefpolicy.read.fields import is_null
 from prefpolicy.read.reading import BadValueError, Reading, quoted
 from prefpolicy.read.table import Chunk
@@ -40,17 +41,25 @@ class Dates:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._order = reading.options.date_order
+        self._times = Memo(self._time)
 
-    def settled(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-        """The chunks, held back for as long as their dates could be read in two ways."""
+    def dated(self, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, list[float]]]:
+        """Each chunk with its times, without the rows whose date is bad.
+
+        Chunks are held back for as long as their dates could be read in two ways.
+        """
         waiting: list[Chunk] = []
         doubt = None
         for chunk in chunks:
+            column = chunk.columns.get("ts", ())
+            if not waiting and (times := _quickly(column, len(chunk.places))):
+                yield chunk, times
+                continue
             waiting.append(chunk)
             found = None if self._order else self._study(chunk)
             doubt = doubt or found
             if self._order or not doubt:
-                yield from waiting
+                yield from map(self._with_times, waiting)
                 waiting, doubt = [], None
         if doubt:
             raise self._reading.error(
@@ -62,8 +71,6 @@ class Dates:
     def _study(self, chunk: Chunk) -> tuple[int | str, str] | None:
         """Take the order from a date that shows it. Else return the first that needs it."""
         column, doubt = chunk.columns.get("ts", ()), None
-        if all(start.isdigit() for start in {value[:3] for value in column}):
-            return None
         for place, value in zip(chunk.places, column, strict=False):
             if found := _DAY_AND_MONTH.match(value):
                 first, second = int(found[1]), int(found[2])
@@ -74,18 +81,15 @@ class Dates:
                     doubt = doubt or (place, value)
         return doubt
 
-    def column(self, values: Sequence[str], problems: dict[int, str]) -> list[float]:
-        """The times. The cause of each that cannot be read is put in `problems`, by row."""
-        if (times := _iso(values)) is not None:
-            return times
-        times = []
-        for row, value in enumerate(values):
+    def _with_times(self, chunk: Chunk) -> tuple[Chunk, list[float]]:
+        times, bad = [], []
+        for row, value in enumerate(chunk.columns.get("ts") or [""] * len(chunk.places)):
             try:
-                times.append(self._time(value))
+                times.append(self._times[value])
             except BadValueError as error:
-                problems.setdefault(row, str(error))
-                times.append(UNDATED)
-        return times
+                self._reading.bad_row(chunk.places[row], str(error))
+                bad.append(row)
+        return chunk.without(bad), times
 
     def _time(self, value: str) -> float:
         text = " ".join(value.split())
@@ -98,17 +102,21 @@ class Dates:
         raise BadValueError(f"`ts` is {quoted(value)}, which is not a date{order}")
 
 
-def _iso(values: Sequence[str]) -> list[float] | None:
-    """The quick way, for a run of ISO 8601 dates that all have a zone or all lack one."""
-    if not values or not values[0].startswith("-", 4):
-        return None
+def _quickly(values: Sequence[str], size: int) -> list[float] | None:
+    """The times of a run that is all undated, all epoch seconds, or all ISO 8601 of one kind."""
+    if not any(values):
+        return [UNDATED] * size
     try:
+        if set(map(len, values)) == {10} and "".join(values).isdecimal():
+            times = list(map(float, values))
+            return times if min(times) >= 1e9 else None
         moments = list(map(datetime.fromisoformat, values))
         spans = map(sub, moments, repeat(_EPOCHS[moments[0].tzinfo is not None]))
         times = list(map(timedelta.total_seconds, spans))
     except (ValueError, TypeError):
         return None
-    return times if min(times) >= 0 and max(times) < _LAST else None
+    # Python would also take a run of digits for a date.
+    return times if "-" in values[0] and min(times) >= 0 and max(times) < _LAST else None
 
 
 def _parsed(text: str, order: str | None) -> float:

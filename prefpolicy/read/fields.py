@@ -46,7 +46,7 @@ def _tidied(values: Sequence[str]) -> list[str]:
 
 
 def _untidy(values: Sequence[str]) -> set[int]:
-    """The rows that tidying might change. Most have nothing to tidy, so all are searched at once."""
+    """The rows that tidying might change. Few have anything, so all are searched at once."""
     joined = "|".join(values)
     unusual = set(
         joined.encode(errors="surrogatepass").translate(None, _PLAIN).decode(errors="surrogatepass")
@@ -62,8 +62,11 @@ def _untidy(values: Sequence[str]) -> set[int]:
     return rows
 
 
-def identifiers(values: Sequence[str]) -> list[str]:
+def identifiers(values: Sequence[str]) -> Sequence[str]:
     """Tidied, but not searched for secrets: most ids are only ever hashed."""
+    joined = "".join(values)
+    if joined.isascii() and joined.encode().isalnum() and _NULLS.isdisjoint(values):
+        return values
     ids = _tidied(values)
     if ".0" not in "".join(ids):
         return ids

@@ -1,7 +1,6 @@
 """Read exports into the evidence store, all of them or none."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -64,7 +63,8 @@ def read_events(paths: Sequence[str], options: ReadOptions, *, notify: Notify) -
     project = label(options.project or "")
     for _, batches in _files(paths, options, notify, None):
         for batch in batches:
-            yield from replace(batch, project=[each or project for each in batch.project]).events()
+            for event in batch.events():
+                yield event._replace(project=event.project or project)
 
 
 def _files(

@@ -64,22 +64,23 @@ class Distiller:
     """Replaces each of one file's scrubbed messages by the corrections that it holds."""
 
     def __init__(self) -> None:
-        self._copies: Counter[tuple[str, ...]] = Counter()
+        self._copies: Counter[tuple[str, float, str]] = Counter()
         self._corrections = Memo(corrections_in)
 
     def batch(self, batch: Batch) -> Batch:
-        return batch if _SAID.isdisjoint(batch.type) else batch.expanded(_SAID, self._events)
+        for row, (event,) in batch.acts.items():
+            if event.type in _SAID:
+                batch.acts[row] = list(self._events(event, batch.time[row]))
+        return batch
 
-    def _events(self, event: Event) -> Iterator[Event]:
+    def _events(self, event: Event, time: float) -> Iterator[Event]:
         if event.type != "message" and event.text:
             yield event
             return
         found = self._corrections[event.text]
-        if not found:
-            yield event._replace(type="message", text="")  # Its time still shows activity.
         if len(found) > 1 and not event.item and not event.thread:
             # The sentences of one message count once, so it needs a name.
-            self._copies[message := (event.id, event.ts, event.text)] += 1
+            self._copies[message := (event.id, time, event.text)] += 1
             event = event._replace(item=fingerprint(message, self._copies[message]))
         for number, text in enumerate(found):
             row_id = f"{event.id}#{number + 1}" if number and event.id else event.id

@@ -18,6 +18,8 @@ class Chunk(NamedTuple):
 
     def without(self, rows: Iterable[int]) -> "Chunk":
         gone = set(rows)
+        if not gone:
+            return self
         kept = [row for row in range(len(self.places)) if row not in gone]
         columns: dict[str, Sequence[str]] = {
             name: [column[row] for row in kept] for name, column in self.columns.items()

@@ -1,0 +1,63 @@
+"""Hash, group and spell whole columns without a loop in Python."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+Array: TypeAlias = NDArray[Any]
+
+_MIXER = np.int64(-0x61C8864680B583EB)
+
+
+def hashes(blobs: Sequence[bytes]) -> Array:
+    """The `digest` of each encoded text."""
+    return np.fromiter(map(xxh3_64_intdigest, blobs), np.uint64, len(blobs)).view(np.int64)
+
+
+def digests(texts: Iterable[str]) -> Array:
+    return hashes(list(map(str.encode, texts)))
+
+
+def stamps(times: Array) -> list[str]:
+    """The `stamp` of each time."""
+    moments = np.rint(times * 1e6).astype(np.int64).view("datetime64[us]")
+    text = "Z\n".join([*np.datetime_as_string(moments).tolist(), ""])
+    short = text.replace(".000000Z", "Z").replace("000Z", "Z")
+    return short.replace("1970-01-01T00:00:00Z", "").splitlines()
+
+
+def mixed(first: Array, *others: Array) -> Array:
+    """One hash for each row of several columns of hashes."""
+    for column in others:
+        first = (first ^ (first >> 29)) * _MIXER + column
+    return first
+
+
+def run_starts(*columns: Array) -> Array:
+    """Where each run of equal rows starts."""
+    differs = np.zeros(len(columns[0]), bool)
+    differs[:1] = True
+    for column in columns:
+        differs[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(differs)
+
+
+def run_lengths(starts: Array, total: int) -> Array:
+    return np.diff(starts, append=total)
+
+
+def last_where(flags: Array, starts: Array) -> Array:
+    """The last place in each run whose flag is set, else the run's first."""
+    places = np.maximum.reduceat(np.where(flags, np.arange(len(flags)), 0), starts)
+    found: Array = np.maximum(places, starts)
+    return found
+
+
+def numbered(keys: Array, known: Sequence[int]) -> Array:
+    """Each key's place among the `known` ones."""
+    table = np.array(known, np.int64)
+    order = np.argsort(table)
+    return order[np.searchsorted(table[order], keys)]

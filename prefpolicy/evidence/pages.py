@@ -1,0 +1,75 @@
+"""Sightings into the store's `pages` and `labels` tables and out again."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from prefpolicy.evidence.arrays import Array, run_starts
+from prefpolicy.evidence.database import DamageError
+from prefpolicy.evidence.delivery import Delivery
+from prefpolicy.evidence.digest import checksum, digest
+from prefpolicy.evidence.labels import Labels
+from prefpolicy.evidence.sightings import ITEM, KEY, SORT, WHO, WIDTH, Sightings
+from prefpolicy.evidence.tables import marks
+
+
+def pages(db: sqlite3.Connection) -> Iterator[tuple[int, float, Sightings]]:
+    """Each page with its id and the time when it was stored."""
+    for page_id, stored, expected, *blobs in db.execute("SELECT * FROM pages ORDER BY id"):
+        if not all(isinstance(blob, bytes) for blob in blobs) or checksum(*blobs) != expected:
+            raise DamageError("a page does not match its checksum")
+        yield (
+            page_id,
+            stored,
+            Sightings(np.frombuffer(blobs[0], "<i8").reshape(WIDTH, -1), blobs[1]),
+        )
+
+
+def load_labels(db: sqlite3.Connection) -> Labels:
+    texts, labels = dict(db.execute("SELECT key, value FROM labels")), Labels()
+    if any(not isinstance(text, str) or digest(text) != key for key, text in texts.items()):
+        raise DamageError("a label does not match its hash")
+    labels.load(texts)
+    return labels
+
+
+def labels_in(page: Sightings) -> list[int]:
+    keys: list[int] = page.numbers[[WHO, SORT]].ravel().tolist()
+    return keys
+
+
+def add_page(db: sqlite3.Connection, page: Sightings, stored: float) -> None:
+    if page:
+        blobs = (page.numbers.tobytes(), page.subjects)
+        db.execute(
+            "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?)", (stored, checksum(*blobs), *blobs)
+        )
+
+
+def add_sightings(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) -> None:
+    """Store those that are neither here already nor among the erased."""
+    parts, now = delivery.sightings, time.time()
+    known = [page.numbers[KEY].copy() for _, _, page in pages(db)]
+    fresh = _firsts(np.hstack([*known, *(part.numbers[KEY] for part in parts)]))
+    ends = np.cumsum([sum(map(len, known)), *map(len, parts)])
+    used: set[int] = set()
+    for part, wanted in zip(parts, np.split(fresh, ends)[1:], strict=False):
+        page = part.where(wanted & _spared(part, gone) if gone else wanted)
+        add_page(db, page, now)
+        used.update(labels_in(page))
+    labels = ((key, delivery.labels.text(key)) for key in sorted(used))
+    db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?)", labels)
+
+
+def _firsts(keys: Array) -> Array:
+    """Whether each key is the first of its value."""
+    order, first = np.argsort(keys), np.zeros(len(keys), bool)
+    first[np.minimum.reduceat(order, run_starts(keys[order]))] = True
+    return first
+
+
+def _spared(rows: Sightings, gone: set[int]) -> Array:
+    signs = map(marks, *rows.numbers[[KEY, ITEM]].tolist(), rows.time.tolist())
+    return np.array(list(map(gone.isdisjoint, signs)))
