@@ -29,7 +29,7 @@ class Journal:
     def reload(self) -> None:
         self.local = self._git.resolve(f"refs/heads/{JOURNAL}")
         self.fetched = self._git.resolve(self._workspace.tracking(JOURNAL))
-        self._parents = [tip for tip in (self.local, self.fetched) if tip]
+        self._parents = [tip for tip in dict.fromkeys((self.local, self.fetched)) if tip]
         common = self._git.merge_base(*self._parents) if len(self._parents) == 2 else None
         if common in self._parents:
             self._parents.remove(common)

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from prefpolicy.apply.branches import read_proposal
 from prefpolicy.apply.git import literal
 from prefpolicy.apply.github.client import GitHub
+from prefpolicy.apply.github.hosts import parse_remote
 from prefpolicy.apply.github.locate import Target, locate
-from prefpolicy.apply.github.remote import parse_remote
 from prefpolicy.apply.journal import Journal
 from prefpolicy.apply.remote import Remote
 from prefpolicy.apply.workspace import Workspace

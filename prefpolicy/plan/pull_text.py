@@ -42,13 +42,14 @@ def pull_body(
     """The case for a mined rule. `entry` is the rule as the agent will read it."""
     rule = candidate.rule
     scope = "in every project" if rule.scope == GLOBAL else f"in the project {_span(rule.scope)}"
+    no_rule = "no other." if removes else "none."
     facts = [
         f"**Evidence:** {_evidence(candidate)}",
         _relayed(candidate),
         _conditions(rule),
         f"**Against it:** {_exceptions(candidate.exceptions)}",
         *_removals(removes),
-        f"**Nearest existing rule:** {_named(nearest) if nearest else 'none.'}",
+        f"**Nearest existing rule:** {_named(nearest) if nearest else no_rule}",
         _provenance(candidate.support),
     ]
     return _paragraphs(

@@ -203,4 +203,4 @@ def test_the_last_human_comment_is_no_bots_and_not_ours_under_a_persons_token(gi
 def test_unusable_certificates_are_explained(connect, api, monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
     with pytest.raises(PolicyError, match="SSL_CERT_FILE"):
-        connect(api.env)
+        connect(api.env | {"GITHUB_API_URL": api.url.replace("http", "https")})

@@ -27,7 +27,10 @@ def test_a_merge_promotes_and_its_revert_drops(team, forge, style, reworded, del
 
 
 def test_closing_dismisses_until_that_is_undone(team, forge):
+    posing = "x\n<!-- prefpolicy: closed, and not to be read as a dismissal -->\n"
+    team.ignore("ci", 1, subject=posing, ts="2026-02-01")
     pull = team.first_pull()
+    assert posing[2:-1] in pull.body
     forge.comment(pull, "I read these on Fridays.")
     forge.comment(pull, "All checks passed.", BOT)
     forge.close(pull, delete_branch=True)
@@ -96,6 +99,7 @@ def test_an_undone_dismissal_is_not_read_back_from_its_closed_pull_request(team,
     team.repo.run("dismiss", id_of(pull), env={} if token else {"GITHUB_REPOSITORY": None})
     assert forge.pulls("open") == []
     team.repo.run("dismiss", "--undo", id_of(pull))
+    team.repo.git("branch", pull.branch, pull.head)  # As another machine would still have it.
     assert team.statuses() == {"ci": "proposed"}
     forge.close(forge.pulls()[1])
     assert team.statuses() == {"ci": "dismissed"}

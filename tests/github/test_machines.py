@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.github import now
 from tests.support.github_api import TOKEN, Reply, refusal
 from tests.support.team import JOURNAL, id_of
 
@@ -35,6 +36,28 @@ def test_two_machines_that_write_the_journal_at_once_both_keep_their_entries(tea
     assert (team.journal().count("preference-update"), len(team.dismissed())) == (2, 1)
     other.run("propose", "--push")
     assert team.journal().count("preference-update") == 3
+
+
+def test_a_busy_repository_is_read_only_back_to_the_policys_start(team, forge, api):
+    for created_at in ["2001-01-01T00:00:00Z"] * 300 + [now()]:
+        forge.open("feature", head="a" * 40, state="merged", created_at=created_at)
+    team.ignore("ci")
+    team.propose()
+    forge.close(*forge.pulls("open"))
+    for _ in range(1050):
+        forge.open("feature", head="a" * 40, state="merged")
+    api.requests = []
+    assert team.statuses(team.clone("--depth=1")) == {"ci": "dismissed"}
+    assert api.requests.count("GET pulls") == 11
+
+
+def test_the_remotes_url_names_the_repository_when_nothing_else_does(team, forge):
+    url = "https://me:FAKEpw@github.example/Acme/Policy.git"
+    team.repo.git("config", f"url.{forge.bare.path}.insteadOf", url)
+    team.repo.git("remote", "set-url", "origin", url)
+    team.ignore("ci")
+    assert "FAKEpw" not in team.propose(env={"GITHUB_REPOSITORY": None}).output
+    assert len(forge.pulls("open")) == 1
 
 
 def test_push_alone_needs_no_api(team, forge, api):

@@ -144,6 +144,15 @@ def test_hostile_rows_do_nothing_in_a_workflows_log_or_a_commit(team, forge):
     assert "FAKEpw" not in sent + printed + forge.bare.git("log", "--all", "--patch")
 
 
+def test_a_pull_request_opened_by_hand_gets_the_case_and_keeps_its_words(team, forge):
+    team.ignore("ci")
+    team.propose(how="--push")
+    pull = forge.open(*team.proposals(), title="Mine", body="My words.")
+    team.propose()
+    assert (forge.pulls(), pull.title) == ([pull], "Mine")
+    assert "3 corrections" in pull.body and pull.body.endswith("My words.")
+
+
 def test_a_stated_rule_is_offered_too(team, forge):
     team.repo.run("add", "--propose", "Answer in French.")
     team.repo.run("propose", "--pr")

@@ -1,7 +1,9 @@
 """The workflows that `init` writes. `.ci/lint-workflows` lints them."""
 
 import json
+import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from prefpolicy.policy import yamlio
 
 SOURCE = "git+https://example.com/acme/prefpolicy"
 CHECK = ".github/workflows/prefpolicy-check.yml"
+CHECKING = "Check the policy"
 
 
 def workflows(base="main", source=SOURCE):
@@ -43,7 +46,46 @@ def test_this_repository_runs_the_same_check():
     ours = yamlio.load((Path(__file__).parents[2] / CHECK).read_text("utf-8"))
     written = workflows()[0]
     assert ours["on"] == written["on"]
-    assert step(ours, "Check the policy") == step(written, "Check the policy")
+    assert step(ours, CHECKING) == step(written, CHECKING)
+
+
+def run_step(clone, workflow, name, **env):
+    """Run a step's script as a runner does. Returns its status, its log and the step summary."""
+    summary = clone.write(".git/summary.md", "")
+    runner = {"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)}
+    done = subprocess.run(
+        ["bash", "-e", "-c", step(workflow, name)["run"]],
+        cwd=clone.path,
+        env={**os.environ, **job(workflow).get("env", {}), **runner, **env},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    return done.returncode, done.stdout, summary.read_text("utf-8")
+
+
+def test_the_scripts_take_an_export_to_a_checked_pull_request(team, forge):
+    check, propose = workflows()
+    runner = team.clone()
+    assert run_step(runner, propose, "Fetch the exports")[0] == 0
+    status, log, _ = run_step(runner, propose, "Propose")
+    assert (status, "::notice::No exports" in log) == (0, True), log
+    team.ignore("ci")
+    team.export().rename(runner.path / "exports" / "audit.csv")
+    status, log, _ = run_step(runner, propose, "Propose")
+    assert status == 0, log
+    status, log, summary = run_step(runner, propose, "Report")
+    assert status == 0 and summary.startswith("#"), log
+
+    [pull] = forge.pulls("open")
+    runner.git("checkout", "-q", "--detach", "origin/main")
+    runner.git("merge", "-q", "--no-ff", "--no-edit", pull.head)
+    status, log, summary = run_step(runner, check, CHECKING, GITHUB_EVENT_NAME="pull_request")
+    assert status == 0 and "Messages from ci@ci.example" in summary, log
+
+    runner.commit_rule("undated", "Answer in French.", date="soon")
+    status, log, _ = run_step(runner, check, CHECKING, GITHUB_EVENT_NAME="push", BEFORE="0" * 40)
+    assert status == 1 and "::error file=policy/rules/undated.yaml,line=1" in log, log
 
 
 @pytest.mark.parametrize(

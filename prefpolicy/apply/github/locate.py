@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from prefpolicy.apply.github.remote import GITHUB, ask, canonical_host, is_cloud, parse_remote
+from prefpolicy.apply.github.hosts import GITHUB, ask, canonical_host, is_cloud, parse_remote
 from prefpolicy.errors import PolicyError
 
 _CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")

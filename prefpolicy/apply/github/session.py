@@ -159,7 +159,7 @@ def _connection(root: httpx.URL, token: str, timeout: float) -> httpx.Client:
         # A proxy named in the environment could not reach this machine's loopback, and a client
         # that is given a transport uses none.
         local = root.host in ("localhost", "127.0.0.1", "::1")
-        direct = httpx.HTTPTransport() if local else None
+        direct = httpx.HTTPTransport(verify=root.scheme == "https") if local else None
         return httpx.Client(headers=headers, timeout=timeout, transport=direct)
     except (OSError, ValueError, ImportError, httpx.InvalidURL):
         # The cause is not quoted: a proxy's URL can hold a password.

@@ -15,14 +15,14 @@ _HOST = re.compile(r"[a-z0-9_][a-z0-9._-]*")
 _SCP = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@\\]{2,}):(?P<path>[^:].*)")
 
 
-class Remote(NamedTuple):
+class Address(NamedTuple):
     #: Where the web pages are: the host's name, with its port only if that is for HTTPS.
     host: str
     #: Without slashes around it.
     path: str
 
 
-def parse_remote(url: str, environ: Mapping[str, str]) -> Remote | None:
+def parse_remote(url: str, environ: Mapping[str, str]) -> Address | None:
     """The host and path in any form of URL that git takes; None for a local path or nonsense."""
     url = url.strip()
     if "://" not in url:
@@ -44,7 +44,7 @@ def parse_remote(url: str, environ: Mapping[str, str]) -> Remote | None:
         host = _behind_alias(host, environ)
     if scheme == "https" and port not in (None, 443):
         host = f"{host}:{port}"
-    return Remote(host, parts.path.strip("/"))
+    return Address(host, parts.path.strip("/"))
 
 
 def canonical_host(host: str) -> str:
