@@ -19,7 +19,7 @@ from benchmarks.simulated_user import (
     plant_tastes,
     wanted,
 )
-from prefpolicy.evidence.item import Evidence
+from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.triage.miner import mine_triage
 from prefpolicy.policy.match import Match
@@ -27,18 +27,23 @@ from prefpolicy.policy.match import Match
 Rules = list[tuple[Match, str]]
 
 STANDARD = World()
+LISTS = replace(STANDARD, list_share=0.55, colleagues=0.4, skew=1.1, overlap=True)
 WORLDS = {
     "standard": STANDARD,
     "all completed": replace(STANDARD, uncorrected=("kept",)),
     "all untouched": replace(STANDARD, uncorrected=("seen",)),
-    "mailing lists": replace(STANDARD, list_share=0.55, colleagues=0.4, skew=1.1, overlap=True),
+    "mailing lists": LISTS,
     "twelve overlapping tastes": replace(STANDARD, tastes=STANDARD.tastes * 2, overlap=True),
     "a taste for a kind": replace(STANDARD, tastes=("kind", *STANDARD.tastes), overlap=True),
     "500 items": replace(STANDARD, items=500, senders=150),
+    "40,000 items": replace(STANDARD, items=40_000, senders=4000),
     "followed half the time": replace(STANDARD, follows=0.5, uncorrected=("seen",)),
     "10% strays, all ignores": replace(STANDARD, strays=0.1, stray_actions=("ignore",)),
     "no tastes": replace(STANDARD, tastes=()),
     "corrections alone": replace(STANDARD, uncorrected=()),
+    "corrections alone, mailing lists": replace(LISTS, uncorrected=()),
+    "corrections alone, 1,500 items": replace(STANDARD, uncorrected=(), items=1500, senders=400),
+    "corrections alone, 500 items": replace(STANDARD, uncorrected=(), items=500, senders=150),
     "corrections alone, strays all ignores": replace(
         STANDARD, uncorrected=(), stray_actions=("ignore",)
     ),
@@ -103,7 +108,7 @@ def mined(evidence: Evidence) -> Rules:
 
 def counted(evidence: Evidence) -> Rules:
     """Three alike by sender, then by domain, then by kind within a source; each counted once."""
-    groupings = (
+    groupings: tuple[Callable[[Item], Match], ...] = (
         lambda item: Match(sender=item.sender),
         lambda item: Match(domain=item.sender.rpartition("@")[2]),
         lambda item: Match(source=item.source, kind=item.kind),

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from prefpolicy.mine.triage.groups import MIN_RATE, Group, Grouping
 from prefpolicy.mine.triage.tally import Side, Tally
-from prefpolicy.mine.triage.volume import Strays
+from prefpolicy.mine.triage.volume import FEW_STRAYS, Strays
 
 RARE = "too few of its items were corrected"
 UNREMARKABLE = "not corrected clearly more often than the rest"
@@ -28,8 +28,6 @@ _DISTRUST_OF_VAGUE_SHAPE = 1.5
 _COST_OF_ANY_RULE = 2.0
 #: Before any evidence, the stray rate is taken as that of this many corrections in as many items.
 _PRIOR_STRAYS, _PRIOR_ITEMS = 0.3, 20
-#: With no more unexplained corrections than this, three alike are not put down to chance.
-_FEW_STRAYS = 12
 
 
 def log_likelihood(tally: Tally) -> float:
@@ -57,7 +55,7 @@ class Background:
         self.strays = strays & side.agreeing
         index = side.index
         self.rest = Tally(index.count(self.strays), side.all_misses - side.weigh(explained))
-        self.quiet = self.rest.count <= _FEW_STRAYS
+        self.quiet = self.rest.count <= FEW_STRAYS
         #: Whether the export shows enough of what was left alone for rates to mean something.
         self.has_rates = index.untouched > 0 and index.untouched >= self.rest.count / 2
         known = self.rest if self.has_rates else Tally(0, 0)

@@ -31,7 +31,7 @@ def is_too_wide(choice: Choice, parts: Sequence[Choice], background: Background)
     if background.has_rates:
         return _is_next_to_nothing(group, _without(choice.support, narrower[:1]))
     # A busy domain or list also collects corrections from the habits that cut across it.
-    across = [part for part in parts if part.tally.count < len(part.group.own) / 2]
+    across = [part for part in parts if part.tally.count < MOSTLY * len(part.group.own)]
     beyond = _without(choice.support, across + narrower[:1])
     if _is_next_to_nothing(group, beyond) or not _is_habit(group, beyond, background):
         return True
