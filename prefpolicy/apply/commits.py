@@ -1,8 +1,11 @@
 """Turn changes into commits, and put them on the base without harming anyone's work."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
-from prefpolicy.apply.git import Git, GitError, branches_mid_operation
+from prefpolicy.apply.files import write_atomically
+from prefpolicy.apply.git import Git, GitError, branches_mid_operation, literal
 from prefpolicy.apply.workspace import Workspace
 from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import PolicyError
@@ -37,12 +40,32 @@ def advance(workspace: Workspace, branch: str, commit: str) -> None:
     if checkout is None:
         git.move(branch, commit, old)
         return
+    paths = [each.path for each in git.touched(old, commit)] if old else []
+    before = {path: _content(checkout / path) for path in paths}
     try:
         Git(checkout).fast_forward(commit)
     except GitError as error:
+        if git.resolve(f"refs/heads/{branch}") == old:
+            _put_back(checkout, before, commit)
         raise PolicyError(
             f"`{branch}` was not changed, because git could not update {checkout}:\n{error.detail}"
         ) from None
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _put_back(checkout: Path, before: Mapping[str, bytes | None], commit: str) -> None:
+    """On a full disk git stops with files written and the index not, and then trips over them."""
+    changed = {path: old for path, old in before.items() if _content(checkout / path) != old}
+    with suppress(OSError, GitError):
+        question = ("diff", "--cached", "--quiet", commit, "--", *map(literal, changed))
+        if changed and Git(checkout).call(*question, ok=(0, 1))[0]:
+            for path, old in changed.items():
+                (checkout / path).unlink(missing_ok=True)
+                if old is not None:
+                    write_atomically(checkout / path, old)
 
 
 def commit_to_base(workspace: Workspace, changes: Sequence[Change]) -> list[str]:

@@ -10,6 +10,7 @@ from prefpolicy.apply.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.plan.acceptance import acceptance
 from prefpolicy.plan.change import Change, removal
+from prefpolicy.plan.drafts import carried_over, with_evidence
 from prefpolicy.plan.lookup import find_id
 from prefpolicy.plan.proposal import Proposal
 from prefpolicy.policy.dismissal import Dismissal
@@ -33,12 +34,18 @@ def current_state(workspace: Workspace) -> State:
     return read_state(workspace)
 
 
-def accept(workspace: Workspace, given: str, **edits: str) -> Committed:
+def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
+    """None if it has been merged already."""
     with workspace.lock():
         state = current_state(workspace)
         proposal = state.proposals.get(find_id(given, state.proposals) or "")
         if not proposal:
-            raise _not_open(given, state)
+            name = find_id(given, {*state.policy.sources, *state.branches} - set(state.dismissals))
+            if edits or not name or not _is_merged(state, name):
+                raise _not_open(given, state)
+            if here := name in state.branches and state.branches[name].local:
+                _delete_local(workspace, state, here)
+            return None
         others = [each for each in state.proposals.values() if each is not proposal]
         change = acceptance(proposal, state.policy, others, **edits)
         if proposal.ours and proposal.fork == state.base and change == proposal.change:
@@ -117,6 +124,13 @@ def _with_key(policy: Policy, key: str, project: str | None) -> list[Rule]:
     return here
 
 
+def _is_merged(state: State, name: str) -> bool:
+    """Whether a proposal that is not open is in force, rather than merged and since dropped."""
+    branch = state.branches.get(name)
+    landed = branch and (branch.local or branch.fetched)
+    return name in state.policy.sources or bool(landed and not carried_over(landed, state.policy))
+
+
 def _not_open(given: str, state: State) -> InputError:
     if name := find_id(given, state.policy.sources):
         return InputError(f"{name} is active already. `prefpolicy forget {name}` drops it.")
@@ -131,7 +145,6 @@ def _not_open(given: str, state: State) -> InputError:
 def _unproposed(workspace: Workspace, state: State, given: str) -> Rule:
 
     from prefpolicy.apply.surveying import stored_candidates
-    from prefpolicy.plan.drafts import with_evidence
 
     if not find_id(given, state.policy.sources):
         candidates = stored_candidates(workspace, state)

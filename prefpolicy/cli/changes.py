@@ -14,10 +14,14 @@ if TYPE_CHECKING:
     from prefpolicy.policy.rule import Rule
 
 
-def report_commit(workspace: "Workspace", made: "Committed") -> None:
+def report_commit(workspace: "Workspace", made: "Committed | None") -> None:
     """Print what the commit did to each entry, and deliver the result."""
     from prefpolicy.cli.delivery import refresh_outputs
 
+    if made is None:
+        output.echo(f"That is on {workspace.base_branch} already. Nothing was committed.")
+        refresh_outputs(workspace)
+        return
     after = made.before.with_sources(made.change.sources)
     for name, source in made.change.sources.items():
         verb = (

@@ -24,8 +24,17 @@ _COLOURS = {
 _UNBROKEN = ("ID", "Status", "Verdict", "Date", "Commit")
 
 
+def _harmless(text: str) -> str:
+    """An Actions runner takes commands from what is printed, as a terminal does from escapes."""
+    if os.environ.get("GITHUB_ACTIONS"):
+        from prefpolicy.text.forge import without_workflow_commands
+
+        text = without_workflow_commands(text)
+    return printable(text)
+
+
 def echo(text: str = "") -> None:
-    click.echo(printable(text))
+    click.echo(_harmless(text))
 
 
 def echo_document(text: str) -> None:
@@ -34,15 +43,11 @@ def echo_document(text: str) -> None:
 
 
 def echo_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=2))
+    click.echo(json.dumps(document, indent=2).replace("##[", "#\\u0023["))
 
 
 def notify(message: str) -> None:
-    if os.environ.get("GITHUB_ACTIONS"):
-        from prefpolicy.text.forge import inert_in_code
-
-        message = inert_in_code(message)
-    click.echo(printable(message), err=True)
+    click.echo(_harmless(message), err=True)
 
 
 def hint(message: str) -> None:
@@ -65,7 +70,7 @@ def _is_rich(stream: TextIO) -> bool:
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Print rows under their headings. Put the longest text last. A cell may have several lines."""
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    cells = [[_harmless(str(cell)) for cell in row] for row in rows]
     if _is_rich(sys.stdout):
         _rich_table(columns, cells)
     else:

@@ -46,7 +46,11 @@ def inert_in_code(text: str) -> str:
     }
     text = _REFERENCE.sub(lambda found: found[0] + " " * (found.end() in closed), text)
     text = _SKIP_CHECKS.sub(r"\1 \2", _SKIP_CI.sub(r"(\1)", text))
-    return _spaced(_QUICK_ACTION, _spaced(_WORKFLOW_COMMAND, text))
+    return _spaced(_QUICK_ACTION, without_workflow_commands(text))
+
+
+def without_workflow_commands(text: str) -> str:
+    return _spaced(_WORKFLOW_COMMAND, text)
 
 
 def without_mentions(text: str) -> str:

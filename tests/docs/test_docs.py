@@ -1,0 +1,60 @@
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.reference import PAGE, reference
+
+TOP = Path(__file__).parents[2]
+PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
+MARK = "--- next command ---"
+#: Installing and testing are what .ci/run does, and the demo has a test of its own.
+NOT_RUN = re.compile(r"^(make|pip|pipx|prefpolicy demo)\b", re.MULTILINE)
+
+
+def steps_of(page):
+    """Each command in a page's blocks, with the output shown for it, if any is."""
+    blocks = re.findall(r"^```(sh|console)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    for kind, block in blocks:
+        if kind == "console":
+            yield from (step.split("\n", 1) for step in re.split(r"(?m)^\$ ", block)[1:])
+        elif not NOT_RUN.search(block):
+            yield block, None
+
+
+def timeless(text):
+    return re.sub(r"\d{4}-\d\d-\d\d(T\S+Z)?|\b[0-9a-f]{7,40}\b", "…", text).strip()
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md"])
+def test_the_commands_run_and_print_what_is_shown(name, tmp_path, no_models):
+    steps = list(steps_of(TOP / name))
+    script = "".join(f"{command}\necho '{MARK}'\n" for command, _ in steps)
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, capture_output=True, encoding="utf-8"
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert len(steps) > 3
+    for (command, shown), printed in zip(steps, done.stdout.split(MARK), strict=False):
+        assert shown is None or timeless(printed) == timeless(shown), command
+
+
+def test_the_command_reference_is_current():
+    assert PAGE.read_text("utf-8") == reference(), "run `make docs`"
+
+
+def test_every_link_leads_somewhere_and_every_page_is_listed():
+    linked = set()
+    for page in PAGES:
+        prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", prose):
+            target = (page.parent / path).resolve() if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            if anchor:
+                titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+                anchors = {re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles}
+                assert anchor in anchors, f"{page.name}: {path}#{anchor}"
+            if page == PAGES[0]:
+                linked.add(target)
+    assert set(PAGES[1:]) <= linked

@@ -1,0 +1,117 @@
+"""Whatever stops a command, nothing is harmed and the next run finishes the job."""
+
+import os
+import shutil
+import sys
+from itertools import count
+
+import pytest
+
+from tests.support import faults
+from tests.support.exports import corrections, propose_one
+from tests.support.repo import Repo, write_csv
+
+pytestmark = [
+    pytest.mark.skipif(sys.platform == "win32", reason="needs fork, signals and file size limits"),
+    pytest.mark.usefixtures("no_models"),
+]
+MY_NOTES = "# My own notes\n"
+
+
+def proposing(repo, folder):
+    rows = [*corrections("ci@example.com"), *corrections("news@example.org", 4)]
+    export = write_csv(folder / "export.csv", rows)
+
+    def is_done(copy):
+        counts = [each["evidence"]["corrections"] for each in copy.json("review")["proposals"]]
+        return counts == [4, 3] and copy.json("history", "--runs")["runs"]
+
+    return ("propose", export), is_done
+
+
+def accepting(repo, folder):
+    name = propose_one(repo)
+    repo.commit_rule("later", "Answer in English.")
+    return ("accept", name), lambda copy: len(copy.json("history", name)["history"]) == 1
+
+
+def accepting_by_fast_forward(repo, folder):
+    name = propose_one(repo)
+    return ("accept", name), lambda copy: (copy.active(), copy.proposals()) == ([name], [])
+
+
+def importing(repo, folder):
+    source = folder / "preferences.md"
+    source.write_text("- [2026-02-02] Answer in English.\n- [2026-02-01] Be brief.\n")
+    return ("import", source), lambda copy: len(copy.json("history")["history"]) == 2
+
+
+def syncing(repo, folder):
+    repo.write("AGENTS.md", MY_NOTES)
+    repo.write(".git/info/exclude", "AGENTS.md\n")
+    repo.run("sync", "--to", "AGENTS.md")
+    repo.commit_rule("english", "Answer in English.")
+    return ("sync",), lambda copy: (copy.path / "AGENTS.md").read_text().count("English") == 1
+
+
+JOBS = [proposing, accepting, importing, syncing]
+
+
+def copy_of(repo, name):
+    return Repo(shutil.copytree(repo.path, repo.path.with_name(name)))
+
+
+def assert_recovers(copy, args, is_done):
+    copy.git("fsck", "--strict", "--no-dangling")
+    agents = copy.path / "AGENTS.md"
+    assert not agents.exists() or agents.read_text().startswith(MY_NOTES)
+    copy.run(*args)
+    assert is_done(copy)
+    copy.run("sync", "--check")
+    assert copy.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_kill_at_any_point(repo, tmp_path, job):
+    args, is_done = job(repo, tmp_path)
+    for point in count():
+        copy = copy_of(repo, f"killed-{point}")
+        code, printed = faults.finish(faults.start(copy, *args, kill_at=point))
+        if code >= 0:
+            break
+        assert_recovers(copy, args, is_done)
+    assert (code, point > 2) == (0, True), printed
+
+
+@pytest.mark.parametrize("job", [*JOBS, accepting_by_fast_forward])
+def test_a_full_disk(repo, tmp_path, job, monkeypatch):
+    args, is_done = job(repo, tmp_path)
+    folder = faults.git_that_survives_a_full_disk(tmp_path / "bin")
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    failures = 0
+    for limit in (0, 100, 500, 800, 20_000):
+        copy = copy_of(repo, f"full-{limit}")
+        code, printed = faults.finish(faults.start(copy, *args, file_limit=limit))
+        assert code in (0, 1) and printed
+        if code:
+            failures += 1
+            assert_recovers(copy, args, is_done)
+    assert failures
+
+
+def test_four_at_once(repo, tmp_path):
+    shared = corrections("ci@example.com")
+    exports = [
+        write_csv(tmp_path / f"{n}.csv", shared + corrections("news@example.org", 1, start=n + 1))
+        for n in range(4)
+    ]
+    for batch in (
+        [("propose", export) for export in exports],
+        [("accept", "ignore-ci"), ("accept", "ignore-news"), ("add", "Be brief."), ("sync",)],
+    ):
+        results = [faults.finish(each) for each in [faults.start(repo, *args) for args in batch]]
+        assert [code for code, _ in results] == [0] * 4, results
+    assert len(repo.json("history", "--runs")["runs"]) == 4
+    assert [each["count"] for each in repo.json("scan")["candidates"]] == [4, 3]
+    assert (repo.path / "policy/preferences.md").read_text("utf-8").count("\n- [") == 3
+    assert repo.git("status", "--porcelain") == repo.git("fsck", "--no-dangling") == ""
