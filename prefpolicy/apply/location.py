@@ -36,6 +36,10 @@ def find_repository(folder: Path) -> Repository | None:
     except GitError as error:
         if "not a git repository" in error.detail:
             return None
+        if "must be run in a work tree" in error.detail:
+            raise InputError(
+                f"{folder.resolve()} is git's own folder, or a bare repository. Use a checkout."
+            ) from None
         raise PolicyError(f"git cannot work in {folder.resolve()}: {error.detail}") from None
     top, common, start = answers.split("\n")
     return Repository(Git(Path(top)), Path(top), Path(common), PurePosixPath(start))

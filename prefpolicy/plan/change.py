@@ -35,6 +35,9 @@ class Change:
 
 def reason_in(message: str) -> str:
     """A commit message's own explanation, else its subject."""
+    # A squash merge can make a pull request's body the message.
+    if found := re.search(r"^- \*\*(Evidence:)\*\*( .*)", message, re.MULTILINE):
+        return found[1] + found[2].rstrip()
     subject, *paragraphs = (" ".join(text.split()) for text in message.split("\n\n"))
     prose = (text for text in paragraphs if text and not re.match(r'"|\w+-[\w-]+: ', text))
     return next(prose, subject)
