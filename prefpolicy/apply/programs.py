@@ -1,0 +1,121 @@
+"""Run a user's program on one request: without a shell, and never for longer than allowed."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from prefpolicy.errors import InputError
+from prefpolicy.measure.eval.protocol import NoAnswer, quote
+
+MAX_OUTPUT = 10 << 20
+_POLL = 0.1
+
+
+@dataclass(frozen=True)
+class Program:
+    words: tuple[str, ...]
+    folder: Path
+    timeout: float
+
+    @classmethod
+    def parse(cls, flag: str, command: str, folder: Path, timeout: float) -> "Program":
+        lexer = shlex.shlex(command, posix=True)
+        lexer.whitespace_split, lexer.commenters = True, ""
+        if sys.platform == "win32":
+            lexer.escape = ""  # A backslash is part of a path.
+        try:
+            name, *rest = list(lexer) or [""]
+        except ValueError as error:
+            raise InputError(f"{flag} cannot be split into words: {error}.") from None
+        is_path = "/" in name or os.sep in name
+        found = shutil.which(str(folder.absolute() / name) if is_path else name)
+        if not found:
+            raise InputError(
+                f"{flag} starts with {quote(name)!r}, which is not a program that can be run. "
+                'No shell is used: write it like "python agent.py".'
+            )
+        return cls((str(Path(found).absolute()), *rest), folder, timeout)
+
+    def ask(self, request: object, stop: threading.Event) -> str:
+        """What the program prints. Files stand in for pipes, which a child could hold open."""
+        with (
+            tempfile.TemporaryFile() as stdin,
+            tempfile.TemporaryFile() as stdout,
+            tempfile.TemporaryFile() as stderr,
+        ):
+            stdin.write(json.dumps(request).encode() + b"\n")
+            stdin.seek(0)
+            try:
+                process = subprocess.Popen(
+                    self.words,
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=stderr,
+                    cwd=self.folder,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise NoAnswer(f"could not be started: {error.strerror}") from None
+            try:
+                self._wait(process, (stdout, stderr), stop)
+            finally:
+                if process.returncode != 0:
+                    _end_tree(process)
+            if status := process.returncode:
+                said = (_read(stderr).strip() or _read(stdout).strip()).rpartition("\n")[2]
+                how = f"exited with status {status}" if status > 0 else f"got signal {-status}"
+                raise NoAnswer(f"{how}: {quote(said)}" if said else how)
+            return _read(stdout)
+
+    def _wait(
+        self,
+        process: subprocess.Popen[bytes],
+        outputs: tuple[IO[bytes], ...],
+        stop: threading.Event,
+    ) -> None:
+        deadline = time.monotonic() + self.timeout
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_POLL)
+            if any(os.fstat(file.fileno()).st_size > MAX_OUTPUT for file in outputs):
+                raise NoAnswer(f"printed more than {MAX_OUTPUT >> 20} MB")
+            if process.returncode is not None:
+                return
+            if stop.is_set():
+                raise NoAnswer("was stopped")
+            if time.monotonic() > deadline:
+                raise NoAnswer(f"gave no answer in {self.timeout:g} s (--timeout)")
+
+
+def _read(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read(MAX_OUTPUT).decode("utf-8-sig", "replace")
+
+
+def _end_tree(process: subprocess.Popen[bytes]) -> None:
+    """Descent finds the children that left the group, and the group those whose parent is gone."""
+    children = []
+    if process.returncode is None:
+        with suppress(psutil.Error):
+            children = psutil.Process(process.pid).children(recursive=True)
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    for child in children:
+        with suppress(psutil.Error):
+            child.kill()
+    process.wait()

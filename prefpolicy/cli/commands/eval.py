@@ -1,0 +1,186 @@
+"""`prefpolicy eval`."""
+
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.options import json_option, reading_options
+from prefpolicy.cli.output import echo_document, echo_json, notify, progress
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.formats.render import FORMATS
+
+if TYPE_CHECKING:
+    from prefpolicy.apply.workspace import Workspace
+    from prefpolicy.measure.eval.case import Case
+    from prefpolicy.measure.eval.trial import Trial
+    from prefpolicy.read.options import ReadOptions
+
+EXAMPLES = """\b
+Examples:
+  prefpolicy eval ignore-ci --agent "python agent.py" --repeats 3 --jobs 4
+  prefpolicy eval ignore-ci --print-cases > cases.yaml
+  prefpolicy eval --base origin/main --cases cases.yaml --agent ./agent --fail-on worse
+"""
+
+
+@click.command("eval", epilog=EXAMPLES)
+@click.argument("entry", metavar="[ID]", required=False)
+@click.option("--agent", metavar="COMMAND", help="The program to ask. No shell is used.")
+@click.option("--base", metavar="REF", help="Instead of ID, test this branch as merged into REF.")
+@click.option("--cases", metavar="FILE", help="Use these cases instead of building any.")
+@click.option("--judge", metavar="COMMAND", help="The program that judges replies in free text.")
+@click.option(
+    "--evidence", metavar="FILE", multiple=True, help="Also build cases from this export."
+)
+@click.option("--print-cases", is_flag=True, help="Print the cases as a file, and run nothing.")
+@click.option(
+    "--repeats",
+    metavar="N",
+    type=click.IntRange(min=1),
+    default=1,
+    help="Runs of each case on each side; the majority counts. [default: 1]",
+)
+@click.option(
+    "--jobs", metavar="N", type=click.IntRange(min=1), default=1, help="Runs at once. [default: 1]"
+)
+@click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=click.FloatRange(min=0, min_open=True),
+    default=120,
+    help="The longest that one run may take. [default: 120]",
+)
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS),
+    metavar="FORMAT",
+    default="hermes",
+    help="How the agent reads the policy, as in `render`. [default: hermes]",
+)
+@click.option(
+    "--fail-on",
+    type=click.Choice(["broken", "worse", "unproven"]),
+    help="Exit 1 if any case breaks, if more break than are fixed, or unless the change helps.",
+)
+@json_option
+@reading_options
+@pass_app
+def command(
+    app: App,
+    entry: str | None,
+    agent: str | None,
+    base: str | None,
+    cases: str | None,
+    judge: str | None,
+    evidence: tuple[str, ...],
+    print_cases: bool,
+    repeats: int,
+    jobs: int,
+    timeout: float,
+    format: str,
+    fail_on: str | None,
+    as_json: bool,
+    reading: "ReadOptions",
+) -> None:
+    """Run your agent with a rule and without, and compare.
+
+    ID is an active rule or an open proposal. COMMAND is started once for each run. It reads
+    {"policy", "case", "actions"} as JSON on stdin, and prints {"action": ...} with one of
+    the actions or, if there are none, {"text": ...}.
+    """
+    from prefpolicy.apply import evaluating, trials
+    from prefpolicy.apply.programs import Program
+    from prefpolicy.cli.experiment import print_result
+
+    if (entry is None) == (base is None):
+        raise click.UsageError("Give either an ID or --base REF.")
+    if agent is None and not print_cases:
+        raise click.UsageError("Give --agent COMMAND, or --print-cases to see what it would get.")
+    if cases is not None and evidence:
+        raise click.UsageError("--cases replaces the evidence, so it takes no --evidence.")
+    workspace = app.workspace()
+    if entry is None:
+        trial = trials.trial_of_branch(workspace, base or "")
+    else:
+        trial = trials.trial_of(workspace, entry)
+    noticeable = evaluating.is_noticeable(trial, format)
+    chosen = _cases(app, workspace, trial, cases, evidence, reading) if noticeable else []
+    if not chosen:
+        _explain_untested(trial, noticeable)
+    if print_cases or agent is None:
+        _print_cases(chosen, as_json)
+        return
+    setup = evaluating.Setup(
+        agent=Program.parse("--agent", agent, app.directory, timeout),
+        judge=None if judge is None else Program.parse("--judge", judge, app.directory, timeout),
+        format=format,
+        repeats=repeats,
+        jobs=jobs,
+    )
+    with _unwinding_on_termination(), progress() as update:
+        result = evaluating.evaluate(trial, chosen, setup, notify, update)
+    if as_json:
+        echo_json(result.as_dict())
+    elif result.pairs:
+        print_result(result)
+    if failure := result.failure(fail_on):
+        raise PolicyError(failure)
+
+
+def _cases(
+    app: App,
+    workspace: "Workspace",
+    trial: "Trial",
+    file: str | None,
+    evidence: tuple[str, ...],
+    reading: "ReadOptions",
+) -> "list[Case]":
+    from prefpolicy.apply.trials import cases_from_evidence, cases_in
+
+    if file is not None:
+        return cases_in(Path(app.source(file)), trial)
+    with progress() as update:
+        sources = [app.source(name) for name in evidence]
+        return cases_from_evidence(workspace, trial, sources, reading, update)
+
+
+def _explain_untested(trial: "Trial", noticeable: bool) -> None:
+    """A branch with nothing to test passes, so that the check can run on every pull request."""
+    if noticeable:
+        why = "The change only removes entries, and the evidence here gives no case. See --cases."
+    elif trial.id in trial.after.by_id and trial.id not in trial.before.by_id:
+        why = f"No agent reads {trial.id}: it is overridden or over the cap. See `prefpolicy show`."
+    else:
+        why = "The change does not alter what an agent reads, so there is nothing to test."
+    if trial.id:
+        raise InputError(why)
+    notify(why)
+
+
+def _print_cases(cases: "list[Case]", as_json: bool) -> None:
+    from prefpolicy.measure.eval.casefile import as_entry, write_cases
+
+    if as_json:
+        echo_json({"cases": list(map(as_entry, cases))})
+    else:
+        echo_document(write_cases(cases))
+
+
+@contextmanager
+def _unwinding_on_termination() -> Iterator[None]:
+    """Agents have sessions of their own, so they would outlive a cancelled job."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    former = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, former)
