@@ -7,7 +7,7 @@ from prefpolicy.mine.candidate import Precedent
 from prefpolicy.mine.triage.index import Index
 from prefpolicy.mine.triage.wording import ACTIONS
 from prefpolicy.policy.match import Match, fits
-from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.policy.rule import GLOBAL, Rule, Support
 
 
 @dataclass(eq=False)
@@ -69,13 +69,16 @@ def settle_claims(index: Index, precedents: Sequence[Precedent]) -> list[Claim]:
 
 
 def _agreeing(index: Index, claim: Claim, *, cited_only: bool) -> Iterator[int]:
-    cited = set(claim.rule.evidence.ids if claim.rule.evidence else ())
+    evidence = claim.rule.evidence or Support()
+    cited = set(evidence.ids)
+    # A rule cites only so many of its corrections; its last date tells the others.
+    last = evidence.last.isoformat() if evidence.last and evidence.corrections > len(cited) else ""
     action, gives_way = claim.action, claim.gives_way
     for row in claim.hits:
         item = index.items[row]
         if item.outcome != action:
             continue
-        earlier = bool(item.ts) and item.ts <= claim.precedent.since
+        earlier = bool(item.ts) and item.ts[:10] <= last
         if item.id in cited or (not cited_only and (earlier or not gives_way)):
             yield row
 

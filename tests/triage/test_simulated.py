@@ -1,0 +1,59 @@
+"""The miner on whole simulated inboxes."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.simulated_user import Inbox, as_item, export, plant_tastes
+from benchmarks.triage import STANDARD, WORLDS, measure, mined
+from prefpolicy.evidence.item import Evidence
+from prefpolicy.mine.candidate import THRESHOLD
+from prefpolicy.mine.triage.index import Index
+from prefpolicy.mine.triage.miner import mine_triage
+
+
+@pytest.mark.parametrize("world", ["standard", "corrections alone"])
+def test_rules_fit_mail_that_the_miner_did_not_see(world):
+    [score] = measure(WORLDS[world], range(500, 503), [mined])
+    assert score.precision >= 0.97
+    assert score.recall >= 0.95
+    assert score.rules <= 1.5 * score.tastes
+
+
+def test_strays_alone_make_no_rule():
+    [score] = measure(WORLDS["no tastes"], range(500, 503), [mined])
+    assert not score.rules
+
+
+def test_a_template_found_in_a_sample_is_counted_in_the_whole_export():
+    rng = random.Random(0)
+    inbox = Inbox(STANDARD, rng)
+    items = []
+    for number in range(25_000):
+        mail = inbox.draw()
+        unwanted = mail.template == "Build {number} passed"
+        items.append(as_item(mail, number, "ignore" if unwanted else "seen"))
+    corrected = [item for item in items if item.outcome == "ignore"]
+    [only] = mine_triage(Evidence(corrected, [i for i in items if i.outcome == "seen"]), [])
+    assert (only.status, only.count) == ("ready", len(corrected))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_ready_rule_matches_corrections_that_are_enough_and_its_own(seed):
+    rng = random.Random(seed)
+    world = replace(STANDARD, items=300, senders=60, overlap=True, strays=rng.choice((0, 0.2)))
+    world = replace(world, uncorrected=rng.choice(((), ("kept",), ("seen", "kept"))))
+    inbox = Inbox(world, rng)
+    mail = [inbox.draw() for _ in range(world.items)]
+    evidence = export(world, mail, plant_tastes(world, mail, rng), rng)
+    index, cited = Index(evidence), []
+    for each in mine_triage(evidence, [], broad=bool(seed % 2)):
+        match = each.rule.match
+        hit = [row for row, item in enumerate(index.items) if match.applies_to(item)]
+        assert sorted(index.hits(match)) == hit
+        assert all(match.applies_to(i) and i.outcome == each.rule.action for i in each.support)
+        if each.status == "ready":
+            assert each.count >= max(THRESHOLD, (each.exceptions or 0) + 1)
+            cited += each.support
+    assert len(cited) == len(set(cited))
