@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 from operator import eq
 
 from prefpolicy.language.polarity import opposed
@@ -11,8 +11,8 @@ from prefpolicy.language.words import same_term, term
 
 #: How close two short phrases are in meaning, given whether both are English. 0 without a model.
 Closeness = Callable[[str, str, bool], float]
-#: Phrases that are this close mean the same.
-SYNONYMOUS = 0.7
+#: Phrases that are this close mean the same, or at least have to do with each other.
+SYNONYMOUS, RELATED = 0.7, 0.4
 #: The most words that count as one replaced span.
 SPAN = 3
 #: A sentence that names one of these is about it, and one that names none is not.
@@ -25,6 +25,27 @@ def must_stay_apart(first: Sentence, second: Sentence, closeness: Closeness) -> 
         or opposed(first, second)
         or substitution(first, second, closeness) > 1 - SYNONYMOUS
     )
+
+
+def share_more_than_a_topic(first: Sentence, second: Sentence, closeness: Closeness) -> bool:
+    """Whether they share a telling word or two topics, or their other words are related."""
+    ours, theirs = first.words_not_in(second), second.words_not_in(first)
+    if not ours or not theirs or any(not (word.is_topic or word in ours) for word in first.words):
+        return True
+    if _shared_phrases(first, second) > 1 and _shared_phrases(second, first) > 1:
+        return True
+    english = first.is_english and second.is_english
+    return closeness(_telling(ours), _telling(theirs), english) >= RELATED
+
+
+def _shared_phrases(sentence: Sentence, other: Sentence) -> int:
+    """How many separate runs of its words the other has too: "commit message" is one."""
+    shared = {word.spelling for word in sentence.words if other.mentions(word.term)}
+    return sum(is_shared for is_shared, _ in groupby(sentence.tokens, key=shared.__contains__))
+
+
+def _telling(words: Sequence[Word]) -> str:
+    return " ".join(word.spelling for word in [one for one in words if not one.is_topic] or words)
 
 
 def profile(sentence: Sentence) -> Hashable:

@@ -17,7 +17,7 @@ class LexicalMeaning:
     """Compares the words that sentences use."""
 
     #: The similarity that a group needs in a log of 200 texts, and what ten times as many add.
-    GROUP_THRESHOLD = 0.30
+    GROUP_THRESHOLD = 0.28
     PER_TENFOLD = 0.05
 
     def __init__(self, group_threshold: float | None = None) -> None:
@@ -35,7 +35,7 @@ class LexicalMeaning:
         linkage = Linkage(
             self._space(sentences),
             [guards.profile(sentence) for sentence in sentences],
-            lambda a, b: guards.must_stay_apart(sentences[a], sentences[b], self._closeness),
+            lambda pairs: self._may_join([(sentences[a], sentences[b]) for a, b in pairs]),
         )
         groups = linkage.groups(self._chosen_threshold or self._threshold(len(sentences)))
         return sorted(sorted(index for one in group for index in indexes[one]) for group in groups)
@@ -50,6 +50,12 @@ class LexicalMeaning:
             [judge(our, their, score, evidence) for their, score in zip(theirs, row, strict=True)]
             for our, row in zip(ours, self._scores(ours, theirs), strict=True)
         ]
+
+    def _may_join(self, pairs: Sequence[tuple[Sentence, Sentence]]) -> bool:
+        """One pair that must stay apart is enough to say no, and so is a mere common topic."""
+        if any(guards.must_stay_apart(*pair, self._closeness) for pair in pairs):
+            return False
+        return any(guards.share_more_than_a_topic(*pair, self._closeness) for pair in pairs)
 
     def _threshold(self, count: int) -> float:
         """The more texts there are, the more of them are alike by chance."""

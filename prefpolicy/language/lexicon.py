@@ -25,12 +25,12 @@ FOREIGN = GERMAN | _words("""
 
 #: Little words of English.
 ENGLISH = _words("""
-    a about actually again all already also always an and another any anymore anything anyway
-    anywhere are as at be because been being but by can could did do does doing done each else etc
-    even ever every everything everywhere ffs for forward from get gets getting go goes going gonna
-    had has have having he her here hers hey him his how i if in inside instead into is it its just
-    keep keeping kept kindly let like make makes making may me might mind mine must my need needs
-    nope now of off oh ok okay on once one ones only onto or our ours out over per please pls plz
+    a about actually again all already also always an and another any anymore anyone anything
+    anyway anywhere are as at be because been being but by can could did do does doing done each else
+    etc even ever every everything everywhere ffs for forward from get gets getting go goes going
+    gonna had has have having he her here hers hey him his how i if in inside instead into is it its
+    just keep keeping kept kindly let like make makes making may me might mind mine must my need
+    needs nope now of off oh ok okay on once one ones only onto or our ours out over per please pls plz
     prefer preferably preferred put putting rather really remember said shall she should so some
     something still stuff such sure than thank thanks that the their them then there these
     they thing things this those through throughout thx to told too ugh under up us use used uses
@@ -47,7 +47,9 @@ TOPICS = _words("""
     script command package dependency config data user customer email message reply ticket order
     invoice meeting call calendar task item report document text word sentence paragraph chapter
     heading title list note question time date day number image link page post lead contact product
-    write add include send create book give show set run work new
+    server endpoint component field key release issue review account client candidate student
+    chart slide sheet video contract flight hotel recipe story character scene summary draft
+    write add include send create book give show set run deploy work new
 """)
 
 #: Empty words that are also a keyword or a tool, as in "never use any" or "write it in Go".
@@ -120,7 +122,7 @@ SYNONYMS = _rows("""
     include contain add; exclude omit; show display; ask request; check verify; image picture photo;
     chart graph plot; customer client; database db; repository repo; dependency dep deps;
     documentation docs; directory folder dir; configuration config; function func;
-    approve approval; change modify edit; maximum max; minute mins; hour hr hrs;
+    approve approval permission; change modify edit; maximum max; minute mins; hour hr hrs;
     kilometre kilometer km; metre meter; kilogram kg;
     uppercase caps capitalise capitalize; write written wrote; run ran execute; send sent;
     buy purchase; fast quick; error mistake; hint annotation;

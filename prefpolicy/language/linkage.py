@@ -9,6 +9,7 @@ from typing import Protocol
 WITNESSES = 16
 #: A group with more members than a text has neighbours comes together in the later rounds.
 ROUNDS = 6
+Pairs = Sequence[tuple[int, int]]
 
 
 class Space(Protocol):
@@ -24,15 +25,15 @@ class Space(Protocol):
 
 
 class Linkage:
-    """Merges the most similar groups first, but not two with members that are `apart`.
+    """Merges the most similar groups first, if `may_join` agrees on seeing their members' pairs.
 
-    `profiles` has a value for each text. Equal ones tend to be apart from the same texts.
+    `profiles` has a value for each text. Equal ones tend to be kept from the same texts.
     """
 
     def __init__(
-        self, space: Space, profiles: Sequence[Hashable], apart: Callable[[int, int], bool]
+        self, space: Space, profiles: Sequence[Hashable], may_join: Callable[[Pairs], bool]
     ) -> None:
-        self._space, self._profiles, self._apart = space, profiles, apart
+        self._space, self._profiles, self._may_join = space, profiles, may_join
         self._members = {index: [index] for index in range(len(profiles))}
         self._witnesses = {index: [index] for index in self._members}
         self._group_of = list(self._members)
@@ -57,17 +58,13 @@ class Linkage:
             current = self._entry(first, second)
             if current[0] > entry[0]:
                 heapq.heappush(queue, current)
-            elif self._clash(first, second):
-                self._vetoed.add((first, second))
-            else:
+            elif self._may_join([*product(self._witnesses[first], self._witnesses[second])]):
                 self._merge(first, second)
+            else:
+                self._vetoed.add((first, second))
 
     def _entry(self, first: int, second: int) -> tuple[float, int, int]:
         return -self._space.similarity(first, second), first, second
-
-    def _clash(self, first: int, second: int) -> bool:
-        pairs = product(self._witnesses[first], self._witnesses[second])
-        return any(self._apart(*pair) for pair in pairs)
 
     def _merge(self, kept: int, absorbed: int) -> None:
         for index in self._members[absorbed]:

@@ -22,8 +22,8 @@ def _blend(by_model: float, by_words: float) -> float:
 
 
 class SemanticMeaning(LexicalMeaning):
-    GROUP_THRESHOLD = 0.42
-    PER_TENFOLD = 0.07
+    GROUP_THRESHOLD = 0.40
+    PER_TENFOLD = 0.08
 
     def __init__(
         self, embedder: Embedder, entailment: Entailment, group_threshold: float | None = None

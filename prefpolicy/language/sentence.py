@@ -19,13 +19,17 @@ _LIMITS = lexicon.CONDITIONS | lexicon.LIMITS
 _GRAMMAR = lexicon.EMPTY | lexicon.REFUSALS | lexicon.VERDICTS | _LIMITS
 _DISMISSALS = lexicon.REMOVALS | {"stop", "quit"}
 _TOPICS = {term(word) for word in lexicon.TOPICS}
-_DEMANDS = ("should", "must")
+_DEMANDS = ("should", "must", "need", "needs")
 _REMOVALS = {term(word) for word in lexicon.REMOVALS}
 # "You did X" wants the reverse of what it says.
 _REPROACH = re.compile(
     r"^(?:\w+ )?(?:why (?:did|do|are|would) you|you (?:\w+ )?(?:\w+[^e]ed|forgot|did|keep|kept)\b)"
 )
-_EXCESS = re.compile(r"\b(?:is|are) (?:way |far |much )?too \w|^(?:way |far )?too (?:many|much) ")
+_DISLIKE = re.compile(
+    r"\b(?:is|are) (?:(?:way|far|much|so|just|really|very) )?"
+    r"(?:too \w|(?:bad|wrong|annoying|useless|awful|terrible|ugly|distracting|evil|harmful|noise)\b)"
+    r"|^(?:way |far )?too (?:many|much) "
+)
 # Other reports of what went wrong do not say which of their words is to blame.
 _COMPLAINT = re.compile(
     r"^(?:\w+ )?(?:why|where|you (?!should|must|need|can|may|have to|will|do not|are to|always))"
@@ -196,6 +200,6 @@ def _as_stated(clause: list[str]) -> Iterator[int]:
 def _refuses_all(clause: list[str], line: str) -> bool:
     if clause[-1] in ("nicht", "niet") or not lexicon.VERDICTS.isdisjoint(clause):
         return True
-    if _EXCESS.search(line):
+    if _DISLIKE.search(line):
         return True
     return not line.isascii() and any(part in line for part in lexicon.REFUSING_FRAGMENTS)
