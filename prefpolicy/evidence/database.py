@@ -5,8 +5,10 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from prefpolicy.errors import PolicyError
+from prefpolicy.evidence.digest import checksum
 
 FORMAT = 1
 #: "pref" in ASCII. It tells the store from any other SQLite file.
@@ -14,16 +16,11 @@ APPLICATION_ID = 0x70726566
 WAIT_SECONDS = 120
 
 _TABLES = (
-    """acts (
-        key INTEGER PRIMARY KEY, event INTEGER, item INTEGER, thread INTEGER, turn INTEGER,
-        type TEXT, id TEXT, time REAL, subject TEXT, title TEXT, sender TEXT, name TEXT,
-        source TEXT, kind TEXT, tool TEXT, priority TEXT, before TEXT, after TEXT, text TEXT,
-        project TEXT, agent TEXT, run TEXT, person TEXT, origin TEXT, relayed INTEGER, stored REAL
-    )""",
+    "acts (key INTEGER UNIQUE, event INTEGER, stored REAL, checksum INTEGER, fields BLOB)",
     "pages (id INTEGER PRIMARY KEY, stored REAL, checksum INTEGER, numbers BLOB, subjects BLOB)",
     "labels (key INTEGER PRIMARY KEY, value TEXT NOT NULL)",
     "activity (quarter INTEGER PRIMARY KEY)",
-    "erased (rows BLOB NOT NULL, items BLOB NOT NULL)",
+    "erased (what TEXT, checksum INTEGER, keys BLOB)",
     "vectors (key INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL)",
     "counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL)",
 )
@@ -31,6 +28,22 @@ _TABLES = (
 
 class DamageError(Exception):
     """The file holds something that no release wrote."""
+
+
+def intact(expected: object, *blobs: Any) -> bytes:
+    """The first of a row's blobs, once they all match its checksum."""
+    try:
+        if checksum(*blobs) == expected:
+            return bytes(blobs[0])
+    except TypeError:
+        pass
+    raise DamageError("a row does not match its checksum")
+
+
+def check_structure(db: sqlite3.Connection) -> None:
+    """In a damaged table, a row can be read and yet not be found for deleting."""
+    if db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+        raise DamageError("its tables are out of order")
 
 
 def open_file(path: Path) -> sqlite3.Connection:
@@ -139,7 +152,7 @@ def _explained(error: Exception) -> str:
 
 def counter(db: sqlite3.Connection, name: str) -> int:
     row = db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
-    return int(row[0]) if row else 0
+    return row[0] if row and isinstance(row[0], int) else 0
 
 
 def set_counter(db: sqlite3.Connection, name: str, value: int) -> None:

@@ -39,4 +39,7 @@ def short_id(text: str) -> str:
 
 
 def checksum(*blobs: bytes) -> int:
-    return digest(" ".join(str(xxh3_64_intdigest(blob)) for blob in blobs))
+    value = 0
+    for blob in blobs:
+        value = xxh3_64_intdigest(blob, value)
+    return value - _SIGN

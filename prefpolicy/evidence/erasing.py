@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from prefpolicy.evidence import tables
-from prefpolicy.evidence.batch import WORDS
+from prefpolicy.evidence.acts import is_spoken
 from prefpolicy.evidence.clock import QUARTER_HOUR, seconds_of
 from prefpolicy.evidence.database import counter, set_counter
 from prefpolicy.evidence.labels import Who
-from prefpolicy.evidence.pages import add_page, labels_in, load_labels, pages
+from prefpolicy.evidence.pages import add_page, drop_labels, labels_in, load_labels, pages
 from prefpolicy.evidence.settle import settle
 from prefpolicy.evidence.sightings import ITEM, KEY, WHO
 from prefpolicy.evidence.states import senders_agree
@@ -45,17 +45,19 @@ def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> in
     _delete(db, {row.key for row in doomed})
     ids -= _item_ids(db)
     marks = {mark for row in doomed for mark in tables.marks(row.key, row.item, row.time)}
-    tables.add_erased(db, marks, ids)
+    tables.add_erased(db, "rows", marks)
+    tables.add_erased(db, "items", ids)
     return len(ids)
 
 
 def _by_item(db: sqlite3.Connection) -> Iterator[list[_Row]]:
     items = defaultdict(list)
-    acts = db.execute("SELECT key, item, time, stored, sender, name, type FROM acts")
-    for key, item, when, stored, sender, name, kind in acts.fetchall():
-        row = _Row(key, item, when, when or stored, Who(sender, name), True)
-        if item and (kind not in WORDS or not when):
-            items[item].append(row)
+    arrivals = dict(db.execute("SELECT key, CAST(stored AS REAL) FROM acts"))
+    for act in tables.load_acts(db):
+        age = act.time or arrivals.get(act.key) or 0
+        row = _Row(act.key, act.item, act.time, age, Who(act.sender, act.name), True)
+        if act.item and not (is_spoken(act) and act.time):
+            items[act.item].append(row)
         else:
             yield [row]
     whos = load_labels(db).whos
@@ -93,4 +95,4 @@ def _delete(db: sqlite3.Connection, keys: set[int]) -> None:
             db.execute("DELETE FROM pages WHERE id = ?", (page_id,))
             add_page(db, left, stored)
         unused.difference_update(labels_in(left))
-    db.executemany("DELETE FROM labels WHERE key = ?", zip(unused))
+    drop_labels(db, unused)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from prefpolicy.evidence.arrays import Array, run_starts
-from prefpolicy.evidence.database import DamageError
+from prefpolicy.evidence.database import DamageError, counter, intact, set_counter
 from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.digest import checksum, digest
 from prefpolicy.evidence.labels import Labels
@@ -18,19 +18,16 @@ from prefpolicy.evidence.tables import marks
 def pages(db: sqlite3.Connection) -> Iterator[tuple[int, float, Sightings]]:
     """Each page with its id and the time when it was stored."""
     for page_id, stored, expected, *blobs in db.execute("SELECT * FROM pages ORDER BY id"):
-        if not all(isinstance(blob, bytes) for blob in blobs) or checksum(*blobs) != expected:
-            raise DamageError("a page does not match its checksum")
-        yield (
-            page_id,
-            stored,
-            Sightings(np.frombuffer(blobs[0], "<i8").reshape(WIDTH, -1), blobs[1]),
-        )
+        numbers = np.frombuffer(intact(expected, *blobs), "<i8").reshape(WIDTH, -1)
+        yield page_id, stored, Sightings(numbers, blobs[1])
 
 
 def load_labels(db: sqlite3.Connection) -> Labels:
     texts, labels = dict(db.execute("SELECT key, value FROM labels")), Labels()
     if any(not isinstance(text, str) or digest(text) != key for key, text in texts.items()):
         raise DamageError("a label does not match its hash")
+    if len(texts) != counter(db, "labels"):
+        raise DamageError("labels are missing")
     labels.load(texts)
     return labels
 
@@ -60,7 +57,13 @@ def add_sightings(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) ->
         add_page(db, page, now)
         used.update(labels_in(page))
     labels = ((key, delivery.labels.text(key)) for key in sorted(used))
-    db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?)", labels)
+    added = db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?)", labels).rowcount
+    set_counter(db, "labels", counter(db, "labels") + added)
+
+
+def drop_labels(db: sqlite3.Connection, keys: set[int]) -> None:
+    db.executemany("DELETE FROM labels WHERE key = ?", zip(keys))
+    set_counter(db, "labels", counter(db, "labels") - len(keys))
 
 
 def _firsts(keys: Array) -> Array:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from prefpolicy.evidence import database, tables
 from prefpolicy.evidence.batch import collector_paused
-from prefpolicy.evidence.clock import QUARTER_HOUR, stamp
+from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item
@@ -66,13 +66,13 @@ class Store:
         with collector_paused():
             settled = self._settled()
             with self._transaction() as db:
-                quarters = db.execute("SELECT quarter FROM activity ORDER BY 1").fetchall()
+                quarters = tables.activity(db)
             corrected = [item for item in settled.acted if item.outcome not in UNCORRECTED]
             uncorrected = [item for item in settled.acted if item.outcome in UNCORRECTED]
             return Evidence(
                 _oldest_first(corrected),
                 _oldest_first(uncorrected + lookalikes.merged(settled)),
-                [stamp(quarter * QUARTER_HOUR) for (quarter,) in quarters],
+                list(map(stamp, quarters)),
             )
 
     def items(self, ids: Iterable[str]) -> list[Item]:
@@ -102,6 +102,7 @@ class Store:
             return 0
         self._latest = None
         with self._transaction(write=True) as db:
+            database.check_structure(db)
             count = erasing.erase(db, before, sender)
         with database.reporting(self._path):
             self._db.execute("VACUUM")

@@ -1,47 +1,55 @@
-"""Acts into the store's tables and out again. The caller holds the transaction."""
+"""Acts, activity and the marks of erasing, in their tables. The caller holds the transaction."""
 
+import json
 import sqlite3
 import struct
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from operator import itemgetter
-from typing import Literal
+from typing import Any, Literal
 
 from prefpolicy.evidence.acts import Act
 from prefpolicy.evidence.batch import CORRECTIONS
-from prefpolicy.evidence.database import counter, set_counter
+from prefpolicy.evidence.clock import QUARTER_HOUR
+from prefpolicy.evidence.database import counter, intact, set_counter
 from prefpolicy.evidence.delivery import Delivery
-from prefpolicy.evidence.digest import digest
+from prefpolicy.evidence.digest import checksum, digest
 
 #: Counters: the corrections stored since the last run, and the quarter hour erased up to.
 UNREPORTED, HORIZON = "unreported", "horizon"
 
 _KEY = struct.Struct("<q")
-_COLUMNS = ", ".join(Act._fields)
-_OFFERED = ", ".join(f"excluded.{name}" for name in Act._fields)
-# Of two copies of a row the same one stays, whichever came first.
-_RANK = "({0}project = '', -{0}time, -{0}turn, {0}origin, {0}item, {0}text, {0}thread, {0}run)"
-_ADD_ACT = f"""
-    INSERT INTO acts VALUES ({"?, " * len(Act._fields)} ?)
-    ON CONFLICT (key) DO UPDATE SET ({_COLUMNS}) = ({_OFFERED})
-    WHERE {_RANK.format("excluded.")} < {_RANK.format("")}
-"""
+_LAST_QUARTER = 281_000_000  # In the year 9984.
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 def load_acts(db: sqlite3.Connection) -> list[Act]:
-    return list(map(partial(tuple.__new__, Act), db.execute(f"SELECT {_COLUMNS} FROM acts")))
+    rows, acts = db.execute("SELECT checksum, fields FROM acts"), []
+    while some := rows.fetchmany(4096):
+        acts += _decoded(some)
+    return acts
+
+
+def _decoded(rows: Iterable[tuple[Any, Any]]) -> list[Act]:
+    text = b",".join([intact(expected, fields) for expected, fields in rows])
+    return list(map(partial(tuple.__new__, Act), json.loads(b"[%b]" % text)))
+
+
+def activity(db: sqlite3.Connection) -> list[int]:
+    """The start of each quarter of an hour in which a person did something."""
+    query = "SELECT quarter FROM activity WHERE quarter BETWEEN 1 AND ? ORDER BY 1"
+    return [quarter * QUARTER_HOUR for (quarter,) in db.execute(query, (_LAST_QUARTER,))]
 
 
 def erased(db: sqlite3.Connection, what: Literal["rows", "items"]) -> set[int]:
     """The hashes left by erasing."""
-    blobs = db.execute(f"SELECT {what} FROM erased")
-    return {key for (blob,) in blobs for (key,) in _KEY.iter_unpack(blob)}
+    rows = db.execute("SELECT checksum, keys FROM erased WHERE what = ?", (what,))
+    return {key for row in rows for (key,) in _KEY.iter_unpack(intact(*row))}
 
 
-def add_erased(db: sqlite3.Connection, rows: set[int], items: set[int]) -> None:
-    blobs = [b"".join(map(_KEY.pack, sorted(keys))) for keys in (rows, items)]
-    db.execute("INSERT INTO erased VALUES (?, ?)", blobs)
+def add_erased(db: sqlite3.Connection, what: Literal["rows", "items"], keys: set[int]) -> None:
+    blob = b"".join(map(_KEY.pack, sorted(keys)))
+    db.execute("INSERT INTO erased VALUES (?, ?, ?)", (what, checksum(blob), blob))
 
 
 def marks(key: int, item: int, when: float) -> tuple[int, ...]:
@@ -63,8 +71,25 @@ def add(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) -> int:
 
 
 def _add_acts(db: sqlite3.Connection, acts: Sequence[Act]) -> int:
-    new = {act.event for act in acts if act.type in CORRECTIONS}
-    new.difference_update(event for (event,) in db.execute("SELECT event FROM acts"))
-    now = (time.time(),)
-    db.executemany(_ADD_ACT, (act + now for act in sorted(acts, key=itemgetter(0))))
+    stored = dict(db.execute("SELECT key, event FROM acts"))
+    new = {act.event for act in acts if act.type in CORRECTIONS and act.key not in stored}
+    new.difference_update(stored.values())
+    best: dict[int, Act] = {}
+    for act in acts:
+        best[act.key] = min(act, best[act.key], key=_rank) if act.key in best else act
+    for key in best.keys() & stored.keys():
+        (old,) = _decoded(db.execute("SELECT checksum, fields FROM acts WHERE key = ?", (key,)))
+        if _rank(old) <= _rank(best[key]):
+            del best[key]
+    now, blobs = time.time(), ((act, _encode(act).encode()) for act in best.values())
+    db.executemany(
+        "INSERT INTO acts VALUES (?, ?, ?, ?, ?) ON CONFLICT (key) "
+        "DO UPDATE SET checksum = excluded.checksum, fields = excluded.fields",
+        ((act.key, act.event, now, checksum(blob), blob) for act, blob in blobs),
+    )
     return len(new)
+
+
+def _rank(act: Act) -> tuple[object, ...]:
+    """Of two copies of a row the same one stays, whichever came first."""
+    return not act.project, act.relayed, -act.time, -act.turn, act

@@ -16,7 +16,8 @@ _DELIMITERS = ",\t;|│"
 _SAMPLE_LINES = 500
 #: What database shells print around the rows: rules, a count and a timing.
 _DECORATION = re.compile(
-    r"[-+=|:\s─-╿]*|\(\d+ \w+( affected)?\)|\d+ rows?\b.{0,40}|(Run )?Time: .{0,80}|COPY \d+|\x1a"
+    r"[-+=|:\s─-╿]*|\(\d+ \w+( affected)?\)"
+    r"|\d+ rows?\b.{0,40}|(Run )?Time: .{0,80}|COPY \d+|```|\x1a"
 )
 
 

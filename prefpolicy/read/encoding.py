@@ -45,7 +45,7 @@ def _encoding(head: bytes, reading: Reading) -> str:
     even, odd = head[:200:2].count(0), head[1:200:2].count(0)
     if max(even, odd) > 4 * min(even, odd) + len(head[:200]) // 4:
         return "utf-16-be" if even > odd else "utf-16-le"
-    if b"\0" in head[:200]:
+    if head.count(0) > 8:
         raise reading.unknown(
             "this is neither text nor a format that prefpolicy reads. "
             "Export it as CSV, JSON, xlsx or Parquet."

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
-from email.errors import HeaderParseError
+from email.errors import MessageError
 from email.header import decode_header, make_header
 
 from prefpolicy.read.limits import MAX_LABEL
@@ -18,6 +18,7 @@ _NULLS = frozenset(
 ) | {"\\N", "NA", "NaN", "nan", "NaT", "undefined", "—", "–"}
 _NAME_AND_ADDRESS = re.compile(r"(.*?) ?[<\[](?:mailto:)? ?([^<>\s\[\]]+@[^<>\s\[\]]+) ?[>\]]")
 _ADDRESS_AND_NAME = re.compile(r"(?:mailto:)?([^<>\s()]+@[^<>\s()]+)(?: \((.*)\))?")
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _PLAIN = bytes(range(32, 127))
 _ID_AS_FLOAT = re.compile(r"\d+\.0")
 
@@ -29,7 +30,7 @@ def is_null(text: str) -> bool:
 def label(value: str) -> str:
     """`value` on one line. Any spelling of NULL is empty."""
     # A secret that the cut would split must be seen whole first.
-    text = one_line(_decoded(value[: 4 * MAX_LABEL]))
+    text = one_line(_COLOURS.sub("", _decoded(value[: 4 * MAX_LABEL])))
     return "" if text in _NULLS else redact(text)[:MAX_LABEL]
 
 
@@ -76,7 +77,7 @@ def identifiers(values: Sequence[str]) -> Sequence[str]:
 
 def _decoded(header: str) -> str:
     if "=?" in header:
-        with suppress(HeaderParseError, LookupError, ValueError):
+        with suppress(MessageError, LookupError, ValueError):
             return str(make_header(decode_header(header)))
     return header
 

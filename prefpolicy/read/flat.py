@@ -94,13 +94,11 @@ class _Table:
         said = reason if fields.is_null(text.strip()) else text
         said = "" if fields.is_null(said.strip()) else self._words[said]
         row_id = batch.id[row] if batch.id[row].isdigit() else redact(batch.id[row])
-        return Event(
-            *(sort.type, row_id, "", batch.item[row], thread, batch.subject[row]),
-            *self._labels.whos[batch.who[row]],
-            *(sort.source, sort.kind, sort.tool, change.priority or sort.priority),
-            *(change.before, change.after, said or change.text, sort.project, agent, run),
-            *(sort.person, f"{batch.prefix}{batch.place[row]}", False, title),
-        )
+        head = (sort.type, row_id, "", batch.item[row], thread, batch.subject[row])
+        what = (*self._labels.whos[batch.who[row]], sort.source, sort.kind, sort.tool)
+        done = (change.priority or sort.priority, change.before, change.after, said or change.text)
+        source = (sort.project, agent, run, sort.person, f"{batch.prefix}{batch.place[row]}")
+        return Event._make((*head, *what, *done, *source, False, title))
 
 
 def _safe_change(reading: Reading, key: tuple[str, str, str]) -> changes.Change:

@@ -1,6 +1,7 @@
 """An export's names for columns and values, turned into ours."""
 
 import re
+import unicodedata
 
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.event import EventType
@@ -44,7 +45,7 @@ _SEPARATORS = re.compile(r"[\W_]+")
 
 def plain(name: str) -> str:
     """The spelling that is equal whatever the case, spacing and punctuation."""
-    return _SEPARATORS.sub("", fold(name)) or name.strip()
+    return _SEPARATORS.sub("", fold(unicodedata.normalize("NFKC", name))) or name.strip()
 
 
 class Names:

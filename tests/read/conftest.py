@@ -1,0 +1,3 @@
+from tests.support.exports import feed
+
+__all__ = ["feed"]
