@@ -10,7 +10,7 @@ from prefpolicy.evidence import lookalikes
 from prefpolicy.evidence.item import count_units
 from prefpolicy.evidence.store import Store
 from tests.support.agents import prompt, refused, session
-from tests.support.exports import Feed, as_lines, row, without
+from tests.support.feed import Feed, as_lines, row, without
 
 NAMELESS = ("id", "ts", "item_id")
 

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from tests.support.exports import row, without
+from tests.support.feed import row, without
 
 ANN = {"sender": "Ann Private <ann@example.com>", "subject": "Diagnosis"}
 ROWS = [

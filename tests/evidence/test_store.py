@@ -12,7 +12,7 @@ import pytest
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.evidence.store import Store
-from tests.support.exports import Feed, row
+from tests.support.feed import Feed, row
 
 ROWS = [row(1), row(2), row(3, "completed", "ann@example.com")]
 DIES_BEFORE_COMMIT = """

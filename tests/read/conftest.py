@@ -1,3 +1,3 @@
-from tests.support.exports import feed
+from tests.support.feed import feed
 
 __all__ = ["feed"]

@@ -9,7 +9,7 @@ import pytest
 
 from prefpolicy.errors import InputError
 from prefpolicy.read import delimited, json_stream, limits
-from tests.support.exports import as_csv, as_lines, row
+from tests.support.feed import as_csv, as_lines, row
 
 HEADER = "event_type,sender,before_json,after_json\n"
 GOOD = 'ignored,"two\nlines",,\n'

@@ -9,7 +9,7 @@ from prefpolicy.evidence.item import count_units
 from prefpolicy.read.ingest import read_events
 from prefpolicy.read.options import ReadOptions
 from tests.support.agents import prompt, session, write_lines
-from tests.support.exports import as_csv, as_lines, row, without
+from tests.support.feed import as_csv, as_lines, row, without
 
 SECRET = "postgres://app:FAKEpw123@db.example.com/x"
 

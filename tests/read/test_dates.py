@@ -2,7 +2,7 @@ import pytest
 
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.batch import BATCH_ROWS
-from tests.support.exports import row
+from tests.support.feed import row
 
 MOMENT = "2026-08-17T14:05:00Z"
 

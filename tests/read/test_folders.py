@@ -6,7 +6,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.read.ingest import ingest
 from prefpolicy.read.options import ReadOptions
 from tests.support.agents import prompt, refused, session
-from tests.support.exports import as_csv, as_lines, row
+from tests.support.feed import as_csv, as_lines, row
 
 
 def test_a_folder_gives_its_exports_and_counts_the_rest(feed):

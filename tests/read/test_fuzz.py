@@ -11,7 +11,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.read import fields, json_stream
 from prefpolicy.text.secrets import redact, redact_lines
 from tests.support import agents
-from tests.support.exports import as_csv, as_lines, row
+from tests.support.feed import as_csv, as_lines, row
 from tests.support.hermes import Ledger
 
 RUNS = int(os.environ.get("FUZZ_RUNS", "40"))

@@ -15,7 +15,7 @@ from datetime import datetime
 import openpyxl
 import pytest
 
-from tests.support.exports import as_csv, as_lines, row
+from tests.support.feed import as_csv, as_lines, row
 
 FIELDS = {"source": "email", "before_json": '{"priority": "high"}', "after_json": ""}
 LOW = FIELDS | {"after_json": '{"manual_priority": "low"}'}

@@ -1,84 +1,72 @@
-"""Flat exports, and what the store makes of them."""
+"""Rows for small flat exports."""
 
-import csv
-import io
+import hashlib
 import json
 
-import pytest
-
-from prefpolicy.evidence.store import Store
-from prefpolicy.read.ingest import ingest
-from prefpolicy.read.options import ReadOptions
+from tests.support.repo import write_csv
 
 
-def row(number, event_type="ignored", sender="ci@example.com", **fields):
-    """A row about item `number`, dated that many days after 12 August 2026."""
-    return {
-        "id": number,
-        "ts": f"2026-08-{number % 18 + 12}T09:15:30Z",
-        "event_type": event_type,
-        "actor": "user",
-        "item_id": f"o{number}",
-        "subject": f"Build {number} passed",
-        "sender": sender,
-        **fields,
-    }
+def corrections(sender, count=3, *, to=None, start=1, month="2026-03", **columns):
+    """A person ignores `count` of a sender's messages or, with `to`, changes their priority."""
+    return [
+        {
+            "id": f"{sender}-{month}-{number}",
+            "ts": f"{month}-{number:02}T09:00:00Z",
+            "event_type": "priority_override" if to else "ignored",
+            "actor": "user",
+            "item_id": f"{sender}-{month}-{number}",
+            "sender": sender,
+            "subject": _unrelated_word(sender, month, number),
+            "after_json": json.dumps({"priority": to}) if to else "",
+            **columns,
+        }
+        for number in range(start, start + count)
+    ]
 
 
-def as_csv(rows, **dialect):
-    text = io.StringIO()
-    columns = list(dict.fromkeys(name for each in rows for name in each))
-    writer = csv.DictWriter(text, columns, **{"lineterminator": "\n"} | dialect)
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()
+def restored(rows):
+    """The person takes back these ignores."""
+    later = {"event_type": "restored"}
+    return [
+        row | later | {"id": f"{row['id']}-r", "ts": row["ts"].replace("T09", "T18")}
+        for row in rows
+    ]
 
 
-def as_lines(rows):
-    return "".join(json.dumps(each) + "\n" for each in rows)
+def _unrelated_word(*seed):
+    return "".join(chr(97 + byte % 26) for byte in hashlib.sha256(repr(seed).encode()).digest()[:9])
 
 
-def without(rows, *names):
-    return [{name: each[name] for name in each if name not in names} for each in rows]
+def run_on(repo, command, rows, *args, **options):
+    """The command's JSON, given an export of `rows` that lies outside the repository."""
+    export = write_csv(repo.path.parent / "export.csv", rows)
+    return repo.json(command, export, *args, **options)
 
 
-class Feed:
-    """Writes exports into a folder and reads them into one store."""
-
-    def __init__(self, folder, store):
-        self.folder, self.store, self.notices = folder, store, []
-
-    def write(self, content, name="export"):
-        """`content` is bytes, text, or rows to be written as CSV."""
-        content = as_csv(content) if isinstance(content, list) else content
-        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return self.folder / name
-
-    def paths(self, *paths, **options):
-        names = list(map(str, paths))
-        return ingest(self.store, names, ReadOptions(**options), notify=self.notices.append)
-
-    def __call__(self, content, **options):
-        return self.paths(self.write(content), **options)
-
-    def alone(self, content, **options):
-        """The items of this export in a store of its own, without their origins."""
-        with Store.scratch() as store:
-            other = Feed(self.folder, store)
-            other.notices = self.notices
-            other(content, **options)
-            return [item._replace(origin="") for item in store.timeline()]
-
-    @property
-    def corrected(self):
-        return self.store.evidence().corrected
-
-    @property
-    def outcomes(self):
-        return sorted(item.outcome for item in self.store.timeline())
+def propose(repo, rows, *args, **options):
+    """The candidates by status, each status a list."""
+    by_status = {}
+    for each in run_on(repo, "propose", rows, *args, **options)["candidates"]:
+        by_status.setdefault(each["status"], []).append(each)
+    return by_status
 
 
-@pytest.fixture
-def feed(tmp_path):
-    with Store.scratch() as store:
-        yield Feed(tmp_path, store)
+def propose_one(repo, sender="ci@example.com", **options):
+    """Open a proposal about `sender`, and return its id."""
+    found = propose(repo, corrections(sender, **options))["proposed"]
+    return next(each["id"] for each in found if each["match"] == {"sender": sender})
+
+
+def fill(repo, count, basis="observed", **fields):
+    """Commit `count` rules at once, old-00 being the oldest."""
+    for number in range(count):
+        lines = {
+            "date": f"2025-01-{number + 1:02}",
+            "text": f"File note {_unrelated_word(number)} under {_unrelated_word(-number - 1)}.",
+            "basis": basis,
+            **fields,
+        }
+        text = "".join(f"{name}: {value}\n" for name, value in lines.items())
+        repo.write(f"policy/rules/old-{number:02}.yaml", text)
+    repo.git("add", "policy")
+    repo.git("commit", "-q", "-m", "Add older rules")
