@@ -41,7 +41,7 @@ def _side(runs: Sequence[Run]) -> str:
     passed = passes(runs)
     votes = f" {sum(bool(run.passed) for run in runs)}/{len(runs)}" if len(runs) > 1 else ""
     typical = Counter(run.reply.action for run in runs if run.reply and run.passed == passed)
-    action = shorten(typical.most_common(1)[0][0], 20)
+    action = shorten(typical.most_common(1)[0][0].removeprefix("priority:"), 20)
     return f"{'pass' if passed else 'fail'}{votes}{f' ({action})' if action else ''}"
 
 
