@@ -10,7 +10,7 @@ from prefpolicy.apply.workspace import Workspace
 from prefpolicy.errors import PolicyError
 from prefpolicy.plan.drafts import as_drafted
 from prefpolicy.plan.proposal import PREFIX
-from prefpolicy.plan.pull_content import pull_content
+from prefpolicy.plan.pull.content import pull_content
 from prefpolicy.plan.run import Plan
 from prefpolicy.text.forge import inert
 from prefpolicy.text.safe import code_span, plural

@@ -13,10 +13,10 @@ from prefpolicy.apply.github.locate import Target, locate
 from prefpolicy.apply.journal import Journal
 from prefpolicy.apply.remote import Remote
 from prefpolicy.apply.workspace import Workspace
-from prefpolicy.plan import pull_stamp
 from prefpolicy.plan.drafts import Draft
 from prefpolicy.plan.proposal import PREFIX
-from prefpolicy.plan.pull import Content, PullRequest
+from prefpolicy.plan.pull import stamp
+from prefpolicy.plan.pull.request import Content, PullRequest
 from prefpolicy.policy.dismissal import Dismissal
 
 
@@ -51,13 +51,13 @@ class Pulls:
         """Open a pull request if there is none. Only that of a branch that is `ours` is updated."""
         pull = self.open().get(name)
         if pull is None:
-            first = pull_stamp.stamped(content, draft.change)
+            first = stamp.stamped(content, draft.change)
             pull = self._github.create(PREFIX + name, self._workspace.base_branch, *first)
         else:
-            said = Content(pull.title, pull_stamp.unmarked(pull.body))
+            said = Content(pull.title, stamp.unmarked(pull.body))
             if ours:
                 has_evidence = draft.candidate is not None
-                said = pull_stamp.revised(said, content, draft.change, has_evidence=has_evidence)
+                said = stamp.revised(said, content, draft.change, has_evidence=has_evidence)
             pull = self._github.update(pull, title=said.title, body=said.body)
         self._github.ensure_label(pull)
         self._latest[name] = pull
@@ -65,7 +65,7 @@ class Pulls:
     def close(self, name: str, comment: str) -> None:
         if pull := self.open().get(name):
             self._github.comment(pull, comment)
-            self._github.update(pull, title=pull.title, body=pull_stamp.marked_closed(pull.body))
+            self._github.update(pull, title=pull.title, body=stamp.marked_closed(pull.body))
             self._github.close(pull)
             del self._latest[name]
 
@@ -77,7 +77,7 @@ class Pulls:
             if (
                 pull
                 and (pull.state, pull.head) == ("closed", tip)
-                and pull_stamp.is_closed_by_us(pull.body)
+                and stamp.is_closed_by_us(pull.body)
                 and pull.branch not in workspace.branches_in_use()
                 and read_proposal(workspace, name, tip, workspace.base()).ours
             ):
@@ -89,7 +89,7 @@ class Pulls:
         for name, pull in self._latest.items():
             if pull.state != "closed" or only not in (None, name):
                 continue
-            if pull_stamp.is_closed_by_us(pull.body) or journal.is_settled(pull.number, pull.head):
+            if stamp.is_closed_by_us(pull.body) or journal.is_settled(pull.number, pull.head):
                 continue
             dismissal = None if name in journal.dismissed_files() else self._refusal(name, pull)
             if dismissal:

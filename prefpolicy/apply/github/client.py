@@ -9,7 +9,7 @@ from prefpolicy.apply.github.locate import Target
 from prefpolicy.apply.github.refusals import Refused, Unanswered
 from prefpolicy.apply.github.session import Session
 from prefpolicy.errors import PolicyError
-from prefpolicy.plan.pull import PullRequest, PullState
+from prefpolicy.plan.pull.request import PullRequest, PullState
 
 LABEL = "prefpolicy"
 _LABEL_LOOK = {"color": "5319e7", "description": "A change to the agent's preferences"}

@@ -8,7 +8,7 @@ from prefpolicy.cli.options import files_argument, json_option, reading_options
 
 if TYPE_CHECKING:
     from prefpolicy.plan.outcome import Outcome
-    from prefpolicy.plan.pull import Content
+    from prefpolicy.plan.pull.request import Content
     from prefpolicy.read.options import ReadOptions
 
 
@@ -50,7 +50,7 @@ def command(
     """
     from prefpolicy.apply.propose import Request, propose, rehearse
     from prefpolicy.cli.delivery import refresh_outputs
-    from prefpolicy.plan.pull_content import pull_content
+    from prefpolicy.plan.pull.content import pull_content
 
     workspace = app.workspace()
     sources = [app.source(name) for name in files]

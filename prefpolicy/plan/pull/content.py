@@ -4,8 +4,8 @@ from rapidfuzz import fuzz, utils
 
 from prefpolicy.formats.hermes import bullet
 from prefpolicy.plan.drafts import Draft
-from prefpolicy.plan.pull import Content
-from prefpolicy.plan.pull_text import change_body, pull_body, pull_title
+from prefpolicy.plan.pull.request import Content
+from prefpolicy.plan.pull.text import change_body, pull_body, pull_title
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.forge import inert

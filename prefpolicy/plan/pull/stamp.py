@@ -7,7 +7,7 @@ import hashlib
 import re
 
 from prefpolicy.plan.change import Change
-from prefpolicy.plan.pull import Content
+from prefpolicy.plan.pull.request import Content
 
 #: Digests of the change, the title and the body as we last wrote them. People's notes follow it.
 _STAMP = re.compile(r"^<!-- prefpolicy: (\w{8}) (\w{8}) (\w{8}) -->\r?$", re.MULTILINE)
