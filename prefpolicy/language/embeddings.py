@@ -9,9 +9,7 @@ from prefpolicy.language.bert import Array
 from prefpolicy.language.models import Model
 from prefpolicy.language.sentence import Sentence
 
-#: What a cosine counts between English and another language.
-ACROSS_LANGUAGES = 1.0
-#: What it counts between two texts that are not English, which all look a little alike to a model.
+#: What a cosine counts if neither text is English: to a model, all such look a little alike.
 BOTH_FOREIGN = 0.8
 
 
@@ -32,20 +30,16 @@ class Embedder:
         self._model, self._multilingual = model, multilingual
 
     def sentences(self, sentences: Sequence[Sentence]) -> Embeddings:
-        english = _vectors(self._model, sentences)
-        is_foreign = np.array([[not sentence.is_english] for sentence in sentences])
-        if not is_foreign.any():
-            return Embeddings(english, english.copy())
-        shared = _vectors(self._multilingual(), sentences)
-        english, foreign, translated = (
-            english * ~is_foreign,
-            shared * is_foreign,
-            shared * ~is_foreign,
-        )
-        met_by_foreign = BOTH_FOREIGN * foreign + ACROSS_LANGUAGES * translated
+        small = _vectors(self._model, sentences)
+        is_english = np.array([[sentence.is_english] for sentence in sentences])
+        if is_english.all():
+            return Embeddings(small, small.copy())
+        large = _vectors(self._multilingual(), sentences)
+        english, foreign = large * is_english, large * ~is_english
+        # Three blocks: English with English, foreign with any, and English with foreign.
         return Embeddings(
-            left=np.hstack([english, foreign, translated]),
-            right=np.hstack([english, met_by_foreign, ACROSS_LANGUAGES * foreign]),
+            left=np.hstack([small * is_english, foreign, english]),
+            right=np.hstack([small * is_english, BOTH_FOREIGN * foreign + english, foreign]),
         )
 
     def closeness(self, first: str, second: str, english: bool) -> float:

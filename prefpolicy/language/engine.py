@@ -101,7 +101,7 @@ class _Deferred:
     def _entailment(self, premise: str, hypothesis: str) -> float | None:
         if self._can_infer:
             try:
-                return self._entailment_model.infer(premise, hypothesis).entailment
+                return self._entailment_model.entailment(premise, hypothesis)
             except ModelUnavailable as problem:
                 self._fall_back("Reworded duplicates may show as merely similar", problem)
                 self._can_infer = False

@@ -29,10 +29,12 @@ def must_stay_apart(first: Sentence, second: Sentence, closeness: Closeness) -> 
 
 def share_more_than_a_topic(first: Sentence, second: Sentence, closeness: Closeness) -> bool:
     """Whether they share a telling word or two topics, or their other words are related."""
-    ours, theirs = first.words_not_in(second), second.words_not_in(first)
-    if not ours or not theirs or any(not (word.is_topic or word in ours) for word in first.words):
+    if any(not word.is_topic and second.mentions(word.term) for word in first.words):
         return True
     if _shared_phrases(first, second) > 1 and _shared_phrases(second, first) > 1:
+        return True
+    ours, theirs = first.words_not_in(second), second.words_not_in(first)
+    if not ours or not theirs:
         return True
     english = first.is_english and second.is_english
     return closeness(_telling(ours), _telling(theirs), english) >= RELATED

@@ -5,7 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from prefpolicy.language.settings import DEFAULT_ENTAILMENT_MODEL, DEFAULT_MULTILINGUAL_MODEL
+from prefpolicy.language.settings import (
+    DEFAULT_ENTAILMENT_MODEL,
+    DEFAULT_MODEL,
+    DEFAULT_MULTILINGUAL_MODEL,
+)
 from prefpolicy.text.safe import shorten
 
 SAFETENSORS = "model.safetensors"
@@ -14,6 +18,11 @@ WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx", SAFETEN
 COMPANIONS = ("config.json", "tokenizer.json")
 #: Seconds to wait for the hub's first answer.
 PATIENCE = 10
+_PURPOSES = {
+    DEFAULT_MODEL: " (24 MB) to compare sentences",
+    DEFAULT_MULTILINGUAL_MODEL: " (480 MB) for text that is not English",
+    DEFAULT_ENTAILMENT_MODEL: " (330 MB) to tell whether two close rules say the same",
+}
 
 
 class ModelUnavailable(Exception):
@@ -95,7 +104,7 @@ def _from_hub(name: str, notify: Callable[[str], None]) -> ModelFiles:
         published = {file.rfilename for file in listing}
         weights = next((file for file in _weights_of(name) if file in published), None)
         if weights:
-            notify(f"Downloading {name} from Hugging Face; this happens once.")
+            notify(f"Downloading {name}{_PURPOSES.get(name, '')}. This happens once.")
             for file in (*COMPANIONS, weights):
                 hf_hub_download(name, file)
     # Which errors the hub raises depends on the HTTP library that its version uses.

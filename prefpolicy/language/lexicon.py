@@ -25,17 +25,17 @@ FOREIGN = GERMAN | _words("""
 
 #: Little words of English.
 ENGLISH = _words("""
-    a about actually again all already also always an and another any anymore anyone anything
-    anyway anywhere are as at be because been being but by can could did do does doing done each else
-    etc even ever every everything everywhere ffs for forward from get gets getting go goes going
-    gonna had has have having he her here hers hey him his how i if in inside instead into is it its
-    just keep keeping kept kindly let like make makes making may me might mind mine must my need
-    needs nope now of off oh ok okay on once one ones only onto or our ours out over per please pls plz
+    a about actually again all already also always an and another any anymore anyone anything anyway
+    anywhere are as at be because been being but by can could did do does doing done each else etc
+    even ever every everything everywhere ffs for forward from get gets getting go goes going gonna
+    had has have having he her here hers hey him his how i if in inside instead into is it its just
+    keep keeping kept kindly let like make makes making may me might mind mine must my need needs
+    nope now of off oh ok okay on once one ones only onto or our ours out over per please pls plz
     prefer preferably preferred put putting rather really remember said shall she should so some
-    something still stuff such sure than thank thanks that the their them then there these
-    they thing things this those through throughout thx to told too ugh under up us use used uses
-    using very via want wanted wants was way we were what whatever when whenever where which who
-    why will with within would wrong yeah yes yet you your yours
+    something still stuff such sure than thank thanks that the their them then there these they
+    thing things this those through throughout thx to told too ugh under up us use used uses using
+    very via want wanted wants was way we were what whatever when whenever where which who why will
+    with within would wrong yeah yes yet you your yours
 """)
 #: Words that say nothing about what a correction is about.
 EMPTY = ENGLISH | FOREIGN

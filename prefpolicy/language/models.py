@@ -1,4 +1,4 @@
-"""The two neural models: one embeds a sentence, one judges whether a sentence implies another.
+"""The neural models, which embed a sentence or judge whether it implies another.
 
 Each text runs alone. Padding and quantization would otherwise make a result depend on its batch.
 """
@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer, Truncation
@@ -39,13 +38,6 @@ def _using(files: ModelFiles) -> Iterator[None]:
         ) from error
 
 
-class Inference(NamedTuple):
-    """How likely it is that a sentence implies another, and that it denies it."""
-
-    entailment: float
-    contradiction: float
-
-
 class _Network:
     def __init__(self, files: ModelFiles) -> None:
         config = json.loads((files.folder / "config.json").read_text(encoding="utf-8"))
@@ -63,13 +55,13 @@ class _Network:
         return vector / np.float32(np.linalg.norm(vector) or 1)
 
     def infer(self, pair: str) -> Array:
-        if not self._labels.keys() >= set(Inference._fields):
-            raise ValueError("it has no labels for entailment and contradiction")
+        if "entailment" not in self._labels:
+            raise ValueError("it has no label for entailment")
         premise, hypothesis = pair.split("\n")
         tokens = self._tokenizer.encode((premise, hypothesis))
         scores = self._run(tokens.ids, tokens.type_ids).ravel()
         odds = np.exp(scores - scores.max())
-        shares: Array = odds[[self._labels[name] for name in Inference._fields]] / odds.sum()
+        shares: Array = odds[[self._labels["entailment"]]] / odds.sum()
         return shares
 
 
@@ -93,9 +85,10 @@ class Model:
         """A row of length 1 for each text."""
         return self._answers([_clean(text) for text in texts], _Network.embed)
 
-    def infer(self, premise: str, hypothesis: str) -> Inference:
+    def entailment(self, premise: str, hypothesis: str) -> float:
+        """How likely it is that the first sentence implies the second."""
         pair = f"{_clean(premise)}\n{_clean(hypothesis)}"
-        return Inference(*self._answers([pair], _Network.infer)[0].tolist())
+        return float(self._answers([pair], _Network.infer)[0, 0])
 
     def _answers(self, texts: list[str], ask: Callable[[_Network, str], Array]) -> Array:
         missing = sorted({text for text in texts if text not in self._known})
@@ -103,7 +96,7 @@ class Model:
             self._known |= self._cache.get_vectors(self._key, missing)
             missing = [text for text in missing if text not in self._known]
         if len(missing) > CHUNK:
-            self._notify(f"Embedding {len(missing):,} new phrases; later runs reuse them.")
+            self._notify(f"Embedding {len(missing):,} new phrases with {self._files.name}.")
         for start in range(0, len(missing), CHUNK):
             self._compute(missing[start : start + CHUNK], ask)
         # Fresh answers are rounded as stored ones are, so that a rerun gives the same result.

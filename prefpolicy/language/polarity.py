@@ -14,8 +14,8 @@ def opposed(first: Sentence, second: Sentence) -> bool:
     return (
         any(_overruled(refusal, first, second) for refusal in first.refusals)
         or any(_overruled(refusal, second, first) for refusal in second.refusals)
-        or any(our.stance * their.stance > 0 for our, their in alternatives(first, second))
-        or any(our.stance * their.stance > 0 for our, their in undone(first, second))
+        or any(our.stance == their.stance for our, their in alternatives(first, second))
+        or any(our.stance == their.stance for our, their in undone(first, second))
         or _roles_differ(first, second)
         or _swapped(first, second)
     )
@@ -92,7 +92,7 @@ def _roles_differ(first: Sentence, second: Sentence) -> bool:
     for our, their in product(ours, theirs):
         if not (our.role and their.role and our.role[0] == their.role[0]):
             continue
-        if our.stance * their.stance <= 0:
+        if (our.stance == REFUSED) != (their.stance == REFUSED):
             continue
         if same_term(our.term, their.term):
             if our.role != their.role:

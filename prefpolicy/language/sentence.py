@@ -3,12 +3,21 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from prefpolicy.language import lexicon
 from prefpolicy.language.names import find_names
-from prefpolicy.language.words import BREAK, UNSPACED, is_english, same_term, split_words, term
+from prefpolicy.language.words import (
+    BREAK,
+    UNSPACED,
+    identity,
+    is_english,
+    same_term,
+    split_words,
+    term,
+)
 
 WANTED, UNCLEAR, REFUSED = 1, 0, -1
 #: A set of opposites, and one side of it.
@@ -27,7 +36,7 @@ _REPROACH = re.compile(
 )
 _DISLIKE = re.compile(
     r"\b(?:is|are) (?:(?:way|far|much|so|just|really|very) )?"
-    r"(?:too \w|(?:bad|wrong|annoying|useless|awful|terrible|ugly|distracting|evil|harmful|noise)\b)"
+    r"(?:too \w|(?:bad|wrong|annoying|useless|awful|terrible|ugly|distracting|harmful|noise)\b)"
     r"|^(?:way |far )?too (?:many|much) "
 )
 # Other reports of what went wrong do not say which of their words is to blame.
@@ -78,6 +87,7 @@ class Refusal(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Sentence:
     text: str
+    identity: str
     #: Every word, and the breaks between clauses.
     tokens: tuple[str, ...]
     #: The words that carry content, in order.
@@ -104,6 +114,7 @@ class Sentence:
         return [word for word in self.words if not other.mentions(word.term)]
 
 
+@lru_cache(maxsize=4096)
 def read_sentence(text: str) -> Sentence:
     tokens = split_words(text)
     clauses = [list(run) for is_break, run in groupby(tokens, key=BREAK.__eq__) if not is_break]
@@ -118,7 +129,9 @@ def read_sentence(text: str) -> Sentence:
         if refused := tuple(word.term for word in found if word.stance == REFUSED):
             refusals.append(Refusal(refused, next(filter(_LIMITS.__contains__, clause), "")))
     names = find_names(text, tokens)
-    return Sentence(text, tuple(tokens), tuple(words), tuple(refusals), names, is_english(text))
+    return Sentence(
+        text, identity(text), tuple(tokens), tuple(words), tuple(refusals), names, is_english(text)
+    )
 
 
 def _dismisses_the_rest(clause: list[str]) -> bool:

@@ -9,7 +9,6 @@ from prefpolicy.language import guards, lexicon
 from prefpolicy.language.meaning import Relation
 from prefpolicy.language.polarity import alternatives, opposed, undone
 from prefpolicy.language.sentence import REFUSED, WANTED, Sentence
-from prefpolicy.language.words import identity
 
 Kind = Literal["duplicate", "similar", "contradiction", "distinct"]
 #: How likely it is that the first text implies the second; None without a model to ask.
@@ -20,7 +19,7 @@ NEAR = 0.35
 #: A pair's likeness is its similarity, less this much of the distance between swapped words.
 SWAP_WEIGHT = 0.9
 #: The similarity and the likeness that together are worth a warning; or this similarity alone.
-SIMILAR, ALIKE, VERY_SIMILAR = 0.42, 0.15, 0.75
+SIMILAR, ALIKE, VERY_SIMILAR = 0.45, 0.15, 0.75
 #: The entailment model is asked only from this likeness on, so most runs never load it.
 WORTH_ASKING = 0.5
 #: A duplicate's likeness plus `ENTAILMENT_WEIGHT` times its weaker entailment reaches `SURE`.
@@ -43,7 +42,7 @@ class Evidence(NamedTuple):
 
 
 def judge(first: Sentence, second: Sentence, score: float, evidence: Evidence) -> Relation:
-    if identity(first.text) == identity(second.text):
+    if first.identity == second.identity:
         return Relation("duplicate", 1.0)
     score = round(min(1.0, max(0.0, score)), 4)
     return Relation("distinct" if score < NEAR else _kind(first, second, score, evidence), score)

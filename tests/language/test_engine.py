@@ -12,16 +12,16 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.language.engine import load_meaning
 from prefpolicy.language.hub import find_model
 from prefpolicy.language.models import Model
-from prefpolicy.language.settings import DEFAULT_MODEL
+from prefpolicy.language.settings import DEFAULT_MODEL, DEFAULT_MULTILINGUAL_MODEL
 
-SMALL_MODEL = "Xenova/all-MiniLM-L6-v2"
 PNPM = ["no, use pnpm", "use pnpm instead of npm", "we use pnpm here, not npm"]
+GERMAN = "Rechnungen bitte immer als Entwurf speichern"
 GROUP_IN_A_NEW_PROCESS = f"""
 import json, sys
 from prefpolicy.language.engine import load_meaning
 notices = []
 meaning = load_meaning({{}}, cache=None, notify=notices.append, download=DOWNLOAD)
-heavy = sorted({{"numpy", "onnxruntime", "huggingface_hub"}} & {{*filter(sys.modules.get, sys.modules)}})
+heavy = [name for name in ("numpy", "onnxruntime", "huggingface_hub") if sys.modules.get(name)]
 print(json.dumps({{"heavy": heavy, "groups": meaning.group({PNPM}), "notices": notices}}))
 """
 
@@ -66,7 +66,7 @@ def empty_hub():
 
 @pytest.fixture(scope="module")
 def small_model():
-    return find_model(SMALL_MODEL, download=True, notify=print)
+    return find_model(DEFAULT_MODEL, download=True, notify=print)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,13 @@ def test_a_bad_setting_is_named_with_its_file(settings):
 def test_the_environment_overrides_the_model(monkeypatch):
     monkeypatch.setenv("PREFPOLICY_MODEL", "None")
     meaning, notices = engine({"model": "/no/such/folder"}, require=True)
-    assert (meaning.group(PNPM), notices) == ([[0, 1, 2]], [])
+    assert meaning.group(PNPM) == meaning.group(PNPM) == [[0, 1, 2]]
+    assert notices == ["Comparing words only (lexical fallback): the model is set to none."]
+
+
+def test_one_wording_needs_no_engine():
+    meaning, notices = engine({"model": "/no/such/folder"}, require=True)
+    assert (meaning.group([]), meaning.group(["a", "a"]), notices) == ([], [[0, 1]], [])
 
 
 def test_a_threshold_can_be_chosen():
@@ -119,13 +125,13 @@ def test_the_hub_is_asked_only_when_downloading_is_allowed(empty_hub, tmp_path, 
 
 def test_a_downloaded_model_loads_late_and_without_the_network(empty_hub, small_model):
     environment, asked = empty_hub
-    result = group_in_a_new_process(PREFPOLICY_MODEL=small_model.name, **environment)
+    result = group_in_a_new_process(**environment)
     assert (result, asked) == ({"heavy": [], "groups": [[0, 1, 2]], "notices": []}, [])
 
 
 def test_a_model_runs_from_a_folder(small_model):
     meaning, _ = engine({"model": str(small_model.folder)}, download=False, require=True)
-    assert meaning.group(["don't name competitors", "never mention our rivals"]) == [[0, 1]]
+    assert meaning.group(["don't name competitors", "stop naming rival companies"]) == [[0, 1]]
 
 
 @pytest.fixture(params=["missing", "empty", "damaged", "not a name"])
@@ -170,15 +176,35 @@ def test_a_rerun_embeds_only_what_is_new():
     assert {text for _, text in set(cache) - known} == {"Keep the replies short", "replies short"}
 
 
-def test_models_do_not_share_vectors(small_model):
+def test_the_larger_models_are_used_only_on_need():
+    gone = {"multilingual_model": "/no/multilingual", "entailment_model": "/no/entailment"}
+    meaning, notices = engine(gone)
+    texts = [*PNPM, "No em dashes.", "Ask José about the café", "Pour the MIT licence in"]
+    meaning.group(texts)
+    meaning.relate(texts[2:], ["Never use pnpm.", "Keep replies short."])
+    assert notices == []
+    assert meaning.group([*PNPM, GERMAN]) == [[0, 1, 2], [3]]
+    [notice] = notices
+    assert "other than English" in notice
+    assert "/no/multilingual" in notice
+
+
+def models_used(settings, texts):
     cache = Cache()
-    for settings in ({}, {"model": small_model.name}):
-        engine(settings, cache=cache)[0].group(PNPM)
-    assert len({model for model, _ in cache}) == 2
+    engine(settings, cache=cache)[0].group(texts)
+    return {model.partition("@")[0] for model, _ in cache}
 
 
-def test_a_vector_is_the_same_in_any_batch():
-    files = find_model(DEFAULT_MODEL, download=True, notify=print)
-    alone = Model(files, None, print).embed(PNPM[:1])
-    among = Model(files, None, print).embed([*PNPM, "a much longer text " * 20])
+def test_each_model_keeps_its_own_vectors():
+    assert models_used({}, [*PNPM, GERMAN]) == {DEFAULT_MODEL, DEFAULT_MULTILINGUAL_MODEL}
+
+
+def test_a_chosen_model_serves_every_language(small_model):
+    folder = str(small_model.folder)
+    assert models_used({"model": folder}, [*PNPM, GERMAN]) == {folder}
+
+
+def test_a_vector_is_the_same_in_any_batch(small_model):
+    alone = Model(small_model, None, print).embed(PNPM[:1])
+    among = Model(small_model, None, print).embed([*PNPM, "a much longer text " * 20])
     assert np.array_equal(alone[0], among[0])

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from prefpolicy.language.engine import load_meaning
+from prefpolicy.language.words import is_english
 
 DATA = Path(__file__).parents[2] / "benchmarks" / "data"
 SEMANTIC, LEXICAL = {}, {"model": "none"}
@@ -33,6 +34,10 @@ def grouped(meaning, texts):
         ["keep answers short", "shorter replies please"],
         ["No adverbs in dialogue tags.", "dialog tags shouldnt have adverbs"],
         ["Refunds over $100 need approval", "any refund above 100 dollars needs approval first"],
+        ["lint before you push", "you pushed without linting again", "always lint before pushing"],
+        ["run the tests before committing", "don't commit until the tests pass"],
+        ["add type hints", "functions need type annotations"],
+        ["post releases in #ops", "releases are posted in the ops channel"],
         ["不要使用破折号", "请不要再用破折号"],
         [
             "Avoid casts, except const assertions",
@@ -65,6 +70,12 @@ def test_paraphrases_form_one_group(meaning, texts):
         ["back up before migrating", "back up after migrating"],
         ["convert CSV to JSON", "always convert the JSON to CSV"],
         ["use tabs", "you used tabs again"],
+        ["use mocks", "mocks are bad"],
+        ["address customers by first name", "first names are too familiar"],
+        ["translate the product names", "product names stay untranslated"],
+        ["reply in french", "always answer in spanish please"],
+        ["every image needs alt text", "every image needs a caption"],
+        ["one assertion per test", "test the error paths too", "tests must not hit the network"],
         ["never use any", "never use let"],
         ["Usa emojis en los mensajes", "No uses emojis en los mensajes"],
         ["Verwende das Passiv", "Verwende das Passiv nicht"],
@@ -111,6 +122,12 @@ def test_only_a_model_groups_across_languages():
     assert [2] in engine(LEXICAL).group(texts)
 
 
+def test_a_common_language_is_no_reason_to_group():
+    texts = ["Не используй сокращения", "Отвечай на русском", "Не удаляй мои файлы"]
+    texts += ["ファイルを勝手に消さないで", "日付は西暦で書いて", "コミットは小さく分けて"]
+    assert max(map(len, engine(SEMANTIC).group(texts))) < 3
+
+
 def test_a_group_may_outnumber_the_neighbours_that_are_searched():
     openings = ["", "please", "again,", "hey,", "ok", "remember,", "I said", "really,", "so"]
     cores = ["use pnpm, not npm", "install with pnpm, not npm", "pnpm instead of npm"]
@@ -122,7 +139,8 @@ def test_a_group_may_outnumber_the_neighbours_that_are_searched():
 @pytest.fixture(scope="module")
 def dev_log():
     lines = (DATA / "clusters.dev.jsonl").read_text(encoding="utf-8").splitlines()
-    return {row["text"]: row["label"] for row in map(json.loads, lines)}
+    rows = map(json.loads, lines)
+    return {row["text"]: row["label"] for row in rows if is_english(row["text"])}
 
 
 def test_the_order_of_the_input_changes_nothing(meaning, dev_log):

@@ -1,0 +1,79 @@
+"""The real models, as `scan`, `propose` and `check` use them."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support.repo import write_csv
+
+pytestmark = pytest.mark.usefixtures("models")
+COMPETITORS = [
+    "Never mention competitors",
+    "don't name rival products",
+    "stop bringing up our competition",
+]
+
+
+def export(folder, texts):
+    rows = [
+        {"id": text, "event_type": "correction", "actor": "user", "text": text} for text in texts
+    ]
+    return write_csv(folder / "audit.csv", rows)
+
+
+def outcomes(repo, command, texts):
+    found = repo.json(command, export(repo.path.parent, texts))["candidates"]
+    return sorted((each["status"], each["count"]) for each in found)
+
+
+def test_only_a_model_groups_paraphrases_that_share_no_word(repo, monkeypatch):
+    assert outcomes(repo, "scan", COMPETITORS) == [("ready", 3)]
+    monkeypatch.setenv("PREFPOLICY_MODEL", "none")
+    result = repo.run("scan", export(repo.path.parent, COMPETITORS))
+    assert result.stderr.count("lexical fallback") == 1
+    assert "ready" not in result.stdout
+
+
+def test_rewordings_of_an_active_rule_leave_its_exception_alone(repo):
+    repo.commit_rule("casts", "Avoid casts, except const assertions")
+    texts = ["no casts", "don't use type casts", "stop casting values"]
+    assert outcomes(repo, "propose", texts) == [("known", 3)]
+    assert repo.proposals() == []
+
+
+def test_two_for_and_one_against_are_no_group_of_three(repo):
+    texts = ["squash commits", "please squash your commits", "don't squash commits"]
+    assert outcomes(repo, "scan", texts) == [("watching", 1), ("watching", 2)]
+
+
+def test_the_store_gains_only_the_vectors_of_new_texts(repo):
+    def vectors_after(texts):
+        repo.run("propose", export(repo.path.parent, texts))
+        [store] = (repo.path / ".git" / "prefpolicy").glob("*.sqlite*")
+        with closing(sqlite3.connect(store)) as database:
+            return dict(database.execute("SELECT key, rowid FROM vectors"))
+
+    first = vectors_after(COMPETITORS[:2])
+    assert first
+    assert vectors_after(COMPETITORS[:2]) == first
+    assert vectors_after([*COMPETITORS[:2], "Indent with tabs"]).items() > first.items()
+
+
+@pytest.mark.parametrize(
+    ("text", "problems"),
+    [
+        ("A manager must approve refunds above $100.", [("duplicate", "error")]),
+        ("Refund over $100 without manager approval.", [("contradiction", "warning")]),
+        ("Refunds over $500 need manager approval.", [("contradiction", "warning")]),
+        ("Refunds over $100 need manager approval, except for gifts.", [("similar", "warning")]),
+        ("New features need a design review.", []),
+    ],
+)
+def test_a_semantic_check_blocks_only_what_is_surely_said_already(repo, text, problems):
+    repo.commit_rule("refunds", "Refunds over $100 need manager approval.")
+    repo.commit_rule("new", text, "2026-02-01")
+    blocked = ("duplicate", "error") in problems
+    found = repo.json("check", "--semantic", code=int(blocked))["problems"]
+    assert [(each["code"], each["level"]) for each in found] == problems
+    assert all("refunds" in each["message"] for each in found)
