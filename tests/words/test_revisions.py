@@ -33,11 +33,11 @@ def swapped(old, new, drafts=DRAFTS[:3], **fields):
 @pytest.mark.parametrize(
     ("old", "new", "text"),
     [
-        ("suddenly", "", 'Do not write "suddenly" — the user cuts it from drafts.'),
-        ("needless to say", "", 'Do not write "needless to say" — the user cuts it from drafts.'),
+        ("suddenly", "", 'Do not use the word "suddenly".'),
+        ("needless to say", "", 'Do not use the phrase "needless to say".'),
         ("thereafter", "later", 'Write "later" instead of "thereafter".'),
         ("Github", "GitHub", 'Write "GitHub" instead of "Github".'),
-        ("—", "", "Do not use em dashes — the user edits them out."),
+        ("—", "", "Do not use em dashes."),
     ],
 )
 def test_what_is_always_cut_or_replaced_is_one_rule(scan, old, new, text):
@@ -73,11 +73,26 @@ def test_a_total_rewrite_says_nothing_of_a_word(scan):
 def test_a_stock_sentence_is_found_even_where_it_was_most_of_the_draft(scan):
     rest = ("Invoice attached.", "Call me.", "It shipped.")
     [found] = scan(revised((f"I hope this email finds you well. {each}", each) for each in rest))
-    assert found["text"].startswith('Do not write "I hope this email finds you well"')
+    assert found["text"] == 'Do not use the phrase "I hope this email finds you well".'
 
 
-def test_changed_numbers_are_facts_and_not_style(scan):
-    assert scan(swapped("40", "45")) == []
+def test_changed_numbers_and_names_are_facts_and_not_style(scan):
+    days = zip(DRAFTS[3:], ("Tuesday", "Friday", "Sunday"), strict=True)
+    moved = revised((draft.format("Monday"), draft.format(day)) for draft, day in days)
+    assert scan(swapped("40", "45") + moved) == []
+
+
+def test_a_replacement_is_seen_beside_another_change(scan):
+    rows = swapped("color", "colour", DRAFTS[:2]) + swapped(
+        "gray color", "grey colour", DRAFTS[2:3]
+    )
+    assert summary(scan(rows)) == [("ready", 3, 'Write "colour" instead of "color".')]
+
+
+@pytest.mark.parametrize(("stated", "status"), [("Never", "known"), ("Always", "held")])
+def test_a_word_that_a_person_has_ruled_on_is_not_proposed(repo, propose, stated, status):
+    repo.commit_rule("mine", f"{stated} use the word 'suddenly'")
+    assert [each["status"] for each in propose(swapped("suddenly", ""))] == [status]
 
 
 @pytest.mark.parametrize(("order", "word"), [(1, "shorter"), (-1, "longer")])
@@ -106,4 +121,4 @@ def test_among_many_edits_what_went_by_chance_is_no_habit(scan):
         kept = [word for word in words if word != "suddenly" and chance.random() > 0.2]
         pairs.append((" ".join(words), " ".join(kept)))
     ready = [each["text"] for each in scan(revised(pairs)) if each["status"] == "ready"]
-    assert [text.split(" — ")[0] for text in ready if '"' in text] == ['Do not write "suddenly"']
+    assert [text for text in ready if '"' in text] == ['Do not use the word "suddenly".']

@@ -32,7 +32,7 @@ class Removal(NamedTuple):
 
     phrase: Phrase
     start: int
-    #: What was written in its place, if the change was this phrase alone.
+    #: What was written in its place, if that can be told.
     replacement: str
 
     @property
@@ -103,10 +103,7 @@ class Revision:
             for clause in clauses:
                 # Of several clauses, those that end in a stop were cut and the last was reworded.
                 reworded = swapped and clause is clauses[-1]
-                replacement = ""
-                if reworded:
-                    replacement = self.after.spelling(written[0].start, written[0].stop)
-                yield from self._phrases(clause, replacement)
+                yield from self._phrases(clause, written[0] if reworded else range(0))
             for index in old:
                 if self.before.tokens[index] in MARKS:
                     yield Removal((self.before.tokens[index],), index, "")
@@ -122,7 +119,7 @@ class Revision:
             old, new = block.a + block.size, block.b + block.size
         return found
 
-    def _phrases(self, clause: range, replacement: str) -> Iterator[Removal]:
+    def _phrases(self, clause: range, written: range) -> Iterator[Removal]:
         """The parts of a removed clause that could be the reason for removing it.
 
         A word that went with a whole sentence was not singled out; a long phrase may have been.
@@ -133,4 +130,8 @@ class Revision:
             starts = range(clause.start, clause.stop - size + 1)
             for start in starts if len(clause) <= 2 * MAX_PHRASE else starts[:1]:
                 phrase = tuple(self.before.tokens[start : start + size])
-                yield Removal(phrase, start, replacement if size == len(clause) else "")
+                new = written if size == len(clause) else range(0)
+                if len(written) == len(clause):  # Word for word, as in "favourite colour".
+                    new = written[start - clause.start :][:size]
+                replacement = self.after.spelling(new.start, new.stop) if new else ""
+                yield Removal(phrase, start, replacement)

@@ -9,7 +9,7 @@ from prefpolicy.evidence.item import count_units
 from prefpolicy.language.chat.substance import FUNCTION_WORDS
 from prefpolicy.mine.candidate import Candidate, scope_of
 from prefpolicy.mine.revisions.chance import Chance
-from prefpolicy.mine.revisions.diff import MARKS, Phrase, Removal, Revision, Text
+from prefpolicy.mine.revisions.diff import MARKS, Phrase, Removal, Revision, Text, is_word
 from prefpolicy.mine.tally import Exceptions, tally
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.text.safe import shorten
@@ -88,10 +88,21 @@ def _unclaimed(places: Places, claimed: dict[Revision, set[int]]) -> Places:
 
 
 def _is_telling(phrase: Phrase, places: Places) -> bool:
-    """Numbers are facts, not style. Small words matter only if swapped for one thing."""
+    """Numbers are facts, not style. Small words and names matter only if swapped for one thing."""
     if any(token[0].isdigit() for token in phrase) or _ARTICLES.issuperset(phrase):
         return False
-    return not FUNCTION_WORDS.issuperset(phrase) or bool(_usual_replacement(places))
+    doubtful = FUNCTION_WORDS.issuperset(phrase) or _is_corrected_name(places)
+    return not doubtful or bool(_usual_replacement(places))
+
+
+def _is_corrected_name(places: Places) -> bool:
+    """Whether a word with a capital in mid-sentence, such as a day, gave way to other such."""
+    found = [(revision.before, each) for revision, removals in places.items() for each in removals]
+    inner = any(each.start and is_word(text.tokens[each.start - 1]) for text, each in found)
+    return inner and all(
+        text.spelling(each.start, each.start + 1)[0].isupper() and each.replacement[:1].isupper()
+        for text, each in found
+    )
 
 
 def _usual_replacement(places: Places) -> str:
@@ -126,7 +137,7 @@ def _rule(phrase: Phrase, places: Places) -> Rule:
 
 def _text(phrase: Phrase, places: Places) -> str:
     if phrase[0] in MARKS:
-        return f"Do not use {MARKS[phrase[0]]} — the user edits them out."
+        return f"Do not use {MARKS[phrase[0]]}."
     old = max(
         revision.before.spelling(removals[0].start, removals[0].positions.stop)
         for revision, removals in places.items()
@@ -136,6 +147,5 @@ def _text(phrase: Phrase, places: Places) -> str:
         old, new = f"{old} {link}", f"{new} {link}".strip()
     if new:
         return f'Write "{shorten(new, 100)}" instead of "{shorten(old, 150)}".'
-    replaced = sum(bool(removals[0].replacement) for removals in places.values())
-    habit = "replaces it in" if 2 * replaced > len(places) else "cuts it from"
-    return f'Do not write "{shorten(old, 200)}" — the user {habit} drafts.'
+    # Worded as a person would state it, so that their own rule is recognised as the same.
+    return f'Do not use the {"word" if len(phrase) == 1 else "phrase"} "{shorten(old, 200)}".'
