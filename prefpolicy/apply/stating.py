@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from prefpolicy.apply.branches import commit_proposal
 from prefpolicy.apply.clock import today
@@ -18,6 +19,12 @@ from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
 
 
+class Stated(NamedTuple):
+    drafts: list[Draft]
+    #: The new commits on the base, oldest first.
+    commits: list[str]
+
+
 def state_rules(
     workspace: Workspace,
     rules: Sequence[Rule],
@@ -25,7 +32,7 @@ def state_rules(
     reason: str = "",
     replacing: Collection[str] = (),
     for_review: bool = False,
-) -> list[Draft]:
+) -> Stated:
     """One commit for each that the policy lacks. All are made, or none."""
     with workspace.lock():
         state = current_state(workspace)
@@ -41,9 +48,8 @@ def state_rules(
                 drafts.append(draft)
         if for_review:
             open_for_review(workspace, state, drafts)
-        else:
-            commit_to_base(workspace, [draft.change for draft in drafts])
-        return drafts
+            return Stated(drafts, [])
+        return Stated(drafts, commit_to_base(workspace, [draft.change for draft in drafts]))
 
 
 def open_for_review(workspace: Workspace, state: State, drafts: Sequence[Draft]) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from prefpolicy.cli import output
+from prefpolicy.cli.delivery import refresh_outputs
 from prefpolicy.cli.options import Command, project_option
 
 if TYPE_CHECKING:
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 
 def report_commit(workspace: "Workspace", made: "Committed | None") -> None:
     """Print what the commit did to each entry, and deliver the result."""
-    from prefpolicy.cli.delivery import refresh_outputs
-
     if made is None:
         output.echo(f"That is on {workspace.base_branch} already. Nothing was committed.")
         refresh_outputs(workspace)
@@ -29,7 +28,11 @@ def report_commit(workspace: "Workspace", made: "Committed | None") -> None:
         )
         rule = after.by_id.get(name) or made.before.by_id.get(name)
         output.echo(f"{verb} {name}" + (f"\n  {rule.sentence}" if rule else ""))
-    short = made.commit[:10]
+    _report_landing(workspace, [made.commit])
+
+
+def _report_landing(workspace: "Workspace", commits: Sequence[str]) -> None:
+    short = " ".join(commit[:10] for commit in commits)
     output.echo(f"Committed to {workspace.base_branch} as {short}. To undo: git revert {short}")
     refresh_outputs(workspace)
 
@@ -74,13 +77,12 @@ def state_and_report(
 ) -> None:
     """At a terminal, a contradiction between two stated entries is put to the person."""
     from prefpolicy.apply.stating import state_rules
-    from prefpolicy.cli.delivery import refresh_outputs
     from prefpolicy.plan.change import describe_removal
     from prefpolicy.plan.proposal import PREFIX
     from prefpolicy.plan.stated import Contradiction
 
     try:
-        drafts = state_rules(
+        drafts, commits = state_rules(
             workspace, rules, reason=reason, replacing=replacing, for_review=for_review
         )
     except Contradiction as conflict:
@@ -96,17 +98,11 @@ def state_and_report(
             output.echo("Nothing was changed.")
         return
     for draft in drafts:
-        place = (
-            f"Proposed on {PREFIX}{draft.id}"
-            if for_review
-            else f"Committed {draft.rule and draft.rule.id}"
-        )
-        lines = [
-            place,
-            draft.rule.sentence if draft.rule else "",
-            *map(describe_removal, draft.removes),
-        ]
-        output.echo("\n  ".join(lines))
+        assert draft.rule
+        verb = "Added" if draft.id == draft.rule.id else "Changed"
+        place = f"Proposed on {PREFIX}{draft.id}" if for_review else f"{verb} {draft.rule.id}"
+        removals = map(describe_removal, draft.removes)
+        output.echo("\n  ".join([place, draft.rule.sentence, *removals]))
     if not drafts:
         output.echo("The policy says that already. Nothing was changed.")
     elif for_review:
@@ -114,4 +110,4 @@ def state_and_report(
             "`prefpolicy review` decides here; `prefpolicy propose --pr` opens a pull request."
         )
     else:
-        refresh_outputs(workspace)
+        _report_landing(workspace, commits)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from ruamel.yaml import YAML
+
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.plan.change import addition, rewrite
 from prefpolicy.plan.drafts import Draft
@@ -13,6 +15,7 @@ from prefpolicy.policy import yamlio
 from prefpolicy.policy.conflict import clash, same_scope, topics_of
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.precedence import by_weight
 from prefpolicy.policy.rule import Rule, Scalar, Value, is_list_key, make_id, show_value
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
 
@@ -59,17 +62,23 @@ def typed_value(words: Sequence[str]) -> Value:
         except yamlio.YamlError:
             return words[0]
         if all(isinstance(each, str | int | float) for each in items):
-            return list(items)
+            nodes = YAML(typ="safe").compose(words[0]).value
+            return [node.value if node.style else _scalar(node.value) for node in nodes]
     return _scalar(words[0])
 
 
 def _scalar(word: str) -> Scalar:
-    try:
-        value = json.loads(word, parse_constant=lambda _: None)
-    except (ValueError, RecursionError):
-        return word
-    exact = isinstance(value, int | float) and json.dumps(value) == word
-    return value if exact or isinstance(value, str) else word
+    if re.fullmatch(r'"[^"]*"', word):
+        return word[1:-1]
+    return word.lower() == "true" if word.lower() in ("true", "false") else exact_scalar(word)
+
+
+def exact_scalar(text: str) -> Scalar:
+    """The number or boolean that is shown as `text`, else the text: `1.10` and `007` stay."""
+    if not re.fullmatch(r"true|false|-?(0|[1-9]\d{0,14})(\.\d+)?", text, re.ASCII):
+        return text
+    value: Scalar = json.loads(text)
+    return value if show_value(value) == text else text
 
 
 def checked(rule_id: str, source: str) -> Rule:
@@ -91,6 +100,11 @@ def statement_of(
     """None if the policy has it. A learned entry gives way; a stated one needs `replacing`."""
     checked(rule.id, dump_rule(rule))
     if old := _earlier_version(rule, policy):
+        if others := [name for name in replacing if name != old.id]:
+            raise InputError(
+                f"{old.key} has a value, and a new one replaces only that. Leave out --replace, "
+                f"and run `prefpolicy forget {others[0]}`."
+            )
         return _new_version(rule, old, policy, reason)
     replaces = list(replacing)
     for other in policy.rules:
@@ -98,7 +112,10 @@ def statement_of(
         if found == "duplicate" and rule.is_setting:
             return None
         if found == "duplicate":
-            raise PolicyError(f'This is a duplicate of {other.id}, which says "{other.sentence}".')
+            raise PolicyError(
+                f'This is a duplicate of {other.id}, which says "{other.sentence}". Nothing was '
+                f"changed. To put the new one in its place, add --replace {other.id}"
+            )
         if found and not other.learned:
             raise Contradiction(rule, other)
         if found:
@@ -128,7 +145,7 @@ def making_room(
 def _earlier_version(rule: Rule, policy: Policy) -> Rule | None:
     if rule.key is None or rule.is_list_item:
         return None
-    same_key = (other for other in policy.rules if fold(other.key or "") == fold(rule.key))
+    same_key = by_weight([one for one in policy.rules if fold(one.key or "") == fold(rule.key)])
     return next(
         (o for o in same_key if same_scope(o, rule) and topics_of(o) == topics_of(rule)), None
     )

@@ -95,6 +95,13 @@ def test_the_profile_keeps_types_and_names_topics():
     assert yamlio.load(render(rules, "yaml", topic="drafting").text)["writing"]["tense"] == "past"
 
 
+@pytest.mark.parametrize("text", ["", "tone:\n  mine: 1\n"])
+def test_the_profiles_text_is_text_to_a_yaml_1_1_reader(text):
+    values = ["no", "On", "12:30", "2026-01-02", "1_000"]
+    written = rewrite("yaml", text, [setting("tone.off", values)])
+    assert yamlio.load(f"%YAML 1.1\n---\n{written}")["tone"]["off"] == values
+
+
 def test_the_profile_changes_only_the_lines_of_its_own_keys():
     text = """\
 # Mine

@@ -82,6 +82,18 @@ def test_a_setting_changes_only_by_precedence(repo):
         assert [rule["value"] for rule in rules(repo)] == [stays]
 
 
+def test_opposite_rules_are_settled_by_precedence(repo):
+    learned = "- [2026-08-01] Never squash commits.\n- [2026-09-01] Squash commits.\n"
+    for text, stays in [
+        (learned, "Squash commits."),
+        ("- Do not squash commits.\n", "Do not squash commits."),
+        ("- [2026-10-01] Squash commits.\n", "Do not squash commits."),
+    ]:
+        repo.run("import", "-", stdin=text)
+        shown = repo.json("show")
+        assert ([rule["text"] for rule in shown["rules"]], shown["overridden"]) == ([stays], [])
+
+
 def test_a_duplicate_in_other_spelling_is_skipped(repo):
     repo.commit_rule("brief", "Be brief.")
     result = repo.json("import", "-", stdin="* be BRIEF\n* Use tabs.\n* Use tabs!\n")
@@ -116,7 +128,11 @@ def test_a_dry_run_writes_nothing(repo):
     ("text", "code", "advice"),
     [
         ("".join(f"- Keep habit {n}.\n" for n in range(22)), 1, "Take 2 out of the file"),
-        ("- Squash commits.\n- Do not squash commits.\n", 1, "[contradiction]"),
+        (
+            "- Squash commits.\n- Do not squash commits.\n",
+            1,
+            'in.md:2: "Do not squash commits." contra',
+        ),
         (HERMES + "- [01/02/2026] Be brief.\n", 2, "in.md:6: the date '01/02/2026' must be"),
         (HERMES + "- [2026-02-30] Be brief.\n", 2, "not a real day"),
         (HERMES + "- [2999-01-01] Be brief.\n", 2, "in the future"),

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from tests.support.exports import fill, run_on
@@ -55,7 +57,7 @@ def test_a_stated_proposal_waits_for_review_through_later_runs(repo):
         (["4000-5000"], "4000-5000"),
         (["2000"], 2000),
         (["0.5"], 0.5),
-        (["false"], False),
+        (["False"], False),
         (['"true"'], "true"),
         (["1.10"], "1.10"),
         (["007"], "007"),
@@ -63,7 +65,7 @@ def test_a_stated_proposal_waits_for_review_through_later_runs(repo):
         (["null"], "null"),
         (["2026-01-01"], "2026-01-01"),
         (["a: b # c"], "a: b # c"),
-        (["[noir, 3]"], ["noir", 3]),
+        (["[noir, 3, 1.10, '4']"], ["noir", 3, "1.10", "4"]),
         (["noir", "space opera"], ["noir", "space opera"]),
     ],
 )
@@ -74,7 +76,9 @@ def test_values_keep_their_types(repo, typed, value):
 
 def test_a_key_has_versions_and_can_be_forgotten(repo):
     repo.run("set", "writing.tense", "past")
-    repo.run("set", "writing.tense", "present", "--reason", "New book")
+    told = repo.run("set", "writing.tense", "present", "--reason", "New book").stdout
+    assert told.startswith("Changed writing-tense")
+    assert f"git revert {repo.git('rev-parse', 'HEAD')[:10]}" in told
     assert "already" in repo.run("set", "writing.tense", "present").stdout
     history = repo.json("history", "writing.tense")["history"]
     assert [(each["value"], each["reason"]) for each in history] == [
@@ -110,6 +114,15 @@ def test_a_learned_entry_never_displaces_a_stated_one(repo):
     fields = {"key": "writing.tense", "value": "present", "basis": "observed", "scope": "novel"}
     repo.commit_rule("learned", "Seen in edits.", **fields)
     assert values(repo, "--project", "novel") == {"writing.tense": "past"}
+    repo.commit_rule(
+        "newer", "Seen in edits.", **fields | {"scope": "global", "date": date.today()}
+    )
+    assert (
+        "forget learned"
+        in repo.run("set", "writing.tense", "x", "--replace", "learned", code=2).stderr
+    )
+    repo.run("set", "writing.tense", "future")
+    assert values(repo) == {"writing.tense": "future"}
 
 
 def test_a_statement_replaces_a_learned_opposite_and_evicts_at_the_cap(repo):

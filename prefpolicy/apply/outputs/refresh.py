@@ -20,7 +20,7 @@ from prefpolicy.apply.outputs.record import Output, Record, Written
 from prefpolicy.errors import PolicyError
 from prefpolicy.formats.edits import has_own_edits, starting_point
 from prefpolicy.formats.layout import Entry, LayoutError, identities
-from prefpolicy.formats.render import layout_of, render, shown
+from prefpolicy.formats.render import KEYED_FORMATS, layout_of, render, shown
 from prefpolicy.policy.rule import Rule
 
 State = Literal["current", "written", "stale", "missing", "edited", "failed"]
@@ -85,12 +85,7 @@ class Refresh:
         versions = known.versions if known and known.output.format == output.format else []
         before = starting_point(part, versions) if part else None
         if part and has_own_edits(part, before, shown(rules, output.format, output.topic)):
-            command = f"prefpolicy import {shlex.quote(str(output.path))}"
-            detail = (
-                f"it has changes that the policy lacks. `{command}` takes them in; to discard "
-                "them, delete the whole section and run `prefpolicy sync`"
-            )
-            return Synced(output, "edited", detail, cut)
+            return Synced(output, "edited", _ways_out(output), cut)
 
         text = _rewritten(saved.text, output, before or (), wanted)
         if self.check:
@@ -112,6 +107,15 @@ class Refresh:
         except OSError:
             self.record.written[path].versions.pop()
             raise
+
+
+def _ways_out(output: Output) -> str:
+    # Deleting one of our keys is an edit too, and these formats have no section to delete.
+    discard = "move the file away" if output.format in KEYED_FORMATS else "delete the whole section"
+    return (
+        f"it has changes that the policy lacks. `prefpolicy import {shlex.quote(str(output.path))}`"
+        f" takes them in; to discard them, {discard} and run `prefpolicy sync`"
+    )
 
 
 def _rewritten(text: str, output: Output, before: Sequence[Entry], wanted: list[Entry]) -> str:

@@ -11,9 +11,10 @@ from prefpolicy.errors import InputError
 from prefpolicy.formats.inert import unescape
 from prefpolicy.formats.keyed import RULE_KEY, RULES
 from prefpolicy.formats.layout import Entry, split_setting, split_topics
+from prefpolicy.plan.stated import exact_scalar
 from prefpolicy.policy.fields import FIELDS, FieldError
 from prefpolicy.policy.match import fold
-from prefpolicy.policy.rule import GLOBAL, Rule, Value, is_list_key, make_id, show_value
+from prefpolicy.policy.rule import GLOBAL, Rule, Value, is_list_key, make_id
 from prefpolicy.policy.rulefile import dump_rule, edit_rule, parse_rule
 from prefpolicy.text.safe import one_line, printable, shorten
 from prefpolicy.text.secrets import redact
@@ -129,14 +130,9 @@ class Reader:
         old = self.settings.get(key)
         if isinstance(old, str) or is_list_key(key):
             return text
-        return list(map(_scalar, text.split(", "))) if isinstance(old, list) else _scalar(text)
-
-
-def _scalar(text: str) -> str | int | float | bool:
-    if not re.fullmatch(r"true|false|-?(0|[1-9]\d{0,14})(\.\d+)?", text, re.ASCII):
-        return text
-    value: int | float | bool = json.loads(text)
-    return value if show_value(value) == text else text
+        if isinstance(old, list):
+            return list(map(exact_scalar, text.split(", ")))
+        return exact_scalar(text)
 
 
 def _tidy(value: Any) -> Any:

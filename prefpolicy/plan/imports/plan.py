@@ -10,7 +10,7 @@ from prefpolicy.formats.bundle import Bundle
 from prefpolicy.formats.edits import edits_between
 from prefpolicy.formats.layout import Entry
 from prefpolicy.formats.render import entry_of
-from prefpolicy.plan.change import Change, addition, commit_message, removal, rewrite
+from prefpolicy.plan.change import Change, Removal, addition, commit_message, removal, rewrite
 from prefpolicy.plan.imports.config import merge_config
 from prefpolicy.plan.imports.edits import changed_fields, pair_up
 from prefpolicy.plan.imports.entries import Incoming, Reader, UnusableValueError, from_source
@@ -18,7 +18,7 @@ from prefpolicy.plan.imports.result import ImportResult, Skipped
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.precedence import cap_of, pool_of
+from prefpolicy.policy.precedence import by_weight, cap_of, pool_of
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
 from prefpolicy.text.safe import plural, shorten
@@ -89,7 +89,11 @@ class ImportPlan:
         changes = [*self._edits, *reversed(self._additions)]
         sources = {name: text for change in changes for name, text in change.sources.items()}
         if errors := errors_from(self._start, sources):
-            lines = "\n".join(f"  [{error.code}] {error.message}" for error in errors)
+            words = {self._policy.path(rule.id): rule.sentence for rule in self._policy.rules}
+            lines = "\n".join(
+                f'  [{error.code}] "{words.get(error.path, error.path)}": {error.message}'
+                for error in errors
+            )
             raise PolicyError(f"Nothing was imported from {self._name}:\n{lines}")
         return changes
 
@@ -113,6 +117,8 @@ class ImportPlan:
                 self._skip(rule, f"the policy has it, as {twin.id}")
             elif old := self._earlier_value(rule):
                 self._supersede(old, incoming)
+            elif rival := self._clashing(rule, "contradiction"):
+                self._contest(rival, incoming)
             else:
                 self._add(incoming)
 
@@ -138,14 +144,28 @@ class ImportPlan:
 
     def _supersede(self, old: Rule, incoming: Incoming) -> None:
         """Precedence decides between two versions, and the file wins a tie."""
-        if (
-            incoming.dated
-            and incoming.rule.date < old.date
-            and incoming.rule.learned >= old.learned
-        ):
-            self._skip(incoming.rule, f"the policy's {old.id} is newer")
+        rule = incoming.rule
+        if incoming.dated and rule.date < old.date and rule.learned == old.learned:
+            self._skip(rule, f"the policy's {old.id} is newer")
         else:
             self._revise(old, incoming, "yaml", None)
+
+    def _contest(self, rival: Rule, incoming: Incoming) -> None:
+        """Precedence decides between two opposites, unless a person stated both."""
+        rule, is_new = incoming.rule, rival.id not in self._start.sources
+        if not rule.learned and not rival.learned:
+            where = "in the same file" if is_new else f"the policy's {rival.id}"
+            raise PolicyError(
+                f'Nothing was imported: {incoming.place}: "{rule.sentence}" contradicts '
+                f'"{rival.sentence}" ({where}). Take one of them out.'
+            )
+        wins = by_weight([rival, rule])[0] is rule
+        if is_new and (wins or incoming.whole):  # An export comes back as it was.
+            self._add(incoming)
+        elif wins:
+            self._add(incoming, [Removal(rival, "replaces")])
+        else:
+            self._skip(rule, f'it gives way to {rival.id}, which says "{rival.sentence}"')
 
     def _revise(self, old: Rule, incoming: Incoming, format: str, topic: str | None) -> None:
         rule = incoming.rule
@@ -170,14 +190,16 @@ class ImportPlan:
         self._record(rewrite(verb, rule, source, self._reason))
         self.result.changed.append(rule)
 
-    def _add(self, incoming: Incoming) -> None:
+    def _add(self, incoming: Incoming, removes: Sequence[Removal] = ()) -> None:
         rule, source = incoming.rule, incoming.source
         while rule.id.casefold() in map(str.casefold, self._policy.sources):
             rule = replace(rule, id=make_id(rule.sentence, rule.id))
             source = incoming.source if incoming.whole else dump_rule(rule)
-        self._additions.append(addition(rule, source, reason=self._reason))
-        self._policy = self._policy.with_sources({rule.id: source})
+        change = addition(rule, source, removes, self._reason)
+        self._additions.append(change)
+        self._policy = self._policy.with_sources(change.sources)
         self.result.added.append(rule)
+        self.result.removed += [gone.rule for gone in removes]
 
     def _record(self, change: Change) -> None:
         self._edits.append(change)
