@@ -52,6 +52,15 @@ def advance(workspace: Workspace, branch: str, commit: str) -> None:
         ) from None
 
 
+def advance_base(workspace: Workspace, commit: str) -> None:
+    """`commit` follows `workspace.base()`, which the local branch may not have reached."""
+    branch = workspace.base_branch
+    behind = workspace.git.resolve(f"refs/heads/{branch}") not in (None, workspace.base())
+    advance(workspace, branch, commit)
+    if behind:
+        workspace.notify(f"`{branch}` was behind {workspace.config.remote}'s, and has caught up.")
+
+
 def _content(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
@@ -82,5 +91,5 @@ def commit_to_base(workspace: Workspace, changes: Sequence[Change]) -> list[str]
         tip = workspace.git.commit([tip], files_of(workspace, change), change.message)
         commits.append(tip)
     if commits:
-        advance(workspace, workspace.base_branch, tip)
+        advance_base(workspace, tip)
     return commits

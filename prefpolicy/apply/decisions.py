@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from prefpolicy.apply.clock import now, today
-from prefpolicy.apply.commits import advance, commit_to_base, require_valid
+from prefpolicy.apply.commits import advance_base, commit_to_base, require_valid
+from prefpolicy.apply.journal import JOURNAL
 from prefpolicy.apply.remote import Remote
 from prefpolicy.apply.state import State, read_state
 from prefpolicy.apply.workspace import Workspace
@@ -51,7 +52,7 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
         if proposal.ours and proposal.fork == state.base and change == proposal.change:
             # The very commit, so that a forge sees its pull request merged once this is pushed.
             require_valid(state.policy, change)
-            advance(workspace, workspace.base_branch, commit := proposal.tip)
+            advance_base(workspace, commit := proposal.tip)
         else:
             [commit] = commit_to_base(workspace, [change])
         _delete_local(workspace, state, proposal)
@@ -82,6 +83,11 @@ def dismiss(workspace: Workspace, given: str, reason: str, *, push: bool = True)
             _delete_local(workspace, state, branch.open)
         if push and (state.journal.fetched or (branch and branch.fetched)):
             _tell_remote(workspace, name if branch and branch.fetched else None)
+        elif push and workspace.git.resolve(workspace.tracking(workspace.base_branch)):
+            workspace.notify(
+                "Other clones will not know of this until you run "
+                f"`git push {workspace.config.remote} {JOURNAL}`."
+            )
         return dismissal
 
 
@@ -143,7 +149,6 @@ def _not_open(given: str, state: State) -> InputError:
 
 
 def _unproposed(workspace: Workspace, state: State, given: str) -> Rule:
-
     from prefpolicy.apply.surveying import stored_candidates
 
     if not find_id(given, state.policy.sources):

@@ -8,7 +8,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Collection, Iterable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from prefpolicy.errors import PolicyError
@@ -26,7 +26,8 @@ class GitError(PolicyError):
 
     def __init__(self, command: str, complaint: bytes, output: bytes) -> None:
         self.output = output.decode("utf-8", "replace")
-        self.detail = redact((complaint.decode("utf-8", "replace") or self.output).strip())
+        said = complaint.decode("utf-8", "replace") or self.output
+        self.detail = redact(said.strip().expandtabs(2))
         super().__init__(f"git {command} failed: {self.detail}")
 
 
@@ -36,6 +37,12 @@ class Touch(NamedTuple):
     path: str
     old: str
     new: str
+
+
+def leave_inherited_repository() -> None:
+    """Forget the repository that git names to its hooks, so as to work in another."""
+    for name in ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+        os.environ.pop(name, None)
 
 
 def _decode(output: bytes) -> str:
@@ -219,7 +226,16 @@ class Git:
         """Create, move or delete a branch, provided that it is still at `old`."""
         ref = f"refs/heads/{branch}"
         change = [ref, new, old or ""] if new else ["-d", ref, old or ""]
-        self.call("update-ref", "-m", "prefpolicy", *change, finish=True)
+        try:
+            self.call("update-ref", "-m", "prefpolicy", *change, finish=True)
+        except GitError:
+            for above in PurePosixPath(branch).parents[:-1]:
+                if self.resolve(f"refs/heads/{above}"):
+                    raise PolicyError(
+                        f"git cannot make `{branch}` while there is a branch `{above}`. "
+                        f"Rename that one: git branch -m {above} NEW-NAME"
+                    ) from None
+            raise
 
     def fast_forward(self, commit: str) -> None:
         """Move the checked-out branch. Git keeps unrelated edits, and refuses to overwrite any."""

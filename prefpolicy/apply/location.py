@@ -1,6 +1,7 @@
 """Find the repository and the policy folder within it."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -13,6 +14,7 @@ POLICY_FOLDER = "policy"
 BASE_SETTING = "prefpolicy.base"
 PYTHON_SETTING = "prefpolicy.python"
 _CONFIG_PATH = f"{POLICY_FOLDER}/{CONFIG_FILE}"
+_FORMAT = re.compile(rb"""\bformat["']?\s*:\s*["']?\d""")
 
 
 class NoPolicyError(InputError):
@@ -47,7 +49,7 @@ def find_repository(folder: Path) -> Repository | None:
 
 def is_our_config(content: bytes | None) -> bool:
     """Other tools have a `policy/config.yaml` too."""
-    return bool(content and b"format" in content.replace(b"\0", b""))
+    return bool(content and _FORMAT.search(content.replace(b"\0", b"")))
 
 
 def find_in_checkout(repository: Repository) -> tuple[str, bytes] | None:

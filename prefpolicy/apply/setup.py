@@ -52,6 +52,9 @@ def set_up(
         files |= _workflows(workspace, source)
     if files:
         _commit(workspace, files)
+    if not found:
+        _mention_unusual_base(workspace)
+        _mention_tracked_list(workspace)
     git.call("config", "--local", location.BASE_SETTING, workspace.base_branch)
     git.call("config", "--local", location.PYTHON_SETTING, Path(sys.executable).as_posix())
     # A branch that is older than the policy has no .gitignore for it.
@@ -92,6 +95,25 @@ def _new_policy(repository: Repository) -> tuple[str, bytes]:
     default = git.text("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD", ok=(0, 1))
     base = default.removeprefix("refs/remotes/origin/") or _branch(git)
     return folder, new_config(base).encode()
+
+
+def _mention_unusual_base(workspace: Workspace) -> None:
+    git, base = workspace.git, workspace.base_branch
+    usual = [name for name in ("main", "master") if git.resolve(f"refs/heads/{name}")]
+    if usual and base not in usual and base == git.current_branch():
+        workspace.notify(
+            f"Rules take effect on `{base}`. If you will merge it into `{usual[0]}`, "
+            f"put `base: {usual[0]}` in {workspace.config_path} then."
+        )
+
+
+def _mention_tracked_list(workspace: Workspace) -> None:
+    path = f"{workspace.folder}/{PREFERENCES_FILE}"
+    if workspace.git.blobs([f":0:{path}"]):
+        workspace.notify(
+            f"{path} is rendered from the rules from now on, and committing it makes reverts "
+            f"conflict. Once its entries are imported, run `git rm --cached` on it."
+        )
 
 
 def _branch(git: Git) -> str:

@@ -1,7 +1,9 @@
 """Everything that has been decided or is waiting, read from git alone."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 from prefpolicy.apply.arrivals import arrivals
 from prefpolicy.apply.branches import Branch, read_branches
@@ -9,6 +11,7 @@ from prefpolicy.apply.journal import Journal
 from prefpolicy.apply.remote import Remote
 from prefpolicy.apply.workspace import Workspace
 from prefpolicy.mine.candidate import Precedent
+from prefpolicy.plan.drafts import Draft, as_proposed
 from prefpolicy.plan.proposal import Proposal
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.policy import Policy
@@ -23,8 +26,24 @@ class State:
     #: The proposals that wait for a decision.
     proposals: Mapping[str, Proposal]
     dismissals: Mapping[str, Dismissal]
-    #: One for each id that has ever been active, proposed or dismissed.
-    precedents: list[Precedent]
+    #: Every standing that any rule has, weakest first.
+    standings: list[Precedent]
+
+    @cached_property
+    def precedents(self) -> list[Precedent]:
+        """One for each id that has ever been active, proposed or dismissed."""
+        return list({each.rule.id: each for each in self.standings}.values())
+
+    def after(self, withdrawn: Collection[str], opened: Mapping[str, Draft]) -> Self:
+        """The state that the next run would read, if this one made these changes."""
+        kept = {name: each for name, each in self.proposals.items() if name not in withdrawn}
+        new = {name: as_proposed(draft, self.policy) for name, draft in opened.items()}
+        standings = [
+            each
+            for each in self.standings
+            if each.status != "proposed" or each.rule.id not in withdrawn
+        ]
+        return replace(self, proposals=kept | new, standings=[*standings, *_proposed(new)])
 
 
 def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
@@ -48,15 +67,16 @@ def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
             if each.rule
         ),
         *(_active(workspace, local, workspace.policy(local)) if local != base else ()),
-        *(
-            Precedent(each.added, "proposed", untouched=each.ours)
-            for each in proposals.values()
-            if each.added
-        ),
+        *_proposed(proposals),
         *_active(workspace, base, policy),
     ]
-    precedents = list({each.rule.id: each for each in weakest_first}.values())
-    return State(base, policy, journal, branches, proposals, dismissals, precedents)
+    return State(base, policy, journal, branches, proposals, dismissals, weakest_first)
+
+
+def _proposed(proposals: Mapping[str, Proposal]) -> Iterator[Precedent]:
+    for each in proposals.values():
+        if each.added:
+            yield Precedent(each.added, "proposed", untouched=each.ours)
 
 
 def _active(workspace: Workspace, base: str, policy: Policy) -> Iterator[Precedent]:

@@ -1,6 +1,6 @@
 """Put the evidence beside the repository's state, and hand both to the planner."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from prefpolicy.apply.clock import today
 from prefpolicy.apply.gather import Gathered, Progress, gather
@@ -10,10 +10,12 @@ from prefpolicy.evidence.item import UNCORRECTED, Evidence
 from prefpolicy.evidence.store import Store
 from prefpolicy.measure.retire import contradicted_rules
 from prefpolicy.mine.candidate import Candidate
+from prefpolicy.plan.drafts import Draft
 from prefpolicy.plan.outcome import Outcome
 from prefpolicy.plan.precedents import cited_by
 from prefpolicy.plan.proposal import PREFIX
-from prefpolicy.plan.run import Plan, Situation, plan_run
+from prefpolicy.plan.rounds import plan_in_rounds
+from prefpolicy.plan.run import Plan, Situation
 from prefpolicy.plan.survey import survey
 from prefpolicy.policy.rule import Rule
 from prefpolicy.read.options import ReadOptions
@@ -36,7 +38,6 @@ def plan_for(
     workspace: Workspace, state: State, found: Gathered, *, broad: bool, limit: int, push: bool
 ) -> Plan:
     store, evidence = found.store, found.store.evidence()
-    candidates = candidates_for(workspace, state, found, evidence, broad=broad)
     in_use = workspace.branches_in_use()
     busy = {name for name in state.branches if PREFIX + name in in_use}
     remote_only = {name for name, each in state.branches.items() if not each.local and not push}
@@ -45,21 +46,26 @@ def plan_for(
         for name, each in state.branches.items()
         if any(one and not one.disposable for one in (each.local, each.fetched))
     }
-    situation = Situation(
-        policy=state.policy,
-        proposals=state.proposals,
-        candidates=candidates,
-        contradicted=contradicted_rules(
-            evidence, state.precedents, candidates, found.meaning, timeline=store.timeline
-        ),
-        dismissed=state.dismissals,
-        pinned=busy | remote_only,
-        occupied=busy | with_work,
-        informed=lambda rule: _is_informed(store, rule),
-        limit=limit,
-        today=today(),
-    )
-    return plan_run(situation)
+
+    def situation(withdrawn: Collection[str], opened: Mapping[str, Draft]) -> Situation:
+        then = state.after(withdrawn, opened)
+        candidates = candidates_for(workspace, then, found, evidence, broad=broad)
+        return Situation(
+            policy=then.policy,
+            proposals=then.proposals,
+            candidates=candidates,
+            contradicted=contradicted_rules(
+                evidence, then.precedents, candidates, found.meaning, timeline=store.timeline
+            ),
+            dismissed=then.dismissals,
+            pinned={*busy, *remote_only, *opened},
+            occupied=busy | with_work,
+            informed=lambda rule: _is_informed(store, rule),
+            limit=limit,
+            today=today(),
+        )
+
+    return plan_in_rounds(situation)
 
 
 def _is_informed(store: Store, rule: Rule) -> bool:

@@ -1,8 +1,10 @@
 """One entry as a few labelled lines, for `show ID` and `review`."""
 
 import json
+import shutil
+import sys
 from collections.abc import Sequence
-from textwrap import indent
+from textwrap import indent, wrap
 from typing import TYPE_CHECKING, Any
 
 from prefpolicy.cli.output import echo
@@ -15,7 +17,9 @@ Fact = tuple[str, str]
 
 
 def print_card(heading: str, sentence: str, facts: Sequence[Fact]) -> None:
-    echo(f"{heading}\n  {sentence}\n")
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    lines = wrap(sentence, width - 2, break_long_words=False, break_on_hyphens=False)
+    echo("\n  ".join([heading, *lines]) + "\n")
     for label, text in facts:
         if text:
             echo(f"  {label:10}{indent(text, ' ' * 12).lstrip()}")

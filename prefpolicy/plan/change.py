@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from prefpolicy.policy.rule import GLOBAL, Rule, Support
 from prefpolicy.text.forge import inert
 from prefpolicy.text.safe import one_line, plural, shorten
+from prefpolicy.text.secrets import redact
 
 
 class Removal(NamedTuple):
@@ -47,7 +48,7 @@ def commit_message(verb: str, what: str, *paragraphs: str, trailers: Sequence[st
     """A message in which users' text cannot pose as a trailer or act on a forge."""
     subject = inert(shorten(f"{verb}: {what}", 72))
     body = [
-        fill(inert(one_line(text)), 72, break_long_words=False, break_on_hyphens=False)
+        fill(inert(one_line(redact(text))), 72, break_long_words=False, break_on_hyphens=False)
         for text in paragraphs
         if text
     ]

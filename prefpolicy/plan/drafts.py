@@ -37,6 +37,12 @@ def as_drafted(proposal: Proposal) -> Draft:
     return Draft(proposal.id, proposal.change, proposal.rule, proposal.removes)
 
 
+def as_proposed(draft: Draft, policy: Policy) -> Proposal:
+    """A proposal that has no commit yet."""
+    before = {name: text for name, text in policy.sources.items() if name in draft.change.sources}
+    return Proposal(id=draft.id, tip="", fork="", change=draft.change, before=before, ours=True)
+
+
 def with_evidence(candidate: Candidate, day: datetime.date) -> Rule:
     """The candidate's rule as its file will have it."""
     days = [datetime.date.fromisoformat(item.ts[:10]) for item in candidate.support if item.ts]

@@ -43,7 +43,8 @@ class Precedents:
         near = [each for each in self._all if each is own or _reaches(each, rule)]
         cited = {item.id for item in candidate.support}
         for each in near:
-            if each is own or _says(each.rule, rule) or _same_rejections(each.rule, rule, cited):
+            other = each.rule
+            if each is own or _says(other, candidate) or _same_rejections(other, rule, cited):
                 return each
         return self._in_other_words(rule, near)
 
@@ -88,8 +89,10 @@ def _reaches(precedent: Precedent, rule: Rule) -> bool:
     return in_scope and (not other.topics or bool(topics_of(rule) & topics_of(other)))
 
 
-def _says(other: Rule, rule: Rule) -> bool:
-    if _names_its_subject(other, rule) and re.search(_CUES[str(rule.action)], fold(other.text)):
+def _says(other: Rule, candidate: Candidate) -> bool:
+    rule = candidate.rule
+    named = _names_its_subject(other, rule) or _names_its_sender_otherwise(other, candidate)
+    if named and re.search(_CUES[str(rule.action)], fold(other.text)):
         return True
     return compare(rule, other) == "duplicate"
 
@@ -103,6 +106,18 @@ def _names_its_subject(other: Rule, rule: Rule) -> bool:
     return bool(
         name and re.search(rf"{edge}{re.escape(fold(name))}(?![\w-]|\.\w)", fold(other.text))
     )
+
+
+def _names_its_sender_otherwise(other: Rule, candidate: Candidate) -> bool:
+    """Whether `other` says "from" and the sender's display name or domain, as Hermes does."""
+    sender = candidate.rule.match.sender
+    if other.match or not sender or candidate.rule.action not in _CUES:
+        return False
+    names = {sender.rpartition("@")[2], *(item.name for item in candidate.support if item.name)}
+    either = "|".join(re.escape(fold(name)) for name in names)
+    # A clause must end there: "from Dana Wu" and "from Dana about lunch" are not about all of Dana.
+    pattern = rf"""\bfrom (?:anyone at )?["'`“@]?(?:{either})["'`”]?(?:[,;:.]?$|[,;:.] | [—–-] )"""
+    return bool(re.search(pattern, fold(other.text)))
 
 
 def _same_rejections(other: Rule, rule: Rule, ids: set[str]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from prefpolicy.check.rules import errors_from
-from prefpolicy.mine.candidate import THRESHOLD, Candidate, Status
+from prefpolicy.mine.candidate import Candidate
 from prefpolicy.plan.change import Removal, addition, removal
 from prefpolicy.plan.drafts import Draft, as_drafted, carried_over, with_evidence
 from prefpolicy.plan.precedents import cited_by
@@ -48,6 +48,7 @@ class Plan:
 
 
 def plan_run(situation: Situation) -> Plan:
+    """One round. If it withdraws anything, only that part of it stands."""
     return _Planner(situation).plan()
 
 
@@ -86,8 +87,7 @@ class _Planner:
         return self.result
 
     def _is_full(self) -> bool:
-        waiting = {*self.given.proposals, *self.result.drafts} - set(self.result.withdrawn)
-        return len(waiting) >= self.given.limit
+        return len({*self.given.proposals, *self.result.drafts}) >= self.given.limit
 
     def _trims(self) -> dict[str, Draft]:
         kept = [rule.id for rule in self.policy.rules if trim_id(rule) in self.given.dismissed]
@@ -135,7 +135,7 @@ class _Planner:
         self.slots.hold(None, list(sources))
 
     def _keep_addition(self, proposal: Proposal, rule: Rule) -> None:
-        candidate = self.candidates.get(rule.id)
+        candidate, withdrawn = self.candidates.get(rule.id), self.result.withdrawn
         supported = candidate is not None and candidate.status == "proposed" and not candidate.doubt
         seen = {item.id for item in candidate.support} if candidate else set()
         knows = rule.evidence and (cited_by(rule) <= seen or self.given.informed(rule))
@@ -144,16 +144,16 @@ class _Planner:
             rule = with_evidence(candidate, rule.date)
             replaces = [candidate.replaces] if candidate.replaces else replaces
         elif knows:
-            self._withdraw(proposal, (candidate and candidate.doubt) or "its evidence has gone")
+            withdrawn[proposal.id] = (candidate and candidate.doubt) or "its evidence has gone"
             return
         if fault := self._fault_on_base(rule, replaces):
-            self._withdraw(proposal, fault)
+            withdrawn[proposal.id] = fault
             return
         evicted = [name for name in _ids(proposal, "evicts") if name not in self.replaced]
         try:
             removes = self.slots.take(rule, replaces, evicted)
         except NoRoom as full:
-            self._withdraw(proposal, str(full))
+            withdrawn[proposal.id] = str(full)
             return
         draft = as_drafted(proposal)
         if rule != proposal.rule or set(_names(removes)) != set(_names(proposal.removes)):
@@ -168,14 +168,6 @@ class _Planner:
             if found or (other.id in replaces and rule.learned and not other.learned):
                 return f"it contradicts the active rule {other.id}"
         return ""
-
-    def _withdraw(self, proposal: Proposal, why: str) -> None:
-        self.result.withdrawn[proposal.id] = why
-        if (candidate := self.candidates.get(proposal.id)) and candidate.status == "proposed":
-            status: Status = (
-                "watching" if candidate.doubt and candidate.count < THRESHOLD else "held"
-            )
-            self.candidates[proposal.id] = replace(candidate, status=status, reason=why)
 
     def _open(self, candidate: Candidate) -> None:
         rule = with_evidence(candidate, self.given.today)
@@ -201,7 +193,7 @@ class _Planner:
             return "its branch holds a person's work; mend or delete that branch"
         future = self.policy
         for each in (*map(as_drafted, self.given.proposals.values()), *self.result.drafts.values()):
-            if each.rule and each.id not in self.result.withdrawn:
+            if each.rule:
                 future = future.with_sources({each.rule.id: each.change.sources[each.rule.id]})
         errors = errors_from(future, {rule.id: dump_rule(rule), replaces: None})
         return next((each.message for each in errors if each.code != "cap"), "")

@@ -10,6 +10,7 @@ Words: TypeAlias = tuple[str, ...]
 
 _TOKEN = re.compile(
     r"""(?<=["'`“‘])[^\w\s]{1,3}(?=["'`”’])"""  # Quoted punctuation is the rule's subject.
+    r"|(?<![\w-])-\d+(?:\.\d+)?|\d+(?:[-:/]\d+)+"  # A sign, and the order in a date or time.
     r"|\w+(?:[.@'’]\w+)*[+#%]*"
     r"|[^\w\s]"
 )
@@ -27,7 +28,7 @@ _ROLES = _ANCHORED | _OPPOSERS | {"to", "from", "for", "with", "in", "on", "into
 def _is_word(token: str, before: str) -> bool:
     symbol = unicodedata.category(token[0])[0] in "SM" and token != "`"
     quoted = before in ('"', "'", "`", "“", "‘") and token not in (".", ",", '"', "'", "`")
-    return token[0].isalnum() or token[0] == "_" or symbol or quoted
+    return token[0].isalnum() or token[-1].isdigit() or token[0] == "_" or symbol or quoted
 
 
 @lru_cache(maxsize=4096)

@@ -21,6 +21,16 @@ def test_twenty_rules_pass_and_one_more_fails(repo):
     assert [code for code, *_ in failures(repo)] == ["cap"]
 
 
+def test_a_sign_and_the_order_within_a_date_tell_entries_apart(plain):
+    texts = ("Offset by -5.", "Offset by 5.", "Pause on 01/02.", "Pause on 02/01.")
+    plain.run("check", plain.write("a.md", "".join(f"- [2026-01-05] {text}\n" for text in texts)))
+
+
+def test_a_config_that_has_lost_its_format_is_still_checked(repo):
+    repo.write("policy/config.yaml", "base: main\n")
+    assert failures(repo) == [("format", "config.yaml", 1)]
+
+
 @pytest.mark.parametrize(
     ("source", "code", "line"),
     [

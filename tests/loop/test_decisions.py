@@ -91,6 +91,18 @@ def test_a_dismissal_lasts_in_a_fresh_clone_until_it_is_undone(repo, tmp_path):
     assert propose_one(clone) == name
 
 
+def test_deciding_in_a_clone_says_what_else_moved_and_what_is_left_to_do(repo, tmp_path):
+    repo.git("clone", "-q", repo.path, tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+    assert "git push origin prefpolicy/journal" in clone.run("dismiss", propose_one(clone)).stderr
+    repo.commit_rule("later", "Answer in English.")
+    clone.git("fetch", "-q")
+    said = clone.run("accept", propose_one(clone, "bot@example.org")).stderr
+    assert "has caught up" in said and "prefpolicy init" in said
+    clone.run("forget", "later", "--reason", "It had password=hunter2hunter2")
+    assert "hunter2" not in clone.git("log", "-1")
+
+
 def test_a_candidate_can_be_dismissed_before_it_is_proposed(repo):
     [watching] = propose(repo, corrections(CI, 2))["watching"]
     repo.run("dismiss", watching["id"])

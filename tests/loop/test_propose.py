@@ -59,6 +59,39 @@ def test_a_second_run_changes_nothing_but_the_log(repo):
     assert repo.git("merge-base", "main", "prefpolicy/journal", ok=False) == ""
 
 
+def test_what_a_withdrawal_frees_is_proposed_by_the_same_run(repo):
+    rows = corrections(CI, 4)
+    for row in rows:
+        row["subject"] = f"[nightly] {row['subject']}"
+    [whole] = run_on(repo, "propose", rows)["opened"]
+    run = run_on(repo, "propose", corrections(CI, 6, start=10, event_type="completed"))
+    assert (run["withdrawn"], len(run["opened"])) == ([whole], 1)
+    assert repo.json("propose")["opened"] == []
+
+
+def test_what_one_proposal_sets_apart_from_chance_is_proposed_by_the_same_run(repo):
+    acts = [
+        (0, None, 6),
+        (2, None, 13),
+        (3, "low", 4),
+        (0, None, 1),
+        (0, "high", 6),
+        (2, "high", 5),
+    ]
+    rows = [
+        row
+        for month, (host, to, count) in enumerate(acts, 1)
+        for row in corrections(f"bot@host{host}.example", count, to=to, month=f"2026-0{month}")
+    ]
+    first, second = (run_on(repo, "propose", rows) for _ in range(2))
+    assert first["opened"] and not second["opened"]
+
+
+def test_a_branch_named_prefpolicy_is_explained(repo):
+    repo.git("branch", "prefpolicy")
+    assert "git branch -m prefpolicy" in repo.run("propose", code=1).stderr
+
+
 def test_evidence_accumulates_and_an_open_proposal_follows_it(repo):
     assert list(propose(repo, corrections(CI, 2))) == ["watching"]
     [first] = propose(repo, corrections(CI, 1, start=3))["proposed"]
@@ -168,13 +201,16 @@ def test_newer_corrections_replace_a_learned_rule_in_one_commit(repo):
         ("Skip anything that ci@example.com sends.", {}, "known"),
         ("Never ignore mail from ci@example.com.", {}, "held"),
         ("Skip anything that my.ci@example.com sends.", {}, "proposed"),
+        ("Messages from Build Bot — the user ignores these.", {}, "known"),
+        ("Mail from example.com: skip it.", {}, "known"),
+        ("Skip mail from Build Bot about deploys.", {}, "proposed"),
         ("Builds matter.", {"action": "priority:high", "match": f"{{sender: {CI}}}"}, "held"),
         ("Builds are noise.", {"action": "ignore", "match": "{domain: example.com}"}, "known"),
     ],
 )
 def test_a_rule_that_a_person_wrote_is_neither_repeated_nor_displaced(repo, text, fields, status):
     repo.commit_rule("mine", text, **fields)
-    assert list(propose(repo, corrections(CI))) == [status]
+    assert list(propose(repo, corrections("Build Bot", sender_key=CI))) == [status]
 
 
 def test_a_dropped_rule_returns_only_on_three_later_corrections(repo):

@@ -23,6 +23,16 @@ def refuses_a_bad_rule(repo):
     return "[date]" in commit_all(repo, ok=False)
 
 
+def test_another_repositorys_hook_can_run_prefpolicy(repo, tmp_path):
+    other = Repo(tmp_path / "other")
+    script(other, "hook/pre-commit", f"#!/bin/sh\nprefpolicy -C '{repo.path}' add 'Be brief.'\n")
+    other.git("init")
+    other.git("add", ".")
+    other.git("-c", "core.hooksPath=hook", "commit", "-a", "-m", "Work")
+    assert other.git("ls-files") == "hook/pre-commit"
+    assert (len(repo.active()), repo.git("status", "--porcelain")) == (1, "")
+
+
 def test_commit_revert_and_a_deleted_output(repo):
     repo.run("init")
     output = repo.path / "policy/preferences.md"

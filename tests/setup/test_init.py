@@ -78,12 +78,23 @@ def test_a_config_without_a_base_is_not_set_up_for_a_branch_that_does_not_exist(
 
 
 def test_another_tools_policy_folder_is_refused_and_a_nested_one_works(project):
-    project.write("policy/config.yaml", "deny: all\n")
+    project.write("policy/config.yaml", "format: json\n")
+    project.write("policy/rules/allow.rego", "allow := true\n")
+    project.git("add", "policy")
+    project.run("check", "--staged")
     assert "-C agent init" in project.run("init", code=2).stderr
     Repo(project.path / "agent").run("init")
     project.write("agent/policy/rules/a.yaml", rule("Be brief.", "soon"))
     assert failures(project) == [("date", "a.yaml", 1)]
     assert "agent/policy/rules/a.yaml:1" in commit_all(project, ok=False)
+
+
+def test_a_side_branch_as_the_base_and_a_tracked_list_are_pointed_out(project):
+    project.git("branch", "main")
+    project.write("policy/preferences.md", "- [2026-01-05] Be brief.\n")
+    commit_all(project)
+    said = project.run("init", "--no-hooks").stderr
+    assert "base: main" in said and "git rm --cached" in said
 
 
 def test_a_fresh_clone_gets_hooks_and_an_output_but_no_commit(repo, tmp_path):

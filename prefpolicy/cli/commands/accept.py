@@ -2,6 +2,7 @@ import click
 
 from prefpolicy.cli.changes import report_commit
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.output import hint
 
 
 @click.command("accept")
@@ -20,7 +21,10 @@ def command(app: App, proposal: str, text: str | None, scope: str | None) -> Non
       prefpolicy accept use-pnpm --text "Use pnpm, never npm." --scope web
     """
     from prefpolicy.apply.decisions import accept
+    from prefpolicy.apply.location import BASE_SETTING
 
     workspace = app.workspace()
     edits = {name: value for name, value in (("text", text), ("scope", scope)) if value is not None}
     report_commit(workspace, accept(workspace, proposal, **edits))
+    if not workspace.git.setting(BASE_SETTING):
+        hint("`prefpolicy init` installs the hooks here, so that a revert reaches your agent too.")
