@@ -101,7 +101,8 @@ class ActionMiner:
             if self.index.count(support) < THRESHOLD or (len(senders) < 2 and "" not in senders):
                 continue
             if is_broad:
-                doubt = self._broad_doubt(group, support) if broad else _TOO_BROAD
+                rare = self.side.tally(support, group.hits).rate < 0.5
+                doubt = RARE if rare else "" if broad else _TOO_BROAD
             else:
                 doubt = self._doubt(group, support)
             candidate = self._candidate(group.match, support, group.hits, doubt)
@@ -115,14 +116,9 @@ class ActionMiner:
         background = self.habits.background
         wide = [group for group in self._groups if group.spans_senders]
         wide = [group for group in wide if background.quiet or group.promising]
-        kinds = [group for group in wide if group.grouping is Grouping.KIND]
-        others = (each for each in wide if each not in kinds and not too_broad(each, background))
-        kinds = [group for group in kinds if group.promising]
+        kinds = [group for group in wide if group.grouping is Grouping.KIND and group.promising]
+        others = (each for each in wide if not (each.match.kind or too_broad(each, background)))
         return nlargest(_MAX_RUNNERS_UP, others, key=lambda each: len(each.own & self.free)) + kinds
-
-    def _broad_doubt(self, group: Group, support: frozenset[int]) -> str:
-        rare = self.side.tally(support, group.hits).rate < 0.5
-        return RARE if rare else ""
 
     def _doubt(self, group: Group, support: frozenset[int]) -> str:
         """Why a group that was not chosen is held."""

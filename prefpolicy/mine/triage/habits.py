@@ -9,6 +9,8 @@ from prefpolicy.mine.triage.groups import Choice, Group, Grouping
 from prefpolicy.mine.triage.tally import Side, Tally
 
 _MAX_ROUNDS = 4
+#: A change in the strays that is too small to be worth another round.
+_SETTLED = 0.02
 #: Groups corrected this often are left out of the first estimate of the stray rate.
 _LIKELY_HABIT = 0.7
 #: Counted against the habits found, so that a few small groups do not set the standard.
@@ -38,18 +40,21 @@ def find_habits(searches: Sequence[Search]) -> list[Habits]:
     backgrounds = _backgrounds(searches, explained, chosen)
     for _ in range(_MAX_ROUNDS):
         chosen = list(map(_choose, searches, backgrounds))
-        previous, explained = (
-            explained,
-            [
-                _rows(choice.group for choice in choices) | search.covered
-                for search, choices in zip(searches, chosen, strict=True)
-            ],
-        )
-        standards = [background.min_rate for background in backgrounds]
-        backgrounds = _backgrounds(searches, explained, chosen)
-        if explained == previous and standards == [each.min_rate for each in backgrounds]:
+        explained = [
+            _rows(choice.group for choice in choices) | search.covered
+            for search, choices in zip(searches, chosen, strict=True)
+        ]
+        previous, backgrounds = backgrounds, _backgrounds(searches, explained, chosen)
+        if all(map(_is_settled, chosen, previous, backgrounds)):
             break
     return list(map(Habits, chosen, backgrounds))
+
+
+def _is_settled(choices: Sequence[Choice], before: Background, after: Background) -> bool:
+    """Whether `choices` leave about the strays that they were made for, and still qualify."""
+    moved = len(before.strays ^ after.strays)
+    faithful = all(choice.tally.rate >= after.min_rate for choice in choices)
+    return faithful and moved <= _SETTLED * len(after.strays)
 
 
 def _is_likely(group: Group) -> bool:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from prefpolicy.mine.candidate import THRESHOLD
-from prefpolicy.mine.triage.groups import Group, Grouping
+from prefpolicy.mine.triage.groups import Group
 from prefpolicy.mine.triage.shapes import conversation_of, share_a_template
 from prefpolicy.mine.triage.tally import Side
 
@@ -92,7 +92,7 @@ class Strays:
         # One domain or list can hold half of all mail, but then its strays are spread as thinly
         # over senders as any others, where a habit hits the same senders again and again.
         dense = _recurring(self._by_sender(support)) > (1 + self._recurring) / 2
-        return _SENDER_SHARE if dense and group.grouping is not Grouping.KIND else _WIDE_SHARE
+        return _SENDER_SHARE if dense else _WIDE_SHARE
 
 
 def _recurring(senders: Counter[str]) -> float:
