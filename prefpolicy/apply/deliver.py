@@ -1,17 +1,20 @@
 """What agents get from the base branch: the entries that apply, and the files that hold them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from prefpolicy.apply.git import GitError
-from prefpolicy.apply.outputs.disk import absolute, place, real
+from prefpolicy.apply.outputs.disk import absolute, place, read_saved, real
 from prefpolicy.apply.outputs.record import Output
 from prefpolicy.apply.outputs.refresh import Create, Synced
 from prefpolicy.apply.outputs.registry import Outputs
 from prefpolicy.apply.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.formats.detect import detect_format
+from prefpolicy.formats.layout import LayoutError
 from prefpolicy.formats.render import SUFFIXES, infer_format
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
@@ -88,10 +91,20 @@ def own_outputs(workspace: Workspace) -> list[Output]:
 
 
 def output_at(path: Path, format: str | None = None, **limits: Any) -> Output:
-    """An output whose format is, unless given, the one that its name calls for."""
+    """An output whose format is, unless given, the one that its name or content calls for."""
     if not format and path.suffix.lower() not in SUFFIXES:
         raise InputError(f"The name {path.name} does not tell its format. Add --format.")
-    return Output(absolute(path), format or infer_format(path), **limits)
+    return Output(absolute(path), format or _format_of(absolute(path)), **limits)
+
+
+def _format_of(path: Path) -> str:
+    """A name that says little yields to a marked block or AuthorClaw's keys in the file."""
+    named = infer_format(path)
+    with suppress(PolicyError, LayoutError, OSError):  # Adding the output reports these.
+        found = detect_format(read_saved(path).text, path)
+        if (named, found) in (("hermes", "agents"), ("prompt", "agents"), ("json", "authorclaw")):
+            return found
+    return named
 
 
 def add_output(workspace: Workspace, output: Output) -> None:
@@ -99,7 +112,14 @@ def add_output(workspace: Workspace, output: Output) -> None:
     sources = (top / workspace.rules_folder, top / workspace.config_path)
     if any(target.is_relative_to(real(own)) for own in (*sources, workspace.repository.common)):
         raise InputError(f"{output.path} is part of the policy or of git. Choose another path.")
-    outputs_of(workspace).add(output)
+    outputs = outputs_of(workspace)
+    last = outputs.written(output.path)
+    outputs.add(output)
+    if last and last.delivered and last.output.format != output.format and target.exists():
+        workspace.notify(
+            f"{output.path} had the format {last.output.format}. If that leaves a second list in "
+            "the file, delete it: it is no longer kept current."
+        )
 
 
 def remove_output(workspace: Workspace, path: Path) -> None:

@@ -33,6 +33,15 @@ def test_an_output_keeps_its_options_and_follows_a_revert(repo):
     assert read(repo, "AGENTS.md") == empty
 
 
+def test_a_files_content_tells_its_format_and_a_change_of_format_is_pointed_out(repo):
+    repo.write("claw.json", '{"preferences": {}}')
+    repo.write("notes.md", repo.run("render", "--format", "agents").stdout)
+    repo.run("sync", "--to", "claw.json")
+    outputs = repo.json("sync", "--to", "notes.md")["outputs"]
+    assert [output["format"] for output in outputs[:2]] == ["authorclaw", "agents"]
+    assert "delete it" in repo.run("sync", "--to", "notes.md", "--format", "hermes").stderr
+
+
 def test_only_a_typed_sync_recreates_a_deleted_output(repo):
     repo.commit_rule("brief", "Be brief.")
     repo.run("sync")
