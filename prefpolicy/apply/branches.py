@@ -87,7 +87,8 @@ def _against_base(
     workspace: Workspace, proposal: Proposal, base: str, touches: list[Touch], main: Touch | None
 ) -> Proposal:
     git = workspace.git
-    if git.is_ancestor(proposal.tip, base):
+    shared = git.merge_base(proposal.tip, base)
+    if shared == proposal.tip:
         return replace(proposal, landed=True, disposable=True)
     raw = ("--raw", "-z", "--no-abbrev", "--no-renames", "--diff-merges=first-parent")
     plain = ("--format=", "--no-show-signature", "--no-follow", "--full-history")
@@ -104,7 +105,7 @@ def _against_base(
     return replace(
         proposal,
         landed=landed,
-        behind=bool(since) or not git.is_ancestor(proposal.fork, base),
+        behind=bool(since) or shared != proposal.fork,
         disposable=proposal.ours
         or (landed and all((one.path, one.new) in taken for one in touches)),
     )

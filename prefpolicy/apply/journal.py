@@ -2,8 +2,10 @@
 
 import secrets
 from collections.abc import Mapping
+from functools import lru_cache
 
 from prefpolicy.apply.commits import advance
+from prefpolicy.apply.git import Git
 from prefpolicy.apply.workspace import Workspace
 from prefpolicy.plan.run_log import join_entries, merge_logs, split_entries
 from prefpolicy.policy import yamlio
@@ -15,7 +17,7 @@ _DISMISSED = "dismissed/"
 #: A file here names a closed pull request, by number or commit, that needs no further reading.
 _SETTLED = "settled/"
 
-Files = dict[str, bytes]
+Files = Mapping[str, bytes]
 
 
 class Journal:
@@ -27,15 +29,17 @@ class Journal:
         self.reload()
 
     def reload(self) -> None:
-        self.local = self._git.resolve(f"refs/heads/{JOURNAL}")
-        self.fetched = self._git.resolve(self._workspace.tracking(JOURNAL))
+        refs = f"refs/heads/{JOURNAL}", self._workspace.tracking(JOURNAL)
+        listing = self._git.text("for-each-ref", "--format=%(refname) %(objectname)", *refs)
+        tips = dict(line.rsplit(" ", 1) for line in listing.splitlines())
+        self.local, self.fetched = map(tips.get, refs)
         self._parents = [tip for tip in dict.fromkeys((self.local, self.fetched)) if tip]
         common = self._git.merge_base(*self._parents) if len(self._parents) == 2 else None
         if common in self._parents:
             self._parents.remove(common)
-        sides = [self._read(tip) for tip in self._parents]
+        sides = [_read(self._git, tip) for tip in self._parents]
         self._first = sides[0] if sides else {}
-        self._files = _merge(self._read(common), *sides) if len(sides) == 2 else self._first
+        self._files = _merge(_read(self._git, common), *sides) if len(sides) == 2 else self._first
 
     def log(self) -> str:
         return yamlio.decode(self._files.get(_LOG, b""))
@@ -87,13 +91,15 @@ class Journal:
         if len(self._parents) == 2:
             self._write("Merge the remote's journal", {})
         elif self._parents and self._parents != [self.local]:
-            advance(self._workspace, JOURNAL, self._parents[0])
-            self.local = self._parents[0]
+            self._advance(self._parents[0])
         return self.local
 
-    def _read(self, commit: str | None) -> Files:
-        files = self._git.files(commit) if commit else {}
-        return {path: content for path, content in files.items() if content is not None}
+    def _advance(self, commit: str) -> None:
+        if JOURNAL in self._workspace.branches_in_use():
+            advance(self._workspace, JOURNAL, commit)
+        else:
+            self._git.move(JOURNAL, commit, self.local)
+        self.local = commit
 
     def _write(self, message: str, texts: Mapping[str, str | None]) -> None:
         files = {path: content for path, content in self._files.items() if path not in texts}
@@ -103,8 +109,14 @@ class Journal:
             path: files.get(path) for path in paths if files.get(path) != self._first.get(path)
         }
         commit = self._git.commit(self._parents, changed, f"{message}\n")
-        advance(self._workspace, JOURNAL, commit)
-        self.local, self._parents, self._first, self._files = commit, [commit], files, files
+        self._advance(commit)
+        self._parents, self._first, self._files = [commit], files, files
+
+
+@lru_cache(maxsize=3)
+def _read(git: Git, commit: str | None) -> Files:
+    files = git.files(commit) if commit else {}
+    return {path: content for path, content in files.items() if content is not None}
 
 
 def _merge(common: Files, ours: Files, theirs: Files) -> Files:

@@ -49,11 +49,12 @@ def rehearse(workspace: Workspace, request: Request, progress: Progress | None =
 def propose(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
     workspace.git.require_identity()
     remote = Remote(workspace)
-    if request.push:
-        remote.url()
-    else:
-        workspace.policy()  # Refuses a newer format before anything is stored.
+    # Each of these refuses before anything is stored: no token, no remote or a newer format.
     github = find_github(workspace) if request.pr else None
+    if not request.push:
+        workspace.policy()
+    elif not github:
+        remote.url()
     with ExitStack() as stack:
         stack.enter_context(workspace.lock())
         files, reading, notify = request.files, request.reading, workspace.notify

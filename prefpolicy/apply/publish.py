@@ -1,7 +1,9 @@
 """Bring the remote's proposal branches and pull requests in line with this clone's."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack
+from functools import cached_property
 
 from prefpolicy.apply.pulls import Pulls, find_github, open_pulls
 from prefpolicy.apply.remote import Remote, Update
@@ -19,7 +21,7 @@ from prefpolicy.text.safe import code_span, plural
 def share_decision(workspace: Workspace, dismissed: str | None) -> None:
     """Push the journal, and take a `dismissed` proposal off the remote."""
     try:
-        github = find_github(workspace) if dismissed else None
+        github = find_github(workspace, surely=False) if dismissed else None
     except PolicyError:
         github = None  # Another forge, or no token. Deleting the branch closes its request.
     remote = Remote(workspace)
@@ -47,16 +49,19 @@ class Publisher:
     def publish(self, plan: Plan, tips: Mapping[str, str]) -> dict[str, str]:
         """`tips` is the commit of every open proposal. Returns the URL of each pull request."""
         state = self._state
-        self.retract(sorted(set(state.branches) - set(tips)), plan.withdrawn)
+        self.retract(sorted({*state.branches, *state.dismissals} - set(tips)), plan.withdrawn)
         pushed = self._push(tips)
         if not self._pulls:
             return {}
-        quote = self._workspace.config.quote_evidence
-        for name in pushed:
+        quote, done = self._workspace.config.quote_evidence, Counter[str]()
+        rank = {each.rule.id: at for at, each in enumerate(plan.candidates)}
+        for name in sorted(pushed, key=lambda name: rank.get(name, -1)):
             draft = plan.drafts.get(name) or as_drafted(state.proposals[name])
             content = pull_content(draft, state.policy, quote_evidence=quote)
-            self._pulls.ensure(name, content, draft, ours=name in plan.drafts)
+            done[self._pulls.ensure(name, content, draft, ours=name in plan.drafts)] += 1
             state.journal.unsettle(tips[name])
+        for verb in filter(None, done):
+            self._workspace.notify(f"{verb} {plural(done[verb], 'pull request')}.")
         return {name: pull.url for name, pull in self._pulls.open().items()}
 
     def retract(
@@ -67,11 +72,9 @@ class Publisher:
         for name in names:
             branch = self._state.branches.get(name)
             there = branch and branch.fetched
-            if not there:
-                continue
-            if self._pulls:
+            if self._pulls and (there or name in self._state.dismissals):
                 self._pulls.close(name, self._farewell(name, withdrawn))
-            if there.disposable or (asked and there.only_rules):
+            if there and (there.disposable or (asked and there.only_rules)):
                 deletions[there.branch] = Update(None, there.tip)
                 if not self._pulls and not there.landed and not journal.is_settled(there.tip):
                     journal.settle(there.tip, name)  # A forge closes its pull request for us.
@@ -113,8 +116,12 @@ class Publisher:
             self._workspace.notify(f"Pushed {branches} to `{self._remote.name}`.")
         return [name for name in current if PREFIX + name not in raced]
 
+    @cached_property
+    def _local_base(self) -> str:
+        return self._workspace.base()
+
     def _carries_unpushed_commits(self, tip: str) -> bool:
-        git, local = self._workspace.git, self._workspace.base()
+        git, local = self._workspace.git, self._local_base
         fork = None if local == self._state.base else git.merge_base(tip, local)
         return fork is not None and not git.is_ancestor(fork, self._state.base)
 

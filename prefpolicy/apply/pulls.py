@@ -20,12 +20,13 @@ from prefpolicy.plan.pull.request import Content, PullRequest
 from prefpolicy.policy.dismissal import Dismissal
 
 
-def find_github(workspace: Workspace) -> Target:
+def find_github(workspace: Workspace, *, surely: bool = True) -> Target:
     """By the URL that git really uses, unless `insteadOf` has made a local path of it."""
     remote = Remote(workspace)
     written = remote.url()
     used = workspace.git.text("remote", "get-url", remote.name)
-    return locate(used if used == written or parse_remote(used, {}) else written, os.environ)
+    url = used if used == written or parse_remote(used, {}) else written
+    return locate(url, os.environ, surely=surely)
 
 
 @contextmanager
@@ -47,9 +48,12 @@ class Pulls:
     def open(self) -> dict[str, PullRequest]:
         return {name: pull for name, pull in self._latest.items() if pull.state == "open"}
 
-    def ensure(self, name: str, content: Content, draft: Draft, *, ours: bool) -> None:
-        """Open a pull request if there is none. Only that of a branch that is `ours` is updated."""
-        pull = self.open().get(name)
+    def ensure(self, name: str, content: Content, draft: Draft, *, ours: bool) -> str:
+        """Open a pull request if there is none. Only that of a branch that is `ours` is updated.
+
+        Returns "Opened", "Updated" or nothing.
+        """
+        pull = before = self.open().get(name)
         if pull is None:
             first = stamp.stamped(content, draft.change)
             pull = self._github.create(PREFIX + name, self._workspace.base_branch, *first)
@@ -61,6 +65,7 @@ class Pulls:
             pull = self._github.update(pull, title=said.title, body=said.body)
         self._github.ensure_label(pull)
         self._latest[name] = pull
+        return "" if pull is before else "Updated" if before else "Opened"
 
     def close(self, name: str, comment: str) -> None:
         if pull := self.open().get(name):
@@ -104,8 +109,9 @@ class Pulls:
         workspace, rule = self._workspace, None
         if name in workspace.policy().sources:
             return None
-        if Remote(workspace).fetch_pull(pull.number, pull.head):
-            proposal = read_proposal(workspace, name, pull.head, workspace.base())
+        head = pull.head or workspace.git.resolve(workspace.tracking(pull.branch))
+        if head and Remote(workspace).fetch_commit(head):
+            proposal = read_proposal(workspace, name, head, workspace.base())
             if proposal.landed:
                 return None
             rule = proposal.added

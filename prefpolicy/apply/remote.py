@@ -47,12 +47,12 @@ class Remote:
 
     def fetch(self) -> None:
         """Fetch the base, the proposals and the journal, with all their history."""
-        self.url()
         base = self._workspace.base_branch
         deepen = ["--unshallow"] if self._is_shallow() else []
         try:
             self._git.call(*_FETCH, "--prune", *deepen, self.name, *map(self._spec, (base, _OURS)))
         except GitError as error:
+            self.url()
             if self._lacks(base):
                 raise PolicyError(
                     f"`{self.name}` has no branch `{base}`. Run `git push -u {self.name} {base}`."
@@ -91,11 +91,11 @@ class Remote:
                 f"decisions. Complete it with:\n  {' && '.join(steps)}"
             )
 
-    def fetch_pull(self, number: int, head: str) -> bool:
-        """Whether a pull request's commit can be had, although its branch may be gone."""
-        if not self._git.resolve(head):
-            self._git.call(*_FETCH, self.name, f"refs/pull/{number}/head", ok=(0, 1, 128))
-        return self._git.resolve(head) is not None
+    def fetch_commit(self, commit: str) -> bool:
+        """Whether `commit` can be had. A forge keeps a pull request's when its branch is gone."""
+        if self._git.resolve(commit):
+            return True
+        return not self._git.call(*_FETCH, self.name, commit, ok=(0, 1, 128))[0]
 
     def push(self, updates: Mapping[str, Update]) -> dict[str, Refusal]:
         """Returns the branches that were refused, after fetching again. The others are done."""

@@ -3,12 +3,15 @@
 import json
 import re
 from importlib import metadata, resources
+from pathlib import Path
 from urllib.parse import urlsplit, urlunsplit
 
-from prefpolicy.errors import InputError
+from prefpolicy.apply.git import Git
+from prefpolicy.errors import InputError, PolicyError
 
 _NAMES = ("prefpolicy-check.yml", "prefpolicy-propose.yml")
 _URL = re.compile(r"(?:git\+)?(?:https?|ssh|git)://[\w.~%+@:/#=&\[\]-]+", re.ASCII)
+_LOCAL_URL = re.compile(r"git\+file:///[\w.~%+@:/#=&-]+", re.ASCII)
 _SCP = re.compile(r"^([\w.-]+@[\w.-]+):/?")
 _ARCHIVES = (".whl", ".tar.gz", ".zip")
 
@@ -33,18 +36,36 @@ def installed_source() -> str | None:
     """The git URL and commit that this copy was installed from, without credentials."""
     try:
         record = json.loads(metadata.distribution("prefpolicy").read_text("direct_url.json") or "")
+        if "dir_info" in record:
+            return _origin_of(record["url"])
         if record["vcs_info"]["vcs"] != "git":
             return None
         folder = f"#subdirectory={record['subdirectory']}" if "subdirectory" in record else ""
         url = _without_login(record["url"])
-        return _requirement(f"{url}@{record['vcs_info']['commit_id']}{folder}")
-    except (metadata.PackageNotFoundError, ValueError, KeyError, TypeError, InputError):
+        return _requirement(f"git+{url}@{record['vcs_info']['commit_id']}{folder}")
+    except (metadata.PackageNotFoundError, ValueError, KeyError, TypeError, PolicyError):
         return None
+
+
+def _origin_of(folder_url: str) -> str | None:
+    """Where the clone in a folder came from, at its last commit that is there too."""
+    from urllib.request import url2pathname
+
+    folder = Path(url2pathname(urlsplit(folder_url).path))
+    if not (folder / ".git").exists():
+        return None
+    git = Git(folder)
+    url = _SCP.sub(r"ssh://\1/", git.setting("remote.origin.url"))
+    pushed = git.text("rev-list", "-1", "HEAD", "--not", "--remotes=origin") == ""
+    commit = git.resolve("HEAD") if pushed else git.merge_base("HEAD", "origin/HEAD")
+    return _requirement(f"{_without_login(url)}@{commit}") if commit else None
 
 
 def _requirement(source: str) -> str:
     """`source` as pip takes it. No message quotes it, as it may hold a password."""
     url = _SCP.sub(r"ssh://\1/", source.strip())
+    if _LOCAL_URL.fullmatch(url):  # For a runner on this machine.
+        return url
     try:
         usable = _URL.fullmatch(url) and urlsplit(url).hostname
     except ValueError:

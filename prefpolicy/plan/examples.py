@@ -25,7 +25,8 @@ _ACTS = {
 
 def quote_examples(items: Sequence[Item], rule_text: str) -> str:
     """The newest three of `items`, from different conversations or actions where there are any."""
-    newest = sorted(items, key=lambda item: item.ts)[::-1]
+    # By id too, so that the order in which a machine read them makes no difference.
+    newest = sorted(items, key=lambda item: (item.ts, item.id), reverse=True)
     by_unit: dict[str, Item] = {}
     for item in newest:
         by_unit.setdefault(item.unit or item.id, item)

@@ -56,6 +56,14 @@ def test_lists_every_page_in_every_state_but_no_forks_or_other_branches(github, 
     assert api.requests == ["GET pulls"] * 3
 
 
+def test_a_head_needs_only_its_branch_but_a_deleted_forks_is_not_ours(github, api):
+    fields = {"html_url": "", "state": "open", "title": "", "base": {"ref": "main"}}
+    heads = [{}, {"repo": None}, {"sha": "--not-a-commit"}]
+    listed = [{"number": n, "head": {"ref": BRANCH, **h}, **fields} for n, h in enumerate(heads, 1)]
+    api.fail("GET pulls", Reply(200, listed))
+    assert [(pull.number, pull.head) for pull in github.pulls("")] == [(3, ""), (1, "")]
+
+
 def test_an_enterprise_server_has_its_own_root_and_token(connect, forge):
     with Api(forge, root="/api/v3") as api:
         env = api.env | {"GH_TOKEN": "for-github-com", "GH_ENTERPRISE_TOKEN": TOKEN}
@@ -156,7 +164,8 @@ def test_the_token_follows_no_link_to_another_server(github, api, forge, status,
                 "Resource not accessible by integration",
                 {"X-Accepted-GitHub-Permissions": "issues=write"},
             ),
-            "lacks a permission on Acme/Policy (issues=write)",
+            "lacks a permission on Acme/Policy (issues=write). Grant it, or in a workflow declare "
+            "`issues: write`",
         ),
         (refusal(403, "Resource protected by organization SAML enforcement."), "single sign-on"),
         (refusal(403, "Repository was archived so is read-only."), "Unarchive it"),

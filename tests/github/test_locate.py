@@ -68,6 +68,13 @@ def test_refuses_with_the_fix_and_no_secret(url, env, message):
     assert "FAKEpw" not in str(raised.value)
 
 
+def test_a_host_that_may_be_another_forge_gets_no_token_unless_it_is_named():
+    with pytest.raises(PolicyError, match="No GitHub token"):
+        locate(SERVER_URL, TOKENS, surely=False)
+    named = TOKENS | {"GH_HOST": "git.example.com"}
+    assert locate(SERVER_URL, named, surely=False).token == "server"
+
+
 def program(folder, name, script):
     (folder / name).write_text(f"#!/bin/sh\n{script}\n")
     (folder / name).chmod(0o755)

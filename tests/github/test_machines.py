@@ -69,16 +69,16 @@ def test_push_alone_needs_no_api(team, forge, api):
     assert (team.proposals(), api.requests) == ({}, [])
 
 
-@pytest.mark.parametrize("request_", ["GET pulls", "POST pulls"])
-def test_a_failed_opening_is_logged_and_the_next_run_mends_it(team, forge, api, request_):
-    team.ignore("ci")
-    api.fail(request_, FORBIDDEN)
+def test_a_failed_opening_is_logged_and_the_next_run_mends_it(team, forge, api):
+    team.ignore("ads")
+    team.ignore("ci", 4)
+    api.fail("POST pulls", FORBIDDEN)
     failed = team.propose(code=1)
     assert "Allow GitHub Actions to create" in failed.stderr and TOKEN not in failed.output
     assert "- failed: Could not" in team.journal()
-    team.propose(at=team.clone())
-    [pull] = forge.pulls()
-    assert pull.labels == ["prefpolicy"] and "3 corrections" in pull.body
+    assert "Opened 2 pull requests" in team.propose(at=team.clone()).stderr
+    strongest, _ = forge.pulls()
+    assert strongest.labels == ["prefpolicy"] and "4 corrections" in strongest.body
 
 
 def test_a_failed_update_is_mended_even_without_the_evidence(team, forge, api):

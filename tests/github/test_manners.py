@@ -23,11 +23,11 @@ def test_the_strongest_get_one_labelled_pull_request_each_and_a_rerun_changes_no
     assert forge.bare.git("diff", "--name-only", "main", bot.branch) == file_of(bot)
 
     before, api.requests = team.proposals(), []
-    team.propose("--limit", 2)
+    team.rows.reverse()  # The same evidence on other lines.
     team.propose("--limit", 2, at=team.clone())
     team.clone().run("propose", "--pr")
-    assert (team.proposals(), api.requests) == (before, ["GET pulls"] * 3)
-    assert team.journal().count("preference-update") == 4
+    assert (team.proposals(), api.requests) == (before, ["GET pulls"] * 2)
+    assert team.journal().count("preference-update") == 3
 
     forge.merge(bot)
     team.propose("--limit", 2)

@@ -106,7 +106,7 @@ def test_the_source_is_given_as_pip_takes_it(given, used):
 @pytest.mark.parametrize(
     "source",
     [
-        *("prefpolicy", "prefpolicy==1", "../clone", "git+file:///clone"),
+        *("prefpolicy", "prefpolicy==1", "../clone", "file:///clone"),
         *("https://me:FAKEpw@example.com/p", "https://FAKEpw@example.com/p"),
         *(f"{SOURCE}/${{{{secrets.X}}}}", f"{SOURCE}\nrun: x"),
     ],
@@ -120,6 +120,15 @@ def test_a_name_a_path_or_a_login_is_refused(source):
 GIT = {"vcs_info": {"vcs": "git", "commit_id": "abc123"}}
 
 
+def install(folder, monkeypatch, record):
+    installed = folder / "prefpolicy-1.dist-info"
+    installed.mkdir()
+    (installed / "METADATA").write_text("Name: prefpolicy\nVersion: 1\n")
+    if record:
+        (installed / "direct_url.json").write_text(json.dumps(record))
+    monkeypatch.syspath_prepend(folder)
+
+
 @pytest.mark.parametrize(
     ("record", "source"),
     [
@@ -128,7 +137,7 @@ GIT = {"vcs_info": {"vcs": "git", "commit_id": "abc123"}}
             {"url": "ssh://git@example.com/p", "subdirectory": "tool", **GIT},
             "git+ssh://git@example.com/p@abc123#subdirectory=tool",
         ),
-        ({"url": "file:///clone", **GIT}, None),
+        ({"url": "file:///clone", **GIT}, "git+file:///clone@abc123"),
         ({"url": "file:///clone", "dir_info": {}}, None),
         (None, None),
     ],
@@ -136,10 +145,18 @@ GIT = {"vcs_info": {"vcs": "git", "commit_id": "abc123"}}
 def test_the_installed_source_comes_from_the_installers_record(
     tmp_path, monkeypatch, record, source
 ):
-    installed = tmp_path / "prefpolicy-1.dist-info"
-    installed.mkdir()
-    (installed / "METADATA").write_text("Name: prefpolicy\nVersion: 1\n")
-    if record:
-        (installed / "direct_url.json").write_text(json.dumps(record))
-    monkeypatch.syspath_prepend(tmp_path)
+    install(tmp_path, monkeypatch, record)
     assert installed_source() == source
+
+
+def test_a_copy_installed_from_a_clone_names_its_origin_and_a_pushed_commit(
+    repo, tmp_path, monkeypatch
+):
+    install(tmp_path, monkeypatch, {"url": repo.path.as_uri(), "dir_info": {}})
+    assert installed_source() is None
+    pushed = repo.git("rev-parse", "HEAD")
+    repo.git("remote", "add", "origin", "https://me:FAKEpw@example.com/acme/prefpolicy")
+    repo.git("update-ref", "refs/remotes/origin/HEAD", pushed)
+    assert installed_source() == f"{SOURCE}@{pushed}"
+    repo.git("commit", "-q", "--allow-empty", "-m", "Not pushed")
+    assert installed_source() == f"{SOURCE}@{pushed}"

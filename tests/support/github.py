@@ -41,15 +41,17 @@ class Forge:
         self.name = name
         self.labels = set()
         self._pulls = []
+        self._ahead = {}
         self._folder = folder
         self.bare = Repo(folder / "remote.git")
-        Repo(folder).git("init", "-q", "--bare", "--template=", self.bare.path)
+        as_files = ("-c", "init.defaultRefFormat=files")
+        Repo(folder).git(*as_files, "init", "-q", "--bare", "--template=", self.bare.path)
 
     def branches(self):
-        listing = self.bare.git(
-            "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads"
-        )
-        return dict(line.split() for line in listing.splitlines())
+        """Read from the files, which this repository never packs, to save a process a request."""
+        heads = self.bare.path / "refs" / "heads"
+        files = sorted(path for path in heads.rglob("*") if path.is_file())
+        return {path.relative_to(heads).as_posix(): path.read_text().strip() for path in files}
 
     def pulls(self, state=None):
         """Oldest first, after catching up with pushes as GitHub does."""
@@ -63,19 +65,18 @@ class Forge:
         if pull.branch not in branches:
             self.close(pull)
             return
-        if pull.head != branches[pull.branch]:
-            pull.head = branches[pull.branch]
-            self.bare.git("update-ref", f"refs/pull/{pull.number}/head", pull.head)
-        if not self.is_ahead(pull.head, pull.base):
+        pull.head = branches[pull.branch]
+        if not self.is_ahead(pull.head, branches[pull.base]):
             pull.state, pull.closed_at = "merged", now()
 
     def is_ahead(self, commit, base):
-        return bool(self.bare.git("rev-list", "-1", f"refs/heads/{base}..{commit}"))
+        span = f"{base}..{commit}"
+        if span not in self._ahead:
+            self._ahead[span] = bool(self.bare.git("rev-list", "-1", span))
+        return self._ahead[span]
 
     def open(self, branch, base="main", *, head=None, **fields):
         pull = Pull(len(self._pulls) + 1, branch, base, head or self.branches()[branch], **fields)
-        if not head:
-            self.bare.git("update-ref", f"refs/pull/{pull.number}/head", pull.head)
         self._pulls.append(pull)
         return pull
 

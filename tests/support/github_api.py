@@ -145,7 +145,7 @@ class Api:
                 raise invalid(field=side, code="invalid")
         if any((p.branch, p.base, p.fork) == (head, base, "") for p in self.forge.pulls("open")):
             raise invalid(message=f"A pull request already exists for Acme:{head}.")
-        if not self.forge.is_ahead(branches[head], base):
+        if not self.forge.is_ahead(branches[head], branches[base]):
             raise invalid(message=f"No commits between {base} and {head}")
         return Reply(201, self._shown(self.forge.open(head, base, title=title, body=body)))
 

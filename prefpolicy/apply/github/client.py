@@ -1,6 +1,7 @@
 """Pull requests on GitHub. Every change here is safe to ask for twice."""
 
 import contextlib
+import re
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, Self
@@ -132,8 +133,9 @@ class GitHub:
             if cutoff and data["created_at"] < cutoff:
                 return
             # After a rename, the base has the repository's present name.
-            home = _repository(data["base"]) or self._name.casefold()
-            if _repository(data["head"]) == home and data["head"]["ref"].startswith(branch_prefix):
+            home = _repository(data["base"], self._name)
+            head = data["head"]
+            if _repository(head, home) == home and head["ref"].startswith(branch_prefix):
                 yield _pull(data)
 
     def _comments(self, pull: PullRequest) -> list[Any]:
@@ -162,11 +164,12 @@ def _pull(data: Any) -> PullRequest:
     state: PullState = "open"
     if data["state"] != "open":
         state = "merged" if data.get("merged_at") else "closed"
+    commit = data["head"].get("sha") or ""
     return PullRequest(
         number=int(data["number"]),
         url=data["html_url"],
         branch=data["head"]["ref"],
-        head=data["head"]["sha"],
+        head=commit if re.fullmatch("[0-9a-f]{40,64}", commit) else "",
         base=data["base"]["ref"],
         state=state,
         title=data["title"],
@@ -176,9 +179,10 @@ def _pull(data: Any) -> PullRequest:
     )
 
 
-def _repository(side: Any) -> str:
+def _repository(side: Any, unless_named: str) -> str:
     """The repository of a pull request's head or base; empty for a deleted fork."""
-    return str((side.get("repo") or {}).get("full_name", "")).casefold()
+    repository = side.get("repo", {})
+    return "" if repository is None else str(repository.get("full_name", unless_named)).casefold()
 
 
 def _by_person(comment: Any) -> bool:

@@ -33,8 +33,11 @@ class Target:
         return f"{self.owner}/{self.repo}"
 
 
-def locate(remote_url: str, environ: Mapping[str, str]) -> Target:
-    """Where the pull requests of the repository at `remote_url` are."""
+def locate(remote_url: str, environ: Mapping[str, str], *, surely: bool = True) -> Target:
+    """Where the pull requests of the repository at `remote_url` are.
+
+    Unless that is `surely` on a GitHub, an unknown host gets only a token that is named as its own.
+    """
     host, owner, repo = _repository(remote_url, environ)
     variables: tuple[str, ...]
     if api_url := environ.get("GITHUB_API_URL", "").strip().rstrip("/"):
@@ -51,7 +54,8 @@ def locate(remote_url: str, environ: Mapping[str, str]) -> Target:
     else:
         api_url = f"https://{host}/api/v3"
         # Where GH_HOST names a server, the enterprise token is that server's.
-        variables = _SERVER_TOKENS if _named_host(environ) in ("", host) else ()
+        named = _named_host(environ)
+        variables = _SERVER_TOKENS if named == host or (surely and not named) else ()
     return Target(api_url, owner, repo, _token(host, variables, environ))
 
 

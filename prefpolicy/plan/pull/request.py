@@ -17,6 +17,7 @@ class PullRequest:
     url: str
     branch: str
     #: The branch's commit: its tip while open, and what it was at closing afterwards.
+    #: Empty if the server does not say.
     head: str
     base: str
     #: `closed` is closed without merging.

@@ -8,11 +8,14 @@ import re
 
 from prefpolicy.plan.change import Change
 from prefpolicy.plan.pull.request import Content
+from prefpolicy.plan.pull.text import SOURCE
 
 #: Digests of the change, the title and the body as we last wrote them. People's notes follow it.
 _STAMP = re.compile(r"^<!-- prefpolicy: (\w{8}) (\w{8}) (\w{8}) -->\r?$", re.MULTILINE)
 _CLOSING = "<!-- prefpolicy: closed, and not to be read as a dismissal -->"
 _CLOSING_LINE = re.compile(rf"^{_CLOSING}\r?$", re.MULTILINE)
+#: Names files and lines, which differ between machines and exports for the same evidence.
+_SOURCE_LINE = re.compile(rf"^- {re.escape(SOURCE)}.*\n", re.MULTILINE)
 
 
 def stamped(content: Content, change: Change) -> Content:
@@ -50,7 +53,8 @@ def unmarked(body: str) -> str:
 
 
 def _digests(content: Content, change: Change) -> tuple[str, ...]:
-    return tuple(map(_digest, (sorted(change.sources.items()), *content)))
+    case = _SOURCE_LINE.sub("", content.body)
+    return tuple(map(_digest, (sorted(change.sources.items()), content.title, case)))
 
 
 def _digest(value: object) -> str:

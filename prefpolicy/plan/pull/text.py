@@ -11,6 +11,7 @@ from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule
 from prefpolicy.text.forge import inert, inert_in_code, without_mentions
 from prefpolicy.text.safe import code_block, code_span, plural, printable, shorten
 
+SOURCE = "**Source:**"
 _TITLE_WIDTH = 120
 _MAX_REMOVALS = 40
 _BLOCK_START = re.compile(r"^((?=[#>+-])|\d+(?=[.)]))")
@@ -178,7 +179,7 @@ def _provenance(items: Sequence[Item]) -> str:
             shown = ", ".join(map(_span, distinct[:MAX_EXAMPLES]))
             more = f" and {len(rest):,} more" if (rest := distinct[MAX_EXAMPLES:]) else ""
             parts.append(f"{noun}{'s' if len(distinct) > 1 else ''} {shown}{more}")
-    return f"**Source:** {'; '.join(parts)}." if parts else ""
+    return f"{SOURCE} {'; '.join(parts)}." if parts else ""
 
 
 def _quotations(candidate: Candidate) -> list[str]:
