@@ -1,12 +1,13 @@
 """Put the evidence beside the repository's state, and hand both to the planner."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 
 from prefpolicy.apply.clock import today
 from prefpolicy.apply.gather import Gathered, Progress, gather
 from prefpolicy.apply.state import State, read_state
 from prefpolicy.apply.workspace import Workspace
-from prefpolicy.evidence.item import UNCORRECTED, Evidence
+from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item
 from prefpolicy.evidence.store import Store
 from prefpolicy.measure.retire import contradicted_rules
 from prefpolicy.mine.candidate import Candidate
@@ -19,6 +20,8 @@ from prefpolicy.plan.run import Plan, Situation
 from prefpolicy.plan.survey import survey
 from prefpolicy.policy.rule import Rule
 from prefpolicy.read.options import ReadOptions
+
+_REFUSED = ("dismissed", "dropped")
 
 
 def candidates_for(
@@ -54,9 +57,7 @@ def plan_for(
             policy=then.policy,
             proposals=then.proposals,
             candidates=candidates,
-            contradicted=contradicted_rules(
-                evidence, then.precedents, candidates, found.meaning, timeline=store.timeline
-            ),
+            contradicted=_contradicted(workspace, then, found, evidence, candidates),
             dismissed=then.dismissals,
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,
@@ -66,6 +67,38 @@ def plan_for(
         )
 
     return plan_in_rounds(situation)
+
+
+def _contradicted(
+    workspace: Workspace,
+    state: State,
+    found: Gathered,
+    evidence: Evidence,
+    candidates: Sequence[Candidate],
+) -> list[tuple[Rule, str]]:
+    """The rules to retire. Evidence that a person has overruled does not come back as this."""
+    refused = (each.rule for each in state.precedents if each.status in _REFUSED)
+    overruled = frozenset[str]().union(*map(cited_by, refused))
+    removed = {one.id for one in workspace.history(state.base).revisions if one.change == "removed"}
+    brought_back = [rule.match for rule in state.policy.rules if rule.match and rule.id in removed]
+
+    def counts(item: Item) -> bool:
+        may_be_older = not item.ts and any(match.applies_to(item) for match in brought_back)
+        return item.id not in overruled and not may_be_older
+
+    if overruled or brought_back:
+        evidence = replace(
+            evidence,
+            corrected=list(filter(counts, evidence.corrected)),
+            uncorrected=list(filter(counts, evidence.uncorrected)),
+        )
+    return contradicted_rules(
+        evidence,
+        state.precedents,
+        [each for each in candidates if each.status not in _REFUSED],
+        found.meaning,
+        timeline=lambda: filter(counts, found.store.timeline()),
+    )
 
 
 def _is_informed(store: Store, rule: Rule) -> bool:

@@ -195,6 +195,28 @@ def test_newer_corrections_replace_a_learned_rule_in_one_commit(repo):
     assert "proposed" not in propose(repo, rows)
 
 
+@pytest.mark.parametrize(("dated", "refusal"), [(True, "dismiss"), (False, "revert")])
+def test_a_refused_replacement_does_not_come_back_as_a_retirement(repo, dated, refusal):
+    undated = {} if dated else {"ts": ""}
+    repo.run("accept", propose_one(repo, to="low", **undated))
+    new = propose_one(repo, to="high", month="2027-02", **undated)
+    if refusal == "dismiss":
+        repo.run("dismiss", new)
+    else:
+        repo.run("accept", new)
+        repo.git("revert", "--no-edit", "HEAD")
+    assert repo.json("propose")["opened"] == []
+
+
+def test_undated_rows_do_not_retire_a_rule_again_after_a_revert(repo):
+    name, rows = propose_one(repo, ts=""), corrections(CI, 3, start=10, ts="")
+    repo.run("accept", name)
+    run_on(repo, "propose", [*rows, *({**row, "event_type": "restored", "id": ""} for row in rows)])
+    repo.run("accept", f"retire-{name}")
+    repo.git("revert", "--no-edit", "HEAD")
+    assert repo.json("propose")["opened"] == []
+
+
 @pytest.mark.parametrize(
     ("text", "fields", "status"),
     [
