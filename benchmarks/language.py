@@ -1,7 +1,7 @@
 """Score the grouping of paraphrases and the relating of rules, or time a large log.
 
 python benchmarks/language.py [--model NAME] [--sets dev tuning held-out] [--mistakes]
-python benchmarks/language.py [--model NAME] --scale 10000
+python benchmarks/language.py [--model NAME] --scale 10000 [--english]
 """
 
 import argparse
@@ -14,6 +14,7 @@ from pathlib import Path
 
 from prefpolicy.language.engine import load_meaning
 from prefpolicy.language.sentence import read_sentence
+from prefpolicy.language.words import is_english
 
 DATA = Path(__file__).parent / "data"
 SETS = ("dev", "tuning", "held-out")
@@ -136,13 +137,15 @@ def score_unrelated(meaning, logs):
     return f"{said['duplicate']} blocked and {warned} warned of {said.total():,} pairs"
 
 
-def large_log(count):
+def large_log(count, english):
     """Distinct texts, each made of a correction and a few words of another."""
     chance = random.Random(0)
     seeds = [row["text"] for rows in read_logs("clusters", "") for row in rows]
     texts = set()
     while len(texts) < count:
-        texts.add(" ".join([chance.choice(seeds), *chance.choice(seeds).split()[-3:]]))
+        text = " ".join([chance.choice(seeds), *chance.choice(seeds).split()[-3:]])
+        if not english or is_english(text):
+            texts.add(text)
     return sorted(texts)
 
 
@@ -155,13 +158,14 @@ def peak_memory():
     return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6:.0f} MB"
 
 
-def time_scale(settings, count):
-    texts, cache = large_log(count), MemoryCache()
+def time_scale(settings, texts):
+    cache = MemoryCache()
     for run, log in (("first run", texts), ("rerun", [*texts, "a correction not seen before"])):
         cache.added, start, cpu = 0, time.perf_counter(), time.process_time()
         meaning = load_meaning(settings, cache=cache, notify=print, require=True)
         groups = meaning.group(log)
-        meaning.relate(["Never force-push."], ["Do not use git push --force."])
+        # A reworded rule, so that the peak includes the entailment model.
+        meaning.relate(["Never mention competitors by name."], ["Don't name our competitors."])
         print(
             f"{run}: {len(log):,} texts, {len(groups):,} groups, {cache.added:,} embedded, "
             f"{time.perf_counter() - start:.0f} s ({time.process_time() - cpu:.0f} s of CPU), "
@@ -172,14 +176,18 @@ def time_scale(settings, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", help="a name, a folder, or none")
+    parser.add_argument("--multilingual-model", help="a name, a folder, or none")
     parser.add_argument("--entailment-model", help="a name, a folder, or none")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--mistakes", action="store_true", help="list what went wrong")
     parser.add_argument("--scale", type=int, metavar="TEXTS", help="time a log of this size")
+    parser.add_argument("--english", action="store_true", help="keep that log to English")
     options = parser.parse_args()
-    settings = {"model": options.model, "entailment_model": options.entailment_model}
+    settings = {
+        key: getattr(options, key) for key in ("model", "multilingual_model", "entailment_model")
+    }
     if options.scale:
-        time_scale(settings, options.scale)
+        time_scale(settings, large_log(options.scale, options.english))
         return
     meaning = load_meaning(settings, cache=None, notify=print, require=True)
     for name in options.sets:

@@ -73,7 +73,7 @@ AUXILIARIES = _words("is are be do does must should shall can may will would hav
 #: Verbs that turn down their object. They count as content too: "delete" is not "hide".
 REMOVALS = _words("""
     omit exclude skip ignore remove delete drop cut strip ditch disable hide reject
-    decline deny forget forgot
+    decline deny forget forgot discard suppress mute purge wipe
 """)
 
 #: Words that turn down what stands before them in their clause.
@@ -106,6 +106,9 @@ QUALIFIERS = (
 ROLES = _rows("""
     before/prior after; to/into from; over/above/more/least under/below/less/fewer/most
 """)
+
+#: Little words that reverse a sentence in which nothing else changes.
+PARTICLES = _rows("on off; up down; in out; inside outside; above below; over under; before after")
 
 NUMBERS = dict(
     _rows("""

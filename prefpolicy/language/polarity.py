@@ -7,7 +7,8 @@ from prefpolicy.language.sentence import REFUSED, WANTED, Refusal, Sentence, Wor
 from prefpolicy.language.words import BREAK, same_term
 
 _ORDERING = lexicon.CONDITIONS | lexicon.LIMITS | {"only", "first"}
-_UNDOING = ("un", "dis")
+_UNDOING = ("un", "dis", "in", "im")
+_PARTICLES = {word for row in lexicon.PARTICLES for word in row}
 
 
 def opposed(first: Sentence, second: Sentence) -> bool:
@@ -18,6 +19,7 @@ def opposed(first: Sentence, second: Sentence) -> bool:
         or any(our.stance == their.stance for our, their in undone(first, second))
         or _roles_differ(first, second)
         or _swapped(first, second)
+        or _particles_differ(first, second)
     )
 
 
@@ -40,9 +42,15 @@ def undone(first: Sentence, second: Sentence) -> list[tuple[Word, Word]]:
         for our in one.words
         if our.term.startswith(_UNDOING)
         for their in other.words
-        if our.term in [prefix + their.term for prefix in _UNDOING]
+        if _undoes(our.term, their.term)
         and not (one.mentions(their.term) or other.mentions(our.term))
     ]
+
+
+def _undoes(longer: str, root: str) -> bool:
+    """Before a short root, "in" and "im" seldom deny it: think of "input" and "import"."""
+    prefixes = _UNDOING if len(root) > 4 else _UNDOING[:2]
+    return any(longer == prefix + root for prefix in prefixes)
 
 
 def _overruled(refusal: Refusal, refuser: Sentence, other: Sentence) -> bool:
@@ -70,6 +78,19 @@ def _only_sets_a_limit(refusal: Refusal, refuser: Sentence, other: Sentence) -> 
         # In a plain "do it without X", X itself is what is refused.
         return not lexicon.REFUSALS.isdisjoint(refuser.tokens)
     return "number" in refuser.names or not _ORDERING.isdisjoint(other.tokens)
+
+
+def _particles_differ(first: Sentence, second: Sentence) -> bool:
+    """Round up and round down."""
+    ours, theirs = {*first.tokens} - {*second.tokens}, {*second.tokens} - {*first.tokens}
+    return (
+        bool(first.refusals) == bool(second.refusals)
+        and any(ours.intersection(row) and theirs.intersection(row) for row in lexicon.PARTICLES)
+        and all(
+            word.spelling in _PARTICLES
+            for word in first.words_not_in(second) + second.words_not_in(first)
+        )
+    )
 
 
 def _swapped(first: Sentence, second: Sentence) -> bool:

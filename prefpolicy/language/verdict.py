@@ -92,7 +92,8 @@ def _about_opposites(first: Sentence, second: Sentence, score: float) -> Kind:
     if any(our.stance == their.stance == REFUSED for our, their in rivals):
         return "distinct"
     sides = {word for pair in rivals for word in pair}
-    sides |= {word for word in first.words + second.words if word.spelling in lexicon.REMOVALS}
+    removals = [word for word in first.words + second.words if word.spelling in lexicon.REMOVALS]
+    sides |= {word for word in removals if word.stance != REFUSED}
     ours, theirs = set(first.words_not_in(second)) - sides, set(second.words_not_in(first)) - sides
     if not ours or not theirs:
         return "contradiction"

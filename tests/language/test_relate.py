@@ -112,6 +112,10 @@ def test_a_rule_that_says_something_else_is_never_blocked(meaning, first, second
     assert kind(meaning, first, second) != "duplicate"
 
 
+def test_two_bans_on_one_thing_do_not_contradict_each_other(meaning):
+    assert kind(meaning, "Never share the list.", "Never delete the list.") != "contradiction"
+
+
 def test_an_answer_does_not_depend_on_the_other_texts():
     texts = ["Never force-push.", "Keep replies short.", "Use tabs.", "Reply concisely."]
     others = ["Do not use git push --force.", "Be brief in your answers."]
