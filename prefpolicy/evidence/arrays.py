@@ -45,6 +45,12 @@ def run_starts(*columns: Array) -> Array:
     return np.flatnonzero(differs)
 
 
+def distinct(keys: Array) -> list[int]:
+    ordered = np.sort(keys)
+    found: list[int] = ordered[run_starts(ordered)].tolist()
+    return found
+
+
 def run_lengths(starts: Array, total: int) -> Array:
     return np.diff(starts, append=total)
 

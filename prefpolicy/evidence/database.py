@@ -95,11 +95,11 @@ def _is_ready(db: sqlite3.Connection, path: Path | None) -> bool:
             f"{path}: the evidence store has format {version}, which is newer than this "
             f"prefpolicy reads ({FORMAT}). Upgrade prefpolicy; the store was not changed."
         )
-    if (application, version) == (APPLICATION_ID, FORMAT):
-        return True
-    if db.execute("SELECT 1 FROM sqlite_master").fetchone():
-        raise DamageError("it is some other database")
-    return False
+    found = {sql for (sql,) in db.execute("SELECT sql FROM sqlite_master")}
+    ours = {f"CREATE TABLE {table}" for table in _TABLES}
+    if found and not ((application, version) == (APPLICATION_ID, FORMAT) and ours <= found):
+        raise DamageError("its tables are not those of an evidence store")
+    return bool(found)
 
 
 def _create(db: sqlite3.Connection, path: Path | None) -> None:

@@ -94,5 +94,5 @@ def _delete(db: sqlite3.Connection, keys: set[int]) -> None:
         if len(left) < len(page):
             db.execute("DELETE FROM pages WHERE id = ?", (page_id,))
             add_page(db, left, stored)
-        unused.difference_update(labels_in(left))
+        unused.difference_update(labels_in(left).tolist())
     drop_labels(db, unused)

@@ -1,12 +1,13 @@
 """Sightings into the store's `pages` and `labels` tables and out again."""
 
+import io
 import sqlite3
 import time
 from collections.abc import Iterator
 
 import numpy as np
 
-from prefpolicy.evidence.arrays import Array, run_starts
+from prefpolicy.evidence.arrays import Array, distinct, run_starts
 from prefpolicy.evidence.database import DamageError, counter, intact, set_counter
 from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.digest import checksum, digest
@@ -22,6 +23,16 @@ def pages(db: sqlite3.Connection) -> Iterator[tuple[int, float, Sightings]]:
         yield page_id, stored, Sightings(numbers, blobs[1])
 
 
+def load_sightings(db: sqlite3.Connection) -> Sightings:
+    """All pages as one. It is filled in place, so that they are never in memory twice."""
+    (size,) = db.execute("SELECT total(length(numbers)) FROM pages").fetchone()
+    numbers, subjects, done = np.empty((WIDTH, int(size) // (8 * WIDTH)), "<i8"), io.BytesIO(), 0
+    for _, _, page in pages(db):
+        subjects.write(b"\n" + page.subjects if done else page.subjects)
+        numbers[:, done : (done := done + len(page))] = page.numbers
+    return Sightings(numbers, subjects.getvalue())
+
+
 def load_labels(db: sqlite3.Connection) -> Labels:
     texts, labels = dict(db.execute("SELECT key, value FROM labels")), Labels()
     if any(not isinstance(text, str) or digest(text) != key for key, text in texts.items()):
@@ -32,9 +43,8 @@ def load_labels(db: sqlite3.Connection) -> Labels:
     return labels
 
 
-def labels_in(page: Sightings) -> list[int]:
-    keys: list[int] = page.numbers[[WHO, SORT]].ravel().tolist()
-    return keys
+def labels_in(page: Sightings) -> Array:
+    return page.numbers[[WHO, SORT]].ravel()
 
 
 def add_page(db: sqlite3.Connection, page: Sightings, stored: float) -> None:
@@ -51,12 +61,12 @@ def add_sightings(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) ->
     known = [page.numbers[KEY].copy() for _, _, page in pages(db)]
     fresh = _firsts(np.hstack([*known, *(part.numbers[KEY] for part in parts)]))
     ends = np.cumsum([sum(map(len, known)), *map(len, parts)])
-    used: set[int] = set()
+    used = []
     for part, wanted in zip(parts, np.split(fresh, ends)[1:], strict=False):
         page = part.where(wanted & _spared(part, gone) if gone else wanted)
         add_page(db, page, now)
-        used.update(labels_in(page))
-    labels = ((key, delivery.labels.text(key)) for key in sorted(used))
+        used.append(labels_in(page))
+    labels = ((key, delivery.labels.text(key)) for key in distinct(np.hstack(used)))
     added = db.executemany("INSERT OR IGNORE INTO labels VALUES (?, ?)", labels).rowcount
     set_counter(db, "labels", counter(db, "labels") + added)
 

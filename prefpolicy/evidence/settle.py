@@ -11,8 +11,7 @@ from prefpolicy.evidence.digest import digest, short_id
 from prefpolicy.evidence.glimpses import Glimpses
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.loose import net_of_restores, without_copies
-from prefpolicy.evidence.pages import load_labels, pages
-from prefpolicy.evidence.sightings import Sightings
+from prefpolicy.evidence.pages import load_labels, load_sightings
 from prefpolicy.evidence.states import as_item, completed, in_order, item_id, senders_agree, settled
 from prefpolicy.evidence.tables import load_acts
 
@@ -30,7 +29,7 @@ class Settled:
 
 
 def settle(db: sqlite3.Connection) -> Settled:
-    glimpses = Glimpses(Sightings.joined([page for _, _, page in pages(db)]), load_labels(db))
+    glimpses = Glimpses(load_sightings(db), load_labels(db))
     words: list[Act] = []
     loose: list[Act] = []
     deeds: defaultdict[int, list[Act]] = defaultdict(list)

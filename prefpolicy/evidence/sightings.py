@@ -43,11 +43,6 @@ class Sightings:
         wanted[list(batch.acts)] = False
         return cls(numbers[:, wanted], b"\n".join(compress(subjects, wanted.tolist())))
 
-    @classmethod
-    def joined(cls, parts: Sequence["Sightings"]) -> "Sightings":
-        numbers = np.hstack([np.empty((WIDTH, 0), "<i8"), *(part.numbers for part in parts)])
-        return cls(numbers, b"\n".join(part.subjects for part in parts))
-
     def __len__(self) -> int:
         return int(self.numbers.shape[1])
 

@@ -1,13 +1,12 @@
 """The rows about one item id, folded into the item's latest state."""
 
 from collections.abc import Iterator, Sequence
-from typing import cast
 
 from prefpolicy.evidence.acts import Act, serial
 from prefpolicy.evidence.batch import BACKGROUND, decoded
 from prefpolicy.evidence.clock import stamp, times_agree
 from prefpolicy.evidence.digest import digest, short_id
-from prefpolicy.evidence.item import Item, Outcome
+from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.labels import Who
 from prefpolicy.policy.match import fold
 
@@ -132,26 +131,7 @@ def as_item(act: Act, name: str, unit: str = "") -> Item:
     outcome, after, priority = _OUTCOMES.get(act.type, act.type), decoded(act.after), act.priority
     if outcome == "priority_override":
         outcome = f"priority:{after}" if after and after != priority else "kept"
-    return Item(
-        name,
-        cast(Outcome, outcome),
-        unit,
-        act.id or name,
-        stamp(act.time),
-        act.subject,
-        act.sender,
-        act.name,
-        act.source,
-        act.kind,
-        act.tool,
-        priority,
-        decoded(act.before),
-        after,
-        act.text,
-        act.project,
-        act.agent,
-        act.run,
-        act.person,
-        act.origin,
-        bool(act.relayed),
-    )
+    what = (act.sender, act.name, act.source, act.kind, act.tool, priority)
+    head = (name, outcome, unit, act.id or name, stamp(act.time), act.subject, *what)
+    source = (act.project, act.agent, act.run, act.person, act.origin, bool(act.relayed))
+    return Item._make((*head, decoded(act.before), after, act.text, *source, 1))

@@ -3,13 +3,14 @@
 import json
 import sqlite3
 import struct
+import sys
 import time
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, Literal
 
 from prefpolicy.evidence.acts import Act
-from prefpolicy.evidence.batch import CORRECTIONS
+from prefpolicy.evidence.batch import BATCH_ROWS, CORRECTIONS
 from prefpolicy.evidence.clock import QUARTER_HOUR
 from prefpolicy.evidence.database import counter, intact, set_counter
 from prefpolicy.evidence.delivery import Delivery
@@ -18,6 +19,8 @@ from prefpolicy.evidence.digest import checksum, digest
 #: Counters: the corrections stored since the last run, and the quarter hour erased up to.
 UNREPORTED, HORIZON = "unreported", "horizon"
 
+#: Fields with few values. Sharing their strings halves the memory that acts take.
+_REPEATED = {"type", "sender", "name", "source", "kind", "priority", "after", "project", "person"}
 _KEY = struct.Struct("<q")
 _LAST_QUARTER = 281_000_000  # In the year 9984.
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
@@ -25,14 +28,16 @@ _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=
 
 def load_acts(db: sqlite3.Connection) -> list[Act]:
     rows, acts = db.execute("SELECT checksum, fields FROM acts"), []
-    while some := rows.fetchmany(4096):
+    while some := rows.fetchmany(BATCH_ROWS):
         acts += _decoded(some)
     return acts
 
 
 def _decoded(rows: Iterable[tuple[Any, Any]]) -> list[Act]:
     text = b",".join([intact(expected, fields) for expected, fields in rows])
-    return list(map(partial(tuple.__new__, Act), json.loads(b"[%b]" % text)))
+    columns = zip(Act._fields, zip(*json.loads(b"[%b]" % text), strict=True), strict=True)
+    shared = [map(sys.intern, values) if name in _REPEATED else values for name, values in columns]
+    return list(map(partial(tuple.__new__, Act), zip(*shared, strict=True)))
 
 
 def activity(db: sqlite3.Connection) -> list[int]:

@@ -5,6 +5,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from prefpolicy.read import hermes
@@ -19,7 +20,7 @@ _WAIT_SECONDS = 30
 def chunks(source: Source, reading: Reading) -> Iterator[Chunk]:
     try:
         with _connected(source, reading) as db:
-            db.text_factory = lambda data: data.decode(errors="replace")
+            db.text_factory = partial(str, encoding="utf-8", errors="replace")
             db.execute("PRAGMA trusted_schema = OFF")
             db.execute("BEGIN")
             read = hermes.ledger_chunks if hermes.is_ledger(db) else _table_chunks

@@ -103,12 +103,13 @@ class Dates:
 
 
 def _quickly(values: Sequence[str], size: int) -> list[float] | None:
-    """The times of a run that is all undated, all epoch seconds, or all ISO 8601 of one kind."""
+    """The times of a run that is all undated, all epochs, or all ISO 8601 of one kind."""
     if not any(values):
         return [UNDATED] * size
     try:
-        if set(map(len, values)) == {10} and "".join(values).isdecimal():
-            times = list(map(float, values))
+        if set(map(len, values)) in ({10}, {13}) and "".join(values).isdecimal():
+            unit = 10 ** (len(values[0]) - 10)
+            times = [number / unit for number in map(int, values)]
             return times if min(times) >= 1e9 else None
         moments = list(map(datetime.fromisoformat, values))
         spans = map(sub, moments, repeat(_EPOCHS[moments[0].tzinfo is not None]))

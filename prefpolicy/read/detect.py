@@ -33,7 +33,9 @@ _BINARY = (database, workbook, parquet)
 _AGENTS = (claude_code, codex, soat, review_comments)
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 #: An object or an array of them, perhaps below a line that is broken or is not JSON.
-_JSON = re.compile(r'\s*(?:(?:```|//|#).*\s+)?(?:\[[\s\[]*[{\]]|\{\s*(?:["}]|$))|.*\n\{".*\}\n\{"')
+_JSON = re.compile(
+    r'\s*+(?:(?:```|//|#).*+\s++)?(?:\[[\s\[]*[{\]]|\{\s*(?:["}]|$))|.*\n\{".*\}\n\{"'
+)
 #: A transcript can open with many records that say nothing about its format.
 _RECORDS_TRIED = 200
 

@@ -27,10 +27,15 @@ def is_null(text: str) -> bool:
     return not text or text in _NULLS
 
 
+def uncoloured(text: str) -> str:
+    """`text` without a terminal's colour codes or the NULs that pad a fixed-width field."""
+    return _COLOURS.sub("", text).replace("\0", "")
+
+
 def label(value: str) -> str:
     """`value` on one line. Any spelling of NULL is empty."""
     # A secret that the cut would split must be seen whole first.
-    text = one_line(_COLOURS.sub("", _decoded(value[: 4 * MAX_LABEL])))
+    text = one_line(uncoloured(_decoded(value[: 4 * MAX_LABEL])))
     return "" if text in _NULLS else redact(text)[:MAX_LABEL]
 
 
@@ -66,7 +71,7 @@ def _untidy(values: Sequence[str]) -> set[int]:
 def identifiers(values: Sequence[str]) -> Sequence[str]:
     """Tidied, but not searched for secrets: most ids are only ever hashed."""
     joined = "".join(values)
-    if joined.isascii() and joined.encode().isalnum() and _NULLS.isdisjoint(values):
+    if not joined or (joined.isascii() and joined.encode().isalnum() and _NULLS.isdisjoint(values)):
         return values
     ids = _tidied(values)
     if ".0" not in "".join(ids):

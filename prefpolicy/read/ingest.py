@@ -103,8 +103,11 @@ def _batches(
             for batch in detect.batches(source, reading):
                 yield batch
                 if progress:
-                    done = source.file.tell()
-                    progress(reading.name, *((done, source.size) if done else (reading.rows, None)))
+                    # A database is read through its own handle, so only its rows can be counted.
+                    done = min(source.file.tell(), source.size - 1)
+                    progress(reading.name, done or reading.rows, source.size if done else None)
+            if progress:
+                progress(reading.name, source.size, source.size)
     except NotAnExportError as error:
         if others is None:
             raise

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
-from prefpolicy.read.limits import MAX_JSON
+from prefpolicy.read.limits import MAX_DEPTH, MAX_JSON
 from prefpolicy.read.reading import Reading
 
 _BLOCK = 1 << 18
@@ -25,6 +25,8 @@ def values(text: IO[str], reading: Reading) -> Iterator[tuple[int, Any]]:
     while mark := window.peek():
         if mark == "[" or (mark == "]" and depth):
             depth += 1 if mark == "[" else -1
+            if depth > MAX_DEPTH:
+                raise reading.error(f"arrays are nested more than {MAX_DEPTH} deep.", window.line)
             window.advance(window.position + 1)
             continue
         line = window.line

@@ -6,7 +6,7 @@ MAX_FIELD = 10_000_000
 MAX_LINE = 50_000_000
 #: Characters in one line or one top-level value of JSON. A whole `store.json` is one value.
 MAX_JSON = 500_000_000
-#: Levels of lists and objects in a call's arguments.
+#: Levels of lists and objects in a call's arguments, and of arrays around the records.
 MAX_DEPTH = 60
 #: Characters kept of a subject, a sender or another one-line field.
 MAX_LABEL = 2_000

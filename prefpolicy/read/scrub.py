@@ -10,7 +10,7 @@ from prefpolicy.evidence.batch import Batch
 from prefpolicy.evidence.digest import Memo
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.corrections import corrections_in, strip_injected
-from prefpolicy.read.fields import label, sender_and_name
+from prefpolicy.read.fields import label, sender_and_name, uncoloured
 from prefpolicy.read.json_fields import fingerprint
 from prefpolicy.text.secrets import redact, redact_value
 
@@ -40,7 +40,7 @@ def _well_formed(text: str) -> str:
 
 def words(text: str) -> str:
     """What the person wrote themselves, without secrets."""
-    return strip_injected(redact(_well_formed(text))) if text else ""
+    return strip_injected(redact(uncoloured(_well_formed(text)))) if text else ""
 
 
 def value(given: Any) -> Any:

@@ -1,6 +1,8 @@
 import itertools
 import json
 
+import pytest
+
 from tests.support.agents import (
     approval,
     comment,
@@ -16,6 +18,7 @@ from tests.support.agents import (
 )
 
 CORRECTION = "No, always use pnpm here, not npm."
+pytestmark = pytest.mark.usefixtures("no_models")
 
 
 def scan(cli, *files):
@@ -50,6 +53,16 @@ def test_resumes_and_forks_count_once_in_any_order(cli, tmp_path):
     files = [write_lines(tmp_path / f"{name}.jsonl", copies[name]) for name in copies]
     for order in itertools.permutations(files):
         assert {each["count"] for each in scan(cli, *order)} == {1}
+
+
+def test_an_injected_reminder_is_not_the_persons_words(cli, tmp_path):
+    reminder = "<system-reminder>Always run the linter before you answer.</system-reminder>"
+    for folder, typed in (("bare", ""), ("typed", "\nuse uv, not pip")):
+        for day in (1, 2, 3):
+            write_lines(tmp_path / folder / f"{day}.jsonl", session(day, prompt(reminder + typed)))
+    assert scan(cli, tmp_path / "bare") == []
+    [found] = scan(cli, tmp_path / "typed")
+    assert (found["text"], found["count"]) == ("Use uv, not pip.", 3)
 
 
 def test_one_correction_in_three_places(cli, tmp_path):

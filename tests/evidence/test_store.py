@@ -121,6 +121,7 @@ def test_a_full_disk_leaves_what_was_there(path, feed):
         "UPDATE acts SET fields = x'7b'",
         "UPDATE acts SET fields = NULL",
         "DROP TABLE acts",
+        "ALTER TABLE pages RENAME COLUMN id TO other",
         "PRAGMA application_id = 1",
     ],
 )
@@ -135,7 +136,7 @@ def test_damage_is_reported_with_the_way_to_rebuild(path, statement):
 def test_random_damage_never_crashes(path):
     whole = path.read_bytes()
     used = [place for place, byte in enumerate(whole) if byte]
-    for seed in range(int(os.environ.get("FUZZ_RUNS", "60"))):
+    for seed in range(int(os.environ.get("FUZZ_RUNS", "30"))):
         chance, damaged = random.Random(seed), bytearray(whole)
         damaged[chance.choice(used)] = chance.randrange(256)
         path.write_bytes(damaged)

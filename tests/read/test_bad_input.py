@@ -45,6 +45,11 @@ def test_a_bad_json_line_fails_or_is_counted(feed, line):
     assert feed(content, skip_bad=True) == (3, 3, 3, 1)
 
 
+def test_a_comment_above_json_is_named_as_the_cause(feed):
+    with pytest.raises(InputError, match="export:1: not valid JSON"):
+        feed(f"// exported by hand\n{json.dumps([row(1)], indent=1)}")
+
+
 def test_a_record_in_a_one_line_array_is_numbered(feed):
     with pytest.raises(InputError, match=r"export:1 \(record 2\): `ts`"):
         feed(json.dumps([row(1), row(2, ts="soon")]))
@@ -61,6 +66,7 @@ BAD_FILES = {
     'no `event_type` column among "name"': '{"name": "shop"}',
     'columns 1 and 3 are both "id"': "id,event_type,ID\n1,ignored,2\n",
     r"export:2: .*not closed.*as far as line 3": f'{HEADER}ignored,"a,,\nignored,b,,\n',
+    "arrays are nested more than 60 deep": "[" * 1000 + "{}",
     "ends within a JSON array": json.dumps([row(1)])[:-1],
     "export:4: not valid JSON": '[\n {\n  "event_type": "ignored",\n  oops\n }\n]',
     "compressed data is damaged or cut short": gzip.compress(as_csv([row(1)]).encode())[:-9],

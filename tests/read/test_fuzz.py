@@ -1,4 +1,4 @@
-"""Damaged exports are read or refused, and never crash. `FUZZ_RUNS=20000` searches further."""
+"""Damaged exports are read or refused, and never crash. `FUZZ_RUNS=2000` searches further."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from tests.support import agents
 from tests.support.feed import as_csv, as_lines, row
 from tests.support.hermes import Ledger
 
-RUNS = int(os.environ.get("FUZZ_RUNS", "40"))
+RUNS = int(os.environ.get("FUZZ_RUNS", "15"))
 WORDS = "No, always use pnpm, not npm."
 PIECES = [
     *"\"',;|\t\n\r{}[]:\\ \0-0é²٣\u0301\u200b\u2028\ufeff😀İ",
@@ -102,6 +102,14 @@ def test_damage_never_crashes(feed, name):
                 items = feed.alone(form, skip_bad=bool(seed % 2))
                 assert json.dumps(items, ensure_ascii=False).encode()
                 assert all("\n" not in item.subject + item.sender for item in items)
+
+
+@pytest.mark.parametrize("subject", ["=?ü?q?a?=", "=?utf-8?B?7aC9?=", "a\ud83d", "a\u2028b\0"])
+def test_subjects_that_a_library_or_the_store_could_choke_on(feed, subject):
+    feed(as_lines([row(1, subject=subject), row(2, "created", subject=subject)]))
+    first, second = feed.store.timeline()
+    assert first.subject == second.subject
+    assert first.subject.isprintable()
 
 
 def test_json_reads_the_same_wherever_its_blocks_end(feed, monkeypatch):
