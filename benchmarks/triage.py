@@ -146,7 +146,7 @@ def main() -> None:
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     print(
         "| World | Precision | Recall | Rules | Rules a taste | Right rules "
-        "| Counting: precision | recall | rules |"
+        "| Counting: precision | Counting: recall | Counting: rules |"
     )
     print("|---" * 9 + "|")
     for name, world in WORLDS.items():

@@ -73,7 +73,7 @@ def _backgrounds(
     strays = [search.free - rows for search, rows in zip(searches, explained, strict=True)]
     all_strays = set[int]().union(*strays)
     return [
-        Background(search.side, all_strays, rows, _usual_rate(choices))
+        Background(search.side, all_strays, rows, _usual_rate(search, choices))
         for search, rows, choices in zip(searches, explained, chosen, strict=True)
     ]
 
@@ -82,8 +82,9 @@ def _rows(groups: Iterable[Group]) -> set[int]:
     return set[int]().union(*(group.hits for group in groups))
 
 
-def _usual_rate(choices: Sequence[Choice]) -> float:
-    """How often the person follows a habit."""
-    count = sum(choice.tally.count for choice in choices)
-    misses = sum(choice.tally.misses for choice in choices)
+def _usual_rate(search: Search, choices: Sequence[Choice]) -> float:
+    """How often the person follows a habit, be it chosen now or a rule already."""
+    side, covered = search.side, search.covered
+    tallies = [side.tally(covered & side.agreeing, covered), *(each.tally for each in choices)]
+    count, misses = sum(each.count for each in tallies), sum(each.misses for each in tallies)
     return Tally(count, misses + _PRIOR_MISSES).rate
