@@ -95,8 +95,8 @@ def command(
     {"policy", "case", "actions"} as JSON on stdin, and prints {"action": ...} with one of
     the actions or, if there are none, {"text": ...}.
     """
-    from prefpolicy.apply import evaluating, trials
-    from prefpolicy.apply.programs import Program
+    from prefpolicy.apply.measuring import evaluating, trials
+    from prefpolicy.apply.measuring.programs import Program
     from prefpolicy.cli.experiment import print_result
 
     if (entry is None) == (base is None):
@@ -142,7 +142,7 @@ def _cases(
     evidence: tuple[str, ...],
     reading: "ReadOptions",
 ) -> "list[Case]":
-    from prefpolicy.apply.trials import cases_from_evidence, cases_in
+    from prefpolicy.apply.measuring.trials import cases_from_evidence, cases_in
 
     if file is not None:
         return cases_in(Path(app.source(file)), trial)

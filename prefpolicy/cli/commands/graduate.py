@@ -17,7 +17,7 @@ def command(app: App, entry: str) -> None:
     Example:
       prefpolicy graduate no-send-email
     """
-    from prefpolicy.apply.graduating import graduate
+    from prefpolicy.apply.measuring.graduating import graduate
     from prefpolicy.formats.guardrails.export import GUARDRAIL_FORMATS, refusals
     from prefpolicy.plan.proposal import PREFIX
 

@@ -50,7 +50,7 @@ def command(
     It compares each active rule's corrections before and after the rule reached the base branch,
     in the stored evidence and any FILE. Nothing is stored.
     """
-    from prefpolicy.apply import reporting
+    from prefpolicy.apply.measuring import reporting
     from prefpolicy.measure.views.document import as_dict
     from prefpolicy.measure.views.markdown import as_markdown
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 
 from prefpolicy.apply.gather import Progress
-from prefpolicy.apply.programs import Program
+from prefpolicy.apply.measuring.programs import Program
 from prefpolicy.errors import InputError
 from prefpolicy.measure.eval import protocol
 from prefpolicy.measure.eval.case import Case

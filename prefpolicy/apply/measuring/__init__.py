@@ -1,0 +1,1 @@
+"""Hold rules against evidence or an agent, and enforce those that fail."""
