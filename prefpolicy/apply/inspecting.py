@@ -18,7 +18,7 @@ from prefpolicy.policy.rule import Rule
 @dataclass(frozen=True)
 class Details:
     precedent: Precedent
-    #: The commit that brought it, or for a dropped entry the one that took it.
+    #: The commit that brought it, gave a setting its value, or dropped it.
     revision: Revision | None
     #: Its branch's commit, while it is proposed.
     tip: str | None
@@ -46,9 +46,9 @@ def details(workspace: Workspace, given: str) -> list[Details]:
     found = []
     for name in names:
         status = known[name].status
-        revision = {"known": history.arrival(name), "dropped": history.latest().get(name)}.get(
-            status
-        )
+        revision = history.latest().get(name) if status in ("known", "dropped") else None
+        if status == "known" and not known[name].rule.is_setting:
+            revision = history.arrival(name)
         tips = (each.tip for each in state.proposals.values() if each.main_file == name)
         tip = next(tips, None) if status == "proposed" else None
         found.append(Details(known[name], revision, tip, items[name]))

@@ -28,6 +28,7 @@ def print_card(heading: str, sentence: str, facts: Sequence[Fact]) -> None:
 def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
     from prefpolicy.plan.change import describe_support
     from prefpolicy.plan.examples import quote_examples
+    from prefpolicy.policy.rule import ACTIVE_HOURS
 
     conditions = rule.match.as_dict().items()
     match = ", ".join(
@@ -41,13 +42,12 @@ def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
         ("Match", match),
     ]
     if rule.evidence:
-        absent = (
-            "" if items or not rule.evidence.ids else " (the rows are not in this machine's store)"
-        )
-        facts.append(("Evidence", describe_support(rule.evidence) + absent))
+        absent = rule.evidence.ids and not items and rule.key != ACTIVE_HOURS
+        note = " (the rows are not in this machine's store)" if absent else ""
+        facts.append(("Evidence", describe_support(rule.evidence, rule.evidence_noun) + note))
     sources = {
         "Projects": [item.project for item in items],
-        "Agents": [item.agent + " (relayed)" * item.relayed for item in items],
+        "Agents": [f"{i.agent or 'an agent'} (relayed)" if i.relayed else i.agent for i in items],
         "Runs": [item.run for item in items],
         "Records": [item.origin for item in items],
     }

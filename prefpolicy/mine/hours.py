@@ -11,9 +11,8 @@ from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.mine.candidate import Candidate
 from prefpolicy.mine.tally import Exceptions, tally
-from prefpolicy.policy.rule import Rule, make_id
+from prefpolicy.policy.rule import ACTIVE_HOURS, Rule, make_id
 
-KEY = "workflow.active_hours"
 MIN_DAYS = 5
 MIN_QUARTER_HOURS = 20
 #: Habits change, so activity this long before the latest is left out.
@@ -37,9 +36,9 @@ def mine_hours(evidence: Evidence, timezone: str | None) -> list[Candidate]:
     if len(inside) < MIN_DAYS:
         return []
     rule = Rule(
-        id=make_id(KEY, "setting", KEY),
+        id=make_id(ACTIVE_HOURS, "setting", ACTIVE_HOURS),
         basis="observed",
-        key=KEY,
+        key=ACTIVE_HOURS,
         value=f"{hours[0]:02}:00-{(hours[-1] + 1) % 24:02}:00",
     )
     reason = f"active mostly within these hours on {len(inside)} of {len(inside + outside)} days"
@@ -95,7 +94,7 @@ def _days(moments: list[datetime], hours: list[int]) -> tuple[list[Item], list[I
 
 
 def _item(day: date, active: list[datetime]) -> Item:
-    id_ = hashlib.sha256(f"{KEY} {day}".encode()).hexdigest()[:10]
+    id_ = hashlib.sha256(f"{ACTIVE_HOURS} {day}".encode()).hexdigest()[:10]
     end = active[-1] + timedelta(minutes=15)
     return Item(
         id=id_,

@@ -55,23 +55,18 @@ def commit_message(verb: str, what: str, *paragraphs: str, trailers: Sequence[st
     return "\n\n".join(filter(None, [subject, *body, "\n".join(map(one_line, trailers))])) + "\n"
 
 
-def describe_support(support: Support) -> str:
+def describe_support(support: Support, noun: str) -> str:
     span = ""
     if support.first and support.last:
         same_day = support.first == support.last
         span = f" on {support.first}" if same_day else f" from {support.first} to {support.last}"
-    corrections = plural(support.corrections, "correction")
+    corrections = plural(support.corrections, noun)
     return f"{corrections}{span}, {plural(support.exceptions, 'exception')}"
 
 
 def describe_removal(removal: Removal) -> str:
     rule, why = removal
-    cause = {
-        "evicts": ", the oldest learned entry, to stay within the cap",
-        "replaces": ", which it contradicts",
-        "retires": "",
-        "trims": "",
-    }[why]
+    cause = ", the oldest learned entry, to stay within the cap" if why == "evicts" else ""
     return f'{why.capitalize()} {rule.id}{cause}: "{rule.sentence}"'
 
 
@@ -79,9 +74,9 @@ def addition(rule: Rule, source: str, removes: Sequence[Removal] = (), reason: s
     """The commit that adds `rule`, whose file is `source`. The same input gives the same commit."""
     noun = "setting" if rule.is_setting else "rule"
     verb = f"Add {noun}" if rule.scope == GLOBAL else f"Add {noun} for {rule.scope}"
-    why = (
-        f"Evidence: {describe_support(rule.evidence)}." if rule.evidence else "Stated by a person."
-    )
+    why = "Stated by a person."
+    if rule.evidence:
+        why = f"Evidence: {describe_support(rule.evidence, rule.evidence_noun)}."
     message = commit_message(
         verb,
         rule.sentence,

@@ -15,6 +15,8 @@ GLOBAL = "global"
 MAX_TEXT = 300
 RULE_CAP = 20
 SETTING_CAP = 100
+#: The one learned entry whose evidence is days of activity, and not corrections.
+ACTIVE_HOURS = "workflow.active_hours"
 BASES = ("explicit", "observed", "feedback", "revision")
 ACTIONS = ("ignore", "priority:high", "priority:medium", "priority:low", "reject", "edit")
 
@@ -71,6 +73,10 @@ class Rule:
     @property
     def learned(self) -> bool:
         return self.basis != "explicit"
+
+    @property
+    def evidence_noun(self) -> str:
+        return "active day" if self.key == ACTIVE_HOURS else "correction"
 
     @property
     def sentence(self) -> str:

@@ -64,7 +64,10 @@ def command(
         raise click.UsageError(f"--{given[0]} describes one output. Name it with --to PATH.")
     if (remove and check) or (to and existing):
         raise click.UsageError("--remove cannot go with --check, nor --to with --existing.")
-    workspace = app.workspace()
+    # A hook outlives the policy that it was installed for.
+    workspace = app.workspace_if_any() if existing else app.workspace()
+    if workspace is None:
+        return
     if fetch:
         deliver.fetch_base(workspace)
     if remove:
