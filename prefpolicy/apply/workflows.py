@@ -43,7 +43,7 @@ def installed_source() -> str | None:
         folder = f"#subdirectory={record['subdirectory']}" if "subdirectory" in record else ""
         url = _without_login(record["url"])
         return _requirement(f"git+{url}@{record['vcs_info']['commit_id']}{folder}")
-    except (metadata.PackageNotFoundError, ValueError, KeyError, TypeError, PolicyError):
+    except (metadata.PackageNotFoundError, OSError, ValueError, KeyError, TypeError, PolicyError):
         return None
 
 
