@@ -5,8 +5,9 @@ import sqlite3
 import struct
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any, Literal
 
 from prefpolicy.evidence.acts import Act
@@ -33,9 +34,16 @@ def load_acts(db: sqlite3.Connection) -> list[Act]:
     return acts
 
 
+def _stored_acts(db: sqlite3.Connection, keys: Iterable[int]) -> Iterator[Act]:
+    rest = iter(keys)
+    while some := list(islice(rest, BATCH_ROWS)):
+        query = f"SELECT checksum, fields FROM acts WHERE key IN ({','.join('?' * len(some))})"
+        yield from _decoded(db.execute(query, some))
+
+
 def _decoded(rows: Iterable[tuple[Any, Any]]) -> list[Act]:
     text = b",".join([intact(expected, fields) for expected, fields in rows])
-    columns = zip(Act._fields, zip(*json.loads(b"[%b]" % text), strict=True), strict=True)
+    columns = zip(Act._fields, zip(*json.loads(b"[%b]" % text), strict=True), strict=False)
     shared = [map(sys.intern, values) if name in _REPEATED else values for name, values in columns]
     return list(map(partial(tuple.__new__, Act), zip(*shared, strict=True)))
 
@@ -82,10 +90,9 @@ def _add_acts(db: sqlite3.Connection, acts: Sequence[Act]) -> int:
     best: dict[int, Act] = {}
     for act in acts:
         best[act.key] = min(act, best[act.key], key=_rank) if act.key in best else act
-    for key in best.keys() & stored.keys():
-        (old,) = _decoded(db.execute("SELECT checksum, fields FROM acts WHERE key = ?", (key,)))
-        if _rank(old) <= _rank(best[key]):
-            del best[key]
+    for old in _stored_acts(db, best.keys() & stored.keys()):
+        if _rank(old) <= _rank(best.get(old.key, old)):
+            best.pop(old.key, None)
     now, blobs = time.time(), ((act, _encode(act).encode()) for act in best.values())
     db.executemany(
         "INSERT INTO acts VALUES (?, ?, ?, ?, ?) ON CONFLICT (key) "

@@ -17,6 +17,8 @@ from prefpolicy.read.table import Chunk
 from prefpolicy.text.secrets import redact
 
 _LONG = ("before_json", "after_json", "text", "reason")
+#: One string is looked up sooner than a pair. No sender holds this character.
+_JOINT = "\x1f"
 _SHORT = ("thread", "agent", "run", "title")
 
 
@@ -36,9 +38,7 @@ class _Table:
         self._reading = reading
         self._labels = Labels()
         self.sorts = Sorts(reading, self._labels)
-        self._who: Memo[tuple[str, str], int] = Memo(
-            lambda pair: self._labels.add(Who(*fields.sender_and_name(*pair)))
-        )
+        self._who = Memo(self._who_key)
         self._change = Memo(partial(_safe_change, reading))
         self._words = Memo(scrub.words)
 
@@ -52,7 +52,7 @@ class _Table:
             time=times,
             item=fields.identifiers(given.get("item_id", blank)),
             subject=_subjects(given) or blank,
-            who=self._who.column(who),
+            who=self._who.column(map(_JOINT.join, who)),
             sort=self.sorts.column(given, len(times), problems),
             labels=self._labels,
             place=chunk.places,
@@ -65,6 +65,10 @@ class _Table:
             self._reading.bad_row(chunk.places[row], problems[row])
         good = [time for row, time in enumerate(times) if row not in problems]
         return self.batch(chunk.without(problems), good) if good else None
+
+    def _who_key(self, joined: str) -> int:
+        key, _, shown = joined.partition(_JOINT)
+        return self._labels.add(Who(*fields.sender_and_name(key, shown)))
 
     def _add_acts(
         self, batch: Batch, given: Mapping[str, Sequence[str]], problems: dict[int, str]
