@@ -23,7 +23,7 @@ def arrivals(workspace: Workspace, base: str, rule_ids: Iterable[str]) -> dict[s
             moves = (
                 when
                 for commit, named, when in promotions
-                if (commit == added.commit or named == rule_id) and when >= added.when
+                if commit == added.commit or (named == rule_id and when >= added.when)
             )
             times[rule_id] = min(moves, default=added.when)
     return times

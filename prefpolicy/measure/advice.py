@@ -1,31 +1,38 @@
 """What to do about a verdict, and what to know before trusting it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
 
+from prefpolicy.formats.guardrails.export import can_be_enforced
+from prefpolicy.measure.ledger import is_decided
 from prefpolicy.measure.periods import moment, weigh
 from prefpolicy.measure.verdict import Case, Verdict
-from prefpolicy.mine.candidate import Candidate
+from prefpolicy.plan.drafts import Draft
 from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import plural
 
+_REMOVALS = {"replaces": "replacement", "retires": "retirement"}
 
-def next_step(case: Case, verdict: Verdict, candidates: Sequence[Candidate]) -> str:
+
+class Agenda(NamedTuple):
+    """The proposals that are open, and those that `propose` would open on the same evidence."""
+
+    open: Collection[Draft]
+    #: Planning mines the evidence again, so it is called only for a contradicted rule.
+    planned: Callable[[], Collection[Draft]]
+
+
+def next_step(case: Case, verdict: Verdict, agenda: Agenda) -> str:
     """A sentence, with commands in backticks."""
     rule = case.ledger.rule
-    forget = f"`prefpolicy forget {rule.id}`"
     match verdict:
-        case "contradicted" if not rule.learned:
-            return f"A person stated it, so only a person drops it: {forget}."
         case "contradicted":
-            heirs = [each for each in candidates if each.replaces == rule.id]
-            replaced = any(each.status in ("ready", "proposed") for each in heirs)
-            change = "replacement" if replaced else "retirement"
-            return f"`prefpolicy propose` opens its {change}; decide with `prefpolicy review`."
+            return _when_contradicted(rule, agenda)
         case "recurring":
-            return _when_recurring(rule)
+            return _when_recurring(rule, agenda)
         case "stale":
-            return f"Free its slot if that is for good: {forget}."
+            return f"Free its slot if that is for good: `prefpolicy forget {rule.id}`."
         case "working":
             return "Keep it."
     if case.undated or not case.watch.span.last:
@@ -33,12 +40,32 @@ def next_step(case: Case, verdict: Verdict, candidates: Sequence[Candidate]) -> 
     return "Report again on a later export."
 
 
-def _when_recurring(rule: Rule) -> str:
+def _when_contradicted(rule: Rule, agenda: Agenda) -> str:
+    forget = f"`prefpolicy forget {rule.id}`"
+    if not rule.learned:
+        return f"A person stated it, so only a person retires it: {forget}."
+    if removal := _removal(rule, agenda.open):
+        return f"Its {removal} is proposed; decide with `prefpolicy review`."
+    if removal := _removal(rule, agenda.planned()):
+        return f"`prefpolicy propose` on this evidence opens its {removal} for review."
+    return (
+        f"`prefpolicy propose` will not open its retirement (see `history`). To drop it: {forget}."
+    )
+
+
+def _removal(rule: Rule, drafts: Collection[Draft]) -> str | None:
+    whys = (why for each in drafts for gone, why in each.removes if gone.id == rule.id)
+    return next((_REMOVALS[why] for why in whys if why in _REMOVALS), None)
+
+
+def _when_recurring(rule: Rule, agenda: Agenda) -> str:
     if rule.enforced:
         return "It is marked as enforced: install its guardrail from `prefpolicy render`."
-    if rule.match and rule.action in ("ignore", "reject"):
+    if any(each.rule and each.rule.id == rule.id and each.rule.enforced for each in agenda.open):
+        return "Its graduation to a guardrail is proposed; decide with `prefpolicy review`."
+    if can_be_enforced(rule):
         remedy = f"enforce it: `prefpolicy graduate {rule.id}`"
-    elif rule.match and rule.action != "edit" and rule.action:
+    elif is_decided(rule):
         remedy = "apply it without a model: `prefpolicy match FILE`"
     else:
         remedy = f"reword it, and test that with `prefpolicy eval {rule.id}`"
@@ -60,10 +87,8 @@ def caveats(case: Case, selection: Selection) -> Iterator[str]:
             f"Counted as since: {plural(placed, 'undated item')} beyond those that the rule "
             "was learned from."
         )
-    dated = rule.date.isoformat()
-    between = [item for item in corrections.before if moment(item)[:10] > dated]
-    if between and not rule.evidence:
+    if not rule.evidence and case.watch.last_before[:10] > str(rule.date):
         yield (
-            f"Counted as before: {plural(weigh(between), 'correction')} between its date, {dated}, "
-            "and its commit. If the agent had it then, pass `--rule-dates`."
+            f"It is dated {rule.date}, but counts from its commit on {case.ledger.since[:10]}. "
+            "If the agent had it from its date, pass `--rule-dates`."
         )

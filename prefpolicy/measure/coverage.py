@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from prefpolicy.evidence.clock import DAY
 from prefpolicy.evidence.item import Item
-from prefpolicy.measure.ledger import Ledger, is_decided
+from prefpolicy.measure.ledger import TRIAGE, Ledger, is_decided
 from prefpolicy.measure.periods import PLACEHOLDER, moment
 
 
@@ -41,12 +41,20 @@ class Watch(NamedTuple):
     untouched: Span
 
 
+class _Stream(NamedTuple):
+    source: str
+    project: str
+    is_call: bool
+    is_untouched: bool
+
+
 class Coverage:
     def __init__(self, items: Sequence[Item], activity: Iterable[str]) -> None:
-        moments: dict[tuple[str, str, bool], list[str]] = defaultdict(list)
+        moments: dict[_Stream, list[str]] = defaultdict(list)
         for item in items:
             if when := moment(item):
-                moments[item.source, item.project, item.outcome in ("seen", "kept")].append(when)
+                untouched = item.outcome in ("seen", "kept")
+                moments[_Stream(item.source, item.project, bool(item.tool), untouched)].append(when)
         self._moments = {key: sorted(times) for key, times in moments.items()}
         # Chat that held no correction leaves no item, only the time at which a person was active.
         hours = {item.ts[:13] for item in items if item.person}
@@ -58,10 +66,11 @@ class Coverage:
         """A month of chat says nothing about a rule for mail, so only its own sources count."""
         sources, since = {item.source for item in ledger.items}, ledger.since
         ends = [] if is_decided(ledger.rule) else list(self._chat)
+        for_mail = ledger.rule.action in TRIAGE and not ledger.rule.match.tool
         before, untouched = [when for when in ends if when <= since], []
-        for (source, project, is_untouched), times in self._moments.items():
+        for (source, project, is_call, is_untouched), times in self._moments.items():
             related = not source or not sources or not sources.isdisjoint(("", source))
-            if related and ledger.precedent.covers(project):
+            if related and not (is_call and for_mail) and ledger.precedent.covers(project):
                 ends += [times[0], times[-1]]
                 before += times[: bisect_right(times, since)][-1:]
                 untouched += [times[0], times[-1]] if is_untouched else []

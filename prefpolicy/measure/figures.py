@@ -29,6 +29,10 @@ class Figures:
         return rates.frequency(self.corrections, max(self.days / WEEK, 1)) if self.days else None
 
 
+def recorded_moments(record: Support) -> list[str]:
+    return [f"{day}T00:00:00" for day in (record.first, record.last) if day]
+
+
 def figures_before(ledger: Ledger, periods: Periods, watch: Watch) -> Figures:
     """Where the rows behind a rule are not at hand, its file still has their count and dates."""
     record = ledger.rule.evidence or Support()
@@ -39,7 +43,7 @@ def figures_before(ledger: Ledger, periods: Periods, watch: Watch) -> Figures:
     complete = found >= record.corrections
     moments = [moment(item) for item in (*corrections, *rest)]
     if not complete:
-        moments += [f"{day}T00:00:00" for day in (record.first, record.last) if day]
+        moments += recorded_moments(record)
     span = Span.of([*moments, watch.last_before])
     listed = bool(watch.untouched.first) and watch.untouched.first <= span.last
     return Figures(

@@ -10,8 +10,9 @@ from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent
 from prefpolicy.mine.words.grouping import is_guidance
 from prefpolicy.policy.rule import GLOBAL, Rule
 
-_TRIAGE = frozenset({"ignore", "priority:high", "priority:medium", "priority:low"})
-_CALLS = frozenset({"reject", "edit"})
+#: What can be done with a message, and with a tool call.
+TRIAGE = ("ignore", "priority:high", "priority:medium", "priority:low")
+CALLS = ("approve", "reject", "edit")
 
 
 @dataclass
@@ -88,7 +89,7 @@ def _column(ledger: Ledger, item: Item) -> list[Item]:
 def _opposes(item: Item, rule: Rule) -> bool:
     action = rule.action or ""
     if item.outcome not in ("kept", "restored"):
-        return action != "edit" and item.outcome in (_TRIAGE if action in _TRIAGE else _CALLS)
+        return action != "edit" and item.outcome in (TRIAGE if action in TRIAGE else CALLS)
     if item.outcome == "kept" and not item.person:
         return False
     if action.startswith("priority:"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from prefpolicy.evidence.item import UNCORRECTED, Item, count_units
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.measure.advice import caveats, next_step
+from prefpolicy.measure.advice import Agenda, caveats, next_step
 from prefpolicy.measure.coverage import Coverage, Span
 from prefpolicy.measure.figures import Figures, figures_after, figures_before
 from prefpolicy.measure.ledger import Ledger, open_ledgers
@@ -73,6 +73,7 @@ def build_report(
     precedents: Sequence[Precedent],
     candidates: Sequence[Candidate],
     meaning: Meaning,
+    agenda: Agenda,
     *,
     rule_dates: bool = False,
 ) -> Report:
@@ -95,7 +96,7 @@ def build_report(
             since=f"{ledger.since}Z",
             verdict=verdict,
             reason=reason,
-            next_step=next_step(case, verdict, candidates),
+            next_step=next_step(case, verdict, agenda),
             notes=tuple(caveats(case, selections[ledger.rule.scope])),
             before=before,
             after=after,

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from prefpolicy.measure.coverage import Span, Watch
-from prefpolicy.measure.figures import WEEK, Figures
+from prefpolicy.measure.figures import WEEK, Figures, recorded_moments
 from prefpolicy.measure.ledger import Ledger, is_decided
 from prefpolicy.measure.periods import Periods, contradiction, moment, weigh
 from prefpolicy.mine.candidate import THRESHOLD
-from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rule import Rule, Support
 from prefpolicy.text.safe import plural
 
 Verdict: TypeAlias = Literal["contradicted", "recurring", "stale", "working", "too-early"]
@@ -19,6 +19,8 @@ VERDICTS: tuple[Verdict, ...] = ("contradicted", "recurring", "stale", "working"
 EXPECTED = 3
 #: A subject has gone after this many days without it, in which this many items were due.
 GONE_DAYS, GONE_ITEMS = 45, 5
+#: A subject that was never seen is given longer.
+NEVER_DAYS = 2 * GONE_DAYS
 #: How long an agent may take to start reading a merged rule.
 _DELIVERY_DAYS = 14
 
@@ -58,20 +60,30 @@ def judge(case: Case) -> tuple[Verdict, str]:
 
 def _gone(case: Case) -> str:
     """Only an export that goes on listing untouched items can show that some no longer come."""
-    items = [item for item in case.ledger.items if moment(item)]
-    if not is_decided(case.ledger.rule) or not items or case.undated:
+    rule, since, listed = case.ledger.rule, case.ledger.since, case.watch.untouched
+    if not is_decided(rule) or case.undated:
         return ""
-    seen, end = Span.of(map(moment, items)), case.watch.untouched.last
-    if (
-        hides_its_subject(case.ledger.rule)
-        and Span(case.ledger.since, seen.last).days < _DELIVERY_DAYS
-    ):
-        end = min(end, case.ledger.since, case.watch.last_before)  # After that, silence is success.
-    silence = Span(max(seen.last, case.watch.untouched.first), end).days if end else 0
-    due = silence * weigh(items) / max(seen.days, GONE_DAYS / 3)
-    if silence < GONE_DAYS or due < GONE_ITEMS:
+    seen, count = _sightings(case.ledger)
+    if not count and not hides_its_subject(rule):
+        silence = Span(max(since, listed.first), listed.last).days
+        never = f"Nothing has matched it in {silence:,.0f} days, while other items kept coming."
+        return never if silence >= NEVER_DAYS else ""
+    end = listed.last
+    if hides_its_subject(rule) and Span(since, seen.last).days < _DELIVERY_DAYS:
+        # Once an agent may have had the rule, silence is success.
+        end = min(end, since, case.watch.last_before, f"{rule.date}T23:59:59")
+    silence = Span(max(seen.last, listed.first), end).days
+    due = silence * count / max(seen.days, GONE_DAYS / 3)
+    if not seen.last or silence < GONE_DAYS or due < GONE_ITEMS:
         return ""
     return f"Nothing has matched it since {seen.last[:10]}, while other items kept coming."
+
+
+def _sightings(ledger: Ledger) -> tuple[Span, int]:
+    """When its subject was seen, and how often. Its file stands in for rows that are not here."""
+    record = ledger.rule.evidence or Support()
+    seen = Span.of([*map(moment, ledger.items), *recorded_moments(record)])
+    return seen, max(weigh(ledger.items), record.corrections)
 
 
 def _works(case: Case) -> str:
@@ -91,9 +103,10 @@ def _works(case: Case) -> str:
 def _expected(case: Case) -> float:
     """The corrections that the time since would have brought, had nothing changed."""
     before, after = case.before, case.after
-    if before.share and after.total is not None and not hides_its_subject(case.ledger.rule):
-        return before.share.value * after.total
-    return before.per_week.value * (after.days or 0) / WEEK if before.per_week else 0.0
+    by_pace = before.per_week.value * (after.days or 0) / WEEK if before.per_week else 0.0
+    if after.total is None or hides_its_subject(case.ledger.rule):
+        return by_pace
+    return before.share.value * after.total if before.share else min(by_pace, after.total)
 
 
 def _what_is_missing(case: Case) -> str:

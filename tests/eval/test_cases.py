@@ -52,6 +52,17 @@ def test_a_file_may_be_json_lines(repo, pnpm, scripts):
     assert scripts.requests()[0]["case"] == {"prompt": "a"}
 
 
+def test_a_file_may_name_actions_as_an_agent_may(repo, pnpm):
+    file = repo.write(
+        "cases.yaml", "- {input: a, expect: {action: keep}}\n- {input: b, expect: {action: low}}"
+    )
+    cases = json.loads(pnpm("--cases", file, "--print-cases", "--json").stdout)["cases"]
+    assert [case["expect"]["action"] for case in cases] == [
+        ["priority:high", "priority:medium", "priority:low"],
+        "priority:low",
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

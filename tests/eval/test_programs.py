@@ -8,8 +8,9 @@ import time
 import psutil
 import pytest
 
-from prefpolicy.measure.eval.case import TRIAGE, Case, Expectation
+from prefpolicy.measure.eval.case import Case, Expectation
 from prefpolicy.measure.eval.protocol import NoAnswer, read_reply
+from prefpolicy.measure.ledger import TRIAGE
 
 CASE = Case(name="a", input={"sender": "a"}, actions=TRIAGE, expect=Expectation())
 #: Starts a child and one that leaves its group, records all three, and never answers.
@@ -66,6 +67,10 @@ def test_an_answer_is_read_tolerantly(output):
     assert read_reply(output, CASE).action == "priority:high"
 
 
+def test_to_keep_a_message_is_to_give_it_no_special_priority():
+    assert read_reply('{"action": "Keep"}', CASE).action == "priority:medium"
+
+
 @pytest.mark.parametrize(
     "output",
     [
@@ -97,6 +102,7 @@ def test_a_failing_agent_is_an_error_and_no_verdict(repo, scripts, arguments, bo
     shown = repo.run(*arguments(scripts.command(body)), code=1).output
     assert message in shown
     assert "0 fixed, 0 broken, 0 unchanged, 1 error." in shown
+    assert 'It reads {"policy"' in shown
     assert not any(each in shown for each in ("inconclusive", "\x1b", "aB3dE5gH7jK9"))
 
 

@@ -87,6 +87,11 @@ def test_propose_opens_the_retirement_and_accepting_it_drops_the_rule(story):
     story.at(10)
     story.repo.run("propose", story.export(events))
     [proposal] = story.repo.proposals()
+    assert "Its retirement is proposed" in story.only(events)["next"]
+    story.repo.run("dismiss", proposal, "--reason", "A passing thing")
+    assert "will not open" in story.only(events)["next"]
+    story.repo.run("dismiss", "--undo", proposal)
+    story.repo.run("propose")
     story.repo.run("accept", proposal)
     assert story.repo.active() == []
 

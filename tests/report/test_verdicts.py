@@ -19,6 +19,13 @@ def test_four_corrections_after_the_merge_are_recurring_and_no_duplicate_is_prop
     assert f"prefpolicy graduate {rule_id}" in rule["next"]
     story.repo.run("propose", story.export(events))
     assert story.repo.proposals() == []
+    story.repo.run("graduate", rule_id)
+    assert "graduation to a guardrail is proposed" in story.only(events)["next"]
+
+
+def test_a_rule_that_no_guardrail_can_state_is_not_told_to_graduate(story):
+    story.mail_rule(match={"sender": "build-bot"})
+    assert "prefpolicy match" in story.only(rows("ignored", [1, 2, 3], "build-bot"))["next"]
 
 
 def test_silence_after_an_ignore_rule_is_success(story):
@@ -102,6 +109,8 @@ def test_an_agents_acts_count_neither_for_nor_against(story):
             "working",
         ),
         ("ignore", rows("ignored", range(-120, -90, 3)) + other_mail(-120, 10), "stale"),
+        ("priority:low", other_mail(-40, 100), "stale"),
+        ("priority:low", rows("approved", range(0, 100, 9), "", tool="post"), "too-early"),
     ],
     ids=[
         "gone",
@@ -110,6 +119,8 @@ def test_an_agents_acts_count_neither_for_nor_against(story):
         "skipped items were listed and ceased",
         "the agent got the rule late",
         "gone before the merge",
+        "never seen",
+        "calls say nothing about mail",
     ],
 )
 def test_stale_needs_an_export_that_would_show_the_subject(story, action, events, verdict):
@@ -202,6 +213,20 @@ class TestWhichSide:
         assert "--rule-dates" in rule["notes"][0]
         assert outcome(story.only(events, "--rule-dates")) == ("recurring", 1, 3)
 
+    def test_silence_since_a_back_dated_ignore_rules_date_is_not_stale(self, story):
+        story.mail_rule(date=day(-90)[:10])
+        events = rows("ignored", range(-120, -90, 3)) + other_mail(-120, -1)
+        rule = story.only(events)
+        assert rule["verdict"] == "too-early"
+        assert "--rule-dates" in rule["notes"][0]
+
+    def test_accept_is_dated_by_its_own_clock_even_if_the_proposals_ran_ahead(self, story):
+        story.at(200)
+        story.repo.run("propose", story.export(rows("ignored", [-9, -8, -7])))
+        story.at(0)
+        story.repo.run("accept", *story.repo.proposals())
+        assert outcome(story.only(rows("ignored", [1, 2, 3]))) == ("recurring", 3, 3)
+
     def test_a_rules_own_evidence_is_never_after_it(self, story):
         events = rows("ignored", range(1, 41))
         story.learn(events)
@@ -228,9 +253,17 @@ class TestWhichSide:
         events = rows("ignored", [None] * 4) + rows("ignored", [None] * 3, "ops@example.com")
         assert [each["after"] for each in story.report(events)["rules"]] == [0, 0]
 
-    def test_a_rules_file_stands_in_for_rows_that_are_not_at_hand(self, story):
-        story.mail_rule(evidence="{corrections: 9, first: 2025-04-01, last: 2025-04-28}")
-        assert outcome(story.only(other_mail(1, 30))) == ("working", 9, 0)
+    @pytest.mark.parametrize(
+        ("action", "days", "verdict"),
+        [
+            ("ignore", 60, "working"),
+            ("priority:low", 30, "too-early"),
+            ("priority:low", 60, "stale"),
+        ],
+    )
+    def test_a_rules_file_stands_in_for_rows_not_at_hand(self, story, action, days, verdict):
+        story.mail_rule(action, evidence="{corrections: 9, first: 2025-04-01, last: 2025-04-28}")
+        assert outcome(story.only(other_mail(1, days))) == (verdict, 9, 0)
 
     def test_a_hand_written_rule_with_nothing_about_it(self, story):
         story.mail_rule(basis="explicit")

@@ -9,7 +9,7 @@ from prefpolicy.apply.stating import open_for_review
 from prefpolicy.apply.surveying import stored_candidates
 from prefpolicy.apply.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.formats.guardrails.export import GUARDRAIL_FORMATS, refusals
+from prefpolicy.formats.guardrails.export import can_be_enforced, refusals
 from prefpolicy.plan.change import rewrite
 from prefpolicy.plan.drafts import Draft, with_evidence
 from prefpolicy.plan.lookup import find_id
@@ -44,9 +44,8 @@ def graduate(workspace: Workspace, given: str) -> tuple[Draft, Rule]:
 def _enforced(rule: Rule) -> Rule:
     if rule.enforced:
         raise PolicyError(f"{rule.id} is marked as enforced already.")
-    refused = refusals(rule)
-    if len(refused) == len(GUARDRAIL_FORMATS):
-        reasons = "".join(f"\n  {name}: {why}" for name, why in refused.items())
+    if not can_be_enforced(rule):
+        reasons = "".join(f"\n  {name}: {why}" for name, why in refusals(rule).items())
         raise PolicyError(f"No guardrail can state {rule.id} exactly, so it stays advice:{reasons}")
     return replace(rule, enforced=True)
 
@@ -59,7 +58,10 @@ def _not_yet_active(workspace: Workspace, state: State, given: str) -> tuple[Rul
     candidates = stored_candidates(workspace, state)
     candidate = candidates.get(find_id(given, candidates) or "")
     if not candidate:
-        raise InputError(f"No rule or candidate has the id {given!r}. See `show` and `scan`.")
+        raise InputError(
+            f"No rule or stored candidate has the id {given!r}. `prefpolicy show` lists the rules, "
+            "and `prefpolicy propose FILE` stores an export's candidates."
+        )
     if candidate.status != "ready":
         raise PolicyError(f"{candidate.rule.id} is {candidate.status}: {candidate.reason}")
     return with_evidence(candidate, today()), [candidate.replaces]

@@ -1,19 +1,19 @@
-"""Hold a repository's active rules against evidence: for a report, or row by row."""
+"""Hold a repository's active rules against the evidence."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import sys
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
-from prefpolicy.apply.deliver import readable_rules
 from prefpolicy.apply.files import write_atomically
-from prefpolicy.apply.gather import configured, gather
-from prefpolicy.apply.state import read_state
+from prefpolicy.apply.gather import Gathered, Progress, gather
+from prefpolicy.apply.state import State, read_state
+from prefpolicy.apply.surveying import candidates_for, plan_for
 from prefpolicy.apply.workspace import Workspace
 from prefpolicy.errors import InputError
-from prefpolicy.measure.matcher import Matched, Matcher
+from prefpolicy.measure.advice import Agenda
 from prefpolicy.measure.report import Report, build_report
-from prefpolicy.plan.survey import survey
-from prefpolicy.read.ingest import Progress, read_events
+from prefpolicy.plan.drafts import Draft, as_drafted
 from prefpolicy.read.options import ReadOptions
 
 
@@ -26,16 +26,26 @@ def report(
 ) -> Report:
     """Measure the base's rules on the stored evidence and `files`, writing nothing."""
     state = read_state(workspace)
-    precedents = state.precedents
-    with gather(
-        workspace, files, reading, keep=False, notify=workspace.notify, progress=progress
-    ) as found:
-        evidence, meaning = found.store.evidence(), found.meaning
-        candidates = survey(evidence, precedents, meaning, dismissed=state.dismissals)
-        timeline = found.store.timeline()
+    with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
+        evidence = found.store.evidence()
         return build_report(
-            timeline, evidence.activity, precedents, candidates, meaning, rule_dates=rule_dates
+            found.store.timeline(),
+            evidence.activity,
+            state.precedents,
+            candidates_for(workspace, state, found, evidence),
+            found.meaning,
+            _agenda(workspace, state, found),
+            rule_dates=rule_dates,
         )
+
+
+def _agenda(workspace: Workspace, state: State, found: Gathered) -> Agenda:
+    @cache
+    def planned() -> list[Draft]:
+        plan = plan_for(workspace, state, found, broad=False, limit=sys.maxsize, push=False)
+        return list(plan.drafts.values())
+
+    return Agenda(list(map(as_drafted, state.proposals.values())), planned)
 
 
 def check_page_path(path: Path) -> None:
@@ -55,16 +65,3 @@ def write_page(workspace: Workspace, report: Report, path: Path) -> None:
     check_page_path(path)
     page = as_page(report, quote_evidence=workspace.config.quote_evidence)
     write_atomically(path, page.encode())
-
-
-def match_rows(
-    workspace: Workspace, files: Sequence[str], reading: ReadOptions
-) -> Iterator[Matched]:
-    """Each row of `files` as it is read, with the base's rules that apply to it."""
-    rules = readable_rules(workspace)
-    if not any(rule.match for rule in rules):
-        workspace.notify("No active rule has `match` conditions, so none can apply to a row.")
-    matcher = Matcher.as_delivered(rules)
-    reading = replace(configured(reading, workspace.config), any_rows=True)
-    for event in read_events(files, reading, notify=workspace.notify):
-        yield Matched(event, matcher.applying(event))

@@ -12,7 +12,7 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option, reading_options
-from prefpolicy.cli.output import echo_document, echo_json, notify, progress
+from prefpolicy.cli.output import echo_document, echo_json, hint, notify, progress
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.formats.render import FORMATS
 
@@ -28,6 +28,10 @@ Examples:
   prefpolicy eval ignore-ci --print-cases > cases.yaml
   prefpolicy eval --base origin/main --cases cases.yaml --agent ./agent --fail-on worse
 """
+_PROTOCOL = (
+    'It reads {"policy": TEXT, "case": {...}, "actions": [...]} on stdin, and prints '
+    '{"action": ...} with one of the actions or, if there are none, {"text": ...}.'
+)
 
 
 @click.command("eval", epilog=EXAMPLES)
@@ -130,6 +134,8 @@ def command(
         echo_json(result.as_dict())
     elif result.pairs:
         print_result(result)
+    if result.pairs and result.counts["error"] == len(result.pairs):
+        hint(f"check the agent. {_PROTOCOL}")
     if failure := result.failure(fail_on):
         raise PolicyError(failure)
 

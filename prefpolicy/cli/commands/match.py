@@ -65,7 +65,7 @@ def command(
     Only rules that have `match` conditions take part. Of several, a stated rule beats a learned
     one, then a project's beats a global one, then the narrower wins.
     """
-    from prefpolicy.apply.measuring.reporting import match_rows
+    from prefpolicy.apply.measuring.matching import match_rows
 
     if as_json and format not in (None, "json"):
         raise click.UsageError(f"Choose one of --json and --format {format}.")

@@ -48,6 +48,10 @@ def refusals(rule: Rule) -> dict[str, str]:
     }
 
 
+def can_be_enforced(rule: Rule) -> bool:
+    return len(refusals(rule)) < len(GUARDRAIL_FORMATS)
+
+
 def _state(rule: Rule, format: _Format, project: str | None) -> Any:
     if rule.is_setting or not rule.match:
         raise Inexact("the rule has no `match`, so only a model can tell when it applies")

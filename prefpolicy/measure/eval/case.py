@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from prefpolicy.measure.ledger import CALLS, TRIAGE
 from prefpolicy.policy.match import fold
 
-TRIAGE = ("ignore", "priority:high", "priority:medium", "priority:low")
-CALLS = ("approve", "reject", "edit")
+#: Words for letting a message through, whatever its priority.
+KEEP = ("keep", "create")
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from prefpolicy.errors import InputError
-from prefpolicy.measure.eval.case import Case, Expectation, usual_actions
+from prefpolicy.measure.eval.case import KEEP, Case, Expectation, usual_actions
+from prefpolicy.measure.ledger import TRIAGE
 from prefpolicy.policy import yamlio
 from prefpolicy.text.safe import shorten
 
@@ -70,6 +71,8 @@ def _case(entry: object, project: str, criterion: str) -> Case:
         expect = Expectation(criterion=criterion)
         if not criterion:
             raise ValueError("it needs an `expect`")
+    if "actions" not in given:
+        expect = replace(expect, action=_spelled_out(expect.action))
     actions = _texts(given, "actions") or usual_actions(next(iter(expect.action), ""))
     for action in expect.action:
         if action not in actions:
@@ -82,6 +85,12 @@ def _case(entry: object, project: str, criterion: str) -> Case:
         expect=expect,
         project=str(given.get("project", project) or ""),
     )
+
+
+def _spelled_out(actions: Sequence[str]) -> tuple[str, ...]:
+    short = {name.removeprefix("priority:"): (name,) for name in TRIAGE}
+    meanings = short | dict.fromkeys(KEEP, TRIAGE[1:])
+    return tuple(each for action in actions for each in meanings.get(action, (action,)))
 
 
 def _expectation(entry: object) -> Expectation:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from prefpolicy.measure.eval.case import Case, Reply
+from prefpolicy.measure.eval.case import KEEP, Case, Reply
 from prefpolicy.policy.match import fold
 from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import redact
 
 VERSION = 1
 _LINES_TRIED = 1000
+_SYNONYMS = {**dict.fromkeys(KEEP, "priority:medium"), "allow": "approve", "deny": "reject"}
 
 
 class NoAnswer(Exception):
@@ -95,6 +96,8 @@ def _chosen(given: object, actions: Sequence[str]) -> str:
         for action in actions:
             if word == spell(action):
                 return action
+    if (usual := _SYNONYMS.get(word, "")) in actions:
+        return usual
     raise NoAnswer(f"chose {quote(json.dumps(given))}, which is none of {', '.join(actions)}")
 
 

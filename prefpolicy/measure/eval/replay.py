@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from prefpolicy.evidence.item import UNCORRECTED, Item
-from prefpolicy.measure.eval.case import CALLS, TRIAGE, Case, Expectation, usual_actions
+from prefpolicy.measure.eval.case import Case, Expectation, usual_actions
+from prefpolicy.measure.ledger import CALLS, TRIAGE
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.text.safe import one_line, shorten

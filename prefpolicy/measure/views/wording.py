@@ -110,7 +110,7 @@ def standing(each: Unruled) -> str:
     """Why a repeated correction has no rule yet."""
     candidate = each.candidate
     steps = {
-        "ready": "`prefpolicy propose` opens it",
+        "ready": "`prefpolicy propose` on this evidence opens it",
         "proposed": "it waits in `prefpolicy review`",
     }
     return steps.get(candidate.status, candidate.reason)
