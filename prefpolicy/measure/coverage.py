@@ -53,8 +53,9 @@ class Coverage:
         moments: dict[_Stream, list[str]] = defaultdict(list)
         for item in items:
             if when := moment(item):
+                is_call = bool(item.tool) and not item.sender
                 untouched = item.outcome in ("seen", "kept")
-                moments[_Stream(item.source, item.project, bool(item.tool), untouched)].append(when)
+                moments[_Stream(item.source, item.project, is_call, untouched)].append(when)
         self._moments = {key: sorted(times) for key, times in moments.items()}
         # Chat that held no correction leaves no item, only the time at which a person was active.
         hours = {item.ts[:13] for item in items if item.person}

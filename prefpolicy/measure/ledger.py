@@ -1,13 +1,14 @@
 """What the evidence holds about each active rule: for it, against it, and neither."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from prefpolicy.evidence.item import UNCORRECTED, Item
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.measure.matcher import Matcher
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent
 from prefpolicy.mine.words.grouping import is_guidance
+from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, Rule
 
 #: What can be done with a message, and with a tool call.
@@ -45,7 +46,7 @@ def is_decided(rule: Rule) -> bool:
 
 
 def open_ledgers(
-    items: Iterable[Item],
+    items: Sequence[Item],
     precedents: Sequence[Precedent],
     candidates: Sequence[Candidate],
     meaning: Meaning,
@@ -61,6 +62,7 @@ def open_ledgers(
     for ledger, candidate in _opposites(list(undecided.values()), candidates, meaning):
         ledger.against += _corrections(candidate, ledger)
     for ledger in undecided.values():
+        ledger.against += _against_named_senders(ledger, items)
         _enter_once(ledger)
     return list(ledgers.values())
 
@@ -120,6 +122,19 @@ def _opposites(
             local = old.rule.scope == GLOBAL and new.rule.scope != GLOBAL
             if relation.kind == "contradiction" and not local:
                 yield old, new
+
+
+def _against_named_senders(ledger: Ledger, items: Sequence[Item]) -> list[Item]:
+    """A sentence with no conditions can name senders. Its corrections tell what it asks of them."""
+    text = fold(ledger.rule.text)
+    named = [item for item in ledger.corrections if item.sender and fold(item.sender) in text]
+    if not is_guidance(ledger.rule) or not named or named[0].outcome not in TRIAGE:
+        return []
+    rule, senders = replace(ledger.rule, action=named[0].outcome), {item.sender for item in named}
+    theirs = (i for i in items if i.sender in senders and ledger.precedent.covers(i.project))
+    against = [item for item in theirs if item.outcome != rule.action and _opposes(item, rule)]
+    # If some went against it beforehand too, the sentence may be about only part of their mail.
+    return against if all(item.ts[:19] > ledger.since for item in against) else []
 
 
 def _enter_once(ledger: Ledger) -> None:

@@ -27,7 +27,7 @@ def contradicted_rules(
         return []
 
     def learned(items: Iterable[Item]) -> list[Ledger]:
-        ledgers = open_ledgers(items, precedents, candidates, meaning)
+        ledgers = open_ledgers(list(items), precedents, candidates, meaning)
         return [each for each in ledgers if each.rule.learned and weigh(each.against) >= THRESHOLD]
 
     suspects = learned(chain(evidence.corrected, evidence.uncorrected))

@@ -64,6 +64,14 @@ def test_a_rule_in_words_is_contradicted_by_its_opposite(story):
     ]
 
 
+@pytest.mark.parametrize(("days", "expected"), [(LATER, ["ci"]), ([-1, *LATER], [])])
+def test_a_sentence_about_a_sender_is_contradicted_once_their_mail_is_kept(story, days, expected):
+    story.rule("ci", "Ignore mail from ci@example.com.", basis="observed")
+    assert (
+        list(retired(story, rows("ignored", range(-9, -1)) + rows("completed", days))) == expected
+    )
+
+
 @pytest.mark.parametrize(("days", "expected"), [([*range(-30, 0), 1, 2, 3], 1), (range(-30, 3), 0)])
 def test_look_alikes_that_a_large_store_merges_keep_their_dates(story, monkeypatch, days, expected):
     monkeypatch.setattr(lookalikes, "MOST_UNMERGED", 5)
