@@ -63,7 +63,7 @@ def _connected(source: Source, reading: Reading) -> Iterator[sqlite3.Connection]
         # With no log beside it, a plain read-only connection would create one.
         uri = f"{path.as_uri()}?mode=ro{'' if beside else '&immutable=1'}"
         before = path.stat().st_mtime_ns
-        yield stack.enter_context(closing(sqlite3.connect(uri, _WAIT_SECONDS, uri=True)))
+        yield stack.enter_context(closing(sqlite3.connect(uri, timeout=_WAIT_SECONDS, uri=True)))
         if not beside and path.stat().st_mtime_ns != before:
             raise reading.error("it changed while it was being read. Run the command again.")
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import compress, count, repeat
 
-from prefpolicy.evidence.batch import BACKGROUND, Batch
+from prefpolicy.evidence.batch import BACKGROUND, Batch, decoded
 from prefpolicy.evidence.digest import Memo
 from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.labels import Labels, Who
-from prefpolicy.read import changes, fields, scrub
+from prefpolicy.read import changes, fields, json_fields, scrub
 from prefpolicy.read.dates import Dates
 from prefpolicy.read.limits import MAX_FIELD
 from prefpolicy.read.reading import BadValueError, Reading
@@ -40,6 +40,9 @@ class _Table:
         self.sorts = Sorts(reading, self._labels)
         self._who = Memo(self._who_key)
         self._change = Memo(partial(_safe_change, reading))
+        self._called: Memo[int, str] = Memo(
+            lambda key: _call_subject(decoded(self._labels.sorts[key].before))
+        )
         self._words = Memo(scrub.words)
 
     def batch(self, chunk: Chunk, times: Sequence[float]) -> Batch | None:
@@ -58,6 +61,9 @@ class _Table:
             place=chunk.places,
             prefix=f"{self._reading.short_name}:",
         )
+        if "tool" in given:
+            pairs = zip(batch.subject, batch.sort, strict=True)
+            batch.subject = [subject or self._called[sort] for subject, sort in pairs]
         self._add_acts(batch, given, problems)
         if not problems:
             return batch
@@ -98,7 +104,8 @@ class _Table:
         said = reason if fields.is_null(text.strip()) else text
         said = "" if fields.is_null(said.strip()) else self._words[said]
         row_id = batch.id[row] if batch.id[row].isdigit() else redact(batch.id[row])
-        head = (sort.type, row_id, "", batch.item[row], thread, batch.subject[row])
+        subject = batch.subject[row] or _call_subject(change.before if sort.tool else None)
+        head = (sort.type, row_id, "", batch.item[row], thread, subject)
         what = (*self._labels.whos[batch.who[row]], sort.source, sort.kind, sort.tool)
         done = (change.priority or sort.priority, change.before, change.after, said or change.text)
         source = (sort.project, agent, run, sort.person, f"{batch.prefix}{batch.place[row]}")
@@ -108,6 +115,12 @@ class _Table:
 def _safe_change(reading: Reading, key: tuple[str, str, str]) -> changes.Change:
     priority, before, after, text = changes.change(*key, reading.names)
     return changes.Change(priority, scrub.value(before), scrub.value(after), scrub.words(text))
+
+
+def _call_subject(arguments: object) -> str:
+    """The command or the path of a shell or file tool, as in an agent's transcript."""
+    given = arguments if isinstance(arguments, dict) else {}
+    return fields.label(json_fields.label(given, "command", "file_path"))
 
 
 def _subjects(given: Mapping[str, Sequence[str]]) -> Sequence[str]:

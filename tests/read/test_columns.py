@@ -76,6 +76,18 @@ def test_calls_drafts_and_reasons(feed):
     assert (plain.before, plain.after, wrapped.before) == ("[Draft] Hi", "Hi", "Hello")
 
 
+def test_a_command_is_its_calls_subject(cli, feed, no_models):
+    calls = [("rejected", "git push --force origin b"), ("approved", "git status ")]
+    rows = [
+        {"event_type": kind, "tool": "Bash", "before_json": json.dumps({"command": f"{start}{n}"})}
+        for kind, start in calls
+        for n in range(4)
+    ]
+    assert {item.subject[:8] for item in feed.alone(rows)} == {"git push", "git stat"}
+    [found] = json.loads(cli("scan", feed.write(rows), "--json").stdout)["candidates"]
+    assert (found["status"], found["match"]["subject"][:8]) == ("ready", "git push")
+
+
 def test_only_the_corrections_in_chat_are_kept(feed):
     reminder = "<system-reminder>Always use npm.</system-reminder>"
     texts = ["No worries, carry on", reminder, f"{reminder}\nuse uv, not pip"]
