@@ -39,7 +39,7 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
     """None if it has been merged already."""
     with workspace.lock():
         state = current_state(workspace)
-        proposal = state.proposals.get(find_id(given, state.proposals) or "")
+        proposal = state.proposals.get(_open_id(state, given) or "")
         if not proposal:
             name = find_id(given, {*state.policy.sources, *state.branches} - set(state.dismissals))
             if edits or not name or not _is_merged(state, name):
@@ -65,7 +65,7 @@ def dismiss(workspace: Workspace, given: str, reason: str, *, push: bool = True)
         if push:
             Remote(workspace).refresh()
         state = current_state(workspace)
-        name = find_id(given, state.proposals)
+        name = _open_id(state, given)
         if name:
             rule = state.proposals[name].added
         elif find_id(given, state.dismissals):
@@ -128,6 +128,15 @@ def _with_key(policy: Policy, key: str, project: str | None) -> list[Rule]:
         scopes = ", ".join(sorted({rule.scope for rule in anywhere}))
         raise InputError(f"{key} is set only for: {scopes}. Name one with --project.")
     return here
+
+
+def _open_id(state: State, given: str) -> str | None:
+    """The one proposal to change an active entry also answers to that entry's id."""
+    if name := find_id(given, state.proposals):
+        return name
+    entry = find_id(given, state.policy.sources)
+    about = [each.id for each in state.proposals.values() if each.rule and each.main_file == entry]
+    return about[0] if len(about) == 1 else None
 
 
 def _is_merged(state: State, name: str) -> bool:

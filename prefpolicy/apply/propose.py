@@ -29,6 +29,7 @@ class Request:
     files: Sequence[str] = ()
     reading: ReadOptions = field(default_factory=ReadOptions)
     broad: bool = False
+    complete: bool = False
     limit: int | None = None
     push: bool = False
     pr: bool = False
@@ -117,7 +118,15 @@ def _follow_remote_settings(workspace: Workspace) -> None:
 
 def _decide(workspace: Workspace, state: State, found: Gathered, request: Request) -> Outcome:
     limit = workspace.config.max_open if request.limit is None else request.limit
-    plan = plan_for(workspace, state, found, broad=request.broad, limit=limit, push=request.push)
+    plan = plan_for(
+        workspace,
+        state,
+        found,
+        broad=request.broad,
+        limit=limit,
+        push=request.push,
+        complete=request.complete,
+    )
     return Outcome(found.intake.rows, found.intake.corrections, plan, state.policy, state.proposals)
 
 

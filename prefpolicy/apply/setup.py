@@ -57,6 +57,8 @@ def set_up(
         _mention_tracked_list(workspace)
     git.call("config", "--local", location.BASE_SETTING, workspace.base_branch)
     git.call("config", "--local", location.PYTHON_SETTING, Path(sys.executable).as_posix())
+    if (repository.top / workspace.config_path).is_file():
+        (repository.top / workspace.rules_folder).mkdir(exist_ok=True)
     # A branch that is older than the policy has no .gitignore for it.
     location.exclude(repository, [f"{workspace.folder}/{PREFERENCES_FILE}"])
     return SetUp(workspace, list(files), git.current_branch(), on_base or _on_base(workspace))

@@ -38,8 +38,16 @@ def candidates_for(
 
 
 def plan_for(
-    workspace: Workspace, state: State, found: Gathered, *, broad: bool, limit: int, push: bool
+    workspace: Workspace,
+    state: State,
+    found: Gathered,
+    *,
+    broad: bool,
+    limit: int,
+    push: bool = False,
+    complete: bool = False,
 ) -> Plan:
+    """With `complete`, no other machine holds evidence that this one lacks."""
     store, evidence = found.store, found.store.evidence()
     in_use = workspace.branches_in_use()
     busy = {name for name in state.branches if PREFIX + name in in_use}
@@ -61,7 +69,7 @@ def plan_for(
             dismissed=then.dismissals,
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,
-            informed=lambda rule: _is_informed(store, rule),
+            informed=lambda rule: complete or _is_informed(store, rule),
             limit=limit,
             today=today(),
         )
@@ -126,7 +134,7 @@ def scan(
             return Outcome(rows, corrections, Plan(candidates=candidates))
         state = read_state(workspace)
         limit = workspace.config.max_open
-        plan = plan_for(workspace, state, found, broad=broad, limit=limit, push=False)
+        plan = plan_for(workspace, state, found, broad=broad, limit=limit)
         return Outcome(rows, corrections, plan, state.policy, state.proposals)
 
 

@@ -153,6 +153,13 @@ def test_graduate_proposes_and_a_merge_makes_the_guardrail(repo):
     assert repo.proposals() == []
 
 
+def test_a_graduation_answers_to_its_rules_id(repo):
+    repo.commit_rule("builds", "Skip builds.", action="ignore", match=f"{{sender: {CI}}}")
+    repo.run("graduate", "builds")
+    repo.run("accept", "builds")
+    assert repo.json("show")["rules"][0]["enforced"] is True
+
+
 def test_graduate_takes_an_action_that_is_rejected_again_and_again(repo):
     rows = [{"event_type": "rejected", "tool": "delete_account", "id": n} for n in range(3)]
     [candidate] = propose(repo, rows)["proposed"]

@@ -146,6 +146,12 @@ def test_a_proposal_is_withdrawn_when_its_ignores_are_restored_and_can_return(re
     assert propose_one(repo, start=10) == name
 
 
+def test_rows_that_have_left_a_complete_export_withdraw_their_proposal(repo):
+    name = propose_one(repo)
+    shutil.rmtree(repo.path / ".git" / "prefpolicy")
+    assert run_on(repo, "propose", corrections(CI, 2), "--complete")["withdrawn"] == [name]
+
+
 def test_a_machine_without_the_evidence_withdraws_nothing(repo):
     name = propose_one(repo, count=5)
     tip = repo.git("rev-parse", branch(name))

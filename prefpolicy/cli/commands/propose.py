@@ -23,6 +23,11 @@ if TYPE_CHECKING:
     type=click.IntRange(min=0),
     help="How many proposals may be open at once, instead of the config's max_open.",
 )
+@click.option(
+    "--complete",
+    is_flag=True,
+    help="No other machine has more evidence: withdraw proposals whose rows are missing here.",
+)
 @candidates.broad_option
 @reading_options
 @json_option
@@ -34,6 +39,7 @@ def command(
     pr: bool,
     dry_run: bool,
     limit: int | None,
+    complete: bool,
     broad: bool,
     reading: "ReadOptions",
     as_json: bool,
@@ -55,7 +61,13 @@ def command(
     workspace = app.workspace()
     sources = [app.source(name) for name in files]
     request = Request(
-        files=sources, reading=reading, broad=broad, limit=limit, push=push or pr, pr=pr
+        files=sources,
+        reading=reading,
+        broad=broad,
+        complete=complete,
+        limit=limit,
+        push=push or pr,
+        pr=pr,
     )
     with output.progress() as progress:
         outcome = (rehearse if dry_run else propose)(workspace, request, progress)

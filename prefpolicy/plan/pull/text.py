@@ -109,7 +109,8 @@ def _entry(entry: str) -> str:
 
 
 def _evidence(candidate: Candidate) -> str:
-    count = plural(candidate.count, "correction" if candidate.rule.learned else "statement")
+    rule = candidate.rule
+    count = plural(candidate.count, rule.evidence_noun if rule.learned else "statement")
     days = sorted(item.ts[:10] for item in candidate.support if item.ts)
     if not days:
         when = "with no dates in the export"
