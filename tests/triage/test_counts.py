@@ -66,6 +66,17 @@ def test_a_sender_must_be_corrected_more_often_than_the_rest(scan):
     assert "more often than the rest" in having("held", found)[0]["reason"]
 
 
+def test_a_sender_is_compared_with_the_rest_and_not_with_itself(scan):
+    assert ready(scan(corrections(CI) + untouched([CI] * 4 + crowd(10)))) == [{"sender": CI}]
+
+
+@pytest.mark.parametrize("strays", [14, 40])
+def test_many_senders_with_three_each_are_not_put_down_to_chance(scan, strays):
+    senders, others = crowd(25), crowd(200)[25:]
+    rows = ignored(senders * 3 + others[:strays]) + untouched(others[-3 * strays :])
+    assert sorted(match["sender"] for match in ready(scan(rows))) == sorted(senders)
+
+
 @pytest.mark.parametrize("strays", [crowd(60), crowd(12) * 2])
 def test_three_alike_stand_out_from_scattered_corrections(scan, strays):
     assert ready(scan(corrections(CI) + ignored(strays))) == [{"sender": CI}]

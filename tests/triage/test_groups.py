@@ -41,9 +41,23 @@ def test_senders_of_one_organisation_make_a_domain(scan, senders, match):
     assert ready(scan(ignored(senders.split()))) == ([match] if match else [])
 
 
-def test_a_domain_rule_does_not_hit_a_colleague_who_is_kept(scan):
-    rows = ignored(["a@acme.com", "b@acme.com"] * 3) + completed(["boss@acme.com"] * 3)
-    assert ready(scan(rows)) == [{"sender": "a@acme.com"}, {"sender": "b@acme.com"}]
+@pytest.mark.parametrize("names", ["ab", "abcdef"])
+def test_a_domain_rule_does_not_hit_a_colleague_who_is_kept(scan, names):
+    senders = [f"{name}@acme.com" for name in names]
+    rows = ignored(senders * 3) + completed(["boss@acme.com"] * 3)
+    assert ready(scan(rows)) == [{"sender": sender} for sender in senders]
+
+
+def test_a_shared_subject_does_not_take_the_third_correction_of_several_senders(scan):
+    rows = ignored(crowd(5), ["Your weekly digest"] * 5) + ignored(crowd(5) * 2)
+    assert ready(scan(rows)) == [{"sender": sender} for sender in crowd(5)]
+
+
+def test_a_kind_does_not_stand_in_for_senders_when_its_other_items_are_kept(scan):
+    senders, others = crowd(8), crowd(30)[8:]
+    rows = ignored(senders * 3, **EMAIL) + completed(others[:2], **EMAIL)
+    rows += completed(others[2:], source="slack", kind="action")
+    assert ready(scan(rows)) == [{"sender": sender} for sender in senders]
 
 
 @pytest.mark.parametrize(
@@ -53,6 +67,12 @@ def test_a_domain_rule_does_not_hit_a_colleague_who_is_kept(scan):
             ["[team-list] Lunch", "Re: [team-list] Parking", "Fwd: RE: [Team-List] Keys"],
             "*[team-list]*",
             'with "[team-list]" in the subject',
+        ),
+        (["[k8s] Lunch", "Parking [k8s]", "[k8s] Keys"], "*[k8s]*", 'with "[k8s]" in the subject'),
+        (
+            ["[sun-users] Lunch", "[sun-users] Parking", "[sun-users] Keys"],
+            "*[sun-users]*",
+            'with "[sun-users]" in the subject',
         ),
         (builds("passed", 3), "Build * passed", 'with a subject like "Build * passed"'),
         (
@@ -94,6 +114,8 @@ def test_a_tag_or_a_template_makes_a_rule_across_senders(scan, subjects, pattern
     [
         ["Reply to Ana", "Reply to Bo", "Reply to Cy"],
         ["Approve budget", "Approve leave", "Approve the logo"],
+        ["Lunch next week", "Parking next week", "Keys next week"],
+        ["[EXTERNAL] Lunch", "[EXTERNAL] Parking", "[EXTERNAL] Keys"],
         ["Item 1", "Item 2", "Item 3"],
         ["Desk move", "Re: Desk move", "Fwd: Re: Desk move"],
     ],

@@ -19,7 +19,9 @@ from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
 
 _MAX_RUNNERS_UP = 20
-_TOO_BROAD = "too broad without uncorrected items to compare with; export those, or pass --broad"
+_TOO_BROAD = (
+    "too broad without other, uncorrected items to compare with; export those, or pass --broad"
+)
 
 
 class ActionMiner:
@@ -50,7 +52,7 @@ class ActionMiner:
         return Search(self.side, self.free, contenders, covered)
 
     def verdicts(self, *, broad: bool) -> Iterator[Candidate]:
-        for group, support, _ in self.habits.choices:
+        for group, _, support, _ in self.habits.choices:
             self.free -= support
             yield self._candidate(group.match, support, group.hits)
         yield from self._runners_up(broad=broad)
@@ -117,7 +119,7 @@ class ActionMiner:
         wide = [group for group in self._groups if group.spans_senders]
         wide = [group for group in wide if background.quiet or group.promising]
         kinds = [group for group in wide if group.grouping is Grouping.KIND and group.promising]
-        others = (each for each in wide if not (each.match.kind or too_broad(each, background)))
+        others = (each for each in wide if not (each.match.kind or each.shape.is_loose))
         return nlargest(_MAX_RUNNERS_UP, others, key=lambda each: len(each.own & self.free)) + kinds
 
     def _doubt(self, group: Group, support: frozenset[int]) -> str:

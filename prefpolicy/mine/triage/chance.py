@@ -10,7 +10,7 @@ from functools import cached_property
 
 from prefpolicy.mine.triage.groups import MIN_RATE, Group, Grouping
 from prefpolicy.mine.triage.tally import Side, Tally
-from prefpolicy.mine.triage.volume import FEW_STRAYS, Strays
+from prefpolicy.mine.triage.volume import FEW_STRAYS, SOME_STRAYS, Strays
 
 RARE = "too few of its items were corrected"
 UNREMARKABLE = "not corrected clearly more often than the rest"
@@ -26,6 +26,8 @@ _DISTRUST = {
 _DISTRUST_OF_PARTIAL_SHAPE = 0.5
 _DISTRUST_OF_VAGUE_SHAPE = 1.5
 _COST_OF_ANY_RULE = 2.0
+#: How much likelier than chance a sender's habit must be, in the same units.
+_MARGIN = 1.0
 #: Before any evidence, the stray rate is taken as that of this many corrections in as many items.
 _PRIOR_STRAYS, _PRIOR_ITEMS = 0.3, 20
 
@@ -37,6 +39,12 @@ def log_likelihood(tally: Tally) -> float:
     return math.log(2) + beta
 
 
+def _evidence(tally: Tally, rest: Tally) -> float:
+    stray_rate = (rest.count + _PRIOR_STRAYS) / (rest.total + _PRIOR_ITEMS)
+    as_strays = tally.count * math.log(stray_rate) + tally.misses * math.log1p(-stray_rate)
+    return log_likelihood(tally) - as_strays
+
+
 def stands_out(tally: Tally, rest: Tally) -> bool:
     """Whether it is corrected twice as often as `rest`, or left alone half as often."""
     return not rest.misses or tally.rate >= min(2 * rest.rate, (1 + rest.rate) / 2)
@@ -46,9 +54,12 @@ class Background:
     """The items that no rule explains, for one action."""
 
     def __init__(
-        self, side: Side, strays: set[int], explained: set[int], usual_rate: float
+        self, side: Side, strays: set[int], explained: set[int], usual_rate: float, habitual: int
     ) -> None:
-        """`strays` are of any action. The habits found so far are followed at `usual_rate`."""
+        """`strays` are of any action. The habits found so far are followed at `usual_rate`.
+
+        `habitual` senders have most of their items corrected one way.
+        """
         self.side = side
         self.explained = explained
         self._all_strays = strays
@@ -58,11 +69,13 @@ class Background:
         self.quiet = self.rest.count <= FEW_STRAYS
         #: Whether the export shows enough of what was left alone for rates to mean something.
         self.has_rates = index.untouched > 0 and index.untouched >= self.rest.count / 2
-        known = self.rest if self.has_rates else Tally(0, 0)
-        self.stray_rate = (known.count + _PRIOR_STRAYS) / (known.total + _PRIOR_ITEMS)
+        self._known = self.rest if self.has_rates else Tally(0, 0)
         self.min_rate = max(MIN_RATE, min(0.5, 0.6 * usual_rate))
         # The more groups there are, the more of them look like a habit by chance.
         self.rule_cost = _COST_OF_ANY_RULE + math.log(max(1, index.regular_senders))
+        # And the more senders are habits, the less it takes to believe it of another.
+        ordinary = max(0, index.regular_senders - habitual)
+        self._odds_against_a_sender = _MARGIN + math.log((ordinary + 1) / (habitual + 1))
 
     @cached_property
     def all_strays(self) -> Strays:
@@ -75,9 +88,7 @@ class Background:
 
     def evidence(self, tally: Tally) -> float:
         """The log Bayes factor of a habit against stray corrections."""
-        as_strays = tally.count * math.log(self.stray_rate)
-        as_strays += tally.misses * math.log1p(-self.stray_rate)
-        return log_likelihood(tally) - as_strays
+        return _evidence(tally, self._known)
 
     def score(self, group: Group, tally: Tally) -> float:
         return self.evidence(tally) - self.cost(group)
@@ -96,9 +107,15 @@ class Background:
                 return ""
             return "could be chance among this many corrections; export uncorrected items too"
         # A few completed items from elsewhere say nothing about how often the rest is corrected.
-        comparable = self.side.index.has_seen or not self.quiet
-        if comparable and not stands_out(tally, self.outside(group.own, group.hits)):
+        comparable = self.side.index.has_seen or not self.quiet or group.match.kind
+        outside = self.outside(group.own, group.hits)
+        if comparable and not stands_out(tally, outside):
             return UNREMARKABLE
-        if (self.quiet and tally.rate > 0.5) or self.score(group, tally) > 0:
-            return ""
-        return "could be chance among this many corrections" if tally.rate > 0.5 else RARE
+        evidence = _evidence(tally, outside if outside.total >= tally.total else self.rest)
+        if tally.rate <= 0.5:
+            return "" if evidence > self.cost(group) else RARE
+        if group.grouping is Grouping.SENDER:
+            sure = outside.count <= SOME_STRAYS or evidence > self._odds_against_a_sender
+        else:
+            sure = (self.quiet and not group.shape.is_loose) or evidence > self.cost(group)
+        return "" if sure else "could be chance among this many corrections"

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.triage.chance import Background
 from prefpolicy.mine.triage.groups import Choice, Group, Grouping
+from prefpolicy.mine.triage.shapes import MOSTLY
 from prefpolicy.mine.triage.tally import Tally
 from prefpolicy.mine.triage.width import is_too_wide
 
@@ -21,8 +22,7 @@ def too_broad(group: Group, background: Background) -> bool:
     if group.grouping is Grouping.KIND:
         elsewhere = group.side.index.untouched - group.untouched
         return not background.has_rates or elsewhere < THRESHOLD
-    vague = group.spans_senders and group.shape.vague and group.shape.partial
-    return vague and not background.has_rates
+    return group.spans_senders and group.shape.is_loose and not background.has_rates
 
 
 def choose(groups: Sequence[Group], background: Background, covered: set[int]) -> list[Choice]:
@@ -33,7 +33,9 @@ def choose(groups: Sequence[Group], background: Background, covered: set[int]) -
     first = [group for group in groups if not _waits(group, background)]
     outbid = cover.extend(first)
     cover.extend([*outbid, *(set_aside for set_aside in groups if _waits(set_aside, background))])
-    return cover.without_redundant(covered)
+    if cover.drop_redundant(covered):
+        cover.extend(first)
+    return cover.chosen
 
 
 def _waits(group: Group, background: Background) -> bool:
@@ -51,7 +53,7 @@ def _surely_above(tally: Tally) -> float:
 
 def _choice(group: Group, rows: frozenset[int]) -> Choice:
     support = group.own & rows
-    return Choice(group, support, group.side.tally(support, rows))
+    return Choice(group, rows, support, group.side.tally(support, rows))
 
 
 class _Cover:
@@ -80,12 +82,11 @@ class _Cover:
             elif not self._qualifies(choice) or self._is_outbid(choice):
                 outbid.append(choice.group)
             else:
-                self.chosen.append(choice)
-                self.taken |= choice.group.rows
+                self._take(choice)
         return outbid
 
-    def without_redundant(self, covered: set[int]) -> list[Choice]:
-        """Drop early choices that later ones made needless, and share out the corrections anew."""
+    def drop_redundant(self, covered: set[int]) -> bool:
+        """Drop early choices that later ones made needless, and say whether there were any."""
         groups = [choice.group for choice in self.chosen]
         times_hit = Counter(row for group in groups for row in group.rows)
         for group in reversed(groups.copy()):
@@ -93,18 +94,22 @@ class _Cover:
             if not self._qualifies(_choice(group, alone)):
                 groups.remove(group)
                 times_hit.subtract(group.rows)
-        self.taken = set(covered)
-        choices = []
+        if len(groups) == len(self.chosen):
+            return False
+        self.taken, self.chosen = set(covered), []
         for group in groups:
-            choices.append(self._remainder(group))
-            self.taken |= group.rows
-        return choices
+            self._take(self._remainder(group))
+        return True
+
+    def _take(self, choice: Choice) -> None:
+        self.chosen.append(choice)
+        self.taken |= choice.rows
 
     def _remainder(self, group: Group) -> Choice:
         return _choice(group, group.rows - self.taken)
 
     def _qualifies(self, choice: Choice) -> bool:
-        group, support, tally = choice
+        group, _, support, tally = choice
         if tally.count < THRESHOLD or tally.count <= group.exceptions:
             return False
         if group.grouping is Grouping.DOMAIN and len(self.index.senders_of(support)) < 2:
@@ -113,8 +118,12 @@ class _Cover:
 
     def _is_outbid(self, choice: Choice) -> bool:
         """Whether the group owes its corrections to other groups, and should yield to them."""
-        rows = choice.group.rows - self.taken
-        parts = [_choice(rival, rival.rows & rows) for rival in self._rivals(choice)]
+        rows = choice.rows
+        shared = Counter(rival for row in sorted(choice.support) for rival in self.groups_of[row])
+        del shared[choice.group]
+        if self._lives_on_others(choice, shared):
+            return True
+        parts = [_choice(rival, rival.rows & rows) for rival in self._rivals(shared)]
         parts = [part for part in parts if part.tally.count >= THRESHOLD]
         if is_too_wide(choice, parts, self.background):
             return True
@@ -124,9 +133,29 @@ class _Cover:
         by_purity = sorted(purer, key=lambda part: -_surely_above(part.tally))
         return any(self._score_of_split(split, rows) > whole for split in (by_size, by_purity))
 
-    def _rivals(self, choice: Choice) -> Iterable[Group]:
-        shared = Counter(rival for row in sorted(choice.support) for rival in self.groups_of[row])
-        del shared[choice.group]
+    def _lives_on_others(self, choice: Choice, shared: Counter[Group]) -> bool:
+        """Whether it would not qualify without the senders and domains that it cuts across.
+
+        A shape leaves to them only what they need in order to reach three.
+        """
+        group, rows = choice.group, set(choice.rows)
+        if group.grouping not in (Grouping.SHAPE, Grouping.KIND):
+            return False
+        for rival, count in shared.items():
+            if rival.grouping in (Grouping.SENDER, Grouping.DOMAIN):
+                own = len(rival.own - self.taken)
+                stranded = own - count < THRESHOLD and count < MOSTLY * own
+                if (stranded or group.match.kind) and self._qualifies(self._remainder(rival)):
+                    rows -= rival.rows
+        rest = _choice(group, frozenset(rows))
+        if rest.tally.count < THRESHOLD:
+            return True
+        if group.match.kind:
+            return rest.tally.rate <= 0.5 < choice.tally.rate
+        return rest.tally.count < choice.tally.count / 2
+
+    def _rivals(self, shared: Counter[Group]) -> Iterable[Group]:
+        """The qualifying groups with the most corrections in `shared`."""
         for rival, count in shared.most_common(_MAX_RIVALS):
             if count >= THRESHOLD and self._qualifies(self._remainder(rival)):
                 yield rival
@@ -137,7 +166,7 @@ class _Cover:
         Parts after the first come at half price: a needless rule does less harm than a wrong one.
         """
         scores: list[float] = []
-        for group, _, _ in parts:
+        for group in (part.group for part in parts):
             tally = _choice(group, group.rows & rows).tally
             cost = self.background.cost(group) / (2 if scores else 1)
             score = self.background.evidence(tally) - cost

@@ -71,6 +71,7 @@ class Choice(NamedTuple):
     """A group, judged on some of its rows."""
 
     group: Group
+    rows: frozenset[int]
     #: The corrections among those rows.
     support: frozenset[int]
     tally: Tally

@@ -58,7 +58,7 @@ def _is_settled(choices: Sequence[Choice], before: Background, after: Background
 
 
 def _is_likely(group: Group) -> bool:
-    too_wide = group.grouping is Grouping.KIND or (group.shape.vague and group.shape.partial)
+    too_wide = group.grouping is Grouping.KIND or group.shape.is_loose
     return group.tally.rate >= _LIKELY_HABIT and not too_wide
 
 
@@ -72,8 +72,13 @@ def _backgrounds(
 ) -> list[Background]:
     strays = [search.free - rows for search, rows in zip(searches, explained, strict=True)]
     all_strays = set[int]().union(*strays)
+    habitual = sum(
+        group.grouping is Grouping.SENDER and _is_likely(group)
+        for search in searches
+        for group in search.groups
+    )
     return [
-        Background(search.side, all_strays, rows, _usual_rate(search, choices))
+        Background(search.side, all_strays, rows, _usual_rate(search, choices), habitual)
         for search, rows, choices in zip(searches, explained, chosen, strict=True)
     ]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ _REPLY = re.compile(
     r"\s?(?:\[\d+\]|\(\d+\))?\s?[:：]|\[ext(?:ernal)?\]:?))+\s*",
     re.IGNORECASE,
 )
-_TAG = re.compile(r"\s*(\[[^\[\]]{1,60}\]|【[^【】]{1,60}】)")
+_TAG = re.compile(r"\s?(\[[^\[\]]{1,60}\]|【[^【】]{1,60}】)")
+_NO_TAGS = frozenset({"[ext]", "[external]", "[redacted]"})
 _DAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)"
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -33,9 +34,10 @@ _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]{4}")
 # Words that any message, or any title that an assistant gives a task, may have.
 _COMMONPLACE = """
     a about all an and answer are as ask at be by can check confirm do email follow for from fw fwd
-    get handle has have hello hi how in is it item look mail me message msg my new no not note
-    number of on or our out please question quick re read redacted regarding reply respond review
-    see send subject task that the thing this title to topic up was we what will with you your
+    get handle has have hello hi how in is it item last look mail me message msg my new next no not
+    note number of on or our out please question quick re read redacted regarding reply respond
+    review see send subject task that the thing this title to today tomorrow topic up was we what
+    will with you your
 """
 _FILLER = frozenset(_COMMONPLACE.split())
 _MAX_SUBJECT = 200
@@ -50,6 +52,11 @@ class Shape(NamedTuple):
     vague: bool = False
     #: It leaves out free text, and not only numbers and dates.
     partial: bool = False
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether it is one word and free text, as unrelated subjects often share."""
+        return self.vague and self.partial
 
     @property
     def is_template(self) -> bool:
@@ -77,8 +84,9 @@ def find_shapes(subjects: Mapping[str, int], limit: int) -> list[Shape]:
     There are at most `limit` with a slot for free text, and as many without.
     """
     templates = _templates(subjects)
-    found: dict[str, tuple[int, Shape]] = {}
-    for count, shape in (*_tags(templates), *_wholes(templates), *_parts(templates, limit)):
+    found = {fold(shape.pattern): (count, shape) for count, shape in _tags(subjects.items())}
+    numbered = _tags((uses.spelling, uses.count) for uses in templates)  # Such as [PROJ-*].
+    for count, shape in (*numbered, *_wholes(templates), *_parts(templates, limit)):
         if shape.pattern.count("*") <= _MAX_SLOTS and _telling_words(shape.pattern):
             found.setdefault(fold(shape.pattern), (count, shape))
     ranked = [shape for _, shape in sorted(found.values(), key=lambda entry: -entry[0])]
@@ -139,17 +147,16 @@ def _through_replies(pattern: str, members: Sequence[_Uses]) -> str:
     return "*" + pattern.removeprefix("*") if replies else pattern
 
 
-def _tags(templates: Sequence[_Uses]) -> Iterator[tuple[int, Shape]]:
-    tagged: dict[str, list[_Uses]] = defaultdict(list)
+def _tags(subjects: Iterable[tuple[str, int]]) -> Iterator[tuple[int, Shape]]:
+    counts: Counter[str] = Counter()
     spelling: dict[str, str] = {}
-    for uses in templates:
-        position = 0
-        while tag := _TAG.match(uses.spelling, position):
-            tagged[fold(tag[1])].append(uses)
-            spelling.setdefault(fold(tag[1]), tag[1])
-            position = tag.end()
-    for key, members in tagged.items():
-        if (count := sum(uses.count for uses in members)) >= THRESHOLD:
+    for subject, count in subjects:
+        for key, tag in {fold(tag): tag for tag in _TAG.findall(subject[:_MAX_SUBJECT])}.items():
+            counts[key] += count
+            spelling.setdefault(key, tag)
+    for key, count in counts.items():
+        plain = key.count("*") < _MAX_SLOTS - 1 and any(map(str.isalpha, key))
+        if count >= THRESHOLD and plain and key not in _NO_TAGS:
             yield count, Shape(f"*{spelling[key]}*")
 
 

@@ -17,7 +17,7 @@ from prefpolicy.mine.triage.tally import Side
 #: With no more strays than this, three alike are not put down to chance.
 FEW_STRAYS = 12
 #: The same for one sender with next to no exceptions.
-_SOME_STRAYS = 30
+SOME_STRAYS = 30
 #: The share of all mail that a busy group of each sort is expected to have.
 _TEMPLATE_SHARE, _SENDER_SHARE, _WIDE_SHARE = 0.012, 0.05, 0.12
 #: The share of a habit's corrections that go its own way.
@@ -41,7 +41,7 @@ class Strays:
         self._rows = rows
         self._alike = len(rows & side.agreeing)
         self._senders = self._by_sender(rows)
-        self.are_many = len(rows) > _SOME_STRAYS
+        self.are_many = len(rows) > SOME_STRAYS
         self._recurring = _recurring(self._senders)
         self._odds = _ODDS + math.log(max(1, self._index.regular_senders / _USUAL_SENDERS))
 
@@ -50,7 +50,7 @@ class Strays:
         inside = self._rows.intersection(group.hits)
         others = len(self._rows) - len(inside)
         plain = not group.spans_senders and group.exceptions < 2
-        if others <= (_SOME_STRAYS if plain else FEW_STRAYS) or self._nothing_else_recurs(inside):
+        if others <= (SOME_STRAYS if plain else FEW_STRAYS) or self._nothing_else_recurs(inside):
             return True
         count = self._index.count(support)
         alike = len(inside & self._side.agreeing)

@@ -6,6 +6,7 @@ from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.triage.chance import Background
 from prefpolicy.mine.triage.groups import Choice, Group, Grouping
 from prefpolicy.mine.triage.shapes import MOSTLY
+from prefpolicy.mine.triage.tally import Tally
 
 _OF_ONE_SENDER = (Grouping.SENDER, Grouping.SENDER_SHAPE)
 _NARROWER = {
@@ -19,6 +20,8 @@ _NARROWER = {
 _TELLING = 8
 #: How many narrower rules are better than a wide one that may be wrong.
 _FEW_RULES = 3
+#: The natural log of the odds at which any number of them is.
+_CLEARLY = 5.0
 
 
 def is_too_wide(choice: Choice, parts: Sequence[Choice], background: Background) -> bool:
@@ -28,6 +31,8 @@ def is_too_wide(choice: Choice, parts: Sequence[Choice], background: Background)
     narrower.sort(key=lambda part: -part.tally.count)
     if not group.spans_senders:
         return bool(narrower) and _shows_one_sort(choice, narrower[0], background)
+    if _overreaches(choice, narrower, background):
+        return True
     if background.has_rates:
         return _is_next_to_nothing(group, _without(choice.support, narrower[:1]))
     # A busy domain or list also collects corrections from the habits that cut across it.
@@ -39,6 +44,18 @@ def is_too_wide(choice: Choice, parts: Sequence[Choice], background: Background)
         beyond, [part for part in narrower if not part.group.shape.pattern][:_FEW_RULES]
     )
     return len(rest) >= _TELLING and not _is_habit(group, rest, background)
+
+
+def _overreaches(choice: Choice, narrower: Sequence[Choice], background: Background) -> bool:
+    """Whether the senders that have no rule of their own in `narrower` were treated otherwise."""
+    group = choice.group
+    senders = [part for part in narrower if not part.group.spans_senders]
+    if not senders:
+        return False
+    rest = choice.rows.difference(*(part.rows for part in senders))
+    beyond = group.side.tally(choice.support & rest, rest)
+    within = Tally(choice.tally.count - beyond.count, choice.tally.misses - beyond.misses)
+    return background.evidence(within) - background.evidence(choice.tally) > _CLEARLY
 
 
 def _without(rows: frozenset[int], parts: Sequence[Choice]) -> frozenset[int]:
