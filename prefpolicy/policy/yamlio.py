@@ -56,30 +56,30 @@ def _refuse_bombs(text: str) -> None:
     """Check the limits on the parser's events, before anything is built from them."""
     if len(text) > MAX_BYTES:
         raise YamlError(f"it is larger than {MAX_BYTES:,} characters")
-    few_openers = sum(map(text.count, ("[", "{", "- ", ": ", ":\n", "? "))) <= MAX_DEPTH
+    few_openers = sum(map(text.count, "[{-:?")) <= MAX_DEPTH
     if few_openers and "&" not in text:
         return
     aliases = nodes = 0
     sizes: dict[str, int] = {}
     open_collections: list[tuple[str, int]] = []
     for event in YAML(typ="safe").parse(text):
-        nodes += 1
+        nodes, line = nodes + 1, event.start_mark.line + 1
         if isinstance(event, AliasEvent):
             aliases += 1
             if any(anchor == event.anchor for anchor, _ in open_collections):
-                raise YamlError("an alias refers to itself", event.start_mark.line + 1)
+                raise YamlError("an alias refers to itself", line)
             nodes += sizes.get(event.anchor, 0)
         elif isinstance(event, CollectionStartEvent):
             open_collections.append((event.anchor, nodes))
         elif isinstance(event, CollectionEndEvent):
             anchor, start = open_collections.pop()
             sizes[anchor] = nodes - start
-        if aliases > MAX_ALIASES or nodes > MAX_NODES or len(open_collections) > MAX_DEPTH:
-            raise YamlError(
-                f"it has more than {MAX_ALIASES} aliases, {MAX_DEPTH} levels of nesting "
-                f"or {MAX_NODES:,} values",
-                event.start_mark.line + 1,
-            )
+        if aliases > MAX_ALIASES:
+            raise YamlError(f"it has more than {MAX_ALIASES} aliases", line)
+        if nodes > MAX_NODES:
+            raise YamlError(f"it has more than {MAX_NODES:,} values", line)
+        if len(open_collections) > MAX_DEPTH:
+            raise YamlError(f"it has more than {MAX_DEPTH} levels of nesting", line)
 
 
 def load(text: str, *, editable: bool = False) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from prefpolicy.read.fields import is_null
 from prefpolicy.read.limits import MAX_DEPTH
-from prefpolicy.read.names import Names
+from prefpolicy.read.names import Names, plain
 from prefpolicy.read.reading import BadValueError, quoted
 
 _PRIORITY = re.compile(r"""["']priority\\?["']\s*:\s*\\?["']?([^"'\\,}]+)""", re.I)
@@ -34,7 +34,7 @@ def priority_in(field: str, names: Names) -> str:
 
 def change(kind: str, before: str, after: str, names: Names) -> Change:
     if kind == "revision":
-        return _revision(before, after)
+        return Change(before=_draft(before), after=_draft(after))
     old, new = _value("before_json", before), _value("after_json", after)
     reason = _under(new, "reason", "text")
     text = reason if isinstance(reason, str) else ""
@@ -73,10 +73,6 @@ def _wanted(new: Any, field: str, names: Names) -> str:
     )
 
 
-def _revision(before: str, after: str) -> Change:
-    return Change(before=_draft(before), after=_draft(after))
-
-
 def _draft(field: str) -> str | None:
     """A draft is plain text, a JSON string, or an object that holds one."""
     if is_null(field.strip()):
@@ -92,6 +88,8 @@ def _draft(field: str) -> str | None:
 def _under(value: Any, *keys: str) -> Any:
     if not isinstance(value, dict):
         return None
+    if not "".join(value).islower():
+        value, keys = {plain(key): each for key, each in value.items()}, tuple(map(plain, keys))
     return next((value[key] for key in keys if value.get(key) is not None), None)
 
 

@@ -10,24 +10,28 @@ from prefpolicy.evidence.batch import BATCH_ROWS
 from prefpolicy.read.limits import MAX_FIELD, MAX_LINE, MAX_TITLE_ROWS
 from prefpolicy.read.reading import Reading
 from prefpolicy.read.source import Source
-from prefpolicy.read.table import Chunk, locate, no_header
+from prefpolicy.read.table import Chunk, header_row, locate, no_header
+from prefpolicy.text.safe import plural
 
 _DELIMITERS = ",\t;|│"
 _SAMPLE_LINES = 500
-#: What database shells print around the rows: rules, a count and a timing.
+#: What database shells print around the rows: rules, a count, a timing and a prompt.
 _DECORATION = re.compile(
     r"[-+=|:\s─-╿]*|\(\d+ \w+( affected)?\)"
     r"|\d+ rows?\b.{0,40}|(Run )?Time: .{0,80}|COPY \d+|```|\x1a"
+    r"|changes: +\d+ +total_changes: +\d+|sqlite>( \.\w+)?"
 )
+_SPACED_RULE = re.compile(r"-+(?: +-+)+\s*")
 
 
 def chunks(source: Source, text: IO[str], reading: Reading) -> Iterator[Chunk]:
     _check_line_length(source, reading)
     text.seek(0)
     csv.field_size_limit(MAX_FIELD)
-    line, delimiter, header = _header(text, reading)
+    top = list(islice(text, MAX_TITLE_ROWS + 1))
+    line, delimiter, header = _header(top, reading)
     positions = locate(header, reading)
-    sample = list(islice(text, _SAMPLE_LINES))
+    sample = list(islice(chain(top[line:], text), _SAMPLE_LINES))
     reader = csv.reader(chain(sample, text), **_dialect(delimiter, sample))
     marker = positions.get("event_type", min(positions.values()))
     for rows, places in _runs(reader, line, reading):
@@ -48,16 +52,26 @@ def _check_line_length(source: Source, reading: Reading) -> None:
             raise reading.error(f"a line is longer than {MAX_LINE:,} bytes. Leave out long fields.")
 
 
-def _header(text: IO[str], reading: Reading) -> tuple[int, str, list[str]]:
-    """The header's line number, its delimiter and its cells. Titles may stand above it."""
-    widest: list[str] = []
-    for number, line in enumerate(islice(text, MAX_TITLE_ROWS + 1), 1):
-        splits = {mark: next(csv.reader([line[:100_000]], delimiter=mark)) for mark in _DELIMITERS}
-        for delimiter, cells in sorted(splits.items(), key=lambda split: -len(split[1])):
-            if reading.names.is_header(cells):
-                return number, delimiter, cells
-            widest = cells if len(cells) > len(widest) else widest
+def _header(top: list[str], reading: Reading) -> tuple[int, str, list[str]]:
+    """The header's line number, its delimiter and its cells."""
+    splits = [_split(line, reading) for line in top]
+    rows = [cells for _, cells in splits]
+    index = header_row(rows, reading)
+    if index is not None:
+        return index + 1, *splits[index]
+    if any(map(_SPACED_RULE.fullmatch, top)):
+        raise reading.unknown(
+            "its columns are lined up with spaces, so they cannot be told apart. "
+            "Export it as CSV, as with `sqlite3 -header -csv`."
+        )
+    widest = max(rows, key=len)
     raise no_header(widest, reading)
+
+
+def _split(line: str, reading: Reading) -> tuple[str, list[str]]:
+    """The delimiter that makes a header of the line, else the one that gives the most cells."""
+    splits = [(mark, next(csv.reader([line[:100_000]], delimiter=mark))) for mark in _DELIMITERS]
+    return max(splits, key=lambda split: (reading.names.is_header(split[1]), len(split[1])))
 
 
 def _dialect(delimiter: str, sample: list[str]) -> dict[str, Any]:
@@ -124,7 +138,8 @@ def _tidied(
             if _DECORATION.fullmatch("".join(row).strip()) or _repeats(row, header):
                 continue
             if len(row) < named or "".join(row[width:]).strip():
-                reading.bad_row(place, f"the row has {len(row)} fields and the header has {width}")
+                cause = f"the row has {plural(len(row), 'field')} and the header has {width}"
+                reading.bad_row(place, cause)
                 continue
             row += [""] * (width - len(row))
         kept.append(row)

@@ -32,9 +32,9 @@ from prefpolicy.text.safe import plural
 _BINARY = (database, workbook, parquet)
 _AGENTS = (claude_code, codex, soat, review_comments)
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-#: An object or an array of them, perhaps below a line that is broken or is not JSON.
+#: An object or an array, perhaps below a line that is broken or is not JSON.
 _JSON = re.compile(
-    r'\s*+(?:(?:```|//|#).*+\s++)?(?:\[[\s\[]*[{\]]|\{\s*(?:["}]|$))|.*\n\{".*\}\n\{"'
+    r'\s*+(?:(?:```|//|#).*+\s++)?(?:\[[\s\[]*[{\]"]|\{\s*(?:["}]|$))|.*\n\{".*\}\n\{"'
 )
 #: A transcript can open with many records that say nothing about its format.
 _RECORDS_TRIED = 200
@@ -79,7 +79,11 @@ def _json_batches(text: IO[str], reading: Reading) -> Iterator[Batch]:
     line, first = tried[0]
     if isinstance(first, json_stream.Broken):
         raise reading.error(f"{first.cause}. Fix it, or export the file again.", line)
-    raise no_header(first if isinstance(first, dict) else (), reading)
+    if not isinstance(first, dict):
+        raise reading.unknown(
+            'its rows are not JSON objects. Export each as {"event_type": ...}, or export CSV.'
+        )
+    raise no_header(first, reading)
 
 
 def _records(

@@ -28,6 +28,8 @@ def batches(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Batch]:
         if batch := table.batch(chunk, times):
             reading.rows += len(batch)
             yield batch
+    if not reading.rows and not reading.skipped:
+        reading.note("holds no rows.")
     table.sorts.explain()
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from prefpolicy.evidence.digest import Memo
 from prefpolicy.read.json_fields import Record
-from prefpolicy.read.reading import Reading
+from prefpolicy.read.reading import Reading, quoted
 from prefpolicy.read.table import Chunk, cells, note_unmatched, runs
+from prefpolicy.text.safe import one_line
 
 
 class JsonRows:
@@ -29,6 +30,7 @@ class JsonRows:
         present: set[str] = set()
         for run in runs(self._rows(records)):
             places, rows = zip(*run, strict=True)
+            self._require_plain_sender(places[0], rows[0])
             columns = self._columns(rows)
             present.update(columns)
             # Once any row has named its actor, a row that names none is nobody's.
@@ -49,6 +51,15 @@ class JsonRows:
                 else:
                     self._reading.bad_row(place, "this is not a JSON object")
             previous = line
+
+    def _require_plain_sender(self, place: int | str, row: Record) -> None:
+        key = self._layouts[tuple(row)].get("sender", "")
+        if key and isinstance(row[key], dict) and row[key]:
+            raise self._reading.error(
+                f"the sender is an object, with {', '.join(map(quoted, list(row[key])[:8]))}. "
+                f"Name the field that holds the address: --map sender={one_line(key)}.FIELD",
+                place,
+            )
 
     def _columns(self, rows: Sequence[Record]) -> dict[str, Sequence[str]]:
         layouts = self._layouts.column(map(tuple, rows))

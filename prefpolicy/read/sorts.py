@@ -14,6 +14,9 @@ from prefpolicy.read.reading import BadValueError, Reading, quoted
 
 _COLUMNS = ("event_type", "actor", "source", "kind", "tool", "project", "priority")
 _UNTYPED = "`event_type` is empty"
+_ABOUT_MAIL = ("ignored", "priority_override")
+#: Types of the Hermes ledger that are known to be no corrections.
+_ROUTINE = ("created", "reranked", "snoozed", "unsnoozed")
 
 
 class Sorts:
@@ -25,7 +28,8 @@ class Sorts:
         self._keys = Memo(self._key)
         self._priority_in = Memo(partial(changes.priority_in, names=reading.names))
         self._calls = Memo(self._with_arguments)
-        self._has_actor = self._has_acts = False
+        self._has_actor = self._has_sender = False
+        self._acts: set[EventType] = set()
         self._other_types: set[str] = set()
         self._other_actors: set[str] = set()
 
@@ -34,6 +38,7 @@ class Sorts:
     ) -> list[int]:
         """The key of each row's `Sort`. The cause of each bad row is put in `problems`."""
         self._has_actor |= "actor" in given
+        self._has_sender |= "sender" in given or "sender_key" in given
         blank = [""] * size
         columns = [
             given.get(name) or repeat("user" if name == "actor" else "") for name in _COLUMNS
@@ -64,10 +69,11 @@ class Sorts:
     def _role(self, event_type: str, actor: str) -> tuple[EventType, str]:
         """A row's type and person. Only a person corrects, but anyone can finish an item."""
         kind = self._reading.names.event_type(event_type)
-        if kind == "seen":
+        if kind == "seen" and event_type not in _ROUTINE:
             self._other_types.add(event_type.strip())
         if self._reading.names.is_person(actor):
-            self._has_acts |= kind not in BACKGROUND
+            if kind not in BACKGROUND:
+                self._acts.add(kind)
             return kind, "user"
         if kind in CORRECTIONS:
             self._other_actors.add(actor.strip())
@@ -86,13 +92,23 @@ class Sorts:
         return self._labels.add(self._labels.sorts[call[0]]._replace(before=arguments))
 
     def explain(self) -> None:
-        """Say what was assumed, or why the export gave nothing."""
+        """Say what was assumed or passed over, or why the export gave nothing."""
         note = self._reading.note
-        if self._reading.options.any_rows or (self._has_acts and self._has_actor):
+        if self._reading.options.any_rows:
             return
-        if self._has_acts:
+        if not self._acts:
+            self._explain_nothing()
+            return
+        if not self._has_actor:
             note("has no `actor` column, so every row is taken as a person's.")
-        elif self._other_actors:
+        if any(map(is_null, self._other_actors)):
+            note("has corrections with an empty `actor`. They are not counted as a person's.")
+        if not self._has_sender and not self._acts.isdisjoint(_ABOUT_MAIL):
+            note("has no `sender` column. If another holds the sender, pass --map sender=THEIRS.")
+
+    def _explain_nothing(self) -> None:
+        note = self._reading.note
+        if self._other_actors:
             note(
                 f"holds corrections only by {_listed(self._other_actors)}, and only `user` counts "
                 "as a person. If one of these is a person, pass --map user=THEIRS."

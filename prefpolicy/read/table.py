@@ -50,6 +50,27 @@ def runs(rows: Iterable[Any]) -> Iterator[list[Any]]:
         yield run
 
 
+def header_row(top: Sequence[list[str]], reading: Reading, prefix: str = "") -> int | None:
+    """Which of a table's first rows is its header. Titles may stand above it, but no event."""
+    names = reading.names
+    filled = [index for index, row in enumerate(top) if "".join(row).strip()]
+    ours = [len(names.positions(top[at])) * names.is_header(top[at]) for at in filled]
+    # An echoed query names columns too, but fewer than the header below it.
+    found = (
+        at
+        for at, here, below in zip(filled, ours, [*ours[1:], 0], strict=False)
+        if here >= max(below, 1)
+    )
+    index = next(found, None)
+    if index is None:
+        return None
+    for marker in names.positions(top[index]).get("event_type", ()):
+        for number, row in enumerate(top[:index], 1):
+            if len(row) == len(top[index]) and names.event_type(row[marker]) != "seen":
+                reading.bad_row(f"{prefix}{number}", "the row stands above the header")
+    return index
+
+
 def locate(header: list[str], reading: Reading) -> dict[str, int]:
     """The position of each of our columns in a header."""
     positions = reading.names.positions(header)

@@ -4,14 +4,13 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
 
 from prefpolicy.errors import InputError
 from prefpolicy.read.limits import MAX_TITLE_ROWS, TOO_COMPRESSED, expands_too_far
 from prefpolicy.read.reading import Reading
 from prefpolicy.read.source import Source
-from prefpolicy.read.table import Chunk, cell, locate, no_header, runs
+from prefpolicy.read.table import Chunk, cell, header_row, locate, no_header, runs
 from prefpolicy.text.safe import one_line
 
 MAGIC = b"PK\x03\x04"
@@ -51,28 +50,27 @@ def _sheets(source: Source, reading: Reading) -> Iterator[Chunk]:
     with closing(book):
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some writers misstate them.
-            rows = enumerate(islice(sheet.iter_rows(values_only=True), _LAST_ROW), 1)
-            for _, row in islice(rows, MAX_TITLE_ROWS + 1):
-                header = list(map(cell, row))
-                widest = max(widest, header, key=len)
-                if reading.names.is_header(header):
-                    found = True
-                    yield from _below(header, rows, one_line(sheet.title), reading)
-                    break
+            values = islice(sheet.iter_rows(values_only=True), _LAST_ROW)
+            rows = (list(map(cell, row)) for row in values)
+            top, prefix = list(islice(rows, MAX_TITLE_ROWS + 1)), f"{one_line(sheet.title)}!"
+            widest = max([widest, *top], key=len)
+            if (index := header_row(top, reading, prefix)) is not None:
+                found = True
+                below = enumerate(chain(top[index + 1 :], rows), index + 2)
+                yield from _below(top[index], below, prefix, reading)
     if not found:
         raise no_header(widest, reading)
 
 
 def _below(
-    header: list[str], rows: Iterable[tuple[int, Any]], sheet: str, reading: Reading
+    header: list[str], rows: Iterable[tuple[int, list[str]]], prefix: str, reading: Reading
 ) -> Iterator[Chunk]:
     positions = locate(header, reading)
-    texts = ((number, list(map(cell, row))) for number, row in rows)
-    for run in runs(each for each in texts if "".join(each[1]).strip() and each[1] != header):
+    for run in runs(each for each in rows if "".join(each[1]).strip() and each[1] != header):
         yield Chunk(
             {
                 ours: [row[index] if index < len(row) else "" for _, row in run]
                 for ours, index in positions.items()
             },
-            [f"{sheet}!{number}" for number, _ in run],
+            [f"{prefix}{number}" for number, _ in run],
         )

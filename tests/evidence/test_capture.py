@@ -25,7 +25,7 @@ def test_three_captures_make_a_proposal(repo):
     repo.run("capture", WORDS, "--project", "shop")
     repo.run("capture", WORDS, "--project", "shop")
     assert candidates(repo) == [("watching", 2, "shop")]
-    repo.run("capture", "--project", "shop", "--agent", "helpdesk", stdin=WORDS)
+    repo.run("capture", "--project", "shop", "--agent", "helpdesk", stdin=WORDS.encode("utf-16"))
     assert repo.json("propose")["candidates"][0]["status"] == "proposed"
 
 

@@ -15,7 +15,7 @@ HEADER = "event_type,sender,before_json,after_json\n"
 GOOD = 'ignored,"two\nlines",,\n'
 BAD_ROWS = {
     "ignored,a,,,surplus": "the row has 5 fields and the header has 4",
-    "ignored,a": "the row has 2 fields",
+    "ignored": "the row has 1 field and",
     ",a,,": "`event_type` is empty",
     "ignored,a,,{oops": "`after_json` is not valid JSON",
     "priority_override,a,,": "an override needs `after_json`",
@@ -45,6 +45,13 @@ def test_a_bad_json_line_fails_or_is_counted(feed, line):
     assert feed(content, skip_bad=True) == (3, 3, 3, 1)
 
 
+def test_a_row_above_the_header_is_no_title(feed):
+    content = f"completed,a,,\n{HEADER}{GOOD}"
+    with pytest.raises(InputError, match="export:1: the row stands above the header"):
+        feed(content)
+    assert feed(content, skip_bad=True) == (1, 1, 1, 1)
+
+
 def test_a_comment_above_json_is_named_as_the_cause(feed):
     with pytest.raises(InputError, match="export:1: not valid JSON"):
         feed(f"// exported by hand\n{json.dumps([row(1)], indent=1)}")
@@ -64,6 +71,11 @@ def archive(name, content):
 BAD_FILES = {
     "no `event_type` column among .*--map event_type=THEIRS": "Action,From\nignored,a\n",
     'no `event_type` column among "name"': '{"name": "shop"}',
+    "lined up with spaces.*-csv": "id  event_type\n--  ----------\n1   ignored\n",
+    "rows are not JSON objects": json.dumps([["id", "event_type", "sender"], [1, "ignored", "a"]]),
+    'an object, with "address".*--map sender=sender.FIELD': as_lines(
+        [row(1, sender={"address": "a"})]
+    ),
     'columns 1 and 3 are both "id"': "id,event_type,ID\n1,ignored,2\n",
     r"export:2: .*not closed.*as far as line 3": f'{HEADER}ignored,"a,,\nignored,b,,\n',
     "arrays are nested more than 60 deep": "[" * 1000 + "{}",

@@ -8,10 +8,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import count_units
 from prefpolicy.read.ingest import read_events
 from prefpolicy.read.options import ReadOptions
-from tests.support.agents import prompt, session, write_lines
 from tests.support.feed import as_csv, as_lines, row, without
-
-SECRET = "postgres://app:FAKEpw123@db.example.com/x"
 
 
 def test_the_six_column_export(cli):
@@ -35,6 +32,7 @@ def test_a_row_without_an_actor_is_nobodys_if_others_have_one(feed):
     assert (
         feed(as_lines([row(1), *without([row(2)], "actor"), row(3, actor=None)])).corrections == 1
     )
+    assert "corrections with an empty `actor`" in feed.notices[0]
 
 
 @pytest.mark.parametrize(
@@ -111,19 +109,6 @@ def test_a_message_counts_once_however_much_it_says(feed):
     assert (len(feed.corrected), count_units(feed.corrected)) == (6, 3)
 
 
-def test_no_secret_reaches_the_store(repo, feed, no_models):
-    call = json.dumps({"db": SECRET, "password": "FAKEpw123"})
-    fields = dict.fromkeys(("subject", "title", "text", "run", "project", "id"), SECRET)
-    kinds = ("edited", "rejected", "approved", "created", "correction", "revision")
-    rows = [
-        row(n, kind, tool="sql", before_json=call, after_json=call, **fields)
-        for n, kind in enumerate(kinds)
-    ]
-    chat = write_lines(feed.folder / "chat.jsonl", session(1, prompt(f"Never use {SECRET} again.")))
-    assert repo.json("propose", feed.write(rows), chat)["corrections"] == 5
-    assert b"FAKEpw123" not in (repo.path / ".git/prefpolicy/evidence.sqlite3").read_bytes()
-
-
 THEIRS = [
     {"Action": "Archived", "By": "ann", "From": "a@example.com", "sender": "relay", "To": ""},
     {"Action": "re-ranked", "By": "Bo", "From": "a@example.com", "sender": "relay", "To": "P1"},
@@ -158,12 +143,19 @@ def test_map_reaches_into_nested_json(feed):
     [
         (MAPPING, 'no corrections, only "Archived", "re-ranked". If one'),
         (MAPPING | {"ignored": "archived"}, 'corrections only by "ann", "cron"'),
+        ({"event_type": "action", "ignored": "archived", "text": "sender"}, "no `sender` column"),
         (MAPPING | {"subject": "Topic"}, 'no column "Topic" to read as `subject`'),
     ],
 )
 def test_an_export_that_gives_nothing_says_why(feed, mapping, notice):
     feed(THEIRS, mapping=mapping)
     assert notice in "\n".join(feed.notices)
+
+
+def test_an_empty_export_is_named_and_a_quiet_ledger_is_not(feed):
+    feed("event_type,sender\n")
+    feed([row(1, "created", actor="agent")])
+    assert [notice.rpartition(": ")[2] for notice in feed.notices] == ["holds no rows."]
 
 
 def test_a_map_written_backwards_is_refused(feed):

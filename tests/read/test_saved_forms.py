@@ -55,7 +55,7 @@ def workbook():
     book, file = openpyxl.Workbook(), io.BytesIO()
     book.active.append(["Notes"])
     sheet = book.create_sheet("Audit")
-    for line in (["Audit trail"], [], TABLE[0]):
+    for line in (["Audit trail"], ["Sorted by", "event_type"], [], TABLE[0]):
         sheet.append(line)
     for each in ROWS:
         sheet.append(list((each | {"ts": datetime.fromisoformat(each["ts"][:-1])}).values()))
@@ -101,6 +101,14 @@ FORMS = {
     "quoted pipes": lambda: as_csv(ROWS, delimiter="|", quoting=csv.QUOTE_ALL),
     "unquoted tabs": lambda: "\n".join(unquoted("\t")),
     "sqlite3": lambda: "\n".join([*unquoted("|"), "Run Time: real 0.001 user 0.000 sys 0.000"]),
+    "sqlite3 -echo": lambda: "\n".join(
+        [
+            "SELECT id, event_type, actor, * FROM audit;",
+            *unquoted("|"),
+            "changes: 0   total_changes: 0",
+            "sqlite> .quit",
+        ]
+    ),
     "sqlite3 -box": boxed,
     "sqlite3 -markdown": markdown,
     "psql": psql,
@@ -111,6 +119,7 @@ FORMS = {
     "value spelling": lambda: changed(
         event_type=lambda value: f" {value.title().replace('_', ' ')}",
         actor=str.upper,
+        after_json=str.title,
         source=str.title,
         subject=lambda value: value.replace(" ", " \u00a0") + " ",
     ),

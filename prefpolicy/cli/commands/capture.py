@@ -46,11 +46,12 @@ def command(
         _from_hook(app, project, agent)
         return
     from prefpolicy.apply.capture import capture
+    from prefpolicy.policy.yamlio import decode
 
     if text is None and sys.stdin.isatty():
         raise click.UsageError('Give the correction, as in: prefpolicy capture "Use pnpm, not npm"')
     if text is None or text == "-":
-        text = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+        text = decode(sys.stdin.buffer.read())
     new = capture(app.workspace(), text, project=project, agent=agent, run=run)
     if as_json:
         echo_json({"recorded": new})
