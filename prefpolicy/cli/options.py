@@ -72,4 +72,5 @@ def reading_options(command: Command) -> Command:
         reading = ReadOptions(**{name: options.pop(name) for name in names})
         return command(*args, reading=reading, **options)
 
-    return with_reading
+    wrapped: Command = with_reading
+    return wrapped
