@@ -33,8 +33,11 @@ def _chunks(file: Any, size: int, reading: Reading) -> Iterator[Chunk]:
         raise reading.error(TOO_COMPRESSED)
     header = file.schema_arrow.names
     names = {ours: header[index] for ours, index in locate(header, reading).items()}
-    done = 0
+    done = unpacked = 0
     for batch in file.iter_batches(BATCH_ROWS, columns=sorted(set(names.values()))):
+        # The sizes above count a repeated value once.
+        if expands_too_far(size, unpacked := unpacked + batch.nbytes):
+            raise reading.error(TOO_COMPRESSED)
         columns = {ours: _texts(batch.column(name)) for ours, name in names.items()}
         yield Chunk(columns, range(done + 1, (done := done + batch.num_rows) + 1))
 

@@ -20,7 +20,13 @@ _LAST_ROW = 1 << 20
 def chunks(source: Source, reading: Reading) -> Iterator[Chunk]:
     try:
         _check(source, reading)
-        yield from _sheets(source, reading)
+        unpacked = 0
+        for chunk in _sheets(source, reading):
+            # The archive holds a repeated text once.
+            unpacked += sum(map(len, chain.from_iterable(chunk.columns.values())))
+            if expands_too_far(source.size, unpacked):
+                raise reading.error(TOO_COMPRESSED)
+            yield chunk
     except InputError:
         raise
     except Exception as error:  # A damaged workbook makes openpyxl raise almost anything.

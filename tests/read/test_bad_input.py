@@ -126,6 +126,14 @@ def test_a_long_subject_is_cut_after_its_secrets_are_gone(feed):
     assert "ghp_" not in item.subject
 
 
+def repeating_parquet():
+    import pyarrow.parquet
+
+    table = pyarrow.table({"event_type": ["created"] * 200, "subject": ["x" * 30_000] * 200})
+    pyarrow.parquet.write_table(table, file := io.BytesIO())
+    return file.getvalue()
+
+
 def test_other_limits(feed, monkeypatch):
     monkeypatch.setattr(limits, "FREE_EXPANSION", 1_000_000)
     monkeypatch.setattr(delimited, "MAX_LINE", 1_000_000)
@@ -134,6 +142,7 @@ def test_other_limits(feed, monkeypatch):
     for content, cause in [
         (archive("xl/workbook.xml", filler), "expands to more than 200 times"),
         (gzip.compress(filler.encode(), 6) * 9, "expands to more than 200 times"),
+        (repeating_parquet(), "expands to more than 200 times"),
         (HEADER + filler[:3_000_000], "a line is longer than"),
         (json.dumps([row(1, text=filler[:3_000_000])]), "one JSON value or line is longer"),
     ]:
