@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from prefpolicy.apply.hermes import default_inputs
 from prefpolicy.apply.workspace import Workspace
+from prefpolicy.evidence.batch import collector_paused
 from prefpolicy.evidence.store import Store
 from prefpolicy.language.engine import load_meaning
 from prefpolicy.language.meaning import Meaning
@@ -46,7 +47,7 @@ def gather(
         store = Store.open(workspace.store_path)
     else:
         store = Store.scratch(workspace.store_path if workspace else None)
-    with store:
+    with collector_paused(), store:
         meaning = load_meaning(config.similarity, cache=store, notify=notify)
         files = files or (default_inputs(workspace) if workspace else [])
         intake = ingest(store, files, configured(reading, config), notify=notify, progress=progress)

@@ -1,6 +1,5 @@
 """What a person did to an item or said about it: the rows that the store keeps whole."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from prefpolicy.evidence.event import Event
 
 
 class Act(NamedTuple):
-    """A row of the `acts` table. Fields are as in `Event` unless noted."""
+    """Fields are as in `Event` unless noted."""
 
     #: The same for the same row in another export of the same shape.
     key: int
@@ -61,7 +60,7 @@ class ActNamer:
     def __init__(self, project: str) -> None:
         #: For rows that name none. It is no part of a key, so a row stays the same row.
         self._project = project
-        self._copies: Counter[int] = Counter()
+        self._copies: dict[int, int] = {}
         self._turns: dict[int, int] = {}
 
     def acts(self, batch: Batch) -> Iterator[Act]:
@@ -73,20 +72,22 @@ class ActNamer:
     def _act(self, row: Event, time: float, unique_id: bool) -> Act:
         item, thread = digest(row.item) if row.item else 0, digest(row.thread) if row.thread else 0
         turn = self._turns[item] = self._turns.get(item, -1) + 1
-        what = (row.subject, row.title, row.sender, row.name, row.source, row.kind, row.tool)
-        content = (*what, row.priority, encoded(row.before), encoded(row.after), row.text)
+        who = (row.subject, row.title, row.sender)
+        what = (row.source, row.kind, row.tool, row.priority)
+        done = (encoded(row.before), encoded(row.after), row.text)
         if unique_id and row.id:
             key = event = digest(f"unique\0{row.id}")
         else:
             identity = f"{item}\0{row.type}\0{row.id}\0"
-            key = digest("\0".join((identity, time.hex(), row.project, *content)))
+            # Not the display name: the next export may give the same row with or without it.
+            key = digest("\0".join((identity, time.hex(), row.project, *who, *what, *done)))
             key = key if row.id else self._numbered(key)
             event = digest(f"{identity}{int(time)}") if item and row.id and time else key
         head = (key, event, item, thread, turn, row.type, row.id, time)
         source = (row.project or self._project, row.agent, row.run, row.person, row.origin)
-        return Act._make((*head, *content, *source, int(row.relayed)))
+        return Act._make((*head, *who, row.name, *what, *done, *source, int(row.relayed)))
 
     def _numbered(self, key: int) -> int:
         """Identical rows without ids are told apart by how many came before them in the file."""
-        self._copies[key] += 1
-        return digest(f"{key}\0{self._copies[key]}")
+        copy = self._copies[key] = self._copies.get(key, 0) + 1
+        return digest(f"{key}\0{copy}")

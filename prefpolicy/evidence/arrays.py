@@ -10,6 +10,8 @@ from xxhash import xxh3_64_intdigest
 Array: TypeAlias = NDArray[Any]
 
 _MIXER = np.int64(-0x61C8864680B583EB)
+_FEW_KEYS = 1_000
+_ENDINGS = 1 << 21
 
 
 def hashes(blobs: Sequence[bytes]) -> Array:
@@ -21,9 +23,9 @@ def digests(texts: Iterable[str]) -> Array:
     return hashes(list(map(str.encode, texts)))
 
 
-def stamps(times: Array) -> list[str]:
+def stamps(times: Array | Sequence[float]) -> list[str]:
     """The `stamp` of each time."""
-    moments = np.rint(times * 1e6).astype(np.int64).view("datetime64[us]")
+    moments = np.rint(np.asarray(times) * 1e6).astype(np.int64).view("datetime64[us]")
     text = "Z\n".join([*np.datetime_as_string(moments).tolist(), ""])
     short = text.replace(".000000Z", "Z").replace("000Z", "Z")
     return short.replace("1970-01-01T00:00:00Z", "").splitlines()
@@ -66,4 +68,26 @@ def numbered(keys: Array, known: Sequence[int]) -> Array:
     """Each key's place among the `known` ones."""
     table = np.array(known, np.int64)
     order = np.argsort(table)
-    return order[np.searchsorted(table[order], keys)]
+    if len(table) < _FEW_KEYS:
+        return order[np.searchsorted(table[order], keys)]
+    return order[spans(table[order], keys)[0]]
+
+
+def spans(ordered: Array, keys: Array) -> tuple[Array, Array]:
+    """Where each key's run starts and ends. Searching in order spares the processor's cache."""
+    order = np.argsort(keys)
+    wanted, (starts, ends) = keys[order], np.empty((2, len(keys)), np.intp)
+    starts[order] = np.searchsorted(ordered, wanted, "left")
+    ends[order] = np.searchsorted(ordered, wanted, "right")
+    return starts, ends
+
+
+def among(keys: Array, known: Array) -> Array:
+    """Whether each key is one of the `known` ones."""
+    # Keys are hashes, so their last bits rule out most of them without a search.
+    endings = np.zeros(_ENDINGS, bool)
+    endings[known & (_ENDINGS - 1)] = True
+    found: Array = endings[keys & (_ENDINGS - 1)]
+    starts, ends = spans(np.sort(known), keys[found])
+    found[found.copy()] = starts < ends
+    return found

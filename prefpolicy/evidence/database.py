@@ -16,7 +16,7 @@ APPLICATION_ID = 0x70726566
 WAIT_SECONDS = 120
 
 _TABLES = (
-    "acts (key INTEGER UNIQUE, event INTEGER, stored REAL, checksum INTEGER, fields BLOB)",
+    "acts (id INTEGER PRIMARY KEY, stored REAL, checksum INTEGER, numbers BLOB, fields BLOB)",
     "pages (id INTEGER PRIMARY KEY, stored REAL, checksum INTEGER, numbers BLOB, subjects BLOB)",
     "labels (key INTEGER PRIMARY KEY, value TEXT NOT NULL)",
     "activity (quarter INTEGER PRIMARY KEY)",

@@ -1,7 +1,7 @@
 """Rows on their way into the store. Reading comes first, so the store is locked only briefly."""
 
-from collections.abc import Iterable
-from itertools import compress
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress
 from typing import TYPE_CHECKING
 
 from prefpolicy.evidence.acts import Act, ActNamer
@@ -26,24 +26,26 @@ class Delivery:
 
     def add_file(self, batches: Iterable[Batch]) -> None:
         """Take one file's rows. Of a `message` only the time is taken."""
-        namer, sightings = ActNamer(self._project), []
-        labels: dict[int, Labels] = {}
-        for batch in batches:
-            self.acts += namer.acts(batch)
-            self._note_activity(batch)
-            if len(batch.acts) < len(batch):
-                # Not imported above: it needs NumPy, and recording one correction must be quick.
-                from prefpolicy.evidence.sightings import Sightings
+        namer, labels = ActNamer(self._project), dict[int, Labels]()
 
-                sightings.append(Sightings.of(batch))
-                labels[id(batch.labels)] = batch.labels
-        if sightings:
-            from prefpolicy.evidence.sightings import finish_file
+        def with_background() -> Iterator[Batch]:
+            for batch in batches:
+                self.acts += namer.acts(batch)
+                self._note_activity(batch)
+                if len(batch.acts) < len(batch):
+                    labels[id(batch.labels)] = batch.labels
+                    yield batch
 
+        rest = with_background()
+        if first := next(rest, None):
+            # Not imported above: it needs NumPy, and recording one correction must be quick.
+            from prefpolicy.evidence.sightings import finish_file, in_pages
+
+            pages = list(in_pages(chain([first], rest)))
             for each in labels.values():
                 self.labels.update(each)
-            finish_file(sightings, self.labels, self._project)
-            self.sightings += sightings
+            finish_file(pages, self.labels, self._project)
+            self.sightings += pages
 
     def _note_activity(self, batch: Batch) -> None:
         personal = {key for key in set(batch.sort) if batch.labels.sorts[key].person}

@@ -15,6 +15,7 @@ from prefpolicy.evidence.database import counter, set_counter
 from prefpolicy.evidence.labels import Who
 from prefpolicy.evidence.pages import add_page, drop_labels, labels_in, load_labels, pages
 from prefpolicy.evidence.settle import settle
+from prefpolicy.evidence.sheets import rewrite, sheets
 from prefpolicy.evidence.sightings import ITEM, KEY, WHO
 from prefpolicy.evidence.states import senders_agree
 from prefpolicy.policy.match import fold
@@ -52,14 +53,14 @@ def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> in
 
 def _by_item(db: sqlite3.Connection) -> Iterator[list[_Row]]:
     items = defaultdict(list)
-    arrivals = dict(db.execute("SELECT key, CAST(stored AS REAL) FROM acts"))
-    for act in tables.load_acts(db):
-        age = act.time or arrivals.get(act.key) or 0
-        row = _Row(act.key, act.item, act.time, age, Who(act.sender, act.name), True)
-        if act.item and not (is_spoken(act) and act.time):
-            items[act.item].append(row)
-        else:
-            yield [row]
+    for sheet in sheets(db):
+        for act in sheet.acts():
+            age = act.time or sheet.stored
+            row = _Row(act.key, act.item, act.time, age, Who(act.sender, act.name), True)
+            if act.item and not (is_spoken(act) and act.time):
+                items[act.item].append(row)
+            else:
+                yield [row]
     whos = load_labels(db).whos
     for _, stored, page in pages(db):
         columns = (*page.numbers[[KEY, ITEM, WHO]].tolist(), page.time.tolist())
@@ -87,7 +88,8 @@ def _item_ids(db: sqlite3.Connection) -> set[int]:
 
 
 def _delete(db: sqlite3.Connection, keys: set[int]) -> None:
-    db.executemany("DELETE FROM acts WHERE key = ?", zip(keys))
+    for sheet in [each for each in sheets(db) if not keys.isdisjoint(each.column("key"))]:
+        rewrite(db, sheet, [act for act in sheet.acts() if act.key not in keys])
     unused = {key for (key,) in db.execute("SELECT key FROM labels")}
     for page_id, stored, page in list(pages(db)):
         left = page.where(np.array([key not in keys for key in page.numbers[KEY].tolist()]))

@@ -3,29 +3,32 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
+from typing import TypeAlias
 
 import numpy as np
 
 from prefpolicy.evidence.acts import Act
 from prefpolicy.evidence.arrays import (
     Array,
-    digests,
     last_where,
     mixed,
     numbered,
     run_lengths,
     run_starts,
+    spans,
     stamps,
 )
 from prefpolicy.evidence.batch import decoded
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.labels import Labels, Sort, Who
 from prefpolicy.evidence.sightings import Sightings
-from prefpolicy.evidence.states import ID_BITS, fullest, senders_agree
-from prefpolicy.policy.match import fold
+from prefpolicy.evidence.states import ID_BITS, fullest, sender_hashes, senders_agree
 
 _FIRST_TURN, _LAST_TURN = -1, 1 << 62
+
+#: When an item was last seen, and as what.
+Summary: TypeAlias = tuple[float, Who, Sort]
 
 
 class _Columns:
@@ -38,8 +41,8 @@ class _Columns:
         self._breaks = np.hstack([-1, breaks, len(self._text)])
 
     def subjects(self, rows: Array) -> list[str]:
-        spans = zip((self._breaks[rows] + 1).tolist(), self._breaks[rows + 1].tolist(), strict=True)
-        return [self._text[start:end].decode() for start, end in spans]
+        starts, ends = (self._breaks[rows] + 1).tolist(), self._breaks[rows + 1].tolist()
+        return [self._text[start:end].decode() for start, end in zip(starts, ends, strict=True)]
 
     def has_subject(self, rows: Array) -> Array:
         found: Array = self._breaks[rows + 1] - self._breaks[rows] > 1
@@ -64,20 +67,29 @@ class Glimpses:
             self.sort = self._blended()
 
     def _ordered(self) -> Array:
-        seen = self.seen
-        order = np.argsort(seen.item)
-        starts = run_starts(seen.item[order])
-        if len(starts) == len(order):
-            return order
-        counts, who = run_lengths(starts, len(order)), seen.who[order]
+        seen, items = self.seen, np.sort(self.seen.item)
+        starts = run_starts(items)
+        if len(starts) == len(items):
+            return np.argsort(seen.item)
+        order, counts = np.argsort(seen.item, kind="stable"), run_lengths(starts, len(items))
+        who = seen.who[order]
         mixed_up = np.minimum.reduceat(who, starts) != np.maximum.reduceat(who, starts)
         for start, count in zip(starts[mixed_up], counts[mixed_up], strict=True):
             self._unify_senders(order[start : start + count])
-        shared = np.repeat(counts > 1, counts)
-        rows = order[shared]
+        # Most items' rows were stored oldest first, and sorting by five columns is slow.
+        shuffled = np.repeat(mixed_up | ~self._are_in_order(order, starts), counts)
+        rows = order[shuffled]
         ranks = (seen.key, seen.serial, seen.time, seen.who, seen.item)
-        order[shared] = rows[np.lexsort([column[rows] for column in ranks])]
+        order[shuffled] = rows[np.lexsort([column[rows] for column in ranks])]
         return order
+
+    def _are_in_order(self, rows: Array, starts: Array) -> Array:
+        """Whether each run of `rows` rises by time, and by serial where times are equal."""
+        later = np.diff(self.seen.time[rows], prepend=0)
+        rises = np.where(later, later > 0, np.diff(self.seen.serial[rows], prepend=0) > 0)
+        rises[starts] = True
+        found: Array = np.logical_and.reduceat(rises, starts)
+        return found
 
     def _unify_senders(self, rows: Array) -> None:
         """Two ledgers can use one item id, and only their senders tell them apart."""
@@ -94,7 +106,10 @@ class Glimpses:
         picks = []
         for values in zip(*sorts, strict=True):
             telling = np.array([value not in ("", "seen") for value in values])
-            picks.append(numbers[last_where(telling[numbers], self._starts)])
+            if len(set(values)) == 1:
+                picks.append(np.zeros(len(self._starts), np.intp))
+            else:
+                picks.append(numbers[last_where(telling[numbers], self._starts)])
         _, firsts, blends = np.unique(mixed(*picks), return_index=True, return_inverse=True)
         keys = []
         for chosen in zip(*(pick[firsts].tolist() for pick in picks), strict=True):
@@ -104,20 +119,22 @@ class Glimpses:
 
     def find(self, items: Sequence[int]) -> list[range]:
         """The entries that go by each of these item hashes."""
-        known, wanted = self.seen.item[self.last], np.array(items, np.int64)
-        starts, ends = (np.searchsorted(known, wanted, side).tolist() for side in ("left", "right"))
-        return list(map(range, starts, ends))
+        starts, ends = spans(self.seen.item[self.last], np.array(items, np.int64))
+        return list(map(range, starts.tolist(), ends.tolist()))
 
-    def apart_from(self, items: Sequence[int]) -> Array:
-        """The entries that go by none of these item hashes."""
+    def apart_from(self, found: Iterable[range]) -> Array:
+        """The entries that are not among those `found`."""
         others = np.ones(len(self.last), bool)
-        others[[entry for entries in self.find(items) for entry in entries]] = False
+        others[list(chain.from_iterable(found))] = False
         return np.flatnonzero(others)
 
-    def summary(self, entry: int) -> tuple[float, Who, Sort]:
-        """When the item was last seen, and as what."""
-        row, seen = self.last.item(entry), self.seen
-        return seen.time.item(row), self.whos[seen.who.item(row)], self.sorts[self.sort.item(entry)]
+    def summaries(self, found: Iterable[range]) -> dict[int, Summary]:
+        entries = list(chain.from_iterable(found))
+        rows = self.last[entries]
+        whos = map(self.whos.__getitem__, self.seen.who[rows].tolist())
+        sorts = map(self.sorts.__getitem__, self.sort[entries].tolist())
+        summaries = zip(self.seen.time[rows].tolist(), whos, sorts, strict=True)
+        return dict(zip(entries, summaries, strict=True))
 
     def as_acts(self, entries: range) -> Iterator[Act]:
         """The entries' rows one by one, to be weighed against a person's acts."""
@@ -145,7 +162,7 @@ class Glimpses:
 
     @cached_property
     def _senders(self) -> Array:
-        return digests(fold(who.sender) for who in self.whos.values())
+        return np.array([sender_hashes[who.sender] for who in self.whos.values()], np.int64)
 
     def ids(self, entries: Array) -> Array:
         """Each entry's `item_id`, as a number."""
@@ -159,16 +176,20 @@ class Glimpses:
         return entries[np.isin(self.ids(entries), numbers)]
 
     def items(self, entries: Array, weights: Array | None = None) -> list[Item]:
+        # Made in the order in which miners go through them, they lie side by side in memory.
+        ids = self.ids(entries)
+        order = np.lexsort([ids, self.seen.time[self.last[entries]]])
+        entries = entries[order]
         rows = self.last[entries]
         return list(
             map(
                 _item,
-                map("{:010x}".format, self.ids(entries).tolist()),
+                map("{:010x}".format, ids[order].tolist()),
                 stamps(self.seen.time[rows]),
                 self.seen.subjects(self.titled[entries]),
                 map(self.whos.__getitem__, self.seen.who[rows].tolist()),
                 map(self.sorts.__getitem__, self.sort[entries].tolist()),
-                repeat(1) if weights is None else weights.tolist(),
+                repeat(1) if weights is None else weights[order].tolist(),
             )
         )
 

@@ -8,12 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from prefpolicy.evidence.arrays import Array, digests, mixed, numbered, run_lengths, run_starts
+from prefpolicy.evidence.arrays import (
+    Array,
+    among,
+    digests,
+    mixed,
+    numbered,
+    run_lengths,
+    run_starts,
+)
 from prefpolicy.evidence.clock import DAY
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.settle import Settled
 from prefpolicy.evidence.sightings import shapes
-from prefpolicy.policy.match import fold
+from prefpolicy.evidence.states import sender_hashes
 
 #: Up to this many untouched items are given one by one.
 MOST_UNMERGED = 20_000
@@ -78,10 +86,13 @@ def _sampled(settled: Settled, groups: _Groups) -> _Groups:
 
 
 def _was_corrected(settled: Settled, who: Array, shape: Array) -> Array:
-    senders = digests(fold(item.sender) for item in settled.acted)
-    subjects = "\n".join(item.subject for item in settled.acted).encode()
-    corrected = mixed(senders, shapes(subjects))
-    return np.isin(mixed(settled.glimpses.senders(who), shape), corrected)
+    senders = np.array([sender_hashes[item.sender] for item in settled.acted], np.int64)
+    corrected = shapes("\n".join([item.subject for item in settled.acted]).encode())
+    found = among(shape, corrected)
+    rows = np.flatnonzero(found)
+    looks = mixed(settled.glimpses.senders(who[rows]), shape[rows])
+    found[rows] = among(looks, mixed(senders, corrected))
+    return found
 
 
 def _pooled(groups: _Groups, buckets: Array, length: int) -> _Groups:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from prefpolicy.evidence.arrays import Array, distinct, run_starts
+from prefpolicy.evidence.arrays import Array, among, distinct, run_starts
 from prefpolicy.evidence.database import DamageError, counter, intact, set_counter
 from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.digest import checksum, digest
@@ -58,11 +58,13 @@ def add_page(db: sqlite3.Connection, page: Sightings, stored: float) -> None:
 def add_sightings(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) -> None:
     """Store those that are neither here already nor among the erased."""
     parts, now = delivery.sightings, time.time()
-    known = [page.numbers[KEY].copy() for _, _, page in pages(db)]
-    fresh = _firsts(np.hstack([*known, *(part.numbers[KEY] for part in parts)]))
-    ends = np.cumsum([sum(map(len, known)), *map(len, parts)])
+    keys = np.hstack([part.numbers[KEY] for part in parts])
+    fresh = _firsts(keys)
+    if known := [page.numbers[KEY].copy() for _, _, page in pages(db)]:
+        fresh &= ~among(keys, np.hstack(known))
+    ends = np.cumsum(list(map(len, parts)))
     used = []
-    for part, wanted in zip(parts, np.split(fresh, ends)[1:], strict=False):
+    for part, wanted in zip(parts, np.split(fresh, ends), strict=False):
         page = part.where(wanted & _spared(part, gone) if gone else wanted)
         add_page(db, page, now)
         used.append(labels_in(page))

@@ -1,8 +1,8 @@
 """Rows that correct nothing. They are most of an export, so they are kept as arrays, in pages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from prefpolicy.evidence.labels import Labels
 
 #: The rows of `Sightings.numbers`.
 KEY, ITEM, SERIAL, TIME, WHO, SORT, SHAPE = range(WIDTH := 7)
+#: Batches a page. The memory of a few large blocks can be used again; that of many small ones not.
+_PAGE_BATCHES = 64
 
 
 @dataclass
@@ -56,6 +58,13 @@ class Sightings:
             return self
         subjects = compress(self.subjects.split(b"\n"), wanted.tolist())
         return Sightings(self.numbers[:, wanted], b"\n".join(subjects))
+
+
+def in_pages(batches: Iterable[Batch]) -> Iterator[Sightings]:
+    parts = map(Sightings.of, batches)
+    while some := list(islice(parts, _PAGE_BATCHES)):
+        subjects = b"\n".join(part.subjects for part in some)
+        yield Sightings(np.hstack([part.numbers for part in some]), subjects)
 
 
 def shapes(subjects: bytes) -> Array:

@@ -3,22 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from prefpolicy.evidence.acts import Act, serial
-from prefpolicy.evidence.batch import BACKGROUND, decoded
-from prefpolicy.evidence.clock import stamp, times_agree
-from prefpolicy.evidence.digest import digest, short_id
-from prefpolicy.evidence.item import Item
+from prefpolicy.evidence.batch import BACKGROUND
+from prefpolicy.evidence.clock import times_agree
+from prefpolicy.evidence.digest import Memo, digest, short_id
 from prefpolicy.evidence.labels import Who
 from prefpolicy.policy.match import fold
 
 ID_BITS = (1 << 40) - 1
-_OUTCOMES = {"ignored": "ignore", "rejected": "reject", "edited": "edit"}
 #: The order of rows that nothing else orders. What cancels a correction is taken to be later.
 _TIES = {"seen": 0, "restored": 2, "kept": 3}
+sender_hashes: Memo[str, int] = Memo(lambda sender: digest(fold(sender)))
 
 
 def item_id(item: int, sender: str) -> str:
     """`Glimpses` works out the same for whole columns."""
-    return f"{(item ^ digest(fold(sender))) & ID_BITS:010x}"
+    return f"{(item ^ sender_hashes[sender]) & ID_BITS:010x}"
 
 
 def in_order(rows: Sequence[Act]) -> list[Act]:
@@ -76,8 +75,8 @@ def histories(rows: Sequence[Act]) -> list[list[Act]]:
     return [history for history, _ in found]
 
 
-def settled(rows: Sequence[Act]) -> Iterator[tuple[Item, Act]]:
-    """Each item that goes by one id, with the row that decided its outcome."""
+def settled(rows: Sequence[Act]) -> Iterator[tuple[str, Act]]:
+    """Each item that goes by one id: its own id, and the row that decided its outcome."""
     taken = set()
     for history in histories(rows):
         act = latest(history)
@@ -85,7 +84,7 @@ def settled(rows: Sequence[Act]) -> Iterator[tuple[Item, Act]]:
         if name in taken:
             name = short_id(f"{name}\0{history[0].key}")
         taken.add(name)
-        yield as_item(act, name), act
+        yield name, act
 
 
 def latest(history: Sequence[Act]) -> Act:
@@ -125,13 +124,3 @@ def completed(act: Act, history: Sequence[Act]) -> Act:
         fields["subject"] = next((row.subject for row in real), fields.get("subject", act.subject))
     thread = act.thread or max((row.thread for row in history), key=abs)
     return act._replace(thread=thread, **fields)  # type: ignore[arg-type]
-
-
-def as_item(act: Act, name: str, unit: str = "") -> Item:
-    outcome, after, priority = _OUTCOMES.get(act.type, act.type), decoded(act.after), act.priority
-    if outcome == "priority_override":
-        outcome = f"priority:{after}" if after and after != priority else "kept"
-    what = (act.sender, act.name, act.source, act.kind, act.tool, priority)
-    head = (name, outcome, unit, act.id or name, stamp(act.time), act.subject, *what)
-    source = (act.project, act.agent, act.run, act.person, act.origin, bool(act.relayed))
-    return Item._make((*head, decoded(act.before), after, act.text, *source, 1))

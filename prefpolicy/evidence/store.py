@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Self
 
 from prefpolicy.evidence import database, tables
 from prefpolicy.evidence.batch import collector_paused
-from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item
@@ -47,6 +46,7 @@ class Store:
         self.close()
 
     def close(self) -> None:
+        self._latest = None
         self._db.close()
 
     def add(self, delivery: Delivery) -> int:
@@ -62,6 +62,7 @@ class Store:
 
     def evidence(self) -> Evidence:
         from prefpolicy.evidence import lookalikes
+        from prefpolicy.evidence.arrays import stamps
 
         with collector_paused():
             settled = self._settled()
@@ -72,7 +73,7 @@ class Store:
             return Evidence(
                 _oldest_first(corrected),
                 _oldest_first(uncorrected + lookalikes.merged(settled)),
-                list(map(stamp, quarters)),
+                stamps(quarters),
             )
 
     def items(self, ids: Iterable[str]) -> list[Item]:

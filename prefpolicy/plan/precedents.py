@@ -41,10 +41,9 @@ class Precedents:
         if candidate.status == "watching" or (own and own.status == "known"):
             return own
         near = [each for each in self._all if each is own or _reaches(each, rule)]
-        cited = {item.id for item in candidate.support}
         for each in near:
             other = each.rule
-            if each is own or _says(other, candidate) or _same_rejections(other, rule, cited):
+            if each is own or _says(other, candidate) or _same_rejections(other, candidate):
                 return each
         return self._in_other_words(rule, near)
 
@@ -120,6 +119,9 @@ def _names_its_sender_otherwise(other: Rule, candidate: Candidate) -> bool:
     return bool(re.search(pattern, fold(other.text)))
 
 
-def _same_rejections(other: Rule, rule: Rule, ids: set[str]) -> bool:
+def _same_rejections(other: Rule, candidate: Candidate) -> bool:
     """Refused evidence does not come back under another grouping."""
-    return rule.action == "reject" and len(ids & cited_by(other)) * 2 > len(ids)
+    if candidate.rule.action != "reject":
+        return False
+    ids = {item.id for item in candidate.support}
+    return len(ids & cited_by(other)) * 2 > len(ids)

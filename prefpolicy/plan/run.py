@@ -170,11 +170,11 @@ class _Planner:
         return ""
 
     def _open(self, candidate: Candidate) -> None:
-        rule = with_evidence(candidate, self.given.today)
         if self._is_full():
             reason = f"waits its turn: at most {self.given.limit} are open at once"
-            self.candidates[rule.id] = replace(candidate, reason=reason)
+            self.candidates[candidate.rule.id] = replace(candidate, reason=reason)
             return
+        rule = with_evidence(candidate, self.given.today)
         try:
             if fault := self._fault_with_all(rule, candidate.replaces):
                 self.candidates[rule.id] = replace(candidate, status="held", reason=fault)

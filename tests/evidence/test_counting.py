@@ -30,6 +30,12 @@ def test_identical_rows_without_ids(feed, kind, outcome):
         assert feed.outcomes == [outcome] * expected
 
 
+def test_a_row_without_ids_is_the_same_row_with_its_senders_name(feed):
+    for sender in ("ci@example.com", "Bot <ci@example.com>", "ci@example.com"):
+        feed(without([row(1, sender=sender)] * 2, *NAMELESS))
+    assert [item.name for item in feed.corrected] == ["Bot", "Bot"]
+
+
 @pytest.mark.parametrize("kind", ["ignored", "completed"])
 def test_two_ledgers_may_use_the_same_ids(feed, kind):
     for columns in ((), ("item_id",)):

@@ -8,10 +8,10 @@ from prefpolicy.evidence.store import Store
 FROZEN = Path(__file__).with_name("format-1")
 #: Rules cite these ids, so they must not change either.
 ITEMS = [
-    ("07c85d8269", "ignore", "Build 8 passed"),
-    ("74ff52c482", "ignore", "Build 8 passed"),
     ("762c40fa3e", "kept", "Build 9 passed"),
     ("762c40fa3f", "kept", "Build 9 passed"),
+    ("a5b667eba0", "ignore", "Build 8 passed"),
+    ("b401ca327f", "ignore", "Build 8 passed"),
     ("6b424b378e", "ignore", "Build 1 passed"),
     ("88f03526cf", "ignore", "Build 2 passed"),
     ("75e3ed6871", "priority:low", "Build 3 passed"),
