@@ -20,8 +20,8 @@ _NARROWER = {
 _TELLING = 8
 #: How many narrower rules are better than a wide one that may be wrong.
 _FEW_RULES = 3
-#: The natural log of the odds at which any number of them is.
-_CLEARLY = 5.0
+#: The natural log of the odds at which more of them are, and what each one adds.
+_CLEARLY, _PER_RULE = 4.0, 0.5
 
 
 def is_too_wide(choice: Choice, parts: Sequence[Choice], background: Background) -> bool:
@@ -55,7 +55,8 @@ def _overreaches(choice: Choice, narrower: Sequence[Choice], background: Backgro
     rest = choice.rows.difference(*(part.rows for part in senders))
     beyond = group.side.tally(choice.support & rest, rest)
     within = Tally(choice.tally.count - beyond.count, choice.tally.misses - beyond.misses)
-    return background.evidence(within) - background.evidence(choice.tally) > _CLEARLY
+    gain = background.evidence(within) - background.evidence(choice.tally)
+    return gain > _CLEARLY + _PER_RULE * len({part.group.match.sender for part in senders})
 
 
 def _without(rows: frozenset[int], parts: Sequence[Choice]) -> frozenset[int]:
