@@ -28,6 +28,8 @@ def parse_rule(rule_id: str, source: str, path: str) -> tuple[Rule | None, list[
         return None, [Problem("format", path, 1, message)]
     try:
         document = yamlio.load(source)
+    except yamlio.YamlLimitError as error:
+        return None, [Problem("format", path, error.line, f"Refused: {error}. Simplify the file.")]
     except yamlio.YamlError as error:
         message = f"Not valid YAML: {error}. Text with `: ` or ` #` in it needs quotes."
         return None, [Problem("format", path, error.line, message), *check_text(source, path)]

@@ -23,6 +23,10 @@ class YamlError(ValueError):
         self.line = line
 
 
+class YamlLimitError(YamlError):
+    """Valid YAML that is too large or too intricate to load."""
+
+
 def decode(content: bytes) -> str:
     """Text with `\\n` line ends, from a file as any editor may have saved it."""
     if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
@@ -55,7 +59,7 @@ def _parser(editable: bool) -> YAML:
 def _refuse_bombs(text: str) -> None:
     """Check the limits on the parser's events, before anything is built from them."""
     if len(text) > MAX_BYTES:
-        raise YamlError(f"it is larger than {MAX_BYTES:,} characters")
+        raise YamlLimitError(f"it is larger than {MAX_BYTES:,} characters")
     few_openers = sum(map(text.count, "[{-:?")) <= MAX_DEPTH
     if few_openers and "&" not in text:
         return
@@ -75,11 +79,11 @@ def _refuse_bombs(text: str) -> None:
             anchor, start = open_collections.pop()
             sizes[anchor] = nodes - start
         if aliases > MAX_ALIASES:
-            raise YamlError(f"it has more than {MAX_ALIASES} aliases", line)
+            raise YamlLimitError(f"it has more than {MAX_ALIASES} aliases", line)
         if nodes > MAX_NODES:
-            raise YamlError(f"it has more than {MAX_NODES:,} values", line)
+            raise YamlLimitError(f"it has more than {MAX_NODES:,} values", line)
         if len(open_collections) > MAX_DEPTH:
-            raise YamlError(f"it has more than {MAX_DEPTH} levels of nesting", line)
+            raise YamlLimitError(f"it has more than {MAX_DEPTH} levels of nesting", line)
 
 
 def load(text: str, *, editable: bool = False) -> Any:

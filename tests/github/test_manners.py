@@ -130,7 +130,8 @@ def test_settings_merged_on_github_hold_in_a_clone_that_never_pulls(team, forge)
 
 
 def test_hostile_rows_do_nothing_in_a_workflows_log_or_a_commit(team, forge):
-    subject = "fixes #1 @octocat ##[error]x ```\n::error::x"
+    subject = "fixes #1 @octocat ```\n::error::x"
+    team.ignore("runner", sender="##[error]x")
     for who in ("ads", "bot", "ci"):
         team.ignore(who, 1, subject=subject)
     team.ignore("db", subject="postgres://app:FAKEpw123@db.example.com/x")
@@ -140,7 +141,7 @@ def test_hostile_rows_do_nothing_in_a_workflows_log_or_a_commit(team, forge):
     sent = "".join(pull.title + pull.body for pull in pulls)
     commits = forge.bare.git("log", "--all", "--format=%B")
     assert "fixes #1" not in sent + commits and "@octocat" not in commits
-    assert "##[" not in printed and "\n::" not in printed
+    assert "[error]x" in printed and "##[" not in printed and "\n::" not in printed
     assert "FAKEpw" not in sent + printed + forge.bare.git("log", "--all", "--patch")
 
 

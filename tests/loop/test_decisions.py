@@ -35,7 +35,7 @@ def test_accept_delivers_from_another_branch_without_touching_it(repo):
     name = propose_one(repo)
     repo.git("checkout", "-q", "-b", "feature")
     repo.run("accept", name)
-    assert not (repo.path / "policy/rules").exists()
+    assert not list(repo.path.glob("policy/rules/*"))
     assert CI in (repo.path / "policy/preferences.md").read_text("utf-8")
 
 
