@@ -26,7 +26,7 @@ def digests(texts: Iterable[str]) -> Array:
 def stamps(times: Array | Sequence[float]) -> list[str]:
     """The `stamp` of each time."""
     moments = np.rint(np.asarray(times) * 1e6).astype(np.int64).view("datetime64[us]")
-    text = "Z\n".join([*np.datetime_as_string(moments).tolist(), ""])
+    text = b"Z\n".join([*moments.astype("S26").tolist(), b""]).decode()
     short = text.replace(".000000Z", "Z").replace("000Z", "Z")
     return short.replace("1970-01-01T00:00:00Z", "").splitlines()
 

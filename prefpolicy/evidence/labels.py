@@ -6,7 +6,7 @@ from typing import NamedTuple
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.event import EventType
 
-_encode = json.JSONEncoder(ensure_ascii=False).encode
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Who(NamedTuple):
@@ -25,6 +25,11 @@ class Sort(NamedTuple):
     priority: str
     before: str
     project: str
+
+
+def _encode(label: Who | Sort) -> str:
+    """As JSON. The encoder is several times quicker on strings than on a list of them."""
+    return f"[{', '.join(map(_quoted, label))}]"
 
 
 class Labels:

@@ -60,7 +60,7 @@ def add_sightings(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) ->
     parts, now = delivery.sightings, time.time()
     keys = np.hstack([part.numbers[KEY] for part in parts])
     fresh = _firsts(keys)
-    if known := [page.numbers[KEY].copy() for _, _, page in pages(db)]:
+    if known := list(_stored_keys(db)):
         fresh &= ~among(keys, np.hstack(known))
     ends = np.cumsum(list(map(len, parts)))
     used = []
@@ -76,6 +76,14 @@ def add_sightings(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) ->
 def drop_labels(db: sqlite3.Connection, keys: set[int]) -> None:
     db.executemany("DELETE FROM labels WHERE key = ?", zip(keys))
     set_counter(db, "labels", counter(db, "labels") - len(keys))
+
+
+def _stored_keys(db: sqlite3.Connection) -> Iterator[Array]:
+    """Only each page's keys are read. Damage to them is reported when the page is loaded."""
+    for (page_id,) in db.execute("SELECT id FROM pages").fetchall():
+        with db.blobopen("pages", "numbers", page_id, readonly=True) as numbers:
+            size = len(numbers) // (8 * WIDTH) * 8
+            yield np.frombuffer(numbers[KEY * size : (KEY + 1) * size], "<i8")
 
 
 def _firsts(keys: Array) -> Array:

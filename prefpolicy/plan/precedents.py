@@ -65,7 +65,8 @@ class Precedents:
     def rival(self, rule: Rule) -> Rule | None:
         """The active learned rule that says the opposite in the same scope."""
         active = (each.rule for each in self._all if each.status == "known" and each.rule.learned)
-        return next((other for other in active if clash(rule, other) == "contradiction"), None)
+        near = (other for other in active if not _senders_differ(rule, other))
+        return next((other for other in near if clash(rule, other) == "contradiction"), None)
 
     def _in_other_words(self, rule: Rule, near: Sequence[Precedent]) -> Precedent | None:
         """Rules about senders differ by an address, which is no question for a model."""
@@ -84,8 +85,15 @@ def _is_sentence(rule: Rule) -> bool:
 def _reaches(precedent: Precedent, rule: Rule) -> bool:
     """Whether the precedent applies somewhere that `rule` would."""
     other = precedent.rule
+    if _senders_differ(rule, other):
+        return False
     in_scope = GLOBAL in (other.scope, rule.scope) or same_scope(rule, other)
     return in_scope and (not other.topics or bool(topics_of(rule) & topics_of(other)))
+
+
+def _senders_differ(one: Rule, other: Rule) -> bool:
+    first, second = one.match.sender, other.match.sender
+    return bool(first and second) and fold(first) != fold(second)
 
 
 def _says(other: Rule, candidate: Candidate) -> bool:

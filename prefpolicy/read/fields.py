@@ -34,6 +34,8 @@ def uncoloured(text: str) -> str:
 
 def label(value: str) -> str:
     """`value` on one line. Any spelling of NULL is empty."""
+    if not value:
+        return value
     # A secret that the cut would split must be seen whole first.
     text = one_line(uncoloured(_decoded(value[: 4 * MAX_LABEL])))
     return "" if text in _NULLS else redact(text)[:MAX_LABEL]
@@ -41,7 +43,7 @@ def label(value: str) -> str:
 
 def labels(values: Sequence[str]) -> Sequence[str]:
     """The `label` of each value."""
-    return redact_lines(_tidied(values))
+    return redact_lines(_tidied(values)) if any(values) else values
 
 
 def _tidied(values: Sequence[str]) -> list[str]:

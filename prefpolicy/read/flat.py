@@ -41,6 +41,7 @@ class _Table:
         self._labels = Labels()
         self.sorts = Sorts(reading, self._labels)
         self._who = Memo(self._who_key)
+        self._who_shown: Memo[str, int] = Memo(lambda shown: self._who_key(_JOINT + shown))
         self._change = Memo(partial(_safe_change, reading))
         self._called: Memo[int, str] = Memo(
             lambda key: _call_subject(decoded(self._labels.sorts[key].before))
@@ -51,13 +52,12 @@ class _Table:
         """The chunk's events, without its bad rows."""
         given, blank = chunk.columns, [""] * len(times)
         problems: dict[int, str] = {}
-        who = zip(given.get("sender_key", blank), given.get("sender", blank), strict=True)
         batch = Batch(
             id=fields.identifiers(given.get("id", blank)),
             time=times,
             item=fields.identifiers(given.get("item_id", blank)),
             subject=_subjects(given) or blank,
-            who=self._who.column(map(_JOINT.join, who)),
+            who=self._whos(given, blank),
             sort=self.sorts.column(given, len(times), problems),
             labels=self._labels,
             place=chunk.places,
@@ -73,6 +73,12 @@ class _Table:
             self._reading.bad_row(chunk.places[row], problems[row])
         good = [time for row, time in enumerate(times) if row not in problems]
         return self.batch(chunk.without(problems), good) if good else None
+
+    def _whos(self, given: Mapping[str, Sequence[str]], blank: Sequence[str]) -> list[int]:
+        shown = given.get("sender", blank)
+        if "sender_key" not in given:
+            return self._who_shown.column(shown)
+        return self._who.column(map(_JOINT.join, zip(given["sender_key"], shown, strict=True)))
 
     def _who_key(self, joined: str) -> int:
         key, _, shown = joined.partition(_JOINT)
