@@ -4,10 +4,10 @@ import datetime
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from prefpolicy.apply.branches import read_proposal
 from prefpolicy.apply.git import literal
-from prefpolicy.apply.github.client import GitHub
 from prefpolicy.apply.github.hosts import parse_remote
 from prefpolicy.apply.github.locate import Target, locate
 from prefpolicy.apply.journal import Journal
@@ -18,6 +18,9 @@ from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.plan.pull import stamp
 from prefpolicy.plan.pull.request import Content, PullRequest
 from prefpolicy.policy.dismissal import Dismissal
+
+if TYPE_CHECKING:
+    from prefpolicy.apply.github.client import GitHub
 
 
 def find_github(workspace: Workspace, *, surely: bool = True) -> Target:
@@ -32,12 +35,14 @@ def find_github(workspace: Workspace, *, surely: bool = True) -> Target:
 @contextmanager
 def open_pulls(workspace: Workspace, target: Target) -> Iterator["Pulls"]:
     """Call this before fetching, so that a pull request which shows as merged is in the base."""
+    from prefpolicy.apply.github.client import GitHub  # Its HTTP library is slow to import.
+
     with GitHub(target, notify=workspace.notify) as github:
         yield Pulls(workspace, github)
 
 
 class Pulls:
-    def __init__(self, workspace: Workspace, github: GitHub) -> None:
+    def __init__(self, workspace: Workspace, github: "GitHub") -> None:
         self._workspace = workspace
         self._github = github
         found = github.pulls(PREFIX, earliest=self._policy_began)

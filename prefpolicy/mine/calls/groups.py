@@ -18,13 +18,14 @@ from prefpolicy.text.secrets import REDACTED, redact_value
 MAX_VALUE = 120
 
 Key = TypeVar("Key")
+_encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False, default=str).encode
 
 
 def spell(value: Any) -> str:
     """A JSON value in the one spelling that equal values share."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return json.dumps(value, sort_keys=True, ensure_ascii=False, default=str)
+    return _encode(value)
 
 
 def quotable(name: str, value: Any) -> bool:

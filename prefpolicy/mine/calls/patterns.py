@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from prefpolicy.evidence.item import Item
@@ -39,16 +38,15 @@ def shared_arguments(items: list[Item]) -> dict[str, Any]:
 
 def patterns(item: Item) -> Iterator[Match]:
     """Matches that apply to `item`, the narrower first. A tool alone is not among them."""
-    base = Match(tool=item.tool)
     if not item.tool and item.sender and quotable("", item.sender):
         yield Match(sender=item.sender)
     for shape in _subject_shapes(item):
         if quotable("", shape):
-            yield replace(base, subject=shape)
+            yield Match(tool=item.tool, subject=shape)
     if not (item.subject and is_general(item.tool)):
         for name, value in sorted(arguments_of(item).items())[:_MAX_ARGUMENTS]:
             if quotable(name, value):
-                yield replace(base, arguments=canonical_arguments({name: value}))
+                yield Match(tool=item.tool, arguments=canonical_arguments({name: value}))
     if not item.tool and item.kind not in ("", "refusal", "recurrence"):
         yield Match(source=item.source, kind=item.kind)
 

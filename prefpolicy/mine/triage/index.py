@@ -1,12 +1,14 @@
 """The evidence, arranged so that what a match hits is found without a pass over all of it."""
 
+from array import array
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
 
+from prefpolicy.evidence.digest import Memo
 from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.triage.wording import ACTIONS
@@ -16,14 +18,21 @@ from prefpolicy.policy.rule import GLOBAL
 _MAX_LABELS = 127
 
 
+def _shared_units(items: Sequence[Item]) -> dict[int, str]:
+    units = [item.unit or item.id for item in items]
+    sizes = Counter(units)
+    return {row: unit for row, unit in enumerate(units) if sizes[unit] > 1}
+
+
 class Index:
     """Items are known by their row: the corrections come first, oldest first."""
 
     def __init__(self, evidence: Evidence) -> None:
         self.items: list[Item] = [item for item in evidence.corrected if item.outcome in ACTIONS]
         self.corrected = len(self.items)
-        self.units = [item.unit or item.id for item in self.items]
-        self._has_bulk = len(set(self.units)) < self.corrected
+        #: By row, the unit of each correction that shares it with another.
+        self._units = _shared_units(self.items)
+        self._bulk_rows = set(self._units)
         self.has_projects = any(map(attrgetter("project"), self.items))
         # Approved tool calls and chat say nothing about how often mail is corrected.
         self.items += [
@@ -34,11 +43,16 @@ class Index:
         self.outcomes: list[str] = list(map(attrgetter("outcome"), self.items))
         self.weights: list[int] = list(map(attrgetter("weight"), self.items))
         self._columns: dict[str, list[str]] = {}
-        self.senders = self.split(range(len(self.items)), "sender")
+        # Packed, because a list's numbers would be strewn over memory, and these are read often.
+        by_sender = self.split(range(len(self.items)), "sender")
+        self.senders = {sender: array("l", rows) for sender, rows in by_sender.items()}
 
     def count(self, rows: Collection[int]) -> int:
         """`count_units` of corrected rows."""
-        return len(set(map(self.units.__getitem__, rows))) if self._has_bulk else len(rows)
+        if not self._units:
+            return len(rows)
+        shared = self._bulk_rows.intersection(rows)
+        return len(rows) - len(shared) + len(set(map(self._units.__getitem__, shared)))
 
     def take(self, rows: Iterable[int]) -> tuple[Item, ...]:
         return tuple(map(self.items.__getitem__, sorted(rows)))
@@ -46,9 +60,7 @@ class Index:
     def column(self, field: str) -> list[str]:
         """One field of every item, folded."""
         if field not in self._columns:
-            values = list(map(attrgetter(field), self.items))
-            folded = {value: fold(value) for value in set(values)}
-            self._columns[field] = list(map(folded.__getitem__, values))
+            self._columns[field] = Memo(fold).column(map(attrgetter(field), self.items))
         return self._columns[field]
 
     def split(self, rows: Iterable[int], field: str) -> dict[str, list[int]]:
@@ -125,9 +137,11 @@ class Index:
                 under[".".join(labels[start:])] += senders
         return under
 
-    def _at_domain(self, domain: str) -> list[int]:
-        senders = self._senders_under.get(domain, ())
-        return [row for sender in senders for row in self.senders[sender]]
+    def _at_domain(self, domain: str) -> Sequence[int]:
+        rows = array("l")
+        for sender in self._senders_under.get(domain, ()):
+            rows += self.senders[sender]
+        return rows
 
     @cached_property
     def _subjects(self) -> tuple[str, list[int]]:
