@@ -1,8 +1,8 @@
 """Speed and memory of the real commands, as ratios that are measured in one run.
 
-    python benchmarks/speed.py [--rows 1000000] [--rows-per-item 1] [--commits 5000]
+    python benchmarks/speed.py [--rows 1000000] [--rows-per-item 1] [--narrow] [--rounds 3]
 
-Times are processor seconds, git's included, so other load on the machine matters little.
+Times are processor seconds, git's included, and the least of several rounds.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ COLUMNS = (
     *("id", "ts", "event_type", "actor", "item_id", "title", "subject", "sender", "sender_key"),
     *("source", "kind", "before_json", "after_json"),
 )
+#: An export without ids or times.
+NARROW = ("event_type", "actor", "after_json", "title", "kind", "source", "sender_key")
 SENDERS = 20_000
 #: Senders whose mail is nearly always ignored, and the share of rows that they send.
 DISLIKED, DISLIKED_SHARE = 1_000, 0.08
@@ -73,11 +76,12 @@ def _act(chance: random.Random, step: int, corrected: bool) -> tuple[str, str, s
     return "reranked" if step else "created", "agent", "", state
 
 
-def write_export(path: Path, first: int, count: int, per_item: int) -> Path:
+def write_export(path: Path, first: int, count: int, given: argparse.Namespace) -> Path:
+    picked = itemgetter(*map(COLUMNS.index, NARROW if given.narrow else COLUMNS))
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        writer.writerows(rows(first, count, per_item))
+        writer.writerow(picked(COLUMNS))
+        writer.writerows(map(picked, rows(first, count, given.rows_per_item)))
     return path
 
 
@@ -116,18 +120,24 @@ def ratio(what: str, cost: Cost, baseline: Cost, most: float) -> None:
     report(what, f"{cost.seconds / baseline.seconds:.2f}x", f"<= {most}x", detail)
 
 
-def proposing(top: Path, count: int, per_item: int) -> None:
-    small = write_export(top / "small.csv", 1, count // 10, per_item)
-    large = write_export(top / "large.csv", 1, count, per_item)
-    more = write_export(top / "more.csv", count + 1, 1_000, per_item)
-    repository = new_repository(top / "large")
-    bare = measure(top, sys.executable, "-c", BARE_PASS, large)
-    first = measure(repository, *PREFPOLICY, "propose", large)
-    ratio(f"propose, {count:,} rows : csv.DictReader", first, bare, 5)
+def proposing(top: Path, given: argparse.Namespace) -> None:
+    small = write_export(top / "small.csv", 1, given.rows // 10, given)
+    large = write_export(top / "large.csv", 1, given.rows, given)
+    more = write_export(top / "more.csv", given.rows + 1, 1_000, given)
+
+    def one_round(number: int) -> tuple[Cost, ...]:
+        repository = new_repository(top / f"large-{number}")
+        return (
+            measure(new_repository(top / f"small-{number}"), *PREFPOLICY, "propose", small),
+            measure(top, sys.executable, "-c", BARE_PASS, large),
+            measure(repository, *PREFPOLICY, "propose", large),
+            measure(repository, *PREFPOLICY, "propose", more),
+        )
+
+    tenth, bare, first, again = map(min, zip(*map(one_round, range(given.rounds)), strict=True))
+    ratio(f"propose, {given.rows:,} rows : csv.DictReader", first, bare, 5)
     report("  its peak memory", f"{first.megabytes:.0f} MB", "<= 500 MB", "")
-    tenth = measure(new_repository(top / "small"), *PREFPOLICY, "propose", small)
     ratio("ten times the rows", first, tenth, 12)
-    again = measure(repository, *PREFPOLICY, "propose", more)
     ratio("1,000 new rows : the first run", again, first, 0.25)
 
 
@@ -184,6 +194,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--rows-per-item", type=int, default=1, choices=range(1, 9))
+    parser.add_argument("--narrow", action="store_true", help="7 columns, without ids or times")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--commits", type=int, default=5_000)
     given = parser.parse_args()
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
@@ -191,9 +203,10 @@ def main() -> None:
         top = Path(folder)
         (top / "gitconfig").write_text(GIT_CONFIG)
         os.environ.update(GIT_CONFIG_GLOBAL=str(top / "gitconfig"), GIT_CONFIG_NOSYSTEM="1")
-        for name in ("HERMES_HOME", "PREFPOLICY_DIR"):
+        os.environ["PYTHONPYCACHEPREFIX"] = str(top / "bytecode")  # As an installed package has.
+        for name in ("HERMES_HOME", "PREFPOLICY_DIR", "PYTHONDONTWRITEBYTECODE"):
             os.environ.pop(name, None)
-        proposing(top, given.rows, given.rows_per_item)
+        proposing(top, given)
         checking(top)
         browsing(top, given.commits)
 

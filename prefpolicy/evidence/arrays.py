@@ -34,7 +34,9 @@ def stamps(times: Array | Sequence[float]) -> list[str]:
 def mixed(first: Array, *others: Array) -> Array:
     """One hash for each row of several columns of hashes."""
     for column in others:
-        first = (first ^ (first >> 29)) * _MIXER + column
+        first = first ^ (first >> 29)
+        first *= _MIXER
+        first += column
     return first
 
 
@@ -55,6 +57,13 @@ def distinct(keys: Array) -> list[int]:
 
 def run_lengths(starts: Array, total: int) -> Array:
     return np.diff(starts, append=total)
+
+
+def sorted_within(places: Array, starts: Array) -> Array:
+    """`places`, which are all less than their count, with each run sorted."""
+    runs = np.repeat(np.arange(len(starts)) * len(places), run_lengths(starts, len(places)))
+    found: Array = np.sort(runs + places) - runs
+    return found
 
 
 def last_where(flags: Array, starts: Array) -> Array:
@@ -80,6 +89,12 @@ def spans(ordered: Array, keys: Array) -> tuple[Array, Array]:
     starts[order] = np.searchsorted(ordered, wanted, "left")
     ends[order] = np.searchsorted(ordered, wanted, "right")
     return starts, ends
+
+
+def repeated(keys: Array) -> Array:
+    """Whether each key is there more than once."""
+    ordered = np.sort(keys)
+    return among(keys, ordered[1:][ordered[1:] == ordered[:-1]])
 
 
 def among(keys: Array, known: Array) -> Array:

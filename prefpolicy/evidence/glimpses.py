@@ -1,27 +1,32 @@
 """Sightings folded by item: what is known of each item apart from a person's acts on it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, repeat
-from typing import TypeAlias
+from operator import itemgetter
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from prefpolicy.evidence.acts import Act
 from prefpolicy.evidence.arrays import (
     Array,
+    among,
     last_where,
     mixed,
     numbered,
     run_lengths,
     run_starts,
+    sorted_within,
     spans,
     stamps,
 )
 from prefpolicy.evidence.batch import decoded
+from prefpolicy.evidence.digest import Memo
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.labels import Labels, Sort, Who
+from prefpolicy.evidence.outcomes import from_columns
 from prefpolicy.evidence.sightings import Sightings
 from prefpolicy.evidence.states import ID_BITS, fullest, sender_hashes, senders_agree
 
@@ -55,28 +60,34 @@ class Glimpses:
     def __init__(self, rows: Sightings, labels: Labels) -> None:
         self._labels, self.whos, self.sorts = labels, labels.whos, labels.sorts
         self.seen = seen = _Columns(rows)
-        #: The rows by item and then oldest first, and where each item's start.
-        self._order = self._ordered()
-        self._starts = run_starts(seen.item[self._order], seen.who[self._order])
-        self._counts = run_lengths(self._starts, len(self._order))
-        #: Each item's latest row, its latest row with a subject, and the `Sort` of them all.
-        self.last = self.titled = self._order[self._starts + self._counts - 1]
+        #: The rows by item and then oldest first, and where each item's start and end.
+        self._order, self._bounds = np.argsort(seen.item), np.arange(len(rows) + 1)
+        #: Each item's hash, its latest row, its latest row with a subject, and its `Sort`.
+        self.item = seen.item[self._order]
+        self.last = self.titled = self._order
         self.sort = seen.sort[self.last]
-        if len(self._starts) < len(self._order):
-            self.titled = self._order[last_where(seen.has_subject(self._order), self._starts)]
-            self.sort = self._blended()
+        if (self.item[1:] == self.item[:-1]).any():
+            self._fold()
 
-    def _ordered(self) -> Array:
-        seen, items = self.seen, np.sort(self.seen.item)
-        starts = run_starts(items)
-        if len(starts) == len(items):
-            return np.argsort(seen.item)
-        order, counts = np.argsort(seen.item, kind="stable"), run_lengths(starts, len(items))
-        who = seen.who[order]
+    def _fold(self) -> None:
+        """Some items have several rows."""
+        seen = self.seen
+        self._order = order = self._ordered(run_starts(self.item))
+        starts = run_starts(self.item, seen.who[order])
+        self._bounds = np.append(starts, len(order))
+        self.item = self.item[starts]
+        self.last = order[self._bounds[1:] - 1]
+        self.titled = order[last_where(seen.has_subject(order), starts)]
+        self.sort = self._blended(starts)
+
+    def _ordered(self, starts: Array) -> Array:
+        seen = self.seen
+        # Most items' rows were stored oldest first, and sorting by five columns is slow.
+        order = sorted_within(self._order, starts)
+        counts, who = run_lengths(starts, len(order)), seen.who[order]
         mixed_up = np.minimum.reduceat(who, starts) != np.maximum.reduceat(who, starts)
         for start, count in zip(starts[mixed_up], counts[mixed_up], strict=True):
             self._unify_senders(order[start : start + count])
-        # Most items' rows were stored oldest first, and sorting by five columns is slow.
         shuffled = np.repeat(mixed_up | ~self._are_in_order(order, starts), counts)
         rows = order[shuffled]
         ranks = (seen.key, seen.serial, seen.time, seen.who, seen.item)
@@ -99,7 +110,7 @@ class Glimpses:
             next(best for best in ranked if senders_agree(whos[best], whos[key])) for key in keys
         ]
 
-    def _blended(self) -> Array:
+    def _blended(self, starts: Array) -> Array:
         """Each field comes from the item's latest row that has it. Once kept, it stays kept."""
         sorts = list(self.sorts.values())
         numbers = numbered(self.seen.sort[self._order], list(self.sorts))
@@ -107,9 +118,9 @@ class Glimpses:
         for values in zip(*sorts, strict=True):
             telling = np.array([value not in ("", "seen") for value in values])
             if len(set(values)) == 1:
-                picks.append(np.zeros(len(self._starts), np.intp))
+                picks.append(np.zeros(len(starts), np.intp))
             else:
-                picks.append(numbers[last_where(telling[numbers], self._starts)])
+                picks.append(numbers[last_where(telling[numbers], starts)])
         _, firsts, blends = np.unique(mixed(*picks), return_index=True, return_inverse=True)
         keys = []
         for chosen in zip(*(pick[firsts].tolist() for pick in picks), strict=True):
@@ -119,14 +130,12 @@ class Glimpses:
 
     def find(self, items: Sequence[int]) -> list[range]:
         """The entries that go by each of these item hashes."""
-        starts, ends = spans(self.seen.item[self.last], np.array(items, np.int64))
+        starts, ends = spans(self.item, np.array(items, np.int64))
         return list(map(range, starts.tolist(), ends.tolist()))
 
-    def apart_from(self, found: Iterable[range]) -> Array:
-        """The entries that are not among those `found`."""
-        others = np.ones(len(self.last), bool)
-        others[list(chain.from_iterable(found))] = False
-        return np.flatnonzero(others)
+    def apart_from(self, items: Array) -> Array:
+        """The entries that go by none of these item hashes."""
+        return np.flatnonzero(~among(self.item, items))
 
     def summaries(self, found: Iterable[range]) -> dict[int, Summary]:
         entries = list(chain.from_iterable(found))
@@ -140,8 +149,7 @@ class Glimpses:
         """The entries' rows one by one, to be weighed against a person's acts."""
         seen = self.seen
         for entry in entries:
-            start = self._starts.item(entry)
-            rows = self._order[start : start + self._counts.item(entry)]
+            rows = self._order[self._bounds.item(entry) : self._bounds.item(entry + 1)]
             for row, subject in zip(rows.tolist(), seen.subjects(rows), strict=True):
                 sort = self.sorts[seen.sort.item(row)]
                 yield Act(
@@ -176,25 +184,27 @@ class Glimpses:
         return entries[np.isin(self.ids(entries), numbers)]
 
     def items(self, entries: Array, weights: Array | None = None) -> list[Item]:
+        if not len(entries):
+            return []
         # Made in the order in which miners go through them, they lie side by side in memory.
         ids = self.ids(entries)
         order = np.lexsort([ids, self.seen.time[self.last[entries]]])
         entries = entries[order]
-        rows = self.last[entries]
-        return list(
-            map(
-                _item,
-                map("{:010x}".format, ids[order].tolist()),
-                stamps(self.seen.time[rows]),
-                self.seen.subjects(self.titled[entries]),
-                map(self.whos.__getitem__, self.seen.who[rows].tolist()),
-                map(self.sorts.__getitem__, self.sort[entries].tolist()),
-                repeat(1) if weights is None else weights[order].tolist(),
-            )
-        )
+        rows, names = self.last[entries], list(map("{:010x}".format, ids[order].tolist()))
+        columns = _spread(self.whos, self.seen.who[rows]) | _spread(self.sorts, self.sort[entries])
+        columns |= {
+            "id": names,
+            "outcome": columns["type"],
+            "row": names,
+            "ts": stamps(self.seen.time[rows]),
+            "subject": self.seen.subjects(self.titled[entries]),
+            "before": Memo(decoded).column(columns["before"]),
+            "weight": repeat(1) if weights is None else weights[order].tolist(),
+        }
+        return list(from_columns(columns))
 
 
-def _item(name: str, ts: str, subject: str, who: Who, sort: Sort, weight: int) -> Item:
-    kind, person, source, genre, tool, priority, before, project = sort
-    what = (subject, *who, source, genre, tool, priority, decoded(before), None, "")
-    return Item._make((name, kind, "", name, ts, *what, project, "", "", person, "", False, weight))
+def _spread(labels: Mapping[int, Who | Sort], keys: Array) -> dict[str, Iterable[Any]]:
+    """The labels with these keys, by field."""
+    found: list[Who | Sort] = list(map(labels.__getitem__, keys.tolist()))
+    return {name: map(itemgetter(place), found) for place, name in enumerate(found[0]._fields)}

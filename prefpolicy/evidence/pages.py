@@ -83,7 +83,8 @@ def _stored_keys(db: sqlite3.Connection) -> Iterator[Array]:
     for (page_id,) in db.execute("SELECT id FROM pages").fetchall():
         with db.blobopen("pages", "numbers", page_id, readonly=True) as numbers:
             size = len(numbers) // (8 * WIDTH) * 8
-            yield np.frombuffer(numbers[KEY * size : (KEY + 1) * size], "<i8")
+            numbers.seek(KEY * size)
+            yield np.frombuffer(numbers.read(size), "<i8")
 
 
 def _firsts(keys: Array) -> Array:

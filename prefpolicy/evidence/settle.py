@@ -1,27 +1,27 @@
 """Stored rows in, items out: each once, in its latest state, whatever order the rows came in."""
 
 import sqlite3
-import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, compress
 from operator import attrgetter
 
+import numpy as np
+
 from prefpolicy.evidence.acts import Act, is_spoken
-from prefpolicy.evidence.arrays import Array, stamps
-from prefpolicy.evidence.batch import decoded
-from prefpolicy.evidence.clock import stamp
+from prefpolicy.evidence.arrays import Array, among, repeated
 from prefpolicy.evidence.digest import digest, short_id
 from prefpolicy.evidence.glimpses import Glimpses, Summary
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.loose import net_of_restores, without_copies
+from prefpolicy.evidence.outcomes import as_items
 from prefpolicy.evidence.pages import load_labels, load_sightings
 from prefpolicy.evidence.sheets import load_acts
 from prefpolicy.evidence.states import completed, in_order, item_id, senders_agree, settled
 
 #: Acts on one thread that follow each other this closely are one bulk action.
 BULK_SECONDS = 2
-_OUTCOMES = {"ignored": "ignore", "rejected": "reject", "edited": "edit"}
 _what = attrgetter("source", "kind", "tool", "project")
 
 
@@ -36,30 +36,45 @@ class Settled:
 
 def settle(db: sqlite3.Connection) -> Settled:
     glimpses = Glimpses(load_sightings(db), load_labels(db))
-    words: list[Act] = []
-    loose: list[Act] = []
-    deeds: defaultdict[int, list[Act]] = defaultdict(list)
-    for act in without_copies(load_acts(db)):
-        (words if is_spoken(act) else deeds[act.item] if act.item else loose).append(act)
-    found = glimpses.find(list(deeds))
-    summaries = glimpses.summaries(found)
+    words, loose, deeds = _by_sort(without_copies(load_acts(db)))
+    items = np.array([act.item for act in deeds], np.int64)
+    untouched = glimpses.apart_from(items)
+    # Most acts are the only row about their item.
+    alone = ~repeated(items) & ~among(items, glimpses.item)
     decided = [(short_id(str(act.key)), act) for act in net_of_restores(loose)]
-    for acts, entries in zip(deeds.values(), found, strict=True):
+    decided += [(item_id(act.item, act.sender), act) for act in compress(deeds, alone.tolist())]
+    decided += _weighed(compress(deeds, (~alone).tolist()), glimpses)
+    acted = as_items(chain(_spoken(words, glimpses), _in_units(decided)))
+    return Settled(list(acted), glimpses, untouched)
+
+
+def _by_sort(acts: Iterable[Act]) -> tuple[list[Act], list[Act], list[Act]]:
+    """What was said, what was done to no item in particular, and what was done to an item."""
+    words, loose, deeds = list[Act](), list[Act](), list[Act]()
+    for act in acts:
+        (words if is_spoken(act) else deeds if act.item else loose).append(act)
+    return words, loose, deeds
+
+
+def _weighed(deeds: Iterable[Act], glimpses: Glimpses) -> Iterator[tuple[str, Act]]:
+    """The id and the deciding row of each item that has several rows."""
+    by_item: defaultdict[int, list[Act]] = defaultdict(list)
+    for act in deeds:
+        by_item[act.item].append(act)
+    found = glimpses.find(list(by_item))
+    summaries = glimpses.summaries(found)
+    for acts, entries in zip(by_item.values(), found, strict=True):
         if lone := _lone(acts, entries, summaries):
-            decided.append((item_id(lone.item, lone.sender), lone))
+            yield item_id(lone.item, lone.sender), lone
         else:
-            decided += settled([*acts, *glimpses.as_acts(entries)])
-    acted = [*_spoken(words, glimpses), *_in_units(decided)]
-    return Settled(acted, glimpses, glimpses.apart_from(found))
+            yield from settled([*acts, *glimpses.as_acts(entries)])
 
 
 def _lone(acts: Sequence[Act], entries: range, summaries: Mapping[int, Summary]) -> Act | None:
     """The usual case, which needs no weighing: one act that comes last and says it all."""
     act = acts[0]
-    if len(acts) > 1 or len(entries) > 1:
+    if len(acts) > 1 or len(entries) != 1:
         return None
-    if not entries:
-        return act
     time, who, sort = summaries[entries[0]]
     alike = who == (act.sender, act.name) and _what(act) == _what(sort)
     if not (alike and act.subject and 0 < time < act.time):
@@ -67,7 +82,7 @@ def _lone(acts: Sequence[Act], entries: range, summaries: Mapping[int, Summary])
     return act if act.priority or not sort.priority else act._replace(priority=sort.priority)
 
 
-def _spoken(words: Sequence[Act], glimpses: Glimpses) -> Iterator[Item]:
+def _spoken(words: Sequence[Act], glimpses: Glimpses) -> Iterator[tuple[str, str, Act]]:
     """Each thing said is an item, however often. Those of one conversation share a unit."""
     words = sorted(words, key=lambda act: (act.relayed, act.time, act.key))
     # At a conversation's first prompt, a hook knows it only by its run.
@@ -83,18 +98,11 @@ def _spoken(words: Sequence[Act], glimpses: Glimpses) -> Iterator[Item]:
         if known := [row for row in glimpses.as_acts(entries) if senders_agree(row, act)]:
             act = completed(act, in_order([*known, act]))
         shared = about or act.thread
-        unit = short_id(f"{shared}\0{act.project}") if shared else ""
-        yield _item(act, name, unit, stamp(act.time))
+        yield name, short_id(f"{shared}\0{act.project}") if shared else "", act
 
 
-def _in_units(decided: Sequence[tuple[str, Act]]) -> Iterator[Item]:
-    """The items, where those of one bulk action share a unit."""
-    acts = [act for _, act in decided]
-    times = stamps([act.time for act in acts])
-    return map(_item, acts, [name for name, _ in decided], _units(decided), times)
-
-
-def _units(decided: Sequence[tuple[str, Act]]) -> list[str]:
+def _in_units(decided: Sequence[tuple[str, Act]]) -> Iterator[tuple[str, str, Act]]:
+    """Each with its unit, which those of one bulk action share."""
     threads: defaultdict[int, list[tuple[float, str, int]]] = defaultdict(list)
     for place, (name, act) in enumerate(decided):
         if act.thread:
@@ -105,14 +113,4 @@ def _units(decided: Sequence[tuple[str, Act]]) -> list[str]:
         for time, name, place in sorted(members) if len(members) > 1 else ():
             units[place] = unit = unit if time - previous <= BULK_SECONDS else name
             previous = time
-    return units
-
-
-def _item(act: Act, name: str, unit: str, ts: str) -> Item:
-    outcome, after, priority = _OUTCOMES.get(act.type, act.type), decoded(act.after), act.priority
-    if outcome == "priority_override":
-        outcome = sys.intern(f"priority:{after}") if after and after != priority else "kept"
-    what = (act.sender, act.name, act.source, act.kind, act.tool, priority)
-    head = (name, outcome, unit, act.id or name, ts, act.subject, *what)
-    source = (act.project, act.agent, act.run, act.person, act.origin, bool(act.relayed))
-    return Item._make((*head, decoded(act.before), after, act.text, *source, 1))
+    return ((name, unit, act) for (name, act), unit in zip(decided, units, strict=True))

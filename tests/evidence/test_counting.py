@@ -30,6 +30,14 @@ def test_identical_rows_without_ids(feed, kind, outcome):
         assert feed.outcomes == [outcome] * expected
 
 
+def test_thousands_of_acts_are_completed_and_erased_in_place(feed):
+    rows = [row(n, sender=f"s{n % 5}@example.com") for n in range(2500)]
+    assert feed(rows[:2000]).new == 2000
+    assert feed(rows[1000:], project="shop").new == 500
+    assert feed.store.erase(sender="s0@example.com") == 500
+    assert Counter(item.project for item in feed.corrected) == {"": 800, "shop": 1200}
+
+
 def test_a_row_without_ids_is_the_same_row_with_its_senders_name(feed):
     for sender in ("ci@example.com", "Bot <ci@example.com>", "ci@example.com"):
         feed(without([row(1, sender=sender)] * 2, *NAMELESS))
