@@ -21,6 +21,8 @@ _MAX_LABELS = 127
 def _shared_units(items: Sequence[Item]) -> dict[int, str]:
     units = [item.unit or item.id for item in items]
     sizes = Counter(units)
+    if len(sizes) == len(units):
+        return {}
     return {row: unit for row, unit in enumerate(units) if sizes[unit] > 1}
 
 
