@@ -129,13 +129,14 @@ SYNONYMS = _rows("""
     kilometre kilometer km; metre meter; kilogram kg;
     uppercase caps capitalise capitalize; write written wrote; run ran execute; send sent;
     buy purchase; fast quick; error mistake; hint annotation;
-    apologise apology sorry; allow permit; directly straight; lint linter
+    apologise apology sorry; allow permit; directly straight; lint linter; british uk
 """)
 
 #: Words that rule each other out. `/` joins the words of one side.
 ALTERNATIVES = _rows("""
     first third last; start end; top bottom; left right; early/earlier late/later;
-    high/higher/urgent low; long short; large small; ascending descending; maximum minimum;
+    high/higher/urgent low; long/detailed/thorough short; large small; ascending descending;
+    maximum minimum;
     increase/raise decrease/reduce; accept/approve/allow reject/decline/deny; open close;
     show hide; include exclude; enable disable; public private; required/mandatory optional;
     formal casual/informal/relaxed; uppercase lowercase; single double; active passive; light dark;
@@ -143,7 +144,7 @@ ALTERNATIVES = _rows("""
     tabs spaces; true false; am pm; morning afternoon evening;
     second minute hour day week month year;
     kilometre mile; metre feet/inch; kilogram pound; celsius fahrenheit; metric imperial;
-    newest/latest oldest; kebab snake camel pascal; british/uk american; horizontal vertical;
+    newest/latest oldest; kebab snake camel pascal; british american; horizontal vertical;
     portrait landscape; dollar/usd euro/eur gbp/sterling yen/jpy;
     english/englisch/inglés/anglais french/französisch/francés/français italian dutch japanese
     german/deutsch/alemán/allemand spanish/spanisch/español/espagnol portuguese chinese russian;

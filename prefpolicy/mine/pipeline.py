@@ -6,10 +6,12 @@ from dataclasses import replace
 
 from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.language.meaning import Meaning
+from prefpolicy.mine.calls.groups import verdict
 from prefpolicy.mine.calls.miner import mine_calls
 from prefpolicy.mine.candidate import Candidate, Precedent, scope_of
 from prefpolicy.mine.hours import mine_hours
 from prefpolicy.mine.revisions.miner import mine_revisions
+from prefpolicy.mine.tally import Opposition
 from prefpolicy.mine.triage.miner import mine_triage
 from prefpolicy.mine.words.feedback import mine_feedback
 from prefpolicy.mine.words.remarks import mine_remarks
@@ -27,10 +29,12 @@ def mine(
     broad: bool = False,
     timezone: str | None = None,
 ) -> list[Candidate]:
-    remarks = mine_remarks(evidence, [_in_words(each) for each in precedents], meaning)
+    calls = mine_calls(evidence)
+    worded = [_in_words(each) for each in precedents]
+    remarks = mine_remarks(_without_edits(evidence, calls), worded, meaning)
     return [
         *mine_triage(evidence, _widened(precedents, evidence), broad=broad),
-        *_one_for_both(mine_calls(evidence), remarks),
+        *_one_for_both(calls, remarks),
         *mine_feedback(evidence, precedents, meaning),
         *mine_revisions(evidence),
         *(mine_hours(evidence, timezone) if timezone else ()),
@@ -68,29 +72,41 @@ def _widened(precedents: Sequence[Precedent], evidence: Evidence) -> list[Preced
     return [widened(each) for each in precedents]
 
 
+def _without_edits(evidence: Evidence, calls: Sequence[Candidate]) -> Evidence:
+    """An edit that recurs is more exact than the reason given for it, so it has the item."""
+    edits = (each for each in calls if each.status == "ready" and each.rule.action == "edit")
+    taken = {item.id for each in edits for item in each.support}
+    return replace(evidence, corrected=[i for i in evidence.corrected if i.id not in taken])
+
+
 def _one_for_both(calls: Sequence[Candidate], remarks: Sequence[Candidate]) -> Iterator[Candidate]:
-    """A rejection with a reason is seen by two miners: once as a call, and once as words."""
+    """A rejection with a reason is seen by two miners. Words that are ready have the item."""
     said = dict(enumerate(remarks))
     place = {item.id: at for at, remark in said.items() for item in remark.support}
+    taken = {item.id for each in remarks if each.status == "ready" for item in each.support}
     for call in calls:
         shared = Counter(place[item.id] for item in call.support if place.get(item.id) in said)
         most = [at for at, count in shared.items() if count * 2 > len(call.support)]
-        at = next((at for at in most if said[at].status == "ready"), None)
         inside = [at for at, count in shared.items() if count * 2 > len(said[at].support)]
-        if at is not None and (call.status != "ready" or call.rule.action == "reject"):
+        if most and said[at := most[0]].status == "ready":
             if call.status == "ready" and at in inside:
-                # The person's own words, with the conditions that make them enforceable.
-                rule = replace(said[at].rule, action=call.rule.action, match=call.rule.match)
-                said[at] = replace(
-                    said[at],
-                    rule=rule,
-                    exceptions=call.exceptions,
-                    counterexamples=call.counterexamples,
-                )
-            continue
-        if call.status == "ready":
-            for each in inside:
-                if said[each].status != "ready" or each == at:
-                    del said[each]
-        yield call
+                said[at] = _enforceable(said[at], call)
+        elif call.status != "ready":
+            yield call
+        elif free := [item for item in call.support if item.id not in taken]:
+            call = verdict(call.rule, free, Opposition(call.exceptions or 0, call.counterexamples))
+            for at in inside:
+                if call.status == "ready" and said[at].status != "ready":
+                    del said[at]
+            yield call
     yield from said.values()
+
+
+def _enforceable(remark: Candidate, call: Candidate) -> Candidate:
+    """The person's own words, with the conditions of the call that they rejected."""
+    return replace(
+        remark,
+        rule=replace(remark.rule, action=call.rule.action, match=call.rule.match),
+        exceptions=call.exceptions,
+        counterexamples=call.counterexamples,
+    )

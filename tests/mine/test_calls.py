@@ -86,6 +86,8 @@ def test_approvals_in_another_project_are_no_exceptions():
     ("reasons", "approvals", "status"),
     [
         (["", "", ""], 0, "ready"),
+        (["no", "I said no!", "Too risky"], 0, "ready"),
+        (["not now", "not now", "later"], 0, "held"),
         (["Never delete users", "We do not delete users", "Deactivate instead"], 0, "ready"),
         (["Wrong account", "Too early", "A duplicate"], 0, "held"),
         (["", "", ""], 2, "held"),

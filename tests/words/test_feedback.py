@@ -41,6 +41,13 @@ def test_praise_and_the_opposite_complaint_are_exceptions(scan, others, status, 
     assert (found["status"], found["exceptions"]) == (status, exceptions)
 
 
+def test_a_complaint_does_not_overrule_what_was_stated(repo, propose):
+    repo.run("add", "Be more detailed in summary tasks", "--topic", "summary")
+    repo.run("add", "Keep emails short", "--topic", "email")
+    found = propose(feedback(*WORDY) + feedback("too wordy", kind="email") * 3)
+    assert sorted(each["status"] for each in found) == ["held", "known"]
+
+
 def test_praise_alone_asks_for_nothing(scan):
     assert scan(feedback("perfect", "great work, thanks", "I like this one")) == []
 

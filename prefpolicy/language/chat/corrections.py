@@ -20,6 +20,10 @@ BAR = 0.3
 BRIEF = 4
 #: so each of its sentences needs these log-odds.
 BAR_IN_BRIEF = 2.0
+#: A day or an amount counts against a sentence, yet plain orders name them too ("never deploy on a
+#: Friday"). One with these cues gets this much more.
+ALLOWANCE = 0.8
+_PLAIN_ORDER = frozenset(["^always", "^no things in general", "instead"])
 
 _ONE_OFF = re.compile(
     r"\b(?:(?:just|only) (?:for )?(?:this (?:once|time|one)|today)|for now|this time only"
@@ -94,7 +98,10 @@ def _runs_on(text: str, following: str) -> bool:
 
 
 def _is_lasting(sentence: str, bar: float, weights: Mapping[str, float]) -> bool:
-    odds = sum(weights.get(feature, 0.0) for feature in _features(sentence))
+    found = _features(sentence)
+    odds = sum(weights.get(feature, 0.0) for feature in found)
+    if not _PLAIN_ORDER.isdisjoint(found) and "word ?" not in found:
+        odds += ALLOWANCE
     return odds > bar or states_preference(sentence)
 
 

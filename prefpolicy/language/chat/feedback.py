@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache, partial
 
-from prefpolicy.language.chat.substance import word_set, words_of
+from prefpolicy.language.chat.substance import stems_of, word_set, words_of
 from prefpolicy.language.meaning import Meaning, Relation
 
 # The commonest complaints, in opposite pairs: the advice, and the ways of asking for it.
@@ -47,6 +48,19 @@ _PADDING = word_set(
     really still again just rather quite please make keep needs need should could not less and but
     i you your me for my of all overall one feels sounds reads seems kind somewhat slightly tad
     next time good great nice thanks ok okay fine though answer reply response draft text tone
+    """
+)
+# How a person states the same advice as a rule: "Keep summaries short".
+_QUALITIES = {
+    "Be more concise": word_set("short shorter brief briefer concise succinct terse"),
+    "Give more detail": word_set("long longer detail details detailed depth thorough verbose"),
+    "Be less formal": word_set("casual informal"),
+    "Be more formal": word_set("formal professional"),
+}
+_ASKING = word_set(
+    """
+    a an the and in for of all your my i it them be should must always more very please keep make
+    write give use include add prefer want like task tasks answers replies responses tone
     """
 )
 _GENERAL = (
@@ -108,33 +122,42 @@ def advice_for(text: str, kind: str = "") -> str:
     return ""
 
 
-def _common(text: str) -> str:
-    return next((advice for advice in _COMMON if text.startswith(advice)), "")
+def _common(text: str, kind: str) -> str:
+    """The common advice that a rule gives, in our words or a person's, for work of this kind."""
+    if ours := next((advice for advice in _COMMON if text.startswith(advice)), ""):
+        return ours
+    work = stems_of(kind)
+    asked = {word for word in words_of(text) if stems_of(word).isdisjoint(work)} - _ASKING
+    return next((advice for advice, words in _QUALITIES.items() if asked and asked <= words), "")
 
 
 class FeedbackMeaning:
     """A `Meaning` that is sure about the common advice, which is too short for a model."""
 
-    def __init__(self, meaning: Meaning) -> None:
+    def __init__(self, meaning: Meaning, kind: str) -> None:
         self._meaning = meaning
+        self._common = cache(partial(_common, kind=kind))
 
     def group(self, texts: Sequence[str]) -> list[list[int]]:
         groups: dict[str | int, list[int]] = {}
+        common = list(map(self._common, texts))
         for number, indexes in enumerate(self._meaning.group(texts)):
-            leading = next(filter(None, (_common(texts[index]) for index in indexes)), number)
+            leading = next(filter(None, (common[index] for index in indexes)), number)
             for index in indexes:
-                groups.setdefault(_common(texts[index]) or leading, []).append(index)
+                groups.setdefault(common[index] or leading, []).append(index)
         return list(groups.values())
 
     def relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
         return [
-            [_known(text, other) or each for other, each in zip(others, row, strict=True)]
+            [
+                _known(self._common(text), self._common(other)) or each
+                for other, each in zip(others, row, strict=True)
+            ]
             for text, row in zip(texts, self._meaning.relate(texts, others), strict=True)
         ]
 
 
-def _known(text: str, other: str) -> Relation | None:
-    first, second = _common(text), _common(other)
+def _known(first: str, second: str) -> Relation | None:
     if not first or not second:
         return None
     if first == second:

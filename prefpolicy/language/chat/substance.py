@@ -31,6 +31,7 @@ _EMPTY_WORDS = FUNCTION_WORDS | word_set(
     works working broken sure think know idea meant mean asked said told look looks
     seems n na none null reason given test testing mistake oops typo ugh hmm meh lol too
     very much maybe approved allowed acceptable relevant applicable duplicate done
+    permitted forbidden risky dangerous unsafe destructive absolutely
     handled see above comment same doing make makes sense better ditto longer nein nicht
     falsch jetzt danke non pas maintenant merci faux ahora gracias mal incorrecto não
     agora errado obrigado нет не сейчас неверно いいえ 違う 違います だめ 不 不对 不要 不行
@@ -52,6 +53,7 @@ _COMPLAINT = re.compile(
     re.I,
 )
 _CONTRAST = re.compile(r" instead of | rather than |, not ")
+_MISSPELT = re.compile(r"\b(?:dont|doesnt|didnt|isnt|shouldnt|cant)\b", re.I)
 _POINTING = re.compile(r"\b(?:this|that|these|those|it|them|here)\b", re.I)
 
 
@@ -81,6 +83,7 @@ def clarity(text: str) -> float:
         + 0.7 * bool(_CONTRAST.search(text))
         + 1.0 * text.lower().startswith("stop ")
         - 2.0 * len(_COMPLAINT.findall(text))
+        - 1.0 * bool(_MISSPELT.search(text))
         - 0.7 * len(_POINTING.findall(text))
         - 0.5 * len(re.findall(r"[.;] ", text))
         - 0.5 * max(0, 4 - length)

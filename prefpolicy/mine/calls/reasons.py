@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 from prefpolicy.evidence.item import Item
+from prefpolicy.language.chat.substance import word_set, words_of
 from prefpolicy.policy.match import fold
 from prefpolicy.text.safe import one_line
 from prefpolicy.text.secrets import REDACTED, find_secrets
@@ -20,6 +21,13 @@ _FILLER = frozenset(
     )
 )
 _AGAINST = r"\b(?:don['’]?t|do not|never|not|no|stop|avoid|instead of|rather than)\b"
+_PLAIN_NO = word_set(
+    """
+    no nope nah never not don't dont do stop reject rejected deny denied decline declined allowed
+    approved permitted forbidden risky dangerous unsafe destructive nein non não нет n a na none
+    i said still again ever absolutely way too please thanks it it's is this that that's
+    """
+)
 #: Programs that do one job, so that asking for one objects to the others.
 _RIVALS = (
     {"npm", "pnpm", "yarn", "bun"},
@@ -35,7 +43,9 @@ def _stems(text: str) -> list[str]:
 
 
 def reasons_of(items: Sequence[Item]) -> list[str]:
-    return [item.text[:500] for item in items if item.text.strip()]
+    """A plain no objects to the call as it stands, as a rejection without a reason does."""
+    reasons = (item.text[:500] for item in items)
+    return [reason for reason in reasons if not _PLAIN_NO.issuperset(words_of(reason))]
 
 
 def mostly(findings: Sequence[bool]) -> bool:

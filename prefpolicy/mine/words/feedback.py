@@ -39,7 +39,7 @@ def mine_feedback(
     return [
         candidate
         for kind, items in kinds.items()
-        for candidate in _mine_kind(kind, items, precedents, FeedbackMeaning(meaning))
+        for candidate in _mine_kind(kind, items, precedents, FeedbackMeaning(meaning, kind))
     ]
 
 
