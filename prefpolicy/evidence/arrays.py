@@ -99,10 +99,16 @@ def repeated(keys: Array) -> Array:
 
 def among(keys: Array, known: Array) -> Array:
     """Whether each key is one of the `known` ones."""
-    # Keys are hashes, so their last bits rule out most of them without a search.
+    found = perhaps_among(keys, known)
+    rows = np.flatnonzero(found)
+    starts, ends = spans(np.sort(known), keys[rows])
+    found[rows] = starts < ends
+    return found
+
+
+def perhaps_among(keys: Array, known: Array) -> Array:
+    """Keys are hashes, so their last bits rule out most of those that are not `known`."""
     endings = np.zeros(_ENDINGS, bool)
     endings[known & (_ENDINGS - 1)] = True
     found: Array = endings[keys & (_ENDINGS - 1)]
-    starts, ends = spans(np.sort(known), keys[found])
-    found[found.copy()] = starts < ends
     return found

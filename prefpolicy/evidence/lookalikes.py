@@ -14,6 +14,7 @@ from prefpolicy.evidence.arrays import (
     digests,
     mixed,
     numbered,
+    perhaps_among,
     run_lengths,
     run_starts,
 )
@@ -88,7 +89,7 @@ def _sampled(settled: Settled, groups: _Groups) -> _Groups:
 def _was_corrected(settled: Settled, who: Array, shape: Array) -> Array:
     senders = np.array([sender_hashes[item.sender] for item in settled.acted], np.int64)
     corrected = shapes("\n".join([item.subject for item in settled.acted]).encode())
-    found = among(shape, corrected)
+    found = perhaps_among(shape, corrected)
     rows = np.flatnonzero(found)
     looks = mixed(settled.glimpses.senders(who[rows]), shape[rows])
     found[rows] = among(looks, mixed(senders, corrected))

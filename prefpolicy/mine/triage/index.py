@@ -153,9 +153,10 @@ class Index:
         return "\n".join(subjects), list(starts)
 
     def _with_subject(self, pattern: str) -> Iterator[int]:
-        """Only the subjects that hold the pattern's longest literal are tried."""
+        """Only the subjects that hold the pattern's rarest literal are tried."""
         text, starts = self._subjects
-        literal = max(pattern.split("*"), key=len)
+        literals = [each for each in pattern.split("*") if each] or [""]
+        literal = min(literals, key=text.count) if literals[1:] else literals[0]
         literal_is_enough = pattern == f"*{literal}*"
         position = text.find(literal) if self.items else -1
         while position >= 0:
