@@ -70,6 +70,7 @@ def test_paraphrases_form_one_group(meaning, texts):
         ["back up before migrating", "back up after migrating"],
         ["convert CSV to JSON", "always convert the JSON to CSV"],
         ["use tabs", "you used tabs again"],
+        ["keep summaries short", "be more detailed in summaries"],
         ["round amounts up", "round the amounts down"],
         ["turn on strict mode", "turn strict mode off"],
         ["use valid examples", "the examples should be invalid"],

@@ -49,6 +49,13 @@ def test_chat_that_corrects_nothing_leaves_no_candidate(scan, message):
     assert scan(chat(message) * 3) == []
 
 
+@pytest.mark.parametrize(
+    "order", ["Never deploy to production on a Friday", "Never book a meeting earlier than 10am"]
+)
+def test_a_standing_order_may_name_a_day_or_an_hour(order):
+    assert corrections_in(order) == [order]
+
+
 def test_only_the_words_after_an_injected_block_count(scan):
     found = scan(chat(f"{REMINDER}\nuse uv, not pip") * 3)
     assert summary(found) == [("ready", 3, "Use uv, not pip.")]

@@ -125,3 +125,10 @@ def test_beyond_the_limit_only_exact_repeats_are_grouped(scan, monkeypatch):
     monkeypatch.setattr(grouping, "MAX_WORDINGS", 2)
     found = scan(said(DUCK, DUCK, DUCK, f"always {DUCK}", *PNPM[1:]))
     assert [each["count"] for each in found] == [3, 2, 1]
+
+
+def test_a_lone_remark_is_not_taken_for_a_rule_that_shares_a_word(repo, propose):
+    repo.run("add", "Ask before spending money.")
+    assert summary(propose(said("use Decimal for money"))) == [
+        ("watching", 1, "Use Decimal for money.")
+    ]

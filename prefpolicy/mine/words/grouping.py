@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prefpolicy.evidence.item import Item
 from prefpolicy.language.meaning import Meaning, Relation
-from prefpolicy.mine.candidate import Precedent
+from prefpolicy.mine.candidate import THRESHOLD, Precedent
 from prefpolicy.mine.words.theme import Remark, Theme, spelling
 from prefpolicy.policy.rule import Rule
 
@@ -128,16 +128,23 @@ def _one_statement_each(remarks: list[Remark], meaning: Meaning) -> Iterator[The
 
 
 def _check_rules(groups: list[_Group], rule_texts: list[str], meaning: Meaning) -> None:
-    """Add the rule texts that a group repeats, and take away any that it plainly does not."""
+    """Add the rule texts that a group repeats, and take away any that it plainly does not.
+
+    A remark or two can fall in with a rule by chance, so they must also resemble it.
+    """
     if not rule_texts:
         return
     relations = meaning.relate([group.theme.text for group in groups], rule_texts)
     for group, row in zip(groups, relations, strict=True):
-        outright = group.theme.outright
+        outright, few = group.theme.outright, len(group.theme.remarks) < THRESHOLD
         for index, relation in enumerate(row):
             if relation.kind == "duplicate" or (outright and _stands_for(relation)):
                 group.rules.add(index)
-            elif relation.kind == "contradiction" or outright:
+            elif (
+                outright
+                or relation.kind == "contradiction"
+                or (few and relation.kind == "distinct")
+            ):
                 group.rules.discard(index)
 
 
