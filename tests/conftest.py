@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.repo import Repo, run
 
-pytest_plugins = ["tests.support.models"]
+pytest_plugins = ["tests.support.feed", "tests.support.models"]
 
 GIT_CONFIG = """\
 [user]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from prefpolicy.apply import deliver
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError
 from prefpolicy.formats.render import render
 from prefpolicy.policy.rule import Rule

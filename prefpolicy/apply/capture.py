@@ -3,7 +3,7 @@
 import time
 import uuid
 
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.event import Event

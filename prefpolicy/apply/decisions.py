@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from prefpolicy.apply.clock import now, today
-from prefpolicy.apply.commits import advance_base, commit_to_base, require_valid
-from prefpolicy.apply.journal import JOURNAL
-from prefpolicy.apply.remote import Remote
-from prefpolicy.apply.state import State, read_state
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.commits import advance_base, commit_to_base, require_valid
+from prefpolicy.apply.repository.journal import JOURNAL
+from prefpolicy.apply.repository.remote import Remote
+from prefpolicy.apply.repository.state import State, read_state
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.plan.acceptance import acceptance
 from prefpolicy.plan.change import Change, removal
@@ -158,7 +158,7 @@ def _not_open(given: str, state: State) -> InputError:
 
 
 def _unproposed(workspace: Workspace, state: State, given: str) -> Rule:
-    from prefpolicy.apply.surveying import stored_candidates
+    from prefpolicy.apply.proposing.surveying import stored_candidates
 
     if not find_id(given, state.policy.sources):
         candidates = stored_candidates(workspace, state)
@@ -183,7 +183,7 @@ def _delete_local(workspace: Workspace, state: State, decided: Proposal) -> None
 
 def _tell_remote(workspace: Workspace, dismissed: str | None) -> None:
     """The decision is safe here already, so failing to share it is only a notice."""
-    from prefpolicy.apply.publish import share_decision
+    from prefpolicy.apply.proposing.publish import share_decision
 
     try:
         share_decision(workspace, dismissed)

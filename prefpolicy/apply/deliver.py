@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from prefpolicy.apply.git import GitError
 from prefpolicy.apply.outputs.disk import absolute, place, read_saved, real
 from prefpolicy.apply.outputs.record import Output
 from prefpolicy.apply.outputs.refresh import Create, Synced
 from prefpolicy.apply.outputs.registry import Outputs
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.git import GitError
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.formats.detect import detect_format
 from prefpolicy.formats.layout import LayoutError

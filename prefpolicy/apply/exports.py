@@ -1,8 +1,8 @@
 """Gather a whole policy for `export`, and check the dismissals that one brings back."""
 
 from prefpolicy.apply.deliver import readable_rules
-from prefpolicy.apply.journal import Journal
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.journal import Journal
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError
 from prefpolicy.formats.bundle import Bundle
 from prefpolicy.plan.imports.entries import require_safe_id

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prefpolicy.apply import deliver
-from prefpolicy.apply.commits import commit_to_base
 from prefpolicy.apply.exports import committed_config, new_dismissals
-from prefpolicy.apply.journal import Journal
 from prefpolicy.apply.outputs.disk import absolute, cause, decode, read_saved, real
 from prefpolicy.apply.outputs.record import Output, Written
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.commits import commit_to_base
+from prefpolicy.apply.repository.journal import Journal
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.formats.bundle import Bundle, is_bundle, load_bundle
 from prefpolicy.formats.detect import detect_format, is_rule_file, offered

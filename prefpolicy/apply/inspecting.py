@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from prefpolicy.apply.history import Revision
-from prefpolicy.apply.state import read_state
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.history import Revision
+from prefpolicy.apply.repository.state import read_state
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.store import Store

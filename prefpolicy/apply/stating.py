@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from prefpolicy.apply.branches import commit_proposal
 from prefpolicy.apply.clock import today
-from prefpolicy.apply.commits import commit_to_base, require_valid
 from prefpolicy.apply.decisions import current_state
-from prefpolicy.apply.state import State, read_state
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.branches import commit_proposal
+from prefpolicy.apply.repository.commits import commit_to_base, require_valid
+from prefpolicy.apply.repository.state import State, read_state
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.plan.drafts import Draft, with_evidence
 from prefpolicy.plan.lookup import find_id
@@ -84,7 +84,7 @@ def active_id(policy: Policy, given: str) -> str:
 
 def rule_from_candidate(workspace: Workspace, given: str, files: Sequence[str]) -> Rule:
     """A candidate as a person's own statement, however few its corrections are."""
-    from prefpolicy.apply.surveying import stored_candidates
+    from prefpolicy.apply.proposing.surveying import stored_candidates
 
     candidates = stored_candidates(workspace, read_state(workspace), files)
     candidate = candidates.get(find_id(given, candidates) or "")

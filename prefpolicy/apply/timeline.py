@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from prefpolicy.apply.journal import Journal
-from prefpolicy.apply.remote import Remote
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.journal import Journal
+from prefpolicy.apply.repository.remote import Remote
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError
 from prefpolicy.plan.lookup import find_id
 from prefpolicy.plan.run_log import split_entries

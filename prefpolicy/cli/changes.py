@@ -11,7 +11,7 @@ from prefpolicy.cli.options import Command, project_option
 
 if TYPE_CHECKING:
     from prefpolicy.apply.decisions import Committed
-    from prefpolicy.apply.workspace import Workspace
+    from prefpolicy.apply.repository.workspace import Workspace
     from prefpolicy.policy.rule import Rule
 
 

@@ -9,7 +9,7 @@ import click
 from prefpolicy.cli.output import notify
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.workspace import Workspace
+    from prefpolicy.apply.repository.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,13 @@ class App:
     directory: Path
 
     def workspace(self) -> "Workspace":
-        from prefpolicy.apply.workspace import Workspace
+        from prefpolicy.apply.repository.workspace import Workspace
 
         return Workspace.find(self.directory, notify)
 
     def workspace_if_any(self) -> "Workspace | None":
         """For commands that also work outside a policy repository."""
-        from prefpolicy.apply.location import NoPolicyError
+        from prefpolicy.apply.repository.location import NoPolicyError
 
         try:
             return self.workspace()

@@ -9,7 +9,7 @@ from prefpolicy.errors import PolicyError
 
 if TYPE_CHECKING:
     from prefpolicy.apply.outputs.refresh import Synced
-    from prefpolicy.apply.workspace import Workspace
+    from prefpolicy.apply.repository.workspace import Workspace
     from prefpolicy.policy.rule import Rule
 
 #: The states in which an output could not be brought in step.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from prefpolicy.apply.workflows import installed_source, workflow_files
+from prefpolicy.apply.installing.workflows import installed_source, workflow_files
 from prefpolicy.errors import InputError
 from prefpolicy.policy import yamlio
 

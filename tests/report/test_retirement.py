@@ -1,8 +1,8 @@
 import pytest
 
-from prefpolicy.apply.gather import gather
-from prefpolicy.apply.state import read_state
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.proposing.gather import gather
+from prefpolicy.apply.repository.state import read_state
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.evidence import lookalikes
 from prefpolicy.measure.retire import contradicted_rules
 from prefpolicy.plan.survey import survey

@@ -9,7 +9,12 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout
 
 _WRITING_GIT = {"hash-object", "commit-tree", "update-ref", "merge"}
-_PRELOAD = ["git", "prefpolicy.cli.main", "prefpolicy.apply.propose", "prefpolicy.apply.imports"]
+_PRELOAD = [
+    "git",
+    "prefpolicy.cli.main",
+    "prefpolicy.apply.proposing.run",
+    "prefpolicy.apply.imports",
+]
 
 
 def start(repo, *args, kill_at=None, file_limit=None):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from prefpolicy.apply import location
 from prefpolicy.apply.checking.diffs import added_lines
 from prefpolicy.apply.checking.verdict import Verdict
-from prefpolicy.apply.git import PLAIN_DIFF, Git, Touch, literal, parse_raw_diff
+from prefpolicy.apply.repository import location
+from prefpolicy.apply.repository.git import PLAIN_DIFF, Git, Touch, literal, parse_raw_diff
 from prefpolicy.check.folder import Engine, Folder
 from prefpolicy.check.markdown import LIST_FILE, check_markdown, count_entries, is_list
 from prefpolicy.errors import InputError

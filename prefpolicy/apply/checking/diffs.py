@@ -7,7 +7,7 @@ from pathlib import Path
 
 from unidiff.patch import PatchSet
 
-from prefpolicy.apply.git import PLAIN_DIFF, Git
+from prefpolicy.apply.repository.git import PLAIN_DIFF, Git
 
 _PATCH = (*PLAIN_DIFF, "--text", "--full-index", "--src-prefix=a/", "--dst-prefix=b/")
 _BLOBS = re.compile(r"^index \w+\.\.(\w+)", re.MULTILINE)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path, PurePath
 
-from prefpolicy.apply import location
 from prefpolicy.apply.checking.verdict import Verdict
+from prefpolicy.apply.repository import location
 from prefpolicy.check.folder import Engine, Folder, check_config
 from prefpolicy.check.markdown import LIST_FILE, check_markdown, count_entries
 from prefpolicy.check.rules import check_policy

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 
-from prefpolicy.apply.gather import Progress
 from prefpolicy.apply.measuring.programs import Program
+from prefpolicy.apply.proposing.gather import Progress
 from prefpolicy.errors import InputError
 from prefpolicy.measure.eval import protocol
 from prefpolicy.measure.eval.case import Case

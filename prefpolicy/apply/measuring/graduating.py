@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from prefpolicy.apply.clock import today
 from prefpolicy.apply.decisions import current_state
-from prefpolicy.apply.state import State
+from prefpolicy.apply.proposing.surveying import stored_candidates
+from prefpolicy.apply.repository.state import State
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.apply.stating import open_for_review
-from prefpolicy.apply.surveying import stored_candidates
-from prefpolicy.apply.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.formats.guardrails.export import can_be_enforced, refusals
 from prefpolicy.plan.change import rewrite

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from prefpolicy.apply.deliver import readable_rules
-from prefpolicy.apply.gather import configured
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.proposing.gather import configured
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.measure.matcher import Matched, Matcher
 from prefpolicy.read.ingest import read_events
 from prefpolicy.read.options import ReadOptions

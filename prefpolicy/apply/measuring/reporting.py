@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 
 from prefpolicy.apply.files import write_atomically
-from prefpolicy.apply.gather import Gathered, Progress, gather
-from prefpolicy.apply.state import State, read_state
-from prefpolicy.apply.surveying import candidates_for, plan_for
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.proposing.gather import Gathered, Progress, gather
+from prefpolicy.apply.proposing.surveying import candidates_for, plan_for
+from prefpolicy.apply.repository.state import State, read_state
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError
 from prefpolicy.measure.advice import Agenda
 from prefpolicy.measure.report import Report, build_report

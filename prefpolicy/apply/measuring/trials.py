@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from prefpolicy.apply.gather import Progress, gather
-from prefpolicy.apply.state import read_state
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.proposing.gather import Progress, gather
+from prefpolicy.apply.repository.state import read_state
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError
 from prefpolicy.measure.eval.build import build_cases, distinct
 from prefpolicy.measure.eval.case import Case

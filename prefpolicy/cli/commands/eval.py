@@ -17,7 +17,7 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.formats.render import FORMATS
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.workspace import Workspace
+    from prefpolicy.apply.repository.workspace import Workspace
     from prefpolicy.measure.eval.case import Case
     from prefpolicy.measure.eval.trial import Trial
     from prefpolicy.read.options import ReadOptions

@@ -14,8 +14,8 @@ from prefpolicy.errors import InputError
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.setup import SetUp
-    from prefpolicy.apply.workspace import Workspace
+    from prefpolicy.apply.installing.policy import SetUp
+    from prefpolicy.apply.repository.workspace import Workspace
 
 EXAMPLES = """\b
 Examples:
@@ -51,7 +51,7 @@ def command(
     Runs `git init` if needed, commits only its own files and overwrites none of yours. It is safe
     to repeat, and in a fresh clone it installs the hooks.
     """
-    from prefpolicy.apply.setup import set_up
+    from prefpolicy.apply.installing.policy import set_up
 
     home = _hermes_home(app, hermes_home)
     done = set_up(app.directory, notify, workflows=workflows, source=source)
@@ -84,7 +84,7 @@ def _hermes_home(app: App, given: str | None) -> Path | None:
 
 
 def _install_hooks(workspace: "Workspace") -> None:
-    from prefpolicy.apply.hooks import install_hooks
+    from prefpolicy.apply.installing.hooks import install_hooks
 
     installed = install_hooks(workspace.repository)
     if installed.written:
@@ -95,7 +95,7 @@ def _install_hooks(workspace: "Workspace") -> None:
 
 
 def _wire_hermes(workspace: "Workspace", home: Path) -> None:
-    from prefpolicy.apply import hermes
+    from prefpolicy.apply.installing import hermes
 
     is_new = hermes.home_of(workspace) != home
     adopted = hermes.wire(workspace, home)

@@ -54,7 +54,7 @@ def command(
       prefpolicy propose audit.csv
       prefpolicy propose --pr exports/
     """
-    from prefpolicy.apply.propose import Request, propose, rehearse
+    from prefpolicy.apply.proposing.run import Request, propose, rehearse
     from prefpolicy.cli.delivery import refresh_outputs
     from prefpolicy.plan.pull.content import pull_content
 

@@ -12,7 +12,7 @@ from prefpolicy.formats.guardrails.export import GUARDRAIL_FORMATS, render_guard
 from prefpolicy.formats.render import FORMATS, render
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.workspace import Workspace
+    from prefpolicy.apply.repository.workspace import Workspace
 
 EXAMPLES = """\b
 Examples:

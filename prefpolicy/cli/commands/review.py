@@ -9,7 +9,7 @@ from prefpolicy.cli.options import json_option
 from prefpolicy.errors import PolicyError
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.workspace import Workspace
+    from prefpolicy.apply.repository.workspace import Workspace
     from prefpolicy.evidence.item import Item
     from prefpolicy.plan.proposal import Proposal
 
@@ -26,7 +26,7 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
     At a terminal it asks, for each one: accept, edit and accept, dismiss or skip.
     """
     from prefpolicy.apply.inspecting import stored_items
-    from prefpolicy.apply.state import read_state
+    from prefpolicy.apply.repository.state import read_state
 
     workspace = app.workspace()
     proposals = sorted(read_state(workspace).proposals.values(), key=_strength, reverse=True)

@@ -35,7 +35,7 @@ def command(
       prefpolicy scan audit.csv
       prefpolicy scan tickets.xlsx --map sender=From --map ignored=archived
     """
-    from prefpolicy.apply.surveying import scan
+    from prefpolicy.apply.proposing.surveying import scan
 
     workspace = app.workspace_if_any()
     if not workspace and not files:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from prefpolicy.apply.clock import timestamp
-from prefpolicy.apply.git import Git, literal, parse_raw_diff
+from prefpolicy.apply.repository.git import Git, literal, parse_raw_diff
 from prefpolicy.plan.change import reason_in
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.policy import SUFFIX, Policy

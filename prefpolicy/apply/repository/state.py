@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from prefpolicy.apply.arrivals import arrivals
-from prefpolicy.apply.branches import Branch, read_branches
-from prefpolicy.apply.journal import Journal
-from prefpolicy.apply.remote import Remote
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.arrivals import arrivals
+from prefpolicy.apply.repository.branches import Branch, read_branches
+from prefpolicy.apply.repository.journal import Journal
+from prefpolicy.apply.repository.remote import Remote
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.mine.candidate import Precedent
 from prefpolicy.plan.drafts import Draft, as_proposed
 from prefpolicy.plan.proposal import Proposal

@@ -6,9 +6,9 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from prefpolicy.apply.git import GitError
-from prefpolicy.apply.journal import JOURNAL, Journal
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.git import GitError
+from prefpolicy.apply.repository.journal import JOURNAL, Journal
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import PolicyError
 
 _OURS = "prefpolicy/*"

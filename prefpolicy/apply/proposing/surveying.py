@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from prefpolicy.apply.clock import today
-from prefpolicy.apply.gather import Gathered, Progress, gather
-from prefpolicy.apply.state import State, read_state
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.proposing.gather import Gathered, Progress, gather
+from prefpolicy.apply.repository.state import State, read_state
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item
 from prefpolicy.evidence.store import Store
 from prefpolicy.measure.retire import contradicted_rules

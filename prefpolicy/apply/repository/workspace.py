@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prefpolicy.apply import location
-from prefpolicy.apply.git import branches_mid_operation
-from prefpolicy.apply.history import History
+from prefpolicy.apply.repository import location
+from prefpolicy.apply.repository.git import branches_mid_operation
+from prefpolicy.apply.repository.history import History
 from prefpolicy.errors import PolicyError
 from prefpolicy.policy.config import CONFIG_FILE, parse_config
 from prefpolicy.policy.policy import Policy

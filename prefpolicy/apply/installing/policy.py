@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from prefpolicy.apply import location
-from prefpolicy.apply.commits import advance
 from prefpolicy.apply.deliver import PREFERENCES_FILE
-from prefpolicy.apply.git import Git, literal
-from prefpolicy.apply.location import Repository
-from prefpolicy.apply.workflows import installed_source, workflow_files
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.installing.workflows import installed_source, workflow_files
+from prefpolicy.apply.repository import location
+from prefpolicy.apply.repository.commits import advance
+from prefpolicy.apply.repository.git import Git, literal
+from prefpolicy.apply.repository.location import Repository
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.policy.config import CONFIG_FILE, new_config
 

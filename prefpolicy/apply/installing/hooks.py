@@ -7,8 +7,8 @@ from pathlib import Path
 
 import prefpolicy
 from prefpolicy.apply.files import write_atomically
-from prefpolicy.apply.git import Git
-from prefpolicy.apply.location import Repository, exclude
+from prefpolicy.apply.repository.git import Git
+from prefpolicy.apply.repository.location import Repository, exclude
 
 _CHECK = "prefpolicy check --staged || exit"
 _SYNC = "prefpolicy sync --existing"

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from prefpolicy.apply import deliver
 from prefpolicy.apply.files import write_atomically
-from prefpolicy.apply.git import GitError
 from prefpolicy.apply.imports import import_file
 from prefpolicy.apply.outputs.disk import read_saved
 from prefpolicy.apply.outputs.record import Output
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.git import GitError
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import PolicyError
 from prefpolicy.formats.hermes import TITLE
 from prefpolicy.formats.layout import Entry

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from prefpolicy.apply.files import write_atomically
-from prefpolicy.apply.git import Git, GitError, branches_mid_operation, literal
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.git import Git, GitError, branches_mid_operation, literal
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import PolicyError
 from prefpolicy.plan.change import Change

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from prefpolicy.apply.hermes import default_inputs
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.installing.hermes import default_inputs
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.evidence.batch import collector_paused
 from prefpolicy.evidence.store import Store
 from prefpolicy.language.engine import load_meaning

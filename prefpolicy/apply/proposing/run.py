@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 
-from prefpolicy.apply.branches import commit_proposal
 from prefpolicy.apply.clock import now
-from prefpolicy.apply.gather import Gathered, Progress, gather
-from prefpolicy.apply.hermes import append_run_log
-from prefpolicy.apply.journal import Journal
-from prefpolicy.apply.publish import Publisher
-from prefpolicy.apply.pulls import Pulls, find_github, open_pulls
-from prefpolicy.apply.remote import Remote
-from prefpolicy.apply.state import State, read_state
-from prefpolicy.apply.surveying import plan_for
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.installing.hermes import append_run_log
+from prefpolicy.apply.proposing.gather import Gathered, Progress, gather
+from prefpolicy.apply.proposing.publish import Publisher
+from prefpolicy.apply.proposing.pulls import Pulls, find_github, open_pulls
+from prefpolicy.apply.proposing.surveying import plan_for
+from prefpolicy.apply.repository.branches import commit_proposal
+from prefpolicy.apply.repository.journal import Journal
+from prefpolicy.apply.repository.remote import Remote
+from prefpolicy.apply.repository.state import State, read_state
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import PolicyError
 from prefpolicy.plan.outcome import Outcome
 from prefpolicy.plan.proposal import PREFIX

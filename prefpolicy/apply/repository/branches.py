@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from prefpolicy.apply.commits import files_of
-from prefpolicy.apply.git import Touch, literal, parse_raw_diff
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.commits import files_of
+from prefpolicy.apply.repository.git import Touch, literal, parse_raw_diff
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.plan.change import Change
 from prefpolicy.plan.proposal import PREFIX, Proposal
 from prefpolicy.policy import yamlio

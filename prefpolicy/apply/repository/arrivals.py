@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from prefpolicy.apply.clock import timestamp
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.workspace import Workspace
 
 #: The reflog entries of `accept`, and of `git merge` with a proposal.
 _PROMOTION = re.compile(

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from prefpolicy.apply.branches import read_proposal
-from prefpolicy.apply.git import literal
 from prefpolicy.apply.github.hosts import parse_remote
 from prefpolicy.apply.github.locate import Target, locate
-from prefpolicy.apply.journal import Journal
-from prefpolicy.apply.remote import Remote
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.branches import read_proposal
+from prefpolicy.apply.repository.git import literal
+from prefpolicy.apply.repository.journal import Journal
+from prefpolicy.apply.repository.remote import Remote
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.plan.drafts import Draft
 from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.plan.pull import stamp

@@ -6,7 +6,7 @@ from importlib import metadata, resources
 from pathlib import Path
 from urllib.parse import urlsplit, urlunsplit
 
-from prefpolicy.apply.git import Git
+from prefpolicy.apply.repository.git import Git
 from prefpolicy.errors import InputError, PolicyError
 
 _NAMES = ("prefpolicy-check.yml", "prefpolicy-propose.yml")
@@ -93,5 +93,5 @@ def _quoted(text: str) -> str:
 
 
 def _filled(name: str, values: dict[str, str]) -> str:
-    template = resources.files("prefpolicy.apply").joinpath("templates", name).read_text("utf-8")
+    template = resources.files(__package__).joinpath("templates", name).read_text("utf-8")
     return re.sub(r"%([A-Z_]+)%", lambda found: values[found[1]], template)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from prefpolicy.evidence.store import Store
 
-FROZEN = Path(__file__).with_name("format-1")
+FROZEN = Path(__file__).with_name("format-1") / "store"
 #: Rules cite these ids, so they must not change either.
 ITEMS = [
     ("762c40fa3e", "kept", "Build 9 passed"),

@@ -4,9 +4,9 @@ import secrets
 from collections.abc import Mapping
 from functools import lru_cache
 
-from prefpolicy.apply.commits import advance
-from prefpolicy.apply.git import Git
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.repository.commits import advance
+from prefpolicy.apply.repository.git import Git
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.plan.run_log import join_entries, merge_logs, split_entries
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.dismissal import Dismissal, dump_dismissal, parse_dismissal

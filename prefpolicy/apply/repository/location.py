@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from prefpolicy.apply.git import Git, GitError
+from prefpolicy.apply.repository.git import Git, GitError
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.policy.config import CONFIG_FILE
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 
-from prefpolicy.apply.pulls import Pulls, find_github, open_pulls
-from prefpolicy.apply.remote import Remote, Update
-from prefpolicy.apply.state import State, read_state
-from prefpolicy.apply.workspace import Workspace
+from prefpolicy.apply.proposing.pulls import Pulls, find_github, open_pulls
+from prefpolicy.apply.repository.remote import Remote, Update
+from prefpolicy.apply.repository.state import State, read_state
+from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import PolicyError
 from prefpolicy.plan.drafts import as_drafted
 from prefpolicy.plan.proposal import PREFIX

@@ -1,0 +1,1 @@
+"""One `propose` run, from gathering the evidence to opening pull requests."""

@@ -1,3 +1,0 @@
-from tests.support.feed import feed
-
-__all__ = ["feed"]
