@@ -1,6 +1,6 @@
 """Merge untouched items that look alike, so that mining a million stays quick.
 
-Counts by sender and outcome are always exact. Detail is given up in steps, and only in a large
+Counts by sender, outcome and priority are exact. Detail is given up in steps, and only in a large
 store: first the digits in subjects, then some of the subjects unlike any that was corrected.
 """
 
@@ -76,7 +76,7 @@ def _sampled(settled: Settled, groups: _Groups) -> _Groups:
     who, sort, shape = _looks(settled, groups.entries)
     own = (groups.weights >= length) | _was_corrected(settled, who, shape)
     sorts = settled.glimpses.sorts
-    outcomes = digests(f"{each.type}\0{each.project}" for each in sorts.values())
+    outcomes = digests(f"{each.type}\0{each.project}\0{each.priority}" for each in sorts.values())
     buckets = mixed(who, outcomes[numbered(sort, list(sorts))])
     # The high bits keep a bucket together, and the low bits a shape within it.
     order = np.flatnonzero(~own)

@@ -141,7 +141,7 @@ def test_neither_order_nor_overlap_matters(feed, seed):
 @pytest.mark.parametrize("most_groups", [10_000, 20])
 def test_merging_look_alikes_keeps_every_count(tmp_path, monkeypatch, most_groups):
     def counts(items):
-        return Counter((each.sender, each.outcome) for each in items for _ in range(each.weight))
+        return Counter((i.sender, i.outcome, i.priority) for i in items for _ in range(i.weight))
 
     with Store.scratch() as store:
         Feed(tmp_path, store)(random_trail(random.Random(1), 1500))
