@@ -144,7 +144,10 @@ def test_merging_look_alikes_keeps_every_count(tmp_path, monkeypatch, most_group
         return Counter((i.sender, i.outcome, i.priority) for i in items for _ in range(i.weight))
 
     with Store.scratch() as store:
-        Feed(tmp_path, store)(random_trail(random.Random(1), 1500))
+        chance = random.Random(1)
+        ranks = ['{"priority": "low"}', '{"priority": "high"}']
+        rows = [{"after_json": chance.choice(ranks)} | row for row in random_trail(chance, 1500)]
+        Feed(tmp_path, store)(rows)
         exact, timeline = store.evidence(), list(store.timeline())
         monkeypatch.setattr(lookalikes, "MOST_UNMERGED", 10)
         monkeypatch.setattr(lookalikes, "MOST_GROUPS", most_groups)
