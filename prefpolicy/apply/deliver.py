@@ -10,7 +10,6 @@ from prefpolicy.apply.outputs.disk import absolute, place, read_saved, real
 from prefpolicy.apply.outputs.record import Output
 from prefpolicy.apply.outputs.refresh import Create, Synced
 from prefpolicy.apply.outputs.registry import Outputs
-from prefpolicy.apply.repository.git import GitError
 from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.formats.detect import detect_format
@@ -147,24 +146,3 @@ def refresh(workspace: Workspace, create: Create = "new", check: bool = False) -
         check=check,
         also=own_outputs(workspace),
     )
-
-
-def fetch_base(workspace: Workspace) -> None:
-    """Learn what the remote's base is. No local branch or checkout moves."""
-    remote, base = workspace.config.remote, workspace.base_branch
-    if remote not in workspace.git.text("remote").split("\n"):
-        raise PolicyError(
-            f"There is no remote `{remote}` to fetch from. "
-            f"Add it, or correct `remote` in {workspace.config_path}."
-        )
-    tracking = workspace.tracking(base)
-    options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
-    try:
-        workspace.git.call("fetch", *options, "--refmap=", remote, f"+refs/heads/{base}:{tracking}")
-    except GitError as error:
-        raise PolicyError(f"Could not fetch `{base}` from `{remote}`:\n{error.detail}") from None
-    if not workspace.git.is_ancestor(tracking, workspace.base()):
-        workspace.notify(
-            f"`{base}` and `{remote}/{base}` have diverged, so the outputs follow your own "
-            f"`{base}`. Run `git pull` there to get both."
-        )

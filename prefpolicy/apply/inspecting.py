@@ -57,7 +57,7 @@ def details(workspace: Workspace, given: str) -> list[Details]:
 
 def stored_items(workspace: Workspace, rules: Iterable[Rule]) -> dict[str, list[Item]]:
     """The corrections that each rule cites, by its id."""
-    cited = {rule.id: set(rule.evidence.ids if rule.evidence else ()) for rule in rules}
+    cited = {rule.id: rule.cited for rule in rules}
     items: list[Item] = []
     if wanted := set[str]().union(*cited.values()):
         with Store.scratch(workspace.store_path) as store:

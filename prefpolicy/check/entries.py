@@ -63,7 +63,7 @@ def _worth_asking(rule: Rule, other: Rule) -> bool:
 
 def check_meaning(entries: Sequence[Placed], meaning: "Meaning") -> Iterator[Problem]:
     """Pairs that repeat or oppose each other in other words."""
-    worded = [each for each in entries if not each.rule.is_setting or each.rule.is_list_item]
+    worded = [each for each in entries if not each.rule.is_sole_value]
     pairs = [
         (later, earlier)
         for later, entry in enumerate(worded)

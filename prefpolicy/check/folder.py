@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 #: Gives the engine for a config's `similarity` settings, or None to compare by words alone.
 Engine: TypeAlias = Callable[[Mapping[str, object]], "Meaning | None"]
-RULES = "rules/"
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,7 @@ class Folder:
 
     @cached_property
     def policy(self) -> Policy:
-        rules = {
-            name.removeprefix(RULES): content
-            for name, content in self.files.items()
-            if name.startswith(RULES)
-        }
-        return Policy.from_files(f"{self.path}/rules", rules)
+        return Policy.in_folder(self.path, self.files)
 
     def check(
         self, engine: Engine, changed: Mapping[str, Collection[int]] | None = None

@@ -34,6 +34,13 @@ budget_option = click.option(
 files_argument = click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path())
 
 
+def chosen_format(as_json: bool, format: str | None) -> str:
+    """For a command that has both --json and --format."""
+    if as_json and format not in (None, "json"):
+        raise click.UsageError(f"Choose one of --json and --format {format}.")
+    return "json" if as_json else format or "table"
+
+
 def _mapping(
     _ctx: click.Context, _param: click.Parameter, pairs: tuple[str, ...]
 ) -> dict[str, str]:

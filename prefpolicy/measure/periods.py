@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from prefpolicy.evidence.item import UNCORRECTED, Item, count_units
 from prefpolicy.measure.ledger import Ledger
 from prefpolicy.mine.candidate import THRESHOLD, Precedent
-from prefpolicy.plan.precedents import cited_by
 from prefpolicy.text.safe import plural
 
 #: Databases write "never" as a date in a far century.
@@ -75,7 +74,7 @@ def _by_time(items: Iterable[Item], since: str) -> Split:
 
 def _corrections(ledger: Ledger, precedents: Sequence[Precedent]) -> Split:
     """A rule's own evidence is before it, whatever the clocks say. Undated surplus is after it."""
-    rule, cited = ledger.rule, cited_by(ledger.rule)
+    rule, cited = ledger.rule, ledger.rule.cited
     split = _by_time((i for i in ledger.corrections if i.id not in cited), ledger.since)
     split.before += [item for item in ledger.corrections if item.id in cited]
     if not rule.evidence or not rule.evidence.corrections:

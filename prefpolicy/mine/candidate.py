@@ -27,6 +27,11 @@ class Precedent:
     #: An open proposal that no person has edited, so it may still follow its evidence.
     untouched: bool = False
 
+    @property
+    def standing(self) -> int:
+        """Lower for the precedent that has the first say."""
+        return ("known", "proposed", "dismissed", "dropped").index(self.status)
+
     def covers(self, project: str) -> bool:
         """Whether the rule speaks for evidence from `project`, which is empty when unknown."""
         return not project or self.rule.scope.casefold() in (GLOBAL, project.casefold())
@@ -61,3 +66,10 @@ def scope_of(items: Iterable[Item]) -> str:
     """Evidence from one project gives that scope; any other evidence is global."""
     projects = {item.project for item in items}
     return (projects.pop() or GLOBAL) if len(projects) == 1 else GLOBAL
+
+
+def newer_than(rule: Rule, items: Iterable[Item]) -> list[Item]:
+    """The items that came after what `rule` was learned from."""
+    last = ((rule.evidence and rule.evidence.last) or rule.date).isoformat()
+    cited = rule.cited
+    return [item for item in items if item.id not in cited and (not item.ts or item.ts >= last)]

@@ -42,7 +42,7 @@ def acceptance(
     replaces = [
         gone.id for gone, why in proposal.removes if why == "replaces" and same_scope(gone, rule)
     ]
-    evicted = [gone.id for gone, why in proposal.removes if why == "evicts"]
+    evicted = proposal.removed_ids("evicts")
     try:
         removes = slots.take(rule, replaces, evicted, as_reviewed=True)
     except NoRoom as full:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from prefpolicy.mine.candidate import Candidate
-from prefpolicy.plan.change import Change, Removal
+from prefpolicy.plan.change import Change, Removal, addition
 from prefpolicy.plan.proposal import Proposal
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule, Support
-from prefpolicy.policy.rulefile import edit_rule
+from prefpolicy.policy.rulefile import dump_rule, edit_rule
 
 #: How many corrections a rule file names. The count covers them all.
 MAX_CITED = 50
@@ -31,6 +31,10 @@ class Draft:
         """What it would do, in a line."""
         adds = self.rule and self.rule.id == self.id
         return self.rule.sentence if self.rule and adds else self.change.subject
+
+
+def adding(rule: Rule, removes: Sequence[Removal], reason: str = "") -> Draft:
+    return Draft(rule.id, addition(rule, dump_rule(rule), removes, reason), rule, removes)
 
 
 def as_drafted(proposal: Proposal) -> Draft:

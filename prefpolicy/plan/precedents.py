@@ -10,7 +10,6 @@ from prefpolicy.policy.conflict import clash, compare, same_scope, statement, to
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, Rule
 
-_STANDINGS = ("known", "proposed", "dismissed", "dropped")
 #: How a person's own sentence names each action.
 _CUES = {
     "ignore": r"(?<!never )(?<!not )(?<!n't )\b(?:ignor|skip|mute|hide)"
@@ -21,13 +20,9 @@ _CUES = {
 }
 
 
-def cited_by(rule: Rule) -> frozenset[str]:
-    return frozenset(rule.evidence.ids if rule.evidence else ())
-
-
 class Precedents:
     def __init__(self, precedents: Sequence[Precedent], meaning: Meaning) -> None:
-        self._all = sorted(precedents, key=lambda each: _STANDINGS.index(each.status))
+        self._all = sorted(precedents, key=lambda each: each.standing)
         self._by_id = {each.rule.id: each for each in self._all}
         self._meaning = meaning
 
@@ -70,16 +65,12 @@ class Precedents:
 
     def _in_other_words(self, rule: Rule, near: Sequence[Precedent]) -> Precedent | None:
         """Rules about senders differ by an address, which is no question for a model."""
-        worded = [each for each in near if not each.rule.match and _is_sentence(each.rule)]
-        if rule.action in _CUES or not _is_sentence(rule) or not worded:
+        worded = [each for each in near if not each.rule.match and not each.rule.is_sole_value]
+        if rule.action in _CUES or rule.is_sole_value or not worded:
             return None
         [row] = self._meaning.relate([statement(rule)], [statement(each.rule) for each in worded])
         pairs = zip(worded, row, strict=True)
         return next((each for each, relation in pairs if relation.kind == "duplicate"), None)
-
-
-def _is_sentence(rule: Rule) -> bool:
-    return not rule.is_setting or rule.is_list_item
 
 
 def _reaches(precedent: Precedent, rule: Rule) -> bool:
@@ -132,4 +123,4 @@ def _same_rejections(other: Rule, candidate: Candidate) -> bool:
     if candidate.rule.action != "reject":
         return False
     ids = {item.id for item in candidate.support}
-    return len(ids & cited_by(other)) * 2 > len(ids)
+    return len(ids & other.cited) * 2 > len(ids)

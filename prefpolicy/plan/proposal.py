@@ -60,6 +60,9 @@ class Proposal:
         gone = Policy(sources=self.before).rules
         return tuple(self._removal(rule) for rule in gone if self.change.sources[rule.id] is None)
 
+    def removed_ids(self, how: str) -> list[str]:
+        return [rule.id for rule, why in self.removes if why == how]
+
     def _removal(self, rule: Rule) -> Removal:
         if f"\nPrefpolicy-Evicts: {rule.id}\n" in self.change.message:
             return Removal(rule, "evicts")

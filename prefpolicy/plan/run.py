@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from prefpolicy.check.rules import errors_from
 from prefpolicy.mine.candidate import Candidate
-from prefpolicy.plan.change import Removal, addition, removal
-from prefpolicy.plan.drafts import Draft, as_drafted, carried_over, with_evidence
-from prefpolicy.plan.precedents import cited_by
+from prefpolicy.plan.change import Removal, removal
+from prefpolicy.plan.drafts import Draft, adding, as_drafted, carried_over, with_evidence
 from prefpolicy.plan.proposal import Proposal, proposal_id, trim_id
 from prefpolicy.plan.slots import NoRoom, Slots
 from prefpolicy.plan.survey import in_order
@@ -76,7 +75,7 @@ class _Planner:
                 self._keep_edit(proposal, {*trims, *retirements})
         # A policy that is over its cap fails its check, so its trim does not wait for a turn.
         self._open_removals(trims, waits=not self.given.limit)
-        for proposal in sorted(adjustable, key=lambda each: _ids(each, "evicts")):
+        for proposal in sorted(adjustable, key=lambda each: each.removed_ids("evicts")):
             if proposal.added:
                 self._keep_addition(proposal, proposal.added)
         self._open_removals(retirements, waits=True)
@@ -138,8 +137,8 @@ class _Planner:
         candidate, withdrawn = self.candidates.get(rule.id), self.result.withdrawn
         supported = candidate is not None and candidate.status == "proposed" and not candidate.doubt
         seen = {item.id for item in candidate.support} if candidate else set()
-        knows = rule.evidence and (cited_by(rule) <= seen or self.given.informed(rule))
-        replaces = _ids(proposal, "replaces")
+        knows = rule.evidence and (rule.cited <= seen or self.given.informed(rule))
+        replaces = proposal.removed_ids("replaces")
         if knows and candidate and supported:
             rule = with_evidence(candidate, rule.date)
             replaces = [candidate.replaces] if candidate.replaces else replaces
@@ -149,7 +148,7 @@ class _Planner:
         if fault := self._fault_on_base(rule, replaces):
             withdrawn[proposal.id] = fault
             return
-        evicted = [name for name in _ids(proposal, "evicts") if name not in self.replaced]
+        evicted = [name for name in proposal.removed_ids("evicts") if name not in self.replaced]
         try:
             removes = self.slots.take(rule, replaces, evicted)
         except NoRoom as full:
@@ -157,7 +156,7 @@ class _Planner:
             return
         draft = as_drafted(proposal)
         if rule != proposal.rule or set(_names(removes)) != set(_names(proposal.removes)):
-            draft = _adding(rule, removes)
+            draft = adding(rule, removes)
         self.result.drafts[proposal.id] = replace(draft, candidate=candidate if knows else None)
 
     def _fault_on_base(self, rule: Rule, replaces: Sequence[str]) -> str:
@@ -183,7 +182,7 @@ class _Planner:
         except NoRoom as full:
             self.candidates[rule.id] = replace(candidate, status="held", reason=str(full))
             return
-        self.result.drafts[rule.id] = replace(_adding(rule, removes), candidate=candidate)
+        self.result.drafts[rule.id] = replace(adding(rule, removes), candidate=candidate)
 
     def _fault_with_all(self, rule: Rule, replaces: str) -> str:
         """Why `rule` would fail the check once everything that is open had been merged."""
@@ -197,14 +196,6 @@ class _Planner:
                 future = future.with_sources({each.rule.id: each.change.sources[each.rule.id]})
         errors = errors_from(future, {rule.id: dump_rule(rule), replaces: None})
         return next((each.message for each in errors if each.code != "cap"), "")
-
-
-def _adding(rule: Rule, removes: Sequence[Removal]) -> Draft:
-    return Draft(rule.id, addition(rule, dump_rule(rule), removes), rule, removes)
-
-
-def _ids(proposal: Proposal, how: str) -> list[str]:
-    return [rule.id for rule, why in proposal.removes if why == how]
 
 
 def _names(removes: Sequence[Removal]) -> list[tuple[str, str]]:

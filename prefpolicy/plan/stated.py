@@ -8,8 +8,8 @@ from dataclasses import replace
 from ruamel.yaml import YAML
 
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.plan.change import addition, rewrite
-from prefpolicy.plan.drafts import Draft
+from prefpolicy.plan.change import rewrite
+from prefpolicy.plan.drafts import Draft, adding
 from prefpolicy.plan.slots import NoRoom, Slots
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.conflict import clash, same_scope, topics_of
@@ -139,7 +139,7 @@ def making_room(
         removes = slots.take(rule, replaces)
     except NoRoom as full:
         raise PolicyError(f"Nothing was added: {full}.") from None
-    return Draft(rule.id, addition(rule, dump_rule(rule), removes, reason), rule, removes)
+    return adding(rule, removes, reason)
 
 
 def _earlier_version(rule: Rule, policy: Policy) -> Rule | None:

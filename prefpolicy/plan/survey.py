@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent, scope_of
+from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent, newer_than, scope_of
 from prefpolicy.mine.pipeline import mine
-from prefpolicy.plan.precedents import Precedents, cited_by
+from prefpolicy.plan.precedents import Precedents
 from prefpolicy.policy.rule import Rule, make_id
 
 _ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
@@ -109,12 +109,7 @@ def _judged(candidate: Candidate, past: Precedents) -> Candidate:
     rival = past.rival(candidate.rule)
     if not rival:
         return candidate
-    learned_until = (rival.evidence and rival.evidence.last) or rival.date
-    newer = [
-        item
-        for item in candidate.support
-        if item.id not in cited_by(rival) and (not item.ts or item.ts >= learned_until.isoformat())
-    ]
+    newer = newer_than(rival, candidate.support)
     if candidate.rule.learned and count_units(newer) < THRESHOLD:
         reason = f"contradicts {rival.id}, and fewer than {THRESHOLD} corrections are newer"
         return replace(candidate, status="held", reason=reason)
@@ -122,7 +117,7 @@ def _judged(candidate: Candidate, past: Precedents) -> Candidate:
 
 
 def _after(items: Sequence[Item], rule: Rule, moment: str) -> list[Item]:
-    cited = cited_by(rule)
+    cited = rule.cited
     return [item for item in items if item.ts[:19] > moment[:19] and item.id not in cited]
 
 

@@ -35,6 +35,16 @@ class Policy:
                 strays.append(name)
         return cls(folder, sources, strays)
 
+    @classmethod
+    def in_folder(cls, folder: str, files: Mapping[str, bytes | None]) -> "Policy":
+        """The same from the files of the policy folder, which holds the config and `rules/`."""
+        rules = {
+            name.removeprefix("rules/"): content
+            for name, content in files.items()
+            if name.startswith("rules/")
+        }
+        return cls.from_files(f"{folder}/rules", rules)
+
     def path(self, rule_id: str) -> str:
         return f"{self.folder}/{rule_id}{SUFFIX}"
 

@@ -71,6 +71,16 @@ class Rule:
         return self.key is not None and is_list_key(self.key)
 
     @property
+    def is_sole_value(self) -> bool:
+        """Whether this is a setting whose key holds one value, which a new one replaces."""
+        return self.is_setting and not self.is_list_item
+
+    @property
+    def cited(self) -> frozenset[str]:
+        """The ids of the corrections that its file names."""
+        return frozenset(self.evidence.ids if self.evidence else ())
+
+    @property
     def learned(self) -> bool:
         return self.basis != "explicit"
 

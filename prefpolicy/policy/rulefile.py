@@ -122,7 +122,7 @@ def _unlike_any_other(rule: Rule, source: str) -> str:
     into chunks of 64 bytes; a chunk with the tag or an evidence id in it is this rule's alone.
     """
     tag = hashlib.sha256(rule.id.encode()).hexdigest()[:6]
-    own = [mark.encode() for mark in (tag, *(rule.evidence.ids if rule.evidence else ()))]
+    own = [mark.encode() for mark in (tag, *rule.cited)]
     lines = [f"{line}  # {tag}\n".encode() for line in source.split("\n") if line]
     chunks = [
         line[at : at + _GIT_CHUNK] for line in lines for at in range(0, len(line), _GIT_CHUNK)

@@ -19,9 +19,7 @@ def check_tree(start: Path, engine: Engine) -> Verdict:
     """The policy around `start` or, where there is none, a hand-kept list."""
     repository = location.find_repository(start)
     # A config that has been spoilt in the checkout is known for ours by the committed one.
-    found = repository and (
-        location.find_in_checkout(repository) or location.find_on_branch(repository)
-    )
+    found = repository and location.find_policy(repository)
     if repository and found and (repository.top / found[0] / CONFIG_FILE).is_file():
         return check_files({found[0]: repository.top / found[0]}, engine)
     policy = location.POLICY_FOLDER

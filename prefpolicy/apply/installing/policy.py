@@ -43,7 +43,7 @@ def set_up(
         workflow_files(base="main", source=source)  # Refuses a bad one before anything is made.
     repository = _repository_at(folder)
     git = repository.git
-    found = location.find_in_checkout(repository) or location.find_on_branch(repository)
+    found = location.find_policy(repository)
     workspace = Workspace(repository, *(found or _new_policy(repository)), notify)
     on_base = _on_base(workspace)
     is_new = not on_base and not git.blobs([f"HEAD:{workspace.config_path}"])

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 
 from prefpolicy.apply.measuring.programs import Program
-from prefpolicy.apply.proposing.gather import Progress
 from prefpolicy.errors import InputError
 from prefpolicy.measure.eval import protocol
 from prefpolicy.measure.eval.case import Case
 from prefpolicy.measure.eval.result import Pair, Result, Run
 from prefpolicy.measure.eval.trial import Trial
+from prefpolicy.read.ingest import Progress
 from prefpolicy.text.safe import plural
 
 #: An agent that fails this often before it has once answered is not asked again.

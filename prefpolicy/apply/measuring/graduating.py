@@ -54,7 +54,7 @@ def _not_yet_active(workspace: Workspace, state: State, given: str) -> tuple[Rul
     """The rule, and the ids that it replaces."""
     proposal = state.proposals.get(find_id(given, state.proposals) or "")
     if proposal and proposal.added:
-        return proposal.added, [gone.id for gone, why in proposal.removes if why == "replaces"]
+        return proposal.added, proposal.removed_ids("replaces")
     candidates = stored_candidates(workspace, state)
     candidate = candidates.get(find_id(given, candidates) or "")
     if not candidate:

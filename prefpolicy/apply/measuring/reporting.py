@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from prefpolicy.apply.files import write_atomically
-from prefpolicy.apply.proposing.gather import Gathered, Progress, gather
+from prefpolicy.apply.proposing.gather import Gathered, gather
 from prefpolicy.apply.proposing.surveying import candidates_for, plan_for
 from prefpolicy.apply.repository.state import State, read_state
 from prefpolicy.apply.repository.workspace import Workspace
@@ -14,6 +14,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.measure.advice import Agenda
 from prefpolicy.measure.report import Report, build_report
 from prefpolicy.plan.drafts import Draft, as_drafted
+from prefpolicy.read.ingest import Progress
 from prefpolicy.read.options import ReadOptions
 
 
@@ -27,12 +28,11 @@ def report(
     """Measure the base's rules on the stored evidence and `files`, writing nothing."""
     state = read_state(workspace)
     with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
-        evidence = found.store.evidence()
         return build_report(
             found.store.timeline(),
-            evidence.activity,
+            found.evidence.activity,
             state.precedents,
-            candidates_for(workspace, state, found, evidence),
+            candidates_for(workspace, state, found),
             found.meaning,
             _agenda(workspace, state, found),
             rule_dates=rule_dates,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from prefpolicy.apply.proposing.gather import Progress, gather
+from prefpolicy.apply.proposing.gather import gather
 from prefpolicy.apply.repository.state import read_state
 from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.errors import InputError
@@ -15,6 +15,7 @@ from prefpolicy.plan.lookup import find_id
 from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.policy import Policy
+from prefpolicy.read.ingest import Progress
 from prefpolicy.read.options import ReadOptions
 
 
@@ -78,7 +79,7 @@ def cases_from_evidence(
     precedents = read_state(workspace).precedents if trial.id else []
     dropped = [each.rule for each in precedents if each.status == "dropped"]
     with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
-        by_rule = build_cases(trial, found.store.evidence(), dropped, found.meaning)
+        by_rule = build_cases(trial, found.evidence, dropped, found.meaning)
     cases = list(distinct(case for each in by_rule.values() for case in each))
     if lacking := [rule.id for rule in trial.added if not by_rule[rule.id]]:
         raise InputError(

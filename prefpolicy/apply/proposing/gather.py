@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from prefpolicy.apply.installing.hermes import default_inputs
 from prefpolicy.apply.repository.workspace import Workspace
 from prefpolicy.evidence.batch import collector_paused
+from prefpolicy.evidence.item import Evidence
 from prefpolicy.evidence.store import Store
 from prefpolicy.language.engine import load_meaning
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.policy.config import Config
-from prefpolicy.read.ingest import Intake, ingest
+from prefpolicy.read.ingest import Intake, Progress, ingest
 from prefpolicy.read.options import ReadOptions
-
-Progress = Callable[[str, int, int | None], None]
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,10 @@ class Gathered:
     store: Store
     intake: Intake
     meaning: Meaning
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return self.store.evidence()
 
 
 def configured(reading: ReadOptions, config: Config) -> ReadOptions:

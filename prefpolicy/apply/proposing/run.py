@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from prefpolicy.apply.clock import now
 from prefpolicy.apply.installing.hermes import append_run_log
-from prefpolicy.apply.proposing.gather import Gathered, Progress, gather
+from prefpolicy.apply.proposing.gather import Gathered, gather
 from prefpolicy.apply.proposing.publish import Publisher
 from prefpolicy.apply.proposing.pulls import Pulls, find_github, open_pulls
 from prefpolicy.apply.proposing.surveying import plan_for
@@ -21,6 +21,7 @@ from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.plan.run import Plan
 from prefpolicy.plan.run_log import log_entry
 from prefpolicy.policy.config import parse_config
+from prefpolicy.read.ingest import Progress
 from prefpolicy.read.options import ReadOptions
 
 

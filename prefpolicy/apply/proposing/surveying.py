@@ -4,31 +4,31 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from prefpolicy.apply.clock import today
-from prefpolicy.apply.proposing.gather import Gathered, Progress, gather
+from prefpolicy.apply.proposing.gather import Gathered, gather
 from prefpolicy.apply.repository.state import State, read_state
 from prefpolicy.apply.repository.workspace import Workspace
-from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item
+from prefpolicy.evidence.item import UNCORRECTED, Item
 from prefpolicy.evidence.store import Store
 from prefpolicy.measure.retire import contradicted_rules
 from prefpolicy.mine.candidate import Candidate
 from prefpolicy.plan.drafts import Draft
 from prefpolicy.plan.outcome import Outcome
-from prefpolicy.plan.precedents import cited_by
 from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.plan.rounds import plan_in_rounds
 from prefpolicy.plan.run import Plan, Situation
 from prefpolicy.plan.survey import survey
 from prefpolicy.policy.rule import Rule
+from prefpolicy.read.ingest import Progress
 from prefpolicy.read.options import ReadOptions
 
 _REFUSED = ("dismissed", "dropped")
 
 
 def candidates_for(
-    workspace: Workspace, state: State, found: Gathered, evidence: Evidence, *, broad: bool = False
+    workspace: Workspace, state: State, found: Gathered, *, broad: bool = False
 ) -> list[Candidate]:
     return survey(
-        evidence,
+        found.evidence,
         state.precedents,
         found.meaning,
         broad=broad,
@@ -48,7 +48,6 @@ def plan_for(
     complete: bool = False,
 ) -> Plan:
     """With `complete`, no other machine holds evidence that this one lacks."""
-    store, evidence = found.store, found.store.evidence()
     in_use = workspace.branches_in_use()
     busy = {name for name in state.branches if PREFIX + name in in_use}
     remote_only = {name for name, each in state.branches.items() if not each.local and not push}
@@ -60,16 +59,16 @@ def plan_for(
 
     def situation(withdrawn: Collection[str], opened: Mapping[str, Draft]) -> Situation:
         then = state.after(withdrawn, opened)
-        candidates = candidates_for(workspace, then, found, evidence, broad=broad)
+        candidates = candidates_for(workspace, then, found, broad=broad)
         return Situation(
             policy=then.policy,
             proposals=then.proposals,
             candidates=candidates,
-            contradicted=_contradicted(workspace, then, found, evidence, candidates),
+            contradicted=_contradicted(workspace, then, found, candidates),
             dismissed=then.dismissals,
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,
-            informed=lambda rule: complete or _is_informed(store, rule),
+            informed=lambda rule: complete or _is_informed(found.store, rule),
             limit=limit,
             today=today(),
         )
@@ -81,12 +80,11 @@ def _contradicted(
     workspace: Workspace,
     state: State,
     found: Gathered,
-    evidence: Evidence,
     candidates: Sequence[Candidate],
 ) -> list[tuple[Rule, str]]:
     """The rules to retire. Evidence that a person has overruled does not come back as this."""
     refused = (each.rule for each in state.precedents if each.status in _REFUSED)
-    overruled = frozenset[str]().union(*map(cited_by, refused))
+    overruled = frozenset[str]().union(*(rule.cited for rule in refused))
     removed = {one.id for one in workspace.history(state.base).revisions if one.change == "removed"}
     brought_back = [rule.match for rule in state.policy.rules if rule.match and rule.id in removed]
 
@@ -94,6 +92,7 @@ def _contradicted(
         may_be_older = not item.ts and any(match.applies_to(item) for match in brought_back)
         return item.id not in overruled and not may_be_older
 
+    evidence = found.evidence
     if overruled or brought_back:
         evidence = replace(
             evidence,
@@ -111,7 +110,7 @@ def _contradicted(
 
 def _is_informed(store: Store, rule: Rule) -> bool:
     """An export that merely lacks a rule's rows says nothing: another machine may hold them."""
-    cited = cited_by(rule)
+    cited = rule.cited
     outcomes = [item.outcome for item in store.items(cited) if item.outcome != "seen"]
     undone = any(each in UNCORRECTED or rule.action not in (None, each) for each in outcomes)
     return bool(cited) and (undone or len(outcomes) == len(cited) or store.was_erased(cited))
@@ -130,7 +129,7 @@ def scan(
     with gather(workspace, files, reading, notify=notify, progress=progress) as found:
         rows, corrections = found.intake.rows, found.intake.corrections
         if not workspace:
-            candidates = survey(found.store.evidence(), (), found.meaning, broad=broad)
+            candidates = survey(found.evidence, (), found.meaning, broad=broad)
             return Outcome(rows, corrections, Plan(candidates=candidates))
         state = read_state(workspace)
         limit = workspace.config.max_open
@@ -143,5 +142,5 @@ def stored_candidates(
 ) -> dict[str, Candidate]:
     """By id, for commands that are given one."""
     with gather(workspace, files, ReadOptions(), notify=workspace.notify) as found:
-        candidates = candidates_for(workspace, state, found, found.store.evidence())
+        candidates = candidates_for(workspace, state, found)
     return {each.rule.id: each for each in candidates}

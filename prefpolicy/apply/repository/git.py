@@ -159,19 +159,15 @@ class Git:
                 at += size + 1
         return found
 
-    def files(self, commit: str | None, folder: str = "") -> dict[str, bytes | None]:
-        """What is under `folder` in a commit, or with None in the index. A link holds None."""
+    def files(self, commit: str, folder: str = "") -> dict[str, bytes | None]:
+        """What is under `folder` in a commit. A link holds None."""
         spec = ["--", literal(folder)] if folder else []
-        if commit:
-            listing, blob_at = self.fields("ls-tree", "-r", "-z", "--full-tree", commit, *spec), 2
-        else:
-            listing, blob_at = self.fields("ls-files", "--stage", "-z", "--full-name", *spec), 1
         entries = {}
-        for line in listing:
+        for line in self.fields("ls-tree", "-r", "-z", "--full-tree", commit, *spec):
             header, path = line.split("\t", 1)
-            parts = header.split()
+            mode, _, blob = header.split()
             name = path.removeprefix(f"{folder}/")
-            entries[name] = parts[blob_at] if parts[0] in _FILE_MODES else ""
+            entries[name] = blob if mode in _FILE_MODES else ""
         contents = self.blobs(filter(None, entries.values()))
         return {name: contents.get(blob) for name, blob in entries.items()}
 

@@ -52,6 +52,10 @@ def is_our_config(content: bytes | None) -> bool:
     return bool(content and _FORMAT.search(content.replace(b"\0", b"")))
 
 
+def find_policy(repository: Repository) -> tuple[str, bytes] | None:
+    return find_in_checkout(repository) or _find_on_branch(repository)
+
+
 def find_in_checkout(repository: Repository) -> tuple[str, bytes] | None:
     """The policy folder and its config: the nearest above the start, else any that is tracked."""
 
@@ -69,7 +73,7 @@ def find_in_checkout(repository: Repository) -> tuple[str, bytes] | None:
     return first([PurePosixPath(path).parent for path in tracked])
 
 
-def find_on_branch(repository: Repository) -> tuple[str, bytes] | None:
+def _find_on_branch(repository: Repository) -> tuple[str, bytes] | None:
     """The same from the base branch, for a checkout that is older than the policy."""
     git = repository.git
     for name in filter(None, (git.setting(BASE_SETTING), "origin/HEAD", "main", "master")):

@@ -67,6 +67,26 @@ class Remote:
                 "This clone had one branch. It now fetches prefpolicy's as well."
             )
 
+    def fetch_base(self) -> None:
+        """Learn what the remote's base is. No local branch or checkout moves."""
+        workspace, base = self._workspace, self._workspace.base_branch
+        if self.name not in self._git.text("remote").split("\n"):
+            raise PolicyError(
+                f"There is no remote `{self.name}` to fetch from. "
+                f"Add it, or correct `remote` in {workspace.config_path}."
+            )
+        try:
+            self._git.call(*_FETCH, self.name, self._spec(base))
+        except GitError as error:
+            raise PolicyError(
+                f"Could not fetch `{base}` from `{self.name}`:\n{error.detail}"
+            ) from None
+        if not self._git.is_ancestor(workspace.tracking(base), workspace.base()):
+            workspace.notify(
+                f"`{base}` and `{self.name}/{base}` have diverged, so the outputs follow your own "
+                f"`{base}`. Run `git pull` there to get both."
+            )
+
     def refresh(self) -> None:
         """Learn others' decisions if they are shared here and the remote is within reach."""
         if self._git.resolve(self._workspace.tracking(JOURNAL)):

@@ -38,15 +38,13 @@ class Workspace:
         #: Never pushed: the evidence store, the locks and this machine's outputs.
         self.private = repository.common / "prefpolicy"
         self.store_path = self.private / "evidence.sqlite3"
-        self._locks: dict[str, BaseFileLock] = {}
+        self._lock: BaseFileLock | None = None
         self._histories: dict[str, History] = {}
 
     @classmethod
     def find(cls, start: Path, notify: Callable[[str], None] = lambda _: None) -> "Workspace":
         repository = location.find_repository(start)
-        found = repository and (
-            location.find_in_checkout(repository) or location.find_on_branch(repository)
-        )
+        found = repository and location.find_policy(repository)
         if not repository or not found:
             raise location.NoPolicyError(
                 f"There is no policy in {start.resolve()}. "
@@ -99,8 +97,7 @@ class Workspace:
                 "Merge and push the commit that `prefpolicy init` made, or run `prefpolicy init`."
             )
         parse_config(config, self.config_path)  # Refuses a newer format.
-        rules = {name[6:]: text for name, text in files.items() if name.startswith("rules/")}
-        policy = Policy.from_files(self.rules_folder, rules)
+        policy = Policy.in_folder(self.folder, files)
         if len({rule.date for rule in policy.rules}) == len(policy.rules):
             return policy
         position = {each.id: at for at, each in enumerate(self.history(commit).revisions)}
@@ -116,13 +113,11 @@ class Workspace:
         return self.private
 
     @contextmanager
-    def lock(self, name: str = "lock") -> Iterator[None]:
+    def lock(self) -> Iterator[None]:
         """Wait for other runs. It can be nested, and the system frees it if we are killed."""
         import filelock
 
-        if name not in self._locks:
-            self._locks[name] = filelock.FileLock(self.make_private() / name)
-        lock = self._locks[name]
+        lock = self._lock = self._lock or filelock.FileLock(self.make_private() / "lock")
         try:
             try:
                 lock.acquire(timeout=2)

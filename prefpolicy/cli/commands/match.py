@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.options import json_option, reading_options
+from prefpolicy.cli.options import chosen_format, json_option, reading_options
 from prefpolicy.cli.output import notify, table
 from prefpolicy.text.safe import plural, shorten
 
@@ -67,8 +67,7 @@ def command(
     """
     from prefpolicy.apply.measuring.matching import match_rows
 
-    if as_json and format not in (None, "json"):
-        raise click.UsageError(f"Choose one of --json and --format {format}.")
+    format = chosen_format(as_json, format)
     found = match_rows(app.workspace(), [app.source(name) for name in files], reading)
     rows = (each.as_dict() for each in found if each.rules or not matched)
     first = list(islice(rows, 1))  # A file that cannot be read fails before anything is printed.
@@ -78,7 +77,7 @@ def command(
         "json": _print_json,
         "jsonl": _print_lines,
     }
-    printers["json" if as_json else format or "table"](chain(first, rows))
+    printers[format](chain(first, rows))
 
 
 def _print_table(rows: Iterator[Row]) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.options import files_argument, json_option, reading_options
+from prefpolicy.cli.options import chosen_format, files_argument, json_option, reading_options
 from prefpolicy.cli.output import echo, echo_document, echo_json, hint, notify, progress, table
 
 if TYPE_CHECKING:
@@ -54,15 +54,14 @@ def command(
     from prefpolicy.measure.views.document import as_dict
     from prefpolicy.measure.views.markdown import as_markdown
 
-    if as_json and format not in (None, "json"):
-        raise click.UsageError(f"Choose one of --json and --format {format}.")
+    format = chosen_format(as_json, format)
     workspace = app.workspace()
     if html is not None:
         reporting.check_page_path(app.path(html))
     with progress() as update:
         sources = [app.source(name) for name in files]
         report = reporting.report(workspace, sources, reading, rule_dates, progress=update)
-    if as_json or format == "json":
+    if format == "json":
         echo_json(as_dict(report))
     elif format == "markdown":
         echo_document(as_markdown(report, quote_evidence=workspace.config.quote_evidence))

@@ -69,7 +69,9 @@ def command(
     if workspace is None:
         return
     if fetch:
-        deliver.fetch_base(workspace)
+        from prefpolicy.apply.repository.remote import Remote
+
+        Remote(workspace).fetch_base()
     if remove:
         deliver.remove_output(workspace, app.path(remove))
         notify(f"{remove} is no longer an output. The file was left as it is.")

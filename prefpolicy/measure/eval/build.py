@@ -14,7 +14,6 @@ from prefpolicy.measure.eval.replay import as_case, choices_for
 from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.measure.ledger import Ledger, open_ledgers
 from prefpolicy.mine.candidate import Precedent
-from prefpolicy.plan.precedents import cited_by
 from prefpolicy.plan.survey import survey
 from prefpolicy.policy.rule import Rule
 
@@ -64,7 +63,7 @@ def _ledgers(
     active = [Precedent(rule, "known") for rule in policy]
     for ledger in open_ledgers(items, active, survey(evidence, active, meaning), meaning):
         if ledger.rule in rules:
-            missed = cited_by(ledger.rule) - {i.id for i in (*ledger.corrections, *ledger.against)}
+            missed = ledger.rule.cited - {i.id for i in (*ledger.corrections, *ledger.against)}
             ledger.corrections += [item for item in evidence.corrected if item.id in missed]
             yield ledger
 

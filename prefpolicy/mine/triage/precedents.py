@@ -70,7 +70,7 @@ def settle_claims(index: Index, precedents: Sequence[Precedent]) -> list[Claim]:
 
 def _agreeing(index: Index, claim: Claim, *, cited_only: bool) -> Iterator[int]:
     evidence = claim.rule.evidence or Support()
-    cited = set(evidence.ids)
+    cited = claim.rule.cited
     # A rule cites only so many of its corrections; its last date tells the others.
     last = evidence.last.isoformat() if evidence.last and evidence.corrections > len(cited) else ""
     action, gives_way = claim.action, claim.gives_way

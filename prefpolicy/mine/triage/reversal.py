@@ -45,7 +45,7 @@ def _newer(old: Claim, side: Side) -> list[int]:
     own_times = (items[row].ts for row in old.support if items[row].ts[:10] == day)
     # On the rule's last day, only what follows its own corrections can be newer.
     moment = max(own_times, default=f"{day}T24")
-    cited = set(evidence.ids)
+    cited = old.rule.cited
     newer, unsure = [], []
     for row in sorted(old.hits):
         item = items[row]

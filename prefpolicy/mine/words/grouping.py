@@ -18,7 +18,6 @@ MAX_WORDINGS = 10_000
 #: How similar an outright statement must be to a text that is to stand for it.
 SAME_STATEMENT = 0.7
 
-_STANDINGS = ("known", "proposed", "dismissed", "dropped")
 _PROVISO = re.compile(r"[,;(—]? ?\b(?:except|unless|other than|apart from)\b.*", re.I)
 
 
@@ -34,10 +33,6 @@ def is_guidance(rule: Rule) -> bool:
     return bool(rule.text) and not (rule.match or rule.is_setting)
 
 
-def evidence_ids(rule: Rule) -> tuple[str, ...]:
-    return rule.evidence.ids if rule.evidence else ()
-
-
 def find_themes(
     remarks: Sequence[Remark], precedents: Sequence[Precedent], meaning: Meaning
 ) -> list[Theme]:
@@ -45,8 +40,8 @@ def find_themes(
 
     A precedent has at most one theme.
     """
-    ranked = sorted(precedents, key=_standing)
-    cited_by = {id_: each for each in reversed(ranked) for id_ in evidence_ids(each.rule)}
+    ranked = sorted(precedents, key=lambda each: each.standing)
+    cited_by = {id_: each for each in reversed(ranked) for id_ in each.rule.cited}
     spent = {id_ for id_, each in cited_by.items() if not is_guidance(each.rule)}
     remarks = [remark for remark in remarks if remark.item.id not in spent]
     wordings = [(text, each) for each in ranked for text in _wordings(each.rule)]
@@ -68,10 +63,6 @@ def find_themes(
     ]
 
 
-def _standing(precedent: Precedent) -> int:
-    return _STANDINGS.index(precedent.status)
-
-
 def _wordings(rule: Rule) -> list[str]:
     """A rule with a proviso also speaks for corrections that leave the proviso out."""
     if not is_guidance(rule):
@@ -84,7 +75,7 @@ def _owner(item: Item, citing: list[Precedent], alike: list[Precedent]) -> Prece
     """An open proposal can still widen its scope; a decision holds only where it was made."""
     owners = [each for each in citing if each.status == "proposed" or each.covers(item.project)]
     owners += [each for each in alike if each.covers(item.project)]
-    return min(owners, key=_standing, default=None)
+    return min(owners, key=lambda each: each.standing, default=None)
 
 
 def _groups(remarks: Sequence[Remark], rule_texts: list[str], meaning: Meaning) -> list[_Group]:

@@ -1,16 +1,16 @@
 """Judge each theme against opposite remarks and against the active rules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.language.chat.substance import stems_of
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent, scope_of
+from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent, newer_than, scope_of
 from prefpolicy.mine.tally import Exceptions, tally
-from prefpolicy.mine.words.grouping import evidence_ids, is_guidance
+from prefpolicy.mine.words.grouping import is_guidance
 from prefpolicy.mine.words.theme import Theme
 from prefpolicy.policy.rule import GLOBAL, Rule
 
@@ -36,18 +36,11 @@ def _own_rule(theme: Theme) -> Rule | None:
     precedent = theme.precedent
     if not precedent:
         return None
-    cited = set(evidence_ids(precedent.rule))
+    cited = precedent.rule.cited
     outgrown = precedent.status == "proposed" and not all(
         precedent.covers(item.project) or item.id in cited for item in theme.items
     )
     return replace(precedent.rule, scope=scope_of(theme.items)) if outgrown else precedent.rule
-
-
-def _newer(items: Iterable[Item], rule: Rule) -> list[Item]:
-    """The items that came after what `rule` was learned from."""
-    last = ((rule.evidence and rule.evidence.last) or rule.date).isoformat()
-    cited = set(evidence_ids(rule))
-    return [item for item in items if item.id not in cited and (not item.ts or item.ts >= last)]
 
 
 def _same_reach(one: Rule, other: Rule) -> bool:
@@ -84,10 +77,10 @@ class _Judge:
         rival = next((other for other in contradicted if _same_reach(rule, other)), None)
         if not rival:
             return candidate
-        if count_units(_newer(theme.items, rival)) < needed:
+        if count_units(newer_than(rival, theme.items)) < needed:
             reason = f"contradicts {rival.id}, and too few corrections are newer than it"
             return replace(candidate, status="held", reason=reason)
-        against = _newer([*against, *(() if theme.outright else self._praise)], rival)
+        against = newer_than(rival, [*against, *(() if theme.outright else self._praise)])
         candidate = tally(rule, theme.items, Exceptions(against), needed=needed)
         return replace(candidate, replaces=rival.id) if candidate.status == "ready" else candidate
 

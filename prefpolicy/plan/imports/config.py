@@ -13,13 +13,12 @@ _LOCAL = ("format", "base", "remote")
 
 def merge_config(own: str, exported: str, place: str) -> tuple[str, list[str]]:
     """The config to commit, and the settings in which it keeps this policy's own choice."""
-    parse_config(exported.encode(), place)
+    there = parse_config(exported.encode(), place)
     for problem in check_text(exported, place):
         raise InputError(f"{place}:{problem.line}: {problem.message}")
     ours, theirs = _choices(own), _choices(exported)
     if not ours and theirs:
         here = parse_config(own.encode(), place)
-        there = parse_config(exported.encode(), place)
         local = {name: getattr(here, name) for name in ("base", "remote")}
         return _edit(exported, {k: v for k, v in local.items() if v != getattr(there, k)}), []
     kept = [name for name in theirs if ours.get(name, theirs[name]) != theirs[name]]

@@ -154,8 +154,7 @@ def _parsed(fields: Mapping[str, Any], place: str, error: type[InputError]) -> d
 
 def _rule(fields: Mapping[str, Any], place: str) -> Rule:
     rule = Rule(id="", **_parsed(fields, place, InputError))
-    one_value = rule.is_setting and not rule.is_list_item
-    label = str(rule.key) if one_value else rule.sentence
+    label = str(rule.key) if rule.is_sole_value else rule.sentence
     identity = fold(label), fold(rule.scope), sorted(map(fold, rule.topics))
     return replace(rule, id=make_id(label, "imported", *identity))
 

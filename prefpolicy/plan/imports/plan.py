@@ -128,7 +128,7 @@ class ImportPlan:
 
     def _earlier_value(self, rule: Rule) -> Rule | None:
         """The policy's own setting for the same key, unless this import has touched it."""
-        if not rule.is_setting or rule.is_list_item:
+        if not rule.is_sole_value:
             return None
         old = self._clashing(rule, "contradiction")
         return old if old and old.is_setting and self._start.by_id.get(old.id) == old else None
