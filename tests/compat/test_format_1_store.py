@@ -1,11 +1,16 @@
 """A store that format 1 wrote, with its exports. Every later release must open it as it is."""
 
+import gzip
+import json
 import shutil
 from pathlib import Path
+
+import pytest
 
 from prefpolicy.evidence.store import Store
 
 FROZEN = Path(__file__).with_name("format-1") / "store"
+LARGE = FROZEN.with_name("large-store")
 #: Rules cite these ids, so they must not change either.
 ITEMS = [
     ("762c40fa3e", "kept", "Build 9 passed"),
@@ -27,3 +32,30 @@ def test_it_opens_and_knows_its_own_rows_again(feed):
         exports = (FROZEN / name for name in ("audit.csv", "nameless.csv", "chat.jsonl"))
         assert feed.paths(*exports).new == 0
         assert [(item.id, item.outcome, item.subject) for item in feed.store.timeline()] == ITEMS
+
+
+@pytest.fixture
+def large(repo, no_models):
+    """Thousands of rows of every kind, some captured, and some erased by sender and by age."""
+    (repo.path / ".git/prefpolicy").mkdir(exist_ok=True)
+    store = repo.path / ".git/prefpolicy/evidence.sqlite3"
+    store.write_bytes(gzip.decompress((LARGE / "evidence.sqlite3.gz").read_bytes()))
+    return store
+
+
+def test_a_large_one_gives_the_same_candidates_and_scan_leaves_it_untouched(repo, large):
+    before = large.read_bytes()
+    found = repo.json("scan")["candidates"]
+    figures = [[each[key] for key in ("id", "status", "count", "exceptions")] for each in found]
+    assert sorted(figures) == sorted(json.loads((LARGE / "candidates.json").read_bytes()))
+    assert large.read_bytes() == before
+
+
+def test_its_exports_add_nothing_and_erased_rows_stay_out(repo, large):
+    repo.run("propose", "--limit", "0", LARGE / "exports")
+    with Store.open(large) as store:
+        items = [
+            [item.id, item.outcome, item.unit, item.ts, item.sender, item.subject, item.text]
+            for item in store.timeline()
+        ]
+    assert items == json.loads(gzip.decompress((LARGE / "items.json.gz").read_bytes()))
