@@ -19,7 +19,7 @@ from prefpolicy.mine.words.feedback import mine_feedback
 from prefpolicy.mine.words.remarks import mine_remarks
 from prefpolicy.policy.rule import Rule
 
-SAMPLE = Path(__file__).parent / "data" / "messages.tuning-chat.jsonl"
+SAMPLE = Path(__file__).parent / "data" / "clusters.dev.jsonl"
 MESSAGES = [json.loads(line)["text"] for line in SAMPLE.read_text("utf-8").splitlines()]
 WORDS = sorted({word for text in MESSAGES for word in text.split() if word.isalpha()})
 RULES = [

@@ -22,7 +22,7 @@ auto = false
 [core]
 fsync = none
 """
-OUTSIDE = ("GIT_", "GH_", "GITHUB_", "HERMES_", "PREFPOLICY_", "PRE_COMMIT", "XDG_")
+OUTSIDE = ("CLAUDE_", "GIT_", "GH_", "GITHUB_", "HERMES_", "PREFPOLICY_", "PRE_COMMIT", "XDG_")
 # Models are downloaded once, to where they would be without the temporary home.
 MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
 

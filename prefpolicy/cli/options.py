@@ -70,12 +70,19 @@ def reading_options(command: Command) -> Command:
         help="Whether 01/02/2026 has the day or the month first.",
     )
     @click.option("--skip-bad", is_flag=True, help="Count and report bad rows instead of stopping.")
+    @click.option(
+        "--reviewer",
+        "reviewers",
+        metavar="LOGIN",
+        multiple=True,
+        help="Count this person's review comments, whatever their standing. Repeat as needed.",
+    )
     @project_option("The project of rows that name none.")
     @functools.wraps(command)
     def with_reading(*args: Any, **options: Any) -> Any:
         from prefpolicy.read.options import ReadOptions
 
-        names = ("mapping", "date_order", "skip_bad", "project")
+        names = ("mapping", "date_order", "skip_bad", "reviewers", "project")
         reading = ReadOptions(**{name: options.pop(name) for name in names})
         return command(*args, reading=reading, **options)
 

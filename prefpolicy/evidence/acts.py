@@ -42,6 +42,9 @@ class Act(NamedTuple):
     person: str = ""
     origin: str = ""
     relayed: int = 0
+    context: str = ""
+    message: str = ""
+    alone: bool = False
 
 
 def is_spoken(act: Act) -> bool:
@@ -85,7 +88,8 @@ class ActNamer:
             event = digest(f"{identity}{int(time)}") if item and row.id and time else key
         head = (key, event, item, thread, turn, row.type, row.id, time)
         source = (row.project or self._project, row.agent, row.run, row.person, row.origin)
-        return Act._make((*head, *who, row.name, *what, *done, *source, int(row.relayed)))
+        said = (int(row.relayed), row.context, row.message, row.alone)
+        return Act._make((*head, *who, row.name, *what, *done, *source, *said))
 
     def _numbered(self, key: int) -> int:
         """Identical rows without ids are told apart by how many came before them in the file."""

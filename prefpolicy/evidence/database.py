@@ -1,4 +1,4 @@
-"""The store's SQLite file: its tables, its format version and its failures."""
+"""The store's SQLite file: opening it, migrating it and wording its failures."""
 
 import os
 import sqlite3
@@ -9,21 +9,12 @@ from typing import Any
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.evidence.digest import checksum
+from prefpolicy.evidence.schema import MIGRATIONS
 
-FORMAT = 1
+FORMAT = len(MIGRATIONS)
 #: "pref" in ASCII. It tells the store from any other SQLite file.
 APPLICATION_ID = 0x70726566
 WAIT_SECONDS = 120
-
-_TABLES = (
-    "acts (id INTEGER PRIMARY KEY, stored REAL, checksum INTEGER, numbers BLOB, fields BLOB)",
-    "pages (id INTEGER PRIMARY KEY, stored REAL, checksum INTEGER, numbers BLOB, subjects BLOB)",
-    "labels (key INTEGER PRIMARY KEY, value TEXT NOT NULL)",
-    "activity (quarter INTEGER PRIMARY KEY)",
-    "erased (what TEXT, checksum INTEGER, keys BLOB)",
-    "vectors (key INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL)",
-    "counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL)",
-)
 
 
 class DamageError(Exception):
@@ -61,7 +52,7 @@ def open_copy(path: Path | None) -> sqlite3.Connection:
         copy = sqlite3.connect(":memory:", isolation_level=None)
         if path and path.exists() and path.stat().st_size:
             with closing(_connect(path)) as original, transaction(original):
-                _is_ready(original, path)
+                _format(original, path)
                 original.backup(copy)
         return _prepared(copy, path)
 
@@ -77,17 +68,17 @@ def _prepared(db: sqlite3.Connection, path: Path | None) -> sqlite3.Connection:
         db.execute("PRAGMA temp_store = MEMORY")
         db.execute("PRAGMA cache_size = -16000")
         with transaction(db):
-            ready = _is_ready(db, path)
-        if not ready:
-            _create(db, path)
+            version = _format(db, path)
+        if version < FORMAT:
+            _migrate(db, path)
     except BaseException:
         db.close()
         raise
     return db
 
 
-def _is_ready(db: sqlite3.Connection, path: Path | None) -> bool:
-    """Whether the tables exist. Raises for a file that this release must not touch."""
+def _format(db: sqlite3.Connection, path: Path | None) -> int:
+    """The store's format, or 0 if it is empty. Raises if this release must not touch it."""
     (application,) = db.execute("PRAGMA application_id").fetchone()
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if version > FORMAT:
@@ -96,18 +87,18 @@ def _is_ready(db: sqlite3.Connection, path: Path | None) -> bool:
             f"prefpolicy reads ({FORMAT}). Upgrade prefpolicy; the store was not changed."
         )
     found = {sql for (sql,) in db.execute("SELECT sql FROM sqlite_master")}
-    ours = {f"CREATE TABLE {table}" for table in _TABLES}
-    if found and not ((application, version) == (APPLICATION_ID, FORMAT) and ours <= found):
+    ours = {statement for migration in MIGRATIONS[:version] for statement in migration}
+    if found and not (application == APPLICATION_ID and version > 0 and ours <= found):
         raise DamageError("its tables are not those of an evidence store")
-    return bool(found)
+    return int(version) if found else 0
 
 
-def _create(db: sqlite3.Connection, path: Path | None) -> None:
+def _migrate(db: sqlite3.Connection, path: Path | None) -> None:
     with transaction(db, write=True):
-        if _is_ready(db, path):  # Another process came first.
-            return
-        for table in _TABLES:
-            db.execute(f"CREATE TABLE {table}")
+        # The format is read again, since another process may have come first.
+        for migration in MIGRATIONS[_format(db, path) :]:
+            for statement in migration:
+                db.execute(statement)
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {FORMAT}")
 

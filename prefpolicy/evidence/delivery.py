@@ -8,6 +8,7 @@ from prefpolicy.evidence.acts import Act, ActNamer
 from prefpolicy.evidence.batch import Batch
 from prefpolicy.evidence.clock import QUARTER_HOUR
 from prefpolicy.evidence.labels import Labels
+from prefpolicy.evidence.messages import Message
 
 if TYPE_CHECKING:
     from prefpolicy.evidence.sightings import Sightings
@@ -17,8 +18,10 @@ class Delivery:
     """Everything that one command read, to be stored together or not at all."""
 
     def __init__(self, project: str = "") -> None:
-        self._project = project
+        self.project = project
         self.acts: list[Act] = []
+        self.messages: list[Message] = []
+        self.has_chat = False
         self.sightings: list[Sightings] = []
         self.labels = Labels()
         #: The quarters of an hour since 1970 in which a person did something.
@@ -26,7 +29,7 @@ class Delivery:
 
     def add_file(self, batches: Iterable[Batch]) -> None:
         """Take one file's rows. Of a `message` only the time is taken."""
-        namer, labels = ActNamer(self._project), dict[int, Labels]()
+        namer, labels = ActNamer(self.project), dict[int, Labels]()
 
         def with_background() -> Iterator[Batch]:
             for batch in batches:
@@ -44,7 +47,7 @@ class Delivery:
             pages = list(in_pages(chain([first], rest)))
             for each in labels.values():
                 self.labels.update(each)
-            finish_file(pages, self.labels, self._project)
+            finish_file(pages, self.labels, self.project)
             self.sightings += pages
 
     def _note_activity(self, batch: Batch) -> None:

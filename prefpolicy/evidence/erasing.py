@@ -4,6 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, time
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,10 @@ from prefpolicy.evidence import tables
 from prefpolicy.evidence.acts import is_spoken
 from prefpolicy.evidence.clock import QUARTER_HOUR, seconds_of
 from prefpolicy.evidence.database import counter, set_counter
+from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.labels import Who
+from prefpolicy.evidence.lessons import erase_quotes, load_lessons
+from prefpolicy.evidence.messages import as_item, erase_messages, load_messages
 from prefpolicy.evidence.pages import add_page, drop_labels, labels_in, load_labels, pages
 from prefpolicy.evidence.settle import settle
 from prefpolicy.evidence.sheets import rewrite, sheets
@@ -39,14 +43,16 @@ def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> in
         horizon = int(min(cutoff, datetime.now().timestamp()) // QUARTER_HOUR)
         db.execute("DELETE FROM activity WHERE quarter * ? < ?", (QUARTER_HOUR, cutoff))
         set_counter(db, tables.HORIZON, max(horizon, counter(db, tables.HORIZON)))
-    if not doomed:
+    ids = _item_ids(db)
+    messages = erase_messages(db, cutoff, sender)
+    if not doomed and not messages:
         return 0
     db.execute("DELETE FROM vectors")  # Which text each belongs to is not recorded.
-    ids = _item_ids(db)
     _delete(db, {row.key for row in doomed})
     ids -= _item_ids(db)
+    erase_quotes(db, set(messages), {f"{each:010x}" for each in ids})
     marks = {mark for row in doomed for mark in tables.marks(row.key, row.item, row.time)}
-    tables.add_erased(db, "rows", marks)
+    tables.add_erased(db, "rows", marks | set(map(digest, messages)))
     tables.add_erased(db, "items", ids)
     return len(ids)
 
@@ -82,9 +88,13 @@ def _chosen(rows: list[_Row], cutoff: float | None, sender: str | None) -> list[
 
 
 def _item_ids(db: sqlite3.Connection) -> set[int]:
-    settled = settle(db)
+    """Those of the messages that wait for a model and of its quotes too."""
+    settled, messages = settle(db), load_messages(db)
     untouched = settled.glimpses.ids(settled.untouched).tolist()
-    return {*(int(item.id, 16) for item in settled.acted), *untouched}
+    waiting = [as_item(each) for each in messages if each.text]
+    lessons = load_lessons(db, messages, settled.acted, set())
+    items = chain(settled.acted, waiting, *(lesson.items for lesson in lessons))
+    return {*(int(item.id, 16) for item in items), *untouched}
 
 
 def _delete(db: sqlite3.Connection, keys: set[int]) -> None:

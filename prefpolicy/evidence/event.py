@@ -56,3 +56,9 @@ class Event(NamedTuple):
     relayed: bool = False
     #: The agent's own name for the item, which a later export may give differently.
     title: str = ""
+    #: What the person's words answer: the end of the agent's turn, or a comment's parent and file.
+    context: str = ""
+    #: For a sentence that was picked out of chat: the `Message.id`.
+    message: str = ""
+    #: That sentence was the whole message.
+    alone: bool = False

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from prefpolicy.evidence.digest import short_id
+
 Outcome: TypeAlias = Literal[
     # What became of an item. The first six are spelled as a rule's `action` is.
     "ignore",
@@ -53,6 +55,35 @@ class Item(NamedTuple):
     relayed: bool = False
     #: How many items this stands for. Only uncorrected items that look alike are ever merged.
     weight: int = 1
+    context: str = ""
+    message: str = ""
+    alone: bool = False
+    #: If a model quoted `text` from a message: the quote with the words around it.
+    excerpt: str = ""
+
+    @property
+    def is_chat(self) -> bool:
+        """Whether `text` was picked out of a message, and not given as a correction."""
+        if self.message or self.outcome != "correction" or self.origin == "capture":
+            return bool(self.message)
+        # Format 1 did not record the message.
+        return self.agent in ("claude-code", "codex") or self.origin.startswith("https://")
+
+
+class Lesson(NamedTuple):
+    """What a language model found several remarks to share."""
+
+    #: A hash of its first wording, or the id of the past rule that says it.
+    id: str
+    text: str
+    #: Oldest first, and one for each message.
+    items: tuple[Item, ...]
+    #: It passed the model's strict second reading, and its text is final.
+    confirmed: bool = False
+    #: How many units it had at that reading; 0 before it.
+    judged_at: int = 0
+    #: The id of a rule or lesson that says the opposite.
+    contradicts: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,8 +96,20 @@ class Evidence:
     uncorrected: Sequence[Item] = ()
     #: The start of each quarter of an hour in which a person did something, as `Event.ts`.
     activity: Sequence[str] = ()
+    #: The quotes of those that are confirmed are also among `corrected`.
+    lessons: Sequence[Lesson] = ()
 
 
 def count_units(items: Iterable[Item]) -> int:
     """How many distinct corrections `items` amount to."""
     return len({item.unit or item.id for item in items})
+
+
+def message_id(item: Item) -> str:
+    """Names the text that a model reads for this item."""
+    return item.message or f"{item.id}:{short_id(item.text)}"
+
+
+def oldest_first(items: Iterable[Item]) -> list[Item]:
+    # Without its Z, a whole second sorts before the fractions of it.
+    return sorted(items, key=lambda item: f"{item.ts[:-1]} {item.id}")

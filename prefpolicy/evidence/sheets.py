@@ -21,6 +21,7 @@ _SHEET_ACTS = 1024
 _NUMBERS = {"key": "q", "event": "q", "item": "q", "thread": "q", "turn": "q", "time": "d"}
 #: Fields with few values. Sharing their strings halves the memory that acts take.
 _REPEATED = {"type", "sender", "name", "source", "kind", "priority", "after", "project", "person"}
+_SINCE_FORMAT_2 = {"context": [""], "message": [""], "alone": [False]}
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
@@ -44,7 +45,7 @@ class Sheet:
 
     def acts(self) -> list[Act]:
         columns = {name: self.column(name) for name in _NUMBERS}
-        for name, values in json.loads(self.fields).items():
+        for name, values in (_SINCE_FORMAT_2 | json.loads(self.fields)).items():
             shared = list(map(sys.intern, values)) if name in _REPEATED else values
             columns[name] = shared * (len(self) // len(shared))
         rows = zip(*map(columns.__getitem__, Act._fields), strict=True)
@@ -89,14 +90,17 @@ def rewrite(db: sqlite3.Connection, sheet: Sheet, acts: Sequence[Act]) -> None:
 
 def _improve(db: sqlite3.Connection, sheet: Sheet, copies: Mapping[int, Act]) -> None:
     old = sheet.acts()
-    new = [min(act, copies.get(act.key, act), key=_rank) for act in old]
+    # A release that picks another sentence from a message must not take away one that is cited.
+    pairs = ((act, copies.get(act.key, act)) for act in old)
+    new = [min(act, copy, key=_rank) if copy.text == act.text else act for act, copy in pairs]
     if new != old:
         rewrite(db, sheet, new)
 
 
 def _rank(act: Act) -> tuple[object, ...]:
     """Of two copies of a row the same one stays, whichever came first."""
-    return not act.project, act.relayed, -act.time, -act.turn, not act.name, act
+    lacks = (not act.project, act.relayed, not act.message, not act.context)
+    return *lacks, -act.time, -act.turn, not act.name, act
 
 
 def _add_sheet(

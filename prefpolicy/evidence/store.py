@@ -1,18 +1,22 @@
 """The private evidence store. Rows accumulate in it, and items are derived from them on demand."""
 
+import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from prefpolicy.evidence import database, tables
+from prefpolicy.evidence import database, lessons, tables
 from prefpolicy.evidence.batch import collector_paused
 from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.digest import digest
-from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item
+from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item, Lesson, message_id, oldest_first
+from prefpolicy.evidence.lessons import Judgment, Quote
+from prefpolicy.evidence.messages import load_messages, templates_in
+from prefpolicy.text.templates import without_templates
 
 # Recording a correction must be quick, so only the methods that need NumPy import it.
 if TYPE_CHECKING:
@@ -25,6 +29,8 @@ class Store:
     def __init__(self, db: sqlite3.Connection, path: Path | None) -> None:
         self._db = db
         self._path = path
+        #: Whether this command has read any chat. Most of that is never stored.
+        self.was_given_chat = False
         #: The items, and the state of the file that they were derived from.
         self._latest: tuple[int, Settled] | None = None
 
@@ -52,6 +58,7 @@ class Store:
     def add(self, delivery: Delivery) -> int:
         """Store all of `delivery` or none of it. Returns how many corrections were new."""
         self._latest = None
+        self.was_given_chat |= delivery.has_chat
         with self._transaction(write=True) as db:
             gone = tables.erased(db, "rows")
             if delivery.sightings:
@@ -68,12 +75,14 @@ class Store:
             settled = self._settled()
             with self._transaction() as db:
                 quarters = tables.activity(db)
-            corrected = [item for item in settled.acted if item.outcome not in UNCORRECTED]
-            uncorrected = [item for item in settled.acted if item.outcome in UNCORRECTED]
+            acted, found = self._acted()
+            corrected = [item for item in acted if item.outcome not in UNCORRECTED]
+            uncorrected = [item for item in acted if item.outcome in UNCORRECTED]
             return Evidence(
-                _oldest_first(corrected),
-                _oldest_first(uncorrected + lookalikes.merged(settled)),
+                oldest_first(corrected),
+                oldest_first(uncorrected + lookalikes.merged(settled)),
                 stamps(quarters),
+                found,
             )
 
     def items(self, ids: Iterable[str]) -> list[Item]:
@@ -82,18 +91,69 @@ class Store:
         if not wanted:
             return []
         settled = self._settled()
-        found = [item for item in settled.acted if item.id in wanted]
+        known = chain(settled.acted, *(lesson.items for lesson in self.lessons()))
+        found = list({item.id: item for item in known if item.id in wanted}.values())
         if len(found) < len(wanted):
             found += settled.glimpses.items(settled.glimpses.named(settled.untouched, wanted))
-        return _oldest_first(found)
+        return oldest_first(found)
 
     def timeline(self) -> Iterator[Item]:
         """Every item, oldest first. Look-alikes are merged only within a day."""
         from prefpolicy.evidence import lookalikes
 
         with collector_paused():
-            settled = self._settled()
-            return iter(_oldest_first(chain(settled.acted, lookalikes.merged_by_day(settled))))
+            untouched = lookalikes.merged_by_day(self._settled())
+            return iter(oldest_first(chain(self._acted()[0], untouched)))
+
+    def unread(self) -> list[Item]:
+        """The words that no model has read, newest first."""
+        items = self._settled().acted
+        with self._transaction() as db:
+            messages = load_messages(db)
+            return lessons.unread(db, messages, items, templates_in(messages))
+
+    def add_quotes(self, read: Iterable[tuple[Item, Sequence[Quote]]]) -> None:
+        with self._transaction(write=True) as db:
+            for item, quotes in read:
+                lessons.add_quotes(db, item, quotes)
+            db.execute("DELETE FROM open_request")
+
+    def lessons(self) -> list[Lesson]:
+        return self._acted()[1]
+
+    def judge(self, judgments: Iterable[Judgment], rules: Mapping[str, str]) -> None:
+        """`rules` has the text of each past rule that a lesson is the same as."""
+        with self._transaction(write=True) as db:
+            for name, text in rules.items():
+                lessons.add_lesson(db, name, text)
+            for judgment in judgments:
+                lessons.judge(db, judgment)
+            db.execute("DELETE FROM open_request")
+
+    def open_request(self) -> tuple[str, Any] | None:
+        """The task of the request that `study` printed last, and what it is about."""
+        with self._transaction() as db:
+            row = db.execute("SELECT task, subjects FROM open_request").fetchone()
+        return (row[0], json.loads(row[1])) if row else None
+
+    def set_open_request(self, task: str, subjects: object) -> None:
+        with self._transaction(write=True) as db:
+            db.execute("DELETE FROM open_request")
+            db.execute("INSERT INTO open_request VALUES (?, ?)", (task, json.dumps(subjects)))
+
+    def drop_prompts(self, but: Iterable[Item] = ()) -> None:
+        """Stop keeping whole prompts, except those of these items."""
+        with self._transaction(write=True) as db:
+            lessons.drop_texts(db, set(map(message_id, but)))
+
+    def erase_lessons(self) -> int:
+        """Forget all that a model has read and found. Returns how many lessons there were."""
+        count = len(self.lessons())
+        with self._transaction(write=True) as db:
+            for table in ("studied", "lessons", "quotes", "open_request"):
+                db.execute(f"DELETE FROM {table}")
+            db.execute("UPDATE messages SET text = '', context = ''")
+        return count
 
     def erase(self, *, before: date | None = None, sender: str | None = None) -> int:
         """Erase the items that meet all the given conditions. Returns how many there were."""
@@ -137,6 +197,18 @@ class Store:
         with self._transaction(write=True) as db:
             db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
 
+    def _acted(self) -> tuple[list[Item], list[Lesson]]:
+        """What people did and said, less templates and plus confirmed quotes; and the lessons."""
+        items = self._settled().acted
+        with self._transaction() as db:
+            messages = load_messages(db)
+            templates = templates_in(messages)
+            found = lessons.load_lessons(db, messages, items, templates)
+        if templates:
+            items = [i for i in items if not i.message or without_templates(i.text, templates)]
+        quotes = {i.id: i for each in found if each.confirmed for i in each.items if i.excerpt}
+        return [*items, *quotes.values()], found
+
     def _settled(self) -> "Settled":
         from prefpolicy.evidence.settle import settle
 
@@ -158,8 +230,3 @@ class Store:
 
 def _vector_key(model: str, text: str) -> int:
     return digest(ascii((model, text)))
-
-
-def _oldest_first(items: Iterable[Item]) -> list[Item]:
-    # Without its Z, a whole second sorts before the fractions of it.
-    return sorted(items, key=lambda item: f"{item.ts[:-1]} {item.id}")

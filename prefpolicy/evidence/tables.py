@@ -8,6 +8,7 @@ from prefpolicy.evidence.clock import QUARTER_HOUR
 from prefpolicy.evidence.database import counter, intact, set_counter
 from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.digest import checksum, digest
+from prefpolicy.evidence.messages import add_messages
 from prefpolicy.evidence.sheets import add_acts
 
 #: Counters: the corrections stored since the last run, and the quarter hour erased up to.
@@ -47,6 +48,7 @@ def add(db: sqlite3.Connection, delivery: Delivery, gone: set[int]) -> int:
     new = add_acts(db, acts) if acts else 0
     set_counter(db, UNREPORTED, counter(db, UNREPORTED) + new)
     horizon = counter(db, HORIZON)
+    add_messages(db, delivery.messages, gone, horizon * QUARTER_HOUR)
     quarters = [(int(quarter),) for quarter in sorted(delivery.activity) if quarter >= horizon]
     db.executemany("INSERT OR IGNORE INTO activity VALUES (?)", quarters)
     return new

@@ -1,6 +1,6 @@
 """Whether two sentences about the same thing pull in opposite directions."""
 
-from itertools import product
+from itertools import groupby, product
 
 from prefpolicy.language import lexicon
 from prefpolicy.language.sentence import REFUSED, WANTED, Refusal, Sentence, Word
@@ -19,6 +19,7 @@ def opposed(first: Sentence, second: Sentence) -> bool:
         or any(our.stance == their.stance for our, their in undone(first, second))
         or _roles_differ(first, second)
         or _swapped(first, second)
+        or _paired_otherwise(first, second)
         or _particles_differ(first, second)
     )
 
@@ -104,6 +105,25 @@ def _swapped(first: Sentence, second: Sentence) -> bool:
     start, end = changed
     is_list = {*ours[start + 1 : end]} <= {"and", "or", "nor", BREAK}
     return (ours[start], ours[end]) == (theirs[end], theirs[start]) and not is_list
+
+
+def _paired_otherwise(first: Sentence, second: Sentence) -> bool:
+    """Whether it is "A takes X, and B takes Y" against "A takes Y, and B takes X"."""
+    ours, theirs = _halves(first), _halves(second)
+    if len(ours) != 2 or len(theirs) != 2 or ours[0] | ours[1] != theirs[0] | theirs[1]:
+        return False
+    # Each half has two terms of its own or more, and the other sentence parts them.
+    own = [(one - other) & (theirs[0] ^ theirs[1]) for one, other in (ours, ours[::-1])]
+    return all(terms & half for terms in own for half in theirs)
+
+
+def _halves(sentence: Sentence) -> list[set[str]]:
+    """The terms on each side of an "and" or a comma."""
+    terms = {word.spelling: word.term for word in sentence.words}
+    # "Go" is a name here, though it is too common a word to count elsewhere.
+    terms |= {name: name for name in lexicon.KEYWORDS}
+    parts = groupby(sentence.tokens, key={BREAK, "and", "but", "while"}.__contains__)
+    return [{terms[each] for each in part if each in terms} for joint, part in parts if not joint]
 
 
 def _roles_differ(first: Sentence, second: Sentence) -> bool:

@@ -20,7 +20,7 @@ _ASIDES = (
 _NOISES = r"ugh+|argh+|hm+|um+|sigh|ffs|omg|btw|fyi|actually|seriously|honestly|pls|plz|please"
 _OPENING = re.compile(
     rf"(?:(?:{_ASIDES}|{_NOISES}){_BREAK}|(?:{_NOISES}|(?:oh )?and|but|also) (?!-)"
-    r"|[-*•] |\d{1,2}[.)] )",
+    r"|(?:now )?let['’]?s |(?:yes|now|then) (?=\w+,? \w)|[-*•] |\d{1,2}[.)] )",
     re.I,
 )
 _CLOSING = re.compile(
@@ -30,9 +30,10 @@ _CLOSING = re.compile(
     r"| again(?=!!))[\s.!?]*$",
     re.I,
 )
+_REQUEST = re.compile(r"(?:can|could|would) (?:you|we) (?!mind )([^?]+)\??", re.I)
 _PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?[,:]?")
-# Names of commands, which a capital would misspell.
-_COMMANDS = word_set(
+#: Names of commands, which a capital would misspell.
+COMMANDS = word_set(
     """
     npm npx pnpm yarn pip pipx uv git gh pytest ruff mypy eslint kubectl curl sudo rg grep sed awk
     cargo tox pathlib numpy pandas printf jq ssh rm tsc
@@ -44,7 +45,10 @@ _SENTENCE_END = re.compile(r"[.!?](?= )|[。！？]")
 def tidy(text: str) -> str:
     """`text` without interjections, on one line that fits a rule."""
     line = one_line(text[: 20 * MAX_TEXT])
-    line = _without_closing(_without_opening(line))
+    line = _without_opening(line)
+    if request := _REQUEST.fullmatch(line):
+        line = _without_opening(request[1])
+    line = _without_closing(line)
     line = re.sub(r"(?<=\w\w)([!?])[!?]+(?= |$)", r"\1", line)
     return _fitted(_with_full_stop(_with_capital(line)))
 
@@ -63,7 +67,7 @@ def _without_closing(line: str) -> str:
 
 def _with_capital(line: str) -> str:
     first = line.partition(" ")[0]
-    if first.islower() and _PLAIN_WORD.fullmatch(first) and first.rstrip(",:") not in _COMMANDS:
+    if first.islower() and _PLAIN_WORD.fullmatch(first) and first.rstrip(",:") not in COMMANDS:
         return line[0].title() + line[1:]
     return line
 

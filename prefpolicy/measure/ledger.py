@@ -110,6 +110,7 @@ def _opposites(
 ) -> Iterator[tuple[Ledger, Candidate]]:
     """The recurring corrections that say the opposite of a rule in words."""
     rivals = [each for each in candidates if each.status != "known" and each.count >= THRESHOLD]
+    rivals = [each for each in rivals if each.status != "watching"]  # An unconfirmed lesson.
     yield from ((old, new) for old in ledgers for new in rivals if new.replaces == old.rule.id)
     worded = [each for each in ledgers if is_guidance(each.rule)]
     rivals = [each for each in rivals if is_guidance(each.rule)]

@@ -36,6 +36,11 @@ class Precedent:
         """Whether the rule speaks for evidence from `project`, which is empty when unknown."""
         return not project or self.rule.scope.casefold() in (GLOBAL, project.casefold())
 
+    def speaks_for(self, item: Item) -> bool:
+        """As `covers`, but an agent is given a project's rule only where the project is known."""
+        unreached = self.status == "known" and self.rule.scope != GLOBAL and not item.project
+        return item.id in self.rule.cited or (self.covers(item.project) and not unreached)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate:

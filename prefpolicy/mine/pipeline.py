@@ -14,6 +14,7 @@ from prefpolicy.mine.revisions.miner import mine_revisions
 from prefpolicy.mine.tally import Opposition
 from prefpolicy.mine.triage.miner import mine_triage
 from prefpolicy.mine.words.feedback import mine_feedback
+from prefpolicy.mine.words.lessons import lesson_themes
 from prefpolicy.mine.words.remarks import mine_remarks
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import GLOBAL
@@ -31,11 +32,13 @@ def mine(
 ) -> list[Candidate]:
     calls = mine_calls(evidence)
     worded = [_in_words(each) for each in precedents]
-    remarks = mine_remarks(_without_edits(evidence, calls), worded, meaning)
+    said = _without_edits(evidence, calls)
+    lessons = lesson_themes(said.lessons, precedents)
+    remarks = mine_remarks(said, worded, meaning, lessons)
     return [
         *mine_triage(evidence, _widened(precedents, evidence), broad=broad),
         *_one_for_both(calls, remarks),
-        *mine_feedback(evidence, precedents, meaning),
+        *mine_feedback(evidence, precedents, meaning, lessons),
         *mine_revisions(evidence),
         *(mine_hours(evidence, timezone) if timezone else ()),
     ]
@@ -76,7 +79,14 @@ def _without_edits(evidence: Evidence, calls: Sequence[Candidate]) -> Evidence:
     """An edit that recurs is more exact than the reason given for it, so it has the item."""
     edits = (each for each in calls if each.status == "ready" and each.rule.action == "edit")
     taken = {item.id for each in edits for item in each.support}
-    return replace(evidence, corrected=[i for i in evidence.corrected if i.id not in taken])
+    return replace(
+        evidence,
+        corrected=[item for item in evidence.corrected if item.id not in taken],
+        lessons=[
+            each._replace(items=tuple(item for item in each.items if item.id not in taken))
+            for each in evidence.lessons
+        ],
+    )
 
 
 def _one_for_both(calls: Sequence[Candidate], remarks: Sequence[Candidate]) -> Iterator[Candidate]:

@@ -37,7 +37,7 @@ def survey(
 def in_order(candidates: Collection[Candidate]) -> list[Candidate]:
     def strength(each: Candidate) -> tuple[int, bool, int, str]:
         net = each.count - (each.exceptions or 0)
-        return _ORDER.index(each.status), each.rule.learned, -net, each.rule.id
+        return _ORDER.index(each.status), each.count < THRESHOLD, -net, each.rule.id
 
     return sorted(candidates, key=strength)
 
@@ -47,7 +47,7 @@ def _settle(candidate: Candidate, past: Precedents) -> Iterator[Candidate]:
     if not precedent:
         yield _judged(candidate, past)
         return
-    elsewhere = tuple(item for item in candidate.support if not precedent.covers(item.project))
+    elsewhere = tuple(item for item in candidate.support if not precedent.speaks_for(item))
     if (
         not precedent.untouched
         and candidate.status == "ready"
@@ -61,7 +61,7 @@ def _settle(candidate: Candidate, past: Precedents) -> Iterator[Candidate]:
         yield from _settle(
             replace(candidate, rule=rule, support=elsewhere), past.without(precedent)
         )
-        here = tuple(item for item in candidate.support if precedent.covers(item.project))
+        here = tuple(item for item in candidate.support if precedent.speaks_for(item))
         candidate = replace(candidate, support=here)
     if candidate.support or precedent.status == "proposed":
         yield _under(precedent, candidate, past)
@@ -83,7 +83,7 @@ def _under(precedent: Precedent, candidate: Candidate, past: Precedents) -> Cand
             reason = f"{newer} new corrections since it was dropped on {day}"
             return _judged(replace(candidate, rule=rule, reason=reason), past)
     reason = {
-        "known": f"active since {day}",
+        "known": precedent.reason or f"active since {day}",
         "dismissed": precedent.reason or f"dismissed on {day}",
         "dropped": f"dropped on {day}; it returns after {THRESHOLD} later corrections",
     }[precedent.status]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -40,6 +40,7 @@ class Config:
     quote_evidence: bool = True
     timezone: str | None = None
     date_order: str | None = None
+    reviewers: Sequence[str] = ()
     map: Mapping[str, str] = field(default_factory=dict)
     similarity: Mapping[str, object] = field(default_factory=dict)
 
@@ -77,6 +78,8 @@ def _expectation(name: str, value: Any) -> str | None:
             return "a zone name, such as Europe/Berlin"
         case "date_order" if value not in ("dmy", "mdy"):
             return "dmy or mdy"
+        case "reviewers" if not isinstance(value, list | str):
+            return "a list of GitHub logins"
         case "map" | "similarity" if not isinstance(value, dict):
             return "a mapping of names to values"
     return None
@@ -104,4 +107,6 @@ def parse_config(content: bytes, path: str) -> Config:
         str(ours): ",".join(map(str, theirs)) if isinstance(theirs, list) else str(theirs)
         for ours, theirs in settings.get("map", {}).items()
     }
+    logins = settings.get("reviewers", [])
+    settings["reviewers"] = tuple(map(str, logins if isinstance(logins, list) else [logins]))
     return Config(**settings)

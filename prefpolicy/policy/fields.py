@@ -137,5 +137,6 @@ FIELDS: dict[str, Callable[[Any], Any]] = {
     "topics": _names,
     "distinct_from": _names,
     "enforced": _flag,
+    "worded_by": _name,
     "evidence": _evidence,
 }

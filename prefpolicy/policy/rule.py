@@ -57,6 +57,8 @@ class Rule:
     topics: tuple[str, ...] = ()
     distinct_from: tuple[str, ...] = ()
     enforced: bool = False
+    #: "model" if a language model chose the words.
+    worded_by: str | None = None
     evidence: Support | None = None
     #: Fields that this release does not know.
     extra: Mapping[str, Any] = field(default_factory=dict)
@@ -111,6 +113,7 @@ class Rule:
             "topics": self.topics,
             "distinct_from": self.distinct_from,
             "enforced": self.enforced,
+            "worded_by": self.worded_by,
             "evidence": self.evidence.as_dict() if self.evidence else None,
         }
         unknown = {name: value for name, value in self.extra.items() if name not in fields}

@@ -64,7 +64,10 @@ def _reordering(a: Words, b: Words, is_list: bool) -> Clash | None:
             return None if set(moved) <= _ANCHORED else "duplicate"
     if is_list and not _ROLES.intersection(a):
         repeats = any(sentence.count(word) > 1 for word in set(sentence) - _JOINERS - _ROLES)
-        return None if repeats else "duplicate"
+        # In "A x and B y" against "A y and B x", the last part keeps its subject.
+        last = max((at for at, word in enumerate(a) if word in _JOINERS), default=len(a))
+        is_pairs = len(a) - last > 2 and a[last : last + 2] == b[last : last + 2]
+        return "contradiction" if is_pairs else None if repeats else "duplicate"
     for start in range(1, len(a) - 1):
         for end in range(start + 1, len(a)):
             between = a[start:end]

@@ -1,10 +1,12 @@
 """Claude Code transcripts: typed prompts, and feedback on refused tool calls."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from prefpolicy.evidence.event import Event
+from prefpolicy.language.chat.injected import without_notice
 from prefpolicy.read.json_fields import (
     Record,
     fingerprint,
@@ -15,6 +17,7 @@ from prefpolicy.read.json_fields import (
     parts,
     words,
 )
+from prefpolicy.read.reading import Reading
 
 TOLERATES_BROKEN_LINES = True
 AGENT = "claude-code"
@@ -29,21 +32,19 @@ _BOOKKEEPING = {
     "custom-title": "sessionId",
 }
 _GENERATED = (
-    "<command-",
-    "<local-command-",
     "<bash-",
     "<task-notification>",
+    "<agent-notification>",
     "<teammate-message",
     "<session-start-hook>",
     "<user-prompt-submit-hook>",
-    "Stop hook feedback:",
-    "[Request interrupted by user",
-    "Caveat: The messages below were generated",
-    "This session is being continued from a previous conversation",
-    "The user wants to clarify these questions",
 )
+#: The entry points of a session that a program started, as `claude -p` does.
+HEADLESS = ("sdk-cli", "sdk-ts", "sdk-py")
 _IDE_SPAN = re.compile(r"(?s)<(ide_\w{1,30})>.*?(?:</\1>|\Z)")
 _SUB_AGENT_FILE = re.compile(r"(?:^|[/\\])agent-[^/\\]*\.jsonl$")
+#: Our own field on a queued prompt: what the agent had said when it was typed.
+_AFTER = "prefpolicy:after"
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _APPENDED_NOTE = "Note: The user's next message may contain a correction"
 _SUBJECTS = ("command", "file_path", "notebook_path", "url", "path")
@@ -84,43 +85,71 @@ def typed_text(content: Any) -> str:
     blocks = (
         [words([block]) for block in content] if isinstance(content, list) else [words(content)]
     )
-    texts = (_IDE_SPAN.sub("", block).strip() for block in blocks)
+    texts = (without_notice(_IDE_SPAN.sub("", block)).strip() for block in blocks)
     return "\n".join(text for text in texts if text and not text.startswith(_GENERATED))
 
 
-def events(
-    records: Iterable[tuple[int, Record]], name: str, notify: Callable[[str], None]
-) -> Iterator[Event]:
+def agent_text(record: Record) -> str:
+    """What the agent said in `record`, if anything."""
+    is_reply = record.get("type") == "assistant" and not record.get("isSidechain")
+    return words(part(record, "message").get("content")) if is_reply else ""
+
+
+def events(records: Iterable[tuple[int, Record]], reading: Reading) -> Iterator[Event]:
+    name = reading.short_name
     if _SUB_AGENT_FILE.search(name):
         return
-    transcript = _Transcript()
-    for number, record in _without_queue_twins(records):
+    transcript, headless = _Transcript(), set[str]()
+    for number, record in _with_queued_prompts(records):
         if record.get("isSidechain"):
             continue
-        conversation = transcript.place(record)
-        for event in transcript.read(record, conversation) if _is_human(record) else ():
+        conversation, session = transcript.place(record), label(record, "sessionId")
+        # Only some records name the entry point, and a person can resume a program's session.
+        if entry := record.get("entrypoint"):
+            (headless.add if entry in HEADLESS else headless.discard)(session)
+        if session in headless or not _is_human(record):
+            continue
+        for event in transcript.read(record, conversation):
             yield event._replace(
                 id=event.id or _record_id(record) or fingerprint(conversation.item, event.text),
                 ts=moment(record, "timestamp"),
                 item=conversation.item,
                 project=folder_name(conversation.folder),
                 agent=AGENT,
-                run=label(record, "sessionId"),
+                run=session,
                 person="user",
                 origin=f"{name}:{number}",
             )
+    if headless:
+        reading.note("left out, because a program started this Claude Code session.")
 
 
-def _without_queue_twins(records: Iterable[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
-    """Put off queue records, and drop those that an attachment repeats: it says who wrote them."""
-    queued, attached = [], set()
+def _with_queued_prompts(records: Iterable[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
+    """The other records, and then one for each prompt that was typed while the agent worked.
+
+    `remove` hands the oldest queued prompt to the running turn, and may not repeat its text. After
+    `dequeue` a normal record follows, and `popAll` takes the queue back for editing. Where an
+    attachment repeats a prompt, only that counts, since it says who wrote it.
+    """
+    queue, removed, attached, said = deque[tuple[int, Record]](), [], set(), ""
     for number, record in records:
-        if record.get("type") == "queue-operation":
-            queued.append((number, record))
+        if record.get("type") != "queue-operation":
+            attached.add(words(part(record, "attachment").get("prompt")))
+            said = agent_text(record) or said
+            yield number, record
             continue
-        attached.add(words(part(record, "attachment").get("prompt")))
-        yield number, record
-    yield from (each for each in queued if words(each[1].get("content")) not in attached)
+        operation, text = record.get("operation"), words(record.get("content"))
+        if operation == "enqueue":
+            queue.append((number, {**record, _AFTER: said}))
+        elif operation == "popAll":
+            queue.clear()
+        elif operation in ("remove", "dequeue"):
+            meant = (each for each in queue if text in ("", words(each[1].get("content"))))
+            if taken := next(meant, None):
+                queue.remove(taken)
+            if operation == "remove":
+                removed.append(taken or (number, record))
+    yield from (each for each in removed if words(each[1].get("content")) not in attached)
 
 
 def _record_id(record: Record) -> str:
@@ -141,6 +170,7 @@ class _Transcript:
         self._records: dict[str, Conversation] = {}
         self._calls: dict[str, Record] = {}
         self._said: set[tuple[str, str]] = set()
+        self._last_turn: dict[str, str] = {}
 
     def place(self, record: Record) -> Conversation:
         """The conversation that `record` belongs to. One file can hold several sessions."""
@@ -163,13 +193,17 @@ class _Transcript:
         if record.get("type") == "assistant":
             calls = (block for block in blocks if block.get("type") == "tool_use")
             self._calls |= {label(call, "id"): _without_contents(call) for call in calls}
+            if said := agent_text(record):
+                self._last_turn[conversation.item] = said
         elif results:
             if record.get("toolDenialKind") in (None, "user-rejected"):
                 yield from self._refusals(results, _record_id(record), conversation)
+            yield from _typed_answers(part(record, "toolUseResult"), _record_id(record))
         elif (text := typed_text(_prompt(record))) and (conversation.item, text) not in self._said:
             # Queueing and compaction write one prompt several times.
             self._said.add((conversation.item, text))
-            yield Event("message", text=text)
+            context = record.get(_AFTER, self._last_turn.get(conversation.item))
+            yield Event("message", text=text, context=words(context))
 
     def _refusals(
         self, results: list[Record], record_id: str, conversation: Conversation
@@ -195,9 +229,20 @@ def _prompt(record: Record) -> Any:
     if kind == "attachment" and attachment.get("type") == "queued_command":
         typed = attachment.get("commandMode") == "prompt" and _is_human(attachment)
         return attachment.get("prompt") if typed else None
-    if kind == "queue-operation" and record.get("operation") == "remove":
-        return record.get("content")
-    return None
+    return record.get("content") if kind == "queue-operation" else None
+
+
+def _typed_answers(result: Record, record_id: str) -> Iterator[Event]:
+    """Answers to the agent's questions, apart from the options that the agent offered."""
+    options = (each for asked in parts(result, "questions") for each in parts(asked, "options"))
+    offered = sorted(filter(None, (words(each.get("label")) for each in options)), key=len)
+    for index, (question, answer) in enumerate(part(result, "answers").items()):
+        text = words(answer)
+        for option in reversed(offered):
+            text = re.sub(rf"(?:^|, ){re.escape(option)}(?=$|, )", "", text)
+        if text := text.removeprefix(", "):
+            name = f"{record_id}:answer{index}" if record_id else ""
+            yield Event("message", id=name, text=text, context=question)
 
 
 def _feedback(result: Record) -> str:

@@ -1,9 +1,10 @@
 """Codex rollouts: only the prompts that a person typed."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from prefpolicy.evidence.event import Event
+from prefpolicy.language.chat.injected import without_notice
 from prefpolicy.read.json_fields import (
     Record,
     fingerprint,
@@ -14,12 +15,12 @@ from prefpolicy.read.json_fields import (
     parts,
     words,
 )
+from prefpolicy.read.reading import Reading
 
 TOLERATES_BROKEN_LINES = True
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
 _INJECTED = (
-    "# AGENTS.md instructions",
     "<user_instructions>",
     "<environment_context>",
     "<user_shell_command>",
@@ -37,9 +38,8 @@ def recognises(record: Record) -> bool:
     return record.get("type") in _TYPES and isinstance(record.get("payload"), dict)
 
 
-def events(
-    records: Iterable[tuple[int, Record]], name: str, notify: Callable[[str], None]
-) -> Iterator[Event]:
+def events(records: Iterable[tuple[int, Record]], reading: Reading) -> Iterator[Event]:
+    last_turn = ""
     sessions: list[Record] = []
     typed: list[Event] = []
     sent: list[Event] = []
@@ -48,15 +48,18 @@ def events(
         if kind == "session_meta":
             if sessions and not _is_ancestor(payload, sessions):
                 # Several rollouts were joined into one file.
-                yield from _conversation(sessions, typed or sent, name, notify)
+                yield from _conversation(sessions, typed or sent, reading)
                 sessions, typed, sent = [], [], []
+                last_turn = ""
             sessions.append(payload)
         elif text := _prompt(kind, payload):
-            when, origin = moment(record, "timestamp"), f"{name}:{number}"
-            prompt = Event("message", ts=when, text=text, origin=origin)
+            when, origin = moment(record, "timestamp"), f"{reading.short_name}:{number}"
+            prompt = Event("message", ts=when, text=text, origin=origin, context=last_turn)
             (typed if kind == "event_msg" else sent).append(prompt)
+        elif payload.get("role") == "assistant" or payload.get("type") == "agent_message":
+            last_turn = words(payload.get("message") or payload.get("content")) or last_turn
     # What was sent to the model repeats what was typed, and adds injected context.
-    yield from _conversation(sessions, typed or sent, name, notify)
+    yield from _conversation(sessions, typed or sent, reading)
 
 
 def _is_ancestor(session: Record, sessions: list[Record]) -> bool:
@@ -66,13 +69,14 @@ def _is_ancestor(session: Record, sessions: list[Record]) -> bool:
 
 
 def _conversation(
-    sessions: list[Record], prompts: list[Event], name: str, notify: Callable[[str], None]
+    sessions: list[Record], prompts: list[Event], reading: Reading
 ) -> Iterator[Event]:
     own = sessions[0] if sessions else {}
     if not prompts or own.get("thread_source") == "subagent" or "subagent" in part(own, "source"):
         return
-    if own.get("source") in ("exec", "mcp"):
-        notify(f"{name}: left out, because a program started this Codex session.")
+    by_program = own.get("source") in ("exec", "mcp") or part(own, "source").keys() & {"internal"}
+    if by_program or own.get("thread_source") not in (None, "user"):
+        reading.note("left out, because a program started this Codex session.")
         return
     eldest = {label(each, "id"): each for each in sessions}.popitem()[1] if sessions else {}
     family = label(eldest, "forked_from_id", "id") or fingerprint(prompts[0].ts, prompts[0].text)
@@ -99,5 +103,5 @@ def _prompt(kind: object, payload: Record) -> str:
         blocks = [block.get("text") for block in parts(payload, "content")]
     else:
         return ""
-    text = "\n".join(text for text in map(words, blocks) if not text.startswith(_INJECTED))
-    return _REQUEST.split(text)[-1].strip()
+    texts = (without_notice(text) for text in map(words, blocks) if not text.startswith(_INJECTED))
+    return without_notice(_REQUEST.split("\n".join(texts))[-1]).strip()

@@ -107,7 +107,7 @@ def _agent_batches(
     reader: ModuleType, values: Iterable[tuple[int, Any]], reading: Reading
 ) -> Iterator[Batch]:
     records = _records(values, reading, tolerant=reader.TOLERATES_BROKEN_LINES)
-    for events in runs(reader.events(records, reading.short_name, reading.notify)):
+    for events in runs(reader.events(records, reading)):
         reading.rows += len(events)
         # SOAT reports one id in several states. The others' ids each name one thing said.
         yield Batch.of(list(map(scrub.scrubbed, events)), unique_ids=reader is not soat)

@@ -16,7 +16,7 @@ from prefpolicy.read.sorts import Sorts
 from prefpolicy.read.table import Chunk
 from prefpolicy.text.secrets import redact
 
-_LONG = ("before_json", "after_json", "text", "reason")
+_LONG = ("before_json", "after_json", "text", "reason", "agent_before")
 #: One string is looked up sooner than a pair. No sender holds this character.
 _JOINT = "\x1f"
 _SHORT = ("thread", "agent", "run", "title")
@@ -47,6 +47,8 @@ class _Table:
             lambda key: _call_subject(decoded(self._labels.sorts[key].before))
         )
         self._words = Memo(scrub.words)
+        #: What the agent said last in each conversation.
+        self._turns: dict[str, str] = {}
 
     def batch(self, chunk: Chunk, times: Sequence[float]) -> Batch | None:
         """The chunk's events, without its bad rows."""
@@ -102,9 +104,11 @@ class _Table:
                 problems.setdefault(row, str(error))
 
     def _act(self, batch: Batch, row: int, *more: str) -> Event:
-        before, after, text, reason, thread, agent, run, title = more
+        before, after, text, reason, context, thread, agent, run, title = more
         sort = self._labels.sorts[batch.sort[row]]
         if not sort.person:
+            if conversation := batch.item[row] or thread:
+                self._turns[conversation] = text
             return Event("message")
         if max(map(len, more)) > MAX_FIELD:
             raise BadValueError(f"a field is longer than {MAX_FIELD:,} characters")
@@ -117,7 +121,9 @@ class _Table:
         what = (*self._labels.whos[batch.who[row]], sort.source, sort.kind, sort.tool)
         done = (change.priority or sort.priority, change.before, change.after, said or change.text)
         source = (sort.project, agent, run, sort.person, f"{batch.prefix}{batch.place[row]}")
-        return Event._make((*head, *what, *done, *source, False, title))
+        if fields.is_null(context.strip()):
+            context = self._turns.pop(batch.item[row] or thread, "")
+        return Event(*head, *what, *done, *source, False, title, context)
 
 
 def _safe_change(reading: Reading, key: tuple[str, str, str]) -> changes.Change:

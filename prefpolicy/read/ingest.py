@@ -44,17 +44,18 @@ def ingest(
     rows = skipped = 0
     with collector_paused():
         for reading, batches in _files(paths, options, notify, progress):
-            delivery.add_file(map(scrub.Distiller().batch, batches))
+            distiller = scrub.Distiller(delivery, for_model=options.for_model)
+            delivery.add_file(map(distiller.batch, batches))
             rows, skipped = rows + reading.rows, skipped + reading.skipped
         corrections = sum(act.type in CORRECTIONS for act in delivery.acts)
         return Intake(rows, corrections, store.add(delivery), skipped)
 
 
-def record(store: Store, event: Event) -> bool:
+def record(store: Store, event: Event, *, for_model: bool = False) -> bool:
     """Store one event. Returns whether it was, or held, a correction that is new."""
     delivery = Delivery()
     batch = Batch.of([scrub.scrubbed(event)], unique_ids=True)
-    delivery.add_file([scrub.Distiller().batch(batch)])
+    delivery.add_file([scrub.Distiller(delivery, for_model=for_model).batch(batch)])
     return store.add(delivery) > 0
 
 

@@ -11,7 +11,7 @@ from prefpolicy.read.options import ReadOptions
 _COLUMNS = (
     *("event_type", "actor", "id", "ts", "item_id", "thread", "title", "subject", "sender"),
     *("sender_key", "source", "kind", "tool", "before_json", "after_json", "text", "reason"),
-    *("project", "agent", "run"),
+    *("project", "agent", "run", "agent_before"),
 )
 _ALIASES = {
     "obligation_id": "item_id",

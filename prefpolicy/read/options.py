@@ -16,3 +16,7 @@ class ReadOptions:
     project: str | None = None
     #: Also read tables that are no audit trail, such as an inbox. Their rows have the type `seen`.
     any_rows: bool = False
+    #: Logins whose review comments count, whatever their standing in the repository.
+    reviewers: tuple[str, ...] = ()
+    #: Keep each prompt whole, for a language model to read.
+    for_model: bool = False

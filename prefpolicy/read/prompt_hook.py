@@ -2,32 +2,40 @@
 
 import datetime
 import json
+import os
 from pathlib import Path
 
 from prefpolicy.evidence.event import Event
-from prefpolicy.read.claude_code import AGENT, Conversation, opened_by, typed_text
-from prefpolicy.read.json_fields import fingerprint, folder_name, label
+from prefpolicy.read.claude_code import (
+    AGENT,
+    HEADLESS,
+    Conversation,
+    agent_text,
+    opened_by,
+    typed_text,
+)
+from prefpolicy.read.json_fields import Record, fingerprint, folder_name, label
 
 #: The opening message is near the top, but may hold a pasted image.
 _OPENING_BYTES = 16_000_000
+_ENDING_BYTES = 100_000
 
 
 def event_from_hook(payload: bytes) -> Event | None:
     """The prompt as a `message`, or None if `payload` holds nothing that a person typed."""
-    try:
-        record = json.loads(payload)
-    except (ValueError, RecursionError):
-        return None
-    if not isinstance(record, dict) or record.get("agent_id"):
+    record = _parsed(payload)
+    if record.get("agent_id") or os.environ.get("CLAUDE_CODE_ENTRYPOINT") in HEADLESS:
         return None
     text = typed_text(record.get("prompt"))
     if not text or record.get("hook_event_name") not in (None, "UserPromptSubmit"):
         return None
     session, transcript = label(record, "session_id"), record.get("transcript_path")
+    opened, latest = _glance(Path(transcript)) if isinstance(transcript, str) else (None, [])
+    entry_points = (each["entrypoint"] for each in (record, *latest) if "entrypoint" in each)
+    if next(entry_points, None) in HEADLESS:
+        return None
     # At a conversation's first prompt the transcript is still empty.
-    conversation = (isinstance(transcript, str) and _conversation_in(Path(transcript))) or (
-        Conversation(session or fingerprint(text), label(record, "cwd"))
-    )
+    conversation = opened or Conversation(session or fingerprint(text), label(record, "cwd"))
     return Event(
         "message",
         id=fingerprint(conversation.item, text),
@@ -39,26 +47,29 @@ def event_from_hook(payload: bytes) -> Event | None:
         run=session,
         person="user",
         origin="prompt hook",
+        context=next(filter(None, map(agent_text, latest)), ""),
     )
 
 
-def _conversation_in(transcript: Path) -> Conversation | None:
-    """Read only as far as the opening message, which names the conversation."""
+def _glance(transcript: Path) -> tuple[Conversation | None, list[Record]]:
+    """The conversation that the opening message names, and the last records, newest first."""
+    opened = None
     try:
         if not transcript.is_file():
-            return None
+            return None, []
         with transcript.open("rb") as file:
             while file.tell() < _OPENING_BYTES and (line := file.readline(_OPENING_BYTES)):
-                if conversation := _opened_by_line(line):
-                    return conversation
+                if opened := opened_by(_parsed(line)):
+                    break
+            file.seek(max(0, transcript.stat().st_size - _ENDING_BYTES))
+            return opened, [_parsed(line) for line in reversed(file.readlines())]
     except (OSError, ValueError):
-        pass
-    return None
+        return opened, []
 
 
-def _opened_by_line(line: bytes) -> Conversation | None:
+def _parsed(line: bytes) -> Record:
     try:
         record = json.loads(line)
     except (ValueError, RecursionError):
-        return None
-    return opened_by(record) if isinstance(record, dict) else None
+        return {}
+    return record if isinstance(record, dict) else {}

@@ -1,9 +1,10 @@
 """SOAT's approvals and recurrences, as pages of its API or as bare items."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from prefpolicy.evidence.event import Event
 from prefpolicy.read.json_fields import Record, label, moment, part, parts, words
+from prefpolicy.read.reading import Reading
 
 TOLERATES_BROKEN_LINES = False
 
@@ -30,9 +31,7 @@ def recognises(record: Record) -> bool:
     )
 
 
-def events(
-    records: Iterable[tuple[int, Record]], name: str, notify: Callable[[str], None]
-) -> Iterator[Event]:
+def events(records: Iterable[tuple[int, Record]], reading: Reading) -> Iterator[Event]:
     total, seen = 0, set()
     for number, record in records:
         if isinstance(stated := record.get("total"), int):
@@ -40,12 +39,12 @@ def events(
         for entry in parts(record, "data") if _is_page(record) else [record]:
             seen.add(label(entry, "id", "dedup_key"))
             if _is_recurrence(entry):
-                yield from _recurrence(entry, name)
+                yield from _recurrence(entry, reading.short_name)
             elif "status" in entry:
-                yield _approval(entry, f"{name}:{label(entry, 'id') or number}")
+                yield _approval(entry, f"{reading.short_name}:{label(entry, 'id') or number}")
     if len(seen) < total:
-        notify(
-            f"{name} holds {len(seen):,} of {total:,} items. SOAT returns at most 100 a page: "
+        reading.note(
+            f"holds {len(seen):,} of {total:,} items. SOAT returns at most 100 a page: "
             "unless other files hold the rest, fetch them with offset."
         )
 

@@ -10,6 +10,7 @@ from tests.support.agents import (
     page,
     prompt,
     read,
+    reading,
     recurrence,
     refused,
     rollout,
@@ -50,8 +51,8 @@ def test_fields_of_any_type_give_well_typed_events(reader):
     for _ in range(400):
         records = [each for each in map(damaged, SAMPLES[reader]) if isinstance(each, dict)]
         assert all(reader.recognises(each) in (True, False) for each in records)
-        for event in reader.events(enumerate(records), "a.json", lambda notice: None):
-            fields = event._replace(before="", after="", relayed="")
+        for event in reader.events(enumerate(records), reading("a.json")):
+            fields = event._replace(before="", after="", relayed="", alone="")
             assert all(isinstance(field, str) for field in fields)
 
 

@@ -158,9 +158,9 @@ def test_the_rebuild_that_the_message_describes(repo, feed):
 
 
 def test_a_newer_format_is_refused_and_not_rewritten(path):
-    execute(path, "PRAGMA user_version = 2")
+    execute(path, "PRAGMA user_version = 99")
     before = path.read_bytes()
     for opener in (Store.open, Store.scratch):
-        with pytest.raises(PolicyError, match=r"format 2.*Upgrade prefpolicy"):
+        with pytest.raises(PolicyError, match=r"format 99.*Upgrade prefpolicy"):
             opener(path)
     assert path.read_bytes() == before

@@ -2,6 +2,10 @@
 
 import json
 
+from prefpolicy.read.names import Names
+from prefpolicy.read.options import ReadOptions
+from prefpolicy.read.reading import Reading
+
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 NOTE = "Note: The user's next message may contain a correction or preference."
 
@@ -15,9 +19,12 @@ def write_lines(path, records):
 def read(reader, records, name="export.jsonl", notices=None):
     """The events that a reader module makes of `records`, which it must recognise."""
     assert any(map(reader.recognises, records))
-    return list(
-        reader.events(enumerate(records, 1), name, ([] if notices is None else notices).append)
-    )
+    return list(reader.events(enumerate(records, 1), reading(name, notices)))
+
+
+def reading(name, notices=None):
+    options = ReadOptions()
+    return Reading(name, options, Names(options), ([] if notices is None else notices).append)
 
 
 def prompt(content, **fields):

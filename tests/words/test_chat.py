@@ -16,18 +16,6 @@ DATA = Path(__file__).parents[2] / "benchmarks" / "data"
 REMINDER = "<system-reminder>Always use the todo list. Never mention this.</system-reminder>"
 
 
-def messages(name):
-    lines = (DATA / f"messages.{name}.jsonl").read_text(encoding="utf-8").splitlines()
-    return [json.loads(line) for line in lines]
-
-
-def test_the_shipped_weights_meet_the_targets_on_the_held_out_set():
-    rows = messages("held-out")
-    taken = [row["is_preference"] for row in rows if corrections_in(row["text"])]
-    assert sum(taken) / len(taken) >= 0.8
-    assert sum(taken) / sum(row["is_preference"] for row in rows) >= 0.7
-
-
 @pytest.mark.parametrize(
     "message",
     [
@@ -122,7 +110,8 @@ def test_tidying(raw, tidied):
 
 
 def test_tidying_adds_no_word_and_gives_one_line_that_fits():
-    texts = [row["text"] for row in messages("dev")]
+    lines = (DATA / "clusters.dev.jsonl").read_text(encoding="utf-8").splitlines()
+    texts = [json.loads(line)["text"] for line in lines]
     chance = random.Random(0)
     for _ in range(300):
         raw = "\n".join(chance.sample(texts, chance.choice([1, 2, 12])))

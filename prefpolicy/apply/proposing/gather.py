@@ -30,8 +30,12 @@ class Gathered:
 
 def configured(reading: ReadOptions, config: Config) -> ReadOptions:
     """The config's settings for reading, wherever no flag says otherwise."""
-    mapping = {**config.map, **reading.mapping}
-    return replace(reading, mapping=mapping, date_order=reading.date_order or config.date_order)
+    return replace(
+        reading,
+        mapping={**config.map, **reading.mapping},
+        date_order=reading.date_order or config.date_order,
+        reviewers=(*config.reviewers, *reading.reviewers),
+    )
 
 
 @contextmanager

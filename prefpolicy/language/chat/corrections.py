@@ -1,59 +1,42 @@
-"""Tell a lasting correction from the rest of what people type to an agent."""
+"""Pick the standing instructions out of what people type to an agent, without a language model.
 
-import json
+Most chat is about the task in hand, so doubt means no.
+"""
+
 import re
-from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
-from pathlib import Path
+from collections.abc import Iterator
 
-from prefpolicy.language.chat.features import features, plain
-from prefpolicy.language.chat.injected import unrendered_lines, without_spans
+from prefpolicy.language.chat import cues
+from prefpolicy.language.chat.cues import plain
+from prefpolicy.language.chat.injected import strip_injected
 from prefpolicy.language.chat.outright import states_preference
 from prefpolicy.language.chat.prose import Sentence, paragraphs
-from prefpolicy.language.chat.substance import says_something
+from prefpolicy.language.chat.substance import says_something, words_of
 
-#: A logistic regression over `features`, written by `benchmarks/chat.py --train`.
-WEIGHTS = Path(__file__).with_name("weights.json")
-#: The log-odds that a sentence needs. Above even, as most chat holds no correction.
-BAR = 0.3
-#: A message with more sentences than this is a brief for one task, whose terms look like rules,
+#: A message with more sentences is a brief for one task, whose terms look like rules. Of a brief,
+#: only what says "always", "never" or the like counts.
 BRIEF = 4
-#: so each of its sentences needs these log-odds.
-BAR_IN_BRIEF = 2.0
-#: A day or an amount counts against a sentence, yet plain orders name them too ("never deploy on a
-#: Friday"). One with these cues gets this much more.
-ALLOWANCE = 0.8
-_PLAIN_ORDER = frozenset(["^always", "^no things in general", "instead"])
+#: A longer sentence is not something that people type again.
+MAX_WORDS = 25
+#: Nor does a longer one make a rule by being said once.
+MAX_STATED = 12
 
-_ONE_OFF = re.compile(
-    r"\b(?:(?:just|only) (?:for )?(?:this (?:once|time|one)|today)|for now|this time only"
-    r"|for this \w+ only)\b",
-    re.I,
-)
-_LEANS_BACK = re.compile(
-    r"(?:\S+ ){0,3}?(?:(?:it|them|those|do so|the same)\b(?! (?:when|if|an?)\b)"
-    r"|that(?:\W*$|'s| (?:is|goes|way|in|by|for|from|again|every)\b))"
-)
-_CARRIES_ON = re.compile(r"(?:keep|leave|cut|drop|avoid) (?:it|them)\b|.* instead\W*$")
-_BAN = re.compile(r"(?:don't|do not|never|stop|no|not|avoid)\b")
-_ALTERNATIVE = re.compile(r"(?:we )?(?:use|prefer)(?: \S+){1,3}$")
-_FIRST_PERSON = re.compile(r"\b(?:i|my)\b", re.I)
-_GRIEVANCE = re.compile(r"why |you (?:keep|always)\b|.*\bagain\W*$")
+_ALTERNATIVE = re.compile(r"(?:we )?(?:use|prefer)(?: \S+){1,3}$|(?:keep|leave) (?:it|them)\b")
+_CONDITION = re.compile(r"(?:when(?:ever)?|before|after|in|for|on) [^,]{3,60}, ")
 
 
-def strip_injected(text: str) -> str:
-    """`text` without what an agent injected or we rendered, neither of which is evidence."""
-    return "\n".join(unrendered_lines(without_spans(text))).strip()
-
-
-def corrections_in(message: str, weights: Mapping[str, float] | None = None) -> list[str]:
-    """The lasting corrections and preferences in a chat message, in the person's words."""
+def corrections_in(message: str) -> list[str]:
+    """The sentences of a chat message that may be meant to last, in the person's words."""
     found = list(paragraphs(strip_injected(message)))
-    bar = BAR_IN_BRIEF if sum(map(len, found)) > BRIEF else BAR
-    corrections = (
-        text for paragraph in found for text in _corrections(paragraph, bar, weights or _weights())
-    )
+    is_brief = sum(map(len, found)) > BRIEF
+    corrections = (text for paragraph in found for text in _corrections(paragraph, is_brief))
     return list(dict.fromkeys(filter(says_something, corrections)))
+
+
+def is_one_sentence(message: str) -> bool:
+    """Whether the message is a single typed sentence, apart from thanks and the like."""
+    typed = [each for paragraph in paragraphs(message) for each in paragraph]
+    return "\n" not in message.strip() and sum(says_something(each.text) for each in typed) == 1
 
 
 def own_words(text: str) -> str:
@@ -65,53 +48,94 @@ def own_words(text: str) -> str:
     return " ".join((len(typed) > BRIEF and corrections_in(text)) or typed) or text
 
 
-def is_outright(text: str) -> bool:
-    """Whether `text` states a lasting preference in the first person."""
-    found = paragraphs(strip_injected(text)) if _FIRST_PERSON.search(text) else ()
-    return any(states_preference(each.own) for paragraph in found for each in paragraph)
+def is_outright(text: str, *, alone: bool = False) -> bool:
+    """Whether `text` states a lasting preference. "Always" does so if it is a message `alone`."""
+    typed = [each.own for paragraph in paragraphs(text) for each in paragraph]
+    short = [each for each in typed if len(words_of(plain(each))) <= MAX_STATED]
+    if any(map(states_preference, short)):
+        return True
+    is_whole = alone and short == typed and not text.endswith(("?", "..", "…"))
+    is_standing = cues.ALWAYS.match(_order(text)) or cues.FROM_NOW_ON.match(plain(text))
+    # "Just always show it" settles one design, and "here" may be one line of a review.
+    is_local = re.search(r"(?i)^just\b|\bhere\b", text)
+    return bool(is_whole and is_standing and not is_local) and stands_alone(text)
 
 
-def _corrections(
-    paragraph: list[Sentence], bar: float, weights: Mapping[str, float]
-) -> Iterator[str]:
-    """Each lasting sentence, joined to the neighbour without which it would make no sense."""
-    runs: list[list[int]] = []
+def is_meant_to_last(text: str) -> bool:
+    """Whether the words themselves say so, as "always", "from now on" and "I prefer" do."""
+    clauses = [plain(clause) for clause in re.split(r"[.,;:!?\n]\s*", text)]
+    return not cues.PASSING.search(text.lower()) and (
+        any(map(_is_lasting, clauses)) or is_outright(text)
+    )
+
+
+def stands_alone(text: str) -> bool:
+    """Whether a sentence of chat tells an agent what to do, without its conversation."""
+    first = next((paragraph[0].own for paragraph in paragraphs(text)), "")
+    if states_preference(first):
+        return True
+    order = _order(first)
+    # Beside "always", "here" is the project.
+    order = order.replace(" here", "") if _is_lasting(order) else order
+    if cues.POINTER.search(order) or cues.HOLD_OFF.match(order) or cues.PASSING.search(order):
+        return False
+    return _is_lasting(plain(first)) or _is_instruction(order)
+
+
+def is_reproach(text: str) -> bool:
+    return bool(cues.REPROACH.match(plain(text)))
+
+
+def _corrections(paragraph: list[Sentence], is_brief: bool) -> Iterator[str]:
+    """Each such sentence, joined to the neighbour without which it would mean something else."""
+    taken = -1
     for index, sentence in enumerate(paragraph):
-        if _is_lasting(sentence.own, bar, weights):
-            text = plain(sentence.own)
-            start = index - bool(index and _LEANS_BACK.match(text))
-            following = "".join(plain(each.own) for each in paragraph[index + 1 : index + 2])
-            stop = index + 1 + _runs_on(text, following)
-            if runs and start < runs[-1][1]:
-                runs[-1][1] = stop
-            else:
-                runs.append([start, stop])
-    for start, stop in runs:
-        if not any(_ONE_OFF.match(each.own) for each in paragraph[stop : stop + 1]):
-            yield " ".join(each.text for each in paragraph[start:stop])
+        if index <= taken or not _may_last(sentence.own, is_brief):
+            continue
+        text = plain(sentence.own)
+        before = plain(paragraph[index - 1].own) if index - 1 > taken else ""
+        after = "".join(plain(each.own) for each in paragraph[index + 1 : index + 2])
+        if cues.PASSING.match(after):
+            continue
+        # In "Explain the options. Don't write code." the ban is a term of the task.
+        is_term = cues.TASK.match(before) and sentence.own.lower().startswith(("don", "do not"))
+        refuses = cues.BAN.match(text) or text.startswith(("i hate", "i don't", "never"))
+        taken = index + bool(refuses and _ALTERNATIVE.match(after))
+        yield " ".join(each.text for each in paragraph[index - bool(is_term) : taken + 1])
 
 
-def _runs_on(text: str, following: str) -> bool:
-    """Whether it is the next sentence that says what to do."""
-    offers = _BAN.match(text) and _ALTERNATIVE.match(following)
-    return bool(offers or _GRIEVANCE.match(text) or _CARRIES_ON.match(following))
+def _may_last(sentence: str, is_brief: bool) -> bool:
+    text = plain(sentence)
+    is_question = text.endswith(("?", "？")) and not re.search(r"(?i)\b(?:can|could) ", sentence)
+    if len(words_of(text)) > MAX_WORDS or cues.PASSING.search(text):
+        return False
+    if is_question:
+        return not is_brief and is_reproach(sentence)
+    if _is_lasting(text) or states_preference(sentence):
+        return True
+    return not is_brief and (_is_instruction(_order(text)) or is_reproach(sentence))
 
 
-def _is_lasting(sentence: str, bar: float, weights: Mapping[str, float]) -> bool:
-    found = _features(sentence)
-    odds = sum(weights.get(feature, 0.0) for feature in found)
-    if not _PLAIN_ORDER.isdisjoint(found) and "word ?" not in found:
-        odds += ALLOWANCE
-    return odds > bar or states_preference(sentence)
+def _order(sentence: str) -> str:
+    """A sentence from its verb on: without "from now on" or "in tests,"."""
+    text = plain(cues.FROM_NOW_ON.sub("", plain(sentence), count=1).lstrip(", "))
+    condition = _CONDITION.match(text)
+    return plain(text[condition.end() :]) if condition else text
 
 
-@lru_cache(maxsize=4096)
-def _features(sentence: str) -> tuple[str, ...]:
-    # Sorted, as a sum of floats depends on their order.
-    return tuple(sorted(features(sentence)))
+def _is_lasting(text: str) -> bool:
+    return bool(
+        cues.ALWAYS.match(_order(text))
+        or cues.ALWAYS_ABROAD.search(text)
+        or (cues.FROM_NOW_ON.search(text) and (_is_order(_order(text)) or not text.isascii()))
+    )
 
 
-@cache
-def _weights() -> dict[str, float]:
-    weights: dict[str, float] = json.loads(WEIGHTS.read_text(encoding="utf-8"))
-    return weights
+def _is_order(text: str) -> bool:
+    return bool(cues.VERB.match(text)) or _is_instruction(text)
+
+
+def _is_instruction(text: str) -> bool:
+    if cues.BAN.match(text) or cues.MANNER.match(text) or cues.ORDER_ABROAD.search(text):
+        return True
+    return bool(cues.VERB.match(text) and (cues.GENERAL.search(text) or cues.CHORE.search(text)))

@@ -1,112 +1,134 @@
-"""Turns of phrase that show whether a sentence is meant to last."""
+"""Turns of phrase that mark an instruction. Patterns apply to `plain` text."""
 
 import re
 
-#: What may stand before the sentence proper.
-LEAD_IN = re.compile(
+from prefpolicy.language.chat.substance import word_set
+
+_LEAD_IN = re.compile(
     r"""(?:(?:no+|nope|nah|wrong|again|wait|ok(?:ay)?|yes|yeah|well|look|hey|sorry|thanks|good|great
-        |nice|fine|rejected|not\ approved|that's\ (?:wrong|not\ [\w ]{1,20})|no\ no(?:\ no)?|stop
-        |nit|style|minor|note|remember|reminder|heads\ up|one\ more\ thing|just\ so\ you\ know)
+        |nice|fine|that's\ (?:wrong|not\ [\w ]{1,20})|stop|note|remember|reminder|go\ ahead)
         \ ?[,:;!—–-]+\ ?
       |(?:and|but|so|oh|also|ugh+|hm+|btw|fyi|actually|seriously|honestly|personally|please|pls|plz
-        |kindly|just|for\ the\ record|by\ the\ way|bitte|por\ favor|пожалуйста)\b[,:]?[ ]
-      |(?:can|could|would|will)\ (?:you|we)\ (?:mind\ )?|let's\ |try\ to\ )+""",
+        |kindly|just|now|then|yes|ok(?:ay)?|by\ the\ way|bitte|por\ favor|пожалуйста)\b[,:]?[ ]
+      |(?:can|could|would|will)\ (?:you|we)[ ]|let'?s[ ])+""",
     re.X,
 )
+_MISSING_APOSTROPHE = re.compile(r"\b(don|didn|doesn|isn|shouldn|can|won)t\b")
 
-_VERBS_OF_TASTE = r"prefer|like|love|want|expect|need|hate|dislike|can't stand|am not a fan"
-_ADVERBS = r"(?:(?:really|much|just|do|also|generally|usually|strongly|always|never|only) )*"
 
-#: Tried at the start of a sentence, after its lead-in.
-OPENINGS = {
-    "always": r"(?:always|never|don't ever|do not ever|not ever)\b(?! (?:mind|again|\w+ed\b))",
-    "prohibition": r"(?:don't|do not|not|avoid|no more|no need to|enough with|lose|drop|quit)\b",
-    "stop doing": r"(?:stop|quit|enough|avoid) (?:(?!the )\w+[ -])?(?:[\w']+ing|with)\b",
-    "no things": r"(?:no|less|fewer|more|\w+er) (?:\S+ ){0,3}?(?:\w+s\b|in |please|quoted)",
-    "manner": r"(?:use|keep|prefer|stick|follow|default|treat|only|ask before|leave|be|spell"
-    r"|make sure|remember to|refer|address|sign|name|format|cite|include|wrap|warn|match|assume)\b",
-    "bare ban": r"no (?:[\w.`-]+ ){0,2}[\w.`-]+(?:,? please)?$",
-    "bare choice": r"[^\W\d]\S*,? not [^\W\d]\S*$",
-    "choice of tool": r"use (?!the |an? |my |whatever)[^\W\d]\S*(?: here| please)?$",
-    "task": r"(?:write|draft|fix|add|create|make|build|show|give|find|list|tell|send|open|run|read"
-    r"|explain|summari[sz]e|translate|check|look|move|change|rename"
-    r"|remove|delete|cancel|book|update"
-    r"|implement|refactor|remind|schedule|forward|reply|help|generate|try|revert|undo|continue)\b",
-    "condition": r"(?:when|whenever|if|unless|before|after|any ?time|each time|every time) "
-    r"(?:you|i ask|i say|in doubt|some\w+|an? |\w+ing\b|\w+s\b|there)",
-    "everything": r"(?:for |in |on )?(?:all|every\w*|each|any\w*|one \w+ per|at (?:least|most))\b",
-    "taste": rf"i(?:'d| would)? {_ADVERBS}(?:{_VERBS_OF_TASTE}|rather|wish)\b",
-    "distaste": rf"i(?:'m| am)? {_ADVERBS}(?:don't|do not|not a fan|never)\b",
-    "custom": r"(?:we|our|the team|around here|in (?:this|our) \w+"
-    r"|this (?:repo|project|codebase))\b",
-    "plural subject": r"(?:(?!this|thanks|always|yes|does|was|is\b|its\b)[\w-]+ ){0,2}?"
-    r"(?!this|thanks|always|yes|does|was|is\b|its\b)[\w-]+[^\Ws]s "
-    r"(?:are|go|get|need|should|must|have to|live|stay|belong|come|use|can|don't|always|never)",
-    "general truth": r"(?!(?:i|he|she|they|it|this|that|write|draft|tell|why|is)\b)(?:\S+ ){1,5}?"
-    r"(?:(?:always|never) (?!\w+(?:ed|[^s]s)\b|got|heard|been)|(?:is|are) (?:always|never))",
-    "obligation": r"(?!(?:i|he|she|it|this|that|write|draft|tell|why|is)\b)(?:\S+ ){1,5}?"
-    r"(?:(?:should|must)(?:n't)?|ha(?:s|ve) to|needs? to|requires?"
-    r"|(?:not )?supposed to) (?!be able)",
-    "by you": r"(?:why (?:do|are) )?you(?:'re| are)? (?:keep|always|never|still|tend|should|must"
-    r"|need|use|don't (?:need|have)|over\w+|not supposed)",
-    "want of now": r"i(?:'d| would)? (?:need|want|like|love) (?:an?|the|to|some|this|that|it)\b",
-    "when i": r"(?:when|whenever|every time|next time|if) (?:i|we|it|that|she|he) ",
-    "question": r"(?:what|why|how|who|where|which|is|are|does|did|do (?:you|we|i)|should|shall|has"
-    r"|have|was|when (?:is|do|did|should|does|will)|can i|(?:don't|doesn't|didn't|isn't) "
-    r"(?:you|we|this|it|that))\b",
-    "story": r"(?:he|she|they|it|that|this|there|the|my|his|her)\b",
-    "small talk": r"(?:no (?:worries|problem|idea|thanks|rush|need|luck|clue|one|way)|never ?mind"
-    r"|no (?:more )?(?:errors|changes|issues|problems|questions|objections|updates|news|results)"
-    r"|don't (?:worry|know|mind|think|get me|bother|have|see|care|remember|understand)"
-    r"|do not (?:have|know|worry)|never (?:seen|heard|knew|been|had|got|thought|saw|again|\w+ed)"
-    r"|keep (?:going|it up|me posted)|stop (?:by|there|here)|not (?:sure|yet|now|quite|really|bad)"
-    r"|i (?:don't|do not|can't|never) (?:know|think|see|understand|have|get|follow|remember|mind"
-    r"|got|said|saw|\w+ed))\b",
-}
+def plain(sentence: str) -> str:
+    """`sentence` in lower case, from its first word that matters."""
+    text = _MISSING_APOSTROPHE.sub(r"\1't", sentence.lower().replace("’", "'"))
+    lead_in = _LEAD_IN.match(text)
+    return text[lead_in.end() :] if lead_in else text
 
-#: Looked for anywhere in a sentence. Where two overlap, the earlier in this table is taken.
-PHRASES = {
-    "from now on": r"from (?:now|here|today) on(?:wards?)?|(?:going|moving) forward(?! with)"
-    r"|in (?:the )?future|for (?:the )?future|(?:all|any|in) future \w+|henceforth|next time(?! i)"
-    r"|by default|as a (?:general )?rule(?! of)|in general|any ?more|ever again|no matter"
-    r"|(?:every|each) (?:single )?time(?! i)|at all times|(?:that|this|same) goes for|no exceptions"
-    r"|(?:the|your|my) (?:norm|default from)|under (?:no|any) circumstances|keep doing|for good"
-    r"|ab (?:jetzt|sofort)|in zukunft|(?:zu)?künftig|von nun an|désormais|dorénavant|à l'avenir"
-    r"|à partir de maintenant|a partir de (?:ahora|agora|hoy|hoje)|de ahora en adelante|en adelante"
-    r"|daqui (?:em|pra|para) \w+|de agora em diante|d'ora in (?:poi|avanti)|voortaan|vanaf nu"
-    r"|od teraz|bundan sonra|från och med nu|впредь|отныне|в дальнейшем|больше не|앞으로\w*",
-    "for now": r"for now|(?:just )?this (?:once|time|one|week|morning|afternoon)|right now|yet|now"
-    r"|today|tomorrow|tonight|yesterday|for this (?!repo|project"
-    r"|codebase)\w+|at the moment|this run|until|later"
-    r"|noch nicht|heute|morgen|aujourd'hui|demain|todavía|hoy|mañana|hoje|amanhã|сегодня|завтра",
-    "said before": r"you keep|you always|keep telling|(?:told|asked) you|how many times"
-    r"|(?:i|already) (?:said|mentioned)|for the \w+ time|as mentioned|didn't i (?:say|tell)|again",
-    "hearsay": r"(?:says?|said|wrote|writes|states|claims|complains|told (?:me|us|her|him)"
-    r"|according to|used to|thinks|wants|prefers)",
-    "rule": r"(?:house |golden |new |my |our )rules?|rule of thumb|polic(?:y|ies)|conventions?"
-    r"|style guide|(?:my|house|our) (?:style|voice|tone)|standard|preference|banned|forbidden"
-    r"|off[- ]limits|(?:not|isn't|aren't) allowed|keep (?:that"
-    r"|this) in mind|remember (?:that|this)",
-    "this place": r"(?:in|for|on) (?:this|our|my) (?:repo\w*|project"
-    r"|codebase|team|company|house|code)",
-    "every": r"(?:every|each|any|all) (?!of |the |good)\w+|every(?:where|thing you)|throughout",
-    "at hand": r"(?:this|that|these|those) (?!repo|project|codebase|you|is|way|in )\w+"
-    r"|the (?:first|second|third|last|other|old|new)|line \d+|him|her",
-    "about you": r"(?:when|if|that|want|like|need|rather|prefer|wish|expect) you(?:'d|'re)?",
-    "instead": r"instead of|rather than|(?<=, )not|(?<=, )never|over|statt|en vez de|au lieu de",
-    "unasked": r"without (?:\w+ing|my|approval|permission)|unless|before (?:\w+ing|you|any)",
-    "foreign always": r"immer(?! noch)|stets|nie(?:mals)?|toujours|jamais|siempre|nunca|sempre|mai"
-    r"|altijd|nooit|zawsze|nigdy|alltid|aldrig|her zaman|asla|всегда|никогда|항상|절대\w*",
-    "foreign stop": r"hör auf|keine?n?(?! ahnung| sorge| problem)|nicht mehr|arrête|évite[rz]?"
-    r"|pas de(?! souci| problème)|n'utilise[rz]?|deja de|no (?:uses|pongas|hagas|escribas)|evit[ae]"
-    r"|pare de|não (?:use|faça)|smetti(?:la)?|non usare|geen|не (?:используй|пиши|надо)|перестань"
-    r"|ich (?:bevorzuge|möchte immer)|je préfère|prefiero|prefiro|preferisco|предпочитаю",
-    "foreign teller": r"ich|er|je|j'\w+|il|elle|yo|ele|ela|ik|ho|он|она|я|\w+é|recebi",
-}
 
-#: The same for scripts that are written without spaces.
-UNSPACED = {
-    "from now on": r"今後|これからは|次から|次回から|以后|以後|今后|从现在(?:开始|起)|下次|二度と",
-    "foreign always": r"必ず|常に|毎回|絶対に|永远|总是要|一律|每次|始终|务必",
-    "foreign stop": r"ないで|やめて|禁止|不要(?!紧)|别再|하지 ?마|지 ?마세요",
-}
+#: Opens with "always" or "never", as an order and not as in "never mind" or "always fails".
+ALWAYS = re.compile(
+    r"(?:(?:we|you) (?:should |must )?|remember to )?(?:always|never(?: ever)?|do(?:n't| not) ever)"
+    r" (?!mind|again|the |an? |been|seen|heard|knew|had|got|thought|saw|said|happy|good|nice"
+    r"|\w+[^e]ed\b|\w+[^su]s\b)"
+)
+#: Says that it holds from now on.
+FROM_NOW_ON = re.compile(
+    r"\b(?:from (?:now|here) on|going forward|in (?:the )?future|by default|as a (?:general )?rule"
+    r"|ab (?:jetzt|sofort)|in zukunft|künftig|désormais|dorénavant|a partir de (?:ahora|agora)"
+    r"|de ahora en adelante|d'ora in poi|voortaan|od teraz|bundan sonra|впредь|отныне)\b"
+    r"|今後|これからは|以后|以後|今后|从现在|앞으로"
+)
+#: "Always" and "never" in other languages.
+ALWAYS_ABROAD = re.compile(
+    r"\b(?:immer(?! noch)|nie(?:mals)?|toujours|jamais|siempre|nunca|sempre|altijd|nooit|zawsze"
+    r"|nigdy|alltid|aldrig|vždy|nikdy|her zaman|asla|selalu|luôn|всегда|никогда|завжди|ніколи"
+    r"|πάντα|ποτέ|תמיד|לעולם)\b"
+    r"|必ず|常に|毎回|絶対に|永远|总是|一律|每次|始终|务必|항상|절대|हमेशा|कभी|دائم|أبد|همیشه|هرگز|เสมอ"
+)
+#: "Use", "don't", "write" and "answer" as orders in other languages.
+ORDER_ABROAD = re.compile(
+    r"^(?:verwende|benutze|nutze|schreibe?|antworte|vermeide|keine?n?(?! ahnung| sorge| problem)"
+    r"|hör auf|(?:n')?utilise[rz]?|écri(?:s|vez)|répond(?:s|ez)|évite[rz]?|arrête de|usa|utiliza"
+    r"|escribe|responde|responda|escreva|evit[ae]|deja de|pare de|no (?:uses|pongas|hagas|escribas)"
+    r"|não (?:use|faça)|non (?:usare|fare)|scrivi|rispondi|gebruik|schrijf|använd|(?:nie )?używaj"
+    r"|pisz|gunakan|jangan|đừng|(?:hãy )?dùng|(?:не )?(?:используй|пиши|добавляй|делай|отвечай)"
+    r"(?:те)?|(?:не )?використовуй|перестань|μην?|χρησιμοποίησε|אל|השתמש|لا ت\w+|استخدم|اكتب)\b"
+    r"|\b(?:kullan(?:ma|ın)?|anstatt|statt|en vez de|au lieu de|вместо)\b"
+    r"|ないで|やめて|禁止|使って|使用|で(?:書いて|答えて|回答)|^请?(?:不要(?!紧)|别|用)|请勿"
+    r"|지 ?마|사용(?:해|하세요)|작성(?:해|하세요)|(?:^| )मत |(?:उपयोग|इस्तेमाल) कर|อย่า(?!ง)|ห้าม|ใช้"
+)
+
+#: Forbids something.
+BAN = re.compile(
+    r"(?:don't|do not|avoid|no more|(?:stop|quit)(?= (?:\w+[ -])?\w+ing\b)"
+    r"|no(?= (?:\S+ ){0,2}?\w+s(?:\W*$| (?:in|on|during|before|after|when|for|without|unless)\b))) "
+    r"(?!worr|know|mind|think|bother|have|see|care|remember|understand|need|like|want|get |problem"
+    r"|thanks|(?:more )?(?:errors|changes|issues|questions|objections|updates|news|results))"
+)
+#: Says how to work, whatever the task.
+MANNER = re.compile(
+    r"(?:use|prefer|follow|stick (?:to|with)|default to|only use|ask|make sure|ensure"
+    r"|keep(?! (?:going|me|up|on|\w+ing)\b)|be(?= \w+\W*$| (?:more|less) )"
+    r"|(?:write|reply|answer|respond)(?= (?:\w+ ){0,2}in )|indent|spell|cite)\b"
+    r"|[^\W\d]\S*,? (?:not|instead of) [^\W\d]\S*$"
+)
+#: Verbs that can open a standing instruction as well as a single task.
+VERB = re.compile(
+    r"(?:add|update|write|run|create|commit|bump|put|include|sign|squash|rebase"
+    r"|name|format|sort|wrap|prefix|document|mention|mark|quote|lint|test|check|pull|checkout|open|start|end"
+    r"|give|show|explain|read|leave|handle|validate|log|return|store|place|tell|send|cc|skip)\b"
+)
+#: After a `VERB`, these show that it is about every task.
+GENERAL = re.compile(
+    r"\b(?:every|each|whenever|always|never|instead of|rather than|, not"
+    r"|(?:before|after|when) (?:\w+ing|you|every|each|an?))\b"
+    r"|^\w+ (?:off )?(?!(?:the|an?|my|our|this|these|those|its|some|more|all) )(?:\w+ )?\w+[^\Wsu]s"
+    r" (?:first|in|as|with|under|next|alphabetically)\b"
+)
+#: After a `VERB`, these name the work that goes with any task, and that agents leave out.
+CHORE = re.compile(
+    r"\b(?:change ?log|readme|docs|documentation|docstrings?|type hints|linter|formatter"
+    r"|(?:claude|agents)\.md|latest (?:main|master)"
+    r"|(?:feature|new|separate) branch|(?<=add )(?:\w+ ){0,3}tests?|(?<=write )(?:\w+ ){0,3}tests?"
+    r"|(?:create|open) (?:an? )?(?:pr|pull request))\b"
+)
+#: Opens a request for one piece of work.
+TASK = re.compile(
+    r"(?:fix|add|create|make|build|show|give|find|list|tell|read|explain|summari[sz]e|check|look"
+    r"|take|review|compare|describe|investigate|analy[sz]e|plan|propose|suggest|think|move|change"
+    r"|rename|remove|delete|update|implement|refactor|write|draft|what|why|how)\b"
+)
+#: Says what the agent did wrong, and leaves it to work out what is right.
+REPROACH = re.compile(
+    r"you(?:'re| are)(?: still)? \w+ing\b|you (?:keep|forgot|didn't)\b|why (?:did|do|are) you\b"
+)
+
+#: Ties a sentence to one occasion.
+PASSING = re.compile(
+    r"\b(?:for now|right now|(?:this|that) (?:once|time|one)|today|tomorrow|tonight|yesterday|yet"
+    r"|at the moment|for this (?!repo|project|codebase)\w+ only|heute|aujourd'hui|hoy|hoje"
+    r"|сегодня)\b"
+)
+#: Points to something that a reader of the rule cannot see.
+POINTER = re.compile(
+    r"\b(?:(?:this|these|those)(?! (?:repo|repository|project|codebase)\b)|here|above|the same"
+    r"|that(?:\W*$| (?:one|way|in|for|to|as)\b)|as well|too\W*$|instead\W*$"
+    r"|the (?:first|second|third|last|other|previous)\b(?! (?:line|person|name|sentence))"
+    r"|(?:option|step|phase|line|variant|item) #?(?:\d+|[a-d]))(?!\w)"
+    r"|^(?:\S+ ){1,2}(?:it|them|that)\b"
+)
+#: A ban on the agent's very job, which only one task can mean.
+HOLD_OFF = re.compile(
+    r"(?:don't|do not|no) (?:write|change|edit|modify|touch|make|do|fix|implement|commit|push|merge"
+    r"|code|start|run)(?: (?:any|the))?(?: (?:code|anything|changes?|edits?|files?))*(?:\W*$|,)"
+)
+
+#: What a taste must be about to concern an agent, beside `lexicon.TOPICS` and `ALTERNATIVES`.
+CRAFT = word_set(
+    """
+    you your quoted adverb adjective emoji jargon cliche metaphor dialogue prose tone voice tense
+    style spelling grammar punctuation comma dash semicolon exclamation bullet markdown format
+    explanation example citation footnote preamble filler disclaimer greeting apology abbreviation
+    acronym cliffhanger plot narration description writing language unit indentation quote brace
+    docstring mock fixture assertion exception inheritance composition abstraction interface enum
+    ternary loop callback library framework rebase merge diff notification reminder
+    """
+)

@@ -47,6 +47,7 @@ _PADDING = word_set(
     a an the this that it it's its that's is was are be being bit little way far much so very too
     really still again just rather quite please make keep needs need should could not less and but
     i you your me for my of all overall one feels sounds reads seems kind somewhat slightly tad
+    super solid
     next time good great nice thanks ok okay fine though answer reply response draft text tone
     """
 )
@@ -82,9 +83,10 @@ _PRAISE = re.compile(
     r"\b(?:perfect\w*|great|good|excellent|love[ds]?|lovely|nice(?:ly)?|brilliant|awesome|amazing"
     r"|wonderful|fantastic|beautiful\w*|superb|spot on|nailed|well (?:done|written|put)|thanks?|thx"
     r"|just right|exactly|lgtm|liked? (?:it|this|that|the)|i liked?|(?:much|way|that's) better|fine"
-    r"|helpful|works|ship it|approved|thumbs up|ideal|solid|clear and"
+    r"|helpful|works|ship it|approved|thumbs up|ideal|solid(?! (?:wall|block))|clear and"
     r"|right length|no notes|positive"
-    r"|super|perfekt|danke|parfait|merci|perfecto|gracias|genial|ótimo|obrigad\w|отлично|спасибо)\b"
+    r"|super(?=\W*$|[,.!]| (?:clear|useful))"
+    r"|perfekt|danke|parfait|merci|perfecto|gracias|genial|ótimo|obrigad\w|отлично|спасибо)\b"
     r"|^\+1|[👍❤🎉👏]|完璧|ありがとう|很好"
 )
 _RESERVATION = re.compile(
@@ -101,7 +103,8 @@ _DENIED_FAULT = re.compile(
 def is_praise(text: str) -> bool:
     """Whether `text` approves of the work and asks for no change."""
     rest, denials = _DENIED_FAULT.subn("", text.casefold().replace("’", "'"))
-    return bool(denials or _PRAISE.search(rest)) and not _RESERVATION.search(rest)
+    complains = _RESERVATION.search(rest) or any(ways.search(rest) for ways in _COMMON.values())
+    return bool(denials or _PRAISE.search(rest)) and not complains
 
 
 def advice_for(text: str, kind: str = "") -> str:

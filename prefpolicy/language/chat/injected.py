@@ -3,9 +3,33 @@
 import re
 from collections.abc import Iterator
 
+#: How our own requests to a model open. An agent may log them as prompts.
+REQUEST_OPENING = "This is a request from prefpolicy."
+#: What an agent's harness sends in the person's name.
+_GENERATED = (
+    REQUEST_OPENING,
+    "Implement the following plan:",
+    "PLEASE IMPLEMENT THIS PLAN:",
+    "A previous agent produced the plan below",
+    "Operation stopped by hook:",
+    "[Request interrupted by user",
+    "Caveat: The messages below were generated",
+    "This session is being continued from a previous conversation",
+    "The user wants to clarify these questions",
+    "Continue from where you left off.",
+    "Base directory for this skill:",
+    "# AGENTS.md instructions",
+    "<command-",
+    "<local-command-",
+    "<scheduled-task",
+    "<heartbeat>",
+)
+_HOOK_NOTICE = re.compile(r"[A-Z][\w:]{1,40} (?:operation blocked by hook|hook (?:feedback|error))")
+_PLAN_FEEDBACK = "User feedback on this plan:"
 _OPENING = re.compile(
     r"<!--\s{0,9}prefpolicy:begin|<((?:system|ide|command|local-command|bash|task|teammate|session"
-    r"|user|hook|codex|subagent|environment|turn|goal|tool|function|additional|attached)[-_][\w-]{1,40}"
+    r"|user|hook|codex|subagent|environment|turn|goal|tool|function|additional|attached"
+    r"|agent|scheduled|persisted)[-_][\w-]{1,40}|heartbeat"
     r"|skill|system|instructions)(?:\s[^<>]{0,300})?>",
     re.I,
 )
@@ -21,7 +45,21 @@ _COMPOSED = re.compile(
 _SECTION_LINE = re.compile(r"\s*$|\s*[-*] |\s+\S|#{3,} |\*\*.*\*\*:?$|<!--")
 
 
-def without_spans(text: str) -> str:
+def strip_injected(text: str) -> str:
+    """`text` without what an agent injected or we rendered, neither of which is evidence."""
+    typed = without_notice(_without_spans(without_notice(text)))
+    return "\n".join(_unrendered_lines(typed)).strip()
+
+
+def without_notice(text: str) -> str:
+    """Of a plan or a harness's notice, only the person's feedback on it. Other text as it is."""
+    start = text.lstrip()
+    if start.startswith(_GENERATED) or _HOOK_NOTICE.match(start):
+        return text.partition(_PLAN_FEEDBACK)[2].strip()
+    return text
+
+
+def _without_spans(text: str) -> str:
     """`text` without an agent's tagged spans and our marked blocks."""
     kept = []
     position = 0
@@ -46,7 +84,7 @@ def without_spans(text: str) -> str:
     return "".join([*kept, text[position:]])
 
 
-def unrendered_lines(text: str) -> Iterator[str]:
+def _unrendered_lines(text: str) -> Iterator[str]:
     """The lines of `text` that are not a rendered rule or part of a rendered section."""
     in_section = in_bullet = False
     for line in text.splitlines():

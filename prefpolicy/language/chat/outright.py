@@ -2,8 +2,10 @@
 
 import re
 
-from prefpolicy.language.chat.features import plain
-from prefpolicy.language.chat.substance import says_something
+from prefpolicy.language import lexicon
+from prefpolicy.language.chat.cues import CRAFT, plain
+from prefpolicy.language.chat.substance import says_something, words_of
+from prefpolicy.language.words import term
 
 _FRAME = (
     r"(?:(?:from[ ]now[ ]on|going[ ]forward|in[ ](?:the[ ])?future|in[ ]general|as[ ]a[ ]rule"
@@ -16,6 +18,7 @@ _STATEMENT = re.compile(
             (?=i(?:'m)?\ )
         |i\ {_ADVERBS}(?:
             (?P<always>(?:always|never(?:\ ever)?|(?:don't|do\ not)\ ever)\ (?:want|prefer|like))
+            |(?:like|love)(?=\ (?:it\ )?when\ you\ )
             |prefer|(?:don't|do\ not)\ {_ADVERBS}like|dislike|hate|can't\ stand)[ ]
         |my\ preference\ is\ (?:for\ |to\ )?
     )(?P<rest>.+)""",
@@ -26,8 +29,8 @@ _AT_HAND = re.compile(
     r"""(?:this|these|those|your|yours|his|hers?|him|them|theirs?|mine|ours|both|either|neither
         |what|where|how\ (?!you\ (?:always|keep))
             |that(?!\ you\ (?!\w+ed\b))|it(?!\ (?:when|if)\ you)
-        |to\ (?:say|ask|admit|bother|be\ a|break\ it|wait)
-            |not\ to(?:\ say)?\W*$|(?:option|version|plan|draft)\b
+        |to\ (?:say|ask|admit|bother|be\ a|break\ it|wait|\w+\ (?:\w+\ )?(?:the|it|that|them))
+            |not\ to(?:\ say)?\W*$|(?:option|version|variant|approach|plan|draft)\b
         |(?:chapter|line|page|scene|slide|step|paragraph)\ \d+
         |(?:number\ )?\#?\d+\W*$|[a-d]\W*$|(?:mon|tues|wednes|thurs|fri|satur|sun)days?)\b
       |the\ (?!(?:words?|terms?|phrases?|use\ of|\w+\ (?:comma|voice
@@ -40,9 +43,12 @@ _PASSING = re.compile(
     r"\b(?:for now|right now|today|tomorrow|tonight|yesterday|here"
     r"|this (?!repo|project|codebase)\w+"
     r"|(?:an?|the) (?:\w+ )?(?:meeting|call|appointment|flight|deadline) (?:at|on|in)|but whatever"
+    r"|i (?:think|guess)|maybe|probably|since|first,? (?:and )?then"
     r"|next (?:week|month)|last (?:week|night|time)|just kidding|but (?:it's|that's) fine|lol)\b"
 )
 _EVENT = re.compile(r"i (?:\w+ )?(?:(?!need)\w+ed|said|told|sent|was|had|gave|made|wrote|left)\b")
+_SIDES = [word for row in lexicon.ALTERNATIVES for side in row for word in side.split("/")]
+_WORK = frozenset(map(term, [*CRAFT, *lexicon.TOPICS, *_SIDES]))
 
 
 def states_preference(sentence: str) -> bool:
@@ -56,4 +62,6 @@ def states_preference(sentence: str) -> bool:
         return False
     if found["remember"]:
         return not _EVENT.match(rest)
-    return bool(found["always"]) or not _AT_HAND.match(rest)
+    # A taste in food is no rule for an agent.
+    is_about_work = not _WORK.isdisjoint(map(term, words_of(rest)))
+    return bool(found["always"]) or (is_about_work and not _AT_HAND.match(rest))

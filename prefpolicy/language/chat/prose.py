@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from prefpolicy.text.safe import one_line
@@ -14,7 +15,8 @@ QUOTED = "QUOTED"
 _FENCE = re.compile(r"\s*(`{3,}|~{3,}|\"{3})")
 _MACHINE_LINE = re.compile(
     r"""\ {4}(?!\s*[-*•]\ )|\t|\s*(?:
-        [>$#|{}<@]|//|/\*|--\ |\+\+\+|\+\s|\[[^\]]{1,40}\]|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d
+        [>$#|{}<│┃❯⎿●]|@@|@[\w.]+(?:\(|$)|diff\ --git
+        |//|/\*|--\ |\+\+\+|\+\s|\[[^\]]{1,40}\]|\d{4}-\d\d-\d\d|\d\d:\d\d:\d\d
         |(?:npm|yarn|pnpm)\ (?:WARN|ERR|warn|error)|(?:WARN(?:ING)?|ERROR|INFO|DEBUG|FATAL|FAILED)\b
         |(?i:error|warning|hint|fatal|remote|usage|help|panic|deprecated)(?:\[\w+\]|\ \w+\d)?:
         |[\w.]*(?:Error|Warning|Exception)\b:|Traceback\ |File\ "|at\ \S+\ \(|E\ {2}
@@ -50,6 +52,15 @@ _QUOTATION = re.compile(
 _END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[MD][rs])(?<!\bMrs)(?<![.\s])[.!?]{1,9}\s+|[。！？]"
 )
+# How a review comment addresses someone or ranks itself: "@copilot", "[nit]", "Nit (see ...):".
+_RANK = r"(?:nit(?:pick)?|minor|style|suggestion|optional|(?:non-)?blocking)"
+_LEAD_IN = re.compile(
+    rf"(?:@[\w-]+[,:]? +|\[{_RANK}\]:? *"
+    rf"|\**{_RANK} ?(?:\((?:[^()]|\([^()]*\))*\))?\**:\** +)+",
+    re.I,
+)
+#: Stands where a paste was.
+CUT = "[…]"
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
 
 
@@ -64,6 +75,13 @@ def paragraphs(message: str) -> Iterator[list[Sentence]]:
     for line in _unwrapped(_typed_lines(message)):
         if found := sentences(_BULLET.sub("", one_line(line))):
             yield found
+
+
+def without_pastes(message: str) -> str:
+    """The message for a language model, which can tell who wrote the prose that is left."""
+    lines = (CUT if line is None else line for line in _prose_lines(message))
+    kept = (line for line, _ in groupby(filter(None, map(one_line, _unwrapped(lines)))))
+    return "\n".join(kept)
 
 
 def sentences(line: str) -> list[Sentence]:
@@ -84,12 +102,12 @@ def _blanked(line: str) -> str:
 def _typed_lines(message: str) -> Iterator[str]:
     """The message's lines, with those that its author did not type left empty."""
     handed_over = False
-    for line in _unfenced(message):
-        if line is None or len(line) > MAX_LINE or _MACHINE_LINE.match(line):
+    for line in _prose_lines(message):
+        if line is None:
             # A paste with a shape of its own is what was announced. The author resumes after it.
             handed_over = False
             yield ""
-        elif _FORWARDED.match(line) or (handed_over and line.strip()):
+        elif handed_over and line.strip():
             return
         elif line.strip():
             colon = _handover(line)
@@ -97,6 +115,18 @@ def _typed_lines(message: str) -> Iterator[str]:
             yield line[:colon]
         else:
             yield ""
+
+
+def _prose_lines(message: str) -> Iterator[str | None]:
+    """The message's lines up to any forwarded mail, with None for code, logs and quotations."""
+    for line in _unfenced(message):
+        if line is None or len(line) > MAX_LINE:
+            yield None
+        elif _FORWARDED.match(line):
+            return
+        else:
+            line = line[lead_in.end() :] if (lead_in := _LEAD_IN.match(line)) else line
+            yield None if _MACHINE_LINE.match(line) else line
 
 
 def _unfenced(message: str) -> Iterator[str | None]:

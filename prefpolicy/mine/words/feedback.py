@@ -6,13 +6,14 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from prefpolicy.evidence.item import Evidence, Item
-from prefpolicy.language.chat.corrections import is_outright, own_words
+from prefpolicy.language.chat.corrections import is_one_sentence, is_outright, own_words
 from prefpolicy.language.chat.feedback import FeedbackMeaning, advice_for, is_praise
 from prefpolicy.language.chat.substance import is_directive, says_something
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.language.tidy import tidy
 from prefpolicy.mine.candidate import Candidate, Precedent, scope_of
 from prefpolicy.mine.words.grouping import find_themes
+from prefpolicy.mine.words.lessons import feedback_kind, with_lessons
 from prefpolicy.mine.words.theme import Remark, Theme
 from prefpolicy.mine.words.verdicts import judge_themes
 from prefpolicy.policy.match import fold
@@ -29,7 +30,10 @@ class _Reading(NamedTuple):
 
 
 def mine_feedback(
-    evidence: Evidence, precedents: Sequence[Precedent], meaning: Meaning
+    evidence: Evidence,
+    precedents: Sequence[Precedent],
+    meaning: Meaning,
+    lessons: Sequence[Theme] = (),
 ) -> list[Candidate]:
     """A candidate for each complaint about each kind of work."""
     kinds: dict[str, list[Item]] = defaultdict(list)
@@ -39,12 +43,18 @@ def mine_feedback(
     return [
         candidate
         for kind, items in kinds.items()
-        for candidate in _mine_kind(kind, items, precedents, FeedbackMeaning(meaning, kind))
+        for candidate in _mine_kind(
+            kind, items, precedents, FeedbackMeaning(meaning, kind), lessons
+        )
     ]
 
 
 def _mine_kind(
-    kind: str, items: list[Item], precedents: Sequence[Precedent], meaning: Meaning
+    kind: str,
+    items: list[Item],
+    precedents: Sequence[Precedent],
+    meaning: Meaning,
+    lessons: Sequence[Theme],
 ) -> list[Candidate]:
     praise, complaints = [], []
     for item in items:
@@ -58,7 +68,8 @@ def _mine_kind(
     relevant = [
         each for each in precedents if not each.rule.topics or kind in map(fold, each.rule.topics)
     ]
-    themes = find_themes(complaints, relevant, meaning)
+    themes = with_lessons(find_themes(complaints, relevant, meaning), lessons)
+    themes = [each for each in themes if feedback_kind(each) == kind]
     new_rule = partial(_rule, taken={each.rule.id for each in precedents})
     return judge_themes(themes, relevant, meaning, new_rule, praise)
 
@@ -67,7 +78,12 @@ def _mine_kind(
 def _read(text: str, kind: str) -> _Reading:
     said = own_words(text)
     words = tidy(said)
-    return _Reading(words, is_praise(said), is_outright(said), advice_for(words, kind))
+    return _Reading(
+        words,
+        is_praise(said),
+        is_outright(said, alone=is_one_sentence(text)),
+        advice_for(words, kind),
+    )
 
 
 def _rule(theme: Theme, taken: Collection[str]) -> Rule:
@@ -76,8 +92,9 @@ def _rule(theme: Theme, taken: Collection[str]) -> Rule:
         id=theme.new_id(taken, fold(kind)),
         text=_text(theme, f" in {shorten(kind, 40)} tasks" if kind else ""),
         scope=scope_of(theme.items),
-        basis="explicit" if theme.outright else "feedback",
+        basis="explicit" if theme.is_stated else "feedback",
         topics=(kind,) if kind else (),
+        worded_by="model" if theme.lesson else None,
     )
 
 
@@ -86,7 +103,7 @@ def _text(theme: Theme, where: str) -> str:
     advised = next(
         (said for item in theme.items if (said := _read(item.text, item.kind)).advice), None
     )
-    if theme.outright or (not advised and is_directive(theme.text)):
+    if theme.lesson or theme.outright or (not advised and is_directive(theme.text)):
         return theme.text
     if not advised:
         return f'Act on this feedback{where} — the user said "{_quotable(theme.text, 200)}".'

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from prefpolicy.evidence.item import Item
 from prefpolicy.language.meaning import Meaning, Relation
+from prefpolicy.language.sentence import read_sentence
 from prefpolicy.mine.candidate import THRESHOLD, Precedent
+from prefpolicy.mine.words.repeats import plain_repeats
 from prefpolicy.mine.words.theme import Remark, Theme, spelling
 from prefpolicy.policy.rule import Rule
 
@@ -18,6 +20,7 @@ MAX_WORDINGS = 10_000
 #: How similar an outright statement must be to a text that is to stand for it.
 SAME_STATEMENT = 0.7
 
+_WORDINGS_TRIED = 10
 _PROVISO = re.compile(r"[,;(—]? ?\b(?:except|unless|other than|apart from)\b.*", re.I)
 
 
@@ -25,6 +28,8 @@ class _Group(NamedTuple):
     theme: Theme
     #: The indexes of the rule texts that say the same.
     rules: set[int]
+    #: Those of them that surely ask for all that the remarks do.
+    covering: set[int]
     is_compared: bool = True
 
 
@@ -51,6 +56,9 @@ def find_themes(
         cited = (cited_by[item.id] for item in group.theme.items if item.id in cited_by)
         citing = list({each.rule.id: each for each in cited}.values())
         alike = [wordings[index][1] for index in sorted(group.rules)]
+        # What was turned down stays away in any wording, but `known` is a promise.
+        covering = [wordings[index][1] for index in group.covering]
+        alike = [each for each in alike if each.status != "known" or each in covering]
         for remark in group.theme.remarks:
             owner = cited_by.get(remark.item.id) or _owner(remark.item, citing, alike)
             themes[owner.rule.id if owner else number].append(remark)
@@ -73,8 +81,8 @@ def _wordings(rule: Rule) -> list[str]:
 
 def _owner(item: Item, citing: list[Precedent], alike: list[Precedent]) -> Precedent | None:
     """An open proposal can still widen its scope; a decision holds only where it was made."""
-    owners = [each for each in citing if each.status == "proposed" or each.covers(item.project)]
-    owners += [each for each in alike if each.covers(item.project)]
+    owners = [each for each in citing if each.status == "proposed" or each.speaks_for(item)]
+    owners += [each for each in alike if each.speaks_for(item)]
     return min(owners, key=lambda each: each.standing, default=None)
 
 
@@ -94,9 +102,10 @@ def _groups(remarks: Sequence[Remark], rule_texts: list[str], meaning: Meaning) 
     for index, text in enumerate(rule_texts):
         said[group_of[spelling(text)]].add(index)
     groups = [
-        _Group(theme, set(said[key]), isinstance(key, int))
+        _Group(theme, set(said[key]), set(), isinstance(key, int))
         for key, found in members.items()
-        for theme in _one_statement_each(found, meaning)
+        for repeated in plain_repeats(found)
+        for theme in _one_statement_each(repeated, meaning)
     ]
     _check_rules([group for group in groups if group.is_compared], rule_texts, meaning)
     return groups
@@ -129,7 +138,11 @@ def _check_rules(groups: list[_Group], rule_texts: list[str], meaning: Meaning) 
     for group, row in zip(groups, relations, strict=True):
         outright, few = group.theme.outright, len(group.theme.remarks) < THRESHOLD
         for index, relation in enumerate(row):
-            if relation.kind == "duplicate" or (outright and _stands_for(relation)):
+            if relation.kind == "duplicate":
+                group.rules.add(index)
+                group.covering.add(index)
+                continue
+            if outright and _stands_for(relation):
                 group.rules.add(index)
             elif (
                 outright
@@ -137,6 +150,26 @@ def _check_rules(groups: list[_Group], rule_texts: list[str], meaning: Meaning) 
                 or (few and relation.kind == "distinct")
             ):
                 group.rules.discard(index)
+            if index in group.rules and _covers(rule_texts[index], group.theme, meaning):
+                group.covering.add(index)
+
+
+def _covers(rule: str, theme: Theme, meaning: Meaning) -> bool:
+    """Whether half of the wordings repeat the rule, or only add where it applies."""
+    wordings = list(dict.fromkeys(remark.text for remark in theme.remarks))[-_WORDINGS_TRIED:]
+    covered = [
+        relation.kind == "duplicate" or _narrows(text, rule)
+        for text, (relation,) in zip(wordings, meaning.relate(wordings, [rule]), strict=True)
+    ]
+    return 2 * sum(covered) >= len(covered)
+
+
+def _narrows(remark: str, rule: str) -> bool:
+    """As "never force push to main" does to "never force push"."""
+    said, asked = (
+        [(word.term, word.stance) for word in read_sentence(text).words] for text in (remark, rule)
+    )
+    return len(asked) > 1 and said[: len(asked)] == asked
 
 
 def _stands_for(relation: Relation) -> bool:

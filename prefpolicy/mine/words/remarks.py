@@ -6,20 +6,28 @@ from dataclasses import replace
 from functools import cache, partial
 
 from prefpolicy.evidence.item import Evidence
-from prefpolicy.language.chat.corrections import is_outright, own_words
+from prefpolicy.language.chat.corrections import (
+    corrections_in,
+    is_outright,
+    own_words,
+)
 from prefpolicy.language.chat.substance import says_something
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.language.tidy import tidy
 from prefpolicy.mine.candidate import Candidate, Precedent, scope_of
 from prefpolicy.mine.tally import tally
 from prefpolicy.mine.words.grouping import find_themes, is_guidance
+from prefpolicy.mine.words.lessons import feedback_kind, with_lessons
 from prefpolicy.mine.words.theme import Remark, Theme, spelling
 from prefpolicy.mine.words.verdicts import judge_themes
 from prefpolicy.policy.rule import Rule
 
 
 def mine_remarks(
-    evidence: Evidence, precedents: Sequence[Precedent], meaning: Meaning
+    evidence: Evidence,
+    precedents: Sequence[Precedent],
+    meaning: Meaning,
+    lessons: Sequence[Theme] = (),
 ) -> list[Candidate]:
     """A candidate for everything that was said, one for all the ways of saying it."""
     useful = []
@@ -29,7 +37,8 @@ def mine_remarks(
             useful.append(remark)
         else:
             empty[spelling(remark.text)].append(remark)
-    themes = find_themes(useful, precedents, meaning)
+    themes = with_lessons(find_themes(useful, precedents, meaning), lessons)
+    themes = [each for each in themes if feedback_kind(each) is None]
     new_rule = partial(_rule, taken={each.rule.id for each in precedents})
     return [
         *judge_themes(themes, precedents, meaning, new_rule),
@@ -40,13 +49,17 @@ def mine_remarks(
 def _remarks(evidence: Evidence, precedents: Sequence[Precedent]) -> list[Remark]:
     """What people said, apart from sentences that we composed and they quoted."""
     ours = {spelling(each.rule.sentence) for each in precedents if _is_composed(each.rule)}
+    cited = frozenset[str]().union(*(each.rule.cited for each in precedents))
     read = cache(_read)
     remarks = []
     for item in evidence.corrected:
-        if item.text and item.outcome in ("correction", "reject", "edit"):
-            text, outright = read(item.text)
+        if item.text and not item.excerpt and item.outcome in ("correction", "reject", "edit"):
+            is_chat = item.is_chat or item.kind == "refusal"
+            # Words on a refused call, and chat that format 1 stored, have not been sifted yet.
+            sift = is_chat and not item.message and item.id not in cited
+            text, outright = read(item.text, sift, item.alone)
             if text and spelling(text) not in ours:
-                remarks.append(Remark(item, text, outright and not item.relayed))
+                remarks.append(Remark(item, text, outright and not item.relayed, is_chat))
     return remarks
 
 
@@ -54,9 +67,9 @@ def _is_composed(rule: Rule) -> bool:
     return rule.basis == "revision" or not is_guidance(rule)
 
 
-def _read(text: str) -> tuple[str, bool]:
-    words = own_words(text)
-    return tidy(words), is_outright(words)
+def _read(text: str, sift: bool, alone: bool) -> tuple[str, bool]:
+    words = " ".join(corrections_in(text)) if sift else own_words(text)
+    return tidy(words), is_outright(words, alone=alone)
 
 
 def _rule(theme: Theme, taken: Collection[str] = ()) -> Rule:
@@ -64,7 +77,8 @@ def _rule(theme: Theme, taken: Collection[str] = ()) -> Rule:
         id=theme.new_id(taken),
         text=theme.text,
         scope=scope_of(theme.items),
-        basis="explicit" if theme.outright else "observed",
+        basis="explicit" if theme.is_stated else "observed",
+        worded_by="model" if theme.lesson else None,
     )
 
 

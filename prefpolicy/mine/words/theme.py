@@ -8,14 +8,17 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from prefpolicy.evidence.item import Item
+from prefpolicy.evidence.item import Item, Lesson, count_units
+from prefpolicy.language.chat.corrections import is_reproach, stands_alone
 from prefpolicy.language.chat.substance import clarity, stems_of
-from prefpolicy.mine.candidate import Precedent
+from prefpolicy.mine.candidate import THRESHOLD, Precedent
 from prefpolicy.policy.rule import make_id
 from prefpolicy.text.secrets import REDACTED
 
 #: What it adds to a wording's clarity if all the other remarks use its words.
 TYPICAL = 3.0
+#: Among how many of the clearest wordings one is sought that is an instruction.
+_TRIED = 20
 
 
 class Remark(NamedTuple):
@@ -24,6 +27,8 @@ class Remark(NamedTuple):
     text: str
     #: The person stated it as a lasting preference, so it needs no repeat.
     outright: bool = False
+    #: It was picked out of chat, so it may be nothing but talk about one task.
+    is_chat: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Theme:
 
     remarks: tuple[Remark, ...]
     precedent: Precedent | None = None
+    #: Set if a language model gathered the remarks and worded them.
+    lesson: Lesson | None = None
 
     @cached_property
     def items(self) -> tuple[Item, ...]:
@@ -41,9 +48,32 @@ class Theme:
     def outright(self) -> bool:
         return any(remark.outright for remark in self.remarks)
 
+    @property
+    def is_stated(self) -> bool:
+        """Whether it rests on an outright statement, as it has not recurred."""
+        return self.outright and count_units(self.items) < THRESHOLD
+
+    @property
+    def needed(self) -> int:
+        """How many units make it a rule."""
+        return 1 if self.is_stated else THRESHOLD
+
+    @property
+    def is_instruction(self) -> bool:
+        """Whether `text` can be a rule as it stands."""
+        return bool(self.lesson) or self._is_instruction(self.text)
+
+    def _is_instruction(self, text: str) -> bool:
+        given = [each.item for each in self.remarks if each.text == text and not each.is_chat]
+        if given:  # Feedback is quoted within an instruction of ours.
+            return given[0].outcome == "feedback" or not (is_reproach(text) or text.endswith("?"))
+        return stands_alone(text)
+
     @cached_property
     def text(self) -> str:
         """The clearest of the typical wordings. An explicit rule is worded as it was stated."""
+        if self.lesson:
+            return self.lesson.text
         repeats = Counter(remark.text for remark in self.remarks)
         if len(repeats) == 1:
             return self.remarks[0].text
@@ -55,15 +85,24 @@ class Theme:
             shared = fmean([uses[stem] - 1 for stem in stems[text]] or [0]) / len(self.remarks)
             return text in stated, REDACTED not in text, clarity(text) + TYPICAL * shared
 
-        return max(repeats, key=merit)
+        ranked = sorted(repeats, key=merit, reverse=True)
+        return next(filter(self._is_instruction, ranked[:_TRIED]), ranked[0])
 
     def new_id(self, taken: Collection[str], topic: str = "") -> str:
         """An id from the first remark, which later ones do not change."""
+        if self.lesson:
+            name = rule_id(self.lesson)
+            return make_id(self.text, name, "elsewhere") if name in taken else name
         first = min(self.remarks, key=_arrival) if self.remarks[1:] else self.remarks[0]
         label, identity = f"{topic} {first.text}", ("remark", topic, spelling(first.text))
         name = make_id(label, *identity)
         # The same words can be a rule in another project.
         return make_id(label, *identity, first.item.id) if name in taken else name
+
+
+def rule_id(lesson: Lesson) -> str:
+    """The id of the rule that a lesson becomes."""
+    return make_id(lesson.text, "lesson", lesson.id)
 
 
 def spelling(text: str) -> str:

@@ -8,11 +8,14 @@ from functools import cached_property
 from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.language.chat.substance import stems_of
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent, newer_than, scope_of
+from prefpolicy.language.verdict import NEAR
+from prefpolicy.mine.candidate import Candidate, Precedent, newer_than, scope_of
 from prefpolicy.mine.tally import Exceptions, tally
 from prefpolicy.mine.words.grouping import is_guidance
-from prefpolicy.mine.words.theme import Theme
+from prefpolicy.mine.words.repeats import says_no_less
+from prefpolicy.mine.words.theme import Theme, rule_id
 from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.text.safe import shorten
 
 #: How many other themes each is compared with, and how many of the largest one word leads to.
 #: These keep the work linear.
@@ -48,6 +51,19 @@ def _same_reach(one: Rule, other: Rule) -> bool:
     return (one.scope == GLOBAL) == (other.scope == GLOBAL)
 
 
+def _is_unconfirmed(theme: Theme) -> bool:
+    return bool(theme.lesson and not theme.lesson.confirmed and not theme.precedent)
+
+
+def _called_opposite(one: Theme, other: Theme) -> bool:
+    """Whether a model said of either that it contradicts the other."""
+    return any(
+        first.lesson.contradicts in (second.lesson.id, rule_id(second.lesson))
+        for first, second in ((one, other), (other, one))
+        if first.lesson and second.lesson
+    )
+
+
 class _Judge:
     def __init__(
         self,
@@ -56,16 +72,36 @@ class _Judge:
         meaning: Meaning,
         praise: Sequence[Item],
     ) -> None:
-        self._themes, self._meaning = themes, meaning
+        # What a model has not confirmed is no exception to anything.
+        self._themes = [each for each in themes if not _is_unconfirmed(each)]
+        self._meaning = meaning
         self._active = [
             one for one in precedents if one.status == "known" and is_guidance(one.rule)
         ]
         self._praise, self._all_praise = praise, Exceptions(praise)
 
     def verdict(self, theme: Theme, rule: Rule) -> Candidate:
-        needed = 1 if theme.outright else THRESHOLD
-        if count_units(theme.items) < needed:
-            return tally(rule, theme.items, self._all_praise)
+        candidate = tally(rule, theme.items, self._all_praise)
+        if count_units(theme.items) < theme.needed:
+            return candidate
+        if theme.lesson and _is_unconfirmed(theme):
+            refused = theme.lesson.judged_at >= candidate.count
+            reason = f"the model {'did not' if refused else 'has yet to'} confirm it"
+            return replace(candidate, status="watching", reason=reason)
+        candidate = self._weighed(theme, rule)
+        if candidate.status != "ready" or theme.precedent:
+            return candidate
+        if not theme.is_instruction:
+            reason = "not an instruction as it stands; reword it with `add TEXT --from ID`"
+            return replace(candidate, status="held", reason=reason, replaces="")
+        if stronger := self._stronger_twin(theme):
+            reason = f'says much the same as "{shorten(stronger.text, 60)}"'
+            return replace(candidate, status="held", reason=reason, replaces="")
+        near = not candidate.replaces and self._near(theme)
+        return replace(candidate, reason=f"near the rule {near.id}") if near else candidate
+
+    def _weighed(self, theme: Theme, rule: Rule) -> Candidate:
+        needed = theme.needed
         against = self._opposite_remarks(theme)
         praise = Exceptions() if theme.outright else self._all_praise
         candidate = tally(rule, theme.items, Exceptions(against), praise, needed=needed)
@@ -92,7 +128,7 @@ class _Judge:
         return [
             item
             for other, relation in zip(others, row, strict=True)
-            if relation.kind == "contradiction"
+            if relation.kind == "contradiction" or _called_opposite(theme, other)
             for item in other.items
             if not item.ts or item.ts >= stated
         ]
@@ -105,7 +141,29 @@ class _Judge:
         rules = [each.rule for each in self._active if all(map(each.covers, projects))]
         [row] = self._meaning.relate([theme.text], [rule.text for rule in rules])
         ranked = sorted(zip(row, rules, strict=True), key=lambda pair: -pair[0].score)
-        return [rule for relation, rule in ranked if relation.kind == "contradiction"]
+        named = theme.lesson and theme.lesson.contradicts
+        return [rule for each, rule in ranked if each.kind == "contradiction" or rule.id == named]
+
+    def _stronger_twin(self, theme: Theme) -> Theme | None:
+        """Chat on one point can fall into two groups, and one proposal is enough for both."""
+        if not all(remark.is_chat for remark in theme.remarks) or theme.is_stated:
+            return None
+        larger = (
+            other
+            for other in self._neighbours(theme)
+            if count_units(other.items) > count_units(theme.items)
+            and other.is_instruction
+            and not (other.precedent and other.precedent.status == "known")
+        )
+        return next((other for other in larger if says_no_less(theme.text, other.text)), None)
+
+    def _near(self, theme: Theme) -> Rule | None:
+        """The active rule on the same subject, which a reviewer may want to widen instead."""
+        rules = [each.rule for each in self._active]
+        [row] = self._meaning.relate([theme.text], [rule.text for rule in rules])
+        scores = [(relation.score, rule) for relation, rule in zip(row, rules, strict=True)]
+        score, rule = max(scores, key=lambda pair: pair[0], default=(0, None))
+        return rule if score >= NEAR else None
 
     def _neighbours(self, theme: Theme) -> list[Theme]:
         """The themes that could be its opposite: those with most words in common."""
@@ -115,7 +173,8 @@ class _Judge:
             for stem in sorted(stems_of(theme.text)):
                 shared.update(self._users[stem][:REACH])
             near = [self._themes[index] for index, _ in shared.most_common(NEIGHBOURS + 1)]
-        return [other for other in near if other is not theme]
+        named = (each for each in self._themes if theme.lesson and _called_opposite(theme, each))
+        return list({id(each): each for each in (*near, *named) if each is not theme}.values())
 
     @cached_property
     def _users(self) -> dict[str, list[int]]:

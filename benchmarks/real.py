@@ -1,0 +1,68 @@
+"""Score the rules that `scan` finds in real, labelled chat and review comments.
+
+python benchmarks/real.py FOLDER [NAME ...] [--studied REPOSITORIES] [--list]
+
+FOLDER holds NAME.csv or NAME.json beside NAME.labels.json, whose `themes` each have a `rule` and
+the `ids` of the messages that support it. With --studied, each set is taken from the policy
+repository REPOSITORIES/NAME, in which a model has read it through `study` or `propose --llm`.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+def scan(folder, *files):
+    command = [sys.executable, "-m", "prefpolicy", "-C", folder, "scan", "--json"]
+    done = subprocess.run([*command, *files], stdout=subprocess.PIPE, check=True)
+    found = json.loads(done.stdout)["candidates"]
+    return [each for each in found if each["status"] in ("ready", "proposed")]
+
+
+def matches(candidates, themes):
+    """Each candidate with its theme: one that has at least two and half of the cited messages."""
+    free = list(themes)
+    for candidate in candidates:
+        cited = {row.partition("#")[0] for row in candidate["evidence"]}
+        best = max(free, key=lambda theme: len(cited & set(theme["ids"])), default=None)
+        is_right = best and len(cited & set(best["ids"])) >= max(2, len(cited) / 2)
+        yield candidate, free.pop(free.index(best)) if is_right else None
+
+
+def figures(right, proposed, themes):
+    precision = f"{right / proposed:.2f}" if proposed else "   -"
+    recall = f"{right / themes:.2f}"
+    return f"precision {precision} ({right}/{proposed})  recall {recall} ({right}/{themes})"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--studied", type=Path)
+    parser.add_argument("--list", action="store_true", help="print every candidate")
+    given = parser.parse_args()
+    labels = {path.name.partition(".")[0]: path for path in given.folder.glob("*.labels.json")}
+    totals = []
+    for name in given.names or sorted(labels):
+        themes = json.loads(labels[name].read_bytes())["themes"]
+        [export] = (path for path in given.folder.glob(f"{name}.*") if path != labels[name])
+        with tempfile.TemporaryDirectory() as empty:
+            found = scan(given.studied / name) if given.studied else scan(empty, export.resolve())
+        recurring = [each for each in found if each["count"] >= 3]
+        pairs = list(matches(recurring, themes))
+        totals.append((sum(bool(theme) for _, theme in pairs), len(pairs), len(themes)))
+        print(f"{name:18}{figures(*totals[-1])}  stated once or twice {len(found) - len(pairs)}")
+        for each, theme in pairs if given.list else ():
+            print(f"  {'right' if theme else 'wrong'} {each['count']:3} {each['text']}")
+        for each in found if given.list else ():
+            if each not in recurring:
+                print(f"        {each['count']:3} {each['text']}")
+    print(f"{'all':18}{figures(*map(sum, zip(*totals, strict=True)))}")
+
+
+if __name__ == "__main__":
+    main()

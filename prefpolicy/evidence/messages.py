@@ -1,0 +1,105 @@
+"""The `messages` table: a row for each chat message that holds a remark or is for a model to read.
+
+The caller holds the transaction.
+"""
+
+import sqlite3
+import time
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from prefpolicy.evidence.clock import stamp
+from prefpolicy.evidence.digest import digest, short_id
+from prefpolicy.evidence.item import Item
+from prefpolicy.policy.match import fold
+from prefpolicy.text.templates import Outline, find_templates
+
+
+class Message(NamedTuple):
+    """Fields are as in `Event` unless noted."""
+
+    #: The same for the same message, whichever file or hook it came from.
+    id: str
+    conversation: str
+    row: str
+    #: `Event.ts` in seconds.
+    time: float
+    sender: str
+    name: str
+    project: str
+    agent: str
+    run: str
+    person: str
+    origin: str
+    #: Hashes of the text and of its sentences, by which templates are found.
+    whole: str
+    sentences: str
+    #: Empty unless the message waits for a model.
+    text: str
+    context: str
+
+
+_COLUMNS = ", ".join(Message._fields)
+_INSERT = f"""
+    INSERT INTO messages ({_COLUMNS}, stored) VALUES ({"?, " * len(Message._fields)}?)
+    ON CONFLICT (id) DO UPDATE SET text = excluded.text, context = excluded.context
+    WHERE excluded.text != '' AND messages.text = '' AND id NOT IN (SELECT message FROM studied)
+"""
+
+
+def add_messages(
+    db: sqlite3.Connection, messages: Iterable[Message], erased: Collection[int], horizon: float
+) -> None:
+    """Store each once, unless it was erased or is older than what was erased by age."""
+    now = time.time()
+    for message in messages:
+        if digest(message.id) in erased or 0 < message.time < horizon:
+            continue
+        # At a conversation's first prompt, a hook knows it only by its run.
+        query = "SELECT id FROM messages WHERE conversation = ? AND whole = ?"
+        twin = message.run and db.execute(query, (message.run, message.whole)).fetchone()
+        db.execute(_INSERT, (*message._replace(id=twin[0] if twin else message.id), now))
+
+
+def load_messages(db: sqlite3.Connection) -> list[Message]:
+    rows = list(map(Message._make, db.execute(f"SELECT {_COLUMNS} FROM messages ORDER BY rowid")))
+    by_run = {row.run: row.conversation for row in rows if row.conversation not in ("", row.run)}
+    by_run.pop("", None)
+    return [
+        row._replace(conversation=by_run.get(row.conversation, row.conversation)) for row in rows
+    ]
+
+
+def templates_in(messages: Iterable[Message]) -> set[str]:
+    return find_templates(
+        Outline(each.conversation or each.id, each.whole, each.sentences.split())
+        for each in messages
+    )
+
+
+def as_item(message: Message) -> Item:
+    """Its unit is the one that any remark of its conversation has."""
+    named = message.conversation and f"{digest(message.conversation)}\0{message.project}"
+    shared = ("sender", "name", "project", "agent", "run", "person", "origin", "text", "context")
+    return Item(
+        id=short_id(message.id),
+        outcome="correction",
+        unit=short_id(named or message.id),
+        row=message.row,
+        ts=stamp(message.time),
+        message=message.id,
+        **{name: getattr(message, name) for name in shared},
+    )
+
+
+def erase_messages(db: sqlite3.Connection, cutoff: float | None, sender: str | None) -> list[str]:
+    """Delete those that meet every given condition. Returns their ids."""
+    query = "SELECT id, coalesce(nullif(time, 0), stored), sender, name FROM messages"
+    doomed = [
+        message
+        for message, age, *who in db.execute(query)
+        if (cutoff is None or age < cutoff)
+        and (sender is None or fold(sender.strip()) in map(fold, filter(None, who)))
+    ]
+    db.executemany("DELETE FROM messages WHERE id = ?", zip(doomed))
+    return doomed

@@ -1,0 +1,100 @@
+"""A language model's lessons as themes, so that they are judged like any other remarks."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from prefpolicy.evidence.item import Item, Lesson, count_units, message_id, oldest_first
+from prefpolicy.language.chat.corrections import is_meant_to_last
+from prefpolicy.mine.candidate import THRESHOLD, Precedent
+from prefpolicy.mine.words.theme import Remark, Theme, rule_id
+from prefpolicy.policy.match import fold
+
+
+def lesson_themes(lessons: Sequence[Lesson], precedents: Sequence[Precedent]) -> list[Theme]:
+    """A theme for each lesson, with the past rule that it is, if any."""
+    ranked = sorted(precedents, key=lambda each: each.standing, reverse=True)
+    by_id = {each.rule.id: each for each in ranked}
+    cited_by = {id_: each for each in ranked for id_ in each.rule.cited}
+    themes: list[Theme] = []
+    for lesson in lessons:
+        # A machine that remembers nothing finds its earlier proposal by the quotes that it cites.
+        citing = [cited_by[i.id] for i in lesson.items if i.excerpt and i.id in cited_by]
+        cited = next((one for one in citing if citing.count(one) >= THRESHOLD), None)
+        past = by_id.get(lesson.id) or by_id.get(rule_id(lesson)) or cited
+        themes += _within_scope(lesson, past)
+    return themes
+
+
+def is_due(theme: Theme) -> bool:
+    """Whether a lesson has evidence enough for the strict second reading, and has not had it."""
+    lesson, count = theme.lesson, count_units(theme.items)
+    if not lesson or lesson.confirmed or theme.precedent:
+        return False
+    return count >= theme.needed and count > lesson.judged_at
+
+
+def feedback_kind(theme: Theme) -> str | None:
+    """The kind of work, if all of the theme is feedback on one."""
+    kinds = {fold(item.kind) if item.outcome == "feedback" else None for item in theme.items}
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def with_lessons(themes: Sequence[Theme], lessons: Sequence[Theme]) -> list[Theme]:
+    """Where a model has judged the same messages, its lesson stands in place of the theme."""
+    quoted = {message_id(item) for each in lessons for item in each.items}
+    judged = {
+        message_id(item)
+        for each in lessons
+        if each.precedent or (each.lesson and each.lesson.judged_at)
+        for item in each.items
+    }
+    by_rule: defaultdict[str, list[Theme]] = defaultdict(list)
+    new = []
+    for theme in themes:
+        taken = judged if count_units(theme.items) >= theme.needed else quoted
+        if theme.precedent:
+            by_rule[theme.precedent.rule.id].append(theme)
+        elif 2 * sum(message_id(item) in taken for item in theme.items) < len(theme.items):
+            new.append(theme)
+    for theme in lessons:
+        (by_rule[theme.precedent.rule.id] if theme.precedent else new).append(theme)
+    return [*new, *map(_joined, by_rule.values())]
+
+
+def _within_scope(lesson: Lesson, past: Precedent | None) -> Iterator[Theme]:
+    """A decision for one project leaves the other projects to make their own case."""
+    inside: list[Remark] = []
+    outside: list[Remark] = []
+    for item in lesson.items:
+        covered = past and (past.status == "proposed" or past.speaks_for(item))
+        (inside if covered else outside).append(_remark(item))
+    if inside:
+        yield Theme(tuple(inside), past, lesson)
+    if outside:
+        yield Theme(tuple(outside), None, lesson)
+
+
+def _remark(item: Item) -> Remark:
+    is_own = not item.relayed and item.outcome in ("correction", "feedback")
+    return Remark(item, item.text, is_own and is_meant_to_last(_sentence(item)))
+
+
+def _sentence(item: Item) -> str:
+    """A quote from the start of its sentence, where "always" or "from now on" would stand."""
+    before = item.excerpt.partition(item.text)[0]
+    return before[max(map(before.rfind, ".!?\n")) + 1 :] + item.text
+
+
+def _joined(themes: Sequence[Theme]) -> Theme:
+    """The themes of one past rule as one, in which a message stands once."""
+    if len(themes) == 1:
+        return themes[0]
+    remarks: dict[str, Remark] = {}
+    for theme in themes:
+        remarks = {message_id(each.item): each for each in theme.remarks} | remarks
+    ordered = oldest_first(each.item for each in remarks.values())
+    return Theme(
+        tuple(remarks[message_id(item)] for item in ordered),
+        themes[0].precedent,
+        next(filter(None, (each.lesson for each in themes)), None),
+    )
