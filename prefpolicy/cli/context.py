@@ -1,5 +1,10 @@
 """What every command starts from: the folder that `-C` names."""
 
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -42,3 +47,16 @@ class App:
 
 
 pass_app = click.make_pass_decorator(App)
+
+
+@contextmanager
+def unwinding_on_termination() -> Iterator[None]:
+    """The programs that we start have sessions of their own, and would outlive us."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    former = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, former)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 
-from prefpolicy.apply.measuring.programs import Program
 from prefpolicy.errors import InputError
+from prefpolicy.llm.output import NoAnswer
+from prefpolicy.llm.programs import Program
 from prefpolicy.measure.eval import protocol
 from prefpolicy.measure.eval.case import Case
 from prefpolicy.measure.eval.result import Pair, Result, Run
@@ -116,7 +117,7 @@ class _Runner:
                 who = "judge"
                 output = judge.ask(protocol.judge_request(case, reply), self._stop)
                 passed = protocol.read_judgment(output)
-        except protocol.NoAnswer as error:
+        except NoAnswer as error:
             self._errors.append(str(error))
             return Run(reply, error=f"the {who} {error}")
         self._has_answered = True

@@ -1,16 +1,11 @@
 """`prefpolicy eval`."""
 
-import signal
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
 from prefpolicy.cli.options import json_option, reading_options
 from prefpolicy.cli.output import echo_document, echo_json, hint, notify, progress
 from prefpolicy.errors import InputError, PolicyError
@@ -100,8 +95,8 @@ def command(
     the actions or, if there are none, {"text": ...}.
     """
     from prefpolicy.apply.measuring import evaluating, trials
-    from prefpolicy.apply.measuring.programs import Program
     from prefpolicy.cli.experiment import print_result
+    from prefpolicy.llm.programs import Program
 
     if (entry is None) == (base is None):
         raise click.UsageError("Give either an ID or --base REF.")
@@ -128,7 +123,7 @@ def command(
         repeats=repeats,
         jobs=jobs,
     )
-    with _unwinding_on_termination(), progress() as update:
+    with unwinding_on_termination(), progress() as update:
         result = evaluating.evaluate(trial, chosen, setup, notify, update)
     if as_json:
         echo_json(result.as_dict())
@@ -177,16 +172,3 @@ def _print_cases(cases: "list[Case]", as_json: bool) -> None:
         echo_json({"cases": list(map(as_entry, cases))})
     else:
         echo_document(write_cases(cases))
-
-
-@contextmanager
-def _unwinding_on_termination() -> Iterator[None]:
-    """Agents have sessions of their own, so they would outlive a cancelled job."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    former = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, former)

@@ -1,22 +1,15 @@
 """What an agent and a judge are sent, and how their output is read. See docs/eval.md."""
 
 import json
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from prefpolicy.llm.output import NoAnswer, json_objects, quote
 from prefpolicy.measure.eval.case import KEEP, Case, Reply
 from prefpolicy.policy.match import fold
-from prefpolicy.text.safe import shorten
-from prefpolicy.text.secrets import redact
 
 VERSION = 1
-_LINES_TRIED = 1000
 _SYNONYMS = {**dict.fromkeys(KEEP, "priority:medium"), "allow": "approve", "deny": "reject"}
-
-
-class NoAnswer(Exception):
-    """A run gave nothing to judge. The message follows "the agent" or "the judge"."""
 
 
 def agent_request(case: Case, policy: str) -> dict[str, Any]:
@@ -58,14 +51,9 @@ def read_judgment(output: str) -> bool:
     return passed
 
 
-def quote(output: str) -> str:
-    """A program's words, short enough for a message and without secrets."""
-    return shorten(redact(output[:4000]), 200)
-
-
 def _answer(output: str, key: str) -> dict[str, Any]:
     """The last object that has `key`. Logs and code fences around it do no harm."""
-    objects = list(_objects(output.strip()))
+    objects = list(json_objects(output.strip()))
     answers = [each for each in objects if each.get(key) is not None]
     last = (answers or objects or [{}])[-1]
     if last.get("error"):
@@ -74,19 +62,6 @@ def _answer(output: str, key: str) -> dict[str, Any]:
         printed = quote(output) or "(nothing)"
         raise NoAnswer(f"printed no JSON object with `{key}`: {printed}")
     return last
-
-
-def _objects(output: str) -> Iterator[dict[str, Any]]:
-    """The JSON objects that start a line."""
-    decoder, end = json.JSONDecoder(parse_constant=str), 0
-    starts = [found.start() for found in re.finditer(r"^\{", output, re.MULTILINE)]
-    for start in starts[-_LINES_TRIED:]:
-        if start >= end:
-            try:
-                found, end = decoder.raw_decode(output, start)
-            except (ValueError, RecursionError):
-                continue
-            yield found
 
 
 def _chosen(given: object, actions: Sequence[str]) -> str:

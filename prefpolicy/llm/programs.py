@@ -18,7 +18,7 @@ from typing import IO
 import psutil
 
 from prefpolicy.errors import InputError
-from prefpolicy.measure.eval.protocol import NoAnswer, quote
+from prefpolicy.llm.output import NoAnswer, quote
 
 MAX_OUTPUT = 10 << 20
 _POLL = 0.1

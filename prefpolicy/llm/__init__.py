@@ -1,0 +1,1 @@
+"""Ask a language model, or another program of the user's."""
