@@ -1,10 +1,12 @@
-"""Serve the policy over the Model Context Protocol. An agent can read and report, and no more."""
+"""Serve the policy over the Model Context Protocol. An agent can decide nothing through it."""
 
 import dataclasses
 import datetime
+import json
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 from mcp.server import MCPServer
@@ -14,7 +16,9 @@ from pydantic import Field
 
 from prefpolicy import __version__
 from prefpolicy.api.policy import Policy
+from prefpolicy.apply.studying.by_agent import next_request, take_answer
 from prefpolicy.errors import PolicyError
+from prefpolicy.read.options import ReadOptions
 
 INSTRUCTIONS = (
     "Call get_preferences before you start a task, and follow what it returns. When the user "
@@ -23,6 +27,9 @@ INSTRUCTIONS = (
 )
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _APPENDS = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
+_ANSWERS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+#: Characters of messages in one request. Agents cut a tool's result at about 25,000 tokens.
+_BATCH = 24_000
 
 Project = Annotated[str | None, Field(description="The project that you are working in, if any.")]
 Topic = Annotated[str | None, Field(description="The type of task, such as email or review.")]
@@ -37,6 +44,8 @@ def build_server(policy: Policy, project: str | None = None) -> MCPServer:
     server.add_tool(tools.get_preferences, annotations=_READS, structured_output=False)
     server.add_tool(tools.list_entries, annotations=_READS)
     server.add_tool(tools.record_correction, annotations=_APPENDS, structured_output=False)
+    server.add_tool(tools.study, annotations=_APPENDS)
+    server.add_tool(tools.study_answer, annotations=_ANSWERS, structured_output=False)
 
     @server.resource("prefpolicy://preferences", mime_type="text/markdown")
     def preferences() -> str:
@@ -90,6 +99,35 @@ class _Tools:
         if not new:
             return "Already recorded for this conversation."
         return "Recorded. It can become a rule once it recurs in three conversations."
+
+    def study(
+        self,
+        files: Annotated[
+            list[str] | None,
+            Field(description="Exports or transcripts that the user has asked you to study."),
+        ] = None,
+    ) -> dict[str, Any]:
+        """The next request in a study of what the user keeps repeating. Call it only if they ask.
+
+        Do what its `prompt` says, give the result to study_answer, and call this again until
+        `task` is "done". A person reviews every rule that comes of it.
+        """
+        with _explained():
+            workspace = self._policy._open()
+            paths = [
+                str(workspace.repository.top / Path(name).expanduser()) for name in files or ()
+            ]
+            return dict(next_request(workspace, paths, ReadOptions(project=self._project), _BATCH))
+
+    def study_answer(
+        self,
+        answer: Annotated[
+            dict[str, Any], Field(description="The JSON object that the request asks for.")
+        ],
+    ) -> str:
+        """Hand in the answer to the last request from `study`."""
+        with _explained():
+            return str(take_answer(self._policy._open(), json.dumps(answer), "answer"))
 
 
 @contextmanager

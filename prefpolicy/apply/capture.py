@@ -4,10 +4,12 @@ import time
 import uuid
 
 from prefpolicy.apply.repository.workspace import Workspace
+from prefpolicy.apply.studying.setting import chosen
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.store import Store
+from prefpolicy.llm.choice import Choice
 from prefpolicy.read import scrub
 from prefpolicy.read.ingest import record
 from prefpolicy.read.json_fields import fingerprint
@@ -62,9 +64,9 @@ def capture_prompt(
     if not event:
         return False
     named = event._replace(project=project or event.project, agent=agent or event.agent)
-    return _record(workspace, named)
+    return _record(workspace, named, for_model=bool(chosen(workspace, Choice())))
 
 
-def _record(workspace: Workspace, event: Event) -> bool:
+def _record(workspace: Workspace, event: Event, *, for_model: bool = False) -> bool:
     with Store.open(workspace.store_path) as store:
-        return record(store, event)
+        return record(store, event, for_model=for_model)

@@ -27,6 +27,7 @@ def as_json(outcome: "Outcome") -> dict[str, Any]:
         "rows": outcome.rows,
         "corrections": outcome.corrections,
         "candidates": [_candidate_json(each, outcome) for each in outcome.candidates],
+        "llm": outcome.studied and outcome.studied._asdict(),
     }
 
 
@@ -46,6 +47,7 @@ def _candidate_json(candidate: "Candidate", outcome: "Outcome") -> dict[str, Any
         "key": rule.key,
         "value": rule.value,
         "topics": rule.topics,
+        "worded_by": rule.worded_by,
         "count": candidate.count,
         "exceptions": candidate.exceptions or 0,
         "evidence": [item.row or item.id for item in candidate.support],
@@ -80,5 +82,6 @@ def _described(candidate: "Candidate") -> str:
     rule = candidate.rule
     scope = "" if rule.scope == "global" else f"project {rule.scope}"
     topics = f"for {', '.join(rule.topics)}" if rule.topics else ""
-    notes = " · ".join(filter(None, (rule.id, scope, topics, candidate.reason)))
+    worded = "worded by a model" if rule.worded_by else ""
+    notes = " · ".join(filter(None, (rule.id, scope, topics, worded, candidate.reason)))
     return f"{rule.sentence}\n  {notes}"

@@ -38,6 +38,7 @@ def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
     facts = [
         ("Dated", f"{rule.date}, {'learned: ' if rule.learned else ''}{rule.basis}"),
         ("Scope", rule.scope + (f", for {', '.join(rule.topics)}" if rule.topics else "")),
+        ("Wording", "by a language model" if rule.worded_by else ""),
         ("Action", action),
         ("Match", match),
     ]
@@ -62,6 +63,17 @@ def _some(values: Sequence[str], limit: int = 5) -> str:
 
 
 def item_json(item: "Item") -> dict[str, Any]:
-    names = ("id", "row", "outcome", "ts", "sender", "subject", "tool", "text")
+    names = (
+        "id",
+        "row",
+        "outcome",
+        "ts",
+        "sender",
+        "subject",
+        "tool",
+        "text",
+        "excerpt",
+        "context",
+    )
     provenance = ("project", "agent", "run", "origin", "relayed")
     return {name: getattr(item, name) for name in (*names, *provenance)}

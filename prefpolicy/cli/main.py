@@ -17,7 +17,7 @@ from prefpolicy.errors import InputError, PolicyError
 
 SECTIONS = {
     "Start": ("demo", "init"),
-    "Learn from corrections": ("scan", "propose", "capture", "erase"),
+    "Learn from corrections": ("scan", "propose", "study", "capture", "erase"),
     "Decide": ("review", "accept", "dismiss", "forget", "add", "set"),
     "Inspect": ("show", "history", "check"),
     "Deliver to an agent": ("render", "sync", "import", "export", "match", "mcp"),

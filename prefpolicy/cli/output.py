@@ -52,8 +52,12 @@ def notify(message: str) -> None:
 
 def hint(message: str) -> None:
     """Name the next step, unless PREFPOLICY_HINTS is off."""
+    tip(f"Next: {message}")
+
+
+def tip(message: str) -> None:
     if os.environ.get("PREFPOLICY_HINTS") != "off":
-        notify(f"Next: {message}")
+        notify(message)
 
 
 def heading(text: str) -> None:

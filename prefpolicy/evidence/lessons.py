@@ -8,10 +8,12 @@ from typing import NamedTuple
 from prefpolicy.evidence.digest import short_id
 from prefpolicy.evidence.item import Item, Lesson, message_id, oldest_first
 from prefpolicy.evidence.messages import Message, as_item
-from prefpolicy.text.templates import hashes_around, without_templates
+from prefpolicy.text.templates import hashes_around
 
 #: How many characters are kept on each side of a quote.
 MARGIN = 80
+#: A counter: how many messages had been read when `study` last had lessons confirmed.
+CONFIRMED_AT = "confirmed_at"
 _WITH_REASONS = ("correction", "feedback", "reject", "edit")
 
 
@@ -39,26 +41,21 @@ class Judgment(NamedTuple):
 
 
 def unread(
-    db: sqlite3.Connection,
-    messages: Iterable[Message],
-    items: Iterable[Item],
-    templates: Collection[str],
+    db: sqlite3.Connection, messages: Iterable[Message], items: Iterable[Item]
 ) -> list[Item]:
-    """What no model has read, newest first: chat, and the corrections that were made in words.
-
-    Each one's `excerpt` is its text without templates.
-    """
+    """What no model has read, newest first: chat, and the corrections that were made in words."""
     studied = {message for (message,) in db.execute("SELECT message FROM studied")}
     recorded = [i for i in items if i.text and i.outcome in _WITH_REASONS and not i.is_chat]
     waiting = [*recorded, *(as_item(each) for each in messages if each.text)]
-    return [
-        item._replace(excerpt=typed)
-        for item in sorted(waiting, key=lambda item: item.ts[:-1])[::-1]
-        if message_id(item) not in studied and (typed := without_templates(item.text, templates))
-    ]
+    waiting.sort(key=lambda item: item.ts[:-1])
+    return [item for item in reversed(waiting) if message_id(item) not in studied]
 
 
-def add_quotes(db: sqlite3.Connection, item: Item, quotes: Iterable[Quote]) -> None:
+def count_studied(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM studied").fetchone()[0])
+
+
+def add_quotes(db: sqlite3.Connection, item: Item, quotes: Collection[Quote]) -> None:
     """Note that `item` has been read. Of a chat message, only the quoted passages stay."""
     message = message_id(item)
     db.execute("INSERT OR IGNORE INTO studied VALUES (?)", (message,))
@@ -70,13 +67,6 @@ def add_quotes(db: sqlite3.Connection, item: Item, quotes: Iterable[Quote]) -> N
         db.execute("INSERT OR IGNORE INTO quotes VALUES (?, ?, ?, ?, ?)", row)
     context = item.context if quotes else ""
     db.execute("UPDATE messages SET text = '', context = ? WHERE id = ?", (context, message))
-
-
-def drop_texts(db: sqlite3.Connection, but: Collection[str] = ()) -> None:
-    """Stop keeping whole messages, except these."""
-    waiting = [name for (name,) in db.execute("SELECT id FROM messages WHERE text != ''")]
-    query = "UPDATE messages SET text = '', context = '' WHERE id = ?"
-    db.executemany(query, ((name,) for name in waiting if name not in but))
 
 
 def add_lesson(db: sqlite3.Connection, name: str, text: str) -> None:

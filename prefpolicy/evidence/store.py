@@ -13,7 +13,7 @@ from prefpolicy.evidence import database, lessons, tables
 from prefpolicy.evidence.batch import collector_paused
 from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.digest import digest
-from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item, Lesson, message_id, oldest_first
+from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item, Lesson, oldest_first
 from prefpolicy.evidence.lessons import Judgment, Quote
 from prefpolicy.evidence.messages import load_messages, templates_in
 from prefpolicy.text.templates import without_templates
@@ -106,17 +106,20 @@ class Store:
             return iter(oldest_first(chain(self._acted()[0], untouched)))
 
     def unread(self) -> list[Item]:
-        """The words that no model has read, newest first."""
+        """The words that no model has read, newest first, each without templates as `excerpt`."""
         items = self._settled().acted
         with self._transaction() as db:
             messages = load_messages(db)
-            return lessons.unread(db, messages, items, templates_in(messages))
+            waiting, templates = lessons.unread(db, messages, items), templates_in(messages)
+        typed = [item._replace(excerpt=without_templates(item.text, templates)) for item in waiting]
+        if nothing_but_template := [item for item in typed if not item.excerpt]:
+            self.add_quotes((item, ()) for item in nothing_but_template)
+        return [item for item in typed if item.excerpt]
 
     def add_quotes(self, read: Iterable[tuple[Item, Sequence[Quote]]]) -> None:
         with self._transaction(write=True) as db:
             for item, quotes in read:
                 lessons.add_quotes(db, item, quotes)
-            db.execute("DELETE FROM open_request")
 
     def lessons(self) -> list[Lesson]:
         return self._acted()[1]
@@ -128,7 +131,6 @@ class Store:
                 lessons.add_lesson(db, name, text)
             for judgment in judgments:
                 lessons.judge(db, judgment)
-            db.execute("DELETE FROM open_request")
 
     def open_request(self) -> tuple[str, Any] | None:
         """The task of the request that `study` printed last, and what it is about."""
@@ -141,10 +143,19 @@ class Store:
             db.execute("DELETE FROM open_request")
             db.execute("INSERT INTO open_request VALUES (?, ?)", (task, json.dumps(subjects)))
 
-    def drop_prompts(self, but: Iterable[Item] = ()) -> None:
-        """Stop keeping whole prompts, except those of these items."""
+    def studied_since_confirming(self) -> int:
+        """How many messages were read since `mark_confirmed`."""
+        with self._transaction() as db:
+            return lessons.count_studied(db) - database.counter(db, lessons.CONFIRMED_AT)
+
+    def mark_confirmed(self) -> None:
         with self._transaction(write=True) as db:
-            lessons.drop_texts(db, set(map(message_id, but)))
+            database.set_counter(db, lessons.CONFIRMED_AT, lessons.count_studied(db))
+
+    def drop_prompts(self) -> None:
+        """Stop keeping the whole prompts that wait for a model."""
+        with self._transaction(write=True) as db:
+            db.execute("UPDATE messages SET text = '', context = '' WHERE text != ''")
 
     def erase_lessons(self) -> int:
         """Forget all that a model has read and found. Returns how many lessons there were."""
@@ -153,6 +164,7 @@ class Store:
             for table in ("studied", "lessons", "quotes", "open_request"):
                 db.execute(f"DELETE FROM {table}")
             db.execute("UPDATE messages SET text = '', context = ''")
+            database.set_counter(db, lessons.CONFIRMED_AT, 0)
         return count
 
     def erase(self, *, before: date | None = None, sender: str | None = None) -> int:

@@ -18,7 +18,7 @@ from typing import IO
 import psutil
 
 from prefpolicy.errors import InputError
-from prefpolicy.llm.output import NoAnswer, quote
+from prefpolicy.llm.protocol import NoAnswer, TimedOut, quote
 
 MAX_OUTPUT = 10 << 20
 _POLL = 0.1
@@ -29,6 +29,8 @@ class Program:
     words: tuple[str, ...]
     folder: Path
     timeout: float
+    #: The flag that sets `timeout`.
+    timeout_flag: str = "--timeout"
 
     @classmethod
     def parse(cls, flag: str, command: str, folder: Path, timeout: float) -> "Program":
@@ -50,13 +52,17 @@ class Program:
         return cls((str(Path(found).absolute()), *rest), folder, timeout)
 
     def ask(self, request: object, stop: threading.Event) -> str:
-        """What the program prints. Files stand in for pipes, which a child could hold open."""
+        """What the program prints when it is given `request` as JSON."""
+        return self.run(json.dumps(request) + "\n", stop)
+
+    def run(self, text: str, stop: threading.Event) -> str:
+        """Files stand in for pipes, which a child could hold open."""
         with (
             tempfile.TemporaryFile() as stdin,
             tempfile.TemporaryFile() as stdout,
             tempfile.TemporaryFile() as stderr,
         ):
-            stdin.write(json.dumps(request).encode() + b"\n")
+            stdin.write(text.encode())
             stdin.seek(0)
             try:
                 process = subprocess.Popen(
@@ -77,7 +83,9 @@ class Program:
             if status := process.returncode:
                 said = (_read(stderr).strip() or _read(stdout).strip()).rpartition("\n")[2]
                 how = f"exited with status {status}" if status > 0 else f"got signal {-status}"
-                raise NoAnswer(f"{how}: {quote(said)}" if said else how)
+                raise NoAnswer(
+                    f"{how}: {quote(said)}" if said else how, _read(stdout) + _read(stderr)
+                )
             return _read(stdout)
 
     def _wait(
@@ -97,7 +105,7 @@ class Program:
             if stop.is_set():
                 raise NoAnswer("was stopped")
             if time.monotonic() > deadline:
-                raise NoAnswer(f"gave no answer in {self.timeout:g} s (--timeout)")
+                raise TimedOut(f"gave no answer in {self.timeout:g} s ({self.timeout_flag})")
 
 
 def _read(file: IO[bytes]) -> str:

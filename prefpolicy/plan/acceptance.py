@@ -29,7 +29,8 @@ def acceptance(
     if edits:
         if not proposal.rule:
             raise PolicyError(f"{proposal.id} has no readable rule to edit. Accept it as it is.")
-        sources[name] = edit_rule(str(sources[name]), **edits)
+        reworded = {"worded_by": None} if "text" in edits else {}
+        sources[name] = edit_rule(str(sources[name]), **edits, **reworded)
         checked(name, str(sources[name]))
     source = sources[name]
     rule = policy.parse(name, source)[0] if source and proposal.added else None

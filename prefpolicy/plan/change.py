@@ -77,6 +77,8 @@ def addition(rule: Rule, source: str, removes: Sequence[Removal] = (), reason: s
     why = "Stated by a person."
     if rule.evidence:
         why = f"Evidence: {describe_support(rule.evidence, rule.evidence_noun)}."
+    if rule.worded_by:
+        why += " Worded by a language model."
     message = commit_message(
         verb,
         rule.sentence,

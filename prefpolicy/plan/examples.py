@@ -25,13 +25,16 @@ _ACTS = {
 
 def quote_examples(items: Sequence[Item], rule_text: str) -> str:
     """The newest three of `items`, from different conversations or actions where there are any."""
+    return "\n\n".join(_quote(item, rule_text) for item in examples_of(items))
+
+
+def examples_of(items: Sequence[Item]) -> list[Item]:
     # By id too, so that the order in which a machine read them makes no difference.
     newest = sorted(items, key=lambda item: (item.ts, item.id), reverse=True)
     by_unit: dict[str, Item] = {}
     for item in newest:
         by_unit.setdefault(item.unit or item.id, item)
-    chosen = list(by_unit.values())[:MAX_EXAMPLES]
-    return "\n\n".join(_quote(item, rule_text) for item in chosen)
+    return list(by_unit.values())[:MAX_EXAMPLES]
 
 
 def record_name(origin: str) -> str:
@@ -49,10 +52,21 @@ def _quote(item: Item, rule_text: str) -> str:
         ("tool", item.tool),
         ("subject", item.subject),
         *_change(item, rule_text),
-        ("said", item.text),
+        ("context", item.context),
     ]
-    lines = [f"  {label + ':':8} {shorten(text, _WIDTH)}" for label, text in fields if text]
-    return "\n".join([heading, *lines])
+    fields = [(label, shorten(text, _WIDTH)) for label, text in fields]
+    fields.append(("said", _said(item)))
+    fields.append(("at", shorten(record_name(item.origin), _WIDTH) if item.text else ""))
+    return "\n".join([heading, *(f"  {label + ':':8} {text}" for label, text in fields if text)])
+
+
+def _said(item: Item) -> str:
+    """A model's quote is marked among the words around it."""
+    if item.excerpt in ("", item.text):
+        return shorten(item.text, _WIDTH)
+    return shorten(
+        item.excerpt.replace(item.text, f"«{shorten(item.text, _WIDTH)}»", 1), 2 * _WIDTH
+    )
 
 
 def _act(item: Item) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from prefpolicy.mine.candidate import Candidate
 from prefpolicy.plan.drafts import Draft
@@ -11,6 +12,24 @@ from prefpolicy.plan.run import Plan
 from prefpolicy.plan.run_log import counts_line, topic_of
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.policy import Policy
+from prefpolicy.text.safe import plural
+
+
+class Studied(NamedTuple):
+    """What a language model did in a run."""
+
+    #: Messages that it read, and those that still wait.
+    read: int = 0
+    left: int = 0
+    requests: int = 0
+    #: Why it stopped early, as a sentence.
+    error: str = ""
+    #: It could not be asked, as against answering badly.
+    is_down: bool = False
+
+    def log_lines(self) -> list[str]:
+        counts = f"model: read {plural(self.read, 'message')}, {self.left:,} left"
+        return [f"{counts}, and failed" if self.error else counts] if self.requests else []
 
 
 @dataclass(frozen=True)
@@ -26,6 +45,10 @@ class Outcome:
     #: Pull requests that a person had closed since the last run.
     refusals: Sequence[Dismissal] = ()
     urls: Mapping[str, str] = field(default_factory=dict)
+    #: None if no model is set.
+    studied: Studied | None = None
+    #: Chat was read, and no model has ever looked at any.
+    missed_chat: bool = False
 
     @cached_property
     def opened(self) -> dict[str, Draft]:
@@ -54,6 +77,7 @@ class Outcome:
     def log_lines(self, new_corrections: int) -> list[str]:
         return [
             counts_line(new_corrections, self.plan.candidates),
+            *(self.studied.log_lines() if self.studied else ()),
             *(f"proposed: {topic_of(draft.summary)}" for draft in self.opened.values()),
             *(f"updated: {name}" for name in self.updated),
             *(f"withdrew: {name} ({why})" for name, why in self.plan.withdrawn.items()),

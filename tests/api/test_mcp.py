@@ -19,7 +19,13 @@ def test_a_client_reads_and_reports_over_stdio(repo):
     async def talk():
         async with Client(server) as client:
             tools = {tool.name for tool in (await client.list_tools()).tools}
-            assert tools == {"get_preferences", "list_entries", "record_correction"}
+            assert tools == {
+                "get_preferences",
+                "list_entries",
+                "record_correction",
+                "study",
+                "study_answer",
+            }
             text = (await client.call_tool("get_preferences")).content[0].text
             assert text == "## User Preferences\n\n- Use cents.\n- Be brief.\n"
             assert (await client.read_resource("prefpolicy://preferences")).contents[0].text == text

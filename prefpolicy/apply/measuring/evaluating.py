@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 
 from prefpolicy.errors import InputError
-from prefpolicy.llm.output import NoAnswer
 from prefpolicy.llm.programs import Program
+from prefpolicy.llm.protocol import NoAnswer
 from prefpolicy.measure.eval import protocol
 from prefpolicy.measure.eval.case import Case
 from prefpolicy.measure.eval.result import Pair, Result, Run

@@ -6,17 +6,20 @@ from pathlib import Path
 from prefpolicy.apply.proposing.gather import gather
 from prefpolicy.apply.repository.state import read_state
 from prefpolicy.apply.repository.workspace import Workspace
+from prefpolicy.apply.studying.opinions import Adviser
 from prefpolicy.errors import InputError
 from prefpolicy.measure.eval.build import build_cases, distinct
-from prefpolicy.measure.eval.case import Case
+from prefpolicy.measure.eval.case import Case, Expectation
 from prefpolicy.measure.eval.casefile import parse_cases
 from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.plan.lookup import find_id
 from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.read.ingest import Progress
 from prefpolicy.read.options import ReadOptions
+from prefpolicy.text.safe import shorten
 
 
 def trial_of(workspace: Workspace, given: str) -> Trial:
@@ -73,6 +76,7 @@ def cases_from_evidence(
     files: Sequence[str],
     reading: ReadOptions,
     progress: Progress | None = None,
+    adviser: Adviser | None = None,
 ) -> list[Case]:
     """From the store and `files`, writing nothing."""
     # A pull request's checkout may lack the base branch, so only an id brings the history in.
@@ -80,11 +84,29 @@ def cases_from_evidence(
     dropped = [each.rule for each in precedents if each.status == "dropped"]
     with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
         by_rule = build_cases(trial, found.evidence, dropped, found.meaning)
+        for rule in trial.added:
+            if adviser and not by_rule[rule.id]:
+                quotes = [item.text for item in found.store.items(rule.cited) if item.text]
+                by_rule[rule.id] = _invented(rule, adviser.tasks_for(rule.sentence, quotes))
     cases = list(distinct(case for each in by_rule.values() for case in each))
     if lacking := [rule.id for rule in trial.added if not by_rule[rule.id]]:
         raise InputError(
             f"The evidence here gives no case for {', '.join(lacking)}. Name an export with "
-            "--evidence FILE, or write the cases and give --cases FILE. A correction in words is "
-            "a case only if its row also has the task (`subject`) or the draft (`before_json`)."
+            "--evidence FILE, have a model write cases with --llm, or give your own with --cases "
+            "FILE. A correction in words is a case only if its row also has the task (`subject`) "
+            "or the draft (`before_json`)."
         )
     return cases
+
+
+def _invented(rule: Rule, prompts: Sequence[str]) -> list[Case]:
+    return [
+        Case(
+            name=shorten(prompt, 70),
+            role="invented",
+            input={"prompt": prompt},
+            expect=Expectation(criterion=rule.sentence),
+            project="" if rule.scope == GLOBAL else rule.scope,
+        )
+        for prompt in prompts
+    ]

@@ -27,6 +27,10 @@ class Gathered:
     def evidence(self) -> Evidence:
         return self.store.evidence()
 
+    @property
+    def missed_chat(self) -> bool:
+        return self.store.was_given_chat and not self.evidence.lessons
+
 
 def configured(reading: ReadOptions, config: Config) -> ReadOptions:
     """The config's settings for reading, wherever no flag says otherwise."""

@@ -9,13 +9,15 @@ from prefpolicy.apply.installing.hermes import append_run_log
 from prefpolicy.apply.proposing.gather import Gathered, gather
 from prefpolicy.apply.proposing.publish import Publisher
 from prefpolicy.apply.proposing.pulls import Pulls, find_github, open_pulls
-from prefpolicy.apply.proposing.surveying import plan_for
+from prefpolicy.apply.proposing.surveying import plan_for, study_of
 from prefpolicy.apply.repository.branches import commit_proposal
 from prefpolicy.apply.repository.journal import Journal
 from prefpolicy.apply.repository.remote import Remote
 from prefpolicy.apply.repository.state import State, read_state
 from prefpolicy.apply.repository.workspace import Workspace
+from prefpolicy.apply.studying.run import run_study
 from prefpolicy.errors import PolicyError
+from prefpolicy.llm.model import Model
 from prefpolicy.plan.outcome import Outcome
 from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.plan.run import Plan
@@ -34,10 +36,11 @@ class Request:
     limit: int | None = None
     push: bool = False
     pr: bool = False
+    model: Model | None = None
 
 
 def rehearse(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
-    """What `propose` would do, going by what was last fetched. Writes nothing."""
+    """What `propose` would do, going by what was last fetched. Writes and sends nothing."""
     state = read_state(workspace, publishing=request.push)
     if request.push:
         _follow_remote_settings(workspace)
@@ -45,7 +48,7 @@ def rehearse(workspace: Workspace, request: Request, progress: Progress | None =
     with gather(
         workspace, request.files, request.reading, notify=notify, progress=progress
     ) as found:
-        return _decide(workspace, state, found, request)
+        return _decide(workspace, state, found, request, dry_run=True)
 
 
 def propose(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
@@ -117,7 +120,13 @@ def _follow_remote_settings(workspace: Workspace) -> None:
         workspace.config = replace(workspace.config, **theirs)
 
 
-def _decide(workspace: Workspace, state: State, found: Gathered, request: Request) -> Outcome:
+def _decide(
+    workspace: Workspace, state: State, found: Gathered, request: Request, *, dry_run: bool = False
+) -> Outcome:
+    model, notify, studied = request.model, workspace.notify, None
+    if model:
+        study = study_of(workspace, state, found, notify)
+        studied = run_study(study, model, notify, dry_run=dry_run)
     limit = workspace.config.max_open if request.limit is None else request.limit
     plan = plan_for(
         workspace,
@@ -128,7 +137,15 @@ def _decide(workspace: Workspace, state: State, found: Gathered, request: Reques
         push=request.push,
         complete=request.complete,
     )
-    return Outcome(found.intake.rows, found.intake.corrections, plan, state.policy, state.proposals)
+    return Outcome(
+        found.intake.rows,
+        found.intake.corrections,
+        plan,
+        state.policy,
+        state.proposals,
+        studied=studied,
+        missed_chat=found.missed_chat and not model,
+    )
 
 
 def _commit(workspace: Workspace, state: State, plan: Plan) -> dict[str, str]:

@@ -7,10 +7,15 @@ from prefpolicy.apply.clock import today
 from prefpolicy.apply.proposing.gather import Gathered, gather
 from prefpolicy.apply.repository.state import State, read_state
 from prefpolicy.apply.repository.workspace import Workspace
+from prefpolicy.apply.studying.instructions import written_instructions
+from prefpolicy.apply.studying.run import run_study
+from prefpolicy.apply.studying.study import Study
 from prefpolicy.evidence.item import UNCORRECTED, Item
 from prefpolicy.evidence.store import Store
+from prefpolicy.llm.cache import Cache
+from prefpolicy.llm.model import Model
 from prefpolicy.measure.retire import contradicted_rules
-from prefpolicy.mine.candidate import Candidate
+from prefpolicy.mine.candidate import Candidate, Precedent
 from prefpolicy.plan.drafts import Draft
 from prefpolicy.plan.outcome import Outcome
 from prefpolicy.plan.proposal import PREFIX
@@ -29,12 +34,28 @@ def candidates_for(
 ) -> list[Candidate]:
     return survey(
         found.evidence,
-        state.precedents,
+        [*state.precedents, *_written(workspace, state, found)],
         found.meaning,
         broad=broad,
         timezone=workspace.config.timezone,
         dismissed=state.dismissals,
     )
+
+
+def _written(workspace: Workspace, state: State, found: Gathered) -> list[Precedent]:
+    """The project's own instructions that a model has heard people repeat."""
+    repeated = {lesson.id for lesson in found.evidence.lessons}
+    written = written_instructions(workspace, state.base) if repeated else []
+    return [each for each in written if each.rule.id in repeated]
+
+
+def study_of(
+    workspace: Workspace | None, state: State | None, found: Gathered, notify: Callable[[str], None]
+) -> Study:
+    past = []
+    if workspace and state:
+        past = [*state.precedents, *written_instructions(workspace, state.base)]
+    return Study(found.store, past, Cache(notify))
 
 
 def plan_for(
@@ -124,17 +145,26 @@ def scan(
     progress: Progress | None = None,
     *,
     broad: bool = False,
+    model: Model | None = None,
 ) -> Outcome:
-    """Every candidate, in a repository or outside one. Writes nothing."""
+    """Every candidate, in a repository or outside one. Writes only to the cache of answers."""
+    reading = replace(reading, for_model=bool(model))
     with gather(workspace, files, reading, notify=notify, progress=progress) as found:
-        rows, corrections = found.intake.rows, found.intake.corrections
-        if not workspace:
+        state, studied = read_state(workspace) if workspace else None, None
+        if model:
+            studied = run_study(study_of(workspace, state, found, notify), model, notify)
+        outcome = Outcome(
+            found.intake.rows,
+            found.intake.corrections,
+            Plan(),
+            studied=studied,
+            missed_chat=found.missed_chat and not model,
+        )
+        if not workspace or not state:
             candidates = survey(found.evidence, (), found.meaning, broad=broad)
-            return Outcome(rows, corrections, Plan(candidates=candidates))
-        state = read_state(workspace)
-        limit = workspace.config.max_open
-        plan = plan_for(workspace, state, found, broad=broad, limit=limit)
-        return Outcome(rows, corrections, plan, state.policy, state.proposals)
+            return replace(outcome, plan=Plan(candidates=candidates))
+        plan = plan_for(workspace, state, found, broad=broad, limit=workspace.config.max_open)
+        return replace(outcome, plan=plan, policy=state.policy, before=state.proposals)
 
 
 def stored_candidates(

@@ -4,6 +4,9 @@ import click
 
 from prefpolicy.cli.changes import state_and_report, stating_options
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.llm import adviser_for, llm_options
+from prefpolicy.cli.output import notify
+from prefpolicy.llm.choice import Choice
 
 
 @click.command("add")
@@ -15,6 +18,7 @@ from prefpolicy.cli.context import App, pass_app
     multiple=True,
     help="With --from: the export that was scanned, if `propose` has not stored it.",
 )
+@llm_options()
 @stating_options
 @pass_app
 def command(
@@ -27,8 +31,11 @@ def command(
     reason: str,
     replacing: tuple[str, ...],
     for_review: bool,
+    llm: Choice,
 ) -> None:
     """State a rule in your own words, as one checked commit.
+
+    Where a model is set, it warns of active rules that agree or clash in other words.
 
     \b
     Examples:
@@ -48,7 +55,11 @@ def command(
         rule = replace(
             found,
             text=rule.text or found.text,
+            worded_by=None if text else found.worded_by,
             scope=project or found.scope,
             topics=topics or found.topics,
         )
+    adviser = adviser_for(app, workspace, llm)
     state_and_report(workspace, [rule], reason, replacing, for_review)
+    for warning in adviser.warnings_on(rule, workspace.policy().rules) if adviser else ():
+        notify(warning)

@@ -11,12 +11,17 @@ from typing import TYPE_CHECKING
 import click
 
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.options import files_argument, json_option
 from prefpolicy.cli.output import echo, echo_json, notify
+from prefpolicy.errors import PolicyError
+from prefpolicy.llm.choice import Choice
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
     from prefpolicy.apply.checking.verdict import Verdict
+    from prefpolicy.apply.repository.workspace import Workspace
+    from prefpolicy.apply.studying.opinions import Adviser
     from prefpolicy.check.folder import Engine
     from prefpolicy.language.meaning import Meaning
 
@@ -35,6 +40,7 @@ Examples:
 @click.option("--base", metavar="REF", help="Judge this branch's change as if merged into REF.")
 @click.option("--semantic", is_flag=True, help="Also find entries that agree or clash in meaning.")
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@llm_options()
 @json_option
 @pass_app
 def command(
@@ -44,20 +50,23 @@ def command(
     base: str | None,
     semantic: bool,
     strict: bool,
+    llm: Choice,
     as_json: bool,
 ) -> None:
     """Check the cap, dates, duplicates, contradictions and secrets.
 
     FILE is a Markdown list, a rule file or a policy folder. With --staged or --base, a change that
-    only removes entries always passes.
+    only removes entries always passes. Where a model is set, --semantic asks it too, though not
+    with --staged.
     """
     if base is not None and (staged or files):
         raise click.UsageError("--base judges a whole branch, so it takes no --staged or FILE.")
     paths = {name: Path(app.source(name)) for name in files}
     if staged and any(path.suffix in (".yaml", ".yml") for path in paths.values()):
         raise click.UsageError("--staged finds the rule files itself. Name only Markdown lists.")
+    adviser = adviser_for(app, _workspace(app), llm) if semantic and not staged else None
     with _without_collecting():
-        verdict = _judge(app, paths, staged, base, _engine(semantic, download=not staged))
+        verdict = _judge(app, paths, staged, base, _engine(semantic, not staged, adviser))
     outcome = _outcome(verdict, strict)
     if as_json:
         echo_json({"problems": [problem.as_dict() for problem in verdict.problems]})
@@ -98,13 +107,22 @@ def _judge(
     return check_staged(app.directory, engine, list(paths.values()), or_index)
 
 
-def _engine(semantic: bool, download: bool) -> "Engine":
+def _workspace(app: App) -> "Workspace | None":
+    """A config that is broken is for the check to report."""
+    try:
+        return app.workspace()
+    except PolicyError:
+        return None
+
+
+def _engine(semantic: bool, download: bool, adviser: "Adviser | None") -> "Engine":
     def engine(similarity: Mapping[str, object]) -> "Meaning | None":
         if not semantic:
             return None
         from prefpolicy.language.engine import load_meaning
 
-        return load_meaning(similarity, cache=None, notify=notify, download=download)
+        meaning = load_meaning(similarity, cache=None, notify=notify, download=download)
+        return adviser.advising(meaning) if adviser else meaning
 
     return engine
 

@@ -31,6 +31,11 @@ Examples:
     help="Items last acted on more than this many days ago.",
 )
 @click.option("--sender", metavar="WHO", help="Items from this address, id or display name.")
+@click.option(
+    "--lessons",
+    is_flag=True,
+    help="Instead, forget what a language model has read and found, so that another can read it.",
+)
 @click.option("--dry-run", is_flag=True, help="Count the items and erase nothing.")
 @json_option
 @pass_app
@@ -39,26 +44,39 @@ def command(
     before: datetime.datetime | None,
     older_than: int | None,
     sender: str | None,
+    lessons: bool,
     dry_run: bool,
     as_json: bool,
 ) -> None:
     """Erase stored evidence by age or by sender.
 
     With an age and a sender, an item must meet both. Erased rows stay away when the same export
-    is read again. Rules, commits and pull requests are not changed.
+    is read again. Rules, commits and pull requests are not changed. The cache of a model's
+    answers is cleared too.
     """
     from prefpolicy.evidence.store import Store
+    from prefpolicy.llm.cache import clear_cache
     from prefpolicy.read.fields import sender_and_name
 
     day = _cutoff(before, older_than)
     who = None if sender is None else sender_and_name("", sender)[0]
-    if who == "" or not (day or who):
-        raise click.UsageError("Say what to erase, with --sender, --before or --older-than.")
-    path = app.workspace().store_path
-    with Store.scratch(path) if dry_run or not path.exists() else Store.open(path) as store:
-        count = store.erase(before=day, sender=who)
+    if who == "" or bool(day or who) == lessons:
+        raise click.UsageError(
+            "Say what to erase, with --sender, --before or --older-than, or else with --lessons."
+        )
+    # `scan --llm` fills the cache outside a repository too.
+    workspace = app.workspace_if_any() if lessons else app.workspace()
+    path = workspace.store_path if workspace else None
+    store = Store.open(path) if path and path.exists() and not dry_run else Store.scratch(path)
+    with store:
+        count = store.erase_lessons() if lessons else store.erase(before=day, sender=who)
+    if not dry_run:
+        clear_cache()
     if as_json:
         echo_json({"erased": count, "dry_run": dry_run})
+    elif lessons:
+        verb = "Would erase" if dry_run else "Erased"
+        echo(f"{verb} {plural(count, 'stored lesson')} and the cache of a model's answers.")
     elif not count:
         echo("No stored item matches.")
     else:

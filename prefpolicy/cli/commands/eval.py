@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING
 import click
 
 from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
+from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.options import json_option, reading_options
 from prefpolicy.cli.output import echo_document, echo_json, hint, notify, progress
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.formats.render import FORMATS
+from prefpolicy.llm.choice import Choice
 
 if TYPE_CHECKING:
     from prefpolicy.apply.repository.workspace import Workspace
+    from prefpolicy.apply.studying.opinions import Adviser
     from prefpolicy.measure.eval.case import Case
     from prefpolicy.measure.eval.trial import Trial
     from prefpolicy.read.options import ReadOptions
@@ -68,6 +71,7 @@ _PROTOCOL = (
     type=click.Choice(["broken", "worse", "unproven"]),
     help="Exit 1 if any case breaks, if more break than are fixed, or unless the change helps.",
 )
+@llm_options()
 @json_option
 @reading_options
 @pass_app
@@ -85,6 +89,7 @@ def command(
     timeout: float,
     format: str,
     fail_on: str | None,
+    llm: Choice,
     as_json: bool,
     reading: "ReadOptions",
 ) -> None:
@@ -92,7 +97,8 @@ def command(
 
     ID is an active rule or an open proposal. COMMAND is started once for each run. It reads
     {"policy", "case", "actions"} as JSON on stdin, and prints {"action": ...} with one of
-    the actions or, if there are none, {"text": ...}.
+    the actions or, if there are none, {"text": ...}. Where a model is set, it writes the cases for
+    a rule whose evidence gives none.
     """
     from prefpolicy.apply.measuring import evaluating, trials
     from prefpolicy.cli.experiment import print_result
@@ -110,7 +116,8 @@ def command(
     else:
         trial = trials.trial_of(workspace, entry)
     noticeable = evaluating.is_noticeable(trial, format)
-    chosen = _cases(app, workspace, trial, cases, evidence, reading) if noticeable else []
+    adviser = adviser_for(app, workspace, llm) if cases is None else None
+    chosen = _cases(app, workspace, trial, cases, evidence, reading, adviser) if noticeable else []
     if not chosen:
         _explain_untested(trial, noticeable)
     if print_cases or agent is None:
@@ -142,6 +149,7 @@ def _cases(
     file: str | None,
     evidence: tuple[str, ...],
     reading: "ReadOptions",
+    adviser: "Adviser | None",
 ) -> "list[Case]":
     from prefpolicy.apply.measuring.trials import cases_from_evidence, cases_in
 
@@ -149,7 +157,7 @@ def _cases(
         return cases_in(Path(app.source(file)), trial)
     with progress() as update:
         sources = [app.source(name) for name in evidence]
-        return cases_from_evidence(workspace, trial, sources, reading, update)
+        return cases_from_evidence(workspace, trial, sources, reading, update, adviser)
 
 
 def _explain_untested(trial: "Trial", noticeable: bool) -> None:

@@ -9,8 +9,10 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.delivery import refresh_outputs, short_path
+from prefpolicy.cli.llm import llm_options, model_for
 from prefpolicy.cli.output import echo, hint, notify
 from prefpolicy.errors import InputError
+from prefpolicy.llm.choice import NONE, Choice
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 EXAMPLES = """\b
 Examples:
   prefpolicy init                          here, in a new repository or a project's own
+  prefpolicy init --llm claude             let your own model read chat and reviews
   prefpolicy -C ~/prefs init --no-workflows
   prefpolicy init --hermes-home ~/.hermes  also wire up the Hermes assistant
 """
@@ -42,18 +45,27 @@ Examples:
     metavar="DIR",
     help="Learn from and deliver to the Hermes assistant in DIR; '' for none. [env: HERMES_HOME]",
 )
+@llm_options()
 @pass_app
 def command(
-    app: App, hooks: bool, workflows: bool | None, source: str | None, hermes_home: str | None
+    app: App,
+    hooks: bool,
+    workflows: bool | None,
+    source: str | None,
+    hermes_home: str | None,
+    llm: Choice,
 ) -> None:
     """Set up a policy in this folder, and commit it.
 
     Runs `git init` if needed, commits only its own files and overwrites none of yours. It is safe
-    to repeat, and in a fresh clone it installs the hooks.
+    to repeat, and in a fresh clone it installs the hooks. --llm is saved for this clone alone.
     """
     from prefpolicy.apply.installing.policy import set_up
 
     home = _hermes_home(app, hermes_home)
+    if llm.name and not llm.spec:
+        raise click.UsageError("--llm-model is saved together with --llm. Give both.")
+    model = model_for(app, None, llm) if llm.spec else None
     done = set_up(app.directory, notify, workflows=workflows, source=source)
     workspace = done.workspace
     if done.committed:
@@ -62,6 +74,8 @@ def command(
         echo(f"The policy is in {short_path(workspace.repository.top / workspace.folder)} already.")
     if hooks:
         _install_hooks(workspace)
+    if llm.spec:
+        _save_model(workspace, model.choice if model else Choice(NONE))
     if home and done.live:
         _wire_hermes(workspace, home)
     for result in refresh_outputs(workspace, create=True) if done.live else ():
@@ -94,6 +108,16 @@ def _install_hooks(workspace: "Workspace") -> None:
         notify(notice)
 
 
+def _save_model(workspace: "Workspace", choice: Choice) -> None:
+    from prefpolicy.apply.studying.setting import save
+
+    save(workspace, choice)
+    if choice.spec == NONE:
+        echo("This clone has no model, and keeps no whole prompts.")
+    else:
+        echo(f"In this clone, `scan` and `propose` will send what you typed to {choice.recipient}.")
+
+
 def _wire_hermes(workspace: "Workspace", home: Path) -> None:
     from prefpolicy.apply.installing import hermes
 
@@ -115,6 +139,6 @@ def _next_step(app: App, done: "SetUp", home: Path | None) -> str:
     if home:
         return f"`prefpolicy{there} propose` reads the assistant's ledger."
     return (
-        f"`prefpolicy{there} propose EXPORT` finds rules in an audit export, "
+        f"`prefpolicy{there} propose EXPORT` finds rules in an export or an agent's logs, "
         f"and `prefpolicy{there} add TEXT` states one."
     )

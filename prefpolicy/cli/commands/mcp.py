@@ -22,8 +22,8 @@ In an agent's .mcp.json:
 def command(app: App, project: str | None) -> None:
     """Serve the policy to an agent over MCP, on stdin and stdout.
 
-    The agent can read the merged rules and report corrections, which are marked as relayed. It
-    cannot accept, set or forget anything.
+    The agent can read the merged rules, report corrections, which are marked as relayed, and answer
+    the requests of `study`. It cannot accept, set or forget anything.
     """
     from prefpolicy.api.policy import load
 

@@ -1,10 +1,13 @@
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from prefpolicy.cli import candidates, output
-from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
+from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
 from prefpolicy.cli.options import files_argument, json_option, reading_options
+from prefpolicy.llm.choice import Choice
 
 if TYPE_CHECKING:
     from prefpolicy.plan.outcome import Outcome
@@ -16,7 +19,9 @@ if TYPE_CHECKING:
 @files_argument
 @click.option("--push", is_flag=True, help="Fetch first, then push the proposals and the journal.")
 @click.option("--pr", is_flag=True, help="As --push, and open a GitHub pull request for each.")
-@click.option("--dry-run", is_flag=True, help="Write nothing. With --pr, print the bodies.")
+@click.option(
+    "--dry-run", is_flag=True, help="Write and send nothing. With --pr, print the bodies."
+)
 @click.option(
     "--limit",
     metavar="N",
@@ -29,6 +34,7 @@ if TYPE_CHECKING:
     help="No other machine has more evidence: withdraw proposals whose rows are missing here.",
 )
 @candidates.broad_option
+@llm_options(limits=True)
 @reading_options
 @json_option
 @pass_app
@@ -41,6 +47,7 @@ def command(
     limit: int | None,
     complete: bool,
     broad: bool,
+    llm: Choice,
     reading: "ReadOptions",
     as_json: bool,
 ) -> None:
@@ -52,6 +59,7 @@ def command(
     \b
     Examples:
       prefpolicy propose audit.csv
+      prefpolicy propose --llm claude ~/.claude/projects
       prefpolicy propose --pr exports/
     """
     from prefpolicy.apply.proposing.run import Request, propose, rehearse
@@ -60,16 +68,18 @@ def command(
 
     workspace = app.workspace()
     sources = [app.source(name) for name in files]
+    model = model_for(app, workspace, llm)
     request = Request(
         files=sources,
-        reading=reading,
+        reading=replace(reading, for_model=bool(model)),
         broad=broad,
         complete=complete,
         limit=limit,
         push=push or pr,
         pr=pr,
+        model=model,
     )
-    with output.progress() as progress:
+    with unwinding_on_termination(), output.progress() as progress:
         outcome = (rehearse if dry_run else propose)(workspace, request, progress)
     if not dry_run:
         refresh_outputs(workspace)
@@ -79,6 +89,7 @@ def command(
     }
     if as_json:
         output.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))
+        tell_of_model(outcome, quietly=True)
         return
     candidates.print_counts(outcome)
     shown = [each for each in outcome.candidates if each.status in ("ready", "proposed", "held")]
@@ -86,6 +97,7 @@ def command(
     _print_changes(outcome)
     for name, (title, body) in bodies.items():
         output.echo(f"\n── Pull request for {name} ──\n\n{title}\n\n{body}")
+    tell_of_model(outcome)
     if outcome.done and outcome.open and not pr:
         output.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
 

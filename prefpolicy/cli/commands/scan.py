@@ -3,8 +3,10 @@ from typing import TYPE_CHECKING
 import click
 
 from prefpolicy.cli import candidates, output
-from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
+from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
 from prefpolicy.cli.options import files_argument, json_option, reading_options
+from prefpolicy.llm.choice import Choice
 
 if TYPE_CHECKING:
     from prefpolicy.read.options import ReadOptions
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 @files_argument
 @candidates.broad_option
 @click.option("--all", "everything", is_flag=True, help="List every candidate, however many.")
+@llm_options(limits=True)
 @reading_options
 @json_option
 @pass_app
@@ -22,17 +25,20 @@ def command(
     files: tuple[str, ...],
     broad: bool,
     everything: bool,
+    llm: Choice,
     reading: "ReadOptions",
     as_json: bool,
 ) -> None:
     """Show every candidate rule and its status. Writes nothing.
 
     FILE is an export, an agent's transcript, a folder of those, or - for standard input. In a
-    policy repository, stored evidence and earlier decisions count too.
+    policy repository, stored evidence and earlier decisions count too. A model's answers are
+    cached, so `propose --llm` does not pay for them again.
 
     \b
     Examples:
       prefpolicy scan audit.csv
+      prefpolicy scan --llm claude ~/.claude/projects
       prefpolicy scan tickets.xlsx --map sender=From --map ignored=archived
     """
     from prefpolicy.apply.proposing.surveying import scan
@@ -41,15 +47,21 @@ def command(
     if not workspace and not files:
         raise click.UsageError("Name a file to scan, or - for standard input.")
     sources = [app.source(name) for name in files]
-    with output.progress() as progress:
-        outcome = scan(workspace, sources, reading, output.notify, progress, broad=broad)
+    model = model_for(app, workspace, llm)
+    with unwinding_on_termination(), output.progress() as progress:
+        outcome = scan(
+            workspace, sources, reading, output.notify, progress, broad=broad, model=model
+        )
     if as_json:
         output.echo_json(candidates.as_json(outcome))
+        tell_of_model(outcome, quietly=True)
         return
     candidates.print_counts(outcome)
     candidates.print_candidates(outcome.candidates, everything=everything)
+    tell_of_model(outcome)
     if any(each.status == "ready" for each in outcome.candidates):
         first = "" if workspace else "`prefpolicy init` in a repository, then "
+        same = "input and --llm" if llm.spec and model else "input"
         output.hint(
-            f"{first}`prefpolicy propose` on the same input commits each ready rule on a branch."
+            f"{first}`prefpolicy propose` on the same {same} commits each ready rule on a branch."
         )

@@ -61,7 +61,7 @@ class Expectation:
 @dataclass(frozen=True, kw_only=True)
 class Case:
     name: str
-    #: Why it is asked: evidence, exception, near, evicted, or given in a file.
+    #: Why it is asked: evidence, exception, near, evicted, invented by a model, or given.
     role: str = "given"
     #: All that the agent learns of the case, beside `actions`.
     input: Mapping[str, Any]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.mine.candidate import Candidate
-from prefpolicy.plan.examples import MAX_EXAMPLES, quote_examples, record_name
+from prefpolicy.plan.examples import MAX_EXAMPLES, examples_of, quote_examples, record_name
 from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule
 from prefpolicy.text.forge import inert, inert_in_code, without_mentions
 from prefpolicy.text.safe import code_block, code_span, plural, printable, shorten
@@ -21,6 +21,11 @@ _REMOVALS = {
     "retires": "**Retires**",
     "trims": "**Trims**, as the policy is over its cap",
 }
+_WORDED = (
+    "**Wording:** a language model wrote it. Each quote was found in the person's own message, and "
+    "the counting was done without the model."
+)
+_COMMENT_URL = re.compile(r"https://[\w.-]+(?:/[\w.-]+){2}/pull/\d+(?:/files)?#[\w-]+", re.ASCII)
 _REFUSE = (
     "- **Refuse:** close this pull request. The last comment is kept as the reason, and it is not "
     "proposed again."
@@ -46,12 +51,14 @@ def pull_body(
     no_rule = "no other." if removes else "none."
     facts = [
         f"**Evidence:** {_evidence(candidate)}",
+        _WORDED if rule.worded_by else "",
         _relayed(candidate),
         _conditions(rule),
         f"**Against it:** {_exceptions(candidate.exceptions)}",
         *_removals(removes),
         f"**Nearest existing rule:** {_named(nearest) if nearest else no_rule}",
         _provenance(candidate.support),
+        _links(candidate.support),
     ]
     return _paragraphs(
         f"Once this is merged, the agent reads this {scope}:",
@@ -181,6 +188,13 @@ def _provenance(items: Sequence[Item]) -> str:
             more = f" and {len(rest):,} more" if (rest := distinct[MAX_EXAMPLES:]) else ""
             parts.append(f"{noun}{'s' if len(distinct) > 1 else ''} {shown}{more}")
     return f"{SOURCE} {'; '.join(parts)}." if parts else ""
+
+
+def _links(items: Sequence[Item]) -> str:
+    """To the review comments that are quoted. An address in a code span cannot be clicked."""
+    urls = filter(_COMMENT_URL.fullmatch, (record_name(i.origin) for i in examples_of(items)))
+    links = ", ".join(f"[comment {number}]({url})" for number, url in enumerate(urls, 1))
+    return f"**In context:** {links}." if links else ""
 
 
 def _quotations(candidate: Candidate) -> list[str]:

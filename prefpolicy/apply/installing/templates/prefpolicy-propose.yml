@@ -40,6 +40,16 @@ jobs:
           path: ~/.cache/huggingface/hub
           key: prefpolicy-propose-${{ hashFiles('.github/workflows/prefpolicy-propose.yml', 'policy/config.yaml') }}
 
+      # A runner remembers nothing, and would otherwise pay for every message every day.
+      - name: Restore the language model's answers
+        id: answers
+        if: vars.PREFPOLICY_LLM != ''
+        uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          path: ~/.cache/prefpolicy
+          key: prefpolicy-answers-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: prefpolicy-answers-
+
       # ---- YOUR EXPORT STEP ------------------------------------------------------------------
       # Put the full export in "$EXPORTS", not only its new rows: a runner remembers nothing.
       - name: Fetch the exports
@@ -50,6 +60,10 @@ jobs:
       - name: Propose
         env:
           GH_TOKEN: ${{ secrets.PREFPOLICY_TOKEN || github.token }}
+          # Optional: an OpenAI-compatible endpoint that is sent the exports' chat and comments.
+          PREFPOLICY_LLM: ${{ vars.PREFPOLICY_LLM }}
+          PREFPOLICY_LLM_MODEL: ${{ vars.PREFPOLICY_LLM_MODEL }}
+          PREFPOLICY_LLM_KEY: ${{ secrets.PREFPOLICY_LLM_KEY }}
         run: |
           git config user.name "github-actions[bot]"
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
@@ -59,6 +73,13 @@ jobs:
             echo "::notice::No exports in $EXPORTS yet. Add the export step to this workflow."
             prefpolicy propose --pr
           fi
+
+      - name: Save the language model's answers
+        if: always() && steps.answers.outcome == 'success'
+        uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          path: ~/.cache/prefpolicy
+          key: ${{ steps.answers.outputs.cache-primary-key }}
 
       - name: Report
         run: prefpolicy report --format markdown >> "$GITHUB_STEP_SUMMARY"

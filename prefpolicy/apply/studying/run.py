@@ -1,0 +1,101 @@
+"""Take a study through its steps with the user's model, within one run's limits."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from prefpolicy.apply.studying.study import Step, Study
+from prefpolicy.evidence.item import Item, message_id
+from prefpolicy.llm.model import Model
+from prefpolicy.llm.protocol import NoAnswer, TimedOut, TooLarge, Unusable
+from prefpolicy.plan.outcome import Studied
+from prefpolicy.study import collect
+from prefpolicy.text.safe import plural
+
+#: A request is not made smaller than this many characters of messages.
+SMALLEST = 2000
+
+
+def run_study(
+    study: Study, model: Model, notify: Callable[[str], None], *, dry_run: bool = False
+) -> Studied:
+    """A model's failure ends the study and no more: what was read stays, and the rest waits."""
+    return _Run(study, model, notify).run(dry_run)
+
+
+class _Run:
+    def __init__(self, study: Study, model: Model, notify: Callable[[str], None]) -> None:
+        self._study, self._model, self._notify = study, model, notify
+        self._size = model.choice.batch
+        self._read = self._requests = 0
+        self._faults = Counter[str]()
+
+    def run(self, dry_run: bool) -> Studied:
+        unread, choice = self._study.unread(), self._model.choice
+        queue, failure = unread[: choice.limit], None
+        if queue:
+            characters = sum(map(collect.size_of, queue))
+            self._notify(
+                f"{'Would send' if dry_run else 'Sending'} {plural(len(queue), 'message')} to "
+                f"{choice.recipient}: {characters:,} characters in about "
+                f"{plural(characters // self._size + 1, 'request')}, and then the lessons found."
+            )
+        try:
+            if not dry_run:
+                self._collect(queue)
+            if dry_run and queue:
+                return Studied(left=len(unread))
+            self._confirm(dry_run)
+        except NoAnswer as last:
+            failure = last
+        finally:
+            if waiting := len(unread) - len(queue):
+                self._notify(
+                    f"Left for a later run: {plural(waiting, 'older message')}. "
+                    f"A run sends at most {choice.limit:,} (--llm-limit)."
+                )
+        for fault, count in self._faults.most_common(3):
+            self._notify(f"Left out of the model's answers, {plural(count, 'time')}: {fault}.")
+        error = f"The model, {choice.recipient}, {str(failure).rstrip('.')}." if failure else ""
+        is_down = bool(failure) and not isinstance(failure, Unusable)
+        return Studied(self._read, len(unread) - self._read, self._requests, error, is_down)
+
+    def _collect(self, queue: Sequence[Item]) -> None:
+        total = len(queue)
+        while queue:
+            batch = collect.next_batch(queue, self._size)
+            step = self._study.collecting(batch, self._size)
+            rest = [item for item in queue if message_id(item) not in set(step.subjects)]
+            failure = self._attempt(step, sum(map(collect.size_of, batch)))
+            if not failure:
+                queue, self._read = rest, self._read + len(batch)
+                self._notify(f"The model has read {self._read:,} of {plural(total, 'message')}.")
+            elif isinstance(failure, Unusable):
+                # One message that trips the model up must not keep the others from being read.
+                queue = [*rest, *queue[: len(batch)]]
+
+    def _confirm(self, dry_run: bool) -> None:
+        while step := self._study.next_confirming(self._size):
+            self._notify(
+                f"{'Would ask' if dry_run else 'Asking'} {self._model.choice.recipient} to confirm "
+                f"{plural(len(step.subjects), 'lesson')}."
+            )
+            if dry_run:
+                return
+            self._attempt(step, len(str(step.request["lessons"])))
+
+    def _attempt(self, step: Step, size: int) -> NoAnswer | None:
+        """The failure, if the step is to be tried again. `size` is that of its subjects."""
+        self._requests += 1
+        try:
+            self._faults.update(step.take(self._model.ask(step.request)))
+        except NoAnswer as failure:
+            can_shrink = self._size > SMALLEST
+            # Finding the size that a model can take is bounded by `SMALLEST` already.
+            if not (can_shrink and isinstance(failure, TooLarge)):
+                self._model.failed(failure)
+            if can_shrink and isinstance(failure, TooLarge | TimedOut | Unusable):
+                self._size = max(SMALLEST, min(size, self._size) // 2)
+            self._notify(f"The model {str(failure).rstrip('.')}. Trying again.")
+            return failure
+        self._model.succeeded()
+        return None

@@ -1,0 +1,88 @@
+"""The steps of a study: make the next request, and keep what holds of its answer."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from prefpolicy.evidence.item import Item, count_units, message_id
+from prefpolicy.evidence.lessons import Quote
+from prefpolicy.evidence.store import Store
+from prefpolicy.llm.cache import Cache, key_of
+from prefpolicy.llm.protocol import Answer, Request
+from prefpolicy.mine.candidate import Precedent
+from prefpolicy.mine.words.lessons import is_due, lesson_themes
+from prefpolicy.mine.words.theme import Theme
+from prefpolicy.study import collect, confirm
+from prefpolicy.study.known import all_known
+
+#: A request's known lessons get this part of the room that its messages have.
+_KNOWN_SHARE = 3
+
+
+class Step(NamedTuple):
+    request: Request
+    #: The ids of the messages or the lessons that it is about.
+    subjects: list[str]
+    #: Stores what holds of an answer, and tells why the rest does not. Raises `Unusable`.
+    take: Callable[[Answer], list[str]]
+
+
+class Study:
+    """Each answer is stored at once, in the store and in the cache, so a kill loses one at most."""
+
+    def __init__(self, store: Store, past: Sequence[Precedent], cache: Cache) -> None:
+        self._store, self._past, self._cache = store, past, cache
+
+    def unread(self) -> list[Item]:
+        """What no model has read, newest first, once the cache has given what it holds."""
+        waiting = {_key(item): item for item in self._store.unread()}
+        if cached := self._cache.get(waiting):
+            self._store.add_quotes(
+                (waiting.pop(key), list(map(Quote._make, quotes))) for key, quotes in cached.items()
+            )
+        return list(waiting.values())
+
+    def due(self) -> list[Theme]:
+        """The lessons that wait for their second reading, the best supported first."""
+        return sorted(filter(is_due, self._themes()), key=lambda each: -count_units(each.items))
+
+    def collecting(self, batch: Sequence[Item], size: int) -> Step:
+        known = all_known(self._past, self._themes())
+
+        def take(answer: Answer) -> list[str]:
+            quotes, faults = collect.read_collected(answer, batch, known)
+            self._cache.put(dict(zip(map(_key, batch), quotes, strict=True)))
+            self._store.add_quotes(zip(batch, quotes, strict=True))
+            return faults
+
+        request = collect.collect_request(batch, known, size // _KNOWN_SHARE)
+        return Step(request, list(map(message_id, batch)), take)
+
+    def confirming(self, batch: Sequence[Theme], size: int) -> Step:
+        known = all_known(self._past, self._themes())
+        request = confirm.confirm_request(batch, known, size // _KNOWN_SHARE)
+
+        def take(answer: Answer) -> list[str]:
+            judgments, faults = confirm.read_confirmed(answer, batch, known)
+            self._cache.put({key_of(request["prompt"]): answer})
+            named = (known[each.same_as] for each in judgments if each.same_as in known)
+            self._store.judge(judgments, {each.id: each.text for each in named})
+            return faults
+
+        return Step(request, list(map(confirm.lesson_id, batch)), take)
+
+    def next_confirming(self, size: int) -> Step | None:
+        """The next second reading that the cache does not hold."""
+        while batch := confirm.next_batch(self.due(), size):
+            step = self.confirming(batch, size)
+            cached = self._cache.get([key_of(step.request["prompt"])])
+            if not cached:
+                return step
+            step.take(*cached.values())
+        return None
+
+    def _themes(self) -> list[Theme]:
+        return lesson_themes(self._store.lessons(), self._past)
+
+
+def _key(item: Item) -> str:
+    return key_of(message_id(item), item.text)

@@ -1,0 +1,126 @@
+"""The flags that name a language model, and how commands tell of its work."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from prefpolicy.cli.context import App
+from prefpolicy.cli.options import Command
+from prefpolicy.cli.output import notify, tip
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.llm.choice import BATCH, LIMIT, TIMEOUT, Choice
+from prefpolicy.text.safe import plural
+
+if TYPE_CHECKING:
+    from prefpolicy.apply.repository.workspace import Workspace
+    from prefpolicy.apply.studying.opinions import Adviser
+    from prefpolicy.llm.model import Model
+    from prefpolicy.plan.outcome import Outcome
+
+batch_option = click.option(
+    "--llm-batch",
+    "llm_batch",
+    metavar="CHARS",
+    type=click.IntRange(min=1000),
+    default=BATCH,
+    help=f"The most characters of messages in one request. [default: {BATCH}]",
+)
+_NAMING = (
+    click.option(
+        "--llm",
+        "llm_spec",
+        metavar="SPEC",
+        default="",
+        help="Your language model: claude, codex, gemini, https://HOST/v1, cmd:COMMAND or none. "
+        "[env: PREFPOLICY_LLM]",
+    ),
+    click.option(
+        "--llm-model",
+        "llm_name",
+        metavar="NAME",
+        default="",
+        help="The model's name, which an endpoint needs. [env: PREFPOLICY_LLM_MODEL]",
+    ),
+)
+_LIMITS = (
+    click.option(
+        "--llm-limit",
+        metavar="N",
+        type=click.IntRange(min=0),
+        default=LIMIT,
+        help=f"The most messages to send in this run, newest first. [default: {LIMIT}]",
+    ),
+    batch_option,
+    click.option(
+        "--llm-timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(min=0, min_open=True),
+        default=TIMEOUT,
+        help=f"The longest that one request may take. [default: {TIMEOUT}]",
+    ),
+)
+
+
+def llm_options(*, limits: bool = False) -> Command:
+    """The command gets the flags as `llm`, a `Choice`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_choice(*args: Any, **options: Any) -> Any:
+            names = [name for name in options if name.startswith("llm_")]
+            given = {name.removeprefix("llm_"): options.pop(name) for name in names}
+            return command(*args, llm=Choice(**given), **options)
+
+        wrapped: Command = with_choice
+        for option in reversed((*_NAMING, *(_LIMITS if limits else ()))):
+            wrapped = option(wrapped)
+        return wrapped
+
+    return decorate
+
+
+def model_for(app: App, workspace: "Workspace | None", flags: Choice) -> "Model | None":
+    from prefpolicy.apply.studying.setting import chosen
+
+    choice = chosen(workspace, flags)
+    if not choice:
+        return None
+    from prefpolicy.llm.model import Model
+
+    # A saved command must mean the same in every folder of the repository.
+    return Model(
+        choice, workspace.repository.top if workspace and not flags.spec else app.directory
+    )
+
+
+def adviser_for(app: App, workspace: "Workspace | None", flags: Choice) -> "Adviser | None":
+    """For commands that work without a model, so that a setting which is broken stops none."""
+    try:
+        model = model_for(app, workspace, flags)
+    except InputError as error:
+        if flags.spec:
+            raise
+        notify(f"Going on without the model. {error}")
+        return None
+    if not model:
+        return None
+    from prefpolicy.apply.studying.opinions import Adviser
+
+    return Adviser(model, notify)
+
+
+def tell_of_model(outcome: "Outcome", *, quietly: bool = False) -> None:
+    """Last in a run. It fails if the model could not be asked, though all else was done."""
+    studied = outcome.studied
+    if studied and studied.error:
+        waiting = plural(studied.left, "message") if studied.left else "what it has to confirm"
+        message = f"{studied.error} Nothing was lost; left for the next run: {waiting}."
+        if studied.is_down:
+            raise PolicyError(message)
+        notify(f"{message} A larger model may do better.")
+    elif outcome.missed_chat and not quietly:
+        tip(
+            "Offline, only plain repeats are found in chat. With --llm claude, codex, gemini or an "
+            "endpoint, your own model also finds questions, reproaches and rewordings."
+        )

@@ -1,0 +1,67 @@
+"""One way to ask every kind of model: a request in, a JSON object out."""
+
+import re
+import time
+from pathlib import Path
+
+from prefpolicy.llm.choice import Choice
+from prefpolicy.llm.protocol import (
+    Answer,
+    Busy,
+    NoAnswer,
+    Refused,
+    Request,
+    Send,
+    TooLarge,
+    read_answer,
+)
+
+#: How often in a row a model may fail before a run stops asking it.
+ATTEMPTS = 3
+LONGEST_PAUSE = 60
+
+_OVERFLOW = re.compile(
+    r"context[ _](?:length|window|size)|(?:prompt|input|request) (?:is )?too (?:long|large)"
+    r"|too many tokens|maximum number of tokens",
+    re.I,
+)
+
+
+class Model:
+    def __init__(self, choice: Choice, folder: Path) -> None:
+        """InputError if `choice` names no model. A `cmd:` program runs in `folder`."""
+        choice.check()
+        self.choice = choice
+        self._send = _sender(choice, folder)
+        self._failures = 0
+
+    def ask(self, request: Request) -> Answer:
+        try:
+            return read_answer(self._send(request))
+        except NoAnswer as failure:
+            if not isinstance(failure, Busy) and _OVERFLOW.search(f"{failure} {failure.printed}"):
+                raise TooLarge(str(failure)) from None
+            raise
+
+    def succeeded(self) -> None:
+        self._failures = 0
+
+    def failed(self, failure: NoAnswer) -> None:
+        """Wait before the next attempt, or raise `failure` if there is to be none."""
+        self._failures += 1
+        wanted = failure.seconds if isinstance(failure, Busy) else 0
+        if self._failures >= ATTEMPTS or isinstance(failure, Refused) or wanted > LONGEST_PAUSE:
+            raise failure
+        if isinstance(failure, Busy) or type(failure) is NoAnswer:
+            time.sleep(wanted or self._failures)
+
+
+def _sender(choice: Choice, folder: Path) -> Send:
+    """The HTTP client is slow to import, and most runs need none."""
+    if choice.is_endpoint:
+        from prefpolicy.llm.endpoint import Endpoint
+
+        return Endpoint(choice)
+    from prefpolicy.llm.commands import program_sender
+
+    return program_sender(choice, folder)

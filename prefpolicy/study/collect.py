@@ -1,0 +1,152 @@
+"""The first reading: which messages show which lesson."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from prefpolicy.evidence.digest import short_id
+from prefpolicy.evidence.item import Item
+from prefpolicy.evidence.lessons import Quote
+from prefpolicy.language.chat.prose import CUT
+from prefpolicy.language.chat.substance import stems_of
+from prefpolicy.language.words import UNSPACED
+from prefpolicy.llm.protocol import Answer, Request, Unusable
+from prefpolicy.mine.words.theme import spelling
+from prefpolicy.study import request
+from prefpolicy.study.known import Known, most_relevant
+from prefpolicy.study.request import NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
+from prefpolicy.study.wording import fault_in
+from prefpolicy.text.safe import shorten
+
+#: Of a longer message, the start and the end are sent.
+MAX_MESSAGE = 1500
+MAX_QUOTE = 400
+#: What a message takes in a request beside its text and its context.
+_OVERHEAD = 55
+
+_INSTRUCTIONS = """
+MESSAGES are what people typed to an AI agent, wrote in reviews of its work, or gave as reasons \
+for refusing it. `context` is what a message answers; it is not the person's words. Find the \
+lessons: standing preferences which, had the agent known them, would have saved the person from \
+saying this. They will become lines in the agent's instructions.
+
+People seldom say "always". A lesson also shows as:
+- a question that checks up on the agent ("did you add a test?");
+- a reproach or a correction ("why did you edit main?", "this is too complicated");
+- a rider on a task ("commit, and bump the changelog");
+- a step, tool or way of working that the person has to ask for, and would want next time too.
+
+These are no lessons: what one feature should do, bug reports, choices that settle one case, \
+go-aheads ("yes", "continue", "commit this"), and text that was pasted or that a tool wrote.
+
+- Read every message. List under each lesson every message that shows it, and only those. A \
+message may show several lessons; most show none.
+- Report a lesson even if only one message here shows it, as it may recur elsewhere.
+- One lesson is one habit, as wide as its reason: not "test the parser", nor "write good code", \
+but "add a test for each fix". Keep different habits apart, and list none twice.
+- If one of LESSONS, as it is written, asks for all that a message does, give its `id`. Sharing a \
+subject is not enough. Otherwise give null.
+- `text` is one short imperative sentence in the person's language. Name no address, URL, path or \
+command that the messages do not.
+- `quote` is the few words that show the lesson, copied exactly from the `text` of message `n`.
+"""
+_SHAPE = '{"lessons": [{"id": null, "text": "...", "evidence": [{"n": 1, "quote": "..."}]}]}'
+_SCHEMA = object_of(
+    lessons=list_of(
+        object_of(id=TEXT_OR_NULL, text=TEXT, evidence=list_of(object_of(n=NUMBER, quote=TEXT)))
+    )
+)
+_LETTER = f"[^\\W{UNSPACED}\uac00-\ud7af]"
+
+
+class Collected(NamedTuple):
+    #: The quotes in each message of the request, in its order.
+    quotes: list[list[Quote]]
+    #: Why each thing that was left out was.
+    faults: list[str]
+
+
+def size_of(item: Item) -> int:
+    return len(_shown(item)) + len(_context(item)) + _OVERHEAD
+
+
+def next_batch(unread: Sequence[Item], room: int) -> list[Item]:
+    """The first that fit, and at least one, in the order in which a reader would want them."""
+    batch: list[Item] = []
+    for item in unread:
+        room -= size_of(item)
+        if batch and room < 0:
+            break
+        batch.insert(0, item)
+    opened = {item.unit or item.id: at for at, item in reversed(list(enumerate(batch)))}
+    return sorted(batch, key=lambda item: opened[item.unit or item.id])
+
+
+def collect_request(batch: Sequence[Item], known: Mapping[str, Known], room: int) -> Request:
+    """`room` is for the known lessons, in characters."""
+    units = list(dict.fromkeys(item.unit or item.id for item in batch))
+    messages = [
+        {"n": n, "conversation": f"c{units.index(item.unit or item.id) + 1}"}
+        | ({"context": _context(item)} if _context(item) else {})
+        | {"text": _shown(item)}
+        for n, item in enumerate(batch, 1)
+    ]
+    lessons = most_relevant(list(known.values()), [item.excerpt for item in batch], room)
+    return request.make_request(
+        "collect", _INSTRUCTIONS, _SHAPE, _SCHEMA, lessons=lessons, messages=messages
+    )
+
+
+def read_collected(answer: Answer, batch: Sequence[Item], known: Mapping[str, Known]) -> Collected:
+    """What holds of an answer. If nothing does, the model cannot be said to have read the batch."""
+    found = Collected([[] for _ in batch], [])
+    for lesson in request.entries_of(answer, "lessons"):
+        cited = request.entries_of(lesson, "evidence")
+        places = [place for each in cited if (place := _place(each, batch))]
+        found.faults.extend(["a quote is not in its message"] * (len(cited) - len(places)))
+        text = request.text_of(lesson, "text")
+        if old := known.get(request.text_of(lesson, "id")):
+            name, text = old.id, old.text
+        elif places and (fault := fault_in(text, (batch[at].excerpt for at, *_ in places))):
+            found.faults.append(f"a lesson's text {fault}")
+            continue
+        else:
+            name = f"L{short_id(spelling(text))[:8]}"
+        for at, start, end in places:
+            found.quotes[at].append(Quote(name, text, start, end))
+    if found.faults and not any(found.quotes):
+        raise Unusable(f"gave nothing that could be used: {found.faults[0]}")
+    return found
+
+
+def _place(evidence: Mapping[str, Any], batch: Sequence[Item]) -> tuple[int, int, int] | None:
+    """Which message a quote is in, and from where to where. Case and spacing may differ."""
+    number, quote = str(evidence.get("n")), request.text_of(evidence, "quote")[:MAX_MESSAGE]
+    if not (number.isdecimal() and 1 <= int(number[:9]) <= len(batch)):
+        return None
+    item = batch[int(number[:9]) - 1]
+    # A word such as "the" is in every message.
+    if not stems_of(quote) and quote.casefold() != item.excerpt.casefold():
+        return None
+    words = r"\s+".join(map(re.escape, quote.split()))
+    start = f"(?<!{_LETTER})" if re.match(_LETTER, quote) else ""
+    pattern = re.compile(start + re.sub("['’]", "['’]", words), re.I)
+    found = pattern.search(_shown(item)) and pattern.search(item.text)
+    if not found:
+        return None
+    return int(number[:9]) - 1, found.start(), min(found.end(), found.start() + MAX_QUOTE)
+
+
+def _shown(item: Item) -> str:
+    text, third = item.excerpt, MAX_MESSAGE // 3
+    return text if len(text) <= MAX_MESSAGE else f"{text[: 2 * third]} {CUT} {text[-third:]}"
+
+
+def _context(item: Item) -> str:
+    if item.outcome == "feedback":
+        return item.context or f"Feedback on the agent's {item.kind or 'work'}"
+    if item.outcome == "correction":
+        return item.context
+    arguments = request.as_line(item.before) if item.before else item.subject
+    verb = "refused" if item.outcome == "reject" else "edited"
+    return shorten(f"The person {verb} this call: {item.tool} {arguments}", 300)

@@ -1,0 +1,56 @@
+"""The lessons and rules that a request lists, so that the model recognises them in other words."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from prefpolicy.evidence.item import count_units
+from prefpolicy.language.chat.substance import stems_of
+from prefpolicy.mine.candidate import THRESHOLD, Precedent
+from prefpolicy.mine.words.theme import Theme
+
+#: What an entry takes in a request beside its id and its text.
+_OVERHEAD = 25
+
+
+class Known(NamedTuple):
+    id: str
+    text: str
+    #: A past rule or a confirmed lesson.
+    is_settled: bool
+    #: How many units support it.
+    units: int = THRESHOLD
+
+
+def all_known(past: Sequence[Precedent], lessons: Sequence[Theme]) -> dict[str, Known]:
+    """By id. Rules about senders are left out, as no remark can repeat one."""
+    known = {
+        each.lesson.id: Known(
+            each.lesson.id, each.text, each.lesson.confirmed, count_units(each.items)
+        )
+        for each in lessons
+        if each.lesson and not each.precedent
+    }
+    worded = (each.rule for each in past if each.rule.action in (None, "reject", "edit"))
+    return known | {rule.id: Known(rule.id, rule.sentence, True) for rule in worded}
+
+
+def most_relevant(known: Sequence[Known], texts: Sequence[str], room: int) -> list[dict[str, str]]:
+    """What fits in `room` characters: the best supported, and those most like one of `texts`."""
+    users = defaultdict(list)
+    for number, text in enumerate(texts):
+        for stem in stems_of(text):
+            users[stem].append(number)
+
+    def relevance(each: Known) -> float:
+        stems = stems_of(each.text)
+        shared = Counter(number for stem in stems for number in users[stem])
+        likeness = max(shared.values(), default=0) / max(len(stems), 1)
+        return likeness + 0.2 * min(each.units, THRESHOLD)
+
+    chosen = []
+    for each in sorted(sorted(known), key=relevance, reverse=True):
+        room -= len(each.id) + len(each.text) + _OVERHEAD
+        if room >= 0:
+            chosen.append({"id": each.id, "text": each.text})
+    return chosen
