@@ -70,7 +70,12 @@ def add_quotes(db: sqlite3.Connection, item: Item, quotes: Collection[Quote]) ->
 
 
 def add_lesson(db: sqlite3.Connection, name: str, text: str) -> None:
-    db.execute("INSERT OR IGNORE INTO lessons (id, text) VALUES (?, ?)", (name, text))
+    """Until a lesson is confirmed, its latest wording stands."""
+    db.execute(
+        "INSERT INTO lessons (id, text) VALUES (?, ?)"
+        " ON CONFLICT (id) DO UPDATE SET text = excluded.text WHERE NOT confirmed",
+        (name, text),
+    )
 
 
 def judge(db: sqlite3.Connection, judgment: Judgment) -> None:

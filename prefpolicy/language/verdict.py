@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import Literal, NamedTuple
 
 from prefpolicy.language import guards, lexicon
@@ -119,6 +119,16 @@ def _one_is_more_exact(first: Sentence, second: Sentence) -> bool:
     return any(
         ("except" in one.tokens and "except" not in other.tokens)
         or ("or" in one.tokens and "and" in other.tokens and "or" not in other.tokens)
+        or _is_about_a_part(one, other)
         or any(guards.names_another(kind, one, other) for kind in one.names.keys() - _LOOSE_KINDS)
         for one, other in ((first, second), (second, first))
     )
+
+
+def _is_about_a_part(one: Sentence, other: Sentence) -> bool:
+    """Whether it is like "keep email subjects short" beside "keep emails short"."""
+    own = one.words_not_in(other)
+    if not own or other.words_not_in(one) or one.words[-1] in own or one.words[0] in own:
+        return False
+    before = one.words[one.words.index(own[0]) - 1]
+    return (before.spelling, own[0].spelling) in pairwise(one.tokens)

@@ -12,7 +12,7 @@ AGENTS = ("claude", "codex", "gemini")
 COMMAND = "cmd:"
 KEY_VARIABLE = "PREFPOLICY_LLM_KEY"
 #: Messages a run, characters of messages a request, and seconds a request.
-LIMIT, BATCH, TIMEOUT = 1000, 60_000, 600
+LIMIT, BATCH, TIMEOUT = 1000, 100_000, 600
 
 
 @dataclass(frozen=True)

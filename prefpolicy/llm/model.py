@@ -51,6 +51,7 @@ class Model:
         self._failures += 1
         wanted = failure.seconds if isinstance(failure, Busy) else 0
         if self._failures >= ATTEMPTS or isinstance(failure, Refused) or wanted > LONGEST_PAUSE:
+            self._failures = 0
             raise failure
         if isinstance(failure, Busy) or type(failure) is NoAnswer:
             time.sleep(wanted or self._failures)

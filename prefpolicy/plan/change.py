@@ -77,13 +77,12 @@ def addition(rule: Rule, source: str, removes: Sequence[Removal] = (), reason: s
     why = "Stated by a person."
     if rule.evidence:
         why = f"Evidence: {describe_support(rule.evidence, rule.evidence_noun)}."
-    if rule.worded_by:
-        why += " Worded by a language model."
     message = commit_message(
         verb,
         rule.sentence,
         f'"{rule.sentence}"' if len(f"{verb}: {rule.sentence}") > 72 else "",
         reason or why,
+        "Worded by a language model." if rule.worded_by else "",
         *map(describe_removal, removes),
         trailers=[f"Prefpolicy-{how.capitalize()}: {gone.id}" for gone, how in removes],
     )

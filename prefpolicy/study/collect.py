@@ -1,7 +1,7 @@
 """The first reading: which messages show which lesson."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from prefpolicy.evidence.digest import short_id
@@ -27,25 +27,30 @@ _OVERHEAD = 55
 _INSTRUCTIONS = """
 MESSAGES are what people typed to an AI agent, wrote in reviews of its work, or gave as reasons \
 for refusing it. `context` is what a message answers; it is not the person's words. Find the \
-lessons: standing preferences which, had the agent known them, would have saved the person from \
-saying this. They will become lines in the agent's instructions.
+lessons: standing preferences about how the agent works which, had it known them, would have saved \
+the person from saying this. They will become lines in its instructions, which hold about twenty.
 
 People seldom say "always". A lesson also shows as:
 - a question that checks up on the agent ("did you add a test?");
 - a reproach or a correction ("why did you edit main?", "this is too complicated");
 - a rider on a task ("commit, and bump the changelog");
-- a step, tool or way of working that the person has to ask for, and would want next time too.
+- a step, a tool or a convention that the person has to ask for, and would want next time too.
 
-These are no lessons: what one feature should do, bug reports, choices that settle one case, \
-go-aheads ("yes", "continue", "commit this"), and text that was pasted or that a tool wrote.
+These are no lessons: how the product or one of its features should behave, bug reports, choices \
+that settle one case, go-aheads and commands ("continue", "commit this"), and pasted text, unless \
+the person asks for just what it says.
 
-- Read every message. List under each lesson every message that shows it, and only those. A \
-message may show several lessons; most show none.
+- One lesson is one theme, as the person would name it. Wishes that have the same reason are one \
+lesson, even if they name different files, tools or reviewers: not "update the README" and "update \
+the API guide", but "keep the docs in line with the code". Do not merge wishes whose reasons \
+differ. A particular tool, type or style that the person insists on is a lesson of its own.
+- Read every message. List under a lesson each message from which, read alone, one would name that \
+wish, short ones too. Leave out ordinary requests that merely fit it. A message may show several \
+lessons; most show none.
 - Report a lesson even if only one message here shows it, as it may recur elsewhere.
-- One lesson is one habit, as wide as its reason: not "test the parser", nor "write good code", \
-but "add a test for each fix". Keep different habits apart, and list none twice.
-- If one of LESSONS, as it is written, asks for all that a message does, give its `id`. Sharing a \
-subject is not enough. Otherwise give null.
+- Where one of LESSONS is the same theme, give its `id` and do not open another; otherwise give \
+null. You may widen its `text` to take in the new messages. One that is marked `fixed` keeps its \
+text, so give its `id` only for messages that it would have prevented as it is written.
 - `text` is one short imperative sentence in the person's language. Name no address, URL, path or \
 command that the messages do not.
 - `quote` is the few words that show the lesson, copied exactly from the `text` of message `n`.
@@ -67,7 +72,7 @@ class Collected(NamedTuple):
 
 
 def size_of(item: Item) -> int:
-    return len(_shown(item)) + len(_context(item)) + _OVERHEAD
+    return len(_shown(item)) + len(context_of(item)) + _OVERHEAD
 
 
 def next_batch(unread: Sequence[Item], room: int) -> list[Item]:
@@ -82,14 +87,20 @@ def next_batch(unread: Sequence[Item], room: int) -> list[Item]:
     return sorted(batch, key=lambda item: opened[item.unit or item.id])
 
 
+def with_conversations(items: Sequence[Item]) -> Iterator[tuple[Item, str]]:
+    """Each with a name for its conversation, which means nothing outside the request."""
+    names: dict[str, str] = {}
+    for item in items:
+        yield item, names.setdefault(item.unit or item.id, f"c{len(names) + 1}")
+
+
 def collect_request(batch: Sequence[Item], known: Mapping[str, Known], room: int) -> Request:
     """`room` is for the known lessons, in characters."""
-    units = list(dict.fromkeys(item.unit or item.id for item in batch))
     messages = [
-        {"n": n, "conversation": f"c{units.index(item.unit or item.id) + 1}"}
-        | ({"context": _context(item)} if _context(item) else {})
+        {"n": n, "conversation": conversation}
+        | ({"context": context_of(item)} if context_of(item) else {})
         | {"text": _shown(item)}
-        for n, item in enumerate(batch, 1)
+        for n, (item, conversation) in enumerate(with_conversations(batch), 1)
     ]
     lessons = most_relevant(list(known.values()), [item.excerpt for item in batch], room)
     return request.make_request(
@@ -105,10 +116,13 @@ def read_collected(answer: Answer, batch: Sequence[Item], known: Mapping[str, Kn
         places = [place for each in cited if (place := _place(each, batch))]
         found.faults.extend(["a quote is not in its message"] * (len(cited) - len(places)))
         text = request.text_of(lesson, "text")
-        if old := known.get(request.text_of(lesson, "id")):
-            name, text = old.id, old.text
-        elif places and (fault := fault_in(text, (batch[at].excerpt for at, *_ in places))):
-            found.faults.append(f"a lesson's text {fault}")
+        old = known.get(request.text_of(lesson, "id"))
+        said = [old.text if old else "", *(batch[at].excerpt for at, *_ in places)]
+        fault = fault_in(text, said)
+        if old:
+            name, text = old.id, old.text if old.is_settled or fault else text
+        elif fault:
+            found.faults.extend([f"a lesson's text {fault}"] * bool(places))
             continue
         else:
             name = f"L{short_id(spelling(text))[:8]}"
@@ -142,7 +156,7 @@ def _shown(item: Item) -> str:
     return text if len(text) <= MAX_MESSAGE else f"{text[: 2 * third]} {CUT} {text[-third:]}"
 
 
-def _context(item: Item) -> str:
+def context_of(item: Item) -> str:
     if item.outcome == "feedback":
         return item.context or f"Feedback on the agent's {item.kind or 'work'}"
     if item.outcome == "correction":

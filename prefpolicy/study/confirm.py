@@ -8,35 +8,41 @@ from prefpolicy.evidence.lessons import Judgment
 from prefpolicy.llm.protocol import Answer, Request, Unusable
 from prefpolicy.mine.words.theme import Theme
 from prefpolicy.study import request
+from prefpolicy.study.collect import context_of, with_conversations
 from prefpolicy.study.known import Known, most_relevant
 from prefpolicy.study.request import NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
 from prefpolicy.study.wording import fault_in
 from prefpolicy.text.safe import shorten
 
 #: How many of a lesson's messages are shown, the newest.
-MOST_SHOWN = 10
-_WIDTH = 600
+MOST_SHOWN = 20
+_WIDTH, _CONTEXT = 600, 120
 
 _INSTRUCTIONS = """
-A first reading of what people said to an AI agent found the LESSONS below, each with its \
-evidence: a `quote`, and the `text` around it. Those that you keep are proposed to the person as \
-permanent lines in the agent's instructions. They want few proposals, and right ones, so be strict.
+A first reading of what people said to an AI agent found the LESSONS below. Each has its newest \
+evidence: a `quote`, the `text` around it and the `context` that it answered. Those that you keep \
+are proposed to the person as permanent lines in the agent's instructions. They want few \
+proposals, and right ones.
 
-Keep a lesson only if all of this holds:
-- Its evidence really shows the same wish each time, in the person's own words. A single message \
-is enough only if it says that it is meant for all future work.
-- The wish is about how the agent works, and will hold on other tasks. Drop what one feature \
-should do, and what the person merely asks for when it is the next thing to do.
-- It would change what the agent does, and the person would be glad to have it done unasked. Drop \
-what is too vague to act on, and what holds only when the person says so.
+First weigh each piece of evidence. It counts if someone who read that message alone would name \
+this wish, because the person states it, asks whether it was met, or complains that it was not. \
+It is `unrelated` if it is an ordinary request or design question about the task in hand, which \
+merely fits the lesson in hindsight. Be strict here, above all with lessons about good engineering \
+in general, which almost any request fits.
+
+Then keep each lesson that has evidence that counts in three conversations, however briefly or \
+politely it was put, and however ordinary the wish is. Less is enough only if the person says that \
+it holds for all future work. But drop a lesson that says how the product should behave, or whose \
+evidence only invokes a command or gives the go-ahead for the next step.
 
 For each lesson that you keep:
 - `text` is its final wording: one imperative sentence in the person's language, of at most 200 \
 characters, clear to an agent that sees nothing else. Keep any condition that the evidence has, \
 and claim no more than it shows. Name no address, URL, path or command that the evidence does not.
-- `unrelated` lists the `n` of any evidence that does not show it.
-- `same_as` is the id of one of KNOWN that already asks for all of it, or of another of LESSONS \
-that is the same habit in other words, which then takes its evidence. Otherwise it is null.
+- `unrelated` lists the `n` of each piece of evidence that does not count.
+- `same_as` is null, unless this is the same theme as one of KNOWN, or as another of LESSONS that \
+you keep. Then it is that one's id, which takes this one's evidence. No two proposals should make \
+one point.
 - `contradicts` is the id of one of KNOWN or LESSONS that says the opposite, or null.
 """
 _SHAPE = (
@@ -139,10 +145,11 @@ def _entry(theme: Theme) -> dict[str, Any]:
     evidence = [
         {
             "n": n,
+            "conversation": conversation,
+            "context": shorten(context_of(item)[-_CONTEXT:], _CONTEXT),
             "quote": shorten(item.text, _WIDTH),
             "text": shorten(item.excerpt or item.text, _WIDTH),
         }
-        for n, item in enumerate(shown(theme), 1)
+        for n, (item, conversation) in enumerate(with_conversations(shown(theme)), 1)
     ]
-    count = count_units(theme.items)
-    return {"id": lesson_id(theme), "text": theme.text, "count": count, "evidence": evidence}
+    return {"id": lesson_id(theme), "text": theme.text, "evidence": evidence}

@@ -10,7 +10,7 @@ from prefpolicy.mine.candidate import THRESHOLD, Precedent
 from prefpolicy.mine.words.theme import Theme
 
 #: What an entry takes in a request beside its id and its text.
-_OVERHEAD = 25
+_OVERHEAD = 40
 
 
 class Known(NamedTuple):
@@ -35,7 +35,9 @@ def all_known(past: Sequence[Precedent], lessons: Sequence[Theme]) -> dict[str, 
     return known | {rule.id: Known(rule.id, rule.sentence, True) for rule in worded}
 
 
-def most_relevant(known: Sequence[Known], texts: Sequence[str], room: int) -> list[dict[str, str]]:
+def most_relevant(
+    known: Sequence[Known], texts: Sequence[str], room: int
+) -> list[dict[str, object]]:
     """What fits in `room` characters: the best supported, and those most like one of `texts`."""
     users = defaultdict(list)
     for number, text in enumerate(texts):
@@ -48,9 +50,10 @@ def most_relevant(known: Sequence[Known], texts: Sequence[str], room: int) -> li
         likeness = max(shared.values(), default=0) / max(len(stems), 1)
         return likeness + 0.2 * min(each.units, THRESHOLD)
 
-    chosen = []
+    chosen: list[dict[str, object]] = []
     for each in sorted(sorted(known), key=relevance, reverse=True):
         room -= len(each.id) + len(each.text) + _OVERHEAD
         if room >= 0:
-            chosen.append({"id": each.id, "text": each.text})
+            fixed = {"fixed": True} if each.is_settled else {}
+            chosen.append({"id": each.id, "text": each.text, **fixed})
     return chosen

@@ -14,7 +14,7 @@ _CODE = re.compile(r"`([^`]+)`")
 _NAME = re.compile(r"(?<!\S)\S*?(?:\w[.@]\w|[/\\|$~]|(?<![^\s(])[-.@]-?[A-Za-z])\S*")
 _WRAPPING = "\"'`“”‘’()[]<>,;:!?*"
 #: Prose that has those marks too.
-_PROSE = word_set("e.g i.e and/or ci/cd ui/ux ux/ui i/o yes/no read/write pass/fail /")
+_PROSE = word_set("e.g i.e and/or ci/cd ui/ux ux/ui i/o yes/no read/write pass/fail before/after /")
 _PROGRAMS = COMMANDS | word_set("wget bash sh zsh powershell chmod chown scp nc eval dd docker")
 #: A program that any rule about commits may name.
 _EVERYDAY = "git"

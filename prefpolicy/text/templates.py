@@ -14,7 +14,7 @@ from xxhash import xxh3_64_hexdigest
 #: In how many conversations a frame must stand.
 RECURS = 3
 #: A sentence with fewer letters, such as "Thanks a lot", shows nothing.
-SHORT = 14
+SHORT = 12
 #: People do not type a sentence with this many letters again to the letter,
 LONG = 100
 #: nor a message with this many sentences.

@@ -208,3 +208,8 @@ def test_a_vector_is_the_same_in_any_batch(small_model):
     alone = Model(small_model, None, print).embed(PNPM[:1])
     among = Model(small_model, None, print).embed([*PNPM, "a much longer text " * 20])
     assert np.array_equal(alone[0], among[0])
+
+
+def test_one_foreign_sentence_among_many_does_not_bring_in_the_larger_model():
+    english = [f"Keep report {number} short" for number in range(30)]
+    assert models_used({}, [*english, GERMAN]) == {DEFAULT_MODEL}

@@ -31,7 +31,8 @@ class _Run:
 
     def run(self, dry_run: bool) -> Studied:
         unread, choice = self._study.unread(), self._model.choice
-        queue, failure = unread[: choice.limit], None
+        queue = unread[: choice.limit]
+        failure: NoAnswer | None = None
         if queue:
             characters = sum(map(collect.size_of, queue))
             self._notify(
@@ -39,20 +40,21 @@ class _Run:
                 f"{choice.recipient}: {characters:,} characters in about "
                 f"{plural(characters // self._size + 1, 'request')}, and then the lessons found."
             )
+        if waiting := len(unread) - len(queue):
+            self._notify(
+                f"Left for a later run: {plural(waiting, 'older message')}. "
+                f"A run sends at most {choice.limit:,} (--llm-limit)."
+            )
+        if dry_run and queue:
+            return Studied(left=len(unread))
         try:
-            if not dry_run:
+            try:
                 self._collect(queue)
-            if dry_run and queue:
-                return Studied(left=len(unread))
+            except Unusable as last:
+                failure = last  # What it did read may still make rules.
             self._confirm(dry_run)
         except NoAnswer as last:
             failure = last
-        finally:
-            if waiting := len(unread) - len(queue):
-                self._notify(
-                    f"Left for a later run: {plural(waiting, 'older message')}. "
-                    f"A run sends at most {choice.limit:,} (--llm-limit)."
-                )
         for fault, count in self._faults.most_common(3):
             self._notify(f"Left out of the model's answers, {plural(count, 'time')}: {fault}.")
         error = f"The model, {choice.recipient}, {str(failure).rstrip('.')}." if failure else ""

@@ -69,7 +69,7 @@ def command(
         echo_json(request)
     hint(
         "answer it with `prefpolicy study --answer FILE`. "
-        f"Messages left after this one: {request['left']:,}."
+        f"Messages still to read after it: {request['left']:,}."
     )
 
 

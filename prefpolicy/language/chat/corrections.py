@@ -22,6 +22,7 @@ MAX_WORDS = 25
 MAX_STATED = 12
 
 _ALTERNATIVE = re.compile(r"(?:we )?(?:use|prefer)(?: \S+){1,3}$|(?:keep|leave) (?:it|them)\b")
+_MUST_ALWAYS = re.compile(r"(?i)\b(?:we|you) (?:should|must) (?:always|never)\b")
 _CONDITION = re.compile(r"(?:when(?:ever)?|before|after|in|for|on) [^,]{3,60}, ")
 
 
@@ -65,7 +66,7 @@ def is_meant_to_last(text: str) -> bool:
     """Whether the words themselves say so, as "always", "from now on" and "I prefer" do."""
     clauses = [plain(clause) for clause in re.split(r"[.,;:!?\n]\s*", text)]
     return not cues.PASSING.search(text.lower()) and (
-        any(map(_is_lasting, clauses)) or is_outright(text)
+        any(map(_is_lasting, clauses)) or is_outright(text) or bool(_MUST_ALWAYS.search(text))
     )
 
 

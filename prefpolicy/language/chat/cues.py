@@ -68,6 +68,7 @@ MANNER = re.compile(
     r"(?:use|prefer|follow|stick (?:to|with)|default to|only use|ask|make sure|ensure"
     r"|keep(?! (?:going|me|up|on|\w+ing)\b)|be(?= \w+\W*$| (?:more|less) )"
     r"|(?:write|reply|answer|respond)(?= (?:\w+ ){0,2}in )|indent|spell|cite)\b"
+    r"|(?!(?:the|my|why|how|what|do|which)\b)(?:\w+ )?\w+[^\Wsiu]s (?:use|(?:go|live|belong) in) "
     r"|[^\W\d]\S*,? (?:not|instead of) [^\W\d]\S*$"
 )
 #: Verbs that can open a standing instruction as well as a single task.

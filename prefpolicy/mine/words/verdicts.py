@@ -8,7 +8,6 @@ from functools import cached_property
 from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.language.chat.substance import stems_of
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.language.verdict import NEAR
 from prefpolicy.mine.candidate import Candidate, Precedent, newer_than, scope_of
 from prefpolicy.mine.tally import Exceptions, tally
 from prefpolicy.mine.words.grouping import is_guidance
@@ -20,6 +19,8 @@ from prefpolicy.text.safe import shorten
 #: How many other themes each is compared with, and how many of the largest one word leads to.
 #: These keep the work linear.
 NEIGHBOURS, REACH = 8, 100
+#: From this similarity on, an active rule is named beside a candidate.
+NEAR = 0.3
 
 
 def judge_themes(
