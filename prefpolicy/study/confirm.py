@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from prefpolicy.evidence.item import Item, count_units, message_id
 from prefpolicy.evidence.lessons import Judgment
 from prefpolicy.llm.protocol import Answer, Request, Unusable
-from prefpolicy.mine.words.theme import Theme
+from prefpolicy.mine.words.theme import Remark, Theme
 from prefpolicy.study import request
 from prefpolicy.study.collect import context_of, with_conversations
 from prefpolicy.study.known import Known, most_relevant
@@ -16,6 +16,9 @@ from prefpolicy.text.safe import shorten
 
 #: How many of a lesson's messages are shown, the newest.
 MOST_SHOWN = 20
+#: Three requests for the next step are not yet a rule. So a lesson must be put as a standing wish
+#: in this many conversations, or else come up in that many.
+STANDING, OFTEN = 2, 8
 _WIDTH, _CONTEXT = 600, 120
 
 _INSTRUCTIONS = """
@@ -40,13 +43,16 @@ For each lesson that you keep:
 characters, clear to an agent that sees nothing else. Keep any condition that the evidence has, \
 and claim no more than it shows. Name no address, URL, path or command that the evidence does not.
 - `unrelated` lists the `n` of each piece of evidence that does not count.
+- `standing` lists the `n` of each piece in which the person tells the agent how they want work \
+done, in a way that plainly holds beyond this task: as against asking for status, ordering this \
+task's next step, or reporting one mistake.
 - `same_as` is null, unless this is the same theme as one of KNOWN, or as another of LESSONS that \
 you keep. Then it is that one's id, which takes this one's evidence. No two proposals should make \
 one point.
 - `contradicts` is the id of one of KNOWN or LESSONS that says the opposite, or null.
 """
 _SHAPE = (
-    '{"keep": [{"id": "...", "text": "...", "unrelated": [], "same_as": null, '
+    '{"keep": [{"id": "...", "text": "...", "unrelated": [], "standing": [], "same_as": null, '
     '"contradicts": null}]}'
 )
 _SCHEMA = object_of(
@@ -55,6 +61,7 @@ _SCHEMA = object_of(
             id=TEXT,
             text=TEXT,
             unrelated=list_of(NUMBER),
+            standing=list_of(NUMBER),
             same_as=TEXT_OR_NULL,
             contradicts=TEXT_OR_NULL,
         )
@@ -112,20 +119,45 @@ def read_confirmed(answer: Answer, batch: Sequence[Theme], known: Mapping[str, K
     for name, theme in asked.items():
         judgment = Judgment(name, theme.text, False, count_units(theme.items))
         if name in kept:
-            twins = [asked[one] for one in asked if kept.get(one, {}).get("same_as") == name]
-            said = [item.excerpt or item.text for each in (theme, *twins) for item in each.items]
+            twins = [one for one in asked if kept.get(one, {}).get("same_as") == name]
+            family = [(asked[one], kept[one]) for one in {name, *twins}]
+            said = [item.excerpt or item.text for each, _ in family for item in each.items]
             judgment = _kept(theme, kept[name], others - {name})
+            judgment = judgment._replace(confirmed=not judgment.same_as and _holds(family))
             if not judgment.same_as and (fault := fault_in(judgment.text, said)):
-                found.faults.append(f"a lesson's text {fault}")
-                judgment = judgment._replace(text=theme.text, confirmed=False)
+                found.faults.append(f"a lesson's new text {fault}")
+                stands = judgment.confirmed and not fault_in(theme.text, said)
+                judgment = judgment._replace(text=theme.text, confirmed=stands)
         found.judgments.append(judgment)
     return found
 
 
+def _holds(family: Sequence[tuple[Theme, Mapping[str, Any]]]) -> bool:
+    """Whether enough is left of a lesson and of those that were merged into it."""
+    rest = Theme(tuple(each for pair in family for each in _related(*pair)))
+    count = count_units(rest.items)
+    # A model that does not say which are standing has no opinion on that.
+    standing = [item for pair in family for item in _listed(*pair, "standing", default=rest.items)]
+    is_meant = rest.outright or count >= OFTEN or count_units(standing) >= STANDING
+    return count >= rest.needed and is_meant
+
+
+def _listed(
+    theme: Theme, entry: Mapping[str, Any], field: str, default: Sequence[Item] = ()
+) -> Sequence[Item]:
+    """The evidence whose numbers an answer lists under `field`."""
+    numbers = entry.get(field)
+    if not isinstance(numbers, list):
+        return default
+    return [item for n, item in enumerate(shown(theme), 1) if n in numbers]
+
+
+def _related(theme: Theme, entry: Mapping[str, Any]) -> list[Remark]:
+    unrelated = _listed(theme, entry, "unrelated")
+    return [each for each in theme.remarks if each.item not in unrelated]
+
+
 def _kept(theme: Theme, entry: Mapping[str, Any], others: set[str]) -> Judgment:
-    numbers = entry["unrelated"] if isinstance(entry.get("unrelated"), list) else []
-    unrelated = {message_id(item) for n, item in enumerate(shown(theme), 1) if n in numbers}
-    rest = Theme(tuple(each for each in theme.remarks if message_id(each.item) not in unrelated))
     same_as, contradicts = (
         name if (name := request.text_of(entry, field)) in others else ""
         for field in ("same_as", "contradicts")
@@ -133,11 +165,11 @@ def _kept(theme: Theme, entry: Mapping[str, Any], others: set[str]) -> Judgment:
     return Judgment(
         lesson_id(theme),
         theme.text if same_as else request.text_of(entry, "text") or theme.text,
-        confirmed=not same_as and count_units(rest.items) >= rest.needed,
-        judged_at=count_units(rest.items),
+        confirmed=True,
+        judged_at=count_units(each.item for each in _related(theme, entry)),
         same_as=same_as,
         contradicts=contradicts,
-        unrelated=unrelated,
+        unrelated=list(map(message_id, _listed(theme, entry, "unrelated"))),
     )
 
 

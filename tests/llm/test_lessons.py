@@ -81,6 +81,16 @@ def test_the_second_reading_can_drop_evidence_and_merge_lessons(repo, tmp_path):
     assert scanned(repo) == [("ready", 6, TEST)]
 
 
+@pytest.mark.parametrize(
+    ("times", "standing", "status"), [(3, [1], "watching"), (3, [1, 3], "ready"), (8, [], "ready")]
+)
+def test_a_lesson_must_be_put_as_a_standing_wish_or_come_up_often(
+    repo, tmp_path, times, standing, status
+):
+    study(repo, export(tmp_path, chat(ASKS[0]) * times), reply=partial(answer, standing=standing))
+    assert scanned(repo) == [(status, times, TEST)]
+
+
 def test_one_mention_needs_words_that_make_it_last_and_ranks_last(repo, tmp_path):
     lessons = {"test": TEST, "metric": "Give metric units.", "blue": "Make buttons blue."}
     rows = chat("Fine. From now on give me metric units, it's easier", "make it blue", *ASKS)
@@ -209,7 +219,7 @@ def test_a_wording_may_not_go_beyond_its_evidence(repo, tmp_path, text):
     repo.run("study", export(tmp_path, chat(*ASKS)))
     assert "a lesson's text" in submit(repo, text, (1, "test"), code=2).stderr
     study(repo, reply=partial(answer, text=text or "no"))
-    assert scanned(repo) == [("watching", 3, TEST)]
+    assert scanned(repo) == [("ready", 3, TEST)]
 
 
 def test_a_wording_may_name_what_the_person_did(repo, tmp_path):

@@ -10,7 +10,8 @@ _LEAD_IN = re.compile(
         \ ?[,:;!—–-]+\ ?
       |(?:and|but|so|oh|also|ugh+|hm+|btw|fyi|actually|seriously|honestly|personally|please|pls|plz
         |kindly|just|now|then|yes|ok(?:ay)?|by\ the\ way|bitte|por\ favor|пожалуйста)\b[,:]?[ ]
-      |(?:can|could|would|will)\ (?:you|we)[ ]|let'?s[ ])+""",
+      |(?:can|could|would|will)\ (?:you|we)[ ]|let'?s[ ]
+      |(?:(?:don't\ forget|remember|you\ (?:need|have))\ to|you\ (?:should|must))[ ])+""",
     re.X,
 )
 _MISSING_APOSTROPHE = re.compile(r"\b(don|didn|doesn|isn|shouldn|can|won)t\b")
@@ -25,7 +26,7 @@ def plain(sentence: str) -> str:
 
 #: Opens with "always" or "never", as an order and not as in "never mind" or "always fails".
 ALWAYS = re.compile(
-    r"(?:(?:we|you) (?:should |must )?|remember to )?(?:always|never(?: ever)?|do(?:n't| not) ever)"
+    r"(?:(?:we|you) (?:should |must )?)?(?:always|never(?: ever)?|do(?:n't| not) ever)"
     r" (?!mind|again|the |an? |been|seen|heard|knew|had|got|thought|saw|said|happy|good|nice"
     r"|\w+[^e]ed\b|\w+[^su]s\b)"
 )
@@ -89,7 +90,7 @@ CHORE = re.compile(
     r"\b(?:change ?log|readme|docs|documentation|docstrings?|type hints|linter|formatter"
     r"|(?:claude|agents)\.md|latest (?:main|master)"
     r"|(?:feature|new|separate) branch|(?<=add )(?:\w+ ){0,3}tests?|(?<=write )(?:\w+ ){0,3}tests?"
-    r"|(?:create|open) (?:an? )?(?:pr|pull request))\b"
+    r"|(?:pr|pull request) and (?:\w+ ){0,2}review)\b"
 )
 #: Opens a request for one piece of work.
 TASK = re.compile(

@@ -1,10 +1,11 @@
 """A language model's lessons as themes, so that they are judged like any other remarks."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from prefpolicy.evidence.item import Item, Lesson, count_units, message_id, oldest_first
 from prefpolicy.language.chat.corrections import is_meant_to_last
+from prefpolicy.language.chat.substance import stems_of
 from prefpolicy.mine.candidate import THRESHOLD, Precedent
 from prefpolicy.mine.words.theme import Remark, Theme, rule_id
 from prefpolicy.policy.match import fold
@@ -40,25 +41,32 @@ def feedback_kind(theme: Theme) -> str | None:
 
 
 def with_lessons(themes: Sequence[Theme], lessons: Sequence[Theme]) -> list[Theme]:
-    """Where a model has judged the same messages, its lesson stands in place of the theme."""
-    quoted = {message_id(item) for each in lessons for item in each.items}
-    judged = {
-        message_id(item)
-        for each in lessons
-        if each.precedent or (each.lesson and each.lesson.judged_at)
-        for item in each.items
-    }
+    """Where a model has judged the same words, its lesson stands in place of the theme."""
+    quoted = _quoted_stems(lessons)
+    judged = _quoted_stems(
+        each for each in lessons if each.precedent or (each.lesson and each.lesson.judged_at)
+    )
     by_rule: defaultdict[str, list[Theme]] = defaultdict(list)
     new = []
     for theme in themes:
-        taken = judged if count_units(theme.items) >= theme.needed else quoted
+        # A lesson that has not been judged may never be, and must not hide a candidate.
+        stems = judged if count_units(theme.items) >= theme.needed else quoted
+        taken = [i for i in theme.items if stems and stems[message_id(i)] & stems_of(i.text)]
         if theme.precedent:
             by_rule[theme.precedent.rule.id].append(theme)
-        elif 2 * sum(message_id(item) in taken for item in theme.items) < len(theme.items):
+        elif len(taken) < min(2, len(theme.items)):
             new.append(theme)
     for theme in lessons:
         (by_rule[theme.precedent.rule.id] if theme.precedent else new).append(theme)
     return [*new, *map(_joined, by_rule.values())]
+
+
+def _quoted_stems(lessons: Iterable[Theme]) -> defaultdict[str, set[str]]:
+    """What was quoted of each message."""
+    stems: defaultdict[str, set[str]] = defaultdict(set)
+    for item in (item for each in lessons for item in each.items):
+        stems[message_id(item)] |= stems_of(item.text)
+    return stems
 
 
 def _within_scope(lesson: Lesson, past: Precedent | None) -> Iterator[Theme]:
