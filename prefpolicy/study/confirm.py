@@ -16,9 +16,8 @@ from prefpolicy.text.safe import shorten
 
 #: How many of a lesson's messages are shown, the newest.
 MOST_SHOWN = 20
-#: Three requests for the next step are not yet a rule. So a lesson must be put as a standing wish
-#: in this many conversations, or else come up in that many.
-STANDING, OFTEN = 2, 8
+#: A lesson with a lower chance of being merged, in percent, waits for more evidence.
+LEAST_CHANCE = 40
 _WIDTH, _CONTEXT = 600, 120
 
 _INSTRUCTIONS = """
@@ -43,16 +42,17 @@ For each lesson that you keep:
 characters, clear to an agent that sees nothing else. Keep any condition that the evidence has, \
 and claim no more than it shows. Name no address, URL, path or command that the evidence does not.
 - `unrelated` lists the `n` of each piece of evidence that does not count.
-- `standing` lists the `n` of each piece in which the person tells the agent how they want work \
-done, in a way that plainly holds beyond this task: as against asking for status, ordering this \
-task's next step, or reporting one mistake.
+- `chance`, from 0 to 100, is how likely this person, who wants only a few rules and right ones, \
+is to say "yes, that is something I keep having to tell it" and add it for good. It is higher \
+where they show a standing preference than where they ask for status, order a task's next step or \
+report one mistake.
 - `same_as` is null, unless this is the same theme as one of KNOWN, or as another of LESSONS that \
 you keep. Then it is that one's id, which takes this one's evidence. No two proposals should make \
 one point.
 - `contradicts` is the id of one of KNOWN or LESSONS that says the opposite, or null.
 """
 _SHAPE = (
-    '{"keep": [{"id": "...", "text": "...", "unrelated": [], "standing": [], "same_as": null, '
+    '{"keep": [{"id": "...", "text": "...", "unrelated": [], "chance": 50, "same_as": null, '
     '"contradicts": null}]}'
 )
 _SCHEMA = object_of(
@@ -61,7 +61,7 @@ _SCHEMA = object_of(
             id=TEXT,
             text=TEXT,
             unrelated=list_of(NUMBER),
-            standing=list_of(NUMBER),
+            chance=NUMBER,
             same_as=TEXT_OR_NULL,
             contradicts=TEXT_OR_NULL,
         )
@@ -135,25 +135,19 @@ def read_confirmed(answer: Answer, batch: Sequence[Theme], known: Mapping[str, K
 def _holds(family: Sequence[tuple[Theme, Mapping[str, Any]]]) -> bool:
     """Whether enough is left of a lesson and of those that were merged into it."""
     rest = Theme(tuple(each for pair in family for each in _related(*pair)))
-    count = count_units(rest.items)
-    # A model that does not say which are standing has no opinion on that.
-    standing = [item for pair in family for item in _listed(*pair, "standing", default=rest.items)]
-    is_meant = rest.outright or count >= OFTEN or count_units(standing) >= STANDING
-    return count >= rest.needed and is_meant
+    chances = [entry.get("chance") for _, entry in family]
+    # A model that gives no number has no opinion on that.
+    is_likely = any(not isinstance(each, int) or each >= LEAST_CHANCE for each in chances)
+    return is_likely and count_units(rest.items) >= rest.needed
 
 
-def _listed(
-    theme: Theme, entry: Mapping[str, Any], field: str, default: Sequence[Item] = ()
-) -> Sequence[Item]:
-    """The evidence whose numbers an answer lists under `field`."""
-    numbers = entry.get(field)
-    if not isinstance(numbers, list):
-        return default
+def _unrelated(theme: Theme, entry: Mapping[str, Any]) -> list[Item]:
+    numbers = entry["unrelated"] if isinstance(entry.get("unrelated"), list) else []
     return [item for n, item in enumerate(shown(theme), 1) if n in numbers]
 
 
 def _related(theme: Theme, entry: Mapping[str, Any]) -> list[Remark]:
-    unrelated = _listed(theme, entry, "unrelated")
+    unrelated = _unrelated(theme, entry)
     return [each for each in theme.remarks if each.item not in unrelated]
 
 
@@ -169,7 +163,7 @@ def _kept(theme: Theme, entry: Mapping[str, Any], others: set[str]) -> Judgment:
         judged_at=count_units(each.item for each in _related(theme, entry)),
         same_as=same_as,
         contradicts=contradicts,
-        unrelated=list(map(message_id, _listed(theme, entry, "unrelated"))),
+        unrelated=list(map(message_id, _unrelated(theme, entry))),
     )
 
 

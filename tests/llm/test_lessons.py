@@ -81,14 +81,10 @@ def test_the_second_reading_can_drop_evidence_and_merge_lessons(repo, tmp_path):
     assert scanned(repo) == [("ready", 6, TEST)]
 
 
-@pytest.mark.parametrize(
-    ("times", "standing", "status"), [(3, [1], "watching"), (3, [1, 3], "ready"), (8, [], "ready")]
-)
-def test_a_lesson_must_be_put_as_a_standing_wish_or_come_up_often(
-    repo, tmp_path, times, standing, status
-):
-    study(repo, export(tmp_path, chat(ASKS[0]) * times), reply=partial(answer, standing=standing))
-    assert scanned(repo) == [(status, times, TEST)]
+@pytest.mark.parametrize(("chance", "status"), [(20, "watching"), (70, "ready")])
+def test_a_lesson_that_the_model_doubts_is_not_proposed(repo, tmp_path, chance, status):
+    study(repo, export(tmp_path, chat(*ASKS)), reply=partial(answer, chance=chance))
+    assert scanned(repo) == [(status, 3, TEST)]
 
 
 def test_one_mention_needs_words_that_make_it_last_and_ranks_last(repo, tmp_path):
