@@ -58,7 +58,10 @@ def _candidate_json(candidate: "Candidate", outcome: "Outcome") -> dict[str, Any
 
 
 def print_counts(outcome: "Outcome") -> None:
-    read = f"{plural(outcome.rows, 'row')}, {plural(outcome.corrections, 'correction')}"
+    read = plural(outcome.rows, "row")
+    # That count is of what was found offline, which says little beside a model's lessons.
+    if not any(each.rule.worded_by for each in outcome.candidates):
+        read += f", {plural(outcome.corrections, 'correction')}"
     statuses = Counter(each.status for each in outcome.candidates)
     found = ", ".join(f"{count:,} {status}" for status, count in statuses.items())
     echo(f"Read {read}. " * bool(outcome.rows) + f"Candidates: {found or 'none'}.")

@@ -114,13 +114,13 @@ def tell_of_model(outcome: "Outcome", *, quietly: bool = False) -> None:
     """Last in a run. It fails if the model could not be asked, though all else was done."""
     studied = outcome.studied
     if studied and studied.error:
-        waiting = plural(studied.left, "message") if studied.left else "what it has to confirm"
+        waiting = plural(studied.left, "message") if studied.left else "the lessons to confirm"
         message = f"{studied.error} Nothing was lost; left for the next run: {waiting}."
         if studied.is_down:
             raise PolicyError(message)
         notify(f"{message} A larger model may do better.")
     elif outcome.missed_chat and not quietly:
         tip(
-            "Offline, only plain repeats are found in chat. With --llm claude, codex, gemini or an "
-            "endpoint, your own model also finds questions, reproaches and rewordings."
+            "Offline, only plain repeats are found in chat. Give the same files with --llm claude "
+            "(or codex, gemini or an endpoint), and your own model reads the rest."
         )

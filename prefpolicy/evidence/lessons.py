@@ -98,15 +98,19 @@ def load_lessons(
     if not roots:
         return []
     chat = {each.id: each for each in messages}
-    by_message = {message_id(item): item for item in items if item.text}
+    remarks = defaultdict(list)
+    for item in items:
+        if item.text:
+            remarks[message_id(item)].append(item)
     support: defaultdict[str, dict[str, Item]] = defaultdict(dict)
     for lesson, message, quote, excerpt, sentences in db.execute("SELECT * FROM quotes"):
-        item = by_message.get(message)
-        if sentences and templates.issuperset(sentences.split()):
+        if lesson not in roots or (sentences and templates.issuperset(sentences.split())):
             continue
+        found = remarks[message]
         if message in chat:
-            item = _quoted(as_item(chat[message]), quote, excerpt, twin=item)
-        if item and lesson in roots:
+            quoted = as_item(chat[message])._replace(text=quote, excerpt=excerpt)
+            found = [_named(quoted, sentences, found)]
+        for item in found:
             support[roots[lesson]].setdefault(message, item)
     query = "SELECT id, text, confirmed, judged_at, contradicts FROM lessons ORDER BY id"
     return [
@@ -131,11 +135,15 @@ def erase_quotes(db: sqlite3.Connection, messages: Collection[str], items: Colle
         pass
 
 
-def _quoted(message: Item, quote: str, excerpt: str, twin: Item | None) -> Item:
-    """`twin` is a remark that was found in the same message without a model."""
-    name = short_id(f"{message.message}\0{quote}")
-    unit = twin.id if twin and not twin.unit else message.unit
-    return message._replace(id=name, unit=unit, text=quote, excerpt=excerpt)
+def _named(quote: Item, sentences: str, remarks: Sequence[Item]) -> Item:
+    """A quote has its sentence's id, so a rule knows its evidence whoever finds it again.
+
+    `remarks` are what was found in the same message without a model.
+    """
+    same = (each.id for each in remarks if quote.text in each.text or each.text in quote.text)
+    name = next(same, short_id(f"{quote.message}\0{sentences}"))
+    unit = remarks[0].id if remarks and not remarks[0].unit else quote.unit
+    return quote._replace(id=name, unit=unit)
 
 
 def _roots(db: sqlite3.Connection) -> dict[str, str]:

@@ -219,6 +219,8 @@ class Store:
         if templates:
             items = [i for i in items if not i.message or without_templates(i.text, templates)]
         quotes = {i.id: i for each in found if each.confirmed for i in each.items if i.excerpt}
+        for item in items if quotes else ():
+            quotes.pop(item.id, None)
         return [*items, *quotes.values()], found
 
     def _settled(self) -> "Settled":

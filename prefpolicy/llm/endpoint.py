@@ -1,6 +1,7 @@
 """An OpenAI-compatible chat endpoint, such as Ollama's, llama.cpp's, vLLM's or a provider's."""
 
 import os
+import time
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -68,19 +69,26 @@ class Endpoint:
             schema = {"name": request["task"], "schema": request["schema"], "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         path = self._url.path.rstrip("/").removesuffix(_PATH) + _PATH
+        late = TimedOut(f"gave no answer in {self._choice.timeout:g} s (--llm-timeout)")
+        deadline, content = time.monotonic() + self._choice.timeout, b""
         try:
-            return httpx.post(
+            with httpx.stream(
+                "POST",
                 self._url._replace(path=path).geturl(),
                 json=body,
                 headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
                 timeout=self._choice.timeout,
                 # Text for a model on this machine must not pass through a proxy.
                 trust_env=self._url.hostname not in _THIS_MACHINE,
-            )
+            ) as response:
+                # Some servers send spaces while they work, which restarts httpx's own timeout.
+                for chunk in response.iter_raw():
+                    content += chunk
+                    if time.monotonic() > deadline:
+                        raise late
+            return httpx.Response(response.status_code, headers=response.headers, content=content)
         except httpx.ReadTimeout:
-            raise TimedOut(
-                f"gave no answer in {self._choice.timeout:g} s (--llm-timeout)"
-            ) from None
+            raise late from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise NoAnswer(f"could not be reached: {quote(str(error))}") from None
 
@@ -92,7 +100,8 @@ class Endpoint:
         if status == 429:
             pause = response.headers.get("Retry-After", "")
             return Busy(f"is rate-limited, and {message}", int(pause) if pause.isdecimal() else 0)
-        if status >= 500 or status == 408:
+        # A provider answers 400 to a message that its filter refuses.
+        if status >= 500 or status in (400, 408):
             return NoAnswer(message)
         return Refused(f"{message}. {_REMEDIES[status]}" if status in _REMEDIES else message)
 

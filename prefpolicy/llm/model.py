@@ -39,7 +39,7 @@ class Model:
         try:
             return read_answer(self._send(request))
         except NoAnswer as failure:
-            if not isinstance(failure, Busy) and _OVERFLOW.search(f"{failure} {failure.printed}"):
+            if _OVERFLOW.search(f"{failure} {failure.printed}"):
                 raise TooLarge(str(failure)) from None
             raise
 

@@ -3,6 +3,7 @@
 import datetime
 import json
 import os
+import re
 from pathlib import Path
 
 from prefpolicy.evidence.event import Event
@@ -19,6 +20,7 @@ from prefpolicy.read.json_fields import Record, fingerprint, folder_name, label
 #: The opening message is near the top, but may hold a pasted image.
 _OPENING_BYTES = 16_000_000
 _ENDING_BYTES = 100_000
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 
 
 def event_from_hook(payload: bytes) -> Event | None:
@@ -27,7 +29,11 @@ def event_from_hook(payload: bytes) -> Event | None:
     if record.get("agent_id") or os.environ.get("CLAUDE_CODE_ENTRYPOINT") in HEADLESS:
         return None
     text = typed_text(record.get("prompt"))
-    if not text or record.get("hook_event_name") not in (None, "UserPromptSubmit"):
+    if (
+        not text
+        or _SLASH_COMMAND.match(text)
+        or record.get("hook_event_name") not in (None, "UserPromptSubmit")
+    ):
         return None
     session, transcript = label(record, "session_id"), record.get("transcript_path")
     opened, latest = _glance(Path(transcript)) if isinstance(transcript, str) else (None, [])

@@ -1,7 +1,7 @@
 """The second reading: a strict look at each lesson that has enough evidence, and its wording."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from prefpolicy.evidence.item import Item, count_units, message_id
 from prefpolicy.evidence.lessons import Judgment
@@ -15,9 +15,9 @@ from prefpolicy.study.wording import fault_in
 from prefpolicy.text.safe import shorten
 
 #: How many of a lesson's messages are shown, the newest.
-MOST_SHOWN = 20
-#: A lesson with a lower chance of being merged, in percent, waits for more evidence.
-LEAST_CHANCE = 40
+LEAST_SHOWN, MOST_SHOWN = 5, 20
+#: A lesson must be more likely than this to be merged, in percent, or it waits for more evidence.
+EVEN_CHANCE = 50
 _WIDTH, _CONTEXT = 600, 120
 
 _INSTRUCTIONS = """
@@ -69,33 +69,62 @@ _SCHEMA = object_of(
 )
 
 
+Entry: TypeAlias = Mapping[str, Any]
+
+
 class Confirmed(NamedTuple):
     judgments: list[Judgment]
     faults: list[str]
 
 
-def lesson_id(theme: Theme) -> str:
-    assert theme.lesson
-    return theme.lesson.id
+class Case(NamedTuple):
+    """A lesson as it is put to the model."""
+
+    id: str
+    theme: Theme
+    #: The evidence that the model sees.
+    shown: Sequence[Item]
+
+    def unrelated(self, entry: Entry) -> list[Item]:
+        numbers = entry["unrelated"] if isinstance(entry.get("unrelated"), list) else []
+        return [item for n, item in enumerate(self.shown, 1) if n in numbers]
+
+    def related(self, entry: Entry) -> list[Remark]:
+        unrelated = self.unrelated(entry)
+        return [each for each in self.theme.remarks if each.item not in unrelated]
+
+    def as_entry(self) -> Entry:
+        evidence = [
+            {
+                "n": n,
+                "conversation": conversation,
+                "context": shorten(context_of(item)[-_CONTEXT:], _CONTEXT),
+                "quote": shorten(item.text, _WIDTH),
+                "text": shorten(item.excerpt or item.text, _WIDTH),
+            }
+            for n, (item, conversation) in enumerate(with_conversations(self.shown), 1)
+        ]
+        return {"id": self.id, "text": self.theme.text, "evidence": evidence}
 
 
-def shown(theme: Theme) -> Sequence[Item]:
-    """The evidence that the model sees."""
-    return theme.items[-MOST_SHOWN:]
+def cases_of(due: Sequence[Theme], room: int) -> list[Case]:
+    """A model with little `room`, in characters, is shown less of each lesson."""
+    most = max(LEAST_SHOWN, min(MOST_SHOWN, room // _WIDTH))
+    return [Case(each.lesson.id, each, each.items[-most:]) for each in due if each.lesson]
 
 
-def next_batch(due: Sequence[Theme], room: int) -> list[Theme]:
+def next_batch(cases: Sequence[Case], room: int) -> list[Case]:
     """The first that fit, and at least one."""
-    batch: list[Theme] = []
-    for theme in due:
-        room -= len(request.as_line(_entry(theme)))
+    batch: list[Case] = []
+    for case in cases:
+        room -= len(request.as_line(case.as_entry()))
         if batch and room < 0:
             break
-        batch.append(theme)
+        batch.append(case)
     return batch
 
 
-def confirm_request(batch: Sequence[Theme], known: Mapping[str, Known], room: int) -> Request:
+def confirm_request(batch: Sequence[Case], known: Mapping[str, Known], room: int) -> Request:
     """`room` is for the known lessons, in characters."""
     settled = [each for each in known.values() if each.is_settled]
     return request.make_request(
@@ -103,79 +132,55 @@ def confirm_request(batch: Sequence[Theme], known: Mapping[str, Known], room: in
         _INSTRUCTIONS,
         _SHAPE,
         _SCHEMA,
-        known=most_relevant(settled, [theme.text for theme in batch], room),
-        lessons=list(map(_entry, batch)),
+        known=most_relevant(settled, [case.theme.text for case in batch], room),
+        lessons=[case.as_entry() for case in batch],
     )
 
 
-def read_confirmed(answer: Answer, batch: Sequence[Theme], known: Mapping[str, Known]) -> Confirmed:
+def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Known]) -> Confirmed:
     """A judgment on every lesson of the batch. One that the answer leaves out is refused."""
-    kept = {request.text_of(each, "id"): each for each in request.entries_of(answer, "keep")}
-    asked = {lesson_id(theme): theme for theme in batch}
-    if kept and kept.keys().isdisjoint(asked):
+    entries = {request.text_of(each, "id"): each for each in request.entries_of(answer, "keep")}
+    kept = [(case, entries[case.id]) for case in batch if case.id in entries]
+    if entries and not kept:
         raise Unusable("kept only lessons that the request does not have")
-    others = {*asked, *(name for name, each in known.items() if each.is_settled)}
-    found = Confirmed([], [])
-    for name, theme in asked.items():
-        judgment = Judgment(name, theme.text, False, count_units(theme.items))
-        if name in kept:
-            twins = [one for one in asked if kept.get(one, {}).get("same_as") == name]
-            family = [(asked[one], kept[one]) for one in {name, *twins}]
-            said = [item.excerpt or item.text for each, _ in family for item in each.items]
-            judgment = _kept(theme, kept[name], others - {name})
-            judgment = judgment._replace(confirmed=not judgment.same_as and _holds(family))
-            if not judgment.same_as and (fault := fault_in(judgment.text, said)):
-                found.faults.append(f"a lesson's new text {fault}")
-                stands = judgment.confirmed and not fault_in(theme.text, said)
-                judgment = judgment._replace(text=theme.text, confirmed=stands)
-        found.judgments.append(judgment)
+    names = {*(case.id for case in batch), *(name for name in known if known[name].is_settled)}
+    refused = [case for case in batch if case.id not in entries]
+    found = Confirmed(
+        [
+            Judgment(case.id, case.theme.text, False, count_units(case.theme.items))
+            for case in refused
+        ],
+        [],
+    )
+    for case, entry in kept:
+        same_as, contradicts = (
+            name if (name := request.text_of(entry, field)) in names - {case.id} else ""
+            for field in ("same_as", "contradicts")
+        )
+        family = [one for one in kept if case.id in (one[0].id, one[1].get("same_as"))]
+        said = [item.excerpt or item.text for each, _ in family for item in each.theme.items]
+        text = case.theme.text if same_as else request.text_of(entry, "text") or case.theme.text
+        if not same_as and (fault := fault_in(text, said)):
+            found.faults.append(f"a lesson's new text {fault}")
+            text = case.theme.text
+        found.judgments.append(
+            Judgment(
+                case.id,
+                text,
+                confirmed=not same_as and not fault_in(text, said) and _holds(family),
+                judged_at=count_units(each.item for each in case.related(entry)),
+                same_as=same_as,
+                contradicts=contradicts,
+                unrelated=list(map(message_id, case.unrelated(entry))),
+            )
+        )
     return found
 
 
-def _holds(family: Sequence[tuple[Theme, Mapping[str, Any]]]) -> bool:
-    """Whether enough is left of a lesson and of those that were merged into it."""
-    rest = Theme(tuple(each for pair in family for each in _related(*pair)))
+def _holds(family: Sequence[tuple[Case, Entry]]) -> bool:
+    """Whether enough speaks for a lesson, together with those that were merged into it."""
+    rest = Theme(tuple(remark for case, entry in family for remark in case.related(entry)))
     chances = [entry.get("chance") for _, entry in family]
     # A model that gives no number has no opinion on that.
-    is_likely = any(not isinstance(each, int) or each >= LEAST_CHANCE for each in chances)
+    is_likely = any(not isinstance(each, int) or each > EVEN_CHANCE for each in chances)
     return is_likely and count_units(rest.items) >= rest.needed
-
-
-def _unrelated(theme: Theme, entry: Mapping[str, Any]) -> list[Item]:
-    numbers = entry["unrelated"] if isinstance(entry.get("unrelated"), list) else []
-    return [item for n, item in enumerate(shown(theme), 1) if n in numbers]
-
-
-def _related(theme: Theme, entry: Mapping[str, Any]) -> list[Remark]:
-    unrelated = _unrelated(theme, entry)
-    return [each for each in theme.remarks if each.item not in unrelated]
-
-
-def _kept(theme: Theme, entry: Mapping[str, Any], others: set[str]) -> Judgment:
-    same_as, contradicts = (
-        name if (name := request.text_of(entry, field)) in others else ""
-        for field in ("same_as", "contradicts")
-    )
-    return Judgment(
-        lesson_id(theme),
-        theme.text if same_as else request.text_of(entry, "text") or theme.text,
-        confirmed=True,
-        judged_at=count_units(each.item for each in _related(theme, entry)),
-        same_as=same_as,
-        contradicts=contradicts,
-        unrelated=list(map(message_id, _unrelated(theme, entry))),
-    )
-
-
-def _entry(theme: Theme) -> dict[str, Any]:
-    evidence = [
-        {
-            "n": n,
-            "conversation": conversation,
-            "context": shorten(context_of(item)[-_CONTEXT:], _CONTEXT),
-            "quote": shorten(item.text, _WIDTH),
-            "text": shorten(item.excerpt or item.text, _WIDTH),
-        }
-        for n, (item, conversation) in enumerate(with_conversations(shown(theme)), 1)
-    ]
-    return {"id": lesson_id(theme), "text": theme.text, "evidence": evidence}

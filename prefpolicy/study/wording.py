@@ -11,13 +11,15 @@ from prefpolicy.text.secrets import REDACTED
 
 _CODE = re.compile(r"`([^`]+)`")
 #: A word with a mark that addresses, paths, flags and shell syntax have.
-_NAME = re.compile(r"(?<!\S)\S*?(?:\w[.@]\w|[/\\|$~]|(?<![^\s(])[-.@]-?[A-Za-z])\S*")
+_NAME = re.compile(r"(?<!\S)\S*?(?:\w[.@]\w|[a-z]:\d|[/\\|$~]|(?<![^\s(])[-.@]-?[A-Za-z])\S*")
 _WRAPPING = "\"'`“”‘’()[]<>,;:!?*"
 #: Prose that has those marks too.
 _PROSE = word_set("e.g i.e and/or ci/cd ui/ux ux/ui i/o yes/no read/write pass/fail before/after /")
-_PROGRAMS = COMMANDS | word_set("wget bash sh zsh powershell chmod chown scp nc eval dd docker")
-#: A program that any rule about commits may name.
-_EVERYDAY = "git"
+_PROGRAMS = (COMMANDS - {"git"}) | word_set(
+    "wget bash sh zsh powershell chmod chown scp nc eval dd docker terraform helm aws gcloud psql"
+)
+#: Any rule about commits may say "git", but not which of its commands to run.
+_GIT_COMMAND = re.compile(r"\bgit (reset|clean|push|rebase|checkout|restore|stash|config|rm)\b")
 
 
 def fault_in(text: str, evidence: Iterable[str]) -> str:
@@ -39,7 +41,8 @@ def _names(text: str) -> Iterator[str]:
     prose = _CODE.sub(" ", text)
     marked = (word.rstrip(_WRAPPING + ".").lstrip(_WRAPPING) for word in _NAME.findall(prose))
     yield from (word for word in marked if word not in _PROSE)
-    yield from (word for word in re.findall(r"\w+", prose) if word in _PROGRAMS - {_EVERYDAY})
+    yield from (word for word in re.findall(r"\w+", prose) if word in _PROGRAMS)
+    yield from _GIT_COMMAND.findall(prose)
 
 
 def _is_in(name: str, said: str) -> bool:

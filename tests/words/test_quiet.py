@@ -19,6 +19,8 @@ def ready(found):
         "can you update the changelog?",
         "Antworte auf Deutsch",
         "Не используй сокращения",
+        "Bitte immer Tests schreiben",
+        "Никогда не удаляй мои файлы",
         "请用中文回答",
         "ファイルを勝手に消さないで",
         "이모지 쓰지 마세요",
@@ -30,7 +32,18 @@ def test_a_short_instruction_typed_three_times_is_ready(scan, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["continue", "commit and push", "fix the failing build", "what's next?", "继续"]
+    "text",
+    [
+        "continue",
+        "commit and push",
+        "fix the failing build",
+        "what's next?",
+        "继续",
+        "Nie działa",
+        "ça ne marche toujours pas",
+        "всегда падает тест",
+        "总是报错",
+    ],
 )
 def test_task_talk_is_nothing_however_often(scan, text):
     assert scan(chat(text) * 5) == []
@@ -72,6 +85,8 @@ def test_requirements_that_share_a_subject_are_no_rule(cli, tmp_path, models):
         "I prefer to finish the migration first, then look at the tests",
         "I prefer Variant 3 I think.",
         "I don't really like boiled cabbage.",
+        "I always want pizza on Fridays",
+        "Always show the sidebar on desktop",
         "Fix the chart. Never show zero values.",
     ],
 )

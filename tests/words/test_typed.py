@@ -147,3 +147,8 @@ def test_an_authors_reply_on_their_own_pull_request_does_not_count(cli, tmp_path
     pull = comment(9, 3, "Always squash.", head={}, base={})
     file = reviews(tmp_path, RULE, pull, in_reply_to_id=7)
     assert [each["count"] for each in candidates(cli, "scan", file)] == [2]
+
+
+def test_a_slash_command_is_no_prompt_to_the_hook(repo):
+    repo.run("capture", "--hook", stdin=json.dumps({"prompt": f"/review it. {RULE}"}))
+    assert candidates(repo.run, "scan") == []

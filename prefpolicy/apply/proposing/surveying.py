@@ -89,7 +89,10 @@ def plan_for(
             dismissed=then.dismissals,
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,
-            informed=lambda rule: complete or _is_informed(found.store, rule),
+            # Quotes can be missing here although every row is present: the model may have failed.
+            informed=lambda rule: (
+                (complete and not rule.worded_by) or _is_informed(found.store, rule)
+            ),
             limit=limit,
             today=today(),
         )

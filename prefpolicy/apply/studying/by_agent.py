@@ -16,7 +16,7 @@ from prefpolicy.evidence.store import Store
 from prefpolicy.llm.choice import BATCH, LIMIT
 from prefpolicy.llm.protocol import Request, Unusable, read_answer
 from prefpolicy.read.options import ReadOptions
-from prefpolicy.study import collect, confirm
+from prefpolicy.study import collect
 from prefpolicy.text.safe import plural
 
 
@@ -78,7 +78,7 @@ def _open_step(store: Store, study: Study) -> Step | None:
         if unread.keys() >= set(subjects):
             return study.collecting([unread[name] for name in subjects], size)
     elif task == "confirm":
-        due = {confirm.lesson_id(theme): theme for theme in study.due()}
+        due = {case.id: case for case in study.due(size)}
         if due.keys() >= set(subjects):
             return study.confirming([due[name] for name in subjects], size)
     return None

@@ -1,12 +1,12 @@
 """Take a study through its steps with the user's model, within one run's limits."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable
 
 from prefpolicy.apply.studying.study import Step, Study
-from prefpolicy.evidence.item import Item, message_id
+from prefpolicy.evidence.item import Item
 from prefpolicy.llm.model import Model
-from prefpolicy.llm.protocol import NoAnswer, TimedOut, TooLarge, Unusable
+from prefpolicy.llm.protocol import Busy, NoAnswer, TimedOut, TooLarge, Unusable
 from prefpolicy.plan.outcome import Studied
 from prefpolicy.study import collect
 from prefpolicy.text.safe import plural
@@ -32,6 +32,11 @@ class _Run:
     def run(self, dry_run: bool) -> Studied:
         unread, choice = self._study.unread(), self._model.choice
         queue = unread[: choice.limit]
+        if self._study.from_cache:
+            self._notify(
+                f"Using a model's earlier answers on {plural(self._study.from_cache, 'message')}. "
+                "`prefpolicy erase --lessons` forgets them."
+            )
         failure: NoAnswer | None = None
         if queue:
             characters = sum(map(collect.size_of, queue))
@@ -50,7 +55,9 @@ class _Run:
         try:
             try:
                 self._collect(queue)
-            except Unusable as last:
+            except NoAnswer as last:
+                if not self._read:
+                    raise
                 failure = last  # What it did read may still make rules.
             self._confirm(dry_run)
         except NoAnswer as last:
@@ -61,19 +68,24 @@ class _Run:
         is_down = bool(failure) and not isinstance(failure, Unusable)
         return Studied(self._read, len(unread) - self._read, self._requests, error, is_down)
 
-    def _collect(self, queue: Sequence[Item]) -> None:
-        total = len(queue)
-        while queue:
-            batch = collect.next_batch(queue, self._size)
+    def _collect(self, queue: list[Item]) -> None:
+        total, parts = len(queue), deque([queue] if queue else [])
+        while parts:
+            part = parts.popleft()
+            batch = collect.next_batch(part, self._size)
             step = self._study.collecting(batch, self._size)
-            rest = [item for item in queue if message_id(item) not in set(step.subjects)]
             failure = self._attempt(step, sum(map(collect.size_of, batch)))
-            if not failure:
-                queue, self._read = rest, self._read + len(batch)
-                self._notify(f"The model has read {self._read:,} of {plural(total, 'message')}.")
-            elif isinstance(failure, Unusable):
+            if isinstance(failure, TooLarge | TimedOut | Busy):
+                parts.appendleft(part)
+                continue
+            count, half = len(batch), len(batch) // 2
+            parts.extendleft(filter(None, [part[count:]]))
+            if failure:
                 # One message that trips the model up must not keep the others from being read.
-                queue = [*rest, *queue[: len(batch)]]
+                parts.extend(filter(None, [part[half:count], part[:half]]))
+            else:
+                self._read += count
+                self._notify(f"The model has read {self._read:,} of {plural(total, 'message')}.")
 
     def _confirm(self, dry_run: bool) -> None:
         while step := self._study.next_confirming(self._size):
@@ -95,7 +107,7 @@ class _Run:
             # Finding the size that a model can take is bounded by `SMALLEST` already.
             if not (can_shrink and isinstance(failure, TooLarge)):
                 self._model.failed(failure)
-            if can_shrink and isinstance(failure, TooLarge | TimedOut | Unusable):
+            if can_shrink and isinstance(failure, TooLarge | TimedOut):
                 self._size = max(SMALLEST, min(size, self._size) // 2)
             self._notify(f"The model {str(failure).rstrip('.')}. Trying again.")
             return failure

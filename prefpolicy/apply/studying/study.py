@@ -31,19 +31,27 @@ class Study:
 
     def __init__(self, store: Store, past: Sequence[Precedent], cache: Cache) -> None:
         self._store, self._past, self._cache = store, past, cache
+        #: For how many messages `unread` has found the answer in the cache.
+        self.from_cache = 0
 
     def unread(self) -> list[Item]:
         """What no model has read, newest first, once the cache has given what it holds."""
         waiting = {_key(item): item for item in self._store.unread()}
-        if cached := self._cache.get(waiting):
-            self._store.add_quotes(
-                (waiting.pop(key), list(map(Quote._make, quotes))) for key, quotes in cached.items()
-            )
+        cached = self._cache.get(waiting)
+        read = [(waiting.pop(key), list(map(Quote._make, found))) for key, found in cached.items()]
+        keys = (_unrelated_key(one.lesson, message_id(i)) for i, found in read for one in found)
+        refused = self._cache.get(keys)
+        self._store.add_quotes(
+            (i, [one for one in found if _unrelated_key(one.lesson, message_id(i)) not in refused])
+            for i, found in read
+        )
+        self.from_cache += len(read)
         return list(waiting.values())
 
-    def due(self) -> list[Theme]:
+    def due(self, size: int) -> list[confirm.Case]:
         """The lessons that wait for their second reading, the best supported first."""
-        return sorted(filter(is_due, self._themes()), key=lambda each: -count_units(each.items))
+        themes = sorted(filter(is_due, self._themes()), key=lambda each: -count_units(each.items))
+        return confirm.cases_of(themes, size)
 
     def collecting(self, batch: Sequence[Item], size: int) -> Step:
         known = all_known(self._past, self._themes())
@@ -57,22 +65,23 @@ class Study:
         request = collect.collect_request(batch, known, size // _KNOWN_SHARE)
         return Step(request, list(map(message_id, batch)), take)
 
-    def confirming(self, batch: Sequence[Theme], size: int) -> Step:
+    def confirming(self, batch: Sequence[confirm.Case], size: int) -> Step:
         known = all_known(self._past, self._themes())
         request = confirm.confirm_request(batch, known, size // _KNOWN_SHARE)
 
         def take(answer: Answer) -> list[str]:
             judgments, faults = confirm.read_confirmed(answer, batch, known)
-            self._cache.put({key_of(request["prompt"]): answer})
+            refused = (_unrelated_key(one.id, name) for one in judgments for name in one.unrelated)
+            self._cache.put({key_of(request["prompt"]): answer, **dict.fromkeys(refused, True)})
             named = (known[each.same_as] for each in judgments if each.same_as in known)
             self._store.judge(judgments, {each.id: each.text for each in named})
             return faults
 
-        return Step(request, list(map(confirm.lesson_id, batch)), take)
+        return Step(request, [case.id for case in batch], take)
 
     def next_confirming(self, size: int) -> Step | None:
         """The next second reading that the cache does not hold."""
-        while batch := confirm.next_batch(self.due(), size):
+        while batch := confirm.next_batch(self.due(size), size):
             step = self.confirming(batch, size)
             cached = self._cache.get([key_of(step.request["prompt"])])
             if not cached:
@@ -86,3 +95,7 @@ class Study:
 
 def _key(item: Item) -> str:
     return key_of(message_id(item), item.text)
+
+
+def _unrelated_key(lesson: str, message: str) -> str:
+    return key_of("unrelated", lesson, message)

@@ -55,7 +55,7 @@ def command(
     answers is cleared too.
     """
     from prefpolicy.evidence.store import Store
-    from prefpolicy.llm.cache import clear_cache
+    from prefpolicy.llm.cache import cache_file, clear_cache
     from prefpolicy.read.fields import sender_and_name
 
     day = _cutoff(before, older_than)
@@ -71,6 +71,8 @@ def command(
     with store:
         count = store.erase_lessons() if lessons else store.erase(before=day, sender=who)
     if not dry_run:
+        if cache_file().exists() and not lessons:
+            notify("Cleared the cache of a model's answers, which all repositories share.")
         clear_cache()
     if as_json:
         echo_json({"erased": count, "dry_run": dry_run})

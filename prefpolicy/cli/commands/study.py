@@ -48,6 +48,8 @@ def command(
     from prefpolicy.apply.studying.by_agent import next_request, take_answer
     from prefpolicy.policy.yamlio import decode
 
+    if answer is not None and files:
+        raise click.UsageError("--answer takes no FILE. Name files when you ask for a request.")
     workspace = app.workspace()
     if answer is not None:
         content = sys.stdin.buffer.read() if answer == "-" else _read(app.source(answer))

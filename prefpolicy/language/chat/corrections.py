@@ -23,6 +23,11 @@ MAX_STATED = 12
 
 _ALTERNATIVE = re.compile(r"(?:we )?(?:use|prefer)(?: \S+){1,3}$|(?:keep|leave) (?:it|them)\b")
 _MUST_ALWAYS = re.compile(r"(?i)\b(?:we|you) (?:should|must) (?:always|never)\b")
+# "Just always show the total" settles what a product does, and "here" may be one line of a review.
+_ABOUT_ONE_THING = re.compile(
+    r"^just\b|\bhere\b|\b(?:always|never) (?:show|display|hide|render|allow|redirect) (?!me|your)",
+    re.I,
+)
 _CONDITION = re.compile(r"(?:when(?:ever)?|before|after|in|for|on) [^,]{3,60}, ")
 
 
@@ -57,8 +62,7 @@ def is_outright(text: str, *, alone: bool = False) -> bool:
         return True
     is_whole = alone and short == typed and not text.endswith(("?", "..", "…"))
     is_standing = cues.ALWAYS.match(_order(text)) or cues.FROM_NOW_ON.match(plain(text))
-    # "Just always show it" settles one design, and "here" may be one line of a review.
-    is_local = re.search(r"(?i)^just\b|\bhere\b", text)
+    is_local = _ABOUT_ONE_THING.search(text)
     return bool(is_whole and is_standing and not is_local) and stands_alone(text)
 
 
@@ -127,9 +131,14 @@ def _order(sentence: str) -> str:
 def _is_lasting(text: str) -> bool:
     return bool(
         cues.ALWAYS.match(_order(text))
-        or cues.ALWAYS_ABROAD.search(text)
+        or (cues.ALWAYS_ABROAD.search(text) and _is_order_abroad(text))
         or (cues.FROM_NOW_ON.search(text) and (_is_order(_order(text)) or not text.isascii()))
     )
+
+
+def _is_order_abroad(text: str) -> bool:
+    bare = plain(cues.ALWAYS_ABROAD.sub("", text, count=1).strip())
+    return bool(cues.ORDER_ABROAD.search(text) or cues.ORDER_ABROAD.search(bare))
 
 
 def _is_order(text: str) -> bool:

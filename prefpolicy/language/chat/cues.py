@@ -19,7 +19,7 @@ _MISSING_APOSTROPHE = re.compile(r"\b(don|didn|doesn|isn|shouldn|can|won)t\b")
 
 def plain(sentence: str) -> str:
     """`sentence` in lower case, from its first word that matters."""
-    text = _MISSING_APOSTROPHE.sub(r"\1't", sentence.lower().replace("’", "'"))
+    text = _MISSING_APOSTROPHE.sub(r"\1't", sentence.lower().replace("’", "'").replace("**", ""))
     lead_in = _LEAD_IN.match(text)
     return text[lead_in.end() :] if lead_in else text
 
@@ -37,12 +37,11 @@ FROM_NOW_ON = re.compile(
     r"|de ahora en adelante|d'ora in poi|voortaan|od teraz|bundan sonra|впредь|отныне)\b"
     r"|今後|これからは|以后|以後|今后|从现在|앞으로"
 )
-#: "Always" and "never" in other languages.
+#: "Always" and "never" in other languages. They open bug reports too: "always fails".
 ALWAYS_ABROAD = re.compile(
-    r"\b(?:immer(?! noch)|nie(?:mals)?|toujours|jamais|siempre|nunca|sempre|altijd|nooit|zawsze"
-    r"|nigdy|alltid|aldrig|vždy|nikdy|her zaman|asla|selalu|luôn|всегда|никогда|завжди|ніколи"
-    r"|πάντα|ποτέ|תמיד|לעולם)\b"
-    r"|必ず|常に|毎回|絶対に|永远|总是|一律|每次|始终|务必|항상|절대|हमेशा|कभी|دائم|أبد|همیشه|هرگز|เสมอ"
+    r"\b(?:immer|nie(?:mals)?|toujours|jamais|siempre|nunca|sempre|altijd|nooit|zawsze|nigdy"
+    r"|alltid|aldrig|her zaman|asla|selalu|luôn|всегда|никогда|завжди|ніколи|πάντα|ποτέ)\b"
+    r"|常に|毎回|絶対に|永远|总是|每次|始终|항상|절대|हमेशा|कभी|دائم|أبد"
 )
 #: "Use", "don't", "write" and "answer" as orders in other languages.
 ORDER_ABROAD = re.compile(
@@ -53,6 +52,9 @@ ORDER_ABROAD = re.compile(
     r"|pisz|gunakan|jangan|đừng|(?:hãy )?dùng|(?:не )?(?:используй|пиши|добавляй|делай|отвечай)"
     r"(?:те)?|(?:не )?використовуй|перестань|μην?|χρησιμοποίησε|אל|השתמש|لا ت\w+|استخدم|اكتب)\b"
     r"|\b(?:kullan(?:ma|ın)?|anstatt|statt|en vez de|au lieu de|вместо)\b"
+    r"|^(?:\w+ ){0,2}(?:immer|nie(?:mals)?) (?!noch|wieder)(?:\S+ )+\w+en\W*$"
+    r"|\bне \w+(?:й|йте|ите)\b"
+    r"|^(?:toujours|ne jamais) \w+(?:er|ir|re)\b|^nunca (?:uses|pongas|hagas)|必ず.*て|务必|都要"
     r"|ないで|やめて|禁止|使って|使用|で(?:書いて|答えて|回答)|^请?(?:不要(?!紧)|别|用)|请勿"
     r"|지 ?마|사용(?:해|하세요)|작성(?:해|하세요)|(?:^| )मत |(?:उपयोग|इस्तेमाल) कर|อย่า(?!ง)|ห้าม|ใช้"
 )
@@ -123,7 +125,7 @@ HOLD_OFF = re.compile(
     r"|code|start|run)(?: (?:any|the))?(?: (?:code|anything|changes?|edits?|files?))*(?:\W*$|,)"
 )
 
-#: What a taste must be about to concern an agent, beside `lexicon.TOPICS` and `ALTERNATIVES`.
+#: What a taste must be about to concern an agent, beside `lexicon.TOPICS` and the names of commands.
 CRAFT = word_set(
     """
     you your quoted adverb adjective emoji jargon cliche metaphor dialogue prose tone voice tense
@@ -131,6 +133,8 @@ CRAFT = word_set(
     explanation example citation footnote preamble filler disclaimer greeting apology abbreviation
     acronym cliffhanger plot narration description writing language unit indentation quote brace
     docstring mock fixture assertion exception inheritance composition abstraction interface enum
-    ternary loop callback library framework rebase merge diff notification reminder
+    ternary loop callback library framework rebase merge diff notification reminder tab
+    space english british american metric imperial uppercase lowercase case
+    async typescript python
     """
 )

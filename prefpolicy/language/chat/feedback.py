@@ -47,7 +47,7 @@ _PADDING = word_set(
     a an the this that it it's its that's is was are be being bit little way far much so very too
     really still again just rather quite please make keep needs need should could not less and but
     i you your me for my of all overall one feels sounds reads seems kind somewhat slightly tad
-    super solid
+    super solid pretty
     next time good great nice thanks ok okay fine though answer reply response draft text tone
     """
 )

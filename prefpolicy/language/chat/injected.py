@@ -17,6 +17,8 @@ _GENERATED = (
     "This session is being continued from a previous conversation",
     "The user wants to clarify these questions",
     "Continue from where you left off.",
+    "Your response was cut off",
+    "Tool loaded.",
     "Base directory for this skill:",
     "# AGENTS.md instructions",
     "<command-",
@@ -24,6 +26,7 @@ _GENERATED = (
     "<scheduled-task",
     "<heartbeat>",
 )
+_OPENS_GENERATED = re.compile("|".join(map(re.escape, _GENERATED)), re.I)
 _HOOK_NOTICE = re.compile(r"[A-Z][\w:]{1,40} (?:operation blocked by hook|hook (?:feedback|error))")
 _PLAN_FEEDBACK = "User feedback on this plan:"
 _OPENING = re.compile(
@@ -54,7 +57,7 @@ def strip_injected(text: str) -> str:
 def without_notice(text: str) -> str:
     """Of a plan or a harness's notice, only the person's feedback on it. Other text as it is."""
     start = text.lstrip()
-    if start.startswith(_GENERATED) or _HOOK_NOTICE.match(start):
+    if _OPENS_GENERATED.match(start) or _HOOK_NOTICE.match(start):
         return text.partition(_PLAN_FEEDBACK)[2].strip()
     return text
 

@@ -5,6 +5,7 @@ import re
 from prefpolicy.language import lexicon
 from prefpolicy.language.chat.cues import CRAFT, plain
 from prefpolicy.language.chat.substance import says_something, words_of
+from prefpolicy.language.tidy import COMMANDS
 from prefpolicy.language.words import term
 
 _FRAME = (
@@ -47,8 +48,7 @@ _PASSING = re.compile(
     r"|next (?:week|month)|last (?:week|night|time)|just kidding|but (?:it's|that's) fine|lol)\b"
 )
 _EVENT = re.compile(r"i (?:\w+ )?(?:(?!need)\w+ed|said|told|sent|was|had|gave|made|wrote|left)\b")
-_SIDES = [word for row in lexicon.ALTERNATIVES for side in row for word in side.split("/")]
-_WORK = frozenset(map(term, [*CRAFT, *lexicon.TOPICS, *_SIDES]))
+_WORK = frozenset(map(term, [*CRAFT, *lexicon.TOPICS, *COMMANDS]))
 
 
 def states_preference(sentence: str) -> bool:
@@ -64,4 +64,4 @@ def states_preference(sentence: str) -> bool:
         return not _EVENT.match(rest)
     # A taste in food is no rule for an agent.
     is_about_work = not _WORK.isdisjoint(map(term, words_of(rest)))
-    return bool(found["always"]) or (is_about_work and not _AT_HAND.match(rest))
+    return is_about_work and (bool(found["always"]) or not _AT_HAND.match(rest))

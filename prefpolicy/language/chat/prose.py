@@ -52,10 +52,10 @@ _QUOTATION = re.compile(
 _END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[MD][rs])(?<!\bMrs)(?<![.\s])[.!?]{1,9}\s+|[。！？]"
 )
-# How a review comment addresses someone or ranks itself: "@copilot", "[nit]", "Nit (see ...):".
-_RANK = r"(?:nit(?:pick)?|minor|style|suggestion|optional|(?:non-)?blocking)"
+# What may stand before the words themselves: "@copilot", "[nit]", "Nit (see ...):", "[Image #1]".
+_RANK = r"(?:nit(?:pick)?|minor|style|suggestion|optional|must|question|(?:non-)?blocking)"
 _LEAD_IN = re.compile(
-    rf"(?:@[\w-]+[,:]? +|\[{_RANK}\]:? *"
+    rf"(?:@[\w-]+[,:]? +|\[(?:{_RANK}|(?:image|pasted text) #[^\]]{{1,20}})\]:? *"
     rf"|\**{_RANK} ?(?:\((?:[^()]|\([^()]*\))*\))?\**:\** +)+",
     re.I,
 )

@@ -7,6 +7,7 @@ from prefpolicy.evidence.item import Item, Lesson, count_units, message_id, olde
 from prefpolicy.language.chat.corrections import is_meant_to_last
 from prefpolicy.language.chat.substance import stems_of
 from prefpolicy.mine.candidate import THRESHOLD, Precedent
+from prefpolicy.mine.words.repeats import says_no_less
 from prefpolicy.mine.words.theme import Remark, Theme, rule_id
 from prefpolicy.policy.match import fold
 
@@ -15,15 +16,26 @@ def lesson_themes(lessons: Sequence[Lesson], precedents: Sequence[Precedent]) ->
     """A theme for each lesson, with the past rule that it is, if any."""
     ranked = sorted(precedents, key=lambda each: each.standing, reverse=True)
     by_id = {each.rule.id: each for each in ranked}
-    cited_by = {id_: each for each in ranked for id_ in each.rule.cited}
+    named = {each.id: by_id.get(each.id) or by_id.get(rule_id(each)) for each in lessons}
+    claimed = {each.rule.id for each in named.values() if each}
+    free = [each for each in reversed(ranked) if each.rule.id not in claimed]
     themes: list[Theme] = []
     for lesson in lessons:
-        # A machine that remembers nothing finds its earlier proposal by the quotes that it cites.
-        citing = [cited_by[i.id] for i in lesson.items if i.excerpt and i.id in cited_by]
-        cited = next((one for one in citing if citing.count(one) >= THRESHOLD), None)
-        past = by_id.get(lesson.id) or by_id.get(rule_id(lesson)) or cited
-        themes += _within_scope(lesson, past)
+        themes += _within_scope(lesson, named[lesson.id] or _resting_on(lesson, free))
     return themes
+
+
+def _resting_on(lesson: Lesson, precedents: Sequence[Precedent]) -> Precedent | None:
+    """The past rule that says something like it of the same words, if the model missed that.
+
+    This is also how a machine that remembers nothing finds its own earlier proposals.
+    """
+    ids, stems = {item.id for item in lesson.items}, stems_of(lesson.text)
+    citing = [each for each in precedents if len(ids & each.rule.cited) >= min(2, len(ids))]
+    best = max(citing, key=lambda each: len(stems & stems_of(each.rule.text)), default=None)
+    # One sentence can hold two wishes, so the wordings must meet as well.
+    shared = len(stems & stems_of(best.rule.text)) if best else 0
+    return best if shared >= min(2, len(stems)) else None
 
 
 def is_due(theme: Theme) -> bool:
@@ -47,7 +59,7 @@ def with_lessons(themes: Sequence[Theme], lessons: Sequence[Theme]) -> list[Them
         each for each in lessons if each.precedent or (each.lesson and each.lesson.judged_at)
     )
     by_rule: defaultdict[str, list[Theme]] = defaultdict(list)
-    new = []
+    new, replaced = [], []
     for theme in themes:
         # A lesson that has not been judged may never be, and must not hide a candidate.
         stems = judged if count_units(theme.items) >= theme.needed else quoted
@@ -56,6 +68,9 @@ def with_lessons(themes: Sequence[Theme], lessons: Sequence[Theme]) -> list[Them
             by_rule[theme.precedent.rule.id].append(theme)
         elif len(taken) < min(2, len(theme.items)):
             new.append(theme)
+        elif count_units(theme.items) >= THRESHOLD:
+            replaced.append(theme.text)
+    new = [each for each in new if not any(says_no_less(each.text, text) for text in replaced)]
     for theme in lessons:
         (by_rule[theme.precedent.rule.id] if theme.precedent else new).append(theme)
     return [*new, *map(_joined, by_rule.values())]
@@ -95,6 +110,10 @@ def _sentence(item: Item) -> str:
 
 def _joined(themes: Sequence[Theme]) -> Theme:
     """The themes of one past rule as one, in which a message stands once."""
+    past = themes[0].precedent
+    if past and past.status == "proposed" and past.rule.worded_by:
+        # It was opened on the model's quotes, and the next run must not find more in the same rows.
+        themes = [each for each in themes if each.lesson] or themes
     if len(themes) == 1:
         return themes[0]
     remarks: dict[str, Remark] = {}

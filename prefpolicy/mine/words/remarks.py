@@ -49,7 +49,8 @@ def mine_remarks(
 def _remarks(evidence: Evidence, precedents: Sequence[Precedent]) -> list[Remark]:
     """What people said, apart from sentences that we composed and they quoted."""
     ours = {spelling(each.rule.sentence) for each in precedents if _is_composed(each.rule)}
-    cited = frozenset[str]().union(*(each.rule.cited for each in precedents))
+    reviewed = (each.rule for each in precedents if not each.untouched)
+    cited = frozenset[str]().union(*(rule.cited for rule in reviewed))
     read = cache(_read)
     remarks = []
     for item in evidence.corrected:

@@ -52,6 +52,11 @@ def _same_reach(one: Rule, other: Rule) -> bool:
     return (one.scope == GLOBAL) == (other.scope == GLOBAL)
 
 
+def _is_mined(precedent: Precedent) -> bool:
+    """Whether it is an open proposal that has nothing but its remarks to speak for it."""
+    return precedent.untouched and precedent.rule.learned and not precedent.rule.worded_by
+
+
 def _is_unconfirmed(theme: Theme) -> bool:
     return bool(theme.lesson and not theme.lesson.confirmed and not theme.precedent)
 
@@ -90,11 +95,15 @@ class _Judge:
             reason = f"the model {'did not' if refused else 'has yet to'} confirm it"
             return replace(candidate, status="watching", reason=reason)
         candidate = self._weighed(theme, rule)
-        if candidate.status != "ready" or theme.precedent:
+        if candidate.status != "ready":
             return candidate
-        if not theme.is_instruction:
-            reason = "not an instruction as it stands; reword it with `add TEXT --from ID`"
+        if not theme.is_instruction and (not theme.precedent or _is_mined(theme.precedent)):
+            reason = "not a rule by itself; reword it with `add TEXT --from ID`"
             return replace(candidate, status="held", reason=reason, replaces="")
+        if theme.lesson and theme.is_stated:
+            candidate = replace(candidate, reason="said to be meant to last")
+        if theme.precedent:
+            return candidate
         if stronger := self._stronger_twin(theme):
             reason = f'says much the same as "{shorten(stronger.text, 60)}"'
             return replace(candidate, status="held", reason=reason, replaces="")

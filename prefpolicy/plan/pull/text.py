@@ -22,8 +22,8 @@ _REMOVALS = {
     "trims": "**Trims**, as the policy is over its cap",
 }
 _WORDED = (
-    "**Wording:** a language model wrote it. Each quote was found in the person's own message, and "
-    "the counting was done without the model."
+    "**Wording:** a language model wrote it, and chose the quotes. Each quote was checked against "
+    "the person's own message."
 )
 _COMMENT_URL = re.compile(r"https://[\w.-]+(?:/[\w.-]+){2}/pull/\d+(?:/files)?#[\w-]+", re.ASCII)
 _REFUSE = (
