@@ -125,7 +125,7 @@ HOLD_OFF = re.compile(
     r"|code|start|run)(?: (?:any|the))?(?: (?:code|anything|changes?|edits?|files?))*(?:\W*$|,)"
 )
 
-#: What a taste must be about to concern an agent, beside `lexicon.TOPICS` and the names of commands.
+#: What a taste must be about to concern an agent, beside `lexicon.TOPICS` and `tidy.COMMANDS`.
 CRAFT = word_set(
     """
     you your quoted adverb adjective emoji jargon cliche metaphor dialogue prose tone voice tense
