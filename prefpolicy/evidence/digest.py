@@ -38,6 +38,11 @@ def short_id(text: str) -> str:
     return f"{xxh3_64_intdigest(text.encode()) >> 24:010x}"
 
 
+def conversation_unit(conversation: int, project: str) -> str:
+    """The unit that all that was said in a conversation shares. Takes the digest of its id."""
+    return short_id(f"{conversation}\0{project}")
+
+
 def checksum(*blobs: bytes) -> int:
     value = 0
     for blob in blobs:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from prefpolicy.evidence.clock import stamp
-from prefpolicy.evidence.digest import digest, short_id
+from prefpolicy.evidence.digest import conversation_unit, digest, short_id
 from prefpolicy.evidence.item import Item
 from prefpolicy.policy.match import fold
 from prefpolicy.text.templates import Outline, find_templates
@@ -78,13 +78,12 @@ def templates_in(messages: Iterable[Message]) -> set[str]:
 
 
 def as_item(message: Message) -> Item:
-    """Its unit is the one that any remark of its conversation has."""
-    named = message.conversation and f"{digest(message.conversation)}\0{message.project}"
+    unit = message.conversation and conversation_unit(digest(message.conversation), message.project)
     shared = ("sender", "name", "project", "agent", "run", "person", "origin", "text", "context")
     return Item(
         id=short_id(message.id),
         outcome="correction",
-        unit=short_id(named or message.id),
+        unit=unit or short_id(message.id),
         row=message.row,
         ts=stamp(message.time),
         message=message.id,

@@ -11,7 +11,7 @@ import numpy as np
 
 from prefpolicy.evidence.acts import Act, is_spoken
 from prefpolicy.evidence.arrays import Array, among, repeated
-from prefpolicy.evidence.digest import digest, short_id
+from prefpolicy.evidence.digest import conversation_unit, digest, short_id
 from prefpolicy.evidence.glimpses import Glimpses, Summary
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.loose import net_of_restores, without_copies
@@ -98,7 +98,7 @@ def _spoken(words: Sequence[Act], glimpses: Glimpses) -> Iterator[tuple[str, str
         if known := [row for row in glimpses.as_acts(entries) if senders_agree(row, act)]:
             act = completed(act, in_order([*known, act]))
         shared = about or act.thread
-        yield name, short_id(f"{shared}\0{act.project}") if shared else "", act
+        yield name, conversation_unit(shared, act.project) if shared else "", act
 
 
 def _in_units(decided: Sequence[tuple[str, Act]]) -> Iterator[tuple[str, str, Act]]:

@@ -105,6 +105,11 @@ class Sentence:
         rule = set(takewhile("except".__ne__, self.tokens))
         return tuple(takewhile(lambda word: word.spelling in rule, self.words)) or self.words
 
+    @property
+    def stances(self) -> list[tuple[str, int]]:
+        """Each word's term, with whether it is asked for or turned down."""
+        return [(word.term, word.stance) for word in self.words]
+
     def mentions(self, wanted: str, stance: int | None = None) -> bool:
         return any(
             stance in (None, word.stance) and same_term(word.term, wanted) for word in self.words

@@ -47,9 +47,13 @@ def _well_formed(text: str) -> str:
     return unicodedata.normalize("NFC", text.encode(errors="replace").decode())
 
 
+def _redacted(text: str) -> str:
+    return redact(uncoloured(_well_formed(text)))
+
+
 def words(text: str) -> str:
     """What the person wrote themselves, without secrets."""
-    return strip_injected(redact(uncoloured(_well_formed(text)))) if text else ""
+    return strip_injected(_redacted(text)) if text else ""
 
 
 def value(given: Any) -> Any:
@@ -71,7 +75,7 @@ def scrubbed(event: Event) -> Event:
 
 def _context(text: str) -> str:
     """The end of what the person answered. It is redacted whole, as a cut could hide a secret."""
-    line = one_line(redact(uncoloured(_well_formed(text))))
+    line = one_line(_redacted(text))
     return line if len(line) <= MAX_CONTEXT else f"…{line[1 - MAX_CONTEXT :]}"
 
 
@@ -111,6 +115,8 @@ class Distiller:
                 event = event._replace(item=name)
         event = event._replace(message=name, context=_context(event.context))
         self._delivery.messages.append(self._message(event, time))
+        if not found:
+            return
         event = event._replace(type="correction", alone=is_one_sentence(event.text))
         for number, text in enumerate(found):
             row_id = f"{event.id}#{number + 1}" if number and event.id else event.id

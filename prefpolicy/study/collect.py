@@ -77,12 +77,7 @@ def size_of(item: Item) -> int:
 
 def next_batch(unread: Sequence[Item], room: int) -> list[Item]:
     """The first that fit, and at least one, in the order in which a reader would want them."""
-    batch: list[Item] = []
-    for item in unread:
-        room -= size_of(item)
-        if batch and room < 0:
-            break
-        batch.insert(0, item)
+    batch = request.first_that_fit(unread, size_of, room)[::-1]
     opened = {item.unit or item.id: at for at, item in reversed(list(enumerate(batch)))}
     return sorted(batch, key=lambda item: opened[item.unit or item.id])
 

@@ -114,14 +114,7 @@ def cases_of(due: Sequence[Theme], room: int) -> list[Case]:
 
 
 def next_batch(cases: Sequence[Case], room: int) -> list[Case]:
-    """The first that fit, and at least one."""
-    batch: list[Case] = []
-    for case in cases:
-        room -= len(request.as_line(case.as_entry()))
-        if batch and room < 0:
-            break
-        batch.append(case)
-    return batch
+    return request.first_that_fit(cases, lambda case: len(request.as_line(case.as_entry())), room)
 
 
 def confirm_request(batch: Sequence[Case], known: Mapping[str, Known], room: int) -> Request:

@@ -1,11 +1,13 @@
 """The shape that every request has, and helpers for reading an answer of unknown shape."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from prefpolicy.language.chat.injected import REQUEST_OPENING
 from prefpolicy.llm.protocol import Answer, Request, Unusable, quote
+
+Each = TypeVar("Each")
 
 TEXT = {"type": "string"}
 TEXT_OR_NULL = {"type": ["string", "null"]}
@@ -42,6 +44,17 @@ def make_request(
     ending = f"Answer with one JSON object and nothing else, in this shape:\n{shape}"
     prompt = "\n\n".join([REQUEST_OPENING, instructions.strip(), _CAUTION, *sections, ending])
     return {"task": task, "prompt": prompt, "schema": schema, **lists}
+
+
+def first_that_fit(waiting: Sequence[Each], size: Callable[[Each], int], room: int) -> list[Each]:
+    """At least one, so that one which is too large does not hold up the rest."""
+    batch: list[Each] = []
+    for each in waiting:
+        room -= size(each)
+        if batch and room < 0:
+            break
+        batch.append(each)
+    return batch
 
 
 def as_line(entry: object) -> str:

@@ -60,10 +60,10 @@ def is_outright(text: str, *, alone: bool = False) -> bool:
     short = [each for each in typed if len(words_of(plain(each))) <= MAX_STATED]
     if any(map(states_preference, short)):
         return True
-    is_whole = alone and short == typed and not text.endswith(("?", "..", "…"))
+    if not alone or short != typed or text.endswith(("?", "..", "…")):
+        return False
     is_standing = cues.ALWAYS.match(_order(text)) or cues.FROM_NOW_ON.match(plain(text))
-    is_local = _ABOUT_ONE_THING.search(text)
-    return bool(is_whole and is_standing and not is_local) and stands_alone(text)
+    return bool(is_standing) and not _ABOUT_ONE_THING.search(text) and stands_alone(text)
 
 
 def is_meant_to_last(text: str) -> bool:

@@ -166,9 +166,7 @@ def _covers(rule: str, theme: Theme, meaning: Meaning) -> bool:
 
 def _narrows(remark: str, rule: str) -> bool:
     """As "never force push to main" does to "never force push"."""
-    said, asked = (
-        [(word.term, word.stance) for word in read_sentence(text).words] for text in (remark, rule)
-    )
+    said, asked = read_sentence(remark).stances, read_sentence(rule).stances
     return len(asked) > 1 and said[: len(asked)] == asked
 
 

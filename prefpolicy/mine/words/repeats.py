@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from prefpolicy.evidence.digest import Memo
 from prefpolicy.language.sentence import read_sentence
 from prefpolicy.mine.words.theme import Remark
 
@@ -17,7 +18,7 @@ def plain_repeats(remarks: Sequence[Remark]) -> Iterator[list[Remark]]:
 
     A remark that was given as a correction is known to be one, so for it the meaning is enough.
     """
-    terms = {each.text: _terms(each.text) for each in remarks}
+    terms = Memo(_terms)
     rest = list(remarks)
     for _ in range(CENTRES):
         if not any(each.is_chat for each in rest):
@@ -38,9 +39,7 @@ def plain_repeats(remarks: Sequence[Remark]) -> Iterator[list[Remark]]:
 
 def says_no_less(text: str, other: str) -> bool:
     """Whether `text` asks for and turns down all that `other` does."""
-    ours, theirs = (
-        {(word.term, word.stance) for word in read_sentence(each).words} for each in (text, other)
-    )
+    ours, theirs = set(read_sentence(text).stances), set(read_sentence(other).stances)
     return len(theirs) > 1 and theirs <= ours
 
 

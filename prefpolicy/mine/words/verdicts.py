@@ -87,10 +87,10 @@ class _Judge:
         self._praise, self._all_praise = praise, Exceptions(praise)
 
     def verdict(self, theme: Theme, rule: Rule) -> Candidate:
-        candidate = tally(rule, theme.items, self._all_praise)
         if count_units(theme.items) < theme.needed:
-            return candidate
+            return tally(rule, theme.items, self._all_praise)
         if theme.lesson and _is_unconfirmed(theme):
+            candidate = tally(rule, theme.items, self._all_praise)
             refused = theme.lesson.judged_at >= candidate.count
             reason = f"the model {'did not' if refused else 'has yet to'} confirm it"
             return replace(candidate, status="watching", reason=reason)
