@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from prefpolicy.apply import deliver
-from prefpolicy.apply.repository.workspace import Workspace
+from prefpolicy.actions import sync
 from prefpolicy.errors import InputError
-from prefpolicy.formats.render import render
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.formats.render import render
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import one_line, printable
 
@@ -54,7 +54,7 @@ class Policy:
 
         With a `topic`, entries that are limited to other topics are left out.
         """
-        chosen = deliver.selection(self._open(), _name(project), _name(topic))
+        chosen = sync.selection(self._open(), _name(project), _name(topic))
         return list(map(_entry, chosen.entries))
 
     def render(
@@ -68,10 +68,10 @@ class Policy:
         """The same entries as the text that `prefpolicy render` prints, in `budget` characters."""
         if budget is not None and budget < 1:
             raise InputError(f"The budget is {budget}. Give a number of characters, or none.")
-        chosen = deliver.selection(self._open(), _name(project), _name(topic))
+        chosen = sync.selection(self._open(), _name(project), _name(topic))
         text, cut = render(chosen.entries, format, budget, topic=_name(topic))
         if cut:
-            _warn(deliver.describe_cut(f"The text has a budget of {budget:,} characters", cut))
+            _warn(sync.describe_cut(f"The text has a budget of {budget:,} characters", cut))
         return text
 
     def record(
@@ -88,7 +88,7 @@ class Policy:
         Repeats within one `run`, such as a conversation, count once; False means that the run
         had these words already. Pass `relayed` if `text` is a model's report of what was said.
         """
-        from prefpolicy.apply.capture import capture
+        from prefpolicy.actions.capture import capture
 
         return capture(
             self._open(), text, project=_name(project), agent=_name(agent), run=run, relayed=relayed

@@ -10,8 +10,8 @@ from prefpolicy.cli.delivery import refresh_outputs
 from prefpolicy.cli.options import Command, project_option
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.decisions import Committed
-    from prefpolicy.apply.repository.workspace import Workspace
+    from prefpolicy.actions.decide import Committed
+    from prefpolicy.git.workspace import Workspace
     from prefpolicy.policy.rule import Rule
 
 
@@ -76,7 +76,7 @@ def state_and_report(
     for_review: bool,
 ) -> None:
     """At a terminal, a contradiction between two stated entries is put to the person."""
-    from prefpolicy.apply.stating import state_rules
+    from prefpolicy.actions.add import state_rules
     from prefpolicy.plan.change import describe_removal
     from prefpolicy.plan.proposal import PREFIX
     from prefpolicy.plan.stated import Contradiction

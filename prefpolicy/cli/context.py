@@ -14,7 +14,7 @@ import click
 from prefpolicy.cli.output import notify
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.repository.workspace import Workspace
+    from prefpolicy.git.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,13 @@ class App:
     directory: Path
 
     def workspace(self) -> "Workspace":
-        from prefpolicy.apply.repository.workspace import Workspace
+        from prefpolicy.git.workspace import Workspace
 
         return Workspace.find(self.directory, notify)
 
     def workspace_if_any(self) -> "Workspace | None":
         """For commands that also work outside a policy repository."""
-        from prefpolicy.apply.repository.location import NoPolicyError
+        from prefpolicy.git.location import NoPolicyError
 
         try:
             return self.workspace()

@@ -8,8 +8,8 @@ from prefpolicy.cli.output import notify
 from prefpolicy.errors import PolicyError
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.outputs.refresh import Synced
-    from prefpolicy.apply.repository.workspace import Workspace
+    from prefpolicy.git.workspace import Workspace
+    from prefpolicy.outputs.refresh import Synced
     from prefpolicy.policy.rule import Rule
 
 #: The states in which an output could not be brought in step.
@@ -21,7 +21,7 @@ def refresh_outputs(workspace: "Workspace", create: bool = False) -> "list[Synce
 
     An output that a person deleted comes back only with `create`.
     """
-    from prefpolicy.apply.deliver import refresh
+    from prefpolicy.actions.sync import refresh
 
     try:
         results = refresh(workspace, "all" if create else "new")
@@ -46,7 +46,7 @@ def report_cuts(results: "Sequence[Synced]") -> None:
 
 
 def report_cut(name: str, budget: int | None, cut: "Sequence[Rule]") -> None:
-    from prefpolicy.apply.deliver import describe_cut
+    from prefpolicy.actions.sync import describe_cut
 
     if cut:
         notify(describe_cut(f"{name} has a budget of {budget:,} characters", cut))

@@ -13,10 +13,10 @@ from prefpolicy.llm.choice import BATCH, LIMIT, TIMEOUT, Choice
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.repository.workspace import Workspace
-    from prefpolicy.apply.studying.opinions import Adviser
+    from prefpolicy.git.workspace import Workspace
     from prefpolicy.llm.model import Model
     from prefpolicy.plan.outcome import Outcome
+    from prefpolicy.study.advisor import Adviser
 
 batch_option = click.option(
     "--llm-batch",
@@ -81,7 +81,7 @@ def llm_options(*, limits: bool = False) -> Command:
 
 
 def model_for(app: App, workspace: "Workspace | None", flags: Choice) -> "Model | None":
-    from prefpolicy.apply.studying.setting import chosen
+    from prefpolicy.actions.model import chosen
 
     choice = chosen(workspace, flags)
     if not choice:
@@ -105,7 +105,7 @@ def adviser_for(app: App, workspace: "Workspace | None", flags: Choice) -> "Advi
         return None
     if not model:
         return None
-    from prefpolicy.apply.studying.opinions import Adviser
+    from prefpolicy.study.advisor import Adviser
 
     return Adviser(model, notify)
 

@@ -112,7 +112,7 @@ def cli(ctx: click.Context, directory: Path) -> None:
     if not directory.is_dir() and ctx.invoked_subcommand != "init":
         raise InputError(f"There is no folder {directory}. Correct -C, or PREFPOLICY_DIR.")
     if not directory.resolve().is_relative_to(Path.cwd()):
-        from prefpolicy.apply.repository.git import leave_inherited_repository
+        from prefpolicy.git.commands import leave_inherited_repository
 
         leave_inherited_repository()  # We may be running from another repository's hook.
     ctx.obj = App(directory)

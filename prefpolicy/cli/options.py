@@ -80,7 +80,7 @@ def reading_options(command: Command) -> Command:
     @project_option("The project of rows that name none.")
     @functools.wraps(command)
     def with_reading(*args: Any, **options: Any) -> Any:
-        from prefpolicy.read.options import ReadOptions
+        from prefpolicy.readers.options import ReadOptions
 
         names = ("mapping", "date_order", "skip_bad", "reviewers", "project")
         reading = ReadOptions(**{name: options.pop(name) for name in names})

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 
-from prefpolicy.apply.clock import NOW_VARIABLE
+from prefpolicy.clock import NOW_VARIABLE
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.plan.proposal import PREFIX
 

@@ -8,9 +8,9 @@ import time
 import psutil
 import pytest
 
-from prefpolicy.measure.eval.case import Case, Expectation
-from prefpolicy.measure.eval.protocol import NoAnswer, read_reply
-from prefpolicy.measure.ledger import TRIAGE
+from prefpolicy.eval.case import Case, Expectation
+from prefpolicy.eval.protocol import NoAnswer, read_reply
+from prefpolicy.report.ledger import TRIAGE
 
 CASE = Case(name="a", input={"sender": "a"}, actions=TRIAGE, expect=Expectation())
 #: Starts a child and one that leaves its group, records all three, and never answers.

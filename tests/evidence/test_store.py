@@ -18,7 +18,7 @@ ROWS = [row(1), row(2), row(3, "completed", "ann@example.com")]
 DIES_BEFORE_COMMIT = """
 import os, sys
 from prefpolicy.evidence import store, tables
-from prefpolicy.read import ingest, options
+from prefpolicy.readers import ingest, options
 tables.set_counter = lambda *_: os._exit(9)
 opened = store.Store.open(sys.argv[1])
 opened._db.execute("PRAGMA cache_size = 1")

@@ -5,9 +5,9 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from prefpolicy.formats.hermes import bullet, parse_bullets
-from prefpolicy.formats.inert import inert
-from prefpolicy.formats.render import layout_of, render
+from prefpolicy.outputs.formats.hermes import bullet, parse_bullets
+from prefpolicy.outputs.formats.inert import inert
+from prefpolicy.outputs.formats.render import layout_of, render
 from prefpolicy.policy.rule import Rule
 
 DAY = datetime.date(2026, 8, 18)

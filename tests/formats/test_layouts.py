@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from prefpolicy.formats.layout import LayoutError, identities
-from prefpolicy.formats.render import FORMATS, infer_format, layout_of, render, shown
+from prefpolicy.outputs.formats.layout import LayoutError, identities
+from prefpolicy.outputs.formats.render import FORMATS, infer_format, layout_of, render, shown
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.rule import Rule
 

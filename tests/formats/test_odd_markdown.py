@@ -2,8 +2,8 @@
 
 import pytest
 
-from prefpolicy.formats.layout import LayoutError
-from prefpolicy.formats.render import layout_of, render
+from prefpolicy.outputs.formats.layout import LayoutError
+from prefpolicy.outputs.formats.render import layout_of, render
 from prefpolicy.policy.rule import Rule
 
 

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from prefpolicy.apply.github.client import GitHub
-from prefpolicy.apply.github.locate import locate
 from prefpolicy.errors import PolicyError
+from prefpolicy.github.client import GitHub
+from prefpolicy.github.locate import locate
 from tests.support.github import BOT, PERSON
 from tests.support.github_api import HANG_UP, TOKEN, Api, Reply, invalid, refusal
 

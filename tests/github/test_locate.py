@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from prefpolicy.apply.github.locate import locate
 from prefpolicy.errors import PolicyError
+from prefpolicy.github.locate import locate
 
 TOKENS = {"GITHUB_TOKEN": "cloud", "GITHUB_ENTERPRISE_TOKEN": "server"}
 CLOUD = ("https://api.github.com", "Acme/Policy", "cloud")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from prefpolicy.apply.installing.workflows import installed_source, workflow_files
 from prefpolicy.errors import InputError
+from prefpolicy.install.workflows import installed_source, workflow_files
 from prefpolicy.policy import yamlio
 
 SOURCE = "git+https://example.com/acme/prefpolicy"

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from prefpolicy.apply.repository.journal import Journal
-from prefpolicy.apply.repository.workspace import Workspace
+from prefpolicy.git.journal import Journal
+from prefpolicy.git.workspace import Workspace
 from tests.support.repo import Repo, write_csv
 
 COMMENTED = "# Asked for twice.\ndate: 2026-01-05\ntext: 'Use tabs → 日本語.'\nowner: [0123]\n"

@@ -8,11 +8,11 @@ import shutil
 
 import pytest
 
-from prefpolicy.apply.outputs import refresh as module
-from prefpolicy.apply.outputs.record import Output
-from prefpolicy.apply.outputs.registry import Outputs
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.formats.render import FORMATS, render
+from prefpolicy.outputs import refresh as module
+from prefpolicy.outputs.formats.render import FORMATS, render
+from prefpolicy.outputs.record import Output
+from prefpolicy.outputs.registry import Outputs
 from prefpolicy.policy.rule import Rule
 
 A, B, C = (

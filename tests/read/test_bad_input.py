@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from prefpolicy.errors import InputError
-from prefpolicy.read import delimited, json_stream, limits
+from prefpolicy.readers import delimited, json_stream, limits
 from tests.support.feed import as_csv, as_lines, row
 
 HEADER = "event_type,sender,before_json,after_json\n"

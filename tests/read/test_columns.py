@@ -6,8 +6,8 @@ import pytest
 
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import count_units
-from prefpolicy.read.ingest import read_events
-from prefpolicy.read.options import ReadOptions
+from prefpolicy.readers.ingest import read_events
+from prefpolicy.readers.options import ReadOptions
 from tests.support.feed import as_csv, as_lines, row, without
 
 

@@ -3,8 +3,8 @@ import gzip
 import pytest
 
 from prefpolicy.errors import InputError
-from prefpolicy.read.ingest import ingest
-from prefpolicy.read.options import ReadOptions
+from prefpolicy.readers.ingest import ingest
+from prefpolicy.readers.options import ReadOptions
 from tests.support.agents import prompt, refused, session
 from tests.support.feed import as_csv, as_lines, row
 

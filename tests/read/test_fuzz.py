@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 
 from prefpolicy.errors import InputError
-from prefpolicy.read import fields, json_stream
+from prefpolicy.readers import fields, json_stream
 from prefpolicy.text.secrets import redact, redact_lines
 from tests.support import agents
 from tests.support.feed import as_csv, as_lines, row

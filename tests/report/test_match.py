@@ -4,9 +4,9 @@ import json
 import random
 
 from prefpolicy.evidence.event import Event
-from prefpolicy.measure.matcher import Matcher
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
+from prefpolicy.report.matcher import Matcher
 from tests.report.story import CI, rows
 
 

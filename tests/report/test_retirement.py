@@ -1,12 +1,12 @@
 import pytest
 
-from prefpolicy.apply.proposing.gather import gather
-from prefpolicy.apply.repository.state import read_state
-from prefpolicy.apply.repository.workspace import Workspace
+from prefpolicy.actions.gather import gather
 from prefpolicy.evidence import lookalikes
-from prefpolicy.measure.retire import contradicted_rules
+from prefpolicy.git.state import read_state
+from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.survey import survey
-from prefpolicy.read.options import ReadOptions
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.report.retire import contradicted_rules
 from tests.report.story import overrides, remarks, rows
 
 

@@ -2,9 +2,9 @@
 
 import json
 
-from prefpolicy.read.names import Names
-from prefpolicy.read.options import ReadOptions
-from prefpolicy.read.reading import Reading
+from prefpolicy.readers.names import Names
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.readers.reading import Reading
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 NOTE = "Note: The user's next message may contain a correction or preference."

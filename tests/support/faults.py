@@ -12,8 +12,8 @@ _WRITING_GIT = {"hash-object", "commit-tree", "update-ref", "merge"}
 _PRELOAD = [
     "git",
     "prefpolicy.cli.main",
-    "prefpolicy.apply.proposing.run",
-    "prefpolicy.apply.imports",
+    "prefpolicy.actions.propose",
+    "prefpolicy.actions.import_",
 ]
 
 

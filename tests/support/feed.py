@@ -7,8 +7,8 @@ import json
 import pytest
 
 from prefpolicy.evidence.store import Store
-from prefpolicy.read.ingest import ingest
-from prefpolicy.read.options import ReadOptions
+from prefpolicy.readers.ingest import ingest
+from prefpolicy.readers.options import ReadOptions
 
 
 def row(number, event_type="ignored", sender="ci@example.com", **fields):

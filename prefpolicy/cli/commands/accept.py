@@ -20,8 +20,8 @@ def command(app: App, proposal: str, text: str | None, scope: str | None) -> Non
       prefpolicy accept ignore-ci
       prefpolicy accept use-pnpm --text "Use pnpm, never npm." --scope web
     """
-    from prefpolicy.apply.decisions import accept
-    from prefpolicy.apply.repository.location import BASE_SETTING
+    from prefpolicy.actions.decide import accept
+    from prefpolicy.git.location import BASE_SETTING
 
     workspace = app.workspace()
     edits = {name: value for name, value in (("text", text), ("scope", scope)) if value is not None}

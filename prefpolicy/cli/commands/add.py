@@ -42,7 +42,7 @@ def command(
       prefpolicy add "Never start a sentence with 'Suddenly'" --topic prose
       prefpolicy add --from use-pnpm --project web
     """
-    from prefpolicy.apply.stating import rule_from_candidate
+    from prefpolicy.actions.add import rule_from_candidate
     from prefpolicy.plan.stated import stated_rule
     from prefpolicy.policy.rule import GLOBAL
 

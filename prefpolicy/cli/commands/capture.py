@@ -45,7 +45,7 @@ def command(
     if hook:
         _from_hook(app, project, agent)
         return
-    from prefpolicy.apply.capture import capture
+    from prefpolicy.actions.capture import capture
     from prefpolicy.policy.yamlio import decode
 
     if text is None and sys.stdin.isatty():
@@ -63,7 +63,7 @@ def command(
 def _from_hook(app: App, project: str | None, agent: str | None) -> None:
     """Stdout would reach the model and a failure would trouble the prompt, so there is neither."""
     try:
-        from prefpolicy.apply.capture import capture_prompt
+        from prefpolicy.actions.capture import capture_prompt
 
         payload = sys.stdin.buffer.read()
         capture_prompt(app.workspace(), payload, project=project, agent=agent)

@@ -19,11 +19,11 @@ from prefpolicy.llm.choice import Choice
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.checking.verdict import Verdict
-    from prefpolicy.apply.repository.workspace import Workspace
-    from prefpolicy.apply.studying.opinions import Adviser
     from prefpolicy.check.folder import Engine
+    from prefpolicy.check.result import Verdict
+    from prefpolicy.git.workspace import Workspace
     from prefpolicy.language.meaning import Meaning
+    from prefpolicy.study.advisor import Adviser
 
 EXAMPLES = """\b
 Examples:
@@ -95,10 +95,10 @@ def _judge(
     app: App, paths: Mapping[str, Path], staged: bool, base: str | None, engine: "Engine"
 ) -> "Verdict":
     if not staged and base is None:
-        from prefpolicy.apply.checking.disk import check_files, check_tree
+        from prefpolicy.actions.check_files import check_files, check_tree
 
         return check_files(paths, engine) if paths else check_tree(app.directory, engine)
-    from prefpolicy.apply.checking.change import check_branch, check_staged
+    from prefpolicy.actions.check_change import check_branch, check_staged
 
     if base is not None:
         return check_branch(app.directory, base, engine)
@@ -136,7 +136,7 @@ def _outcome(verdict: "Verdict", strict: bool) -> str:
 
 
 def _tell_actions(verdict: "Verdict", outcome: str, as_json: bool) -> None:
-    from prefpolicy.apply.checking.actions import annotation, append_summary
+    from prefpolicy.github.annotations import annotation, append_summary
     from prefpolicy.text.forge import inert_in_code
 
     for problem in verdict.problems:

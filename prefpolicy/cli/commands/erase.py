@@ -56,7 +56,7 @@ def command(
     """
     from prefpolicy.evidence.store import Store
     from prefpolicy.llm.cache import cache_file, clear_cache
-    from prefpolicy.read.fields import sender_and_name
+    from prefpolicy.readers.fields import sender_and_name
 
     day = _cutoff(before, older_than)
     who = None if sender is None else sender_and_name("", sender)[0]

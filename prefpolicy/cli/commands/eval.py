@@ -10,15 +10,15 @@ from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.options import json_option, reading_options
 from prefpolicy.cli.output import echo_document, echo_json, hint, notify, progress
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.formats.render import FORMATS
 from prefpolicy.llm.choice import Choice
+from prefpolicy.outputs.formats.render import FORMATS
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.repository.workspace import Workspace
-    from prefpolicy.apply.studying.opinions import Adviser
-    from prefpolicy.measure.eval.case import Case
-    from prefpolicy.measure.eval.trial import Trial
-    from prefpolicy.read.options import ReadOptions
+    from prefpolicy.eval.case import Case
+    from prefpolicy.eval.trial import Trial
+    from prefpolicy.git.workspace import Workspace
+    from prefpolicy.readers.options import ReadOptions
+    from prefpolicy.study.advisor import Adviser
 
 EXAMPLES = """\b
 Examples:
@@ -100,8 +100,9 @@ def command(
     the actions or, if there are none, {"text": ...}. Where a model is set, it writes the cases for
     a rule whose evidence gives none.
     """
-    from prefpolicy.apply.measuring import evaluating, trials
+    from prefpolicy.actions import eval
     from prefpolicy.cli.experiment import print_result
+    from prefpolicy.eval import runner
     from prefpolicy.llm.programs import Program
 
     if (entry is None) == (base is None):
@@ -112,10 +113,10 @@ def command(
         raise click.UsageError("--cases replaces the evidence, so it takes no --evidence.")
     workspace = app.workspace()
     if entry is None:
-        trial = trials.trial_of_branch(workspace, base or "")
+        trial = eval.trial_of_branch(workspace, base or "")
     else:
-        trial = trials.trial_of(workspace, entry)
-    noticeable = evaluating.is_noticeable(trial, format)
+        trial = eval.trial_of(workspace, entry)
+    noticeable = runner.is_noticeable(trial, format)
     adviser = adviser_for(app, workspace, llm) if cases is None else None
     chosen = _cases(app, workspace, trial, cases, evidence, reading, adviser) if noticeable else []
     if not chosen:
@@ -123,7 +124,7 @@ def command(
     if print_cases or agent is None:
         _print_cases(chosen, as_json)
         return
-    setup = evaluating.Setup(
+    setup = runner.Setup(
         agent=Program.parse("--agent", agent, app.directory, timeout),
         judge=None if judge is None else Program.parse("--judge", judge, app.directory, timeout),
         format=format,
@@ -131,7 +132,7 @@ def command(
         jobs=jobs,
     )
     with unwinding_on_termination(), progress() as update:
-        result = evaluating.evaluate(trial, chosen, setup, notify, update)
+        result = runner.evaluate(trial, chosen, setup, notify, update)
     if as_json:
         echo_json(result.as_dict())
     elif result.pairs:
@@ -151,7 +152,7 @@ def _cases(
     reading: "ReadOptions",
     adviser: "Adviser | None",
 ) -> "list[Case]":
-    from prefpolicy.apply.measuring.trials import cases_from_evidence, cases_in
+    from prefpolicy.actions.eval import cases_from_evidence, cases_in
 
     if file is not None:
         return cases_in(Path(app.source(file)), trial)
@@ -174,7 +175,7 @@ def _explain_untested(trial: "Trial", noticeable: bool) -> None:
 
 
 def _print_cases(cases: "list[Case]", as_json: bool) -> None:
-    from prefpolicy.measure.eval.casefile import as_entry, write_cases
+    from prefpolicy.eval.casefile import as_entry, write_cases
 
     if as_json:
         echo_json({"cases": list(map(as_entry, cases))})

@@ -20,7 +20,7 @@ def command(app: App) -> None:
     It holds every entry with its comments, the config and the dismissals, and `import` restores
     them. Open proposals and this machine's stored evidence are not part of it.
     """
-    from prefpolicy.apply.exports import export
-    from prefpolicy.formats.bundle import dump_bundle
+    from prefpolicy.actions.export import export
+    from prefpolicy.outputs.formats.bundle import dump_bundle
 
     echo_document(dump_bundle(export(app.workspace())))

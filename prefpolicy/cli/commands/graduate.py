@@ -17,8 +17,8 @@ def command(app: App, entry: str) -> None:
     Example:
       prefpolicy graduate no-send-email
     """
-    from prefpolicy.apply.measuring.graduating import graduate
-    from prefpolicy.formats.guardrails.export import GUARDRAIL_FORMATS, refusals
+    from prefpolicy.actions.graduate import graduate
+    from prefpolicy.outputs.guardrails.export import GUARDRAIL_FORMATS, refusals
     from prefpolicy.plan.proposal import PREFIX
 
     draft, rule = graduate(app.workspace(), entry)

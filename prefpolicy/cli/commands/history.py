@@ -7,7 +7,7 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.timeline import Happening
+    from prefpolicy.actions.history import Happening
 
 
 @click.command("history")
@@ -23,7 +23,7 @@ def command(app: App, entry: str | None, runs: bool, as_json: bool) -> None:
       prefpolicy history writing.tense
       prefpolicy history --runs
     """
-    from prefpolicy.apply.timeline import run_log, timeline
+    from prefpolicy.actions.history import run_log, timeline
 
     if runs and entry:
         raise click.UsageError("--runs prints the whole log. Leave out the id.")

@@ -14,7 +14,7 @@ from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
-    from prefpolicy.plan.imports.result import ImportResult
+    from prefpolicy.imports.result import ImportResult
 
 EXAMPLES = """\b
 FILE, or - for standard input, is one of:
@@ -43,7 +43,7 @@ def command(app: App, file: str, project: str | None, dry_run: bool, as_json: bo
     Each entry gets a commit of its own on the base branch, and duplicates are skipped. If any
     entry is refused, nothing is imported.
     """
-    from prefpolicy.apply.imports import import_file
+    from prefpolicy.actions.import_ import import_file
 
     workspace = app.workspace()
     content = sys.stdin.buffer.read() if file == "-" else None

@@ -16,8 +16,8 @@ from prefpolicy.llm.choice import NONE, Choice
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.installing.policy import SetUp
-    from prefpolicy.apply.repository.workspace import Workspace
+    from prefpolicy.actions.init import SetUp
+    from prefpolicy.git.workspace import Workspace
 
 EXAMPLES = """\b
 Examples:
@@ -60,7 +60,7 @@ def command(
     Runs `git init` if needed, commits only its own files and overwrites none of yours. It is safe
     to repeat, and in a fresh clone it installs the hooks. --llm is saved for this clone alone.
     """
-    from prefpolicy.apply.installing.policy import set_up
+    from prefpolicy.actions.init import set_up
 
     home = _hermes_home(app, hermes_home)
     if llm.name and not llm.spec:
@@ -98,7 +98,7 @@ def _hermes_home(app: App, given: str | None) -> Path | None:
 
 
 def _install_hooks(workspace: "Workspace") -> None:
-    from prefpolicy.apply.installing.hooks import install_hooks
+    from prefpolicy.install.hooks import install_hooks
 
     installed = install_hooks(workspace.repository)
     if installed.written:
@@ -109,7 +109,7 @@ def _install_hooks(workspace: "Workspace") -> None:
 
 
 def _save_model(workspace: "Workspace", choice: Choice) -> None:
-    from prefpolicy.apply.studying.setting import save
+    from prefpolicy.actions.model import save
 
     save(workspace, choice)
     if choice.spec == NONE:
@@ -119,7 +119,7 @@ def _save_model(workspace: "Workspace", choice: Choice) -> None:
 
 
 def _wire_hermes(workspace: "Workspace", home: Path) -> None:
-    from prefpolicy.apply.installing import hermes
+    from prefpolicy.actions import hermes
 
     is_new = hermes.home_of(workspace) != home
     adopted = hermes.wire(workspace, home)

@@ -15,7 +15,7 @@ from prefpolicy.cli.output import notify, table
 from prefpolicy.text.safe import plural, shorten
 
 if TYPE_CHECKING:
-    from prefpolicy.read.options import ReadOptions
+    from prefpolicy.readers.options import ReadOptions
 
 EXAMPLES = """\b
 Examples:
@@ -65,7 +65,7 @@ def command(
     Only rules that have `match` conditions take part. Of several, a stated rule beats a learned
     one, then a project's beats a global one, then the narrower wins.
     """
-    from prefpolicy.apply.measuring.matching import match_rows
+    from prefpolicy.actions.match import match_rows
 
     format = chosen_format(as_json, format)
     found = match_rows(app.workspace(), [app.source(name) for name in files], reading)

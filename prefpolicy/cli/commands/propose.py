@@ -10,9 +10,9 @@ from prefpolicy.cli.options import files_argument, json_option, reading_options
 from prefpolicy.llm.choice import Choice
 
 if TYPE_CHECKING:
+    from prefpolicy.github.request import Content
     from prefpolicy.plan.outcome import Outcome
-    from prefpolicy.plan.pull.request import Content
-    from prefpolicy.read.options import ReadOptions
+    from prefpolicy.readers.options import ReadOptions
 
 
 @click.command("propose")
@@ -62,9 +62,9 @@ def command(
       prefpolicy propose --llm claude ~/.claude/projects
       prefpolicy propose --pr exports/
     """
-    from prefpolicy.apply.proposing.run import Request, propose, rehearse
+    from prefpolicy.actions.propose import Request, propose, rehearse
     from prefpolicy.cli.delivery import refresh_outputs
-    from prefpolicy.plan.pull.content import pull_content
+    from prefpolicy.github.content import pull_content
 
     workspace = app.workspace()
     sources = [app.source(name) for name in files]

@@ -8,11 +8,11 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.delivery import report_cut
 from prefpolicy.cli.options import budget_option, project_option, topic_option
 from prefpolicy.cli.output import echo_document, notify
-from prefpolicy.formats.guardrails.export import GUARDRAIL_FORMATS, render_guardrails
-from prefpolicy.formats.render import FORMATS, render
+from prefpolicy.outputs.formats.render import FORMATS, render
+from prefpolicy.outputs.guardrails.export import GUARDRAIL_FORMATS, render_guardrails
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.repository.workspace import Workspace
+    from prefpolicy.git.workspace import Workspace
 
 EXAMPLES = """\b
 Examples:
@@ -42,7 +42,7 @@ def command(
 
     It comes from the base branch's commit, never from a proposal or an uncommitted edit.
     """
-    from prefpolicy.apply.deliver import selection
+    from prefpolicy.actions.sync import selection
 
     if format in GUARDRAIL_FORMATS:
         if topic or budget:
@@ -56,7 +56,7 @@ def command(
 
 
 def _print_guardrails(workspace: "Workspace", format: str, project: str | None) -> None:
-    from prefpolicy.apply.deliver import enforced_rules
+    from prefpolicy.actions.sync import enforced_rules
 
     rules = enforced_rules(workspace, project)
     text, refused = render_guardrails(rules, format, project)

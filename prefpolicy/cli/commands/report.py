@@ -9,8 +9,8 @@ from prefpolicy.cli.options import chosen_format, files_argument, json_option, r
 from prefpolicy.cli.output import echo, echo_document, echo_json, hint, notify, progress, table
 
 if TYPE_CHECKING:
-    from prefpolicy.measure.report import Report
-    from prefpolicy.read.options import ReadOptions
+    from prefpolicy.readers.options import ReadOptions
+    from prefpolicy.report.report import Report
 
 EXAMPLES = """\b
 Examples:
@@ -50,9 +50,9 @@ def command(
     It compares each active rule's corrections before and after the rule reached the base branch,
     in the stored evidence and any FILE. Nothing is stored.
     """
-    from prefpolicy.apply.measuring import reporting
-    from prefpolicy.measure.views.document import as_dict
-    from prefpolicy.measure.views.markdown import as_markdown
+    from prefpolicy.actions import report as reporting
+    from prefpolicy.report.views.document import as_dict
+    from prefpolicy.report.views.markdown import as_markdown
 
     format = chosen_format(as_json, format)
     workspace = app.workspace()
@@ -76,7 +76,7 @@ def command(
 
 
 def _print_rules(report: "Report") -> None:
-    from prefpolicy.measure.views import wording
+    from prefpolicy.report.views import wording
 
     if not report.rules:
         echo(wording.NO_RULES)
@@ -103,7 +103,7 @@ def _print_rules(report: "Report") -> None:
 
 
 def _print_unruled(report: "Report") -> None:
-    from prefpolicy.measure.views import wording
+    from prefpolicy.report.views import wording
 
     if not report.unruled:
         return

@@ -9,8 +9,8 @@ from prefpolicy.cli.options import json_option
 from prefpolicy.errors import PolicyError
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.repository.workspace import Workspace
     from prefpolicy.evidence.item import Item
+    from prefpolicy.git.workspace import Workspace
     from prefpolicy.plan.proposal import Proposal
 
 _CHOICES = ("accept", "edit", "dismiss", "skip", "quit")
@@ -25,8 +25,8 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
 
     At a terminal it asks, for each one: accept, edit and accept, dismiss or skip.
     """
-    from prefpolicy.apply.inspecting import stored_items
-    from prefpolicy.apply.repository.state import read_state
+    from prefpolicy.actions.show import stored_items
+    from prefpolicy.git.state import read_state
 
     workspace = app.workspace()
     proposals = sorted(read_state(workspace).proposals.values(), key=_strength, reverse=True)
@@ -78,7 +78,7 @@ def _print(proposal: "Proposal", items: "list[Item]", place: str) -> None:
 
 def _decide(workspace: "Workspace", proposal: "Proposal") -> bool:
     """False to stop reviewing."""
-    from prefpolicy.apply.decisions import accept, dismiss
+    from prefpolicy.actions.decide import accept, dismiss
 
     while True:
         answer = click.prompt("\n[a]ccept, [e]dit, [d]ismiss, [s]kip or [q]uit", default="s")

@@ -9,7 +9,7 @@ from prefpolicy.cli.options import files_argument, json_option, reading_options
 from prefpolicy.llm.choice import Choice
 
 if TYPE_CHECKING:
-    from prefpolicy.read.options import ReadOptions
+    from prefpolicy.readers.options import ReadOptions
 
 
 @click.command("scan")
@@ -41,7 +41,7 @@ def command(
       prefpolicy scan --llm claude ~/.claude/projects
       prefpolicy scan tickets.xlsx --map sender=From --map ignored=archived
     """
-    from prefpolicy.apply.proposing.surveying import scan
+    from prefpolicy.actions.scan import scan
 
     workspace = app.workspace_if_any()
     if not workspace and not files:

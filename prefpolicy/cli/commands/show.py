@@ -8,7 +8,7 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option, project_option, topic_option
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.inspecting import Details
+    from prefpolicy.actions.show import Details
     from prefpolicy.policy.precedence import Selection
     from prefpolicy.policy.rule import Rule
 
@@ -31,11 +31,11 @@ def command(
       prefpolicy show --project novel
       prefpolicy show ignore-ci
     """
-    from prefpolicy.apply.deliver import selection
+    from prefpolicy.actions.sync import selection
 
     workspace = app.workspace()
     if entry is not None:
-        from prefpolicy.apply.inspecting import details
+        from prefpolicy.actions.show import details
 
         found = details(workspace, entry)
         if as_json:

@@ -13,7 +13,7 @@ from prefpolicy.cli.options import files_argument, reading_options
 from prefpolicy.cli.output import echo, echo_json, hint
 
 if TYPE_CHECKING:
-    from prefpolicy.read.options import ReadOptions
+    from prefpolicy.readers.options import ReadOptions
 
 _EXAMPLES = """\b
 Examples:
@@ -45,7 +45,7 @@ def command(
     Stores each FILE, and prints the next request as JSON. Answer what its `prompt` asks, hand that
     in with --answer, and repeat until the task is "done". Then `propose` commits the rules.
     """
-    from prefpolicy.apply.studying.by_agent import next_request, take_answer
+    from prefpolicy.actions.study import next_request, take_answer
     from prefpolicy.policy.yamlio import decode
 
     if answer is not None and files:

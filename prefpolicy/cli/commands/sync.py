@@ -9,10 +9,10 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.delivery import TROUBLE, report_cuts, report_trouble, short_path
 from prefpolicy.cli.options import budget_option, json_option, project_option, topic_option
 from prefpolicy.cli.output import echo_json, hint, notify, table
-from prefpolicy.formats.render import FORMATS
+from prefpolicy.outputs.formats.render import FORMATS
 
 if TYPE_CHECKING:
-    from prefpolicy.apply.outputs.refresh import Synced
+    from prefpolicy.outputs.refresh import Synced
 
 EXAMPLES = """\b
 Examples:
@@ -58,7 +58,7 @@ def command(
     Only prefpolicy's own section of a file is written. If a person has edited that section, the
     file is left alone until `prefpolicy import FILE` has taken the edits in.
     """
-    from prefpolicy.apply import deliver
+    from prefpolicy.actions import sync
 
     if not to and (given := [name for name, value in options.items() if value]):
         raise click.UsageError(f"--{given[0]} describes one output. Name it with --to PATH.")
@@ -69,20 +69,20 @@ def command(
     if workspace is None:
         return
     if fetch:
-        from prefpolicy.apply.repository.remote import Remote
+        from prefpolicy.git.remote import Remote
 
         Remote(workspace).fetch_base()
     if remove:
-        deliver.remove_output(workspace, app.path(remove))
+        sync.remove_output(workspace, app.path(remove))
         notify(f"{remove} is no longer an output. The file was left as it is.")
-    output = deliver.output_at(app.path(to), **options) if to else None
+    output = sync.output_at(app.path(to), **options) if to else None
     if output and check:
-        results = deliver.check_output(workspace, output)
+        results = sync.check_output(workspace, output)
     else:
         if output:
-            deliver.add_output(workspace, output)
+            sync.add_output(workspace, output)
         typed = not existing and (to or not remove)
-        results = deliver.refresh(workspace, "all" if typed else "none", check)
+        results = sync.refresh(workspace, "all" if typed else "none", check)
 
     if as_json:
         echo_json({"outputs": list(map(_as_dict, results))})

@@ -1,0 +1,72 @@
+"""Record single corrections in a repository's evidence store."""
+
+import time
+import uuid
+
+from prefpolicy.actions.model import chosen
+from prefpolicy.errors import InputError
+from prefpolicy.evidence.clock import stamp
+from prefpolicy.evidence.event import Event
+from prefpolicy.evidence.store import Store
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.llm.choice import Choice
+from prefpolicy.readers import scrub
+from prefpolicy.readers.ingest import record
+from prefpolicy.readers.json_fields import fingerprint
+from prefpolicy.readers.prompt_hook import event_from_hook
+
+MAX_TEXT = 10_000
+
+
+def capture(
+    workspace: Workspace,
+    text: str,
+    *,
+    project: str | None = None,
+    agent: str | None = None,
+    run: str | None = None,
+    relayed: bool = False,
+) -> bool:
+    """Record a correction in the person's words. Returns False if this run had it already.
+
+    All that is said in one `run` counts once; without a run, each call counts. `relayed` marks
+    an agent's report of what the person said, which never makes a rule by itself.
+    """
+    if len(text) > MAX_TEXT:
+        raise InputError(f"The correction is longer than {MAX_TEXT:,} characters. Shorten it.")
+    words = scrub.words(text)
+    if not words:
+        raise InputError(
+            "There is no correction to record: the text is empty, or only repeats rendered rules. "
+            "Give the person's own words."
+        )
+    event = Event(
+        "correction",
+        id=fingerprint(run, project, words) if run else uuid.uuid4().hex[:20],
+        ts=stamp(int(time.time())),
+        item=run or "",
+        text=words,
+        project=project or "",
+        agent=agent or "",
+        run=run or "",
+        person="user",
+        origin="capture",
+        relayed=relayed,
+    )
+    return _record(workspace, event)
+
+
+def capture_prompt(
+    workspace: Workspace, payload: bytes, *, project: str | None = None, agent: str | None = None
+) -> bool:
+    """Record the corrections, if any, in what an agent's prompt hook received."""
+    event = event_from_hook(payload)
+    if not event:
+        return False
+    named = event._replace(project=project or event.project, agent=agent or event.agent)
+    return _record(workspace, named, for_model=bool(chosen(workspace, Choice())))
+
+
+def _record(workspace: Workspace, event: Event, *, for_model: bool = False) -> bool:
+    with Store.open(workspace.store_path) as store:
+        return record(store, event, for_model=for_model)

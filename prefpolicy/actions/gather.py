@@ -1,0 +1,66 @@
+"""The evidence for one command: what is stored, and the files that were named."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from prefpolicy.actions.hermes import default_inputs
+from prefpolicy.evidence.batch import collector_paused
+from prefpolicy.evidence.item import Evidence
+from prefpolicy.evidence.store import Store
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.language.engine import load_meaning
+from prefpolicy.language.meaning import Meaning
+from prefpolicy.policy.config import Config
+from prefpolicy.readers.ingest import Intake, Progress, ingest
+from prefpolicy.readers.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Gathered:
+    store: Store
+    intake: Intake
+    meaning: Meaning
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return self.store.evidence()
+
+    @property
+    def missed_chat(self) -> bool:
+        return self.store.was_given_chat and not self.evidence.lessons
+
+
+def configured(reading: ReadOptions, config: Config) -> ReadOptions:
+    """The config's settings for reading, wherever no flag says otherwise."""
+    return replace(
+        reading,
+        mapping={**config.map, **reading.mapping},
+        date_order=reading.date_order or config.date_order,
+        reviewers=(*config.reviewers, *reading.reviewers),
+    )
+
+
+@contextmanager
+def gather(
+    workspace: Workspace | None,
+    files: Sequence[str],
+    reading: ReadOptions,
+    *,
+    keep: bool = False,
+    notify: Callable[[str], None],
+    progress: Progress | None = None,
+) -> Iterator[Gathered]:
+    """Only with `keep` is anything written. With no files, a wired assistant's ledger is read."""
+    config = workspace.config if workspace else Config()
+    if workspace and keep:
+        workspace.make_private()
+        store = Store.open(workspace.store_path)
+    else:
+        store = Store.scratch(workspace.store_path if workspace else None)
+    with collector_paused(), store:
+        meaning = load_meaning(config.similarity, cache=store, notify=notify)
+        files = files or (default_inputs(workspace) if workspace else [])
+        intake = ingest(store, files, configured(reading, config), notify=notify, progress=progress)
+        yield Gathered(store, intake, meaning)

@@ -1,0 +1,67 @@
+"""Propose that a rule be enforced."""
+
+from dataclasses import replace
+
+from prefpolicy.actions.add import open_for_review
+from prefpolicy.actions.decide import current_state
+from prefpolicy.actions.scan import stored_candidates
+from prefpolicy.clock import today
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.state import State
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.guardrails.export import can_be_enforced, refusals
+from prefpolicy.plan.change import rewrite
+from prefpolicy.plan.drafts import Draft, with_evidence
+from prefpolicy.plan.lookup import find_id
+from prefpolicy.plan.proposal import proposal_id
+from prefpolicy.plan.stated import making_room
+from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rulefile import edit_rule
+
+_WHY = "Once this is merged, `prefpolicy render` also offers the rule as a guardrail."
+
+
+def graduate(workspace: Workspace, given: str) -> tuple[Draft, Rule]:
+    """An active rule gets a proposal to change it. Any other is proposed as enforced."""
+    with workspace.lock():
+        state = current_state(workspace)
+        if name := find_id(given, state.policy.by_id):
+            rule = _enforced(state.policy.by_id[name])
+            source = edit_rule(state.policy.sources[name], enforced=True)
+            draft = Draft(
+                proposal_id("enforce", rule), rewrite("Enforce", rule, source, _WHY), rule
+            )
+        else:
+            rule, replaces = _not_yet_active(workspace, state, given)
+            rule = _enforced(rule)
+            others = (each for each in state.proposals.values() if each.id != rule.id)
+            reserved = [name for each in others for name in each.before]
+            draft = making_room(rule, state.policy, replaces, reserved)
+        open_for_review(workspace, state, [draft])
+        return draft, rule
+
+
+def _enforced(rule: Rule) -> Rule:
+    if rule.enforced:
+        raise PolicyError(f"{rule.id} is marked as enforced already.")
+    if not can_be_enforced(rule):
+        reasons = "".join(f"\n  {name}: {why}" for name, why in refusals(rule).items())
+        raise PolicyError(f"No guardrail can state {rule.id} exactly, so it stays advice:{reasons}")
+    return replace(rule, enforced=True)
+
+
+def _not_yet_active(workspace: Workspace, state: State, given: str) -> tuple[Rule, list[str]]:
+    """The rule, and the ids that it replaces."""
+    proposal = state.proposals.get(find_id(given, state.proposals) or "")
+    if proposal and proposal.added:
+        return proposal.added, proposal.removed_ids("replaces")
+    candidates = stored_candidates(workspace, state)
+    candidate = candidates.get(find_id(given, candidates) or "")
+    if not candidate:
+        raise InputError(
+            f"No rule or stored candidate has the id {given!r}. `prefpolicy show` lists the rules, "
+            "and `prefpolicy propose FILE` stores an export's candidates."
+        )
+    if candidate.status != "ready":
+        raise PolicyError(f"{candidate.rule.id} is {candidate.status}: {candidate.reason}")
+    return with_evidence(candidate, today()), [candidate.replaces]

@@ -1,0 +1,117 @@
+"""This machine's Hermes assistant: its ledger, its preferences file and its run log."""
+
+import os
+from pathlib import Path
+
+from prefpolicy.actions import sync
+from prefpolicy.actions.import_ import import_file
+from prefpolicy.errors import PolicyError
+from prefpolicy.git.commands import GitError
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.disk import read_saved
+from prefpolicy.outputs.files import write_atomically
+from prefpolicy.outputs.formats.hermes import TITLE
+from prefpolicy.outputs.formats.layout import Entry
+from prefpolicy.outputs.formats.render import layout_of
+from prefpolicy.outputs.record import Output
+from prefpolicy.text.safe import plural, shorten
+from prefpolicy.text.secrets import redact
+
+LEDGER = Path("workspace", "ledger", "state.db")
+PREFERENCES = Path("workspace", "policy", "preferences.md")
+#: Beside it: the entries that the policy could not take.
+SET_ASIDE = "preferences.not-adopted.md"
+RUN_LOG = Path("workspace", "memory", "log.md")
+#: In the private folder, so that nothing merged can point a run at another machine's files.
+_HOME_FILE = "hermes-home"
+_HEADING = f"## {TITLE}\n\n"
+
+
+def home_of(workspace: Workspace) -> Path | None:
+    note = workspace.private / _HOME_FILE
+    return Path(os.fsdecode(note.read_bytes())) if note.is_file() else None
+
+
+def wire(workspace: Workspace, home: Path) -> int:
+    """Make `home` this machine's assistant, and return how many of its entries were adopted."""
+    outputs, before = sync.outputs_of(workspace), home_of(workspace)
+    output = Output(home / PREFERENCES)
+    with workspace.lock():
+        if before and before != home:
+            outputs.remove(before / PREFERENCES)
+        if output.path not in (known.path for known in outputs.all()):
+            outputs.add(output)
+        write_atomically(workspace.private / _HOME_FILE, os.fsencode(home), 0o600)
+        if not output.path.exists() or outputs.written(output.path):
+            return 0
+        try:
+            return len(import_file(workspace, output.path).added)
+        except PolicyError:
+            workspace.git.require_identity()
+            return _adopt_what_fits(workspace, output)
+
+
+def _adopt_what_fits(workspace: Workspace, output: Output) -> int:
+    """Take entries singly, newest first as the assistant would keep them. Set the rest aside."""
+    part = layout_of(output.format).read(read_saved(output.path).text)
+    entries = list(part.entries) if part else []
+    adopted, refused = 0, []
+    for entry in sorted(entries, key=lambda each: each.date, reverse=True):
+        content = (_HEADING + _as_typed(entry)).encode()
+        try:
+            adopted += len(import_file(workspace, output.path, content=content).added)
+        except GitError:
+            raise
+        except PolicyError:
+            refused.append(entry)
+    if refused:
+        _set_aside(workspace, output, refused)
+    sync.outputs_of(workspace).adopt(output, entries)
+    return adopted
+
+
+def _as_typed(entry: Entry) -> str:
+    return f"- [{entry.date}] {entry.typed}\n" if entry.date else f"- {entry.typed}\n"
+
+
+def _set_aside(workspace: Workspace, output: Output, entries: list[Entry]) -> None:
+    path = output.path.with_name(SET_ASIDE)
+    earlier = read_saved(path).text if path.exists() else _HEADING
+    new = [bullet for bullet in map(_as_typed, entries) if bullet not in earlier]
+    write_atomically(path, "".join([earlier.removesuffix("\n"), "\n", *new]).encode(), 0o600)
+    lines = "".join(f"  {shorten(redact(entry.text), 90)}\n" for entry in entries)
+    workspace.notify(
+        f"{plural(len(entries), 'entry', 'entries')} did not fit the cap or pass the checks:\n"
+        f"{lines}Kept in {path}, which the assistant does not read. "
+        "`prefpolicy import` on that file takes them in, or says what is in the way."
+    )
+
+
+def default_inputs(workspace: Workspace) -> list[str]:
+    """What to read when no file is named: the assistant's ledger, once it has one."""
+    home = home_of(workspace)
+    if home is None:
+        return []
+    if not (home / LEDGER).is_file():
+        workspace.notify(f"There is no Hermes ledger at {home / LEDGER} yet.")
+        return []
+    return [str(home / LEDGER)]
+
+
+def append_run_log(workspace: Workspace, entry: str) -> None:
+    """Add a run's entry to the assistant's log. The journal has it too, so a failure only warns."""
+    home = home_of(workspace)
+    if home is None:
+        return
+    log = home / RUN_LOG
+    try:
+        for folder in (log.parent.parent, log.parent):  # Never the home: it may have been removed.
+            folder.mkdir(exist_ok=True)
+        # One appending write, because the assistant's other jobs share this file.
+        with log.open("a+b") as file:
+            file.seek(max(0, file.tell() - 4))
+            tail = file.read().replace(b"\r", b"")
+            gap = b"" if not tail or tail.endswith(b"\n\n") else b"\n" * (2 - tail.endswith(b"\n"))
+            file.write(gap + entry.strip("\n").encode() + b"\n")
+    except OSError as error:
+        workspace.notify(f"The run was not added to {log}: {error.strerror}.")

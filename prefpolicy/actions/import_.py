@@ -1,0 +1,142 @@
+"""Take a file's entries into the policy: all of them, one commit each, or none."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from prefpolicy.actions import sync
+from prefpolicy.actions.export import committed_config, new_dismissals
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.commits import commit_to_base
+from prefpolicy.git.journal import Journal
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.imports.entries import Reader
+from prefpolicy.imports.origin import rendered_elsewhere
+from prefpolicy.imports.plan import ImportPlan
+from prefpolicy.imports.result import ImportResult
+from prefpolicy.outputs.disk import absolute, cause, decode, read_saved, real
+from prefpolicy.outputs.formats.bundle import Bundle, is_bundle, load_bundle
+from prefpolicy.outputs.formats.detect import detect_format, is_rule_file, offered
+from prefpolicy.outputs.formats.edits import starting_point
+from prefpolicy.outputs.formats.layout import LayoutError, Part
+from prefpolicy.outputs.formats.render import layout_of
+from prefpolicy.outputs.record import Output, Written
+from prefpolicy.policy.precedence import select
+from prefpolicy.policy.rule import Rule
+from prefpolicy.text.secrets import redact
+
+
+def import_file(
+    workspace: Workspace,
+    path: Path,
+    project: str | None = None,
+    *,
+    content: bytes | None = None,
+    dry_run: bool = False,
+) -> ImportResult:
+    """Import the file at `path` or, if given, `content` under that name. Then refresh the outputs.
+
+    New entries are `project`'s. In one of this machine's outputs, only a person's edits count.
+    """
+    try:
+        saved = read_saved(path) if content is None else decode(content)
+    except (PolicyError, OSError) as error:
+        raise InputError(f"Cannot import {path}: {cause(error)}.") from None
+    text = saved.text.replace("\r\n", "\n").replace("\r", "\n")
+    job = _Import(workspace, path, project, on_disk=content is None, dry_run=dry_run)
+    with workspace.lock():
+        try:
+            if is_bundle(text):
+                return job.bundle(load_bundle(text))
+            if path.suffix in (".yaml", ".yml") and is_rule_file(text):
+                return job.bundle(Bundle(rules={path.stem: text}))
+            return job.entries(text)
+        except LayoutError as error:
+            raise InputError(redact(f"Cannot import {path}: {error}.")) from None
+
+
+@dataclass
+class _Import:
+    workspace: Workspace
+    path: Path
+    project: str | None
+    on_disk: bool
+    dry_run: bool
+
+    def bundle(self, bundle: Bundle) -> ImportResult:
+        plan = ImportPlan(self.workspace.policy(), self.path.name)
+        plan.take_bundle(bundle, self.project)
+        # Under a project's name the entries are guests here, and bring nothing else along.
+        dismissed = {}
+        if not self.project:
+            dismissed = new_dismissals(self.workspace, bundle, str(self.path))
+            if bundle.config:
+                plan.take_config(committed_config(self.workspace), bundle.config)
+        changes = plan.changes()
+        if not self.dry_run:
+            commit_to_base(self.workspace, changes)
+            Journal(self.workspace).restore(dismissed)
+        plan.result.dismissed = list(dismissed)
+        return plan.result
+
+    def entries(self, text: str) -> ImportResult:
+        output, written = self._as_output()
+        if output:
+            part = layout_of(output.format).read(text)
+        else:
+            output = Output(absolute(self.path), detect_format(text, self.path), self.project)
+            part = offered(text, output.format)
+            if part is None:
+                raise LayoutError(
+                    "it has no list of preferences. `prefpolicy import --help` names the files "
+                    "that it takes; a log of corrections goes to `prefpolicy propose`"
+                )
+        if part is None:  # Deleting the whole section stops its delivery, and forgets nothing.
+            return ImportResult()
+        plan = self._plan(output, part, written)
+        changes = plan.changes()
+        if not self.dry_run:
+            commit_to_base(self.workspace, changes)
+            if self.on_disk:
+                taken = [entry for entry in part.entries if entry not in plan.left_behind]
+                sync.outputs_of(self.workspace).adopt(output, taken)
+        return plan.result
+
+    def _as_output(self) -> tuple[Output | None, Written | None]:
+        """The output that the file is, if any, and what was last delivered to it."""
+        if not self.on_disk:
+            return None, None
+        outputs = sync.outputs_of(self.workspace)
+        known = (*outputs.all(), *sync.own_outputs(self.workspace))
+        output = next((one for one in known if real(one.path) == real(self.path)), None)
+        written = outputs.written(self.path)
+        if output and written and written.delivered and written.output.format == output.format:
+            return written.output, written
+        return output, None
+
+    def _plan(self, output: Output, part: Part, written: Written | None) -> ImportPlan:
+        policy = self.workspace.policy()
+        before = starting_point(part, written.versions) if written else None
+        if before is None and part.seal:
+            before = rendered_elsewhere(part, self._past(), output.project, output.topic)
+        chosen = select(policy.rules, output.project, output.topic)
+        reader = Reader(
+            name=str(self.path),
+            format=output.format,
+            project=self.project or output.project,
+            topic=output.topic,
+            settings={rule.key: rule.value for rule in policy.rules if rule.key},
+            by_hand=written is not None,
+        )
+        plan = ImportPlan(policy, self.path.name)
+        plan.take_entries(reader, part.entries, before or (), (*chosen.entries, *chosen.cut))
+        return plan
+
+    def _past(self) -> list[list[Rule]]:
+        """The entries of each state of the base, newest first."""
+        history = self.workspace.history(self.workspace.base())
+        rules: dict[str, Rule | None] = {}
+        states = []
+        for revision in history.revisions:
+            rules[revision.id] = None if revision.change == "removed" else history.rule_at(revision)
+            states.append(list(filter(None, rules.values())))
+        return states[::-1]

@@ -1,0 +1,33 @@
+"""Which model is set: by a flag, the environment or this clone. No tracked file can set one."""
+
+import os
+from dataclasses import replace
+
+from prefpolicy.evidence.store import Store
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.llm.choice import NONE, Choice
+
+_SPEC, _NAME = "prefpolicy.llm", "prefpolicy.llmModel"
+
+
+def chosen(workspace: Workspace | None, flags: Choice) -> Choice | None:
+    """Not checked yet. A saved model's name goes only with the saved model."""
+    spec = flags.spec or os.environ.get("PREFPOLICY_LLM", "").strip()
+    name = flags.name or os.environ.get("PREFPOLICY_LLM_MODEL", "").strip()
+    # With --local, git follows no `include`, which could name a tracked file.
+    if workspace and not spec and (spec := workspace.git.setting(_SPEC, "--local")):
+        name = name or workspace.git.setting(_NAME, "--local")
+    return None if spec in ("", NONE) else replace(flags, spec=spec, name=name)
+
+
+def save(workspace: Workspace, choice: Choice) -> None:
+    """Without a model, the prompts that waited for one go too."""
+    if choice.spec == NONE and workspace.store_path.exists():
+        with Store.open(workspace.store_path) as store:
+            store.drop_prompts()
+    wanted = {} if choice.spec == NONE else {_SPEC: choice.spec, _NAME: choice.name}
+    for setting in (_SPEC, _NAME):
+        if value := wanted.get(setting):
+            workspace.git.call("config", "--local", "--", setting, value)
+        else:
+            workspace.git.call("config", "--local", "--unset-all", setting, ok=(0, 5))

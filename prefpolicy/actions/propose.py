@@ -1,0 +1,183 @@
+"""One `propose` run: read, mine, plan, then write the branches, publish them and log it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+
+from prefpolicy.actions.gather import Gathered, gather
+from prefpolicy.actions.hermes import append_run_log
+from prefpolicy.actions.publish import Publisher
+from prefpolicy.actions.scan import plan_for, study_of
+from prefpolicy.clock import now
+from prefpolicy.errors import PolicyError
+from prefpolicy.git.branches import commit_proposal
+from prefpolicy.git.journal import Journal
+from prefpolicy.git.remote import Remote
+from prefpolicy.git.state import State, read_state
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.github.pulls import Pulls, find_github, open_pulls
+from prefpolicy.llm.model import Model
+from prefpolicy.plan.outcome import Outcome
+from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.plan.run import Plan
+from prefpolicy.plan.run_log import log_entry
+from prefpolicy.policy.config import parse_config
+from prefpolicy.readers.ingest import Progress
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.study.runner import run_study
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    files: Sequence[str] = ()
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    broad: bool = False
+    complete: bool = False
+    limit: int | None = None
+    push: bool = False
+    pr: bool = False
+    model: Model | None = None
+
+
+def rehearse(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
+    """What `propose` would do, going by what was last fetched. Writes and sends nothing."""
+    state = read_state(workspace, publishing=request.push)
+    if request.push:
+        _follow_remote_settings(workspace)
+    notify = workspace.notify
+    with gather(
+        workspace, request.files, request.reading, notify=notify, progress=progress
+    ) as found:
+        return _decide(workspace, state, found, request, dry_run=True)
+
+
+def propose(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
+    workspace.git.require_identity()
+    remote = Remote(workspace)
+    # Each of these refuses before anything is stored: no token, no remote or a newer format.
+    github = find_github(workspace) if request.pr else None
+    if not request.push:
+        workspace.policy()
+    elif not github:
+        remote.url()
+    with ExitStack() as stack:
+        stack.enter_context(workspace.lock())
+        files, reading, notify = request.files, request.reading, workspace.notify
+        found = stack.enter_context(
+            gather(workspace, files, reading, keep=True, notify=notify, progress=progress)
+        )
+        lines: list[str] = []
+        try:
+            pulls = stack.enter_context(open_pulls(workspace, github)) if github else None
+            outcome = _run(workspace, request, found, pulls, lines)
+        except PolicyError as error:
+            with suppress(PolicyError):
+                journal = _log(workspace, [*lines, f"failed: {error}"], found if lines else None)
+                if request.push:
+                    remote.fetch()  # In a remote without the base, ours would become the default.
+                    journal.reload()
+                    remote.push_journal(journal)
+            raise
+        journal = _log(workspace, lines, found)
+        if request.push:
+            remote.push_journal(journal)
+        return outcome
+
+
+def _run(
+    workspace: Workspace, request: Request, found: Gathered, pulls: Pulls | None, lines: list[str]
+) -> Outcome:
+    """Adds to `lines` as it goes, so that a failed run is logged as far as it got."""
+    remote = Remote(workspace)
+    if request.push:
+        remote.fetch()
+        _follow_remote_settings(workspace)
+    else:
+        remote.complete()
+    refusals = []
+    if pulls:
+        pulls.drop_withdrawn_copies()
+        refusals = pulls.record_refusals(Journal(workspace))
+    state = read_state(workspace, publishing=request.push)
+    outcome = replace(_decide(workspace, state, found, request), refusals=refusals)
+    tips = _commit(workspace, state, outcome.plan)
+    _move_local_branches(workspace, state, tips)
+    lines += outcome.log_lines(found.store.new_since_last_run())
+    urls = Publisher(workspace, state, pulls).publish(outcome.plan, tips) if request.push else {}
+    return replace(outcome, done=True, urls=urls)
+
+
+def _follow_remote_settings(workspace: Workspace) -> None:
+    """A machine that never pulls still obeys what the team has since merged about publishing."""
+    git, path = workspace.git, workspace.config_path
+    base, head = git.resolve(workspace.tracking(workspace.base_branch)), git.resolve("HEAD")
+    fork = git.merge_base(head, base) if head and base and head != base else None
+    versions = git.blobs(f"{commit}:{path}" for commit in (fork, base) if fork)
+    if len(versions) == 2:
+        old, new = (parse_config(content, path) for content in versions.values())
+        names = ("max_open", "quote_evidence")
+        theirs = {n: getattr(new, n) for n in names if getattr(new, n) != getattr(old, n)}
+        workspace.config = replace(workspace.config, **theirs)
+
+
+def _decide(
+    workspace: Workspace, state: State, found: Gathered, request: Request, *, dry_run: bool = False
+) -> Outcome:
+    model, notify, studied = request.model, workspace.notify, None
+    if model:
+        study = study_of(workspace, state, found, notify)
+        studied = run_study(study, model, notify, dry_run=dry_run)
+    limit = workspace.config.max_open if request.limit is None else request.limit
+    plan = plan_for(
+        workspace,
+        state,
+        found,
+        broad=request.broad,
+        limit=limit,
+        push=request.push,
+        complete=request.complete,
+    )
+    return Outcome(
+        found.intake.rows,
+        found.intake.corrections,
+        plan,
+        state.policy,
+        state.proposals,
+        studied=studied,
+        missed_chat=found.missed_chat and not model,
+    )
+
+
+def _commit(workspace: Workspace, state: State, plan: Plan) -> dict[str, str]:
+    """The commit of every proposal that stays open. One that is right as it is stays put."""
+    tips = {name: each.tip for name, each in state.proposals.items() if name not in plan.withdrawn}
+    for name, draft in plan.drafts.items():
+        old = state.proposals.get(name)
+        if not old or old.behind or old.change != draft.change:
+            tips[name] = commit_proposal(workspace, state.base, draft.change)
+    return tips
+
+
+def _move_local_branches(workspace: Workspace, state: State, tips: Mapping[str, str]) -> None:
+    in_use = workspace.branches_in_use()
+    for name in {*tips, *state.branches}:
+        branch, tip = state.branches.get(name), tips.get(name)
+        here, there = (branch.local, branch.fetched) if branch else (None, None)
+        if PREFIX + name in in_use or tip == (here and here.tip):
+            continue
+        if here and here.disposable:
+            # A copy of someone's edit would pass for this person's own, and outlive its rewrite.
+            is_theirs = there and not there.ours and tip == there.tip
+            workspace.git.move(here.branch, None if is_theirs else tip, here.tip)
+        elif not here and tip != (there and there.tip):
+            workspace.git.move(PREFIX + name, tip, None)
+
+
+def _log(workspace: Workspace, lines: Sequence[str], counted: Gathered | None) -> Journal:
+    entry = log_entry(now(), lines)
+    journal = Journal(workspace)
+    journal.append(entry)
+    if counted:
+        counted.store.mark_run()
+    append_run_log(workspace, entry)
+    return journal

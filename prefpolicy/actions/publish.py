@@ -1,0 +1,138 @@
+"""Bring the remote's proposal branches and pull requests in line with this clone's."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack
+from functools import cached_property
+
+from prefpolicy.errors import PolicyError
+from prefpolicy.git.remote import Remote, Update
+from prefpolicy.git.state import State, read_state
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.github.content import pull_content
+from prefpolicy.github.pulls import Pulls, find_github, open_pulls
+from prefpolicy.plan.drafts import as_drafted
+from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.plan.run import Plan
+from prefpolicy.text.forge import inert
+from prefpolicy.text.safe import code_span, plural
+
+
+def share_decision(workspace: Workspace, dismissed: str | None) -> None:
+    """Push the journal, and take a `dismissed` proposal off the remote."""
+    try:
+        github = find_github(workspace, surely=False) if dismissed else None
+    except PolicyError:
+        github = None  # Another forge, or no token. Deleting the branch closes its request.
+    remote = Remote(workspace)
+    with ExitStack() as stack:
+        pulls = stack.enter_context(open_pulls(workspace, github)) if github else None
+        remote.fetch()
+        state = read_state(workspace, publishing=True)
+        if pulls:
+            # If a person has closed it too, that must not dismiss it again after an undo.
+            pulls.record_refusals(state.journal, only=dismissed)
+        remote.push_journal(state.journal)
+        if dismissed:
+            Publisher(workspace, state, pulls).retract([dismissed], {}, asked=True)
+
+
+class Publisher:
+    """Every step can be repeated, so the next run mends one that failed halfway."""
+
+    def __init__(self, workspace: Workspace, state: State, pulls: Pulls | None) -> None:
+        self._workspace = workspace
+        self._remote = Remote(workspace)
+        self._state = state
+        self._pulls = pulls
+
+    def publish(self, plan: Plan, tips: Mapping[str, str]) -> dict[str, str]:
+        """`tips` is the commit of every open proposal. Returns the URL of each pull request."""
+        state = self._state
+        self.retract(sorted({*state.branches, *state.dismissals} - set(tips)), plan.withdrawn)
+        pushed = self._push(tips)
+        if not self._pulls:
+            return {}
+        quote, done = self._workspace.config.quote_evidence, Counter[str]()
+        rank = {each.rule.id: at for at, each in enumerate(plan.candidates)}
+        for name in sorted(pushed, key=lambda name: rank.get(name, -1)):
+            draft = plan.drafts.get(name) or as_drafted(state.proposals[name])
+            content = pull_content(draft, state.policy, quote_evidence=quote)
+            done[self._pulls.ensure(name, content, draft, ours=name in plan.drafts)] += 1
+            state.journal.unsettle(tips[name])
+        for verb in filter(None, done):
+            self._workspace.notify(f"{verb} {plural(done[verb], 'pull request')}.")
+        return {name: pull.url for name, pull in self._pulls.open().items()}
+
+    def retract(
+        self, names: Collection[str], withdrawn: Mapping[str, str], *, asked: bool = False
+    ) -> None:
+        """Close and delete. Unless a person `asked`, a branch with their work on it stays."""
+        deletions, journal = {}, self._state.journal
+        for name in names:
+            branch = self._state.branches.get(name)
+            there = branch and branch.fetched
+            if self._pulls and (there or name in self._state.dismissals):
+                self._pulls.close(name, self._farewell(name, withdrawn))
+            if there and (there.disposable or (asked and there.only_rules)):
+                deletions[there.branch] = Update(None, there.tip)
+                if not self._pulls and not there.landed and not journal.is_settled(there.tip):
+                    journal.settle(there.tip, name)  # A forge closes its pull request for us.
+        if deletions:
+            self._remote.push_journal(journal)
+            self._send(deletions)
+
+    def _farewell(self, name: str, withdrawn: Mapping[str, str]) -> str:
+        if dismissal := self._state.dismissals.get(name):
+            reason = f": {code_span(inert(dismissal.reason))}" if dismissal.reason else "."
+            undo = code_span(f"prefpolicy dismiss --undo {name}")
+            return f"Dismissed{reason}\n\n{undo} lets it be proposed again."
+        if name in withdrawn:
+            return (
+                f"Withdrawn: {code_span(inert(withdrawn[name]))}\n\n"
+                "This is not a dismissal. It can be proposed again if that changes."
+            )
+        return "The base branch has this change already."
+
+    def _push(self, tips: Mapping[str, str]) -> list[str]:
+        """Returns the proposals that the remote now has as we do."""
+        git, updates, current = self._workspace.git, {}, []
+        for name, tip in tips.items():
+            branch = self._state.branches.get(name)
+            there = branch.fetched if branch else None
+            if there and there.tip == tip:
+                current.append(name)
+            elif there and not there.disposable and not git.is_ancestor(there.tip, tip):
+                self._workspace.notify(f"{there.branch} has other edits on the remote. Left alone.")
+            elif self._carries_unpushed_commits(tip):
+                base = self._workspace.base_branch
+                self._workspace.notify(f"{PREFIX}{name} waits until you have pushed `{base}`.")
+            else:
+                updates[PREFIX + name] = Update(tip, there.tip if there else None)
+                current.append(name)
+        raced = self._send(updates)
+        if count := len(updates) - len(raced):
+            branches = plural(count, "branch", "branches")
+            self._workspace.notify(f"Pushed {branches} to `{self._remote.name}`.")
+        return [name for name in current if PREFIX + name not in raced]
+
+    @cached_property
+    def _local_base(self) -> str:
+        return self._workspace.base()
+
+    def _carries_unpushed_commits(self, tip: str) -> bool:
+        git, local = self._workspace.git, self._local_base
+        fork = None if local == self._state.base else git.merge_base(tip, local)
+        return fork is not None and not git.is_ancestor(fork, self._state.base)
+
+    def _send(self, updates: Mapping[str, Update]) -> Collection[str]:
+        """Returns the branches that were left as they are."""
+        refused = self._remote.push(updates)
+        for branch, refusal in refused.items():
+            if refusal.raced:
+                self._workspace.notify(f"{branch} has just changed on the remote. Left alone.")
+            elif updates[branch].new is None:
+                self._workspace.notify(f"{branch} was not deleted. {refusal.message}")
+            else:
+                raise PolicyError(f"{branch} was not pushed. {refusal.message}")
+        return refused

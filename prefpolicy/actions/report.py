@@ -1,0 +1,67 @@
+"""Hold a repository's active rules against the evidence."""
+
+import sys
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from prefpolicy.actions.gather import Gathered, gather
+from prefpolicy.actions.scan import candidates_for, plan_for
+from prefpolicy.errors import InputError
+from prefpolicy.git.state import State, read_state
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.files import write_atomically
+from prefpolicy.plan.drafts import Draft, as_drafted
+from prefpolicy.readers.ingest import Progress
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.report.advice import Agenda
+from prefpolicy.report.report import Report, build_report
+
+
+def report(
+    workspace: Workspace,
+    files: Sequence[str],
+    reading: ReadOptions,
+    rule_dates: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """Measure the base's rules on the stored evidence and `files`, writing nothing."""
+    state = read_state(workspace)
+    with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
+        return build_report(
+            found.store.timeline(),
+            found.evidence.activity,
+            state.precedents,
+            candidates_for(workspace, state, found),
+            found.meaning,
+            _agenda(workspace, state, found),
+            rule_dates=rule_dates,
+        )
+
+
+def _agenda(workspace: Workspace, state: State, found: Gathered) -> Agenda:
+    @cache
+    def planned() -> list[Draft]:
+        plan = plan_for(workspace, state, found, broad=False, limit=sys.maxsize, push=False)
+        return list(plan.drafts.values())
+
+    return Agenda(list(map(as_drafted, state.proposals.values())), planned)
+
+
+def check_page_path(path: Path) -> None:
+    """`--html audit.csv` is an easy slip, and must not cost the export."""
+    if not path.exists():
+        return
+    is_page = path.resolve().suffix.lower() in (".html", ".htm")
+    if not path.is_file() or (path.stat().st_size and not is_page):
+        raise InputError(
+            f"{path} exists and is not a web page. Give --html a name such as report.html."
+        )
+
+
+def write_page(workspace: Workspace, report: Report, path: Path) -> None:
+    from prefpolicy.report.views.page import as_page
+
+    check_page_path(path)
+    page = as_page(report, quote_evidence=workspace.config.quote_evidence)
+    write_atomically(path, page.encode())

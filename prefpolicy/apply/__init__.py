@@ -1,1 +1,0 @@
-"""Stage 4: git, the forge and files."""

@@ -1,1 +1,0 @@
-"""Hold rules against evidence or an agent, and enforce those that fail."""

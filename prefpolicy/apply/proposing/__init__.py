@@ -1,1 +1,0 @@
-"""One `propose` run, from gathering the evidence to opening pull requests."""

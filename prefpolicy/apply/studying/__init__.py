@@ -1,1 +1,0 @@
-"""Have a language model read what people said, and keep what it finds."""

@@ -1,0 +1,137 @@
+"""Read and write proposal branches, and tell ours from those that a person has touched."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from prefpolicy.git.commands import Touch, literal, parse_raw_diff
+from prefpolicy.git.commits import files_of
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.plan.change import Change
+from prefpolicy.plan.proposal import PREFIX, Proposal
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.policy import SUFFIX
+
+_SEAL = re.compile(r"\n+Prefpolicy-Digest: (\w+)\s*\Z")
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One proposal's branch here, and on the remote when that was last fetched."""
+
+    id: str
+    local: Proposal | None
+    fetched: Proposal | None
+    #: The version that is waiting for a decision, if either is.
+    open: Proposal | None
+
+
+def read_branches(workspace: Workspace, base: str, *, remote_first: bool) -> dict[str, Branch]:
+    git = workspace.git
+    local, fetched = git.refs(f"refs/heads/{PREFIX}"), git.refs(workspace.tracking(PREFIX))
+    branches = {}
+    for name in sorted({*local, *fetched}):
+        tips = local.get(name), fetched.get(name)
+        read = {tip: read_proposal(workspace, name, tip, base) for tip in set(tips) if tip}
+        here, there = (read.get(tip or "") for tip in tips)
+        waiting = [each for each in (here, there) if each and not each.landed]
+        if len(waiting) == 2 and _second_counts(workspace, *waiting, remote_first=remote_first):
+            waiting.reverse()
+        branches[name] = Branch(name, here, there, waiting[0] if waiting else None)
+    return branches
+
+
+def _second_counts(
+    workspace: Workspace, here: Proposal, there: Proposal, *, remote_first: bool
+) -> bool:
+    """A person's version outranks ours, and a later one of theirs an earlier."""
+    if here.ours or there.ours:
+        return remote_first if here.ours and there.ours else here.ours
+    return workspace.git.is_ancestor(here.tip, there.tip)
+
+
+def read_proposal(workspace: Workspace, proposal_id: str, tip: str, base: str) -> Proposal:
+    git = workspace.git
+    plain = ("--no-show-signature", "--encoding=UTF-8")
+    parent, _, message = git.text("log", "-1", *plain, "--format=%P%n%B", tip, "--").partition("\n")
+    seal = _SEAL.search(message)
+    message = _SEAL.sub("", message).rstrip("\n") + "\n"
+    fork, ours = parent, False
+    if seal and parent and " " not in parent:
+        touches, blobs = _diff(workspace, parent, tip)
+        ours = seal[1] == _digest(
+            parent, {each.path: blobs.get(each.new) for each in touches}, message
+        )
+    if not ours:
+        fork = git.merge_base(tip, base) or tip
+        touches, blobs = _diff(workspace, fork, tip)
+    rules = {name: each for each in touches if (name := _rule_id(workspace, each.path))}
+    texts = {blob: yamlio.decode(content) for blob, content in blobs.items()}
+    proposal = Proposal(
+        id=proposal_id,
+        tip=tip,
+        fork=fork,
+        change=Change(message, {name: texts.get(each.new) for name, each in rules.items()}),
+        before={name: texts[each.old] for name, each in rules.items() if each.old in texts},
+        ours=ours,
+        only_rules=len(rules) == len(touches),
+        disposable=ours,
+    )
+    if fork == base != tip:
+        return proposal
+    return _against_base(workspace, proposal, base, touches, rules.get(proposal.main_file or ""))
+
+
+def _against_base(
+    workspace: Workspace, proposal: Proposal, base: str, touches: list[Touch], main: Touch | None
+) -> Proposal:
+    git = workspace.git
+    shared = git.merge_base(proposal.tip, base)
+    if shared == proposal.tip:
+        return replace(proposal, landed=True, disposable=True)
+    raw = ("--raw", "-z", "--no-abbrev", "--no-renames", "--diff-merges=first-parent")
+    plain = ("--format=", "--no-show-signature", "--no-follow", "--full-history")
+    span = f"{proposal.fork}..{base}"
+    listing = git.fields("log", *plain, *raw, span, "--", literal(workspace.rules_folder))
+    paths = {each.path for each in touches}
+    since = [each for each in parse_raw_diff(listing) if each.path in paths]
+    taken = {(each.path, each.new) for each in since}
+    # An added file counts whatever its words are, because a reviewer may have changed them.
+    landed = main is not None and any(
+        each.path == main.path and (each.new == main.new or not (each.old or main.old))
+        for each in since
+    )
+    return replace(
+        proposal,
+        landed=landed,
+        behind=bool(since) or shared != proposal.fork,
+        disposable=proposal.ours
+        or (landed and all((one.path, one.new) in taken for one in touches)),
+    )
+
+
+def commit_proposal(workspace: Workspace, base: str, change: Change) -> str:
+    """A commit on `base`, sealed so that any clone can tell whether a person has changed it."""
+    files = files_of(workspace, change)
+    has_trailers = change.message.rpartition("\n\n")[2].startswith("Prefpolicy-")
+    gap = "" if has_trailers else "\n"
+    seal = f"{gap}Prefpolicy-Digest: {_digest(base, files, change.message)}\n"
+    return workspace.git.commit([base], files, change.message + seal)
+
+
+def _digest(parent: str, files: Mapping[str, bytes | None], message: str) -> str:
+    return hashlib.sha256(ascii((parent, sorted(files.items()), message)).encode()).hexdigest()[:16]
+
+
+def _diff(workspace: Workspace, old: str, new: str) -> tuple[list[Touch], dict[str, bytes]]:
+    touches = workspace.git.touched(old, new)
+    rules = [each for each in touches if _rule_id(workspace, each.path)]
+    blobs = (blob for each in rules for blob in (each.old, each.new) if blob)
+    return touches, workspace.git.blobs(blobs)
+
+
+def _rule_id(workspace: Workspace, path: str) -> str | None:
+    folder, _, name = path.rpartition("/")
+    is_rule = folder == workspace.rules_folder and name.endswith(SUFFIX)
+    return name.removesuffix(SUFFIX) if is_rule else None

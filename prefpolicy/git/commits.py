@@ -1,0 +1,95 @@
+"""Turn changes into commits, and put them on the base without harming anyone's work."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from prefpolicy.check.rules import errors_from
+from prefpolicy.errors import PolicyError
+from prefpolicy.git.commands import Git, GitError, branches_mid_operation, literal
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.files import write_atomically
+from prefpolicy.plan.change import Change
+from prefpolicy.policy.policy import Policy
+
+
+def files_of(workspace: Workspace, change: Change) -> dict[str, bytes | None]:
+    layout = Policy(workspace.rules_folder)
+    texts = {layout.path(name): text for name, text in change.sources.items()}
+    texts |= {f"{workspace.folder}/{name}": text for name, text in change.files.items()}
+    return {path: None if text is None else text.encode() for path, text in texts.items()}
+
+
+def require_valid(policy: Policy, change: Change) -> None:
+    """These commits run no hooks, so the hooks' checks are made here."""
+    if errors := errors_from(policy, change.sources):
+        lines = "\n".join(f"  [{each.code}] {each.message}" for each in errors)
+        raise PolicyError(f"Nothing was changed, because the policy would fail its check:\n{lines}")
+
+
+def advance(workspace: Workspace, branch: str, commit: str) -> None:
+    """Fast-forward `branch`, along with its checkout if it has one."""
+    git = workspace.git
+    if branch in branches_mid_operation(workspace.repository.common):
+        raise PolicyError(f"`{branch}` is being rebased or bisected. Finish that, then try again.")
+    old = git.resolve(f"refs/heads/{branch}")
+    if old and not git.is_ancestor(old, commit):
+        raise PolicyError(f"`{branch}` moved while prefpolicy was working. Try again.")
+    here = git.current_branch() == branch
+    checkout = workspace.repository.top if here else git.checkouts().get(branch)
+    if checkout is None:
+        git.move(branch, commit, old)
+        return
+    paths = [each.path for each in git.touched(old, commit)] if old else []
+    before = {path: _content(checkout / path) for path in paths}
+    try:
+        Git(checkout).fast_forward(commit)
+    except GitError as error:
+        if git.resolve(f"refs/heads/{branch}") == old:
+            _put_back(checkout, before, commit)
+        raise PolicyError(
+            f"`{branch}` was not changed, because git could not update {checkout}:\n{error.detail}"
+        ) from None
+
+
+def advance_base(workspace: Workspace, commit: str) -> None:
+    """`commit` follows `workspace.base()`, which the local branch may not have reached."""
+    branch = workspace.base_branch
+    behind = workspace.git.resolve(f"refs/heads/{branch}") not in (None, workspace.base())
+    advance(workspace, branch, commit)
+    if behind:
+        workspace.notify(f"`{branch}` was behind {workspace.config.remote}'s, and has caught up.")
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None
+
+
+def _put_back(checkout: Path, before: Mapping[str, bytes | None], commit: str) -> None:
+    """On a full disk git stops with files written and the index not, and then trips over them."""
+    changed = {path: old for path, old in before.items() if _content(checkout / path) != old}
+    with suppress(OSError, GitError):
+        question = ("diff", "--cached", "--quiet", commit, "--", *map(literal, changed))
+        if changed and Git(checkout).call(*question, ok=(0, 1))[0]:
+            for path, old in changed.items():
+                (checkout / path).unlink(missing_ok=True)
+                if old is not None:
+                    write_atomically(checkout / path, old)
+
+
+def commit_to_base(workspace: Workspace, changes: Sequence[Change]) -> list[str]:
+    """Check the changes and commit each in turn. The base gets all of them or none.
+
+    Hold `workspace.lock()` from reading the policy until this returns, then refresh the outputs.
+    """
+    tip = workspace.base()
+    policy = workspace.policy(tip)
+    commits = []
+    for change in changes:
+        require_valid(policy, change)
+        policy = policy.with_sources(change.sources)
+        tip = workspace.git.commit([tip], files_of(workspace, change), change.message)
+        commits.append(tip)
+    if commits:
+        advance_base(workspace, tip)
+    return commits

@@ -1,0 +1,126 @@
+"""How each entry came, changed and went, read from git with a fixed number of processes."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from prefpolicy.clock import timestamp
+from prefpolicy.git.commands import Git, literal, parse_raw_diff
+from prefpolicy.plan.change import reason_in
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.policy import SUFFIX, Policy
+from prefpolicy.policy.rule import Rule
+
+_HEADER = ("%H", "%P", "%ct", "%an", "%B")
+
+
+@dataclass(frozen=True)
+class Revision:
+    """What one commit did to one rule file."""
+
+    id: str
+    change: Literal["added", "changed", "removed"]
+    #: The file after the commit; for a removal, before it.
+    blob: str
+    commit: str
+    is_merge: bool
+    #: When it reached the branch, in UTC as `YYYY-MM-DDTHH:MM:SSZ`.
+    when: str
+    author: str
+    message: str
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+    @property
+    def why(self) -> str:
+        """The message's own explanation, else its subject."""
+        if re.search(rf"^Prefpolicy-Evicts: {re.escape(self.id)}$", self.message, re.MULTILINE):
+            return "Evicted to stay within the cap."
+        if re.search(rf"^Prefpolicy-Replaces: {re.escape(self.id)}$", self.message, re.MULTILINE):
+            return f"Replaced. {self.subject}"
+        if self.subject.startswith('Revert "'):
+            return f"Reverted by {self.commit[:8]}."
+        return reason_in(self.message)
+
+
+class History:
+    def __init__(self, git: Git, commit: str, layout: Policy) -> None:
+        self._git = git
+        self._commit = commit
+        self._layout = layout
+
+    def _log(self, *options: str) -> Iterator[Revision]:
+        plain = ("--no-show-signature", "--no-notes", "--no-follow", "--encoding=UTF-8", "--root")
+        raw = ("--raw", "-z", "--no-abbrev", "--no-renames", "--diff-merges=first-parent")
+        # A message can hold anything but NUL, so fields are counted rather than searched for.
+        header = "--format=" + "%x00".join(_HEADER)
+        folder = self._layout.folder
+        args = (*options, *plain, *raw, "--reverse", "--date-order", header, self._commit)
+        fields, at = self._git.fields("log", *args, "--", literal(folder)), 0
+        while at < len(fields):
+            commit, parents, seconds, author, message = fields[at : at + len(_HEADER)]
+            start = at = at + len(_HEADER)
+            while at < len(fields) and fields[at].lstrip().startswith(":"):
+                at += 2
+            when = timestamp(datetime.datetime.fromtimestamp(int(seconds), datetime.UTC))
+            for path, old, new in parse_raw_diff(fields[start:at]):
+                name = path.removeprefix(f"{folder}/")
+                if name.endswith(SUFFIX) and "/" not in name:
+                    yield Revision(
+                        id=name.removesuffix(SUFFIX),
+                        change="changed" if old and new else "added" if new else "removed",
+                        blob=new or old,
+                        commit=commit,
+                        is_merge=" " in parents,
+                        when=when,
+                        author=author,
+                        message=message.strip(),
+                    )
+
+    @cached_property
+    def revisions(self) -> list[Revision]:
+        """Oldest first. Each is told by the commit that made it, and dated by its merge."""
+        everything = list(self._log("--full-history"))
+        made = [each for each in everything if not each.is_merge]
+        if len(made) == len(everything):
+            return made
+        place = {each.commit: at for at, each in enumerate(everything)}
+        arrival = {}
+        for merge in self._log("--first-parent"):
+            if not merge.is_merge:
+                continue
+            origins = [
+                each
+                for each in made
+                if (each.id, each.blob, each.change == "removed")
+                == (merge.id, merge.blob, merge.change == "removed")
+                and place[each.commit] < place[merge.commit]
+            ]
+            if not origins:  # Made in the merge itself.
+                made.append(merge)
+            arrival[origins[-1] if origins else merge] = merge
+        made.sort(key=lambda each: place[arrival.get(each, each).commit])
+        return [replace(each, when=arrival.get(each, each).when) for each in made]
+
+    @cached_property
+    def _contents(self) -> dict[str, bytes]:
+        return self._git.blobs(each.blob for each in self.revisions)
+
+    def rule_at(self, revision: Revision) -> Rule | None:
+        source = yamlio.decode(self._contents.get(revision.blob, b""))
+        return self._layout.parse(revision.id, source)[0]
+
+    def of(self, rule_id: str) -> list[Revision]:
+        return [each for each in self.revisions if each.id == rule_id]
+
+    def arrival(self, rule_id: str) -> Revision | None:
+        """The revision since which the entry has been active."""
+        return next((each for each in reversed(self.of(rule_id)) if each.change == "added"), None)
+
+    def latest(self) -> dict[str, Revision]:
+        return {each.id: each for each in self.revisions}

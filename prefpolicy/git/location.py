@@ -1,0 +1,100 @@
+"""Find the repository and the policy folder within it."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.commands import Git, GitError
+from prefpolicy.policy.config import CONFIG_FILE
+
+POLICY_FOLDER = "policy"
+#: Local git settings, written by `init`.
+BASE_SETTING = "prefpolicy.base"
+PYTHON_SETTING = "prefpolicy.python"
+_CONFIG_PATH = f"{POLICY_FOLDER}/{CONFIG_FILE}"
+_FORMAT = re.compile(rb"""\bformat["']?\s*:\s*["']?\d""")
+
+
+class NoPolicyError(InputError):
+    """There is no policy here."""
+
+
+@dataclass(frozen=True)
+class Repository:
+    git: Git
+    top: Path
+    #: Git's folder that all linked worktrees share.
+    common: Path
+    #: The starting folder, from the top.
+    start: PurePosixPath
+
+
+def find_repository(folder: Path) -> Repository | None:
+    questions = ("--show-toplevel", "--git-common-dir", "--show-prefix")
+    try:
+        answers = Git(folder).text("rev-parse", "--path-format=absolute", *questions)
+    except GitError as error:
+        if "not a git repository" in error.detail:
+            return None
+        if "must be run in a work tree" in error.detail:
+            raise InputError(
+                f"{folder.resolve()} is git's own folder, or a bare repository. Use a checkout."
+            ) from None
+        raise PolicyError(f"git cannot work in {folder.resolve()}: {error.detail}") from None
+    top, common, start = answers.split("\n")
+    return Repository(Git(Path(top)), Path(top), Path(common), PurePosixPath(start))
+
+
+def is_our_config(content: bytes | None) -> bool:
+    """Other tools have a `policy/config.yaml` too."""
+    return bool(content and _FORMAT.search(content.replace(b"\0", b"")))
+
+
+def find_policy(repository: Repository) -> tuple[str, bytes] | None:
+    return find_in_checkout(repository) or _find_on_branch(repository)
+
+
+def find_in_checkout(repository: Repository) -> tuple[str, bytes] | None:
+    """The policy folder and its config: the nearest above the start, else any that is tracked."""
+
+    def first(folders: list[PurePosixPath]) -> tuple[str, bytes] | None:
+        for folder in folders:
+            config = repository.top / folder / CONFIG_FILE
+            if config.is_file() and is_our_config(content := config.read_bytes()):
+                return str(folder), content
+        return None
+
+    above = [folder / POLICY_FOLDER for folder in (repository.start, *repository.start.parents)]
+    if found := first(above):
+        return found
+    tracked = repository.git.fields("ls-files", "-z", "--", f":(glob)**/{_CONFIG_PATH}")
+    return first([PurePosixPath(path).parent for path in tracked])
+
+
+def _find_on_branch(repository: Repository) -> tuple[str, bytes] | None:
+    """The same from the base branch, for a checkout that is older than the policy."""
+    git = repository.git
+    for name in filter(None, (git.setting(BASE_SETTING), "origin/HEAD", "main", "master")):
+        if commit := git.resolve(name):
+            paths = git.fields("ls-tree", "-r", "-z", "--name-only", commit)
+            configs = [
+                f"{commit}:{path}" for path in paths if f"/{path}".endswith(f"/{_CONFIG_PATH}")
+            ]
+            for found, content in git.blobs(sorted(configs, key=len)).items():
+                if is_our_config(content):
+                    return str(PurePosixPath(found.partition(":")[2]).parent), content
+    return None
+
+
+def exclude(repository: Repository, paths: list[str]) -> None:
+    """Keep these paths, given from the top, out of `git status` in this clone."""
+    file = repository.common / "info" / "exclude"
+    before = file.read_bytes() if file.exists() else b""
+    escaped = ("".join(f"\\{c}" if c in "*?[\\ " else c for c in path) for path in paths)
+    lines = [os.fsencode(f"/{path}") for path in escaped]
+    if new := [line for line in lines if line not in before.splitlines()]:
+        file.parent.mkdir(exist_ok=True)
+        with file.open("ab") as stream:
+            stream.write(b"\n" * (before[-1:] not in b"\n") + b"\n".join(new) + b"\n")

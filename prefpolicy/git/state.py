@@ -1,0 +1,92 @@
+"""Everything that has been decided or is waiting, read from git alone."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from prefpolicy.git.arrivals import arrivals
+from prefpolicy.git.branches import Branch, read_branches
+from prefpolicy.git.journal import Journal
+from prefpolicy.git.remote import Remote
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.mine.candidate import Precedent
+from prefpolicy.plan.drafts import Draft, as_proposed
+from prefpolicy.plan.proposal import Proposal
+from prefpolicy.policy.dismissal import Dismissal
+from prefpolicy.policy.policy import Policy
+
+
+@dataclass(frozen=True)
+class State:
+    base: str
+    policy: Policy
+    journal: Journal
+    branches: Mapping[str, Branch]
+    #: The proposals that wait for a decision.
+    proposals: Mapping[str, Proposal]
+    dismissals: Mapping[str, Dismissal]
+    #: Every standing that any rule has, weakest first.
+    standings: list[Precedent]
+
+    @cached_property
+    def precedents(self) -> list[Precedent]:
+        """One for each id that has ever been active, proposed or dismissed."""
+        return list({each.rule.id: each for each in self.standings}.values())
+
+    def after(self, withdrawn: Collection[str], opened: Mapping[str, Draft]) -> Self:
+        """The state that the next run would read, if this one made these changes."""
+        kept = {name: each for name, each in self.proposals.items() if name not in withdrawn}
+        new = {name: as_proposed(draft, self.policy) for name, draft in opened.items()}
+        standings = [
+            each
+            for each in self.standings
+            if each.status != "proposed" or each.rule.id not in withdrawn
+        ]
+        return replace(self, proposals=kept | new, standings=[*standings, *_proposed(new)])
+
+
+def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
+    """With `publishing`, the base is the remote's, so no unpushed commit leaves with a rule."""
+    Remote(workspace).require_complete()
+    base = local = workspace.base()
+    if publishing:
+        base = workspace.git.resolve(workspace.tracking(workspace.base_branch)) or local
+    policy = workspace.policy(base)
+    journal = Journal(workspace)
+    dismissals = journal.dismissals()
+    branches = read_branches(workspace, base, remote_first=publishing)
+    proposals = {
+        name: each.open for name, each in branches.items() if each.open and name not in dismissals
+    }
+    weakest_first = [
+        *_dropped(workspace, base, policy),
+        *(
+            Precedent(each.rule, "dismissed", each.when, each.reason)
+            for each in dismissals.values()
+            if each.rule
+        ),
+        *(_active(workspace, local, workspace.policy(local)) if local != base else ()),
+        *_proposed(proposals),
+        *_active(workspace, base, policy),
+    ]
+    return State(base, policy, journal, branches, proposals, dismissals, weakest_first)
+
+
+def _proposed(proposals: Mapping[str, Proposal]) -> Iterator[Precedent]:
+    for each in proposals.values():
+        if each.added:
+            yield Precedent(each.added, "proposed", untouched=each.ours)
+
+
+def _active(workspace: Workspace, base: str, policy: Policy) -> Iterator[Precedent]:
+    since = arrivals(workspace, base, policy.by_id)
+    for rule in policy.rules:
+        yield Precedent(rule, "known", since.get(rule.id, ""))
+
+
+def _dropped(workspace: Workspace, base: str, policy: Policy) -> Iterator[Precedent]:
+    history = workspace.history(base)
+    for rule_id, last in history.latest().items():
+        if rule_id not in policy.sources and (rule := history.rule_at(last)):
+            yield Precedent(rule, "dropped", last.when, last.why)

@@ -1,0 +1,132 @@
+"""A policy repository on this machine: where its parts are and what its base branch holds."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from prefpolicy.errors import PolicyError
+from prefpolicy.git import location
+from prefpolicy.git.commands import branches_mid_operation
+from prefpolicy.git.history import History
+from prefpolicy.policy.config import CONFIG_FILE, parse_config
+from prefpolicy.policy.policy import Policy
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+LOCK_WAIT = 300
+
+
+class Workspace:
+    def __init__(
+        self,
+        repository: location.Repository,
+        folder: str,
+        config: bytes,
+        notify: Callable[[str], None],
+    ) -> None:
+        self.repository = repository
+        self.git = repository.git
+        #: The policy folder and its rules folder, from the top of the repository.
+        self.folder = folder
+        self.rules_folder = f"{folder}/rules"
+        self.config_path = f"{folder}/{CONFIG_FILE}"
+        self.config = parse_config(config, self.config_path)
+        self.notify = notify
+        #: Never pushed: the evidence store, the locks and this machine's outputs.
+        self.private = repository.common / "prefpolicy"
+        self.store_path = self.private / "evidence.sqlite3"
+        self._lock: BaseFileLock | None = None
+        self._histories: dict[str, History] = {}
+
+    @classmethod
+    def find(cls, start: Path, notify: Callable[[str], None] = lambda _: None) -> "Workspace":
+        repository = location.find_repository(start)
+        found = repository and location.find_policy(repository)
+        if not repository or not found:
+            raise location.NoPolicyError(
+                f"There is no policy in {start.resolve()}. "
+                "Run `prefpolicy init` there, or name its repository with -C DIR."
+            )
+        return cls(repository, *found, notify)
+
+    @cached_property
+    def base_branch(self) -> str:
+        """The base's own config has the last word, so a proposal cannot make itself the base."""
+        remembered = self.git.setting(location.BASE_SETTING)
+        if not remembered or remembered == self.config.base:
+            return self.config.base
+        committed = self.git.blobs([f"refs/heads/{remembered}:{self.config_path}"])
+        for content in committed.values():
+            return parse_config(content, self.config_path).base
+        return self.config.base
+
+    def tracking(self, branch: str) -> str:
+        """The ref that holds what the remote's `branch` was when last fetched."""
+        return f"refs/remotes/{self.config.remote}/{branch}"
+
+    def base(self) -> str:
+        """The base's commit: the local branch, unless the remote's is simply ahead of it."""
+        local = self.git.resolve(f"refs/heads/{self.base_branch}")
+        fetched = self.git.resolve(self.tracking(self.base_branch))
+        commit = (
+            fetched if fetched and (not local or self.git.is_ancestor(local, fetched)) else local
+        )
+        if not commit:
+            raise PolicyError(
+                f"The base branch `{self.base_branch}` does not exist here. "
+                f"Fetch it, or correct `base` in {self.config_path}."
+            )
+        return commit
+
+    def history(self, commit: str) -> History:
+        if commit not in self._histories:
+            self._histories[commit] = History(self.git, commit, Policy(self.rules_folder))
+        return self._histories[commit]
+
+    def policy(self, commit: str | None = None) -> Policy:
+        """The policy that a commit holds, by default the base's."""
+        commit = commit or self.base()
+        files = self.git.files(commit, self.folder)
+        config = files.get(CONFIG_FILE)
+        if config is None:
+            raise PolicyError(
+                f"The base branch `{self.base_branch}` has no {self.config_path}. "
+                "Merge and push the commit that `prefpolicy init` made, or run `prefpolicy init`."
+            )
+        parse_config(config, self.config_path)  # Refuses a newer format.
+        policy = Policy.in_folder(self.folder, files)
+        if len({rule.date for rule in policy.rules}) == len(policy.rules):
+            return policy
+        position = {each.id: at for at, each in enumerate(self.history(commit).revisions)}
+        newest_first = sorted(policy.sources, key=lambda name: -position.get(name, -1))
+        return policy.with_sources({name: policy.sources[name] for name in newest_first})
+
+    def branches_in_use(self) -> set[str]:
+        """Branches that must not move under a person: checked out, or being rebased."""
+        return {*self.git.checkouts(), *branches_mid_operation(self.repository.common)}
+
+    def make_private(self) -> Path:
+        self.private.mkdir(mode=0o700, exist_ok=True)
+        return self.private
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Wait for other runs. It can be nested, and the system frees it if we are killed."""
+        import filelock
+
+        lock = self._lock = self._lock or filelock.FileLock(self.make_private() / "lock")
+        try:
+            try:
+                lock.acquire(timeout=2)
+            except filelock.Timeout:
+                self.notify("Waiting for another prefpolicy run in this repository.")
+                lock.acquire(timeout=LOCK_WAIT)
+        except filelock.Timeout:
+            raise PolicyError("Another prefpolicy run is still working. Try again later.") from None
+        try:
+            yield
+        finally:
+            lock.release()

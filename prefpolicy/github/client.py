@@ -1,0 +1,196 @@
+"""Pull requests on GitHub. Every change here is safe to ask for twice."""
+
+import contextlib
+import re
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+from prefpolicy.errors import PolicyError
+from prefpolicy.github.locate import Target
+from prefpolicy.github.refusals import Refused, Unanswered
+from prefpolicy.github.request import PullRequest, PullState
+from prefpolicy.github.session import Session
+
+LABEL = "prefpolicy"
+_LABEL_LOOK = {"color": "5319e7", "description": "A change to the agent's preferences"}
+#: Pull requests. At 100 a request, the whole past of a large project would exhaust the rate limit.
+ALWAYS_READ = 1000
+#: Tells our comments from a person's, also when the token is that person's.
+_SIGNATURE = "<!-- prefpolicy -->"
+
+
+class GitHub:
+    def __init__(
+        self,
+        target: Target,
+        *,
+        notify: Callable[[str], object],
+        sleep: Callable[[float], object] = time.sleep,
+        timeout: float = 30,
+    ) -> None:
+        self._name = target.name
+        self._notify = notify
+        self._session = Session(target, notify, sleep, timeout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._session.close()
+
+    def pulls(self, branch_prefix: str, earliest: Callable[[], str] = str) -> list[PullRequest]:
+        """Pull requests in any state from this repository's own branches, newest first.
+
+        Where there are very many, those opened before the date that `earliest` gives are not read.
+        """
+        with self._doing("list the pull requests"):
+            # One that is opened while we page pushes another onto two pages.
+            found = {pull.number: pull for pull in self._list("all", branch_prefix, earliest)}
+        return [found[number] for number in sorted(found, reverse=True)]
+
+    def create(self, branch: str, base: str, title: str, body: str) -> PullRequest:
+        """Open a pull request, or return the one that is open for `branch` already."""
+        fields = {"head": branch, "base": base, "title": title, "body": body}
+
+        def attempt() -> PullRequest:
+            try:
+                return _pull(self._session.write("POST", "pulls", fields))
+            except (Refused, Unanswered) as error:
+                if isinstance(error, Unanswered) or error.status == 422:
+                    for pull in self._list("open", branch):
+                        if (pull.branch, pull.base) == (branch, base):
+                            return pull
+                raise
+
+        with self._doing(f"open a pull request for {branch}"):
+            return self._session.retrying(attempt)
+
+    def ensure_label(self, pull: PullRequest) -> None:
+        """Label `pull`. Nothing depends on the label, so a failure is only a notice."""
+        if LABEL in (label.casefold() for label in pull.labels):
+            return
+        try:
+            with self._doing(f"label pull request {pull.number}"):
+                self._add_label(pull)
+        except PolicyError as error:
+            self._notify(str(error))
+
+    def update(self, pull: PullRequest, *, title: str, body: str) -> PullRequest:
+        """Change the title and the body, where they differ."""
+        texts = {"title": (pull.title, title), "body": (pull.body, body)}
+        changes = {name: new for name, (old, new) in texts.items() if _plain(old) != _plain(new)}
+        if not changes:
+            return pull
+        with self._doing(f"update pull request {pull.number}"):
+            return _pull(self._write("PATCH", f"pulls/{pull.number}", changes))
+
+    def comment(self, pull: PullRequest, text: str) -> None:
+        """Add a comment in Markdown, unless it is the last one there already."""
+        body = f"{_plain(text)}\n\n{_SIGNATURE}"
+
+        def attempt() -> None:
+            comments = self._comments(pull)
+            if not comments or _plain(comments[-1]["body"]) != body:
+                self._session.write("POST", f"issues/{pull.number}/comments", {"body": body})
+
+        with self._doing(f"comment on pull request {pull.number}"):
+            self._session.retrying(attempt)
+
+    def close(self, pull: PullRequest) -> None:
+        if pull.state == "open":
+            with self._doing(f"close pull request {pull.number}"):
+                self._write("PATCH", f"pulls/{pull.number}", {"state": "closed"})
+
+    def last_human_comment(self, pull: PullRequest) -> str:
+        """What a person last wrote in the conversation; empty if nobody did."""
+        with self._doing(f"read the comments on pull request {pull.number}"):
+            said = [_plain(each["body"]) for each in self._comments(pull) if _by_person(each)]
+        return next(filter(None, reversed(said)), "")
+
+    @contextlib.contextmanager
+    def _doing(self, task: str) -> Iterator[None]:
+        """Name `task` in any failure, an answer of the wrong shape included."""
+        try:
+            yield
+        except PolicyError as error:
+            raise PolicyError(f"Could not {task}. {error}") from None
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise PolicyError(f"Could not {task}. {self._session.not_github()}") from error
+
+    def _write(self, method: str, path: str, fields: dict[str, Any]) -> Any:
+        return self._session.retrying(lambda: self._session.write(method, path, fields))
+
+    def _list(
+        self, state: str, branch_prefix: str, earliest: Callable[[], str] = str
+    ) -> Iterator[PullRequest]:
+        # The `head` filter takes no prefix, and finds nothing once a repository has a new owner.
+        listing = self._session.pages("pulls", state=state, sort="created", direction="desc")
+        cutoff = ""
+        for count, data in enumerate(listing):
+            if count == ALWAYS_READ:
+                cutoff = earliest()
+            if cutoff and data["created_at"] < cutoff:
+                return
+            # After a rename, the base has the repository's present name.
+            home = _repository(data["base"], self._name)
+            head = data["head"]
+            if _repository(head, home) == home and head["ref"].startswith(branch_prefix):
+                yield _pull(data)
+
+    def _comments(self, pull: PullRequest) -> list[Any]:
+        return list(self._session.pages(f"issues/{pull.number}/comments"))
+
+    def _add_label(self, pull: PullRequest) -> None:
+        """Creating a label can need a permission that adding one does not, so it comes second."""
+        path, fields = f"issues/{pull.number}/labels", {"labels": [LABEL]}
+        try:
+            self._write("POST", path, fields)
+        except Refused as error:
+            if error.status not in (404, 422):
+                raise
+            self._create_label()
+            self._write("POST", path, fields)
+
+    def _create_label(self) -> None:
+        try:
+            self._write("POST", "labels", {"name": LABEL, **_LABEL_LOOK})
+        except Refused as error:
+            if error.status != 422:  # Another run has just created it.
+                raise
+
+
+def _pull(data: Any) -> PullRequest:
+    state: PullState = "open"
+    if data["state"] != "open":
+        state = "merged" if data.get("merged_at") else "closed"
+    commit = data["head"].get("sha") or ""
+    return PullRequest(
+        number=int(data["number"]),
+        url=data["html_url"],
+        branch=data["head"]["ref"],
+        head=commit if re.fullmatch("[0-9a-f]{40,64}", commit) else "",
+        base=data["base"]["ref"],
+        state=state,
+        title=data["title"],
+        body=data.get("body") or "",
+        labels=tuple(label["name"] for label in data.get("labels") or ()),
+        closed_at=data.get("closed_at") or "",
+    )
+
+
+def _repository(side: Any, unless_named: str) -> str:
+    """The repository of a pull request's head or base; empty for a deleted fork."""
+    repository = side.get("repo", {})
+    return "" if repository is None else str(repository.get("full_name", unless_named)).casefold()
+
+
+def _by_person(comment: Any) -> bool:
+    author = comment.get("user") or {}
+    is_bot = author.get("type") == "Bot" or author.get("login", "").endswith("[bot]")
+    return not is_bot and _SIGNATURE not in _plain(comment["body"]).splitlines()
+
+
+def _plain(text: str | None) -> str:
+    """`text` without what GitHub's editor changes on saving."""
+    return (text or "").replace("\r\n", "\n").strip()

@@ -1,0 +1,109 @@
+"""Which repository on which GitHub, and with which token, by the conventions of `gh`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from prefpolicy.errors import PolicyError
+from prefpolicy.github.hosts import GITHUB, ask, canonical_host, is_cloud, parse_remote
+
+_CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
+_SERVER_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
+_OTHER_FORGES = ("gitlab.com", "bitbucket.org", "codeberg.org", "dev.azure.com", "sr.ht")
+_OTHER_FORGE_HINT = "For another forge, use --push without --pr."
+
+_HOST = r"[\w][\w.-]*(?::\d{1,5})?"
+_REPOSITORY = re.compile(
+    rf"(?:(?P<host>{_HOST})/)?(?P<owner>\w[\w.-]*)/(?P<repo>(?!\.+$)[\w.-]+)", re.ASCII
+)
+_API_URL = re.compile(rf"https?://(?:{_HOST}|\[[0-9a-f:]+\](?::\d+)?)(?:/[\w./-]*)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Target:
+    #: The API's root, without a final slash.
+    api_url: str
+    owner: str
+    repo: str
+    token: str = field(repr=False)
+
+    @property
+    def name(self) -> str:
+        return f"{self.owner}/{self.repo}"
+
+
+def locate(remote_url: str, environ: Mapping[str, str], *, surely: bool = True) -> Target:
+    """Where the pull requests of the repository at `remote_url` are.
+
+    Unless that is `surely` on a GitHub, an unknown host gets only a token that is named as its own.
+    """
+    host, owner, repo = _repository(remote_url, environ)
+    variables: tuple[str, ...]
+    if api_url := environ.get("GITHUB_API_URL", "").strip().rstrip("/"):
+        if not _API_URL.fullmatch(api_url):
+            raise PolicyError(
+                "GITHUB_API_URL must look like https://HOST/api/v3, with no credentials in it."
+            )
+        host = canonical_host(urlsplit(api_url).netloc)
+        variables = _CLOUD_TOKENS if is_cloud(host) else _SERVER_TOKENS + _CLOUD_TOKENS
+    elif is_cloud(host):
+        api_url, variables = f"https://api.{host}", _CLOUD_TOKENS
+    elif any(f".{host}".endswith(f".{forge}") for forge in _OTHER_FORGES):
+        raise PolicyError(f"The remote is on {host}, which is not GitHub. {_OTHER_FORGE_HINT}")
+    else:
+        api_url = f"https://{host}/api/v3"
+        # Where GH_HOST names a server, the enterprise token is that server's.
+        named = _named_host(environ)
+        variables = _SERVER_TOKENS if named == host or (surely and not named) else ()
+    return Target(api_url, owner, repo, _token(host, variables, environ))
+
+
+def _named_host(environ: Mapping[str, str]) -> str:
+    host = environ.get("GH_HOST", "").strip()
+    if host and not re.fullmatch(_HOST, host, re.ASCII):
+        raise PolicyError("GH_HOST must be a host's name, such as github.example.com.")
+    return canonical_host(host)
+
+
+def _repository(remote_url: str, environ: Mapping[str, str]) -> tuple[str, str, str]:
+    """The host, owner and name. No message quotes a value, which may hold a password."""
+    remote = parse_remote(remote_url, environ)
+    for variable in ("GITHUB_REPOSITORY", "GH_REPO"):
+        if value := environ.get(variable, "").strip():
+            named = _REPOSITORY.fullmatch(value)
+            if not named:
+                raise PolicyError(f"{variable} must look like OWNER/REPO.")
+            host = named["host"] or _named_host(environ) or (remote.host if remote else GITHUB)
+            return canonical_host(host), named["owner"], named["repo"]
+    found = _REPOSITORY.fullmatch(remote.path.removesuffix(".git")) if remote else None
+    if not remote or not found or found["host"]:
+        raise PolicyError(
+            "The remote's URL does not name a GitHub repository, as https://HOST/OWNER/REPO does. "
+            f"Correct it, or set GITHUB_REPOSITORY to OWNER/REPO. {_OTHER_FORGE_HINT}"
+        )
+    return remote.host, found["owner"], found["repo"]
+
+
+def _token(host: str, variables: tuple[str, ...], environ: Mapping[str, str]) -> str:
+    for variable in variables:
+        if token := environ.get(variable, "").strip():
+            return _usable(token, variable)
+    # gh would echo a token from its environment, whichever host that token is for.
+    hidden = _CLOUD_TOKENS + _SERVER_TOKENS
+    bare = {name: value for name, value in environ.items() if name not in hidden}
+    if token := ask(["gh", "auth", "token", "--hostname", host], bare):
+        return _usable(token, "The output of `gh auth token`")
+    setting = variables[0] if variables else f"GH_HOST to {host} and {_SERVER_TOKENS[0]}"
+    if _CLOUD_TOKENS[0] in variables:
+        setting = f"{_CLOUD_TOKENS[0]} (in a workflow, to ${{{{ github.token }}}})"
+    raise PolicyError(
+        f"No GitHub token for {host}. Set {setting}, or run `gh auth login --hostname {host}`."
+        + ("" if is_cloud(host) else f" {_OTHER_FORGE_HINT}")
+    )
+
+
+def _usable(token: str, origin: str) -> str:
+    if not re.fullmatch("[!-~]+", token):
+        raise PolicyError(f"{origin} is not a token: it holds spaces or unusual characters.")
+    return token

@@ -1,0 +1,136 @@
+"""Keep pull requests in step with proposals, and read closed ones as dismissals."""
+
+import datetime
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from prefpolicy.git.branches import read_proposal
+from prefpolicy.git.commands import literal
+from prefpolicy.git.journal import Journal
+from prefpolicy.git.remote import Remote
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.github import stamp
+from prefpolicy.github.hosts import parse_remote
+from prefpolicy.github.locate import Target, locate
+from prefpolicy.github.request import Content, PullRequest
+from prefpolicy.plan.drafts import Draft
+from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.policy.dismissal import Dismissal
+
+if TYPE_CHECKING:
+    from prefpolicy.github.client import GitHub
+
+
+def find_github(workspace: Workspace, *, surely: bool = True) -> Target:
+    """By the URL that git really uses, unless `insteadOf` has made a local path of it."""
+    remote = Remote(workspace)
+    written = remote.url()
+    used = workspace.git.text("remote", "get-url", remote.name)
+    url = used if used == written or parse_remote(used, {}) else written
+    return locate(url, os.environ, surely=surely)
+
+
+@contextmanager
+def open_pulls(workspace: Workspace, target: Target) -> Iterator["Pulls"]:
+    """Call this before fetching, so that a pull request which shows as merged is in the base."""
+    from prefpolicy.github.client import GitHub
+
+    with GitHub(target, notify=workspace.notify) as github:
+        yield Pulls(workspace, github)
+
+
+class Pulls:
+    def __init__(self, workspace: Workspace, github: "GitHub") -> None:
+        self._workspace = workspace
+        self._github = github
+        found = github.pulls(PREFIX, earliest=self._policy_began)
+        found.sort(key=lambda pull: (pull.state == "open", pull.number))
+        #: For each proposal: its open pull request, else its latest.
+        self._latest = {pull.branch.removeprefix(PREFIX): pull for pull in found}
+
+    def open(self) -> dict[str, PullRequest]:
+        return {name: pull for name, pull in self._latest.items() if pull.state == "open"}
+
+    def ensure(self, name: str, content: Content, draft: Draft, *, ours: bool) -> str:
+        """Open a pull request if there is none. Only that of a branch that is `ours` is updated.
+
+        Returns "Opened", "Updated" or nothing.
+        """
+        pull = before = self.open().get(name)
+        if pull is None:
+            first = stamp.stamped(content, draft.change)
+            pull = self._github.create(PREFIX + name, self._workspace.base_branch, *first)
+        else:
+            said = Content(pull.title, stamp.unmarked(pull.body))
+            if ours:
+                has_evidence = draft.candidate is not None
+                said = stamp.revised(said, content, draft.change, has_evidence=has_evidence)
+            pull = self._github.update(pull, title=said.title, body=said.body)
+        self._github.ensure_label(pull)
+        self._latest[name] = pull
+        return "" if pull is before else "Updated" if before else "Opened"
+
+    def close(self, name: str, comment: str) -> None:
+        if pull := self.open().get(name):
+            self._github.comment(pull, comment)
+            self._github.update(pull, title=pull.title, body=stamp.marked_closed(pull.body))
+            self._github.close(pull)
+            del self._latest[name]
+
+    def drop_withdrawn_copies(self) -> None:
+        """Delete local branches that another machine has withdrawn, lest they be pushed again."""
+        workspace = self._workspace
+        for name, tip in workspace.git.refs(f"refs/heads/{PREFIX}").items():
+            pull = self._latest.get(name)
+            if (
+                pull
+                and (pull.state, pull.head) == ("closed", tip)
+                and stamp.is_closed_by_us(pull.body)
+                and pull.branch not in workspace.branches_in_use()
+                and read_proposal(workspace, name, tip, workspace.base()).ours
+            ):
+                workspace.git.move(pull.branch, None, tip)
+
+    def record_refusals(self, journal: Journal, only: str | None = None) -> list[Dismissal]:
+        """Write down each pull request that a person has closed since we last looked."""
+        recorded = []
+        for name, pull in self._latest.items():
+            if pull.state != "closed" or only not in (None, name):
+                continue
+            if stamp.is_closed_by_us(pull.body) or journal.is_settled(pull.number, pull.head):
+                continue
+            dismissal = None if name in journal.dismissed_files() else self._refusal(name, pull)
+            if dismissal:
+                journal.dismiss(dismissal, settles=pull.number)
+                recorded.append(dismissal)
+            else:
+                journal.settle(pull.number, name)
+        return recorded
+
+    def _refusal(self, name: str, pull: PullRequest) -> Dismissal | None:
+        """None if the change reached the base some other way."""
+        workspace, rule = self._workspace, None
+        if name in workspace.policy().sources:
+            return None
+        head = pull.head or workspace.git.resolve(workspace.tracking(pull.branch))
+        if head and Remote(workspace).fetch_commit(head):
+            proposal = read_proposal(workspace, name, head, workspace.base())
+            if proposal.landed:
+                return None
+            rule = proposal.added
+        reason = self._github.last_human_comment(pull) or "Closed without a comment."
+        return Dismissal(name, rule, when=pull.closed_at, reason=reason, url=pull.url)
+
+    def _policy_began(self) -> str:
+        """A week before the config was first committed, as clocks differ. Empty if unknown."""
+        workspace = self._workspace
+        Remote(workspace).complete()
+        options = ("--no-show-signature", "--no-follow", "--diff-filter=A", "--format=%ct")
+        config = literal(workspace.config_path)
+        times = workspace.git.text("log", *options, workspace.base(), "--", config).split()
+        if not times:
+            return ""
+        began = datetime.datetime.fromtimestamp(min(map(int, times)), datetime.UTC)
+        return f"{began - datetime.timedelta(weeks=1):%Y-%m-%d}"

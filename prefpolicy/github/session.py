@@ -1,0 +1,196 @@
+"""Requests to one host: paging, redirects, retries and rate limits."""
+
+import datetime
+import email.utils
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import httpx
+
+from prefpolicy import __version__
+from prefpolicy.errors import PolicyError
+from prefpolicy.github.locate import Target
+from prefpolicy.github.refusals import Refused, Unanswered, complaint, explain
+from prefpolicy.text.safe import shorten
+
+ATTEMPTS = 4
+MAX_REDIRECTS = 5
+#: Seconds. Beyond this a run fails rather than waits.
+MAX_WAIT = 120
+#: GitHub allows 80 writes a minute, so those after this many go a second apart.
+BURST = 40
+
+_T = TypeVar("_T")
+
+
+class Session:
+    def __init__(
+        self,
+        target: Target,
+        notify: Callable[[str], object],
+        sleep: Callable[[float], object],
+        timeout: float,
+    ) -> None:
+        self._target = target
+        self._notify = notify
+        self._sleep = sleep
+        self._writes = 0
+        self._root = httpx.URL(f"{target.api_url}/repos/{target.name}/")
+        self._http = _connection(self._root, target.token, timeout)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def retrying(self, attempt: Callable[[], _T]) -> _T:
+        """Call `attempt` until GitHub answers it. It must be safe to repeat."""
+        for failures in range(ATTEMPTS - 1):
+            try:
+                return attempt()
+            except Unanswered as error:
+                self._notify(f"{error} Trying again.")
+                self._sleep(0.5 * 3**failures)
+        try:
+            return attempt()
+        except Unanswered as error:
+            raise PolicyError(
+                f"{error} Gave up after {ATTEMPTS} tries; the next run picks up from here."
+            ) from None
+
+    def write(self, method: str, path: str, fields: dict[str, Any]) -> Any:
+        """Send one change. Raises `Unanswered` when its fate is unknown."""
+        self._writes += 1
+        if self._writes > BURST:
+            self._sleep(1)
+        return self._decode(self._request(method, self._root.join(path), fields))
+
+    def pages(self, path: str, **query: str) -> Iterator[Any]:
+        """Every element of a list, fetching a page only when it is reached."""
+        url = self._root.join(path).copy_merge_params(query | {"per_page": "100"})
+        visited = set()
+        while url not in visited:
+            visited.add(url)
+            response = self._get(url)
+            page = self._decode(response)
+            if not isinstance(page, list):
+                raise self.not_github()
+            yield from page
+            if "next" not in response.links:
+                return
+            url = self._follow(url, response.links["next"]["url"])
+        raise PolicyError(f"The pages that {self._root.host} sends lead in a circle.")
+
+    def not_github(self) -> PolicyError:
+        return PolicyError(
+            f"{self._target.api_url} did not answer as GitHub's API does. "
+            "Check GITHUB_API_URL, the remote's URL and any proxy."
+        )
+
+    def _get(self, url: httpx.URL) -> httpx.Response:
+        return self.retrying(lambda: self._request("GET", url))
+
+    def _decode(self, response: httpx.Response) -> Any:
+        try:
+            return response.json()
+        except ValueError:
+            raise self.not_github() from None
+
+    def _request(self, method: str, url: httpx.URL, fields: Any = None) -> httpx.Response:
+        response = self._send(method, url, fields)
+        waits = 0
+        while (wait := _wait_asked(response, waits)) is not None:
+            waits += 1
+            if wait > MAX_WAIT or waits == ATTEMPTS:
+                until = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=wait + 59)
+                raise PolicyError(
+                    f"GitHub's rate limit is reached. Run again after {until:%Y-%m-%d %H:%M} UTC."
+                )
+            self._notify(f"GitHub's rate limit is reached; waiting {wait:.0f} s.")
+            self._sleep(wait)
+            response = self._send(method, url, fields)
+        if response.is_server_error:
+            raise Unanswered(f"{self._root.host} answered {response.status_code}.")
+        if not response.is_success:
+            message = explain(response, self._target.name, self._target.token)
+            raise Refused(message, response.status_code)
+        return response
+
+    def _send(self, method: str, url: httpx.URL, fields: Any) -> httpx.Response:
+        """Redirects are followed here because httpx would turn a redirected POST into a GET."""
+        for _ in range(MAX_REDIRECTS + 1):
+            try:
+                response = self._http.request(method, url, json=fields)
+            except httpx.RequestError as error:
+                cause = shorten(str(error).replace(self._target.token, "***"), 200).rstrip(".")
+                if "CERTIFICATE_VERIFY_FAILED" in cause:
+                    raise PolicyError(
+                        f"The certificate of {self._root.host} is not trusted ({cause}). "
+                        "For a private authority, name its PEM file in SSL_CERT_FILE."
+                    ) from None
+                raise Unanswered(
+                    f"No answer from {self._root.host}: {cause or type(error).__name__}."
+                ) from None
+            if not response.has_redirect_location:
+                return response
+            url = self._follow(url, response.headers["location"])
+        raise PolicyError(f"{self._root.host} redirected more than {MAX_REDIRECTS} times.")
+
+    def _follow(self, current: httpx.URL, link: str) -> httpx.URL:
+        try:
+            url = current.join(link)
+        except (httpx.InvalidURL, ValueError):
+            raise self.not_github() from None
+        if (url.scheme, url.netloc) != (self._root.scheme, self._root.netloc) or url.userinfo:
+            raise PolicyError(
+                f"{self._target.api_url} pointed to {url.scheme}://{url.netloc.decode()}, and the "
+                "token goes to no other host. If the API has moved there, set GITHUB_API_URL."
+            )
+        return url
+
+
+def _connection(root: httpx.URL, token: str, timeout: float) -> httpx.Client:
+    headers = {
+        "Authorization": f"Bearer {token}",
+        "Accept": "application/vnd.github+json",
+        "User-Agent": f"prefpolicy/{__version__}",
+        "X-GitHub-Api-Version": "2022-11-28",
+    }
+    try:
+        # A proxy named in the environment could not reach this machine's loopback, and a client
+        # that is given a transport uses none.
+        local = root.host in ("localhost", "127.0.0.1", "::1")
+        direct = httpx.HTTPTransport(verify=root.scheme == "https") if local else None
+        return httpx.Client(headers=headers, timeout=timeout, transport=direct)
+    except (OSError, ValueError, ImportError, httpx.InvalidURL):
+        # The cause is not quoted: a proxy's URL can hold a password.
+        raise PolicyError(
+            "No connection can be made with these settings. Check that SSL_CERT_FILE names a PEM "
+            "file, and that HTTPS_PROXY and ALL_PROXY are http:// URLs, where they are set."
+        ) from None
+
+
+def _wait_asked(response: httpx.Response, earlier_waits: int) -> float | None:
+    """The seconds that a rate limit asks for; None if `response` is not one."""
+    if response.status_code not in (403, 429):
+        return None
+    headers = response.headers
+    if (after := _seconds(headers.get("retry-after", ""))) is not None:
+        return after
+    reset = _seconds(headers.get("x-ratelimit-reset", ""))
+    if headers.get("x-ratelimit-remaining") == "0" and reset is not None:
+        return max(reset - _server_time(response), 0) + 1
+    if response.status_code == 429 or "rate limit" in complaint(response).lower():
+        return 60.0 * 2.0**earlier_waits
+    return None
+
+
+def _seconds(header: str) -> int | None:
+    return int(header) if header.isdecimal() and len(header) <= 10 else None
+
+
+def _server_time(response: httpx.Response) -> float:
+    """The limit resets by GitHub's clock, which this machine's may not agree with."""
+    try:
+        return email.utils.parsedate_to_datetime(response.headers.get("date", "")).timestamp()
+    except ValueError:
+        return time.time()

@@ -1,0 +1,61 @@
+"""Hidden lines in a pull request's body, by which any clone knows what prefpolicy did there.
+
+They count only as whole lines, which quoted text never is.
+"""
+
+import hashlib
+import re
+
+from prefpolicy.github.request import Content
+from prefpolicy.github.text import SOURCE
+from prefpolicy.plan.change import Change
+
+#: Digests of the change, the title and the body as we last wrote them. People's notes follow it.
+_STAMP = re.compile(r"^<!-- prefpolicy: (\w{8}) (\w{8}) (\w{8}) -->\r?$", re.MULTILINE)
+_CLOSING = "<!-- prefpolicy: closed, and not to be read as a dismissal -->"
+_CLOSING_LINE = re.compile(rf"^{_CLOSING}\r?$", re.MULTILINE)
+#: Names files and lines, which differ between machines and exports for the same evidence.
+_SOURCE_LINE = re.compile(rf"^- {re.escape(SOURCE)}.*\n", re.MULTILINE)
+
+
+def stamped(content: Content, change: Change) -> Content:
+    stamp = " ".join(_digests(content, change))
+    return Content(content.title, f"{content.body}\n<!-- prefpolicy: {stamp} -->")
+
+
+def revised(old: Content, new: Content, change: Change, *, has_evidence: bool) -> Content:
+    """What an open pull request should say. A person's title and added notes are kept.
+
+    A machine without the evidence writes a poorer body, so it does so only for another change.
+    """
+    body = stamped(new, change).body
+    stamp = _STAMP.search(old.body)
+    if not stamp:  # A person opened it.
+        return Content(old.title, f"{body}\n\n{old.body}")
+    digests = _digests(new, change)
+    if stamp.groups() == digests or (stamp[1] == digests[0] and not has_evidence):
+        return old
+    title = new.title if stamp[2] == _digest(old.title) else old.title
+    return Content(title, body + old.body[stamp.end() :])
+
+
+def is_closed_by_us(body: str) -> bool:
+    return bool(_CLOSING_LINE.search(body))
+
+
+def marked_closed(body: str) -> str:
+    """The body to set before closing, so that no run takes that for a person's refusal."""
+    return body if is_closed_by_us(body) else f"{body.rstrip()}\n\n{_CLOSING}"
+
+
+def unmarked(body: str) -> str:
+    return _CLOSING_LINE.sub("", body)
+
+
+def _digests(content: Content, change: Change) -> tuple[str, ...]:
+    case = _SOURCE_LINE.sub("", content.body)
+    return tuple(map(_digest, (sorted(change.sources.items()), content.title, case)))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:8]

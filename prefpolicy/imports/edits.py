@@ -1,0 +1,68 @@
+"""Read a person's edits to an output as changes to the entries that it showed."""
+
+import datetime
+from collections.abc import Sequence
+from typing import Any
+
+from rapidfuzz import fuzz, utils
+
+from prefpolicy.imports.entries import Incoming
+from prefpolicy.outputs.formats.render import KEYED_FORMATS
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.match import TEXT_FIELDS, fold
+from prefpolicy.policy.rule import Rule, show_value
+
+#: Below this likeness, out of 100, a new sentence replaces an old one rather than rewording it.
+REWORDING = 60
+
+
+def pair_up(gone: Sequence[Rule], new: Sequence[Incoming]) -> dict[int, Rule]:
+    """The entry that each of `new`, by its index, is another version of. The likest pair first."""
+    scores = [(_likeness(old, one), at, old) for at, one in enumerate(new) for old in gone]
+    pairs: dict[int, Rule] = {}
+    for score, at, old in sorted(scores, key=lambda scored: -scored[0]):
+        if score >= REWORDING and at not in pairs and old not in pairs.values():
+            pairs[at] = old
+    return pairs
+
+
+def _words(rule: Rule) -> str:
+    return fold(show_value(rule.value) if rule.is_setting else rule.text)
+
+
+def _likeness(old: Rule, incoming: Incoming) -> float:
+    new = incoming.rule
+    if incoming.whole:
+        return 100 if new.id == old.id else 0
+    if old.key != new.key:
+        return 0
+    if old.is_setting and not old.is_list_item:
+        return 100 if old.topics == new.topics else REWORDING
+    # A sentence that no longer names the sender is not about the items that the rule matches.
+    named = (fold(getattr(old.match, name)) for name in TEXT_FIELDS)
+    if any(name in _words(old) and name not in _words(new) for name in named):
+        return 0
+    measures = (fuzz.ratio, fuzz.token_set_ratio)
+    return max(each(_words(old), _words(new), processor=utils.default_process) for each in measures)
+
+
+def changed_fields(old: Rule, incoming: Incoming, format: str, topic: str | None) -> dict[str, Any]:
+    """The fields to set in `old`, or by None to remove. What the file did not show stays."""
+    new = incoming.rule
+    if incoming.whole:
+        was, now = old.as_dict(), new.as_dict()
+        written = yamlio.load(incoming.source) | {"date": new.date}
+        differing = (name for name in was | now if was.get(name) != now.get(name))
+        return {name: written.get(name) for name in differing if name != "id"}
+    fields: dict[str, Any] = {}
+    if new.text != old.text and (new.text or format not in KEYED_FORMATS):
+        fields["text"] = new.text or None
+    if new.topics != old.topics and new.topics != (topic,):
+        fields["topics"] = new.topics or None
+    if incoming.dated and new.date != old.date:
+        fields["date"] = new.date
+    if show_value(new.value) != show_value(old.value):
+        fields = {"date": datetime.date.today(), **fields, "value": new.value}
+        if new.basis != old.basis:
+            fields |= {"basis": new.basis if new.learned else None, "evidence": None}
+    return fields

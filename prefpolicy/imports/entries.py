@@ -1,0 +1,175 @@
+"""Turn an entry, as some file shows it, into the rule file that would hold it."""
+
+import datetime
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from prefpolicy.errors import InputError
+from prefpolicy.outputs.formats.inert import unescape
+from prefpolicy.outputs.formats.keyed import RULE_KEY, RULES
+from prefpolicy.outputs.formats.layout import Entry, split_setting, split_topics
+from prefpolicy.plan.stated import exact_scalar
+from prefpolicy.policy.fields import FIELDS, FieldError
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import GLOBAL, Rule, Value, is_list_key, make_id
+from prefpolicy.policy.rulefile import dump_rule, edit_rule, parse_rule
+from prefpolicy.text.safe import one_line, printable, shorten
+from prefpolicy.text.secrets import redact
+
+_LOOSE_DATE = re.compile(r"[*_(\[]{0,3}(\d{4}-\d\d-\d\d)[*_)\]:]{0,4} (?:[-–—] )?(.+)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]|$)")
+_MONTH_NAMES = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%Y%m%d")
+# Files are named after ids, on any system, and git hides or refuses some names.
+_SAFE_ID = re.compile(r"(?![.\s-])[^\\/:*?\"<>|\x00-\x1f]{1,200}")
+
+
+class UnusableValueError(InputError):
+    """A key's value that no setting can hold. The file's other keys are still good."""
+
+
+class Incoming(NamedTuple):
+    rule: Rule
+    source: str
+    #: The file and line, for messages.
+    place: str
+    #: Whether the rule's date is the file's, not just today's.
+    dated: bool = True
+    #: Whether the file gave its id and all its fields.
+    whole: bool = False
+    #: Whether `source` is a rule file's own text, comments included.
+    verbatim: bool = False
+
+
+def require_safe_id(rule_id: str, place: str) -> None:
+    if not _SAFE_ID.fullmatch(rule_id) or rule_id != one_line(rule_id):
+        raise InputError(f"{place}: {shorten(ascii(rule_id), 60)} cannot name a file. Rename it.")
+
+
+def from_source(rule_id: str, source: str, place: str, project: str | None = None) -> Incoming:
+    """A whole rule file. With a `project`, a global one becomes that project's."""
+    require_safe_id(rule_id, place)
+    rule, problems = parse_rule(rule_id, source, place)
+    if problems or not rule:
+        raise InputError(f"{place}: {printable(problems[0].message)}")
+    if project and rule.scope == GLOBAL != fold(project):
+        moved = make_id(rule_id, rule_id, fold(project))
+        return from_source(moved, edit_rule(source, scope=project), place)
+    return Incoming(rule, source, place, whole=True, verbatim=True)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads the entries of one file."""
+
+    name: str
+    format: str
+    project: str | None
+    topic: str | None
+    #: The policy's own settings. They tell `tone: dry` from a sentence, and give its type.
+    settings: Mapping[str, Value | None]
+    #: Whether a person added the entries to an output, as against an assistant keeping the file.
+    by_hand: bool
+
+    def read(self, entry: Entry) -> Incoming:
+        place = f"{self.name}:{entry.line}" if entry.line else self.name
+        if self.format == "json":
+            return self._whole(json.loads(entry.text), place)
+        words = _tidy(entry.typed)
+        if not entry.date and (loose := _LOOSE_DATE.fullmatch(words)):
+            entry, words = entry._replace(date=loose[1]), loose[2]
+        fields = self._keyed(entry, place) if entry.key else self._worded(words)
+        if entry.date:
+            fields["date"] = _day(entry.date, place)
+        observed = not entry.key and entry.date and not self.by_hand
+        fields["basis"] = "observed" if observed else entry.basis
+        fields["scope"] = self.project or GLOBAL
+        if self.topic and not fields.get("topics"):
+            fields["topics"] = [self.topic]
+        rule = _rule(fields, place)
+        found = from_source(rule.id, dump_rule(rule), place)
+        return found._replace(dated=bool(entry.date), whole=False, verbatim=False)
+
+    def _whole(self, given: dict[str, Any], place: str) -> Incoming:
+        rule_id = str(given.pop("id", None) or "")
+        place = f"{place}, rule {shorten(redact(rule_id or str(given.get('text'))), 60)}"
+        if rule_id:
+            require_safe_id(rule_id, place)
+        known = {name: given[name] for name in FIELDS if given.get(name) not in (None, "", {})}
+        extra = {name: value for name, value in given.items() if name not in FIELDS}
+        rule = _rule(known, place)
+        rule = replace(rule, id=rule_id or rule.id, extra=extra)
+        # An output for a project shows the global entries too, and an edit leaves them global.
+        project = None if self.by_hand and rule_id else self.project
+        return from_source(rule.id, dump_rule(rule), place, project)._replace(verbatim=False)
+
+    def _keyed(self, entry: Entry, place: str) -> dict[str, Any]:
+        value = _tidy(json.loads(entry.text))
+        if isinstance(value, str) and (entry.key == RULES or RULE_KEY.fullmatch(entry.key)):
+            return self._worded(value)
+        if entry.key == RULES:
+            raise InputError(
+                f"{place}: each item of `{RULES}` must be a sentence. Put it in quotes."
+            )
+        fields = {"key": one_line(entry.key), "value": value}
+        _parsed(fields, place, UnusableValueError)
+        return fields
+
+    def _worded(self, text: str) -> dict[str, Any]:
+        words, topics = split_topics(unescape(text))
+        setting = split_setting(words, self.settings)
+        if not setting:
+            return {"text": words, "topics": list(topics)}
+        key, value, note = setting
+        fields = {"key": key, "value": self._typed(key, value), "topics": list(topics)}
+        return fields | ({"text": note} if note else {})
+
+    def _typed(self, key: str, text: str) -> Value:
+        old = self.settings.get(key)
+        if isinstance(old, str) or is_list_key(key):
+            return text
+        if isinstance(old, list):
+            return list(map(exact_scalar, text.split(", ")))
+        return exact_scalar(text)
+
+
+def _tidy(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_tidy, value))
+    # A colour code is left for the check to refuse: without its escape it would pass for words.
+    return one_line(value) if isinstance(value, str) and "\x1b" not in value else value
+
+
+def _parsed(fields: Mapping[str, Any], place: str, error: type[InputError]) -> dict[str, Any]:
+    parsed = {}
+    for name, value in fields.items():
+        try:
+            parsed[name] = FIELDS[name](value)
+        except FieldError as cause:
+            raise error(f"{place}: the {name} {printable(str(cause))}") from None
+    return parsed
+
+
+def _rule(fields: Mapping[str, Any], place: str) -> Rule:
+    rule = Rule(id="", **_parsed(fields, place, InputError))
+    label = str(rule.key) if rule.is_sole_value else rule.sentence
+    identity = fold(label), fold(rule.scope), sorted(map(fold, rule.topics))
+    return replace(rule, id=make_id(label, "imported", *identity))
+
+
+def _day(written: str, place: str) -> str:
+    """A date that can be read in only one way, as YYYY-MM-DD."""
+    if found := _YEAR_FIRST.match(written):
+        return "{}-{:0>2}-{:0>2}".format(*found.groups())
+    if re.fullmatch(r"\d{10}(\d{3})?", written):
+        return datetime.datetime.fromtimestamp(int(written[:10]), datetime.UTC).date().isoformat()
+    for pattern in _MONTH_NAMES:
+        try:
+            return datetime.datetime.strptime(written.replace(",", ""), pattern).date().isoformat()
+        except ValueError:
+            continue
+    raise InputError(
+        f"{place}: the date {shorten(written, 40)!r} must be written YYYY-MM-DD, as in 2026-08-18."
+    )

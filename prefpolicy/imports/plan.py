@@ -1,0 +1,223 @@
+"""Decide what importing a file adds, changes and removes: one commit an entry, or a refusal."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from prefpolicy.check.rules import errors_from
+from prefpolicy.errors import PolicyError
+from prefpolicy.imports.config import merge_config
+from prefpolicy.imports.edits import changed_fields, pair_up
+from prefpolicy.imports.entries import Incoming, Reader, UnusableValueError, from_source
+from prefpolicy.imports.result import ImportResult, Skipped
+from prefpolicy.outputs.formats.bundle import Bundle
+from prefpolicy.outputs.formats.edits import edits_between
+from prefpolicy.outputs.formats.layout import Entry
+from prefpolicy.outputs.formats.render import entry_of
+from prefpolicy.plan.change import Change, Removal, addition, commit_message, removal, rewrite
+from prefpolicy.policy.config import CONFIG_FILE
+from prefpolicy.policy.conflict import clash
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.precedence import by_weight, cap_of, pool_of
+from prefpolicy.policy.rule import Rule, make_id
+from prefpolicy.policy.rulefile import dump_rule, edit_rule
+from prefpolicy.text.safe import plural, shorten
+from prefpolicy.text.secrets import redact
+
+
+class ImportPlan:
+    """The commits so far, and the policy that they would leave."""
+
+    def __init__(self, policy: Policy, name: str) -> None:
+        self.result = ImportResult()
+        #: The file's entries that the policy cannot hold, which therefore stay the file's own.
+        self.left_behind: list[Entry] = []
+        self._name = name
+        self._reason = f"Imported from {name}."
+        self._start = self._policy = policy
+        self._edits: list[Change] = []
+        self._additions: list[Change] = []
+
+    def take_bundle(self, bundle: Bundle, project: str | None) -> None:
+        self._take(
+            [
+                from_source(rule_id, source, f"{self._name}, rule {shorten(rule_id, 60)}", project)
+                for rule_id, source in bundle.rules.items()
+            ]
+        )
+
+    def take_config(self, own: str, exported: str) -> None:
+        merged, kept = merge_config(own, exported, f"{self._name}, config")
+        for name in kept:
+            self.result.skipped.append(Skipped(f"config: {name}", "this policy sets its own"))
+        if merged != own:
+            message = commit_message("Change config", f"as in {self._name}")
+            self._edits.append(Change(message, files={CONFIG_FILE: merged}))
+            self.result.config = True
+
+    def take_entries(
+        self, reader: Reader, found: Sequence[Entry], before: Sequence[Entry], shown: Sequence[Rule]
+    ) -> None:
+        """Take in how `found` differs from `before`, which was rendered from rules like `shown`."""
+        owners = {entry_of(rule, reader.format, reader.topic).identity: rule for rule in shown}
+        edits = edits_between(before, found)
+        for entry in edits.added:
+            if owner := owners.get(entry.identity):
+                self._skip(owner, f"the policy has it, as {owner.id}")
+        for entry in edits.redated:
+            if entry.date and (owner := owners.get(entry.identity)):
+                self._change(owner, {"date": reader.read(entry).rule.date}, reader.name)
+        new = self._read(reader, [entry for entry in edits.added if entry.identity not in owners])
+        undecided = {entry.key for entry in self.left_behind}
+        gone = [
+            owners[entry.identity]
+            for entry in edits.removed
+            if entry.identity in owners and entry.key not in undecided
+        ]
+        pairs = pair_up(gone, new)
+        for rule in gone:
+            if rule not in pairs.values():
+                self._record(removal("Forget", [rule], f"Deleted from {self._name}."))
+                self.result.removed.append(rule)
+        for at, old in pairs.items():
+            self._revise(old, new[at], reader.format, reader.topic)
+        self._take([one for at, one in enumerate(new) if at not in pairs])
+
+    def changes(self) -> list[Change]:
+        """The commits in order, unless the policy that they leave would fail its check."""
+        self._refuse_past_cap()
+        changes = [*self._edits, *reversed(self._additions)]
+        sources = {name: text for change in changes for name, text in change.sources.items()}
+        if errors := errors_from(self._start, sources):
+            words = {self._policy.path(rule.id): rule.sentence for rule in self._policy.rules}
+            lines = "\n".join(
+                f'  [{error.code}] "{words.get(error.path, error.path)}": {error.message}'
+                for error in errors
+            )
+            raise PolicyError(f"Nothing was imported from {self._name}:\n{lines}")
+        return changes
+
+    def _read(self, reader: Reader, entries: Sequence[Entry]) -> list[Incoming]:
+        found = []
+        for entry in entries:
+            try:
+                found.append(reader.read(entry))
+            except UnusableValueError as error:
+                self.result.skipped.append(Skipped(shorten(redact(entry.key), 80), str(error)))
+                self.left_behind.append(entry)
+        return found
+
+    def _take(self, found: Sequence[Incoming]) -> None:
+        """Newest first, so that of two duplicates the newer stays. Commits go the other way."""
+        for incoming in sorted(found, key=lambda one: one.rule.date, reverse=True):
+            rule = incoming.rule
+            if incoming.whole and rule.id in self._start.sources:
+                self._restore(incoming)
+            elif twin := self._clashing(rule, "duplicate"):
+                self._skip(rule, f"the policy has it, as {twin.id}")
+            elif old := self._earlier_value(rule):
+                self._supersede(old, incoming)
+            elif rival := self._clashing(rule, "contradiction"):
+                self._contest(rival, incoming)
+            else:
+                self._add(incoming)
+
+    def _clashing(self, rule: Rule, how: str, but: str = "") -> Rule | None:
+        others = (other for other in self._policy.rules if other.id != but)
+        return next((other for other in others if clash(rule, other) == how), None)
+
+    def _earlier_value(self, rule: Rule) -> Rule | None:
+        """The policy's own setting for the same key, unless this import has touched it."""
+        if not rule.is_sole_value:
+            return None
+        old = self._clashing(rule, "contradiction")
+        return old if old and old.is_setting and self._start.by_id.get(old.id) == old else None
+
+    def _restore(self, incoming: Incoming) -> None:
+        rule, old = incoming.rule, self._start.by_id.get(incoming.rule.id)
+        if old == rule:
+            self._skip(rule, f"the policy has it, as {rule.id}")
+        elif old:
+            self._supersede(old, incoming)
+        else:
+            self._write(incoming.rule, incoming.source)
+
+    def _supersede(self, old: Rule, incoming: Incoming) -> None:
+        """Precedence decides between two versions, and the file wins a tie."""
+        rule = incoming.rule
+        if incoming.dated and rule.date < old.date and rule.learned == old.learned:
+            self._skip(rule, f"the policy's {old.id} is newer")
+        else:
+            self._revise(old, incoming, "yaml", None)
+
+    def _contest(self, rival: Rule, incoming: Incoming) -> None:
+        """Precedence decides between two opposites, unless a person stated both."""
+        rule, is_new = incoming.rule, rival.id not in self._start.sources
+        if not rule.learned and not rival.learned:
+            where = "in the same file" if is_new else f"the policy's {rival.id}"
+            raise PolicyError(
+                f'Nothing was imported: {incoming.place}: "{rule.sentence}" contradicts '
+                f'"{rival.sentence}" ({where}). Take one of them out.'
+            )
+        wins = by_weight([rival, rule])[0] is rule
+        if is_new and (wins or incoming.whole):  # An export comes back as it was.
+            self._add(incoming)
+        elif wins:
+            self._add(incoming, [Removal(rival, "replaces")])
+        else:
+            self._skip(rule, f'it gives way to {rival.id}, which says "{rival.sentence}"')
+
+    def _revise(self, old: Rule, incoming: Incoming, format: str, topic: str | None) -> None:
+        rule = incoming.rule
+        if rule.learned and not old.learned:
+            self._skip(rule, f"it was learned, and the policy's {old.id} was stated")
+        elif twin := self._clashing(replace(rule, scope=old.scope), "duplicate", but=old.id):
+            self._record(removal("Forget", [old], f"Reworded in {self._name} to repeat {twin.id}."))
+            self.result.removed.append(old)
+        elif incoming.verbatim and rule.id == old.id:
+            self._write(rule, incoming.source)
+        elif fields := changed_fields(old, incoming, format, topic):
+            self._change(old, fields, incoming.place)
+        else:
+            self._skip(rule, f"the policy has it, as {old.id}")
+
+    def _change(self, old: Rule, fields: Mapping[str, object], place: str) -> None:
+        source = edit_rule(self._policy.sources[old.id], **fields)
+        self._write(from_source(old.id, source, place).rule, source)
+
+    def _write(self, rule: Rule, source: str) -> None:
+        verb = "Change setting" if rule.is_setting else "Change rule"
+        self._record(rewrite(verb, rule, source, self._reason))
+        self.result.changed.append(rule)
+
+    def _add(self, incoming: Incoming, removes: Sequence[Removal] = ()) -> None:
+        rule, source = incoming.rule, incoming.source
+        while rule.id.casefold() in map(str.casefold, self._policy.sources):
+            rule = replace(rule, id=make_id(rule.sentence, rule.id))
+            source = incoming.source if incoming.whole else dump_rule(rule)
+        change = addition(rule, source, removes, self._reason)
+        self._additions.append(change)
+        self._policy = self._policy.with_sources(change.sources)
+        self.result.added.append(rule)
+        self.result.removed += [gone.rule for gone in removes]
+
+    def _record(self, change: Change) -> None:
+        self._edits.append(change)
+        self._policy = self._policy.with_sources(change.sources)
+
+    def _skip(self, rule: Rule, reason: str) -> None:
+        self.result.skipped.append(Skipped(rule.sentence, reason))
+
+    def _refuse_past_cap(self) -> None:
+        sizes = Counter(map(pool_of, self._policy.rules))
+        new = Counter(map(pool_of, self.result.added))
+        for rule in self.result.added:
+            pool, cap = pool_of(rule), cap_of(rule)
+            if sizes[pool] > cap:
+                noun = "setting" if rule.is_setting else "rule"
+                raise PolicyError(
+                    f"Nothing was imported: {self._name} has {plural(new[pool], f'new {noun}')}, "
+                    f"which would make {sizes[pool]} in the {rule.scope} scope, and the cap is "
+                    f"{cap}. Take {sizes[pool] - cap} out of the file, or make room with "
+                    "`prefpolicy forget ID`."
+                )

@@ -1,0 +1,81 @@
+"""AuthorClaw's `user-preferences.json`: flat keys, and beside them where each came from."""
+
+import hashlib
+import json
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from prefpolicy.outputs.formats.jsonedit import lines_of, load_object, remove_member, set_member
+from prefpolicy.outputs.formats.keyed import entries_of, keyed_entry, to_json, values_of
+from prefpolicy.outputs.formats.layout import Entry, LayoutError, Part
+from prefpolicy.policy.rule import Rule
+
+_VALUES, _METADATA = "preferences", "metadata"
+_BASIS_OF_SOURCE = {"explicit": "explicit", "observed": "observed", "inferred": "feedback"}
+
+
+class AuthorClaw:
+    def entry(self, rule: Rule) -> Entry:
+        # Keys count against AuthorClaw's small prompt budget, so a rule's is short.
+        entry = keyed_entry(rule, f"rule.{hashlib.sha256(rule.id.encode()).hexdigest()[:6]}")
+        return entry._replace(date=rule.date.isoformat(), basis=rule.basis)
+
+    def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
+        return list(rules)
+
+    def read(self, text: str) -> Part | None:
+        document = _load(text) if text.strip() else {}
+        if _VALUES not in document:
+            return None
+        lines = lines_of(text, [_VALUES])
+        entries = []
+        for key, value in document[_VALUES].items():
+            about = _about(document, key)
+            source = str(about.get("source") or "explicit").strip().lower()
+            date, basis = (
+                str(about.get("updatedAt") or ""),
+                _BASIS_OF_SOURCE.get(source, "feedback"),
+            )
+            found = entries_of(key, value, lines[key])
+            entries += [entry._replace(date=date, basis=basis) for entry in found]
+        return Part(entries)
+
+    def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
+        values = values_of(entries)
+        metadata = {entry.key: _metadata(entry) for entry in reversed(entries)}
+        if not text.strip():
+            whole = {_VALUES: values, _METADATA: {key: metadata[key] for key in values}}
+            return json.dumps(whole, ensure_ascii=False, indent=2) + "\n"
+        document = _load(text)
+        for name in (_VALUES, _METADATA):
+            if name not in document:
+                text = set_member(text, [], name, {})
+            for key in dropped:
+                text = remove_member(text, [name], key)
+        for key, value in values.items():
+            changed = to_json(document.get(_VALUES, {}).get(key)) != to_json(value)
+            if changed:
+                text = set_member(text, [_VALUES], key, value)
+            about = _about(document, key)
+            now_stated = metadata[key]["source"] == "explicit" != about.get("source", "explicit")
+            if changed or now_stated:
+                text = set_member(text, [_METADATA], key, about | metadata[key])
+        return text
+
+
+def _load(text: str) -> dict[str, Any]:
+    document = load_object(text)
+    for name in (_VALUES, _METADATA):
+        if not isinstance(document.get(name, {}), dict):
+            raise LayoutError(f'"{name}" must be a JSON object')
+    return document
+
+
+def _about(document: dict[str, Any], key: str) -> dict[str, Any]:
+    about = document.get(_METADATA, {}).get(key)
+    return about if isinstance(about, dict) else {}
+
+
+def _metadata(entry: Entry) -> dict[str, str]:
+    source = entry.basis if entry.basis in _BASIS_OF_SOURCE else "inferred"
+    return {"source": source, "updatedAt": f"{entry.date}T00:00:00.000Z"}

@@ -1,0 +1,119 @@
+"""A whole policy as one YAML file, from which each of its files comes back as it was written."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from prefpolicy.outputs.formats.keyed import to_json
+from prefpolicy.outputs.formats.layout import LayoutError
+from prefpolicy.outputs.formats.markdown import split_lines
+from prefpolicy.policy import yamlio
+
+VERSION = 1
+MARKER = "prefpolicy_export"
+
+_STEP = "  "
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """The text of each file. Rules and dismissals go by their ids."""
+
+    config: str = ""
+    rules: Mapping[str, str] = field(default_factory=dict)
+    dismissed: Mapping[str, str] = field(default_factory=dict)
+
+
+def is_bundle(text: str) -> bool:
+    return re.search(rf"""(?:^|[{{,]\s*)["']?{MARKER}["']? *:""", text, re.MULTILINE) is not None
+
+
+def dump_bundle(bundle: Bundle) -> str:
+    text = f"# A whole policy. `prefpolicy import FILE` restores it.\n{MARKER}: {VERSION}\n"
+    if bundle.config:
+        text += _embed("config", bundle.config)
+    for name, files in (("rules", bundle.rules), ("dismissed", bundle.dismissed)):
+        text += f"{name}:\n" if files else f"{name}: {{}}\n"
+        text += _indent("".join(_embed(rule_id, content) for rule_id, content in files.items()))
+    return text
+
+
+def _indent(text: str) -> str:
+    return "".join(line if line == "\n" else _STEP + line for line in split_lines(text))
+
+
+def _embed(name: str, content: str) -> str:
+    """A file as YAML, indented with its comments; as a string if that would not give it back."""
+    nested = yamlio.dump({name: 0}).replace(": 0\n", ":\n") + _indent(content)
+    try:
+        # Anchors are a document's own: they could clash with another file's, and are limited.
+        if content.endswith("\n") and not re.search(r"(?<!\w)&\S", content):
+            value = yamlio.load(nested)[name]
+            if isinstance(value, dict) and _dedent(split_lines(nested)[1:]) == content:
+                return nested
+    except yamlio.YamlError:
+        pass
+    return yamlio.dump({name: content})
+
+
+def _dedent(lines: list[str]) -> str:
+    """The indented lines, without the comments that belong to what follows them."""
+    depths = [len(line) - len(line.lstrip(" ")) for line in lines if line.lstrip()[:1] not in "#"]
+    margin = " " * min(depths, default=0)
+    own = [line for line in lines if line.startswith(margin) or not line.strip()]
+    return "".join(line.removeprefix(margin) for line in own)
+
+
+def load_bundle(text: str) -> Bundle:
+    try:
+        document = yamlio.load(text)
+    except yamlio.YamlError as error:
+        raise LayoutError(f"it is not valid YAML ({error})", error.line) from None
+    version = document.get(MARKER) if isinstance(document, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        raise LayoutError("it was exported by a newer prefpolicy; upgrade to import it")
+    if version != VERSION:
+        raise LayoutError(f"an export has `{MARKER}: {VERSION}` at its top level")
+    if unknown := sorted(map(str, document.keys() - {MARKER, "config", "rules", "dismissed"})):
+        raise LayoutError(f"an export has config, rules and dismissed, but no {unknown[0]!r}")
+    parts = _files(text, document)
+    return Bundle(
+        parts["config"] if document.get("config") else "",
+        *(_folder(name, parts, document) for name in ("rules", "dismissed")),
+    )
+
+
+def _folder(name: str, parts: dict[str, str], document: dict[str, Any]) -> dict[str, str]:
+    files = document.get(name) or {}
+    if not isinstance(files, dict):
+        raise LayoutError(f"`{name}` must map each id to its fields")
+    return _files(parts[name], files) if files else {}
+
+
+def _files(text: str, values: dict[Any, Any]) -> dict[str, str]:
+    """The text below each key of `text`, which holds `values`."""
+    lines = split_lines(text)
+    names = [name for name, _ in YAML(typ="safe").compose(text).value]
+    starts = [name.start_mark.line for name in names]
+    if len(names) != len(values):
+        raise LayoutError("write out the keys that `<<` merges in")
+    files = {}
+    for name, value, start, end in zip(
+        names, values.values(), starts, [*starts[1:], len(lines)], strict=True
+    ):
+        files[str(name.value)] = _as_written(_dedent(lines[start + 1 : end]), value)
+    return files
+
+
+def _as_written(content: str, value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    try:
+        if to_json(yamlio.load(content)) == to_json(value):
+            return content if content.endswith("\n") else f"{content}\n"
+    except yamlio.YamlError:
+        pass
+    return yamlio.dump(value)

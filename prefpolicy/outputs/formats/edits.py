@@ -1,0 +1,55 @@
+"""Tell what a person changed in an output from what is merely out of date."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from prefpolicy.outputs.formats.bullets import seal_of
+from prefpolicy.outputs.formats.layout import Entry, Part, identities
+
+
+class Edits(NamedTuple):
+    added: list[Entry]
+    removed: list[Entry]
+    #: Bullets with the same words and another date.
+    redated: list[Entry]
+
+
+def starting_point(part: Part, versions: Sequence[Sequence[Entry]]) -> Sequence[Entry] | None:
+    """What `part` held before any person touched it, if that can be known.
+
+    A marked block names it by its checksum, wherever git has moved the file. Otherwise it is the
+    nearest of the `versions` that this machine wrote.
+    """
+    found = identities(part.entries)
+    if part.seal and not any(identities(version) == found for version in versions):
+        sealed = (one for one in (part.entries, *versions) if seal_of(one) == part.seal)
+        return next(sealed, None)
+    return min(versions, key=lambda version: len(identities(version) ^ found), default=None)
+
+
+def edits_between(before: Sequence[Entry], after: Sequence[Entry]) -> Edits:
+    known, found = identities(before), identities(after)
+    dated = {(entry.identity, entry.date) for entry in before}
+    return Edits(
+        added=[entry for entry in after if entry.identity not in known],
+        removed=[entry for entry in before if entry.identity not in found],
+        redated=[
+            e
+            for e in after
+            if not e.key and e.identity in known and (e.identity, e.date) not in dated
+        ],
+    )
+
+
+def has_own_edits(part: Part, before: Sequence[Entry] | None, policy: Sequence[Entry]) -> bool:
+    """Whether writing `policy` over `part` would undo something that a person did."""
+    dates = {entry.identity: entry.date for entry in policy}
+    if before is None and part.seal:
+        return identities(part.entries) != set(dates)
+    edits = edits_between(before or (), part.entries)
+    our_keys = {"", *(entry.key for entry in (*(before or ()), *policy))}
+    return (
+        any(entry.key in our_keys and entry.identity not in dates for entry in edits.added)
+        or any(entry.identity in dates for entry in edits.removed)
+        or any(dates.get(entry.identity, entry.date) != entry.date for entry in edits.redated)
+    )

@@ -1,0 +1,64 @@
+"""Render enforced rules as guardrails. One that would be wider than its rule is refused."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from prefpolicy.errors import InputError
+from prefpolicy.outputs.guardrails import claude, sieve, soat
+from prefpolicy.outputs.guardrails.limits import Inexact
+from prefpolicy.policy.rule import GLOBAL, Rule
+
+
+class _Format(NamedTuple):
+    guardrail: Callable[[Rule], Any]
+    document: Callable[[list[Any]], str]
+    #: Whether a guardrail can itself say which project it is for.
+    states_scope: bool = False
+
+
+_FORMATS = {
+    "soat": _Format(soat.guardrail, soat.document, states_scope=True),
+    "claude-permissions": _Format(claude.guardrail, claude.document),
+    "sieve": _Format(sieve.guardrail, sieve.document),
+}
+GUARDRAIL_FORMATS = tuple(_FORMATS)
+
+
+def render_guardrails(
+    rules: Sequence[Rule], format: str, project: str | None = None
+) -> tuple[str, list[tuple[Rule, str]]]:
+    """The text, and each refused rule with the reason. `project` is whom the text is for."""
+    if format not in _FORMATS:
+        raise InputError(f"{format!r} is not a guardrail format. Use {', '.join(_FORMATS)}.")
+    stated, refused = [], []
+    for rule in rules:
+        try:
+            stated.append(_state(rule, _FORMATS[format], project))
+        except Inexact as reason:
+            refused.append((rule, str(reason)))
+    return _FORMATS[format].document(stated), refused
+
+
+def refusals(rule: Rule) -> dict[str, str]:
+    """For each format that cannot state `rule` exactly, even for the rule's own project: why."""
+    return {
+        format: reason
+        for format in GUARDRAIL_FORMATS
+        for _, reason in render_guardrails([rule], format, rule.scope)[1]
+    }
+
+
+def can_be_enforced(rule: Rule) -> bool:
+    return len(refusals(rule)) < len(GUARDRAIL_FORMATS)
+
+
+def _state(rule: Rule, format: _Format, project: str | None) -> Any:
+    if rule.is_setting or not rule.match:
+        raise Inexact("the rule has no `match`, so only a model can tell when it applies")
+    if rule.topics:
+        raise Inexact("the rule applies only to some `topics`, which a guardrail cannot tell")
+    guardrail = format.guardrail(rule)
+    in_scope = rule.scope.casefold() in (GLOBAL, (project or GLOBAL).casefold())
+    if not in_scope and not format.states_scope:
+        raise Inexact(f"the rule is for one project; render it with --project {rule.scope}")
+    return guardrail

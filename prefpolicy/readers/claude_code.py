@@ -1,0 +1,266 @@
+"""Claude Code transcripts: typed prompts, and feedback on refused tool calls."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from prefpolicy.evidence.event import Event
+from prefpolicy.language.chat.injected import without_notice
+from prefpolicy.readers.json_fields import (
+    Record,
+    fingerprint,
+    folder_name,
+    label,
+    moment,
+    part,
+    parts,
+    words,
+)
+from prefpolicy.readers.reading import Reading
+
+TOLERATES_BROKEN_LINES = True
+AGENT = "claude-code"
+
+#: Records without a message, and a field that each is known by.
+_BOOKKEEPING = {
+    "summary": "leafUuid",
+    "file-history-snapshot": "messageId",
+    "queue-operation": "operation",
+    "attachment": "attachment",
+    "ai-title": "sessionId",
+    "custom-title": "sessionId",
+}
+_GENERATED = (
+    "<bash-",
+    "<task-notification>",
+    "<agent-notification>",
+    "<teammate-message",
+    "<session-start-hook>",
+    "<user-prompt-submit-hook>",
+)
+#: The entry points of a session that a program started, as `claude -p` does.
+HEADLESS = ("sdk-cli", "sdk-ts", "sdk-py")
+_IDE_SPAN = re.compile(r"(?s)<(ide_\w{1,30})>.*?(?:</\1>|\Z)")
+_SUB_AGENT_FILE = re.compile(r"(?:^|[/\\])agent-[^/\\]*\.jsonl$")
+#: Our own field on a queued prompt: what the agent had said when it was typed.
+_AFTER = "prefpolicy:after"
+_REFUSAL = "The user doesn't want to proceed with this tool use."
+_APPENDED_NOTE = "Note: The user's next message may contain a correction"
+_SUBJECTS = ("command", "file_path", "notebook_path", "url", "path")
+#: Inputs that hold a file's contents or the model's own prose.
+_CONTENTS = ("content", "old_string", "new_string", "new_source", "edits", "plan", "prompt")
+
+
+class Conversation(NamedTuple):
+    item: str
+    folder: str
+
+
+def recognises(record: Record) -> bool:
+    kind = label(record, "type")
+    if "event_type" in record:
+        return False
+    if kind in ("user", "assistant"):
+        return "content" in part(record, "message")
+    return kind in _BOOKKEEPING and _BOOKKEEPING[kind] in record
+
+
+def opened_by(record: Record) -> Conversation | None:
+    """The conversation that `record` starts, if it is the kind of record that can.
+
+    Resumes and forks get a new session id, and forks new uuids, but both replay the opening
+    message with its time. So that message names the conversation.
+    """
+    if record.get("type") not in ("user", "assistant") or record.get("isSidechain"):
+        return None
+    folder, when = label(record, "cwd"), moment(record, "timestamp")
+    opening = words(part(record, "message").get("content"))
+    item = fingerprint(when or _record_id(record) or label(record, "sessionId"), opening, folder)
+    return Conversation(item, folder)
+
+
+def typed_text(content: Any) -> str:
+    """The part of a message's content that a person typed."""
+    blocks = (
+        [words([block]) for block in content] if isinstance(content, list) else [words(content)]
+    )
+    texts = (without_notice(_IDE_SPAN.sub("", block)).strip() for block in blocks)
+    return "\n".join(text for text in texts if text and not text.startswith(_GENERATED))
+
+
+def agent_text(record: Record) -> str:
+    """What the agent said in `record`, if anything."""
+    is_reply = record.get("type") == "assistant" and not record.get("isSidechain")
+    return words(part(record, "message").get("content")) if is_reply else ""
+
+
+def events(records: Iterable[tuple[int, Record]], reading: Reading) -> Iterator[Event]:
+    name = reading.short_name
+    if _SUB_AGENT_FILE.search(name):
+        return
+    transcript, headless = _Transcript(), set[str]()
+    for number, record in _with_queued_prompts(records):
+        if record.get("isSidechain"):
+            continue
+        conversation, session = transcript.place(record), label(record, "sessionId")
+        # Only some records name the entry point, and a person can resume a program's session.
+        if entry := record.get("entrypoint"):
+            (headless.add if entry in HEADLESS else headless.discard)(session)
+        if session in headless or not _is_human(record):
+            continue
+        for event in transcript.read(record, conversation):
+            yield event._replace(
+                id=event.id or _record_id(record) or fingerprint(conversation.item, event.text),
+                ts=moment(record, "timestamp"),
+                item=conversation.item,
+                project=folder_name(conversation.folder),
+                agent=AGENT,
+                run=session,
+                person="user",
+                origin=f"{name}:{number}",
+            )
+    if headless:
+        reading.note("left out, because a program started this Claude Code session.")
+
+
+def _with_queued_prompts(records: Iterable[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
+    """The other records, and then one for each prompt that was typed while the agent worked.
+
+    `remove` hands the oldest queued prompt to the running turn, and may not repeat its text. After
+    `dequeue` a normal record follows, and `popAll` takes the queue back for editing. Where an
+    attachment repeats a prompt, only that counts, since it says who wrote it.
+    """
+    queue, removed, attached, said = deque[tuple[int, Record]](), [], set(), ""
+    for number, record in records:
+        if record.get("type") != "queue-operation":
+            attached.add(words(part(record, "attachment").get("prompt")))
+            said = agent_text(record) or said
+            yield number, record
+            continue
+        operation, text = record.get("operation"), words(record.get("content"))
+        if operation == "enqueue":
+            queue.append((number, {**record, _AFTER: said}))
+        elif operation == "popAll":
+            queue.clear()
+        elif operation in ("remove", "dequeue"):
+            meant = (each for each in queue if text in ("", words(each[1].get("content"))))
+            if taken := next(meant, None):
+                queue.remove(taken)
+            if operation == "remove":
+                removed.append(taken or (number, record))
+    yield from (each for each in removed if words(each[1].get("content")) not in attached)
+
+
+def _record_id(record: Record) -> str:
+    return label(part(record, "forkedFrom"), "messageUuid") or label(record, "uuid")
+
+
+def _is_human(record: Record) -> bool:
+    if any(record.get(flag) for flag in ("isMeta", "isCompactSummary", "teamName")):
+        return False
+    return part(record, "origin").get("kind") in (None, "human")
+
+
+class _Transcript:
+    """What later records need to know about earlier ones."""
+
+    def __init__(self) -> None:
+        self._sessions: dict[str, Conversation] = {}
+        self._records: dict[str, Conversation] = {}
+        self._calls: dict[str, Record] = {}
+        self._said: set[tuple[str, str]] = set()
+        self._last_turn: dict[str, str] = {}
+
+    def place(self, record: Record) -> Conversation:
+        """The conversation that `record` belongs to. One file can hold several sessions."""
+        session = label(record, "sessionId")
+        conversation = (
+            self._sessions.get(session)
+            or self._records.get(label(record, "parentUuid"))
+            or opened_by(record)
+        )
+        if not conversation:
+            return Conversation(session, label(record, "cwd"))
+        self._sessions[session] = conversation
+        if uuid := label(record, "uuid"):
+            self._records[uuid] = conversation
+        return conversation
+
+    def read(self, record: Record, conversation: Conversation) -> Iterator[Event]:
+        blocks = parts(part(record, "message"), "content")
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        if record.get("type") == "assistant":
+            calls = (block for block in blocks if block.get("type") == "tool_use")
+            self._calls |= {label(call, "id"): _without_contents(call) for call in calls}
+            if said := agent_text(record):
+                self._last_turn[conversation.item] = said
+        elif results:
+            if record.get("toolDenialKind") in (None, "user-rejected"):
+                yield from self._refusals(results, _record_id(record), conversation)
+            yield from _typed_answers(part(record, "toolUseResult"), _record_id(record))
+        elif (text := typed_text(_prompt(record))) and (conversation.item, text) not in self._said:
+            # Queueing and compaction write one prompt several times.
+            self._said.add((conversation.item, text))
+            context = record.get(_AFTER, self._last_turn.get(conversation.item))
+            yield Event("message", text=text, context=words(context))
+
+    def _refusals(
+        self, results: list[Record], record_id: str, conversation: Conversation
+    ) -> Iterator[Event]:
+        for index, result in enumerate(results):
+            if feedback := _feedback(result):
+                call = self._calls.get(label(result, "tool_use_id"), {})
+                yield Event(
+                    "rejected",
+                    id=f"{record_id}:{index}" if index and record_id else "",
+                    subject=_subject(part(call, "input"), conversation.folder),
+                    kind="refusal",
+                    tool=label(call, "name"),
+                    before=call.get("input"),
+                    text=feedback,
+                )
+
+
+def _prompt(record: Record) -> Any:
+    kind, attachment = record.get("type"), part(record, "attachment")
+    if kind == "user":
+        return part(record, "message").get("content")
+    if kind == "attachment" and attachment.get("type") == "queued_command":
+        typed = attachment.get("commandMode") == "prompt" and _is_human(attachment)
+        return attachment.get("prompt") if typed else None
+    return record.get("content") if kind == "queue-operation" else None
+
+
+def _typed_answers(result: Record, record_id: str) -> Iterator[Event]:
+    """Answers to the agent's questions, apart from the options that the agent offered."""
+    options = (each for asked in parts(result, "questions") for each in parts(asked, "options"))
+    offered = sorted(filter(None, (words(each.get("label")) for each in options)), key=len)
+    for index, (question, answer) in enumerate(part(result, "answers").items()):
+        text = words(answer)
+        for option in reversed(offered):
+            text = re.sub(rf"(?:^|, ){re.escape(option)}(?=$|, )", "", text)
+        if text := text.removeprefix(", "):
+            name = f"{record_id}:answer{index}" if record_id else ""
+            yield Event("message", id=name, text=text, context=question)
+
+
+def _feedback(result: Record) -> str:
+    text = words(result.get("content"))
+    if result.get("is_error") is not True or not text.startswith(_REFUSAL):
+        return ""
+    return typed_text(text.partition("the user said:")[2].partition(_APPENDED_NOTE)[0])
+
+
+def _without_contents(call: Record) -> Record:
+    left_out = (*_CONTENTS, "description")
+    given = {name: value for name, value in part(call, "input").items() if name not in left_out}
+    return {"name": call.get("name"), "input": given}
+
+
+def _subject(given: Record, folder: str) -> str:
+    """The command, or the path from the project's folder, so that clones agree."""
+    subject = label(given, *_SUBJECTS)
+    if "command" in given or not folder:
+        return subject
+    return subject.replace("\\", "/").removeprefix(folder.replace("\\", "/").rstrip("/") + "/")

@@ -1,0 +1,107 @@
+"""Codex rollouts: only the prompts that a person typed."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from prefpolicy.evidence.event import Event
+from prefpolicy.language.chat.injected import without_notice
+from prefpolicy.readers.json_fields import (
+    Record,
+    fingerprint,
+    folder_name,
+    label,
+    moment,
+    part,
+    parts,
+    words,
+)
+from prefpolicy.readers.reading import Reading
+
+TOLERATES_BROKEN_LINES = True
+
+_TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
+_INJECTED = (
+    "<user_instructions>",
+    "<environment_context>",
+    "<user_shell_command>",
+    "<turn_aborted>",
+    "<subagent_notification>",
+    "<skill>",
+    "<hook_prompt",
+    "<goal_context>",
+    "<codex_internal_context",
+)
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
+
+
+def recognises(record: Record) -> bool:
+    return record.get("type") in _TYPES and isinstance(record.get("payload"), dict)
+
+
+def events(records: Iterable[tuple[int, Record]], reading: Reading) -> Iterator[Event]:
+    last_turn = ""
+    sessions: list[Record] = []
+    typed: list[Event] = []
+    sent: list[Event] = []
+    for number, record in records:
+        kind, payload = record.get("type"), part(record, "payload")
+        if kind == "session_meta":
+            if sessions and not _is_ancestor(payload, sessions):
+                # Several rollouts were joined into one file.
+                yield from _conversation(sessions, typed or sent, reading)
+                sessions, typed, sent = [], [], []
+                last_turn = ""
+            sessions.append(payload)
+        elif text := _prompt(kind, payload):
+            when, origin = moment(record, "timestamp"), f"{reading.short_name}:{number}"
+            prompt = Event("message", ts=when, text=text, origin=origin, context=last_turn)
+            (typed if kind == "event_msg" else sent).append(prompt)
+        elif payload.get("role") == "assistant" or payload.get("type") == "agent_message":
+            last_turn = words(payload.get("message") or payload.get("content")) or last_turn
+    # What was sent to the model repeats what was typed, and adds injected context.
+    yield from _conversation(sessions, typed or sent, reading)
+
+
+def _is_ancestor(session: Record, sessions: list[Record]) -> bool:
+    """Whether `session` heads lines that the rollout copied from itself or from its parent."""
+    keys = ("id", "forked_from_id", "parent_thread_id")
+    return label(session, "id") in {label(each, key) for each in sessions for key in keys}
+
+
+def _conversation(
+    sessions: list[Record], prompts: list[Event], reading: Reading
+) -> Iterator[Event]:
+    own = sessions[0] if sessions else {}
+    if not prompts or own.get("thread_source") == "subagent" or "subagent" in part(own, "source"):
+        return
+    by_program = own.get("source") in ("exec", "mcp") or part(own, "source").keys() & {"internal"}
+    if by_program or own.get("thread_source") not in (None, "user"):
+        reading.note("left out, because a program started this Codex session.")
+        return
+    eldest = {label(each, "id"): each for each in sessions}.popitem()[1] if sessions else {}
+    family = label(eldest, "forked_from_id", "id") or fingerprint(prompts[0].ts, prompts[0].text)
+    for prompt in prompts:
+        # Forks copy lines with new timestamps, so a text counts once in its family.
+        yield prompt._replace(
+            id=fingerprint(family, prompt.text),
+            item=family,
+            project=folder_name(label(own, "cwd") or label(part(own, "git"), "repository_url")),
+            agent="codex",
+            run=label(own, "id"),
+            person="user",
+        )
+
+
+def _prompt(kind: object, payload: Record) -> str:
+    item = part(payload, "item")
+    if kind == "event_msg" and payload.get("type") == "user_message":
+        blocks = [payload.get("message")]
+    elif kind == "event_msg" and payload.get("type") == "item_completed":
+        mine = item.get("type") == "UserMessage"
+        blocks = [block.get("text") for block in parts(item, "content")] if mine else []
+    elif kind == "response_item" and payload.get("role") == "user":
+        blocks = [block.get("text") for block in parts(payload, "content")]
+    else:
+        return ""
+    texts = (without_notice(text) for text in map(words, blocks) if not text.startswith(_INJECTED))
+    return without_notice(_REQUEST.split("\n".join(texts))[-1]).strip()

@@ -1,0 +1,78 @@
+"""The stretch of time that the evidence covers, so that silence is told from absence."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from prefpolicy.evidence.clock import DAY
+from prefpolicy.evidence.item import Item
+from prefpolicy.report.ledger import TRIAGE, Ledger, is_decided
+from prefpolicy.report.periods import PLACEHOLDER, moment
+
+
+class Span(NamedTuple):
+    """From one `moment` to another; both are empty when there is no dated item."""
+
+    first: str = ""
+    last: str = ""
+
+    @classmethod
+    def of(cls, moments: Iterable[str]) -> "Span":
+        dated = list(filter(None, moments))
+        return cls(min(dated, default=""), max(dated, default=""))
+
+    @property
+    def days(self) -> float:
+        if not self.first or self.last <= self.first:
+            return 0.0
+        first, last = (datetime.fromisoformat(each[:19]) for each in self)
+        return (last - first).total_seconds() / DAY
+
+
+class Watch(NamedTuple):
+    """When the evidence could have shown something about one rule."""
+
+    #: Of any item from the rule's sources, and of the last such item before the rule took effect.
+    span: Span
+    last_before: str
+    #: Of the items that nobody corrected. Only with those does an export have totals.
+    untouched: Span
+
+
+class _Stream(NamedTuple):
+    source: str
+    project: str
+    is_call: bool
+    is_untouched: bool
+
+
+class Coverage:
+    def __init__(self, items: Sequence[Item], activity: Iterable[str]) -> None:
+        moments: dict[_Stream, list[str]] = defaultdict(list)
+        for item in items:
+            if when := moment(item):
+                is_call = bool(item.tool) and not item.sender
+                untouched = item.outcome in ("seen", "kept")
+                moments[_Stream(item.source, item.project, is_call, untouched)].append(when)
+        self._moments = {key: sorted(times) for key, times in moments.items()}
+        # Chat that held no correction leaves no item, only the time at which a person was active.
+        hours = {item.ts[:13] for item in items if item.person}
+        self._chat = [ts[:19] for ts in activity if ts[:13] not in hours and ts < PLACEHOLDER]
+        ends = [times[end] for times in self._moments.values() for end in (0, -1)]
+        self.span = Span.of([*ends, *self._chat])
+
+    def watch(self, ledger: Ledger) -> Watch:
+        """A month of chat says nothing about a rule for mail, so only its own sources count."""
+        sources, since = {item.source for item in ledger.items}, ledger.since
+        ends = [] if is_decided(ledger.rule) else list(self._chat)
+        for_mail = ledger.rule.action in TRIAGE and not ledger.rule.match.tool
+        before, untouched = [when for when in ends if when <= since], []
+        for (source, project, is_call, is_untouched), times in self._moments.items():
+            related = not source or not sources or not sources.isdisjoint(("", source))
+            if related and not (is_call and for_mail) and ledger.precedent.covers(project):
+                ends += [times[0], times[-1]]
+                before += times[: bisect_right(times, since)][-1:]
+                untouched += [times[0], times[-1]] if is_untouched else []
+        return Watch(Span.of(ends), max(before, default=""), Span.of(untouched))

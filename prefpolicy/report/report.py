@@ -1,0 +1,152 @@
+"""Whether each active rule works, and what keeps coming back without one."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from prefpolicy.evidence.item import UNCORRECTED, Item, count_units
+from prefpolicy.language.meaning import Meaning
+from prefpolicy.mine.candidate import Candidate, Precedent
+from prefpolicy.policy.precedence import select
+from prefpolicy.policy.rule import Rule
+from prefpolicy.report.advice import Agenda, caveats, next_step
+from prefpolicy.report.coverage import Coverage, Span
+from prefpolicy.report.figures import Figures, figures_after, figures_before
+from prefpolicy.report.ledger import Ledger, open_ledgers
+from prefpolicy.report.periods import Periods, divide, weigh
+from prefpolicy.report.trend import Calendar
+from prefpolicy.report.verdict import VERDICTS, Case, Verdict, judge
+from prefpolicy.text.safe import shorten
+
+_MOST_REASONS, _REASON_WIDTH = 3, 160
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleReport:
+    rule: Rule
+    #: When it took effect, as `Event.ts`.
+    since: str
+    verdict: Verdict
+    reason: str
+    next_step: str
+    notes: tuple[str, ...]
+    before: Figures
+    after: Figures
+    periods: Periods
+    #: Its corrections in each week of the report's calendar, and those of them made since.
+    weekly: tuple[int, ...]
+    weekly_since: tuple[int, ...]
+
+    @property
+    def against(self) -> int:
+        """How many items went against it since."""
+        return weigh(self.periods.against.after)
+
+
+@dataclass(frozen=True)
+class Unruled:
+    """A correction that keeps coming back with no active rule."""
+
+    candidate: Candidate
+    #: What the person said, commonest first, each with its count.
+    reasons: tuple[tuple[str, int], ...]
+    weekly: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    #: Those that need a person first.
+    rules: tuple[RuleReport, ...]
+    #: Most frequent first.
+    unruled: tuple[Unruled, ...]
+    corrections: int
+    span: Span
+    calendar: Calendar
+    #: All corrections in each week, and those of them that an active rule is about.
+    weekly: tuple[int, ...]
+    weekly_ruled: tuple[int, ...]
+
+
+def build_report(
+    timeline: Iterable[Item],
+    activity: Iterable[str],
+    precedents: Sequence[Precedent],
+    candidates: Sequence[Candidate],
+    meaning: Meaning,
+    agenda: Agenda,
+    *,
+    rule_dates: bool = False,
+) -> Report:
+    """`rule_dates` measures a rule with no recorded evidence from its date, not its commit."""
+    items = list(timeline)
+    precedents = list(map(_from_its_date, precedents)) if rule_dates else precedents
+    coverage = Coverage(items, activity)
+    calendar = Calendar.over(coverage.span)
+    ledgers = open_ledgers(items, precedents, candidates, meaning)
+    active = [each.rule for each in ledgers]
+    selections = {scope: select(active, scope) for scope in {rule.scope for rule in active}}
+
+    def measure(ledger: Ledger) -> RuleReport:
+        periods, watch = divide(ledger, precedents), coverage.watch(ledger)
+        before, after = (side(ledger, periods, watch) for side in (figures_before, figures_after))
+        case = Case(ledger, periods, watch, before, after)
+        verdict, reason = judge(case)
+        return RuleReport(
+            rule=ledger.rule,
+            since=f"{ledger.since}Z",
+            verdict=verdict,
+            reason=reason,
+            next_step=next_step(case, verdict, agenda),
+            notes=tuple(caveats(case, selections[ledger.rule.scope])),
+            before=before,
+            after=after,
+            periods=periods,
+            weekly=calendar.count(ledger.corrections),
+            weekly_since=calendar.count(periods.corrections.after),
+        )
+
+    # A setting is measured only if corrections are about it, as few are.
+    measured = [measure(each) for each in ledgers if not each.rule.is_setting or each.corrections]
+    reversed_ = {each.rule.id for each in measured if each.verdict == "contradicted"}
+    corrected = [item for item in items if item.outcome not in UNCORRECTED]
+    return Report(
+        rules=tuple(sorted(measured, key=_urgency)),
+        unruled=_unruled([each for each in candidates if each.replaces not in reversed_], calendar),
+        corrections=count_units(corrected),
+        span=coverage.span,
+        calendar=calendar,
+        weekly=calendar.count(corrected),
+        weekly_ruled=calendar.count(item for each in ledgers for item in each.corrections),
+    )
+
+
+def _from_its_date(precedent: Precedent) -> Precedent:
+    rule = precedent.rule
+    if precedent.status != "known" or rule.evidence:
+        return precedent
+    return replace(precedent, since=min(precedent.since, f"{rule.date}T23:59:59Z"))
+
+
+def _urgency(each: RuleReport) -> tuple[int, int, int, str]:
+    counts = (-each.after.corrections, -each.before.corrections)
+    return VERDICTS.index(each.verdict), *counts, each.rule.id
+
+
+def _unruled(candidates: Sequence[Candidate], calendar: Calendar) -> tuple[Unruled, ...]:
+    repeated = [
+        each
+        for each in candidates
+        if each.status in ("ready", "proposed", "held", "watching")
+        and each.count > 1
+        and each.support[0].outcome not in UNCORRECTED
+    ]
+    return tuple(
+        Unruled(each, _reasons(each), calendar.count(each.support))
+        for each in sorted(repeated, key=lambda each: (-each.count, each.rule.id))
+    )
+
+
+def _reasons(candidate: Candidate) -> tuple[tuple[str, int], ...]:
+    texts = (item.text for item in candidate.support if item.text.strip())
+    said = Counter(shorten(text, _REASON_WIDTH) for text in texts if text != candidate.rule.text)
+    return tuple(said.most_common(_MOST_REASONS))

@@ -1,0 +1,67 @@
+"""A report as JSON types."""
+
+from typing import Any
+
+from prefpolicy.report.figures import Figures
+from prefpolicy.report.periods import weigh
+from prefpolicy.report.rates import Rate
+from prefpolicy.report.report import Report, RuleReport, Unruled
+from prefpolicy.report.views.wording import OBSERVATIONAL
+
+
+def as_dict(report: Report) -> dict[str, Any]:
+    return {
+        "rules": list(map(_rule, report.rules)),
+        "unruled": list(map(_unruled, report.unruled)),
+        "corrections": report.corrections,
+        "first": report.span.first[:10] or None,
+        "last": report.span.last[:10] or None,
+        "weeks": [monday.isoformat() for monday in report.calendar.mondays],
+        "weekly": list(report.weekly),
+        "note": OBSERVATIONAL,
+    }
+
+
+def _rule(each: RuleReport) -> dict[str, Any]:
+    return {
+        "id": each.rule.id,
+        "verdict": each.verdict,
+        "before": each.before.corrections,
+        "after": each.after.corrections,
+        "against": each.against,
+        "undated": weigh(each.periods.corrections.undated),
+        "text": each.rule.sentence,
+        "scope": each.rule.scope,
+        "since": each.since,
+        "reason": each.reason,
+        "next": each.next_step,
+        "notes": list(each.notes),
+        "rates": {"before": _figures(each.before), "after": _figures(each.after)},
+        "weekly": list(each.weekly),
+    }
+
+
+def _figures(figures: Figures) -> dict[str, Any]:
+    return {
+        "items": figures.total,
+        "share": _rate(figures.share),
+        "days": figures.days and round(figures.days, 1),
+        "per_week": _rate(figures.per_week),
+    }
+
+
+def _rate(rate: Rate | None) -> dict[str, float] | None:
+    return {name: round(value, 4) for name, value in rate._asdict().items()} if rate else None
+
+
+def _unruled(each: Unruled) -> dict[str, Any]:
+    candidate = each.candidate
+    return {
+        "id": candidate.rule.id,
+        "status": candidate.status,
+        "reason": candidate.reason,
+        "text": candidate.rule.sentence,
+        "count": candidate.count,
+        "said": [{"text": text, "count": count} for text, count in each.reasons],
+        "weekly": list(each.weekly),
+    }
