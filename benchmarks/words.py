@@ -13,7 +13,7 @@ from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.language.chat.corrections import corrections_in
 from prefpolicy.language.engine import load_meaning
 from prefpolicy.mine.calls.miner import mine_calls
-from prefpolicy.mine.candidate import Precedent
+from prefpolicy.mine.candidate import PastRule
 from prefpolicy.mine.revisions.miner import mine_revisions
 from prefpolicy.mine.words.feedback import mine_feedback
 from prefpolicy.mine.words.remarks import mine_remarks
@@ -23,7 +23,7 @@ SAMPLE = Path(__file__).parent / "data" / "clusters.dev.jsonl"
 MESSAGES = [json.loads(line)["text"] for line in SAMPLE.read_text("utf-8").splitlines()]
 WORDS = sorted({word for text in MESSAGES for word in text.split() if word.isalpha()})
 RULES = [
-    Precedent(Rule(id=f"rule-{number}", text=text), "known")
+    PastRule(Rule(id=f"rule-{number}", text=text), "known")
     for number, text in enumerate([text for text in MESSAGES if corrections_in(text)][:20])
 ]
 

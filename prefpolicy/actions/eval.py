@@ -80,8 +80,8 @@ def cases_from_evidence(
 ) -> list[Case]:
     """From the store and `files`, writing nothing."""
     # A pull request's checkout may lack the base branch, so only an id brings the history in.
-    precedents = read_state(workspace).precedents if trial.id else []
-    dropped = [each.rule for each in precedents if each.status == "dropped"]
+    past_rules = read_state(workspace).past_rules if trial.id else []
+    dropped = [each.rule for each in past_rules if each.status == "dropped"]
     with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
         by_rule = build_cases(trial, found.evidence, dropped, found.meaning)
         for rule in trial.added:

@@ -10,8 +10,8 @@ from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.disk import read_saved
 from prefpolicy.outputs.files import write_atomically
+from prefpolicy.outputs.formats.base import Entry
 from prefpolicy.outputs.formats.hermes import TITLE
-from prefpolicy.outputs.formats.layout import Entry
 from prefpolicy.outputs.formats.render import layout_of
 from prefpolicy.outputs.record import Output
 from prefpolicy.text.safe import plural, shorten

@@ -14,10 +14,10 @@ from prefpolicy.imports.origin import rendered_elsewhere
 from prefpolicy.imports.plan import ImportPlan
 from prefpolicy.imports.result import ImportResult
 from prefpolicy.outputs.disk import absolute, cause, decode, read_saved, real
+from prefpolicy.outputs.formats.base import LayoutError, Part
 from prefpolicy.outputs.formats.bundle import Bundle, is_bundle, load_bundle
 from prefpolicy.outputs.formats.detect import detect_format, is_rule_file, offered
 from prefpolicy.outputs.formats.edits import starting_point
-from prefpolicy.outputs.formats.layout import LayoutError, Part
 from prefpolicy.outputs.formats.render import layout_of
 from prefpolicy.outputs.record import Output, Written
 from prefpolicy.policy.precedence import select

@@ -31,7 +31,7 @@ def report(
         return build_report(
             found.store.timeline(),
             found.evidence.activity,
-            state.precedents,
+            state.past_rules,
             candidates_for(workspace, state, found),
             found.meaning,
             _agenda(workspace, state, found),

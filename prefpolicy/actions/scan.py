@@ -12,7 +12,7 @@ from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.cache import Cache
 from prefpolicy.llm.model import Model
-from prefpolicy.mine.candidate import Candidate, Precedent
+from prefpolicy.mine.candidate import Candidate, PastRule
 from prefpolicy.plan.drafts import Draft
 from prefpolicy.plan.outcome import Outcome
 from prefpolicy.plan.proposal import PREFIX
@@ -34,7 +34,7 @@ def candidates_for(
 ) -> list[Candidate]:
     return survey(
         found.evidence,
-        [*state.precedents, *_written(workspace, state, found)],
+        [*state.past_rules, *_written(workspace, state, found)],
         found.meaning,
         broad=broad,
         timezone=workspace.config.timezone,
@@ -42,7 +42,7 @@ def candidates_for(
     )
 
 
-def _written(workspace: Workspace, state: State, found: Gathered) -> list[Precedent]:
+def _written(workspace: Workspace, state: State, found: Gathered) -> list[PastRule]:
     """The project's own instructions that a model has heard people repeat."""
     repeated = {lesson.id for lesson in found.evidence.lessons}
     written = written_instructions(workspace, state.base) if repeated else []
@@ -54,7 +54,7 @@ def study_of(
 ) -> Study:
     past = []
     if workspace and state:
-        past = [*state.precedents, *written_instructions(workspace, state.base)]
+        past = [*state.past_rules, *written_instructions(workspace, state.base)]
     return Study(found.store, past, Cache(notify))
 
 
@@ -107,7 +107,7 @@ def _contradicted(
     candidates: Sequence[Candidate],
 ) -> list[tuple[Rule, str]]:
     """The rules to retire. Evidence that a person has overruled does not come back as this."""
-    refused = (each.rule for each in state.precedents if each.status in _REFUSED)
+    refused = (each.rule for each in state.past_rules if each.status in _REFUSED)
     overruled = frozenset[str]().union(*(rule.cited for rule in refused))
     removed = {one.id for one in workspace.history(state.base).revisions if one.change == "removed"}
     brought_back = [rule.match for rule in state.policy.rules if rule.match and rule.id in removed]
@@ -125,7 +125,7 @@ def _contradicted(
         )
     return contradicted_rules(
         evidence,
-        state.precedents,
+        state.past_rules,
         [each for each in candidates if each.status not in _REFUSED],
         found.meaning,
         timeline=lambda: filter(counts, found.store.timeline()),

@@ -9,7 +9,7 @@ from prefpolicy.evidence.store import Store
 from prefpolicy.git.history import Revision
 from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.mine.candidate import Precedent
+from prefpolicy.mine.candidate import PastRule
 from prefpolicy.plan.lookup import find_id
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
@@ -17,7 +17,7 @@ from prefpolicy.policy.rule import Rule
 
 @dataclass(frozen=True)
 class Details:
-    precedent: Precedent
+    past_rule: PastRule
     #: The commit that brought it, gave a setting its value, or dropped it.
     revision: Revision | None
     #: Its branch's commit, while it is proposed.
@@ -29,7 +29,7 @@ class Details:
 def details(workspace: Workspace, given: str) -> list[Details]:
     """The entry with this id, or each active one with this key."""
     state = read_state(workspace)
-    known = {each.rule.id: each for each in state.precedents}
+    known = {each.rule.id: each for each in state.past_rules}
     names = [rule.id for rule in state.policy.rules if rule.key and fold(rule.key) == fold(given)]
     if not names:
         name = (

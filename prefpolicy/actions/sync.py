@@ -9,8 +9,8 @@ from typing import Any
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.disk import absolute, place, read_saved, real
+from prefpolicy.outputs.formats.base import LayoutError
 from prefpolicy.outputs.formats.detect import detect_format
-from prefpolicy.outputs.formats.layout import LayoutError
 from prefpolicy.outputs.formats.render import SUFFIXES, infer_format
 from prefpolicy.outputs.record import Output
 from prefpolicy.outputs.refresh import Create, Synced

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from prefpolicy.check.entries import Placed, check_entries
+from prefpolicy.outputs.formats.base import split_setting, split_topics
 from prefpolicy.outputs.formats.hermes import TITLE, parse_bullets
-from prefpolicy.outputs.formats.layout import split_setting, split_topics
 from prefpolicy.policy.fields import FieldError, is_future, parse_date
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import MAX_TEXT, Rule

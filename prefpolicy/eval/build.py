@@ -12,7 +12,7 @@ from prefpolicy.eval.replay import as_case, choices_for
 from prefpolicy.eval.trial import Trial
 from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.mine.candidate import Precedent
+from prefpolicy.mine.candidate import PastRule
 from prefpolicy.plan.survey import survey
 from prefpolicy.policy.rule import Rule
 from prefpolicy.report.ledger import Ledger, open_ledgers
@@ -60,7 +60,7 @@ def _ledgers(
     """The ledgers of `rules`, as they would be if `policy` were active."""
     if not rules:
         return
-    active = [Precedent(rule, "known") for rule in policy]
+    active = [PastRule(rule, "known") for rule in policy]
     for ledger in open_ledgers(items, active, survey(evidence, active, meaning), meaning):
         if ledger.rule in rules:
             missed = ledger.rule.cited - {i.id for i in (*ledger.corrections, *ledger.against)}
@@ -113,7 +113,7 @@ def _nearest(ledger: Ledger, deeds: Sequence[Item], items: Sequence[Item]) -> li
         if item.id not in own
         and choices_for(item) == choices_for(deeds[0])
         and (item.outcome in UNCORRECTED or item.outcome != deeds[0].outcome)
-        and ledger.precedent.covers(item.project)
+        and ledger.past_rule.covers(item.project)
     ]
     if not pool:
         return []

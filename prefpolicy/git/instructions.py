@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.mine.candidate import Precedent
+from prefpolicy.mine.candidate import PastRule
 from prefpolicy.outputs.formats.bullets import BEGIN, END
 from prefpolicy.outputs.formats.markdown import find_items, prose, split_lines
 from prefpolicy.policy import yamlio
@@ -14,7 +14,7 @@ from prefpolicy.text.secrets import redact
 FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
 
 
-def written_instructions(workspace: Workspace, commit: str) -> list[Precedent]:
+def written_instructions(workspace: Workspace, commit: str) -> list[PastRule]:
     """Each list item and each line of prose, as a rule that is known already."""
     found = {}
     for name, content in workspace.git.blobs(f"{commit}:{path}" for path in FILES).items():
@@ -22,7 +22,7 @@ def written_instructions(workspace: Workspace, commit: str) -> list[Precedent]:
             text = shorten(redact(words), MAX_TEXT)
             rule = Rule(id=make_id(text[:20], "written", text), text=text)
             reason = f"written at {name.partition(':')[2]}:{line}"
-            found[rule.id] = Precedent(rule, "known", reason=reason)
+            found[rule.id] = PastRule(rule, "known", reason=reason)
     return list(found.values())
 
 

@@ -10,7 +10,7 @@ from prefpolicy.git.branches import Branch, read_branches
 from prefpolicy.git.journal import Journal
 from prefpolicy.git.remote import Remote
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.mine.candidate import Precedent
+from prefpolicy.mine.candidate import PastRule
 from prefpolicy.plan.drafts import Draft, as_proposed
 from prefpolicy.plan.proposal import Proposal
 from prefpolicy.policy.dismissal import Dismissal
@@ -27,10 +27,10 @@ class State:
     proposals: Mapping[str, Proposal]
     dismissals: Mapping[str, Dismissal]
     #: Every standing that any rule has, weakest first.
-    standings: list[Precedent]
+    standings: list[PastRule]
 
     @cached_property
-    def precedents(self) -> list[Precedent]:
+    def past_rules(self) -> list[PastRule]:
         """One for each id that has ever been active, proposed or dismissed."""
         return list({each.rule.id: each for each in self.standings}.values())
 
@@ -62,7 +62,7 @@ def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
     weakest_first = [
         *_dropped(workspace, base, policy),
         *(
-            Precedent(each.rule, "dismissed", each.when, each.reason)
+            PastRule(each.rule, "dismissed", each.when, each.reason)
             for each in dismissals.values()
             if each.rule
         ),
@@ -73,20 +73,20 @@ def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
     return State(base, policy, journal, branches, proposals, dismissals, weakest_first)
 
 
-def _proposed(proposals: Mapping[str, Proposal]) -> Iterator[Precedent]:
+def _proposed(proposals: Mapping[str, Proposal]) -> Iterator[PastRule]:
     for each in proposals.values():
         if each.added:
-            yield Precedent(each.added, "proposed", untouched=each.ours)
+            yield PastRule(each.added, "proposed", untouched=each.ours)
 
 
-def _active(workspace: Workspace, base: str, policy: Policy) -> Iterator[Precedent]:
+def _active(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRule]:
     since = arrivals(workspace, base, policy.by_id)
     for rule in policy.rules:
-        yield Precedent(rule, "known", since.get(rule.id, ""))
+        yield PastRule(rule, "known", since.get(rule.id, ""))
 
 
-def _dropped(workspace: Workspace, base: str, policy: Policy) -> Iterator[Precedent]:
+def _dropped(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRule]:
     history = workspace.history(base)
     for rule_id, last in history.latest().items():
         if rule_id not in policy.sources and (rule := history.rule_at(last)):
-            yield Precedent(rule, "dropped", last.when, last.why)
+            yield PastRule(rule, "dropped", last.when, last.why)

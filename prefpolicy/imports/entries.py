@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from prefpolicy.errors import InputError
+from prefpolicy.outputs.formats.base import Entry, split_setting, split_topics
 from prefpolicy.outputs.formats.inert import unescape
 from prefpolicy.outputs.formats.keyed import RULE_KEY, RULES
-from prefpolicy.outputs.formats.layout import Entry, split_setting, split_topics
 from prefpolicy.plan.stated import exact_scalar
 from prefpolicy.policy.fields import FIELDS, FieldError
 from prefpolicy.policy.match import fold

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from prefpolicy.outputs.formats.base import Entry, Part, identities
 from prefpolicy.outputs.formats.bullets import seal_of
-from prefpolicy.outputs.formats.layout import Entry, Part, identities
 from prefpolicy.outputs.formats.render import shown
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule

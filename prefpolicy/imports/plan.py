@@ -10,9 +10,9 @@ from prefpolicy.imports.config import merge_config
 from prefpolicy.imports.edits import changed_fields, pair_up
 from prefpolicy.imports.entries import Incoming, Reader, UnusableValueError, from_source
 from prefpolicy.imports.result import ImportResult, Skipped
+from prefpolicy.outputs.formats.base import Entry
 from prefpolicy.outputs.formats.bundle import Bundle
 from prefpolicy.outputs.formats.edits import edits_between
-from prefpolicy.outputs.formats.layout import Entry
 from prefpolicy.outputs.formats.render import entry_of
 from prefpolicy.plan.change import Change, Removal, addition, commit_message, removal, rewrite
 from prefpolicy.policy.config import CONFIG_FILE

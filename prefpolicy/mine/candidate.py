@@ -16,7 +16,7 @@ Status: TypeAlias = Literal["watching", "ready", "held"] | Standing
 
 
 @dataclass(frozen=True)
-class Precedent:
+class PastRule:
     """A rule that is open, active, dismissed or dropped."""
 
     rule: Rule
@@ -29,7 +29,7 @@ class Precedent:
 
     @property
     def standing(self) -> int:
-        """Lower for the precedent that has the first say."""
+        """Lower for the past rule that has the first say."""
         return ("known", "proposed", "dismissed", "dropped").index(self.status)
 
     def covers(self, project: str) -> bool:

@@ -8,10 +8,10 @@ from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.calls.groups import verdict
 from prefpolicy.mine.calls.miner import mine_calls
-from prefpolicy.mine.candidate import Candidate, Precedent, scope_of
+from prefpolicy.mine.candidate import Candidate, PastRule, scope_of
 from prefpolicy.mine.hours import mine_hours
 from prefpolicy.mine.revisions.miner import mine_revisions
-from prefpolicy.mine.tally import Opposition
+from prefpolicy.mine.tally import ExceptionCount
 from prefpolicy.mine.triage.miner import mine_triage
 from prefpolicy.mine.words.feedback import mine_feedback
 from prefpolicy.mine.words.lessons import lesson_themes
@@ -24,55 +24,55 @@ _ABOUT_CALLS = ("reject", "edit")
 
 def mine(
     evidence: Evidence,
-    precedents: Sequence[Precedent],
+    past_rules: Sequence[PastRule],
     meaning: Meaning,
     *,
     broad: bool = False,
     timezone: str | None = None,
 ) -> list[Candidate]:
     calls = mine_calls(evidence)
-    worded = [_in_words(each) for each in precedents]
+    worded = [_in_words(each) for each in past_rules]
     said = _without_edits(evidence, calls)
-    lessons = lesson_themes(said.lessons, precedents)
+    lessons = lesson_themes(said.lessons, past_rules)
     remarks = mine_remarks(said, worded, meaning, lessons)
     return [
-        *mine_triage(evidence, _widened(precedents, evidence), broad=broad),
+        *mine_triage(evidence, _widened(past_rules, evidence), broad=broad),
         *_one_for_both(calls, remarks),
-        *mine_feedback(evidence, precedents, meaning, lessons),
+        *mine_feedback(evidence, past_rules, meaning, lessons),
         *mine_revisions(evidence),
         *(mine_hours(evidence, timezone) if timezone else ()),
     ]
 
 
-def _in_words(precedent: Precedent) -> Precedent:
+def _in_words(past_rule: PastRule) -> PastRule:
     """A rule about calls also speaks for remarks that say what its text says."""
-    if precedent.rule.action not in _ABOUT_CALLS:
-        return precedent
-    return replace(precedent, rule=replace(precedent.rule, action=None, match=Match()))
+    if past_rule.rule.action not in _ABOUT_CALLS:
+        return past_rule
+    return replace(past_rule, rule=replace(past_rule.rule, action=None, match=Match()))
 
 
-def _widened(precedents: Sequence[Precedent], evidence: Evidence) -> list[Precedent]:
+def _widened(past_rules: Sequence[PastRule], evidence: Evidence) -> list[PastRule]:
     """A proposal for one project becomes global when other projects correct the same way."""
 
     def decided(item: Item) -> bool:
-        others = (each for each in precedents if not each.untouched and each.covers(item.project))
+        others = (each for each in past_rules if not each.untouched and each.covers(item.project))
         return any(each.rule.match.applies_to(item) for each in others)
 
-    def widened(precedent: Precedent) -> Precedent:
-        rule = precedent.rule
-        if not precedent.untouched or rule.scope == GLOBAL or not rule.evidence:
-            return precedent
+    def widened(past_rule: PastRule) -> PastRule:
+        rule = past_rule.rule
+        if not past_rule.untouched or rule.scope == GLOBAL or not rule.evidence:
+            return past_rule
         agreeing = [
             item
             for item in evidence.corrected
             if item.outcome == rule.action and rule.match.applies_to(item) and not decided(item)
         ]
         outgrown = scope_of(agreeing) == GLOBAL and any(
-            precedent.covers(i.project) for i in agreeing
+            past_rule.covers(i.project) for i in agreeing
         )
-        return replace(precedent, rule=replace(rule, scope=GLOBAL)) if outgrown else precedent
+        return replace(past_rule, rule=replace(rule, scope=GLOBAL)) if outgrown else past_rule
 
-    return [widened(each) for each in precedents]
+    return [widened(each) for each in past_rules]
 
 
 def _without_edits(evidence: Evidence, calls: Sequence[Candidate]) -> Evidence:
@@ -104,7 +104,9 @@ def _one_for_both(calls: Sequence[Candidate], remarks: Sequence[Candidate]) -> I
         elif call.status != "ready":
             yield call
         elif free := [item for item in call.support if item.id not in taken]:
-            call = verdict(call.rule, free, Opposition(call.exceptions or 0, call.counterexamples))
+            call = verdict(
+                call.rule, free, ExceptionCount(call.exceptions or 0, call.counterexamples)
+            )
             for at in inside:
                 if call.status == "ready" and said[at].status != "ready":
                     del said[at]

@@ -12,13 +12,13 @@ from prefpolicy.text.safe import plural
 MAX_COUNTEREXAMPLES = 5
 
 
-class Opposition(NamedTuple):
+class ExceptionCount(NamedTuple):
     units: int
     examples: tuple[Item, ...]
 
-    def plus(self, other: "Opposition") -> "Opposition":
+    def plus(self, other: "ExceptionCount") -> "ExceptionCount":
         examples = (self.examples + other.examples)[:MAX_COUNTEREXAMPLES]
-        return Opposition(self.units + other.units, examples)
+        return ExceptionCount(self.units + other.units, examples)
 
 
 class Exceptions:
@@ -29,19 +29,19 @@ class Exceptions:
         for item in items:
             projects[item.project.casefold()].append(item)
         self._by_project = {
-            project: Opposition(count_units(found), tuple(found[:MAX_COUNTEREXAMPLES]))
+            project: ExceptionCount(count_units(found), tuple(found[:MAX_COUNTEREXAMPLES]))
             for project, found in projects.items()
         }
         self._everywhere = _total(self._by_project.values())
 
-    def within(self, scope: str) -> Opposition:
+    def within(self, scope: str) -> ExceptionCount:
         if scope == GLOBAL:
             return self._everywhere
         return _total(filter(None, map(self._by_project.get, (scope.casefold(), ""))))
 
 
-def _total(parts: Iterable[Opposition]) -> Opposition:
-    total = Opposition(0, ())
+def _total(parts: Iterable[ExceptionCount]) -> ExceptionCount:
+    total = ExceptionCount(0, ())
     for part in parts:
         total = total.plus(part)
     return total

@@ -8,7 +8,7 @@ from typing import Any
 from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.disk import real
 from prefpolicy.outputs.files import write_atomically
-from prefpolicy.outputs.formats.layout import Entry
+from prefpolicy.outputs.formats.base import Entry
 
 VERSION = 1
 

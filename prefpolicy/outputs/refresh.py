@@ -10,8 +10,8 @@ from typing import Literal
 from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.disk import Saved, absolute, cause, read_saved, real, refuse_escaping_links
 from prefpolicy.outputs.files import write_atomically
+from prefpolicy.outputs.formats.base import Entry, LayoutError, identities
 from prefpolicy.outputs.formats.edits import has_own_edits, starting_point
-from prefpolicy.outputs.formats.layout import Entry, LayoutError, identities
 from prefpolicy.outputs.formats.render import KEYED_FORMATS, layout_of, render, shown
 from prefpolicy.outputs.record import Output, Record, Written
 from prefpolicy.policy.rule import Rule

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent, newer_than, scope_of
+from prefpolicy.mine.candidate import THRESHOLD, Candidate, PastRule, newer_than, scope_of
 from prefpolicy.mine.pipeline import mine
-from prefpolicy.plan.precedents import Precedents
+from prefpolicy.plan.past_rules import PastRules
 from prefpolicy.policy.rule import Rule, make_id
 
 _ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
@@ -15,17 +15,17 @@ _ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watchin
 
 def survey(
     evidence: Evidence,
-    precedents: Sequence[Precedent],
+    past_rules: Sequence[PastRule],
     meaning: Meaning,
     *,
     broad: bool = False,
     timezone: str | None = None,
     dismissed: Collection[str] = (),
 ) -> list[Candidate]:
-    """Strongest first within each status. `dismissed` are ids that need have no precedent."""
-    past = Precedents(precedents, meaning)
+    """Strongest first within each status. `dismissed` are ids that need have no past rule."""
+    past = PastRules(past_rules, meaning)
     settled: dict[str, Candidate] = {}
-    for mined in mine(evidence, precedents, meaning, broad=broad, timezone=timezone):
+    for mined in mine(evidence, past_rules, meaning, broad=broad, timezone=timezone):
         for candidate in _settle(mined, past):
             name = candidate.rule.id
             if name in dismissed and candidate.status != "known":
@@ -42,52 +42,52 @@ def in_order(candidates: Collection[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=strength)
 
 
-def _settle(candidate: Candidate, past: Precedents) -> Iterator[Candidate]:
-    precedent = past.speaking_for(candidate)
-    if not precedent:
+def _settle(candidate: Candidate, past: PastRules) -> Iterator[Candidate]:
+    past_rule = past.speaking_for(candidate)
+    if not past_rule:
         yield _judged(candidate, past)
         return
-    elsewhere = tuple(item for item in candidate.support if not precedent.speaks_for(item))
+    elsewhere = tuple(item for item in candidate.support if not past_rule.speaks_for(item))
     if (
-        not precedent.untouched
+        not past_rule.untouched
         and candidate.status == "ready"
         and count_units(elsewhere) >= THRESHOLD
     ):
         # The decision was for one project, and other projects have made their own case.
         scope, label = scope_of(elsewhere), candidate.rule.id.rpartition("-")[0]
         rule = replace(
-            candidate.rule, id=make_id(label, precedent.rule.id, "elsewhere"), scope=scope
+            candidate.rule, id=make_id(label, past_rule.rule.id, "elsewhere"), scope=scope
         )
         yield from _settle(
-            replace(candidate, rule=rule, support=elsewhere), past.without(precedent)
+            replace(candidate, rule=rule, support=elsewhere), past.without(past_rule)
         )
-        here = tuple(item for item in candidate.support if precedent.speaks_for(item))
+        here = tuple(item for item in candidate.support if past_rule.speaks_for(item))
         candidate = replace(candidate, support=here)
-    if candidate.support or precedent.status == "proposed":
-        yield _under(precedent, candidate, past)
+    if candidate.support or past_rule.status == "proposed":
+        yield _under(past_rule, candidate, past)
 
 
-def _under(precedent: Precedent, candidate: Candidate, past: Precedents) -> Candidate:
-    rule, day = precedent.rule, precedent.since[:10]
-    if precedent.status == "proposed":
+def _under(past_rule: PastRule, candidate: Candidate, past: PastRules) -> Candidate:
+    rule, day = past_rule.rule, past_rule.since[:10]
+    if past_rule.status == "proposed":
         today = _judged(candidate, past)
         doubt = "" if today.status == "ready" else today.reason or "too few corrections are left"
-        if precedent.untouched and rule.evidence:
+        if past_rule.untouched and rule.evidence:
             rule = _following(rule, candidate.rule)
         return replace(today, rule=rule, status="proposed", doubt=doubt)
-    if precedent.status == "dropped" and candidate.status == "ready":
-        newer = count_units(_after(candidate.support, rule, precedent.since))
+    if past_rule.status == "dropped" and candidate.status == "ready":
+        newer = count_units(_after(candidate.support, rule, past_rule.since))
         if newer >= THRESHOLD:
             basis = rule.basis if rule.learned else "observed"
             rule = replace(rule, basis=basis, enforced=False)
             reason = f"{newer} new corrections since it was dropped on {day}"
             return _judged(replace(candidate, rule=rule, reason=reason), past)
     reason = {
-        "known": precedent.reason or f"active since {day}",
-        "dismissed": precedent.reason or f"dismissed on {day}",
+        "known": past_rule.reason or f"active since {day}",
+        "dismissed": past_rule.reason or f"dismissed on {day}",
         "dropped": f"dropped on {day}; it returns after {THRESHOLD} later corrections",
-    }[precedent.status]
-    return replace(candidate, rule=rule, status=precedent.status, reason=reason, replaces="")
+    }[past_rule.status]
+    return replace(candidate, rule=rule, status=past_rule.status, reason=reason, replaces="")
 
 
 def _following(proposed: Rule, mined: Rule) -> Rule:
@@ -100,7 +100,7 @@ def _following(proposed: Rule, mined: Rule) -> Rule:
     )
 
 
-def _judged(candidate: Candidate, past: Precedents) -> Candidate:
+def _judged(candidate: Candidate, past: PastRules) -> Candidate:
     """A ready candidate may not go against a stated rule, nor lightly against a learned one."""
     if candidate.status != "ready" or candidate.replaces:
         return candidate

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.injected import without_notice
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.json_fields import (
     Record,
     fingerprint,
@@ -17,7 +18,6 @@ from prefpolicy.readers.json_fields import (
     parts,
     words,
 )
-from prefpolicy.readers.reading import Reading
 
 TOLERATES_BROKEN_LINES = True
 AGENT = "claude-code"
@@ -95,7 +95,7 @@ def agent_text(record: Record) -> str:
     return words(part(record, "message").get("content")) if is_reply else ""
 
 
-def events(records: Iterable[tuple[int, Record]], reading: Reading) -> Iterator[Event]:
+def events(records: Iterable[tuple[int, Record]], reading: ReadContext) -> Iterator[Event]:
     name = reading.short_name
     if _SUB_AGENT_FILE.search(name):
         return

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.injected import without_notice
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.json_fields import (
     Record,
     fingerprint,
@@ -15,7 +16,6 @@ from prefpolicy.readers.json_fields import (
     parts,
     words,
 )
-from prefpolicy.readers.reading import Reading
 
 TOLERATES_BROKEN_LINES = True
 
@@ -38,7 +38,7 @@ def recognises(record: Record) -> bool:
     return record.get("type") in _TYPES and isinstance(record.get("payload"), dict)
 
 
-def events(records: Iterable[tuple[int, Record]], reading: Reading) -> Iterator[Event]:
+def events(records: Iterable[tuple[int, Record]], reading: ReadContext) -> Iterator[Event]:
     last_turn = ""
     sessions: list[Record] = []
     typed: list[Event] = []
@@ -69,7 +69,7 @@ def _is_ancestor(session: Record, sessions: list[Record]) -> bool:
 
 
 def _conversation(
-    sessions: list[Record], prompts: list[Event], reading: Reading
+    sessions: list[Record], prompts: list[Event], reading: ReadContext
 ) -> Iterator[Event]:
     own = sessions[0] if sessions else {}
     if not prompts or own.get("thread_source") == "subagent" or "subagent" in part(own, "source"):

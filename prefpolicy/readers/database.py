@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from prefpolicy.readers import hermes
-from prefpolicy.readers.reading import Reading
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.source import HERMES_LEDGER, Source
 from prefpolicy.readers.table import Chunk, cells, locate, runs
 
@@ -17,7 +17,7 @@ MAGIC = b"SQLite format 3\0"
 _WAIT_SECONDS = 30
 
 
-def chunks(source: Source, reading: Reading) -> Iterator[Chunk]:
+def chunks(source: Source, reading: ReadContext) -> Iterator[Chunk]:
     try:
         with _connected(source, reading) as db:
             db.text_factory = partial(str, encoding="utf-8", errors="replace")
@@ -30,7 +30,7 @@ def chunks(source: Source, reading: Reading) -> Iterator[Chunk]:
         raise reading.error(cause) from None
 
 
-def _table_chunks(db: sqlite3.Connection, reading: Reading) -> Iterator[Chunk]:
+def _table_chunks(db: sqlite3.Connection, reading: ReadContext) -> Iterator[Chunk]:
     query = "SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE 'CREATE VIRTUAL%'"
     headers = {name: hermes.columns_of(db, name) for (name,) in db.execute(query).fetchall()}
     tables = [name for name, header in headers.items() if reading.names.is_header(header)]
@@ -53,7 +53,7 @@ def _name(name: str) -> str:
 
 
 @contextmanager
-def _connected(source: Source, reading: Reading) -> Iterator[sqlite3.Connection]:
+def _connected(source: Source, reading: ReadContext) -> Iterator[sqlite3.Connection]:
     """Sees rows that are still in the write-ahead log, and leaves no file beside the database."""
     path = source.path and source.path.resolve()
     beside = {end for end in ("-wal", "-shm", "-journal") if path and Path(f"{path}{end}").exists()}

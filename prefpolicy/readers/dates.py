@@ -10,8 +10,8 @@ from operator import sub
 
 from prefpolicy.evidence.clock import DAY, UNDATED, seconds_of
 from prefpolicy.evidence.digest import Memo
+from prefpolicy.readers.context import BadValueError, ReadContext, quoted
 from prefpolicy.readers.fields import is_null
-from prefpolicy.readers.reading import BadValueError, Reading, quoted
 from prefpolicy.readers.table import Chunk
 
 _LAST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
@@ -38,7 +38,7 @@ _CLOCK = re.compile(
 class Dates:
     """Reads one export's `ts` column. Whether the day or the month is first holds for all of it."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: ReadContext) -> None:
         self._reading = reading
         self._order = reading.options.date_order
         self._times = Memo(self._time)

@@ -7,8 +7,8 @@ from itertools import accumulate, chain, islice
 from typing import IO, Any
 
 from prefpolicy.evidence.batch import BATCH_ROWS
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import MAX_FIELD, MAX_LINE, MAX_TITLE_ROWS
-from prefpolicy.readers.reading import Reading
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.table import Chunk, header_row, locate, no_header
 from prefpolicy.text.safe import plural
@@ -24,7 +24,7 @@ _DECORATION = re.compile(
 _SPACED_RULE = re.compile(r"-+(?: +-+)+\s*")
 
 
-def chunks(source: Source, text: IO[str], reading: Reading) -> Iterator[Chunk]:
+def chunks(source: Source, text: IO[str], reading: ReadContext) -> Iterator[Chunk]:
     _check_line_length(source, reading)
     text.seek(0)
     csv.field_size_limit(MAX_FIELD)
@@ -44,7 +44,7 @@ def chunks(source: Source, text: IO[str], reading: Reading) -> Iterator[Chunk]:
             yield Chunk({ours: columns[index] for ours, index in positions.items()}, places)
 
 
-def _check_line_length(source: Source, reading: Reading) -> None:
+def _check_line_length(source: Source, reading: ReadContext) -> None:
     length = 0
     for block in source.blocks() if source.size > MAX_LINE else ():
         length = 0 if b"\n" in block or b"\r" in block else length + len(block)
@@ -52,7 +52,7 @@ def _check_line_length(source: Source, reading: Reading) -> None:
             raise reading.error(f"a line is longer than {MAX_LINE:,} bytes. Leave out long fields.")
 
 
-def _header(top: list[str], reading: Reading) -> tuple[int, str, list[str]]:
+def _header(top: list[str], reading: ReadContext) -> tuple[int, str, list[str]]:
     """The header's line number, its delimiter and its cells."""
     splits = [_split(line, reading) for line in top]
     rows = [cells for _, cells in splits]
@@ -68,7 +68,7 @@ def _header(top: list[str], reading: Reading) -> tuple[int, str, list[str]]:
     raise no_header(widest, reading)
 
 
-def _split(line: str, reading: Reading) -> tuple[str, list[str]]:
+def _split(line: str, reading: ReadContext) -> tuple[str, list[str]]:
     """The delimiter that makes a header of the line, else the one that gives the most cells."""
     splits = [(mark, next(csv.reader([line[:100_000]], delimiter=mark))) for mark in _DELIMITERS]
     return max(splits, key=lambda split: (reading.names.is_header(split[1]), len(split[1])))
@@ -90,7 +90,7 @@ def _dialect(delimiter: str, sample: list[str]) -> dict[str, Any]:
 
 
 def _runs(
-    reader: Any, above: int, reading: Reading
+    reader: Any, above: int, reading: ReadContext
 ) -> Iterator[tuple[list[list[str]], Sequence[int]]]:
     """Runs of rows, with the line on which each starts."""
     while True:
@@ -112,7 +112,7 @@ def _runs(
             return
 
 
-def _report(failure: csv.Error, first: int, last: int, reading: Reading) -> None:
+def _report(failure: csv.Error, first: int, last: int, reading: ReadContext) -> None:
     if "field limit" in str(failure):
         cause = f"a field is longer than {MAX_FIELD:,} characters, or its quote is never closed"
     else:
@@ -128,7 +128,11 @@ def _is_odd(kind: str, heading: str) -> bool:
 
 
 def _tidied(
-    rows: list[list[str]], places: Sequence[int], header: list[str], marker: int, reading: Reading
+    rows: list[list[str]],
+    places: Sequence[int],
+    header: list[str],
+    marker: int,
+    reading: ReadContext,
 ) -> tuple[list[list[str]], list[int]]:
     """The rows without blanks, rules, footers and repeats of the header, all of one width."""
     width, kept, kept_places = len(header), [], []

@@ -21,10 +21,10 @@ from prefpolicy.readers import (
     soat,
     workbook,
 )
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.encoding import as_text
 from prefpolicy.readers.json_fields import Record
 from prefpolicy.readers.json_rows import JsonRows
-from prefpolicy.readers.reading import Reading
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.table import no_header, runs
 from prefpolicy.text.safe import plural
@@ -40,7 +40,7 @@ _JSON = re.compile(
 _RECORDS_TRIED = 200
 
 
-def batches(source: Source, reading: Reading) -> Iterator[Batch]:
+def batches(source: Source, reading: ReadContext) -> Iterator[Batch]:
     head = source.head(16)
     if head.startswith(_OLD_EXCEL):
         raise reading.unknown("this is an old or encrypted Excel file. Save it as xlsx or CSV.")
@@ -58,7 +58,7 @@ def batches(source: Source, reading: Reading) -> Iterator[Batch]:
             yield from flat.batches(delimited.chunks(source, text, reading), reading)
 
 
-def _json_batches(text: IO[str], reading: Reading) -> Iterator[Batch]:
+def _json_batches(text: IO[str], reading: ReadContext) -> Iterator[Batch]:
     values, rows = json_stream.values(text, reading), JsonRows(reading)
     tried = []
     for line, record in islice(values, _RECORDS_TRIED):
@@ -87,7 +87,7 @@ def _json_batches(text: IO[str], reading: Reading) -> Iterator[Batch]:
 
 
 def _records(
-    values: Iterable[tuple[int, Any]], reading: Reading, *, tolerant: bool = False
+    values: Iterable[tuple[int, Any]], reading: ReadContext, *, tolerant: bool = False
 ) -> Iterator[tuple[int, Record]]:
     broken = []
     for line, value in values:
@@ -104,7 +104,7 @@ def _records(
 
 
 def _agent_batches(
-    reader: ModuleType, values: Iterable[tuple[int, Any]], reading: Reading
+    reader: ModuleType, values: Iterable[tuple[int, Any]], reading: ReadContext
 ) -> Iterator[Batch]:
     records = _records(values, reading, tolerant=reader.TOLERATES_BROKEN_LINES)
     for events in runs(reader.events(records, reading)):

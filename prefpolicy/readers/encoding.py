@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from prefpolicy.readers.reading import Reading
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.source import Source
 
 _FALLBACK = "prefpolicy.windows-1252"
@@ -21,7 +21,7 @@ codecs.register_error(_FALLBACK, _as_windows_1252)
 
 
 @contextmanager
-def as_text(source: Source, reading: Reading) -> Iterator[io.TextIOWrapper]:
+def as_text(source: Source, reading: ReadContext) -> Iterator[io.TextIOWrapper]:
     """The source's text, with every line ending as a newline."""
     encoding = _encoding(source.head(4096), reading)
     errors = _FALLBACK if encoding == "utf-8-sig" else "strict"
@@ -37,7 +37,7 @@ def as_text(source: Source, reading: Reading) -> Iterator[io.TextIOWrapper]:
         text.detach()
 
 
-def _encoding(head: bytes, reading: Reading) -> str:
+def _encoding(head: bytes, reading: ReadContext) -> str:
     if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return "utf-32"
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

@@ -9,9 +9,9 @@ from prefpolicy.evidence.digest import Memo
 from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.labels import Labels, Who
 from prefpolicy.readers import changes, fields, json_fields, scrub
+from prefpolicy.readers.context import BadValueError, ReadContext
 from prefpolicy.readers.dates import Dates
 from prefpolicy.readers.limits import MAX_FIELD
-from prefpolicy.readers.reading import BadValueError, Reading
 from prefpolicy.readers.sorts import Sorts
 from prefpolicy.readers.table import Chunk
 from prefpolicy.text.secrets import redact
@@ -22,7 +22,7 @@ _JOINT = "\x1f"
 _SHORT = ("thread", "agent", "run", "title")
 
 
-def batches(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Batch]:
+def batches(chunks: Iterable[Chunk], reading: ReadContext) -> Iterator[Batch]:
     table = _Table(reading)
     for chunk, times in Dates(reading).dated(chunks):
         if batch := table.batch(chunk, times):
@@ -36,7 +36,7 @@ def batches(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Batch]:
 class _Table:
     """One export's columns. Most repeat a few values, so each value is read once."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: ReadContext) -> None:
         self._reading = reading
         self._labels = Labels()
         self.sorts = Sorts(reading, self._labels)
@@ -126,7 +126,7 @@ class _Table:
         return Event(*head, *what, *done, *source, False, title, context)
 
 
-def _safe_change(reading: Reading, key: tuple[str, str, str]) -> changes.Change:
+def _safe_change(reading: ReadContext, key: tuple[str, str, str]) -> changes.Change:
     priority, before, after, text = changes.change(*key, reading.names)
     return changes.Change(priority, scrub.value(before), scrub.value(after), scrub.words(text))
 

@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.json_fields import Record, parts
-from prefpolicy.readers.reading import Reading
 from prefpolicy.readers.table import Chunk, cell, cells, runs
 
 #: All that is read. Message bodies are not among it.
@@ -54,7 +54,7 @@ def is_ledger(db: sqlite3.Connection) -> bool:
     return "obligation_id" in columns_of(db, "events") and bool(columns_of(db, "obligations"))
 
 
-def ledger_chunks(db: sqlite3.Connection, reading: Reading) -> Iterator[Chunk]:
+def ledger_chunks(db: sqlite3.Connection, reading: ReadContext) -> Iterator[Chunk]:
     views = ", ".join(f"{table[0]} AS ({_selection(db, table)})" for table in _TABLES)
     for query in (_EVENTS, _UNRECORDED):
         for rows in runs(db.execute(f"WITH {views} {query}")):
@@ -78,7 +78,7 @@ def is_export(record: Record) -> bool:
     return all(isinstance(record.get(table), list) for table in ("events", "obligations"))
 
 
-def export_chunks(record: Record, reading: Reading) -> Iterator[Chunk]:
+def export_chunks(record: Record, reading: ReadContext) -> Iterator[Chunk]:
     with closing(sqlite3.connect(":memory:")) as db:
         for table, columns in _TABLES.items():
             rows = parts(record, table)

@@ -10,10 +10,10 @@ from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.store import Store
 from prefpolicy.readers import detect, scrub
+from prefpolicy.readers.context import NotAnExportError, ReadContext
 from prefpolicy.readers.fields import label
 from prefpolicy.readers.names import Names
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.readers.reading import NotAnExportError, Reading
 from prefpolicy.readers.source import STDIN, files_in, opened
 from prefpolicy.text.safe import plural
 
@@ -70,14 +70,14 @@ def read_events(paths: Sequence[str], options: ReadOptions, *, notify: Notify) -
 
 def _files(
     paths: Sequence[str], options: ReadOptions, notify: Notify, progress: Progress | None
-) -> Iterator[tuple[Reading, Iterator[Batch]]]:
+) -> Iterator[tuple[ReadContext, Iterator[Batch]]]:
     names = Names(options)
     for path in dict.fromkeys(map(str, paths)):
         is_folder = path != STDIN and Path(path).is_dir()
         files = _files_in(path) if is_folder else [path]
         others: list[NotAnExportError] = []
         for file in files:
-            reading = Reading("stdin" if file == STDIN else file, options, names, notify)
+            reading = ReadContext("stdin" if file == STDIN else file, options, names, notify)
             yield reading, _batches(file, reading, progress, others if is_folder else None)
         if others and len(others) == len(files):
             raise InputError(f"{path}: no file in this folder is an export. {others[0]}")
@@ -96,7 +96,10 @@ def _files_in(folder: str) -> list[str]:
 
 
 def _batches(
-    path: str, reading: Reading, progress: Progress | None, others: list[NotAnExportError] | None
+    path: str,
+    reading: ReadContext,
+    progress: Progress | None,
+    others: list[NotAnExportError] | None,
 ) -> Iterator[Batch]:
     """One file's batches. If it is no export, that is an error unless `others` collects those."""
     try:

@@ -5,14 +5,14 @@ from functools import reduce
 from typing import Any
 
 from prefpolicy.evidence.digest import Memo
+from prefpolicy.readers.context import ReadContext, quoted
 from prefpolicy.readers.json_fields import Record
-from prefpolicy.readers.reading import Reading, quoted
 from prefpolicy.readers.table import Chunk, cells, note_unmatched, runs
 from prefpolicy.text.safe import one_line
 
 
 class JsonRows:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: ReadContext) -> None:
         self._reading = reading
         self._layouts: Memo[tuple[str, ...], dict[str, str]] = Memo(self._layout)
         self._headers: Memo[tuple[str, ...], bool] = Memo(

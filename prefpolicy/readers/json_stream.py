@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import MAX_DEPTH, MAX_JSON
-from prefpolicy.readers.reading import Reading
 
 _BLOCK = 1 << 18
 _BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
@@ -19,7 +19,7 @@ class Broken(NamedTuple):
     cause: str
 
 
-def values(text: IO[str], reading: Reading) -> Iterator[tuple[int, Any]]:
+def values(text: IO[str], reading: ReadContext) -> Iterator[tuple[int, Any]]:
     """Each value with its line. Arrays are opened, so a long one is never in memory whole."""
     window, depth = _Window(text, reading), 0
     while mark := window.peek():
@@ -45,7 +45,7 @@ def values(text: IO[str], reading: Reading) -> Iterator[tuple[int, Any]]:
 class _Window:
     """The part of the text that is in hand. It always ends at the end of a line."""
 
-    def __init__(self, text: IO[str], reading: Reading) -> None:
+    def __init__(self, text: IO[str], reading: ReadContext) -> None:
         self._text = text
         self._reading = reading
         self._buffer = ""

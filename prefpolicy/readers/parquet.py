@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from prefpolicy.evidence.batch import BATCH_ROWS
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import TOO_COMPRESSED, expands_too_far
-from prefpolicy.readers.reading import Reading
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.table import Chunk, cells, locate
 
 MAGIC = b"PAR1"
 
 
-def chunks(source: Source, reading: Reading) -> Iterator[Chunk]:
+def chunks(source: Source, reading: ReadContext) -> Iterator[Chunk]:
     try:
         import pyarrow
         from pyarrow import parquet
@@ -27,7 +27,7 @@ def chunks(source: Source, reading: Reading) -> Iterator[Chunk]:
         ) from None
 
 
-def _chunks(file: Any, size: int, reading: Reading) -> Iterator[Chunk]:
+def _chunks(file: Any, size: int, reading: ReadContext) -> Iterator[Chunk]:
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     if expands_too_far(size, sum(group.total_byte_size for group in groups)):
         raise reading.error(TOO_COMPRESSED)

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 
 from prefpolicy.evidence.event import Event
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.json_fields import Record, label, moment, part, words
-from prefpolicy.readers.reading import Reading
 from prefpolicy.text.safe import plural, shorten
 
 TOLERATES_BROKEN_LINES = False
@@ -26,7 +26,7 @@ def recognises(record: Record) -> bool:
     )
 
 
-def events(records: Iterable[tuple[int, Record]], reading: Reading) -> Iterator[Event]:
+def events(records: Iterable[tuple[int, Record]], reading: ReadContext) -> Iterator[Event]:
     rows = list(records)
     # An export tells who opened a pull request only if it holds the pull request itself.
     authors = {_pull(each): _login(each) for _, each in rows if _is_pull(each)}

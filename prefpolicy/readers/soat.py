@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from prefpolicy.evidence.event import Event
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
-from prefpolicy.readers.reading import Reading
 
 TOLERATES_BROKEN_LINES = False
 
@@ -31,7 +31,7 @@ def recognises(record: Record) -> bool:
     )
 
 
-def events(records: Iterable[tuple[int, Record]], reading: Reading) -> Iterator[Event]:
+def events(records: Iterable[tuple[int, Record]], reading: ReadContext) -> Iterator[Event]:
     total, seen = 0, set()
     for number, record in records:
         if isinstance(stated := record.get("total"), int):

@@ -9,8 +9,8 @@ from prefpolicy.evidence.digest import Memo
 from prefpolicy.evidence.event import EventType
 from prefpolicy.evidence.labels import Labels, Sort
 from prefpolicy.readers import changes, scrub
+from prefpolicy.readers.context import BadValueError, ReadContext, quoted
 from prefpolicy.readers.fields import is_null, label
-from prefpolicy.readers.reading import BadValueError, Reading, quoted
 
 _COLUMNS = ("event_type", "actor", "source", "kind", "tool", "project", "priority")
 _UNTYPED = "`event_type` is empty"
@@ -22,7 +22,7 @@ _ROUTINE = ("created", "reranked", "snoozed", "unsnoozed")
 class Sorts:
     """Reads one export. Rows are many and their sorts few, so each sort is worked out once."""
 
-    def __init__(self, reading: Reading, labels: Labels) -> None:
+    def __init__(self, reading: ReadContext, labels: Labels) -> None:
         self._reading = reading
         self._labels = labels
         self._keys = Memo(self._key)

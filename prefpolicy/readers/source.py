@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import TOO_COMPRESSED, expands_too_far
-from prefpolicy.readers.reading import Reading
 
 STDIN = "-"
 HERMES_LEDGER = Path("workspace", "ledger", "state.db")
@@ -66,7 +66,7 @@ def _looks_like_export(name: str) -> bool:
 
 
 @contextmanager
-def opened(path: str, reading: Reading) -> Iterator[Source]:
+def opened(path: str, reading: ReadContext) -> Iterator[Source]:
     with ExitStack() as stack:
         place = None if path == STDIN else Path(path)
         file: IO[bytes] = stack.enter_context(place.open("rb")) if place else sys.stdin.buffer
@@ -85,7 +85,7 @@ def _spool() -> IO[bytes]:
     return tempfile.SpooledTemporaryFile(16 * _BLOCK)
 
 
-def _unpack(source: Source, target: IO[bytes], reading: Reading) -> None:
+def _unpack(source: Source, target: IO[bytes], reading: ReadContext) -> None:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:

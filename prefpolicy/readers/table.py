@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from prefpolicy.evidence.batch import BATCH_ROWS
-from prefpolicy.readers.reading import NotAnExportError, Reading, quoted
+from prefpolicy.readers.context import NotAnExportError, ReadContext, quoted
 
 
 class Chunk(NamedTuple):
@@ -50,7 +50,7 @@ def runs(rows: Iterable[Any]) -> Iterator[list[Any]]:
         yield run
 
 
-def header_row(top: Sequence[list[str]], reading: Reading, prefix: str = "") -> int | None:
+def header_row(top: Sequence[list[str]], reading: ReadContext, prefix: str = "") -> int | None:
     """Which of a table's first rows is its header. Titles may stand above it, but no event."""
     names = reading.names
     filled = [index for index, row in enumerate(top) if "".join(row).strip()]
@@ -71,7 +71,7 @@ def header_row(top: Sequence[list[str]], reading: Reading, prefix: str = "") -> 
     return index
 
 
-def locate(header: list[str], reading: Reading) -> dict[str, int]:
+def locate(header: list[str], reading: ReadContext) -> dict[str, int]:
     """The position of each of our columns in a header."""
     positions = reading.names.positions(header)
     if not reading.names.is_header(header):
@@ -86,12 +86,12 @@ def locate(header: list[str], reading: Reading) -> dict[str, int]:
     return {ours: found[0] for ours, found in positions.items()}
 
 
-def note_unmatched(present: Iterable[str], reading: Reading) -> None:
+def note_unmatched(present: Iterable[str], reading: ReadContext) -> None:
     for ours in sorted(reading.names.mapped.keys() - set(present)):
         reading.note(f"has no column {quoted(reading.names.mapped[ours][0])} to read as `{ours}`.")
 
 
-def no_header(header: Iterable[str], reading: Reading) -> NotAnExportError:
+def no_header(header: Iterable[str], reading: ReadContext) -> NotAnExportError:
     shown = ", ".join(map(quoted, islice(filter(None, header), 12)))
     ours = "sender" if reading.options.any_rows else "event_type"
     wanted = reading.names.mapped.get(ours, [ours])[0]

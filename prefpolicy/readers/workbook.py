@@ -7,8 +7,8 @@ from contextlib import closing
 from itertools import chain, islice
 
 from prefpolicy.errors import InputError
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import MAX_TITLE_ROWS, TOO_COMPRESSED, expands_too_far
-from prefpolicy.readers.reading import Reading
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.table import Chunk, cell, header_row, locate, no_header, runs
 from prefpolicy.text.safe import one_line
@@ -17,7 +17,7 @@ MAGIC = b"PK\x03\x04"
 _LAST_ROW = 1 << 20
 
 
-def chunks(source: Source, reading: Reading) -> Iterator[Chunk]:
+def chunks(source: Source, reading: ReadContext) -> Iterator[Chunk]:
     try:
         _check(source, reading)
         unpacked = 0
@@ -34,7 +34,7 @@ def chunks(source: Source, reading: Reading) -> Iterator[Chunk]:
         raise reading.error(cause) from None
 
 
-def _check(source: Source, reading: Reading) -> None:
+def _check(source: Source, reading: ReadContext) -> None:
     with zipfile.ZipFile(source.file) as archive:
         members = archive.infolist()
     if not any(member.filename.startswith("xl/workbook") for member in members):
@@ -45,7 +45,7 @@ def _check(source: Source, reading: Reading) -> None:
         raise reading.error(TOO_COMPRESSED)
 
 
-def _sheets(source: Source, reading: Reading) -> Iterator[Chunk]:
+def _sheets(source: Source, reading: ReadContext) -> Iterator[Chunk]:
     import openpyxl
 
     with warnings.catch_warnings():
@@ -69,7 +69,7 @@ def _sheets(source: Source, reading: Reading) -> Iterator[Chunk]:
 
 
 def _below(
-    header: list[str], rows: Iterable[tuple[int, list[str]]], prefix: str, reading: Reading
+    header: list[str], rows: Iterable[tuple[int, list[str]]], prefix: str, reading: ReadContext
 ) -> Iterator[Chunk]:
     positions = locate(header, reading)
     for run in runs(each for each in rows if "".join(each[1]).strip() and each[1] != header):

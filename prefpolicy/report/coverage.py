@@ -71,7 +71,7 @@ class Coverage:
         before, untouched = [when for when in ends if when <= since], []
         for (source, project, is_call, is_untouched), times in self._moments.items():
             related = not source or not sources or not sources.isdisjoint(("", source))
-            if related and not (is_call and for_mail) and ledger.precedent.covers(project):
+            if related and not (is_call and for_mail) and ledger.past_rule.covers(project):
                 ends += [times[0], times[-1]]
                 before += times[: bisect_right(times, since)][-1:]
                 untouched += [times[0], times[-1]] if is_untouched else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from prefpolicy.evidence.item import UNCORRECTED, Item
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent
+from prefpolicy.mine.candidate import THRESHOLD, Candidate, PastRule
 from prefpolicy.mine.words.grouping import is_guidance
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, Rule
@@ -18,7 +18,7 @@ CALLS = ("approve", "reject", "edit")
 
 @dataclass
 class Ledger:
-    precedent: Precedent
+    past_rule: PastRule
     #: The corrections that the rule is there to prevent.
     corrections: list[Item] = field(default_factory=list)
     #: The items on which a person did the opposite of what it says.
@@ -28,12 +28,12 @@ class Ledger:
 
     @property
     def rule(self) -> Rule:
-        return self.precedent.rule
+        return self.past_rule.rule
 
     @property
     def since(self) -> str:
         """When the rule took effect, as a `moment`."""
-        return self.precedent.since[:19] or f"{self.rule.date}T23:59:59"
+        return self.past_rule.since[:19] or f"{self.rule.date}T23:59:59"
 
     @property
     def items(self) -> list[Item]:
@@ -47,12 +47,12 @@ def is_decided(rule: Rule) -> bool:
 
 def open_ledgers(
     items: Sequence[Item],
-    precedents: Sequence[Precedent],
+    past_rules: Sequence[PastRule],
     candidates: Sequence[Candidate],
     meaning: Meaning,
 ) -> list[Ledger]:
-    """A ledger for each active rule, in the order of `precedents`."""
-    ledgers = {each.rule.id: Ledger(each) for each in precedents if each.status == "known"}
+    """A ledger for each active rule, in the order of `past rules`."""
+    ledgers = {each.rule.id: Ledger(each) for each in past_rules if each.status == "known"}
     _enter_matches(ledgers, items)
     undecided = {name: each for name, each in ledgers.items() if not is_decided(each.rule)}
     for candidate in candidates:
@@ -68,7 +68,7 @@ def open_ledgers(
 
 
 def _enter_matches(ledgers: dict[str, Ledger], items: Iterable[Item]) -> None:
-    active = [each.precedent for each in ledgers.values() if each.rule.match and each.rule.action]
+    active = [each.past_rule for each in ledgers.values() if each.rule.match and each.rule.action]
     if not active:
         return
     matcher = Matcher(lambda project: [each.rule for each in active if each.covers(project)])
@@ -101,7 +101,7 @@ def _opposes(item: Item, rule: Rule) -> bool:
 
 
 def _corrections(candidate: Candidate, ledger: Ledger) -> list[Item]:
-    covers = ledger.precedent.covers
+    covers = ledger.past_rule.covers
     return [i for i in candidate.support if i.outcome not in UNCORRECTED and covers(i.project)]
 
 
@@ -132,7 +132,7 @@ def _against_named_senders(ledger: Ledger, items: Sequence[Item]) -> list[Item]:
     if not is_guidance(ledger.rule) or not named or named[0].outcome not in TRIAGE:
         return []
     rule, senders = replace(ledger.rule, action=named[0].outcome), {item.sender for item in named}
-    theirs = (i for i in items if i.sender in senders and ledger.precedent.covers(i.project))
+    theirs = (i for i in items if i.sender in senders and ledger.past_rule.covers(i.project))
     against = [item for item in theirs if item.outcome != rule.action and _opposes(item, rule)]
     # If some went against it beforehand too, the sentence may be about only part of their mail.
     return against if all(item.ts[:19] > ledger.since for item in against) else []

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from prefpolicy.evidence.item import UNCORRECTED, Item, count_units
-from prefpolicy.mine.candidate import THRESHOLD, Precedent
+from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.report.ledger import Ledger
 from prefpolicy.text.safe import plural
 
@@ -57,9 +57,9 @@ def contradiction(periods: Periods) -> str:
     )
 
 
-def divide(ledger: Ledger, precedents: Sequence[Precedent]) -> Periods:
+def divide(ledger: Ledger, past_rules: Sequence[PastRule]) -> Periods:
     return Periods(
-        _corrections(ledger, precedents), _against(ledger), _by_time(ledger.others, ledger.since)
+        _corrections(ledger, past_rules), _against(ledger), _by_time(ledger.others, ledger.since)
     )
 
 
@@ -72,14 +72,14 @@ def _by_time(items: Iterable[Item], since: str) -> Split:
     return split
 
 
-def _corrections(ledger: Ledger, precedents: Sequence[Precedent]) -> Split:
+def _corrections(ledger: Ledger, past_rules: Sequence[PastRule]) -> Split:
     """A rule's own evidence is before it, whatever the clocks say. Undated surplus is after it."""
     rule, cited = ledger.rule, ledger.rule.cited
     split = _by_time((i for i in ledger.corrections if i.id not in cited), ledger.since)
     split.before += [item for item in ledger.corrections if item.id in cited]
     if not rule.evidence or not rule.evidence.corrections:
         return split
-    rivals = [each.rule for each in precedents if each.rule.id != rule.id]
+    rivals = [each.rule for each in past_rules if each.rule.id != rule.id]
     shared = [other.match for other in rivals if other.action == rule.action]
     undated, split.undated = split.undated, []
     own: list[Item] = []

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from prefpolicy.evidence.item import UNCORRECTED, Item, count_units
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.mine.candidate import Candidate, Precedent
+from prefpolicy.mine.candidate import Candidate, PastRule
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.report.advice import Agenda, caveats, next_step
@@ -70,7 +70,7 @@ class Report:
 def build_report(
     timeline: Iterable[Item],
     activity: Iterable[str],
-    precedents: Sequence[Precedent],
+    past_rules: Sequence[PastRule],
     candidates: Sequence[Candidate],
     meaning: Meaning,
     agenda: Agenda,
@@ -79,15 +79,15 @@ def build_report(
 ) -> Report:
     """`rule_dates` measures a rule with no recorded evidence from its date, not its commit."""
     items = list(timeline)
-    precedents = list(map(_from_its_date, precedents)) if rule_dates else precedents
+    past_rules = list(map(_from_its_date, past_rules)) if rule_dates else past_rules
     coverage = Coverage(items, activity)
     calendar = Calendar.over(coverage.span)
-    ledgers = open_ledgers(items, precedents, candidates, meaning)
+    ledgers = open_ledgers(items, past_rules, candidates, meaning)
     active = [each.rule for each in ledgers]
     selections = {scope: select(active, scope) for scope in {rule.scope for rule in active}}
 
     def measure(ledger: Ledger) -> RuleReport:
-        periods, watch = divide(ledger, precedents), coverage.watch(ledger)
+        periods, watch = divide(ledger, past_rules), coverage.watch(ledger)
         before, after = (side(ledger, periods, watch) for side in (figures_before, figures_after))
         case = Case(ledger, periods, watch, before, after)
         verdict, reason = judge(case)
@@ -120,11 +120,11 @@ def build_report(
     )
 
 
-def _from_its_date(precedent: Precedent) -> Precedent:
-    rule = precedent.rule
-    if precedent.status != "known" or rule.evidence:
-        return precedent
-    return replace(precedent, since=min(precedent.since, f"{rule.date}T23:59:59Z"))
+def _from_its_date(past_rule: PastRule) -> PastRule:
+    rule = past_rule.rule
+    if past_rule.status != "known" or rule.evidence:
+        return past_rule
+    return replace(past_rule, since=min(past_rule.since, f"{rule.date}T23:59:59Z"))
 
 
 def _urgency(each: RuleReport) -> tuple[int, int, int, str]:

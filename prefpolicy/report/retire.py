@@ -5,7 +5,7 @@ from itertools import chain
 
 from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.mine.candidate import THRESHOLD, Candidate, Precedent
+from prefpolicy.mine.candidate import THRESHOLD, Candidate, PastRule
 from prefpolicy.policy.rule import Rule
 from prefpolicy.report.ledger import Ledger, open_ledgers
 from prefpolicy.report.periods import contradiction, divide, weigh
@@ -13,7 +13,7 @@ from prefpolicy.report.periods import contradiction, divide, weigh
 
 def contradicted_rules(
     evidence: Evidence,
-    precedents: Sequence[Precedent],
+    past_rules: Sequence[PastRule],
     candidates: Sequence[Candidate],
     meaning: Meaning,
     timeline: Callable[[], Iterable[Item]] | None = None,
@@ -23,28 +23,28 @@ def contradicted_rules(
     In a large store `evidence` merges kept look-alikes across days. `timeline` is called only when
     their dates could decide a verdict; without it, each such group counts as one item.
     """
-    if not any(each.status == "known" and each.rule.learned for each in precedents):
+    if not any(each.status == "known" and each.rule.learned for each in past_rules):
         return []
 
     def learned(items: Iterable[Item]) -> list[Ledger]:
-        ledgers = open_ledgers(list(items), precedents, candidates, meaning)
+        ledgers = open_ledgers(list(items), past_rules, candidates, meaning)
         return [each for each in ledgers if each.rule.learned and weigh(each.against) >= THRESHOLD]
 
     suspects = learned(chain(evidence.corrected, evidence.uncorrected))
-    if timeline and any(_hangs_on_merged_dates(each, precedents) for each in suspects):
+    if timeline and any(_hangs_on_merged_dates(each, past_rules) for each in suspects):
         suspects = learned(timeline())
     else:
         for each in suspects:
             each.against = [item._replace(weight=1) for item in each.against]
-    divided = ((each.rule, divide(each, precedents)) for each in suspects)
+    divided = ((each.rule, divide(each, past_rules)) for each in suspects)
     return [(rule, contradiction(periods)) for rule, periods in divided if periods.is_contradicted]
 
 
-def _hangs_on_merged_dates(ledger: Ledger, precedents: Sequence[Precedent]) -> bool:
+def _hangs_on_merged_dates(ledger: Ledger, past_rules: Sequence[PastRule]) -> bool:
     """Whether the rule would be contradicted if every merged look-alike were recent."""
     merged = [item for item in ledger.against if item.weight > 1]
     if not merged:
         return False
-    periods = divide(ledger, precedents)
+    periods = divide(ledger, past_rules)
     periods.against.after = [item for item in periods.against.after if item.weight == 1] + merged
     return periods.is_contradicted

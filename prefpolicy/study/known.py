@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from prefpolicy.evidence.item import count_units
 from prefpolicy.language.chat.substance import stems_of
-from prefpolicy.mine.candidate import THRESHOLD, Precedent
+from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.mine.words.theme import Theme
 
 #: What an entry takes in a request beside its id and its text.
@@ -22,14 +22,14 @@ class Known(NamedTuple):
     units: int = THRESHOLD
 
 
-def all_known(past: Sequence[Precedent], lessons: Sequence[Theme]) -> dict[str, Known]:
+def all_known(past: Sequence[PastRule], lessons: Sequence[Theme]) -> dict[str, Known]:
     """By id. Rules about senders are left out, as no remark can repeat one."""
     known = {
         each.lesson.id: Known(
             each.lesson.id, each.text, each.lesson.confirmed, count_units(each.items)
         )
         for each in lessons
-        if each.lesson and not each.precedent
+        if each.lesson and not each.past_rule
     }
     worded = (each.rule for each in past if each.rule.action in (None, "reject", "edit"))
     return known | {rule.id: Known(rule.id, rule.sentence, True) for rule in worded}

@@ -8,7 +8,7 @@ from prefpolicy.evidence.lessons import Quote
 from prefpolicy.evidence.store import Store
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request
-from prefpolicy.mine.candidate import Precedent
+from prefpolicy.mine.candidate import PastRule
 from prefpolicy.mine.words.lessons import is_due, lesson_themes
 from prefpolicy.mine.words.theme import Theme
 from prefpolicy.study import collect, confirm
@@ -29,7 +29,7 @@ class Step(NamedTuple):
 class Study:
     """Each answer is stored at once, in the store and in the cache, so a kill loses one at most."""
 
-    def __init__(self, store: Store, past: Sequence[Precedent], cache: Cache) -> None:
+    def __init__(self, store: Store, past: Sequence[PastRule], cache: Cache) -> None:
         self._store, self._past, self._cache = store, past, cache
         #: For how many messages `unread` has found the answer in the cache.
         self.from_cache = 0

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from prefpolicy.outputs.formats.layout import LayoutError, identities
+from prefpolicy.outputs.formats.base import LayoutError, identities
 from prefpolicy.outputs.formats.render import FORMATS, infer_format, layout_of, render, shown
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.rule import Rule

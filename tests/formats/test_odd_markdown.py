@@ -2,7 +2,7 @@
 
 import pytest
 
-from prefpolicy.outputs.formats.layout import LayoutError
+from prefpolicy.outputs.formats.base import LayoutError
 from prefpolicy.outputs.formats.render import layout_of, render
 from prefpolicy.policy.rule import Rule
 

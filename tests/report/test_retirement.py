@@ -13,12 +13,12 @@ from tests.report.story import overrides, remarks, rows
 def retired(story, events):
     """The reason for each retirement, which must be the report's own."""
     workspace = Workspace.find(story.repo.path)
-    precedents = read_state(workspace).precedents
+    past_rules = read_state(workspace).past_rules
     with gather(workspace, [str(story.export(events))], ReadOptions(), notify=print) as found:
         evidence = found.store.evidence()
-        candidates = survey(evidence, precedents, found.meaning)
+        candidates = survey(evidence, past_rules, found.meaning)
         rules = contradicted_rules(
-            evidence, precedents, candidates, found.meaning, found.store.timeline
+            evidence, past_rules, candidates, found.meaning, found.store.timeline
         )
     reasons = {rule.id: reason for rule, reason in rules}
     reported = [each for each in story.report(events)["rules"] if each["verdict"] == "contradicted"]

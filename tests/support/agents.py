@@ -2,9 +2,9 @@
 
 import json
 
+from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.names import Names
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.readers.reading import Reading
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 NOTE = "Note: The user's next message may contain a correction or preference."
@@ -24,7 +24,7 @@ def read(reader, records, name="export.jsonl", notices=None):
 
 def reading(name, notices=None):
     options = ReadOptions()
-    return Reading(name, options, Names(options), ([] if notices is None else notices).append)
+    return ReadContext(name, options, Names(options), ([] if notices is None else notices).append)
 
 
 def prompt(content, **fields):

@@ -104,11 +104,11 @@ def _notes(rule: "Rule") -> str:
 
 
 def _status(found: "Details") -> str:
-    return "active" if found.precedent.status == "known" else found.precedent.status
+    return "active" if found.past_rule.status == "known" else found.past_rule.status
 
 
 def _details_json(found: "Details") -> dict[str, Any]:
-    return found.precedent.rule.as_dict() | {
+    return found.past_rule.rule.as_dict() | {
         "status": _status(found),
         "commit": found.revision.commit if found.revision else found.tip,
         "items": [cards.item_json(item) for item in found.items],
@@ -116,8 +116,8 @@ def _details_json(found: "Details") -> dict[str, Any]:
 
 
 def _print_details(found: "Details") -> None:
-    rule, made = found.precedent.rule, found.revision
+    rule, made = found.past_rule.rule, found.revision
     commit = f"{made.commit[:10]} by {made.author} on {made.when[:10]}" if made else found.tip or ""
-    facts = [("Commit", commit), ("Reason", found.precedent.reason)]
+    facts = [("Commit", commit), ("Reason", found.past_rule.reason)]
     heading = f"{rule.id} ({_status(found)})"
     cards.print_card(heading, rule.sentence, [*facts, *cards.facts_of(rule, found.items)])

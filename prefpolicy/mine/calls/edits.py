@@ -10,7 +10,7 @@ from prefpolicy.mine.calls.changes import Change, changes
 from prefpolicy.mine.calls.groups import by_tool, code, cover, listed, quotable, verdict, within
 from prefpolicy.mine.calls.unchanged import Unchanged
 from prefpolicy.mine.candidate import Candidate, scope_of
-from prefpolicy.mine.tally import Opposition
+from prefpolicy.mine.tally import ExceptionCount
 from prefpolicy.policy.match import Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 
@@ -77,7 +77,7 @@ class _Edits:
                 described.add(other.path)
                 yield other
 
-    def _exceptions(self, change: Change, scope: str) -> Opposition:
+    def _exceptions(self, change: Change, scope: str) -> ExceptionCount:
         """Calls that were let through as they were, or changed another way."""
         return self.unchanged(scope).against(change, self.made[change])
 

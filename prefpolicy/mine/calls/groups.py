@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, Status
-from prefpolicy.mine.tally import Opposition
+from prefpolicy.mine.tally import ExceptionCount
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.text.safe import code_span, invisible_characters, shorten
@@ -86,7 +86,7 @@ def cover(
             yield candidate
 
 
-def verdict(rule: Rule, support: list[Item], against: Opposition, doubt: str = "") -> Candidate:
+def verdict(rule: Rule, support: list[Item], against: ExceptionCount, doubt: str = "") -> Candidate:
     """Judge `rule`. `doubt` says why it is held even if the counts allow it."""
     count, exceptions = count_units(support), against.units
     verb = "rejected" if rule.action == "reject" else "changed"

@@ -19,7 +19,7 @@ from prefpolicy.mine.calls.patterns import (
 )
 from prefpolicy.mine.calls.reasons import mentions, mostly, objects_to, reasons_of, typical_reason
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
-from prefpolicy.mine.tally import Opposition
+from prefpolicy.mine.tally import ExceptionCount
 from prefpolicy.policy.match import Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 
@@ -180,7 +180,7 @@ class _Rejections:
             match=match,
         )
         approved = within(scope, self._might_fit(match))
-        against = Opposition(sum(item.weight for item in approved), tuple(approved))
+        against = ExceptionCount(sum(item.weight for item in approved), tuple(approved))
         return verdict(rule, support, against, doubt)
 
     def _might_fit(self, match: Match) -> list[Item]:

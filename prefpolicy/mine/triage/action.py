@@ -9,7 +9,7 @@ from prefpolicy.mine.triage.chance import RARE, UNREMARKABLE, stands_out
 from prefpolicy.mine.triage.cover import too_broad
 from prefpolicy.mine.triage.groups import MIN_RATE, Group, Grouping, find_groups
 from prefpolicy.mine.triage.habits import Habits, Search
-from prefpolicy.mine.triage.precedents import Claim, Opposition
+from prefpolicy.mine.triage.past_rules import Claim, ExceptionCount
 from prefpolicy.mine.triage.reversal import is_an_exception, reverse
 from prefpolicy.mine.triage.shapes import Shape
 from prefpolicy.mine.triage.tally import Side
@@ -36,7 +36,7 @@ class ActionMiner:
         self.taken_ids = ids
         self.own_claims = [claim for claim in claims if claim.action == side.action]
         self.contrary = [claim for claim in claims if claim.active and claim.action != side.action]
-        self.opposition = Opposition(claims, side.action)
+        self.opposition = ExceptionCount(claims, side.action)
         self.free = side.agreeing.difference(*(claim.support for claim in self.own_claims))
         self._groups: list[Group] = []
 
@@ -59,8 +59,8 @@ class ActionMiner:
         for claim in self.own_claims:
             if claim.gives_way:
                 claim.support |= self.free.intersection(claim.hits)
-            if claim.support or (claim.hits and claim.precedent.status == "proposed"):
-                yield self._precedent(claim)
+            if claim.support or (claim.hits and claim.past_rule.status == "proposed"):
+                yield self._past_rule(claim)
 
     def leftover(self, rows: list[int], hits: Sequence[int]) -> Candidate:
         match = Match(sender=self.index.items[rows[0]].sender)
@@ -127,7 +127,7 @@ class ActionMiner:
         doubt = self.habits.background.doubt(group, support, self.side.tally(support, group.hits))
         return doubt or "most of what it would cover is settled by other rules"
 
-    def _precedent(self, claim: Claim) -> Candidate:
+    def _past_rule(self, claim: Claim) -> Candidate:
         """A proposal is judged more leniently than it was chosen, so that it does not flicker."""
         rule = claim.rule
         for old in self.contrary:

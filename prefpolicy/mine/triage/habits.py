@@ -21,10 +21,10 @@ class Search(NamedTuple):
     """What there is to explain for one action."""
 
     side: Side
-    #: The corrections that no precedent accounts for.
+    #: The corrections that no past rule accounts for.
     free: set[int]
     groups: Sequence[Group]
-    #: The rows that precedents hit.
+    #: The rows that past rules hit.
     covered: set[int]
 
 

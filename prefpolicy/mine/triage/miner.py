@@ -1,15 +1,15 @@
-"""Mine ignores and priority overrides: evidence and precedents in, candidates out."""
+"""Mine ignores and priority overrides: evidence and past rules in, candidates out."""
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
 
 from prefpolicy.evidence.batch import collector_paused
 from prefpolicy.evidence.item import Evidence
-from prefpolicy.mine.candidate import Candidate, Precedent
+from prefpolicy.mine.candidate import Candidate, PastRule
 from prefpolicy.mine.triage.action import ActionMiner
 from prefpolicy.mine.triage.habits import find_habits
 from prefpolicy.mine.triage.index import Index
-from prefpolicy.mine.triage.precedents import Claim, settle_claims
+from prefpolicy.mine.triage.past_rules import Claim, settle_claims
 from prefpolicy.mine.triage.sample import is_large, sample
 from prefpolicy.mine.triage.shapes import Shape
 from prefpolicy.mine.triage.tally import Side
@@ -23,16 +23,16 @@ _STATUS_ORDER = {"ready": 0, "held": 1, "watching": 2}
 
 
 def mine_triage(
-    evidence: Evidence, precedents: Sequence[Precedent], *, broad: bool = False
+    evidence: Evidence, past_rules: Sequence[PastRule], *, broad: bool = False
 ) -> list[Candidate]:
     """Every candidate about ignoring or ranking items, strongest first."""
     has_corrections = any(item.outcome in ACTIONS for item in evidence.corrected)
-    if not has_corrections and not any(each.rule.action in ACTIONS for each in precedents):
+    if not has_corrections and not any(each.rule.action in ACTIONS for each in past_rules):
         return []
     with collector_paused():
         index = Index(evidence)
-        claims = settle_claims(index, precedents)
-        miners = _miners(index, claims, {precedent.rule.id for precedent in precedents})
+        claims = settle_claims(index, past_rules)
+        miners = _miners(index, claims, {past_rule.rule.id for past_rule in past_rules})
         candidates = [candidate for miner in miners for candidate in miner.reversals()]
         _search(miners, _sampled_shapes(index, miners) if is_large(index) else {})
         candidates += (candidate for miner in miners for candidate in miner.verdicts(broad=broad))

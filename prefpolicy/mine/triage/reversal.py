@@ -5,7 +5,7 @@ from dataclasses import replace
 from prefpolicy.mine.candidate import THRESHOLD, Candidate
 from prefpolicy.mine.triage.chance import RARE
 from prefpolicy.mine.triage.groups import MIN_RATE
-from prefpolicy.mine.triage.precedents import Claim
+from prefpolicy.mine.triage.past_rules import Claim
 from prefpolicy.mine.triage.tally import Side
 from prefpolicy.mine.triage.verdict import judge
 from prefpolicy.policy.rule import Rule, Support

@@ -11,7 +11,7 @@ from prefpolicy.language.chat.feedback import FeedbackMeaning, advice_for, is_pr
 from prefpolicy.language.chat.substance import is_directive, says_something
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.language.tidy import tidy
-from prefpolicy.mine.candidate import Candidate, Precedent, scope_of
+from prefpolicy.mine.candidate import Candidate, PastRule, scope_of
 from prefpolicy.mine.words.grouping import find_themes
 from prefpolicy.mine.words.lessons import feedback_kind, with_lessons
 from prefpolicy.mine.words.theme import Remark, Theme
@@ -31,7 +31,7 @@ class _Reading(NamedTuple):
 
 def mine_feedback(
     evidence: Evidence,
-    precedents: Sequence[Precedent],
+    past_rules: Sequence[PastRule],
     meaning: Meaning,
     lessons: Sequence[Theme] = (),
 ) -> list[Candidate]:
@@ -44,7 +44,7 @@ def mine_feedback(
         candidate
         for kind, items in kinds.items()
         for candidate in _mine_kind(
-            kind, items, precedents, FeedbackMeaning(meaning, kind), lessons
+            kind, items, past_rules, FeedbackMeaning(meaning, kind), lessons
         )
     ]
 
@@ -52,7 +52,7 @@ def mine_feedback(
 def _mine_kind(
     kind: str,
     items: list[Item],
-    precedents: Sequence[Precedent],
+    past_rules: Sequence[PastRule],
     meaning: Meaning,
     lessons: Sequence[Theme],
 ) -> list[Candidate]:
@@ -66,11 +66,11 @@ def _mine_kind(
         elif said.advice or says_something(said.words):
             complaints.append(Remark(item, f"{said.advice}." if said.advice else said.words))
     relevant = [
-        each for each in precedents if not each.rule.topics or kind in map(fold, each.rule.topics)
+        each for each in past_rules if not each.rule.topics or kind in map(fold, each.rule.topics)
     ]
     themes = with_lessons(find_themes(complaints, relevant, meaning), lessons)
     themes = [each for each in themes if feedback_kind(each) == kind]
-    new_rule = partial(_rule, taken={each.rule.id for each in precedents})
+    new_rule = partial(_rule, taken={each.rule.id for each in past_rules})
     return judge_themes(themes, relevant, meaning, new_rule, praise)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prefpolicy.evidence.item import Item
 from prefpolicy.language.meaning import Meaning, Relation
 from prefpolicy.language.sentence import read_sentence
-from prefpolicy.mine.candidate import THRESHOLD, Precedent
+from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.mine.words.repeats import plain_repeats
 from prefpolicy.mine.words.theme import Remark, Theme, spelling
 from prefpolicy.policy.rule import Rule
@@ -39,13 +39,13 @@ def is_guidance(rule: Rule) -> bool:
 
 
 def find_themes(
-    remarks: Sequence[Remark], precedents: Sequence[Precedent], meaning: Meaning
+    remarks: Sequence[Remark], past_rules: Sequence[PastRule], meaning: Meaning
 ) -> list[Theme]:
     """Put each remark in one theme, unless a rule of another sort rests on it already.
 
-    A precedent has at most one theme.
+    A past_rule has at most one theme.
     """
-    ranked = sorted(precedents, key=lambda each: each.standing)
+    ranked = sorted(past_rules, key=lambda each: each.standing)
     cited_by = {id_: each for each in reversed(ranked) for id_ in each.rule.cited}
     spent = {id_ for id_, each in cited_by.items() if not is_guidance(each.rule)}
     remarks = [remark for remark in remarks if remark.item.id not in spent]
@@ -63,7 +63,7 @@ def find_themes(
             owner = cited_by.get(remark.item.id) or _owner(remark.item, citing, alike)
             themes[owner.rule.id if owner else number].append(remark)
 
-    by_id: dict[str | int, Precedent] = {each.rule.id: each for each in reversed(ranked)}
+    by_id: dict[str | int, PastRule] = {each.rule.id: each for each in reversed(ranked)}
     order = {remark.item.id: index for index, remark in enumerate(remarks)}
     return [
         Theme(tuple(sorted(members, key=lambda remark: order[remark.item.id])), by_id.get(key))
@@ -79,7 +79,7 @@ def _wordings(rule: Rule) -> list[str]:
     return [rule.text] if core in (rule.text, ".") else [rule.text, core]
 
 
-def _owner(item: Item, citing: list[Precedent], alike: list[Precedent]) -> Precedent | None:
+def _owner(item: Item, citing: list[PastRule], alike: list[PastRule]) -> PastRule | None:
     """An open proposal can still widen its scope; a decision holds only where it was made."""
     owners = [each for each in citing if each.status == "proposed" or each.speaks_for(item)]
     owners += [each for each in alike if each.speaks_for(item)]

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from prefpolicy.evidence.item import Item, Lesson, count_units, message_id, oldest_first
 from prefpolicy.language.chat.corrections import is_meant_to_last
 from prefpolicy.language.chat.substance import stems_of
-from prefpolicy.mine.candidate import THRESHOLD, Precedent
+from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.mine.words.repeats import says_no_less
 from prefpolicy.mine.words.theme import Remark, Theme, rule_id
 from prefpolicy.policy.match import fold
 
 
-def lesson_themes(lessons: Sequence[Lesson], precedents: Sequence[Precedent]) -> list[Theme]:
+def lesson_themes(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> list[Theme]:
     """A theme for each lesson, with the past rule that it is, if any."""
-    ranked = sorted(precedents, key=lambda each: each.standing, reverse=True)
+    ranked = sorted(past_rules, key=lambda each: each.standing, reverse=True)
     by_id = {each.rule.id: each for each in ranked}
     named = {each.id: by_id.get(each.id) or by_id.get(rule_id(each)) for each in lessons}
     claimed = {each.rule.id for each in named.values() if each}
@@ -25,13 +25,13 @@ def lesson_themes(lessons: Sequence[Lesson], precedents: Sequence[Precedent]) ->
     return themes
 
 
-def _resting_on(lesson: Lesson, precedents: Sequence[Precedent]) -> Precedent | None:
+def _resting_on(lesson: Lesson, past_rules: Sequence[PastRule]) -> PastRule | None:
     """The past rule that says something like it of the same words, if the model missed that.
 
     This is also how a machine that remembers nothing finds its own earlier proposals.
     """
     ids, stems = {item.id for item in lesson.items}, stems_of(lesson.text)
-    citing = [each for each in precedents if len(ids & each.rule.cited) >= min(2, len(ids))]
+    citing = [each for each in past_rules if len(ids & each.rule.cited) >= min(2, len(ids))]
     best = max(citing, key=lambda each: len(stems & stems_of(each.rule.text)), default=None)
     # One sentence can hold two wishes, so the wordings must meet as well.
     shared = len(stems & stems_of(best.rule.text)) if best else 0
@@ -41,7 +41,7 @@ def _resting_on(lesson: Lesson, precedents: Sequence[Precedent]) -> Precedent | 
 def is_due(theme: Theme) -> bool:
     """Whether a lesson has evidence enough for the strict second reading, and has not had it."""
     lesson, count = theme.lesson, count_units(theme.items)
-    if not lesson or lesson.confirmed or theme.precedent:
+    if not lesson or lesson.confirmed or theme.past_rule:
         return False
     return count >= theme.needed and count > lesson.judged_at
 
@@ -56,7 +56,7 @@ def with_lessons(themes: Sequence[Theme], lessons: Sequence[Theme]) -> list[Them
     """Where a model has judged the same words, its lesson stands in place of the theme."""
     quoted = _quoted_stems(lessons)
     judged = _quoted_stems(
-        each for each in lessons if each.precedent or (each.lesson and each.lesson.judged_at)
+        each for each in lessons if each.past_rule or (each.lesson and each.lesson.judged_at)
     )
     by_rule: defaultdict[str, list[Theme]] = defaultdict(list)
     new, replaced = [], []
@@ -64,15 +64,15 @@ def with_lessons(themes: Sequence[Theme], lessons: Sequence[Theme]) -> list[Them
         # A lesson that has not been judged may never be, and must not hide a candidate.
         stems = judged if count_units(theme.items) >= theme.needed else quoted
         taken = [i for i in theme.items if stems and stems[message_id(i)] & stems_of(i.text)]
-        if theme.precedent:
-            by_rule[theme.precedent.rule.id].append(theme)
+        if theme.past_rule:
+            by_rule[theme.past_rule.rule.id].append(theme)
         elif len(taken) < min(2, len(theme.items)):
             new.append(theme)
         elif count_units(theme.items) >= THRESHOLD:
             replaced.append(theme.text)
     new = [each for each in new if not any(says_no_less(each.text, text) for text in replaced)]
     for theme in lessons:
-        (by_rule[theme.precedent.rule.id] if theme.precedent else new).append(theme)
+        (by_rule[theme.past_rule.rule.id] if theme.past_rule else new).append(theme)
     return [*new, *map(_joined, by_rule.values())]
 
 
@@ -84,7 +84,7 @@ def _quoted_stems(lessons: Iterable[Theme]) -> defaultdict[str, set[str]]:
     return stems
 
 
-def _within_scope(lesson: Lesson, past: Precedent | None) -> Iterator[Theme]:
+def _within_scope(lesson: Lesson, past: PastRule | None) -> Iterator[Theme]:
     """A decision for one project leaves the other projects to make their own case."""
     inside: list[Remark] = []
     outside: list[Remark] = []
@@ -110,7 +110,7 @@ def _sentence(item: Item) -> str:
 
 def _joined(themes: Sequence[Theme]) -> Theme:
     """The themes of one past rule as one, in which a message stands once."""
-    past = themes[0].precedent
+    past = themes[0].past_rule
     if past and past.status == "proposed" and past.rule.worded_by:
         # It was opened on the model's quotes, and the next run must not find more in the same rows.
         themes = [each for each in themes if each.lesson] or themes
@@ -122,6 +122,6 @@ def _joined(themes: Sequence[Theme]) -> Theme:
     ordered = oldest_first(each.item for each in remarks.values())
     return Theme(
         tuple(remarks[message_id(item)] for item in ordered),
-        themes[0].precedent,
+        themes[0].past_rule,
         next(filter(None, (each.lesson for each in themes)), None),
     )

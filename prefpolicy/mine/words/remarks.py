@@ -14,7 +14,7 @@ from prefpolicy.language.chat.corrections import (
 from prefpolicy.language.chat.substance import says_something
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.language.tidy import tidy
-from prefpolicy.mine.candidate import Candidate, Precedent, scope_of
+from prefpolicy.mine.candidate import Candidate, PastRule, scope_of
 from prefpolicy.mine.tally import tally
 from prefpolicy.mine.words.grouping import find_themes, is_guidance
 from prefpolicy.mine.words.lessons import feedback_kind, with_lessons
@@ -25,31 +25,31 @@ from prefpolicy.policy.rule import Rule
 
 def mine_remarks(
     evidence: Evidence,
-    precedents: Sequence[Precedent],
+    past_rules: Sequence[PastRule],
     meaning: Meaning,
     lessons: Sequence[Theme] = (),
 ) -> list[Candidate]:
     """A candidate for everything that was said, one for all the ways of saying it."""
     useful = []
     empty: dict[str, list[Remark]] = defaultdict(list)
-    for remark in _remarks(evidence, precedents):
+    for remark in _remarks(evidence, past_rules):
         if says_something(remark.text):
             useful.append(remark)
         else:
             empty[spelling(remark.text)].append(remark)
-    themes = with_lessons(find_themes(useful, precedents, meaning), lessons)
+    themes = with_lessons(find_themes(useful, past_rules, meaning), lessons)
     themes = [each for each in themes if feedback_kind(each) is None]
-    new_rule = partial(_rule, taken={each.rule.id for each in precedents})
+    new_rule = partial(_rule, taken={each.rule.id for each in past_rules})
     return [
-        *judge_themes(themes, precedents, meaning, new_rule),
+        *judge_themes(themes, past_rules, meaning, new_rule),
         *(_never_ready(Theme(tuple(remarks))) for remarks in empty.values()),
     ]
 
 
-def _remarks(evidence: Evidence, precedents: Sequence[Precedent]) -> list[Remark]:
+def _remarks(evidence: Evidence, past_rules: Sequence[PastRule]) -> list[Remark]:
     """What people said, apart from sentences that we composed and they quoted."""
-    ours = {spelling(each.rule.sentence) for each in precedents if _is_composed(each.rule)}
-    reviewed = (each.rule for each in precedents if not each.untouched)
+    ours = {spelling(each.rule.sentence) for each in past_rules if _is_composed(each.rule)}
+    reviewed = (each.rule for each in past_rules if not each.untouched)
     cited = frozenset[str]().union(*(rule.cited for rule in reviewed))
     read = cache(_read)
     remarks = []

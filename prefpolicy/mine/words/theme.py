@@ -11,7 +11,7 @@ from typing import NamedTuple
 from prefpolicy.evidence.item import Item, Lesson, count_units
 from prefpolicy.language.chat.corrections import is_reproach, stands_alone
 from prefpolicy.language.chat.substance import clarity, stems_of
-from prefpolicy.mine.candidate import THRESHOLD, Precedent
+from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.policy.rule import make_id
 from prefpolicy.text.secrets import REDACTED
 
@@ -36,7 +36,7 @@ class Theme:
     """Remarks that say one thing, oldest first."""
 
     remarks: tuple[Remark, ...]
-    precedent: Precedent | None = None
+    past_rule: PastRule | None = None
     #: Set if a language model gathered the remarks and worded them.
     lesson: Lesson | None = None
 

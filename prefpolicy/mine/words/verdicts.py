@@ -8,7 +8,7 @@ from functools import cached_property
 from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.language.chat.substance import stems_of
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.mine.candidate import Candidate, Precedent, newer_than, scope_of
+from prefpolicy.mine.candidate import Candidate, PastRule, newer_than, scope_of
 from prefpolicy.mine.tally import Exceptions, tally
 from prefpolicy.mine.words.grouping import is_guidance
 from prefpolicy.mine.words.repeats import says_no_less
@@ -25,26 +25,26 @@ NEAR = 0.3
 
 def judge_themes(
     themes: Sequence[Theme],
-    precedents: Sequence[Precedent],
+    past_rules: Sequence[PastRule],
     meaning: Meaning,
     new_rule: Callable[[Theme], Rule],
     praise: Sequence[Item] = (),
 ) -> list[Candidate]:
     """A candidate for each theme. `praise` counts against all but outright statements."""
-    judge = _Judge(themes, precedents, meaning, praise)
+    judge = _Judge(themes, past_rules, meaning, praise)
     return [judge.verdict(theme, _own_rule(theme) or new_rule(theme)) for theme in themes]
 
 
 def _own_rule(theme: Theme) -> Rule | None:
-    """The precedent's rule, made global if an open proposal has outgrown its project."""
-    precedent = theme.precedent
-    if not precedent:
+    """The past rule's rule, made global if an open proposal has outgrown its project."""
+    past_rule = theme.past_rule
+    if not past_rule:
         return None
-    cited = precedent.rule.cited
-    outgrown = precedent.status == "proposed" and not all(
-        precedent.covers(item.project) or item.id in cited for item in theme.items
+    cited = past_rule.rule.cited
+    outgrown = past_rule.status == "proposed" and not all(
+        past_rule.covers(item.project) or item.id in cited for item in theme.items
     )
-    return replace(precedent.rule, scope=scope_of(theme.items)) if outgrown else precedent.rule
+    return replace(past_rule.rule, scope=scope_of(theme.items)) if outgrown else past_rule.rule
 
 
 def _same_reach(one: Rule, other: Rule) -> bool:
@@ -52,13 +52,13 @@ def _same_reach(one: Rule, other: Rule) -> bool:
     return (one.scope == GLOBAL) == (other.scope == GLOBAL)
 
 
-def _is_mined(precedent: Precedent) -> bool:
+def _is_mined(past_rule: PastRule) -> bool:
     """Whether it is an open proposal that has nothing but its remarks to speak for it."""
-    return precedent.untouched and precedent.rule.learned and not precedent.rule.worded_by
+    return past_rule.untouched and past_rule.rule.learned and not past_rule.rule.worded_by
 
 
 def _is_unconfirmed(theme: Theme) -> bool:
-    return bool(theme.lesson and not theme.lesson.confirmed and not theme.precedent)
+    return bool(theme.lesson and not theme.lesson.confirmed and not theme.past_rule)
 
 
 def _called_opposite(one: Theme, other: Theme) -> bool:
@@ -74,7 +74,7 @@ class _Judge:
     def __init__(
         self,
         themes: Sequence[Theme],
-        precedents: Sequence[Precedent],
+        past_rules: Sequence[PastRule],
         meaning: Meaning,
         praise: Sequence[Item],
     ) -> None:
@@ -82,7 +82,7 @@ class _Judge:
         self._themes = [each for each in themes if not _is_unconfirmed(each)]
         self._meaning = meaning
         self._active = [
-            one for one in precedents if one.status == "known" and is_guidance(one.rule)
+            one for one in past_rules if one.status == "known" and is_guidance(one.rule)
         ]
         self._praise, self._all_praise = praise, Exceptions(praise)
 
@@ -97,12 +97,12 @@ class _Judge:
         candidate = self._weighed(theme, rule)
         if candidate.status != "ready":
             return candidate
-        if not theme.is_instruction and (not theme.precedent or _is_mined(theme.precedent)):
+        if not theme.is_instruction and (not theme.past_rule or _is_mined(theme.past_rule)):
             reason = "not a rule by itself; reword it with `add TEXT --from ID`"
             return replace(candidate, status="held", reason=reason, replaces="")
         if theme.lesson and theme.is_stated:
             candidate = replace(candidate, reason="said to be meant to last")
-        if theme.precedent:
+        if theme.past_rule:
             return candidate
         if stronger := self._stronger_twin(theme):
             reason = f'says much the same as "{shorten(stronger.text, 60)}"'
@@ -145,7 +145,7 @@ class _Judge:
 
     def _contradicted(self, theme: Theme) -> list[Rule]:
         """The active rules that say the opposite, in every project that the theme comes from."""
-        if theme.precedent and theme.precedent.status == "known":
+        if theme.past_rule and theme.past_rule.status == "known":
             return []
         projects = {item.project for item in theme.items}
         rules = [each.rule for each in self._active if all(map(each.covers, projects))]
@@ -163,7 +163,7 @@ class _Judge:
             for other in self._neighbours(theme)
             if count_units(other.items) > count_units(theme.items)
             and other.is_instruction
-            and not (other.precedent and other.precedent.status == "known")
+            and not (other.past_rule and other.past_rule.status == "known")
         )
         return next((other for other in larger if says_no_less(theme.text, other.text)), None)
 

@@ -5,9 +5,9 @@ import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from prefpolicy.outputs.formats.base import Entry, LayoutError, Part
 from prefpolicy.outputs.formats.jsonedit import lines_of, load_object, remove_member, set_member
 from prefpolicy.outputs.formats.keyed import entries_of, keyed_entry, to_json, values_of
-from prefpolicy.outputs.formats.layout import Entry, LayoutError, Part
 from prefpolicy.policy.rule import Rule
 
 _VALUES, _METADATA = "preferences", "metadata"

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from prefpolicy.outputs.formats import hermes
+from prefpolicy.outputs.formats.base import Entry, LayoutError, Part, by_section, in_words
 from prefpolicy.outputs.formats.inert import inert
-from prefpolicy.outputs.formats.layout import Entry, LayoutError, Part, by_section, in_words
 from prefpolicy.outputs.formats.markdown import (
     Item,
     find_items,

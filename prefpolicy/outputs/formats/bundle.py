@@ -7,8 +7,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from prefpolicy.outputs.formats.base import LayoutError
 from prefpolicy.outputs.formats.keyed import to_json
-from prefpolicy.outputs.formats.layout import LayoutError
 from prefpolicy.outputs.formats.markdown import split_lines
 from prefpolicy.policy import yamlio
 

@@ -4,9 +4,9 @@ import re
 from pathlib import PurePath
 
 from prefpolicy.outputs.formats import hermes
+from prefpolicy.outputs.formats.base import Entry, LayoutError, Part
 from prefpolicy.outputs.formats.inert import inert
 from prefpolicy.outputs.formats.jsonedit import load_object
-from prefpolicy.outputs.formats.layout import Entry, LayoutError, Part
 from prefpolicy.outputs.formats.markdown import find_items, prose, split_lines
 from prefpolicy.outputs.formats.render import infer_format, layout_of
 from prefpolicy.policy import yamlio

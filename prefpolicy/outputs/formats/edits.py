@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from prefpolicy.outputs.formats.base import Entry, Part, identities
 from prefpolicy.outputs.formats.bullets import seal_of
-from prefpolicy.outputs.formats.layout import Entry, Part, identities
 
 
 class Edits(NamedTuple):

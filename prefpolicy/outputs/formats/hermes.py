@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
+from prefpolicy.outputs.formats.base import in_words
 from prefpolicy.outputs.formats.inert import inert, wrap
-from prefpolicy.outputs.formats.layout import in_words
 from prefpolicy.outputs.formats.markdown import find_items, find_section, prose, split_lines
 from prefpolicy.policy.rule import Rule
 

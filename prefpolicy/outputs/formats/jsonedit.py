@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from prefpolicy.outputs.formats.layout import LayoutError
+from prefpolicy.outputs.formats.base import LayoutError
 from prefpolicy.outputs.formats.markdown import newline_of
 
 _FILLER = re.compile(r"[\s,:]*")

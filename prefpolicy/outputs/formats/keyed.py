@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from prefpolicy.outputs.formats.layout import Entry, in_words
+from prefpolicy.outputs.formats.base import Entry, in_words
 from prefpolicy.policy.rule import Rule, is_list_key, show_value
 
 #: The key of the list that holds whatever is a sentence rather than a plain setting.

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
+from prefpolicy.outputs.formats.base import Entry, LayoutError, Part
 from prefpolicy.outputs.formats.jsonedit import load_object, set_member
 from prefpolicy.outputs.formats.keyed import RULES, entries_of, to_json, values_of
-from prefpolicy.outputs.formats.layout import Entry, LayoutError, Part
 from prefpolicy.policy.rule import Rule
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from prefpolicy.errors import InputError
 from prefpolicy.outputs.formats.authorclaw import AuthorClaw
+from prefpolicy.outputs.formats.base import Entry, Layout
 from prefpolicy.outputs.formats.bullets import CURSOR_HEADER, Block, DatedSection, Section
-from prefpolicy.outputs.formats.layout import Entry, Layout
 from prefpolicy.outputs.formats.plainjson import PlainJson
 from prefpolicy.outputs.formats.profile import Profile
 from prefpolicy.policy.match import fold

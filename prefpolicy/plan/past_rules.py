@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.mine.candidate import Candidate, Precedent
+from prefpolicy.mine.candidate import Candidate, PastRule
 from prefpolicy.policy.conflict import clash, compare, same_scope, statement, topics_of
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, Rule
@@ -20,17 +20,17 @@ _CUES = {
 }
 
 
-class Precedents:
-    def __init__(self, precedents: Sequence[Precedent], meaning: Meaning) -> None:
-        self._all = sorted(precedents, key=lambda each: each.standing)
+class PastRules:
+    def __init__(self, past_rules: Sequence[PastRule], meaning: Meaning) -> None:
+        self._all = sorted(past_rules, key=lambda each: each.standing)
         self._by_id = {each.rule.id: each for each in self._all}
         self._meaning = meaning
 
-    def without(self, precedent: Precedent) -> Self:
-        return type(self)([each for each in self._all if each is not precedent], self._meaning)
+    def without(self, past_rule: PastRule) -> Self:
+        return type(self)([each for each in self._all if each is not past_rule], self._meaning)
 
-    def speaking_for(self, candidate: Candidate) -> Precedent | None:
-        """The precedent of highest standing that says what the candidate says."""
+    def speaking_for(self, candidate: Candidate) -> PastRule | None:
+        """The past rule of highest standing that says what the candidate says."""
         rule = candidate.rule
         own = self._by_id.get(rule.id)
         if candidate.status == "watching" or (own and own.status == "known"):
@@ -63,7 +63,7 @@ class Precedents:
         near = (other for other in active if not _senders_differ(rule, other))
         return next((other for other in near if clash(rule, other) == "contradiction"), None)
 
-    def _in_other_words(self, rule: Rule, near: Sequence[Precedent]) -> Precedent | None:
+    def _in_other_words(self, rule: Rule, near: Sequence[PastRule]) -> PastRule | None:
         """Rules about senders differ by an address, which is no question for a model."""
         worded = [each for each in near if not each.rule.match and not each.rule.is_sole_value]
         if rule.action in _CUES or rule.is_sole_value or not worded:
@@ -73,9 +73,9 @@ class Precedents:
         return next((each for each, relation in pairs if relation.kind == "duplicate"), None)
 
 
-def _reaches(precedent: Precedent, rule: Rule) -> bool:
-    """Whether the precedent applies somewhere that `rule` would."""
-    other = precedent.rule
+def _reaches(past_rule: PastRule, rule: Rule) -> bool:
+    """Whether the past rule applies somewhere that `rule` would."""
+    other = past_rule.rule
     if _senders_differ(rule, other):
         return False
     in_scope = GLOBAL in (other.scope, rule.scope) or same_scope(rule, other)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from prefpolicy.mine.candidate import Precedent
+from prefpolicy.mine.candidate import PastRule
 from prefpolicy.mine.triage.index import Index
 from prefpolicy.mine.triage.wording import ACTIONS
 from prefpolicy.policy.match import Match, fits
@@ -12,15 +12,15 @@ from prefpolicy.policy.rule import GLOBAL, Rule, Support
 
 @dataclass(eq=False)
 class Claim:
-    """A precedent, the rows that it hits, and the corrections that are its own."""
+    """A past rule, the rows that it hits, and the corrections that are its own."""
 
-    precedent: Precedent
+    past_rule: PastRule
     hits: Sequence[int]
     support: set[int] = field(default_factory=set)
 
     @property
     def rule(self) -> Rule:
-        return self.precedent.rule
+        return self.past_rule.rule
 
     @property
     def action(self) -> str:
@@ -28,11 +28,11 @@ class Claim:
 
     @property
     def active(self) -> bool:
-        return self.precedent.status == "known"
+        return self.past_rule.status == "known"
 
     @property
     def refused(self) -> bool:
-        return self.precedent.status in ("dismissed", "dropped")
+        return self.past_rule.status in ("dismissed", "dropped")
 
     @property
     def gives_way(self) -> bool:
@@ -46,18 +46,18 @@ class Claim:
         return self.support if self.gives_way else self.hits
 
 
-def settle_claims(index: Index, precedents: Sequence[Precedent]) -> list[Claim]:
-    """Give each correction to at most one precedent.
+def settle_claims(index: Index, past_rules: Sequence[PastRule]) -> list[Claim]:
+    """Give each correction to at most one past rule.
 
     Active rules choose first. Among the others a correction stays with the rule that cited it,
     and otherwise goes to the narrowest.
     """
     claims = [
-        Claim(precedent, index.within(precedent.rule.scope, index.hits(precedent.rule.match)))
-        for precedent in precedents
-        if precedent.rule.match and precedent.rule.action in ACTIONS
+        Claim(past_rule, index.within(past_rule.rule.scope, index.hits(past_rule.rule.match)))
+        for past_rule in past_rules
+        if past_rule.rule.match and past_rule.rule.action in ACTIONS
     ]
-    claims.sort(key=lambda claim: (len(claim.hits), claim.rule.id, claim.precedent.status))
+    claims.sort(key=lambda claim: (len(claim.hits), claim.rule.id, claim.past_rule.status))
     taken: set[int] = set()
     for active, cited_only in ((True, True), (True, False), (False, True), (False, False)):
         for claim in claims:
@@ -95,7 +95,7 @@ def includes(wide: Match, narrow: Match) -> bool:
     return not wide.subject or fits(wide.subject, narrow.subject)
 
 
-class Opposition:
+class ExceptionCount:
     """The active rules whose action is not a given one."""
 
     def __init__(self, claims: Sequence[Claim], action: str) -> None:

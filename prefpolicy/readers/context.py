@@ -27,7 +27,7 @@ def quoted(value: str) -> str:
 
 
 @dataclass
-class Reading:
+class ReadContext:
     #: The path as the user gave it.
     name: str
     options: ReadOptions
