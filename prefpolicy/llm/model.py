@@ -37,11 +37,13 @@ class Model:
 
     def ask(self, request: Request) -> Answer:
         try:
-            return read_answer(self._send(request))
+            output = self._send(request)
         except NoAnswer as failure:
             if _OVERFLOW.search(f"{failure} {failure.printed}"):
                 raise TooLarge(str(failure)) from None
             raise
+        # Outside the `try`: an answer that mentions a context window is no report of an overflow.
+        return read_answer(output)
 
     def succeeded(self) -> None:
         self._failures = 0

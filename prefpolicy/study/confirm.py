@@ -175,5 +175,5 @@ def _holds(family: Sequence[tuple[Case, Entry]]) -> bool:
     rest = Theme(tuple(remark for case, entry in family for remark in case.related(entry)))
     chances = [entry.get("chance") for _, entry in family]
     # A model that gives no number has no opinion on that.
-    is_likely = any(not isinstance(each, int) or each > EVEN_CHANCE for each in chances)
+    is_likely = any(not isinstance(each, int | float) or each > EVEN_CHANCE for each in chances)
     return is_likely and count_units(rest.items) >= rest.needed

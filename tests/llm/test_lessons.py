@@ -81,7 +81,9 @@ def test_the_second_reading_can_drop_evidence_and_merge_lessons(repo, tmp_path):
     assert scanned(repo) == [("ready", 6, TEST)]
 
 
-@pytest.mark.parametrize(("chance", "status"), [(20, "watching"), (70, "ready")])
+@pytest.mark.parametrize(
+    ("chance", "status"), [(20, "watching"), (20.5, "watching"), (70, "ready"), (70.5, "ready")]
+)
 def test_a_lesson_that_the_model_doubts_is_not_proposed(repo, tmp_path, chance, status):
     study(repo, export(tmp_path, chat(*ASKS)), reply=partial(answer, chance=chance))
     assert scanned(repo) == [(status, 3, TEST)]

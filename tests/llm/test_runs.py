@@ -210,3 +210,13 @@ def test_a_small_model_is_shown_less_of_a_large_lesson(cli, tmp_path, model):
     rows = chat(*(f"{'and so on ' * 12}test {number} {'and so on ' * 12}" for number in range(25)))
     found = candidates(cli, "scan", export(tmp_path, rows), *model.flags)
     assert summary(found) == [("ready", 25, TEST)]
+
+
+def test_a_malformed_answer_about_context_windows_shrinks_no_request(cli, tmp_path, model):
+    model.behave("if calls == 1: reply = 'They want the context window kept small.'")
+    rows = chat(*(f"ticket {number} has no test" for number in range(60)))
+    candidates(cli, "scan", export(tmp_path, rows), *model.flags)
+    # A failed batch is sent again in halves. A smaller size would also cut the evidence shown.
+    *collects, confirm = model.requests
+    assert [len(each["messages"]) for each in collects] == [60, 30, 30]
+    assert len(confirm["lessons"][0]["evidence"]) == 20
