@@ -198,7 +198,10 @@ def _links(items: Sequence[Item]) -> str:
 
 
 def _quotations(candidate: Candidate) -> list[str]:
-    sections = {"Examples": candidate.support, "It would also have hit": candidate.counterexamples}
+    sections = {
+        "Examples": candidate.support,
+        "It would also have hit": candidate.exception_examples,
+    }
     return [
         f"### {heading}\n\n{code_block(inert_in_code(without_mentions(quoted)))}"
         for heading, items in sections.items()

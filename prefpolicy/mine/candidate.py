@@ -11,8 +11,8 @@ from prefpolicy.policy.rule import GLOBAL, Rule
 #: Distinct items behind anything inferred. Deliberately not configurable.
 THRESHOLD = 3
 
-Standing: TypeAlias = Literal["proposed", "known", "dismissed", "dropped"]
-Status: TypeAlias = Literal["watching", "ready", "held"] | Standing
+PastStatus: TypeAlias = Literal["proposed", "known", "dismissed", "dropped"]
+Status: TypeAlias = Literal["watching", "ready", "held"] | PastStatus
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class PastRule:
     """A rule that is open, active, dismissed or dropped."""
 
     rule: Rule
-    status: Standing
+    status: PastStatus
     #: When it got that status, as `Event.ts`.
     since: str = ""
     reason: str = ""
@@ -28,8 +28,8 @@ class PastRule:
     untouched: bool = False
 
     @property
-    def standing(self) -> int:
-        """Lower for the past rule that has the first say."""
+    def rank(self) -> int:
+        """Where several past rules say the same thing, the one with the lowest number counts."""
         return ("known", "proposed", "dismissed", "dropped").index(self.status)
 
     def covers(self, project: str) -> bool:
@@ -56,7 +56,7 @@ class Candidate:
     #: How many items speak against it; None when the evidence cannot tell.
     exceptions: int | None = None
     #: A few of those items.
-    counterexamples: tuple[Item, ...] = ()
+    exception_examples: tuple[Item, ...] = ()
     #: The id of an active learned rule that newer corrections contradict.
     replaces: str = ""
     #: For an open proposal: why it would not be proposed today, if it would not.
@@ -73,8 +73,19 @@ def scope_of(items: Iterable[Item]) -> str:
     return (projects.pop() or GLOBAL) if len(projects) == 1 else GLOBAL
 
 
-def newer_than(rule: Rule, items: Iterable[Item]) -> list[Item]:
-    """The items that came after what `rule` was learned from."""
-    last = ((rule.evidence and rule.evidence.last) or rule.date).isoformat()
+def newer_than(rule: Rule, items: Iterable[Item], moment: str | None = None) -> list[Item]:
+    """The items that came after `rule`. Those that it cites never did, whatever their dates.
+
+    Given a `moment`, such as when the rule was dropped, an item must be dated after that second.
+    Otherwise it may be undated, or from the last day of the rule's evidence or later.
+    """
     cited = rule.cited
-    return [item for item in items if item.id not in cited and (not item.ts or item.ts >= last)]
+    uncited = [item for item in items if item.id not in cited]
+    if moment is not None:
+        return [item for item in uncited if item.ts[:19] > moment[:19]]
+    return [item for item in uncited if not item.ts or item.ts >= last_day(rule)]
+
+
+def last_day(rule: Rule) -> str:
+    """The date of the newest correction that `rule` was learned from, or else its own."""
+    return ((rule.evidence and rule.evidence.last) or rule.date).isoformat()

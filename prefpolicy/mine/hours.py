@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.mine.candidate import Candidate
-from prefpolicy.mine.tally import Exceptions, tally
+from prefpolicy.mine.threshold import Exceptions, judge
 from prefpolicy.policy.rule import ACTIVE_HOURS, Rule, make_id
 
 MIN_DAYS = 5
@@ -42,7 +42,7 @@ def mine_hours(evidence: Evidence, timezone: str | None) -> list[Candidate]:
         value=f"{hours[0]:02}:00-{(hours[-1] + 1) % 24:02}:00",
     )
     reason = f"active mostly within these hours on {len(inside)} of {len(inside + outside)} days"
-    return [replace(tally(rule, inside, Exceptions(outside)), reason=reason)]
+    return [replace(judge(rule, inside, Exceptions(outside)), reason=reason)]
 
 
 def _zone(name: str) -> ZoneInfo:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.mine.calls.groups import verdict
+from prefpolicy.mine.calls.groups import judge_calls
 from prefpolicy.mine.calls.miner import mine_calls
 from prefpolicy.mine.candidate import Candidate, PastRule, scope_of
 from prefpolicy.mine.hours import mine_hours
 from prefpolicy.mine.revisions.miner import mine_revisions
-from prefpolicy.mine.tally import ExceptionCount
+from prefpolicy.mine.threshold import ExceptionCount
 from prefpolicy.mine.triage.miner import mine_triage
 from prefpolicy.mine.words.feedback import mine_feedback
 from prefpolicy.mine.words.lessons import lesson_themes
@@ -104,8 +104,8 @@ def _one_for_both(calls: Sequence[Candidate], remarks: Sequence[Candidate]) -> I
         elif call.status != "ready":
             yield call
         elif free := [item for item in call.support if item.id not in taken]:
-            call = verdict(
-                call.rule, free, ExceptionCount(call.exceptions or 0, call.counterexamples)
+            call = judge_calls(
+                call.rule, free, ExceptionCount(call.exceptions or 0, call.exception_examples)
             )
             for at in inside:
                 if call.status == "ready" and said[at].status != "ready":
@@ -120,5 +120,5 @@ def _enforceable(remark: Candidate, call: Candidate) -> Candidate:
         remark,
         rule=replace(remark.rule, action=call.rule.action, match=call.rule.match),
         exceptions=call.exceptions,
-        counterexamples=call.counterexamples,
+        exception_examples=call.exception_examples,
     )

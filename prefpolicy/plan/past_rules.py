@@ -22,7 +22,7 @@ _CUES = {
 
 class PastRules:
     def __init__(self, past_rules: Sequence[PastRule], meaning: Meaning) -> None:
-        self._all = sorted(past_rules, key=lambda each: each.standing)
+        self._all = sorted(past_rules, key=lambda each: each.rank)
         self._by_id = {each.rule.id: each for each in self._all}
         self._meaning = meaning
 

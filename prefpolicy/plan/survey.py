@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from prefpolicy.evidence.item import Evidence, Item, count_units
+from prefpolicy.evidence.item import Evidence, count_units
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, PastRule, newer_than, scope_of
 from prefpolicy.mine.pipeline import mine
@@ -76,7 +76,7 @@ def _under(past_rule: PastRule, candidate: Candidate, past: PastRules) -> Candid
             rule = _following(rule, candidate.rule)
         return replace(today, rule=rule, status="proposed", doubt=doubt)
     if past_rule.status == "dropped" and candidate.status == "ready":
-        newer = count_units(_after(candidate.support, rule, past_rule.since))
+        newer = count_units(newer_than(rule, candidate.support, past_rule.since))
         if newer >= THRESHOLD:
             basis = rule.basis if rule.learned else "observed"
             rule = replace(rule, basis=basis, enforced=False)
@@ -114,11 +114,6 @@ def _judged(candidate: Candidate, past: PastRules) -> Candidate:
         reason = f"contradicts {rival.id}, and fewer than {THRESHOLD} corrections are newer"
         return replace(candidate, status="held", reason=reason)
     return replace(candidate, replaces=rival.id, reason=f"replaces {rival.id}")
-
-
-def _after(items: Sequence[Item], rule: Rule, moment: str) -> list[Item]:
-    cited = rule.cited
-    return [item for item in items if item.ts[:19] > moment[:19] and item.id not in cited]
 
 
 def _joined(one: Candidate, other: Candidate) -> Candidate:

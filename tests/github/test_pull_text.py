@@ -44,7 +44,7 @@ def test_the_body_makes_the_whole_case():
     text = body(
         [item(day, person=person) for day, person in enumerate("aabAb", 1)],
         exceptions=1,
-        counterexamples=(item(9, outcome="kept"),),
+        exception_examples=(item(9, outcome="kept"),),
         removes=[(Rule(id="old", text="Ignore the old list."), "evicts")],
         nearest=Rule(id="near", text="Ignore builds."),
     )
@@ -68,7 +68,7 @@ def test_it_says_what_the_export_cannot_tell():
 
 def test_nothing_is_quoted_when_quoting_is_off():
     support = [item(1, text="private words", origin="/home/ann/audit.csv:2")]
-    text = body(support, counterexamples=(item(2),), exceptions=1, quote=False)
+    text = body(support, exception_examples=(item(2),), exceptions=1, quote=False)
     assert not re.search("Build|private|/home", text)
 
 

@@ -7,10 +7,10 @@ from functools import cache
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
 from prefpolicy.mine.calls.changes import Change, changes
-from prefpolicy.mine.calls.groups import by_tool, code, cover, listed, quotable, verdict, within
+from prefpolicy.mine.calls.groups import by_tool, code, cover, judge_calls, listed, quotable, within
 from prefpolicy.mine.calls.unchanged import Unchanged
 from prefpolicy.mine.candidate import Candidate, scope_of
-from prefpolicy.mine.tally import ExceptionCount
+from prefpolicy.mine.threshold import ExceptionCount
 from prefpolicy.policy.match import Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 
@@ -65,7 +65,7 @@ class _Edits:
             action="edit",
             match=Match(tool=tool, arguments=_condition(change)),
         )
-        return verdict(rule, support, against)
+        return judge_calls(rule, support, against)
 
     def _companions(self, change: Change, support: list[Item]) -> Iterator[Change]:
         described = {change.path}

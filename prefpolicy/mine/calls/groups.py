@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from prefpolicy.evidence.item import Item, count_units
-from prefpolicy.mine.candidate import THRESHOLD, Candidate, Status
-from prefpolicy.mine.tally import ExceptionCount
+from prefpolicy.mine.candidate import Candidate
+from prefpolicy.mine.threshold import ExceptionCount, Reasons, judge
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.text.safe import code_span, invisible_characters, shorten
@@ -63,7 +63,7 @@ def within(scope: str, items: Iterable[Item]) -> list[Item]:
 
 
 def cover(
-    groups: dict[Key, list[Item]], judge: Callable[[Key, list[Item]], Candidate | None]
+    groups: dict[Key, list[Item]], evaluate: Callable[[Key, list[Item]], Candidate | None]
 ) -> Iterator[Candidate]:
     """Give each item to one candidate. Ready ones choose first, then larger, then earlier ones."""
     taken: set[str] = set()
@@ -75,7 +75,7 @@ def cover(
         entry = heapq.heappop(queue)
         key = keys[entry[2]]
         free = [item for item in groups[key] if item.id not in taken]
-        candidate = judge(key, free) if free else None
+        candidate = evaluate(key, free) if free else None
         if not candidate:
             continue
         rank = (int(candidate.status != "ready"), -candidate.count, entry[2])
@@ -86,24 +86,11 @@ def cover(
             yield candidate
 
 
-def verdict(rule: Rule, support: list[Item], against: ExceptionCount, doubt: str = "") -> Candidate:
-    """Judge `rule`. `doubt` says why it is held even if the counts allow it."""
-    count, exceptions = count_units(support), against.units
-    verb = "rejected" if rule.action == "reject" else "changed"
-    status: Status
-    if count < THRESHOLD:
-        status, reason = "watching", f"{count} of {THRESHOLD} corrections so far"
-    elif count <= exceptions:
-        status, reason = "held", f"only {count} of {count + exceptions} were {verb}"
-    elif doubt:
-        status, reason = "held", doubt
-    else:
-        status, reason = "ready", f"{count} of {count + exceptions} were {verb}"
-    return Candidate(
-        rule=rule,
-        status=status,
-        reason=reason,
-        support=tuple(support),
-        exceptions=exceptions,
-        counterexamples=against.examples[:3],
-    )
+def judge_calls(
+    rule: Rule, support: list[Item], against: ExceptionCount, doubt: str = ""
+) -> Candidate:
+    """`judge`, with reasons that speak of rejected or changed calls."""
+    share = "{count} of {total} were " + ("rejected" if rule.action == "reject" else "changed")
+    reasons = Reasons(outnumbered=f"only {share}", ready=share)
+    against = ExceptionCount(against.units, against.examples[:3])
+    return judge(rule, support, against, doubt=doubt, reasons=reasons)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
-from prefpolicy.mine.calls.groups import by_tool, cover, quotable, spell, verdict, within
+from prefpolicy.mine.calls.groups import by_tool, cover, judge_calls, quotable, spell, within
 from prefpolicy.mine.calls.index import CallIndex, is_described
 from prefpolicy.mine.calls.patterns import (
     arguments_of,
@@ -19,7 +19,7 @@ from prefpolicy.mine.calls.patterns import (
 )
 from prefpolicy.mine.calls.reasons import mentions, mostly, objects_to, reasons_of, typical_reason
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
-from prefpolicy.mine.tally import ExceptionCount
+from prefpolicy.mine.threshold import ExceptionCount
 from prefpolicy.policy.match import Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 
@@ -181,7 +181,7 @@ class _Rejections:
         )
         approved = within(scope, self._might_fit(match))
         against = ExceptionCount(sum(item.weight for item in approved), tuple(approved))
-        return verdict(rule, support, against, doubt)
+        return judge_calls(rule, support, against, doubt)
 
     def _might_fit(self, match: Match) -> list[Item]:
         """An approval that does not give its arguments may have had the very same."""

@@ -9,7 +9,7 @@ from typing import Any
 from prefpolicy.evidence.item import Item
 from prefpolicy.mine.calls.changes import Change, values_at
 from prefpolicy.mine.calls.groups import spell
-from prefpolicy.mine.tally import MAX_COUNTEREXAMPLES, ExceptionCount
+from prefpolicy.mine.threshold import MAX_EXAMPLES, ExceptionCount
 
 
 class Unchanged:
@@ -20,7 +20,7 @@ class Unchanged:
         self._weight = _weight(self._calls)
         # A call that does not give its arguments may have been due for any change.
         unknown = [call for call in calls if not isinstance(call.before, dict)]
-        self._unknown = ExceptionCount(_weight(unknown), tuple(unknown[:MAX_COUNTEREXAMPLES]))
+        self._unknown = ExceptionCount(_weight(unknown), tuple(unknown[:MAX_EXAMPLES]))
         self._holders: dict[tuple[str, ...], dict[str, list[Item]]] = {}
         self._ids = {call.id for call in self._calls}
 
@@ -38,7 +38,7 @@ class Unchanged:
             calls = self._shortlist(change)
             due = [call for call in calls if call.id not in done and change.is_due(call.before)]
             weight = _weight(due)
-        return ExceptionCount(weight, tuple(islice(due, MAX_COUNTEREXAMPLES))).plus(self._unknown)
+        return ExceptionCount(weight, tuple(islice(due, MAX_EXAMPLES))).plus(self._unknown)
 
     def _shortlist(self, change: Change) -> Sequence[Item]:
         if change.kind == "remove":

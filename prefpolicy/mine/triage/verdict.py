@@ -2,13 +2,19 @@
 
 import heapq
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
-from prefpolicy.mine.candidate import THRESHOLD, Candidate, Status
+from prefpolicy.mine import threshold
+from prefpolicy.mine.candidate import Candidate
 from prefpolicy.mine.triage.tally import Side
 from prefpolicy.policy.rule import Rule
-from prefpolicy.text.safe import plural
 
-_COUNTEREXAMPLES = 3
+_REASONS = threshold.Reasons(
+    too_few="{count} of the {needed} corrections needed",
+    outnumbered="only {count:,} of {total:,} corrected this way; "
+    "{exceptions} kept or corrected another way",
+    exception=("was", "were"),
+)
 
 
 def judge(
@@ -22,27 +28,13 @@ def judge(
 ) -> Candidate:
     """`rule` is held for a `doubt` about its counts, or for an `objection` whatever they are."""
     index = side.index
-    count = index.count(support)
     against = side.exceptions(hits)
     exceptions = side.count_exceptions(against) if against else 0
-    status: Status = "held"
-    if count < THRESHOLD:
-        status, reason = "watching", f"{count} of the {THRESHOLD} corrections needed"
-    elif objection:
-        reason = objection
-    elif count <= exceptions:
-        kept = plural(exceptions, "was", "were") + " kept or corrected another way"
-        reason = f"only {count:,} of {count + exceptions:,} corrected this way; {kept}"
-    elif doubt:
-        misses = side.weigh(hits)
-        reason = f"{count:,} of {count + misses:,}: {doubt}" if misses else doubt
-    else:
-        status, reason = "ready", ""
-    return Candidate(
-        rule=rule,
-        status=status,
-        reason=reason,
-        support=index.take(support),
-        exceptions=exceptions if exceptions or index.untouched else None,
-        counterexamples=index.take(heapq.nsmallest(_COUNTEREXAMPLES, against)),
-    )
+    if doubt and (misses := side.weigh(hits)):
+        count = index.count(support)
+        doubt = f"{count:,} of {count + misses:,}: {doubt}"
+    found = threshold.ExceptionCount(exceptions, index.take(heapq.nsmallest(3, against)))
+    candidate = threshold.judge(rule, index.take(support), found, doubt=doubt, reasons=_REASONS)
+    if objection and candidate.status != "watching":
+        candidate = replace(candidate, status="held", reason=objection)
+    return candidate if exceptions or index.untouched else replace(candidate, exceptions=None)

@@ -45,7 +45,7 @@ def find_themes(
 
     A past_rule has at most one theme.
     """
-    ranked = sorted(past_rules, key=lambda each: each.standing)
+    ranked = sorted(past_rules, key=lambda each: each.rank)
     cited_by = {id_: each for each in reversed(ranked) for id_ in each.rule.cited}
     spent = {id_ for id_, each in cited_by.items() if not is_guidance(each.rule)}
     remarks = [remark for remark in remarks if remark.item.id not in spent]
@@ -83,7 +83,7 @@ def _owner(item: Item, citing: list[PastRule], alike: list[PastRule]) -> PastRul
     """An open proposal can still widen its scope; a decision holds only where it was made."""
     owners = [each for each in citing if each.status == "proposed" or each.speaks_for(item)]
     owners += [each for each in alike if each.speaks_for(item)]
-    return min(owners, key=lambda each: each.standing, default=None)
+    return min(owners, key=lambda each: each.rank, default=None)
 
 
 def _groups(remarks: Sequence[Remark], rule_texts: list[str], meaning: Meaning) -> list[_Group]:

@@ -14,7 +14,7 @@ from prefpolicy.policy.match import fold
 
 def lesson_themes(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> list[Theme]:
     """A theme for each lesson, with the past rule that it is, if any."""
-    ranked = sorted(past_rules, key=lambda each: each.standing, reverse=True)
+    ranked = sorted(past_rules, key=lambda each: each.rank, reverse=True)
     by_id = {each.rule.id: each for each in ranked}
     named = {each.id: by_id.get(each.id) or by_id.get(rule_id(each)) for each in lessons}
     claimed = {each.rule.id for each in named.values() if each}
