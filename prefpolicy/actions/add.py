@@ -11,16 +11,14 @@ from prefpolicy.git.branches import commit_proposal
 from prefpolicy.git.commits import commit_to_base, require_valid
 from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.drafts import Draft, with_evidence
-from prefpolicy.plan.lookup import find_id
-from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.plan.proposal import PREFIX, PlannedProposal, find_id, with_evidence
 from prefpolicy.plan.stated import statement_of
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
 
 
 class Stated(NamedTuple):
-    drafts: list[Draft]
+    drafts: list[PlannedProposal]
     #: The new commits on the base, oldest first.
     commits: list[str]
 
@@ -52,7 +50,7 @@ def state_rules(
         return Stated(drafts, commit_to_base(workspace, [draft.change for draft in drafts]))
 
 
-def open_for_review(workspace: Workspace, state: State, drafts: Sequence[Draft]) -> None:
+def open_for_review(workspace: Workspace, state: State, drafts: Sequence[PlannedProposal]) -> None:
     """Give each draft a branch. Hold `workspace.lock()` from reading `state`."""
     for draft in drafts:
         require_valid(state.policy, draft.change)

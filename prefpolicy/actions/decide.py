@@ -11,9 +11,7 @@ from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.acceptance import acceptance
 from prefpolicy.plan.change import Change, removal
-from prefpolicy.plan.drafts import carried_over, with_evidence
-from prefpolicy.plan.lookup import find_id
-from prefpolicy.plan.proposal import Proposal
+from prefpolicy.plan.proposal import Proposal, carried_over, find_id, with_evidence
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy

@@ -11,8 +11,7 @@ from prefpolicy.eval.casefile import parse_cases
 from prefpolicy.eval.trial import Trial
 from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.lookup import find_id
-from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.plan.proposal import PREFIX, find_id
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import GLOBAL, Rule

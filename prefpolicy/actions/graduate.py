@@ -11,9 +11,7 @@ from prefpolicy.git.state import State
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.guardrails.export import can_be_enforced, refusals
 from prefpolicy.plan.change import rewrite
-from prefpolicy.plan.drafts import Draft, with_evidence
-from prefpolicy.plan.lookup import find_id
-from prefpolicy.plan.proposal import proposal_id
+from prefpolicy.plan.proposal import PlannedProposal, find_id, proposal_id, with_evidence
 from prefpolicy.plan.stated import making_room
 from prefpolicy.policy.rule import Rule
 from prefpolicy.policy.rulefile import edit_rule
@@ -21,14 +19,14 @@ from prefpolicy.policy.rulefile import edit_rule
 _WHY = "Once this is merged, `prefpolicy render` also offers the rule as a guardrail."
 
 
-def graduate(workspace: Workspace, given: str) -> tuple[Draft, Rule]:
+def graduate(workspace: Workspace, given: str) -> tuple[PlannedProposal, Rule]:
     """An active rule gets a proposal to change it. Any other is proposed as enforced."""
     with workspace.lock():
         state = current_state(workspace)
         if name := find_id(given, state.policy.by_id):
             rule = _enforced(state.policy.by_id[name])
             source = edit_rule(state.policy.sources[name], enforced=True)
-            draft = Draft(
+            draft = PlannedProposal(
                 proposal_id("enforce", rule), rewrite("Enforce", rule, source, _WHY), rule
             )
         else:

@@ -6,7 +6,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.git.journal import Journal
 from prefpolicy.git.remote import Remote
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.lookup import find_id
+from prefpolicy.plan.proposal import find_id
 from prefpolicy.plan.run_log import split_entries
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule

@@ -151,7 +151,7 @@ def _decide(
 def _commit(workspace: Workspace, state: State, plan: Plan) -> dict[str, str]:
     """The commit of every proposal that stays open. One that is right as it is stays put."""
     tips = {name: each.tip for name, each in state.proposals.items() if name not in plan.withdrawn}
-    for name, draft in plan.drafts.items():
+    for name, draft in plan.proposals.items():
         old = state.proposals.get(name)
         if not old or old.behind or old.change != draft.change:
             tips[name] = commit_proposal(workspace, state.base, draft.change)

@@ -11,8 +11,7 @@ from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.content import pull_content
 from prefpolicy.github.pulls import Pulls, find_github, open_pulls
-from prefpolicy.plan.drafts import as_drafted
-from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.plan.proposal import PREFIX, as_planned
 from prefpolicy.plan.run import Plan
 from prefpolicy.text.forge import inert
 from prefpolicy.text.safe import code_span, plural
@@ -56,9 +55,9 @@ class Publisher:
         quote, done = self._workspace.config.quote_evidence, Counter[str]()
         rank = {each.rule.id: at for at, each in enumerate(plan.candidates)}
         for name in sorted(pushed, key=lambda name: rank.get(name, -1)):
-            draft = plan.drafts.get(name) or as_drafted(state.proposals[name])
+            draft = plan.proposals.get(name) or as_planned(state.proposals[name])
             content = pull_content(draft, state.policy, quote_evidence=quote)
-            done[self._pulls.ensure(name, content, draft, ours=name in plan.drafts)] += 1
+            done[self._pulls.ensure(name, content, draft, ours=name in plan.proposals)] += 1
             state.journal.unsettle(tips[name])
         for verb in filter(None, done):
             self._workspace.notify(f"{verb} {plural(done[verb], 'pull request')}.")

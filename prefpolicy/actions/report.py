@@ -11,7 +11,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import write_atomically
-from prefpolicy.plan.drafts import Draft, as_drafted
+from prefpolicy.plan.proposal import PlannedProposal, as_planned
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.report.advice import Agenda
@@ -41,11 +41,11 @@ def report(
 
 def _agenda(workspace: Workspace, state: State, found: Gathered) -> Agenda:
     @cache
-    def planned() -> list[Draft]:
+    def planned() -> list[PlannedProposal]:
         plan = plan_for(workspace, state, found, broad=False, limit=sys.maxsize, push=False)
-        return list(plan.drafts.values())
+        return list(plan.proposals.values())
 
-    return Agenda(list(map(as_drafted, state.proposals.values())), planned)
+    return Agenda(list(map(as_planned, state.proposals.values())), planned)
 
 
 def check_page_path(path: Path) -> None:

@@ -13,11 +13,9 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.cache import Cache
 from prefpolicy.llm.model import Model
 from prefpolicy.mine.candidate import Candidate, PastRule
-from prefpolicy.plan.drafts import Draft
 from prefpolicy.plan.outcome import Outcome
-from prefpolicy.plan.proposal import PREFIX
-from prefpolicy.plan.rounds import plan_in_rounds
-from prefpolicy.plan.run import Plan, Situation
+from prefpolicy.plan.proposal import PREFIX, PlannedProposal
+from prefpolicy.plan.run import Plan, Situation, plan_in_rounds
 from prefpolicy.plan.survey import survey
 from prefpolicy.policy.rule import Rule
 from prefpolicy.readers.ingest import Progress
@@ -37,7 +35,7 @@ def candidates_for(
         [*state.past_rules, *_written(workspace, state, found)],
         found.meaning,
         broad=broad,
-        timezone=workspace.config.timezone,
+        timezone=workspace.config.zone,
         dismissed=state.dismissals,
     )
 
@@ -78,7 +76,7 @@ def plan_for(
         if any(one and not one.disposable for one in (each.local, each.fetched))
     }
 
-    def situation(withdrawn: Collection[str], opened: Mapping[str, Draft]) -> Situation:
+    def situation(withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Situation:
         then = state.after(withdrawn, opened)
         candidates = candidates_for(workspace, then, found, broad=broad)
         return Situation(

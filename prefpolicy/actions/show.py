@@ -10,7 +10,7 @@ from prefpolicy.git.history import Revision
 from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.mine.candidate import PastRule
-from prefpolicy.plan.lookup import find_id
+from prefpolicy.plan.proposal import find_id
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
 

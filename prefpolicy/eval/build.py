@@ -17,9 +17,10 @@ from prefpolicy.plan.survey import survey
 from prefpolicy.policy.rule import Rule
 from prefpolicy.report.ledger import Ledger, open_ledgers
 
-#: The most cases for one rule, by role. Evidence and exceptions are cut in proportion.
+#: The most cases for one rule, by role. Evidence and exceptions keep their ratio.
 MOST_EVIDENCE, MOST_NEAR, MOST_EVICTED = 20, 5, 5
-_MODELS = 3
+#: Near items are those most like this many of the rule's newest corrections.
+_COMPARED_WITH = 3
 
 
 def build_cases(
@@ -70,13 +71,13 @@ def _ledgers(
 
 def _for_added(ledger: Ledger, items: Sequence[Item], former: Sequence[Rule]) -> list[Case]:
     rule = ledger.rule
-    deeds = [item for item in ledger.corrections if choices_for(item)]
-    action = rule.action or (deeds[0].outcome if deeds else None)
+    acted_on = [item for item in ledger.corrections if choices_for(item)]
+    action = rule.action or (acted_on[0].outcome if acted_on else None)
     against = (i for i in ledger.against if choices_for(i) and not _is_outdated(i, rule, former))
     support = _newest(ledger.corrections, "evidence", rule)
     exceptions = _newest(against, "exception", rule, action)
     share = max(len(support), len(exceptions), MOST_EVIDENCE)
-    near = (as_case(item, "near", rule, action) for item in _nearest(ledger, deeds, items))
+    near = (as_case(item, "near", rule, action) for item in _nearest(ledger, acted_on, items))
     return [
         *support[: math.ceil(len(support) * MOST_EVIDENCE / share)],
         *exceptions[: math.ceil(len(exceptions) * MOST_EVIDENCE / share)],
@@ -101,9 +102,9 @@ def _newest(items: Iterable[Item], role: str, rule: Rule, action: str | None = N
     return list(distinct(by_unit.values()))
 
 
-def _nearest(ledger: Ledger, deeds: Sequence[Item], items: Sequence[Item]) -> list[Item]:
+def _nearest(ledger: Ledger, acted_on: Sequence[Item], items: Sequence[Item]) -> list[Item]:
     """Items that the rule is not about, most like its corrections first, and varied."""
-    if not deeds:
+    if not acted_on:
         return []
     own = {item.id for item in (*ledger.corrections, *ledger.against)}
     own |= {item.id for item in ledger.others if item.outcome != "kept" or not item.person}
@@ -111,21 +112,21 @@ def _nearest(ledger: Ledger, deeds: Sequence[Item], items: Sequence[Item]) -> li
         item
         for item in items
         if item.id not in own
-        and choices_for(item) == choices_for(deeds[0])
-        and (item.outcome in UNCORRECTED or item.outcome != deeds[0].outcome)
+        and choices_for(item) == choices_for(acted_on[0])
+        and (item.outcome in UNCORRECTED or item.outcome != acted_on[0].outcome)
         and ledger.past_rule.covers(item.project)
     ]
     if not pool:
         return []
-    models, texts = list(map(_looks, deeds[-_MODELS:])), list(map(_looks, pool))
-    scores = process.cdist(models, texts, scorer=fuzz.ratio, processor=utils.default_process)
+    recent, texts = list(map(_as_text, acted_on[-_COMPARED_WITH:])), list(map(_as_text, pool))
+    scores = process.cdist(recent, texts, scorer=fuzz.ratio, processor=utils.default_process)
     likeness = dict(zip((item.id for item in pool), scores.max(axis=0).tolist(), strict=True))
-    # What the agent got right and a person confirmed is what a rule can most clearly break.
+    # Kept items first: a person confirmed them, so a changed answer is clearly a regression.
     pool.sort(key=lambda item: (item.outcome != "kept", -likeness[item.id], item.id))
     first_of_sender = {item.sender: item.id for item in reversed(pool)}
     return sorted(pool, key=lambda item: first_of_sender[item.sender] != item.id)
 
 
-def _looks(item: Item) -> str:
+def _as_text(item: Item) -> str:
     arguments = json.dumps(item.before, sort_keys=True) if isinstance(item.before, dict) else ""
     return f"{item.sender} {item.tool} {item.subject} {arguments}"[:300]

@@ -65,7 +65,7 @@ def _answer(output: str, key: str) -> dict[str, Any]:
 
 
 def _chosen(given: object, actions: Sequence[str]) -> str:
-    """An action that was not offered is no answer: it would pass for "anything but ignore"."""
+    """An action that was not offered is an error, or it could pass a test of "not ignore"."""
     word = _plain(str(given))
     for spell in (_plain, lambda action: _plain(action).removeprefix("priority:")):
         for action in actions:

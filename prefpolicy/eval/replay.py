@@ -27,7 +27,7 @@ def as_case(item: Item, role: str, rule: Rule, action: str | None = None) -> Cas
     """
     actions = choices_for(item)
     given = _facts(item) if actions else _task(item)
-    expect = _deed(item, rule, action) if actions else Expectation(criterion=rule.sentence)
+    expect = _expectation(item, rule, action) if actions else Expectation(criterion=rule.sentence)
     if not given or not expect:
         return None
     told = (str(given[name]) for name in ("sender", "tool", "subject", "draft") if name in given)
@@ -52,7 +52,7 @@ def _facts(item: Item) -> dict[str, Any]:
 
 
 def _task(item: Item) -> dict[str, Any]:
-    """The person's own words and version are the answer, so they stay out."""
+    """The agent's task, without the person's words or final draft, which would give it away."""
     gives_away = item.text and fold(one_line(item.text)) in fold(item.subject)
     subject = "" if gives_away else item.subject
     if isinstance(item.before, str) and item.before.strip():
@@ -62,7 +62,7 @@ def _task(item: Item) -> dict[str, Any]:
     return {"prompt": subject} if subject else {}
 
 
-def _deed(item: Item, rule: Rule, action: str | None) -> Expectation | None:
+def _expectation(item: Item, rule: Rule, action: str | None) -> Expectation | None:
     if item.outcome == "edit":
         return Expectation(action=("edit",), arguments=_edited(item, rule))
     if item.outcome not in UNCORRECTED:
@@ -89,5 +89,5 @@ def _edited(item: Item, rule: Rule) -> dict[str, Any]:
 
 
 def _argument_words(rule: Rule) -> str:
-    """Names stand in backticks if anything does, so "to" in "set `x` to 1" is not one."""
+    """The words in backticks if there are any, so that "to" in "set `x` to 1" is no name."""
     return " ".join(re.findall("`(.+?)`", rule.sentence)) or rule.sentence

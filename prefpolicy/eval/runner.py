@@ -71,7 +71,7 @@ def _reached(
 
 
 def _needing_no_judge(cases: Sequence[Case], notify: Callable[[str], None]) -> Sequence[Case]:
-    """Some of the evidence can stand for all of it, but no case that a person wrote is skipped."""
+    """Cases built from evidence may be cut to fit. Cases that a person wrote never are."""
     plain = [case for case in cases if not case.expect.criterion]
     worded = [case for case in cases if case.expect.criterion]
     if not worded:

@@ -11,8 +11,7 @@ from prefpolicy.git.journal import Journal
 from prefpolicy.git.remote import Remote
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.mine.candidate import PastRule
-from prefpolicy.plan.drafts import Draft, as_proposed
-from prefpolicy.plan.proposal import Proposal
+from prefpolicy.plan.proposal import PlannedProposal, Proposal, as_proposed
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.policy import Policy
 
@@ -34,7 +33,7 @@ class State:
         """One for each id that has ever been active, proposed or dismissed."""
         return list({each.rule.id: each for each in self.standings}.values())
 
-    def after(self, withdrawn: Collection[str], opened: Mapping[str, Draft]) -> Self:
+    def after(self, withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Self:
         """The state that the next run would read, if this one made these changes."""
         kept = {name: each for name, each in self.proposals.items() if name not in withdrawn}
         new = {name: as_proposed(draft, self.policy) for name, draft in opened.items()}

@@ -5,13 +5,13 @@ from rapidfuzz import fuzz, utils
 from prefpolicy.github.request import Content
 from prefpolicy.github.text import change_body, pull_body, pull_title
 from prefpolicy.outputs.formats.hermes import bullet
-from prefpolicy.plan.drafts import Draft
+from prefpolicy.plan.proposal import PlannedProposal
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.forge import inert
 
 
-def pull_content(draft: Draft, policy: Policy, *, quote_evidence: bool) -> Content:
+def pull_content(draft: PlannedProposal, policy: Policy, *, quote_evidence: bool) -> Content:
     rule = draft.rule
     is_new = rule is not None and rule.id not in policy.sources
     title = pull_title(rule) if rule and is_new else inert(draft.change.subject)

@@ -15,8 +15,7 @@ from prefpolicy.github import stamp
 from prefpolicy.github.hosts import parse_remote
 from prefpolicy.github.locate import Target, locate
 from prefpolicy.github.request import Content, PullRequest
-from prefpolicy.plan.drafts import Draft
-from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.plan.proposal import PREFIX, PlannedProposal
 from prefpolicy.policy.dismissal import Dismissal
 
 if TYPE_CHECKING:
@@ -53,7 +52,7 @@ class Pulls:
     def open(self) -> dict[str, PullRequest]:
         return {name: pull for name, pull in self._latest.items() if pull.state == "open"}
 
-    def ensure(self, name: str, content: Content, draft: Draft, *, ours: bool) -> str:
+    def ensure(self, name: str, content: Content, draft: PlannedProposal, *, ours: bool) -> str:
         """Open a pull request if there is none. Only that of a branch that is `ours` is updated.
 
         Returns "Opened", "Updated" or nothing.

@@ -4,10 +4,8 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from datetime import UTC, date, datetime, timedelta, tzinfo
 
-from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.mine.candidate import Candidate
 from prefpolicy.mine.threshold import Exceptions, judge
@@ -22,11 +20,9 @@ COVERAGE = 0.9
 NARROWEST, WIDEST = 2, 14
 
 
-def mine_hours(evidence: Evidence, timezone: str | None) -> list[Candidate]:
+def mine_hours(evidence: Evidence, timezone: tzinfo) -> list[Candidate]:
     """The setting for the person's active hours, if the evidence shows a clear window."""
-    if not timezone:
-        return []
-    moments = _recent(evidence.activity, _zone(timezone))
+    moments = _recent(evidence.activity, timezone)
     if len(moments) < MIN_QUARTER_HOURS:
         return []
     hours = _window(Counter(hour for _, hour in {(each.date(), each.hour) for each in moments}))
@@ -45,16 +41,7 @@ def mine_hours(evidence: Evidence, timezone: str | None) -> list[Candidate]:
     return [replace(judge(rule, inside, Exceptions(outside)), reason=reason)]
 
 
-def _zone(name: str) -> ZoneInfo:
-    try:
-        return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-        raise InputError(
-            f"policy/config.yaml: unknown timezone {name!r}. Use a name such as Europe/Berlin."
-        ) from error
-
-
-def _recent(activity: Sequence[str], zone: ZoneInfo) -> list[datetime]:
+def _recent(activity: Sequence[str], zone: tzinfo) -> list[datetime]:
     # Placeholder dates such as year 1 and year 9999 are nobody's activity.
     moments = sorted(datetime.fromisoformat(ts) for ts in set(activity) if "1971" < ts < "9000")
     return [each.astimezone(zone) for each in moments if moments[-1] - each <= HORIZON]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import tzinfo
 
 from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.language.meaning import Meaning
@@ -28,7 +29,7 @@ def mine(
     meaning: Meaning,
     *,
     broad: bool = False,
-    timezone: str | None = None,
+    timezone: tzinfo | None = None,
 ) -> list[Candidate]:
     calls = mine_calls(evidence)
     worded = [_in_words(each) for each in past_rules]

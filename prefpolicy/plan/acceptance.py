@@ -4,8 +4,7 @@ from collections.abc import Collection
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.plan.change import Change, addition
-from prefpolicy.plan.drafts import carried_over
-from prefpolicy.plan.proposal import Proposal
+from prefpolicy.plan.proposal import Proposal, carried_over
 from prefpolicy.plan.slots import NoRoom, Slots
 from prefpolicy.plan.stated import checked
 from prefpolicy.policy.conflict import same_scope

@@ -13,7 +13,7 @@ _WIDTH = 200
 _MAX_ARGUMENTS = 4
 #: Of a draft: the words that are compared, and those shown on each side of a change.
 _MAX_WORDS, _CONTEXT = 5000, 6
-_ACTS = {
+_OUTCOMES = {
     "ignore": "ignored",
     "reject": "rejected",
     "edit": "edited",
@@ -46,7 +46,7 @@ def record_name(origin: str) -> str:
 
 def _quote(item: Item, rule_text: str) -> str:
     relayed = "relayed by an agent" if item.relayed else ""
-    heading = " · ".join(filter(None, [item.ts[:10], _act(item), relayed]))
+    heading = " · ".join(filter(None, [item.ts[:10], _outcome(item), relayed]))
     fields = [
         ("from", item.sender or item.name),
         ("tool", item.tool),
@@ -69,11 +69,11 @@ def _said(item: Item) -> str:
     )
 
 
-def _act(item: Item) -> str:
+def _outcome(item: Item) -> str:
     if item.outcome.startswith("priority:"):
         former = f" from {shorten(item.priority, 20)}" if item.priority else ""
         return f"priority changed{former} to {item.outcome.partition(':')[2]}"
-    return _ACTS.get(item.outcome, item.outcome)
+    return _OUTCOMES.get(item.outcome, item.outcome)
 
 
 def _change(item: Item, rule_text: str) -> Iterator[tuple[str, str]]:

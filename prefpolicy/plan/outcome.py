@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from prefpolicy.mine.candidate import Candidate
-from prefpolicy.plan.drafts import Draft
-from prefpolicy.plan.proposal import Proposal
+from prefpolicy.plan.proposal import PlannedProposal, Proposal
 from prefpolicy.plan.run import Plan
 from prefpolicy.plan.run_log import counts_line, topic_of
 from prefpolicy.policy.dismissal import Dismissal
@@ -51,14 +50,20 @@ class Outcome:
     missed_chat: bool = False
 
     @cached_property
-    def opened(self) -> dict[str, Draft]:
-        return {name: draft for name, draft in self.plan.drafts.items() if name not in self.before}
+    def opened(self) -> dict[str, PlannedProposal]:
+        return {
+            name: planned
+            for name, planned in self.plan.proposals.items()
+            if name not in self.before
+        }
 
     @property
     def updated(self) -> list[str]:
         old = self.before
-        drafts = self.plan.drafts.items()
-        return [name for name, draft in drafts if name in old and old[name].change != draft.change]
+        wanted = self.plan.proposals.items()
+        return [
+            name for name, planned in wanted if name in old and old[name].change != planned.change
+        ]
 
     @cached_property
     def open(self) -> set[str]:
@@ -78,7 +83,7 @@ class Outcome:
         return [
             counts_line(new_corrections, self.plan.candidates),
             *(self.studied.log_lines() if self.studied else ()),
-            *(f"proposed: {topic_of(draft.summary)}" for draft in self.opened.values()),
+            *(f"proposed: {topic_of(planned.summary)}" for planned in self.opened.values()),
             *(f"updated: {name}" for name in self.updated),
             *(f"withdrew: {name} ({why})" for name, why in self.plan.withdrawn.items()),
             *(f"dismissed: {each.id} (its pull request was closed)" for each in self.refusals),

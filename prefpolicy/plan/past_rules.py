@@ -30,7 +30,7 @@ class PastRules:
         return type(self)([each for each in self._all if each is not past_rule], self._meaning)
 
     def speaking_for(self, candidate: Candidate) -> PastRule | None:
-        """The past rule of highest standing that says what the candidate says."""
+        """The past rule that says what the candidate says. An active one is preferred."""
         rule = candidate.rule
         own = self._by_id.get(rule.id)
         if candidate.status == "watching" or (own and own.status == "known"):
@@ -64,7 +64,7 @@ class PastRules:
         return next((other for other in near if clash(rule, other) == "contradiction"), None)
 
     def _in_other_words(self, rule: Rule, near: Sequence[PastRule]) -> PastRule | None:
-        """Rules about senders differ by an address, which is no question for a model."""
+        """A past rule with the same meaning. Not for mail rules, which differ only by address."""
         worded = [each for each in near if not each.rule.match and not each.rule.is_sole_value]
         if rule.action in _CUES or rule.is_sole_value or not worded:
             return None
@@ -119,7 +119,7 @@ def _names_its_sender_otherwise(other: Rule, candidate: Candidate) -> bool:
 
 
 def _same_rejections(other: Rule, candidate: Candidate) -> bool:
-    """Refused evidence does not come back under another grouping."""
+    """Whether `other` cites most of these rejections, though it may group them differently."""
     if candidate.rule.action != "reject":
         return False
     ids = {item.id for item in candidate.support}

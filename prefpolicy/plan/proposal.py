@@ -1,18 +1,28 @@
-"""A proposal branch, as planning sees it."""
+"""Proposals: those that have a branch, and those that a run plans to write."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import datetime
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from prefpolicy.plan.change import Change, Removal
+from prefpolicy.errors import InputError
+from prefpolicy.mine.candidate import Candidate
+from prefpolicy.plan.change import Change, Removal, addition
+from prefpolicy.policy import yamlio
 from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.rule import Rule, make_id
+from prefpolicy.policy.rule import Rule, Support, make_id
+from prefpolicy.policy.rulefile import dump_rule, edit_rule
 
 PREFIX = "prefpolicy/rule/"
+#: How many corrections a rule file names. The count covers them all.
+MAX_CITED = 50
+_MAX_IDS_LISTED = 8
 
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
+    """A proposal's branch, as it is."""
+
     id: str
     tip: str
     #: The commit of the base that it was made on.
@@ -84,3 +94,83 @@ def proposal_id(verb: str, rule: Rule) -> str:
     """The id of a proposal about an active entry. A file's name need not suit a branch."""
     plain = all(part.isascii() and part.isalnum() for part in rule.id.replace("_", "-").split("-"))
     return f"{verb}-{rule.id if plain else make_id(rule.id, rule.id)}"
+
+
+@dataclass(frozen=True)
+class PlannedProposal:
+    """What a proposal's branch should hold."""
+
+    id: str
+    change: Change
+    #: The entry as it would read after the merge, if one is written.
+    rule: Rule | None = None
+    removes: Sequence[Removal] = ()
+    #: The evidence for it, where this machine has that.
+    candidate: Candidate | None = None
+
+    @property
+    def summary(self) -> str:
+        """What it would do, in a line."""
+        adds = self.rule and self.rule.id == self.id
+        return self.rule.sentence if self.rule and adds else self.change.subject
+
+
+def adding(rule: Rule, removes: Sequence[Removal], reason: str = "") -> PlannedProposal:
+    return PlannedProposal(rule.id, addition(rule, dump_rule(rule), removes, reason), rule, removes)
+
+
+def as_planned(proposal: Proposal) -> PlannedProposal:
+    return PlannedProposal(proposal.id, proposal.change, proposal.rule, proposal.removes)
+
+
+def as_proposed(planned: PlannedProposal, policy: Policy) -> Proposal:
+    """A proposal that has no commit yet."""
+    before = {name: text for name, text in policy.sources.items() if name in planned.change.sources}
+    return Proposal(id=planned.id, tip="", fork="", change=planned.change, before=before, ours=True)
+
+
+def with_evidence(candidate: Candidate, day: datetime.date) -> Rule:
+    """The candidate's rule as its file will have it."""
+    days = [datetime.date.fromisoformat(item.ts[:10]) for item in candidate.support if item.ts]
+    support = Support(
+        corrections=candidate.count,
+        exceptions=candidate.exceptions or 0,
+        first=min(days, default=None),
+        last=max(days, default=None),
+        ids=tuple(item.id for item in candidate.support[:MAX_CITED]),
+    )
+    return replace(candidate.rule, date=day, evidence=support)
+
+
+def carried_over(proposal: Proposal, policy: Policy) -> dict[str, str | None]:
+    """A proposal's files for today's base. Edits are redone on the current file, if any."""
+    sources: dict[str, str | None] = {}
+    for name, new in proposal.change.sources.items():
+        old, now = proposal.before.get(name), policy.sources.get(name)
+        if old is not None and now is None:
+            continue
+        if new is None or old is None or now is None or old == now:
+            sources[name] = new
+        else:
+            sources[name] = _edit_again(old, new, now)
+    return {name: text for name, text in sources.items() if text != policy.sources.get(name)}
+
+
+def _edit_again(old: str, new: str, now: str) -> str:
+    if not all(Policy().parse("", source)[0] for source in (old, new, now)):
+        return new
+    before, after = yamlio.load(old), yamlio.load(new)
+    changed = [name for name in (*before, *after) if before.get(name) != after.get(name)]
+    return edit_rule(now, **{str(name): after.get(name) for name in changed})
+
+
+def find_id(given: str, ids: Collection[str]) -> str | None:
+    """`given` may also be a proposal's branch. Several ids that fit are an error."""
+    name = given.removeprefix(PREFIX)
+    if name in ids:
+        return name
+    fitting = sorted(each for each in ids if name and each.startswith(name))
+    if len(fitting) > 1:
+        listing = "".join(f"\n  {each}" for each in fitting[:_MAX_IDS_LISTED])
+        raise InputError(f"{given!r} starts {len(fitting)} ids. Give more of it:{listing}")
+    return fitting[0] if fitting else None

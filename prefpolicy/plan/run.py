@@ -7,8 +7,16 @@ from dataclasses import dataclass, field, replace
 from prefpolicy.check.rules import errors_from
 from prefpolicy.mine.candidate import Candidate
 from prefpolicy.plan.change import Removal, removal
-from prefpolicy.plan.drafts import Draft, adding, as_drafted, carried_over, with_evidence
-from prefpolicy.plan.proposal import Proposal, proposal_id, trim_id
+from prefpolicy.plan.proposal import (
+    PlannedProposal,
+    Proposal,
+    adding,
+    as_planned,
+    carried_over,
+    proposal_id,
+    trim_id,
+    with_evidence,
+)
 from prefpolicy.plan.slots import NoRoom, Slots
 from prefpolicy.plan.survey import in_order
 from prefpolicy.policy.conflict import clash
@@ -29,9 +37,9 @@ class Situation:
     dismissed: Collection[str] = ()
     #: Proposals that must stay as they are, besides those that a person has edited.
     pinned: Collection[str] = ()
-    #: Ids whose branch is decided, but still holds a person's work.
+    #: Ids whose branch cannot be reused, because it is checked out or holds a person's work.
     occupied: Collection[str] = ()
-    #: Whether this machine knows what became of a rule's evidence. Another may have proposed it.
+    #: Whether this machine holds a rule's evidence. Another machine may have proposed the rule.
     informed: Callable[[Rule], bool]
     limit: int
     today: datetime.date
@@ -39,19 +47,54 @@ class Situation:
 
 @dataclass
 class Plan:
-    #: Every proposal of ours that should be open, as it should be.
-    drafts: dict[str, Draft] = field(default_factory=dict)
-    #: Why each proposal that should go should.
+    #: The proposals of ours that should be open after the run, with what each should hold.
+    proposals: dict[str, PlannedProposal] = field(default_factory=dict)
+    #: The proposals to withdraw, each with the reason.
     withdrawn: dict[str, str] = field(default_factory=dict)
     candidates: list[Candidate] = field(default_factory=list)
 
 
-def plan_run(situation: Situation) -> Plan:
-    """One round. If it withdraws anything, only that part of it stands."""
-    return _Planner(situation).plan()
+def plan_in_rounds(
+    after: Callable[[Collection[str], Mapping[str, PlannedProposal]], Situation],
+) -> Plan:
+    """Plan so that the next run, on the same evidence, has nothing left to do.
+
+    Mining depends on the open proposals: withdrawing one frees its corrections for another rule,
+    and opening one explains corrections that had made others look like chance. So each round
+    calls `after`, which mines as if the given proposals had been withdrawn and opened.
+    """
+    withdrawn: dict[str, str] = {}
+    opened: dict[str, PlannedProposal] = {}
+    while True:
+        given = after(withdrawn, opened)
+        plan = _Planner(given).plan()
+        if plan.withdrawn:
+            withdrawn |= plan.withdrawn
+            continue
+        new = {
+            name: planned for name, planned in plan.proposals.items() if name not in given.proposals
+        }
+        opened |= new
+        if len(given.proposals) + len(new) >= given.limit or not _may_free_others(plan, new):
+            break
+    candidates = {each.rule.id: each for each in plan.candidates}
+    candidates |= {name: planned.candidate for name, planned in opened.items() if planned.candidate}
+    return Plan(
+        proposals=opened | plan.proposals,
+        withdrawn={name: why for name, why in withdrawn.items() if name not in opened},
+        candidates=in_order(candidates.values()),
+    )
+
+
+def _may_free_others(plan: Plan, new: Mapping[str, PlannedProposal]) -> bool:
+    """Whether another round could release a held candidate. Only rules with a `match` can."""
+    held = any(each.status == "held" and each.rule.match for each in plan.candidates)
+    return held and any(planned.rule and planned.rule.match for planned in new.values())
 
 
 class _Planner:
+    """Plans one round. If it withdraws anything, the rest of its plan is discarded."""
+
     def __init__(self, situation: Situation) -> None:
         self.given = situation
         self.policy = situation.policy
@@ -86,19 +129,21 @@ class _Planner:
         return self.result
 
     def _is_full(self) -> bool:
-        return len({*self.given.proposals, *self.result.drafts}) >= self.given.limit
+        return len({*self.given.proposals, *self.result.proposals}) >= self.given.limit
 
-    def _trims(self) -> dict[str, Draft]:
+    def _trims(self) -> dict[str, PlannedProposal]:
         kept = [rule.id for rule in self.policy.rules if trim_id(rule) in self.given.dismissed]
-        drafts = (
-            Draft(trim_id(rule), removal("Trim", [rule], _TRIM), removes=[Removal(rule, "trims")])
+        wanted = (
+            PlannedProposal(
+                trim_id(rule), removal("Trim", [rule], _TRIM), removes=[Removal(rule, "trims")]
+            )
             for rule in self.slots.excess(kept)
         )
-        return {each.id: each for each in drafts}
+        return {each.id: each for each in wanted}
 
-    def _retirements(self) -> dict[str, Draft]:
-        drafts = (
-            Draft(
+    def _retirements(self) -> dict[str, PlannedProposal]:
+        wanted = (
+            PlannedProposal(
                 proposal_id("retire", rule),
                 removal("Retire", [rule], reason),
                 removes=[Removal(rule, "retires")],
@@ -106,14 +151,14 @@ class _Planner:
             for rule, reason in self.given.contradicted
             if rule.id in self.policy.by_id and rule.id not in self.replaced
         )
-        return {each.id: each for each in drafts if each.id not in self.given.dismissed}
+        return {each.id: each for each in wanted if each.id not in self.given.dismissed}
 
-    def _open_removals(self, drafts: Mapping[str, Draft], *, waits: bool) -> None:
-        for name, draft in drafts.items():
-            taken = name in self.given.proposals or self.slots.claimed & set(draft.change.sources)
+    def _open_removals(self, wanted: Mapping[str, PlannedProposal], *, waits: bool) -> None:
+        for name, planned in wanted.items():
+            taken = name in self.given.proposals or self.slots.claimed & set(planned.change.sources)
             if not taken and not (waits and self._is_full()):
-                self.result.drafts[name] = draft
-                self.slots.hold(None, list(draft.change.sources))
+                self.result.proposals[name] = planned
+                self.slots.hold(None, list(planned.change.sources))
 
     def _keep_edit(self, proposal: Proposal, wanted: Collection[str]) -> None:
         """A proposal that changes or removes an active entry."""
@@ -130,7 +175,7 @@ class _Planner:
             self.result.withdrawn[proposal.id] = lapsed
             return
         change = replace(proposal.change, sources=sources)
-        self.result.drafts[proposal.id] = replace(as_drafted(proposal), change=change)
+        self.result.proposals[proposal.id] = replace(as_planned(proposal), change=change)
         self.slots.hold(None, list(sources))
 
     def _keep_addition(self, proposal: Proposal, rule: Rule) -> None:
@@ -154,10 +199,12 @@ class _Planner:
         except NoRoom as full:
             withdrawn[proposal.id] = str(full)
             return
-        draft = as_drafted(proposal)
+        planned = as_planned(proposal)
         if rule != proposal.rule or set(_names(removes)) != set(_names(proposal.removes)):
-            draft = adding(rule, removes)
-        self.result.drafts[proposal.id] = replace(draft, candidate=candidate if knows else None)
+            planned = adding(rule, removes)
+        self.result.proposals[proposal.id] = replace(
+            planned, candidate=candidate if knows else None
+        )
 
     def _fault_on_base(self, rule: Rule, replaces: Sequence[str]) -> str:
         for other in self.policy.rules:
@@ -182,7 +229,7 @@ class _Planner:
         except NoRoom as full:
             self.candidates[rule.id] = replace(candidate, status="held", reason=str(full))
             return
-        self.result.drafts[rule.id] = replace(adding(rule, removes), candidate=candidate)
+        self.result.proposals[rule.id] = replace(adding(rule, removes), candidate=candidate)
 
     def _fault_with_all(self, rule: Rule, replaces: str) -> str:
         """Why `rule` would fail the check once everything that is open had been merged."""
@@ -191,7 +238,10 @@ class _Planner:
         if rule.id in self.given.proposals or rule.id in self.given.occupied:
             return "its branch holds a person's work; mend or delete that branch"
         future = self.policy
-        for each in (*map(as_drafted, self.given.proposals.values()), *self.result.drafts.values()):
+        for each in (
+            *map(as_planned, self.given.proposals.values()),
+            *self.result.proposals.values(),
+        ):
             if each.rule:
                 future = future.with_sources({each.rule.id: each.change.sources[each.rule.id]})
         errors = errors_from(future, {rule.id: dump_rule(rule), replaces: None})

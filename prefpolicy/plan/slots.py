@@ -33,7 +33,7 @@ class Slots:
         return self._used[pool_of(rule)] < cap_of(rule)
 
     def excess(self, passed_over: Collection[str] = ()) -> list[Rule]:
-        """The lightest entries of each scope that is over its cap: those that no agent reads."""
+        """The entries beyond each scope's cap, which no agent reads."""
         over = Counter(map(pool_of, self._policy.rules))
         found = []
         for rule in reversed(by_weight(self._policy.rules)):
@@ -43,7 +43,7 @@ class Slots:
         return found
 
     def hold(self, added: Rule | None, removed: Collection[str]) -> None:
-        """Account for a change that cannot be adjusted."""
+        """Reserve what a proposal adds and removes, exactly as it stands."""
         active = [self._policy.by_id[name] for name in removed if name in self._policy.by_id]
         if added and not any(self._frees_for(added, rule) for rule in active):
             self._used[pool_of(added)] += 1
@@ -57,9 +57,10 @@ class Slots:
         *,
         as_reviewed: bool = False,
     ) -> list[Removal]:
-        """What must go for `rule` to come. It keeps `evicted`, its earlier choice, if it can.
+        """Reserve a slot for `rule`, and return the entries that must go for it.
 
-        With `as_reviewed` that choice stands even where there is room, which others have reserved.
+        `evicted` is what its proposal chose before, and is preferred. With `as_reviewed` it goes
+        even if there is room, since that room is reserved by other proposals.
         """
         active = self._policy.by_id
         removes = [Removal(active[name], "replaces") for name in replaces if name in active]

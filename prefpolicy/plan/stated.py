@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.plan.change import rewrite
-from prefpolicy.plan.drafts import Draft, adding
+from prefpolicy.plan.proposal import PlannedProposal, adding
 from prefpolicy.plan.slots import NoRoom, Slots
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.conflict import clash, same_scope, topics_of
@@ -96,7 +96,7 @@ def statement_of(
     reason: str = "",
     replacing: Collection[str] = (),
     spoken_for: Collection[str] = (),
-) -> Draft | None:
+) -> PlannedProposal | None:
     """None if the policy has it. A learned entry gives way; a stated one needs `replacing`."""
     checked(rule.id, dump_rule(rule))
     if old := _earlier_version(rule, policy):
@@ -131,7 +131,7 @@ def making_room(
     replaces: Sequence[str],
     spoken_for: Collection[str],
     reason: str = "",
-) -> Draft:
+) -> PlannedProposal:
     """The addition of `rule`, with an eviction if its scope is full."""
     slots = Slots(policy)
     slots.spoken_for.update(spoken_for)
@@ -151,7 +151,7 @@ def _earlier_version(rule: Rule, policy: Policy) -> Rule | None:
     )
 
 
-def _new_version(rule: Rule, old: Rule, policy: Policy, reason: str) -> Draft | None:
+def _new_version(rule: Rule, old: Rule, policy: Policy, reason: str) -> PlannedProposal | None:
     if json.dumps(old.value) == json.dumps(rule.value) and not old.learned:
         return None
     fields = {"date": rule.date, "value": rule.value, "text": None, "basis": None, "evidence": None}
@@ -159,4 +159,4 @@ def _new_version(rule: Rule, old: Rule, policy: Policy, reason: str) -> Draft | 
     new = checked(old.id, source)
     why = reason or f"Stated by a person. It was {show_value(old.value)}."
     proposal_id = make_id(f"set {new.sentence}", old.id, rule.value)
-    return Draft(proposal_id, rewrite("Change setting", new, source, why), new)
+    return PlannedProposal(proposal_id, rewrite("Change setting", new, source, why), new)

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from datetime import tzinfo
 
-from prefpolicy.evidence.item import Evidence, count_units
+from prefpolicy.evidence.item import Evidence, count_units, oldest_first
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, PastRule, newer_than, scope_of
 from prefpolicy.mine.pipeline import mine
@@ -19,14 +20,14 @@ def survey(
     meaning: Meaning,
     *,
     broad: bool = False,
-    timezone: str | None = None,
+    timezone: tzinfo | None = None,
     dismissed: Collection[str] = (),
 ) -> list[Candidate]:
-    """Strongest first within each status. `dismissed` are ids that need have no past rule."""
+    """Strongest first within each status. `dismissed` also has ids with no readable rule."""
     past = PastRules(past_rules, meaning)
     settled: dict[str, Candidate] = {}
     for mined in mine(evidence, past_rules, meaning, broad=broad, timezone=timezone):
-        for candidate in _settle(mined, past):
+        for candidate in _with_status(mined, past):
             name = candidate.rule.id
             if name in dismissed and candidate.status != "known":
                 candidate = replace(candidate, status="dismissed", replaces="")
@@ -42,10 +43,10 @@ def in_order(candidates: Collection[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=strength)
 
 
-def _settle(candidate: Candidate, past: PastRules) -> Iterator[Candidate]:
+def _with_status(candidate: Candidate, past: PastRules) -> Iterator[Candidate]:
     past_rule = past.speaking_for(candidate)
     if not past_rule:
-        yield _judged(candidate, past)
+        yield _check_conflicts(candidate, past)
         return
     elsewhere = tuple(item for item in candidate.support if not past_rule.speaks_for(item))
     if (
@@ -58,22 +59,23 @@ def _settle(candidate: Candidate, past: PastRules) -> Iterator[Candidate]:
         rule = replace(
             candidate.rule, id=make_id(label, past_rule.rule.id, "elsewhere"), scope=scope
         )
-        yield from _settle(
+        yield from _with_status(
             replace(candidate, rule=rule, support=elsewhere), past.without(past_rule)
         )
         here = tuple(item for item in candidate.support if past_rule.speaks_for(item))
         candidate = replace(candidate, support=here)
     if candidate.support or past_rule.status == "proposed":
-        yield _under(past_rule, candidate, past)
+        yield _as_past_rule(past_rule, candidate, past)
 
 
-def _under(past_rule: PastRule, candidate: Candidate, past: PastRules) -> Candidate:
+def _as_past_rule(past_rule: PastRule, candidate: Candidate, past: PastRules) -> Candidate:
+    """A candidate that repeats a past rule takes its status, unless a dropped one may return."""
     rule, day = past_rule.rule, past_rule.since[:10]
     if past_rule.status == "proposed":
-        today = _judged(candidate, past)
+        today = _check_conflicts(candidate, past)
         doubt = "" if today.status == "ready" else today.reason or "too few corrections are left"
         if past_rule.untouched and rule.evidence:
-            rule = _following(rule, candidate.rule)
+            rule = _updated(rule, candidate.rule)
         return replace(today, rule=rule, status="proposed", doubt=doubt)
     if past_rule.status == "dropped" and candidate.status == "ready":
         newer = count_units(newer_than(rule, candidate.support, past_rule.since))
@@ -81,7 +83,7 @@ def _under(past_rule: PastRule, candidate: Candidate, past: PastRules) -> Candid
             basis = rule.basis if rule.learned else "observed"
             rule = replace(rule, basis=basis, enforced=False)
             reason = f"{newer} new corrections since it was dropped on {day}"
-            return _judged(replace(candidate, rule=rule, reason=reason), past)
+            return _check_conflicts(replace(candidate, rule=rule, reason=reason), past)
     reason = {
         "known": past_rule.reason or f"active since {day}",
         "dismissed": past_rule.reason or f"dismissed on {day}",
@@ -90,8 +92,8 @@ def _under(past_rule: PastRule, candidate: Candidate, past: PastRules) -> Candid
     return replace(candidate, rule=rule, status=past_rule.status, reason=reason, replaces="")
 
 
-def _following(proposed: Rule, mined: Rule) -> Rule:
-    """An open proposal keeps its id and date. Only its own miner may refine the rest."""
+def _updated(proposed: Rule, mined: Rule) -> Rule:
+    """An open proposal updated by new evidence. Its id and date never change."""
     same = mined.id == proposed.id and (mined.match or not proposed.match)
     return (
         replace(mined, date=proposed.date, enforced=proposed.enforced)
@@ -100,8 +102,8 @@ def _following(proposed: Rule, mined: Rule) -> Rule:
     )
 
 
-def _judged(candidate: Candidate, past: PastRules) -> Candidate:
-    """A ready candidate may not go against a stated rule, nor lightly against a learned one."""
+def _check_conflicts(candidate: Candidate, past: PastRules) -> Candidate:
+    """Hold a ready candidate that contradicts a past rule, unless it can replace a learned one."""
     if candidate.status != "ready" or candidate.replaces:
         return candidate
     if objection := past.objection(candidate.rule):
@@ -117,10 +119,9 @@ def _judged(candidate: Candidate, past: PastRules) -> Candidate:
 
 
 def _joined(one: Candidate, other: Candidate) -> Candidate:
-    """Two miners' candidates for one rule."""
+    """Merge the candidates that two miners made for one rule."""
     lead = min(
         one, other, key=lambda each: (_ORDER.index(each.status), bool(each.doubt), -each.count)
     )
     items = {item.id: item for item in (*one.support, *other.support)}
-    support = sorted(items.values(), key=lambda item: (item.ts[:-1], item.id))
-    return replace(lead, support=tuple(support))
+    return replace(lead, support=tuple(oldest_first(items.values())))

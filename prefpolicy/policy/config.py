@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from datetime import tzinfo
 from typing import Any
 
 from prefpolicy.errors import InputError
@@ -43,6 +44,12 @@ class Config:
     reviewers: Sequence[str] = ()
     map: Mapping[str, str] = field(default_factory=dict)
     similarity: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def zone(self) -> tzinfo | None:
+        from zoneinfo import ZoneInfo
+
+        return ZoneInfo(self.timezone) if self.timezone else None
 
 
 def new_config(base: str) -> str:

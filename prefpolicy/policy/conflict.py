@@ -2,7 +2,7 @@
 
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule, show_value
-from prefpolicy.policy.wording import Clash, compare_words
+from prefpolicy.policy.same_words import Clash, compare_words
 
 
 def topics_of(rule: Rule) -> frozenset[str]:

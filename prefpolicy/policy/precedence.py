@@ -24,7 +24,7 @@ class Override(NamedTuple):
 
 @dataclass(frozen=True)
 class Selection:
-    #: What the agent reads, weightiest first.
+    #: What the agent reads, highest precedence first.
     entries: tuple[Rule, ...]
     overridden: tuple[Override, ...]
     #: Entries left out to stay within the cap.
@@ -49,7 +49,7 @@ def _rank_in_conflict(rule: Rule) -> tuple[bool, ...]:
 
 
 def by_weight(rules: Sequence[Rule]) -> list[Rule]:
-    """Weightiest first. Ties keep their order, so pass the newest first."""
+    """Highest precedence first. Ties keep their order, so pass the newest first."""
     return sorted(rules, key=lambda rule: (_rank(rule), rule.date), reverse=True)
 
 

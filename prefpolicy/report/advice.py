@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from prefpolicy.outputs.guardrails.export import can_be_enforced
-from prefpolicy.plan.drafts import Draft
+from prefpolicy.plan.proposal import PlannedProposal
 from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.rule import Rule
-from prefpolicy.report.ledger import is_decided
+from prefpolicy.report.ledger import is_mechanical
 from prefpolicy.report.periods import moment, weigh
-from prefpolicy.report.verdict import Case, Verdict
+from prefpolicy.report.verdict import Measurement, Verdict
 from prefpolicy.text.safe import plural
 
 _REMOVALS = {"replaces": "replacement", "retires": "retirement"}
@@ -18,14 +18,14 @@ _REMOVALS = {"replaces": "replacement", "retires": "retirement"}
 class Agenda(NamedTuple):
     """The proposals that are open, and those that `propose` would open on the same evidence."""
 
-    open: Collection[Draft]
+    open: Collection[PlannedProposal]
     #: Planning mines the evidence again, so it is called only for a contradicted rule.
-    planned: Callable[[], Collection[Draft]]
+    planned: Callable[[], Collection[PlannedProposal]]
 
 
-def next_step(case: Case, verdict: Verdict, agenda: Agenda) -> str:
+def next_step(measured: Measurement, verdict: Verdict, agenda: Agenda) -> str:
     """A sentence, with commands in backticks."""
-    rule = case.ledger.rule
+    rule = measured.ledger.rule
     match verdict:
         case "contradicted":
             return _when_contradicted(rule, agenda)
@@ -35,8 +35,8 @@ def next_step(case: Case, verdict: Verdict, agenda: Agenda) -> str:
             return f"Free its slot if that is for good: `prefpolicy forget {rule.id}`."
         case "working":
             return "Keep it."
-    if case.undated or not case.watch.span.last:
-        return "Report on an export that has a `ts` column."
+    if measured.undated or not measured.covered.span.last:
+        return "Report on an export that has a `ts` listed."
     return "Report again on a later export."
 
 
@@ -53,8 +53,8 @@ def _when_contradicted(rule: Rule, agenda: Agenda) -> str:
     )
 
 
-def _removal(rule: Rule, drafts: Collection[Draft]) -> str | None:
-    whys = (why for each in drafts for gone, why in each.removes if gone.id == rule.id)
+def _removal(rule: Rule, proposals: Collection[PlannedProposal]) -> str | None:
+    whys = (why for each in proposals for gone, why in each.removes if gone.id == rule.id)
     return next((_REMOVALS[why] for why in whys if why in _REMOVALS), None)
 
 
@@ -65,30 +65,30 @@ def _when_recurring(rule: Rule, agenda: Agenda) -> str:
         return "Its graduation to a guardrail is proposed; decide with `prefpolicy review`."
     if can_be_enforced(rule):
         remedy = f"enforce it: `prefpolicy graduate {rule.id}`"
-    elif is_decided(rule):
+    elif is_mechanical(rule):
         remedy = "apply it without a model: `prefpolicy match FILE`"
     else:
         remedy = f"reword it, and test that with `prefpolicy eval {rule.id}`"
     return f"See that the agent gets it (`prefpolicy sync --check`), then {remedy}."
 
 
-def caveats(case: Case, selection: Selection) -> Iterator[str]:
+def caveats(measured: Measurement, selection: Selection) -> Iterator[str]:
     """`selection` is what an agent reads in the rule's scope."""
-    rule, corrections = case.ledger.rule, case.periods.corrections
+    rule, corrections = measured.ledger.rule, measured.periods.corrections
     if rule in selection.cut:
         yield "No agent reads it: it is cut to stay within the cap."
     for override in selection.overridden:
         if override.loser.id == rule.id:
             yield f"No agent reads it: {override.winner.id} overrides it."
     if placed := weigh(
-        [i for i in corrections.after + case.periods.against.after if not moment(i)]
+        [i for i in corrections.after + measured.periods.against.after if not moment(i)]
     ):
         yield (
             f"Counted as since: {plural(placed, 'undated item')} beyond those that the rule "
             "was learned from."
         )
-    if not rule.evidence and case.watch.last_before[:10] > str(rule.date):
+    if not rule.evidence and measured.covered.last_before[:10] > str(rule.date):
         yield (
-            f"It is dated {rule.date}, but counts from its commit on {case.ledger.since[:10]}. "
+            f"It is dated {rule.date}, but counts from its commit on {measured.ledger.since[:10]}. "
             "If the agent had it from its date, pass `--rule-dates`."
         )

@@ -1,15 +1,21 @@
-"""The stretch of time that the evidence covers, so that silence is told from absence."""
+"""The time that the evidence covers, in all and for each rule, and the weeks of a report.
+
+Without it, "no correction since" could not be told from "no export since".
+"""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from prefpolicy.evidence.clock import DAY
 from prefpolicy.evidence.item import Item
-from prefpolicy.report.ledger import TRIAGE, Ledger, is_decided
+from prefpolicy.report.ledger import TRIAGE, Ledger, is_mechanical
 from prefpolicy.report.periods import PLACEHOLDER, moment
+
+WEEK = 7
+MOST_WEEKS = 52
 
 
 class Span(NamedTuple):
@@ -28,14 +34,15 @@ class Span(NamedTuple):
         if not self.first or self.last <= self.first:
             return 0.0
         first, last = (datetime.fromisoformat(each[:19]) for each in self)
-        return (last - first).total_seconds() / DAY
+        return (last - first) / timedelta(days=1)
 
 
-class Watch(NamedTuple):
+class RuleCoverage(NamedTuple):
     """When the evidence could have shown something about one rule."""
 
-    #: Of any item from the rule's sources, and of the last such item before the rule took effect.
+    #: From the first to the last item of the rule's sources.
     span: Span
+    #: The last such item before the rule took effect.
     last_before: str
     #: Of the items that nobody corrected. Only with those does an export have totals.
     untouched: Span
@@ -63,10 +70,10 @@ class Coverage:
         ends = [times[end] for times in self._moments.values() for end in (0, -1)]
         self.span = Span.of([*ends, *self._chat])
 
-    def watch(self, ledger: Ledger) -> Watch:
+    def of_rule(self, ledger: Ledger) -> RuleCoverage:
         """A month of chat says nothing about a rule for mail, so only its own sources count."""
         sources, since = {item.source for item in ledger.items}, ledger.since
-        ends = [] if is_decided(ledger.rule) else list(self._chat)
+        ends = [] if is_mechanical(ledger.rule) else list(self._chat)
         for_mail = ledger.rule.action in TRIAGE and not ledger.rule.match.tool
         before, untouched = [when for when in ends if when <= since], []
         for (source, project, is_call, is_untouched), times in self._moments.items():
@@ -75,4 +82,37 @@ class Coverage:
                 ends += [times[0], times[-1]]
                 before += times[: bisect_right(times, since)][-1:]
                 untouched += [times[0], times[-1]] if is_untouched else []
-        return Watch(Span.of(ends), max(before, default=""), Span.of(untouched))
+        return RuleCoverage(Span.of(ends), max(before, default=""), Span.of(untouched))
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """The weeks that a report draws: up to a year, ending with the evidence."""
+
+    mondays: tuple[date, ...] = ()
+
+    @classmethod
+    def over(cls, span: Span) -> "Calendar":
+        if not span.first:
+            return cls()
+        first, last = (_monday(date.fromisoformat(each[:10])) for each in span)
+        count = min((last - first).days // WEEK + 1, MOST_WEEKS)
+        return cls(tuple(last - timedelta(weeks=back) for back in reversed(range(count))))
+
+    def position(self, when: str) -> float:
+        """How many weeks after the first Monday a day is. It may lie outside the calendar."""
+        return (date.fromisoformat(when[:10]) - self.mondays[0]).days / WEEK
+
+    def count(self, items: Iterable[Item]) -> tuple[int, ...]:
+        """The distinct corrections in each week."""
+        if not self.mondays:
+            return ()
+        units: list[set[str]] = [set() for _ in self.mondays]
+        for item in items:
+            if moment(item) and 0 <= (week := self.position(item.ts)) < len(units):
+                units[int(week)].add(item.unit or item.id)
+        return tuple(map(len, units))
+
+
+def _monday(day: date) -> date:
+    return day - timedelta(days=day.weekday())

@@ -18,6 +18,8 @@ CALLS = ("approve", "reject", "edit")
 
 @dataclass
 class Ledger:
+    """The items that concern one active rule."""
+
     past_rule: PastRule
     #: The corrections that the rule is there to prevent.
     corrections: list[Item] = field(default_factory=list)
@@ -40,8 +42,8 @@ class Ledger:
         return [*self.corrections, *self.against, *self.others]
 
 
-def is_decided(rule: Rule) -> bool:
-    """Whether a rule's fields alone tell which corrections are its own."""
+def is_mechanical(rule: Rule) -> bool:
+    """Whether `match` and `action` alone tell which corrections the rule is about."""
     return bool(rule.match) and rule.action not in (None, "edit")
 
 
@@ -51,17 +53,17 @@ def open_ledgers(
     candidates: Sequence[Candidate],
     meaning: Meaning,
 ) -> list[Ledger]:
-    """A ledger for each active rule, in the order of `past rules`."""
+    """A ledger for each active rule, in the order of `past_rules`."""
     ledgers = {each.rule.id: Ledger(each) for each in past_rules if each.status == "known"}
     _enter_matches(ledgers, items)
-    undecided = {name: each for name, each in ledgers.items() if not is_decided(each.rule)}
+    in_words = {name: each for name, each in ledgers.items() if not is_mechanical(each.rule)}
     for candidate in candidates:
-        if candidate.status == "known" and candidate.rule.id in undecided:
-            ledger = undecided[candidate.rule.id]
+        if candidate.status == "known" and candidate.rule.id in in_words:
+            ledger = in_words[candidate.rule.id]
             ledger.corrections += _corrections(candidate, ledger)
-    for ledger, candidate in _opposites(list(undecided.values()), candidates, meaning):
+    for ledger, candidate in _opposites(list(in_words.values()), candidates, meaning):
         ledger.against += _corrections(candidate, ledger)
-    for ledger in undecided.values():
+    for ledger in in_words.values():
         ledger.against += _against_named_senders(ledger, items)
         _enter_once(ledger)
     return list(ledgers.values())
@@ -77,10 +79,10 @@ def _enter_matches(ledgers: dict[str, Ledger], items: Iterable[Item]) -> None:
         for rule in rules:
             # What a stronger rule wants otherwise is an exception to this one, not a failure of it.
             if rule.action == rules[0].action:
-                _column(ledgers[rule.id], item).append(item)
+                _list_for(ledgers[rule.id], item).append(item)
 
 
-def _column(ledger: Ledger, item: Item) -> list[Item]:
+def _list_for(ledger: Ledger, item: Item) -> list[Item]:
     rule = ledger.rule
     if item.outcome == rule.action:
         # One call can be edited in many ways; the miner knows which edits a learned rule is about.
@@ -126,7 +128,7 @@ def _opposites(
 
 
 def _against_named_senders(ledger: Ledger, items: Sequence[Item]) -> list[Item]:
-    """A sentence with no conditions can name senders. Its corrections tell what it asks of them."""
+    """Items against a rule whose text names senders. Its action is that of its corrections."""
     text = fold(ledger.rule.text)
     named = [item for item in ledger.corrections if item.sender and fold(item.sender) in text]
     if not is_guidance(ledger.rule) or not named or named[0].outcome not in TRIAGE:
@@ -141,6 +143,6 @@ def _against_named_senders(ledger: Ledger, items: Sequence[Item]) -> list[Item]:
 def _enter_once(ledger: Ledger) -> None:
     """An item can have been found both by its fields and by its words."""
     entered: set[str] = set()
-    for column in (ledger.corrections, ledger.against, ledger.others):
-        column[:] = {item.id: item for item in column if item.id not in entered}.values()
-        entered.update(item.id for item in column)
+    for listed in (ledger.corrections, ledger.against, ledger.others):
+        listed[:] = {item.id: item for item in listed if item.id not in entered}.values()
+        entered.update(item.id for item in listed)

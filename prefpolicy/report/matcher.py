@@ -60,7 +60,7 @@ def _strength(rule: Rule) -> tuple[int, ...]:
 
 
 class Matcher:
-    """Senders repeat, so only subjects and arguments are compared anew for each row."""
+    """Conditions on where a row is from are cached, since senders repeat."""
 
     def __init__(self, rules_of: Callable[[str], Sequence[Rule]]) -> None:
         """`rules_of` gives the rules that hold in a project, newest first."""

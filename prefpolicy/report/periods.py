@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from prefpolicy.evidence.item import UNCORRECTED, Item, count_units
-from prefpolicy.mine.candidate import THRESHOLD, PastRule
+from prefpolicy.mine.candidate import PastRule
+from prefpolicy.mine.threshold import outweighs
 from prefpolicy.report.ledger import Ledger
 from prefpolicy.text.safe import plural
 
@@ -30,8 +31,7 @@ class Periods:
 
     @property
     def is_contradicted(self) -> bool:
-        against = weigh(self.against.after)
-        return against >= THRESHOLD and against > weigh(self.corrections.after)
+        return outweighs(weigh(self.against.after), weigh(self.corrections.after))
 
 
 def moment(item: Item) -> str:
@@ -47,13 +47,13 @@ def weigh(items: Sequence[Item]) -> int:
 def contradiction(periods: Periods) -> str:
     """Why a rule is contradicted, in counts alone."""
     against = periods.against.after
-    deeds = sorted(
+    outcomes = sorted(
         {item.outcome if item.outcome in UNCORRECTED else "reversed" for item in against}
     )
     agreeing = weigh(periods.corrections.after)
     return (
         f"Since it took effect, {plural(weigh(against), 'item')} went against it "
-        f"({', '.join(deeds)}) and {agreeing or 'none'} bore it out."
+        f"({', '.join(outcomes)}) and {agreeing or 'none'} bore it out."
     )
 
 
@@ -73,7 +73,10 @@ def _by_time(items: Iterable[Item], since: str) -> Split:
 
 
 def _corrections(ledger: Ledger, past_rules: Sequence[PastRule]) -> Split:
-    """A rule's own evidence is before it, whatever the clocks say. Undated surplus is after it."""
+    """Corrections that the rule cites or counts are before it, whatever their dates.
+
+    Undated ones beyond the count in its file are after it.
+    """
     rule, cited = ledger.rule, ledger.rule.cited
     split = _by_time((i for i in ledger.corrections if i.id not in cited), ledger.since)
     split.before += [item for item in ledger.corrections if item.id in cited]
@@ -84,7 +87,7 @@ def _corrections(ledger: Ledger, past_rules: Sequence[PastRule]) -> Split:
     undated, split.undated = split.undated, []
     own: list[Item] = []
     for item in undated:
-        # Another rule's counts may hold it, so its absence from this one's proves nothing.
+        # An item that another rule matches may have been counted there, so it stays undated.
         (split.undated if any(match.applies_to(item) for match in shared) else own).append(item)
     # The file lists only the oldest of the corrections that it counts.
     last = str(rule.evidence.last or "")

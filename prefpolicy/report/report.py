@@ -10,12 +10,11 @@ from prefpolicy.mine.candidate import Candidate, PastRule
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.report.advice import Agenda, caveats, next_step
-from prefpolicy.report.coverage import Coverage, Span
+from prefpolicy.report.coverage import Calendar, Coverage, Span
 from prefpolicy.report.figures import Figures, figures_after, figures_before
 from prefpolicy.report.ledger import Ledger, open_ledgers
 from prefpolicy.report.periods import Periods, divide, weigh
-from prefpolicy.report.trend import Calendar
-from prefpolicy.report.verdict import VERDICTS, Case, Verdict, judge
+from prefpolicy.report.verdict import VERDICTS, Measurement, Verdict, verdict_of
 from prefpolicy.text.safe import shorten
 
 _MOST_REASONS, _REASON_WIDTH = 3, 160
@@ -87,17 +86,17 @@ def build_report(
     selections = {scope: select(active, scope) for scope in {rule.scope for rule in active}}
 
     def measure(ledger: Ledger) -> RuleReport:
-        periods, watch = divide(ledger, past_rules), coverage.watch(ledger)
-        before, after = (side(ledger, periods, watch) for side in (figures_before, figures_after))
-        case = Case(ledger, periods, watch, before, after)
-        verdict, reason = judge(case)
+        periods, covered = divide(ledger, past_rules), coverage.of_rule(ledger)
+        before, after = (side(ledger, periods, covered) for side in (figures_before, figures_after))
+        measurement = Measurement(ledger, periods, covered, before, after)
+        verdict, reason = verdict_of(measurement)
         return RuleReport(
             rule=ledger.rule,
             since=f"{ledger.since}Z",
             verdict=verdict,
             reason=reason,
-            next_step=next_step(case, verdict, agenda),
-            notes=tuple(caveats(case, selections[ledger.rule.scope])),
+            next_step=next_step(measurement, verdict, agenda),
+            notes=tuple(caveats(measurement, selections[ledger.rule.scope])),
             before=before,
             after=after,
             periods=periods,

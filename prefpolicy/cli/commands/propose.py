@@ -85,7 +85,7 @@ def command(
         refresh_outputs(workspace)
     bodies = {
         name: pull_content(draft, outcome.policy, quote_evidence=workspace.config.quote_evidence)
-        for name, draft in (outcome.plan.drafts if dry_run and pr else {}).items()
+        for name, draft in (outcome.plan.proposals if dry_run and pr else {}).items()
     }
     if as_json:
         output.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))

@@ -76,17 +76,17 @@ def command(
 
 
 def _print_rules(report: "Report") -> None:
-    from prefpolicy.report.views import wording
+    from prefpolicy.report.views import labels
 
     if not report.rules:
-        echo(wording.NO_RULES)
+        echo(labels.NO_RULES)
         return
-    echo(f"{wording.summary(report)}\n")
+    echo(f"{labels.summary(report)}\n")
     rows = [
         (
             each.verdict,
-            *(side.number for side in wording.sides(each)),
-            wording.rule_trend(each, report.calendar),
+            *(side.number for side in labels.cells(each)),
+            labels.rule_trend(each, report.calendar),
             each.rule.sentence,
         )
         for each in report.rules
@@ -94,26 +94,26 @@ def _print_rules(report: "Report") -> None:
     table(("Verdict", "Before", "After", "Trend", "Rule"), rows)
     for each in report.rules:
         echo(f"\n{each.rule.id}: {each.verdict}")
-        lines = (each.reason, wording.rates(each), *each.notes, f"Next: {each.next_step}")
+        lines = (each.reason, labels.rates(each), *each.notes, f"Next: {each.next_step}")
         for line in filter(None, lines):
             echo(f"  {line}")
-    echo(f"\n{wording.OBSERVATIONAL}")
+    echo(f"\n{labels.OBSERVATIONAL}")
     if any(any(each.weekly) for each in report.rules):
-        echo(wording.TREND_KEY)
+        echo(labels.TREND_KEY)
 
 
 def _print_unruled(report: "Report") -> None:
-    from prefpolicy.report.views import wording
+    from prefpolicy.report.views import labels
 
     if not report.unruled:
         return
     echo("\nKeeps coming back with no rule:\n")
     rows = []
-    for each in report.unruled[: wording.MOST_UNRULED]:
-        said = [f'"{text}"{wording.times(count)}' for text, count in each.reasons]
-        lines = [each.candidate.rule.sentence, *said, f"({wording.standing(each)})"]
-        trend = wording.trend(each.weekly)
+    for each in report.unruled[: labels.MOST_UNRULED]:
+        said = [f'"{text}"{labels.times(count)}' for text, count in each.reasons]
+        lines = [each.candidate.rule.sentence, *said, f"({labels.why_no_rule(each)})"]
+        trend = labels.trend(each.weekly)
         rows.append((f"{each.candidate.count:,}", each.candidate.status, trend, "\n".join(lines)))
     table(("Count", "Status", "Trend", "Correction"), rows)
-    if more := wording.left_out(report):
+    if more := labels.left_out(report):
         echo(more)

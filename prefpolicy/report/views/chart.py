@@ -7,8 +7,8 @@ from datetime import date
 from math import ceil, floor
 from typing import NamedTuple, TypeAlias
 
+from prefpolicy.report.coverage import Calendar
 from prefpolicy.report.report import RuleReport
-from prefpolicy.report.trend import Calendar
 
 _MOST_TICKS = 5
 #: Merges closer than this share of the width have their labels stacked.

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from prefpolicy.report.figures import Figures
+from prefpolicy.report.figures import Figures, Rate
 from prefpolicy.report.periods import weigh
-from prefpolicy.report.rates import Rate
 from prefpolicy.report.report import Report, RuleReport, Unruled
-from prefpolicy.report.views.wording import OBSERVATIONAL
+from prefpolicy.report.views.labels import OBSERVATIONAL
 
 
 def as_dict(report: Report) -> dict[str, Any]:

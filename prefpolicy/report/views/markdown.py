@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.report.report import Report, RuleReport, Unruled
-from prefpolicy.report.views import wording
+from prefpolicy.report.views import labels
 from prefpolicy.text.forge import inert_in_code
 from prefpolicy.text.safe import code_span, one_line, shorten
 
@@ -37,12 +37,12 @@ def _table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 def _rules(report: Report) -> Iterator[str]:
     if not report.rules:
-        yield wording.NO_RULES
+        yield labels.NO_RULES
         return
-    yield wording.summary(report)
+    yield labels.summary(report)
     columns = ("Rule", "Verdict", "Before", "After", "Trend")
     yield _table(columns, [_row(each, report) for each in report.rules])
-    yield f"{wording.OBSERVATIONAL} {wording.TREND_KEY}"
+    yield f"{labels.OBSERVATIONAL} {labels.TREND_KEY}"
     yield "### Next steps"
     yield "\n".join(
         f"- {_span(each.rule.id)} is **{each.verdict}**. "
@@ -52,8 +52,8 @@ def _rules(report: Report) -> Iterator[str]:
 
 
 def _row(each: RuleReport, report: Report) -> list[str]:
-    trend = wording.rule_trend(each, report.calendar)
-    figures = ["<br>".join(filter(None, side)) for side in wording.sides(each)]
+    trend = labels.rule_trend(each, report.calendar)
+    figures = ["<br>".join(filter(None, side)) for side in labels.cells(each)]
     return [_span(each.rule.sentence), each.verdict, *figures, trend and f"`{trend}`"]
 
 
@@ -62,11 +62,11 @@ def _unruled(report: Report, quote_evidence: bool) -> Iterator[str]:
         return
     yield "### Keeps coming back with no rule"
     if not quote_evidence:
-        yield wording.unquoted(report)
+        yield labels.unquoted(report)
         return
-    rows = [_unruled_row(each) for each in report.unruled[: wording.MOST_UNRULED]]
+    rows = [_unruled_row(each) for each in report.unruled[: labels.MOST_UNRULED]]
     yield _table(("Count", "Correction", "Status", "Reasons given"), rows)
-    yield wording.left_out(report)
+    yield labels.left_out(report)
 
 
 def _unruled_row(each: Unruled) -> list[str]:
@@ -76,5 +76,5 @@ def _unruled_row(each: Unruled) -> list[str]:
         f"{candidate.count:,}",
         _span(candidate.rule.sentence),
         f"{candidate.status}: {_span(why)}" if why else candidate.status,
-        "<br>".join(_span(text) + wording.times(count) for text, count in each.reasons),
+        "<br>".join(_span(text) + labels.times(count) for text, count in each.reasons),
     ]

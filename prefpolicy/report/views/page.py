@@ -9,7 +9,7 @@ import jinja2
 from prefpolicy.evidence.item import Item
 from prefpolicy.plan.examples import quote_examples, record_name
 from prefpolicy.report.report import Report, RuleReport
-from prefpolicy.report.views import wording
+from prefpolicy.report.views import labels
 from prefpolicy.report.views.chart import chart
 from prefpolicy.text.safe import plural, printable
 
@@ -36,7 +36,7 @@ def as_page(report: Report, *, quote_evidence: bool = True) -> str:
     )
     environment.filters["day"] = _day
     environment.globals.update(
-        wording=wording, chart=chart, plural=plural, quotes=_quotes, evidence_of=_evidence
+        labels=labels, chart=chart, plural=plural, quotes=_quotes, evidence_of=_evidence
     )
     numbered = list(enumerate(report.rules, 1))
     template = environment.get_template("report.html")

@@ -6,10 +6,10 @@ from math import ceil, floor
 from operator import sub
 from typing import NamedTuple
 
+from prefpolicy.report.coverage import Calendar
 from prefpolicy.report.figures import Figures
 from prefpolicy.report.report import Report, RuleReport, Unruled
-from prefpolicy.report.trend import Calendar
-from prefpolicy.report.verdict import VERDICTS, Verdict, hides_its_subject
+from prefpolicy.report.verdict import VERDICTS, Verdict, suppresses_items
 from prefpolicy.text.safe import plural
 
 OBSERVATIONAL = (
@@ -25,7 +25,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 _TREND_WIDTH = 10
 
 
-class Side(NamedTuple):
+class Cell(NamedTuple):
     """One side of a rule's merge: "7 of 9" and "78% (45–94)", or "7" and "2.3/wk (0.9–4.8)"."""
 
     number: str
@@ -41,37 +41,37 @@ def summary(report: Report) -> str:
     )
 
 
-def tally(report: Report) -> list[tuple[Verdict, int]]:
+def verdict_counts(report: Report) -> list[tuple[Verdict, int]]:
     counts = Counter(each.verdict for each in report.rules)
     return [(verdict, counts[verdict]) for verdict in VERDICTS if counts[verdict]]
 
 
-def sides(each: RuleReport) -> tuple[Side, Side]:
+def cells(each: RuleReport) -> tuple[Cell, Cell]:
     """Before and after in one unit: shares of the matching items where both have one."""
     before, after = each.before, each.after
     as_share = bool(after.share if after.days else before.share)
     as_share = as_share and bool(before.share or not before.corrections)
     # Such a rule is meant to make fewer items, so "6 of 6" would hide a fall from 60.
-    if hides_its_subject(each.rule) and after.total == after.corrections:
+    if suppresses_items(each.rule) and after.total == after.corrections:
         as_share = False
-    return _side(before, as_share), _side(after, as_share)
+    return _cell(before, as_share), _cell(after, as_share)
 
 
 def rates(each: RuleReport) -> str:
-    named = zip(sides(each), ("before", "after"), strict=True)
+    named = zip(cells(each), ("before", "after"), strict=True)
     known = [f"{side.rate} {when}" for side, when in named if side.rate]
     return f"Rate: {', '.join(known)}." if known else ""
 
 
-def _side(figures: Figures, as_share: bool) -> Side:
+def _cell(figures: Figures, as_share: bool) -> Cell:
     count = f"{figures.corrections:,}"
     if as_share and (rate := figures.share):
         interval = f"{100 * rate.low:.0f}–{100 * rate.high:.0f}"
-        return Side(f"{count} of {figures.total:,}", f"{rate.value:.0%} ({interval})")
+        return Cell(f"{count} of {figures.total:,}", f"{rate.value:.0%} ({interval})")
     if not as_share and (rate := figures.per_week):
         value, low, high = map(_number, rate)
-        return Side(count, f"{value}/wk ({low}–{high})")
-    return Side(count, "")
+        return Cell(count, f"{value}/wk ({low}–{high})")
+    return Cell(count, "")
 
 
 def _number(value: float) -> str:
@@ -106,7 +106,7 @@ def _means(weekly: Sequence[int], step: int) -> list[float]:
     return [sum(run) / len(run) for run in runs]
 
 
-def standing(each: Unruled) -> str:
+def why_no_rule(each: Unruled) -> str:
     """Why a repeated correction has no rule yet."""
     candidate = each.candidate
     steps = {
