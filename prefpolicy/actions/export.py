@@ -4,8 +4,8 @@ from prefpolicy.actions.sync import readable_rules
 from prefpolicy.errors import InputError
 from prefpolicy.git.journal import Journal
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.imports.entries import require_safe_id
-from prefpolicy.outputs.formats.bundle import Bundle
+from prefpolicy.imports.bundle import Bundle
+from prefpolicy.imports.incoming import require_safe_id
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.text_checks import check_text
 

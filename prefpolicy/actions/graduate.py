@@ -9,7 +9,7 @@ from prefpolicy.clock import today
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.state import State
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.guardrails.export import can_be_enforced, refusals
+from prefpolicy.outputs.guardrails.render import can_be_enforced, refusals
 from prefpolicy.plan.change import rewrite
 from prefpolicy.plan.proposal import PlannedProposal, find_id, proposal_id, with_evidence
 from prefpolicy.plan.stated import making_room

@@ -8,10 +8,9 @@ from prefpolicy.actions.import_ import import_file
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.disk import read_saved
-from prefpolicy.outputs.files import write_atomically
+from prefpolicy.outputs.files import read_saved, write_atomically
 from prefpolicy.outputs.formats.base import Entry
-from prefpolicy.outputs.formats.hermes import TITLE
+from prefpolicy.outputs.formats.bullets import HERMES_TITLE
 from prefpolicy.outputs.formats.render import layout_of
 from prefpolicy.outputs.record import Output
 from prefpolicy.text.safe import plural, shorten
@@ -24,7 +23,7 @@ SET_ASIDE = "preferences.not-adopted.md"
 RUN_LOG = Path("workspace", "memory", "log.md")
 #: In the private folder, so that nothing merged can point a run at another machine's files.
 _HOME_FILE = "hermes-home"
-_HEADING = f"## {TITLE}\n\n"
+_HEADING = f"## {HERMES_TITLE}\n\n"
 
 
 def home_of(workspace: Workspace) -> Path | None:

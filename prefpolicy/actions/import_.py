@@ -9,13 +9,12 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commits import commit_to_base
 from prefpolicy.git.journal import Journal
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.imports.entries import Reader
-from prefpolicy.imports.origin import rendered_elsewhere
-from prefpolicy.imports.plan import ImportPlan
-from prefpolicy.imports.result import ImportResult
-from prefpolicy.outputs.disk import absolute, cause, decode, read_saved, real
+from prefpolicy.imports.bundle import Bundle, is_bundle, load_bundle
+from prefpolicy.imports.changes import rendered_elsewhere
+from prefpolicy.imports.incoming import Reader
+from prefpolicy.imports.plan import ImportPlan, ImportResult
+from prefpolicy.outputs.files import absolute, cause, decode, read_saved, real
 from prefpolicy.outputs.formats.base import LayoutError, Part
-from prefpolicy.outputs.formats.bundle import Bundle, is_bundle, load_bundle
 from prefpolicy.outputs.formats.detect import detect_format, is_rule_file, offered
 from prefpolicy.outputs.formats.edits import starting_point
 from prefpolicy.outputs.formats.render import layout_of

@@ -8,7 +8,7 @@ from typing import Any
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.disk import absolute, place, read_saved, real
+from prefpolicy.outputs.files import absolute, place, read_saved, real
 from prefpolicy.outputs.formats.base import LayoutError
 from prefpolicy.outputs.formats.detect import detect_format
 from prefpolicy.outputs.formats.render import SUFFIXES, infer_format

@@ -1,17 +1,99 @@
-"""Check a policy's rule files."""
+"""Check entries against each other: the cap, duplicates and contradictions."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from prefpolicy.check.entries import Placed, check_entries
 from prefpolicy.policy import yamlio
+from prefpolicy.policy.conflict import clash, judged_distinct, same_scope, statement, topics_of
 from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.precedence import pool_of
+from prefpolicy.policy.precedence import cap_of, pool_of
 from prefpolicy.policy.problem import Problem
+from prefpolicy.policy.rule import Rule
+from prefpolicy.text.safe import shorten
 
 if TYPE_CHECKING:
     from prefpolicy.language.meaning import Meaning
+
+
+class Placed(NamedTuple):
+    """An entry and where a problem with it is shown. Of two entries, the later one is blamed."""
+
+    rule: Rule
+    path: str
+    line: int
+
+    def __str__(self) -> str:
+        return f'{self.path}:{self.line} ("{shorten(self.rule.sentence, 80)}")'
+
+
+def check_cap(entries: Sequence[Placed]) -> Iterator[Problem]:
+    pools = defaultdict(list)
+    for entry in entries:
+        pools[pool_of(entry.rule)].append(entry)
+    for pool in pools.values():
+        rule, path, line = pool[-1]
+        if (excess := len(pool) - cap_of(rule)) > 0:
+            noun = "settings" if rule.is_setting else "rules"
+            message = (
+                f"The {rule.scope} scope has {len(pool)} {noun} and the cap is {cap_of(rule)}. "
+                f"Remove {excess}; the oldest is {min(pool, key=lambda each: each.rule.date)}."
+            )
+            yield Problem("cap", path, line, message)
+
+
+def check_clashes(entries: Sequence[Placed]) -> Iterator[Problem]:
+    for index, (rule, path, line) in enumerate(entries):
+        for other in entries[:index]:
+            found = clash(rule, other.rule)
+            if found == "duplicate":
+                yield Problem(found, path, line, f"This repeats {other}. Keep one of them.")
+                break
+            if found:
+                # Precedence settles a stated entry against a learned one, so that only warns.
+                settled = rule.learned != other.rule.learned
+                message = f"This contradicts {other}. Remove one, or give it another scope."
+                yield Problem(found, path, line, message, "warning" if settled else "error")
+
+
+def _worth_asking(rule: Rule, other: Rule) -> bool:
+    apart = rule.topics and other.topics and not topics_of(rule) & topics_of(other)
+    exact = rule.match and other.match and rule.action and other.action
+    settled = apart or exact or judged_distinct(rule, other) or clash(rule, other)
+    return same_scope(rule, other) and not settled
+
+
+def check_meaning(entries: Sequence[Placed], meaning: "Meaning") -> Iterator[Problem]:
+    """Pairs that repeat or oppose each other in other words."""
+    worded = [each for each in entries if not each.rule.is_sole_value]
+    pairs = [
+        (later, earlier)
+        for later, entry in enumerate(worded)
+        for earlier in range(later)
+        if _worth_asking(entry.rule, worded[earlier].rule)
+    ]
+    texts = [statement(entry.rule) for entry in worded]
+    relations = meaning.relate(texts, texts) if pairs else []
+    for later, earlier in pairs:
+        (_, path, line), other = worded[later], worded[earlier]
+        waiver = ""
+        if other.path != path:
+            waiver = f" If they differ, add `distinct_from: [{other.rule.id}]`."
+        match relations[later][earlier].kind:
+            case "duplicate":
+                message = f"This says the same as {other}. Keep one of them.{waiver}"
+                yield Problem("duplicate", path, line, message)
+            case "similar":
+                message = f"This is close to {other}. Consider keeping one.{waiver}"
+                yield Problem("similar", path, line, message, "warning")
+            case "contradiction":
+                message = f"This may contradict {other}. Consider removing one.{waiver}"
+                yield Problem("contradiction", path, line, message, "warning")
+
+
+def check_entries(entries: Sequence[Placed], meaning: "Meaning | None") -> list[Problem]:
+    in_other_words = check_meaning(entries, meaning) if meaning else ()
+    return [*check_cap(entries), *check_clashes(entries), *in_other_words]
 
 
 def check_policy(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from prefpolicy.cli.output import echo, table
+from prefpolicy.cli.terminal import echo, table
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from textwrap import indent, wrap
 from typing import TYPE_CHECKING, Any
 
-from prefpolicy.cli.output import echo
+from prefpolicy.cli.terminal import echo
 
 if TYPE_CHECKING:
     from prefpolicy.evidence.item import Item

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from prefpolicy.cli import output
-from prefpolicy.cli.delivery import refresh_outputs
+from prefpolicy.cli import terminal
 from prefpolicy.cli.options import Command, project_option
+from prefpolicy.cli.refresh import refresh_outputs
 
 if TYPE_CHECKING:
     from prefpolicy.actions.decide import Committed
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def report_commit(workspace: "Workspace", made: "Committed | None") -> None:
     """Print what the commit did to each entry, and deliver the result."""
     if made is None:
-        output.echo(f"That is on {workspace.base_branch} already. Nothing was committed.")
+        terminal.echo(f"That is on {workspace.base_branch} already. Nothing was committed.")
         refresh_outputs(workspace)
         return
     after = made.before.with_sources(made.change.sources)
@@ -27,13 +27,13 @@ def report_commit(workspace: "Workspace", made: "Committed | None") -> None:
             "Removed" if source is None else "Changed" if name in made.before.sources else "Added"
         )
         rule = after.by_id.get(name) or made.before.by_id.get(name)
-        output.echo(f"{verb} {name}" + (f"\n  {rule.sentence}" if rule else ""))
+        terminal.echo(f"{verb} {name}" + (f"\n  {rule.sentence}" if rule else ""))
     _report_landing(workspace, [made.commit])
 
 
 def _report_landing(workspace: "Workspace", commits: Sequence[str]) -> None:
     short = " ".join(commit[:10] for commit in commits)
-    output.echo(f"Committed to {workspace.base_branch} as {short}. To undo: git revert {short}")
+    terminal.echo(f"Committed to {workspace.base_branch} as {short}. To undo: git revert {short}")
     refresh_outputs(workspace)
 
 
@@ -86,27 +86,27 @@ def state_and_report(
             workspace, rules, reason=reason, replacing=replacing, for_review=for_review
         )
     except Contradiction as conflict:
-        if not output.is_interactive():
+        if not terminal.is_interactive():
             raise
-        output.echo(
+        terminal.echo(
             "These contradict each other.\n"
             f"  Active: {conflict.old.sentence}\n  New:    {conflict.new.sentence}"
         )
         if click.confirm("Replace the active one?"):
             state_and_report(workspace, rules, reason, [*replacing, conflict.old.id], for_review)
         else:
-            output.echo("Nothing was changed.")
+            terminal.echo("Nothing was changed.")
         return
     for draft in drafts:
         assert draft.rule
         verb = "Added" if draft.id == draft.rule.id else "Changed"
         place = f"Proposed on {PREFIX}{draft.id}" if for_review else f"{verb} {draft.rule.id}"
         removals = map(describe_removal, draft.removes)
-        output.echo("\n  ".join([place, draft.rule.sentence, *removals]))
+        terminal.echo("\n  ".join([place, draft.rule.sentence, *removals]))
     if not drafts:
-        output.echo("The policy says that already. Nothing was changed.")
+        terminal.echo("The policy says that already. Nothing was changed.")
     elif for_review:
-        output.hint(
+        terminal.hint(
             "`prefpolicy review` decides here; `prefpolicy propose --pr` opens a pull request."
         )
     else:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from prefpolicy.cli.output import notify
+from prefpolicy.cli.terminal import notify
 
 if TYPE_CHECKING:
     from prefpolicy.git.workspace import Workspace

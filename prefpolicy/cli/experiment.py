@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from prefpolicy.cli.output import echo, table
+from prefpolicy.cli.terminal import echo, table
 from prefpolicy.eval.result import SIGNIFICANT, Pair, Result, Run, passes
 from prefpolicy.text.safe import plural, shorten
 

@@ -7,7 +7,7 @@ import click
 
 from prefpolicy.cli.context import App
 from prefpolicy.cli.options import Command
-from prefpolicy.cli.output import notify, tip
+from prefpolicy.cli.terminal import notify, tip
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.llm.choice import BATCH, LIMIT, TIMEOUT, Choice
 from prefpolicy.text.safe import plural

@@ -12,7 +12,7 @@ import click
 
 from prefpolicy import __version__
 from prefpolicy.cli.context import App
-from prefpolicy.cli.output import notify
+from prefpolicy.cli.terminal import notify
 from prefpolicy.errors import InputError, PolicyError
 
 SECTIONS = {

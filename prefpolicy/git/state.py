@@ -1,11 +1,13 @@
 """Everything that has been decided or is waiting, read from git alone."""
 
-from collections.abc import Collection, Iterator, Mapping
+import datetime
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from prefpolicy.git.arrivals import arrivals
+from prefpolicy.clock import timestamp
 from prefpolicy.git.branches import Branch, read_branches
 from prefpolicy.git.journal import Journal
 from prefpolicy.git.remote import Remote
@@ -14,6 +16,11 @@ from prefpolicy.mine.candidate import PastRule
 from prefpolicy.plan.proposal import PlannedProposal, Proposal, as_proposed
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.policy import Policy
+
+#: The reflog entries of `accept`, and of `git merge` with a proposal.
+_PROMOTION = re.compile(
+    r"prefpolicy|merge (?:[0-9a-f]{7,}|\S*prefpolicy/rule/(?P<id>\S+)): Fast-forward"
+)
 
 
 @dataclass(frozen=True)
@@ -89,3 +96,32 @@ def _dropped(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRu
     for rule_id, last in history.latest().items():
         if rule_id not in policy.sources and (rule := history.rule_at(last)):
             yield PastRule(rule, "dropped", last.when, last.why)
+
+
+def arrivals(workspace: Workspace, base: str, rule_ids: Iterable[str]) -> dict[str, str]:
+    """By id, as `Event.ts`. A fast-forward makes no commit, so only the reflog has its time."""
+    history = workspace.history(base)
+    promotions = list(_promotions(workspace))
+    times = {}
+    for rule_id in rule_ids:
+        if added := history.arrival(rule_id):
+            moves = (
+                when
+                for commit, named, when in promotions
+                if commit == added.commit or (named == rule_id and when >= added.when)
+            )
+            times[rule_id] = min(moves, default=added.when)
+    return times
+
+
+def _promotions(workspace: Workspace) -> Iterator[tuple[str, str | None, str]]:
+    """The commit, the proposal if it is named, and the time of each one made in this clone."""
+    ref = f"refs/heads/{workspace.base_branch}"
+    if not workspace.git.resolve(ref):
+        return
+    form = ("--no-show-signature", "--date=unix", "--format=%H %gd %gs")
+    for line in workspace.git.text("log", "--walk-reflogs", *form, ref, "--").split("\n"):
+        entry = re.fullmatch(r"(\w+) \S+@\{(\d+)\} (.*)", line)
+        if entry and (promotion := _PROMOTION.match(entry[3])):
+            moment = datetime.datetime.fromtimestamp(int(entry[2]), datetime.UTC)
+            yield entry[1], promotion["id"], timestamp(moment)

@@ -4,20 +4,38 @@ import contextlib
 import re
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, Literal, Self, TypeAlias
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.github.locate import Target
-from prefpolicy.github.refusals import Refused, Unanswered
-from prefpolicy.github.request import PullRequest, PullState
-from prefpolicy.github.session import Session
+from prefpolicy.github.session import Refused, Session, Unanswered
 
+PullState: TypeAlias = Literal["open", "closed", "merged"]
 LABEL = "prefpolicy"
 _LABEL_LOOK = {"color": "5319e7", "description": "A change to the agent's preferences"}
 #: Pull requests. At 100 a request, the whole past of a large project would exhaust the rate limit.
 ALWAYS_READ = 1000
 #: Tells our comments from a person's, also when the token is that person's.
 _SIGNATURE = "<!-- prefpolicy -->"
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    number: int
+    url: str
+    branch: str
+    #: The branch's commit: its tip while open, and what it was at closing afterwards.
+    #: Empty if the server does not say.
+    head: str
+    base: str
+    #: `closed` is closed without merging.
+    state: PullState
+    title: str = ""
+    body: str = ""
+    labels: tuple[str, ...] = ()
+    #: When it was closed or merged, as `Event.ts`; empty while open.
+    closed_at: str = ""
 
 
 class GitHub:

@@ -1,14 +1,46 @@
-"""The title and the body of a proposal's pull request."""
+"""A pull request's title and body. Users' text appears only in code spans and fences."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from rapidfuzz import fuzz, utils
 
-from prefpolicy.github.request import Content
-from prefpolicy.github.text import change_body, pull_body, pull_title
-from prefpolicy.outputs.formats.hermes import bullet
+from prefpolicy.evidence.item import Item, count_units
+from prefpolicy.mine.candidate import Candidate
+from prefpolicy.outputs.formats.bullets import bullet
+from prefpolicy.plan.examples import MAX_EXAMPLES, examples_of, quote_examples, record_name
 from prefpolicy.plan.proposal import PlannedProposal
 from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.rule import Rule
-from prefpolicy.text.forge import inert
+from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule
+from prefpolicy.text.forge import inert, inert_in_code, without_mentions
+from prefpolicy.text.safe import code_block, code_span, plural, printable, shorten
+
+SOURCE = "**Source:**"
+_TITLE_WIDTH = 120
+_MAX_REMOVALS = 40
+_BLOCK_START = re.compile(r"^((?=[#>+-])|\d+(?=[.)]))")
+_REMOVALS = {
+    "evicts": "**Evicts** the oldest learned rule, as the policy is full",
+    "replaces": "**Replaces** a rule that says otherwise",
+    "retires": "**Retires**",
+    "trims": "**Trims**, as the policy is over its cap",
+}
+_WORDED = (
+    "**Wording:** a language model wrote it, and chose the quotes. Each quote was checked against "
+    "the person's own message."
+)
+_COMMENT_URL = re.compile(r"https://[\w.-]+(?:/[\w.-]+){2}/pull/\d+(?:/files)?#[\w-]+", re.ASCII)
+_REFUSE = (
+    "- **Refuse:** close this pull request. The last comment is kept as the reason, and it is not "
+    "proposed again."
+)
+
+
+class Content(NamedTuple):
+    title: str
+    body: str
 
 
 def pull_content(draft: PlannedProposal, policy: Policy, *, quote_evidence: bool) -> Content:
@@ -34,3 +66,198 @@ def _nearest(rule: Rule, others: list[Rule]) -> Rule | None:
         return fuzz.token_set_ratio(rule.sentence, other.sentence, processor=utils.default_process)
 
     return max(others, key=likeness, default=None)
+
+
+def pull_title(rule: Rule) -> str:
+    scope = "" if rule.scope == GLOBAL else f" for {shorten(rule.scope, 30)}"
+    return inert(shorten(f"Preference{scope}: {rule.sentence}", _TITLE_WIDTH))
+
+
+def pull_body(
+    candidate: Candidate,
+    *,
+    entry: str,
+    removes: Sequence[tuple[Rule, str]],
+    nearest: Rule | None,
+    quote_evidence: bool,
+) -> str:
+    """The case for a mined rule. `entry` is the rule as the agent will read it."""
+    rule = candidate.rule
+    scope = "in every project" if rule.scope == GLOBAL else f"in the project {_span(rule.scope)}"
+    no_rule = "no other." if removes else "none."
+    facts = [
+        f"**Evidence:** {_evidence(candidate)}",
+        _WORDED if rule.worded_by else "",
+        _relayed(candidate),
+        _conditions(rule),
+        f"**Against it:** {_exceptions(candidate.exceptions)}",
+        *_removals(removes),
+        f"**Nearest existing rule:** {_named(nearest) if nearest else no_rule}",
+        _provenance(candidate.support),
+        _links(candidate.support),
+    ]
+    return _paragraphs(
+        f"Once this is merged, the agent reads this {scope}:",
+        _entry(entry),
+        _bullets(facts),
+        *(_quotations(candidate) if quote_evidence else ()),
+        _choices(rule, removes),
+    )
+
+
+def change_body(summary: str, *, entry: str, removes: Sequence[tuple[Rule, str]] = ()) -> str:
+    """The body of a proposal with no mined evidence.
+
+    `summary` is plain text, in which backticks work. `entry` is empty when nothing is added.
+    """
+    choices = ["### Your choices", "", "- **Accept:** merge."]
+    if entry:
+        choices.append("- **Reword or scope:** edit the file in `policy/rules/` on this branch.")
+    choices += [_REFUSE, "- **Undo later:** press Revert here, or `git revert` the commit."]
+    return _paragraphs(
+        _prose(summary),
+        f"Once this is merged, the agent reads:\n\n{_entry(entry)}" if entry else "",
+        _bullets(_removals(removes)),
+        "\n".join(choices),
+    )
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _bullets(facts: Iterable[str]) -> str:
+    return "\n".join(f"- {fact}" for fact in facts if fact)
+
+
+def _span(text: str, limit: int = 120) -> str:
+    return code_span(inert_in_code(without_mentions(shorten(text, limit))))
+
+
+def _prose(text: str) -> str:
+    """One paragraph in which no markup but code spans works, and nothing is hidden."""
+    pieces = inert(shorten(text, 2000)).split("`")
+    if len(pieces) % 2 == 0 or not all(pieces[1:-1]):
+        pieces = ["'".join(pieces)]
+    escapes = str.maketrans({sign: f"\\{sign}" for sign in "\\<[]*_~$"})
+    pieces[::2] = [piece.translate(escapes) for piece in pieces[::2]]
+    return _BLOCK_START.sub(r"\1\\", "`".join(pieces))
+
+
+def _entry(entry: str) -> str:
+    exact = printable(entry)
+    shown = inert_in_code(exact)
+    note = "Altered slightly here so that GitHub does not act on it; the file has the exact text."
+    return code_block(shown) + ("" if shown == exact else f"\n\n{note}")
+
+
+def _evidence(candidate: Candidate) -> str:
+    rule = candidate.rule
+    count = plural(candidate.count, rule.evidence_noun if rule.learned else "statement")
+    days = sorted(item.ts[:10] for item in candidate.support if item.ts)
+    if not days:
+        when = "with no dates in the export"
+    else:
+        when = f"on {days[0]}" if days[0] == days[-1] else f"from {days[0]} to {days[-1]}"
+        if len(days) < len(candidate.support):
+            when += " (some are undated)"
+    return f"{count} {when}{_people(candidate.support)}."
+
+
+def _people(items: Sequence[Item]) -> str:
+    people = {item.person.casefold() for item in items}
+    named = people - {"", "user"}
+    if not named:
+        return "; the export does not say by how many people"
+    return f", by {'' if named == people else 'at least '}{plural(len(named), 'person', 'people')}"
+
+
+def _relayed(candidate: Candidate) -> str:
+    count = count_units(item for item in candidate.support if item.relayed)
+    if not count:
+        return ""
+    return (
+        f"**Second-hand:** {count:,} of {candidate.count:,} relayed by an agent, "
+        "not recorded by the person."
+    )
+
+
+def _conditions(rule: Rule) -> str:
+    conditions = [
+        f"{name} {_span(value if isinstance(value, str) else json.dumps(value))}"
+        for name, value in rule.match.as_dict().items()
+    ]
+    return f"**Applies to:** {' and '.join(conditions)}." if conditions else ""
+
+
+def _exceptions(count: int | None) -> str:
+    if count is None:
+        return "the export cannot tell whether this would have hit anything that the user kept."
+    if not count:
+        return "nothing. It would have hit no item that the user kept."
+    return f"it would have hit {plural(count, 'item')} that the user kept or treated differently."
+
+
+def _named(rule: Rule) -> str:
+    return f"{_span(rule.sentence, MAX_TEXT)} ({_span(rule.id)})"
+
+
+def _removals(removes: Sequence[tuple[Rule, str]]) -> list[str]:
+    lines = [f"{_REMOVALS[how]}: {_named(rule)}" for rule, how in removes[:_MAX_REMOVALS]]
+    if rest := removes[_MAX_REMOVALS:]:
+        lines.append(f"**Also removes** {plural(len(rest), 'rule')}; see the changed files.")
+    return lines
+
+
+def _provenance(items: Sequence[Item]) -> str:
+    newest = items[::-1]
+    sources = {
+        "project": [item.project for item in newest],
+        "agent": [item.agent for item in newest],
+        "run": [item.run for item in newest],
+        "record": [record_name(item.origin) for item in newest],
+    }
+    parts = []
+    for noun, values in sources.items():
+        if distinct := list(dict.fromkeys(filter(None, values))):
+            shown = ", ".join(map(_span, distinct[:MAX_EXAMPLES]))
+            more = f" and {len(rest):,} more" if (rest := distinct[MAX_EXAMPLES:]) else ""
+            parts.append(f"{noun}{'s' if len(distinct) > 1 else ''} {shown}{more}")
+    return f"{SOURCE} {'; '.join(parts)}." if parts else ""
+
+
+def _links(items: Sequence[Item]) -> str:
+    """To the review comments that are quoted. An address in a code span cannot be clicked."""
+    urls = filter(_COMMENT_URL.fullmatch, (record_name(i.origin) for i in examples_of(items)))
+    links = ", ".join(f"[comment {number}]({url})" for number, url in enumerate(urls, 1))
+    return f"**In context:** {links}." if links else ""
+
+
+def _quotations(candidate: Candidate) -> list[str]:
+    sections = {
+        "Examples": candidate.support,
+        "It would also have hit": candidate.exception_examples,
+    }
+    return [
+        f"### {heading}\n\n{code_block(inert_in_code(without_mentions(quoted)))}"
+        for heading, items in sections.items()
+        if (quoted := quote_examples(items, candidate.rule.sentence))
+    ]
+
+
+def _choices(rule: Rule, removes: Sequence[tuple[Rule, str]]) -> str:
+    path = _span(f"policy/rules/{rule.id}.yaml", 300)
+    wording = "value" if rule.is_setting else "text"
+    returns = " Reverting also brings back what this removes." if removes else ""
+    return "\n".join(
+        [
+            "### Your choices",
+            "",
+            "- **Accept:** merge.",
+            f"- **Reword:** edit `{wording}` in {path} on this branch. Your edit is left alone.",
+            "- **Scope:** in that file, set `scope` to a project's name, or to `global`.",
+            _REFUSE,
+            "- **Undo later:** press Revert here, `git revert` the commit, or run "
+            f"{_span(f'prefpolicy forget {rule.id}', 300)}.{returns}",
+        ]
+    )

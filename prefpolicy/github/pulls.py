@@ -12,14 +12,13 @@ from prefpolicy.git.journal import Journal
 from prefpolicy.git.remote import Remote
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github import stamp
-from prefpolicy.github.hosts import parse_remote
-from prefpolicy.github.locate import Target, locate
-from prefpolicy.github.request import Content, PullRequest
+from prefpolicy.github.content import Content
+from prefpolicy.github.locate import Target, locate, parse_remote
 from prefpolicy.plan.proposal import PREFIX, PlannedProposal
 from prefpolicy.policy.dismissal import Dismissal
 
 if TYPE_CHECKING:
-    from prefpolicy.github.client import GitHub
+    from prefpolicy.github.client import GitHub, PullRequest
 
 
 def find_github(workspace: Workspace, *, surely: bool = True) -> Target:
@@ -49,7 +48,7 @@ class Pulls:
         #: For each proposal: its open pull request, else its latest.
         self._latest = {pull.branch.removeprefix(PREFIX): pull for pull in found}
 
-    def open(self) -> dict[str, PullRequest]:
+    def open(self) -> "dict[str, PullRequest]":
         return {name: pull for name, pull in self._latest.items() if pull.state == "open"}
 
     def ensure(self, name: str, content: Content, draft: PlannedProposal, *, ours: bool) -> str:
@@ -108,7 +107,7 @@ class Pulls:
                 journal.settle(pull.number, name)
         return recorded
 
-    def _refusal(self, name: str, pull: PullRequest) -> Dismissal | None:
+    def _refusal(self, name: str, pull: "PullRequest") -> Dismissal | None:
         """None if the change reached the base some other way."""
         workspace, rule = self._workspace, None
         if name in workspace.policy().sources:

@@ -6,8 +6,7 @@ They count only as whole lines, which quoted text never is.
 import hashlib
 import re
 
-from prefpolicy.github.request import Content
-from prefpolicy.github.text import SOURCE
+from prefpolicy.github.content import SOURCE, Content
 from prefpolicy.plan.change import Change
 
 #: Digests of the change, the title and the body as we last wrote them. People's notes follow it.

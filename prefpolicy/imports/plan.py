@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import PolicyError
-from prefpolicy.imports.config import merge_config
-from prefpolicy.imports.edits import changed_fields, pair_up
-from prefpolicy.imports.entries import Incoming, Reader, UnusableValueError, from_source
-from prefpolicy.imports.result import ImportResult, Skipped
+from prefpolicy.imports.bundle import Bundle, merge_config
+from prefpolicy.imports.changes import changed_fields, pair_up
+from prefpolicy.imports.incoming import Incoming, Reader, UnusableValueError, from_source
 from prefpolicy.outputs.formats.base import Entry
-from prefpolicy.outputs.formats.bundle import Bundle
 from prefpolicy.outputs.formats.edits import edits_between
 from prefpolicy.outputs.formats.render import entry_of
 from prefpolicy.plan.change import Change, Removal, addition, commit_message, removal, rewrite
@@ -23,6 +22,22 @@ from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
+
+
+class Skipped(NamedTuple):
+    text: str
+    reason: str
+
+
+@dataclass
+class ImportResult:
+    added: list[Rule] = field(default_factory=list)
+    changed: list[Rule] = field(default_factory=list)
+    removed: list[Rule] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    #: From an export: whether it changes the config, and the dismissals that it brings back.
+    config: bool = False
+    dismissed: list[str] = field(default_factory=list)
 
 
 class ImportPlan:

@@ -1,14 +1,118 @@
-"""Write a file whole or not at all."""
+"""Read and write a user's files: in their own encoding, whole or not at all, by safe links."""
 
+import codecs
 import os
+import re
 import shutil
 import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
+from prefpolicy.errors import PolicyError
+
+MAX_BYTES = 20_000_000
+
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+_MAX_LINKS = 40
 _PREFIX = ".prefpolicy-draft-"
 _ABANDONED_SECONDS = 600
+
+
+class Saved(NamedTuple):
+    """A file's text with its own line ends, and what it takes to save it the same way."""
+
+    text: str = ""
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    def encode(self, text: str) -> bytes:
+        try:
+            return self.mark + text.encode(self.encoding, "surrogateescape")
+        except UnicodeEncodeError as error:
+            raise PolicyError(
+                f"its encoding, {self.encoding}, has no {error.object[error.start]!r}; "
+                "save it as UTF-8"
+            ) from None
+
+
+def read_saved(path: Path) -> Saved:
+    if not path.is_file():
+        raise PolicyError("it is not a regular file" if path.exists() else "there is no such file")
+    if path.stat().st_size > MAX_BYTES:
+        raise PolicyError(f"it is larger than {MAX_BYTES:,} bytes")
+    return decode(path.read_bytes())
+
+
+def decode(content: bytes) -> Saved:
+    mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
+    encoding = _MARKS.get(mark) or _guess_encoding(content)
+    try:
+        text = content[len(mark) :].decode(encoding, "surrogateescape")
+    except UnicodeDecodeError:
+        raise PolicyError(f"it is not valid {encoding}; save it as UTF-8") from None
+    if "\0" in text:
+        raise PolicyError("it is not a text file")
+    return Saved(text, encoding, mark)
+
+
+def _guess_encoding(content: bytes) -> str:
+    if re.match(rb"([^\0]\0){2}", content):
+        return "utf-16-le"
+    if re.match(rb"(\0[^\0]){2}", content):
+        return "utf-16-be"
+    # Windows-1252 is hardly ever valid UTF-8 by chance, so one such character settles it.
+    return (
+        "utf-8" if content.isascii() or not content.decode(errors="ignore").isascii() else "cp1252"
+    )
+
+
+def absolute(path: Path) -> Path:
+    """`path` from the root, with its links still in it."""
+    return Path(os.path.normpath(path.expanduser().absolute()))
+
+
+def real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def place(path: Path) -> Path:
+    """One spelling for a name in a folder, which may itself be a link."""
+    path = absolute(path)
+    return real(path.parent) / path.name
+
+
+def cause(error: Exception) -> str:
+    return (error.strerror if isinstance(error, OSError) else None) or str(error)
+
+
+def refuse_escaping_links(path: Path, depth: int = 0) -> None:
+    """Anyone who can merge can commit a link, so one in a repository must stay in its files."""
+    if depth > _MAX_LINKS:
+        raise PolicyError("its symbolic links form a loop")
+    for step in (path, *path.parents):
+        if not step.is_symlink():
+            continue
+        folder = real(step.parent)
+        root = next((up for up in (folder, *folder.parents) if (up / ".git").exists()), None)
+        if root and not all(_among_files(real(end), root) for end in (step, path)):
+            raise PolicyError(
+                f"the link {step} leads out of its repository's files; if you mean to write "
+                f"{real(path)}, give that path"
+            )
+        refuse_escaping_links(folder / step.readlink() / path.relative_to(step), depth + 1)
+        return
+
+
+def _among_files(path: Path, root: Path) -> bool:
+    inside = path.is_relative_to(root)
+    return inside and ".git" not in (part.lower() for part in path.relative_to(root).parts)
 
 
 def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.outputs.disk import real
-from prefpolicy.outputs.files import write_atomically
+from prefpolicy.outputs.files import real, write_atomically
 from prefpolicy.outputs.formats.base import Entry
 
 VERSION = 1

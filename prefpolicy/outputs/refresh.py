@@ -8,8 +8,15 @@ from pathlib import Path
 from typing import Literal
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.outputs.disk import Saved, absolute, cause, read_saved, real, refuse_escaping_links
-from prefpolicy.outputs.files import write_atomically
+from prefpolicy.outputs.files import (
+    Saved,
+    absolute,
+    cause,
+    read_saved,
+    real,
+    refuse_escaping_links,
+    write_atomically,
+)
 from prefpolicy.outputs.formats.base import Entry, LayoutError, identities
 from prefpolicy.outputs.formats.edits import has_own_edits, starting_point
 from prefpolicy.outputs.formats.render import KEYED_FORMATS, layout_of, render, shown

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.outputs.disk import absolute, cause, place, read_saved, real, refuse_escaping_links
+from prefpolicy.outputs.files import absolute, cause, place, read_saved, real, refuse_escaping_links
 from prefpolicy.outputs.formats.base import Entry, LayoutError
 from prefpolicy.outputs.formats.render import layout_of
 from prefpolicy.outputs.record import Output, Record, Written

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from prefpolicy.outputs.guardrails.export import can_be_enforced
+from prefpolicy.outputs.guardrails.render import can_be_enforced
 from prefpolicy.plan.proposal import PlannedProposal
 from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.rule import Rule

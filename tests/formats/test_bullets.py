@@ -5,8 +5,8 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from prefpolicy.outputs.formats.hermes import bullet, parse_bullets
-from prefpolicy.outputs.formats.inert import inert
+from prefpolicy.outputs.formats.bullets import bullet, parse_bullets
+from prefpolicy.outputs.formats.escaping import inert
 from prefpolicy.outputs.formats.render import layout_of, render
 from prefpolicy.policy.rule import Rule
 

@@ -1,6 +1,6 @@
 import pytest
 
-from prefpolicy.outputs.formats.bundle import Bundle, dump_bundle, is_bundle, load_bundle
+from prefpolicy.imports.bundle import Bundle, dump_bundle, is_bundle, load_bundle
 from prefpolicy.policy import yamlio
 
 PLAIN = "# Why\ndate: 2026-01-05  # when\n\ntext: 'Use tabs.'\nmine:\n- 0123\n# after\n"

@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from prefpolicy.evidence.item import Item
-from prefpolicy.github.text import change_body, pull_body, pull_title
+from prefpolicy.github.content import change_body, pull_body, pull_title
 from prefpolicy.mine.candidate import Candidate
 from prefpolicy.plan.examples import quote_examples
 from prefpolicy.policy.match import Match

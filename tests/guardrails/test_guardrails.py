@@ -8,7 +8,7 @@ from json_logic import jsonLogic
 
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.event import Event
-from prefpolicy.outputs.guardrails.export import GUARDRAIL_FORMATS, refusals, render_guardrails
+from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, refusals, render_guardrails
 from prefpolicy.policy.match import Match, canonical_arguments
 from prefpolicy.policy.rule import Rule
 

@@ -8,7 +8,7 @@ CI = "ci@example.com"
 
 @pytest.fixture
 def terminal(monkeypatch):
-    monkeypatch.setattr("prefpolicy.cli.output.is_interactive", lambda: True)
+    monkeypatch.setattr("prefpolicy.cli.terminal.is_interactive", lambda: True)
 
 
 def test_accept_is_one_commit_and_keeps_unrelated_work(repo):

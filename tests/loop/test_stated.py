@@ -138,7 +138,7 @@ def test_two_stated_opposites_are_a_question_for_the_person(repo, monkeypatch):
     message = repo.run("add", "Never squash commits.", code=1).stderr
     assert "Never squash commits." in message and "--replace squash" in message
 
-    monkeypatch.setattr("prefpolicy.cli.output.is_interactive", lambda: True)
+    monkeypatch.setattr("prefpolicy.cli.terminal.is_interactive", lambda: True)
     repo.run("add", "Never squash commits.", stdin="n\n")
     assert repo.active() == ["squash"]
     repo.run("add", "Never squash commits.", stdin="y\n")

@@ -2,7 +2,7 @@ import click
 
 from prefpolicy.cli.changes import report_commit
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.output import hint
+from prefpolicy.cli.terminal import hint
 
 
 @click.command("accept")

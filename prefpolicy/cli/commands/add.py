@@ -5,7 +5,7 @@ import click
 from prefpolicy.cli.changes import state_and_report, stating_options
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import adviser_for, llm_options
-from prefpolicy.cli.output import notify
+from prefpolicy.cli.terminal import notify
 from prefpolicy.llm.choice import Choice
 
 

@@ -6,7 +6,7 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option, project_option
-from prefpolicy.cli.output import echo, echo_json, hint, notify
+from prefpolicy.cli.terminal import echo, echo_json, hint, notify
 
 _EXAMPLES = """\b
 Examples:

@@ -13,7 +13,7 @@ import click
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.options import files_argument, json_option
-from prefpolicy.cli.output import echo, echo_json, notify
+from prefpolicy.cli.terminal import echo, echo_json, notify
 from prefpolicy.errors import PolicyError
 from prefpolicy.llm.choice import Choice
 from prefpolicy.text.safe import plural
@@ -95,10 +95,10 @@ def _judge(
     app: App, paths: Mapping[str, Path], staged: bool, base: str | None, engine: "Engine"
 ) -> "Verdict":
     if not staged and base is None:
-        from prefpolicy.actions.check_files import check_files, check_tree
+        from prefpolicy.actions.check import check_files, check_tree
 
         return check_files(paths, engine) if paths else check_tree(app.directory, engine)
-    from prefpolicy.actions.check_change import check_branch, check_staged
+    from prefpolicy.actions.check import check_branch, check_staged
 
     if base is not None:
         return check_branch(app.directory, base, engine)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from prefpolicy.cli import output
+from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
 
 
@@ -19,8 +19,8 @@ def command(app: App, folder: str | None) -> None:
     from prefpolicy.demo.tour import Tour
 
     place = app.path(folder) if folder else Path(tempfile.mkdtemp(prefix="prefpolicy-demo-"))
-    Tour(place, output.heading, output.echo).run()
-    output.echo(f"\nThe repository is in {place}, and the report's page is report.html there.")
-    output.hint(
+    Tour(place, terminal.heading, terminal.echo).run()
+    terminal.echo(f"\nThe repository is in {place}, and the report's page is report.html there.")
+    terminal.hint(
         f"`prefpolicy -C {shlex.quote(str(place))} history`, or `prefpolicy scan FILE` on your own."
     )

@@ -1,6 +1,6 @@
 import click
 
-from prefpolicy.cli import output
+from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
 
 
@@ -25,10 +25,10 @@ def command(app: App, proposal: str, reason: str, undo: bool, no_push: bool) -> 
 
     workspace = app.workspace()
     if undo:
-        output.echo(
+        terminal.echo(
             f"{undo_dismissal(workspace, proposal, push=not no_push)} is no longer dismissed."
         )
-        output.hint("`prefpolicy propose` opens it again if its evidence still holds.")
+        terminal.hint("`prefpolicy propose` opens it again if its evidence still holds.")
     else:
         name = dismiss(workspace, proposal, reason, push=not no_push).id
-        output.echo(f"Dismissed {name}. To undo: prefpolicy dismiss --undo {name}")
+        terminal.echo(f"Dismissed {name}. To undo: prefpolicy dismiss --undo {name}")

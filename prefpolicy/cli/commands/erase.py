@@ -6,7 +6,7 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option
-from prefpolicy.cli.output import echo, echo_json, notify
+from prefpolicy.cli.terminal import echo, echo_json, notify
 from prefpolicy.text.safe import plural
 
 _EXAMPLES = """\b

@@ -8,7 +8,7 @@ import click
 from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
 from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.options import json_option, reading_options
-from prefpolicy.cli.output import echo_document, echo_json, hint, notify, progress
+from prefpolicy.cli.terminal import echo_document, echo_json, hint, notify, progress
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.llm.choice import Choice
 from prefpolicy.outputs.formats.render import FORMATS

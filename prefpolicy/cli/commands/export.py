@@ -3,7 +3,7 @@
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.output import echo_document
+from prefpolicy.cli.terminal import echo_document
 
 EXAMPLES = """\b
 Examples:
@@ -21,6 +21,6 @@ def command(app: App) -> None:
     them. Open proposals and this machine's stored evidence are not part of it.
     """
     from prefpolicy.actions.export import export
-    from prefpolicy.outputs.formats.bundle import dump_bundle
+    from prefpolicy.imports.bundle import dump_bundle
 
     echo_document(dump_bundle(export(app.workspace())))

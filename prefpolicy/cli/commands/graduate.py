@@ -1,6 +1,6 @@
 import click
 
-from prefpolicy.cli import output
+from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
 
 
@@ -18,13 +18,13 @@ def command(app: App, entry: str) -> None:
       prefpolicy graduate no-send-email
     """
     from prefpolicy.actions.graduate import graduate
-    from prefpolicy.outputs.guardrails.export import GUARDRAIL_FORMATS, refusals
+    from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, refusals
     from prefpolicy.plan.proposal import PREFIX
 
     draft, rule = graduate(app.workspace(), entry)
-    output.echo(f"Proposed on {PREFIX}{draft.id}\n  Enforce: {rule.sentence}\n")
+    terminal.echo(f"Proposed on {PREFIX}{draft.id}\n  Enforce: {rule.sentence}\n")
     refused = refusals(rule)
     rows = [(name, refused.get(name, "can state it exactly")) for name in GUARDRAIL_FORMATS]
-    output.table(("Format", "Guardrail"), rows)
+    terminal.table(("Format", "Guardrail"), rows)
     usable = next(name for name in GUARDRAIL_FORMATS if name not in refused)
-    output.hint(f"`prefpolicy accept {draft.id}`, then `prefpolicy render --format {usable}`.")
+    terminal.hint(f"`prefpolicy accept {draft.id}`, then `prefpolicy render --format {usable}`.")

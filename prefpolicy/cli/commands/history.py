@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from prefpolicy.cli import output
+from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option
 
@@ -32,12 +32,12 @@ def command(app: App, entry: str | None, runs: bool, as_json: bool) -> None:
         return
     happenings = timeline(app.workspace(), entry)
     if as_json:
-        output.echo_json({"history": [_json(each) for each in happenings]})
+        terminal.echo_json({"history": [_json(each) for each in happenings]})
     elif happenings:
         rows = [(each.when[:10], each.change, _described(each)) for each in happenings]
-        output.table(("Date", "Change", "Entry"), rows)
+        terminal.table(("Date", "Change", "Entry"), rows)
     else:
-        output.echo("No entry has been added or dismissed yet.")
+        terminal.echo("No entry has been added or dismissed yet.")
 
 
 def _print_runs(entries: list[str], as_json: bool) -> None:
@@ -45,9 +45,9 @@ def _print_runs(entries: list[str], as_json: bool) -> None:
 
     if as_json:
         runs = [{"when": when, "lines": lines} for when, lines in map(parse_entry, entries)]
-        output.echo_json({"runs": runs})
+        terminal.echo_json({"runs": runs})
     else:
-        output.echo(join_entries(entries).rstrip() or "No run has been logged yet.")
+        terminal.echo(join_entries(entries).rstrip() or "No run has been logged yet.")
 
 
 def _described(each: "Happening") -> str:

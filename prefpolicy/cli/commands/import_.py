@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.delivery import refresh_outputs
 from prefpolicy.cli.options import json_option, project_option
-from prefpolicy.cli.output import echo, echo_json, hint, notify, table
+from prefpolicy.cli.refresh import refresh_outputs
+from prefpolicy.cli.terminal import echo, echo_json, hint, notify, table
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
-    from prefpolicy.imports.result import ImportResult
+    from prefpolicy.imports.plan import ImportResult
 
 EXAMPLES = """\b
 FILE, or - for standard input, is one of:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.delivery import refresh_outputs, short_path
 from prefpolicy.cli.llm import llm_options, model_for
-from prefpolicy.cli.output import echo, hint, notify
+from prefpolicy.cli.refresh import refresh_outputs, short_path
+from prefpolicy.cli.terminal import echo, hint, notify
 from prefpolicy.errors import InputError
 from prefpolicy.llm.choice import NONE, Choice
 from prefpolicy.text.safe import plural

@@ -11,7 +11,7 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import chosen_format, json_option, reading_options
-from prefpolicy.cli.output import notify, table
+from prefpolicy.cli.terminal import notify, table
 from prefpolicy.text.safe import plural, shorten
 
 if TYPE_CHECKING:

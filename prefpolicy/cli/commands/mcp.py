@@ -6,7 +6,7 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import project_option
-from prefpolicy.cli.output import notify
+from prefpolicy.cli.terminal import notify
 from prefpolicy.errors import PolicyError
 
 EXAMPLES = """\b

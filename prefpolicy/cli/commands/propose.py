@@ -3,14 +3,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from prefpolicy.cli import candidates, output
+from prefpolicy.cli import candidates, terminal
 from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
 from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
 from prefpolicy.cli.options import files_argument, json_option, reading_options
 from prefpolicy.llm.choice import Choice
 
 if TYPE_CHECKING:
-    from prefpolicy.github.request import Content
+    from prefpolicy.github.content import Content
     from prefpolicy.plan.outcome import Outcome
     from prefpolicy.readers.options import ReadOptions
 
@@ -63,7 +63,7 @@ def command(
       prefpolicy propose --pr exports/
     """
     from prefpolicy.actions.propose import Request, propose, rehearse
-    from prefpolicy.cli.delivery import refresh_outputs
+    from prefpolicy.cli.refresh import refresh_outputs
     from prefpolicy.github.content import pull_content
 
     workspace = app.workspace()
@@ -79,7 +79,7 @@ def command(
         pr=pr,
         model=model,
     )
-    with unwinding_on_termination(), output.progress() as progress:
+    with unwinding_on_termination(), terminal.progress() as progress:
         outcome = (rehearse if dry_run else propose)(workspace, request, progress)
     if not dry_run:
         refresh_outputs(workspace)
@@ -88,7 +88,7 @@ def command(
         for name, draft in (outcome.plan.proposals if dry_run and pr else {}).items()
     }
     if as_json:
-        output.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))
+        terminal.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))
         tell_of_model(outcome, quietly=True)
         return
     candidates.print_counts(outcome)
@@ -96,10 +96,10 @@ def command(
     candidates.print_candidates(shown, everything=False)
     _print_changes(outcome)
     for name, (title, body) in bodies.items():
-        output.echo(f"\n── Pull request for {name} ──\n\n{title}\n\n{body}")
+        terminal.echo(f"\n── Pull request for {name} ──\n\n{title}\n\n{body}")
     tell_of_model(outcome)
     if outcome.done and outcome.open and not pr:
-        output.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
+        terminal.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
 
 
 def _changes_json(outcome: "Outcome", bodies: "dict[str, Content]") -> dict[str, Any]:
@@ -125,4 +125,6 @@ def _print_changes(outcome: "Outcome") -> None:
     for name, why in outcome.plan.withdrawn.items():
         lines.append(f"{'Withdrew' if done else 'Would withdraw'} {PREFIX}{name}: {why}")
     lines = lines or ["No proposal changed." if done else "No proposal would change."]
-    output.echo("\n".join(["", *lines, *(f"{url}  {name}" for name, url in outcome.urls.items())]))
+    terminal.echo(
+        "\n".join(["", *lines, *(f"{url}  {name}" for name, url in outcome.urls.items())])
+    )

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.delivery import report_cut
 from prefpolicy.cli.options import budget_option, project_option, topic_option
-from prefpolicy.cli.output import echo_document, notify
+from prefpolicy.cli.refresh import report_cut
+from prefpolicy.cli.terminal import echo_document, notify
 from prefpolicy.outputs.formats.render import FORMATS, render
-from prefpolicy.outputs.guardrails.export import GUARDRAIL_FORMATS, render_guardrails
+from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, render_guardrails
 
 if TYPE_CHECKING:
     from prefpolicy.git.workspace import Workspace

@@ -6,7 +6,7 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import chosen_format, files_argument, json_option, reading_options
-from prefpolicy.cli.output import echo, echo_document, echo_json, hint, notify, progress, table
+from prefpolicy.cli.terminal import echo, echo_document, echo_json, hint, notify, progress, table
 
 if TYPE_CHECKING:
     from prefpolicy.readers.options import ReadOptions

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from prefpolicy.cli import cards, output
+from prefpolicy.cli import cards, terminal
 from prefpolicy.cli.changes import report_commit
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option
@@ -33,19 +33,19 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
     items = stored_items(workspace, (each.rule for each in proposals if each.rule))
     if as_json:
         listed = [_json(each, items.get(each.main_file or "", [])) for each in proposals]
-        output.echo_json({"proposals": listed})
+        terminal.echo_json({"proposals": listed})
         return
-    asking = output.is_interactive() and not only_list
+    asking = terminal.is_interactive() and not only_list
     for number, proposal in enumerate(proposals, 1):
         _print(proposal, items.get(proposal.main_file or "", []), f"{number} of {len(proposals)}")
         if asking and not _decide(workspace, proposal):
             return
-        output.echo()
+        terminal.echo()
     if not proposals:
-        output.echo("No proposal is open.")
-        output.hint("`prefpolicy propose FILE` looks for new ones.")
+        terminal.echo("No proposal is open.")
+        terminal.hint("`prefpolicy propose FILE` looks for new ones.")
     elif not asking:
-        output.hint("`prefpolicy accept ID`, or `prefpolicy dismiss ID --reason TEXT`.")
+        terminal.hint("`prefpolicy accept ID`, or `prefpolicy dismiss ID --reason TEXT`.")
 
 
 def _strength(proposal: "Proposal") -> int:
@@ -91,9 +91,9 @@ def _decide(workspace: "Workspace", proposal: "Proposal") -> bool:
                 report_commit(workspace, accept(workspace, proposal.id, **edits))
             elif choice == "dismiss":
                 reason = click.prompt("Why", default="", show_default=False)
-                output.echo(f"Dismissed {dismiss(workspace, proposal.id, reason).id}.")
+                terminal.echo(f"Dismissed {dismiss(workspace, proposal.id, reason).id}.")
         except PolicyError as error:
-            output.notify(f"Error: {error}")
+            terminal.notify(f"Error: {error}")
             continue
         if choice:
             return choice != "quit"
@@ -102,7 +102,7 @@ def _decide(workspace: "Workspace", proposal: "Proposal") -> bool:
 def _ask_edits(proposal: "Proposal") -> dict[str, str]:
     if not proposal.rule:
         raise PolicyError("This proposal has no text to edit.")
-    output.echo("Enter keeps what is there.")
+    terminal.echo("Enter keeps what is there.")
     old = {"text": proposal.rule.text, "scope": proposal.rule.scope}
     new = {
         name: click.prompt(name.capitalize(), default=value, show_default=name == "scope")

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from prefpolicy.cli import candidates, output
+from prefpolicy.cli import candidates, terminal
 from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
 from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
 from prefpolicy.cli.options import files_argument, json_option, reading_options
@@ -48,12 +48,12 @@ def command(
         raise click.UsageError("Name a file to scan, or - for standard input.")
     sources = [app.source(name) for name in files]
     model = model_for(app, workspace, llm)
-    with unwinding_on_termination(), output.progress() as progress:
+    with unwinding_on_termination(), terminal.progress() as progress:
         outcome = scan(
-            workspace, sources, reading, output.notify, progress, broad=broad, model=model
+            workspace, sources, reading, terminal.notify, progress, broad=broad, model=model
         )
     if as_json:
-        output.echo_json(candidates.as_json(outcome))
+        terminal.echo_json(candidates.as_json(outcome))
         tell_of_model(outcome, quietly=True)
         return
     candidates.print_counts(outcome)
@@ -62,6 +62,6 @@ def command(
     if any(each.status == "ready" for each in outcome.candidates):
         first = "" if workspace else "`prefpolicy init` in a repository, then "
         same = "input and --llm" if llm.spec and model else "input"
-        output.hint(
+        terminal.hint(
             f"{first}`prefpolicy propose` on the same {same} commits each ready rule on a branch."
         )

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from prefpolicy.cli import cards, output
+from prefpolicy.cli import cards, terminal
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option, project_option, topic_option
 
@@ -39,23 +39,25 @@ def command(
 
         found = details(workspace, entry)
         if as_json:
-            output.echo_json({"rules": [_details_json(each) for each in found]})
+            terminal.echo_json({"rules": [_details_json(each) for each in found]})
         else:
             for each in found:
                 _print_details(each)
         return
     chosen = selection(workspace, project, topic)
     if as_json:
-        output.echo_json(_selection_json(chosen))
+        terminal.echo_json(_selection_json(chosen))
         return
     _print_profile(chosen)
     scopes = sorted({rule.scope for rule in workspace.policy().rules} - {"global"})
     if scopes and not project:
-        output.notify(
+        terminal.notify(
             f"\nThese projects have entries too: {', '.join(scopes)}. See --project NAME."
         )
     elif not chosen.entries:
-        output.hint("`prefpolicy propose FILE` learns rules, and `prefpolicy add TEXT` states one.")
+        terminal.hint(
+            "`prefpolicy propose FILE` learns rules, and `prefpolicy add TEXT` states one."
+        )
 
 
 def _selection_json(chosen: "Selection") -> dict[str, Any]:
@@ -71,9 +73,9 @@ def _print_profile(chosen: "Selection") -> None:
     from prefpolicy.policy.rule import RULE_CAP, show_value
 
     rules = sorted((r for r in chosen.entries if not r.key), key=lambda r: r.date, reverse=True)
-    output.echo(f"Rules ({len(rules)} of {RULE_CAP})")
+    terminal.echo(f"Rules ({len(rules)} of {RULE_CAP})")
     if rules:
-        output.table(("Date", "Rule"), [(r.date, f"{r.text}\n  {_notes(r)}") for r in rules])
+        terminal.table(("Date", "Rule"), [(r.date, f"{r.text}\n  {_notes(r)}") for r in rules])
     sections = defaultdict(list)
     for rule in sorted(chosen.entries, key=lambda rule: (rule.key or "").casefold()):
         if rule.key:
@@ -83,13 +85,13 @@ def _print_profile(chosen: "Selection") -> None:
             value = show_value(rule.value) + (f" — {rule.text}" if rule.text else "")
             sections[section].append((rule.date, f"{name}: {value}\n  {_notes(rule)}"))
     for section, rows in sections.items():
-        output.echo(f"\n{section.capitalize()}")
-        output.table(("Date", "Setting"), rows)
+        terminal.echo(f"\n{section.capitalize()}")
+        terminal.table(("Date", "Setting"), rows)
     if chosen.overridden:
-        output.echo("\nOverridden")
+        terminal.echo("\nOverridden")
     for loser, winner, why in chosen.overridden:
-        output.echo(f"{loser.sentence} ({loser.id})")
-        output.echo(f"  gives way to: {winner.sentence} ({winner.id})\n  because {why}")
+        terminal.echo(f"{loser.sentence} ({loser.id})")
+        terminal.echo(f"  gives way to: {winner.sentence} ({winner.id})\n  because {why}")
 
 
 def _notes(rule: "Rule") -> str:

@@ -10,7 +10,7 @@ import click
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import batch_option
 from prefpolicy.cli.options import files_argument, reading_options
-from prefpolicy.cli.output import echo, echo_json, hint
+from prefpolicy.cli.terminal import echo, echo_json, hint
 
 if TYPE_CHECKING:
     from prefpolicy.readers.options import ReadOptions

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.delivery import TROUBLE, report_cuts, report_trouble, short_path
 from prefpolicy.cli.options import budget_option, json_option, project_option, topic_option
-from prefpolicy.cli.output import echo_json, hint, notify, table
+from prefpolicy.cli.refresh import TROUBLE, report_cuts, report_trouble, short_path
+from prefpolicy.cli.terminal import echo_json, hint, notify, table
 from prefpolicy.outputs.formats.render import FORMATS
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
-from prefpolicy.outputs.formats import hermes
 from prefpolicy.outputs.formats.base import Entry, LayoutError, Part, by_section, in_words
-from prefpolicy.outputs.formats.inert import inert
+from prefpolicy.outputs.formats.escaping import inert, wrap
 from prefpolicy.outputs.formats.markdown import (
     Item,
     find_items,
@@ -24,6 +24,14 @@ END = "<!-- prefpolicy:end"
 CURSOR_HEADER = "---\ndescription: The user's preferences\nalwaysApply: true\n---\n"
 
 _SEAL = re.compile(rf"{BEGIN}\b(?: ([0-9a-f]{{8}})\b)?")
+HERMES_TITLE = "Observed Preferences"
+
+# Brackets that try to hold a date, as against a tag such as [team-list] or a link.
+_DATE = re.compile(
+    r"\[ ?((?:\d+[-/. ]|\d{8}|YYYY|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z.]* \d)"
+    r"[^\]]{0,40}?) ?\](?!\():? ?",
+    re.IGNORECASE,
+)
 
 
 def seal_of(entries: Sequence[Entry]) -> str:
@@ -120,7 +128,7 @@ class Section:
 class DatedSection(Section):
     """The Hermes assistant's list: dated, wrapped, newest first."""
 
-    title = hermes.TITLE
+    title = HERMES_TITLE
 
     def entry(self, rule: Rule) -> Entry:
         return Entry(inert(in_words(rule)), date=rule.date.isoformat())
@@ -140,11 +148,11 @@ class DatedSection(Section):
         return section
 
     def _parse(self, item: Item) -> Entry:
-        date, text = hermes.split_date(item.text)
+        date, text = split_date(item.text)
         return Entry(inert(text), date=date or "", line=item.start + 1, typed=text)
 
     def _bullet(self, entry: Entry) -> str:
-        return hermes.dated_bullet(entry.date, entry.text)
+        return dated_bullet(entry.date, entry.text)
 
 
 class Block(Section):
@@ -189,3 +197,32 @@ def _first_bullets(lines: list[str], bullets: list[str], newline: str) -> list[s
     """Start a list below whatever the region says already."""
     end = max((index + 1 for index, line in enumerate(lines) if line.strip()), default=0)
     return [*lines[:end], newline, *bullets, *lines[end:]]
+
+
+class Bullet(NamedTuple):
+    line: int
+    #: What stands in the leading brackets, which need not be a valid date.
+    date: str | None
+    text: str
+
+
+def bullet(rule: Rule) -> str:
+    """One entry as the assistant reads it, without a final line end."""
+    return dated_bullet(rule.date.isoformat(), inert(in_words(rule)))
+
+
+def dated_bullet(date: str, text: str) -> str:
+    return wrap(f"- [{date}] ", text)
+
+
+def split_date(text: str) -> tuple[str | None, str]:
+    found = _DATE.match(text)
+    return (found[1], text[found.end() :]) if found else (None, text)
+
+
+def parse_bullets(text: str) -> list[Bullet]:
+    """The entries of the Observed Preferences section or, without one, of the whole file."""
+    lines = prose(split_lines(text))
+    section = find_section(lines, HERMES_TITLE)
+    items = find_items(lines, range(len(lines)) if section is None else section)
+    return [Bullet(item.start + 1, *split_date(item.text)) for item in items]

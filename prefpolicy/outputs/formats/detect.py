@@ -3,9 +3,9 @@
 import re
 from pathlib import PurePath
 
-from prefpolicy.outputs.formats import hermes
 from prefpolicy.outputs.formats.base import Entry, LayoutError, Part
-from prefpolicy.outputs.formats.inert import inert
+from prefpolicy.outputs.formats.bullets import parse_bullets
+from prefpolicy.outputs.formats.escaping import inert
 from prefpolicy.outputs.formats.jsonedit import load_object
 from prefpolicy.outputs.formats.markdown import find_items, prose, split_lines
 from prefpolicy.outputs.formats.render import infer_format, layout_of
@@ -57,7 +57,7 @@ def is_rule_file(text: str) -> bool:
 def offered(text: str, format: str) -> Part | None:
     """The format's own part of `text` or, in a Markdown file without one, its plain list."""
     part = layout_of(format).read(text)
-    if part is None and format == "hermes" and (bullets := hermes.parse_bullets(text)):
+    if part is None and format == "hermes" and (bullets := parse_bullets(text)):
         part = Part([Entry(inert(one.text), line=one.line, typed=one.text) for one in bullets])
     if part is None or not any(entry.typed for entry in part.entries):
         return part

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from prefpolicy.errors import InputError
 from prefpolicy.outputs.formats.base import Entry, split_setting, split_topics
-from prefpolicy.outputs.formats.inert import unescape
+from prefpolicy.outputs.formats.escaping import unescape
 from prefpolicy.outputs.formats.keyed import RULE_KEY, RULES
 from prefpolicy.plan.stated import exact_scalar
 from prefpolicy.policy.fields import FIELDS, FieldError

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from prefpolicy.check.entries import Placed, check_entries
+from prefpolicy.check.rules import Placed, check_entries
 from prefpolicy.outputs.formats.base import split_setting, split_topics
-from prefpolicy.outputs.formats.hermes import TITLE, parse_bullets
+from prefpolicy.outputs.formats.bullets import HERMES_TITLE, parse_bullets
 from prefpolicy.policy.fields import FieldError, is_future, parse_date
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import MAX_TEXT, Rule
@@ -31,7 +31,9 @@ def _as_rule(line: int, day: datetime.date | None, words: str) -> Rule:
 
 def is_list(text: str) -> bool:
     """Whether this is a list of ours, as against any other page about preferences."""
-    return TITLE.lower() in text.lower() or any(bullet.date for bullet in parse_bullets(text))
+    return HERMES_TITLE.lower() in text.lower() or any(
+        bullet.date for bullet in parse_bullets(text)
+    )
 
 
 def count_entries(text: str) -> int:

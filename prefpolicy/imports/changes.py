@@ -1,4 +1,4 @@
-"""Read a person's edits to an output as changes to the entries that it showed."""
+"""Read a person's edits to an output as changes to the rules that it showed."""
 
 import datetime
 from collections.abc import Sequence
@@ -6,14 +6,19 @@ from typing import Any
 
 from rapidfuzz import fuzz, utils
 
-from prefpolicy.imports.entries import Incoming
-from prefpolicy.outputs.formats.render import KEYED_FORMATS
+from prefpolicy.imports.incoming import Incoming
+from prefpolicy.outputs.formats.base import Entry, Part, identities
+from prefpolicy.outputs.formats.bullets import seal_of
+from prefpolicy.outputs.formats.render import KEYED_FORMATS, shown
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.match import TEXT_FIELDS, fold
+from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule, show_value
 
 #: Below this likeness, out of 100, a new sentence replaces an old one rather than rewording it.
 REWORDING = 60
+#: How many states of the policy are tried against a block's checksum.
+RECENT = 25
 
 
 def pair_up(gone: Sequence[Rule], new: Sequence[Incoming]) -> dict[int, Rule]:
@@ -66,3 +71,20 @@ def changed_fields(old: Rule, incoming: Incoming, format: str, topic: str | None
         if new.basis != old.basis:
             fields |= {"basis": new.basis if new.learned else None, "evidence": None}
     return fields
+
+
+def rendered_elsewhere(
+    block: Part, past: Sequence[Sequence[Rule]], project: str | None, topic: str | None
+) -> list[Entry]:
+    """The entries that `block` was written with. `past` is the policy's states, newest first.
+
+    If no state fits the checksum, deletions cannot be told. What the policy has dropped is then
+    still not taken for an addition.
+    """
+    for rules in past[:RECENT]:
+        entries = shown(select(rules, project, topic).entries, "agents", topic)
+        if seal_of(entries) == block.seal:
+            return entries
+    ever = {id(rule): rule for rules in past for rule in rules}
+    known = identities(shown(list(ever.values()), "agents", topic))
+    return [entry for entry in block.entries if entry.identity in known]

@@ -1,4 +1,4 @@
-"""A whole policy as one YAML file, from which each of its files comes back as it was written."""
+"""An export: a whole policy as one YAML file, from which each file comes back as written."""
 
 import re
 from collections.abc import Mapping
@@ -7,15 +7,20 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from prefpolicy.errors import InputError
 from prefpolicy.outputs.formats.base import LayoutError
 from prefpolicy.outputs.formats.keyed import to_json
 from prefpolicy.outputs.formats.markdown import split_lines
 from prefpolicy.policy import yamlio
+from prefpolicy.policy.config import Config, parse_config
+from prefpolicy.policy.text_checks import check_text
 
 VERSION = 1
 MARKER = "prefpolicy_export"
 
 _STEP = "  "
+#: These describe a repository, not the policy in it.
+_LOCAL = ("format", "base", "remote")
 
 
 @dataclass(frozen=True)
@@ -117,3 +122,35 @@ def _as_written(content: str, value: Any) -> str:
     except yamlio.YamlError:
         pass
     return yamlio.dump(value)
+
+
+def merge_config(own: str, exported: str, place: str) -> tuple[str, list[str]]:
+    """The config to commit, and the settings in which it keeps this policy's own choice."""
+    there = parse_config(exported.encode(), place)
+    for problem in check_text(exported, place):
+        raise InputError(f"{place}:{problem.line}: {problem.message}")
+    ours, theirs = _choices(own), _choices(exported)
+    if not ours and theirs:
+        here = parse_config(own.encode(), place)
+        local = {name: getattr(here, name) for name in ("base", "remote")}
+        return _edit(exported, {k: v for k, v in local.items() if v != getattr(there, k)}), []
+    kept = [name for name in theirs if ours.get(name, theirs[name]) != theirs[name]]
+    return _edit(own, {name: theirs[name] for name in theirs if name not in ours}), kept
+
+
+def _choices(config: str) -> dict[str, Any]:
+    """The settings that someone changed from their defaults."""
+    defaults = vars(Config())
+    return {
+        name: value
+        for name, value in yamlio.load(config).items()
+        if name not in _LOCAL and value not in (None, defaults.get(name))
+    }
+
+
+def _edit(config: str, settings: dict[str, Any]) -> str:
+    if not settings:
+        return config
+    document = yamlio.load(config, editable=True)
+    document.update(settings)
+    return yamlio.dump(document)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prefpolicy.cli.output import notify
+from prefpolicy.cli.terminal import notify
 from prefpolicy.errors import PolicyError
 
 if TYPE_CHECKING:
