@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 
 from prefpolicy.check.folder import Engine, Folder, check_config
 from prefpolicy.check.lists import LIST_FILE, check_markdown, count_entries, is_list
-from prefpolicy.check.result import Verdict
+from prefpolicy.check.result import CheckResult
 from prefpolicy.check.rules import check_policy
 from prefpolicy.errors import InputError
 from prefpolicy.git import location
@@ -23,7 +23,7 @@ _IN_POLICY = re.compile(rf"((?:.*/)?{location.POLICY_FOLDER})/(?:rules/.+|{CONFI
 _ONLY_REMOVES = "The change only removes entries, which always passes."
 
 
-def check_tree(start: Path, engine: Engine) -> Verdict:
+def check_tree(start: Path, engine: Engine) -> CheckResult:
     """The policy around `start` or, where there is none, a hand-kept list."""
     repository = location.find_repository(start)
     # A config that has been spoilt in the checkout is known for ours by the committed one.
@@ -42,26 +42,26 @@ def check_tree(start: Path, engine: Engine) -> Verdict:
     )
 
 
-def check_files(paths: Mapping[str, Path], engine: Engine) -> Verdict:
+def check_files(paths: Mapping[str, Path], engine: Engine) -> CheckResult:
     """Check lists, rule files, configs and policy folders. `paths` is by the name to show."""
-    verdict = Verdict()
+    result = CheckResult()
     rule_files: dict[PurePath, list[Path]] = defaultdict(list)
     for name, path in paths.items():
         shown = PurePath(name)
         if path.is_dir():
             folder = _folder(shown, path)
-            verdict.add(folder.check(engine), len(folder.policy.sources))
+            result.add(folder.check(engine), len(folder.policy.sources))
         elif path.name == CONFIG_FILE and path.resolve().parent.name != "rules":
-            verdict.add(check_config(_read(path), shown.as_posix())[1], 0)
+            result.add(check_config(_read(path), shown.as_posix())[1], 0)
         elif path.suffix.lower() in (SUFFIX, ".yml"):
             rule_files[shown.parent].append(path)
         else:
             text = _text(path)
             problems = check_markdown(text, shown.as_posix(), meaning=engine({}))
-            verdict.add(problems, count_entries(text))
+            result.add(problems, count_entries(text))
     for parent, together in rule_files.items():
-        _check_rules(verdict, parent, together, engine)
-    return verdict
+        _check_rules(result, parent, together, engine)
+    return result
 
 
 def _folder(shown: PurePath, path: Path) -> Folder:
@@ -76,7 +76,7 @@ def _folder(shown: PurePath, path: Path) -> Folder:
     raise InputError(f"{shown} is a folder without a {CONFIG_FILE}. Name the files in it.")
 
 
-def _check_rules(verdict: Verdict, shown: PurePath, paths: list[Path], engine: Engine) -> None:
+def _check_rules(result: CheckResult, shown: PurePath, paths: list[Path], engine: Engine) -> None:
     """Files in a policy are compared with its other rules, and other files with each other."""
     folder = paths[0].parent.resolve()
     config = folder.parent / CONFIG_FILE
@@ -86,7 +86,7 @@ def _check_rules(verdict: Verdict, shown: PurePath, paths: list[Path], engine: E
     similarity = check_config(_read(config), "")[0] if in_policy else {}
     named = {f"{policy.folder}/{name}": () for name in files}
     problems = check_policy(policy, named, engine(similarity))
-    verdict.add([each for each in problems if each.path in named], len(named))
+    result.add([each for each in problems if each.path in named], len(named))
 
 
 def _files_under(folder: Path) -> dict[str, bytes | None]:
@@ -136,7 +136,7 @@ class _Change:
 
 def check_staged(
     start: Path, engine: Engine, lists: Sequence[Path] = (), or_index: bool = False
-) -> Verdict:
+) -> CheckResult:
     """Judge what a commit would hold: all of the policy or, if any are named, only `lists`.
 
     With `or_index`, a run with nothing staged judges the whole index.
@@ -148,15 +148,15 @@ def check_staged(
         change = _Change(git, None, ("--cached", _empty_tree(git)))
     if not lists:
         return _judge(change, engine)
-    verdict = Verdict(waived="Nothing is staged in those files.")
+    result = CheckResult(waived="Nothing is staged in those files.")
     named = {path.parent.resolve() / path.name for path in lists}
     for touch in change.touches:
         if repository.top / touch.path in named:
-            _judge_list(verdict, change, touch, engine, named=True)
-    return verdict
+            _judge_list(result, change, touch, engine, named=True)
+    return result
 
 
-def check_branch(start: Path, base: str, engine: Engine) -> Verdict:
+def check_branch(start: Path, base: str, engine: Engine) -> CheckResult:
     """Judge `base` with HEAD's change laid over it. All zeros stand for no commit."""
     repository = _repository(start, "--base")
     git = repository.git
@@ -189,22 +189,22 @@ def _empty_tree(git: Git) -> str:
     return git.text("hash-object", "-t", "tree", "--stdin")
 
 
-def _judge(change: _Change, engine: Engine, also: Collection[str] = ()) -> Verdict:
+def _judge(change: _Change, engine: Engine, also: Collection[str] = ()) -> CheckResult:
     """Each policy folder and list that the change touches, and the folders in `also`."""
-    verdict = Verdict(waived="The change does not touch the policy.")
+    result = CheckResult(waived="The change does not touch the policy.")
     folders: dict[str, list[Touch]] = {folder: [] for folder in also}
     for touch in change.touches:
         if found := _IN_POLICY.fullmatch(touch.path):
             folders.setdefault(found[1], []).append(touch)
         elif touch.path.rpartition("/")[2] == LIST_FILE:
-            _judge_list(verdict, change, touch, engine)
+            _judge_list(result, change, touch, engine)
     for folder, touches in folders.items():
-        _judge_folder(verdict, change, folder, touches, engine)
-    return verdict
+        _judge_folder(result, change, folder, touches, engine)
+    return result
 
 
 def _judge_folder(
-    verdict: Verdict, change: _Change, path: str, touches: list[Touch], engine: Engine
+    result: CheckResult, change: _Change, path: str, touches: list[Touch], engine: Engine
 ) -> None:
     before = Folder(path, change.git.files(change.onto, path) if change.onto else {})
     written = change.git.blobs(touch.new for touch in touches if touch.new)
@@ -217,16 +217,16 @@ def _judge_folder(
     after = Folder(path, files)
     if not any(location.is_our_config(each.files.get(CONFIG_FILE)) for each in (before, after)):
         return
-    verdict.compared.append((before.policy, after.policy))
+    result.compared.append((before.policy, after.policy))
     whole = CONFIG_FILE in files or not after.policy.sources
     if touches and whole and not any(touch.new for touch in touches):
-        verdict.waive(_ONLY_REMOVES)
+        result.waive(_ONLY_REMOVES)
     else:
-        verdict.add(after.check(engine, change.added(touches, path)), len(after.policy.sources))
+        result.add(after.check(engine, change.added(touches, path)), len(after.policy.sources))
 
 
 def _judge_list(
-    verdict: Verdict, change: _Change, touch: Touch, engine: Engine, named: bool = False
+    result: CheckResult, change: _Change, touch: Touch, engine: Engine, named: bool = False
 ) -> None:
     blobs = change.git.blobs(filter(None, (touch.old, touch.new)))
     old, new = (yamlio.decode(blobs.get(blob, b"")) for blob in (touch.old, touch.new))
@@ -235,7 +235,7 @@ def _judge_list(
         return
     remaining = iter(old.splitlines())
     if all(line in remaining for line in new.splitlines()):
-        verdict.waive(_ONLY_REMOVES)
+        result.waive(_ONLY_REMOVES)
     else:
         added = change.added([touch], touch.path)[touch.path]
-        verdict.add(check_markdown(new, touch.path, added, engine({})), count_entries(new))
+        result.add(check_markdown(new, touch.path, added, engine({})), count_entries(new))

@@ -3,16 +3,15 @@
 import os
 from pathlib import Path
 
-from prefpolicy.actions import sync
 from prefpolicy.actions.import_ import import_file
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.files import read_saved, write_atomically
+from prefpolicy.outputs.files import read_saved, real, write_atomically
 from prefpolicy.outputs.formats.base import Entry
 from prefpolicy.outputs.formats.bullets import HERMES_TITLE
-from prefpolicy.outputs.formats.render import layout_of
-from prefpolicy.outputs.record import Output
+from prefpolicy.outputs.formats.render import format_named
+from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
 
@@ -33,15 +32,15 @@ def home_of(workspace: Workspace) -> Path | None:
 
 def wire(workspace: Workspace, home: Path) -> int:
     """Make `home` this machine's assistant, and return how many of its entries were adopted."""
-    outputs, before = sync.outputs_of(workspace), home_of(workspace)
-    output = Output(home / PREFERENCES)
+    before, output = home_of(workspace), Output(home / PREFERENCES)
     with workspace.lock():
-        if before and before != home:
-            outputs.remove(before / PREFERENCES)
-        if output.path not in (known.path for known in outputs.all()):
-            outputs.add(output)
+        with Registry.editing(workspace.private) as registry:
+            if before and before != home:
+                registry.remove(before / PREFERENCES)
+            if output.path not in (known.path for known in registry.outputs):
+                registry.add(output)
         write_atomically(workspace.private / _HOME_FILE, os.fsencode(home), 0o600)
-        if not output.path.exists() or outputs.written(output.path):
+        if not output.path.exists() or real(output.path) in registry.written:
             return 0
         try:
             return len(import_file(workspace, output.path).added)
@@ -52,8 +51,8 @@ def wire(workspace: Workspace, home: Path) -> int:
 
 def _adopt_what_fits(workspace: Workspace, output: Output) -> int:
     """Take entries singly, newest first as the assistant would keep them. Set the rest aside."""
-    part = layout_of(output.format).read(read_saved(output.path).text)
-    entries = list(part.entries) if part else []
+    contents = format_named(output.format).read(read_saved(output.path).text)
+    entries = list(contents.entries) if contents else []
     adopted, refused = 0, []
     for entry in sorted(entries, key=lambda each: each.date, reverse=True):
         content = (_HEADING + _as_typed(entry)).encode()
@@ -65,7 +64,8 @@ def _adopt_what_fits(workspace: Workspace, output: Output) -> int:
             refused.append(entry)
     if refused:
         _set_aside(workspace, output, refused)
-    sync.outputs_of(workspace).adopt(output, entries)
+    with Registry.editing(workspace.private) as registry:
+        registry.adopt(output, entries)
     return adopted
 
 

@@ -14,11 +14,11 @@ from prefpolicy.imports.changes import rendered_elsewhere
 from prefpolicy.imports.incoming import Reader
 from prefpolicy.imports.plan import ImportPlan, ImportResult
 from prefpolicy.outputs.files import absolute, cause, decode, read_saved, real
-from prefpolicy.outputs.formats.base import LayoutError, Part
-from prefpolicy.outputs.formats.detect import detect_format, is_rule_file, offered
+from prefpolicy.outputs.formats.base import Contents, FormatError
+from prefpolicy.outputs.formats.detect import detect_format, importable_entries, is_rule_file
 from prefpolicy.outputs.formats.edits import starting_point
-from prefpolicy.outputs.formats.render import layout_of
-from prefpolicy.outputs.record import Output, Written
+from prefpolicy.outputs.formats.render import format_named
+from prefpolicy.outputs.registry import Output, Registry, Written
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.secrets import redact
@@ -49,7 +49,7 @@ def import_file(
             if path.suffix in (".yaml", ".yml") and is_rule_file(text):
                 return job.bundle(Bundle(rules={path.stem: text}))
             return job.entries(text)
-        except LayoutError as error:
+        except FormatError as error:
             raise InputError(redact(f"Cannot import {path}: {error}.")) from None
 
 
@@ -64,7 +64,7 @@ class _Import:
     def bundle(self, bundle: Bundle) -> ImportResult:
         plan = ImportPlan(self.workspace.policy(), self.path.name)
         plan.take_bundle(bundle, self.project)
-        # Under a project's name the entries are guests here, and bring nothing else along.
+        # With a project, only the entries are imported: not the config or the dismissals.
         dismissed = {}
         if not self.project:
             dismissed = new_dismissals(self.workspace, bundle, str(self.path))
@@ -80,43 +80,44 @@ class _Import:
     def entries(self, text: str) -> ImportResult:
         output, written = self._as_output()
         if output:
-            part = layout_of(output.format).read(text)
+            contents = format_named(output.format).read(text)
         else:
             output = Output(absolute(self.path), detect_format(text, self.path), self.project)
-            part = offered(text, output.format)
-            if part is None:
-                raise LayoutError(
+            contents = importable_entries(text, output.format)
+            if contents is None:
+                raise FormatError(
                     "it has no list of preferences. `prefpolicy import --help` names the files "
                     "that it takes; a log of corrections goes to `prefpolicy propose`"
                 )
-        if part is None:  # Deleting the whole section stops its delivery, and forgets nothing.
+        if contents is None:  # Deleting the whole section stops its delivery, and forgets nothing.
             return ImportResult()
-        plan = self._plan(output, part, written)
+        plan = self._plan(output, contents, written)
         changes = plan.changes()
         if not self.dry_run:
             commit_to_base(self.workspace, changes)
             if self.on_disk:
-                taken = [entry for entry in part.entries if entry not in plan.left_behind]
-                sync.outputs_of(self.workspace).adopt(output, taken)
+                taken = [entry for entry in contents.entries if entry not in plan.left_behind]
+                with Registry.editing(self.workspace.private) as registry:
+                    registry.adopt(output, taken)
         return plan.result
 
     def _as_output(self) -> tuple[Output | None, Written | None]:
         """The output that the file is, if any, and what was last delivered to it."""
         if not self.on_disk:
             return None, None
-        outputs = sync.outputs_of(self.workspace)
-        known = (*outputs.all(), *sync.own_outputs(self.workspace))
+        registry = Registry(self.workspace.private)
+        known = (*registry.outputs, *sync.own_outputs(self.workspace))
         output = next((one for one in known if real(one.path) == real(self.path)), None)
-        written = outputs.written(self.path)
+        written = registry.written.get(real(self.path))
         if output and written and written.delivered and written.output.format == output.format:
             return written.output, written
         return output, None
 
-    def _plan(self, output: Output, part: Part, written: Written | None) -> ImportPlan:
+    def _plan(self, output: Output, contents: Contents, written: Written | None) -> ImportPlan:
         policy = self.workspace.policy()
-        before = starting_point(part, written.versions) if written else None
-        if before is None and part.seal:
-            before = rendered_elsewhere(part, self._past(), output.project, output.topic)
+        before = starting_point(contents, written.versions) if written else None
+        if before is None and contents.checksum:
+            before = rendered_elsewhere(contents, self._past(), output.project, output.topic)
         chosen = select(policy.rules, output.project, output.topic)
         reader = Reader(
             name=str(self.path),
@@ -127,7 +128,7 @@ class _Import:
             by_hand=written is not None,
         )
         plan = ImportPlan(policy, self.path.name)
-        plan.take_entries(reader, part.entries, before or (), (*chosen.entries, *chosen.cut))
+        plan.take_entries(reader, contents.entries, before or (), (*chosen.entries, *chosen.cut))
         return plan
 
     def _past(self) -> list[list[Rule]]:

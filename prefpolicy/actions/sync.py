@@ -9,12 +9,11 @@ from typing import Any
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import absolute, place, read_saved, real
-from prefpolicy.outputs.formats.base import LayoutError
+from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.detect import detect_format
 from prefpolicy.outputs.formats.render import SUFFIXES, infer_format
-from prefpolicy.outputs.record import Output
-from prefpolicy.outputs.refresh import Create, Synced
-from prefpolicy.outputs.registry import Outputs
+from prefpolicy.outputs.refresh import Create, Refresh, Synced, refresh_all
+from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
 from prefpolicy.policy.rule import RULE_CAP, SETTING_CAP, Rule
@@ -56,7 +55,7 @@ def _select(
 def enforced_rules(workspace: Workspace, project: str | None = None) -> list[Rule]:
     """The rules for guardrails: those in force for `project` or, without one, in their own scope.
 
-    The cap is about what a model reads, so it lifts no guardrail.
+    The cap is about what a model reads, so a rule that it cuts is still enforced.
     """
     rules = readable_rules(workspace)
 
@@ -71,10 +70,6 @@ def describe_cut(limit: str, cut: Sequence[Rule]) -> str:
     lines = (f"  {rule.id}: {shorten(rule.sentence, 70)}" for rule in cut)
     count = plural(len(cut), "entry is", "entries are")
     return "\n".join([f"{limit}, so {count} left out:", *lines])
-
-
-def outputs_of(workspace: Workspace) -> Outputs:
-    return Outputs(workspace.private)
 
 
 def own_outputs(workspace: Workspace) -> list[Output]:
@@ -97,9 +92,9 @@ def output_at(path: Path, format: str | None = None, **limits: Any) -> Output:
 
 
 def _format_of(path: Path) -> str:
-    """A name that says little yields to a marked block or AuthorClaw's keys in the file."""
+    """By the file's name, unless that is generic and the file has markers or AuthorClaw's keys."""
     named = infer_format(path)
-    with suppress(PolicyError, LayoutError, OSError):  # Adding the output reports these.
+    with suppress(PolicyError, FormatError, OSError):  # Adding the output reports these.
         found = detect_format(read_saved(path).text, path)
         if (named, found) in (("hermes", "agents"), ("prompt", "agents"), ("json", "authorclaw")):
             return found
@@ -111,9 +106,9 @@ def add_output(workspace: Workspace, output: Output) -> None:
     sources = (top / workspace.rules_folder, top / workspace.config_path)
     if any(target.is_relative_to(real(own)) for own in (*sources, workspace.repository.common)):
         raise InputError(f"{output.path} is part of the policy or of git. Choose another path.")
-    outputs = outputs_of(workspace)
-    last = outputs.written(output.path)
-    outputs.add(output)
+    with Registry.editing(workspace.private) as registry:
+        last = registry.written.get(target)
+        registry.add(output)
     if last and last.delivered and last.output.format != output.format and target.exists():
         workspace.notify(
             f"{output.path} had the format {last.output.format}. If that leaves a second list in "
@@ -122,8 +117,9 @@ def add_output(workspace: Workspace, output: Output) -> None:
 
 
 def remove_output(workspace: Workspace, path: Path) -> None:
-    if outputs_of(workspace).remove(path):
-        return
+    with Registry.editing(workspace.private) as registry:
+        if registry.remove(path):
+            return
     if any(place(own.path) == place(path) for own in own_outputs(workspace)):
         raise InputError(f"{path} is always an output. To do without it, delete the file.")
     raise InputError(f"{path} is not an output. `prefpolicy sync --check` lists them.")
@@ -132,7 +128,7 @@ def remove_output(workspace: Workspace, path: Path) -> None:
 def check_output(workspace: Workspace, output: Output) -> list[Synced]:
     """Compare one file, registered or not, with the base. A fresh clone in CI can do this."""
     entries = selection(workspace, output.project, output.topic).entries
-    return outputs_of(workspace).check(output, entries)
+    return Refresh(Registry(workspace.private), "none", check=True).run([output], lambda _: entries)
 
 
 def refresh(workspace: Workspace, create: Create = "new", check: bool = False) -> list[Synced]:
@@ -140,7 +136,8 @@ def refresh(workspace: Workspace, create: Create = "new", check: bool = False) -
     # The base is read under the outputs' lock, so that a slow run cannot undo a later one.
     rules = cache(lambda: readable_rules(workspace))
     chosen = cache(lambda project, topic: _select(workspace, rules(), project, topic))
-    return outputs_of(workspace).sync(
+    return refresh_all(
+        workspace.private,
         lambda output: chosen(output.project, output.topic).entries,
         create=create,
         check=check,

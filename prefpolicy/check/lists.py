@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from prefpolicy.check.rules import Placed, check_entries
 from prefpolicy.outputs.formats.base import split_setting, split_topics
-from prefpolicy.outputs.formats.bullets import HERMES_TITLE, parse_bullets
+from prefpolicy.outputs.formats.bullets import HERMES_TITLE, hermes_entries
 from prefpolicy.policy.fields import FieldError, is_future, parse_date
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import MAX_TEXT, Rule
@@ -30,19 +30,19 @@ def _as_rule(line: int, day: datetime.date | None, words: str) -> Rule:
 
 
 def is_list(text: str) -> bool:
-    """Whether this is a list of ours, as against any other page about preferences."""
+    """Whether this is a list of ours, and not some other page about preferences."""
     return HERMES_TITLE.lower() in text.lower() or any(
-        bullet.date for bullet in parse_bullets(text)
+        bullet.date for bullet in hermes_entries(text)
     )
 
 
 def count_entries(text: str) -> int:
-    return len(parse_bullets(text))
+    return len(hermes_entries(text))
 
 
-def _date_of(written: str | None, above: datetime.date | None) -> tuple[datetime.date | None, str]:
+def _date_of(written: str, above: datetime.date | None) -> tuple[datetime.date | None, str]:
     """A bullet's date, if usable, and what is wrong with it."""
-    if written is None:
+    if not written:
         return None, "The entry has no date. Start it with `- [YYYY-MM-DD]`."
     try:
         day = parse_date(written)
@@ -62,8 +62,9 @@ def check_markdown(
     problems = check_text(text, path)
     entries = []
     above = None
-    for line, written, sentence in parse_bullets(text):
-        day, fault = _date_of(written, above)
+    for bullet in hermes_entries(text):
+        line, sentence = bullet.line, bullet.typed
+        day, fault = _date_of(bullet.date, above)
         above = day or above
         if fault:
             problems.append(Problem("date", path, line, fault))

@@ -8,7 +8,7 @@ from prefpolicy.text.secrets import redact
 
 
 @dataclass
-class Verdict:
+class CheckResult:
     found: list[Problem] = field(default_factory=list)
     #: How many entries were judged.
     entries: int = 0

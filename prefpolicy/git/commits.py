@@ -14,8 +14,8 @@ from prefpolicy.policy.policy import Policy
 
 
 def files_of(workspace: Workspace, change: Change) -> dict[str, bytes | None]:
-    layout = Policy(workspace.rules_folder)
-    texts = {layout.path(name): text for name, text in change.sources.items()}
+    path_of = Policy(workspace.rules_folder).path
+    texts = {path_of(name): text for name, text in change.sources.items()}
     texts |= {f"{workspace.folder}/{name}": text for name, text in change.files.items()}
     return {path: None if text is None else text.encode() for path, text in texts.items()}
 

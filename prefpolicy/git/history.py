@@ -49,17 +49,17 @@ class Revision:
 
 
 class History:
-    def __init__(self, git: Git, commit: str, layout: Policy) -> None:
+    def __init__(self, git: Git, commit: str, rules_folder: str) -> None:
         self._git = git
         self._commit = commit
-        self._layout = layout
+        self._folder = rules_folder
 
     def _log(self, *options: str) -> Iterator[Revision]:
         plain = ("--no-show-signature", "--no-notes", "--no-follow", "--encoding=UTF-8", "--root")
         raw = ("--raw", "-z", "--no-abbrev", "--no-renames", "--diff-merges=first-parent")
         # A message can hold anything but NUL, so fields are counted rather than searched for.
         header = "--format=" + "%x00".join(_HEADER)
-        folder = self._layout.folder
+        folder = self._folder
         args = (*options, *plain, *raw, "--reverse", "--date-order", header, self._commit)
         fields, at = self._git.fields("log", *args, "--", literal(folder)), 0
         while at < len(fields):
@@ -113,7 +113,7 @@ class History:
 
     def rule_at(self, revision: Revision) -> Rule | None:
         source = yamlio.decode(self._contents.get(revision.blob, b""))
-        return self._layout.parse(revision.id, source)[0]
+        return Policy(self._folder).parse(revision.id, source)[0]
 
     def of(self, rule_id: str) -> list[Revision]:
         return [each for each in self.revisions if each.id == rule_id]

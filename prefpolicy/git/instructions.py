@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.mine.candidate import PastRule
 from prefpolicy.outputs.formats.bullets import BEGIN, END
-from prefpolicy.outputs.formats.markdown import find_items, prose, split_lines
+from prefpolicy.outputs.formats.markdown import Document
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 from prefpolicy.text.safe import shorten
@@ -27,11 +27,11 @@ def written_instructions(workspace: Workspace, commit: str) -> list[PastRule]:
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
-    lines, is_ours = prose(split_lines(text)), False
-    items = find_items(lines, range(len(lines)))
+    document, is_ours = Document(text), False
+    items = document.items()
     listed = {at: "" for item in items for at in range(item.start, item.end)}
     listed |= {item.start: item.text for item in items}
-    for at, line in enumerate(lines):
+    for at, line in enumerate(document.prose):
         is_ours = BEGIN in line or (is_ours and END not in line)
         words = listed.get(at, line).strip()
         if not is_ours and " " in words and not words.startswith(("#", "<", "|")):

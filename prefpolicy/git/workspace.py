@@ -83,7 +83,7 @@ class Workspace:
 
     def history(self, commit: str) -> History:
         if commit not in self._histories:
-            self._histories[commit] = History(self.git, commit, Policy(self.rules_folder))
+            self._histories[commit] = History(self.git, commit, self.rules_folder)
         return self._histories[commit]
 
     def policy(self, commit: str | None = None) -> Policy:

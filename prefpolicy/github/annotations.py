@@ -1,9 +1,9 @@
-"""A verdict for GitHub Actions: annotations on the lines, and the step's summary."""
+"""A result for GitHub Actions: annotations on the lines, and the step's summary."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from prefpolicy.check.result import Verdict
+from prefpolicy.check.result import CheckResult
 from prefpolicy.git.diffs import difference
 from prefpolicy.outputs.formats.render import render
 from prefpolicy.policy.match import fold
@@ -26,20 +26,20 @@ def annotation(problem: Problem) -> str:
     return printable(f"::{problem.level} {place},title=prefpolicy {problem.code}::{message}")
 
 
-def append_summary(path: Path, verdict: Verdict, outcome: str) -> None:
-    text = "\n\n".join(_summary(verdict, outcome))
+def append_summary(path: Path, result: CheckResult, outcome: str) -> None:
+    text = "\n\n".join(_summary(result, outcome))
     with path.open("a", encoding="utf-8") as file:
         file.write(f"{text[:_MAX_SUMMARY]}\n")
 
 
-def _summary(verdict: Verdict, outcome: str) -> Iterator[str]:
+def _summary(result: CheckResult, outcome: str) -> Iterator[str]:
     yield "## Policy check"
     yield outcome
-    if verdict.found:
-        yield code_block("\n".join(map(str, verdict.problems)))
-    changes = [part for pair in verdict.compared for part in _changes(*pair)]
+    if result.found:
+        yield code_block("\n".join(map(str, result.problems)))
+    changes = [part for pair in result.compared for part in _changes(*pair)]
     yield from changes
-    if verdict.compared and not changes:
+    if result.compared and not changes:
         yield "What agents read does not change."
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from prefpolicy.errors import InputError
-from prefpolicy.outputs.formats.base import LayoutError
+from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.keyed import to_json
 from prefpolicy.outputs.formats.markdown import split_lines
 from prefpolicy.policy import yamlio
@@ -76,14 +76,14 @@ def load_bundle(text: str) -> Bundle:
     try:
         document = yamlio.load(text)
     except yamlio.YamlError as error:
-        raise LayoutError(f"it is not valid YAML ({error})", error.line) from None
+        raise FormatError(f"it is not valid YAML ({error})", error.line) from None
     version = document.get(MARKER) if isinstance(document, dict) else None
     if isinstance(version, int) and version > VERSION:
-        raise LayoutError("it was exported by a newer prefpolicy; upgrade to import it")
+        raise FormatError("it was exported by a newer prefpolicy; upgrade to import it")
     if version != VERSION:
-        raise LayoutError(f"an export has `{MARKER}: {VERSION}` at its top level")
+        raise FormatError(f"an export has `{MARKER}: {VERSION}` at its top level")
     if unknown := sorted(map(str, document.keys() - {MARKER, "config", "rules", "dismissed"})):
-        raise LayoutError(f"an export has config, rules and dismissed, but no {unknown[0]!r}")
+        raise FormatError(f"an export has config, rules and dismissed, but no {unknown[0]!r}")
     parts = _files(text, document)
     return Bundle(
         parts["config"] if document.get("config") else "",
@@ -94,7 +94,7 @@ def load_bundle(text: str) -> Bundle:
 def _folder(name: str, parts: dict[str, str], document: dict[str, Any]) -> dict[str, str]:
     files = document.get(name) or {}
     if not isinstance(files, dict):
-        raise LayoutError(f"`{name}` must map each id to its fields")
+        raise FormatError(f"`{name}` must map each id to its fields")
     return _files(parts[name], files) if files else {}
 
 
@@ -104,7 +104,7 @@ def _files(text: str, values: dict[Any, Any]) -> dict[str, str]:
     names = [name for name, _ in YAML(typ="safe").compose(text).value]
     starts = [name.start_mark.line for name in names]
     if len(names) != len(values):
-        raise LayoutError("write out the keys that `<<` merges in")
+        raise FormatError("write out the keys that `<<` merges in")
     files = {}
     for name, value, start, end in zip(
         names, values.values(), starts, [*starts[1:], len(lines)], strict=True

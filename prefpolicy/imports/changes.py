@@ -7,9 +7,9 @@ from typing import Any
 from rapidfuzz import fuzz, utils
 
 from prefpolicy.imports.incoming import Incoming
-from prefpolicy.outputs.formats.base import Entry, Part, identities
-from prefpolicy.outputs.formats.bullets import seal_of
-from prefpolicy.outputs.formats.render import KEYED_FORMATS, shown
+from prefpolicy.outputs.formats.base import Contents, Entry, identities
+from prefpolicy.outputs.formats.bullets import checksum_of
+from prefpolicy.outputs.formats.render import format_named, shown
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.match import TEXT_FIELDS, fold
 from prefpolicy.policy.precedence import select
@@ -60,7 +60,7 @@ def changed_fields(old: Rule, incoming: Incoming, format: str, topic: str | None
         differing = (name for name in was | now if was.get(name) != now.get(name))
         return {name: written.get(name) for name in differing if name != "id"}
     fields: dict[str, Any] = {}
-    if new.text != old.text and (new.text or format not in KEYED_FORMATS):
+    if new.text != old.text and (new.text or not format_named(format).is_keyed):
         fields["text"] = new.text or None
     if new.topics != old.topics and new.topics != (topic,):
         fields["topics"] = new.topics or None
@@ -74,7 +74,7 @@ def changed_fields(old: Rule, incoming: Incoming, format: str, topic: str | None
 
 
 def rendered_elsewhere(
-    block: Part, past: Sequence[Sequence[Rule]], project: str | None, topic: str | None
+    block: Contents, past: Sequence[Sequence[Rule]], project: str | None, topic: str | None
 ) -> list[Entry]:
     """The entries that `block` was written with. `past` is the policy's states, newest first.
 
@@ -83,7 +83,7 @@ def rendered_elsewhere(
     """
     for rules in past[:RECENT]:
         entries = shown(select(rules, project, topic).entries, "agents", topic)
-        if seal_of(entries) == block.seal:
+        if checksum_of(entries) == block.checksum:
             return entries
     ever = {id(rule): rule for rules in past for rule in rules}
     known = identities(shown(list(ever.values()), "agents", topic))

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -12,15 +13,16 @@ from prefpolicy.outputs.files import (
     Saved,
     absolute,
     cause,
+    place,
     read_saved,
     real,
     refuse_escaping_links,
     write_atomically,
 )
-from prefpolicy.outputs.formats.base import Entry, LayoutError, identities
+from prefpolicy.outputs.formats.base import Entry, FormatError, identities
 from prefpolicy.outputs.formats.edits import has_own_edits, starting_point
-from prefpolicy.outputs.formats.render import KEYED_FORMATS, layout_of, render, shown
-from prefpolicy.outputs.record import Output, Record, Written
+from prefpolicy.outputs.formats.render import format_named, render, shown
+from prefpolicy.outputs.registry import Output, Registry, Written
 from prefpolicy.policy.rule import Rule
 
 State = Literal["current", "written", "stale", "missing", "edited", "failed"]
@@ -41,11 +43,26 @@ class Synced:
     cut: tuple[Rule, ...] = ()
 
 
+def refresh_all(
+    folder: Path,
+    entries_for: Callable[[Output], Sequence[Rule]],
+    *,
+    create: Create,
+    check: bool = False,
+    also: Sequence[Output] = (),
+) -> list[Synced]:
+    """Refresh the outputs that are registered in `folder`, and those in `also`."""
+    with nullcontext(Registry(folder)) if check else Registry.editing(folder) as registry:
+        listed = {place(output.path) for output in registry.outputs}
+        outputs = [*registry.outputs, *(one for one in also if place(one.path) not in listed)]
+        return Refresh(registry, create, check).run(outputs, entries_for)
+
+
 @dataclass
 class Refresh:
-    """One pass over the outputs. With `check`, it writes nothing."""
+    """One pass over outputs, in which a failure stops no other. With `check`, it writes nothing."""
 
-    record: Record
+    registry: Registry
     create: Create
     check: bool
 
@@ -66,52 +83,53 @@ class Refresh:
                     result = Synced(output, state, f"the same file as {first.output.path}")
                 else:
                     result = done[real(output.path)] = self._refresh(output, rules)
-            except (PolicyError, LayoutError, OSError) as error:
+            except (PolicyError, FormatError, OSError) as error:
                 result = Synced(output, "failed", cause(error))
             results.append(result)
         return results
 
     def _refresh(self, output: Output, rules: Sequence[Rule]) -> Synced:
-        path, layout = real(output.path), layout_of(output.format)
+        path, format = real(output.path), format_named(output.format)
         cut = render(rules, output.format, output.budget, topic=output.topic).cut
         wanted = shown(rules[: len(rules) - len(cut)], output.format, output.topic)
         saved = read_saved(path) if path.exists() else Saved()
-        part = layout.read(saved.text)
-        known = self.record.written.get(path)
+        contents = format.read(saved.text)
+        known = self.registry.written.get(path)
         may_create = self.create == "all" or (self.create == "new" and known is None)
-        if part is None and (self.check or not may_create):
+        if contents is None and (self.check or not may_create):
             return Synced(output, "missing", _MISSING, cut)
 
         versions = known.versions if known and known.output.format == output.format else []
-        before = starting_point(part, versions) if part else None
-        if part and has_own_edits(part, before, shown(rules, output.format, output.topic)):
-            return Synced(output, "edited", _ways_out(output), cut)
+        before = starting_point(contents, versions) if contents else None
+        if contents and has_own_edits(contents, before, shown(rules, output.format, output.topic)):
+            return Synced(output, "edited", _how_to_resolve_edits(output), cut)
 
         text = _rewritten(saved.text, output, before or (), wanted)
         if self.check:
             return Synced(output, "current" if text == saved.text else "stale", cut=cut)
         if text != saved.text:
             self._write(output, saved.encode(text), before, wanted)
-        self.record.written[path] = Written(output, [wanted])
+        self.registry.written[path] = Written(output, [wanted])
         return Synced(output, "current" if text == saved.text else "written", cut=cut)
 
     def _write(
         self, output: Output, content: bytes, before: Sequence[Entry] | None, wanted: list[Entry]
     ) -> None:
-        """Record both versions first, so that a kill at any point leaves a file that is known."""
+        """Registry both versions first, so that a kill at any point leaves a file that is known."""
         path = real(output.path)
-        self.record.written[path] = Written(output, [list(before or ()), wanted])
-        self.record.save()
+        self.registry.written[path] = Written(output, [list(before or ()), wanted])
+        self.registry.save()
         try:
             write_atomically(path, content)
         except OSError:
-            self.record.written[path].versions.pop()
+            self.registry.written[path].versions.pop()
             raise
 
 
-def _ways_out(output: Output) -> str:
+def _how_to_resolve_edits(output: Output) -> str:
     # Deleting one of our keys is an edit too, and these formats have no section to delete.
-    discard = "move the file away" if output.format in KEYED_FORMATS else "delete the whole section"
+    is_keyed = format_named(output.format).is_keyed
+    discard = "move the file away" if is_keyed else "delete the whole section"
     return (
         f"it has changes that the policy lacks. `prefpolicy import {shlex.quote(str(output.path))}`"
         f" takes them in; to discard them, {discard} and run `prefpolicy sync`"
@@ -119,16 +137,16 @@ def _ways_out(output: Output) -> str:
 
 
 def _rewritten(text: str, output: Output, before: Sequence[Entry], wanted: list[Entry]) -> str:
-    """`text` with `wanted` in it, proved by reading it back."""
-    layout = layout_of(output.format)
+    """`text` with `wanted` in it, verified by reading it back."""
+    format = format_named(output.format)
     if not text and output.format == "agents" and output.path.name.endswith(".instructions.md"):
         text = _COPILOT_HEADER
     keys = {entry.key for entry in wanted}
     dropped = {entry.key for entry in before} - keys
-    old = layout.read(text)
+    old = format.read(text)
     others = [e for e in (old.entries if old else ()) if e.key and e.key not in keys | dropped]
-    text = layout.write(text, wanted, sorted(dropped))
-    new = layout.read(text)
+    text = format.write(text, wanted, sorted(dropped))
+    new = format.read(text)
     if identities(new.entries if new else ()) != identities([*wanted, *others]):
-        raise LayoutError("its entries cannot be replaced without disturbing the rest of it")
+        raise FormatError("its entries cannot be replaced without disturbing the rest of it")
     return text

@@ -1,97 +1,152 @@
-"""Add, remove and refresh this machine's outputs, one process at a time."""
+"""This machine's list of outputs, and what each held when it was last written."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import replace
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.outputs.files import absolute, cause, place, read_saved, real, refuse_escaping_links
-from prefpolicy.outputs.formats.base import Entry, LayoutError
-from prefpolicy.outputs.formats.render import layout_of
-from prefpolicy.outputs.record import Output, Record, Written
-from prefpolicy.outputs.refresh import Create, Refresh, Synced
-from prefpolicy.policy.rule import Rule
+from prefpolicy.outputs.files import (
+    absolute,
+    cause,
+    place,
+    read_saved,
+    real,
+    refuse_escaping_links,
+    write_atomically,
+)
+from prefpolicy.outputs.formats.base import Entry, FormatError
+from prefpolicy.outputs.formats.render import format_named
 
+VERSION = 1
 LOCK_SECONDS = 60
 
 
-class Outputs:
-    """This machine's outputs. Nothing that is tracked by git can add one."""
+@dataclass(frozen=True)
+class Output:
+    """A file that an agent reads, and which entries go in it."""
 
-    def __init__(self, private_dir: Path) -> None:
-        self._folder = private_dir
+    path: Path
+    format: str = "hermes"
+    project: str | None = None
+    topic: str | None = None
+    budget: int | None = None
 
-    def all(self) -> list[Output]:
-        return Record.load(self._folder).outputs
+
+@dataclass
+class Written:
+    output: Output
+    #: The entries as last written. There is a second list for as long as a write is under way.
+    versions: list[list[Entry]]
+    #: False for a file that was only ever imported.
+    delivered: bool = True
+
+
+class Registry:
+    """Kept in git's private folder, so that no tracked file can add an output.
+
+    Construct one to read it. To change it, use `editing`.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._path = folder / "outputs.json"
+        self.outputs: list[Output] = []
+        #: By the file's real path.
+        self.written: dict[Path, Written] = {}
+        try:
+            self._load(json.loads(self._path.read_bytes()))
+        except FileNotFoundError:
+            pass
+        except (ValueError, TypeError, KeyError) as error:
+            raise PolicyError(
+                f"{self._path} is damaged ({error}). Delete it, then add each output again with "
+                "`prefpolicy sync --to PATH`."
+            ) from None
+
+    @classmethod
+    @contextmanager
+    def editing(cls, folder: Path) -> Iterator[Self]:
+        """Load it under a lock, and save it afterwards."""
+        from filelock import FileLock, Timeout
+
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(folder / "outputs.lock", timeout=LOCK_SECONDS):
+                registry = cls(folder)
+                yield registry
+                registry.save()
+        except Timeout:
+            raise PolicyError("Another prefpolicy is writing the outputs. Try again.") from None
+        except OSError as error:
+            raise PolicyError(f"Cannot write in {folder}: {cause(error)}.") from None
 
     def add(self, output: Output) -> None:
         """Register `output`. Its options replace those of any other path to the same file."""
         output = replace(output, path=absolute(output.path))
-        layout_of(output.format)
+        format = format_named(output.format)
         try:
             refuse_escaping_links(output.path)
             if output.path.exists():
-                layout_of(output.format).read(read_saved(output.path).text)
-        except (PolicyError, LayoutError, OSError) as error:
+                format.read(read_saved(output.path).text)
+        except (PolicyError, FormatError, OSError) as error:
             raise InputError(f"{output.path} cannot be an output: {cause(error)}.") from None
-        with self._editing() as record:
-            record.outputs = [
-                replace(output, path=known.path) if real(known.path) == real(output.path) else known
-                for known in record.outputs
-            ]
-            if output not in record.outputs:
-                record.outputs.append(output)
+        self.outputs = [
+            replace(output, path=known.path) if real(known.path) == real(output.path) else known
+            for known in self.outputs
+        ]
+        if output not in self.outputs:
+            self.outputs.append(output)
 
     def remove(self, path: Path) -> bool:
         """Stop writing to `path`, and leave the file as it is. False if it was no output."""
-        gone = place(path)
-        with self._editing() as record:
-            known = record.outputs
-            record.outputs = [output for output in known if place(output.path) != gone]
-            return record.outputs != known
-
-    def written(self, path: Path) -> Written | None:
-        return Record.load(self._folder).written.get(real(path))
+        known = self.outputs
+        self.outputs = [output for output in known if place(output.path) != place(path)]
+        return self.outputs != known
 
     def adopt(self, output: Output, entries: Sequence[Entry]) -> None:
         """Note that the policy has taken in `entries`, so they no longer count as edits."""
-        with self._editing() as record:
-            known = record.written.get(real(output.path))
-            delivered = bool(known and known.delivered)
-            record.written[real(output.path)] = Written(output, [list(entries)], delivered)
+        known = self.written.get(real(output.path))
+        delivered = bool(known and known.delivered)
+        self.written[real(output.path)] = Written(output, [list(entries)], delivered)
 
-    def sync(
-        self,
-        entries_for: Callable[[Output], Sequence[Rule]],
-        *,
-        create: Create,
-        check: bool = False,
-        also: Sequence[Output] = (),
-    ) -> list[Synced]:
-        """Refresh each output, and those in `also`. One that fails does not stop the others."""
-        with nullcontext(Record.load(self._folder)) if check else self._editing() as record:
-            listed = {place(output.path) for output in record.outputs}
-            outputs = [*record.outputs, *(one for one in also if place(one.path) not in listed)]
-            return Refresh(record, create, check).run(outputs, entries_for)
+    def _load(self, stored: dict[str, Any]) -> None:
+        if stored["version"] > VERSION:
+            raise PolicyError(f"{self._path} is from a newer prefpolicy. Upgrade to use it.")
+        self.outputs = [self._output(fields) for fields in stored["outputs"]]
+        for one in stored["written"]:
+            versions = [[Entry(*entry) for entry in version] for version in one["versions"]]
+            output = self._output(one["output"])
+            self.written[output.path] = Written(output, versions, one["delivered"])
 
-    def check(self, output: Output, entries: Sequence[Rule]) -> list[Synced]:
-        """Compare `output` alone with `entries`, whether it is registered or not."""
-        return Refresh(Record.load(self._folder), "none", check=True).run(
-            [output], lambda _: entries
-        )
+    def save(self) -> None:
+        written = [
+            {
+                "output": self._fields(one.output) | {"path": self._stored_path(path)},
+                "versions": [[entry[:3] for entry in version] for version in one.versions],
+                "delivered": one.delivered,
+            }
+            for path, one in self.written.items()
+        ]
+        outputs = [self._fields(output) for output in self.outputs]
+        content = json.dumps({"version": VERSION, "outputs": outputs, "written": written}).encode()
+        if not self._path.exists() or self._path.read_bytes() != content:
+            write_atomically(self._path, content, 0o600)
 
-    @contextmanager
-    def _editing(self) -> Iterator[Record]:
-        from filelock import FileLock, Timeout
+    @property
+    def _checkout(self) -> Path:
+        """Paths in the checkout are kept relative, so that they follow a move or a copy of it."""
+        folder = real(self._folder)
+        return folder.parent.parent if folder.parent.name == ".git" else folder
 
-        try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(self._folder / "outputs.lock", timeout=LOCK_SECONDS):
-                record = Record.load(self._folder)
-                yield record
-                record.save()
-        except Timeout:
-            raise PolicyError("Another prefpolicy is writing the outputs. Try again.") from None
-        except OSError as error:
-            raise PolicyError(f"Cannot write in {self._folder}: {cause(error)}.") from None
+    def _stored_path(self, path: Path) -> str:
+        inside = path.is_relative_to(self._checkout)
+        return str(path.relative_to(self._checkout) if inside else path)
+
+    def _fields(self, output: Output) -> dict[str, Any]:
+        return asdict(output) | {"path": self._stored_path(output.path)}
+
+    def _output(self, fields: dict[str, Any]) -> Output:
+        return Output(**fields | {"path": self._checkout / fields["path"]})

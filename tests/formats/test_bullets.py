@@ -5,9 +5,9 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from prefpolicy.outputs.formats.bullets import bullet, parse_bullets
-from prefpolicy.outputs.formats.escaping import inert
-from prefpolicy.outputs.formats.render import layout_of, render
+from prefpolicy.outputs.formats.bullets import bullet, hermes_entries
+from prefpolicy.outputs.formats.escaping import escape
+from prefpolicy.outputs.formats.render import format_named, render
 from prefpolicy.policy.rule import Rule
 
 DAY = datetime.date(2026, 8, 18)
@@ -16,6 +16,10 @@ PIECES = [
     *(" ", " ", " ", " - ", " # ", " 1. ", " > ", "word", "a@b.c", "long" * 9, "é", "[2026-01-01]"),
     *("<!--", "-->", "<!-- prefpolicy:end -->", "~~~", "==="),
 ]
+
+
+def parse_bullets(text):
+    return [(entry.line, entry.date or None, entry.typed) for entry in hermes_entries(text)]
 
 
 def test_a_long_bullet_wraps_with_a_two_space_indent():
@@ -78,5 +82,5 @@ def test_no_text_can_import_a_file_or_break_out_of_its_bullet(format):
         assert not [word for word in words if re.search(r"(^|\s)@[\w~/]", word)], text
         assert [t.type for t in tokens].count("list_item_open") == 2, text
         assert text.count("-->") == (2 if format == "agents" else 0), text
-        found = layout_of(format).read(text).entries
-        assert [entry.text for entry in found] == [inert(one) for one in texts], text
+        found = format_named(format).read(text).entries
+        assert [entry.text for entry in found] == [escape(one) for one in texts], text

@@ -2,22 +2,22 @@
 
 import pytest
 
-from prefpolicy.outputs.formats.base import LayoutError
-from prefpolicy.outputs.formats.render import layout_of, render
+from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.formats.render import format_named, render
 from prefpolicy.policy.rule import Rule
 
 
 @pytest.mark.parametrize("text", ["--", "* * *", "__"])
 def test_a_rule_that_looks_like_a_ruler_is_still_an_entry(text):
-    part = layout_of("agents").read(render([Rule(id="a", text=text)], "agents").text)
-    assert [entry.text for entry in part.entries] == [f"`{text}`"]
+    contents = format_named("agents").read(render([Rule(id="a", text=text)], "agents").text)
+    assert [entry.text for entry in contents.entries] == [f"`{text}`"]
 
 
 def test_a_list_without_a_heading_can_be_found_again_after_its_last_entry_goes():
-    emptied = layout_of("hermes").write("Mine\n\n- [2026-01-05] Be brief.\n", [])
+    emptied = format_named("hermes").write("Mine\n\n- [2026-01-05] Be brief.\n", [])
     assert emptied == "Mine\n\n## Observed Preferences\n"
 
 
 def test_a_longer_word_is_not_the_marker():
-    with pytest.raises(LayoutError, match="mend the markers"):
-        layout_of("agents").read("<!-- prefpolicy:begin63 -->\n<!-- prefpolicy:end -->\n")
+    with pytest.raises(FormatError, match="mend the markers"):
+        format_named("agents").read("<!-- prefpolicy:begin63 -->\n<!-- prefpolicy:end -->\n")

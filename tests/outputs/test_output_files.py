@@ -11,8 +11,8 @@ import pytest
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.outputs import refresh as module
 from prefpolicy.outputs.formats.render import FORMATS, render
-from prefpolicy.outputs.record import Output
-from prefpolicy.outputs.registry import Outputs
+from prefpolicy.outputs.refresh import refresh_all
+from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.rule import Rule
 
 A, B, C = (
@@ -24,11 +24,17 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links and modes")
 
 @pytest.fixture
 def outputs(tmp_path):
-    return Outputs(tmp_path / ".git" / "prefpolicy")
+    """The folder that holds the list of outputs."""
+    return tmp_path / ".git" / "prefpolicy"
+
+
+def add(outputs, output):
+    with Registry.editing(outputs) as registry:
+        registry.add(output)
 
 
 def sync(outputs, *rules, create="all", **options):
-    return [one.state for one in outputs.sync(lambda _: rules, create=create, **options)]
+    return [one.state for one in refresh_all(outputs, lambda _: rules, create=create, **options)]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +50,7 @@ def sync(outputs, *rules, create="all", **options):
 def test_encoding_and_line_ends_survive(outputs, tmp_path, mark, encoding):
     path, own = tmp_path / "AGENTS.md", "# Café  \r\nMixed\nends\r\n\r\n"
     path.write_bytes(mark + own.encode(encoding))
-    outputs.add(Output(path, "agents"))
+    add(outputs, Output(path, "agents"))
     assert sync(outputs, A) == sync(outputs, A, B) == ["written"]
     block = render([A, B], "agents").text.replace("\n", "\r\n")
     assert path.read_bytes() == mark + (own + block).encode(encoding)
@@ -53,8 +59,8 @@ def test_encoding_and_line_ends_survive(outputs, tmp_path, mark, encoding):
 def test_text_that_the_encoding_cannot_hold_changes_nothing(outputs, tmp_path):
     path = tmp_path / "AGENTS.md"
     path.write_bytes(b"Caf\xe9\n")
-    outputs.add(Output(path, "agents"))
-    [result] = outputs.sync(lambda _: [Rule(id="a", text="日本語")], create="all")
+    add(outputs, Output(path, "agents"))
+    [result] = refresh_all(outputs, lambda _: [Rule(id="a", text="日本語")], create="all")
     assert (result.state, path.read_bytes()) == ("failed", b"Caf\xe9\n")
     assert "save it as UTF-8" in result.detail
 
@@ -65,8 +71,8 @@ def test_a_link_and_its_file_are_written_once_and_keep_their_mode(outputs, tmp_p
     target.write_text("Mine\n")
     target.chmod(0o640)
     link.symlink_to("AGENTS.md")
-    outputs.add(Output(link, "agents"))
-    outputs.add(Output(target, "agents"))
+    add(outputs, Output(link, "agents"))
+    add(outputs, Output(target, "agents"))
     assert sync(outputs, A) == ["written", "current"]
     assert link.is_symlink()
     assert target.stat().st_mode & 0o777 == 0o640
@@ -86,21 +92,21 @@ def test_a_link_and_its_file_are_written_once_and_keep_their_mode(outputs, tmp_p
 def test_a_link_out_of_the_repository_is_refused(tmp_path, link, target):
     root, outside = tmp_path / "repo", tmp_path / "outside"
     outside.mkdir()
-    outputs, output = Outputs(root / ".git/prefpolicy"), Output(root / "docs/AGENTS.md", "agents")
-    outputs.add(output)
+    outputs, output = root / ".git/prefpolicy", Output(root / "docs/AGENTS.md", "agents")
+    add(outputs, output)
     (root / link).parent.mkdir(exist_ok=True)
     (root / link).symlink_to(target)
     assert sync(outputs, A) == ["failed"]
     assert not list(outside.iterdir())
     assert not (root / ".git/description").exists()
     with pytest.raises(InputError, match="link"):
-        outputs.add(output)
+        add(outputs, output)
 
 
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("reaches_the_file", [False, True])
 def test_a_kill_is_not_an_edit(outputs, tmp_path, monkeypatch, format, reaches_the_file):
-    outputs.add(Output(tmp_path / "out", format))
+    add(outputs, Output(tmp_path / "out", format))
     sync(outputs, A)
 
     def killed(path, content):
@@ -118,7 +124,7 @@ def test_a_kill_is_not_an_edit(outputs, tmp_path, monkeypatch, format, reaches_t
 @pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("remove", [os.unlink, lambda path: path.write_text("")])
 def test_only_a_typed_sync_brings_back_what_was_deleted(outputs, tmp_path, format, remove):
-    outputs.add(Output(tmp_path / "out", format))
+    add(outputs, Output(tmp_path / "out", format))
     sync(outputs, A)
     remove(tmp_path / "out")
     assert sync(outputs, A, B, create="none") == sync(outputs, A, check=True) == ["missing"]
@@ -136,7 +142,7 @@ def test_check_writes_nothing(outputs, tmp_path):
 
 def test_notes_keep_their_places(outputs, tmp_path):
     path = tmp_path / "out.md"
-    outputs.add(Output(path))
+    add(outputs, Output(path))
     sync(outputs, A, B)
     b, a = path.read_text("utf-8").splitlines(keepends=True)[2:]
     top, end = "# Mine\n\n## Observed Preferences\nIntro.\n", "Last word.\n\n## Other\n- milk"
@@ -161,9 +167,9 @@ def test_a_broken_file_is_left_alone_and_stops_no_other(outputs, tmp_path, text)
 
 
 def test_a_copy_of_the_repository_writes_its_own_files(tmp_path):
-    Outputs(tmp_path / "one/.git/prefpolicy").add(Output(tmp_path / "one/AGENTS.md", "agents"))
+    add(tmp_path / "one/.git/prefpolicy", Output(tmp_path / "one/AGENTS.md", "agents"))
     shutil.copytree(tmp_path / "one", tmp_path / "two")
-    sync(Outputs(tmp_path / "two/.git/prefpolicy"), A)
+    sync(tmp_path / "two/.git/prefpolicy", A)
     assert list(tmp_path.glob("*/AGENTS.md")) == [tmp_path / "two/AGENTS.md"]
 
 
@@ -171,7 +177,7 @@ def test_a_copy_of_the_repository_writes_its_own_files(tmp_path):
     ("content", "advice"), [("{", "Delete it"), (json.dumps({"version": 2}), "Upgrade")]
 )
 def test_an_unreadable_record_is_not_rewritten(outputs, tmp_path, content, advice):
-    outputs.add(Output(tmp_path / "out.md"))
+    add(outputs, Output(tmp_path / "out.md"))
     record = tmp_path / ".git/prefpolicy/outputs.json"
     record.write_text(content)
     with pytest.raises(PolicyError, match=advice):

@@ -20,7 +20,7 @@ from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
     from prefpolicy.check.folder import Engine
-    from prefpolicy.check.result import Verdict
+    from prefpolicy.check.result import CheckResult
     from prefpolicy.git.workspace import Workspace
     from prefpolicy.language.meaning import Meaning
     from prefpolicy.study.advisor import Adviser
@@ -66,17 +66,17 @@ def command(
         raise click.UsageError("--staged finds the rule files itself. Name only Markdown lists.")
     adviser = adviser_for(app, _workspace(app), llm) if semantic and not staged else None
     with _without_collecting():
-        verdict = _judge(app, paths, staged, base, _engine(semantic, not staged, adviser))
-    outcome = _outcome(verdict, strict)
+        result = _judge(app, paths, staged, base, _engine(semantic, not staged, adviser))
+    outcome = _outcome(result, strict)
     if as_json:
-        echo_json({"problems": [problem.as_dict() for problem in verdict.problems]})
+        echo_json({"problems": [problem.as_dict() for problem in result.problems]})
     if os.environ.get("GITHUB_ACTIONS"):
-        _tell_actions(verdict, outcome, as_json)
+        _tell_actions(result, outcome, as_json)
     elif not as_json:
-        for problem in verdict.problems:
+        for problem in result.problems:
             echo(str(problem))
     notify(outcome)
-    if verdict.fails(strict):
+    if result.fails(strict):
         raise click.exceptions.Exit(1)
 
 
@@ -93,7 +93,7 @@ def _without_collecting() -> Iterator[None]:
 
 def _judge(
     app: App, paths: Mapping[str, Path], staged: bool, base: str | None, engine: "Engine"
-) -> "Verdict":
+) -> "CheckResult":
     if not staged and base is None:
         from prefpolicy.actions.check import check_files, check_tree
 
@@ -127,22 +127,22 @@ def _engine(semantic: bool, download: bool, adviser: "Adviser | None") -> "Engin
     return engine
 
 
-def _outcome(verdict: "Verdict", strict: bool) -> str:
-    if not verdict.found:
-        return verdict.waived or f"No problems in {plural(verdict.entries, 'entry', 'entries')}."
-    levels = [problem.level for problem in verdict.problems]
+def _outcome(result: "CheckResult", strict: bool) -> str:
+    if not result.found:
+        return result.waived or f"No problems in {plural(result.entries, 'entry', 'entries')}."
+    levels = [problem.level for problem in result.problems]
     counts = " and ".join(plural(levels.count(level), level) for level in sorted(set(levels)))
-    return f"The policy {'fails' if verdict.fails(strict) else 'passes'} its check: {counts}."
+    return f"The policy {'fails' if result.fails(strict) else 'passes'} its check: {counts}."
 
 
-def _tell_actions(verdict: "Verdict", outcome: str, as_json: bool) -> None:
+def _tell_actions(result: "CheckResult", outcome: str, as_json: bool) -> None:
     from prefpolicy.github.annotations import annotation, append_summary
     from prefpolicy.text.forge import inert_in_code
 
-    for problem in verdict.problems:
+    for problem in result.problems:
         # The log shows an annotation without its place, and a job keeps only the first few.
         if not as_json:
             echo(inert_in_code(str(problem)))
         click.echo(annotation(problem), err=as_json)
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-        append_summary(Path(summary), verdict, outcome)
+        append_summary(Path(summary), result, outcome)

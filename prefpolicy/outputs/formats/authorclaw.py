@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from prefpolicy.outputs.formats.base import Entry, LayoutError, Part
+from prefpolicy.outputs.formats.base import Contents, Entry, Format, FormatError
 from prefpolicy.outputs.formats.jsonedit import lines_of, load_object, remove_member, set_member
 from prefpolicy.outputs.formats.keyed import entries_of, keyed_entry, to_json, values_of
 from prefpolicy.policy.rule import Rule
@@ -14,16 +14,16 @@ _VALUES, _METADATA = "preferences", "metadata"
 _BASIS_OF_SOURCE = {"explicit": "explicit", "observed": "observed", "inferred": "feedback"}
 
 
-class AuthorClaw:
+class AuthorClaw(Format):
+    file_names = ("user-preferences.json",)
+    is_keyed = True
+
     def entry(self, rule: Rule) -> Entry:
         # Keys count against AuthorClaw's small prompt budget, so a rule's is short.
         entry = keyed_entry(rule, f"rule.{hashlib.sha256(rule.id.encode()).hexdigest()[:6]}")
         return entry._replace(date=rule.date.isoformat(), basis=rule.basis)
 
-    def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
-        return list(rules)
-
-    def read(self, text: str) -> Part | None:
+    def read(self, text: str) -> Contents | None:
         document = _load(text) if text.strip() else {}
         if _VALUES not in document:
             return None
@@ -38,7 +38,7 @@ class AuthorClaw:
             )
             found = entries_of(key, value, lines[key])
             entries += [entry._replace(date=date, basis=basis) for entry in found]
-        return Part(entries)
+        return Contents(entries)
 
     def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
         values = values_of(entries)
@@ -67,7 +67,7 @@ def _load(text: str) -> dict[str, Any]:
     document = load_object(text)
     for name in (_VALUES, _METADATA):
         if not isinstance(document.get(name, {}), dict):
-            raise LayoutError(f'"{name}" must be a JSON object')
+            raise FormatError(f'"{name}" must be a JSON object')
     return document
 
 

@@ -1,4 +1,4 @@
-"""What every output format can do: show a rule, find its part of a file, and replace that part."""
+"""What every output format can do: show a rule, find the entries in a file, and replace them."""
 
 import re
 from collections.abc import Collection, Container, Iterable, Sequence
@@ -12,7 +12,7 @@ _HOST_OR_FILE = re.compile(r"\.(\w\w|com|org|net|edu|gov|dev|app|json|toml|ya?ml
 _TOPICS = re.compile(r" \(only for: ([^()]+)\)$")
 
 
-class LayoutError(ValueError):
+class FormatError(ValueError):
     """Text that does not have a format's shape. The caller knows the file's name and adds it."""
 
     def __init__(self, cause: str, line: int = 0) -> None:
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     date: str = ""
     basis: str = "explicit"
     line: int = 0
-    #: A bullet's words as they stand in the file, before they were made inert.
+    #: A bullet's words as they stand in the file, before they were escaped.
     typed: str = ""
 
     @property
@@ -36,23 +36,31 @@ class Entry(NamedTuple):
         return self.key, self.text
 
 
-class Part(NamedTuple):
-    """The entries found in a file."""
+class Contents(NamedTuple):
+    """The entries found in an output."""
 
     entries: Sequence[Entry]
     #: In a marked block, the checksum of the entries that it was written with.
-    seal: str = ""
+    checksum: str = ""
 
 
-class Layout(Protocol):
+class Format(Protocol):
+    """How one kind of output is written and read back. `render.py` lists every format."""
+
+    #: Lower-case glob patterns for the files that get this format when none is given.
+    file_names: Sequence[str] = ()
+    #: Whether a setting is shown as its key and value alone, among keys that may be others'.
+    is_keyed: bool = False
+
     def entry(self, rule: Rule) -> Entry:
         """How this format shows `rule`."""
 
     def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
-        """`rules`, given weightiest first, in the order for display."""
+        """`rules`, given most important first, in the order for display."""
+        return list(rules)
 
-    def read(self, text: str) -> Part | None:
-        """The part of `text` that holds entries, if it has one."""
+    def read(self, text: str) -> Contents | None:
+        """The entries in `text`. None if it has no section for them."""
 
     def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
         """`text`, which is empty for a new file, with `entries` and without the `dropped` keys."""

@@ -4,29 +4,27 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
-from prefpolicy.outputs.formats.base import Entry, LayoutError, Part, by_section, in_words
-from prefpolicy.outputs.formats.escaping import inert, wrap
-from prefpolicy.outputs.formats.markdown import (
-    Item,
-    find_items,
-    find_section,
-    newline_of,
-    prose,
-    split_lines,
+from prefpolicy.outputs.formats.base import (
+    Contents,
+    Entry,
+    Format,
+    FormatError,
+    by_section,
+    in_words,
 )
+from prefpolicy.outputs.formats.escaping import escape, wrap
+from prefpolicy.outputs.formats.markdown import Document, Item, newline_of, split_lines
 from prefpolicy.policy.rule import Rule
 
-TITLE = "User Preferences"
 BEGIN = "<!-- prefpolicy:begin"
 END = "<!-- prefpolicy:end"
-CURSOR_HEADER = "---\ndescription: The user's preferences\nalwaysApply: true\n---\n"
 
-_SEAL = re.compile(rf"{BEGIN}\b(?: ([0-9a-f]{{8}})\b)?")
+
+_BEGIN_MARKER = re.compile(rf"{BEGIN}\b(?: ([0-9a-f]{{8}})\b)?")
 HERMES_TITLE = "Observed Preferences"
 
-# Brackets that try to hold a date, as against a tag such as [team-list] or a link.
+# Brackets that look meant as a date, valid or not, unlike a tag such as [team-list] or a link.
 _DATE = re.compile(
     r"\[ ?((?:\d+[-/. ]|\d{8}|YYYY|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z.]* \d)"
     r"[^\]]{0,40}?) ?\](?!\():? ?",
@@ -34,46 +32,45 @@ _DATE = re.compile(
 )
 
 
-def seal_of(entries: Sequence[Entry]) -> str:
+def checksum_of(entries: Sequence[Entry]) -> str:
     """A checksum by which any clone can tell a block as it was written from an edited one."""
     texts = "\n".join(sorted(entry.text for entry in entries))
     return hashlib.sha256(texts.encode()).hexdigest()[:8]
 
 
-class Section:
+class Section(Format):
     """The bullets under a heading. Every other line, even between two bullets, is a person's."""
 
-    title = TITLE
+    file_names: Sequence[str] = ("*.txt", "*prompt*")
+    title = "User Preferences"
 
     def entry(self, rule: Rule) -> Entry:
-        return Entry(inert(in_words(rule)))
+        return Entry(escape(in_words(rule)))
 
     def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
         return by_section(rules)
 
-    def read(self, text: str) -> Part | None:
-        lines = prose(split_lines(text))
-        region = self._region(lines)
+    def read(self, text: str) -> Contents | None:
+        document = Document(text)
+        region = self._region(document)
         if region is None:
             return None
-        entries = [self._parse(item) for item in find_items(lines, region)]
-        return Part(entries, self._seal(lines, region))
+        entries = [self._parse(item) for item in document.items(region)]
+        return Contents(entries, self._checksum(document.prose, region))
 
     def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
-        newline = newline_of(text)
-        if self._region(prose(split_lines(text))) is None:
-            text = _with_gap(text, newline) + self._frame(text).replace("\n", newline)
-        lines = split_lines(text)
-        visible = prose(lines)
-        region = self._region(visible)
+        newline, document = newline_of(text), Document(text)
+        if self._region(document) is None:
+            document = Document(_with_gap(text, newline) + self._frame(text).replace("\n", newline))
+        lines, region = document.lines, self._region(document)
         if region is None:
-            raise LayoutError("it ends inside a code fence or a comment; close that")
-        items = find_items(visible, region)
+            raise FormatError("it ends inside a code fence or a comment; close that")
+        items = document.items(region)
         if [self._parse(item)[:3] for item in items] != [entry[:3] for entry in entries]:
             if not lines[region.stop - 1].endswith(("\n", "\r")):
                 lines[region.stop - 1] += newline
             lines[region.start : region.stop] = self._fill(lines, region, items, entries, newline)
-        self._reseal(lines, region, entries)
+        self._renew_checksum(lines, region, entries)
         return "".join(lines)
 
     def _fill(
@@ -106,32 +103,33 @@ class Section:
             above.pop()
         return [*above, *notes[-1], *body, *below]
 
-    def _region(self, lines: Sequence[str]) -> range | None:
-        return find_section(lines, self.title)
+    def _region(self, document: Document) -> range | None:
+        return document.section(self.title)
 
     def _frame(self, text: str) -> str:
         return f"## {self.title}\n"
 
     def _parse(self, item: Item) -> Entry:
-        return Entry(inert(item.text), line=item.start + 1, typed=item.text)
+        return Entry(escape(item.text), line=item.start + 1, typed=item.text)
 
     def _bullet(self, entry: Entry) -> str:
         return f"- {entry.text}"
 
-    def _seal(self, lines: Sequence[str], region: range) -> str:
+    def _checksum(self, lines: Sequence[str], region: range) -> str:
         return ""
 
-    def _reseal(self, lines: list[str], region: range, entries: Sequence[Entry]) -> None:
+    def _renew_checksum(self, lines: list[str], region: range, entries: Sequence[Entry]) -> None:
         """A plain section has no checksum to renew."""
 
 
 class DatedSection(Section):
     """The Hermes assistant's list: dated, wrapped, newest first."""
 
+    file_names = ("*.md", "*.markdown")
     title = HERMES_TITLE
 
     def entry(self, rule: Rule) -> Entry:
-        return Entry(inert(in_words(rule)), date=rule.date.isoformat())
+        return Entry(escape(in_words(rule)), date=rule.date.isoformat())
 
     def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
         return sorted(rules, key=lambda rule: rule.date, reverse=True)
@@ -141,33 +139,37 @@ class DatedSection(Section):
         # A list without a heading needs one once it is empty, or it would seem deleted.
         return text if entries else super().write(text, entries)
 
-    def _region(self, lines: Sequence[str]) -> range | None:
-        section, whole = super()._region(lines), range(len(lines))
-        if section is None and any(self._parse(item).date for item in find_items(lines, whole)):
-            return whole
+    def _region(self, document: Document) -> range | None:
+        section = super()._region(document)
+        if section is None and any(self._parse(item).date for item in document.items()):
+            return range(len(document.lines))
         return section
 
     def _parse(self, item: Item) -> Entry:
-        date, text = split_date(item.text)
-        return Entry(inert(text), date=date or "", line=item.start + 1, typed=text)
+        return _dated_entry(item)
 
     def _bullet(self, entry: Entry) -> str:
-        return dated_bullet(entry.date, entry.text)
+        return wrap(f"- [{entry.date}] ", entry.text)
 
 
 class Block(Section):
     """The bullets between two comments, for files that are mostly someone else's."""
 
-    def __init__(self, header: str = "") -> None:
-        self._header = header
+    file_names: Sequence[str] = (
+        *("agents.md", "agents.*.md", "claude.md", "claude.*.md", "gemini.md", ".cursorrules"),
+        *("copilot-instructions.md", "*.instructions.md", ".claude/rules/*", ".claude/rules/*/*"),
+    )
+    #: What a new file starts with.
+    header = ""
 
-    def _region(self, lines: Sequence[str]) -> range | None:
-        begins = [index for index, line in enumerate(lines) if _SEAL.match(line.lstrip())]
+    def _region(self, document: Document) -> range | None:
+        lines = document.prose
+        begins = [index for index, line in enumerate(lines) if _BEGIN_MARKER.match(line.lstrip())]
         ends = [index for index, line in enumerate(lines) if line.lstrip().startswith(END)]
         if not begins and not ends:
             return None
         if len(begins) != 1 or len(ends) != 1 or ends < begins:
-            raise LayoutError(
+            raise FormatError(
                 f"it needs one `{BEGIN} -->` and then one `{END} -->`; mend the markers, or "
                 "delete the block",
                 max(begins + ends) + 1,
@@ -175,15 +177,20 @@ class Block(Section):
         return range(begins[0] + 1, ends[0])
 
     def _frame(self, text: str) -> str:
-        return f"{'' if text else self._header}{BEGIN} -->\n## {self.title}\n{END} -->\n"
+        return f"{'' if text else self.header}{BEGIN} -->\n## {self.title}\n{END} -->\n"
 
-    def _seal(self, lines: Sequence[str], region: range) -> str:
-        found = _SEAL.search(lines[region.start - 1])
+    def _checksum(self, lines: Sequence[str], region: range) -> str:
+        found = _BEGIN_MARKER.search(lines[region.start - 1])
         return (found and found[1]) or ""
 
-    def _reseal(self, lines: list[str], region: range, entries: Sequence[Entry]) -> None:
+    def _renew_checksum(self, lines: list[str], region: range, entries: Sequence[Entry]) -> None:
         marker = region.start - 1
-        lines[marker] = _SEAL.sub(f"{BEGIN} {seal_of(entries)}", lines[marker], count=1)
+        lines[marker] = _BEGIN_MARKER.sub(f"{BEGIN} {checksum_of(entries)}", lines[marker], count=1)
+
+
+class CursorBlock(Block):
+    file_names = ("*.mdc",)
+    header = "---\ndescription: The user's preferences\nalwaysApply: true\n---\n"
 
 
 def _with_gap(text: str, newline: str) -> str:
@@ -199,30 +206,19 @@ def _first_bullets(lines: list[str], bullets: list[str], newline: str) -> list[s
     return [*lines[:end], newline, *bullets, *lines[end:]]
 
 
-class Bullet(NamedTuple):
-    line: int
-    #: What stands in the leading brackets, which need not be a valid date.
-    date: str | None
-    text: str
-
-
 def bullet(rule: Rule) -> str:
-    """One entry as the assistant reads it, without a final line end."""
-    return dated_bullet(rule.date.isoformat(), inert(in_words(rule)))
+    """One entry as the Hermes assistant reads it, without a final line end."""
+    return wrap(f"- [{rule.date}] ", escape(in_words(rule)))
 
 
-def dated_bullet(date: str, text: str) -> str:
-    return wrap(f"- [{date}] ", text)
+def hermes_entries(text: str) -> list[Entry]:
+    """The bullets under Observed Preferences or, without that heading, in the whole text."""
+    document = Document(text)
+    return [_dated_entry(item) for item in document.items(document.section(HERMES_TITLE))]
 
 
-def split_date(text: str) -> tuple[str | None, str]:
-    found = _DATE.match(text)
-    return (found[1], text[found.end() :]) if found else (None, text)
-
-
-def parse_bullets(text: str) -> list[Bullet]:
-    """The entries of the Observed Preferences section or, without one, of the whole file."""
-    lines = prose(split_lines(text))
-    section = find_section(lines, HERMES_TITLE)
-    items = find_items(lines, range(len(lines)) if section is None else section)
-    return [Bullet(item.start + 1, *split_date(item.text)) for item in items]
+def _dated_entry(item: Item) -> Entry:
+    """Its date is whatever stands in the leading brackets, which need not be a valid one."""
+    found = _DATE.match(item.text)
+    date, text = (found[1], item.text[found.end() :]) if found else ("", item.text)
+    return Entry(escape(text), date=date, line=item.start + 1, typed=text)

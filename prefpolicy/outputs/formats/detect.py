@@ -1,14 +1,13 @@
-"""Tell from a file's content which format it is in, and find every entry that it offers."""
+"""Tell from a file's content which format it is in, and find the entries to import from it."""
 
 import re
 from pathlib import PurePath
 
-from prefpolicy.outputs.formats.base import Entry, LayoutError, Part
-from prefpolicy.outputs.formats.bullets import parse_bullets
-from prefpolicy.outputs.formats.escaping import inert
+from prefpolicy.outputs.formats.base import Contents, Entry, FormatError
+from prefpolicy.outputs.formats.bullets import hermes_entries
 from prefpolicy.outputs.formats.jsonedit import load_object
-from prefpolicy.outputs.formats.markdown import find_items, prose, split_lines
-from prefpolicy.outputs.formats.render import infer_format, layout_of
+from prefpolicy.outputs.formats.markdown import Document
+from prefpolicy.outputs.formats.render import format_named, infer_format
 from prefpolicy.policy import yamlio
 
 _MARKDOWN = (".md", ".mdc", ".markdown")
@@ -24,10 +23,10 @@ def detect_format(text: str, path: PurePath) -> str:
         load_object(text)
     if named == "yaml" or (path.suffix.lower() not in _MARKDOWN and _is_profile(text)):
         return "yaml"
-    if layout_of("agents").read(text) is not None:
+    if format_named("agents").read(text) is not None:
         return "cursor" if named == "cursor" else "agents"
-    undated = layout_of("hermes").read(text) is None
-    return "prompt" if undated and layout_of("prompt").read(text) is not None else "hermes"
+    undated = format_named("hermes").read(text) is None
+    return "prompt" if undated and format_named("prompt").read(text) is not None else "hermes"
 
 
 def _json_format(text: str) -> str:
@@ -36,7 +35,7 @@ def _json_format(text: str) -> str:
         return "authorclaw"
     if "rules" in document:
         return "json"
-    raise LayoutError('it has neither AuthorClaw\'s "preferences" nor a list of "rules"')
+    raise FormatError('it has neither AuthorClaw\'s "preferences" nor a list of "rules"')
 
 
 def _is_profile(text: str) -> bool:
@@ -54,22 +53,22 @@ def is_rule_file(text: str) -> bool:
     return "date" in fields and ("text" in fields or {"key", "value"} <= fields)
 
 
-def offered(text: str, format: str) -> Part | None:
-    """The format's own part of `text` or, in a Markdown file without one, its plain list."""
-    part = layout_of(format).read(text)
-    if part is None and format == "hermes" and (bullets := parse_bullets(text)):
-        part = Part([Entry(inert(one.text), line=one.line, typed=one.text) for one in bullets])
-    if part is None or not any(entry.typed for entry in part.entries):
-        return part
-    bans = _bans(prose(split_lines(text)))
-    return part._replace(entries=[_under(bans.get(one.line), one) for one in part.entries])
+def importable_entries(text: str, format: str) -> Contents | None:
+    """The entries in the format's own section or, in Markdown without one, in any list."""
+    contents = format_named(format).read(text)
+    if contents is None and format == "hermes" and (bullets := hermes_entries(text)):
+        contents = Contents(bullets)
+    if contents is None or not any(entry.typed for entry in contents.entries):
+        return contents
+    bans = _bans(Document(text))
+    return contents._replace(entries=[_under(bans.get(one.line), one) for one in contents.entries])
 
 
-def _bans(lines: list[str]) -> dict[int, str]:
+def _bans(document: Document) -> dict[int, str]:
     """For the line of each list item under a heading such as "Never", that heading."""
     bans, ban, end = {}, "", 0
-    for item in find_items(lines, range(len(lines))):
-        if above := list(filter(None, lines[end : item.start])):
+    for item in document.items():
+        if above := list(filter(None, document.prose[end : item.start])):
             lead = above[-1].strip("#*_: \t")
             ban = lead if _BAN.fullmatch(lead) and " and " not in lead else ""
         bans[item.start + 1], end = ban, item.end

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from prefpolicy.outputs.formats.base import Entry, Part, identities
-from prefpolicy.outputs.formats.bullets import seal_of
+from prefpolicy.outputs.formats.base import Contents, Entry, identities
+from prefpolicy.outputs.formats.bullets import checksum_of
 
 
 class Edits(NamedTuple):
@@ -14,16 +14,20 @@ class Edits(NamedTuple):
     redated: list[Entry]
 
 
-def starting_point(part: Part, versions: Sequence[Sequence[Entry]]) -> Sequence[Entry] | None:
-    """What `part` held before any person touched it, if that can be known.
+def starting_point(
+    contents: Contents, versions: Sequence[Sequence[Entry]]
+) -> Sequence[Entry] | None:
+    """What `contents` held before any person touched it, if that can be known.
 
     A marked block names it by its checksum, wherever git has moved the file. Otherwise it is the
     nearest of the `versions` that this machine wrote.
     """
-    found = identities(part.entries)
-    if part.seal and not any(identities(version) == found for version in versions):
-        sealed = (one for one in (part.entries, *versions) if seal_of(one) == part.seal)
-        return next(sealed, None)
+    found = identities(contents.entries)
+    if contents.checksum and not any(identities(version) == found for version in versions):
+        matching = (
+            one for one in (contents.entries, *versions) if checksum_of(one) == contents.checksum
+        )
+        return next(matching, None)
     return min(versions, key=lambda version: len(identities(version) ^ found), default=None)
 
 
@@ -41,12 +45,14 @@ def edits_between(before: Sequence[Entry], after: Sequence[Entry]) -> Edits:
     )
 
 
-def has_own_edits(part: Part, before: Sequence[Entry] | None, policy: Sequence[Entry]) -> bool:
-    """Whether writing `policy` over `part` would undo something that a person did."""
+def has_own_edits(
+    contents: Contents, before: Sequence[Entry] | None, policy: Sequence[Entry]
+) -> bool:
+    """Whether writing `policy` over `contents` would undo something that a person did."""
     dates = {entry.identity: entry.date for entry in policy}
-    if before is None and part.seal:
-        return identities(part.entries) != set(dates)
-    edits = edits_between(before or (), part.entries)
+    if before is None and contents.checksum:
+        return identities(contents.entries) != set(dates)
+    edits = edits_between(before or (), contents.entries)
     our_keys = {"", *(entry.key for entry in (*(before or ()), *policy))}
     return (
         any(entry.key in our_keys and entry.identity not in dates for entry in edits.added)

@@ -16,7 +16,7 @@ _ESCAPES = {"<!--": r"<\!--", "-->": r"--\>", "prefpolicy:end": r"prefpolicy\:en
 _ESCAPES["prefpolicy:begin"] = r"prefpolicy\:begin"
 
 
-def inert(text: str) -> str:
+def escape(text: str) -> str:
     """`text` on one line, with no live `@path` and no comment. A second pass changes nothing."""
     text = one_line(text)
     for live, escaped in _ESCAPES.items():
@@ -35,7 +35,7 @@ def inert(text: str) -> str:
 
 
 def unescape(text: str) -> str:
-    """`text` without the backslashes that `inert` adds. Its backticks are harmless, and stay."""
+    """`text` without the backslashes that `escape` adds. Its backticks are harmless, and stay."""
     for live, escaped in _ESCAPES.items():
         text = text.replace(escaped, live)
     return text

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from prefpolicy.outputs.formats.base import LayoutError
+from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.markdown import newline_of
 
 _FILLER = re.compile(r"[\s,:]*")
@@ -25,7 +25,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for name, value in pairs:
         if name in found:
-            raise LayoutError(f"the key {name!r} is there twice; keep one")
+            raise FormatError(f"the key {name!r} is there twice; keep one")
         found[name] = value
     return found
 
@@ -34,11 +34,11 @@ def load_object(text: str) -> dict[str, Any]:
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        raise LayoutError(f"it is not valid JSON ({error.msg})", error.lineno) from None
+        raise FormatError(f"it is not valid JSON ({error.msg})", error.lineno) from None
     except (ValueError, RecursionError) as error:
-        raise LayoutError(str(error)) from None
+        raise FormatError(str(error)) from None
     if not isinstance(document, dict):
-        raise LayoutError("it must hold a JSON object")
+        raise FormatError("it must hold a JSON object")
     return document
 
 

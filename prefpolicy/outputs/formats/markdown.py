@@ -1,15 +1,16 @@
 """Find headings and list items in Markdown by line, so that the other lines can be kept as is."""
 
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
-_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:\s|$)")
-_UNDERLINE = re.compile(r"(=+|-{2,})$")
-_RULER = re.compile(r"(?:[-*_]\s*){3,}$")
-_MARKER = re.compile(r"(\s*)(?:[-*+•–]|\d{1,9}[.)])(?:\s+|$|(?=\[\d))")
+#: A list marker as people type it: also a bullet sign, a dash, or no space before a date.
+_MARKER = re.compile(r"\s*(?!(?:[-*_]\s*){3,}$)(?:[-*+•–]|\d{1,9}[.)])(?:\s+|$|(?=\[\d))")
+_TAG = re.compile(r"^(\s*)<(?!!--)")
 
 
 class Item(NamedTuple):
@@ -32,26 +33,86 @@ def newline_of(text: str) -> str:
     return max(counts, key=counts.__getitem__)
 
 
-def prose(lines: Sequence[str]) -> list[str]:
-    """`lines` without their ends, and blank where they are front matter, fenced or commented out.
+class Document:
+    """A Markdown text's structure. Every position is an index into `lines`."""
 
-    The first line of a comment is kept, as it may be a marker.
+    def __init__(self, text: str) -> None:
+        self.lines = split_lines(text)
+        #: The lines without their ends, and blank where they are front matter, fenced or commented
+        #: out. The first line of a comment is kept, as it may be a marker.
+        self.prose = [line.removeprefix("\ufeff").rstrip() for line in self.lines]
+        self._headings: list[tuple[int, range]] = []
+        self._hide(range(_front_matter_end(self.prose)))
+        for token in _parser().parse("\n".join(map(_for_parser, self.prose))):
+            span = range(*token.map or (0, 0))
+            if token.type == "fence":
+                self._hide(span)
+            elif token.type == "html_block":
+                self._hide(span[1:])
+            elif token.type == "heading_open":
+                # An indented line above `---` is the end of a wrapped item, and then a ruler.
+                title = self.prose[span[-2:].start]
+                if token.markup.startswith("#") or not _indent(title):
+                    self._headings.append((int(token.tag[1]), span[-2:]))
+
+    def _hide(self, span: range) -> None:
+        self.prose[span.start : span.stop] = [""] * len(span)
+
+    def section(self, title: str) -> range | None:
+        """The lines below the heading `title`, up to the next heading of its level or above."""
+        wanted = title.casefold().split()
+        for at, (level, span) in enumerate(self._headings):
+            if self.prose[span.start].strip("#*_: \t").casefold().split() == wanted:
+                ends = (later.start for depth, later in self._headings[at + 1 :] if depth <= level)
+                return range(span.stop, next(ends, len(self.lines)))
+        return None
+
+    def items(self, region: range | None = None) -> list[Item]:
+        """The top-level list items in `region`, by default in the whole text.
+
+        These are looser than CommonMark's: a list may be indented by any amount, and a note right
+        below an item is not part of it.
+        """
+        region = range(len(self.lines)) if region is None else region
+        items, end = [], 0
+        for start in region:
+            if start >= end and (marker := _MARKER.match(self.prose[start])):
+                end = self._item_end(start, region.stop)
+                if words := " ".join(self.prose[start:end])[marker.end() :].split():
+                    items.append(Item(start, end, " ".join(words)))
+        return items
+
+    def _item_end(self, start: int, stop: int) -> int:
+        end = start + 1
+        for index in range(end, stop):
+            if line := self.prose[index]:
+                depth = _indent(line) - _indent(self.prose[start])
+                is_nested = depth >= (2 if _MARKER.match(line) or index > end else 1)
+                mid_sentence = index == end and self.prose[end - 1][-1] not in ".!?"
+                continues = is_nested or (mid_sentence and line[0].islower())
+                if not continues or line.lstrip().startswith("<!--"):
+                    break
+                end = index + 1
+        return end
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    """Finds blocks only. It is imported on first use, as most commit hooks read no Markdown."""
+    from markdown_it import MarkdownIt
+
+    blocks = ["code", "fence", "heading", "hr", "html_block", "lheading"]
+    return MarkdownIt("zero", {"html": True}).enable(blocks).disable("inline")
+
+
+def _for_parser(line: str) -> str:
+    """`line`, changed where CommonMark would hide what an agent still reads as a heading.
+
+    A list item becomes a ruler, which takes in no later line, and a tag such as `<rules>` text.
     """
-    kept = [line.removeprefix("\ufeff").rstrip() for line in lines]
-    body = _front_matter_end(kept)
-    kept[:body] = [""] * body
-    fence, in_comment = "", False
-    for index, line in enumerate(kept):
-        if fence:
-            closes = line.strip().startswith(fence) and not line.strip().strip(fence[0])
-            kept[index], fence = "", "" if closes else fence
-        elif in_comment:
-            kept[index], in_comment = "", "-->" not in line
-        elif opening := _FENCE.match(line):
-            kept[index], fence = "", opening[1]
-        else:
-            in_comment = line.lstrip().startswith("<!--") and "-->" not in line
-    return kept
+    if _MARKER.match(line) and "-->" not in line:
+        return "***"
+    return line.lstrip() if line.lstrip().startswith("<!--") else _TAG.sub(r"\1tag", line)
 
 
 def _front_matter_end(lines: list[str]) -> int:
@@ -59,61 +120,6 @@ def _front_matter_end(lines: list[str]) -> int:
     return lines.index("---", 1) + 1 if opens and "---" in lines[1:] else 0
 
 
-def _heading(lines: Sequence[str], index: int) -> tuple[int, int]:
-    """The level of a heading at `index` (0 for none) and how many lines it takes."""
-    line = lines[index]
-    if hashes := _HEADING.match(line):
-        return len(hashes[1]), 1
-    below = lines[index + 1] if index + 1 < len(lines) else ""
-    if line[:1].strip() and not _MARKER.match(line) and _UNDERLINE.match(below):
-        return 1 if below[0] == "=" else 2, 2
-    return 0, 0
-
-
-def find_section(lines: Sequence[str], title: str) -> range | None:
-    """The indexes of the `prose` lines below the heading `title`."""
-    wanted = title.casefold().split()
-    for index, line in enumerate(lines):
-        level, height = _heading(lines, index)
-        if level and line.strip("#*_: \t").casefold().split() == wanted:
-            below = range(index + height, len(lines))
-            ends = (other for other in below if 0 < _heading(lines, other)[0] <= level)
-            return range(below.start, next(ends, len(lines)))
-    return None
-
-
-def find_items(lines: Sequence[str], region: range) -> list[Item]:
-    """The top-level list items among the `prose` lines in `region`."""
-    items = []
-    index = region.start
-    while index < region.stop:
-        line, end = lines[index], index + 1
-        marker = _MARKER.match(line)
-        if marker and not _RULER.match(line.strip()):
-            end = _item_end(lines, index, region.stop)
-            words = " ".join([line[marker.end() :], *lines[index + 1 : end]]).split()
-            if words:
-                items.append(Item(index, end, " ".join(words)))
-        index = end
-    return items
-
-
 def _indent(line: str) -> int:
     spaced = line.expandtabs(4)
     return len(spaced) - len(spaced.lstrip())
-
-
-def _item_end(lines: Sequence[str], start: int, stop: int) -> int:
-    end = start + 1
-    for index in range(start + 1, stop):
-        line = lines[index]
-        if not line:
-            continue
-        depth = _indent(line) - _indent(lines[start])
-        nested = depth >= (2 if _MARKER.match(line) or index > end else 1)
-        # An unindented line is a note beside the list, unless it plainly carries a sentence on.
-        carries_on = index == end and line[0].islower() and lines[end - 1][-1] not in ".!?"
-        if not (nested or carries_on) or line.lstrip().startswith("<!--"):
-            break
-        end = index + 1
-    return end

@@ -2,27 +2,26 @@
 
 from collections.abc import Collection, Sequence
 
-from prefpolicy.outputs.formats.base import Entry, LayoutError, Part
+from prefpolicy.outputs.formats.base import Contents, Entry, Format, FormatError
 from prefpolicy.outputs.formats.jsonedit import load_object, set_member
 from prefpolicy.outputs.formats.keyed import RULES, entries_of, to_json, values_of
 from prefpolicy.policy.rule import Rule
 
 
-class PlainJson:
+class PlainJson(Format):
+    file_names = ("*.json",)
+
     def entry(self, rule: Rule) -> Entry:
         return Entry(to_json(dict(sorted(rule.as_dict().items(), key=_id_first))), RULES)
 
-    def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
-        return list(rules)
-
-    def read(self, text: str) -> Part | None:
+    def read(self, text: str) -> Contents | None:
         rules = load_object(text).get(RULES) if text.strip() else None
         if rules is None:
             return None
         if not isinstance(rules, list) or not all(isinstance(rule, dict) for rule in rules):
-            raise LayoutError(f'"{RULES}" must be a list of objects')
+            raise FormatError(f'"{RULES}" must be a list of objects')
         ordered = [dict(sorted(rule.items(), key=_id_first)) for rule in rules]
-        return Part(entries_of(RULES, ordered, 0))
+        return Contents(entries_of(RULES, ordered, 0))
 
     def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
         text = text if text.strip() else "{}\n"

@@ -8,7 +8,7 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode
 from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from prefpolicy.outputs.formats.base import Entry, LayoutError, Part, by_section
+from prefpolicy.outputs.formats.base import Contents, Entry, Format, FormatError, by_section
 from prefpolicy.outputs.formats.keyed import RULES, entries_of, keyed_entry, to_json, values_of
 from prefpolicy.outputs.formats.markdown import newline_of, split_lines
 from prefpolicy.policy import yamlio
@@ -36,18 +36,21 @@ class Field(NamedTuple):
         return isinstance(self.value, dict)
 
 
-class Profile:
+class Profile(Format):
+    file_names = ("*.yaml", "*.yml")
+    is_keyed = True
+
     def entry(self, rule: Rule) -> Entry:
         return keyed_entry(rule, RULES)
 
     def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
         return by_section(rules)
 
-    def read(self, text: str) -> Part | None:
+    def read(self, text: str) -> Contents | None:
         if not text.strip():
             return None
         leaves = [field for field in _fields(text) if not field.is_section]
-        return Part([e for f in leaves for e in entries_of(f.key, f.value, f.start + 1)])
+        return Contents([e for f in leaves for e in entries_of(f.key, f.value, f.start + 1)])
 
     def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
         values = values_of(entries)
@@ -96,17 +99,17 @@ def _fields(text: str) -> list[Field]:
     try:
         document = yamlio.load(text)
     except yamlio.YamlError as error:
-        raise LayoutError(f"it is not valid YAML ({error})", error.line) from None
+        raise FormatError(f"it is not valid YAML ({error})", error.line) from None
     if document is None:
         return []
     if not isinstance(document, dict):
-        raise LayoutError("it must map sections, such as `writing:`, to their settings")
+        raise FormatError("it must map sections, such as `writing:`, to their settings")
     return list(_walk(YAML(typ="safe").compose(text), document, ""))
 
 
 def _walk(node: MappingNode, mapping: dict[Any, Any], prefix: str) -> Iterator[Field]:
     if len(node.value) != len(mapping) or any(name.value == "<<" for name, _ in node.value):
-        raise LayoutError("write out the keys that `<<` merges in", node.start_mark.line + 1)
+        raise FormatError("write out the keys that `<<` merges in", node.start_mark.line + 1)
     for (name_node, value_node), (name, value) in zip(node.value, mapping.items(), strict=True):
         mark = name_node.start_mark
         end = max(_end_line(value_node), mark.line + 1)
@@ -131,7 +134,7 @@ def _set(text: str, key: str, value: Any) -> str:
     for field in fields:
         if field.key == key:
             if field.is_section and field.value:
-                raise LayoutError(f"{key} is a section here, but a setting", field.start + 1)
+                raise FormatError(f"{key} is a section here, but a setting", field.start + 1)
             return _replace(text, field, field.start, {field.name: value})
     parents = [field for field in fields if key.startswith(f"{field.key}.")]
     parent = max(parents, key=lambda field: len(field.key), default=None)
@@ -168,7 +171,7 @@ def _remove(text: str, key: str) -> str:
 def _replace(text: str, field: Field, start: int, mapping: dict[str, Any]) -> str:
     """Put `mapping`, indented like `field`, in place of the lines from `start` to its end."""
     if field.inline:
-        raise LayoutError("put each key of this `{...}` on a line of its own", field.start + 1)
+        raise FormatError("put each key of this `{...}` on a line of its own", field.start + 1)
     lines = split_lines(text)
     dumped = split_lines(_dump(mapping)) if mapping else []
     if dumped and start < field.end:

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from prefpolicy.outputs.formats.base import LayoutError, identities
-from prefpolicy.outputs.formats.render import FORMATS, infer_format, layout_of, render, shown
+from prefpolicy.outputs.formats.base import FormatError, identities
+from prefpolicy.outputs.formats.render import FORMATS, format_named, infer_format, render, shown
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.rule import Rule
 
@@ -29,7 +29,7 @@ def setting(key, value, **fields):
 
 
 def rewrite(format, text, rules, dropped=()):
-    return layout_of(format).write(text, shown(rules, format), dropped)
+    return format_named(format).write(text, shown(rules, format), dropped)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_any_policy_can_replace_any_other(format):
         entries = shown(rules, format)
         keys = {entry.key for entry in entries}
         text, before = rewrite(format, text, rules, before - keys), keys
-        assert identities(layout_of(format).read(text).entries) == identities(entries), text
+        assert identities(format_named(format).read(text).entries) == identities(entries), text
         assert rewrite(format, text, rules) == text
 
 
@@ -138,7 +138,7 @@ market:
   genre: noir
 """
     assert rewrite("yaml", text, rules, ["writing.gone"]) == changed
-    with pytest.raises(LayoutError, match="line 10"):
+    with pytest.raises(FormatError, match="line 10"):
         rewrite("yaml", text, [setting("tools.a", 5)])
 
 
