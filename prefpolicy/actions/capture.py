@@ -11,9 +11,9 @@ from prefpolicy.evidence.store import Store
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
 from prefpolicy.readers import scrub
+from prefpolicy.readers.agents.prompt_hook import event_from_hook
 from prefpolicy.readers.ingest import record
 from prefpolicy.readers.json_fields import fingerprint
-from prefpolicy.readers.prompt_hook import event_from_hook
 
 MAX_TEXT = 10_000
 

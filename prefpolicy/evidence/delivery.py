@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, compress
 from typing import TYPE_CHECKING
 
-from prefpolicy.evidence.acts import Act, ActNamer
 from prefpolicy.evidence.batch import Batch
 from prefpolicy.evidence.clock import QUARTER_HOUR
 from prefpolicy.evidence.labels import Labels
 from prefpolicy.evidence.messages import Message
+from prefpolicy.evidence.row import Act, ActNamer
 
 if TYPE_CHECKING:
     from prefpolicy.evidence.sightings import Sightings

@@ -10,18 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from prefpolicy.evidence import tables
-from prefpolicy.evidence.acts import is_spoken
 from prefpolicy.evidence.clock import QUARTER_HOUR, seconds_of
 from prefpolicy.evidence.database import counter, set_counter
 from prefpolicy.evidence.digest import digest
+from prefpolicy.evidence.fold import senders_agree
 from prefpolicy.evidence.labels import Who
 from prefpolicy.evidence.lessons import erase_quotes, load_lessons
 from prefpolicy.evidence.messages import as_item, erase_messages, load_messages
 from prefpolicy.evidence.pages import add_page, drop_labels, labels_in, load_labels, pages
+from prefpolicy.evidence.row import is_spoken
 from prefpolicy.evidence.settle import settle
 from prefpolicy.evidence.sheets import rewrite, sheets
 from prefpolicy.evidence.sightings import ITEM, KEY, WHO
-from prefpolicy.evidence.states import senders_agree
 from prefpolicy.policy.match import fold
 
 

@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from prefpolicy.evidence.acts import Act
 from prefpolicy.evidence.arrays import (
     Array,
     among,
@@ -24,11 +23,12 @@ from prefpolicy.evidence.arrays import (
 )
 from prefpolicy.evidence.batch import decoded
 from prefpolicy.evidence.digest import Memo
+from prefpolicy.evidence.fold import ID_BITS, fullest, sender_hashes, senders_agree
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.labels import Labels, Sort, Who
 from prefpolicy.evidence.outcomes import from_columns
+from prefpolicy.evidence.row import Act
 from prefpolicy.evidence.sightings import Sightings
-from prefpolicy.evidence.states import ID_BITS, fullest, sender_hashes, senders_agree
 
 _FIRST_TURN, _LAST_TURN = -1, 1 << 62
 

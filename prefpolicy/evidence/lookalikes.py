@@ -19,10 +19,10 @@ from prefpolicy.evidence.arrays import (
     run_starts,
 )
 from prefpolicy.evidence.clock import DAY
+from prefpolicy.evidence.fold import sender_hashes
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.settle import Settled
 from prefpolicy.evidence.sightings import shapes
-from prefpolicy.evidence.states import sender_hashes
 
 #: Up to this many untouched items are given one by one.
 MOST_UNMERGED = 20_000

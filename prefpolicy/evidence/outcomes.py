@@ -5,11 +5,11 @@ from functools import partial
 from itertools import islice, repeat
 from typing import Any
 
-from prefpolicy.evidence.acts import Act
 from prefpolicy.evidence.arrays import stamps
 from prefpolicy.evidence.batch import BATCH_ROWS, decoded
 from prefpolicy.evidence.digest import Memo
 from prefpolicy.evidence.item import Item
+from prefpolicy.evidence.row import Act
 
 _OUTCOMES = {"ignored": "ignore", "rejected": "reject", "edited": "edit"}
 _BLANKS = {name: repeat(value) for name, value in Item._field_defaults.items()}

@@ -9,16 +9,16 @@ from operator import attrgetter
 
 import numpy as np
 
-from prefpolicy.evidence.acts import Act, is_spoken
 from prefpolicy.evidence.arrays import Array, among, repeated
+from prefpolicy.evidence.dedupe import net_of_restores, without_copies
 from prefpolicy.evidence.digest import conversation_unit, digest, short_id
+from prefpolicy.evidence.fold import completed, in_order, item_id, senders_agree, settled
 from prefpolicy.evidence.glimpses import Glimpses, Summary
 from prefpolicy.evidence.item import Item
-from prefpolicy.evidence.loose import net_of_restores, without_copies
 from prefpolicy.evidence.outcomes import as_items
 from prefpolicy.evidence.pages import load_labels, load_sightings
+from prefpolicy.evidence.row import Act, is_spoken
 from prefpolicy.evidence.sheets import load_acts
-from prefpolicy.evidence.states import completed, in_order, item_id, senders_agree, settled
 
 #: Acts on one thread that follow each other this closely are one bulk action.
 BULK_SECONDS = 2

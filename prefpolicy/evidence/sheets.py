@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from prefpolicy.evidence.acts import Act
 from prefpolicy.evidence.batch import CORRECTIONS
 from prefpolicy.evidence.database import intact
 from prefpolicy.evidence.digest import checksum
+from prefpolicy.evidence.row import Act
 
 #: Acts a sheet: replacing or erasing one rewrites its whole sheet.
 _SHEET_ACTS = 1024

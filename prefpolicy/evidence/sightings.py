@@ -6,10 +6,10 @@ from itertools import compress, islice
 
 import numpy as np
 
-from prefpolicy.evidence.acts import serial
 from prefpolicy.evidence.arrays import Array, hashes, mixed, numbered, run_lengths, run_starts
 from prefpolicy.evidence.batch import Batch
 from prefpolicy.evidence.labels import Labels
+from prefpolicy.evidence.row import serial
 
 #: The rows of `Sightings.numbers`.
 KEY, ITEM, SERIAL, TIME, WHO, SORT, SHAPE = range(WIDTH := 7)

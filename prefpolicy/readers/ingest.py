@@ -9,7 +9,7 @@ from prefpolicy.evidence.batch import CORRECTIONS, Batch, collector_paused
 from prefpolicy.evidence.delivery import Delivery
 from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.store import Store
-from prefpolicy.readers import detect, scrub
+from prefpolicy.readers import registry, scrub
 from prefpolicy.readers.context import NotAnExportError, ReadContext
 from prefpolicy.readers.fields import label
 from prefpolicy.readers.names import Names
@@ -104,7 +104,7 @@ def _batches(
     """One file's batches. If it is no export, that is an error unless `others` collects those."""
     try:
         with opened(path, reading) as source:
-            for batch in detect.batches(source, reading):
+            for batch in registry.batches(source, reading):
                 yield batch
                 if progress:
                     # A database is read through its own handle, so only its rows can be counted.

@@ -8,9 +8,10 @@ from prefpolicy.evidence.batch import BACKGROUND, CORRECTIONS, WORDS, encoded
 from prefpolicy.evidence.digest import Memo
 from prefpolicy.evidence.event import EventType
 from prefpolicy.evidence.labels import Labels, Sort
-from prefpolicy.readers import changes, scrub
+from prefpolicy.readers import scrub
 from prefpolicy.readers.context import BadValueError, ReadContext, quoted
 from prefpolicy.readers.fields import is_null, label
+from prefpolicy.readers.tables import changes
 
 _COLUMNS = ("event_type", "actor", "source", "kind", "tool", "project", "priority")
 _UNTYPED = "`event_type` is empty"

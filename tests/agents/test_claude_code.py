@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from prefpolicy.readers import claude_code
-from prefpolicy.readers.prompt_hook import event_from_hook
+from prefpolicy.readers.agents import claude_code
+from prefpolicy.readers.agents.prompt_hook import event_from_hook
 from tests.support.agents import (
     REFUSAL,
     forked,

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from prefpolicy.readers import claude_code, codex, review_comments, soat
+from prefpolicy.readers.agents import claude_code, codex, review_comments, soat
 from tests.support.agents import (
     approval,
     codex_line,

@@ -8,7 +8,8 @@ import zipfile
 import pytest
 
 from prefpolicy.errors import InputError
-from prefpolicy.readers import delimited, json_stream, limits
+from prefpolicy.readers import json_stream, limits
+from prefpolicy.readers.tables import delimited
 from tests.support.feed import as_csv, as_lines, row
 
 HEADER = "event_type,sender,before_json,after_json\n"

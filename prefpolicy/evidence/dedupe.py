@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from prefpolicy.evidence.acts import Act
 from prefpolicy.evidence.clock import times_agree
-from prefpolicy.evidence.states import fullest, in_order, senders_agree
+from prefpolicy.evidence.fold import fullest, in_order, senders_agree
+from prefpolicy.evidence.row import Act
 from prefpolicy.policy.match import fold
 
 

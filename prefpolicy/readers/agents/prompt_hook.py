@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from prefpolicy.evidence.event import Event
-from prefpolicy.readers.claude_code import (
+from prefpolicy.readers.agents.claude_code import (
     AGENT,
     HEADLESS,
     Conversation,

@@ -12,7 +12,7 @@ from prefpolicy.evidence.clock import DAY, UNDATED, seconds_of
 from prefpolicy.evidence.digest import Memo
 from prefpolicy.readers.context import BadValueError, ReadContext, quoted
 from prefpolicy.readers.fields import is_null
-from prefpolicy.readers.table import Chunk
+from prefpolicy.readers.tables.header import Chunk
 
 _LAST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 _EPOCHS = (datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC))

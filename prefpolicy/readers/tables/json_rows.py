@@ -7,7 +7,7 @@ from typing import Any
 from prefpolicy.evidence.digest import Memo
 from prefpolicy.readers.context import ReadContext, quoted
 from prefpolicy.readers.json_fields import Record
-from prefpolicy.readers.table import Chunk, cells, note_unmatched, runs
+from prefpolicy.readers.tables.header import Chunk, cells, note_unmatched, runs
 from prefpolicy.text.safe import one_line
 
 

@@ -7,7 +7,7 @@ from prefpolicy.evidence.batch import BATCH_ROWS
 from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import TOO_COMPRESSED, expands_too_far
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.table import Chunk, cells, locate
+from prefpolicy.readers.tables.header import Chunk, cells, locate
 
 MAGIC = b"PAR1"
 

@@ -8,10 +8,10 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from prefpolicy.readers import hermes
 from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.source import HERMES_LEDGER, Source
-from prefpolicy.readers.table import Chunk, cells, locate, runs
+from prefpolicy.readers.tables import hermes
+from prefpolicy.readers.tables.header import Chunk, cells, locate, runs
 
 MAGIC = b"SQLite format 3\0"
 _WAIT_SECONDS = 30

@@ -7,26 +7,16 @@ from types import ModuleType
 from typing import IO, Any
 
 from prefpolicy.evidence.batch import Batch
-from prefpolicy.readers import (
-    claude_code,
-    codex,
-    database,
-    delimited,
-    flat,
-    hermes,
-    json_stream,
-    parquet,
-    review_comments,
-    scrub,
-    soat,
-    workbook,
-)
+from prefpolicy.readers import json_stream, scrub
+from prefpolicy.readers.agents import claude_code, codex, review_comments, soat
 from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.encoding import as_text
 from prefpolicy.readers.json_fields import Record
-from prefpolicy.readers.json_rows import JsonRows
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.table import no_header, runs
+from prefpolicy.readers.tables import database, delimited, hermes, parquet, workbook
+from prefpolicy.readers.tables import reader as flat
+from prefpolicy.readers.tables.header import no_header, runs
+from prefpolicy.readers.tables.json_rows import JsonRows
 from prefpolicy.text.safe import plural
 
 _BINARY = (database, workbook, parquet)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from prefpolicy.evidence.acts import Act, serial
 from prefpolicy.evidence.batch import BACKGROUND
 from prefpolicy.evidence.clock import times_agree
 from prefpolicy.evidence.digest import Memo, digest, short_id
 from prefpolicy.evidence.labels import Who
+from prefpolicy.evidence.row import Act, serial
 from prefpolicy.policy.match import fold
 
 ID_BITS = (1 << 40) - 1

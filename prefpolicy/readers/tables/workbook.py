@@ -10,7 +10,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import MAX_TITLE_ROWS, TOO_COMPRESSED, expands_too_far
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.table import Chunk, cell, header_row, locate, no_header, runs
+from prefpolicy.readers.tables.header import Chunk, cell, header_row, locate, no_header, runs
 from prefpolicy.text.safe import one_line
 
 MAGIC = b"PK\x03\x04"

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.json_fields import Record, parts
-from prefpolicy.readers.table import Chunk, cell, cells, runs
+from prefpolicy.readers.tables.header import Chunk, cell, cells, runs
 
 #: All that is read. Message bodies are not among it.
 _TABLES = {

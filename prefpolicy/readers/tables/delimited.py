@@ -10,7 +10,7 @@ from prefpolicy.evidence.batch import BATCH_ROWS
 from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import MAX_FIELD, MAX_LINE, MAX_TITLE_ROWS
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.table import Chunk, header_row, locate, no_header
+from prefpolicy.readers.tables.header import Chunk, header_row, locate, no_header
 from prefpolicy.text.safe import plural
 
 _DELIMITERS = ",\t;|│"

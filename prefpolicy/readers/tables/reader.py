@@ -8,12 +8,13 @@ from prefpolicy.evidence.batch import BACKGROUND, Batch, decoded
 from prefpolicy.evidence.digest import Memo
 from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.labels import Labels, Who
-from prefpolicy.readers import changes, fields, json_fields, scrub
+from prefpolicy.readers import fields, json_fields, scrub
 from prefpolicy.readers.context import BadValueError, ReadContext
-from prefpolicy.readers.dates import Dates
 from prefpolicy.readers.limits import MAX_FIELD
 from prefpolicy.readers.sorts import Sorts
-from prefpolicy.readers.table import Chunk
+from prefpolicy.readers.tables import changes
+from prefpolicy.readers.tables.dates import Dates
+from prefpolicy.readers.tables.header import Chunk
 from prefpolicy.text.secrets import redact
 
 _LONG = ("before_json", "after_json", "text", "reason", "agent_before")

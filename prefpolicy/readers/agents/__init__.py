@@ -1,0 +1,1 @@
+"""The logs of agents and of the platforms where people correct them."""

@@ -1,0 +1,1 @@
+"""Exports that are tables of rows, in whichever format they were saved."""
