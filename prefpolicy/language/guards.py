@@ -6,8 +6,8 @@ from itertools import groupby, pairwise, takewhile
 from operator import eq
 
 from prefpolicy.language.polarity import opposed
-from prefpolicy.language.sentence import REFUSED, WANTED, Sentence, Word
-from prefpolicy.language.words import same_term, term
+from prefpolicy.language.sentence import REFUSED, WANTED, Sentence, Word, same_term
+from prefpolicy.language.words import term
 
 #: How close two short phrases are in meaning, given whether both are English. 0 without a model.
 Closeness = Callable[[str, str, bool], float]

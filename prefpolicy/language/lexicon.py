@@ -1,7 +1,7 @@
 """Closed classes of words. English in depth; for other languages, mainly how they say no."""
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
@@ -9,22 +9,34 @@ def _rows(text: str) -> list[list[str]]:
     return [row.split() for row in text.split(";")]
 
 
-GERMAN = _words("""
+GERMAN = word_set("""
     der das dem den des ein eine einen einem einer und oder ist sind bitte immer nicht nie niemals
     kein keine keinen mit für von vor nach zu zum zur im auf aus bei wenn jede jedem jeden jeder
     statt anstatt ohne verwende verwenden benutze benutzen
 """)
 
 #: Little words of other languages.
-FOREIGN = GERMAN | _words("""
+FOREIGN = GERMAN | word_set("""
     al con de del el en la las lo los para por que se su sus un una uno vez y favor siempre usa
     usar utiliza cada más au aux avec dans des du et il le les merci ne pour sur tes toujours une
     utilise utiliser di gli della che sempre da dos em na os um uma het een altijd och att alltid
     się zawsze yang selalu dengan için
 """)
 
+#: English words of pure grammar, contractions included.
+FUNCTION_WORDS = word_set(
+    """
+    a an the this that these those it its it's i i'm i'd i'll i've me my we we're our us you
+    you're your he she him her his they them their is are was were be been being am do does did
+    have has had will would can could should shall may might must to of in on at by for from with
+    as into about up out off over and or but so if then than there here what which who when where
+    how why not no don't doesn't didn't isn't aren't wasn't can't won't that's there's let's any
+    all some s
+    """
+)
+
 #: Little words of English.
-ENGLISH = _words("""
+ENGLISH = word_set("""
     a about actually again all already also always an and another any anymore anyone anything anyway
     anywhere are as at be because been being but by can could did do does doing done each else etc
     even ever every everything everywhere ffs for forward from get gets getting go goes going gonna
@@ -41,7 +53,7 @@ ENGLISH = _words("""
 EMPTY = ENGLISH | FOREIGN
 
 #: What corrections of every sort are about. Sharing one of these says little.
-TOPICS = _words("""
+TOPICS = word_set("""
     code file folder function method class variable module import test commit branch pr pull request
     repo project change error log comment name value string type api database query table column
     script command package dependency config data user customer email message reply ticket order
@@ -53,14 +65,14 @@ TOPICS = _words("""
 """)
 
 #: Empty words that are also a keyword or a tool, as in "never use any" or "write it in Go".
-KEYWORDS = _words("any as else go let make")
+KEYWORDS = word_set("any as else go let make")
 
 #: Words that turn down what follows them in their clause.
-ENGLISH_REFUSALS = _words("""
+ENGLISH_REFUSALS = word_set("""
     no not never neither nor none nothing stop quit avoid cease refrain enough hate dislike
     ban forbid prohibit disallow
 """)
-REFUSALS = ENGLISH_REFUSALS | _words("""
+REFUSALS = ENGLISH_REFUSALS | word_set("""
     nicht nie niemals kein keine keinen keinem keiner vermeide statt anstatt
     nunca jamás nada evita evitar deja non mai niente não evite pas jamais aucun aucune évite
     évitez arrête niet geen nooit inte aldrig ikke не нет никогда нельзя без jangan tidak
@@ -68,39 +80,38 @@ REFUSALS = ENGLISH_REFUSALS | _words("""
 """)
 
 #: Before a refusal these end the subject: "tests must not sleep" does not ask for tests.
-AUXILIARIES = _words("is are be do does must should shall can may will would have has need")
+AUXILIARIES = word_set("is are be do does must should shall can may will would have has need")
 
 #: Verbs that turn down their object. They count as content too: "delete" is not "hide".
-REMOVALS = _words("""
+REMOVALS = word_set("""
     omit exclude skip ignore remove delete drop cut strip ditch disable hide reject
     decline deny forget forgot discard suppress mute purge wipe
 """)
 
 #: Words that turn down what stands before them in their clause.
-VERDICTS = _words("""
+VERDICTS = word_set("""
     banned forbidden prohibited disallowed unwanted unacceptable deprecated unnecessary unneeded
     pointless verboten prohibido
     prohibida interdit interdite
 """)
 
 #: Scripts without spaces, or whose negation is an ending, are searched for these instead.
-REFUSING_FRAGMENTS = sorted(_words("不要 不用 不能 不准 不许 请勿 禁止 ないで やめて 마세요 금지"))
+REFUSING_FRAGMENTS = sorted(
+    word_set("不要 不用 不能 不准 不许 请勿 禁止 ないで やめて 마세요 금지")
+)
 
 #: Their little words, such as "please" and "use".
 EMPTY_FRAGMENTS = ("请", "使用", "再用", "ください", "お願いします", "使って")
 
 #: After a refusal these make it a condition ("no merge until it passes") rather than a plain no.
-CONDITIONS = _words("without until til till unless except ohne bis sin hasta sans senza sem")
+CONDITIONS = word_set("without until til till unless except ohne bis sin hasta sans senza sem")
 
 #: After a refusal these may make it a limit ("no calls before ten").
-LIMITS = _words("before prior after than above below beyond bevor antes avant prima")
+LIMITS = word_set("before prior after than above below beyond bevor antes avant prima")
 
 #: Little words that change what a rule demands, though not what it is about.
-QUALIFIERS = (
-    CONDITIONS
-    | LIMITS
-    | _words("only or if when may can could might once one over under off out up me my your their")
-)
+_HEDGES = word_set("only or if when may can could might once one over under off out up")
+QUALIFIERS = CONDITIONS | LIMITS | _HEDGES | word_set("me my your their")
 
 #: Words that give the next one its role. `/` joins those that give the same; a row's are opposites.
 ROLES = _rows("""
@@ -152,7 +163,7 @@ ALTERNATIVES = _rows("""
 """)
 
 #: Proper names that people often write without a capital.
-CALENDAR = _words("""
+CALENDAR = word_set("""
     monday tuesday wednesday thursday friday saturday sunday
     january february april june july august september october november december
 """)

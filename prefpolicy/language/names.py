@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from prefpolicy.language import lexicon
-from prefpolicy.language.words import plain
+from prefpolicy.language.words import normalized
 
 # In order: each takes its matches out of the text before the next looks.
 _KINDS = {
@@ -30,7 +30,7 @@ def _is_name(word: str) -> bool:
 
 def find_names(text: str, tokens: Sequence[str]) -> dict[str, tuple[str, ...]]:
     """The names in `text`, in lower case and in order, by kind."""
-    rest = plain(text)
+    rest = normalized(text)
     found = {"quotation": [double or single for double, single in _QUOTED.findall(rest)]}
     for kind, pattern in _KINDS.items():
         found[kind] = [name.rstrip("./") for name in pattern.findall(rest)]

@@ -3,8 +3,8 @@
 from itertools import groupby, product
 
 from prefpolicy.language import lexicon
-from prefpolicy.language.sentence import REFUSED, WANTED, Refusal, Sentence, Word
-from prefpolicy.language.words import BREAK, same_term
+from prefpolicy.language.sentence import REFUSED, WANTED, Refusal, Sentence, Word, same_term
+from prefpolicy.language.words import BREAK, stem
 
 _ORDERING = lexicon.CONDITIONS | lexicon.LIMITS | {"only", "first"}
 _UNDOING = ("un", "dis", "in", "im")
@@ -41,17 +41,18 @@ def undone(first: Sentence, second: Sentence) -> list[tuple[Word, Word]]:
         (our, their)
         for one, other in ((first, second), (second, first))
         for our in one.words
-        if our.term.startswith(_UNDOING)
+        if our.spelling.startswith(_UNDOING)
         for their in other.words
-        if _undoes(our.term, their.term)
+        if _undoes(our.spelling, their.spelling)
         and not (one.mentions(their.term) or other.mentions(our.term))
     ]
 
 
 def _undoes(longer: str, root: str) -> bool:
     """Before a short root, "in" and "im" seldom deny it: think of "input" and "import"."""
-    prefixes = _UNDOING if len(root) > 4 else _UNDOING[:2]
-    return any(longer == prefix + root for prefix in prefixes)
+    prefixes = _UNDOING if len(stem(root)) > 4 else _UNDOING[:2]
+    rests = (longer.removeprefix(prefix) for prefix in prefixes if longer.startswith(prefix))
+    return stem(root) in map(stem, rests)
 
 
 def _overruled(refusal: Refusal, refuser: Sentence, other: Sentence) -> bool:

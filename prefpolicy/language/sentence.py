@@ -7,6 +7,8 @@ from functools import lru_cache
 from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
+from rapidfuzz.distance import OSA
+
 from prefpolicy.language import lexicon
 from prefpolicy.language.names import find_names
 from prefpolicy.language.words import (
@@ -14,15 +16,52 @@ from prefpolicy.language.words import (
     UNSPACED,
     identity,
     is_english,
-    same_term,
-    split_words,
+    normalized,
     term,
+    tokenize,
 )
 
 WANTED, UNCLEAR, REFUSED = 1, 0, -1
 #: A set of opposites, and one side of it.
 Side = tuple[int, int]
 
+#: Applied in order before a sentence is read, so that most ways to say no become "not".
+_REWRITES = [
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in [
+        (r"\b(?:can'?t|cannot|won'?t)\b", "can not"),
+        (r"n't\b", " not"),
+        (r"\bi am\b", "i"),
+        (r"\b(do|does|did|should|must|is|are|would|has|have)nt\b", r"\1 not"),
+        (r"'(?:s|re|ve|ll|d|m)\b", ""),
+        (r"\b(?:instead of|rather than|in place of|as opposed to)\b", ", not"),
+        (r"\b(?:en vez de|en lugar de|au lieu de|plutôt que|invece di|em vez de)\b", ", not"),
+        (r"\b(?:anstatt|statt)\b|\bвместо\b", ", not"),
+        (r"\b(?:prefer|favou?r|choose|pick)s? ([^,;]{1,60}?) over ", r"\1, not "),
+        (r"\bprefers? (?!to )(\S+(?: \S+)?) to (?!be |have |stay )(?=\S+(?: \S+)?$)", r"\1, not "),
+        (r"\b(?:replace|swap) ([^,;]{1,60}?) (?:with|for|by) ", r"not \1, "),
+        (r"\bswitch from ([^,;]{1,60}?) to ", r"not \1, "),
+        (r"\b(?:leave|keep) ([^,;]{1,60}?) (?:out|off)\b(?: of)?", r"not \1"),
+        (r"\b(?:turn|switch) off\b|\bleave out\b|\bget rid of\b|^zero (?=\w+s\b)", "not "),
+        (r"\b(?:turn|switch) (?!on )([^,;]{1,60}?) off\b", r"not \1"),
+        (r"\b(?:(?:tired|sick|steer clear) of|(?:stay|keep) away from|hold off on)\b", "not"),
+        (r"\b(?:is|are|be|stays?) (?:off|disabled)\b(?!.limits)", "banned"),
+        (r"\b(?:not allowed|not permitted|off.limits)\b", "banned"),
+        (r"\bfree of\b", "is not"),
+        (r"\b(\w+)-free\b", r"is not \1"),
+        (r"\bnon-", "not "),
+        (r"\b(?:limit|cap|restrict) ([^,;]{1,60}?) (?:to|at) (?=\W?\d)", r"\1 at most "),
+        (r"\b(?:not|never) exceed\b", "at most"),
+        (r"\b(?:no|not) (?:need (?:to|for)|needed|necessary)\b", "unneeded"),
+        (r"\b(?:no|not) more than\b", "at most"),
+        (r"\b(?:no|not) (?:less|fewer) than\b", "at least"),
+        (r"^(?:no|nope|rejected|denied|wrong|stop)\s*[,:;.!—–-]+ ", ""),
+        (r"\b(?:be|get) (skipped|ignored|omitted|excluded|avoided)\b", "banned"),
+        (r"\be-mail", "email"),
+        (r"(?<=\d),(?=\d{3}\b)|(?<=\d)[.:]00\b", ""),
+        (r"(?<![\w.+-])(\d+)([a-z]{1,4})\b(?!@)", r"\1 \2"),
+    ]
+]
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _LIMITS = lexicon.CONDITIONS | lexicon.LIMITS
 _GRAMMAR = lexicon.EMPTY | lexicon.REFUSALS | lexicon.VERDICTS | _LIMITS
@@ -121,7 +160,7 @@ class Sentence:
 
 @lru_cache(maxsize=4096)
 def read_sentence(text: str) -> Sentence:
-    tokens = split_words(text)
+    tokens = _tokens(text)
     clauses = [list(run) for is_break, run in groupby(tokens, key=BREAK.__eq__) if not is_break]
     # In "X is noise, skip those" it is the last clause that says what to do with X.
     describes = len(clauses) > 1 and _dismisses_the_rest(clauses[-1])
@@ -137,6 +176,26 @@ def read_sentence(text: str) -> Sentence:
     return Sentence(
         text, identity(text), tuple(tokens), tuple(words), tuple(refusals), names, is_english(text)
     )
+
+
+def same_term(first: str, second: str) -> bool:
+    """Whether two terms are one, allowing for a clipped word, an ending or a slip of the hand."""
+    if first == second:
+        return True
+    if first[0] != second[0] or not (first.isalpha() and second.isalpha()):
+        return False
+    short, long = sorted((first, second), key=len)
+    if long.startswith(short):
+        return len(short) >= 5 or long[len(short) :].lstrip(short[-1]) == "er"
+    return len(short) >= 6 and OSA.distance(first, second, score_cutoff=1) <= 1
+
+
+def _tokens(text: str) -> list[str]:
+    text = normalized(text)
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    # What apostrophes are left join two words, as in the French "l'anglais".
+    return [lexicon.NUMBERS.get(token, token) for token in tokenize(text.replace("'", " "))]
 
 
 def _dismisses_the_rest(clause: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from prefpolicy.language.chat.substance import word_set
+from prefpolicy.language.lexicon import word_set
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.text.safe import one_line
 

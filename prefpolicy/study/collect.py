@@ -8,8 +8,7 @@ from prefpolicy.evidence.digest import short_id
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.lessons import Quote
 from prefpolicy.language.chat.prose import CUT
-from prefpolicy.language.chat.substance import stems_of
-from prefpolicy.language.words import UNSPACED
+from prefpolicy.language.words import UNSPACED, stems_of
 from prefpolicy.llm.protocol import Answer, Request, Unusable
 from prefpolicy.mine.words.theme import spelling
 from prefpolicy.study import request

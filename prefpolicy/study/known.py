@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from prefpolicy.evidence.item import count_units
-from prefpolicy.language.chat.substance import stems_of
+from prefpolicy.language.words import stems_of
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.mine.words.theme import Theme
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from prefpolicy.language.chat.substance import says_something, word_set
+from prefpolicy.language.chat.substance import says_something
+from prefpolicy.language.lexicon import word_set
 from prefpolicy.language.tidy import COMMANDS
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.policy.text_checks import check_text

@@ -11,7 +11,8 @@ from prefpolicy.language.chat.cues import plain
 from prefpolicy.language.chat.injected import strip_injected
 from prefpolicy.language.chat.outright import states_preference
 from prefpolicy.language.chat.prose import Sentence, paragraphs
-from prefpolicy.language.chat.substance import says_something, words_of
+from prefpolicy.language.chat.substance import says_something
+from prefpolicy.language.words import words_of
 
 #: A message with more sentences is a brief for one task, whose terms look like rules. Of a brief,
 #: only what says "always", "never" or the like counts.

@@ -2,7 +2,7 @@
 
 import re
 
-from prefpolicy.language.chat.substance import word_set
+from prefpolicy.language.lexicon import word_set
 
 _LEAD_IN = re.compile(
     r"""(?:(?:no+|nope|nah|wrong|again|wait|ok(?:ay)?|yes|yeah|well|look|hey|sorry|thanks|good|great

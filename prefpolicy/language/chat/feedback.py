@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import cache, partial
 
-from prefpolicy.language.chat.substance import stems_of, word_set, words_of
+from prefpolicy.language.lexicon import word_set
 from prefpolicy.language.meaning import Meaning, Relation
+from prefpolicy.language.words import stems_of, words_of
 
 # The commonest complaints, in opposite pairs: the advice, and the ways of asking for it.
 _PAIRS = (

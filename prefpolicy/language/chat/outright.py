@@ -4,9 +4,9 @@ import re
 
 from prefpolicy.language import lexicon
 from prefpolicy.language.chat.cues import CRAFT, plain
-from prefpolicy.language.chat.substance import says_something, words_of
+from prefpolicy.language.chat.substance import says_something
 from prefpolicy.language.tidy import COMMANDS
-from prefpolicy.language.words import term
+from prefpolicy.language.words import term, words_of
 
 _FRAME = (
     r"(?:(?:from[ ]now[ ]on|going[ ]forward|in[ ](?:the[ ])?future|in[ ]general|as[ ]a[ ]rule"

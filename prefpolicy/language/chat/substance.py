@@ -2,21 +2,11 @@
 
 import re
 
+from prefpolicy.language.lexicon import FUNCTION_WORDS, word_set
+from prefpolicy.language.words import words_of
 
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+__all__ = ["clarity", "is_directive", "says_something", "word_set", "words_of"]
 
-
-FUNCTION_WORDS = word_set(
-    """
-    a an the this that these those it its it's i i'm i'd i'll i've me my we we're our us you
-    you're your he she him her his they them their is are was were be been being am do does did
-    have has had will would can could should shall may might must to of in on at by for from with
-    as into about up out off over and or but so if then than there here what which who when where
-    how why not no don't doesn't didn't isn't aren't wasn't can't won't that's there's let's any
-    all some s
-    """
-)
 # A remark made of these alone refuses, defers or reassures, and names nothing.
 _EMPTY_WORDS = FUNCTION_WORDS | word_set(
     """
@@ -40,7 +30,6 @@ _EMPTY_WORDS = FUNCTION_WORDS | word_set(
 _BARE_FAULT = re.compile(
     r"(?:(?:that'?s|this is|it'?s) )?(?:the )?(?:wrong|incorrect|bad) \w+\W*", re.I
 )
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
 _DIRECTIVE = re.compile(
     r"^(?:always|never|do not|don'?t|avoid|use|keep|prefer|write|ask|put|only|make|add|give|include"
     r"|cite|start|end|be|spell|run)\b|^no (?!\w+ (?:is|was|were))"
@@ -55,14 +44,6 @@ _COMPLAINT = re.compile(
 _CONTRAST = re.compile(r" instead of | rather than |, not ")
 _MISSPELT = re.compile(r"\b(?:dont|doesnt|didnt|isnt|shouldnt|cant)\b", re.I)
 _POINTING = re.compile(r"\b(?:this|that|these|those|it|them|here)\b", re.I)
-
-
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.casefold().replace("’", "'"))
-
-
-def stems_of(text: str) -> set[str]:
-    return {word.rstrip("s")[:5] for word in words_of(text) if word not in FUNCTION_WORDS}
 
 
 def is_directive(text: str) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from rapidfuzz.distance import LCSseq
 
 from prefpolicy.evidence.item import Item
-from prefpolicy.language.chat.substance import FUNCTION_WORDS
+from prefpolicy.language.lexicon import FUNCTION_WORDS
 from prefpolicy.text.safe import one_line
 
 Phrase: TypeAlias = tuple[str, ...]

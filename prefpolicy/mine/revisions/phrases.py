@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from prefpolicy.evidence.item import count_units
-from prefpolicy.language.chat.substance import FUNCTION_WORDS
+from prefpolicy.language.lexicon import FUNCTION_WORDS
 from prefpolicy.mine.candidate import Candidate, scope_of
 from prefpolicy.mine.revisions.chance import Chance
 from prefpolicy.mine.revisions.diff import MARKS, Phrase, Removal, Revision, Text, is_word

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from prefpolicy.evidence.item import Item, Lesson, count_units, message_id, oldest_first
 from prefpolicy.language.chat.corrections import is_meant_to_last
-from prefpolicy.language.chat.substance import stems_of
+from prefpolicy.language.words import stems_of
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.mine.words.repeats import says_no_less
 from prefpolicy.mine.words.theme import Remark, Theme, rule_id

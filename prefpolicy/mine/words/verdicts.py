@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from prefpolicy.evidence.item import Item, count_units
-from prefpolicy.language.chat.substance import stems_of
 from prefpolicy.language.meaning import Meaning
+from prefpolicy.language.words import stems_of
 from prefpolicy.mine.candidate import Candidate, PastRule, newer_than, scope_of
 from prefpolicy.mine.tally import Exceptions, tally
 from prefpolicy.mine.words.grouping import is_guidance
