@@ -14,7 +14,7 @@ from pathlib import Path
 
 from prefpolicy.language.engine import load_meaning
 from prefpolicy.language.sentence import read_sentence
-from prefpolicy.language.words import is_english
+from prefpolicy.language.tokens import is_english
 
 DATA = Path(__file__).parent / "data"
 SETS = ("dev", "tuning", "held-out")

@@ -12,7 +12,7 @@ from prefpolicy.language.settings import NO_MODEL, Settings, read_settings
 from prefpolicy.text.safe import one_line
 
 if TYPE_CHECKING:
-    from prefpolicy.language.models import Model
+    from prefpolicy.language.networks import Model
 
 EXTRA = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "tokenizers")
 INSTALL = 'run `pip install ".[semantic]"` in a clone of prefpolicy'
@@ -79,8 +79,7 @@ class _Deferred:
     @cached_property
     def _semantic(self) -> Meaning:
         model = self._model(self._settings.model)
-        from prefpolicy.language.embeddings import Embedder
-        from prefpolicy.language.semantic import SemanticMeaning
+        from prefpolicy.language.semantic import Embedder, SemanticMeaning
 
         embedder = Embedder(model, lambda: self._multilingual_model or model)
         return SemanticMeaning(embedder, self._entailment, self._settings.group_threshold)
@@ -112,7 +111,7 @@ class _Deferred:
             if not all(map(find_spec, EXTRA)):
                 raise ImportError
             files = find_model(name, download=self._download, notify=self._notify)
-            from prefpolicy.language.models import Model
+            from prefpolicy.language.networks import Model
         except ImportError as error:
             raise ModelUnavailable(f"the semantic extra is not installed; {INSTALL}") from error
         return Model(files, self._cache, self._notify)

@@ -7,7 +7,7 @@ from operator import eq
 
 from prefpolicy.language.polarity import opposed
 from prefpolicy.language.sentence import REFUSED, WANTED, Sentence, Word, same_term
-from prefpolicy.language.words import term
+from prefpolicy.language.tokens import term
 
 #: How close two short phrases are in meaning, given whether both are English. 0 without a model.
 Closeness = Callable[[str, str, bool], float]

@@ -1,16 +1,28 @@
-"""The engine that needs no model. The semantic one refines each of its steps."""
+"""The engine that needs no model: it compares words. The semantic engine extends it."""
 
+import heapq
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from prefpolicy.language import guards
 from prefpolicy.language.linkage import Linkage, Space
 from prefpolicy.language.meaning import Relation
-from prefpolicy.language.overlap import WordSpace, dot, even_weights
-from prefpolicy.language.sentence import Sentence, read_sentence
-from prefpolicy.language.verdict import Evidence, judge
-from prefpolicy.language.words import identity
+from prefpolicy.language.relation import Models, relation_of
+from prefpolicy.language.sentence import REFUSED, WANTED, Sentence, Word, read_sentence
+from prefpolicy.language.tokens import identity
+
+Weights = dict[str, float]
+#: Terms that begin with the same letters count as one.
+PREFIX = 5
+#: Rarity is judged as if the log had this many more texts, so a tiny one weighs words evenly.
+UNSEEN_TEXTS = 100
+#: What a word such as "file" or "customer" counts beside a more telling one.
+TOPIC_WEIGHT = 0.5
+NEIGHBOURS = 10
+#: A word leads to at most this many other groups, which keeps the search linear.
+REACH = 60
 
 
 class LexicalMeaning:
@@ -22,6 +34,7 @@ class LexicalMeaning:
 
     def __init__(self, group_threshold: float | None = None) -> None:
         self._chosen_threshold = group_threshold
+        self._models = Models()
 
     def group(self, texts: Sequence[str]) -> list[list[int]]:
         copies = defaultdict(list)
@@ -45,17 +58,16 @@ class LexicalMeaning:
             return [[] for _ in texts]
         ours = [read_sentence(text) for text in texts]
         theirs = [read_sentence(text) for text in others]
-        evidence = self._evidence()
         return [
-            [judge(our, their, score, evidence) for their, score in zip(theirs, row, strict=True)]
+            [relation_of(our, *pair, self._models) for pair in zip(theirs, row, strict=True)]
             for our, row in zip(ours, self._scores(ours, theirs), strict=True)
         ]
 
     def _may_join(self, pairs: Sequence[tuple[Sentence, Sentence]]) -> bool:
         """One pair that must stay apart is enough to say no, and so is a mere common topic."""
-        if any(guards.must_stay_apart(*pair, self._closeness) for pair in pairs):
+        if any(guards.must_stay_apart(*pair, self._models.closeness) for pair in pairs):
             return False
-        return any(guards.share_more_than_a_topic(*pair, self._closeness) for pair in pairs)
+        return any(guards.share_more_than_a_topic(*pair, self._models.closeness) for pair in pairs)
 
     def _threshold(self, count: int) -> float:
         """The more texts there are, the more of them are alike by chance."""
@@ -66,11 +78,78 @@ class LexicalMeaning:
         return WordSpace(sentences)
 
     def _scores(self, ours: Sequence[Sentence], theirs: Sequence[Sentence]) -> list[list[float]]:
-        columns = [even_weights(sentence) for sentence in theirs]
-        return [[dot(row, column) for column in columns] for row in map(even_weights, ours)]
+        columns = [_even_weights(sentence) for sentence in theirs]
+        return [[_dot(row, column) for column in columns] for row in map(_even_weights, ours)]
 
-    def _closeness(self, first: str, second: str, english: bool) -> float:
-        return 0.0
 
-    def _evidence(self) -> Evidence:
-        return Evidence(self._closeness, entailment=lambda first, second: None)
+def _key(word: Word) -> str:
+    return word.term[:PREFIX] if word.term.isalpha() else word.term
+
+
+def _weight(word: Word) -> float:
+    return TOPIC_WEIGHT if word.is_topic else 1.0
+
+
+def _keys(sentence: Sentence) -> list[str]:
+    return sorted({_key(word) for word in sentence.gist})
+
+
+def _by_stance(sentence: Sentence, rarity: Mapping[str, float]) -> Weights:
+    """A word that one text asks for and another turns down is not one that they share."""
+    weights: Weights = {}
+    for word in sentence.gist:
+        signs = {WANTED: "+", REFUSED: "-"}.get(word.stance, "+-")
+        for sign in signs:
+            weights[sign + _key(word)] = _weight(word) * rarity[_key(word)] / math.sqrt(len(signs))
+    return _unit(weights)
+
+
+def _unit(weights: Weights) -> Weights:
+    length = math.hypot(*weights.values())
+    return {key: weight / length for key, weight in weights.items()}
+
+
+def _even_weights(sentence: Sentence) -> Weights:
+    """Weights that depend on no other text."""
+    return _unit(dict.fromkeys(_keys(sentence), 1.0))
+
+
+def _dot(first: Mapping[str, float], second: Mapping[str, float]) -> float:
+    return math.fsum(first[key] * second[key] for key in first.keys() & second.keys())
+
+
+class WordSpace:
+    """Texts as TF-IDF vectors; a group is the sum of its members."""
+
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        counts = Counter(key for sentence in sentences for key in _keys(sentence))
+        total = len(sentences) + UNSEEN_TEXTS
+        rarity = {key: math.log(total / (count + 2)) for key, count in counts.items()}
+        self._sums = {at: _by_stance(sentence, rarity) for at, sentence in enumerate(sentences)}
+        self.sizes = dict.fromkeys(self._sums, 1)
+
+    def near_pairs(self, groups: Sequence[int]) -> Iterator[tuple[int, int]]:
+        holders = defaultdict(list)
+        for group, weights in self._sums.items():
+            for key, weight in weights.items():
+                holders[key].append((group, weight / self.sizes[group]))
+        for group in groups:
+            scores: defaultdict[int, float] = defaultdict(float)
+            for key, weight in self._sums[group].items():
+                start = max(0, bisect_left(holders[key], (group,)) - REACH // 2)
+                for other, share in holders[key][start : start + REACH]:
+                    scores[other] += weight * share
+            scores.pop(group, None)
+            nearest = heapq.nlargest(NEIGHBOURS, scores, key=scores.__getitem__)
+            yield from ((group, other) for other in nearest)
+
+    def similarity(self, first: int, second: int) -> float:
+        return _dot(self._sums[first], self._sums[second]) / (
+            self.sizes[first] * self.sizes[second]
+        )
+
+    def merge(self, kept: int, absorbed: int) -> None:
+        total = self._sums[kept]
+        for key, weight in self._sums.pop(absorbed).items():
+            total[key] = total.get(key, 0.0) + weight
+        self.sizes[kept] += self.sizes.pop(absorbed)

@@ -89,7 +89,7 @@ REMOVALS = word_set("""
 """)
 
 #: Words that turn down what stands before them in their clause.
-VERDICTS = word_set("""
+TRAILING_REFUSALS = word_set("""
     banned forbidden prohibited disallowed unwanted unacceptable deprecated unnecessary unneeded
     pointless verboten prohibido
     prohibida interdit interdite
@@ -167,3 +167,25 @@ CALENDAR = word_set("""
     monday tuesday wednesday thursday friday saturday sunday
     january february april june july august september october november december
 """)
+
+#: Names of commands, which a capital would misspell.
+COMMANDS = word_set(
+    """
+    npm npx pnpm yarn pip pipx uv git gh pytest ruff mypy eslint kubectl curl sudo rg grep sed awk
+    cargo tox pathlib numpy pandas printf jq ssh rm tsc
+    """
+)
+
+#: A stated preference counts only if it names one of these, of `TOPICS` or of `COMMANDS`.
+CRAFT = word_set(
+    """
+    you your quoted adverb adjective emoji jargon cliche metaphor dialogue prose tone voice tense
+    style spelling grammar punctuation comma dash semicolon exclamation bullet markdown format
+    explanation example citation footnote preamble filler disclaimer greeting apology abbreviation
+    acronym cliffhanger plot narration description writing language unit indentation quote brace
+    docstring mock fixture assertion exception inheritance composition abstraction interface enum
+    ternary loop callback library framework rebase merge diff notification reminder tab
+    space english british american metric imperial uppercase lowercase case
+    async typescript python
+    """
+)

@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
+Kind = Literal["duplicate", "similar", "contradiction", "distinct"]
+
 
 class Relation(NamedTuple):
     """How two sentences relate. `duplicate` is only said when sure."""
 
-    kind: Literal["duplicate", "similar", "contradiction", "distinct"]
+    kind: Kind
     #: Similarity from 0 to 1, for ranking.
     score: float
 

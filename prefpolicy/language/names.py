@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from prefpolicy.language import lexicon
-from prefpolicy.language.words import normalized
+from prefpolicy.language.tokens import normalized
 
 # In order: each takes its matches out of the text before the next looks.
 _KINDS = {

@@ -4,7 +4,7 @@ from itertools import groupby, product
 
 from prefpolicy.language import lexicon
 from prefpolicy.language.sentence import REFUSED, WANTED, Refusal, Sentence, Word, same_term
-from prefpolicy.language.words import BREAK, stem
+from prefpolicy.language.tokens import BREAK, stem
 
 _ORDERING = lexicon.CONDITIONS | lexicon.LIMITS | {"only", "first"}
 _UNDOING = ("un", "dis", "in", "im")

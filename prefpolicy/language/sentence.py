@@ -11,7 +11,7 @@ from rapidfuzz.distance import OSA
 
 from prefpolicy.language import lexicon
 from prefpolicy.language.names import find_names
-from prefpolicy.language.words import (
+from prefpolicy.language.tokens import (
     BREAK,
     UNSPACED,
     identity,
@@ -64,7 +64,7 @@ _REWRITES = [
 ]
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _LIMITS = lexicon.CONDITIONS | lexicon.LIMITS
-_GRAMMAR = lexicon.EMPTY | lexicon.REFUSALS | lexicon.VERDICTS | _LIMITS
+_GRAMMAR = lexicon.EMPTY | lexicon.REFUSALS | lexicon.TRAILING_REFUSALS | _LIMITS
 _DISMISSALS = lexicon.REMOVALS | {"stop", "quit"}
 _TOPICS = {term(word) for word in lexicon.TOPICS}
 _DEMANDS = ("should", "must", "need", "needs")
@@ -178,6 +178,18 @@ def read_sentence(text: str) -> Sentence:
     )
 
 
+def says_no_less(text: str, other: str) -> bool:
+    """Whether `text` asks for and turns down all that `other` does."""
+    ours, theirs = set(read_sentence(text).stances), set(read_sentence(other).stances)
+    return len(theirs) > 1 and theirs <= ours
+
+
+def narrows(remark: str, rule: str) -> bool:
+    """Whether the remark only adds to the rule, as "never push to main" does to "never push"."""
+    said, asked = read_sentence(remark).stances, read_sentence(rule).stances
+    return len(asked) > 1 and said[: len(asked)] == asked
+
+
 def same_term(first: str, second: str) -> bool:
     """Whether two terms are one, allowing for a clipped word, an ending or a slip of the hand."""
     if first == second:
@@ -275,7 +287,7 @@ def _as_stated(clause: list[str]) -> Iterator[int]:
 
 
 def _refuses_all(clause: list[str], line: str) -> bool:
-    if clause[-1] in ("nicht", "niet") or not lexicon.VERDICTS.isdisjoint(clause):
+    if clause[-1] in ("nicht", "niet") or not lexicon.TRAILING_REFUSALS.isdisjoint(clause):
         return True
     if _DISLIKE.search(line):
         return True

@@ -8,13 +8,13 @@ from prefpolicy.evidence.digest import short_id
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.lessons import Quote
 from prefpolicy.language.chat.prose import CUT
-from prefpolicy.language.words import UNSPACED, stems_of
+from prefpolicy.language.tokens import UNSPACED, stems_of
 from prefpolicy.llm.protocol import Answer, Request, Unusable
-from prefpolicy.mine.words.theme import spelling
+from prefpolicy.mine.words.group import spelling
 from prefpolicy.study import request
 from prefpolicy.study.known import Known, most_relevant
 from prefpolicy.study.request import NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
-from prefpolicy.study.wording import fault_in
+from prefpolicy.study.rule_text import fault_in
 from prefpolicy.text.safe import shorten
 
 #: Of a longer message, the start and the end are sent.

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, TypeAlias
 from prefpolicy.evidence.item import Item, count_units, message_id
 from prefpolicy.evidence.lessons import Judgment
 from prefpolicy.llm.protocol import Answer, Request, Unusable
-from prefpolicy.mine.words.theme import Remark, Theme
+from prefpolicy.mine.words.group import Group, Remark
 from prefpolicy.study import request
 from prefpolicy.study.collect import context_of, with_conversations
 from prefpolicy.study.known import Known, most_relevant
 from prefpolicy.study.request import NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
-from prefpolicy.study.wording import fault_in
+from prefpolicy.study.rule_text import fault_in
 from prefpolicy.text.safe import shorten
 
 #: How many of a lesson's messages are shown, the newest.
@@ -81,7 +81,7 @@ class Case(NamedTuple):
     """A lesson as it is put to the model."""
 
     id: str
-    theme: Theme
+    group: Group
     #: The evidence that the model sees.
     shown: Sequence[Item]
 
@@ -91,7 +91,7 @@ class Case(NamedTuple):
 
     def related(self, entry: Entry) -> list[Remark]:
         unrelated = self.unrelated(entry)
-        return [each for each in self.theme.remarks if each.item not in unrelated]
+        return [each for each in self.group.remarks if each.item not in unrelated]
 
     def as_entry(self) -> Entry:
         evidence = [
@@ -104,10 +104,10 @@ class Case(NamedTuple):
             }
             for n, (item, conversation) in enumerate(with_conversations(self.shown), 1)
         ]
-        return {"id": self.id, "text": self.theme.text, "evidence": evidence}
+        return {"id": self.id, "text": self.group.text, "evidence": evidence}
 
 
-def cases_of(due: Sequence[Theme], room: int) -> list[Case]:
+def cases_of(due: Sequence[Group], room: int) -> list[Case]:
     """A model with little `room`, in characters, is shown less of each lesson."""
     most = max(LEAST_SHOWN, min(MOST_SHOWN, room // _WIDTH))
     return [Case(each.lesson.id, each, each.items[-most:]) for each in due if each.lesson]
@@ -125,7 +125,7 @@ def confirm_request(batch: Sequence[Case], known: Mapping[str, Known], room: int
         _INSTRUCTIONS,
         _SHAPE,
         _SCHEMA,
-        known=most_relevant(settled, [case.theme.text for case in batch], room),
+        known=most_relevant(settled, [case.group.text for case in batch], room),
         lessons=[case.as_entry() for case in batch],
     )
 
@@ -140,7 +140,7 @@ def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Kn
     refused = [case for case in batch if case.id not in entries]
     found = Confirmed(
         [
-            Judgment(case.id, case.theme.text, False, count_units(case.theme.items))
+            Judgment(case.id, case.group.text, False, count_units(case.group.items))
             for case in refused
         ],
         [],
@@ -151,11 +151,11 @@ def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Kn
             for field in ("same_as", "contradicts")
         )
         family = [one for one in kept if case.id in (one[0].id, one[1].get("same_as"))]
-        said = [item.excerpt or item.text for each, _ in family for item in each.theme.items]
-        text = case.theme.text if same_as else request.text_of(entry, "text") or case.theme.text
+        said = [item.excerpt or item.text for each, _ in family for item in each.group.items]
+        text = case.group.text if same_as else request.text_of(entry, "text") or case.group.text
         if not same_as and (fault := fault_in(text, said)):
             found.faults.append(f"a lesson's new text {fault}")
-            text = case.theme.text
+            text = case.group.text
         found.judgments.append(
             Judgment(
                 case.id,
@@ -172,7 +172,7 @@ def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Kn
 
 def _holds(family: Sequence[tuple[Case, Entry]]) -> bool:
     """Whether enough speaks for a lesson, together with those that were merged into it."""
-    rest = Theme(tuple(remark for case, entry in family for remark in case.related(entry)))
+    rest = Group(tuple(remark for case, entry in family for remark in case.related(entry)))
     chances = [entry.get("chance") for _, entry in family]
     # A model that gives no number has no opinion on that.
     is_likely = any(not isinstance(each, int | float) or each > EVEN_CHANCE for each in chances)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from prefpolicy.evidence.item import count_units
-from prefpolicy.language.words import stems_of
+from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
-from prefpolicy.mine.words.theme import Theme
+from prefpolicy.mine.words.group import Group
 
 #: What an entry takes in a request beside its id and its text.
 _OVERHEAD = 40
@@ -22,7 +22,7 @@ class Known(NamedTuple):
     units: int = THRESHOLD
 
 
-def all_known(past: Sequence[PastRule], lessons: Sequence[Theme]) -> dict[str, Known]:
+def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, Known]:
     """By id. Rules about senders are left out, as no remark can repeat one."""
     known = {
         each.lesson.id: Known(

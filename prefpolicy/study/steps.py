@@ -9,8 +9,8 @@ from prefpolicy.evidence.store import Store
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request
 from prefpolicy.mine.candidate import PastRule
-from prefpolicy.mine.words.lessons import is_due, lesson_themes
-from prefpolicy.mine.words.theme import Theme
+from prefpolicy.mine.words.group import Group
+from prefpolicy.mine.words.lessons import is_due, lesson_groups
 from prefpolicy.study import collect, confirm
 from prefpolicy.study.known import all_known
 
@@ -50,11 +50,11 @@ class Study:
 
     def due(self, size: int) -> list[confirm.Case]:
         """The lessons that wait for their second reading, the best supported first."""
-        themes = sorted(filter(is_due, self._themes()), key=lambda each: -count_units(each.items))
-        return confirm.cases_of(themes, size)
+        groups = sorted(filter(is_due, self._groups()), key=lambda each: -count_units(each.items))
+        return confirm.cases_of(groups, size)
 
     def collecting(self, batch: Sequence[Item], size: int) -> Step:
-        known = all_known(self._past, self._themes())
+        known = all_known(self._past, self._groups())
 
         def take(answer: Answer) -> list[str]:
             quotes, faults = collect.read_collected(answer, batch, known)
@@ -66,7 +66,7 @@ class Study:
         return Step(request, list(map(message_id, batch)), take)
 
     def confirming(self, batch: Sequence[confirm.Case], size: int) -> Step:
-        known = all_known(self._past, self._themes())
+        known = all_known(self._past, self._groups())
         request = confirm.confirm_request(batch, known, size // _KNOWN_SHARE)
 
         def take(answer: Answer) -> list[str]:
@@ -89,8 +89,8 @@ class Study:
             step.take(*cached.values())
         return None
 
-    def _themes(self) -> list[Theme]:
-        return lesson_themes(self._store.lessons(), self._past)
+    def _groups(self) -> list[Group]:
+        return lesson_groups(self._store.lessons(), self._past)
 
 
 def _key(item: Item) -> str:

@@ -11,7 +11,7 @@ import pytest
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.language.engine import load_meaning
 from prefpolicy.language.hub import find_model
-from prefpolicy.language.models import Model
+from prefpolicy.language.networks import Model
 from prefpolicy.language.settings import DEFAULT_MODEL, DEFAULT_MULTILINGUAL_MODEL
 
 PNPM = ["no, use pnpm", "use pnpm instead of npm", "we use pnpm here, not npm"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from prefpolicy.language.chat.corrections import corrections_in, is_outright
-from prefpolicy.language.tidy import tidy
+from prefpolicy.language.chat.tidy import tidy
 from prefpolicy.policy.rule import MAX_TEXT
 from tests.support.words import chat, said, summary
 

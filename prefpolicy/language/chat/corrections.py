@@ -10,9 +10,9 @@ from prefpolicy.language.chat import cues
 from prefpolicy.language.chat.cues import plain
 from prefpolicy.language.chat.injected import strip_injected
 from prefpolicy.language.chat.outright import states_preference
-from prefpolicy.language.chat.prose import Sentence, paragraphs
+from prefpolicy.language.chat.prose import TypedSentence, paragraphs
 from prefpolicy.language.chat.substance import says_something
-from prefpolicy.language.words import words_of
+from prefpolicy.language.tokens import words_of
 
 #: A message with more sentences is a brief for one task, whose terms look like rules. Of a brief,
 #: only what says "always", "never" or the like counts.
@@ -92,7 +92,7 @@ def is_reproach(text: str) -> bool:
     return bool(cues.REPROACH.match(plain(text)))
 
 
-def _corrections(paragraph: list[Sentence], is_brief: bool) -> Iterator[str]:
+def _corrections(paragraph: list[TypedSentence], is_brief: bool) -> Iterator[str]:
     """Each such sentence, joined to the neighbour without which it would mean something else."""
     taken = -1
     for index, sentence in enumerate(paragraph):

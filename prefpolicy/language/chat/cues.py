@@ -2,8 +2,6 @@
 
 import re
 
-from prefpolicy.language.lexicon import word_set
-
 _LEAD_IN = re.compile(
     r"""(?:(?:no+|nope|nah|wrong|again|wait|ok(?:ay)?|yes|yeah|well|look|hey|sorry|thanks|good|great
         |nice|fine|that's\ (?:wrong|not\ [\w ]{1,20})|stop|note|remember|reminder|go\ ahead)
@@ -123,18 +121,4 @@ POINTER = re.compile(
 HOLD_OFF = re.compile(
     r"(?:don't|do not|no) (?:write|change|edit|modify|touch|make|do|fix|implement|commit|push|merge"
     r"|code|start|run)(?: (?:any|the))?(?: (?:code|anything|changes?|edits?|files?))*(?:\W*$|,)"
-)
-
-#: What a taste must be about to concern an agent, beside `lexicon.TOPICS` and `tidy.COMMANDS`.
-CRAFT = word_set(
-    """
-    you your quoted adverb adjective emoji jargon cliche metaphor dialogue prose tone voice tense
-    style spelling grammar punctuation comma dash semicolon exclamation bullet markdown format
-    explanation example citation footnote preamble filler disclaimer greeting apology abbreviation
-    acronym cliffhanger plot narration description writing language unit indentation quote brace
-    docstring mock fixture assertion exception inheritance composition abstraction interface enum
-    ternary loop callback library framework rebase merge diff notification reminder tab
-    space english british american metric imperial uppercase lowercase case
-    async typescript python
-    """
 )

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from prefpolicy.language.lexicon import word_set
 from prefpolicy.language.meaning import Meaning, Relation
-from prefpolicy.language.words import stems_of, words_of
+from prefpolicy.language.tokens import stems_of, words_of
 
 # The commonest complaints, in opposite pairs: the advice, and the ways of asking for it.
 _PAIRS = (

@@ -3,10 +3,9 @@
 import re
 
 from prefpolicy.language import lexicon
-from prefpolicy.language.chat.cues import CRAFT, plain
+from prefpolicy.language.chat.cues import plain
 from prefpolicy.language.chat.substance import says_something
-from prefpolicy.language.tidy import COMMANDS
-from prefpolicy.language.words import term, words_of
+from prefpolicy.language.tokens import term, words_of
 
 _FRAME = (
     r"(?:(?:from[ ]now[ ]on|going[ ]forward|in[ ](?:the[ ])?future|in[ ]general|as[ ]a[ ]rule"
@@ -48,11 +47,11 @@ _PASSING = re.compile(
     r"|next (?:week|month)|last (?:week|night|time)|just kidding|but (?:it's|that's) fine|lol)\b"
 )
 _EVENT = re.compile(r"i (?:\w+ )?(?:(?!need)\w+ed|said|told|sent|was|had|gave|made|wrote|left)\b")
-_WORK = frozenset(map(term, [*CRAFT, *lexicon.TOPICS, *COMMANDS]))
+_WORK = frozenset(map(term, [*lexicon.CRAFT, *lexicon.TOPICS, *lexicon.COMMANDS]))
 
 
 def states_preference(sentence: str) -> bool:
-    """Whether `Sentence.own` is like "I prefer tabs", and not like "I prefer the second one"."""
+    """Whether a sentence is like "I prefer tabs", and not like "I prefer the second one"."""
     text = re.sub(r"(?i)\bremember[,:] (?=i\b)", "remember that ", sentence)
     found = _STATEMENT.match(plain(text))
     if not found or sentence.endswith("?"):

@@ -64,16 +64,16 @@ CUT = "[…]"
 _BULLET = re.compile(r"^(?:[-*•]|\d{1,2}[.)])\s+")
 
 
-class Sentence(NamedTuple):
+class TypedSentence(NamedTuple):
     text: str
     #: `text` with each quotation and code span replaced by `QUOTED`.
     own: str
 
 
-def paragraphs(message: str) -> Iterator[list[Sentence]]:
+def paragraphs(message: str) -> Iterator[list[TypedSentence]]:
     """The author's own sentences, a paragraph or list item at a time."""
     for line in _unwrapped(_typed_lines(message)):
-        if found := sentences(_BULLET.sub("", one_line(line))):
+        if found := _sentences(_BULLET.sub("", one_line(line))):
             yield found
 
 
@@ -84,12 +84,12 @@ def without_pastes(message: str) -> str:
     return "\n".join(kept)
 
 
-def sentences(line: str) -> list[Sentence]:
+def _sentences(line: str) -> list[TypedSentence]:
     """`line` split at the stops that are outside quotations."""
     ends = [found.end() for found in _END.finditer(_blanked(line))]
     parts = (line[a:b].strip() for a, b in zip([0, *ends], [*ends, len(line)], strict=True))
     return [
-        Sentence(part, _QUOTATION.sub(QUOTED, part).replace("’", "'"))
+        TypedSentence(part, _QUOTATION.sub(QUOTED, part).replace("’", "'"))
         for part in parts
         if 0 < len(part) <= MAX_SENTENCE
     ]

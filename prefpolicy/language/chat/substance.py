@@ -3,7 +3,7 @@
 import re
 
 from prefpolicy.language.lexicon import FUNCTION_WORDS, word_set
-from prefpolicy.language.words import words_of
+from prefpolicy.language.tokens import words_of
 
 __all__ = ["clarity", "is_directive", "says_something", "word_set", "words_of"]
 

@@ -8,7 +8,7 @@ from prefpolicy.evidence.item import Evidence, count_units
 from prefpolicy.mine.candidate import Candidate, scope_of
 from prefpolicy.mine.revisions.diff import Revision, Text
 from prefpolicy.mine.revisions.phrases import LISTED, mine_phrases
-from prefpolicy.mine.tally import Exceptions, tally
+from prefpolicy.mine.threshold import Exceptions, judge
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.text.safe import shorten
@@ -80,4 +80,4 @@ def _length_candidate(
         basis="revision",
         topics=(kind,) if kind else (),
     )
-    return tally(rule, support, Exceptions(each.item for each in drafts if each not in ratios))
+    return judge(rule, support, Exceptions(each.item for each in drafts if each not in ratios))

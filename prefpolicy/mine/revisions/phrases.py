@@ -1,5 +1,6 @@
 """The words and phrases that a person keeps cutting or replacing."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,12 +8,14 @@ from typing import TypeAlias
 
 from prefpolicy.evidence.item import count_units
 from prefpolicy.language.lexicon import FUNCTION_WORDS
-from prefpolicy.mine.candidate import Candidate, scope_of
-from prefpolicy.mine.revisions.chance import Chance
+from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
 from prefpolicy.mine.revisions.diff import MARKS, Phrase, Removal, Revision, Text, is_word
-from prefpolicy.mine.tally import Exceptions, tally
+from prefpolicy.mine.threshold import Exceptions, judge
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.text.safe import shorten
+
+#: With fewer revisions than this, three alike are not put down to chance.
+MANY = 20
 
 #: Every edit removes something, so a habit is listed only from its second time.
 LISTED = 2
@@ -40,7 +43,7 @@ def mine_phrases(revisions: Sequence[Revision]) -> tuple[list[Candidate], Counte
         support = [each.item for each in places]
         holders = min((keeping[token] for token in phrase), key=len)
         left_in = [each.item for each in holders if each not in places and each.after.count(phrase)]
-        candidate = tally(_rule(phrase, places), support, Exceptions(left_in))
+        candidate = judge(_rule(phrase, places), support, Exceptions(left_in))
         if candidate.status == "watching" and left_in:
             continue
         if chance.explains(candidate.count, len(left_in)) and not _usual_replacement(places):
@@ -149,3 +152,22 @@ def _text(phrase: Phrase, places: Places) -> str:
         return f'Write "{shorten(new, 100)}" instead of "{shorten(old, 150)}".'
     # Worded as a person would state it, so that their own rule is recognised as the same.
     return f'Do not use the {"word" if len(phrase) == 1 else "phrase"} "{shorten(old, 200)}".'
+
+
+class Chance:
+    def __init__(self, revisions: Sequence[Revision]) -> None:
+        drafts = Counter(word for revision in revisions for word in set(revision.before.words))
+        recurring = sum(count >= THRESHOLD for count in drafts.values())
+        self._words = recurring if len(revisions) >= MANY else 0
+        removed = sum(len(old) for revision in revisions for old, _ in revision.changes)
+        self._rate = (removed + 1) / (sum(len(each.before.tokens) for each in revisions) + 2)
+
+    def explains(self, cut: int, left: int) -> bool:
+        """Whether some word would as likely as not fare so if words were removed at random."""
+        if not self._words:
+            return False
+        if cut <= self._rate * (cut + left):
+            return True
+        ways = math.lgamma(cut + left + 1) - math.lgamma(cut + 1) - math.lgamma(left + 1)
+        odds = ways + cut * math.log(self._rate) + left * math.log1p(-self._rate)
+        return self._words * math.exp(odds) > 0.5

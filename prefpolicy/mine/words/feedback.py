@@ -9,13 +9,13 @@ from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.language.chat.corrections import is_one_sentence, is_outright, own_words
 from prefpolicy.language.chat.feedback import FeedbackMeaning, advice_for, is_praise
 from prefpolicy.language.chat.substance import is_directive, says_something
+from prefpolicy.language.chat.tidy import tidy
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.language.tidy import tidy
 from prefpolicy.mine.candidate import Candidate, PastRule, scope_of
-from prefpolicy.mine.words.grouping import find_themes
+from prefpolicy.mine.words.candidates import judge_groups
+from prefpolicy.mine.words.group import Group, Remark
+from prefpolicy.mine.words.grouping import find_groups
 from prefpolicy.mine.words.lessons import feedback_kind, with_lessons
-from prefpolicy.mine.words.theme import Remark, Theme
-from prefpolicy.mine.words.verdicts import judge_themes
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
@@ -33,7 +33,7 @@ def mine_feedback(
     evidence: Evidence,
     past_rules: Sequence[PastRule],
     meaning: Meaning,
-    lessons: Sequence[Theme] = (),
+    lessons: Sequence[Group] = (),
 ) -> list[Candidate]:
     """A candidate for each complaint about each kind of work."""
     kinds: dict[str, list[Item]] = defaultdict(list)
@@ -54,7 +54,7 @@ def _mine_kind(
     items: list[Item],
     past_rules: Sequence[PastRule],
     meaning: Meaning,
-    lessons: Sequence[Theme],
+    lessons: Sequence[Group],
 ) -> list[Candidate]:
     praise, complaints = [], []
     for item in items:
@@ -68,10 +68,10 @@ def _mine_kind(
     relevant = [
         each for each in past_rules if not each.rule.topics or kind in map(fold, each.rule.topics)
     ]
-    themes = with_lessons(find_themes(complaints, relevant, meaning), lessons)
-    themes = [each for each in themes if feedback_kind(each) == kind]
+    groups = with_lessons(find_groups(complaints, relevant, meaning), lessons)
+    groups = [each for each in groups if feedback_kind(each) == kind]
     new_rule = partial(_rule, taken={each.rule.id for each in past_rules})
-    return judge_themes(themes, relevant, meaning, new_rule, praise)
+    return judge_groups(groups, relevant, meaning, new_rule, praise)
 
 
 @lru_cache(maxsize=4096)
@@ -86,27 +86,27 @@ def _read(text: str, kind: str) -> _Reading:
     )
 
 
-def _rule(theme: Theme, taken: Collection[str]) -> Rule:
-    kind = theme.items[0].kind
+def _rule(group: Group, taken: Collection[str]) -> Rule:
+    kind = group.items[0].kind
     return Rule(
-        id=theme.new_id(taken, fold(kind)),
-        text=_text(theme, f" in {shorten(kind, 40)} tasks" if kind else ""),
-        scope=scope_of(theme.items),
-        basis="explicit" if theme.is_stated else "feedback",
+        id=group.new_id(taken, fold(kind)),
+        text=_text(group, f" in {shorten(kind, 40)} tasks" if kind else ""),
+        scope=scope_of(group.items),
+        basis="explicit" if group.is_stated else "feedback",
         topics=(kind,) if kind else (),
-        worded_by="model" if theme.lesson else None,
+        worded_by="model" if group.lesson else None,
     )
 
 
-def _text(theme: Theme, where: str) -> str:
+def _text(group: Group, where: str) -> str:
     """What to do, with the person's own words as the reason."""
     advised = next(
-        (said for item in theme.items if (said := _read(item.text, item.kind)).advice), None
+        (said for item in group.items if (said := _read(item.text, item.kind)).advice), None
     )
-    if theme.lesson or theme.outright or (not advised and is_directive(theme.text)):
-        return theme.text
+    if group.lesson or group.outright or (not advised and is_directive(group.text)):
+        return group.text
     if not advised:
-        return f'Act on this feedback{where} — the user said "{_quotable(theme.text, 200)}".'
+        return f'Act on this feedback{where} — the user said "{_quotable(group.text, 200)}".'
     advice = shorten(advised.advice, 100)
     return f'{advice}{where} — the user said "{_quotable(advised.words, 110)}".'
 

@@ -1,31 +1,36 @@
-"""Gather remarks that say the same thing, and find the rule that already speaks for them."""
+"""Group the remarks that say the same thing, and find the past rule that already says it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from prefpolicy.evidence.item import Item
 from prefpolicy.language.meaning import Meaning, Relation
-from prefpolicy.language.sentence import read_sentence
+from prefpolicy.language.sentence import narrows, read_sentence
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
-from prefpolicy.mine.words.repeats import plain_repeats
-from prefpolicy.mine.words.theme import Remark, Theme, spelling
+from prefpolicy.mine.words.group import Group, Remark, spelling
 from prefpolicy.policy.rule import Rule
 
-#: Only this many different wordings, the latest, are compared by meaning. An older one is grouped
+#: The part of two sentences' words that they must have in common.
+CLOSE = 0.5
+#: How many different remarks are tried as the centre of a group. This keeps the work linear.
+CENTRES = 30
+
+#: Only this many different remarks, the latest, are compared by meaning. An older one is grouped
 #: with its exact repeats.
-MAX_WORDINGS = 10_000
+MAX_COMPARED = 10_000
 
 #: How similar an outright statement must be to a text that is to stand for it.
 SAME_STATEMENT = 0.7
 
-_WORDINGS_TRIED = 10
+_TEXTS_TRIED = 10
 _PROVISO = re.compile(r"[,;(—]? ?\b(?:except|unless|other than|apart from)\b.*", re.I)
 
 
-class _Group(NamedTuple):
-    theme: Theme
+class _Matched(NamedTuple):
+    group: Group
     #: The indexes of the rule texts that say the same.
     rules: set[int]
     #: Those of them that surely ask for all that the remarks do.
@@ -38,40 +43,40 @@ def is_guidance(rule: Rule) -> bool:
     return bool(rule.text) and not (rule.match or rule.is_setting)
 
 
-def find_themes(
+def find_groups(
     remarks: Sequence[Remark], past_rules: Sequence[PastRule], meaning: Meaning
-) -> list[Theme]:
-    """Put each remark in one theme, unless a rule of another sort rests on it already.
+) -> list[Group]:
+    """Put each remark in one group, unless a rule of another sort rests on it already.
 
-    A past_rule has at most one theme.
+    A past_rule has at most one group.
     """
     ranked = sorted(past_rules, key=lambda each: each.rank)
     cited_by = {id_: each for each in reversed(ranked) for id_ in each.rule.cited}
     spent = {id_ for id_, each in cited_by.items() if not is_guidance(each.rule)}
     remarks = [remark for remark in remarks if remark.item.id not in spent]
-    wordings = [(text, each) for each in ranked for text in _wordings(each.rule)]
+    rule_texts = [(text, each) for each in ranked for text in _rule_texts(each.rule)]
 
-    themes: dict[str | int, list[Remark]] = defaultdict(list)
-    for number, group in enumerate(_groups(remarks, [text for text, _ in wordings], meaning)):
-        cited = (cited_by[item.id] for item in group.theme.items if item.id in cited_by)
+    groups: dict[str | int, list[Remark]] = defaultdict(list)
+    for number, matched in enumerate(_match(remarks, [text for text, _ in rule_texts], meaning)):
+        cited = (cited_by[item.id] for item in matched.group.items if item.id in cited_by)
         citing = list({each.rule.id: each for each in cited}.values())
-        alike = [wordings[index][1] for index in sorted(group.rules)]
+        alike = [rule_texts[index][1] for index in sorted(matched.rules)]
         # What was turned down stays away in any wording, but `known` is a promise.
-        covering = [wordings[index][1] for index in group.covering]
+        covering = [rule_texts[index][1] for index in matched.covering]
         alike = [each for each in alike if each.status != "known" or each in covering]
-        for remark in group.theme.remarks:
+        for remark in matched.group.remarks:
             owner = cited_by.get(remark.item.id) or _owner(remark.item, citing, alike)
-            themes[owner.rule.id if owner else number].append(remark)
+            groups[owner.rule.id if owner else number].append(remark)
 
     by_id: dict[str | int, PastRule] = {each.rule.id: each for each in reversed(ranked)}
     order = {remark.item.id: index for index, remark in enumerate(remarks)}
     return [
-        Theme(tuple(sorted(members, key=lambda remark: order[remark.item.id])), by_id.get(key))
-        for key, members in themes.items()
+        Group(tuple(sorted(members, key=lambda remark: order[remark.item.id])), by_id.get(key))
+        for key, members in groups.items()
     ]
 
 
-def _wordings(rule: Rule) -> list[str]:
+def _rule_texts(rule: Rule) -> list[str]:
     """A rule with a proviso also speaks for corrections that leave the proviso out."""
     if not is_guidance(rule):
         return []
@@ -86,12 +91,12 @@ def _owner(item: Item, citing: list[PastRule], alike: list[PastRule]) -> PastRul
     return min(owners, key=lambda each: each.rank, default=None)
 
 
-def _groups(remarks: Sequence[Remark], rule_texts: list[str], meaning: Meaning) -> list[_Group]:
+def _match(remarks: Sequence[Remark], rule_texts: list[str], meaning: Meaning) -> list[_Matched]:
     if not remarks:
         return []
     newest_first = [*rule_texts, *(remark.text for remark in reversed(remarks))]
     texts = {spelling(text): text for text in newest_first}
-    keys = list(texts)[:MAX_WORDINGS]
+    keys = list(texts)[:MAX_COMPARED]
     group_of: dict[str, int | str] = {key: key for key in texts}
     for number, indexes in enumerate(meaning.group([texts[key] for key in keys])):
         group_of.update((keys[index], number) for index in indexes)
@@ -101,75 +106,102 @@ def _groups(remarks: Sequence[Remark], rule_texts: list[str], meaning: Meaning) 
     said: dict[int | str, set[int]] = defaultdict(set)
     for index, text in enumerate(rule_texts):
         said[group_of[spelling(text)]].add(index)
-    groups = [
-        _Group(theme, set(said[key]), set(), isinstance(key, int))
+    matches = [
+        _Matched(group, set(said[key]), set(), isinstance(key, int))
         for key, found in members.items()
-        for repeated in plain_repeats(found)
-        for theme in _one_statement_each(repeated, meaning)
+        for repeated in _close_repeats(found)
+        for group in _one_statement_each(repeated, meaning)
     ]
-    _check_rules([group for group in groups if group.is_compared], rule_texts, meaning)
-    return groups
+    _check_rules([each for each in matches if each.is_compared], rule_texts, meaning)
+    return matches
 
 
-def _one_statement_each(remarks: list[Remark], meaning: Meaning) -> Iterator[Theme]:
+def _one_statement_each(remarks: list[Remark], meaning: Meaning) -> Iterator[Group]:
     """A statement counts by itself, so it must not vanish behind another on the same subject."""
-    theme = Theme(tuple(remarks))
+    group = Group(tuple(remarks))
     stated = list(dict.fromkeys(remark.text for remark in remarks if remark.outright))
     if len(stated) < 2:
-        yield theme
+        yield group
         return
-    [row] = meaning.relate([theme.text], stated)
+    [row] = meaning.relate([group.text], stated)
     pairs = zip(stated, row, strict=True)
     apart = {spelling(text) for text, each in pairs if not _stands_for(each)}
     parts: dict[str, list[Remark]] = defaultdict(list)
     for remark in remarks:
         parts[key if (key := spelling(remark.text)) in apart else ""].append(remark)
-    yield from (Theme(tuple(part)) for part in parts.values())
+    yield from (Group(tuple(part)) for part in parts.values())
 
 
-def _check_rules(groups: list[_Group], rule_texts: list[str], meaning: Meaning) -> None:
+def _check_rules(matches: list[_Matched], rule_texts: list[str], meaning: Meaning) -> None:
     """Add the rule texts that a group repeats, and take away any that it plainly does not.
 
     A remark or two can fall in with a rule by chance, so they must also resemble it.
     """
     if not rule_texts:
         return
-    relations = meaning.relate([group.theme.text for group in groups], rule_texts)
-    for group, row in zip(groups, relations, strict=True):
-        outright, few = group.theme.outright, len(group.theme.remarks) < THRESHOLD
+    relations = meaning.relate([matched.group.text for matched in matches], rule_texts)
+    for matched, row in zip(matches, relations, strict=True):
+        outright, few = matched.group.outright, len(matched.group.remarks) < THRESHOLD
         for index, relation in enumerate(row):
             if relation.kind == "duplicate":
-                group.rules.add(index)
-                group.covering.add(index)
+                matched.rules.add(index)
+                matched.covering.add(index)
                 continue
             if outright and _stands_for(relation):
-                group.rules.add(index)
+                matched.rules.add(index)
             elif (
                 outright
                 or relation.kind == "contradiction"
                 or (few and relation.kind == "distinct")
             ):
-                group.rules.discard(index)
-            if index in group.rules and _covers(rule_texts[index], group.theme, meaning):
-                group.covering.add(index)
+                matched.rules.discard(index)
+            if index in matched.rules and _covers(rule_texts[index], matched.group, meaning):
+                matched.covering.add(index)
 
 
-def _covers(rule: str, theme: Theme, meaning: Meaning) -> bool:
-    """Whether half of the wordings repeat the rule, or only add where it applies."""
-    wordings = list(dict.fromkeys(remark.text for remark in theme.remarks))[-_WORDINGS_TRIED:]
+def _covers(rule: str, group: Group, meaning: Meaning) -> bool:
+    """Whether half of the different remarks repeat the rule, or only add where it applies."""
+    texts = list(dict.fromkeys(remark.text for remark in group.remarks))[-_TEXTS_TRIED:]
     covered = [
-        relation.kind == "duplicate" or _narrows(text, rule)
-        for text, (relation,) in zip(wordings, meaning.relate(wordings, [rule]), strict=True)
+        relation.kind == "duplicate" or narrows(text, rule)
+        for text, (relation,) in zip(texts, meaning.relate(texts, [rule]), strict=True)
     ]
     return 2 * sum(covered) >= len(covered)
-
-
-def _narrows(remark: str, rule: str) -> bool:
-    """As "never force push to main" does to "never force push"."""
-    said, asked = read_sentence(remark).stances, read_sentence(rule).stances
-    return len(asked) > 1 and said[: len(asked)] == asked
 
 
 def _stands_for(relation: Relation) -> bool:
     kind, score = relation
     return kind == "duplicate" or (kind == "similar" and score >= SAME_STATEMENT)
+
+
+def _close_repeats(remarks: Sequence[Remark]) -> Iterator[list[Remark]]:
+    """Split a group, so that each sentence of chat is close in wording to the centre of its part.
+
+    A remark that was given as a correction is known to be one, so for it the meaning is enough.
+    """
+    terms = cache(_terms)
+    rest = list(remarks)
+    for _ in range(CENTRES):
+        if not any(each.is_chat for each in rest):
+            break
+        repeats = Counter(each.text for each in rest)
+        near = (
+            {text for text in repeats if text == centre or _are_close(terms(centre), terms(text))}
+            for centre in sorted(repeats, key=lambda text: (-repeats[text], text))[:CENTRES]
+        )
+        core = max(near, key=lambda texts: sum(repeats[text] for text in texts))
+        yield [each for each in rest if each.text in core or not each.is_chat]
+        rest = [each for each in rest if each.text not in core and each.is_chat]
+    if any(each.is_chat for each in rest):
+        yield from ([each] for each in rest)
+    elif rest:
+        yield rest
+
+
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(word.term for word in read_sentence(text).words)
+
+
+def _are_close(centre: frozenset[str], other: frozenset[str]) -> bool:
+    says_it_and_more = len(centre) > 1 and centre <= other
+    return says_it_and_more or (bool(centre) and len(centre & other) >= CLOSE * len(centre | other))

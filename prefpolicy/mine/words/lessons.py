@@ -1,28 +1,31 @@
-"""A language model's lessons as themes, so that they are judged like any other remarks."""
+"""A language model's lessons as groups, so that they are judged like any other remarks."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from prefpolicy.evidence.item import Item, Lesson, count_units, message_id, oldest_first
 from prefpolicy.language.chat.corrections import is_meant_to_last
-from prefpolicy.language.words import stems_of
+from prefpolicy.language.sentence import says_no_less
+from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
-from prefpolicy.mine.words.repeats import says_no_less
-from prefpolicy.mine.words.theme import Remark, Theme, rule_id
+from prefpolicy.mine.words.group import Group, Remark, rule_id
 from prefpolicy.policy.match import fold
 
 
-def lesson_themes(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> list[Theme]:
-    """A theme for each lesson, with the past rule that it is, if any."""
+def lesson_groups(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> list[Group]:
+    """A group for each lesson, with the past rule that it is, if any."""
     ranked = sorted(past_rules, key=lambda each: each.rank, reverse=True)
     by_id = {each.rule.id: each for each in ranked}
     named = {each.id: by_id.get(each.id) or by_id.get(rule_id(each)) for each in lessons}
     claimed = {each.rule.id for each in named.values() if each}
     free = [each for each in reversed(ranked) if each.rule.id not in claimed]
-    themes: list[Theme] = []
+    groups: list[Group] = []
     for lesson in lessons:
-        themes += _within_scope(lesson, named[lesson.id] or _resting_on(lesson, free))
-    return themes
+        groups += _within_scope(lesson, named[lesson.id] or _resting_on(lesson, free))
+    return groups
+
+
+lesson_themes = lesson_groups
 
 
 def _resting_on(lesson: Lesson, past_rules: Sequence[PastRule]) -> PastRule | None:
@@ -38,45 +41,45 @@ def _resting_on(lesson: Lesson, past_rules: Sequence[PastRule]) -> PastRule | No
     return best if shared >= min(2, len(stems)) else None
 
 
-def is_due(theme: Theme) -> bool:
+def is_due(group: Group) -> bool:
     """Whether a lesson has evidence enough for the strict second reading, and has not had it."""
-    lesson, count = theme.lesson, count_units(theme.items)
-    if not lesson or lesson.confirmed or theme.past_rule:
+    lesson, count = group.lesson, count_units(group.items)
+    if not lesson or lesson.confirmed or group.past_rule:
         return False
-    return count >= theme.needed and count > lesson.judged_at
+    return count >= group.needed and count > lesson.judged_at
 
 
-def feedback_kind(theme: Theme) -> str | None:
-    """The kind of work, if all of the theme is feedback on one."""
-    kinds = {fold(item.kind) if item.outcome == "feedback" else None for item in theme.items}
+def feedback_kind(group: Group) -> str | None:
+    """The kind of work, if all of the group is feedback on one."""
+    kinds = {fold(item.kind) if item.outcome == "feedback" else None for item in group.items}
     return kinds.pop() if len(kinds) == 1 else None
 
 
-def with_lessons(themes: Sequence[Theme], lessons: Sequence[Theme]) -> list[Theme]:
-    """Where a model has judged the same words, its lesson stands in place of the theme."""
+def with_lessons(groups: Sequence[Group], lessons: Sequence[Group]) -> list[Group]:
+    """Where a model has judged the same words, its lesson stands in place of the group."""
     quoted = _quoted_stems(lessons)
     judged = _quoted_stems(
         each for each in lessons if each.past_rule or (each.lesson and each.lesson.judged_at)
     )
-    by_rule: defaultdict[str, list[Theme]] = defaultdict(list)
+    by_rule: defaultdict[str, list[Group]] = defaultdict(list)
     new, replaced = [], []
-    for theme in themes:
+    for group in groups:
         # A lesson that has not been judged may never be, and must not hide a candidate.
-        stems = judged if count_units(theme.items) >= theme.needed else quoted
-        taken = [i for i in theme.items if stems and stems[message_id(i)] & stems_of(i.text)]
-        if theme.past_rule:
-            by_rule[theme.past_rule.rule.id].append(theme)
-        elif len(taken) < min(2, len(theme.items)):
-            new.append(theme)
-        elif count_units(theme.items) >= THRESHOLD:
-            replaced.append(theme.text)
+        stems = judged if count_units(group.items) >= group.needed else quoted
+        taken = [i for i in group.items if stems and stems[message_id(i)] & stems_of(i.text)]
+        if group.past_rule:
+            by_rule[group.past_rule.rule.id].append(group)
+        elif len(taken) < min(2, len(group.items)):
+            new.append(group)
+        elif count_units(group.items) >= THRESHOLD:
+            replaced.append(group.text)
     new = [each for each in new if not any(says_no_less(each.text, text) for text in replaced)]
-    for theme in lessons:
-        (by_rule[theme.past_rule.rule.id] if theme.past_rule else new).append(theme)
+    for group in lessons:
+        (by_rule[group.past_rule.rule.id] if group.past_rule else new).append(group)
     return [*new, *map(_joined, by_rule.values())]
 
 
-def _quoted_stems(lessons: Iterable[Theme]) -> defaultdict[str, set[str]]:
+def _quoted_stems(lessons: Iterable[Group]) -> defaultdict[str, set[str]]:
     """What was quoted of each message."""
     stems: defaultdict[str, set[str]] = defaultdict(set)
     for item in (item for each in lessons for item in each.items):
@@ -84,7 +87,7 @@ def _quoted_stems(lessons: Iterable[Theme]) -> defaultdict[str, set[str]]:
     return stems
 
 
-def _within_scope(lesson: Lesson, past: PastRule | None) -> Iterator[Theme]:
+def _within_scope(lesson: Lesson, past: PastRule | None) -> Iterator[Group]:
     """A decision for one project leaves the other projects to make their own case."""
     inside: list[Remark] = []
     outside: list[Remark] = []
@@ -92,9 +95,9 @@ def _within_scope(lesson: Lesson, past: PastRule | None) -> Iterator[Theme]:
         covered = past and (past.status == "proposed" or past.speaks_for(item))
         (inside if covered else outside).append(_remark(item))
     if inside:
-        yield Theme(tuple(inside), past, lesson)
+        yield Group(tuple(inside), past, lesson)
     if outside:
-        yield Theme(tuple(outside), None, lesson)
+        yield Group(tuple(outside), None, lesson)
 
 
 def _remark(item: Item) -> Remark:
@@ -108,20 +111,20 @@ def _sentence(item: Item) -> str:
     return before[max(map(before.rfind, ".!?\n")) + 1 :] + item.text
 
 
-def _joined(themes: Sequence[Theme]) -> Theme:
-    """The themes of one past rule as one, in which a message stands once."""
-    past = themes[0].past_rule
+def _joined(groups: Sequence[Group]) -> Group:
+    """The groups of one past rule as one, in which a message stands once."""
+    past = groups[0].past_rule
     if past and past.status == "proposed" and past.rule.worded_by:
         # It was opened on the model's quotes, and the next run must not find more in the same rows.
-        themes = [each for each in themes if each.lesson] or themes
-    if len(themes) == 1:
-        return themes[0]
+        groups = [each for each in groups if each.lesson] or groups
+    if len(groups) == 1:
+        return groups[0]
     remarks: dict[str, Remark] = {}
-    for theme in themes:
-        remarks = {message_id(each.item): each for each in theme.remarks} | remarks
+    for group in groups:
+        remarks = {message_id(each.item): each for each in group.remarks} | remarks
     ordered = oldest_first(each.item for each in remarks.values())
-    return Theme(
+    return Group(
         tuple(remarks[message_id(item)] for item in ordered),
-        themes[0].past_rule,
-        next(filter(None, (each.lesson for each in themes)), None),
+        groups[0].past_rule,
+        next(filter(None, (each.lesson for each in groups)), None),
     )

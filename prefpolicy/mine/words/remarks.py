@@ -12,14 +12,14 @@ from prefpolicy.language.chat.corrections import (
     own_words,
 )
 from prefpolicy.language.chat.substance import says_something
+from prefpolicy.language.chat.tidy import tidy
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.language.tidy import tidy
 from prefpolicy.mine.candidate import Candidate, PastRule, scope_of
-from prefpolicy.mine.tally import tally
-from prefpolicy.mine.words.grouping import find_themes, is_guidance
+from prefpolicy.mine.threshold import judge
+from prefpolicy.mine.words.candidates import judge_groups
+from prefpolicy.mine.words.group import Group, Remark, spelling
+from prefpolicy.mine.words.grouping import find_groups, is_guidance
 from prefpolicy.mine.words.lessons import feedback_kind, with_lessons
-from prefpolicy.mine.words.theme import Remark, Theme, spelling
-from prefpolicy.mine.words.verdicts import judge_themes
 from prefpolicy.policy.rule import Rule
 
 
@@ -27,7 +27,7 @@ def mine_remarks(
     evidence: Evidence,
     past_rules: Sequence[PastRule],
     meaning: Meaning,
-    lessons: Sequence[Theme] = (),
+    lessons: Sequence[Group] = (),
 ) -> list[Candidate]:
     """A candidate for everything that was said, one for all the ways of saying it."""
     useful = []
@@ -37,12 +37,12 @@ def mine_remarks(
             useful.append(remark)
         else:
             empty[spelling(remark.text)].append(remark)
-    themes = with_lessons(find_themes(useful, past_rules, meaning), lessons)
-    themes = [each for each in themes if feedback_kind(each) is None]
+    groups = with_lessons(find_groups(useful, past_rules, meaning), lessons)
+    groups = [each for each in groups if feedback_kind(each) is None]
     new_rule = partial(_rule, taken={each.rule.id for each in past_rules})
     return [
-        *judge_themes(themes, past_rules, meaning, new_rule),
-        *(_never_ready(Theme(tuple(remarks))) for remarks in empty.values()),
+        *judge_groups(groups, past_rules, meaning, new_rule),
+        *(_never_ready(Group(tuple(remarks))) for remarks in empty.values()),
     ]
 
 
@@ -73,17 +73,17 @@ def _read(text: str, sift: bool, alone: bool) -> tuple[str, bool]:
     return tidy(words), is_outright(words, alone=alone)
 
 
-def _rule(theme: Theme, taken: Collection[str] = ()) -> Rule:
+def _rule(group: Group, taken: Collection[str] = ()) -> Rule:
     return Rule(
-        id=theme.new_id(taken),
-        text=theme.text,
-        scope=scope_of(theme.items),
-        basis="explicit" if theme.is_stated else "observed",
-        worded_by="model" if theme.lesson else None,
+        id=group.new_id(taken),
+        text=group.text,
+        scope=scope_of(group.items),
+        basis="explicit" if group.is_stated else "observed",
+        worded_by="model" if group.lesson else None,
     )
 
 
-def _never_ready(theme: Theme) -> Candidate:
-    candidate = tally(_rule(theme), theme.items)
+def _never_ready(group: Group) -> Candidate:
+    candidate = judge(_rule(group), group.items)
     status = "held" if candidate.status == "ready" else candidate.status
     return replace(candidate, status=status, reason="does not say what to do")

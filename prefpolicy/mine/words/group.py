@@ -11,7 +11,7 @@ from typing import NamedTuple
 from prefpolicy.evidence.item import Item, Lesson, count_units
 from prefpolicy.language.chat.corrections import is_reproach, stands_alone
 from prefpolicy.language.chat.substance import clarity
-from prefpolicy.language.words import stems_of
+from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.policy.rule import make_id
 from prefpolicy.text.secrets import REDACTED
@@ -33,7 +33,7 @@ class Remark(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Theme:
+class Group:
     """Remarks that say one thing, oldest first."""
 
     remarks: tuple[Remark, ...]

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Callable
 from itertools import pairwise, permutations
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from prefpolicy.language import guards, lexicon
-from prefpolicy.language.meaning import Relation
+from prefpolicy.language.meaning import Kind, Relation
 from prefpolicy.language.polarity import alternatives, opposed, undone
 from prefpolicy.language.sentence import REFUSED, WANTED, Sentence
 
-Kind = Literal["duplicate", "similar", "contradiction", "distinct"]
 #: How likely it is that the first text implies the second; None without a model to ask.
 Entailment = Callable[[str, str], float | None]
 
@@ -34,40 +33,40 @@ _LOOSE_KINDS = {"quotation", "code"}
 _AMOUNT = re.compile(r"[$€£¥]\s?\d|\d\s?(?:%|(?!(?:in|on|of|to|is|for|and|from|with)\b)[^\W\d])")
 
 
-class Evidence(NamedTuple):
-    """What an engine can find out beyond the words."""
+class Models(NamedTuple):
+    """The questions that need a model. The defaults answer for an engine that has none."""
 
-    closeness: guards.Closeness
-    entailment: Entailment
+    closeness: guards.Closeness = lambda first, second, english: 0.0
+    entailment: Entailment = lambda premise, hypothesis: None
 
 
-def judge(first: Sentence, second: Sentence, score: float, evidence: Evidence) -> Relation:
+def relation_of(first: Sentence, second: Sentence, score: float, models: Models) -> Relation:
     if first.identity == second.identity:
         return Relation("duplicate", 1.0)
     score = round(min(1.0, max(0.0, score)), 4)
-    return Relation("distinct" if score < NEAR else _kind(first, second, score, evidence), score)
+    return Relation("distinct" if score < NEAR else _kind(first, second, score, models), score)
 
 
-def _kind(first: Sentence, second: Sentence, score: float, evidence: Evidence) -> Kind:
+def _kind(first: Sentence, second: Sentence, score: float, models: Models) -> Kind:
     if kinds := guards.differing_names(first, second):
         return _about_other_names(first, second, kinds)
     if opposed(first, second):
         return _about_opposites(first, second, score)
     if _same_words(first, second):
         return "duplicate"
-    likeness = score - SWAP_WEIGHT * guards.substitution(first, second, evidence.closeness)
+    likeness = score - SWAP_WEIGHT * guards.substitution(first, second, models.closeness)
     if likeness >= WORTH_ASKING and not _one_is_more_exact(first, second):
-        entailment = _entailment(first, second, evidence)
+        entailment = _entailment(first, second, models)
         if entailment >= LEAST_ENTAILMENT and likeness + ENTAILMENT_WEIGHT * entailment >= SURE:
             return "duplicate"
     is_close = score >= VERY_SIMILAR or (score >= SIMILAR and likeness >= ALIKE)
     return "similar" if is_close else "distinct"
 
 
-def _entailment(first: Sentence, second: Sentence, evidence: Evidence) -> float:
+def _entailment(first: Sentence, second: Sentence, models: Models) -> float:
     """The weaker of the two directions."""
     ways = permutations((first.text, second.text))
-    return min(evidence.entailment(premise, hypothesis) or 0.0 for premise, hypothesis in ways)
+    return min(models.entailment(premise, hypothesis) or 0.0 for premise, hypothesis in ways)
 
 
 def _about_other_names(first: Sentence, second: Sentence, kinds: set[str]) -> Kind:

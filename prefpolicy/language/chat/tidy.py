@@ -2,7 +2,7 @@
 
 import re
 
-from prefpolicy.language.lexicon import word_set
+from prefpolicy.language.lexicon import COMMANDS
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.text.safe import one_line
 
@@ -32,13 +32,6 @@ _CLOSING = re.compile(
 )
 _REQUEST = re.compile(r"(?:can|could|would) (?:you|we) (?!mind )([^?]+)\??", re.I)
 _PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?[,:]?")
-#: Names of commands, which a capital would misspell.
-COMMANDS = word_set(
-    """
-    npm npx pnpm yarn pip pipx uv git gh pytest ruff mypy eslint kubectl curl sudo rg grep sed awk
-    cargo tox pathlib numpy pandas printf jq ssh rm tsc
-    """
-)
 _SENTENCE_END = re.compile(r"[.!?](?= )|[。！？]")
 
 

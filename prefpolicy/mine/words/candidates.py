@@ -1,4 +1,4 @@
-"""Judge each theme against opposite remarks and against the active rules."""
+"""Judge each group against opposite remarks and against the active rules."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -7,44 +7,44 @@ from functools import cached_property
 
 from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.language.meaning import Meaning
-from prefpolicy.language.words import stems_of
+from prefpolicy.language.sentence import says_no_less
+from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import Candidate, PastRule, newer_than, scope_of
-from prefpolicy.mine.tally import Exceptions, tally
+from prefpolicy.mine.threshold import Exceptions, judge
+from prefpolicy.mine.words.group import Group, rule_id
 from prefpolicy.mine.words.grouping import is_guidance
-from prefpolicy.mine.words.repeats import says_no_less
-from prefpolicy.mine.words.theme import Theme, rule_id
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.text.safe import shorten
 
-#: How many other themes each is compared with, and how many of the largest one word leads to.
+#: How many other groups each is compared with, and how many of the largest one word leads to.
 #: These keep the work linear.
 NEIGHBOURS, REACH = 8, 100
 #: From this similarity on, an active rule is named beside a candidate.
 NEAR = 0.3
 
 
-def judge_themes(
-    themes: Sequence[Theme],
+def judge_groups(
+    groups: Sequence[Group],
     past_rules: Sequence[PastRule],
     meaning: Meaning,
-    new_rule: Callable[[Theme], Rule],
+    new_rule: Callable[[Group], Rule],
     praise: Sequence[Item] = (),
 ) -> list[Candidate]:
-    """A candidate for each theme. `praise` counts against all but outright statements."""
-    judge = _Judge(themes, past_rules, meaning, praise)
-    return [judge.verdict(theme, _own_rule(theme) or new_rule(theme)) for theme in themes]
+    """A candidate for each group. `praise` counts against all but outright statements."""
+    weigher = _Weigher(groups, past_rules, meaning, praise)
+    return [weigher.candidate(group, _own_rule(group) or new_rule(group)) for group in groups]
 
 
-def _own_rule(theme: Theme) -> Rule | None:
+def _own_rule(group: Group) -> Rule | None:
     """The past rule's rule, made global if an open proposal has outgrown its project."""
-    past_rule = theme.past_rule
+    past_rule = group.past_rule
     if not past_rule:
         return None
     cited = past_rule.rule.cited
     outgrown = past_rule.status == "proposed" and not all(
-        past_rule.covers(item.project) or item.id in cited for item in theme.items
+        past_rule.covers(item.project) or item.id in cited for item in group.items
     )
-    return replace(past_rule.rule, scope=scope_of(theme.items)) if outgrown else past_rule.rule
+    return replace(past_rule.rule, scope=scope_of(group.items)) if outgrown else past_rule.rule
 
 
 def _same_reach(one: Rule, other: Rule) -> bool:
@@ -57,11 +57,11 @@ def _is_mined(past_rule: PastRule) -> bool:
     return past_rule.untouched and past_rule.rule.learned and not past_rule.rule.worded_by
 
 
-def _is_unconfirmed(theme: Theme) -> bool:
-    return bool(theme.lesson and not theme.lesson.confirmed and not theme.past_rule)
+def _is_unconfirmed(group: Group) -> bool:
+    return bool(group.lesson and not group.lesson.confirmed and not group.past_rule)
 
 
-def _called_opposite(one: Theme, other: Theme) -> bool:
+def _called_opposite(one: Group, other: Group) -> bool:
     """Whether a model said of either that it contradicts the other."""
     return any(
         first.lesson.contradicts in (second.lesson.id, rule_id(second.lesson))
@@ -70,127 +70,127 @@ def _called_opposite(one: Theme, other: Theme) -> bool:
     )
 
 
-class _Judge:
+class _Weigher:
     def __init__(
         self,
-        themes: Sequence[Theme],
+        groups: Sequence[Group],
         past_rules: Sequence[PastRule],
         meaning: Meaning,
         praise: Sequence[Item],
     ) -> None:
         # What a model has not confirmed is no exception to anything.
-        self._themes = [each for each in themes if not _is_unconfirmed(each)]
+        self._groups = [each for each in groups if not _is_unconfirmed(each)]
         self._meaning = meaning
         self._active = [
             one for one in past_rules if one.status == "known" and is_guidance(one.rule)
         ]
         self._praise, self._all_praise = praise, Exceptions(praise)
 
-    def verdict(self, theme: Theme, rule: Rule) -> Candidate:
-        if count_units(theme.items) < theme.needed:
-            return tally(rule, theme.items, self._all_praise)
-        if theme.lesson and _is_unconfirmed(theme):
-            candidate = tally(rule, theme.items, self._all_praise)
-            refused = theme.lesson.judged_at >= candidate.count
+    def candidate(self, group: Group, rule: Rule) -> Candidate:
+        if count_units(group.items) < group.needed:
+            return judge(rule, group.items, self._all_praise)
+        if group.lesson and _is_unconfirmed(group):
+            candidate = judge(rule, group.items, self._all_praise)
+            refused = group.lesson.judged_at >= candidate.count
             reason = f"the model {'did not' if refused else 'has yet to'} confirm it"
             return replace(candidate, status="watching", reason=reason)
-        candidate = self._weighed(theme, rule)
+        candidate = self._weighed(group, rule)
         if candidate.status != "ready":
             return candidate
-        if not theme.is_instruction and (not theme.past_rule or _is_mined(theme.past_rule)):
+        if not group.is_instruction and (not group.past_rule or _is_mined(group.past_rule)):
             reason = "not a rule by itself; reword it with `add TEXT --from ID`"
             return replace(candidate, status="held", reason=reason, replaces="")
-        if theme.lesson and theme.is_stated:
+        if group.lesson and group.is_stated:
             candidate = replace(candidate, reason="said to be meant to last")
-        if theme.past_rule:
+        if group.past_rule:
             return candidate
-        if stronger := self._stronger_twin(theme):
+        if stronger := self._stronger_twin(group):
             reason = f'says much the same as "{shorten(stronger.text, 60)}"'
             return replace(candidate, status="held", reason=reason, replaces="")
-        near = not candidate.replaces and self._near(theme)
+        near = not candidate.replaces and self._near(group)
         return replace(candidate, reason=f"near the rule {near.id}") if near else candidate
 
-    def _weighed(self, theme: Theme, rule: Rule) -> Candidate:
-        needed = theme.needed
-        against = self._opposite_remarks(theme)
-        praise = Exceptions() if theme.outright else self._all_praise
-        candidate = tally(rule, theme.items, Exceptions(against), praise, needed=needed)
-        contradicted = self._contradicted(theme)
+    def _weighed(self, group: Group, rule: Rule) -> Candidate:
+        needed = group.needed
+        against = self._opposite_remarks(group)
+        praise = Exceptions() if group.outright else self._all_praise
+        candidate = judge(rule, group.items, Exceptions(against), praise, needed=needed)
+        contradicted = self._contradicted(group)
         for other in contradicted:
-            if not other.learned and (_same_reach(rule, other) or not theme.outright):
+            if not other.learned and (_same_reach(rule, other) or not group.outright):
                 reason = f"contradicts the stated rule {other.id}"
                 return replace(candidate, status="held", reason=reason)
         rival = next((other for other in contradicted if _same_reach(rule, other)), None)
         if not rival:
             return candidate
-        if count_units(newer_than(rival, theme.items)) < needed:
+        if count_units(newer_than(rival, group.items)) < needed:
             reason = f"contradicts {rival.id}, and too few corrections are newer than it"
             return replace(candidate, status="held", reason=reason)
-        against = newer_than(rival, [*against, *(() if theme.outright else self._praise)])
-        candidate = tally(rule, theme.items, Exceptions(against), needed=needed)
+        against = newer_than(rival, [*against, *(() if group.outright else self._praise)])
+        candidate = judge(rule, group.items, Exceptions(against), needed=needed)
         return replace(candidate, replaces=rival.id) if candidate.status == "ready" else candidate
 
-    def _opposite_remarks(self, theme: Theme) -> list[Item]:
+    def _opposite_remarks(self, group: Group) -> list[Item]:
         """What was said to the contrary. A statement overrules what came before it."""
-        others = self._neighbours(theme)
-        [row] = self._meaning.relate([theme.text], [other.text for other in others])
-        stated = max((remark.item.ts for remark in theme.remarks if remark.outright), default="")
+        others = self._neighbours(group)
+        [row] = self._meaning.relate([group.text], [other.text for other in others])
+        stated = max((remark.item.ts for remark in group.remarks if remark.outright), default="")
         return [
             item
             for other, relation in zip(others, row, strict=True)
-            if relation.kind == "contradiction" or _called_opposite(theme, other)
+            if relation.kind == "contradiction" or _called_opposite(group, other)
             for item in other.items
             if not item.ts or item.ts >= stated
         ]
 
-    def _contradicted(self, theme: Theme) -> list[Rule]:
-        """The active rules that say the opposite, in every project that the theme comes from."""
-        if theme.past_rule and theme.past_rule.status == "known":
+    def _contradicted(self, group: Group) -> list[Rule]:
+        """The active rules that say the opposite, in every project that the group comes from."""
+        if group.past_rule and group.past_rule.status == "known":
             return []
-        projects = {item.project for item in theme.items}
+        projects = {item.project for item in group.items}
         rules = [each.rule for each in self._active if all(map(each.covers, projects))]
-        [row] = self._meaning.relate([theme.text], [rule.text for rule in rules])
+        [row] = self._meaning.relate([group.text], [rule.text for rule in rules])
         ranked = sorted(zip(row, rules, strict=True), key=lambda pair: -pair[0].score)
-        named = theme.lesson and theme.lesson.contradicts
+        named = group.lesson and group.lesson.contradicts
         return [rule for each, rule in ranked if each.kind == "contradiction" or rule.id == named]
 
-    def _stronger_twin(self, theme: Theme) -> Theme | None:
+    def _stronger_twin(self, group: Group) -> Group | None:
         """Chat on one point can fall into two groups, and one proposal is enough for both."""
-        if not all(remark.is_chat for remark in theme.remarks) or theme.is_stated:
+        if not all(remark.is_chat for remark in group.remarks) or group.is_stated:
             return None
         larger = (
             other
-            for other in self._neighbours(theme)
-            if count_units(other.items) > count_units(theme.items)
+            for other in self._neighbours(group)
+            if count_units(other.items) > count_units(group.items)
             and other.is_instruction
             and not (other.past_rule and other.past_rule.status == "known")
         )
-        return next((other for other in larger if says_no_less(theme.text, other.text)), None)
+        return next((other for other in larger if says_no_less(group.text, other.text)), None)
 
-    def _near(self, theme: Theme) -> Rule | None:
+    def _near(self, group: Group) -> Rule | None:
         """The active rule on the same subject, which a reviewer may want to widen instead."""
         rules = [each.rule for each in self._active]
-        [row] = self._meaning.relate([theme.text], [rule.text for rule in rules])
+        [row] = self._meaning.relate([group.text], [rule.text for rule in rules])
         scores = [(relation.score, rule) for relation, rule in zip(row, rules, strict=True)]
         score, rule = max(scores, key=lambda pair: pair[0], default=(0, None))
         return rule if score >= NEAR else None
 
-    def _neighbours(self, theme: Theme) -> list[Theme]:
-        """The themes that could be its opposite: those with most words in common."""
-        near = self._themes
+    def _neighbours(self, group: Group) -> list[Group]:
+        """The groups that could be its opposite: those with most words in common."""
+        near = self._groups
         if len(near) > NEIGHBOURS + 1:
             shared: Counter[int] = Counter()
-            for stem in sorted(stems_of(theme.text)):
+            for stem in sorted(stems_of(group.text)):
                 shared.update(self._users[stem][:REACH])
-            near = [self._themes[index] for index, _ in shared.most_common(NEIGHBOURS + 1)]
-        named = (each for each in self._themes if theme.lesson and _called_opposite(theme, each))
-        return list({id(each): each for each in (*near, *named) if each is not theme}.values())
+            near = [self._groups[index] for index, _ in shared.most_common(NEIGHBOURS + 1)]
+        named = (each for each in self._groups if group.lesson and _called_opposite(group, each))
+        return list({id(each): each for each in (*near, *named) if each is not group}.values())
 
     @cached_property
     def _users(self) -> dict[str, list[int]]:
-        """The themes that use each stem, largest first."""
+        """The groups that use each stem, largest first."""
         users = defaultdict(list)
-        for index, theme in sorted(enumerate(self._themes), key=lambda one: -len(one[1].remarks)):
-            for stem in stems_of(theme.text):
+        for index, group in sorted(enumerate(self._groups), key=lambda one: -len(one[1].remarks)):
+            for stem in stems_of(group.text):
                 users[stem].append(index)
         return users

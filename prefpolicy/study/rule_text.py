@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from prefpolicy.language.chat.substance import says_something
-from prefpolicy.language.lexicon import word_set
-from prefpolicy.language.tidy import COMMANDS
+from prefpolicy.language.lexicon import COMMANDS, word_set
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.policy.text_checks import check_text
 from prefpolicy.text.secrets import REDACTED
