@@ -64,11 +64,11 @@ def edits(rows, chance, meaning):
 
 
 def feedback(rows, chance, meaning):
-    def verdict():
+    def remark():
         text = chance.choice(["perfect", "too wordy", sentence(chance)])
         return Item("", "feedback", kind=chance.choice(["summary", "email"]), text=text)
 
-    return mine_feedback(evidence(rows, verdict), RULES, meaning)
+    return mine_feedback(evidence(rows, remark), RULES, meaning)
 
 
 def revisions(rows, chance, meaning):

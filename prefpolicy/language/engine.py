@@ -37,6 +37,8 @@ def load_meaning(
 
 
 class _Deferred:
+    """Loads the models at the first question, and falls back on words if they cannot be had."""
+
     def __init__(
         self,
         settings: Settings,

@@ -13,9 +13,9 @@ from prefpolicy.language.tokens import term
 Closeness = Callable[[str, str, bool], float]
 #: Phrases that are this close mean the same, or at least have to do with each other.
 SYNONYMOUS, RELATED = 0.7, 0.4
-#: The most words that count as one replaced span.
+#: The most words that can fill one slot; see `substitution`.
 SPAN = 3
-#: A sentence that names one of these is about it, and one that names none is not.
+#: Names of these kinds must match exactly: "ignore mail from a@b.c" is not "ignore mail".
 EXACT_KINDS = ("address", "channel")
 
 
@@ -28,7 +28,7 @@ def must_stay_apart(first: Sentence, second: Sentence, closeness: Closeness) -> 
 
 
 def share_more_than_a_topic(first: Sentence, second: Sentence, closeness: Closeness) -> bool:
-    """Whether they share a telling word or two topics, or their other words are related."""
+    """Whether they share a specific word or two generic ones, or their other words are related."""
     if any(not word.is_topic and second.mentions(word.term) for word in first.words):
         return True
     if _shared_phrases(first, second) > 1 and _shared_phrases(second, first) > 1:
@@ -37,7 +37,7 @@ def share_more_than_a_topic(first: Sentence, second: Sentence, closeness: Closen
     if not ours or not theirs:
         return True
     english = first.is_english and second.is_english
-    return closeness(_telling(ours), _telling(theirs), english) >= RELATED
+    return closeness(_specific_phrase(ours), _specific_phrase(theirs), english) >= RELATED
 
 
 def _shared_phrases(sentence: Sentence, other: Sentence) -> int:
@@ -46,12 +46,13 @@ def _shared_phrases(sentence: Sentence, other: Sentence) -> int:
     return sum(is_shared for is_shared, _ in groupby(sentence.tokens, key=shared.__contains__))
 
 
-def _telling(words: Sequence[Word]) -> str:
+def _specific_phrase(words: Sequence[Word]) -> str:
+    """The specific words as a phrase, or all of them if none is specific."""
     return " ".join(word.spelling for word in [one for one in words if not one.is_topic] or words)
 
 
 def profile(sentence: Sentence) -> Hashable:
-    """What the guards mostly go by."""
+    """A summary of names, refusals and opposites. Equal profiles mostly fail the same guards."""
     sides = frozenset(word.side for word in sentence.words)
     return tuple(sentence.names.items()), tuple(one.terms[0] for one in sentence.refusals), sides
 
@@ -79,6 +80,7 @@ def _has_without_sign(sentence: Sentence, name: str) -> bool:
 
 
 def names_another(kind: str, sentence: Sentence, other: Sentence) -> bool:
+    """Whether `sentence` has a name of this kind that `other` lacks."""
     theirs = other.names.get(kind, ())
     own = [name for name in sentence.names[kind] if name not in theirs]
     if kind in ("name", "quotation"):
@@ -89,9 +91,13 @@ def names_another(kind: str, sentence: Sentence, other: Sentence) -> bool:
 
 
 def substitution(first: Sentence, second: Sentence, closeness: Closeness) -> float:
-    """How unlike the things are that they have in the same place; 0 if there is no such place."""
+    """How unlike the words are that fill the same slot in both, from 0 to 1.
+
+    The slot in "every image needs alt text" and "every image needs a caption" is the object.
+    Without such a slot, the result is 0.
+    """
     distances = [0.0]
-    for ours, theirs in (_replaced_spans(first, second), _rival_choices(first, second)):
+    for ours, theirs in (_replaced_spans(first, second), _rival_words(first, second)):
         our = " ".join(word.spelling for word in ours if not second.mentions(word.term))
         their = " ".join(word.spelling for word in theirs if not first.mentions(word.term))
         if our and their:
@@ -100,7 +106,7 @@ def substitution(first: Sentence, second: Sentence, closeness: Closeness) -> flo
 
 
 def _replaced_spans(first: Sentence, second: Sentence) -> tuple[Sequence[Word], Sequence[Word]]:
-    """The words in the middle of each, if they are few beside the frame that both share."""
+    """What is left of each without their common start and end, if it is only a few words."""
     ours, theirs = list(first.words), list(second.words)
     for end in (0, -1):
         while ours and theirs and same_term(ours[end].term, theirs[end].term):
@@ -117,15 +123,15 @@ def _run_length(ours: Sequence[str], theirs: Sequence[str]) -> int:
     return sum(takewhile(bool, map(eq, ours, theirs)))
 
 
-def _rival_choices(first: Sentence, second: Sentence) -> tuple[Sequence[Word], Sequence[Word]]:
+def _rival_words(first: Sentence, second: Sentence) -> tuple[Sequence[Word], Sequence[Word]]:
     """The X and the Z of "X, not Y" and "Z, not Y"."""
-    ours, theirs = _choice(first), _choice(second)
+    ours, theirs = _contrast(first), _contrast(second)
     if ours and theirs and same_term(ours[1].term, theirs[1].term):
         return ours[:1], theirs[:1]
     return (), ()
 
 
-def _choice(sentence: Sentence) -> tuple[Word, Word] | None:
+def _contrast(sentence: Sentence) -> tuple[Word, Word] | None:
     if "not" in sentence.tokens:
         for wanted, refused in pairwise(sentence.words):
             if (wanted.stance, refused.stance) == (WANTED, REFUSED):

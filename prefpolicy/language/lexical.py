@@ -18,10 +18,10 @@ Weights = dict[str, float]
 PREFIX = 5
 #: Rarity is judged as if the log had this many more texts, so a tiny one weighs words evenly.
 UNSEEN_TEXTS = 100
-#: What a word such as "file" or "customer" counts beside a more telling one.
+#: The weight of a generic word such as "file" or "customer". Others weigh 1.
 TOPIC_WEIGHT = 0.5
 NEIGHBOURS = 10
-#: A word leads to at most this many other groups, which keeps the search linear.
+#: How many groups that share a word are looked at. The limit keeps the search linear.
 REACH = 60
 
 
@@ -64,13 +64,13 @@ class LexicalMeaning:
         ]
 
     def _may_join(self, pairs: Sequence[tuple[Sentence, Sentence]]) -> bool:
-        """One pair that must stay apart is enough to say no, and so is a mere common topic."""
+        """No pair may fail a guard, and at least one must share more than a topic."""
         if any(guards.must_stay_apart(*pair, self._models.closeness) for pair in pairs):
             return False
         return any(guards.share_more_than_a_topic(*pair, self._models.closeness) for pair in pairs)
 
     def _threshold(self, count: int) -> float:
-        """The more texts there are, the more of them are alike by chance."""
+        """It rises with the number of texts, as more of them are then alike by chance."""
         tenfolds = math.log10(min(max(count, 10), 2000) / 200)
         return self.GROUP_THRESHOLD + self.PER_TENFOLD * tenfolds
 
@@ -95,7 +95,7 @@ def _keys(sentence: Sentence) -> list[str]:
 
 
 def _by_stance(sentence: Sentence, rarity: Mapping[str, float]) -> Weights:
-    """A word that one text asks for and another turns down is not one that they share."""
+    """TF-IDF weights in which a word that is asked for differs from the same word refused."""
     weights: Weights = {}
     for word in sentence.gist:
         signs = {WANTED: "+", REFUSED: "-"}.get(word.stance, "+-")

@@ -15,7 +15,7 @@ GERMAN = word_set("""
     statt anstatt ohne verwende verwenden benutze benutzen
 """)
 
-#: Little words of other languages.
+#: Function words of other languages.
 FOREIGN = GERMAN | word_set("""
     al con de del el en la las lo los para por que se su sus un una uno vez y favor siempre usa
     usar utiliza cada más au aux avec dans des du et il le les merci ne pour sur tes toujours une
@@ -35,7 +35,7 @@ FUNCTION_WORDS = word_set(
     """
 )
 
-#: Little words of English.
+#: English function words and fillers, apart from refusals, which `sentence` must see.
 ENGLISH = word_set("""
     a about actually again all already also always an and another any anymore anyone anything anyway
     anywhere are as at be because been being but by can could did do does doing done each else etc
@@ -52,7 +52,7 @@ ENGLISH = word_set("""
 #: Words that say nothing about what a correction is about.
 EMPTY = ENGLISH | FOREIGN
 
-#: What corrections of every sort are about. Sharing one of these says little.
+#: Generic words that corrections of every sort use. Sharing one of these says little.
 TOPICS = word_set("""
     code file folder function method class variable module import test commit branch pr pull request
     repo project change error log comment name value string type api database query table column
@@ -79,7 +79,8 @@ REFUSALS = ENGLISH_REFUSALS | word_set("""
     không đừng नहीं मत لا
 """)
 
-#: Before a refusal these end the subject: "tests must not sleep" does not ask for tests.
+#: What stands before one of these and a refusal is the subject:
+#: "tests must not sleep" does not ask for tests.
 AUXILIARIES = word_set("is are be do does must should shall can may will would have has need")
 
 #: Verbs that turn down their object. They count as content too: "delete" is not "hide".
@@ -100,7 +101,7 @@ REFUSING_FRAGMENTS = sorted(
     word_set("不要 不用 不能 不准 不许 请勿 禁止 ないで やめて 마세요 금지")
 )
 
-#: Their little words, such as "please" and "use".
+#: Their fillers, such as "please" and "use".
 EMPTY_FRAGMENTS = ("请", "使用", "再用", "ください", "お願いします", "使って")
 
 #: After a refusal these make it a condition ("no merge until it passes") rather than a plain no.
@@ -109,16 +110,16 @@ CONDITIONS = word_set("without until til till unless except ohne bis sin hasta s
 #: After a refusal these may make it a limit ("no calls before ten").
 LIMITS = word_set("before prior after than above below beyond bevor antes avant prima")
 
-#: Little words that change what a rule demands, though not what it is about.
+#: Short words that change what a rule demands, though not what it is about.
 _HEDGES = word_set("only or if when may can could might once one over under off out up")
 QUALIFIERS = CONDITIONS | LIMITS | _HEDGES | word_set("me my your their")
 
-#: Words that give the next one its role. `/` joins those that give the same; a row's are opposites.
+#: Prepositions of order, direction and amount. Each row holds opposites, and `/` joins synonyms.
 ROLES = _rows("""
     before/prior after; to/into from; over/above/more/least under/below/less/fewer/most
 """)
 
-#: Little words that reverse a sentence in which nothing else changes.
+#: Short words that reverse a sentence in which nothing else changes.
 PARTICLES = _rows("on off; up down; in out; inside outside; above below; over under; before after")
 
 NUMBERS = dict(

@@ -5,9 +5,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import product
 from typing import Protocol
 
-#: A large group meets the veto through one member of each profile, and others up to this number.
-WITNESSES = 16
-#: A group with more members than a text has neighbours comes together in the later rounds.
+#: How many members stand for a large group, unless it has more profiles than this.
+SAMPLE = 16
+#: Each round looks at near neighbours only, so a large group takes several to come together.
 ROUNDS = 6
 Pairs = Sequence[tuple[int, int]]
 
@@ -25,9 +25,10 @@ class Space(Protocol):
 
 
 class Linkage:
-    """Merges the most similar groups first, if `may_join` agrees on seeing their members' pairs.
+    """Merges the most similar groups first, unless `may_join` refuses their pairs of members.
 
-    `profiles` has a value for each text. Equal ones tend to be kept from the same texts.
+    Only a sample of a large group is shown to `may_join`. `profiles` has a value for each text, and
+    the sample holds at least one text of each value.
     """
 
     def __init__(
@@ -35,7 +36,7 @@ class Linkage:
     ) -> None:
         self._space, self._profiles, self._may_join = space, profiles, may_join
         self._members = {index: [index] for index in range(len(profiles))}
-        self._witnesses = {index: [index] for index in self._members}
+        self._samples = {index: [index] for index in self._members}
         self._group_of = list(self._members)
         self._vetoed: set[tuple[int, int]] = set()
 
@@ -58,7 +59,7 @@ class Linkage:
             current = self._entry(first, second)
             if current[0] > entry[0]:
                 heapq.heappush(queue, current)
-            elif self._may_join([*product(self._witnesses[first], self._witnesses[second])]):
+            elif self._may_join([*product(self._samples[first], self._samples[second])]):
                 self._merge(first, second)
             else:
                 self._vetoed.add((first, second))
@@ -70,7 +71,7 @@ class Linkage:
         for index in self._members[absorbed]:
             self._group_of[index] = kept
         self._members[kept] += self._members.pop(absorbed)
-        both = self._witnesses[kept] + self._witnesses.pop(absorbed)
+        both = self._samples[kept] + self._samples.pop(absorbed)
         unlike = list({self._profiles[index]: index for index in both}.values())
-        self._witnesses[kept] = list(dict.fromkeys(unlike + both))[: max(WITNESSES, len(unlike))]
+        self._samples[kept] = list(dict.fromkeys(unlike + both))[: max(SAMPLE, len(unlike))]
         self._space.merge(kept, absorbed)

@@ -49,7 +49,7 @@ def undone(first: Sentence, second: Sentence) -> list[tuple[Word, Word]]:
 
 
 def _undoes(longer: str, root: str) -> bool:
-    """Before a short root, "in" and "im" seldom deny it: think of "input" and "import"."""
+    """Whether `longer` is `root` with a negative prefix. "Input" and "import" are no such words."""
     prefixes = _UNDOING if len(stem(root)) > 4 else _UNDOING[:2]
     rests = (longer.removeprefix(prefix) for prefix in prefixes if longer.startswith(prefix))
     return stem(root) in map(stem, rests)
@@ -83,7 +83,7 @@ def _only_sets_a_limit(refusal: Refusal, refuser: Sentence, other: Sentence) -> 
 
 
 def _particles_differ(first: Sentence, second: Sentence) -> bool:
-    """Round up and round down."""
+    """Whether they differ only as "round up" and "round down" do."""
     ours, theirs = {*first.tokens} - {*second.tokens}, {*second.tokens} - {*first.tokens}
     return (
         bool(first.refusals) == bool(second.refusals)
@@ -109,11 +109,11 @@ def _swapped(first: Sentence, second: Sentence) -> bool:
 
 
 def _paired_otherwise(first: Sentence, second: Sentence) -> bool:
-    """Whether it is "A takes X, and B takes Y" against "A takes Y, and B takes X"."""
+    """Whether it is like "tabs in Go, spaces in C" against "spaces in Go, tabs in C"."""
     ours, theirs = _halves(first), _halves(second)
     if len(ours) != 2 or len(theirs) != 2 or ours[0] | ours[1] != theirs[0] | theirs[1]:
         return False
-    # Each half has two terms of its own or more, and the other sentence parts them.
+    # The terms that one half holds together must be spread over both halves of the other.
     own = [(one - other) & (theirs[0] ^ theirs[1]) for one, other in (ours, ours[::-1])]
     return all(terms & half for terms in own for half in theirs)
 
@@ -128,7 +128,7 @@ def _halves(sentence: Sentence) -> list[set[str]]:
 
 
 def _roles_differ(first: Sentence, second: Sentence) -> bool:
-    """Before X and after X; or from X to Y, and from Y to X."""
+    """Whether they differ as "before X" and "after X", or "X to Y" and "Y to X", do."""
     ours = [word for word in first.words if word.role]
     theirs = [word for word in second.words if word.role]
     for our, their in product(ours, theirs):

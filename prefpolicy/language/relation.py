@@ -1,4 +1,7 @@
-"""How two rules relate. Similarity only picks the pairs to look at: opposites score highest."""
+"""Decide whether two rules are duplicates, similar, contradictory or distinct.
+
+Similarity only picks the pairs to look at, because opposites often score highest.
+"""
 
 import re
 from collections.abc import Callable

@@ -15,7 +15,7 @@ from prefpolicy.language.networks import Model
 from prefpolicy.language.relation import Entailment, Models
 from prefpolicy.language.sentence import Sentence
 
-#: What a cosine counts if neither text is English: to a model, all such look a little alike.
+#: Scales the cosine of two texts that are not English, as the model overrates such pairs.
 BOTH_FOREIGN = 0.8
 #: The larger model is loaded for this many texts that are not English, or for this share of all.
 ENOUGH, COMMON = 3, 0.1
@@ -31,7 +31,8 @@ BLOCK = 256
 class Embeddings(NamedTuple):
     """The similarity of sentences `i` and `j` is `left[i] @ right[j]`.
 
-    In this form the choice of model for each pair survives adding up the rows of a group.
+    Each pair is compared by the model that suits its languages. As a product of two matrices,
+    that still holds when a group's rows are added up.
     """
 
     left: Array

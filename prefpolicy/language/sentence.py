@@ -22,7 +22,7 @@ from prefpolicy.language.tokens import (
 )
 
 WANTED, UNCLEAR, REFUSED = 1, 0, -1
-#: A set of opposites, and one side of it.
+#: A row of opposites in the lexicon, and a position in that row.
 Side = tuple[int, int]
 
 #: Applied in order before a sentence is read, so that most ways to say no become "not".
@@ -100,10 +100,13 @@ _ALTERNATIVES = {term(word): side for word, side in _sides(lexicon.ALTERNATIVES)
 
 
 class Word(NamedTuple):
+    """A word that carries content."""
+
     spelling: str
     term: str
+    #: WANTED, UNCLEAR or REFUSED.
     stance: int
-    #: What "before", "from", "over" or the like makes of it.
+    #: The preposition that governs it, such as "before" or "over", as a place in `lexicon.ROLES`.
     role: Side | None = None
 
     @property
@@ -211,6 +214,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def _dismisses_the_rest(clause: list[str]) -> bool:
+    """Whether the clause says nothing but "skip those", "stop it" or the like."""
     said = set(clause) - lexicon.EMPTY
     return bool(said) and said <= _DISMISSALS
 
@@ -231,6 +235,7 @@ def _content(clause: list[str], stances: list[int]) -> Iterator[Word]:
 
 
 def _is_keyword(clause: list[str], at: int) -> bool:
+    """Whether a function word is meant as a name here, as in "never use any"."""
     before, token, after = ["", *clause, ""][at : at + 3]
     return (
         token in lexicon.KEYWORDS
@@ -274,6 +279,7 @@ def _subject_length(clause: list[str]) -> int:
 
 
 def _as_stated(clause: list[str]) -> Iterator[int]:
+    """The stance on each word, which starts as wanted and flips at a refusal or a "without"."""
     stance, refusing, opening = WANTED, False, True
     for token in clause:
         if token in lexicon.REFUSALS:

@@ -36,7 +36,7 @@ def read_settings(section: Mapping[str, object]) -> Settings:
             )
     configured = _model(section, "model", DEFAULT_MODEL)
     model = _spelled(os.environ.get(MODEL_VARIABLE, "").strip()) or configured
-    # Whoever chooses a model means it to be used, for every language.
+    # A model that the user chose serves every language, unless they name a second one.
     multilingual = DEFAULT_MULTILINGUAL_MODEL if model == DEFAULT_MODEL else NO_MODEL
     return Settings(
         model=model,

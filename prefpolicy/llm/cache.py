@@ -29,7 +29,7 @@ def key_of(*texts: str) -> str:
 
 
 class Cache:
-    """A cache that cannot be used costs money and no evidence, so that is only a notice."""
+    """If the file cannot be used, say so once and go on: requests are repeated, nothing is lost."""
 
     def __init__(self, notify: Callable[[str], None]) -> None:
         self._path, self._notify, self._is_broken = cache_file(), notify, False

@@ -60,7 +60,7 @@ class Model:
 
 
 def _sender(choice: Choice, folder: Path) -> Send:
-    """The HTTP client is slow to import, and most runs need none."""
+    """The imports are late because the HTTP client is slow to load, and most runs need none."""
     if choice.is_endpoint:
         from prefpolicy.llm.endpoint import Endpoint
 

@@ -56,7 +56,7 @@ class Program:
         return self.run(json.dumps(request) + "\n", stop)
 
     def run(self, text: str, stop: threading.Event) -> str:
-        """Files stand in for pipes, which a child could hold open."""
+        """What it prints, given `text`. It gets files, as its child could hold a pipe open."""
         with (
             tempfile.TemporaryFile() as stdin,
             tempfile.TemporaryFile() as stdout,
@@ -114,7 +114,10 @@ def _read(file: IO[bytes]) -> str:
 
 
 def _end_tree(process: subprocess.Popen[bytes]) -> None:
-    """Descent finds the children that left the group, and the group those whose parent is gone."""
+    """Kill the process, its process group and its descendants.
+
+    A child may have left the group, and an orphan is no descendant any more, so both are needed.
+    """
     children = []
     if process.returncode is None:
         with suppress(psutil.Error):

@@ -100,7 +100,7 @@ class Adviser:
 
 
 class _Advised:
-    """A `Meaning` that also reports what the model sees and it does not."""
+    """A `Meaning` that adds the pairs which the model finds to its own."""
 
     def __init__(self, meaning: Meaning, adviser: Adviser) -> None:
         self._meaning, self._adviser = meaning, adviser
@@ -133,7 +133,7 @@ def _compare_request(texts: Sequence[str]) -> Request:
 def _read_pairs(
     answer: Answer, texts: Sequence[str]
 ) -> Iterator[tuple[frozenset[str], Literal["similar", "contradiction"]]]:
-    """A model's word is worth a warning, so it never makes a `duplicate`."""
+    """The model may be wrong, so "same" gives `similar`, which warns, and never `duplicate`."""
     numbered = {str(n): text for n, text in enumerate(texts, 1)}
     for pair in entries_of(answer, "pairs") if answer else ():
         both = frozenset(numbered.get(str(pair.get(side)), "") for side in "ab")

@@ -1,4 +1,4 @@
-"""The first reading: which messages show which lesson."""
+"""The `collect` task: ask which messages show which lesson."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -66,7 +66,7 @@ _LETTER = f"[^\\W{UNSPACED}\uac00-\ud7af]"
 class Collected(NamedTuple):
     #: The quotes in each message of the request, in its order.
     quotes: list[list[Quote]]
-    #: Why each thing that was left out was.
+    #: The reason for each quote or lesson that was left out.
     faults: list[str]
 
 
@@ -75,14 +75,14 @@ def size_of(item: Item) -> int:
 
 
 def next_batch(unread: Sequence[Item], room: int) -> list[Item]:
-    """The first that fit, and at least one, in the order in which a reader would want them."""
+    """The newest messages that fit, at least one, by conversation and oldest first."""
     batch = request.first_that_fit(unread, size_of, room)[::-1]
     opened = {item.unit or item.id: at for at, item in reversed(list(enumerate(batch)))}
     return sorted(batch, key=lambda item: opened[item.unit or item.id])
 
 
 def with_conversations(items: Sequence[Item]) -> Iterator[tuple[Item, str]]:
-    """Each with a name for its conversation, which means nothing outside the request."""
+    """Each item with a label for its conversation, such as `c1`, so that no real id is sent."""
     names: dict[str, str] = {}
     for item in items:
         yield item, names.setdefault(item.unit or item.id, f"c{len(names) + 1}")
@@ -103,7 +103,7 @@ def collect_request(batch: Sequence[Item], known: Mapping[str, Known], room: int
 
 
 def read_collected(answer: Answer, batch: Sequence[Item], known: Mapping[str, Known]) -> Collected:
-    """What holds of an answer. If nothing does, the model cannot be said to have read the batch."""
+    """The quotes that pass the checks. If all fail, raise `Unusable`, so the batch stays unread."""
     found = Collected([[] for _ in batch], [])
     for lesson in request.entries_of(answer, "lessons"):
         cited = request.entries_of(lesson, "evidence")
@@ -128,7 +128,7 @@ def read_collected(answer: Answer, batch: Sequence[Item], known: Mapping[str, Kn
 
 
 def _place(evidence: Mapping[str, Any], batch: Sequence[Item]) -> tuple[int, int, int] | None:
-    """Which message a quote is in, and from where to where. Case and spacing may differ."""
+    """The index of a quote's message, and its start and end there. Case and spacing may differ."""
     number, quote = str(evidence.get("n")), request.text_of(evidence, "quote")[:MAX_MESSAGE]
     if not (number.isdecimal() and 1 <= int(number[:9]) <= len(batch)):
         return None

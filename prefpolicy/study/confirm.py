@@ -1,4 +1,4 @@
-"""The second reading: a strict look at each lesson that has enough evidence, and its wording."""
+"""The `confirm` task: a strict look at each lesson with enough evidence, and its final text."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -16,7 +16,7 @@ from prefpolicy.text.safe import shorten
 
 #: How many of a lesson's messages are shown, the newest.
 LEAST_SHOWN, MOST_SHOWN = 5, 20
-#: A lesson must be more likely than this to be merged, in percent, or it waits for more evidence.
+#: The model must put the chance that the person accepts a lesson above this percentage.
 EVEN_CHANCE = 50
 _WIDTH, _CONTEXT = 600, 120
 
@@ -78,7 +78,7 @@ class Confirmed(NamedTuple):
 
 
 class Case(NamedTuple):
-    """A lesson as it is put to the model."""
+    """A lesson as it is shown to the model."""
 
     id: str
     group: Group
@@ -139,10 +139,7 @@ def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Kn
     names = {*(case.id for case in batch), *(name for name in known if known[name].is_settled)}
     refused = [case for case in batch if case.id not in entries]
     found = Confirmed(
-        [
-            Judgment(case.id, case.group.text, False, count_units(case.group.items))
-            for case in refused
-        ],
+        [Judgment(case.id, case.group.text, False, case.group.count) for case in refused],
         [],
     )
     for case, entry in kept:
@@ -176,4 +173,4 @@ def _holds(family: Sequence[tuple[Case, Entry]]) -> bool:
     chances = [entry.get("chance") for _, entry in family]
     # A model that gives no number has no opinion on that.
     is_likely = any(not isinstance(each, int | float) or each > EVEN_CHANCE for each in chances)
-    return is_likely and count_units(rest.items) >= rest.needed
+    return is_likely and rest.is_enough

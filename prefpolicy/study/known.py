@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from prefpolicy.evidence.item import count_units
 from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.mine.words.group import Group
@@ -25,9 +24,7 @@ class Known(NamedTuple):
 def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, Known]:
     """By id. Rules about senders are left out, as no remark can repeat one."""
     known = {
-        each.lesson.id: Known(
-            each.lesson.id, each.text, each.lesson.confirmed, count_units(each.items)
-        )
+        each.lesson.id: Known(each.lesson.id, each.text, each.lesson.confirmed, each.count)
         for each in lessons
         if each.lesson and not each.past_rule
     }

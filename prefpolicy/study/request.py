@@ -47,7 +47,7 @@ def make_request(
 
 
 def first_that_fit(waiting: Sequence[Each], size: Callable[[Each], int], room: int) -> list[Each]:
-    """At least one, so that one which is too large does not hold up the rest."""
+    """The first entries that fit in `room`. At least one, so that a large one blocks nothing."""
     batch: list[Each] = []
     for each in waiting:
         room -= size(each)

@@ -18,7 +18,7 @@ SMALLEST = 2000
 def run_study(
     study: Study, model: Model, notify: Callable[[str], None], *, dry_run: bool = False
 ) -> Studied:
-    """A model's failure ends the study and no more: what was read stays, and the rest waits."""
+    """If the model fails, the study ends without an error. What was read so far is kept."""
     return _Run(study, model, notify).run(dry_run)
 
 
@@ -104,7 +104,7 @@ class _Run:
             self._faults.update(step.take(self._model.ask(step.request)))
         except NoAnswer as failure:
             can_shrink = self._size > SMALLEST
-            # Finding the size that a model can take is bounded by `SMALLEST` already.
+            # An overflow is not counted as a failed attempt while the request can still shrink.
             if not (can_shrink and isinstance(failure, TooLarge)):
                 self._model.failed(failure)
             if can_shrink and isinstance(failure, TooLarge | TimedOut):

@@ -1,9 +1,9 @@
-"""The steps of a study: make the next request, and keep what holds of its answer."""
+"""The steps of a study: make the next request, and store the valid part of its answer."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from prefpolicy.evidence.item import Item, count_units, message_id
+from prefpolicy.evidence.item import Item, message_id
 from prefpolicy.evidence.lessons import Quote
 from prefpolicy.evidence.store import Store
 from prefpolicy.llm.cache import Cache, key_of
@@ -14,7 +14,7 @@ from prefpolicy.mine.words.lessons import is_due, lesson_groups
 from prefpolicy.study import collect, confirm
 from prefpolicy.study.known import all_known
 
-#: A request's known lessons get this part of the room that its messages have.
+#: A request's known lessons get a third of the room that its messages have.
 _KNOWN_SHARE = 3
 
 
@@ -22,7 +22,7 @@ class Step(NamedTuple):
     request: Request
     #: The ids of the messages or the lessons that it is about.
     subjects: list[str]
-    #: Stores what holds of an answer, and tells why the rest does not. Raises `Unusable`.
+    #: Stores the valid part of an answer, and returns the faults of the rest. Raises `Unusable`.
     take: Callable[[Answer], list[str]]
 
 
@@ -35,7 +35,7 @@ class Study:
         self.from_cache = 0
 
     def unread(self) -> list[Item]:
-        """What no model has read, newest first, once the cache has given what it holds."""
+        """The messages that no model has read, newest first. Cached answers are stored first."""
         waiting = {_key(item): item for item in self._store.unread()}
         cached = self._cache.get(waiting)
         read = [(waiting.pop(key), list(map(Quote._make, found))) for key, found in cached.items()]
@@ -49,8 +49,8 @@ class Study:
         return list(waiting.values())
 
     def due(self, size: int) -> list[confirm.Case]:
-        """The lessons that wait for their second reading, the best supported first."""
-        groups = sorted(filter(is_due, self._groups()), key=lambda each: -count_units(each.items))
+        """The lessons that wait to be confirmed, the best supported first."""
+        groups = sorted(filter(is_due, self._groups()), key=lambda each: -each.count)
         return confirm.cases_of(groups, size)
 
     def collecting(self, batch: Sequence[Item], size: int) -> Step:
@@ -80,7 +80,7 @@ class Study:
         return Step(request, [case.id for case in batch], take)
 
     def next_confirming(self, size: int) -> Step | None:
-        """The next second reading that the cache does not hold."""
+        """The next `confirm` request. Those whose answer is in the cache are taken on the way."""
         while batch := confirm.next_batch(self.due(size), size):
             step = self.confirming(batch, size)
             cached = self._cache.get([key_of(step.request["prompt"])])

@@ -1,4 +1,4 @@
-"""Keep users' text from acting on GitHub or GitLab, mostly by one visible space."""
+"""Keep users' text from triggering anything on GitHub or GitLab, mostly by inserting a space."""
 
 import re
 

@@ -83,7 +83,7 @@ def _looks_random(value: str, least: int) -> bool:
 
 
 def _is_secret(value: str, name: re.Match[str], stated: bool) -> bool:
-    """`stated` is syntax that leaves no doubt that this is the name's value, unlike prose."""
+    """`stated` is true if syntax, such as `token=...`, shows that this is the name's value."""
     if _is_stand_in(value):
         return False
     if len(name["password"] or "") > len("pass"):  # "pass" and "pwd" have other meanings.

@@ -50,7 +50,7 @@ _PRIVATE_KEY = (
 
 
 def _whole_word(pattern: str) -> re.Pattern[str]:
-    """Keys grow longer over the years, so the rest of the word goes too."""
+    """Match to the end of the word, as vendors make their keys longer over the years."""
     return re.compile(rf"{_START}(?:{pattern})[\w-]*+", re.ASCII)
 
 

@@ -15,9 +15,9 @@ from xxhash import xxh3_64_hexdigest
 RECURS = 3
 #: A sentence with fewer letters, such as "Thanks a lot", shows nothing.
 SHORT = 12
-#: People do not type a sentence with this many letters again to the letter,
+#: A sentence with this many letters that recurs exactly was pasted, not typed.
 LONG = 100
-#: nor a message with this many sentences.
+#: So was a message with this many sentences.
 MANY = 5
 _MOST_SENTENCES = 200
 _LONG_MARK = "+"
@@ -50,7 +50,7 @@ def hashes_around(text: str, start: int, end: int) -> list[str]:
 def find_templates(messages: Iterable[Outline]) -> set[str]:
     """The hashes of the sentences that belong to a template.
 
-    One short sentence that ends various messages is a person's rider, and no template.
+    One short sentence that a person adds to various messages is not a template.
     """
     users: defaultdict[tuple[str, ...], list[Outline]] = defaultdict(list)
     for message in messages:
@@ -70,6 +70,7 @@ def without_templates(text: str, templates: Collection[str]) -> str:
 
 
 def _frames(sentences: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """The combinations of sentences that show a template if they recur."""
     yield from pairwise(sentences)
     yield from ((sentence,) for sentence in sentences if sentence.endswith(_LONG_MARK))
     if len(sentences) > 2:
@@ -77,7 +78,10 @@ def _frames(sentences: Sequence[str]) -> Iterator[tuple[str, ...]]:
 
 
 def _hash(sentence: str) -> str:
-    """Empty for a short sentence. Letters are counted in bytes, as one of Chinese says more."""
+    """Empty for a short sentence. The store keeps these hashes, so they must never change.
+
+    Length is counted in bytes, so that a Chinese character weighs more than a Latin letter.
+    """
     letters = "".join(_LETTERS.findall(_BULLET.sub("", sentence).casefold())).encode()
     if len(letters) < SHORT:
         return ""

@@ -1,6 +1,6 @@
-"""Pick the standing instructions out of what people type to an agent, without a language model.
+"""Pick the lasting instructions out of what people type to an agent, without a language model.
 
-Most chat is about the task in hand, so doubt means no.
+Most chat is about the task in hand, so a doubtful sentence is left out.
 """
 
 import re
@@ -14,12 +14,12 @@ from prefpolicy.language.chat.prose import TypedSentence, paragraphs
 from prefpolicy.language.chat.substance import says_something
 from prefpolicy.language.tokens import words_of
 
-#: A message with more sentences is a brief for one task, whose terms look like rules. Of a brief,
-#: only what says "always", "never" or the like counts.
+#: A message with more sentences describes one task, and its conditions only look like rules.
+#: In such a message, only sentences with "always", "never" or the like count.
 BRIEF = 4
-#: A longer sentence is not something that people type again.
+#: Longer sentences are left out, as people do not repeat them.
 MAX_WORDS = 25
-#: Nor does a longer one make a rule by being said once.
+#: The most words in a sentence that becomes a rule by being said once.
 MAX_STATED = 12
 
 _ALTERNATIVE = re.compile(r"(?:we )?(?:use|prefer)(?: \S+){1,3}$|(?:keep|leave) (?:it|them)\b")
@@ -56,7 +56,10 @@ def own_words(text: str) -> str:
 
 
 def is_outright(text: str, *, alone: bool = False) -> bool:
-    """Whether `text` states a lasting preference. "Always" does so if it is a message `alone`."""
+    """Whether `text` states a lasting preference, so that saying it once is enough.
+
+    "I prefer ..." does. "Always ..." does only if it was a whole message, which `alone` tells.
+    """
     typed = [each.own for paragraph in paragraphs(text) for each in paragraph]
     short = [each for each in typed if len(words_of(plain(each))) <= MAX_STATED]
     if any(map(states_preference, short)):
@@ -81,7 +84,7 @@ def stands_alone(text: str) -> bool:
     if states_preference(first):
         return True
     order = _order(first)
-    # Beside "always", "here" is the project.
+    # In "always use tabs here", "here" means the project, and not a place in the conversation.
     order = order.replace(" here", "") if _is_lasting(order) else order
     if cues.POINTER.search(order) or cues.HOLD_OFF.match(order) or cues.PASSING.search(order):
         return False
@@ -93,7 +96,7 @@ def is_reproach(text: str) -> bool:
 
 
 def _corrections(paragraph: list[TypedSentence], is_brief: bool) -> Iterator[str]:
-    """Each such sentence, joined to the neighbour without which it would mean something else."""
+    """The lasting sentences, each with any neighbour that its meaning depends on."""
     taken = -1
     for index, sentence in enumerate(paragraph):
         if index <= taken or not _may_last(sentence.own, is_brief):
@@ -103,11 +106,11 @@ def _corrections(paragraph: list[TypedSentence], is_brief: bool) -> Iterator[str
         after = "".join(plain(each.own) for each in paragraph[index + 1 : index + 2])
         if cues.PASSING.match(after):
             continue
-        # In "Explain the options. Don't write code." the ban is a term of the task.
-        is_term = cues.TASK.match(before) and sentence.own.lower().startswith(("don", "do not"))
+        # In "Explain the options. Don't write code." the ban holds for that task only.
+        is_for_task = cues.TASK.match(before) and sentence.own.lower().startswith(("don", "do not"))
         refuses = cues.BAN.match(text) or text.startswith(("i hate", "i don't", "never"))
         taken = index + bool(refuses and _ALTERNATIVE.match(after))
-        yield " ".join(each.text for each in paragraph[index - bool(is_term) : taken + 1])
+        yield " ".join(each.text for each in paragraph[index - bool(is_for_task) : taken + 1])
 
 
 def _may_last(sentence: str, is_brief: bool) -> bool:
@@ -132,14 +135,14 @@ def _order(sentence: str) -> str:
 def _is_lasting(text: str) -> bool:
     return bool(
         cues.ALWAYS.match(_order(text))
-        or (cues.ALWAYS_ABROAD.search(text) and _is_order_abroad(text))
+        or (cues.ALWAYS_FOREIGN.search(text) and _is_foreign_order(text))
         or (cues.FROM_NOW_ON.search(text) and (_is_order(_order(text)) or not text.isascii()))
     )
 
 
-def _is_order_abroad(text: str) -> bool:
-    bare = plain(cues.ALWAYS_ABROAD.sub("", text, count=1).strip())
-    return bool(cues.ORDER_ABROAD.search(text) or cues.ORDER_ABROAD.search(bare))
+def _is_foreign_order(text: str) -> bool:
+    bare = plain(cues.ALWAYS_FOREIGN.sub("", text, count=1).strip())
+    return bool(cues.ORDER_FOREIGN.search(text) or cues.ORDER_FOREIGN.search(bare))
 
 
 def _is_order(text: str) -> bool:
@@ -147,6 +150,6 @@ def _is_order(text: str) -> bool:
 
 
 def _is_instruction(text: str) -> bool:
-    if cues.BAN.match(text) or cues.MANNER.match(text) or cues.ORDER_ABROAD.search(text):
+    if cues.BAN.match(text) or cues.MANNER.match(text) or cues.ORDER_FOREIGN.search(text):
         return True
     return bool(cues.VERB.match(text) and (cues.GENERAL.search(text) or cues.CHORE.search(text)))

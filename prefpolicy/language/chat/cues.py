@@ -16,7 +16,7 @@ _MISSING_APOSTROPHE = re.compile(r"\b(don|didn|doesn|isn|shouldn|can|won)t\b")
 
 
 def plain(sentence: str) -> str:
-    """`sentence` in lower case, from its first word that matters."""
+    """`sentence` in lower case, without an opening such as "no,", "please" or "can you"."""
     text = _MISSING_APOSTROPHE.sub(r"\1't", sentence.lower().replace("’", "'").replace("**", ""))
     lead_in = _LEAD_IN.match(text)
     return text[lead_in.end() :] if lead_in else text
@@ -36,13 +36,13 @@ FROM_NOW_ON = re.compile(
     r"|今後|これからは|以后|以後|今后|从现在|앞으로"
 )
 #: "Always" and "never" in other languages. They open bug reports too: "always fails".
-ALWAYS_ABROAD = re.compile(
+ALWAYS_FOREIGN = re.compile(
     r"\b(?:immer|nie(?:mals)?|toujours|jamais|siempre|nunca|sempre|altijd|nooit|zawsze|nigdy"
     r"|alltid|aldrig|her zaman|asla|selalu|luôn|всегда|никогда|завжди|ніколи|πάντα|ποτέ)\b"
     r"|常に|毎回|絶対に|永远|总是|每次|始终|항상|절대|हमेशा|कभी|دائم|أبد"
 )
 #: "Use", "don't", "write" and "answer" as orders in other languages.
-ORDER_ABROAD = re.compile(
+ORDER_FOREIGN = re.compile(
     r"^(?:verwende|benutze|nutze|schreibe?|antworte|vermeide|keine?n?(?! ahnung| sorge| problem)"
     r"|hör auf|(?:n')?utilise[rz]?|écri(?:s|vez)|répond(?:s|ez)|évite[rz]?|arrête de|usa|utiliza"
     r"|escribe|responde|responda|escreva|evit[ae]|deja de|pare de|no (?:uses|pongas|hagas|escribas)"
@@ -117,7 +117,7 @@ POINTER = re.compile(
     r"|(?:option|step|phase|line|variant|item) #?(?:\d+|[a-d]))(?!\w)"
     r"|^(?:\S+ ){1,2}(?:it|them|that)\b"
 )
-#: A ban on the agent's very job, which only one task can mean.
+#: A ban such as "don't write code", which can only be meant for one task.
 HOLD_OFF = re.compile(
     r"(?:don't|do not|no) (?:write|change|edit|modify|touch|make|do|fix|implement|commit|push|merge"
     r"|code|start|run)(?: (?:any|the))?(?: (?:code|anything|changes?|edits?|files?))*(?:\W*$|,)"

@@ -1,4 +1,4 @@
-"""Read a verdict on a piece of work: is it praise, and if not, what does it ask for?"""
+"""Read feedback on a piece of work: is it praise, and if not, what does it ask for?"""
 
 import re
 from collections.abc import Sequence
@@ -136,7 +136,10 @@ def _common(text: str, kind: str) -> str:
 
 
 class FeedbackMeaning:
-    """A `Meaning` that is sure about the common advice, which is too short for a model."""
+    """A `Meaning` that compares advice on length and formality by table.
+
+    Phrases such as "too long" and "be brief" are too short for a model to compare reliably.
+    """
 
     def __init__(self, meaning: Meaning, kind: str) -> None:
         self._meaning = meaning

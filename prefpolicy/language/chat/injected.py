@@ -39,7 +39,7 @@ _OPENING = re.compile(
 _BLOCK_END = r"<!--\s{0,9}prefpolicy:end[^>]{0,300}>"
 _HEADING = re.compile(r"[\s#*]*(?:Observed|User) Preferences(?: \(.{0,80}\))?[\s:*]*", re.I)
 _DATED_BULLET = re.compile(r"[\s>]*[-*] \[\d{4}-\d\d-\d\d\] ")
-# How the sentences go that the miners compose.
+# Fragments of the rule texts that prefpolicy itself composes.
 _COMPOSED = re.compile(
     r" — the user (?:(?:ignores|treats) these|(?:edits|shortens|lengthens) them"
     r"|(?:cuts|replaces) it|said \")"

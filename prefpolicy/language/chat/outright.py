@@ -1,4 +1,4 @@
-"""Preferences that a person states in so many words. One is enough, so doubt means no."""
+"""Recognise "I prefer ..." and the like. One mention makes a proposal, so the test is strict."""
 
 import re
 
@@ -24,7 +24,7 @@ _STATEMENT = re.compile(
     )(?P<rest>.+)""",
     re.X,
 )
-# The thing at hand, and not a kind of thing.
+# A preference about one particular thing: "I prefer the second option".
 _AT_HAND = re.compile(
     r"""(?:this|these|those|your|yours|his|hers?|him|them|theirs?|mine|ours|both|either|neither
         |what|where|how\ (?!you\ (?:always|keep))

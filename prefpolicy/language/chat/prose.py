@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prefpolicy.text.safe import one_line
 
-#: A longer line is a paste, and a longer sentence is no rule.
+#: In characters. A longer line is taken for a paste, and a longer sentence is left out.
 MAX_LINE = 4000
 MAX_SENTENCE = 400
 QUOTED = "QUOTED"
@@ -78,7 +78,7 @@ def paragraphs(message: str) -> Iterator[list[TypedSentence]]:
 
 
 def without_pastes(message: str) -> str:
-    """The message for a language model, which can tell who wrote the prose that is left."""
+    """The message with `CUT` in place of code, logs and quotations, for a language model."""
     lines = (CUT if line is None else line for line in _prose_lines(message))
     kept = (line for line, _ in groupby(filter(None, map(one_line, _unwrapped(lines)))))
     return "\n".join(kept)
@@ -104,7 +104,7 @@ def _typed_lines(message: str) -> Iterator[str]:
     handed_over = False
     for line in _prose_lines(message):
         if line is None:
-            # A paste with a shape of its own is what was announced. The author resumes after it.
+            # A log or a code block is the text that "Here is the error:" announced.
             handed_over = False
             yield ""
         elif handed_over and line.strip():

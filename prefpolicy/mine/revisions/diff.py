@@ -22,6 +22,8 @@ MIN_SURVIVING = 0.35
 #: Comparing takes memory in proportion to the square of this.
 MAX_TOKENS = 30_000
 
+# Not the tokenizer in `language`: a diff needs every mark and its position, and the ids of rules
+# are hashes of these tokens, so the pattern must not change.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"
 _TOKEN = re.compile(rf"\[REDACTED\]|{_LETTER}+(?:['’.@/-]{_LETTER}+)*|\S|\n")
@@ -67,7 +69,7 @@ class Text:
 
 
 def _folded(token: str) -> str:
-    """A capital may only start a sentence, but one further in, as in GitHub, is spelling."""
+    """Lower case, unless a capital within the word is part of its spelling, as in GitHub."""
     return token if token[1:] != token[1:].lower() else token.casefold()
 
 
@@ -101,7 +103,7 @@ class Revision:
             written = list(self.after.clauses(new.start, new.stop))
             swapped = len(written) == 1 and len(written[0]) <= 6
             for clause in clauses:
-                # Of several clauses, those that end in a stop were cut and the last was reworded.
+                # If several clauses became one, take the last as reworded and the others as cut.
                 reworded = swapped and clause is clauses[-1]
                 yield from self._phrases(clause, written[0] if reworded else range(0))
             for index in old:
@@ -122,7 +124,7 @@ class Revision:
     def _phrases(self, clause: range, written: range) -> Iterator[Removal]:
         """The parts of a removed clause that could be the reason for removing it.
 
-        A word that went with a whole sentence was not singled out; a long phrase may have been.
+        Short parts of a long clause are left out: they only went along with the rest.
         """
         for size in range(1, min(len(clause), MAX_PHRASE) + 1):
             if len(clause) > 3 and size < 4 and 2 * size < len(clause):

@@ -34,7 +34,7 @@ def mine_revisions(evidence: Evidence) -> list[Candidate]:
 
 
 def _mine_lengths(revisions: list[Revision], explained: Counter[Revision]) -> Iterator[Candidate]:
-    """A habit across all drafts if there is one, else the habits for single kinds of draft."""
+    """A candidate for all drafts. If exceptions hold it, those for single kinds that are ready."""
     kinds: dict[str, list[Revision]] = defaultdict(list)
     for revision in revisions:
         kinds[fold(revision.item.kind)].append(revision)
@@ -72,10 +72,10 @@ def _length_candidate(
         return None
     change = abs(1 - median(ratios[each] for each in drafts if each in ratios))
     what = f"{shorten(kind, 40)} drafts" if kind else "drafts"
-    habit = "shortens" if direction == "shorter" else "lengthens"
+    verb = "shortens" if direction == "shorter" else "lengthens"
     rule = Rule(
         id=make_id(f"write {direction} {what}", "length", direction, fold(kind)),
-        text=f"Write {direction} {what} — the user {habit} them by about {round(change, 1):.0%}.",
+        text=f"Write {direction} {what} — the user {verb} them by about {round(change, 1):.0%}.",
         scope=scope_of(support),
         basis="revision",
         topics=(kind,) if kind else (),

@@ -17,9 +17,10 @@ from prefpolicy.text.safe import shorten
 #: With fewer revisions than this, three alike are not put down to chance.
 MANY = 20
 
-#: Every edit removes something, so a habit is listed only from its second time.
+#: Every edit removes something, so a phrase is listed only from its second removal.
 LISTED = 2
 
+#: Where one phrase was removed.
 Places: TypeAlias = dict[Revision, list[Removal]]
 
 _ARTICLES = frozenset({"a", "an", "the"})
@@ -35,10 +36,10 @@ def mine_phrases(revisions: Sequence[Revision]) -> tuple[list[Candidate], Counte
     candidates = []
     explained: Counter[Revision] = Counter()
     claimed: dict[Revision, set[int]] = defaultdict(set)
-    chance = Chance(revisions)
+    chance = _Chance(revisions)
     for phrase, everywhere in _recurring(revisions):
         places = _unclaimed(everywhere, claimed)
-        if _units(places) < LISTED or not _is_telling(phrase, places):
+        if _units(places) < LISTED or not _is_style(phrase, places):
             continue
         support = [each.item for each in places]
         holders = min((keeping[token] for token in phrase), key=len)
@@ -82,7 +83,7 @@ def _mostly_removed(phrase: Phrase, revision: Revision) -> bool:
 
 
 def _unclaimed(places: Places, claimed: dict[Revision, set[int]]) -> Places:
-    """The removals that are no piece of a phrase that has a candidate already."""
+    """The removals that do not overlap a phrase which has a candidate already."""
     free = {
         revision: [each for each in removals if claimed[revision].isdisjoint(each.positions)]
         for revision, removals in places.items()
@@ -90,8 +91,11 @@ def _unclaimed(places: Places, claimed: dict[Revision, set[int]]) -> Places:
     return {revision: removals for revision, removals in free.items() if removals}
 
 
-def _is_telling(phrase: Phrase, places: Places) -> bool:
-    """Numbers are facts, not style. Small words and names matter only if swapped for one thing."""
+def _is_style(phrase: Phrase, places: Places) -> bool:
+    """Whether it is a matter of style.
+
+    Numbers and articles never are. Function words and names are if one thing replaces them.
+    """
     if any(token[0].isdigit() for token in phrase) or _ARTICLES.issuperset(phrase):
         return False
     doubtful = FUNCTION_WORDS.issuperset(phrase) or _is_corrected_name(places)
@@ -99,7 +103,7 @@ def _is_telling(phrase: Phrase, places: Places) -> bool:
 
 
 def _is_corrected_name(places: Places) -> bool:
-    """Whether a word with a capital in mid-sentence, such as a day, gave way to other such."""
+    """Whether one name, such as a day, was replaced by another: that corrects a fact."""
     found = [(revision.before, each) for revision, removals in places.items() for each in removals]
     inner = any(each.start and is_word(text.tokens[each.start - 1]) for text, each in found)
     return inner and all(
@@ -119,7 +123,7 @@ def _usual_replacement(places: Places) -> str:
 
 
 def _link(places: Places) -> str:
-    """The word that always follows a phrase and completes it, as "to" does "in order"."""
+    """The word that always follows the phrase and completes it: the "to" of "in order to"."""
     following = {
         "".join(revision.before.tokens[each.positions.stop : each.positions.stop + 1])
         for revision, removals in places.items()
@@ -154,7 +158,9 @@ def _text(phrase: Phrase, places: Places) -> str:
     return f'Do not use the {"word" if len(phrase) == 1 else "phrase"} "{shorten(old, 200)}".'
 
 
-class Chance:
+class _Chance:
+    """Tells a preference from chance: among many edits, some word is always cut three times."""
+
     def __init__(self, revisions: Sequence[Revision]) -> None:
         drafts = Counter(word for revision in revisions for word in set(revision.before.words))
         recurring = sum(count >= THRESHOLD for count in drafts.values())
@@ -163,7 +169,7 @@ class Chance:
         self._rate = (removed + 1) / (sum(len(each.before.tokens) for each in revisions) + 2)
 
     def explains(self, cut: int, left: int) -> bool:
-        """Whether some word would as likely as not fare so if words were removed at random."""
+        """Whether random cuts would probably give some word `cut` removals and `left` survivals."""
         if not self._words:
             return False
         if cut <= self._rate * (cut + left):

@@ -1,4 +1,4 @@
-"""Judge each group against opposite remarks and against the active rules."""
+"""Give each group its status, by weighing it against opposite remarks and the active rules."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -10,14 +10,14 @@ from prefpolicy.language.meaning import Meaning
 from prefpolicy.language.sentence import says_no_less
 from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import Candidate, PastRule, newer_than, scope_of
-from prefpolicy.mine.threshold import Exceptions, judge
+from prefpolicy.mine.threshold import Exceptions, judge, outweighs
 from prefpolicy.mine.words.group import Group, rule_id
 from prefpolicy.mine.words.grouping import is_guidance
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.text.safe import shorten
 
-#: How many other groups each is compared with, and how many of the largest one word leads to.
-#: These keep the work linear.
+#: To keep the work linear, a group is compared with `NEIGHBOURS` others. They are chosen from the
+#: `REACH` largest groups that use each of its words.
 NEIGHBOURS, REACH = 8, 100
 #: From this similarity on, an active rule is named beside a candidate.
 NEAR = 0.3
@@ -36,7 +36,7 @@ def judge_groups(
 
 
 def _own_rule(group: Group) -> Rule | None:
-    """The past rule's rule, made global if an open proposal has outgrown its project."""
+    """The group's past rule. An open proposal widens its scope if other projects now share it."""
     past_rule = group.past_rule
     if not past_rule:
         return None
@@ -48,12 +48,12 @@ def _own_rule(group: Group) -> Rule | None:
 
 
 def _same_reach(one: Rule, other: Rule) -> bool:
-    """A project's rule overrides a global one there, and leaves it standing everywhere else."""
+    """Whether both are global or neither is. Only then can one replace the other."""
     return (one.scope == GLOBAL) == (other.scope == GLOBAL)
 
 
 def _is_mined(past_rule: PastRule) -> bool:
-    """Whether it is an open proposal that has nothing but its remarks to speak for it."""
+    """Whether it is an open proposal whose text no person or model has worded."""
     return past_rule.untouched and past_rule.rule.learned and not past_rule.rule.worded_by
 
 
@@ -78,7 +78,7 @@ class _Weigher:
         meaning: Meaning,
         praise: Sequence[Item],
     ) -> None:
-        # What a model has not confirmed is no exception to anything.
+        # An unconfirmed lesson does not count against other groups.
         self._groups = [each for each in groups if not _is_unconfirmed(each)]
         self._meaning = meaning
         self._active = [
@@ -87,7 +87,7 @@ class _Weigher:
         self._praise, self._all_praise = praise, Exceptions(praise)
 
     def candidate(self, group: Group, rule: Rule) -> Candidate:
-        if count_units(group.items) < group.needed:
+        if not group.is_enough:
             return judge(rule, group.items, self._all_praise)
         if group.lesson and _is_unconfirmed(group):
             candidate = judge(rule, group.items, self._all_praise)
@@ -111,6 +111,7 @@ class _Weigher:
         return replace(candidate, reason=f"near the rule {near.id}") if near else candidate
 
     def _weighed(self, group: Group, rule: Rule) -> Candidate:
+        """Judge the group against its exceptions and any active rule that it contradicts."""
         needed = group.needed
         against = self._opposite_remarks(group)
         praise = Exceptions() if group.outright else self._all_praise
@@ -123,7 +124,7 @@ class _Weigher:
         rival = next((other for other in contradicted if _same_reach(rule, other)), None)
         if not rival:
             return candidate
-        if count_units(newer_than(rival, group.items)) < needed:
+        if not outweighs(count_units(newer_than(rival, group.items)), 0, needed):
             reason = f"contradicts {rival.id}, and too few corrections are newer than it"
             return replace(candidate, status="held", reason=reason)
         against = newer_than(rival, [*against, *(() if group.outright else self._praise)])
@@ -131,7 +132,7 @@ class _Weigher:
         return replace(candidate, replaces=rival.id) if candidate.status == "ready" else candidate
 
     def _opposite_remarks(self, group: Group) -> list[Item]:
-        """What was said to the contrary. A statement overrules what came before it."""
+        """What was said to the contrary, apart from what a later outright statement overrules."""
         others = self._neighbours(group)
         [row] = self._meaning.relate([group.text], [other.text for other in others])
         stated = max((remark.item.ts for remark in group.remarks if remark.outright), default="")
@@ -155,13 +156,13 @@ class _Weigher:
         return [rule for each, rule in ranked if each.kind == "contradiction" or rule.id == named]
 
     def _stronger_twin(self, group: Group) -> Group | None:
-        """Chat on one point can fall into two groups, and one proposal is enough for both."""
+        """A larger group of chat that makes the same point, so that one proposal is enough."""
         if not all(remark.is_chat for remark in group.remarks) or group.is_stated:
             return None
         larger = (
             other
             for other in self._neighbours(group)
-            if count_units(other.items) > count_units(group.items)
+            if other.count > group.count
             and other.is_instruction
             and not (other.past_rule and other.past_rule.status == "known")
         )
@@ -181,13 +182,13 @@ class _Weigher:
         if len(near) > NEIGHBOURS + 1:
             shared: Counter[int] = Counter()
             for stem in sorted(stems_of(group.text)):
-                shared.update(self._users[stem][:REACH])
+                shared.update(self._groups_by_stem[stem][:REACH])
             near = [self._groups[index] for index, _ in shared.most_common(NEIGHBOURS + 1)]
         named = (each for each in self._groups if group.lesson and _called_opposite(group, each))
         return list({id(each): each for each in (*near, *named) if each is not group}.values())
 
     @cached_property
-    def _users(self) -> dict[str, list[int]]:
+    def _groups_by_stem(self) -> dict[str, list[int]]:
         """The groups that use each stem, largest first."""
         users = defaultdict(list)
         for index, group in sorted(enumerate(self._groups), key=lambda one: -len(one[1].remarks)):

@@ -21,7 +21,7 @@ from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
 
 
-class _Reading(NamedTuple):
+class _Feedback(NamedTuple):
     words: str
     praise: bool
     outright: bool
@@ -75,10 +75,10 @@ def _mine_kind(
 
 
 @lru_cache(maxsize=4096)
-def _read(text: str, kind: str) -> _Reading:
+def _read(text: str, kind: str) -> _Feedback:
     said = own_words(text)
     words = tidy(said)
-    return _Reading(
+    return _Feedback(
         words,
         is_praise(said),
         is_outright(said, alone=is_one_sentence(text)),

@@ -1,4 +1,4 @@
-"""Remarks that say one thing: the words that stand for them, and their id."""
+"""A group of remarks that say one thing, with the text and the id of its rule."""
 
 import re
 from collections import Counter
@@ -13,12 +13,13 @@ from prefpolicy.language.chat.corrections import is_reproach, stands_alone
 from prefpolicy.language.chat.substance import clarity
 from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
+from prefpolicy.mine.threshold import outweighs
 from prefpolicy.policy.rule import make_id
 from prefpolicy.text.secrets import REDACTED
 
-#: What it adds to a wording's clarity if all the other remarks use its words.
+#: The bonus to a remark's clarity if all the other remarks use its words.
 TYPICAL = 3.0
-#: Among how many of the clearest wordings one is sought that is an instruction.
+#: How many of the clearest remarks are searched for one that reads as an instruction.
 _TRIED = 20
 
 
@@ -49,10 +50,23 @@ class Group:
     def outright(self) -> bool:
         return any(remark.outright for remark in self.remarks)
 
+    @cached_property
+    def count(self) -> int:
+        return count_units(self.items)
+
+    @property
+    def recurs(self) -> bool:
+        return outweighs(self.count, exceptions=0)
+
+    @property
+    def is_enough(self) -> bool:
+        """Whether it would make a rule if nothing spoke against it."""
+        return outweighs(self.count, exceptions=0, needed=self.needed)
+
     @property
     def is_stated(self) -> bool:
-        """Whether it rests on an outright statement, as it has not recurred."""
-        return self.outright and count_units(self.items) < THRESHOLD
+        """Whether it has not recurred, and is a rule only because it was stated outright."""
+        return self.outright and not self.recurs
 
     @property
     def needed(self) -> int:
@@ -66,13 +80,13 @@ class Group:
 
     def _is_instruction(self, text: str) -> bool:
         given = [each.item for each in self.remarks if each.text == text and not each.is_chat]
-        if given:  # Feedback is quoted within an instruction of ours.
+        if given:  # Any feedback will do, as the rule only quotes it.
             return given[0].outcome == "feedback" or not (is_reproach(text) or text.endswith("?"))
         return stands_alone(text)
 
     @cached_property
     def text(self) -> str:
-        """The clearest of the typical wordings. An explicit rule is worded as it was stated."""
+        """The clearest of the typical remarks. One that was stated outright comes first."""
         if self.lesson:
             return self.lesson.text
         repeats = Counter(remark.text for remark in self.remarks)
@@ -112,7 +126,7 @@ def spelling(text: str) -> str:
 
 
 def _arrival(remark: Remark) -> tuple[str, ...]:
-    """Where time does not tell, exports grow by their ids and at their ends."""
+    """A sort key for the first remark: its time, then its row id, then its place in the file."""
     item = remark.item
     counter = item.row if item.row != item.id else ""
     return item.ts[:-1], *(_numbers_padded(text) for text in (counter, item.origin))

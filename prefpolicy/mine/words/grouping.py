@@ -13,7 +13,7 @@ from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.mine.words.group import Group, Remark, spelling
 from prefpolicy.policy.rule import Rule
 
-#: The part of two sentences' words that they must have in common.
+#: The share of two sentences' words that they must have in common.
 CLOSE = 0.5
 #: How many different remarks are tried as the centre of a group. This keeps the work linear.
 CENTRES = 30
@@ -22,7 +22,7 @@ CENTRES = 30
 #: with its exact repeats.
 MAX_COMPARED = 10_000
 
-#: How similar an outright statement must be to a text that is to stand for it.
+#: From this similarity on, an outright statement and another text count as one.
 SAME_STATEMENT = 0.7
 
 _TEXTS_TRIED = 10
@@ -30,12 +30,15 @@ _PROVISO = re.compile(r"[,;(—]? ?\b(?:except|unless|other than|apart from)\b.*
 
 
 class _Matched(NamedTuple):
+    """A group, and the past rules that it matches."""
+
     group: Group
     #: The indexes of the rule texts that say the same.
     rules: set[int]
     #: Those of them that surely ask for all that the remarks do.
     covering: set[int]
-    is_compared: bool = True
+    #: False for remarks beyond `MAX_COMPARED`.
+    is_compared: bool
 
 
 def is_guidance(rule: Rule) -> bool:
@@ -46,9 +49,9 @@ def is_guidance(rule: Rule) -> bool:
 def find_groups(
     remarks: Sequence[Remark], past_rules: Sequence[PastRule], meaning: Meaning
 ) -> list[Group]:
-    """Put each remark in one group, unless a rule of another sort rests on it already.
+    """Put each remark in one group. A past rule gets at most one group.
 
-    A past_rule has at most one group.
+    A remark that a triage, call or setting rule already cites is left out.
     """
     ranked = sorted(past_rules, key=lambda each: each.rank)
     cited_by = {id_: each for each in reversed(ranked) for id_ in each.rule.cited}
@@ -61,7 +64,8 @@ def find_groups(
         cited = (cited_by[item.id] for item in matched.group.items if item.id in cited_by)
         citing = list({each.rule.id: each for each in cited}.values())
         alike = [rule_texts[index][1] for index in sorted(matched.rules)]
-        # What was turned down stays away in any wording, but `known` is a promise.
+        # Being alike is enough to join a dismissed rule. An active rule must cover the remarks,
+        # or the person would be told that the agent knows something which it does not.
         covering = [rule_texts[index][1] for index in matched.covering]
         alike = [each for each in alike if each.status != "known" or each in covering]
         for remark in matched.group.remarks:
@@ -77,7 +81,7 @@ def find_groups(
 
 
 def _rule_texts(rule: Rule) -> list[str]:
-    """A rule with a proviso also speaks for corrections that leave the proviso out."""
+    """The rule's text, and that text without any "except ...", which remarks seldom repeat."""
     if not is_guidance(rule):
         return []
     core = _PROVISO.sub(".", rule.text)
@@ -85,13 +89,17 @@ def _rule_texts(rule: Rule) -> list[str]:
 
 
 def _owner(item: Item, citing: list[PastRule], alike: list[PastRule]) -> PastRule | None:
-    """An open proposal can still widen its scope; a decision holds only where it was made."""
+    """The past rule that an item belongs to.
+
+    An open proposal can still take in other projects. Any other rule holds only in its scope.
+    """
     owners = [each for each in citing if each.status == "proposed" or each.speaks_for(item)]
     owners += [each for each in alike if each.speaks_for(item)]
     return min(owners, key=lambda each: each.rank, default=None)
 
 
 def _match(remarks: Sequence[Remark], rule_texts: list[str], meaning: Meaning) -> list[_Matched]:
+    """Cluster the remarks together with the texts of the past rules."""
     if not remarks:
         return []
     newest_first = [*rule_texts, *(remark.text for remark in reversed(remarks))]
@@ -117,7 +125,7 @@ def _match(remarks: Sequence[Remark], rule_texts: list[str], meaning: Meaning) -
 
 
 def _one_statement_each(remarks: list[Remark], meaning: Meaning) -> Iterator[Group]:
-    """A statement counts by itself, so it must not vanish behind another on the same subject."""
+    """Split off the outright statements that differ from the rest, as each is a rule by itself."""
     group = Group(tuple(remarks))
     stated = list(dict.fromkeys(remark.text for remark in remarks if remark.outright))
     if len(stated) < 2:
@@ -125,7 +133,7 @@ def _one_statement_each(remarks: list[Remark], meaning: Meaning) -> Iterator[Gro
         return
     [row] = meaning.relate([group.text], stated)
     pairs = zip(stated, row, strict=True)
-    apart = {spelling(text) for text, each in pairs if not _stands_for(each)}
+    apart = {spelling(text) for text, each in pairs if not _is_same_statement(each)}
     parts: dict[str, list[Remark]] = defaultdict(list)
     for remark in remarks:
         parts[key if (key := spelling(remark.text)) in apart else ""].append(remark)
@@ -133,9 +141,9 @@ def _one_statement_each(remarks: list[Remark], meaning: Meaning) -> Iterator[Gro
 
 
 def _check_rules(matches: list[_Matched], rule_texts: list[str], meaning: Meaning) -> None:
-    """Add the rule texts that a group repeats, and take away any that it plainly does not.
+    """Correct which rules each group matches, by relating its text to theirs.
 
-    A remark or two can fall in with a rule by chance, so they must also resemble it.
+    Clustering can put one or two remarks beside a rule by chance.
     """
     if not rule_texts:
         return
@@ -147,7 +155,7 @@ def _check_rules(matches: list[_Matched], rule_texts: list[str], meaning: Meanin
                 matched.rules.add(index)
                 matched.covering.add(index)
                 continue
-            if outright and _stands_for(relation):
+            if outright and _is_same_statement(relation):
                 matched.rules.add(index)
             elif (
                 outright
@@ -169,15 +177,16 @@ def _covers(rule: str, group: Group, meaning: Meaning) -> bool:
     return 2 * sum(covered) >= len(covered)
 
 
-def _stands_for(relation: Relation) -> bool:
+def _is_same_statement(relation: Relation) -> bool:
     kind, score = relation
     return kind == "duplicate" or (kind == "similar" and score >= SAME_STATEMENT)
 
 
 def _close_repeats(remarks: Sequence[Remark]) -> Iterator[list[Remark]]:
-    """Split a group, so that each sentence of chat is close in wording to the centre of its part.
+    """Split a cluster so that the chat in each part shares most of its words.
 
-    A remark that was given as a correction is known to be one, so for it the meaning is enough.
+    Chat may be talk about one task, so a like meaning is not enough. Remarks that were recorded as
+    corrections all stay in the first part.
     """
     terms = cache(_terms)
     rest = list(remarks)

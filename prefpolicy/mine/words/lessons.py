@@ -1,19 +1,19 @@
-"""A language model's lessons as groups, so that they are judged like any other remarks."""
+"""Turn a language model's lessons into groups, which are then judged like any other."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from prefpolicy.evidence.item import Item, Lesson, count_units, message_id, oldest_first
+from prefpolicy.evidence.item import Item, Lesson, message_id, oldest_first
 from prefpolicy.language.chat.corrections import is_meant_to_last
 from prefpolicy.language.sentence import says_no_less
 from prefpolicy.language.tokens import stems_of
-from prefpolicy.mine.candidate import THRESHOLD, PastRule
+from prefpolicy.mine.candidate import PastRule
 from prefpolicy.mine.words.group import Group, Remark, rule_id
 from prefpolicy.policy.match import fold
 
 
 def lesson_groups(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> list[Group]:
-    """A group for each lesson, with the past rule that it is, if any."""
+    """A group for each lesson, tied to the past rule that says the same, if there is one."""
     ranked = sorted(past_rules, key=lambda each: each.rank, reverse=True)
     by_id = {each.rule.id: each for each in ranked}
     named = {each.id: by_id.get(each.id) or by_id.get(rule_id(each)) for each in lessons}
@@ -21,32 +21,32 @@ def lesson_groups(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> 
     free = [each for each in reversed(ranked) if each.rule.id not in claimed]
     groups: list[Group] = []
     for lesson in lessons:
-        groups += _within_scope(lesson, named[lesson.id] or _resting_on(lesson, free))
+        groups += _within_scope(lesson, named[lesson.id] or _citing_rule(lesson, free))
     return groups
 
 
 lesson_themes = lesson_groups
 
 
-def _resting_on(lesson: Lesson, past_rules: Sequence[PastRule]) -> PastRule | None:
-    """The past rule that says something like it of the same words, if the model missed that.
+def _citing_rule(lesson: Lesson, past_rules: Sequence[PastRule]) -> PastRule | None:
+    """The past rule that cites the same messages and has a like text.
 
-    This is also how a machine that remembers nothing finds its own earlier proposals.
+    This catches a rule that the model missed, and lets a fresh clone find its open proposals.
     """
     ids, stems = {item.id for item in lesson.items}, stems_of(lesson.text)
     citing = [each for each in past_rules if len(ids & each.rule.cited) >= min(2, len(ids))]
     best = max(citing, key=lambda each: len(stems & stems_of(each.rule.text)), default=None)
-    # One sentence can hold two wishes, so the wordings must meet as well.
+    # One message can hold two wishes, so the texts must share words too.
     shared = len(stems & stems_of(best.rule.text)) if best else 0
     return best if shared >= min(2, len(stems)) else None
 
 
 def is_due(group: Group) -> bool:
-    """Whether a lesson has evidence enough for the strict second reading, and has not had it."""
-    lesson, count = group.lesson, count_units(group.items)
+    """Whether a lesson has enough evidence to be confirmed, and more than when last asked."""
+    lesson = group.lesson
     if not lesson or lesson.confirmed or group.past_rule:
         return False
-    return count >= group.needed and count > lesson.judged_at
+    return group.is_enough and group.count > lesson.judged_at
 
 
 def feedback_kind(group: Group) -> str | None:
@@ -56,7 +56,7 @@ def feedback_kind(group: Group) -> str | None:
 
 
 def with_lessons(groups: Sequence[Group], lessons: Sequence[Group]) -> list[Group]:
-    """Where a model has judged the same words, its lesson stands in place of the group."""
+    """Add the lessons to the offline groups, and drop the groups whose remarks a lesson quotes."""
     quoted = _quoted_stems(lessons)
     judged = _quoted_stems(
         each for each in lessons if each.past_rule or (each.lesson and each.lesson.judged_at)
@@ -64,14 +64,14 @@ def with_lessons(groups: Sequence[Group], lessons: Sequence[Group]) -> list[Grou
     by_rule: defaultdict[str, list[Group]] = defaultdict(list)
     new, replaced = [], []
     for group in groups:
-        # A lesson that has not been judged may never be, and must not hide a candidate.
-        stems = judged if count_units(group.items) >= group.needed else quoted
+        # A group that could be proposed gives way only to a lesson that has been judged.
+        stems = judged if group.is_enough else quoted
         taken = [i for i in group.items if stems and stems[message_id(i)] & stems_of(i.text)]
         if group.past_rule:
             by_rule[group.past_rule.rule.id].append(group)
         elif len(taken) < min(2, len(group.items)):
             new.append(group)
-        elif count_units(group.items) >= THRESHOLD:
+        elif group.recurs:
             replaced.append(group.text)
     new = [each for each in new if not any(says_no_less(each.text, text) for text in replaced)]
     for group in lessons:
@@ -80,7 +80,7 @@ def with_lessons(groups: Sequence[Group], lessons: Sequence[Group]) -> list[Grou
 
 
 def _quoted_stems(lessons: Iterable[Group]) -> defaultdict[str, set[str]]:
-    """What was quoted of each message."""
+    """By message id, the stems of the words that the lessons quote."""
     stems: defaultdict[str, set[str]] = defaultdict(set)
     for item in (item for each in lessons for item in each.items):
         stems[message_id(item)] |= stems_of(item.text)
@@ -88,7 +88,7 @@ def _quoted_stems(lessons: Iterable[Group]) -> defaultdict[str, set[str]]:
 
 
 def _within_scope(lesson: Lesson, past: PastRule | None) -> Iterator[Group]:
-    """A decision for one project leaves the other projects to make their own case."""
+    """Split a lesson into the remarks that its past rule covers and those from other projects."""
     inside: list[Remark] = []
     outside: list[Remark] = []
     for item in lesson.items:
@@ -112,10 +112,10 @@ def _sentence(item: Item) -> str:
 
 
 def _joined(groups: Sequence[Group]) -> Group:
-    """The groups of one past rule as one, in which a message stands once."""
+    """Merge the groups of one past rule, counting each message once."""
     past = groups[0].past_rule
     if past and past.status == "proposed" and past.rule.worded_by:
-        # It was opened on the model's quotes, and the next run must not find more in the same rows.
+        # Count only the model's quotes, as when it was opened, or a rerun would change it.
         groups = [each for each in groups if each.lesson] or groups
     if len(groups) == 1:
         return groups[0]

@@ -29,7 +29,7 @@ def mine_remarks(
     meaning: Meaning,
     lessons: Sequence[Group] = (),
 ) -> list[Candidate]:
-    """A candidate for everything that was said, one for all the ways of saying it."""
+    """A candidate for each group of remarks, apart from feedback."""
     useful = []
     empty: dict[str, list[Remark]] = defaultdict(list)
     for remark in _remarks(evidence, past_rules):
@@ -47,7 +47,7 @@ def mine_remarks(
 
 
 def _remarks(evidence: Evidence, past_rules: Sequence[PastRule]) -> list[Remark]:
-    """What people said, apart from sentences that we composed and they quoted."""
+    """The remarks in the evidence, apart from our own rule texts pasted back."""
     ours = {spelling(each.rule.sentence) for each in past_rules if _is_composed(each.rule)}
     reviewed = (each.rule for each in past_rules if not each.untouched)
     cited = frozenset[str]().union(*(rule.cited for rule in reviewed))
@@ -56,7 +56,8 @@ def _remarks(evidence: Evidence, past_rules: Sequence[PastRule]) -> list[Remark]
     for item in evidence.corrected:
         if item.text and not item.excerpt and item.outcome in ("correction", "reject", "edit"):
             is_chat = item.is_chat or item.kind == "refusal"
-            # Words on a refused call, and chat that format 1 stored, have not been sifted yet.
+            # Readers pick the corrections out of chat. They have not done so for the reason of a
+            # refused call, nor for chat in a format-1 store.
             sift = is_chat and not item.message and item.id not in cited
             text, outright = read(item.text, sift, item.alone)
             if text and spelling(text) not in ours:
@@ -84,6 +85,6 @@ def _rule(group: Group, taken: Collection[str] = ()) -> Rule:
 
 
 def _never_ready(group: Group) -> Candidate:
-    candidate = judge(_rule(group), group.items)
-    status = "held" if candidate.status == "ready" else candidate.status
-    return replace(candidate, status=status, reason="does not say what to do")
+    """A candidate for remarks such as "no" and "not now", which cannot be a rule."""
+    reason = "does not say what to do"
+    return replace(judge(_rule(group), group.items, doubt=reason), reason=reason)
