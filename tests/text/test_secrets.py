@@ -1,8 +1,9 @@
-import random
 import subprocess
 import sys
 
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 from prefpolicy.text.secrets import find_secrets, redact, redact_value
 
@@ -116,14 +117,61 @@ def test_ordinary_text_is_left_alone(text):
     assert find_secrets(text) == []
 
 
-def test_redacting_twice_changes_nothing_more():
-    chance = random.Random(1)
-    pieces = [key for _, key in KEYS] + [text.format(secret) for text, secret in PLACES] + CLEAN
-    pieces += ["password", "token=", "--password ", "Bearer ", "://", "@", '"', "'"] * 6
-    for _ in range(2000):
-        text = chance.choice(["", " ", "\n", ","]).join(chance.sample(pieces, 4))
-        once = redact(text)
-        assert redact(once) == once, text
+PIECES = [key for _, key in KEYS] + [text.format(secret) for text, secret in PLACES] + CLEAN
+STUBS = ["password", "token=", "--password ", "Bearer ", "://", "@", '"', "'", " ", "\n", ","]
+texts = st.lists(
+    st.sampled_from(PIECES) | st.sampled_from(STUBS) | st.text(max_size=8), max_size=6
+).map("".join)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | texts,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["token", "name", "value", "url"]), inner)
+    ),
+    max_leaves=5,
+)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
+
+
+@seeded
+@given(texts)
+def test_redacted_text_holds_no_secret_and_is_stable(text):
+    once = redact(text)
+    assert find_secrets(once) == []
+    assert redact(once) == once
+
+
+@seeded
+@given(texts)
+def test_text_changes_exactly_when_a_secret_is_found(text):
+    assert (redact(text) != text) == bool(find_secrets(text))
+
+
+@seeded
+@given(texts)
+def test_redacting_adds_nothing_but_its_mark(text):
+    rest = iter(text)
+    assert all(character in rest for character in redact(text).replace("[REDACTED]", ""))
+
+
+@seeded
+@given(texts, st.sampled_from(KEYS), texts)
+def test_a_key_goes_whatever_surrounds_it(before, kind_and_key, after):
+    _, key = kind_and_key
+    assume(key not in before + after)
+    assert key not in redact(f"{before} {key} {after}")
+
+
+@seeded
+@given(values)
+def test_no_string_in_a_redacted_value_holds_a_secret(value):
+    def strings(each):
+        if isinstance(each, dict | list):
+            inner = each.values() if isinstance(each, dict) else each
+            return [text for one in inner for text in strings(one)]
+        return [each] if isinstance(each, str) else []
+
+    assert not any(map(find_secrets, strings(redact_value(value))))
 
 
 def test_values_are_redacted_by_key_and_by_content():
