@@ -26,6 +26,7 @@ _TOKEN = re.compile(
     )|[,;:.!?](?!\w)|[,;!?—–。、]|\s-+\s""",
     re.X,
 )
+_JOINERS = re.compile(r"[_.,:@+#-]")
 _QUOTATION = re.compile(r'"[^"]*"|`[^`]*`')
 _ENGLISH = (lexicon.ENGLISH | lexicon.ENGLISH_REFUSALS) - {"no"}
 _FOREIGN = (lexicon.FOREIGN | lexicon.REFUSALS) - lexicon.ENGLISH_REFUSALS
@@ -37,8 +38,8 @@ def tokenize(text: str) -> list[str]:
 
 
 def words_of(text: str) -> list[str]:
-    """The words alone. An underscore separates them, as it does in `snake_case` and Markdown."""
-    return [token for token in tokenize(text.replace("_", " ")) if token != BREAK]
+    """The words alone, with names such as `snake_case`, `utf-8` and `1.2` in their parts."""
+    return [token for token in tokenize(_JOINERS.sub(" ", text)) if token != BREAK]
 
 
 @lru_cache(maxsize=65536)

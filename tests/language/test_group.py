@@ -81,6 +81,7 @@ def test_paraphrases_form_one_group(meaning, texts):
         ["reply in french", "always answer in spanish please"],
         ["every image needs alt text", "every image needs a caption"],
         ["one assertion per test", "test the error paths too", "tests must not hit the network"],
+        ["log with structlog, not print", "use loguru, not print, for logs"],
         ["never use any", "never use let"],
         ["Usa emojis en los mensajes", "No uses emojis en los mensajes"],
         ["Verwende das Passiv", "Verwende das Passiv nicht"],

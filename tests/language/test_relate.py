@@ -70,6 +70,7 @@ def test_entailment_makes_other_words_a_duplicate(semantic, first, second):
         ("Show the newest results first.", "Show the oldest results first."),
         ("Always attach the log file.", "Attaching the log file is unnecessary."),
         ("Give distances in kilometres.", "Give distances in miles."),
+        ("Rebase staging onto main.", "Rebase main onto staging."),
         ("Use tabs in Go and spaces in Python.", "Use spaces in Go and tabs in Python."),
     ],
 )
