@@ -4,21 +4,20 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from prefpolicy.actions.decide import current_state
+from prefpolicy.actions.proposals import open_for_review
 from prefpolicy.clock import today
-from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.git.branches import commit_proposal
-from prefpolicy.git.commits import commit_to_base, require_valid
-from prefpolicy.git.state import State, read_state
+from prefpolicy.errors import InputError
+from prefpolicy.git.commits import commit_to_base
+from prefpolicy.git.state import read_state, state_for_writing
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.proposal import PREFIX, PlannedProposal, find_id, with_evidence
+from prefpolicy.plan.proposal import PlannedProposal, find_id, with_evidence
 from prefpolicy.plan.stated import statement_of
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
 
 
 class Stated(NamedTuple):
-    drafts: list[PlannedProposal]
+    proposals: list[PlannedProposal]
     #: The new commits on the base, oldest first.
     commits: list[str]
 
@@ -33,45 +32,23 @@ def state_rules(
 ) -> Stated:
     """One commit for each that the policy lacks. All are made, or none."""
     with workspace.lock():
-        state = current_state(workspace)
-        policy, drafts = state.policy, []
+        state = state_for_writing(workspace)
+        policy, proposals = state.policy, []
         replaced = [active_id(policy, given) for given in replacing]
         reserved = [name for each in state.proposals.values() for name in each.before]
         for rule in rules:
-            draft = statement_of(
+            planned = statement_of(
                 rule, policy, reason=reason, replacing=replaced, spoken_for=reserved
             )
-            if draft:
-                policy = policy.with_sources(draft.change.sources)
-                drafts.append(draft)
+            if planned:
+                policy = policy.with_sources(planned.change.sources)
+                proposals.append(planned)
         if for_review:
-            open_for_review(workspace, state, drafts)
-            return Stated(drafts, [])
-        return Stated(drafts, commit_to_base(workspace, [draft.change for draft in drafts]))
-
-
-def open_for_review(workspace: Workspace, state: State, drafts: Sequence[PlannedProposal]) -> None:
-    """Give each draft a branch. Hold `workspace.lock()` from reading `state`."""
-    for draft in drafts:
-        require_valid(state.policy, draft.change)
-        if draft.id in state.dismissals:
-            raise PolicyError(
-                f"This was dismissed. Run `prefpolicy dismiss --undo {draft.id}` first."
-            )
-        branch = state.branches.get(draft.id)
-        versions = [each for each in (branch.local, branch.open) if each] if branch else []
-        in_use = PREFIX + draft.id in workspace.branches_in_use()
-        if in_use or not all(each.disposable for each in versions):
-            raise PolicyError(
-                f"{PREFIX}{draft.id} is checked out or has a person's edits, so it was left alone. "
-                "Edit the rule there, or delete the branch."
-            )
-    for draft in drafts:
-        branch = state.branches.get(draft.id)
-        if not branch or not branch.open or branch.open.change != draft.change:
-            old = branch.local.tip if branch and branch.local else None
-            tip = commit_proposal(workspace, state.base, draft.change)
-            workspace.git.move(PREFIX + draft.id, tip, old)
+            open_for_review(workspace, state, proposals)
+            return Stated(proposals, [])
+        return Stated(
+            proposals, commit_to_base(workspace, [planned.change for planned in proposals])
+        )
 
 
 def active_id(policy: Policy, given: str) -> str:
@@ -82,7 +59,7 @@ def active_id(policy: Policy, given: str) -> str:
 
 def rule_from_candidate(workspace: Workspace, given: str, files: Sequence[str]) -> Rule:
     """A candidate as a person's own statement, however few its corrections are."""
-    from prefpolicy.actions.scan import stored_candidates
+    from prefpolicy.actions.planning import stored_candidates
 
     candidates = stored_candidates(workspace, read_state(workspace), files)
     candidate = candidates.get(find_id(given, candidates) or "")

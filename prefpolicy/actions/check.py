@@ -26,7 +26,7 @@ _ONLY_REMOVES = "The change only removes entries, which always passes."
 def check_tree(start: Path, engine: Engine) -> CheckResult:
     """The policy around `start` or, where there is none, a hand-kept list."""
     repository = location.find_repository(start)
-    # A config that has been spoilt in the checkout is known for ours by the committed one.
+    # If the checkout's config is broken, the committed one still shows where the policy is.
     found = repository and location.find_policy(repository)
     if repository and found and (repository.top / found[0] / CONFIG_FILE).is_file():
         return check_files({found[0]: repository.top / found[0]}, engine)
@@ -147,12 +147,12 @@ def check_staged(
     if or_index and not change.touches:
         change = _Change(git, None, ("--cached", _empty_tree(git)))
     if not lists:
-        return _judge(change, engine)
+        return _check_change(change, engine)
     result = CheckResult(waived="Nothing is staged in those files.")
     named = {path.parent.resolve() / path.name for path in lists}
     for touch in change.touches:
         if repository.top / touch.path in named:
-            _judge_list(result, change, touch, engine, named=True)
+            _check_changed_list(result, change, touch, engine, named=True)
     return result
 
 
@@ -170,7 +170,7 @@ def check_branch(start: Path, base: str, engine: Engine) -> CheckResult:
         )
     found = location.find_in_checkout(repository)
     change = _Change(git, onto, (fork or _empty_tree(git), head))
-    return _judge(change, engine, found[:1] if found else ())
+    return _check_change(change, engine, found[:1] if found else ())
 
 
 def _repository(start: Path, flag: str) -> location.Repository:
@@ -189,7 +189,7 @@ def _empty_tree(git: Git) -> str:
     return git.text("hash-object", "-t", "tree", "--stdin")
 
 
-def _judge(change: _Change, engine: Engine, also: Collection[str] = ()) -> CheckResult:
+def _check_change(change: _Change, engine: Engine, also: Collection[str] = ()) -> CheckResult:
     """Each policy folder and list that the change touches, and the folders in `also`."""
     result = CheckResult(waived="The change does not touch the policy.")
     folders: dict[str, list[Touch]] = {folder: [] for folder in also}
@@ -197,13 +197,13 @@ def _judge(change: _Change, engine: Engine, also: Collection[str] = ()) -> Check
         if found := _IN_POLICY.fullmatch(touch.path):
             folders.setdefault(found[1], []).append(touch)
         elif touch.path.rpartition("/")[2] == LIST_FILE:
-            _judge_list(result, change, touch, engine)
+            _check_changed_list(result, change, touch, engine)
     for folder, touches in folders.items():
-        _judge_folder(result, change, folder, touches, engine)
+        _check_changed_folder(result, change, folder, touches, engine)
     return result
 
 
-def _judge_folder(
+def _check_changed_folder(
     result: CheckResult, change: _Change, path: str, touches: list[Touch], engine: Engine
 ) -> None:
     before = Folder(path, change.git.files(change.onto, path) if change.onto else {})
@@ -225,7 +225,7 @@ def _judge_folder(
         result.add(after.check(engine, change.added(touches, path)), len(after.policy.sources))
 
 
-def _judge_list(
+def _check_changed_list(
     result: CheckResult, change: _Change, touch: Touch, engine: Engine, named: bool = False
 ) -> None:
     blobs = change.git.blobs(filter(None, (touch.old, touch.new)))

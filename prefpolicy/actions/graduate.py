@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from prefpolicy.actions.add import open_for_review
-from prefpolicy.actions.decide import current_state
-from prefpolicy.actions.scan import stored_candidates
+from prefpolicy.actions.planning import stored_candidates
+from prefpolicy.actions.proposals import open_for_review
 from prefpolicy.clock import today
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.git.state import State
+from prefpolicy.git.state import State, state_for_writing
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.guardrails.render import can_be_enforced, refusals
 from prefpolicy.plan.change import rewrite
@@ -22,11 +21,11 @@ _WHY = "Once this is merged, `prefpolicy render` also offers the rule as a guard
 def graduate(workspace: Workspace, given: str) -> tuple[PlannedProposal, Rule]:
     """An active rule gets a proposal to change it. Any other is proposed as enforced."""
     with workspace.lock():
-        state = current_state(workspace)
+        state = state_for_writing(workspace)
         if name := find_id(given, state.policy.by_id):
             rule = _enforced(state.policy.by_id[name])
             source = edit_rule(state.policy.sources[name], enforced=True)
-            draft = PlannedProposal(
+            planned = PlannedProposal(
                 proposal_id("enforce", rule), rewrite("Enforce", rule, source, _WHY), rule
             )
         else:
@@ -34,9 +33,9 @@ def graduate(workspace: Workspace, given: str) -> tuple[PlannedProposal, Rule]:
             rule = _enforced(rule)
             others = (each for each in state.proposals.values() if each.id != rule.id)
             reserved = [name for each in others for name in each.before]
-            draft = making_room(rule, state.policy, replaces, reserved)
-        open_for_review(workspace, state, [draft])
-        return draft, rule
+            planned = making_room(rule, state.policy, replaces, reserved)
+        open_for_review(workspace, state, [planned])
+        return planned, rule
 
 
 def _enforced(rule: Rule) -> Rule:

@@ -13,7 +13,7 @@ from prefpolicy.policy.rule import Rule
 
 
 @dataclass(frozen=True)
-class Happening:
+class HistoryEntry:
     id: str
     #: added, changed, removed or dismissed.
     change: str
@@ -25,14 +25,14 @@ class Happening:
     commit: str | None = None
 
 
-def timeline(workspace: Workspace, given: str | None = None) -> list[Happening]:
+def timeline(workspace: Workspace, given: str | None = None) -> list[HistoryEntry]:
     """Newest first. `given` is an id, a prefix of one or a setting's key."""
     Remote(workspace).require_complete()
     base = workspace.base()
     workspace.policy(base)  # Refuses a newer format.
     history = workspace.history(base)
     commits = [
-        Happening(
+        HistoryEntry(
             each.id,
             each.change,
             each.when,
@@ -44,7 +44,7 @@ def timeline(workspace: Workspace, given: str | None = None) -> list[Happening]:
         for each in reversed(history.revisions)
     ]
     dismissals = [
-        Happening(each.id, "dismissed", each.when, each.by, each.reason, each.rule)
+        HistoryEntry(each.id, "dismissed", each.when, each.by, each.reason, each.rule)
         for each in Journal(workspace).dismissals().values()
     ]
     everything = _interleaved(commits, dismissals)
@@ -61,7 +61,7 @@ def timeline(workspace: Workspace, given: str | None = None) -> list[Happening]:
     return [each for each in everything if each.id in names]
 
 
-def _interleaved(commits: list[Happening], dismissals: list[Happening]) -> list[Happening]:
+def _interleaved(commits: list[HistoryEntry], dismissals: list[HistoryEntry]) -> list[HistoryEntry]:
     """Commits keep git's order, whatever their clocks said."""
     merged = list(commits)
     for dismissal in dismissals:

@@ -1,6 +1,7 @@
 """Take a file's entries into the policy: all of them, one commit each, or none."""
 
-from dataclasses import dataclass
+import datetime
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from prefpolicy.actions import sync
@@ -11,7 +12,7 @@ from prefpolicy.git.journal import Journal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.imports.bundle import Bundle, is_bundle, load_bundle
 from prefpolicy.imports.changes import rendered_elsewhere
-from prefpolicy.imports.incoming import Reader
+from prefpolicy.imports.incoming import EntryParser
 from prefpolicy.imports.plan import ImportPlan, ImportResult
 from prefpolicy.outputs.files import absolute, cause, decode, read_saved, real
 from prefpolicy.outputs.formats.base import Contents, FormatError
@@ -60,9 +61,10 @@ class _Import:
     project: str | None
     on_disk: bool
     dry_run: bool
+    today: datetime.date = field(default_factory=datetime.date.today)
 
     def bundle(self, bundle: Bundle) -> ImportResult:
-        plan = ImportPlan(self.workspace.policy(), self.path.name)
+        plan = ImportPlan(self.workspace.policy(), self.path.name, self.today)
         plan.take_bundle(bundle, self.project)
         # With a project, only the entries are imported: not the config or the dismissals.
         dismissed = {}
@@ -119,16 +121,17 @@ class _Import:
         if before is None and contents.checksum:
             before = rendered_elsewhere(contents, self._past(), output.project, output.topic)
         chosen = select(policy.rules, output.project, output.topic)
-        reader = Reader(
+        parser = EntryParser(
             name=str(self.path),
             format=output.format,
             project=self.project or output.project,
             topic=output.topic,
             settings={rule.key: rule.value for rule in policy.rules if rule.key},
             by_hand=written is not None,
+            today=self.today,
         )
-        plan = ImportPlan(policy, self.path.name)
-        plan.take_entries(reader, contents.entries, before or (), (*chosen.entries, *chosen.cut))
+        plan = ImportPlan(policy, self.path.name, self.today)
+        plan.take_entries(parser, contents.entries, before or (), (*chosen.entries, *chosen.cut))
         return plan
 
     def _past(self) -> list[list[Rule]]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from prefpolicy.actions.gather import Gathered, gather
+from prefpolicy.actions.gather import Gathered
 from prefpolicy.actions.hermes import append_run_log
+from prefpolicy.actions.planning import Request, gather_for, study_and_plan
 from prefpolicy.actions.publish import Publisher
-from prefpolicy.actions.scan import plan_for, study_of
 from prefpolicy.clock import now
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.branches import commit_proposal
@@ -16,39 +16,21 @@ from prefpolicy.git.remote import Remote
 from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.pulls import Pulls, find_github, open_pulls
-from prefpolicy.llm.model import Model
 from prefpolicy.plan.outcome import Outcome
 from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.plan.run import Plan
 from prefpolicy.plan.run_log import log_entry
 from prefpolicy.policy.config import parse_config
 from prefpolicy.readers.ingest import Progress
-from prefpolicy.readers.options import ReadOptions
-from prefpolicy.study.runner import run_study
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    files: Sequence[str] = ()
-    reading: ReadOptions = field(default_factory=ReadOptions)
-    broad: bool = False
-    complete: bool = False
-    limit: int | None = None
-    push: bool = False
-    pr: bool = False
-    model: Model | None = None
-
-
-def rehearse(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
+def preview(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
     """What `propose` would do, going by what was last fetched. Writes and sends nothing."""
     state = read_state(workspace, publishing=request.push)
     if request.push:
         _follow_remote_settings(workspace)
-    notify = workspace.notify
-    with gather(
-        workspace, request.files, request.reading, notify=notify, progress=progress
-    ) as found:
-        return _decide(workspace, state, found, request, dry_run=True)
+    with gather_for(workspace, request, workspace.notify, progress) as found:
+        return study_and_plan(workspace, state, found, request, workspace.notify, dry_run=True)
 
 
 def propose(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
@@ -62,9 +44,8 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
         remote.url()
     with ExitStack() as stack:
         stack.enter_context(workspace.lock())
-        files, reading, notify = request.files, request.reading, workspace.notify
         found = stack.enter_context(
-            gather(workspace, files, reading, keep=True, notify=notify, progress=progress)
+            gather_for(workspace, request, workspace.notify, progress, keep=True)
         )
         lines: list[str] = []
         try:
@@ -74,7 +55,9 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
             with suppress(PolicyError):
                 journal = _log(workspace, [*lines, f"failed: {error}"], found if lines else None)
                 if request.push:
-                    remote.fetch()  # In a remote without the base, ours would become the default.
+                    # This fails if the remote lacks the base. Pushing the journal there would
+                    # make it the default branch.
+                    remote.fetch()
                     journal.reload()
                     remote.push_journal(journal)
             raise
@@ -99,7 +82,8 @@ def _run(
         pulls.drop_withdrawn_copies()
         refusals = pulls.record_refusals(Journal(workspace))
     state = read_state(workspace, publishing=request.push)
-    outcome = replace(_decide(workspace, state, found, request), refusals=refusals)
+    outcome = study_and_plan(workspace, state, found, request, workspace.notify)
+    outcome = replace(outcome, refusals=refusals)
     tips = _commit(workspace, state, outcome.plan)
     _move_local_branches(workspace, state, tips)
     lines += outcome.log_lines(found.store.new_since_last_run())
@@ -120,41 +104,13 @@ def _follow_remote_settings(workspace: Workspace) -> None:
         workspace.config = replace(workspace.config, **theirs)
 
 
-def _decide(
-    workspace: Workspace, state: State, found: Gathered, request: Request, *, dry_run: bool = False
-) -> Outcome:
-    model, notify, studied = request.model, workspace.notify, None
-    if model:
-        study = study_of(workspace, state, found, notify)
-        studied = run_study(study, model, notify, dry_run=dry_run)
-    limit = workspace.config.max_open if request.limit is None else request.limit
-    plan = plan_for(
-        workspace,
-        state,
-        found,
-        broad=request.broad,
-        limit=limit,
-        push=request.push,
-        complete=request.complete,
-    )
-    return Outcome(
-        found.intake.rows,
-        found.intake.corrections,
-        plan,
-        state.policy,
-        state.proposals,
-        studied=studied,
-        missed_chat=found.missed_chat and not model,
-    )
-
-
 def _commit(workspace: Workspace, state: State, plan: Plan) -> dict[str, str]:
-    """The commit of every proposal that stays open. One that is right as it is stays put."""
+    """The commit of every proposal that stays open. An unchanged one keeps its commit."""
     tips = {name: each.tip for name, each in state.proposals.items() if name not in plan.withdrawn}
-    for name, draft in plan.proposals.items():
+    for name, planned in plan.proposals.items():
         old = state.proposals.get(name)
-        if not old or old.behind or old.change != draft.change:
-            tips[name] = commit_proposal(workspace, state.base, draft.change)
+        if not old or old.behind or old.change != planned.change:
+            tips[name] = commit_proposal(workspace, state.base, planned.change)
     return tips
 
 
@@ -166,7 +122,7 @@ def _move_local_branches(workspace: Workspace, state: State, tips: Mapping[str, 
         if PREFIX + name in in_use or tip == (here and here.tip):
             continue
         if here and here.disposable:
-            # A copy of someone's edit would pass for this person's own, and outlive its rewrite.
+            # Keep no local copy of someone else's edit: it would look like this person's work.
             is_theirs = there and not there.ours and tip == there.tip
             workspace.git.move(here.branch, None if is_theirs else tip, here.tip)
         elif not here and tip != (there and there.tip):

@@ -29,7 +29,7 @@ def share_decision(workspace: Workspace, dismissed: str | None) -> None:
         remote.fetch()
         state = read_state(workspace, publishing=True)
         if pulls:
-            # If a person has closed it too, that must not dismiss it again after an undo.
+            # Record now that a person closed it too, or after an undo that would dismiss it again.
             pulls.record_refusals(state.journal, only=dismissed)
         remote.push_journal(state.journal)
         if dismissed:
@@ -55,9 +55,9 @@ class Publisher:
         quote, done = self._workspace.config.quote_evidence, Counter[str]()
         rank = {each.rule.id: at for at, each in enumerate(plan.candidates)}
         for name in sorted(pushed, key=lambda name: rank.get(name, -1)):
-            draft = plan.proposals.get(name) or as_planned(state.proposals[name])
-            content = pull_content(draft, state.policy, quote_evidence=quote)
-            done[self._pulls.ensure(name, content, draft, ours=name in plan.proposals)] += 1
+            planned = plan.proposals.get(name) or as_planned(state.proposals[name])
+            content = pull_content(planned, state.policy, quote_evidence=quote)
+            done[self._pulls.ensure(name, content, planned, ours=name in plan.proposals)] += 1
             state.journal.unsettle(tips[name])
         for verb in filter(None, done):
             self._workspace.notify(f"{verb} {plural(done[verb], 'pull request')}.")
@@ -72,7 +72,7 @@ class Publisher:
             branch = self._state.branches.get(name)
             there = branch and branch.fetched
             if self._pulls and (there or name in self._state.dismissals):
-                self._pulls.close(name, self._farewell(name, withdrawn))
+                self._pulls.close(name, self._closing_comment(name, withdrawn))
             if there and (there.disposable or (asked and there.only_rules)):
                 deletions[there.branch] = Update(None, there.tip)
                 if not self._pulls and not there.landed and not journal.is_settled(there.tip):
@@ -81,7 +81,7 @@ class Publisher:
             self._remote.push_journal(journal)
             self._send(deletions)
 
-    def _farewell(self, name: str, withdrawn: Mapping[str, str]) -> str:
+    def _closing_comment(self, name: str, withdrawn: Mapping[str, str]) -> str:
         if dismissal := self._state.dismissals.get(name):
             reason = f": {code_span(inert(dismissal.reason))}" if dismissal.reason else "."
             undo = code_span(f"prefpolicy dismiss --undo {name}")

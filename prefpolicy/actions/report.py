@@ -1,4 +1,4 @@
-"""Hold a repository's active rules against the evidence."""
+"""`report`: measure a repository's active rules on the evidence."""
 
 import sys
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from prefpolicy.actions.gather import Gathered, gather
-from prefpolicy.actions.scan import candidates_for, plan_for
+from prefpolicy.actions.planning import Request, candidates_for, plan_for
 from prefpolicy.errors import InputError
 from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
@@ -42,14 +42,14 @@ def report(
 def _agenda(workspace: Workspace, state: State, found: Gathered) -> Agenda:
     @cache
     def planned() -> list[PlannedProposal]:
-        plan = plan_for(workspace, state, found, broad=False, limit=sys.maxsize, push=False)
+        plan = plan_for(workspace, state, found, Request(limit=sys.maxsize))
         return list(plan.proposals.values())
 
     return Agenda(list(map(as_planned, state.proposals.values())), planned)
 
 
 def check_page_path(path: Path) -> None:
-    """`--html audit.csv` is an easy slip, and must not cost the export."""
+    """`--html audit.csv` is an easy slip, and must not overwrite the export."""
     if not path.exists():
         return
     is_page = path.resolve().suffix.lower() in (".html", ".htm")

@@ -1,4 +1,4 @@
-"""Look up one entry, wherever it stands, with its commit and its evidence."""
+"""`show`: look up one entry, whatever its status, with its commit and its evidence."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

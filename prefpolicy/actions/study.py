@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from prefpolicy.actions.gather import gather
-from prefpolicy.actions.scan import study_of
+from prefpolicy.actions.planning import study_of
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import message_id
 from prefpolicy.evidence.store import Store
@@ -24,7 +24,7 @@ class Taken(NamedTuple):
     task: str
     #: How many messages or lessons the answer was about.
     subjects: int
-    #: Why each part of it that was left out was.
+    #: The reason for each part of the answer that was left out.
     faults: list[str]
 
     def __str__(self) -> str:
@@ -41,7 +41,7 @@ def next_request(
     """Store `files`, and give the next request with the number of messages `left` after it."""
     with _opened(workspace, files, reading) as (store, study):
         unread = study.unread()
-        # A long history gives rules before all of it is read.
+        # Confirm lessons from time to time, so that a long history gives rules early.
         has_read_enough = store.studied_since_confirming() >= LIMIT
         step = study.next_confirming(size) if has_read_enough or not unread else None
         if not step and has_read_enough:

@@ -1,1 +1,1 @@
-"""The checks behind `prefpolicy check`. Nothing here knows of git."""
+"""Find the problems in rule files, a config or a Markdown list. It is given their content."""

@@ -10,11 +10,11 @@ from prefpolicy.text.secrets import redact
 @dataclass
 class CheckResult:
     found: list[Problem] = field(default_factory=list)
-    #: How many entries were judged.
+    #: How many entries were checked.
     entries: int = 0
-    #: Why the check passes, when it has judged nothing.
+    #: Why the check passes, when there was nothing to check.
     waived: str = ""
-    #: Each policy before and after the change, where there is a change to judge.
+    #: Each policy before and after the change, where there is a change to check.
     compared: list[tuple[Policy, Policy]] = field(default_factory=list)
 
     def add(self, problems: list[Problem], entries: int) -> None:
@@ -28,7 +28,7 @@ class CheckResult:
 
     @property
     def problems(self) -> list[Problem]:
-        """In the order of their places. A YAML parser's message may quote a secret."""
+        """By path and line, and redacted, because a YAML parser's message may quote a secret."""
         in_order = sorted(dict.fromkeys(self.found), key=lambda each: (each.path, each.line))
         return [replace(each, message=redact(each.message)) for each in in_order]
 

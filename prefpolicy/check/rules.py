@@ -57,6 +57,7 @@ def check_clashes(entries: Sequence[Placed]) -> Iterator[Problem]:
 
 
 def _worth_asking(rule: Rule, other: Rule) -> bool:
+    """Whether only their meaning can tell how these two relate."""
     apart = rule.topics and other.topics and not topics_of(rule) & topics_of(other)
     exact = rule.match and other.match and rule.action and other.action
     settled = apart or exact or judged_distinct(rule, other) or clash(rule, other)

@@ -1,1 +1,1 @@
-"""Commands. They only parse, call and print."""
+"""The command line: a module a command in `commands`, and beside it what they share."""

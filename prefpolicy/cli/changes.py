@@ -10,7 +10,7 @@ from prefpolicy.cli.options import Command, project_option
 from prefpolicy.cli.refresh import refresh_outputs
 
 if TYPE_CHECKING:
-    from prefpolicy.actions.decide import Committed
+    from prefpolicy.git.commits import Committed
     from prefpolicy.git.workspace import Workspace
     from prefpolicy.policy.rule import Rule
 
@@ -82,7 +82,7 @@ def state_and_report(
     from prefpolicy.plan.stated import Contradiction
 
     try:
-        drafts, commits = state_rules(
+        proposals, commits = state_rules(
             workspace, rules, reason=reason, replacing=replacing, for_review=for_review
         )
     except Contradiction as conflict:
@@ -97,13 +97,13 @@ def state_and_report(
         else:
             terminal.echo("Nothing was changed.")
         return
-    for draft in drafts:
-        assert draft.rule
-        verb = "Added" if draft.id == draft.rule.id else "Changed"
-        place = f"Proposed on {PREFIX}{draft.id}" if for_review else f"{verb} {draft.rule.id}"
-        removals = map(describe_removal, draft.removes)
-        terminal.echo("\n  ".join([place, draft.rule.sentence, *removals]))
-    if not drafts:
+    for planned in proposals:
+        assert planned.rule
+        verb = "Added" if planned.id == planned.rule.id else "Changed"
+        place = f"Proposed on {PREFIX}{planned.id}" if for_review else f"{verb} {planned.rule.id}"
+        removals = map(describe_removal, planned.removes)
+        terminal.echo("\n  ".join([place, planned.rule.sentence, *removals]))
+    if not proposals:
         terminal.echo("The policy says that already. Nothing was changed.")
     elif for_review:
         terminal.hint(

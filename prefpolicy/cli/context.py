@@ -3,7 +3,7 @@
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,10 +40,13 @@ class App:
         return self.directory / name
 
     def source(self, name: str) -> str:
-        """A file to read, or `-`. One that exists only where the user stands is found too."""
+        """A file to read, or `-`. If it is not under `-C`, the current folder is tried."""
         if name == "-" or (Path(name).exists() and not self.path(name).exists()):
             return name
         return str(self.path(name))
+
+    def sources(self, names: Iterable[str]) -> list[str]:
+        return [self.source(name) for name in names]
 
 
 pass_app = click.make_pass_decorator(App)
@@ -51,7 +54,7 @@ pass_app = click.make_pass_decorator(App)
 
 @contextmanager
 def unwinding_on_termination() -> Iterator[None]:
-    """The programs that we start have sessions of their own, and would outlive us."""
+    """Turn SIGTERM into an exit that cleans up, or the programs we started would outlive us."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

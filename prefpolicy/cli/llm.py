@@ -95,7 +95,7 @@ def model_for(app: App, workspace: "Workspace | None", flags: Choice) -> "Model 
 
 
 def adviser_for(app: App, workspace: "Workspace | None", flags: Choice) -> "Adviser | None":
-    """For commands that work without a model, so that a setting which is broken stops none."""
+    """For commands that also work without a model: a broken saved setting is only a notice."""
     try:
         model = model_for(app, workspace, flags)
     except InputError as error:
@@ -111,7 +111,7 @@ def adviser_for(app: App, workspace: "Workspace | None", flags: Choice) -> "Advi
 
 
 def tell_of_model(outcome: "Outcome", *, quietly: bool = False) -> None:
-    """Last in a run. It fails if the model could not be asked, though all else was done."""
+    """Call this last. It raises if the model could not be reached, though all else was done."""
     studied = outcome.studied
     if studied and studied.error:
         waiting = plural(studied.left, "message") if studied.left else "the lessons to confirm"

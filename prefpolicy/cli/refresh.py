@@ -1,4 +1,4 @@
-"""Refresh the outputs after a command, and word what happened to them."""
+"""Refresh the outputs after a command, and say what happened to them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -53,6 +53,6 @@ def report_cut(name: str, budget: int | None, cut: "Sequence[Rule]") -> None:
 
 
 def short_path(path: Path) -> str:
-    """From where the user stands, if it is below that."""
+    """Relative to the current folder, if it is inside that."""
     here = Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)

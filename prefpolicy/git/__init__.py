@@ -1,1 +1,1 @@
-"""The policy repository: its git, its base, its proposal branches and its journal."""
+"""The policy's git repository: its base, proposal branches, history, journal and remote."""

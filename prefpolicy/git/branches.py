@@ -13,7 +13,7 @@ from prefpolicy.plan.proposal import PREFIX, Proposal
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.policy import SUFFIX
 
-_SEAL = re.compile(r"\n+Prefpolicy-Digest: (\w+)\s*\Z")
+_DIGEST_TRAILER = re.compile(r"\n+Prefpolicy-Digest: (\w+)\s*\Z")
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,16 @@ def read_branches(workspace: Workspace, base: str, *, remote_first: bool) -> dic
         read = {tip: read_proposal(workspace, name, tip, base) for tip in set(tips) if tip}
         here, there = (read.get(tip or "") for tip in tips)
         waiting = [each for each in (here, there) if each and not each.landed]
-        if len(waiting) == 2 and _second_counts(workspace, *waiting, remote_first=remote_first):
+        if len(waiting) == 2 and _prefers_fetched(workspace, *waiting, remote_first=remote_first):
             waiting.reverse()
         branches[name] = Branch(name, here, there, waiting[0] if waiting else None)
     return branches
 
 
-def _second_counts(
+def _prefers_fetched(
     workspace: Workspace, here: Proposal, there: Proposal, *, remote_first: bool
 ) -> bool:
-    """A person's version outranks ours, and a later one of theirs an earlier."""
+    """Whether the remote's version counts. A person's beats ours; of two such, the later wins."""
     if here.ours or there.ours:
         return remote_first if here.ours and there.ours else here.ours
     return workspace.git.is_ancestor(here.tip, there.tip)
@@ -55,12 +55,12 @@ def read_proposal(workspace: Workspace, proposal_id: str, tip: str, base: str) -
     git = workspace.git
     plain = ("--no-show-signature", "--encoding=UTF-8")
     parent, _, message = git.text("log", "-1", *plain, "--format=%P%n%B", tip, "--").partition("\n")
-    seal = _SEAL.search(message)
-    message = _SEAL.sub("", message).rstrip("\n") + "\n"
+    trailer = _DIGEST_TRAILER.search(message)
+    message = _DIGEST_TRAILER.sub("", message).rstrip("\n") + "\n"
     fork, ours = parent, False
-    if seal and parent and " " not in parent:
+    if trailer and parent and " " not in parent:
         touches, blobs = _diff(workspace, parent, tip)
-        ours = seal[1] == _digest(
+        ours = trailer[1] == _digest(
             parent, {each.path: blobs.get(each.new) for each in touches}, message
         )
     if not ours:
@@ -112,12 +112,12 @@ def _against_base(
 
 
 def commit_proposal(workspace: Workspace, base: str, change: Change) -> str:
-    """A commit on `base`, sealed so that any clone can tell whether a person has changed it."""
+    """A commit on `base`, with a digest by which any clone can tell if a person has changed it."""
     files = files_of(workspace, change)
     has_trailers = change.message.rpartition("\n\n")[2].startswith("Prefpolicy-")
     gap = "" if has_trailers else "\n"
-    seal = f"{gap}Prefpolicy-Digest: {_digest(base, files, change.message)}\n"
-    return workspace.git.commit([base], files, change.message + seal)
+    trailer = f"{gap}Prefpolicy-Digest: {_digest(base, files, change.message)}\n"
+    return workspace.git.commit([base], files, change.message + trailer)
 
 
 def _digest(parent: str, files: Mapping[str, bytes | None], message: str) -> str:

@@ -1,4 +1,4 @@
-"""The one module that runs git. Every question has a name, and every call goes to the real binary.
+"""The one module that runs git. Every call goes to the real binary.
 
 GitPython's own readers of refs, objects and the index fail on SHA-256, reftable and index v4
 repositories, so only its command runner is used.
@@ -40,7 +40,7 @@ class Touch(NamedTuple):
 
 
 def leave_inherited_repository() -> None:
-    """Forget the repository that git names to its hooks, so as to work in another."""
+    """Unset the variables that git gives its hooks, which would tie us to that repository."""
     for name in ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
         os.environ.pop(name, None)
 

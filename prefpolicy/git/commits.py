@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from prefpolicy.check.rules import errors_from
@@ -11,6 +12,14 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import write_atomically
 from prefpolicy.plan.change import Change
 from prefpolicy.policy.policy import Policy
+
+
+@dataclass(frozen=True)
+class Committed:
+    commit: str
+    change: Change
+    #: The policy before the commit.
+    before: Policy
 
 
 def files_of(workspace: Workspace, change: Change) -> dict[str, bytes | None]:
@@ -66,7 +75,7 @@ def _content(path: Path) -> bytes | None:
 
 
 def _put_back(checkout: Path, before: Mapping[str, bytes | None], commit: str) -> None:
-    """On a full disk git stops with files written and the index not, and then trips over them."""
+    """Restore files after a failed merge. On a full disk, git writes them but not the index."""
     changed = {path: old for path, old in before.items() if _content(checkout / path) != old}
     with suppress(OSError, GitError):
         question = ("diff", "--cached", "--quiet", commit, "--", *map(literal, changed))

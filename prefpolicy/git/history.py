@@ -84,7 +84,7 @@ class History:
 
     @cached_property
     def revisions(self) -> list[Revision]:
-        """Oldest first. Each is told by the commit that made it, and dated by its merge."""
+        """Oldest first. Each has the commit that made the change, and the time of its merge."""
         everything = list(self._log("--full-history"))
         made = [each for each in everything if not each.is_merge]
         if len(made) == len(everything):

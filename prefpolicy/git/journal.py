@@ -59,7 +59,7 @@ class Journal:
 
     def append(self, entry: str) -> None:
         log = join_entries([*split_entries(self.log()), entry])
-        # Without the random mark, two machines that log at once could make the very same commit.
+        # Without the random trailer, two machines that log at once could make the very same commit.
         self._write(f"Log a run\n\nPrefpolicy-Run: {secrets.token_hex(6)}", {_LOG: log})
 
     def dismiss(self, dismissal: Dismissal, *, settles: int | None = None) -> None:

@@ -149,7 +149,7 @@ class Remote:
                 raise PolicyError(f"{JOURNAL} is kept here for the next run. {refusal.message}")
 
     def _refusal(self, branch: str, update: Update, why: str, detail: str) -> Refusal:
-        """Servers word a lost race in many ways, so it is told by where the branch now is."""
+        """Servers word a lost race in many ways, so look at whether the branch has moved."""
         if self._git.resolve(self._workspace.tracking(branch)) != update.old:
             return Refusal(True, f"Others keep changing it on `{self.name}`.")
         said = [line.rstrip() for line in detail.splitlines() if line.startswith("remote: ")]

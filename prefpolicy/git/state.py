@@ -32,28 +32,28 @@ class State:
     #: The proposals that wait for a decision.
     proposals: Mapping[str, Proposal]
     dismissals: Mapping[str, Dismissal]
-    #: Every standing that any rule has, weakest first.
-    standings: list[PastRule]
+    #: A rule can be here more than once, such as dropped and proposed again. The last counts.
+    all_statuses: list[PastRule]
 
     @cached_property
     def past_rules(self) -> list[PastRule]:
         """One for each id that has ever been active, proposed or dismissed."""
-        return list({each.rule.id: each for each in self.standings}.values())
+        return list({each.rule.id: each for each in self.all_statuses}.values())
 
     def after(self, withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Self:
         """The state that the next run would read, if this one made these changes."""
         kept = {name: each for name, each in self.proposals.items() if name not in withdrawn}
-        new = {name: as_proposed(draft, self.policy) for name, draft in opened.items()}
-        standings = [
+        new = {name: as_proposed(planned, self.policy) for name, planned in opened.items()}
+        all_statuses = [
             each
-            for each in self.standings
+            for each in self.all_statuses
             if each.status != "proposed" or each.rule.id not in withdrawn
         ]
-        return replace(self, proposals=kept | new, standings=[*standings, *_proposed(new)])
+        return replace(self, proposals=kept | new, all_statuses=[*all_statuses, *_proposed(new)])
 
 
 def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
-    """With `publishing`, the base is the remote's, so no unpushed commit leaves with a rule."""
+    """With `publishing`, the base is the remote's, so proposals carry no unpushed commit."""
     Remote(workspace).require_complete()
     base = local = workspace.base()
     if publishing:
@@ -115,7 +115,7 @@ def arrivals(workspace: Workspace, base: str, rule_ids: Iterable[str]) -> dict[s
 
 
 def _promotions(workspace: Workspace) -> Iterator[tuple[str, str | None, str]]:
-    """The commit, the proposal if it is named, and the time of each one made in this clone."""
+    """The commit, the proposal if it is named, and the time of each promotion in this clone."""
     ref = f"refs/heads/{workspace.base_branch}"
     if not workspace.git.resolve(ref):
         return
@@ -125,3 +125,10 @@ def _promotions(workspace: Workspace) -> Iterator[tuple[str, str | None, str]]:
         if entry and (promotion := _PROMOTION.match(entry[3])):
             moment = datetime.datetime.fromtimestamp(int(entry[2]), datetime.UTC)
             yield entry[1], promotion["id"], timestamp(moment)
+
+
+def state_for_writing(workspace: Workspace) -> State:
+    """Unlike a command that only reads, one that writes may fetch what a shallow clone lacks."""
+    workspace.git.require_identity()
+    Remote(workspace).complete()
+    return read_state(workspace)

@@ -54,7 +54,7 @@ class Workspace:
 
     @cached_property
     def base_branch(self) -> str:
-        """The base's own config has the last word, so a proposal cannot make itself the base."""
+        """From the config committed on the base, so that a proposal cannot make itself the base."""
         remembered = self.git.setting(location.BASE_SETTING)
         if not remembered or remembered == self.config.base:
             return self.config.base

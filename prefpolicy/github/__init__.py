@@ -1,1 +1,1 @@
-"""What a pull request says, and how a later run recognises it."""
+"""Pull requests on GitHub: what they say, the API, and keeping them in step with proposals."""

@@ -1,4 +1,4 @@
-"""A result for GitHub Actions: annotations on the lines, and the step's summary."""
+"""A check's result for GitHub Actions: annotations on the lines, and the step's summary."""
 
 from collections.abc import Iterator
 from pathlib import Path

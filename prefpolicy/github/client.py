@@ -14,7 +14,7 @@ from prefpolicy.github.session import Refused, Session, Unanswered
 PullState: TypeAlias = Literal["open", "closed", "merged"]
 LABEL = "prefpolicy"
 _LABEL_LOOK = {"color": "5319e7", "description": "A change to the agent's preferences"}
-#: Pull requests. At 100 a request, the whole past of a large project would exhaust the rate limit.
+#: How many pull requests are read whatever their age. Reading all could exhaust the rate limit.
 ALWAYS_READ = 1000
 #: Tells our comments from a person's, also when the token is that person's.
 _SIGNATURE = "<!-- prefpolicy -->"

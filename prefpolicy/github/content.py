@@ -43,22 +43,22 @@ class Content(NamedTuple):
     body: str
 
 
-def pull_content(draft: PlannedProposal, policy: Policy, *, quote_evidence: bool) -> Content:
-    rule = draft.rule
+def pull_content(planned: PlannedProposal, policy: Policy, *, quote_evidence: bool) -> Content:
+    rule = planned.rule
     is_new = rule is not None and rule.id not in policy.sources
-    title = pull_title(rule) if rule and is_new else inert(draft.change.subject)
+    title = pull_title(rule) if rule and is_new else inert(planned.change.subject)
     entry = bullet(rule) if rule else ""
-    if rule and draft.candidate:
-        others = [each for each in policy.rules if each.id not in draft.change.sources]
+    if rule and planned.candidate:
+        others = [each for each in policy.rules if each.id not in planned.change.sources]
         body = pull_body(
-            draft.candidate,
+            planned.candidate,
             entry=entry,
-            removes=draft.removes,
+            removes=planned.removes,
             nearest=_nearest(rule, others),
             quote_evidence=quote_evidence,
         )
         return Content(title, body)
-    return Content(title, change_body(draft.change.reason, entry=entry, removes=draft.removes))
+    return Content(title, change_body(planned.change.reason, entry=entry, removes=planned.removes))
 
 
 def _nearest(rule: Rule, others: list[Rule]) -> Rule | None:

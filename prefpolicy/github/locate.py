@@ -44,7 +44,8 @@ class Target:
 def locate(remote_url: str, environ: Mapping[str, str], *, surely: bool = True) -> Target:
     """Where the pull requests of the repository at `remote_url` are.
 
-    Unless that is `surely` on a GitHub, an unknown host gets only a token that is named as its own.
+    Unless it is `surely` on GitHub, an unknown host gets an enterprise token only if GH_HOST
+    names it.
     """
     host, owner, repo = _repository(remote_url, environ)
     variables: tuple[str, ...]

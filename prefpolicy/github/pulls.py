@@ -51,20 +51,20 @@ class Pulls:
     def open(self) -> "dict[str, PullRequest]":
         return {name: pull for name, pull in self._latest.items() if pull.state == "open"}
 
-    def ensure(self, name: str, content: Content, draft: PlannedProposal, *, ours: bool) -> str:
+    def ensure(self, name: str, content: Content, planned: PlannedProposal, *, ours: bool) -> str:
         """Open a pull request if there is none. Only that of a branch that is `ours` is updated.
 
         Returns "Opened", "Updated" or nothing.
         """
         pull = before = self.open().get(name)
         if pull is None:
-            first = stamp.stamped(content, draft.change)
+            first = stamp.stamped(content, planned.change)
             pull = self._github.create(PREFIX + name, self._workspace.base_branch, *first)
         else:
             said = Content(pull.title, stamp.unmarked(pull.body))
             if ours:
-                has_evidence = draft.candidate is not None
-                said = stamp.revised(said, content, draft.change, has_evidence=has_evidence)
+                has_evidence = planned.candidate is not None
+                said = stamp.revised(said, content, planned.change, has_evidence=has_evidence)
             pull = self._github.update(pull, title=said.title, body=said.body)
         self._github.ensure_label(pull)
         self._latest[name] = pull
@@ -78,7 +78,7 @@ class Pulls:
             del self._latest[name]
 
     def drop_withdrawn_copies(self) -> None:
-        """Delete local branches that another machine has withdrawn, lest they be pushed again."""
+        """Delete local branches that another machine has withdrawn, or we would push them again."""
         workspace = self._workspace
         for name, tip in workspace.git.refs(f"refs/heads/{PREFIX}").items():
             pull = self._latest.get(name)

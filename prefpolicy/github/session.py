@@ -260,7 +260,7 @@ def explain(response: httpx.Response, name: str, token: str) -> str:
     quoted = f"GitHub answered {response.status_code}" + (f": {said}" if said else "")
     if "resource not accessible" in said.lower():
         needed = response.headers.get("x-accepted-github-permissions", "pull_requests=write")
-        # Semicolons part the sets of permissions of which any one would do.
+        # Semicolons separate alternative sets of permissions. We suggest the first.
         declared = shorten(needed.partition(";")[0], 100).replace("_", "-").replace("=", ": ")
         advice = (
             f"The token lacks a permission on {name} ({shorten(needed, 100)}). Grant it, "

@@ -25,7 +25,7 @@ def stamped(content: Content, change: Change) -> Content:
 def revised(old: Content, new: Content, change: Change, *, has_evidence: bool) -> Content:
     """What an open pull request should say. A person's title and added notes are kept.
 
-    A machine without the evidence writes a poorer body, so it does so only for another change.
+    A machine without the evidence would write a poorer body, so it does only if the rule changed.
     """
     body = stamped(new, change).body
     stamp = _STAMP.search(old.body)

@@ -1,1 +1,1 @@
-"""What a file of preferences would add to the policy, change in it or remove from it."""
+"""Plan what importing a file changes in the policy, and write and read the export file."""

@@ -54,7 +54,7 @@ def _embed(name: str, content: str) -> str:
     """A file as YAML, indented with its comments; as a string if that would not give it back."""
     nested = yamlio.dump({name: 0}).replace(": 0\n", ":\n") + _indent(content)
     try:
-        # Anchors are a document's own: they could clash with another file's, and are limited.
+        # A file with YAML anchors stays a string: they could clash with another file's.
         if content.endswith("\n") and not re.search(r"(?<!\w)&\S", content):
             value = yamlio.load(nested)[name]
             if isinstance(value, dict) and _dedent(split_lines(nested)[1:]) == content:

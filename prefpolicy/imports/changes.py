@@ -22,7 +22,7 @@ RECENT = 25
 
 
 def pair_up(gone: Sequence[Rule], new: Sequence[Incoming]) -> dict[int, Rule]:
-    """The entry that each of `new`, by its index, is another version of. The likest pair first."""
+    """By index in `new`, the deleted rule that it rewords. The most similar pair up first."""
     scores = [(_likeness(old, one), at, old) for at, one in enumerate(new) for old in gone]
     pairs: dict[int, Rule] = {}
     for score, at, old in sorted(scores, key=lambda scored: -scored[0]):
@@ -51,7 +51,9 @@ def _likeness(old: Rule, incoming: Incoming) -> float:
     return max(each(_words(old), _words(new), processor=utils.default_process) for each in measures)
 
 
-def changed_fields(old: Rule, incoming: Incoming, format: str, topic: str | None) -> dict[str, Any]:
+def changed_fields(
+    old: Rule, incoming: Incoming, format: str, topic: str | None, today: datetime.date
+) -> dict[str, Any]:
     """The fields to set in `old`, or by None to remove. What the file did not show stays."""
     new = incoming.rule
     if incoming.whole:
@@ -67,7 +69,7 @@ def changed_fields(old: Rule, incoming: Incoming, format: str, topic: str | None
     if incoming.dated and new.date != old.date:
         fields["date"] = new.date
     if show_value(new.value) != show_value(old.value):
-        fields = {"date": datetime.date.today(), **fields, "value": new.value}
+        fields = {"date": today, **fields, "value": new.value}
         if new.basis != old.basis:
             fields |= {"basis": new.basis if new.learned else None, "evidence": None}
     return fields
@@ -78,8 +80,8 @@ def rendered_elsewhere(
 ) -> list[Entry]:
     """The entries that `block` was written with. `past` is the policy's states, newest first.
 
-    If no state fits the checksum, deletions cannot be told. What the policy has dropped is then
-    still not taken for an addition.
+    If no state fits the checksum, deletions cannot be detected. The result is then the block's
+    entries that the policy ever had, so that a dropped rule is not imported as new.
     """
     for rules in past[:RECENT]:
         entries = shown(select(rules, project, topic).entries, "agents", topic)

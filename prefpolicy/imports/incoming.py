@@ -61,7 +61,7 @@ def from_source(rule_id: str, source: str, place: str, project: str | None = Non
 
 
 @dataclass(frozen=True)
-class Reader:
+class EntryParser:
     """Reads the entries of one file."""
 
     name: str
@@ -70,8 +70,10 @@ class Reader:
     topic: str | None
     #: The policy's own settings. They tell `tone: dry` from a sentence, and give its type.
     settings: Mapping[str, Value | None]
-    #: Whether a person added the entries to an output, as against an assistant keeping the file.
+    #: Whether a person added the entries to an output, rather than an assistant to its own file.
     by_hand: bool
+    #: The date of entries that the file gives none for.
+    today: datetime.date
 
     def read(self, entry: Entry) -> Incoming:
         place = f"{self.name}:{entry.line}" if entry.line else self.name
@@ -88,7 +90,7 @@ class Reader:
         fields["scope"] = self.project or GLOBAL
         if self.topic and not fields.get("topics"):
             fields["topics"] = [self.topic]
-        rule = _rule(fields, place)
+        rule = _rule({"date": self.today} | fields, place)
         found = from_source(rule.id, dump_rule(rule), place)
         return found._replace(dated=bool(entry.date), whole=False, verbatim=False)
 
@@ -99,7 +101,7 @@ class Reader:
             require_safe_id(rule_id, place)
         known = {name: given[name] for name in FIELDS if given.get(name) not in (None, "", {})}
         extra = {name: value for name, value in given.items() if name not in FIELDS}
-        rule = _rule(known, place)
+        rule = _rule({"date": self.today} | known, place)
         rule = replace(rule, id=rule_id or rule.id, extra=extra)
         # An output for a project shows the global entries too, and an edit leaves them global.
         project = None if self.by_hand and rule_id else self.project
@@ -138,7 +140,7 @@ class Reader:
 def _tidy(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_tidy, value))
-    # A colour code is left for the check to refuse: without its escape it would pass for words.
+    # Terminal colour codes are left for the check to refuse. Tidied, they would look like words.
     return one_line(value) if isinstance(value, str) and "\x1b" not in value else value
 
 

@@ -1,5 +1,6 @@
 """Decide what importing a file adds, changes and removes: one commit an entry, or a refusal."""
 
+import datetime
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,7 @@ from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import PolicyError
 from prefpolicy.imports.bundle import Bundle, merge_config
 from prefpolicy.imports.changes import changed_fields, pair_up
-from prefpolicy.imports.incoming import Incoming, Reader, UnusableValueError, from_source
+from prefpolicy.imports.incoming import EntryParser, Incoming, UnusableValueError, from_source
 from prefpolicy.outputs.formats.base import Entry
 from prefpolicy.outputs.formats.edits import edits_between
 from prefpolicy.outputs.formats.render import entry_of
@@ -43,11 +44,12 @@ class ImportResult:
 class ImportPlan:
     """The commits so far, and the policy that they would leave."""
 
-    def __init__(self, policy: Policy, name: str) -> None:
+    def __init__(self, policy: Policy, name: str, today: datetime.date) -> None:
         self.result = ImportResult()
-        #: The file's entries that the policy cannot hold, which therefore stay the file's own.
+        #: The file's entries that the policy cannot hold, and which stay in the file only.
         self.left_behind: list[Entry] = []
         self._name = name
+        self._today = today
         self._reason = f"Imported from {name}."
         self._start = self._policy = policy
         self._edits: list[Change] = []
@@ -71,18 +73,22 @@ class ImportPlan:
             self.result.config = True
 
     def take_entries(
-        self, reader: Reader, found: Sequence[Entry], before: Sequence[Entry], shown: Sequence[Rule]
+        self,
+        parser: EntryParser,
+        found: Sequence[Entry],
+        before: Sequence[Entry],
+        shown: Sequence[Rule],
     ) -> None:
         """Take in how `found` differs from `before`, which was rendered from rules like `shown`."""
-        owners = {entry_of(rule, reader.format, reader.topic).identity: rule for rule in shown}
+        owners = {entry_of(rule, parser.format, parser.topic).identity: rule for rule in shown}
         edits = edits_between(before, found)
         for entry in edits.added:
             if owner := owners.get(entry.identity):
                 self._skip(owner, f"the policy has it, as {owner.id}")
         for entry in edits.redated:
             if entry.date and (owner := owners.get(entry.identity)):
-                self._change(owner, {"date": reader.read(entry).rule.date}, reader.name)
-        new = self._read(reader, [entry for entry in edits.added if entry.identity not in owners])
+                self._change(owner, {"date": parser.read(entry).rule.date}, parser.name)
+        new = self._read(parser, [entry for entry in edits.added if entry.identity not in owners])
         undecided = {entry.key for entry in self.left_behind}
         gone = [
             owners[entry.identity]
@@ -95,7 +101,7 @@ class ImportPlan:
                 self._record(removal("Forget", [rule], f"Deleted from {self._name}."))
                 self.result.removed.append(rule)
         for at, old in pairs.items():
-            self._revise(old, new[at], reader.format, reader.topic)
+            self._revise(old, new[at], parser.format, parser.topic)
         self._take([one for at, one in enumerate(new) if at not in pairs])
 
     def changes(self) -> list[Change]:
@@ -112,18 +118,18 @@ class ImportPlan:
             raise PolicyError(f"Nothing was imported from {self._name}:\n{lines}")
         return changes
 
-    def _read(self, reader: Reader, entries: Sequence[Entry]) -> list[Incoming]:
+    def _read(self, parser: EntryParser, entries: Sequence[Entry]) -> list[Incoming]:
         found = []
         for entry in entries:
             try:
-                found.append(reader.read(entry))
+                found.append(parser.read(entry))
             except UnusableValueError as error:
                 self.result.skipped.append(Skipped(shorten(redact(entry.key), 80), str(error)))
                 self.left_behind.append(entry)
         return found
 
     def _take(self, found: Sequence[Incoming]) -> None:
-        """Newest first, so that of two duplicates the newer stays. Commits go the other way."""
+        """Newest first, so that of two duplicates the newer stays. Commits are oldest first."""
         for incoming in sorted(found, key=lambda one: one.rule.date, reverse=True):
             rule = incoming.rule
             if incoming.whole and rule.id in self._start.sources:
@@ -175,7 +181,7 @@ class ImportPlan:
                 f'"{rival.sentence}" ({where}). Take one of them out.'
             )
         wins = by_weight([rival, rule])[0] is rule
-        if is_new and (wins or incoming.whole):  # An export comes back as it was.
+        if is_new and (wins or incoming.whole):  # An export is restored with both.
             self._add(incoming)
         elif wins:
             self._add(incoming, [Removal(rival, "replaces")])
@@ -191,7 +197,7 @@ class ImportPlan:
             self.result.removed.append(old)
         elif incoming.verbatim and rule.id == old.id:
             self._write(rule, incoming.source)
-        elif fields := changed_fields(old, incoming, format, topic):
+        elif fields := changed_fields(old, incoming, format, topic, self._today):
             self._change(old, fields, incoming.place)
         else:
             self._skip(rule, f"the policy has it, as {old.id}")

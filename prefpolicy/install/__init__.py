@@ -1,1 +1,1 @@
-"""What `init` sets up: the policy, the hooks, the workflows and an assistant's wiring."""
+"""The git hooks and GitHub workflows that `init` installs."""

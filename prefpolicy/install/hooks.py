@@ -94,7 +94,7 @@ def _kept_folder(folder: Path) -> Path:
 
 
 def _keep(hook: Path, name: str) -> Path:
-    """Move a hook next door. Scripts find their way by their own name, depth and neighbours."""
+    """Move a hook to a sibling folder, with links to its neighbours, so its relative paths work."""
     folder = _kept_folder(hook.parent)
     folder.mkdir(exist_ok=True)
     kept = folder / name

@@ -67,7 +67,7 @@ def _guess_encoding(content: bytes) -> str:
         return "utf-16-le"
     if re.match(rb"(\0[^\0]){2}", content):
         return "utf-16-be"
-    # Windows-1252 is hardly ever valid UTF-8 by chance, so one such character settles it.
+    # One valid multi-byte character means UTF-8: Windows-1252 hardly ever makes one by chance.
     return (
         "utf-8" if content.isascii() or not content.decode(errors="ignore").isascii() else "cp1252"
     )
@@ -83,7 +83,7 @@ def real(path: Path) -> Path:
 
 
 def place(path: Path) -> Path:
-    """One spelling for a name in a folder, which may itself be a link."""
+    """`path` with the links in its folders resolved, but not its last name, for comparing."""
     path = absolute(path)
     return real(path.parent) / path.name
 
@@ -93,7 +93,7 @@ def cause(error: Exception) -> str:
 
 
 def refuse_escaping_links(path: Path, depth: int = 0) -> None:
-    """Anyone who can merge can commit a link, so one in a repository must stay in its files."""
+    """Refuse a link that leads out of its repository, or a merged one could redirect a write."""
     if depth > _MAX_LINKS:
         raise PolicyError("its symbolic links form a loop")
     for step in (path, *path.parents):
@@ -123,20 +123,20 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
     # A file made inside a private folder gets the umask's mode, which mkstemp's would not.
     with tempfile.TemporaryDirectory(prefix=_PREFIX, dir=target.parent) as folder:
         Path(folder, ".gitignore").write_text("*\n")
-        draft = Path(folder, "draft")
-        with draft.open("wb") as file:
+        temporary = Path(folder, "new")
+        with temporary.open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if mode is not None:
-            draft.chmod(mode)
+            temporary.chmod(mode)
         elif target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
 
 
 def _sweep(folder: Path) -> None:
-    """Remove the drafts that a killed run left."""
+    """Remove the temporary folders that a killed run left."""
     for left in folder.glob(f"{_PREFIX}*"):
         with suppress(OSError):
             if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:

@@ -73,7 +73,7 @@ class Refresh:
         done: dict[Path, Synced] = {}
         for output in outputs:
             if self.create == "none" and not os.path.lexists(output.path):
-                results.append(Synced(output, "missing", _MISSING))  # Without reading the base.
+                results.append(Synced(output, "missing", _MISSING))  # Spares reading the base.
                 continue
             rules = entries_for(output)
             try:
@@ -115,7 +115,7 @@ class Refresh:
     def _write(
         self, output: Output, content: bytes, before: Sequence[Entry] | None, wanted: list[Entry]
     ) -> None:
-        """Registry both versions first, so that a kill at any point leaves a file that is known."""
+        """Registry both versions first, so that after a kill neither looks like a person's edit."""
         path = real(output.path)
         self.registry.written[path] = Written(output, [list(before or ()), wanted])
         self.registry.save()

@@ -20,7 +20,7 @@ def command(app: App, proposal: str, text: str | None, scope: str | None) -> Non
       prefpolicy accept ignore-ci
       prefpolicy accept use-pnpm --text "Use pnpm, never npm." --scope web
     """
-    from prefpolicy.actions.decide import accept
+    from prefpolicy.actions.accept import accept
     from prefpolicy.git.location import BASE_SETTING
 
     workspace = app.workspace()

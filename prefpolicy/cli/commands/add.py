@@ -51,7 +51,7 @@ def command(
     workspace = app.workspace()
     rule = stated_rule(text or "", project or GLOBAL, topics)
     if candidate:
-        found = rule_from_candidate(workspace, candidate, [app.source(name) for name in evidence])
+        found = rule_from_candidate(workspace, candidate, app.sources(evidence))
         rule = replace(
             found,
             text=rule.text or found.text,

@@ -1,5 +1,3 @@
-"""`prefpolicy capture`"""
-
 import sys
 
 import click
@@ -61,7 +59,7 @@ def command(
 
 
 def _from_hook(app: App, project: str | None, agent: str | None) -> None:
-    """Stdout would reach the model and a failure would trouble the prompt, so there is neither."""
+    """Never prints to stdout, which the model would read, or fails, which disturbs the prompt."""
     try:
         from prefpolicy.actions.capture import capture_prompt
 

@@ -1,5 +1,3 @@
-"""`prefpolicy check`."""
-
 import atexit
 import gc
 import os
@@ -66,7 +64,7 @@ def command(
         raise click.UsageError("--staged finds the rule files itself. Name only Markdown lists.")
     adviser = adviser_for(app, _workspace(app), llm) if semantic and not staged else None
     with _without_collecting():
-        result = _judge(app, paths, staged, base, _engine(semantic, not staged, adviser))
+        result = _run(app, paths, staged, base, _engine(semantic, not staged, adviser))
     outcome = _outcome(result, strict)
     if as_json:
         echo_json({"problems": [problem.as_dict() for problem in result.problems]})
@@ -82,16 +80,16 @@ def command(
 
 @contextmanager
 def _without_collecting() -> Iterator[None]:
-    """A commit waits for this command, and looking for garbage would be a tenth of its time."""
+    """A commit waits for this command, and garbage collection would be a tenth of its time."""
     gc.disable()
-    atexit.register(gc.freeze)  # Python would look once more on its way out.
+    atexit.register(gc.freeze)  # Python would collect once more at exit.
     try:
         yield
     finally:
         gc.enable()
 
 
-def _judge(
+def _run(
     app: App, paths: Mapping[str, Path], staged: bool, base: str | None, engine: "Engine"
 ) -> "CheckResult":
     if not staged and base is None:

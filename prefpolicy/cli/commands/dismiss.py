@@ -21,7 +21,7 @@ def command(app: App, proposal: str, reason: str, undo: bool, no_push: bool) -> 
       prefpolicy dismiss ignore-ci --reason "I read these on Fridays"
       prefpolicy dismiss --undo ignore-ci
     """
-    from prefpolicy.actions.decide import dismiss, undo_dismissal
+    from prefpolicy.actions.dismiss import dismiss, undo_dismissal
 
     workspace = app.workspace()
     if undo:

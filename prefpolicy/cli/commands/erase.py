@@ -1,5 +1,3 @@
-"""`prefpolicy erase`"""
-
 import datetime
 
 import click

@@ -1,5 +1,3 @@
-"""`prefpolicy eval`."""
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -157,8 +155,9 @@ def _cases(
     if file is not None:
         return cases_in(Path(app.source(file)), trial)
     with progress() as update:
-        sources = [app.source(name) for name in evidence]
-        return cases_from_evidence(workspace, trial, sources, reading, update, adviser)
+        return cases_from_evidence(
+            workspace, trial, app.sources(evidence), reading, update, adviser
+        )
 
 
 def _explain_untested(trial: "Trial", noticeable: bool) -> None:

@@ -1,5 +1,3 @@
-"""`prefpolicy export`."""
-
 import click
 
 from prefpolicy.cli.context import App, pass_app

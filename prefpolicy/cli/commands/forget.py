@@ -21,7 +21,7 @@ def command(app: App, entry: str, project: str | None, reason: str) -> None:
       prefpolicy forget ignore-ci
       prefpolicy forget writing.tense --project novel
     """
-    from prefpolicy.actions.decide import forget
+    from prefpolicy.actions.forget import forget
 
     workspace = app.workspace()
     report_commit(workspace, forget(workspace, entry, project, reason))

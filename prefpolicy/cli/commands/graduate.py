@@ -21,10 +21,10 @@ def command(app: App, entry: str) -> None:
     from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, refusals
     from prefpolicy.plan.proposal import PREFIX
 
-    draft, rule = graduate(app.workspace(), entry)
-    terminal.echo(f"Proposed on {PREFIX}{draft.id}\n  Enforce: {rule.sentence}\n")
+    planned, rule = graduate(app.workspace(), entry)
+    terminal.echo(f"Proposed on {PREFIX}{planned.id}\n  Enforce: {rule.sentence}\n")
     refused = refusals(rule)
     rows = [(name, refused.get(name, "can state it exactly")) for name in GUARDRAIL_FORMATS]
     terminal.table(("Format", "Guardrail"), rows)
     usable = next(name for name in GUARDRAIL_FORMATS if name not in refused)
-    terminal.hint(f"`prefpolicy accept {draft.id}`, then `prefpolicy render --format {usable}`.")
+    terminal.hint(f"`prefpolicy accept {planned.id}`, then `prefpolicy render --format {usable}`.")

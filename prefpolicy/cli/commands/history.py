@@ -7,7 +7,7 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option
 
 if TYPE_CHECKING:
-    from prefpolicy.actions.history import Happening
+    from prefpolicy.actions.history import HistoryEntry
 
 
 @click.command("history")
@@ -30,11 +30,11 @@ def command(app: App, entry: str | None, runs: bool, as_json: bool) -> None:
     if runs:
         _print_runs(run_log(app.workspace()), as_json)
         return
-    happenings = timeline(app.workspace(), entry)
+    entries = timeline(app.workspace(), entry)
     if as_json:
-        terminal.echo_json({"history": [_json(each) for each in happenings]})
-    elif happenings:
-        rows = [(each.when[:10], each.change, _described(each)) for each in happenings]
+        terminal.echo_json({"history": [_json(each) for each in entries]})
+    elif entries:
+        rows = [(each.when[:10], each.change, _described(each)) for each in entries]
         terminal.table(("Date", "Change", "Entry"), rows)
     else:
         terminal.echo("No entry has been added or dismissed yet.")
@@ -50,14 +50,14 @@ def _print_runs(entries: list[str], as_json: bool) -> None:
         terminal.echo(join_entries(entries).rstrip() or "No run has been logged yet.")
 
 
-def _described(each: "Happening") -> str:
+def _described(each: "HistoryEntry") -> str:
     scope = f"project {each.rule.scope}" if each.rule and each.rule.scope != "global" else ""
     notes = " · ".join(filter(None, (each.id, scope, each.author, (each.commit or "")[:10])))
     lines = (each.rule.sentence if each.rule else "", each.reason, notes)
     return "\n  ".join(filter(None, lines))
 
 
-def _json(each: "Happening") -> dict[str, Any]:
+def _json(each: "HistoryEntry") -> dict[str, Any]:
     rule = each.rule.as_dict() if each.rule else {}
     names = ("id", "change", "when", "author", "reason", "commit")
     fields = {name: rule.get(name) for name in ("text", "key", "value", "scope")}

@@ -1,5 +1,3 @@
-"""`prefpolicy import`."""
-
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -1,5 +1,3 @@
-"""`prefpolicy init`."""
-
 import os
 import shlex
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""`prefpolicy match`."""
-
 import csv
 import json
 import sys
@@ -68,7 +66,7 @@ def command(
     from prefpolicy.actions.match import match_rows
 
     format = chosen_format(as_json, format)
-    found = match_rows(app.workspace(), [app.source(name) for name in files], reading)
+    found = match_rows(app.workspace(), app.sources(files), reading)
     rows = (each.as_dict() for each in found if each.rules or not matched)
     first = list(islice(rows, 1))  # A file that cannot be read fails before anything is printed.
     printers = {

@@ -1,5 +1,3 @@
-"""`prefpolicy mcp`."""
-
 import sys
 
 import click

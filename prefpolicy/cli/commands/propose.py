@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -62,30 +61,29 @@ def command(
       prefpolicy propose --llm claude ~/.claude/projects
       prefpolicy propose --pr exports/
     """
-    from prefpolicy.actions.propose import Request, propose, rehearse
+    from prefpolicy.actions.planning import Request
+    from prefpolicy.actions.propose import preview, propose
     from prefpolicy.cli.refresh import refresh_outputs
     from prefpolicy.github.content import pull_content
 
     workspace = app.workspace()
-    sources = [app.source(name) for name in files]
-    model = model_for(app, workspace, llm)
     request = Request(
-        files=sources,
-        reading=replace(reading, for_model=bool(model)),
+        files=app.sources(files),
+        reading=reading,
         broad=broad,
         complete=complete,
         limit=limit,
         push=push or pr,
         pr=pr,
-        model=model,
+        model=model_for(app, workspace, llm),
     )
     with unwinding_on_termination(), terminal.progress() as progress:
-        outcome = (rehearse if dry_run else propose)(workspace, request, progress)
+        outcome = (preview if dry_run else propose)(workspace, request, progress)
     if not dry_run:
         refresh_outputs(workspace)
     bodies = {
-        name: pull_content(draft, outcome.policy, quote_evidence=workspace.config.quote_evidence)
-        for name, draft in (outcome.plan.proposals if dry_run and pr else {}).items()
+        name: pull_content(planned, outcome.policy, quote_evidence=workspace.config.quote_evidence)
+        for name, planned in (outcome.plan.proposals if dry_run and pr else {}).items()
     }
     if as_json:
         terminal.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))
@@ -118,9 +116,9 @@ def _print_changes(outcome: "Outcome") -> None:
 
     done = outcome.done
     lines = [f"Dismissed {each.id}: its pull request was closed." for each in outcome.refusals]
-    for name, draft in outcome.opened.items():
+    for name, planned in outcome.opened.items():
         lines.append(f"{'Opened' if done else 'Would open'} {PREFIX}{name}")
-        lines += [f"  {describe_removal(each)}" for each in draft.removes]
+        lines += [f"  {describe_removal(each)}" for each in planned.removes]
     lines += [f"{'Updated' if done else 'Would update'} {PREFIX}{name}" for name in outcome.updated]
     for name, why in outcome.plan.withdrawn.items():
         lines.append(f"{'Withdrew' if done else 'Would withdraw'} {PREFIX}{name}: {why}")

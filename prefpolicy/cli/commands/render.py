@@ -1,5 +1,3 @@
-"""`prefpolicy render`."""
-
 from typing import TYPE_CHECKING
 
 import click

@@ -1,5 +1,3 @@
-"""`prefpolicy report`."""
-
 from typing import TYPE_CHECKING
 
 import click
@@ -59,8 +57,7 @@ def command(
     if html is not None:
         reporting.check_page_path(app.path(html))
     with progress() as update:
-        sources = [app.source(name) for name in files]
-        report = reporting.report(workspace, sources, reading, rule_dates, progress=update)
+        report = reporting.report(workspace, app.sources(files), reading, rule_dates, update)
     if format == "json":
         echo_json(as_dict(report))
     elif format == "markdown":

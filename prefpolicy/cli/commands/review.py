@@ -78,7 +78,8 @@ def _print(proposal: "Proposal", items: "list[Item]", place: str) -> None:
 
 def _decide(workspace: "Workspace", proposal: "Proposal") -> bool:
     """False to stop reviewing."""
-    from prefpolicy.actions.decide import accept, dismiss
+    from prefpolicy.actions.accept import accept
+    from prefpolicy.actions.dismiss import dismiss
 
     while True:
         answer = click.prompt("\n[a]ccept, [e]dit, [d]ismiss, [s]kip or [q]uit", default="s")

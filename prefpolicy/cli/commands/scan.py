@@ -41,17 +41,16 @@ def command(
       prefpolicy scan --llm claude ~/.claude/projects
       prefpolicy scan tickets.xlsx --map sender=From --map ignored=archived
     """
+    from prefpolicy.actions.planning import Request
     from prefpolicy.actions.scan import scan
 
     workspace = app.workspace_if_any()
     if not workspace and not files:
         raise click.UsageError("Name a file to scan, or - for standard input.")
-    sources = [app.source(name) for name in files]
     model = model_for(app, workspace, llm)
+    request = Request(files=app.sources(files), reading=reading, broad=broad, model=model)
     with unwinding_on_termination(), terminal.progress() as progress:
-        outcome = scan(
-            workspace, sources, reading, terminal.notify, progress, broad=broad, model=model
-        )
+        outcome = scan(workspace, request, terminal.notify, progress)
     if as_json:
         terminal.echo_json(candidates.as_json(outcome))
         tell_of_model(outcome, quietly=True)

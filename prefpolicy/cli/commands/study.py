@@ -1,5 +1,3 @@
-"""`prefpolicy study`"""
-
 import json
 import sys
 from pathlib import Path
@@ -60,7 +58,7 @@ def command(
             echo(str(taken))
         hint("`prefpolicy study` gives the next request.")
         return
-    request = next_request(workspace, list(map(app.source, files)), reading, llm_batch)
+    request = next_request(workspace, app.sources(files), reading, llm_batch)
     if request["task"] == "done":
         echo(json.dumps(request))
         hint("`prefpolicy propose` commits each ready rule on a branch.")

@@ -1,5 +1,3 @@
-"""`prefpolicy sync`."""
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 

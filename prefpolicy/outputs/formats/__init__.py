@@ -1,1 +1,1 @@
-"""The texts that agents read, written and parsed. Nothing here touches git or files."""
+"""Each output format, written and read back. Text in, text out: no files, git or clock."""

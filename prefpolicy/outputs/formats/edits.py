@@ -19,8 +19,8 @@ def starting_point(
 ) -> Sequence[Entry] | None:
     """What `contents` held before any person touched it, if that can be known.
 
-    A marked block names it by its checksum, wherever git has moved the file. Otherwise it is the
-    nearest of the `versions` that this machine wrote.
+    A marked block's checksum identifies it, even if git has checked out another version. Without
+    one, it is the closest of the `versions` that this machine wrote.
     """
     found = identities(contents.entries)
     if contents.checksum and not any(identities(version) == found for version in versions):

@@ -27,7 +27,7 @@ def escape(text: str) -> str:
     imports = [found.span() for found in _IMPORT.finditer(masked)]
     touches_code = any("\0" in masked[max(start - 1, 0) : end + 1] for start, end in imports)
     if "`" in masked or touches_code:
-        # A backtick of the text's own would pair with one of ours and leave the path outside.
+        # A stray backtick would pair with one that we add, and leave the `@path` live.
         return code_span(text)
     for start, end in reversed(imports):
         text = f"{text[:start]}`{text[start:end]}`{text[end:]}"

@@ -24,7 +24,7 @@ def holds_items(key: str) -> bool:
 
 
 def keyed_entry(rule: Rule, sentence_key: str) -> Entry:
-    """A setting under its key. A bare value cannot name topics, so such a one is a sentence."""
+    """A setting under its key. A rule, or a setting with topics, is a sentence."""
     if rule.key is None or rule.topics or rule.key == RULES:
         return Entry(to_json(in_words(rule)), sentence_key)
     many_in_one = rule.is_list_item and isinstance(rule.value, list)

@@ -120,7 +120,7 @@ def _walk(node: MappingNode, mapping: dict[Any, Any], prefix: str) -> Iterator[F
 
 
 def _end_line(node: Any) -> int:
-    """The line after a value. A block's own mark lies beyond the comments that follow it."""
+    """The line after a value. A block's `end_mark` would include the comments that follow it."""
     if isinstance(node, ScalarNode) and not node.value and not node.style:
         return 0
     if isinstance(node, ScalarNode) or node.flow_style:

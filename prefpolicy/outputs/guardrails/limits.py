@@ -1,4 +1,4 @@
-"""Saying that a format cannot state a rule exactly."""
+"""The error for a rule that a guardrail format cannot state exactly."""
 
 from prefpolicy.policy.match import Match
 

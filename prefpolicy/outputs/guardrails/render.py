@@ -27,7 +27,7 @@ GUARDRAIL_FORMATS = tuple(_FORMATS)
 def render_guardrails(
     rules: Sequence[Rule], format: str, project: str | None = None
 ) -> tuple[str, list[tuple[Rule, str]]]:
-    """The text, and each refused rule with the reason. `project` is whom the text is for."""
+    """The text, and each refused rule with the reason. The text is for `project`."""
     if format not in _FORMATS:
         raise InputError(f"{format!r} is not a guardrail format. Use {', '.join(_FORMATS)}.")
     stated, refused = [], []

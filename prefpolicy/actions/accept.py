@@ -1,0 +1,39 @@
+"""`accept`: merge a proposal into the base branch."""
+
+from prefpolicy.actions.proposals import delete_local_branch, not_open_error, open_id
+from prefpolicy.git.commits import Committed, advance_base, commit_to_base, require_valid
+from prefpolicy.git.state import State, state_for_writing
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.plan.acceptance import acceptance
+from prefpolicy.plan.proposal import carried_over, find_id
+
+
+def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
+    """Commit the proposal, with `edits` to its fields. None if it has been merged already."""
+    with workspace.lock():
+        state = state_for_writing(workspace)
+        proposal = state.proposals.get(open_id(state, given) or "")
+        if not proposal:
+            name = find_id(given, {*state.policy.sources, *state.branches} - set(state.dismissals))
+            if edits or not name or not _is_merged(state, name):
+                raise not_open_error(given, state)
+            if here := name in state.branches and state.branches[name].local:
+                delete_local_branch(workspace, state, here)
+            return None
+        others = [each for each in state.proposals.values() if each is not proposal]
+        change = acceptance(proposal, state.policy, others, **edits)
+        if proposal.ours and proposal.fork == state.base and change == proposal.change:
+            # Reuse the commit, so that a forge sees its pull request merged once this is pushed.
+            require_valid(state.policy, change)
+            advance_base(workspace, commit := proposal.tip)
+        else:
+            [commit] = commit_to_base(workspace, [change])
+        delete_local_branch(workspace, state, proposal)
+        return Committed(commit, change, state.policy)
+
+
+def _is_merged(state: State, name: str) -> bool:
+    """Whether a proposal that is not open is in force, rather than merged and since dropped."""
+    branch = state.branches.get(name)
+    landed = branch and (branch.local or branch.fetched)
+    return name in state.policy.sources or bool(landed and not carried_over(landed, state.policy))

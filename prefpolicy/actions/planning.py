@@ -1,0 +1,198 @@
+"""Give the evidence and the repository's state to the planner. Several commands share this."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+
+from prefpolicy.actions.gather import Gathered, gather
+from prefpolicy.clock import today
+from prefpolicy.evidence.item import UNCORRECTED, Item
+from prefpolicy.evidence.store import Store
+from prefpolicy.git.instructions import written_instructions
+from prefpolicy.git.state import State
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.llm.cache import Cache
+from prefpolicy.llm.model import Model
+from prefpolicy.mine.candidate import Candidate, PastRule
+from prefpolicy.plan.outcome import Outcome
+from prefpolicy.plan.proposal import PREFIX, PlannedProposal
+from prefpolicy.plan.run import Plan, Situation, plan_in_rounds
+from prefpolicy.plan.survey import survey
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import Rule
+from prefpolicy.readers.ingest import Progress
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.report.retire import contradicted_rules
+from prefpolicy.study.runner import run_study
+from prefpolicy.study.steps import Study
+
+_REFUSED = ("dismissed", "dropped")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The arguments of `scan` or `propose`."""
+
+    files: Sequence[str] = ()
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    broad: bool = False
+    #: No other machine holds evidence that this one lacks.
+    complete: bool = False
+    limit: int | None = None
+    push: bool = False
+    pr: bool = False
+    model: Model | None = None
+
+
+def gather_for(
+    workspace: Workspace | None,
+    request: Request,
+    notify: Callable[[str], None],
+    progress: Progress | None,
+    *,
+    keep: bool = False,
+) -> AbstractContextManager[Gathered]:
+    reading = replace(request.reading, for_model=bool(request.model))
+    return gather(workspace, request.files, reading, keep=keep, notify=notify, progress=progress)
+
+
+def study_and_plan(
+    workspace: Workspace | None,
+    state: State | None,
+    found: Gathered,
+    request: Request,
+    notify: Callable[[str], None],
+    *,
+    dry_run: bool = False,
+) -> Outcome:
+    """Let the model read what is new, then plan. Outside a repository there are only candidates."""
+    studied = None
+    if request.model:
+        study = study_of(workspace, state, found, notify)
+        studied = run_study(study, request.model, notify, dry_run=dry_run)
+    if workspace and state:
+        plan = plan_for(workspace, state, found, request)
+    else:
+        plan = Plan(candidates=survey(found.evidence, (), found.meaning, broad=request.broad))
+    return Outcome(
+        found.intake.rows,
+        found.intake.corrections,
+        plan,
+        state.policy if state else Policy(),
+        state.proposals if state else {},
+        studied=studied,
+        missed_chat=found.missed_chat and not request.model,
+    )
+
+
+def candidates_for(
+    workspace: Workspace, state: State, found: Gathered, *, broad: bool = False
+) -> list[Candidate]:
+    return survey(
+        found.evidence,
+        [*state.past_rules, *_repeated_instructions(workspace, state, found)],
+        found.meaning,
+        broad=broad,
+        timezone=workspace.config.zone,
+        dismissed=state.dismissals,
+    )
+
+
+def _repeated_instructions(workspace: Workspace, state: State, found: Gathered) -> list[PastRule]:
+    """The project's own instructions that a model has matched to people's remarks."""
+    repeated = {lesson.id for lesson in found.evidence.lessons}
+    written = written_instructions(workspace, state.base) if repeated else []
+    return [each for each in written if each.rule.id in repeated]
+
+
+def study_of(
+    workspace: Workspace | None, state: State | None, found: Gathered, notify: Callable[[str], None]
+) -> Study:
+    past = []
+    if workspace and state:
+        past = [*state.past_rules, *written_instructions(workspace, state.base)]
+    return Study(found.store, past, Cache(notify))
+
+
+def plan_for(workspace: Workspace, state: State, found: Gathered, request: Request) -> Plan:
+    limit = workspace.config.max_open if request.limit is None else request.limit
+    in_use = workspace.branches_in_use()
+    busy = {name for name in state.branches if PREFIX + name in in_use}
+    remote_only = {
+        name for name, each in state.branches.items() if not (each.local or request.push)
+    }
+    with_work = {
+        name
+        for name, each in state.branches.items()
+        if any(one and not one.disposable for one in (each.local, each.fetched))
+    }
+
+    def situation(withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Situation:
+        then = state.after(withdrawn, opened)
+        candidates = candidates_for(workspace, then, found, broad=request.broad)
+        return Situation(
+            policy=then.policy,
+            proposals=then.proposals,
+            candidates=candidates,
+            contradicted=_contradicted(workspace, then, found, candidates),
+            dismissed=then.dismissals,
+            pinned={*busy, *remote_only, *opened},
+            occupied=busy | with_work,
+            # Quotes can be missing here although every row is present: the model may have failed.
+            informed=lambda rule: (
+                (request.complete and not rule.worded_by) or _has_evidence_for(found.store, rule)
+            ),
+            limit=limit,
+            today=today(),
+        )
+
+    return plan_in_rounds(situation)
+
+
+def _contradicted(
+    workspace: Workspace,
+    state: State,
+    found: Gathered,
+    candidates: Sequence[Candidate],
+) -> list[tuple[Rule, str]]:
+    """The rules to retire. Items that a dismissed or dropped rule cited do not count."""
+    refused = (each.rule for each in state.past_rules if each.status in _REFUSED)
+    overruled = frozenset[str]().union(*(rule.cited for rule in refused))
+    removed = {one.id for one in workspace.history(state.base).revisions if one.change == "removed"}
+    brought_back = [rule.match for rule in state.policy.rules if rule.match and rule.id in removed]
+
+    def counts(item: Item) -> bool:
+        may_be_older = not item.ts and any(match.applies_to(item) for match in brought_back)
+        return item.id not in overruled and not may_be_older
+
+    evidence = found.evidence
+    if overruled or brought_back:
+        evidence = replace(
+            evidence,
+            corrected=list(filter(counts, evidence.corrected)),
+            uncorrected=list(filter(counts, evidence.uncorrected)),
+        )
+    return contradicted_rules(
+        evidence,
+        state.past_rules,
+        [each for each in candidates if each.status not in _REFUSED],
+        found.meaning,
+        timeline=lambda: filter(counts, found.store.timeline()),
+    )
+
+
+def _has_evidence_for(store: Store, rule: Rule) -> bool:
+    """Whether this machine can tell if `rule` still holds. Missing rows may be on another."""
+    cited = rule.cited
+    outcomes = [item.outcome for item in store.items(cited) if item.outcome != "seen"]
+    undone = any(each in UNCORRECTED or rule.action not in (None, each) for each in outcomes)
+    return bool(cited) and (undone or len(outcomes) == len(cited) or store.was_erased(cited))
+
+
+def stored_candidates(
+    workspace: Workspace, state: State, files: Sequence[str] = ()
+) -> dict[str, Candidate]:
+    """The candidates by id, for commands that take a candidate's id."""
+    with gather(workspace, files, ReadOptions(), notify=workspace.notify) as found:
+        candidates = candidates_for(workspace, state, found)
+    return {each.rule.id: each for each in candidates}

@@ -1,0 +1,70 @@
+"""Open, find and delete proposal branches, for the commands by which a person decides."""
+
+from collections.abc import Sequence
+
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.branches import commit_proposal
+from prefpolicy.git.commits import require_valid
+from prefpolicy.git.state import State
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.plan.proposal import PREFIX, PlannedProposal, Proposal, find_id
+
+
+def open_for_review(
+    workspace: Workspace, state: State, proposals: Sequence[PlannedProposal]
+) -> None:
+    """Give each a branch. Hold `workspace.lock()` from reading `state`."""
+    for planned in proposals:
+        require_valid(state.policy, planned.change)
+        if planned.id in state.dismissals:
+            raise PolicyError(
+                f"This was dismissed. Run `prefpolicy dismiss --undo {planned.id}` first."
+            )
+        branch = state.branches.get(planned.id)
+        versions = [each for each in (branch.local, branch.open) if each] if branch else []
+        in_use = PREFIX + planned.id in workspace.branches_in_use()
+        if in_use or not all(each.disposable for each in versions):
+            raise PolicyError(
+                f"{PREFIX}{planned.id} is checked out or has a person's edits, so it was left "
+                "alone. Edit the rule there, or delete the branch."
+            )
+    for planned in proposals:
+        branch = state.branches.get(planned.id)
+        if not branch or not branch.open or branch.open.change != planned.change:
+            old = branch.local.tip if branch and branch.local else None
+            tip = commit_proposal(workspace, state.base, planned.change)
+            workspace.git.move(PREFIX + planned.id, tip, old)
+
+
+def open_id(state: State, given: str) -> str | None:
+    """The open proposal with this id, or the only one that changes the entry with this id."""
+    if name := find_id(given, state.proposals):
+        return name
+    entry = find_id(given, state.policy.sources)
+    about = [each.id for each in state.proposals.values() if each.rule and each.main_file == entry]
+    return about[0] if len(about) == 1 else None
+
+
+def not_open_error(given: str, state: State) -> InputError:
+    if name := find_id(given, state.policy.sources):
+        return InputError(f"{name} is active already. `prefpolicy forget {name}` drops it.")
+    if name := find_id(given, state.dismissals):
+        return InputError(f"{name} was dismissed. `prefpolicy dismiss --undo {name}` reopens it.")
+    return InputError(
+        f"No open proposal has the id {given!r}. `prefpolicy review` lists them; "
+        "`git fetch` first if it was proposed elsewhere."
+    )
+
+
+def delete_local_branch(workspace: Workspace, state: State, decided: Proposal) -> None:
+    here = state.branches[decided.id].local
+    if not here:
+        return
+    if here.branch in workspace.branches_in_use():
+        workspace.notify(f"{here.branch} is checked out, so it was kept.")
+    elif here.disposable or (here.tip == decided.tip and here.only_rules):
+        workspace.git.move(here.branch, None, here.tip)
+        if not here.disposable:
+            workspace.notify(f"Deleted {here.branch}, which was at {here.tip[:10]}.")
+    else:
+        workspace.notify(f"{here.branch} holds other work, so it was kept.")
