@@ -21,3 +21,16 @@ def test_a_list_without_a_heading_can_be_found_again_after_its_last_entry_goes()
 def test_a_longer_word_is_not_the_marker():
     with pytest.raises(FormatError, match="mend the markers"):
         format_named("agents").read("<!-- prefpolicy:begin63 -->\n<!-- prefpolicy:end -->\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<rules>\n## User Preferences\n- One\n- Two\n</rules>\n",
+        "User Preferences\n---\nNote:\n    • One\n    – Two\nOther\n---\n- Three\n",
+        "1. Run:\n   ```\n- code\n   ```\n## User Preferences\n- One\n- Two\n",
+        "## User Preferences\n- One\n<!-- a comment is no heading -->\n---\n- Two\n",
+    ],
+)
+def test_a_list_is_found_as_its_author_meant_it(text):
+    assert [entry.text for entry in format_named("prompt").read(text).entries] == ["One", "Two"]

@@ -1,9 +1,8 @@
 import shutil
+from textwrap import indent
 
 import pytest
 
-from prefpolicy.git.journal import Journal
-from prefpolicy.git.workspace import Workspace
 from tests.support.repo import Repo, write_csv
 
 COMMENTED = "# Asked for twice.\ndate: 2026-01-05\ntext: 'Use tabs → 日本語.'\nowner: [0123]\n"
@@ -27,7 +26,8 @@ def test_nothing_is_lost_on_the_way(repo, other):
     configure(repo, max_open="9  # We review daily.")
     repo.commit_rule("cents", "Use cents.", scope="shop", basis="observed")
     repo.commit_rule("goal", "", key="words.goal", value=1500)
-    Journal(Workspace.find(repo.path)).restore({"terse": DISMISSAL})
+    dismissed = "prefpolicy_export: 1\ndismissed:\n  terse:\n" + indent(DISMISSAL, "    ")
+    repo.run("import", "-", stdin=dismissed)
     exported = repo.run("export").stdout
 
     result = other.json("import", "-", stdin=exported.replace("\n", "\r\n").encode("utf-16"))

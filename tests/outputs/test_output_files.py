@@ -8,12 +8,13 @@ import shutil
 
 import pytest
 
-from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.errors import InputError
 from prefpolicy.outputs import refresh as module
 from prefpolicy.outputs.formats.render import FORMATS, render
 from prefpolicy.outputs.refresh import refresh_all
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.rule import Rule
+from tests.support.repo import Repo
 
 A, B, C = (
     Rule(id=name, date=datetime.date(2026, 1, day), text=f"Rule {name} — keep to it.")
@@ -47,33 +48,35 @@ def sync(outputs, *rules, create="all", **options):
         (b"", "cp1252"),
     ],
 )
-def test_encoding_and_line_ends_survive(outputs, tmp_path, mark, encoding):
-    path, own = tmp_path / "AGENTS.md", "# Café  \r\nMixed\nends\r\n\r\n"
+def test_encoding_and_line_ends_survive(repo, mark, encoding):
+    path, own = repo.path / "AGENTS.md", "# Café  \r\nMixed\nends\r\n\r\n"
     path.write_bytes(mark + own.encode(encoding))
-    add(outputs, Output(path, "agents"))
-    assert sync(outputs, A) == sync(outputs, A, B) == ["written"]
-    block = render([A, B], "agents").text.replace("\n", "\r\n")
+    repo.commit_rule("a", A.text)
+    repo.run("sync", "--to", "AGENTS.md")
+    repo.run("add", B.text)
+    block = repo.run("render", "--format", "agents").stdout.replace("\n", "\r\n")
+    assert A.text in block and B.text in block
     assert path.read_bytes() == mark + (own + block).encode(encoding)
 
 
-def test_text_that_the_encoding_cannot_hold_changes_nothing(outputs, tmp_path):
-    path = tmp_path / "AGENTS.md"
+def test_text_that_the_encoding_cannot_hold_changes_nothing(repo):
+    path = repo.path / "AGENTS.md"
     path.write_bytes(b"Caf\xe9\n")
-    add(outputs, Output(path, "agents"))
-    [result] = refresh_all(outputs, lambda _: [Rule(id="a", text="日本語")], create="all")
-    assert (result.state, path.read_bytes()) == ("failed", b"Caf\xe9\n")
-    assert "save it as UTF-8" in result.detail
+    repo.commit_rule("a", "日本語")
+    result = repo.json("sync", "--to", "AGENTS.md", code=1)["outputs"][0]
+    assert (result["status"], path.read_bytes()) == ("failed", b"Caf\xe9\n")
+    assert "save it as UTF-8" in result["detail"]
 
 
 @posix_only
-def test_a_link_and_its_file_are_written_once_and_keep_their_mode(outputs, tmp_path):
-    target, link = tmp_path / "AGENTS.md", tmp_path / "CLAUDE.md"
-    target.write_text("Mine\n")
+def test_a_link_and_its_file_are_written_once_and_keep_their_mode(repo):
+    target, link = repo.write("AGENTS.md", "Mine\n"), repo.path / "CLAUDE.md"
     target.chmod(0o640)
     link.symlink_to("AGENTS.md")
-    add(outputs, Output(link, "agents"))
-    add(outputs, Output(target, "agents"))
-    assert sync(outputs, A) == ["written", "current"]
+    repo.run("sync", "--to", "CLAUDE.md")
+    repo.run("sync", "--to", "AGENTS.md")
+    repo.commit_rule("a", A.text)
+    assert [one["status"] for one in repo.json("sync")["outputs"][:2]] == ["written", "current"]
     assert link.is_symlink()
     assert target.stat().st_mode & 0o777 == 0o640
     assert target.read_text("utf-8").count("Rule A") == 1
@@ -166,20 +169,18 @@ def test_a_broken_file_is_left_alone_and_stops_no_other(outputs, tmp_path, text)
     assert broken.path.read_text() == text
 
 
-def test_a_copy_of_the_repository_writes_its_own_files(tmp_path):
-    add(tmp_path / "one/.git/prefpolicy", Output(tmp_path / "one/AGENTS.md", "agents"))
-    shutil.copytree(tmp_path / "one", tmp_path / "two")
-    sync(tmp_path / "two/.git/prefpolicy", A)
-    assert list(tmp_path.glob("*/AGENTS.md")) == [tmp_path / "two/AGENTS.md"]
+def test_a_copy_of_the_repository_writes_its_own_files(repo, tmp_path):
+    repo.run("sync", "--to", "AGENTS.md")
+    copy = Repo(shutil.copytree(repo.path, tmp_path / "copy"))
+    copy.run("add", "Be brief.")
+    assert "Be brief." in (copy.path / "AGENTS.md").read_text("utf-8")
+    assert "Be brief." not in (repo.path / "AGENTS.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
     ("content", "advice"), [("{", "Delete it"), (json.dumps({"version": 2}), "Upgrade")]
 )
-def test_an_unreadable_record_is_not_rewritten(outputs, tmp_path, content, advice):
-    add(outputs, Output(tmp_path / "out.md"))
-    record = tmp_path / ".git/prefpolicy/outputs.json"
-    record.write_text(content)
-    with pytest.raises(PolicyError, match=advice):
-        sync(outputs, A)
-    assert record.read_text() == content
+def test_an_unreadable_list_of_outputs_is_not_rewritten(repo, content, advice):
+    registry = repo.write(".git/prefpolicy/outputs.json", content)
+    assert advice in repo.run("sync", code=1).stderr
+    assert registry.read_text() == content
