@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from prefpolicy.cli.cards import limits_of
 from prefpolicy.cli.terminal import echo, table
 from prefpolicy.text.safe import plural
 
@@ -83,8 +84,6 @@ def print_candidates(candidates: "list[Candidate]", *, everything: bool) -> None
 
 def _described(candidate: "Candidate") -> str:
     rule = candidate.rule
-    scope = "" if rule.scope == "global" else f"project {rule.scope}"
-    topics = f"for {', '.join(rule.topics)}" if rule.topics else ""
     worded = "worded by a model" if rule.worded_by else ""
-    notes = " · ".join(filter(None, (rule.id, scope, topics, worded, candidate.reason)))
+    notes = " · ".join(filter(None, (rule.id, *limits_of(rule), worded, candidate.reason)))
     return f"{rule.sentence}\n  {notes}"

@@ -25,6 +25,12 @@ def print_card(heading: str, sentence: str, facts: Sequence[Fact]) -> None:
             echo(f"  {label:10}{indent(text, ' ' * 12).lstrip()}")
 
 
+def limits_of(rule: "Rule") -> list[str]:
+    """The project and the topics that `rule` is limited to, where it is."""
+    project = [] if rule.scope == "global" else [f"project {rule.scope}"]
+    return [*project, f"for {', '.join(rule.topics)}"] if rule.topics else project
+
+
 def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
     from prefpolicy.plan.change import describe_support
     from prefpolicy.plan.examples import quote_examples

@@ -34,11 +34,26 @@ budget_option = click.option(
 files_argument = click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path())
 
 
-def chosen_format(as_json: bool, format: str | None) -> str:
-    """For a command that has both --json and --format."""
-    if as_json and format not in (None, "json"):
-        raise click.UsageError(f"Choose one of --json and --format {format}.")
-    return "json" if as_json else format or "table"
+def format_options(*formats: str) -> Command:
+    """Add --json and --format. The command gets `format`, which is "table" unless one is given."""
+
+    def decorate(command: Command) -> Command:
+        @json_option
+        @click.option(
+            "--format",
+            type=click.Choice(["table", *formats]),
+            help="What to print. [default: table]",
+        )
+        @functools.wraps(command)
+        def with_format(*args: Any, as_json: bool, format: str | None, **options: Any) -> Any:
+            if as_json and format not in (None, "json"):
+                raise click.UsageError(f"Choose one of --json and --format {format}.")
+            return command(*args, format="json" if as_json else format or "table", **options)
+
+        wrapped: Command = with_format
+        return wrapped
+
+    return decorate
 
 
 def _mapping(

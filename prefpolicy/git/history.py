@@ -115,12 +115,10 @@ class History:
         source = yamlio.decode(self._contents.get(revision.blob, b""))
         return Policy(self._folder).parse(revision.id, source)[0]
 
-    def of(self, rule_id: str) -> list[Revision]:
-        return [each for each in self.revisions if each.id == rule_id]
-
     def arrival(self, rule_id: str) -> Revision | None:
         """The revision since which the entry has been active."""
-        return next((each for each in reversed(self.of(rule_id)) if each.change == "added"), None)
+        added = [each for each in self.revisions if each.id == rule_id and each.change == "added"]
+        return added[-1] if added else None
 
     def latest(self) -> dict[str, Revision]:
         return {each.id: each for each in self.revisions}

@@ -11,6 +11,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.keyed import to_json
 from prefpolicy.outputs.formats.markdown import split_lines
+from prefpolicy.outputs.formats.profile import load_yaml
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import Config, parse_config
 from prefpolicy.policy.text_checks import check_text
@@ -73,10 +74,7 @@ def _dedent(lines: list[str]) -> str:
 
 
 def load_bundle(text: str) -> Bundle:
-    try:
-        document = yamlio.load(text)
-    except yamlio.YamlError as error:
-        raise FormatError(f"it is not valid YAML ({error})", error.line) from None
+    document = load_yaml(text)
     version = document.get(MARKER) if isinstance(document, dict) else None
     if isinstance(version, int) and version > VERSION:
         raise FormatError("it was exported by a newer prefpolicy; upgrade to import it")

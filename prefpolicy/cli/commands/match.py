@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.options import chosen_format, json_option, reading_options
+from prefpolicy.cli.options import format_options, reading_options
 from prefpolicy.cli.terminal import notify, table
 from prefpolicy.text.safe import plural, shorten
 
@@ -41,22 +41,12 @@ Row = dict[str, Any]
 
 @click.command("match", epilog=EXAMPLES)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path())
-@json_option
-@click.option(
-    "--format",
-    type=click.Choice(["table", "csv", "json", "jsonl"]),
-    help="What to print. [default: table]",
-)
+@format_options("csv", "json", "jsonl")
 @click.option("--matched", is_flag=True, help="Leave out the rows that no rule applies to.")
 @reading_options
 @pass_app
 def command(
-    app: App,
-    files: tuple[str, ...],
-    as_json: bool,
-    format: str | None,
-    matched: bool,
-    reading: "ReadOptions",
+    app: App, files: tuple[str, ...], format: str, matched: bool, reading: "ReadOptions"
 ) -> None:
     """Say which rule applies to each row, with no model.
 
@@ -65,7 +55,6 @@ def command(
     """
     from prefpolicy.actions.match import match_rows
 
-    format = chosen_format(as_json, format)
     found = match_rows(app.workspace(), app.sources(files), reading)
     rows = (each.as_dict() for each in found if each.rules or not matched)
     first = list(islice(rows, 1))  # A file that cannot be read fails before anything is printed.

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.options import chosen_format, files_argument, json_option, reading_options
+from prefpolicy.cli.options import files_argument, format_options, reading_options
 from prefpolicy.cli.terminal import echo, echo_document, echo_json, hint, notify, progress, table
 
 if TYPE_CHECKING:
@@ -20,12 +20,7 @@ Examples:
 
 @click.command("report", epilog=EXAMPLES)
 @files_argument
-@json_option
-@click.option(
-    "--format",
-    type=click.Choice(["table", "markdown", "json"]),
-    help="What to print. [default: table]",
-)
+@format_options("markdown", "json")
 @click.option("--html", metavar="FILE", help="Also write one self-contained web page.")
 @click.option(
     "--rule-dates",
@@ -37,8 +32,7 @@ Examples:
 def command(
     app: App,
     files: tuple[str, ...],
-    as_json: bool,
-    format: str | None,
+    format: str,
     html: str | None,
     rule_dates: bool,
     reading: "ReadOptions",
@@ -52,7 +46,6 @@ def command(
     from prefpolicy.report.views.document import as_dict
     from prefpolicy.report.views.markdown import as_markdown
 
-    format = chosen_format(as_json, format)
     workspace = app.workspace()
     if html is not None:
         reporting.check_page_path(app.path(html))

@@ -95,14 +95,9 @@ def _print_profile(chosen: "Selection") -> None:
 
 
 def _notes(rule: "Rule") -> str:
-    notes = (
-        rule.id,
-        f"learned ({rule.basis})" if rule.learned else "stated",
-        "" if rule.scope == "global" else f"project {rule.scope}",
-        f"for {', '.join(rule.topics)}" if rule.topics else "",
-        "enforced" if rule.enforced else "",
-    )
-    return " · ".join(filter(None, notes))
+    basis = f"learned ({rule.basis})" if rule.learned else "stated"
+    enforced = ["enforced"] if rule.enforced else []
+    return " · ".join([rule.id, basis, *cards.limits_of(rule), *enforced])
 
 
 def _status(found: "Details") -> str:

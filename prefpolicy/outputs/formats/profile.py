@@ -95,11 +95,15 @@ def _nested(values: dict[str, Any]) -> dict[str, Any]:
     return document
 
 
-def _fields(text: str) -> list[Field]:
+def load_yaml(text: str) -> Any:
     try:
-        document = yamlio.load(text)
+        return yamlio.load(text)
     except yamlio.YamlError as error:
         raise FormatError(f"it is not valid YAML ({error})", error.line) from None
+
+
+def _fields(text: str) -> list[Field]:
+    document = load_yaml(text)
     if document is None:
         return []
     if not isinstance(document, dict):
