@@ -194,14 +194,17 @@ def narrows(remark: str, rule: str) -> bool:
 
 
 def same_term(first: str, second: str) -> bool:
-    """Whether two terms are one, allowing for a clipped word, an ending or a slip of the hand."""
+    """Whether two terms are one, allowing for a clipped word, an "-er" ending or a typo."""
     if first == second:
         return True
     if first[0] != second[0] or not (first.isalpha() and second.isalpha()):
         return False
     short, long = sorted((first, second), key=len)
     if long.startswith(short):
-        return len(short) >= 5 or long[len(short) :].lstrip(short[-1]) == "er"
+        rest = long[len(short) :]
+        is_clipped = len(short) >= 5 and len(rest) >= 3
+        if is_clipped or rest.lstrip(short[-1]) == "er":
+            return True
     return len(short) >= 6 and OSA.distance(first, second, score_cutoff=1) <= 1
 
 
