@@ -1,36 +1,50 @@
-"""Random sequences of commands on real repositories, held to the design's ten invariants."""
+"""Random sequences of commands on real repositories, held to the ten invariants.
 
-import random
+The numbers in the comments are those of docs/architecture.md.
+"""
+
 import re
+import shutil
+from collections import Counter
+from itertools import count
 
-import pytest
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from tests.support.exports import corrections, fill
 from tests.support.repo import Repo, write_csv
 
-STEPS = 22
 SENDERS = [f"bot@host{number}.example" for number in range(9)]
+MERGES = ("accept", "merge", "no-ff", "squash", "cherry-pick")
+#: Hypothesis begins with its simplest choices, and there is time for only a few sequences. So each
+#: choice is a number of places to skip in a list, and skipping none already visits every case.
+SKIP = st.integers(0, 6)
+MOVES = """
+    promote promote revert propose dismiss promote propose promote revert
+    promote propose forget promote dismiss propose revert promote propose
+""".split()  # noqa: SIM905
 
 
-class World:
+class Loop(RuleBasedStateMachine):
     """A repository near its cap, beside a plain account of what should be in it."""
 
-    def __init__(self, repo, seed):
-        self.repo, self.random = repo, random.Random(seed)
-        fill(repo, self.random.choice([18, 19, 20]))
-        self.active = self.files()
+    def __init__(self, repo):
+        super().__init__()
+        self.repo, self.places = repo, Counter()
         self.counts = dict.fromkeys(SENDERS, 0)
         self.refused, self.promotions, self.runs = set(), [], 0
         #: Whether a revert has brought back an evicted rule, which alone can pass the cap.
         self.may_overflow = False
-        repo.write("draft.txt", "A person's work")
 
     def files(self):
         return {path.stem for path in (self.repo.path / "policy/rules").iterdir()}
-
-    def pick(self):
-        names = sorted(each["id"] for each in self.repo.json("review")["proposals"])
-        return self.random.choice(names) if names else None
 
     def changes(self, commit):
         listing = self.repo.git("diff", "--no-renames", "--name-status", f"{commit}^", commit)
@@ -42,9 +56,31 @@ class World:
         rows += [row for sender, count in self.counts.items() for row in corrections(sender, count)]
         return write_csv(self.repo.path.parent / "export.csv", rows)
 
+    def pick(self, what, choices):
+        """The next of `choices`, after those that this step skips; None if there are none."""
+        self.places[what] += self.skip + 1
+        return choices[(self.places[what] - 1) % len(choices)] if choices else None
+
+    def pick_proposal(self):
+        names = sorted(each["id"] for each in self.repo.json("review")["proposals"])
+        return self.pick("proposal", names)
+
+    @initialize(rules=st.sampled_from([20, 19, 18]), skip=SKIP)
+    def start(self, rules, skip):
+        fill(self.repo, rules)
+        self.active, self.skip = self.files(), skip
+        self.repo.write("draft.txt", "A person's work")
+        self.propose()
+
+    @rule(skip=SKIP)
+    def move(self, skip):
+        self.skip = skip
+        getattr(self, self.pick("move", MOVES))()
+
     def propose(self):
-        for sender in self.random.sample(SENDERS, 4):
-            self.counts[sender] += self.random.randint(1, 3)
+        for _ in range(4):
+            sender, more = self.pick("sender", SENDERS), self.pick("more", [3, 2, 3, 1, 3])
+            self.counts[sender] = min(self.counts[sender] + more, 28)  # One a day, in one month.
         export = self.export()
         content = export.read_bytes()
         candidates = self.repo.json("propose", export)["candidates"]
@@ -59,10 +95,10 @@ class World:
             assert added == (set() if name.startswith("trim-") else {name})  # 7
 
     def promote(self):
-        if not (name := self.pick()):
+        if not (name := self.pick_proposal()):
             return
         branch, git = f"prefpolicy/rule/{name}", self.repo.git
-        match self.random.choice(["accept", "merge", "no-ff", "squash", "cherry-pick"]):
+        match self.pick("merge", MERGES):
             case "accept":
                 self.repo.run("accept", name)
             case "merge":
@@ -81,10 +117,10 @@ class World:
         self.promotions.append((git("rev-parse", "HEAD"), added, removed))
 
     def revert(self):
-        standing = [each for each in self.promotions if each[1] <= self.active]
-        if not standing:
+        revertible = [each for each in self.promotions if each[1] <= self.active]
+        if not (chosen := self.pick("promotion", revertible)):
             return
-        commit, added, removed = chosen = self.random.choice(standing)
+        commit, added, removed = chosen
         self.promotions.remove(chosen)
         self.repo.git("revert", "--no-edit", "-m", "1", commit)  # 7: no conflict
         self.active = (self.active - added) | removed
@@ -92,17 +128,18 @@ class World:
         self.may_overflow |= bool(removed)
 
     def dismiss(self):
-        if name := self.pick():
+        if name := self.pick_proposal():
             self.repo.run("dismiss", name, "--reason", "No")
             self.refused.add(name)
 
     def forget(self):
-        name = self.random.choice(sorted(self.active))
+        name = self.pick("rule", sorted(self.active))
         self.repo.run("forget", name)
         self.active.remove(name)
         self.refused.add(name)
 
-    def check(self):
+    @invariant()
+    def the_policy_is_what_people_decided(self):
         assert self.files() == self.active  # 4, 7
         assert self.repo.run("render").stdout.count("\n- [") == min(len(self.active), 20)  # 5
         assert len(self.active) <= 20 or self.may_overflow
@@ -110,20 +147,35 @@ class World:
         assert [each["code"] for each in problems] == ["cap"] * (len(self.active) > 20)  # 6
         assert self.repo.git("status", "--porcelain") == "?? draft.txt"  # 9
 
+    def teardown(self):
+        if not self.runs:
+            return
+        assert len(self.repo.json("history", "--runs")["runs"]) == self.runs  # 10
+        clone = Repo(self.repo.path.parent / "clone")
+        self.repo.git("clone", "-q", self.repo.path, clone.path)
+        here, there = (
+            {each["id"]: each["status"] for each in one.json("scan", self.export())["candidates"]}
+            for one in (self.repo, clone)
+        )
+        assert here == there  # 8
+        assert {there.get(name, "dropped") for name in self.refused} <= {"dismissed", "dropped"}
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_sequences_hold_the_invariants(repo, tmp_path, seed):
-    world = World(repo, seed)
-    moves = [world.propose, world.promote, world.revert, world.dismiss, world.forget]
-    for move in [world.propose, *world.random.choices(moves, [5, 7, 3, 2, 1], k=STEPS)]:
-        move()
-        world.check()
-    assert len(repo.json("history", "--runs")["runs"]) == world.runs  # 10
 
-    repo.git("clone", "-q", repo.path, tmp_path / "clone")
-    here, there = (
-        {each["id"]: each["status"] for each in one.json("scan", world.export())["candidates"]}
-        for one in (repo, Repo(tmp_path / "clone"))
+def test_random_sequences_hold_the_invariants(repo, tmp_path):
+    numbers = count()
+
+    def machine():
+        copy = shutil.copytree(repo.path, tmp_path / f"run-{next(numbers)}" / "repo")
+        return Loop(Repo(copy))
+
+    quick = settings(
+        max_examples=4,
+        stateful_step_count=22,
+        derandomize=True,
+        database=None,
+        deadline=None,
+        # Shrinking would replay hundreds of sequences of real commands.
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
     )
-    assert here == there  # 8
-    assert {there.get(name, "dropped") for name in world.refused} <= {"dismissed", "dropped"}
+    run_state_machine_as_test(machine, settings=quick)
