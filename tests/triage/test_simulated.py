@@ -9,7 +9,6 @@ from benchmarks.simulated_user import Inbox, as_item, export, plant_tastes
 from benchmarks.triage import STANDARD, WORLDS, measure, mined
 from prefpolicy.evidence.item import Evidence
 from prefpolicy.mine.candidate import THRESHOLD
-from prefpolicy.mine.triage.index import Index
 from prefpolicy.mine.triage.miner import mine_triage
 
 
@@ -21,7 +20,7 @@ def test_rules_fit_mail_that_the_miner_did_not_see(world):
     assert score.rules <= 1.5 * score.tastes
 
 
-def test_strays_alone_make_no_rule():
+def test_noise_alone_makes_no_rule():
     [score] = measure(WORLDS["no tastes"], range(500, 503), [mined])
     assert not score.rules
 
@@ -47,11 +46,12 @@ def test_a_ready_rule_matches_corrections_that_are_enough_and_its_own(seed):
     inbox = Inbox(world, rng)
     mail = [inbox.draw() for _ in range(world.items)]
     evidence = export(world, mail, plant_tastes(world, mail, rng), rng)
-    index, cited = Index(evidence), []
+    cited = []
     for each in mine_triage(evidence, [], broad=bool(seed % 2)):
         match = each.rule.match
-        hit = [row for row, item in enumerate(index.items) if match.applies_to(item)]
-        assert sorted(index.hits(match)) == hit
+        hit = [i for i in (*evidence.corrected, *evidence.uncorrected) if match.applies_to(i)]
+        against = [item for item in hit if item.outcome not in (each.rule.action, "seen")]
+        assert (each.exceptions or 0) == len(against)
         assert all(match.applies_to(i) and i.outcome == each.rule.action for i in each.support)
         if each.status == "ready":
             assert each.count >= max(THRESHOLD, (each.exceptions or 0) + 1)

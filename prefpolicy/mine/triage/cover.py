@@ -4,173 +4,234 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from prefpolicy.mine.candidate import THRESHOLD
-from prefpolicy.mine.triage.chance import Background
-from prefpolicy.mine.triage.groups import Choice, Group, Grouping
+from prefpolicy.mine.threshold import outweighs
+from prefpolicy.mine.triage.counts import ActionCounts, Tally
+from prefpolicy.mine.triage.groups import Group, Grouping, Subgroup
+from prefpolicy.mine.triage.noise import Noise
 from prefpolicy.mine.triage.shapes import MOSTLY
-from prefpolicy.mine.triage.tally import Tally
-from prefpolicy.mine.triage.width import is_too_wide
+from prefpolicy.mine.triage.width import is_too_wide, too_broad
 
+_MAX_ROUNDS = 4
+#: A change in the noise that is too small to be worth another round.
+_SETTLED = 0.02
+#: Groups corrected this often are left out of the first estimate of the noise.
+_CONSISTENT = 0.7
+#: Counted against the groups chosen, so that a few small ones do not set the usual rate.
+_PRIOR_MISSES = 20
 _MAX_RIVALS = 60
 #: Senders that a kind must span before it may stand in for their own rules.
 _KIND_SENDERS = 5
 
 
-def too_broad(group: Group, background: Background) -> bool:
-    """Whether only mail that was left alone could justify `group`, and the export has none."""
-    if group.grouping is Grouping.KIND:
-        elsewhere = group.side.index.untouched - group.untouched
-        return not background.has_rates or elsewhere < THRESHOLD
-    return group.spans_senders and group.shape.is_loose and not background.has_rates
+class Search(NamedTuple):
+    """What there is to explain for one action."""
+
+    counts: ActionCounts
+    #: The corrections that no past rule accounts for.
+    unexplained: set[int]
+    groups: Sequence[Group]
+    #: The rows that past rules hit.
+    covered: set[int]
 
 
-def choose(groups: Sequence[Group], background: Background, covered: set[int]) -> list[Choice]:
-    """A greedy cover by weight of evidence. Rules that exist already hit the rows in `covered`."""
-    if not background.has_rates:  # Then a part of a group is never more telling than the whole.
-        groups = [each for each in groups if not background.doubt(each, each.own, each.tally)]
-    cover = _Cover(groups, background, covered)
-    first = [group for group in groups if not _waits(group, background)]
-    outbid = cover.extend(first)
-    cover.extend([*outbid, *(set_aside for set_aside in groups if _waits(set_aside, background))])
-    if cover.drop_redundant(covered):
-        cover.extend(first)
-    return cover.chosen
+class Cover(NamedTuple):
+    """The groups chosen for one action, each without the rows of earlier ones, and the rest."""
+
+    chosen: Sequence[Subgroup]
+    noise: Noise
 
 
-def _waits(group: Group, background: Background) -> bool:
+def find_covers(searches: Sequence[Search]) -> list[Cover]:
+    """What is chosen depends on the noise, which is what is not chosen. Repeat until it settles."""
+    likely = [[group for group in each.groups if _is_consistent(group)] for each in searches]
+    senders = sum(group.grouping is Grouping.SENDER for groups in likely for group in groups)
+
+    def estimate(groups: Sequence[list[Group]], chosen: Sequence[list[Subgroup]]) -> list[Cover]:
+        hit = [
+            s.covered.union(*(g.hits for g in gs)) for s, gs in zip(searches, groups, strict=True)
+        ]
+        rest = set[int]().union(*(s.unexplained - h for s, h in zip(searches, hit, strict=True)))
+        return [
+            Cover(parts, Noise(search.counts, rest, rows, _usual_rate(search, parts), senders))
+            for search, rows, parts in zip(searches, hit, chosen, strict=True)
+        ]
+
+    covers = estimate(likely, [[] for _ in searches])
+    for _ in range(_MAX_ROUNDS):
+        before = [cover.noise for cover in covers]
+        chosen = list(map(_choose, searches, before))
+        covers = estimate([[part.group for part in parts] for parts in chosen], chosen)
+        if all(map(_is_settled, covers, before)):
+            break
+    return covers
+
+
+def _is_consistent(group: Group) -> bool:
+    too_wide = group.grouping is Grouping.KIND or group.shape.is_loose
+    return group.tally.rate >= _CONSISTENT and not too_wide
+
+
+def _is_settled(cover: Cover, before: Noise) -> bool:
+    """Whether the groups leave about the noise that they were chosen for, and still qualify."""
+    chosen, noise = cover
+    qualify = all(part.tally.rate >= noise.min_rate for part in chosen)
+    return qualify and len(before.rows ^ noise.rows) <= _SETTLED * len(noise.rows)
+
+
+def _usual_rate(search: Search, chosen: Iterable[Subgroup]) -> float:
+    """How often the person acts as the past rules and the chosen groups say."""
+    counts, covered = search.counts, search.covered
+    tallies = [counts.tally(covered & counts.agreeing, covered), *(part.tally for part in chosen)]
+    corrections, misses = map(sum, zip(*tallies, strict=True))
+    return Tally(corrections, misses + _PRIOR_MISSES).rate
+
+
+def _choose(search: Search, noise: Noise) -> list[Subgroup]:
+    groups = [group for group in search.groups if not too_broad(group, noise)]
+    if not noise.has_rates:  # Then if a group is in doubt, so is any part of it.
+        groups = [each for each in groups if not noise.doubt(each, each.own, each.tally)]
+    greedy = _Greedy(groups, noise, search.covered)
+    first = [group for group in groups if not _waits(group, noise)]
+    passed_over = greedy.extend(first)
+    greedy.extend([*passed_over, *(group for group in groups if _waits(group, noise))])
+    if greedy.drop_redundant():
+        greedy.extend(first)
+    return greedy.chosen
+
+
+def _waits(group: Group, noise: Noise) -> bool:
     """Whether `group` says so little that it gets only what no other group explains."""
     if group.grouping is Grouping.KIND:
-        return len(group.side.index.senders_of(group.own)) < _KIND_SENDERS
-    return group.spans_senders and group.shape.vague and not background.has_rates
+        return len(group.counts.index.senders_of(group.own)) < _KIND_SENDERS
+    return group.spans_senders and group.shape.vague and not noise.has_rates
 
 
 def _surely_above(tally: Tally) -> float:
     """A rate that the true one exceeds with about 95% confidence."""
-    rate = (tally.count + 1) / (tally.total + 2)
+    rate = (tally.corrections + 1) / (tally.total + 2)
     return rate - 1.65 * math.sqrt(rate * (1 - rate) / (tally.total + 3))
 
 
-def _choice(group: Group, rows: frozenset[int]) -> Choice:
-    support = group.own & rows
-    return Choice(group, rows, support, group.side.tally(support, rows))
+class _Greedy:
+    """A greedy set cover, by weight of evidence."""
 
-
-class _Cover:
-    def __init__(self, groups: Sequence[Group], background: Background, covered: set[int]) -> None:
-        self.background = background
-        self.index = background.side.index
+    def __init__(self, groups: Sequence[Group], noise: Noise, covered: set[int]) -> None:
+        self.noise = noise
+        self.covered = covered
         self.taken = set(covered)
-        self.chosen: list[Choice] = []
+        self.chosen: list[Subgroup] = []
         self.groups_of: dict[int, list[Group]] = defaultdict(list)
         for group in groups:
             for row in group.own:
                 self.groups_of[row].append(group)
 
     def extend(self, groups: Sequence[Group]) -> list[Group]:
-        """Take the best of `groups` while any qualifies; return those that narrower ones beat."""
-        outbid = []
+        """Take the best of `groups` while any qualifies, and return those passed over."""
+        passed_over = []
+        # A score is only brought up to date when its group reaches the front of the queue.
         queue = [(-math.inf, order) for order in range(len(groups))]
         while queue:
             _, order = heapq.heappop(queue)
-            choice = self._remainder(groups[order])
-            if choice.tally.count < THRESHOLD:
+            part = self._remainder(groups[order])
+            if part.tally.corrections < THRESHOLD:
                 continue
-            entry = (-self.background.score(choice.group, choice.tally), order)
+            entry = (-self._score(part), order)
             if queue and entry > queue[0]:
                 heapq.heappush(queue, entry)
-            elif not self._qualifies(choice) or self._is_outbid(choice):
-                outbid.append(choice.group)
+            elif not self._qualifies(part) or self._yields(part):
+                passed_over.append(part.group)
             else:
-                self._take(choice)
-        return outbid
+                self._take(part)
+        return passed_over
 
-    def drop_redundant(self, covered: set[int]) -> bool:
-        """Drop early choices that later ones made needless, and say whether there were any."""
-        groups = [choice.group for choice in self.chosen]
+    def drop_redundant(self) -> bool:
+        """Drop early groups that later ones made needless, and say whether there were any."""
+        groups = [part.group for part in self.chosen]
         times_hit = Counter(row for group in groups for row in group.rows)
         for group in reversed(groups.copy()):
-            alone = frozenset(row for row in group.rows if times_hit[row] == 1) - covered
-            if not self._qualifies(_choice(group, alone)):
+            alone = frozenset(row for row in group.rows if times_hit[row] == 1) - self.covered
+            if not self._qualifies(group.within(alone)):
                 groups.remove(group)
                 times_hit.subtract(group.rows)
         if len(groups) == len(self.chosen):
             return False
-        self.taken, self.chosen = set(covered), []
+        self.taken, self.chosen = set(self.covered), []
         for group in groups:
             self._take(self._remainder(group))
         return True
 
-    def _take(self, choice: Choice) -> None:
-        self.chosen.append(choice)
-        self.taken |= choice.rows
+    def _take(self, part: Subgroup) -> None:
+        self.chosen.append(part)
+        self.taken |= part.rows
 
-    def _remainder(self, group: Group) -> Choice:
-        return _choice(group, group.rows - self.taken)
+    def _remainder(self, group: Group) -> Subgroup:
+        return group.within(group.rows - self.taken)
 
-    def _qualifies(self, choice: Choice) -> bool:
-        group, _, support, tally = choice
-        if tally.count < THRESHOLD or tally.count <= group.exceptions:
+    def _score(self, part: Subgroup) -> float:
+        return self.noise.evidence(part.tally) - self.noise.cost(part.group)
+
+    def _qualifies(self, part: Subgroup) -> bool:
+        group, _, support, tally = part
+        if not outweighs(tally.corrections, group.exceptions):
             return False
-        if group.grouping is Grouping.DOMAIN and len(self.index.senders_of(support)) < 2:
+        if group.grouping is Grouping.DOMAIN and len(group.counts.index.senders_of(support)) < 2:
             return False
-        return not self.background.doubt(group, support, tally)
+        return not self.noise.doubt(group, support, tally)
 
-    def _is_outbid(self, choice: Choice) -> bool:
-        """Whether the group owes its corrections to other groups, and should yield to them."""
-        rows = choice.rows
-        shared = Counter(rival for row in sorted(choice.support) for rival in self.groups_of[row])
-        del shared[choice.group]
-        if self._lives_on_others(choice, shared):
+    def _yields(self, whole: Subgroup) -> bool:
+        """Whether other groups explain its corrections better."""
+        shared = Counter(rival for row in sorted(whole.support) for rival in self.groups_of[row])
+        del shared[whole.group]
+        if self._depends_on_senders(whole, shared):
             return True
-        parts = [_choice(rival, rival.rows & rows) for rival in self._rivals(shared)]
-        parts = [part for part in parts if part.tally.count >= THRESHOLD]
-        if is_too_wide(choice, parts, self.background):
+        parts = [
+            rival.within(rival.rows & whole.rows)
+            for rival, count in shared.most_common(_MAX_RIVALS)
+            if count >= THRESHOLD and self._qualifies(self._remainder(rival))
+        ]
+        parts = [part for part in parts if part.tally.corrections >= THRESHOLD]
+        if is_too_wide(whole, parts, self.noise):
             return True
-        purer = [part for part in parts if part.tally.rate > choice.tally.rate]
-        whole = self.background.score(choice.group, choice.tally)
-        by_size = sorted(purer, key=lambda part: -self.background.score(part.group, part.tally))
+        purer = [part for part in parts if part.tally.rate > whole.tally.rate]
+        by_size = sorted(purer, key=self._score, reverse=True)
         by_purity = sorted(purer, key=lambda part: -_surely_above(part.tally))
-        return any(self._score_of_split(split, rows) > whole for split in (by_size, by_purity))
+        splits = (by_size, by_purity)
+        return any(self._score_of_split(each, whole.rows) > self._score(whole) for each in splits)
 
-    def _lives_on_others(self, choice: Choice, shared: Counter[Group]) -> bool:
-        """Whether it would not qualify without the senders and domains that it cuts across.
+    def _depends_on_senders(self, whole: Subgroup, shared: Counter[Group]) -> bool:
+        """Whether a subject or a kind would fail without the senders and domains that it crosses.
 
-        A shape leaves to them only what they need in order to reach three.
+        A subject gives up only those that it would otherwise leave short of their three.
         """
-        group, rows = choice.group, set(choice.rows)
+        group, rows = whole.group, set(whole.rows)
         if group.grouping not in (Grouping.SHAPE, Grouping.KIND):
             return False
         for rival, count in shared.items():
             if rival.grouping in (Grouping.SENDER, Grouping.DOMAIN):
                 own = len(rival.own - self.taken)
-                stranded = own - count < THRESHOLD and count < MOSTLY * own
-                if (stranded or group.match.kind) and self._qualifies(self._remainder(rival)):
+                left_short = own - count < THRESHOLD and count < MOSTLY * own
+                if (left_short or group.match.kind) and self._qualifies(self._remainder(rival)):
                     rows -= rival.rows
-        rest = _choice(group, frozenset(rows))
-        if rest.tally.count < THRESHOLD:
+        rest = group.within(frozenset(rows)).tally
+        if rest.corrections < THRESHOLD:
             return True
         if group.match.kind:
-            return rest.tally.rate <= 0.5 < choice.tally.rate
-        return rest.tally.count < choice.tally.count / 2
+            return rest.rate <= 0.5 < whole.tally.rate
+        return rest.corrections < whole.tally.corrections / 2
 
-    def _rivals(self, shared: Counter[Group]) -> Iterable[Group]:
-        """The qualifying groups with the most corrections in `shared`."""
-        for rival, count in shared.most_common(_MAX_RIVALS):
-            if count >= THRESHOLD and self._qualifies(self._remainder(rival)):
-                yield rival
+    def _score_of_split(self, parts: Sequence[Subgroup], rows: frozenset[int]) -> float:
+        """What `parts` score together, with the rest of `rows` put down to noise.
 
-    def _score_of_split(self, parts: Sequence[Choice], rows: frozenset[int]) -> float:
-        """What `parts` score together, with the rest of `rows` put down to strays.
-
-        Parts after the first come at half price: a needless rule does less harm than a wrong one.
+        Parts after the first cost half: a needless rule does less harm than a wrong one.
         """
         scores: list[float] = []
         for group in (part.group for part in parts):
-            tally = _choice(group, group.rows & rows).tally
-            cost = self.background.cost(group) / (2 if scores else 1)
-            score = self.background.evidence(tally) - cost
-            if tally.count >= THRESHOLD and score > 0:
+            tally = group.within(group.rows & rows).tally
+            score = self.noise.evidence(tally) - self.noise.cost(group) / (2 if scores else 1)
+            if tally.corrections >= THRESHOLD and score > 0:
                 scores.append(score)
                 rows -= group.rows
         return sum(scores) if scores else -math.inf

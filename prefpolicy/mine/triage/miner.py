@@ -1,24 +1,27 @@
 """Mine ignores and priority overrides: evidence and past rules in, candidates out."""
 
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
-from prefpolicy.evidence.batch import collector_paused
 from prefpolicy.evidence.item import Evidence
 from prefpolicy.mine.candidate import Candidate, PastRule
-from prefpolicy.mine.triage.action import ActionMiner
-from prefpolicy.mine.triage.habits import find_habits
+from prefpolicy.mine.triage.candidates import ActionMiner
+from prefpolicy.mine.triage.counts import ActionCounts
+from prefpolicy.mine.triage.cover import Cover, find_covers
 from prefpolicy.mine.triage.index import Index
-from prefpolicy.mine.triage.past_rules import Claim, settle_claims
-from prefpolicy.mine.triage.sample import is_large, sample
+from prefpolicy.mine.triage.past_rules import rows_of_past_rules
+from prefpolicy.mine.triage.sentences import ACTIONS
 from prefpolicy.mine.triage.shapes import Shape
-from prefpolicy.mine.triage.tally import Side
-from prefpolicy.mine.triage.wording import ACTIONS
 
 #: How many senders with unexplained corrections are listed, as watching or held.
-MAX_LEFTOVERS = 1000
-#: How many of the shapes that a sample bears out are tried on a large export, for one action.
-_MAX_SAMPLED_SHAPES = 30
+_MAX_LEFTOVERS = 1000
+#: Trying a subject shape costs a search of all subjects. So in a large export the shapes come
+#: from a sample of this size, and only so many for each action are then counted in full.
+_SAMPLE_CORRECTED, _SAMPLE_UNCORRECTED, _MAX_SAMPLED_SHAPES = 3000, 6000, 30
+#: Multiples of this fall evenly on 0..1 without falling into step with a periodic export.
+_GOLDEN = (5**0.5 - 1) / 2
 _STATUS_ORDER = {"ready": 0, "held": 1, "watching": 2}
 
 
@@ -29,53 +32,66 @@ def mine_triage(
     has_corrections = any(item.outcome in ACTIONS for item in evidence.corrected)
     if not has_corrections and not any(each.rule.action in ACTIONS for each in past_rules):
         return []
-    with collector_paused():
-        index = Index(evidence)
-        claims = settle_claims(index, past_rules)
-        miners = _miners(index, claims, {past_rule.rule.id for past_rule in past_rules})
-        candidates = [candidate for miner in miners for candidate in miner.reversals()]
-        _search(miners, _sampled_shapes(index, miners) if is_large(index) else {})
-        candidates += (candidate for miner in miners for candidate in miner.verdicts(broad=broad))
-        candidates += _leftover_senders(index, miners)
-        return sorted(candidates, key=_strength)
+    index = Index(evidence)
+    miners = _miners(index, past_rules)
+    candidates = [candidate for miner in miners for candidate in miner.reversals()]
+    shapes = _sampled_shapes(index, miners)
+    covers = find_covers([miner.search(shapes.get(miner.counts.action)) for miner in miners])
+    for miner, cover in zip(miners, covers, strict=True):
+        candidates += miner.candidates(cover, broad=broad)
+    candidates += _leftover_senders(miners, covers)
+    return sorted(candidates, key=_strength)
 
 
-def _miners(index: Index, claims: Sequence[Claim], ids: set[str]) -> list[ActionMiner]:
-    wanted = {*index.outcomes, *(claim.action for claim in claims)}
-    return [ActionMiner(Side(index, action), claims, ids) for action in ACTIONS if action in wanted]
+def _miners(index: Index, past_rules: Sequence[PastRule]) -> list[ActionMiner]:
+    past, ids = rows_of_past_rules(index, past_rules), {each.rule.id for each in past_rules}
+    used = {*index.outcomes, *(each.action for each in past)}
+    return [ActionMiner(ActionCounts(index, each), past, ids) for each in ACTIONS if each in used]
 
 
-def _search(miners: Sequence[ActionMiner], shapes: Mapping[str, Sequence[Shape]]) -> None:
-    searches = [miner.search(shapes.get(miner.side.action)) for miner in miners]
-    for miner, habits in zip(miners, find_habits(searches), strict=True):
-        miner.habits = habits
-
-
-def _sampled_shapes(index: Index, miners: Sequence[ActionMiner]) -> dict[str, list[Shape]]:
-    """By action, the subject shapes of the habits in a sample. Each costs a search through all."""
-    free = sorted(row for miner in miners for row in miner.free)
-    trials = _miners(Index(sample(index, free)), [], set())
-    _search(trials, {})
-    shapes: dict[str, list[Shape]] = {action: [] for action in ACTIONS}
-    for trial in trials:
-        chosen = (choice.group.shape for choice in trial.habits.choices)
-        distinct = [shape for shape in dict.fromkeys(chosen) if shape.pattern]
-        shapes[trial.side.action] = distinct[:_MAX_SAMPLED_SHAPES]
-    return shapes
-
-
-def _leftover_senders(index: Index, miners: Sequence[ActionMiner]) -> Iterator[Candidate]:
+def _leftover_senders(miners: Sequence[ActionMiner], covers: list[Cover]) -> Iterator[Candidate]:
     """One candidate for each sender with unexplained corrections, for their commonest action."""
-    commonest: dict[str, tuple[list[int], ActionMiner]] = {}
-    for miner in miners:
-        for sender, rows in index.split(sorted(miner.free), "sender").items():
+    commonest: dict[str, tuple[list[int], ActionMiner, Cover]] = {}
+    for miner, cover in zip(miners, covers, strict=True):
+        for sender, rows in miner.index.split(sorted(miner.unexplained), "sender").items():
             if sender and (sender not in commonest or len(rows) > len(commonest[sender][0])):
-                commonest[sender] = rows, miner
-    for sender in heapq.nlargest(MAX_LEFTOVERS, commonest, key=lambda key: len(commonest[key][0])):
-        rows, miner = commonest[sender]
-        yield miner.leftover(rows, index.senders[sender])
+                commonest[sender] = rows, miner, cover
+    for sender in heapq.nlargest(_MAX_LEFTOVERS, commonest, key=lambda key: len(commonest[key][0])):
+        rows, miner, cover = commonest[sender]
+        yield miner.leftover(sender, rows, cover.noise)
 
 
 def _strength(candidate: Candidate) -> tuple[int, int, str]:
     net = candidate.count - (candidate.exceptions or 0)
     return _STATUS_ORDER[candidate.status], -net, candidate.rule.id
+
+
+def _sampled_shapes(index: Index, miners: Sequence[ActionMiner]) -> dict[str, list[Shape]]:
+    """By action, the subject shapes that are chosen in a sample. Empty for a small export."""
+    if index.corrected <= _SAMPLE_CORRECTED and len(index.items) <= 3 * _SAMPLE_UNCORRECTED:
+        return {}
+    unexplained = sorted(row for miner in miners for row in miner.unexplained)
+    trials = _miners(Index(_sample(index, unexplained)), [])
+    shapes: dict[str, list[Shape]] = {action: [] for action in ACTIONS}
+    for chosen, noise in find_covers([trial.search(None) for trial in trials]):
+        distinct = dict.fromkeys(part.group.shape for part in chosen if part.group.shape.pattern)
+        shapes[noise.counts.action] = list(distinct)[:_MAX_SAMPLED_SHAPES]
+    return shapes
+
+
+def _sample(index: Index, rows: Sequence[int]) -> Evidence:
+    """Some of the corrected `rows`, and uncorrected items that weigh in the same proportion."""
+    corrected = [index.items[rows[place]] for place in _spread(len(rows), _SAMPLE_CORRECTED)]
+    ends = list(accumulate(index.weights[index.corrected :]))
+    total, share = ends[-1] if ends else 0, len(corrected) / max(1, len(rows))
+    weight = int(total * share / _SAMPLE_UNCORRECTED) + 1
+    places = _spread(total, round(total * share / weight))
+    uncorrected = (index.items[index.corrected + bisect_right(ends, place)] for place in places)
+    return Evidence(corrected, [item._replace(weight=weight) for item in uncorrected])
+
+
+def _spread(total: int, most: int) -> Sequence[int]:
+    """At most `most` numbers below `total`, spread evenly."""
+    if total <= most:
+        return range(total)
+    return sorted({int(total * (step * _GOLDEN % 1)) for step in range(most)})

@@ -1,12 +1,12 @@
-"""Whether a group's own corrections justify its width, or it owes them to other groups."""
+"""Whether a group is wider than its own corrections justify."""
 
 from collections.abc import Sequence
 
 from prefpolicy.mine.candidate import THRESHOLD
-from prefpolicy.mine.triage.chance import Background
-from prefpolicy.mine.triage.groups import Choice, Group, Grouping
+from prefpolicy.mine.triage.counts import Tally
+from prefpolicy.mine.triage.groups import Group, Grouping, Subgroup
+from prefpolicy.mine.triage.noise import Noise
 from prefpolicy.mine.triage.shapes import MOSTLY
-from prefpolicy.mine.triage.tally import Tally
 
 _OF_ONE_SENDER = (Grouping.SENDER, Grouping.SENDER_SHAPE)
 _NARROWER = {
@@ -16,68 +16,73 @@ _NARROWER = {
     Grouping.SHAPE: (*_OF_ONE_SENDER, Grouping.DOMAIN),
     Grouping.KIND: _OF_ONE_SENDER,
 }
-#: This many corrections are enough to tell what they are like.
-_TELLING = 8
-#: How many narrower rules are better than a wide one that may be wrong.
+#: This many corrections are enough to tell a pattern from noise.
+_ENOUGH_TO_TELL = 8
+#: Up to this many narrower rules are better than a wide one that may be wrong.
 _FEW_RULES = 3
-#: The natural log of the odds at which more of them are, and what each one adds.
-_CLEARLY, _PER_RULE = 4.0, 0.5
+#: More of them are better if they gain this much evidence, and this much more for each rule.
+_CLEAR_GAIN, _GAIN_PER_RULE = 4.0, 0.5
 
 
-def is_too_wide(choice: Choice, parts: Sequence[Choice], background: Background) -> bool:
-    """`parts` are the other groups that qualify, each judged on the rows that it shares."""
-    group = choice.group
+def too_broad(group: Group, noise: Noise) -> bool:
+    """Whether only mail that was left alone could justify `group`, and the export has none."""
+    if group.grouping is Grouping.KIND:
+        elsewhere = group.counts.index.untouched - group.untouched
+        return not noise.has_rates or elsewhere < THRESHOLD
+    return group.spans_senders and group.shape.is_loose and not noise.has_rates
+
+
+def is_too_wide(whole: Subgroup, parts: Sequence[Subgroup], noise: Noise) -> bool:
+    """`parts` are the other groups that qualify, each on the rows that it shares with `whole`."""
+    group = whole.group
     narrower = [part for part in parts if part.group.grouping in _NARROWER[group.grouping]]
-    narrower.sort(key=lambda part: -part.tally.count)
+    narrower.sort(key=lambda part: -part.tally.corrections)
     if not group.spans_senders:
-        return bool(narrower) and _shows_one_sort(choice, narrower[0], background)
-    if _overreaches(choice, narrower, background):
+        return bool(narrower) and _is_one_subject(whole, narrower[0], noise)
+    if _others_differ(whole, narrower, noise):
         return True
-    if background.has_rates:
-        return _is_next_to_nothing(group, _without(choice.support, narrower[:1]))
-    # A busy domain or list also collects corrections from the habits that cut across it.
-    across = [part for part in parts if part.tally.count < MOSTLY * len(part.group.own)]
-    beyond = _without(choice.support, across + narrower[:1])
-    if _is_next_to_nothing(group, beyond) or not _is_habit(group, beyond, background):
+    if noise.has_rates:
+        return _is_next_to_nothing(group, _without(whole.support, narrower[:1]))
+    # A busy domain or list also collects corrections from the patterns that cut across it.
+    across = [part for part in parts if part.tally.corrections < MOSTLY * len(part.group.own)]
+    beyond = _without(whole.support, across + narrower[:1])
+    if _is_next_to_nothing(group, beyond) or _is_noise(group, beyond, noise):
         return True
-    rest = _without(
-        beyond, [part for part in narrower if not part.group.shape.pattern][:_FEW_RULES]
-    )
-    return len(rest) >= _TELLING and not _is_habit(group, rest, background)
+    by_address = [part for part in narrower if not part.group.shape.pattern]
+    rest = _without(beyond, by_address[:_FEW_RULES])
+    return len(rest) >= _ENOUGH_TO_TELL and _is_noise(group, rest, noise)
 
 
-def _overreaches(choice: Choice, narrower: Sequence[Choice], background: Background) -> bool:
+def _others_differ(whole: Subgroup, narrower: Sequence[Subgroup], noise: Noise) -> bool:
     """Whether the senders that have no rule of their own in `narrower` were treated otherwise."""
-    group = choice.group
     senders = [part for part in narrower if not part.group.spans_senders]
     if not senders:
         return False
-    rest = choice.rows.difference(*(part.rows for part in senders))
-    beyond = group.side.tally(choice.support & rest, rest)
-    within = Tally(choice.tally.count - beyond.count, choice.tally.misses - beyond.misses)
-    gain = background.evidence(within) - background.evidence(choice.tally)
-    return gain > _CLEARLY + _PER_RULE * len({part.group.match.sender for part in senders})
+    rest = whole.group.within(whole.rows.difference(*(part.rows for part in senders))).tally
+    theirs = Tally(whole.tally.corrections - rest.corrections, whole.tally.misses - rest.misses)
+    gain = noise.evidence(theirs) - noise.evidence(whole.tally)
+    return gain > _CLEAR_GAIN + _GAIN_PER_RULE * len({part.group.match.sender for part in senders})
 
 
-def _without(rows: frozenset[int], parts: Sequence[Choice]) -> frozenset[int]:
-    return rows.difference(*(part.support for part in parts))
-
-
-def _is_next_to_nothing(group: Group, rows: frozenset[int]) -> bool:
-    index = group.side.index
-    return index.count(rows) < THRESHOLD and len(index.senders_of(rows)) < 2
-
-
-def _is_habit(group: Group, rows: frozenset[int], background: Background) -> bool:
-    return bool(rows) and background.all_strays.are_outdone_by(group, rows)
-
-
-def _shows_one_sort(sender: Choice, sort: Choice, background: Background) -> bool:
+def _is_one_subject(sender: Subgroup, subject: Subgroup, noise: Noise) -> bool:
     """Whether a long export of corrections alone shows only one sort of a sender's mail.
 
     The sender's other mail, if there is any, was then left alone.
     """
-    if background.has_rates or not background.all_strays.are_many:
+    if noise.has_rates or not noise.volume.is_high:
         return False
-    dominates = sort.tally.count >= max(_TELLING, MOSTLY * sender.tally.count)
-    return dominates and not _is_habit(sender.group, sender.support - sort.support, background)
+    dominates = subject.tally.corrections >= max(_ENOUGH_TO_TELL, MOSTLY * sender.tally.corrections)
+    return dominates and _is_noise(sender.group, sender.support - subject.support, noise)
+
+
+def _without(rows: frozenset[int], parts: Sequence[Subgroup]) -> frozenset[int]:
+    return rows.difference(*(part.support for part in parts))
+
+
+def _is_next_to_nothing(group: Group, rows: frozenset[int]) -> bool:
+    index = group.counts.index
+    return index.count(rows) < THRESHOLD and len(index.senders_of(rows)) < 2
+
+
+def _is_noise(group: Group, rows: frozenset[int], noise: Noise) -> bool:
+    return not rows or not noise.volume.is_exceeded_by(group, rows)

@@ -1,0 +1,162 @@
+"""Turn the corrections that went one way into candidates."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from heapq import nlargest
+
+from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
+from prefpolicy.mine.triage.counts import ActionCounts
+from prefpolicy.mine.triage.cover import Cover, Search
+from prefpolicy.mine.triage.groups import MIN_RATE, RARE, Group, Grouping, find_groups
+from prefpolicy.mine.triage.noise import UNREMARKABLE, Noise, stands_out
+from prefpolicy.mine.triage.past_rules import ContraryRules, RuleRows, is_an_exception, reverse
+from prefpolicy.mine.triage.sentences import make_rule
+from prefpolicy.mine.triage.shapes import Shape
+from prefpolicy.mine.triage.width import too_broad
+from prefpolicy.policy.match import Match
+from prefpolicy.policy.rule import Rule
+
+_MAX_RUNNERS_UP = 20
+_TOO_BROAD = (
+    "too broad without other, uncorrected items to compare with; export those, or pass --broad"
+)
+
+
+class ActionMiner:
+    """Mines one action. Call the public methods in the order in which they stand.
+
+    Each takes the corrections that it accounts for out of `unexplained`.
+    """
+
+    def __init__(self, counts: ActionCounts, past: Sequence[RuleRows], ids: set[str]) -> None:
+        self.counts = counts
+        self.index = counts.index
+        self._taken_ids = ids
+        self._past = [each for each in past if each.action == counts.action]
+        self._contrary = ContraryRules(past, counts.action)
+        self._groups: list[Group] = []
+        self.unexplained = counts.agreeing.difference(*(each.support for each in self._past))
+
+    def reversals(self) -> Iterator[Candidate]:
+        """Candidates that say the opposite of an active rule."""
+        for old in self._contrary.rules:
+            if self.index.count(self.unexplained.intersection(old.hits)) < THRESHOLD:
+                continue
+            rule = self._rule(old.rule.match, old.rule.scope)
+            candidate, support = reverse(old, rule, self.counts, self.unexplained)
+            prevails = candidate.count > (candidate.exceptions or 0)
+            stands = candidate.status == "ready" if old.rule.learned else prevails
+            if stands and not is_an_exception(old, self.index, support):
+                self.unexplained -= support
+                yield candidate
+
+    def search(self, shapes: Sequence[Shape] | None) -> Search:
+        """The groups that could explain what is left. Without `shapes`, it finds its own."""
+        refused = {each.rule.match.folded() for each in self._past if each.is_refused_kind}
+        groups = find_groups(self.counts, self.unexplained, shapes)
+        self._groups = [g for g in groups if not refused or g.match.folded() not in refused]
+        contenders = [each for each in self._groups if each.promising and self._may_compete(each)]
+        covered = set[int]().union(*(each.covered for each in self._past))
+        return Search(self.counts, self.unexplained, contenders, covered)
+
+    def candidates(self, cover: Cover, *, broad: bool) -> Iterator[Candidate]:
+        """For the chosen groups, the wide ones that were not chosen, and the past rules."""
+        for group, _, support, _ in cover.chosen:
+            self.unexplained -= support
+            yield self._candidate(group.match, support, group.hits)
+        yield from self._runners_up(cover.noise, broad=broad)
+        for each in self._past:
+            if each.is_refused_kind:
+                each.support |= self.unexplained.intersection(each.hits)
+            if each.support or (each.hits and each.past_rule.status == "proposed"):
+                yield self._past_rule(each, cover.noise)
+
+    def leftover(self, sender: str, rows: list[int], noise: Noise) -> Candidate:
+        """For a sender whose corrections, `rows`, are still unexplained."""
+        match, hits = Match(sender=self.index.items[rows[0]].sender), self.index.senders[sender]
+        group = Group(Grouping.SENDER, match, self.counts, frozenset(rows), hits)
+        doubt = self._why_held(group, group.own, noise) if len(rows) >= THRESHOLD else ""
+        return self._candidate(match, rows, hits, doubt)
+
+    def _may_compete(self, group: Group) -> bool:
+        """False if it clashes with a person's decision, so that narrower groups get its rows."""
+        refused = (each.support for each in self._past if each.refused)
+        if sum(len(group.rows & rows) for rows in refused) >= len(group.own):
+            return False
+        if not self._contrary.rules:
+            return True
+        scope = scope_of(self.index.take(group.own))
+        return not self._contrary.objection(group.match, scope, group.own)
+
+    def _runners_up(self, noise: Noise, *, broad: bool) -> Iterator[Candidate]:
+        """Wide groups that did not qualify and that a person would still ask about."""
+        unshown = set(self.unexplained)
+        for group in self._notable(noise):
+            is_broad = too_broad(group, noise)
+            support = group.own & (self.unexplained if is_broad else unshown)
+            senders = self.index.senders_of(support)
+            if self.index.count(support) < THRESHOLD or (len(senders) < 2 and "" not in senders):
+                continue
+            if not is_broad:
+                doubt = self._why_held(group, support, noise)
+            elif self.counts.tally(support, group.hits).rate < 0.5:
+                doubt = RARE
+            else:
+                doubt = "" if broad else _TOO_BROAD
+            candidate = self._candidate(group.match, support, group.hits, doubt)
+            unshown -= support
+            if candidate.status == "ready":
+                self.unexplained -= support
+            yield candidate
+
+    def _notable(self, noise: Noise) -> list[Group]:
+        """The wide groups with the most unexplained corrections, and then the kinds."""
+        wide = [g for g in self._groups if g.spans_senders and (noise.is_low or g.promising)]
+        kinds = [group for group in wide if group.grouping is Grouping.KIND and group.promising]
+        others = (group for group in wide if not (group.match.kind or group.shape.is_loose))
+        return (
+            nlargest(_MAX_RUNNERS_UP, others, key=lambda g: len(g.own & self.unexplained)) + kinds
+        )
+
+    def _why_held(self, group: Group, support: frozenset[int], noise: Noise) -> str:
+        doubt = noise.doubt(group, support, self.counts.tally(support, group.hits))
+        return doubt or "most of what it would cover is settled by other rules"
+
+    def _past_rule(self, past: RuleRows, noise: Noise) -> Candidate:
+        """A proposal is judged more leniently than it was chosen, so that it does not flicker."""
+        rule, objection = past.rule, ""
+        if not past.active:
+            if old := self._contrary.opposite_of(rule):
+                return reverse(old, rule, self.counts, past.support)[0]
+            objection = self._contrary.objection(
+                rule.match, rule.scope, past.support, may_enclose=True
+            )
+        tally = self.counts.tally(self.counts.agreeing.intersection(past.hits), past.hits)
+        doubt = ""
+        if tally.rate < MIN_RATE:
+            doubt = RARE
+        elif tally.rate <= 0.5 and not stands_out(tally, noise.tally):
+            doubt = UNREMARKABLE
+        return self._judged(rule, past.support, past.hits, doubt, objection)
+
+    def _candidate(
+        self, match: Match, support: Collection[int], hits: Sequence[int], doubt: str = ""
+    ) -> Candidate:
+        items = self.index.take(support)
+        rule = self._rule(match, scope_of(items), items[-1].name)
+        objection = self._contrary.objection(match, rule.scope, support)
+        return self._judged(rule, support, self.index.within(rule.scope, hits), doubt, objection)
+
+    def _judged(
+        self, rule: Rule, support: Collection[int], hits: Sequence[int], doubt: str, objection: str
+    ) -> Candidate:
+        candidate = self.counts.candidate(rule, support, hits, doubt=doubt, objection=objection)
+        if candidate.status != "ready":
+            return candidate
+        return replace(candidate, reason=self._contrary.note(rule, hits))
+
+    def _rule(self, match: Match, scope: str, name: str = "") -> Rule:
+        rule = make_rule(match, self.counts.action, scope, name)
+        if rule.id in self._taken_ids:
+            return make_rule(match, self.counts.action, scope, name, scoped_id=True)
+        return rule
