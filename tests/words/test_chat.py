@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from prefpolicy.language.chat.corrections import corrections_in, is_outright
+from prefpolicy.language.chat.corrections import corrections_in
 from prefpolicy.language.chat.tidy import tidy
 from prefpolicy.policy.rule import MAX_TEXT
 from tests.support.words import chat, said, summary
@@ -40,8 +40,8 @@ def test_chat_that_corrects_nothing_leaves_no_candidate(scan, message):
 @pytest.mark.parametrize(
     "order", ["Never deploy to production on a Friday", "Never book a meeting earlier than 10am"]
 )
-def test_a_standing_order_may_name_a_day_or_an_hour(order):
-    assert corrections_in(order) == [order]
+def test_a_standing_order_may_name_a_day_or_an_hour(scan, order):
+    assert [each["text"] for each in scan(chat(order))] == [f"{order}."]
 
 
 def test_only_the_words_after_an_injected_block_count(scan):
@@ -87,11 +87,11 @@ def test_a_log_pasted_beside_a_recorded_correction_is_left_out(scan):
         "I prefer tea today",
         "Remember that I sent you the file",
         "Remember that I have a meeting at 3pm",
-        "Always use tabs.",
+        "Fix the build. Always use tabs.",
     ],
 )
-def test_a_passing_remark_is_no_outright_statement(text):
-    assert not is_outright(text)
+def test_a_passing_remark_is_no_outright_statement(scan, text):
+    assert "ready" not in [each["status"] for each in scan(said(text))]
 
 
 @pytest.mark.parametrize(
@@ -105,8 +105,8 @@ def test_a_passing_remark_is_no_outright_statement(text):
         ("put tests in tests/unit", "Put tests in tests/unit"),
     ],
 )
-def test_tidying(raw, tidied):
-    assert tidy(raw) == tidied
+def test_tidying(scan, raw, tidied):
+    assert [each["text"] for each in scan(said(raw))] == [tidied]
 
 
 def test_tidying_adds_no_word_and_gives_one_line_that_fits():
