@@ -1,6 +1,7 @@
 """Choose the best engine that this machine can run, at the moment when it is first needed."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, TypeVar
@@ -36,21 +37,17 @@ def load_meaning(
     return _Deferred(read_settings(settings), cache, notify, download, require)
 
 
+@dataclass
 class _Deferred:
     """Loads the models at the first question, and falls back on words if they cannot be had."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        cache: VectorCache | None,
-        notify: Callable[[str], None],
-        download: bool,
-        require: bool,
-    ) -> None:
-        self._settings, self._cache, self._notify = settings, cache, notify
-        self._download, self._require = download, require
-        self._can_embed = True
-        self._can_infer = settings.entailment_model != NO_MODEL
+    _settings: Settings
+    _cache: VectorCache | None
+    _notify: Callable[[str], None]
+    _download: bool
+    _require: bool
+    _can_embed: bool = True
+    _can_infer: bool = True
 
     def group(self, texts: Sequence[str]) -> list[list[int]]:
         if len(set(texts)) < 2:
@@ -100,7 +97,7 @@ class _Deferred:
         return self._model(self._settings.entailment_model)
 
     def _entailment(self, premise: str, hypothesis: str) -> float | None:
-        if self._can_infer:
+        if self._can_infer and self._settings.entailment_model != NO_MODEL:
             try:
                 return self._entailment_model.entailment(premise, hypothesis)
             except ModelUnavailable as problem:

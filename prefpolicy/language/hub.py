@@ -50,7 +50,11 @@ def find_model(name: str, *, download: bool, notify: Callable[[str], None]) -> M
     """The model's files. The network is used only if they are not on this machine."""
     folder = Path(name).expanduser()
     if folder.is_dir():
-        return _in_folder(name, folder)
+        if files := _complete(name, folder):
+            return files
+        raise ModelUnavailable(
+            f"the folder {name} must hold {', '.join(COMPANIONS)} and one of {', '.join(WEIGHTS)}"
+        )
     if folder.is_absolute() or name.startswith((".", "~")):
         raise ModelUnavailable(f"there is no folder {name}; correct the model's setting")
     if files := _in_cache(name):
@@ -74,14 +78,6 @@ def _complete(name: str, folder: Path) -> ModelFiles | None:
             if (folder / file).is_file():
                 return ModelFiles(name, folder, folder / file)
     return None
-
-
-def _in_folder(name: str, folder: Path) -> ModelFiles:
-    if files := _complete(name, folder):
-        return files
-    raise ModelUnavailable(
-        f"the folder {name} must hold {', '.join(COMPANIONS)} and one of {', '.join(WEIGHTS)}"
-    )
 
 
 def _in_cache(name: str) -> ModelFiles | None:

@@ -54,8 +54,6 @@ class LexicalMeaning:
         return sorted(sorted(index for one in group for index in indexes[one]) for group in groups)
 
     def relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
-        if not texts or not others:
-            return [[] for _ in texts]
         ours = [read_sentence(text) for text in texts]
         theirs = [read_sentence(text) for text in others]
         return [

@@ -37,7 +37,11 @@ def _searchable(text: str) -> str:
 
 
 def _may_name_secret(text: str) -> bool:
-    return any(map(_searchable(text).__contains__, _SIGNS))
+    lower = _searchable(text)
+    for sign in _SIGNS:  # noqa: SIM110 - runs on every row, and beats both `any` and a regex.
+        if sign in lower:
+            return True
+    return False
 
 
 def _lines_with(sign: str, text: str) -> Iterator[int]:
