@@ -19,11 +19,7 @@ _MAX_ROUNDS = 4
 _SETTLED = 0.02
 #: Groups corrected this often are left out of the first estimate of the noise.
 _CONSISTENT = 0.7
-#: Counted against the groups chosen, so that a few small ones do not set the usual rate.
-_PRIOR_MISSES = 20
 _MAX_RIVALS = 60
-#: Senders that a kind must span before it may stand in for their own rules.
-_KIND_SENDERS = 5
 
 
 class Search(NamedTuple):
@@ -85,8 +81,7 @@ def _usual_rate(search: Search, chosen: Iterable[Subgroup]) -> float:
     """How often the person acts as the past rules and the chosen groups say."""
     counts, covered = search.counts, search.covered
     tallies = [counts.tally(covered & counts.agreeing, covered), *(part.tally for part in chosen)]
-    corrections, misses = map(sum, zip(*tallies, strict=True))
-    return Tally(corrections, misses + _PRIOR_MISSES).rate
+    return Tally(*map(sum, zip(*tallies, strict=True))).rate
 
 
 def _choose(search: Search, noise: Noise) -> list[Subgroup]:
@@ -94,25 +89,11 @@ def _choose(search: Search, noise: Noise) -> list[Subgroup]:
     if not noise.has_rates:  # Then if a group is in doubt, so is any part of it.
         groups = [each for each in groups if not noise.doubt(each, each.own, each.tally)]
     greedy = _Greedy(groups, noise, search.covered)
-    first = [group for group in groups if not _waits(group, noise)]
-    passed_over = greedy.extend(first)
-    greedy.extend([*passed_over, *(group for group in groups if _waits(group, noise))])
+    passed_over = greedy.extend(groups)
+    greedy.extend(passed_over)  # They may still explain what the chosen groups left.
     if greedy.drop_redundant():
-        greedy.extend(first)
+        greedy.extend(groups)
     return greedy.chosen
-
-
-def _waits(group: Group, noise: Noise) -> bool:
-    """Whether `group` says so little that it gets only what no other group explains."""
-    if group.grouping is Grouping.KIND:
-        return len(group.counts.index.senders_of(group.own)) < _KIND_SENDERS
-    return group.spans_senders and group.shape.vague and not noise.has_rates
-
-
-def _surely_above(tally: Tally) -> float:
-    """A rate that the true one exceeds with about 95% confidence."""
-    rate = (tally.corrections + 1) / (tally.total + 2)
-    return rate - 1.65 * math.sqrt(rate * (1 - rate) / (tally.total + 3))
 
 
 class _Greedy:
@@ -196,10 +177,8 @@ class _Greedy:
         if is_too_wide(whole, parts, self.noise):
             return True
         purer = [part for part in parts if part.tally.rate > whole.tally.rate]
-        by_size = sorted(purer, key=self._score, reverse=True)
-        by_purity = sorted(purer, key=lambda part: -_surely_above(part.tally))
-        splits = (by_size, by_purity)
-        return any(self._score_of_split(each, whole.rows) > self._score(whole) for each in splits)
+        purer.sort(key=self._score, reverse=True)
+        return self._score_of_split(purer, whole.rows) > self._score(whole)
 
     def _depends_on_senders(self, whole: Subgroup, shared: Counter[Group]) -> bool:
         """Whether a subject or a kind would fail without the senders and domains that it crosses.
