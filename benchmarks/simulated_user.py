@@ -56,8 +56,8 @@ class World:
     #: Whether an item may fall under two tastes; the earlier one then decides.
     overlap: bool = False
     follows: float = 0.85
-    strays: float = 0.03
-    stray_actions: tuple[str, ...] = ACTIONS
+    noise: float = 0.03
+    noise_actions: tuple[str, ...] = ACTIONS
     #: The outcomes that uncorrected items are exported with; none for corrections alone.
     uncorrected: tuple[str, ...] = ("seen", "kept")
 
@@ -202,8 +202,8 @@ def export(
         action = wanted(tastes, each)
         if action and rng.random() < world.follows:
             items.append(as_item(each, number, action))
-        elif rng.random() < world.strays:
-            items.append(as_item(each, number, rng.choice(world.stray_actions)))
+        elif rng.random() < world.noise:
+            items.append(as_item(each, number, rng.choice(world.noise_actions)))
         elif world.uncorrected:
             items.append(as_item(each, number, rng.choice(world.uncorrected)))
     return Evidence(

@@ -38,14 +38,14 @@ WORLDS = {
     "500 items": replace(STANDARD, items=500, senders=150),
     "40,000 items": replace(STANDARD, items=40_000, senders=4000),
     "followed half the time": replace(STANDARD, follows=0.5, uncorrected=("seen",)),
-    "10% strays, all ignores": replace(STANDARD, strays=0.1, stray_actions=("ignore",)),
+    "10% noise, all ignores": replace(STANDARD, noise=0.1, noise_actions=("ignore",)),
     "no tastes": replace(STANDARD, tastes=()),
     "corrections alone": replace(STANDARD, uncorrected=()),
     "corrections alone, mailing lists": replace(LISTS, uncorrected=()),
     "corrections alone, 1,500 items": replace(STANDARD, uncorrected=(), items=1500, senders=400),
     "corrections alone, 500 items": replace(STANDARD, uncorrected=(), items=500, senders=150),
-    "corrections alone, strays all ignores": replace(
-        STANDARD, uncorrected=(), stray_actions=("ignore",)
+    "corrections alone, noise all ignores": replace(
+        STANDARD, uncorrected=(), noise_actions=("ignore",)
     ),
     "corrections alone, no tastes": replace(STANDARD, uncorrected=(), tastes=()),
 }

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from prefpolicy.policy.match import fold
-from prefpolicy.report.ledger import CALLS, TRIAGE
+from prefpolicy.policy.rule import TRIAGE
+from prefpolicy.report.ledger import CALLS
 
 #: Words for letting a message through, whatever its priority.
 KEEP = ("keep", "create")

@@ -9,7 +9,7 @@ from typing import Any
 from prefpolicy.errors import InputError
 from prefpolicy.eval.case import KEEP, Case, Expectation, usual_actions
 from prefpolicy.policy import yamlio
-from prefpolicy.report.ledger import TRIAGE
+from prefpolicy.policy.rule import TRIAGE
 from prefpolicy.text.safe import shorten
 
 

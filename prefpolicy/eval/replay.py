@@ -6,8 +6,8 @@ from typing import Any
 from prefpolicy.eval.case import Case, Expectation, usual_actions
 from prefpolicy.evidence.item import UNCORRECTED, Item
 from prefpolicy.policy.match import fold
-from prefpolicy.policy.rule import GLOBAL, Rule
-from prefpolicy.report.ledger import CALLS, TRIAGE
+from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
+from prefpolicy.report.ledger import CALLS
 from prefpolicy.text.safe import one_line, shorten
 
 _REDRAFT = "Write your final version of this draft."

@@ -71,7 +71,7 @@ def _reached(
 
 
 def _needing_no_judge(cases: Sequence[Case], notify: Callable[[str], None]) -> Sequence[Case]:
-    """Cases built from evidence may be cut to fit. Cases that a person wrote never are."""
+    """Leave out cases that need a judge, but only if they are evidence and other evidence stays."""
     plain = [case for case in cases if not case.expect.criterion]
     worded = [case for case in cases if case.expect.criterion]
     if not worded:

@@ -15,7 +15,7 @@ from prefpolicy.mine.revisions.miner import mine_revisions
 from prefpolicy.mine.threshold import ExceptionCount
 from prefpolicy.mine.triage.miner import mine_triage
 from prefpolicy.mine.words.feedback import mine_feedback
-from prefpolicy.mine.words.lessons import lesson_themes
+from prefpolicy.mine.words.lessons import lesson_groups
 from prefpolicy.mine.words.remarks import mine_remarks
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import GLOBAL
@@ -34,11 +34,11 @@ def mine(
     calls = mine_calls(evidence)
     worded = [_in_words(each) for each in past_rules]
     said = _without_edits(evidence, calls)
-    lessons = lesson_themes(said.lessons, past_rules)
+    lessons = lesson_groups(said.lessons, past_rules)
     remarks = mine_remarks(said, worded, meaning, lessons)
     return [
         *mine_triage(evidence, _widened(past_rules, evidence), broad=broad),
-        *_one_for_both(calls, remarks),
+        *_without_overlap(calls, remarks),
         *mine_feedback(evidence, past_rules, meaning, lessons),
         *mine_revisions(evidence),
         *(mine_hours(evidence, timezone) if timezone else ()),
@@ -46,7 +46,7 @@ def mine(
 
 
 def _in_words(past_rule: PastRule) -> PastRule:
-    """A rule about calls also speaks for remarks that say what its text says."""
+    """A rule about calls without its conditions, so that remarks are compared with its text."""
     if past_rule.rule.action not in _ABOUT_CALLS:
         return past_rule
     return replace(past_rule, rule=replace(past_rule.rule, action=None, match=Match()))
@@ -77,7 +77,7 @@ def _widened(past_rules: Sequence[PastRule], evidence: Evidence) -> list[PastRul
 
 
 def _without_edits(evidence: Evidence, calls: Sequence[Candidate]) -> Evidence:
-    """An edit that recurs is more exact than the reason given for it, so it has the item."""
+    """Leave out the items of ready edit rules: an edit is more exact than its stated reason."""
     edits = (each for each in calls if each.status == "ready" and each.rule.action == "edit")
     taken = {item.id for each in edits for item in each.support}
     return replace(
@@ -90,8 +90,14 @@ def _without_edits(evidence: Evidence, calls: Sequence[Candidate]) -> Evidence:
     )
 
 
-def _one_for_both(calls: Sequence[Candidate], remarks: Sequence[Candidate]) -> Iterator[Candidate]:
-    """A rejection with a reason is seen by two miners. Words that are ready have the item."""
+def _without_overlap(
+    calls: Sequence[Candidate], remarks: Sequence[Candidate]
+) -> Iterator[Candidate]:
+    """A rejection with a reason can support both a remark rule and a tool rule. Keep only one.
+
+    A ready remark rule wins, and takes over the tool rule's conditions if they share most items.
+    Otherwise a ready tool rule wins over the remark rules that it mostly contains.
+    """
     said = dict(enumerate(remarks))
     place = {item.id: at for at, remark in said.items() for item in remark.support}
     taken = {item.id for each in remarks if each.status == "ready" for item in each.support}

@@ -18,7 +18,9 @@ SETTING_CAP = 100
 #: The one learned entry whose evidence is days of activity, and not corrections.
 ACTIVE_HOURS = "workflow.active_hours"
 BASES = ("explicit", "observed", "feedback", "revision")
-ACTIONS = ("ignore", "priority:high", "priority:medium", "priority:low", "reject", "edit")
+#: What can be done with a message.
+TRIAGE = ("ignore", "priority:high", "priority:medium", "priority:low")
+ACTIONS = (*TRIAGE, "reject", "edit")
 
 Scalar: TypeAlias = str | int | float | bool
 Value: TypeAlias = Scalar | list[Scalar]

@@ -11,7 +11,8 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from prefpolicy.evidence.item import Item
-from prefpolicy.report.ledger import TRIAGE, Ledger, is_mechanical
+from prefpolicy.policy.rule import TRIAGE
+from prefpolicy.report.ledger import Ledger, is_mechanical
 from prefpolicy.report.periods import PLACEHOLDER, moment
 
 WEEK = 7

@@ -8,11 +8,10 @@ from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, PastRule
 from prefpolicy.mine.words.grouping import is_guidance
 from prefpolicy.policy.match import fold
-from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
 from prefpolicy.report.matcher import Matcher
 
-#: What can be done with a message, and with a tool call.
-TRIAGE = ("ignore", "priority:high", "priority:medium", "priority:low")
+#: What can be done with a tool call.
 CALLS = ("approve", "reject", "edit")
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from prefpolicy.eval.case import Case, Expectation
 from prefpolicy.eval.protocol import NoAnswer, read_reply
-from prefpolicy.report.ledger import TRIAGE
+from prefpolicy.policy.rule import TRIAGE
 
 CASE = Case(name="a", input={"sender": "a"}, actions=TRIAGE, expect=Expectation())
 #: Starts a child and one that leaves its group, records all three, and never answers.

@@ -1,28 +1,22 @@
+import re
+
 import pytest
 
-from prefpolicy.actions.gather import gather
 from prefpolicy.evidence import lookalikes
-from prefpolicy.git.state import read_state
-from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.survey import survey
-from prefpolicy.readers.options import ReadOptions
-from prefpolicy.report.retire import contradicted_rules
 from tests.report.story import overrides, remarks, rows
 
 
 def retired(story, events):
-    """The reason for each retirement, which must be the report's own."""
-    workspace = Workspace.find(story.repo.path)
-    past_rules = read_state(workspace).past_rules
-    with gather(workspace, [str(story.export(events))], ReadOptions(), notify=print) as found:
-        evidence = found.store.evidence()
-        candidates = survey(evidence, past_rules, found.meaning)
-        rules = contradicted_rules(
-            evidence, past_rules, candidates, found.meaning, found.store.timeline
-        )
-    reasons = {rule.id: reason for rule, reason in rules}
+    """The rules that `propose` offers to remove, which must be those that the report names."""
     reported = [each for each in story.report(events)["rules"] if each["verdict"] == "contradicted"]
-    assert reasons == {each["id"]: each["reason"] for each in reported}
+    reasons, removed = {each["id"]: each["reason"] for each in reported}, []
+    story.repo.run("propose", story.export(events))
+    for name in story.repo.proposals():
+        show = ("show", f"prefpolicy/rule/{name}", "--no-renames", "--diff-filter=D", "--name-only")
+        removed += re.findall(r"^policy/rules/(.*)\.yaml$", story.repo.git(*show), re.MULTILINE)
+        if name.startswith("retire-"):
+            assert reasons[removed[-1]] in " ".join(story.repo.git(*show).split())
+    assert sorted(removed) == sorted(reasons)
     return reasons
 
 

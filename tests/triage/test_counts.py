@@ -70,23 +70,23 @@ def test_a_sender_is_compared_with_the_rest_and_not_with_itself(scan):
     assert ready(scan(corrections(CI) + untouched([CI] * 4 + crowd(10)))) == [{"sender": CI}]
 
 
-@pytest.mark.parametrize("strays", [14, 40])
-def test_many_senders_with_three_each_are_not_put_down_to_chance(scan, strays):
+@pytest.mark.parametrize("noise", [14, 40])
+def test_many_senders_with_three_each_are_not_put_down_to_chance(scan, noise):
     senders, others = crowd(25), crowd(200)[25:]
-    rows = ignored(senders * 3 + others[:strays]) + untouched(others[-3 * strays :])
+    rows = ignored(senders * 3 + others[:noise]) + untouched(others[-3 * noise :])
     assert sorted(match["sender"] for match in ready(scan(rows))) == sorted(senders)
 
 
-@pytest.mark.parametrize("strays", [crowd(60), crowd(12) * 2])
-def test_three_alike_stand_out_from_scattered_corrections(scan, strays):
-    assert ready(scan(corrections(CI) + ignored(strays))) == [{"sender": CI}]
+@pytest.mark.parametrize("noise", [crowd(60), crowd(12) * 2])
+def test_three_alike_stand_out_from_scattered_corrections(scan, noise):
+    assert ready(scan(corrections(CI) + ignored(noise))) == [{"sender": CI}]
 
 
-def test_three_alike_among_many_recurring_strays_are_held_and_thirty_are_not(scan):
-    strays = ignored(crowd(50) + crowd(15))
-    [held] = having("held", scan(corrections(CI) + strays))
+def test_three_alike_among_many_recurring_senders_are_held_and_thirty_are_not(scan):
+    noise = ignored(crowd(50) + crowd(15))
+    [held] = having("held", scan(corrections(CI) + noise))
     assert "could be chance" in held["reason"]
-    assert ready(scan(ignored([CI] * 30) + strays)) == [{"sender": CI}]
+    assert ready(scan(ignored([CI] * 30) + noise)) == [{"sender": CI}]
 
 
 def test_a_long_export_that_shows_one_sort_of_a_senders_mail_rules_on_that_sort(scan):

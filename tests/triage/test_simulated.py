@@ -41,7 +41,7 @@ def test_a_template_found_in_a_sample_is_counted_in_the_whole_export():
 @pytest.mark.parametrize("seed", range(8))
 def test_a_ready_rule_matches_corrections_that_are_enough_and_its_own(seed):
     rng = random.Random(seed)
-    world = replace(STANDARD, items=300, senders=60, overlap=True, strays=rng.choice((0, 0.2)))
+    world = replace(STANDARD, items=300, senders=60, overlap=True, noise=rng.choice((0, 0.2)))
     world = replace(world, uncorrected=rng.choice(((), ("kept",), ("seen", "kept"))))
     inbox = Inbox(world, rng)
     mail = [inbox.draw() for _ in range(world.items)]

@@ -2,15 +2,25 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice
+from typing import Any
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
-from prefpolicy.mine.calls.changes import Change, changes
-from prefpolicy.mine.calls.groups import by_tool, code, cover, judge_calls, listed, quotable, within
-from prefpolicy.mine.calls.unchanged import Unchanged
+from prefpolicy.mine.calls.changes import Change, changes, values_at
+from prefpolicy.mine.calls.groups import (
+    by_tool,
+    code,
+    cover,
+    judge_calls,
+    listed,
+    quotable,
+    spell,
+    within,
+)
 from prefpolicy.mine.candidate import Candidate, scope_of
-from prefpolicy.mine.threshold import ExceptionCount
+from prefpolicy.mine.threshold import MAX_EXAMPLES, ExceptionCount
 from prefpolicy.policy.match import Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 
@@ -37,7 +47,7 @@ class _Edits:
         for item in edits:
             for change in self.changes[item.id]:
                 self.made[change].append(item)
-        self.unchanged = cache(lambda scope: Unchanged(within(scope, approved + edits)))
+        self.exceptions_in = cache(lambda scope: _Exceptions(within(scope, approved + edits)))
 
     def candidates(self) -> Iterator[Candidate]:
         order = sorted(self.made, key=lambda change: (_NARROWEST_FIRST.index(change.kind), change))
@@ -47,12 +57,12 @@ class _Edits:
         if count_units(support) < 2:
             return None
         tool, scope = support[0].tool, scope_of(support)
-        made = [change]
-        against = self._exceptions(change, scope)
+        made, exceptions = [change], self.exceptions_in(scope)
+        against = exceptions.against(change, self.made[change])
         # An edit supports one rule, so changes that always come together share it.
         for other in self._companions(change, support):
             fits = len(_sentence(tool, [*made, other])) <= MAX_TEXT
-            if fits and self._exceptions(other, scope).units <= against.units:
+            if fits and exceptions.against(other, self.made[other]).units <= against.units:
                 made.append(other)
         text = _sentence(tool, made)
         if len(text) > MAX_TEXT:
@@ -77,10 +87,6 @@ class _Edits:
                 described.add(other.path)
                 yield other
 
-    def _exceptions(self, change: Change, scope: str) -> ExceptionCount:
-        """Calls that were let through as they were, or changed another way."""
-        return self.unchanged(scope).against(change, self.made[change])
-
 
 def _condition(change: Change) -> str:
     """The argument that a call must have. A match can name only those at the top level."""
@@ -93,3 +99,60 @@ def _sentence(tool: str, made: list[Change]) -> str:
     calls = f"When calling {code(tool)}" if tool else "In tool calls"
     phrases = listed([change.phrase() for change in made])
     return f"{calls}, {phrases}; people keep making this edit before they approve."
+
+
+class _Exceptions:
+    """Finds the calls that speak against a change, without trying it on all of them."""
+
+    def __init__(self, calls: Sequence[Item]) -> None:
+        self._calls = [call for call in calls if isinstance(call.before, dict)]
+        self._weight = _weight(self._calls)
+        # A call that does not give its arguments may have needed any change.
+        unknown = [call for call in calls if not isinstance(call.before, dict)]
+        self._unknown = ExceptionCount(_weight(unknown), tuple(unknown[:MAX_EXAMPLES]))
+        self._holders: dict[tuple[str, ...], dict[str, list[Item]]] = {}
+        self._ids = {call.id for call in self._calls}
+
+    def against(self, change: Change, made: Sequence[Item]) -> ExceptionCount:
+        """The calls that `change` would alter, apart from those in which it was `made`."""
+        done = {call.id for call in made}
+        if change.kind in ("set", "append"):
+            # These alter nearly every call, so it is the others that are counted.
+            others = {call.id: call for call in made if call.id in self._ids}
+            holding = self._holding(change.path, change.new)
+            others |= {call.id: call for call in holding if not change.is_due(call.before)}
+            due: Iterable[Item] = (call for call in self._calls if call.id not in others)
+            weight = self._weight - _weight(others.values())
+        else:
+            calls = self._shortlist(change)
+            due = [call for call in calls if call.id not in done and change.is_due(call.before)]
+            weight = _weight(due)
+        return ExceptionCount(weight, tuple(islice(due, MAX_EXAMPLES))).plus(self._unknown)
+
+    def _shortlist(self, change: Change) -> Sequence[Item]:
+        if change.kind == "remove":
+            return self._calls
+        keys = json.loads(change.old).split() if change.kind == "reword" else [change.old]
+        return min((self._holding(change.path, key) for key in keys), key=len)
+
+    def _holding(self, path: tuple[str, ...], key: str) -> list[Item]:
+        if path not in self._holders:
+            self._holders[path] = defaultdict(list)
+            for call in self._calls:
+                for each in set(_keys(values_at(path, call.before))):
+                    self._holders[path][each].append(call)
+        return self._holders[path][key]
+
+
+def _keys(values: list[Any]) -> Iterator[str]:
+    """Each value, with its members or its words."""
+    for value in values:
+        yield spell(value)
+        if isinstance(value, list):
+            yield from map(spell, value)
+        elif isinstance(value, str):
+            yield from value.split()
+
+
+def _weight(calls: Iterable[Item]) -> int:
+    return sum(call.weight for call in calls)

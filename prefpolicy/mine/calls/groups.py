@@ -68,7 +68,7 @@ def cover(
     """Give each item to one candidate. Ready ones choose first, then larger, then earlier ones."""
     taken: set[str] = set()
     keys = list(groups)
-    # Each entry is optimistic until it has been judged on the items that are still free.
+    # An entry ranks as high as it might. At the front, it is judged on the items still free.
     queue = [(0, -count_units(groups[key]), index) for index, key in enumerate(keys)]
     heapq.heapify(queue)
     while queue:

@@ -17,7 +17,7 @@ _MAX_ARGUMENTS = 30
 
 
 def is_general(tool: str) -> bool:
-    """Whether the tool is a means to everything, as a shell or an editor is."""
+    """Whether the tool has too many uses to be ruled out whole, as a shell or an editor has."""
     return fold(tool) in _SHELLS or fold(tool) in _FILE_VERBS
 
 

@@ -8,17 +8,17 @@ import re
 from collections.abc import Sequence
 
 from prefpolicy.evidence.item import Item
-from prefpolicy.language.chat.substance import word_set, words_of
+from prefpolicy.language.lexicon import word_set
+from prefpolicy.language.tokens import words_of
 from prefpolicy.policy.match import fold
 from prefpolicy.text.safe import one_line
 from prefpolicy.text.secrets import REDACTED, find_secrets
 
-_FILLER = frozenset(
-    re.findall(
-        r"\w+",
-        "a an the to of in on at for and or is are be it this that these any we you i our please "
-        "ever just here there with use run call edit touch change modify file do not don t no",
-    )
+_FILLER = word_set(
+    """
+    a an the to of in on at for and or is are be it this that these any we you i our please
+    ever just here there with use run call edit touch change modify file do not don t no
+    """
 )
 _AGAINST = r"\b(?:don['’]?t|do not|never|not|no|stop|avoid|instead of|rather than)\b"
 _PLAIN_NO = word_set(
@@ -43,7 +43,7 @@ def _stems(text: str) -> list[str]:
 
 
 def reasons_of(items: Sequence[Item]) -> list[str]:
-    """A plain no objects to the call as it stands, as a rejection without a reason does."""
+    """The reasons that say more than "no"."""
     reasons = (item.text[:500] for item in items)
     return [reason for reason in reasons if not _PLAIN_NO.issuperset(words_of(reason))]
 

@@ -76,29 +76,29 @@ class _Rejections:
         # Grouping ignores case, but a rule keeps the spelling that the agent used.
         match = next(each for each in patterns(support[0]) if each.folded() == pattern)
         if match.arguments:
-            match = replace(match, arguments=self._telling_arguments(match, support))
+            match = replace(match, arguments=self._distinctive_arguments(match, support))
         if match.kind:
             lone = "" if self.allowed else "rejections alone cannot justify a rule for a whole kind"
             return self._candidate(pattern, match, support, lone)
         is_cause = self._is_the_cause(match, support)
         return self._candidate(pattern, match, support) if is_cause else None
 
-    def _telling_arguments(self, match: Match, support: list[Item]) -> str:
+    def _distinctive_arguments(self, match: Match, support: list[Item]) -> str:
         """What the rejections share and most approvals lack, as much as a sentence can hold."""
         shared = shared_arguments(support)
-        telling = {
+        distinctive = {
             name: value
             for name, value in shared.items()
             if quotable(name, value) and not self._is_usual(name, value)
         }
-        chosen: dict[str, Any] = {} if telling else json.loads(match.arguments)
-        for name in sorted(telling, key=lambda name: (not _TARGET.search(name), name)):
-            wider = canonical_arguments(chosen | {name: telling[name]})
+        chosen: dict[str, Any] = {} if distinctive else json.loads(match.arguments)
+        for name in sorted(distinctive, key=lambda name: (not _TARGET.search(name), name)):
+            wider = canonical_arguments(chosen | {name: distinctive[name]})
             if not chosen or len(prohibition(replace(match, arguments=wider))) < MAX_TEXT - 50:
-                chosen[name] = telling[name]
+                chosen[name] = distinctive[name]
         # Values that are each approved often may still be rejected together.
         both = {name: value for name, value in shared.items() if quotable(name, value)}
-        return canonical_arguments(chosen if telling else both or chosen)
+        return canonical_arguments(chosen if distinctive else both or chosen)
 
     def _is_usual(self, name: str, value: Any) -> bool:
         return 2 * self._approvals.count_with(name, value) > len(self.allowed)

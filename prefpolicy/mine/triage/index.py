@@ -9,9 +9,8 @@ from operator import attrgetter
 
 from prefpolicy.evidence.item import Evidence, Item
 from prefpolicy.mine.candidate import THRESHOLD
-from prefpolicy.mine.triage.sentences import ACTIONS
 from prefpolicy.policy.match import Match, fits, fold
-from prefpolicy.policy.rule import GLOBAL
+from prefpolicy.policy.rule import GLOBAL, TRIAGE
 
 #: No real host name has more labels.
 _MAX_LABELS = 127
@@ -21,7 +20,7 @@ class Index:
     """A row is a place in `items`. The corrections come first, oldest first."""
 
     def __init__(self, evidence: Evidence) -> None:
-        corrections = [item for item in evidence.corrected if item.outcome in ACTIONS]
+        corrections = [item for item in evidence.corrected if item.outcome in TRIAGE]
         # Approved tool calls and chat say nothing about how often mail is corrected.
         self.items = corrections + [
             item

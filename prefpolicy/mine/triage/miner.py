@@ -12,8 +12,8 @@ from prefpolicy.mine.triage.counts import ActionCounts
 from prefpolicy.mine.triage.cover import Cover, find_covers
 from prefpolicy.mine.triage.index import Index
 from prefpolicy.mine.triage.past_rules import rows_of_past_rules
-from prefpolicy.mine.triage.sentences import ACTIONS
 from prefpolicy.mine.triage.shapes import Shape
+from prefpolicy.policy.rule import TRIAGE
 
 #: How many senders with unexplained corrections are listed, as watching or held.
 _MAX_LEFTOVERS = 1000
@@ -29,8 +29,8 @@ def mine_triage(
     evidence: Evidence, past_rules: Sequence[PastRule], *, broad: bool = False
 ) -> list[Candidate]:
     """Every candidate about ignoring or ranking items, strongest first."""
-    has_corrections = any(item.outcome in ACTIONS for item in evidence.corrected)
-    if not has_corrections and not any(each.rule.action in ACTIONS for each in past_rules):
+    has_corrections = any(item.outcome in TRIAGE for item in evidence.corrected)
+    if not has_corrections and not any(each.rule.action in TRIAGE for each in past_rules):
         return []
     index = Index(evidence)
     miners = _miners(index, past_rules)
@@ -46,7 +46,7 @@ def mine_triage(
 def _miners(index: Index, past_rules: Sequence[PastRule]) -> list[ActionMiner]:
     past, ids = rows_of_past_rules(index, past_rules), {each.rule.id for each in past_rules}
     used = {*index.outcomes, *(each.action for each in past)}
-    return [ActionMiner(ActionCounts(index, each), past, ids) for each in ACTIONS if each in used]
+    return [ActionMiner(ActionCounts(index, each), past, ids) for each in TRIAGE if each in used]
 
 
 def _leftover_senders(miners: Sequence[ActionMiner], covers: list[Cover]) -> Iterator[Candidate]:
@@ -72,7 +72,7 @@ def _sampled_shapes(index: Index, miners: Sequence[ActionMiner]) -> dict[str, li
         return {}
     unexplained = sorted(row for miner in miners for row in miner.unexplained)
     trials = _miners(Index(_sample(index, unexplained)), [])
-    shapes: dict[str, list[Shape]] = {action: [] for action in ACTIONS}
+    shapes: dict[str, list[Shape]] = {action: [] for action in TRIAGE}
     for chosen, noise in find_covers([trial.search(None) for trial in trials]):
         distinct = dict.fromkeys(part.group.shape for part in chosen if part.group.shape.pattern)
         shapes[noise.counts.action] = list(distinct)[:_MAX_SAMPLED_SHAPES]

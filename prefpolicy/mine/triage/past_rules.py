@@ -8,10 +8,9 @@ from prefpolicy.mine.candidate import THRESHOLD, Candidate, PastRule, last_day
 from prefpolicy.mine.triage.counts import ActionCounts
 from prefpolicy.mine.triage.groups import MIN_RATE, RARE
 from prefpolicy.mine.triage.index import Index
-from prefpolicy.mine.triage.sentences import ACTIONS
 from prefpolicy.policy.conflict import same_scope
 from prefpolicy.policy.match import Match, fits
-from prefpolicy.policy.rule import GLOBAL, Rule, Support
+from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule, Support
 
 
 @dataclass(eq=False)
@@ -63,7 +62,7 @@ def rows_of_past_rules(index: Index, past_rules: Sequence[PastRule]) -> list[Rul
     past = [
         RuleRows(past_rule, index.within(past_rule.rule.scope, index.hits(past_rule.rule.match)))
         for past_rule in past_rules
-        if past_rule.rule.match and past_rule.rule.action in ACTIONS
+        if past_rule.rule.match and past_rule.rule.action in TRIAGE
     ]
     past.sort(key=lambda each: (len(each.hits), each.rule.id, each.past_rule.status))
     taken: set[int] = set()

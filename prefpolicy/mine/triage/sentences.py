@@ -10,7 +10,6 @@ _ADVICE = {
     "priority:medium": "the user treats these as medium priority; rank them medium.",
     "priority:low": "the user treats these as low priority; rank them low.",
 }
-ACTIONS = tuple(_ADVICE)
 # Two quoted parts, a name and the longest advice still fit in a rule.
 _MAX_PART, _MAX_NAME = 75, 30
 

@@ -61,9 +61,9 @@ class Shape(NamedTuple):
     @property
     def is_template(self) -> bool:
         """Whether it is the sort of subject that one program writes."""
-        if _TAG.search(self.pattern):  # A list's subjects recur too, but have no slots for numbers.
+        if _TAG.search(self.pattern):  # Unlike the threads of a mailing list, it must have a slot.
             rest = _TAG.sub("", self.pattern).removeprefix("*")
-            return not self.partial and "*" in rest and bool(_telling_words(rest))
+            return not self.partial and "*" in rest and bool(_content_words(rest))
         return bool(self.pattern) and not self.vague
 
 
@@ -87,7 +87,7 @@ def find_shapes(subjects: Mapping[str, int], limit: int) -> list[Shape]:
     found = {fold(shape.pattern): (count, shape) for count, shape in _tags(subjects.items())}
     numbered = _tags((uses.spelling, uses.count) for uses in templates)  # Such as [PROJ-*].
     for count, shape in (*numbered, *_wholes(templates), *_parts(templates, limit)):
-        if shape.pattern.count("*") <= _MAX_SLOTS and _telling_words(shape.pattern):
+        if shape.pattern.count("*") <= _MAX_SLOTS and _content_words(shape.pattern):
             found.setdefault(fold(shape.pattern), (count, shape))
     ranked = [shape for _, shape in sorted(found.values(), key=lambda entry: -entry[0])]
     whole = [shape for shape in ranked if not shape.partial]
@@ -131,7 +131,7 @@ def _mask(core: str) -> str:
     return _ADJACENT_SLOTS.sub("*", _VARIABLE.sub("*", core))
 
 
-def _telling_words(pattern: str) -> int:
+def _content_words(pattern: str) -> int:
     words = {word for word in _WORD.findall(fold(pattern)) if word not in _FILLER}
     return len(words) + bool(_UNSPACED_SCRIPT.search(pattern))
 
@@ -163,7 +163,7 @@ def _tags(subjects: Iterable[tuple[str, int]]) -> Iterator[tuple[int, Shape]]:
 def _wholes(templates: Sequence[_Uses]) -> Iterator[tuple[int, Shape]]:
     for uses in templates:
         if uses.count >= THRESHOLD and _recurs([uses]):
-            vague = "*" in uses.spelling and _telling_words(uses.spelling) < 2
+            vague = "*" in uses.spelling and _content_words(uses.spelling) < 2
             yield uses.count, Shape(_through_replies(uses.spelling, [uses]), vague)
 
 
@@ -178,7 +178,7 @@ def _parts(templates: Sequence[_Uses], limit: int) -> Iterator[tuple[int, Shape]
         members = sharing[(place, *phrase)]
         pattern = _generalise(members, phrase if place == "inside" else []) if count else ""
         # A tag is a shape by itself, and says nothing for the words beside it.
-        if words := _telling_words(_TAG.sub("", pattern)):
+        if words := _content_words(_TAG.sub("", pattern)):
             labelled = pattern.partition("*")[0].rstrip().endswith(":")
             vague = words < 2 and not labelled
             yield count, Shape(_through_replies(pattern, members), vague, partial=True)

@@ -25,9 +25,6 @@ def lesson_groups(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> 
     return groups
 
 
-lesson_themes = lesson_groups
-
-
 def _citing_rule(lesson: Lesson, past_rules: Sequence[PastRule]) -> PastRule | None:
     """The past rule that cites the same messages and has a like text.
 
