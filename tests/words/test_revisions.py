@@ -1,4 +1,4 @@
-"""Habits in a person's edits to drafts."""
+"""What recurs in a person's edits to drafts."""
 
 import json
 import random
@@ -122,3 +122,8 @@ def test_among_many_edits_what_went_by_chance_is_no_habit(scan):
         pairs.append((" ".join(words), " ".join(kept)))
     ready = [each["text"] for each in scan(revised(pairs)) if each["status"] == "ready"]
     assert [text for text in ready if '"' in text] == ['Do not use the word "suddenly".']
+
+
+def test_a_cut_phrase_is_named_with_the_word_that_completes_it(scan):
+    found = scan(swapped("in order to", "to"))
+    assert summary(found) == [("ready", 3, 'Write "to" instead of "in order to".')]

@@ -54,3 +54,8 @@ def test_a_statement_for_a_project_may_differ_from_a_global_one(repo, propose):
     repo.commit_rule("tabs", "Use tabs, not spaces.")
     [found] = propose(chat("I prefer spaces, not tabs.", project="site"))
     assert (found["status"], found["scope"]) == ("proposed", "site")
+
+
+def test_a_statement_that_asks_for_more_is_not_lost_in_a_shorter_one(scan):
+    texts = ["I prefer short chapters that end on a strong hook.", "I prefer short chapters."]
+    assert summary(scan(chat(*texts))) == [("ready", 1, text) for text in texts]
