@@ -33,8 +33,7 @@ class Index:
         self.outcomes: list[str] = [item.outcome for item in self.items]
         self.weights = [item.weight for item in self.items]
         self._units = [item.unit or item.id for item in corrections]
-        sizes = Counter(self._units)
-        bulk = {unit for unit, size in sizes.items() if size > 1}
+        bulk = {unit for unit, size in Counter(self._units).items() if size > 1}
         self._bulk_rows = {row for row, unit in enumerate(self._units) if unit in bulk}
         self._columns: dict[str, list[str]] = {}
         self.senders = self.split(range(len(self.items)), "sender")
@@ -138,10 +137,9 @@ class Index:
         return "\n".join(subjects), list(starts)
 
     def _with_subject(self, pattern: str) -> Iterator[int]:
-        """Search the joined subjects for the pattern's rarest literal, and try only those rows."""
+        """Search the joined subjects for the pattern's longest literal, and try only those rows."""
         text, starts = self._subjects
-        literals = [each for each in pattern.split("*") if each] or [""]
-        literal = min(literals, key=text.count) if literals[1:] else literals[0]
+        literal = max(pattern.split("*"), key=len)
         literal_is_enough = pattern == f"*{literal}*"
         position = text.find(literal) if self.items else -1
         while position >= 0:
