@@ -5,14 +5,13 @@ import uuid
 
 from prefpolicy.actions.model import chosen
 from prefpolicy.errors import InputError
-from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.store import Store
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
 from prefpolicy.readers import scrub
 from prefpolicy.readers.agents.prompt_hook import event_from_hook
-from prefpolicy.readers.ingest import record
+from prefpolicy.readers.chat import RemarkFinder
 from prefpolicy.readers.json_fields import fingerprint
 
 MAX_TEXT = 10_000
@@ -43,7 +42,8 @@ def capture(
     event = Event(
         "correction",
         id=fingerprint(run, project, words) if run else uuid.uuid4().hex[:20],
-        ts=stamp(int(time.time())),
+        unique_id=True,
+        time=int(time.time()),
         item=run or "",
         text=words,
         project=project or "",
@@ -68,5 +68,7 @@ def capture_prompt(
 
 
 def _record(workspace: Workspace, event: Event, *, for_model: bool = False) -> bool:
+    """Returns whether the event was, or held, a correction that is new."""
+    found = list(RemarkFinder(for_model=for_model).sift([scrub.scrubbed(event)]))
     with Store.open(workspace.store_path) as store:
-        return record(store, event, for_model=for_model)
+        return store.add([(event.origin, found)]).new > 0

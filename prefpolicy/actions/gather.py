@@ -1,12 +1,12 @@
 """The evidence for one command: what is stored, and the files that were named."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from prefpolicy.actions.hermes import default_inputs
-from prefpolicy.evidence.batch import collector_paused
 from prefpolicy.evidence.item import Evidence
 from prefpolicy.evidence.store import Store
 from prefpolicy.git.workspace import Workspace
@@ -29,7 +29,7 @@ class Gathered:
 
     @property
     def missed_chat(self) -> bool:
-        return self.store.was_given_chat and not self.evidence.lessons
+        return self.intake.has_chat and not self.evidence.lessons
 
 
 def configured(reading: ReadOptions, config: Config) -> ReadOptions:
@@ -59,8 +59,20 @@ def gather(
         store = Store.open(workspace.store_path)
     else:
         store = Store.scratch(workspace.store_path if workspace else None)
-    with collector_paused(), store:
+    with _collector_paused(), store:
         meaning = load_meaning(config.similarity, cache=store, notify=notify)
         files = files or (default_inputs(workspace) if workspace else [])
         intake = ingest(store, files, configured(reading, config), notify=notify, progress=progress)
         yield Gathered(store, intake, meaning)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Items hold no cycles, and searching them all for some doubles the run time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,40 +1,29 @@
 """The store's SQLite file: opening it, migrating it and wording its failures."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.evidence.digest import checksum
-from prefpolicy.evidence.schema import MIGRATIONS
+from prefpolicy.evidence.migrations import MIGRATIONS
 
 FORMAT = len(MIGRATIONS)
 #: "pref" in ASCII. It tells the store from any other SQLite file.
 APPLICATION_ID = 0x70726566
 WAIT_SECONDS = 120
 
-
-class DamageError(Exception):
-    """The file holds something that no release wrote."""
-
-
-def intact(expected: object, *blobs: Any) -> bytes:
-    """The first of a row's blobs, once they all match its checksum."""
-    try:
-        if checksum(*blobs) == expected:
-            return bytes(blobs[0])
-    except TypeError:
-        pass
-    raise DamageError("a row does not match its checksum")
+# A query asks for these by a column's name, as in `AS 'before [json]'`.
+sqlite3.register_converter("json", json.loads)
+sqlite3.register_converter("flag", b"1".__eq__)
 
 
 def check_structure(db: sqlite3.Connection) -> None:
     """In a damaged table, a row can be read and yet not be found for deleting."""
     if db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
-        raise DamageError("its tables are out of order")
+        raise sqlite3.DatabaseError("its tables are out of order")
 
 
 def open_file(path: Path) -> sqlite3.Connection:
@@ -43,13 +32,17 @@ def open_file(path: Path) -> sqlite3.Connection:
         if not path.exists():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-        return _prepared(_connect(path), path)
+        db = _prepared(_connect(path), path)
+        # Readers then never wait for a writer. If another process is in the way, it will do this.
+        with suppress(sqlite3.OperationalError):
+            db.execute("PRAGMA journal_mode = WAL")
+        return db
 
 
 def open_copy(path: Path | None) -> sqlite3.Connection:
-    """A store in memory that starts as a copy of the one at `path`, if there is one."""
+    """A temporary store that starts as a copy of the one at `path`, if there is one."""
     with reporting(path):
-        copy = sqlite3.connect(":memory:", isolation_level=None)
+        copy = _connect(None)
         if path and path.exists() and path.stat().st_size:
             with closing(_connect(path)) as original, transaction(original):
                 _format(original, path)
@@ -57,16 +50,22 @@ def open_copy(path: Path | None) -> sqlite3.Connection:
         return _prepared(copy, path)
 
 
-def _connect(path: Path) -> sqlite3.Connection:
-    uri = f"{path.absolute().as_uri()}?mode=rw"
-    return sqlite3.connect(uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None)
+def _connect(path: Path | None) -> sqlite3.Connection:
+    """Without a path, SQLite keeps it in memory, and what does not fit in an unlinked file."""
+    uri = f"{path.absolute().as_uri()}?mode=rw" if path else ""
+    return sqlite3.connect(
+        uri,
+        uri=True,
+        timeout=WAIT_SECONDS,
+        detect_types=sqlite3.PARSE_COLNAMES,
+        isolation_level=None,
+    )
 
 
 def _prepared(db: sqlite3.Connection, path: Path | None) -> sqlite3.Connection:
     try:
         db.execute("PRAGMA secure_delete = ON")
-        db.execute("PRAGMA temp_store = MEMORY")
-        db.execute("PRAGMA cache_size = -16000")
+        db.execute("PRAGMA cache_size = -100000")
         with transaction(db):
             version = _format(db, path)
         if version < FORMAT:
@@ -86,10 +85,9 @@ def _format(db: sqlite3.Connection, path: Path | None) -> int:
             f"{path}: the evidence store has format {version}, which is newer than this "
             f"prefpolicy reads ({FORMAT}). Upgrade prefpolicy; the store was not changed."
         )
-    found = {sql for (sql,) in db.execute("SELECT sql FROM sqlite_master")}
-    ours = {statement for migration in MIGRATIONS[:version] for statement in migration}
-    if found and not (application == APPLICATION_ID and version > 0 and ours <= found):
-        raise DamageError("its tables are not those of an evidence store")
+    (found,) = db.execute("SELECT count(*) FROM sqlite_master").fetchone()
+    if found and not (application == APPLICATION_ID and version > 0):
+        raise sqlite3.DatabaseError("its tables are not those of an evidence store")
     return int(version) if found else 0
 
 
@@ -97,10 +95,15 @@ def _migrate(db: sqlite3.Connection, path: Path | None) -> None:
     with transaction(db, write=True):
         # The format is read again, since another process may have come first.
         for migration in MIGRATIONS[_format(db, path) :]:
-            for statement in migration:
-                db.execute(statement)
+            migration(db)
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def compact(db: sqlite3.Connection) -> None:
+    """Rewrite the file and empty its log, so that neither holds what was deleted."""
+    db.execute("VACUUM")
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager
@@ -118,7 +121,7 @@ def reporting(path: Path | None) -> Iterator[None]:
     """Word the failures of SQLite and the disk for a user."""
     try:
         yield
-    except (sqlite3.Error, DamageError, UnicodeDecodeError) as error:
+    except (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError) as error:
         raise PolicyError(f"{path or 'memory'}: {_explained(error)}") from error
     except OSError as error:
         raise PolicyError(f"{path}: cannot open the evidence store: {error.strerror}.") from error

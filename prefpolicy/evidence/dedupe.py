@@ -1,20 +1,21 @@
-"""Acts that name no item. Each is an item of its own, unless other rows show that it is not."""
+"""Corrections that name no item. Each is its own item, unless other rows show that it is not."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from prefpolicy.evidence.clock import times_agree
-from prefpolicy.evidence.fold import fullest, in_order, senders_agree
-from prefpolicy.evidence.row import Act
+from prefpolicy.evidence.fold import in_order, sender_detail, senders_agree
+from prefpolicy.evidence.row import Row
 from prefpolicy.policy.match import fold
 
 
-def without_copies(acts: Sequence[Act]) -> list[Act]:
-    """`acts` without those that are another act again, from an export with fewer columns."""
-    levels: defaultdict[tuple[bool, bool, bool], list[Act]] = defaultdict(list)
-    for act in acts:
-        levels[(True,) * 3 if act.item else (False, bool(act.id), bool(act.time))].append(act)
-    kept: list[Act] = []
+def without_copies(rows: Sequence[Row]) -> list[Row]:
+    """`rows` without those that are another row again, from an export with fewer columns."""
+    # By how much they tell: an item, an id, a time. The fuller ones are kept first.
+    levels: defaultdict[tuple[bool, bool, bool], list[Row]] = defaultdict(list)
+    for row in rows:
+        levels[(True,) * 3 if row.item else (False, bool(row.id), bool(row.time))].append(row)
+    kept: list[Row] = []
     for (has_item, has_id, dated), level in sorted(levels.items(), reverse=True):
         if has_id and not has_item:
             level = _one_for_each_id(level)
@@ -22,38 +23,38 @@ def without_copies(acts: Sequence[Act]) -> list[Act]:
     return kept
 
 
-def _one_for_each_id(acts: Sequence[Act]) -> list[Act]:
-    by_id: defaultdict[str, list[Act]] = defaultdict(list)
-    for act in acts:
-        by_id[act.id].append(act)
+def _one_for_each_id(rows: Sequence[Row]) -> list[Row]:
+    by_id: defaultdict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        by_id[row.id].append(row)
     kept = []
     for twins in by_id.values():
         if len(twins) > 1:
-            twins.sort(key=lambda act: (fullest(act), act.subject != act.title, act.key))
+            twins.sort(key=lambda row: (sender_detail(row), row.subject != row.title, row.key))
         while twins:
             kept.append(best := twins.pop())
-            twins = [act for act in twins if not _same_event(act, best)]
+            twins = [row for row in twins if not _same_event(row, best)]
     return kept
 
 
-def _unmatched(acts: Sequence[Act], fuller: Sequence[Act], dated: bool) -> list[Act]:
-    """The `acts` that are left when each of the `fuller` ones has claimed one copy of itself."""
-    waiting: defaultdict[object, list[Act]] = defaultdict(list)
-    for act in sorted(acts):
-        waiting[act.type, fold(act.sender), int(act.time) if dated else act.subject].append(act)
-    for original in sorted({act.event: act for act in sorted(fuller)}.values()):
+def _unmatched(rows: Sequence[Row], fuller: Sequence[Row], dated: bool) -> list[Row]:
+    """The `rows` that are left when each of the `fuller` ones has claimed one copy of itself."""
+    waiting: defaultdict[object, list[Row]] = defaultdict(list)
+    for row in sorted(rows):
+        waiting[row.type, fold(row.sender), int(row.time) if dated else row.subject].append(row)
+    for original in sorted({row.identity: row for row in sorted(fuller)}.values()):
         clues = [int(original.time)] if dated else [original.subject, original.title]
         senders = (fold(original.sender), fold(original.name))
         places = [(original.type, sender, clue) for sender in senders for clue in clues]
         for copies in filter(None, map(waiting.get, places)):
-            copy = next((act for act in copies if _same_event(act, original)), None)
+            copy = next((row for row in copies if _same_event(row, original)), None)
             if copy:
                 copies.remove(copy)
                 break
-    return [act for copies in waiting.values() for act in copies]
+    return [row for copies in waiting.values() for row in copies]
 
 
-def _same_event(one: Act, other: Act) -> bool:
+def _same_event(one: Row, other: Row) -> bool:
     if one.type != other.type or not times_agree(one.time, other.time):
         return False
     fields = ("id", "after", "text", "tool", "project")
@@ -68,32 +69,32 @@ def _same_event(one: Act, other: Act) -> bool:
     return one.title == other.title or all((one.id, other.id, one.time, other.time))
 
 
-def net_of_restores(acts: Sequence[Act]) -> Iterator[Act]:
-    """`acts`, where each restore has taken the place of one ignore of the same-looking item."""
-    restored = {_look(act) for act in acts if act.type == "restored"}
-    contested: defaultdict[tuple[str, str], list[Act]] = defaultdict(list)
-    for act in acts:
-        if restored and act.type in ("ignored", "restored") and _look(act) in restored:
-            contested[_look(act)].append(act)
+def net_of_restores(rows: Sequence[Row]) -> Iterator[Row]:
+    """`rows`, where each restore has taken the place of one ignore of the same-looking item."""
+    restored = {_appearance(row) for row in rows if row.type == "restored"}
+    contested: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in rows:
+        if restored and row.type in ("ignored", "restored") and _appearance(row) in restored:
+            contested[_appearance(row)].append(row)
         else:
-            yield act
-    for rows in contested.values():
-        yield from _netted(in_order(rows))
+            yield row
+    for alike in contested.values():
+        yield from _netted(in_order(alike))
 
 
-def _look(act: Act) -> tuple[str, str]:
-    return fold(act.sender), act.subject
+def _appearance(row: Row) -> tuple[str, str]:
+    return fold(row.sender), row.subject
 
 
-def _netted(rows: Sequence[Act]) -> list[Act]:
-    ignores = [act for act in rows if act.type == "ignored"]
-    restores = [act for act in rows if act.type == "restored"]
-    if not all(act.time or act.id for act in rows):  # The order across files is unknown.
-        standing = ignores[len(restores) :]
-        return standing if standing and rows[-1].type == "ignored" else standing + restores[-1:]
+def _netted(rows: Sequence[Row]) -> list[Row]:
+    ignores = [row for row in rows if row.type == "ignored"]
+    restores = [row for row in rows if row.type == "restored"]
+    if not all(row.time or row.id for row in rows):  # The order across files is unknown.
+        left = ignores[len(restores) :]
+        return left if left and rows[-1].type == "ignored" else left + restores[-1:]
     ignores, restores = [], []
-    for act in rows:
-        undone, done = (restores, ignores) if act.type == "ignored" else (ignores, restores)
+    for row in rows:
+        undone, done = (restores, ignores) if row.type == "ignored" else (ignores, restores)
         del undone[-1:]
-        done.append(act)
+        done.append(row)
     return ignores + restores

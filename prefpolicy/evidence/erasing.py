@@ -4,25 +4,26 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, time
-from itertools import chain
+from itertools import chain, starmap
 from typing import NamedTuple
 
-import numpy as np
-
-from prefpolicy.evidence import tables
+from prefpolicy.evidence import items, lookalikes
 from prefpolicy.evidence.clock import QUARTER_HOUR, seconds_of
 from prefpolicy.evidence.database import counter, set_counter
 from prefpolicy.evidence.digest import digest
+from prefpolicy.evidence.event import REMARKS
+from prefpolicy.evidence.events import HORIZON
 from prefpolicy.evidence.fold import senders_agree
-from prefpolicy.evidence.labels import Who
 from prefpolicy.evidence.lessons import erase_quotes, load_lessons
 from prefpolicy.evidence.messages import as_item, erase_messages, load_messages
-from prefpolicy.evidence.pages import add_page, drop_labels, labels_in, load_labels, pages
-from prefpolicy.evidence.row import is_spoken
-from prefpolicy.evidence.settle import settle
-from prefpolicy.evidence.sheets import rewrite, sheets
-from prefpolicy.evidence.sightings import ITEM, KEY, WHO
+from prefpolicy.evidence.row import erasure_marks
 from prefpolicy.policy.match import fold
+
+_ROWS = f"""
+    SELECT key, item, time, coalesce(nullif(time, 0), stored), sender, name, identity != 0,
+        item = 0 OR (identity AND time AND (type IN {REMARKS} OR kind = 'refusal'))
+    FROM events
+"""
 
 
 class _Row(NamedTuple):
@@ -31,8 +32,11 @@ class _Row(NamedTuple):
     time: float
     #: Its time, or when it was stored if it has none.
     age: float
-    who: Who
-    is_act: bool
+    sender: str
+    name: str
+    by_person: bool
+    #: It is erased apart from its item, as a dated remark is from its conversation.
+    is_separate: bool
 
 
 def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> int:
@@ -42,69 +46,49 @@ def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> in
     if cutoff is not None and sender is None:
         horizon = int(min(cutoff, datetime.now().timestamp()) // QUARTER_HOUR)
         db.execute("DELETE FROM activity WHERE quarter * ? < ?", (QUARTER_HOUR, cutoff))
-        set_counter(db, tables.HORIZON, max(horizon, counter(db, tables.HORIZON)))
+        set_counter(db, HORIZON, max(horizon, counter(db, HORIZON)))
     ids = _item_ids(db)
     messages = erase_messages(db, cutoff, sender)
     if not doomed and not messages:
         return 0
     db.execute("DELETE FROM vectors")  # Which text each belongs to is not recorded.
-    _delete(db, {row.key for row in doomed})
+    db.executemany("DELETE FROM events WHERE key = ?", [(row.key,) for row in doomed])
     ids -= _item_ids(db)
-    erase_quotes(db, set(messages), {f"{each:010x}" for each in ids})
-    marks = {mark for row in doomed for mark in tables.marks(row.key, row.item, row.time)}
-    tables.add_erased(db, "rows", marks | set(map(digest, messages)))
-    tables.add_erased(db, "items", ids)
+    erase_quotes(db, set(messages), ids)
+    marks = [mark for row in doomed for mark in erasure_marks(row.key, row.item, row.time)]
+    insert = "INSERT OR IGNORE INTO erasures VALUES (?, ?)"
+    db.executemany(insert, [("row", mark) for mark in chain(marks, map(digest, messages))])
+    db.executemany(insert, [("item", int(name, 16)) for name in ids])
     return len(ids)
 
 
 def _by_item(db: sqlite3.Connection) -> Iterator[list[_Row]]:
-    items = defaultdict(list)
-    for sheet in sheets(db):
-        for act in sheet.acts():
-            age = act.time or sheet.stored
-            row = _Row(act.key, act.item, act.time, age, Who(act.sender, act.name), True)
-            if act.item and not (is_spoken(act) and act.time):
-                items[act.item].append(row)
-            else:
-                yield [row]
-    whos = load_labels(db).whos
-    for _, stored, page in pages(db):
-        columns = (*page.numbers[[KEY, ITEM, WHO]].tolist(), page.time.tolist())
-        for key, item, who, when in zip(*columns, strict=True):
-            items[item].append(_Row(key, item, when, when or stored, whos[who], False))
-    yield from items.values()
+    rows_of = defaultdict(list)
+    for row in starmap(_Row, db.execute(_ROWS)):
+        if row.is_separate:
+            yield [row]
+        else:
+            rows_of[row.item].append(row)
+    yield from rows_of.values()
 
 
 def _chosen(rows: list[_Row], cutoff: float | None, sender: str | None) -> list[_Row]:
-    """An item goes whole. Its age is that of the last act on it, else of its last row."""
+    """An item goes whole. Its age is that of a person's last act on it, else of its last row."""
     if sender is not None:
         wanted = fold(sender.strip())
-        named = {row.who for row in rows if wanted and wanted in map(fold, row.who)}
-        rows = [row for row in rows if any(senders_agree(row.who, who) for who in named)]
+        named = [row for row in rows if wanted and wanted in (fold(row.sender), fold(row.name))]
+        rows = [row for row in rows if any(senders_agree(row, each) for each in named)]
     if cutoff is not None and rows:
-        last = max(rows, key=lambda row: (row.is_act, row.age))
+        last = max(rows, key=lambda row: (row.by_person, row.age))
         return rows if last.age < cutoff else []
     return rows
 
 
-def _item_ids(db: sqlite3.Connection) -> set[int]:
+def _item_ids(db: sqlite3.Connection) -> set[str]:
     """Those of the messages that wait for a model and of its quotes too."""
-    settled, messages = settle(db), load_messages(db)
-    untouched = settled.glimpses.ids(settled.untouched).tolist()
+    lookalikes.refresh(db, items.refold(db))
+    messages = load_messages(db)
     waiting = [as_item(each) for each in messages if each.text]
-    lessons = load_lessons(db, messages, settled.acted, set())
-    items = chain(settled.acted, waiting, *(lesson.items for lesson in lessons))
-    return {*(int(item.id, 16) for item in items), *untouched}
-
-
-def _delete(db: sqlite3.Connection, keys: set[int]) -> None:
-    for sheet in [each for each in sheets(db) if not keys.isdisjoint(each.column("key"))]:
-        rewrite(db, sheet, [act for act in sheet.acts() if act.key not in keys])
-    unused = {key for (key,) in db.execute("SELECT key FROM labels")}
-    for page_id, stored, page in list(pages(db)):
-        left = page.where(np.array([key not in keys for key in page.numbers[KEY].tolist()]))
-        if len(left) < len(page):
-            db.execute("DELETE FROM pages WHERE id = ?", (page_id,))
-            add_page(db, left, stored)
-        unused.difference_update(labels_in(left).tolist())
-    drop_labels(db, unused)
+    lessons = load_lessons(db, messages, items.select_items(db, "WHERE touched"), set())
+    others = chain(waiting, *(lesson.items for lesson in lessons))
+    return {name for (name,) in db.execute("SELECT id FROM items")} | {item.id for item in others}

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from prefpolicy.evidence.clock import UNDATED, stamp
+
 EventType: TypeAlias = Literal[
     "ignored",
     "priority_override",
@@ -16,18 +18,23 @@ EventType: TypeAlias = Literal[
     "seen",  # Anything else, and every row that is not a person's act.
 ]
 
+#: What a person said or rewrote.
+REMARKS = ("correction", "revision", "feedback")
+CORRECTIONS = (*REMARKS, "ignored", "priority_override", "rejected", "edited")
+#: Events that only show that an item exists, or that it was kept. They are most of an export.
+BACKGROUND = ("seen", "kept")
+
 
 class Event(NamedTuple):
     """One row of an export. Text is single-line NFC except `text`, `before` and `after`."""
 
     type: EventType
-    #: The row's own id. Unique within its export at best.
+    #: The row's own id. Unique within its export at best, unless `unique_id` is set.
     id: str = ""
-    #: UTC as `YYYY-MM-DDTHH:MM:SSZ`, with a fraction if the source has one; empty if unknown.
-    ts: str = ""
+    #: Seconds since 1970.
+    time: float = UNDATED
     #: What the row is about. Rows about one item count once. In chat: the conversation or the PR.
     item: str = ""
-    thread: str = ""
     #: The subject, else the title. For a shell or file tool, the command or the path.
     subject: str = ""
     #: The lower-case address, else the id or the name.
@@ -41,17 +48,19 @@ class Event(NamedTuple):
     priority: str = ""
     #: The agent's version: a tool call's arguments (a dict) or a draft (a str).
     before: Any = None
-    #: The person's version: the arguments, the draft or, for an override, the priority.
-    after: Any = None
-    #: The person's words.
-    text: str = ""
     project: str = ""
-    agent: str = ""
-    run: str = ""
     #: Who acted. "user" when the export says only that a person did; empty when no person did.
     person: str = ""
     #: Where the row can be found again: `export.csv:17` or a URL.
     origin: str = ""
+    # Of a background event, the store keeps nothing below.
+    thread: str = ""
+    #: The person's version: the arguments, the draft or, for an override, the priority.
+    after: Any = None
+    #: The person's words.
+    text: str = ""
+    agent: str = ""
+    run: str = ""
     #: An agent reported this; the person did not record it themselves.
     relayed: bool = False
     #: The agent's own name for the item, which a later export may give differently.
@@ -62,3 +71,10 @@ class Event(NamedTuple):
     message: str = ""
     #: That sentence was the whole message.
     alone: bool = False
+    #: `id` names this row in every file, as a UUID does.
+    unique_id: bool = False
+
+    @property
+    def ts(self) -> str:
+        """UTC as `YYYY-MM-DDTHH:MM:SSZ`, with a fraction if there is one; empty if unknown."""
+        return stamp(self.time)

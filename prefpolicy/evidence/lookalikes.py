@@ -1,109 +1,76 @@
-"""Merge untouched items that look alike, so that mining a million stays quick.
+"""Let one untouched item stand for those that look like it, so that mining a million stays quick.
 
-Counts by sender, outcome and priority are exact. Detail is given up in steps, and only in a large
+Counts by sender, outcome and priority stay exact. Detail is given up in steps, and only in a large
 store: first the digits in subjects, then some of the subjects unlike any that was corrected.
 """
 
-from typing import NamedTuple
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 
-import numpy as np
-
-from prefpolicy.evidence.arrays import (
-    Array,
-    among,
-    digests,
-    mixed,
-    numbered,
-    perhaps_among,
-    run_lengths,
-    run_starts,
-)
-from prefpolicy.evidence.clock import DAY
-from prefpolicy.evidence.fold import sender_hashes
+from prefpolicy.evidence.database import counter, set_counter
 from prefpolicy.evidence.item import Item
-from prefpolicy.evidence.settle import Settled
-from prefpolicy.evidence.sightings import shapes
+from prefpolicy.evidence.items import select_items
 
 #: Up to this many untouched items are given one by one.
 MOST_UNMERGED = 20_000
-#: With more groups of look-alikes than this, a sender's other subjects are sampled.
+#: With more groups of look-alikes than this, a sender's small groups are pooled.
 MOST_GROUPS = 60_000
 
-
-class _Groups(NamedTuple):
-    """One of the glimpses for each group, and how many items it stands for."""
-
-    entries: Array
-    weights: Array
+#: A counter: about how many items a pool holds. It is 1 without pools, and 0 without merging.
+_POOL_SIZE = "pool_size"
+_POOL = "sender, name, outcome, project, priority"
+_LOOK = f"{_POOL}, shape, person, source, kind, tool, before"
 
 
-def merged(settled: Settled) -> list[Item]:
-    """The untouched items, with weights."""
-    if len(settled.untouched) <= MOST_UNMERGED:
-        return settled.glimpses.items(settled.untouched)
-    groups = _alike(settled)
-    if len(groups.entries) > MOST_GROUPS:
-        groups = _sampled(settled, groups)
-    return settled.glimpses.items(*groups)
+def refresh(db: sqlite3.Connection, senders: Iterable[int]) -> None:
+    """Bring the `lookalikes` table up to date, after these senders' items have changed."""
+    size = _pool_size(db)
+    among = f"sender_hash IN ({', '.join(map(str, senders))})"
+    if size != counter(db, _POOL_SIZE):
+        set_counter(db, _POOL_SIZE, size)
+        among = "TRUE"
+    db.execute(f"DELETE FROM lookalikes WHERE {among}")
+    if size:
+        db.executemany("INSERT INTO lookalikes VALUES (?, ?, ?)", _stand_ins(db, among, size))
 
 
-def merged_by_day(settled: Settled) -> list[Item]:
-    glimpses = settled.glimpses
-    if len(settled.untouched) <= MOST_UNMERGED:
-        return glimpses.items(settled.untouched)
-    days = glimpses.seen.time[glimpses.last[settled.untouched]] // DAY
-    return glimpses.items(*_alike(settled, days.astype(np.int64)))
+def untouched_items(db: sqlite3.Connection, *, by_day: bool = False) -> list[Item]:
+    """The items that nobody corrected, with weights. `by_day` merges only within a day."""
+    if not counter(db, _POOL_SIZE):
+        return select_items(db, "WHERE NOT touched")
+    if by_day:
+        # With min(), SQLite takes the other columns from that row. Hashes make it a fair pick.
+        groups = f"GROUP BY {_LOOK}, substr(ts, 1, 10) HAVING min(item) IS NOT NULL"
+        return select_items(db, f"WHERE NOT touched {groups}", weight="count(*)")
+    return select_items(db, "JOIN lookalikes USING (number)", weight="weight")
 
 
-def _looks(settled: Settled, entries: Array) -> tuple[Array, Array, Array]:
-    glimpses, seen = settled.glimpses, settled.glimpses.seen
-    who, shape = seen.who[glimpses.last[entries]], seen.shape[glimpses.titled[entries]]
-    return who, glimpses.sort[entries], shape
+def _pool_size(db: sqlite3.Connection) -> int:
+    query = "SELECT (SELECT count(*) FROM items) - (SELECT count(*) FROM items WHERE touched)"
+    (untouched,) = db.execute(query).fetchone()
+    if untouched <= MOST_UNMERGED:
+        return 0
+    query = f"SELECT DISTINCT {_LOOK} FROM items WHERE NOT touched LIMIT 1 OFFSET {MOST_GROUPS}"
+    return untouched // MOST_GROUPS + 1 if db.execute(query).fetchone() else 1
 
 
-def _alike(settled: Settled, *more: Array) -> _Groups:
-    # The entries are in the order of their hashes, so the least is a fair pick.
-    looks = mixed(*_looks(settled, settled.untouched), *more)
-    order = np.argsort(looks)
-    starts = run_starts(looks[order])
-    entries = np.minimum.reduceat(settled.untouched[order], starts)
-    return _Groups(entries, run_lengths(starts, len(order)))
-
-
-def _sampled(settled: Settled, groups: _Groups) -> _Groups:
-    """Fewer, heavier groups. A shape that was corrected for a sender keeps its own."""
-    length = len(settled.untouched) // MOST_GROUPS + 1
-    who, sort, shape = _looks(settled, groups.entries)
-    own = (groups.weights >= length) | _was_corrected(settled, who, shape)
-    sorts = settled.glimpses.sorts
-    outcomes = digests(f"{each.type}\0{each.project}\0{each.priority}" for each in sorts.values())
-    buckets = mixed(who, outcomes[numbered(sort, list(sorts))])
-    # The high bits keep a bucket together, and the low bits a shape within it.
-    order = np.flatnonzero(~own)
-    order = order[np.argsort((buckets[order] << 20) | (shape[order] & 0xFFFFF), kind="stable")]
-    pooled = _pooled(_Groups(groups.entries[order], groups.weights[order]), buckets[order], length)
-    entries = np.hstack([groups.entries[own], pooled.entries])
-    return _Groups(entries, np.hstack([groups.weights[own], pooled.weights]))
-
-
-def _was_corrected(settled: Settled, who: Array, shape: Array) -> Array:
-    senders = np.array([sender_hashes[item.sender] for item in settled.acted], np.int64)
-    corrected = shapes("\n".join([item.subject for item in settled.acted]).encode())
-    found = perhaps_among(shape, corrected)
-    rows = np.flatnonzero(found)
-    looks = mixed(settled.glimpses.senders(who[rows]), shape[rows])
-    found[rows] = among(looks, mixed(senders, corrected))
-    return found
-
-
-def _pooled(groups: _Groups, buckets: Array, length: int) -> _Groups:
-    """Neighbouring groups of one bucket joined into runs of about `length` items."""
-    if not len(buckets):
-        return groups
-    firsts = run_starts(buckets)
-    before = np.cumsum(groups.weights) - groups.weights
-    within = before - np.repeat(before[firsts], run_lengths(firsts, len(buckets)))
-    starts = run_starts(buckets, within // length)
-    return _Groups(
-        np.minimum.reduceat(groups.entries, starts), np.add.reduceat(groups.weights, starts)
-    )
+def _stand_ins(db: sqlite3.Connection, among: str, size: int) -> Iterator[tuple[int, int, int]]:
+    """The sender, the number and the weight of each item that stands for some others."""
+    corrected = set(db.execute(f"SELECT sender_hash, shape FROM items WHERE touched AND {among}"))
+    query = f"""
+        SELECT json_array({_POOL}), min(item), number, count(*), sender_hash, shape FROM items
+        WHERE NOT touched AND {among} GROUP BY {_LOOK}
+    """
+    for _, groups in groupby(db.execute(query), itemgetter(0)):
+        pools, pooled = defaultdict[int, list[tuple[int, int, int]]](list), 0
+        for _, item, number, count, sender, shape in groups:
+            if count >= size or (sender, shape) in corrected:
+                yield sender, number, count
+            else:
+                pools[pooled // size].append((item, number, count))
+                pooled += count
+        for pool in pools.values():
+            yield sender, min(pool)[1], sum(count for _, _, count in pool)

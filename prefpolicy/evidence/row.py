@@ -1,55 +1,69 @@
-"""What a person did to an item or said about it: the rows that the store keeps whole."""
+"""An event as the store keeps it, under a key that is the same whenever it is read again.
 
-from collections.abc import Iterator
-from typing import NamedTuple
+Keys must keep their values for ever. Otherwise exports count twice and erased rows come back.
+"""
 
-from prefpolicy.evidence.batch import WORDS, Batch, encoded
-from prefpolicy.evidence.digest import digest
-from prefpolicy.evidence.event import Event
+import json
+import struct
+from collections import Counter
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from prefpolicy.evidence.digest import SIGN, digest
+from prefpolicy.evidence.event import BACKGROUND, REMARKS, Event
+
+_encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
+_float_bytes = struct.Struct(">d").pack
+_MIXER, _MASK = -0x61C8864680B583EB, (1 << 64) - 1
 
 
-class Act(NamedTuple):
-    """Fields are as in `Event` unless noted."""
+class Row(NamedTuple):
+    """The columns of the `events` table. Fields are as in `Event` unless noted."""
 
-    #: The same for the same row in another export of the same shape.
+    #: The same for the same row in another export with the same columns.
     key: int
-    #: The same for the same row in an export of any shape, as far as that can be told.
-    event: int = 0
-    #: Hashes of the item's and the thread's ids; 0 when the export has none.
-    item: int = 0
+    #: A hash of the item's id. Without one it is 0, or for a background row its own key.
+    item: int
+    type: str
+    id: str
+    time: float
+    subject: str
+    sender: str
+    name: str
+    source: str
+    kind: str
+    tool: str
+    priority: str
+    #: JSON, or empty. So is `after`.
+    before: str
+    project: str
+    person: str
+    # A background row has none of the rest.
+    #: The same for the same row in an export with other columns, as far as that can be told.
+    identity: int = 0
+    #: A hash of the thread's id, or 0.
     thread: int = 0
-    #: How many acts on the item came earlier in the file. It orders rows that nothing else does.
+    #: How many corrections of the item came earlier in the file. It orders undated rows.
     turn: int = 0
-    type: str = ""
-    id: str = ""
-    #: `Event.ts` in seconds.
-    time: float = 0.0
-    subject: str = ""
     title: str = ""
-    sender: str = ""
-    name: str = ""
-    source: str = ""
-    kind: str = ""
-    tool: str = ""
-    priority: str = ""
-    #: JSON, or empty.
-    before: str = ""
     after: str = ""
     text: str = ""
-    project: str = ""
     agent: str = ""
     run: str = ""
-    person: str = ""
     origin: str = ""
-    relayed: int = 0
+    relayed: bool = False
     context: str = ""
     message: str = ""
     alone: bool = False
 
 
-def is_spoken(act: Act) -> bool:
-    """Whether it stands beside the other acts on its item. A refusal's item is a conversation."""
-    return act.type in WORDS or act.kind == "refusal"
+#: The columns that a background row has. SQLite is twice as quick without the others.
+BRIEF = Row._fields[: Row._fields.index("identity")]
+
+
+def is_remark(row: Row) -> bool:
+    """Remarks accumulate; other events replace the item's state."""
+    return row.type in REMARKS or (row.kind == "refusal" and row.type not in BACKGROUND)
 
 
 def serial(row_id: str) -> int:
@@ -57,41 +71,80 @@ def serial(row_id: str) -> int:
     return int(row_id) if row_id.isdecimal() and len(row_id) < 19 else 0
 
 
-class ActNamer:
-    """Gives the acts of one file their keys."""
+def erasure_marks(key: int, item: int, time: float) -> tuple[int, ...]:
+    """The hashes by which an erased row is known again, in an export with any columns."""
+    return (key, digest(f"{item}\0{int(time)}")) if item and time else (key,)
+
+
+class RowMaker:
+    """Turns one file's events into rows."""
 
     def __init__(self, project: str) -> None:
-        #: For rows that name none. It is no part of a key, so a row stays the same row.
+        #: For events that name none. It is no part of a key, so a row stays the same row.
         self._project = project
-        self._copies: dict[int, int] = {}
-        self._turns: dict[int, int] = {}
+        #: Identical rows without ids are told apart by how many came before them in the file.
+        self._copies: Counter[int] = Counter()
+        self._turns: Counter[int] = Counter()
 
-    def acts(self, batch: Batch) -> Iterator[Act]:
-        for row, events in batch.acts.items():
-            for event in events:
-                if event.type != "message":
-                    yield self._act(event, batch.time[row], batch.unique_ids)
+    def row(self, event: Event) -> Row:
+        item = digest(event.item) if event.item else 0
+        if event.type in BACKGROUND:
+            return self._background(event, item)
+        return self._correction(event, item)
 
-    def _act(self, row: Event, time: float, unique_id: bool) -> Act:
-        item, thread = digest(row.item) if row.item else 0, digest(row.thread) if row.thread else 0
-        turn = self._turns[item] = self._turns.get(item, -1) + 1
-        who = (row.subject, row.title, row.sender)
-        what = (row.source, row.kind, row.tool, row.priority)
-        done = (encoded(row.before), encoded(row.after), row.text)
-        if unique_id and row.id:
-            key = event = digest(f"unique\0{row.id}")
+    def _background(self, event: Event, item: int) -> Row:
+        # An agent's report does not show that the person was at work.
+        person = "" if event.relayed else event.person
+        what = (event.source, event.kind, event.tool, event.priority, _json(event.before))
+        number, key = serial(event.id), digest(event.subject)
+        for part in (
+            number or (digest(event.id) if event.id else 0),
+            item,
+            int.from_bytes(_float_bytes(event.time)),
+            _digest_of(event.sender, event.name),
+            _digest_of(event.type, person, *what, event.project),
+        ):
+            # This wraps around as a signed 64-bit number does.
+            key = ((key ^ (key >> 29)) * _MIXER + part + SIGN & _MASK) - SIGN
+        if not item and not event.id:
+            self._copies[key] += 1
+            key ^= self._copies[key] - 1
+        head = (key, item or key, event.type, str(number or ""), event.time, event.subject)
+        return Row(*head, event.sender, event.name, *what, event.project or self._project, person)
+
+    def _correction(self, event: Event, item: int) -> Row:
+        before, after = _json(event.before), _json(event.after)
+        if event.unique_id and event.id:
+            key = identity = digest(f"unique\0{event.id}")
         else:
-            identity = f"{item}\0{row.type}\0{row.id}\0"
+            ids = f"{item}\0{event.type}\0{event.id}\0"
             # Not the display name: the next export may give the same row with or without it.
-            key = digest("\0".join((identity, time.hex(), row.project, *who, *what, *done)))
-            key = key if row.id else self._numbered(key)
-            event = digest(f"{identity}{int(time)}") if item and row.id and time else key
-        head = (key, event, item, thread, turn, row.type, row.id, time)
-        source = (row.project or self._project, row.agent, row.run, row.person, row.origin)
-        said = (int(row.relayed), row.context, row.message, row.alone)
-        return Act._make((*head, *who, row.name, *what, *done, *source, *said))
+            who = (event.project, event.subject, event.title, event.sender)
+            what = (event.source, event.kind, event.tool, event.priority, before, after, event.text)
+            key = digest("\0".join((ids, float(event.time).hex(), *who, *what)))
+            if not event.id:
+                self._copies[key] += 1
+                key = digest(f"{key}\0{self._copies[key]}")
+            is_named = item and event.id and event.time
+            identity = digest(f"{ids}{int(event.time)}") if is_named else key
+        fields = event._asdict() | {
+            "key": key,
+            "identity": identity,
+            "item": item,
+            "thread": digest(event.thread) if event.thread else 0,
+            "turn": self._turns[item],
+            "before": before,
+            "after": after,
+            "project": event.project or self._project,
+        }
+        self._turns[item] += 1
+        return Row._make(map(fields.__getitem__, Row._fields))
 
-    def _numbered(self, key: int) -> int:
-        """Identical rows without ids are told apart by how many came before them in the file."""
-        copy = self._copies[key] = self._copies.get(key, 0) + 1
-        return digest(f"{key}\0{copy}")
+
+def _json(value: Any) -> str:
+    return "" if value is None else _encode(value)
+
+
+@lru_cache(1 << 16)
+def _digest_of(*fields: str) -> int:
+    return digest(_encode(fields))

@@ -1,4 +1,4 @@
-"""The private evidence store. Rows accumulate in it, and items are derived from them on demand."""
+"""The private evidence store. Events accumulate in it, and are folded into items when needed."""
 
 import json
 import sqlite3
@@ -7,20 +7,25 @@ from contextlib import contextmanager
 from datetime import date
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, NamedTuple, Self
 
-from prefpolicy.evidence import database, lessons, tables
-from prefpolicy.evidence.batch import collector_paused
-from prefpolicy.evidence.delivery import Delivery
+from prefpolicy.evidence import database, erasing, events, items, lessons, lookalikes
+from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item, Lesson, oldest_first
 from prefpolicy.evidence.lessons import Judgment, Quote
 from prefpolicy.evidence.messages import load_messages, templates_in
 from prefpolicy.text.templates import without_templates
 
-# Recording a correction must be quick, so only the methods that need NumPy import it.
-if TYPE_CHECKING:
-    from prefpolicy.evidence.settle import Settled
+
+class _Loaded(NamedTuple):
+    #: The state of the store that this was read from.
+    version: tuple[int, int]
+    #: The items that a person did or said something about, as they are stored.
+    touched: list[Item]
+    #: The same without templates' sentences, and with the quotes of confirmed lessons.
+    counted: list[Item]
+    lessons: list[Lesson]
 
 
 class Store:
@@ -29,10 +34,7 @@ class Store:
     def __init__(self, db: sqlite3.Connection, path: Path | None) -> None:
         self._db = db
         self._path = path
-        #: Whether this command has read any chat. Most of that is never stored.
-        self.was_given_chat = False
-        #: The items, and the state of the file that they were derived from.
-        self._latest: tuple[int, Settled] | None = None
+        self._latest: _Loaded | None = None
 
     @classmethod
     def open(cls, path: Path | str) -> Self:
@@ -41,7 +43,7 @@ class Store:
 
     @classmethod
     def scratch(cls, path: Path | str | None = None) -> Self:
-        """A store that starts with the evidence at `path`, if any, and never writes to disk."""
+        """A store that starts with the evidence at `path`, if any, and leaves that as it is."""
         file = Path(path) if path else None
         return cls(database.open_copy(file), file)
 
@@ -55,62 +57,50 @@ class Store:
         self._latest = None
         self._db.close()
 
-    def add(self, delivery: Delivery) -> int:
-        """Store all of `delivery` or none of it. Returns how many corrections were new."""
-        self._latest = None
-        self.was_given_chat |= delivery.has_chat
+    def add(self, sources: Iterable[events.Source], project: str = "") -> events.Added:
+        """Store all of it or none of it. `project` is for the events that name none."""
         with self._transaction(write=True) as db:
-            gone = tables.erased(db, "rows")
-            if delivery.sightings:
-                from prefpolicy.evidence.pages import add_sightings
-
-                add_sightings(db, delivery, gone)
-            return tables.add(db, delivery, gone)
+            return events.add_events(db, sources, project)
 
     def evidence(self) -> Evidence:
-        from prefpolicy.evidence import lookalikes
-        from prefpolicy.evidence.arrays import stamps
-
-        with collector_paused():
-            settled = self._settled()
-            with self._transaction() as db:
-                quarters = tables.activity(db)
-            acted, found = self._acted()
-            corrected = [item for item in acted if item.outcome not in UNCORRECTED]
-            uncorrected = [item for item in acted if item.outcome in UNCORRECTED]
-            return Evidence(
-                oldest_first(corrected),
-                oldest_first(uncorrected + lookalikes.merged(settled)),
-                stamps(quarters),
-                found,
-            )
+        loaded = self._loaded()
+        with self._transaction() as db:
+            untouched, quarters = lookalikes.untouched_items(db), events.activity(db)
+        return Evidence(
+            oldest_first(item for item in loaded.counted if item.outcome not in UNCORRECTED),
+            oldest_first(i for i in chain(loaded.counted, untouched) if i.outcome in UNCORRECTED),
+            list(map(stamp, quarters)),
+            loaded.lessons,
+        )
 
     def items(self, ids: Iterable[str]) -> list[Item]:
         """Those of the items that are here, oldest first."""
         wanted = set(ids)
         if not wanted:
             return []
-        settled = self._settled()
-        known = chain(settled.acted, *(lesson.items for lesson in self.lessons()))
-        found = list({item.id: item for item in known if item.id in wanted}.values())
-        if len(found) < len(wanted):
-            found += settled.glimpses.items(settled.glimpses.named(settled.untouched, wanted))
-        return oldest_first(found)
+        loaded = self._loaded()
+        known = chain(loaded.touched, *(lesson.items for lesson in loaded.lessons))
+        found = {item.id: item for item in known if item.id in wanted}
+        if missing := list(wanted - found.keys()):
+            among = "WHERE NOT touched AND id IN (SELECT value FROM json_each(?))"
+            with self._transaction() as db:
+                return oldest_first(
+                    [*found.values(), *items.select_items(db, among, json.dumps(missing))]
+                )
+        return oldest_first(found.values())
 
     def timeline(self) -> Iterator[Item]:
         """Every item, oldest first. Look-alikes are merged only within a day."""
-        from prefpolicy.evidence import lookalikes
-
-        with collector_paused():
-            untouched = lookalikes.merged_by_day(self._settled())
-            return iter(oldest_first(chain(self._acted()[0], untouched)))
+        counted = self._loaded().counted
+        with self._transaction() as db:
+            return iter(oldest_first(counted + lookalikes.untouched_items(db, by_day=True)))
 
     def unread(self) -> list[Item]:
         """The words that no model has read, newest first, each without templates as `excerpt`."""
-        items = self._settled().acted
+        touched = self._loaded().touched
         with self._transaction() as db:
             messages = load_messages(db)
-            waiting, templates = lessons.unread(db, messages, items), templates_in(messages)
+            waiting, templates = lessons.unread(db, messages, touched), templates_in(messages)
         typed = [item._replace(excerpt=without_templates(item.text, templates)) for item in waiting]
         if nothing_but_template := [item for item in typed if not item.excerpt]:
             self.add_quotes((item, ()) for item in nothing_but_template)
@@ -122,7 +112,7 @@ class Store:
                 lessons.add_quotes(db, item, quotes)
 
     def lessons(self) -> list[Lesson]:
-        return self._acted()[1]
+        return self._loaded().lessons
 
     def judge(self, judgments: Iterable[Judgment], rules: Mapping[str, str]) -> None:
         """`rules` has the text of each past rule that a lesson is the same as."""
@@ -165,35 +155,34 @@ class Store:
                 db.execute(f"DELETE FROM {table}")
             db.execute("UPDATE messages SET text = '', context = ''")
             database.set_counter(db, lessons.CONFIRMED_AT, 0)
+        with database.reporting(self._path):
+            database.compact(self._db)
         return count
 
     def erase(self, *, before: date | None = None, sender: str | None = None) -> int:
         """Erase the items that meet all the given conditions. Returns how many there were."""
-        from prefpolicy.evidence import erasing
-
         if before is None and sender is None:
             return 0
-        self._latest = None
         with self._transaction(write=True) as db:
             database.check_structure(db)
             count = erasing.erase(db, before, sender)
         with database.reporting(self._path):
-            self._db.execute("VACUUM")
+            database.compact(self._db)
         return count
 
     def was_erased(self, ids: Iterable[str]) -> bool:
         """Whether any of these items was erased."""
         with self._transaction() as db:
-            return not {f"{key:010x}" for key in tables.erased(db, "items")}.isdisjoint(ids)
+            return not {f"{key:010x}" for key in events.erased(db, "item")}.isdisjoint(ids)
 
     def new_since_last_run(self) -> int:
         """How many corrections were stored since `mark_run`."""
         with self._transaction() as db:
-            return database.counter(db, tables.UNREPORTED)
+            return database.counter(db, events.UNREPORTED)
 
     def mark_run(self) -> None:
         with self._transaction(write=True) as db:
-            database.set_counter(db, tables.UNREPORTED, 0)
+            database.set_counter(db, events.UNREPORTED, 0)
 
     def get_vectors(self, model: str, texts: Sequence[str]) -> dict[str, bytes]:
         query = "SELECT vector FROM vectors WHERE key = ?"
@@ -209,37 +198,35 @@ class Store:
         with self._transaction(write=True) as db:
             db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
 
-    def _acted(self) -> tuple[list[Item], list[Lesson]]:
-        """What people did and said, less templates and plus confirmed quotes; and the lessons."""
-        items = self._settled().acted
+    def _loaded(self) -> _Loaded:
+        """Folds what is new, and reads the store again only if it has changed."""
         with self._transaction() as db:
-            messages = load_messages(db)
-            templates = templates_in(messages)
-            found = lessons.load_lessons(db, messages, items, templates)
-        if templates:
-            items = [i for i in items if not i.message or without_templates(i.text, templates)]
-        quotes = {i.id: i for each in found if each.confirmed for i in each.items if i.excerpt}
-        for item in items if quotes else ():
-            quotes.pop(item.id, None)
-        return [*items, *quotes.values()], found
-
-    def _settled(self) -> "Settled":
-        from prefpolicy.evidence.settle import settle
-
-        with self._transaction() as db:
-            (version,) = db.execute("PRAGMA data_version").fetchone()
-            if not self._latest or self._latest[0] != version:
-                self._latest = version, settle(db)
-        return self._latest[1]
+            is_stale = items.is_stale(db)
+        with self._transaction(write=is_stale) as db:
+            if is_stale:
+                lookalikes.refresh(db, items.refold(db))
+            version = (db.execute("PRAGMA data_version").fetchone()[0], db.total_changes)
+            if not self._latest or self._latest.version != version:
+                self._latest = _load(db, version)
+        return self._latest
 
     @contextmanager
     def _transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-        with (
-            collector_paused(),
-            database.reporting(self._path),
-            database.transaction(self._db, write=write),
-        ):
+        with database.reporting(self._path), database.transaction(self._db, write=write):
             yield self._db
+
+
+def _load(db: sqlite3.Connection, version: tuple[int, int]) -> _Loaded:
+    touched, messages = items.select_items(db, "WHERE touched"), load_messages(db)
+    templates = templates_in(messages)
+    found = lessons.load_lessons(db, messages, touched, templates)
+    typed = [
+        i for i in touched if not (templates and i.message) or without_templates(i.text, templates)
+    ]
+    quotes = {i.id: i for each in found if each.confirmed for i in each.items if i.excerpt}
+    for item in typed if quotes else ():
+        quotes.pop(item.id, None)
+    return _Loaded(version, touched, [*typed, *quotes.values()], found)
 
 
 def _vector_key(model: str, text: str) -> int:

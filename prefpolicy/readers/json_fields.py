@@ -1,12 +1,13 @@
 """Take fields from other programs' JSON, whose shapes change between releases."""
 
-import datetime
 import hashlib
 import json
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
+from prefpolicy.evidence.clock import UNDATED, seconds_of
 from prefpolicy.text.safe import one_line
 
 Record: TypeAlias = Mapping[str, Any]
@@ -41,14 +42,14 @@ def words(content: Any) -> str:
     return content.strip() if isinstance(content, str) else ""
 
 
-def moment(record: Record, *names: str) -> str:
-    """The first of `names` as `Event.ts`, or empty if it is not a time."""
+def moment(record: Record, *names: str) -> float:
+    """The first of `names` as `Event.time`, to the millisecond."""
     try:
-        when = datetime.datetime.fromisoformat(label(record, *names))
-        when = when.astimezone(datetime.UTC).replace(tzinfo=None) if when.tzinfo else when
+        when = datetime.fromisoformat(label(record, *names))
+        when = when.astimezone(UTC) if when.tzinfo else when
     except (ValueError, OverflowError):
-        return ""
-    return when.isoformat(timespec="milliseconds" if when.microsecond else "seconds") + "Z"
+        return UNDATED
+    return seconds_of(when.replace(microsecond=when.microsecond // 1000 * 1000))
 
 
 def folder_name(path: str) -> str:

@@ -2,14 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple
 
-from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import MAX_DEPTH, MAX_JSON
 
 _BLOCK = 1 << 18
 _BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
+#: An object or an array, perhaps below a line that is broken or is not JSON.
+_OPENING = re.compile(
+    r'\s*+(?:(?:```|//|#).*+\s++)?(?:\[[\s\[]*[{\]"]|\{\s*(?:["}]|$))|.*\n\{".*\}\n\{"'
+)
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -19,14 +22,18 @@ class Broken(NamedTuple):
     cause: str
 
 
-def values(text: IO[str], reading: ReadContext) -> Iterator[tuple[int, Any]]:
+def looks_like_json(start: str) -> bool:
+    return bool(_OPENING.match(start))
+
+
+def values(text: IO[str], fail: Callable[[str, int], Exception]) -> Iterator[tuple[int, Any]]:
     """Each value with its line. Arrays are opened, so a long one is never in memory whole."""
-    window, depth = _Window(text, reading), 0
+    window, depth = _Window(text, fail), 0
     while mark := window.peek():
         if mark == "[" or (mark == "]" and depth):
             depth += 1 if mark == "[" else -1
             if depth > MAX_DEPTH:
-                raise reading.error(f"arrays are nested more than {MAX_DEPTH} deep.", window.line)
+                raise fail(f"arrays are nested more than {MAX_DEPTH} deep.", window.line)
             window.advance(window.position + 1)
             continue
         line = window.line
@@ -35,19 +42,19 @@ def values(text: IO[str], reading: ReadContext) -> Iterator[tuple[int, Any]]:
         except (ValueError, RecursionError) as error:
             place, cause = window.explain(error)
             if depth or not window.skip_line():
-                raise reading.error(f"{cause}. Fix it, or export the file again.", place) from None
+                raise fail(f"{cause}. Fix it, or export the file again.", place) from None
             value = Broken(cause)
         yield line, value
     if depth:
-        raise reading.error("the file ends within a JSON array. Export it again.", window.line)
+        raise fail("the file ends within a JSON array. Export it again.", window.line)
 
 
 class _Window:
     """The part of the text that is in hand. It always ends at the end of a line."""
 
-    def __init__(self, text: IO[str], reading: ReadContext) -> None:
+    def __init__(self, text: IO[str], fail: Callable[[str, int], Exception]) -> None:
         self._text = text
-        self._reading = reading
+        self._fail = fail
         self._buffer = ""
         self.position = 0
         self.line = 1
@@ -103,7 +110,7 @@ class _Window:
         more += self._text.readline(max(MAX_JSON - held - len(more), 0) + 1)
         if held + len(more) > MAX_JSON:
             cause = f"one JSON value or line is longer than {MAX_JSON:,} characters."
-            raise self._reading.error(f"{cause} Export it as JSON Lines or CSV.", self.line)
+            raise self._fail(f"{cause} Export it as JSON Lines or CSV.", self.line)
         if more:
             self._buffer, self.position = self._buffer[self.position :] + more, 0
         return bool(more)

@@ -1,103 +1,141 @@
-"""Files, folders and standard input, as unpacked bytes and then as text."""
+"""The file in hand: its bytes, text or JSON, and how trouble with it is reported."""
 
-import gzip
 import io
-import os
-import shutil
-import sys
-import tempfile
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
-from typing import IO
+from functools import cached_property, partial
+from itertools import chain, islice
+from pathlib import Path, PurePath
+from typing import IO, Any
 
-from prefpolicy.readers.context import ReadContext
-from prefpolicy.readers.limits import TOO_COMPRESSED, expands_too_far
+from prefpolicy.errors import InputError
+from prefpolicy.readers import json_stream
+from prefpolicy.readers.json_fields import Record
+from prefpolicy.readers.names import Names
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.text.safe import one_line, plural, shorten
+from prefpolicy.text.secrets import redact
 
-STDIN = "-"
-HERMES_LEDGER = Path("workspace", "ledger", "state.db")
+BLOCK = 1 << 20
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_SKIPS_SHOWN = 5
+#: A transcript can open with many records that say nothing about its format.
+_SAMPLE = 200
 
-_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet", ".db", ".sqlite")
-_GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
-_BLOCK = 1 << 20
+
+class NotAnExportError(InputError):
+    """The file is of no format that we read. In a folder, such a file is passed over."""
+
+
+class BadValueError(ValueError):
+    """A field cannot be read. The message is the cause, without the place."""
+
+
+def quoted(value: str) -> str:
+    """A user's value as a message may show it."""
+    return f'"{shorten(redact(value[:5000]), 60)}"'
 
 
 @dataclass
 class Source:
+    #: The path as the user gave it.
+    name: str
     #: Seekable, and no longer compressed.
     file: IO[bytes]
     size: int
     #: Where exactly these bytes are, unless they came from a pipe or were unpacked.
     path: Path | None
+    options: ReadOptions
+    names: Names
+    notify: Callable[[str], None]
+    #: How many rows have been read, and how many left out as bad.
+    rows: int = 0
+    skipped: int = 0
 
     def head(self, size: int) -> bytes:
+        position = self.file.tell()
         self.file.seek(0)
         start = self.file.read(size)
-        self.file.seek(0)
+        self.file.seek(position)
         return start
 
     def blocks(self) -> Iterator[bytes]:
         self.file.seek(0)
-        yield from iter(partial(self.file.read, _BLOCK), b"")
+        yield from iter(partial(self.file.read, BLOCK), b"")
 
+    def text(self) -> IO[str]:
+        """The text from its start, with every line ending as a newline."""
+        self._text.seek(0)
+        return self._text
 
-def files_in(folder: Path) -> list[str]:
-    """The files under `folder` that may be exports. Of a Hermes home, that is its ledger."""
-    if (folder / HERMES_LEDGER).is_file():
-        return [str(folder / HERMES_LEDGER)]
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=_raise):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        paths = (Path(parent, name) for name in names if _looks_like_export(name))
-        found += [str(path) for path in paths if path.is_file()]
-    return sorted(found)
+    @cached_property
+    def _text(self) -> IO[str]:
+        import chardet
 
+        # ASCII is the same in most encodings, so the sample is the first block with more than that.
+        sample = next((block for block in self.blocks() if not block.isascii()), self.head(4096))
+        encoding = chardet.detect(sample, max_bytes=BLOCK, include_encodings=_ENCODINGS)["encoding"]
+        if not encoding:
+            raise self.unknown(
+                "this is neither text nor a format that prefpolicy reads. "
+                "Export it as CSV, JSON, xlsx or Parquet."
+            )
+        if "1252" in encoding:
+            self.note(
+                "is not UTF-8, and was read as Windows-1252. If names look wrong, convert it."
+            )
+        return io.TextIOWrapper(self.file, encoding, "strict" if "16" in encoding else "replace")
 
-def _raise(error: OSError) -> None:
-    raise error
+    @cached_property
+    def is_json(self) -> bool:
+        return json_stream.looks_like_json(self.text().read(1 << 16))
 
+    @cached_property
+    def _values(self) -> Iterator[tuple[int, Any]]:
+        return json_stream.values(self.text(), self.error) if self.is_json else iter(())
 
-def _looks_like_export(name: str) -> bool:
-    bare = name.lower().removesuffix(".gz").removesuffix(".zst")
-    return bare.endswith(_SUFFIXES) and not name.startswith((".", "~$"))
+    @cached_property
+    def first_values(self) -> list[tuple[int, Any]]:
+        """The first JSON values, with their lines. There are none if this is not JSON."""
+        return list(islice(self._values, _SAMPLE))
 
+    def has_record(self, test: Callable[[Record], object]) -> bool:
+        """Whether one of the first JSON objects passes the test."""
+        return any(test(value) for _, value in self.first_values if isinstance(value, dict))
 
-@contextmanager
-def opened(path: str, reading: ReadContext) -> Iterator[Source]:
-    with ExitStack() as stack:
-        place = None if path == STDIN else Path(path)
-        file: IO[bytes] = stack.enter_context(place.open("rb")) if place else sys.stdin.buffer
-        if not place or not place.is_file():
-            pipe, file, place = file, stack.enter_context(_spool()), None
-            shutil.copyfileobj(pipe, file)
-        source = Source(file, file.seek(0, io.SEEK_END), place)
-        if source.head(4).startswith((_GZIP, _ZSTD)):
-            unpacked = stack.enter_context(_spool())
-            _unpack(source, unpacked, reading)
-            source = Source(unpacked, unpacked.tell(), None)
-        yield source
+    def records(self, *, tolerant: bool = False) -> Iterator[tuple[int, Record]]:
+        """Each JSON object with its line. `tolerant` is for a log that a crash may have cut."""
+        broken = []
+        for line, value in chain(self.first_values, self._values):
+            if isinstance(value, dict):
+                yield line, value
+            elif tolerant:
+                broken.append(line)
+            else:
+                is_broken = isinstance(value, json_stream.Broken)
+                self.bad_row(line, value.cause if is_broken else "this is not a JSON object")
+        if broken:
+            self.skipped += len(broken)
+            self.note(f"passed over {plural(len(broken), 'broken line')}, from line {broken[0]}.")
 
+    @cached_property
+    def short_name(self) -> str:
+        """The name in a row's origin. That reaches pull requests, so it has no folders."""
+        return one_line(PurePath(self.name).name)
 
-def _spool() -> IO[bytes]:
-    return tempfile.SpooledTemporaryFile(16 * _BLOCK)
+    def note(self, message: str) -> None:
+        self.notify(f"{self.name}: {message}")
 
+    def error(self, cause: str, place: int | str = "") -> InputError:
+        return InputError(f"{self.name}:{place}: {cause}" if place else f"{self.name}: {cause}")
 
-def _unpack(source: Source, target: IO[bytes], reading: ReadContext) -> None:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    def unknown(self, cause: str) -> NotAnExportError:
+        return NotAnExportError(f"{self.name}: {cause}")
 
-    is_gzip = source.head(2) == _GZIP
-    with gzip.open(source.file) if is_gzip else zstd.open(source.file) as packed:
-        try:
-            while block := packed.read(_BLOCK):
-                target.write(block)
-                if expands_too_far(source.file.tell(), target.tell()):
-                    raise reading.error(TOO_COMPRESSED)
-        except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError) as error:
-            cause = f"the compressed data is damaged or cut short ({error}). Export it again."
-            raise reading.error(cause) from None
+    def bad_row(self, place: int | str, cause: str) -> None:
+        """Fail, or count the row if the user asked for that. The caller then leaves it out."""
+        if not self.options.skip_bad:
+            raise self.error(f"{cause}. Fix the row, or leave it out with --skip-bad.", place)
+        self.skipped += 1
+        if self.skipped <= _SKIPS_SHOWN:
+            self.notify(f"{self.name}:{place}: skipped: {cause}.")

@@ -28,10 +28,10 @@ def invisible_characters(text: str) -> list[str]:
 def one_line(text: str) -> str:
     """`text` in NFC with single spaces and without control or invisible characters."""
     text = " ".join(text.split())
-    if text.isascii() and text.isprintable():
-        return text
-    visible = "".join(char for index, char in enumerate(text) if not _is_invisible(text, index))
-    return unicodedata.normalize("NFC", " ".join(visible.split()))
+    if not text.isprintable() or (not text.isascii() and _BLANK_GLYPHS.search(text)):
+        visible = (char for index, char in enumerate(text) if not _is_invisible(text, index))
+        text = " ".join("".join(visible).split())
+    return unicodedata.normalize("NFC", text)
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,5 @@
 """Find and remove secrets. Clean text takes a fast path that compiles and imports nothing."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 from prefpolicy.text.secret_names import holds_secret, placed_secrets
@@ -44,15 +43,6 @@ def _may_name_secret(text: str) -> bool:
     return False
 
 
-def _lines_with(sign: str, text: str) -> Iterator[int]:
-    line = start = 0
-    while (found := text.find(sign, start)) >= 0:
-        line += text.count("\n", start, found)
-        yield line
-        if (start := text.find("\n", found)) < 0:
-            return
-
-
 def _secrets(text: str) -> list[tuple[int, int, str]]:
     found = list(shaped_secrets(text)) if _may_hold_key(text) else []
     if _may_name_secret(text):
@@ -77,19 +67,6 @@ def redact(text: str) -> str:
         passes += 1
         text = _without(text, found) if passes <= _MAX_PASSES else REDACTED
     return text
-
-
-def redact_lines(lines: Sequence[str]) -> list[str]:
-    """`redact` of each of many one-line texts, which are screened all at once."""
-    text = "\n".join(lines)
-    suspects = set(_lines_with(_SHORTEST_KEY, _key_runs(text)))
-    lower = _searchable(text)
-    for sign in _SIGNS:
-        suspects.update(_lines_with(sign, lower))
-    safe = list(lines)
-    for line in suspects:
-        safe[line] = redact(safe[line])
-    return safe
 
 
 def find_secrets(text: str) -> list[str]:

@@ -5,12 +5,12 @@ import pytest
 from prefpolicy.readers.agents import claude_code, codex, review_comments, soat
 from tests.support.agents import (
     approval,
+    as_source,
     codex_line,
     comment,
     page,
     prompt,
     read,
-    reading,
     recurrence,
     refused,
     rollout,
@@ -32,8 +32,8 @@ def test_each_reader_claims_only_its_own_format():
         {"data": [{"event_type": "ignored"}], "total": 1},
     ]
     for reader in SAMPLES:
-        assert not any(map(reader.recognises, flat))
-        claimed = [other for other in SAMPLES if any(map(reader.recognises, SAMPLES[other]))]
+        assert not reader.recognises(as_source(flat, "a"))
+        claimed = [other for other in SAMPLES if reader.recognises(as_source(SAMPLES[other], "a"))]
         assert claimed == [reader]
 
 
@@ -50,9 +50,11 @@ def test_fields_of_any_type_give_well_typed_events(reader):
 
     for _ in range(400):
         records = [each for each in map(damaged, SAMPLES[reader]) if isinstance(each, dict)]
-        assert all(reader.recognises(each) in (True, False) for each in records)
-        for event in reader.events(enumerate(records), reading("a.json")):
-            fields = event._replace(before="", after="", relayed="", alone="")
+        assert reader.recognises(as_source(records, "a.json")) in (True, False)
+        for event in reader.events(as_source(records, "a.json")):
+            fields = event._replace(before="", after="", relayed="", alone="", unique_id="")
+            assert isinstance(event.time, float)
+            fields = fields._replace(time="")
             assert all(isinstance(field, str) for field in fields)
 
 

@@ -3,6 +3,10 @@
 import gzip
 import json
 import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +15,16 @@ from prefpolicy.evidence.store import Store
 
 FROZEN = Path(__file__).with_name("format-1") / "store"
 LARGE = FROZEN.with_name("large-store")
+#: Opens a store, and dies at the given statement with its changes already on disk.
+KILLED_MIGRATION = """
+import itertools, os, sys
+from pathlib import Path
+from prefpolicy.evidence import database
+db, count = database._connect(Path(sys.argv[1])), itertools.count(1)
+db.execute("PRAGMA cache_size = 1")
+db.set_trace_callback(lambda _: next(count) == int(sys.argv[2]) and os._exit(9))
+database._migrate(db, None)
+"""
 #: Rules cite these ids, so they must not change either.
 ITEMS = [
     ("762c40fa3e", "kept", "Build 9 passed"),
@@ -59,3 +73,31 @@ def test_its_exports_add_nothing_and_erased_rows_stay_out(repo, large):
             for item in store.timeline()
         ]
     assert items == json.loads(gzip.decompress((LARGE / "items.json.gz").read_bytes()))
+
+
+def tables(path):
+    with closing(sqlite3.connect(path)) as db:
+        return list(db.iterdump())
+
+
+@pytest.mark.parametrize("statements", [1, 20, 1_500, 4_000])
+def test_a_kill_during_the_migration_leaves_format_1_whole(large, statements):
+    before = tables(large)
+    command = [sys.executable, "-c", KILLED_MIGRATION, large, str(statements)]
+    assert subprocess.run(command, check=False).returncode == 9
+    assert tables(large) == before
+    with Store.open(large) as store:
+        frozen = json.loads(gzip.decompress((LARGE / "items.json.gz").read_bytes()))
+        assert [item.id for item in store.timeline()] == [each[0] for each in frozen]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["UPDATE pages SET subjects = x'00'", "UPDATE acts SET fields = NULL", "DELETE FROM labels"],
+)
+def test_a_damaged_one_is_reported_and_not_migrated(repo, large, damage):
+    with closing(sqlite3.connect(large, isolation_level=None)) as db:
+        db.execute(damage)
+    before = tables(large)
+    assert "the evidence store is damaged" in repo.run("propose", code=1).stderr
+    assert tables(large) == before

@@ -126,32 +126,22 @@ def random_trail(chance, size):
     ]
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_neither_order_nor_overlap_matters(feed, seed):
-    chance = random.Random(seed)
-    rows = random_trail(chance, 80)
-    parts = [rows[:40], rows[30:60], rows[50:], chance.sample(rows, 30)]
-    chance.shuffle(parts)
-    assert sum(feed(part).new for part in parts) == sum(
-        each["event_type"] == "ignored" for each in rows
-    )
-    assert [item._replace(origin="") for item in feed.store.timeline()] == feed.alone(rows)
-
-
 @pytest.mark.parametrize("most_groups", [10_000, 20])
 def test_merging_look_alikes_keeps_every_count(tmp_path, monkeypatch, most_groups):
     def counts(items):
         return Counter((i.sender, i.outcome, i.priority) for i in items for _ in range(i.weight))
 
-    with Store.scratch() as store:
-        chance = random.Random(1)
-        ranks = ['{"priority": "low"}', '{"priority": "high"}']
-        rows = [{"after_json": chance.choice(ranks)} | row for row in random_trail(chance, 1500)]
-        Feed(tmp_path, store)(rows)
-        exact, timeline = store.evidence(), list(store.timeline())
+    chance = random.Random(1)
+    ranks = ['{"priority": "low"}', '{"priority": "high"}']
+    rows = [{"after_json": chance.choice(ranks)} | row for row in random_trail(chance, 1500)]
+    with Store.scratch() as whole, Store.scratch() as store:
+        Feed(tmp_path, whole)(rows)
+        exact, timeline = whole.evidence(), list(whole.timeline())
         monkeypatch.setattr(lookalikes, "MOST_UNMERGED", 10)
         monkeypatch.setattr(lookalikes, "MOST_GROUPS", most_groups)
-        merged = store.evidence()
+        for size in (700, 1495, 1500):
+            Feed(tmp_path, store)(rows[:size])
+            merged = store.evidence()
         assert len(merged.uncorrected) < len(exact.uncorrected)
         assert (counts(merged.uncorrected), merged.corrected) == (
             counts(exact.uncorrected),

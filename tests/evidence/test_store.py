@@ -2,11 +2,13 @@
 
 import os
 import random
+import re
 import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from pathlib import Path
 
 import pytest
 
@@ -14,12 +16,13 @@ from prefpolicy.errors import PolicyError
 from prefpolicy.evidence.store import Store
 from tests.support.feed import Feed, row
 
+DOCS = Path(__file__).parents[2] / "docs" / "evidence.md"
 ROWS = [row(1), row(2), row(3, "completed", "ann@example.com")]
 DIES_BEFORE_COMMIT = """
 import os, sys
-from prefpolicy.evidence import store, tables
+from prefpolicy.evidence import events, store
 from prefpolicy.readers import ingest, options
-tables.set_counter = lambda *_: os._exit(9)
+events.set_counter = lambda *_: os._exit(9)
 opened = store.Store.open(sys.argv[1])
 opened._db.execute("PRAGMA cache_size = 1")
 ingest.ingest(opened, sys.argv[2:], options.ReadOptions(), notify=print)
@@ -115,13 +118,10 @@ def test_a_full_disk_leaves_what_was_there(path, feed):
 @pytest.mark.parametrize(
     "statement",
     [
-        "UPDATE pages SET subjects = x'00'",
-        "UPDATE labels SET value = '[]'",
-        "DELETE FROM labels",
-        "UPDATE acts SET fields = x'7b'",
-        "UPDATE acts SET fields = NULL",
-        "DROP TABLE acts",
-        "ALTER TABLE pages RENAME COLUMN id TO other",
+        "UPDATE events SET after = '{', type = 'edited'",
+        "UPDATE events SET subject = CAST(x'ff' AS TEXT)",
+        "DROP TABLE events",
+        "ALTER TABLE items RENAME COLUMN id TO other",
         "PRAGMA application_id = 1",
     ],
 )
@@ -164,3 +164,21 @@ def test_a_newer_format_is_refused_and_not_rewritten(path):
         with pytest.raises(PolicyError, match=r"format 99.*Upgrade prefpolicy"):
             opener(path)
     assert path.read_bytes() == before
+
+
+def test_the_documented_queries_run_and_each_event_names_its_source(repo, feed):
+    export = feed.write([row(1), row(2), row(3, "completed", "ann@example.com")])
+    repo.run("propose", export)
+    queries = re.findall(r"(?s)```sql\n(.*?)```", DOCS.read_text("utf-8"))
+    with closing(sqlite3.connect(repo.path / ".git/prefpolicy/evidence.sqlite3")) as db:
+        by_sender, by_source, lessons = (db.execute(query).fetchall() for query in queries)
+        assert db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+    assert (by_sender, lessons) == ([("ci@example.com", 2, 2)], [])
+    assert by_source == [(str(export.resolve()), 3)]
+
+
+def test_erasing_empties_the_log_while_another_process_has_the_store_open(path):
+    with Store.open(path) as store, Store.open(path):
+        Feed(path.parent, store)([row(7, sender="private@example.com")])
+        assert store.erase(sender="private@example.com") == 1
+        assert not any(b"private@" in file.read_bytes() for file in path.parent.glob("store*"))

@@ -10,7 +10,7 @@ import pytest
 from prefpolicy.errors import InputError
 from prefpolicy.readers import json_stream, limits
 from prefpolicy.readers.tables import delimited
-from tests.support.feed import as_csv, as_lines, row
+from tests.support.feed import as_csv, as_lines, counts, row
 
 HEADER = "event_type,sender,before_json,after_json\n"
 GOOD = 'ignored,"two\nlines",,\n'
@@ -33,7 +33,7 @@ def test_a_bad_row_fails_or_is_counted(feed, line):
     with pytest.raises(InputError, match=f"export:4: {BAD_ROWS[line]}.*--skip-bad"):
         feed(content)
     assert not feed.outcomes
-    assert feed(content, skip_bad=True) == (2, 2, 2, 1)
+    assert counts(feed(content, skip_bad=True)) == (2, 2, 2, 1)
     assert any("export:4: skipped" in notice for notice in feed.notices)
     assert feed.notices[-1].endswith("skipped 1 bad row.")
 
@@ -43,14 +43,14 @@ def test_a_bad_json_line_fails_or_is_counted(feed, line):
     content = f"{as_lines([row(1)])}{line}\n{as_lines([row(2), row(3)])}"
     with pytest.raises(InputError, match="export:2: "):
         feed(content)
-    assert feed(content, skip_bad=True) == (3, 3, 3, 1)
+    assert counts(feed(content, skip_bad=True)) == (3, 3, 3, 1)
 
 
 def test_a_row_above_the_header_is_no_title(feed):
     content = f"completed,a,,\n{HEADER}{GOOD}"
     with pytest.raises(InputError, match="export:1: the row stands above the header"):
         feed(content)
-    assert feed(content, skip_bad=True) == (1, 1, 1, 1)
+    assert counts(feed(content, skip_bad=True)) == (1, 1, 1, 1)
 
 
 def test_a_comment_above_json_is_named_as_the_cause(feed):

@@ -1,7 +1,6 @@
 import pytest
 
 from prefpolicy.errors import InputError
-from prefpolicy.evidence.batch import BATCH_ROWS
 from tests.support.feed import row
 
 MOMENT = "2026-08-17T14:05:00Z"
@@ -29,7 +28,7 @@ def test_spellings_of_one_moment(feed, value):
 
 
 def test_one_late_row_settles_the_whole_column(feed):
-    early = ["01/02/2026"] * (BATCH_ROWS + 1)
+    early = ["01/02/2026"] * 600
     assert set(times(feed, *early, "13/02/2026")[:-1]) == {"2026-02-01T00:00:00Z"}
     assert set(times(feed, *early, "02/13/2026")[:-1]) == {"2026-01-02T00:00:00Z"}
 
@@ -55,3 +54,11 @@ def test_what_is_no_date_is_a_bad_row(feed, value):
 
 def test_placeholders_mean_undated(feed):
     assert times(feed, "0", "0000-00-00 00:00:00", "0001-01-01T00:00:00Z") == ["", "", ""]
+
+
+def test_zones_and_short_years_are_right_or_refused(feed):
+    given = ("Aug 17, 2026 9:05 AM EST", "Aug 17 2026 16:05 GMT+2", "12/31/99")
+    assert times(feed, *given) == [MOMENT, MOMENT, "1999-12-31T00:00:00Z"]
+    for unknown in ("Aug 17, 2026 9:05 PM IST", "August 2026", "14:05"):
+        with pytest.raises(InputError, match=f'`ts` is "{unknown}"'):
+            times(feed, unknown)

@@ -6,7 +6,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.readers.ingest import ingest
 from prefpolicy.readers.options import ReadOptions
 from tests.support.agents import prompt, refused, session
-from tests.support.feed import as_csv, as_lines, row
+from tests.support.feed import as_csv, as_lines, counts, row
 
 
 def test_a_folder_gives_its_exports_and_counts_the_rest(feed):
@@ -30,12 +30,12 @@ def test_a_folder_without_exports_is_an_error(feed):
 
 @pytest.mark.parametrize("content", ["", "[]", '{"data": []}', "event_type,sender\n"])
 def test_an_export_of_nothing(feed, content):
-    assert feed(content) == (0, 0, 0, 0)
+    assert counts(feed(content)) == (0, 0, 0, 0)
 
 
 def test_broken_lines_of_a_transcript_are_counted(feed):
     lines = as_lines(session(1, prompt("hi"), *refused("use pnpm")))
-    assert feed(f'ted": 1}}\n{lines}{{"type": "us') == (2, 1, 1, 2)
+    assert counts(feed(f'ted": 1}}\n{lines}{{"type": "us')) == (2, 1, 1, 2)
     assert "passed over 2 broken lines, from line 1" in feed.notices[0]
 
 

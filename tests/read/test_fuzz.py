@@ -8,8 +8,7 @@ from contextlib import suppress
 import pytest
 
 from prefpolicy.errors import InputError
-from prefpolicy.readers import fields, json_stream
-from prefpolicy.text.secrets import redact, redact_lines
+from prefpolicy.readers import json_stream
 from tests.support import agents
 from tests.support.feed import as_csv, as_lines, row
 from tests.support.hermes import Ledger
@@ -118,16 +117,3 @@ def test_json_reads_the_same_wherever_its_blocks_end(feed, monkeypatch):
     for size in (1, 7, 100):
         monkeypatch.setattr(json_stream, "_BLOCK", size)
         assert feed.alone(json.dumps(rows, indent=1)) == feed.alone(as_lines(rows)) == expected
-
-
-def test_a_column_is_tidied_as_its_values_would_be():
-    for seed in range(RUNS * 5):
-        chance = random.Random(seed)
-        values = [
-            with_typos(chance.choice(["a b", "-", "e", "ghp_" + "Ab1" * 12]), chance)
-            for _ in range(3)
-        ]
-        tidy = list(map(fields.label, values))
-        assert fields.labels(values) == tidy
-        lines = [value.replace("\n", "") for value in values]
-        assert redact_lines(lines) == list(map(redact, lines))

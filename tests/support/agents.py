@@ -1,10 +1,11 @@
 """Builders for the records that agents and their platforms export."""
 
+import io
 import json
 
-from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.names import Names
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.readers.source import Source
 
 REFUSAL = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 NOTE = "Note: The user's next message may contain a correction or preference."
@@ -18,13 +19,15 @@ def write_lines(path, records):
 
 def read(reader, records, name="export.jsonl", notices=None):
     """The events that a reader module makes of `records`, which it must recognise."""
-    assert any(map(reader.recognises, records))
-    return list(reader.events(enumerate(records, 1), reading(name, notices)))
+    source = as_source(records, name, notices)
+    assert reader.recognises(source)
+    return list(reader.events(source))
 
 
-def reading(name, notices=None):
-    options = ReadOptions()
-    return ReadContext(name, options, Names(options), ([] if notices is None else notices).append)
+def as_source(records, name, notices=None):
+    content, options = "".join(json.dumps(each) + "\n" for each in records).encode(), ReadOptions()
+    notify = ([] if notices is None else notices).append
+    return Source(name, io.BytesIO(content), len(content), None, options, Names(options), notify)
 
 
 def prompt(content, **fields):

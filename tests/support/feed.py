@@ -42,6 +42,10 @@ def without(rows, *names):
     return [{name: each[name] for name in each if name not in names} for each in rows]
 
 
+def counts(intake):
+    return intake.rows, intake.corrections, intake.new, intake.skipped
+
+
 class Feed:
     """Writes exports into a folder and reads them into one store."""
 

@@ -5,8 +5,6 @@ import re
 from prefpolicy.language.lexicon import FUNCTION_WORDS, word_set
 from prefpolicy.language.tokens import words_of
 
-__all__ = ["clarity", "is_directive", "says_something", "word_set", "words_of"]
-
 # A remark made of these alone refuses, defers or reassures, and names nothing.
 _EMPTY_WORDS = FUNCTION_WORDS | word_set(
     """

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.injected import without_notice
-from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.json_fields import (
     Record,
     fingerprint,
@@ -18,8 +18,8 @@ from prefpolicy.readers.json_fields import (
     parts,
     words,
 )
+from prefpolicy.readers.source import Source
 
-TOLERATES_BROKEN_LINES = True
 AGENT = "claude-code"
 
 #: Records without a message, and a field that each is known by.
@@ -57,7 +57,11 @@ class Conversation(NamedTuple):
     folder: str
 
 
-def recognises(record: Record) -> bool:
+def recognises(source: Source) -> bool:
+    return source.has_record(_is_record)
+
+
+def _is_record(record: Record) -> bool:
     kind = label(record, "type")
     if "event_type" in record:
         return False
@@ -74,7 +78,7 @@ def opened_by(record: Record) -> Conversation | None:
     """
     if record.get("type") not in ("user", "assistant") or record.get("isSidechain"):
         return None
-    folder, when = label(record, "cwd"), moment(record, "timestamp")
+    folder, when = label(record, "cwd"), stamp(moment(record, "timestamp"))
     opening = words(part(record, "message").get("content"))
     item = fingerprint(when or _record_id(record) or label(record, "sessionId"), opening, folder)
     return Conversation(item, folder)
@@ -95,12 +99,12 @@ def agent_text(record: Record) -> str:
     return words(part(record, "message").get("content")) if is_reply else ""
 
 
-def events(records: Iterable[tuple[int, Record]], reading: ReadContext) -> Iterator[Event]:
-    name = reading.short_name
+def events(source: Source) -> Iterator[Event]:
+    name = source.short_name
     if _SUB_AGENT_FILE.search(name):
         return
     transcript, headless = _Transcript(), set[str]()
-    for number, record in _with_queued_prompts(records):
+    for number, record in _with_queued_prompts(source.records(tolerant=True)):
         if record.get("isSidechain"):
             continue
         conversation, session = transcript.place(record), label(record, "sessionId")
@@ -112,16 +116,17 @@ def events(records: Iterable[tuple[int, Record]], reading: ReadContext) -> Itera
         for event in transcript.read(record, conversation):
             yield event._replace(
                 id=event.id or _record_id(record) or fingerprint(conversation.item, event.text),
-                ts=moment(record, "timestamp"),
+                time=moment(record, "timestamp"),
                 item=conversation.item,
                 project=folder_name(conversation.folder),
                 agent=AGENT,
                 run=session,
                 person="user",
+                unique_id=True,
                 origin=f"{name}:{number}",
             )
     if headless:
-        reading.note("left out, because a program started this Claude Code session.")
+        source.note("left out, because a program started this Claude Code session.")
 
 
 def _with_queued_prompts(records: Iterable[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:

@@ -1,11 +1,10 @@
 """Codex rollouts: only the prompts that a person typed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.injected import without_notice
-from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.json_fields import (
     Record,
     fingerprint,
@@ -16,8 +15,7 @@ from prefpolicy.readers.json_fields import (
     parts,
     words,
 )
-
-TOLERATES_BROKEN_LINES = True
+from prefpolicy.readers.source import Source
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
 _INJECTED = (
@@ -34,32 +32,36 @@ _INJECTED = (
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 
 
-def recognises(record: Record) -> bool:
+def recognises(source: Source) -> bool:
+    return source.has_record(_is_record)
+
+
+def _is_record(record: Record) -> bool:
     return record.get("type") in _TYPES and isinstance(record.get("payload"), dict)
 
 
-def events(records: Iterable[tuple[int, Record]], reading: ReadContext) -> Iterator[Event]:
+def events(source: Source) -> Iterator[Event]:
     last_turn = ""
     sessions: list[Record] = []
     typed: list[Event] = []
     sent: list[Event] = []
-    for number, record in records:
+    for number, record in source.records(tolerant=True):
         kind, payload = record.get("type"), part(record, "payload")
         if kind == "session_meta":
             if sessions and not _is_ancestor(payload, sessions):
                 # Several rollouts were joined into one file.
-                yield from _conversation(sessions, typed or sent, reading)
+                yield from _conversation(sessions, typed or sent, source)
                 sessions, typed, sent = [], [], []
                 last_turn = ""
             sessions.append(payload)
         elif text := _prompt(kind, payload):
-            when, origin = moment(record, "timestamp"), f"{reading.short_name}:{number}"
-            prompt = Event("message", ts=when, text=text, origin=origin, context=last_turn)
+            when, origin = moment(record, "timestamp"), f"{source.short_name}:{number}"
+            prompt = Event("message", time=when, text=text, origin=origin, context=last_turn)
             (typed if kind == "event_msg" else sent).append(prompt)
         elif payload.get("role") == "assistant" or payload.get("type") == "agent_message":
             last_turn = words(payload.get("message") or payload.get("content")) or last_turn
     # What was sent to the model repeats what was typed, and adds injected context.
-    yield from _conversation(sessions, typed or sent, reading)
+    yield from _conversation(sessions, typed or sent, source)
 
 
 def _is_ancestor(session: Record, sessions: list[Record]) -> bool:
@@ -68,15 +70,13 @@ def _is_ancestor(session: Record, sessions: list[Record]) -> bool:
     return label(session, "id") in {label(each, key) for each in sessions for key in keys}
 
 
-def _conversation(
-    sessions: list[Record], prompts: list[Event], reading: ReadContext
-) -> Iterator[Event]:
+def _conversation(sessions: list[Record], prompts: list[Event], source: Source) -> Iterator[Event]:
     own = sessions[0] if sessions else {}
     if not prompts or own.get("thread_source") == "subagent" or "subagent" in part(own, "source"):
         return
     by_program = own.get("source") in ("exec", "mcp") or part(own, "source").keys() & {"internal"}
     if by_program or own.get("thread_source") not in (None, "user"):
-        reading.note("left out, because a program started this Codex session.")
+        source.note("left out, because a program started this Codex session.")
         return
     eldest = {label(each, "id"): each for each in sessions}.popitem()[1] if sessions else {}
     family = label(eldest, "forked_from_id", "id") or fingerprint(prompts[0].ts, prompts[0].text)
@@ -89,6 +89,7 @@ def _conversation(
             agent="codex",
             run=label(own, "id"),
             person="user",
+            unique_id=True,
         )
 
 

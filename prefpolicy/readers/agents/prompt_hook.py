@@ -1,9 +1,9 @@
 """The JSON that an agent's prompt hook receives on stdin."""
 
-import datetime
 import json
 import os
 import re
+import time
 from pathlib import Path
 
 from prefpolicy.evidence.event import Event
@@ -45,7 +45,8 @@ def event_from_hook(payload: bytes) -> Event | None:
     return Event(
         "message",
         id=fingerprint(conversation.item, text),
-        ts=datetime.datetime.now(datetime.UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        unique_id=True,
+        time=int(time.time()),
         item=conversation.item,
         text=text,
         project=folder_name(conversation.folder or label(record, "cwd")),

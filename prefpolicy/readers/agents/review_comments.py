@@ -2,14 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from prefpolicy.evidence.event import Event
-from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.json_fields import Record, label, moment, part, words
+from prefpolicy.readers.source import Source
 from prefpolicy.text.safe import plural, shorten
-
-TOLERATES_BROKEN_LINES = False
 
 #: Anyone can become a CONTRIBUTOR with one merged typo fix, so that is not standing.
 _STANDING = ("OWNER", "MEMBER", "COLLABORATOR")
@@ -18,7 +16,11 @@ _PULL = re.compile(r"/([^/]+)/([^/]+)/(?:pulls?|issues)/(\d+)(?:[/#?]|$)")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})\s*(\w*)")
 
 
-def recognises(record: Record) -> bool:
+def recognises(source: Source) -> bool:
+    return source.has_record(_is_comment)
+
+
+def _is_comment(record: Record) -> bool:
     return (
         "event_type" not in record
         and "body" in record
@@ -26,13 +28,13 @@ def recognises(record: Record) -> bool:
     )
 
 
-def events(records: Iterable[tuple[int, Record]], reading: ReadContext) -> Iterator[Event]:
-    rows = list(records)
+def events(source: Source) -> Iterator[Event]:
+    rows = list(source.records())
     # An export tells who opened a pull request only if it holds the pull request itself.
     authors = {_pull(each): _login(each) for _, each in rows if _is_pull(each)}
     comments = [(number, each) for number, each in rows if not _is_pull(each)]
     by_id = {label(each, "id"): each for _, each in comments if label(each, "id")}
-    reviewers = {login.lower().removeprefix("@") for login in reading.options.reviewers}
+    reviewers = {login.lower().removeprefix("@") for login in source.options.reviewers}
     skipped, outsiders = Counter[str](), Counter[str]()
     for number, record in comments:
         repository, item = _pull(record)
@@ -48,18 +50,19 @@ def events(records: Iterable[tuple[int, Record]], reading: ReadContext) -> Itera
             yield Event(
                 "message",
                 id=label(record, "id"),
-                ts=moment(record, "created_at", "submitted_at"),
+                time=moment(record, "created_at", "submitted_at"),
                 item=item,
                 text=text,
                 project=repository,
                 run=item,
+                unique_id=True,
                 person=label(part(record, "user"), "login"),
-                origin=label(record, "html_url") or f"{reading.short_name}:{number}",
+                origin=label(record, "html_url") or f"{source.short_name}:{number}",
                 context=_context(record, by_id.get(parent, {})),
             )
     for reason, count in skipped.items():
         remedy = _remedy(+outsiders) if reason == _OUTSIDERS else ""
-        reading.note(f"left out {plural(count, 'comment')} {reason}.{remedy}")
+        source.note(f"left out {plural(count, 'comment')} {reason}.{remedy}")
 
 
 def _is_pull(record: Record) -> bool:

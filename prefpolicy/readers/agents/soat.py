@@ -1,12 +1,10 @@
 """SOAT's approvals and recurrences, as pages of its API or as bare items."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from prefpolicy.evidence.event import Event
-from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
-
-TOLERATES_BROKEN_LINES = False
+from prefpolicy.readers.source import Source
 
 
 def _is_approval(record: Record) -> bool:
@@ -21,7 +19,11 @@ def _is_page(record: Record) -> bool:
     return isinstance(record.get("data"), list)
 
 
-def recognises(record: Record) -> bool:
+def recognises(source: Source) -> bool:
+    return source.has_record(_is_record)
+
+
+def _is_record(record: Record) -> bool:
     if record.get("data") == []:
         return "total" in record
     entries = parts(record, "data")[:5] if _is_page(record) else [record]
@@ -31,19 +33,19 @@ def recognises(record: Record) -> bool:
     )
 
 
-def events(records: Iterable[tuple[int, Record]], reading: ReadContext) -> Iterator[Event]:
+def events(source: Source) -> Iterator[Event]:
     total, seen = 0, set()
-    for number, record in records:
+    for number, record in source.records():
         if isinstance(stated := record.get("total"), int):
             total = max(total, stated)
         for entry in parts(record, "data") if _is_page(record) else [record]:
             seen.add(label(entry, "id", "dedup_key"))
             if _is_recurrence(entry):
-                yield from _recurrence(entry, reading.short_name)
+                yield from _recurrence(entry, source.short_name)
             elif "status" in entry:
-                yield _approval(entry, f"{reading.short_name}:{label(entry, 'id') or number}")
+                yield _approval(entry, f"{source.short_name}:{label(entry, 'id') or number}")
     if len(seen) < total:
-        reading.note(
+        source.note(
             f"holds {len(seen):,} of {total:,} items. SOAT returns at most 100 a page: "
             "unless other files hold the rest, fetch them with offset."
         )
@@ -55,7 +57,7 @@ def _approval(record: Record, origin: str) -> Event:
     event = Event(
         "kept",
         id=identity,
-        ts=moment(record, "updated_at", "created_at"),
+        time=moment(record, "updated_at", "created_at"),
         item=identity,
         source=label(action, "tool_id"),
         tool=label(action, "action", "tool_id"),
@@ -86,7 +88,7 @@ def _recurrence(record: Record, name: str) -> Iterator[Event]:
             yield Event(
                 "rejected",
                 id=identity,
-                ts=moment(link, "created_at"),
+                time=moment(link, "created_at"),
                 item=identity,
                 source=label(record, "tool_id"),
                 kind="recurrence",

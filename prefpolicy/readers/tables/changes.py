@@ -7,10 +7,10 @@ import warnings
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from prefpolicy.readers.context import BadValueError, quoted
 from prefpolicy.readers.fields import is_null
 from prefpolicy.readers.limits import MAX_DEPTH
 from prefpolicy.readers.names import Names, plain
+from prefpolicy.readers.source import BadValueError, quoted
 
 _PRIORITY = re.compile(r"""["']priority\\?["']\s*:\s*\\?["']?([^"'\\,}]+)""", re.I)
 _DRAFT_KEYS = ("text", "draft", "content", "body")

@@ -8,44 +8,46 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from prefpolicy.readers.context import ReadContext
-from prefpolicy.readers.source import HERMES_LEDGER, Source
+from prefpolicy.readers.files import HERMES_LEDGER
+from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables import hermes
-from prefpolicy.readers.tables.header import Chunk, cells, locate, runs
+from prefpolicy.readers.tables.header import TableRow, cell, locate
 
-MAGIC = b"SQLite format 3\0"
 _WAIT_SECONDS = 30
 
 
-def chunks(source: Source, reading: ReadContext) -> Iterator[Chunk]:
+def recognises(source: Source) -> bool:
+    return source.head(16) == b"SQLite format 3\0"
+
+
+def rows(source: Source) -> Iterator[TableRow]:
     try:
-        with _connected(source, reading) as db:
+        with _connected(source) as db:
             db.text_factory = partial(str, encoding="utf-8", errors="replace")
             db.execute("PRAGMA trusted_schema = OFF")
             db.execute("BEGIN")
-            read = hermes.ledger_chunks if hermes.is_ledger(db) else _table_chunks
-            yield from read(db, reading)
+            read = hermes.ledger_rows if hermes.is_ledger(db) else _table_rows
+            yield from read(db, source)
     except (sqlite3.Error, UnicodeDecodeError) as error:
         cause = f"SQLite cannot read it ({error}). Try again, or use a backup of it."
-        raise reading.error(cause) from None
+        raise source.error(cause) from None
 
 
-def _table_chunks(db: sqlite3.Connection, reading: ReadContext) -> Iterator[Chunk]:
+def _table_rows(db: sqlite3.Connection, source: Source) -> Iterator[TableRow]:
     query = "SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE 'CREATE VIRTUAL%'"
     headers = {name: hermes.columns_of(db, name) for (name,) in db.execute(query).fetchall()}
-    tables = [name for name, header in headers.items() if reading.names.is_header(header)]
+    tables = [name for name, header in headers.items() if source.names.is_header(header)]
     if not tables:
-        raise reading.unknown(
+        raise source.unknown(
             "no table in this database has an `event_type` column. Name it with --map "
             f"event_type=THEIRS. The Hermes ledger is {HERMES_LEDGER.as_posix()} under its home."
         )
     if len(tables) > 1:
-        raise reading.error(f"{' and '.join(tables)} all hold events. Export one of them as CSV.")
-    positions, done = locate(headers[tables[0]], reading), 0
+        raise source.error(f"{' and '.join(tables)} all hold events. Export one of them as CSV.")
+    positions = locate(headers[tables[0]], source)
     wanted = ", ".join(_name(headers[tables[0]][index]) for index in positions.values())
-    for rows in runs(db.execute(f"SELECT {wanted} FROM {_name(tables[0])}")):
-        columns = dict(zip(positions, map(cells, zip(*rows, strict=True)), strict=True))
-        yield Chunk(columns, range(done + 1, (done := done + len(rows)) + 1))
+    for number, row in enumerate(db.execute(f"SELECT {wanted} FROM {_name(tables[0])}"), 1):
+        yield number, dict(zip(positions, map(cell, row), strict=True))
 
 
 def _name(name: str) -> str:
@@ -53,7 +55,7 @@ def _name(name: str) -> str:
 
 
 @contextmanager
-def _connected(source: Source, reading: ReadContext) -> Iterator[sqlite3.Connection]:
+def _connected(source: Source) -> Iterator[sqlite3.Connection]:
     """Sees rows that are still in the write-ahead log, and leaves no file beside the database."""
     path = source.path and source.path.resolve()
     beside = {end for end in ("-wal", "-shm", "-journal") if path and Path(f"{path}{end}").exists()}
@@ -65,7 +67,7 @@ def _connected(source: Source, reading: ReadContext) -> Iterator[sqlite3.Connect
         before = path.stat().st_mtime_ns
         yield stack.enter_context(closing(sqlite3.connect(uri, timeout=_WAIT_SECONDS, uri=True)))
         if not beside and path.stat().st_mtime_ns != before:
-            raise reading.error("it changed while it was being read. Run the command again.")
+            raise source.error("it changed while it was being read. Run the command again.")
 
 
 def _copy(source: Source, path: Path | None, folder: Path) -> Path:

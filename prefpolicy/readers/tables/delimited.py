@@ -2,15 +2,14 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain, islice
-from typing import IO, Any
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain, islice
+from typing import Any
 
-from prefpolicy.evidence.batch import BATCH_ROWS
-from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import MAX_FIELD, MAX_LINE, MAX_TITLE_ROWS
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.tables.header import Chunk, header_row, locate, no_header
+from prefpolicy.readers.tables.header import TableRow, header_row, locate, no_header
 from prefpolicy.text.safe import plural
 
 _DELIMITERS = ",\t;|│"
@@ -24,54 +23,62 @@ _DECORATION = re.compile(
 _SPACED_RULE = re.compile(r"-+(?: +-+)+\s*")
 
 
-def chunks(source: Source, text: IO[str], reading: ReadContext) -> Iterator[Chunk]:
-    _check_line_length(source, reading)
-    text.seek(0)
+def recognises(source: Source) -> bool:
+    return True
+
+
+def rows(source: Source) -> Iterator[TableRow]:
+    _check_line_length(source)
     csv.field_size_limit(MAX_FIELD)
+    text = source.text()
     top = list(islice(text, MAX_TITLE_ROWS + 1))
-    line, delimiter, header = _header(top, reading)
-    positions = locate(header, reading)
+    if not "".join(top).strip() and not text.read(1):
+        return
+    line, delimiter, header = _header(top, source)
+    positions = locate(header, source)
     sample = list(islice(chain(top[line:], text), _SAMPLE_LINES))
     reader = csv.reader(chain(sample, text), **_dialect(delimiter, sample))
     marker = positions.get("event_type", min(positions.values()))
-    for rows, places in _runs(reader, line, reading):
-        columns = list(zip(*rows, strict=False))
-        regular = set(map(len, rows)) == {len(header)}
-        if not regular or any(_is_odd(kind, header[marker]) for kind in set(columns[marker])):
-            rows, places = _tidied(rows, places, header, marker, reading)
-            columns = list(zip(*rows, strict=False))
-        if rows:
-            yield Chunk({ours: columns[index] for ours, index in positions.items()}, places)
+    named = max(index for index, name in enumerate(header, 1) if name.strip())
+    for place, row in _numbered(reader, line, source):
+        if len(row) != len(header) or _is_odd(row[marker], header[marker]):
+            if _DECORATION.fullmatch("".join(row).strip()) or _repeats(row, header):
+                continue
+            if len(row) < named or "".join(row[len(header) :]).strip():
+                cause = f"the row has {plural(len(row), 'field')} and the header has {len(header)}"
+                source.bad_row(place, cause)
+                continue
+        yield place, {ours: row[index] for ours, index in positions.items()}
 
 
-def _check_line_length(source: Source, reading: ReadContext) -> None:
+def _check_line_length(source: Source) -> None:
     length = 0
     for block in source.blocks() if source.size > MAX_LINE else ():
         length = 0 if b"\n" in block or b"\r" in block else length + len(block)
         if length > MAX_LINE:
-            raise reading.error(f"a line is longer than {MAX_LINE:,} bytes. Leave out long fields.")
+            raise source.error(f"a line is longer than {MAX_LINE:,} bytes. Leave out long fields.")
 
 
-def _header(top: list[str], reading: ReadContext) -> tuple[int, str, list[str]]:
+def _header(top: list[str], source: Source) -> tuple[int, str, list[str]]:
     """The header's line number, its delimiter and its cells."""
-    splits = [_split(line, reading) for line in top]
-    rows = [cells for _, cells in splits]
-    index = header_row(rows, reading)
+    splits = [_split(line, source) for line in top]
+    lines = [cells for _, cells in splits]
+    index = header_row(lines, source)
     if index is not None:
         return index + 1, *splits[index]
     if any(map(_SPACED_RULE.fullmatch, top)):
-        raise reading.unknown(
+        raise source.unknown(
             "its columns are lined up with spaces, so they cannot be told apart. "
             "Export it as CSV, as with `sqlite3 -header -csv`."
         )
-    widest = max(rows, key=len)
-    raise no_header(widest, reading)
+    widest = max(lines, key=len)
+    raise no_header(widest, source)
 
 
-def _split(line: str, reading: ReadContext) -> tuple[str, list[str]]:
+def _split(line: str, source: Source) -> tuple[str, list[str]]:
     """The delimiter that makes a header of the line, else the one that gives the most cells."""
     splits = [(mark, next(csv.reader([line[:100_000]], delimiter=mark))) for mark in _DELIMITERS]
-    return max(splits, key=lambda split: (reading.names.is_header(split[1]), len(split[1])))
+    return max(splits, key=lambda split: (source.names.is_header(split[1]), len(split[1])))
 
 
 def _dialect(delimiter: str, sample: list[str]) -> dict[str, Any]:
@@ -89,66 +96,34 @@ def _dialect(delimiter: str, sample: list[str]) -> dict[str, Any]:
     return dialect | {"quoting": csv.QUOTE_NONE} if unquoted else dialect
 
 
-def _runs(
-    reader: Any, above: int, reading: ReadContext
-) -> Iterator[tuple[list[list[str]], Sequence[int]]]:
-    """Runs of rows, with the line on which each starts."""
+def _numbered(reader: Any, above: int, source: Source) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the line on which it starts."""
     while True:
-        first, failure = above + reader.line_num + 1, None
-        rows: list[list[str]] = []
+        first = above + reader.line_num + 1
         try:
-            rows.extend(islice(reader, BATCH_ROWS))
-        except csv.Error as error:
-            failure = error
-        last = above + reader.line_num
-        starts: Sequence[int] = range(first, last + 2)
-        if failure or len(starts) != len(rows) + 1:
-            starts = list(accumulate(("".join(row).count("\n") + 1 for row in rows), initial=first))
-        if rows:
-            yield rows, starts[:-1]
-        if failure:
-            _report(failure, starts[-1], last, reading)
-        elif not rows:
+            row = next(reader)
+        except StopIteration:
             return
+        except csv.Error as error:
+            _report(error, first, above + reader.line_num, source)
+        else:
+            yield first, row
 
 
-def _report(failure: csv.Error, first: int, last: int, reading: ReadContext) -> None:
+def _report(failure: csv.Error, first: int, last: int, source: Source) -> None:
     if "field limit" in str(failure):
         cause = f"a field is longer than {MAX_FIELD:,} characters, or its quote is never closed"
     else:
         cause = 'a quoted field is not closed, or holds a " that is not doubled'
     if last > first:
         # Where the next row starts is anyone's guess, so this cannot be skipped.
-        raise reading.error(f"{cause} (read as far as line {last}). Fix the row.", first)
-    reading.bad_row(first, cause)
+        raise source.error(f"{cause} (read as far as line {last}). Fix the row.", first)
+    source.bad_row(first, cause)
 
 
+@lru_cache(256)
 def _is_odd(kind: str, heading: str) -> bool:
     return kind.lstrip("\ufeff") == heading or bool(_DECORATION.fullmatch(kind))
-
-
-def _tidied(
-    rows: list[list[str]],
-    places: Sequence[int],
-    header: list[str],
-    marker: int,
-    reading: ReadContext,
-) -> tuple[list[list[str]], list[int]]:
-    """The rows without blanks, rules, footers and repeats of the header, all of one width."""
-    width, kept, kept_places = len(header), [], []
-    named = max(index for index, name in enumerate(header, 1) if name.strip())
-    for row, place in zip(rows, places, strict=True):
-        if len(row) != width or _is_odd(row[marker], header[marker]):
-            if _DECORATION.fullmatch("".join(row).strip()) or _repeats(row, header):
-                continue
-            if len(row) < named or "".join(row[width:]).strip():
-                cause = f"the row has {plural(len(row), 'field')} and the header has {width}"
-                reading.bad_row(place, cause)
-                continue
-            row += [""] * (width - len(row))
-        kept.append(row)
-        kept_places.append(place)
-    return kept, kept_places
 
 
 def _repeats(row: list[str], header: list[str]) -> bool:

@@ -1,30 +1,15 @@
-"""The shape that every flat format is brought into: runs of rows, by column, as text."""
+"""What all formats of table share: finding the header, and cells as text."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
-from prefpolicy.evidence.batch import BATCH_ROWS
-from prefpolicy.readers.context import NotAnExportError, ReadContext, quoted
+from prefpolicy.readers.source import NotAnExportError, Source, quoted
 
-
-class Chunk(NamedTuple):
-    #: By our names. A column that the export lacks is absent.
-    columns: dict[str, Sequence[str]]
-    #: Each row's line or number.
-    places: Sequence[int | str]
-
-    def without(self, rows: Iterable[int]) -> "Chunk":
-        gone = set(rows)
-        if not gone:
-            return self
-        kept = [row for row in range(len(self.places)) if row not in gone]
-        columns: dict[str, Sequence[str]] = {
-            name: [column[row] for row in kept] for name, column in self.columns.items()
-        }
-        return Chunk(columns, [self.places[row] for row in kept])
+#: A row's line or number, and its cells by our names. A column that the export lacks is absent.
+TableRow: TypeAlias = tuple[int | str, Mapping[str, str]]
 
 
 def cell(value: Any) -> str:
@@ -40,19 +25,9 @@ def cell(value: Any) -> str:
     return value.isoformat() if isinstance(value, date) else str(value)
 
 
-def cells(values: Sequence[Any]) -> Sequence[str]:
-    return values if set(map(type, values)) == {str} else list(map(cell, values))
-
-
-def runs(rows: Iterable[Any]) -> Iterator[list[Any]]:
-    rest = iter(rows)
-    while run := list(islice(rest, BATCH_ROWS)):
-        yield run
-
-
-def header_row(top: Sequence[list[str]], reading: ReadContext, prefix: str = "") -> int | None:
+def header_row(top: Sequence[list[str]], source: Source, prefix: str = "") -> int | None:
     """Which of a table's first rows is its header. Titles may stand above it, but no event."""
-    names = reading.names
+    names = source.names
     filled = [index for index, row in enumerate(top) if "".join(row).strip()]
     ours = [len(names.positions(top[at])) * names.is_header(top[at]) for at in filled]
     # An echoed query names columns too, but fewer than the header below it.
@@ -67,35 +42,35 @@ def header_row(top: Sequence[list[str]], reading: ReadContext, prefix: str = "")
     for marker in names.positions(top[index]).get("event_type", ()):
         for number, row in enumerate(top[:index], 1):
             if len(row) == len(top[index]) and names.event_type(row[marker]) != "seen":
-                reading.bad_row(f"{prefix}{number}", "the row stands above the header")
+                source.bad_row(f"{prefix}{number}", "the row stands above the header")
     return index
 
 
-def locate(header: list[str], reading: ReadContext) -> dict[str, int]:
+def locate(header: list[str], source: Source) -> dict[str, int]:
     """The position of each of our columns in a header."""
-    positions = reading.names.positions(header)
-    if not reading.names.is_header(header):
-        raise no_header(header, reading)
+    positions = source.names.positions(header)
+    if not source.names.is_header(header):
+        raise no_header(header, source)
     for ours, found in positions.items():
         if len(found) > 1:
-            raise reading.error(
+            raise source.error(
                 f"columns {found[0] + 1} and {found[1] + 1} are both {quoted(header[found[0]])}. "
                 f"Rename the one that is not the event's `{ours}`."
             )
-    note_unmatched(positions, reading)
+    note_unmatched(positions, source)
     return {ours: found[0] for ours, found in positions.items()}
 
 
-def note_unmatched(present: Iterable[str], reading: ReadContext) -> None:
-    for ours in sorted(reading.names.mapped.keys() - set(present)):
-        reading.note(f"has no column {quoted(reading.names.mapped[ours][0])} to read as `{ours}`.")
+def note_unmatched(present: Iterable[str], source: Source) -> None:
+    for ours in sorted(source.names.mapped.keys() - set(present)):
+        source.note(f"has no column {quoted(source.names.mapped[ours][0])} to read as `{ours}`.")
 
 
-def no_header(header: Iterable[str], reading: ReadContext) -> NotAnExportError:
+def no_header(header: Iterable[str], source: Source) -> NotAnExportError:
     shown = ", ".join(map(quoted, islice(filter(None, header), 12)))
-    ours = "sender" if reading.options.any_rows else "event_type"
-    wanted = reading.names.mapped.get(ours, [ours])[0]
-    return reading.unknown(
+    ours = "sender" if source.options.any_rows else "event_type"
+    wanted = source.names.mapped.get(ours, [ours])[0]
+    return source.unknown(
         f"there is no `{wanted}` column{f' among {shown}' if shown else ''}. "
         f"Add a header row, or name the column with --map {ours}=THEIRS."
     )

@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 
-from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.json_fields import Record, parts
-from prefpolicy.readers.tables.header import Chunk, cell, cells, runs
+from prefpolicy.readers.source import Source
+from prefpolicy.readers.tables.header import TableRow, cell
 
 #: All that is read. Message bodies are not among it.
 _TABLES = {
@@ -54,17 +54,16 @@ def is_ledger(db: sqlite3.Connection) -> bool:
     return "obligation_id" in columns_of(db, "events") and bool(columns_of(db, "obligations"))
 
 
-def ledger_chunks(db: sqlite3.Connection, reading: ReadContext) -> Iterator[Chunk]:
+def ledger_rows(db: sqlite3.Connection, source: Source) -> Iterator[TableRow]:
     views = ", ".join(f"{table[0]} AS ({_selection(db, table)})" for table in _TABLES)
     for query in (_EVENTS, _UNRECORDED):
-        for rows in runs(db.execute(f"WITH {views} {query}")):
-            columns = dict(zip(_COLUMNS, map(cells, zip(*rows, strict=True)), strict=True))
-            places = [f"event {row[0]}" if row[0] else f"obligation {row[1]}" for row in rows]
-            yield Chunk(columns, places)
+        for row in db.execute(f"WITH {views} {query}"):
+            place = f"event {row[0]}" if row[0] else f"obligation {row[1]}"
+            yield place, dict(zip(_COLUMNS, map(cell, row), strict=True))
         if query is _EVENTS:
-            events = reading.rows
+            events = source.rows
     # Obligations are not rows of the audit trail.
-    reading.rows = events
+    source.rows = events
 
 
 def _selection(db: sqlite3.Connection, table: str) -> str:
@@ -74,22 +73,33 @@ def _selection(db: sqlite3.Connection, table: str) -> str:
     return f"SELECT {columns} FROM {table}" if present else f"SELECT {columns} WHERE 0"
 
 
-def is_export(record: Record) -> bool:
+def recognises(source: Source) -> bool:
+    return source.has_record(_is_export)
+
+
+def rows(source: Source) -> Iterator[TableRow]:
+    """Those of a `store.json`. The ledger itself is opened as any database is."""
+    for _, record in source.records():
+        if _is_export(record):
+            yield from _export_rows(record, source)
+
+
+def _is_export(record: Record) -> bool:
     return all(isinstance(record.get(table), list) for table in ("events", "obligations"))
 
 
-def export_chunks(record: Record, reading: ReadContext) -> Iterator[Chunk]:
+def _export_rows(record: Record, source: Source) -> Iterator[TableRow]:
     with closing(sqlite3.connect(":memory:")) as db:
         for table, columns in _TABLES.items():
-            rows = parts(record, table)
-            if table == "events" and len(rows) < len(record[table]):
-                reading.bad_row("events", "an entry is not a JSON object")
+            entries = parts(record, table)
+            if table == "events" and len(entries) < len(record[table]):
+                source.bad_row("events", "an entry is not a JSON object")
             db.execute(f"CREATE TABLE {table} ({', '.join(columns)})")
             db.executemany(
                 f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})",
-                ([_storable(row.get(name)) for name in columns] for row in rows),
+                ([_storable(row.get(name)) for name in columns] for row in entries),
             )
-        yield from ledger_chunks(db, reading)
+        yield from ledger_rows(db, source)
 
 
 def _storable(value: object) -> str | None:

@@ -1,78 +1,89 @@
 """JSON objects as the rows of a flat export."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
+from collections.abc import Iterator
+from functools import lru_cache, reduce
+from itertools import chain, islice
 from typing import Any
 
-from prefpolicy.evidence.digest import Memo
-from prefpolicy.readers.context import ReadContext, quoted
 from prefpolicy.readers.json_fields import Record
-from prefpolicy.readers.tables.header import Chunk, cells, note_unmatched, runs
+from prefpolicy.readers.json_stream import Broken
+from prefpolicy.readers.source import Source, quoted
+from prefpolicy.readers.tables.header import TableRow, cell, no_header, note_unmatched
 from prefpolicy.text.safe import one_line
 
+#: How far ahead to look for an `actor`.
+_FIRST_ROWS = 512
 
-class JsonRows:
-    def __init__(self, reading: ReadContext) -> None:
-        self._reading = reading
-        self._layouts: Memo[tuple[str, ...], dict[str, str]] = Memo(self._layout)
-        self._headers: Memo[tuple[str, ...], bool] = Memo(
-            lambda keys: reading.names.is_header(list(keys))
-        )
+
+def recognises(source: Source) -> bool:
+    return source.is_json
+
+
+def rows(source: Source) -> Iterator[TableRow]:
+    objects = _Objects(source)
+    if not source.has_record(objects.holds_rows):
+        _explain(source)
+        return
+    rest = objects.rows()
+    first = list(islice(rest, _FIRST_ROWS))
+    present = {name for _, cells in first for name in cells}
+    for place, cells in chain(first, rest):
+        present.update(cells)
+        # Where any row names its actor, a row that names none is nobody's.
+        yield place, {"actor": "", **cells} if "actor" in present else cells
+    note_unmatched(present, source)
+
+
+def _explain(source: Source) -> None:
+    """Raise the reason why no reader takes this JSON, unless it is an empty array."""
+    for line, first in source.first_values:
+        if isinstance(first, Broken):
+            raise source.error(f"{first.cause}. Fix it, or export the file again.", line)
+        if not isinstance(first, dict):
+            raise source.unknown(
+                'its rows are not JSON objects. Export each as {"event_type": ...}, or export CSV.'
+            )
+        raise no_header(first, source)
+
+
+class _Objects:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._columns = lru_cache(1024)(self._find_columns)
+        self._is_header = lru_cache(1024)(lambda keys: source.names.is_header(list(keys)))
         #: Mapped names such as `mail.from`, which may lead into nested objects.
-        self._paths = [
-            name for each in reading.names.mapped.values() for name in each if "." in name
-        ]
+        self._paths = [name for name in chain(*source.names.mapped.values()) if "." in name]
 
-    def recognises(self, record: Record) -> bool:
+    def holds_rows(self, record: Record) -> bool:
         return self._is_row(record) or self._wrapped(record) is not None
 
-    def chunks(self, records: Iterable[tuple[int, Record]]) -> Iterator[Chunk]:
-        present: set[str] = set()
-        for run in runs(self._rows(records)):
-            places, rows = zip(*run, strict=True)
-            self._require_plain_sender(places[0], rows[0])
-            columns = self._columns(rows)
-            present.update(columns)
-            # Once any row has named its actor, a row that names none is nobody's.
-            if "actor" in present:
-                columns.setdefault("actor", [""] * len(rows))
-            yield Chunk(columns, places)
-        note_unmatched(present, self._reading)
-
-    def _rows(self, records: Iterable[tuple[int, Record]]) -> Iterator[tuple[int | str, Record]]:
+    def rows(self) -> Iterator[TableRow]:
         previous = number = 0
-        for line, record in records:
+        for line, record in self._source.records():
             wrapped = None if self._is_row(record) else self._wrapped(record)
             for row in (record,) if wrapped is None else wrapped:
                 number += 1
                 place = f"{line} (record {number})" if wrapped or line == previous else line
-                if isinstance(row, dict):
-                    yield place, self._flattened(row)
-                else:
-                    self._reading.bad_row(place, "this is not a JSON object")
+                if not isinstance(row, dict):
+                    self._source.bad_row(place, "this is not a JSON object")
+                    continue
+                flat = self._flattened(row)
+                columns = self._columns(tuple(flat))
+                if number == 1 and "sender" in columns:
+                    self._require_plain(columns["sender"], flat, place)
+                yield place, {ours: cell(flat[key]) for ours, key in columns.items()}
             previous = line
 
-    def _require_plain_sender(self, place: int | str, row: Record) -> None:
-        key = self._layouts[tuple(row)].get("sender", "")
-        if key and isinstance(row[key], dict) and row[key]:
-            raise self._reading.error(
+    def _require_plain(self, key: str, row: Record, place: int | str) -> None:
+        if isinstance(row[key], dict) and row[key]:
+            raise self._source.error(
                 f"the sender is an object, with {', '.join(map(quoted, list(row[key])[:8]))}. "
                 f"Name the field that holds the address: --map sender={one_line(key)}.FIELD",
                 place,
             )
 
-    def _columns(self, rows: Sequence[Record]) -> dict[str, Sequence[str]]:
-        layouts = self._layouts.column(map(tuple, rows))
-        if layouts.count(layouts[0]) == len(layouts):
-            return {ours: cells([row[key] for row in rows]) for ours, key in layouts[0].items()}
-        pairs = list(zip(rows, layouts, strict=True))
-        return {
-            ours: cells([row[layout[ours]] if ours in layout else "" for row, layout in pairs])
-            for ours in set().union(*layouts)
-        }
-
-    def _layout(self, keys: tuple[str, ...]) -> dict[str, str]:
-        found = self._reading.names.positions(list(keys))
+    def _find_columns(self, keys: tuple[str, ...]) -> dict[str, str]:
+        found = self._source.names.positions(list(keys))
         return {ours: keys[indexes[0]] for ours, indexes in found.items()}
 
     def _flattened(self, record: Record) -> Record:
@@ -82,7 +93,7 @@ class JsonRows:
         return {path: value for path, value in nested.items() if value is not None} | dict(record)
 
     def _is_row(self, record: Record) -> bool:
-        return self._headers[tuple(self._flattened(record))]
+        return self._is_header(tuple(self._flattened(record)))
 
     def _wrapped(self, record: Record, depth: int = 2) -> list[Any] | None:
         """The rows in an envelope such as `{"data": [...]}`."""

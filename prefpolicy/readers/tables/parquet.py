@@ -1,53 +1,53 @@
 """Parquet files, through the `parquet` extra. Only the columns that we use are unpacked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from prefpolicy.evidence.batch import BATCH_ROWS
-from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import TOO_COMPRESSED, expands_too_far
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.tables.header import Chunk, cells, locate
+from prefpolicy.readers.tables.header import TableRow, cell, locate
 
-MAGIC = b"PAR1"
+_BATCH_ROWS = 512
 
 
-def chunks(source: Source, reading: ReadContext) -> Iterator[Chunk]:
+def recognises(source: Source) -> bool:
+    return source.head(4) == b"PAR1"
+
+
+def rows(source: Source) -> Iterator[TableRow]:
     try:
         import pyarrow
         from pyarrow import parquet
     except ImportError:
         cause = "reading Parquet needs the `parquet` extra. Add it with: pip install pyarrow"
-        raise reading.error(cause) from None
+        raise source.error(cause) from None
     try:
-        yield from _chunks(parquet.ParquetFile(source.file), source.size, reading)
+        yield from _rows(parquet.ParquetFile(source.file), source)
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
-        raise reading.error(
-            f"the Parquet file cannot be read ({error}). Export it again."
-        ) from None
+        raise source.error(f"the Parquet file cannot be read ({error}). Export it again.") from None
 
 
-def _chunks(file: Any, size: int, reading: ReadContext) -> Iterator[Chunk]:
+def _rows(file: Any, source: Source) -> Iterator[TableRow]:
     groups = map(file.metadata.row_group, range(file.num_row_groups))
-    if expands_too_far(size, sum(group.total_byte_size for group in groups)):
-        raise reading.error(TOO_COMPRESSED)
+    if expands_too_far(source.size, sum(group.total_byte_size for group in groups)):
+        raise source.error(TOO_COMPRESSED)
     header = file.schema_arrow.names
-    names = {ours: header[index] for ours, index in locate(header, reading).items()}
+    names = {ours: header[index] for ours, index in locate(header, source).items()}
     done = unpacked = 0
-    for batch in file.iter_batches(BATCH_ROWS, columns=sorted(set(names.values()))):
+    for batch in file.iter_batches(_BATCH_ROWS, columns=sorted(set(names.values()))):
         # The sizes above count a repeated value once.
-        if expands_too_far(size, unpacked := unpacked + batch.nbytes):
-            raise reading.error(TOO_COMPRESSED)
-        columns = {ours: _texts(batch.column(name)) for ours, name in names.items()}
-        yield Chunk(columns, range(done + 1, (done := done + batch.num_rows) + 1))
+        if expands_too_far(source.size, unpacked := unpacked + batch.nbytes):
+            raise source.error(TOO_COMPRESSED)
+        for row in zip(*(_values(batch.column(name)) for name in names.values()), strict=True):
+            yield (done := done + 1), dict(zip(names, map(cell, row), strict=True))
 
 
-def _texts(column: Any) -> Sequence[str]:
+def _values(column: Any) -> list[Any]:
     import pyarrow
 
     if pyarrow.types.is_timestamp(column.type):
         # Stored as UTC whatever the zone. Python's dates hold no nanoseconds.
         column = column.cast(pyarrow.timestamp("us"), safe=False).cast(pyarrow.string())
     elif pyarrow.types.is_map(column.type):
-        return cells([pairs and dict(pairs) for pairs in column.to_pylist()])
-    return cells(column.to_pylist())
+        return [pairs and dict(pairs) for pairs in column.to_pylist()]
+    return list(column.to_pylist())

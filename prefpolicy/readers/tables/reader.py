@@ -1,149 +1,197 @@
-"""The rows of a flat export as events. Work is done by column, and by row only for corrections."""
+"""The rows of a table as events, whichever format held them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
-from itertools import compress, count, repeat
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import NamedTuple, Protocol
 
-from prefpolicy.evidence.batch import BACKGROUND, Batch, decoded
-from prefpolicy.evidence.digest import Memo
-from prefpolicy.evidence.event import Event
-from prefpolicy.evidence.labels import Labels, Who
-from prefpolicy.readers import fields, json_fields, scrub
-from prefpolicy.readers.context import BadValueError, ReadContext
+from prefpolicy.evidence.event import BACKGROUND, CORRECTIONS, REMARKS, Event, EventType
+from prefpolicy.readers import json_fields, scrub
+from prefpolicy.readers.fields import identifier, is_null, label, sender_and_name
 from prefpolicy.readers.limits import MAX_FIELD
-from prefpolicy.readers.sorts import Sorts
+from prefpolicy.readers.source import BadValueError, Source, quoted
 from prefpolicy.readers.tables import changes
-from prefpolicy.readers.tables.dates import Dates
-from prefpolicy.readers.tables.header import Chunk
+from prefpolicy.readers.tables.dates import with_times
+from prefpolicy.readers.tables.header import TableRow
 from prefpolicy.text.secrets import redact
 
+_REPEATED = ("event_type", "actor", "source", "kind", "tool", "priority", "project")
 _LONG = ("before_json", "after_json", "text", "reason", "agent_before")
-#: One string is looked up sooner than a pair. No sender holds this character.
-_JOINT = "\x1f"
-_SHORT = ("thread", "agent", "run", "title")
+_ABOUT_MAIL = ("ignored", "priority_override")
+#: Types of the Hermes ledger that are known to be no corrections.
+_ROUTINE = ("created", "reranked", "snoozed", "unsnoozed")
+#: Most columns repeat a few values, so each is read once.
+_remembered = lru_cache(1 << 16)
 
 
-def batches(chunks: Iterable[Chunk], reading: ReadContext) -> Iterator[Batch]:
-    table = _Table(reading)
-    for chunk, times in Dates(reading).dated(chunks):
-        if batch := table.batch(chunk, times):
-            reading.rows += len(batch)
-            yield batch
-    if not reading.rows and not reading.skipped:
-        reading.note("holds no rows.")
-    table.sorts.explain()
+class TableFormat(Protocol):
+    def recognises(self, source: Source) -> bool: ...
+    def rows(self, source: Source) -> Iterator[TableRow]: ...
+
+
+@dataclass(frozen=True)
+class TableReader:
+    format: TableFormat
+
+    def recognises(self, source: Source) -> bool:
+        return self.format.recognises(source)
+
+    def events(self, source: Source) -> Iterator[Event]:
+        table = _Table(source)
+        for place, cells, time in with_times(self.format.rows(source), source):
+            try:
+                event = table.event(cells, time, f"{source.short_name}:{place}")
+            except BadValueError as error:
+                source.bad_row(place, str(error))
+            else:
+                source.rows += 1
+                yield event
+        table.explain()
+
+
+class _Attributes(NamedTuple):
+    """What a row's `_REPEATED` columns say. Fields are as in `Event`."""
+
+    type: EventType
+    source: str
+    kind: str
+    tool: str
+    priority: str
+    project: str
+    person: str
 
 
 class _Table:
-    """One export's columns. Most repeat a few values, so each value is read once."""
+    """Reads one export's rows, and notes what the user should be told about them."""
 
-    def __init__(self, reading: ReadContext) -> None:
-        self._reading = reading
-        self._labels = Labels()
-        self.sorts = Sorts(reading, self._labels)
-        self._who = Memo(self._who_key)
-        self._who_shown: Memo[str, int] = Memo(lambda shown: self._who_key(_JOINT + shown))
-        self._change = Memo(partial(_safe_change, reading))
-        self._called: Memo[int, str] = Memo(
-            lambda key: _call_subject(decoded(self._labels.sorts[key].before))
-        )
-        self._words = Memo(scrub.words)
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._attributes = _remembered(self._find_attributes)
+        self._sender = _remembered(self._find_sender)
+        self._priority_in = _remembered(partial(changes.priority_in, names=source.names))
+        self._change = _remembered(self._find_change)
         #: What the agent said last in each conversation.
         self._turns: dict[str, str] = {}
+        self._has_actor = self._has_sender = False
+        self._types: set[EventType] = set()
+        self._other_types: set[str] = set()
+        self._other_actors: set[str] = set()
 
-    def batch(self, chunk: Chunk, times: Sequence[float]) -> Batch | None:
-        """The chunk's events, without its bad rows."""
-        given, blank = chunk.columns, [""] * len(times)
-        problems: dict[int, str] = {}
-        batch = Batch(
-            id=fields.identifiers(given.get("id", blank)),
-            time=times,
-            item=fields.identifiers(given.get("item_id", blank)),
-            subject=_subjects(given) or blank,
-            who=self._whos(given, blank),
-            sort=self.sorts.column(given, len(times), problems),
-            labels=self._labels,
-            place=chunk.places,
-            prefix=f"{self._reading.short_name}:",
+    def event(self, cells: Mapping[str, str], time: float, origin: str) -> Event:
+        cell = cells.get
+        type_, source, kind, tool, priority, project, person = self._attributes(
+            *map(cell, _REPEATED)
         )
-        if "tool" in given:
-            pairs = zip(batch.subject, batch.sort, strict=True)
-            batch.subject = [subject or self._called[sort] for subject, sort in pairs]
-        self._add_acts(batch, given, problems)
-        if not problems:
-            return batch
-        for row in sorted(problems):
-            self._reading.bad_row(chunk.places[row], problems[row])
-        good = [time for row, time in enumerate(times) if row not in problems]
-        return self.batch(chunk.without(problems), good) if good else None
+        sender, name = self._sender(cell("sender_key"), cell("sender"))
+        arguments = None
+        if type_ in BACKGROUND:
+            # In a correction, `after_json` holds the person's priority and not the agent's.
+            priority = self._priority_in(after := cell("after_json", "")) or priority
+            if tool and (type_ == "kept" or self._source.options.any_rows):
+                arguments = scrub.value(changes.arguments(cell("before_json", ""), after))
+        subject = label(cell("subject", "")) or label(cell("title", "")) or _call_subject(arguments)
+        row_id, item = identifier(cell("id", "")), identifier(cell("item_id", ""))
+        what = (source, kind, tool, priority, arguments)
+        event = Event(
+            type_, row_id, time, item, subject, sender, name, *what, project, person, origin
+        )
+        return event if type_ in BACKGROUND else self._in_full(event, cells)
 
-    def _whos(self, given: Mapping[str, Sequence[str]], blank: Sequence[str]) -> list[int]:
-        shown = given.get("sender", blank)
-        if "sender_key" not in given:
-            return self._who_shown.column(shown)
-        return self._who.column(map(_JOINT.join, zip(given["sender_key"], shown, strict=True)))
-
-    def _who_key(self, joined: str) -> int:
-        key, _, shown = joined.partition(_JOINT)
-        return self._labels.add(Who(*fields.sender_and_name(key, shown)))
-
-    def _add_acts(
-        self, batch: Batch, given: Mapping[str, Sequence[str]], problems: dict[int, str]
-    ) -> None:
-        acting = {key for key in set(batch.sort) if self._labels.sorts[key].type not in BACKGROUND}
-        rows = list(compress(count(), map(acting.__contains__, batch.sort)))
-
-        def picked(name: str) -> Sequence[str]:
-            return list(map(given[name].__getitem__, rows)) if name in given else ()
-
-        short = (fields.labels(picked(name)) or repeat("") for name in _SHORT)
-        long = (picked(name) or repeat("") for name in _LONG)
-        for row, *more in zip(rows, *long, *short, strict=False):
-            try:
-                batch.acts[row] = [self._act(batch, row, *more)]
-            except BadValueError as error:
-                problems.setdefault(row, str(error))
-
-    def _act(self, batch: Batch, row: int, *more: str) -> Event:
-        before, after, text, reason, context, thread, agent, run, title = more
-        sort = self._labels.sorts[batch.sort[row]]
-        if not sort.person:
-            if conversation := batch.item[row] or thread:
+    def _in_full(self, event: Event, cells: Mapping[str, str]) -> Event:
+        """Of a correction or a message, every column is read."""
+        before, after, text, reason, context = long = [cells.get(name, "") for name in _LONG]
+        thread = label(cells.get("thread", ""))
+        conversation = event.item or thread
+        if not event.person:
+            if conversation:
                 self._turns[conversation] = text
-            return Event("message")
-        if max(map(len, more)) > MAX_FIELD:
+            return Event("message", time=event.time)
+        if max(map(len, long)) > MAX_FIELD:
             raise BadValueError(f"a field is longer than {MAX_FIELD:,} characters")
-        change = self._change[sort.type, before, after]
-        said = reason if fields.is_null(text.strip()) else text
-        said = "" if fields.is_null(said.strip()) else self._words[said]
-        row_id = batch.id[row] if batch.id[row].isdigit() else redact(batch.id[row])
-        subject = batch.subject[row] or _call_subject(change.before if sort.tool else None)
-        head = (sort.type, row_id, "", batch.item[row], thread, subject)
-        what = (*self._labels.whos[batch.who[row]], sort.source, sort.kind, sort.tool)
-        done = (change.priority or sort.priority, change.before, change.after, said or change.text)
-        source = (sort.project, agent, run, sort.person, f"{batch.prefix}{batch.place[row]}")
-        if fields.is_null(context.strip()):
-            context = self._turns.pop(batch.item[row] or thread, "")
-        return Event(*head, *what, *done, *source, False, title, context)
+        change = self._change(event.type, before, after)
+        said = reason if is_null(text.strip()) else text
+        return event._replace(
+            id=event.id if event.id.isdigit() else redact(event.id),
+            thread=thread,
+            subject=event.subject or _call_subject(change.before if event.tool else None),
+            title=label(cells.get("title", "")),
+            priority=change.priority or event.priority,
+            before=change.before,
+            after=change.after,
+            text=("" if is_null(said.strip()) else scrub.words(said)) or change.text,
+            agent=label(cells.get("agent", "")),
+            run=label(cells.get("run", "")),
+            context=self._turns.pop(conversation, "") if is_null(context.strip()) else context,
+        )
 
+    def _find_attributes(
+        self, event_type: str | None, actor: str | None, *more: str | None
+    ) -> _Attributes:
+        type_, person = self._type_and_person(event_type or "", actor)
+        source, kind, tool, priority, project = (label(each or "") for each in more)
+        priority = self._source.names.priority(priority)
+        return _Attributes(type_, source.lower(), kind.lower(), tool, priority, project, person)
 
-def _safe_change(reading: ReadContext, key: tuple[str, str, str]) -> changes.Change:
-    priority, before, after, text = changes.change(*key, reading.names)
-    return changes.Change(priority, scrub.value(before), scrub.value(after), scrub.words(text))
+    def _type_and_person(self, event_type: str, actor: str | None) -> tuple[EventType, str]:
+        """Only a person corrects, but anyone can finish an item."""
+        if is_null(event_type.strip()) and not self._source.options.any_rows:
+            raise BadValueError("`event_type` is empty")
+        self._has_actor |= actor is not None
+        kind = self._source.names.event_type(event_type)
+        if kind == "seen" and event_type not in _ROUTINE:
+            self._other_types.add(event_type.strip())
+        if actor is None or self._source.names.is_person(actor):
+            self._types.add(kind)
+            return (kind, "user")
+        if kind in CORRECTIONS:
+            self._other_actors.add(actor.strip())
+        if kind in REMARKS or kind == "message":
+            return ("message", "")
+        return ("kept" if kind == "kept" else "seen", "")
+
+    def _find_sender(self, key: str | None, shown: str | None) -> tuple[str, str]:
+        self._has_sender |= (key, shown) != (None, None)
+        return sender_and_name(key or "", shown or "")
+
+    def _find_change(self, kind: str, old: str, new: str) -> changes.Change:
+        priority, before, after, text = changes.change(kind, old, new, self._source.names)
+        return changes.Change(priority, scrub.value(before), scrub.value(after), scrub.words(text))
+
+    def explain(self) -> None:
+        """Say what was assumed or passed over, or why the export gave nothing."""
+        source, note = self._source, self._source.note
+        if not source.rows and not source.skipped:
+            note("holds no rows.")
+        if source.options.any_rows:
+            return
+        if self._types.difference(BACKGROUND):
+            self._explain_assumptions()
+        elif self._other_actors:
+            note(
+                f"holds corrections only by {_listed(self._other_actors)}, and only `user` counts "
+                "as a person. If one of these is a person, pass --map user=THEIRS."
+            )
+        elif self._other_types:
+            note(
+                f"holds no corrections, only {_listed(self._other_types)}. "
+                "If one of these is a correction, name it as in --map ignored=THEIRS."
+            )
+
+    def _explain_assumptions(self) -> None:
+        note = self._source.note
+        if not self._has_actor:
+            note("has no `actor` column, so every row is taken as a person's.")
+        if any(map(is_null, self._other_actors)):
+            note("has corrections with an empty `actor`. They are not counted as a person's.")
+        if not self._has_sender and not self._types.isdisjoint(_ABOUT_MAIL):
+            note("has no `sender` column. If another holds the sender, pass --map sender=THEIRS.")
 
 
 def _call_subject(arguments: object) -> str:
     """The command or the path of a shell or file tool, as in an agent's transcript."""
     given = arguments if isinstance(arguments, dict) else {}
-    return fields.label(json_fields.label(given, "command", "file_path"))
+    return label(json_fields.label(given, "command", "file_path"))
 
 
-def _subjects(given: Mapping[str, Sequence[str]]) -> Sequence[str]:
-    """The subject, else the title."""
-    subjects, titles = fields.labels(given.get("subject", ())), given.get("title")
-    if not subjects or not titles:
-        return subjects or fields.labels(titles or ())
-    if all(subjects):
-        return subjects
-    spare = ["" if one else title for one, title in zip(subjects, titles, strict=True)]
-    return [one or title for one, title in zip(subjects, fields.labels(spare), strict=True)]
+def _listed(values: set[str]) -> str:
+    return ", ".join(map(quoted, sorted(values)[:8]))

@@ -7,45 +7,48 @@ from contextlib import closing
 from itertools import chain, islice
 
 from prefpolicy.errors import InputError
-from prefpolicy.readers.context import ReadContext
 from prefpolicy.readers.limits import MAX_TITLE_ROWS, TOO_COMPRESSED, expands_too_far
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.tables.header import Chunk, cell, header_row, locate, no_header, runs
+from prefpolicy.readers.tables.header import TableRow, cell, header_row, locate, no_header
 from prefpolicy.text.safe import one_line
 
-MAGIC = b"PK\x03\x04"
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _LAST_ROW = 1 << 20
 
 
-def chunks(source: Source, reading: ReadContext) -> Iterator[Chunk]:
+def recognises(source: Source) -> bool:
+    return source.head(4) in (_ZIP, _OLD_EXCEL)
+
+
+def rows(source: Source) -> Iterator[TableRow]:
+    if source.head(4) == _OLD_EXCEL:
+        raise source.unknown("this is an old or encrypted Excel file. Save it as xlsx or CSV.")
     try:
-        _check(source, reading)
+        _check(source)
         unpacked = 0
-        for chunk in _sheets(source, reading):
+        for place, cells in _sheets(source):
             # The archive holds a repeated text once.
-            unpacked += sum(map(len, chain.from_iterable(chunk.columns.values())))
+            unpacked += sum(map(len, cells.values()))
             if expands_too_far(source.size, unpacked):
-                raise reading.error(TOO_COMPRESSED)
-            yield chunk
+                raise source.error(TOO_COMPRESSED)
+            yield place, cells
     except InputError:
         raise
     except Exception as error:  # A damaged workbook makes openpyxl raise almost anything.
         cause = f"the workbook cannot be read ({error}). Save it again, or as CSV."
-        raise reading.error(cause) from None
+        raise source.error(cause) from None
 
 
-def _check(source: Source, reading: ReadContext) -> None:
+def _check(source: Source) -> None:
     with zipfile.ZipFile(source.file) as archive:
         members = archive.infolist()
     if not any(member.filename.startswith("xl/workbook") for member in members):
-        raise reading.unknown(
-            "this is a zip archive but no xlsx workbook. Unzip it or save as CSV."
-        )
+        raise source.unknown("this is a zip archive but no xlsx workbook. Unzip it or save as CSV.")
     if expands_too_far(source.size, sum(member.file_size for member in members)):
-        raise reading.error(TOO_COMPRESSED)
+        raise source.error(TOO_COMPRESSED)
 
 
-def _sheets(source: Source, reading: ReadContext) -> Iterator[Chunk]:
+def _sheets(source: Source) -> Iterator[TableRow]:
     import openpyxl
 
     with warnings.catch_warnings():
@@ -57,26 +60,22 @@ def _sheets(source: Source, reading: ReadContext) -> Iterator[Chunk]:
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # Some writers misstate them.
             values = islice(sheet.iter_rows(values_only=True), _LAST_ROW)
-            rows = (list(map(cell, row)) for row in values)
-            top, prefix = list(islice(rows, MAX_TITLE_ROWS + 1)), f"{one_line(sheet.title)}!"
+            lines = (list(map(cell, row)) for row in values)
+            top, prefix = list(islice(lines, MAX_TITLE_ROWS + 1)), f"{one_line(sheet.title)}!"
             widest = max([widest, *top], key=len)
-            if (index := header_row(top, reading, prefix)) is not None:
+            if (index := header_row(top, source, prefix)) is not None:
                 found = True
-                below = enumerate(chain(top[index + 1 :], rows), index + 2)
-                yield from _below(top[index], below, prefix, reading)
+                below = enumerate(chain(top[index + 1 :], lines), index + 2)
+                yield from _below(top[index], below, prefix, source)
     if not found:
-        raise no_header(widest, reading)
+        raise no_header(widest, source)
 
 
 def _below(
-    header: list[str], rows: Iterable[tuple[int, list[str]]], prefix: str, reading: ReadContext
-) -> Iterator[Chunk]:
-    positions = locate(header, reading)
-    for run in runs(each for each in rows if "".join(each[1]).strip() and each[1] != header):
-        yield Chunk(
-            {
-                ours: [row[index] if index < len(row) else "" for _, row in run]
-                for ours, index in positions.items()
-            },
-            [f"{prefix}{number}" for number, _ in run],
-        )
+    header: list[str], lines: Iterable[tuple[int, list[str]]], prefix: str, source: Source
+) -> Iterator[TableRow]:
+    positions = locate(header, source)
+    for number, row in lines:
+        if "".join(row).strip() and row != header:
+            cells = {ours: row[at] if at < len(row) else "" for ours, at in positions.items()}
+            yield f"{prefix}{number}", cells

@@ -1,0 +1,99 @@
+"""The store's tables. A store of format N has had the first N migrations; never edit one.
+
+`docs/evidence.md` describes the result. The caller holds the transaction.
+"""
+
+import sqlite3
+
+from prefpolicy.evidence import format1
+
+
+def _first_tables(db: sqlite3.Connection) -> None:
+    _run(
+        db,
+        "CREATE TABLE acts (id INTEGER PRIMARY KEY, stored, checksum, numbers, fields)",
+        "CREATE TABLE pages (id INTEGER PRIMARY KEY, stored, checksum, numbers, subjects)",
+        "CREATE TABLE labels (key INTEGER PRIMARY KEY, value TEXT NOT NULL)",
+        "CREATE TABLE erased (what TEXT, checksum INTEGER, keys BLOB)",
+        "CREATE TABLE activity (quarter INTEGER PRIMARY KEY)",
+        "CREATE TABLE vectors (key INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL)",
+        "CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL)",
+    )
+
+
+def _messages_and_lessons(db: sqlite3.Connection) -> None:
+    _run(
+        db,
+        """CREATE TABLE messages (
+            id TEXT PRIMARY KEY, conversation TEXT, row TEXT, time REAL,
+            sender TEXT, name TEXT, project TEXT, agent TEXT, run TEXT, person TEXT, origin TEXT,
+            whole TEXT, sentences TEXT, text TEXT, context TEXT, stored REAL
+        )""",
+        "CREATE INDEX messages_by_conversation ON messages (conversation, whole)",
+        "CREATE TABLE studied (message TEXT PRIMARY KEY)",
+        """CREATE TABLE lessons (
+            id TEXT PRIMARY KEY, text TEXT NOT NULL,
+            confirmed INTEGER NOT NULL DEFAULT 0, judged_at INTEGER NOT NULL DEFAULT 0,
+            same_as TEXT NOT NULL DEFAULT '', contradicts TEXT NOT NULL DEFAULT ''
+        )""",
+        """CREATE TABLE quotes (
+            lesson TEXT, message TEXT, quote TEXT, excerpt TEXT, sentences TEXT,
+            PRIMARY KEY (lesson, message)
+        )""",
+        "CREATE TABLE open_request (task TEXT NOT NULL, subjects TEXT NOT NULL)",
+    )
+
+
+def _plain_events(db: sqlite3.Connection) -> None:
+    texts = "subject sender name source kind tool priority before after text project agent run"
+    shared = ", ".join(
+        [
+            *(f"{name} TEXT DEFAULT ''" for name in f"{texts} person origin".split()),
+            "relayed INTEGER DEFAULT 0, context TEXT DEFAULT '', message TEXT DEFAULT ''",
+            "alone INTEGER DEFAULT 0, item INTEGER, thread INTEGER DEFAULT 0",
+        ]
+    )
+    mark_stale = "BEGIN INSERT INTO stale VALUES ({}.item); END"
+    _run(
+        db,
+        "CREATE TABLE sources (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE)",
+        f"""CREATE TABLE events (
+            type TEXT, id TEXT, time REAL, {shared}, title TEXT DEFAULT '', turn INTEGER DEFAULT 0,
+            key INTEGER NOT NULL, identity INTEGER DEFAULT 0,
+            source_id INTEGER REFERENCES sources, stored REAL
+        )""",
+        "CREATE UNIQUE INDEX events_by_key ON events (key)",
+        "CREATE INDEX events_by_item ON events (item)",
+        "CREATE INDEX corrections ON events (identity, type, kind) WHERE identity != 0",
+        "CREATE TABLE stale (item INTEGER)",
+        f"CREATE TRIGGER on_insert AFTER INSERT ON events {mark_stale.format('new')}",
+        f"CREATE TRIGGER on_delete AFTER DELETE ON events {mark_stale.format('old')}",
+        "CREATE TRIGGER on_update AFTER UPDATE ON events"
+        " BEGIN INSERT INTO stale VALUES (old.item), (new.item); END",
+        f"""CREATE TABLE items (
+            number INTEGER PRIMARY KEY, id TEXT, outcome TEXT, unit TEXT DEFAULT '', row TEXT,
+            ts TEXT, {shared}, touched INTEGER, sender_hash INTEGER, shape INTEGER
+        )""",
+        "CREATE INDEX items_by_item ON items (item)",
+        "CREATE INDEX items_by_sender ON items (sender_hash)",
+        "CREATE INDEX touched_items ON items (touched) WHERE touched",
+        """CREATE TABLE lookalikes (
+            sender_hash INTEGER, number INTEGER, weight INTEGER, PRIMARY KEY (sender_hash, number)
+        ) WITHOUT ROWID""",
+        "CREATE TABLE erasures (what TEXT, hash INTEGER, PRIMARY KEY (what, hash)) WITHOUT ROWID",
+    )
+    for rows in format1.events(db):
+        values = ", ".join(f":{name}" for name in rows[0])
+        db.executemany(f"INSERT INTO events ({', '.join(rows[0])}) VALUES ({values})", rows)
+    db.executemany("INSERT OR IGNORE INTO erasures VALUES (?, ?)", format1.erasures(db))
+    _run(db, *(f"DROP TABLE {name}" for name in ("acts", "pages", "labels", "erased")))
+    db.execute("DELETE FROM counters WHERE name = 'labels'")
+
+
+def _run(db: sqlite3.Connection, *statements: str) -> None:
+    # Not `executescript`, which would end the transaction.
+    for statement in statements:
+        db.execute(statement)
+
+
+MIGRATIONS = (_first_tables, _messages_and_lessons, _plain_events)
