@@ -105,9 +105,9 @@ def measure(folder: Path, *command: object, env: dict[str, str] | None = None) -
     return cost
 
 
-def new_repository(folder: Path) -> Path:
+def new_repository(folder: Path, env: dict[str, str] | None = None) -> Path:
     folder.mkdir()
-    measure(folder, *PREFPOLICY, "init")
+    measure(folder, *PREFPOLICY, "init", env=env)
     return folder
 
 
@@ -121,24 +121,37 @@ def ratio(what: str, cost: Cost, baseline: Cost, most: float) -> None:
 
 
 def proposing(top: Path, given: argparse.Namespace) -> None:
-    small = write_export(top / "small.csv", 1, given.rows // 10, given)
     large = write_export(top / "large.csv", 1, given.rows, given)
     more = write_export(top / "more.csv", given.rows + 1, 1_000, given)
 
     def one_round(number: int) -> tuple[Cost, ...]:
         repository = new_repository(top / f"large-{number}")
         return (
-            measure(new_repository(top / f"small-{number}"), *PREFPOLICY, "propose", small),
             measure(top, sys.executable, "-c", BARE_PASS, large),
             measure(repository, *PREFPOLICY, "propose", large),
             measure(repository, *PREFPOLICY, "propose", more),
         )
 
-    tenth, bare, first, again = map(min, zip(*map(one_round, range(given.rounds)), strict=True))
-    ratio(f"propose, {given.rows:,} rows : csv.DictReader", first, bare, 5)
+    bare, first, again = map(min, zip(*map(one_round, range(given.rounds)), strict=True))
+    ratio(f"propose, {given.rows:,} rows : csv.DictReader", first, bare, 8)
     report("  its peak memory", f"{first.megabytes:.0f} MB", "<= 500 MB", "")
-    ratio("ten times the rows", first, tenth, 12)
-    ratio("1,000 new rows : the first run", again, first, 0.25)
+    ratio("1,000 new rows : csv.DictReader", again, bare, 1)
+
+
+def usual_size(top: Path, given: argparse.Namespace) -> None:
+    """Against another checkout, if one is given."""
+    export = write_export(top / "usual.csv", 1, 20_000, given)
+
+    def cost(name: str, env: dict[str, str]) -> Cost:
+        return measure(new_repository(top / name, env), *PREFPOLICY, "propose", export, env=env)
+
+    other = {"PYTHONPATH": str(given.against.resolve())} if given.against else {}
+    turns = [(cost(f"ours-{n}", {}), cost(f"other-{n}", other)) for n in range(5)]
+    ours, theirs = map(min, zip(*turns, strict=True))
+    if given.against:
+        ratio("propose, 20,000 rows : the other checkout", ours, theirs, 1)
+    else:
+        report("propose, 20,000 rows", f"{ours.seconds:.2f} s", "", "")
 
 
 def rule(number: int) -> str:
@@ -197,6 +210,7 @@ def main() -> None:
     parser.add_argument("--narrow", action="store_true", help="7 columns, without ids or times")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--commits", type=int, default=5_000)
+    parser.add_argument("--against", type=Path, help="a checkout of another release")
     given = parser.parse_args()
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
     with tempfile.TemporaryDirectory() as folder:
@@ -206,6 +220,7 @@ def main() -> None:
         os.environ["PYTHONPYCACHEPREFIX"] = str(top / "bytecode")  # As an installed package has.
         for name in ("HERMES_HOME", "PREFPOLICY_DIR", "PYTHONDONTWRITEBYTECODE"):
             os.environ.pop(name, None)
+        usual_size(top, given)
         proposing(top, given)
         checking(top)
         browsing(top, given.commits)

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 
 from prefpolicy.evidence.store import Store
+from prefpolicy.evidence.study_log import StudyLog
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import NONE, Choice
 
@@ -24,7 +25,7 @@ def save(workspace: Workspace, choice: Choice) -> None:
     """Without a model, the prompts that waited for one go too."""
     if choice.spec == NONE and workspace.store_path.exists():
         with Store.open(workspace.store_path) as store:
-            store.drop_prompts()
+            StudyLog(store).drop_prompts()
     wanted = {} if choice.spec == NONE else {_SPEC: choice.spec, _NAME: choice.name}
     for setting in (_SPEC, _NAME):
         if value := wanted.get(setting):

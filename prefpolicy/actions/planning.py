@@ -8,6 +8,7 @@ from prefpolicy.actions.gather import Gathered, gather
 from prefpolicy.clock import today
 from prefpolicy.evidence.item import UNCORRECTED, Item
 from prefpolicy.evidence.store import Store
+from prefpolicy.evidence.study_log import StudyLog
 from prefpolicy.git.instructions import written_instructions
 from prefpolicy.git.state import State
 from prefpolicy.git.workspace import Workspace
@@ -111,7 +112,7 @@ def study_of(
     past = []
     if workspace and state:
         past = [*state.past_rules, *written_instructions(workspace, state.base)]
-    return Study(found.store, past, Cache(notify))
+    return Study(StudyLog(found.store), past, Cache(notify))
 
 
 def plan_for(workspace: Workspace, state: State, found: Gathered, request: Request) -> Plan:

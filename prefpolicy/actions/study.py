@@ -9,7 +9,7 @@ from prefpolicy.actions.gather import gather
 from prefpolicy.actions.planning import study_of
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import message_id
-from prefpolicy.evidence.store import Store
+from prefpolicy.evidence.study_log import StudyLog
 from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import BATCH, LIMIT
@@ -39,27 +39,27 @@ def next_request(
     workspace: Workspace, files: Sequence[str], reading: ReadOptions, size: int = BATCH
 ) -> Request:
     """Store `files`, and give the next request with the number of messages `left` after it."""
-    with _opened(workspace, files, reading) as (store, study):
+    with _opened(workspace, files, reading) as (log, study):
         unread = study.unread()
         # Confirm lessons from time to time, so that a long history gives rules early.
-        has_read_enough = store.studied_since_confirming() >= LIMIT
+        has_read_enough = log.studied_since_confirming() >= LIMIT
         step = study.next_confirming(size) if has_read_enough or not unread else None
         if not step and has_read_enough:
-            store.mark_confirmed()
+            log.mark_confirmed()
         left = len(unread)
         if not step and unread:
             step = study.collecting(collect.next_batch(unread, size), size)
             left -= len(step.subjects)
         if not step:
             return {"task": "done"}
-        store.set_open_request(step.request["task"], [size, step.subjects])
+        log.set_open_request(step.request["task"], [size, step.subjects])
         return {**step.request, "left": left}
 
 
 def take_answer(workspace: Workspace, text: str, source: str) -> Taken:
     """An answer that cannot be used leaves the request open."""
-    with _opened(workspace, (), ReadOptions()) as (store, study):
-        step = _open_step(store, study)
+    with _opened(workspace, (), ReadOptions()) as (log, study):
+        step = _open_step(log, study)
         if not step:
             raise InputError("No request is waiting for an answer. `prefpolicy study` gives one.")
         try:
@@ -70,11 +70,11 @@ def take_answer(workspace: Workspace, text: str, source: str) -> Taken:
             ) from None
 
 
-def _open_step(store: Store, study: Study) -> Step | None:
+def _open_step(log: StudyLog, study: Study) -> Step | None:
     """The step of the last request, unless another run has dealt with its subjects since."""
-    task, (size, subjects) = store.open_request() or ("", (0, []))
+    task, (size, subjects) = log.open_request() or ("", (0, []))
     if task == "collect":
-        unread = {message_id(item): item for item in store.unread()}
+        unread = {message_id(item): item for item in log.unread()}
         if unread.keys() >= set(subjects):
             return study.collecting([unread[name] for name in subjects], size)
     elif task == "confirm":
@@ -87,10 +87,10 @@ def _open_step(store: Store, study: Study) -> Step | None:
 @contextmanager
 def _opened(
     workspace: Workspace, files: Sequence[str], reading: ReadOptions
-) -> Iterator[tuple[Store, Study]]:
+) -> Iterator[tuple[StudyLog, Study]]:
     state, reading = read_state(workspace), replace(reading, for_model=True)
     with (
         workspace.lock(),
         gather(workspace, files, reading, keep=True, notify=workspace.notify) as found,
     ):
-        yield found.store, study_of(workspace, state, found, workspace.notify)
+        yield StudyLog(found.store), study_of(workspace, state, found, workspace.notify)

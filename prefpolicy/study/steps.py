@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from prefpolicy.evidence.item import Item, message_id
 from prefpolicy.evidence.lessons import Quote
-from prefpolicy.evidence.store import Store
+from prefpolicy.evidence.study_log import StudyLog
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request
 from prefpolicy.mine.candidate import PastRule
@@ -29,19 +29,19 @@ class Step(NamedTuple):
 class Study:
     """Each answer is stored at once, in the store and in the cache, so a kill loses one at most."""
 
-    def __init__(self, store: Store, past: Sequence[PastRule], cache: Cache) -> None:
-        self._store, self._past, self._cache = store, past, cache
+    def __init__(self, log: StudyLog, past: Sequence[PastRule], cache: Cache) -> None:
+        self._log, self._past, self._cache = log, past, cache
         #: For how many messages `unread` has found the answer in the cache.
         self.from_cache = 0
 
     def unread(self) -> list[Item]:
         """The messages that no model has read, newest first. Cached answers are stored first."""
-        waiting = {_key(item): item for item in self._store.unread()}
+        waiting = {_key(item): item for item in self._log.unread()}
         cached = self._cache.get(waiting)
         read = [(waiting.pop(key), list(map(Quote._make, found))) for key, found in cached.items()]
         keys = (_unrelated_key(one.lesson, message_id(i)) for i, found in read for one in found)
         refused = self._cache.get(keys)
-        self._store.add_quotes(
+        self._log.add_quotes(
             (i, [one for one in found if _unrelated_key(one.lesson, message_id(i)) not in refused])
             for i, found in read
         )
@@ -59,7 +59,7 @@ class Study:
         def take(answer: Answer) -> list[str]:
             quotes, faults = collect.read_collected(answer, batch, known)
             self._cache.put(dict(zip(map(_key, batch), quotes, strict=True)))
-            self._store.add_quotes(zip(batch, quotes, strict=True))
+            self._log.add_quotes(zip(batch, quotes, strict=True))
             return faults
 
         request = collect.collect_request(batch, known, size // _KNOWN_SHARE)
@@ -74,7 +74,7 @@ class Study:
             refused = (_unrelated_key(one.id, name) for one in judgments for name in one.unrelated)
             self._cache.put({key_of(request["prompt"]): answer, **dict.fromkeys(refused, True)})
             named = (known[each.same_as] for each in judgments if each.same_as in known)
-            self._store.judge(judgments, {each.id: each.text for each in named})
+            self._log.judge(judgments, {each.id: each.text for each in named})
             return faults
 
         return Step(request, [case.id for case in batch], take)
@@ -90,7 +90,7 @@ class Study:
         return None
 
     def _groups(self) -> list[Group]:
-        return lesson_groups(self._store.lessons(), self._past)
+        return lesson_groups(self._log.lessons(), self._past)
 
 
 def _key(item: Item) -> str:

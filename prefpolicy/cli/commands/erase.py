@@ -53,6 +53,7 @@ def command(
     answers is cleared too.
     """
     from prefpolicy.evidence.store import Store
+    from prefpolicy.evidence.study_log import StudyLog
     from prefpolicy.llm.cache import cache_file, clear_cache
     from prefpolicy.readers.fields import sender_and_name
 
@@ -67,7 +68,7 @@ def command(
     path = workspace.store_path if workspace else None
     store = Store.open(path) if path and path.exists() and not dry_run else Store.scratch(path)
     with store:
-        count = store.erase_lessons() if lessons else store.erase(before=day, sender=who)
+        count = StudyLog(store).erase() if lessons else store.erase(before=day, sender=who)
     if not dry_run:
         if cache_file().exists() and not lessons:
             notify("Cleared the cache of a model's answers, which all repositories share.")
