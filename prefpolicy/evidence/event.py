@@ -53,6 +53,12 @@ class Event(NamedTuple):
     person: str = ""
     #: Where the row can be found again: `export.csv:17` or a URL.
     origin: str = ""
+    #: The folder or channel that the item came through.
+    channel: str = ""
+    #: How the person was addressed: direct, mentioned, broadcast or empty.
+    addressing: str = ""
+    #: All the senders that are confirmed to be this one person, sorted and joined by tabs.
+    linked: str = ""
     # Of a background event, the store keeps nothing below.
     thread: str = ""
     #: The person's version: the arguments, the draft or, for an override, the priority.
@@ -71,6 +77,8 @@ class Event(NamedTuple):
     message: str = ""
     #: That sentence was the whole message.
     alone: bool = False
+    #: The file that a remark is about, from the top of its repository.
+    path: str = ""
     #: `id` names this row in every file, as a UUID does.
     unique_id: bool = False
 

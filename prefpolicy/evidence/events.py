@@ -24,11 +24,18 @@ _LAST_QUARTER = 281_000_000  # In the year 9984.
 
 _COLUMNS = ", ".join(Row._fields)
 #: Of two copies of a correction the fuller one stays, whichever came first. It is the lesser here.
-_RANK = "({0}.project = '', {0}.relayed, {0}.message = '', {0}.context = '', -{0}.time, -{0}.turn, "
-_RANK += "{0}.name = '', " + ", ".join(f"{{0}}.{name}" for name in Row._fields) + ")"
+_RANK = "({0}.project = '', {0}.relayed, {0}.message = '', {0}.context = '', {0}.path = '', "
+_RANK += "{0}.channel = '', {0}.addressing = '', -{0}.time, -{0}.turn, {0}.name = '', "
+_RANK += ", ".join(f"{{0}}.{name}" for name in Row._fields) + ")"
+#: These are no part of a key, so the latest reading that has them is believed.
+_PLACING = "{0}channel, {0}addressing, {0}linked"
+_IS_MOVED = "excluded.channel || excluded.addressing || excluded.linked != '' AND "
+_IS_MOVED += f"({_PLACING.format('')}) != ({_PLACING.format('excluded.')})"
 _INSERT_BACKGROUND = f"""
-    INSERT OR IGNORE INTO events ({", ".join(BRIEF)}, source_id, stored)
+    INSERT INTO events ({", ".join(BRIEF)}, source_id, stored)
     VALUES ({"?, " * len(BRIEF)}?, ?)
+    ON CONFLICT (key) DO UPDATE SET ({_PLACING.format("")}) = ({_PLACING.format("excluded.")})
+    WHERE {_IS_MOVED}
 """
 # A stored text is never replaced, since a rule may cite it.
 _INSERT_CORRECTION = f"""
@@ -36,7 +43,7 @@ _INSERT_CORRECTION = f"""
     ON CONFLICT (key) DO UPDATE
     SET ({_COLUMNS}) = ({", ".join(f"excluded.{name}" for name in Row._fields)})
     WHERE (excluded.text = text OR excluded.stored = stored)
-        AND {_RANK.format("excluded")} < {_RANK.format("events")}
+        AND ({_IS_MOVED} OR {_RANK.format("excluded")} < {_RANK.format("events")})
 """
 _COUNT_NEW = f"""
     SELECT count(DISTINCT identity) FROM events AS new

@@ -191,6 +191,9 @@ def _completed(row: Row, history: Sequence[Row]) -> Row:
         kind=row.kind or _last("kind", history),
         tool=row.tool or _last("tool", history),
         project=row.project or _last("project", history),
+        channel=row.channel or _last("channel", history),
+        addressing=row.addressing or _last("addressing", history),
+        linked=row.linked or _last("linked", history),
         thread=row.thread or max((each.thread for each in history), key=abs),
     )
 

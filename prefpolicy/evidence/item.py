@@ -60,6 +60,10 @@ class Item(NamedTuple):
     alone: bool = False
     #: If a model quoted `text` from a message: the quote with the words around it.
     excerpt: str = ""
+    channel: str = ""
+    addressing: str = ""
+    linked: str = ""
+    path: str = ""
 
     @property
     def is_chat(self) -> bool:

@@ -21,7 +21,7 @@ MOST_GROUPS = 60_000
 
 #: A counter: about how many items a pool holds. It is 1 without pools, and 0 without merging.
 _POOL_SIZE = "pool_size"
-_POOL = "sender, name, outcome, project, priority"
+_POOL = "sender, name, outcome, project, priority, channel, addressing"
 _LOOK = f"{_POOL}, shape, person, source, kind, tool, before"
 
 

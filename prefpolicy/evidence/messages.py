@@ -37,6 +37,7 @@ class Message(NamedTuple):
     #: Empty unless the message waits for a model.
     text: str
     context: str
+    path: str
 
 
 _COLUMNS = ", ".join(Message._fields)
@@ -87,6 +88,7 @@ def as_item(message: Message) -> Item:
         row=message.row,
         ts=stamp(message.time),
         message=message.id,
+        path=message.path,
         **{name: getattr(message, name) for name in shared},
     )
 

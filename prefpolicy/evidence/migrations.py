@@ -46,9 +46,10 @@ def _messages_and_lessons(db: sqlite3.Connection) -> None:
 
 def _plain_events(db: sqlite3.Connection) -> None:
     texts = "subject sender name source kind tool priority before after text project agent run"
+    more = "person origin channel addressing linked path"
     shared = ", ".join(
         [
-            *(f"{name} TEXT DEFAULT ''" for name in f"{texts} person origin".split()),
+            *(f"{name} TEXT DEFAULT ''" for name in f"{texts} {more}".split()),
             "relayed INTEGER DEFAULT 0, context TEXT DEFAULT '', message TEXT DEFAULT ''",
             "alone INTEGER DEFAULT 0, item INTEGER, thread INTEGER DEFAULT 0",
         ]
@@ -82,6 +83,7 @@ def _plain_events(db: sqlite3.Connection) -> None:
         ) WITHOUT ROWID""",
         "CREATE TABLE erasures (what TEXT, hash INTEGER, PRIMARY KEY (what, hash)) WITHOUT ROWID",
     )
+    db.execute("ALTER TABLE messages ADD COLUMN path TEXT DEFAULT ''")
     for rows in format1.events(db):
         values = ", ".join(f":{name}" for name in rows[0])
         db.executemany(f"INSERT INTO events ({', '.join(rows[0])}) VALUES ({values})", rows)

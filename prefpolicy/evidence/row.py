@@ -38,6 +38,9 @@ class Row(NamedTuple):
     before: str
     project: str
     person: str
+    channel: str
+    addressing: str
+    linked: str
     # A background row has none of the rest.
     #: The same for the same row in an export with other columns, as far as that can be told.
     identity: int = 0
@@ -55,6 +58,7 @@ class Row(NamedTuple):
     context: str = ""
     message: str = ""
     alone: bool = False
+    path: str = ""
 
 
 #: The columns that a background row has. SQLite is twice as quick without the others.
@@ -110,7 +114,8 @@ class RowMaker:
             self._copies[key] += 1
             key ^= self._copies[key] - 1
         head = (key, item or key, event.type, str(number or ""), event.time, event.subject)
-        return Row(*head, event.sender, event.name, *what, event.project or self._project, person)
+        where = (event.project or self._project, person, event.channel, event.addressing)
+        return Row(*head, event.sender, event.name, *what, *where, event.linked)
 
     def _correction(self, event: Event, item: int) -> Row:
         before, after = _json(event.before), _json(event.after)

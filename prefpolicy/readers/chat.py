@@ -77,6 +77,7 @@ class RemarkFinder:
             run=event.run,
             person=event.person,
             origin=event.origin,
+            path=event.path,
             whole=short_id(event.text),
             sentences=" ".join(sentence_hashes(typed)),
             text=typed if is_wanted else "",

@@ -11,7 +11,7 @@ from prefpolicy.readers.options import ReadOptions
 _COLUMNS = (
     *("event_type", "actor", "id", "ts", "item_id", "thread", "title", "subject", "sender"),
     *("sender_key", "source", "kind", "tool", "before_json", "after_json", "text", "reason"),
-    *("project", "agent", "run", "agent_before"),
+    *("project", "agent", "run", "agent_before", "channel", "addressing", "linked", "path"),
 )
 _ALIASES = {
     "obligation_id": "item_id",

@@ -40,7 +40,7 @@ def value(given: Any) -> Any:
 def scrubbed(event: Event) -> Event:
     """An event from an agent's log or from a caller, made safe to store."""
     labels: dict[str, Any] = {
-        name: label(getattr(event, name)) for name in (*_LABELS, "person", "origin")
+        name: label(getattr(event, name)) for name in (*_LABELS, "person", "origin", "path")
     }
     labels["sender"], labels["name"] = sender_and_name(event.sender, event.name or event.sender)
     safe = event._replace(before=value(event.before), after=value(event.after), **labels)

@@ -220,6 +220,7 @@ class _Transcript:
                     "rejected",
                     id=f"{record_id}:{index}" if index and record_id else "",
                     subject=_subject(part(call, "input"), conversation.folder),
+                    path=_path(part(call, "input"), conversation.folder),
                     kind="refusal",
                     tool=label(call, "name"),
                     before=call.get("input"),
@@ -269,3 +270,10 @@ def _subject(given: Record, folder: str) -> str:
     if "command" in given or not folder:
         return subject
     return subject.replace("\\", "/").removeprefix(folder.replace("\\", "/").rstrip("/") + "/")
+
+
+def _path(given: Record, folder: str) -> str:
+    """The file that a call is about, if it lies in the project's folder."""
+    path = label(given, "file_path", "notebook_path")
+    inside = _subject({"path": path}, folder)
+    return inside if inside != path.replace("\\", "/") and folder else ""

@@ -55,6 +55,7 @@ def events(source: Source) -> Iterator[Event]:
                 text=text,
                 project=repository,
                 run=item,
+                path=label(record, "path"),
                 unique_id=True,
                 person=label(part(record, "user"), "login"),
                 origin=label(record, "html_url") or f"{source.short_name}:{number}",

@@ -15,7 +15,16 @@ from prefpolicy.readers.tables.dates import with_times
 from prefpolicy.readers.tables.header import TableRow
 from prefpolicy.text.secrets import redact
 
-_REPEATED = ("event_type", "actor", "source", "kind", "tool", "priority", "project")
+_REPEATED: tuple[str, ...] = (
+    "event_type",
+    "actor",
+    "source",
+    "kind",
+    "tool",
+    "priority",
+    "project",
+)
+_REPEATED += ("channel", "addressing", "linked")
 _LONG = ("before_json", "after_json", "text", "reason", "agent_before")
 _ABOUT_MAIL = ("ignored", "priority_override")
 #: Types of the Hermes ledger that are known to be no corrections.
@@ -59,6 +68,9 @@ class _Attributes(NamedTuple):
     priority: str
     project: str
     person: str
+    channel: str
+    addressing: str
+    linked: str
 
 
 class _Table:
@@ -79,23 +91,33 @@ class _Table:
 
     def event(self, cells: Mapping[str, str], time: float, origin: str) -> Event:
         cell = cells.get
-        type_, source, kind, tool, priority, project, person = self._attributes(
-            *map(cell, _REPEATED)
-        )
-        sender, name = self._sender(cell("sender_key"), cell("sender"))
-        arguments = None
-        if type_ in BACKGROUND:
+        of = self._attributes(*map(cell, _REPEATED))
+        priority, arguments = of.priority, None
+        if of.type in BACKGROUND:
             # In a correction, `after_json` holds the person's priority and not the agent's.
             priority = self._priority_in(after := cell("after_json", "")) or priority
-            if tool and (type_ == "kept" or self._source.options.any_rows):
+            if of.tool and (of.type == "kept" or self._source.options.any_rows):
                 arguments = scrub.value(changes.arguments(cell("before_json", ""), after))
-        subject = label(cell("subject", "")) or label(cell("title", "")) or _call_subject(arguments)
-        row_id, item = identifier(cell("id", "")), identifier(cell("item_id", ""))
-        what = (source, kind, tool, priority, arguments)
         event = Event(
-            type_, row_id, time, item, subject, sender, name, *what, project, person, origin
+            of.type,
+            identifier(cell("id", "")),
+            time,
+            identifier(cell("item_id", "")),
+            label(cell("subject", "")) or label(cell("title", "")) or _call_subject(arguments),
+            *self._sender(cell("sender_key"), cell("sender")),
+            of.source,
+            of.kind,
+            of.tool,
+            priority,
+            arguments,
+            of.project,
+            of.person,
+            origin,
+            of.channel,
+            of.addressing,
+            of.linked,
         )
-        return event if type_ in BACKGROUND else self._in_full(event, cells)
+        return event if of.type in BACKGROUND else self._in_full(event, cells)
 
     def _in_full(self, event: Event, cells: Mapping[str, str]) -> Event:
         """Of a correction or a message, every column is read."""
@@ -113,6 +135,7 @@ class _Table:
         return event._replace(
             id=event.id if event.id.isdigit() else redact(event.id),
             thread=thread,
+            path=label(cells.get("path", "")),
             subject=event.subject or _call_subject(change.before if event.tool else None),
             title=label(cells.get("title", "")),
             priority=change.priority or event.priority,
@@ -128,9 +151,12 @@ class _Table:
         self, event_type: str | None, actor: str | None, *more: str | None
     ) -> _Attributes:
         type_, person = self._type_and_person(event_type or "", actor)
-        source, kind, tool, priority, project = (label(each or "") for each in more)
-        priority = self._source.names.priority(priority)
-        return _Attributes(type_, source.lower(), kind.lower(), tool, priority, project, person)
+        source, kind, tool, priority, project, channel, addressing = (
+            label(v or "") for v in more[:-1]
+        )
+        linked = "\t".join(sorted(filter(None, map(label, (more[-1] or "").split("\t")))))
+        what = (source.lower(), kind.lower(), tool, self._source.names.priority(priority))
+        return _Attributes(type_, *what, project, person, channel, addressing.lower(), linked)
 
     def _type_and_person(self, event_type: str, actor: str | None) -> tuple[EventType, str]:
         """Only a person corrects, but anyone can finish an item."""
