@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from prefpolicy.readers.agents.places import AGENTS
 from prefpolicy.text.safe import one_line
 
 Command = Callable[..., Any]
@@ -32,6 +33,17 @@ budget_option = click.option(
     help="Keep the weightiest entries that fit in this many characters.",
 )
 files_argument = click.argument("files", nargs=-1, metavar="[FILE]...", type=click.Path())
+from_option = click.option(
+    "--from",
+    "agents",
+    metavar="AGENT",
+    multiple=True,
+    type=click.Choice([*AGENTS, "all", "none"], case_sensitive=False),
+    help=f"Find and read this agent's logs: {', '.join(AGENTS)}, all or none. Repeat as needed.",
+)
+everywhere_option = click.option(
+    "--everywhere", is_flag=True, help="With --from, take other repositories' conversations too."
+)
 
 
 def format_options(*formats: str) -> Command:

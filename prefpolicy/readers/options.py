@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+
+from prefpolicy.readers.projects import Projects
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,13 @@ class ReadOptions:
     reviewers: tuple[str, ...] = ()
     #: Keep each prompt whole, for a language model to read.
     for_model: bool = False
+    #: Names the project of a folder that a log gives.
+    projects: Projects = field(default_factory=Projects)
+    #: Take only the conversations of `projects.own`.
+    only_own: bool = False
+    #: We found the files ourselves, so one that cannot be read is passed over.
+    found: bool = False
+    #: `--from` and `--everywhere`, and the folder that they apply to. They only choose files.
+    agents: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    everywhere: bool = field(default=False, repr=False, compare=False)
+    start: Path = field(default=Path(), repr=False, compare=False)
