@@ -24,12 +24,13 @@ class Entry:
     """A rule or a setting. Apart from `id` and `sentence`, these are the fields of its file."""
 
     id: str
-    #: What an agent reads: a rule's text, or a setting as `key: value`.
+    #: What an agent reads: a rule's text, or a setting as `key: value`, after any paths.
     sentence: str
     date: datetime.date
     scope: str
     basis: str
     topics: tuple[str, ...]
+    paths: tuple[str, ...] = ()
     action: str | None
     match: Mapping[str, Any] = field(hash=False)
     key: str | None
@@ -115,6 +116,7 @@ def _entry(rule: Rule) -> Entry:
         scope=rule.scope,
         basis=rule.basis,
         topics=rule.topics,
+        paths=rule.paths,
         action=rule.action,
         match=rule.match.as_dict(),
         key=rule.key,

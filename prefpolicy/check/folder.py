@@ -9,7 +9,7 @@ from prefpolicy.check.rules import check_policy
 from prefpolicy.errors import InputError
 from prefpolicy.language.settings import read_settings
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.config import CONFIG_FILE, ConfigError, parse_config
+from prefpolicy.policy.config import CONFIG_FILE, ConfigError, parse_config, unknown_keys
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.text_checks import check_text
@@ -54,5 +54,8 @@ def check_config(content: bytes | None, path: str) -> tuple[Mapping[str, object]
     except InputError as error:
         line, cause = yamlio.line_of(text, "similarity"), str(error).partition(": ")[2]
     else:
+        for key, nearest in unknown_keys(text):
+            message = f"`{key}` is no setting, so it has no effect. The nearest is `{nearest}`."
+            problems.append(Problem("format", path, yamlio.line_of(text, key), message, "warning"))
         return similarity, problems
     return {}, [*problems, Problem("format", path, line, cause)]

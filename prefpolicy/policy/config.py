@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import tzinfo
 from typing import Any
@@ -34,6 +34,18 @@ class ConfigError(InputError):
 
 
 @dataclass(frozen=True)
+class CommittedOutput:
+    """A tracked file whose lines change in the same commits as the rules."""
+
+    #: From the top of the repository.
+    path: str
+    format: str | None = None
+    project: str | None = None
+    topic: str | None = None
+    budget: int | None = None
+
+
+@dataclass(frozen=True)
 class Config:
     base: str = "main"
     remote: str = "origin"
@@ -44,6 +56,9 @@ class Config:
     reviewers: Sequence[str] = ()
     map: Mapping[str, str] = field(default_factory=dict)
     similarity: Mapping[str, object] = field(default_factory=dict)
+    #: This repository's own name as a scope. Its outputs get the global rules and these.
+    project: str | None = None
+    outputs: Sequence[CommittedOutput] = ()
 
     @property
     def zone(self) -> tzinfo | None:
@@ -72,6 +87,24 @@ def _is_timezone(name: object) -> bool:
     return True
 
 
+def is_inside(path: object) -> bool:
+    """Whether `path` can only name one of a repository's own files, on any system."""
+    if not isinstance(path, str) or not path.isprintable() or re.search(r"[\\:]", path):
+        return False
+    return all(part.rstrip(". ").lower() not in ("", ".git", "git~1") for part in path.split("/"))
+
+
+def _output(given: Any) -> CommittedOutput | None:
+    given = given if isinstance(given, dict) else {"path": given}
+    known = {each.name: given.get(each.name) for each in fields(CommittedOutput)}
+    path, budget = known.pop("path"), known.pop("budget")
+    if not is_inside(path) or not (budget is None or (type(budget) is int and budget > 0)):
+        return None
+    names = {name: str(value) for name, value in known.items() if value is not None}
+    output = CommittedOutput(str(path), budget=budget, **names)
+    return output if output.format in (None, "agents", "cursor") else None
+
+
 def _expectation(name: str, value: Any) -> str | None:
     """What the setting should have been, if `value` will not do."""
     match name:
@@ -89,6 +122,13 @@ def _expectation(name: str, value: Any) -> str | None:
             return "a list of GitHub logins"
         case "map" | "similarity" if not isinstance(value, dict):
             return "a mapping of names to values"
+        case "project" if type(value) not in (str, int):
+            return "a name, such as shop"
+        case "outputs" if not isinstance(value, list) or not all(map(_output, value)):
+            return (
+                "a list such as `- path: AGENTS.md`. A path starts at the top of the repository "
+                "and has no `..` or `.git`, a `format` is agents or cursor, and a `budget` a number"
+            )
     return None
 
 
@@ -116,4 +156,19 @@ def parse_config(content: bytes, path: str) -> Config:
     }
     logins = settings.get("reviewers", [])
     settings["reviewers"] = tuple(map(str, logins if isinstance(logins, list) else [logins]))
+    settings["project"] = str(settings.get("project", "")) or None
+    settings["outputs"] = tuple(map(_output, settings.get("outputs", ())))
     return Config(**settings)
+
+
+def unknown_keys(text: str) -> Iterator[tuple[str, str]]:
+    """Each key of a valid config that nothing reads, with the known name that is nearest to it."""
+    document = yamlio.load(text)
+    outputs = [each for each in document.get("outputs") or () if isinstance(each, dict)]
+    for given, kind in [(document, Config), *((each, CommittedOutput) for each in outputs)]:
+        names = sorted({"format", *(each.name for each in fields(kind))})
+        for key in map(str, given):
+            if key not in names:
+                from rapidfuzz import process
+
+                yield key, process.extract(key, names, limit=1)[0][0]

@@ -63,6 +63,13 @@ def _names(value: Any) -> tuple[str, ...]:
     return tuple(map(_name, value if isinstance(value, list) else [value]))
 
 
+def _globs(value: Any) -> tuple[str, ...]:
+    globs = _names(value)
+    if any("`" in glob for glob in globs):
+        raise FieldError("cannot hold a backtick. Write plain globs, as in docs/**.")
+    return globs
+
+
 def _flag(value: Any) -> bool:
     if not isinstance(value, bool):
         raise FieldError("must be true or false.")
@@ -135,6 +142,7 @@ FIELDS: dict[str, Callable[[Any], Any]] = {
     "action": _one_of(ACTIONS),
     "match": _match,
     "topics": _names,
+    "paths": _globs,
     "distinct_from": _names,
     "enforced": _flag,
     "worded_by": _name,

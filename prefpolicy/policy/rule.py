@@ -57,6 +57,8 @@ class Rule:
     key: str | None = None
     value: Value | None = None
     topics: tuple[str, ...] = ()
+    #: Globs from the top of the repository, for a rule about a part of it.
+    paths: tuple[str, ...] = ()
     distinct_from: tuple[str, ...] = ()
     enforced: bool = False
     #: "model" if a language model chose the words.
@@ -95,6 +97,12 @@ class Rule:
     @property
     def sentence(self) -> str:
         """What an agent reads."""
+        places = ", ".join(f"`{glob}`" for glob in self.paths)
+        return f"In {places}: {self.statement}" if places else self.statement
+
+    @property
+    def statement(self) -> str:
+        """The sentence without its paths."""
         if self.key is None:
             return self.text
         setting = f"{self.key}: {show_value(self.value)}"
@@ -113,6 +121,7 @@ class Rule:
             "key": self.key,
             "value": self.value,
             "topics": self.topics,
+            "paths": self.paths,
             "distinct_from": self.distinct_from,
             "enforced": self.enforced,
             "worded_by": self.worded_by,
@@ -121,6 +130,12 @@ class Rule:
         unknown = {name: value for name, value in self.extra.items() if name not in fields}
         plain: dict[str, Any] = json.loads(json.dumps(fields | unknown, default=str, skipkeys=True))
         return plain
+
+
+def split_paths(sentence: str) -> tuple[str, tuple[str, ...]]:
+    """The statement and the paths that `Rule.sentence` joined."""
+    found = re.fullmatch(r"In `([^`]+(?:`, `[^`]+)*)`: (.+)", sentence)
+    return (found[2], tuple(found[1].split("`, `"))) if found else (sentence, ())
 
 
 def is_list_key(key: str) -> bool:

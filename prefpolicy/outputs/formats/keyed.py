@@ -24,8 +24,8 @@ def holds_items(key: str) -> bool:
 
 
 def keyed_entry(rule: Rule, sentence_key: str) -> Entry:
-    """A setting under its key. A rule, or a setting with topics, is a sentence."""
-    if rule.key is None or rule.topics or rule.key == RULES:
+    """A setting under its key. A rule, or a setting with topics or paths, is a sentence."""
+    if rule.key is None or rule.topics or rule.paths or rule.key == RULES:
         return Entry(to_json(in_words(rule)), sentence_key)
     many_in_one = rule.is_list_item and isinstance(rule.value, list)
     return Entry(to_json(show_value(rule.value) if many_in_one else rule.value), rule.key)
