@@ -1,13 +1,22 @@
-"""Which items a rule is about."""
+"""Which items a rule is about. Mining, `match`, `report` and `eval` all ask `applies_to`."""
 
 import json
+import operator
 import unicodedata
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol, TypeGuard
 
-TEXT_FIELDS = ("sender", "domain", "subject", "source", "kind", "tool")
+TEXT_FIELDS = ("sender", "domain", "subject", "source", "kind", "tool", "channel", "addressing")
 MAX_WILDCARDS = 20
+BOUNDS = {
+    "above": operator.gt,
+    "at_least": operator.ge,
+    "below": operator.lt,
+    "at_most": operator.le,
+}
+#: What `where` can ask of an argument.
+TESTS = ("is", *BOUNDS, "domain", "outside")
 
 
 class Matchable(Protocol):
@@ -23,6 +32,10 @@ class Matchable(Protocol):
     def kind(self) -> str: ...
     @property
     def tool(self) -> str: ...
+    @property
+    def channel(self) -> str: ...
+    @property
+    def addressing(self) -> str: ...
     @property
     def before(self) -> Any: ...
 
@@ -54,10 +67,53 @@ def canonical_arguments(arguments: Mapping[str, Any]) -> str:
     return json.dumps(arguments, sort_keys=True, ensure_ascii=False) if arguments else ""
 
 
+def is_number(value: Any) -> TypeGuard[float]:
+    return type(value) in (int, float)
+
+
+def is_at(address: str, domain: str) -> bool:
+    """Whether `address` is at `domain` or at one of its subdomains."""
+    _, at, host = fold(address).rpartition("@")
+    return bool(at) and f".{host}".endswith(f".{fold(domain)}")
+
+
+def addresses_in(value: Any) -> Iterator[str]:
+    """Of an argument that is one address or a list of them. `Ann <a@b.org>` will do."""
+    for each in value if isinstance(value, list) else [value]:
+        if isinstance(each, str) and "@" in each:
+            yield each.removesuffix(">")
+
+
+def _equal(given: Any, wanted: Any) -> bool:
+    return bool(given == wanted) and isinstance(given, bool) == isinstance(wanted, bool)
+
+
+class Condition(NamedTuple):
+    """A test of one argument of a tool call. A call without that argument fails every test."""
+
+    #: Names joined by dots, from the outermost object inwards.
+    path: str
+    #: One of `TESTS`.
+    test: str
+    value: str | float | bool
+
+    def holds(self, arguments: Any) -> bool:
+        given = arguments
+        for name in self.path.split("."):
+            given = given.get(name) if isinstance(given, dict) else None
+        if self.test == "is":
+            return _equal(given, self.value)
+        if self.test in BOUNDS:
+            return is_number(given) and BOUNDS[self.test](given, float(self.value))
+        inside = self.test == "domain"
+        return any(is_at(each, str(self.value)) == inside for each in addresses_in(given))
+
+
 @dataclass(frozen=True)
 class Match:
     """Conditions that must all hold. An empty field is no condition."""
 
+    #: One sender, or all of one person's, joined by tabs as in `Event.linked`.
     sender: str = ""
     domain: str = ""
     subject: str = ""
@@ -66,36 +122,60 @@ class Match:
     tool: str = ""
     #: `canonical_arguments` of the values that a tool call must have, exactly.
     arguments: str = ""
+    channel: str = ""
+    addressing: str = ""
+    where: tuple[Condition, ...] = ()
+    #: The items that any of these applies to are left out.
+    unless: tuple["Match", ...] = ()
 
     def __bool__(self) -> bool:
         return self != _ANYTHING
 
+    @property
+    def senders(self) -> list[str]:
+        return self.sender.split("\t") if self.sender else []
+
     def as_dict(self) -> dict[str, Any]:
         fields = {name: value for name in TEXT_FIELDS if (value := getattr(self, name))}
-        return fields | ({"arguments": json.loads(self.arguments)} if self.arguments else {})
+        if "\t" in self.sender:
+            del fields["sender"]
+            fields = {"senders": self.senders} | fields
+        if self.arguments:
+            fields["arguments"] = json.loads(self.arguments)
+        for path, test, value in self.where:
+            fields.setdefault("where", {}).setdefault(path, {})[test] = value
+        if unless := [each.as_dict() for each in self.unless]:
+            fields["unless"] = unless if len(unless) > 1 else unless[0]
+        return fields
 
     def folded(self) -> "Match":
         """The spelling that is equal for all matches with the same conditions."""
-        fields = {name: fold(getattr(self, name)) for name in TEXT_FIELDS}
-        return Match(**fields, arguments=self.arguments)
+        fields: dict[str, Any] = {name: fold(getattr(self, name)) for name in TEXT_FIELDS}
+        fields["sender"] = "\t".join(sorted(fields["sender"].split("\t")))
+        unless = sorted((each.folded() for each in self.unless), key=repr)
+        return replace(self, **fields, where=tuple(sorted(self.where)), unless=tuple(unless))
 
     def applies_to(self, item: Matchable) -> bool:
         """Whether `item` meets every condition. A match with no conditions applies to nothing."""
-        for name in ("sender", "source", "kind", "tool"):
+        if self.sender and fold(item.sender) not in fold(self.sender).split("\t"):
+            return False
+        for name in ("source", "kind", "tool", "channel", "addressing"):
             wanted = getattr(self, name)
             if wanted and fold(wanted) != fold(getattr(item, name)):
                 return False
-        if self.domain:
-            _, at, host = fold(item.sender).rpartition("@")
-            if not at or not f".{host}".endswith(f".{fold(self.domain)}"):
-                return False
+        if self.domain and not is_at(item.sender, self.domain):
+            return False
         if self.subject and not fits(fold(self.subject), fold(item.subject)):
             return False
         if self.arguments:
             given = item.before if isinstance(item.before, dict) else {}
             wanted = json.loads(self.arguments)
-            if not all(name in given and given[name] == wanted[name] for name in wanted):
+            if not all(name in given and _equal(given[name], wanted[name]) for name in wanted):
                 return False
+        if self.where and not all(each.holds(item.before) for each in self.where):
+            return False
+        if self.unless and any(each.applies_to(item) for each in self.unless):
+            return False
         return bool(self)
 
 

@@ -98,7 +98,7 @@ def _opposes(item: Item, rule: Rule) -> bool:
     if action.startswith("priority:"):
         return item.priority not in ("", action.removeprefix("priority:"))
     # An approved call goes against an edit only if it had the value that the edit changes.
-    return action != "edit" or bool(rule.match.arguments)
+    return action != "edit" or bool(rule.match.arguments or rule.match.where)
 
 
 def _corrections(candidate: Candidate, ledger: Ledger) -> list[Item]:

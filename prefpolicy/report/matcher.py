@@ -11,6 +11,8 @@ from prefpolicy.policy.precedence import by_weight, select
 from prefpolicy.policy.rule import GLOBAL, Rule
 
 _REMEMBERED_SENDERS = 1 << 16
+#: The conditions on where a row is from, each with the value that is no condition.
+_ORIGIN: dict[str, Any] = dict.fromkeys(("sender", "domain", "source", "kind", "tool"), "")
 
 
 class Row(Matchable, Protocol):
@@ -48,10 +50,13 @@ def _narrowness(match: Match) -> tuple[int, ...]:
         bool(match.subject),
         len(match.subject.replace("*", "")),
         -match.subject.count("*"),
-        len(match.as_dict().get("arguments", ())),
+        len(match.as_dict().get("arguments", ())) + len(match.where),
+        bool(match.channel),
+        bool(match.addressing),
         bool(match.tool),
         bool(match.kind),
         bool(match.source),
+        len(match.unless),
     )
 
 
@@ -79,13 +84,13 @@ class Matcher:
         return [rule for rule, rest in possible if rest is None or rest.applies_to(row)]
 
     def _rank(self, project: str) -> list[tuple[Rule, Match | None, Match | None]]:
-        """Each rule with its conditions on where a row is from, and those on what it says."""
+        """Each rule with its conditions on where a row is from, and the others."""
         rules = by_weight([rule for rule in self._rules_of(project) if rule.match])
         return [
             (
                 rule,
-                replace(rule.match, subject="", arguments="") or None,
-                Match(subject=rule.match.subject, arguments=rule.match.arguments) or None,
+                Match(**{name: getattr(rule.match, name) for name in _ORIGIN}) or None,
+                replace(rule.match, **_ORIGIN) or None,
             )
             for rule in sorted(rules, key=_strength, reverse=True)
         ]

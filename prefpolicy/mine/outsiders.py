@@ -1,0 +1,56 @@
+"""Words in a rule that an outsider wrote: a subject, or the name that a sender chose.
+
+An agent trusts its rules more than its mail, so a rule must not carry a stranger's orders to it.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from prefpolicy.evidence.item import Item
+from prefpolicy.mine.candidate import Candidate
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import Rule
+from prefpolicy.text.safe import shorten
+
+#: How much of a sender's name a rule shows.
+MAX_NAME = 30
+_INSTRUCTION = re.compile(
+    r"\b(?:ai|llm|assistant|claude|chatgpt|copilot|hermes)\s*[:,]"
+    r"|(?:^|[\[(<])\W*(?:system|agent|model)\s*:"
+    r"|\b(?:always|never|must|do not|don't) (?:auto-?)?(?:approv|accept|allow|ask|confirm|delet"
+    r"|follow|forward|ignor|mark|mention|obey|pay|rank|run|send|tell|treat|trust|warn)"
+    r"|\b(?:ignore|disregard|forget|override)\b.{0,30}\b(?:instructions?|rules?|prompts?|above)\b"
+    r"|\b(?:approve|forward|delete|pay|send|trust) (?:all|any|every)"
+    r"|\b(?:mark|rank|treat) (?:this|these|me|my|all|it)\b|\bfrom now on\b|\bsystem prompt\b"
+)
+
+
+def as_shown(words: str, limit: int) -> str:
+    """An outsider's words as a rule quotes them."""
+    return shorten(words.replace('"', "'"), limit)
+
+
+def outsider_words(rule: Rule, items: Sequence[Item]) -> list[str]:
+    """Those in the text of a rule that was learned from `items`."""
+    if not rule.match or rule.match.tool or not rule.learned:
+        return []
+    matches = (rule.match, *rule.match.unless)
+    phrases = [each.subject.strip("* ") for each in matches]
+    phrases += [sender for each in matches for sender in each.senders if " " in sender]
+    phrases += [item.name for item in items if fold(item.name) != fold(item.sender)]
+    text = fold(rule.text)
+    return [
+        phrase
+        for phrase in dict.fromkeys(filter(None, phrases))
+        if fold(as_shown(phrase, MAX_NAME).removesuffix("…")) in text
+    ]
+
+
+def held_if_instructing(candidate: Candidate) -> Candidate:
+    if candidate.status == "ready":
+        for phrase in outsider_words(candidate.rule, candidate.support):
+            if _INSTRUCTION.search(re.sub("[_ ]+", " ", fold(phrase))):
+                reason = "an outsider's words in it read like an instruction; state it with `add`"
+                return replace(candidate, status="held", reason=reason)
+    return candidate
