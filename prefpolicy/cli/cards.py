@@ -31,6 +31,10 @@ def limits_of(rule: "Rule") -> list[str]:
     return [*project, f"for {', '.join(rule.topics)}"] if rule.topics else project
 
 
+def enforcement(rule: "Rule") -> str:
+    return "enforced by asking" if rule.enforced == "ask" else "enforced"
+
+
 def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
     from prefpolicy.plan.change import describe_support
     from prefpolicy.plan.examples import quote_examples
@@ -40,7 +44,7 @@ def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
     match = ", ".join(
         f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in conditions
     )
-    action = f"{rule.action or ''}{' (enforced)' * rule.enforced}"
+    action = f"{rule.action} ({enforcement(rule)})" if rule.enforced else rule.action or ""
     facts = [
         ("Dated", f"{rule.date}, {'learned: ' if rule.learned else ''}{rule.basis}"),
         ("Scope", rule.scope + (f", for {', '.join(rule.topics)}" if rule.topics else "")),

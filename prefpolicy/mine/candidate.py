@@ -61,6 +61,10 @@ class Candidate:
     replaces: str = ""
     #: For an open proposal: why it would not be proposed today, if it would not.
     doubt: str = ""
+    #: Sentences for the reviewer. Backticks work in them.
+    warnings: tuple[str, ...] = ()
+    #: A hand-written instruction that says the opposite: its file, line and words.
+    contradicts: str = ""
 
     @cached_property
     def count(self) -> int:

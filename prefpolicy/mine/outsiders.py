@@ -47,10 +47,15 @@ def outsider_words(rule: Rule, items: Sequence[Item]) -> list[str]:
     ]
 
 
-def held_if_instructing(candidate: Candidate) -> Candidate:
-    if candidate.status == "ready":
-        for phrase in outsider_words(candidate.rule, candidate.support):
-            if _INSTRUCTION.search(re.sub("[_ ]+", " ", fold(phrase))):
-                reason = "an outsider's words in it read like an instruction; state it with `add`"
-                return replace(candidate, status="held", reason=reason)
-    return candidate
+def with_outsiders_named(candidate: Candidate) -> Candidate:
+    """Tell the reviewer which words an outsider wrote, and hold the rule if they give orders."""
+    phrases = outsider_words(candidate.rule, candidate.support)
+    if not phrases:
+        return candidate
+    quoted = ", ".join("`" + shorten(each.replace("`", "'"), 100) + "`" for each in phrases)
+    warning = f"An outsider wrote these words, which the agent would read: {quoted}."
+    candidate = replace(candidate, warnings=(*candidate.warnings, warning))
+    plain = (re.sub("[_ ]+", " ", fold(each)) for each in phrases)
+    if candidate.status != "ready" or not any(map(_INSTRUCTION.search, plain)):
+        return candidate
+    return replace(candidate, status="held", reason="an outsider's words in it read like an order")

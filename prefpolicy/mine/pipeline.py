@@ -11,7 +11,7 @@ from prefpolicy.mine.calls.groups import judge_calls
 from prefpolicy.mine.calls.miner import mine_calls
 from prefpolicy.mine.candidate import Candidate, PastRule, scope_of
 from prefpolicy.mine.hours import mine_hours
-from prefpolicy.mine.outsiders import held_if_instructing
+from prefpolicy.mine.outsiders import with_outsiders_named
 from prefpolicy.mine.revisions.miner import mine_revisions
 from prefpolicy.mine.threshold import ExceptionCount
 from prefpolicy.mine.triage.miner import mine_triage
@@ -39,7 +39,7 @@ def mine(
     remarks = mine_remarks(said, worded, meaning, lessons)
     triage = mine_triage(evidence, _widened(past_rules, evidence), broad=broad)
     return [
-        *map(held_if_instructing, (*triage, *_without_overlap(calls, remarks))),
+        *map(with_outsiders_named, (*triage, *_without_overlap(calls, remarks))),
         *mine_feedback(evidence, past_rules, meaning, lessons),
         *mine_revisions(evidence),
         *(mine_hours(evidence, timezone) if timezone else ()),

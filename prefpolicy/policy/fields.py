@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from prefpolicy.policy.match import MAX_WILDCARDS, TEXT_FIELDS, Match, canonical_arguments
+from prefpolicy.policy.match import Match
+from prefpolicy.policy.match_field import MatchError, parse_match
 from prefpolicy.policy.rule import ACTIONS, BASES, GLOBAL, MAX_TEXT, Support, Value, show_value
 
 
@@ -70,9 +71,11 @@ def _globs(value: Any) -> tuple[str, ...]:
     return globs
 
 
-def _flag(value: Any) -> bool:
+def _enforced(value: Any) -> bool | str:
+    if value == "ask":
+        return "ask"
     if not isinstance(value, bool):
-        raise FieldError("must be true or false.")
+        raise FieldError("must be true or false, or ask.")
     return value
 
 
@@ -95,24 +98,10 @@ def _value(value: Any) -> Value:
 
 
 def _match(value: Any) -> Match:
-    if not isinstance(value, dict):
-        raise FieldError("must be a mapping, as in {sender: ci@example.com}.")
-    conditions = dict(value)
-    arguments = conditions.pop("arguments", {})
-    # An unknown condition cannot be skipped as an unknown field is: that would widen the rule.
-    for name in conditions:
-        if name not in TEXT_FIELDS:
-            raise FieldError(f"cannot test {name!r}. Use {', '.join(TEXT_FIELDS)} or arguments.")
-    if not isinstance(arguments, dict):
-        raise FieldError("takes `arguments` as a mapping, as in {currency: USD}.")
     try:
-        exact = canonical_arguments(arguments)
-    except TypeError:
-        raise FieldError("takes only JSON values in `arguments`.") from None
-    match = Match(**{name: _name(text) for name, text in conditions.items()}, arguments=exact)
-    if match.subject.count("*") > MAX_WILDCARDS:
-        raise FieldError(f"has more than {MAX_WILDCARDS} wildcards in its subject. Use fewer.")
-    return match
+        return parse_match(value, _name)
+    except MatchError as error:
+        raise FieldError(str(error)) from None
 
 
 def _evidence(value: Any) -> Support:
@@ -124,6 +113,7 @@ def _evidence(value: Any) -> Support:
             first=first or None,
             last=last or None,
             ids=tuple(map(str, value.get("ids") or ())),
+            exception_ids=tuple(map(str, value.get("exception_ids") or ())),
         )
     except (AttributeError, TypeError, ValueError, OverflowError):
         raise FieldError(
@@ -144,7 +134,7 @@ FIELDS: dict[str, Callable[[Any], Any]] = {
     "topics": _names,
     "paths": _globs,
     "distinct_from": _names,
-    "enforced": _flag,
+    "enforced": _enforced,
     "worded_by": _name,
     "evidence": _evidence,
 }

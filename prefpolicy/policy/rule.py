@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from prefpolicy.policy.match import Match
 
@@ -36,11 +36,14 @@ class Support:
     last: datetime.date | None = None
     #: `Item.id` of the oldest corrections; the same in every clone.
     ids: tuple[str, ...] = ()
+    #: Likewise, of a few exceptions.
+    exception_ids: tuple[str, ...] = ()
 
     def as_dict(self) -> dict[str, Any]:
         dates = {name: day for name, day in (("first", self.first), ("last", self.last)) if day}
         counts = {"corrections": self.corrections, "exceptions": self.exceptions}
-        return {**counts, **dates, "ids": list(self.ids)}
+        against = {"exception_ids": list(self.exception_ids)} if self.exception_ids else {}
+        return {**counts, **dates, "ids": list(self.ids), **against}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +63,8 @@ class Rule:
     #: Globs from the top of the repository, for a rule about a part of it.
     paths: tuple[str, ...] = ()
     distinct_from: tuple[str, ...] = ()
-    enforced: bool = False
+    #: Its guardrail denies, or with "ask" routes to a person's approval.
+    enforced: bool | Literal["ask"] = False
     #: "model" if a language model chose the words.
     worded_by: str | None = None
     evidence: Support | None = None

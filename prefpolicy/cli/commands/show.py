@@ -96,7 +96,7 @@ def _print_profile(chosen: "Selection") -> None:
 
 def _notes(rule: "Rule") -> str:
     basis = f"learned ({rule.basis})" if rule.learned else "stated"
-    enforced = ["enforced"] if rule.enforced else []
+    enforced = [cards.enforcement(rule)] if rule.enforced else []
     return " · ".join([rule.id, basis, *cards.limits_of(rule), *enforced])
 
 
