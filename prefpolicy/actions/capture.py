@@ -6,6 +6,7 @@ import uuid
 from prefpolicy.actions.model import chosen
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.event import Event
+from prefpolicy.evidence.sources import Reading, SourceRecord
 from prefpolicy.evidence.store import Store
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
@@ -71,4 +72,4 @@ def _record(workspace: Workspace, event: Event, *, for_model: bool = False) -> b
     """Returns whether the event was, or held, a correction that is new."""
     found = list(RemarkFinder(for_model=for_model).sift([scrub.scrubbed(event)]))
     with Store.open(workspace.store_path) as store:
-        return store.add([(event.origin, found)]).new > 0
+        return store.add([Reading(SourceRecord(event.origin), found)]) > 0

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -152,3 +152,8 @@ def counter(db: sqlite3.Connection, name: str) -> int:
 def set_counter(db: sqlite3.Connection, name: str, value: int) -> None:
     if value != counter(db, name):
         db.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (name, value))
+
+
+def among(column: str, numbers: Iterable[int]) -> str:
+    """A condition for any number of values, which parameters do not allow."""
+    return f"{column} IN ({', '.join(str(int(each)) for each in numbers)})"

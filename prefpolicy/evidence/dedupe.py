@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from prefpolicy.evidence.clock import times_agree
+from prefpolicy.evidence.clock import DAY, times_agree
 from prefpolicy.evidence.fold import in_order, sender_detail, senders_agree
 from prefpolicy.evidence.row import Row
 from prefpolicy.policy.match import fold
+
+#: A millisecond, a second, a minute and a day, in microseconds.
+_STEPS = (1_000, 1_000_000, 60_000_000, 86_400_000_000)
 
 
 def without_copies(rows: Sequence[Row]) -> list[Row]:
@@ -19,6 +22,8 @@ def without_copies(rows: Sequence[Row]) -> list[Row]:
     for (has_item, has_id, dated), level in sorted(levels.items(), reverse=True):
         if has_id and not has_item:
             level = _one_for_each_id(level)
+        elif dated and not has_item:
+            level = _at_finest_time(level)
         kept += _unmatched(level, kept, dated) if kept else level
     return kept
 
@@ -37,13 +42,44 @@ def _one_for_each_id(rows: Sequence[Row]) -> list[Row]:
     return kept
 
 
+def _at_finest_time(rows: Sequence[Row]) -> list[Row]:
+    """`rows` without those that another source has too, with more digits in its time."""
+    # Each kept row, under its content and each time that it could be cut or rounded to.
+    finer: defaultdict[object, list[Row]] = defaultdict(list)
+    kept, claimed = [], set[tuple[int, int]]()
+    for row in sorted(rows, key=lambda row: (_coarseness(row.time), row.key)):
+        micros = round(row.time * 1e6)
+        content = (row.type, fold(row.sender), row.subject, row.text, row.before, row.after)
+        # A row has at most one copy in each other source.
+        originals = (
+            (each.key, row.source_id)
+            for each in finer.get((content, micros), ())
+            if each.source_id != row.source_id and _same_event(row._replace(time=0), each)
+        )
+        if original := next((each for each in originals if each not in claimed), None):
+            claimed.add(original)
+            continue
+        kept.append(row)
+        cut = {micros // step * step for step in _STEPS}
+        rounded = {(micros + step // 2) // step * step for step in _STEPS[:-1]}
+        for time in (cut | rounded) - {micros}:
+            finer[content, time].append(row)
+    return kept
+
+
+def _coarseness(time: float) -> int:
+    return sum(round(time * 1e6) % step == 0 for step in _STEPS)
+
+
 def _unmatched(rows: Sequence[Row], fuller: Sequence[Row], dated: bool) -> list[Row]:
     """The `rows` that are left when each of the `fuller` ones has claimed one copy of itself."""
     waiting: defaultdict[object, list[Row]] = defaultdict(list)
     for row in sorted(rows):
         waiting[row.type, fold(row.sender), int(row.time) if dated else row.subject].append(row)
     for original in sorted({row.identity: row for row in sorted(fuller)}.values()):
-        clues = [int(original.time)] if dated else [original.subject, original.title]
+        clues: Sequence[object] = (
+            _cut_times(original) if dated else [original.subject, original.title]
+        )
         senders = (fold(original.sender), fold(original.name))
         places = [(original.type, sender, clue) for sender in senders for clue in clues]
         for copies in filter(None, map(waiting.get, places)):
@@ -52,6 +88,11 @@ def _unmatched(rows: Sequence[Row], fuller: Sequence[Row], dated: bool) -> list[
                 copies.remove(copy)
                 break
     return [row for copies in waiting.values() for row in copies]
+
+
+def _cut_times(row: Row) -> list[int]:
+    """Its time without the fraction, without the seconds, and as a day."""
+    return [int(row.time) // step * step for step in (1, 60, DAY)]
 
 
 def _same_event(one: Row, other: Row) -> bool:

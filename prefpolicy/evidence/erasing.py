@@ -2,17 +2,18 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date, datetime, time
 from itertools import chain, starmap
+from pathlib import PurePath
 from typing import NamedTuple
 
-from prefpolicy.evidence import items, lookalikes
+from prefpolicy.evidence import items, lookalikes, sources
 from prefpolicy.evidence.clock import QUARTER_HOUR, seconds_of
-from prefpolicy.evidence.database import counter, set_counter
+from prefpolicy.evidence.database import among, counter, set_counter
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.event import REMARKS
-from prefpolicy.evidence.events import HORIZON
+from prefpolicy.evidence.events import HORIZON, mark_erased
 from prefpolicy.evidence.fold import senders_agree
 from prefpolicy.evidence.lessons import erase_quotes, load_lessons
 from prefpolicy.evidence.messages import as_item, erase_messages, load_messages
@@ -56,10 +57,36 @@ def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> in
     ids -= _item_ids(db)
     erase_quotes(db, set(messages), ids)
     marks = [mark for row in doomed for mark in erasure_marks(row.key, row.item, row.time)]
-    insert = "INSERT OR IGNORE INTO erasures VALUES (?, ?)"
-    db.executemany(insert, [("row", mark) for mark in chain(marks, map(digest, messages))])
-    db.executemany(insert, [("item", int(name, 16)) for name in ids])
+    mark_erased(db, "row", chain(marks, map(digest, messages)))
+    mark_erased(db, "item", (int(name, 16) for name in ids))
     return len(ids)
+
+
+def erase_source(db: sqlite3.Connection, path: str) -> int:
+    """Erase what a file or a folder gave. Returns how many items went. It can be read again."""
+    # Format 1 recorded no source, but a correction's origin starts with its file's name.
+    name = PurePath(path).name
+    older = "source_id = 0 AND substr(origin, 1, length(:name) + 1) = :name || ':'"
+    ids, messages = remove_sources(db, sources.under(db, path), older, name=name)
+    if ids:
+        db.execute("DELETE FROM vectors")
+        erase_quotes(db, messages, ids)
+    return len(ids)
+
+
+def remove_sources(
+    db: sqlite3.Connection, source_ids: Collection[int], also: str = "FALSE", **values: str
+) -> tuple[set[str], set[str]]:
+    """Returns the ids of the items and of the messages that went. What a model found stays."""
+    ids, theirs = _item_ids(db), f"WHERE {among('source_id', source_ids)} OR ({also})"
+    messages = {name for (name,) in db.execute(f"SELECT id FROM messages {theirs}", values)}
+    for table in ("events", "messages"):
+        db.execute(f"DELETE FROM {table} {theirs}", values)
+    db.execute(f"DELETE FROM sources WHERE {among('id', source_ids)}")
+    sources.read_all_again(db)
+    ids -= _item_ids(db)
+    mark_erased(db, "item", (int(name, 16) for name in ids))
+    return ids, messages
 
 
 def _by_item(db: sqlite3.Connection) -> Iterator[list[_Row]]:

@@ -4,19 +4,16 @@ The caller holds the transaction.
 """
 
 import sqlite3
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import starmap
-from typing import NamedTuple, TypeAlias
 
 from prefpolicy.evidence.clock import QUARTER_HOUR
-from prefpolicy.evidence.database import counter, set_counter
-from prefpolicy.evidence.event import CORRECTIONS, Event
+from prefpolicy.evidence.database import among, counter
+from prefpolicy.evidence.digest import digest
+from prefpolicy.evidence.event import CORRECTIONS
 from prefpolicy.evidence.messages import Message, add_messages
 from prefpolicy.evidence.row import BRIEF, Row, RowMaker, erasure_marks
-
-#: A file's path, or the name of a command, and what was read from it.
-Source: TypeAlias = tuple[str, Iterable[Event | Message]]
+from prefpolicy.evidence.sources import Reading
 
 #: Counters: the corrections stored since the last run, and the quarter of an hour erased up to.
 UNREPORTED, HORIZON = "unreported", "horizon"
@@ -32,68 +29,67 @@ _PLACING = "{0}channel, {0}addressing, {0}linked"
 _IS_MOVED = "excluded.channel || excluded.addressing || excluded.linked != '' AND "
 _IS_MOVED += f"({_PLACING.format('')}) != ({_PLACING.format('excluded.')})"
 _INSERT_BACKGROUND = f"""
-    INSERT INTO events ({", ".join(BRIEF)}, source_id, stored)
-    VALUES ({"?, " * len(BRIEF)}?, ?)
+    INSERT INTO events ({", ".join(BRIEF)}, stored)
+    VALUES ({"?, " * len(BRIEF)}?)
     ON CONFLICT (key) DO UPDATE SET ({_PLACING.format("")}) = ({_PLACING.format("excluded.")})
     WHERE {_IS_MOVED}
 """
 # A stored text is never replaced, since a rule may cite it.
 _INSERT_CORRECTION = f"""
-    INSERT INTO events ({_COLUMNS}, source_id, stored) VALUES ({"?, " * len(Row._fields)}?, ?)
+    INSERT INTO events ({_COLUMNS}, stored) VALUES ({"?, " * len(Row._fields)}?)
     ON CONFLICT (key) DO UPDATE
     SET ({_COLUMNS}) = ({", ".join(f"excluded.{name}" for name in Row._fields)})
     WHERE (excluded.text = text OR excluded.stored = stored)
         AND ({_IS_MOVED} OR {_RANK.format("excluded")} < {_RANK.format("events")})
 """
-_COUNT_NEW = f"""
-    SELECT count(DISTINCT identity) FROM events AS new
-    WHERE rowid > :last AND type IN {CORRECTIONS} AND NOT EXISTS (
-        SELECT 1 FROM events WHERE identity != 0 AND identity = new.identity AND rowid <= :last
-    )
-"""
 
 
-class Added(NamedTuple):
-    #: The corrections that were read, and how many of them the store did not hold.
-    corrections: int
-    new: int
+def add_events(
+    db: sqlite3.Connection, reading: Reading, overlapping: Collection[int], project: str, now: float
+) -> None:
+    """Store each event once, unless it was erased. `project` is for those that name none.
 
-
-def add_events(db: sqlite3.Connection, sources: Iterable[Source], project: str) -> Added:
-    """Store each event once, unless it was erased. `project` is for those that name none."""
-    (last,) = db.execute("SELECT coalesce(max(rowid), 0) FROM events").fetchone()
-    gone, horizon, now = erased(db, "row"), counter(db, HORIZON), time.time()
-    corrections, quarters, messages = 0, set[int](), list[Message]()
-    for path, events in sources:
-        maker, stamped = RowMaker(project), (_source_id(db, path), now)
-        for event in events:
-            if isinstance(event, Message):
-                messages.append(event._replace(project=event.project or project))
-                continue
-            if event.time and event.person and not event.relayed:
-                quarters.add(int(event.time // QUARTER_HOUR))
-            if event.type == "message":
-                continue
-            corrections += event.type in CORRECTIONS
-            row = maker.row(event)
-            if gone and not gone.isdisjoint(erasure_marks(row.key, row.item, row.time)):
-                continue
-            if row.identity:
-                db.execute(_INSERT_CORRECTION, row + stamped)
-            else:
-                db.execute(_INSERT_BACKGROUND, row[: len(BRIEF)] + stamped)
-    add_messages(db, messages, gone, horizon * QUARTER_HOUR)
+    An event takes the place of what the `overlapping` sources say of its item at its time.
+    """
+    source, horizon = reading.source, counter(db, HORIZON)
+    maker, quarters, messages = RowMaker(source.id or 0, project), set[int](), list[Message]()
+    any_erased = db.execute("SELECT 1 FROM erasures WHERE what = 'row'").fetchone()
+    for event in reading.events:
+        if isinstance(event, Message):
+            messages.append(event._replace(project=event.project or project))
+            continue
+        if event.time and event.person and not event.relayed:
+            quarters.add(int(event.time // QUARTER_HOUR))
+        if event.type == "message":
+            continue
+        source.corrections += event.type in CORRECTIONS
+        row = maker.row(event)
+        if any_erased and is_erased(db, "row", erasure_marks(row.key, row.item, row.time)):
+            continue
+        if overlapping and row.item and row.time:
+            _remove_earlier(db, row, overlapping)
+        if row.identity:
+            db.execute(_INSERT_CORRECTION, (*row, now))
+        else:
+            db.execute(_INSERT_BACKGROUND, (*row[: len(BRIEF)], now))
+    spared = (each for each in messages if not is_erased(db, "row", [digest(each.id)]))
+    add_messages(db, spared, source.id or 0, horizon * QUARTER_HOUR)
     active = [(quarter,) for quarter in quarters if quarter >= horizon]
     db.executemany("INSERT OR IGNORE INTO activity VALUES (?)", active)
-    (new,) = db.execute(_COUNT_NEW, {"last": last}).fetchone()
-    set_counter(db, UNREPORTED, counter(db, UNREPORTED) + new)
-    return Added(corrections, new)
 
 
-def _source_id(db: sqlite3.Connection, path: str) -> int:
-    name = path.encode(errors="replace").decode()  # A file's name need not be valid text.
-    db.execute("INSERT OR IGNORE INTO sources (path) VALUES (?)", (name,))
-    return int(db.execute("SELECT id FROM sources WHERE path = ?", (name,)).fetchone()[0])
+def _remove_earlier(db: sqlite3.Connection, row: Row, sources: Collection[int]) -> None:
+    query = f"DELETE FROM events WHERE item = ? AND time = ? AND {among('source_id', sources)}"
+    if db.execute(query, (row.item, row.time)).rowcount:
+        corrected = db.execute("SELECT id FROM items WHERE item = ? AND +touched", (row.item,))
+        mark_erased(db, "item", [int(name, 16) for (name,) in corrected])
+
+
+def count_corrections(db: sqlite3.Connection) -> int:
+    query = (
+        f"SELECT count(DISTINCT identity) FROM events WHERE identity != 0 AND type IN {CORRECTIONS}"
+    )
+    return int(db.execute(query).fetchone()[0])
 
 
 def select_corrections(db: sqlite3.Connection, where: str) -> Iterator[Row]:
@@ -113,6 +109,11 @@ def activity(db: sqlite3.Connection) -> list[int]:
     return [quarter * QUARTER_HOUR for (quarter,) in db.execute(query, (_LAST_QUARTER,))]
 
 
-def erased(db: sqlite3.Connection, what: str) -> set[int]:
-    """The hashes that erasing left of each "row" or "item"."""
-    return {each for (each,) in db.execute("SELECT hash FROM erasures WHERE what = ?", (what,))}
+def mark_erased(db: sqlite3.Connection, what: str, hashes: Iterable[int]) -> None:
+    """A "row" is then never stored again. A proposal that cites an "item" may be withdrawn."""
+    db.executemany("INSERT OR IGNORE INTO erasures VALUES (?, ?)", ((what, h) for h in hashes))
+
+
+def is_erased(db: sqlite3.Connection, what: str, hashes: Iterable[int]) -> bool:
+    query = "SELECT 1 FROM erasures WHERE what = ? AND hash = ?"
+    return any(db.execute(query, (what, each)).fetchone() for each in hashes)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from prefpolicy.evidence.database import counter, set_counter
+from prefpolicy.evidence.database import among, counter, set_counter
 from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.items import select_items
 
@@ -28,13 +28,13 @@ _LOOK = f"{_POOL}, shape, person, source, kind, tool, before"
 def refresh(db: sqlite3.Connection, senders: Iterable[int]) -> None:
     """Bring the `lookalikes` table up to date, after these senders' items have changed."""
     size = _pool_size(db)
-    among = f"sender_hash IN ({', '.join(map(str, senders))})"
+    changed = among("sender_hash", senders)
     if size != counter(db, _POOL_SIZE):
         set_counter(db, _POOL_SIZE, size)
-        among = "TRUE"
-    db.execute(f"DELETE FROM lookalikes WHERE {among}")
+        changed = "TRUE"
+    db.execute(f"DELETE FROM lookalikes WHERE {changed}")
     if size:
-        db.executemany("INSERT INTO lookalikes VALUES (?, ?, ?)", _stand_ins(db, among, size))
+        db.executemany("INSERT INTO lookalikes VALUES (?, ?, ?)", _stand_ins(db, changed, size))
 
 
 def untouched_items(db: sqlite3.Connection, *, by_day: bool = False) -> list[Item]:
@@ -57,12 +57,12 @@ def _pool_size(db: sqlite3.Connection) -> int:
     return untouched // MOST_GROUPS + 1 if db.execute(query).fetchone() else 1
 
 
-def _stand_ins(db: sqlite3.Connection, among: str, size: int) -> Iterator[tuple[int, int, int]]:
+def _stand_ins(db: sqlite3.Connection, changed: str, size: int) -> Iterator[tuple[int, int, int]]:
     """The sender, the number and the weight of each item that stands for some others."""
-    corrected = set(db.execute(f"SELECT sender_hash, shape FROM items WHERE touched AND {among}"))
+    corrected = set(db.execute(f"SELECT sender_hash, shape FROM items WHERE touched AND {changed}"))
     query = f"""
         SELECT json_array({_POOL}), min(item), number, count(*), sender_hash, shape FROM items
-        WHERE NOT touched AND {among} GROUP BY {_LOOK}
+        WHERE NOT touched AND {changed} GROUP BY {_LOOK}
     """
     for _, groups in groupby(db.execute(query), itemgetter(0)):
         pools, pooled = defaultdict[int, list[tuple[int, int, int]]](list), 0

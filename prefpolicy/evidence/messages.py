@@ -5,7 +5,7 @@ The caller holds the transaction.
 
 import sqlite3
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from prefpolicy.evidence.clock import stamp
@@ -42,24 +42,28 @@ class Message(NamedTuple):
 
 _COLUMNS = ", ".join(Message._fields)
 _INSERT = f"""
-    INSERT INTO messages ({_COLUMNS}, stored) VALUES ({"?, " * len(Message._fields)}?)
+    INSERT INTO messages ({_COLUMNS}, stored, source_id)
+    VALUES ({"?, " * len(Message._fields)}?, ?)
     ON CONFLICT (id) DO UPDATE SET text = excluded.text, context = excluded.context
-    WHERE excluded.text != '' AND messages.text = '' AND id NOT IN (SELECT message FROM studied)
+    WHERE excluded.text != '' AND messages.text = ''
 """
 
 
 def add_messages(
-    db: sqlite3.Connection, messages: Iterable[Message], erased: Collection[int], horizon: float
+    db: sqlite3.Connection, messages: Iterable[Message], source_id: int, horizon: float
 ) -> None:
-    """Store each once, unless it was erased or is older than what was erased by age."""
+    """Store each once, unless it is older than what was erased by age."""
     now = time.time()
     for message in messages:
-        if digest(message.id) in erased or 0 < message.time < horizon:
+        if 0 < message.time < horizon:
             continue
         # At a conversation's first prompt, a hook knows it only by its run.
         query = "SELECT id FROM messages WHERE conversation = ? AND whole = ?"
         twin = message.run and db.execute(query, (message.run, message.whole)).fetchone()
-        db.execute(_INSERT, (*message._replace(id=twin[0] if twin else message.id), now))
+        name = twin[0] if twin else message.id
+        is_read = db.execute("SELECT 1 FROM studied WHERE message = ?", (name,)).fetchone()
+        kept = message._replace(id=name, text="" if is_read else message.text)
+        db.execute(_INSERT, (*kept, now, source_id))
 
 
 def load_messages(db: sqlite3.Connection) -> list[Message]:

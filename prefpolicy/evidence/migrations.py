@@ -57,11 +57,18 @@ def _plain_events(db: sqlite3.Connection) -> None:
     mark_stale = "BEGIN INSERT INTO stale VALUES ({}.item); END"
     _run(
         db,
-        "CREATE TABLE sources (id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE)",
+        """CREATE TABLE sources (
+            id INTEGER PRIMARY KEY, path TEXT, options TEXT, size INTEGER, digest TEXT, state TEXT,
+            rows INTEGER, corrections INTEGER, skipped INTEGER, has_chat INTEGER
+        )""",
+        "CREATE INDEX sources_by_path ON sources (path)",
+        "CREATE INDEX sources_by_digest ON sources (digest)",
+        "ALTER TABLE messages ADD COLUMN path TEXT DEFAULT ''",
+        "ALTER TABLE messages ADD COLUMN source_id INTEGER DEFAULT 0",
         f"""CREATE TABLE events (
             type TEXT, id TEXT, time REAL, {shared}, title TEXT DEFAULT '', turn INTEGER DEFAULT 0,
             key INTEGER NOT NULL, identity INTEGER DEFAULT 0,
-            source_id INTEGER REFERENCES sources, stored REAL
+            source_id INTEGER DEFAULT 0, stored REAL
         )""",
         "CREATE UNIQUE INDEX events_by_key ON events (key)",
         "CREATE INDEX events_by_item ON events (item)",
@@ -83,7 +90,6 @@ def _plain_events(db: sqlite3.Connection) -> None:
         ) WITHOUT ROWID""",
         "CREATE TABLE erasures (what TEXT, hash INTEGER, PRIMARY KEY (what, hash)) WITHOUT ROWID",
     )
-    db.execute("ALTER TABLE messages ADD COLUMN path TEXT DEFAULT ''")
     for rows in format1.events(db):
         values = ", ".join(f":{name}" for name in rows[0])
         db.executemany(f"INSERT INTO events ({', '.join(rows[0])}) VALUES ({values})", rows)

@@ -41,6 +41,7 @@ class Row(NamedTuple):
     channel: str
     addressing: str
     linked: str
+    source_id: int
     # A background row has none of the rest.
     #: The same for the same row in an export with other columns, as far as that can be told.
     identity: int = 0
@@ -83,7 +84,8 @@ def erasure_marks(key: int, item: int, time: float) -> tuple[int, ...]:
 class RowMaker:
     """Turns one file's events into rows."""
 
-    def __init__(self, project: str) -> None:
+    def __init__(self, source_id: int, project: str) -> None:
+        self._source_id = source_id
         #: For events that name none. It is no part of a key, so a row stays the same row.
         self._project = project
         #: Identical rows without ids are told apart by how many came before them in the file.
@@ -115,7 +117,7 @@ class RowMaker:
             key ^= self._copies[key] - 1
         head = (key, item or key, event.type, str(number or ""), event.time, event.subject)
         where = (event.project or self._project, person, event.channel, event.addressing)
-        return Row(*head, event.sender, event.name, *what, *where, event.linked)
+        return Row(*head, event.sender, event.name, *what, *where, event.linked, self._source_id)
 
     def _correction(self, event: Event, item: int) -> Row:
         before, after = _json(event.before), _json(event.after)
@@ -134,6 +136,7 @@ class RowMaker:
             identity = digest(f"{ids}{int(event.time)}") if is_named else key
         fields = event._asdict() | {
             "key": key,
+            "source_id": self._source_id,
             "identity": identity,
             "item": item,
             "thread": digest(event.thread) if event.thread else 0,

@@ -1,7 +1,9 @@
 """The private evidence store. Events accumulate in it, and are folded into items when needed."""
 
 import json
+import re
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -9,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from prefpolicy.evidence import database, erasing, events, items, lessons, lookalikes
+from prefpolicy.evidence import database, erasing, events, items, lessons, lookalikes, sources
 from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item, Lesson, oldest_first
@@ -56,10 +58,28 @@ class Store:
         self._latest = None
         self._db.close()
 
-    def add(self, sources: Iterable[events.Source], project: str = "") -> events.Added:
-        """Store all of it or none of it. `project` is for the events that name none."""
+    def add(self, readings: Iterable[sources.Reading], project: str = "") -> int:
+        """Store all of them or none. Returns how many corrections are new.
+
+        A source that was read before with other options loses what it gave then.
+        """
         with self.transaction(write=True) as db:
-            return events.add_events(db, sources, project)
+            before, now = events.count_corrections(db), time.time()
+            for reading in readings:
+                earlier = sources.compare(db, reading)
+                if earlier.replaced:
+                    erasing.remove_sources(db, earlier.replaced)
+                events.add_events(db, reading, earlier.overlapping, project, now)
+                sources.save(db, reading.source)
+            new = max(0, events.count_corrections(db) - before)
+            unreported = database.counter(db, events.UNREPORTED)
+            database.set_counter(db, events.UNREPORTED, unreported + new)
+        return new
+
+    def known_sources(self) -> dict[str, sources.SourceRecord]:
+        """What was last read at each path."""
+        with self.transaction() as db:
+            return sources.latest_by_path(db)
 
     def evidence(self) -> Evidence:
         loaded = self.loaded()
@@ -104,6 +124,12 @@ class Store:
         self.compact()
         return count
 
+    def erase_source(self, path: str) -> int:
+        with self.transaction(write=True) as db:
+            count = erasing.erase_source(db, path)
+        self.compact()
+        return count
+
     def compact(self) -> None:
         with database.reporting(self._path):
             database.compact(self._db)
@@ -111,7 +137,8 @@ class Store:
     def was_erased(self, ids: Iterable[str]) -> bool:
         """Whether any of these items was erased."""
         with self.transaction() as db:
-            return not {f"{key:010x}" for key in events.erased(db, "item")}.isdisjoint(ids)
+            numbers = (int(name, 16) for name in ids if re.fullmatch("[0-9a-f]{10}", name))
+            return events.is_erased(db, "item", numbers)
 
     def new_since_last_run(self) -> int:
         """How many corrections were stored since `mark_run`."""

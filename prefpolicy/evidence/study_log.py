@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from prefpolicy.evidence import database, lessons
+from prefpolicy.evidence import database, lessons, sources
 from prefpolicy.evidence.item import Item, Lesson
 from prefpolicy.evidence.lessons import Judgment, Quote
 from prefpolicy.evidence.messages import load_messages, templates_in
@@ -69,6 +69,7 @@ class StudyLog:
         """Stop keeping the whole prompts that wait for a model."""
         with self._store.transaction(write=True) as db:
             db.execute("UPDATE messages SET text = '', context = '' WHERE text != ''")
+            sources.read_all_again(db)
 
     def erase(self) -> int:
         """Forget all that a model has read and found. Returns how many lessons there were."""
@@ -77,6 +78,7 @@ class StudyLog:
             for table in ("studied", "lessons", "quotes", "open_request"):
                 db.execute(f"DELETE FROM {table}")
             db.execute("UPDATE messages SET text = '', context = ''")
+            sources.read_all_again(db)
             database.set_counter(db, lessons.CONFIRMED_AT, 0)
         self._store.compact()
         return count

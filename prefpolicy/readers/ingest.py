@@ -1,20 +1,26 @@
 """Read exports into the evidence store, all of them or none."""
 
+import json
+import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from itertools import chain, islice
+from dataclasses import fields, replace
+from itertools import chain, filterfalse, islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
+from prefpolicy import __version__
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.messages import Message
+from prefpolicy.evidence.sources import Reading, SourceRecord
 from prefpolicy.evidence.store import Store
 from prefpolicy.readers import registry
 from prefpolicy.readers.chat import RemarkFinder
 from prefpolicy.readers.fields import label
 from prefpolicy.readers.files import STDIN, files_in, opened
+from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.names import Names
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.source import NotAnExportError, Source
@@ -25,10 +31,10 @@ Notify: TypeAlias = Callable[[str], None]
 Progress: TypeAlias = Callable[[str, int, int | None], None]
 
 _PROGRESS_ROWS = 512
+_TICK = 0.1
 
 
-@dataclass
-class Intake:
+class Intake(NamedTuple):
     rows: int = 0
     #: The rows that are a person's corrections, and how many of those the store did not hold.
     corrections: int = 0
@@ -46,23 +52,72 @@ def ingest(
     notify: Notify,
     progress: Progress | None = None,
 ) -> Intake:
-    """Read files, folders and "-" for standard input. Bad input leaves the store unchanged."""
-    intake = Intake()
+    """Read files, folders and "-" for standard input. Bad input leaves the store unchanged.
 
-    def sources() -> Iterator[tuple[str, Iterator[Event | Message]]]:
-        for source, events in _read(paths, options, notify, progress):
-            finder = RemarkFinder(for_model=options.for_model)
-            path = Path(source.name)
-            yield str(path.resolve()) if path.is_file() else "stdin", finder.sift(events)
-            intake.rows += source.rows
-            intake.skipped += source.skipped
-            intake.has_chat |= finder.saw_chat
+    A file that has not changed since it was stored is not parsed again.
+    """
+    known, records = store.known_sources(), list[SourceRecord]()
+
+    def is_unchanged(file: str) -> bool:
+        last = known.get(source_path(file))
+        if last and last.state and last.state == _state(file, options):
+            records.append(last)
+            return True
+        return False
+
+    def readings() -> Iterator[Reading]:
+        for source, events in _read(paths, options, notify, progress, is_unchanged):
+            record = SourceRecord(source_path(source.name), _meaning(options), source.size)
+            record.state, record.digest = _state(source.name, options), source.digest(source.size)
+            records.append(record)
+            yield Reading(record, _sifted(events, source, record), source.digest)
 
     # The first is opened before the store is locked, since a pipe can take long to fill.
-    rest = sources()
-    if first := list(islice(rest, 1)):
-        intake.corrections, intake.new = store.add(chain(first, rest), label(options.project or ""))
-    return intake
+    rest = readings()
+    first = list(islice(rest, 1))
+    new = store.add(chain(first, rest), label(options.project or "")) if first else 0
+    return Intake(
+        sum(each.rows for each in records),
+        sum(each.corrections for each in records),
+        new,
+        sum(each.skipped for each in records),
+        any(each.has_chat for each in records),
+    )
+
+
+def source_path(name: str) -> str:
+    """What the store calls a file, a folder or a pipe."""
+    if name in (STDIN, "stdin", "/dev/stdin") or name.startswith("/dev/fd/"):
+        return "stdin"
+    return os.path.realpath(name).encode(errors="replace").decode()
+
+
+def _meaning(options: ReadOptions) -> str:
+    """The options that change what a row says, and not only how much is kept."""
+    meant, usual = replace(options, skip_bad=False, for_model=False), ReadOptions()
+    given = (each.name for each in fields(meant) if each.repr)
+    changed = {n: getattr(meant, n) for n in given if getattr(meant, n) != getattr(usual, n)}
+    return json.dumps(changed, sort_keys=True, default=repr)
+
+
+def _state(file: str, options: ReadOptions) -> str:
+    """As `SourceRecord.state`. A database's newest rows are in the log beside it."""
+    parts = [Path(name).stat() for name in (file, f"{file}-wal") if os.path.isfile(name)]  # noqa: PTH113
+    # A file that was written just now could change again within the same tick of its clock.
+    if not parts or any(abs(time.time() - each.st_mtime) < _TICK for each in parts):
+        return ""
+    sizes = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in parts]
+    return fingerprint(sizes, _meaning(options), options.skip_bad, options.for_model, __version__)
+
+
+def _sifted(
+    events: Iterator[Event], source: Source, record: SourceRecord
+) -> Iterator[Event | Message]:
+    finder = RemarkFinder(for_model=source.options.for_model)
+    yield from finder.sift(events)
+    record.rows, record.skipped, record.has_chat = source.rows, source.skipped, finder.saw_chat
+    if not source.is_export:
+        record.state = ""
 
 
 def read_events(paths: Sequence[str], options: ReadOptions, *, notify: Notify) -> Iterator[Event]:
@@ -74,7 +129,11 @@ def read_events(paths: Sequence[str], options: ReadOptions, *, notify: Notify) -
 
 
 def _read(
-    paths: Sequence[str], options: ReadOptions, notify: Notify, progress: Progress | None
+    paths: Sequence[str],
+    options: ReadOptions,
+    notify: Notify,
+    progress: Progress | None,
+    skip: Callable[[str], bool] = lambda _: False,
 ) -> Iterator[tuple[Source, Iterator[Event]]]:
     """Each file with its events. It stays open until the next is asked for."""
     names = Names(options)
@@ -82,7 +141,7 @@ def _read(
         is_folder = path != STDIN and Path(path).is_dir()
         files = files_in(path) if is_folder else [path]
         others: list[NotAnExportError] = []
-        for file in files:
+        for file in filterfalse(skip, files):
             with ExitStack() as stack:
                 name = "stdin" if file == STDIN else file
                 try:
@@ -115,6 +174,7 @@ def _events(
         if others is None:
             raise
         others.append(error)
+        source.is_export = False
     except UnicodeError:
         raise source.error("its UTF-16 text is damaged or cut short. Export it again.") from None
     except OSError as error:

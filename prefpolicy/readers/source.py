@@ -8,6 +8,8 @@ from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import IO, Any
 
+from xxhash import xxh3_128
+
 from prefpolicy.errors import InputError
 from prefpolicy.readers import json_stream
 from prefpolicy.readers.json_fields import Record
@@ -51,6 +53,7 @@ class Source:
     #: How many rows have been read, and how many left out as bad.
     rows: int = 0
     skipped: int = 0
+    is_export: bool = True
 
     def head(self, size: int) -> bytes:
         position = self.file.tell()
@@ -62,6 +65,16 @@ class Source:
     def blocks(self) -> Iterator[bytes]:
         self.file.seek(0)
         yield from iter(partial(self.file.read, BLOCK), b"")
+
+    def digest(self, size: int) -> str:
+        """A hash of the first `size` bytes. Ask for it before any events."""
+        hashed = xxh3_128()
+        for block in self.blocks():
+            hashed.update(block[:size])
+            if (size := size - len(block)) <= 0:
+                break
+        self.file.seek(0)
+        return hashed.hexdigest()
 
     def text(self) -> IO[str]:
         """The text from its start, with every line ending as a newline."""

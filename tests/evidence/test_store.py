@@ -20,9 +20,9 @@ DOCS = Path(__file__).parents[2] / "docs" / "evidence.md"
 ROWS = [row(1), row(2), row(3, "completed", "ann@example.com")]
 DIES_BEFORE_COMMIT = """
 import os, sys
-from prefpolicy.evidence import events, store
+from prefpolicy.evidence import database, store
 from prefpolicy.readers import ingest, options
-events.set_counter = lambda *_: os._exit(9)
+database.set_counter = lambda *_: os._exit(9)
 opened = store.Store.open(sys.argv[1])
 opened._db.execute("PRAGMA cache_size = 1")
 ingest.ingest(opened, sys.argv[2:], options.ReadOptions(), notify=print)

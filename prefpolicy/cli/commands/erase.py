@@ -12,7 +12,9 @@ Examples:
   prefpolicy erase --sender ann@example.com
   prefpolicy erase --older-than 180 --dry-run
   prefpolicy erase --before 2026-01-01
+  prefpolicy erase --source wrong-export.csv
 """
+_COMMANDS = ("capture", "prompt hook")
 
 
 @click.command("erase", epilog=_EXAMPLES)
@@ -29,6 +31,7 @@ Examples:
     help="Items last acted on more than this many days ago.",
 )
 @click.option("--sender", metavar="WHO", help="Items from this address, id or display name.")
+@click.option("--source", metavar="PATH", help="Instead, all that this file or folder gave.")
 @click.option(
     "--lessons",
     is_flag=True,
@@ -42,33 +45,39 @@ def command(
     before: datetime.datetime | None,
     older_than: int | None,
     sender: str | None,
+    source: str | None,
     lessons: bool,
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Erase stored evidence by age or by sender.
+    """Erase stored evidence by age, by sender or by source.
 
-    With an age and a sender, an item must meet both. Erased rows stay away when the same export
-    is read again. Rules, commits and pull requests are not changed. The cache of a model's
-    answers is cleared too.
+    With an age and a sender, an item must meet both, and erased rows stay away when the same
+    export is read again. A source can be read again. Rules, commits and pull requests are not
+    changed. The cache of a model's answers is cleared too.
     """
     from prefpolicy.evidence.store import Store
     from prefpolicy.evidence.study_log import StudyLog
     from prefpolicy.llm.cache import cache_file, clear_cache
     from prefpolicy.readers.fields import sender_and_name
+    from prefpolicy.readers.ingest import source_path
 
     day = _cutoff(before, older_than)
     who = None if sender is None else sender_and_name("", sender)[0]
-    if who == "" or bool(day or who) == lessons:
+    if who == "" or bool(day or who) + bool(source) + lessons != 1:
         raise click.UsageError(
-            "Say what to erase, with --sender, --before or --older-than, or else with --lessons."
+            "Say what to erase: with --sender, --before or --older-than, or else with one of "
+            "--source and --lessons."
         )
     # `scan --llm` fills the cache outside a repository too.
     workspace = app.workspace_if_any() if lessons else app.workspace()
     path = workspace.store_path if workspace else None
     store = Store.open(path) if path and path.exists() and not dry_run else Store.scratch(path)
     with store:
-        count = StudyLog(store).erase() if lessons else store.erase(before=day, sender=who)
+        if source:
+            count = store.erase_source(source if source in _COMMANDS else source_path(source))
+        else:
+            count = StudyLog(store).erase() if lessons else store.erase(before=day, sender=who)
     if not dry_run:
         if cache_file().exists() and not lessons:
             notify("Cleared the cache of a model's answers, which all repositories share.")
