@@ -1,26 +1,57 @@
 """Find the exports in a folder, and open a file or standard input as unpacked bytes."""
 
-import gzip
 import io
 import os
 import shutil
 import sys
 import tempfile
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import IO
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from importlib import import_module
+from pathlib import Path, PurePath
+from typing import IO, NamedTuple
 
 from prefpolicy.errors import InputError
 from prefpolicy.readers.limits import TOO_COMPRESSED, expands_too_far
-from prefpolicy.readers.source import BLOCK
+from prefpolicy.readers.source import BLOCK, NotAnExportError
 
 STDIN = "-"
 HERMES_LEDGER = Path("workspace", "ledger", "state.db")
 
-_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet", ".db", ".sqlite")
-_GZIP, _ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+_SUFFIXES: tuple[str, ...] = (
+    ".csv",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".xlsx",
+    ".parquet",
+    ".zip",
+)
+_SUFFIXES += (".db", ".sqlite", ".sqlite3")
+#: Agents' logs whose endings are too common to take every such file.
+_LOGS = ("state.vscdb", ".aider.chat.history.md", "history/*.md", "agent-transcripts/*.txt")
+#: By the bytes that each starts with: the ending, and the module that unpacks it.
+_PACKERS = {
+    b"\x1f\x8b": (".gz", "gzip"),
+    b"BZh": (".bz2", "bz2"),
+    b"\xfd7zXZ\0": (".xz", "lzma"),
+    b"\x28\xb5\x2f\xfd": (
+        ".zst",
+        "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
+    ),
+}
+
+
+class Opened(NamedTuple):
+    """The first fields of a `Source`."""
+
+    name: str
+    file: IO[bytes]
+    size: int
+    path: Path | None
 
 
 def files_in(folder: str) -> list[str]:
@@ -30,8 +61,8 @@ def files_in(folder: str) -> list[str]:
     found = []
     for parent, folders, names in os.walk(Path(folder), onerror=_cannot_list):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        paths = (Path(parent, name) for name in names if _looks_like_export(name))
-        found += [str(path) for path in paths if path.is_file()]
+        paths = (Path(parent, name) for name in names)
+        found += [str(path) for path in paths if _looks_like_export(path) and path.is_file()]
     if not found:
         raise InputError(f"{folder}: this folder holds no CSV, JSON, xlsx, Parquet or SQLite file.")
     return sorted(found)
@@ -41,46 +72,71 @@ def _cannot_list(error: OSError) -> None:
     raise InputError(f"{error.filename}: cannot list it: {error.strerror}.")
 
 
-def _looks_like_export(name: str) -> bool:
-    bare = name.lower().removesuffix(".gz").removesuffix(".zst")
-    return bare.endswith(_SUFFIXES) and not name.startswith((".", "~$"))
+def _looks_like_export(path: PurePath) -> bool:
+    is_packed = path.suffix.lower() in (ending for ending, _ in _PACKERS.values())
+    is_table = (path.stem if is_packed else path.name).lower().endswith(_SUFFIXES)
+    return (is_table and not path.name.startswith((".", "~$"))) or any(map(path.match, _LOGS))
 
 
-@contextmanager
-def opened(path: str) -> Iterator[tuple[IO[bytes], int, Path | None]]:
-    """A seekable file, its size, and its path unless it came from a pipe or was unpacked."""
+def opened(path: str) -> Iterator[Opened]:
+    """The file, unpacked and seekable; or each export in a zip archive, open until the next."""
+    name, place = ("stdin", None) if path == STDIN else (path, Path(path))
     with ExitStack() as stack:
-        place = None if path == STDIN else Path(path)
         file: IO[bytes] = stack.enter_context(place.open("rb")) if place else sys.stdin.buffer
         if not place or not place.is_file():
             pipe, file, place = file, stack.enter_context(_spool()), None
             shutil.copyfileobj(pipe, file)
-        file.seek(0)
-        if (magic := file.read(4)).startswith((_GZIP, _ZSTD)):
-            packed, file, place = file, stack.enter_context(_spool()), None
-            _unpack(packed, file, magic.startswith(_GZIP), "stdin" if path == STDIN else path)
         size = file.seek(0, io.SEEK_END)
         file.seek(0)
-        yield file, size, place
+        head = file.read(8)
+        file.seek(0)
+        if module := next(
+            (m for magic, (_, m) in _PACKERS.items() if head.startswith(magic)), None
+        ):
+            yield from _unpacked(name, partial(import_module(module).open, file), size)
+        elif head.startswith(b"PK\x03\x04") and (members := _members(file, name)) is not None:
+            with zipfile.ZipFile(file) as archive:
+                for member in members:
+                    yield from _unpacked(f"{name}/{member}", partial(archive.open, member), size)
+        else:
+            file.seek(0)
+            yield Opened(name, file, size, place)
+
+
+def _members(file: IO[bytes], name: str) -> list[str] | None:
+    """The exports in a zip archive. None for a workbook, which is a zip archive too."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            members = archive.infolist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        return None
+    if any(each.filename.startswith("xl/workbook") for each in members):
+        return None
+    if expands_too_far(file.seek(0, io.SEEK_END), sum(each.file_size for each in members)):
+        raise InputError(f"{name}: {TOO_COMPRESSED}")
+    if found := sorted(
+        each.filename for each in members if _looks_like_export(PurePath(each.filename))
+    ):
+        return found
+    raise NotAnExportError(f"{name}: this zip archive holds no CSV, JSON or other export.")
 
 
 def _spool() -> IO[bytes]:
     return tempfile.SpooledTemporaryFile(16 * BLOCK)
 
 
-def _unpack(file: IO[bytes], target: IO[bytes], is_gzip: bool, name: str) -> None:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-
-    file.seek(0)
-    with gzip.open(file) if is_gzip else zstd.open(file) as packed:
+def _unpacked(name: str, opener: Callable[[], IO[bytes]], packed_size: int) -> Iterator[Opened]:
+    with _spool() as target:
         try:
-            while block := packed.read(BLOCK):
-                target.write(block)
-                if expands_too_far(file.tell(), target.tell()):
-                    raise InputError(f"{name}: {TOO_COMPRESSED}")
-        except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError) as error:
+            with opener() as packed:
+                while not expands_too_far(packed_size, target.tell()) and (
+                    block := packed.read(BLOCK)
+                ):
+                    target.write(block)
+        except Exception as error:  # Each module has errors of its own.
             cause = f"the compressed data is damaged or cut short ({error}). Export it again."
             raise InputError(f"{name}: {cause}") from None
+        if expands_too_far(packed_size, size := target.tell()):
+            raise InputError(f"{name}: {TOO_COMPRESSED}")
+        target.seek(0)
+        yield Opened(name, target, size, None)

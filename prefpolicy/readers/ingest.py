@@ -4,9 +4,8 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import fields, replace
-from itertools import chain, filterfalse, islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -139,28 +138,33 @@ def _read(
     names = Names(options)
     for path in dict.fromkeys(map(str, paths)):
         is_folder = path != STDIN and Path(path).is_dir()
-        files = files_in(path) if is_folder else [path]
-        others: list[NotAnExportError] = []
-        for file in filterfalse(skip, files):
-            with ExitStack() as stack:
-                name = "stdin" if file == STDIN else file
-                try:
-                    source = Source(
-                        name, *stack.enter_context(opened(file)), options, names, notify
-                    )
-                except OSError as error:
-                    raise _unreadable(name, error) from None
-                yield source, _events(source, progress, others if is_folder else None)
-        if others and len(others) == len(files):
-            raise InputError(f"{path}: no file in this folder is an export. {others[0]}")
+        # Among a folder's or an archive's files, those that are no export are passed over.
+        others, count = list[NotAnExportError](), 0
+        for file in files_in(path) if is_folder else [path]:
+            if skip(file):
+                count += 1
+                continue
+            try:
+                for each in opened(file):
+                    count += 1
+                    source = Source(*each, options, names, notify)
+                    yield source, _events(source, progress, others)
+            except NotAnExportError as error:
+                count += 1
+                others.append(error)
+            except OSError as error:
+                raise _unreadable(file, error) from None
+        if others and len(others) == count:
+            none = f"{path}: no file in this folder is an export. {others[0]}"
+            raise InputError(none) if is_folder else others[0]
         if others:
             notify(f"{path}: passed over {plural(len(others), 'file')}, such as {others[0]}")
 
 
 def _events(
-    source: Source, progress: Progress | None, others: list[NotAnExportError] | None
+    source: Source, progress: Progress | None, others: list[NotAnExportError]
 ) -> Iterator[Event]:
-    """If the file is no export, that is an error unless `others` collects those."""
+    """If the file is no export, the reason is added to `others`."""
     try:
         for number, event in enumerate(registry.read(source), 1):
             yield event
@@ -171,8 +175,6 @@ def _events(
         if progress:
             progress(source.name, source.size, source.size)
     except NotAnExportError as error:
-        if others is None:
-            raise
         others.append(error)
         source.is_export = False
     except UnicodeError:

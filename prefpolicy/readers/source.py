@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path, PurePath
@@ -54,6 +54,8 @@ class Source:
     rows: int = 0
     skipped: int = 0
     is_export: bool = True
+    #: A table's first rows by its own column names, from which to suggest a `--map`.
+    sample: list[dict[str, str]] = field(default_factory=list)
 
     def head(self, size: int) -> bytes:
         position = self.file.tell()

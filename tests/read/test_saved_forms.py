@@ -1,14 +1,17 @@
 """One export, saved in the ways that people save it, gives one result."""
 
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import os
 import sqlite3
 import subprocess
 import sys
 import unicodedata
+import zipfile
 from contextlib import closing
 from datetime import datetime
 
@@ -84,6 +87,26 @@ def zstd():
     return pytest.importorskip(module).compress(as_lines(ROWS).encode())
 
 
+def archive():
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("export/first.csv", as_csv(ROWS[:1]))
+        packed.writestr("export/rest.jsonl", as_lines(ROWS[1:]))
+        packed.writestr("export/manifest.json", '{"version": 1}')
+        packed.writestr("__MACOSX/export/._first.csv", bytes(50))
+    return file.getvalue()
+
+
+def mongo():
+    dates = [{"$date": ROWS[0]["ts"]}]
+    for each in ROWS[1:]:
+        millis = int(datetime.fromisoformat(each["ts"]).timestamp() * 1000)
+        dates.append({"$date": {"$numberLong": str(millis)}})
+    return as_lines(
+        each | {"_id": {"$oid": "a" * 24}, "id": {"$numberInt": str(each["id"])}, "ts": date}
+        for each, date in zip(NESTED, dates, strict=True)
+    )
+
+
 def changed(**changes):
     return as_csv(
         [each | {name: how(each[name]) for name, how in changes.items()} for each in ROWS]
@@ -136,6 +159,15 @@ FORMS = {
     "an envelope": lambda: json.dumps({"total": 3, "result": {"events": ROWS}}, indent=1),
     "gzip": lambda: gzip.compress(CSV.encode()),
     "zstd": zstd,
+    "bz2": lambda: bz2.compress(CSV.encode()),
+    "xz": lambda: lzma.compress(CSV.encode()),
+    "zip": archive,
+    "mongoexport": mongo,
+    "pandas": lambda: json.dumps({k: dict(enumerate(each[k] for each in ROWS)) for k in ROWS[0]}),
+    "pandas, split": lambda: json.dumps(
+        {"columns": TABLE[0], "index": [0, 1, 2], "data": TABLE[1:]}
+    ),
+    "pandas, by index": lambda: json.dumps(dict(enumerate(ROWS))),
     "xlsx": workbook,
     "Parquet": parquet,
     "SQLite": database,
@@ -180,3 +212,18 @@ def test_encodings_agree_under_the_c_locale(feed):
     )
     [found] = json.loads(done.stdout)["candidates"]
     assert (found["match"], found["count"]) == ({"sender": "山田"}, 3)
+
+
+def test_backslashes_are_escapes_only_if_all_of_them_are(feed):
+    head = "event_type\tsubject\ttext\tbefore_json\n"
+    [item] = feed.alone(head + 'rejected\t\\N\tOne\\ntwo\t{"a": "C:\\\\\\\\x \\\\"y\\\\""}\n')
+    assert (item.subject, item.text, item.before) == ("", "One\ntwo", {"a": 'C:\\x "y"'})
+    assert "backslash escapes" in feed.notices[0]
+    [item] = feed.alone(head + "rejected\tC:\\temp\\work\tNo\t\n")
+    assert item.subject == "C:\\temp\\work"
+
+
+def test_a_folder_gives_its_sqlite3_file(feed):
+    (feed.folder / "in").mkdir()
+    feed.write(database(), "in/audit.sqlite3")
+    assert feed.paths(feed.folder / "in").rows == 3

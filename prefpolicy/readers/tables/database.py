@@ -11,7 +11,8 @@ from pathlib import Path
 from prefpolicy.readers.files import HERMES_LEDGER
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables import hermes
-from prefpolicy.readers.tables.header import TableRow, cell, locate
+from prefpolicy.readers.tables.header import SAMPLE_ROWS, TableRow, cell, keep_sample, locate
+from prefpolicy.readers.tables.suggest import suggested_map
 
 _WAIT_SECONDS = 30
 
@@ -21,13 +22,19 @@ def recognises(source: Source) -> bool:
 
 
 def rows(source: Source) -> Iterator[TableRow]:
+    with connected(source) as db:
+        yield from (hermes.ledger_rows if hermes.is_ledger(db) else _table_rows)(db, source)
+
+
+@contextmanager
+def connected(source: Source) -> Iterator[sqlite3.Connection]:
+    """One unchanging view of the database, while its own program may be writing it."""
     try:
-        with _connected(source) as db:
+        with _read_only(source) as db:
             db.text_factory = partial(str, encoding="utf-8", errors="replace")
             db.execute("PRAGMA trusted_schema = OFF")
             db.execute("BEGIN")
-            read = hermes.ledger_rows if hermes.is_ledger(db) else _table_rows
-            yield from read(db, source)
+            yield db
     except (sqlite3.Error, UnicodeDecodeError) as error:
         cause = f"SQLite cannot read it ({error}). Try again, or use a backup of it."
         raise source.error(cause) from None
@@ -37,10 +44,15 @@ def _table_rows(db: sqlite3.Connection, source: Source) -> Iterator[TableRow]:
     query = "SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE 'CREATE VIRTUAL%'"
     headers = {name: hermes.columns_of(db, name) for (name,) in db.execute(query).fetchall()}
     tables = [name for name, header in headers.items() if source.names.is_header(header)]
+    if len(tables) == 1 or len(headers) == 1:
+        [only] = tables or headers
+        top = db.execute(f"SELECT * FROM {_name(only)} LIMIT {SAMPLE_ROWS}")
+        keep_sample(headers[only], top, source)
     if not tables:
         raise source.unknown(
             "no table in this database has an `event_type` column. Name it with --map "
             f"event_type=THEIRS. The Hermes ledger is {HERMES_LEDGER.as_posix()} under its home."
+            + suggested_map(source)
         )
     if len(tables) > 1:
         raise source.error(f"{' and '.join(tables)} all hold events. Export one of them as CSV.")
@@ -55,7 +67,7 @@ def _name(name: str) -> str:
 
 
 @contextmanager
-def _connected(source: Source) -> Iterator[sqlite3.Connection]:
+def _read_only(source: Source) -> Iterator[sqlite3.Connection]:
     """Sees rows that are still in the write-ahead log, and leaves no file beside the database."""
     path = source.path and source.path.resolve()
     beside = {end for end in ("-wal", "-shm", "-journal") if path and Path(f"{path}{end}").exists()}

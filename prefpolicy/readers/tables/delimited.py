@@ -3,21 +3,29 @@
 import csv
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
 from prefpolicy.readers.limits import MAX_FIELD, MAX_LINE, MAX_TITLE_ROWS
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.tables.header import TableRow, header_row, locate, no_header
+from prefpolicy.readers.tables.header import (
+    SAMPLE_ROWS,
+    TableRow,
+    header_row,
+    keep_sample,
+    locate,
+)
 from prefpolicy.text.safe import plural
 
 _DELIMITERS = ",\t;|│"
-_SAMPLE_LINES = 500
+_ESCAPES = {"\\": "\\", "t": "\t", "n": "\n", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0"}
+_ESCAPE = re.compile(r"\\([\\tnrbfv0])")
 #: What database shells print around the rows: rules, a count, a timing and a prompt.
 _DECORATION = re.compile(
     r"[-+=|:\s─-╿]*|\(\d+ \w+( affected)?\)"
-    r"|\d+ rows?\b.{0,40}|(Run )?Time: .{0,80}|COPY \d+|```|\x1a"
+    r"|\d+ rows?\b.{0,40}|(Run )?Time: .{0,80}|COPY \d+|\\\.|```|\x1a"
     r"|changes: +\d+ +total_changes: +\d+|sqlite>( \.\w+)?"
 )
 _SPACED_RULE = re.compile(r"-+(?: +-+)+\s*")
@@ -31,13 +39,18 @@ def rows(source: Source) -> Iterator[TableRow]:
     _check_line_length(source)
     csv.field_size_limit(MAX_FIELD)
     text = source.text()
-    top = list(islice(text, MAX_TITLE_ROWS + 1))
+    top = list(islice(text, SAMPLE_ROWS))
     if not "".join(top).strip() and not text.read(1):
         return
-    line, delimiter, header = _header(top, source)
+    line, delimiter, header = _header(top[: MAX_TITLE_ROWS + 1], source)
+    sample, dialect = top[line:], _dialect(delimiter, top[line:], len(top) == SAMPLE_ROWS)
+    with suppress(csv.Error):
+        keep_sample(header, csv.reader(sample, **dialect), source)
     positions = locate(header, source)
-    sample = list(islice(chain(top[line:], text), _SAMPLE_LINES))
-    reader = csv.reader(chain(sample, text), **_dialect(delimiter, sample))
+    reader = csv.reader(chain(sample, text), **dialect)
+    escaped = delimiter == "\t" and _has_escapes("".join(sample), "quoting" in dialect)
+    if escaped and _ESCAPE.search("".join(sample)):
+        source.note("was read with backslash escapes, as `mysql --batch` and `COPY` write them.")
     marker = positions.get("event_type", min(positions.values()))
     named = max(index for index, name in enumerate(header, 1) if name.strip())
     for place, row in _numbered(reader, line, source):
@@ -48,6 +61,8 @@ def rows(source: Source) -> Iterator[TableRow]:
                 cause = f"the row has {plural(len(row), 'field')} and the header has {len(header)}"
                 source.bad_row(place, cause)
                 continue
+        if escaped:
+            row = [_ESCAPE.sub(_unescaped, each) if "\\" in each else each for each in row]
         yield place, {ours: row[index] for ours, index in positions.items()}
 
 
@@ -60,7 +75,7 @@ def _check_line_length(source: Source) -> None:
 
 
 def _header(top: list[str], source: Source) -> tuple[int, str, list[str]]:
-    """The header's line number, its delimiter and its cells."""
+    """The header's line number, its delimiter and its cells. Failing one, the widest line's."""
     splits = [_split(line, source) for line in top]
     lines = [cells for _, cells in splits]
     index = header_row(lines, source)
@@ -71,8 +86,8 @@ def _header(top: list[str], source: Source) -> tuple[int, str, list[str]]:
             "its columns are lined up with spaces, so they cannot be told apart. "
             "Export it as CSV, as with `sqlite3 -header -csv`."
         )
-    widest = max(lines, key=len)
-    raise no_header(widest, source)
+    widest = max(range(len(lines)), key=lambda index: len(lines[index]))
+    return widest + 1, *splits[widest]
 
 
 def _split(line: str, source: Source) -> tuple[str, list[str]]:
@@ -81,7 +96,7 @@ def _split(line: str, source: Source) -> tuple[str, list[str]]:
     return max(splits, key=lambda split: (source.names.is_header(split[1]), len(split[1])))
 
 
-def _dialect(delimiter: str, sample: list[str]) -> dict[str, Any]:
+def _dialect(delimiter: str, sample: list[str], has_more: bool) -> dict[str, Any]:
     """Database shells do not quote, so there a quotation mark is part of the field."""
     dialect = {"delimiter": delimiter, "strict": True, "skipinitialspace": True}
     if delimiter in ",;":
@@ -92,8 +107,18 @@ def _dialect(delimiter: str, sample: list[str]) -> dict[str, Any]:
         list(reader)
     except csv.Error:
         # A full sample can end within a quoted field.
-        unquoted |= reader.line_num < _SAMPLE_LINES
+        unquoted |= not has_more or reader.line_num < len(sample)
     return dialect | {"quoting": csv.QUOTE_NONE} if unquoted else dialect
+
+
+def _has_escapes(sample: str, is_unquoted: bool) -> bool:
+    """Whether a database may have written this: every backslash starts an escape or a NULL."""
+    others = _ESCAPE.sub("", sample).replace("\\N", "")
+    return "\\" not in others and (is_unquoted or '\t"' not in sample)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return _ESCAPES[escape[1]]
 
 
 def _numbered(reader: Any, above: int, source: Source) -> Iterator[tuple[int, list[str]]]:

@@ -7,9 +7,11 @@ from itertools import islice
 from typing import Any, TypeAlias
 
 from prefpolicy.readers.source import NotAnExportError, Source, quoted
+from prefpolicy.readers.tables.suggest import suggested_map
 
 #: A row's line or number, and its cells by our names. A column that the export lacks is absent.
 TableRow: TypeAlias = tuple[int | str, Mapping[str, str]]
+SAMPLE_ROWS = 500
 
 
 def cell(value: Any) -> str:
@@ -23,6 +25,12 @@ def cell(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def keep_sample(header: Sequence[str], rows: Iterable[Iterable[Any]], source: Source) -> None:
+    source.sample = []
+    for row in islice(rows, SAMPLE_ROWS):
+        source.sample.append(dict(zip(header, map(cell, row), strict=False)))
 
 
 def header_row(top: Sequence[list[str]], source: Source, prefix: str = "") -> int | None:
@@ -72,5 +80,5 @@ def no_header(header: Iterable[str], source: Source) -> NotAnExportError:
     wanted = source.names.mapped.get(ours, [ours])[0]
     return source.unknown(
         f"there is no `{wanted}` column{f' among {shown}' if shown else ''}. "
-        f"Add a header row, or name the column with --map {ours}=THEIRS."
+        f"Add a header row, or name the column with --map {ours}=THEIRS." + suggested_map(source)
     )

@@ -7,12 +7,14 @@ from typing import Any
 
 from prefpolicy.readers.json_fields import Record
 from prefpolicy.readers.json_stream import Broken
+from prefpolicy.readers.limits import MAX_DEPTH
 from prefpolicy.readers.source import Source, quoted
-from prefpolicy.readers.tables.header import TableRow, cell, no_header, note_unmatched
+from prefpolicy.readers.tables.header import SAMPLE_ROWS, TableRow, cell, no_header, note_unmatched
 from prefpolicy.text.safe import one_line
 
 #: How far ahead to look for an `actor`.
 _FIRST_ROWS = 512
+_MONGO = ("$oid", "$date", "$uuid", "$numberLong", "$numberInt", "$numberDouble", "$numberDecimal")
 
 
 def recognises(source: Source) -> bool:
@@ -21,6 +23,7 @@ def recognises(source: Source) -> bool:
 
 def rows(source: Source) -> Iterator[TableRow]:
     objects = _Objects(source)
+    source.sample = _sample(source)
     if not source.has_record(objects.holds_rows):
         _explain(source)
         return
@@ -34,6 +37,48 @@ def rows(source: Source) -> Iterator[TableRow]:
     note_unmatched(present, source)
 
 
+def _sample(source: Source) -> list[dict[str, str]]:
+    """The first objects, or those of the one list in the first, with nested names such as `a.b`."""
+    records = [value for _, value in source.first_values if isinstance(value, dict)]
+    if len(records) == 1:
+        lists = [value for value in records[0].values() if isinstance(value, list)]
+        records = _frame(records[0]) or (lists[0] if len(lists) == 1 else records)
+    sample = []
+    for record in map(_plain, records[:SAMPLE_ROWS]):
+        pairs = list(record.items()) if isinstance(record, dict) else []
+        pairs += [(f"{a}.{b}", v) for a, i in pairs if isinstance(i, dict) for b, v in i.items()]
+        sample.append({name: cell(value) for name, value in pairs})
+    return sample
+
+
+def _frame(record: Record) -> list[Any] | None:
+    """The rows of a data frame, as pandas writes it: split, by column or by index."""
+    columns, data = record.get("columns"), record.get("data")
+    if (
+        isinstance(columns, list)
+        and isinstance(data, list)
+        and all(isinstance(r, list) for r in data)
+    ):
+        return [dict(zip(map(str, columns), row, strict=False)) for row in data]
+    parts = list(record.values())
+    if not parts or not all(
+        isinstance(each, dict) and each.keys() == parts[0].keys() for each in parts
+    ):
+        return None
+    if all(map(str.isdecimal, record)):
+        return parts
+    return [{name: column[index] for name, column in record.items()} for index in parts[0]]
+
+
+def _plain(value: Any, depth: int = 0) -> Any:
+    """`value` without the wrappers of MongoDB's extended JSON, such as `{"$date": ...}`."""
+    if not isinstance(value, dict) or depth > MAX_DEPTH:
+        return value
+    if len(value) == 1 and (wrapper := next(iter(value))) in _MONGO:
+        return _plain(value[wrapper], depth + 1)
+    return {name: _plain(inner, depth + 1) for name, inner in value.items()}
+
+
 def _explain(source: Source) -> None:
     """Raise the reason why no reader takes this JSON, unless it is an empty array."""
     for line, first in source.first_values:
@@ -43,7 +88,7 @@ def _explain(source: Source) -> None:
             raise source.unknown(
                 'its rows are not JSON objects. Export each as {"event_type": ...}, or export CSV.'
             )
-        raise no_header(first, source)
+        raise no_header(source.sample[0] if source.sample else first, source)
 
 
 class _Objects:
@@ -55,12 +100,18 @@ class _Objects:
         self._paths = [name for name in chain(*source.names.mapped.values()) if "." in name]
 
     def holds_rows(self, record: Record) -> bool:
-        return self._is_row(record) or self._wrapped(record) is not None
+        return self._is_row(record) or self._inside(record) is not None
+
+    def _inside(self, record: Record) -> list[Any] | None:
+        """The rows that `record` holds, unless it is one itself."""
+        if (frame := _frame(record)) is not None and all(map(self._is_row, frame[:1])):
+            return frame
+        return None if self._is_row(record) else self._wrapped(record)
 
     def rows(self) -> Iterator[TableRow]:
         previous = number = 0
         for line, record in self._source.records():
-            wrapped = None if self._is_row(record) else self._wrapped(record)
+            wrapped = self._inside(record)
             for row in (record,) if wrapped is None else wrapped:
                 number += 1
                 place = f"{line} (record {number})" if wrapped or line == previous else line
@@ -71,11 +122,11 @@ class _Objects:
                 columns = self._columns(tuple(flat))
                 if number == 1 and "sender" in columns:
                     self._require_plain(columns["sender"], flat, place)
-                yield place, {ours: cell(flat[key]) for ours, key in columns.items()}
+                yield place, {ours: cell(_plain(flat[key])) for ours, key in columns.items()}
             previous = line
 
     def _require_plain(self, key: str, row: Record, place: int | str) -> None:
-        if isinstance(row[key], dict) and row[key]:
+        if isinstance(_plain(row[key]), dict) and row[key]:
             raise self._source.error(
                 f"the sender is an object, with {', '.join(map(quoted, list(row[key])[:8]))}. "
                 f"Name the field that holds the address: --map sender={one_line(key)}.FIELD",

@@ -1,11 +1,12 @@
 """Parquet files, through the `parquet` extra. Only the columns that we use are unpacked."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from prefpolicy.readers.limits import TOO_COMPRESSED, expands_too_far
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.tables.header import TableRow, cell, locate
+from prefpolicy.readers.tables.header import TableRow, cell, keep_sample, locate
 
 _BATCH_ROWS = 512
 
@@ -32,6 +33,9 @@ def _rows(file: Any, source: Source) -> Iterator[TableRow]:
     if expands_too_far(source.size, sum(group.total_byte_size for group in groups)):
         raise source.error(TOO_COMPRESSED)
     header = file.schema_arrow.names
+    if not source.names.is_header(header):
+        for batch in islice(file.iter_batches(_BATCH_ROWS), 1):
+            keep_sample(header, zip(*map(_values, batch.columns), strict=True), source)
     names = {ours: header[index] for ours, index in locate(header, source).items()}
     done = unpacked = 0
     for batch in file.iter_batches(_BATCH_ROWS, columns=sorted(set(names.values()))):

@@ -13,6 +13,7 @@ from prefpolicy.readers.source import BadValueError, Source, quoted
 from prefpolicy.readers.tables import changes
 from prefpolicy.readers.tables.dates import with_times
 from prefpolicy.readers.tables.header import TableRow
+from prefpolicy.readers.tables.suggest import suggested_map
 from prefpolicy.text.secrets import redact
 
 _REPEATED: tuple[str, ...] = (
@@ -196,11 +197,13 @@ class _Table:
             note(
                 f"holds corrections only by {_listed(self._other_actors)}, and only `user` counts "
                 "as a person. If one of these is a person, pass --map user=THEIRS."
+                + suggested_map(source)
             )
         elif self._other_types:
             note(
                 f"holds no corrections, only {_listed(self._other_types)}. "
                 "If one of these is a correction, name it as in --map ignored=THEIRS."
+                + suggested_map(source)
             )
 
     def _explain_assumptions(self) -> None:
@@ -210,7 +213,10 @@ class _Table:
         if any(map(is_null, self._other_actors)):
             note("has corrections with an empty `actor`. They are not counted as a person's.")
         if not self._has_sender and not self._types.isdisjoint(_ABOUT_MAIL):
-            note("has no `sender` column. If another holds the sender, pass --map sender=THEIRS.")
+            note(
+                "has no `sender` column. If another holds the sender, pass --map sender=THEIRS."
+                + suggested_map(self._source)
+            )
 
 
 def _call_subject(arguments: object) -> str:

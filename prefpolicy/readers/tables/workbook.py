@@ -9,7 +9,15 @@ from itertools import chain, islice
 from prefpolicy.errors import InputError
 from prefpolicy.readers.limits import MAX_TITLE_ROWS, TOO_COMPRESSED, expands_too_far
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.tables.header import TableRow, cell, header_row, locate, no_header
+from prefpolicy.readers.tables.header import (
+    SAMPLE_ROWS,
+    TableRow,
+    cell,
+    header_row,
+    keep_sample,
+    locate,
+    no_header,
+)
 from prefpolicy.text.safe import one_line
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -42,8 +50,6 @@ def rows(source: Source) -> Iterator[TableRow]:
 def _check(source: Source) -> None:
     with zipfile.ZipFile(source.file) as archive:
         members = archive.infolist()
-    if not any(member.filename.startswith("xl/workbook") for member in members):
-        raise source.unknown("this is a zip archive but no xlsx workbook. Unzip it or save as CSV.")
     if expands_too_far(source.size, sum(member.file_size for member in members)):
         raise source.error(TOO_COMPRESSED)
 
@@ -61,9 +67,13 @@ def _sheets(source: Source) -> Iterator[TableRow]:
             sheet.reset_dimensions()  # Some writers misstate them.
             values = islice(sheet.iter_rows(values_only=True), _LAST_ROW)
             lines = (list(map(cell, row)) for row in values)
-            top, prefix = list(islice(lines, MAX_TITLE_ROWS + 1)), f"{one_line(sheet.title)}!"
-            widest = max([widest, *top], key=len)
-            if (index := header_row(top, source, prefix)) is not None:
+            top, prefix = list(islice(lines, SAMPLE_ROWS)), f"{one_line(sheet.title)}!"
+            index = header_row(top[: MAX_TITLE_ROWS + 1], source, prefix)
+            best = max(top, key=lambda row: sum(map(bool, row)), default=[])
+            if index is not None or (not found and len(best) > len(widest)):
+                widest = best if index is None else top[index]
+                keep_sample(widest, top[top.index(widest) + 1 :], source)
+            if index is not None:
                 found = True
                 below = enumerate(chain(top[index + 1 :], lines), index + 2)
                 yield from _below(top[index], below, prefix, source)

@@ -1,0 +1,44 @@
+import json
+import shlex
+
+import pytest
+
+from tests.support.feed import as_csv
+
+
+def ticket(number, action="Archived", by="ann.lee", to=""):
+    return {
+        "Log ID": number,
+        "Occurred At": f"2026-08-{number + 10}T09:00:00Z",
+        "What": action,
+        "Performed By": by,
+        "Ticket ID": f"T{number}",
+        "From Address": "ci@example.com" if action == "Archived" else "boss@example.org",
+        "Summary": f"Build {number} passed",
+        "New Value": to,
+    }
+
+
+ROWS = [
+    *map(ticket, (1, 2, 3)),
+    ticket(4, by="triage-bot"),
+    ticket(5, "Received", "system"),
+    *(ticket(number, "Priority changed", "Bo O'Neil", "P1") for number in (6, 7, 8)),
+]
+NESTED = [{"mail": {"from": each.pop("From Address")}} | each for each in map(dict, ROWS)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [as_csv(ROWS), json.dumps({"results": NESTED}), as_csv(ROWS).replace("What", "event_type")],
+    ids=["CSV", "nested JSON", "only the values"],
+)
+def test_one_run_suggests_the_whole_map(cli, feed, no_models, content):
+    export = feed.write(content)
+    said = cli("scan", export, code=0 if "event_type" in content else 2).stderr
+    flags = shlex.split(said[said.index("\n  --map") :].strip().splitlines()[0])
+    found = json.loads(cli("scan", export, "--json", *flags).stdout)["candidates"]
+    assert sorted((c["match"]["sender"], c["action"], c["count"]) for c in found) == [
+        ("boss@example.org", "priority:high", 3),
+        ("ci@example.com", "ignore", 3),
+    ]
