@@ -4,19 +4,55 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])pass|pwd"
+#: "Password" in other languages.
+_PASSWORD_WORDS = (
+    *("passwort", "kennwort", "wachtwoord", "mot de passe", "contraseña", "contrasena", "senha"),
+    *("clave", "palavra-passe", "parola", "hasło", "haslo", "heslo", "lösenord", "passord"),
+    *("adgangskode", "salasana", "jelszó", "şifre", "kata sandi", "mật khẩu", "пароль", "парола"),
+    *("κωδικός", "密码", "密碼", "口令", "パスワード", "暗証番号", "비밀번호", "암호", "पासवर्ड"),
+    *("পাসওয়ার্ড", "รหัสผ่าน", "كلمة المرور", "كلمة السر", "رمز عبور", "סיסמה"),
+)
+_TOKEN_WORDS = (
+    "jeton",
+    "schlüssel",
+    "clé api",
+    "токен",
+    "ключ",
+    "令牌",
+    "密钥",
+    "トークン",
+    "토큰",
+)
+#: Text that gives a secret away by a name or a place holds one of these, in lower case.
+SIGNS = (
+    *("pass", "key", "token", "secret", "auth", "pw", "mdp", "bearer", "credential", "cookie"),
+    *("://", " -p", " -u", " -a", " --user", " / ", "login", "log in", "creds"),
+    *(word for word in (*_PASSWORD_WORDS, *_TOKEN_WORDS) if "pass" not in word),
+)
+_PASSWORD = "|".join(
+    [
+        *(word for word in _PASSWORD_WORDS if word != "clave"),
+        "pass(?:word|wd|phrase|code)|pwd",
+        "(?<![a-z])(?:pass|pw|mdp|clave)",
+    ]
+)
 _TOKEN = (
     r"secret(?:[_-]?key(?:[_-]?base)?)?|token|credentials?|authorization|cookie|(?<![a-z])auth"
     r"|(?:api|access|private|account|auth|signing|encryption|license|master|client)[_ -]?key"
+    rf"|{'|'.join(_TOKEN_WORDS)}"
 )
 _NAME = rf"(?:(?P<password>{_PASSWORD})|(?P<token>{_TOKEN})|(?-i:_KEY))"
 _VALUE = (
     r"""(?:\\"(?P<escaped>[^"\\\n]*+)\\"|"(?P<double>(?:[^"\\\n]|\\.)*+)"|'(?P<single>[^'\n]*+)'"""
-    r"""|["'`]?(?P<bare>[^\s"'`]++))"""
+    r"""|["'`「“„«]?(?P<bare>[^\s"'`，。、；」”»]++))"""
 )
+_SPACE = r"[ \t\u00a0\u202f\u3000]"
+_IS = "is|was|to|ist|lautet|est|es|é|è|är|er|это|[-–—]"
+# Markdown's emphasis may stand on either side of the colon.
 _LINK = (
-    r"""(?P<link>(?:\\?["'])?\]?[ \t]{0,8}(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,8}"""
-    r"""|[ \t]{1,8}(?:(?:is|was|to):?[ \t]{1,8})?(?!-))"""
+    rf"""(?P<link>(?:\\?["'])?[\]*_`]{{0,3}}{_SPACE}{{0,8}}"""
+    rf"(?:=>|->|→|:=|[=＝](?!=)|[:：](?!:)|[是为為は는은][:：]?|\|)(?:[*_]{{1,2}}(?={_SPACE}))?{_SPACE}{{0,8}}"
+    rf"|{_SPACE}{{1,8}}(?:(?:{_IS}):?{_SPACE}{{1,8}})?(?!-))"
 )
 _ASSIGNMENT = rf"(?i){_NAME}{_LINK}"
 
@@ -28,6 +64,21 @@ _PLACES = (
         # Passwords are often pasted unescaped, so the last `@` is the one before the host.
         r"://[^\s:/]{0,256}+:(?!\d{1,5}[/?#])"
         r"([^\s\"'<>@]{1,2048}+(?:@[^\s\"'<>@.,:]{0,64}+(?=@)){0,8})@",
+    ),
+    (
+        "password",
+        "</",
+        rf"(?i)<(?:[\w:-]{{0,30}}?)(?:{_PASSWORD}|{_TOKEN})(?: [^<>]{{0,80}})?>"
+        rf"\s{{0,40}}([^<>]{{0,500}}[^<>\s])\s{{0,40}}</",
+    ),
+    (
+        "password",
+        "/",
+        # A login and its password, as in "admin / hunter2". A path has no spaces and no such lead.
+        r"(?i)(?:\b(?:admin\w{0,9}|root|user(?:name)?|[\w.+-]{1,64}@[\w.-]{1,64}) / "
+        r"|\b(?:log ?in|credentials|creds)(?::| as| with| are) [\w.@+-]{1,64} ?/ ?)"
+        r"(?=[^\s/]{0,64}[^\W\d])(?=[^\s/]{0,64}?(?:\d|[!@#$%^&*][^\s/]))"
+        r"([^\s/]{4,64}[^\s/.,;)])(?![^\s.,;)])",
     ),
     ("token in a URL", "://", r"https?://([A-Za-z0-9_]{20,256}+)(?::x-oauth-basic)?@"),
     ("token in a URL", "://", r"(?i)[?&](?:sig|(?:x-\w{3,4}-)?signature|key)=([\w%+/=-]{16,}+)"),
@@ -82,12 +133,24 @@ def _looks_random(value: str, least: int) -> bool:
     return len(_compiled("[a-z][A-Z]").findall(value)) >= 4
 
 
+def _looks_like_password(value: str) -> bool:
+    """Whether it has a digit or a symbol, as no word of a sentence does."""
+    if _compiled(r"[~.]{0,2}/.*|.*://.*|[a-zA-Z]+-?(?:256|384|512|64|32)|\d+-?[a-z]+").fullmatch(
+        value
+    ):
+        return _looks_random(value, 6)
+    return (
+        len(value) >= 5 and bool(_compiled(r"[\d!@#$%^&*]\S|\d").search(value))
+    ) or _looks_random(value, 6)
+
+
 def _is_secret(value: str, name: re.Match[str], stated: bool) -> bool:
     """`stated` is true if syntax, such as `token=...`, shows that this is the name's value."""
     if _is_stand_in(value):
         return False
-    if len(name["password"] or "") > len("pass"):  # "pass" and "pwd" have other meanings.
-        return stated or _looks_random(value, 6)
+    word = (name["password"] or "").lower()
+    if word not in ("", "pass", "pwd"):  # Those two have other meanings.
+        return stated or _looks_like_password(value)
     if not name["password"] and not name["token"]:
         return _looks_random(value, 16)
     if not stated:
@@ -106,9 +169,17 @@ def _is_stated(text: str, name: re.Match[str], quoted: bool) -> bool:
         return prefix.startswith("--") and not prefix.startswith("--no-") and not following
     if link.strip(" :").isalpha():
         return quoted and bool(name["password"])
+    # "Password: swordfish" ends there, and "Reset your password: instructions inside" goes on.
+    if (
+        name["password"]
+        and link.strip()[-1:] != "|"
+        and _compiled(_ONE_WORD).match(text, name.end())
+    ):
+        return len(name["password"]) != len("pass") or link == "=" or quoted
     return quoted or link == "=" or (prefix.endswith("_") and prefix.isupper())
 
 
+_ONE_WORD = r"(?m)\S{3,64}[ \t]*$|[^\s,;]{3,64}[,;]"
 _PROSE = (
     r"(?:a|an|and|or|as|at|by|for|from|i[nfst]|on|to|the|that|when|with|without|instead|flags?"
     r"|options?|arguments?|only|unless|because|but|so|here|anywhere|directly)\b(?![\w-])"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from prefpolicy.text.secret_names import holds_secret, placed_secrets
+from prefpolicy.text.secret_names import SIGNS, holds_secret, placed_secrets
 from prefpolicy.text.secret_shapes import shaped_secrets
 
 REDACTED = "[REDACTED]"
@@ -16,11 +16,7 @@ _KEY_BYTES = bytes(
     for byte in range(256)
 )
 _SHORTEST_KEY = "x" * 18
-#: Text that gives a secret away by a name or a place holds one of these.
-_SIGNS = (
-    *("pass", "key", "token", "secret", "auth", "pwd", "bearer", "credential", "cookie"),
-    *("://", " -p", " -u", " -a", " --user"),
-)
+_ASCII_SIGNS = tuple(filter(str.isascii, SIGNS))
 
 
 def _key_runs(text: str) -> str:
@@ -37,7 +33,7 @@ def _searchable(text: str) -> str:
 
 def _may_name_secret(text: str) -> bool:
     lower = _searchable(text)
-    for sign in _SIGNS:  # noqa: SIM110 - runs on every row, and beats both `any` and a regex.
+    for sign in _ASCII_SIGNS if lower.isascii() else SIGNS:  # noqa: SIM110 - runs on every row, and beats both `any` and a regex.
         if sign in lower:
             return True
     return False
