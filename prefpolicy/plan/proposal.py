@@ -138,6 +138,7 @@ def with_evidence(candidate: Candidate, day: datetime.date) -> Rule:
         first=min(days, default=None),
         last=max(days, default=None),
         ids=tuple(item.id for item in candidate.support[:MAX_CITED]),
+        exception_ids=tuple(sorted(item.id for item in candidate.exception_examples)),
     )
     return replace(candidate.rule, date=day, evidence=support)
 
