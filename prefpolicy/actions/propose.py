@@ -9,7 +9,7 @@ from prefpolicy.actions.hermes import append_run_log
 from prefpolicy.actions.planning import Request, gather_for, study_and_plan
 from prefpolicy.actions.publish import Publisher
 from prefpolicy.clock import now
-from prefpolicy.errors import PolicyError
+from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.branches import commit_proposal
 from prefpolicy.git.journal import Journal
 from prefpolicy.git.remote import Remote
@@ -21,6 +21,7 @@ from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.plan.run import Plan
 from prefpolicy.plan.run_log import log_entry
 from prefpolicy.policy.config import parse_config
+from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.readers.ingest import Progress
 
 
@@ -44,16 +45,20 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
         remote.url()
     with ExitStack() as stack:
         stack.enter_context(workspace.lock())
-        found = stack.enter_context(
-            gather_for(workspace, request, workspace.notify, progress, keep=True)
-        )
-        lines: list[str] = []
+        notes, lines, found = _note_empty_store(workspace), list[str](), None
         try:
+            found = stack.enter_context(
+                gather_for(workspace, request, workspace.notify, progress, keep=True)
+            )
             pulls = stack.enter_context(open_pulls(workspace, github)) if github else None
             outcome = _run(workspace, request, found, pulls, lines)
         except PolicyError as error:
+            if not found and isinstance(error, InputError):
+                raise  # Bad input is no run, and leaves no trace.
+            # The journal is shared, and this machine's folders are not.
+            failure = f"failed: {error}".replace(str(workspace.repository.common), ".git")
             with suppress(PolicyError):
-                journal = _log(workspace, [*lines, f"failed: {error}"], found if lines else None)
+                journal = _log(workspace, [*lines, *notes, failure], found if lines else None)
                 if request.push:
                     # This fails if the remote lacks the base. Pushing the journal there would
                     # make it the default branch.
@@ -61,10 +66,21 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
                     journal.reload()
                     remote.push_journal(journal)
             raise
-        journal = _log(workspace, lines, found)
+        journal = _log(workspace, lines + notes, found)
         if request.push:
             remote.push_journal(journal)
         return outcome
+
+
+def _note_empty_store(workspace: Workspace) -> list[str]:
+    """An emptied store opens as a new one, which the user must know. Returns lines for the log."""
+    if not workspace.store_path.is_file() or workspace.store_path.stat().st_size:
+        return []
+    workspace.notify(
+        f"{workspace.store_path} was empty, so the evidence starts again. "
+        "To get earlier evidence back, run `prefpolicy propose` on the earlier exports."
+    )
+    return ["the evidence store was empty, and was started again"]
 
 
 def _run(
@@ -82,6 +98,10 @@ def _run(
         pulls.drop_withdrawn_copies()
         refusals = pulls.record_refusals(Journal(workspace))
     state = read_state(workspace, publishing=request.push)
+    dropped = (each for each in state.past_rules if each.status == "dropped")
+    state.journal.remember_dropped(
+        Dismissal(p.rule.id, p.rule, p.since, "", p.reason) for p in dropped
+    )
     outcome = study_and_plan(workspace, state, found, request, workspace.notify)
     outcome = replace(outcome, refusals=refusals)
     tips = _commit(workspace, state, outcome.plan)

@@ -18,7 +18,7 @@ from prefpolicy.errors import InputError, PolicyError
 SECTIONS = {
     "Start": ("demo", "init"),
     "Learn from corrections": ("scan", "propose", "study", "capture", "erase"),
-    "Decide": ("review", "accept", "dismiss", "forget", "add", "set"),
+    "Decide": ("review", "accept", "dismiss", "purge", "forget", "add", "set"),
     "Inspect": ("show", "history", "check"),
     "Deliver to an agent": ("render", "sync", "import", "export", "match", "mcp"),
     "Measure and enforce": ("report", "eval", "graduate"),

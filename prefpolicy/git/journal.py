@@ -1,7 +1,8 @@
-"""The journal branch: the run log and the dismissals. It shares no history with the base."""
+"""The journal branch: the run log and the refusals. It shares no history with the base."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 from prefpolicy.git.commands import Git
@@ -9,11 +10,19 @@ from prefpolicy.git.commits import advance
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.run_log import join_entries, merge_logs, split_entries
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.dismissal import Dismissal, dump_dismissal, parse_dismissal
+from prefpolicy.policy.dismissal import (
+    PURGED,
+    Dismissal,
+    dump_dismissal,
+    parse_dismissal,
+    purged_name,
+)
 
 JOURNAL = "prefpolicy/journal"
 _LOG = "log.md"
 _DISMISSED = "dismissed/"
+#: The base's history tells what was dropped too, but a squash can erase it there.
+_DROPPED = "dropped/"
 #: A file here names a closed pull request, by number or commit, that needs no further reading.
 _SETTLED = "settled/"
 
@@ -40,16 +49,43 @@ class Journal:
         sides = [_read(self._git, tip) for tip in self._parents]
         self._first = sides[0] if sides else {}
         self._files = _merge(_read(self._git, common), *sides) if len(sides) == 2 else self._first
+        if len(sides) == 2 and not common and _purges(self._files):
+            self._leave_purged_history(sides)
+
+    def _leave_purged_history(self, sides: list[Files]) -> None:
+        """A side that lacks a purge still has the words. Its entries are kept, its history not."""
+        # A rule can be purged again, with more lines.
+        purges = {p: max((s.get(p, b"") for s in sides), key=len) for p in _purges(self._files)}
+        ours, theirs = (_without_purged({**side, **purges}) for side in sides)
+        self._files = _merge({_LOG: ours.get(_LOG, b"")}, ours, theirs)
+        self._parents = [
+            t for t, side in zip(self._parents, sides, strict=True) if _purges(side) == purges
+        ]
+        self._first = _read(self._git, next(iter(self._parents), None))
 
     def log(self) -> str:
         return yamlio.decode(self._files.get(_LOG, b""))
 
     def dismissed_files(self) -> dict[str, str]:
+        return _texts(self._files, _DISMISSED)
+
+    def dropped(self) -> dict[str, Dismissal]:
+        """The rules that a run has seen dropped, with when and why."""
         return {
-            path.removeprefix(_DISMISSED).removesuffix(".yaml"): yamlio.decode(content)
-            for path, content in self._files.items()
-            if path.startswith(_DISMISSED) and path.endswith(".yaml")
+            name: parse_dismissal(name, text)
+            for name, text in _texts(self._files, _DROPPED).items()
         }
+
+    def remember_dropped(self, dropped: Iterable[Dismissal]) -> None:
+        known = self.dropped()
+        new = (each for each in dropped if each.id not in known or known[each.id].when < each.when)
+        files = {
+            f"{_DROPPED}{each.id}.yaml": dump_dismissal(each)
+            for each in new
+            if not self._is_purged(each.id)
+        }
+        if files:
+            self._write("Remember dropped rules", files)
 
     def dismissals(self) -> dict[str, Dismissal]:
         return {name: parse_dismissal(name, text) for name, text in self.dismissed_files().items()}
@@ -66,11 +102,11 @@ class Journal:
         files = {f"{_DISMISSED}{dismissal.id}.yaml": dump_dismissal(dismissal)}
         if settles:
             files[f"{_SETTLED}{settles}"] = f"{dismissal.id}\n"
-        self._write(f"Dismiss {dismissal.id}", files)
+        self._write(f"Dismiss {self._safe(dismissal.id)}", files)
 
     def settle(self, name: object, proposal_id: str) -> None:
         """Note that this closed pull request is no dismissal."""
-        self._write(f"Settle {proposal_id}", {f"{_SETTLED}{name}": f"{proposal_id}\n"})
+        self._write(f"Settle {self._safe(proposal_id)}", {f"{_SETTLED}{name}": f"{proposal_id}\n"})
 
     def unsettle(self, commit: str) -> None:
         """This commit has an open pull request again, whose closing would be a dismissal."""
@@ -86,9 +122,32 @@ class Journal:
             paths = {f"{_DISMISSED}{name}.yaml": text for name, text in files.items()}
             self._write("Import dismissals", paths)
 
+    def purge(self, refusal: Dismissal, words: Collection[str]) -> int:
+        """Start the journal again without this rule, and without the log lines that hold `words`.
+
+        Returns how many lines those were.
+        """
+        wanted = [each.casefold() for each in words]
+        lines = [line for line in self.log().splitlines() if line.startswith("- ")]
+        found = [line for line in lines if any(each in line.casefold() for each in wanted)]
+        name = refusal.id if refusal.id.startswith(PURGED) else purged_name(refusal.id)
+        kept = Dismissal(name, None, refusal.when, refusal.by, "Its words were purged.")
+        items = sorted(refusal.rule.cited) if refusal.rule else refusal.items
+        hashes = sorted({*refusal.lines, *map(purged_name, found)})
+        marker = dump_dismissal(replace(kept, items=tuple(items), lines=tuple(hashes)))
+        self._parents, self._first = [], {}
+        self._write("Start again without purged words", {f"{_DISMISSED}{name}.yaml": marker})
+        return len(found)
+
+    def _is_purged(self, rule_id: str) -> bool:
+        return f"{_DISMISSED}{purged_name(rule_id)}.yaml" in self._files
+
+    def _safe(self, rule_id: str) -> str:
+        return purged_name(rule_id) if self._is_purged(rule_id) else rule_id
+
     def catch_up(self) -> str | None:
         """Make the local branch hold what the remote's does. Returns its commit."""
-        if len(self._parents) == 2:
+        if len(self._parents) == 2 or self._files != self._first:
             self._write("Merge the remote's journal", {})
         elif self._parents and self._parents != [self.local]:
             self._advance(self._parents[0])
@@ -104,6 +163,7 @@ class Journal:
     def _write(self, message: str, texts: Mapping[str, str | None]) -> None:
         files = {path: content for path, content in self._files.items() if path not in texts}
         files |= {path: text.encode() for path, text in texts.items() if text is not None}
+        files = _without_purged(files)
         paths = sorted({*files, *self._first})
         changed = {
             path: files.get(path) for path in paths if files.get(path) != self._first.get(path)
@@ -117,6 +177,40 @@ class Journal:
 def _read(git: Git, commit: str | None) -> Files:
     files = git.files(commit) if commit else {}
     return {path: content for path, content in files.items() if content is not None}
+
+
+def _texts(files: Files, folder: str) -> dict[str, str]:
+    return {
+        path.removeprefix(folder).removesuffix(".yaml"): yamlio.decode(content)
+        for path, content in files.items()
+        if path.startswith(folder) and path.endswith(".yaml")
+    }
+
+
+def _purges(files: Files) -> dict[str, bytes]:
+    return {path: each for path, each in files.items() if path.startswith(_DISMISSED + PURGED)}
+
+
+def _without_purged(files: Files) -> dict[str, bytes]:
+    """`files` without the rules and the log lines whose hashes their purges hold."""
+    purges = _texts(_purges(files), _DISMISSED)
+    if not purges:
+        return dict(files)
+    gone = {*purges, *(h for n, text in purges.items() for h in parse_dismissal(n, text).lines)}
+
+    def is_gone(line: str) -> bool:
+        return any(purged_name(each) in gone for each in (line, *line.split()))
+
+    kept = {}
+    for path, content in files.items():
+        if path == _LOG or path.startswith(_SETTLED):
+            lines = yamlio.decode(content).split("\n")
+            kept[path] = "\n".join(
+                "- (purged)" if is_gone(each) else each for each in lines
+            ).encode()
+        elif not is_gone(path.rpartition("/")[2].removesuffix(".yaml")):
+            kept[path] = content
+    return kept
 
 
 def _merge(common: Files, ours: Files, theirs: Files) -> Files:

@@ -66,6 +66,11 @@ def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
         name: each.open for name, each in branches.items() if each.open and name not in dismissals
     }
     weakest_first = [
+        *(
+            PastRule(each.rule, "dropped", each.when, each.reason)
+            for each in journal.dropped().values()
+            if each.rule and each.id not in policy.sources
+        ),
         *_dropped(workspace, base, policy),
         *(
             PastRule(each.rule, "dismissed", each.when, each.reason)

@@ -1,6 +1,6 @@
 """Every candidate with its status, given what has been decided before."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
@@ -9,6 +9,7 @@ from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, PastRule, newer_than, scope_of
 from prefpolicy.mine.pipeline import mine
 from prefpolicy.plan.past_rules import PastRules
+from prefpolicy.policy.dismissal import Dismissal, is_dismissed
 from prefpolicy.policy.rule import Rule, make_id
 
 _ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
@@ -21,7 +22,7 @@ def survey(
     *,
     broad: bool = False,
     timezone: tzinfo | None = None,
-    dismissed: Collection[str] = (),
+    dismissed: Mapping[str, Dismissal] | None = None,
 ) -> list[Candidate]:
     """Strongest first within each status. `dismissed` also has ids with no readable rule."""
     past = PastRules(past_rules, meaning)
@@ -29,7 +30,8 @@ def survey(
     for mined in mine(evidence, past_rules, meaning, broad=broad, timezone=timezone):
         for candidate in _with_status(mined, past):
             name = candidate.rule.id
-            if name in dismissed and candidate.status != "known":
+            items = [item.id for item in candidate.support]
+            if dismissed and candidate.status != "known" and is_dismissed(dismissed, name, items):
                 candidate = replace(candidate, status="dismissed", replaces="")
             settled[name] = _joined(settled[name], candidate) if name in settled else candidate
     return in_order(settled.values())

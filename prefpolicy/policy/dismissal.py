@@ -1,5 +1,7 @@
 """`dismissed/<id>.yaml` in the journal: the refused rule's own fields, and the refusal."""
 
+import hashlib
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from prefpolicy.policy import yamlio
@@ -10,6 +12,7 @@ from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import redact
 
 MAX_REASON = 500
+PURGED = "purged-"
 _FIELDS = {"when": "dismissed_at", "by": "dismissed_by", "reason": "reason", "url": "url"}
 
 
@@ -23,12 +26,32 @@ class Dismissal:
     reason: str = ""
     #: The pull request that was closed, if that is how it was refused.
     url: str = ""
+    #: Of a purged one, which has no rule: the ids of its items, and `purged_name` of its log lines.
+    items: tuple[str, ...] = ()
+    lines: tuple[str, ...] = ()
+
+
+def purged_name(words: str) -> str:
+    """What stands in the journal for an id or a log line that was purged."""
+    return PURGED + hashlib.sha256(words.encode()).hexdigest()[:16]
+
+
+def is_dismissed(dismissals: Mapping[str, Dismissal], rule_id: str, items: Collection[str]) -> bool:
+    """A purged rule is known by its id's hash, or by resting mostly on the same items."""
+    if rule_id in dismissals or purged_name(rule_id) in dismissals:
+        return True
+    return any(
+        2 * len(set(each.items) & set(items)) > len(items)
+        for each in dismissals.values()
+        if each.items
+    )
 
 
 def dump_dismissal(dismissal: Dismissal) -> str:
     said = {
         key: shorten(redact(getattr(dismissal, name)), MAX_REASON) for name, key in _FIELDS.items()
     }
+    said |= {"items": " ".join(dismissal.items), "lines": " ".join(dismissal.lines)}
     refusal = yamlio.dump({key: text for key, text in said.items() if text})
     return refusal + (dump_rule(replace(dismissal.rule, extra={})) if dismissal.rule else "")
 
@@ -43,4 +66,7 @@ def parse_dismissal(proposal_id: str, source: str) -> Dismissal:
         return Dismissal(proposal_id)
     said = {name: str(document.get(key) or "") for name, key in _FIELDS.items()}
     rule = Policy().parse(proposal_id, source)[0]
-    return Dismissal(proposal_id, rule and replace(rule, extra={}), **said)
+    items, lines = (tuple(str(document.get(key) or "").split()) for key in ("items", "lines"))
+    return Dismissal(
+        proposal_id, rule and replace(rule, extra={}), items=items, lines=lines, **said
+    )

@@ -1,0 +1,57 @@
+"""`purge`: take a refused rule's words out of the journal's history, here and on the remote."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from prefpolicy.errors import InputError
+from prefpolicy.git.journal import JOURNAL
+from prefpolicy.git.remote import Remote
+from prefpolicy.git.state import state_for_writing
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.plan.proposal import PREFIX, find_id
+from prefpolicy.plan.run_log import topic_of
+from prefpolicy.policy.dismissal import PURGED, purged_name
+
+
+class Purged(NamedTuple):
+    #: The id under which the dismissal is kept.
+    id: str
+    log_lines: int
+    pushed: bool
+    #: Where the words may still be, in a sentence each.
+    left: list[str]
+
+
+def purge(workspace: Workspace, given: str, texts: Sequence[str]) -> Purged:
+    """`texts` are more words whose log lines must go, such as an earlier wording."""
+    git, remote = workspace.git, Remote(workspace)
+    with workspace.lock():
+        if JOURNAL in workspace.branches_in_use():
+            raise InputError(f"{JOURNAL} is checked out. Switch to another branch first.")
+        if git.resolve(workspace.tracking(JOURNAL)):
+            remote.fetch()
+        state = state_for_writing(workspace)
+        journal = state.journal
+        refused = journal.dropped() | dict(state.dismissals)
+        name = find_id(given, refused) or find_id(purged_name(given), refused)
+        if not name or name in state.policy.sources:
+            raise InputError(
+                f"{given!r} is not dismissed or dropped. Run `prefpolicy dismiss {given}` first."
+            )
+        rule = refused[name].rule
+        words = [name, *texts, *([topic_of(rule.text).rstrip(".")] if rule and rule.text else [])]
+        count = journal.purge(refused[name], [each for each in words if each.strip()])
+        if journal.fetched:
+            remote.push_journal(journal)
+        # The old commits stay on this disk only until git next collects its garbage.
+        for ref in filter(git.resolve, (f"refs/heads/{JOURNAL}", workspace.tracking(JOURNAL))):
+            git.call("reflog", "expire", "--expire=all", ref, ok=(0, 1, 255))
+    left = []
+    if name in state.branches:
+        left.append(f"The branch {PREFIX}{name} still has them. Delete it, here and on the remote.")
+    if name in workspace.history(state.base).latest():
+        left.append(f"The history of `{workspace.base_branch}` has them, and is never rewritten.")
+    if journal.fetched:
+        left.append("A pull request keeps them until the forge's support deletes it.")
+    kept = name if name.startswith(PURGED) else purged_name(name)
+    return Purged(kept, count, bool(journal.fetched), left)
