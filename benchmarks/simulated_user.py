@@ -1,9 +1,10 @@
 """A simulated inbox, and a simulated person who corrects an agent's handling of it."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
@@ -35,6 +36,8 @@ TEMPLATES = (
     "{name} shared a document with you",
     "Backup report {date}",
 )
+MARKS = ("FAILED", "urgent")
+START = datetime(2026, 1, 1)
 ACTIONS = ("ignore", "ignore", "ignore", "priority:low", "priority:high")
 NAMES, WORDS = FIRST_NAMES.split(), VOCABULARY.split()
 #: An address and its company, which is empty at a shared provider.
@@ -60,6 +63,14 @@ class World:
     noise_actions: tuple[str, ...] = ACTIONS
     #: The outcomes that uncorrected items are exported with; none for corrections alone.
     uncorrected: tuple[str, ...] = ("seen", "kept")
+    #: Whether items have a channel and an addressing, and some are posts in chat.
+    channels: bool = False
+    #: How many of the tastes have an exception: a marked subject, or one sender of several.
+    exceptions: int = 0
+    #: How many of the tastes change midway. In turn: to another action, begun, and given up.
+    changes: int = 0
+    #: The export ends at a number of corrections in this range, if one is given.
+    corrections: range | None = None
 
 
 class Mail(NamedTuple):
@@ -71,16 +82,25 @@ class Mail(NamedTuple):
     company: str = ""
     tag: str = ""
     template: str = ""
+    mark: str = ""
+    #: The miner sees these too.
+    channel: str = ""
+    addressing: str = ""
 
 
 class Taste(NamedTuple):
-    action: str
+    #: What the person wants in the end; None for a taste that was given up.
+    action: str | None
     #: Reads the fields of `Mail` that it is about, which must equal `value`.
     key: Callable[[Mail], object]
     value: object
+    unless: "Taste | None" = None
+    #: For the share `until` of the export, they wanted this instead.
+    former: str | None = None
+    until: float = 0
 
     def applies(self, mail: Mail) -> bool:
-        return bool(self.key(mail) == self.value)
+        return self.key(mail) == self.value and not (self.unless and self.unless.applies(mail))
 
 
 class Inbox:
@@ -111,7 +131,25 @@ class Inbox:
             (sender, company), subject = self._conversation(self._some_people(1)[0])
         source = "slack" if not (tag or template) and rng.random() < 0.12 else "email"
         kind = rng.choice(("action", "response"))
-        return Mail(sender, subject, source, kind, company, tag, template)
+        mail = Mail(sender, subject, source, kind, company, tag, template)
+        if self.world.exceptions and rng.random() < 0.3:
+            mark = rng.choice(MARKS)
+            marked = rng.choice((f"{subject} - {mark}", f"{subject} ({mark})"))
+            mail = mail._replace(subject=marked, mark=mark)
+        return self._placed(mail) if self.world.channels else mail
+
+    def _placed(self, mail: Mail) -> Mail:
+        """Half of what people write is chat: in a channel, or to the person alone."""
+        rng = self.rng
+        if mail.tag or mail.template or rng.random() < 0.5:
+            addressing = "broadcast" if mail.tag or rng.random() < 0.15 else "direct"
+            return mail._replace(source="email", channel="inbox", addressing=addressing)
+        mail = mail._replace(source="slack", subject="")
+        if rng.random() < 0.3:
+            return mail._replace(channel=f"D-{mail.sender}", addressing="direct")
+        channel = rng.choices(range(12), [1 / rank for rank in range(1, 13)])[0]
+        addressing = "mentioned" if rng.random() < 0.15 else "broadcast"
+        return mail._replace(channel=f"C{channel:04}", addressing=addressing)
 
     def _person(self, number: int) -> Person:
         rng, chance = self.rng, self.rng.random()
@@ -180,17 +218,34 @@ def plant_tastes(world: World, mail: Sequence[Mail], rng: random.Random) -> list
             if sized and shared <= (0.3 * len(hits) if world.overlap else 0):
                 tastes.append(taste)
                 break
+    for place, taste in enumerate(rng.sample(tastes, min(world.exceptions, len(tastes)))):
+        tastes[tastes.index(taste)] = taste._replace(unless=_exception(taste, mail, place, rng))
+    for place, taste in enumerate(rng.sample(tastes, min(world.changes, len(tastes)))):
+        other = rng.choice([each for each in ACTIONS if each != taste.action])
+        former, action = ((other, taste.action), (None, taste.action), (other, None))[place % 3]
+        changed = taste._replace(action=action, former=former, until=rng.uniform(0.4, 0.8))
+        tastes[tastes.index(taste)] = changed
     return tastes
 
 
-def wanted(tastes: Sequence[Taste], mail: Mail) -> str | None:
-    """The action that the person wants for `mail`."""
-    return next((taste.action for taste in tastes if taste.applies(mail)), None)
+def _exception(taste: Taste, mail: Sequence[Mail], turn: int, rng: random.Random) -> Taste:
+    """In turn, a mark in the subject and the busiest sender, if the taste covers many."""
+    senders = Counter(each.sender for each in mail if taste.applies(each))
+    if turn % 2 and len(senders) > 10:
+        return Taste(None, attrgetter("sender"), senders.most_common(1)[0][0])
+    return Taste(None, attrgetter("mark"), rng.choice(MARKS))
+
+
+def wanted(tastes: Sequence[Taste], mail: Mail, when: float = 1) -> str | None:
+    """The action that the person wants for `mail`, at the share `when` of the export."""
+    actions = (t.former if when < t.until else t.action for t in tastes if t.applies(mail))
+    return next(actions, None)
 
 
 def as_item(mail: Mail, number: int = 0, outcome: str = "seen") -> Item:
-    fields = {name: getattr(mail, name) for name in ("sender", "subject", "source", "kind")}
-    return Item(f"{number:010x}", outcome, **fields)
+    names = ("sender", "subject", "source", "kind", "channel", "addressing")
+    ts = f"{START + timedelta(minutes=number):%Y-%m-%dT%H:%M:%SZ}"
+    return Item(f"{number:010x}", outcome, ts=ts, **{name: getattr(mail, name) for name in names})
 
 
 def export(
@@ -199,13 +254,16 @@ def export(
     """What the person does about `mail`, as the miner gets it."""
     items = []
     for number, each in enumerate(mail):
-        action = wanted(tastes, each)
+        action = wanted(tastes, each, number / len(mail))
         if action and rng.random() < world.follows:
             items.append(as_item(each, number, action))
         elif rng.random() < world.noise:
             items.append(as_item(each, number, rng.choice(world.noise_actions)))
         elif world.uncorrected:
             items.append(as_item(each, number, rng.choice(world.uncorrected)))
+    if world.corrections:
+        ends = [at for at, item in enumerate(items, 1) if item.outcome not in UNCORRECTED]
+        items = items[: ends[: rng.choice(world.corrections)][-1]]
     return Evidence(
         corrected=[item for item in items if item.outcome not in UNCORRECTED],
         uncorrected=[item for item in items if item.outcome in UNCORRECTED],

@@ -28,6 +28,8 @@ Rules = list[tuple[Match, str]]
 
 STANDARD = World()
 LISTS = replace(STANDARD, list_share=0.55, colleagues=0.4, skew=1.1, overlap=True)
+SMALL = replace(STANDARD, items=500, senders=150, corrections=range(10, 31))
+PLACES = ("channel", "channel", "source+addressing", "sender+addressing", "sender", "template")
 WORLDS = {
     "standard": STANDARD,
     "all completed": replace(STANDARD, uncorrected=("kept",)),
@@ -48,6 +50,11 @@ WORLDS = {
         STANDARD, uncorrected=(), noise_actions=("ignore",)
     ),
     "corrections alone, no tastes": replace(STANDARD, uncorrected=(), tastes=()),
+    "tastes with exceptions": replace(STANDARD, exceptions=4),
+    "channels": replace(STANDARD, channels=True, tastes=PLACES, overlap=True),
+    "changes of mind": replace(STANDARD, changes=3),
+    "10 to 30 corrections": SMALL,
+    "10 to 30 corrections, alone": replace(SMALL, uncorrected=()),
 }
 #: A rule is right when this share of the held-out items that it hits want its action.
 RIGHT = 0.8
@@ -64,6 +71,7 @@ class Score:
     hit: int = 0
     wanted: int = 0
     hit_rightly: int = 0
+    recalled: int = 0
 
     @property
     def precision(self) -> float:
@@ -71,10 +79,15 @@ class Score:
 
     @property
     def recall(self) -> float:
-        return self.hit_rightly / self.wanted
+        return self.recalled / self.wanted
 
-    def add(self, rules: Rules, tastes: Sequence[Taste], held_out: Sequence[Mail]) -> None:
-        """Where rules disagree about an item, the one that hits the fewest items decides."""
+    def add(
+        self, rules: Rules, tastes: Sequence[Taste], due: Sequence[Taste], held_out: Sequence[Mail]
+    ) -> None:
+        """Recall is over the tastes that are `due`.
+
+        Where rules disagree about an item, the one that hits the fewest items decides.
+        """
         truth = [wanted(tastes, mail) for mail in held_out]
         items = [as_item(mail) for mail in held_out]
         reach = [
@@ -87,10 +100,12 @@ class Score:
             agreeing = sum(truth[row] == action for row in rows)
             self.right_rules += bool(rows) and agreeing >= RIGHT * len(rows)
         self.runs += 1
-        self.tastes += len(tastes)
+        self.tastes += sum(taste.action is not None for taste in due)
         self.rules += len(rules)
         self.hit += len(verdicts)
-        self.wanted += sum(action is not None for action in truth)
+        sought = [row for row, mail in enumerate(held_out) if truth[row] and wanted(due, mail)]
+        self.wanted += len(sought)
+        self.recalled += sum(truth[row] == verdicts.get(row) for row in sought)
         self.hit_rightly += sum(truth[row] == action for row, action in verdicts.items())
 
     def cells(self) -> list[str]:
@@ -133,15 +148,22 @@ def measure(
         held_out = [inbox.draw() for _ in range(3000)]
         tastes = plant_tastes(world, mail, rng)
         evidence = export(world, mail, tastes, rng)
+        due = [t for t in tastes if not world.corrections or _is_shown(t, mail, evidence)]
         for score, miner in zip(scores, miners, strict=True):
-            score.add(miner(evidence), tastes, held_out)
+            score.add(miner(evidence), tastes, due, held_out)
     return scores
+
+
+def _is_shown(taste: Taste, mail: Sequence[Mail], evidence: Evidence) -> bool:
+    agreeing = (item for item in evidence.corrected if item.outcome == taste.action)
+    return sum(taste.applies(mail[int(item.id, 16)]) for item in agreeing) >= THRESHOLD
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first-seed", type=int, default=1000, help="seeds below 100 tuned it")
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--only", default="", help="the worlds whose name holds this")
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.seeds)
     print(
@@ -150,6 +172,8 @@ def main() -> None:
     )
     print("|---" * 9 + "|")
     for name, world in WORLDS.items():
+        if options.only not in name:
+            continue
         ours, plain = measure(world, seeds, (mined, counted))
         print("|", " | ".join([name, *ours.cells(), *plain.cells()[:3]]), "|", flush=True)
 

@@ -39,6 +39,8 @@ def outsider_words(rule: Rule, items: Sequence[Item]) -> list[str]:
     phrases = [each.subject.strip("* ") for each in matches]
     phrases += [sender for each in matches for sender in each.senders if " " in sender]
     phrases += [item.name for item in items if fold(item.name) != fold(item.sender)]
+    for sender in (sender for each in rule.match.unless for sender in each.senders):
+        phrases += re.findall(rf'.* (?:from|or) "?(.+?)"? \({re.escape(sender)}\)', rule.text)
     text = fold(rule.text)
     return [
         phrase

@@ -4,19 +4,25 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from heapq import nlargest
 
+from prefpolicy.evidence.item import Item
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
 from prefpolicy.mine.triage.counts import ActionCounts
 from prefpolicy.mine.triage.cover import Cover, Search
+from prefpolicy.mine.triage.exceptions import provisos, with_exceptions
 from prefpolicy.mine.triage.groups import MIN_RATE, RARE, Group, Grouping, find_groups
 from prefpolicy.mine.triage.noise import UNREMARKABLE, Noise, stands_out
+from prefpolicy.mine.triage.outdated import ChangeOfMind, change_of_mind
 from prefpolicy.mine.triage.past_rules import ContraryRules, RuleRows, is_an_exception, reverse
-from prefpolicy.mine.triage.sentences import make_rule
+from prefpolicy.mine.triage.sentences import make_rule, rule_id
 from prefpolicy.mine.triage.shapes import Shape
 from prefpolicy.mine.triage.width import too_broad
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
 
 _MAX_RUNNERS_UP = 20
+#: Examining a group reads its subjects, so groups times corrections stay under this.
+_MAX_EXAMINED = 300_000
+UNSEEN_EXCEPTION = "the reasons given name an exception that no item shows"
 _TOO_BROAD = (
     "too broad without other, uncorrected items to compare with; export those, or pass --broad"
 )
@@ -35,6 +41,7 @@ class ActionMiner:
         self._past = [each for each in past if each.action == counts.action]
         self._contrary = ContraryRules(past, counts.action)
         self._groups: list[Group] = []
+        self._changes: list[ChangeOfMind] = []
         self.unexplained = counts.agreeing.difference(*(each.support for each in self._past))
 
     def reversals(self) -> Iterator[Candidate]:
@@ -42,7 +49,7 @@ class ActionMiner:
         for old in self._contrary.rules:
             if self.index.count(self.unexplained.intersection(old.hits)) < THRESHOLD:
                 continue
-            rule = self._rule(old.rule.match, old.rule.scope)
+            rule = self._rule(old.rule.match, old.rule.scope, self.index.take(old.support))
             candidate, support = reverse(old, rule, self.counts, self.unexplained)
             prevails = candidate.count > (candidate.exceptions or 0)
             stands = candidate.status == "ready" if old.rule.learned else prevails
@@ -50,11 +57,30 @@ class ActionMiner:
                 self.unexplained -= support
                 yield candidate
 
-    def search(self, shapes: Sequence[Shape] | None) -> Search:
-        """The groups that could explain what is left. Without `shapes`, it finds its own."""
-        refused = {each.rule.match.folded() for each in self._past if each.is_refused_kind}
+    def find_groups(self, shapes: Sequence[Shape] | None) -> None:
+        """Those that could explain what is left. Without `shapes`, it finds its own."""
+        refused = {_plain(each.rule.match) for each in self._past if each.is_refused_kind}
         groups = find_groups(self.counts, self.unexplained, shapes)
         self._groups = [g for g in groups if not refused or g.match.folded() not in refused]
+
+    def outdated(self) -> Iterator[int]:
+        """The rows that came before the person changed their mind."""
+        proposed = (
+            self._group_of(each) for each in self._past if each.past_rule.status == "proposed"
+        )
+        for change in filter(None, map(change_of_mind, (*self._worth_a_look(), *proposed))):
+            self._changes.append(change)
+            yield from change.outdated
+
+    def forget(self, rows: set[int]) -> None:
+        self.counts.forget(rows)
+        self.unexplained -= rows
+        groups = (replace(group, own=group.own - rows) for group in self._groups)
+        self._groups = [each for each in groups if self.index.count(each.own) >= THRESHOLD]
+
+    def search(self) -> Search:
+        narrowed = {g: with_exceptions(g) for g in self._worth_a_look() if g.tally.rate >= MIN_RATE}
+        self._groups = [narrowed.get(group, group) for group in self._groups]
         contenders = [each for each in self._groups if each.promising and self._may_compete(each)]
         covered = set[int]().union(*(each.covered for each in self._past))
         return Search(self.counts, self.unexplained, contenders, covered)
@@ -63,20 +89,78 @@ class ActionMiner:
         """For the chosen groups, the wide ones that were not chosen, and the past rules."""
         for group, _, support, _ in cover.chosen:
             self.unexplained -= support
-            yield self._candidate(group.match, support, group.hits)
+            yield self._unless_said_otherwise(self._candidate(group.match, support, group.hits))
+        yield from self._given_up()
         yield from self._runners_up(cover.noise, broad=broad)
         for each in self._past:
             if each.is_refused_kind:
                 each.support |= self.unexplained.intersection(each.hits)
             if each.support or (each.hits and each.past_rule.status == "proposed"):
+                yield from self._narrowings(each)
                 yield self._past_rule(each, cover.noise)
 
     def leftover(self, sender: str, rows: list[int], noise: Noise) -> Candidate:
         """For a sender whose corrections, `rows`, are still unexplained."""
-        match, hits = Match(sender=self.index.items[rows[0]].sender), self.index.senders[sender]
+        match, hits = Match(sender=self.index.person(rows[0])), self.index.senders[sender]
         group = Group(Grouping.SENDER, match, self.counts, frozenset(rows), hits)
         doubt = self._why_held(group, group.own, noise) if len(rows) >= THRESHOLD else ""
         return self._candidate(match, rows, hits, doubt)
+
+    def _worth_a_look(self) -> list[Group]:
+        """The groups in which exceptions and changes of mind are looked for."""
+        groups = (each for each in self._groups if not each.shape.is_loose and each.tally.misses)
+        most = max(_MAX_EXAMINED // (self.index.corrected or 1), _MAX_RUNNERS_UP)
+        return nlargest(most, groups, key=lambda each: each.tally.corrections * each.tally.rate)
+
+    def _group_of(self, past: RuleRows) -> Group:
+        own = frozenset(past.support & self.counts.agreeing)
+        return Group(Grouping.SENDER, past.rule.match, self.counts, own, past.hits)
+
+    def _given_up(self) -> Iterator[Candidate]:
+        """Show the largest group behind each taste that the person no longer has."""
+        shown = set[int]().union(*(each.support for each in self._past))
+        for change in self._changes:
+            support = change.group.own.intersection(change.outdated)
+            if change.stopped and shown.isdisjoint(support):
+                shown |= support
+                candidate = self._candidate(change.group.match, support, ())
+                later = (r for r in change.group.hits if self.index.times[r] >= change.since)
+                units, examples = self.counts.exceptions(later)
+                reason = f"outdated: treated otherwise since {change.since[:10]}"
+                candidate = replace(candidate, exceptions=units, exception_examples=examples)
+                yield replace(candidate, status="held", reason=reason)
+
+    def _unless_said_otherwise(self, candidate: Candidate) -> Candidate:
+        """Hold a rule for all of a group if most reasons name an exception that no item shows."""
+        match = candidate.rule.match
+        if candidate.status != "ready" or match.unless or match.subject:
+            return candidate
+        if len(provisos(candidate.support)) * 2 <= len(candidate.support):
+            return candidate
+        return replace(candidate, status="held", reason=UNSEEN_EXCEPTION)
+
+    def _narrowings(self, past: RuleRows) -> Iterator[Candidate]:
+        """A learned rule with the exceptions that have shown since, if there are any.
+
+        An open proposal follows its evidence, and an active rule is replaced.
+        """
+        old = past.rule
+        if not old.learned or not (past.active or past.past_rule.untouched):
+            return
+        group = with_exceptions(self._group_of(past))
+        if group.match == old.match:
+            return
+        rule = self._rule(group.match, old.scope, self.index.take(group.own))
+        if past.active:
+            candidate = self.counts.candidate(rule, group.own, group.hits)
+            # Items that were corrected another way get a narrower rule of their own instead.
+            spared = self.counts.missed(past.rows - group.rows)
+            were_left = sum(row >= self.index.corrected for row in spared) * 2 > len(spared)
+            if candidate.status == "ready" and were_left:
+                yield replace(candidate, replaces=old.id, reason=f"adds an exception to {old.id}")
+        else:
+            past.past_rule = replace(past.past_rule, rule=replace(rule, id=old.id))
+            past.hits, past.support = group.hits, set(group.own)
 
     def _may_compete(self, group: Group) -> bool:
         """False if it clashes with a person's decision, so that narrower groups get its rows."""
@@ -113,7 +197,11 @@ class ActionMiner:
         """The wide groups with the most unexplained corrections, and then the kinds."""
         wide = [g for g in self._groups if g.spans_senders and (noise.is_low or g.promising)]
         kinds = [group for group in wide if group.grouping is Grouping.KIND and group.promising]
-        others = (group for group in wide if not (group.match.kind or group.shape.is_loose))
+        others = (
+            group
+            for group in wide
+            if group.grouping is not Grouping.KIND and not group.shape.is_loose
+        )
         return (
             nlargest(_MAX_RUNNERS_UP, others, key=lambda g: len(g.own & self.unexplained)) + kinds
         )
@@ -143,7 +231,7 @@ class ActionMiner:
         self, match: Match, support: Collection[int], hits: Sequence[int], doubt: str = ""
     ) -> Candidate:
         items = self.index.take(support)
-        rule = self._rule(match, scope_of(items), items[-1].name)
+        rule = self._rule(match, scope_of(items), items)
         objection = self._contrary.objection(match, rule.scope, support)
         return self._judged(rule, support, self.index.within(rule.scope, hits), doubt, objection)
 
@@ -155,8 +243,16 @@ class ActionMiner:
             return candidate
         return replace(candidate, reason=self._contrary.note(rule, hits))
 
-    def _rule(self, match: Match, scope: str, name: str = "") -> Rule:
-        rule = make_rule(match, self.counts.action, scope, name)
+    def _rule(self, match: Match, scope: str, items: Sequence[Item]) -> Rule:
+        rule = make_rule(match, self.counts.action, scope, items, self._name_of)
         if rule.id in self._taken_ids:
-            return make_rule(match, self.counts.action, scope, name, scoped_id=True)
+            return replace(rule, id=rule_id(match, self.counts.action, scope))
         return rule
+
+    def _name_of(self, sender: str) -> str:
+        rows = self.index.hits(Match(sender=sender))
+        return next(filter(None, (self.index.items[row].name for row in reversed(rows))), "")
+
+
+def _plain(match: Match) -> Match:
+    return replace(match, unless=()).folded()

@@ -52,6 +52,16 @@ class ActionCounts:
     def misses(self, rows: Iterable[int]) -> int:
         return sum(map(self._misses.__getitem__, rows))
 
+    def missed(self, rows: Iterable[int]) -> list[int]:
+        return sorted(filter(self._misses.__getitem__, rows))
+
+    def forget(self, rows: set[int]) -> None:
+        """From now on these rows count neither way."""
+        self.agreeing -= rows
+        self.all_misses -= self.misses(rows)
+        for row in rows:
+            self._misses[row] = 0
+
     def tally(self, support: Collection[int], hits: Iterable[int]) -> Tally:
         return Tally(self.index.count(support), self.misses(hits))
 

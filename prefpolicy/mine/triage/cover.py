@@ -158,7 +158,8 @@ class _Greedy:
         group, _, support, tally = part
         if not outweighs(tally.corrections, group.exceptions):
             return False
-        if group.grouping is Grouping.DOMAIN and len(group.counts.index.senders_of(support)) < 2:
+        is_shared = group.grouping in (Grouping.DOMAIN, Grouping.CHANNEL)
+        if is_shared and len(group.counts.index.senders_of(support)) < 2:
             return False
         return not self.noise.doubt(group, support, tally)
 
@@ -186,18 +187,19 @@ class _Greedy:
         A subject gives up only those that it would otherwise leave short of their three.
         """
         group, rows = whole.group, set(whole.rows)
-        if group.grouping not in (Grouping.SHAPE, Grouping.KIND):
+        is_kind = group.grouping is Grouping.KIND
+        if not is_kind and group.grouping is not Grouping.SHAPE:
             return False
         for rival, count in shared.items():
-            if rival.grouping in (Grouping.SENDER, Grouping.DOMAIN):
+            if rival.grouping in (Grouping.SENDER, Grouping.DOMAIN, Grouping.CHANNEL):
                 own = len(rival.own - self.taken)
                 left_short = own - count < THRESHOLD and count < MOSTLY * own
-                if (left_short or group.match.kind) and self._qualifies(self._remainder(rival)):
+                if (left_short or is_kind) and self._qualifies(self._remainder(rival)):
                     rows -= rival.rows
         rest = group.within(frozenset(rows)).tally
         if rest.corrections < THRESHOLD:
             return True
-        if group.match.kind:
+        if is_kind:
             return rest.rate <= 0.5 < whole.tally.rate
         return rest.corrections < whole.tally.corrections / 2
 

@@ -14,6 +14,8 @@ from prefpolicy.policy.rule import GLOBAL, TRIAGE
 
 #: No real host name has more labels.
 _MAX_LABELS = 127
+#: Multiples of this fall evenly on 0..1 without falling into step with a periodic export.
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Index:
@@ -36,7 +38,18 @@ class Index:
         bulk = {unit for unit, size in Counter(self._units).items() if size > 1}
         self._bulk_rows = {row for row, unit in enumerate(self._units) if unit in bulk}
         self._columns: dict[str, list[str]] = {}
-        self.senders = self.split(range(len(self.items)), "sender")
+        self._splits: dict[str, dict[str, list[int]]] = {}
+        self._addresses = self.senders = self.split(range(len(self.items)), "sender")
+        self._people = _people(self.items)
+        if self._people:
+            # From here on, all the senders that are one person count as one sender.
+            self._columns["sender"] = [fold(self.person(row)) for row in range(len(self.items))]
+            self.senders = self.split(range(len(self.items)), "sender")
+
+    def person(self, row: int) -> str:
+        """The `Match.sender` for whoever sent this item."""
+        sender = self.items[row].sender
+        return self._people.get(fold(sender), sender) if self._people else sender
 
     def count(self, rows: Collection[int]) -> int:
         """`count_units` of corrected rows."""
@@ -69,10 +82,11 @@ class Index:
         """The rows that `match.applies_to`, in no order."""
         rows: Sequence[int]
         if match.sender:
-            rows = self.senders.get(fold(match.sender), [])
+            senders = list(dict.fromkeys(map(fold, match.senders)))
+            rows = [row for sender in senders for row in self._addresses.get(sender, ())]
         elif match.domain:
             senders = self._senders_by_domain.get(fold(match.domain), [])
-            rows = [row for sender in senders for row in self.senders[sender]]
+            rows = [row for sender in senders for row in self._addresses[sender]]
         elif match.subject:
             rows = list(self._with_subject(fold(match.subject)))
         else:
@@ -111,16 +125,20 @@ class Index:
         )
 
     @cached_property
-    def kinds(self) -> dict[str, dict[str, list[int]]]:
-        """The rows by kind and then by source."""
-        kinds = self.split(range(len(self.items)), "kind")
-        return {kind: self.split(rows, "source") for kind, rows in kinds.items()}
+    def times(self) -> list[str]:
+        return [item.ts for item in self.items]
+
+    def having(self, field: str) -> dict[str, list[int]]:
+        """All the rows, by the folded value of one of their fields."""
+        if field not in self._splits:
+            self._splits[field] = self.split(range(len(self.items)), field)
+        return self._splits[field]
 
     @cached_property
     def _senders_by_domain(self) -> dict[str, list[str]]:
         """Each sender under its host and under every domain above that."""
         at_host, found = defaultdict(list), defaultdict[str, list[str]](list)
-        for sender in self.senders:
+        for sender in self._addresses:
             if "@" in sender:
                 at_host[sender.rpartition("@")[2]].append(sender)
         for host, senders in at_host.items():
@@ -148,3 +166,20 @@ class Index:
             if literal_is_enough or fits(pattern, text[starts[row] : end - 1]):
                 yield row
             position = text.find(literal, end)
+
+
+def _people(items: Sequence[Item]) -> dict[str, str]:
+    """For each folded sender that is linked to others: all of them, as `Match.sender`."""
+    links = dict.fromkeys(filter(None, map(attrgetter("linked"), items)))
+    latest = {fold(sender): link for link in links for sender in link.split("\t")}
+    return {
+        sender: "\t".join(each for each in link.split("\t") if latest[fold(each)] == link)
+        for sender, link in latest.items()
+    }
+
+
+def spread(total: int, most: int) -> Sequence[int]:
+    """At most `most` numbers below `total`, spread evenly."""
+    if total <= most:
+        return range(total)
+    return sorted({int(total * (step * _GOLDEN % 1)) for step in range(most)})

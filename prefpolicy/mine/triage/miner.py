@@ -2,15 +2,15 @@
 
 import heapq
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from prefpolicy.evidence.item import Evidence
 from prefpolicy.mine.candidate import Candidate, PastRule
 from prefpolicy.mine.triage.candidates import ActionMiner
 from prefpolicy.mine.triage.counts import ActionCounts
-from prefpolicy.mine.triage.cover import Cover, find_covers
-from prefpolicy.mine.triage.index import Index
+from prefpolicy.mine.triage.cover import Cover, Search, find_covers
+from prefpolicy.mine.triage.index import Index, spread
 from prefpolicy.mine.triage.past_rules import rows_of_past_rules
 from prefpolicy.mine.triage.shapes import Shape
 from prefpolicy.policy.rule import TRIAGE
@@ -20,8 +20,6 @@ _MAX_LEFTOVERS = 1000
 #: Trying a subject shape costs a search of all subjects. So in a large export the shapes come
 #: from a sample of this size, and only so many for each action are then counted in full.
 _SAMPLE_CORRECTED, _SAMPLE_UNCORRECTED, _MAX_SAMPLED_SHAPES = 3000, 6000, 30
-#: Multiples of this fall evenly on 0..1 without falling into step with a periodic export.
-_GOLDEN = (5**0.5 - 1) / 2
 _STATUS_ORDER = {"ready": 0, "held": 1, "watching": 2}
 
 
@@ -35,8 +33,7 @@ def mine_triage(
     index = Index(evidence)
     miners = _miners(index, past_rules)
     candidates = [candidate for miner in miners for candidate in miner.reversals()]
-    shapes = _sampled_shapes(index, miners)
-    covers = find_covers([miner.search(shapes.get(miner.counts.action)) for miner in miners])
+    covers = find_covers(_searches(miners, _sampled_shapes(index, miners)))
     for miner, cover in zip(miners, covers, strict=True):
         candidates += miner.candidates(cover, broad=broad)
     candidates += _leftover_senders(miners, covers)
@@ -47,6 +44,16 @@ def _miners(index: Index, past_rules: Sequence[PastRule]) -> list[ActionMiner]:
     past, ids = rows_of_past_rules(index, past_rules), {each.rule.id for each in past_rules}
     used = {*index.outcomes, *(each.action for each in past)}
     return [ActionMiner(ActionCounts(index, each), past, ids) for each in TRIAGE if each in used]
+
+
+def _searches(miners: Sequence[ActionMiner], shapes: Mapping[str, list[Shape]]) -> list[Search]:
+    """What came before a change of mind counts neither for nor against any action."""
+    for miner in miners:
+        miner.find_groups(shapes.get(miner.counts.action))
+    if outdated := {row for miner in miners for row in miner.outdated()}:
+        for miner in miners:
+            miner.forget(outdated)
+    return [miner.search() for miner in miners]
 
 
 def _leftover_senders(miners: Sequence[ActionMiner], covers: list[Cover]) -> Iterator[Candidate]:
@@ -73,7 +80,7 @@ def _sampled_shapes(index: Index, miners: Sequence[ActionMiner]) -> dict[str, li
     unexplained = sorted(row for miner in miners for row in miner.unexplained)
     trials = _miners(Index(_sample(index, unexplained)), [])
     shapes: dict[str, list[Shape]] = {action: [] for action in TRIAGE}
-    for chosen, noise in find_covers([trial.search(None) for trial in trials]):
+    for chosen, noise in find_covers(_searches(trials, {})):
         distinct = dict.fromkeys(part.group.shape for part in chosen if part.group.shape.pattern)
         shapes[noise.counts.action] = list(distinct)[:_MAX_SAMPLED_SHAPES]
     return shapes
@@ -81,17 +88,10 @@ def _sampled_shapes(index: Index, miners: Sequence[ActionMiner]) -> dict[str, li
 
 def _sample(index: Index, rows: Sequence[int]) -> Evidence:
     """Some of the corrected `rows`, and uncorrected items that weigh in the same proportion."""
-    corrected = [index.items[rows[place]] for place in _spread(len(rows), _SAMPLE_CORRECTED)]
+    corrected = [index.items[rows[place]] for place in spread(len(rows), _SAMPLE_CORRECTED)]
     ends = list(accumulate(index.weights[index.corrected :]))
     total, share = ends[-1] if ends else 0, len(corrected) / max(1, len(rows))
     weight = int(total * share / _SAMPLE_UNCORRECTED) + 1
-    places = _spread(total, round(total * share / weight))
+    places = spread(total, round(total * share / weight))
     uncorrected = (index.items[index.corrected + bisect_right(ends, place)] for place in places)
     return Evidence(corrected, [item._replace(weight=weight) for item in uncorrected])
-
-
-def _spread(total: int, most: int) -> Sequence[int]:
-    """At most `most` numbers below `total`, spread evenly."""
-    if total <= most:
-        return range(total)
-    return sorted({int(total * (step * _GOLDEN % 1)) for step in range(most)})

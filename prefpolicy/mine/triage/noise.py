@@ -28,8 +28,9 @@ _RULE_COST = 2.0
 _GROUPING_COST = {
     Grouping.SENDER: 0.0,
     Grouping.DOMAIN: 0.7,
+    Grouping.CHANNEL: 0.7,
     Grouping.SHAPE: 1.0,
-    Grouping.SENDER_SHAPE: 2.3,
+    Grouping.SENDER_PART: 2.3,
     Grouping.KIND: 3.0,
 }
 _PARTIAL_SHAPE_COST, _VAGUE_SHAPE_COST = 0.5, 1.5
@@ -78,6 +79,8 @@ class Noise:
     def cost(self, group: Group) -> float:
         cost = self._rule_cost + _GROUPING_COST[group.grouping]
         cost += _PARTIAL_SHAPE_COST * group.shape.partial
+        # "Unless" speaks for mail of sorts that nobody has seen, as a kind does.
+        cost += _GROUPING_COST[Grouping.KIND] * len(group.match.unless)
         return cost + _VAGUE_SHAPE_COST * group.shape.vague
 
     def evidence(self, tally: Tally) -> float:
@@ -91,7 +94,9 @@ class Noise:
             exceeded = self.volume.is_exceeded_by(group, support)
             return "" if exceeded else f"{_CHANCE}; export uncorrected items too"
         # A few completed items from elsewhere say nothing about how often the rest is corrected.
-        comparable = self.counts.index.has_seen or not self.is_low or group.match.kind
+        comparable = (
+            self.counts.index.has_seen or not self.is_low or group.grouping is Grouping.KIND
+        )
         outside = self._outside(group)
         if comparable and not stands_out(tally, outside):
             return UNREMARKABLE

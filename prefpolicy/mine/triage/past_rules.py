@@ -92,8 +92,12 @@ def _agreeing(index: Index, past: RuleRows, *, cited_only: bool) -> Iterator[int
 def _includes(wide: Match, narrow: Match) -> bool:
     """Whether `wide` hits whatever `narrow` does, judged by their conditions alone."""
     wide, narrow = wide.folded(), narrow.folded()
-    exact = ("sender", "source", "kind", "tool", "arguments")
+    exact = ("source", "kind", "tool", "arguments", "channel", "addressing")
     if any(getattr(wide, name) not in ("", getattr(narrow, name)) for name in exact):
+        return False
+    if wide.sender and not set(wide.senders).issuperset(narrow.senders or [""]):
+        return False
+    if any(_includes(each, narrow) for each in wide.unless):
         return False
     host = narrow.domain or (narrow.sender.rpartition("@")[2] if "@" in narrow.sender else "")
     if wide.domain and not f".{host}".endswith(f".{wide.domain}"):

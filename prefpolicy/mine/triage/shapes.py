@@ -102,6 +102,12 @@ def share_a_template(subjects: Sequence[str]) -> bool:
     return max(fitting, default=0) >= MOSTLY * len(subjects)
 
 
+def keywords(text: str) -> list[str]:
+    """The distinct words that could mark one sort of message."""
+    words = {fold(word): word for word in _WORD.findall(_VARIABLE.sub(" ", text[:_MAX_SUBJECT]))}
+    return [word for key, word in words.items() if len(key) > 2 and key not in _FILLER]
+
+
 def conversation_of(subject: str) -> str:
     """What the subjects of one thread have in common; empty without a reply prefix or a tag."""
     position = 0

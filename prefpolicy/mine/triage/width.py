@@ -4,20 +4,19 @@ from collections.abc import Sequence
 
 from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.triage.counts import Tally
-from prefpolicy.mine.triage.groups import Group, Grouping, Subgroup
+from prefpolicy.mine.triage.groups import ENOUGH_TO_TELL, Group, Grouping, Subgroup
 from prefpolicy.mine.triage.noise import Noise
 from prefpolicy.mine.triage.shapes import MOSTLY
 
-_OF_ONE_SENDER = (Grouping.SENDER, Grouping.SENDER_SHAPE)
+_OF_ONE_SENDER = (Grouping.SENDER, Grouping.SENDER_PART)
 _NARROWER = {
-    Grouping.SENDER_SHAPE: (),
-    Grouping.SENDER: (Grouping.SENDER_SHAPE,),
+    Grouping.SENDER_PART: (),
+    Grouping.SENDER: (Grouping.SENDER_PART,),
     Grouping.DOMAIN: _OF_ONE_SENDER,
+    Grouping.CHANNEL: _OF_ONE_SENDER,
     Grouping.SHAPE: (*_OF_ONE_SENDER, Grouping.DOMAIN),
     Grouping.KIND: _OF_ONE_SENDER,
 }
-#: This many corrections are enough to tell a pattern from noise.
-_ENOUGH_TO_TELL = 8
 #: Up to this many narrower rules are better than a wide one that may be wrong.
 _FEW_RULES = 3
 #: More of them are better if they gain this much evidence, and this much more for each rule.
@@ -50,7 +49,7 @@ def is_too_wide(whole: Subgroup, parts: Sequence[Subgroup], noise: Noise) -> boo
         return True
     by_address = [part for part in narrower if not part.group.shape.pattern]
     rest = _without(beyond, by_address[:_FEW_RULES])
-    return len(rest) >= _ENOUGH_TO_TELL and _is_noise(group, rest, noise)
+    return len(rest) >= ENOUGH_TO_TELL and _is_noise(group, rest, noise)
 
 
 def _others_differ(whole: Subgroup, narrower: Sequence[Subgroup], noise: Noise) -> bool:
@@ -71,7 +70,7 @@ def _is_one_subject(sender: Subgroup, subject: Subgroup, noise: Noise) -> bool:
     """
     if noise.has_rates or not noise.volume.is_high:
         return False
-    dominates = subject.tally.corrections >= max(_ENOUGH_TO_TELL, MOSTLY * sender.tally.corrections)
+    dominates = subject.tally.corrections >= max(ENOUGH_TO_TELL, MOSTLY * sender.tally.corrections)
     return dominates and _is_noise(sender.group, sender.support - subject.support, noise)
 
 
