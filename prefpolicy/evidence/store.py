@@ -11,7 +11,16 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from prefpolicy.evidence import database, erasing, events, items, lessons, lookalikes, sources
+from prefpolicy.evidence import (
+    database,
+    erasing,
+    events,
+    items,
+    lessons,
+    lookalikes,
+    sources,
+    spool,
+)
 from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item, Lesson, oldest_first
@@ -39,14 +48,27 @@ class Store:
 
     @classmethod
     def open(cls, path: Path | str) -> Self:
-        """The store at `path`, created if it is not there."""
-        return cls(database.open_file(Path(path)), Path(path))
+        """The store at `path`, created if it is not there. It takes in what the hook spooled."""
+        store = cls(database.open_file(Path(path)), Path(path))
+        for file in store._take_spool():
+            file.unlink(missing_ok=True)
+        return store
 
     @classmethod
     def scratch(cls, path: Path | str | None = None) -> Self:
         """A store that starts with the evidence at `path`, if any, and leaves that as it is."""
         file = Path(path) if path else None
-        return cls(database.open_copy(file), file)
+        store = cls(database.open_copy(file), file)
+        store._take_spool()
+        return store
+
+    def _take_spool(self) -> list[Path]:
+        """Returns the files that were read. Reading one again changes nothing."""
+        spooled = spool.read(self._path) if self._path else {}
+        if spooled:
+            found = chain.from_iterable(spooled.values())
+            self.add([sources.Reading(sources.SourceRecord(spool.SOURCE), found)])
+        return list(spooled)
 
     def __enter__(self) -> Self:
         return self

@@ -56,6 +56,7 @@ def command(
     export is read again. A source can be read again. Rules, commits and pull requests are not
     changed. The cache of a model's answers is cleared too.
     """
+    from prefpolicy.evidence import spool
     from prefpolicy.evidence.store import Store
     from prefpolicy.evidence.study_log import StudyLog
     from prefpolicy.llm.cache import cache_file, clear_cache
@@ -72,7 +73,8 @@ def command(
     # `scan --llm` fills the cache outside a repository too.
     workspace = app.workspace_if_any() if lessons else app.workspace()
     path = workspace.store_path if workspace else None
-    store = Store.open(path) if path and path.exists() and not dry_run else Store.scratch(path)
+    is_stored = path and (path.exists() or spool.files(path))
+    store = Store.open(path) if path and is_stored and not dry_run else Store.scratch(path)
     with store:
         if source:
             count = store.erase_source(source if source in _COMMANDS else source_path(source))
