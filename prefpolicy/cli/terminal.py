@@ -5,11 +5,12 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TextIO
 
 import click
 
-from prefpolicy.text.safe import printable
+from prefpolicy.text.safe import one_line, printable
 
 Progress = Callable[[str, int, int | None], None]
 
@@ -50,6 +51,14 @@ def notify(message: str) -> None:
     click.echo(_harmless(message), err=True)
 
 
+def notify_on_summary(message: str) -> None:
+    """For what a passing job must not hide: under Actions it is on the run's page too."""
+    notify(message)
+    if os.environ.get("GITHUB_ACTIONS") and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+        with Path(summary).open("a", encoding="utf-8") as file:
+            file.write(f"\n```text\n{one_line(_harmless(message))}\n```\n\n")
+
+
 def hint(message: str) -> None:
     """Name the next step, unless PREFPOLICY_HINTS is off."""
     tip(f"Next: {message}")
@@ -66,6 +75,19 @@ def heading(text: str) -> None:
 
 def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def ask(label: str, old: str = "") -> str:
+    """One line, which starts as `old` and can be edited. Enter on an empty line keeps `old`."""
+    try:
+        import readline
+    except ImportError:  # Windows' console edits lines by itself.
+        return str(click.prompt(label, default=old, show_default=bool(old)))
+    readline.set_startup_hook(lambda: readline.insert_text(printable(old)))
+    try:
+        return input(f"{label}: ").strip() or old
+    finally:
+        readline.set_startup_hook()
 
 
 def _is_rich(stream: TextIO) -> bool:

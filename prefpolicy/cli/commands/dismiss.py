@@ -6,11 +6,13 @@ from prefpolicy.cli.context import App, pass_app
 
 @click.command("dismiss")
 @click.argument("proposal", metavar="ID")
-@click.option("--reason", metavar="TEXT", default="", help="Why, for whoever wonders later.")
+@click.option(
+    "--reason", metavar="TEXT", help="Why, for whoever wonders later. Asked for at a terminal."
+)
 @click.option("--undo", is_flag=True, help="Let a dismissed rule be proposed again.")
 @click.option("--no-push", is_flag=True, help="Leave the remote to the next `propose --push`.")
 @pass_app
-def command(app: App, proposal: str, reason: str, undo: bool, no_push: bool) -> None:
+def command(app: App, proposal: str, reason: str | None, undo: bool, no_push: bool) -> None:
     """Refuse a proposal for good, and remove its branch.
 
     The refusal goes in the journal. If proposals have been pushed, so is the refusal, and the pull
@@ -30,5 +32,7 @@ def command(app: App, proposal: str, reason: str, undo: bool, no_push: bool) -> 
         )
         terminal.hint("`prefpolicy propose` opens it again if its evidence still holds.")
     else:
-        name = dismiss(workspace, proposal, reason, push=not no_push).id
+        if reason is None and terminal.is_interactive():
+            reason = terminal.ask("Why")
+        name = dismiss(workspace, proposal, reason or "", push=not no_push).id
         terminal.echo(f"Dismissed {name}. To undo: prefpolicy dismiss --undo {name}")

@@ -82,7 +82,8 @@ def _decide(workspace: "Workspace", proposal: "Proposal") -> bool:
     from prefpolicy.actions.dismiss import dismiss
 
     while True:
-        answer = click.prompt("\n[a]ccept, [e]dit, [d]ismiss, [s]kip or [q]uit", default="s")
+        terminal.echo()
+        answer = terminal.ask("[a]ccept, [e]dit, [d]ismiss, [s]kip (Enter) or [q]uit")
         choice = next(
             (each for each in _CHOICES if each.startswith(answer.strip().lower() or "s")), ""
         )
@@ -91,7 +92,7 @@ def _decide(workspace: "Workspace", proposal: "Proposal") -> bool:
                 edits = _ask_edits(proposal) if choice == "edit" else {}
                 report_commit(workspace, accept(workspace, proposal.id, **edits))
             elif choice == "dismiss":
-                reason = click.prompt("Why", default="", show_default=False)
+                reason = terminal.ask("Why")
                 terminal.echo(f"Dismissed {dismiss(workspace, proposal.id, reason).id}.")
         except PolicyError as error:
             terminal.notify(f"Error: {error}")
@@ -105,8 +106,5 @@ def _ask_edits(proposal: "Proposal") -> dict[str, str]:
         raise PolicyError("This proposal has no text to edit.")
     terminal.echo("Enter keeps what is there.")
     old = {"text": proposal.rule.text, "scope": proposal.rule.scope}
-    new = {
-        name: click.prompt(name.capitalize(), default=value, show_default=name == "scope")
-        for name, value in old.items()
-    }
+    new = {name: terminal.ask(name.capitalize(), value) for name, value in old.items()}
     return {name: value for name, value in new.items() if value != old[name]}
