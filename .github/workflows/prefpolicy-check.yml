@@ -36,11 +36,13 @@ jobs:
       - name: Install prefpolicy
         run: pip install ".[semantic]"
 
-      - name: Cache the models
-        uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      - name: Restore the models
+        id: restored
+        uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
           path: ~/.cache/huggingface/hub
-          key: prefpolicy-check-${{ hashFiles('.github/workflows/prefpolicy-check.yml', 'policy/config.yaml') }}
+          key: prefpolicy-models-
+          restore-keys: prefpolicy-models-
 
       - name: Check the policy
         env:
@@ -54,3 +56,20 @@ jobs:
             BEFORE=0000000000000000000000000000000000000000
           fi
           prefpolicy check --semantic --base "$BEFORE"
+
+      # A cache cannot be changed, so a run that has downloaded a model saves a new one.
+      - name: Name the models
+        id: models
+        if: always()
+        run: |
+          files=$(find ~/.cache/huggingface/hub -path '*/snapshots/*' ! -type d 2>/dev/null | sort)
+          if [ -n "$files" ]; then
+            echo "key=prefpolicy-models-$(echo "$files" | git hash-object --stdin)" >> "$GITHUB_OUTPUT"
+          fi
+
+      - name: Save the models
+        if: always() && steps.models.outputs.key && steps.models.outputs.key != steps.restored.outputs.cache-matched-key
+        uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          path: ~/.cache/huggingface/hub
+          key: ${{ steps.models.outputs.key }}

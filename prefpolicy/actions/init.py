@@ -14,7 +14,7 @@ from prefpolicy.git.commands import Git, literal
 from prefpolicy.git.commits import advance
 from prefpolicy.git.location import Repository
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.install.workflows import installed_source, workflow_files
+from prefpolicy.install.workflows import installed_source, with_source, workflow_files
 from prefpolicy.policy.config import CONFIG_FILE, new_config
 
 _IGNORE = f"# Rendered from the rules by `prefpolicy sync`.\n/{PREFERENCES_FILE}\n"
@@ -145,13 +145,15 @@ def _policy_files(workspace: Workspace, written: bytes | None) -> dict[str, byte
 
 def _workflows(workspace: Workspace, source: str | None) -> dict[str, bytes]:
     source = source or installed_source()
-    files = _absent(workspace, workflow_files(base=workspace.base_branch, source=source))
+    mended = with_source(workspace.git, source) if source else {}
+    wanted = workflow_files(base=workspace.base_branch, source=source)
+    files = _absent(workspace, {path: wanted[path] for path in wanted if path not in mended})
     if files and not source:
         workspace.notify(
-            "On GitHub, set the repository variable PREFPOLICY_SOURCE to prefpolicy's git URL: "
-            "the workflows install it from there."
+            "The workflows do not know where to install prefpolicy from. Before they run on "
+            "GitHub, give its git URL: `prefpolicy init --source URL`."
         )
-    return files
+    return files | mended
 
 
 def _absent(workspace: Workspace, files: Mapping[str, str]) -> dict[str, bytes]:

@@ -2,14 +2,18 @@
 
 import json
 import re
+from collections.abc import Iterator
 from importlib import metadata, resources
 from pathlib import Path
 from urllib.parse import urlsplit, urlunsplit
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import Git
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.policy import yamlio
 
-_NAMES = ("prefpolicy-check.yml", "prefpolicy-propose.yml")
+_PATHS = (".github/workflows/prefpolicy-check.yml", ".github/workflows/prefpolicy-propose.yml")
+_VARIABLE = "${{ vars.PREFPOLICY_SOURCE }}"
 _URL = re.compile(r"(?:git\+)?(?:https?|ssh|git)://[\w.~%+@:/#=&\[\]-]+", re.ASCII)
 _LOCAL_URL = re.compile(r"git\+file:///[\w.~%+@:/#=&-]+", re.ASCII)
 _SCP = re.compile(r"^([\w.-]+@[\w.-]+):/?")
@@ -26,10 +30,46 @@ def workflow_files(*, base: str, source: str | None) -> dict[str, str]:
     values = {
         "BASE": _quoted(base),
         "BASE_PATTERN": _quoted(re.sub(r"[+!]", r"\\\g<0>", base)),
-        "SOURCE": _quoted(_requirement(source)) if source else "${{ vars.PREFPOLICY_SOURCE }}",
+        "SOURCE": _quoted(_requirement(source)) if source else _VARIABLE,
     }
-    values["INSTALL"] = _filled("install.yml", values).rstrip("\n")
-    return {f".github/workflows/{name}": _filled(name, values) for name in _NAMES}
+    for part in ("install", "restore-models", "save-models"):
+        values[part.upper().replace("-", "_")] = _filled(f"{part}.yml", values).rstrip("\n")
+    return {path: _filled(Path(path).name, values) for path in _PATHS}
+
+
+def with_source(git: Git, source: str) -> dict[str, bytes]:
+    """The committed workflows that read the variable, with `source` in its place."""
+    literal = _quoted(_requirement(source)).encode()
+    return {
+        name.removeprefix("HEAD:"): content.replace(_VARIABLE.encode(), literal)
+        for name, content in git.blobs(f"HEAD:{path}" for path in _PATHS).items()
+        if _VARIABLE.encode() in content
+    }
+
+
+def workflow_problems(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """Each with its fix. To have no workflows is a choice, and only GitHub runs them."""
+    git, base = workspace.git, workspace.base_branch
+    on_github = "github" in git.setting(f"remote.{workspace.config.remote}.url").lower()
+    renew = "Commit its removal, run `prefpolicy init --workflows`, and add your own steps again."
+    for path in _PATHS:
+        file = workspace.repository.top / path
+        if not file.is_file():
+            continue
+        text = yamlio.decode(file.read_bytes())
+        try:
+            yamlio.load(text)
+        except yamlio.YamlError as error:
+            yield f"{path} is not valid YAML: {error}", f"Mend it. Or: {renew}"
+            continue
+        # The check names the base as a pattern, with backslashes.
+        if base not in text.replace("\\", ""):
+            yield f"{path} does not name the base branch, `{base}`.", "Correct the branch in it."
+        if "hashFiles('.github/workflows/prefpolicy-" in text:
+            yield f"{path} never saves a model that it downloads later.", renew
+        if on_github and _VARIABLE in text and path == _PATHS[0]:
+            message = f"{path} installs from a variable, which a fork's pull request does not get."
+            yield message, "Run `prefpolicy init --source URL`, with prefpolicy's git URL."
 
 
 def installed_source() -> str | None:

@@ -8,9 +8,9 @@
           PREFPOLICY_SOURCE: %SOURCE%
         run: |
           if [ -z "$PREFPOLICY_SOURCE" ]; then
-            echo "::error::Set the repository variable PREFPOLICY_SOURCE to where prefpolicy" \
-              "is installed from, as git+https://HOST/OWNER/prefpolicy@COMMIT" \
-              "(Settings > Secrets and variables > Actions > Variables)."
+            echo "::error::The variable PREFPOLICY_SOURCE is not set, or this is a fork's pull" \
+              "request, which gets no variables. To write the source into the workflows, run:" \
+              "prefpolicy init --source git+https://HOST/OWNER/prefpolicy@COMMIT"
             exit 1
           fi
           pip install "prefpolicy[semantic] @ $PREFPOLICY_SOURCE"

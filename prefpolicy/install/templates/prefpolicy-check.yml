@@ -30,11 +30,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
 
-      - name: Cache the models
-        uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
-        with:
-          path: ~/.cache/huggingface/hub
-          key: prefpolicy-check-${{ hashFiles('.github/workflows/prefpolicy-check.yml', 'policy/config.yaml') }}
+%RESTORE_MODELS%
 
       - name: Check the policy
         env:
@@ -48,3 +44,5 @@ jobs:
             BEFORE=0000000000000000000000000000000000000000
           fi
           prefpolicy check --semantic --base "$BEFORE"
+
+%SAVE_MODELS%

@@ -34,11 +34,7 @@ jobs:
           token: ${{ secrets.PREFPOLICY_TOKEN || github.token }}
           persist-credentials: true # For the pushes.
 
-      - name: Cache the models
-        uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
-        with:
-          path: ~/.cache/huggingface/hub
-          key: prefpolicy-propose-${{ hashFiles('.github/workflows/prefpolicy-propose.yml', 'policy/config.yaml') }}
+%RESTORE_MODELS%
 
       # A runner remembers nothing, and would otherwise pay for every message every day.
       - name: Restore the language model's answers
@@ -83,3 +79,5 @@ jobs:
 
       - name: Report
         run: prefpolicy report --format markdown >> "$GITHUB_STEP_SUMMARY"
+
+%SAVE_MODELS%
