@@ -21,12 +21,12 @@ PREFERENCES = Path("workspace", "policy", "preferences.md")
 SET_ASIDE = "preferences.not-adopted.md"
 RUN_LOG = Path("workspace", "memory", "log.md")
 #: In the private folder, so that nothing merged can point a run at another machine's files.
-_HOME_FILE = "hermes-home"
+HOME_FILE = "hermes-home"
 _HEADING = f"## {HERMES_TITLE}\n\n"
 
 
 def home_of(workspace: Workspace) -> Path | None:
-    note = workspace.private / _HOME_FILE
+    note = workspace.private / HOME_FILE
     return Path(os.fsdecode(note.read_bytes())) if note.is_file() else None
 
 
@@ -39,7 +39,7 @@ def wire(workspace: Workspace, home: Path) -> int:
                 registry.remove(before / PREFERENCES)
             if output.path not in (known.path for known in registry.outputs):
                 registry.add(output)
-        write_atomically(workspace.private / _HOME_FILE, os.fsencode(home), 0o600)
+        write_atomically(workspace.private / HOME_FILE, os.fsencode(home), 0o600)
         if not output.path.exists() or real(output.path) in registry.written:
             return 0
         try:

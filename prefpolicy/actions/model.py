@@ -3,12 +3,14 @@
 import os
 from dataclasses import replace
 
+from prefpolicy.evidence import spool
 from prefpolicy.evidence.store import Store
 from prefpolicy.evidence.study_log import StudyLog
+from prefpolicy.git.local import MODEL_SETTING
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import NONE, Choice
 
-_SPEC, _NAME = "prefpolicy.llm", "prefpolicy.llmModel"
+_NAME = "prefpolicy.llmModel"
 
 
 def chosen(workspace: Workspace | None, flags: Choice) -> Choice | None:
@@ -16,18 +18,18 @@ def chosen(workspace: Workspace | None, flags: Choice) -> Choice | None:
     spec = flags.spec or os.environ.get("PREFPOLICY_LLM", "").strip()
     name = flags.name or os.environ.get("PREFPOLICY_LLM_MODEL", "").strip()
     # With --local, git follows no `include`, which could name a tracked file.
-    if workspace and not spec and (spec := workspace.git.setting(_SPEC, "--local")):
+    if workspace and not spec and (spec := workspace.git.setting(MODEL_SETTING, "--local")):
         name = name or workspace.git.setting(_NAME, "--local")
     return None if spec in ("", NONE) else replace(flags, spec=spec, name=name)
 
 
 def save(workspace: Workspace, choice: Choice) -> None:
     """Without a model, the prompts that waited for one go too."""
-    if choice.spec == NONE and workspace.store_path.exists():
+    if choice.spec == NONE and (workspace.store_path.exists() or spool.files(workspace.store_path)):
         with Store.open(workspace.store_path) as store:
             StudyLog(store).drop_prompts()
-    wanted = {} if choice.spec == NONE else {_SPEC: choice.spec, _NAME: choice.name}
-    for setting in (_SPEC, _NAME):
+    wanted = {} if choice.spec == NONE else {MODEL_SETTING: choice.spec, _NAME: choice.name}
+    for setting in (MODEL_SETTING, _NAME):
         if value := wanted.get(setting):
             workspace.git.call("config", "--local", "--", setting, value)
         else:

@@ -16,7 +16,7 @@ from prefpolicy.cli.terminal import notify
 from prefpolicy.errors import InputError, PolicyError
 
 SECTIONS = {
-    "Start": ("demo", "init"),
+    "Start": ("demo", "init", "doctor", "uninstall"),
     "Learn from corrections": ("scan", "propose", "study", "capture", "erase"),
     "Decide": ("review", "accept", "dismiss", "purge", "forget", "add", "set"),
     "Inspect": ("show", "history", "check"),
@@ -51,7 +51,7 @@ class Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():
             commands = ((name, self.get_command(ctx, name)) for name in names)
-            rows = [(f"{name:8}", each.get_short_help_str(70)) for name, each in commands if each]
+            rows = [(f"{name:9}", each.get_short_help_str(70)) for name, each in commands if each]
             with formatter.section(title):
                 formatter.write_dl(rows)
 

@@ -26,12 +26,18 @@ def files(store: Path) -> list[Path]:
 
 def write(store: Path, found: Iterable[Event | Message]) -> None:
     folder = store.with_name("spool")
-    for each in (store.parent, folder):
-        each.mkdir(mode=0o700, exist_ok=True)
-    rows = [(isinstance(each, Message), each._asdict()) for each in found]
+    folder.mkdir(mode=0o700, exist_ok=True)
+    rows = [(isinstance(each, Message), _as_stored(each)._asdict()) for each in found]
     path = folder / f"{time.time_ns()}-{uuid.uuid4().hex}.json"
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
         file.write(json.dumps(rows))
+
+
+def _as_stored(found: Event | Message) -> Event | Message:
+    """Of a whole prompt's event, the store keeps only that a person was at work then."""
+    if isinstance(found, Event) and found.type == "message":
+        return Event("message", time=found.time, person=found.person)
+    return found
 
 
 def read(store: Path) -> dict[Path, list[Event | Message]]:

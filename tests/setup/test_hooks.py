@@ -1,21 +1,14 @@
 """The hooks, run by real commits, merges and rebases."""
 
+import os
+import shutil
+from pathlib import Path
+
 import pytest
 
 from tests.support.checks import commit_all, rule, write_rules
 from tests.support.repo import Repo
-
-RECORDER = '#!/bin/sh\necho "$(basename "$0") $* $(cat)" >> "$(git rev-parse --git-dir)/calls"\n'
-
-
-def script(repo, name, text=RECORDER):
-    path = repo.write(name, text)
-    path.chmod(0o755)
-    return path
-
-
-def calls(repo):
-    return (repo.path / ".git/calls").read_text()
+from tests.support.setup import RECORDER, calls, script
 
 
 def refuses_a_bad_rule(repo):
@@ -44,7 +37,7 @@ def test_commit_revert_and_a_deleted_output(repo):
     repo.git("revert", "--no-edit", "HEAD")
     assert "Be brief." not in output.read_text()
     output.unlink()
-    repo.git("commit", "--allow-empty", "-m", "Nothing")
+    repo.commit_rule("b", "Use tabs.")
     assert not output.exists()
 
 
@@ -148,3 +141,107 @@ def test_a_lost_install_stops_only_commits_to_the_policy(repo, python):
     commit_all(repo)
     repo.write("policy/rules/bad.yaml", "text: Be brief.\n")
     commit_all(repo, ok=False)
+
+
+def watch_python(repo):
+    """Put a recorder in Python's place. Returns a function: whether it was started since asked."""
+    repo.run("init")
+    repo.git("config", "prefpolicy.python", script(repo, ".git/python"))
+    log = repo.path / ".git/calls"
+
+    def was_started():
+        found = log.exists()
+        log.unlink(missing_ok=True)
+        return found
+
+    return was_started
+
+
+def test_unrelated_work_starts_no_python_in_any_hook(repo):
+    was_started = watch_python(repo)
+    repo.git("switch", "-c", "side")
+    names = ["src/policy/retry.go", "src/policy/rules/a.go", "docs/user-preferences.md", "main"]
+    for name in [*names, "AGENTS.md", *map(str, range(15))]:
+        repo.write(name, name)
+        commit_all(repo)
+    repo.git("commit", "--amend", "-m", "Reworded")
+    repo.git("switch", "-c", "picked", "main")
+    repo.git("commit", "--allow-empty", "-m", "Nothing")
+    repo.git("cherry-pick", "main..side")
+    repo.git("switch", "main")
+    repo.git("merge", "--no-ff", "--no-edit", "side")
+    repo.git("rebase", "--force-rebase", "HEAD^1")
+    repo.git("revert", "--no-edit", "HEAD")
+    assert not was_started()
+    repo.commit_rule("a", "Be brief.")
+    assert was_started()
+
+
+@pytest.mark.parametrize(
+    "listed", ["\n  - path: my docs/AGENTS.md", ' [{path: "my docs/AGENTS.md"}]']
+)
+def test_a_committed_output_is_checked_and_its_namesakes_are_not(repo, listed):
+    was_started = watch_python(repo)
+    repo.write("policy/config.yaml", f"format: 1\noutputs:{listed}\n")
+    commit_all(repo)
+    assert was_started()
+    for name, starts in [
+        ("AGENTS.md", False),
+        ("my docs/AGENTS", False),
+        ("my docs/AGENTS.md", True),
+    ]:
+        repo.write(name, "Hello.")
+        commit_all(repo)
+        assert was_started() == starts
+
+
+def test_an_amend_that_takes_a_rule_out_is_delivered(repo):
+    repo.run("init")
+    repo.commit_rule("a", "Be brief.")
+    repo.git("rm", "policy/rules/a.yaml")
+    repo.git("commit", "--amend", "--allow-empty", "--no-edit")
+    assert "Be brief." not in (repo.path / "policy/preferences.md").read_text()
+
+
+def test_with_the_package_removed_only_a_change_to_the_rules_is_refused(repo, monkeypatch):
+    repo.run("init")
+    repo.git("config", "prefpolicy.python", script(repo, ".git/python", "#!/bin/sh\nexit 1\n"))
+    folders = os.environ["PATH"].split(os.pathsep)
+    without = [each for each in folders if not shutil.which("prefpolicy", path=each)]
+    monkeypatch.setenv("PATH", os.pathsep.join(without))
+    for name in ("src/policy/retry.go", "docs/user-preferences.md", "docs/preferences.md"):
+        repo.write(name, "Hello.")
+    commit_all(repo)
+    repo.write("policy/rules/a.yaml", rule("Be brief."))
+    assert "prefpolicy was not found" in commit_all(repo, ok=False)
+
+
+def test_the_hooks_of_the_first_release_work_and_are_renewed(repo):
+    hooks = shutil.copytree(Path(__file__).with_name("released-hooks"), repo.path / ".git/hooks")
+    script(repo, ".git/hooks.before-prefpolicy/pre-commit")
+    repo.commit_rule("a", "Be brief.")
+    assert refuses_a_bad_rule(repo)
+    assert "out of date" in repo.run("doctor", code=1).stdout
+    assert "Installed 5 git hooks" in repo.run("init").stdout
+    assert len({path.read_bytes() for path in hooks.iterdir()}) == 1
+    assert refuses_a_bad_rule(repo)
+    assert calls(repo).split() == ["pre-commit"] * 3
+
+
+@pytest.mark.parametrize("husky_came_first", [True, False])
+def test_hooks_that_husky_has_replaced_are_noticed(repo, husky_came_first):
+    def husky():
+        repo.write(".husky/_/.gitignore", "*")
+        for name in ("pre-commit", "pre-merge-commit", "post-commit", "post-merge", "post-rewrite"):
+            script(repo, f".husky/_/{name}")
+        repo.git("config", "core.hooksPath", ".husky/_")
+
+    if husky_came_first:
+        husky()
+    repo.run("init")
+    assert "husky" not in repo.run("propose").stderr
+    husky()
+    assert "such as husky" in repo.run("doctor", code=1).stdout
+    repo.run("init")
+    repo.run("doctor")
+    assert refuses_a_bad_rule(repo)

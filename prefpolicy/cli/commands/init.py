@@ -7,6 +7,7 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import llm_options, model_for
+from prefpolicy.cli.options import from_option
 from prefpolicy.cli.refresh import refresh_outputs, short_path
 from prefpolicy.cli.terminal import echo, hint, notify
 from prefpolicy.errors import InputError
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 EXAMPLES = """\b
 Examples:
   prefpolicy init                          here, in a new repository or a project's own
+  prefpolicy init --from claude --to AGENTS.md
+  prefpolicy init --agent cursor           record corrections as you type them
   prefpolicy init --llm claude             let your own model read chat and reviews
   prefpolicy -C ~/prefs init --no-workflows
   prefpolicy init --hermes-home ~/.hermes  also wire up the Hermes assistant
@@ -27,6 +30,17 @@ Examples:
 
 
 @click.command("init", epilog=EXAMPLES)
+@from_option
+@click.option(
+    "--agent",
+    "hosts",
+    multiple=True,
+    type=click.Choice(["claude", "codex", "cursor", "hermes"], case_sensitive=False),
+    help="Give this agent the prompt hook and a skill that proposes rules. Repeat as needed.",
+)
+@click.option(
+    "--everywhere", is_flag=True, help="With --from or --agent, learn from every repository."
+)
 @click.option("--hooks/--no-hooks", default=True, help="Install the git hooks. [default: yes]")
 @click.option(
     "--workflows/--no-workflows",
@@ -47,6 +61,9 @@ Examples:
 @pass_app
 def command(
     app: App,
+    agents: tuple[str, ...],
+    hosts: tuple[str, ...],
+    everywhere: bool,
     hooks: bool,
     workflows: bool | None,
     source: str | None,
@@ -56,11 +73,16 @@ def command(
     """Set up a policy in this folder, and commit it.
 
     Runs `git init` if needed, commits only its own files and overwrites none of yours. It is safe
-    to repeat, and in a fresh clone it installs the hooks. --llm is saved for this clone alone.
+    to repeat, and in a fresh clone it installs the hooks. --from, --agent and --llm are for this
+    clone alone.
     """
     from prefpolicy.actions.init import set_up
 
     home = _hermes_home(app, hermes_home)
+    if "hermes" in hosts and not home:
+        home = _wired_home(app)
+    if everywhere and not (agents or hosts):
+        raise click.UsageError("--everywhere goes with --from or --agent.")
     if llm.name and not llm.spec:
         raise click.UsageError("--llm-model is saved together with --llm. Give both.")
     model = model_for(app, None, llm) if llm.spec else None
@@ -70,16 +92,20 @@ def command(
         echo("\n  ".join([f"Committed on {done.branch}:", *done.committed]))
     else:
         echo(f"The policy is in {short_path(workspace.repository.top / workspace.folder)} already.")
-    if hooks:
-        _install_hooks(workspace)
+    _install_hooks(workspace, hooks)
+    if agents:
+        _remember_agents(workspace, agents, everywhere)
     if llm.spec:
         _save_model(workspace, model.choice if model else Choice(NONE))
     if home and done.live:
-        _wire_hermes(workspace, home)
+        _wire_hermes(workspace, home, replaces_job="hermes" in hosts)
+    for agent in dict.fromkeys(hosts):
+        if agent != "hermes" or done.live:
+            _install_agent(workspace, agent, everywhere, home)
     for result in refresh_outputs(workspace, create=True) if done.live else ():
         if result.state == "written":
             echo(f"Wrote {short_path(result.output.path)}, for your agent to read.")
-    hint(_next_step(app, done, home))
+    hint(_next_step(app, done, home, hosts))
 
 
 def _hermes_home(app: App, given: str | None) -> Path | None:
@@ -95,9 +121,45 @@ def _hermes_home(app: App, given: str | None) -> Path | None:
     return None
 
 
-def _install_hooks(workspace: "Workspace") -> None:
-    from prefpolicy.install.hooks import install_hooks
+def _wired_home(app: App) -> Path:
+    from prefpolicy.actions.hermes import home_of
 
+    workspace = app.workspace_if_any() if app.directory.is_dir() else None
+    home = (workspace and home_of(workspace)) or Path.home() / ".hermes"
+    if not home.is_dir():
+        raise InputError(f"There is no Hermes assistant in {home}. Add --hermes-home DIR.")
+    return home.resolve()
+
+
+def _remember_agents(workspace: "Workspace", agents: tuple[str, ...], everywhere: bool) -> None:
+    from prefpolicy.actions.logs import remember
+
+    remember(workspace, agents, everywhere=everywhere)
+    if "none" in agents:
+        echo("This clone reads no agent's logs unless they are named.")
+    else:
+        whose = "every repository's" if everywhere else "this repository's"
+        echo(f"`scan` and `propose` will read {whose} conversations from: {', '.join(agents)}.")
+
+
+def _install_agent(workspace: "Workspace", agent: str, everywhere: bool, home: Path | None) -> None:
+    from prefpolicy.install.agents import install_agent, setup_for
+    from prefpolicy.install.hermes_job import replace_job
+
+    setup = setup_for(agent, workspace.repository.top, everywhere=everywhere, hermes_home=home)
+    with workspace.lock():
+        told = install_agent(workspace.repository, setup)
+        if agent == "hermes" and home:
+            told += replace_job(workspace.private, home)
+    echo("\n".join(told))
+
+
+def _install_hooks(workspace: "Workspace", wanted: bool) -> None:
+    from prefpolicy.install.hooks import HOOKS_SETTING, install_hooks
+
+    workspace.git.call("config", "--local", HOOKS_SETTING, str(wanted).lower())
+    if not wanted:
+        return
     installed = install_hooks(workspace.repository)
     if installed.written:
         count = plural(len(installed.written), "git hook")
@@ -116,7 +178,7 @@ def _save_model(workspace: "Workspace", choice: Choice) -> None:
         echo(f"In this clone, `scan` and `propose` will send what you typed to {choice.recipient}.")
 
 
-def _wire_hermes(workspace: "Workspace", home: Path) -> None:
+def _wire_hermes(workspace: "Workspace", home: Path, *, replaces_job: bool) -> None:
     from prefpolicy.actions import hermes
 
     is_new = hermes.home_of(workspace) != home
@@ -124,18 +186,25 @@ def _wire_hermes(workspace: "Workspace", home: Path) -> None:
     echo(f"Wired up the Hermes assistant in {short_path(home)}.")
     if adopted:
         echo(f"Adopted {plural(adopted, 'entry', 'entries')} from its preferences.md.")
-    if is_new:
-        notify("Turn off its `preference update` job, which writes the same file.")
+    if is_new and not replaces_job:
+        notify("Its `preference update` job writes the same file. `--agent hermes` replaces it.")
 
 
-def _next_step(app: App, done: "SetUp", home: Path | None) -> str:
+def _next_step(app: App, done: "SetUp", home: Path | None, hosts: tuple[str, ...]) -> str:
+    from prefpolicy.actions.logs import remembered
+
     there = f" -C {shlex.quote(str(app.directory))}" if app.directory != Path() else ""
     if not done.live:
         base = done.workspace.base_branch
         again = f" --hermes-home {shlex.quote(str(home))}" if home else ""
+        again += " --agent hermes" * ("hermes" in hosts)
         return f"merge this branch into `{base}`, then run `prefpolicy{there} init{again}` again."
     if home:
         return f"`prefpolicy{there} propose` reads the assistant's ledger."
+    if remembered(done.workspace)[0]:
+        return f"`prefpolicy{there} propose` finds the corrections that recur."
+    if hosts:
+        return "ask your agent to use its prefpolicy skill."
     return (
         f"`prefpolicy{there} propose EXPORT` finds rules in an export or an agent's logs, "
         f"and `prefpolicy{there} add TEXT` states one."

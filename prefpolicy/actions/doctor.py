@@ -1,0 +1,95 @@
+"""`doctor`: what is wrong with this clone's set-up, and the fix for each thing."""
+
+import os
+import shlex
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+from prefpolicy.actions import hermes, model, sync
+from prefpolicy.errors import PolicyError
+from prefpolicy.evidence import database
+from prefpolicy.evidence.store import Store
+from prefpolicy.git.location import PYTHON_SETTING
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.install.agents import agent_problems
+from prefpolicy.install.hermes_job import competing_job
+from prefpolicy.install.hooks import HOOKS_SETTING, hook_problems
+from prefpolicy.install.workflows import workflow_problems
+from prefpolicy.language.settings import read_settings
+from prefpolicy.llm.choice import Choice
+from prefpolicy.llm.model import Model
+
+#: What is wrong, and what to do.
+Problem: TypeAlias = tuple[str, str]
+
+
+def examine(workspace: Workspace) -> dict[str, list[Problem]]:
+    checks: dict[str, Callable[[Workspace], Iterator[Problem]]] = {
+        "hooks": _hooks,
+        "agents": _agents,
+        "outputs": _outputs,
+        "store": _store,
+        "model": _model,
+        "workflows": workflow_problems,
+    }
+    found: dict[str, list[Problem]] = {name: [] for name in checks}
+    for name, check in checks.items():
+        try:
+            found[name].extend(check(workspace))
+        except PolicyError as error:
+            # An error's first sentence is the problem, and the rest is its fix.
+            message, _, fix = str(error).partition(". ")
+            found[name].append((f"{message.rstrip('.')}.", fix or "Mend that."))
+    return found
+
+
+def _hooks(workspace: Workspace) -> Iterator[Problem]:
+    if workspace.git.setting(HOOKS_SETTING) == "false":
+        return
+    yield from hook_problems(workspace.repository)
+    python = workspace.git.setting(PYTHON_SETTING)
+    if python and not os.access(python, os.X_OK):
+        yield f"The hooks start {python}, which is gone.", "Run `prefpolicy init`."
+
+
+def _agents(workspace: Workspace) -> Iterator[Problem]:
+    yield from agent_problems(workspace.repository)
+    home = hermes.home_of(workspace)
+    if home and not home.is_dir():
+        yield f"The Hermes home {home} is gone.", "Run `prefpolicy init --hermes-home DIR`."
+    elif home and competing_job(home):
+        fix = "Run `prefpolicy init --agent hermes`."
+        yield "Hermes's own nightly job still writes its preferences.md, without review.", fix
+
+
+def _outputs(workspace: Workspace) -> Iterator[Problem]:
+    own = {output.path for output in sync.own_outputs(workspace)}
+    for result in sync.refresh(workspace, "none", check=True):
+        path = result.output.path
+        if result.state == "stale" or (result.state == "missing" and path not in own):
+            yield f"{path} is {result.state}.", "Run `prefpolicy sync`."
+        elif result.state == "edited":
+            message, _, fix = result.detail.partition(". ")
+            yield f"{path}: {message}.", f"{fix}."
+        elif result.state == "failed":
+            remove = f"prefpolicy sync --remove {shlex.quote(str(path))}"
+            yield f"{path}: {result.detail}.", f"Mend the file, or run `{remove}`."
+
+
+def _store(workspace: Workspace) -> Iterator[Problem]:
+    path = workspace.store_path
+    if path.exists() and not path.stat().st_size:
+        yield f"{path} is empty.", "Run `prefpolicy propose` on your exports again."
+    elif path.exists() and not os.access(path, os.W_OK):
+        yield f"{path} cannot be written.", "Correct its owner and permissions."
+    with Store.scratch(path) as store, store.transaction() as db:
+        database.check_structure(db)
+
+
+def _model(workspace: Workspace) -> Iterator[Problem]:
+    try:
+        if choice := model.chosen(workspace, Choice()):
+            Model(choice, workspace.repository.top)
+    except PolicyError as error:
+        yield str(error), "Run `prefpolicy init --llm SPEC`, or correct PREFPOLICY_LLM."
+    read_settings(workspace.config.similarity)

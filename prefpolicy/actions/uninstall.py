@@ -1,0 +1,29 @@
+"""`uninstall`: take out what `init` gave this clone. What is committed stays."""
+
+from pathlib import Path
+
+from prefpolicy.actions.hermes import HOME_FILE
+from prefpolicy.errors import InputError
+from prefpolicy.git.location import find_repository
+from prefpolicy.install.agents import remove_agents
+from prefpolicy.install.hermes_job import restore_job
+from prefpolicy.install.hooks import remove_hooks
+
+
+def uninstall(folder: Path) -> list[str]:
+    """Returns what there is to tell. It needs no policy, which may be broken or deleted."""
+    repository = find_repository(folder)
+    if not repository:
+        raise InputError(f"{folder.resolve()} is in no git repository. Name one with -C DIR.")
+    git, private = repository.git, repository.common / "prefpolicy"
+    told = [*restore_job(private), *remove_agents(repository), *remove_hooks(repository)]
+    for name in (HOME_FILE, "outputs.json"):
+        (private / name).unlink(missing_ok=True)
+    if git.text("config", "--local", "--get-regexp", r"^prefpolicy\.", ok=(0, 1)):
+        git.call("config", "--local", "--remove-section", "prefpolicy", finish=True)
+        told.append("Removed this clone's settings and its list of outputs.")
+    told = told or ["Nothing of prefpolicy's is installed in this clone."]
+    told.append("The rules, their branches, the workflows and the files that agents read stay.")
+    if private.is_dir():
+        told.append(f"So does the stored evidence. To be rid of it, delete {private}.")
+    return told

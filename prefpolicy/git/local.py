@@ -1,0 +1,23 @@
+"""This clone's own settings, for the prompt hook, which has no time to import GitPython."""
+
+import os
+import subprocess
+from pathlib import Path
+
+MODEL_SETTING = "prefpolicy.llm"
+
+
+def private_folder(start: Path) -> Path | None:
+    """`Workspace.private`, if a command has made it."""
+    common = _ask(start, "rev-parse", "--path-format=absolute", "--git-common-dir")
+    return Path(common, "prefpolicy") if common and Path(common, "prefpolicy").is_dir() else None
+
+
+def local_setting(start: Path, name: str) -> str:
+    return _ask(start, "config", "--local", "--get", name)
+
+
+def _ask(folder: Path, *args: str) -> str:
+    """Empty if git has no answer."""
+    done = subprocess.run(["git", *args], cwd=folder, capture_output=True, check=False)
+    return os.fsdecode(done.stdout).removesuffix("\n")

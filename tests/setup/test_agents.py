@@ -1,0 +1,163 @@
+"""`init --agent`, under a home of each test's own. No agent is run."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.checks import commit_all
+from tests.support.repo import Repo
+from tests.support.setup import files_in, script
+
+SETTINGS = {
+    "claude": ".claude/settings.local.json",
+    "codex": ".codex/hooks.json",
+    "cursor": ".cursor/hooks.json",
+}
+MINE = '{|\t"model": "größer",|\t"version": 1,|\t"hooks": {|\t\t"Stop": [ {"command": "x"} ]|\t}|}'
+MINE = MINE.replace("|", "\r\n")
+
+
+@pytest.fixture(autouse=True)
+def own_home(home, tmp_path, monkeypatch, no_models):
+    folder = tmp_path / "home"
+    folder.mkdir()
+    shutil.copy(home / ".gitconfig", folder)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.delenv("CODEX_HOME", raising=False)
+    return folder
+
+
+def commands_in(path):
+    found = re.findall(r'"command": (".*?(?<!\\)")', path.read_text("utf-8-sig"))
+    return [json.loads(each) for each in found]
+
+
+@pytest.mark.parametrize("agent", SETTINGS)
+def test_the_installed_hook_records_and_uninstall_leaves_no_trace(repo, agent, tmp_path):
+    repo = Repo(repo.path.rename(tmp_path / "Ann's shop"))
+    before = set(repo.path.iterdir())
+    for _ in range(2):
+        repo.run("init", "--agent", agent)
+    assert repo.git("status", "--porcelain") == ""
+    [command] = commands_in(repo.path / SETTINGS[agent])
+    payload = json.dumps({"session_id": "s", "prompt": "No, always use pnpm here, not npm."})
+    subprocess.run(command, shell=True, cwd=tmp_path, input=payload, text=True, check=True)
+    assert [each["count"] for each in repo.json("scan")["candidates"]] == [1]
+    [skill] = repo.path.glob(".*/skills/prefpolicy/SKILL.md")
+    assert (
+        f"study --from {agent}`" in skill.read_text() and "Never run `accept`" in skill.read_text()
+    )
+    repo.run("uninstall")
+    assert set(repo.path.iterdir()) == before
+    assert agent not in (repo.path / ".git/info/exclude").read_text()
+
+
+@pytest.mark.parametrize("agent", SETTINGS)
+def test_existing_settings_keep_their_bytes(repo, agent):
+    path = repo.write(SETTINGS[agent], "")
+    path.write_bytes(MINE.encode("utf-8-sig"))
+    repo.run("init", "--agent", agent)
+    assert len(commands_in(path)) == 2
+    assert path.read_bytes().startswith(MINE.encode("utf-8-sig").partition(b" ]")[0])
+    repo.run("uninstall")
+    assert path.read_bytes() == MINE.encode("utf-8-sig")
+
+
+def test_a_hook_added_beside_ours_and_an_edited_skill_stay(repo):
+    repo.run("init", "--agent", "claude")
+    path = repo.path / SETTINGS["claude"]
+    settings = json.loads(path.read_text())
+    settings["hooks"]["UserPromptSubmit"][0]["hooks"].append({"command": "mine"})
+    path.write_text(json.dumps(settings))
+    skill = repo.write(".claude/skills/prefpolicy/SKILL.md", "Mine.")
+    repo.run("init", "--agent", "claude")
+    repo.run("uninstall")
+    assert (commands_in(path), skill.read_text()) == (["mine"], "Mine.")
+
+
+@pytest.mark.parametrize("text", ["{ // mine\n}", "[]", '{"hooks": []}'])
+def test_settings_that_cannot_be_read_are_named_and_left(repo, text):
+    path = repo.write(SETTINGS["codex"], text)
+    assert "hooks.json was not changed" in repo.run("init", "--agent", "codex", code=1).stderr
+    assert path.read_text() == text
+
+
+def test_tracked_settings_and_a_link_out_of_the_repository_are_not_written(repo, tmp_path):
+    repo.write(SETTINGS["cursor"], MINE)
+    (tmp_path / "elsewhere").mkdir()
+    (repo.path / ".claude").symlink_to(tmp_path / "elsewhere")
+    commit_all(repo)
+    assert "is tracked" in repo.run("init", "--agent", "cursor").stdout
+    repo.run("init", "--agent", "claude", code=1)
+    assert (repo.git("status", "--porcelain"), files_in(tmp_path / "elsewhere")) == ("", {})
+
+
+def test_a_moved_checkout_is_noticed_and_gets_its_hook_renewed(repo, tmp_path):
+    repo.run("init", "--agent", "claude")
+    moved = Repo(repo.path.rename(tmp_path / "moved"))
+    assert "init --agent claude`" in moved.run("doctor", code=1).stdout
+    moved.run("init", "--agent", "claude")
+    moved.run("doctor")
+    [command] = commands_in(moved.path / SETTINGS["claude"])
+    assert "moved" in command
+
+
+def test_everywhere_uses_the_users_own_folders(repo, own_home, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(own_home / "codex"))
+    before = files_in(own_home)
+    repo.run("init", "--agent", "claude", "--agent", "codex", "--everywhere")
+    assert {path.relative_to(own_home).as_posix() for path in files_in(own_home)} == {
+        *(".gitconfig", ".claude/settings.json", "codex/hooks.json"),
+        *(f"{folder}/skills/prefpolicy/SKILL.md" for folder in (".claude", ".agents")),
+    }
+    repo.run("uninstall")
+    assert files_in(own_home) == before
+
+
+JOB = {"id": "j1", "name": "preference update", "skills": ["preference-update"], "prompt": "Old."}
+HERMES = """#!/usr/bin/env python
+import json, os, pathlib, sys
+_, _, _, name, _, skill, prompt = sys.argv
+file = pathlib.Path(os.environ["HERMES_HOME"], "cron/jobs.json")
+jobs = json.loads(file.read_text())
+[job] = [each for each in jobs["jobs"] if each["id"] == name]
+job.update(skills=[skill], prompt=prompt.removeprefix("--prompt="))
+file.write_text(json.dumps(jobs))
+"""
+
+
+@pytest.fixture
+def hermes(own_home, monkeypatch):
+    """The scheduler's file, with a stand-in for the program first on PATH."""
+    program = script(Repo(own_home), "bin/hermes", HERMES)
+    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    return Repo(own_home).write(".hermes/cron/jobs.json", json.dumps({"jobs": [JOB]}))
+
+
+def test_the_nightly_job_of_hermes_gets_our_skill_and_then_its_own_again(repo, hermes):
+    repo.run("init", "--hermes-home", hermes.parents[1])
+    assert "init --agent hermes" in repo.run("doctor", code=1).stdout
+    for _ in range(2):
+        repo.run("init", "--agent", "hermes")
+    repo.run("doctor")
+    assert json.loads(hermes.read_text())["jobs"][0]["skills"] == ["prefpolicy"]
+    assert " propose" in (hermes.parents[1] / "skills/prefpolicy/SKILL.md").read_text()
+    repo.run("uninstall")
+    assert json.loads(hermes.read_text()) == {"jobs": [JOB]}
+    assert not (hermes.parents[1] / "skills").exists()
+
+
+def test_where_hermes_fails_its_command_is_printed(repo, hermes, own_home):
+    script(Repo(own_home), "bin/hermes", "#!/bin/sh\nexit 1\n")
+    assert "hermes cron edit j1 --skill prefpolicy" in repo.run("init", "--agent", "hermes").stdout
+    repo.run("doctor", code=1)
+
+
+def test_without_an_assistant_nothing_is_made(tmp_path):
+    assert "--hermes-home" in Repo(tmp_path / "new").run("init", "--agent", "hermes", code=2).stderr
+    assert not (tmp_path / "new").exists()
