@@ -89,6 +89,7 @@ class Source:
 
         # ASCII is the same in most encodings, so the sample is the first block with more than that.
         sample = next((block for block in self.blocks() if not block.isascii()), self.head(4096))
+        sample = sample.replace(b"\x1b", b" ")  # Colour codes would pass for binary data.
         encoding = chardet.detect(sample, max_bytes=BLOCK, include_encodings=_ENCODINGS)["encoding"]
         if not encoding:
             raise self.unknown(

@@ -146,6 +146,7 @@ FORMS = {
         source=str.title,
         subject=lambda value: value.replace(" ", " \u00a0") + " ",
     ),
+    "colour codes": lambda: changed(subject=lambda value: f"\x1b[1m\x1b[31m{value}\x1b[0m"),
     "NULL": lambda: changed(after_json=lambda value: value or "NULL"),
     "MySQL's NULL": lambda: changed(after_json=lambda value: value or "\\N"),
     "ids as floats": lambda: changed(id=float),
