@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -127,6 +128,15 @@ def test_a_downloaded_model_loads_late_and_without_the_network(empty_hub, small_
     environment, asked = empty_hub
     result = group_in_a_new_process(**environment)
     assert (result, asked) == ({"heavy": [], "groups": [[0, 1, 2]], "notices": []}, [])
+
+
+def test_a_default_model_whose_files_have_changed_is_not_used(small_model, tmp_path):
+    snapshot = tmp_path.joinpath(*small_model.folder.parts[-3:])
+    shutil.copytree(small_model.folder, snapshot)
+    with (snapshot / "config.json").open("a") as config:
+        config.write("\n")
+    [notice] = group_in_a_new_process(download=False, HF_HUB_CACHE=str(tmp_path))["notices"]
+    assert "not those that this release was tested with" in notice
 
 
 def test_a_model_runs_from_a_folder(small_model):
