@@ -12,8 +12,10 @@ from prefpolicy.git.state import read_state, state_for_writing
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.proposal import PlannedProposal, find_id, with_evidence
 from prefpolicy.plan.stated import statement_of
+from prefpolicy.policy.conflict import compare
 from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.precedence import select
+from prefpolicy.policy.rule import GLOBAL, Rule
 
 
 class Stated(NamedTuple):
@@ -49,6 +51,33 @@ def state_rules(
         return Stated(
             proposals, commit_to_base(workspace, [planned.change for planned in proposals])
         )
+
+
+def written_warnings(workspace: Workspace, rule: Rule) -> list[str]:
+    """The hand-written instructions that `rule` repeats or contradicts. Nothing is downloaded."""
+    from prefpolicy.git.instructions import written_instructions
+    from prefpolicy.language.engine import load_meaning
+    from prefpolicy.plan.written import Instructions
+
+    settings = workspace.config.similarity
+    meaning = load_meaning(settings, cache=None, notify=lambda _: None, download=False)
+    return Instructions(written_instructions(workspace, workspace.base()), meaning).warnings_on(
+        rule
+    )
+
+
+def overrides_of(policy: Policy, rules: Sequence[Rule]) -> list[str]:
+    """Where precedence will settle a contradiction between `rules` and another scope's entries."""
+    stated = {(rule.sentence, rule.scope) for rule in rules}
+    scopes = sorted({each.scope for each in policy.rules} - {GLOBAL})
+    return [
+        f'In {scope}, "{winner.sentence}" overrides "{loser.sentence}": {why}.'
+        for scope in scopes
+        for loser, winner, why in select(policy.rules, scope).overridden
+        if loser.scope != winner.scope
+        and compare(loser, winner) == "contradiction"
+        and stated & {(each.sentence, each.scope) for each in (loser, winner)}
+    ]
 
 
 def active_id(policy: Policy, given: str) -> str:

@@ -5,6 +5,7 @@ from prefpolicy.git.commits import Committed, commit_to_base
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.change import removal
 from prefpolicy.plan.proposal import find_id
+from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import GLOBAL, Rule
@@ -27,8 +28,10 @@ def forget(workspace: Workspace, given: str, project: str | None, reason: str) -
 
 
 def _with_key(policy: Policy, key: str, project: str | None) -> list[Rule]:
+    in_scope = [rule for rule in policy.rules if fold(rule.scope) == fold(project or GLOBAL)]
+    key = full_key(full_key(key, in_scope), policy.rules)
     anywhere = [rule for rule in policy.rules if rule.key and fold(rule.key) == fold(key)]
-    here = [rule for rule in anywhere if fold(rule.scope) == fold(project or GLOBAL)]
+    here = [rule for rule in anywhere if rule in in_scope]
     if anywhere and not here:
         scopes = ", ".join(sorted({rule.scope for rule in anywhere}))
         raise InputError(f"{key} is set only for: {scopes}. Name one with --project.")

@@ -8,6 +8,7 @@ from prefpolicy.git.remote import Remote
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.proposal import find_id
 from prefpolicy.plan.run_log import split_entries
+from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
 
@@ -50,9 +51,8 @@ def timeline(workspace: Workspace, given: str | None = None) -> list[HistoryEntr
     everything = _interleaved(commits, dismissals)
     if given is None:
         return everything
-    keyed = {
-        each.id for each in everything if each.rule and fold(each.rule.key or "") == fold(given)
-    }
+    key = fold(full_key(given, (each.rule for each in everything if each.rule)))
+    keyed = {each.id for each in everything if each.rule and fold(each.rule.key or "") == key}
     names = keyed if given and keyed else {find_id(given, {each.id for each in everything})}
     if None in names:
         raise InputError(

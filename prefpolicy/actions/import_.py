@@ -12,13 +12,14 @@ from prefpolicy.git.journal import Journal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.imports.bundle import Bundle, is_bundle, load_bundle
 from prefpolicy.imports.changes import rendered_elsewhere
-from prefpolicy.imports.incoming import EntryParser
+from prefpolicy.imports.incoming import EntryParser, refuse_colour_codes
 from prefpolicy.imports.plan import ImportPlan, ImportResult
 from prefpolicy.outputs.files import absolute, cause, decode, read_saved, real
 from prefpolicy.outputs.formats.base import Contents, FormatError
 from prefpolicy.outputs.formats.detect import detect_format, importable_entries, is_rule_file
 from prefpolicy.outputs.formats.edits import starting_point
 from prefpolicy.outputs.formats.render import format_named
+from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, by_hand, statements
 from prefpolicy.outputs.registry import Output, Registry, Written
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
@@ -32,24 +33,31 @@ def import_file(
     *,
     content: bytes | None = None,
     dry_run: bool = False,
+    anyway: bool = False,
 ) -> ImportResult:
     """Import the file at `path` or, if given, `content` under that name. Then refresh the outputs.
 
     New entries are `project`'s. In one of this machine's outputs, only a person's edits count.
+    Hand-written instructions, as in AGENTS.md, are taken only `anyway`.
     """
     try:
         saved = read_saved(path) if content is None else decode(content)
     except (PolicyError, OSError) as error:
         raise InputError(f"Cannot import {path}: {cause(error)}.") from None
     text = saved.text.replace("\r\n", "\n").replace("\r", "\n")
+    refuse_colour_codes(text, str(path))
     job = _Import(workspace, path, project, on_disk=content is None, dry_run=dry_run)
     with workspace.lock():
         try:
             if is_bundle(text):
                 return job.bundle(load_bundle(text))
-            if path.suffix in (".yaml", ".yml") and is_rule_file(text):
+            if path.suffix.lower() in (".yaml", ".yml") and is_rule_file(text):
                 return job.bundle(Bundle(rules={path.stem: text}))
-            return job.entries(text)
+            if anyway:
+                return job.what_fits(text)
+            result = job.entries(text)
+            result.needless = job.is_instructions and bool(statements(text))
+            return result
         except FormatError as error:
             raise InputError(redact(f"Cannot import {path}: {error}.")) from None
 
@@ -62,6 +70,21 @@ class _Import:
     on_disk: bool
     dry_run: bool
     today: datetime.date = field(default_factory=datetime.date.today)
+
+    @property
+    def is_instructions(self) -> bool:
+        path = absolute(self.path).as_posix()
+        return any(map(INSTRUCTION_FILE.fullmatch, (path, self.path.name)))
+
+    def what_fits(self, text: str) -> ImportResult:
+        plan = ImportPlan(self.workspace.policy(), self.path.name, self.today)
+        contents = importable_entries(by_hand(text), "hermes")
+        parser = self._parser(Output(self.path, "agents"), by_hand=True)
+        plan.take_what_fits(parser, contents.entries if contents else ())
+        changes = plan.changes()
+        if not self.dry_run:
+            commit_to_base(self.workspace, changes)
+        return plan.result
 
     def bundle(self, bundle: Bundle) -> ImportResult:
         plan = ImportPlan(self.workspace.policy(), self.path.name, self.today)
@@ -83,6 +106,8 @@ class _Import:
         output, written = self._as_output()
         if output:
             contents = format_named(output.format).read(text)
+        elif self.is_instructions and format_named("agents").read(text) is None:
+            return ImportResult()
         else:
             output = Output(absolute(self.path), detect_format(text, self.path), self.project)
             contents = importable_entries(text, output.format)
@@ -121,18 +146,22 @@ class _Import:
         if before is None and contents.checksum:
             before = rendered_elsewhere(contents, self._past(), output.project, output.topic)
         chosen = select(policy.rules, output.project, output.topic)
-        parser = EntryParser(
+        parser = self._parser(output, by_hand=written is not None)
+        plan = ImportPlan(policy, self.path.name, self.today)
+        plan.take_entries(parser, contents.entries, before or (), (*chosen.entries, *chosen.cut))
+        return plan
+
+    def _parser(self, output: Output, by_hand: bool) -> EntryParser:
+        rules = self.workspace.policy().rules
+        return EntryParser(
             name=str(self.path),
             format=output.format,
             project=self.project or output.project,
             topic=output.topic,
-            settings={rule.key: rule.value for rule in policy.rules if rule.key},
-            by_hand=written is not None,
+            settings={rule.key: rule.value for rule in rules if rule.key},
+            by_hand=by_hand,
             today=self.today,
         )
-        plan = ImportPlan(policy, self.path.name, self.today)
-        plan.take_entries(parser, contents.entries, before or (), (*chosen.entries, *chosen.cut))
-        return plan
 
     def _past(self) -> list[list[Rule]]:
         """The entries of each state of the base, newest first."""

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from prefpolicy.actions.gather import Gathered, gather
 from prefpolicy.actions.planning import Request, candidates_for, plan_for
 from prefpolicy.errors import InputError
+from prefpolicy.git.instructions import last_changed, written_instructions
 from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import write_atomically
@@ -15,7 +17,7 @@ from prefpolicy.plan.proposal import PlannedProposal, as_planned
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.report.advice import Agenda
-from prefpolicy.report.report import Report, build_report
+from prefpolicy.report.report import Report, build_report, repeated_instructions
 
 
 def report(
@@ -28,15 +30,19 @@ def report(
     """Measure the base's rules on the stored evidence and `files`, writing nothing."""
     state = read_state(workspace)
     with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
-        return build_report(
+        candidates = candidates_for(workspace, state, found)
+        measured = build_report(
             found.store.timeline(),
             found.evidence.activity,
             state.past_rules,
-            candidates_for(workspace, state, found),
+            candidates,
             found.meaning,
             _agenda(workspace, state, found),
             rule_dates=rule_dates,
         )
+    written = written_instructions(workspace, state.base)
+    since = partial(last_changed, workspace, state.base)
+    return replace(measured, repeated=repeated_instructions(written, candidates, since))
 
 
 def _agenda(workspace: Workspace, state: State, found: Gathered) -> Agenda:

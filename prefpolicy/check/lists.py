@@ -1,16 +1,24 @@
-"""Check a hand-kept `preferences.md`."""
+"""Check a Markdown file: a dated `preferences.md`, or instructions such as `AGENTS.md`."""
 
 import datetime
-from collections.abc import Collection
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from prefpolicy.check.rules import Placed, check_entries
-from prefpolicy.outputs.formats.base import split_setting, split_topics
+from prefpolicy.language.chat.substance import is_directive
+from prefpolicy.outputs.formats.base import Entry, FormatError, split_setting, split_topics
 from prefpolicy.outputs.formats.bullets import HERMES_TITLE, hermes_entries
+from prefpolicy.outputs.formats.markdown import Document
+from prefpolicy.outputs.formats.render import format_named
+from prefpolicy.outputs.handwritten import statements
+from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.fields import FieldError, is_future, parse_date
 from prefpolicy.policy.problem import Problem
-from prefpolicy.policy.rule import MAX_TEXT, Rule
+from prefpolicy.policy.rule import MAX_TEXT, Rule, split_paths
 from prefpolicy.policy.text_checks import check_text
 from prefpolicy.text.secrets import redact
 
@@ -18,12 +26,19 @@ if TYPE_CHECKING:
     from prefpolicy.language.meaning import Meaning
 
 LIST_FILE = "preferences.md"
+#: What a page may hold though a rule may not: an example's "dev-secret", and a font's own icons.
+_HARMLESS = re.compile(
+    r"""(?<=[=: ])(["']?)(?:[a-z]+[-_])+(?:secret|pass|password|token|key)\1(?![\w-])"""
+    r"|[\ue000-\uf8ff\U000f0000-\U0010ffff]"
+)
 
 
 def _as_rule(line: int, day: datetime.date | None, words: str) -> Rule:
     # Messages quote entries, and must not repeat a secret.
     text, topics = split_topics(redact(words))
-    rule = Rule(id=f"line-{line}", date=day or datetime.date.max, text=text, topics=topics)
+    text, paths = split_paths(text)
+    day = day or datetime.date.max
+    rule = Rule(id=f"line-{line}", date=day, text=text, topics=topics, paths=paths)
     if setting := split_setting(text):
         return replace(rule, key=setting[0], value=setting[1], text=setting[2])
     return rule
@@ -37,7 +52,22 @@ def is_list(text: str) -> bool:
 
 
 def count_entries(text: str) -> int:
-    return len(hermes_entries(text))
+    if _is_dated(text):
+        return len(hermes_entries(text))
+    with suppress(FormatError):
+        return len(_block(text)) + len(statements(text))
+    return 0
+
+
+def _is_dated(text: str) -> bool:
+    """One dated bullet, as in a note on a release, does not make a page of instructions a list."""
+    dates = [bool(bullet.date) for bullet in hermes_entries(text)]
+    return Document(text).section(HERMES_TITLE) is not None or 2 * sum(dates) >= max(len(dates), 1)
+
+
+def _block(text: str) -> list[Entry]:
+    contents = format_named("agents").read(text)
+    return list(contents.entries) if contents else []
 
 
 def _date_of(written: str, above: datetime.date | None) -> tuple[datetime.date | None, str]:
@@ -59,12 +89,17 @@ def check_markdown(
     text: str, path: str, added: Collection[int] = (), meaning: "Meaning | None" = None
 ) -> list[Problem]:
     """Every problem. Of two entries that clash, one on an `added` line is blamed."""
-    problems = check_text(text, path)
+    is_dated = _is_dated(text) or path.rpartition("/")[2] == LIST_FILE
+    problems = check_text(text if is_dated else _HARMLESS.sub("''", text), path)
+    try:
+        bullets = hermes_entries(text) if is_dated else _block(text)
+    except FormatError as error:
+        return [*problems, Problem("format", path, 1, f"Our block cannot be read: {error}.")]
     entries = []
     above = None
-    for bullet in hermes_entries(text):
+    for bullet in bullets:
         line, sentence = bullet.line, bullet.typed
-        day, fault = _date_of(bullet.date, above)
+        day, fault = _date_of(bullet.date, above) if is_dated else (None, "")
         above = day or above
         if fault:
             problems.append(Problem("date", path, line, fault))
@@ -75,4 +110,21 @@ def check_markdown(
         entries.append(Placed(rule, path, line))
     entries.reverse()
     entries.sort(key=lambda entry: entry.line in added)
-    return [*problems, *check_entries(entries, meaning)]
+    by_hand = () if is_dated else _check_by_hand(text, path, entries)
+    return [*problems, *check_entries(entries, meaning), *by_hand]
+
+
+def _check_by_hand(text: str, path: str, block: list[Placed]) -> Iterator[Problem]:
+    """Warn of orders that clash with our block, or with others in the same list or paragraph.
+
+    Under another heading, the same order or its opposite is usually meant for another case.
+    """
+    earlier: dict[int, list[Placed]] = defaultdict(list)
+    for line, words, section in statements(text):
+        entry = Placed(_as_rule(line, None, words), path, line)
+        for other in (*block, *(earlier[section] if is_directive(words) else ())):
+            if found := clash(entry.rule, other.rule):
+                verb = "repeats" if found == "duplicate" else "contradicts"
+                yield Problem(found, path, line, f"This {verb} {other}. Keep one.", "warning")
+                break
+        earlier[section].append(entry)

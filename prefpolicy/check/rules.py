@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.conflict import clash, judged_distinct, same_scope, statement, topics_of
+from prefpolicy.policy.conflict import clash, judged_distinct, statement, topics_of, within_paths
+from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import cap_of, pool_of
 from prefpolicy.policy.problem import Problem
+from prefpolicy.policy.reach import overlap
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
 
@@ -59,13 +61,14 @@ def check_clashes(entries: Sequence[Placed]) -> Iterator[Problem]:
 def _worth_asking(rule: Rule, other: Rule) -> bool:
     """Whether only their meaning can tell how these two relate."""
     apart = rule.topics and other.topics and not topics_of(rule) & topics_of(other)
+    apart = apart or not overlap(rule.paths, other.paths)
     exact = rule.match and other.match and rule.action and other.action
     settled = apart or exact or judged_distinct(rule, other) or clash(rule, other)
-    return same_scope(rule, other) and not settled
+    return not settled
 
 
 def check_meaning(entries: Sequence[Placed], meaning: "Meaning") -> Iterator[Problem]:
-    """Pairs that repeat or oppose each other in other words."""
+    """Pairs of one scope that repeat or oppose each other in other words."""
     worded = [each for each in entries if not each.rule.is_sole_value]
     pairs = [
         (later, earlier)
@@ -76,11 +79,14 @@ def check_meaning(entries: Sequence[Placed], meaning: "Meaning") -> Iterator[Pro
     texts = [statement(entry.rule) for entry in worded]
     relations = meaning.relate(texts, texts) if pairs else []
     for later, earlier in pairs:
-        (_, path, line), other = worded[later], worded[earlier]
+        (rule, path, line), other = worded[later], worded[earlier]
         waiver = ""
         if other.path != path:
             waiver = f" If they differ, add `distinct_from: [{other.rule.id}]`."
-        match relations[later][earlier].kind:
+        kind = relations[later][earlier].kind
+        if kind in ("duplicate", "contradiction") and not within_paths(rule, kind, other.rule):
+            continue
+        match kind:
             case "duplicate":
                 message = f"This says the same as {other}. Keep one of them.{waiver}"
                 yield Problem("duplicate", path, line, message)
@@ -93,8 +99,13 @@ def check_meaning(entries: Sequence[Placed], meaning: "Meaning") -> Iterator[Pro
 
 
 def check_entries(entries: Sequence[Placed], meaning: "Meaning | None") -> list[Problem]:
-    in_other_words = check_meaning(entries, meaning) if meaning else ()
-    return [*check_cap(entries), *check_clashes(entries), *in_other_words]
+    scopes = defaultdict(list)
+    for entry in entries:
+        scopes[fold(entry.rule.scope)].append(entry)
+    problems = list(check_cap(entries))
+    for scope in scopes.values():
+        problems += [*check_clashes(scope), *(check_meaning(scope, meaning) if meaning else ())]
+    return problems
 
 
 def check_policy(

@@ -1,38 +1,73 @@
-"""What a project's own instruction files already tell an agent."""
+"""Read what people wrote by hand in the files that instruct an agent."""
 
-from collections.abc import Iterator
+import datetime
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
 
+from prefpolicy.errors import PolicyError
+from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.mine.candidate import PastRule
-from prefpolicy.outputs.formats.bullets import BEGIN, END
-from prefpolicy.outputs.formats.markdown import Document
+from prefpolicy.outputs.files import read_saved
+from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, globs_of, statements
+from prefpolicy.outputs.registry import Registry
+from prefpolicy.plan.written import Written
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
-from prefpolicy.text.safe import shorten
+from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule, make_id
+from prefpolicy.text.safe import one_line, shorten
 from prefpolicy.text.secrets import redact
 
-FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+#: Folders of other people's code, whose instructions are for those people's agents.
+_FOREIGN = frozenset({"node_modules", "vendor", "third_party"})
 
 
-def written_instructions(workspace: Workspace, commit: str) -> list[PastRule]:
-    """Each list item and each line of prose, as a rule that is known already."""
-    found = {}
-    for name, content in workspace.git.blobs(f"{commit}:{path}" for path in FILES).items():
-        for line, words in _statements(yamlio.decode(content)):
-            text = shorten(redact(words), MAX_TEXT)
-            rule = Rule(id=make_id(text[:20], "written", text), text=text)
-            reason = f"written at {name.partition(':')[2]}:{line}"
-            found[rule.id] = PastRule(rule, "known", reason=reason)
+@lru_cache(maxsize=1)
+def written_instructions(workspace: Workspace, commit: str) -> list[Written]:
+    """Each sentence, from the commit's files and then from this machine's other outputs."""
+    found: dict[str, Written] = {}
+    for path, text, scope, folder in (*_committed(workspace, commit), *_outputs(workspace)):
+        globs = tuple(folder + glob for glob in globs_of(text) or ["**"] * bool(folder))
+        for line, words, _ in statements(text):
+            words = shorten(redact(words), MAX_TEXT)
+            name = make_id(words[:20], "written", words, scope, globs)
+            rule = Rule(id=name, text=words, scope=scope, paths=globs)
+            reason = f"written at {one_line(path)}:{line}"
+            found.setdefault(name, Written(rule, "known", reason=reason, path=path, line=line))
     return list(found.values())
 
 
-def _statements(text: str) -> Iterator[tuple[int, str]]:
-    document, is_ours = Document(text), False
-    items = document.items()
-    listed = {at: "" for item in items for at in range(item.start, item.end)}
-    listed |= {item.start: item.text for item in items}
-    for at, line in enumerate(document.prose):
-        is_ours = BEGIN in line or (is_ours and END not in line)
-        words = listed.get(at, line).strip()
-        if not is_ours and " " in words and not words.startswith(("#", "<", "|")):
-            yield at + 1, words
+def _committed(workspace: Workspace, commit: str) -> Iterator[tuple[str, str, str, str]]:
+    """Each file's path, text, scope and the folder that it is for."""
+    files = {}
+    for entry in workspace.git.fields("ls-tree", "-r", "-z", "--full-tree", commit):
+        header, path = entry.split("\t", 1)
+        named = header.startswith("100") and INSTRUCTION_FILE.fullmatch(path)
+        if named and _FOREIGN.isdisjoint(path.split("/")):
+            files[path] = header.split()[2], named["folder"]
+    blobs = workspace.git.blobs(blob for blob, _ in files.values())
+    for path, (blob, folder) in files.items():
+        yield path, yamlio.decode(blobs.get(blob, b"")), workspace.config.project or GLOBAL, folder
+
+
+def _outputs(workspace: Workspace) -> Iterator[tuple[str, str, str, str]]:
+    """A file is named with its folder alone, as the name may appear in a pull request."""
+    with suppress(PolicyError):  # `sync` tells of a damaged list.
+        for output in Registry(workspace.private).outputs:
+            if output.format in ("agents", "cursor"):
+                is_here = output.path.is_relative_to(workspace.repository.top)
+                start = workspace.repository.top if is_here else output.path.parent.parent
+                name = output.path.relative_to(start).as_posix()
+                with suppress(PolicyError, OSError):
+                    yield name, read_saved(output.path).text, output.project or GLOBAL, ""
+
+
+def last_changed(workspace: Workspace, commit: str, written: Written) -> str:
+    """When the instruction's line was last committed, as `Event.ts`; empty if it is not in git."""
+    lines: Sequence[str] = ()
+    with suppress(GitError):
+        options = ("--porcelain", "--ignore-revs-file=", f"-L{written.line},+1", commit)
+        top = str(workspace.repository.top)
+        lines = workspace.git.text("-C", top, "blame", *options, "--", written.path).split("\n")
+    times = (int(line.split()[1]) for line in lines if line.startswith("committer-time "))
+    moments = (datetime.datetime.fromtimestamp(each, datetime.UTC) for each in times)
+    return next((f"{each:%Y-%m-%dT%H:%M:%S}Z" for each in moments), "")

@@ -66,6 +66,8 @@ def changed_fields(
         fields["text"] = new.text or None
     if new.topics != old.topics and new.topics != (topic,):
         fields["topics"] = new.topics or None
+    if new.paths != old.paths:
+        fields["paths"] = new.paths or None
     if incoming.dated and new.date != old.date:
         fields["date"] = new.date
     if show_value(new.value) != show_value(old.value):

@@ -14,8 +14,9 @@ from prefpolicy.outputs.formats.keyed import RULE_KEY, RULES
 from prefpolicy.plan.stated import exact_scalar
 from prefpolicy.policy.fields import FIELDS, FieldError
 from prefpolicy.policy.match import fold
-from prefpolicy.policy.rule import GLOBAL, Rule, Value, is_list_key, make_id
+from prefpolicy.policy.rule import GLOBAL, Rule, Value, is_list_key, make_id, split_paths
 from prefpolicy.policy.rulefile import dump_rule, edit_rule, parse_rule
+from prefpolicy.policy.text_checks import check_text
 from prefpolicy.text.safe import one_line, printable, shorten
 from prefpolicy.text.secrets import redact
 
@@ -24,6 +25,8 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]|$)")
 _MONTH_NAMES = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%Y%m%d")
 # Files are named after ids, on any system, and git hides or refuses some names.
 _SAFE_ID = re.compile(r"(?![.\s-])[^\\/:*?\"<>|\x00-\x1f]{1,200}")
+# A bullet that was copied from a terminal with its colours, and so may not look like a bullet.
+_COLOURED = re.compile(r"^(?=.*\x1b)(?:\s|\x1b\[[\d;]*m)*(?:[-*+•–]|\d+[.)])[ \x1b].*")
 
 
 class UnusableValueError(InputError):
@@ -46,6 +49,12 @@ class Incoming(NamedTuple):
 def require_safe_id(rule_id: str, place: str) -> None:
     if not _SAFE_ID.fullmatch(rule_id) or rule_id != one_line(rule_id):
         raise InputError(f"{place}: {shorten(ascii(rule_id), 60)} cannot name a file. Rename it.")
+
+
+def refuse_colour_codes(text: str, name: str) -> None:
+    for number, line in enumerate(text.split("\n"), 1):
+        if _COLOURED.match(line):
+            raise InputError(f"{name}:{number}: {check_text(line, name)[0].message}")
 
 
 def from_source(rule_id: str, source: str, place: str, project: str | None = None) -> Incoming:
@@ -121,11 +130,13 @@ class EntryParser:
 
     def _worded(self, text: str) -> dict[str, Any]:
         words, topics = split_topics(unescape(text))
+        words, paths = split_paths(words)
+        limits = {"topics": list(topics), "paths": list(paths)}
         setting = split_setting(words, self.settings)
         if not setting:
-            return {"text": words, "topics": list(topics)}
+            return {"text": words, **limits}
         key, value, note = setting
-        fields = {"key": key, "value": self._typed(key, value), "topics": list(topics)}
+        fields = {"key": key, "value": self._typed(key, value), **limits}
         return fields | ({"text": note} if note else {})
 
     def _typed(self, key: str, text: str) -> Value:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from prefpolicy.check.rules import errors_from
-from prefpolicy.errors import PolicyError
+from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.imports.bundle import Bundle, merge_config
 from prefpolicy.imports.changes import changed_fields, pair_up
 from prefpolicy.imports.incoming import EntryParser, Incoming, UnusableValueError, from_source
@@ -39,6 +39,8 @@ class ImportResult:
     #: From an export: whether it changes the config, and the dismissals that it brings back.
     config: bool = False
     dismissed: list[str] = field(default_factory=list)
+    #: The file's hand-written instructions were left alone, as agents read them where they are.
+    needless: bool = False
 
 
 class ImportPlan:
@@ -103,6 +105,23 @@ class ImportPlan:
         for at, old in pairs.items():
             self._revise(old, new[at], parser.format, parser.topic)
         self._take([one for at, one in enumerate(new) if at not in pairs])
+
+    def take_what_fits(self, parser: EntryParser, entries: Sequence[Entry]) -> None:
+        """Skip what cannot be an entry or has no room, from the top of the file down."""
+        for entry in entries:
+            try:
+                incoming = parser.read(entry)
+            except InputError as error:
+                self.result.skipped.append(Skipped(shorten(redact(entry.typed), 60), str(error)))
+                continue
+            rule = incoming.rule
+            used = sum(pool_of(each) == pool_of(rule) for each in self._policy.rules)
+            if rival := self._clashing(rule, "contradiction"):
+                self._skip(rule, f"it contradicts {rival.id}")
+            elif used < cap_of(rule) or self._clashing(rule, "duplicate"):
+                self._take([incoming])
+            else:
+                self._skip(rule, f"the {rule.scope} scope is at its cap of {cap_of(rule)}")
 
     def changes(self) -> list[Change]:
         """The commits in order, unless the policy that they leave would fail its check."""

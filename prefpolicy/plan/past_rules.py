@@ -8,6 +8,7 @@ from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.candidate import Candidate, PastRule
 from prefpolicy.policy.conflict import clash, compare, same_scope, statement, topics_of
 from prefpolicy.policy.match import fold
+from prefpolicy.policy.reach import overlap, reaches, within
 from prefpolicy.policy.rule import GLOBAL, Rule
 
 #: How a person's own sentence names each action.
@@ -35,7 +36,11 @@ class PastRules:
         own = self._by_id.get(rule.id)
         if candidate.status == "watching" or (own and own.status == "known"):
             return own
-        near = [each for each in self._all if each is own or _reaches(each, rule)]
+        near = [
+            each
+            for each in self._all
+            if each is own or (_reaches(each, rule) and _has_its_files(each.rule, candidate))
+        ]
         for each in near:
             other = each.rule
             if each is own or _says(other, candidate) or _same_rejections(other, candidate):
@@ -49,6 +54,7 @@ class PastRules:
             if other.id == rule.id or not _reaches(each, rule):
                 continue
             opposed = compare(rule, other) == "contradiction" and (other.topics or not rule.topics)
+            opposed = opposed and within(rule.paths, other.paths)
             if each.status == "known" and not other.learned and opposed:
                 return f"contradicts {other.id}, which a person stated"
             if each.status == "known" and _names_its_subject(other, rule):
@@ -58,10 +64,14 @@ class PastRules:
         return ""
 
     def rival(self, rule: Rule) -> Rule | None:
-        """The active learned rule that says the opposite in the same scope."""
+        """The active learned rule in the same scope that says the opposite, or is outgrown."""
         active = (each.rule for each in self._all if each.status == "known" and each.rule.learned)
         near = (other for other in active if not _senders_differ(rule, other))
-        return next((other for other in near if clash(rule, other) == "contradiction"), None)
+        for other in near:
+            found = clash(rule, other)
+            if found == "contradiction" or (found and not within(rule.paths, other.paths)):
+                return other
+        return None
 
     def _in_other_words(self, rule: Rule, near: Sequence[PastRule]) -> PastRule | None:
         """A past rule with the same meaning. Not for mail rules, which differ only by address."""
@@ -76,10 +86,14 @@ class PastRules:
 def _reaches(past_rule: PastRule, rule: Rule) -> bool:
     """Whether the past rule applies somewhere that `rule` would."""
     other = past_rule.rule
-    if _senders_differ(rule, other):
+    if _senders_differ(rule, other) or not overlap(rule.paths, other.paths):
         return False
     in_scope = GLOBAL in (other.scope, rule.scope) or same_scope(rule, other)
     return in_scope and (not other.topics or bool(topics_of(rule) & topics_of(other)))
+
+
+def _has_its_files(other: Rule, candidate: Candidate) -> bool:
+    return all(reaches(other.paths, item.path) for item in candidate.support if item.path)
 
 
 def _senders_differ(one: Rule, other: Rule) -> bool:

@@ -31,10 +31,11 @@ class Contradiction(PolicyError):
         )
 
 
-def stated_rule(text: str, scope: str, topics: Sequence[str]) -> Rule:
+def stated_rule(text: str, scope: str, topics: Sequence[str], paths: Sequence[str] = ()) -> Rule:
     text = " ".join(text.split())
-    rule_id = make_id(text, "stated", fold(text), fold(scope), sorted(map(fold, topics)))
-    return Rule(id=rule_id, text=text, scope=scope, topics=tuple(topics))
+    identity = fold(text), fold(scope), sorted(map(fold, topics)), *sorted(paths)
+    rule_id = make_id(text, "stated", *identity)
+    return Rule(id=rule_id, text=text, scope=scope, topics=tuple(topics), paths=tuple(paths))
 
 
 def stated_settings(key: str, value: Value, scope: str, topics: Sequence[str]) -> list[Rule]:
@@ -146,9 +147,8 @@ def _earlier_version(rule: Rule, policy: Policy) -> Rule | None:
     if rule.key is None or rule.is_list_item:
         return None
     same_key = by_weight([one for one in policy.rules if fold(one.key or "") == fold(rule.key)])
-    return next(
-        (o for o in same_key if same_scope(o, rule) and topics_of(o) == topics_of(rule)), None
-    )
+    here = (one for one in same_key if same_scope(one, rule) and one.paths == rule.paths)
+    return next((one for one in here if topics_of(one) == topics_of(rule)), None)
 
 
 def _new_version(rule: Rule, old: Rule, policy: Policy, reason: str) -> PlannedProposal | None:

@@ -8,9 +8,12 @@ from prefpolicy.evidence.item import Evidence, count_units, oldest_first
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, PastRule, newer_than, scope_of
 from prefpolicy.mine.pipeline import mine
+from prefpolicy.mine.words.group import rule_id
 from prefpolicy.plan.past_rules import PastRules
+from prefpolicy.plan.written import Instructions, Written
 from prefpolicy.policy.dismissal import Dismissal, is_dismissed
 from prefpolicy.policy.rule import Rule, make_id
+from prefpolicy.text.secrets import REDACTED
 
 _ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
 
@@ -23,9 +26,14 @@ def survey(
     broad: bool = False,
     timezone: tzinfo | None = None,
     dismissed: Mapping[str, Dismissal] | None = None,
+    written: Sequence[Written] = (),
 ) -> list[Candidate]:
     """Strongest first within each status. `dismissed` also has ids with no readable rule."""
-    past = PastRules(past_rules, meaning)
+    # Mining sees only the hand-written instructions that a model has matched to remarks.
+    repeated = {lesson.id for lesson in evidence.lessons}
+    past_rules = [*past_rules, *(each for each in written if each.rule.id in repeated)]
+    opposites = {rule_id(lesson): lesson.contradicts for lesson in evidence.lessons}
+    past, instructions = PastRules(past_rules, meaning), Instructions(written, meaning)
     settled: dict[str, Candidate] = {}
     for mined in mine(evidence, past_rules, meaning, broad=broad, timezone=timezone):
         for candidate in _with_status(mined, past):
@@ -33,6 +41,8 @@ def survey(
             items = [item.id for item in candidate.support]
             if dismissed and candidate.status != "known" and is_dismissed(dismissed, name, items):
                 candidate = replace(candidate, status="dismissed", replaces="")
+            candidate = instructions.settle(candidate, opposites.get(name, ""))
+            name = candidate.rule.id
             settled[name] = _joined(settled[name], candidate) if name in settled else candidate
     return in_order(settled.values())
 
@@ -106,6 +116,9 @@ def _updated(proposed: Rule, mined: Rule) -> Rule:
 
 def _check_conflicts(candidate: Candidate, past: PastRules) -> Candidate:
     """Hold a ready candidate that contradicts a past rule, unless it can replace a learned one."""
+    if candidate.status == "ready" and REDACTED in candidate.rule.sentence:
+        reason = "it held a secret, which no rule may"
+        return replace(candidate, status="held", reason=reason, replaces="")
     if candidate.status != "ready" or candidate.replaces:
         return candidate
     if objection := past.objection(candidate.rule):

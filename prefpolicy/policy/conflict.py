@@ -1,6 +1,8 @@
 """Whether two entries say the same thing or opposite things, by their fields and words alone."""
 
+from prefpolicy.policy.keys import compare_with_setting
 from prefpolicy.policy.match import fold
+from prefpolicy.policy.reach import overlap, within
 from prefpolicy.policy.rule import Rule, show_value
 from prefpolicy.policy.same_words import Clash, compare_words
 
@@ -21,7 +23,7 @@ def statement(rule: Rule) -> str:
     """The entry as a sentence that can be compared with a rule's text."""
     if rule.is_list_item:
         return f"{str(rule.key).rpartition('.')[2]} {show_value(rule.value)}"
-    return rule.sentence
+    return rule.statement
 
 
 def _compare_settings(rule: Rule, other: Rule) -> Clash | None:
@@ -36,7 +38,7 @@ def _compare_settings(rule: Rule, other: Rule) -> Clash | None:
 
 
 def compare(rule: Rule, other: Rule) -> Clash | None:
-    """How two entries clash wherever both apply. Scopes and topics are the caller's concern."""
+    """How two entries clash wherever both apply. Where that is, is the caller's concern."""
     if rule.is_setting and other.is_setting:
         return _compare_settings(rule, other)
     # One call can be edited in many ways, so only the text tells two `edit` rules apart.
@@ -45,7 +47,18 @@ def compare(rule: Rule, other: Rule) -> Clash | None:
         return "duplicate" if rule.action == other.action else "contradiction"
     if judged_distinct(rule, other):
         return None
+    for setting, worded in ((rule, other), (other, rule)):
+        if setting.is_sole_value and (found := compare_with_setting(worded.text, setting)):
+            return found
     return compare_words(statement(rule), statement(other))
+
+
+def within_paths(rule: Rule, found: Clash | None, other: Rule) -> Clash | None:
+    """What is left of a clash, given the paths. An exception for some is no contradiction."""
+    nested = within(rule.paths, other.paths), within(other.paths, rule.paths)
+    if found == "duplicate":
+        return found if any(nested) else None
+    return found if nested[0] == nested[1] and overlap(rule.paths, other.paths) else None
 
 
 def clash(rule: Rule, other: Rule) -> Clash | None:
@@ -56,6 +69,7 @@ def clash(rule: Rule, other: Rule) -> Clash | None:
     if topics and other_topics and not topics & other_topics:
         return None
     found = compare(rule, other)
+    found = found and within_paths(rule, found, other)
     if bool(topics) != bool(other_topics) and (found == "contradiction" or rule.is_setting):
         return None
     return found

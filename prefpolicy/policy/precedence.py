@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 from prefpolicy.policy.conflict import compare, topics_of
 from prefpolicy.policy.match import fold
-from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule
+from prefpolicy.policy.reach import within
+from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule, show_value
 
+#: A setting such as `section_topics.writing: prose` limits every `writing.*` key to those topics.
+SECTION_TOPICS = "section_topics."
 _REASONS = (
     "stated beats learned",
     "a project's entry beats a global one",
     "corrections and feedback beat revisions",
     "an entry for the topic beats a general one",
+    "an entry for some paths beats a wider one",
 )
 
 
@@ -44,8 +48,9 @@ def _rank(rule: Rule) -> tuple[bool, ...]:
     return not rule.learned, rule.scope != GLOBAL, rule.basis != "revision"
 
 
-def _rank_in_conflict(rule: Rule) -> tuple[bool, ...]:
-    return *_rank(rule), bool(rule.topics)
+def _rank_in_conflict(rule: Rule) -> tuple[int, ...]:
+    depth = min((1 + len(glob.replace("*", "")) for glob in rule.paths), default=0)
+    return *_rank(rule), bool(rule.topics), depth
 
 
 def by_weight(rules: Sequence[Rule]) -> list[Rule]:
@@ -56,24 +61,38 @@ def by_weight(rules: Sequence[Rule]) -> list[Rule]:
 def _override(rule: Rule, winner: Rule, topic: str | None) -> Override | None:
     everywhere = not winner.topics or (rule.topics and topics_of(rule) <= topics_of(winner))
     found = compare(rule, winner) if topic or everywhere else None
-    if found is None:
+    if found is None or not within(rule.paths, winner.paths):
         return None
     ranks = zip(_rank_in_conflict(rule), _rank_in_conflict(winner), _REASONS, strict=True)
     why = next((reason for low, high, reason in ranks if low != high), "newer beats older")
     return Override(rule, winner, "both say the same" if found == "duplicate" else why)
 
 
+def _for_topic(rules: Sequence[Rule], topic: str | None) -> list[Rule]:
+    """An entry with no topics of its own has its section's. Those settings are not for agents."""
+    sections = {
+        key.removeprefix(SECTION_TOPICS): set(fold(show_value(rule.value)).split(", "))
+        for rule in reversed(rules)
+        if (key := fold(rule.key or "")).startswith(SECTION_TOPICS)
+    }
+
+    def applies(rule: Rule) -> bool:
+        key = fold(rule.key or "")
+        topics = topics_of(rule) or sections.get(key.partition(".")[0])
+        return not key.startswith(SECTION_TOPICS) and not (
+            topic and topics and fold(topic) not in topics
+        )
+
+    return list(filter(applies, rules))
+
+
 def select(
     rules: Sequence[Rule], project: str | None = None, topic: str | None = None
 ) -> Selection:
     """The global entries and those of `project`; with a `topic`, only those that apply to it."""
-    applicable = by_weight(
-        [
-            rule
-            for rule in rules
-            if fold(rule.scope) in (GLOBAL, fold(project or GLOBAL))
-            and (not topic or not rule.topics or fold(topic) in topics_of(rule))
-        ]
+    scopes = GLOBAL, fold(project or GLOBAL)
+    applicable = _for_topic(
+        by_weight([rule for rule in rules if fold(rule.scope) in scopes]), topic
     )
     winners: list[Rule] = []
     overridden = []

@@ -1,12 +1,13 @@
 """Whether each active rule works, and what keeps coming back without one."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from prefpolicy.evidence.item import UNCORRECTED, Item, count_units
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.candidate import Candidate, PastRule
+from prefpolicy.plan.written import Written
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.report.advice import Agenda, caveats, next_step
@@ -52,12 +53,26 @@ class Unruled:
     weekly: tuple[int, ...]
 
 
+@dataclass(frozen=True)
+class Repeated:
+    """A hand-written instruction that people have had to give again."""
+
+    written: Written
+    count: int
+    #: When its line was last committed, as `Event.ts`; empty if that is not known.
+    since: str
+    #: How many of the corrections are not older than that.
+    after: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     #: Those that need a person first.
     rules: tuple[RuleReport, ...]
     #: Most frequent first.
     unruled: tuple[Unruled, ...]
+    #: Those repeated most since they were written first.
+    repeated: tuple[Repeated, ...] = ()
     corrections: int
     span: Span
     calendar: Calendar
@@ -117,6 +132,18 @@ def build_report(
         weekly=calendar.count(corrected),
         weekly_ruled=calendar.count(item for each in ledgers for item in each.corrections),
     )
+
+
+def repeated_instructions(
+    written: Sequence[Written], candidates: Sequence[Candidate], since: Callable[[Written], str]
+) -> tuple[Repeated, ...]:
+    by_id, found = {each.rule.id: each for each in written}, []
+    for candidate in candidates:
+        if each := by_id.get(candidate.rule.id):
+            moment = since(each)
+            later = (item for item in candidate.support if not item.ts or item.ts >= moment)
+            found.append(Repeated(each, candidate.count, moment, count_units(later)))
+    return tuple(sorted(found, key=lambda each: (-each.after, -each.count, each.written.place)))
 
 
 def _from_its_date(past_rule: PastRule) -> PastRule:

@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from prefpolicy.language.lexical import LexicalMeaning
 from tests.support.checks import failures, rule
 
 BRIEF = "Keep your answers short."
@@ -28,6 +29,21 @@ def test_opposites_only_warn(repo):
     (problem,) = repo.json("check", "--semantic")["problems"]
     assert problem["level"] == "warning"
     assert failures(repo, "--semantic", "--strict") == [("contradiction", "b.yaml", 2)]
+
+
+def test_the_work_grows_with_the_number_of_scopes_and_not_its_square(repo, no_models, monkeypatch):
+    pairs, relate = [], LexicalMeaning.relate
+
+    def counting(self, texts, others):
+        pairs.append(len(texts) * len(others))
+        return relate(self, texts, others)
+
+    monkeypatch.setattr(LexicalMeaning, "relate", counting)
+    for number in range(30):
+        text = rule(f"Keep habit {number}.", scope=f"p{number // 3}")
+        repo.write(f"policy/rules/r{number}.yaml", text)
+    repo.run("check", "--semantic")
+    assert pairs == [9] * 10
 
 
 def test_a_staged_check_downloads_no_model(repo, tmp_path, monkeypatch):

@@ -139,6 +139,7 @@ def test_a_dry_run_writes_nothing(repo):
         (HERMES + f"- {'word ' * 70}\n", 2, "Shorten it to 300"),
         (HERMES + "- Use postgres://app:FAKEpw123@db.example.com/x\n", 2, "looks like a secret"),
         ("- \x1b[32mBe brief.\x1b[0m\n", 2, "Invisible characters"),
+        (HERMES + "\x1b[32m- Be brief.\x1b[0m\n", 2, "in.md:6: Invisible characters"),
         ("event_type,title\nignored,Hello\n", 2, "`prefpolicy propose`"),
         ('{"preferences": ', 2, "not valid JSON"),
         ("PK\3\4\0\0\0", 2, "not a text file"),
@@ -151,6 +152,11 @@ def test_one_refusal_imports_nothing(repo, text, code, advice):
     assert advice in result.stderr
     assert "FAKEpw123" not in result.output
     assert repo.git("count-objects") == objects
+
+
+def test_a_rule_file_is_known_whatever_the_case_of_its_suffix(repo):
+    result = repo.json("import", repo.write("../r.YAML", "date: 2026-01-05\ntext: Be brief.\n"))
+    assert [(each["id"], each["text"]) for each in result["added"]] == [("r", "Be brief.")]
 
 
 def test_a_missing_file_exits_2(repo):

@@ -2,6 +2,7 @@ import click
 
 from prefpolicy.cli.changes import report_commit
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.keys import asking_which
 from prefpolicy.cli.options import project_option
 
 
@@ -24,4 +25,5 @@ def command(app: App, entry: str, project: str | None, reason: str) -> None:
     from prefpolicy.actions.forget import forget
 
     workspace = app.workspace()
-    report_commit(workspace, forget(workspace, entry, project, reason))
+    made = asking_which(lambda given: forget(workspace, given, project, reason), entry)
+    report_commit(workspace, made)

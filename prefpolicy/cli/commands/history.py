@@ -1,9 +1,11 @@
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.keys import asking_which
 from prefpolicy.cli.options import json_option
 
 if TYPE_CHECKING:
@@ -30,7 +32,8 @@ def command(app: App, entry: str | None, runs: bool, as_json: bool) -> None:
     if runs:
         _print_runs(run_log(app.workspace()), as_json)
         return
-    entries = timeline(app.workspace(), entry)
+    find = partial(timeline, app.workspace())
+    entries = find() if entry is None else asking_which(find, entry)
     if as_json:
         terminal.echo_json({"history": [_json(each) for each in entries]})
     elif entries:

@@ -25,7 +25,7 @@ FILE, or - for standard input, is one of:
 Examples:
   prefpolicy import policy.yaml
   prefpolicy import user-preferences.yaml --project novel --dry-run
-  prefpolicy import AGENTS.md
+  prefpolicy import AGENTS.md --anyway
 """
 
 
@@ -33,9 +33,16 @@ Examples:
 @click.argument("file", type=click.Path())
 @project_option("Make the new entries this project's.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
+@click.option(
+    "--anyway",
+    is_flag=True,
+    help="Take the hand-written bullets of a file such as AGENTS.md, as far as they fit.",
+)
 @json_option
 @pass_app
-def command(app: App, file: str, project: str | None, dry_run: bool, as_json: bool) -> None:
+def command(
+    app: App, file: str, project: str | None, dry_run: bool, anyway: bool, as_json: bool
+) -> None:
     """Take in an export, a profile or an edited output.
 
     Each entry gets a commit of its own on the base branch, and duplicates are skipped. If any
@@ -46,13 +53,19 @@ def command(app: App, file: str, project: str | None, dry_run: bool, as_json: bo
     workspace = app.workspace()
     content = sys.stdin.buffer.read() if file == "-" else None
     path = Path(app.source(file) if content is None else "standard input")
-    result = import_file(workspace, path, project, content=content, dry_run=dry_run)
+    result = import_file(workspace, path, project, content=content, dry_run=dry_run, anyway=anyway)
     if not dry_run:
         refresh_outputs(workspace)
     if as_json:
         echo_json(_as_dict(result))
     else:
         _print(result, dry_run)
+    if result.needless:
+        notify(
+            f"What is hand-written in {file} need not be imported: agents read it there, and once "
+            "it is committed prefpolicy counts it as known, outside the cap. To make rules of the "
+            "bullets that fit, add --anyway."
+        )
 
 
 def _changes(result: "ImportResult") -> dict[str, list[Rule]]:

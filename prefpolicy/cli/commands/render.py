@@ -39,6 +39,7 @@ def command(
     """Print the policy as an agent reads it.
 
     It comes from the base branch's commit, never from a proposal or an uncommitted edit.
+    To limit a profile's section to some topics: `prefpolicy set section_topics.writing prose`.
     """
     from prefpolicy.actions.sync import selection
 

@@ -57,6 +57,7 @@ def command(
         echo_document(as_markdown(report, quote_evidence=workspace.config.quote_evidence))
     else:
         _print_rules(report)
+        _print_repeated(report)
         _print_unruled(report)
     if html is not None:
         reporting.write_page(workspace, report, app.path(html))
@@ -90,6 +91,15 @@ def _print_rules(report: "Report") -> None:
     echo(f"\n{labels.OBSERVATIONAL}")
     if any(any(each.weekly) for each in report.rules):
         echo(labels.TREND_KEY)
+
+
+def _print_repeated(report: "Report") -> None:
+    from prefpolicy.report.views import labels
+
+    if report.repeated:
+        echo(f"\n{labels.REPEATED}:\n")
+        table(labels.REPEATED_COLUMNS, list(map(labels.repeated_cells, report.repeated)))
+        echo(labels.REPEATED_ADVICE)
 
 
 def _print_unruled(report: "Report") -> None:

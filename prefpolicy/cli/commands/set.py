@@ -2,6 +2,9 @@ import click
 
 from prefpolicy.cli.changes import state_and_report, stating_options
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.keys import asking_which
+from prefpolicy.cli.terminal import notify
+from prefpolicy.policy.keys import full_key
 
 
 @click.command("set")
@@ -23,15 +26,21 @@ def command(
 
     A number, true or false keeps its type; double quotes within the value make it text. Several
     values, or [a, b], make a list. A key that ends in always or never gains an item each time. Put
-    -- before a value that starts with a dash.
+    -- before a value that starts with a dash. A unique ending names a key that is set already.
 
     \b
     Examples:
       prefpolicy set writing.chapter_length 4000-5000
       prefpolicy set writing.never "adverbs in dialogue tags" --project novel
+      prefpolicy set section_topics.writing prose editing
     """
+    from prefpolicy.actions.add import overrides_of
     from prefpolicy.plan.stated import stated_settings, typed_value
     from prefpolicy.policy.rule import GLOBAL
 
-    rules = stated_settings(key.strip(), typed_value(values), project or GLOBAL, topics)
-    state_and_report(app.workspace(), rules, reason, replacing, for_review)
+    workspace = app.workspace()
+    key = asking_which(lambda given: full_key(given, workspace.policy().rules), key.strip())
+    rules = stated_settings(key, typed_value(values), project or GLOBAL, topics)
+    state_and_report(workspace, rules, reason, replacing, for_review)
+    for note in overrides_of(workspace.policy(), rules):
+        notify(note)

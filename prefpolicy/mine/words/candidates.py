@@ -11,8 +11,10 @@ from prefpolicy.language.sentence import says_no_less
 from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import Candidate, PastRule, newer_than, scope_of
 from prefpolicy.mine.threshold import Exceptions, judge, outweighs
+from prefpolicy.mine.words.folders import Folders
 from prefpolicy.mine.words.group import Group, rule_id
 from prefpolicy.mine.words.grouping import is_guidance
+from prefpolicy.policy.reach import overlap, reaches
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.text.safe import shorten
 
@@ -29,9 +31,13 @@ def judge_groups(
     meaning: Meaning,
     new_rule: Callable[[Group], Rule],
     praise: Sequence[Item] = (),
+    everything: Sequence[Item] = (),
 ) -> list[Candidate]:
-    """A candidate for each group. `praise` counts against all but outright statements."""
-    weigher = _Weigher(groups, past_rules, meaning, praise)
+    """A candidate for each group. `praise` counts against all but outright statements.
+
+    `everything` is all the evidence, which shows what parts of a repository get attention.
+    """
+    weigher = _Weigher(groups, past_rules, meaning, praise, everything)
     return [weigher.candidate(group, _own_rule(group) or new_rule(group)) for group in groups]
 
 
@@ -77,10 +83,12 @@ class _Weigher:
         past_rules: Sequence[PastRule],
         meaning: Meaning,
         praise: Sequence[Item],
+        everything: Sequence[Item],
     ) -> None:
         # An unconfirmed lesson does not count against other groups.
         self._groups = [each for each in groups if not _is_unconfirmed(each)]
         self._meaning = meaning
+        self._folders = Folders(everything)
         self._active = [
             one for one in past_rules if one.status == "known" and is_guidance(one.rule)
         ]
@@ -114,9 +122,14 @@ class _Weigher:
         """Judge the group against its exceptions and any active rule that it contradicts."""
         needed = group.needed
         against = self._opposite_remarks(group)
+        if rule.learned and (not group.past_rule or group.past_rule.untouched):
+            rule = replace(rule, paths=self._folders.paths_for(group.items, against))
+        against = [item for item in against if not item.path or reaches(rule.paths, item.path)]
         praise = Exceptions() if group.outright else self._all_praise
         candidate = judge(rule, group.items, Exceptions(against), praise, needed=needed)
-        contradicted = self._contradicted(group)
+        contradicted = [
+            each for each in self._contradicted(group) if overlap(rule.paths, each.paths)
+        ]
         for other in contradicted:
             if not other.learned and (_same_reach(rule, other) or not group.outright):
                 reason = f"contradicts the stated rule {other.id}"

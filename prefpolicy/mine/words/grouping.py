@@ -11,6 +11,7 @@ from prefpolicy.language.meaning import Meaning, Relation
 from prefpolicy.language.sentence import narrows, read_sentence
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.mine.words.group import Group, Remark, spelling
+from prefpolicy.policy.reach import reaches
 from prefpolicy.policy.rule import Rule
 
 #: The share of two sentences' words that they must have in common.
@@ -95,6 +96,8 @@ def _owner(item: Item, citing: list[PastRule], alike: list[PastRule]) -> PastRul
     """
     owners = [each for each in citing if each.status == "proposed" or each.speaks_for(item)]
     owners += [each for each in alike if each.speaks_for(item)]
+    if item.path:
+        owners = [each for each in owners if each.untouched or reaches(each.rule.paths, item.path)]
     return min(owners, key=lambda each: each.rank, default=None)
 
 

@@ -39,9 +39,10 @@ def mine_remarks(
             empty[spelling(remark.text)].append(remark)
     groups = with_lessons(find_groups(useful, past_rules, meaning), lessons)
     groups = [each for each in groups if feedback_kind(each) is None]
+    everything = [*evidence.corrected, *evidence.uncorrected]
     new_rule = partial(_rule, taken={each.rule.id for each in past_rules})
     return [
-        *judge_groups(groups, past_rules, meaning, new_rule),
+        *judge_groups(groups, past_rules, meaning, new_rule, everything=everything),
         *(_never_ready(Group(tuple(remarks))) for remarks in empty.values()),
     ]
 

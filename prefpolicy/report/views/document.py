@@ -4,7 +4,7 @@ from typing import Any
 
 from prefpolicy.report.figures import Figures, Rate
 from prefpolicy.report.periods import weigh
-from prefpolicy.report.report import Report, RuleReport, Unruled
+from prefpolicy.report.report import Repeated, Report, RuleReport, Unruled
 from prefpolicy.report.views.labels import OBSERVATIONAL
 
 
@@ -12,6 +12,7 @@ def as_dict(report: Report) -> dict[str, Any]:
     return {
         "rules": list(map(_rule, report.rules)),
         "unruled": list(map(_unruled, report.unruled)),
+        "written": list(map(_repeated, report.repeated)),
         "corrections": report.corrections,
         "first": report.span.first[:10] or None,
         "last": report.span.last[:10] or None,
@@ -51,6 +52,17 @@ def _figures(figures: Figures) -> dict[str, Any]:
 
 def _rate(rate: Rate | None) -> dict[str, float] | None:
     return {name: round(value, 4) for name, value in rate._asdict().items()} if rate else None
+
+
+def _repeated(each: Repeated) -> dict[str, Any]:
+    return {
+        "path": each.written.path,
+        "line": each.written.line,
+        "text": each.written.rule.text,
+        "count": each.count,
+        "since": each.since or None,
+        "after": each.after,
+    }
 
 
 def _unruled(each: Unruled) -> dict[str, Any]:

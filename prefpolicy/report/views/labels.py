@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from prefpolicy.report.coverage import Calendar
 from prefpolicy.report.figures import Figures
-from prefpolicy.report.report import Report, RuleReport, Unruled
+from prefpolicy.report.report import Repeated, Report, RuleReport, Unruled
 from prefpolicy.report.verdict import VERDICTS, Verdict, suppresses_items
 from prefpolicy.text.safe import plural
 
@@ -18,6 +18,12 @@ OBSERVATIONAL = (
 )
 TREND_KEY = "Trend: corrections over time, oldest first; │ is when the rule took effect."
 NO_RULES = "No rule is active yet."
+REPEATED = "Hand-written instructions that people repeat"
+REPEATED_COLUMNS = ("Count", "Since written", "Where", "Instruction")
+REPEATED_ADVICE = (
+    "One that is repeated after it was written does not work. Reword it, move it up in its file, "
+    "or enforce it with a hook or a linter."
+)
 #: How many corrections without a rule a person is shown. JSON has them all.
 MOST_UNRULED = 10
 
@@ -114,6 +120,11 @@ def why_no_rule(each: Unruled) -> str:
         "proposed": "it waits in `prefpolicy review`",
     }
     return steps.get(candidate.status, candidate.reason)
+
+
+def repeated_cells(each: Repeated) -> tuple[str, str, str, str]:
+    since = f"{each.after:,} since {each.since[:10]}" if each.since else "date unknown"
+    return f"{each.count:,}", since, each.written.place, each.written.rule.text
 
 
 def times(count: int) -> str:

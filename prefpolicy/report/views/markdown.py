@@ -11,7 +11,8 @@ from prefpolicy.text.safe import code_span, one_line, shorten
 
 
 def as_markdown(report: Report, *, quote_evidence: bool = True) -> str:
-    parts = ["## Preference report", *_rules(report), *_unruled(report, quote_evidence)]
+    parts = ["## Preference report", *_rules(report), *_repeated(report)]
+    parts += _unruled(report, quote_evidence)
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -55,6 +56,17 @@ def _row(each: RuleReport, report: Report) -> list[str]:
     trend = labels.rule_trend(each, report.calendar)
     figures = ["<br>".join(filter(None, side)) for side in labels.cells(each)]
     return [_span(each.rule.sentence), each.verdict, *figures, trend and f"`{trend}`"]
+
+
+def _repeated(report: Report) -> Iterator[str]:
+    rows = [
+        [count, since, _span(place), _span(text)]
+        for count, since, place, text in map(labels.repeated_cells, report.repeated)
+    ]
+    if rows:
+        yield f"### {labels.REPEATED}"
+        yield _table(labels.REPEATED_COLUMNS, rows)
+        yield labels.REPEATED_ADVICE
 
 
 def _unruled(report: Report, quote_evidence: bool) -> Iterator[str]:

@@ -1,0 +1,40 @@
+"""Which files a rule's `paths` reach. No globs at all reach every file."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+_WILD = re.compile(r"\{.*\}|\[.*\]|\*\*/|[*?]")
+_CHOICE = re.compile(r"\{([^{}]*)\}")
+
+
+def reaches(globs: Sequence[str], path: str) -> bool:
+    """Whether one of the globs matches the file, or a folder that holds it."""
+    return not globs or any(_matches(glob, path) for glob in globs)
+
+
+def _matches(glob: str, path: str) -> bool:
+    if choice := _CHOICE.search(glob):
+        options = (glob.replace(choice[0], each, 1) for each in choice[1].split(","))
+        return any(_matches(each, path) for each in options)
+    glob = glob.strip("/")
+    return any(fnmatchcase(path, each) for each in (glob, glob.replace("**/", ""), f"{glob}/*"))
+
+
+def within(globs: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether `others` reach all that `globs` do, as `docs/**` does for `docs/api/*.md`."""
+    return all(glob in others or reaches(others, glob) for glob in globs or ["**"])
+
+
+def overlap(globs: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether some file could be in both, judging by how the globs begin and end."""
+    return not (globs and others) or any(_may_meet(a, b) for a in globs for b in others)
+
+
+def _may_meet(glob: str, other: str) -> bool:
+    ours, theirs = _WILD.split(glob), _WILD.split(other)
+    if len(ours) == 1 or len(theirs) == 1:
+        plain, wild = (glob, other) if len(ours) == 1 else (other, glob)
+        return _matches(wild, plain) or wild.startswith(f"{plain.rstrip('/')}/")
+    starts = ours[0].startswith(theirs[0]) or theirs[0].startswith(ours[0])
+    return starts and (ours[-1].endswith(theirs[-1]) or theirs[-1].endswith(ours[-1]))

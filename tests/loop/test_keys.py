@@ -1,0 +1,61 @@
+"""A profile's keys, as people name them."""
+
+import pytest
+
+
+def settings(repo, *args):
+    return {each["key"]: each["value"] for each in repo.json("show", *args)["rules"]}
+
+
+def test_a_unique_ending_names_the_key(repo):
+    repo.run("set", "writing.chapter_length", "3000")
+    repo.run("set", "chapter_length", "4000")
+    assert settings(repo) == {"writing.chapter_length": 4000}
+    repo.run("forget", "chapter_length")
+    changes = [each["change"] for each in repo.json("history", "chapter_length")["history"]]
+    assert changes == ["removed", "changed", "added"]
+
+
+def test_several_endings_are_a_question(repo, monkeypatch):
+    repo.run("set", "writing.tone", "dry")
+    repo.run("set", "mail.tone", "warm")
+    for command in (("set", "tone", "flat"), ("forget", "tone"), ("history", "tone")):
+        assert "mail.tone or writing.tone?" in repo.run(*command, code=2).stderr
+    monkeypatch.setattr("prefpolicy.cli.terminal.is_interactive", lambda: True)
+    repo.run("set", "tone", "flat", stdin="mail.tone\n")
+    assert settings(repo) == {"mail.tone": "flat", "writing.tone": "dry"}
+
+
+def test_a_project_s_sentence_overrides_the_key_that_it_speaks_of(repo):
+    repo.run("set", "writing.tense", "past")
+    told = repo.run("add", "Use present tense", "--project", "lit").stderr
+    assert '"Use present tense" overrides "writing.tense: past"' in told
+    assert "past" not in repo.run("render", "--project", "lit").stdout
+    assert "past" in repo.run("render").stdout
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "text", "code"),
+    [
+        ("writing.tense", "past tense", "I prefer the present tense.", 1),
+        ("writing.tense", "past", "Never write in past tense", 1),
+        ("writing.pov_preference", "third person limited", "Write in first person", 1),
+        ("writing.chapter_length", "4,000-5,000 words", "Keep chapters 2000 to 3000 words", 1),
+        ("communication.emoji_usage", "true", "Don't use emojis", 1),
+        ("writing.tense", "past", "Use present tense in commit messages", 0),
+        ("writing.tense", "past", "Never use future tense", 0),
+        ("communication.response_length", "long", "Keep chapters short", 0),
+    ],
+)
+def test_a_sentence_that_gives_a_key_another_value_contradicts_it(repo, key, value, text, code):
+    repo.run("set", key, value)
+    assert ("contradicts" in repo.run("add", text, code=code).stderr) == bool(code)
+
+
+def test_a_section_can_be_given_topics(repo):
+    repo.run("set", "writing.tense", "past")
+    repo.run("set", "tools.outline", "markdown")
+    repo.run("set", "section_topics.writing", "prose", "editing")
+    for options, count in (((), 2), (("--topic", "editing"), 2), (("--topic", "research"), 1)):
+        shown = repo.run("render", "--format", "prompt", *options).stdout
+        assert (shown.count("\n- "), "tools.outline" in shown) == (count, True)
