@@ -46,7 +46,8 @@ class RemarkFinder:
         if not found and not (self._for_model and event.text):
             return
         if conversation := event.item or event.thread:
-            name = fingerprint(conversation, event.project, event.text)
+            # An agent's ids are unique as they are, and its project may get another name.
+            name = fingerprint(conversation, "" if event.unique_id else event.project, event.text)
         else:
             self._copies[message := (event.id, event.time, event.text)] += 1
             name = fingerprint(message, self._copies[message])

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
@@ -16,6 +17,13 @@ Record: TypeAlias = Mapping[str, Any]
 def part(record: Record, name: str) -> Record:
     """The object under `name`, or an empty one."""
     value = record.get(name)
+    return value if isinstance(value, Mapping) else {}
+
+
+def parsed(value: Any) -> Record:
+    """An object, or the one that some JSON text spells. Anything else gives an empty one."""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(value) if isinstance(value, str | bytes) else value
     return value if isinstance(value, Mapping) else {}
 
 
@@ -43,9 +51,12 @@ def words(content: Any) -> str:
 
 
 def moment(record: Record, *names: str) -> float:
-    """The first of `names` as `Event.time`, to the millisecond."""
+    """The first of `names` as `Event.time`, to the millisecond. A number counts from 1970."""
+    text = label(record, *names)
     try:
-        when = datetime.fromisoformat(label(record, *names))
+        if text.isdecimal() and len(text) in (10, 13):
+            return int(text) / (1000 if len(text) == 13 else 1)
+        when = datetime.fromisoformat(text)
         when = when.astimezone(UTC) if when.tzinfo else when
     except (ValueError, OverflowError):
         return UNDATED

@@ -6,7 +6,9 @@ The prompt hook uses this, so git's files are read directly and no process is st
 import os
 import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ _URL = re.compile(r"(?:[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/]*@)?([^/:]{2
 class Repository(NamedTuple):
     #: The same for every clone: `host/owner/name`, or a path where there is no remote.
     address: str
-    #: The name of the main checkout's folder.
+    #: The main checkout.
     folder: str
 
 
@@ -36,17 +38,30 @@ def project_name(folder: str) -> str:
 
 def repository_at(folder: str, remote: str = "") -> Repository | None:
     """`remote` is a URL that a log gives. It still tells when the folder is gone."""
-    try:
-        if not remote or Path(folder).is_dir():
-            start = Path(folder).resolve() if Path(folder).is_absolute() else None
-            for top in (start, *start.parents) if start else ():
-                # A repository of dotfiles does not own everything in the home folder.
-                if (top / ".git").exists() and (top == start or top != Path.home().resolve()):
-                    main = _main_checkout(top)
-                    return Repository(_address_of(main), folder_name(str(main)))
-    except (OSError, ValueError, RuntimeError):
-        pass  # The folder is not ours to read, or is no path on this system.
-    return Repository(_address(remote), folder_name(folder)) if _URL.match(remote) else None
+    # The folder may not be ours to read, or be no path on this system.
+    with suppress(OSError, ValueError, RuntimeError):
+        if (not remote or Path(folder).is_dir()) and (top := _top(Path(folder))):
+            main = _main_checkout(top)
+            return Repository(_address_of(main), str(main))
+    return Repository(_address(remote), folder) if _URL.match(remote) else None
+
+
+def checkouts_of(folder: Path) -> list[Path]:
+    """The folder, and the top of each of its repository's worktrees."""
+    if not (top := _top(folder)):
+        return [folder]
+    main = _main_checkout(top)
+    linked = (file.parent / _text(file) for file in main.glob(".git/worktrees/*/gitdir"))
+    return list(dict.fromkeys([top, folder.resolve(), main, *(git.parent for git in linked)]))
+
+
+def _top(folder: Path) -> Path | None:
+    if not folder.is_absolute():
+        return None
+    start, home = folder.resolve(), Path.home().resolve()
+    # A repository of dotfiles does not own everything in the home folder.
+    above = (each for each in start.parents if each != home)
+    return next((each for each in (start, *above) if (each / ".git").exists()), None)
 
 
 def _main_checkout(top: Path) -> Path:
@@ -87,39 +102,51 @@ class Projects:
     #: The repository that the command runs in, and its name in the config.
     own: Repository | None = None
     own_name: str = ""
-    #: The names given so far, by address.
+    #: The names given so far, by address. Also by folder, since worktrees get deleted.
     names: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
     #: The scopes that rules have. Asked for only when a folder is not named as its repository is.
     scopes: Callable[[], Collection[str]] = field(default=tuple, repr=False, compare=False)
 
+    def __post_init__(self) -> None:
+        self._repository_at = cache(repository_at)
+
     def is_own(self, folder: str, remote: str = "") -> bool:
-        found = repository_at(folder, remote)
-        return bool(found and self.own and found.address.lower() == self.own.address.lower())
+        if not self.own:
+            return False
+        if found := self._repository_at(folder, remote):
+            return found.address.lower() == self.own.address.lower()
+        return self.names.get(folder.lower()) == self._claim(self.own, self.own_name)
 
     def name(self, folder: str, remote: str = "") -> str:
-        repository = repository_at(folder, remote)
-        if not repository:
-            return folder_name(folder)
         if self.own:  # It has the first choice of a name.
             self._claim(self.own, self.own_name)
-        if self.own_name and self.is_own(folder, remote):
-            return self.own_name
-        name, inner = self._claim(repository), folder_name(folder)
+        repository, inner = self._repository_at(folder, remote), folder_name(folder or remote)
+        if not repository:
+            return self.names.get(folder.lower(), inner)
+        name = self._claim(repository)
+        if folder:
+            self.names[folder.lower()] = name
         # A rule may be scoped to a subfolder or a worktree. It goes on getting its evidence.
-        is_scope = inner != name and self._is_free(inner) and inner.casefold() in self.scopes()
-        return inner if is_scope else name
+        may_differ = name not in (inner, self.own_name) and self._is_free(inner)
+        return inner if may_differ and inner.casefold() in self.scopes() else name
 
     def _claim(self, repository: Repository, wanted: str = "") -> str:
         """Its short name, with as much of its address in front as makes it unique."""
         key, steps = repository.address.lower(), repository.address.split("/")
-        if wanted:
-            self.names[key] = wanted
-        elif key not in self.names:
+        if wanted and (before := self.names.get(key, wanted)) != wanted:
+            self.names |= {place: wanted for place, name in self.names.items() if name == before}
+        # A checkout keeps its name when it gets a remote, or another.
+        name = wanted or self.names.get(key) or self.names.get(repository.folder.lower())
+        if not name:
             choices = ["/".join(steps[-n:]).removesuffix(".git") for n in range(1, len(steps) + 1)]
-            if repository.folder != choices[0] and repository.folder.casefold() in self.scopes():
-                choices.insert(0, repository.folder)
-            self.names[key] = next(filter(self._is_free, choices), repository.address)
-        return self.names[key]
+            former = folder_name(repository.folder)
+            if former != choices[0] and former.casefold() in self.scopes():
+                choices.insert(0, former)
+            name = next(filter(self._is_free, choices), repository.address)
+        self.names[key] = name
+        if repository.folder:
+            self.names[repository.folder.lower()] = name
+        return name
 
     def _is_free(self, name: str) -> bool:
         return name.casefold() not in map(str.casefold, self.names.values())

@@ -3,8 +3,25 @@
 from collections.abc import Iterator
 from typing import Protocol
 
+from prefpolicy.errors import InputError
 from prefpolicy.evidence.event import Event
-from prefpolicy.readers.agents import claude_code, codex, review_comments, soat
+from prefpolicy.readers.agents import (
+    aider,
+    claude_code,
+    cline,
+    codex,
+    copilot_chat,
+    copilot_cli,
+    cursor,
+    cursor_state,
+    gemini,
+    history,
+    messages,
+    opencode,
+    review_comments,
+    soat,
+    specstory,
+)
 from prefpolicy.readers.scrub import scrubbed
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables import database, delimited, hermes, json_rows, parquet, workbook
@@ -21,14 +38,25 @@ class Reader(Protocol):
 
 #: The first that recognises a file reads it. The last takes any text.
 READERS: tuple[Reader, ...] = (
-    TableReader(database),
     TableReader(workbook),
     TableReader(parquet),
+    cursor_state,
+    opencode,
+    TableReader(database),
     TableReader(hermes),
     claude_code,
     codex,
+    copilot_chat,
+    copilot_cli,
+    gemini,
+    cursor,
+    cline,
+    history,
+    aider,
+    specstory,
     soat,
     review_comments,
+    messages,
     TableReader(json_rows),
     TableReader(delimited),
 )
@@ -36,13 +64,40 @@ READERS: tuple[Reader, ...] = (
 
 def read(source: Source) -> Iterator[Event]:
     """The file's events, safe to store."""
-    reader = next(each for each in READERS if each.recognises(source))
+    if source.options.found:
+        return _found(source)
+    reader = _reader_of(source)
     if isinstance(reader, TableReader):  # It cleans and counts its rows as it checks them.
         return reader.events(source)
-    return _cleaned(reader.events(source), source)
+    return _cleaned(reader, source)
 
 
-def _cleaned(events: Iterator[Event], source: Source) -> Iterator[Event]:
-    for event in events:
-        source.rows += 1
-        yield scrubbed(event)
+def _reader_of(source: Source) -> Reader:
+    return next(each for each in READERS if each.recognises(source))
+
+
+def _found(source: Source) -> Iterator[Event]:
+    """Nobody named this file, so trouble with it does not stop the others being read."""
+    try:
+        if isinstance(reader := _reader_of(source), TableReader):
+            source.note("holds no conversation in a form that is known.")
+        else:
+            yield from _cleaned(reader, source)
+    except InputError as error:
+        source.is_export = False  # So it is tried again.
+        source.notify(str(error))
+
+
+def _cleaned(reader: Reader, source: Source) -> Iterator[Event]:
+    notes: list[str] = []
+    notify, source.notify = source.notify, notes.append
+    try:
+        for event in reader.events(source):
+            source.rows += 1
+            yield scrubbed(event)
+        if not source.rows and not notes:
+            source.note("holds nothing that a person typed or decided.")
+    finally:
+        source.notify = notify
+        for note in dict.fromkeys(notes):
+            notify(note)

@@ -3,22 +3,16 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.injected import without_notice
-from prefpolicy.readers.json_fields import (
-    Record,
-    fingerprint,
-    folder_name,
-    label,
-    moment,
-    part,
-    parts,
-    words,
-)
-from prefpolicy.readers.source import Source
+from prefpolicy.readers.agents.turns import about_its_target, project_of, without_contents
+from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
+
+if TYPE_CHECKING:
+    from prefpolicy.readers.source import Source
 
 AGENT = "claude-code"
 
@@ -47,9 +41,6 @@ _SUB_AGENT_FILE = re.compile(r"(?:^|[/\\])agent-[^/\\]*\.jsonl$")
 _AFTER = "prefpolicy:after"
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _APPENDED_NOTE = "Note: The user's next message may contain a correction"
-_SUBJECTS = ("command", "file_path", "notebook_path", "url", "path")
-#: Inputs that hold a file's contents or the model's own prose.
-_CONTENTS = ("content", "old_string", "new_string", "new_source", "edits", "plan", "prompt")
 
 
 class Conversation(NamedTuple):
@@ -57,7 +48,7 @@ class Conversation(NamedTuple):
     folder: str
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: "Source") -> bool:
     return source.has_record(_is_record)
 
 
@@ -99,9 +90,10 @@ def agent_text(record: Record) -> str:
     return words(part(record, "message").get("content")) if is_reply else ""
 
 
-def events(source: Source) -> Iterator[Event]:
+def events(source: "Source") -> Iterator[Event]:
     name = source.short_name
     if _SUB_AGENT_FILE.search(name):
+        source.note("left out, because a sub-agent was prompted by a program.")
         return
     transcript, headless = _Transcript(), set[str]()
     for number, record in _with_queued_prompts(source.records(tolerant=True)):
@@ -114,11 +106,13 @@ def events(source: Source) -> Iterator[Event]:
         if session in headless or not _is_human(record):
             continue
         for event in transcript.read(record, conversation):
+            if (project := project_of(source, conversation.folder)) is None:
+                return  # The files that `--from` finds hold one conversation each.
             yield event._replace(
                 id=event.id or _record_id(record) or fingerprint(conversation.item, event.text),
                 time=moment(record, "timestamp"),
                 item=conversation.item,
-                project=folder_name(conversation.folder),
+                project=project,
                 agent=AGENT,
                 run=session,
                 person="user",
@@ -216,16 +210,15 @@ class _Transcript:
         for index, result in enumerate(results):
             if feedback := _feedback(result):
                 call = self._calls.get(label(result, "tool_use_id"), {})
-                yield Event(
+                refusal = Event(
                     "rejected",
                     id=f"{record_id}:{index}" if index and record_id else "",
-                    subject=_subject(part(call, "input"), conversation.folder),
-                    path=_path(part(call, "input"), conversation.folder),
                     kind="refusal",
                     tool=label(call, "name"),
                     before=call.get("input"),
                     text=feedback,
                 )
+                yield about_its_target(refusal, conversation.folder)
 
 
 def _prompt(record: Record) -> Any:
@@ -259,21 +252,4 @@ def _feedback(result: Record) -> str:
 
 
 def _without_contents(call: Record) -> Record:
-    left_out = (*_CONTENTS, "description")
-    given = {name: value for name, value in part(call, "input").items() if name not in left_out}
-    return {"name": call.get("name"), "input": given}
-
-
-def _subject(given: Record, folder: str) -> str:
-    """The command, or the path from the project's folder, so that clones agree."""
-    subject = label(given, *_SUBJECTS)
-    if "command" in given or not folder:
-        return subject
-    return subject.replace("\\", "/").removeprefix(folder.replace("\\", "/").rstrip("/") + "/")
-
-
-def _path(given: Record, folder: str) -> str:
-    """The file that a call is about, if it lies in the project's folder."""
-    path = label(given, "file_path", "notebook_path")
-    inside = _subject({"path": path}, folder)
-    return inside if inside != path.replace("\\", "/") and folder else ""
+    return {"name": call.get("name"), "input": without_contents(part(call, "input"))}

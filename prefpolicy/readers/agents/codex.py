@@ -2,20 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.injected import without_notice
-from prefpolicy.readers.json_fields import (
-    Record,
-    fingerprint,
-    folder_name,
-    label,
-    moment,
-    part,
-    parts,
-    words,
-)
-from prefpolicy.readers.source import Source
+from prefpolicy.readers.agents.turns import project_of
+from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
+
+if TYPE_CHECKING:
+    from prefpolicy.readers.source import Source
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
 _INJECTED = (
@@ -32,7 +27,7 @@ _INJECTED = (
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: "Source") -> bool:
     return source.has_record(_is_record)
 
 
@@ -40,7 +35,7 @@ def _is_record(record: Record) -> bool:
     return record.get("type") in _TYPES and isinstance(record.get("payload"), dict)
 
 
-def events(source: Source) -> Iterator[Event]:
+def events(source: "Source") -> Iterator[Event]:
     last_turn = ""
     sessions: list[Record] = []
     typed: list[Event] = []
@@ -70,13 +65,24 @@ def _is_ancestor(session: Record, sessions: list[Record]) -> bool:
     return label(session, "id") in {label(each, key) for each in sessions for key in keys}
 
 
-def _conversation(sessions: list[Record], prompts: list[Event], source: Source) -> Iterator[Event]:
+def is_by_person(session: Record) -> bool:
+    """`session` is the payload of a `session_meta` record."""
+    is_inner = part(session, "source").keys() & {"internal", "subagent"}
+    by_program = is_inner or session.get("source") in ("exec", "mcp")
+    return not by_program and session.get("thread_source") in (None, "user")
+
+
+def _conversation(
+    sessions: list[Record], prompts: list[Event], source: "Source"
+) -> Iterator[Event]:
     own = sessions[0] if sessions else {}
-    if not prompts or own.get("thread_source") == "subagent" or "subagent" in part(own, "source"):
+    if not prompts:
         return
-    by_program = own.get("source") in ("exec", "mcp") or part(own, "source").keys() & {"internal"}
-    if by_program or own.get("thread_source") not in (None, "user"):
+    if not is_by_person(own):
         source.note("left out, because a program started this Codex session.")
+        return
+    remote = label(part(own, "git"), "repository_url")
+    if (project := project_of(source, label(own, "cwd"), remote)) is None:
         return
     eldest = {label(each, "id"): each for each in sessions}.popitem()[1] if sessions else {}
     family = label(eldest, "forked_from_id", "id") or fingerprint(prompts[0].ts, prompts[0].text)
@@ -85,7 +91,7 @@ def _conversation(sessions: list[Record], prompts: list[Event], source: Source) 
         yield prompt._replace(
             id=fingerprint(family, prompt.text),
             item=family,
-            project=folder_name(label(own, "cwd") or label(part(own, "git"), "repository_url")),
+            project=project,
             agent="codex",
             run=label(own, "id"),
             person="user",
@@ -104,5 +110,10 @@ def _prompt(kind: object, payload: Record) -> str:
         blocks = [block.get("text") for block in parts(payload, "content")]
     else:
         return ""
+    return typed_text(blocks)
+
+
+def typed_text(blocks: list[Any]) -> str:
+    """The part of a message's blocks of text that a person typed."""
     texts = (without_notice(text) for text in map(words, blocks) if not text.startswith(_INJECTED))
     return without_notice(_REQUEST.split("\n".join(texts))[-1]).strip()

@@ -1,0 +1,67 @@
+"""The Gemini CLI's chats: JSON lines, or one object in older releases."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from prefpolicy.evidence.event import Event
+from prefpolicy.readers.agents.storage import text_of
+from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
+from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
+from prefpolicy.readers.source import Source
+
+_GENERATED = ("?", "<session_context>", "<hook_context>")
+_ATTACHED = "--- Content from referenced files ---"
+_REFUSED_PLAN = "Plan rejected. User feedback:"
+
+
+def recognises(source: Source) -> bool:
+    return source.has_record(lambda each: each.keys() >= {"sessionId", "projectHash"})
+
+
+def events(source: Source) -> Iterator[Event]:
+    header: Record = {}
+    # A message is written again whenever it changes.
+    messages: dict[str, list[Turn]] = {}
+    for line, record in source.records(tolerant=True):
+        if "projectHash" in record:
+            header = header or record
+        elif not record.keys() & {"$set", "$rewindTo"}:
+            messages[label(record, "id") or str(line)] = list(_turns(record, line))
+        for number, each in enumerate(parts(part(record, "$set") or record, "messages"), line):
+            messages[label(each, "id") or str(number)] = list(_turns(each, number))
+    if header.get("kind") == "subagent":
+        source.note("left out, because a sub-agent was prompted by a program.")
+        return iter(())
+    turns = (turn for each in messages.values() for turn in each)
+    conversation = Conversation(label(header, "sessionId"), _folder(source, header), turns)
+    return events_of(source, "gemini", [conversation])
+
+
+def _folder(source: Source, header: Record) -> str:
+    """Older releases keep only a hash of the folder, which can be compared with our own."""
+    own = source.options.projects.own
+    if own and hashlib.sha256(os.fsencode(own.folder)).hexdigest() == header.get("projectHash"):
+        return own.folder
+    return text_of(Path(source.name).absolute().parent.parent / ".project_root")
+
+
+def _turns(message: Record, place: int) -> Iterator[Turn]:
+    kind, time = message.get("type"), moment(message, "timestamp")
+    text = words(message.get("displayContent") or message.get("content"))
+    if kind == "user":
+        if not text.startswith(_GENERATED):
+            yield prompt(text.partition(_ATTACHED)[0], place, time)
+    elif kind == "gemini":
+        yield text
+    elif kind not in ("info", "error", "warning"):
+        yield None
+    for call in parts(message, "toolCalls"):
+        for result in parts(call, "result"):
+            said = label(part(part(result, "functionResponse"), "response"), "error", "output")
+            if said.startswith(_REFUSED_PLAN):
+                reason = said.removeprefix(_REFUSED_PLAN).partition("The plan is stored at:")[0]
+                yield prompt(reason, place, time)
+            elif call.get("status") == "cancelled" and "User denied execution" in said:
+                yield decision(label(call, "name"), part(call, "args"), place, time, refused=True)

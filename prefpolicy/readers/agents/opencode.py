@@ -1,0 +1,87 @@
+"""OpenCode: its database, the output of `opencode export`, and older releases' files."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+from prefpolicy.evidence.event import Event
+from prefpolicy.readers.agents.storage import has_tables, text_of
+from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
+from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, parts, words
+from prefpolicy.readers.source import Source
+from prefpolicy.readers.tables import database
+
+#: A message and its parts.
+_Message: TypeAlias = tuple[Record, Iterable[Record]]
+_SESSIONS = "SELECT id, directory FROM session WHERE parent_id IS NULL"
+_MESSAGES = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
+_PARTS = "SELECT data FROM part WHERE message_id = ? ORDER BY id"
+
+
+def recognises(source: Source) -> bool:
+    if database.recognises(source):
+        return has_tables(source, "session", "message", "part")
+    return source.has_record(_is_session)
+
+
+def _is_session(record: Record) -> bool:
+    info = part(record, "info") or record
+    return label(info, "id").startswith("ses_") and "directory" in info
+
+
+def events(source: Source) -> Iterator[Event]:
+    if not database.recognises(source):
+        yield from events_of(source, "opencode", _from_files(source))
+        return
+    with database.connected(source) as db:
+        conversations = (
+            Conversation(str(session), str(folder or ""), _turns(_in_database(db, session)))
+            for session, folder in db.execute(_SESSIONS)
+        )
+        yield from events_of(source, "opencode", conversations)
+
+
+def _in_database(db: sqlite3.Connection, session: str) -> Iterator[_Message]:
+    for name, data in db.execute(_MESSAGES, (session,)):
+        yield parsed(data), (parsed(each) for (each,) in db.execute(_PARTS, (name,)))
+
+
+def _from_files(source: Source) -> Iterator[Conversation]:
+    for _, record in source.records(tolerant=True):
+        info = part(record, "info") or record
+        if info.get("parentID"):
+            source.note("left out, because a sub-agent was prompted by a program.")
+            continue
+        exported = [
+            (part(each, "info"), parts(each, "parts")) for each in parts(record, "messages")
+        ]
+        turns = _turns(exported or _in_storage(Path(source.name).absolute()))
+        yield Conversation(label(info, "id"), label(info, "directory"), turns)
+
+
+def _in_storage(session: Path) -> Iterator[_Message]:
+    """From `storage/session/PROJECT/ID.json` to a file for each message and each part."""
+    storage = session.parent.parent.parent
+    for file in sorted((storage / "message" / session.stem).glob("*.json")):
+        pieces = sorted((storage / "part" / file.stem).glob("*.json"))
+        yield parsed(text_of(file)), (parsed(text_of(each)) for each in pieces)
+
+
+def _turns(messages: Iterable[_Message]) -> Iterator[Turn]:
+    for number, (message, pieces) in enumerate(messages, 1):
+        time, role, texts = moment(part(message, "time"), "created"), message.get("role"), []
+        for piece in pieces:
+            state = part(piece, "state")
+            error = words(part(state, "error").get("message") or state.get("error"))
+            if piece.get("type") == "text" and not (piece.get("synthetic") or piece.get("ignored")):
+                texts.append(piece)
+            elif error.removeprefix("Error: ").startswith("The user rejected permission"):
+                tool, reason = label(piece, "tool"), error.partition("following feedback:")[2]
+                yield decision(
+                    tool, part(state, "input"), number, time, refused=True, reason=reason
+                )
+        if role == "user":
+            yield prompt(words(texts), number, time)
+        else:
+            yield words(texts) if role == "assistant" else None

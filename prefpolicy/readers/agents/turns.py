@@ -1,0 +1,137 @@
+"""What the readers of agents' logs share: conversations in, events out."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from prefpolicy.evidence.clock import UNDATED
+from prefpolicy.evidence.conversations import UNKNOWN_RUN
+from prefpolicy.evidence.event import Event
+from prefpolicy.readers.json_fields import Record, fingerprint, label
+from prefpolicy.text.safe import plural
+
+if TYPE_CHECKING:
+    from prefpolicy.readers.source import Source
+
+#: What the person did, what the agent said, or None for a record of an unknown kind.
+Turn: TypeAlias = Event | str | None
+
+#: `/clear` is meant for the program, and `!ls` for the shell.
+_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)|! ?[\w./]")
+_PATHS = ("file_path", "notebook_path", "filePath", "target_file", "relativeWorkspacePath", "path")
+#: Inputs that hold a file's contents or the model's own prose.
+_CONTENTS = re.compile(
+    r"(?i)(?:old|new)_?(?:str|string|source)|.*contents?|edits|plan|prompt|description"
+    r"|explanation|instructions?|code_edit|diff|patch(?:Text)?|file_text|task_progress"
+)
+_EDITS = re.compile("(?i)edit|write|replace|create|insert|diff")
+
+
+class Conversation(NamedTuple):
+    #: The agent's own id, by which a hook or another tool's copy knows the conversation too.
+    session: str
+    #: The working folder, or empty.
+    folder: str
+    turns: Iterable[Turn]
+    #: The repository's URL, if the log has it.
+    remote: str = ""
+    #: What tells it from other conversations, where that is not `session`.
+    name: str = ""
+
+
+def prompt(text: str, place: int | str, time: float = UNDATED) -> Event:
+    return Event("message", text=text.strip(), origin=str(place), time=time)
+
+
+def decision(
+    tool: str, given: Record, place: int | str, time: float, *, refused: bool, reason: str = ""
+) -> Event:
+    """A call that the person refused, or allowed by hand.
+
+    Every agent has its own names for its shell and its editor. They get Claude Code's here, so
+    that one rule covers them all.
+    """
+    path = label(given, *_PATHS)
+    if tool in ("apply_patch", "patch") or (path and _EDITS.search(tool)):
+        tool, given = "Edit", {"file_path": path}
+    elif command := label(given, "command"):
+        tool, given = "Bash", {"command": command}
+    elif path and re.search("read|view", tool):
+        tool, given = "Read", {"file_path": path}
+    event = Event("rejected" if refused else "kept", time=time, origin=str(place), tool=tool)
+    return event._replace(before=without_contents(given), text=reason.strip())
+
+
+def without_contents(given: Record) -> Record:
+    return {name: value for name, value in given.items() if not _CONTENTS.fullmatch(name)}
+
+
+def about_its_target(call: Event, folder: str) -> Event:
+    """With the command as its subject, or the path from `folder`, so that clones agree."""
+    given = call.before if isinstance(call.before, dict) else {}
+    subject = label(given, "command", "file_path", "notebook_path", "url", "path")
+    if "command" in given or not folder:
+        return call._replace(subject=subject)
+    subject = subject.replace("\\", "/")
+    inside = subject.removeprefix(folder.replace("\\", "/").rstrip("/") + "/")
+    is_file = inside != subject and label(given, "file_path", "notebook_path")
+    return call._replace(subject=inside, path=inside if is_file else "")
+
+
+def project_of(source: "Source", folder: str, remote: str = "") -> str | None:
+    """The name of the folder's project, or None if its conversations are not wanted."""
+    projects = source.options.projects
+    if not source.options.only_own or projects.is_own(folder, remote):
+        return projects.name(folder, remote)
+    cause = "held in another folder" if folder else "with no folder on record"
+    source.note(f"left out what was {cause}. --everywhere takes that too.")
+    return None
+
+
+def events_of(
+    source: "Source", agent: str, conversations: Iterable[Conversation]
+) -> Iterator[Event]:
+    unknown = 0
+    for each in conversations:
+        if (project := project_of(source, each.folder, each.remote)) is None:
+            continue
+        turns = list(each.turns)
+        unknown += turns.count(None)
+        item, said = each.name or each.session or _opening(turns), ""
+        for turn in turns:
+            if not isinstance(turn, Event):
+                said = turn or said
+            elif turn.tool or (turn.text and not _COMMAND.match(turn.text)):
+                yield _named(turn, item, each.folder)._replace(
+                    project=project,
+                    agent=agent,
+                    run=each.session,
+                    person="user",
+                    origin=f"{source.short_name}:{turn.origin}",
+                    context=said,
+                )
+    if unknown:
+        source.note(f"passed over {plural(unknown, 'record')} of an unknown kind.")
+
+
+def unnamed_copy(folder: str, turns: list[Turn]) -> Conversation:
+    """A copy of a conversation that does not say which one."""
+    return Conversation(UNKNOWN_RUN, folder, turns, name=_opening(turns))
+
+
+def _opening(turns: list[Turn]) -> str:
+    """A name that stays as the conversation grows: its first words, and their time or answer."""
+    first = next((each for each in turns if isinstance(each, Event)), Event("message"))
+    answer = next((each for each in turns if each and isinstance(each, str)), "")
+    return fingerprint(first.text, first.time or answer)
+
+
+def _named(event: Event, item: str, folder: str) -> Event:
+    """With ids that are the same in every log of the conversation, and in the hook."""
+    if not event.tool:
+        return event._replace(id=fingerprint(item, event.text), item=item, unique_id=True)
+    name = fingerprint(item, event.tool, event.before, event.text)
+    call = about_its_target(event, folder)._replace(id=name, unique_id=True)
+    if event.type == "kept":
+        return call._replace(item=name)
+    return call._replace(item=item, kind="refusal")
