@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from prefpolicy.actions.hermes import default_inputs
+from prefpolicy.actions.logs import projects_of, read_logs, remembered
+from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import Evidence
 from prefpolicy.evidence.store import Store
 from prefpolicy.git.workspace import Workspace
@@ -52,7 +54,10 @@ def gather(
     notify: Callable[[str], None],
     progress: Progress | None = None,
 ) -> Iterator[Gathered]:
-    """Only with `keep` is anything written. With no files, a wired assistant's ledger is read."""
+    """Only with `keep` is anything written.
+
+    With no files and no `--from`, a wired assistant's ledger and the remembered logs are read.
+    """
     config = workspace.config if workspace else Config()
     if workspace and keep:
         workspace.make_private()
@@ -61,9 +66,18 @@ def gather(
         store = Store.scratch(workspace.store_path if workspace else None)
     with _collector_paused(), store:
         meaning = load_meaning(config.similarity, cache=store, notify=notify)
-        files = files or (default_inputs(workspace) if workspace else [])
-        intake = ingest(store, files, configured(reading, config), notify=notify, progress=progress)
-        yield Gathered(store, intake, meaning)
+        if workspace and not files and not reading.agents:
+            files = default_inputs(workspace)
+            agents, everywhere = remembered(workspace)
+            reading = replace(reading, agents=agents, everywhere=everywhere or reading.everywhere)
+        if reading.everywhere and not reading.agents:
+            raise InputError("--everywhere needs --from, such as `--from all --everywhere`.")
+        with projects_of(workspace, keep=keep, start=reading.start) as projects:
+            reading = replace(configured(reading, config), projects=projects)
+            named = ingest(store, files, reading, notify=notify, progress=progress)
+            found = read_logs(store, reading, notify, progress)
+        *counts, has_chat = map(sum, zip(named, found, strict=True))
+        yield Gathered(store, Intake._make([*counts, bool(has_chat)]), meaning)
 
 
 @contextmanager

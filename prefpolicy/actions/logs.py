@@ -1,13 +1,21 @@
 """Agents' logs on this machine: which are read, and what their projects are called."""
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from prefpolicy.evidence.store import Store
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.readers.projects import Projects, repository_at
+from prefpolicy.readers.agents import places
+from prefpolicy.readers.ingest import Intake, Notify, Progress, ingest
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.readers.projects import Projects, checkouts_of, repository_at
+from prefpolicy.text.safe import plural
 
 #: In this clone's git config, since a merged change must not make a run read private logs.
 _FROM, _EVERYWHERE = "prefpolicy.from", "prefpolicy.everywhere"
@@ -30,11 +38,61 @@ def remembered(workspace: Workspace) -> tuple[tuple[str, ...], bool]:
     return agents, bool(agents) and workspace.git.setting(_EVERYWHERE, "--local") == "true"
 
 
+def read_logs(
+    store: Store, reading: ReadOptions, notify: Notify, progress: Progress | None
+) -> Intake:
+    """Find and read the logs that `--from` asks for. Inside a repository, only its own count."""
+    if not reading.agents or "none" in reading.agents:
+        return Intake()
+    files = _found(reading, notify)
+    only_own = bool(reading.projects.own) and not reading.everywhere
+    notes: list[str] = []
+    reading = replace(reading, found=True, only_own=only_own)
+    intake = ingest(store, files, reading, notify=notes.append, progress=progress)
+    # Thousands of files can have the same thing to say.
+    alike = defaultdict(list)
+    for note in notes:
+        alike[re.sub(r"[\d,]+|s\b", "", note.partition(": ")[2])].append(note)
+    for first, *others in alike.values():
+        more = f" The same goes for {plural(len(others), 'other file')}." if others else ""
+        notify(_from_home(first) + more)
+    return intake
+
+
+def _found(reading: ReadOptions, notify: Notify) -> list[str]:
+    checkouts = checkouts_of(reading.start.absolute())
+    files, missing = list[str](), list[str]()
+    for agent in places.AGENTS if "all" in reading.agents else dict.fromkeys(reading.agents):
+        searched = places.find(agent, checkouts)
+        for folder, logs in searched.items():
+            if logs:
+                notify(f"Found {plural(len(logs), f'{agent} log')} in {_from_home(str(folder))}.")
+                files += map(str, logs)
+        if not any(searched.values()):
+            missing.append(agent)
+            if agent in reading.agents and searched:
+                usual = _from_home(str(next(iter(searched))))
+                notify(f"Found no {agent} logs in the usual places, such as {usual}.")
+    if missing and "all" in reading.agents:
+        notify(f"Found no logs of {', '.join(missing)}.")
+    return files
+
+
+def _from_home(text: str) -> str:
+    return re.sub(rf"^{re.escape(str(Path.home()))}(?=[/\\])", "~", text)
+
+
 @contextmanager
-def projects_of(workspace: Workspace, *, keep: bool) -> Iterator[Projects]:
+def projects_of(
+    workspace: Workspace | None, *, keep: bool, start: Path = Path()
+) -> Iterator[Projects]:
     """With `keep`, the names that are given are saved, so that later runs give the same."""
     from prefpolicy.git.state import read_state
     from prefpolicy.outputs.files import write_atomically
+
+    if not workspace:
+        yield Projects(repository_at(str(start.absolute())))
+        return
 
     @cache
     def scopes() -> set[str]:
@@ -42,7 +100,7 @@ def projects_of(workspace: Workspace, *, keep: bool) -> Iterator[Projects]:
 
     file = workspace.private / _NAMES_FILE
     saved = _saved_names(file)
-    own_name = getattr(workspace.config, "project", None) or ""
+    own_name = workspace.config.project or ""
     projects = Projects(repository_at(str(workspace.repository.top)), own_name, dict(saved), scopes)
     yield projects
     if keep and projects.names != saved:

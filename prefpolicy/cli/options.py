@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -81,6 +82,22 @@ def _mapping(
 
 
 def reading_options(command: Command) -> Command:
+    """As `export_options`, with the flags that find agents' logs."""
+
+    @from_option
+    @everywhere_option
+    @export_options
+    @functools.wraps(command)
+    def with_logs(*args: Any, agents: tuple[str, ...], everywhere: bool, **options: Any) -> Any:
+        start = click.get_current_context().obj.directory
+        reading = replace(options.pop("reading"), agents=agents, everywhere=everywhere, start=start)
+        return command(*args, reading=reading, **options)
+
+    wrapped: Command = with_logs
+    return wrapped
+
+
+def export_options(command: Command) -> Command:
     """Add the flags for reading exports. The command gets them as `reading`, a `ReadOptions`."""
 
     @click.option(

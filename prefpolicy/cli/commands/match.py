@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.options import format_options, reading_options
+from prefpolicy.cli.options import export_options, format_options
 from prefpolicy.cli.terminal import notify, table
 from prefpolicy.text.safe import plural, shorten
 
@@ -43,7 +43,7 @@ Row = dict[str, Any]
 @click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path())
 @format_options("csv", "json", "jsonl")
 @click.option("--matched", is_flag=True, help="Leave out the rows that no rule applies to.")
-@reading_options
+@export_options
 @pass_app
 def command(
     app: App, files: tuple[str, ...], format: str, matched: bool, reading: "ReadOptions"

@@ -38,15 +38,18 @@ def command(
     \b
     Examples:
       prefpolicy scan audit.csv
-      prefpolicy scan --llm claude ~/.claude/projects
+      prefpolicy scan --from all
+      prefpolicy scan --from cursor --from claude --everywhere --llm claude
       prefpolicy scan tickets.xlsx --map sender=From --map ignored=archived
     """
     from prefpolicy.actions.planning import Request
     from prefpolicy.actions.scan import scan
 
     workspace = app.workspace_if_any()
-    if not workspace and not files:
-        raise click.UsageError("Name a file to scan, or - for standard input.")
+    if not workspace and not files and not reading.agents:
+        raise click.UsageError(
+            "Name a file to scan, or - for standard input. `--from all` finds your agents' logs."
+        )
     model = model_for(app, workspace, llm)
     request = Request(files=app.sources(files), reading=reading, broad=broad, model=model)
     with unwinding_on_termination(), terminal.progress() as progress:

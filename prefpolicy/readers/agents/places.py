@@ -1,4 +1,8 @@
-"""Where each agent keeps its logs."""
+"""Where each agent keeps its logs. Every system's places are tried, whichever this one is."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 #: The names that `--from` takes, besides `all` and `none`.
 AGENTS = (
@@ -13,3 +17,70 @@ AGENTS = (
     "aider",
     "specstory",
 )
+_EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
+_TASK_FILES = ("tasks/*/api_conversation_history.json", "tasks/*/ui_messages.json")
+
+
+def find(agent: str, checkouts: Sequence[Path] = ()) -> dict[Path, list[Path]]:
+    """The agent's logs, by the folder that was searched. Two agents log into `checkouts`."""
+    found = {}
+    for folder, *patterns in _places(agent, checkouts):
+        files = (file for pattern in patterns for file in Path(folder).glob(str(pattern)))
+        found[Path(folder)] = sorted(
+            file for file in files if file.is_file() and os.access(file, os.R_OK)
+        )
+    return found
+
+
+def _places(agent: str, checkouts: Sequence[Path]) -> Iterator[tuple[Path | str, ...]]:
+    """Folders, each with the patterns of its logs. The usual folder comes first."""
+    if agent == "claude":
+        yield _folder("CLAUDE_CONFIG_DIR", ".claude"), "projects/*/*.jsonl", "history.jsonl"
+    elif agent == "codex":
+        rollouts = ("sessions/**/*.jsonl*", "archived_sessions/**/*.jsonl*")
+        yield _folder("CODEX_HOME", ".codex"), *rollouts, "history.jsonl"
+    elif agent == "cursor":
+        ends = ("*.jsonl", "*.txt", "*/*.jsonl", "*/*.txt")
+        yield Path.home() / ".cursor", *(f"projects/*/agent-transcripts/{end}" for end in ends)
+        yield from ((user, "globalStorage/state.vscdb") for user in _user_folders("Cursor"))
+    elif agent == "copilot":
+        events = ("session-state/*/events.jsonl", "session-state/*.jsonl")
+        yield _folder("COPILOT_HOME", ".copilot"), *events
+        chats = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
+        for user in _user_folders(*_EDITORS[:3]):
+            yield user, *(f"{each}/*.json{end}" for each in chats for end in ("", "l"))
+    elif agent == "gemini":
+        yield _folder("GEMINI_CLI_HOME", "") / ".gemini", "tmp/*/chats/session-*.json*"
+    elif agent == "opencode":
+        data = _folder("XDG_DATA_HOME", ".local/share") / "opencode"
+        yield data, "opencode*.db", "storage/session/*/*.json"
+    elif agent == "cline":
+        yield _folder("CLINE_DATA_DIR", _folder("CLINE_DIR", ".cline") / "data"), *_TASK_FILES
+        for user in _user_folders(*_EDITORS):
+            yield user / "globalStorage/saoudrizwan.claude-dev", *_TASK_FILES
+    elif agent == "roo":
+        for user in _user_folders(*_EDITORS):
+            yield user / "globalStorage/rooveterinaryinc.roo-cline", *_TASK_FILES
+    elif agent == "aider":
+        name = Path(os.environ.get("AIDER_CHAT_HISTORY_FILE") or ".aider.chat.history.md")
+        for file in (checkout / name.expanduser() for checkout in checkouts):
+            yield file.parent, file.name
+    elif agent == "specstory":
+        yield from ((checkout / ".specstory", "history/[!.]*.md") for checkout in checkouts)
+
+
+def _folder(variable: str, otherwise: str | Path) -> Path:
+    value = os.environ.get(variable)
+    return Path(value).expanduser() if value else Path.home() / otherwise
+
+
+def _user_folders(*editors: str) -> Iterator[Path]:
+    """Where VS Code and its forks keep a user's data, on a desktop or at the far end of SSH."""
+    for settings in (
+        _folder("VSCODE_APPDATA", _folder("XDG_CONFIG_HOME", ".config")),
+        Path.home() / "Library/Application Support",
+        _folder("APPDATA", "AppData/Roaming"),
+    ):
+        yield from (settings / editor / "User" for editor in editors)
+    if "Code" in editors:
+        yield Path.home() / ".vscode-server/data/User"
