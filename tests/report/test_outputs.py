@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from markdown_it import MarkdownIt
@@ -71,3 +72,10 @@ def test_the_page_never_replaces_an_export(story, export):
 
 def test_two_formats_are_a_usage_error(story):
     story.repo.run("report", "--json", "--format", "markdown", code=2)
+
+
+def test_the_page_does_not_headline_a_held_candidate(story):
+    events = rows("ignored", range(3)) + rows("completed", range(3, 12))
+    page = story.page(events).read_text("utf-8")
+    assert re.findall("<h3>(.*?)</h3>", page) == ["A pattern that is held back"]
+    assert "Considered: <bdi>Messages from" in page

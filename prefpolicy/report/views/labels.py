@@ -18,6 +18,8 @@ OBSERVATIONAL = (
 )
 TREND_KEY = "Trend: corrections over time, oldest first; │ is when the rule took effect."
 NO_RULES = "No rule is active yet."
+#: The heading of a candidate that should not be read as an instruction.
+NOT_A_RULE = {"held": "A pattern that is held back", "watching": "Too few corrections for a rule"}
 REPEATED = "Hand-written instructions that people repeat"
 REPEATED_COLUMNS = ("Count", "Since written", "Where", "Instruction")
 REPEATED_ADVICE = (
