@@ -2,16 +2,20 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 from typing import Any
 
 from prefpolicy.outputs.formats.base import Contents, Entry, Format, FormatError
 from prefpolicy.outputs.formats.jsonedit import lines_of, load_object, remove_member, set_member
 from prefpolicy.outputs.formats.keyed import entries_of, keyed_entry, to_json, values_of
-from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rule import Rule, show_value
 
 _VALUES, _METADATA = "preferences", "metadata"
 _BASIS_OF_SOURCE = {"explicit": "explicit", "observed": "observed", "inferred": "feedback"}
+#: AuthorClaw puts keys into its prompt, in the file's order, until they pass this many characters.
+_PROMPT_ROOM = 1200
 
 
 class AuthorClaw(Format):
@@ -40,6 +44,20 @@ class AuthorClaw(Format):
             entries += [entry._replace(date=date, basis=basis) for entry in found]
         return Contents(entries)
 
+    def size(self, text: str) -> int:
+        """What the entries take in AuthorClaw's prompt, which holds none of the JSON around them."""
+        return sum(_prompt_sizes(text).values())
+
+    def unread(self, text: str) -> str:
+        """Which keys never reach the agent, as a phrase; empty if all do."""
+        sizes = _prompt_sizes(text)
+        totals = zip(sizes, accumulate(sizes.values()), strict=True)
+        keys = [key for key, total in totals if total > _PROMPT_ROOM]
+        return (
+            f"AuthorClaw reads only about {_PROMPT_ROOM:,} characters, so it will not see "
+            f"{len(keys)} of {len(sizes)} keys: {', '.join(keys)}"
+        ) * bool(keys)
+
     def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
         values = values_of(entries)
         metadata = {entry.key: _metadata(entry) for entry in reversed(entries)}
@@ -61,6 +79,17 @@ class AuthorClaw(Format):
             if changed or now_stated:
                 text = set_member(text, [_METADATA], key, about | metadata[key])
         return text
+
+
+def _prompt_sizes(text: str) -> dict[str, int]:
+    """The length of each key's line in the prompt, rounded up to tokens of four characters."""
+    document, sizes = _load(text) if text.strip() else {}, {}
+    for key, value in document.get(_VALUES, {}).items():
+        source = _about(document, key).get("source") or "unknown"
+        shown = ",".join(map(show_value, value if isinstance(value, list) else [value]))
+        line = f"- **{key}**: {shown}" + ("" if source == "explicit" else f" ({source})")
+        sizes[key] = 4 * math.ceil(len(line) / 4)
+    return sizes
 
 
 def _load(text: str) -> dict[str, Any]:
