@@ -70,3 +70,22 @@ def test_praise_in_another_project_is_no_exception(scan):
 )
 def test_the_rule_holds_the_words_that_were_said(scan, words, text):
     assert summary(scan(feedback(words) * 3)) == [("ready", 3, text)]
+
+
+def test_a_quality_that_is_praised_three_times_is_kept_with_its_sample(repo, propose):
+    rows = feedback(
+        "I love this character voice", kind="dialogue", agent_before="Aye, and what of it?"
+    )
+    rows += feedback("Great character voice!", "The character voice is perfect", kind="dialogue")
+    [found] = propose(rows)
+    assert (found["status"], found["topics"]) == ("proposed", ["dialogue"])
+    assert found["text"] == (
+        'Keep the character voice in dialogue tasks — the user praised this: "Aye, and what of it?"'
+    )
+    repo.run("accept", found["id"])
+    assert propose(rows) == []
+
+
+@pytest.mark.parametrize("praise", ["Great work", "I love this summary", "I love it", "Nice one"])
+def test_praise_that_names_nothing_is_no_rule(scan, praise):
+    assert scan(feedback(*[praise] * 3)) == []

@@ -127,3 +127,80 @@ def test_among_many_edits_what_went_by_chance_is_no_habit(scan):
 def test_a_cut_phrase_is_named_with_the_word_that_completes_it(scan):
     found = scan(swapped("in order to", "to"))
     assert summary(found) == [("ready", 3, 'Write "to" instead of "in order to".')]
+
+
+def chapter(chance, sentences, share):
+    """A draft with "just" in every fourth sentence, and an edit that cuts `share` of them."""
+    vocabulary = ["".join(random.Random(n).choices("bcdfghjklmnop", k=6)) for n in range(500)]
+    before, after = [], []
+    for number in range(sentences):
+        start, end = (" ".join(chance.sample(vocabulary, 5)) for _ in range(2))
+        before.append(f"{start} {'just ' * (number % 4 == 0)}{end}.")
+        shorter = f"{start} {end}." if chance.random() < share else before[-1]
+        after.append(shorter.partition(" ")[2] if chance.random() < 0.1 else shorter)
+    return before, after
+
+
+def test_chapters_give_the_rule_that_their_paragraphs_do(scan):
+    chance = random.Random(1)
+    chapters = [chapter(chance, 52, 0.42 * (number < 14)) for number in range(16)]
+    whole = [tuple(map(" ".join, each)) for each in chapters]
+    parts = [(old, new) for each in chapters for old, new in zip(*each, strict=True) if old != new]
+    by_chapter, by_paragraph = (
+        [each for each in scan(revised(pairs)) if each["status"] == "ready"]
+        for pairs in (whole, parts)
+    )
+    assert summary(by_chapter) == [("ready", 14, 'Do not use the word "just".')]
+    assert [each["id"] for each in by_paragraph] == [by_chapter[0]["id"]]
+
+
+def test_a_word_that_is_cut_only_now_and_then_is_no_habit(scan):
+    chance = random.Random(1)
+    chapters = [tuple(map(" ".join, chapter(chance, 52, 0.12))) for _ in range(16)]
+    assert [each for each in scan(revised(chapters)) if each["status"] == "ready"] == []
+
+
+def test_a_draft_as_long_as_a_book_is_read(scan):
+    book = tuple(map(" ".join, chapter(random.Random(1), 3000, 1)))
+    found = scan(revised([book]) + swapped("just", "", DRAFTS[:2]))
+    assert summary(found) == [("ready", 3, 'Do not use the word "just".')]
+
+
+TAGS = [
+    ('"Come in," she said softly, and shut the gate.', '"Come in," she said, and shut the gate.'),
+    ('"Why now?" asked Tom angrily. Rain fell.', '"Why now?" asked Tom. Rain fell.'),
+    ('"Fine," he said wearily. The lamp went out.', '"Fine," he said. The lamp went out.'),
+]
+COMMAS = [
+    ("Pack bread, cheese and wine.", "Pack bread, cheese, and wine."),
+    ("It may be red, pale green or blue.", "It may be red, pale green, or blue."),
+    ("We met Ann, Bo and Cy at noon.", "We met Ann, Bo, and Cy at noon."),
+]
+TENSES = [
+    (
+        "The hall was dark and Mara walked to the door.",
+        "The hall is dark and Mara walks to the door.",
+    ),
+    ("He said nothing, for the night was cold.", "He says nothing, for the night is cold."),
+    ("It was late when the ferry turned north.", "It is late when the ferry turns north."),
+]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "order", "text"),
+    [
+        (TAGS, 1, 'Do not put an adverb after "said" or another dialogue tag.'),
+        (COMMAS, 1, "Use the serial comma."),
+        (COMMAS, -1, "Do not use the serial comma."),
+        (TENSES, 1, "Write in the present tense."),
+        (TENSES, -1, "Write in the past tense."),
+    ],
+)
+def test_a_class_of_edit_is_one_rule(scan, pairs, order, text):
+    assert summary(scan(revised(pair[::order] for pair in pairs))) == [("ready", 3, text)]
+
+
+def test_a_habit_does_not_overrule_the_profile(repo, propose):
+    repo.run("set", "writing.tense", "past")
+    [found] = propose(revised(TENSES))
+    assert (found["status"], found["reason"][:25]) == ("held", "contradicts writing-tense")

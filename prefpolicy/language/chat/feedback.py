@@ -90,6 +90,15 @@ _PRAISE = re.compile(
     r"|perfekt|danke|parfait|merci|perfecto|gracias|genial|ótimo|obrigad\w|отлично|спасибо)\b"
     r"|^\+1|[👍❤🎉👏]|完璧|ありがとう|很好"
 )
+_GOOD = r"(?:great|good|nice|perfect|excellent|lovely|brilliant|wonderful|beautiful|spot on)"
+_QUALITY = r"((?:(?!(?:in|here|and|of|on|is|you|so|a|again|too|as|for|with)\b)[\w'’-]+\b ?){1,3})"
+_PRAISED = re.compile(
+    rf"(?:\b(?:love|like|enjoy)e?d? (?:this|that|these|the|your)|^{_GOOD}) {_QUALITY}"
+    rf"|^(?:this|that|the|your) {_QUALITY}(?:is|was|are|were) (?:\w+ )?{_GOOD}"
+)
+_WHOLE = _PADDING | word_set(
+    "work job stuff version result output idea catch find thing way much lot thank piece enough"
+)
 _RESERVATION = re.compile(
     r"\b(?:but|though|however|except|too|not|never|no|less|more|fewer"
     r"|stop|avoid|should|needs?|please"
@@ -106,6 +115,13 @@ def is_praise(text: str) -> bool:
     rest, denials = _DENIED_FAULT.subn("", text.casefold().replace("’", "'"))
     complains = _RESERVATION.search(rest) or any(ways.search(rest) for ways in _COMMON.values())
     return bool(denials or _PRAISE.search(rest)) and not complains
+
+
+def praised_in(text: str) -> str:
+    """The quality that praise names, such as "character voice"; empty for "great work"."""
+    found = _PRAISED.search(text.casefold())
+    words = (found[1] or found[2]).split() if found else []
+    return "" if _WHOLE.issuperset(words) else " ".join(words)
 
 
 def advice_for(text: str, kind: str = "") -> str:

@@ -1,12 +1,13 @@
 """What a person took out of a draft, word by word."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from rapidfuzz.distance import LCSseq
+from rapidfuzz.distance import LCSseq, Levenshtein
 
 from prefpolicy.evidence.item import Item
 from prefpolicy.language.lexicon import FUNCTION_WORDS
@@ -19,14 +20,20 @@ MARKS = {"—": "em dashes", "!": "exclamation marks", ";": "semicolons", "…":
 MAX_PHRASE = 12
 #: Below this share of the draft's words surviving, the edit is a rewrite.
 MIN_SURVIVING = 0.35
-#: Comparing takes memory in proportion to the square of this.
+#: The best comparison takes memory in proportion to the square of this. Longer texts get another.
 MAX_TOKENS = 30_000
+#: Every edit removes something, so a phrase or a habit is listed only from its second time.
+LISTED = 2
+#: An editor thins out a word and seldom bans it. Cutting this share of its uses is a habit.
+THINNED = 0.25
 
 # Not the tokenizer in `language`: a diff needs every mark and its position, and the ids of rules
 # are hashes of these tokens, so the pattern must not change.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"
-_TOKEN = re.compile(rf"\[REDACTED\]|{_LETTER}+(?:['’.@/-]{_LETTER}+)*|\S|\n")
+#: A line that ends within a sentence was only wrapped.
+_LINE_END = r"\n(?![ \t]*[a-z])"
+_TOKEN = re.compile(rf"\[REDACTED\]|{_LETTER}+(?:['’.@/-]{_LETTER}+)*|\S|{_LINE_END}")
 
 
 class Removal(NamedTuple):
@@ -55,6 +62,11 @@ class Text:
 
     def count(self, phrase: Phrase) -> int:
         return self._line.count(f" {'  '.join(phrase)} ")
+
+    def find(self, pattern: re.Pattern[str]) -> list[int]:
+        """The position of the last token of each match."""
+        matches = pattern.finditer(self._text)
+        return [bisect_left(self._spans, (each.end(), 0)) - 1 for each in matches]
 
     def spelling(self, start: int, end: int) -> str:
         return one_line(self._text[self._spans[start][0] : self._spans[end - 1][1]])
@@ -86,8 +98,6 @@ class Revision:
     @cached_property
     def is_rewrite(self) -> bool:
         """Whether so little survived that no one word can be blamed."""
-        if max(len(self.before.tokens), len(self.after.tokens)) > MAX_TOKENS:
-            return True
         old, new = (
             [word for word in text.words if word not in FUNCTION_WORDS] or text.words
             for text in (self.before, self.after)
@@ -96,6 +106,10 @@ class Revision:
         if surviving >= MIN_SURVIVING * len(old) or 2 * surviving >= len(new):
             return False  # Where little new was written, the draft was only cut.
         return LCSseq.similarity(self.before.words, self.after.words) < len(self.before.words) / 2
+
+    @cached_property
+    def share_cut(self) -> float:
+        return sum(len(old) for old, _ in self.changes) / len(self.before.tokens)
 
     def removals(self) -> Iterator[Removal]:
         for old, new in self.changes:
@@ -115,7 +129,9 @@ class Revision:
         """The positions that differ, in the draft and in the edit."""
         found = []
         old = new = 0
-        for block in LCSseq.editops(self.before.tokens, self.after.tokens).as_matching_blocks():
+        texts = self.before.tokens, self.after.tokens
+        metric = LCSseq if max(map(len, texts)) <= MAX_TOKENS else Levenshtein
+        for block in metric.editops(*texts).as_matching_blocks():
             if old < block.a:
                 found.append((range(old, block.a), range(new, block.b)))
             old, new = block.a + block.size, block.b + block.size

@@ -6,8 +6,9 @@ from statistics import median
 
 from prefpolicy.evidence.item import Evidence, count_units
 from prefpolicy.mine.candidate import Candidate, scope_of
-from prefpolicy.mine.revisions.diff import Revision, Text
-from prefpolicy.mine.revisions.phrases import LISTED, mine_phrases
+from prefpolicy.mine.revisions.diff import LISTED, Revision, Text
+from prefpolicy.mine.revisions.habits import mine_habits
+from prefpolicy.mine.revisions.phrases import mine_phrases
 from prefpolicy.mine.threshold import Exceptions, judge
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule, make_id
@@ -20,7 +21,7 @@ MIN_WORDS = 4
 
 
 def mine_revisions(evidence: Evidence) -> list[Candidate]:
-    """Candidates for the phrases that a person removes, and for the length that they want."""
+    """Candidates for a person's habits, the phrases that they remove and the length they want."""
     revisions = [
         Revision(item, Text(item.before), Text(item.after))
         for item in evidence.corrected
@@ -29,8 +30,14 @@ def mine_revisions(evidence: Evidence) -> list[Candidate]:
         and isinstance(item.after, str)
     ]
     revisions = [each for each in revisions if each.before.words and each.after.words]
-    phrases, explained = mine_phrases([each for each in revisions if not each.is_rewrite])
-    return [*phrases, *_mine_lengths(revisions, explained)]
+    edited = [each for each in revisions if not each.is_rewrite]
+    habits, claimed = [], defaultdict[Revision, set[int]](set)
+    for candidate, positions in mine_habits(edited):
+        habits.append(candidate)
+        for revision, taken in positions.items():
+            claimed[revision].update(taken)
+    phrases, explained = mine_phrases(edited, claimed)
+    return [*habits, *phrases, *_mine_lengths(revisions, explained)]
 
 
 def _mine_lengths(revisions: list[Revision], explained: Counter[Revision]) -> Iterator[Candidate]:

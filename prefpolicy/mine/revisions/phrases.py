@@ -9,7 +9,16 @@ from typing import TypeAlias
 from prefpolicy.evidence.item import count_units
 from prefpolicy.language.lexicon import FUNCTION_WORDS
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
-from prefpolicy.mine.revisions.diff import MARKS, Phrase, Removal, Revision, Text, is_word
+from prefpolicy.mine.revisions.diff import (
+    LISTED,
+    MARKS,
+    THINNED,
+    Phrase,
+    Removal,
+    Revision,
+    Text,
+    is_word,
+)
 from prefpolicy.mine.threshold import Exceptions, judge
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.text.safe import shorten
@@ -17,8 +26,8 @@ from prefpolicy.text.safe import shorten
 #: With fewer revisions than this, three alike are not put down to chance.
 MANY = 20
 
-#: Every edit removes something, so a phrase is listed only from its second removal.
-LISTED = 2
+#: From this many uses in one draft on, what counts is the rate at which a phrase is cut.
+OFTEN = 4
 
 #: Where one phrase was removed.
 Places: TypeAlias = dict[Revision, list[Removal]]
@@ -27,15 +36,19 @@ _ARTICLES = frozenset({"a", "an", "the"})
 _LINKS = frozenset({"to", "of", "that"})
 
 
-def mine_phrases(revisions: Sequence[Revision]) -> tuple[list[Candidate], Counter[Revision]]:
-    """The candidates, and how many words those that are ready took out of each revision."""
+def mine_phrases(
+    revisions: Sequence[Revision], claimed: dict[Revision, set[int]]
+) -> tuple[list[Candidate], Counter[Revision]]:
+    """The candidates, and how many words those that are ready took out of each revision.
+
+    `claimed` has the words that other candidates account for, and gains those of these.
+    """
     keeping: dict[str, list[Revision]] = defaultdict(list)
     for revision in revisions:
         for token in set(revision.after.tokens):
             keeping[token].append(revision)
     candidates = []
     explained: Counter[Revision] = Counter()
-    claimed: dict[Revision, set[int]] = defaultdict(set)
     chance = _Chance(revisions)
     for phrase, everywhere in _recurring(revisions):
         places = _unclaimed(everywhere, claimed)
@@ -43,11 +56,19 @@ def mine_phrases(revisions: Sequence[Revision]) -> tuple[list[Candidate], Counte
             continue
         support = [each.item for each in places]
         holders = min((keeping[token] for token in phrase), key=len)
-        left_in = [each.item for each in holders if each not in places and each.after.count(phrase)]
-        candidate = judge(_rule(phrase, places), support, Exceptions(left_in))
+        left_in = [each for each in holders if each not in places and each.after.count(phrase)]
+        candidate = judge(_rule(phrase, places), support, Exceptions(each.item for each in left_in))
+        cut, left = candidate.count, len(left_in)
+        if not all(_mostly_removed(phrase, each) for each in places):
+            left = sum(each.after.count(phrase) for each in (*places, *left_in))
+            cut = sum(each.before.count(phrase) for each in (*places, *left_in)) - left
+            if cut < THINNED * (cut + left) or chance.explains(cut, left, always=True):
+                continue
+            rate = f"cut {cut:,} of {cut + left:,} times"
+            candidate = replace(candidate, reason=candidate.reason or rate)
         if candidate.status == "watching" and left_in:
             continue
-        if chance.explains(candidate.count, len(left_in)) and not _usual_replacement(places):
+        if chance.explains(cut, left) and not _usual_replacement(places):
             if candidate.status != "ready":
                 continue
             candidate = replace(candidate, status="held", reason="could be chance in so many edits")
@@ -65,17 +86,24 @@ def _units(places: Places) -> int:
 
 
 def _recurring(revisions: Sequence[Revision]) -> list[tuple[Phrase, Places]]:
-    """Phrases that were removed more often than left, the commonest and then the longest first."""
+    """Phrases that were cut on purpose, the commonest and then the longest first."""
     found: dict[Phrase, Places] = defaultdict(dict)
     for revision in revisions:
         for removal in revision.removals():
             found[removal.phrase].setdefault(revision, []).append(removal)
     recurring = [
-        (phrase, {each: at for each, at in places.items() if _mostly_removed(phrase, each)})
+        (phrase, {each: at for each, at in places.items() if _is_cut(phrase, each)})
         for phrase, places in found.items()
         if len(places) >= LISTED
     ]
     return sorted(recurring, key=lambda pair: (-_units(pair[1]), -len(pair[0]), pair[0]))
+
+
+def _is_cut(phrase: Phrase, revision: Revision) -> bool:
+    """Whether most uses went or, of many, a far greater share than of the draft's other words."""
+    before, after = revision.before.count(phrase), revision.after.count(phrase)
+    is_thinned = before >= OFTEN and before - after > 2 * revision.share_cut * before
+    return is_thinned or _mostly_removed(phrase, revision)
 
 
 def _mostly_removed(phrase: Phrase, revision: Revision) -> bool:
@@ -164,13 +192,16 @@ class _Chance:
     def __init__(self, revisions: Sequence[Revision]) -> None:
         drafts = Counter(word for revision in revisions for word in set(revision.before.words))
         recurring = sum(count >= THRESHOLD for count in drafts.values())
-        self._words = recurring if len(revisions) >= MANY else 0
+        self._words, self._are_many = recurring, len(revisions) >= MANY
         removed = sum(len(old) for revision in revisions for old, _ in revision.changes)
         self._rate = (removed + 1) / (sum(len(each.before.tokens) for each in revisions) + 2)
 
-    def explains(self, cut: int, left: int) -> bool:
-        """Whether random cuts would probably give some word `cut` removals and `left` survivals."""
-        if not self._words:
+    def explains(self, cut: int, left: int, always: bool = False) -> bool:
+        """Whether random cuts would probably give some word `cut` removals and `left` survivals.
+
+        Among few revisions this is asked only `always`, as three alike are then enough.
+        """
+        if not (self._are_many or always):
             return False
         if cut <= self._rate * (cut + left):
             return True

@@ -16,6 +16,7 @@ from prefpolicy.mine.words.candidates import judge_groups
 from prefpolicy.mine.words.group import Group, Remark
 from prefpolicy.mine.words.grouping import find_groups
 from prefpolicy.mine.words.lessons import feedback_kind, with_lessons
+from prefpolicy.mine.words.praise import mine_praise
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
@@ -35,7 +36,7 @@ def mine_feedback(
     meaning: Meaning,
     lessons: Sequence[Group] = (),
 ) -> list[Candidate]:
-    """A candidate for each complaint about each kind of work."""
+    """A candidate for each complaint and each praised quality of each kind of work."""
     kinds: dict[str, list[Item]] = defaultdict(list)
     for item in evidence.corrected:
         if item.outcome == "feedback":
@@ -71,7 +72,13 @@ def _mine_kind(
     groups = with_lessons(find_groups(complaints, relevant, meaning), lessons)
     groups = [each for each in groups if feedback_kind(each) == kind]
     new_rule = partial(_rule, taken={each.rule.id for each in past_rules})
-    return judge_groups(groups, relevant, meaning, new_rule, praise)
+    # Praise for what an active rule keeps is no correction, and `report` must not count it as one.
+    active = {each.rule.id for each in past_rules if each.status == "known"}
+    kept = mine_praise(praise, [each.item for each in complaints])
+    return [
+        *judge_groups(groups, relevant, meaning, new_rule, praise),
+        *(each for each in kept if each.rule.id not in active),
+    ]
 
 
 @lru_cache(maxsize=4096)

@@ -45,7 +45,7 @@ class AuthorClaw(Format):
         return Contents(entries)
 
     def size(self, text: str) -> int:
-        """What the entries take in AuthorClaw's prompt, which holds none of the JSON around them."""
+        """What the entries take in AuthorClaw's prompt, which holds none of the JSON."""
         return sum(_prompt_sizes(text).values())
 
     def unread(self, text: str) -> str:
