@@ -23,6 +23,7 @@ auto = false
 fsync = none
 """
 OUTSIDE = ("CLAUDE_", "GIT_", "GH_", "GITHUB_", "HERMES_", "PREFPOLICY_", "PRE_COMMIT", "XDG_")
+OUTSIDE += ("CODEX_", "COPILOT_", "GEMINI_", "CLINE_", "AIDER_", "VSCODE_", "APPDATA")
 # Models are downloaded once, to where they would be without the temporary home.
 MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
 

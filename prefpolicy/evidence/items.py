@@ -11,6 +11,7 @@ from operator import attrgetter
 from xxhash import xxh3_64_intdigest
 
 from prefpolicy.evidence.clock import seconds, stamp
+from prefpolicy.evidence.conversations import without_unnamed_copies
 from prefpolicy.evidence.dedupe import net_of_restores, without_copies
 from prefpolicy.evidence.digest import short_id
 from prefpolicy.evidence.event import REMARKS
@@ -71,7 +72,7 @@ def _fold_the_rest(db: sqlite3.Connection) -> Iterator[Folded]:
     may_be_copies = db.execute("SELECT 1 FROM events WHERE item = 0").fetchone()
     wanted = "TRUE" if may_be_copies else f"(type IN {REMARKS} OR kind = 'refusal')"
     rows = without_copies(list(select_corrections(db, wanted)))
-    remarks = filter(is_remark, rows)
+    remarks = without_unnamed_copies(list(filter(is_remark, rows)))
     for name, row, unit in fold_remarks(remarks, partial(select_background, db, "item = ?")):
         yield Folded(name, row._replace(item=0, thread=0), unit)
     for row in net_of_restores([each for each in rows if not each.item and not is_remark(each)]):

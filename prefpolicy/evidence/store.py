@@ -22,6 +22,7 @@ from prefpolicy.evidence import (
     spool,
 )
 from prefpolicy.evidence.clock import stamp
+from prefpolicy.evidence.conversations import Placing, without_unnamed_copies
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item, Lesson, oldest_first
 from prefpolicy.evidence.messages import load_messages, templates_in
@@ -87,12 +88,15 @@ class Store:
         """
         with self.transaction(write=True) as db:
             before, now = events.count_corrections(db), time.time()
+            placing = Placing()
             for reading in readings:
                 earlier = sources.compare(db, reading)
                 if earlier.replaced:
                     erasing.remove_sources(db, earlier.replaced)
-                events.add_events(db, reading, earlier.overlapping, project, now)
+                watched = reading._replace(events=placing.watch(reading.events))
+                events.add_events(db, watched, earlier.overlapping, project, now)
                 sources.save(db, reading.source)
+            placing.apply(db)
             new = max(0, events.count_corrections(db) - before)
             unreported = database.counter(db, events.UNREPORTED)
             database.set_counter(db, events.UNREPORTED, unreported + new)
@@ -205,6 +209,7 @@ class Store:
 
 def _load(db: sqlite3.Connection, version: tuple[int, int]) -> Loaded:
     touched, messages = items.select_items(db, "WHERE touched"), load_messages(db)
+    messages = without_unnamed_copies(messages)
     templates = templates_in(messages)
     found = lessons.load_lessons(db, messages, touched, templates)
     typed = [

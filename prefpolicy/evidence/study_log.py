@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from prefpolicy.evidence import database, lessons, sources
+from prefpolicy.evidence.conversations import without_unnamed_copies
 from prefpolicy.evidence.item import Item, Lesson
 from prefpolicy.evidence.lessons import Judgment, Quote
 from prefpolicy.evidence.messages import load_messages, templates_in
@@ -22,7 +23,7 @@ class StudyLog:
         """The words that no model has read, newest first, each without templates as `excerpt`."""
         touched = self._store.loaded().touched
         with self._store.transaction() as db:
-            messages = load_messages(db)
+            messages = without_unnamed_copies(load_messages(db))
             waiting, templates = lessons.unread(db, messages, touched), templates_in(messages)
         typed = [item._replace(excerpt=without_templates(item.text, templates)) for item in waiting]
         if nothing_but_template := [item for item in typed if not item.excerpt]:

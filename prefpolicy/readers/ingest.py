@@ -93,7 +93,9 @@ def source_path(name: str) -> str:
 
 def _meaning(options: ReadOptions) -> str:
     """The options that change what a row says, and not only how much is kept."""
-    meant, usual = replace(options, skip_bad=False, for_model=False), ReadOptions()
+    usual = ReadOptions()
+    meant = replace(options, skip_bad=False, for_model=False, only_own=False, found=False)
+    meant = replace(meant, projects=usual.projects)  # `Placing` moves rows to a new name.
     given = (each.name for each in fields(meant) if each.repr)
     changed = {n: getattr(meant, n) for n in given if getattr(meant, n) != getattr(usual, n)}
     return json.dumps(changed, sort_keys=True, default=repr)
@@ -106,7 +108,7 @@ def _state(file: str, options: ReadOptions) -> str:
     if not parts or any(abs(time.time() - each.st_mtime) < _TICK for each in parts):
         return ""
     sizes = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in parts]
-    return fingerprint(sizes, _meaning(options), options.skip_bad, options.for_model, __version__)
+    return fingerprint(sizes, repr(options), __version__)
 
 
 def _sifted(
@@ -152,8 +154,11 @@ def _read(
             except NotAnExportError as error:
                 count += 1
                 others.append(error)
-            except OSError as error:
-                raise _unreadable(file, error) from None
+            except (OSError, InputError) as error:
+                trouble = _unreadable(file, error) if isinstance(error, OSError) else error
+                if not options.found:
+                    raise trouble from None
+                notify(str(trouble))
         if others and len(others) == count:
             none = f"{path}: no file in this folder is an export. {others[0]}"
             raise InputError(none) if is_folder else others[0]
