@@ -20,28 +20,15 @@ UNREPORTED, HORIZON = "unreported", "horizon"
 _LAST_QUARTER = 281_000_000  # In the year 9984.
 
 _COLUMNS = ", ".join(Row._fields)
-#: Of two copies of a correction the fuller one stays, whichever came first. It is the lesser here.
-_RANK = "({0}.project = '', {0}.relayed, {0}.message = '', {0}.context = '', {0}.path = '', "
-_RANK += "{0}.channel = '', {0}.addressing = '', -{0}.time, -{0}.turn, {0}.name = '', "
-_RANK += ", ".join(f"{{0}}.{name}" for name in Row._fields) + ")"
-#: These are no part of a key, so the latest reading that has them is believed.
-_PLACING = "{0}channel, {0}addressing, {0}linked"
-_IS_MOVED = "excluded.channel || excluded.addressing || excluded.linked != '' AND "
-_IS_MOVED += f"({_PLACING.format('')}) != ({_PLACING.format('excluded.')})"
+# Where an item came through is no part of its key, so the latest reading that tells is believed.
 _INSERT_BACKGROUND = f"""
-    INSERT INTO events ({", ".join(BRIEF)}, stored)
-    VALUES ({"?, " * len(BRIEF)}?)
-    ON CONFLICT (key) DO UPDATE SET ({_PLACING.format("")}) = ({_PLACING.format("excluded.")})
-    WHERE {_IS_MOVED}
-"""
-# A stored text is never replaced, since a rule may cite it.
-_INSERT_CORRECTION = f"""
-    INSERT INTO events ({_COLUMNS}, stored) VALUES ({"?, " * len(Row._fields)}?)
+    INSERT INTO events ({", ".join(BRIEF)}, stored) VALUES ({"?, " * len(BRIEF)}?)
     ON CONFLICT (key) DO UPDATE
-    SET ({_COLUMNS}) = ({", ".join(f"excluded.{name}" for name in Row._fields)})
-    WHERE (excluded.text = text OR excluded.stored = stored)
-        AND ({_IS_MOVED} OR {_RANK.format("excluded")} < {_RANK.format("events")})
+    SET channel = excluded.channel, addressing = excluded.addressing, linked = excluded.linked
+    WHERE excluded.channel || excluded.addressing || excluded.linked
+        NOT IN ('', channel || addressing || linked)
 """
+_PLACES = ", ".join("?" * len(Row._fields))
 
 
 def add_events(
@@ -69,13 +56,33 @@ def add_events(
         if overlapping and row.item and row.time:
             _remove_earlier(db, row, overlapping)
         if row.identity:
-            db.execute(_INSERT_CORRECTION, (*row, now))
+            _add_correction(db, row, now)
         else:
             db.execute(_INSERT_BACKGROUND, (*row[: len(BRIEF)], now))
     spared = (each for each in messages if not is_erased(db, "row", [digest(each.id)]))
     add_messages(db, spared, source.id or 0, horizon * QUARTER_HOUR)
     active = [(quarter,) for quarter in quarters if quarter >= horizon]
     db.executemany("INSERT OR IGNORE INTO activity VALUES (?)", active)
+
+
+def _add_correction(db: sqlite3.Connection, row: Row, now: float) -> None:
+    insert = f"INSERT OR IGNORE INTO events ({_COLUMNS}, stored) VALUES ({_PLACES}, ?)"
+    if db.execute(insert, (*row, now)).rowcount:
+        return
+    query = f"SELECT stored, {_COLUMNS} FROM events WHERE key = ?"
+    stored, *fields = db.execute(query, (row.key,)).fetchone()
+    old = Row(*fields)
+    if old.text != row.text and stored != now:
+        return  # A rule may cite the text that an earlier run stored.
+    placing, old_placing = ((r.channel, r.addressing, r.linked) for r in (row, old))
+    if _gaps(row) < _gaps(old) or (any(placing) and placing != old_placing):
+        db.execute(f"UPDATE events SET ({_COLUMNS}) = ({_PLACES}) WHERE key = ?", (*row, row.key))
+
+
+def _gaps(row: Row) -> tuple[object, ...]:
+    """Least for the fuller of two copies of a correction, which stays whichever came first."""
+    blanks = (not row.project, row.relayed, not row.message, not row.context, not row.path)
+    return *blanks, not row.channel, -row.time, -row.turn, not row.name, row
 
 
 def _remove_earlier(db: sqlite3.Connection, row: Row, sources: Collection[int]) -> None:
