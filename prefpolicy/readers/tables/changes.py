@@ -34,7 +34,7 @@ def priority_in(field: str, names: Names) -> str:
 
 def change(kind: str, before: str, after: str, names: Names) -> Change:
     if kind == "revision":
-        return Change(before=_draft(before), after=_draft(after))
+        return Change(before=draft(before), after=draft(after))
     old, new = _value("before_json", before), _value("after_json", after)
     reason = _under(new, "reason", "text")
     text = reason if isinstance(reason, str) else ""
@@ -73,7 +73,7 @@ def _wanted(new: Any, field: str, names: Names) -> str:
     )
 
 
-def _draft(field: str) -> str | None:
+def draft(field: str) -> str | None:
     """A draft is plain text, a JSON string, or an object that holds one."""
     if is_null(field.strip()):
         return None

@@ -132,6 +132,8 @@ class _Table:
         if max(map(len, long)) > MAX_FIELD:
             raise BadValueError(f"a field is longer than {MAX_FIELD:,} characters")
         change = self._change(event.type, before, after)
+        if event.type == "feedback" and is_null(context.strip()):
+            context = changes.draft(before) or changes.draft(after) or ""  # The work it is about.
         said = reason if is_null(text.strip()) else text
         return event._replace(
             id=event.id if event.id.isdigit() else redact(event.id),
