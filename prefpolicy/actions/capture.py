@@ -3,15 +3,12 @@
 import time
 import uuid
 
-from prefpolicy.actions.model import chosen
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.sources import Reading, SourceRecord
 from prefpolicy.evidence.store import Store
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.llm.choice import Choice
 from prefpolicy.readers import scrub
-from prefpolicy.readers.agents.prompt_hook import event_from_hook
 from prefpolicy.readers.chat import RemarkFinder
 from prefpolicy.readers.json_fields import fingerprint
 
@@ -54,22 +51,6 @@ def capture(
         origin="capture",
         relayed=relayed,
     )
-    return _record(workspace, event)
-
-
-def capture_prompt(
-    workspace: Workspace, payload: bytes, *, project: str | None = None, agent: str | None = None
-) -> bool:
-    """Record the corrections, if any, in what an agent's prompt hook received."""
-    event = event_from_hook(payload)
-    if not event:
-        return False
-    named = event._replace(project=project or event.project, agent=agent or event.agent)
-    return _record(workspace, named, for_model=bool(chosen(workspace, Choice())))
-
-
-def _record(workspace: Workspace, event: Event, *, for_model: bool = False) -> bool:
-    """Returns whether the event was, or held, a correction that is new."""
-    found = list(RemarkFinder(for_model=for_model).sift([scrub.scrubbed(event)]))
+    found = list(RemarkFinder().sift([scrub.scrubbed(event)]))
     with Store.open(workspace.store_path) as store:
         return store.add([Reading(SourceRecord(event.origin), found)]) > 0

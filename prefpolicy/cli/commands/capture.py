@@ -10,7 +10,7 @@ _EXAMPLES = """\b
 Examples:
   prefpolicy capture "Use pnpm, not npm" --project shop
   echo "Keep replies short" | prefpolicy capture --agent helpdesk --run thread-41
-  prefpolicy capture --hook        as an agent's UserPromptSubmit hook
+  prefpolicy capture --hook        as an agent's prompt hook; `init --agent` installs it
 """
 
 
@@ -61,9 +61,9 @@ def command(
 def _from_hook(app: App, project: str | None, agent: str | None) -> None:
     """Never prints to stdout, which the model would read, or fails, which disturbs the prompt."""
     try:
-        from prefpolicy.actions.capture import capture_prompt
+        from prefpolicy.actions.capture_prompt import capture_prompt
 
         payload = sys.stdin.buffer.read()
-        capture_prompt(app.workspace(), payload, project=project, agent=agent)
+        capture_prompt(app.directory, payload, project=project, agent=agent)
     except Exception as error:
         notify(f"prefpolicy recorded nothing: {error}")
