@@ -1,5 +1,7 @@
 """The `prefpolicy` command: its table of contents, and the one place where errors become exits."""
 
+import atexit
+import gc
 import io
 import keyword
 import sys
@@ -112,13 +114,17 @@ def cli(ctx: click.Context, directory: Path) -> None:
     if not directory.is_dir() and ctx.invoked_subcommand != "init":
         raise InputError(f"There is no folder {directory}. Correct -C, or PREFPOLICY_DIR.")
     if not directory.resolve().is_relative_to(Path.cwd()):
-        from prefpolicy.git.commands import leave_inherited_repository
+        from prefpolicy.git.local import leave_inherited_repository
 
         leave_inherited_repository()  # We may be running from another repository's hook.
     ctx.obj = App(directory)
 
 
 def main() -> None:
+    if "--hook" in sys.argv:
+        # A prompt waits for this process, and collecting garbage would be a tenth of its time.
+        gc.disable()
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe gets UTF-8 whatever the locale, and a terminal never fails on a character.

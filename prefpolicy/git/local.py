@@ -1,10 +1,16 @@
-"""This clone's own settings, for the prompt hook, which has no time to import GitPython."""
+"""What the prompt hook needs of git. It has no time to import GitPython."""
 
 import os
 import subprocess
 from pathlib import Path
 
 MODEL_SETTING = "prefpolicy.llm"
+
+
+def leave_inherited_repository() -> None:
+    """Unset the variables that git gives its hooks, which would tie us to that repository."""
+    for name in ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+        os.environ.pop(name, None)
 
 
 def private_folder(start: Path) -> Path | None:

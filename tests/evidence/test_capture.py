@@ -1,10 +1,14 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
-from tests.support.agents import prompt, session, write_lines
+from tests.support import faults
+from tests.support.agents import prompt, rollout, session, write_lines
+from tests.support.setup import files_in
 
 WORDS = "No, always use pnpm here, not npm."
 pytestmark = pytest.mark.usefixtures("no_models")
@@ -19,6 +23,10 @@ def candidates(repo, *files):
 
 def payload(text=WORDS, **fields):
     return json.dumps({"session_id": "s1", "cwd": "/srv/shop", "prompt": text, **fields})
+
+
+def stored(repo):
+    return b"".join(files_in(repo.path / ".git/prefpolicy").values())
 
 
 def test_three_captures_make_a_proposal(repo):
@@ -49,7 +57,7 @@ def test_the_hook_keeps_corrections_and_nothing_else(repo):
             repo.run("capture", "--hook", stdin=payload(text, session_id=f"s{number}")).output == ""
         )
     assert candidates(repo) == [("ready", 3, "shop")]
-    assert b"zebra" not in (repo.path / ".git/prefpolicy/evidence.sqlite3").read_bytes()
+    assert b"zebra" not in stored(repo)
 
 
 def test_the_hook_and_the_transcript_count_once_between_them(repo, tmp_path):
@@ -69,9 +77,9 @@ def test_the_hook_takes_any_input_in_silence(repo, stdin):
 
 def test_a_broken_or_mistyped_hook_never_blocks_the_prompt(repo, cli):
     assert cli("capture", "--hook", stdin=payload()).stdout == ""
-    repo.write(".git/prefpolicy/evidence.sqlite3", "not a database " * 99)
+    repo.write(".git/prefpolicy/spool", "not a folder")
     done = repo.run("capture", "--hook", stdin=payload())
-    assert (done.stdout, "damaged" in done.stderr) == ("", True)
+    assert (done.stdout, "recorded nothing" in done.stderr) == ("", True)
     for words in (("capture", "--hok"), ("captur", "--hook"), ("capture", "--hook", "--project")):
         assert repo.run(*words, stdin=payload(), code=1).stdout == ""
 
@@ -80,6 +88,62 @@ def test_the_hook_imports_nothing_heavy(repo):
     script = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
     script += "from prefpolicy.cli.main import main; main()"
     command = [sys.executable, "-c", script, "-C", repo.path, "capture", "--hook"]
-    done = subprocess.run(command, input=payload(), capture_output=True, text=True, check=True)
-    assert not {"numpy", "rich", "onnxruntime", "openpyxl", "httpx"} & set(done.stdout.split())
+    stdin = payload(cwd=str(repo.path))
+    repo.run("capture", "--hook", stdin=stdin)  # A repository's first prompt reads the policy.
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True)
+    heavy = {"git", "ruamel.yaml", "filelock", "numpy", "rich", "prefpolicy.evidence.store"}
+    assert (done.stderr, heavy & set(done.stdout.split())) == ("", set())
+    assert candidates(repo) == [("watching", 1, "repo")]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+def test_eight_hooks_at_once_get_past_a_locked_store(repo):
+    repo.run("propose")
+    with closing(sqlite3.connect(repo.path / ".git/prefpolicy/evidence.sqlite3")) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        started = [
+            faults.start(repo, "capture", "--hook", stdin=payload(session_id=n, cwd=str(repo.path)))
+            for n in range(8)
+        ]
+        assert [faults.finish(each) for each in started] == [(0, "")] * 8
+    assert candidates(repo) == [("ready", 8, "repo")]
+
+
+def test_the_spool_is_private_and_is_emptied_only_by_a_command_that_writes(repo):
+    spool = repo.path / ".git/prefpolicy/spool"
+    repo.run("capture", "--hook", stdin=payload(f"{WORDS} The password: FAKEhunter2FAKE"))
+    [file] = spool.iterdir()
+    assert (file.stat().st_mode & 0o077, b"hunter2" in stored(repo)) == (0, False)
+    unfinished = repo.write(".git/prefpolicy/spool/1.json", file.read_text()[:50])
+    assert candidates(repo) and file.exists()
+    repo.run("propose")
+    assert list(spool.iterdir()) == [unfinished]
     assert candidates(repo) == [("watching", 1, "shop")]
+
+
+@pytest.mark.parametrize("args", [("erase", "--before", "2999-01-01"), ("init", "--llm", "none")])
+def test_a_prompt_that_waits_for_a_model_can_be_erased(repo, args):
+    repo.git("config", "prefpolicy.llm", "cmd:true")
+    repo.run("capture", "--hook", stdin=payload("What does the file zebra.py do?"))
+    assert b"zebra" in stored(repo)
+    repo.run(*args)
+    assert b"zebra" not in stored(repo)
+
+
+def test_cursors_hook_and_transcript_count_once(repo, tmp_path):
+    fields = {"conversation_id": "c1", "workspace_roots": ["/srv/shop"], "prompt": WORDS}
+    stdin = json.dumps({"hook_event_name": "beforeSubmitPrompt", **fields})
+    assert repo.run("capture", "--hook", stdin=stdin).output == ""
+    said = {"role": "user", "message": {"content": f"<user_query>\n{WORDS}\n</user_query>"}}
+    transcript = write_lines(tmp_path / "agent-transcripts/c1.jsonl", [said])
+    assert candidates(repo) == candidates(repo, transcript) == [("watching", 1, "shop")]
+
+
+@pytest.mark.parametrize(
+    ("meta", "count"), [({}, 1), ({"forked_from_id": "s0"}, 1), ({"source": "exec"}, 0)]
+)
+def test_codexs_hook_and_rollout_count_once(repo, tmp_path, meta, count):
+    typed = f"# Context from my IDE setup:\n\n## My request for Codex:\n{WORDS}"
+    path = write_lines(tmp_path / "rollout-s1.jsonl", rollout("s1", typed, **meta))
+    repo.run("capture", "--hook", stdin=payload(typed, turn_id="t", transcript_path=str(path)))
+    assert candidates(repo) == candidates(repo, path) == [("watching", 1, "shop")] * count

@@ -17,14 +17,14 @@ _PRELOAD = [
 ]
 
 
-def start(repo, *args, kill_at=None, file_limit=None):
+def start(repo, *args, kill_at=None, file_limit=None, stdin=""):
     """A started process, forked from one that has done the imports. See `finish`."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(_PRELOAD)
     ours, theirs = context.Pipe(duplex=False)
     words = ["-C", str(repo.path), *map(str, args)]
     process = context.Process(
-        target=_run, args=(words, dict(os.environ), kill_at, file_limit, theirs)
+        target=_run, args=(words, dict(os.environ), kill_at, file_limit, stdin, theirs)
     )
     process.start()
     theirs.close()
@@ -50,13 +50,14 @@ def git_that_survives_a_full_disk(folder):
     return folder
 
 
-def _run(words, environment, kill_at, file_limit, pipe):
+def _run(words, environment, kill_at, file_limit, stdin, pipe):
     import resource
 
     from prefpolicy.cli.main import cli
 
     os.environ.clear()
     os.environ.update(environment)
+    sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()))
     if file_limit is not None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
     if kill_at is not None:
