@@ -1,4 +1,9 @@
-"""Other people's scripts, and what a folder holds."""
+"""Other people's scripts, what a folder holds, and a person at a terminal."""
+
+import os
+import select
+import subprocess
+import sys
 
 RECORDER = '#!/bin/sh\necho "$(basename "$0") $* $(cat)" >> "$(git rev-parse --git-dir)/calls"\n'
 
@@ -15,3 +20,32 @@ def calls(repo):
 
 def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def at_terminal(repo, args, *exchanges):
+    """Run the command on a terminal, and type each exchange's keys once its prompt is shown."""
+    ours, theirs = os.openpty()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "prefpolicy", *args],
+        cwd=repo.path,
+        env=os.environ | {"TERM": "xterm", "INPUTRC": os.devnull},
+        **dict.fromkeys(("stdin", "stdout", "stderr"), theirs),
+    )
+    os.close(theirs)
+    shown, waiting = b"", list(exchanges)
+    with open(ours, "r+b", buffering=0) as terminal:
+        while chunk := _next_output(terminal):
+            shown += chunk
+            if waiting and waiting[0][0].encode() in shown:
+                terminal.write(waiting.pop(0)[1].encode())
+                shown = b""
+    assert (process.wait(), waiting) == (0, []), shown
+    return shown.decode()
+
+
+def _next_output(terminal):
+    """Empty once the program has ended, or if it waits for keys that nobody will type."""
+    try:
+        return terminal.read(4096) if select.select([terminal], [], [], 60)[0] else b""
+    except OSError:
+        return b""
