@@ -25,6 +25,7 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
 
     At a terminal it asks, for each one: accept, edit and accept, dismiss or skip.
     """
+    from prefpolicy.actions.add import written_warnings
     from prefpolicy.actions.show import stored_items
     from prefpolicy.git.state import read_state
 
@@ -37,7 +38,9 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
         return
     asking = terminal.is_interactive() and not only_list
     for number, proposal in enumerate(proposals, 1):
-        _print(proposal, items.get(proposal.main_file or "", []), f"{number} of {len(proposals)}")
+        warnings = written_warnings(workspace, proposal.added) if proposal.added else []
+        place = f"{number} of {len(proposals)}"
+        _print(proposal, items.get(proposal.main_file or "", []), place, warnings)
         if asking and not _decide(workspace, proposal):
             return
         terminal.echo()
@@ -65,12 +68,13 @@ def _json(proposal: "Proposal", items: "list[Item]") -> dict[str, Any]:
     }
 
 
-def _print(proposal: "Proposal", items: "list[Item]", place: str) -> None:
+def _print(proposal: "Proposal", items: "list[Item]", place: str, warnings: list[str]) -> None:
     facts = [(why.capitalize(), f"{rule.sentence} ({rule.id})") for rule, why in proposal.removes]
     if not proposal.added:
         facts.append(("Why", proposal.change.reason))
     if not proposal.ours:
         facts.append(("Note", "A person has edited this branch."))
+    facts += [("Warning", each) for each in warnings]
     if proposal.rule:
         facts += cards.facts_of(proposal.rule, items)
     cards.print_card(f"{proposal.id} ({place})", proposal.summary, facts)
