@@ -10,6 +10,7 @@ import pytest
 from tests.support import faults
 from tests.support.exports import corrections, propose_one
 from tests.support.repo import Repo, write_csv
+from tests.support.setup import script
 
 pytestmark = [
     pytest.mark.skipif(sys.platform == "win32", reason="needs fork, signals and file size limits"),
@@ -54,6 +55,39 @@ def syncing(repo, folder):
     return ("sync",), lambda copy: (copy.path / "AGENTS.md").read_text().count("English") == 1
 
 
+def with_own_set_up(repo):
+    """A person's git hook and an agent's settings. Returns whether a copy has them as they were."""
+    mine = {".git/hooks/pre-commit": "#!/bin/sh\n# Mine.\n", ".codex/hooks.json": '{"mine": 1}'}
+    repo.write(".git/info/exclude", ".codex\n")
+    for name, text in mine.items():
+        script(repo, name, text)
+    return lambda copy: all((copy.path / name).read_text() == mine[name] for name in mine)
+
+
+def installing(repo, folder):
+    is_restored = with_own_set_up(repo)
+
+    def is_done(copy):
+        copy.run("doctor")
+        count = (copy.path / ".codex/hooks.json").read_text().count("capture --hook")
+        return count == 1 and copy.run("uninstall") and is_restored(copy)
+
+    return ("init", "--agent", "codex"), is_done
+
+
+def uninstalling(repo, folder):
+    is_restored = with_own_set_up(repo)
+    repo.run("init", "--agent", "codex")
+
+    def is_done(copy):
+        left = [*copy.path.glob(".git/hooks*/p*"), *copy.path.glob(".agents")]
+        return (
+            is_restored(copy) and len(left) == 1 and "prefpolicy." not in copy.git("config", "-l")
+        )
+
+    return ("uninstall",), is_done
+
+
 JOBS = [proposing, accepting, importing, syncing]
 
 
@@ -71,7 +105,7 @@ def assert_recovers(copy, args, is_done):
     assert copy.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize("job", [*JOBS, installing, uninstalling])
 def test_a_kill_at_any_point(repo, tmp_path, job):
     args, is_done = job(repo, tmp_path)
     for point in count():

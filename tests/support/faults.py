@@ -8,7 +8,7 @@ import signal
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 
-_WRITING_GIT = {"hash-object", "commit-tree", "update-ref", "merge"}
+_WRITING_GIT = {"hash-object", "commit-tree", "update-ref", "merge", "add", "--remove-section"}
 _PRELOAD = [
     "git",
     "prefpolicy.cli.main",
@@ -79,6 +79,8 @@ def _killer(points):
         nonlocal points, after_write
         is_git = event == "subprocess.Popen"
         writes = event in ("os.rename", "sqlite3.connect") or (is_git and _WRITING_GIT & {*args[1]})
+        # Given a folder's descriptor, it is only a temporary folder that is being cleared.
+        writes = writes or (event == "os.remove" and args[1] == -1)
         if writes or (after_write and is_git):
             points -= 1
             if points < 0:
