@@ -33,7 +33,7 @@ def at_terminal(repo, args, *exchanges):
     )
     os.close(theirs)
     shown, waiting = b"", list(exchanges)
-    with open(ours, "r+b", buffering=0) as terminal:
+    with os.fdopen(ours, "r+b", buffering=0) as terminal:
         while chunk := _next_output(terminal):
             shown += chunk
             if waiting and waiting[0][0].encode() in shown:
