@@ -2,10 +2,11 @@
 
 from prefpolicy.actions.proposals import delete_local_branch, not_open_error, open_id
 from prefpolicy.git.commits import Committed, advance_base, commit_to_base, require_valid
+from prefpolicy.git.delivery import Delivery
 from prefpolicy.git.state import State, state_for_writing
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.acceptance import acceptance
-from prefpolicy.plan.proposal import carried_over, find_id
+from prefpolicy.plan.proposal import Proposal, carried_over, find_id
 
 
 def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
@@ -22,7 +23,7 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
             return None
         others = [each for each in state.proposals.values() if each is not proposal]
         change = acceptance(proposal, state.policy, others, **edits)
-        if proposal.ours and proposal.fork == state.base and change == proposal.change:
+        if proposal.ours and change == proposal.change and _is_current(workspace, state, proposal):
             # Reuse the commit, so that a forge sees its pull request merged once this is pushed.
             require_valid(state.policy, change)
             advance_base(workspace, commit := proposal.tip)
@@ -30,6 +31,14 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
             [commit] = commit_to_base(workspace, [change])
         delete_local_branch(workspace, state, proposal)
         return Committed(commit, change, state.policy)
+
+
+def _is_current(workspace: Workspace, state: State, proposal: Proposal) -> bool:
+    """Whether its commit follows the base, and carries its lines: an older release's has none."""
+    if proposal.fork != state.base:
+        return False
+    delivery = Delivery.at(workspace, state.base)
+    return proposal.edits == delivery.edits(delivery.files_of(proposal.change, own=proposal.edits))
 
 
 def _is_merged(state: State, name: str) -> bool:

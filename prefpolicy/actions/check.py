@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path, PurePath
 
 from prefpolicy.check.folder import Engine, Folder, check_config
@@ -15,9 +15,11 @@ from prefpolicy.errors import InputError
 from prefpolicy.git import location
 from prefpolicy.git.commands import PLAIN_DIFF, Git, Touch, literal, parse_raw_diff
 from prefpolicy.git.diffs import added_lines
+from prefpolicy.outputs.files import regular_files
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.policy import SUFFIX, Policy
+from prefpolicy.policy.problem import Problem
 
 _IN_POLICY = re.compile(rf"((?:.*/)?{location.POLICY_FOLDER})/(?:rules/.+|{CONFIG_FILE})", re.S)
 _ONLY_REMOVES = "The change only removes entries, which always passes."
@@ -29,7 +31,10 @@ def check_tree(start: Path, engine: Engine) -> CheckResult:
     # If the checkout's config is broken, the committed one still shows where the policy is.
     found = repository and location.find_policy(repository)
     if repository and found and (repository.top / found[0] / CONFIG_FILE).is_file():
-        return check_files({found[0]: repository.top / found[0]}, engine)
+        result = check_files({found[0]: repository.top / found[0]}, engine)
+        folder = folder_on_disk(repository.top, found[0])
+        result.add(folder.check_outputs(partial(regular_files, repository.top)), 0)
+        return result
     policy = location.POLICY_FOLDER
     if not repository and (start / policy / CONFIG_FILE).is_file():
         return check_files({policy: start / policy}, engine)
@@ -62,6 +67,10 @@ def check_files(paths: Mapping[str, Path], engine: Engine) -> CheckResult:
     for parent, together in rule_files.items():
         _check_rules(result, parent, together, engine)
     return result
+
+
+def folder_on_disk(top: Path, folder: str) -> Folder:
+    return _folder(PurePath(folder), top / folder)
 
 
 def _folder(shown: PurePath, path: Path) -> Folder:
@@ -147,7 +156,9 @@ def check_staged(
     if or_index and not change.touches:
         change = _Change(git, None, ("--cached", _empty_tree(git)))
     if not lists:
-        return _check_change(change, engine)
+        result = _check_change(change, engine)
+        result.found += _check_outputs(repository, change, change.onto, None)
+        return result
     result = CheckResult(waived="Nothing is staged in those files.")
     named = {path.parent.resolve() / path.name for path in lists}
     for touch in change.touches:
@@ -170,7 +181,35 @@ def check_branch(start: Path, base: str, engine: Engine) -> CheckResult:
         )
     found = location.find_in_checkout(repository)
     change = _Change(git, onto, (fork or _empty_tree(git), head))
-    return _check_change(change, engine, found[:1] if found else ())
+    result = _check_change(change, engine, found[:1] if found else ())
+    result.found += _check_outputs(repository, change, fork, head)
+    return result
+
+
+def _check_outputs(
+    repository: location.Repository, change: _Change, old: str | None, new: str | None
+) -> list[Problem]:
+    """Compare the committed outputs with the rules in `new`, which is None for the index.
+
+    A disagreement that `old` had already is not this change's, and only warns.
+    """
+    git = repository.git
+    folder, config = location.find_in_checkout(repository) or ("", b"")
+    outputs = {each.path for each in Folder(folder, {CONFIG_FILE: config}).outputs}
+    touched = (each.path in outputs or _IN_POLICY.fullmatch(each.path) for each in change.touches)
+    if not outputs or not any(touched):
+        return []
+
+    def problems_in(tree: str | None) -> list[Problem]:
+        files = git.files(tree, folder) if tree else {}
+        return Folder(folder, files).check_outputs(partial(git.regular_files, tree or ""))
+
+    problems = problems_in(new or git.text("write-tree", ok=(0, 128)))
+    earlier = {(each.path, each.message) for each in problems_in(old)} if problems else set()
+    return [
+        replace(each, level="warning") if (each.path, each.message) in earlier else each
+        for each in problems
+    ]
 
 
 def _repository(start: Path, flag: str) -> location.Repository:

@@ -5,22 +5,25 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
 from prefpolicy.actions.gather import Gathered, gather
+from prefpolicy.check.outputs import disagreements
 from prefpolicy.clock import today
 from prefpolicy.evidence.item import UNCORRECTED, Item
 from prefpolicy.evidence.store import Store
 from prefpolicy.evidence.study_log import StudyLog
+from prefpolicy.git.delivery import Delivery
 from prefpolicy.git.instructions import written_instructions
 from prefpolicy.git.state import State
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.cache import Cache
 from prefpolicy.llm.model import Model
-from prefpolicy.mine.candidate import Candidate, PastRule
+from prefpolicy.mine.candidate import Candidate
+from prefpolicy.plan.change import repair
 from prefpolicy.plan.outcome import Outcome
-from prefpolicy.plan.proposal import PREFIX, PlannedProposal
+from prefpolicy.plan.proposal import PREFIX, REPAIR, PlannedProposal
 from prefpolicy.plan.run import Plan, Situation, plan_in_rounds
 from prefpolicy.plan.survey import survey
 from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.report.retire import contradicted_rules
@@ -91,19 +94,13 @@ def candidates_for(
 ) -> list[Candidate]:
     return survey(
         found.evidence,
-        [*state.past_rules, *_repeated_instructions(workspace, state, found)],
+        state.past_rules,
         found.meaning,
         broad=broad,
         timezone=workspace.config.zone,
         dismissed=state.dismissals,
+        written=written_instructions(workspace, state.base),
     )
-
-
-def _repeated_instructions(workspace: Workspace, state: State, found: Gathered) -> list[PastRule]:
-    """The project's own instructions that a model has matched to people's remarks."""
-    repeated = {lesson.id for lesson in found.evidence.lessons}
-    written = written_instructions(workspace, state.base) if repeated else []
-    return [each for each in written if each.rule.id in repeated]
 
 
 def study_of(
@@ -128,6 +125,8 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
         if any(one and not one.disposable for one in (each.local, each.fetched))
     }
 
+    repair = _repair(workspace, state)
+
     def situation(withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Situation:
         then = state.after(withdrawn, opened)
         candidates = candidates_for(workspace, then, found, broad=request.broad)
@@ -136,6 +135,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
             proposals=then.proposals,
             candidates=candidates,
             contradicted=_contradicted(workspace, then, found, candidates),
+            repair=repair,
             dismissed=then.dismissals,
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,
@@ -148,6 +148,17 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
         )
 
     return plan_in_rounds(situation)
+
+
+def _repair(workspace: Workspace, state: State) -> PlannedProposal | None:
+    """Its id follows the disagreement, so that dismissing one repair does not dismiss the next."""
+    delivery = Delivery.at(workspace, state.base)
+    files = delivery.open().items()
+    faults = [(path, why) for path, file in files for _, why in disagreements(file, state.policy)]
+    if not faults:
+        return None
+    mended = delivery.mend(state.policy)
+    return PlannedProposal(make_id(REPAIR, faults), repair(list(dict(faults)), mended.sources))
 
 
 def _contradicted(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.git.branches import commit_proposal
+from prefpolicy.git.branches import commit_proposals
 from prefpolicy.git.commits import require_valid
 from prefpolicy.git.state import State
 from prefpolicy.git.workspace import Workspace
@@ -28,12 +28,14 @@ def open_for_review(
                 f"{PREFIX}{planned.id} is checked out or has a person's edits, so it was left "
                 "alone. Edit the rule there, or delete the branch."
             )
-    for planned in proposals:
-        branch = state.branches.get(planned.id)
-        if not branch or not branch.open or branch.open.change != planned.change:
-            old = branch.local.tip if branch and branch.local else None
-            tip = commit_proposal(workspace, state.base, planned.change)
-            workspace.git.move(PREFIX + planned.id, tip, old)
+    changes = {planned.id: planned.change for planned in proposals}
+    tips = commit_proposals(workspace, state.base, changes, state.proposals.values())
+    for name, tip in tips.items():
+        branch = state.branches.get(name)
+        if not branch or not branch.open or branch.open.tip != tip:
+            workspace.git.move(
+                PREFIX + name, tip, branch.local.tip if branch and branch.local else None
+            )
 
 
 def open_id(state: State, given: str) -> str | None:

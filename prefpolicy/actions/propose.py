@@ -10,7 +10,7 @@ from prefpolicy.actions.planning import Request, gather_for, study_and_plan
 from prefpolicy.actions.publish import Publisher
 from prefpolicy.clock import now
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.git.branches import commit_proposal
+from prefpolicy.git.branches import commit_proposals
 from prefpolicy.git.journal import Journal
 from prefpolicy.git.remote import Remote
 from prefpolicy.git.state import State, read_state
@@ -126,12 +126,10 @@ def _follow_remote_settings(workspace: Workspace) -> None:
 
 def _commit(workspace: Workspace, state: State, plan: Plan) -> dict[str, str]:
     """The commit of every proposal that stays open. An unchanged one keeps its commit."""
-    tips = {name: each.tip for name, each in state.proposals.items() if name not in plan.withdrawn}
-    for name, planned in plan.proposals.items():
-        old = state.proposals.get(name)
-        if not old or old.behind or old.change != planned.change:
-            tips[name] = commit_proposal(workspace, state.base, planned.change)
-    return tips
+    staying = [each for name, each in state.proposals.items() if name not in plan.withdrawn]
+    changes = {name: planned.change for name, planned in plan.proposals.items()}
+    tips = {each.id: each.tip for each in staying}
+    return tips | commit_proposals(workspace, state.base, changes, staying)
 
 
 def _move_local_branches(workspace: Workspace, state: State, tips: Mapping[str, str]) -> None:

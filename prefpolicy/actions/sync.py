@@ -1,26 +1,35 @@
 """What agents get from the base branch: the entries that apply, and the files that hold them."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from prefpolicy.check.outputs import check_outputs
 from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.commands import Git
+from prefpolicy.git.delivery import Delivery
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import absolute, place, read_saved, real
-from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.formats.base import Contents, FormatError, identities
+from prefpolicy.outputs.formats.bullets import Block
 from prefpolicy.outputs.formats.detect import detect_format
-from prefpolicy.outputs.formats.render import SUFFIXES, infer_format
-from prefpolicy.outputs.refresh import Create, Refresh, Synced, refresh_all
+from prefpolicy.outputs.formats.render import SUFFIXES, entry_of, infer_format
+from prefpolicy.outputs.placement import Fault, placement_faults, where_read
+from prefpolicy.outputs.refresh import Create, Refresh, Synced, foreign_entry
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
-from prefpolicy.policy.rule import RULE_CAP, SETTING_CAP, Rule
+from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule
+from prefpolicy.readers.projects import project_name
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
 
 PREFERENCES_FILE = "preferences.md"
+BLOCKS = ("agents", "cursor")
 
 
 def readable_rules(workspace: Workspace) -> list[Rule]:
@@ -84,11 +93,47 @@ def own_outputs(workspace: Workspace) -> list[Output]:
     return [Output(folder / PREFERENCES_FILE) for folder in folders]
 
 
+def own_project(workspace: Workspace) -> str:
+    return workspace.config.project or project_name(str(workspace.repository.top))
+
+
+def project_of(workspace: Workspace, output: Output) -> str | None:
+    """The project whose rules it gets. An agent's file in this repository gets the repository's."""
+    if output.project or not real(output.path).is_relative_to(real(workspace.repository.top)):
+        return output.project
+    return own_project(workspace) if output.format in BLOCKS else workspace.config.project
+
+
+def _block_in(path: Path) -> Contents:
+    with suppress(PolicyError, FormatError, OSError):  # Adding the output reports these.
+        return Block().read(read_saved(path).text) or Contents([])
+    return Contents([])
+
+
+def project_shown(workspace: Workspace, path: Path) -> str | None:
+    """The project whose rules the file's block has, as when another clone wrote it."""
+    found = identities(_block_in(path).entries)
+    rules = workspace.policy().rules if found else []
+    there = [rule for rule in rules if entry_of(rule, "agents").identity in found]
+    everywhere = {rule.sentence for rule in there if rule.scope == GLOBAL}
+    return next((rule.scope for rule in there if rule.sentence not in everywhere), None)
+
+
+def refuse_foreign_block(workspace: Workspace, path: Path) -> None:
+    if fault := foreign_entry(_block_in(path), lambda: past_rules(workspace)):
+        raise InputError(f"{path} cannot be an output: {fault}.")
+
+
+def past_rules(workspace: Workspace) -> list[Rule]:
+    return workspace.history(workspace.base()).rules
+
+
 def output_at(path: Path, format: str | None = None, **limits: Any) -> Output:
     """An output whose format is, unless given, the one that its name or content calls for."""
     if not format and path.suffix.lower() not in SUFFIXES:
         raise InputError(f"The name {path.name} does not tell its format. Add --format.")
-    return Output(absolute(path), format or _format_of(absolute(path)), **limits)
+    path = where_read(absolute(path))
+    return Output(path, format or _format_of(path), **limits)
 
 
 def _format_of(path: Path) -> str:
@@ -108,6 +153,12 @@ def add_output(workspace: Workspace, output: Output) -> None:
         raise InputError(f"{output.path} is part of the policy or of git. Choose another path.")
     with Registry.editing(workspace.private) as registry:
         last = registry.written.get(target)
+        if not last:
+            refuse_foreign_block(workspace, target)
+        project = None if last or output.project else project_shown(workspace, target)
+        if project and project != project_of(workspace, output):
+            workspace.notify(f"{output.path.name} has the rules of {project}, and keeps them.")
+            output = replace(output, project=project)
         registry.add(output)
     if last and last.delivered and last.output.format != output.format and target.exists():
         workspace.notify(
@@ -122,24 +173,101 @@ def remove_output(workspace: Workspace, path: Path) -> None:
             return
     if any(place(own.path) == place(path) for own in own_outputs(workspace)):
         raise InputError(f"{path} is always an output. To do without it, delete the file.")
+    if any(place(each.output.path) == place(path) for each in committed(workspace)):
+        raise InputError(f"{path} is a committed output. To take it out, add --commit.")
     raise InputError(f"{path} is not an output. `prefpolicy sync --check` lists them.")
 
 
 def check_output(workspace: Workspace, output: Output) -> list[Synced]:
     """Compare one file, registered or not, with the base. A fresh clone in CI can do this."""
-    entries = selection(workspace, output.project, output.topic).entries
-    return Refresh(Registry(workspace.private), "none", check=True).run([output], lambda _: entries)
+    if found := [one for one in committed(workspace) if real(one.output.path) == real(output.path)]:
+        return found
+    entries = selection(workspace, project_of(workspace, output), output.topic).entries
+    run = Refresh(Registry(workspace.private), "none", True, lambda: past_rules(workspace))
+    return run.run([output], lambda _: entries)
 
 
-def refresh(workspace: Workspace, create: Create = "new", check: bool = False) -> list[Synced]:
-    """Bring every output in step with the base's commit or, with `check`, only compare them."""
+def refresh(
+    workspace: Workspace, create: Create = "new", check: bool = False, *, in_hook: bool = False
+) -> list[Synced]:
+    """Bring this machine's outputs in step with the base or, with `check`, only compare them."""
     # The base is read under the outputs' lock, so that a slow run cannot undo a later one.
     rules = cache(lambda: readable_rules(workspace))
     chosen = cache(lambda project, topic: _select(workspace, rules(), project, topic))
-    return refresh_all(
-        workspace.private,
-        lambda output: chosen(output.project, output.topic).entries,
-        create=create,
-        check=check,
-        also=own_outputs(workspace),
-    )
+    private, top = workspace.private, workspace.repository.top
+    with nullcontext(Registry(private)) if check else Registry.editing(private) as registry:
+        listed = {place(each.path) for each in registry.outputs}
+        own = [each for each in own_outputs(workspace) if place(each.path) not in listed]
+        # A teammate may have made a committed output of one that is listed here.
+        shared = {real(top / each.path) for each in workspace.config.outputs}
+        run = Refresh(
+            registry,
+            create,
+            check,
+            lambda: past_rules(workspace),
+            spares=lambda path: in_hook and _is_tracked(path),
+        )
+        return run.run(
+            [each for each in (*registry.outputs, *own) if real(each.path) not in shared],
+            lambda output: chosen(project_of(workspace, output), output.topic).entries,
+        )
+
+
+def committed(workspace: Workspace) -> list[Synced]:
+    """Whether each committed output agrees with the rule files, at HEAD."""
+    head = workspace.git.resolve("HEAD") if workspace.config.outputs else None
+    if not head:
+        return []
+    delivery, results = Delivery.at(workspace, head), []
+    for each in delivery.outputs:
+        faults = list(check_outputs([each], delivery.contents, workspace.policy(head)))
+        path = workspace.repository.top / each.path
+        format = each.format or ("cursor" if infer_format(path) == "cursor" else "agents")
+        output = Output(path, format, each.project, each.topic, each.budget)
+        detail = redact(faults[0].message) if faults else ""
+        results.append(Synced(output, "stale" if faults else "current", detail, committed=True))
+    return results
+
+
+def mention_placement(workspace: Workspace, output: Output, is_committed: bool = False) -> None:
+    for fault in _placement(workspace, output, is_committed):
+        workspace.notify(f"Warning: {fault.message} {fault.fix}")
+
+
+def output_problems(workspace: Workspace) -> list[Fault]:
+    """What keeps an agent from reading the rules, for `doctor`."""
+    faults = []
+    for each in (*committed(workspace), *refresh(workspace, "none", check=True)):
+        path, name = each.output.path, _shown(workspace, each.output.path)
+        if each.committed and each.detail:
+            message, _, fix = each.detail.rpartition(" Run `")
+            faults.append(Fault(f"{name}: {message}", f"Run `{fix}"))
+        elif each.state in ("edited", "failed"):
+            fix = f"Mend it, or run `prefpolicy sync --remove {shlex.quote(name)}`."
+            faults.append(Fault(f"{name} is not refreshed: {each.detail}.", fix))
+        elif each.state == "stale" or (each.state == "missing" and path.name != PREFERENCES_FILE):
+            faults.append(Fault(f"{name} is {each.state}.", "Run `prefpolicy sync`."))
+        faults += _placement(workspace, each.output, each.committed)
+    return faults
+
+
+def _placement(workspace: Workspace, output: Output, is_committed: bool) -> Iterator[Fault]:
+    name = _shown(workspace, output.path)
+    yield from placement_faults(output.path, name)
+    is_ours = real(output.path).is_relative_to(real(workspace.repository.top))
+    if not is_committed and is_ours and output.format in BLOCKS and _is_tracked(real(output.path)):
+        yield Fault(
+            f"git tracks {name}, so no hook refreshes it, and merging a rule does not change it.",
+            f"Run `prefpolicy sync --to {shlex.quote(name)} --commit`.",
+        )
+
+
+def _shown(workspace: Workspace, path: Path) -> str:
+    top = workspace.repository.top
+    return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
+
+
+def _is_tracked(path: Path) -> bool:
+    """In whichever repository holds it."""
+    question = ("ls-files", "--error-unmatch", "--", f":(literal){path.name}")
+    return path.is_file() and not Git(path.parent).call(*question, ok=(0, 1, 128))[0]

@@ -1,6 +1,6 @@
 """Check a policy folder as a whole: its config and its rules."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
@@ -9,7 +9,13 @@ from prefpolicy.check.rules import check_policy
 from prefpolicy.errors import InputError
 from prefpolicy.language.settings import read_settings
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.config import CONFIG_FILE, ConfigError, parse_config, unknown_keys
+from prefpolicy.policy.config import (
+    CONFIG_FILE,
+    CommittedOutput,
+    ConfigError,
+    parse_config,
+    unknown_keys,
+)
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.text_checks import check_text
@@ -30,6 +36,24 @@ class Folder:
     @cached_property
     def policy(self) -> Policy:
         return Policy.in_folder(self.path, self.files)
+
+    @cached_property
+    def outputs(self) -> Sequence[CommittedOutput]:
+        """Empty if the config cannot be read."""
+        try:
+            return parse_config(self.files.get(CONFIG_FILE) or b"", "").outputs
+        except ConfigError:
+            return ()
+
+    def check_outputs(
+        self, read: Callable[[list[str]], Mapping[str, bytes | None]]
+    ) -> list[Problem]:
+        if not self.outputs:
+            return []
+        from prefpolicy.check.outputs import check_outputs
+
+        contents = read([each.path for each in self.outputs])
+        return list(check_outputs(self.outputs, contents, self.policy))
 
     def check(
         self, engine: Engine, changed: Mapping[str, Collection[int]] | None = None

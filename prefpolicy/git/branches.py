@@ -2,14 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from prefpolicy.git.commands import Touch, literal, parse_raw_diff
-from prefpolicy.git.commits import files_of
+from prefpolicy.git.delivery import Delivery
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.change import Change
-from prefpolicy.plan.proposal import PREFIX, Proposal
+from prefpolicy.plan.proposal import PREFIX, REPAIR, Proposal, reserved
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.policy import SUFFIX
 
@@ -59,28 +59,58 @@ def read_proposal(workspace: Workspace, proposal_id: str, tip: str, base: str) -
     message = _DIGEST_TRAILER.sub("", message).rstrip("\n") + "\n"
     fork, ours = parent, False
     if trailer and parent and " " not in parent:
-        touches, blobs = _diff(workspace, parent, tip)
+        touches = git.touched(parent, tip)
+        blobs = _blobs(workspace, touches)
         ours = trailer[1] == _digest(
             parent, {each.path: blobs.get(each.new) for each in touches}, message
         )
     if not ours:
         fork = git.merge_base(tip, base) or tip
-        touches, blobs = _diff(workspace, fork, tip)
+        touches = git.touched(fork, tip)
+        blobs = _blobs(workspace, [each for each in touches if _rule_id(workspace, each.path)])
     rules = {name: each for each in touches if (name := _rule_id(workspace, each.path))}
     texts = {blob: yamlio.decode(content) for blob, content in blobs.items()}
+    adds = not all(each.old for each in rules.values())
     proposal = Proposal(
         id=proposal_id,
         tip=tip,
         fork=fork,
-        change=Change(message, {name: texts.get(each.new) for name, each in rules.items()}),
+        change=Change(
+            message,
+            {name: texts.get(each.new) for name, each in rules.items()},
+            mends=bool(re.fullmatch(rf"{REPAIR}-\w{{6}}", proposal_id)) and not adds,
+        ),
         before={name: texts[each.old] for name, each in rules.items() if each.old in texts},
         ours=ours,
         only_rules=len(rules) == len(touches),
         disposable=ours,
     )
+    if not proposal.only_rules:
+        others = {each.path for each in touches if each not in rules.values()}
+        proposal = _with_lines(workspace, proposal, others)
     if fork == base != tip:
         return proposal
     return _against_base(workspace, proposal, base, touches, rules.get(proposal.main_file or ""))
+
+
+def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Proposal:
+    """Read what it does to committed outputs. Rewording a line rewords its rule."""
+    old = Delivery.at(workspace, proposal.fork)
+    if not paths & old.contents.keys():
+        return proposal
+    new = replace(
+        old, commit=proposal.tip, contents=workspace.git.regular_files(proposal.tip, old.contents)
+    )
+    proposal = replace(proposal, edits=old.edits(new.contents), only_rules=proposal.ours)
+    if proposal.ours or not paths <= old.contents.keys():
+        return proposal
+    policy = workspace.policy(proposal.fork).with_sources(proposal.change.sources)
+    mended, sources = new.mend(policy), proposal.change.sources
+    outside = [[file.block.outside for file in each.open().values()] for each in (old, new)]
+    if outside[0] != outside[1] or mended.moved or not mended.sources.keys() <= sources.keys():
+        return proposal
+    change = replace(proposal.change, sources={**sources, **mended.sources})
+    return replace(proposal, change=change, only_rules=True)
 
 
 def _against_base(
@@ -96,6 +126,8 @@ def _against_base(
     listing = git.fields("log", *plain, *raw, span, "--", literal(workspace.rules_folder))
     paths = {each.path for each in touches}
     since = [each for each in parse_raw_diff(listing) if each.path in paths]
+    # Its lines came with its rule files, unless it holds more than those.
+    work = [each for each in touches if not proposal.only_rules or _rule_id(workspace, each.path)]
     taken = {(each.path, each.new) for each in since}
     # An added file counts whatever its words are, because a reviewer may have changed them.
     landed = main is not None and any(
@@ -106,14 +138,33 @@ def _against_base(
         proposal,
         landed=landed,
         behind=bool(since) or shared != proposal.fork,
-        disposable=proposal.ours
-        or (landed and all((one.path, one.new) in taken for one in touches)),
+        disposable=proposal.ours or (landed and all((one.path, one.new) in taken for one in work)),
     )
 
 
-def commit_proposal(workspace: Workspace, base: str, change: Change) -> str:
+def commit_proposals(
+    workspace: Workspace, base: str, changes: Mapping[str, Change], waiting: Iterable[Proposal]
+) -> dict[str, str]:
+    """The commit for each change, by id. Each has slots that no other `waiting` proposal has.
+
+    A proposal that is waiting already keeps its commit, if that still says the same and merges.
+    """
+    delivery, tips = Delivery.at(workspace, base), {}
+    proposals = {each.id: each for each in waiting}
+    for name, change in changes.items():
+        old = proposals.pop(name, None)
+        files = delivery.files_of(change, reserved(proposals.values()), old.edits if old else ())
+        edits = delivery.edits(files)
+        kept = old and not old.behind and (old.change, old.edits) == (change, edits)
+        tips[name] = old.tip if old and kept else _commit(workspace, base, change, files)
+        proposals[name] = Proposal(id=name, tip=tips[name], fork=base, change=change, edits=edits)
+    return tips
+
+
+def _commit(
+    workspace: Workspace, base: str, change: Change, files: Mapping[str, bytes | None]
+) -> str:
     """A commit on `base`, with a digest by which any clone can tell if a person has changed it."""
-    files = files_of(workspace, change)
     has_trailers = change.message.rpartition("\n\n")[2].startswith("Prefpolicy-")
     gap = "" if has_trailers else "\n"
     trailer = f"{gap}Prefpolicy-Digest: {_digest(base, files, change.message)}\n"
@@ -124,11 +175,8 @@ def _digest(parent: str, files: Mapping[str, bytes | None], message: str) -> str
     return hashlib.sha256(ascii((parent, sorted(files.items()), message)).encode()).hexdigest()[:16]
 
 
-def _diff(workspace: Workspace, old: str, new: str) -> tuple[list[Touch], dict[str, bytes]]:
-    touches = workspace.git.touched(old, new)
-    rules = [each for each in touches if _rule_id(workspace, each.path)]
-    blobs = (blob for each in rules for blob in (each.old, each.new) if blob)
-    return touches, workspace.git.blobs(blobs)
+def _blobs(workspace: Workspace, touches: Iterable[Touch]) -> dict[str, bytes]:
+    return workspace.git.blobs(blob for each in touches for blob in (each.old, each.new) if blob)
 
 
 def _rule_id(workspace: Workspace, path: str) -> str | None:

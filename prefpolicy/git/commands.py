@@ -17,6 +17,7 @@ from prefpolicy.text.secrets import redact
 #: Tells our own hooks that prefpolicy is running git, and will refresh the outputs itself.
 _OWN_CALL = {"PREFPOLICY_RUNNING": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "0"}
 _FILE_MODES = ("100644", "100755")
+_FOLDER_MODE = "040000"
 #: Options that keep a user's diff settings from changing what we parse.
 PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-relative")
 
@@ -170,6 +171,21 @@ class Git:
             entries[name] = blob if mode in _FILE_MODES else ""
         contents = self.blobs(filter(None, entries.values()))
         return {name: contents.get(blob) for name, blob in entries.items()}
+
+    def regular_files(self, tree: str, paths: Collection[str]) -> dict[str, bytes | None]:
+        """The content of each path: empty if it is absent, None if it or a parent is a link."""
+        steps = {path: [str(up) for up in PurePosixPath(path).parents[:-1]] for path in paths}
+        specs = [literal(step) for path in paths for step in (path, *steps[path])]
+        listing = self.fields("ls-tree", "-t", "-z", "--full-tree", tree, *specs) if paths else ()
+        modes = {line.split("\t", 1)[1]: line.split()[0] for line in listing}
+        contents = self.blobs(f"{tree}:{path}" for path in paths)
+        return {
+            path: contents.get(f"{tree}:{path}", b"")
+            if modes.get(path, _FILE_MODES[0]) in _FILE_MODES
+            and all(modes.get(step, _FOLDER_MODE) == _FOLDER_MODE for step in steps[path])
+            else None
+            for path in paths
+        }
 
     def touched(self, old: str, new: str) -> list[Touch]:
         options = ("-r", "--raw", "-z", "--no-abbrev", "--no-renames")

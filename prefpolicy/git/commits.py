@@ -7,10 +7,13 @@ from pathlib import Path
 
 from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import PolicyError
+from prefpolicy.git.branches import read_branches
 from prefpolicy.git.commands import Git, GitError, branches_mid_operation, literal
+from prefpolicy.git.delivery import Delivery
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import write_atomically
-from prefpolicy.plan.change import Change
+from prefpolicy.plan.change import Change, commit_message
+from prefpolicy.plan.proposal import reserved
 from prefpolicy.policy.policy import Policy
 
 
@@ -20,13 +23,6 @@ class Committed:
     change: Change
     #: The policy before the commit.
     before: Policy
-
-
-def files_of(workspace: Workspace, change: Change) -> dict[str, bytes | None]:
-    path_of = Policy(workspace.rules_folder).path
-    texts = {path_of(name): text for name, text in change.sources.items()}
-    texts |= {f"{workspace.folder}/{name}": text for name, text in change.files.items()}
-    return {path: None if text is None else text.encode() for path, text in texts.items()}
 
 
 def require_valid(policy: Policy, change: Change) -> None:
@@ -94,11 +90,26 @@ def commit_to_base(workspace: Workspace, changes: Sequence[Change]) -> list[str]
     tip = workspace.base()
     policy = workspace.policy(tip)
     commits = []
+    delivery = Delivery.at(workspace, tip)
+    branches = read_branches(workspace, tip, remote_first=False) if delivery.outputs else {}
+    waiting = [each.open for each in branches.values() if each.open]
     for change in changes:
         require_valid(policy, change)
-        policy = policy.with_sources(change.sources)
-        tip = workspace.git.commit([tip], files_of(workspace, change), change.message)
-        commits.append(tip)
+        before, policy = policy, policy.with_sources(change.sources)
+        delivery = delivery if change.mends else _prepared(delivery, before, policy)
+        others = [each for each in waiting if each.main_file not in change.sources]
+        files = delivery.files_of(change, reserved(others))
+        commits.append(workspace.git.commit([delivery.commit], files, change.message))
+        delivery = Delivery.at(workspace, commits[-1])
     if commits:
-        advance_base(workspace, tip)
+        advance_base(workspace, _prepared(delivery, policy, policy).commit)
     return commits
+
+
+def _prepared(delivery: Delivery, before: Policy, after: Policy) -> Delivery:
+    """Slots are made in a commit of their own, so that reverting a rule takes none away."""
+    if files := delivery.preparation(before, after):
+        message = commit_message("Make room for rules", ", ".join(files))
+        commit = delivery.workspace.git.commit([delivery.commit], files, message)
+        return Delivery.at(delivery.workspace, commit)
+    return delivery

@@ -115,6 +115,11 @@ class History:
         source = yamlio.decode(self._contents.get(revision.blob, b""))
         return Policy(self._folder).parse(revision.id, source)[0]
 
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """Every version that any entry has had."""
+        return list(filter(None, map(self.rule_at, self.revisions)))
+
     def arrival(self, rule_id: str) -> Revision | None:
         """The revision since which the entry has been active."""
         added = [each for each in self.revisions if each.id == rule_id and each.change == "added"]

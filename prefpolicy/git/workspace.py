@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ from prefpolicy.errors import PolicyError
 from prefpolicy.git import location
 from prefpolicy.git.commands import branches_mid_operation
 from prefpolicy.git.history import History
-from prefpolicy.policy.config import CONFIG_FILE, parse_config
+from prefpolicy.policy.config import CONFIG_FILE, Config, parse_config
 from prefpolicy.policy.policy import Policy
 
 if TYPE_CHECKING:
@@ -86,6 +87,11 @@ class Workspace:
             self._histories[commit] = History(self.git, commit, self.rules_folder)
         return self._histories[commit]
 
+    def config_at(self, commit: str) -> Config:
+        """The settings that a commit holds; the defaults if it has none."""
+        found = self.git.blobs([f"{commit}:{self.config_path}"]).values()
+        return next((parse_config(content, self.config_path) for content in found), Config())
+
     def policy(self, commit: str | None = None) -> Policy:
         """The policy that a commit holds, by default the base's."""
         commit = commit or self.base()
@@ -96,8 +102,9 @@ class Workspace:
                 f"The base branch `{self.base_branch}` has no {self.config_path}. "
                 "Merge and push the commit that `prefpolicy init` made, or run `prefpolicy init`."
             )
-        parse_config(config, self.config_path)  # Refuses a newer format.
-        policy = Policy.in_folder(self.folder, files)
+        outputs = parse_config(config, self.config_path).outputs  # Refuses a newer format.
+        project = next((each.project for each in outputs), None)
+        policy = replace(Policy.in_folder(self.folder, files), project=project)
         if len({rule.date for rule in policy.rules}) == len(policy.rules):
             return policy
         position = {each.id: at for at, each in enumerate(self.history(commit).revisions)}

@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -48,6 +49,17 @@ def read_saved(path: Path) -> Saved:
     if path.stat().st_size > MAX_BYTES:
         raise PolicyError(f"it is larger than {MAX_BYTES:,} bytes")
     return decode(path.read_bytes())
+
+
+def regular_files(top: Path, names: Iterable[str]) -> dict[str, bytes | None]:
+    """The content of each file under `top`: empty if it is absent, None if a link leads to it."""
+
+    def content(path: Path) -> bytes | None:
+        if real(path) != path or (path.exists() and not path.is_file()):
+            return None
+        return path.read_bytes() if path.exists() else b""
+
+    return {name: content(real(top) / name) for name in names}
 
 
 def decode(content: bytes) -> Saved:

@@ -3,8 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -13,25 +12,26 @@ from prefpolicy.outputs.files import (
     Saved,
     absolute,
     cause,
-    place,
     read_saved,
     real,
     refuse_escaping_links,
     write_atomically,
 )
-from prefpolicy.outputs.formats.base import Entry, FormatError, identities
-from prefpolicy.outputs.formats.edits import has_own_edits, starting_point
-from prefpolicy.outputs.formats.render import format_named, render, shown
+from prefpolicy.outputs.formats.base import Contents, Entry, FormatError, identities
+from prefpolicy.outputs.formats.bullets import Block, checksum_of, refuse_slotted
+from prefpolicy.outputs.formats.edits import before_formatting, has_own_edits, starting_point
+from prefpolicy.outputs.formats.render import block_format, format_named, render, shown
+from prefpolicy.outputs.handwritten import says
 from prefpolicy.outputs.registry import Output, Registry, Written
 from prefpolicy.policy.rule import Rule
+from prefpolicy.text.safe import shorten
 
 State = Literal["current", "written", "stale", "missing", "edited", "failed"]
 #: Which absent outputs are written. A `new` one was never written here, so nobody deleted it.
 Create = Literal["all", "new", "none"]
 
 _MISSING = "`prefpolicy sync` writes it"
-# Copilot ignores a path-specific file that does not say which paths it is for.
-_COPILOT_HEADER = '---\napplyTo: "**"\n---\n'
+_TRACKED = "A hook changes no tracked file. `prefpolicy sync --to PATH --commit` keeps it current."
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,7 @@ class Synced:
     detail: str = ""
     #: The entries that the output's budget left no room for.
     cut: tuple[Rule, ...] = ()
-
-
-def refresh_all(
-    folder: Path,
-    entries_for: Callable[[Output], Sequence[Rule]],
-    *,
-    create: Create,
-    check: bool = False,
-    also: Sequence[Output] = (),
-) -> list[Synced]:
-    """Refresh the outputs that are registered in `folder`, and those in `also`."""
-    with nullcontext(Registry(folder)) if check else Registry.editing(folder) as registry:
-        listed = {place(output.path) for output in registry.outputs}
-        outputs = [*registry.outputs, *(one for one in also if place(one.path) not in listed)]
-        return Refresh(registry, create, check).run(outputs, entries_for)
+    committed: bool = False
 
 
 @dataclass
@@ -65,6 +51,10 @@ class Refresh:
     registry: Registry
     create: Create
     check: bool
+    #: Every version of every rule that the policy has had.
+    past_rules: Callable[[], Sequence[Rule]]
+    #: Whether a file must be left as it is, though it is out of date.
+    spares: Callable[[Path], bool] = lambda _: False
 
     def run(
         self, outputs: Sequence[Output], entries_for: Callable[[Output], Sequence[Rule]]
@@ -90,9 +80,12 @@ class Refresh:
 
     def _refresh(self, output: Output, rules: Sequence[Rule]) -> Synced:
         path, format = real(output.path), format_named(output.format)
+        saved = read_saved(path) if path.exists() else Saved()
+        refuse_slotted(saved.text)
+        if isinstance(format, Block):
+            rules = [rule for rule in rules if not says(saved.text, rule)]
         cut = render(rules, output.format, output.budget, topic=output.topic).cut
         wanted = shown(rules[: len(rules) - len(cut)], output.format, output.topic)
-        saved = read_saved(path) if path.exists() else Saved()
         contents = format.read(saved.text)
         known = self.registry.written.get(path)
         may_create = self.create == "all" or (self.create == "new" and known is None)
@@ -100,13 +93,23 @@ class Refresh:
             return Synced(output, "missing", _MISSING, cut)
 
         versions = known.versions if known and known.output.format == output.format else []
+        is_respelled = False
+        if contents:
+            found, contents = contents, before_formatting(contents, [wanted, *versions])
+            entries = [entry[:3] for entry in contents.entries]
+            is_respelled = found != contents and entries == [entry[:3] for entry in wanted]
+            is_known = identities(contents.entries) in map(identities, [wanted, *versions])
+            if not is_known and (fault := foreign_entry(contents, self.past_rules)):
+                raise PolicyError(fault)
         before = starting_point(contents, versions) if contents else None
         if contents and has_own_edits(contents, before, shown(rules, output.format, output.topic)):
             return Synced(output, "edited", _how_to_resolve_edits(output), cut)
 
-        text = _rewritten(saved.text, output, before or (), wanted)
+        text = saved.text if is_respelled else _rewritten(saved.text, output, before or (), wanted)
         if self.check:
             return Synced(output, "current" if text == saved.text else "stale", cut=cut)
+        if text != saved.text and self.spares(path):
+            return Synced(output, "stale", _TRACKED, cut)
         if text != saved.text:
             self._write(output, saved.encode(text), before, wanted)
         self.registry.written[path] = Written(output, [wanted])
@@ -126,6 +129,20 @@ class Refresh:
             raise
 
 
+def foreign_entry(contents: Contents, past_rules: Callable[[], Sequence[Rule]]) -> str:
+    """Why a block is not ours to replace: prefpolicy wrote it, but from rules that we never had."""
+    if not contents.entries or contents.checksum != checksum_of(contents.entries):
+        return ""
+    forms = [one for rule in past_rules() for one in (rule, replace(rule, topics=()))]
+    ours = identities(shown(forms, "agents"))
+    if other := next((each for each in contents.entries if each.identity not in ours), None):
+        return (
+            f'its block has a rule that this policy never had, "{shorten(other.text, 60)}". If '
+            "this clone is behind, fetch; if another policy writes here, choose another file"
+        )
+    return ""
+
+
 def _how_to_resolve_edits(output: Output) -> str:
     # Deleting one of our keys is an edit too, and these formats have no section to delete.
     is_keyed = format_named(output.format).is_keyed
@@ -139,13 +156,15 @@ def _how_to_resolve_edits(output: Output) -> str:
 def _rewritten(text: str, output: Output, before: Sequence[Entry], wanted: list[Entry]) -> str:
     """`text` with `wanted` in it, verified by reading it back."""
     format = format_named(output.format)
-    if not text and output.format == "agents" and output.path.name.endswith(".instructions.md"):
-        text = _COPILOT_HEADER
+    if not text and output.format == "agents":
+        text = block_format(output.path, output.format).header
     keys = {entry.key for entry in wanted}
     dropped = {entry.key for entry in before} - keys
     old = format.read(text)
     others = [e for e in (old.entries if old else ()) if e.key and e.key not in keys | dropped]
-    text = format.write(text, wanted, sorted(dropped))
+    original, text = text, format.write(text, wanted, sorted(dropped))
+    if isinstance(format, Block) and text != original and not output.budget:
+        text = format.write("".join(format.framed(text)[0]), wanted)
     new = format.read(text)
     if identities(new.entries if new else ()) != identities([*wanted, *others]):
         raise FormatError("its entries cannot be replaced without disturbing the rest of it")

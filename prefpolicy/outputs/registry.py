@@ -18,6 +18,7 @@ from prefpolicy.outputs.files import (
     write_atomically,
 )
 from prefpolicy.outputs.formats.base import Entry, FormatError
+from prefpolicy.outputs.formats.bullets import refuse_slotted
 from prefpolicy.outputs.formats.render import format_named
 
 VERSION = 1
@@ -90,7 +91,8 @@ class Registry:
         try:
             refuse_escaping_links(output.path)
             if output.path.exists():
-                format.read(read_saved(output.path).text)
+                refuse_slotted(text := read_saved(output.path).text)
+                format.read(text)
         except (PolicyError, FormatError, OSError) as error:
             raise InputError(f"{output.path} cannot be an output: {cause(error)}.") from None
         self.outputs = [

@@ -17,6 +17,8 @@ def acceptance(
 ) -> Change:
     """`edits` are fields that the person sets as they accept. `others` keep their reservations."""
     name = proposal.main_file
+    if proposal.change.mends and proposal.ours and not edits:
+        return proposal.change
     if name is None or not proposal.only_rules:
         raise PolicyError(
             f"{proposal.branch} changes more than rule files, so nothing was changed. "

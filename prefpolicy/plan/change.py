@@ -24,6 +24,8 @@ class Change:
     sources: Mapping[str, str | None] = field(default_factory=dict)
     #: The new text of other files, by path within the policy folder.
     files: Mapping[str, str] = field(default_factory=dict)
+    #: It brings the committed outputs in step, where any other change carries only its own lines.
+    mends: bool = False
 
     @property
     def subject(self) -> str:
@@ -100,3 +102,11 @@ def removal(verb: str, rules: Sequence[Rule], reason: str) -> Change:
 def rewrite(verb: str, rule: Rule, source: str, reason: str) -> Change:
     """The commit that turns an entry into `rule`, whose file is `source`."""
     return Change(commit_message(verb, rule.sentence, reason), {rule.id: source})
+
+
+def repair(paths: Sequence[str], sources: Mapping[str, str]) -> Change:
+    """The commit that ends a disagreement between these outputs and the rule files."""
+    why = "Agents were reading something other than what the rule files say."
+    if sources:
+        why += f" The new wording of {', '.join(sources)} goes from its line into its file."
+    return Change(commit_message("Bring in step", ", ".join(paths), why), sources, mends=True)

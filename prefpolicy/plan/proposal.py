@@ -1,9 +1,10 @@
 """Proposals: those that have a branch, and those that a run plans to write."""
 
 import datetime
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TypeAlias
 
 from prefpolicy.errors import InputError
 from prefpolicy.mine.candidate import Candidate
@@ -17,6 +18,13 @@ PREFIX = "prefpolicy/rule/"
 #: How many corrections a rule file names. The count covers them all.
 MAX_CITED = 50
 _MAX_IDS_LISTED = 8
+#: How the id of a proposal starts that brings the committed outputs in step with the rules.
+REPAIR = "repair-outputs"
+
+#: A committed output's path, and a slot in it.
+Place: TypeAlias = tuple[str, int]
+#: What each changed slot held before and after; None where there is no such slot.
+SlotEdits: TypeAlias = Mapping[Place, tuple[str | None, str | None]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +40,9 @@ class Proposal:
     before: Mapping[str, str] = field(default_factory=dict)
     #: It is one commit, exactly as prefpolicy made it.
     ours: bool = False
-    #: It touches nothing but rule files.
+    #: It touches nothing but rule files and their lines in committed outputs.
     only_rules: bool = True
+    edits: SlotEdits = field(default_factory=dict)
     #: The base has taken it, by any kind of merge, reworded or not.
     landed: bool = False
     #: The base has moved in a way that could make it conflict.
@@ -175,3 +184,8 @@ def find_id(given: str, ids: Collection[str]) -> str | None:
         listing = "".join(f"\n  {each}" for each in fitting[:_MAX_IDS_LISTED])
         raise InputError(f"{given!r} starts {len(fitting)} ids. Give more of it:{listing}")
     return fitting[0] if fitting else None
+
+
+def reserved(proposals: Iterable[Proposal]) -> set[Place]:
+    """The slots that these proposals will change."""
+    return {place for each in proposals for place in each.edits}

@@ -34,6 +34,8 @@ class Situation:
     candidates: Sequence[Candidate]
     #: Active learned rules that the user now goes against, each with the reason.
     contradicted: Sequence[tuple[Rule, str]] = ()
+    #: What would bring the committed outputs in step with the rules, if they are not.
+    repair: PlannedProposal | None = None
     dismissed: Collection[str] = ()
     #: Proposals that must stay as they are, besides those that a person has edited.
     pinned: Collection[str] = ()
@@ -114,8 +116,9 @@ class _Planner:
         self.slots.spoken_for |= self.replaced
         trims, retirements = self._trims(), self._retirements()
         for proposal in adjustable:
-            if not proposal.added:
+            if not proposal.added and not proposal.change.mends:
                 self._keep_edit(proposal, {*trims, *retirements})
+        self._offer_repair([each.id for each in adjustable if each.change.mends])
         # A policy that is over its cap fails its check, so its trim does not wait for a turn.
         self._open_removals(trims, waits=not self.given.limit)
         for proposal in sorted(adjustable, key=lambda each: each.removed_ids("evicts")):
@@ -130,6 +133,16 @@ class _Planner:
 
     def _is_full(self) -> bool:
         return len({*self.given.proposals, *self.result.proposals}) >= self.given.limit
+
+    def _offer_repair(self, earlier: Collection[str]) -> None:
+        """Agents read the wrong thing until it is merged, so it does not wait for a turn."""
+        given, repair = self.given, self.given.repair
+        for name in earlier:
+            if not repair or name != repair.id:
+                self.result.withdrawn[name] = "the outputs no longer need this repair"
+        taken = {*given.proposals, *given.occupied, *given.dismissed} - set(earlier)
+        if repair and given.limit and repair.id not in taken:
+            self.result.proposals[repair.id] = repair
 
     def _trims(self) -> dict[str, PlannedProposal]:
         kept = [rule.id for rule in self.policy.rules if trim_id(rule) in self.given.dismissed]

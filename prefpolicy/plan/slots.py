@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from prefpolicy.plan.change import Removal
+from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import by_weight, cap_of, pool_of
-from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rule import GLOBAL, Rule
 
 
 class NoRoom(Exception):
@@ -23,22 +24,26 @@ class NoRoom(Exception):
 class Slots:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
-        self._used = Counter(map(pool_of, policy.rules))
+        self._used = Counter(map(self._pool, policy.rules))
         #: Active entries that some proposal removes or changes.
         self.claimed: set[str] = set()
         #: Active entries that are evicted only when there is no other.
         self.spoken_for: set[str] = set()
 
+    def _pool(self, rule: Rule) -> tuple[str, bool]:
+        shares = fold(rule.scope) == fold(self._policy.project or GLOBAL)
+        return (GLOBAL, rule.is_setting) if shares else pool_of(rule)
+
     def has_room(self, rule: Rule) -> bool:
-        return self._used[pool_of(rule)] < cap_of(rule)
+        return self._used[self._pool(rule)] < cap_of(rule)
 
     def excess(self, passed_over: Collection[str] = ()) -> list[Rule]:
         """The entries beyond each scope's cap, which no agent reads."""
-        over = Counter(map(pool_of, self._policy.rules))
+        over = Counter(map(self._pool, self._policy.rules))
         found = []
         for rule in reversed(by_weight(self._policy.rules)):
-            if over[pool_of(rule)] > cap_of(rule) and rule.id not in passed_over:
-                over[pool_of(rule)] -= 1
+            if over[self._pool(rule)] > cap_of(rule) and rule.id not in passed_over:
+                over[self._pool(rule)] -= 1
                 found.append(rule)
         return found
 
@@ -46,7 +51,7 @@ class Slots:
         """Reserve what a proposal adds and removes, exactly as it stands."""
         active = [self._policy.by_id[name] for name in removed if name in self._policy.by_id]
         if added and not any(self._frees_for(added, rule) for rule in active):
-            self._used[pool_of(added)] += 1
+            self._used[self._pool(added)] += 1
         self.claimed.update(removed)
 
     def take(
@@ -78,4 +83,4 @@ class Slots:
         return removes
 
     def _frees_for(self, rule: Rule, gone: Rule) -> bool:
-        return pool_of(gone) == pool_of(rule) and gone.id not in self.claimed
+        return self._pool(gone) == self._pool(rule) and gone.id not in self.claimed

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import tzinfo
 from typing import Any
 
@@ -15,10 +15,10 @@ CONFIG_FILE = "config.yaml"
 
 _TEMPLATE = """\
 format: {format}
-base: {base}  # Rules take effect when they reach this branch.
+base: {base} # Rules take effect when they reach this branch.
 remote: origin
-max_open: 5  # Proposals open at once.
-quote_evidence: true  # Quote examples in pull requests. Turn this off in a public repository.
+max_open: 5 # Proposals open at once.
+quote_evidence: true # Quote examples in pull requests. Turn this off in a public repository.
 # timezone: Europe/Berlin  # Lets prefpolicy learn your active hours.
 # map: {{sender: From, ignored: archived}}  # Another system's column names and values.
 # similarity: {{model: none}}  # Never load an embedding model.
@@ -157,7 +157,10 @@ def parse_config(content: bytes, path: str) -> Config:
     logins = settings.get("reviewers", [])
     settings["reviewers"] = tuple(map(str, logins if isinstance(logins, list) else [logins]))
     settings["project"] = str(settings.get("project", "")) or None
-    settings["outputs"] = tuple(map(_output, settings.get("outputs", ())))
+    outputs = {each.path: each for each in map(_output, settings.get("outputs", ())) if each}
+    settings["outputs"] = tuple(
+        replace(each, project=each.project or settings["project"]) for each in outputs.values()
+    )
     return Config(**settings)
 
 

@@ -1,7 +1,7 @@
 """A whole policy, as read from the files of `policy/rules/` in one tree."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 from prefpolicy.policy import yamlio
@@ -21,6 +21,8 @@ class Policy:
     sources: Mapping[str, str] = field(default_factory=dict)
     #: Other files in the folder, which no agent will read.
     strays: Sequence[str] = ()
+    #: The project whose rules are committed to one output with the global ones, under one cap.
+    project: str | None = None
 
     @classmethod
     def from_files(cls, folder: str, files: Mapping[str, bytes | None]) -> "Policy":
@@ -75,4 +77,4 @@ class Policy:
         """The policy after files are written, or removed by None."""
         kept = {name: text for name, text in self.sources.items() if name not in changed}
         written = {name: text for name, text in changed.items() if text is not None}
-        return Policy(self.folder, written | kept, self.strays)
+        return replace(self, sources=written | kept)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 Code: TypeAlias = Literal[
-    "cap", "duplicate", "similar", "contradiction", "date", "format", "secret"
+    "cap", "duplicate", "similar", "contradiction", "date", "format", "secret", "output"
 ]
 
 

@@ -17,6 +17,8 @@ from prefpolicy.policy.text_checks import check_text
 MAX_FILE = 64_000
 #: How much of one rule file another can share. Git calls it a rename from a half.
 MAX_SHARED = 0.4
+#: Keeps Prettier from rewriting a rule file, whichever quotes and width a project has set.
+UNFORMATTED = "# prettier-ignore\n"
 _GIT_CHUNK = 64
 _YAML_1_1_WORDS = frozenset({"y", "n", "yes", "no", "on", "off"})
 
@@ -124,6 +126,7 @@ def _unlike_any_other(rule: Rule, source: str) -> str:
     tag = hashlib.sha256(rule.id.encode()).hexdigest()[:6]
     own = [mark.encode() for mark in (tag, *rule.cited)]
     lines = [f"{line}  # {tag}\n".encode() for line in source.split("\n") if line]
+    lines.insert(0, UNFORMATTED.encode())
     chunks = [
         line[at : at + _GIT_CHUNK] for line in lines for at in range(0, len(line), _GIT_CHUNK)
     ]

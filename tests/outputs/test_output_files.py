@@ -11,7 +11,7 @@ import pytest
 from prefpolicy.errors import InputError
 from prefpolicy.outputs import refresh as module
 from prefpolicy.outputs.formats.render import FORMATS, render
-from prefpolicy.outputs.refresh import refresh_all
+from prefpolicy.outputs.refresh import Refresh
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.rule import Rule
 from tests.support.repo import Repo
@@ -34,8 +34,10 @@ def add(outputs, output):
         registry.add(output)
 
 
-def sync(outputs, *rules, create="all", **options):
-    return [one.state for one in refresh_all(outputs, lambda _: rules, create=create, **options)]
+def sync(outputs, *rules, create="all", check=False):
+    with Registry.editing(outputs) as registry:
+        run = Refresh(registry, create, check, past_rules=lambda: [A, B, C])
+        return [one.state for one in run.run(registry.outputs, lambda _: rules)]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import click
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.options import files_argument, json_option
-from prefpolicy.cli.terminal import echo, echo_json, notify
+from prefpolicy.cli.terminal import echo, echo_json, notify, notify_on_summary
 from prefpolicy.errors import PolicyError
 from prefpolicy.llm.choice import Choice
 from prefpolicy.text.safe import plural
@@ -54,8 +54,8 @@ def command(
     """Check the cap, dates, duplicates, contradictions and secrets.
 
     FILE is a Markdown list, a rule file or a policy folder. With --staged or --base, a change that
-    only removes entries always passes. Where a model is set, --semantic asks it too, though not
-    with --staged.
+    only removes entries passes, unless it leaves their lines in a committed output. Where a model
+    is set, --semantic asks it too, though not with --staged.
     """
     if base is not None and (staged or files):
         raise click.UsageError("--base judges a whole branch, so it takes no --staged or FILE.")
@@ -119,7 +119,7 @@ def _engine(semantic: bool, download: bool, adviser: "Adviser | None") -> "Engin
             return None
         from prefpolicy.language.engine import load_meaning
 
-        meaning = load_meaning(similarity, cache=None, notify=notify, download=download)
+        meaning = load_meaning(similarity, cache=None, notify=notify_on_summary, download=download)
         return adviser.advising(meaning) if adviser else meaning
 
     return engine

@@ -65,8 +65,11 @@ def command(
     from prefpolicy.actions.propose import preview, propose
     from prefpolicy.cli.refresh import refresh_outputs
     from prefpolicy.github.content import pull_content
+    from prefpolicy.install.hooks import displaced_hooks
 
     workspace = app.workspace()
+    if warning := displaced_hooks(workspace.repository):
+        terminal.notify(f"{warning} Run `prefpolicy init`.")
     request = Request(
         files=app.sources(files),
         reading=reading,

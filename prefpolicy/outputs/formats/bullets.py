@@ -19,7 +19,14 @@ from prefpolicy.policy.rule import Rule
 
 BEGIN = "<!-- prefpolicy:begin"
 END = "<!-- prefpolicy:end"
-
+#: Prettier leaves alone what lies between these. It would turn `__init__.py` into bold text.
+UNFORMATTED_START = "<!-- prettier-ignore-start -->"
+UNFORMATTED_END = "<!-- prettier-ignore-end -->"
+#: Begins a slot, in the block of a committed output.
+ANCHOR = re.compile(r"\s*<!-- ([1-9]\d{0,3}) -->\s*$")
+#: Codex reads this many bytes of its instruction files, and drops the rest.
+READ_LIMIT = 32 * 1024
+_BLOCK_BYTES = 4 * 1024
 
 _BEGIN_MARKER = re.compile(rf"{BEGIN}\b(?: ([0-9a-f]{{8}})\b)?")
 HERMES_TITLE = "Observed Preferences"
@@ -59,12 +66,9 @@ class Section(Format):
         return Contents(entries, self._checksum(document.prose, region))
 
     def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
-        newline, document = newline_of(text), Document(text)
-        if self._region(document) is None:
-            document = Document(_with_gap(text, newline) + self._frame(text).replace("\n", newline))
+        newline, document = newline_of(text), self._with_section(text)
         lines, region = document.lines, self._region(document)
-        if region is None:
-            raise FormatError("it ends inside a code fence or a comment; close that")
+        assert region is not None
         items = document.items(region)
         if [self._parse(item)[:3] for item in items] != [entry[:3] for entry in entries]:
             if not lines[region.stop - 1].endswith(("\n", "\r")):
@@ -72,6 +76,21 @@ class Section(Format):
             lines[region.start : region.stop] = self._fill(lines, region, items, entries, newline)
         self._renew_checksum(lines, region, entries)
         return "".join(lines)
+
+    def _with_section(self, text: str) -> Document:
+        newline, document = newline_of(text), Document(text)
+        if self._region(document) is None:
+            at = self._place(document)
+            above, below = "".join(document.lines[:at]), "".join(document.lines[at:])
+            frame = self._frame(text).replace("\n", newline) + (below and newline)
+            document = Document(_with_gap(above, newline) + frame + below)
+        if self._region(document) is None:
+            raise FormatError("it ends inside a code fence or a comment; close that")
+        return document
+
+    def _place(self, document: Document) -> int:
+        """The line before which a new section goes."""
+        return len(document.lines)
 
     def _fill(
         self,
@@ -159,8 +178,26 @@ class Block(Section):
         *("agents.md", "agents.*.md", "claude.md", "claude.*.md", "gemini.md", ".cursorrules"),
         *("copilot-instructions.md", "*.instructions.md", ".claude/rules/*", ".claude/rules/*/*"),
     )
-    #: What a new file starts with.
-    header = ""
+
+    def __init__(self, header: str = "") -> None:
+        #: What a new file starts with.
+        self.header = header
+
+    def framed(self, text: str) -> tuple[list[str], range]:
+        """The lines of `text` with a block that has no checksum, and those between its markers."""
+        document = self._with_section(text)
+        lines, region = document.lines, self._region(document)
+        assert region is not None
+        if self._checksum(lines, region):
+            lines[region.start - 1] = _BEGIN_MARKER.sub(BEGIN, lines[region.start - 1], count=1)
+        return lines, _unformatted(lines, region)
+
+    def _place(self, document: Document) -> int:
+        """In a long file, before the first of its sections, where every agent still reads it."""
+        is_long = sum(len(line.encode(errors="replace")) for line in document.lines) > (
+            READ_LIMIT - _BLOCK_BYTES
+        )
+        return document.first_section() if is_long else len(document.lines)
 
     def _region(self, document: Document) -> range | None:
         lines = document.prose
@@ -190,7 +227,29 @@ class Block(Section):
 
 class CursorBlock(Block):
     file_names = ("*.mdc",)
-    header = "---\ndescription: The user's preferences\nalwaysApply: true\n---\n"
+
+    def __init__(self) -> None:
+        super().__init__("---\ndescription: The user's preferences\nalwaysApply: true\n---\n\n")
+
+
+def refuse_slotted(text: str) -> None:
+    """Only a commit may write to a file that is a committed output."""
+    if BEGIN in text and any(map(ANCHOR.match, Document(text).prose)):
+        raise FormatError(
+            "it is a committed output, which changes only with `--commit` in its own repository. "
+            "Another policy needs another file, such as CLAUDE.local.md"
+        )
+
+
+def _unformatted(lines: list[str], region: range) -> range:
+    """Tell Prettier to pass over the region, unless that is done. Returns where it now lies."""
+    inner = lines[region.start : region.stop]
+    if not any(ANCHOR.match(line) or line.strip() == UNFORMATTED_START for line in inner):
+        newline = newline_of("".join(lines))
+        gap = [newline] if inner and inner[-1].strip() else []
+        inner = [UNFORMATTED_START + newline, *inner, *gap, UNFORMATTED_END + newline]
+        lines[region.start : region.stop] = inner
+    return range(region.start, region.start + len(inner))
 
 
 def _with_gap(text: str, newline: str) -> str:
@@ -202,7 +261,8 @@ def _with_gap(text: str, newline: str) -> str:
 
 def _first_bullets(lines: list[str], bullets: list[str], newline: str) -> list[str]:
     """Start a list below whatever the region says already."""
-    end = max((index + 1 for index, line in enumerate(lines) if line.strip()), default=0)
+    said = (at + 1 for at, line in enumerate(lines) if line.strip() not in ("", UNFORMATTED_END))
+    end = max(said, default=0)
     return [*lines[:end], newline, *bullets, *lines[end:]]
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from prefpolicy.outputs.formats.base import Contents, Entry, identities
 from prefpolicy.outputs.formats.bullets import checksum_of
+from prefpolicy.outputs.formats.escaping import unformatted
 
 
 class Edits(NamedTuple):
@@ -12,6 +13,19 @@ class Edits(NamedTuple):
     removed: list[Entry]
     #: Bullets with the same words and another date.
     redated: list[Entry]
+
+
+def before_formatting(contents: Contents, versions: Sequence[Sequence[Entry]]) -> Contents:
+    """`contents`, with the bullets that a formatter has respelled as the `versions` have them."""
+    known = {unformatted(entry.text): entry.text for one in versions for entry in one}
+    exact = {entry.text for one in versions for entry in one}
+    entries = [
+        entry
+        if entry.key or entry.text in exact
+        else entry._replace(text=known.get(unformatted(entry.text), entry.text))
+        for entry in contents.entries
+    ]
+    return contents._replace(entries=entries)
 
 
 def starting_point(

@@ -41,6 +41,11 @@ def unescape(text: str) -> str:
     return text
 
 
+def unformatted(text: str) -> str:
+    """`text` without what formatters change: backslashes, and the sign used for emphasis."""
+    return text.replace("\\", "").replace("_", "*")
+
+
 def wrap(prefix: str, text: str) -> str:
     """A list item that breaks neither inside a code span nor before what would start a block."""
     glued = _CODE_SPAN.sub(lambda span: span[0].replace(" ", "\0"), text)

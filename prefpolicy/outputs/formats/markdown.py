@@ -58,6 +58,11 @@ class Document:
     def _hide(self, span: range) -> None:
         self.prose[span.start : span.stop] = [""] * len(span)
 
+    def first_section(self) -> int:
+        """The line of the first heading after the title or, if there is none near, the top."""
+        starts = (span.start for level, span in self._headings if level > 1 and span.start < 100)
+        return next(starts, _front_matter_end([line.rstrip() for line in self.lines]))
+
     def section(self, title: str) -> range | None:
         """The lines below the heading `title`, up to the next heading of its level or above."""
         wanted = title.casefold().split()

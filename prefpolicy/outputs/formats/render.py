@@ -44,6 +44,14 @@ def infer_format(path: str | PurePath) -> str:
     return fitting[-1][1] if fitting else "hermes"
 
 
+def block_format(path: PurePath, format: str | None = None) -> Block:
+    """The marked block for a file of this name, with the header that its agent needs."""
+    if (format or infer_format(path)) == "cursor":
+        return CursorBlock()
+    # Copilot ignores a path-specific file that does not say which paths it is for.
+    return Block('---\napplyTo: "**"\n---\n\n' if path.name.endswith(".instructions.md") else "")
+
+
 def format_named(format: str) -> Format:
     if format not in FORMATS:
         raise InputError(f"There is no format {format!r}. Use one of: {', '.join(FORMATS)}.")

@@ -1,0 +1,191 @@
+"""`sync --commit`: add or remove a committed output, or bring them all in step with the rules."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from prefpolicy.actions import sync
+from prefpolicy.actions.check import folder_on_disk
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.commands import literal
+from prefpolicy.git.commits import advance
+from prefpolicy.git.delivery import Delivery
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.committed import Committed
+from prefpolicy.outputs.files import absolute, decode, place, real, regular_files, write_atomically
+from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.formats.markdown import newline_of
+from prefpolicy.outputs.formats.render import infer_format
+from prefpolicy.outputs.placement import where_read
+from prefpolicy.outputs.registry import Output, Registry
+from prefpolicy.plan.change import commit_message, repair
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.config import CommittedOutput, is_inside, parse_config
+
+_OUTPUTS = re.compile(r"^outputs:.*\n(?:(?:#.*\n|\n)*[ \t\]-].*\n)*", re.MULTILINE)
+_UNFINISHED = ("MERGE_HEAD", "REVERT_HEAD", "CHERRY_PICK_HEAD")
+
+
+def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]:
+    """List `path` in the config and give it its block. Returns the paths that were committed."""
+    name = _name_of(workspace, where_read(absolute(path)))
+    target = workspace.repository.top / name
+    format = options.get("format") or infer_format(name)
+    if format not in sync.BLOCKS and (options.get("format") or target.suffix != ".md"):
+        raise InputError(
+            f"Only a marked block can be committed, and {name} would be {format}. "
+            "Leave out --commit, or add --format agents."
+        )
+    if not workspace.git.call("check-ignore", "--quiet", "--", f"./{name}", ok=(0, 1, 128))[0]:
+        raise InputError(f"git ignores {name}, so it cannot be committed. Leave out --commit.")
+    if target.name != path.name:
+        workspace.notify(f"{path.name} leads to {name}, so the rules go there.")
+    entry = {"path": name} | {key: value for key, value in options.items() if value}
+    former = Registry(workspace.private).written.get(target)
+    project = entry.get("project") or (former and former.output.project)
+    project = workspace.config.project or project or sync.project_shown(workspace, target)
+
+    def edit(text: str) -> str:
+        if not workspace.config.project:
+            text += yamlio.dump({"project": project or sync.own_project(workspace)})
+        if entry.get("project") == project:
+            entry.pop("project", None)
+        is_listed = any(each.path == name for each in workspace.config.outputs)
+        return text if is_listed and not any(options.values()) else _listing(text, name, entry)
+
+    committed = _write(workspace, edit, commit_message("Deliver the rules in", name))
+    with Registry.editing(workspace.private) as registry:
+        for each in [one for one in registry.outputs if real(one.path) == target]:
+            registry.remove(each.path)
+    sync.mention_placement(workspace, Output(target), is_committed=True)
+    return committed
+
+
+def uncommit_output(workspace: Workspace, path: Path) -> list[str]:
+    """Take `path` out of the config, and leave the file as it is."""
+    top, listed = workspace.repository.top, workspace.config.outputs
+    name = next((each.path for each in listed if place(top / each.path) == place(path)), None)
+    if not name:
+        raise InputError(f"{path} is not among the `outputs` in {workspace.config_path}.")
+    message = commit_message("Stop delivering the rules in", name)
+    return _write(workspace, lambda text: _listing(text, name), message)
+
+
+def mend_outputs(workspace: Workspace) -> list[str]:
+    if not workspace.config.outputs:
+        raise InputError("There is no committed output. Add one: sync --to AGENTS.md --commit")
+    return _write(workspace)
+
+
+def _name_of(workspace: Workspace, path: Path) -> str:
+    """The real file's path from the top of the repository."""
+    name = Path(os.path.relpath(real(path), real(workspace.repository.top))).as_posix()
+    if not is_inside(name) or f"{name}/".startswith(
+        (workspace.rules_folder, workspace.config_path)
+    ):
+        raise InputError(
+            f"{path} is not one of this repository's own files, so it cannot be committed. "
+            "Choose another path, or leave out --commit."
+        )
+    return name
+
+
+def _listing(config: str, name: str, entry: Mapping[str, Any] | None = None) -> str:
+    """The config with `entry` as its output `name`, or without one. No other key is rewritten."""
+    found = _OUTPUTS.search(config)
+    start, end = found.span() if found else (len(config), len(config))
+    document = yamlio.load(config[start:end], editable=True) or {}
+    outputs = document["outputs"] = document.get("outputs") or []
+    names = [each.get("path") if isinstance(each, dict) else each for each in outputs]
+    at = names.index(name) if name in names else len(names)
+    if at < len(names):
+        del outputs[at]
+    if entry:
+        outputs.insert(at, dict(entry))
+    return config[:start] + (yamlio.dump(document) if outputs else "") + config[end:]
+
+
+def _write(
+    workspace: Workspace, edit: Callable[[str], str] | None = None, message: str = ""
+) -> list[str]:
+    """Mend the checkout, after an `edit` of its config, and commit that on the current branch."""
+    git, top, config_path = workspace.git, workspace.repository.top, workspace.config_path
+    with workspace.lock():
+        git.require_identity()
+        if not git.blobs([f"HEAD:{config_path}"]) or not (top / config_path).is_file():
+            raise PolicyError(f"This branch has no {config_path}. Switch to one that has.")
+        config, files = (top / config_path).read_bytes(), {}
+        saved, text = decode(config), yamlio.decode(config).rstrip("\n") + "\n"
+        if edit and (edited := edit(text)) != text:
+            config = saved.encode(edited.replace("\n", newline_of(saved.text)))
+            files[config_path] = config
+        workspace.config = parse_config(config, config_path)
+        outputs = workspace.config.outputs
+        contents = regular_files(top, [each.path for each in outputs])
+        for output in outputs:
+            _require_usable(workspace, output, contents[output.path])
+        policy = folder_on_disk(top, workspace.folder).policy
+        mended = Delivery(workspace, str(git.resolve("HEAD")), outputs, contents).mend(policy)
+        files |= {policy.path(name): text.encode() for name, text in mended.sources.items()}
+        files |= mended.files
+        busy = [each.path for each in outputs if _has_own_edits(workspace, each)]
+        waits = bool(files.keys() & busy) or _is_dirty(
+            workspace, workspace.rules_folder, config_path
+        )
+        for path, content in files.items():
+            write_atomically(top / path, content)
+        for note in mended.notes:
+            workspace.notify(note)
+        paths = [
+            path
+            for path in {**files, **contents}
+            if path not in busy and _is_dirty(workspace, path)
+        ]
+        for path in files.keys() & busy:
+            workspace.notify(f"{path} is in step, and has your edits too: run `git add` on it.")
+        message = message or repair(list(contents), mended.sources).message
+        return _commit(workspace, paths, message, waits) if paths else []
+
+
+def _is_dirty(workspace: Workspace, *paths: str) -> bool:
+    status = ("status", "--porcelain", "--untracked-files=all", "--", *map(literal, paths))
+    return bool(workspace.git.text(*status))
+
+
+def _commit(workspace: Workspace, paths: list[str], message: str, waits: bool) -> list[str]:
+    """Files that belong with a commit that a person is preparing are only staged."""
+    git, names = workspace.git, ", ".join(paths)
+    git.call("add", "--", *map(literal, paths))
+    branch = git.current_branch()
+    if waits or not branch or any(map(git.resolve, _UNFINISHED)):
+        workspace.notify(f"Staged {names}. Commit that with the change that you are making.")
+        return []
+    staged = git.blobs(f":0:{path}" for path in paths)
+    files = {path: staged[f":0:{path}"] for path in paths}
+    commit = git.commit([str(git.resolve("HEAD"))], files, message)
+    advance(workspace, branch, commit)
+    workspace.notify(f"Committed {names} to `{branch}` as {commit[:10]}.")
+    return paths
+
+
+def _require_usable(workspace: Workspace, output: CommittedOutput, content: bytes | None) -> None:
+    try:
+        Committed(output, content)
+    except (PolicyError, FormatError) as error:
+        raise InputError(f"{output.path} cannot be an output: {error}.") from None
+    sync.refuse_foreign_block(workspace, workspace.repository.top / output.path)
+
+
+def _has_own_edits(workspace: Workspace, output: CommittedOutput) -> bool:
+    """Whether a tracked file has uncommitted changes outside the block."""
+    git, path = workspace.git, output.path
+    if not git.blobs([f"HEAD:{path}"]):
+        return False
+    sides = git.regular_files("HEAD", [path]), regular_files(workspace.repository.top, [path])
+    try:
+        old, new = (Committed(output, side[path]).block.outside.split() for side in sides)
+    except (PolicyError, FormatError):
+        return True
+    return old != new

@@ -1,0 +1,106 @@
+"""One committed output beside the rules: which lines it should have, and moving them in and out."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import PurePosixPath
+
+from prefpolicy.errors import PolicyError
+from prefpolicy.outputs.files import decode
+from prefpolicy.outputs.formats.bullets import Block
+from prefpolicy.outputs.formats.escaping import unformatted
+from prefpolicy.outputs.formats.render import block_format, entry_of, render
+from prefpolicy.outputs.formats.slotted import NO_SLOT, Line, Slotted
+from prefpolicy.outputs.handwritten import says
+from prefpolicy.policy.config import CommittedOutput
+from prefpolicy.policy.precedence import select
+from prefpolicy.policy.rule import Rule
+
+MEND = "prefpolicy sync --commit"
+#: Orders the free slots for a rule. The least is taken.
+Preference = Callable[[Rule, int], tuple[object, ...]]
+
+
+class Committed:
+    """Raises PolicyError or FormatError for a file that cannot hold a block."""
+
+    def __init__(self, output: CommittedOutput, content: bytes | None) -> None:
+        """`content` is empty for a file that does not exist, and None for a link or a folder."""
+        if content is None:
+            raise PolicyError("it is not a regular file, or lies behind a symbolic link")
+        self.output, self._saved = output, decode(content)
+        format: Block = block_format(PurePosixPath(output.path), output.format)
+        self.block = Slotted(self._saved.text, format)
+
+    @property
+    def content(self) -> bytes:
+        return self._saved.encode(self.block.text)
+
+    def words(self, rule: Rule) -> str:
+        return entry_of(rule, "agents", self.output.topic).text
+
+    def key(self, rule: Rule) -> str:
+        return unformatted(self.words(rule))
+
+    def wanted(self, rules: Iterable[Rule]) -> dict[str, Rule]:
+        """The entries that it should show, by `Line.key`. Their files alone decide, not history."""
+        output = self.output
+        chosen = select(sorted(rules, key=lambda rule: rule.id), output.project, output.topic)
+        entries = [rule for rule in chosen.entries if not says(self.block.outside, rule)]
+        cut = render(entries, "agents", output.budget, topic=output.topic).cut
+        return {self.key(rule): rule for rule in entries if rule not in cut}
+
+    def missing(self, wanted: dict[str, Rule]) -> list[Rule]:
+        present = {line.key for _, line in self.block.lines()}
+        return [rule for key, rule in wanted.items() if key not in present]
+
+    def strays(self, wanted: Collection[str]) -> list[tuple[int, Line]]:
+        return [(slot, line) for slot, line in self.block.lines() if line.key not in wanted]
+
+    def misplaced(self, wanted: Collection[str]) -> list[Line]:
+        """Entries that stand outside the slots, share one, or stand twice."""
+        found, taken, seen = [], {NO_SLOT}, set()
+        for slot, line in self.block.lines():
+            if line.key in wanted:
+                if slot in taken or line.key in seen:
+                    found.append(line)
+                taken.add(slot)
+                seen.add(line.key)
+        return found
+
+    def carry(self, before: Iterable[Rule], after: Iterable[Rule], prefer: Preference) -> None:
+        """Change the lines of one commit's own rules, so that reverting it undoes nothing else."""
+        old, new = self.wanted(before), self.wanted(after)
+        freed = self.block.clear(old.keys() - new.keys())
+        self._seat([rule for rule in self.missing(new) if self.key(rule) not in old], freed, prefer)
+
+    def mend(
+        self, rules: Sequence[Rule], outdated: Collection[str], prefer: Preference
+    ) -> list[Line]:
+        """Make it agree with `rules`. Returns a person's own lines, which move out of the block."""
+        wanted = self.wanted(rules)
+        strays = [line for _, line in self.strays(wanted)]
+        ours = [line for line in strays if line.key in outdated or line.is_conflict_marker]
+        freed = self.block.clear({line.key for line in (*ours, *self.misplaced(wanted))})
+        theirs = [line for line in strays if line not in ours]
+        self.block.move_below(theirs)
+        wanted = self.wanted(rules)  # One of those lines may say what a rule does.
+        self.block.clear({line.key for _, line in self.strays(wanted)})
+        if not self.block.has_slots:
+            self.block.make_slots(sum(rule.is_setting for rule in wanted.values()))
+            prefer = lambda _, slot: (slot,)  # noqa: E731
+        self._seat(self.missing(wanted), freed, prefer)
+        return theirs
+
+    def make_room(self, rules: Iterable[Rule]) -> None:
+        """Add slots, if those for settings are too few for `rules`."""
+        settings = sum(rule.is_setting for rule in self.wanted(rules).values())
+        if settings > self.block.setting_slots:
+            self.block.make_slots(settings)
+
+    def _seat(self, rules: Sequence[Rule], freed: Collection[int], prefer: Preference) -> None:
+        """A line takes the slot of the one that it replaces, so that a revert swaps them back."""
+        for rule in rules:
+            if rule.is_setting and not self.block.free(for_setting=True):
+                self.block.make_slots(self.block.setting_slots)
+            free = self.block.free(rule.is_setting)
+            if choices := [slot for slot in free if slot in freed] or free:
+                self.block.put(min(choices, key=lambda slot: prefer(rule, slot)), self.words(rule))
