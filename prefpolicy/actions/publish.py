@@ -6,11 +6,13 @@ from contextlib import ExitStack
 from functools import cached_property
 
 from prefpolicy.errors import PolicyError
+from prefpolicy.git.delivery import Delivery
 from prefpolicy.git.remote import Remote, Update
 from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.github.content import pull_content
+from prefpolicy.github.content import Content, pull_content
 from prefpolicy.github.pulls import Pulls, find_github, open_pulls
+from prefpolicy.plan.outcome import Outcome
 from prefpolicy.plan.proposal import PREFIX, as_planned
 from prefpolicy.plan.run import Plan
 from prefpolicy.text.forge import inert
@@ -36,6 +38,16 @@ def share_decision(workspace: Workspace, dismissed: str | None) -> None:
             Publisher(workspace, state, pulls).retract([dismissed], {}, asked=True)
 
 
+def pull_previews(workspace: Workspace, outcome: Outcome) -> dict[str, Content]:
+    """What the pull request of each planned proposal would say."""
+    outputs = Delivery.at(workspace, workspace.base()).open().values()
+    quote = workspace.config.quote_evidence
+    return {
+        name: pull_content(planned, outcome.policy, outputs, quote_evidence=quote)
+        for name, planned in outcome.plan.proposals.items()
+    }
+
+
 class Publisher:
     """Every step can be repeated, so the next run mends one that failed halfway."""
 
@@ -53,10 +65,11 @@ class Publisher:
         if not self._pulls:
             return {}
         quote, done = self._workspace.config.quote_evidence, Counter[str]()
+        outputs = Delivery.at(self._workspace, state.base).open().values()
         rank = {each.rule.id: at for at, each in enumerate(plan.candidates)}
         for name in sorted(pushed, key=lambda name: rank.get(name, -1)):
             planned = plan.proposals.get(name) or as_planned(state.proposals[name])
-            content = pull_content(planned, state.policy, quote_evidence=quote)
+            content = pull_content(planned, state.policy, outputs, quote_evidence=quote)
             done[self._pulls.ensure(name, content, planned, ours=name in plan.proposals)] += 1
             state.journal.unsettle(tips[name])
         for verb in filter(None, done):

@@ -43,6 +43,8 @@ def report_cuts(results: "Sequence[Synced]") -> None:
     for result in results:
         if result.state != "missing":
             report_cut(short_path(result.output.path), result.output.budget, result.cut)
+        if result.state in ("written", "current") and result.detail:
+            notify(f"{short_path(result.output.path)}: {result.detail}.")
 
 
 def report_cut(name: str, budget: int | None, cut: "Sequence[Rule]") -> None:

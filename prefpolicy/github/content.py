@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, utils
+from rapidfuzz import fuzz, process, utils
 
 from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.mine.candidate import Candidate
+from prefpolicy.outputs.committed import MEND, Committed
 from prefpolicy.outputs.formats.bullets import bullet
 from prefpolicy.plan.examples import MAX_EXAMPLES, examples_of, quote_examples, record_name
 from prefpolicy.plan.proposal import PlannedProposal
@@ -20,6 +21,8 @@ from prefpolicy.text.safe import code_block, code_span, plural, printable, short
 SOURCE = "**Source:**"
 _TITLE_WIDTH = 120
 _MAX_REMOVALS = 40
+#: How alike, out of 100, a rule must be to be named as the nearest.
+_NEAR = 50
 _BLOCK_START = re.compile(r"^((?=[#>+-])|\d+(?=[.)]))")
 _REMOVALS = {
     "evicts": "**Evicts** the oldest learned rule, as the policy is full",
@@ -31,7 +34,9 @@ _WORDED = (
     "**Wording:** a language model wrote it, and chose the quotes. Each quote was checked against "
     "the person's own message."
 )
-_COMMENT_URL = re.compile(r"https://[\w.-]+(?:/[\w.-]+){2}/pull/\d+(?:/files)?#[\w-]+", re.ASCII)
+_COMMENT_URL = re.compile(
+    r"https://[\w.-]+(?:/[\w.-]+){2}/(?:pull|issues|discussions)/\d+(?:/files)?#[\w-]+", re.ASCII
+)
 _REFUSE = (
     "- **Refuse:** close this pull request. The last comment is kept as the reason, and it is not "
     "proposed again."
@@ -43,11 +48,21 @@ class Content(NamedTuple):
     body: str
 
 
-def pull_content(planned: PlannedProposal, policy: Policy, *, quote_evidence: bool) -> Content:
+def pull_content(
+    planned: PlannedProposal,
+    policy: Policy,
+    outputs: Collection[Committed] = (),
+    *,
+    quote_evidence: bool,
+) -> Content:
+    """`outputs` are the committed ones, on the base."""
     rule = planned.rule
     is_new = rule is not None and rule.id not in policy.sources
     title = pull_title(rule) if rule and is_new else inert(planned.change.subject)
-    entry = bullet(rule) if rule else ""
+    after = policy.with_sources(planned.change.sources).rules
+    showing = [file for file in outputs if rule and file.key(rule) in file.wanted(after)]
+    files = [file.output.path for file in showing] if outputs else None
+    entry = "" if not rule else f"- {showing[0].words(rule)}" if showing else bullet(rule)
     if rule and planned.candidate:
         others = [each for each in policy.rules if each.id not in planned.change.sources]
         body = pull_body(
@@ -56,16 +71,24 @@ def pull_content(planned: PlannedProposal, policy: Policy, *, quote_evidence: bo
             removes=planned.removes,
             nearest=_nearest(rule, others),
             quote_evidence=quote_evidence,
+            files=files,
         )
         return Content(title, body)
-    return Content(title, change_body(planned.change.reason, entry=entry, removes=planned.removes))
+    reason = planned.change.reason
+    return Content(title, change_body(reason, entry=entry, removes=planned.removes, files=files))
 
 
 def _nearest(rule: Rule, others: list[Rule]) -> Rule | None:
-    def likeness(other: Rule) -> float:
-        return fuzz.token_set_ratio(rule.sentence, other.sentence, processor=utils.default_process)
-
-    return max(others, key=likeness, default=None)
+    """The most alike, unless it is too unlike to matter to a reviewer."""
+    sentences = [each.sentence for each in others]
+    found = process.extractOne(
+        rule.sentence,
+        sentences,
+        scorer=fuzz.token_set_ratio,
+        processor=utils.default_process,
+        score_cutoff=_NEAR,
+    )
+    return others[found[2]] if found else None
 
 
 def pull_title(rule: Rule) -> str:
@@ -80,46 +103,75 @@ def pull_body(
     removes: Sequence[tuple[Rule, str]],
     nearest: Rule | None,
     quote_evidence: bool,
+    files: Sequence[str] | None = None,
 ) -> str:
-    """The case for a mined rule. `entry` is the rule as the agent will read it."""
+    """The case for a mined rule. `entry` is the rule as the agent will read it.
+
+    `files` are the committed outputs that get it; None if the policy has no such output.
+    """
     rule = candidate.rule
     scope = "in every project" if rule.scope == GLOBAL else f"in the project {_span(rule.scope)}"
-    no_rule = "no other." if removes else "none."
     facts = [
         f"**Evidence:** {_evidence(candidate)}",
         _WORDED if rule.worded_by else "",
         _relayed(candidate),
         _conditions(rule),
-        f"**Against it:** {_exceptions(candidate.exceptions)}",
+        *(f"**Look out:** {_prose(warning)}" for warning in candidate.warnings),
+        # Words have no record of what they would have hit.
+        f"**Against it:** {_exceptions(candidate.exceptions)}"
+        if rule.match or candidate.exceptions
+        else "",
         *_removals(removes),
-        f"**Nearest existing rule:** {_named(nearest) if nearest else no_rule}",
+        f"**Nearest existing rule:** {_named(nearest)}" if nearest else "",
         _provenance(candidate.support),
         _links(candidate.support),
     ]
     return _paragraphs(
-        f"Once this is merged, the agent reads this {scope}:",
-        _entry(entry),
+        _preview(entry, files, f"this {scope}"),
         _bullets(facts),
         *(_quotations(candidate) if quote_evidence else ()),
-        _choices(rule, removes),
+        _choices(rule, removes, files),
     )
 
 
-def change_body(summary: str, *, entry: str, removes: Sequence[tuple[Rule, str]] = ()) -> str:
+def change_body(
+    summary: str,
+    *,
+    entry: str,
+    removes: Sequence[tuple[Rule, str]] = (),
+    files: Sequence[str] | None = None,
+) -> str:
     """The body of a proposal with no mined evidence.
 
     `summary` is plain text, in which backticks work. `entry` is empty when nothing is added.
     """
     choices = ["### Your choices", "", "- **Accept:** merge."]
     if entry:
-        choices.append("- **Reword or scope:** edit the file in `policy/rules/` on this branch.")
+        choices.append(
+            "- **Reword or scope:** edit the file in `policy/rules/` on this branch."
+            + _either_side(files)
+        )
     choices += [_REFUSE, "- **Undo later:** press Revert here, or `git revert` the commit."]
     return _paragraphs(
         _prose(summary),
-        f"Once this is merged, the agent reads:\n\n{_entry(entry)}" if entry else "",
+        _preview(entry, files, "this") if entry else "",
         _bullets(_removals(removes)),
         "\n".join(choices),
     )
+
+
+def _preview(entry: str, files: Sequence[str] | None, what: str) -> str:
+    if files:
+        names = ", ".join(map(_span, files))
+        return f"Once this is merged, agents read this in {names}:\n\n{_entry(entry)}"
+    absent = "" if files is None else "\n\nIt adds no line to this repository's committed outputs."
+    return f"Once this is merged, the agent reads {what}:\n\n{_entry(entry)}{absent}"
+
+
+def _either_side(files: Sequence[str] | None) -> str:
+    if not files:
+        return ""
+    return f" Change its line in {_span(files[0])} to match, or edit one side and run `{MEND}`."
 
 
 def _paragraphs(*parts: str) -> str:
@@ -156,19 +208,20 @@ def _evidence(candidate: Candidate) -> str:
     count = plural(candidate.count, rule.evidence_noun if rule.learned else "statement")
     days = sorted(item.ts[:10] for item in candidate.support if item.ts)
     if not days:
-        when = "with no dates in the export"
+        when = "with no dates in the export" if rule.match else "(undated)"
     else:
         when = f"on {days[0]}" if days[0] == days[-1] else f"from {days[0]} to {days[-1]}"
         if len(days) < len(candidate.support):
             when += " (some are undated)"
-    return f"{count} {when}{_people(candidate.support)}."
+    unknown = "; the export does not say by how many people" if rule.match else ""
+    return f"{count} {when}{_people(candidate.support) or unknown}."
 
 
 def _people(items: Sequence[Item]) -> str:
     people = {item.person.casefold() for item in items}
     named = people - {"", "user"}
     if not named:
-        return "; the export does not say by how many people"
+        return ""
     return f", by {'' if named == people else 'at least '}{plural(len(named), 'person', 'people')}"
 
 
@@ -215,7 +268,9 @@ def _provenance(items: Sequence[Item]) -> str:
         "project": [item.project for item in newest],
         "agent": [item.agent for item in newest],
         "run": [item.run for item in newest],
-        "record": [record_name(item.origin) for item in newest],
+        "record": [
+            name for item in newest if not _COMMENT_URL.fullmatch(name := record_name(item.origin))
+        ],
     }
     parts = []
     for noun, values in sources.items():
@@ -245,7 +300,7 @@ def _quotations(candidate: Candidate) -> list[str]:
     ]
 
 
-def _choices(rule: Rule, removes: Sequence[tuple[Rule, str]]) -> str:
+def _choices(rule: Rule, removes: Sequence[tuple[Rule, str]], files: Sequence[str] | None) -> str:
     path = _span(f"policy/rules/{rule.id}.yaml", 300)
     wording = "value" if rule.is_setting else "text"
     returns = " Reverting also brings back what this removes." if removes else ""
@@ -254,7 +309,8 @@ def _choices(rule: Rule, removes: Sequence[tuple[Rule, str]]) -> str:
             "### Your choices",
             "",
             "- **Accept:** merge.",
-            f"- **Reword:** edit `{wording}` in {path} on this branch. Your edit is left alone.",
+            f"- **Reword:** edit `{wording}` in {path} on this branch. Your edit is left alone."
+            + _either_side(files),
             "- **Scope:** in that file, set `scope` to a project's name, or to `global`.",
             _REFUSE,
             "- **Undo later:** press Revert here, `git revert` the commit, or run "

@@ -113,7 +113,9 @@ class Refresh:
         if text != saved.text:
             self._write(output, saved.encode(text), before, wanted)
         self.registry.written[path] = Written(output, [wanted])
-        return Synced(output, "current" if text == saved.text else "written", cut=cut)
+        return Synced(
+            output, "current" if text == saved.text else "written", format.unread(text), cut
+        )
 
     def _write(
         self, output: Output, content: bytes, before: Sequence[Entry] | None, wanted: list[Entry]
@@ -164,7 +166,7 @@ def _rewritten(text: str, output: Output, before: Sequence[Entry], wanted: list[
     others = [e for e in (old.entries if old else ()) if e.key and e.key not in keys | dropped]
     original, text = text, format.write(text, wanted, sorted(dropped))
     if isinstance(format, Block) and text != original and not output.budget:
-        text = format.write("".join(format.framed(text)[0]), wanted)
+        text = format.guarded(text, wanted)
     new = format.read(text)
     if identities(new.entries if new else ()) != identities([*wanted, *others]):
         raise FormatError("its entries cannot be replaced without disturbing the rest of it")

@@ -54,13 +54,14 @@ def test_the_format_follows_from_the_path(path, format):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_budget_is_never_passed_and_cuts_the_lightest(format):
+    size = FORMATS[format].size
     rules = [Rule(id=str(n), text=f"Rule {n} " + "word " * (n * 7 % 12)) for n in range(5)]
     rules.insert(2, setting("writing.tense", "past"))
     for count in range(1, len(rules) + 1):
         exact = render(rules[:count], format).text
-        assert render(rules, format, len(exact)) == (exact, tuple(rules[count:]))
-        text, cut = render(rules, format, len(exact) - 1)
-        assert len(text) < len(exact)
+        assert render(rules, format, size(exact)) == (exact, tuple(rules[count:]))
+        text, cut = render(rules, format, size(exact) - 1)
+        assert size(text) < size(exact)
         assert cut == tuple(rules[count - 1 :])
     assert render(rules, format, 3) == ("", tuple(rules))
 

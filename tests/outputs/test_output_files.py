@@ -5,6 +5,7 @@ import datetime
 import json
 import os
 import shutil
+from contextlib import nullcontext
 
 import pytest
 
@@ -34,10 +35,10 @@ def add(outputs, output):
         registry.add(output)
 
 
-def sync(outputs, *rules, create="all", check=False):
-    with Registry.editing(outputs) as registry:
+def sync(outputs, *rules, create="all", check=False, also=()):
+    with nullcontext(Registry(outputs)) if check else Registry.editing(outputs) as registry:
         run = Refresh(registry, create, check, past_rules=lambda: [A, B, C])
-        return [one.state for one in run.run(registry.outputs, lambda _: rules)]
+        return [one.state for one in run.run([*registry.outputs, *also], lambda _: rules)]
 
 
 @pytest.mark.parametrize(

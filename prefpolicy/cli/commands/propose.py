@@ -63,8 +63,8 @@ def command(
     """
     from prefpolicy.actions.planning import Request
     from prefpolicy.actions.propose import preview, propose
+    from prefpolicy.actions.publish import pull_previews
     from prefpolicy.cli.refresh import refresh_outputs
-    from prefpolicy.github.content import pull_content
     from prefpolicy.install.hooks import displaced_hooks
 
     workspace = app.workspace()
@@ -84,10 +84,7 @@ def command(
         outcome = (preview if dry_run else propose)(workspace, request, progress)
     if not dry_run:
         refresh_outputs(workspace)
-    bodies = {
-        name: pull_content(planned, outcome.policy, quote_evidence=workspace.config.quote_evidence)
-        for name, planned in (outcome.plan.proposals if dry_run and pr else {}).items()
-    }
+    bodies = pull_previews(workspace, outcome) if dry_run and pr else {}
     if as_json:
         terminal.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))
         tell_of_model(outcome, quietly=True)

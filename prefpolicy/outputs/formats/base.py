@@ -59,6 +59,14 @@ class Format(Protocol):
         """`rules`, given most important first, in the order for display."""
         return list(rules)
 
+    def size(self, text: str) -> int:
+        """How much of a budget `text` takes."""
+        return len(text)
+
+    def unread(self, text: str) -> str:
+        """A phrase naming what the file's own reader drops from `text`, if anything."""
+        return ""
+
     def read(self, text: str) -> Contents | None:
         """The entries in `text`. None if it has no section for them."""
 

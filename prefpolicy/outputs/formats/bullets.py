@@ -27,6 +27,8 @@ ANCHOR = re.compile(r"\s*<!-- ([1-9]\d{0,3}) -->\s*$")
 #: Codex reads this many bytes of its instruction files, and drops the rest.
 READ_LIMIT = 32 * 1024
 _BLOCK_BYTES = 4 * 1024
+#: Signs that Prettier may write in another way.
+_RESPELLED = re.compile(r"[*_\\~\[]|``|^[#>+\d-]")
 
 _BEGIN_MARKER = re.compile(rf"{BEGIN}\b(?: ([0-9a-f]{{8}})\b)?")
 HERMES_TITLE = "Observed Preferences"
@@ -192,6 +194,11 @@ class Block(Section):
             lines[region.start - 1] = _BEGIN_MARKER.sub(BEGIN, lines[region.start - 1], count=1)
         return lines, _unformatted(lines, region)
 
+    def guarded(self, text: str, entries: Sequence[Entry]) -> str:
+        """`text`, which holds `entries`, closed to Prettier if that would respell any of them."""
+        is_at_risk = any(_RESPELLED.search(entry.text) for entry in entries)
+        return self.write("".join(self.framed(text)[0]), entries) if is_at_risk else text
+
     def _place(self, document: Document) -> int:
         """In a long file, before the first of its sections, where every agent still reads it."""
         is_long = sum(len(line.encode(errors="replace")) for line in document.lines) > (
@@ -214,7 +221,7 @@ class Block(Section):
         return range(begins[0] + 1, ends[0])
 
     def _frame(self, text: str) -> str:
-        return f"{'' if text else self.header}{BEGIN} -->\n## {self.title}\n{END} -->\n"
+        return f"{'' if text else self.header}{BEGIN} -->\n\n## {self.title}\n\n{END} -->\n"
 
     def _checksum(self, lines: Sequence[str], region: range) -> str:
         found = _BEGIN_MARKER.search(lines[region.start - 1])

@@ -81,10 +81,10 @@ def render(
     def text_of(count: int) -> str:
         return format_named(format).write("", shown(entries[:count], format, topic))
 
-    whole = text_of(len(entries))
-    if budget is None or len(whole) <= budget:
+    whole, size = text_of(len(entries)), format_named(format).size
+    if budget is None or size(whole) <= budget:
         return Rendered(whole, ())
-    kept = bisect.bisect_right(range(len(entries)), budget, key=lambda n: len(text_of(n))) - 1
+    kept = bisect.bisect_right(range(len(entries)), budget, key=lambda n: size(text_of(n))) - 1
     if kept < 0:
         return Rendered("", tuple(entries))
     return Rendered(text_of(kept), tuple(entries[kept:]))
