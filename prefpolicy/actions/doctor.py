@@ -1,8 +1,7 @@
 """`doctor`: what is wrong with this clone's set-up, and the fix for each thing."""
 
 import os
-import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from prefpolicy.actions import hermes, model, sync
@@ -24,10 +23,10 @@ Problem: TypeAlias = tuple[str, str]
 
 
 def examine(workspace: Workspace) -> dict[str, list[Problem]]:
-    checks: dict[str, Callable[[Workspace], Iterator[Problem]]] = {
+    checks: dict[str, Callable[[Workspace], Iterable[Problem]]] = {
         "hooks": _hooks,
         "agents": _agents,
-        "outputs": _outputs,
+        "outputs": sync.output_problems,
         "store": _store,
         "model": _model,
         "workflows": workflow_problems,
@@ -60,20 +59,6 @@ def _agents(workspace: Workspace) -> Iterator[Problem]:
     elif home and competing_job(home):
         fix = "Run `prefpolicy init --agent hermes`."
         yield "Hermes's own nightly job still writes its preferences.md, without review.", fix
-
-
-def _outputs(workspace: Workspace) -> Iterator[Problem]:
-    own = {output.path for output in sync.own_outputs(workspace)}
-    for result in sync.refresh(workspace, "none", check=True):
-        path = result.output.path
-        if result.state == "stale" or (result.state == "missing" and path not in own):
-            yield f"{path} is {result.state}.", "Run `prefpolicy sync`."
-        elif result.state == "edited":
-            message, _, fix = result.detail.partition(". ")
-            yield f"{path}: {message}.", f"{fix}."
-        elif result.state == "failed":
-            remove = f"prefpolicy sync --remove {shlex.quote(str(path))}"
-            yield f"{path}: {result.detail}.", f"Mend the file, or run `{remove}`."
 
 
 def _store(workspace: Workspace) -> Iterator[Problem]:

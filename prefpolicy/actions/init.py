@@ -15,9 +15,15 @@ from prefpolicy.git.commits import advance
 from prefpolicy.git.location import Repository
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.workflows import installed_source, with_source, workflow_files
+from prefpolicy.outputs.files import real
+from prefpolicy.outputs.placement import where_read
 from prefpolicy.policy.config import CONFIG_FILE, new_config
 
 _IGNORE = f"# Rendered from the rules by `prefpolicy sync`.\n/{PREFERENCES_FILE}\n"
+_READ = (
+    *("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"),
+    *("GEMINI.md", ".github/copilot-instructions.md"),
+)
 _MESSAGE = "Set up prefpolicy\n"
 
 
@@ -62,6 +68,13 @@ def set_up(
     # A branch that is older than the policy has no .gitignore for it.
     location.exclude(repository, [f"{workspace.folder}/{PREFERENCES_FILE}"])
     return SetUp(workspace, list(files), git.current_branch(), on_base or _on_base(workspace))
+
+
+def instruction_files(workspace: Workspace) -> list[Path]:
+    """The committed files that agents read in every conversation, the most widely read first."""
+    top, known = workspace.repository.top, workspace.git.blobs(f"HEAD:{name}" for name in _READ)
+    paths = (real(where_read(top / name)) for name in _READ if f"HEAD:{name}" in known)
+    return [path for path in dict.fromkeys(paths) if path.is_relative_to(real(top))]
 
 
 def _repository_at(folder: Path) -> Repository:

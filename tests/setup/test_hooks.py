@@ -242,6 +242,7 @@ def test_hooks_that_husky_has_replaced_are_noticed(repo, husky_came_first):
     assert "husky" not in repo.run("propose").stderr
     husky()
     assert "such as husky" in repo.run("doctor", code=1).stdout
+    assert "such as husky" in repo.run("propose").stderr
     repo.run("init")
     repo.run("doctor")
     assert refuses_a_bad_rule(repo)

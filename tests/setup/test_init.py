@@ -133,6 +133,29 @@ def test_a_bad_option_makes_nothing(tmp_path, args):
     assert not (tmp_path / "new").exists()
 
 
+def test_an_instruction_file_is_offered_and_changed_only_when_named(project):
+    project.write("AGENTS.md", "# Ours\n")
+    project.write("CLAUDE.md", "@AGENTS.md\n")
+    commit_all(project)
+    said = project.run("init", "--no-hooks").stderr
+    assert "init --to" in said and "AGENTS.md" in said and "CLAUDE.md" not in said
+    assert project.git("show", "HEAD:AGENTS.md") == "# Ours"
+    for _ in range(2):
+        assert "init --to" not in project.run("init", "--no-hooks", "--to", "AGENTS.md").stderr
+    assert project.git("rev-list", "--count", "HEAD") == "4"
+    project.run("add", "Be brief.")
+    assert "Be brief." in project.git("show", "HEAD:AGENTS.md")
+    assert project.git("status", "--porcelain") == ""
+
+
+def test_on_a_feature_branch_the_output_comes_with_the_policy(project, tmp_path):
+    clone = clone_of(project, tmp_path / "clone")
+    clone.git("switch", "-c", "feature")
+    clone.run("init", "--no-hooks", "--to", "AGENTS.md")
+    assert "prefpolicy:begin" in clone.git("show", "feature:AGENTS.md")
+    assert clone.git("rev-parse", "trunk") == project.git("rev-parse", "trunk")
+
+
 def test_a_detached_head_is_refused(project):
     project.git("switch", "--detach")
     assert "No branch is checked out" in project.run("init", code=1).stderr

@@ -2,7 +2,9 @@ import sys
 
 import pytest
 
+from tests.support.checks import commit_all
 from tests.support.exports import propose_one
+from tests.support.repo import Repo
 from tests.support.setup import at_terminal
 
 pytestmark = [
@@ -19,6 +21,16 @@ def test_review_edits_the_old_text_with_the_arrow_keys(repo):
     keys = [("[q]uit", "e\r"), ("Text: Messages", f"{LEFT} at all\r"), ("Scope: global", "\r")]
     at_terminal(repo, ["review"], *keys)
     assert repo.json("show")["rules"][0]["text"] == old["text"][:-1] + " at all."
+
+
+def test_init_asks_about_each_instruction_file(tmp_path):
+    repo = Repo(tmp_path)
+    repo.git("init")
+    for name in ("AGENTS.md", "GEMINI.md"):
+        repo.write(name, "# Ours\n")
+    commit_all(repo)
+    at_terminal(repo, ["init"], ("AGENTS.md? [Y/n]", "\r"), ("GEMINI.md? [y/N]", "\r"))
+    assert repo.git("grep", "-l", "prefpolicy:begin", "HEAD") == "HEAD:AGENTS.md"
 
 
 def test_dismiss_asks_why(repo):

@@ -9,7 +9,7 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import llm_options, model_for
 from prefpolicy.cli.options import from_option
 from prefpolicy.cli.refresh import refresh_outputs, short_path
-from prefpolicy.cli.terminal import echo, hint, notify
+from prefpolicy.cli.terminal import echo, hint, is_interactive, notify, tip
 from prefpolicy.errors import InputError
 from prefpolicy.llm.choice import NONE, Choice
 from prefpolicy.text.safe import plural
@@ -31,6 +31,14 @@ Examples:
 
 @click.command("init", epilog=EXAMPLES)
 @from_option
+@click.option(
+    "--to",
+    "outputs",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(dir_okay=False),
+    help="Commit each rule's line to this file, such as AGENTS.md. Repeat as needed.",
+)
 @click.option(
     "--agent",
     "hosts",
@@ -62,6 +70,7 @@ Examples:
 def command(
     app: App,
     agents: tuple[str, ...],
+    outputs: tuple[str, ...],
     hosts: tuple[str, ...],
     everywhere: bool,
     hooks: bool,
@@ -102,8 +111,9 @@ def command(
     for agent in dict.fromkeys(hosts):
         if agent != "hermes" or done.live:
             _install_agent(workspace, agent, everywhere, home)
+    _add_outputs(workspace, [app.path(name) for name in outputs] or _offer_outputs(done))
     for result in refresh_outputs(workspace, create=True) if done.live else ():
-        if result.state == "written":
+        if result.state == "written" and not workspace.config.outputs:
             echo(f"Wrote {short_path(result.output.path)}, for your agent to read.")
     hint(_next_step(app, done, home, hosts))
 
@@ -119,6 +129,34 @@ def _hermes_home(app: App, given: str | None) -> Path | None:
         raise InputError(f"There is no folder {name}. Correct --hermes-home.")
     notify(f"HERMES_HOME names {name}, which is not a folder, so no assistant was wired up.")
     return None
+
+
+def _offer_outputs(done: "SetUp") -> list[Path]:
+    """Asked at a terminal when the policy is new. Later runs only mention it."""
+    from prefpolicy.actions.init import instruction_files
+
+    found = [] if done.workspace.config.outputs else instruction_files(done.workspace)
+    if not found:
+        return []
+    if done.workspace.config_path not in done.committed or not is_interactive():
+        tip(
+            f"This project has {' and '.join(map(short_path, found))}. For merged rules to reach "
+            f"everyone's agent, run `prefpolicy init --to {shlex.quote(short_path(found[0]))}`."
+        )
+        return []
+    chosen: list[Path] = []
+    for path in found:
+        # Some agents read several of these, and would get each rule twice.
+        if click.confirm(f"Commit each rule's line to {short_path(path)}?", default=not chosen):
+            chosen.append(path)
+    return chosen
+
+
+def _add_outputs(workspace: "Workspace", paths: list[Path]) -> None:
+    from prefpolicy.actions.commit_outputs import commit_output
+
+    for path in paths:
+        commit_output(workspace, path)
 
 
 def _wired_home(app: App) -> Path:
