@@ -8,6 +8,7 @@ import shutil
 from collections import Counter
 from itertools import count
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -18,6 +19,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from prefpolicy.outputs.formats.escaping import escape
 from tests.support.exports import corrections, fill
 from tests.support.repo import Repo, write_csv
 
@@ -26,6 +28,7 @@ MERGES = ("accept", "merge", "no-ff", "squash", "cherry-pick")
 #: Hypothesis begins with its simplest choices, and there is time for only a few sequences. So each
 #: choice is a number of places to skip in a list, and skipping none already visits every case.
 SKIP = st.integers(0, 6)
+HANDWRITTEN = "# Notes\n\n- Ask before a release.\n"
 MOVES = """
     promote promote revert propose dismiss promote propose promote revert
     promote propose forget promote dismiss propose revert promote propose
@@ -35,9 +38,11 @@ MOVES = """
 class Loop(RuleBasedStateMachine):
     """A repository near its cap, beside a plain account of what should be in it."""
 
-    def __init__(self, repo):
+    def __init__(self, repo, outputs):
         super().__init__()
         self.repo, self.places = repo, Counter()
+        #: The committed outputs, which must always show the rules.
+        self.outputs = outputs
         self.counts = dict.fromkeys(SENDERS, 0)
         self.refused, self.promotions, self.runs = set(), [], 0
         #: Whether a revert has brought back an evicted rule, which alone can pass the cap.
@@ -68,6 +73,9 @@ class Loop(RuleBasedStateMachine):
     @initialize(rules=st.sampled_from([20, 19, 18]), skip=SKIP)
     def start(self, rules, skip):
         fill(self.repo, rules)
+        for name in self.outputs:
+            self.repo.write(name, HANDWRITTEN)
+            self.repo.run("sync", "--to", name, "--commit")
         self.active, self.skip = self.files(), skip
         self.repo.write("draft.txt", "A person's work")
         self.propose()
@@ -126,6 +134,7 @@ class Loop(RuleBasedStateMachine):
         self.active = (self.active - added) | removed
         self.refused = (self.refused | added) - removed
         self.may_overflow |= bool(removed)
+        self.after_removing(added)
 
     def dismiss(self):
         if name := self.pick_proposal():
@@ -137,6 +146,13 @@ class Loop(RuleBasedStateMachine):
         self.repo.run("forget", name)
         self.active.remove(name)
         self.refused.add(name)
+        self.after_removing({name})
+
+    def after_removing(self, names):
+        """A proposal that was to take over the line of a rule that has gone must be made again."""
+        branches = [f"prefpolicy/rule/{name}" for name in self.repo.proposals() if self.outputs]
+        if any(names & self.changes(branch)[1] for branch in branches):
+            self.propose()
 
     @invariant()
     def the_policy_is_what_people_decided(self):
@@ -146,6 +162,15 @@ class Loop(RuleBasedStateMachine):
         problems = self.repo.json("check", code=None)["problems"]
         assert [each["code"] for each in problems] == ["cap"] * (len(self.active) > 20)  # 6
         assert self.repo.git("status", "--porcelain") == "?? draft.txt"  # 9
+
+    @invariant()
+    def the_committed_outputs_show_the_rules(self):
+        for name in self.outputs:
+            text = self.repo.git("show", f"HEAD:{name}")
+            assert text.startswith(HANDWRITTEN)  # 9
+            lines = re.findall(r"^- (.*)", text.removeprefix(HANDWRITTEN), re.MULTILINE)
+            rules = self.repo.json("show")["rules"]
+            assert sorted(lines) == sorted(escape(each["text"]) for each in rules)  # 5, 7
 
     def teardown(self):
         if not self.runs:
@@ -161,15 +186,16 @@ class Loop(RuleBasedStateMachine):
         assert {there.get(name, "dropped") for name in self.refused} <= {"dismissed", "dropped"}
 
 
-def test_random_sequences_hold_the_invariants(repo, tmp_path):
+@pytest.mark.parametrize("outputs", [(), ("AGENTS.md", ".github/copilot-instructions.md")])
+def test_random_sequences_hold_the_invariants(repo, tmp_path, outputs):
     numbers = count()
 
     def machine():
         copy = shutil.copytree(repo.path, tmp_path / f"run-{next(numbers)}" / "repo")
-        return Loop(Repo(copy))
+        return Loop(Repo(copy), outputs)
 
     quick = settings(
-        max_examples=4,
+        max_examples=3,
         stateful_step_count=22,
         derandomize=True,
         database=None,
