@@ -114,12 +114,17 @@ def _write(
     git, top, config_path = workspace.git, workspace.repository.top, workspace.config_path
     with workspace.lock():
         git.require_identity()
-        if not git.blobs([f"HEAD:{config_path}"]) or not (top / config_path).is_file():
+        committed = git.blobs([f"HEAD:{config_path}"]).get(f"HEAD:{config_path}")
+        if not committed or not (top / config_path).is_file():
             raise PolicyError(f"This branch has no {config_path}. Switch to one that has.")
         config, files = (top / config_path).read_bytes(), {}
         saved, text = decode(config), yamlio.decode(config).rstrip("\n") + "\n"
         if edit and (edited := edit(text)) != text:
             config = saved.encode(edited.replace("\n", newline_of(saved.text)))
+            files[config_path] = config
+        # A killed run leaves its edit in the checkout. That is no work of a person's to wait for.
+        is_ours = edit and _other_settings(config) == _other_settings(committed)
+        if is_ours and config != committed:
             files[config_path] = config
         workspace.config = parse_config(config, config_path)
         outputs = workspace.config.outputs
@@ -131,9 +136,8 @@ def _write(
         files |= {policy.path(name): text.encode() for name, text in mended.sources.items()}
         files |= mended.files
         busy = [each.path for each in outputs if _has_own_edits(workspace, each)]
-        waits = bool(files.keys() & busy) or _is_dirty(
-            workspace, workspace.rules_folder, config_path
-        )
+        sources = [workspace.rules_folder, *([] if is_ours else [config_path])]
+        waits = bool(files.keys() & busy) or _is_dirty(workspace, *sources)
         for path, content in files.items():
             write_atomically(top / path, content)
         for note in mended.notes:
@@ -147,6 +151,12 @@ def _write(
             workspace.notify(f"{path} is in step, and has your edits too: run `git add` on it.")
         message = message or repair(list(contents), mended.sources).message
         return _commit(workspace, paths, message, waits) if paths else []
+
+
+def _other_settings(config: bytes) -> list[str]:
+    """The config's words, without the keys that adding an output writes."""
+    text = _OUTPUTS.sub("", yamlio.decode(config) + "\n")
+    return re.sub(r"(?m)^project:.*", "", text).split()
 
 
 def _is_dirty(workspace: Workspace, *paths: str) -> bool:

@@ -40,12 +40,6 @@ class Touch(NamedTuple):
     new: str
 
 
-def leave_inherited_repository() -> None:
-    """Unset the variables that git gives its hooks, which would tie us to that repository."""
-    for name in ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
-        os.environ.pop(name, None)
-
-
 def _decode(output: bytes) -> str:
     return output.decode("utf-8", "surrogateescape")
 
