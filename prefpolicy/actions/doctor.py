@@ -12,7 +12,7 @@ from prefpolicy.git.location import PYTHON_SETTING
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.agents import agent_problems
 from prefpolicy.install.hermes_job import competing_job
-from prefpolicy.install.hooks import HOOKS_SETTING, hook_problems
+from prefpolicy.install.hooks import hook_problems
 from prefpolicy.install.workflows import workflow_problems
 from prefpolicy.language.settings import read_settings
 from prefpolicy.llm.choice import Choice
@@ -43,8 +43,6 @@ def examine(workspace: Workspace) -> dict[str, list[Problem]]:
 
 
 def _hooks(workspace: Workspace) -> Iterator[Problem]:
-    if workspace.git.setting(HOOKS_SETTING) == "false":
-        return
     yield from hook_problems(workspace.repository)
     python = workspace.git.setting(PYTHON_SETTING)
     if python and not os.access(python, os.X_OK):

@@ -8,6 +8,7 @@ from prefpolicy.git.location import find_repository
 from prefpolicy.install.agents import remove_agents
 from prefpolicy.install.hermes_job import restore_job
 from prefpolicy.install.hooks import remove_hooks
+from prefpolicy.outputs.registry import Registry
 
 
 def uninstall(folder: Path) -> list[str]:
@@ -17,8 +18,11 @@ def uninstall(folder: Path) -> list[str]:
         raise InputError(f"{folder.resolve()} is in no git repository. Name one with -C DIR.")
     git, private = repository.git, repository.common / "prefpolicy"
     told = [*restore_job(private), *remove_agents(repository), *remove_hooks(repository)]
-    for name in (HOME_FILE, "outputs.json"):
-        (private / name).unlink(missing_ok=True)
+    (private / HOME_FILE).unlink(missing_ok=True)
+    if private.is_dir():
+        # What each output held is kept, or a later `init` would take its old lines for edits.
+        with Registry.editing(private) as registry:
+            registry.outputs = []
     if git.text("config", "--local", "--get-regexp", r"^prefpolicy\.", ok=(0, 1)):
         git.call("config", "--local", "--remove-section", "prefpolicy", finish=True)
         told.append("Removed this clone's settings and its list of outputs.")

@@ -48,14 +48,13 @@ def install_hooks(repository: Repository) -> Installed:
     if folder.exists() and not folder.is_dir():
         done.notices.append(f"No hooks were installed: core.hooksPath is {folder}.")
         return done
-    private = folder.is_relative_to(repository.common.resolve())
-    tracked = set() if private else _tracked(folder)
+    tracked = _tracked(repository, folder)
     try:
         for name in HOOKS:
             _install(done, name, name in tracked)
     except OSError as error:
         done.notices.append(f"Not every hook was installed in {folder}: {error.strerror}.")
-    if done.written and not private:
+    if done.written and not folder.is_relative_to(repository.common.resolve()):
         _tidy_shared(done, repository)
     return done
 
@@ -65,7 +64,7 @@ def remove_hooks(repository: Repository) -> list[str]:
     told = []
     for folder in dict.fromkeys([_hooks_folder(repository), _default_folder(repository)]):
         if any(folder.is_relative_to(own.resolve()) for own in (repository.top, repository.common)):
-            told += _remove_from(folder) if _was_used(folder) else []
+            told += _remove_from(folder, _tracked(repository, folder)) if _was_used(folder) else []
             unhide(repository, [_kept_folder(folder), *(_slot(folder, name) for name in HOOKS)])
         elif _was_used(folder):
             told.append(f"Left the hooks in {folder}, which other repositories may use.")
@@ -79,7 +78,7 @@ def displaced_hooks(repository: Repository) -> str | None:
     if not absent or not (_was_used(folder) or _was_used(_default_folder(repository))):
         return None
     # `init` cannot mend these, and has said so.
-    if not folder.is_dir() or _tracked(folder).issuperset(absent):
+    if not folder.is_dir() or _tracked(repository, folder).issuperset(absent):
         return None
     names = ", ".join(absent)
     return f"Another tool, such as husky, has replaced prefpolicy's hooks in {folder}: {names}."
@@ -88,12 +87,14 @@ def displaced_hooks(repository: Repository) -> str | None:
 def hook_problems(repository: Repository) -> Iterator[tuple[str, str]]:
     """Each with its fix."""
     folder, again = _hooks_folder(repository), "Run `prefpolicy init`."
+    outdated, tracked = [], _tracked(repository, folder)
     if displaced := displaced_hooks(repository):
         yield displaced, again
-    elif not _was_used(folder) and not _tracked(folder):
-        yield f"No hooks are installed in {folder}.", again
+    elif not _was_used(folder):
+        if repository.git.setting(HOOKS_SETTING) != "false":
+            fix = "Unset core.hooksPath. " * (folder.exists() and not folder.is_dir()) + again
+            yield f"No hooks are installed in {folder}.", f"{fix} To do without, add --no-hooks."
         return
-    outdated, tracked = [], _tracked(folder)
     for name in HOOKS:
         slot = _slot(folder, name)
         present = _content(slot)
@@ -126,7 +127,7 @@ def _slot(folder: Path, name: str) -> Path:
 
 
 def _was_used(folder: Path) -> bool:
-    ours = (_OURS in _content(_slot(folder, name)) for name in HOOKS)
+    ours = (b"prefpolicy" in _content(_slot(folder, name)) for name in HOOKS)
     return any(ours) or _kept_folder(folder).is_dir()
 
 
@@ -146,11 +147,11 @@ def _content(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 
 
-def _tracked(folder: Path) -> set[str]:
+def _tracked(repository: Repository, folder: Path) -> set[str]:
     """The names in `folder` that a repository keeps, be it this one or one of dotfiles."""
-    if not folder.is_dir():
+    if not folder.is_dir() or folder.is_relative_to(repository.common.resolve()):
         return set()
-    return set(Git(folder).text("ls-files", "-z", "--", *HOOKS, ok=(0, 128)).split("\0"))
+    return set(Git(folder).text("ls-files", "-z", "--", *HOOKS, ok=(0, 128)).split("\0")) - {""}
 
 
 def _install(done: Installed, name: str, tracked: bool) -> None:
@@ -168,8 +169,8 @@ def _install(done: Installed, name: str, tracked: bool) -> None:
         done.written.append(slot)
 
 
-def _remove_from(folder: Path) -> list[str]:
-    told, kept_folder, tracked = [], _kept_folder(folder), _tracked(folder)
+def _remove_from(folder: Path, tracked: set[str]) -> list[str]:
+    told, kept_folder = [], _kept_folder(folder)
     for name in HOOKS:
         slot, kept = _slot(folder, name), kept_folder / name
         present = _content(slot)

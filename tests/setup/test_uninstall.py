@@ -40,6 +40,16 @@ def test_what_a_person_or_another_tool_wrote_since_stays(repo):
     assert "First" in (repo.path / ".git/hooks.before-prefpolicy/pre-commit").read_text()
 
 
+def test_outputs_are_no_longer_written_and_init_starts_again_cleanly(repo, tmp_path):
+    repo.run("add", "Be brief.")
+    repo.run("sync", "--to", tmp_path / "AGENTS.md")
+    repo.run("uninstall")
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.run("init")
+    assert "Be brief." in (tmp_path / "AGENTS.md").read_text()
+    assert "Be brief." not in (repo.path / "policy/preferences.md").read_text()
+
+
 def test_a_hooks_folder_that_other_repositories_use_is_left(repo, tmp_path):
     repo.git("config", "core.hooksPath", tmp_path / "shared")
     repo.run("init")
