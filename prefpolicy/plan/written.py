@@ -18,10 +18,11 @@ from prefpolicy.text.safe import one_line, shorten
 
 #: A file has hundreds of sentences. A rule is compared with those that share most of its words.
 _COMPARED = 8
-#: From this similarity on, an instruction is named beside a candidate.
+#: From this similarity on, an instruction can be near a rule or against it.
 _NEAR = 0.55
 _LABEL = re.compile(r"^(?!(?:in|for|on|when|if) )(?:[^\s:]+ ){0,2}[^\s:]+: ", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"; | [—–-]{1,2} |—|,? because |, (?:as|since|so) ")
+_CONDITION = re.compile(r"\b(?:except|unless|if|when)\b", re.IGNORECASE)
 _ONE_MORE = re.compile(r",? (?:and|or) [\w`.-]+")
 
 
@@ -86,17 +87,24 @@ class Instructions:
         ranked = sorted(shared, key=lambda at: (-shared[at], len(self._written[at].rule.text), at))
         near = [self._written[at] for at in ranked if _meet(rule, self._written[at].rule)]
         for each in near[:_COMPARED]:
-            parts = _readings(each.rule.text)
-            pairs = list(zip(parts, self._meaning.relate([text], parts)[0], strict=True))
-            orders = [pair for pair in pairs if is_directive(pair[0]) or stands_alone(pair[0])]
-            if any(one.kind == "duplicate" for _, one in pairs) or any(
-                narrows(text, part) for part, _ in orders
-            ):
-                yield "duplicate", each
-            elif any(one.kind == "contradiction" for _, one in orders):
-                yield "contradiction", each
-            elif any(one.kind == "similar" and one.score >= _NEAR for _, one in orders):
-                yield "similar", each
+            if (kind := self._relation(text, each.rule.text)) != "distinct":
+                yield kind, each
+
+    def _relation(self, text: str, written: str) -> Kind:
+        """Most of a file only describes the project, so only its orders can be near or opposite."""
+        parts = _readings(written)
+        kinds = set()
+        for part, (kind, score) in zip(parts, self._meaning.relate([text], parts)[0], strict=True):
+            is_order = is_directive(part) or stands_alone(part)
+            # "Never push" covers "never push to main". "Run the tests" does not say when to.
+            is_wider_ban = is_order and read_sentence(part).refusals and narrows(text, part)
+            if kind == "duplicate" or is_wider_ban:
+                return "duplicate"
+            if is_order and score >= _NEAR:
+                kinds.add(kind)
+        if "contradiction" in kinds:
+            return "contradiction"
+        return "similar" if "similar" in kinds else "distinct"
 
     @cached_property
     def _by_term(self) -> dict[str, list[int]]:
@@ -117,8 +125,9 @@ def _readings(text: str) -> list[str]:
     "Tests: run them and lint before pushing — CI is slow" says "run them before pushing".
     """
     clauses = _CLAUSE_END.split(_LABEL.sub("", text))
-    if re.search(r"\b(?:except|unless|if|when)\b", " ".join(clauses[1:]), re.IGNORECASE):
+    if _CONDITION.search(" ".join(clauses[1:])):
         return [text]
+    clauses = clauses[:1] if _CONDITION.search(clauses[0]) else clauses
     shorter = (_ONE_MORE.sub("", each) for each in clauses)
     return list(dict.fromkeys(filter(None, (text, *clauses, *shorter))))
 
