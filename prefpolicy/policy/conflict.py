@@ -1,6 +1,6 @@
 """Whether two entries say the same thing or opposite things, by their fields and words alone."""
 
-from prefpolicy.policy.keys import compare_with_setting
+from prefpolicy.policy.keys import as_setting, compare_with_setting
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.reach import overlap, within
 from prefpolicy.policy.rule import Rule, show_value
@@ -47,8 +47,9 @@ def compare(rule: Rule, other: Rule) -> Clash | None:
         return "duplicate" if rule.action == other.action else "contradiction"
     if judged_distinct(rule, other):
         return None
-    for setting, worded in ((rule, other), (other, rule)):
-        if setting.is_sole_value and (found := compare_with_setting(worded.text, setting)):
+    for one, worded in ((rule, other), (other, rule)):
+        setting = one if one.is_sole_value else as_setting(one.text)
+        if setting and not worded.key and (found := compare_with_setting(worded.text, setting)):
             return found
     return compare_words(statement(rule), statement(other))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from prefpolicy.errors import InputError
 from prefpolicy.policy.match import fold
@@ -67,6 +68,16 @@ def compare_with_setting(sentence: str, setting: Rule) -> Clash | None:
     if (said <= chosen[0]) == refuses:
         return "contradiction"
     return "duplicate" if not refuses and value <= chosen[0] else None
+
+
+@lru_cache(maxsize=4096)
+def as_setting(sentence: str) -> Rule | None:
+    """The setting for a sentence that only picks a tense, a point of view or a spelling."""
+    said = _words(sentence)
+    name = said & {"tense", "person", "spelling"}
+    if len(said) != 2 or len(name) != 1 or said & _REFUSALS:
+        return None
+    return Rule(id="", key=min(name), value=min(said - name))
 
 
 def _words(text: str) -> set[str]:

@@ -200,6 +200,11 @@ def test_a_class_of_edit_is_one_rule(scan, pairs, order, text):
     assert summary(scan(revised(pair[::order] for pair in pairs))) == [("ready", 3, text)]
 
 
+def test_a_change_of_tense_replaces_the_rule_for_the_other(repo, propose):
+    repo.commit_rule("past", "Write in the past tense.", basis="revision")
+    assert [each["replaces"] for each in propose(revised(TENSES))] == ["past"]
+
+
 def test_a_habit_does_not_overrule_the_profile(repo, propose):
     repo.run("set", "writing.tense", "past")
     [found] = propose(revised(TENSES))
