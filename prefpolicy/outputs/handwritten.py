@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 #: The path of a file that agents read. `folder` is the part of the repository that it is for.
 INSTRUCTION_FILE = re.compile(
-    r"(?P<folder>(?:.*/)??)(?:(?:\.claude/)?(?:AGENTS|CLAUDE|GEMINI)(?:\.local|\.override)?\.md"
+    r"(?P<folder>(?:.*?/)??)(?:(?:\.claude/)?(?:AGENTS|CLAUDE|GEMINI)(?:\.local|\.override)?\.md"
     r"|^(?i:agents|claude|gemini)\.md|\.cursorrules|\.(?:claude|cursor)/rules/.+\.mdc?"
     r"|\.github/(?:copilot-instructions|instructions/.+\.instructions)\.md)"
 )

@@ -1,6 +1,7 @@
 """A model points and words, the code counts, and a lesson is then a candidate like any other."""
 
 import json
+import re
 import shutil
 from functools import partial
 
@@ -152,6 +153,19 @@ def test_what_the_project_has_written_down_is_known(repo, tmp_path):
     study(repo, export(tmp_path, chat(*ASKS)))
     [found] = candidates(repo.run, "propose")
     assert (found["status"], found["reason"]) == ("known", "written at AGENTS.md:3")
+
+
+def test_a_model_can_see_a_contradiction_with_what_is_written(repo, tmp_path):
+    def reply(request):
+        written = re.search(r"leave-coverage[\w-]+", request["prompt"])
+        return answer(request, contradicts=written[0])
+
+    repo.write("AGENTS.md", "Leave coverage to the QA team.\n")
+    repo.git("add", "AGENTS.md")
+    repo.git("commit", "-qm", "Add notes")
+    study(repo, export(tmp_path, chat(*ASKS)), reply=reply)
+    [found] = candidates(repo.run, "scan")
+    assert (found["status"], found["reason"]) == ("ready", "contradicts AGENTS.md:1")
 
 
 def test_a_projects_rule_does_not_cover_other_projects(repo, tmp_path):

@@ -1,5 +1,7 @@
 """A profile's keys, as people name them."""
 
+import json
+
 import pytest
 
 
@@ -59,3 +61,19 @@ def test_a_section_can_be_given_topics(repo):
     for options, count in (((), 2), (("--topic", "editing"), 2), (("--topic", "research"), 1)):
         shown = repo.run("render", "--format", "prompt", *options).stdout
         assert (shown.count("\n- "), "tools.outline" in shown) == (count, True)
+
+
+def test_authorclaw_s_budget_counts_its_prompt_and_cuts_are_named(repo):
+    keys = [f"writing.key_{number:02}" for number in range(42)]
+    for key in keys:  # Each is a line of 60 characters in the prompt.
+        repo.write(f"policy/rules/{key}.yaml", f"date: 2026-01-05\nkey: {key}\nvalue: {'x' * 38}\n")
+    repo.git("add", "policy")
+    repo.git("commit", "-qm", "Add a profile")
+    path = repo.path.parent / "user-preferences.json"
+    told = repo.run("sync", "--to", path).output
+    written = list(json.loads(path.read_bytes())["preferences"])
+    assert (len(written), [key for key in written if key in told]) == (42, written[20:])
+    told = repo.run("sync", "--to", path, "--budget", 1200).output
+    assert len(json.loads(path.read_bytes())["preferences"]) == 20
+    assert "22" in told
+    assert "will not see" not in told

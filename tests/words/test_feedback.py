@@ -73,9 +73,7 @@ def test_the_rule_holds_the_words_that_were_said(scan, words, text):
 
 
 def test_a_quality_that_is_praised_three_times_is_kept_with_its_sample(repo, propose):
-    rows = feedback(
-        "I love this character voice", kind="dialogue", after="Aye, and what of it?"
-    )
+    rows = feedback("I love this character voice", kind="dialogue", after="Aye, and what of it?")
     rows += feedback("Great character voice!", "The character voice is perfect", kind="dialogue")
     [found] = propose(rows)
     assert (found["status"], found["topics"]) == ("proposed", ["dialogue"])

@@ -6,7 +6,6 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import budget_option, project_option, topic_option
 from prefpolicy.cli.refresh import report_cut
 from prefpolicy.cli.terminal import echo_document, notify
-from prefpolicy.outputs.formats.authorclaw import AuthorClaw
 from prefpolicy.outputs.formats.render import FORMATS, render
 from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, render_guardrails
 
@@ -53,7 +52,7 @@ def command(
     rendered = render(entries, format, budget, topic=topic)
     echo_document(rendered.text)
     report_cut("The text", budget, rendered.cut)
-    if format == "authorclaw" and (unread := AuthorClaw().unread(rendered.text)):
+    if unread := FORMATS[format].unread(rendered.text):
         notify(f"{unread}.")
 
 
