@@ -1,0 +1,195 @@
+"""`--from` finds the logs; a conversation counts once, in the repository that it was held in."""
+
+import json
+import shutil
+
+import pytest
+
+from prefpolicy.actions.logs import remember
+from prefpolicy.git.workspace import Workspace
+from tests.support import logs
+from tests.support.repo import Repo, run
+
+pytestmark = pytest.mark.usefixtures("no_models")
+VARIABLES = ("CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "CLINE_DIR", "CLINE_DATA_DIR")
+VARIABLES += ("AIDER_CHAT_HISTORY_FILE", "VSCODE_APPDATA", "APPDATA")
+
+
+@pytest.fixture
+def user(home, tmp_path, monkeypatch):
+    """A home of the test's own."""
+    folder = shutil.copytree(
+        home, tmp_path / "home", ignore=lambda _, names: set(names) - {".gitconfig"}
+    )
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    for name in VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+    return folder
+
+
+@pytest.fixture
+def shop(repo):
+    repo.git("remote", "add", "origin", "git@example.com:acme/shop.git")
+    return repo
+
+
+def checkout(folder, url=None):
+    folder.mkdir(parents=True)
+    Repo(folder).git("init", "-q")
+    if url:
+        Repo(folder).git("remote", "add", "origin", url)
+    return folder
+
+
+def counted(repo, *args, command="scan"):
+    """The scope and the count of what was said about pnpm."""
+    found = repo.json(command, *args)["candidates"]
+    return [(each["scope"], each["count"]) for each in found if "pnpm" in each["text"]]
+
+
+@pytest.mark.parametrize(
+    ("agent", "write"), [(agent, each) for agent in logs.FOUND for each in logs.FOUND[agent]]
+)
+def test_each_agents_logs_are_found_and_only_this_repositorys_count(
+    user, shop, tmp_path, agent, write
+):
+    for day in (1, 2, 3):
+        write(user, shop.path, day)
+    write(user, checkout(tmp_path / "other/repo"), 4, "Never mention the merger.")
+    result = shop.run("scan", "--from", agent, "--all", "--json")
+    assert f" {agent} log" in result.stderr
+    assert "merger" not in result.output
+    found = json.loads(result.stdout)["candidates"]
+    [rule] = [each for each in found if "pnpm here" in each["text"]]
+    assert (rule["status"], rule["scope"], rule["count"]) == ("ready", "shop", 3)
+
+
+def test_nothing_is_read_unless_asked_and_the_choice_can_be_remembered(user, shop):
+    for day in (1, 2, 3):
+        logs.claude(user, shop.path, day)
+    assert counted(shop) == counted(shop, "--from", "codex") == []
+    remember(Workspace.find(shop.path), ["claude"])
+    assert counted(shop, "--from", "none") == []
+    shop.run("propose")
+    assert len(shop.proposals()) == 1
+
+
+def test_other_and_unknown_folders_need_everywhere(user, shop, tmp_path, cli):
+    logs.claude(user, shop.path, 1)
+    logs.claude(user, tmp_path / "gone/repo", 2)
+    logs.claude(user, checkout(tmp_path / "blog"), 3)
+    logs.codex_history(user, None, 4)
+    said = shop.run("scan", "--from", "all").stderr
+    assert "another folder. --everywhere takes that too. The same goes for 1 other file." in said
+    assert "Found no logs of cursor, copilot" in said
+    assert counted(shop, "--from", "all") == [("shop", 1)]
+    assert counted(shop, "--from", "all", "--everywhere") == [("global", 4)]
+    assert counted(Repo(tmp_path), "--from", "all") == [("global", 4)]
+    assert counted(Repo(tmp_path / "blog"), "--from", "all") == [("blog", 1)]
+    assert "needs --from" in shop.run("scan", "--everywhere", code=2).output
+
+
+def test_the_agents_own_variables_are_honoured(user, shop, tmp_path, monkeypatch):
+    elsewhere = tmp_path / "elsewhere"
+    writers = (logs.claude, logs.codex, logs.copilot_cli, logs.gemini, logs.opencode, logs.cline)
+    for day, write in enumerate(writers, 1):
+        write(elsewhere, shop.path, day)
+    for name, folder in {
+        "CLAUDE_CONFIG_DIR": ".claude",
+        "CODEX_HOME": ".codex",
+        "COPILOT_HOME": ".copilot",
+        "GEMINI_CLI_HOME": "",
+        "XDG_DATA_HOME": ".local/share",
+        "XDG_CONFIG_HOME": ".config",
+    }.items():
+        monkeypatch.setenv(name, str(elsewhere / folder))
+    assert ("shop", 6) in counted(shop, "--from", "all")
+
+
+def test_a_damaged_or_foreign_file_does_not_stop_the_rest(user, shop):
+    logs.claude(user, shop.path, 1)
+    logs.write(user / ".claude/projects/p/cut.jsonl", '[{"type": ')
+    logs.write(user / ".claude/projects/p/empty.jsonl", "")
+    logs.write(user / ".local/share/opencode/opencode.db", "SQLite format 3\0 and no more")
+    shop.write(".specstory/history/rows.md", "event_type,text\ncorrection,Always use pnpm.\n")
+    assert counted(shop, "--from", "all") == [("shop", 1)]
+
+
+def test_worktrees_subfolders_and_clones_are_one_project(user, shop, tmp_path):
+    shop.git("worktree", "add", "-q", tmp_path / "fix")
+    shop.git("clone", "-q", ".", tmp_path / "copy")
+    second = checkout(tmp_path / "second", "https://me:secret@example.com/Acme/shop")
+    inner = shop.write("web/app/x", "").parent
+    for day, folder in enumerate(
+        (shop.path, tmp_path / "fix", tmp_path / "copy", second, inner), 1
+    ):
+        logs.claude(user, folder, day)
+    logs.codex(user, tmp_path / "gone", 6, git={"repository_url": "ssh://example.com:22/acme/shop"})
+    logs.aider(user, tmp_path / "fix", 7)
+    assert counted(shop, "--from", "all") == [("shop", 7)]
+    assert counted(Repo(tmp_path), user / ".claude/projects") == [("shop", 5)]
+
+
+def test_a_deleted_worktree_keeps_the_project_that_it_had(user, shop, tmp_path):
+    shop.git("worktree", "add", "-q", tmp_path / "fix")
+    logs.claude_history(user, tmp_path / "fix", 1)
+    shop.run("propose", "--from", "claude")
+    shop.git("worktree", "remove", tmp_path / "fix")
+    logs.claude_history(user, tmp_path / "fix", 2)
+    assert counted(shop, "--from", "claude") == [("shop", 2)]
+
+
+def test_repositories_of_one_name_are_different_projects(user, shop, tmp_path):
+    ours, theirs = (checkout(tmp_path / n / "api", f"git@example.com:{n}/api") for n in "ab")
+    logs.claude(user, ours, 1, "Never log tokens.")
+    shop.run("propose", "--from", "claude", "--everywhere")
+    shutil.rmtree(user / ".claude")
+    logs.claude(user, theirs, 2)
+    assert counted(shop, "--from", "claude", "--everywhere") == [("b/api", 1)]
+
+
+def test_a_repository_of_dotfiles_does_not_own_the_home_folder(user, shop):
+    Repo(user).git("init", "-q")
+    logs.claude(user, user / "notes", 1)
+    assert counted(shop, "--from", "claude", "--everywhere") == [("notes", 1)]
+
+
+@pytest.mark.parametrize("scope", ["repo", "web"])
+def test_a_folders_name_that_is_already_a_scope_stays(user, shop, scope):
+    shop.commit_rule("tabs", "Indent with tabs.", scope=scope)
+    logs.claude(user, shop.write("web/x", "").parent, 1)
+    assert counted(shop, "--from", "claude") == [(scope, 1)]
+
+
+def test_stored_rows_move_to_the_name_in_the_config(user, shop):
+    for day in (1, 2):
+        logs.claude(user, shop.path, day)
+    hook = {"prompt": logs.SAID, "session_id": "s1", "cwd": "/an/old/name"}
+    shop.run("capture", "--hook", stdin=json.dumps(hook))
+    assert counted(shop, "--from", "claude", command="propose") == [("shop", 2)]
+    config = shop.path / "policy/config.yaml"
+    kept = [line for line in config.read_text().splitlines() if not line.startswith("project:")]
+    config.write_text("\n".join([*kept, "project: store\n"]))
+    shop.git("commit", "-qam", "Name the project")
+    assert counted(shop, "--from", "claude", command="propose") == [("store", 2)]
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize("copies_first", [True, False])
+def test_copies_in_other_logs_count_once(user, shop, named, copies_first):
+    originals = [logs.claude(user, shop.path, 1), logs.cursor(user, shop.path, 2)]
+    originals += [logs.codex(user, shop.path, 3, forked_from_id="s0")]
+    originals += [logs.copilot_chat(user, shop.path, 4)]
+    copies = [logs.specstory(user, shop.path, day, named=named) for day in (1, 2, 3, 4)]
+    copies += [logs.claude_history(user, shop.path, 1, named=named)]
+    copies += [logs.cursor_state(user, shop.path, 2), logs.codex_history(user, None, 3)]
+    first, then = (copies, originals) if copies_first else (originals, copies)
+    shop.run("propose", *first)
+    assert counted(shop, *then) == [("shop", 4)]
+
+
+def test_report_and_study_take_from(user, shop):
+    logs.gemini(user, shop.path, 1)
+    assert "pnpm" in run(shop.path, "study", "--from", "gemini").stdout
+    assert "Found 1 gemini log in ~" in shop.run("report", "--from", "gemini").stderr
