@@ -51,12 +51,13 @@ def words(content: Any) -> str:
 
 
 def moment(record: Record, *names: str) -> float:
-    """The first of `names` as `Event.time`, to the millisecond. A number counts from 1970."""
-    text = label(record, *names)
+    """The first of `names` as `Event.time`, to the millisecond. A number is in s or ms."""
+    number = next((record[name] for name in names if record.get(name)), None)
+    if isinstance(number, int | float):
+        seconds = number / 1000 if 1e11 <= number < 1e14 else number
+        return round(seconds, 3) if 1e8 < seconds < 1e11 else UNDATED
     try:
-        if text.isdecimal() and len(text) in (10, 13):
-            return int(text) / (1000 if len(text) == 13 else 1)
-        when = datetime.fromisoformat(text)
+        when = datetime.fromisoformat(label(record, *names))
         when = when.astimezone(UTC) if when.tzinfo else when
     except (ValueError, OverflowError):
         return UNDATED

@@ -15,7 +15,7 @@ _TIMES = ("timestamp", "created_at", "created", "ts")
 def recognises(source: Source) -> bool:
     def is_message(record: Record) -> bool:
         is_row = source.names.is_header(list(record))
-        return record.get("role") in ("user", "assistant") and "content" in record and not is_row
+        return label(record, "role").lower() in ("user", "assistant") and "content" in record and not is_row
 
     return source.has_record(lambda each: any(map(is_message, parts(each, "messages") or [each])))
 
@@ -40,7 +40,7 @@ def _turns(messages: Iterable[tuple[int, Record]], whole: Record) -> Iterator[Tu
     requests: dict[str, Record] = {}
     for line, message in messages:
         role, time = (
-            label(message, "role", "type"),
+            label(message, "role", "type").lower(),
             moment(message, *_TIMES) or moment(whole, *_TIMES),
         )
         if role == "user":
