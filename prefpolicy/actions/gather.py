@@ -70,6 +70,8 @@ def gather(
             files = default_inputs(workspace)
             agents, everywhere = remembered(workspace)
             reading = replace(reading, agents=agents, everywhere=everywhere or reading.everywhere)
+        if workspace:
+            reading = replace(reading, start=workspace.repository.top / workspace.repository.start)
         if reading.everywhere and not reading.agents:
             raise InputError("--everywhere needs --from, such as `--from all --everywhere`.")
         with projects_of(workspace, keep=keep, start=reading.start) as projects:

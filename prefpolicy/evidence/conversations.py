@@ -58,10 +58,30 @@ class Placing:
 
 
 def without_unnamed_copies(said: Sequence[_Said]) -> list[_Said]:
-    """A copy that does not name its conversation adds only words that no other log has."""
+    """Leaves out the words that are known from a log that names their conversation better.
+
+    One such copy has no session id. Another is a line of `history.jsonl`, whose session may be one
+    of several that a resumed conversation had; its time tells.
+    """
 
     def words(each: _Said) -> str:
         return getattr(each, "whole", each.text)  # A message may keep only a hash of its text.
 
-    named = {words(each) for each in said if each.run not in ("", UNKNOWN_RUN)}
-    return [each for each in said if each.run != UNKNOWN_RUN or words(each) not in named]
+    def is_history(each: _Said) -> bool:
+        return each.origin.startswith("history.jsonl")
+
+    originals = [each for each in said if each.run not in ("", UNKNOWN_RUN)]
+    named = set(map(words, originals))
+    timed = {
+        (words(each), each.time // 60 + later)
+        for each in originals
+        if not is_history(each)
+        for later in (0, 1)
+    }
+
+    def is_copy(each: _Said) -> bool:
+        if each.run == UNKNOWN_RUN:
+            return words(each) in named
+        return is_history(each) and (words(each), round(each.time / 60)) in timed
+
+    return [each for each in said if not is_copy(each)]

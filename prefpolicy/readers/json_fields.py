@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -62,12 +61,6 @@ def moment(record: Record, *names: str) -> float:
     except (ValueError, OverflowError):
         return UNDATED
     return seconds_of(when.replace(microsecond=when.microsecond // 1000 * 1000))
-
-
-def folder_name(path: str) -> str:
-    """A project's short name from its working directory, on any system."""
-    path = path.replace("\\", "/").partition("/.claude/worktrees/")[0]
-    return re.sub(r"\.git$", "", path.rstrip("/").rpartition("/")[2])
 
 
 def fingerprint(*values: object) -> str:

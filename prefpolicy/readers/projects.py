@@ -55,7 +55,16 @@ def checkouts_of(folder: Path) -> list[Path]:
     return list(dict.fromkeys([top, folder.resolve(), main, *(git.parent for git in linked)]))
 
 
+def from_top(path: str, folder: str) -> str:
+    """A path within `folder`, as the repository knows it."""
+    with suppress(OSError, ValueError, RuntimeError):
+        if top := _top(Path(folder)):
+            return (Path(folder).resolve().relative_to(top) / path).as_posix()
+    return path
+
+
 def _top(folder: Path) -> Path | None:
+    """The top of the checkout that holds `folder`."""
     if not folder.is_absolute():
         return None
     start, home = folder.resolve(), Path.home().resolve()

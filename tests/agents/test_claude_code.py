@@ -3,7 +3,7 @@ import json
 import pytest
 
 from prefpolicy.readers.agents import claude_code
-from prefpolicy.readers.agents.prompt_hook import event_from_hook
+from prefpolicy.readers.agents.prompt_hook import prompt_from_hook
 from tests.support.agents import (
     REFUSAL,
     forked,
@@ -104,15 +104,15 @@ def test_the_hook_names_the_conversation_as_its_transcript_does(tmp_path):
     records = resumed(session(1, prompt("hi"), prompt("use pnpm")), "r")
     path = write_lines(tmp_path / "r.jsonl", [{"type": "summary"}, records[0]])
     payload = {"session_id": "r", "transcript_path": str(path), "cwd": "/srv/shop/src"}
-    event = event_from_hook(json.dumps(payload | {"prompt": "use pnpm"}).encode())
+    event, folder = prompt_from_hook(json.dumps(payload | {"prompt": "use pnpm"}).encode())
     later = read(claude_code, records)[1]
-    assert (event.item, event.text, event.project) == (later.item, later.text, later.project)
+    assert (event.item, event.text, folder) == (later.item, later.text, "/srv/shop")
 
 
 @pytest.mark.parametrize("transcript", [None, 7, "", "/no/such/file", "a\0b", "x" * 9000])
 def test_the_hook_works_without_a_transcript(transcript):
     payload = {"session_id": "s1", "prompt": "use pnpm", "transcript_path": transcript}
-    event = event_from_hook(json.dumps(payload).encode())
+    event, _ = prompt_from_hook(json.dumps(payload).encode())
     assert (event.text, event.run) == ("use pnpm", "s1")
 
 
@@ -129,4 +129,4 @@ def test_the_hook_works_without_a_transcript(transcript):
     ],
 )
 def test_the_hook_ignores_anything_else(payload):
-    assert event_from_hook(payload) is None
+    assert prompt_from_hook(payload) is None

@@ -7,7 +7,7 @@ import pytest
 
 from prefpolicy.actions.logs import remember
 from prefpolicy.git.workspace import Workspace
-from tests.support import logs
+from tests.support import agents, logs
 from tests.support.repo import Repo, run
 
 pytestmark = pytest.mark.usefixtures("no_models")
@@ -81,7 +81,7 @@ def test_other_and_unknown_folders_need_everywhere(user, shop, tmp_path, cli):
     logs.claude(user, checkout(tmp_path / "blog"), 3)
     logs.codex_history(user, None, 4)
     said = shop.run("scan", "--from", "all").stderr
-    assert "another folder. --everywhere takes that too. The same goes for 1 other file." in said
+    assert "other folders. --everywhere takes them too. The same goes for 1 other file." in said
     assert "Found no logs of cursor, copilot" in said
     assert counted(shop, "--from", "all") == [("shop", 1)]
     assert counted(shop, "--from", "all", "--everywhere") == [("global", 4)]
@@ -187,6 +187,33 @@ def test_copies_in_other_logs_count_once(user, shop, named, copies_first):
     first, then = (copies, originals) if copies_first else (originals, copies)
     shop.run("propose", *first)
     assert counted(shop, *then) == [("shop", 4)]
+
+
+def test_the_hook_and_the_transcript_count_once(user, shop):
+    logs.cursor(user, shop.path, 1)
+    logs.codex(user, shop.path, 2, forked_from_id="s0")
+    for payload in (
+        {"conversation_id": "s1", "workspace_roots": [str(shop.path)]},
+        {"session_id": "s2", "turn_id": "t", "cwd": str(shop.path)},
+    ):
+        shop.run("capture", "--hook", stdin=json.dumps(payload | {"prompt": logs.SAID}))
+    assert counted(shop) == counted(shop, "--from", "all") == [("shop", 2)]
+
+
+def test_history_of_a_resumed_session_is_the_same_conversation(user, shop):
+    logs.claude_history(user, shop.path, 1)
+    said = agents.session(1, agents.prompt(logs.SAID), cwd=str(shop.path))
+    agents.write_lines(user / ".claude/projects/p/later.jsonl", agents.resumed(said, "later"))
+    assert counted(shop, "--from", "claude") == [("shop", 1)]
+
+
+def test_a_refused_edit_has_its_path_from_the_top(feed, shop):
+    inner = shop.write("web/x", "").parent
+    refusal = agents.refused("Never edit this.", "Edit", {"file_path": f"{inner}/src/a.ts"})
+    feed.paths(
+        agents.write_lines(feed.folder / "a.jsonl", agents.session(1, *refusal, cwd=str(inner)))
+    )
+    assert [(each.path, each.project) for each in feed.corrected] == [("web/src/a.ts", "shop")]
 
 
 def test_report_and_study_take_from(user, shop):

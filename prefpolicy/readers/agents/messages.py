@@ -15,7 +15,11 @@ _TIMES = ("timestamp", "created_at", "created", "ts")
 def recognises(source: Source) -> bool:
     def is_message(record: Record) -> bool:
         is_row = source.names.is_header(list(record))
-        return label(record, "role").lower() in ("user", "assistant") and "content" in record and not is_row
+        return (
+            label(record, "role").lower() in ("user", "assistant")
+            and "content" in record
+            and not is_row
+        )
 
     return source.has_record(lambda each: any(map(is_message, parts(each, "messages") or [each])))
 

@@ -8,6 +8,7 @@ from prefpolicy.evidence.clock import UNDATED
 from prefpolicy.evidence.conversations import UNKNOWN_RUN
 from prefpolicy.evidence.event import Event
 from prefpolicy.readers.json_fields import Record, fingerprint, label
+from prefpolicy.readers.projects import from_top
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def about_its_target(call: Event, folder: str) -> Event:
     subject = subject.replace("\\", "/")
     inside = subject.removeprefix(folder.replace("\\", "/").rstrip("/") + "/")
     is_file = inside != subject and label(given, "file_path", "notebook_path")
-    return call._replace(subject=inside, path=inside if is_file else "")
+    return call._replace(subject=inside, path=from_top(inside, folder) if is_file else "")
 
 
 def project_of(source: "Source", folder: str, remote: str = "") -> str | None:
@@ -83,8 +84,8 @@ def project_of(source: "Source", folder: str, remote: str = "") -> str | None:
     projects = source.options.projects
     if not source.options.only_own or projects.is_own(folder, remote):
         return projects.name(folder, remote)
-    cause = "held in another folder" if folder else "with no folder on record"
-    source.note(f"left out what was {cause}. --everywhere takes that too.")
+    cause = "conversations in other folders" if folder else "conversations whose folder is unknown"
+    source.note(f"left out {cause}. --everywhere takes them too.")
     return None
 
 
