@@ -63,8 +63,6 @@ class Candidate:
     doubt: str = ""
     #: Sentences for the reviewer. Backticks work in them.
     warnings: tuple[str, ...] = ()
-    #: A hand-written instruction that says the opposite: its file, line and words.
-    contradicts: str = ""
 
     @cached_property
     def count(self) -> int:

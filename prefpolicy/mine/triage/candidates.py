@@ -119,9 +119,8 @@ class ActionMiner:
     def _given_up(self) -> Iterator[Candidate]:
         """Show the largest group behind each taste that the person no longer has."""
         shown = set[int]().union(*(each.support for each in self._past))
-        for change in self._changes:
-            support = change.group.own.intersection(change.outdated)
-            if change.stopped and shown.isdisjoint(support):
+        for change in sorted(self._changes, key=lambda c: (-len(c.given_up), len(c.group.hits))):
+            if (support := change.given_up) and shown.isdisjoint(support):
                 shown |= support
                 candidate = self._candidate(change.group.match, support, ())
                 later = (r for r in change.group.hits if self.index.times[r] >= change.since)

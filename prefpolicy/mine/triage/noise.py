@@ -12,7 +12,7 @@ from functools import cached_property
 
 from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.triage.counts import ActionCounts, Tally
-from prefpolicy.mine.triage.groups import MIN_RATE, RARE, Group, Grouping
+from prefpolicy.mine.triage.groups import ENOUGH_TO_TELL, MIN_RATE, RARE, Group, Grouping
 from prefpolicy.mine.triage.shapes import conversation_of, share_a_template
 
 UNREMARKABLE = "not corrected clearly more often than the rest"
@@ -134,7 +134,7 @@ _TEMPLATE_SHARE, _SENDER_SHARE, _WIDE_SHARE = 0.012, 0.05, 0.12
 _PURITY = 0.97
 #: The odds that a pattern needs, and how much more for several senders, where a mistake hits more.
 _ODDS, _WIDE_ODDS = 6.0, 1.5
-#: Each regular sender beyond this many is another chance of a fluke, and raises the odds.
+#: Those hold for this many regular senders. Each further one is another chance of a fluke.
 _USUAL_SENDERS = 50
 _MAX_SUBJECTS_COMPARED = 40
 #: The share of a group's noise that may fall in a thread that has been corrected already.
@@ -155,15 +155,25 @@ class NoiseVolume:
         self._agreeing = rows & counts.agreeing
         self._senders = self._index.senders_of(rows)
         self._recurring = _recurring_share(self._senders)
-        self._odds = _ODDS + math.log(max(1, self._index.regular_senders / _USUAL_SENDERS))
         self.is_high = len(rows) > _SOME_NOISE
+        least = _USUAL_SENDERS if self.is_high else 1
+        crowd = max(least, self._index.regular_senders) / _USUAL_SENDERS
+        self._odds = _ODDS + math.log(crowd)
+        # The fewer senders there are, the more of all mail the busiest has.
+        self._sender_share = min(_WIDE_SHARE, _SENDER_SHARE / math.sqrt(min(1, crowd)))
+        #: In a short export, three alike are taken at face value.
+        self.is_long = self._index.corrected > _SOME_NOISE
 
     def is_exceeded_by(self, group: Group, support: Collection[int]) -> bool:
         """Whether `support` is more than `group` would collect in noise if it were busy."""
         inside = self._rows & group.rows
         others = len(self._rows) - len(inside)
         plain = not group.spans_senders and group.exceptions < 2
-        if others <= (_SOME_NOISE if plain else _LITTLE_NOISE) or self._only_repeats_in(inside):
+        if not others or (not self.is_long and (plain or others <= _LITTLE_NOISE)):
+            return True
+        if group.match.unless and len(support) < ENOUGH_TO_TELL:
+            return False  # Other rules cross it, so it is busy.
+        if not group.spans_senders and self._only_repeats_in(inside):
             return True
         count, agreeing = self._index.count(support), len(inside & self._agreeing)
         usual = (len(self._agreeing) - agreeing + 1) / (others + 1)
@@ -190,6 +200,8 @@ class NoiseVolume:
 
     def _expected_share(self, group: Group, support: Collection[int]) -> float:
         if not group.spans_senders:
+            return self._sender_share
+        if group.grouping is Grouping.SHAPE and not self.is_high:
             return _SENDER_SHARE
         # One domain or list can hold half of all mail, but then its noise is spread as thinly
         # over senders as any other, where a pattern hits the same senders again and again.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.separation import Split, Totals
 from prefpolicy.mine.triage.exceptions import sample, splits_of
-from prefpolicy.mine.triage.groups import ENOUGH_TO_TELL, Group
+from prefpolicy.mine.triage.groups import ENOUGH_TO_TELL, Group, Grouping
 from prefpolicy.mine.triage.shapes import MOSTLY
 
 
@@ -15,37 +15,49 @@ class ChangeOfMind(NamedTuple):
     group: Group
     #: The time of the first item that was treated in the new way.
     since: str
-    #: The person stopped correcting the group in this way, rather than began to.
-    stopped: bool
-
-    @property
-    def outdated(self) -> list[int]:
-        items = self.group.counts.index.items
-        return [row for row in self.group.hits if "" < items[row].ts < self.since]
+    #: The earlier rows that no longer say what the person wants.
+    outdated: frozenset[int]
+    #: The corrections among those. There are none where the person began to correct the group.
+    given_up: frozenset[int] = frozenset()
 
 
 def change_of_mind(group: Group) -> ChangeOfMind | None:
     counts, index = group.counts, group.counts.index
-    if group.tally.misses < THRESHOLD:
+    # What a whole kind holds shifts with the season, whatever the person wants.
+    if group.tally.misses < THRESHOLD or group.grouping is Grouping.KIND:
         return None
     # Merged look-alikes have no date of their own, and an untouched item may yet be corrected.
     missed = [row for row in counts.missed(group.hits) if index.weights[row] == 1]
     overruled = [row for row in missed if index.outcomes[row] != "seen"]
     if since := _turn(group, overruled, group.own, THRESHOLD, MOSTLY):
-        change = ChangeOfMind(group, since, stopped=True)
-        earlier = group.within(frozenset(change.outdated))
-        later = index.senders_of(row for row in overruled if index.items[row].ts >= since)
-        is_same_mail = not later.keys().isdisjoint(index.senders_of(earlier.support))
-        was_a_taste = earlier.tally.corrections >= THRESHOLD and earlier.tally.rate > 0.5
-        return change if was_a_taste and is_same_mail else None
-    # A few corrections in a row are often one sitting, so a new taste needs more.
-    if group.tally.rate <= MOSTLY and (
-        since := _turn(group, group.own, missed, ENOUGH_TO_TELL, 0.5)
-    ):
-        change = ChangeOfMind(group, since, stopped=False)
-        is_new = group.within(frozenset(change.outdated)).tally.rate < 1 - MOSTLY
-        return change if is_new else None
-    return None
+        return _giving_up(group, since, [row for row in overruled if index.times[row] >= since])
+    # A few corrections in a row are often one sitting, so a new taste needs more. It matters only
+    # where the earlier items would hold the rule back.
+    since = _turn(group, group.own, missed, ENOUGH_TO_TELL, 0.5) if group.tally.rate <= 0.5 else ""
+    earlier = group.within(_before(group, since))
+    is_new = earlier.rows and earlier.tally.rate < 1 - MOSTLY
+    return ChangeOfMind(group, since, earlier.rows) if is_new else None
+
+
+def _before(group: Group, since: str) -> frozenset[int]:
+    """Without the corrections that went another way, which may be a taste of their own."""
+    index = group.counts.index
+    rows = (row for row in group.hits if row >= index.corrected or row in group.own)
+    return frozenset(row for row in rows if "" < index.times[row] < since)
+
+
+def _giving_up(group: Group, since: str, later: list[int]) -> ChangeOfMind | None:
+    """A sender with enough for a rule of their own keeps it until their mail says otherwise."""
+    index, rows = group.counts.index, _before(group, since)
+    corrected, changed = index.senders_of(rows & group.own), index.senders_of(later)
+    standing = {name for name, n in corrected.items() if n >= THRESHOLD and name not in changed}
+    senders = index.column("sender")
+    earlier = group.within(frozenset(row for row in rows if senders[row] not in standing))
+    was_a_taste = earlier.tally.corrections >= THRESHOLD and earlier.tally.rate > 0.5
+    is_one_senders = group.spans_senders and len(corrected) < 2
+    if not was_a_taste or is_one_senders or changed.keys().isdisjoint(corrected):
+        return None
+    return ChangeOfMind(group, since, earlier.rows, earlier.support)
 
 
 def _turn(

@@ -41,6 +41,14 @@ def make_rule(
     return Rule(id=name, text=text, scope=scope, basis="observed", action=action, match=match)
 
 
+def with_unless(rule: Rule, unless: Match) -> Rule | None:
+    """A rule from `make_rule` with a first exception; None if its text has no room for that."""
+    match = replace(rule.match, unless=(unless,))
+    topic, dash, advice = rule.text.rpartition(" — ")
+    text = f"{topic}{_unless(match, lambda _: '')}{dash}{advice}"
+    return replace(rule, match=match, text=text) if dash and len(text) <= MAX_TEXT else None
+
+
 def rule_id(match: Match, action: str, *scope: str) -> str:
     """A rule's id leaves out its exceptions and its scope, unless another rule has that id."""
     fields = match.folded().as_dict()

@@ -49,6 +49,9 @@ def is_too_wide(whole: Subgroup, parts: Sequence[Subgroup], noise: Noise) -> boo
         return True
     by_address = [part for part in narrower if not part.group.shape.pattern]
     rest = _without(beyond, by_address[:_FEW_RULES])
+    # With much noise, a large firm would show more senders than these. With little, it may not.
+    if noise.volume.is_long and not noise.volume.is_high and _is_next_to_nothing(group, rest):
+        return True
     return len(rest) >= ENOUGH_TO_TELL and _is_noise(group, rest, noise)
 
 
@@ -68,10 +71,11 @@ def _is_one_subject(sender: Subgroup, subject: Subgroup, noise: Noise) -> bool:
 
     The sender's other mail, if there is any, was then left alone.
     """
-    if noise.has_rates or not noise.volume.is_high:
+    if noise.has_rates or not noise.volume.is_long:
         return False
-    dominates = subject.tally.corrections >= max(ENOUGH_TO_TELL, MOSTLY * sender.tally.corrections)
-    return dominates and _is_noise(sender.group, sender.support - subject.support, noise)
+    rest = sender.support - subject.support
+    dominates = subject.tally.corrections >= MOSTLY * sender.tally.corrections
+    return dominates and (len(rest) < THRESHOLD or _is_noise(sender.group, rest, noise))
 
 
 def _without(rows: frozenset[int], parts: Sequence[Subgroup]) -> frozenset[int]:
