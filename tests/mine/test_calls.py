@@ -195,3 +195,57 @@ def test_any_calls_give_short_unique_rules_that_share_no_evidence():
             assert len(candidate.rule.text) <= MAX_TEXT
             assert candidate.rule.text.isprintable()
             assert all(map(candidate.rule.match.applies_to, candidate.support))
+
+
+def decided(rejected, approved, call):
+    sides = (("reject", rejected), ("kept", approved))
+    return [
+        item(outcome, call(each) | {"id": next(NUMBERS)})
+        for outcome, side in sides
+        for each in side
+    ]
+
+
+INSIDE = ["a@example.com", "Bo <b@eu.example.com>", ["c@example.com"], "d@Example.com"]
+
+
+@pytest.mark.parametrize(
+    ("rejected", "approved", "test", "words"),
+    [
+        ([900, 1200, 700], [40, 120, 300], {"above": 500}, "above 500"),
+        ([1, 2.5, 3], [20, 35, 50, 80, 99], {"below": 10}, "below 10"),
+        (
+            ["a@x.org", "b@y.org", ["a@example.com", "c@z.org"]],
+            INSIDE,
+            {"outside": "example.com"},
+            "outside the domain example.com",
+        ),
+        (["a@x.org", "b@x.org", "c@eu.x.org"], INSIDE, {"domain": "x.org"}, "at the domain x.org"),
+        (["gold"] * 3, ["free", "trial", "free"], {"is": "gold"}, "set to gold"),
+    ],
+)
+def test_a_bound_a_domain_or_a_nested_value(rejected, approved, test, words):
+    found = only(*decided(rejected, approved, lambda value: {"order": {"x": value, "unit": "EUR"}}))
+    assert (found.status, found.exceptions) == ("ready", 0)
+    assert found.rule.match.as_dict() == {"tool": "pay", "where": {"order.x": test}}
+    assert found.rule.text.startswith(f"Do not call `pay` with `order.x` {words};")
+
+
+@pytest.mark.parametrize("approved", [[40, 300], [40, 800, 1000, 300, 2000]])
+def test_no_bound_that_could_be_chance(approved):
+    assert only(*decided([900, 1200, 700], approved, lambda n: {"amount": n})).status == "held"
+
+
+def test_a_bound_keeps_its_id_as_it_moves():
+    calls = decided([900, 1200, 700], [40, 120, 300], lambda n: {"amount": n})
+    first, later = only(*calls).rule, only(*calls, item("kept", {"amount": 640})).rule
+    assert (first.id, later.match.where[0].value) == (later.id, 650)
+
+
+def test_amounts_that_are_cut_to_one_limit():
+    cut = [item("edit", {"amount": n}, {"amount": 500}) for n in (900, 650, 1200, 700)]
+    found = only(*cut, *[item("kept", {"amount": n}) for n in (40, 120, 300, 480, 500)])
+    assert (found.status, found.exceptions) == ("ready", 0)
+    assert "keep `amount` at most 500" in found.rule.text
+    assert found.rule.match.as_dict()["where"] == {"amount": {"above": 500}}
+    assert only(*cut, item("kept", {"amount": 800}, weight=4)).status == "held"

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from prefpolicy.mine.calls.groups import code, quotable, show, spell
+from prefpolicy.policy.match import BOUNDS, is_number
 
 _ABSENT = object()
+#: For each change to a limit, the test that the values which it alters meet.
+LIMITS = {"at most": "above", "at least": "below"}
 
 
 class Change(NamedTuple):
     """One way to describe an edit. `old` and `new` are spelled as JSON, or empty for any value."""
 
-    kind: Literal["replace", "set", "remove", "append", "drop", "reword"]
+    kind: Literal["replace", "at most", "at least", "set", "remove", "append", "drop", "reword"]
     path: tuple[str, ...]
     old: str = ""
     new: str = ""
@@ -24,6 +27,8 @@ class Change(NamedTuple):
         return {
             "replace": f"change {name} from {old} to {new}",
             "set": f"set {name} to {new}",
+            "at most": f"keep {name} at most {new}",
+            "at least": f"keep {name} at least {new}",
             "remove": f"leave out {name}",
             "append": f"include {new} in {name}",
             "drop": f"leave {old} out of {name}",
@@ -39,6 +44,8 @@ class Change(NamedTuple):
             return value is _ABSENT or spell(value) != self.new
         if value is _ABSENT:
             return self.kind == "append"
+        if self.kind in LIMITS:
+            return is_number(value) and BOUNDS[LIMITS[self.kind]](value, json.loads(self.new))
         if self.kind == "replace":
             return spell(value) == self.old
         if self.kind == "reword":
@@ -83,6 +90,8 @@ def _between(old: Any, new: Any, path: tuple[str, ...]) -> Iterator[Change]:
         yield Change("set", path, new=spell(new))
     elif spell(old) != spell(new):
         yield Change("replace", path, spell(old), spell(new))
+        if is_number(old) and is_number(new) and abs(new) < 10**15:
+            yield Change("at most" if old > new else "at least", path, new=spell(new))
         yield Change("set", path, new=spell(new))
         if isinstance(old, str) and isinstance(new, str):
             yield from _between_words(old.split(), new.split(), path)

@@ -1,6 +1,7 @@
 """Find the argument changes that people keep making before they approve a call."""
 
 import json
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -8,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
-from prefpolicy.mine.calls.changes import Change, changes, values_at
+from prefpolicy.mine.calls.changes import LIMITS, Change, changes, values_at
 from prefpolicy.mine.calls.groups import (
     by_tool,
     code,
@@ -21,10 +22,10 @@ from prefpolicy.mine.calls.groups import (
 )
 from prefpolicy.mine.candidate import Candidate, scope_of
 from prefpolicy.mine.threshold import MAX_EXAMPLES, ExceptionCount
-from prefpolicy.policy.match import Match, canonical_arguments, fold
+from prefpolicy.policy.match import Condition, Match, canonical_arguments, fold, is_number
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 
-_NARROWEST_FIRST = ("replace", "remove", "drop", "append", "set", "reword")
+_NARROWEST_FIRST = ("replace", "remove", "drop", "append", *LIMITS, "set", "reword")
 
 
 def mine_edits(evidence: Evidence) -> Iterator[Candidate]:
@@ -73,7 +74,7 @@ class _Edits:
             scope=scope,
             basis="observed",
             action="edit",
-            match=Match(tool=tool, arguments=_condition(change)),
+            match=_match(tool, change),
         )
         return judge_calls(rule, support, against)
 
@@ -88,11 +89,17 @@ class _Edits:
                 yield other
 
 
-def _condition(change: Change) -> str:
-    """The argument that a call must have. A match can name only those at the top level."""
-    if change.kind != "replace" or len(change.path) > 1:
-        return ""
-    return canonical_arguments({change.path[0]: json.loads(change.old)})
+def _match(tool: str, change: Change) -> Match:
+    """The calls that `change` would alter, as far as a match can tell them."""
+    if change.kind == "replace" and len(change.path) == 1:
+        exact = canonical_arguments({change.path[0]: json.loads(change.old)})
+        return Match(tool=tool, arguments=exact)
+    if change.kind in LIMITS and all(
+        name not in ("", "*") and "." not in name for name in change.path
+    ):
+        limit = Condition(".".join(change.path), LIMITS[change.kind], json.loads(change.new))
+        return Match(tool=tool, where=(limit,))
+    return Match(tool=tool)
 
 
 def _sentence(tool: str, made: list[Change]) -> str:
@@ -111,6 +118,7 @@ class _Exceptions:
         unknown = [call for call in calls if not isinstance(call.before, dict)]
         self._unknown = ExceptionCount(_weight(unknown), tuple(unknown[:MAX_EXAMPLES]))
         self._holders: dict[tuple[str, ...], dict[str, list[Item]]] = {}
+        self._numbers = cache(self._sorted_numbers)
         self._ids = {call.id for call in self._calls}
 
     def against(self, change: Change, made: Sequence[Item]) -> ExceptionCount:
@@ -132,8 +140,18 @@ class _Exceptions:
     def _shortlist(self, change: Change) -> Sequence[Item]:
         if change.kind == "remove":
             return self._calls
+        if change.kind in LIMITS:
+            numbers, limit = self._numbers(change.path), json.loads(change.new)
+            cut = bisect_left(numbers, (limit,))
+            beyond = numbers[cut:] if change.kind == "at most" else numbers[:cut]
+            return [self._calls[place] for place in sorted({place for _, place in beyond})]
         keys = json.loads(change.old).split() if change.kind == "reword" else [change.old]
         return min((self._holding(change.path, key) for key in keys), key=len)
+
+    def _sorted_numbers(self, path: tuple[str, ...]) -> list[tuple[float, int]]:
+        """The numbers at `path`, each with the place of its call."""
+        found = (values_at(path, call.before) for call in self._calls)
+        return sorted((v, at) for at, values in enumerate(found) for v in values if is_number(v))
 
     def _holding(self, path: tuple[str, ...], key: str) -> list[Item]:
         if path not in self._holders:

@@ -9,7 +9,7 @@ from typing import Any
 
 from prefpolicy.evidence.item import Item
 from prefpolicy.mine.calls.groups import spell
-from prefpolicy.mine.calls.patterns import arguments_of
+from prefpolicy.mine.calls.patterns import arguments_of, nested_values
 from prefpolicy.policy.match import Match, fold
 
 
@@ -46,6 +46,7 @@ class CallIndex:
         keys += [("kind", fold(match.kind))] if match.kind else []
         for name, value in json.loads(match.arguments or "{}").items():
             keys.append(("argument", name, spell(value)))
+        keys += [("nested", path, spell(v)) for path, test, v in match.where if test == "is"]
         lists = [self._places.get(key, ()) for key in keys]
         yield from lists
         if start := subject.partition("*")[0]:
@@ -69,6 +70,8 @@ class CallIndex:
                 places["word", word].append(place)
             for name, value in arguments_of(call).items():
                 places["argument", name, spell(value)].append(place)
+            for path, _, value in nested_values(call):
+                places["nested", path, spell(value)].append(place)
         return places
 
 

@@ -3,17 +3,26 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from prefpolicy.evidence.item import Item
 from prefpolicy.mine.calls.groups import code, listed, quotable, show, spell
-from prefpolicy.policy.match import Match, canonical_arguments, fold
+from prefpolicy.policy.match import Condition, Match, canonical_arguments, fold, is_number
 
 _SHELLS = ("bash", "shell", "powershell", "exec_command", "terminal", "run_command", "sh")
 _FILE_VERBS = {"edit": "edit", "multiedit": "edit", "write": "write", "read": "read"}
 #: Alone, these programs do too many things to be what a person objects to.
 _MULTI_PURPOSE = ("git", "cd", "python", "python3", "node", "bash", "sh", "cat", "echo", "make")
 _MAX_ARGUMENTS = 30
+_MAX_DEPTH = 5
+_TESTS = {
+    "is": "set to",
+    "at_least": "of at least",
+    "at_most": "of at most",
+    "domain": "at the domain",
+    "outside": "outside the domain",
+}
 
 
 def is_general(tool: str) -> bool:
@@ -23,6 +32,25 @@ def is_general(tool: str) -> bool:
 
 def arguments_of(item: Item) -> dict[str, Any]:
     return item.before if isinstance(item.before, dict) else {}
+
+
+def leaves(arguments: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each argument that holds no further ones, with its `Condition.path`."""
+    for name, value in arguments.items() if isinstance(arguments, dict) else ():
+        if not name or "." in name:
+            continue
+        if not isinstance(value, dict):
+            yield prefix + name, value
+        elif prefix.count(".") < _MAX_DEPTH:
+            yield from leaves(value, f"{prefix}{name}.")
+
+
+def nested_values(item: Item) -> Iterator[Condition]:
+    """A test for each plain value below the top level of the call's arguments."""
+    for path, value in islice(leaves(item.before), 2 * _MAX_ARGUMENTS):
+        is_plain = isinstance(value, str | bool) or (is_number(value) and abs(value) < 10**15)
+        if "." in path and is_plain:
+            yield Condition(path, "is", value)
 
 
 def shared_arguments(items: list[Item]) -> dict[str, Any]:
@@ -47,6 +75,9 @@ def patterns(item: Item) -> Iterator[Match]:
         for name, value in sorted(arguments_of(item).items())[:_MAX_ARGUMENTS]:
             if quotable(name, value):
                 yield Match(tool=item.tool, arguments=canonical_arguments({name: value}))
+        for condition in nested_values(item):
+            if quotable(condition.path, condition.value):
+                yield Match(tool=item.tool, where=(condition,))
     if not item.tool and item.kind not in ("", "refusal", "recurrence"):
         yield Match(source=item.source, kind=item.kind)
 
@@ -90,9 +121,10 @@ def prohibition(match: Match) -> str:
         files = "files under " if match.subject.endswith("/*") else ""
         return f"Do not {_FILE_VERBS[tool]} {files}{code(match.subject.removesuffix('*'))}"
     phrase = f"Do not call {code(match.tool)}" if tool else "Do not propose actions"
-    if match.arguments:
-        given = json.loads(match.arguments).items()
-        phrase += " with " + listed([f"{code(name)} set to {show(value)}" for name, value in given])
+    given = json.loads(match.arguments or "{}").items()
+    if tests := [*((name, "is", value) for name, value in given), *match.where]:
+        words = [f"{code(path)} {_TESTS.get(test, test)} {show(v)}" for path, test, v in tests]
+        phrase += f" with {listed(words)}"
     details = (
         match.sender and f"on messages from {show(match.sender)}",
         match.subject and f"for {code(match.subject)}",

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
+from prefpolicy.mine.calls.bounds import find_conditions
 from prefpolicy.mine.calls.groups import by_tool, cover, judge_calls, quotable, spell, within
 from prefpolicy.mine.calls.index import CallIndex, is_described
 from prefpolicy.mine.calls.patterns import (
@@ -20,7 +21,7 @@ from prefpolicy.mine.calls.patterns import (
 from prefpolicy.mine.calls.reasons import mentions, mostly, objects_to, reasons_of, typical_reason
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
 from prefpolicy.mine.threshold import ExceptionCount
-from prefpolicy.policy.match import Match, canonical_arguments, fold
+from prefpolicy.policy.match import BOUNDS, Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 
 #: Arguments that say whom or what a call affects, or that override a safeguard.
@@ -65,6 +66,9 @@ class _Rejections:
         order = sorted((key for key in groups if len(groups[key]) > 1), key=_narrowest_first)
         choices = {key: groups[key] for key in order}
         if self.tool:
+            for condition in find_conditions(self.rejected, self.allowed):
+                match = Match(tool=self.tool, where=(condition,))
+                choices[match] = self._rejections.matching(match)
             choices[Match(tool=self.tool)] = self.rejected
         return cover(choices, self._judge)
 
@@ -73,6 +77,11 @@ class _Rejections:
             return None
         if pattern == Match(tool=self.tool):
             return self._whole_tool(support)
+        if pattern.where and pattern.where[0].test != "is":
+            # The limit moves as evidence grows, and must not take the id with it.
+            where = pattern.where[0]
+            named = where._replace(value="a limit") if where.test in BOUNDS else where
+            return self._candidate(replace(pattern, where=(named,)).folded(), pattern, support)
         # Grouping ignores case, but a rule keeps the spelling that the agent used.
         match = next(each for each in patterns(support[0]) if each.folded() == pattern)
         if match.arguments:
@@ -109,6 +118,9 @@ class _Rejections:
         if match.subject and is_general(self.tool):
             said = [objects_to(reason, match.subject) for reason in reasons]
             return not reasons or mostly(said) or self._contrasts(match, support)
+        if match.where:
+            said = [mentions(reason, str(match.where[0].value)) for reason in reasons]
+            return mostly(said) or self._contrasts(match, support)
         if not match.arguments or self._contrasts(match, support):
             return True
         given = json.loads(match.arguments)
@@ -185,11 +197,16 @@ class _Rejections:
 
     def _might_fit(self, match: Match) -> list[Item]:
         """An approval that does not give its arguments may have had the very same."""
-        unknown = self._approvals.without_arguments if match.arguments else []
+        unknown = self._approvals.without_arguments if match.arguments or match.where else []
         unknown = [item for item in unknown if fold(item.tool) == fold(match.tool)]
         return self._approvals.matching(match) + unknown
 
 
-def _narrowest_first(match: Match) -> tuple[bool, bool, bool, int, bool, str]:
-    shape, target = match.subject, any(map(_TARGET.search, match.as_dict().get("arguments", ())))
-    return bool(match.kind), not match.sender, "*" in shape, -len(shape), not target, repr(match)
+def _narrowest_first(match: Match) -> tuple[object, ...]:
+    """Of a whole object and one value in it, the value is the plainer rule."""
+    shape, given = match.subject, json.loads(match.arguments or "{}")
+    names = [*given, *(each.path.replace(".", "_") for each in match.where)]
+    target = any(map(_TARGET.search, names))
+    is_object = any(isinstance(value, dict) for value in given.values())
+    kind = bool(match.kind)
+    return kind, not match.sender, "*" in shape, -len(shape), is_object, not target, repr(match)
