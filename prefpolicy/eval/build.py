@@ -15,6 +15,7 @@ from prefpolicy.language.meaning import Meaning
 from prefpolicy.mine.candidate import PastRule
 from prefpolicy.plan.survey import survey
 from prefpolicy.policy.rule import Rule
+from prefpolicy.readers.tables.hermes import AGENT as HERMES
 from prefpolicy.report.ledger import Ledger, open_ledgers
 
 #: The most cases for one rule, by role. Evidence and exceptions keep their ratio.
@@ -35,11 +36,11 @@ def build_cases(
     for ledger in _ledgers(trial.before.rules, trial.removed, items, evidence, meaning):
         rule = ledger.rule
         if rule.id in trial.evicting:
-            cases[rule.id] = _newest(ledger.corrections, "evicted", rule)[:MOST_EVICTED]
+            cases[rule.id] = _newest(ledger.corrections, "evicted", ledger)[:MOST_EVICTED]
         else:
             # What speaks against a rule is the evidence for taking it away.
             against = (item for item in ledger.against if choices_for(item))
-            cases[rule.id] = _newest(against, "evidence", rule, rule.action)[:MOST_EVIDENCE]
+            cases[rule.id] = _newest(against, "evidence", ledger, rule.action)[:MOST_EVIDENCE]
     return cases
 
 
@@ -74,10 +75,11 @@ def _for_added(ledger: Ledger, items: Sequence[Item], former: Sequence[Rule]) ->
     acted_on = [item for item in ledger.corrections if choices_for(item)]
     action = rule.action or (acted_on[0].outcome if acted_on else None)
     against = (i for i in ledger.against if choices_for(i) and not _is_outdated(i, rule, former))
-    support = _newest(ledger.corrections, "evidence", rule)
-    exceptions = _newest(against, "exception", rule, action)
+    support = _newest(ledger.corrections, "evidence", ledger)
+    exceptions = _newest(against, "exception", ledger, action)
     share = max(len(support), len(exceptions), MOST_EVIDENCE)
-    near = (as_case(item, "near", rule, action) for item in _nearest(ledger, acted_on, items))
+    nearest, hermes = _nearest(ledger, acted_on, items), _is_for_hermes(ledger)
+    near = (as_case(item, "near", rule, action, hermes=hermes) for item in nearest)
     return [
         *support[: math.ceil(len(support) * MOST_EVIDENCE / share)],
         *exceptions[: math.ceil(len(exceptions) * MOST_EVIDENCE / share)],
@@ -85,19 +87,30 @@ def _for_added(ledger: Ledger, items: Sequence[Item], former: Sequence[Rule]) ->
     ]
 
 
+def _is_for_hermes(ledger: Ledger) -> bool:
+    return any(item.agent == HERMES for item in (*ledger.corrections, *ledger.against))
+
+
 def _is_outdated(item: Item, rule: Rule, former: Sequence[Rule]) -> bool:
-    """The corrections behind a replaced rule are what the person used to want."""
+    """What came before a change of mind, or lay behind a replaced rule, is no longer wanted."""
+    record = rule.evidence
+    # Mining counts no exception from before a change of mind.
+    if record and record.first and not record.exceptions and "" < item.ts < str(record.first):
+        return True
     return item.ts[:10] <= str(rule.date) and any(
         old.action == item.outcome and old.match.applies_to(item) for old in former
     )
 
 
-def _newest(items: Iterable[Item], role: str, rule: Rule, action: str | None = None) -> list[Case]:
+def _newest(
+    items: Iterable[Item], role: str, ledger: Ledger, action: str | None = None
+) -> list[Case]:
     """One case for each bulk action or conversation, since its items are not independent."""
     by_unit: dict[str, Case] = {}
+    rule, hermes = ledger.rule, _is_for_hermes(ledger)
     for item in sorted(items, key=lambda item: item.ts)[::-1]:
         unit = item.unit or item.id
-        if unit not in by_unit and (case := as_case(item, role, rule, action)):
+        if unit not in by_unit and (case := as_case(item, role, rule, action, hermes=hermes)):
             by_unit[unit] = case
     return list(distinct(by_unit.values()))
 

@@ -20,13 +20,15 @@ def choices_for(item: Item) -> tuple[str, ...]:
     return CALLS if item.tool or isinstance(item.before, dict) else TRIAGE
 
 
-def as_case(item: Item, role: str, rule: Rule, action: str | None = None) -> Case | None:
+def as_case(
+    item: Item, role: str, rule: Rule, action: str | None = None, *, hermes: bool = False
+) -> Case | None:
     """None if the item does not tell what was asked, or what was right.
 
     `action` is what `rule` calls for, when the item is one that should be spared it.
     """
     actions = choices_for(item)
-    given = _facts(item) if actions else _task(item)
+    given = (_as_hermes_sees(item) if hermes else _facts(item)) if actions else _task(item)
     expect = _expectation(item, rule, action) if actions else Expectation(criterion=rule.sentence)
     if not given or not expect:
         return None
@@ -45,10 +47,22 @@ def as_case(item: Item, role: str, rule: Rule, action: str | None = None) -> Cas
 
 
 def _facts(item: Item) -> dict[str, Any]:
-    names = ("sender", "name", "subject", "source", "kind", "tool")
+    names = ("sender", "name", "subject", "source", "kind", "tool", "channel", "addressing")
     facts = {name: value for name in names if (value := getattr(item, name))}
     is_call = choices_for(item) == CALLS and isinstance(item.before, dict)
     return facts | ({"arguments": item.before} if is_call else {})
+
+
+def _as_hermes_sees(item: Item) -> dict[str, Any]:
+    """Its judge is given a display name in place of the address, and chooses the kind itself."""
+    facts = {
+        "sender": item.name or item.sender,
+        "subject": item.subject,
+        "source": item.source,
+        "scope": item.channel,
+        "addressing": item.addressing,
+    }
+    return {name: value for name, value in facts.items() if value}
 
 
 def _task(item: Item) -> dict[str, Any]:

@@ -12,8 +12,9 @@ SINCE = {"sender_key": 3, "sender_handle": 5, "direction": 6}
 COLUMNS = {
     "meta": "key value",
     "cursors": "source scope cursor updated_at",
-    "items": "source_id source scope thread_ref event_at sender subject body state "
+    "items": "source_id source scope thread_ref event_at sender subject body state addressing "
     + " ".join(SINCE),
+    "identity_links": "left_source left_key right_source right_key status",
     "obligations": "id source_id title kind priority manual_priority status",
     "events": "id obligation_id ts event_type actor before_json after_json",
 }
@@ -71,6 +72,11 @@ class Ledger:
     def complete(self, key):
         self._obligations[key]["status"] = "done"
         return self.event(key, "completed", "agent", {"status": "open"}, {"status": "done"})
+
+    def link(self, address, chat_id, status="confirmed"):
+        values = ("email", address, "slack", chat_id, status)
+        columns = self._columns("identity_links")
+        self.tables["identity_links"].append(dict(zip(columns, values, strict=True)))
 
     def event(self, key, event_type, actor, before, after):
         number = len(self.tables["events"]) + 1

@@ -12,8 +12,14 @@ from prefpolicy.readers.tables.header import TableRow, cell
 _TABLES = {
     "events": ("id", "obligation_id", "ts", "event_type", "actor", "before_json", "after_json"),
     "obligations": ("id", "source_id", "title", "kind", "priority", "manual_priority", "status"),
-    "items": ("source_id", "source", "thread_ref", "sender", "sender_key", "subject"),
+    "items": (
+        *("source_id", "source", "thread_ref", "sender", "sender_key", "subject", "scope"),
+        "addressing",
+    ),
+    "identity_links": ("left_key", "right_key", "status"),
 }
+#: The `Event.agent` of a ledger's corrections.
+AGENT = "hermes"
 _ITEM = {
     "title": "title",
     "kind": "kind",
@@ -22,6 +28,8 @@ _ITEM = {
     "sender": "sender",
     "sender_key": "sender_key",
     "subject": "subject",
+    "channel": "scope",
+    "addressing": "addressing",
 }
 # After an override, `priority` is the person's and no longer the agent's.
 _PRIORITY = "CASE WHEN manual_priority IS NULL THEN priority END"
@@ -55,15 +63,34 @@ def is_ledger(db: sqlite3.Connection) -> bool:
 
 
 def ledger_rows(db: sqlite3.Connection, source: Source) -> Iterator[TableRow]:
-    views = ", ".join(f"{table[0]} AS ({_selection(db, table)})" for table in _TABLES)
+    joined = ("events", "obligations", "items")
+    views = ", ".join(f"{table[0]} AS ({_selection(db, table)})" for table in joined)
+    people = _people(db)
     for query in (_EVENTS, _UNRECORDED):
         for row in db.execute(f"WITH {views} {query}"):
             place = f"event {row[0]}" if row[0] else f"obligation {row[1]}"
-            yield place, dict(zip(_COLUMNS, map(cell, row), strict=True))
+            cells = dict(zip(_COLUMNS, map(cell, row), strict=True))
+            cells["agent"], cells["linked"] = AGENT, people.get(_key(cells["sender_key"]), "")
+            yield place, cells
         if query is _EVENTS:
             events = source.rows
     # Obligations are not rows of the audit trail.
     source.rows = events
+
+
+def _people(db: sqlite3.Connection) -> dict[str, str]:
+    """For each sender that is confirmed to be the same person as others: `Event.linked`."""
+    people: dict[str, set[str]] = {}
+    for *sides, status in db.execute(_selection(db, "identity_links")):
+        if status == "confirmed" and all(sides):
+            keys = [_key(cell(side)) for side in sides]
+            person = set(keys).union(*(people.get(key, ()) for key in keys))
+            people.update(dict.fromkeys(person, person))
+    return {key: "\t".join(sorted(person)) for key, person in people.items() if len(person) > 1}
+
+
+def _key(sender: str) -> str:
+    return sender.lower() if "@" in sender else sender
 
 
 def _selection(db: sqlite3.Connection, table: str) -> str:
