@@ -9,6 +9,7 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.state import State, state_for_writing
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.guardrails.render import can_be_enforced, refusals
+from prefpolicy.outputs.guardrails.wording import unstated_proviso
 from prefpolicy.plan.change import rewrite
 from prefpolicy.plan.proposal import PlannedProposal, find_id, proposal_id, with_evidence
 from prefpolicy.plan.stated import making_room
@@ -18,19 +19,24 @@ from prefpolicy.policy.rulefile import edit_rule
 _WHY = "Once this is merged, `prefpolicy render` also offers the rule as a guardrail."
 
 
-def graduate(workspace: Workspace, given: str) -> tuple[PlannedProposal, Rule]:
-    """An active rule gets a proposal to change it. Any other is proposed as enforced."""
+def graduate(
+    workspace: Workspace, given: str, *, ask: bool = False
+) -> tuple[PlannedProposal, Rule]:
+    """An active rule gets a proposal to change it. Any other is proposed as enforced.
+
+    With `ask`, its guardrail routes a call to a person's approval instead of denying it.
+    """
     with workspace.lock():
         state = state_for_writing(workspace)
         if name := find_id(given, state.policy.by_id):
-            rule = _enforced(state.policy.by_id[name])
-            source = edit_rule(state.policy.sources[name], enforced=True)
+            rule = _enforced(state.policy.by_id[name], ask)
+            source = edit_rule(state.policy.sources[name], enforced=rule.enforced)
             planned = PlannedProposal(
                 proposal_id("enforce", rule), rewrite("Enforce", rule, source, _WHY), rule
             )
         else:
             rule, replaces = _not_yet_active(workspace, state, given)
-            rule = _enforced(rule)
+            rule = _enforced(rule, ask)
             others = (each for each in state.proposals.values() if each.id != rule.id)
             reserved = [name for each in others for name in each.before]
             planned = making_room(rule, state.policy, replaces, reserved)
@@ -38,13 +44,21 @@ def graduate(workspace: Workspace, given: str) -> tuple[PlannedProposal, Rule]:
         return planned, rule
 
 
-def _enforced(rule: Rule) -> Rule:
-    if rule.enforced:
+def _enforced(old: Rule, ask: bool) -> Rule:
+    rule = replace(old, enforced="ask" if ask else True)
+    if rule == old:
         raise PolicyError(f"{rule.id} is marked as enforced already.")
+    if rule.match and not ask and (proviso := unstated_proviso(rule, strict=True)):
+        instead = " Or pass --ask, and a person decides each time." * (rule.action == "reject")
+        raise PolicyError(
+            f'The text of {rule.id} says more than its `match`: "{proviso}". A guardrail reads '
+            "only `match`, and would ignore that. Add the condition in the rule's file, as in "
+            f'`unless: {{subject: "*FAILED*"}}` inside `match`, or reword its text.{instead}'
+        )
     if not can_be_enforced(rule):
         reasons = "".join(f"\n  {name}: {why}" for name, why in refusals(rule).items())
         raise PolicyError(f"No guardrail can state {rule.id} exactly, so it stays advice:{reasons}")
-    return replace(rule, enforced=True)
+    return rule
 
 
 def _not_yet_active(workspace: Workspace, state: State, given: str) -> tuple[Rule, list[str]]:

@@ -5,12 +5,19 @@ import json
 import pytest
 import sifter.parser
 from json_logic import jsonLogic
+from json_logic.builtins import BUILTINS
 
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.event import Event
 from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, refusals, render_guardrails
 from prefpolicy.policy.match import Match, canonical_arguments
 from prefpolicy.policy.rule import Rule
+
+#: The library takes true for 1, and a list for an equal one.
+AS_JAVASCRIPT = BUILTINS | {
+    "===": lambda _, a, b: a == b and isinstance(a, bool) == isinstance(b, bool),
+    "in": lambda _, a, b: a in b if isinstance(a, str) else any(a is each for each in b),
+}
 
 
 def rule(action="reject", scope="global", topics=(), arguments=None, **match):
@@ -25,9 +32,15 @@ def rendered(one, format, project=None):
 
 
 def soat_class(one, action, args, tool_id="tool_1", project="proj_a"):
+    """As SOAT v0.28.0 fills `runtime`. A node's call has no `action`, so it is the tool's name."""
     [body] = json.loads(rendered(one, "soat"))
-    runtime = {"action": action, "tool": {"id": tool_id}, "project": {"id": project}}
-    return jsonLogic(body["document"]["class"], {"runtime": runtime, "args": args})
+    runtime = {
+        "action": action or "the-tools-name",
+        "tool": {"id": tool_id, "name": "the-tools-name"},
+        "agent": {"id": "agt_1" if action else None},
+        "project": {"id": project},
+    }
+    return jsonLogic(body["document"]["class"], {"runtime": runtime, "args": args}, AS_JAVASCRIPT)
 
 
 @pytest.mark.parametrize(
@@ -75,6 +88,13 @@ def test_soat_keeps_a_rule_to_its_project():
         ({"tool": "Read", "subject": ".env"}, "Read(/.env)"),
         ({"tool": "Read", "subject": "/etc/app/*"}, "Read(//etc/app/**)"),
         ({"tool": "Read", "subject": "~/.ssh/*"}, "Read(~/.ssh/**)"),
+        ({"tool": "PowerShell", "subject": "Remove-Item *"}, "PowerShell(Remove-Item *)"),
+        ({"tool": "Agent", "arguments": {"subagent_type": "Explore"}}, "Agent(Explore)"),
+        ({"tool": "Agent", "arguments": {"model": "opus"}}, "Agent(model:opus)"),
+        (
+            {"tool": "Bash", "arguments": {"run_in_background": True}},
+            "Bash(run_in_background:true)",
+        ),
         ({"tool": "WebSearch"}, "WebSearch"),
         ({"tool": "mcp__mail__send"}, "mcp__mail__send"),
     ],
@@ -149,7 +169,16 @@ def test_a_rules_text_cannot_add_sieve_commands():
         ("claude-permissions", rule(tool="Bash", subject="make && rm x"), "compound"),
         ("claude-permissions", rule(tool="Bash", subject="x) Read(y"), "brackets"),
         ("claude-permissions", rule(tool="Bash", arguments={"command": "rm *"}), "wildcard"),
-        ("claude-permissions", rule(tool="Bash", arguments={"timeout": 1}), "only the `command`"),
+        ("claude-permissions", rule(tool="Bash", arguments={"a": 1, "b": 2}), "only the"),
+        ("claude-permissions", rule(tool="Agent", arguments={"model": "op*"}), "literally"),
+        ("claude-permissions", rule(tool="mcp__a__b", arguments={"to": "x"}), "MCP tool"),
+        ("claude-permissions", rule(tool="Bash", subject="timeout:5"), "name of a parameter"),
+        ("claude-permissions", rule(tool="Bash", unless=(Match(subject="ls"),)), "`unless`"),
+        (
+            "sieve",
+            rule("ignore", subject="x", unless=(Match(addressing="direct"),)),
+            "`addressing`",
+        ),
         ("claude-permissions", rule(tool="Write", subject="a.txt"), "never consults"),
         ("claude-permissions", rule(tool="Edit", subject="app/[id].ts"), "plain path"),
         ("claude-permissions", rule(tool="Edit", subject="vendor/"), "must name a file"),

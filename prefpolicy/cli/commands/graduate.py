@@ -6,23 +6,26 @@ from prefpolicy.cli.context import App, pass_app
 
 @click.command("graduate")
 @click.argument("entry", metavar="ID")
+@click.option("--ask", is_flag=True, help="Route the action to approval instead of denying it.")
 @pass_app
-def command(app: App, entry: str) -> None:
+def command(app: App, entry: str, ask: bool) -> None:
     """Propose to enforce a rule that keeps being broken.
 
     ID is an active rule, or a candidate for an action that is rejected again and again. Once the
     proposal is merged, `render` offers the rule as a guardrail that needs no model.
 
     \b
-    Example:
+    Examples:
       prefpolicy graduate no-send-email
+      prefpolicy graduate no-refund --ask
     """
     from prefpolicy.actions.graduate import graduate
     from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, refusals
     from prefpolicy.plan.proposal import PREFIX
 
-    planned, rule = graduate(app.workspace(), entry)
-    terminal.echo(f"Proposed on {PREFIX}{planned.id}\n  Enforce: {rule.sentence}\n")
+    planned, rule = graduate(app.workspace(), entry, ask=ask)
+    how = "Enforce by asking" if ask else "Enforce"
+    terminal.echo(f"Proposed on {PREFIX}{planned.id}\n  {how}: {rule.sentence}\n")
     refused = refusals(rule)
     rows = [(name, refused.get(name, "can state it exactly")) for name in GUARDRAIL_FORMATS]
     terminal.table(("Format", "Guardrail"), rows)

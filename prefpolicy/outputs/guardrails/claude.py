@@ -1,9 +1,9 @@
-"""Entries for `permissions.deny` in Claude Code's settings."""
+"""Entries for `permissions.deny` and `permissions.ask` in Claude Code's settings."""
 
 import json
 import re
 
-from prefpolicy.outputs.guardrails.limits import Inexact, require_only
+from prefpolicy.outputs.guardrails.limits import Inexact, require_only, require_rejection
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
 
@@ -15,18 +15,32 @@ _BUILT_IN: dict[str, str] = {
         "WebSearch Write",
     )
 }
+#: What a tool works on. Claude Code ignores an entry that names one of these as a parameter.
+_CONTENT = ("command", "file_path", "path", "notebook_path", "url")
 
 
-def guardrail(rule: Rule) -> str:
-    if rule.action != "reject":
-        raise Inexact("Claude Code can only deny calls, and the rule's action is not `reject`")
-    match = rule.match
-    require_only(match, ("tool", "subject", "arguments"), "Claude Code")
-    tool = _tool(match.tool)
-    if not match.subject and not match.arguments:
+def guardrail(rule: Rule) -> tuple[str, str]:
+    """The list in the settings, and the entry for it."""
+    require_rejection(rule, "Claude Code")
+    require_only(rule.match, ("tool", "subject", "arguments"), "Claude Code")
+    return "ask" if rule.enforced == "ask" else "deny", _entry(rule.match)
+
+
+def document(entries: list[tuple[str, str]]) -> str:
+    permissions: dict[str, list[str]] = {"deny": []}
+    for decision, entry in dict.fromkeys(entries):
+        permissions.setdefault(decision, []).append(entry)
+    return json.dumps({"permissions": permissions}, indent=2, ensure_ascii=False) + "\n"
+
+
+def _entry(match: Match) -> str:
+    tool, given = _tool(match.tool), match.as_dict().get("arguments", {})
+    if not match.subject and not given:
         return tool
-    if tool == "Bash":
-        return f"Bash({_command(_pattern(match, 'command'))})"
+    if not match.subject and len(given) == 1 and given.keys().isdisjoint(_CONTENT):
+        return _parameter(tool, *given.popitem())
+    if tool in ("Bash", "PowerShell"):
+        return f"{tool}({_command(_pattern(match, 'command'))})"
     if tool in ("Read", "Edit"):
         return f"{tool}({_path(_pattern(match, 'file_path'))})"
     if tool == "Write":
@@ -34,9 +48,16 @@ def guardrail(rule: Rule) -> str:
     raise Inexact(f"Claude Code cannot deny just these calls of `{tool}`")
 
 
-def document(entries: list[str]) -> str:
-    settings = {"permissions": {"deny": list(dict.fromkeys(entries))}}
-    return json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
+def _parameter(tool: str, name: str, value: object) -> str:
+    if tool.startswith("mcp__"):
+        raise Inexact("Claude Code skips an entry that tests the arguments of an MCP tool")
+    text = value if isinstance(value, str) else json.dumps(value)
+    is_plain = isinstance(value, str | int) and re.fullmatch(r"[^*()\\\s]+( [^*()\\\s]+)*", text)
+    if not is_plain or not re.fullmatch(r"\w+", name) or (tool, name) == ("WebFetch", "domain"):
+        raise Inexact(f"an entry cannot hold this value of `{name}` literally")
+    if tool in ("Agent", "Task") and name == "subagent_type" and ":" not in text:
+        return f"Agent({text})"
+    return f"{tool}({name}:{text})"
 
 
 def _tool(name: str) -> str:
@@ -66,6 +87,8 @@ def _pattern(match: Match, argument: str) -> str:
 def _command(pattern: str) -> str:
     if pattern.endswith(":*"):
         raise Inexact("Claude Code reads a final `:*` as any arguments, without the colon")
+    if re.match(r"\w+\s*:", pattern):
+        raise Inexact("Claude Code reads a word and a colon as the name of a parameter")
     if re.search(r"[;&|\n]", pattern):
         raise Inexact("Claude Code tests each part of a compound command on its own")
     if re.search(r"[()\\]", pattern) or pattern != pattern.strip():

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from prefpolicy.errors import InputError
 from prefpolicy.outputs.guardrails import claude, sieve, soat
 from prefpolicy.outputs.guardrails.limits import Inexact
+from prefpolicy.outputs.guardrails.wording import unstated_proviso
 from prefpolicy.policy.rule import GLOBAL, Rule
 
 
@@ -58,6 +59,8 @@ def _state(rule: Rule, format: _Format, project: str | None) -> Any:
     if rule.topics:
         raise Inexact("the rule applies only to some `topics`, which a guardrail cannot tell")
     guardrail = format.guardrail(rule)
+    if rule.enforced != "ask" and (proviso := unstated_proviso(rule, strict=False)):
+        raise Inexact(f'its text says "{proviso}", and its `match` does not')
     in_scope = rule.scope.casefold() in (GLOBAL, (project or GLOBAL).casefold())
     if not in_scope and not format.states_scope:
         raise Inexact(f"the rule is for one project; render it with --project {rule.scope}")

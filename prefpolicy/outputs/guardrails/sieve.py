@@ -3,6 +3,7 @@
 import re
 
 from prefpolicy.outputs.guardrails.limits import Inexact, require_only
+from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import one_line
 
@@ -12,26 +13,37 @@ FOLDER = "Ignored"
 def guardrail(rule: Rule) -> str:
     if rule.action != "ignore":
         raise Inexact("Sieve can only file mail away, and the rule's action is not `ignore`")
-    match = rule.match
-    require_only(match, ("sender", "domain", "subject", "source"), "Sieve")
-    if match.source.lower() not in ("", "email", "mail"):
-        raise Inexact(f"Sieve sees all mail and nothing else, but the source is `{match.source}`")
-    tests = []
-    if match.sender:
-        tests.append(_from_address(match.sender))
-    if match.domain:
-        tests.append(_from_domain(match.domain))
-    if match.subject:
-        tests.append(f'header :matches "subject" {_string(_literal_but_stars(match.subject))}')
-    if not tests:
-        raise Inexact("the rule names no sender, domain or subject, so all mail would be filed")
-    test = tests[0] if len(tests) == 1 else f"allof ({', '.join(tests)})"
+    if rule.enforced == "ask":
+        raise Inexact("Sieve cannot ask")
+    test = _test(rule.match)
     comment = one_line(f"{rule.id}: {rule.sentence}")
     return f"# {comment}\nif {test} {{\n    fileinto {_string(FOLDER)};\n    stop;\n}}\n"
 
 
 def document(filters: list[str]) -> str:
     return "\n".join(['require ["fileinto"];\n', *filters])
+
+
+def _test(match: Match) -> str:
+    require_only(match, ("sender", "senders", "domain", "subject", "source", "unless"), "Sieve")
+    if match.source.lower() not in ("", "email", "mail"):
+        raise Inexact(f"Sieve sees all mail and nothing else, but the source is `{match.source}`")
+    tests = []
+    if match.sender:
+        # A person's other senders, such as a chat id, send no mail.
+        addresses = [each for each in match.senders if "@" in each] or match.senders
+        tests.append(_combined("anyof", list(map(_from_address, addresses))))
+    if match.domain:
+        tests.append(_from_domain(match.domain))
+    if match.subject:
+        tests.append(f'header :matches "subject" {_string(_literal_but_stars(match.subject))}')
+    if not tests:
+        raise Inexact("the rule names no sender, domain or subject, so it is about all mail")
+    return _combined("allof", tests + [f"not {_test(each)}" for each in match.unless])
+
+
+def _combined(how: str, tests: list[str]) -> str:
+    return tests[0] if len(tests) == 1 else f"{how} ({', '.join(tests)})"
 
 
 def _from_address(sender: str) -> str:

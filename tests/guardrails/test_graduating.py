@@ -1,0 +1,96 @@
+"""From evidence to a guardrail, through the real commands."""
+
+import json
+
+import pytest
+from json_logic import jsonLogic
+
+from prefpolicy.policy.rulefile import parse_rule
+from tests.support.exports import propose_one
+
+PATH = "policy/rules/r.yaml"
+
+
+def commit(repo, text, action, match):
+    repo.write(PATH, f"date: 2026-01-05\ntext: {text}\naction: {action}\nmatch: {match}\n")
+    repo.git("add", "policy")
+    repo.git("commit", "-qm", "Add a rule")
+
+
+def test_a_text_that_says_more_than_its_match_is_not_enforced(repo):
+    name = propose_one(repo)
+    repo.run("accept", name, "--text", "Ignore ci@example.com unless the subject says FAILED.")
+    refusal = repo.run("graduate", name, code=1).stderr
+    assert 'says more than its `match`: "unless the subject says FAILED"' in refusal
+
+
+def test_nor_is_one_that_is_reworded_after_graduating(repo):
+    repo.run("graduate", name := propose_one(repo))
+    repo.run("accept", name, "--text", "Ignore ci@example.com except for failures.")
+    result = repo.run("render", "--format", "sieve")
+    assert "ci@example.com" not in result.stdout
+    assert "except for failures" in result.stderr
+
+
+@pytest.mark.parametrize(("proviso", "code"), [("FAILED", 0), ("FAILED or it is Monday", 1)])
+def test_an_exception_that_the_match_has_is_enforced(repo, proviso, code):
+    match = '{sender: ci@example.com, unless: {subject: "*FAILED*"}}'
+    commit(repo, f"Ignore ci@example.com unless it says {proviso}.", "ignore", match)
+    repo.run("graduate", "r", code=code)
+
+
+def test_ask_routes_to_approval(repo):
+    commit(repo, "Never search the web without asking.", "reject", "{tool: WebSearch}")
+    assert "--ask" in repo.run("graduate", "r", code=1).stderr
+    repo.run("graduate", "r", "--ask")
+    repo.run("accept", "enforce-r")
+    settings = json.loads(repo.run("render", "--format", "claude-permissions").stdout)
+    assert settings == {"permissions": {"deny": [], "ask": ["WebSearch"]}}
+    assert "enforced by asking" in repo.run("show", "r").stdout
+    assert "already" in repo.run("graduate", "r", "--ask", code=1).stderr
+
+
+@pytest.mark.parametrize(("flags", "decision"), [((), "D"), (("--ask",), "C")])
+@pytest.mark.parametrize(
+    ("origin", "action", "agent"),
+    [("node", {}, None), ("tool_call", {"action": "refund"}, "agt_1")],
+)
+def test_soat_rejections_of_either_origin(repo, tmp_path, origin, action, agent, flags, decision):
+    approvals = [
+        {
+            "id": f"apr_{amount}",
+            "origin": origin,
+            "status": "rejected" if amount > 500 else "approved",
+            "proposed_action": {"tool_id": "tool_1", **action, "arguments": {"amount": amount}},
+        }
+        for amount in (900, 1200, 700, 40, 120, 300)
+    ]
+    (export := tmp_path / "approvals.json").write_text(json.dumps({"data": approvals}))
+    [found] = repo.json("propose", export)["candidates"]
+    repo.run("graduate", found["id"], *flags)
+    repo.run("accept", found["id"])
+    [body] = json.loads(repo.run("render", "--format", "soat").stdout)
+    # SOAT gives a guardrail an action for either origin, and an agent only for a tool call.
+    runtime = {"action": "refund", "tool": {"id": "tool_1"}, "agent": {"id": agent}}
+    contexts = ({"runtime": runtime, "args": {"amount": amount}} for amount in (501, 500))
+    assert [jsonLogic(body["document"]["class"], each) for each in contexts] == [decision, "A"]
+
+
+@pytest.mark.parametrize(
+    ("match", "why"),
+    [
+        ("{unless: {subject: x}}", "has only `unless`"),
+        ("{tool: a, unless: {}}", "takes `unless` as conditions"),
+        ("{tool: a, unless: {kind: b, unless: {kind: c}}}", "cannot test 'unless'"),
+        ("{tool: a, where: {n: 5}}", "tests by argument"),
+        ("{tool: a, where: {n: {over: 5}}}", "no test 'over'"),
+        ("{tool: a, where: {n: {above: lots}}}", "needs a number"),
+        ("{tool: a, where: {n: {above: .nan}}}", "needs a number"),
+        ("{tool: a, where: {to: {outside: a@b.c}}}", "needs a domain"),
+        ("{senders: a}", "as a list"),
+    ],
+)
+def test_a_malformed_condition_is_an_error(match, why):
+    rule, [problem] = parse_rule("r", f"date: 2026-01-05\ntext: No.\nmatch: {match}\n", PATH)
+    assert rule is None
+    assert why in problem.message
