@@ -22,7 +22,7 @@ class Details:
     revision: Revision | None
     #: Its branch's commit, while it is proposed.
     tip: str | None
-    #: Those of its corrections that this machine's store holds.
+    #: Those of its corrections and exceptions that this machine's store holds.
     items: list[Item]
 
 
@@ -56,8 +56,8 @@ def details(workspace: Workspace, given: str) -> list[Details]:
 
 
 def stored_items(workspace: Workspace, rules: Iterable[Rule]) -> dict[str, list[Item]]:
-    """The corrections that each rule cites, by its id."""
-    cited = {rule.id: rule.cited for rule in rules}
+    """The corrections and the exceptions that each rule cites, by its id."""
+    cited = {r.id: {*r.cited, *(r.evidence.exception_ids if r.evidence else ())} for r in rules}
     items: list[Item] = []
     if wanted := set[str]().union(*cited.values()):
         with Store.scratch(workspace.store_path) as store:

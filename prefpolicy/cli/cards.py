@@ -8,6 +8,7 @@ from textwrap import indent, wrap
 from typing import TYPE_CHECKING, Any
 
 from prefpolicy.cli.terminal import echo
+from prefpolicy.text.safe import shorten
 
 if TYPE_CHECKING:
     from prefpolicy.evidence.item import Item
@@ -36,10 +37,13 @@ def enforcement(rule: "Rule") -> str:
 
 
 def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
+    from prefpolicy.mine.outsiders import outsider_words
     from prefpolicy.plan.change import describe_support
     from prefpolicy.plan.examples import quote_examples
     from prefpolicy.policy.rule import ACTIVE_HOURS
 
+    items, exceptions = _divided(rule, items)
+    outsiders = ", ".join(f"«{shorten(each, 100)}»" for each in outsider_words(rule, items))
     conditions = rule.match.as_dict().items()
     match = ", ".join(
         f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in conditions
@@ -49,6 +53,7 @@ def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
         ("Dated", f"{rule.date}, {'learned: ' if rule.learned else ''}{rule.basis}"),
         ("Scope", rule.scope + (f", for {', '.join(rule.topics)}" if rule.topics else "")),
         ("Wording", "by a language model" if rule.worded_by else ""),
+        ("Caution", outsiders and f"an outsider wrote {outsiders}, which the agent will read"),
         ("Action", action),
         ("Match", match),
     ]
@@ -63,7 +68,23 @@ def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
         "Records": [item.origin for item in items],
     }
     facts += [(label, _some(values)) for label, values in sources.items()]
-    return [*facts, ("Examples", quote_examples(items, rule.sentence).replace("\n\n", "\n"))]
+    for label, quoted in (("Examples", items), ("Against", exceptions)):
+        facts.append((label, quote_examples(quoted, rule.sentence).replace("\n\n", "\n")))
+    return facts
+
+
+def evidence_json(rule: "Rule | None", items: "Sequence[Item]") -> dict[str, Any]:
+    sides = _divided(rule, items) if rule else ((), ())
+    return {
+        name: list(map(item_json, side))
+        for name, side in zip(("items", "exception_items"), sides, strict=True)
+    }
+
+
+def _divided(rule: "Rule", items: "Sequence[Item]") -> "tuple[list[Item], list[Item]]":
+    """Its corrections, and its exceptions."""
+    cited = rule.cited
+    return [i for i in items if i.id in cited], [i for i in items if i.id not in cited]
 
 
 def _some(values: Sequence[str], limit: int = 5) -> str:
@@ -81,6 +102,8 @@ def item_json(item: "Item") -> dict[str, Any]:
         "sender",
         "subject",
         "tool",
+        "channel",
+        "addressing",
         "text",
         "excerpt",
         "context",

@@ -49,6 +49,7 @@ def _quote(item: Item, rule_text: str) -> str:
     heading = " · ".join(filter(None, [item.ts[:10], _outcome(item), relayed]))
     fields = [
         ("from", item.sender or item.name),
+        ("in", " · ".join(filter(None, (item.channel, item.addressing)))),
         ("tool", item.tool),
         ("subject", item.subject),
         *_change(item, rule_text),

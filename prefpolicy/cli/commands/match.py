@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -10,6 +11,7 @@ import click
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import export_options, format_options
 from prefpolicy.cli.terminal import notify, table
+from prefpolicy.text.forge import without_workflow_commands
 from prefpolicy.text.safe import plural, shorten
 
 if TYPE_CHECKING:
@@ -85,21 +87,28 @@ def _print_table(rows: Iterator[Row]) -> None:
 def _print_csv(rows: Iterable[Row]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(_CSV_COLUMNS)
+    # An Actions runner takes commands from what is printed.
+    inert = without_workflow_commands if os.environ.get("GITHUB_ACTIONS") else str
     for row in rows:
         row["also"] = " ".join(row["also"])
         for name in ("sender", "subject"):
             # A stranger wrote these, and a spreadsheet would run one that starts as a formula.
             if row[name].startswith(("=", "+", "-", "@")):
                 row[name] = f"'{row[name]}"
-        writer.writerow([row[name] for name in _CSV_COLUMNS])
+        writer.writerow([inert(row[name] or "") for name in _CSV_COLUMNS])
+
+
+def _json(row: Row) -> str:
+    """The same value, spelled so that an Actions runner finds no command in it."""
+    return json.dumps(row).replace("##[", "#\\u0023[")
 
 
 def _print_json(rows: Iterable[Row]) -> None:
     sys.stdout.write('{"rows": [')
     for number, row in enumerate(rows):
-        sys.stdout.write(f"{',' if number else ''}\n  {json.dumps(row)}")
+        sys.stdout.write(f"{',' if number else ''}\n  {_json(row)}")
     sys.stdout.write("\n]}\n")
 
 
 def _print_lines(rows: Iterable[Row]) -> None:
-    sys.stdout.writelines(f"{json.dumps(row)}\n" for row in rows)
+    sys.stdout.writelines(f"{_json(row)}\n" for row in rows)

@@ -108,7 +108,7 @@ def _details_json(found: "Details") -> dict[str, Any]:
     return found.past_rule.rule.as_dict() | {
         "status": _status(found),
         "commit": found.revision.commit if found.revision else found.tip,
-        "items": [cards.item_json(item) for item in found.items],
+        **cards.evidence_json(found.past_rule.rule, found.items),
     }
 
 
