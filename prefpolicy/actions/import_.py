@@ -103,6 +103,10 @@ class _Import:
         return plan.result
 
     def entries(self, text: str) -> ImportResult:
+        top = self.workspace.repository.top
+        if real(self.path) in (real(top / each.path) for each in self.workspace.config.outputs):
+            self.workspace.notify("`prefpolicy sync --commit` takes in edits to this file's block.")
+            return ImportResult()
         output, written = self._as_output()
         if output:
             contents = format_named(output.format).read(text)
@@ -141,11 +145,11 @@ class _Import:
         return output, None
 
     def _plan(self, output: Output, contents: Contents, written: Written | None) -> ImportPlan:
-        policy = self.workspace.policy()
+        policy, project = self.workspace.policy(), sync.project_of(self.workspace, output)
         before = starting_point(contents, written.versions) if written else None
         if before is None and contents.checksum:
-            before = rendered_elsewhere(contents, self._past(), output.project, output.topic)
-        chosen = select(policy.rules, output.project, output.topic)
+            before = rendered_elsewhere(contents, self._past(), project, output.topic)
+        chosen = select(policy.rules, project, output.topic)
         parser = self._parser(output, by_hand=written is not None)
         plan = ImportPlan(policy, self.path.name, self.today)
         plan.take_entries(parser, contents.entries, before or (), (*chosen.entries, *chosen.cut))

@@ -63,7 +63,9 @@ def test_a_budget_is_never_passed_and_cuts_the_lightest(format):
         text, cut = render(rules, format, size(exact) - 1)
         assert size(text) < size(exact)
         assert cut == tuple(rules[count - 1 :])
-    assert render(rules, format, 3) == ("", tuple(rules))
+    # AuthorClaw's prompt holds none of the JSON, so its empty document fits any budget.
+    empty = render([], format).text if format == "authorclaw" else ""
+    assert render(rules, format, 3) == (empty, tuple(rules))
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -160,6 +160,14 @@ def test_what_was_imported_does_not_stand_twice_when_synced_back(repo, options):
     repo.run("check", "--strict")
 
 
+def test_a_reworded_line_of_a_committed_block_is_not_imported_as_a_second_rule(repo):
+    repo.run("add", "Keep commits small")
+    repo.run("sync", "--to", "AGENTS.md", "--commit")
+    repo.write("AGENTS.md", (repo.path / "AGENTS.md").read_text("utf-8").replace("small", "tiny"))
+    assert "sync --commit" in repo.run("import", "AGENTS.md").stderr
+    assert len(repo.active()) == 1
+
+
 def test_rules_for_different_paths_do_not_clash(repo):
     repo.run("add", "Use tabs")
     repo.run("add", "Do not use tabs", "--path", "./docs/")
