@@ -122,7 +122,9 @@ def remove_agents(repository: Repository) -> list[str]:
         for folder in [*skill.parents[:3], *([settings.parent] if setup.settings else [])]:
             with suppress(OSError):  # It holds something else.
                 folder.rmdir()
-        unhide(repository, _files(setup))
+        # Claude Code's local settings are never meant for git, whatever else they hold.
+        stays_hidden = setup.agent == "claude" and settings.exists()
+        unhide(repository, [skill] if stays_hidden else _files(setup))
         told.append(f"Took prefpolicy out of {setup.agent}.")
     _record(repository).unlink(missing_ok=True)
     return told

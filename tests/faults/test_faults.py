@@ -55,6 +55,22 @@ def syncing(repo, folder):
     return ("sync",), lambda copy: (copy.path / "AGENTS.md").read_text().count("English") == 1
 
 
+def committing_an_output(repo, folder, args=("sync", "--to", "AGENTS.md", "--commit")):
+    repo.write("AGENTS.md", MY_NOTES)
+    repo.git("add", "AGENTS.md")
+    repo.commit_rule("english", "Answer in English.")
+
+    def is_done(copy):
+        is_listed = "path: AGENTS.md" in copy.git("show", "HEAD:policy/config.yaml")
+        return is_listed and copy.git("show", "HEAD:AGENTS.md").count("English") == 1
+
+    return args, is_done
+
+
+def setting_up_an_output(repo, folder):
+    return committing_an_output(repo, folder, ("init", "--no-hooks", "--to", "AGENTS.md"))
+
+
 def with_own_set_up(repo):
     """A person's git hook and an agent's settings. Returns whether a copy has them as they were."""
     mine = {".git/hooks/pre-commit": "#!/bin/sh\n# Mine.\n", ".codex/hooks.json": '{"mine": 1}'}
@@ -105,7 +121,9 @@ def assert_recovers(copy, args, is_done):
     assert copy.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("job", [*JOBS, installing, uninstalling])
+@pytest.mark.parametrize(
+    "job", [*JOBS, committing_an_output, setting_up_an_output, installing, uninstalling]
+)
 def test_a_kill_at_any_point(repo, tmp_path, job):
     args, is_done = job(repo, tmp_path)
     for point in count():

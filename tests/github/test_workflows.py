@@ -105,6 +105,15 @@ def test_the_models_get_a_new_cache_key_with_each_download(repo, tmp_path):
     assert keys[3].startswith(f"key={prefix}")
 
 
+def test_a_failed_download_is_said_in_the_summary(repo):
+    repo.commit_rule("brief", "Be brief.")
+    repo.commit_rule("tabs", "Use tabs.")
+    offline = {"HF_HUB_OFFLINE": "1", "PREFPOLICY_MODEL": "acme/absent"}
+    event = {"GITHUB_EVENT_NAME": "pull_request"}
+    status, log, summary = run_step(repo, workflows()[0], CHECKING, **event, **offline)
+    assert status == 0 and "acme/absent could not be downloaded" in summary, log
+
+
 def test_without_variables_as_in_a_fork_the_log_names_the_fix(repo):
     check = workflows(source=None)[0]
     status, log, _ = run_step(repo, check, "Install prefpolicy", PREFPOLICY_SOURCE="")

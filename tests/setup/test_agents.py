@@ -3,11 +3,13 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 
 import pytest
 
+from tests.support.agents import prompt, session, write_lines
 from tests.support.checks import commit_all
 from tests.support.repo import Repo
 from tests.support.setup import files_in, script
@@ -57,6 +59,30 @@ def test_the_installed_hook_records_and_uninstall_leaves_no_trace(repo, agent, t
     assert agent not in (repo.path / ".git/info/exclude").read_text()
 
 
+def test_the_skills_commands_lead_to_a_proposal_and_no_further(repo, own_home):
+    for day, words in enumerate(["did you add a test?", "no test for it?", "where is the test"], 1):
+        records = session(day, prompt(f"Hm, {words}"), cwd=str(repo.path))
+        write_lines(own_home / f".claude/projects/repo/{day}.jsonl", records)
+    repo.run("init", "--agent", "claude")
+    skill = (repo.path / ".claude/skills/prefpolicy/SKILL.md").read_text()
+    ask, answer, propose, _ = (
+        shlex.split(each)[1:] for each in re.findall(r"`(\S+ -C .*?)`", skill)
+    )
+    while (request := json.loads(repo.run(*ask[2:]).stdout))["task"] != "done":
+        if request["task"] == "collect":
+            quotes = [{"n": each["n"], "quote": each["text"]} for each in request["messages"]]
+            reply = {
+                "lessons": [{"id": None, "text": "Add a test for each fix.", "evidence": quotes}]
+            }
+        else:
+            reply = {
+                "keep": [{"id": each["id"], "text": each["text"]} for each in request["lessons"]]
+            }
+        repo.run(*answer[2:], stdin=json.dumps(reply))
+    repo.run(*propose[2:])
+    assert (len(repo.proposals()), repo.active()) == (1, [])
+
+
 @pytest.mark.parametrize("agent", SETTINGS)
 def test_existing_settings_keep_their_bytes(repo, agent):
     path = repo.write(SETTINGS[agent], "")
@@ -78,6 +104,7 @@ def test_a_hook_added_beside_ours_and_an_edited_skill_stay(repo):
     repo.run("init", "--agent", "claude")
     repo.run("uninstall")
     assert (commands_in(path), skill.read_text()) == (["mine"], "Mine.")
+    assert "settings" not in repo.git("status", "--porcelain", "--untracked-files")
 
 
 @pytest.mark.parametrize("text", ["{ // mine\n}", "[]", '{"hooks": []}'])

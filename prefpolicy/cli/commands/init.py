@@ -140,7 +140,7 @@ def _offer_outputs(done: "SetUp") -> list[Path]:
         return []
     if done.workspace.config_path not in done.committed or not is_interactive():
         tip(
-            f"This project has {' and '.join(map(short_path, found))}. For merged rules to reach "
+            f"This project has {', '.join(map(short_path, found))}. For merged rules to reach "
             f"everyone's agent, run `prefpolicy init --to {shlex.quote(short_path(found[0]))}`."
         )
         return []

@@ -49,8 +49,7 @@ jobs:
       # ---- YOUR EXPORT STEP ------------------------------------------------------------------
       # Put the full export in "$EXPORTS", not only its new rows: a runner remembers nothing.
       - name: Fetch the exports
-        run: |
-          mkdir -p "$EXPORTS"
+        run: mkdir -p "$EXPORTS"
       # ----------------------------------------------------------------------------------------
 
       - name: Propose
