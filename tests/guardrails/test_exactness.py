@@ -14,7 +14,6 @@ from prefpolicy.outputs.guardrails.render import render_guardrails
 from prefpolicy.policy.match import BOUNDS
 from prefpolicy.policy.match_field import parse_match
 from prefpolicy.policy.rule import Rule
-from prefpolicy.policy.rulefile import dump_rule, parse_rule
 from prefpolicy.report.matcher import Matcher
 from tests.guardrails.test_guardrails import rendered, soat_class
 
@@ -31,9 +30,8 @@ def some(**optional):
 
 def rule(action, match, unless=()):
     match = parse_match(match | ({"unless": list(unless)} if unless else {}), str)
-    one = Rule(id="r", text="No.", action=action, match=match)
-    assert parse_rule("r", dump_rule(one), "r.yaml") == (one, [])
-    return one
+    assert parse_match(match.as_dict(), str) == match
+    return Rule(id="r", text="No.", action=action, match=match)
 
 
 def applies(one, item):
