@@ -21,6 +21,11 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
             if here := name in state.branches and state.branches[name].local:
                 delete_local_branch(workspace, state, here)
             return None
+        if proposal.change.mends and not Delivery.at(workspace, state.base).files_of(
+            proposal.change
+        ):
+            delete_local_branch(workspace, state, proposal)
+            return None
         others = [each for each in state.proposals.values() if each is not proposal]
         change = acceptance(proposal, state.policy, others, **edits)
         if proposal.ours and change == proposal.change and _is_current(workspace, state, proposal):

@@ -17,12 +17,11 @@ from prefpolicy.outputs.committed import Committed
 from prefpolicy.outputs.files import absolute, decode, place, real, regular_files, write_atomically
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.markdown import newline_of
-from prefpolicy.outputs.formats.render import infer_format
 from prefpolicy.outputs.placement import where_read
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.plan.change import commit_message, repair
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.config import CommittedOutput, is_inside, parse_config
+from prefpolicy.policy.config import MARKDOWN, CommittedOutput, is_inside, parse_config
 
 _OUTPUTS = re.compile(r"^outputs:.*\n(?:(?:#.*\n|\n)*[ \t\]-].*\n)*", re.MULTILINE)
 _UNFINISHED = ("MERGE_HEAD", "REVERT_HEAD", "CHERRY_PICK_HEAD")
@@ -32,11 +31,11 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]
     """List `path` in the config and give it its block. Returns the paths that were committed."""
     name = _name_of(workspace, where_read(absolute(path)))
     target = workspace.repository.top / name
-    format = options.get("format") or infer_format(name)
-    if format not in sync.BLOCKS and (options.get("format") or target.suffix != ".md"):
+    format = options.get("format") or ("agents" if name.lower().endswith(MARKDOWN) else None)
+    if format not in sync.BLOCKS or name.endswith((".yaml", ".yml")):
         raise InputError(
-            f"Only a marked block can be committed, and {name} would be {format}. "
-            "Leave out --commit, or add --format agents."
+            f"Only a Markdown block can be committed, and {name} would not be one. "
+            "Leave out --commit or, for a plain text file, add --format agents."
         )
     if not workspace.git.call("check-ignore", "--quiet", "--", f"./{name}", ok=(0, 1, 128))[0]:
         raise InputError(f"git ignores {name}, so it cannot be committed. Leave out --commit.")

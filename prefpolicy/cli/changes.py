@@ -28,7 +28,19 @@ def report_commit(workspace: "Workspace", made: "Committed | None") -> None:
         )
         rule = after.by_id.get(name) or made.before.by_id.get(name)
         terminal.echo(f"{verb} {name}" + (f"\n  {rule.sentence}" if rule else ""))
+        if rule and source:
+            _mention_undelivered(workspace, rule)
     _report_landing(workspace, [made.commit])
+
+
+def _mention_undelivered(workspace: "Workspace", rule: "Rule") -> None:
+    outputs = workspace.config.outputs
+    served = {"global", *((each.project or "").casefold() for each in outputs)}
+    if outputs and rule.scope.casefold() not in served:
+        terminal.notify(
+            f"{outputs[0].path} does not get the rules of {rule.scope}. If that is this "
+            f"repository, set `project` to it in {workspace.config_path}."
+        )
 
 
 def _report_landing(workspace: "Workspace", commits: Sequence[str]) -> None:
@@ -103,6 +115,7 @@ def state_and_report(
         place = f"Proposed on {PREFIX}{planned.id}" if for_review else f"{verb} {planned.rule.id}"
         removals = map(describe_removal, planned.removes)
         terminal.echo("\n  ".join([place, planned.rule.sentence, *removals]))
+        _mention_undelivered(workspace, planned.rule)
     if not proposals:
         terminal.echo("The policy says that already. Nothing was changed.")
     elif for_review:

@@ -12,6 +12,8 @@ from prefpolicy.policy import yamlio
 
 FORMAT = 1
 CONFIG_FILE = "config.yaml"
+#: How the name of a committed output ends, unless it is given a format.
+MARKDOWN = (".md", ".mdc", ".markdown", ".cursorrules")
 
 _TEMPLATE = """\
 format: {format}
@@ -102,7 +104,9 @@ def _output(given: Any) -> CommittedOutput | None:
         return None
     names = {name: str(value) for name, value in known.items() if value is not None}
     output = CommittedOutput(str(path), budget=budget, **names)
-    return output if output.format in (None, "agents", "cursor") else None
+    is_markdown = output.path.lower().endswith(MARKDOWN)
+    is_text = output.format in ("agents", "cursor") and not output.path.endswith((".yaml", ".yml"))
+    return output if is_text or (is_markdown and not output.format) else None
 
 
 def _expectation(name: str, value: Any) -> str | None:
@@ -127,7 +131,8 @@ def _expectation(name: str, value: Any) -> str | None:
         case "outputs" if not isinstance(value, list) or not all(map(_output, value)):
             return (
                 "a list such as `- path: AGENTS.md`. A path starts at the top of the repository "
-                "and has no `..` or `.git`, a `format` is agents or cursor, and a `budget` a number"
+                "and has no `..` or `.git`. A file that is not Markdown needs a `format`, agents "
+                "or cursor. A `budget` is a number"
             )
     return None
 

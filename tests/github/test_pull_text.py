@@ -66,6 +66,15 @@ def test_it_says_what_the_export_cannot_tell():
     assert "the export cannot tell whether" in text
 
 
+def test_a_rule_from_words_has_no_sentence_about_an_export():
+    rule = Rule(id="tabs", text="Use tabs.", basis="feedback")
+    url = "https://github.com/acme/shop/issues/4#issuecomment-9"
+    support = [item(day, ts="", origin=url) for day in (1, 2, 3)]
+    text = body(support, rule=rule, warnings=("It contradicts `AGENTS.md:4`.",), quote=False)
+    assert "export" not in text and "Against it" not in text and "Nearest" not in text
+    assert f"[comment 1]({url})" in text and "It contradicts `AGENTS.md:4`." in text
+
+
 def test_nothing_is_quoted_when_quoting_is_off():
     support = [item(1, text="private words", origin="/home/ann/audit.csv:2")]
     text = body(support, exception_examples=(item(2),), exceptions=1, quote=False)

@@ -154,6 +154,7 @@ def test_outputs_differ_by_project_and_an_override_reverts(shop):
     shop.run("sync", "--to", "web/AGENTS.md", "--commit", "--project", "web")
     shop.run("set", "style.quotes", "single")
     shop.run("set", "style.quotes", "double", "--project", "web")
+    assert "`project`" in shop.run("add", "Use tabs.", "--project", "app", "--propose").stderr
     assert lines(shop) == ["style.quotes: single"]
     assert lines(shop, "web/AGENTS.md") == ["style.quotes: double"]
     shop.git("revert", "--no-edit", "HEAD")
@@ -228,6 +229,39 @@ def test_a_rewording_that_merged_unmended_is_repaired_with_the_reviewers_words(s
         shop.run("accept", repair)
         assert shop.git("rev-parse", "HEAD") == tip
     assert lines(shop) == ["Cover bugs."]
+    in_step(shop)
+
+
+def test_a_dismissed_repair_does_not_hide_the_next(shop):
+    shop.commit_rule("tabs", "Use tabs.")
+    shop.run("propose")
+    [first] = shop.proposals()
+    shop.run("dismiss", first, "--reason", "Later")
+    shop.run("propose")
+    assert shop.proposals() == []
+    shop.commit_rule("brief", "Be brief.")
+    shop.run("propose")
+    [second] = shop.proposals()
+    shop.run("sync", "--commit")
+    assert "Nothing was committed" in shop.run("accept", second).stdout
+    in_step(shop)
+
+
+def test_the_pull_request_shows_the_line_that_the_branch_has(shop, tmp_path):
+    export = write_csv(tmp_path / "export.csv", corrections("bot@host.example", 3))
+    [pull] = shop.json("propose", "--pr", "--dry-run", export)["pull_requests"]
+    shop.run("propose", export)
+    shop.run("accept", pull["id"])
+    assert f"in `AGENTS.md`:\n\n```text\n- {lines(shop)[0]}\n```" in pull["body"]
+
+
+def test_graduating_changes_no_line(shop):
+    [branch] = propose(shop, 1)
+    shop.run("accept", branch)
+    before = read(shop)
+    shop.run("graduate", branch)
+    shop.run("accept", *shop.proposals())
+    assert read(shop) == before
     in_step(shop)
 
 
@@ -338,7 +372,9 @@ def test_only_the_repositorys_own_tracked_files_can_be_committed(repo, tmp_path,
     assert repo.git("rev-parse", "HEAD") == head and not list(tmp_path.glob("*.md"))
 
 
-@pytest.mark.parametrize("path", ["../out.md", "/out.md", ".GIT/a.md", "away/a.md", "link.md"])
+@pytest.mark.parametrize(
+    "path", ["../out.md", "/out.md", ".GIT/a.md", "away/a.md", "link.md", "setup.py"]
+)
 def test_a_merged_config_cannot_write_elsewhere(repo, tmp_path, path):
     (repo.path / "away").symlink_to(tmp_path)
     (repo.path / "link.md").symlink_to(tmp_path / "out.md")
