@@ -87,15 +87,20 @@ def _check_escaped(document: Mapping[Any, Any], source: str, path: str) -> Itera
             )
 
 
-def _inline(value: Any) -> Any:
+def _inline(value: Any, *, nested: bool = False) -> Any:
     """`value` styled to stay on one line and to read the same in every YAML version."""
     node: CommentedMap | CommentedSeq
     if isinstance(value, Mapping):
-        node = CommentedMap((name, _inline(each)) for name, each in value.items())
+        node = CommentedMap(
+            (_inline(name, nested=True), _inline(each, nested=True)) for name, each in value.items()
+        )
     elif isinstance(value, list | tuple):
-        node = CommentedSeq(map(_inline, value))
+        node = CommentedSeq(_inline(each, nested=True) for each in value)
     elif isinstance(value, str) and (
-        value[:1].isdigit() or value.lower() in _YAML_1_1_WORDS or not value.isprintable()
+        value[:1].isdigit()
+        or value.lower() in _YAML_1_1_WORDS
+        or not value.isprintable()
+        or (nested and (":" in value or "?" in value))  # The C parser refuses these between braces.
     ):
         return DoubleQuotedScalarString(value)
     else:

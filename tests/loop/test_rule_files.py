@@ -45,3 +45,8 @@ def test_near_twins_read_back_and_stay_well_under_gits_threshold(repo):
         repo.git("commit", "-qm", "Rules")
     assert repo.git("diff", "-M41%", "-l0", "--diff-filter=R", "--name-status", "HEAD^") == ""
     assert repo.git("diff", "-M5%", "-l0", "--diff-filter=R", "--name-status", "HEAD^") != ""
+
+
+def test_a_colon_in_a_condition_reads_back():
+    rule = Rule(id="r", text="No.", match=Match(tool="Bash", subject="npm run test:unit"))
+    assert parse_rule("r", dump_rule(rule), "r.yaml") == (rule, [])
