@@ -39,8 +39,11 @@ def state_rules(
         replaced = [active_id(policy, given) for given in replacing]
         reserved = [name for each in state.proposals.values() for name in each.before]
         for rule in rules:
+            others = [
+                each for each in state.proposals.values() if for_review and each.id != rule.id
+            ]
             planned = statement_of(
-                rule, policy, reason=reason, replacing=replaced, spoken_for=reserved
+                rule, policy, reason=reason, replacing=replaced, spoken_for=reserved, beside=others
             )
             if planned:
                 policy = policy.with_sources(planned.change.sources)

@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.plan.change import rewrite
-from prefpolicy.plan.proposal import PlannedProposal, adding
+from prefpolicy.plan.proposal import PlannedProposal, Proposal, adding
 from prefpolicy.plan.slots import NoRoom, Slots
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.conflict import clash, same_scope, topics_of
@@ -97,6 +97,7 @@ def statement_of(
     reason: str = "",
     replacing: Collection[str] = (),
     spoken_for: Collection[str] = (),
+    beside: Collection[Proposal] = (),
 ) -> PlannedProposal | None:
     """None if the policy has it. A learned entry gives way; a stated one needs `replacing`."""
     checked(rule.id, dump_rule(rule))
@@ -123,7 +124,7 @@ def statement_of(
             replaces.append(other.id)
     while rule.id in policy.sources:  # That file has been reworded since.
         rule = replace(rule, id=make_id(rule.sentence, rule.id))
-    return making_room(rule, policy, replaces, spoken_for, reason)
+    return making_room(rule, policy, replaces, spoken_for, reason, beside)
 
 
 def making_room(
@@ -132,10 +133,13 @@ def making_room(
     replaces: Sequence[str],
     spoken_for: Collection[str],
     reason: str = "",
+    beside: Collection[Proposal] = (),
 ) -> PlannedProposal:
-    """The addition of `rule`, with an eviction if its scope is full."""
+    """The addition of `rule`, with an eviction if its scope, with those `beside` it, is full."""
     slots = Slots(policy)
     slots.spoken_for.update(spoken_for)
+    for other in beside:
+        slots.hold(other.added, list(other.before))
     try:
         removes = slots.take(rule, replaces)
     except NoRoom as full:

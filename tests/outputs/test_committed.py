@@ -133,6 +133,16 @@ def test_open_proposals_merge_in_any_order_and_style(shop, active):
     assert len(lines(shop)) == min(active + 5, 20)
 
 
+def test_stated_proposals_near_the_cap_merge_too(shop):
+    fill(shop, 19)
+    shop.run("sync", "--commit")
+    for text in ("Use tabs.", "Write short sentences.", "Ask before a release."):
+        shop.run("add", text, "--propose")
+    for name in shop.proposals():
+        merge(shop, f"prefpolicy/rule/{name}", "squash")
+    in_step(shop)
+
+
 def test_merging_one_proposal_rewrites_no_other(shop):
     first, *others = propose(shop, 3)
     tips = shop.git("rev-parse", *others)
