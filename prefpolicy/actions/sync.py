@@ -216,16 +216,18 @@ def refresh(
 def committed(workspace: Workspace) -> list[Synced]:
     """Whether each committed output agrees with the rule files, at HEAD."""
     head = workspace.git.resolve("HEAD") if workspace.config.outputs else None
-    if not head:
+    if not head or not workspace.config_at(head).outputs:
         return []
-    delivery, results = Delivery.at(workspace, head), []
+    delivery, policy, results = Delivery.at(workspace, head), workspace.policy(head), []
+    files = delivery.open()
     for each in delivery.outputs:
-        faults = list(check_outputs([each], delivery.contents, workspace.policy(head)))
+        faults = list(check_outputs([each], delivery.contents, policy))
+        cut = files[each.path].selection(policy.rules)[1] if each.path in files else ()
         path = workspace.repository.top / each.path
         format = each.format or ("cursor" if infer_format(path) == "cursor" else "agents")
         output = Output(path, format, each.project, each.topic, each.budget)
         detail = redact(faults[0].message) if faults else ""
-        results.append(Synced(output, "stale" if faults else "current", detail, committed=True))
+        results.append(Synced(output, "stale" if faults else "current", detail, cut, True))
     return results
 
 

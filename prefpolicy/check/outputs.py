@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.committed import MEND, Committed
 from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.handwritten import says
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.problem import Problem
+from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
 
 
@@ -36,6 +38,8 @@ def disagreements(file: Committed, policy: Policy) -> Iterator[tuple[int, str]]:
     for rule in file.missing(wanted):
         yield file.block.begins, f'The block lacks {rule.id}: "{shorten(rule.sentence, 80)}"'
     for _, line in file.strays(wanted):
-        yield line.number, f'No rule in force here says "{shorten(line.words, 80)}"'
+        twice = says(file.block.outside, Rule(id="", text=line.words))
+        fault = "The hand-written part already says" if twice else "No rule in force here says"
+        yield line.number, f'{fault} "{shorten(line.words, 80)}"'
     for line in file.misplaced(wanted):
         yield line.number, f'This needs one slot of its own: "{shorten(line.words, 80)}"'

@@ -21,7 +21,7 @@ def refresh_outputs(workspace: "Workspace", create: bool = False) -> "list[Synce
 
     An output that a person deleted comes back only with `create`.
     """
-    from prefpolicy.actions.sync import refresh
+    from prefpolicy.actions.sync import committed, refresh
 
     try:
         results = refresh(workspace, "all" if create else "new")
@@ -29,6 +29,8 @@ def refresh_outputs(workspace: "Workspace", create: bool = False) -> "list[Synce
         notify(f"The outputs were not refreshed: {error}")
         return []
     report_cuts([result for result in results if result.state == "written"])
+    if any(each.budget for each in workspace.config.outputs):
+        report_cuts(committed(workspace))
     report_trouble(results)
     return results
 

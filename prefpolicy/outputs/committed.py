@@ -41,12 +41,18 @@ class Committed:
         return unformatted(self.words(rule))
 
     def wanted(self, rules: Iterable[Rule]) -> dict[str, Rule]:
-        """The entries that it should show, by `Line.key`. Their files alone decide, not history."""
+        """The entries that it should show, by `Line.key`."""
+        entries, cut = self.selection(rules)
+        return {self.key(rule): rule for rule in entries if rule not in cut}
+
+    def selection(self, rules: Iterable[Rule]) -> tuple[list[Rule], tuple[Rule, ...]]:
+        """Its entries, and those that its budget cuts. Ties go by id, as they do in any clone."""
         output = self.output
         chosen = select(sorted(rules, key=lambda rule: rule.id), output.project, output.topic)
         entries = [rule for rule in chosen.entries if not says(self.block.outside, rule)]
-        cut = render(entries, "agents", output.budget, topic=output.topic).cut
-        return {self.key(rule): rule for rule in entries if rule not in cut}
+        if not output.budget:
+            return entries, ()
+        return entries, render(entries, "agents", output.budget, topic=output.topic).cut
 
     def missing(self, wanted: dict[str, Rule]) -> list[Rule]:
         present = {line.key for _, line in self.block.lines()}

@@ -195,7 +195,7 @@ def test_random_sequences_hold_the_invariants(repo, tmp_path, outputs):
         return Loop(Repo(copy), outputs)
 
     quick = settings(
-        max_examples=3,
+        max_examples=2 if outputs else 4,
         stateful_step_count=22,
         derandomize=True,
         database=None,

@@ -275,6 +275,24 @@ def test_graduating_changes_no_line(shop):
     in_step(shop)
 
 
+def test_what_a_budget_cuts_is_named_and_what_is_hand_written_stands_once(shop):
+    shop.run("sync", "--to", "AGENTS.md", "--commit", "--budget", "130")
+    shop.run("add", "Use tabs for all indentation.")
+    assert "write-short" in shop.run("add", "Write short sentences always.").stderr
+    edit(shop, "AGENTS.md", "# Shop\n", "# Shop\n\nUse tabs for all indentation.\n")
+    commit(shop)
+    assert "hand-written" in shop.run("check", code=1).stdout
+    shop.run("sync", "--commit")
+    assert lines(shop) == ["Write short sentences always."]
+
+
+def test_no_text_passes_for_part_of_the_block(shop):
+    texts = ["<!-- 3 --> Go on", "======= Mark it", "Ping @alice", "- Nest it", "``` Fence it"]
+    for text in texts:
+        shop.run("add", "--", text)
+    assert len(lines(shop)) == len(texts) and shop.json("check")["problems"] == []
+
+
 def test_a_staged_rule_file_is_refused_until_its_line_is_staged_too(shop):
     shop.write("policy/rules/tabs.yaml", "date: 2026-01-05\ntext: Use tabs.\npaths: [src/**]\n")
     shop.git("add", "policy")
