@@ -102,6 +102,8 @@ def projects_of(
     saved = _saved_names(file)
     own_name = workspace.config.project or ""
     projects = Projects(repository_at(str(workspace.repository.top)), own_name, dict(saved), scopes)
+    # The prompt hook goes by the saved names, so they must follow a change of `project`.
+    projects.name(str(workspace.repository.top))
     yield projects
     if keep and projects.names != saved:
         write_atomically(file, json.dumps(projects.names, indent=1).encode(), 0o600)

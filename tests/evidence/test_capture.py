@@ -147,3 +147,12 @@ def test_codexs_hook_and_rollout_count_once(repo, tmp_path, meta, count):
     path = write_lines(tmp_path / "rollout-s1.jsonl", rollout("s1", typed, **meta))
     repo.run("capture", "--hook", stdin=payload(typed, turn_id="t", transcript_path=str(path)))
     assert candidates(repo) == candidates(repo, path) == [("watching", 1, "shop")] * count
+
+
+def test_the_hook_follows_a_renamed_project_from_the_next_run_on(repo):
+    repo.run("capture", "--hook", stdin=payload("Hello.", cwd=str(repo.path)))
+    repo.write("policy/config.yaml", "format: 1\nproject: store\n")
+    repo.git("commit", "-am", "Name the project")
+    repo.run("propose")
+    repo.run("capture", "--hook", stdin=payload(cwd=str(repo.path)))
+    assert candidates(repo) == [("watching", 1, "store")]
