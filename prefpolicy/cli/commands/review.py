@@ -64,7 +64,7 @@ def _json(proposal: "Proposal", items: "list[Item]") -> dict[str, Any]:
         "commit": proposal.tip,
         "edited": not proposal.ours,
         "removes": [{"id": rule.id, "why": why} for rule, why in proposal.removes],
-        "items": [cards.item_json(item) for item in items],
+        **cards.evidence_json(proposal.rule, items),
     }
 
 
