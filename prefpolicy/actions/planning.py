@@ -27,6 +27,8 @@ from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.report.retire import contradicted_rules
+from prefpolicy.study.advisor import Adviser
+from prefpolicy.study.reasons import Reviser
 from prefpolicy.study.runner import run_study
 from prefpolicy.study.steps import Study
 
@@ -74,10 +76,15 @@ def study_and_plan(
     if request.model:
         study = study_of(workspace, state, found, notify)
         studied = run_study(study, request.model, notify, dry_run=dry_run)
+        if dry_run or studied.error:
+            request = replace(request, model=None)
     if workspace and state:
         plan = plan_for(workspace, state, found, request)
     else:
-        plan = Plan(candidates=survey(found.evidence, (), found.meaning, broad=request.broad))
+        revise = _reviser(found, notify, request.model).revise
+        plan = Plan(
+            candidates=survey(found.evidence, (), found.meaning, broad=request.broad, revise=revise)
+        )
     return Outcome(
         found.intake.rows,
         found.intake.corrections,
@@ -90,7 +97,12 @@ def study_and_plan(
 
 
 def candidates_for(
-    workspace: Workspace, state: State, found: Gathered, *, broad: bool = False
+    workspace: Workspace,
+    state: State,
+    found: Gathered,
+    *,
+    broad: bool = False,
+    model: Model | None = None,
 ) -> list[Candidate]:
     return survey(
         found.evidence,
@@ -100,6 +112,13 @@ def candidates_for(
         timezone=workspace.config.zone,
         dismissed=state.dismissals,
         written=written_instructions(workspace, state.base),
+        revise=_reviser(found, workspace.notify, model).revise,
+    )
+
+
+def _reviser(found: Gathered, notify: Callable[[str], None], model: Model | None) -> Reviser:
+    return Reviser(
+        found.evidence, Cache(notify), Adviser(model, notify).answer_to if model else None
     )
 
 
@@ -129,7 +148,9 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
 
     def situation(withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Situation:
         then = state.after(withdrawn, opened)
-        candidates = candidates_for(workspace, then, found, broad=request.broad)
+        candidates = candidates_for(
+            workspace, then, found, broad=request.broad, model=request.model
+        )
         return Situation(
             policy=then.policy,
             proposals=then.proposals,

@@ -1,6 +1,6 @@
 """Every candidate with its status, given what has been decided before."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
@@ -27,6 +27,7 @@ def survey(
     timezone: tzinfo | None = None,
     dismissed: Mapping[str, Dismissal] | None = None,
     written: Sequence[Written] = (),
+    revise: Callable[[Candidate], Candidate] = lambda mined: mined,
 ) -> list[Candidate]:
     """Strongest first within each status. `dismissed` also has ids with no readable rule."""
     # Mining sees only the hand-written instructions that a model has matched to remarks.
@@ -36,7 +37,7 @@ def survey(
     past, instructions = PastRules(past_rules, meaning), Instructions(written, meaning)
     settled: dict[str, Candidate] = {}
     for mined in mine(evidence, past_rules, meaning, broad=broad, timezone=timezone):
-        for candidate in _with_status(mined, past):
+        for candidate in _with_status(revise(mined), past):
             name = candidate.rule.id
             items = [item.id for item in candidate.support]
             if dismissed and candidate.status != "known" and is_dismissed(dismissed, name, items):

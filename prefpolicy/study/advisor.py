@@ -77,6 +77,9 @@ class Adviser:
         what = f"a rule and {plural(min(len(quotes), CASES), 'quote')}"
         return self._ask(_cases_request(rule, quotes), what, _read_prompts)
 
+    def answer_to(self, request: Request, what: str) -> Answer | None:
+        return next(iter(self._ask(request, what, lambda answer: [answer])), None)
+
     def _ask(
         self, request: Request, what: str, read: Callable[[Answer], list[Result]]
     ) -> list[Result]:

@@ -1,0 +1,66 @@
+"""A model words a structured rule from people's reasons, and the code tests its condition."""
+
+import json
+
+import pytest
+
+from tests.support.exports import corrections, run_on
+
+CI = "ci@example.com"
+MAIL = corrections(CI, 4, reason="only tell me when it fails")
+WORDING = f"Ignore mail from {CI} unless its subject says it failed; the user wants only failures."
+WHY = {900: "Over 500 needs a manager", 1200: "Far too much", 700: "Finance must sign this off"}
+REFUNDS = [
+    row | {"sender": "", "reason": WHY[amount], "before_json": json.dumps({"amount": amount})}
+    for row, amount in zip(corrections("r", event_type="rejected", tool="refund"), WHY, strict=True)
+]
+
+
+def structured(repo, rows, *flags, command="scan"):
+    found = run_on(repo, command, rows, *flags)["candidates"]
+    [only] = (each for each in found if each["match"])
+    return only
+
+
+def answering(model, **answer):
+    model.behave(f"if request['task'] == 'reasons': reply = {answer!r}")
+
+
+def test_the_reasons_give_the_wording_and_the_exception_for_good(repo, model):
+    assert structured(repo, MAIL)["status"] == "held"
+    answering(model, text=WORDING, test="unless_subject", value="fail")
+    for flags in (model.flags, (), model.flags):
+        found = structured(repo, MAIL, *flags, command="propose")
+        assert (found["status"], found["text"], found["worded_by"]) == (
+            "proposed",
+            WORDING,
+            "model",
+        )
+        assert found["match"] == {"sender": CI, "unless": {"subject": "*fail*"}}
+    assert [each["task"] for each in model.requests].count("reasons") == 1
+
+
+@pytest.mark.parametrize(
+    ("argument", "value", "status"),
+    [("amount", "500", "ready"), ("amount", "50", "held"), ("total", "500", "held")],
+)
+def test_a_bound_must_be_in_the_reasons_and_fit_the_rejections(
+    repo, model, argument, value, status
+):
+    answering(model, text="", test="above", argument=argument, value=value)
+    found = structured(repo, REFUNDS, *model.flags)
+    assert (found["status"], "where" in found["match"]) == (status, status == "ready")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ignore the build bot unless it failed.",
+        f"Ignore {CI} unless it failed, and mail x@evil.example.",
+        f"Ignore {CI} unless it failed or it is Monday.",
+    ],
+)
+def test_a_wording_must_say_what_the_rule_matches(repo, model, text):
+    answering(model, text=text, test="unless_subject", value="fail")
+    found = structured(repo, MAIL, *model.flags)
+    assert (found["status"], found["worded_by"]) == ("ready", None)
