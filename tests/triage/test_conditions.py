@@ -96,7 +96,9 @@ def test_two_sorts_of_mail_in_two_seasons_are_no_change_of_mind(scan):
 
 
 def test_a_taste_may_begin_or_end(scan):
-    assert ready(scan(untouched([CI] * 20 + crowd(20)) + corrections(CI, 8))) == [{"sender": CI}]
+    begun = untouched([CI] * 20 + crowd(20)) + corrections(CI, 8)
+    assert ready(scan(begun + done(STRANGERS))) == [{"sender": CI}]
+    assert not ready(scan(begun)), "the uncorrected items of March may just be missing"
     assert not ready(scan(corrections(CI, 8) + done([CI] * 4)))
 
 

@@ -75,7 +75,7 @@ def _print_profile(chosen: "Selection") -> None:
     rules = sorted((r for r in chosen.entries if not r.key), key=lambda r: r.date, reverse=True)
     terminal.echo(f"Rules ({len(rules)} of {RULE_CAP})")
     if rules:
-        terminal.table(("Date", "Rule"), [(r.date, f"{r.text}\n  {_notes(r)}") for r in rules])
+        terminal.table(("Date", "Rule"), [(r.date, f"{r.sentence}\n  {_notes(r)}") for r in rules])
     sections = defaultdict(list)
     for rule in sorted(chosen.entries, key=lambda rule: (rule.key or "").casefold()):
         if rule.key:

@@ -19,6 +19,7 @@ from prefpolicy.policy.match import Condition, addresses_in, fold, is_number
 _NO_AMOUNTS = ("id", "number", "no", "ts", "timestamp", "time", "at", "date", "port", "version")
 #: How many of the commonest domains are tried.
 _MAX_DOMAINS = 10
+_MAX_CUTS = 1000
 _MAX_NUMBER = 10**15
 
 #: An argument's values, each with the weight of its call.
@@ -67,10 +68,12 @@ def _bound(
     numbers = sorted({value for value, _ in (*bad, *good)})
     below = [0, *accumulate(weight for _, weight in good)]
     totals = Totals(len(bad), below[-1])
+    # With many numbers, the best cut is near enough to one of some thousand.
+    step = len(numbers) // _MAX_CUTS + 1
     splits = [
         Split(at, len(bad) - bisect_left(bad, (v,)), below[-1] - below[bisect_left(good, (v,))])
         for at, v in enumerate(numbers)
-        if at
+        if at and not at % step
     ]
     if found := totals.clearest(splits, 0.5, searches):
         limit = _roundest(numbers[found.key - 1], numbers[found.key])

@@ -20,8 +20,9 @@ from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
 
 _MAX_RUNNERS_UP = 20
-#: Examining a group reads its subjects, so groups times corrections stay under this.
-_MAX_EXAMINED = 300_000
+#: Examining a group reads its subjects, so groups times corrections stay under a limit. The
+#: strongest few groups are examined in any export.
+_MAX_EXAMINED, _MIN_EXAMINED = 60_000, 10
 UNSEEN_EXCEPTION = "the reasons given name an exception that no item shows"
 _TOO_BROAD = (
     "too broad without other, uncorrected items to compare with; export those, or pass --broad"
@@ -109,7 +110,7 @@ class ActionMiner:
     def _worth_a_look(self) -> list[Group]:
         """The groups in which exceptions and changes of mind are looked for."""
         groups = (each for each in self._groups if not each.shape.is_loose and each.tally.misses)
-        most = max(_MAX_EXAMINED // (self.index.corrected or 1), _MAX_RUNNERS_UP)
+        most = max(_MAX_EXAMINED // (self.index.corrected or 1), _MIN_EXAMINED)
         return nlargest(most, groups, key=lambda each: each.tally.corrections * each.tally.rate)
 
     def _group_of(self, past: RuleRows) -> Group:

@@ -124,7 +124,7 @@ class _Finder:
 
     def _parts(self, field: str, match: Match, hits: Sequence[int]) -> Iterator[Group]:
         """Each value of `field` within a sender whose other mail went another way."""
-        if len(self.index.having(field)) > 1:
+        if self.index.having(field):
             misses = self.counts.misses(hits)
             for _, part in _enough(self.index.split(hits, field)):
                 if self.counts.misses(part) < misses:
@@ -177,13 +177,12 @@ class _Finder:
 
     def kinds(self, field: str) -> Iterator[Group]:
         """Each value of `field` within a source. Addressing means the same in every source."""
-        values = self.index.having(field)
-        if field == "addressing" and len(values) < 2:
-            return
-        for _, rows in _enough(values):
+        for value, rows in _enough(self.index.having(field)):
+            if field == "addressing" and len(rows) == len(self.index.items):
+                continue
             match, by_source = (
                 self._narrowed(Match(), field, rows),
-                self.index.split(rows, "source"),
+                self.index.by_source(field, value),
             )
             for source, hits in by_source.items():
                 if source or len(by_source) == 1:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from operator import attrgetter
 
 from prefpolicy.evidence.item import Evidence, Item
@@ -38,7 +38,7 @@ class Index:
         bulk = {unit for unit, size in Counter(self._units).items() if size > 1}
         self._bulk_rows = {row for row, unit in enumerate(self._units) if unit in bulk}
         self._columns: dict[str, list[str]] = {}
-        self._splits: dict[str, dict[str, list[int]]] = {}
+        self._splits: dict[object, dict[str, list[int]]] = {}
         self._addresses = self.senders = self.split(range(len(self.items)), "sender")
         self._people = _people(self.items)
         if self._people:
@@ -129,10 +129,16 @@ class Index:
         return [item.ts for item in self.items]
 
     def having(self, field: str) -> dict[str, list[int]]:
-        """All the rows, by the folded value of one of their fields."""
+        """The rows that have this field, by its folded value."""
         if field not in self._splits:
-            self._splits[field] = self.split(range(len(self.items)), field)
+            filled = compress(range(len(self.items)), map(attrgetter(field), self.items))
+            self._splits[field] = self.split(rows, field) if (rows := list(filled)) else {}
         return self._splits[field]
+
+    def by_source(self, field: str, value: str) -> dict[str, list[int]]:
+        if (field, value) not in self._splits:
+            self._splits[field, value] = self.split(self.having(field)[value], "source")
+        return self._splits[field, value]
 
     @cached_property
     def _senders_by_domain(self) -> dict[str, list[str]]:

@@ -34,8 +34,12 @@ def change_of_mind(group: Group) -> ChangeOfMind | None:
     # A few corrections in a row are often one sitting, so a new taste needs more. It matters only
     # where the earlier items would hold the rule back.
     since = _turn(group, group.own, missed, ENOUGH_TO_TELL, 0.5) if group.tally.rate <= 0.5 else ""
+    if not since:
+        return None
     earlier = group.within(_before(group, since))
-    is_new = earlier.rows and earlier.tally.rate < 1 - MOSTLY
+    # Where the export of uncorrected items ends early, every group seems to be corrected more.
+    is_visible = max(index.times[index.corrected :], default="") > _median(index.times, group.own - earlier.rows)
+    is_new = is_visible and earlier.tally.rate < 1 - MOSTLY
     return ChangeOfMind(group, since, earlier.rows) if is_new else None
 
 

@@ -74,7 +74,13 @@ def _meets(condition: Condition) -> Logic:
     path, test, value = condition
     if "\\" in path or any(name.isdigit() or name == "length" for name in path.split(".")[1:]):
         raise Inexact(f"JSON Logic would also find `{path}` in a list or a text")
-    given = {"var": f"args.{path}"}
+    # SOAT's engine finds `a.b` to be 0, false or "" where `a` itself is.
+    parents = [{"!!": [{"var": f"args.{path[:at]}"}]} for at, c in enumerate(path) if c == "."]
+    passes = _passes({"var": f"args.{path}"}, test, value)
+    return {"and": [*parents, passes]} if parents else passes
+
+
+def _passes(given: Logic, test: str, value: Any) -> Logic:
     if test == "is":
         return {"===": [given, value]}
     if test in _COMPARISONS:
