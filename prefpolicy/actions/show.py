@@ -11,6 +11,7 @@ from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.mine.candidate import PastRule
 from prefpolicy.plan.proposal import find_id
+from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
 
@@ -29,6 +30,7 @@ class Details:
 def details(workspace: Workspace, given: str) -> list[Details]:
     """The entry with this id, or each active one with this key."""
     state = read_state(workspace)
+    given = full_key(given, state.policy.rules)
     known = {each.rule.id: each for each in state.past_rules}
     names = [rule.id for rule in state.policy.rules if rule.key and fold(rule.key) == fold(given)]
     if not names:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from benchmarks import limits
 from benchmarks.simulated_user import Inbox, as_item, export, plant_tastes
 from benchmarks.triage import STANDARD, WORLDS, measure, mined
 from prefpolicy.evidence.item import Evidence
@@ -18,6 +19,20 @@ def test_rules_fit_mail_that_the_miner_did_not_see(world):
     assert score.precision >= 0.97
     assert score.recall >= 0.95
     assert score.rules <= 1.5 * score.tastes
+
+
+@pytest.mark.parametrize("world", ["tastes with exceptions", "channels", "changes of mind"])
+def test_conditions_fit_mail_that_the_miner_did_not_see(world):
+    [score] = measure(WORLDS[world], range(500, 502), [mined])
+    assert score.precision >= 0.97
+    assert score.recall >= 0.9
+
+
+def test_limits_fit_calls_that_the_miner_did_not_see():
+    precision, recall, _ = limits.measure(limits.World(), range(500, 503))
+    assert precision >= 0.97
+    assert recall >= 0.9
+    assert limits.measure(limits.World(has_limits=False), range(500, 503))[2] == 0
 
 
 def test_noise_alone_makes_no_rule():

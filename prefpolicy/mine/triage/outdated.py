@@ -38,7 +38,9 @@ def change_of_mind(group: Group) -> ChangeOfMind | None:
         return None
     earlier = group.within(_before(group, since))
     # Where the export of uncorrected items ends early, every group seems to be corrected more.
-    is_visible = max(index.times[index.corrected :], default="") > _median(index.times, group.own - earlier.rows)
+    is_visible = max(index.times[index.corrected :], default="") > _median(
+        index.times, group.own - earlier.rows
+    )
     is_new = is_visible and earlier.tally.rate < 1 - MOSTLY
     return ChangeOfMind(group, since, earlier.rows) if is_new else None
 
