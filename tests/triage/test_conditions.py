@@ -214,3 +214,8 @@ def test_under_actions_a_subject_is_no_command(repo, tmp_path, format):
     export = write_csv(tmp_path / "new.csv", ignored([CI], ["see ##[error]pay up"]))
     printed = repo.run("match", export, "--format", format, env={"GITHUB_ACTIONS": "true"}).stdout
     assert "pay up" in printed and "##[" not in printed
+
+
+def test_a_change_at_one_sender_leaves_a_colleagues_rule(scan):
+    rows = corrections("a@acme.com", 4) + corrections("b@acme.com", 3) + done(["b@acme.com"] * 9)
+    assert ready(scan(rows)) == [{"sender": "a@acme.com"}]

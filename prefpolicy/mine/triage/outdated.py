@@ -53,15 +53,14 @@ def _before(group: Group, since: str) -> frozenset[int]:
 
 
 def _giving_up(group: Group, since: str, later: list[int]) -> ChangeOfMind | None:
-    """A sender with enough for a rule of their own keeps it until their mail says otherwise."""
-    index, rows = group.counts.index, _before(group, since)
-    corrected, changed = index.senders_of(rows & group.own), index.senders_of(later)
-    standing = {name for name, n in corrected.items() if n >= THRESHOLD and name not in changed}
-    senders = index.column("sender")
-    earlier = group.within(frozenset(row for row in rows if senders[row] not in standing))
+    """None unless the earlier corrections were a taste for this group, and for no narrower one."""
+    index, earlier = group.counts.index, group.within(_before(group, since))
+    corrected, changed = index.senders_of(earlier.support), index.senders_of(later)
+    # These senders have enough for rules of their own, and nothing later speaks against those.
+    standing = sum(n for name, n in corrected.items() if n >= THRESHOLD and name not in changed)
+    is_narrower = standing * 2 > corrected.total() or (group.spans_senders and len(corrected) < 2)
     was_a_taste = earlier.tally.corrections >= THRESHOLD and earlier.tally.rate > 0.5
-    is_one_senders = group.spans_senders and len(corrected) < 2
-    if not was_a_taste or is_one_senders or changed.keys().isdisjoint(corrected):
+    if not was_a_taste or is_narrower or changed.keys().isdisjoint(corrected):
         return None
     return ChangeOfMind(group, since, earlier.rows, earlier.support)
 
