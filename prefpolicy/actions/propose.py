@@ -47,6 +47,7 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
         stack.enter_context(workspace.lock())
         notes, lines, found = _note_empty_store(workspace), list[str](), None
         try:
+            remote.complete()  # Naming the evidence's projects reads earlier decisions.
             found = stack.enter_context(
                 gather_for(workspace, request, workspace.notify, progress, keep=True)
             )
@@ -91,8 +92,6 @@ def _run(
     if request.push:
         remote.fetch()
         _follow_remote_settings(workspace)
-    else:
-        remote.complete()
     refusals = []
     if pulls:
         pulls.drop_withdrawn_copies()

@@ -56,3 +56,10 @@ def test_bad_arguments_raise_input_errors(repo, tmp_path):
 def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, prefpolicy; print({'git', 'ruamel', 'click'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_an_entry_names_its_paths(repo):
+    repo.commit_rule("tense", "Write in the present tense.", paths='["docs/**", README.md]')
+    [entry] = prefpolicy.load(repo.path).entries()
+    assert entry.paths == ("docs/**", "README.md")
+    assert entry.sentence == "In `docs/**`, `README.md`: Write in the present tense."

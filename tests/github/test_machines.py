@@ -138,3 +138,22 @@ def test_a_missing_remote_or_base_is_named(team, forge):
     assert forge.branches() == {}, "the first branch pushed would become GitHub's default"
     team.repo.git("remote", "remove", "origin")
     assert "git remote add origin URL" in team.propose(code=1).stderr
+
+
+def test_runners_deliver_to_a_committed_output_and_repair_a_rewording(team, forge):
+    team.repo.run("sync", "--to", "AGENTS.md", "--commit")
+    team.repo.git("push", "-q")
+    for who in ("ads", "bot"):
+        team.ignore(who)
+    team.propose(at=team.clone())
+    ads, bot = forge.pulls()
+    forge.edit(ads.branch, "AGENTS.md", lambda text: text.replace("Messages", "Letters"))
+    forge.merge(ads, "squash")
+    team.propose(at=team.clone())
+    for pull in forge.pulls("open"):
+        forge.merge(pull, "rebase")
+    forge.merge(forge.revert(bot), "merge")
+    clone = team.clone()
+    assert clone.json("check")["problems"] == []
+    [rule] = clone.json("show")["rules"]
+    assert rule["text"].startswith("Letters from ads@")

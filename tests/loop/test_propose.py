@@ -34,7 +34,7 @@ def test_a_ledger_becomes_a_branch_a_merge_delivers_it_and_a_revert_takes_it_bac
     assert CI not in repo.run("render").stdout
 
     repo.git("merge", "-q", branch(name))
-    assert f"Messages from {CI} — the user ignores these" in repo.run("render").stdout
+    assert f"Messages from CI ({CI}) — the user ignores these" in repo.run("render").stdout
     repo.git("revert", "--no-edit", "HEAD")
     assert CI not in repo.run("render").stdout
     assert repo.json("propose", path)["candidates"][0]["status"] == "dropped"
