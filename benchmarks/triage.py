@@ -161,11 +161,10 @@ def _is_shown(taste: Taste, mail: Sequence[Mail], evidence: Evidence) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first-seed", type=int, default=1000, help="seeds below 100 tuned it")
+    parser.add_argument("--first-seed", type=int, default=1000, help="seeds below 1000 tuned it")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--only", default="", help="the worlds whose name holds this")
     options = parser.parse_args()
-    seeds = range(options.first_seed, options.first_seed + options.seeds)
     print(
         "| World | Precision | Recall | Rules | Rules a taste | Right rules "
         "| Counting: precision | Counting: recall | Counting: rules |"
@@ -174,6 +173,8 @@ def main() -> None:
     for name, world in WORLDS.items():
         if options.only not in name:
             continue
+        count = options.seeds * (10 if world.items <= 500 else 1)  # Small worlds vary more.
+        seeds = range(options.first_seed, options.first_seed + count)
         ours, plain = measure(world, seeds, (mined, counted))
         print("|", " | ".join([name, *ours.cells(), *plain.cells()[:3]]), "|", flush=True)
 

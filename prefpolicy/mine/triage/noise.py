@@ -23,19 +23,10 @@ _LITTLE_NOISE = 12
 #: The same for one sender with next to no exceptions.
 _SOME_NOISE = 30
 
-#: The evidence that any rule needs, and how much more for each grouping and shape of subject.
-_RULE_COST = 2.0
-_GROUPING_COST = {
-    Grouping.SENDER: 0.0,
-    Grouping.DOMAIN: 0.7,
-    Grouping.CHANNEL: 0.7,
-    Grouping.SHAPE: 1.0,
-    Grouping.SENDER_PART: 2.3,
-    Grouping.KIND: 3.0,
-}
-_PARTIAL_SHAPE_COST, _VAGUE_SHAPE_COST = 0.5, 1.5
-#: How much likelier than chance a mostly corrected sender must be.
-_SENDER_MARGIN = 1.0
+#: The evidence that any rule needs, and how much more for a group that is not one sender.
+_RULE_COST, _WIDE_COST = 2.0, 1.0
+_GROUPING_COST = {Grouping.SENDER: 0.0, Grouping.SENDER_PART: 2.3, Grouping.KIND: 3.0}
+_VAGUE_SHAPE_COST = 1.5
 #: Before any evidence, the rate of noise is taken as this many corrections in this many items.
 _PRIOR_NOISE, _PRIOR_ITEMS = 0.3, 20
 
@@ -70,15 +61,14 @@ class Noise:
         self._rule_cost = _RULE_COST + math.log(max(1, index.regular_senders))
         # The more of them are corrected consistently, the easier that is to believe of another.
         ordinary = max(0, index.regular_senders - consistent_senders)
-        self._sender_cost = _SENDER_MARGIN + math.log((ordinary + 1) / (consistent_senders + 1))
+        self._sender_cost = math.log((ordinary + 1) / (consistent_senders + 1))
 
     @cached_property
     def volume(self) -> "NoiseVolume":
         return NoiseVolume(self.counts, self._all_rows)
 
     def cost(self, group: Group) -> float:
-        cost = self._rule_cost + _GROUPING_COST[group.grouping]
-        cost += _PARTIAL_SHAPE_COST * group.shape.partial
+        cost = self._rule_cost + _GROUPING_COST.get(group.grouping, _WIDE_COST)
         # "Unless" speaks for mail of sorts that nobody has seen, as a kind does.
         cost += _GROUPING_COST[Grouping.KIND] * len(group.match.unless)
         return cost + _VAGUE_SHAPE_COST * group.shape.vague
@@ -138,7 +128,7 @@ _ODDS, _WIDE_ODDS = 6.0, 1.5
 _USUAL_SENDERS = 50
 _MAX_SUBJECTS_COMPARED = 40
 #: The share of a group's noise that may fall in a thread that has been corrected already.
-_THREADED_FOR_A_SENDER, _THREADED_AMONG_MANY = 0.05, 0.25
+_THREADED = 0.25
 
 
 class NoiseVolume:
@@ -185,7 +175,7 @@ class NoiseVolume:
             return True
         subjects = [item.subject for item in self._index.take(support)]
         return (
-            _repeats_threads(group, subjects)
+            _repeats_threads(subjects)
             or group.shape.is_template
             or share_a_template(subjects[:_MAX_SUBJECTS_COMPARED])
         )
@@ -209,12 +199,11 @@ class NoiseVolume:
         return _SENDER_SHARE if dense else _WIDE_SHARE
 
 
-def _repeats_threads(group: Group, subjects: list[str]) -> bool:
+def _repeats_threads(subjects: list[str]) -> bool:
     """Whether the same threads are corrected again and again, which noise seldom does."""
     threads = Counter(map(conversation_of, subjects))
     repeats = [count - 1 for thread, count in threads.items() if thread and count > 1]
-    by_chance = _THREADED_AMONG_MANY if group.spans_senders else _THREADED_FOR_A_SENDER
-    return len(repeats) > 1 and sum(repeats) >= THRESHOLD + by_chance * len(subjects)
+    return len(repeats) > 1 and sum(repeats) >= THRESHOLD + _THREADED * len(subjects)
 
 
 def _recurring_share(senders: Counter[str]) -> float:

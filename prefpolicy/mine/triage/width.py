@@ -19,8 +19,8 @@ _NARROWER = {
 }
 #: Up to this many narrower rules are better than a wide one that may be wrong.
 _FEW_RULES = 3
-#: More of them are better if they gain this much evidence, and this much more for each rule.
-_CLEAR_GAIN, _GAIN_PER_RULE = 4.0, 0.5
+#: More of them are better if they gain this much evidence.
+_CLEAR_GAIN = 4.0
 
 
 def too_broad(group: Group, noise: Noise) -> bool:
@@ -63,7 +63,7 @@ def _others_differ(whole: Subgroup, narrower: Sequence[Subgroup], noise: Noise) 
     rest = whole.group.within(whole.rows.difference(*(part.rows for part in senders))).tally
     theirs = Tally(whole.tally.corrections - rest.corrections, whole.tally.misses - rest.misses)
     gain = noise.evidence(theirs) - noise.evidence(whole.tally)
-    return gain > _CLEAR_GAIN + _GAIN_PER_RULE * len({part.group.match.sender for part in senders})
+    return gain > _CLEAR_GAIN
 
 
 def _is_one_subject(sender: Subgroup, subject: Subgroup, noise: Noise) -> bool:
