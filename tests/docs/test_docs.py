@@ -27,7 +27,7 @@ def timeless(text):
     return re.sub(r"\d{4}-\d\d-\d\d(T\S+Z)?|\b[0-9a-f]{7,40}\b", "…", text).strip()
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("name", ["docs/start-inbox.md", "docs/start-approvals.md"])
 def test_the_commands_run_and_print_what_is_shown(name, tmp_path, no_models):
     steps = list(steps_of(TOP / name))
     script = "".join(f"{command}\necho '{MARK}'\n" for command, _ in steps)
