@@ -7,10 +7,10 @@ from functools import cache
 #: "Password" in other languages.
 _PASSWORD_WORDS = (
     *("passwort", "kennwort", "wachtwoord", "mot de passe", "contraseña", "contrasena", "senha"),
-    *("clave", "palavra-passe", "parola", "hasło", "haslo", "heslo", "lösenord", "passord"),
+    *("palavra-passe", "parola", "hasło", "haslo", "heslo", "lösenord", "passord"),
     *("adgangskode", "salasana", "jelszó", "şifre", "kata sandi", "mật khẩu", "пароль", "парола"),
-    *("κωδικός", "密码", "密碼", "口令", "パスワード", "暗証番号", "비밀번호", "암호", "पासवर्ड"),
-    *("পাসওয়ার্ড", "รหัสผ่าน", "كلمة المرور", "كلمة السر", "رمز عبور", "סיסמה"),
+    *("паролем", "κωδικός", "密码", "密碼", "口令", "パスワード", "暗証番号", "비밀번호", "암호"),
+    *("पासवर्ड", "পাসওয়ার্ড", "รหัสผ่าน", "كلمة المرور", "كلمة السر", "رمز عبور", "סיסמה"),
 )
 _TOKEN_WORDS = (
     "jeton",
@@ -26,16 +26,11 @@ _TOKEN_WORDS = (
 #: Text that gives a secret away by a name or a place holds one of these, in lower case.
 SIGNS = (
     *("pass", "key", "token", "secret", "auth", "pw", "mdp", "bearer", "credential", "cookie"),
-    *("://", " -p", " -u", " -a", " --user", " / ", "login", "log in", "creds"),
+    *("://", " -p", " -u", " -a", " --user", " / ", "login", "log in", "creds", "clave"),
     *(word for word in (*_PASSWORD_WORDS, *_TOKEN_WORDS) if "pass" not in word),
 )
-_PASSWORD = "|".join(
-    [
-        *(word for word in _PASSWORD_WORDS if word != "clave"),
-        "pass(?:word|wd|phrase|code)|pwd",
-        "(?<![a-z])(?:pass|pw|mdp|clave)",
-    ]
-)
+_FULL_PASSWORD = "|".join([*_PASSWORD_WORDS, "pass(?:word|wd|phrase|code)"])
+_PASSWORD = f"{_FULL_PASSWORD}|pwd|(?<![a-z])(?:pass|pw|mdp|clave)"
 _TOKEN = (
     r"secret(?:[_-]?key(?:[_-]?base)?)?|token|credentials?|authorization|cookie|(?<![a-z])auth"
     r"|(?:api|access|private|account|auth|signing|encryption|license|master|client)[_ -]?key"
@@ -47,7 +42,8 @@ _VALUE = (
     r"""|["'`「“„«]?(?P<bare>[^\s"'`，。、；」”»]++))"""
 )
 _SPACE = r"[ \t\u00a0\u202f\u3000]"
-_IS = "is|was|to|ist|lautet|est|es|é|è|är|er|это|[-–—]"
+_IS = "is|was|to|ist|lautet|est|es|é|è|är|er|là|это|[-–—]"
+_FOR = "for|of|on|für|du|de|del|do|da|di|pour|para|per|voor|от|для|к"
 # Markdown's emphasis may stand on either side of the colon.
 _LINK = (
     rf"""(?P<link>(?:\\?["'])?[\]*_`]{{0,3}}{_SPACE}{{0,8}}"""
@@ -73,10 +69,22 @@ _PLACES = (
     ),
     (
         "password",
+        "",
+        # Further from its name, as in "<b>Password for staging:</b> hunter2", a value must show
+        # that it is one: it has letters and digits, and names no algorithm, version or address.
+        rf"(?i)(?:{_FULL_PASSWORD})[^\W\d_]{{0,3}}+"
+        rf"(?: ?\([^()\n]{{1,40}}\)| (?:{_FOR}) [^:\n,;]{{1,40}}?(?=[:：]| (?:{_IS}) ))?"
+        rf"(?:</?\w{{1,8}}>|<!\[CDATA\[|(?<=\s)(?:{_IS})(?=[\s:])|[\s:：>*`«(\"']){{1,12}}+"
+        r"(?!argon2|pbkdf2|sha-?\d|aes-?\d|base\d|oauth|1password|v\d|\d+-?[a-z]+\b|\S{0,64}@\S{1,64}\.)"
+        r"(?-i:(?=[!-~]{0,64}?[A-Za-z])(?=[!#-&*-:=?-Z^-~]{0,64}?\d)"
+        r"([\w!#$%^&*@+-]{6,64}+)(?![/=(]|[.:]\w))",
+    ),
+    (
+        "password",
         "/",
         # A login and its password, as in "admin / hunter2". A path has no spaces and no such lead.
         r"(?i)(?:\b(?:admin\w{0,9}|root|user(?:name)?|[\w.+-]{1,64}@[\w.-]{1,64}) / "
-        r"|\b(?:log ?in|credentials|creds)(?::| as| with| are) [\w.@+-]{1,64} ?/ ?)"
+        r"|\b(?:log ?in|credentials|creds|/pass(?:word)?)(?::| as| with| are) [\w.@+-]{1,64} ?/ ?)"
         r"(?=[^\s/]{0,64}[^\W\d])(?=[^\s/]{0,64}?(?:\d|[!@#$%^&*][^\s/]))"
         r"([^\s/]{4,64}[^\s/.,;)])(?![^\s.,;)])",
     ),
