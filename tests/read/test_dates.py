@@ -19,7 +19,9 @@ def times(feed, *values, **options):
         *("1786975500", "1786975500.0", "1786975500000", "1786975500000000000"),
         *("17/08/2026 14:05", "8/17/26 2:05 PM", "17.08.2026, 14:05:00", "46251.58680555556"),
         *("Mon, 17 Aug 2026 16:05:00 +0200", "August 17, 2026 at 2:05pm", "17-Aug-26 14:05"),
-        "Mon Aug 17 14:05:00 2026",
+        *("Mon Aug 17 14:05:00 2026", "2026-08-17 16:05 GMT +2", "2026-08-17 9:05 AM EST-0500"),
+        *("2026-08-17 16:05:00 +0200 CEST", "2026-08-17T16:05:00+02:00[Europe/Paris]"),
+        "Mon Aug 17 2026 16:05:00 GMT+0200 (Central European Summer Time)",
     ],
 )
 def test_spellings_of_one_moment(feed, value):
@@ -59,6 +61,9 @@ def test_placeholders_mean_undated(feed):
 def test_zones_and_short_years_are_right_or_refused(feed):
     given = ("Aug 17, 2026 9:05 AM EST", "Aug 17 2026 16:05 GMT+2", "12/31/99")
     assert times(feed, *given) == [MOMENT, MOMENT, "1999-12-31T00:00:00Z"]
+    assert times(feed, "12/31/70", "12/31/2070") == ["1970-12-31T00:00:00Z", "2070-12-31T00:00:00Z"]
+    with pytest.raises(InputError, match="zone CEST is unknown or ambiguous"):
+        times(feed, "Aug 17, 2026 9:05 PM CEST")
     for unknown in ("Aug 17, 2026 9:05 PM IST", "August 2026", "14:05"):
         with pytest.raises(InputError, match=f'`ts` is "{unknown}"'):
             times(feed, unknown)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from prefpolicy.evidence.clock import DAY, UNDATED, seconds_of
 from prefpolicy.readers.fields import is_null
-from prefpolicy.readers.source import Source, quoted
+from prefpolicy.readers.source import BadValueError, Source, quoted
 from prefpolicy.readers.tables.header import TableRow
 
 DatedRow: TypeAlias = tuple[int | str, Mapping[str, str], float]
@@ -19,6 +19,11 @@ _ZONES = {"UTC": 0, "UT": 0, "GMT": 0, "Z": 0, "EDT": -4, "EST": -5, "CDT": -5, 
 _ZONES |= {"MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
 _NUMBER = re.compile(r"\d{1,19}(?:[.,]\d+)?(?:[eE]\+?\d\d?)?", re.ASCII)
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d{4}|\d\d)(?!\d)", re.ASCII)
+#: A time and its offset, with a zone's name before or after the offset.
+_NAMED_OFFSET = re.compile(
+    r"(?i)(:\d\d(?:[.,]\d+)?(?: ?[AP]M)?+) ?\(?[A-Z]{0,5} ?([+-]\d[\d:]*)\)?"
+    r"(?: [A-Z]{1,5}\b| \(.*\)|\[.*\])?"
+)
 
 
 def with_times(rows: Iterable[TableRow], source: Source) -> Iterator[DatedRow]:
@@ -38,6 +43,8 @@ def with_times(rows: Iterable[TableRow], source: Source) -> Iterator[DatedRow]:
         for place, cells in waiting:
             try:
                 time = _time(value := cells.get("ts", ""), order)
+            except BadValueError as error:
+                source.bad_row(place, f"`ts` is {quoted(value)}, {error}")
             except (ValueError, OverflowError):
                 how = f" in {order} order" if order and _DAY_AND_MONTH.match(value) else ""
                 source.bad_row(place, f"`ts` is {quoted(value)}, which is not a date{how}")
@@ -82,8 +89,8 @@ def _from_text(text: str, order: str | None) -> datetime:
 
     numbers = _DAY_AND_MONTH.match(text)
     day_first = bool(numbers) and order != "mdy"
-    # dateutil takes "GMT+2" for two hours behind, as POSIX does and no export means.
-    text = re.sub(r"(?i)(?:UTC|GMT)(?=[+-]\d)", "", " ".join(text[:100].split()))
+    # The offset says it all. dateutil would take "GMT+2" for two hours behind, as POSIX does.
+    text = _NAMED_OFFSET.sub(r"\1 \2", " ".join(text[:100].split()))
     # It also fills in whatever is missing, which two different defaults bring to light.
     moment, other = (
         parser.parse(
@@ -93,12 +100,14 @@ def _from_text(text: str, order: str | None) -> datetime:
     )
     if moment != other or (numbers and moment.day != int(numbers[1 if day_first else 2])):
         raise ValueError(text)
-    return moment
+    # A year of two digits lies in the past, as 12/31/69 does.
+    is_ahead = moment.year > datetime.now(UTC).year + 1 and str(moment.year) not in text
+    return moment.replace(moment.year - 100) if is_ahead else moment
 
 
 def _offset(zone: str | None, seconds: int | None) -> int:
     if seconds is None and zone and zone not in _ZONES:
-        raise ValueError(zone)
+        raise BadValueError(f"whose zone {zone} is unknown or ambiguous, unlike an offset")
     return seconds if seconds is not None else 3600 * _ZONES[zone or "UTC"]
 
 
