@@ -1,9 +1,10 @@
 import json
+import os
 import shlex
 
 import pytest
 
-from tests.support.feed import as_csv
+from tests.support.feed import as_csv, row
 
 
 def ticket(number, action="Archived", by="ann.lee", to=""):
@@ -42,3 +43,19 @@ def test_one_run_suggests_the_whole_map(cli, feed, no_models, content):
         ("boss@example.org", "priority:high", 3),
         ("ci@example.com", "ignore", 3),
     ]
+
+
+def test_it_goes_by_whole_words_and_is_suggested_again_for_an_unchanged_file(repo, feed):
+    acts = ("ticketArchived", "Unblocked", "Credit issued", "Disapproved", "Unresolved")
+    rows = [ticket(number, act, "j.abbott") for number, act in enumerate(acts)]
+    export = feed.write(as_csv(rows).replace("What", "event_type"))
+    os.utime(export, (1_780_000_000, 1_780_000_000))
+    for _ in range(2):
+        said = repo.run("propose", export).stderr
+        assert (
+            "' --map ignored=ticketArchived --map rejected=Disapproved --map user=j.abbott" in said
+        )
+
+
+def test_mongodbs_own_id_may_stand_beside_an_id(feed):
+    assert len(feed.alone([{"_id": "ObjectId(6b2e)"} | row(1)])) == 1

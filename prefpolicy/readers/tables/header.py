@@ -60,7 +60,8 @@ def locate(header: list[str], source: Source) -> dict[str, int]:
     if not source.names.is_header(header):
         raise no_header(header, source)
     for ours, found in positions.items():
-        if len(found) > 1:
+        # MongoDB adds its own `_id` to documents that have an `id`. Either names the row.
+        if len([index for index in found if header[index] != "_id"]) > 1:
             raise source.error(
                 f"columns {found[0] + 1} and {found[1] + 1} are both {quoted(header[found[0]])}. "
                 f"Rename the one that is not the event's `{ours}`."

@@ -27,19 +27,22 @@ _COLUMNS = {
     "text": r".*(comment|note|reason|feedback|remark)s?",
     "project": r"(project|repo(sitory)?|workspace)(name)?",
 }
-#: Parts of their words for our event types. An undoing comes before what it undoes.
+#: The starts of their words for our event types. An undoing comes before what it undoes.
 _TYPES = {
     "restored": "unarchiv|unmut|unhid|unignor|undelet|restor|reopen|undo",
-    "priority_override": "priorit|escalat|downgrad|upgrad",
-    "ignored": "archiv|mute|dismiss|ignor|trash|delet|spam|hid|discard",
-    "rejected": "reject|den[iy]|declin|block|refus",
+    "priority_override": "(de|re)?priorit|(de)?escalat|downgrad|upgrad",
+    "ignored": "archiv|mute|dismiss|ignor|trash|delet|spam|hid[de]|discard",
+    "rejected": "reject|den[iy]|declin|block|refus|disapprov|disallow",
     "approved": "approv|accept|allow",
     "edited": "edit|modif|amend",
-    "completed": "complet|done|clos|solv|replied",
+    "completed": "complet|done|clos|(re)?solv|replied",
 }
-_PRIORITIES = {"high": "p[01]|urgent|critical", "medium": "p2|normal", "low": "p[345]|minor"}
-_PROGRAMS = "bot|agent|system|auto|service|assistant|cron|script|daemon|rule|^ai$|^api$"
-_MOST_VALUES = 8
+_PRIORITIES = {
+    "high": "p[01]|urgent|critical|highest",
+    "medium": "p2|normal",
+    "low": "p[345]|minor|lowest",
+}
+_PROGRAMS = r"bot\b|agent|system|\bauto|service|assistant|script|daemon|\b(cron|rules?|ai|api)\b"
 
 
 def suggested_map(source: Source) -> str:
@@ -69,10 +72,8 @@ def _columns(
 ) -> dict[str, str]:
     def share_of_acts(name: str) -> float:
         """High for a column of a few words, some of which are things that people do to items."""
-        values = {plain(row.get(name, "")) for row in sample} - {""}
-        return sum(bool(_kind(each, _TYPES)) for each in values if len(each) < 30) / (
-            len(values) or 1
-        )
+        values = {row.get(name, "").strip() for row in sample} - {""}
+        return sum(bool(_type_of(each)) for each in values if len(each) < 30) / (len(values) or 1)
 
     found = {}
     free = [name for name in free if not any(other.startswith(f"{name}.") for other in free)]
@@ -95,12 +96,19 @@ def _values(columns: Mapping[str, str], source: Source) -> Iterator[tuple[str, l
     names = source.names
     types = [each for each in commonest("event_type") if names.event_type(each) == "seen"]
     for ours in _TYPES:
-        yield ours, [each for each in types if _kind(plain(each), _TYPES) == ours]
+        yield ours, [each for each in types if _type_of(each) == ours]
+    changed = dict.fromkeys([*commonest("after_json"), *commonest("before_json")])
     for ours, pattern in _PRIORITIES.items():
-        yield ours, [each for each in commonest("after_json") if re.fullmatch(pattern, plain(each))]
+        yield ours, [each for each in changed if re.fullmatch(pattern, plain(each))]
     actors = (each for each in commonest("actor") if not names.is_person(each))
-    yield "user", [each for each in actors if not re.search(_PROGRAMS, plain(each))][:_MOST_VALUES]
+    yield "user", [each for each in actors if not re.search(_PROGRAMS, _words(each))]
 
 
-def _kind(value: str, patterns: Mapping[str, str]) -> str:
-    return next((ours for ours, pattern in patterns.items() if re.search(pattern, value)), "")
+def _type_of(value: str) -> str:
+    words = _words(value)
+    return next((ours for ours, starts in _TYPES.items() if re.search(rf"\b({starts})", words)), "")
+
+
+def _words(value: str) -> str:
+    """`ticketArchived` and `TICKET_ARCHIVED` as "ticket archived"."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+", " ", value).lower()
