@@ -7,6 +7,7 @@ from prefpolicy.evidence.clock import DAY, times_agree
 from prefpolicy.evidence.fold import in_order, sender_detail, senders_agree
 from prefpolicy.evidence.row import Row
 from prefpolicy.policy.match import fold
+from prefpolicy.text.secrets import REDACTED
 
 #: A millisecond, a second, a minute and a day, in microseconds.
 _STEPS = (1_000, 1_000_000, 60_000_000, 86_400_000_000)
@@ -22,8 +23,9 @@ def without_copies(rows: Sequence[Row]) -> list[Row]:
     for (has_item, has_id, dated), level in sorted(levels.items(), reverse=True):
         if has_id and not has_item:
             level = _one_for_each_id(level)
-        elif dated and not has_item:
-            level = _at_finest_time(level)
+        elif not has_item:
+            level = _without_migrated_copies(level)
+            level = _at_finest_time(level) if dated else level
         kept += _unmatched(level, kept, dated) if kept else level
     return kept
 
@@ -42,14 +44,24 @@ def _one_for_each_id(rows: Sequence[Row]) -> list[Row]:
     return kept
 
 
+def _without_migrated_copies(rows: Sequence[Row]) -> list[Row]:
+    """A row whose secret only the migration took out has another key when it is read again."""
+    redacted = [row for row in rows if REDACTED in "".join(_content(row))]
+    again = {(_content(row), row.time) for row in redacted if row.source_id}
+    return [row for row in rows if row.source_id or (_content(row), row.time) not in again]
+
+
+def _content(row: Row) -> tuple[str, ...]:
+    return row.type, fold(row.sender), row.subject, row.text, row.before, row.after
+
+
 def _at_finest_time(rows: Sequence[Row]) -> list[Row]:
     """`rows` without those that another source has too, with more digits in its time."""
     # Each kept row, under its content and each time that it could be cut or rounded to.
     finer: defaultdict[object, list[Row]] = defaultdict(list)
     kept, claimed = [], set[tuple[int, int]]()
     for row in sorted(rows, key=lambda row: (_coarseness(row.time), row.key)):
-        micros = round(row.time * 1e6)
-        content = (row.type, fold(row.sender), row.subject, row.text, row.before, row.after)
+        micros, content = round(row.time * 1e6), _content(row)
         # A row has at most one copy in each other source.
         originals = (
             (each.key, row.source_id)

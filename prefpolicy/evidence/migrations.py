@@ -3,9 +3,11 @@
 `docs/evidence.md` describes the result. The caller holds the transaction.
 """
 
+import json
 import sqlite3
 
 from prefpolicy.evidence import format1
+from prefpolicy.text.secrets import redact, redact_value
 
 
 def _first_tables(db: sqlite3.Connection) -> None:
@@ -93,9 +95,22 @@ def _plain_events(db: sqlite3.Connection) -> None:
     for rows in format1.events(db):
         values = ", ".join(f":{name}" for name in rows[0])
         db.executemany(f"INSERT INTO events ({', '.join(rows[0])}) VALUES ({values})", rows)
+    _redact_again(db)
     db.executemany("INSERT OR IGNORE INTO erasures VALUES (?, ?)", format1.erasures(db))
     _run(db, *(f"DROP TABLE {name}" for name in ("acts", "pages", "labels", "erased")))
     db.execute("DELETE FROM counters WHERE name = 'labels'")
+
+
+def _redact_again(db: sqlite3.Connection) -> None:
+    """More secrets are known now than when these events were stored. Their keys stay."""
+
+    encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
+    db.create_function("redact", 1, redact)
+    db.create_function("redact_json", 1, lambda text: encode(redact_value(json.loads(text))))
+    for column in ("subject", "title", "text", "context", "before", "after"):
+        clean = f"redact_json({column})" if column in ("before", "after") else f"redact({column})"
+        changed = f"{column} != '' AND {column} != {clean}"
+        db.execute(f"UPDATE events SET {column} = {clean} WHERE {changed}")
 
 
 def _run(db: sqlite3.Connection, *statements: str) -> None:

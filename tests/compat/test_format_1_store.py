@@ -4,12 +4,14 @@ import gzip
 import json
 import shutil
 import sqlite3
+import struct
 import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from xxhash import xxh3_64_intdigest
 
 from prefpolicy.evidence.store import Store
 
@@ -46,6 +48,22 @@ def test_it_opens_and_knows_its_own_rows_again(feed):
         exports = (FROZEN / name for name in ("audit.csv", "nameless.csv", "chat.jsonl"))
         assert feed.paths(*exports).new == 0
         assert [(item.id, item.outcome, item.subject) for item in feed.store.timeline()] == ITEMS
+
+
+def test_a_secret_that_it_missed_is_taken_out_and_its_row_still_counts_once(feed):
+    path = Path(shutil.copy(FROZEN / "evidence.sqlite3", feed.folder))
+    cells = {"sender": "it@example.com", "subject": "Your pw: hunter2"}
+    fields = json.dumps({name: [each] for name, each in (cells | {"type": "ignored"}).items()})
+    numbers = struct.pack("<5qd", 7, 7, 0, 0, 0, 1_786_975_500)
+    checksum = xxh3_64_intdigest(fields.encode(), xxh3_64_intdigest(numbers)) - (1 << 63)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("INSERT INTO acts VALUES (99, 0, ?, ?, ?)", (checksum, numbers, fields.encode()))
+    with Store.open(path) as feed.store:
+        for _ in ("migrated", "read again"):
+            subjects = [each.subject for each in feed.corrected if each.sender == cells["sender"]]
+            assert subjects == ["Your pw: [REDACTED]"]
+            feed([cells | {"event_type": "ignored", "ts": "1786975500"}])
+    assert b"hunter2" not in path.read_bytes()
 
 
 @pytest.fixture
