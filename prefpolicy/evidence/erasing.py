@@ -48,17 +48,16 @@ def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> in
         horizon = int(min(cutoff, datetime.now().timestamp()) // QUARTER_HOUR)
         db.execute("DELETE FROM activity WHERE quarter * ? < ?", (QUARTER_HOUR, cutoff))
         set_counter(db, HORIZON, max(horizon, counter(db, HORIZON)))
-    ids = _item_ids(db)
+    earlier = item_ids(db)
     messages = erase_messages(db, cutoff, sender)
     if not doomed and not messages:
         return 0
     db.execute("DELETE FROM vectors")  # Which text each belongs to is not recorded.
     db.executemany("DELETE FROM events WHERE key = ?", [(row.key,) for row in doomed])
-    ids -= _item_ids(db)
+    ids = mark_gone(db, earlier)
     erase_quotes(db, set(messages), ids)
     marks = [mark for row in doomed for mark in erasure_marks(row.key, row.item, row.time)]
     mark_erased(db, "row", chain(marks, map(digest, messages)))
-    mark_erased(db, "item", (int(name, 16) for name in ids))
     return len(ids)
 
 
@@ -67,7 +66,9 @@ def erase_source(db: sqlite3.Connection, path: str) -> int:
     # Format 1 recorded no source, but a correction's origin starts with its file's name.
     name = PurePath(path).name
     older = "source_id = 0 AND substr(origin, 1, length(:name) + 1) = :name || ':'"
-    ids, messages = remove_sources(db, sources.under(db, path), older, name=name)
+    earlier = item_ids(db)
+    messages = remove_sources(db, sources.under(db, path), older, name=name)
+    ids = mark_gone(db, earlier)
     if ids:
         db.execute("DELETE FROM vectors")
         erase_quotes(db, messages, ids)
@@ -76,17 +77,23 @@ def erase_source(db: sqlite3.Connection, path: str) -> int:
 
 def remove_sources(
     db: sqlite3.Connection, source_ids: Collection[int], also: str = "FALSE", **values: str
-) -> tuple[set[str], set[str]]:
-    """Returns the ids of the items and of the messages that went. What a model found stays."""
-    ids, theirs = _item_ids(db), f"WHERE {among('source_id', source_ids)} OR ({also})"
+) -> set[str]:
+    """Returns the ids of the messages that went. What a model found stays."""
+    theirs = f"WHERE {among('source_id', source_ids)} OR ({also})"
     messages = {name for (name,) in db.execute(f"SELECT id FROM messages {theirs}", values)}
     for table in ("events", "messages"):
         db.execute(f"DELETE FROM {table} {theirs}", values)
     db.execute(f"DELETE FROM sources WHERE {among('id', source_ids)}")
     sources.read_all_again(db)
-    ids -= _item_ids(db)
-    mark_erased(db, "item", (int(name, 16) for name in ids))
-    return ids, messages
+    return messages
+
+
+def mark_gone(db: sqlite3.Connection, earlier: dict[str, bool]) -> set[str]:
+    """The `earlier` items that went or lost their correction. Their proposals may be withdrawn."""
+    now = item_ids(db)
+    gone = {name for name, touched in earlier.items() if name not in now or touched > now[name]}
+    mark_erased(db, "item", (int(name, 16) for name in gone))
+    return gone
 
 
 def _by_item(db: sqlite3.Connection) -> Iterator[list[_Row]]:
@@ -111,11 +118,11 @@ def _chosen(rows: list[_Row], cutoff: float | None, sender: str | None) -> list[
     return rows
 
 
-def _item_ids(db: sqlite3.Connection) -> set[str]:
-    """Those of the messages that wait for a model and of its quotes too."""
+def item_ids(db: sqlite3.Connection) -> dict[str, bool]:
+    """Whether each item is touched. A model's quotes and the messages that wait for it are."""
     lookalikes.refresh(db, items.refold(db))
     messages = load_messages(db)
     waiting = [as_item(each) for each in messages if each.text]
     lessons = load_lessons(db, messages, items.select_items(db, "WHERE touched"), set())
     others = chain(waiting, *(lesson.items for lesson in lessons))
-    return {name for (name,) in db.execute("SELECT id FROM items")} | {item.id for item in others}
+    return dict(db.execute("SELECT id, touched FROM items")) | {item.id: True for item in others}

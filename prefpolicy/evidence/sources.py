@@ -40,6 +40,8 @@ class Reading(NamedTuple):
     events: Iterable[Event | Message]
     #: The hash of the content's first so many bytes.
     digest_of: Callable[[int], str] = lambda _: ""
+    #: Called if it takes the place of an earlier reading.
+    on_replace: Callable[[], None] = lambda: None
 
 
 class Earlier(NamedTuple):
@@ -87,7 +89,7 @@ def under(db: sqlite3.Connection, path: str) -> list[int]:
 
 def read_all_again(db: sqlite3.Connection) -> None:
     """Something was removed that an unchanged file may have to give again."""
-    db.execute("UPDATE sources SET state = ''")
+    db.execute("UPDATE sources SET state = '' WHERE state != ''")
 
 
 def _select(db: sqlite3.Connection, where: str, *values: str) -> list[SourceRecord]:

@@ -88,15 +88,19 @@ class Store:
         """
         with self.transaction(write=True) as db:
             before, now = events.count_corrections(db), time.time()
-            placing = Placing()
+            placing, ids = Placing(), None
             for reading in readings:
                 earlier = sources.compare(db, reading)
                 if earlier.replaced:
+                    ids = erasing.item_ids(db) if ids is None else ids
                     erasing.remove_sources(db, earlier.replaced)
+                    reading.on_replace()
                 watched = reading._replace(events=placing.watch(reading.events))
                 events.add_events(db, watched, earlier.overlapping, project, now)
                 sources.save(db, reading.source)
             placing.apply(db)
+            if ids:
+                erasing.mark_gone(db, ids)
             new = max(0, events.count_corrections(db) - before)
             unreported = database.counter(db, events.UNREPORTED)
             database.set_counter(db, events.UNREPORTED, unreported + new)

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -55,7 +56,7 @@ def ingest(
 
     A file that has not changed since it was stored is not parsed again.
     """
-    known, records = store.known_sources(), list[SourceRecord]()
+    known, records, replaced = store.known_sources(), list[SourceRecord](), list[str]()
 
     def is_unchanged(file: str) -> bool:
         last = known.get(source_path(file))
@@ -69,12 +70,16 @@ def ingest(
             record = SourceRecord(source_path(source.name), _meaning(options), source.size)
             record.state, record.digest = _state(source.name, options), source.digest(source.size)
             records.append(record)
-            yield Reading(record, _sifted(events, source, record), source.digest)
+            on_replace = partial(replaced.append, source.name)
+            yield Reading(record, _sifted(events, source, record), source.digest, on_replace)
 
     # The first is opened before the store is locked, since a pipe can take long to fill.
     rest = readings()
     first = list(islice(rest, 1))
     new = store.add(chain(first, rest), label(options.project or "")) if first else 0
+    if replaced:
+        more = f" and {plural(len(replaced) - 1, 'other file')}" if replaced[1:] else ""
+        notify(f"{replaced[0]}{more}: this reading replaces an earlier one that had other options.")
     return Intake(
         sum(each.rows for each in records),
         sum(each.corrections for each in records),
@@ -117,7 +122,8 @@ def _sifted(
     finder = RemarkFinder(for_model=source.options.for_model)
     yield from finder.sift(events)
     record.rows, record.skipped, record.has_chat = source.rows, source.skipped, finder.saw_chat
-    if not source.is_export:
+    # A table without corrections may need a `--map`, which each run should then suggest.
+    if not source.is_export or (source.sample and not record.corrections and not record.has_chat):
         record.state = ""
 
 

@@ -28,6 +28,13 @@ def test_reading_again_with_another_map_corrects_the_evidence(repo, feed, later)
     assert not repo.proposals()
 
 
+def test_a_run_says_once_that_it_replaces_earlier_readings(repo, feed):
+    files = [feed.write([each], f"{each['id']}.csv") for each in BOT]
+    assert "replaces" not in repo.run("propose", *files, "--map", "user=bot").stderr
+    assert "1.csv and 2 other files: this reading replaces" in repo.run("propose", *files).stderr
+    assert not repo.proposals()
+
+
 def test_a_pipe_is_known_by_its_content(repo, feed):
     content = feed.write(without(BOT, *NAMELESS)).read_text()
     repo.run("propose", "-", "--map", "user=bot", stdin=content)
