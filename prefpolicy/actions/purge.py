@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from prefpolicy.clock import now
 from prefpolicy.errors import InputError
 from prefpolicy.git.journal import JOURNAL
 from prefpolicy.git.remote import Remote
@@ -10,7 +11,7 @@ from prefpolicy.git.state import state_for_writing
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.proposal import PREFIX, find_id
 from prefpolicy.plan.run_log import topic_of
-from prefpolicy.policy.dismissal import PURGED, purged_name
+from prefpolicy.policy.dismissal import PURGED, Dismissal, purged_name
 
 
 class Purged(NamedTuple):
@@ -34,6 +35,13 @@ def purge(workspace: Workspace, given: str, texts: Sequence[str]) -> Purged:
         journal = state.journal
         refused = journal.dropped() | dict(state.dismissals)
         name = find_id(given, refused) or find_id(purged_name(given), refused)
+        if not name and f"- withdrew: {given} (" in journal.log() and given not in state.branches:
+            if not texts:
+                raise InputError(
+                    f"{given} was withdrawn, so its wording is no longer known. Find it with "
+                    "`prefpolicy history --runs`, and give it with --text."
+                )
+            name, refused = given, {given: Dismissal(given, when=now())}
         if not name or name in state.policy.sources:
             raise InputError(
                 f"{given!r} is not dismissed or dropped. Run `prefpolicy dismiss {given}` first."

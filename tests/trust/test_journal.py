@@ -60,6 +60,15 @@ def test_purge_can_be_repeated_with_more_words(repo):
     assert list(propose(repo, corrections(PRIVATE))) == ["dismissed"]
 
 
+def test_a_proposal_that_erasing_withdrew_can_be_purged(repo):
+    name = propose_one(repo, PRIVATE)
+    repo.run("erase", "--sender", PRIVATE)
+    repo.run("propose")
+    assert "--text" in repo.run("purge", name, code=2).stderr
+    assert repo.json("purge", name, "--text", PRIVATE)["log_lines"] == 2
+    assert "clinic" not in every_object(repo)
+
+
 def test_a_rule_stays_dropped_when_both_its_commits_are_squashed_away(repo):
     start, name = repo.git("rev-parse", "HEAD"), propose_one(repo)
     repo.run("accept", name)
