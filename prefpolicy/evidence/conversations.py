@@ -19,6 +19,9 @@ if TYPE_CHECKING:  # The prompt hook imports this module, and must start quickly
 #: The `run` of a copied conversation that does not say which one it copies.
 UNKNOWN_RUN = "(unknown)"
 
+#: Their forks and duplicated chats have new ids, but each message keeps its time.
+_FORKING = ("cursor", "copilot", "gemini", "opencode", "cline", "roo")
+
 _Said = TypeVar("_Said", "Row", "Message")
 _FILL_BLANKS = """
     UPDATE placed SET project = known.project FROM (
@@ -60,8 +63,8 @@ class Placing:
 def without_unnamed_copies(said: Sequence[_Said]) -> list[_Said]:
     """Leaves out the words that are known from a log that names their conversation better.
 
-    One such copy has no session id. Another is a line of `history.jsonl`, whose session may be one
-    of several that a resumed conversation had; its time tells.
+    One such copy has no session id. Others have that of a fork, or of one of the several sessions
+    of a resumed conversation; their time tells.
     """
 
     def words(each: _Said) -> str:
@@ -79,9 +82,18 @@ def without_unnamed_copies(said: Sequence[_Said]) -> list[_Said]:
         for later in (0, 1)
     }
 
+    # The first session to have these words in this second, of those that log milliseconds.
+    precise = sorted((each for each in originals if each.time % 1), key=lambda each: each.run)
+    first = {(words(each), int(each.time)): each for each in reversed(precise)}
+
     def is_copy(each: _Said) -> bool:
         if each.run == UNKNOWN_RUN:
             return words(each) in named
-        return is_history(each) and (words(each), round(each.time / 60)) in timed
+        if is_history(each):
+            return (words(each), round(each.time / 60)) in timed
+        if each.agent != "specstory" and each.agent not in _FORKING:
+            return False
+        other = first.get((words(each), int(each.time)), each)
+        return other.run != each.run and (each.agent == "specstory" or other.time == each.time)
 
     return [each for each in said if not is_copy(each)]

@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-_REMOTE = re.compile(r'(?im)^\s*\[remote "(.*)"\][^[]*?\burl\s*=\s*"?([^"\r\n]+)')
+_REMOTE = re.compile(r'(?im)^\s*\[remote "(.*)"\][^[]*?^[ \t]*url\s*=\s*"?([^"\r\n]+)')
 #: `https://user@host:port/path`, or `user@host:path`. A one-letter host is a Windows drive.
 _URL = re.compile(r"(?:[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/]*@)?([^/:]{2,}):(?!//))(.*)")
 
@@ -20,7 +20,7 @@ _URL = re.compile(r"(?:[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/]*@)?([^/:]{2
 class Repository(NamedTuple):
     #: The same for every clone: `host/owner/name`, or a path where there is no remote.
     address: str
-    #: The main checkout.
+    #: The main checkout. Empty if only a log tells of the repository.
     folder: str
 
 
@@ -37,13 +37,19 @@ def project_name(folder: str) -> str:
 
 
 def repository_at(folder: str, remote: str = "") -> Repository | None:
-    """`remote` is a URL that a log gives. It still tells when the folder is gone."""
+    """`remote` is a URL that a log gives. It tells where the folder is gone, or has been reused."""
+    logged = Repository(_address(remote), "") if _URL.match(remote) else None
     # The folder may not be ours to read, or be no path on this system.
     with suppress(OSError, ValueError, RuntimeError):
-        if (not remote or Path(folder).is_dir()) and (top := _top(Path(folder))):
+        if (not logged or Path(folder).is_dir()) and (top := _top(Path(folder))):
             main = _main_checkout(top)
-            return Repository(_address_of(main), str(main))
-    return Repository(_address(remote), folder) if _URL.match(remote) else None
+            found = Repository(_address_of(main), str(main))
+            # A fork, or an alias of the host, keeps the last part.
+            if not logged or folder_name(logged.address.lower()) == folder_name(
+                found.address.lower()
+            ):
+                return found
+    return logged
 
 
 def checkouts_of(folder: Path) -> list[Path]:
@@ -133,7 +139,7 @@ class Projects:
         if not repository:
             return self.names.get(folder.lower(), inner)
         name = self._claim(repository)
-        if folder:
+        if repository.folder:  # Otherwise it may be a container's, which other projects have too.
             self.names[folder.lower()] = name
         # A rule may be scoped to a subfolder or a worktree. It goes on getting its evidence.
         may_differ = name not in (inner, self.own_name) and self._is_free(inner)

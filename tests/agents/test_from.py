@@ -220,3 +220,51 @@ def test_report_and_study_take_from(user, shop):
     logs.gemini(user, shop.path, 1)
     assert "pnpm" in run(shop.path, "study", "--from", "gemini").stdout
     assert "Found 1 gemini log in ~" in shop.run("report", "--from", "gemini").stderr
+
+
+def test_a_containers_folder_is_not_ours_because_one_log_there_was(user, shop):
+    """Every project's container may call its folder the same."""
+    ours, theirs = ({"repository_url": f"git@example.com:acme/{n}"} for n in ("shop", "blog"))
+    logs.codex(user, "/no/workspace", 1, git=ours)
+    shop.run("propose", "--from", "codex")
+    logs.claude(user, "/no/workspace", 2)
+    logs.codex(user, "/no/workspace", 3, git=theirs)
+    assert counted(shop, "--from", "all") == [("shop", 1)]
+    assert counted(shop, "--from", "codex", "--everywhere") == [("global", 2)]
+
+
+def test_a_remote_that_is_commented_out_names_no_project(user, shop, tmp_path):
+    config = checkout(tmp_path / "blog", "git@example.com:acme/blog") / ".git/config"
+    former = "\t# url = git@example.com:acme/shop\n\turl ="
+    config.write_text(config.read_text().replace("\turl =", former))
+    logs.claude(user, tmp_path / "blog", 1)
+    assert counted(shop, "--from", "claude") == []
+
+
+def test_a_folder_that_now_holds_another_repository_does_not_pass_its_logs_on(user, shop):
+    logs.codex(user, shop.path, 1, git={"repository_url": "git@example.com:client/secret"})
+    logs.codex(user, shop.path, 2, git={"repository_url": "git@work:me/shop.git"})
+    assert counted(shop, "--from", "codex") == [("shop", 1)]
+
+
+@pytest.mark.parametrize("write", [logs.cursor_state, logs.opencode_files, logs.copilot_cli])
+def test_a_fork_or_a_duplicated_chat_counts_once(user, shop, write):
+    """It has an id of its own, but its messages keep their times."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(logs, "millis", lambda _: 1_788_163_200_123)
+        patch.setattr(logs, "stamp", lambda _: "2026-09-01T08:00:00.123Z")
+        patch.setattr(logs, "opening", lambda _: "Add a page")
+        for day in (1, 2, 3):
+            write(user, shop.path, day)
+    found = shop.json("scan", "--from", "all", "--all")["candidates"]
+    assert {each["count"] for each in found} == {1}
+
+
+def test_specstorys_copy_of_a_resumed_session_is_the_same_conversation(user, shop):
+    first = agents.session(1, agents.prompt(logs.SAID), cwd=str(shop.path))
+    agents.write_lines(user / ".claude/projects/p/s1.jsonl", first)
+    agents.write_lines(user / ".claude/projects/p/s2.jsonl", agents.resumed(first, "s2"))
+    for day in (1, 2):
+        copy = logs.specstory(user, shop.path, day)
+        copy.write_text(copy.read_text().replace("2026-09-02", "2026-09-01"))
+    assert counted(shop, "--from", "all") == [("shop", 1)]
