@@ -12,7 +12,7 @@ from tests.support.repo import Repo, run
 
 pytestmark = pytest.mark.usefixtures("no_models")
 VARIABLES = ("CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "CLINE_DIR", "CLINE_DATA_DIR")
-VARIABLES += ("AIDER_CHAT_HISTORY_FILE", "VSCODE_APPDATA", "APPDATA")
+VARIABLES += ("AIDER_CHAT_HISTORY_FILE", "VSCODE_APPDATA", "APPDATA", "CLINE_SESSION_DATA_DIR")
 
 
 @pytest.fixture
@@ -105,6 +105,23 @@ def test_the_agents_own_variables_are_honoured(user, shop, tmp_path, monkeypatch
     }.items():
         monkeypatch.setenv(name, str(elsewhere / folder))
     assert ("shop", 6) in counted(shop, "--from", "all")
+
+
+def test_roos_own_setting_moves_its_tasks(user, shop, tmp_path):
+    lines = []
+    for day, name in enumerate(("former", "moved"), 1):
+        storage = logs.roo(tmp_path / name, shop.path, day).parents[2]
+        lines.append(f'"roo-cline.customStoragePath": {json.dumps(str(storage))},')
+    logs.write(user / ".config/Code/User/settings.json", "{\n  // " + "\n  ".join([*lines, "}"]))
+    assert {count for _, count in counted(shop, "--from", "roo")} == {1}
+
+
+@pytest.mark.parametrize("write", [logs.claude, logs.codex])
+def test_records_of_a_new_kind_are_counted(user, shop, write):
+    log = write(user, shop.path, 1)
+    assert "unknown" not in shop.run("scan", log).stderr
+    log.write_text(log.read_text() + '\n{"type": "novelty"}\n{"type": []}\n')
+    assert "passed over 2 records of an unknown kind" in shop.run("scan", log).stderr
 
 
 def test_a_damaged_or_foreign_file_does_not_stop_the_rest(user, shop):

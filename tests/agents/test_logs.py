@@ -14,7 +14,7 @@ from tests.read.test_fuzz import RUNS, with_typos, with_wrong_values
 from tests.support import logs
 from tests.support.logs import COMMAND, REASON, REPLY, SAID
 
-WITH_REASON = (logs.copilot_cli, logs.cline, logs.roo, logs.openai)
+WITH_REASON = (logs.cline_session, logs.copilot_cli, logs.cline, logs.roo, logs.openai)
 WITH_REASON += (logs.opencode, logs.opencode_files, logs.opencode_export)
 WITHOUT_REASON = (logs.cursor_state, logs.copilot_chat, logs.copilot_changes)
 WITHOUT_REASON += (logs.gemini, logs.aider)

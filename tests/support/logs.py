@@ -262,6 +262,27 @@ def cline(home, folder, day, said=SAID):
     return write(task / "api_conversation_history.json", messages)
 
 
+def cline_session(home, folder, day, said=SAID):
+    call = {"type": "tool_use", "id": "c", "name": "run_commands", "input": {"commands": [COMMAND]}}
+    denied = json.dumps({"error": f"User denied it. Feedback:\n<feedback>\n{REASON}\n</feedback>"})
+    result = {"type": "tool_result", "tool_use_id": "c", "content": denied, "is_error": True}
+    notice = "<mode_notice>Always plan.</mode_notice>"
+    turns = [
+        ("user", [{"text": opening(day)}, {"type": "file", "content": "Never indent."}]),
+        ("assistant", [{"type": "text", "text": REPLY}, call]),
+        ("user", [result]),
+        ("user", [{"text": "[TASK RESUMPTION] Always continue."}]),
+        ("user", [{"text": f'<user_input mode="act">{notice}{said}</user_input>'}]),
+    ]
+    messages = [{"role": role, "content": content, "ts": millis(day)} for role, content in turns]
+    messages += [{"role": "user", "content": "Never stop.", "metadata": {"displayRole": "system"}}]
+    log = {"version": 1, "updated_at": stamp(day), "sessionId": f"s{day}", "messages": messages}
+    session = home / f".cline/data/sessions/s{day}"
+    write(session / f"s{day}.json", {"cwd": str(folder), "interactive": True})
+    write(session / "helper.messages.json", log | {"agent": "subagent", "sessionId": f"h{day}"})
+    return write(session / f"s{day}.messages.json", log | {"agent": "lead"})
+
+
 def roo(home, folder, day, said=SAID):
     call = {"type": "tool_use", "id": "c", "name": "execute_command", "input": {"command": COMMAND}}
     denied = json.dumps({"status": "denied", "feedback": REASON})
@@ -344,7 +365,7 @@ FOUND = {
     "copilot": (copilot_chat, copilot_changes, copilot_cli),
     "gemini": (gemini,),
     "opencode": (opencode, opencode_files),
-    "cline": (cline,),
+    "cline": (cline, cline_session),
     "roo": (roo, roo_shown),
     "aider": (aider,),
     "specstory": (specstory,),

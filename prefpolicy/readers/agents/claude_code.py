@@ -8,7 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.injected import without_notice
-from prefpolicy.readers.agents.turns import about_its_target, project_of, without_contents
+from prefpolicy.readers.agents.turns import (
+    about_its_target,
+    counting_unknown,
+    project_of,
+    without_contents,
+)
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
 
 if TYPE_CHECKING:
@@ -24,6 +29,11 @@ _BOOKKEEPING = {
     "attachment": "attachment",
     "ai-title": "sessionId",
     "custom-title": "sessionId",
+}
+_KNOWN = {
+    *("user", "assistant", "system", "progress", "pr-link", "last-prompt", "permission-mode"),
+    *("mode", "tag", "agent-name", "agent-setting", "bridge-session", "file-history-delta"),
+    *_BOOKKEEPING,
 }
 _GENERATED = (
     "<bash-",
@@ -96,7 +106,7 @@ def events(source: "Source") -> Iterator[Event]:
         source.note("left out, because a sub-agent was prompted by a program.")
         return
     transcript, headless = _Transcript(), set[str]()
-    for number, record in _with_queued_prompts(source.records(tolerant=True)):
+    for number, record in _with_queued_prompts(counting_unknown(source, _KNOWN)):
         if record.get("isSidechain"):
             continue
         conversation, session = transcript.place(record), label(record, "sessionId")

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.injected import without_notice
-from prefpolicy.readers.agents.turns import project_of
+from prefpolicy.readers.agents.turns import counting_unknown, project_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
 
 if TYPE_CHECKING:
     from prefpolicy.readers.source import Source
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
+_KNOWN = (*_TYPES, "world_state", "token_usage_record", "inter_agent_communication")
 _INJECTED = (
     "<user_instructions>",
     "<environment_context>",
@@ -40,7 +41,7 @@ def events(source: "Source") -> Iterator[Event]:
     sessions: list[Record] = []
     typed: list[Event] = []
     sent: list[Event] = []
-    for number, record in source.records(tolerant=True):
+    for number, record in counting_unknown(source, _KNOWN):
         kind, payload = record.get("type"), part(record, "payload")
         if kind == "session_meta":
             if sessions and not _is_ancestor(payload, sessions):

@@ -8,18 +8,10 @@ from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
 from prefpolicy.readers.source import Source
 
-_FAMILIES = [
-    "session",
-    "user",
-    "assistant",
-    "tool",
-    "hook",
-    "system",
-    "permission",
-    "abort",
-    "subagent",
-    "skill",
-]
+_FAMILIES = (
+    *("session", "user", "assistant", "tool", "hook"),
+    *("system", "permission", "abort", "subagent", "skill"),
+)
 
 
 def recognises(source: Source) -> bool:

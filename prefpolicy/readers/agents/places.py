@@ -1,6 +1,7 @@
 """Where each agent keeps its logs. Every system's places are tried, whichever this one is."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -19,6 +20,8 @@ AGENTS = (
 )
 _EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 _TASK_FILES = ("tasks/*/api_conversation_history.json", "tasks/*/ui_messages.json")
+#: An editor's settings may have comments, so they are no JSON.
+_ROO_FOLDER = re.compile(r'(?m)^(?:(?!//).)*"roo-cline\.customStoragePath"\s*:\s*"([^"]+)"')
 
 
 def find(agent: str, checkouts: Sequence[Path] = ()) -> dict[Path, list[Path]]:
@@ -55,12 +58,18 @@ def _places(agent: str, checkouts: Sequence[Path]) -> Iterator[tuple[Path | str,
         data = _folder("XDG_DATA_HOME", ".local/share") / "opencode"
         yield data, "opencode*.db", "storage/session/*/*.json"
     elif agent == "cline":
-        yield _folder("CLINE_DATA_DIR", _folder("CLINE_DIR", ".cline") / "data"), *_TASK_FILES
+        data = _folder("CLINE_DATA_DIR", _folder("CLINE_DIR", ".cline") / "data")
+        yield data, *_TASK_FILES
+        yield _folder("CLINE_SESSION_DATA_DIR", data / "sessions"), "*/*.messages.json"
         for user in _user_folders(*_EDITORS):
             yield user / "globalStorage/saoudrizwan.claude-dev", *_TASK_FILES
     elif agent == "roo":
+        from prefpolicy.readers.agents.storage import text_of  # Too slow for the prompt hook.
+
         for user in _user_folders(*_EDITORS):
             yield user / "globalStorage/rooveterinaryinc.roo-cline", *_TASK_FILES
+            for moved in _ROO_FOLDER.findall(text_of(user / "settings.json")):
+                yield moved.replace("\\\\", "\\"), *_TASK_FILES
     elif agent == "aider":
         name = Path(os.environ.get("AIDER_CHAT_HISTORY_FILE") or ".aider.chat.history.md")
         for file in (checkout / name.expanduser() for checkout in checkouts):

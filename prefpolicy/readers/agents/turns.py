@@ -1,7 +1,7 @@
 """What the readers of agents' logs share: conversations in, events out."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from prefpolicy.evidence.clock import UNDATED
@@ -22,7 +22,7 @@ _COMMAND = re.compile(r"/[\w:-]+(?:\s|$)|! ?[\w./]")
 _PATHS = ("file_path", "notebook_path", "filePath", "target_file", "relativeWorkspacePath", "path")
 #: Inputs that hold a file's contents or the model's own prose.
 _CONTENTS = re.compile(
-    r"(?i)(?:old|new)_?(?:str|string|source)|.*contents?|edits|plan|prompt|description"
+    r"(?i)(?:old|new)_?(?:str|string|source|text)|.*contents?|edits|plan|prompt|description"
     r"|explanation|instructions?|code_edit|diff|patch(?:Text)?|file_text|task_progress"
 )
 _EDITS = re.compile("(?i)edit|write|replace|create|insert|diff")
@@ -111,8 +111,21 @@ def events_of(
                     origin=f"{source.short_name}:{turn.origin}",
                     context=said,
                 )
-    if unknown:
-        source.note(f"passed over {plural(unknown, 'record')} of an unknown kind.")
+    _note_unknown(source, unknown)
+
+
+def counting_unknown(source: "Source", known: Collection[str]) -> Iterator[tuple[int, Record]]:
+    """The log's records. At its end, a notice counts those whose `type` is not known."""
+    unknown = 0
+    for line, record in source.records(tolerant=True):
+        unknown += label(record, "type") not in known
+        yield line, record
+    _note_unknown(source, unknown)
+
+
+def _note_unknown(source: "Source", count: int) -> None:
+    if count:
+        source.note(f"passed over {plural(count, 'record')} of an unknown kind.")
 
 
 def unnamed_copy(folder: str, turns: list[Turn]) -> Conversation:
