@@ -14,17 +14,24 @@ from prefpolicy.llm.choice import NONE
 from prefpolicy.readers import scrub
 from prefpolicy.readers.agents.prompt_hook import prompt_from_hook
 from prefpolicy.readers.chat import RemarkFinder
-from prefpolicy.readers.projects import folder_name, repository_at
+from prefpolicy.readers.projects import Projects, folder_name, repository_at
 
 
 def capture_prompt(
-    start: Path, payload: bytes, *, project: str | None = None, agent: str | None = None
+    start: Path,
+    payload: bytes,
+    *,
+    project: str | None = None,
+    agent: str | None = None,
+    only_here: bool = False,
 ) -> None:
     """Spool what the store would keep of the prompt that an agent's hook received."""
     prompt = prompt_from_hook(payload)
     if not prompt:
         return
     event, folder = prompt
+    if only_here and folder and not Projects(repository_at(str(start.absolute()))).is_own(folder):
+        return
     private = private_folder(start)
     if not private:
         from prefpolicy.git.workspace import Workspace

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import resources
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import Git
 from prefpolicy.git.location import Repository
+from prefpolicy.install import hook_settings
 from prefpolicy.install.excludes import hide, unhide
 from prefpolicy.outputs.files import (
     Saved,
@@ -22,11 +23,12 @@ from prefpolicy.outputs.files import (
     refuse_escaping_links,
     write_atomically,
 )
-from prefpolicy.outputs.formats import jsonedit
 from prefpolicy.outputs.formats.base import FormatError
 
 _SKILL = "skills/prefpolicy/SKILL.md"
-_CURSOR_VERSION = {"version": 1}
+_HOOK = "capture --hook"
+#: A checkout's settings can be copied elsewhere, and an editor's window can hold several projects.
+_OWN_HOOK = f"{_HOOK} --only-here"
 
 
 class Setup(NamedTuple):
@@ -38,16 +40,10 @@ class Setup(NamedTuple):
     #: The file of its hooks, and the command there. Both are empty if it has no prompt hook.
     settings: str
     command: str
-
-    @property
-    def event(self) -> str:
-        return "beforeSubmitPrompt" if self.agent == "cursor" else "UserPromptSubmit"
-
-    @property
-    def entry(self) -> dict[str, Any]:
-        if self.agent == "cursor":
-            return {"command": self.command}
-        return {"hooks": [{"type": "command", "command": self.command, "timeout": 10}]}
+    everywhere: bool = False
+    #: How the hook changed settings that were there before: this text gave way to that.
+    replaced: str = ""
+    added: str = ""
 
 
 def setup_for(agent: str, top: Path, *, everywhere: bool, hermes_home: Path | None) -> Setup:
@@ -68,8 +64,9 @@ def setup_for(agent: str, top: Path, *, everywhere: bool, hermes_home: Path | No
     command = shlex.join(word.replace(os.sep, "/") for word in [*words, "-C", str(top)])
     text = resources.files(__package__).joinpath("templates", "SKILL.md").read_text("utf-8")
     text = text.replace("%FROM%", source + (" --everywhere" if source and everywhere else ""))
-    hook = settings and f"{command} capture --hook"
-    return Setup(agent, str(skills / _SKILL), text.replace("%COMMAND%", command), settings, hook)
+    hook = settings and f"{command} {_HOOK if everywhere else _OWN_HOOK}"
+    text = text.replace("%COMMAND%", command)
+    return Setup(agent, str(skills / _SKILL), text, settings, hook, everywhere and bool(hook))
 
 
 def installed(repository: Repository) -> list[Setup]:
@@ -81,60 +78,87 @@ def installed(repository: Repository) -> list[Setup]:
 
 def install_agent(repository: Repository, setup: Setup) -> list[str]:
     """Returns what there is to tell. A tracked file is left: ours hold this machine's paths."""
-    told, known = [], installed(repository)
-    earlier = [each for each in known if each.agent == setup.agent]
-    skill = Path(setup.skill)
-    hide(repository, [path for path in _files(setup) if not path.exists()])
-    if setup.settings and not _is_tracked(Path(setup.settings)):
-        _set_hook(setup, add=True, remove=earlier)
-        told.append(f"The prompt hook for {setup.agent} is in {setup.settings}.")
+    told, others = [], []
+    for each in installed(repository):
+        if each._replace(replaced="", added="") == setup:
+            setup = each
+        elif each.agent == setup.agent and each.everywhere != setup.everywhere:
+            _remove(repository, each)
+            told.append(f"Took the earlier hook out of {each.settings}.")
+        elif each.skill == setup.skill:
+            _remove(repository, each)
+        elif Path(each.skill).exists():
+            others.append(each)
+    skill, settings, content = Path(setup.skill), Path(setup.settings), b""
+    if setup.settings and not _is_tracked(settings):
+        with _editing(settings) as saved:
+            if not hook_settings.has_command(saved.text, setup.agent, setup.command):
+                text = hook_settings.with_hook(saved.text, setup.agent, setup.command)
+                content = saved.encode(text)
+                replaced, added = hook_settings.difference(saved.text, text)
+                setup = setup._replace(replaced=replaced, added=added if settings.exists() else "")
+        told.append(f"The prompt hook for {setup.agent} is in {settings}.")
         if setup.agent == "codex":
             told.append("Codex runs it once you trust the project, and the hook under /hooks.")
     elif setup.settings and not _has_hook(setup):
-        shared = json.dumps(setup._replace(command="prefpolicy capture --hook").entry)
+        shared = setup.command if setup.everywhere else f"prefpolicy {_OWN_HOOK}"
         told.append(
-            f"{setup.settings} is tracked, so it was not touched. "
-            f"Add this to its list hooks.{setup.event}: {shared}"
+            f"{settings} is tracked, so it was not touched. "
+            f"Add this to its list hooks.{hook_settings.event_of(setup.agent)}: "
+            + json.dumps(hook_settings.entry_for(setup.agent, shared))
         )
-    if _is_ours(skill, [setup, *earlier]):
+    hide(repository, [path for path in _files(setup) if not path.exists()])
+    # The record comes first, so that `uninstall` knows of whatever a killed run has written.
+    _save(repository, [*others, setup])
+    if content:
+        write_atomically(settings, content)
+    if _is_ours(setup):
         with _naming(skill):
             refuse_escaping_links(skill)
             write_atomically(skill, setup.skill_text.encode())
-        told.append(f"The skill for {setup.agent} is {skill}.")
-    else:
-        told.append(f"Kept your {skill} as it is. Delete it to have it renewed.")
-    others = [each for each in known if each.skill != setup.skill and Path(each.skill).exists()]
-    _save(repository, [*others, setup])
-    return told
+        return [*told, f"The skill for {setup.agent} is {skill}."]
+    return [*told, f"Kept your {skill} as it is. Delete it to have it renewed."]
 
 
 def remove_agents(repository: Repository) -> list[str]:
     """Returns what there is to tell."""
     told = []
     for setup in installed(repository):
-        skill, settings = Path(setup.skill), Path(setup.settings)
-        if setup.settings and settings.exists() and not _is_tracked(settings):
-            _set_hook(setup, add=False, remove=[setup])
-        if _is_ours(skill, [setup]):
-            skill.unlink(missing_ok=True)
-        else:
-            told.append(f"Left {skill}, which you have edited.")
-        for folder in [*skill.parents[:3], *([settings.parent] if setup.settings else [])]:
-            with suppress(OSError):  # It holds something else.
-                folder.rmdir()
-        # Claude Code's local settings are never meant for git, whatever else they hold.
-        stays_hidden = setup.agent == "claude" and settings.exists()
-        unhide(repository, [skill] if stays_hidden else _files(setup))
+        _remove(repository, setup)
         told.append(f"Took prefpolicy out of {setup.agent}.")
+        if Path(setup.skill).exists():
+            told.append(f"Left {setup.skill}, which you have edited.")
+        if setup.settings and _has_hook(setup):
+            told.append(f"Left a prompt hook in {setup.settings}. Take it out by hand.")
     _record(repository).unlink(missing_ok=True)
     return told
+
+
+def _remove(repository: Repository, setup: Setup) -> None:
+    skill, settings = Path(setup.skill), Path(setup.settings)
+    if setup.settings and settings.exists() and not _is_tracked(settings):
+        with _editing(settings) as saved:
+            text = hook_settings.without_hook(
+                saved.text, setup.agent, setup.command, setup.replaced, setup.added
+            )
+            if not setup.added and hook_settings.is_blank(text) and not settings.is_symlink():
+                settings.unlink()
+            elif text != saved.text:
+                write_atomically(settings, saved.encode(text))
+    if _is_ours(setup):
+        skill.unlink(missing_ok=True)
+    for folder in [*skill.parents[:3], *([settings.parent] if setup.settings else [])]:
+        with suppress(OSError):  # It holds something else.
+            folder.rmdir()
+    # We hid only a file that we made. Claude Code's local settings are never meant for git.
+    stays = setup.added or (setup.agent == "claude" and settings.exists())
+    unhide(repository, [skill] if stays else _files(setup))
 
 
 def agent_problems(repository: Repository) -> Iterator[tuple[str, str]]:
     """Each with its fix."""
     for setup in installed(repository):
-        flags = f"--agent {setup.agent}{' --everywhere' * ('--everywhere' in setup.skill_text)}"
-        fix = f"Run `prefpolicy init {flags}`."
+        fix = f"Run `prefpolicy init --agent {setup.agent}{' --everywhere' * setup.everywhere}`."
         if not Path(setup.skill).is_file():
             yield f"The skill {setup.skill} is gone.", fix
         if setup.settings and not _has_hook(setup):
@@ -168,8 +192,9 @@ def _files(setup: Setup) -> list[Path]:
     return [Path(name) for name in (setup.skill, setup.settings) if name]
 
 
-def _is_ours(skill: Path, setups: list[Setup]) -> bool:
-    return not skill.exists() or any(skill.read_bytes() == s.skill_text.encode() for s in setups)
+def _is_ours(setup: Setup) -> bool:
+    skill = Path(setup.skill)
+    return not skill.exists() or skill.read_bytes() == setup.skill_text.encode()
 
 
 def _is_tracked(path: Path) -> bool:
@@ -182,64 +207,16 @@ def _has_hook(setup: Setup) -> bool:
     """A hook that a person wrote counts too."""
     path = Path(setup.settings)
     with _naming(path):
-        entries = json.dumps(_entries(_read(path).text, setup.event))
-    return "prefpolicy" in entries and "capture --hook" in entries
+        text = read_saved(path).text if path.exists() else ""
+        entries = json.dumps(hook_settings.entries_in(text, setup.agent))
+    return "prefpolicy" in entries and _HOOK in entries
 
 
-def _read(path: Path) -> Saved:
-    saved = read_saved(path) if path.exists() else Saved()
-    return saved if saved.text.strip() else saved._replace(text="{}\n")
-
-
-def _entries(text: str, event: str) -> list[Any]:
-    hooks = jsonedit.load_object(text).get("hooks", {})
-    entries = hooks.get(event, []) if isinstance(hooks, dict) else None
-    if not isinstance(entries, list):
-        raise FormatError(f"`hooks` must be an object, and `{event}` in it a list")
-    return entries
-
-
-def _set_hook(setup: Setup, *, add: bool, remove: list[Setup]) -> None:
-    """Change our own entry of the event's list. The rest of the file keeps its bytes."""
-    path = Path(setup.settings)
+@contextmanager
+def _editing(path: Path) -> Iterator[Saved]:
     with _naming(path):
         refuse_escaping_links(path)
-        saved = _read(path)
-        old = _entries(saved.text, setup.event)
-        stale = {each.command for each in remove} - ({setup.command} if add else set())
-        new = [each for each in (_without(entry, stale) for entry in old) if each is not None]
-        if add and json.dumps(setup.command) not in json.dumps(new):
-            new.append(setup.entry)
-        if new == old:
-            return
-        text = _with_entries(saved.text, setup, new)
-        if jsonedit.load_object(text) in ({}, _CURSOR_VERSION) and not path.is_symlink():
-            path.unlink()
-        else:
-            write_atomically(path, saved.encode(text))
-
-
-def _without(entry: Any, commands: set[str]) -> Any:
-    """None if nothing is left of it. A person may have put a hook of their own in our entry."""
-    if not isinstance(entry, dict):
-        return entry
-    if inner := entry.get("hooks"):
-        left = [hook for hook in inner if _without(hook, commands) is not None]
-        return entry | {"hooks": left} if left else None
-    return None if entry.get("command") in commands else entry
-
-
-def _with_entries(text: str, setup: Setup, entries: list[Any]) -> str:
-    document = jsonedit.load_object(text)
-    if not entries and len(document["hooks"]) == 1:
-        return jsonedit.remove_member(text, [], "hooks")
-    if not entries:
-        return jsonedit.remove_member(text, ["hooks"], setup.event)
-    if setup.agent == "cursor" and "version" not in document:
-        text = jsonedit.set_member(text, [], "version", _CURSOR_VERSION["version"])
-    if "hooks" not in document:
-        return jsonedit.set_member(text, [], "hooks", {setup.event: entries})
-    return jsonedit.set_member(text, ["hooks"], setup.event, entries)
+        yield read_saved(path) if path.exists() else Saved()
 
 
 @contextmanager

@@ -94,6 +94,60 @@ def test_existing_settings_keep_their_bytes(repo, agent):
     assert path.read_bytes() == MINE.encode("utf-8-sig")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "{ }",
+        '{"version":1,"hooks":{}}',
+        '{"hooks": {"EVENT": [ ]}}\n',
+        '{\n\t"hooks": {\n\t\t"EVENT": [\n\t\t\t{ "command": "\\u00e9" }\n\t\t]\n\t}\n}',
+    ],
+)
+@pytest.mark.parametrize("agent", ["codex", "cursor"])
+def test_settings_of_any_shape_come_back_byte_for_byte(repo, agent, text):
+    text = text.replace("EVENT", "beforeSubmitPrompt" if agent == "cursor" else "UserPromptSubmit")
+    path = repo.write(SETTINGS[agent], text)
+    repo.write(".git/info/exclude", f"/{SETTINGS[agent]}\n")
+    for _ in range(2):
+        repo.run("init", "--no-hooks", "--agent", agent)
+    assert json.dumps(json.loads(path.read_text())).count("capture --hook") == 1
+    assert ('{ "command": "\\u00e9" }' in path.read_text()) == ("u00e9" in text)
+    repo.run("uninstall")
+    assert (path.read_text(), repo.git("status", "--porcelain")) == (text, "")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_later_changes_to_the_settings_stay(repo, indent):
+    path = repo.write(SETTINGS["claude"], '{"model": "a"}')
+    repo.run("init", "--agent", "claude")
+    path.write_text(
+        json.dumps(json.loads(path.read_text()) | {"model": "b", "x": 1}, indent=indent)
+    )
+    repo.run("uninstall")
+    assert path.read_text() == json.dumps({"model": "b", "x": 1}, indent=indent)
+
+
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_only_a_hook_for_everywhere_records_other_projects(repo, own_home, tmp_path, everywhere):
+    for wanted in (not everywhere, everywhere):
+        repo.run("init", "--agent", "cursor", *["--everywhere"] * wanted)
+    [path] = [
+        top / SETTINGS["cursor"] for top in (own_home, repo.path) if (top / ".cursor").exists()
+    ]
+    blog, words = tmp_path / "blog", "No, always use pnpm here, not npm."
+    for name, roots in enumerate([[repo.path], [blog], [repo.path, blog]]):
+        payload = {"conversation_id": name, "workspace_roots": roots, "prompt": words}
+        repo.run(*shlex.split(commands_in(path)[0])[3:], stdin=json.dumps(payload, default=str))
+    assert [each["count"] for each in repo.json("scan")["candidates"]] == [3 if everywhere else 1]
+
+
+def test_uninstall_names_a_hook_that_it_cannot_take_out(repo):
+    repo.run("init", "--agent", "codex")
+    repo.git("add", "--force", SETTINGS["codex"])
+    assert "Left a prompt hook" in repo.run("uninstall").stdout
+
+
 def test_a_hook_added_beside_ours_and_an_edited_skill_stay(repo):
     repo.run("init", "--agent", "claude")
     path = repo.path / SETTINGS["claude"]

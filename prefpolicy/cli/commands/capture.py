@@ -21,6 +21,9 @@ Examples:
     is_flag=True,
     help="Read a prompt hook's JSON from stdin. Prints nothing and never blocks the prompt.",
 )
+@click.option(
+    "--only-here", is_flag=True, help="With --hook, leave out prompts from other repositories."
+)
 @project_option("The project that the correction was made in.")
 @click.option("--agent", metavar="NAME", help="The agent that was corrected.")
 @click.option("--run", metavar="ID", help="The conversation. All that is said in one counts once.")
@@ -30,6 +33,7 @@ def command(
     app: App,
     text: str | None,
     hook: bool,
+    only_here: bool,
     project: str | None,
     agent: str | None,
     run: str | None,
@@ -41,7 +45,7 @@ def command(
     made three times, in any wording, becomes a proposal at the next `propose`.
     """
     if hook:
-        _from_hook(app, project, agent)
+        _from_hook(app, project, agent, only_here)
         return
     from prefpolicy.actions.capture import capture
     from prefpolicy.policy.yamlio import decode
@@ -58,12 +62,12 @@ def command(
     hint("`prefpolicy scan` shows what recurs.")
 
 
-def _from_hook(app: App, project: str | None, agent: str | None) -> None:
+def _from_hook(app: App, project: str | None, agent: str | None, only_here: bool) -> None:
     """Never prints to stdout, which the model would read, or fails, which disturbs the prompt."""
     try:
         from prefpolicy.actions.capture_prompt import capture_prompt
 
         payload = sys.stdin.buffer.read()
-        capture_prompt(app.directory, payload, project=project, agent=agent)
+        capture_prompt(app.directory, payload, project=project, agent=agent, only_here=only_here)
     except Exception as error:
         notify(f"prefpolicy recorded nothing: {error}")

@@ -58,7 +58,11 @@ def prompt_from_hook(payload: bytes) -> tuple[Event, str] | None:
 
 def _from_cursor(record: Record) -> tuple[Event, str] | None:
     roots, session = record.get("workspace_roots"), label(record, "conversation_id")
-    folder = str(roots[0]) if isinstance(roots, list) and roots else ""
+    # A prompt in a window with several folders may be about any of them.
+    folders = (
+        [re.sub(r"^/(?=\w:)", "", str(each)) for each in roots] if isinstance(roots, list) else []
+    )
+    folder = os.path.commonpath(folders) if folders else ""
     text = typed_text(record.get("prompt"))
     return Event("message", item=session, run=session, text=text, agent="cursor"), folder
 
