@@ -21,11 +21,13 @@ _LAST_QUARTER = 281_000_000  # In the year 9984.
 
 _COLUMNS = ", ".join(Row._fields)
 # Where an item came through is no part of its key, so the latest reading that tells is believed.
+# A migrated event has no source until one gives it again.
 _INSERT_BACKGROUND = f"""
     INSERT INTO events ({", ".join(BRIEF)}, stored) VALUES ({"?, " * len(BRIEF)}?)
     ON CONFLICT (key) DO UPDATE
-    SET channel = excluded.channel, addressing = excluded.addressing, linked = excluded.linked
-    WHERE excluded.channel || excluded.addressing || excluded.linked
+    SET channel = excluded.channel, addressing = excluded.addressing, linked = excluded.linked,
+        source_id = iif(source_id, source_id, excluded.source_id)
+    WHERE source_id = 0 OR excluded.channel || excluded.addressing || excluded.linked
         NOT IN ('', channel || addressing || linked)
 """
 _PLACES = ", ".join("?" * len(Row._fields))
@@ -72,6 +74,8 @@ def _add_correction(db: sqlite3.Connection, row: Row, now: float) -> None:
     query = f"SELECT stored, {_COLUMNS} FROM events WHERE key = ?"
     stored, *fields = db.execute(query, (row.key,)).fetchone()
     old = Row(*fields)
+    if not old.source_id:
+        db.execute("UPDATE events SET source_id = ? WHERE key = ?", (row.source_id, row.key))
     if old.text != row.text and stored != now:
         return  # A rule may cite the text that an earlier run stored.
     placing, old_placing = ((r.channel, r.addressing, r.linked) for r in (row, old))

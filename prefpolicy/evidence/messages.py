@@ -47,6 +47,13 @@ _INSERT = f"""
     ON CONFLICT (id) DO UPDATE SET text = excluded.text, context = excluded.context
     WHERE excluded.text != '' AND messages.text = ''
 """
+# A message can have another id: format 2 hashed its project too, and at a conversation's first
+# prompt, a hook knows that only by its run.
+_TWIN = """
+    SELECT id FROM messages WHERE conversation IN (:run, nullif(:conversation, ''))
+    AND whole = :whole AND :run IN (conversation, run)
+"""
+_ADOPT = "UPDATE messages SET source_id = ? WHERE id = ? AND source_id = 0"
 
 
 def add_messages(
@@ -57,13 +64,12 @@ def add_messages(
     for message in messages:
         if 0 < message.time < horizon:
             continue
-        # At a conversation's first prompt, a hook knows it only by its run.
-        query = "SELECT id FROM messages WHERE conversation = ? AND whole = ?"
-        twin = message.run and db.execute(query, (message.run, message.whole)).fetchone()
+        twin = message.run and db.execute(_TWIN, message._asdict()).fetchone()
         name = twin[0] if twin else message.id
         is_read = db.execute("SELECT 1 FROM studied WHERE message = ?", (name,)).fetchone()
         kept = message._replace(id=name, text="" if is_read else message.text)
         db.execute(_INSERT, (*kept, now, source_id))
+        db.execute(_ADOPT, (source_id, name))
 
 
 def load_messages(db: sqlite3.Connection) -> list[Message]:

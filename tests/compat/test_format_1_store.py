@@ -93,6 +93,13 @@ def test_its_exports_add_nothing_and_erased_rows_stay_out(repo, large):
     assert items == json.loads(gzip.decompress((LARGE / "items.json.gz").read_bytes()))
 
 
+def test_what_is_read_again_gets_its_source_and_can_be_erased_by_it(feed):
+    with Store.open(shutil.copy(FROZEN / "evidence.sqlite3", feed.folder)) as feed.store:
+        feed.paths(*(FROZEN / name for name in ("audit.csv", "nameless.csv", "chat.jsonl")))
+        assert feed.store.erase_source(str(FROZEN.resolve())) == len(ITEMS)
+        assert not list(feed.store.timeline())
+
+
 def tables(path):
     with closing(sqlite3.connect(path)) as db:
         return list(db.iterdump())

@@ -14,6 +14,7 @@ import pytest
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.evidence.store import Store
+from tests.support.agents import prompt, session, write_lines
 from tests.support.feed import Feed, row
 
 DOCS = Path(__file__).parents[2] / "docs" / "evidence.md"
@@ -182,3 +183,14 @@ def test_erasing_empties_the_log_while_another_process_has_the_store_open(path):
         Feed(path.parent, store)([row(7, sender="private@example.com")])
         assert store.erase(sender="private@example.com") == 1
         assert not any(b"private@" in file.read_bytes() for file in path.parent.glob("store*"))
+
+
+def test_a_message_that_format_2_stored_under_another_id_is_not_stored_twice(path):
+    log = write_lines(path.with_name("chat.jsonl"), session(1, prompt("Never use npm here.")))
+    for _ in range(2):
+        with Store.open(path) as store:
+            Feed(path.parent, store).paths(log, for_model=True)
+            with store.transaction(write=True) as db:
+                assert db.execute("SELECT source_id > 0 FROM messages").fetchall() == [(1,)]
+                db.execute("UPDATE messages SET id = 'older', source_id = 0")
+                db.execute("DELETE FROM sources")
