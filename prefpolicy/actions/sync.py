@@ -24,7 +24,6 @@ from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
 from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule
-from prefpolicy.readers.projects import project_name
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
 
@@ -94,7 +93,13 @@ def own_outputs(workspace: Workspace) -> list[Output]:
 
 
 def own_project(workspace: Workspace) -> str:
-    return workspace.config.project or project_name(str(workspace.repository.top))
+    """The name that this repository's conversations get, so that their rules reach its files."""
+    if workspace.config.project:
+        return workspace.config.project
+    from prefpolicy.actions.logs import projects_of
+
+    with projects_of(workspace, keep=False) as projects:
+        return projects.name(str(workspace.repository.top))
 
 
 def project_of(workspace: Workspace, output: Output) -> str | None:

@@ -30,12 +30,6 @@ def folder_name(path: str) -> str:
     return path.rstrip("/").rpartition("/")[2].removesuffix(".git")
 
 
-def project_name(folder: str) -> str:
-    """The name of the repository that holds `folder`, or else the folder's own."""
-    repository = repository_at(folder)
-    return folder_name(repository.address if repository else folder)
-
-
 def repository_at(folder: str, remote: str = "") -> Repository | None:
     """`remote` is a URL that a log gives. It tells where the folder is gone, or has been reused."""
     logged = Repository(_address(remote), "") if _URL.match(remote) else None
