@@ -148,7 +148,7 @@ def _write(
         ]
         for path in files.keys() & busy:
             workspace.notify(f"{path} is in step, and has your edits too: run `git add` on it.")
-        message = message or repair(list(contents), mended.sources).message
+        message = message or repair(list(contents), mended.sources, mended.notes).message
         return _commit(workspace, paths, message, waits) if paths else []
 
 

@@ -179,7 +179,8 @@ def _repair(workspace: Workspace, state: State) -> PlannedProposal | None:
     if not faults:
         return None
     mended = delivery.mend(state.policy)
-    return PlannedProposal(make_id(REPAIR, faults), repair(list(dict(faults)), mended.sources))
+    change = repair(list(dict(faults)), mended.sources, mended.notes)
+    return PlannedProposal(make_id(REPAIR, faults), change)
 
 
 def _contradicted(

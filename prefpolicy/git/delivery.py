@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import literal
@@ -99,17 +99,26 @@ class Delivery:
         self, policy: Policy, reserved: Collection[Place] = (), own: Collection[Place] = ()
     ) -> Mended:
         """Make the outputs and `policy` agree, keeping whichever side a person reworded."""
-        from prefpolicy.plan.rewording import find_rewordings
+        from prefpolicy.plan.rewording import Arrival, find_rewordings
 
         history, outputs, mended = self.workspace.history(self.commit), self.open(), Mended()
 
-        def message_of(rule: Rule) -> str:
-            return added.message if (added := history.arrival(rule.id)) else ""
+        @cache
+        def arrival(file: Committed, rule_id: str) -> Arrival:
+            if not (added := history.arrival(rule_id)):
+                return Arrival()
+            old, new = (
+                {line.key for block in self._blocks(file, [commit]) for _, line in block.lines()}
+                for commit in (f"{added.commit}^", added.commit)
+            )
+            return Arrival(added.message, new - old)
 
         outdated = {}
         for path, file in outputs.items():
             past = [*history.rules, *policy.rules]
-            found = find_rewordings(file, policy, past, self._versions(file), message_of)
+            found = find_rewordings(
+                file, policy, past, self._versions(file), partial(arrival, file)
+            )
             mended.sources |= found.sources
             mended.notes += [f"{name} takes its new wording from {path}." for name in found.sources]
             outdated[path] = found.outdated
@@ -140,14 +149,17 @@ class Delivery:
         return {path: new for path, new in changed.items() if new != self.contents[path]}
 
     def _versions(self, file: Committed) -> list[Slotted]:
-        git, path = self.workspace.git, file.output.path
-        options = (f"--max-count={_VERSIONS}", "--full-history", self.commit, "--", literal(path))
-        commits = git.text("rev-list", *options).split()
-        versions = []
-        for content in git.blobs(f"{commit}:{path}" for commit in commits).values():
+        """The file's blocks, newest first."""
+        options = (f"--max-count={_VERSIONS}", "--full-history", self.commit)
+        listing = self.workspace.git.text("rev-list", *options, "--", literal(file.output.path))
+        return self._blocks(file, listing.split())
+
+    def _blocks(self, file: Committed, commits: Iterable[str]) -> list[Slotted]:
+        blocks, names = [], (f"{commit}:{file.output.path}" for commit in commits)
+        for content in self.workspace.git.blobs(names).values():
             with suppress(PolicyError, FormatError):
-                versions.append(Committed(file.output, content).block)
-        return versions
+                blocks.append(Committed(file.output, content).block)
+        return blocks
 
     def _preference(
         self, file: Committed, reserved: Collection[Place] = (), own: Collection[Place] = ()

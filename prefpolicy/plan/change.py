@@ -104,9 +104,7 @@ def rewrite(verb: str, rule: Rule, source: str, reason: str) -> Change:
     return Change(commit_message(verb, rule.sentence, reason), {rule.id: source})
 
 
-def repair(paths: Sequence[str], sources: Mapping[str, str]) -> Change:
+def repair(paths: Sequence[str], sources: Mapping[str, str], notes: Sequence[str]) -> Change:
     """The commit that ends a disagreement between these outputs and the rule files."""
-    why = "Agents were reading something other than what the rule files say."
-    if sources:
-        why += f" The new wording of {', '.join(sources)} goes from its line into its file."
+    why = " ".join(["The rule files and their lines disagreed.", *notes])
     return Change(commit_message("Bring in step", ", ".join(paths), why), sources, mends=True)

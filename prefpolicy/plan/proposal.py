@@ -67,7 +67,7 @@ class Proposal:
     @cached_property
     def rule(self) -> Rule | None:
         """The entry as it would read after the merge, if one is written and can be read."""
-        source = self.change.sources.get(self.main_file or "")
+        source = None if self.change.mends else self.change.sources.get(self.main_file or "")
         return None if source is None else Policy().parse(str(self.main_file), source)[0]
 
     @property

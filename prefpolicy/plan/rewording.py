@@ -25,17 +25,26 @@ class Reworded(NamedTuple):
     outdated: Collection[str]
 
 
+class Arrival(NamedTuple):
+    """The commit that added a rule."""
+
+    message: str = ""
+    #: The keys of the lines that it added to the output.
+    lines: Collection[str] = ()
+
+
 def find_rewordings(
     file: Committed,
     policy: Policy,
     past_rules: Sequence[Rule],
     versions: Sequence[Slotted],
-    message_of: Callable[[Rule], str],
+    arrival_of: Callable[[str], Arrival],
 ) -> Reworded:
     """`versions` are the file's earlier blocks, newest first.
 
     A new line is the rewording if its slot once held the rule as the file has it now. A squash
-    hides that, but the commit's message, by `message_of`, still has the words that were proposed.
+    hides that, but the commit's message may still have the words that were proposed. If it has not,
+    the line that came with the rule is known to be the rule's, and the rule file wins.
     """
     wanted, outdated, sources = file.wanted(policy.rules), set(map(file.key, past_rules)), {}
     former = {line.key: slot for block in reversed(versions) for slot, line in block.lines()}
@@ -45,15 +54,16 @@ def find_rewordings(
         if line.is_conflict_marker or not fitting:
             continue
         likeness = {rule.id: fuzz.ratio(line.words, file.words(rule)) for rule in fitting}
-        rule = max(fitting, key=lambda each: (file.key(each) in former, likeness[each.id]))
-        message, words = " ".join(message_of(rule).split()), unescape(line.words)
+        own = {rule.id for rule in fitting if line.key in arrival_of(rule.id).lines}
+        rule = max(fitting, key=lambda r: (file.key(r) in former, r.id in own, likeness[r.id]))
+        message, words = " ".join(arrival_of(rule.id).message.split()), unescape(line.words)
         if file.key(rule) in former or (rule.sentence in message and words not in message):
             fields = _fields(rule, words)
             source = edit_rule(policy.sources[rule.id], **fields)
             if not fields or not policy.parse(rule.id, source)[0]:
                 continue
             sources[rule.id] = source
-        elif likeness[rule.id] < _ALIKE and words not in message:
+        elif rule.id not in own and likeness[rule.id] < _ALIKE and words not in message:
             continue
         outdated.add(line.key)
         missing.remove(rule)

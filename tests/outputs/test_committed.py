@@ -1,6 +1,7 @@
 """Committed outputs: a rule's commit carries its line, and plain git does the rest."""
 
 import random
+import shutil
 
 import pytest
 from markdown_it import MarkdownIt
@@ -69,12 +70,22 @@ def merge(repo, branch, style):
         repo.git("merge", "-q", "--no-ff", "--no-edit", branch)
 
 
-@pytest.fixture
-def shop(repo):
+def copy(source, target):
+    return Repo(shutil.copytree(source, target, ignore=shutil.ignore_patterns("hooks")))
+
+
+@pytest.fixture(scope="module")
+def _shop(_initialised, tmp_path_factory):
+    repo = copy(_initialised, tmp_path_factory.mktemp("shop") / "repo")
     repo.write("AGENTS.md", HANDWRITTEN)
     commit(repo)
     repo.run("sync", "--to", "AGENTS.md", "--commit", "--project", "shop")
-    return repo
+    return repo.path
+
+
+@pytest.fixture
+def shop(_shop, tmp_path):
+    return copy(_shop, tmp_path / "repo")
 
 
 def test_each_kind_of_commit_carries_its_line_in_every_file(repo, tmp_path):
@@ -242,6 +253,20 @@ def test_a_rewording_that_merged_unmended_is_repaired_with_the_reviewers_words(s
     in_step(shop)
 
 
+@pytest.mark.parametrize("side", ["line", "file"])
+def test_after_a_squash_that_hides_the_proposed_words_the_rule_file_wins(shop, side):
+    branch, rule = stated(shop)
+    shop.git("merge", "-q", "--squash", branch)
+    edit(shop, "AGENTS.md" if side == "line" else rule, "Add a test for each fix", "Cover bugs")
+    commit(shop, "Testing habits")
+    [lost] = lines(shop)
+    [pull] = shop.json("propose", "--pr", "--dry-run")["pull_requests"]
+    assert f'"{lost}" was taken out' in pull["body"]
+    shop.run("sync", "--commit")
+    assert lost not in read(shop)
+    in_step(shop)
+
+
 def test_a_dismissed_repair_does_not_hide_the_next(shop):
     shop.commit_rule("tabs", "Use tabs.")
     shop.run("propose")
@@ -263,6 +288,29 @@ def test_the_pull_request_shows_the_line_that_the_branch_has(shop, tmp_path):
     shop.run("propose", export)
     shop.run("accept", pull["id"])
     assert f"in `AGENTS.md`:\n\n```text\n- {lines(shop)[0]}\n```" in pull["body"]
+
+
+def test_a_retirement_takes_its_line_out_and_its_revert_puts_it_back(shop, tmp_path):
+    ignored = corrections("bot@host.example", 3, month="2026-01")
+    shop.commit_rule(
+        "bot", "Skip the bot.", basis="observed", action="ignore", match="{domain: host.example}"
+    )
+    shop.run("sync", "--commit")
+    day = shop.git("log", "-1", "--format=%cs")
+    kept = [row | {"event_type": "completed", "ts": f"{day}T23:59:59Z"} for row in ignored]
+    shop.run("propose", write_csv(tmp_path / "export.csv", kept))
+    merge(shop, "prefpolicy/rule/retire-bot", "squash")
+    assert lines(shop) == []
+    in_step(shop)
+    shop.git("revert", "--no-edit", "HEAD")
+    assert lines(shop) == ["Skip the bot."]
+
+
+def test_the_project_is_named_as_its_conversations_are(repo):
+    repo.git("remote", "add", "origin", "https://git.example/team/shop.git")
+    repo.commit_rule("tabs", "Use tabs.", scope=repo.path.name)
+    repo.run("sync", "--to", "AGENTS.md", "--commit")
+    assert lines(repo) == ["Use tabs."]
 
 
 def test_graduating_changes_no_line(shop):
