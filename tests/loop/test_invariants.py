@@ -8,7 +8,6 @@ import shutil
 from collections import Counter
 from itertools import count
 
-import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -29,6 +28,7 @@ MERGES = ("accept", "merge", "no-ff", "squash", "cherry-pick")
 #: choice is a number of places to skip in a list, and skipping none already visits every case.
 SKIP = st.integers(0, 6)
 HANDWRITTEN = "# Notes\n\n- Ask before a release.\n"
+OUTPUTS = ("AGENTS.md", ".github/copilot-instructions.md")
 MOVES = """
     promote promote revert propose dismiss promote propose promote revert
     promote propose forget promote dismiss propose revert promote propose
@@ -165,11 +165,11 @@ class Loop(RuleBasedStateMachine):
 
     @invariant()
     def the_committed_outputs_show_the_rules(self):
+        rules = self.repo.json("show")["rules"] if self.outputs else []
         for name in self.outputs:
             text = self.repo.git("show", f"HEAD:{name}")
             assert text.startswith(HANDWRITTEN)  # 9
             lines = re.findall(r"^- (.*)", text.removeprefix(HANDWRITTEN), re.MULTILINE)
-            rules = self.repo.json("show")["rules"]
             assert sorted(lines) == sorted(escape(each["text"]) for each in rules)  # 5, 7
 
     def teardown(self):
@@ -186,16 +186,17 @@ class Loop(RuleBasedStateMachine):
         assert {there.get(name, "dropped") for name in self.refused} <= {"dismissed", "dropped"}
 
 
-@pytest.mark.parametrize("outputs", [(), ("AGENTS.md", ".github/copilot-instructions.md")])
-def test_random_sequences_hold_the_invariants(repo, tmp_path, outputs):
+def test_random_sequences_hold_the_invariants(repo, tmp_path):
+    """Every other sequence has committed outputs."""
     numbers = count()
 
     def machine():
-        copy = shutil.copytree(repo.path, tmp_path / f"run-{next(numbers)}" / "repo")
-        return Loop(Repo(copy), outputs)
+        number = next(numbers)
+        copy = shutil.copytree(repo.path, tmp_path / f"run-{number}" / "repo")
+        return Loop(Repo(copy), () if number % 2 else OUTPUTS)
 
     quick = settings(
-        max_examples=2 if outputs else 4,
+        max_examples=4,
         stateful_step_count=22,
         derandomize=True,
         database=None,
