@@ -26,9 +26,12 @@ if TYPE_CHECKING:
     from prefpolicy.language.meaning import Meaning
 
 LIST_FILE = "preferences.md"
-#: What a page may hold though a rule may not: an example's "dev-secret", and a font's own icons.
+#: What a page may hold though a rule may not: an example's "dev-secret" or "your_2fa_key", a
+#: variable's name beside its description in a table, and a font's own icons.
 _HARMLESS = re.compile(
-    r"""(?<=[=: ])(["']?)(?:[a-z]+[-_])+(?:secret|pass|password|token|key)\1(?![\w-])"""
+    r"""(?<=[=: ])(["']?)(?:your[-_][\w-]*|(?:[a-z]+[-_])+)"""
+    r"(?:secret|pass|password|token|key)\1(?![\w-])"
+    r"|`[A-Z]+(?:_[A-Z]+)+`(?= *\|[^|\d]*\|)"
     r"|[\ue000-\uf8ff\U000f0000-\U0010ffff]"
 )
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.files import read_saved
+from prefpolicy.outputs.files import read_saved, real
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, globs_of, statements
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.plan.written import Written
@@ -19,13 +19,15 @@ from prefpolicy.text.secrets import redact
 
 #: Folders of other people's code, whose instructions are for those people's agents.
 _FOREIGN = frozenset({"node_modules", "vendor", "third_party"})
+#: Where to look for files that are not committed. Walking a whole checkout would be slow.
+_AT_TOP = ("*.md", ".cursorrules", ".claude/*.md", ".github/*.md", ".*/rules/*.md*")
 
 
 @lru_cache(maxsize=1)
 def written_instructions(workspace: Workspace, commit: str) -> list[Written]:
-    """Each sentence, from the commit's files and then from this machine's other outputs."""
+    """Each sentence, from the commit's files and then from those that only this machine has."""
     found: dict[str, Written] = {}
-    for path, text, scope, folder in (*_committed(workspace, commit), *_outputs(workspace)):
+    for path, text, scope, folder in (*_in_repository(workspace, commit), *_outputs(workspace)):
         globs = tuple(folder + glob for glob in globs_of(text) or ["**"] * bool(folder))
         for line, words, _ in statements(text):
             words = shorten(redact(words), MAX_TEXT)
@@ -36,17 +38,26 @@ def written_instructions(workspace: Workspace, commit: str) -> list[Written]:
     return list(found.values())
 
 
-def _committed(workspace: Workspace, commit: str) -> Iterator[tuple[str, str, str, str]]:
+def _in_repository(workspace: Workspace, commit: str) -> Iterator[tuple[str, str, str, str]]:
     """Each file's path, text, scope and the folder that it is for."""
-    files = {}
+    files, paths, scope = {}, set(), workspace.config.project or GLOBAL
     for entry in workspace.git.fields("ls-tree", "-r", "-z", "--full-tree", commit):
         header, path = entry.split("\t", 1)
+        paths.add(path)
         named = header.startswith("100") and INSTRUCTION_FILE.fullmatch(path)
         if named and _FOREIGN.isdisjoint(path.split("/")):
             files[path] = header.split()[2], named["folder"]
     blobs = workspace.git.blobs(blob for blob, _ in files.values())
     for path, (blob, folder) in files.items():
-        yield path, yamlio.decode(blobs.get(blob, b"")), workspace.config.project or GLOBAL, folder
+        yield path, yamlio.decode(blobs.get(blob, b"")), scope, folder
+    top = workspace.repository.top
+    for file in sorted(file for pattern in _AT_TOP for file in top.glob(pattern)):
+        path = file.relative_to(top).as_posix()
+        is_new = path not in paths and INSTRUCTION_FILE.fullmatch(path) and ".local." not in path
+        # A link could lead to a private file, whose words a pull request would then quote.
+        if is_new and real(file) == real(top) / path:
+            with suppress(PolicyError, OSError):
+                yield path, read_saved(file).text, scope, ""
 
 
 def _outputs(workspace: Workspace) -> Iterator[tuple[str, str, str, str]]:

@@ -65,6 +65,16 @@ def test_an_instruction_for_a_folder_is_known_there(repo, propose, name, front):
     assert [each["status"] for each in propose(on("web", *PNPM))] == ["known"]
 
 
+@pytest.mark.parametrize(
+    ("name", "status"),
+    [("CLAUDE.md", "known"), (".claude/rules/a.md", "known"), ("CLAUDE.local.md", "proposed")],
+)
+def test_a_file_that_is_not_committed_counts_unless_it_is_personal(repo, propose, name, status):
+    repo.write(".git/info/exclude", "CLAUDE*\n")
+    repo.write(name, "Use pnpm, not npm.\n")
+    assert [each["status"] for each in propose(said(*PNPM))] == [status]
+
+
 def test_a_list_of_bans_is_read_as_bans(repo, propose):
     commit(repo, "AGENTS.md", "## Never\n\n- Squash commits\n")
     assert [each["status"] for each in propose(said(*["Don't squash commits"] * 3))] == ["known"]
@@ -82,11 +92,13 @@ def test_a_proposal_is_withdrawn_once_a_person_has_written_it(repo, propose):
     assert repo.proposals() == []
 
 
-def test_a_contradiction_is_proposed_and_named(repo, propose):
+def test_a_contradiction_is_proposed_and_named(repo, propose, tmp_path):
     commit(repo, "AGENTS.md", "".join(f"- Keep habit {n}.\n" for n in range(30)) + "- Use npm.\n")
     [found] = propose(said(*PNPM))
     assert (found["status"], found["reason"]) == ("proposed", "contradicts AGENTS.md:31")
     assert 'contradicts AGENTS.md:31, which says "Use npm"' in repo.run("review").stdout
+    run = repo.json("propose", "--pr", "--dry-run", export(tmp_path, said(*PNPM)))
+    assert "**Look out:** It contradicts AGENTS.md:31" in run["pull_requests"][0]["body"]
 
 
 @pytest.mark.parametrize(
@@ -120,6 +132,9 @@ def test_report_lists_what_is_written_and_still_repeated(repo, tmp_path, no_mode
 def test_check_asks_no_dates_length_or_cap_of_hand_written_instructions(repo):
     bullets = "".join(f"- Keep habit {n}{' and more' * n}.\n" for n in range(43))
     example = '- [2026-01-05] Moved to uv.\n\n```\nexport APP_SECRET="dev-secret"\n```\n'
+    example += (
+        "    CLIENT_SECRET=your_42_client_secret\n\n| `ACME_API_KEY` | AcmeCloud (Europe) |\n"
+    )
     path = repo.write("AGENTS.md", bullets + example)
     repo.run("add", "Sign commits")
     repo.run("sync", "--to", "AGENTS.md")

@@ -62,9 +62,9 @@ def command(
         _print(result, dry_run)
     if result.needless:
         notify(
-            f"What is hand-written in {file} need not be imported: agents read it there, and once "
-            "it is committed prefpolicy counts it as known, outside the cap. To make rules of the "
-            "bullets that fit, add --anyway."
+            f"What is hand-written in {file} need not be imported: agents read it there, and "
+            "prefpolicy counts it as known, outside the cap. To make rules of the bullets that "
+            "fit, add --anyway."
         )
 
 
