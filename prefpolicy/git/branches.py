@@ -28,11 +28,10 @@ class Branch:
 
 
 def read_branches(workspace: Workspace, base: str, *, remote_first: bool) -> dict[str, Branch]:
-    git = workspace.git
-    local, fetched = git.refs(f"refs/heads/{PREFIX}"), git.refs(workspace.tracking(PREFIX))
-    branches = {}
-    for name in sorted({*local, *fetched}):
-        tips = local.get(name), fetched.get(name)
+    local, fetched = f"refs/heads/{PREFIX}", workspace.tracking(PREFIX)
+    refs, branches = workspace.git.tips(local, fetched), {}
+    for name in sorted({ref.removeprefix(local).removeprefix(fetched) for ref in refs}):
+        tips = refs.get(local + name), refs.get(fetched + name)
         read = {tip: read_proposal(workspace, name, tip, base) for tip in set(tips) if tip}
         here, there = (read.get(tip or "") for tip in tips)
         waiting = [each for each in (here, there) if each and not each.landed]

@@ -122,10 +122,12 @@ class Git:
 
     def refs(self, prefix: str) -> dict[str, str]:
         """Commits by the rest of the name, for each ref under `prefix`, which ends in a slash."""
-        lines = self.text("for-each-ref", "--format=%(objectname) %(refname)", prefix).splitlines()
-        return {
-            name.removeprefix(prefix): sha for sha, name in (line.split(" ", 1) for line in lines)
-        }
+        return {name.removeprefix(prefix): sha for name, sha in self.tips(prefix).items()}
+
+    def tips(self, *names: str) -> dict[str, str]:
+        """Commits by full name, for these refs and any under them."""
+        lines = self.text("for-each-ref", "--format=%(objectname) %(refname)", *names).splitlines()
+        return {name: sha for sha, name in (line.split(" ", 1) for line in lines)}
 
     def merge_base(self, one: str, other: str) -> str | None:
         return self.text("merge-base", one, other, ok=(0, 1)) or None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,7 +40,9 @@ class Workspace:
         self.private = repository.common / "prefpolicy"
         self.store_path = self.private / "evidence.sqlite3"
         self._lock: BaseFileLock | None = None
-        self._histories: dict[str, History] = {}
+        # A commit never changes, so each is read once. Ask by its id, never by a branch's name.
+        self.history = cache(lambda commit: History(self.git, commit, self.rules_folder))
+        self._files = cache(lambda commit: self.git.files(commit, folder))
 
     @classmethod
     def find(cls, start: Path, notify: Callable[[str], None] = lambda _: None) -> "Workspace":
@@ -70,8 +72,8 @@ class Workspace:
 
     def base(self) -> str:
         """The base's commit: the local branch, unless the remote's is simply ahead of it."""
-        local = self.git.resolve(f"refs/heads/{self.base_branch}")
-        fetched = self.git.resolve(self.tracking(self.base_branch))
+        names = f"refs/heads/{self.base_branch}", self.tracking(self.base_branch)
+        local, fetched = map(self.git.tips(*names).get, names)
         commit = (
             fetched if fetched and (not local or self.git.is_ancestor(local, fetched)) else local
         )
@@ -82,20 +84,15 @@ class Workspace:
             )
         return commit
 
-    def history(self, commit: str) -> History:
-        if commit not in self._histories:
-            self._histories[commit] = History(self.git, commit, self.rules_folder)
-        return self._histories[commit]
-
     def config_at(self, commit: str) -> Config:
         """The settings that a commit holds; the defaults if it has none."""
-        found = self.git.blobs([f"{commit}:{self.config_path}"]).values()
-        return next((parse_config(content, self.config_path) for content in found), Config())
+        content = self._files(commit).get(CONFIG_FILE)
+        return Config() if content is None else parse_config(content, self.config_path)
 
     def policy(self, commit: str | None = None) -> Policy:
         """The policy that a commit holds, by default the base's."""
         commit = commit or self.base()
-        files = self.git.files(commit, self.folder)
+        files = self._files(commit)
         config = files.get(CONFIG_FILE)
         if config is None:
             raise PolicyError(
