@@ -9,7 +9,7 @@ from functools import cached_property
 from prefpolicy.language.chat.corrections import stands_alone
 from prefpolicy.language.chat.substance import is_directive
 from prefpolicy.language.meaning import Kind, Meaning
-from prefpolicy.language.sentence import narrows, read_sentence
+from prefpolicy.language.sentence import WANTED, narrows, read_sentence
 from prefpolicy.mine.candidate import Candidate, PastRule
 from prefpolicy.policy.conflict import same_scope, statement
 from prefpolicy.policy.reach import overlap, reaches, within
@@ -23,6 +23,7 @@ _NEAR = 0.55
 _LABEL = re.compile(r"^(?!(?:in|for|on|when|if) )(?:[^\s:]+ ){0,2}[^\s:]+: ", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"; | [—–-]{1,2} |—|,? because |, (?:as|since|so) ")
 _CONDITION = re.compile(r"\b(?:except|unless|if|when)\b", re.IGNORECASE)
+_USE = re.compile(r"(?:always |only |we )?use ", re.IGNORECASE)
 _ONE_MORE = re.compile(r",? (?:and|or) [\w`.-]+")
 
 
@@ -102,7 +103,7 @@ class Instructions:
                 return "duplicate"
             if is_order and score >= _NEAR:
                 kinds.add(kind)
-        if "contradiction" in kinds:
+        if "contradiction" in kinds or any(_rules_out(part, text) for part in parts):
             return "contradiction"
         return "similar" if "similar" in kinds else "distinct"
 
@@ -113,6 +114,17 @@ class Instructions:
             for term in _terms(each.rule.text):
                 users[term].append(at)
         return users
+
+
+def _rules_out(written: str, text: str) -> bool:
+    """Whether both name a tool to use, as "use uv, never pip" and "use pip to install" do."""
+    if not (_USE.match(written) and _USE.match(text)):
+        return False
+    wanted = read_sentence(text).stances
+    return any(
+        not limit and [(term, WANTED) for term in terms] == wanted[: len(terms)]
+        for terms, limit in read_sentence(written).refusals
+    )
 
 
 def _terms(text: str) -> set[str]:

@@ -106,10 +106,11 @@ def test_a_contradiction_is_proposed_and_named(repo, propose, tmp_path):
     [
         ("Never force push", 'repeats CLAUDE.md:1, which says "Do not force push"'),
         ("Always force push", "contradicts CLAUDE.md:1"),
+        ("Use pip to install packages", "contradicts CLAUDE.md:2"),
     ],
 )
 def test_add_warns(repo, no_models, text, warning):
-    commit(repo, "CLAUDE.md", "- Do not force push.\n")
+    commit(repo, "CLAUDE.md", "- Do not force push.\n- ONLY use uv, NEVER pip\n")
     assert warning in repo.run("add", text, "--propose").stderr
     [name] = repo.proposals()
     assert warning in " ".join(repo.git("log", "-1", f"prefpolicy/rule/{name}").split())
