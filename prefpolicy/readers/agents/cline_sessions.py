@@ -11,9 +11,10 @@ from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, 
 from prefpolicy.readers.source import Source
 
 _WRAPPER = re.compile(r"(?s)</?user_input\b[^>]*>|<(mode_notice|user_command)\b.*?(?:</\1>|\Z)")
-#: Also how older releases' messages open, where a task was carried over. `cline` reads those.
+#: A task that was carried over keeps older releases' messages too. `cline` reads those.
 _GENERATED = re.compile(
-    r"<\w+|\[TASK RESUMPTION]|\[\w+( for .*)?] Result|The user approved switching"
+    r"\[TASK RESUMPTION]|The user approved switching|\[\w+( for .*)?] Result"
+    r"|<(hook_context|task|feedback|answer|environment_details)\b"
 )
 _DENIED = re.compile(r"User denied|The user denied|Tool \S+ was denied by user")
 _FEEDBACK = re.compile(r"(?s)<feedback>(.*)</feedback>")
