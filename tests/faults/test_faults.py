@@ -111,6 +111,11 @@ def copy_of(repo, name):
     return Repo(shutil.copytree(repo.path, repo.path.with_name(name)))
 
 
+def contents(repo):
+    paths = repo.path.rglob("*")
+    return {each.relative_to(repo.path): each.is_file() and each.read_bytes() for each in paths}
+
+
 def assert_recovers(copy, args, is_done):
     copy.git("fsck", "--strict", "--no-dangling")
     agents = copy.path / "AGENTS.md"
@@ -126,12 +131,16 @@ def assert_recovers(copy, args, is_done):
 )
 def test_a_kill_at_any_point(repo, tmp_path, job):
     args, is_done = job(repo, tmp_path)
+    recovered = None
     for point in count():
         copy = copy_of(repo, f"killed-{point}")
         code, printed = faults.finish(faults.start(copy, *args, kill_at=point))
         if code >= 0:
             break
-        assert_recovers(copy, args, is_done)
+        # Several points in a row can leave the very same files.
+        if (left := contents(copy)) != recovered:
+            assert_recovers(copy, args, is_done)
+        recovered = left
     assert (code, point > 2) == (0, True), printed
 
 
