@@ -10,6 +10,10 @@ from prefpolicy.mine.triage.exceptions import sample, splits_of
 from prefpolicy.mine.triage.groups import ENOUGH_TO_TELL, Group, Grouping
 from prefpolicy.mine.triage.shapes import MOSTLY
 
+#: A run of completed items says less than corrections the other way, and believing it loses a
+#: whole rule. So chance must be this many times less likely to explain it.
+_CAUTION = 10
+
 
 class ChangeOfMind(NamedTuple):
     group: Group
@@ -82,7 +86,8 @@ def _turn(
         count += is_new
         cuts[time] = Split(time, count, size - count)
     totals = Totals(len(new), len(old))
-    found = totals.clearest(list(cuts.values()), purity)
+    is_corrected = sum(row < index.corrected for row in new) >= THRESHOLD
+    found = totals.clearest(list(cuts.values()), purity, 1 if is_corrected else _CAUTION)
     if not found or found.wanted < least:
         return ""
     traits = splits_of(index, dict.fromkeys(new, 1), old)
