@@ -104,6 +104,22 @@ def uninstalling(repo, folder):
     return ("uninstall",), is_done
 
 
+def purging(repo, folder):
+    repo.git("clone", "-q", "--bare", ".", ".git/origin.git")  # Each copy then has its own.
+    repo.git("remote", "add", "origin", ".git/origin.git")
+    name = propose_one(repo, "results@clinic.example")
+    repo.run("propose", "--push")
+    repo.run("dismiss", name)
+
+    def is_done(copy):
+        logs = (
+            copy.git("-C", at, "log", "--all", "--reflog", "-p") for at in (".", ".git/origin.git")
+        )
+        return all("clinic" not in each and "purged-" in each for each in logs)
+
+    return ("purge", name), is_done
+
+
 JOBS = [proposing, accepting, importing, syncing]
 
 
@@ -127,7 +143,7 @@ def assert_recovers(copy, args, is_done):
 
 
 @pytest.mark.parametrize(
-    "job", [*JOBS, committing_an_output, setting_up_an_output, installing, uninstalling]
+    "job", [*JOBS, committing_an_output, setting_up_an_output, installing, uninstalling, purging]
 )
 def test_a_kill_at_any_point(repo, tmp_path, job):
     args, is_done = job(repo, tmp_path)
