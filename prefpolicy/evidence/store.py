@@ -156,6 +156,7 @@ class Store:
 
     def erase_source(self, path: str) -> int:
         with self.transaction(write=True) as db:
+            database.check_structure(db)
             count = erasing.erase_source(db, path)
         self.compact()
         return count

@@ -20,17 +20,10 @@ from prefpolicy.readers.source import BLOCK, NotAnExportError
 STDIN = "-"
 HERMES_LEDGER = Path("workspace", "ledger", "state.db")
 
-_SUFFIXES: tuple[str, ...] = (
-    ".csv",
-    ".tsv",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".xlsx",
-    ".parquet",
-    ".zip",
+_SUFFIXES = (
+    *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet", ".zip"),
+    *(".db", ".sqlite", ".sqlite3"),
 )
-_SUFFIXES += (".db", ".sqlite", ".sqlite3")
 #: Agents' logs whose endings are too common to take every such file.
 _LOGS = ("state.vscdb", ".aider.chat.history.md", "history/*.md", "agent-transcripts/*.txt")
 #: By the bytes that each starts with: the ending, and the module that unpacks it.

@@ -13,15 +13,8 @@ _PASSWORD_WORDS = (
     *("पासवर्ड", "পাসওয়ার্ড", "รหัสผ่าน", "كلمة المرور", "كلمة السر", "رمز عبور", "סיסמה"),
 )
 _TOKEN_WORDS = (
-    "jeton",
-    "schlüssel",
-    "clé api",
-    "токен",
-    "ключ",
-    "令牌",
-    "密钥",
-    "トークン",
-    "토큰",
+    *("jeton", "schlüssel", "clé api", "токен", "ключ"),
+    *("令牌", "密钥", "トークン", "토큰"),
 )
 #: Text that gives a secret away by a name or a place holds one of these, in lower case.
 SIGNS = (
@@ -73,6 +66,7 @@ _PLACES = (
         # Further from its name, as in "<b>Password for staging:</b> hunter2", a value must show
         # that it is one: it has letters and digits, and names no algorithm, version or address.
         rf"(?i)(?:{_FULL_PASSWORD})[^\W\d_]{{0,3}}+"
+        r"(?: (?:tempor|provis|actu|ini[ct]i|admin)\w{0,9}+)?"
         rf"(?: ?\([^()\n]{{1,40}}\)| (?:{_FOR}) [^:\n,;]{{1,40}}?(?=[:：]| (?:{_IS}) ))?"
         rf"(?:</?\w{{1,8}}>|<!\[CDATA\[|(?<=\s)(?:{_IS})(?=[\s:])|[\s:：>*`«(\"']){{1,12}}+"
         r"(?!argon2|pbkdf2|sha-?\d|aes-?\d|base\d|oauth|1password|v\d|\d+-?[a-z]+\b|\S{0,64}@\S{1,64}\.)"

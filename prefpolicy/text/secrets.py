@@ -19,20 +19,12 @@ _SHORTEST_KEY = "x" * 18
 _ASCII_SIGNS = tuple(filter(str.isascii, SIGNS))
 
 
-def _key_runs(text: str) -> str:
-    return text.encode("ascii", "replace").translate(_KEY_BYTES).decode()
-
-
 def _may_hold_key(text: str) -> bool:
-    return _SHORTEST_KEY in _key_runs(text)
-
-
-def _searchable(text: str) -> str:
-    return text.lower().replace("passed", "")
+    return _SHORTEST_KEY in text.encode("ascii", "replace").translate(_KEY_BYTES).decode()
 
 
 def _may_name_secret(text: str) -> bool:
-    lower = _searchable(text)
+    lower = text.lower().replace("passed", "")  # "Build passed" is common, and holds "pass".
     for sign in _ASCII_SIGNS if lower.isascii() else SIGNS:  # noqa: SIM110 - runs on every row, and beats both `any` and a regex.
         if sign in lower:
             return True

@@ -87,6 +87,7 @@ PLACES = [
     ("Passwort für den Server: {}", "Sommer2024!"),
     ("Le mot de passe est : « {} »", "Soleil24"),
     ("La contraseña del servidor es {}", "tortuga7"),
+    ("Contraseña temporal: {}", "tortuga7"),
     ("Пароль от почты: {}", "hunter2"),
     ("Şifreniz: {}", "hunter2"),
     ("username/password: ann / {} there", "hunter2"),

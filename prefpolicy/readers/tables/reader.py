@@ -16,16 +16,10 @@ from prefpolicy.readers.tables.header import TableRow
 from prefpolicy.readers.tables.suggest import suggested_map
 from prefpolicy.text.secrets import redact
 
-_REPEATED: tuple[str, ...] = (
-    "event_type",
-    "actor",
-    "source",
-    "kind",
-    "tool",
-    "priority",
-    "project",
+_REPEATED = (
+    *("event_type", "actor", "source", "kind", "tool", "priority", "project"),
+    *("channel", "addressing", "linked"),
 )
-_REPEATED += ("channel", "addressing", "linked")
 _LONG = ("before_json", "after_json", "text", "reason", "agent_before")
 _ABOUT_MAIL = ("ignored", "priority_override")
 #: Types of the Hermes ledger that are known to be no corrections.
