@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import literal
@@ -155,11 +155,8 @@ class Delivery:
         return self._blocks(file, listing.split())
 
     def _blocks(self, file: Committed, commits: Iterable[str]) -> list[Slotted]:
-        blocks, names = [], (f"{commit}:{file.output.path}" for commit in commits)
-        for content in self.workspace.git.blobs(names).values():
-            with suppress(PolicyError, FormatError):
-                blocks.append(Committed(file.output, content).block)
-        return blocks
+        contents = self.workspace.git.blobs(f"{commit}:{file.output.path}" for commit in commits)
+        return list(filter(None, (_past_block(file.output, each) for each in contents.values())))
 
     def _preference(
         self, file: Committed, reserved: Collection[Place] = (), own: Collection[Place] = ()
@@ -181,6 +178,14 @@ class Delivery:
             )
 
         return prefer
+
+
+@lru_cache(maxsize=4 * _VERSIONS)
+def _past_block(output: CommittedOutput, content: bytes) -> Slotted | None:
+    """Shared, so not to be changed. Each proposal of a run looks at the same versions."""
+    with suppress(PolicyError, FormatError):
+        return Committed(output, content).block
+    return None
 
 
 def _slots(files: Iterable[Committed]) -> dict[Place, str]:
