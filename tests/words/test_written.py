@@ -165,7 +165,7 @@ def test_instructions_need_no_import_and_on_request_give_what_fits(repo):
 
 
 @pytest.mark.parametrize("options", [(), ("--commit",)])
-def test_what_was_imported_does_not_stand_twice_when_synced_back(repo, options):
+def test_what_was_imported_does_not_stand_twice_when_synced_back(repo, no_models, options):
     commit(repo, "AGENTS.md", "- **Always** sign commits. Use your own key.\n- Run `make lint`\n")
     repo.run("import", "AGENTS.md", "--anyway")
     repo.run("add", "Keep commits small")
