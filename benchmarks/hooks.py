@@ -53,7 +53,7 @@ def main() -> None:
         for name, prompt in PROMPTS.items():
             payload = json.dumps({"session_id": "s", "cwd": shop, "prompt": prompt})
             cases[f"capture --hook, {name}"] = (
-                [*PREFPOLICY, "-C", shop, "capture", "--hook"],
+                [*PREFPOLICY, "-C", shop, "capture", "--hook", "--only-here"],
                 payload,
             )
         # Each round runs every case, so that a busy moment slows them all.

@@ -121,6 +121,6 @@ def tell_of_model(outcome: "Outcome", *, quietly: bool = False) -> None:
         notify(f"{message} A larger model may do better.")
     elif outcome.missed_chat and not quietly:
         tip(
-            "Offline, only plain repeats are found in chat. Give the same files with --llm claude "
+            "Offline, only plain repeats are found in chat. Run this again with --llm claude "
             "(or codex, gemini or an endpoint), and your own model reads the rest."
         )

@@ -90,6 +90,16 @@ def test_other_and_unknown_folders_need_everywhere(user, shop, tmp_path, cli):
     assert "needs --from" in shop.run("scan", "--everywhere", code=2).output
 
 
+def test_going_back_to_one_repository_says_how_to_be_rid_of_the_others(user, shop, tmp_path):
+    logs.claude(user, shop.path, 1)
+    logs.claude(user, checkout(tmp_path / "blog"), 2)
+    shop.run("init", "--from", "claude", "--everywhere")
+    assert counted(shop, command="propose") == [("global", 2)]
+    assert "erase --source" in shop.run("init", "--from", "claude").stderr
+    shop.run("erase", "--source", user / ".claude")
+    assert counted(shop) == [("shop", 1)]
+
+
 def test_the_agents_own_variables_are_honoured(user, shop, tmp_path, monkeypatch):
     elsewhere = tmp_path / "elsewhere"
     writers = (logs.claude, logs.codex, logs.copilot_cli, logs.gemini, logs.opencode, logs.cline)

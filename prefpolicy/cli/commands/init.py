@@ -170,8 +170,13 @@ def _wired_home(app: App) -> Path:
 
 
 def _remember_agents(workspace: "Workspace", agents: tuple[str, ...], everywhere: bool) -> None:
-    from prefpolicy.actions.logs import remember
+    from prefpolicy.actions.logs import remember, remembered
 
+    if remembered(workspace)[1] and not everywhere and workspace.store_path.exists():
+        notify(
+            "What is stored from other repositories still counts. To remove it, run "
+            "`prefpolicy erase --source` on each agent's folder, such as ~/.claude."
+        )
     remember(workspace, agents, everywhere=everywhere)
     if "none" in agents:
         echo("This clone reads no agent's logs unless they are named.")
