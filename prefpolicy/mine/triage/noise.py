@@ -27,6 +27,8 @@ _SOME_NOISE = 30
 _RULE_COST, _WIDE_COST = 2.0, 1.0
 _GROUPING_COST = {Grouping.SENDER: 0.0, Grouping.SENDER_PART: 2.3, Grouping.KIND: 3.0}
 _VAGUE_SHAPE_COST = 1.5
+#: How much likelier than chance a mostly corrected sender must be.
+_SENDER_MARGIN = 1.0
 #: Before any evidence, the rate of noise is taken as this many corrections in this many items.
 _PRIOR_NOISE, _PRIOR_ITEMS = 0.3, 20
 
@@ -61,7 +63,7 @@ class Noise:
         self._rule_cost = _RULE_COST + math.log(max(1, index.regular_senders))
         # The more of them are corrected consistently, the easier that is to believe of another.
         ordinary = max(0, index.regular_senders - consistent_senders)
-        self._sender_cost = math.log((ordinary + 1) / (consistent_senders + 1))
+        self._sender_cost = _SENDER_MARGIN + math.log((ordinary + 1) / (consistent_senders + 1))
 
     @cached_property
     def volume(self) -> "NoiseVolume":
