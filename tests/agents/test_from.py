@@ -295,3 +295,23 @@ def test_specstorys_copy_of_a_resumed_session_is_the_same_conversation(user, sho
         copy = logs.specstory(user, shop.path, day)
         copy.write_text(copy.read_text().replace("2026-09-02", "2026-09-01"))
     assert counted(shop, "--from", "all") == [("shop", 1)]
+
+
+def test_a_lesson_counts_one_conversation_once_in_all_its_logs(user, shop):
+    """The hook sees a first prompt before there is a transcript to name the conversation."""
+    shop.git("config", "prefpolicy.llm", "cmd:true")
+    hook = {"prompt": "Add page 1, and did you add a test?", "session_id": "s1", "cwd": shop.path}
+    shop.run("capture", "--hook", stdin=json.dumps(hook, default=str))
+    logs.claude(user, shop.path, 1, "Where is the test for this page?")
+    logs.claude_history(user, shop.path, 1, "There is no test for this page.")
+    logs.specstory(user, shop.path, 1, "Did you forget the test again?")
+    logs.codex(user, shop.path, 2, "So is there a test now?", forked_from_id="s0")
+    logs.specstory(user, shop.path, 2, "And what about the test?")
+    asked = json.loads(shop.run("study", "--from", "all").stdout)["messages"]
+    quotes = [{"n": each["n"], "quote": each["text"]} for each in asked if "test" in each["text"]]
+    assert len(quotes) == 6
+    assert len({each["conversation"] for each in asked}) == 2
+    lesson = {"id": None, "text": "Add a test for each page.", "evidence": quotes}
+    shop.run("study", "--answer", "-", stdin=json.dumps({"lessons": [lesson]}))
+    found = shop.json("scan", "--all", "--llm", "none")["candidates"]
+    assert [each["count"] for each in found if each["text"] == lesson["text"]] == [2]
