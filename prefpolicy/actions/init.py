@@ -51,7 +51,7 @@ def set_up(
     git = repository.git
     found = location.find_policy(repository)
     workspace = Workspace(repository, *(found or _new_policy(repository)), notify)
-    on_base = _on_base(workspace)
+    on_base = is_on_base(workspace)
     is_new = not on_base and not git.blobs([f"HEAD:{workspace.config_path}"])
     files = _policy_files(workspace, found[1] if found else None) if is_new else {}
     if workflows or (workflows is None and (is_new or source)):
@@ -67,7 +67,7 @@ def set_up(
         (repository.top / workspace.rules_folder).mkdir(exist_ok=True)
     # A branch that is older than the policy has no .gitignore for it.
     location.exclude(repository, [f"{workspace.folder}/{PREFERENCES_FILE}"])
-    return SetUp(workspace, list(files), git.current_branch(), on_base or _on_base(workspace))
+    return SetUp(workspace, list(files), git.current_branch(), on_base or is_on_base(workspace))
 
 
 def instruction_files(workspace: Workspace) -> list[Path]:
@@ -137,7 +137,7 @@ def _branch(git: Git) -> str:
     raise PolicyError("No branch is checked out. Switch to one, then run `prefpolicy init` again.")
 
 
-def _on_base(workspace: Workspace) -> bool:
+def is_on_base(workspace: Workspace) -> bool:
     refs = (f"refs/heads/{workspace.base_branch}", workspace.tracking(workspace.base_branch))
     return bool(workspace.git.blobs(f"{ref}:{workspace.config_path}" for ref in refs))
 

@@ -96,7 +96,10 @@ def projects_of(
 
     @cache
     def scopes() -> set[str]:
-        return {each.rule.scope.casefold() for each in read_state(workspace).past_rules}
+        from prefpolicy.actions.init import is_on_base
+
+        rules = read_state(workspace).past_rules if is_on_base(workspace) else ()
+        return {each.rule.scope.casefold() for each in rules}
 
     file = workspace.private / _NAMES_FILE
     saved = _saved_names(file)
