@@ -36,6 +36,8 @@ def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(OUTSIDE)]:
             patch.delenv(name)
+        # Otherwise every hook and command that a test starts compiles the package again.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         for name, value in {
             "HOME": home,
             "USERPROFILE": home,

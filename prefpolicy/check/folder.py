@@ -18,6 +18,7 @@ from prefpolicy.policy.config import (
 )
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.problem import Problem
+from prefpolicy.policy.rule import RULE_CAP
 from prefpolicy.policy.text_checks import check_text
 
 if TYPE_CHECKING:
@@ -80,6 +81,8 @@ def check_config(content: bytes | None, path: str) -> tuple[Mapping[str, object]
     else:
         for key, nearest in unknown_keys(text):
             message = f"`{key}` is no setting, so it has no effect. The nearest is `{nearest}`."
+            if key == "cap":
+                message += f" The cap is always {RULE_CAP} rules."
             problems.append(Problem("format", path, yamlio.line_of(text, key), message, "warning"))
         return similarity, problems
     return {}, [*problems, Problem("format", path, line, cause)]
