@@ -60,7 +60,9 @@ def ingest(
 
     def is_unchanged(file: str) -> bool:
         last = known.get(source_path(file))
-        if last and last.state and last.state == _state(file, options):
+        # A reading for a model has kept all that one without would.
+        enough = (options, replace(options, for_model=True))
+        if last and last.state and any(last.state == _state(file, each) for each in enough):
             records.append(last)
             return True
         return False
