@@ -14,7 +14,9 @@ ZEBRA = "Rename the zebra module"
 
 
 def stored(repo):
-    return (repo.path / ".git/prefpolicy/evidence.sqlite3").read_bytes()
+    """The store and the prompt hook's spool."""
+    files = (repo.path / ".git/prefpolicy").rglob("*")
+    return b"".join(each.read_bytes() for each in files if each.is_file())
 
 
 def tasks(count):
