@@ -42,6 +42,7 @@ def test_three_commands_lead_from_nothing_to_a_rule(home, tmp_path, monkeypatch,
 
     delivered = shop.git("show", "main:AGENTS.md")
     assert "pnpm" in delivered and "semicolons" not in delivered
+    assert not (shop.path / ".github").exists()
     assert shop.git("status", "--porcelain") == ""
     shop.run("doctor")
     shop.git("revert", "--no-edit", "HEAD")

@@ -53,7 +53,7 @@ Examples:
 @click.option(
     "--workflows/--no-workflows",
     default=None,
-    help="Write the GitHub workflows. [default: with a new policy]",
+    help="Write the GitHub workflows. [default: with a new policy, unless --from or --agent]",
 )
 @click.option(
     "--source",
@@ -95,6 +95,8 @@ def command(
     if llm.name and not llm.spec:
         raise click.UsageError("--llm-model is saved together with --llm. Give both.")
     model = model_for(app, None, llm) if llm.spec else None
+    if workflows is None and (agents or hosts) and not source:
+        workflows = False  # The logs are on this machine, and a runner has nothing to read.
     done = set_up(app.directory, notify, workflows=workflows, source=source)
     workspace = done.workspace
     if done.committed:
