@@ -1,11 +1,11 @@
 """Find the argument changes that people keep making before they approve a call."""
 
 import json
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 from prefpolicy.evidence.item import Evidence, Item, count_units
@@ -118,7 +118,7 @@ class _Exceptions:
         unknown = [call for call in calls if not isinstance(call.before, dict)]
         self._unknown = ExceptionCount(_weight(unknown), tuple(unknown[:MAX_EXAMPLES]))
         self._holders: dict[tuple[str, ...], dict[str, list[Item]]] = {}
-        self._numbers = cache(self._sorted_numbers)
+        self._ranked = cache(self._rank)
         self._ids = {call.id for call in self._calls}
 
     def against(self, change: Change, made: Sequence[Item]) -> ExceptionCount:
@@ -131,6 +131,15 @@ class _Exceptions:
             others |= {call.id: call for call in holding if not change.is_due(call.before)}
             due: Iterable[Item] = (call for call in self._calls if call.id not in others)
             weight = self._weight - _weight(others.values())
+        elif change.kind in LIMITS:
+            # Each edited amount suggests a limit of its own, so these are counted by position.
+            sign = 1 if change.kind == "at most" else -1
+            numbers, calls_in_order, weights = self._ranked(change.path, sign)
+            cut = bisect_right(numbers, sign * json.loads(change.new))
+            beyond = map(calls_in_order.__getitem__, range(cut, len(numbers)))
+            due = (call for call in beyond if call.id not in done)
+            own = (call for call in made if call.id in self._ids and change.is_due(call.before))
+            weight = weights[-1] - weights[cut] - _weight(own)
         else:
             calls = self._shortlist(change)
             due = [call for call in calls if call.id not in done and change.is_due(call.before)]
@@ -140,18 +149,18 @@ class _Exceptions:
     def _shortlist(self, change: Change) -> Sequence[Item]:
         if change.kind == "remove":
             return self._calls
-        if change.kind in LIMITS:
-            numbers, limit = self._numbers(change.path), json.loads(change.new)
-            cut = bisect_left(numbers, (limit,))
-            beyond = numbers[cut:] if change.kind == "at most" else numbers[:cut]
-            return [self._calls[place] for place in sorted({place for _, place in beyond})]
         keys = json.loads(change.old).split() if change.kind == "reword" else [change.old]
         return min((self._holding(change.path, key) for key in keys), key=len)
 
-    def _sorted_numbers(self, path: tuple[str, ...]) -> list[tuple[float, int]]:
-        """The numbers at `path`, each with the place of its call."""
-        found = (values_at(path, call.before) for call in self._calls)
-        return sorted((v, at) for at, values in enumerate(found) for v in values if is_number(v))
+    def _rank(self, path: tuple[str, ...], sign: int) -> tuple[list[float], list[Item], list[int]]:
+        """The calls by their greatest number at `path` times `sign`, and their running weight."""
+        greatest = {}
+        for place, call in enumerate(self._calls):
+            if numbers := [sign * each for each in values_at(path, call.before) if is_number(each)]:
+                greatest[place] = max(numbers)
+        calls = [self._calls[place] for place in sorted(greatest, key=greatest.__getitem__)]
+        weights = list(accumulate((call.weight for call in calls), initial=0))
+        return sorted(greatest.values()), calls, weights
 
     def _holding(self, path: tuple[str, ...], key: str) -> list[Item]:
         if path not in self._holders:
