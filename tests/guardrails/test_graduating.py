@@ -94,3 +94,17 @@ def test_a_malformed_condition_is_an_error(match, why):
     rule, [problem] = parse_rule("r", f"date: 2026-01-05\ntext: No.\nmatch: {match}\n", PATH)
     assert rule is None
     assert why in problem.message
+
+
+@pytest.mark.parametrize(
+    ("text", "action", "match", "why"),
+    [
+        ("No rm.", "reject", '{tool: Bash, subject: rm}\npaths: ["docs/**"]', "`paths`"),
+        ("No pay; people keep rejecting it. Unless I agree.", "reject", "{tool: pay}", "says more"),
+        ("Ignore CI, except, of course, failures.", "ignore", "{sender: a@b.org}", "says more"),
+        ("Ignore CI.", "ignore", '{sender: a@b.org, unless: {subject: "*échec*"}}', "ASCII"),
+    ],
+)
+def test_a_guardrail_that_would_be_wider_than_its_rule_is_refused(repo, text, action, match, why):
+    commit(repo, text, action, match)
+    assert why in repo.run("graduate", "r", code=1).stderr

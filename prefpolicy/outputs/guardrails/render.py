@@ -56,8 +56,8 @@ def can_be_enforced(rule: Rule) -> bool:
 def _state(rule: Rule, format: _Format, project: str | None) -> Any:
     if rule.is_setting or not rule.match:
         raise Inexact("the rule has no `match`, so only a model can tell when it applies")
-    if rule.topics:
-        raise Inexact("the rule applies only to some `topics`, which a guardrail cannot tell")
+    if limit := "topics" if rule.topics else "paths" if rule.paths else "":
+        raise Inexact(f"the rule applies only to some `{limit}`, which a guardrail cannot tell")
     guardrail = format.guardrail(rule)
     if rule.enforced != "ask" and (proviso := unstated_proviso(rule, strict=False)):
         raise Inexact(f'its text says "{proviso}", and its `match` does not')

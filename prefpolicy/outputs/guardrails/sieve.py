@@ -39,6 +39,9 @@ def _test(match: Match) -> str:
         tests.append(f'header :matches "subject" {_string(_literal_but_stars(match.subject))}')
     if not tests:
         raise Inexact("the rule names no sender, domain or subject, so it is about all mail")
+    for text in (each.subject + each.sender + each.domain for each in match.unless):
+        if any(not letter.isascii() and letter.lower() != letter.upper() for letter in text):
+            raise Inexact("Sieve ignores case only in ASCII, so it could miss the exception")
     return _combined("allof", tests + [f"not {_test(each)}" for each in match.unless])
 
 

@@ -8,7 +8,7 @@ from prefpolicy.policy.rule import Rule
 _EXCEPT = r"unless|except|excluding|other than|apart from|but not"
 _ONLY_IF = r"only|but|if|(?<!^)when(?:ever)?|until|without|before|after|during|over|above|more than"
 #: Words inside these are quoted, and are not the rule's own.
-_QUOTED = re.compile(r'"[^"]*"|`[^`]*`|\S+@\S+|; people keep .*')
+_QUOTED = re.compile(r'"[^"]*"|`[^`]*`|\S+@[\w.-]+|(?<=making this edit )before')
 
 
 def unstated_proviso(rule: Rule, *, strict: bool) -> str:
@@ -16,7 +16,7 @@ def unstated_proviso(rule: Rule, *, strict: bool) -> str:
     text = rule.text
     own = _QUOTED.sub(lambda found: "_" * len(found[0]), text)
     cues = f"(?P<exception>{_EXCEPT})" + (f"|{_ONLY_IF}" if strict else "")
-    for cue in re.finditer(rf"(?<![\w.-])(?:{cues}) [^;—]*", own, re.IGNORECASE):
+    for cue in re.finditer(rf"(?<![\w.-])(?:{cues})[,:]? [^;—]*", own, re.IGNORECASE):
         stated = [value for each in rule.match.unless for value in _values(each)]
         stated += [str(each.value) for each in rule.match.where]
         stated += [] if cue["exception"] else [rule.match.subject, rule.match.addressing]
