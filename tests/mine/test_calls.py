@@ -249,3 +249,9 @@ def test_amounts_that_are_cut_to_one_limit():
     assert "keep `amount` at most 500" in found.rule.text
     assert found.rule.match.as_dict()["where"] == {"amount": {"above": 500}}
     assert only(*cut, item("kept", {"amount": 800}, weight=4)).status == "held"
+
+
+@pytest.mark.parametrize("name", ["createdAt", "invoiceNumber", "orderID", "amount"])
+def test_a_number_that_names_a_thing_or_a_moment_gets_no_bound(name):
+    found = mine(*(item("reject" if n > 6 else "kept", {name: n}) for n in range(12)))
+    assert any(each.rule.match.where for each in found) == (name == "amount")

@@ -40,8 +40,9 @@ def test_too_few_or_unlike_exceptions_make_no_condition(scan, kept):
     assert (only["match"], only["exceptions"]) == ({"sender": CI}, len(kept))
 
 
-def test_a_reason_names_the_exception(scan):
-    rows = ignored([CI] * 4, ROUTINE, reason="only tell me when it fails")
+@pytest.mark.parametrize("reason", ["only tell me when it fails", "I only care about failures"])
+def test_a_reason_names_the_exception(scan, reason):
+    rows = ignored([CI] * 4, ROUTINE, reason=reason)
     assert ready(scan(rows + completed([CI], FAILURES))) == [UNLESS_FAILED]
     assert not ready(found := scan(rows))
     assert "name an exception" in having("held", found)[0]["reason"]

@@ -1,6 +1,7 @@
 """Find a bound on a number, or a domain of addresses, that tells rejections from approvals."""
 
 import math
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -52,8 +53,7 @@ def _by_path(calls: Sequence[Item]) -> dict[str, Values]:
 
 
 def _is_amount(path: str) -> bool:
-    name = path.rpartition(".")[2]
-    return not name.endswith("Id") and name.rpartition("_")[2].lower() not in _NO_AMOUNTS
+    return re.split(r"[._-]|(?<=[a-z\d])(?=[A-Z])", path)[-1].lower() not in _NO_AMOUNTS
 
 
 def _bound(

@@ -19,7 +19,9 @@ _MAX_EXCEPTIONS = 2
 #: How many of a group's corrections are compared, with how many of its misses.
 SAMPLE = 200
 #: What follows says when a reason does not hold, as in "only tell me when it fails".
-_PROVISO = re.compile(r"\b(?:unless|except|only\b.{0,40}?\b(?:when|if))\b(.+)", re.IGNORECASE)
+_PROVISO = re.compile(
+    r"\b(?:unless|except|only\b.{0,40}?\b(?:when|if|care about))\b(.+)", re.IGNORECASE
+)
 #: Of several words that the same items have, one of these is the likeliest point of them.
 _ALARM = re.compile("fail|error|urgent|critical|down|broke|overdue|required|alert")
 
