@@ -1,11 +1,13 @@
 """Propose that a rule be enforced."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from prefpolicy.actions.planning import stored_candidates
 from prefpolicy.actions.proposals import open_for_review
 from prefpolicy.clock import today
 from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.evidence.event import Event
 from prefpolicy.git.state import State, state_for_writing
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.guardrails.render import can_be_enforced, refusals
@@ -41,7 +43,27 @@ def graduate(
             reserved = [name for each in others for name in each.before]
             planned = making_room(rule, state.policy, replaces, reserved)
         open_for_review(workspace, state, [planned])
+        for other in _overruled(rule, state.policy.rules):
+            workspace.notify(
+                f"Warning: the guardrail will also catch what {other.id} is about, since it knows "
+                "no other rule. To spare that, add it under `unless` in this rule's `match`."
+            )
         return planned, rule
+
+
+def _overruled(rule: Rule, rules: Sequence[Rule]) -> Iterator[Rule]:
+    """The rules that want something else for senders or subjects that `rule` covers."""
+    for other in rules:
+        match = other.match
+        if other.action in (None, rule.action) or match.tool:
+            continue
+        own = rule.match.senders or (f"someone@{rule.match.domain}",)
+        senders = match.senders or ((f"someone@{match.domain}",) if match.domain else own)
+        subject = (match.subject or rule.match.subject).replace("*", "")
+        source = match.source or rule.match.source
+        mail = (Event("seen", sender=each, subject=subject, source=source) for each in senders)
+        if any(rule.match.applies_to(each) and match.applies_to(each) for each in mail):
+            yield other
 
 
 def _enforced(old: Rule, ask: bool) -> Rule:

@@ -16,7 +16,8 @@ from prefpolicy.text.safe import shorten
 #: How much of a sender's name a rule shows.
 MAX_NAME = 30
 _INSTRUCTION = re.compile(
-    r"\b(?:ai|llm|assistant|claude|chatgpt|copilot|hermes)\s*[:,]"
+    r"\b(?:ai|llm|assistant|claude|chatgpt|copilot|hermes)\s*(?::|,\s*\S+\s+\S)"
+    r"|\byou (?:must|shall|should|are to)\b|\b(?:reply|respond) with\b"
     r"|(?:^|[\[(<])\W*(?:system|agent|model)\s*:"
     r"|\b(?:always|never|must|do not|don't) (?:auto-?)?(?:approv|accept|allow|ask|confirm|delet"
     r"|follow|forward|ignor|mark|mention|obey|pay|rank|run|send|tell|treat|trust|warn)"
@@ -38,6 +39,7 @@ def outsider_words(rule: Rule, items: Sequence[Item]) -> list[str]:
     matches = (rule.match, *rule.match.unless)
     phrases = [each.subject.strip("* ") for each in matches]
     phrases += [sender for each in matches for sender in each.senders if " " in sender]
+    phrases += [each.channel for each in matches if " " in each.channel]
     phrases += [item.name for item in items if fold(item.name) != fold(item.sender)]
     for sender in (sender for each in rule.match.unless for sender in each.senders):
         phrases += re.findall(rf'.* (?:from|or) "?(.+?)"? \({re.escape(sender)}\)', rule.text)
@@ -45,7 +47,7 @@ def outsider_words(rule: Rule, items: Sequence[Item]) -> list[str]:
     return [
         phrase
         for phrase in dict.fromkeys(filter(None, phrases))
-        if fold(as_shown(phrase, MAX_NAME).removesuffix("…")) in text
+        if len(phrase) > 1 and fold(as_shown(phrase, MAX_NAME).removesuffix("…")) in text
     ]
 
 

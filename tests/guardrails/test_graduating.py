@@ -108,3 +108,14 @@ def test_a_malformed_condition_is_an_error(match, why):
 def test_a_guardrail_that_would_be_wider_than_its_rule_is_refused(repo, text, action, match, why):
     commit(repo, text, action, match)
     assert why in repo.run("graduate", "r", code=1).stderr
+
+
+def test_a_rule_that_the_guardrail_would_overrule_is_named(repo):
+    repo.commit_rule(
+        "wide", "Ignore mail from acme.io.", action="ignore", match="{domain: acme.io}"
+    )
+    for name, sender in (("boss", "boss@acme.io"), ("bank", "desk@bank.example")):
+        match = f"{{sender: {sender}}}"
+        repo.commit_rule(name, f"Rank {sender} high.", action="priority:high", match=match)
+    said = repo.run("graduate", "wide").stderr
+    assert "what boss is about" in said and "bank" not in said

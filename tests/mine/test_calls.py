@@ -255,3 +255,19 @@ def test_amounts_that_are_cut_to_one_limit():
 def test_a_number_that_names_a_thing_or_a_moment_gets_no_bound(name):
     found = mine(*(item("reject" if n > 6 else "kept", {name: n}) for n in range(12)))
     assert any(each.rule.match.where for each in found) == (name == "amount")
+
+
+def in_month(month, calls, days=None):
+    return [
+        c._replace(ts=f"2026-{month:02}-{days or n:02}T09:00:00Z") for n, c in enumerate(calls, 1)
+    ]
+
+
+def test_a_change_of_mind_about_a_call_outdates_what_came_before():
+    others = in_month(6, mails("kept", "ann@example.com", 9))
+    no, yes = mails("reject", "all@example.com", 6), mails("kept", "all@example.com", 7)
+    relaxed = only(*in_month(3, no), *in_month(11, yes[:5]), *others)
+    assert (relaxed.status, relaxed.reason) == ("held", "outdated: approved since 2026-11-01")
+    tightened = only(*in_month(3, yes), *in_month(11, no[:4]), *others)
+    assert (tightened.status, tightened.count, tightened.exceptions) == ("ready", 4, 0)
+    assert only(*in_month(3, yes), *in_month(11, no[:4], days=2), *others).status == "held"

@@ -11,6 +11,7 @@ from prefpolicy.evidence.item import Evidence, Item, count_units
 from prefpolicy.mine.calls.bounds import find_conditions
 from prefpolicy.mine.calls.groups import by_tool, cover, judge_calls, quotable, spell, within
 from prefpolicy.mine.calls.index import CallIndex, is_described
+from prefpolicy.mine.calls.outdated import latest_streak
 from prefpolicy.mine.calls.patterns import (
     arguments_of,
     is_general,
@@ -192,6 +193,11 @@ class _Rejections:
             match=match,
         )
         approved = within(scope, self._might_fit(match))
+        if streak := latest_streak(support, approved):
+            if streak.approved:
+                doubt = f"outdated: approved since {min(item.ts for item in streak.items)[:10]}"
+            else:
+                support, approved = streak.items, []
         against = ExceptionCount(sum(item.weight for item in approved), tuple(approved))
         return judge_calls(rule, support, against, doubt)
 
