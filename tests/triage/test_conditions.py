@@ -27,6 +27,12 @@ def test_what_the_kept_items_share_becomes_an_exception(scan, month):
     assert f'from {CI}, except those with "FAILED" in the subject —' in only["text"]
 
 
+def test_forms_of_an_alarming_word_are_one_exception(scan):
+    kept = completed([CI] * 3, ["Deploy FAILED", "Smoke suite failure", "Packaging is failing"])
+    [match] = ready(scan(ignored([CI] * 8, ROUTINE) + kept))
+    assert match == {"sender": CI, "unless": {"subject": "*fail*"}}
+
+
 def test_an_exception_may_be_the_larger_part(scan):
     failures = [f"{each} FAILED" for each in ("Alpha", "Beta", "Gamma", "Delta", "Kappa", "Omega")]
     assert ready(scan(ignored([CI] * 4, ROUTINE) + completed([CI] * 6, failures))) == [

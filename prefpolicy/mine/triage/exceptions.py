@@ -114,9 +114,11 @@ def _traits(index: Index, row: int) -> Iterator[tuple[Trait, Trait]]:
 
 @lru_cache(1 << 14)
 def _subject_traits(subject: str) -> list[tuple[Trait, Trait]]:
-    return [
-        (("subject", f"*{fold(word)}*"), ("subject", f"*{word}*")) for word in keywords(subject)
-    ]
+    words = list(keywords(subject))
+    # "FAILED", "failure" and "failing" are one exception.
+    roots = {found[0] for word in words if (found := _ALARM.match(fold(word)))}
+    words += sorted(roots - set(map(fold, words)))
+    return [(("subject", f"*{fold(word)}*"), ("subject", f"*{word}*")) for word in words]
 
 
 def _plainest_first(trait: Trait) -> tuple[int, bool, bool, int, str]:
