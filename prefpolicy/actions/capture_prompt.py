@@ -9,7 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from prefpolicy.evidence import spool
-from prefpolicy.git.local import MODEL_SETTING, local_setting, private_folder
+from prefpolicy.git.local import (
+    MODEL_SETTING,
+    PROJECTS_FILE,
+    STORE_FILE,
+    local_setting,
+    private_folder,
+)
 from prefpolicy.llm.choice import NONE
 from prefpolicy.readers import scrub
 from prefpolicy.readers.agents.prompt_hook import prompt_from_hook
@@ -41,7 +47,7 @@ def capture_prompt(
     event = scrub.scrubbed(event._replace(project=project, agent=agent or event.agent))
     model = os.environ.get("PREFPOLICY_LLM", "").strip() or local_setting(start, MODEL_SETTING)
     found = RemarkFinder(for_model=model not in ("", NONE)).sift([event])
-    spool.write(private / "evidence.sqlite3", found)
+    spool.write(private / STORE_FILE, found)
 
 
 def _project(start: Path, private: Path, folder: str) -> str:
@@ -50,7 +56,7 @@ def _project(start: Path, private: Path, folder: str) -> str:
     if not repository:
         return folder_name(folder)
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        return str(json.loads((private / "projects.json").read_bytes())[repository.address.lower()])
+        return str(json.loads((private / PROJECTS_FILE).read_bytes())[repository.address.lower()])
     from prefpolicy.actions.logs import projects_of
     from prefpolicy.git.workspace import Workspace
 

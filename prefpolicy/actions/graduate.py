@@ -53,11 +53,11 @@ def graduate(
 
 def _overruled(rule: Rule, rules: Sequence[Rule]) -> Iterator[Rule]:
     """The rules that want something else for senders or subjects that `rule` covers."""
+    own = rule.match.senders or (f"someone@{rule.match.domain}",)
     for other in rules:
         match = other.match
         if other.action in (None, rule.action) or match.tool:
             continue
-        own = rule.match.senders or (f"someone@{rule.match.domain}",)
         senders = match.senders or ((f"someone@{match.domain}",) if match.domain else own)
         subject = (match.subject or rule.match.subject).replace("*", "")
         source = match.source or rule.match.source

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from prefpolicy.evidence.store import Store
+from prefpolicy.git.local import PROJECTS_FILE
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.readers.agents import places
 from prefpolicy.readers.ingest import Intake, Notify, Progress, ingest
@@ -19,7 +20,6 @@ from prefpolicy.text.safe import plural
 
 #: In this clone's git config, since a merged change must not make a run read private logs.
 _FROM, _EVERYWHERE = "prefpolicy.from", "prefpolicy.everywhere"
-_NAMES_FILE = "projects.json"
 
 
 def remember(workspace: Workspace, agents: Sequence[str], *, everywhere: bool = False) -> None:
@@ -101,7 +101,7 @@ def projects_of(
         rules = read_state(workspace).past_rules if is_on_base(workspace) else ()
         return {each.rule.scope.casefold() for each in rules}
 
-    file = workspace.private / _NAMES_FILE
+    file = workspace.private / PROJECTS_FILE
     saved = _saved_names(file)
     own_name = workspace.config.project or ""
     projects = Projects(repository_at(str(workspace.repository.top)), own_name, dict(saved), scopes)

@@ -144,7 +144,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
         if any(one and not one.disposable for one in (each.local, each.fetched))
     }
 
-    repair = _repair(workspace, state)
+    needed_repair = _repair(workspace, state)
 
     def situation(withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Situation:
         then = state.after(withdrawn, opened)
@@ -156,7 +156,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
             proposals=then.proposals,
             candidates=candidates,
             contradicted=_contradicted(workspace, then, found, candidates),
-            repair=repair,
+            repair=needed_repair,
             dismissed=then.dismissals,
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,

@@ -11,7 +11,7 @@ from prefpolicy.git.state import state_for_writing
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.proposal import PREFIX, find_id
 from prefpolicy.plan.run_log import topic_of
-from prefpolicy.policy.dismissal import PURGED, Dismissal, purged_name
+from prefpolicy.policy.dismissal import Dismissal, purged_name
 
 
 class Purged(NamedTuple):
@@ -48,7 +48,7 @@ def purge(workspace: Workspace, given: str, texts: Sequence[str]) -> Purged:
             )
         rule = refused[name].rule
         words = [name, *texts, *([topic_of(rule.text).rstrip(".")] if rule and rule.text else [])]
-        count = journal.purge(refused[name], [each for each in words if each.strip()])
+        kept, count = journal.purge(refused[name], [each for each in words if each.strip()])
         if journal.fetched:
             remote.push_journal(journal)
         # The old commits stay on this disk only until git next collects its garbage.
@@ -61,5 +61,4 @@ def purge(workspace: Workspace, given: str, texts: Sequence[str]) -> Purged:
         left.append(f"The history of `{workspace.base_branch}` has them, and is never rewritten.")
     if journal.fetched:
         left.append("A pull request keeps them until the forge's support deletes it.")
-    kept = name if name.startswith(PURGED) else purged_name(name)
     return Purged(kept, count, bool(journal.fetched), left)

@@ -12,17 +12,16 @@ from prefpolicy.evidence import items, lookalikes, sources
 from prefpolicy.evidence.clock import QUARTER_HOUR, seconds_of
 from prefpolicy.evidence.database import among, counter, set_counter
 from prefpolicy.evidence.digest import digest
-from prefpolicy.evidence.event import REMARKS
 from prefpolicy.evidence.events import HORIZON, mark_erased
 from prefpolicy.evidence.fold import senders_agree
 from prefpolicy.evidence.lessons import erase_quotes, load_lessons
 from prefpolicy.evidence.messages import as_item, erase_messages, load_messages
-from prefpolicy.evidence.row import erasure_marks
+from prefpolicy.evidence.row import IS_REMARK, erasure_marks
 from prefpolicy.policy.match import fold
 
 _ROWS = f"""
     SELECT key, item, time, coalesce(nullif(time, 0), stored), sender, name, identity != 0,
-        item = 0 OR (identity AND time AND (type IN {REMARKS} OR kind = 'refusal'))
+        item = 0 OR (identity AND time AND {IS_REMARK})
     FROM events
 """
 
@@ -120,7 +119,8 @@ def _chosen(rows: list[_Row], cutoff: float | None, sender: str | None) -> list[
 
 def item_ids(db: sqlite3.Connection) -> dict[str, bool]:
     """Whether each item is touched. A model's quotes and the messages that wait for it are."""
-    lookalikes.refresh(db, items.refold(db))
+    if items.is_stale(db):
+        lookalikes.refresh(db, items.refold(db))
     messages = load_messages(db)
     waiting = [as_item(each) for each in messages if each.text]
     lessons = load_lessons(db, messages, items.select_items(db, "WHERE touched"), set())

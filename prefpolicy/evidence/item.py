@@ -109,6 +109,11 @@ def count_units(items: Iterable[Item]) -> int:
     return len({item.unit or item.id for item in items})
 
 
+def total_weight(items: Iterable[Item]) -> int:
+    """How many items `items` stand for."""
+    return sum(item.weight for item in items)
+
+
 def message_id(item: Item) -> str:
     """Names the text that a model reads for this item."""
     return item.message or f"{item.id}:{short_id(item.text)}"

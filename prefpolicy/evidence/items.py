@@ -14,11 +14,10 @@ from prefpolicy.evidence.clock import seconds, stamp
 from prefpolicy.evidence.conversations import without_unnamed_copies
 from prefpolicy.evidence.dedupe import net_of_restores, without_copies
 from prefpolicy.evidence.digest import short_id
-from prefpolicy.evidence.event import REMARKS
 from prefpolicy.evidence.events import select_background, select_corrections
 from prefpolicy.evidence.fold import Folded, bulk_units, fold_item, fold_remarks, sender_hash
 from prefpolicy.evidence.item import Item
-from prefpolicy.evidence.row import BRIEF, Row, is_remark
+from prefpolicy.evidence.row import BRIEF, IS_REMARK, Row, is_remark
 
 _OUTCOMES = {"ignored": "ignore", "rejected": "reject", "edited": "edit"}
 #: The fields that an item takes from its row as they are. An untouched one has only the first.
@@ -70,7 +69,7 @@ def _fold_the_rest(db: sqlite3.Connection) -> Iterator[Folded]:
     """Remarks, and the corrections that name no item."""
     # One that names no item may be a copy of any other, from an export with fewer columns.
     may_be_copies = db.execute("SELECT 1 FROM events WHERE item = 0").fetchone()
-    wanted = "TRUE" if may_be_copies else f"(type IN {REMARKS} OR kind = 'refusal')"
+    wanted = "TRUE" if may_be_copies else IS_REMARK
     rows = without_copies(list(select_corrections(db, wanted)))
     remarks = without_unnamed_copies(list(filter(is_remark, rows)))
     for name, row, unit in fold_remarks(remarks, partial(select_background, db, "item = ?")):

@@ -66,6 +66,10 @@ class Row(NamedTuple):
 BRIEF = Row._fields[: Row._fields.index("identity")]
 
 
+#: `is_remark` in SQL, for rows that are not background.
+IS_REMARK = f"(type IN {REMARKS} OR kind = 'refusal')"
+
+
 def is_remark(row: Row) -> bool:
     """Remarks accumulate; other events replace the item's state."""
     return row.type in REMARKS or (row.kind == "refusal" and row.type not in BACKGROUND)

@@ -65,8 +65,9 @@ def compare(db: sqlite3.Connection, reading: Reading) -> Earlier:
     new, earlier = reading.source, Earlier([], [])
     known = _select(db, "path = ? OR (digest = ? AND size)", new.path, new.digest)
     for old in known:
-        has_grown = old is known[-1] and old.size and reading.digest_of(old.size) == old.digest
-        is_held = old.digest == new.digest or has_grown
+        may_have_grown = old is known[-1] and 0 < old.size < new.size
+        digest = reading.digest_of(old.size) if may_have_grown else new.digest
+        is_held = digest == old.digest
         if old.options != new.options and old.id:
             (earlier.replaced if is_held else earlier.overlapping).append(old.id)
         elif is_held and old.path == new.path:

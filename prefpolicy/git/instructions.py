@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
+from prefpolicy.clock import timestamp
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
@@ -81,4 +82,4 @@ def last_changed(workspace: Workspace, commit: str, written: Written) -> str:
         lines = workspace.git.text("-C", top, "blame", *options, "--", written.path).split("\n")
     times = (int(line.split()[1]) for line in lines if line.startswith("committer-time "))
     moments = (datetime.datetime.fromtimestamp(each, datetime.UTC) for each in times)
-    return next((f"{each:%Y-%m-%dT%H:%M:%S}Z" for each in moments), "")
+    return next(map(timestamp, moments), "")

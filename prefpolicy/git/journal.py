@@ -122,10 +122,10 @@ class Journal:
             paths = {f"{_DISMISSED}{name}.yaml": text for name, text in files.items()}
             self._write("Import dismissals", paths)
 
-    def purge(self, refusal: Dismissal, words: Collection[str]) -> int:
+    def purge(self, refusal: Dismissal, words: Collection[str]) -> tuple[str, int]:
         """Start the journal again without this rule, and without the log lines that hold `words`.
 
-        Returns how many lines those were.
+        Returns the id under which it stays dismissed, and how many lines those were.
         """
         wanted = [each.casefold() for each in words]
         lines = [line for line in self.log().splitlines() if line.startswith("- ")]
@@ -137,7 +137,7 @@ class Journal:
         marker = dump_dismissal(replace(kept, items=tuple(items), lines=tuple(hashes)))
         self._parents, self._first = [], {}
         self._write("Start again without purged words", {f"{_DISMISSED}{name}.yaml": marker})
-        return len(found)
+        return name, len(found)
 
     def _is_purged(self, rule_id: str) -> bool:
         return f"{_DISMISSED}{purged_name(rule_id)}.yaml" in self._files

@@ -5,6 +5,8 @@ import subprocess
 from pathlib import Path
 
 MODEL_SETTING = "prefpolicy.llm"
+#: In the private folder: the evidence store, and the name that each repository was given.
+STORE_FILE, PROJECTS_FILE = "evidence.sqlite3", "projects.json"
 
 
 def leave_inherited_repository() -> None:

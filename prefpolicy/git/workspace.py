@@ -11,6 +11,7 @@ from prefpolicy.errors import PolicyError
 from prefpolicy.git import location
 from prefpolicy.git.commands import branches_mid_operation
 from prefpolicy.git.history import History
+from prefpolicy.git.local import STORE_FILE
 from prefpolicy.policy.config import CONFIG_FILE, Config, parse_config
 from prefpolicy.policy.policy import Policy
 
@@ -38,7 +39,7 @@ class Workspace:
         self.notify = notify
         #: Never pushed: the evidence store, the locks and this machine's outputs.
         self.private = repository.common / "prefpolicy"
-        self.store_path = self.private / "evidence.sqlite3"
+        self.store_path = self.private / STORE_FILE
         self._lock: BaseFileLock | None = None
         # A commit never changes, so each is read once. Ask by its id, never by a branch's name.
         self.history = cache(lambda commit: History(self.git, commit, self.rules_folder))

@@ -57,11 +57,11 @@ def ingest(
     A file that has not changed since it was stored is not parsed again.
     """
     known, records, replaced = store.known_sources(), list[SourceRecord](), list[str]()
+    # A reading for a model has kept all that one without would.
+    enough = (options, replace(options, for_model=True))
 
     def is_unchanged(file: str) -> bool:
         last = known.get(source_path(file))
-        # A reading for a model has kept all that one without would.
-        enough = (options, replace(options, for_model=True))
         if last and last.state and any(last.state == _state(file, each) for each in enough):
             records.append(last)
             return True

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from prefpolicy.evidence.item import Evidence, Item, count_units
+from prefpolicy.evidence.item import Evidence, Item, count_units, total_weight
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request
 from prefpolicy.mine.calls.groups import within
@@ -91,7 +91,7 @@ class Reviser:
         against = list(filter(rule.match.applies_to, before))
         if before and len(against) == len(before):
             return candidate
-        count = sum(item.weight for item in against)
+        count = total_weight(against)
         candidate = replace(
             candidate, rule=rule, exceptions=count, exception_examples=tuple(against[:MAX_EXAMPLES])
         )

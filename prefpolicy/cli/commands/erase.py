@@ -14,7 +14,6 @@ Examples:
   prefpolicy erase --before 2026-01-01
   prefpolicy erase --source wrong-export.csv
 """
-_COMMANDS = ("capture", "prompt hook")
 
 
 @click.command("erase", epilog=_EXAMPLES)
@@ -77,7 +76,8 @@ def command(
     store = Store.open(path) if path and is_stored and not dry_run else Store.scratch(path)
     with store:
         if source:
-            count = store.erase_source(source if source in _COMMANDS else source_path(source))
+            is_command = source in ("capture", spool.SOURCE)
+            count = store.erase_source(source if is_command else source_path(source))
         else:
             count = StudyLog(store).erase() if lessons else store.erase(before=day, sender=who)
     if not dry_run:

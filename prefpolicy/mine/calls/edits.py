@@ -8,7 +8,7 @@ from functools import cache
 from itertools import accumulate, islice
 from typing import Any
 
-from prefpolicy.evidence.item import Evidence, Item, count_units
+from prefpolicy.evidence.item import Evidence, Item, count_units, total_weight
 from prefpolicy.mine.calls.changes import LIMITS, Change, changes, values_at
 from prefpolicy.mine.calls.groups import (
     by_tool,
@@ -113,10 +113,10 @@ class _Exceptions:
 
     def __init__(self, calls: Sequence[Item]) -> None:
         self._calls = [call for call in calls if isinstance(call.before, dict)]
-        self._weight = _weight(self._calls)
+        self._weight = total_weight(self._calls)
         # A call that does not give its arguments may have needed any change.
         unknown = [call for call in calls if not isinstance(call.before, dict)]
-        self._unknown = ExceptionCount(_weight(unknown), tuple(unknown[:MAX_EXAMPLES]))
+        self._unknown = ExceptionCount(total_weight(unknown), tuple(unknown[:MAX_EXAMPLES]))
         self._holders: dict[tuple[str, ...], dict[str, list[Item]]] = {}
         self._ranked = cache(self._rank)
         self._ids = {call.id for call in self._calls}
@@ -130,7 +130,7 @@ class _Exceptions:
             holding = self._holding(change.path, change.new)
             others |= {call.id: call for call in holding if not change.is_due(call.before)}
             due: Iterable[Item] = (call for call in self._calls if call.id not in others)
-            weight = self._weight - _weight(others.values())
+            weight = self._weight - total_weight(others.values())
         elif change.kind in LIMITS:
             # Each edited amount suggests a limit of its own, so these are counted by position.
             sign = 1 if change.kind == "at most" else -1
@@ -139,11 +139,11 @@ class _Exceptions:
             beyond = map(calls_in_order.__getitem__, range(cut, len(numbers)))
             due = (call for call in beyond if call.id not in done)
             own = (call for call in made if call.id in self._ids and change.is_due(call.before))
-            weight = weights[-1] - weights[cut] - _weight(own)
+            weight = weights[-1] - weights[cut] - total_weight(own)
         else:
             calls = self._shortlist(change)
             due = [call for call in calls if call.id not in done and change.is_due(call.before)]
-            weight = _weight(due)
+            weight = total_weight(due)
         return ExceptionCount(weight, tuple(islice(due, MAX_EXAMPLES))).plus(self._unknown)
 
     def _shortlist(self, change: Change) -> Sequence[Item]:
@@ -179,7 +179,3 @@ def _keys(values: list[Any]) -> Iterator[str]:
             yield from map(spell, value)
         elif isinstance(value, str):
             yield from value.split()
-
-
-def _weight(calls: Iterable[Item]) -> int:
-    return sum(call.weight for call in calls)

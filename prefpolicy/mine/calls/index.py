@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from prefpolicy.evidence.item import Item
+from prefpolicy.evidence.item import Item, total_weight
 from prefpolicy.mine.calls.groups import spell
 from prefpolicy.mine.calls.patterns import arguments_of, nested_values
 from prefpolicy.policy.match import Match, fold
@@ -29,7 +29,7 @@ class CallIndex:
     @cached_property
     def described_weight(self) -> int:
         """How many calls say what they were."""
-        return sum(call.weight for call in self.calls if is_described(call))
+        return total_weight(call for call in self.calls if is_described(call))
 
     @cached_property
     def without_arguments(self) -> list[Item]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from prefpolicy.evidence.item import Item, count_units
+from prefpolicy.evidence.item import Item, count_units, total_weight
 from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.separation import Split, Totals
 
@@ -26,10 +26,6 @@ def latest_streak(rejected: Sequence[Item], approved: Sequence[Item]) -> Streak 
     # One bad afternoon is no change of mind.
     if len({item.ts[:10] for item in items}) < THRESHOLD:
         return None
-    totals = Totals(_weight(same), _weight(other))
+    totals = Totals(total_weight(same), total_weight(other))
     found = totals.clearest([Split(None, count_units(items), 0)], purity=0, searches=2)
     return Streak(is_approved, items) if found else None
-
-
-def _weight(items: Sequence[Item]) -> int:
-    return sum(item.weight for item in items)

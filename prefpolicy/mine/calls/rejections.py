@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from prefpolicy.evidence.item import Evidence, Item, count_units
+from prefpolicy.evidence.item import Evidence, Item, count_units, total_weight
 from prefpolicy.mine.calls.bounds import find_conditions
 from prefpolicy.mine.calls.groups import by_tool, cover, judge_calls, quotable, spell, within
 from prefpolicy.mine.calls.index import CallIndex, is_described
@@ -139,9 +139,9 @@ class _Rejections:
     def _contrasts(self, match: Match, support: list[Item]) -> bool:
         """Whether approvals show that calls outside the pattern fare better than those in it."""
         approved = self._approvals.matching(match)
-        inside = sum(item.weight for item in approved)
-        outside = self._approvals.described_weight - sum(
-            item.weight for item in approved if is_described(item)
+        inside = total_weight(approved)
+        outside = self._approvals.described_weight - total_weight(
+            item for item in approved if is_described(item)
         )
         if not outside:
             return False
@@ -154,7 +154,7 @@ class _Rejections:
         if is_general(self.tool):
             return None
         reasons, doubt = reasons_of(support), ""
-        approvals = sum(item.weight for item in within(scope_of(support), self.allowed))
+        approvals = total_weight(within(scope_of(support), self.allowed))
         if all(item.kind == "recurrence" for item in support):
             doubt = "recurrences do not say what the call was; add the approvals export"
         elif count_units(support) < _WHOLE_TOOL_ODDS * approvals:
@@ -198,7 +198,7 @@ class _Rejections:
                 doubt = f"outdated: approved since {min(item.ts for item in streak.items)[:10]}"
             else:
                 support, approved = streak.items, []
-        against = ExceptionCount(sum(item.weight for item in approved), tuple(approved))
+        against = ExceptionCount(total_weight(approved), tuple(approved))
         return judge_calls(rule, support, against, doubt)
 
     def _might_fit(self, match: Match) -> list[Item]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from prefpolicy.evidence.item import total_weight
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, PastRule, last_day
 from prefpolicy.mine.triage.counts import ActionCounts
 from prefpolicy.mine.triage.groups import MIN_RATE, RARE
@@ -204,5 +205,5 @@ def _beyond_the_record(old: RuleRows, index: Index, unsure: list[int]) -> list[i
         return contrary
     added = max(0, index.count(old.support) - evidence.corrections)
     uncorrected = (index.items[row] for row in old.hits if row >= index.corrected)
-    kept = sum(item.weight for item in uncorrected if item.outcome != "seen")
+    kept = total_weight(item for item in uncorrected if item.outcome != "seen")
     return agreeing[::-1][:added] + contrary[max(0, evidence.exceptions - kept) :]

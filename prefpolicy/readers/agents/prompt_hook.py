@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from prefpolicy.evidence import spool
 from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents import codex
 from prefpolicy.readers.agents.claude_code import (
@@ -52,7 +53,7 @@ def prompt_from_hook(payload: bytes) -> tuple[Event, str] | None:
         time=int(time.time()),
         item=item,
         person="user",
-        origin="prompt hook",
+        origin=spool.SOURCE,
     ), folder
 
 

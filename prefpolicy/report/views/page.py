@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import jinja2
 
-from prefpolicy.evidence.item import Item
+from prefpolicy.evidence.item import Item, total_weight
 from prefpolicy.plan.examples import quote_examples, record_name
 from prefpolicy.report.report import Report, RuleReport
 from prefpolicy.report.views import labels
@@ -70,4 +70,4 @@ def _quotes(title: str, items: Sequence[Item], rule_text: str) -> Quotes:
     for item in sorted(items, key=lambda item: item.ts, reverse=True)[:_MOST_QUOTED]:
         heading, *lines = quote_examples([item], rule_text).split("\n")
         shown.append((heading, "\n".join(map(str.strip, lines)), record_name(item.origin)))
-    return Quotes(title, shown, sum(item.weight for item in items))
+    return Quotes(title, shown, total_weight(items))
