@@ -54,10 +54,17 @@ def events(source: "Source") -> Iterator[Event]:
             when, origin = moment(record, "timestamp"), f"{source.short_name}:{number}"
             prompt = Event("message", time=when, text=text, origin=origin, context=last_turn)
             (typed if kind == "event_msg" else sent).append(prompt)
-        elif payload.get("role") == "assistant" or payload.get("type") == "agent_message":
-            last_turn = words(payload.get("message") or payload.get("content")) or last_turn
+        else:
+            last_turn = agent_text(record) or last_turn
     # What was sent to the model repeats what was typed, and adds injected context.
     yield from _conversation(sessions, typed or sent, source)
+
+
+def agent_text(record: Record) -> str:
+    """What the agent said in `record`, if anything."""
+    payload = part(record, "payload")
+    is_reply = payload.get("role") == "assistant" or payload.get("type") == "agent_message"
+    return words(payload.get("message") or payload.get("content")) if is_reply else ""
 
 
 def _is_ancestor(session: Record, sessions: list[Record]) -> bool:

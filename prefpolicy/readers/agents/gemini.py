@@ -4,23 +4,25 @@ import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from prefpolicy.evidence.event import Event
-from prefpolicy.readers.agents.storage import text_of
 from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
-from prefpolicy.readers.source import Source
 
-_GENERATED = ("?", "<session_context>", "<hook_context>")
+if TYPE_CHECKING:  # The prompt hook imports this module, and must start quickly.
+    from prefpolicy.readers.source import Source
+
+_GENERATED = ("?", "<session_context>", "<hook_context>", "I ran the following shell command:\n```")
 _ATTACHED = "--- Content from referenced files ---"
 _REFUSED_PLAN = "Plan rejected. User feedback:"
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: "Source") -> bool:
     return source.has_record(lambda each: each.keys() >= {"sessionId", "projectHash"})
 
 
-def events(source: Source) -> Iterator[Event]:
+def events(source: "Source") -> Iterator[Event]:
     header: Record = {}
     # A message is written again whenever it changes.
     messages: dict[str, list[Turn]] = {}
@@ -39,22 +41,33 @@ def events(source: Source) -> Iterator[Event]:
     return events_of(source, "gemini", [conversation])
 
 
-def _folder(source: Source, header: Record) -> str:
+def _folder(source: "Source", header: Record) -> str:
     """Older releases keep only a hash of the folder, which can be compared with our own."""
+    from prefpolicy.readers.agents.storage import text_of
+
     own = source.options.projects.own
     if own and hashlib.sha256(os.fsencode(own.folder)).hexdigest() == header.get("projectHash"):
         return own.folder
     return text_of(Path(source.name).absolute().parent.parent / ".project_root")
 
 
+def typed_text(text: str) -> str:
+    """The part of a prompt that a person typed."""
+    return "" if text.startswith(_GENERATED) else text.partition(_ATTACHED)[0].strip()
+
+
+def agent_text(message: Record) -> str:
+    """What the agent said in `message`, if anything."""
+    return words(message.get("content")) if message.get("type") == "gemini" else ""
+
+
 def _turns(message: Record, place: int) -> Iterator[Turn]:
     kind, time = message.get("type"), moment(message, "timestamp")
-    text = words(message.get("displayContent") or message.get("content"))
     if kind == "user":
-        if not text.startswith(_GENERATED):
-            yield prompt(text.partition(_ATTACHED)[0], place, time)
+        text = words(message.get("displayContent") or message.get("content"))
+        yield prompt(typed_text(text), place, time)
     elif kind == "gemini":
-        yield text
+        yield agent_text(message)
     elif kind not in ("info", "error", "warning"):
         yield None
     for call in parts(message, "toolCalls"):

@@ -5,14 +5,14 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from prefpolicy.evidence import spool
 from prefpolicy.evidence.event import Event
-from prefpolicy.readers.agents import codex
+from prefpolicy.readers.agents import codex, gemini
 from prefpolicy.readers.agents.claude_code import (
     AGENT,
     HEADLESS,
@@ -21,12 +21,12 @@ from prefpolicy.readers.agents.claude_code import (
     opened_by,
     typed_text,
 )
-from prefpolicy.readers.json_fields import Record, fingerprint, label, part
+from prefpolicy.readers.json_fields import Record, fingerprint, label, part, words
 
 #: The opening message is near the top, but may hold a pasted image.
 _OPENING_BYTES = 16_000_000
 _ENDING_BYTES = 100_000
-_EVENTS = (None, "UserPromptSubmit", "beforeSubmitPrompt")
+_EVENTS = (None, "UserPromptSubmit", "beforeSubmitPrompt", "BeforeAgent")
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 
 
@@ -40,6 +40,8 @@ def prompt_from_hook(payload: bytes) -> tuple[Event, str] | None:
         return None
     if "conversation_id" in record:
         found = _from_cursor(record)
+    elif record.get("hook_event_name") == "BeforeAgent":
+        found = _from_gemini(record)
     else:
         is_codex = "turn_id" in record or "rollout-" in Path(label(record, "transcript_path")).name
         found = _from_codex(record) if is_codex else _from_claude_code(record)
@@ -72,7 +74,15 @@ def _from_codex(record: Record) -> tuple[Event, str] | None:
     session, text = label(record, "session_id"), codex.typed_text([record.get("prompt")])
     if not codex.is_by_person(part(next(_opening(record), {}), "payload")):
         return None
-    event = Event("message", item=session, run=session, text=text, agent="codex")
+    context = _last_said(_ending(record), codex.agent_text)
+    event = Event("message", item=session, run=session, text=text, agent="codex", context=context)
+    return event, label(record, "cwd")
+
+
+def _from_gemini(record: Record) -> tuple[Event, str] | None:
+    session, text = label(record, "session_id"), gemini.typed_text(words(record.get("prompt")))
+    context = _last_said(_ending(record), gemini.agent_text)
+    event = Event("message", item=session, run=session, text=text, agent="gemini", context=context)
     return event, label(record, "cwd")
 
 
@@ -89,9 +99,13 @@ def _from_claude_code(record: Record) -> tuple[Event, str] | None:
         run=session,
         text=typed_text(record.get("prompt")),
         agent=AGENT,
-        context=next(filter(None, map(agent_text, latest)), ""),
+        context=_last_said(latest, agent_text),
     )
     return event, opened.folder or cwd
+
+
+def _last_said(latest: Iterable[Record], said_in: Callable[[Record], str]) -> str:
+    return next(filter(None, map(said_in, latest)), "")
 
 
 def _transcript(record: Record) -> BinaryIO:
