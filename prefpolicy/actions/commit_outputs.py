@@ -18,7 +18,7 @@ from prefpolicy.outputs.files import absolute, decode, place, real, regular_file
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.markdown import newline_of
 from prefpolicy.outputs.placement import where_read
-from prefpolicy.outputs.registry import Output, Registry
+from prefpolicy.outputs.registry import Registry
 from prefpolicy.plan.change import commit_message, repair
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import MARKDOWN, CommittedOutput, is_inside, parse_config
@@ -29,7 +29,7 @@ _UNFINISHED = ("MERGE_HEAD", "REVERT_HEAD", "CHERRY_PICK_HEAD")
 
 def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]:
     """List `path` in the config and give it its block. Returns the paths that were committed."""
-    name = _name_of(workspace, where_read(absolute(path)))
+    name = name_of(workspace, where_read(absolute(path)))
     target = workspace.repository.top / name
     format = options.get("format") or ("agents" if name.lower().endswith(MARKDOWN) else None)
     if format not in sync.BLOCKS or name.endswith((".yaml", ".yml")):
@@ -37,7 +37,7 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]
             f"Only a Markdown block can be committed, and {name} would not be one. "
             "Leave out --commit or, for a plain text file, add --format agents."
         )
-    if not workspace.git.call("check-ignore", "--quiet", "--", f"./{name}", ok=(0, 1, 128))[0]:
+    if is_ignored(workspace, name):
         raise InputError(f"git ignores {name}, so it cannot be committed. Leave out --commit.")
     if target.name != path.name:
         workspace.notify(f"{path.name} leads to {name}, so the rules go there.")
@@ -58,7 +58,6 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]
     with Registry.editing(workspace.private) as registry:
         for each in [one for one in registry.outputs if real(one.path) == target]:
             registry.remove(each.path)
-    sync.mention_placement(workspace, Output(target), is_committed=True)
     return committed
 
 
@@ -78,7 +77,7 @@ def mend_outputs(workspace: Workspace) -> list[str]:
     return _write(workspace)
 
 
-def _name_of(workspace: Workspace, path: Path) -> str:
+def name_of(workspace: Workspace, path: Path) -> str:
     """The real file's path from the top of the repository."""
     name = Path(os.path.relpath(real(path), real(workspace.repository.top))).as_posix()
     if not is_inside(name) or f"{name}/".startswith(
@@ -136,15 +135,13 @@ def _write(
         files |= mended.files
         busy = [each.path for each in outputs if _has_own_edits(workspace, each)]
         sources = [workspace.rules_folder, *([] if is_ours else [config_path])]
-        waits = bool(files.keys() & busy) or _is_dirty(workspace, *sources)
+        waits = bool(files.keys() & busy) or is_dirty(workspace, *sources)
         for path, content in files.items():
             write_atomically(top / path, content)
         for note in mended.notes:
             workspace.notify(note)
         paths = [
-            path
-            for path in {**files, **contents}
-            if path not in busy and _is_dirty(workspace, path)
+            path for path in {**files, **contents} if path not in busy and is_dirty(workspace, path)
         ]
         for path in files.keys() & busy:
             workspace.notify(f"{path} is in step, and has your edits too: run `git add` on it.")
@@ -158,7 +155,11 @@ def _other_settings(config: bytes) -> list[str]:
     return re.sub(r"(?m)^project:.*", "", text).split()
 
 
-def _is_dirty(workspace: Workspace, *paths: str) -> bool:
+def is_ignored(workspace: Workspace, name: str) -> bool:
+    return not workspace.git.call("check-ignore", "--quiet", "--", f"./{name}", ok=(0, 1, 128))[0]
+
+
+def is_dirty(workspace: Workspace, *paths: str) -> bool:
     status = ("status", "--porcelain", "--untracked-files=all", "--", *map(literal, paths))
     return bool(workspace.git.text(*status))
 

@@ -245,7 +245,7 @@ def output_problems(workspace: Workspace) -> list[Fault]:
     """What keeps an agent from reading the rules, for `doctor`."""
     faults = []
     for each in (*committed(workspace), *refresh(workspace, "none", check=True)):
-        path, name = each.output.path, _shown(workspace, each.output.path)
+        path, name = each.output.path, shown(workspace, each.output.path)
         if each.committed and each.detail:
             message, _, fix = each.detail.rpartition(" Run `")
             faults.append(Fault(f"{name}: {message}", f"Run `{fix}"))
@@ -259,7 +259,7 @@ def output_problems(workspace: Workspace) -> list[Fault]:
 
 
 def _placement(workspace: Workspace, output: Output, is_committed: bool) -> Iterator[Fault]:
-    name = _shown(workspace, output.path)
+    name = shown(workspace, output.path)
     yield from placement_faults(output.path, name)
     is_ours = real(output.path).is_relative_to(real(workspace.repository.top))
     if not is_committed and is_ours and output.format in BLOCKS and _is_tracked(real(output.path)):
@@ -269,7 +269,7 @@ def _placement(workspace: Workspace, output: Output, is_committed: bool) -> Iter
         )
 
 
-def _shown(workspace: Workspace, path: Path) -> str:
+def shown(workspace: Workspace, path: Path) -> str:
     top = workspace.repository.top
     return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
 

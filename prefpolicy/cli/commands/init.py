@@ -113,7 +113,12 @@ def command(
     for agent in dict.fromkeys(hosts):
         if agent != "hermes" or done.live:
             _install_agent(workspace, agent, everywhere, home)
-    _add_outputs(workspace, [app.path(name) for name in outputs] or _offer_outputs(done))
+    if named := [app.path(name) for name in outputs] or _offer_outputs(done):
+        from prefpolicy.actions.deliver import deliver_to
+
+        readers = [each for each in (*agents, *hosts) if each not in ("all", "none", "hermes")]
+        for line in deliver_to(workspace, readers, named):
+            echo(line)
     for result in refresh_outputs(workspace, create=True) if done.live else ():
         if result.state == "written" and not workspace.config.outputs:
             echo(f"Wrote {short_path(result.output.path)}, for your agent to read.")
@@ -152,13 +157,6 @@ def _offer_outputs(done: "SetUp") -> list[Path]:
         if click.confirm(f"Commit each rule's line to {short_path(path)}?", default=not chosen):
             chosen.append(path)
     return chosen
-
-
-def _add_outputs(workspace: "Workspace", paths: list[Path]) -> None:
-    from prefpolicy.actions.commit_outputs import commit_output
-
-    for path in paths:
-        commit_output(workspace, path)
 
 
 def _wired_home(app: App) -> Path:

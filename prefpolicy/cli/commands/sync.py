@@ -113,12 +113,13 @@ def command(
 def _commit(
     app: App, workspace: "Workspace", to: str | None, remove: str | None, options: dict[str, Any]
 ) -> None:
-    from prefpolicy.actions import commit_outputs
+    from prefpolicy.actions import commit_outputs, sync
 
     if remove:
         commit_outputs.uncommit_output(workspace, app.path(remove))
     if to:
         commit_outputs.commit_output(workspace, app.path(to), **options)
+        sync.mention_placement(workspace, sync.output_at(app.path(to), "agents"), is_committed=True)
     elif not remove:
         commit_outputs.mend_outputs(workspace)
 

@@ -1,0 +1,154 @@
+"""Choose the files through which each agent reads every rule once."""
+
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
+
+from prefpolicy.outputs.files import real
+from prefpolicy.outputs.handwritten import by_hand
+from prefpolicy.outputs.loading import CLAUDE_FILES, Checkout, text_of
+from prefpolicy.outputs.placement import where_read
+
+#: `clean`: it can be committed with nothing of a person's in it. `private`: git does not track it.
+#: `taken`: it cannot be written now.
+FileState: TypeAlias = Literal["clean", "private", "taken"]
+
+#: Where an agent's block may go, the best first. An agent that is not here has AGENTS.md.
+_HOMES = {
+    "claude": ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),
+    "codex": ("AGENTS.md", "AGENTS.override.md"),
+    "cursor": (".cursor/rules/prefpolicy.mdc", "AGENTS.md"),
+    "copilot": (".github/copilot-instructions.md", "AGENTS.md"),
+    "opencode": ("AGENTS.md", "CLAUDE.md"),
+}
+#: These are made only when no other file will do.
+_UNUSUAL = (".claude/CLAUDE.md", "AGENTS.override.md")
+_MOST_STEPS = 3
+
+
+class Step(NamedTuple):
+    """Give a file the block or, with `imports`, a line that imports that other file."""
+
+    path: Path
+    imports: Path | None = None
+    #: The block is kept on this machine alone.
+    is_private: bool = False
+
+    @property
+    def line(self) -> str:
+        if not self.imports:
+            return ""
+        name = Path(os.path.relpath(self.imports, self.path.parent)).as_posix()
+        # Gemini CLI documents only paths that start with a dot.
+        return f"@{name}" if "CLAUDE" in self.path.name or name[0] == "." else f"@./{name}"
+
+
+@dataclass
+class Layout:
+    """A checkout, the agents that work in it, and the outputs that it has or is given."""
+
+    top: Path
+    agents: Sequence[str]
+    #: Real paths, which need not exist yet.
+    outputs: Collection[Path]
+    state_of: Callable[[Path], FileState]
+    #: Whether there are AGENTS.md files in subfolders. A new CLAUDE.md would hide them.
+    has_nested: bool = False
+
+    def steps(self) -> Sequence[Step]:
+        """The best of all small sets of steps. It is empty if none would help."""
+        before = Checkout(self.top)
+        #: What people wrote, by the agent that reads it. A teammate may use one of these two.
+        written = {
+            agent: {file for file in before.loaded_by(agent) if _is_written(file)}
+            for agent in {*self.agents, "claude", "codex"}
+        }
+        choices, best = self._choices(), tuple[Step, ...]()
+        least = self._faults(best, written)
+        for count in range(1, _MOST_STEPS + 1):
+            if not any(least):
+                break
+            plans = combinations(choices, count)
+            for plan in sorted(plans, key=lambda plan: sum(choices[step] for step in plan)):
+                if (faults := self._faults(plan, written)) < least:
+                    best, least = plan, faults
+                if not any(least):
+                    break
+        return best
+
+    def after(self, steps: Sequence[Step]) -> Checkout:
+        added = dict.fromkeys(self.outputs, "")
+        for step in steps:
+            added[step.path] = f"{added.get(step.path, '')}\n\n{step.line}\n"
+        return Checkout(self.top, added)
+
+    def _faults(self, steps: Sequence[Step], written: dict[str, set[Path]]) -> tuple[int, ...]:
+        """How many there are of each kind, the gravest first."""
+        checkout = self.after(steps)
+        blocks = {*self.outputs, *(step.path for step in steps if not step.imports)}
+        hidden = sum(len(files - checkout.loaded_by(agent)) for agent, files in written.items())
+        hidden += self._hides_from_teammates(checkout, steps)
+        copies = [len(checkout.maybe_loaded_by(agent) & blocks) for agent in self.agents]
+        unsure = sum(not checkout.loaded_by(agent) & blocks for agent in self.agents)
+        return (
+            hidden,
+            copies.count(0),
+            sum(count > 1 for count in copies),
+            unsure,
+            sum(step.is_private for step in steps),
+            sum(self._is_last_resort(step) for step in steps),
+        )
+
+    def _hides_from_teammates(self, checkout: Checkout, steps: Sequence[Step]) -> bool:
+        """Whether the first committed CLAUDE.md would hide an AGENTS.md in other clones."""
+        hiders, shared = (
+            [real(self.top / name) for name in CLAUDE_FILES],
+            real(self.top / "AGENTS.md"),
+        )
+        if any(path.exists() and self.state_of(path) != "private" for path in hiders):
+            return False
+        is_needed = _is_written(shared)
+        is_lost = self.has_nested or (is_needed and shared not in checkout.loaded_by("claude"))
+        return is_lost and any(step.path in hiders and not step.is_private for step in steps)
+
+    def _is_last_resort(self, step: Step) -> bool:
+        if not step.path.exists():
+            return step.path in (self.top / name for name in _UNUSUAL)
+        # The two files may well say the same things.
+        return bool(step.imports and _is_written(step.path) and _is_written(step.imports))
+
+    def _choices(self) -> dict[Step, int]:
+        """Each with its cost: a file that exists comes before a new one."""
+        homes: dict[Path, int] = {}
+        for rank, path in self._homes():
+            homes.setdefault(path, rank + (2 if path.exists() else 6))
+        choices = {
+            Step(path, is_private=self.state_of(path) == "private"): cost
+            for path, cost in homes.items()
+            if path not in self.outputs and self.state_of(path) != "taken"
+        }
+        gemini = Checkout(self.top).gemini_names()[:1] if "gemini" in self.agents else []
+        names = [*CLAUDE_FILES[:2], *gemini]
+        shared = real(self.top / "AGENTS.md")
+        for path in (real(self.top / name) for name in names):
+            if path.name != shared.name and self.state_of(path) == "clean":
+                # An import adds no second block, so a rule from before it still reverts whole.
+                cost = (not path.exists()) + (0 if shared in self.outputs else 12)
+                if shared.exists() or shared in {*homes, *self.outputs}:
+                    choices[Step(path, shared)] = cost
+        return choices
+
+    def _homes(self) -> Iterator[tuple[int, Path]]:
+        for agent in self.agents:
+            names = _HOMES.get(agent, ("AGENTS.md",))
+            if agent == "gemini":
+                names = tuple(Checkout(self.top).gemini_names())
+            for rank, name in enumerate(names):
+                yield rank, real(where_read(self.top / name))
+
+
+def _is_written(path: Path) -> bool:
+    return bool(by_hand(text_of(path)).strip())

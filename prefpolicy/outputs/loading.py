@@ -1,0 +1,154 @@
+"""Which instruction files each coding agent loads when it starts at the top of a checkout."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from prefpolicy.errors import PolicyError
+from prefpolicy.outputs.files import read_saved, real
+from prefpolicy.outputs.formats.markdown import Document
+from prefpolicy.outputs.handwritten import globs_of
+
+#: By the name that `--from` takes. SpecStory only records other agents, and reads nothing.
+TITLES = {
+    "claude": "Claude Code",
+    "codex": "Codex",
+    "gemini": "Gemini CLI",
+    "cursor": "Cursor",
+    "copilot": "Copilot",
+    "opencode": "OpenCode",
+    "cline": "Cline",
+    "roo": "Roo Code",
+    "aider": "Aider",
+}
+#: Claude Code reads AGENTS.md only where there is none of these.
+CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+AIDER_CONFIG = ".aider.conf.yml"
+IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
+
+#: Files that only some versions or front ends of an agent read.
+_SOMETIMES = {"cursor": ("CLAUDE.md",), "copilot": ("CLAUDE.md", "GEMINI.md")}
+_IMPORT_DEPTH = 4
+#: Gemini's settings may have comments, so they are no JSON.
+_GEMINI_NAMES = re.compile(r'(?m)^(?:(?!//).)*"fileName"\s*:\s*(\[[^\]]*\]|"[^"]*")')
+_AIDER_READS = re.compile(r"(?m)^read:(.*(?:\n\s*- .*)*)")
+
+
+def text_of(path: Path) -> str:
+    with suppress(PolicyError, OSError):
+        return read_saved(path).text
+    return ""
+
+
+@lru_cache(maxsize=64)
+def imported_names(text: str) -> list[str]:
+    """What `@path` names in `text`. Agents skip code and comments."""
+    prose = re.sub(r"`[^`\n]*`|<!--.*", "", "\n".join(Document(text).prose)) if "@" in text else ""
+    return IMPORT.findall(prose)
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """The files under `top`, as they would be after a change. Every path is a real one."""
+
+    top: Path
+    #: The text that would be added to each file, which need not exist yet.
+    added: Mapping[Path, str] = field(default_factory=dict)
+
+    def exists(self, path: Path) -> bool:
+        return real(path) in self.added or path.is_file()
+
+    def text(self, path: Path) -> str:
+        return text_of(path) + self.added.get(real(path), "")
+
+    def loaded_by(self, agent: str) -> set[Path]:
+        """The files that are always in the agent's context."""
+        match agent:
+            case "claude":
+                folder = _home("CLAUDE_CONFIG_DIR", ".claude")
+                own = self.claude_files() or self._existing("AGENTS.md")
+                rules = [each for each in self._under(".claude/rules") if each.suffix == ".md"]
+                always = [each for each in rules if not globs_of(self.text(each))]
+                files = self._with_imports([*self._existing(folder / "CLAUDE.md"), *own, *always])
+            case "codex":
+                files = [
+                    file
+                    for folder in (_home("CODEX_HOME", ".codex"), self.top)
+                    for file in self._first(folder / "AGENTS.override.md", folder / "AGENTS.md")
+                ]
+            case "gemini":
+                folders, names = (_gemini_home(), self.top), self.gemini_names()
+                files = self._with_imports(self._existing(*(a / b for a in folders for b in names)))
+            case "cursor":
+                rules = [each for each in self._under(".cursor/rules") if each.suffix == ".mdc"]
+                files = self._existing("AGENTS.md", ".cursorrules")
+                files += self._always(rules, "alwaysApply: true")
+            case "copilot":
+                files = self._existing("AGENTS.md", ".github/copilot-instructions.md")
+                files += self._always(self._under(".github/instructions"), 'applyTo: "**"')
+            case "opencode":
+                files = self._existing("AGENTS.md") or self._existing("CLAUDE.md")
+            case "aider":
+                listed = _AIDER_READS.search(self.text(self.top / AIDER_CONFIG))
+                files = self._existing(*re.findall(r"[\w./-]+", listed[1] if listed else ""))
+            case _:
+                folder_name = {"cline": ".clinerules", "roo": ".roo/rules"}[agent]
+                files = [*self._existing("AGENTS.md"), *self._under(folder_name)]
+        return set(map(real, files))
+
+    def maybe_loaded_by(self, agent: str) -> set[Path]:
+        """Those, and the files that only some of its versions load."""
+        return self.loaded_by(agent) | set(map(real, self._existing(*_SOMETIMES.get(agent, ()))))
+
+    def claude_files(self) -> list[Path]:
+        """Those here and in the folders above. The user's own does not hide AGENTS.md."""
+        files = (folder / name for folder in (self.top, *self.top.parents) for name in CLAUDE_FILES)
+        users = real(Path.home() / ".claude/CLAUDE.md")
+        return [file for file in self._existing(*files) if real(file) != users]
+
+    def gemini_names(self) -> list[str]:
+        """Its setting `context.fileName`. The project's replaces the user's."""
+        for folder in (self.top / ".gemini", _gemini_home()):
+            if found := _GEMINI_NAMES.search(self.text(folder / "settings.json")):
+                return re.findall(r'"([^"]+)"', found[1]) or ["GEMINI.md"]
+        return ["GEMINI.md"]
+
+    def imports(self, path: Path) -> list[Path]:
+        names = imported_names(self.text(path))
+        return self._existing(
+            *(Path.home() / name[2:] if name[:2] == "~/" else path.parent / name for name in names)
+        )
+
+    def _with_imports(self, files: list[Path]) -> list[Path]:
+        found = latest = files
+        for _ in range(_IMPORT_DEPTH):
+            latest = list({real(each) for file in latest for each in self.imports(file)})
+            found = found + latest
+        return found
+
+    def _existing(self, *names: str | Path) -> list[Path]:
+        return [self.top / name for name in names if self.exists(self.top / name)]
+
+    def _first(self, *paths: Path) -> list[Path]:
+        return [path for path in paths if real(path) in self.added or text_of(path).strip()][:1]
+
+    def _under(self, name: str) -> list[Path]:
+        folder = self.top / name
+        planned = [path for path in self.added if path.is_relative_to(real(folder))]
+        return self._existing(folder, *folder.rglob("*"), *planned)
+
+    def _always(self, files: Iterable[Path], header: str) -> list[Path]:
+        """A file that we are yet to make will get that header."""
+        return [file for file in files if header in self.text(file) or not file.exists()]
+
+
+def _home(variable: str, name: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / name)
+
+
+def _gemini_home() -> Path:
+    return _home("GEMINI_CLI_HOME", "") / ".gemini"

@@ -1,0 +1,173 @@
+"""Each agent is given the rules once, in a file that it reads, whatever the repository has."""
+
+import pytest
+
+from prefpolicy.actions.deliver import deliver_to
+from prefpolicy.git.workspace import Workspace
+from tests.support.repo import Repo
+
+OWN = "Run `make` first.\n"
+COPILOT, CURSOR = ".github/copilot-instructions.md", ".cursor/rules/prefpolicy.mdc"
+SPARE = ".claude/CLAUDE.md"
+BOTH_NAMES = '{\n  // Ours.\n  "context": {"fileName": ["AGENTS.md", "GEMINI.md"]}\n}\n'
+
+
+def have(repo, files):
+    for name, text in files.items():
+        if text.startswith("->"):
+            (repo.path / name).symlink_to(text[2:])
+        else:
+            repo.write(name, text)
+    repo.git("add", "-A")
+    repo.git("commit", "-q", "--allow-empty", "-m", "Instruct the agents")
+
+
+def deliver(repo, agents, *named):
+    return deliver_to(Workspace.find(repo.path), agents.split(), [repo.path / n for n in named])
+
+
+def holders(repo):
+    """The committed files that get a new rule's line."""
+    repo.run("add", "Use tabs.")
+    return set(repo.git("grep", "-l", "-e", "- Use tabs.", "HEAD").replace("HEAD:", "").split())
+
+
+def importers(repo):
+    return {
+        path.relative_to(repo.path).as_posix(): line
+        for path in repo.path.rglob("*.md")
+        for line in path.read_text().splitlines()
+        if line.startswith("@")
+    }
+
+
+@pytest.mark.parametrize(
+    ("files", "agents", "blocks", "imports"),
+    [
+        ({}, "claude", {"CLAUDE.md"}, {}),
+        ({}, "codex", {"AGENTS.md"}, {}),
+        ({}, "gemini", {"GEMINI.md"}, {}),
+        ({}, "cursor", {CURSOR}, {}),
+        ({}, "copilot", {COPILOT}, {}),
+        ({}, "specstory", {"AGENTS.md"}, {}),
+        ({}, "claude codex cline roo opencode cursor", {"AGENTS.md"}, {}),
+        ({}, "claude gemini", {"CLAUDE.md", "GEMINI.md"}, {}),
+        ({}, "copilot gemini", {"AGENTS.md"}, {"GEMINI.md": "@./AGENTS.md"}),
+        ({"AGENTS.md": OWN}, "claude", {"AGENTS.md"}, {}),
+        ({"web/AGENTS.md": OWN}, "claude", {"AGENTS.md"}, {}),
+        ({".claude/CLAUDE.md": OWN}, "claude", {".claude/CLAUDE.md"}, {}),
+        ({"CLAUDE.md": OWN}, "opencode", {"CLAUDE.md"}, {}),
+        ({"CLAUDE.md": OWN}, "claude codex", {"CLAUDE.md", "AGENTS.md"}, {}),
+        ({"CLAUDE.md": OWN}, "claude cursor", {"AGENTS.md"}, {"CLAUDE.md": "@AGENTS.md"}),
+        ({"CLAUDE.md": OWN, "AGENTS.md": OWN}, "claude codex", {"CLAUDE.md", "AGENTS.md"}, {}),
+        ({"CLAUDE.md": "->AGENTS.md", "AGENTS.md": OWN}, "claude codex", {"AGENTS.md"}, {}),
+        ({"AGENTS.md": "->CLAUDE.md", "CLAUDE.md": OWN}, "claude codex", {"CLAUDE.md"}, {}),
+        (
+            {"CLAUDE.md": f"@AGENTS.md\n\n{OWN}", "AGENTS.md": OWN},
+            "claude codex",
+            {"AGENTS.md"},
+            {"CLAUDE.md": "@AGENTS.md"},
+        ),
+        (
+            {"CLAUDE.md": "Do not edit `x @AGENTS.md`.\n", "AGENTS.md": OWN},
+            "claude codex",
+            {"CLAUDE.md", "AGENTS.md"},
+            {},
+        ),
+        ({"AGENTS.override.md": OWN, "AGENTS.md": OWN}, "codex", {"AGENTS.override.md"}, {}),
+        ({".gemini/settings.json": BOTH_NAMES}, "gemini codex", {"AGENTS.md"}, {}),
+        ({".gemini/settings.json": '{"context": {"fileName": "X.md"}}'}, "gemini", {"X.md"}, {}),
+    ],
+)
+def test_the_files_are_chosen(repo, files, agents, blocks, imports):
+    have(repo, files)
+    told, head = deliver(repo, agents), repo.git("rev-parse", "HEAD")
+    assert all(line.startswith("Rules will go to") for line in told)
+    assert deliver(repo, agents) == told and repo.git("rev-parse", "HEAD") == head
+    assert (holders(repo), importers(repo)) == (blocks, imports)
+    assert repo.git("status", "--porcelain") == "" and repo.json("check")["problems"] == []
+
+
+@pytest.mark.parametrize(
+    ("files", "flags", "blocks", "imports"),
+    [
+        ({}, "--from gemini --to AGENTS.md", {"AGENTS.md"}, {"GEMINI.md": "@./AGENTS.md"}),
+        ({}, "--from claude --to AGENTS.md", {"AGENTS.md"}, {}),
+        ({}, "--from codex --to CLAUDE.md", {"CLAUDE.md", "AGENTS.md"}, {}),
+        (
+            {".claude/CLAUDE.md": OWN},
+            "--from claude --to AGENTS.md",
+            {"AGENTS.md"},
+            {".claude/CLAUDE.md": "@../AGENTS.md"},
+        ),
+        ({"AGENTS.md": OWN}, "--to CLAUDE.md", {"CLAUDE.md"}, {"CLAUDE.md": "@AGENTS.md"}),
+        ({"AGENTS.md": OWN}, "--from claude --to CLAUDE.md --to AGENTS.md", {"AGENTS.md"}, {}),
+    ],
+)
+def test_a_named_file_is_led_to_the_agent(repo, files, flags, blocks, imports):
+    have(repo, files)
+    repo.run("init", "--no-hooks", *flags.split())
+    head = repo.git("rev-parse", "HEAD")
+    repo.run("init", "--no-hooks", *flags.split())
+    assert repo.git("rev-parse", "HEAD") == head
+    assert (holders(repo), importers(repo)) == (blocks, imports)
+
+
+def test_it_says_who_reads_what(repo):
+    assert deliver(repo, "claude") == ["Rules will go to CLAUDE.md, which Claude Code reads."]
+    assert deliver(repo, "codex roo cline") == [
+        "Rules will go to AGENTS.md, which Codex, Roo Code and Cline read."
+    ]
+    assert "`read: " in deliver(repo, "aider")[0]
+    repo.write(".aider.conf.yml", "read: [AGENTS.md]\n")
+    assert deliver(repo, "aider") == ["Rules will go to AGENTS.md, which Aider reads."]
+
+
+@pytest.mark.parametrize("state", ["untracked", "ignored", "edited", "staged"])
+def test_a_persons_claude_md_is_not_committed(repo, state):
+    have(
+        repo,
+        {"ignored": {".gitignore": "/CLAUDE.md"}, "edited": {"CLAUDE.md": OWN}}.get(state, {}),
+    )
+    repo.write("CLAUDE.md", "Half a thought\n")
+    if state == "staged":
+        repo.git("add", "CLAUDE.md")
+    before = repo.git("status", "--porcelain")
+    deliver(repo, "claude")
+    assert holders(repo) == {SPARE} and repo.git("status", "--porcelain") == before
+    assert (repo.path / "CLAUDE.md").read_text() == "Half a thought\n"
+
+
+def test_a_private_claude_md_does_not_hide_agents_md_from_teammates(repo):
+    have(repo, {"AGENTS.md": OWN})
+    repo.write("CLAUDE.md", "Half a thought\n")
+    deliver(repo, "claude")
+    assert (holders(repo), importers(repo)) == ({"AGENTS.md"}, {SPARE: "@../AGENTS.md"})
+
+
+def test_an_untracked_agents_md_gets_the_rules_on_this_machine(repo):
+    repo.write("AGENTS.md", OWN)
+    head = repo.git("rev-parse", "HEAD")
+    assert "on this machine only" in deliver(repo, "codex")[0]
+    assert repo.git("rev-parse", "HEAD") == head
+    repo.run("add", "Use tabs.")
+    text = (repo.path / "AGENTS.md").read_text()
+    assert text.startswith(OWN) and text.count("Use tabs.") == 1
+
+
+def test_a_private_claude_local_md_does_not_hide_the_rules(repo):
+    deliver(repo, "codex")
+    repo.write("CLAUDE.local.md", OWN)
+    deliver(repo, "claude")
+    assert (holders(repo), importers(repo)) == ({"AGENTS.md"}, {"CLAUDE.md": "@AGENTS.md"})
+    assert repo.git("status", "--porcelain") == "?? CLAUDE.local.md"
+
+
+def test_a_teammate_commits_only_what_their_agent_lacks(repo, tmp_path):
+    deliver(repo, "codex")
+    clone = Repo(tmp_path / "clone")
+    repo.git("clone", "-q", repo.path, clone.path)
+    deliver(clone, "claude cursor copilot opencode")
+    assert clone.git("rev-parse", "HEAD") == repo.git("rev-parse", "HEAD")
+    deliver(clone, "gemini")
+    assert clone.git("diff", "--name-only", "origin/main") == "GEMINI.md"
