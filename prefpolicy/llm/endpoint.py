@@ -1,7 +1,10 @@
 """An OpenAI-compatible chat endpoint, such as Ollama's, llama.cpp's, vLLM's or a provider's."""
 
 import os
+import re
 import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,8 +25,10 @@ from prefpolicy.llm.protocol import (
 
 _PATH = "/chat/completions"
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
-#: No tokenizer packs more characters than this into a token, on average.
-_MOST_CHARACTERS = 8
+#: Tokenizers split text at least this finely: words, short numbers and runs of punctuation.
+_PIECE = re.compile(r"[^\W\d_]+|\d{1,3}|[^\w\s]{2,}")
+#: A server that reports fewer tokens than this is not counting: no model's context is so small.
+_LEAST_CONTEXT = 256
 _REMEDIES = {
     401: f"Check {KEY_VARIABLE}",
     403: f"Check {KEY_VARIABLE}",
@@ -55,10 +60,9 @@ class Endpoint:
             raise Unusable(f"sent no chat completion: {self._quoted(response)}") from None
         if reason == "length":
             raise TooLarge("ran out of room before its answer ended")
-        # Ollama cuts a prompt that is too long, and says nothing. Its smallest context is 2,048.
-        if isinstance(read, int) and 1000 < read < len(request["prompt"]) / _MOST_CHARACTERS:
+        if isinstance(read, int) and _was_cut(request["prompt"], read):
             raise TooLarge(f"read only {read:,} tokens of the request")
-        return content if isinstance(content, str) else ""
+        return _text_of(content)
 
     def _post(self, request: Request) -> httpx.Response:
         body: dict[str, Any] = {
@@ -97,9 +101,11 @@ class Endpoint:
         message = f"answered with HTTP status {status}: {self._quoted(response)}"
         if status == 413:
             return TooLarge(message)
+        pause = _pause_asked(response.headers)
         if status == 429:
-            pause = response.headers.get("Retry-After", "")
-            return Busy(f"is rate-limited, and {message}", int(pause) if pause.isdecimal() else 0)
+            return Busy(f"is rate-limited, and {message}", pause)
+        if status >= 500 and pause:
+            return Busy(f"is busy, and {message}", pause)
         # A provider answers 400 to a message that its filter refuses.
         if status >= 500 or status in (400, 408):
             return NoAnswer(message)
@@ -108,3 +114,31 @@ class Endpoint:
     def _quoted(self, response: httpx.Response) -> str:
         text = response.text.replace(self._key, "[REDACTED]") if self._key else response.text
         return quote(text) or "(nothing)"
+
+
+def _was_cut(prompt: str, tokens_read: int) -> bool:
+    """Ollama cuts a prompt to fit its context, and only its count of tokens shows that.
+
+    The count is then less than the prompt must have, or just the size of a context.
+    """
+    fills_a_context = tokens_read % 1024 in (0, 1023)
+    is_too_few = tokens_read < 0.9 * len(_PIECE.findall(prompt))
+    return tokens_read >= _LEAST_CONTEXT and (fills_a_context or is_too_few)
+
+
+def _text_of(content: object) -> str:
+    """A message's content is a string, or a list of parts of which some are the model's thoughts."""
+    if isinstance(content, list):
+        parts = (each for each in content if isinstance(each, dict))
+        return "".join(str(each.get("text")) for each in parts if each.get("type") == "text")
+    return content if isinstance(content, str) else ""
+
+
+def _pause_asked(headers: httpx.Headers) -> float:
+    """In seconds; 0 if the server names none."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(name, "")):
+            return float(value) * unit
+    with suppress(ValueError):
+        return max(0, parsedate_to_datetime(value).timestamp() - time.time())
+    return 0

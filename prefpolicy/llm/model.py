@@ -22,7 +22,7 @@ LONGEST_PAUSE = 60
 
 _OVERFLOW = re.compile(
     r"context[ _](?:length|window|size)|(?:prompt|input|request) (?:is )?too (?:long|large)"
-    r"|too many tokens|maximum number of tokens",
+    r"|too many tokens|maximum number of tokens|max_tokens must be at least 1",
     re.I,
 )
 
