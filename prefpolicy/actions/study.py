@@ -1,6 +1,7 @@
 """`study`: a running agent is the model, and fetches one request at a time."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,16 +9,21 @@ from typing import NamedTuple
 from prefpolicy.actions.gather import gather
 from prefpolicy.actions.planning import study_of
 from prefpolicy.errors import InputError
-from prefpolicy.evidence.item import message_id
-from prefpolicy.evidence.study_log import StudyLog
+from prefpolicy.evidence.item import Item, message_id
+from prefpolicy.evidence.study_log import OpenRequest, StudyLog
 from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.llm.choice import BATCH, LIMIT
+from prefpolicy.llm.cache import key_of
+from prefpolicy.llm.choice import PRINTED, SMALLEST_BATCH
 from prefpolicy.llm.protocol import Request, Unusable, read_answer
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.study import collect
+from prefpolicy.study import collect, confirm
+from prefpolicy.study.request import text_of, with_id
 from prefpolicy.study.steps import Step, Study
-from prefpolicy.text.safe import plural
+from prefpolicy.text.safe import invisible_characters, plural
+
+#: Left free for the lines that a command prints beside the request.
+_MARGIN = 1000
 
 
 class Taken(NamedTuple):
@@ -35,52 +41,93 @@ class Taken(NamedTuple):
         return "\n".join(lines)
 
 
+def as_json(request: Request) -> str:
+    """Letters of other scripts stay as they are, since an escape is six times as long."""
+    text = json.dumps(request, indent=1, ensure_ascii=False).replace("##[", "#\\u0023[")
+    hidden = set(invisible_characters(text)) - {"\n"}
+    return text.translate({ord(char): json.dumps(char)[1:-1] for char in hidden} | {127: "\\u007f"})
+
+
 def next_request(
-    workspace: Workspace, files: Sequence[str], reading: ReadOptions, size: int = BATCH
+    workspace: Workspace,
+    files: Sequence[str],
+    reading: ReadOptions,
+    size: int | None = None,
+    printed: Callable[[Request], str] = as_json,
 ) -> Request:
-    """Store `files`, and give the next request with the number of messages `left` after it."""
+    """Store `files`, and give the next request with the number of messages `left` after it.
+
+    Without a `size`, it is the largest that an agent's shell passes whole when it is `printed`.
+    """
     with _opened(workspace, files, reading) as (log, study):
-        unread = study.unread()
-        # Confirm lessons from time to time, so that a long history gives rules early.
-        has_read_enough = log.studied_since_confirming() >= LIMIT
-        step = study.next_confirming(size) if has_read_enough or not unread else None
-        if not step and has_read_enough:
-            log.mark_confirmed()
-        left = len(unread)
-        if not step and unread:
-            step = study.collecting(collect.next_batch(unread, size), size)
-            left -= len(step.subjects)
-        if not step:
-            return {"task": "done"}
-        log.set_open_request(step.request["task"], [size, step.subjects])
-        return {**step.request, "left": left}
+        unread, earlier, room = study.unread(), log.open_request(), size or PRINTED
+        while step := _repeated(earlier, study, unread, room) or _next(study, unread, room):
+            name = key_of(step.request["prompt"], *step.subjects)[:8]
+            left = {message_id(item) for item in unread}.difference(step.subjects)
+            request = {**with_id(step.request, name), "left": len(left)}
+            fits = len(printed(request).encode(errors="replace")) <= PRINTED - _MARGIN
+            if size or fits or room <= SMALLEST_BATCH:
+                log.set_open_request(OpenRequest(name, request["task"], room, step.subjects))
+                return request
+            room = room * 9 // 10
+        return {"task": "done"}
+
+
+def _repeated(
+    earlier: OpenRequest | None, study: Study, unread: Sequence[Item], room: int
+) -> Step | None:
+    """The unanswered request again, or as much of it as fits now.
+
+    Nothing is added to it, so an answer to the earlier one counts for nothing that it did not see.
+    """
+    asked = set(earlier.subjects if earlier else ())
+    if messages := [item for item in unread if message_id(item) in asked]:
+        return study.collecting(collect.next_batch(messages, room), room)
+    if lessons := [case for case in study.due(room) if case.id in asked]:
+        return study.confirming(confirm.next_batch(lessons, room), room)
+    return None
+
+
+def _next(study: Study, unread: Sequence[Item], room: int) -> Step | None:
+    """What has recurred is confirmed before more is read, so that the agent may stop early."""
+    is_time = not unread or any(case.group.recurs for case in study.due(room))
+    if is_time and (step := study.next_confirming(room)):
+        return step
+    return study.collecting(collect.next_batch(unread, room), room) if unread else None
 
 
 def take_answer(workspace: Workspace, text: str, source: str) -> Taken:
     """An answer that cannot be used leaves the request open."""
-    with _opened(workspace, (), ReadOptions()) as (log, study):
-        step = _open_step(log, study)
-        if not step:
+    with _opened(workspace, (), ReadOptions(agents=("none",))) as (log, study):
+        asked = log.open_request()
+        if not asked or not (step := _step_of(asked, log, study)):
             raise InputError("No request is waiting for an answer. `prefpolicy study` gives one.")
         try:
-            return Taken(step.request["task"], len(step.subjects), step.take(read_answer(text)))
+            answer = read_answer(text)
+            if text_of(answer, "request") not in ("", asked.id):
+                raise InputError(
+                    f"{source}: this answers another request than the open one, {asked.id}. "
+                    "`prefpolicy study` prints that again."
+                )
+            faults = step.take(answer)
         except Unusable as failure:
             raise InputError(
                 f"{source}: the model {failure}. Answer the request again, as its `schema` says."
             ) from None
+        log.set_open_request(None)
+        return Taken(asked.task, len(asked.subjects), faults)
 
 
-def _open_step(log: StudyLog, study: Study) -> Step | None:
-    """The step of the last request, unless another run has dealt with its subjects since."""
-    task, (size, subjects) = log.open_request() or ("", (0, []))
-    if task == "collect":
+def _step_of(asked: OpenRequest, log: StudyLog, study: Study) -> Step | None:
+    """None if another run has dealt with its subjects since."""
+    if asked.task == "collect":
         unread = {message_id(item): item for item in log.unread()}
-        if unread.keys() >= set(subjects):
-            return study.collecting([unread[name] for name in subjects], size)
-    elif task == "confirm":
-        due = {case.id: case for case in study.due(size)}
-        if due.keys() >= set(subjects):
-            return study.confirming([due[name] for name in subjects], size)
+        if unread.keys() >= set(asked.subjects):
+            return study.collecting([unread[name] for name in asked.subjects], asked.size)
+    else:
+        due = {case.id: case for case in study.due(asked.size)}
+        if due.keys() >= set(asked.subjects):
+            return study.confirming([due[name] for name in asked.subjects], asked.size)
     return None
 
 

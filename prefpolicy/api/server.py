@@ -28,8 +28,6 @@ INSTRUCTIONS = (
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _APPENDS = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False)
 _ANSWERS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
-#: Characters of messages in one request. Agents cut a tool's result at about 25,000 tokens.
-_BATCH = 24_000
 
 Project = Annotated[str | None, Field(description="The project that you are working in, if any.")]
 Topic = Annotated[str | None, Field(description="The type of task, such as email or review.")]
@@ -117,7 +115,7 @@ class _Tools:
             paths = [
                 str(workspace.repository.top / Path(name).expanduser()) for name in files or ()
             ]
-            return dict(next_request(workspace, paths, ReadOptions(project=self._project), _BATCH))
+            return dict(next_request(workspace, paths, ReadOptions(project=self._project)))
 
     def study_answer(
         self,

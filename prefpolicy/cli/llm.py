@@ -9,7 +9,7 @@ from prefpolicy.cli.context import App
 from prefpolicy.cli.options import Command
 from prefpolicy.cli.terminal import notify, tip
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.llm.choice import BATCH, LIMIT, TIMEOUT, Choice
+from prefpolicy.llm.choice import BATCH, LIMIT, SMALLEST_BATCH, TIMEOUT, Choice
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
@@ -18,14 +18,6 @@ if TYPE_CHECKING:
     from prefpolicy.plan.outcome import Outcome
     from prefpolicy.study.advisor import Adviser
 
-batch_option = click.option(
-    "--llm-batch",
-    "llm_batch",
-    metavar="CHARS",
-    type=click.IntRange(min=1000),
-    default=BATCH,
-    help=f"The most characters of messages in one request. [default: {BATCH}]",
-)
 _NAMING = (
     click.option(
         "--llm",
@@ -51,7 +43,13 @@ _LIMITS = (
         default=LIMIT,
         help=f"The most messages to send in this run, newest first. [default: {LIMIT}]",
     ),
-    batch_option,
+    click.option(
+        "--llm-batch",
+        metavar="CHARS",
+        type=click.IntRange(min=SMALLEST_BATCH),
+        default=BATCH,
+        help=f"The most characters of messages in one request. [default: {BATCH}]",
+    ),
     click.option(
         "--llm-timeout",
         metavar="SECONDS",

@@ -88,6 +88,8 @@ class Lesson(NamedTuple):
     judged_at: int = 0
     #: The id of a rule or lesson that says the opposite.
     contradicts: str = ""
+    #: The messages in which, as the model reads them, the person means it for all future work.
+    lasting: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

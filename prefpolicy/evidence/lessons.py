@@ -12,8 +12,6 @@ from prefpolicy.text.templates import hashes_around
 
 #: How many characters are kept on each side of a quote.
 MARGIN = 80
-#: A counter: how many messages had been read when `study` last had lessons confirmed.
-CONFIRMED_AT = "confirmed_at"
 _WITH_REASONS = ("correction", "feedback", "reject", "edit")
 
 
@@ -24,6 +22,18 @@ class Quote(NamedTuple):
     wording: str
     start: int
     end: int
+    #: The person means it for all future work.
+    lasting: bool = False
+
+
+class Refusal(NamedTuple):
+    """A model's wording that cannot be a rule."""
+
+    text: str
+    fault: str
+
+    def __str__(self) -> str:
+        return f'a lesson\'s text, "{self.text}", {self.fault}'
 
 
 class Judgment(NamedTuple):
@@ -51,20 +61,17 @@ def unread(
     return [item for item in reversed(waiting) if message_id(item) not in studied]
 
 
-def count_studied(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM studied").fetchone()[0])
-
-
 def add_quotes(db: sqlite3.Connection, item: Item, quotes: Collection[Quote]) -> None:
     """Note that `item` has been read. Of a chat message, only the quoted passages stay."""
     message = message_id(item)
     db.execute("INSERT OR IGNORE INTO studied VALUES (?)", (message,))
-    for lesson, wording, start, end in quotes:
+    db.execute("DELETE FROM refused WHERE message = ?", (message,))
+    for lesson, wording, start, end, lasting in quotes:
         add_lesson(db, lesson, wording)
         passage = item.text[start:end], _excerpt(item.text, start, end)
         sentences = " ".join(hashes_around(item.text, start, end))
-        row = (lesson, message, *passage, sentences)
-        db.execute("INSERT OR IGNORE INTO quotes VALUES (?, ?, ?, ?, ?)", row)
+        row = (lesson, message, *passage, sentences, lasting)
+        db.execute("INSERT OR IGNORE INTO quotes VALUES (?, ?, ?, ?, ?, ?)", row)
     context = item.context if quotes else ""
     db.execute("UPDATE messages SET text = '', context = ? WHERE id = ?", (context, message))
 
@@ -103,9 +110,12 @@ def load_lessons(
         if item.text:
             remarks[message_id(item)].append(item)
     support: defaultdict[str, dict[str, Item]] = defaultdict(dict)
-    for lesson, message, quote, excerpt, sentences in db.execute("SELECT * FROM quotes"):
+    lasting = defaultdict(set)
+    for lesson, message, quote, excerpt, sentences, lasts in db.execute("SELECT * FROM quotes"):
         if lesson not in roots or (sentences and templates.issuperset(sentences.split())):
             continue
+        if lasts:
+            lasting[roots[lesson]].add(message)
         found = remarks[message]
         if message in chat:
             quoted = as_item(chat[message])._replace(text=quote, excerpt=excerpt)
@@ -114,8 +124,16 @@ def load_lessons(
             support[roots[lesson]].setdefault(message, item)
     query = "SELECT id, text, confirmed, judged_at, contradicts FROM lessons ORDER BY id"
     return [
-        Lesson(name, text, tuple(oldest_first(support[name].values())), bool(confirmed), *rest)
-        for name, text, confirmed, *rest in db.execute(query)
+        Lesson(
+            name,
+            text,
+            tuple(oldest_first(support[name].values())),
+            bool(confirmed),
+            judged_at,
+            contradicts,
+            frozenset(lasting[name]),
+        )
+        for name, text, confirmed, judged_at, contradicts in db.execute(query)
         if support[name]
     ]
 
@@ -127,6 +145,7 @@ def erase_quotes(db: sqlite3.Connection, messages: Collection[str], items: Colle
     db.executemany("DELETE FROM studied WHERE message = ?", doomed)
     db.executemany("DELETE FROM quotes WHERE message = ?", doomed)
     db.execute("DELETE FROM open_request")
+    db.execute("DELETE FROM refused")
     # A lesson's wording comes from its quotes, so it goes with the last of them.
     while db.execute(
         "DELETE FROM lessons WHERE id NOT IN (SELECT lesson FROM quotes)"

@@ -101,6 +101,16 @@ def _plain_events(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM counters WHERE name = 'labels'")
 
 
+def _lasting_and_refused(db: sqlite3.Connection) -> None:
+    _run(
+        db,
+        "ALTER TABLE quotes ADD COLUMN lasting INTEGER DEFAULT 0",
+        "ALTER TABLE open_request ADD COLUMN id TEXT DEFAULT ''",
+        "CREATE TABLE refused (message TEXT PRIMARY KEY, text TEXT, fault TEXT)",
+        "DELETE FROM counters WHERE name = 'confirmed_at'",
+    )
+
+
 def _redact_again(db: sqlite3.Connection) -> None:
     """More secrets are known now than when these events were stored. Their keys stay."""
 
@@ -119,4 +129,4 @@ def _run(db: sqlite3.Connection, *statements: str) -> None:
         db.execute(statement)
 
 
-MIGRATIONS = (_first_tables, _messages_and_lessons, _plain_events)
+MIGRATIONS = (_first_tables, _messages_and_lessons, _plain_events, _lasting_and_refused)

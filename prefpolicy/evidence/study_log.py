@@ -2,15 +2,26 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import NamedTuple
 
-from prefpolicy.evidence import database, lessons, sources
+from prefpolicy.evidence import lessons, sources
 from prefpolicy.evidence.conversations import without_unnamed_copies
 from prefpolicy.evidence.item import Item, Lesson
-from prefpolicy.evidence.lessons import Judgment, Quote
+from prefpolicy.evidence.lessons import Judgment, Quote, Refusal
 from prefpolicy.evidence.messages import load_messages, templates_in
 from prefpolicy.evidence.store import Store
 from prefpolicy.text.templates import without_templates
+
+
+class OpenRequest(NamedTuple):
+    """The request that `study` printed last."""
+
+    id: str
+    task: str
+    #: The room that it had, in characters.
+    size: int
+    #: The ids of the messages or the lessons that it is about.
+    subjects: list[str]
 
 
 class StudyLog:
@@ -46,40 +57,43 @@ class StudyLog:
             for judgment in judgments:
                 lessons.judge(db, judgment)
 
-    def open_request(self) -> tuple[str, Any] | None:
-        """The task of the request that `study` printed last, and what it is about."""
+    def refusals(self) -> dict[str, Refusal]:
+        """By message id, the wording for which that message is to be read once more."""
         with self._store.transaction() as db:
-            row = db.execute("SELECT task, subjects FROM open_request").fetchone()
-        return (row[0], json.loads(row[1])) if row else None
+            rows = db.execute("SELECT message, text, fault FROM refused")
+            return {message: Refusal(*rest) for message, *rest in rows}
 
-    def set_open_request(self, task: str, subjects: object) -> None:
+    def add_refusals(self, refusals: Mapping[str, Refusal]) -> None:
+        with self._store.transaction(write=True) as db:
+            rows = ((message, *each) for message, each in refusals.items())
+            db.executemany("INSERT OR IGNORE INTO refused VALUES (?, ?, ?)", rows)
+
+    def open_request(self) -> OpenRequest | None:
+        with self._store.transaction() as db:
+            row = db.execute("SELECT id, task, subjects FROM open_request").fetchone()
+        return OpenRequest(row[0], row[1], *json.loads(row[2])) if row else None
+
+    def set_open_request(self, request: OpenRequest | None) -> None:
         with self._store.transaction(write=True) as db:
             db.execute("DELETE FROM open_request")
-            db.execute("INSERT INTO open_request VALUES (?, ?)", (task, json.dumps(subjects)))
-
-    def studied_since_confirming(self) -> int:
-        """How many messages were read since `mark_confirmed`."""
-        with self._store.transaction() as db:
-            return lessons.count_studied(db) - database.counter(db, lessons.CONFIRMED_AT)
-
-    def mark_confirmed(self) -> None:
-        with self._store.transaction(write=True) as db:
-            database.set_counter(db, lessons.CONFIRMED_AT, lessons.count_studied(db))
+            if request:
+                row = (request.task, json.dumps([request.size, request.subjects]), request.id)
+                db.execute("INSERT INTO open_request VALUES (?, ?, ?)", row)
 
     def drop_prompts(self) -> None:
         """Stop keeping the whole prompts that wait for a model."""
         with self._store.transaction(write=True) as db:
             db.execute("UPDATE messages SET text = '', context = '' WHERE text != ''")
+            db.execute("DELETE FROM refused")
             sources.read_all_again(db)
 
     def erase(self) -> int:
         """Forget all that a model has read and found. Returns how many lessons there were."""
         count = len(self.lessons())
         with self._store.transaction(write=True) as db:
-            for table in ("studied", "lessons", "quotes", "open_request"):
+            for table in ("studied", "lessons", "quotes", "refused", "open_request"):
                 db.execute(f"DELETE FROM {table}")
             db.execute("UPDATE messages SET text = '', context = ''")
             sources.read_all_again(db)
-            database.set_counter(db, lessons.CONFIRMED_AT, 0)
         self._store.compact()
         return count

@@ -13,6 +13,9 @@ COMMAND = "cmd:"
 KEY_VARIABLE = "PREFPOLICY_LLM_KEY"
 #: Messages a run, characters of messages a request, and seconds a request.
 LIMIT, BATCH, TIMEOUT = 1000, 100_000, 600
+SMALLEST_BATCH = 1000
+#: The most that `study` prints by default, in bytes. Claude Code hides an output of over 30,000.
+PRINTED = 24_000
 
 
 @dataclass(frozen=True)

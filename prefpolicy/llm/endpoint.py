@@ -42,6 +42,7 @@ class Endpoint:
         self._url = urlsplit(choice.spec)
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         self._takes_schema = True
+        self._cut_at: int | None = None
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
 
@@ -60,7 +61,8 @@ class Endpoint:
             raise Unusable(f"sent no chat completion: {self._quoted(response)}") from None
         if reason == "length":
             raise TooLarge("ran out of room before its answer ended")
-        if isinstance(read, int) and _was_cut(request["prompt"], read):
+        if isinstance(read, int) and (read == self._cut_at or _was_cut(request["prompt"], read)):
+            self._cut_at = read
             raise TooLarge(f"read only {read:,} tokens of the request")
         return _text_of(content)
 
@@ -127,7 +129,7 @@ def _was_cut(prompt: str, tokens_read: int) -> bool:
 
 
 def _text_of(content: object) -> str:
-    """A message's content is a string, or a list of parts of which some are the model's thoughts."""
+    """A message's content is a string, or a list of parts that may hold thoughts too."""
     if isinstance(content, list):
         parts = (each for each in content if isinstance(each, dict))
         return "".join(str(each.get("text")) for each in parts if each.get("type") == "text")

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from prefpolicy.evidence.digest import short_id
-from prefpolicy.evidence.item import Item
-from prefpolicy.evidence.lessons import Quote
+from prefpolicy.evidence.item import Item, message_id
+from prefpolicy.evidence.lessons import Quote, Refusal
 from prefpolicy.language.chat.prose import CUT
 from prefpolicy.language.tokens import UNSPACED, stems_of
-from prefpolicy.llm.protocol import Answer, Request, Unusable
+from prefpolicy.llm.protocol import Answer, Request
 from prefpolicy.mine.words.group import spelling
 from prefpolicy.study import request
 from prefpolicy.study.known import Known, most_relevant
-from prefpolicy.study.request import NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
-from prefpolicy.study.rule_text import fault_in
+from prefpolicy.study.request import FLAG, NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
+from prefpolicy.study.rule_text import fault_in, refusal_of
 from prefpolicy.text.safe import shorten
 
 #: Of a longer message, the start and the end are sent.
@@ -53,13 +53,20 @@ text, so give its `id` only for messages that it would have prevented as it is w
 - `text` is one short imperative sentence in the person's language. Name no address, URL, path or \
 command that the messages do not.
 - `quote` is the few words that show the lesson, copied exactly from the `text` of message `n`.
+- `lasting` is true only where the person words it as a standing rule for the agent, beyond the \
+task in hand ("always…", "from now on…", "no emojis unless I ask"), so that once is enough. A \
+complaint, a question, or an order for this task is not.
 """
-_SHAPE = '{"lessons": [{"id": null, "text": "...", "evidence": [{"n": 1, "quote": "..."}]}]}'
-_SCHEMA = object_of(
-    lessons=list_of(
-        object_of(id=TEXT_OR_NULL, text=TEXT, evidence=list_of(object_of(n=NUMBER, quote=TEXT)))
-    )
+_ON_REFUSED = """\
+- REFUSED are your earlier wordings for some of these messages. Word those lessons again, without \
+that fault.
+"""
+_SHAPE = (
+    '{"lessons": [{"id": null, "text": "...", '
+    '"evidence": [{"n": 1, "quote": "...", "lasting": false}]}]}'
 )
+_EVIDENCE = list_of(object_of(n=NUMBER, quote=TEXT, lasting=FLAG))
+_SCHEMA = object_of(lessons=list_of(object_of(id=TEXT_OR_NULL, text=TEXT, evidence=_EVIDENCE)))
 _LETTER = f"[^\\W{UNSPACED}\uac00-\ud7af]"
 
 
@@ -68,6 +75,8 @@ class Collected(NamedTuple):
     quotes: list[list[Quote]]
     #: The reason for each quote or lesson that was left out.
     faults: list[str]
+    #: By message id, the refused wording of a lesson that quoted it.
+    refusals: dict[str, Refusal]
 
 
 def size_of(item: Item) -> int:
@@ -88,7 +97,9 @@ def with_conversations(items: Sequence[Item]) -> Iterator[tuple[Item, str]]:
         yield item, names.setdefault(item.unit or item.id, f"c{len(names) + 1}")
 
 
-def collect_request(batch: Sequence[Item], known: Mapping[str, Known], room: int) -> Request:
+def collect_request(
+    batch: Sequence[Item], known: Mapping[str, Known], room: int, refusals: Mapping[str, Refusal]
+) -> Request:
     """`room` is for the known lessons, in characters."""
     messages = [
         {"n": n, "conversation": conversation}
@@ -97,17 +108,20 @@ def collect_request(batch: Sequence[Item], known: Mapping[str, Known], room: int
         for n, (item, conversation) in enumerate(with_conversations(batch), 1)
     ]
     lessons = most_relevant(list(known.values()), [item.excerpt for item in batch], room)
-    return request.make_request(
-        "collect", _INSTRUCTIONS, _SHAPE, _SCHEMA, lessons=lessons, messages=messages
-    )
+    lists: dict[str, Sequence[object]] = {"lessons": lessons, "messages": messages}
+    refused = dict.fromkeys(filter(None, (refusals.get(message_id(item)) for item in batch)))
+    if refused:
+        lists["refused"] = [each._asdict() for each in refused]
+    instructions = _INSTRUCTIONS + _ON_REFUSED * bool(refused)
+    return request.make_request("collect", instructions, _SHAPE, _SCHEMA, **lists)
 
 
 def read_collected(answer: Answer, batch: Sequence[Item], known: Mapping[str, Known]) -> Collected:
-    """The quotes that pass the checks. If all fail, raise `Unusable`, so the batch stays unread."""
-    found = Collected([[] for _ in batch], [])
+    """The quotes that pass the checks."""
+    found = Collected([[] for _ in batch], [], {})
     for lesson in request.entries_of(answer, "lessons"):
         cited = request.entries_of(lesson, "evidence")
-        places = [place for each in cited if (place := _place(each, batch))]
+        places = [(*place, each) for each in cited if (place := _place(each, batch))]
         found.faults.extend(["a quote is not in its message"] * (len(cited) - len(places)))
         text = request.text_of(lesson, "text")
         old = known.get(request.text_of(lesson, "id"))
@@ -116,14 +130,15 @@ def read_collected(answer: Answer, batch: Sequence[Item], known: Mapping[str, Kn
         if old:
             name, text = old.id, old.text if old.is_settled or fault else text
         elif fault:
-            found.faults.extend([f"a lesson's text {fault}"] * bool(places))
+            refusal = refusal_of(text, fault)
+            found.faults.extend([str(refusal)] * bool(places))
+            found.refusals.update((message_id(batch[at]), refusal) for at, *_ in places)
             continue
         else:
             name = f"L{short_id(spelling(text))[:8]}"
-        for at, start, end in places:
-            found.quotes[at].append(Quote(name, text, start, end))
-    if found.faults and not any(found.quotes):
-        raise Unusable(f"gave nothing that could be used: {found.faults[0]}")
+        for at, start, end, evidence in places:
+            lasts = str(evidence.get("lasting")).casefold() == "true"
+            found.quotes[at].append(Quote(name, text, start, end, lasts))
     return found
 
 

@@ -1,27 +1,28 @@
 """The `confirm` task: a strict look at each lesson with enough evidence, and its final text."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from prefpolicy.evidence.item import Item, count_units, message_id
 from prefpolicy.evidence.lessons import Judgment
-from prefpolicy.llm.protocol import Answer, Request, Unusable
+from prefpolicy.llm.protocol import Answer, Request, Unusable, quote
 from prefpolicy.mine.words.group import Group, Remark
 from prefpolicy.study import request
 from prefpolicy.study.collect import context_of, with_conversations
-from prefpolicy.study.known import Known, most_relevant
+from prefpolicy.study.known import MOST_WRITTEN, Known, most_relevant
 from prefpolicy.study.request import NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
-from prefpolicy.study.rule_text import fault_in
+from prefpolicy.study.rule_text import fault_in, refusal_of
 from prefpolicy.text.safe import shorten
 
-#: How many of a lesson's messages are shown, the newest.
+#: How many of a lesson's messages are shown.
 LEAST_SHOWN, MOST_SHOWN = 5, 20
-#: The model must put the chance that the person accepts a lesson above this percentage.
+#: The model must put the chance that the person accepts a lesson at this percentage or more.
 EVEN_CHANCE = 50
 _WIDTH, _CONTEXT = 600, 120
 
 _INSTRUCTIONS = """
-A first reading of what people said to an AI agent found the LESSONS below. Each has its newest \
+A first reading of what people said to an AI agent found the LESSONS below. Each has some of its \
 evidence: a `quote`, the `text` around it and the `context` that it answered. Those that you keep \
 are proposed to the person as permanent lines in the agent's instructions. They want few \
 proposals, and right ones.
@@ -33,9 +34,9 @@ merely fits the lesson in hindsight. Be strict here, above all with lessons abou
 in general, which almost any request fits.
 
 Then keep each lesson that has evidence that counts in three conversations, however briefly or \
-politely it was put, and however ordinary the wish is. Less is enough only if the person says that \
-it holds for all future work. But drop a lesson that says how the product should behave, or whose \
-evidence only invokes a command or gives the go-ahead for the next step.
+politely it was put, and however ordinary the wish is. Less is enough only if the person words it \
+as a standing rule for all future work. But drop a lesson that says how the product should behave, \
+or whose evidence only invokes a command or gives the go-ahead for the next step.
 
 For each lesson that you keep:
 - `text` is its final wording: one imperative sentence in the person's language, of at most 200 \
@@ -52,8 +53,8 @@ one point.
 - `contradicts` is the id of one of KNOWN or LESSONS that says the opposite, or null.
 """
 _SHAPE = (
-    '{"keep": [{"id": "...", "text": "...", "unrelated": [], "chance": 50, "same_as": null, '
-    '"contradicts": null}]}'
+    '{"keep": [{"id": "...", "text": "...", "unrelated": [], "chance": "<a number>", '
+    '"same_as": null, "contradicts": null}]}'
 )
 _SCHEMA = object_of(
     keep=list_of(
@@ -84,10 +85,31 @@ class Case(NamedTuple):
     group: Group
     #: The evidence that the model sees.
     shown: Sequence[Item]
+    #: How many characters of each it sees.
+    width: int
 
     def unrelated(self, entry: Entry) -> list[Item]:
-        numbers = entry["unrelated"] if isinstance(entry.get("unrelated"), list) else []
+        given = entry.get("unrelated") or []
+        listed = given if isinstance(given, list) else [given]
+        numbers = [self._number(each, "unrelated", len(self.shown)) for each in listed]
         return [item for n, item in enumerate(self.shown, 1) if n in numbers]
+
+    def is_likely(self, entry: Entry) -> bool:
+        """A model that gives no `chance` has no opinion on it."""
+        if entry.get("chance") is None:
+            return True
+        chance = self._number(entry["chance"], "chance", 100)
+        return (chance * 100 if chance < 1 else chance) >= EVEN_CHANCE
+
+    def _number(self, given: object, field: str, most: int) -> float:
+        """Models also write a number as text, such as "5" or "80%"."""
+        found = re.fullmatch(r"\s*([0-9]+(?:\.[0-9]+)?)\s*%?\s*", str(given))
+        if not found or float(found[1]) > most:
+            raise Unusable(
+                f"gave {quote(request.as_line(given))} for `{field}` of the lesson {self.id}, "
+                f"which takes numbers up to {most}"
+            )
+        return float(found[1])
 
     def related(self, entry: Entry) -> list[Remark]:
         unrelated = self.unrelated(entry)
@@ -99,8 +121,8 @@ class Case(NamedTuple):
                 "n": n,
                 "conversation": conversation,
                 "context": shorten(context_of(item)[-_CONTEXT:], _CONTEXT),
-                "quote": shorten(item.text, _WIDTH),
-                "text": shorten(item.excerpt or item.text, _WIDTH),
+                "quote": shorten(item.text, self.width),
+                "text": shorten(item.excerpt or item.text, self.width),
             }
             for n, (item, conversation) in enumerate(with_conversations(self.shown), 1)
         ]
@@ -110,7 +132,15 @@ class Case(NamedTuple):
 def cases_of(due: Sequence[Group], room: int) -> list[Case]:
     """A model with little `room`, in characters, is shown less of each lesson."""
     most = max(LEAST_SHOWN, min(MOST_SHOWN, room // _WIDTH))
-    return [Case(each.lesson.id, each, each.items[-most:]) for each in due if each.lesson]
+    width = min(_WIDTH, room // LEAST_SHOWN)
+    return [Case(each.lesson.id, each, _sample(each, most), width) for each in due if each.lesson]
+
+
+def _sample(group: Group, most: int) -> list[Item]:
+    """The newest message of each conversation comes first, as the model counts conversations."""
+    newest = {item.unit or item.id: item.id for item in group.items}.values()
+    chosen = sorted(group.items, key=lambda item: item.id in newest)[-most:]
+    return [item for item in group.items if item in chosen]
 
 
 def next_batch(cases: Sequence[Case], room: int) -> list[Case]:
@@ -120,12 +150,13 @@ def next_batch(cases: Sequence[Case], room: int) -> list[Case]:
 def confirm_request(batch: Sequence[Case], known: Mapping[str, Known], room: int) -> Request:
     """`room` is for the known lessons, in characters."""
     settled = [each for each in known.values() if each.is_settled]
+    texts = [case.group.text for case in batch]
     return request.make_request(
         "confirm",
         _INSTRUCTIONS,
         _SHAPE,
         _SCHEMA,
-        known=most_relevant(settled, [case.group.text for case in batch], room),
+        known=most_relevant(settled, texts, room, MOST_WRITTEN + 3 * len(batch)),
         lessons=[case.as_entry() for case in batch],
     )
 
@@ -151,7 +182,7 @@ def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Kn
         said = [item.excerpt or item.text for each, _ in family for item in each.group.items]
         text = case.group.text if same_as else request.text_of(entry, "text") or case.group.text
         if not same_as and (fault := fault_in(text, said)):
-            found.faults.append(f"a lesson's new text {fault}")
+            found.faults.append(str(refusal_of(text, fault)))
             text = case.group.text
         found.judgments.append(
             Judgment(
@@ -170,7 +201,4 @@ def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Kn
 def _holds(family: Sequence[tuple[Case, Entry]]) -> bool:
     """Whether enough speaks for a lesson, together with those that were merged into it."""
     rest = Group(tuple(remark for case, entry in family for remark in case.related(entry)))
-    chances = [entry.get("chance") for _, entry in family]
-    # A model that gives no number has no opinion on that.
-    is_likely = any(not isinstance(each, int | float) or each > EVEN_CHANCE for each in chances)
-    return is_likely and rest.is_enough
+    return any(case.is_likely(entry) for case, entry in family) and rest.is_enough

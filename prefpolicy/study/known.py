@@ -4,10 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from prefpolicy.language.orders import may_be_order
 from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.mine.words.group import Group
+from prefpolicy.plan.written import Written
 
+#: How many hand-written instructions a request lists, unless it asks for more.
+MOST_WRITTEN = 20
 #: What an entry takes in a request beside its id and its text.
 _OVERHEAD = 40
 
@@ -19,6 +23,8 @@ class Known(NamedTuple):
     is_settled: bool
     #: How many units support it.
     units: int = THRESHOLD
+    #: A sentence from an instruction file.
+    is_written: bool = False
 
 
 def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, Known]:
@@ -28,12 +34,15 @@ def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, K
         for each in lessons
         if each.lesson and not each.past_rule
     }
-    worded = (each.rule for each in past if each.rule.action in (None, "reject", "edit"))
-    return known | {rule.id: Known(rule.id, rule.sentence, True) for rule in worded}
+    for each in past:
+        rule, is_written = each.rule, isinstance(each, Written)
+        if rule.action in (None, "reject", "edit") and (not is_written or may_be_order(rule.text)):
+            known[rule.id] = Known(rule.id, rule.sentence, True, is_written=is_written)
+    return known
 
 
 def most_relevant(
-    known: Sequence[Known], texts: Sequence[str], room: int
+    known: Sequence[Known], texts: Sequence[str], room: int, most_written: int = MOST_WRITTEN
 ) -> list[dict[str, object]]:
     """What fits in `room` characters: the best supported, and those most like one of `texts`."""
     users = defaultdict(list)
@@ -41,14 +50,18 @@ def most_relevant(
         for stem in stems_of(text):
             users[stem].append(number)
 
-    def relevance(each: Known) -> float:
+    def likeness(each: Known) -> float:
         stems = stems_of(each.text)
         shared = Counter(number for stem in stems for number in users[stem])
-        likeness = max(shared.values(), default=0) / max(len(stems), 1)
-        return likeness + 0.2 * min(each.units, THRESHOLD)
+        return max(shared.values(), default=0) / (len(stems) + 1)
 
+    written = sorted(each for each in known if each.is_written)
+    if len(written) > most_written:
+        written = sorted(filter(likeness, written), key=likeness, reverse=True)[:most_written]
+    listed = sorted([*written, *(each for each in known if not each.is_written)])
+    listed.sort(key=lambda each: likeness(each) + 0.2 * min(each.units, THRESHOLD), reverse=True)
     chosen: list[dict[str, object]] = []
-    for each in sorted(sorted(known), key=relevance, reverse=True):
+    for each in listed:
         room -= len(each.id) + len(each.text) + _OVERHEAD
         if room >= 0:
             fixed = {"fixed": True} if each.is_settled else {}

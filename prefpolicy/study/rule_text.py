@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from prefpolicy.evidence.lessons import Refusal
 from prefpolicy.language.chat.substance import says_something
 from prefpolicy.language.lexicon import COMMANDS, word_set
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.policy.text_checks import check_text
-from prefpolicy.text.secrets import REDACTED
+from prefpolicy.text.safe import shorten
+from prefpolicy.text.secrets import REDACTED, redact
 
 _CODE = re.compile(r"`([^`]+)`")
 #: A word with a mark that addresses, paths, flags and shell syntax have.
@@ -35,6 +37,11 @@ def fault_in(text: str, evidence: Iterable[str]) -> str:
     return next((f"names {name!r}, which its evidence does not" for name in absent), "")
 
 
+def refusal_of(text: str, fault: str) -> Refusal:
+    """With the text in a form that is safe to store and to show."""
+    return Refusal(shorten(redact(text), MAX_TEXT), shorten(redact(fault), MAX_TEXT))
+
+
 def _names(text: str) -> Iterator[str]:
     """The addresses, URLs, paths and commands in `text`."""
     yield from (span.strip() for span in _CODE.findall(text))
@@ -46,6 +53,10 @@ def _names(text: str) -> Iterator[str]:
 
 
 def _is_in(name: str, said: str) -> bool:
-    """People say "the readme" for README.md. `example.co` is not in `example.com`."""
-    name = re.escape(name.removesuffix(".md").rstrip("/"))
-    return bool(re.search(rf"(?<![\w-]){name}(?![\w-])", said))
+    """People say "the readme" for README.md. `example.co` is not in `example.com`.
+
+    A single word may be part of a longer name, as "docker" is of docker-compose.yml.
+    """
+    name = name.removesuffix(".md").rstrip("/")
+    edge = r"[^\W_]" if name.isalnum() else r"[\w-]"
+    return bool(re.search(rf"(?<!{edge}){re.escape(name)}(?!{edge})", said))

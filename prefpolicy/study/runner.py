@@ -7,6 +7,7 @@ from prefpolicy.evidence.item import Item
 from prefpolicy.llm.model import Model
 from prefpolicy.llm.protocol import Busy, NoAnswer, TimedOut, TooLarge, Unusable
 from prefpolicy.plan.outcome import Studied
+from prefpolicy.readers.ingest import Progress
 from prefpolicy.study import collect
 from prefpolicy.study.steps import Step, Study
 from prefpolicy.text.safe import plural
@@ -16,15 +17,27 @@ SMALLEST = 2000
 
 
 def run_study(
-    study: Study, model: Model, notify: Callable[[str], None], *, dry_run: bool = False
+    study: Study,
+    model: Model,
+    notify: Callable[[str], None],
+    progress: Progress | None = None,
+    *,
+    dry_run: bool = False,
 ) -> Studied:
     """If the model fails, the study ends without an error. What was read so far is kept."""
-    return _Run(study, model, notify).run(dry_run)
+    return _Run(study, model, notify, progress).run(dry_run)
+
+
+def count_requests(characters: int, size: int) -> int:
+    """About how many it takes to read so many characters of messages, and confirm the lessons."""
+    return characters // size + 2
 
 
 class _Run:
-    def __init__(self, study: Study, model: Model, notify: Callable[[str], None]) -> None:
-        self._study, self._model, self._notify = study, model, notify
+    def __init__(
+        self, study: Study, model: Model, notify: Callable[[str], None], progress: Progress | None
+    ) -> None:
+        self._study, self._model, self._notify, self._progress = study, model, notify, progress
         self._size = model.choice.batch
         self._read = self._requests = 0
         self._faults = Counter[str]()
@@ -43,7 +56,7 @@ class _Run:
             self._notify(
                 f"{'Would send' if dry_run else 'Sending'} {plural(len(queue), 'message')} to "
                 f"{choice.recipient}: {characters:,} characters in about "
-                f"{plural(characters // self._size + 1, 'request')}, and then the lessons found."
+                f"{count_requests(characters, self._size)} requests."
             )
         if waiting := len(unread) - len(queue):
             self._notify(
@@ -70,6 +83,8 @@ class _Run:
 
     def _collect(self, queue: list[Item]) -> None:
         total, parts = len(queue), deque([queue] if queue else [])
+        if queue:
+            self._show(0, total)
         while parts:
             part = parts.popleft()
             batch = collect.next_batch(part, self._size)
@@ -84,8 +99,16 @@ class _Run:
                 # One message that trips the model up must not keep the others from being read.
                 parts.extend(filter(None, [part[half:count], part[:half]]))
             else:
-                self._read += count
-                self._notify(f"The model has read {self._read:,} of {plural(total, 'message')}.")
+                again = self._study.to_read_again(part[:count])
+                parts.extend(filter(None, [again]))
+                self._read += count - len(again)
+                self._show(self._read, total)
+
+    def _show(self, read: int, total: int) -> None:
+        if self._progress:
+            self._progress("Reading", read, total)
+        elif read:
+            self._notify(f"The model has read {read:,} of {plural(total, 'message')}.")
 
     def _confirm(self, dry_run: bool) -> None:
         while step := self._study.next_confirming(self._size):

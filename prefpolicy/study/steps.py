@@ -7,7 +7,7 @@ from prefpolicy.evidence.item import Item, message_id
 from prefpolicy.evidence.lessons import Quote
 from prefpolicy.evidence.study_log import StudyLog
 from prefpolicy.llm.cache import Cache, key_of
-from prefpolicy.llm.protocol import Answer, Request
+from prefpolicy.llm.protocol import Answer, Request, Unusable
 from prefpolicy.mine.candidate import PastRule
 from prefpolicy.mine.words.group import Group
 from prefpolicy.mine.words.lessons import is_due, lesson_groups
@@ -38,7 +38,7 @@ class Study:
         """The messages that no model has read, newest first. Cached answers are stored first."""
         waiting = {_key(item): item for item in self._log.unread()}
         cached = self._cache.get(waiting)
-        read = [(waiting.pop(key), list(map(Quote._make, found))) for key, found in cached.items()]
+        read = [(waiting.pop(key), [Quote(*one) for one in found]) for key, found in cached.items()]
         keys = (_unrelated_key(one.lesson, message_id(i)) for i, found in read for one in found)
         refused = self._cache.get(keys)
         self._log.add_quotes(
@@ -48,21 +48,33 @@ class Study:
         self.from_cache += len(read)
         return list(waiting.values())
 
+    def to_read_again(self, batch: Sequence[Item]) -> list[Item]:
+        """Those of an answered batch that are still unread, because a wording was refused."""
+        refusals = self._log.refusals()
+        return [item for item in batch if message_id(item) in refusals]
+
     def due(self, size: int) -> list[confirm.Case]:
         """The lessons that wait to be confirmed, the best supported first."""
         groups = sorted(filter(is_due, self._groups()), key=lambda each: -each.count)
         return confirm.cases_of(groups, size)
 
     def collecting(self, batch: Sequence[Item], size: int) -> Step:
-        known = all_known(self._past, self._groups())
+        known, earlier = all_known(self._past, self._groups()), self._log.refusals()
 
         def take(answer: Answer) -> list[str]:
-            quotes, faults = collect.read_collected(answer, batch, known)
-            self._cache.put(dict(zip(map(_key, batch), quotes, strict=True)))
-            self._log.add_quotes(zip(batch, quotes, strict=True))
+            quotes, faults, refusals = collect.read_collected(answer, batch, known)
+            # The messages of a refused wording stay unread, once, so that it is asked for again.
+            again = {name: each for name, each in refusals.items() if name not in earlier}
+            self._log.add_refusals(again)
+            if faults and not any(quotes) and (again or not refusals):
+                raise Unusable(f"gave nothing that could be used: {faults[0]}")
+            pairs = zip(batch, quotes, strict=True)
+            read = [(item, found) for item, found in pairs if message_id(item) not in again]
+            self._cache.put({_key(item): found for item, found in read})
+            self._log.add_quotes(read)
             return faults
 
-        request = collect.collect_request(batch, known, size // _KNOWN_SHARE)
+        request = collect.collect_request(batch, known, size // _KNOWN_SHARE, earlier)
         return Step(request, list(map(message_id, batch)), take)
 
     def confirming(self, batch: Sequence[confirm.Case], size: int) -> Step:

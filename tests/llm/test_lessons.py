@@ -73,7 +73,7 @@ def test_the_second_reading_can_drop_evidence_and_merge_lessons(repo, tmp_path):
     def reply(request):
         found = answer(request, {"test": TEST, "cover": "Cover each fix."})
         if request["task"] == "confirm":
-            found["keep"][0]["unrelated"] = [4]
+            found["keep"][0]["unrelated"] = ["4"]
             found["keep"][1]["same_as"] = found["keep"][0]["id"]
         return found
 
@@ -83,7 +83,11 @@ def test_the_second_reading_can_drop_evidence_and_merge_lessons(repo, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("chance", "status"), [(20, "watching"), (20.5, "watching"), (70, "ready"), (70.5, "ready")]
+    ("chance", "status"),
+    [
+        *((chance, "watching") for chance in (20, 20.5, "5", "20%", 0.2)),
+        *((chance, "ready") for chance in (50, 70, 70.5, "80", 0.9)),
+    ],
 )
 def test_a_lesson_that_the_model_doubts_is_not_proposed(repo, tmp_path, chance, status):
     study(repo, export(tmp_path, chat(*ASKS)), reply=partial(answer, chance=chance))

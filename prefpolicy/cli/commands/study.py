@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.llm import batch_option
 from prefpolicy.cli.options import files_argument, reading_options
 from prefpolicy.cli.terminal import echo, echo_json, hint
+from prefpolicy.llm.choice import PRINTED, SMALLEST_BATCH
+from prefpolicy.llm.protocol import Request
+from prefpolicy.text.safe import printable
 
 if TYPE_CHECKING:
     from prefpolicy.readers.options import ReadOptions
@@ -25,7 +27,13 @@ Examples:
 @files_argument
 @click.option("--answer", metavar="FILE", help="Take the answer to the last request; - is stdin.")
 @click.option("--prompt", "only_prompt", is_flag=True, help="Print only the request's prompt.")
-@batch_option
+@click.option(
+    "--llm-batch",
+    metavar="CHARS",
+    type=click.IntRange(min=SMALLEST_BATCH),
+    help="The most characters of messages in one request. "
+    f"[default: as many as keep the output under {PRINTED}]",
+)
 @reading_options
 @click.option("--json", "as_json", is_flag=True, help="With --answer, print JSON.")
 @pass_app
@@ -34,7 +42,7 @@ def command(
     files: tuple[str, ...],
     answer: str | None,
     only_prompt: bool,
-    llm_batch: int,
+    llm_batch: int | None,
     reading: "ReadOptions",
     as_json: bool,
 ) -> None:
@@ -43,6 +51,7 @@ def command(
     Stores each FILE, and prints the next request as JSON. Answer what its `prompt` asks, hand that
     in with --answer, and repeat until the task is "done". Then `propose` commits the rules.
     """
+    from prefpolicy.actions.study import as_json as request_json
     from prefpolicy.actions.study import next_request, take_answer
     from prefpolicy.policy.yamlio import decode
 
@@ -58,19 +67,21 @@ def command(
             echo(str(taken))
         hint("`prefpolicy study` gives the next request.")
         return
-    request = next_request(workspace, app.sources(files), reading, llm_batch)
+    printed = _prompt_of if only_prompt else request_json
+    request = next_request(workspace, app.sources(files), reading, llm_batch, printed)
     if request["task"] == "done":
         echo(json.dumps(request))
         hint("`prefpolicy propose` commits each ready rule on a branch.")
         return
-    if only_prompt:
-        echo(request["prompt"])
-    else:
-        echo_json(request)
+    echo(printed(request))
     hint(
         "answer it with `prefpolicy study --answer FILE`. "
         f"Messages still to read after it: {request['left']:,}."
     )
+
+
+def _prompt_of(request: Request) -> str:
+    return printable(request["prompt"])
 
 
 def _read(name: str) -> bytes:

@@ -72,7 +72,7 @@ def is_outright(text: str, *, alone: bool = False) -> bool:
 
 def is_meant_to_last(text: str) -> bool:
     """Whether the words themselves say so, as "always", "from now on" and "I prefer" do."""
-    clauses = [plain(clause) for clause in re.split(r"[.,;:!?\n]\s*", text)]
+    clauses = [plain(clause) for clause in re.split(r"(?:[,;:!?\n]|\.(?!\w))\s*", text)]
     return not cues.PASSING.search(text.lower()) and (
         any(map(_is_lasting, clauses)) or is_outright(text) or bool(_MUST_ALWAYS.search(text))
     )

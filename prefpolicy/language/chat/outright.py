@@ -46,6 +46,8 @@ _PASSING = re.compile(
     r"|i (?:think|guess)|maybe|probably|since|first,? (?:and )?then"
     r"|next (?:week|month)|last (?:week|night|time)|just kidding|but (?:it's|that's) fine|lol)\b"
 )
+# "I hate editing the file by hand" is about the person's own work, and asks for nothing.
+_OWN_CHORE = re.compile(r"\w+ing (?:(?:the|my|an?|to|it)\b|.*\b(?:by hand|manually|myself)\b)")
 _EVENT = re.compile(r"i (?:\w+ )?(?:(?!need)\w+ed|said|told|sent|was|had|gave|made|wrote|left)\b")
 _WORK = frozenset(map(term, [*lexicon.CRAFT, *lexicon.TOPICS, *lexicon.COMMANDS]))
 
@@ -57,7 +59,7 @@ def states_preference(sentence: str) -> bool:
     if not found or sentence.endswith("?"):
         return False
     rest = found["rest"]
-    if _PASSING.search(rest) or not says_something(rest):
+    if _PASSING.search(rest) or _OWN_CHORE.match(rest) or not says_something(rest):
         return False
     if found["remember"]:
         return not _EVENT.match(rest)

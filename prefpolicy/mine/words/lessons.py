@@ -1,5 +1,6 @@
 """Turn a language model's lessons into groups, which are then judged like any other."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -10,6 +11,8 @@ from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import PastRule
 from prefpolicy.mine.words.group import Group, Remark, rule_id
 from prefpolicy.policy.match import fold
+
+_SENTENCE_END = re.compile(r"[.!?](?:\s+|$)|\n")
 
 
 def lesson_groups(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> list[Group]:
@@ -90,22 +93,24 @@ def _within_scope(lesson: Lesson, past: PastRule | None) -> Iterator[Group]:
     outside: list[Remark] = []
     for item in lesson.items:
         covered = past and (past.status == "proposed" or past.speaks_for(item))
-        (inside if covered else outside).append(_remark(item))
+        (inside if covered else outside).append(_remark(item, lesson))
     if inside:
         yield Group(tuple(inside), past, lesson)
     if outside:
         yield Group(tuple(outside), None, lesson)
 
 
-def _remark(item: Item) -> Remark:
+def _remark(item: Item, lesson: Lesson) -> Remark:
     is_own = not item.relayed and item.outcome in ("correction", "feedback")
-    return Remark(item, item.text, is_own and is_meant_to_last(_sentence(item)))
+    lasts = message_id(item) in lesson.lasting or is_meant_to_last(_sentence(item))
+    return Remark(item, item.text, is_own and lasts)
 
 
 def _sentence(item: Item) -> str:
-    """A quote from the start of its sentence, where "always" or "from now on" would stand."""
-    before = item.excerpt.partition(item.text)[0]
-    return before[max(map(before.rfind, ".!?\n")) + 1 :] + item.text
+    """A quote with the rest of its sentence, where "always" or "for now" would stand."""
+    before, _, after = item.excerpt.partition(item.text)
+    rest = "" if item.text.endswith((".", "!", "?")) else _SENTENCE_END.split(after)[0]
+    return _SENTENCE_END.split(before)[-1] + item.text + rest
 
 
 def _joined(groups: Sequence[Group]) -> Group:
