@@ -1,10 +1,9 @@
 """Score the rules that `scan` finds in real, labelled chat and review comments.
 
-python benchmarks/real.py FOLDER [NAME ...] [--studied REPOSITORIES] [--list]
+python benchmarks/real.py FOLDER [NAME ...] [--list]
 
 FOLDER holds NAME.csv or NAME.json beside NAME.labels.json, whose `themes` each have a `rule` and
-the `ids` of the messages that support it. With --studied, each set is taken from the policy
-repository REPOSITORIES/NAME, in which a model has read it through `study` or `propose --llm`.
+the `ids` of the messages that support it. `replay.py` does the same with a language model.
 """
 
 import argparse
@@ -42,7 +41,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--studied", type=Path)
     parser.add_argument("--list", action="store_true", help="print every candidate")
     given = parser.parse_args()
     labels = {path.name.partition(".")[0]: path for path in given.folder.glob("*.labels.json")}
@@ -51,7 +49,7 @@ def main():
         themes = json.loads(labels[name].read_bytes())["themes"]
         [export] = (path for path in given.folder.glob(f"{name}.*") if path != labels[name])
         with tempfile.TemporaryDirectory() as empty:
-            found = scan(given.studied / name) if given.studied else scan(empty, export.resolve())
+            found = scan(empty, export.resolve())
         recurring = [each for each in found if each["count"] >= 3]
         pairs = list(matches(recurring, themes))
         totals.append((sum(bool(theme) for _, theme in pairs), len(pairs), len(themes)))
