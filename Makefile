@@ -8,7 +8,7 @@ demo: $(VENV)/.demo
 	$(BIN)/prefpolicy demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto $(TESTS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -16,7 +16,7 @@ jobs:
   ci:
     name: ci
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     permissions:
       contents: read
     steps:
@@ -35,6 +35,9 @@ jobs:
         uses: mamba-org/setup-micromamba@f457c30a868e4760d3a6fcea5f25dc655b8edf39 # v3
         with:
           init-shell: none
+
+      - name: Allow the user namespaces that confine the agents' programs
+        run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
 
       - name: Run every check
         run: bash .ci/run
