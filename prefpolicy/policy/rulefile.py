@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
@@ -129,16 +129,21 @@ def _unlike_any_other(rule: Rule, source: str) -> str:
     into chunks of 64 bytes; a chunk with the tag or an evidence id in it is this rule's alone.
     """
     tag = hashlib.sha256(rule.id.encode()).hexdigest()[:6]
-    own = [mark.encode() for mark in (tag, *rule.cited)]
-    lines = [f"{line}  # {tag}\n".encode() for line in source.split("\n") if line]
-    lines.insert(0, UNFORMATTED.encode())
+    text = UNFORMATTED + "".join(f"{line}  # {tag}\n" for line in source.split("\n") if line)
+    filler = f"# {tag} keeps git from taking a similar rule for a rename.\n"
+    return text + filler * padding(text, [tag, *rule.cited], filler)
+
+
+def padding(text: str, marks: Sequence[str], filler: str) -> int:
+    """How many `filler` lines make `text` unlike any file that has none of its `marks`."""
+    own = [mark.encode() for mark in marks]
+    lines = text.encode().splitlines(keepends=True)
     chunks = [
         line[at : at + _GIT_CHUNK] for line in lines for at in range(0, len(line), _GIT_CHUNK)
     ]
     shared = sum(len(chunk) for chunk in chunks if not any(mark in chunk for mark in own))
-    filler = f"# {tag} keeps git from taking a similar rule for a rename.\n".encode()
     missing = shared / MAX_SHARED - sum(map(len, lines))
-    return b"".join(lines + [filler] * math.ceil(missing / len(filler))).decode()
+    return max(math.ceil(missing / len(filler)), 0)
 
 
 def edit_rule(source: str, **changes: Any) -> str:
