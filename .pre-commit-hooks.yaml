@@ -3,7 +3,7 @@
   description: Check the cap, dates, duplicates, contradictions and secrets in policy/rules.
   entry: prefpolicy check --staged
   language: python
-  files: (^|/)(policy/(rules/|config\.yaml$)|(AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md$)|\.mdc$
+  files: (^|/)(policy/(rules/|config\.yaml$)|(AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md$)|\.mdc$|/prefpolicy-[^/]*\.md$
   types: []
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, manual]

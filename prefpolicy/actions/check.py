@@ -14,8 +14,9 @@ from prefpolicy.check.rules import check_policy
 from prefpolicy.errors import InputError
 from prefpolicy.git import location
 from prefpolicy.git.commands import PLAIN_DIFF, Git, Touch, literal, parse_raw_diff
+from prefpolicy.git.delivery import outputs_in
 from prefpolicy.git.diffs import added_lines
-from prefpolicy.outputs.files import regular_files
+from prefpolicy.outputs.path_files import is_named, outputs_on_disk
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.policy import SUFFIX, Policy
@@ -33,7 +34,7 @@ def check_tree(start: Path, engine: Engine) -> CheckResult:
     if repository and found and (repository.top / found[0] / CONFIG_FILE).is_file():
         result = check_files({found[0]: repository.top / found[0]}, engine)
         folder = folder_on_disk(repository.top, found[0])
-        result.add(folder.check_outputs(partial(regular_files, repository.top)), 0)
+        result.add(folder.check_outputs(partial(outputs_on_disk, repository.top)), 0)
         return result
     policy = location.POLICY_FOLDER
     if not repository and (start / policy / CONFIG_FILE).is_file():
@@ -196,13 +197,14 @@ def _check_outputs(
     git = repository.git
     folder, config = location.find_in_checkout(repository) or ("", b"")
     outputs = {each.path for each in Folder(folder, {CONFIG_FILE: config}).outputs}
-    touched = (each.path in outputs or _IN_POLICY.fullmatch(each.path) for each in change.touches)
+    paths = (each.path for each in change.touches)
+    touched = (path in outputs or is_named(path) or _IN_POLICY.fullmatch(path) for path in paths)
     if not outputs or not any(touched):
         return []
 
     def problems_in(tree: str | None) -> list[Problem]:
         files = git.files(tree, folder) if tree else {}
-        return Folder(folder, files).check_outputs(partial(git.regular_files, tree or ""))
+        return Folder(folder, files).check_outputs(partial(outputs_in, git, tree or ""))
 
     problems = problems_in(new or git.text("write-tree", ok=(0, 128)))
     earlier = {(each.path, each.message) for each in problems_in(old)} if problems else set()

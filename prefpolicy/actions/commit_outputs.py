@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,13 @@ from prefpolicy.actions.check import folder_on_disk
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import literal
 from prefpolicy.git.commits import advance
-from prefpolicy.git.delivery import Delivery
+from prefpolicy.git.delivery import Delivery, outputs_in
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.committed import Committed
 from prefpolicy.outputs.files import absolute, decode, place, real, regular_files, write_atomically
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.markdown import newline_of
+from prefpolicy.outputs.path_files import Contents, Writes, outputs_on_disk
 from prefpolicy.outputs.placement import where_read
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.plan.change import commit_message, repair
@@ -51,8 +53,10 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]
             text += yamlio.dump({"project": project or sync.own_project(workspace)})
         if entry.get("project") == project:
             entry.pop("project", None)
-        is_listed = any(each.path == name for each in workspace.config.outputs)
-        return text if is_listed and not any(options.values()) else _listing(text, name, entry)
+        listed = next((each for each in workspace.config.outputs if each.path == name), None)
+        if listed and listed.path_rules:
+            entry["path_rules"] = listed.path_rules
+        return text if listed and not any(options.values()) else _listing(text, name, entry)
 
     committed = _write(workspace, edit, commit_message("Deliver the rules in", name))
     with Registry.editing(workspace.private) as registry:
@@ -69,6 +73,15 @@ def uncommit_output(workspace: Workspace, path: Path) -> list[str]:
         raise InputError(f"{path} is not among the `outputs` in {workspace.config_path}.")
     message = commit_message("Stop delivering the rules in", name)
     return _write(workspace, lambda text: _listing(text, name), message)
+
+
+def gather_path_rules(workspace: Workspace, output: CommittedOutput) -> list[str]:
+    """Bring its rules back from the path-scoped files into its block."""
+    project = None if output.project == workspace.config.project else output.project
+    fields = asdict(replace(output, project=project, path_rules=None))
+    entry = {key: value for key, value in fields.items() if value}
+    message = commit_message("Deliver the path rules in", output.path)
+    return _write(workspace, lambda text: _listing(text, output.path, entry), message)
 
 
 def mend_outputs(workspace: Workspace) -> list[str]:
@@ -115,7 +128,7 @@ def _write(
         committed = git.blobs([f"HEAD:{config_path}"]).get(f"HEAD:{config_path}")
         if not committed or not (top / config_path).is_file():
             raise PolicyError(f"This branch has no {config_path}. Switch to one that has.")
-        config, files = (top / config_path).read_bytes(), {}
+        config, files = (top / config_path).read_bytes(), Writes()
         saved, text = decode(config), yamlio.decode(config).rstrip("\n") + "\n"
         if edit and (edited := edit(text)) != text:
             config = saved.encode(edited.replace("\n", newline_of(saved.text)))
@@ -126,26 +139,34 @@ def _write(
             files[config_path] = config
         workspace.config = parse_config(config, config_path)
         outputs = workspace.config.outputs
-        contents = regular_files(top, [each.path for each in outputs])
+        contents = outputs_on_disk(top, outputs)
         for output in outputs:
-            _require_usable(workspace, output, contents[output.path])
+            _require_usable(workspace, output, contents)
         policy = folder_on_disk(top, workspace.folder).policy
-        mended = Delivery(workspace, str(git.resolve("HEAD")), outputs, contents).mend(policy)
+        delivery = Delivery(workspace, str(git.resolve("HEAD")), outputs, contents)
+        mended = delivery.mend(policy)
         files |= {policy.path(name): text.encode() for name, text in mended.sources.items()}
         files |= mended.files
-        busy = [each.path for each in outputs if _has_own_edits(workspace, each)]
+        ours, busy = _ours_and_busy(delivery)
         sources = [workspace.rules_folder, *([] if is_ours else [config_path])]
         waits = bool(files.keys() & busy) or is_dirty(workspace, *sources)
         for path, content in files.items():
-            write_atomically(top / path, content)
+            if content is None:
+                (top / path).unlink()
+            else:
+                write_atomically(top / path, content)
         for note in mended.notes:
             workspace.notify(note)
         paths = [
-            path for path in {**files, **contents} if path not in busy and is_dirty(workspace, path)
+            path
+            for path in dict.fromkeys([*files, *ours])
+            if path not in busy and is_dirty(workspace, path)
         ]
         for path in files.keys() & busy:
             workspace.notify(f"{path} is in step, and has your edits too: run `git add` on it.")
-        message = message or repair(list(contents), mended.sources, mended.notes).message
+        message = (
+            message or repair([each.path for each in outputs], mended.sources, mended.notes).message
+        )
         return _commit(workspace, paths, message, waits) if paths else []
 
 
@@ -167,25 +188,38 @@ def is_dirty(workspace: Workspace, *paths: str) -> bool:
 def _commit(workspace: Workspace, paths: list[str], message: str, waits: bool) -> list[str]:
     """Files that belong with a commit that a person is preparing are only staged."""
     git, names = workspace.git, ", ".join(paths)
-    git.call("add", "--", *map(literal, paths))
+    git.call("update-index", "--add", "--remove", "--", *paths)
     branch = git.current_branch()
     if waits or not branch or any(map(git.resolve, _UNFINISHED)):
         workspace.notify(f"Staged {names}. Commit that with the change that you are making.")
         return []
     staged = git.blobs(f":0:{path}" for path in paths)
-    files = {path: staged[f":0:{path}"] for path in paths}
+    files = {path: staged.get(f":0:{path}") for path in paths}
     commit = git.commit([str(git.resolve("HEAD"))], files, message)
     advance(workspace, branch, commit)
     workspace.notify(f"Committed {names} to `{branch}` as {commit[:10]}.")
     return paths
 
 
-def _require_usable(workspace: Workspace, output: CommittedOutput, content: bytes | None) -> None:
+def _require_usable(workspace: Workspace, output: CommittedOutput, contents: Contents) -> None:
     try:
-        Committed(output, content)
+        Committed(output, contents)
     except (PolicyError, FormatError) as error:
         raise InputError(f"{output.path} cannot be an output: {error}.") from None
     sync.refuse_foreign_block(workspace, workspace.repository.top / output.path)
+
+
+def _ours_and_busy(on_disk: Delivery) -> tuple[list[str], list[str]]:
+    """The outputs with their path-scoped files, and those of them that a person is editing."""
+    workspace, outputs = on_disk.workspace, on_disk.outputs
+    at_head = replace(on_disk, contents=outputs_in(workspace.git, on_disk.commit, outputs))
+    old, new = at_head.path_files().found, on_disk.path_files().found
+    busy = [each.path for each in outputs if _has_own_edits(workspace, each)]
+    busy += [
+        path for path in new if new[path].outside != (old[path].outside if path in old else "")
+    ]
+    deleted = sorted(old.keys() - on_disk.contents.keys())
+    return [*(each.path for each in outputs), *new, *deleted], busy
 
 
 def _has_own_edits(workspace: Workspace, output: CommittedOutput) -> bool:
@@ -195,7 +229,7 @@ def _has_own_edits(workspace: Workspace, output: CommittedOutput) -> bool:
         return False
     sides = git.regular_files("HEAD", [path]), regular_files(workspace.repository.top, [path])
     try:
-        old, new = (Committed(output, side[path]).block.outside.split() for side in sides)
+        old, new = (Committed(output, side).block.outside.split() for side in sides)
     except (PolicyError, FormatError):
         return True
     return old != new

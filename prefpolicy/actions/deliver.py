@@ -7,21 +7,32 @@ from functools import cache, partial
 from pathlib import Path
 
 from prefpolicy.actions import sync
-from prefpolicy.actions.commit_outputs import commit_output, is_dirty, is_ignored, name_of
+from prefpolicy.actions.commit_outputs import (
+    commit_output,
+    gather_path_rules,
+    is_dirty,
+    is_ignored,
+    name_of,
+)
 from prefpolicy.actions.init import is_on_base
+from prefpolicy.actions.logs import remembered
 from prefpolicy.errors import PolicyError
+from prefpolicy.evidence.store import Store
 from prefpolicy.git.commits import advance
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import Committed
+from prefpolicy.install.agents import installed
+from prefpolicy.outputs.committed import MEND, Committed
 from prefpolicy.outputs.files import absolute, decode, real, regular_files
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.markdown import newline_of
+from prefpolicy.outputs.formats.scoped import NAMES
 from prefpolicy.outputs.layout import FileState, Layout, Step
 from prefpolicy.outputs.loading import AIDER_CONFIG, CLAUDE_FILES, TITLES, Checkout
 from prefpolicy.outputs.placement import where_read
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.plan.change import commit_message
 from prefpolicy.policy.config import CommittedOutput
+from prefpolicy.readers.agents import places
 
 
 def deliver_to(workspace: Workspace, agents: Sequence[str], named: Sequence[Path]) -> list[str]:
@@ -29,22 +40,31 @@ def deliver_to(workspace: Workspace, agents: Sequence[str], named: Sequence[Path
     with workspace.lock():
         given = _given(workspace, named)
         outputs = _outputs(workspace) | {real(where_read(absolute(path))) for path in given}
+        has_any = given or workspace.config.outputs
         # Aider reads only what it is told to, and SpecStory records agents that it does not name.
         readers = [agent for agent in dict.fromkeys(agents) if agent in TITLES and agent != "aider"]
-        steps = _steps(workspace, readers or ["codex"] * bool(agents and not outputs), outputs)
-        for path in given:
-            commit_output(workspace, path)
-        for step in sorted(steps, key=lambda step: bool(step.imports)):
-            _take(workspace, step)
+        layout = _layout(workspace, readers or ["codex"] * bool(agents and not has_any), outputs)
+        steps = layout.steps()
+        blocks = [step.path for step in steps if not step.imports and not step.is_private]
+        for path in (*given, *blocks):
+            agent = layout.sole_reader(real(where_read(absolute(path))), steps)
+            commit_output(workspace, path, path_rules=_path_rules(workspace, path, agent))
+        for step in steps:
+            if step.imports:
+                _commit_import(workspace, step)
+            elif step.is_private:
+                _add_private(workspace, step.path)
+        for output in dict(_missing_path_rules(workspace, agents)):
+            gather_path_rules(workspace, output)
     for path in given:
         sync.mention_placement(workspace, sync.output_at(path, "agents"), is_committed=True)
     return [*_destinations(workspace, agents), *map(" ".join, problems(workspace, agents))]
 
 
-def _steps(workspace: Workspace, agents: Sequence[str], outputs: set[Path]) -> Sequence[Step]:
+def _layout(workspace: Workspace, agents: Sequence[str], outputs: set[Path]) -> Layout:
     top, state_of = real(workspace.repository.top), cache(partial(_state_of, workspace))
     has_nested = bool(workspace.git.fields("ls-files", "-z", "--", "*/AGENTS.md"))
-    return Layout(top, agents, outputs, state_of, has_nested).steps()
+    return Layout(top, agents, outputs, state_of, has_nested)
 
 
 def _given(workspace: Workspace, named: Sequence[Path]) -> list[Path]:
@@ -66,13 +86,14 @@ def _given(workspace: Workspace, named: Sequence[Path]) -> list[Path]:
 def _outputs(workspace: Workspace) -> set[Path]:
     committed = [workspace.repository.top / each.path for each in workspace.config.outputs]
     private = [each.path for each in Registry(workspace.private).outputs]
+    private += [each.path for each in sync.own_outputs(workspace)]  # A CLAUDE.md may import it.
     return set(map(real, [*committed, *private]))
 
 
 def _state_of(workspace: Workspace, path: Path) -> FileState:
     try:
         name = name_of(workspace, path)
-        Committed(CommittedOutput(name), regular_files(workspace.repository.top, [name])[name])
+        Committed(CommittedOutput(name), regular_files(workspace.repository.top, [name]))
         if path not in _outputs(workspace):
             sync.refuse_foreign_block(workspace, path)
     except (PolicyError, FormatError):
@@ -82,16 +103,29 @@ def _state_of(workspace: Workspace, path: Path) -> FileState:
     return "private" if path.exists() or is_ignored(workspace, name) else "clean"
 
 
-def _take(workspace: Workspace, step: Step) -> None:
-    if step.imports:
-        _commit_import(workspace, step)
-    elif step.is_private:
-        format = "cursor" if step.path.suffix == ".mdc" else "agents"
-        sync.add_output(workspace, Output(step.path, format))
-        if is_on_base(workspace):
-            sync.refresh(workspace)
-    else:
-        commit_output(workspace, step.path)
+def _path_rules(workspace: Workspace, path: Path, agent: str | None) -> str | None:
+    """The agent, if the output is new and path-scoped files can be committed for it."""
+    top = real(workspace.repository.top)
+    if not agent or any(top / each.path == real(path) for each in workspace.config.outputs):
+        return None
+    name = "rule".join(NAMES[agent])
+    return agent if real(top / name) == top / name and not is_ignored(workspace, name) else None
+
+
+def _missing_path_rules(
+    workspace: Workspace, agents: Sequence[str]
+) -> Iterator[tuple[CommittedOutput, str]]:
+    """Each output whose path rules go to another agent's files, with the agent that misses them."""
+    for agent, names in _copies(workspace, agents).items():
+        for output in workspace.config.outputs:
+            if output.path in names and output.path_rules not in (None, agent):
+                yield output, agent
+
+
+def _add_private(workspace: Workspace, path: Path) -> None:
+    sync.add_output(workspace, Output(path, "cursor" if path.suffix == ".mdc" else "agents"))
+    if is_on_base(workspace):
+        sync.refresh(workspace)
 
 
 def _commit_import(workspace: Workspace, step: Step) -> None:
@@ -134,9 +168,33 @@ def _destinations(workspace: Workspace, agents: Sequence[str]) -> Iterator[str]:
         yield f"Rules will go to {name}, which {who}.{note}"
 
 
+def agents_served(workspace: Workspace) -> list[str]:
+    """Those that this clone learns from or has hooked, and that work in this repository."""
+    top, setups = real(workspace.repository.top), installed(workspace.repository)
+    named, everywhere = remembered(workspace)
+    is_personal = everywhere or any(each.everywhere for each in setups)
+    if is_personal and any(
+        not real(each.path).is_relative_to(top) for each in Registry(workspace.private).outputs
+    ):
+        return []  # The rules are for other folders, and we do not know which agents work there.
+    agents = [*named, *(each.agent for each in setups)]
+    if "all" in named:
+        with Store.scratch(workspace.store_path) as store:
+            read = {
+                real(Path(path)) for path, each in store.known_sources().items() if each.corrections
+            }
+        for agent in TITLES:
+            logs = (log for found in places.find(agent, [top]).values() for log in found)
+            agents += [agent] * (not read.isdisjoint(map(real, logs)))
+    return list(dict.fromkeys(agents))
+
+
 def problems(workspace: Workspace, agents: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each of these agents that gets no rules, or gets them twice, with the fix."""
     listed = [each.path for each in workspace.config.outputs]
+    for output, agent in _missing_path_rules(workspace, agents):
+        fix = f"Delete `path_rules` in {workspace.config_path}, and run `{MEND}`."
+        yield f"{TITLES[agent]} reads {output.path}, which lacks the rules that have paths.", fix
     for agent, names in _copies(workspace, agents).items():
         title = TITLES[agent]
         if len(names) > 1:
@@ -148,7 +206,7 @@ def problems(workspace: Workspace, agents: Sequence[str]) -> Iterator[tuple[str,
             fix = f"Add the line `read: {next(iter(listed), 'AGENTS.md')}` to {AIDER_CONFIG}."
             yield "Aider gets no rules, as it reads only the files that it is given.", fix
         elif not names:
-            steps = _steps(workspace, [agent], _outputs(workspace))
+            steps = _layout(workspace, [agent], _outputs(workspace)).steps()
             fix = " ".join(_by_hand(workspace, step) for step in steps) or (
                 "Commit the edits in its instruction file, then run `prefpolicy init`."
             )

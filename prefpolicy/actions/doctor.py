@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
-from prefpolicy.actions import hermes, model, sync
+from prefpolicy.actions import deliver, hermes, model, sync
 from prefpolicy.errors import PolicyError
 from prefpolicy.evidence import database
 from prefpolicy.evidence.store import Store
@@ -26,7 +26,7 @@ def examine(workspace: Workspace) -> dict[str, list[Problem]]:
     checks: dict[str, Callable[[Workspace], Iterable[Problem]]] = {
         "hooks": _hooks,
         "agents": _agents,
-        "outputs": sync.output_problems,
+        "outputs": _outputs,
         "store": _store,
         "model": _model,
         "workflows": workflow_problems,
@@ -57,6 +57,12 @@ def _agents(workspace: Workspace) -> Iterator[Problem]:
     elif home and competing_job(home):
         fix = "Run `prefpolicy init --agent hermes`."
         yield "Hermes's own nightly job still writes its preferences.md, without review.", fix
+
+
+def _outputs(workspace: Workspace) -> Iterator[Problem]:
+    yield from sync.output_problems(workspace)
+    if workspace.config.outputs or workspace.policy().rules:  # Until then no agent misses any.
+        yield from deliver.problems(workspace, deliver.agents_served(workspace))
 
 
 def _store(workspace: Workspace) -> Iterator[Problem]:

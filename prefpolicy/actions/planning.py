@@ -174,8 +174,8 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
 def _repair(workspace: Workspace, state: State) -> PlannedProposal | None:
     """Its id follows the disagreement, so that dismissing one repair does not dismiss the next."""
     delivery = Delivery.at(workspace, state.base)
-    files = delivery.open().items()
-    faults = [(path, why) for path, file in files for _, why in disagreements(file, state.policy)]
+    found = disagreements(delivery.open().values(), delivery.contents, state.policy)
+    faults = [(path, why) for path, _, why in found]
     if not faults:
         return None
     mended = delivery.mend(state.policy)

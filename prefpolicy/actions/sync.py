@@ -18,6 +18,7 @@ from prefpolicy.outputs.formats.base import Contents, FormatError, identities
 from prefpolicy.outputs.formats.bullets import Block
 from prefpolicy.outputs.formats.detect import detect_format
 from prefpolicy.outputs.formats.render import SUFFIXES, entry_of, infer_format
+from prefpolicy.outputs.formats.scoped import NAMES
 from prefpolicy.outputs.placement import Fault, placement_faults, where_read
 from prefpolicy.outputs.refresh import Create, Refresh, Synced, foreign_entry
 from prefpolicy.outputs.registry import Output, Registry
@@ -100,6 +101,10 @@ def own_project(workspace: Workspace) -> str:
 
     with projects_of(workspace, keep=False) as projects:
         return projects.name(str(workspace.repository.top))
+
+
+def projects_with_rules(workspace: Workspace) -> list[str]:
+    return sorted({rule.scope for rule in workspace.policy().rules} - {GLOBAL})
 
 
 def project_of(workspace: Workspace, output: Output) -> str | None:
@@ -224,9 +229,13 @@ def committed(workspace: Workspace) -> list[Synced]:
     if not head or not workspace.config_at(head).outputs:
         return []
     delivery, policy, results = Delivery.at(workspace, head), workspace.policy(head), []
-    files = delivery.open()
+    files, problems = (
+        delivery.open(),
+        list(check_outputs(list(delivery.outputs), delivery.contents, policy)),
+    )
     for each in delivery.outputs:
-        faults = list(check_outputs([each], delivery.contents, policy))
+        start = NAMES[each.path_rules][0] if each.path_rules else each.path
+        faults = [one for one in problems if one.path == each.path or one.path.startswith(start)]
         cut = files[each.path].selection(policy.rules)[1] if each.path in files else ()
         path = workspace.repository.top / each.path
         format = each.format or ("cursor" if infer_format(path) == "cursor" else "agents")

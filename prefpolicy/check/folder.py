@@ -47,14 +47,13 @@ class Folder:
             return ()
 
     def check_outputs(
-        self, read: Callable[[list[str]], Mapping[str, bytes | None]]
+        self, read: Callable[[Sequence[CommittedOutput]], Mapping[str, bytes | None]]
     ) -> list[Problem]:
         if not self.outputs:
             return []
         from prefpolicy.check.outputs import check_outputs
 
-        contents = read([each.path for each in self.outputs])
-        return list(check_outputs(self.outputs, contents, self.policy))
+        return list(check_outputs(self.outputs, read(self.outputs), self.policy))
 
     def check(
         self, engine: Engine, changed: Mapping[str, Collection[int]] | None = None

@@ -1,11 +1,12 @@
 """Check that the committed outputs say what the rule files do."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.committed import MEND, Committed
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.handwritten import says
+from prefpolicy.outputs.path_files import Contents, PathFiles
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.problem import Problem
@@ -14,23 +15,31 @@ from prefpolicy.text.safe import shorten
 
 
 def check_outputs(
-    outputs: Sequence[CommittedOutput], contents: Mapping[str, bytes | None], policy: Policy
+    outputs: Sequence[CommittedOutput], contents: Contents, policy: Policy
 ) -> Iterator[Problem]:
-    """In `contents`, a file that does not exist is empty and a link is None."""
+    files = []
     for output in outputs:
         try:
-            file = Committed(output, contents[output.path])
+            files.append(Committed(output, contents))
         except (PolicyError, FormatError) as error:
             fix = f"Run `{MEND}` once the file, or `outputs` in the config, is mended."
             message = f"No rule reaches this file: {error}. {fix}"
             yield Problem("output", output.path, 1, message)
-        else:
-            for line, fault in disagreements(file, policy):
-                yield Problem("output", output.path, line, f"{fault} Run `{MEND}`.")
+    for path, line, fault in disagreements(files, contents, policy):
+        yield Problem("output", path, line, f"{fault} Run `{MEND}`.")
 
 
-def disagreements(file: Committed, policy: Policy) -> Iterator[tuple[int, str]]:
-    """Each with the number of its line."""
+def disagreements(
+    files: Collection[Committed], contents: Contents, policy: Policy
+) -> Iterator[tuple[str, int, str]]:
+    """Each with its file and the number of its line."""
+    for file in files:
+        yield from ((file.output.path, *each) for each in _in_block(file, policy))
+    for path, fault in PathFiles(files, contents, policy.folder).faults(policy):
+        yield path, 1, fault
+
+
+def _in_block(file: Committed, policy: Policy) -> Iterator[tuple[int, str]]:
     if not file.block.has_slots:
         yield 1, "The file lacks the block of slots that rules are delivered in."
         return

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from prefpolicy.git.commands import Touch, literal, parse_raw_diff
-from prefpolicy.git.delivery import Delivery
+from prefpolicy.git.delivery import Delivery, outputs_in
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.change import Change
 from prefpolicy.plan.proposal import PREFIX, REPAIR, Proposal, reserved
@@ -95,18 +95,23 @@ def read_proposal(workspace: Workspace, proposal_id: str, tip: str, base: str) -
 def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Proposal:
     """Read what it does to committed outputs. Rewording a line rewords its rule."""
     old = Delivery.at(workspace, proposal.fork)
-    if not paths & old.contents.keys():
-        return proposal
-    new = replace(
-        old, commit=proposal.tip, contents=workspace.git.regular_files(proposal.tip, old.contents)
+    contents = outputs_in(workspace.git, proposal.tip, old.outputs)
+    new = replace(old, commit=proposal.tip, contents=contents)
+    known = {each.path for each in old.outputs}.union(
+        *(each.path_files().found for each in (old, new))
     )
+    if not paths & known:
+        return proposal
     proposal = replace(proposal, edits=old.edits(new.contents), only_rules=proposal.ours)
-    if proposal.ours or not paths <= old.contents.keys():
+    if proposal.ours or not paths <= known:
         return proposal
     policy = workspace.policy(proposal.fork).with_sources(proposal.change.sources)
     mended, sources = new.mend(policy), proposal.change.sources
-    outside = [[file.block.outside for file in each.open().values()] for each in (old, new)]
-    if outside[0] != outside[1] or mended.moved or not mended.sources.keys() <= sources.keys():
+    if (
+        old.by_hand() != new.by_hand()
+        or mended.moved
+        or not mended.sources.keys() <= sources.keys()
+    ):
         return proposal
     change = replace(proposal.change, sources={**sources, **mended.sources})
     return replace(proposal, change=change, only_rules=True)

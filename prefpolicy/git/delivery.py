@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.git.commands import literal
+from prefpolicy.git.commands import Git, literal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.committed import Committed, Preference
 from prefpolicy.outputs.formats.base import FormatError
-from prefpolicy.outputs.formats.slotted import Slotted
+from prefpolicy.outputs.formats.slotted import Line, Slotted
+from prefpolicy.outputs.path_files import Contents, PathFiles, Writes, read_outputs
 from prefpolicy.plan.change import Change
 from prefpolicy.plan.proposal import Place, SlotEdits
 from prefpolicy.policy.config import CommittedOutput
@@ -24,16 +25,29 @@ from prefpolicy.text.secrets import redact
 _VERSIONS = 50
 
 
+def outputs_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> Contents:
+    def list_folder(folder: str) -> list[str]:
+        paths = git.fields("ls-tree", "-z", "--name-only", "--full-tree", tree, "--", f"{folder}/")
+        return [path.rpartition("/")[2] for path in paths]
+
+    return read_outputs(outputs, partial(git.regular_files, tree), list_folder)
+
+
 @dataclass
 class Mended:
     #: The new text of the rule files whose lines a person reworded, by id.
     sources: dict[str, str] = field(default_factory=dict)
-    #: The new content of the outputs that change, by path.
-    files: dict[str, bytes] = field(default_factory=dict)
+    #: The outputs and path-scoped files that change.
+    files: Writes = field(default_factory=dict)
     #: Whether a person's own lines were moved out of a block.
     moved: bool = False
     #: What became of each line that a person may have written.
     notes: list[str] = field(default_factory=list)
+
+    def tell(self, path: str, line: Line, *, is_moved: bool) -> None:
+        fate = "is no rule, and moved below the block" if is_moved else "was taken out"
+        if line.is_prose:
+            self.notes.append(redact(f'{path}: "{shorten(line.words, 300)}" {fate}.'))
 
 
 @dataclass
@@ -43,21 +57,19 @@ class Delivery:
     workspace: Workspace
     commit: str
     outputs: Collection[CommittedOutput]
-    #: By path. A file that does not exist is empty, and a link is None.
-    contents: Mapping[str, bytes | None]
+    contents: Contents
 
     @classmethod
     def at(cls, workspace: Workspace, commit: str) -> "Delivery":
         outputs = workspace.config_at(commit).outputs
-        contents = workspace.git.regular_files(commit, [each.path for each in outputs])
-        return cls(workspace, commit, outputs, contents)
+        return cls(workspace, commit, outputs, outputs_in(workspace.git, commit, outputs))
 
     def open(self, changed: Mapping[str, bytes | None] | None = None) -> dict[str, Committed]:
         """The usable outputs by path, with `changed` contents. `check` reports the others."""
         contents, files = {**self.contents, **(changed or {})}, {}
         for output in self.outputs:
             with suppress(PolicyError, FormatError):
-                files[output.path] = Committed(output, contents[output.path])
+                files[output.path] = Committed(output, contents)
         return files
 
     def files_of(
@@ -80,7 +92,17 @@ class Delivery:
         for file in outputs.values():
             self._prepare(file, before, after)
             file.carry(before.rules, after.rules, self._preference(file, reserved, own))
-        return files | self._changed(outputs)
+        return files | self._changed(outputs) | self.path_files().carry(before, after)
+
+    def path_files(self) -> PathFiles:
+        return PathFiles(self.open().values(), self.contents, self.workspace.rules_folder)
+
+    def by_hand(self) -> dict[str, str]:
+        """What people wrote outside the blocks, by path."""
+        scoped = {
+            path: file.outside for path, file in self.path_files().found.items() if file.outside
+        }
+        return {path: file.block.outside for path, file in self.open().items()} | scoped
 
     def preparation(self, before: Policy, after: Policy) -> dict[str, bytes]:
         """The outputs that need a block, or more slots, before they can carry a change."""
@@ -91,7 +113,7 @@ class Delivery:
 
     def _prepare(self, file: Committed, before: Policy, after: Policy) -> None:
         if not file.block.has_slots:
-            outdated = set(map(file.key, self.workspace.history(self.commit).rules))
+            outdated = file.keys(self.workspace.history(self.commit).rules)
             file.mend(before.rules, outdated, self._preference(file))
         file.make_room(after.rules)
 
@@ -99,7 +121,7 @@ class Delivery:
         self, policy: Policy, reserved: Collection[Place] = (), own: Collection[Place] = ()
     ) -> Mended:
         """Make the outputs and `policy` agree, keeping whichever side a person reworded."""
-        from prefpolicy.plan.rewording import Arrival, find_rewordings
+        from prefpolicy.plan.rewording import Arrival, find_rewordings, reworded_source
 
         history, outputs, mended = self.workspace.history(self.commit), self.open(), Mended()
 
@@ -122,16 +144,24 @@ class Delivery:
             mended.sources |= found.sources
             mended.notes += [f"{name} takes its new wording from {path}." for name in found.sources]
             outdated[path] = found.outdated
-        rules = policy.with_sources(mended.sources).rules
+        scoped = self.path_files()
+        for path, wanted, words in scoped.reworded(policy):
+            if source := reworded_source(policy, wanted.rule, words):
+                mended.sources[wanted.rule.id] = source
+                mended.notes.append(f"{wanted.rule.id} takes its new wording from {path}.")
+        policy = policy.with_sources(mended.sources)
+        rules = policy.rules
         for path, file in outputs.items():
             strays = [line for _, line in file.strays(file.wanted(rules))]
             moved = file.mend(rules, outdated[path], self._preference(file, reserved, own))
             mended.moved |= bool(moved)
             for line in strays:
-                fate = "is no rule, and moved below the block" if line in moved else "was taken out"
-                if not line.is_conflict_marker:
-                    mended.notes.append(redact(f'{path}: "{shorten(line.words, 300)}" {fate}.'))
-        mended.files = self._changed(outputs)
+                mended.tell(path, line, is_moved=line in moved)
+        ours = set[str]().union(*outdated.values())
+        for path, line, is_moved in scoped.strays(policy, ours):
+            mended.moved |= is_moved
+            mended.tell(path, line, is_moved=is_moved)
+        mended.files = {**self._changed(outputs), **scoped.mend(policy, ours)}
         return mended
 
     def edits(self, changed: Mapping[str, bytes | None]) -> SlotEdits:
@@ -184,7 +214,7 @@ class Delivery:
 def _past_block(output: CommittedOutput, content: bytes) -> Slotted | None:
     """Shared, so not to be changed. Each proposal of a run looks at the same versions."""
     with suppress(PolicyError, FormatError):
-        return Committed(output, content).block
+        return Committed(output, {output.path: content}).block
     return None
 
 

@@ -61,7 +61,11 @@ def pull_content(
     title = pull_title(rule) if rule and is_new else inert(planned.change.subject)
     after = policy.with_sources(planned.change.sources).rules
     showing = [file for file in outputs if rule and file.key(rule) in file.wanted(after)]
-    files = [file.output.path for file in showing] if outputs else None
+    files = (
+        [(rule and file.path_file(rule)) or file.output.path for file in showing]
+        if outputs
+        else None
+    )
     entry = "" if not rule else f"- {showing[0].words(rule)}" if showing else bullet(rule)
     if rule and planned.candidate:
         others = [each for each in policy.rules if each.id not in planned.change.sources]

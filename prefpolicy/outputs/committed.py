@@ -1,6 +1,6 @@
 """One committed output beside the rules: which lines it should have, and moving them in and out."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from prefpolicy.errors import PolicyError
@@ -8,7 +8,8 @@ from prefpolicy.outputs.files import decode
 from prefpolicy.outputs.formats.bullets import Block
 from prefpolicy.outputs.formats.escaping import unformatted
 from prefpolicy.outputs.formats.render import block_format, entry_of, render
-from prefpolicy.outputs.formats.slotted import NO_SLOT, Line, Slotted
+from prefpolicy.outputs.formats.scoped import MARKER, NAMES, name_for
+from prefpolicy.outputs.formats.slotted import NO_SLOT, POINTER, Line, Slotted
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.precedence import select
@@ -22,8 +23,9 @@ Preference = Callable[[Rule, int], tuple[object, ...]]
 class Committed:
     """Raises PolicyError or FormatError for a file that cannot hold a block."""
 
-    def __init__(self, output: CommittedOutput, content: bytes | None) -> None:
-        """`content` is empty for a file that does not exist, and None for a link or a folder."""
+    def __init__(self, output: CommittedOutput, contents: Mapping[str, bytes | None]) -> None:
+        """In `contents`, a file that does not exist is empty, and a link or a folder is None."""
+        content, self._contents = contents[output.path], contents
         if content is None:
             raise PolicyError("it is not a regular file, or lies behind a symbolic link")
         self.output, self._saved = output, decode(content)
@@ -37,8 +39,27 @@ class Committed:
     def words(self, rule: Rule) -> str:
         return entry_of(rule, "agents", self.output.topic).text
 
+    def path_file(self, rule: Rule) -> str | None:
+        """The path-scoped file that has the rule's line. None if the block has it."""
+        agent = self.output.path_rules
+        if not agent or not (name := name_for(agent, rule)):
+            return None
+        content = self._contents.get(name, b"")
+        if content is None or self._contents.get(NAMES[agent][0], b"") is None:
+            return None
+        return name if not content or MARKER.search(content.decode(errors="replace")) else None
+
     def key(self, rule: Rule) -> str:
-        return unformatted(self.words(rule))
+        return unformatted(self._in_slot(rule))
+
+    def keys(self, rules: Iterable[Rule]) -> set[str]:
+        """Every line that can stand for one of `rules`, in a slot or in a path-scoped file."""
+        return {key for rule in rules for key in (self.key(rule), unformatted(self.words(rule)))}
+
+    def _in_slot(self, rule: Rule) -> str:
+        """A rule in a path-scoped file takes a slot too, so that no merge can exceed the cap."""
+        name = self.path_file(rule)
+        return f"{POINTER}{name} -->" if name else self.words(rule)
 
     def wanted(self, rules: Iterable[Rule]) -> dict[str, Rule]:
         """The entries that it should show, by `Line.key`."""
@@ -84,7 +105,7 @@ class Committed:
         """Make it agree with `rules`. Returns a person's own lines, which move out of the block."""
         wanted = self.wanted(rules)
         strays = [line for _, line in self.strays(wanted)]
-        ours = [line for line in strays if line.key in outdated or line.is_conflict_marker]
+        ours = [line for line in strays if line.key in outdated or not line.is_prose]
         freed = self.block.clear({line.key for line in (*ours, *self.misplaced(wanted))})
         theirs = [line for line in strays if line not in ours]
         self.block.move_below(theirs)
@@ -109,4 +130,5 @@ class Committed:
                 self.block.make_slots(self.block.setting_slots)
             free = self.block.free(rule.is_setting)
             if choices := [slot for slot in free if slot in freed] or free:
-                self.block.put(min(choices, key=lambda slot: prefer(rule, slot)), self.words(rule))
+                best = min(choices, key=lambda slot: prefer(rule, slot))
+                self.block.put(best, self._in_slot(rule))

@@ -21,7 +21,7 @@ INSTRUCTION_FILE = re.compile(
     r"|\.github/(?:copilot-instructions|instructions/.+\.instructions)\.md)"
 )
 _BLOCK = re.compile(rf"^[ \t]*{BEGIN}.*?{END}[^\n]*", re.MULTILINE | re.DOTALL)
-_FRONT_MATTER = re.compile(r"\A---\n(?=[\w-]+:).*?\n---$", re.MULTILINE | re.DOTALL)
+FRONT_MATTER = re.compile(r"\A---\n(?=[\w-]+:).*?\n---$", re.MULTILINE | re.DOTALL)
 #: The fields in which Claude Code, Cursor and Copilot limit a file to some paths.
 _GLOBS = re.compile(r"^(?:paths|globs|applyTo):(.*(?:\n\s*- .*)*)", re.MULTILINE)
 _SENTENCE = re.compile(r"[^\s].*?(?:(?<!\be\.g)(?<!\bi\.e)[.!?](?=\s+[^a-z])|。|\Z)", re.DOTALL)
@@ -42,8 +42,8 @@ class Statement(NamedTuple):
 
 def by_hand(text: str) -> str:
     """`text` with blank lines in place of its front matter and our block."""
-    text = _normalised(text)
-    for ours in (_FRONT_MATTER, _BLOCK):
+    text = normalised(text)
+    for ours in (FRONT_MATTER, _BLOCK):
         text = ours.sub(lambda found: "\n" * found[0].count("\n"), text)
     return text
 
@@ -82,13 +82,13 @@ def _plain(token: "Token") -> Iterator[str]:
             yield part.content if part.type == "text" else "\n"
 
 
-def _normalised(text: str) -> str:
+def normalised(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
 def globs_of(text: str) -> list[str]:
     """The paths that the front matter limits the file to. Cursor's is not valid YAML."""
-    front = _FRONT_MATTER.match(_normalised(text))
+    front = FRONT_MATTER.match(normalised(text))
     listed = front and "alwaysApply: true" not in front[0] and _GLOBS.search(front[0])
     globs = re.findall(r"""(?:\{[^}]*\}|[^\s,"'\[\]])+""", listed[1]) if listed else []
     return [glob for glob in globs if glob != "-"]

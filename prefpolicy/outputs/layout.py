@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from prefpolicy.outputs.files import real
+from prefpolicy.outputs.formats.scoped import NAMES
 from prefpolicy.outputs.handwritten import by_hand
 from prefpolicy.outputs.loading import CLAUDE_FILES, Checkout, text_of
 from prefpolicy.outputs.placement import where_read
@@ -78,6 +79,16 @@ class Layout:
                 if not any(least):
                     break
         return best
+
+    def sole_reader(self, path: Path, steps: Sequence[Step]) -> str | None:
+        """The agent with path-scoped files whose own file this is, unless another reads it too."""
+        checkout = self.after(steps)
+        # A teammate's Codex or Gemini CLI reads the repository without any set-up.
+        readers = {
+            a for a in {*self.agents, "codex", "gemini"} if path in checkout.maybe_loaded_by(a)
+        }
+        agent = readers.pop() if len(readers) == 1 else None
+        return agent if agent in NAMES and path.name != "AGENTS.md" else None
 
     def after(self, steps: Sequence[Step]) -> Checkout:
         added = dict.fromkeys(self.outputs, "")

@@ -31,7 +31,7 @@ AIDER_CONFIG = ".aider.conf.yml"
 IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
 
 #: Files that only some versions or front ends of an agent read.
-_SOMETIMES = {"cursor": ("CLAUDE.md",), "copilot": ("CLAUDE.md", "GEMINI.md")}
+_SOMETIMES = {"cursor": ("CLAUDE.md",), "copilot": (*CLAUDE_FILES, "GEMINI.md")}
 _IMPORT_DEPTH = 4
 #: Gemini's settings may have comments, so they are no JSON.
 _GEMINI_NAMES = re.compile(r'(?m)^(?:(?!//).)*"fileName"\s*:\s*(\[[^\]]*\]|"[^"]*")')
@@ -71,8 +71,10 @@ class Checkout:
             case "claude":
                 folder = _home("CLAUDE_CONFIG_DIR", ".claude")
                 own = self.claude_files() or self._existing("AGENTS.md")
-                rules = [each for each in self._under(".claude/rules") if each.suffix == ".md"]
-                always = [each for each in rules if not globs_of(self.text(each))]
+                rules = [*self._under(folder / "rules"), *self._under(".claude/rules")]
+                always = [
+                    each for each in rules if each.suffix == ".md" and not globs_of(self.text(each))
+                ]
                 files = self._with_imports([*self._existing(folder / "CLAUDE.md"), *own, *always])
             case "codex":
                 files = [
@@ -136,7 +138,7 @@ class Checkout:
     def _first(self, *paths: Path) -> list[Path]:
         return [path for path in paths if real(path) in self.added or text_of(path).strip()][:1]
 
-    def _under(self, name: str) -> list[Path]:
+    def _under(self, name: str | Path) -> list[Path]:
         folder = self.top / name
         planned = [path for path in self.added if path.is_relative_to(real(folder))]
         return self._existing(folder, *folder.rglob("*"), *planned)

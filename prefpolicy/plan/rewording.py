@@ -46,21 +46,19 @@ def find_rewordings(
     hides that, but the commit's message may still have the words that were proposed. If it has not,
     the line that came with the rule is known to be the rule's, and the rule file wins.
     """
-    wanted, outdated, sources = file.wanted(policy.rules), set(map(file.key, past_rules)), {}
+    wanted, outdated, sources = file.wanted(policy.rules), file.keys(past_rules), {}
     former = {line.key: slot for block in reversed(versions) for slot, line in block.lines()}
     missing = file.missing(wanted)
     for slot, line in file.strays({*wanted, *outdated}):
         fitting = [rule for rule in missing if former.get(file.key(rule), slot) == slot]
-        if line.is_conflict_marker or not fitting:
+        if not line.is_prose or not fitting:
             continue
         likeness = {rule.id: fuzz.ratio(line.words, file.words(rule)) for rule in fitting}
         own = {rule.id for rule in fitting if line.key in arrival_of(rule.id).lines}
         rule = max(fitting, key=lambda r: (file.key(r) in former, r.id in own, likeness[r.id]))
         message, words = " ".join(arrival_of(rule.id).message.split()), unescape(line.words)
         if file.key(rule) in former or (rule.sentence in message and words not in message):
-            fields = _fields(rule, words)
-            source = edit_rule(policy.sources[rule.id], **fields)
-            if not fields or not policy.parse(rule.id, source)[0]:
+            if not (source := reworded_source(policy, rule, line.words)):
                 continue
             sources[rule.id] = source
         elif rule.id not in own and likeness[rule.id] < _ALIKE and words not in message:
@@ -68,6 +66,13 @@ def find_rewordings(
         outdated.add(line.key)
         missing.remove(rule)
     return Reworded(sources, outdated)
+
+
+def reworded_source(policy: Policy, rule: Rule, line: str) -> str | None:
+    """The text of the rule's file, changed to read as `line`. None if no valid rule would."""
+    fields = _fields(rule, unescape(line))
+    source = edit_rule(policy.sources[rule.id], **fields)
+    return source if fields and policy.parse(rule.id, source)[0] else None
 
 
 def _fields(rule: Rule, words: str) -> dict[str, Any]:

@@ -45,6 +45,8 @@ class CommittedOutput:
     project: str | None = None
     topic: str | None = None
     budget: int | None = None
+    #: The agent in whose path-scoped files the rules with `paths` go, in place of the block.
+    path_rules: str | None = None
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,8 @@ def _output(given: Any) -> CommittedOutput | None:
         return None
     names = {name: str(value) for name, value in known.items() if value is not None}
     output = CommittedOutput(str(path), budget=budget, **names)
+    if output.path_rules not in (None, "claude", "cursor", "copilot"):
+        return None
     is_markdown = output.path.lower().endswith(MARKDOWN)
     is_text = output.format in ("agents", "cursor") and not output.path.endswith((".yaml", ".yml"))
     return output if is_text or (is_markdown and not output.format) else None
@@ -132,7 +136,7 @@ def _expectation(name: str, value: Any) -> str | None:
             return (
                 "a list such as `- path: AGENTS.md`. A path starts at the top of the repository "
                 "and has no `..` or `.git`. A file that is not Markdown needs a `format`, agents "
-                "or cursor. A `budget` is a number"
+                "or cursor. A `budget` is a number, and `path_rules` is claude, cursor or copilot"
             )
     return None
 

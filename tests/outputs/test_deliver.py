@@ -4,6 +4,8 @@ import pytest
 
 from prefpolicy.actions.deliver import deliver_to
 from prefpolicy.git.workspace import Workspace
+from tests.agents.test_from import checkout, user  # noqa: F401
+from tests.support import logs
 from tests.support.repo import Repo
 
 OWN = "Run `make` first.\n"
@@ -171,3 +173,48 @@ def test_a_teammate_commits_only_what_their_agent_lacks(repo, tmp_path):
     assert clone.git("rev-parse", "HEAD") == repo.git("rev-parse", "HEAD")
     deliver(clone, "gemini")
     assert clone.git("diff", "--name-only", "origin/main") == "GEMINI.md"
+
+
+def advice(repo):
+    found = repo.run("doctor", code=None).stdout
+    return " ".join(found.partition("outputs")[2].partition("\nstore")[0].split())
+
+
+def test_doctor_names_an_agent_that_gets_no_rules(repo):
+    repo.run("sync", "--to", "AGENTS.md", "--commit")
+    repo.run("init", "--no-hooks", "--from", "gemini", "--from", "codex")
+    said = advice(repo)
+    assert "Gemini CLI gets no rules" in said and "Codex" not in said
+    assert "Add the line @./AGENTS.md to GEMINI.md." in said
+    repo.write("GEMINI.md", "@./AGENTS.md\n")
+    assert advice(repo) == "ok"
+
+
+def test_doctor_names_a_hooked_agent_that_gets_them_twice(repo):
+    repo.run("init", "--no-hooks", "--agent", "cursor", "--to", "AGENTS.md")
+    assert advice(repo) == "ok"
+    repo.run("sync", "--to", CURSOR, "--commit")
+    assert f"Cursor reads the rules twice, in {CURSOR} and AGENTS.md." in advice(repo)
+
+
+@pytest.mark.usefixtures("no_models")
+def test_doctor_takes_all_for_the_agents_whose_words_were_read(repo, user, tmp_path):  # noqa: F811
+    logs.FOUND["gemini"][0](user, repo.path, 1)
+    logs.FOUND["claude"][0](user, checkout(tmp_path / "other"), 1)
+    repo.run("init", "--no-hooks", "--from", "all")
+    repo.run("propose")
+    assert advice(repo) == "ok"
+    repo.run("add", "Use tabs.")
+    assert "Gemini CLI gets no rules" in advice(repo) and "Claude" not in advice(repo)
+
+
+def test_show_has_the_repositorys_own_rules(repo):
+    repo.git("remote", "add", "origin", "https://example.com/acme/shop.git")
+    repo.run("add", "Use tabs.", "--project", "shop")
+    repo.run("add", "Use spaces.", "--project", "web")
+    shown = repo.run("show")
+    assert "Rules (1 of 20)" in shown.stdout and "Use tabs." in shown.stdout
+    assert "entries too: web." in shown.stderr
+    assert repo.active() == repo.active("--project", "shop") != repo.active("--project", "web")
+    assert repo.active("--project", "global") == []
+    assert "--project shop" in repo.run("render").stderr

@@ -1,3 +1,4 @@
+import shlex
 from typing import TYPE_CHECKING
 
 import click
@@ -48,12 +49,24 @@ def command(
             raise click.UsageError(f"--topic and --budget do not apply to --format {format}.")
         _print_guardrails(app.workspace(), format, project)
         return
-    entries = selection(app.workspace(), project, topic).entries
+    workspace = app.workspace()
+    entries = selection(workspace, project, topic).entries
     rendered = render(entries, format, budget, topic=topic)
     echo_document(rendered.text)
     report_cut("The text", budget, rendered.cut)
     if unread := FORMATS[format].unread(rendered.text):
         notify(f"{unread}.")
+    if not project:
+        _mention_own_project(workspace)
+
+
+def _mention_own_project(workspace: "Workspace") -> None:
+    from prefpolicy.actions.sync import own_project, projects_with_rules
+    from prefpolicy.policy.match import fold
+
+    scopes = set(map(fold, projects_with_rules(workspace)))
+    if scopes and fold(own := own_project(workspace)) in scopes:
+        notify(f"An agent here also reads its project's entries. Add --project {shlex.quote(own)}.")
 
 
 def _print_guardrails(workspace: "Workspace", format: str, project: str | None) -> None:

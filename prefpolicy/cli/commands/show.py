@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @click.command("show")
 @click.argument("entry", metavar="[ID]", required=False)
-@project_option()
+@project_option("Show this project's entries with the global ones. [default: this repository]")
 @topic_option
 @json_option
 @pass_app
@@ -31,7 +31,8 @@ def command(
       prefpolicy show --project novel
       prefpolicy show ignore-ci
     """
-    from prefpolicy.actions.sync import selection
+    from prefpolicy.actions.sync import own_project, projects_with_rules, selection
+    from prefpolicy.policy.match import fold
 
     workspace = app.workspace()
     if entry is not None:
@@ -44,13 +45,16 @@ def command(
             for each in found:
                 _print_details(each)
         return
+    scopes = [] if project else projects_with_rules(workspace)
+    if scopes:
+        project = own_project(workspace)
+        scopes = [scope for scope in scopes if fold(scope) != fold(project)]
     chosen = selection(workspace, project, topic)
     if as_json:
         terminal.echo_json(_selection_json(chosen))
         return
     _print_profile(chosen)
-    scopes = sorted({rule.scope for rule in workspace.policy().rules} - {"global"})
-    if scopes and not project:
+    if scopes:
         terminal.notify(
             f"\nThese projects have entries too: {', '.join(scopes)}. See --project NAME."
         )

@@ -18,6 +18,8 @@ from prefpolicy.policy.rule import RULE_CAP
 SPARE = 5
 #: Stands for the part of the block before its first anchor.
 NO_SLOT = 0
+#: Begins the comment that holds the slot of a rule that is in a path-scoped file.
+POINTER = "<!-- prefpolicy:see "
 
 _NOTE = "<!-- After editing a line here or its rule file, run `prefpolicy sync --commit`. -->"
 _BULLET = re.compile(r"\s*[-*+]\s+")
@@ -42,6 +44,11 @@ class Line(NamedTuple):
     @property
     def is_conflict_marker(self) -> bool:
         return bool(_CONFLICT.match(self.raw))
+
+    @property
+    def is_prose(self) -> bool:
+        """Whether a person may have written it."""
+        return not (self.is_conflict_marker or self.words.startswith(POINTER))
 
 
 class Slotted:
@@ -72,7 +79,7 @@ class Slotted:
                 slot = int(anchor[1])
                 self._anchors[slot] = raw
                 self.slots.setdefault(slot, [])
-            elif held and not _BULLET.match(raw) and raw[0].isspace():
+            elif held and not _BULLET.match(raw) and raw[0].isspace() and POINTER not in raw:
                 held[-1] = held[-1]._replace(raw=held[-1].raw + raw)
             elif raw.strip():
                 held.append(Line(raw, at + 1))
@@ -120,7 +127,8 @@ class Slotted:
             self.slots.setdefault(slot, [])
 
     def put(self, slot: int, words: str) -> None:
-        self.slots[slot] = [Line(f"- {words}{self._newline}")]
+        start = "  " if words.startswith(POINTER) else "- "
+        self.slots[slot] = [Line(start + words + self._newline)]
 
     def clear(self, keys: Collection[str]) -> list[int]:
         """Take out these lines, and return the slots that held them."""
