@@ -33,23 +33,27 @@ People seldom say "always". A lesson also shows as:
 - a question that checks up on the agent ("did you add a test?");
 - a reproach or a correction ("why did you edit main?", "this is too complicated");
 - a rider on a task ("commit, and bump the changelog");
-- a step, a tool or a convention that the person has to ask for, and would want next time too.
+- a step, a check, a tool or a convention that the person has to ask for, and would want next time \
+too ("run the linter", "what is left to do?", "try it yourself");
+- an objection to one piece of work that has a general reason ("why do we need this helper?").
 
-These are no lessons: how the product or one of its features should behave, bug reports, choices \
-that settle one case, go-aheads and commands ("continue", "commit this"), and pasted text, unless \
-the person asks for just what it says.
+These are no lessons: how one of the product's features should behave, bug reports, choices that \
+settle one case, bare go-aheads ("continue", "commit this"), and pasted text, unless the person \
+asks for just what it says.
 
-- One lesson is one theme, as the person would name it. Wishes that have the same reason are one \
-lesson, even if they name different files, tools or reviewers: not "update the README" and "update \
-the API guide", but "keep the docs in line with the code". Do not merge wishes whose reasons \
-differ. A particular tool, type or style that the person insists on is a lesson of its own.
-- Read every message. List under a lesson each message from which, read alone, one would name that \
-wish, short ones too. Leave out ordinary requests that merely fit it. A message may show several \
-lessons; most show none.
-- Report a lesson even if only one message here shows it, as it may recur elsewhere.
-- Where one of LESSONS is the same theme, give its `id` and do not open another; otherwise give \
+- You see only a few of the person's messages, and these are not shown again. A lesson is proposed \
+only once three conversations have shown it and a strict second reading agrees. So report one even \
+if a single message here hints at it: a first mention that you pass over is lost.
+- One lesson is one theme, as the person would name it. Word it by its reason and not by the case \
+in hand, so that later cases fit it: not "update the README", but "keep the docs in line with the \
+code". Do not merge wishes whose reasons differ. A particular tool, type or style that the person \
+insists on is a lesson of its own.
+- Read every message, and hold it against each of LESSONS. List under a lesson each message from \
+which, read alone, one would name that wish, short ones too. Leave out ordinary requests that \
+merely fit it. A message may show several lessons; many show none.
+- Where one of LESSONS has the same reason, give its `id` and do not open another; otherwise give \
 null. You may widen its `text` to take in the new messages. One that is marked `fixed` keeps its \
-text, so give its `id` only for messages that it would have prevented as it is written.
+text, so give its `id` only for messages that ask for what it says.
 - `text` is one short imperative sentence in the person's language. Name no address, URL, path or \
 command that the messages do not.
 - `quote` is the few words that show the lesson, copied exactly from the `text` of message `n`.

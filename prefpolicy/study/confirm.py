@@ -24,29 +24,32 @@ _WIDTH, _CONTEXT = 600, 120
 _INSTRUCTIONS = """
 A first reading of what people said to an AI agent found the LESSONS below. Each has some of its \
 evidence: a `quote`, the `text` around it and the `context` that it answered. Those that you keep \
-are proposed to the person as permanent lines in the agent's instructions. They want few \
-proposals, and right ones.
+are proposed to the person as permanent lines in the agent's instructions. They want to stop \
+repeating themselves, and to be spared proposals that are no wish of theirs.
 
 First weigh each piece of evidence. It counts if someone who read that message alone would name \
-this wish, because the person states it, asks whether it was met, or complains that it was not. \
-It is `unrelated` if it is an ordinary request or design question about the task in hand, which \
-merely fits the lesson in hindsight. Be strict here, above all with lessons about good engineering \
-in general, which almost any request fits.
+this wish, because the person states it, asks whether it was met, complains that it was not, or \
+has to ask for a step that the agent could have taken unasked. It is `unrelated` if it is an \
+ordinary request or design question about the task in hand, which merely fits the lesson in \
+hindsight. Be strict here, above all with lessons about good engineering in general, which almost \
+any request fits.
 
 Then keep each lesson that has evidence that counts in three conversations, however briefly or \
 politely it was put, and however ordinary the wish is. Less is enough only if the person words it \
-as a standing rule for all future work. But drop a lesson that says how the product should behave, \
-or whose evidence only invokes a command or gives the go-ahead for the next step.
+as a standing rule for all future work. But drop a lesson that says how one of the product's \
+features should behave, or whose evidence only starts a task or gives the go-ahead for the next \
+step.
 
 For each lesson that you keep:
 - `text` is its final wording: one imperative sentence in the person's language, of at most 200 \
 characters, clear to an agent that sees nothing else. Keep any condition that the evidence has, \
 and claim no more than it shows. Name no address, URL, path or command that the evidence does not.
 - `unrelated` lists the `n` of each piece of evidence that does not count.
-- `chance`, from 0 to 100, is how likely this person, who wants only a few rules and right ones, \
-is to say "yes, that is something I keep having to tell it" and add it for good. It is higher \
-where they show a standing preference than where they ask for status, order a task's next step or \
-report one mistake.
+- `chance`, from 0 to 100, is how likely this person is to say "yes, that is something I keep \
+having to tell it". From 50 on it is proposed. Give 50 or more where three conversations show one \
+and the same wish, and an agent that followed the rule would have saved those messages. Give less \
+where only a wide wording holds the evidence together. With fewer than three conversations, give \
+50 or more only if the person would be surprised to have to say it again on another task.
 - `same_as` is null, unless this is the same theme as one of KNOWN, or as another of LESSONS that \
 you keep. Then it is that one's id, which takes this one's evidence. No two proposals should make \
 one point.
