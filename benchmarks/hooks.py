@@ -12,9 +12,12 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
+from filelock import FileLock
 from speed import BARE_IMPORT, GIT_CONFIG, PREFPOLICY
 
 PROMPTS = {
@@ -25,6 +28,7 @@ PROMPTS = {
 
 
 def seconds(command: Sequence[str], stdin: str = "") -> float:
+    stdin = stdin.replace("SESSION", uuid.uuid4().hex)  # A session gets its notice only once.
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     done = subprocess.run(command, input=stdin, text=True, capture_output=True, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -50,15 +54,26 @@ def main() -> None:
             "an unrelated commit": (["git", "-C", shop, *commit], ""),
             "the same without hooks": (["git", "-C", shop, "-c", "core.hooksPath=", *commit], ""),
         }
+        hook = [*PREFPOLICY, "-C", shop, "capture", "--hook", "--only-here"]
         for name, prompt in PROMPTS.items():
             payload = json.dumps({"session_id": "s", "cwd": shop, "prompt": prompt})
-            cases[f"capture --hook, {name}"] = (
-                [*PREFPOLICY, "-C", shop, "capture", "--hook", "--only-here"],
-                payload,
-            )
+            cases[f"capture --hook, {name}"] = (hook, payload)
+        # A proposal is open and a prompt is new, so both hooks have their most to do.
+        for session in "abc":
+            seconds([*PREFPOLICY, "-C", shop, "capture", PROMPTS["a correction"], "--run", session])
+        seconds([*PREFPOLICY, "-C", shop, "propose"])
+        seconds([*PREFPOLICY, "-C", shop, "init", "--auto", "--hermes-home", ""])
+        for event in ("SessionStart", "Stop"):
+            payload = json.dumps({"hook_event_name": event, "session_id": "SESSION", "cwd": shop})
+            cases[f"capture --hook, {event}"] = (hook, payload)
+        # The runs that the stop hook starts find one queued, and end without slowing the others.
+        queue = FileLock(Path(shop, ".git/prefpolicy/background-queue.lock"))
+        queue.acquire()
         # Each round runs every case, so that a busy moment slows them all.
         taken = [[seconds(*case) for case in cases.values()] for _ in range(rounds + 1)]
         least = list(map(min, zip(*taken, strict=True)))
+        time.sleep(2)  # For the last of those runs to end.
+        queue.release()
         for name, cost in zip(cases, least, strict=True):
             print(f"{name:45} {cost:6.3f} s  {cost / least[0]:5.2f}")
 

@@ -24,8 +24,20 @@ fsync = none
 """
 OUTSIDE = ("CLAUDE_", "GIT_", "GH_", "GITHUB_", "HERMES_", "PREFPOLICY_", "PRE_COMMIT", "XDG_")
 OUTSIDE += ("CODEX_", "COPILOT_", "GEMINI_", "CLINE_", "AIDER_", "VSCODE_", "APPDATA")
+AGENTS = ("claude", "codex", "gemini")
 # Models are downloaded once, to where they would be without the temporary home.
 MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+
+
+def _without_agents(tmp_path_factory):
+    """The folders of PATH. One with a coding agent in it gives way to links to its other files."""
+    for folder in map(Path, os.get_exec_path()):
+        if any(shutil.which(name, path=folder) for name in AGENTS):
+            files = [file for file in folder.iterdir() if file.stem not in AGENTS]
+            folder = tmp_path_factory.mktemp("bin")
+            for file in files:
+                (folder / file.name).symlink_to(file)
+        yield folder
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -45,7 +57,9 @@ def home(tmp_path_factory):
             "GIT_CONFIG_NOSYSTEM": 1,
             "GIT_ALLOW_PROTOCOL": "file",
             "GIT_EDITOR": "true",
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "PATH": os.pathsep.join(
+                map(str, [Path(sys.executable).parent, *_without_agents(tmp_path_factory)])
+            ),
         }.items():
             patch.setenv(name, str(value))
         yield home

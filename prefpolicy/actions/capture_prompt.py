@@ -1,7 +1,4 @@
-"""`capture --hook`. A person waits for this at each prompt, so it takes no lock and imports little.
-
-`benchmarks/hooks.py` measures it.
-"""
+"""Record the prompt that an agent's hook received. This takes no lock and imports little."""
 
 import json
 import os
@@ -10,11 +7,12 @@ from pathlib import Path
 
 from prefpolicy.evidence import spool
 from prefpolicy.git.local import (
+    AGENTS_FILE,
+    FROM_SETTING,
     MODEL_SETTING,
     PROJECTS_FILE,
     STORE_FILE,
-    local_setting,
-    private_folder,
+    local_settings,
 )
 from prefpolicy.llm.choice import NONE
 from prefpolicy.readers import scrub
@@ -25,29 +23,38 @@ from prefpolicy.readers.projects import Projects, folder_name, repository_at
 
 def capture_prompt(
     start: Path,
+    private: Path | None,
     payload: bytes,
+    project: str | None,
+    agent: str | None,
     *,
-    project: str | None = None,
-    agent: str | None = None,
-    only_here: bool = False,
+    only_here: bool,
 ) -> None:
-    """Spool what the store would keep of the prompt that an agent's hook received."""
+    """Spool what the store would keep of it."""
     prompt = prompt_from_hook(payload)
     if not prompt:
         return
     event, folder = prompt
     if only_here and folder and not Projects(repository_at(str(start.absolute()))).is_own(folder):
         return
-    private = private_folder(start)
     if not private:
         from prefpolicy.git.workspace import Workspace
 
         private = Workspace.find(start).make_private()
     project = project or _project(start, private, folder)
+    finder = RemarkFinder(for_model=_is_for_model(start, private, event.agent))
     event = scrub.scrubbed(event._replace(project=project, agent=agent or event.agent))
-    model = os.environ.get("PREFPOLICY_LLM", "").strip() or local_setting(start, MODEL_SETTING)
-    found = RemarkFinder(for_model=model not in ("", NONE)).sift([event])
-    spool.write(private / STORE_FILE, found)
+    spool.write(private / STORE_FILE, finder.sift([event]))
+
+
+def _is_for_model(start: Path, private: Path, agent: str) -> bool:
+    """A plugin may bring prompts from an agent that the person never let this model read."""
+    settings, name = local_settings(start), agent.removesuffix("-code")
+    model = os.environ.get("PREFPOLICY_LLM", "").strip() or settings.get(MODEL_SETTING, "")
+    named = set(settings.get(FROM_SETTING, "").split())
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        named.update(each["agent"] for each in json.loads((private / AGENTS_FILE).read_bytes()))
+    return model not in ("", NONE) and (not named or not named.isdisjoint((name, "all")))
 
 
 def _project(start: Path, private: Path, folder: str) -> str:

@@ -1,10 +1,10 @@
 """`doctor`: what is wrong with this clone's set-up, and the fix for each thing."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
-from prefpolicy.actions import deliver, hermes, model, sync
+from prefpolicy.actions import deliver, hermes, model, runs, sync
 from prefpolicy.errors import PolicyError
 from prefpolicy.evidence import database
 from prefpolicy.evidence.store import Store
@@ -22,24 +22,33 @@ from prefpolicy.llm.model import Model
 Problem: TypeAlias = tuple[str, str]
 
 
-def examine(workspace: Workspace) -> dict[str, list[Problem]]:
+def examine(workspace: Workspace, only: Collection[str] = ()) -> dict[str, list[Problem]]:
     checks: dict[str, Callable[[Workspace], Iterable[Problem]]] = {
         "hooks": _hooks,
         "agents": _agents,
         "outputs": _outputs,
         "store": _store,
         "model": _model,
+        "runs": _runs,
         "workflows": workflow_problems,
     }
-    found: dict[str, list[Problem]] = {name: [] for name in checks}
-    for name, check in checks.items():
+    found: dict[str, list[Problem]] = {name: [] for name in only or checks}
+    for name in found:
         try:
-            found[name].extend(check(workspace))
+            found[name].extend(checks[name](workspace))
         except PolicyError as error:
             # An error's first sentence is the problem, and the rest is its fix.
             message, _, fix = str(error).partition(". ")
             found[name].append((f"{message.rstrip('.')}.", fix or "Mend that."))
     return found
+
+
+def as_dicts(found: Mapping[str, list[Problem]]) -> list[dict[str, str]]:
+    return [
+        {"check": name, "message": message, "fix": fix}
+        for name, each in found.items()
+        for message, fix in each
+    ]
 
 
 def _hooks(workspace: Workspace) -> Iterator[Problem]:
@@ -82,3 +91,9 @@ def _model(workspace: Workspace) -> Iterator[Problem]:
     except PolicyError as error:
         yield str(error), "Run `prefpolicy init --llm SPEC`, or correct PREFPOLICY_LLM."
     read_settings(workspace.config.similarity)
+
+
+def _runs(workspace: Workspace) -> Iterator[Problem]:
+    if (run := runs.last_run(workspace.private)) and run.error:
+        fix = "Mend that. The next run, or `prefpolicy propose`, then reads what is left."
+        yield f"The last run failed. {run.error}", fix

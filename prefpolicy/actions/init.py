@@ -47,7 +47,7 @@ def set_up(
     """Commit what a policy lacks. Unless asked for, workflows come only with a new policy."""
     if source:
         workflow_files(base="main", source=source)  # Refuses a bad one before anything is made.
-    repository = _repository_at(folder)
+    repository = repository_for(folder)
     git = repository.git
     found = location.find_policy(repository)
     workspace = Workspace(repository, *(found or _new_policy(repository)), notify)
@@ -77,7 +77,7 @@ def instruction_files(workspace: Workspace) -> list[Path]:
     return [path for path in dict.fromkeys(paths) if path.is_relative_to(real(top))]
 
 
-def _repository_at(folder: Path) -> Repository:
+def repository_for(folder: Path) -> Repository:
     """The repository around `folder`, or a new one in which commits can be made."""
     folder = folder.resolve()
     missing = [each for each in (folder, *folder.parents) if not each.exists()]
@@ -94,7 +94,7 @@ def _repository_at(folder: Path) -> Repository:
     except PolicyError:
         shutil.rmtree(made)
         raise
-    return _repository_at(folder)
+    return repository_for(folder)
 
 
 def _new_policy(repository: Repository) -> tuple[str, bytes]:

@@ -13,22 +13,23 @@ from prefpolicy.llm.choice import NONE, Choice
 _NAME = "prefpolicy.llmModel"
 
 
-def chosen(workspace: Workspace | None, flags: Choice) -> Choice | None:
+def chosen(workspace: Workspace | None, flags: Choice, otherwise: str = NONE) -> Choice | None:
     """Not checked yet. A saved model's name goes only with the saved model."""
     spec = flags.spec or os.environ.get("PREFPOLICY_LLM", "").strip()
     name = flags.name or os.environ.get("PREFPOLICY_LLM_MODEL", "").strip()
     # With --local, git follows no `include`, which could name a tracked file.
     if workspace and not spec and (spec := workspace.git.setting(MODEL_SETTING, "--local")):
         name = name or workspace.git.setting(_NAME, "--local")
-    return None if spec in ("", NONE) else replace(flags, spec=spec, name=name)
+    spec = spec or otherwise
+    return None if spec == NONE else replace(flags, spec=spec, name=name)
 
 
 def save(workspace: Workspace, choice: Choice) -> None:
-    """Without a model, the prompts that waited for one go too."""
+    """Without a model, the prompts that waited for one go too. `none` is saved, as an answer."""
     if choice.spec == NONE and (workspace.store_path.exists() or spool.files(workspace.store_path)):
         with Store.open(workspace.store_path) as store:
             StudyLog(store).drop_prompts()
-    wanted = {} if choice.spec == NONE else {MODEL_SETTING: choice.spec, _NAME: choice.name}
+    wanted = {MODEL_SETTING: choice.spec, _NAME: "" if choice.spec == NONE else choice.name}
     for setting in (MODEL_SETTING, _NAME):
         if value := wanted.get(setting):
             workspace.git.call("config", "--local", "--", setting, value)

@@ -18,7 +18,7 @@ from prefpolicy.llm.cache import Cache
 from prefpolicy.llm.model import Model
 from prefpolicy.mine.candidate import Candidate
 from prefpolicy.plan.change import repair
-from prefpolicy.plan.outcome import Outcome
+from prefpolicy.plan.outcome import Outcome, Studied
 from prefpolicy.plan.proposal import PREFIX, REPAIR, PlannedProposal
 from prefpolicy.plan.run import Plan, Situation, plan_in_rounds
 from prefpolicy.plan.survey import survey
@@ -62,22 +62,33 @@ def gather_for(
     return gather(workspace, request.files, reading, keep=keep, notify=notify, progress=progress)
 
 
-def study_and_plan(
+def let_model_read(
     workspace: Workspace | None,
     state: State | None,
     found: Gathered,
     request: Request,
     notify: Callable[[str], None],
+    progress: Progress | None = None,
     *,
     dry_run: bool = False,
+) -> Studied | None:
+    if not request.model:
+        return None
+    study = study_of(workspace, state, found, notify)
+    return run_study(study, request.model, notify, progress, dry_run=dry_run)
+
+
+def outcome_of(
+    workspace: Workspace | None,
+    state: State | None,
+    found: Gathered,
+    request: Request,
+    notify: Callable[[str], None],
+    studied: Studied | None,
 ) -> Outcome:
-    """Let the model read what is new, then plan. Outside a repository there are only candidates."""
-    studied = None
-    if request.model:
-        study = study_of(workspace, state, found, notify)
-        studied = run_study(study, request.model, notify, dry_run=dry_run)
-        if dry_run or studied.error:
-            request = replace(request, model=None)
+    """Plan the run. Outside a repository there are only candidates."""
+    if studied and studied.error:
+        request = replace(request, model=None)
     if workspace and state:
         plan = plan_for(workspace, state, found, request)
     else:
@@ -92,7 +103,7 @@ def study_and_plan(
         state.policy if state else Policy(),
         state.proposals if state else {},
         studied=studied,
-        missed_chat=found.missed_chat and not request.model,
+        missed_chat=found.missed_chat and not studied,
     )
 
 

@@ -1,13 +1,16 @@
 """One `propose` run: read, mine, plan, then write the branches, publish them and log it."""
 
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from prefpolicy.actions.gather import Gathered
 from prefpolicy.actions.hermes import append_run_log
-from prefpolicy.actions.planning import Request, gather_for, study_and_plan
+from prefpolicy.actions.planning import Request, gather_for, let_model_read, outcome_of
 from prefpolicy.actions.publish import Publisher
+from prefpolicy.actions.refill import QUEUE_FILE
+from prefpolicy.actions.runs import Run, end_run, write_note
 from prefpolicy.clock import now
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.branches import commit_proposals
@@ -31,7 +34,32 @@ def preview(workspace: Workspace, request: Request, progress: Progress | None = 
     if request.push:
         _follow_remote_settings(workspace)
     with gather_for(workspace, request, workspace.notify, progress) as found:
-        return study_and_plan(workspace, state, found, request, workspace.notify, dry_run=True)
+        notify = workspace.notify
+        studied = let_model_read(workspace, state, found, request, notify, dry_run=True)
+        return outcome_of(workspace, state, found, replace(request, model=None), notify, studied)
+
+
+def propose_by_hand(
+    workspace: Workspace, request: Request, progress: Progress | None = None
+) -> Outcome:
+    """`propose`, as the run that `status` tells of. One that fails has said why in the terminal."""
+    run = Run(time.time())
+    outcome = propose(workspace, request, progress)
+    end_run(workspace.private, summary_of(run, request, outcome))
+    return outcome
+
+
+def summary_of(run: Run, request: Request, outcome: Outcome) -> Run:
+    run = run._replace(opened=len(outcome.opened))
+    if not (request.model and (studied := outcome.studied)):
+        return run
+    return run._replace(
+        model=request.model.choice.recipient,
+        messages=studied.read,
+        requests=request.model.requests,
+        left=studied.left,
+        error=studied.error,
+    )
 
 
 def propose(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
@@ -52,7 +80,7 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
                 gather_for(workspace, request, workspace.notify, progress, keep=True)
             )
             pulls = stack.enter_context(open_pulls(workspace, github)) if github else None
-            outcome = _run(workspace, request, found, pulls, lines)
+            outcome = _run(workspace, request, found, pulls, lines, progress)
         except PolicyError as error:
             if not found and isinstance(error, InputError):
                 raise  # Bad input is no run, and leaves no trace.
@@ -85,7 +113,12 @@ def _note_empty_store(workspace: Workspace) -> list[str]:
 
 
 def _run(
-    workspace: Workspace, request: Request, found: Gathered, pulls: Pulls | None, lines: list[str]
+    workspace: Workspace,
+    request: Request,
+    found: Gathered,
+    pulls: Pulls | None,
+    lines: list[str],
+    progress: Progress | None,
 ) -> Outcome:
     """Adds to `lines` as it goes, so that a failed run is logged as far as it got."""
     remote = Remote(workspace)
@@ -97,14 +130,21 @@ def _run(
         pulls.drop_withdrawn_copies()
         refusals = pulls.record_refusals(Journal(workspace))
     state = read_state(workspace, publishing=request.push)
+    studied = None
+    if request.model:
+        with workspace.asking_model():
+            studied = let_model_read(workspace, state, found, request, workspace.notify, progress)
+        state = read_state(workspace, publishing=request.push)
     dropped = (each for each in state.past_rules if each.status == "dropped")
     state.journal.remember_dropped(
         Dismissal(p.rule.id, p.rule, p.since, "", p.reason) for p in dropped
     )
-    outcome = study_and_plan(workspace, state, found, request, workspace.notify)
+    outcome = outcome_of(workspace, state, found, request, workspace.notify, studied)
     outcome = replace(outcome, refusals=refusals)
     tips = _commit(workspace, state, outcome.plan)
     _move_local_branches(workspace, state, tips)
+    queue = {"count": outcome.queued, "limit": request.limit, "broad": request.broad}
+    write_note(workspace.private / QUEUE_FILE, queue)
     lines += outcome.log_lines(found.store.new_since_last_run())
     urls = Publisher(workspace, state, pulls).publish(outcome.plan, tips) if request.push else {}
     return replace(outcome, done=True, urls=urls)

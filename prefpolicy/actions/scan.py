@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from prefpolicy.actions.planning import Request, gather_for, study_and_plan
+from prefpolicy.actions.planning import Request, gather_for, let_model_read, outcome_of
 from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.outcome import Outcome
@@ -18,4 +18,5 @@ def scan(
     """Writes only to the cache of a model's answers."""
     with gather_for(workspace, request, notify, progress) as found:
         state = read_state(workspace) if workspace else None
-        return study_and_plan(workspace, state, found, request, notify)
+        studied = let_model_read(workspace, state, found, request, notify, progress)
+        return outcome_of(workspace, state, found, request, notify, studied)

@@ -18,20 +18,19 @@ from prefpolicy.cli.terminal import notify
 from prefpolicy.errors import InputError, PolicyError
 
 SECTIONS = {
-    "Start": ("demo", "init", "doctor", "uninstall"),
-    "Learn from corrections": ("scan", "propose", "study", "capture", "erase"),
-    "Decide": ("review", "accept", "dismiss", "purge", "forget", "add", "set"),
-    "Inspect": ("show", "history", "check"),
+    "Every day": ("init", "review", "status", "show", "add", "forget"),
+    "Set-up": ("demo", "doctor", "uninstall"),
+    "Learn by hand": ("scan", "propose", "study", "capture", "erase"),
+    "Decide by hand": ("accept", "dismiss", "purge", "set"),
+    "Inspect": ("history", "check"),
     "Deliver to an agent": ("render", "sync", "import", "export", "match", "mcp"),
     "Measure and enforce": ("report", "eval", "graduate"),
 }
 _EXAMPLES = """\b
 Examples:
-  prefpolicy demo                  see the whole loop in a scratch repository
-  prefpolicy scan audit.csv        what recurs in an export? (writes nothing)
-  prefpolicy propose audit.csv     commit each rule on a branch of its own
-  prefpolicy review                accept, edit or dismiss the proposals
-  prefpolicy sync --to AGENTS.md   deliver the merged rules to an agent
+  prefpolicy init     in your project: reads your agent's conversations, and keeps learning
+  prefpolicy review   accept, edit or dismiss what it proposes
+  prefpolicy demo     see the whole loop in a scratch repository
 
 Exit status: 0 success, 1 a failed check or operation, 2 bad usage or input.
 """

@@ -70,6 +70,8 @@ class Git:
             raise PolicyError("git was not found. Install it and put it on PATH.") from None
         self.folder = folder
         self._runner = git.Git(folder)
+        #: Nobody is watching, so git runs none of the repository's hooks and asks for no password.
+        self.unattended = False
 
     def call(
         self,
@@ -84,8 +86,12 @@ class Git:
         With `finish`, git runs to its end even if we are killed, so that it leaves no lock file
         and no half-updated checkout behind.
         """
+        settings = ["-c", "core.quotePath=false", "-c", "i18n.commitEncoding=UTF-8"]
+        if self.unattended:
+            settings += ["-c", f"core.hooksPath={os.devnull}"]
+            env = {"GIT_TERMINAL_PROMPT": "0", **(env or {})}
         handle: Any = self._runner.execute(
-            ["git", "-c", "core.quotePath=false", "-c", "i18n.commitEncoding=UTF-8", *args],
+            ["git", *settings, *args],
             istream=subprocess.PIPE,
             as_process=True,
             env={**_OWN_CALL, **(env or {})},

@@ -1,12 +1,15 @@
-"""What the prompt hook needs of git. It has no time to import GitPython."""
+"""What an agent's hook needs of git. It has no time to import GitPython."""
 
 import os
 import subprocess
 from pathlib import Path
 
-MODEL_SETTING = "prefpolicy.llm"
+#: In this clone's git config, since a merged change must not choose what is read or sent.
+MODEL_SETTING, AUTO_SETTING, FROM_SETTING = "prefpolicy.llm", "prefpolicy.auto", "prefpolicy.from"
 #: In the private folder: the evidence store, and the name that each repository was given.
 STORE_FILE, PROJECTS_FILE = "evidence.sqlite3", "projects.json"
+#: There too: the agents that `init` gave a hook.
+AGENTS_FILE = "agents.json"
 
 
 def leave_inherited_repository() -> None:
@@ -17,15 +20,16 @@ def leave_inherited_repository() -> None:
 
 def private_folder(start: Path) -> Path | None:
     """`Workspace.private`, if a command has made it."""
-    common = _ask(start, "rev-parse", "--path-format=absolute", "--git-common-dir")
+    common = ask(start, "rev-parse", "--path-format=absolute", "--git-common-dir")
     return Path(common, "prefpolicy") if common and Path(common, "prefpolicy").is_dir() else None
 
 
-def local_setting(start: Path, name: str) -> str:
-    return _ask(start, "config", "--local", "--get", name)
+def local_settings(start: Path) -> dict[str, str]:
+    listed = ask(start, "config", "--local", "-z", "--get-regexp", r"^prefpolicy\.")
+    return dict(entry.partition("\n")[::2] for entry in listed.split("\0"))
 
 
-def _ask(folder: Path, *args: str) -> str:
+def ask(folder: Path, *args: str) -> str:
     """Empty if git has no answer."""
     done = subprocess.run(["git", *args], cwd=folder, capture_output=True, check=False)
     return os.fsdecode(done.stdout).removesuffix("\n")

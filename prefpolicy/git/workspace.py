@@ -40,7 +40,6 @@ class Workspace:
         #: Never pushed: the evidence store, the locks and this machine's outputs.
         self.private = repository.common / "prefpolicy"
         self.store_path = self.private / STORE_FILE
-        self._lock: BaseFileLock | None = None
         # A commit never changes, so each is read once. Ask by its id, never by a branch's name.
         self.history = cache(lambda commit: History(self.git, commit, self.rules_folder))
         self._files = cache(lambda commit: self.git.files(commit, folder))
@@ -120,18 +119,44 @@ class Workspace:
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Wait for other runs. It can be nested, and the system frees it if we are killed."""
-        import filelock
-
-        lock = self._lock = self._lock or filelock.FileLock(self.make_private() / "lock")
-        try:
-            try:
-                lock.acquire(timeout=2)
-            except filelock.Timeout:
-                self.notify("Waiting for another prefpolicy run in this repository.")
-                lock.acquire(timeout=LOCK_WAIT)
-        except filelock.Timeout:
-            raise PolicyError("Another prefpolicy run is still working. Try again later.") from None
+        self._acquire(self._lock)
         try:
             yield
         finally:
-            lock.release()
+            self._lock.release()
+
+    @contextmanager
+    def asking_model(self) -> Iterator[None]:
+        """Within `lock`: let other commands work during the minutes that a model takes.
+
+        Only another run that would send the same messages waits. Read the state again afterwards.
+        """
+        model_lock = self._file_lock("model.lock")
+        self._lock.release()
+        try:
+            self._acquire(model_lock)
+            yield
+        finally:
+            model_lock.release()
+            self._acquire(self._lock)
+
+    @cached_property
+    def _lock(self) -> "BaseFileLock":
+        return self._file_lock("lock")
+
+    def _file_lock(self, name: str) -> "BaseFileLock":
+        from filelock import FileLock
+
+        return FileLock(self.make_private() / name)
+
+    def _acquire(self, lock: "BaseFileLock") -> None:
+        from filelock import Timeout
+
+        try:
+            try:
+                lock.acquire(timeout=2)
+            except Timeout:
+                self.notify("Waiting for another prefpolicy run in this repository.")
+                lock.acquire(timeout=LOCK_WAIT)
+        except Timeout:
+            raise PolicyError("Another prefpolicy run is still working. Try again later.") from None

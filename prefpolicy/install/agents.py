@@ -1,4 +1,4 @@
-"""Put the prompt hook and the skill in an agent's own settings, and take them out again."""
+"""Put the hooks and the skill in an agent's own settings, and take them out again."""
 
 import json
 import os
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import Git
+from prefpolicy.git.local import AGENTS_FILE
 from prefpolicy.git.location import Repository
 from prefpolicy.install import hook_settings
 from prefpolicy.install.excludes import hide, unhide
@@ -24,11 +25,21 @@ from prefpolicy.outputs.files import (
     write_atomically,
 )
 from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.loading import TITLES
 
 _SKILL = "skills/prefpolicy/SKILL.md"
 _HOOK = "capture --hook"
 #: A checkout's settings can be copied elsewhere, and an editor's window can hold several projects.
 _OWN_HOOK = f"{_HOOK} --only-here"
+#: Exit status 2 blocks a prompt, and in Gemini CLI so does a program that is gone.
+_NEVER_FAILS = "2>/dev/null || true"
+#: The file of each agent's hooks, in a checkout and in the user's own folder.
+_SETTINGS = {
+    "claude": ("settings.local.json", "settings.json"),
+    "codex": ("hooks.json", "hooks.json"),
+    "cursor": ("hooks.json", "hooks.json"),
+    "gemini": ("settings.json", "settings.json"),
+}
 
 
 class Setup(NamedTuple):
@@ -37,7 +48,7 @@ class Setup(NamedTuple):
     agent: str
     skill: str
     skill_text: str
-    #: The file of its hooks, and the command there. Both are empty if it has no prompt hook.
+    #: The file of its hooks, and the command there. Both are empty if it has no hooks.
     settings: str
     command: str
     everywhere: bool = False
@@ -48,25 +59,39 @@ class Setup(NamedTuple):
 
 def setup_for(agent: str, top: Path, *, everywhere: bool, hermes_home: Path | None) -> Setup:
     """In the checkout or, with `everywhere`, in the user's own folders."""
-    root = Path.home() if everywhere else top.resolve()
-    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}.get(agent, "")
-    folder = Path((everywhere and os.environ.get(variable)) or root / f".{agent}").absolute()
-    skills, settings, source = folder, str(folder / "hooks.json"), f" --from {agent}"
-    if agent == "claude":
-        settings = str(folder / ("settings.json" if everywhere else "settings.local.json"))
-    elif agent == "codex":
-        skills = root / ".agents"
-    elif agent == "hermes":
-        skills, settings, source = hermes_home or folder, "", ""
+    folder = _users_folder(agent) if everywhere else top.resolve() / f".{agent}"
     # An agent's PATH is seldom that of the shell in which prefpolicy was installed.
     script = shutil.which("prefpolicy", path=Path(sys.executable).parent)
     words = [script] if script else [sys.executable, "-P", "-m", "prefpolicy"]
     command = shlex.join(word.replace(os.sep, "/") for word in [*words, "-C", str(top)])
+    if agent == "hermes":
+        return Setup(agent, str((hermes_home or folder) / _SKILL), skill_text(command, ""), "", "")
+    skills = (
+        (Path.home() if everywhere else top.resolve()) / ".agents" if agent == "codex" else folder
+    )
+    text = skill_text(command, f" --from {agent}{' --everywhere' * everywhere}")
+    settings, hook = (
+        folder / _SETTINGS[agent][everywhere],
+        hook_command(command, everywhere=everywhere),
+    )
+    if not everywhere and _is_tracked(settings) and _missing_events(agent, settings):
+        settings = _users_folder(agent) / _SETTINGS[agent][True]
+    return Setup(agent, str(skills / _SKILL), text, str(settings), hook, everywhere)
+
+
+def skill_text(command: str, source: str) -> str:
     text = resources.files(__package__).joinpath("templates", "SKILL.md").read_text("utf-8")
-    text = text.replace("%FROM%", source + (" --everywhere" if source and everywhere else ""))
-    hook = settings and f"{command} {_HOOK if everywhere else _OWN_HOOK}"
-    text = text.replace("%COMMAND%", command)
-    return Setup(agent, str(skills / _SKILL), text, settings, hook, everywhere and bool(hook))
+    return text.replace("%FROM%", source).replace("%COMMAND%", command)
+
+
+def hook_command(command: str, *, everywhere: bool = False) -> str:
+    return f"{command} {_HOOK if everywhere else _OWN_HOOK} {_NEVER_FAILS}"
+
+
+def _users_folder(agent: str) -> Path:
+    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}.get(agent, "")
+    home = (agent == "gemini" and os.environ.get("GEMINI_CLI_HOME")) or Path.home()
+    return Path(os.environ.get(variable) or Path(home, f".{agent}")).absolute()
 
 
 def installed(repository: Repository) -> list[Setup]:
@@ -78,7 +103,7 @@ def installed(repository: Repository) -> list[Setup]:
 
 def install_agent(repository: Repository, setup: Setup) -> list[str]:
     """Returns what there is to tell. A tracked file is left: ours hold this machine's paths."""
-    told, others = [], []
+    told, others, title = [], [], TITLES.get(setup.agent, "Hermes")
     for each in installed(repository):
         if each._replace(replaced="", added="") == setup:
             setup = each
@@ -92,21 +117,20 @@ def install_agent(repository: Repository, setup: Setup) -> list[str]:
     skill, settings, content = Path(setup.skill), Path(setup.settings), b""
     if setup.settings and not _is_tracked(settings):
         with _editing(settings) as saved:
-            if not hook_settings.has_command(saved.text, setup.agent, setup.command):
-                text = hook_settings.with_hook(saved.text, setup.agent, setup.command)
+            text = hook_settings.with_hooks(saved.text, setup.agent, setup.command)
+            if text != saved.text:
                 content = saved.encode(text)
                 replaced, added = hook_settings.difference(saved.text, text)
                 setup = setup._replace(replaced=replaced, added=added if settings.exists() else "")
-        told.append(f"The prompt hook for {setup.agent} is in {settings}.")
-        if setup.agent == "codex":
-            told.append("Codex runs it once you trust the project, and the hook under /hooks.")
-    elif setup.settings and not _has_hook(setup):
-        shared = setup.command if setup.everywhere else f"prefpolicy {_OWN_HOOK}"
-        told.append(
-            f"{settings} is tracked, so it was not touched. "
-            f"Add this to its list hooks.{hook_settings.event_of(setup.agent)}: "
-            + json.dumps(hook_settings.entry_for(setup.agent, shared))
-        )
+        where = f"{title}'s hooks are in {_shown(repository, settings)}"
+        if not setup.everywhere and not settings.is_relative_to(repository.top.resolve()):
+            where += ", for this repository alone, as its own settings file is tracked"
+        told.append(f"{where}.")
+        if setup.agent == "codex" and content:
+            told.append("Codex will ask you to trust them. Until you do, it skips them.")
+    elif setup.settings and _missing_events(setup.agent, settings):
+        hooks = json.dumps(hook_settings.hooks_for(setup.agent, setup.command))
+        told.append(f"{settings} is tracked, so it was not touched. Add to its `hooks`: {hooks}")
     hide(repository, [path for path in _files(setup) if not path.exists()])
     # The record comes first, so that `uninstall` knows of whatever a killed run has written.
     _save(repository, [*others, setup])
@@ -116,7 +140,7 @@ def install_agent(repository: Repository, setup: Setup) -> list[str]:
         with _naming(skill):
             refuse_escaping_links(skill)
             write_atomically(skill, setup.skill_text.encode())
-        return [*told, f"The skill for {setup.agent} is {skill}."]
+        return [*told, f"{title}'s skill is {_shown(repository, skill)}."]
     return [*told, f"Kept your {skill} as it is. Delete it to have it renewed."]
 
 
@@ -128,7 +152,7 @@ def remove_agents(repository: Repository) -> list[str]:
         told.append(f"Took prefpolicy out of {setup.agent}.")
         if Path(setup.skill).exists():
             told.append(f"Left {setup.skill}, which you have edited.")
-        if setup.settings and _has_hook(setup):
+        if setup.settings and _hooked_events(setup.agent, Path(setup.settings)):
             told.append(f"Left a prompt hook in {setup.settings}. Take it out by hand.")
     _record(repository).unlink(missing_ok=True)
     return told
@@ -138,7 +162,7 @@ def _remove(repository: Repository, setup: Setup) -> None:
     skill, settings = Path(setup.skill), Path(setup.settings)
     if setup.settings and settings.exists() and not _is_tracked(settings):
         with _editing(settings) as saved:
-            text = hook_settings.without_hook(
+            text = hook_settings.without_hooks(
                 saved.text, setup.agent, setup.command, setup.replaced, setup.added
             )
             if not setup.added and hook_settings.is_blank(text) and not settings.is_symlink():
@@ -161,15 +185,15 @@ def agent_problems(repository: Repository) -> Iterator[tuple[str, str]]:
         fix = f"Run `prefpolicy init --agent {setup.agent}{' --everywhere' * setup.everywhere}`."
         if not Path(setup.skill).is_file():
             yield f"The skill {setup.skill} is gone.", fix
-        if setup.settings and not _has_hook(setup):
-            yield f"{setup.settings} has no prompt hook of prefpolicy's.", fix
+        if missing := setup.settings and _missing_events(setup.agent, Path(setup.settings)):
+            yield f"{setup.settings} has no hook of prefpolicy's for {', '.join(missing)}.", fix
         for word in shlex.split(setup.command):
             if Path(word).is_absolute() and not Path(word).exists():
-                yield f"The prompt hook names {word}, which is gone.", fix
+                yield f"The hook names {word}, which is gone.", fix
 
 
 def _record(repository: Repository) -> Path:
-    return repository.common / "prefpolicy" / "agents.json"
+    return repository.common / "prefpolicy" / AGENTS_FILE
 
 
 def _save(repository: Repository, setups: list[Setup]) -> None:
@@ -203,13 +227,27 @@ def _is_tracked(path: Path) -> bool:
     return path.exists() and bool(Git(path.parent).text("ls-files", "--", path.name, ok=(0, 128)))
 
 
-def _has_hook(setup: Setup) -> bool:
+def _hooked_events(agent: str, settings: Path) -> list[str]:
     """A hook that a person wrote counts too."""
-    path = Path(setup.settings)
-    with _naming(path):
-        text = read_saved(path).text if path.exists() else ""
-        entries = json.dumps(hook_settings.entries_in(text, setup.agent))
-    return "prefpolicy" in entries and _HOOK in entries
+    with _naming(settings):
+        text = read_saved(settings).text if settings.exists() else ""
+        events = hook_settings.EVENTS[agent]
+        listed = {
+            each: json.dumps(hook_settings.entries_in(text, "hooks", each)) for each in events
+        }
+    return [
+        event for event, entries in listed.items() if "prefpolicy" in entries and _HOOK in entries
+    ]
+
+
+def _missing_events(agent: str, settings: Path) -> list[str]:
+    hooked = _hooked_events(agent, settings)
+    return [event for event in hook_settings.EVENTS[agent] if event not in hooked]
+
+
+def _shown(repository: Repository, path: Path) -> Path:
+    top = repository.top.resolve()
+    return path.relative_to(top) if path.is_relative_to(top) else path
 
 
 @contextmanager

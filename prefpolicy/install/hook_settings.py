@@ -1,7 +1,8 @@
-"""Add one entry to the hooks in an agent's JSON settings, or remove it. Other bytes stay."""
+"""Add our entries to an agent's JSON settings, or remove them. Other bytes stay."""
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -10,47 +11,69 @@ from rapidfuzz.distance import Postfix, Prefix
 from prefpolicy.outputs.formats import jsonedit
 from prefpolicy.outputs.formats.base import FormatError
 
+#: A prompt, the end of a turn, and the start and the end of a session.
+EVENTS = {
+    "claude": ("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd"),
+    "codex": ("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd"),
+    "gemini": ("BeforeAgent", "AfterAgent", "SessionStart", "SessionEnd"),
+    "cursor": ("beforeSubmitPrompt", "stop"),
+}
+#: These change what agents read, or who reads the prompts.
+_DECIDING = ("accept", "add", "set", "import", "forget", "dismiss", "graduate", "sync", "init")
+#: "Don't ask again" for the skill's first command would allow them all. An `ask` entry prevails.
+_CLAUDE_ASKS = [f"Bash(*prefpolicy* {name} *)" for name in _DECIDING]
+_SECONDS = 10
 
-def event_of(agent: str) -> str:
-    return "beforeSubmitPrompt" if agent == "cursor" else "UserPromptSubmit"
+
+def hooks_for(agent: str, command: str) -> dict[str, list[Any]]:
+    """The value of `hooks` in a file that has ours alone."""
+    entry: dict[str, Any] = {"command": command}
+    if agent != "cursor":
+        hook = {"type": "command", **entry, "timeout": _SECONDS}
+        if agent == "gemini":  # It counts milliseconds, and shows a hook by its name.
+            hook |= {"timeout": _SECONDS * 1000, "name": "prefpolicy"}
+        entry = {"hooks": [hook]}
+    return {event: [entry] for event in EVENTS[agent]}
 
 
-def entry_for(agent: str, command: str) -> dict[str, Any]:
-    if agent == "cursor":
-        return {"command": command}
-    return {"hooks": [{"type": "command", "command": command, "timeout": 10}]}
+def _additions(agent: str, command: str) -> Iterator[tuple[str, str, list[Any]]]:
+    """The section, the list in it, and our entries for that list."""
+    yield from (("hooks", event, ours) for event, ours in hooks_for(agent, command).items())
+    if agent == "claude":
+        yield "permissions", "ask", _CLAUDE_ASKS
 
 
-def entries_in(text: str, agent: str) -> list[Any]:
-    hooks, event = _load(text).get("hooks", {}), event_of(agent)
-    entries = hooks.get(event, []) if isinstance(hooks, dict) else None
+def entries_in(text: str, section: str, name: str) -> list[Any]:
+    lists = _load(text).get(section, {})
+    entries = lists.get(name, []) if isinstance(lists, dict) else None
     if not isinstance(entries, list):
-        raise FormatError(f"`hooks` must be an object, and `{event}` in it a list")
+        raise FormatError(f"`{section}` must be an object, and `{name}` in it a list")
     return entries
 
 
-def has_command(text: str, agent: str, command: str) -> bool:
-    return json.dumps(command) in json.dumps(entries_in(text, agent))
-
-
-def with_hook(text: str, agent: str, command: str) -> str:
-    text, event, entry = (
-        text if text.strip() else "{}\n",
-        event_of(agent),
-        entry_for(agent, command),
-    )
-    document = jsonedit.load_object(text)
-    if agent == "cursor" and "version" not in document:
+def with_hooks(text: str, agent: str, command: str) -> str:
+    """Adds those that are missing."""
+    text = text if text.strip() else "{}\n"
+    if agent == "cursor" and "version" not in _load(text):
         text = jsonedit.set_member(text, [], "version", 1)
-    if "hooks" not in document:
-        return jsonedit.set_member(text, [], "hooks", {event: [entry]})
-    if not entries_in(text, agent):
-        return jsonedit.set_member(text, ["hooks"], event, [entry])
+    for section, name, ours in _additions(agent, command):
+        entries = entries_in(text, section, name)
+        missing = [each for each in ours if each not in entries]
+        if missing and json.dumps(command) not in json.dumps(entries):
+            text = _appended(text, section, name, missing)
+    return text
+
+
+def _appended(text: str, section: str, name: str, entries: list[Any]) -> str:
+    if section not in _load(text):
+        return jsonedit.set_member(text, [], section, {name: entries})
+    if not entries_in(text, section, name):
+        return jsonedit.set_member(text, [section], name, entries)
     # The list starts where giving it another value would first change the text.
-    start = Prefix.similarity(text, jsonedit.set_member(text, ["hooks"], event, 0))
+    start = Prefix.similarity(text, jsonedit.set_member(text, [section], name, 0))
     end = len(text[: json.JSONDecoder().raw_decode(text, start)[1] - 1].rstrip())
     indent = re.split(r"\S", text[start + 1 :], maxsplit=1)[0]
-    return f"{text[:end]},{indent}{json.dumps(entry)}{text[end:]}"
+    return text[:end] + "".join(f",{indent}{json.dumps(each)}" for each in entries) + text[end:]
 
 
 def difference(before: str, after: str) -> tuple[str, str]:
@@ -60,19 +83,24 @@ def difference(before: str, after: str) -> tuple[str, str]:
     return before[start : len(before) - end], after[start : len(after) - end]
 
 
-def without_hook(text: str, agent: str, command: str, replaced: str, added: str) -> str:
-    """Undo that `difference` exactly or, if the text around it has changed, rewrite the list."""
-    if not has_command(text, agent, command):
-        return text
-    with suppress(FormatError):
-        if added and not has_command(undone := text.replace(added, replaced, 1), agent, command):
-            return undone
-    entries = [left for each in entries_in(text, agent) if (left := _without(each, command))]
-    if entries:
-        return jsonedit.set_member(text, ["hooks"], event_of(agent), entries)
-    if len(jsonedit.load_object(text)["hooks"]) > 1:
-        return jsonedit.remove_member(text, ["hooks"], event_of(agent))
-    return jsonedit.remove_member(text, [], "hooks")
+def without_hooks(text: str, agent: str, command: str, replaced: str, added: str) -> str:
+    """Undo that `difference` exactly or, if the text within it has changed, rewrite the lists."""
+    if added and added in text:
+        with suppress(FormatError):
+            _load(undone := text.replace(added, replaced, 1))
+            text = undone
+    for section, name, ours in _additions(agent, command):
+        entries = entries_in(text, section, name)
+        kept = [left for each in entries if each not in ours and (left := _without(each, command))]
+        if kept == entries:
+            continue
+        if kept:
+            text = jsonedit.set_member(text, [section], name, kept)
+        elif len(_load(text)[section]) > 1:
+            text = jsonedit.remove_member(text, [section], name)
+        else:
+            text = jsonedit.remove_member(text, [], section)
+    return text
 
 
 def is_blank(text: str) -> bool:

@@ -34,8 +34,10 @@ class Model:
         self.choice = choice
         self._send = _sender(choice, folder)
         self._failures = 0
+        self.requests = 0
 
     def ask(self, request: Request) -> Answer:
+        self.requests += 1
         try:
             output = self._send(request)
         except NoAnswer as failure:

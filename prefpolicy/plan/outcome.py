@@ -79,6 +79,12 @@ class Outcome:
             for each in self.plan.candidates
         ]
 
+    @property
+    def queued(self) -> int:
+        """How many rules are ready, and get no branch until fewer are open."""
+        ready = (each for each in self.plan.candidates if each.status == "ready")
+        return sum(each.rule.id not in self.opened for each in ready)
+
     def log_lines(self, new_corrections: int) -> list[str]:
         return [
             counts_line(new_corrections, self.plan.candidates),

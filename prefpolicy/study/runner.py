@@ -106,7 +106,7 @@ class _Run:
 
     def _show(self, read: int, total: int) -> None:
         if self._progress:
-            self._progress("Reading", read, total)
+            self._progress(f"Reading {plural(total, 'message')}", read, total)
         elif read:
             self._notify(f"The model has read {read:,} of {plural(total, 'message')}.")
 

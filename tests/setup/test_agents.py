@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.agents import prompt, session, write_lines
 from tests.support.checks import commit_all
+from tests.support.llm import request_in
 from tests.support.repo import Repo
 from tests.support.setup import files_in, script
 
@@ -18,6 +19,7 @@ SETTINGS = {
     "claude": ".claude/settings.local.json",
     "codex": ".codex/hooks.json",
     "cursor": ".cursor/hooks.json",
+    "gemini": ".gemini/settings.json",
 }
 MINE = '{|\t"model": "größer",|\t"version": 1,|\t"hooks": {|\t\t"Stop": [ {"command": "x"} ]|\t}|}'
 MINE = MINE.replace("|", "\r\n")
@@ -36,7 +38,7 @@ def own_home(home, tmp_path, monkeypatch, no_models):
 
 def commands_in(path):
     found = re.findall(r'"command": (".*?(?<!\\)")', path.read_text("utf-8-sig"))
-    return [json.loads(each) for each in found]
+    return list(dict.fromkeys(map(json.loads, found)))
 
 
 @pytest.mark.parametrize("agent", SETTINGS)
@@ -68,7 +70,9 @@ def test_the_skills_commands_lead_to_a_proposal_and_no_further(repo, own_home):
     ask, answer, propose, _ = (
         shlex.split(each)[1:] for each in re.findall(r"`(\S+ -C .*?)`", skill)
     )
-    while (request := json.loads(repo.run(*ask[2:]).stdout))["task"] != "done":
+    printed = json.loads(repo.run(*ask[2:]).stdout)["prompt"]
+    while '{"task": "done"}' not in printed:
+        request = request_in(printed)
         if request["task"] == "collect":
             quotes = [{"n": each["n"], "quote": each["text"]} for each in request["messages"]]
             reply = {
@@ -78,7 +82,7 @@ def test_the_skills_commands_lead_to_a_proposal_and_no_further(repo, own_home):
             reply = {
                 "keep": [{"id": each["id"], "text": each["text"]} for each in request["lessons"]]
             }
-        repo.run(*answer[2:], stdin=json.dumps(reply))
+        printed = repo.run(*answer[2:], stdin=json.dumps(reply)).stdout
     repo.run(*propose[2:])
     assert (len(repo.proposals()), repo.active()) == (1, [])
 
@@ -111,7 +115,8 @@ def test_settings_of_any_shape_come_back_byte_for_byte(repo, agent, text):
     repo.write(".git/info/exclude", f"/{SETTINGS[agent]}\n")
     for _ in range(2):
         repo.run("init", "--no-hooks", "--agent", agent)
-    assert json.dumps(json.loads(path.read_text())).count("capture --hook") == 1
+    for entries in json.loads(path.read_text())["hooks"].values():
+        assert json.dumps(entries).count("capture --hook") == 1
     assert ('{ "command": "\\u00e9" }' in path.read_text()) == ("u00e9" in text)
     repo.run("uninstall")
     assert (path.read_text(), repo.git("status", "--porcelain")) == (text, "")
@@ -138,7 +143,7 @@ def test_only_a_hook_for_everywhere_records_other_projects(repo, own_home, tmp_p
     blog, words = tmp_path / "blog", "No, always use pnpm here, not npm."
     for name, roots in enumerate([[repo.path], [blog], [repo.path, blog]]):
         payload = {"conversation_id": name, "workspace_roots": roots, "prompt": words}
-        repo.run(*shlex.split(commands_in(path)[0])[3:], stdin=json.dumps(payload, default=str))
+        repo.run(*shlex.split(commands_in(path)[0])[3:-3], stdin=json.dumps(payload, default=str))
     assert [each["count"] for each in repo.json("scan")["candidates"]] == [3 if everywhere else 1]
 
 
@@ -168,7 +173,9 @@ def test_settings_that_cannot_be_read_are_named_and_left(repo, text):
     assert path.read_text() == text
 
 
-def test_tracked_settings_and_a_link_out_of_the_repository_are_not_written(repo, tmp_path):
+def test_tracked_settings_and_a_link_out_of_the_repository_are_not_written(
+    repo, tmp_path, own_home
+):
     repo.write(SETTINGS["cursor"], MINE)
     (tmp_path / "elsewhere").mkdir()
     (repo.path / ".claude").symlink_to(tmp_path / "elsewhere")
@@ -176,6 +183,32 @@ def test_tracked_settings_and_a_link_out_of_the_repository_are_not_written(repo,
     assert "is tracked" in repo.run("init", "--agent", "cursor").stdout
     repo.run("init", "--agent", "claude", code=1)
     assert (repo.git("status", "--porcelain"), files_in(tmp_path / "elsewhere")) == ("", {})
+    [command] = commands_in(own_home / SETTINGS["cursor"])
+    assert "--only-here" in command
+    repo.run("uninstall")
+    assert not (own_home / ".cursor").exists()
+
+
+@pytest.mark.parametrize("program", [None, "#!/no/such/python", "#!/bin/sh\necho no >&2; exit 2"])
+def test_a_hook_whose_program_is_gone_or_broken_says_nothing(repo, tmp_path, program):
+    repo.run("init", "--agent", "gemini")
+    [command] = commands_in(repo.path / SETTINGS["gemini"])
+    other = script(Repo(tmp_path), "prefpolicy", program) if program else tmp_path / "gone"
+    command = f"{other} {command.partition(' ')[2]}"
+    done = subprocess.run(command, shell=True, input=b"{}", capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_init_renews_the_one_hook_of_an_earlier_release(repo):
+    repo.run("init", "--agent", "codex")
+    path, record = repo.path / SETTINGS["codex"], repo.path / ".git/prefpolicy/agents.json"
+    hooks = json.loads(path.read_text())["hooks"]
+    path.write_text(json.dumps({"hooks": {"UserPromptSubmit": hooks["UserPromptSubmit"]}}))
+    for file in (path, record):
+        file.write_text(file.read_text().replace(" 2>/dev/null || true", ""))
+    assert "Stop, SessionStart" in repo.run("doctor", code=1).stdout
+    repo.run("init")
+    assert json.loads(path.read_text())["hooks"] == hooks
 
 
 def test_a_moved_checkout_is_noticed_and_gets_its_hook_renewed(repo, tmp_path):

@@ -3,8 +3,8 @@ import sys
 import pytest
 
 from tests.support.checks import commit_all
-from tests.support.exports import propose_one
-from tests.support.repo import Repo
+from tests.support.exports import corrections, propose_one
+from tests.support.repo import Repo, write_csv
 from tests.support.setup import at_terminal
 
 pytestmark = [
@@ -37,3 +37,13 @@ def test_dismiss_asks_why(repo):
     name = propose_one(repo)
     at_terminal(repo, ["dismiss", name], ("Why:", "I read these on Fridays\r"))
     assert "I read these on Fridays" in repo.run("history").stdout
+
+
+def test_review_offers_what_max_open_held_back(repo):
+    rows = [row for name in "abc" for row in corrections(f"{name}@{name}.example")]
+    repo.run("propose", write_csv(repo.path.parent / "export.csv", rows), "--limit", "1")
+    assert repo.json("status")["queued"] == 2
+    repo.run("accept", *repo.proposals())
+    assert len(repo.json("review")["proposals"]) == 1
+    at_terminal(repo, ["review"], ("(1 of 2)", "a\r"), ("(2 of 2)", "a\r"))
+    assert len(repo.active()) == 3

@@ -10,7 +10,7 @@ _EXAMPLES = """\b
 Examples:
   prefpolicy capture "Use pnpm, not npm" --project shop
   echo "Keep replies short" | prefpolicy capture --agent helpdesk --run thread-41
-  prefpolicy capture --hook        as an agent's prompt hook; `init --agent` installs it
+  prefpolicy capture --hook        as an agent's hook; `init` installs it
 """
 
 
@@ -19,10 +19,10 @@ Examples:
 @click.option(
     "--hook",
     is_flag=True,
-    help="Read a prompt hook's JSON from stdin. Prints nothing and never blocks the prompt.",
+    help="Take an agent's event, as JSON on stdin. Never blocks a prompt or a tool.",
 )
 @click.option(
-    "--only-here", is_flag=True, help="With --hook, leave out prompts from other repositories."
+    "--only-here", is_flag=True, help="With --hook, leave out sessions in other repositories."
 )
 @project_option("The project that the correction was made in.")
 @click.option("--agent", metavar="NAME", help="The agent that was corrected.")
@@ -63,11 +63,13 @@ def command(
 
 
 def _from_hook(app: App, project: str | None, agent: str | None, only_here: bool) -> None:
-    """Never prints to stdout, which the model would read, or fails, which disturbs the prompt."""
+    """Prints no plain text to stdout, which the model would read, and never fails."""
     try:
-        from prefpolicy.actions.capture_prompt import capture_prompt
+        from prefpolicy.actions.agent_hook import handle_event
 
         payload = sys.stdin.buffer.read()
-        capture_prompt(app.directory, payload, project=project, agent=agent, only_here=only_here)
+        options = {"project": project, "agent": agent}
+        if reply := handle_event(app.directory, payload, only_here=only_here, **options):
+            echo(reply)
     except Exception as error:
         notify(f"prefpolicy recorded nothing: {error}")

@@ -11,19 +11,14 @@ from prefpolicy.cli.terminal import echo, echo_json
 def command(app: App, as_json: bool) -> None:
     """Check this clone's set-up, and name the fix for each problem.
 
-    Looks at the git hooks, the agents' hooks, the outputs, the evidence store, the model and the
-    workflows. It changes nothing and sends nothing. Exits 1 if there is a problem.
+    Looks at the git hooks, the agents' hooks, the outputs, the evidence store, the model, the last
+    run and the workflows. It changes nothing and sends nothing. Exits 1 if there is a problem.
     """
-    from prefpolicy.actions.doctor import examine
+    from prefpolicy.actions.doctor import as_dicts, examine
 
     found = examine(app.workspace())
     if as_json:
-        problems = [
-            {"check": name, "message": message, "fix": fix}
-            for name, each in found.items()
-            for message, fix in each
-        ]
-        echo_json({"checks": list(found), "problems": problems})
+        echo_json({"checks": list(found), "problems": as_dicts(found)})
     else:
         for name, each in found.items():
             lines = [f"{message}\n{'':11}Fix: {fix}" for message, fix in each] or ["ok"]

@@ -10,26 +10,33 @@ from prefpolicy.cli.llm import llm_options, model_for
 from prefpolicy.cli.options import from_option
 from prefpolicy.cli.refresh import refresh_outputs, short_path
 from prefpolicy.cli.terminal import echo, hint, is_interactive, notify, tip
-from prefpolicy.errors import InputError
+from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.llm.choice import NONE, Choice
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
     from prefpolicy.actions.init import SetUp
+    from prefpolicy.cli.questions import Wishes
     from prefpolicy.git.workspace import Workspace
 
 EXAMPLES = """\b
 Examples:
-  prefpolicy init                          here, in a new repository or a project's own
-  prefpolicy init --from claude --to AGENTS.md
-  prefpolicy init --agent cursor           record corrections as you type them
-  prefpolicy init --llm claude             let your own model read chat and reviews
+  prefpolicy init                          in your project; asks a few questions
+  prefpolicy init --yes                    the same, taking the default answers
+  prefpolicy init --no-auto                stop learning in the background
+  prefpolicy init --from claude --to AGENTS.md --llm claude
   prefpolicy -C ~/prefs init --no-workflows
   prefpolicy init --hermes-home ~/.hermes  also wire up the Hermes assistant
 """
 
 
 @click.command("init", epilog=EXAMPLES)
+@click.option("--yes", is_flag=True, help="Take the default answer to each question.")
+@click.option(
+    "--auto/--no-auto",
+    default=None,
+    help="Run `propose` in the background after each session with an agent.",
+)
 @from_option
 @click.option(
     "--to",
@@ -43,8 +50,8 @@ Examples:
     "--agent",
     "hosts",
     multiple=True,
-    type=click.Choice(["claude", "codex", "cursor", "hermes"], case_sensitive=False),
-    help="Give this agent the prompt hook and a skill that proposes rules. Repeat as needed.",
+    type=click.Choice(["claude", "codex", "gemini", "cursor", "hermes"], case_sensitive=False),
+    help="Give this agent the hooks and a skill that proposes rules. Repeat as needed.",
 )
 @click.option(
     "--everywhere", is_flag=True, help="With --from or --agent, learn from every repository."
@@ -53,7 +60,7 @@ Examples:
 @click.option(
     "--workflows/--no-workflows",
     default=None,
-    help="Write the GitHub workflows. [default: with a new policy, unless --from or --agent]",
+    help="Write the GitHub workflows. [default: with a new policy, unless it learns from an agent]",
 )
 @click.option(
     "--source",
@@ -69,6 +76,8 @@ Examples:
 @pass_app
 def command(
     app: App,
+    yes: bool,
+    auto: bool | None,
     agents: tuple[str, ...],
     outputs: tuple[str, ...],
     hosts: tuple[str, ...],
@@ -79,13 +88,15 @@ def command(
     hermes_home: str | None,
     llm: Choice,
 ) -> None:
-    """Set up a policy in this folder, and commit it.
+    """Set up this project, read your conversations, and keep learning.
 
-    Runs `git init` if needed, commits only its own files and overwrites none of yours. It is safe
-    to repeat, and in a fresh clone it installs the hooks. --from, --agent and --llm are for this
-    clone alone.
+    At a terminal, or with --yes, it finds the agents that were used here and asks what they may
+    do. Otherwise it does only what its flags say. It runs `git init` if needed, commits only its
+    own files and overwrites none of yours. Run it in each clone; it is safe to repeat. --auto,
+    --from, --agent and --llm are for this clone alone.
     """
-    from prefpolicy.actions.init import set_up
+    from prefpolicy.actions.init import repository_for, set_up
+    from prefpolicy.cli.questions import Wishes, complete
 
     home = _hermes_home(app, hermes_home)
     if "hermes" in hosts and not home:
@@ -94,8 +105,15 @@ def command(
         raise click.UsageError("--everywhere goes with --from or --agent.")
     if llm.name and not llm.spec:
         raise click.UsageError("--llm-model is saved together with --llm. Give both.")
-    model = model_for(app, None, llm) if llm.spec else None
-    if workflows is None and (agents or hosts) and not source:
+    if llm.spec:
+        model_for(app, None, llm)  # Refuses a bad one before anything is made.
+    given, answered = Wishes(agents, hosts, llm, auto, everywhere), None
+    # Someone who only turns something off has not asked for questions, or for a run.
+    turns_off = (auto is False or llm.spec == NONE) and _is_set_up(app)
+    if (yes or (is_interactive() and not turns_off)) and not home:
+        answered = complete(repository_for(app.directory).top, given, yes=yes)
+    wishes = answered or given
+    if workflows is None and (answered or agents or hosts) and not source:
         workflows = False  # The logs are on this machine, and a runner has nothing to read.
     done = set_up(app.directory, notify, workflows=workflows, source=source)
     workspace = done.workspace
@@ -104,25 +122,65 @@ def command(
     else:
         echo(f"The policy is in {short_path(workspace.repository.top / workspace.folder)} already.")
     _install_hooks(workspace, hooks)
-    if agents:
-        _remember_agents(workspace, agents, everywhere)
-    if llm.spec:
-        _save_model(workspace, model.choice if model else Choice(NONE))
+    _save_settings(workspace, wishes, quietly=bool(answered))
     if home and done.live:
         _wire_hermes(workspace, home, replaces_job="hermes" in hosts)
-    for agent in dict.fromkeys(hosts):
-        if agent != "hermes" or done.live:
-            _install_agent(workspace, agent, everywhere, home)
-    if named := [app.path(name) for name in outputs] or _offer_outputs(done):
-        from prefpolicy.actions.deliver import deliver_to
-
-        readers = [each for each in (*agents, *hosts) if each not in ("all", "none", "hermes")]
-        for line in deliver_to(workspace, readers, named):
-            echo(line)
+    _install_agents(done, wishes, everywhere, home, named=hosts)
+    named = [app.path(name) for name in outputs]
+    _deliver(workspace, named if answered else named or _offer_outputs(done, yes), bool(answered))
     for result in refresh_outputs(workspace, create=True) if done.live else ():
         if result.state == "written" and not workspace.config.outputs:
             echo(f"Wrote {short_path(result.output.path)}, for your agent to read.")
-    hint(_next_step(app, done, home, hosts))
+    if answered and done.live:
+        from prefpolicy.cli.first_run import read_and_review
+
+        read_and_review(app, workspace, yes=yes)
+    else:
+        hint(_next_step(app, done, home, hosts))
+
+
+def _is_set_up(app: App) -> bool:
+    from prefpolicy.git.local import local_settings
+    from prefpolicy.git.location import BASE_SETTING
+
+    return app.directory.is_dir() and BASE_SETTING in local_settings(app.directory)
+
+
+def _save_settings(workspace: "Workspace", wishes: "Wishes", *, quietly: bool) -> None:
+    from prefpolicy.actions import model
+    from prefpolicy.actions.schedule import DAILY_RUNS
+    from prefpolicy.git.local import AUTO_SETTING
+
+    told = [_remember_agents(workspace, wishes.agents, wishes.everywhere)] if wishes.agents else []
+    if wishes.llm.spec:
+        model.save(workspace, wishes.llm)
+        told.append(
+            "This clone has no model, and keeps no whole prompts."
+            if wishes.llm.spec == NONE
+            else "In this clone, `scan` and `propose` will send what you typed to "
+            f"{wishes.llm.recipient}."
+        )
+    for line in () if quietly else told:
+        echo(line)
+    if wishes.auto is not None:
+        workspace.make_private()
+        workspace.git.call("config", "--local", AUTO_SETTING, str(wishes.auto).lower())
+        echo(
+            f"Background runs are on: at most {DAILY_RUNS} a day, and they never push."
+            if wishes.auto
+            else "Nothing runs in the background. `prefpolicy propose` reads what is new."
+        )
+
+
+def _deliver(workspace: "Workspace", named: list[Path], chooses: bool) -> None:
+    from prefpolicy.actions.deliver import deliver_to
+    from prefpolicy.actions.logs import remembered
+    from prefpolicy.install.agents import installed
+
+    agents = (*remembered(workspace)[0], *(each.agent for each in installed(workspace.repository)))
+    readers = [each for each in agents if each not in ("all", "hermes")]
+    for line in deliver_to(workspace, readers, named) if named or chooses else ():
+        echo(line)
 
 
 def _hermes_home(app: App, given: str | None) -> Path | None:
@@ -138,19 +196,21 @@ def _hermes_home(app: App, given: str | None) -> Path | None:
     return None
 
 
-def _offer_outputs(done: "SetUp") -> list[Path]:
+def _offer_outputs(done: "SetUp", yes: bool) -> list[Path]:
     """Asked at a terminal when the policy is new. Later runs only mention it."""
     from prefpolicy.actions.init import instruction_files
 
     found = [] if done.workspace.config.outputs else instruction_files(done.workspace)
     if not found:
         return []
-    if done.workspace.config_path not in done.committed or not is_interactive():
+    if done.workspace.config_path not in done.committed or not (yes or is_interactive()):
         tip(
             f"This project has {', '.join(map(short_path, found))}. For merged rules to reach "
             f"everyone's agent, run `prefpolicy init --to {shlex.quote(short_path(found[0]))}`."
         )
         return []
+    if yes:
+        return found[:1]
     chosen: list[Path] = []
     for path in found:
         # Some agents read several of these, and would get each rule twice.
@@ -169,7 +229,7 @@ def _wired_home(app: App) -> Path:
     return home.resolve()
 
 
-def _remember_agents(workspace: "Workspace", agents: tuple[str, ...], everywhere: bool) -> None:
+def _remember_agents(workspace: "Workspace", agents: tuple[str, ...], everywhere: bool) -> str:
     from prefpolicy.actions.logs import remember, remembered
 
     if remembered(workspace)[1] and not everywhere and workspace.store_path.exists():
@@ -179,22 +239,43 @@ def _remember_agents(workspace: "Workspace", agents: tuple[str, ...], everywhere
         )
     remember(workspace, agents, everywhere=everywhere)
     if "none" in agents:
-        echo("This clone reads no agent's logs unless they are named.")
-    else:
-        whose = "every repository's" if everywhere else "this repository's"
-        echo(f"`scan` and `propose` will read {whose} conversations from: {', '.join(agents)}.")
+        return "This clone reads no agent's logs unless they are named."
+    whose = "every repository's" if everywhere else "this repository's"
+    return f"`scan` and `propose` will read {whose} conversations from: {', '.join(agents)}."
 
 
-def _install_agent(workspace: "Workspace", agent: str, everywhere: bool, home: Path | None) -> None:
-    from prefpolicy.install.agents import install_agent, setup_for
+def _install_agents(
+    done: "SetUp", wishes: "Wishes", everywhere: bool, home: Path | None, *, named: tuple[str, ...]
+) -> None:
+    """Also renews those that this clone has. Only trouble with a `named` one is an error."""
+    from prefpolicy.install.agents import install_agent, installed, setup_for
     from prefpolicy.install.hermes_job import replace_job
 
-    setup = setup_for(agent, workspace.repository.top, everywhere=everywhere, hermes_home=home)
-    with workspace.lock():
-        told = install_agent(workspace.repository, setup)
-        if agent == "hermes" and home:
-            told += replace_job(workspace.private, home)
-    echo("\n".join(told))
+    workspace, repository = done.workspace, done.workspace.repository
+    # A hook that lies in another worktree is renewed by `init` there.
+    earlier = {
+        each.agent: each.everywhere
+        for each in installed(repository)
+        if each.settings
+        and (each.everywhere or Path(each.skill).is_relative_to(repository.top.resolve()))
+    }
+    wanted = dict.fromkeys(wishes.hosts, everywhere) | earlier | dict.fromkeys(named, everywhere)
+    for agent, is_everywhere in wanted.items():
+        if agent == "hermes" and not done.live:
+            continue
+        try:
+            setup = setup_for(agent, repository.top, everywhere=is_everywhere, hermes_home=home)
+            with workspace.lock():
+                told = install_agent(repository, setup)
+                if agent == "hermes" and home:
+                    told += replace_job(workspace.private, home)
+            echo("\n".join(told))
+        except PolicyError as error:
+            if agent in named:
+                raise
+            notify(str(error))
+    if wishes.auto and not wanted:
+        tip("An agent's hook starts those runs: install the plugin, or add --agent NAME.")
 
 
 def _install_hooks(workspace: "Workspace", wanted: bool) -> None:
@@ -209,16 +290,6 @@ def _install_hooks(workspace: "Workspace", wanted: bool) -> None:
         echo(f"Installed {count} in {short_path(installed.folder)}.")
     for notice in installed.notices:
         notify(notice)
-
-
-def _save_model(workspace: "Workspace", choice: Choice) -> None:
-    from prefpolicy.actions.model import save
-
-    save(workspace, choice)
-    if choice.spec == NONE:
-        echo("This clone has no model, and keeps no whole prompts.")
-    else:
-        echo(f"In this clone, `scan` and `propose` will send what you typed to {choice.recipient}.")
 
 
 def _wire_hermes(workspace: "Workspace", home: Path, *, replaces_job: bool) -> None:

@@ -1,3 +1,4 @@
+import json
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     is_flag=True,
     help="No other machine has more evidence: withdraw proposals whose rows are missing here.",
 )
+@click.option("--background", "trigger", hidden=True)  # An agent's stop hook gives this.
 @candidates.broad_option
 @llm_options(limits=True)
 @reading_options
@@ -45,6 +47,7 @@ def command(
     dry_run: bool,
     limit: int | None,
     complete: bool,
+    trigger: str | None,
     broad: bool,
     llm: Choice,
     reading: "ReadOptions",
@@ -53,7 +56,7 @@ def command(
     """Store the evidence, and commit each ready rule on its own branch.
 
     Your checkout, index and HEAD are not touched, and a second run changes nothing. With no FILE,
-    the stored evidence is used, along with a wired assistant's ledger.
+    it reads the logs that `init` chose, or a wired assistant's ledger.
 
     \b
     Examples:
@@ -61,8 +64,15 @@ def command(
       prefpolicy propose --llm claude ~/.claude/projects
       prefpolicy propose --pr exports/
     """
+    if trigger:
+        from prefpolicy.actions.background import run_in_background
+        from prefpolicy.actions.schedule import Trigger
+
+        with unwinding_on_termination():
+            run_in_background(app.directory, Trigger(*json.loads(trigger)))
+        return
     from prefpolicy.actions.planning import Request
-    from prefpolicy.actions.propose import preview, propose
+    from prefpolicy.actions.propose import preview, propose_by_hand
     from prefpolicy.actions.publish import pull_previews
     from prefpolicy.cli.refresh import refresh_outputs
     from prefpolicy.install.hooks import displaced_hooks
@@ -81,7 +91,7 @@ def command(
         model=model_for(app, workspace, llm),
     )
     with unwinding_on_termination(), terminal.progress() as progress:
-        outcome = (preview if dry_run else propose)(workspace, request, progress)
+        outcome = (preview if dry_run else propose_by_hand)(workspace, request, progress)
     if not dry_run:
         refresh_outputs(workspace)
     bodies = pull_previews(workspace, outcome) if dry_run and pr else {}

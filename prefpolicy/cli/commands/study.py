@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import files_argument, reading_options
-from prefpolicy.cli.terminal import echo, echo_json, hint
+from prefpolicy.cli.terminal import echo, echo_json, hint, notify
 from prefpolicy.llm.choice import PRINTED, SMALLEST_BATCH
 from prefpolicy.llm.protocol import Request
 from prefpolicy.text.safe import printable
@@ -26,7 +27,12 @@ Examples:
 @click.command("study", epilog=_EXAMPLES)
 @files_argument
 @click.option("--answer", metavar="FILE", help="Take the answer to the last request; - is stdin.")
-@click.option("--prompt", "only_prompt", is_flag=True, help="Print only the request's prompt.")
+@click.option(
+    "--prompt",
+    "only_prompt",
+    is_flag=True,
+    help="Print only the request's prompt. With --answer, go on to the next one.",
+)
 @click.option(
     "--llm-batch",
     metavar="CHARS",
@@ -61,12 +67,15 @@ def command(
     if answer is not None:
         content = sys.stdin.buffer.read() if answer == "-" else _read(app.source(answer))
         taken = take_answer(workspace, decode(content), "stdin" if answer == "-" else answer)
-        if as_json:
-            echo_json(taken._asdict())
-        else:
-            echo(str(taken))
-        hint("`prefpolicy study` gives the next request.")
-        return
+        if as_json or not only_prompt:
+            if as_json:
+                echo_json(taken._asdict())
+            else:
+                echo(str(taken))
+            hint("`prefpolicy study` gives the next request.")
+            return
+        notify(str(taken))
+        reading = replace(reading, agents=("none",))
     printed = _prompt_of if only_prompt else request_json
     request = next_request(workspace, app.sources(files), reading, llm_batch, printed)
     if request["task"] == "done":

@@ -1,0 +1,57 @@
+"""`capture --hook`: every event of every agent. A person waits for it, so it imports little.
+
+`benchmarks/hooks.py` measures it.
+"""
+
+import json
+import os
+from pathlib import Path
+
+from prefpolicy.actions import schedule
+from prefpolicy.git.local import AUTO_SETTING, ask, local_settings, private_folder
+from prefpolicy.readers.json_fields import Record, label, parsed
+from prefpolicy.readers.projects import Projects, repository_at
+
+#: As Claude Code and Codex, Gemini CLI and Cursor name them.
+_TURN_ENDS = ("Stop", "AfterAgent", "stop")
+_PROMPTS = ("UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt", "")
+
+
+def handle_event(
+    start: Path,
+    payload: bytes,
+    *,
+    project: str | None = None,
+    agent: str | None = None,
+    only_here: bool = False,
+) -> str:
+    """Returns what to print for the agent, which is nothing except at a session's start."""
+    if os.environ.get("PREFPOLICY_MODEL_CALL"):  # This agent is answering a request of ours.
+        return ""
+    record, private = parsed(payload), private_folder(start)
+    event = label(record, "hook_event_name")
+    if event in _PROMPTS:
+        # A plugin's hook runs in every project, and most have no policy.
+        if private or not only_here or ask(start, "ls-files", ":(top,glob)**/policy/config.yaml"):
+            from prefpolicy.actions.capture_prompt import capture_prompt
+
+            capture_prompt(start, private, payload, project, agent, only_here=only_here)
+    elif not private or (only_here and _is_elsewhere(start, record)):
+        pass
+    elif event == "SessionStart":
+        from prefpolicy.actions.notice import notice_for
+
+        notice = notice_for(start, private, record)
+        return notice and json.dumps({"systemMessage": notice})
+    elif event in (*_TURN_ENDS, "SessionEnd") and local_settings(start).get(AUTO_SETTING) == "true":
+        session = label(record, "session_id", "conversation_id")
+        transcript = str(record.get("transcript_path") or "")
+        trigger = schedule.Trigger(session, transcript, is_last=event == "SessionEnd")
+        if schedule.is_due(private, trigger):
+            schedule.start_detached(start, trigger)
+    return ""
+
+
+def _is_elsewhere(start: Path, record: Record) -> bool:
+    folder = str(record.get("cwd") or "")
+    return bool(folder) and not Projects(repository_at(str(start.absolute()))).is_own(folder)

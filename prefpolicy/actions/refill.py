@@ -1,0 +1,27 @@
+"""Open the proposals that `max_open` held back, once a place is free."""
+
+from prefpolicy.actions.runs import read_note
+from prefpolicy.git.state import read_state
+from prefpolicy.git.workspace import Workspace
+
+#: In the private folder: how many the last `propose` held back, and with which flags.
+QUEUE_FILE = "queued.json"
+
+
+def held_back(workspace: Workspace) -> int:
+    return int(read_note(workspace.private / QUEUE_FILE).get("count", 0))
+
+
+def refill(workspace: Workspace) -> None:
+    """A `propose` on the stored evidence alone, which reads no file and asks no model."""
+    note = read_note(workspace.private / QUEUE_FILE)
+    if not note.get("count"):
+        return
+    limit = workspace.config.max_open if note["limit"] is None else note["limit"]
+    if len(read_state(workspace).proposals) < limit:
+        from prefpolicy.actions.planning import Request
+        from prefpolicy.actions.propose import propose
+        from prefpolicy.readers.options import ReadOptions
+
+        reading = ReadOptions(agents=("none",))
+        propose(workspace, Request(reading=reading, broad=note["broad"], limit=note["limit"]))

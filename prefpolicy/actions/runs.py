@@ -1,0 +1,89 @@
+"""How this clone's last `propose` went, for `status`, `review` and the hooks to read."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_LAST_RUN, _FAILURE_TOLD = "last-run.json", "failure-told"
+
+
+class Run(NamedTuple):
+    #: Seconds since 1970. A run that was killed, or is still going, has not `ended`.
+    started: float
+    ended: float = 0
+    process: int = 0
+    background: bool = False
+    #: Who was sent how much.
+    model: str = ""
+    messages: int = 0
+    requests: int = 0
+    #: How many messages it left for a later run.
+    left: int = 0
+    opened: int = 0
+    error: str = ""
+    #: How many runs in a row have failed, this one included.
+    failures: int = 0
+
+
+def read_note(path: Path) -> dict[str, Any]:
+    """One of the small JSON files in the private folder. Losing one loses no evidence."""
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}
+
+
+def write_note(path: Path, note: dict[str, Any]) -> None:
+    from prefpolicy.outputs.files import write_atomically
+
+    write_atomically(path, json.dumps(note, indent=1).encode(), 0o600)
+
+
+def last_run(private: Path) -> Run | None:
+    try:
+        return Run(**read_note(private / _LAST_RUN))
+    except TypeError:
+        return None
+
+
+def start_run(private: Path, *, background: bool) -> Run:
+    last = last_run(private)
+    run = Run(
+        time.time(),
+        process=os.getpid(),
+        background=background,
+        failures=last.failures if last else 0,
+    )
+    write_note(private / _LAST_RUN, run._asdict())
+    return run
+
+
+def end_run(private: Path, run: Run) -> None:
+    run = run._replace(ended=time.time(), failures=run.failures + 1 if run.error else 0)
+    write_note(private / _LAST_RUN, run._asdict())
+    if not run.error:
+        (private / _FAILURE_TOLD).unlink(missing_ok=True)
+
+
+def is_running(run: Run) -> bool:
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(run.process)
+        # A process that began later has only been given the same id.
+        is_same = process.create_time() < run.started + 2
+        return not run.ended and is_same and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def untold_failure(private: Path) -> str:
+    """Why background runs fail, unless the person has heard of that since one last succeeded."""
+    run = last_run(private)
+    return run.error if run and run.background and not (private / _FAILURE_TOLD).exists() else ""
+
+
+def mark_failure_told(private: Path) -> None:
+    (private / _FAILURE_TOLD).touch()

@@ -1,0 +1,44 @@
+"""`status`: what waits, what is unread, and how the last run went."""
+
+from typing import NamedTuple
+
+from prefpolicy.actions import doctor, model, runs, schedule
+from prefpolicy.actions.gather import gather
+from prefpolicy.actions.refill import held_back
+from prefpolicy.evidence.study_log import StudyLog
+from prefpolicy.git.local import AUTO_SETTING
+from prefpolicy.git.state import read_state
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.llm.choice import Choice
+from prefpolicy.readers.options import ReadOptions
+
+
+class Status(NamedTuple):
+    proposals: list[str]
+    #: How many more rules are ready, and wait for a place under `max_open`.
+    queued: int
+    unread: int
+    model: Choice | None
+    auto: bool
+    runs_today: int
+    last_run: runs.Run | None
+    is_running: bool
+    problems: dict[str, list[doctor.Problem]]
+
+
+def status(workspace: Workspace) -> Status:
+    """Writes nothing and sends nothing."""
+    with gather(workspace, (), ReadOptions(for_model=True), notify=lambda _: None) as found:
+        unread = len(StudyLog(found.store).unread())
+    last = runs.last_run(workspace.private)
+    return Status(
+        list(read_state(workspace).proposals),
+        held_back(workspace),
+        unread,
+        model.chosen(workspace, Choice()),
+        workspace.git.setting(AUTO_SETTING, "--local") == "true",
+        schedule.today(workspace.private).runs,
+        last,
+        bool(last and runs.is_running(last)),
+        doctor.examine(workspace, ("agents", "model", "runs")),
+    )

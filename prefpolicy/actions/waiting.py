@@ -1,0 +1,32 @@
+"""How many proposals are open, quickly enough for an agent's start hook.
+
+Reading the branches is slow, so the count is kept for as long as they and the rules stay the same.
+"""
+
+from pathlib import Path
+
+from prefpolicy.actions.runs import read_note, write_note
+from prefpolicy.git.local import ask
+
+_FILE = "open-proposals.json"
+_OURS = ("refs/heads/prefpolicy/", "refs/remotes/*/prefpolicy/**")
+
+
+def count_open(start: Path, private: Path) -> int:
+    refs = ask(start, "for-each-ref", "--format=%(refname) %(objectname)", *_OURS)
+    if "/prefpolicy/rule/" not in refs:
+        return 0
+    note = read_note(private / _FILE)
+    if note.get("refs") == refs and note["last_change"] == ask(start, *note["question"]):
+        return int(note["count"])
+    from prefpolicy.git.commands import literal
+    from prefpolicy.git.state import read_state
+    from prefpolicy.git.workspace import Workspace
+
+    workspace = Workspace.find(start)
+    bases = f"refs/heads/{workspace.base_branch}", workspace.tracking(workspace.base_branch)
+    question = ["rev-list", "-1", "--ignore-missing", *bases, "--", literal(workspace.folder)]
+    note = {"refs": refs, "question": question, "last_change": ask(start, *question)}
+    count = len(read_state(workspace).proposals)
+    write_note(private / _FILE, note | {"count": count})
+    return count

@@ -1,0 +1,1 @@
+from tests.support.llm import model, own_home  # noqa: F401

@@ -1,0 +1,130 @@
+"""`init` at a terminal and with --yes. The agents' programs are stand-ins: see tests/programs."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.agents import prompt, rollout, session, write_lines
+from tests.support.checks import commit_all
+from tests.support.llm import ASKS, TEST, own_home  # noqa: F401
+from tests.support.repo import Repo
+from tests.support.setup import at_terminal, script
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+
+CLAUDE = f"""#!{sys.executable}
+import json, os, sys
+sys.path.insert(0, {str(Path(__file__).parents[2])!r})
+from tests.support.llm import answer, request_in
+request = request_in(sys.stdin.read())
+with open(os.path.expanduser("~/sent"), "a") as log:
+    print(json.dumps(request), file=log)
+print(json.dumps({{"type": "result", "structured_output": answer(request)}}))
+"""
+MODEL, AUTO = "under your login", "something to review? [Y/n]"
+
+
+@pytest.fixture
+def shop(tmp_path, own_home, monkeypatch):  # noqa: F811
+    """A project with a CLAUDE.md, on a machine with Claude Code."""
+    program = script(Repo(own_home), "bin/claude", CLAUDE)
+    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    shop = Repo(tmp_path / "shop")
+    shop.write("CLAUDE.md", "# Shop\n")
+    shop.git("init")
+    commit_all(shop)
+    return shop
+
+
+def talk_to_claude(folder, *texts):
+    for day, text in enumerate(texts, 1):
+        records = session(day, prompt(text), cwd=str(folder))
+        write_lines(Path.home() / f".claude/projects/{folder.name}/{day}.jsonl", records)
+
+
+def talk_to_codex(folder, text):
+    records = rollout("x1", text, cwd=str(folder))
+    write_lines(Path.home() / ".codex/sessions/rollout-x1.jsonl", records)
+
+
+def sent():
+    log = Path.home() / "sent"
+    return log.read_text() if log.exists() else ""
+
+
+def test_one_command_leads_from_nothing_to_a_rule(shop, tmp_path):
+    talk_to_claude(shop.path, *ASKS)
+    talk_to_claude(tmp_path / "blog", "Rename the zebra module")
+    model = "Let Claude Code read your 3 prompts, under your login (about 2 requests)? [Y/n]"
+    keys = [(model, "\r"), (AUTO, "\r"), ("Review it now? [Y/n]", "\r"), ("[a]ccept", "a\r")]
+    at_terminal(shop, ["init"], *keys)
+    assert TEST in shop.git("show", "main:CLAUDE.md") and "zebra" not in sent()
+    assert shop.git("status", "--porcelain") == "" and not (shop.path / ".github").exists()
+    assert shop.json("status")["auto"] and (shop.path / ".claude/settings.local.json").exists()
+    shop.run("doctor")
+    head, before = shop.git("rev-parse", "HEAD"), sent()
+    assert "?" not in at_terminal(shop, ["init"]).replace("\x1b[?", "")
+    assert (shop.git("rev-parse", "HEAD"), sent()) == (head, before)
+    shop.git("revert", "--no-edit", "HEAD")
+    assert TEST not in (shop.path / "CLAUDE.md").read_text()
+
+
+def test_someone_who_declines_is_told_what_to_expect_and_nothing_is_sent(shop):
+    talk_to_claude(shop.path, *ASKS)
+    shown = at_terminal(shop, ["init"], (MODEL, "n\r"), (AUTO, "n\r"))
+    assert "fewer than one in ten" in shown
+    shop.run("init", "--yes")
+    assert sent() == "" and not shop.json("status")["auto"] and not (shop.path / ".claude").exists()
+    assert b"did you add" not in (shop.path / ".git/prefpolicy/evidence.sqlite3").read_bytes()
+
+
+def test_without_a_terminal_only_the_flags_count(shop):
+    talk_to_claude(shop.path, *ASKS)
+    shop.run("init")
+    status = shop.json("status")
+    assert (sent(), status["auto"], status["model"], status["unread"]) == ("", False, None, 0)
+
+
+def test_with_several_agents_the_question_says_who_reads_whose(shop):
+    talk_to_claude(shop.path, *ASKS[:2])
+    talk_to_codex(shop.path, ASKS[2])
+    shown = shop.run("init", "--yes").stdout
+    assert "Let Claude Code read your 3 prompts (2 to Claude Code and 1 to Codex)" in shown
+    assert len(shop.proposals()) == 1 and shop.active() == []
+    shop.run("doctor")
+
+
+def test_prompts_go_to_another_maker_only_if_the_person_says_so(shop):
+    talk_to_codex(shop.path, ASKS[0])
+    assert (
+        "(1 to Codex), under your login (about 2 requests)? No." in shop.run("init", "--yes").stdout
+    )
+    assert sent() == ""
+
+
+def test_a_model_in_the_environment_is_the_one_offered(shop):
+    talk_to_claude(shop.path, *ASKS)
+    shop.run("init", "--yes", env={"PREFPOLICY_LLM": "none"})
+    assert sent() == ""
+
+
+def test_a_new_project_is_set_up_for_the_installed_agent_and_a_later_one_is_asked_about(shop):
+    assert "will learn from Claude Code" in shop.run("init", "--yes").stdout
+    settings = json.loads((shop.path / ".claude/settings.local.json").read_text())
+    assert {"SessionStart", "Stop"} <= settings["hooks"].keys()
+    talk_to_codex(shop.path, ASKS[0])
+    question = "Also learn from Codex, and let Claude Code read your prompts to it?"
+    at_terminal(shop, ["init"], (question, "n\r"))
+    assert sent() == ""
+    shop.run("init", "--yes")
+    assert ASKS[0] in sent() and (shop.path / ".codex/hooks.json").exists()
+
+
+def test_settings_that_cannot_be_changed_do_not_stop_the_rest(shop):
+    talk_to_claude(shop.path, *ASKS)
+    shop.write(".claude/settings.local.json", "{ // mine\n}")
+    assert "was not changed" in shop.run("init", "--yes").stderr
+    assert len(shop.proposals()) == 1
