@@ -59,6 +59,10 @@ class Layout:
     #: Whether there are AGENTS.md files in subfolders. A new CLAUDE.md would hide them.
     has_nested: bool = False
 
+    @property
+    def _shared(self) -> Path:
+        return real(self.top / "AGENTS.md")
+
     def steps(self) -> Sequence[Step]:
         """The best of all small sets of steps. It is empty if none would help."""
         before = Checkout(self.top)
@@ -115,15 +119,12 @@ class Layout:
 
     def _hides_from_teammates(self, checkout: Checkout, steps: Sequence[Step]) -> bool:
         """Whether the first committed CLAUDE.md would hide an AGENTS.md in other clones."""
-        hiders, shared = (
-            [real(self.top / name) for name in CLAUDE_FILES],
-            real(self.top / "AGENTS.md"),
-        )
+        hiders, shared = [real(self.top / name) for name in CLAUDE_FILES], self._shared
         if any(path.exists() and self.state_of(path) != "private" for path in hiders):
             return False
-        is_needed = _is_written(shared)
-        is_lost = self.has_nested or (is_needed and shared not in checkout.loaded_by("claude"))
-        return is_lost and any(step.path in hiders and not step.is_private for step in steps)
+        is_lost = _is_written(shared) and shared not in checkout.loaded_by("claude")
+        makes_one = any(step.path in hiders and not step.is_private for step in steps)
+        return makes_one and (is_lost or self.has_nested)
 
     def _is_last_resort(self, step: Step) -> bool:
         if not step.path.exists():
@@ -142,8 +143,7 @@ class Layout:
             if path not in self.outputs and self.state_of(path) != "taken"
         }
         gemini = Checkout(self.top).gemini_names()[:1] if "gemini" in self.agents else []
-        names = [*CLAUDE_FILES[:2], *gemini]
-        shared = real(self.top / "AGENTS.md")
+        names, shared = ["CLAUDE.md", ".claude/CLAUDE.md", *gemini], self._shared
         for path in (real(self.top / name) for name in names):
             if path.name != shared.name and self.state_of(path) == "clean":
                 # An import adds no second block, so a rule from before it still reverts whole.
@@ -153,10 +153,14 @@ class Layout:
         return choices
 
     def _homes(self) -> Iterator[tuple[int, Path]]:
+        checkout = Checkout(self.top)
         for agent in self.agents:
             names = _HOMES.get(agent, ("AGENTS.md",))
             if agent == "gemini":
-                names = tuple(Checkout(self.top).gemini_names())
+                names = tuple(checkout.gemini_names())
+            if agent in ("claude", "gemini") and self._shared in checkout.loaded_by(agent):
+                # A block anywhere else would be a second copy, once a teammate needs one there.
+                names = ("AGENTS.md", *names)
             for rank, name in enumerate(names):
                 yield rank, real(where_read(self.top / name))
 

@@ -58,6 +58,7 @@ class Checkout:
     top: Path
     #: The text that would be added to each file, which need not exist yet.
     added: Mapping[Path, str] = field(default_factory=dict)
+    _loaded: dict[str, set[Path]] = field(default_factory=dict, init=False)
 
     def exists(self, path: Path) -> bool:
         return real(path) in self.added or path.is_file()
@@ -67,10 +68,15 @@ class Checkout:
 
     def loaded_by(self, agent: str) -> set[Path]:
         """The files that are always in the agent's context."""
+        if agent not in self._loaded:
+            self._loaded[agent] = set(map(real, self._files_of(agent)))
+        return self._loaded[agent]
+
+    def _files_of(self, agent: str) -> list[Path]:
         match agent:
             case "claude":
                 folder = _home("CLAUDE_CONFIG_DIR", ".claude")
-                own = self.claude_files() or self._existing("AGENTS.md")
+                own = self.claude_files() or self._existing("AGENTS.md", ".claude/AGENTS.md")
                 rules = [*self._under(folder / "rules"), *self._under(".claude/rules")]
                 always = [
                     each for each in rules if each.suffix == ".md" and not globs_of(self.text(each))
@@ -100,7 +106,7 @@ class Checkout:
             case _:
                 folder_name = {"cline": ".clinerules", "roo": ".roo/rules"}[agent]
                 files = [*self._existing("AGENTS.md"), *self._under(folder_name)]
-        return set(map(real, files))
+        return files
 
     def maybe_loaded_by(self, agent: str) -> set[Path]:
         """Those, and the files that only some of its versions load."""

@@ -66,7 +66,7 @@ def importers(repo):
         ({"AGENTS.md": "->CLAUDE.md", "CLAUDE.md": OWN}, "claude codex", {"CLAUDE.md"}, {}),
         (
             {"CLAUDE.md": f"@AGENTS.md\n\n{OWN}", "AGENTS.md": OWN},
-            "claude codex",
+            "claude",
             {"AGENTS.md"},
             {"CLAUDE.md": "@AGENTS.md"},
         ),
