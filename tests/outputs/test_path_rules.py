@@ -161,6 +161,8 @@ def test_alike_rules_merge_evict_and_revert_in_any_order(repo, tmp_path, seed):
         merged.append(repo.git("rev-parse", "HEAD"))
         in_step(repo)
     assert len(holders(repo, text)) == 20 and "CLAUDE.md" not in holders(repo, text)
+    changes = repo.git("diff", "--find-renames", "--name-status", start, "HEAD", "--", ".claude")
+    assert sorted(line[0] for line in changes.splitlines()) == list("AAAAADDD")
     clone = Repo(tmp_path / "clone")
     repo.git("clone", "-q", repo.path, clone.path)
     for each in chance.sample(merged, 5):
