@@ -10,14 +10,11 @@ from prefpolicy.cli.llm import llm_options, model_for
 from prefpolicy.cli.options import from_option
 from prefpolicy.cli.refresh import refresh_outputs, short_path
 from prefpolicy.cli.terminal import echo, hint, is_interactive, notify, tip
-from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.errors import InputError
 from prefpolicy.llm.choice import NONE, Choice
-from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
     from prefpolicy.actions.init import SetUp
-    from prefpolicy.cli.questions import Wishes
-    from prefpolicy.git.workspace import Workspace
 
 EXAMPLES = """\b
 Examples:
@@ -96,6 +93,7 @@ def command(
     --from, --agent and --llm are for this clone alone.
     """
     from prefpolicy.actions.init import repository_for, set_up
+    from prefpolicy.cli import clone
     from prefpolicy.cli.questions import Wishes, complete
 
     home = _hermes_home(app, hermes_home)
@@ -121,13 +119,15 @@ def command(
         echo("\n  ".join([f"Committed on {done.branch}:", *done.committed]))
     else:
         echo(f"The policy is in {short_path(workspace.repository.top / workspace.folder)} already.")
-    _install_hooks(workspace, hooks)
-    _save_settings(workspace, wishes, quietly=bool(answered))
+    clone.install_git_hooks(workspace, hooks)
+    clone.save_settings(workspace, wishes, quietly=bool(answered))
     if home and done.live:
-        _wire_hermes(workspace, home, replaces_job="hermes" in hosts)
-    _install_agents(done, wishes, everywhere, home, named=hosts)
+        clone.wire_hermes(workspace, home, replaces_job="hermes" in hosts)
+    clone.install_agents(done, wishes, everywhere, home, named=hosts)
     named = [app.path(name) for name in outputs]
-    _deliver(workspace, named if answered else named or _offer_outputs(done, yes), bool(answered))
+    clone.deliver(
+        workspace, named if answered else named or _offer_outputs(done, yes), bool(answered)
+    )
     for result in refresh_outputs(workspace, create=True) if done.live else ():
         if result.state == "written" and not workspace.config.outputs:
             echo(f"Wrote {short_path(result.output.path)}, for your agent to read.")
@@ -144,43 +144,6 @@ def _is_set_up(app: App) -> bool:
     from prefpolicy.git.location import BASE_SETTING
 
     return app.directory.is_dir() and BASE_SETTING in local_settings(app.directory)
-
-
-def _save_settings(workspace: "Workspace", wishes: "Wishes", *, quietly: bool) -> None:
-    from prefpolicy.actions import model
-    from prefpolicy.actions.schedule import DAILY_RUNS
-    from prefpolicy.git.local import AUTO_SETTING
-
-    told = [_remember_agents(workspace, wishes.agents, wishes.everywhere)] if wishes.agents else []
-    if wishes.llm.spec:
-        model.save(workspace, wishes.llm)
-        told.append(
-            "This clone has no model, and keeps no whole prompts."
-            if wishes.llm.spec == NONE
-            else "In this clone, `scan` and `propose` will send what you typed to "
-            f"{wishes.llm.recipient}."
-        )
-    for line in () if quietly else told:
-        echo(line)
-    if wishes.auto is not None:
-        workspace.make_private()
-        workspace.git.call("config", "--local", AUTO_SETTING, str(wishes.auto).lower())
-        echo(
-            f"Background runs are on: at most {DAILY_RUNS} a day, and they never push."
-            if wishes.auto
-            else "Nothing runs in the background. `prefpolicy propose` reads what is new."
-        )
-
-
-def _deliver(workspace: "Workspace", named: list[Path], chooses: bool) -> None:
-    from prefpolicy.actions.deliver import deliver_to
-    from prefpolicy.actions.logs import remembered
-    from prefpolicy.install.agents import installed
-
-    agents = (*remembered(workspace)[0], *(each.agent for each in installed(workspace.repository)))
-    readers = [each for each in agents if each not in ("all", "hermes")]
-    for line in deliver_to(workspace, readers, named) if named or chooses else ():
-        echo(line)
 
 
 def _hermes_home(app: App, given: str | None) -> Path | None:
@@ -227,81 +190,6 @@ def _wired_home(app: App) -> Path:
     if not home.is_dir():
         raise InputError(f"There is no Hermes assistant in {home}. Add --hermes-home DIR.")
     return home.resolve()
-
-
-def _remember_agents(workspace: "Workspace", agents: tuple[str, ...], everywhere: bool) -> str:
-    from prefpolicy.actions.logs import remember, remembered
-
-    if remembered(workspace)[1] and not everywhere and workspace.store_path.exists():
-        notify(
-            "What is stored from other repositories still counts. To remove it, run "
-            "`prefpolicy erase --source` on each agent's folder, such as ~/.claude."
-        )
-    remember(workspace, agents, everywhere=everywhere)
-    if "none" in agents:
-        return "This clone reads no agent's logs unless they are named."
-    whose = "every repository's" if everywhere else "this repository's"
-    return f"`scan` and `propose` will read {whose} conversations from: {', '.join(agents)}."
-
-
-def _install_agents(
-    done: "SetUp", wishes: "Wishes", everywhere: bool, home: Path | None, *, named: tuple[str, ...]
-) -> None:
-    """Also renews those that this clone has. Only trouble with a `named` one is an error."""
-    from prefpolicy.install.agents import install_agent, installed, setup_for
-    from prefpolicy.install.hermes_job import replace_job
-
-    workspace, repository = done.workspace, done.workspace.repository
-    # A hook that lies in another worktree is renewed by `init` there.
-    earlier = {
-        each.agent: each.everywhere
-        for each in installed(repository)
-        if each.settings
-        and (each.everywhere or Path(each.skill).is_relative_to(repository.top.resolve()))
-    }
-    wanted = dict.fromkeys(wishes.hosts, everywhere) | earlier | dict.fromkeys(named, everywhere)
-    for agent, is_everywhere in wanted.items():
-        if agent == "hermes" and not done.live:
-            continue
-        try:
-            setup = setup_for(agent, repository.top, everywhere=is_everywhere, hermes_home=home)
-            with workspace.lock():
-                told = install_agent(repository, setup)
-                if agent == "hermes" and home:
-                    told += replace_job(workspace.private, home)
-            echo("\n".join(told))
-        except PolicyError as error:
-            if agent in named:
-                raise
-            notify(str(error))
-    if wishes.auto and not wanted:
-        tip("An agent's hook starts those runs: install the plugin, or add --agent NAME.")
-
-
-def _install_hooks(workspace: "Workspace", wanted: bool) -> None:
-    from prefpolicy.install.hooks import HOOKS_SETTING, install_hooks
-
-    workspace.git.call("config", "--local", HOOKS_SETTING, str(wanted).lower())
-    if not wanted:
-        return
-    installed = install_hooks(workspace.repository)
-    if installed.written:
-        count = plural(len(installed.written), "git hook")
-        echo(f"Installed {count} in {short_path(installed.folder)}.")
-    for notice in installed.notices:
-        notify(notice)
-
-
-def _wire_hermes(workspace: "Workspace", home: Path, *, replaces_job: bool) -> None:
-    from prefpolicy.actions import hermes
-
-    is_new = hermes.home_of(workspace) != home
-    adopted = hermes.wire(workspace, home)
-    echo(f"Wired up the Hermes assistant in {short_path(home)}.")
-    if adopted:
-        echo(f"Adopted {plural(adopted, 'entry', 'entries')} from its preferences.md.")
-    if is_new and not replaces_job:
-        notify("Its `preference update` job writes the same file. `--agent hermes` replaces it.")
 
 
 def _next_step(app: App, done: "SetUp", home: Path | None, hosts: tuple[str, ...]) -> str:

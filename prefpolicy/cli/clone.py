@@ -1,0 +1,115 @@
+"""What `init` gives one clone: its settings, hooks and outputs. Each step says what it did."""
+
+from pathlib import Path
+
+from prefpolicy.actions import hermes, model
+from prefpolicy.actions.deliver import deliver_to
+from prefpolicy.actions.init import SetUp
+from prefpolicy.actions.logs import remember, remembered
+from prefpolicy.actions.schedule import DAILY_RUNS
+from prefpolicy.cli.questions import Wishes
+from prefpolicy.cli.refresh import short_path
+from prefpolicy.cli.terminal import echo, notify, tip
+from prefpolicy.errors import PolicyError
+from prefpolicy.git.local import AUTO_SETTING
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.install.agents import install_agent, installed, setup_for
+from prefpolicy.install.hermes_job import replace_job
+from prefpolicy.install.hooks import HOOKS_SETTING, install_hooks
+from prefpolicy.llm.choice import NONE
+from prefpolicy.text.safe import plural
+
+
+def save_settings(workspace: Workspace, wishes: Wishes, *, quietly: bool) -> None:
+    told = [_remember_agents(workspace, wishes.agents, wishes.everywhere)] if wishes.agents else []
+    if wishes.llm.spec:
+        model.save(workspace, wishes.llm)
+        told.append(
+            "This clone has no model, and keeps no whole prompts."
+            if wishes.llm.spec == NONE
+            else "In this clone, `scan` and `propose` will send what you typed to "
+            f"{wishes.llm.recipient}."
+        )
+    for line in () if quietly else told:
+        echo(line)
+    if wishes.auto is not None:
+        workspace.make_private()
+        workspace.git.call("config", "--local", AUTO_SETTING, str(wishes.auto).lower())
+        echo(
+            f"Background runs are on: at most {DAILY_RUNS} a day, and they never push."
+            if wishes.auto
+            else "Nothing runs in the background. `prefpolicy propose` reads what is new."
+        )
+
+
+def deliver(workspace: Workspace, named: list[Path], chooses: bool) -> None:
+    agents = (*remembered(workspace)[0], *(each.agent for each in installed(workspace.repository)))
+    readers = [each for each in agents if each not in ("all", "hermes")]
+    for line in deliver_to(workspace, readers, named) if named or chooses else ():
+        echo(line)
+
+
+def _remember_agents(workspace: Workspace, agents: tuple[str, ...], everywhere: bool) -> str:
+    if remembered(workspace)[1] and not everywhere and workspace.store_path.exists():
+        notify(
+            "What is stored from other repositories still counts. To remove it, run "
+            "`prefpolicy erase --source` on each agent's folder, such as ~/.claude."
+        )
+    remember(workspace, agents, everywhere=everywhere)
+    if "none" in agents:
+        return "This clone reads no agent's logs unless they are named."
+    whose = "every repository's" if everywhere else "this repository's"
+    return f"`scan` and `propose` will read {whose} conversations from: {', '.join(agents)}."
+
+
+def install_agents(
+    done: SetUp, wishes: Wishes, everywhere: bool, home: Path | None, *, named: tuple[str, ...]
+) -> None:
+    """Also renews those that this clone has. Only trouble with a `named` one is an error."""
+    workspace, repository = done.workspace, done.workspace.repository
+    # A hook that lies in another worktree is renewed by `init` there.
+    earlier = {
+        each.agent: each.everywhere
+        for each in installed(repository)
+        if each.settings
+        and (each.everywhere or Path(each.skill).is_relative_to(repository.top.resolve()))
+    }
+    wanted = dict.fromkeys(wishes.hosts, everywhere) | earlier | dict.fromkeys(named, everywhere)
+    for agent, is_everywhere in wanted.items():
+        if agent == "hermes" and not done.live:
+            continue
+        try:
+            setup = setup_for(agent, repository.top, everywhere=is_everywhere, hermes_home=home)
+            with workspace.lock():
+                told = install_agent(repository, setup)
+                if agent == "hermes" and home:
+                    told += replace_job(workspace.private, home)
+            echo("\n".join(told))
+        except PolicyError as error:
+            if agent in named:
+                raise
+            notify(str(error))
+    if wishes.auto and not wanted:
+        tip("An agent's hook starts those runs: install the plugin, or add --agent NAME.")
+
+
+def install_git_hooks(workspace: Workspace, wanted: bool) -> None:
+    workspace.git.call("config", "--local", HOOKS_SETTING, str(wanted).lower())
+    if not wanted:
+        return
+    hooks = install_hooks(workspace.repository)
+    if hooks.written:
+        count = plural(len(hooks.written), "git hook")
+        echo(f"Installed {count} in {short_path(hooks.folder)}.")
+    for notice in hooks.notices:
+        notify(notice)
+
+
+def wire_hermes(workspace: Workspace, home: Path, *, replaces_job: bool) -> None:
+    is_new = hermes.home_of(workspace) != home
+    adopted = hermes.wire(workspace, home)
+    echo(f"Wired up the Hermes assistant in {short_path(home)}.")
+    if adopted:
+        echo(f"Adopted {plural(adopted, 'entry', 'entries')} from its preferences.md.")
+    if is_new and not replaces_job:
+        notify("Its `preference update` job writes the same file. `--agent hermes` replaces it.")
