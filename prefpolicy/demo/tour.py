@@ -1,97 +1,92 @@
-"""The demo's script. Every step is a command that a user could type."""
+"""The demo's two stories. Every step that is shown is a command that a user could type."""
 
-import os
-import shlex
-import subprocess
-import sys
+import json
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 
-from prefpolicy.clock import NOW_VARIABLE
-from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.demo.shell import Shell
+from prefpolicy.errors import InputError
 from prefpolicy.plan.proposal import PREFIX
 
+#: What the person asked, what the agent said, and the correction.
+_CONVERSATIONS = (
+    ("Add a date picker to the checkout.", "I ran npm install for it.", "No, use pnpm, not npm."),
+    ("The build fails. Can you look?", "npm run build passes now.", "Use pnpm instead of npm."),
+    ("Upgrade the router.", "Done, with npm update.", "Again: use pnpm, not npm!"),
+)
 _EXPORTS = ("audit.csv", "later.csv")
-#: Between the two exports, so that the report has a before and an after.
-_MOMENT = "2026-08-18T09:20:00Z"
-_NOT_INHERITED = ("GIT_", "GITHUB_", "HERMES_", "PREFPOLICY_DIR")
 
 
-class Tour:
-    def __init__(self, folder: Path, heading: Callable[[str], None], echo: Callable[[str], None]):
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise InputError(f"{folder} is not an empty folder. Name a new one, or none.")
-        self._folder, self._heading, self._echo = folder, heading, echo
-        self._env = {
-            name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)
-        } | {
-            # The user's own hooks, signing and identity have no part in a scratch repository.
-            "GIT_CONFIG_GLOBAL": os.devnull,
-            "GIT_CONFIG_NOSYSTEM": "1",
-            "GIT_PAGER": "",
-            "PREFPOLICY_HINTS": "off",
-            **dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE", NOW_VARIABLE), _MOMENT),
+def tour(folder: Path, heading: Callable[[str], None], echo: Callable[[str], None]) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder. Name a new one, or none.")
+    _coding_agent(Shell(folder.absolute() / "shop", heading, echo))
+    _inbox(Shell(folder, heading, echo))
+
+
+def _coding_agent(shell: Shell) -> None:
+    (shell.folder / "CLAUDE.md").write_text("# Shop\n\nAn online shop.\n", encoding="utf-8")
+    shell.call("git", "add", "CLAUDE.md")
+    shell.call("git", "commit", "--quiet", "--message", "Describe the project")
+    logs = shell.folder / ".git/demo-logs"
+    shell.env["CLAUDE_CONFIG_DIR"] = str(logs)
+
+    shell.heading("A coding agent. In three conversations, you told it the same thing.")
+    for day, turns in enumerate(_CONVERSATIONS, 10):
+        _write_log(logs / f"projects/shop/{day}.jsonl", shell.folder, day, turns)
+        shell.echo(f"\n  agent: {turns[1]}\n  you:   {turns[2]}")
+
+    shell.heading("One command sets up and reads them. The demo sends nothing, so it has no model.")
+    shell.show("prefpolicy", "init", "--yes", "--from", "claude", "--llm", "none")
+
+    shell.heading("When the agent next starts, it shows you this line.")
+    start = json.dumps({"hook_event_name": "SessionStart"})
+    notice = json.loads(shell.call("prefpolicy", "capture", "--hook", stdin=start))
+    shell.echo(f"\n  {notice['systemMessage']}")
+
+    shell.heading("You decide. The rule is one commit, with its line in the agent's file.")
+    shell.show("prefpolicy", "review", "--list")
+    shell.show("prefpolicy", "accept", shell.proposal("pnpm") or "")
+    shell.show("git", "show", "--format=%s", "--unified=1", "--", "CLAUDE.md")
+
+    shell.heading("git revert takes it back.")
+    shell.show("git", "revert", "--no-edit", "HEAD")
+
+
+def _write_log(path: Path, project: Path, day: int, turns: tuple[str, ...]) -> None:
+    """A transcript as Claude Code keeps it."""
+    records = (
+        {
+            "type": "assistant" if minute % 2 else "user",
+            "sessionId": f"august-{day}",
+            "cwd": str(project),
+            "timestamp": f"2026-08-{day}T09:0{minute}:00Z",
+            "message": {"content": text},
         }
+        for minute, text in enumerate(turns)
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{json.dumps(each)}\n" for each in records), encoding="utf-8")
 
-    def run(self) -> None:
-        self._prepare()
-        self._heading("Set up a policy repository.")
-        self._show("prefpolicy", "init", "--no-workflows")
 
-        self._heading("Read six weeks of corrections, and commit what recurs on branches.")
-        self._show("prefpolicy", "propose", "audit.csv")
+def _inbox(shell: Shell) -> None:
+    for name in _EXPORTS:
+        (shell.folder / name).write_bytes((files("prefpolicy.demo") / name).read_bytes())
 
-        self._heading("A person decides, by command or by plain git.")
-        self._show("prefpolicy", "accept", "ignore-ci")
-        if pnpm := self._proposal("pnpm"):
-            self._show("prefpolicy", "show", pnpm)
-            self._show("git", "merge", "--quiet", "--no-edit", PREFIX + pnpm)
-        self._show("prefpolicy", "dismiss", "ignore-social", "--reason", "I want these in autumn")
-        self._show("prefpolicy", "accept", "high-billing")
+    shell.heading("An inbox assistant. Its corrections come in an export.")
+    shell.show("prefpolicy", "init", "--no-workflows")
+    shell.show("prefpolicy", "propose", "audit.csv")
 
-        self._heading("The agent reads the merged rules, and nothing else.")
-        self._print("policy/preferences.md")
+    shell.heading("A person decides, by command or by plain git.")
+    shell.show("prefpolicy", "accept", "ignore-ci")
+    if pnpm := shell.proposal("pnpm"):
+        shell.show("prefpolicy", "show", pnpm)
+        shell.show("git", "merge", "--quiet", "--no-edit", PREFIX + pnpm)
+    shell.show("prefpolicy", "dismiss", "ignore-social", "--reason", "I want these in autumn")
 
-        self._heading("git revert takes one back.")
-        self._show("git", "revert", "--no-edit", "HEAD")
-        self._print("policy/preferences.md")
+    shell.heading("The assistant reads the merged rules, and nothing else.")
+    shell.print("policy/preferences.md")
 
-        self._heading("Six weeks later: did the rules change anything?")
-        self._show("prefpolicy", "report", "later.csv", "--html", "report.html")
-
-    def _prepare(self) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        self._call("git", "init", "--quiet", "--initial-branch=main")
-        self._call("git", "config", "user.name", "Demo")
-        self._call("git", "config", "user.email", "demo@example.com")
-        for name in _EXPORTS:
-            (self._folder / name).write_bytes((files("prefpolicy.demo") / name).read_bytes())
-
-    def _proposal(self, word: str) -> str | None:
-        """Without a model, the wordings may not be grouped."""
-        listing = ("git", "branch", "--list", "--format=%(refname:short)", f"{PREFIX}*{word}*")
-        names = self._call(*listing, capture=True).split()
-        return names[0].removeprefix(PREFIX) if names else None
-
-    def _print(self, name: str) -> None:
-        self._echo(f"\n$ cat {name}\n{(self._folder / name).read_text(encoding='utf-8').rstrip()}")
-
-    def _show(self, *command: str) -> None:
-        self._echo(f"\n$ {shlex.join(command)}")
-        if output := self._call(*command, capture=not sys.stdout.isatty()):
-            self._echo(output.rstrip())
-
-    def _call(self, program: str, *args: str, capture: bool = False) -> str:
-        start = [sys.executable, "-m", program] if program == "prefpolicy" else [program]
-        done = subprocess.run(
-            [*start, *args],
-            cwd=self._folder,
-            env=self._env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE if capture else None,
-            encoding="utf-8",
-        )
-        if done.returncode:
-            raise PolicyError(f"The demo stopped: `{shlex.join([program, *args])}` failed.")
-        return done.stdout or ""
+    shell.heading("Six weeks later: did the rules change anything?")
+    shell.show("prefpolicy", "report", "later.csv", "--html", "report.html")

@@ -1,4 +1,3 @@
-import shlex
 import tempfile
 from pathlib import Path
 
@@ -12,15 +11,13 @@ from prefpolicy.cli.context import App, pass_app
 @click.argument("folder", metavar="[DIR]", required=False)
 @pass_app
 def command(app: App, folder: str | None) -> None:
-    """Run the whole loop on a bundled export, in a scratch repository.
+    """Run the whole loop on bundled examples, in scratch repositories.
 
     DIR must be new or empty; by default it is a temporary folder. It is left for you to look at.
     """
-    from prefpolicy.demo.tour import Tour
+    from prefpolicy.demo.tour import tour
 
     place = app.path(folder) if folder else Path(tempfile.mkdtemp(prefix="prefpolicy-demo-"))
-    Tour(place, terminal.heading, terminal.echo).run()
-    terminal.echo(f"\nThe repository is in {place}, and the report's page is report.html there.")
-    terminal.hint(
-        f"`prefpolicy -C {shlex.quote(str(place))} history`, or `prefpolicy scan FILE` on your own."
-    )
+    tour(place, terminal.heading, terminal.echo)
+    terminal.echo(f"\nThe repositories are {place / 'shop'} and {place}, which has report.html.")
+    terminal.hint("`prefpolicy init` in a project of your own.")
