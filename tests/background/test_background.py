@@ -101,7 +101,7 @@ def test_three_conversations_give_a_proposal_and_a_notice(repo, agent, model, tm
     assert (status["proposals"], status["unread"], status["problems"]) == (repo.proposals(), 0, [])
     run = status["last_run"]
     assert (run["result"], run["messages"], run["requests"], run["opened"]) == ("finished", 1, 2, 1)
-    assert f"3 of at most {DAILY_RUNS} runs a day" in repo.run("status").stdout
+    assert f"{DAILY_RUNS} runs a day, with 200 messages each; 3 so far" in repo.run("status").stdout
     repo.git("merge", "--squash", f"prefpolicy/rule/{repo.proposals()[0]}")
     repo.git("commit", "-m", TEST)
     assert agent.notice() == ""

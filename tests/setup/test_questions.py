@@ -128,3 +128,16 @@ def test_settings_that_cannot_be_changed_do_not_stop_the_rest(shop):
     shop.write(".claude/settings.local.json", "{ // mine\n}")
     assert "was not changed" in shop.run("init", "--yes").stderr
     assert len(shop.proposals()) == 1
+
+
+def test_on_another_branch_the_rules_are_listed_and_wait_for_the_merge(shop, tmp_path):
+    shop.git("clone", ".", tmp_path / "clone")
+    clone = Repo(tmp_path / "clone")
+    clone.git("switch", "-c", "feature")
+    talk_to_claude(clone.path, *ASKS)
+    done = clone.run("init", "--yes")
+    assert TEST in done.stdout and "merge this branch into `main`" in done.stderr
+    clone.git("switch", "main")
+    clone.git("merge", "feature")
+    clone.run("init", "--yes")
+    assert len(clone.proposals()) == 1 and sent().count('"task": "collect"') == 1

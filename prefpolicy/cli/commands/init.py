@@ -93,7 +93,7 @@ def command(
     --from, --agent and --llm are for this clone alone.
     """
     from prefpolicy.actions.init import repository_for, set_up
-    from prefpolicy.cli import clone
+    from prefpolicy.cli import clone, first_run
     from prefpolicy.cli.questions import Wishes, complete
 
     home = _hermes_home(app, hermes_home)
@@ -132,11 +132,11 @@ def command(
         if result.state == "written" and not workspace.config.outputs:
             echo(f"Wrote {short_path(result.output.path)}, for your agent to read.")
     if answered and done.live:
-        from prefpolicy.cli.first_run import read_and_review
-
-        read_and_review(app, workspace, yes=yes)
-    else:
-        hint(_next_step(app, done, home, hosts))
+        first_run.read_and_review(app, workspace, yes=yes)
+        return
+    if answered:
+        first_run.read_and_list(app, workspace)
+    hint(_next_step(app, done, home, hosts))
 
 
 def _is_set_up(app: App) -> bool:

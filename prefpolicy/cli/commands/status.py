@@ -76,8 +76,8 @@ def _rows(found: "Status") -> Iterator[tuple[str, str]]:
     yield "Unread", plural(found.unread, "message")
     offline = "None, so only plain repeats are found. `prefpolicy init --llm claude` sets one."
     yield "Model", found.model.recipient if found.model else offline
-    limit = f"{found.runs_today} of at most {DAILY_RUNS} runs a day have asked the model today"
-    on = f"On. {limit}, with up to {MESSAGES_A_RUN} messages each."
+    limit = f"at most {DAILY_RUNS} runs a day, with {MESSAGES_A_RUN} messages each"
+    on = f"On. The model is asked in {limit}; {found.runs_today} so far today."
     yield "Background", on if found.auto else "Off. `prefpolicy init --auto` turns it on."
     if run := found.last_run:
         when = datetime.datetime.fromtimestamp(run.started).strftime("%Y-%m-%d %H:%M")
