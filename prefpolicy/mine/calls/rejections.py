@@ -30,6 +30,13 @@ _TARGET = re.compile(
     r"(?i)(?:^|_)(?:to|cc|bcc|recipients?|channel|env|environment|branch|table|database|path|url"
     r"|host|bucket|cluster|namespace|audience|force|command)$"
 )
+#: Tools that only show the person a plan, a question or a result. Refusing one is an answer to
+#: what it showed, and no objection to the tool. Their names are in lower case, without `_` or `-`.
+_ASKS_THE_PERSON = re.compile(
+    r"(?:enter|exit)planmode|plan(?:enter|exit|moderespond)|(?:create|update)plan|switchmode"
+    r"|(?:ask(?:user|followup)?)?questions?|askuser|requestuserinput|attemptcompletion"
+    r"|todowrite|writetodos|updatetodolist"
+)
 #: A whole tool is ruled out only when rejections outnumber approvals this many times.
 _WHOLE_TOOL_ODDS = 3
 
@@ -44,7 +51,7 @@ def mine_rejections(evidence: Evidence) -> Iterator[Candidate]:
         if item.outcome in ("kept", "restored", "edit")
     )
     for tool, items in rejected.items():
-        if quotable("", tool):
+        if quotable("", tool) and not _ASKS_THE_PERSON.fullmatch(re.sub("[_-]", "", tool)):
             # A pattern without a tool would apply to every tool's calls.
             others = allowed.get(tool, []) if tool else [i for g in allowed.values() for i in g]
             yield from _Rejections(items, others).candidates()
