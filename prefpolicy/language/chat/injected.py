@@ -25,14 +25,28 @@ _GENERATED = (
     "<local-command-",
     "<scheduled-task",
     "<heartbeat>",
+    "<cross-session-message",
+    "Another Claude session sent a message",
+    "[SYSTEM NOTIFICATION",
+    "[SCHEDULED TASK",
+    "[System: ",
+    "[CONTEXT SUMMARY]",
+    "[CONTEXT COMPACTION",
+    "[IMPORTANT: You are running as a scheduled",
+    "[IMPORTANT: The user has invoked the",
+    "[IMPORTANT: The following skill",
+    "[IMPORTANT: Background process",
+    "[IMPORTANT: MCP servers",
 )
 _OPENS_GENERATED = re.compile("|".join(map(re.escape, _GENERATED)), re.I)
 _HOOK_NOTICE = re.compile(r"[A-Z][\w:]{1,40} (?:operation blocked by hook|hook (?:feedback|error))")
+#: Hermes puts this in front of what the person typed.
+_SYSTEM_NOTE = re.compile(r"\[System note: [^\]]{0,2000}\]")
 _PLAN_FEEDBACK = "User feedback on this plan:"
 _OPENING = re.compile(
     r"<!--\s{0,9}prefpolicy:begin|<((?:system|ide|command|local-command|bash|task|teammate|session"
     r"|user|hook|codex|subagent|environment|turn|goal|tool|function|additional|attached"
-    r"|agent|scheduled|persisted)[-_][\w-]{1,40}|heartbeat"
+    r"|agent|scheduled|persisted|cross-session|external)[-_][\w-]{1,40}|heartbeat"
     r"|skill|system|instructions)(?:\s[^<>]{0,300})?>",
     re.I,
 )
@@ -59,7 +73,7 @@ def without_notice(text: str) -> str:
     start = text.lstrip()
     if _OPENS_GENERATED.match(start) or _HOOK_NOTICE.match(start):
         return text.partition(_PLAN_FEEDBACK)[2].strip()
-    return text
+    return start[note.end() :] if (note := _SYSTEM_NOTE.match(start)) else text
 
 
 def _without_spans(text: str) -> str:
