@@ -5,8 +5,8 @@ What those readings share is the `run`: the agent's own id for the session.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 from prefpolicy.evidence.event import Event
 
@@ -14,15 +14,12 @@ if TYPE_CHECKING:  # The prompt hook imports this module, and must start quickly
     import sqlite3
 
     from prefpolicy.evidence.messages import Message
-    from prefpolicy.evidence.row import Row
 
 #: The `run` of a copied conversation that does not say which one it copies.
 UNKNOWN_RUN = "(unknown)"
+#: The file in which Claude Code and Codex list every prompt, without answers or pastes.
+HISTORY = "history.jsonl"
 
-#: Their forks and duplicated chats have new ids, but each message keeps its time.
-_FORKING = ("cursor", "copilot", "gemini", "opencode", "cline", "roo")
-
-_Said = TypeVar("_Said", "Row", "Message")
 _FILL_BLANKS = """
     UPDATE placed SET project = known.project FROM (
         SELECT run, project FROM events WHERE identity != 0 AND project != ''
@@ -58,42 +55,3 @@ class Placing:
         db.execute(_MOVE.format("events", "identity != 0"))
         db.execute(_MOVE.format("messages", "TRUE"))
         db.execute("DROP TABLE placed")
-
-
-def without_unnamed_copies(said: Sequence[_Said]) -> list[_Said]:
-    """Leaves out the words that are known from a log that names their conversation better.
-
-    One such copy has no session id. Others have that of a fork, or of one of the several sessions
-    of a resumed conversation; their time tells.
-    """
-
-    def words(each: _Said) -> str:
-        return getattr(each, "whole", each.text)  # A message may keep only a hash of its text.
-
-    def is_history(each: _Said) -> bool:
-        return each.origin.startswith("history.jsonl")
-
-    originals = [each for each in said if each.run not in ("", UNKNOWN_RUN)]
-    named = set(map(words, originals))
-    timed = {
-        (words(each), each.time // 60 + later)
-        for each in originals
-        if not is_history(each)
-        for later in (0, 1)
-    }
-
-    # The first session to have these words in this second, of those that log milliseconds.
-    precise = sorted((each for each in originals if each.time % 1), key=lambda each: each.run)
-    first = {(words(each), int(each.time)): each for each in reversed(precise)}
-
-    def is_copy(each: _Said) -> bool:
-        if each.run == UNKNOWN_RUN:
-            return words(each) in named
-        if is_history(each):
-            return (words(each), round(each.time / 60)) in timed
-        if each.agent != "specstory" and each.agent not in _FORKING:
-            return False
-        other = first.get((words(each), int(each.time)), each)
-        return other.run != each.run and (each.agent == "specstory" or other.time == each.time)
-
-    return [each for each in said if not is_copy(each)]

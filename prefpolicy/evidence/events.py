@@ -11,7 +11,7 @@ from prefpolicy.evidence.clock import QUARTER_HOUR
 from prefpolicy.evidence.database import among, counter
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.event import CORRECTIONS
-from prefpolicy.evidence.messages import Message, add_messages
+from prefpolicy.evidence.messages import Message
 from prefpolicy.evidence.row import BRIEF, Row, RowMaker, erasure_marks
 from prefpolicy.evidence.sources import Reading
 
@@ -35,10 +35,11 @@ _PLACES = ", ".join("?" * len(Row._fields))
 
 def add_events(
     db: sqlite3.Connection, reading: Reading, overlapping: Collection[int], project: str, now: float
-) -> None:
+) -> list[tuple[Message, int]]:
     """Store each event once, unless it was erased. `project` is for those that name none.
 
     An event takes the place of what the `overlapping` sources say of its item at its time.
+    Returns the messages that are to be stored, each with the source's id.
     """
     source, horizon = reading.source, counter(db, HORIZON)
     maker, quarters, messages = RowMaker(source.id or 0, project), set[int](), list[Message]()
@@ -61,10 +62,12 @@ def add_events(
             _add_correction(db, row, now)
         else:
             db.execute(_INSERT_BACKGROUND, (*row[: len(BRIEF)], now))
-    spared = (each for each in messages if not is_erased(db, "row", [digest(each.id)]))
-    add_messages(db, spared, source.id or 0, horizon * QUARTER_HOUR)
     active = [(quarter,) for quarter in quarters if quarter >= horizon]
     db.executemany("INSERT OR IGNORE INTO activity VALUES (?)", active)
+    recent = (each for each in messages if not 0 < each.time < horizon * QUARTER_HOUR)
+    return [
+        (each, source.id or 0) for each in recent if not is_erased(db, "row", [digest(each.id)])
+    ]
 
 
 def _add_correction(db: sqlite3.Connection, row: Row, now: float) -> None:

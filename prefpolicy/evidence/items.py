@@ -11,7 +11,7 @@ from operator import attrgetter
 from xxhash import xxh3_64_intdigest
 
 from prefpolicy.evidence.clock import seconds, stamp
-from prefpolicy.evidence.conversations import without_unnamed_copies
+from prefpolicy.evidence.copies import is_history, without_unnamed_copies
 from prefpolicy.evidence.dedupe import net_of_restores, without_copies
 from prefpolicy.evidence.digest import short_id
 from prefpolicy.evidence.events import select_background, select_corrections
@@ -72,6 +72,9 @@ def _fold_the_rest(db: sqlite3.Connection) -> Iterator[Folded]:
     wanted = "TRUE" if may_be_copies else IS_REMARK
     rows = without_copies(list(select_corrections(db, wanted)))
     remarks = without_unnamed_copies(list(filter(is_remark, rows)))
+    # Without its paste, a history line can split into other sentences than the whole prompt.
+    whole = {each.message for each in remarks if each.message and not is_history(each)}
+    remarks = [each for each in remarks if not is_history(each) or each.message not in whole]
     for name, row, unit in fold_remarks(remarks, partial(select_background, db, "item = ?")):
         yield Folded(name, row._replace(item=0, thread=0), unit)
     for row in net_of_restores([each for each in rows if not each.item and not is_remark(each)]):

@@ -4,8 +4,7 @@ The caller holds the transaction.
 """
 
 import sqlite3
-import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from prefpolicy.evidence.clock import stamp
@@ -18,7 +17,7 @@ from prefpolicy.text.templates import Outline, find_templates
 class Message(NamedTuple):
     """Fields are as in `Event` unless noted."""
 
-    #: The same for the same message, whichever file or hook it came from.
+    #: A hash of the conversation's name and the text, in the copy that was stored first.
     id: str
     conversation: str
     row: str
@@ -40,45 +39,31 @@ class Message(NamedTuple):
     path: str
 
 
-_COLUMNS = ", ".join(Message._fields)
-_INSERT = f"""
-    INSERT INTO messages ({_COLUMNS}, stored, source_id)
-    VALUES ({"?, " * len(Message._fields)}?, ?)
-    ON CONFLICT (id) DO UPDATE SET text = excluded.text, context = excluded.context
-    WHERE excluded.text != '' AND messages.text = ''
-"""
-# A message can have another id: format 2 hashed its project too, and at a conversation's first
-# prompt, a hook knows that only by its run.
-_TWIN = """
-    SELECT id FROM messages WHERE conversation IN (:run, nullif(:conversation, ''))
-    AND whole = :whole AND :run IN (conversation, run)
-"""
-_ADOPT = "UPDATE messages SET source_id = ? WHERE id = ? AND source_id = 0"
-
-
-def add_messages(
-    db: sqlite3.Connection, messages: Iterable[Message], source_id: int, horizon: float
-) -> None:
-    """Store each once, unless it is older than what was erased by age."""
-    now = time.time()
-    for message in messages:
-        if 0 < message.time < horizon:
-            continue
-        twin = message.run and db.execute(_TWIN, message._asdict()).fetchone()
-        name = twin[0] if twin else message.id
-        is_read = db.execute("SELECT 1 FROM studied WHERE message = ?", (name,)).fetchone()
-        kept = message._replace(id=name, text="" if is_read else message.text)
-        db.execute(_INSERT, (*kept, now, source_id))
-        db.execute(_ADOPT, (source_id, name))
+def stored_messages(db: sqlite3.Connection) -> list[Message]:
+    query = f"SELECT {', '.join(Message._fields)} FROM messages ORDER BY rowid"
+    return list(map(Message._make, db.execute(query)))
 
 
 def load_messages(db: sqlite3.Connection) -> list[Message]:
-    rows = list(map(Message._make, db.execute(f"SELECT {_COLUMNS} FROM messages ORDER BY rowid")))
-    by_run = {row.run: row.conversation for row in rows if row.conversation not in ("", row.run)}
-    by_run.pop("", None)
-    return [
-        row._replace(conversation=by_run.get(row.conversation, row.conversation)) for row in rows
-    ]
+    return with_one_name_each(stored_messages(db))
+
+
+def with_one_name_each(messages: Sequence[Message]) -> list[Message]:
+    """Some logs know a conversation only by its run. They get the name that the others give."""
+    by_run = {
+        m.run: m.conversation for m in messages if m.run and m.conversation not in ("", m.run)
+    }
+
+    def named(message: Message) -> Message:
+        names = [message.conversation]
+        # A Codex thread can go by the run of its parent, or of the session that it imported.
+        if message.conversation != message.run and message.agent != "codex":
+            return message
+        while names[-1] in by_run and by_run[names[-1]] not in names:
+            names.append(by_run[names[-1]])
+        return message._replace(conversation=names[-1]) if names[1:] else message
+
+    return list(map(named, messages))
 
 
 def templates_in(messages: Iterable[Message]) -> set[str]:

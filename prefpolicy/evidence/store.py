@@ -22,9 +22,11 @@ from prefpolicy.evidence import (
     spool,
 )
 from prefpolicy.evidence.clock import stamp
-from prefpolicy.evidence.conversations import Placing, without_unnamed_copies
+from prefpolicy.evidence.conversations import Placing
+from prefpolicy.evidence.copies import without_unnamed_copies
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item, Lesson, oldest_first
+from prefpolicy.evidence.merging import add_messages
 from prefpolicy.evidence.messages import load_messages, templates_in
 from prefpolicy.text.templates import without_templates
 
@@ -88,7 +90,7 @@ class Store:
         """
         with self.transaction(write=True) as db:
             before, now = events.count_corrections(db), time.time()
-            placing, ids = Placing(), None
+            placing, ids, messages = Placing(), None, []
             for reading in readings:
                 earlier = sources.compare(db, reading)
                 if earlier.replaced:
@@ -96,8 +98,9 @@ class Store:
                     erasing.remove_sources(db, earlier.replaced)
                     reading.on_replace()
                 watched = reading._replace(events=placing.watch(reading.events))
-                events.add_events(db, watched, earlier.overlapping, project, now)
+                messages += events.add_events(db, watched, earlier.overlapping, project, now)
                 sources.save(db, reading.source)
+            add_messages(db, messages)
             placing.apply(db)
             if ids:
                 erasing.mark_gone(db, ids)

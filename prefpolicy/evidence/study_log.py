@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from prefpolicy.evidence import lessons, sources
-from prefpolicy.evidence.conversations import without_unnamed_copies
+from prefpolicy.evidence.copies import without_unnamed_copies
 from prefpolicy.evidence.item import Item, Lesson
 from prefpolicy.evidence.lessons import Judgment, Quote, Refusal
 from prefpolicy.evidence.messages import load_messages, templates_in
