@@ -18,7 +18,8 @@ from prefpolicy.llm.choice import NONE
 from prefpolicy.readers import scrub
 from prefpolicy.readers.agents.prompt_hook import prompt_from_hook
 from prefpolicy.readers.chat import RemarkFinder
-from prefpolicy.readers.projects import Projects, folder_name, repository_at
+from prefpolicy.readers.folders import folder_name
+from prefpolicy.readers.projects import Projects, repository_at
 
 
 def capture_prompt(

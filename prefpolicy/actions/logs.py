@@ -51,30 +51,30 @@ def read_logs(
     intake = ingest(store, files, reading, notify=notes.append, progress=progress)
     # Thousands of files can have the same thing to say.
     alike = defaultdict(list)
-    for note in notes:
+    for note in dict.fromkeys(notes):
         alike[re.sub(r"[\d,]+|s\b", "", note.partition(": ")[2])].append(note)
     for first, *others in alike.values():
         more = f" The same goes for {plural(len(others), 'other file')}." if others else ""
         notify(_from_home(first) + more)
+    if files and not intake.rows and not notes:
+        notify("These logs hold nothing that a person typed or decided.")
     return intake
 
 
 def _found(reading: ReadOptions, notify: Notify) -> list[str]:
     checkouts = checkouts_of(reading.start.absolute())
-    files, missing = list[str](), list[str]()
+    files = list[str]()
     for agent in places.AGENTS if "all" in reading.agents else dict.fromkeys(reading.agents):
         searched = places.find(agent, checkouts)
         for folder, logs in searched.items():
             if logs:
                 notify(f"Found {plural(len(logs), f'{agent} log')} in {_from_home(str(folder))}.")
                 files += map(str, logs)
-        if not any(searched.values()):
-            missing.append(agent)
-            if agent in reading.agents and searched:
-                usual = _from_home(str(next(iter(searched))))
-                notify(f"Found no {agent} logs in the usual places, such as {usual}.")
-    if missing and "all" in reading.agents:
-        notify(f"Found no logs of {', '.join(missing)}.")
+        if agent in reading.agents and searched and not any(searched.values()):
+            usual = _from_home(str(next(iter(searched))))
+            notify(f"Found no {agent} logs in the usual places, such as {usual}.")
+    if not files and "all" in reading.agents:
+        notify(f"Found no logs of {', '.join(places.AGENTS)}.")
     return files
 
 

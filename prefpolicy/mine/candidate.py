@@ -70,9 +70,9 @@ class Candidate:
 
 
 def scope_of(items: Iterable[Item]) -> str:
-    """Evidence from one project gives that scope; any other evidence is global."""
-    projects = {item.project for item in items}
-    return (projects.pop() or GLOBAL) if len(projects) == 1 else GLOBAL
+    """Evidence from one project gives that scope. What has no project fits any."""
+    projects = {item.project for item in items} - {""}
+    return projects.pop() if len(projects) == 1 else GLOBAL
 
 
 def newer_than(rule: Rule, items: Iterable[Item], moment: str | None = None) -> list[Item]:

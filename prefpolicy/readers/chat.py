@@ -55,7 +55,7 @@ class RemarkFinder:
                 # The sentences of one message count once, so they need something to share.
                 event = event._replace(item=name)
         event = event._replace(message=name, context=_context(event.context))
-        yield self._message(event)
+        yield self._message(event, has_remarks=bool(found))
         if not found:
             return
         event = event._replace(type="correction", alone=is_one_sentence(event.text))
@@ -63,7 +63,7 @@ class RemarkFinder:
             row_id = f"{event.id}#{number + 1}" if number and event.id else event.id
             yield event._replace(id=row_id, text=text)
 
-    def _message(self, event: Event) -> Message:
+    def _message(self, event: Event, *, has_remarks: bool) -> Message:
         typed = without_pastes(event.text)
         is_wanted = self._for_model and (says_something(typed) or len(words_of(typed)) > 2)
         return Message(
@@ -82,7 +82,7 @@ class RemarkFinder:
             whole=short_id(event.text),
             sentences=" ".join(sentence_hashes(typed)),
             text=typed if is_wanted else "",
-            context=event.context if is_wanted else "",
+            context=event.context if is_wanted or has_remarks else "",
         )
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from itertools import chain, islice
@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from prefpolicy import __version__
 from prefpolicy.errors import InputError
+from prefpolicy.evidence.conversations import HISTORY
 from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.messages import Message
 from prefpolicy.evidence.sources import Reading, SourceRecord
@@ -56,21 +57,23 @@ def ingest(
 
     A file that has not changed since it was stored is not parsed again.
     """
+    listed = _listed(paths)
     known, records, replaced = store.known_sources(), list[SourceRecord](), list[str]()
     # A reading for a model has kept all that one without would.
     enough = (options, replace(options, for_model=True))
 
     def is_unchanged(file: str) -> bool:
         last = known.get(source_path(file))
-        if last and last.state and any(last.state == _state(file, each) for each in enough):
+        if last and last.state and any(last.state == _state(file, each, listed) for each in enough):
             records.append(last)
             return True
         return False
 
     def readings() -> Iterator[Reading]:
-        for source, events in _read(paths, options, notify, progress, is_unchanged):
+        for source, events in _read(listed, options, notify, progress, is_unchanged):
             record = SourceRecord(source_path(source.name), _meaning(options), source.size)
-            record.state, record.digest = _state(source.name, options), source.digest(source.size)
+            record.state = _state(source.name, options, listed)
+            record.digest = source.digest(source.size)
             records.append(record)
             on_replace = partial(replaced.append, source.name)
             yield Reading(record, _sifted(events, source, record), source.digest, on_replace)
@@ -108,14 +111,16 @@ def _meaning(options: ReadOptions) -> str:
     return json.dumps(changed, sort_keys=True, default=repr)
 
 
-def _state(file: str, options: ReadOptions) -> str:
+def _state(file: str, options: ReadOptions, listed: Mapping[str, list[str]]) -> str:
     """As `SourceRecord.state`. A database's newest rows are in the log beside it."""
     parts = [Path(name).stat() for name in (file, f"{file}-wal") if os.path.isfile(name)]  # noqa: PTH113
     # A file that was written just now could change again within the same tick of its clock.
     if not parts or any(abs(time.time() - each.st_mtime) < _TICK for each in parts):
         return ""
     sizes = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in parts]
-    return fingerprint(sizes, repr(options), __version__)
+    # What a history gives depends on the transcripts that are read with it.
+    beside = listed if Path(file).name == HISTORY else None
+    return fingerprint(sizes, repr(options), __version__, beside)
 
 
 def _sifted(
@@ -132,13 +137,21 @@ def _sifted(
 def read_events(paths: Sequence[str], options: ReadOptions, *, notify: Notify) -> Iterator[Event]:
     """Each row of the files as an event, without a store."""
     project = label(options.project or "")
-    for _, events in _read(paths, options, notify, None):
+    for _, events in _read(_listed(paths), options, notify, None):
         for event in events:
             yield event._replace(project=event.project or project)
 
 
+def _listed(paths: Sequence[str]) -> dict[str, list[str]]:
+    """The files that each path stands for."""
+    return {
+        path: files_in(path) if path != STDIN and Path(path).is_dir() else [path]
+        for path in map(str, paths)
+    }
+
+
 def _read(
-    paths: Sequence[str],
+    listed: Mapping[str, list[str]],
     options: ReadOptions,
     notify: Notify,
     progress: Progress | None,
@@ -146,18 +159,20 @@ def _read(
 ) -> Iterator[tuple[Source, Iterator[Event]]]:
     """Each file with its events. It stays open until the next is asked for."""
     names = Names(options)
-    for path in dict.fromkeys(map(str, paths)):
-        is_folder = path != STDIN and Path(path).is_dir()
+    every_file = [file for files in listed.values() for file in files]
+    for path, files in listed.items():
+        is_folder = files != [path]
+        is_named = not is_folder and not options.found
         # Among a folder's or an archive's files, those that are no export are passed over.
         others, count = list[NotAnExportError](), 0
-        for file in files_in(path) if is_folder else [path]:
+        for file in files:
             if skip(file):
                 count += 1
                 continue
             try:
                 for each in opened(file):
                     count += 1
-                    source = Source(*each, options, names, notify)
+                    source = Source(*each, options, names, notify, is_named, every_file)
                     yield source, _events(source, progress, others)
             except NotAnExportError as error:
                 count += 1

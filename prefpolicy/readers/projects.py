@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from prefpolicy.readers.folders import folder_name, is_no_project, last_part
+
 _REMOTE = re.compile(r'(?im)^\s*\[remote "(.*)"\][^[]*?^[ \t]*url\s*=\s*"?([^"\r\n]+)')
 #: `https://user@host:port/path`, or `user@host:path`. A one-letter host is a Windows drive.
 _URL = re.compile(r"(?:[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/]*@)?([^/:]{2,}):(?!//))(.*)")
@@ -24,12 +26,6 @@ class Repository(NamedTuple):
     folder: str
 
 
-def folder_name(path: str) -> str:
-    """The last part of a path or an address, on any system."""
-    path = path.replace("\\", "/").partition("/.claude/worktrees/")[0]
-    return path.rstrip("/").rpartition("/")[2].removesuffix(".git")
-
-
 def repository_at(folder: str, remote: str = "") -> Repository | None:
     """`remote` is a URL that a log gives. It tells where the folder is gone, or has been reused."""
     logged = Repository(_address(remote), "") if _URL.match(remote) else None
@@ -39,9 +35,7 @@ def repository_at(folder: str, remote: str = "") -> Repository | None:
             main = _main_checkout(top)
             found = Repository(_address_of(main), str(main))
             # A fork, or an alias of the host, keeps the last part.
-            if not logged or folder_name(logged.address.lower()) == folder_name(
-                found.address.lower()
-            ):
+            if not logged or last_part(logged.address.lower()) == last_part(found.address.lower()):
                 return found
     return logged
 
@@ -132,11 +126,15 @@ class Projects:
         repository, inner = self._repository_at(folder, remote), folder_name(folder or remote)
         if not repository:
             return self.names.get(folder.lower(), inner)
+        # A repository without a remote in such a place holds dotfiles or an experiment.
+        is_local = repository.address == Path(repository.folder).as_posix()
+        if is_local and repository != self.own and is_no_project(repository.folder):
+            return ""
         name = self._claim(repository)
         if repository.folder:  # Otherwise it may be a container's, which other projects have too.
             self.names[folder.lower()] = name
         # A rule may be scoped to a subfolder or a worktree. It goes on getting its evidence.
-        may_differ = name not in (inner, self.own_name) and self._is_free(inner)
+        may_differ = inner and name not in (inner, self.own_name) and self._is_free(inner)
         return inner if may_differ and inner.casefold() in self.scopes() else name
 
     def _claim(self, repository: Repository, wanted: str = "") -> str:
@@ -148,7 +146,7 @@ class Projects:
         name = wanted or self.names.get(key) or self.names.get(repository.folder.lower())
         if not name:
             choices = ["/".join(steps[-n:]).removesuffix(".git") for n in range(1, len(steps) + 1)]
-            former = folder_name(repository.folder)
+            former = last_part(repository.folder)
             if former != choices[0] and former.casefold() in self.scopes():
                 choices.insert(0, former)
             name = next(filter(self._is_free, choices), repository.address)

@@ -81,9 +81,7 @@ def _reader_of(source: Source) -> Reader:
 def _found(source: Source) -> Iterator[Event]:
     """Nobody named this file, so trouble with it does not stop the others being read."""
     try:
-        if isinstance(reader := _reader_of(source), TableReader):
-            source.note("holds no conversation in a form that is known.")
-        else:
+        if not isinstance(reader := _reader_of(source), TableReader):
             yield from _cleaned(reader, source)
     except InputError as error:
         source.is_export = False  # So it is tried again.
@@ -98,7 +96,7 @@ def _cleaned(reader: Reader, source: Source) -> Iterator[Event]:
             source.rows += 1
             yield scrubbed(event)
         if not source.rows and not notes:
-            source.note("holds nothing that a person typed or decided.")
+            source.explain("holds nothing that a person typed or decided.")
     finally:
         source.notify = notify
         for note in dict.fromkeys(notes):

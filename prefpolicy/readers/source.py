@@ -1,7 +1,7 @@
 """The file in hand: its bytes, text or JSON, and how trouble with it is reported."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -50,6 +50,10 @@ class Source:
     options: ReadOptions
     names: Names
     notify: Callable[[str], None]
+    #: The user named this very file, and not a folder or an agent.
+    is_named: bool = True
+    #: All the files of this run.
+    read_with: Sequence[str] = ()
     #: How many rows have been read, and how many left out as bad.
     rows: int = 0
     skipped: int = 0
@@ -130,8 +134,8 @@ class Source:
             else:
                 is_broken = isinstance(value, json_stream.Broken)
                 self.bad_row(line, value.cause if is_broken else "this is not a JSON object")
-        if broken:
-            self.skipped += len(broken)
+        # A log that is being written can end in half a line.
+        if broken and (self.is_named or broken != [line]):
             self.note(f"passed over {plural(len(broken), 'broken line')}, from line {broken[0]}.")
 
     @cached_property
@@ -141,6 +145,11 @@ class Source:
 
     def note(self, message: str) -> None:
         self.notify(f"{self.name}: {message}")
+
+    def explain(self, message: str) -> None:
+        """Say why the file gives nothing. Among an agent's many logs, that is usual."""
+        if self.is_named:
+            self.note(message)
 
     def error(self, cause: str, place: int | str = "") -> InputError:
         return InputError(f"{self.name}:{place}: {cause}" if place else f"{self.name}: {cause}")

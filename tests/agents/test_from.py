@@ -81,8 +81,7 @@ def test_other_and_unknown_folders_need_everywhere(user, shop, tmp_path, cli):
     logs.claude(user, checkout(tmp_path / "blog"), 3)
     logs.codex_history(user, None, 4)
     said = shop.run("scan", "--from", "all").stderr
-    assert "other folders. --everywhere takes them too. The same goes for 1 other file." in said
-    assert "Found no logs of cursor, copilot" in said
+    assert said.count("Left out conversations in other or unknown folders. --everywhere") == 1
     assert counted(shop, "--from", "all") == [("shop", 1)]
     assert counted(shop, "--from", "all", "--everywhere") == [("global", 4)]
     assert counted(Repo(tmp_path), "--from", "all") == [("global", 4)]
@@ -126,12 +125,39 @@ def test_roos_own_setting_moves_its_tasks(user, shop, tmp_path):
     assert {count for _, count in counted(shop, "--from", "roo")} == {1}
 
 
-@pytest.mark.parametrize("write", [logs.claude, logs.codex])
-def test_records_of_a_new_kind_are_counted(user, shop, write):
-    log = write(user, shop.path, 1)
-    assert "unknown" not in shop.run("scan", log).stderr
-    log.write_text(log.read_text() + '\n{"type": "novelty"}\n{"type": []}\n')
-    assert "passed over 2 records of an unknown kind" in shop.run("scan", log).stderr
+def test_ordinary_logs_give_no_notices(user, shop, tmp_path):
+    """Each release of an agent adds kinds of records, and most of its files hold no prompt."""
+    for day, write in enumerate((logs.claude, logs.codex, logs.gemini), 1):
+        log = write(user, shop.path, day)
+        log.write_text(log.read_text() + '{"type": "cost-state"}\n{"$patch": {}}\n{"type": "us')
+    folder = user / ".claude/projects/p"
+    agents.write_lines(folder / "closed.jsonl", [{"type": "mode", "sessionId": "x"}])
+    agents.write_lines(folder / "agent-1.jsonl", agents.session(4, agents.prompt("Look")))
+    logs.codex(user, shop.path, 5, source="exec")
+    logs.codex(user, shop.path, 6, source={"subagent": "review"})
+    logs.codex_history(user, None, 2)
+    said = shop.run("propose", "--from", "all", "--json").stderr
+    assert [line for line in said.splitlines() if " log" in line or ".jsonl" in line] == [
+        "Found 3 claude logs in ~/.claude.",
+        "Found 4 codex logs in ~/.codex.",
+        "Found 1 gemini log in ~/.gemini.",
+    ]
+    assert "--everywhere" not in said
+
+
+def test_logs_that_all_give_nothing_are_noticed(user, shop):
+    assert "Found no logs of claude, codex" in shop.run("scan", "--from", "all").stderr
+    agents.write_lines(user / ".claude/projects/p/s.jsonl", [{"type": "utterance", "said": "Hi"}])
+    assert "hold nothing that a person typed" in shop.run("scan", "--from", "all").stderr
+
+
+@pytest.mark.parametrize("folder", ["saved chats", "archive/.specstory/history"])
+def test_a_folder_of_specstory_files_is_read(shop, tmp_path, folder):
+    for day in (1, 2, 3):
+        text = logs.specstory(None, tmp_path, day).read_text()
+        logs.write(tmp_path / "in" / folder / f"{day}.md", text)
+    logs.write(tmp_path / "in/README.md", "event_type,text\ncorrection,Always use pnpm.\n")
+    assert [count for _, count in counted(shop, tmp_path / "in")] == [3]
 
 
 def test_a_damaged_or_foreign_file_does_not_stop_the_rest(user, shop):
@@ -303,13 +329,13 @@ def test_a_lesson_counts_one_conversation_once_in_all_its_logs(user, shop):
     hook = {"prompt": "Add page 1, and did you add a test?", "session_id": "s1", "cwd": shop.path}
     shop.run("capture", "--hook", stdin=json.dumps(hook, default=str))
     logs.claude(user, shop.path, 1, "Where is the test for this page?")
-    logs.claude_history(user, shop.path, 1, "There is no test for this page.")
+    logs.claude_history(user, shop.path, 1, "Where is the test for this page?")
     logs.specstory(user, shop.path, 1, "Did you forget the test again?")
     logs.codex(user, shop.path, 2, "So is there a test now?", forked_from_id="s0")
     logs.specstory(user, shop.path, 2, "And what about the test?")
     asked = json.loads(shop.run("study", "--from", "all").stdout)["messages"]
     quotes = [{"n": each["n"], "quote": each["text"]} for each in asked if "test" in each["text"]]
-    assert len(quotes) == 6
+    assert len(quotes) == 5
     assert len({each["conversation"] for each in asked}) == 2
     lesson = {"id": None, "text": "Add a test for each page.", "evidence": quotes}
     shop.run("study", "--answer", "-", stdin=json.dumps({"lessons": [lesson]}))

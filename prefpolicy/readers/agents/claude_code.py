@@ -1,16 +1,16 @@
 """Claude Code transcripts: typed prompts, and feedback on refused tool calls."""
 
 import re
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from prefpolicy.evidence.clock import stamp
+from prefpolicy.evidence.clock import UNDATED, stamp
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.injected import without_notice
+from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.turns import (
     about_its_target,
-    counting_unknown,
     project_of,
     without_contents,
 )
@@ -30,11 +30,6 @@ _BOOKKEEPING = {
     "ai-title": "sessionId",
     "custom-title": "sessionId",
 }
-_KNOWN = {
-    *("user", "assistant", "system", "progress", "pr-link", "last-prompt", "permission-mode"),
-    *("mode", "tag", "agent-name", "agent-setting", "bridge-session", "file-history-delta"),
-    *_BOOKKEEPING,
-}
 _GENERATED = (
     "<bash-",
     "<task-notification>",
@@ -43,8 +38,6 @@ _GENERATED = (
     "<session-start-hook>",
     "<user-prompt-submit-hook>",
 )
-#: The entry points of a session that a program started, as `claude -p` does.
-HEADLESS = ("sdk-cli", "sdk-ts", "sdk-py")
 _IDE_SPAN = re.compile(r"(?s)<(ide_\w{1,30})>.*?(?:</\1>|\Z)")
 _SUB_AGENT_FILE = re.compile(r"(?:^|[/\\])agent-[^/\\]*\.jsonl$")
 #: Our own field on a queued prompt: what the agent had said when it was typed.
@@ -100,25 +93,51 @@ def agent_text(record: Record) -> str:
     return words(part(record, "message").get("content")) if is_reply else ""
 
 
+def is_driven(entry_point: object) -> bool:
+    """Whether a program sends the prompts: a script, or an editor in which a person types."""
+    return isinstance(entry_point, str) and entry_point.startswith("sdk-")
+
+
+def prompts_in(records: Iterable[Record]) -> Iterator[Prompt]:
+    answered = UNDATED
+    for record in records:
+        if record.get("isSidechain") or not _is_human(record):
+            continue
+        time, content = moment(record, "timestamp"), _prompt(record)
+        if record.get("type") == "assistant":
+            answered = time
+        elif text := typed_text(content):
+            is_marked = bool(part(record, "origin") or _IDE_SPAN.search(words(content)))
+            yield Prompt(text, time, answered, is_marked)
+        elif text := "".join(map(_feedback, parts(part(record, "message"), "content"))):
+            yield Prompt(text, time, answered, is_marked=True)
+
+
 def events(source: "Source") -> Iterator[Event]:
     name = source.short_name
     if _SUB_AGENT_FILE.search(name):
-        source.note("left out, because a sub-agent was prompted by a program.")
+        source.explain("left out, because a sub-agent was prompted by a program.")
         return
-    transcript, headless = _Transcript(), set[str]()
-    for number, record in _with_queued_prompts(counting_unknown(source, _KNOWN)):
+    transcript, driven = _Transcript(), set[str]()
+    # What a program sent is held back, until it is known whether a person typed it.
+    held = defaultdict[str, list[Event]](list)
+    prompts = defaultdict[str, list[Record]](list)
+    for number, record in _with_queued_prompts(source.records(tolerant=True)):
         if record.get("isSidechain"):
             continue
         conversation, session = transcript.place(record), label(record, "sessionId")
         # Only some records name the entry point, and a person can resume a program's session.
         if entry := record.get("entrypoint"):
-            (headless.add if entry in HEADLESS else headless.discard)(session)
-        if session in headless or not _is_human(record):
+            (driven.add if is_driven(entry) else driven.discard)(session)
+        if not _is_human(record):
             continue
-        for event in transcript.read(record, conversation):
+        found = list(transcript.read(record, conversation))
+        if session in driven and (found or _prompt(record) or record.get("type") == "assistant"):
+            prompts[conversation.item].append(record)
+        for event in found:
             if (project := project_of(source, conversation.folder)) is None:
                 return  # The files that `--from` finds hold one conversation each.
-            yield event._replace(
+            named = event._replace(
                 id=event.id or _record_id(record) or fingerprint(conversation.item, event.text),
                 time=moment(record, "timestamp"),
                 item=conversation.item,
@@ -129,8 +148,15 @@ def events(source: "Source") -> Iterator[Event]:
                 unique_id=True,
                 origin=f"{name}:{number}",
             )
-    if headless:
-        source.note("left out, because a program started this Claude Code session.")
+            if session in driven:
+                held[conversation.item].append(named)
+            else:
+                yield named
+    for item, waiting in held.items():
+        if shows_a_person(list(prompts_in(prompts[item]))):
+            yield from waiting
+        else:
+            source.explain(UNATTENDED)
 
 
 def _with_queued_prompts(records: Iterable[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
@@ -227,6 +253,7 @@ class _Transcript:
                     tool=label(call, "name"),
                     before=call.get("input"),
                     text=feedback,
+                    context=self._last_turn.get(conversation.item, ""),
                 )
                 yield about_its_target(refusal, conversation.folder)
 

@@ -30,7 +30,7 @@ def events(source: Source) -> Iterator[Event]:
     about = parsed(text_of(Path(source.name.removesuffix(".messages.json") + ".json")))
     for _, log in source.records(tolerant=True):
         if log.get("agent") != "lead" or about.get("interactive") is False:
-            source.note("left out, because a program started this Cline session.")
+            source.explain("left out, because a program started this Cline session.")
             continue
         conversation = Conversation(label(log, "sessionId"), label(about, "cwd"), _turns(log))
         yield from events_of(source, "cline", [conversation])
@@ -43,7 +43,7 @@ def _turns(log: Record) -> Iterator[Turn]:
         text = _WRAPPER.sub("", words(message.get("content"))).strip()
         if message.get("role") != "user":
             calls |= {label(each, "id"): each for each in blocks}
-            yield text if message.get("role") == "assistant" else None
+            yield text if message.get("role") == "assistant" else ""
             continue
         for block in blocks:
             error = words(parsed(block.get("content")).get("error"))

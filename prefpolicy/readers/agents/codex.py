@@ -1,19 +1,23 @@
 """Codex rollouts: only the prompts that a person typed."""
 
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from prefpolicy.evidence.clock import UNDATED, stamp
+from prefpolicy.evidence.conversations import UNKNOWN_RUN
 from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.injected import without_notice
-from prefpolicy.readers.agents.turns import counting_unknown, project_of
+from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
+from prefpolicy.readers.agents.codex_threads import Threads, parent_of
+from prefpolicy.readers.agents.turns import project_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
 
 if TYPE_CHECKING:
     from prefpolicy.readers.source import Source
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
-_KNOWN = (*_TYPES, "world_state", "token_usage_record", "inter_agent_communication")
 _INJECTED = (
     "<user_instructions>",
     "<environment_context>",
@@ -25,6 +29,9 @@ _INJECTED = (
     "<goal_context>",
     "<codex_internal_context",
 )
+#: The payloads that tell what the agent said, and when.
+_SAYING = ("message", "agent_message", "task_started")
+_END_OF_IMPORT = "<EXTERNAL SESSION IMPORTED>"
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 
 
@@ -37,34 +44,29 @@ def _is_record(record: Record) -> bool:
 
 
 def events(source: "Source") -> Iterator[Event]:
-    last_turn = ""
-    sessions: list[Record] = []
-    typed: list[Event] = []
-    sent: list[Event] = []
-    for number, record in counting_unknown(source, _KNOWN):
-        kind, payload = record.get("type"), part(record, "payload")
-        if kind == "session_meta":
-            if sessions and not _is_ancestor(payload, sessions):
+    headers: list[Record] = []
+    records: list[tuple[int, Record]] = []
+    for number, record in source.records(tolerant=True):
+        payload = part(record, "payload")
+        if record.get("type") == "session_meta":
+            if headers and not _is_ancestor(payload, headers):
                 # Several rollouts were joined into one file.
-                yield from _conversation(sessions, typed or sent, source)
-                sessions, typed, sent = [], [], []
-                last_turn = ""
-            sessions.append(payload)
-        elif text := _prompt(kind, payload):
-            when, origin = moment(record, "timestamp"), f"{source.short_name}:{number}"
-            prompt = Event("message", time=when, text=text, origin=origin, context=last_turn)
-            (typed if kind == "event_msg" else sent).append(prompt)
-        else:
-            last_turn = agent_text(record) or last_turn
-    # What was sent to the model repeats what was typed, and adds injected context.
-    yield from _conversation(sessions, typed or sent, source)
+                yield from _conversation(headers, records, source)
+                headers, records = [], []
+            if not headers and _project(payload, source) is None:
+                return  # The files that `--from` finds hold one conversation each.
+            headers.append(payload)
+        elif payload.get("type") in _SAYING or _blocks(record):
+            records.append((number, record))
+    yield from _conversation(headers, records, source)
 
 
 def agent_text(record: Record) -> str:
     """What the agent said in `record`, if anything."""
     payload = part(record, "payload")
     is_reply = payload.get("role") == "assistant" or payload.get("type") == "agent_message"
-    return words(payload.get("message") or payload.get("content")) if is_reply else ""
+    text = words(payload.get("message") or payload.get("content")) if is_reply else ""
+    return "" if text == _END_OF_IMPORT else text
 
 
 def _is_ancestor(session: Record, sessions: list[Record]) -> bool:
@@ -73,52 +75,105 @@ def _is_ancestor(session: Record, sessions: list[Record]) -> bool:
     return label(session, "id") in {label(each, key) for each in sessions for key in keys}
 
 
-def is_by_person(session: Record) -> bool:
-    """`session` is the payload of a `session_meta` record."""
-    is_inner = part(session, "source").keys() & {"internal", "subagent"}
-    by_program = is_inner or session.get("source") in ("exec", "mcp")
-    return not by_program and session.get("thread_source") in (None, "user")
+def is_inner(header: Record) -> bool:
+    """Whether Codex itself prompts the thread. `header` is the payload of its `session_meta`."""
+    by_agent = part(header, "source").keys() & {"internal", "subagent"}
+    return bool(by_agent) or header.get("thread_source") not in (None, "user")
+
+
+def is_driven(header: Record) -> bool:
+    """Whether a program sends the prompts: a script, or an editor in which a person types."""
+    is_own_client = (label(header, "originator") or "codex").lower().startswith("codex")
+    return not is_own_client or header.get("source") in ("exec", "mcp")
+
+
+def as_record(prompt: object) -> Record:
+    return {"type": "event_msg", "payload": {"type": "user_message", "message": prompt}}
+
+
+def prompts_in(records: Iterable[Record]) -> Iterator[Prompt]:
+    return (each.prompt for each in _said(enumerate(records)))
+
+
+class _Said(NamedTuple):
+    prompt: Prompt
+    line: int
+    context: str
+    #: It was typed to another agent, whose session Codex imported.
+    is_imported: bool
+
+
+def _said(records: Iterable[tuple[int, Record]]) -> list[_Said]:
+    typed, sent = list[_Said](), list[_Said]()
+    context, answered, original_time = "", UNDATED, None
+    for number, record in records:
+        payload, blocks = part(record, "payload"), _blocks(record)
+        if payload.get("type") == "task_started":
+            is_imported = label(payload, "turn_id").startswith("external-import")
+            original_time = moment(payload, "started_at") if is_imported else None
+        time = original_time or moment(record, "timestamp")
+        if _END_OF_IMPORT in (payload.get("message"), words(payload.get("content"))):
+            typed, sent = ([e._replace(is_imported=True) for e in some] for some in (typed, sent))
+        elif reply := agent_text(record):
+            context, answered = reply, time
+        elif text := typed_text(blocks):
+            said = _Said(Prompt(text, time, answered), number, context, False)
+            (typed if record.get("type") == "event_msg" else sent).append(said)
+    # What was sent to the model repeats what was typed, and adds injected context.
+    return typed or sent
 
 
 def _conversation(
-    sessions: list[Record], prompts: list[Event], source: "Source"
+    headers: list[Record], records: list[tuple[int, Record]], source: "Source"
 ) -> Iterator[Event]:
-    own = sessions[0] if sessions else {}
-    if not prompts:
+    own, said = headers[0] if headers else {}, _said(records)
+    if not said:
         return
-    if not is_by_person(own):
-        source.note("left out, because a program started this Codex session.")
+    if (project := _project(own, source)) is None:
         return
-    remote = label(part(own, "git"), "repository_url")
-    if (project := project_of(source, label(own, "cwd"), remote)) is None:
+    if not shows_a_person([each.prompt for each in said]):
+        # An import does not say what started the original.
+        said = [each for each in said if not each.is_imported and not is_driven(own)]
+    if is_inner(own) or not said:
+        source.explain(UNATTENDED)
         return
-    eldest = {label(each, "id"): each for each in sessions}.popitem()[1] if sessions else {}
-    family = label(eldest, "forked_from_id", "id") or fingerprint(prompts[0].ts, prompts[0].text)
-    for prompt in prompts:
-        # Forks copy lines with new timestamps, so a text counts once in its family.
-        yield prompt._replace(
+    threads, thread = Threads(Path(source.name)), label(own, "id")
+    eldest = {label(each, "id"): each for each in headers}.popitem()[1] if headers else {}
+    family = threads.conversation(label(eldest, "id"), parent_of(eldest))
+    family = family or fingerprint(stamp(said[0].prompt.time), said[0].prompt.text)
+    for prompt, line, context, is_imported in said:
+        # Forks may copy lines with new timestamps, so a text counts once in its family.
+        yield Event(
+            "message",
             id=fingerprint(family, prompt.text),
+            time=prompt.time,
             item=family,
+            text=prompt.text,
+            context=context,
             project=project,
             agent="codex",
-            run=label(own, "id"),
+            run=(threads.imported_from(thread) or UNKNOWN_RUN) if is_imported else thread,
             person="user",
+            origin=f"{source.short_name}:{line}",
             unique_id=True,
         )
 
 
-def _prompt(kind: object, payload: Record) -> str:
+def _project(header: Record, source: "Source") -> str | None:
+    return project_of(source, label(header, "cwd"), label(part(header, "git"), "repository_url"))
+
+
+def _blocks(record: Record) -> list[Any]:
+    """The blocks of text of a message in the person's name."""
+    kind, payload = record.get("type"), part(record, "payload")
     item = part(payload, "item")
     if kind == "event_msg" and payload.get("type") == "user_message":
-        blocks = [payload.get("message")]
-    elif kind == "event_msg" and payload.get("type") == "item_completed":
-        mine = item.get("type") == "UserMessage"
-        blocks = [block.get("text") for block in parts(item, "content")] if mine else []
-    elif kind == "response_item" and payload.get("role") == "user":
-        blocks = [block.get("text") for block in parts(payload, "content")]
-    else:
-        return ""
-    return typed_text(blocks)
+        return [payload.get("message")]
+    if payload.get("type") == "item_completed" and item.get("type") == "UserMessage":
+        return [block.get("text") for block in parts(item, "content")]
+    if kind == "response_item" and payload.get("role") == "user":
+        return [block.get("text") for block in parts(payload, "content")]
+    return []
 
 
 def typed_text(blocks: list[Any]) -> str:

@@ -26,7 +26,7 @@ def recognises(source: Source) -> bool:
 def events(source: Source) -> Iterator[Event]:
     path = Path(source.name).absolute()
     if path.parent.name == "subagents":
-        source.note("left out, because a sub-agent was prompted by a program.")
+        source.explain("left out, because a sub-agent was prompted by a program.")
         return iter(())
     home = next((each for each in path.parents if each.name == "agent-transcripts"), None)
     session = path.name.partition(".")[0] if home else ""
@@ -48,7 +48,7 @@ def _turn(line: int, role: str, text: str) -> Turn:
     if role == "user":
         typed = _QUERY.search(text)
         return prompt(typed[1], line, _time(text)) if typed else ""
-    return text if role in ("assistant", "turn_ended") else None
+    return text if role in ("assistant", "turn_ended") else ""
 
 
 def _time(text: str) -> float:

@@ -34,7 +34,7 @@ def events(source: "Source") -> Iterator[Event]:
         for number, each in enumerate(parts(part(record, "$set") or record, "messages"), line):
             messages[label(each, "id") or str(number)] = list(_turns(each, number))
     if header.get("kind") == "subagent":
-        source.note("left out, because a sub-agent was prompted by a program.")
+        source.explain("left out, because a sub-agent was prompted by a program.")
         return iter(())
     turns = (turn for each in messages.values() for turn in each)
     conversation = Conversation(label(header, "sessionId"), _folder(source, header), turns)
@@ -68,8 +68,6 @@ def _turns(message: Record, place: int) -> Iterator[Turn]:
         yield prompt(typed_text(text), place, time)
     elif kind == "gemini":
         yield agent_text(message)
-    elif kind not in ("info", "error", "warning"):
-        yield None
     for call in parts(message, "toolCalls"):
         for result in parts(call, "result"):
             said = label(part(part(result, "functionResponse"), "response"), "error", "output")

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from prefpolicy.evidence.clock import DAY
 from prefpolicy.evidence.event import Event
+from prefpolicy.readers.agents.codex_threads import Threads, session_in
 from prefpolicy.readers.agents.turns import Conversation, Turn, events_of, prompt, unnamed_copy
 from prefpolicy.readers.json_fields import Record, label, moment, words
 from prefpolicy.readers.source import Source
@@ -26,20 +28,22 @@ def _is_codexs(record: Record) -> bool:
 
 
 def events(source: Source) -> Iterator[Event]:
+    """A session whose transcript is read too is left to that, as it has more to tell."""
+    in_transcripts = {session_in(Path(file).name) for file in source.read_with} - {""}
     sessions = defaultdict[tuple[str, str, float], list[Turn]](list)
     for line, record in source.records(tolerant=True):
-        text, time = (
-            words(record.get("display", record.get("text"))),
-            moment(record, "timestamp", "ts"),
-        )
-        session = label(record, "sessionId", "session_id")
-        typed = prompt(_PLACEHOLDER.sub("", text), line, time)
-        # Older lines name no session. A day's prompts in one folder then count as one.
-        key = (session, label(record, "project"), 0 if session else time // DAY)
-        sessions[key].append(typed if record.keys() & {"display", "text"} else None)
+        session, time = label(record, "sessionId", "session_id"), moment(record, "timestamp", "ts")
+        text = _PLACEHOLDER.sub("", words(record.get("display", record.get("text"))))
+        if text and session not in in_transcripts:
+            # Older lines name no session. A day's prompts in one folder then count as one.
+            key = (session, label(record, "project"), 0 if session else time // DAY)
+            sessions[key].append(prompt(text, line, time))
     conversations = (
         Conversation(session, folder, turns) if session else unnamed_copy(folder, turns)
         for (session, folder, _), turns in sessions.items()
     )
-    agent = "claude-code" if source.has_record(_is_claudes) else "codex"
-    return events_of(source, agent, conversations)
+    if source.has_record(_is_claudes):
+        return events_of(source, "claude-code", conversations)
+    threads = Threads(Path(source.name))
+    named = (each._replace(name=threads.conversation(each.session)) for each in conversations)
+    return events_of(source, "codex", named)

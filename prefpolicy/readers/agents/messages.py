@@ -10,6 +10,8 @@ from prefpolicy.readers.source import Source
 
 _IDS = ("conversation_id", "session_id", "sessionId", "thread_id")
 _TIMES = ("timestamp", "created_at", "created", "ts")
+#: The `source` of a Hermes session in which nobody types.
+_UNATTENDED = ("cron", "webhook", "subagent", "tool")
 
 
 def recognises(source: Source) -> bool:
@@ -33,6 +35,9 @@ def _conversations(source: Source) -> Iterator[Conversation]:
     for line, record in source.records():
         if "messages" not in record:
             bare[label(record, *_IDS)].append((line, record))
+            continue
+        if label(record, "source") in _UNATTENDED:
+            source.explain("left out sessions that a program started.")
             continue
         turns = _turns(((line, each) for each in parts(record, "messages")), record)
         yield Conversation("", "", turns, name=label(record, *_IDS, "id"))
@@ -58,5 +63,3 @@ def _turns(messages: Iterable[tuple[int, Record]], whole: Record) -> Iterator[Tu
             tool, given = label(call, "name"), parsed(call.get("arguments"))
             refused, reason = message.get("approve") is False, words(message.get("reason"))
             yield decision(tool, given, line, time, refused=refused, reason=reason)
-        elif not role.startswith(("system", "developer", "tool", "function", "reasoning", "mcp_")):
-            yield None

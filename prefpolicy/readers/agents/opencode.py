@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
+from prefpolicy.evidence.clock import UNDATED
 from prefpolicy.evidence.event import Event
+from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.storage import has_tables, text_of
 from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, parts, words
@@ -14,7 +16,7 @@ from prefpolicy.readers.tables import database
 
 #: A message and its parts.
 _Message: TypeAlias = tuple[Record, Iterable[Record]]
-_SESSIONS = "SELECT id, directory FROM session WHERE parent_id IS NULL"
+_SESSIONS = "SELECT * FROM session WHERE parent_id IS NULL"
 _MESSAGES = "SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id"
 _PARTS = "SELECT data FROM part WHERE message_id = ? ORDER BY id"
 
@@ -35,9 +37,12 @@ def events(source: Source) -> Iterator[Event]:
         yield from events_of(source, "opencode", _from_files(source))
         return
     with database.connected(source) as db:
+        rows = db.execute(_SESSIONS)
+        sessions = (
+            dict(zip((name for name, *_ in rows.description), row, strict=True)) for row in rows
+        )
         conversations = (
-            Conversation(str(session), str(folder or ""), _turns(_in_database(db, session)))
-            for session, folder in db.execute(_SESSIONS)
+            _conversation(each, _in_database(db, label(each, "id")), source) for each in sessions
         )
         yield from events_of(source, "opencode", conversations)
 
@@ -51,13 +56,42 @@ def _from_files(source: Source) -> Iterator[Conversation]:
     for _, record in source.records(tolerant=True):
         info = part(record, "info") or record
         if info.get("parentID"):
-            source.note("left out, because a sub-agent was prompted by a program.")
+            source.explain("left out, because a sub-agent was prompted by a program.")
             continue
         exported = [
             (part(each, "info"), parts(each, "parts")) for each in parts(record, "messages")
         ]
-        turns = _turns(exported or _in_storage(Path(source.name).absolute()))
-        yield Conversation(label(info, "id"), label(info, "directory"), turns)
+        yield _conversation(info, exported or _in_storage(Path(source.name).absolute()), source)
+
+
+def _conversation(session: Record, messages: Iterable[_Message], source: Source) -> Conversation:
+    turns = _if_attended(messages, source) if _is_driven(session) else _turns(messages)
+    return Conversation(label(session, "id"), label(session, "directory"), turns)
+
+
+def _is_driven(session: Record) -> bool:
+    """`opencode run` forbids the agent to ask questions, as nobody is there to answer."""
+    rules = session.get("permission")
+    listed = parsed(f'{{"permission": {rules}}}') if isinstance(rules, str) else session
+    return any(
+        (each.get("permission"), each.get("action")) == ("question", "deny")
+        for each in parts(listed, "permission")
+    )
+
+
+def _if_attended(messages: Iterable[_Message], source: Source) -> Iterator[Turn]:
+    listed = [(message, list(pieces)) for message, pieces in messages]
+    prompts, answered = [], UNDATED
+    for message, pieces in listed:
+        time = moment(part(message, "time"), "completed", "created")
+        if message.get("role") == "user":
+            prompts.append(Prompt(words(pieces), time, answered))
+        else:
+            answered = time
+    if shows_a_person(prompts):
+        yield from _turns(listed)
+    else:
+        source.explain(UNATTENDED)
 
 
 def _in_storage(session: Path) -> Iterator[_Message]:
@@ -84,4 +118,4 @@ def _turns(messages: Iterable[_Message]) -> Iterator[Turn]:
         if role == "user":
             yield prompt(words(texts), number, time)
         else:
-            yield words(texts) if role == "assistant" else None
+            yield words(texts) if role == "assistant" else ""

@@ -1,33 +1,23 @@
 """The JSON that an agent's prompt hook receives on stdin."""
 
-import io
-import json
 import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
 
 from prefpolicy.evidence import spool
 from prefpolicy.evidence.event import Event
-from prefpolicy.readers.agents import codex, gemini
-from prefpolicy.readers.agents.claude_code import (
-    AGENT,
-    HEADLESS,
-    Conversation,
-    agent_text,
-    opened_by,
-    typed_text,
-)
-from prefpolicy.readers.json_fields import Record, fingerprint, label, part, words
+from prefpolicy.readers.agents import claude_code, codex, gemini, peek
+from prefpolicy.readers.agents.attended import Prompt, shows_a_person
+from prefpolicy.readers.agents.codex_threads import Threads, header_of, parent_of
+from prefpolicy.readers.json_fields import Record, fingerprint, label, parsed, words
 
-#: The opening message is near the top, but may hold a pasted image.
-_OPENING_BYTES = 16_000_000
-_ENDING_BYTES = 100_000
 _EVENTS = (None, "UserPromptSubmit", "beforeSubmitPrompt", "BeforeAgent")
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
+#: How many of a transcript's first records are searched for signs of a person.
+_EARLY_RECORDS = 300
 
 
 def prompt_from_hook(payload: bytes) -> tuple[Event, str] | None:
@@ -35,16 +25,18 @@ def prompt_from_hook(payload: bytes) -> tuple[Event, str] | None:
 
     Its ids are those that the agent's transcript gives, so that the two count once.
     """
-    record = _parsed(payload)
+    record = parsed(payload)
     if record.get("agent_id") or record.get("hook_event_name") not in _EVENTS:
         return None
+    transcript = Path(str(record.get("transcript_path")))
     if "conversation_id" in record:
         found = _from_cursor(record)
     elif record.get("hook_event_name") == "BeforeAgent":
-        found = _from_gemini(record)
+        found = _from_gemini(record, transcript)
+    elif "turn_id" in record or "rollout-" in transcript.name:
+        found = _from_codex(record, transcript)
     else:
-        is_codex = "turn_id" in record or "rollout-" in Path(label(record, "transcript_path")).name
-        found = _from_codex(record) if is_codex else _from_claude_code(record)
+        found = _from_claude_code(record, transcript)
     if not found or not found[0].text or _SLASH_COMMAND.match(found[0].text):
         return None
     event, folder = found
@@ -66,72 +58,67 @@ def _from_cursor(record: Record) -> tuple[Event, str] | None:
         [re.sub(r"^/(?=\w:)", "", str(each)) for each in roots] if isinstance(roots, list) else []
     )
     folder = os.path.commonpath(folders) if folders else ""
-    text = typed_text(record.get("prompt"))
+    text = claude_code.typed_text(record.get("prompt"))
     return Event("message", item=session, run=session, text=text, agent="cursor"), folder
 
 
-def _from_codex(record: Record) -> tuple[Event, str] | None:
-    session, text = label(record, "session_id"), codex.typed_text([record.get("prompt")])
-    if not codex.is_by_person(part(next(_opening(record), {}), "payload")):
-        return None
-    context = _last_said(_ending(record), codex.agent_text)
-    event = Event("message", item=session, run=session, text=text, agent="codex", context=context)
-    return event, label(record, "cwd")
-
-
-def _from_gemini(record: Record) -> tuple[Event, str] | None:
+def _from_gemini(record: Record, transcript: Path) -> tuple[Event, str] | None:
     session, text = label(record, "session_id"), gemini.typed_text(words(record.get("prompt")))
-    context = _last_said(_ending(record), gemini.agent_text)
+    context = _last_said(peek.ending(transcript), gemini.agent_text)
     event = Event("message", item=session, run=session, text=text, agent="gemini", context=context)
     return event, label(record, "cwd")
 
 
-def _from_claude_code(record: Record) -> tuple[Event, str] | None:
-    session, cwd, latest = label(record, "session_id"), label(record, "cwd"), _ending(record)
-    entry_points = (each["entrypoint"] for each in (record, *latest) if "entrypoint" in each)
-    if os.environ.get("CLAUDE_CODE_ENTRYPOINT") in HEADLESS or next(entry_points, None) in HEADLESS:
+def _from_codex(record: Record, transcript: Path) -> tuple[Event, str] | None:
+    session, text = label(record, "session_id"), codex.typed_text([record.get("prompt")])
+    header, latest = header_of(transcript), peek.ending(transcript)
+    if codex.is_inner(header):
+        return None
+    sent = codex.as_record(record.get("prompt"))
+    if codex.is_driven(header) and not _has_a_person(transcript, latest, sent, codex.prompts_in):
+        return None
+    item = Threads(transcript).conversation(session, parent_of(header))
+    context = _last_said(latest, codex.agent_text)
+    event = Event("message", item=item, run=session, text=text, agent="codex", context=context)
+    return event, label(record, "cwd")
+
+
+def _from_claude_code(record: Record, transcript: Path) -> tuple[Event, str] | None:
+    session, cwd = label(record, "session_id"), label(record, "cwd")
+    latest = peek.ending(transcript)
+    logged = (each["entrypoint"] for each in (record, *reversed(latest)) if "entrypoint" in each)
+    entry_point = os.environ.get("CLAUDE_CODE_ENTRYPOINT"), next(logged, None)
+    sent = {"type": "user", "message": {"content": record.get("prompt")}}
+    is_driven = any(map(claude_code.is_driven, entry_point))
+    if is_driven and not _has_a_person(transcript, latest, sent, claude_code.prompts_in):
         return None
     # At a conversation's first prompt the transcript is still empty.
-    opened = next(filter(None, map(opened_by, _opening(record))), Conversation(session, cwd))
+    opened = next(filter(None, map(claude_code.opened_by, peek.opening(transcript))), None)
+    item, folder = opened or (session, cwd)
     event = Event(
         "message",
-        item=opened.item,
+        item=item,
         run=session,
-        text=typed_text(record.get("prompt")),
-        agent=AGENT,
-        context=_last_said(latest, agent_text),
+        text=claude_code.typed_text(record.get("prompt")),
+        agent=claude_code.AGENT,
+        context=_last_said(latest, claude_code.agent_text),
     )
-    return event, opened.folder or cwd
+    return event, folder or cwd
 
 
-def _last_said(latest: Iterable[Record], said_in: Callable[[Record], str]) -> str:
-    return next(filter(None, map(said_in, latest)), "")
+def _has_a_person(
+    transcript: Path,
+    latest: list[Record],
+    sent: Record,
+    prompts_in: Callable[[Iterable[Record]], Iterator[Prompt]],
+) -> bool:
+    """`sent` is the new prompt, as the transcript would have it."""
+    early = list(islice(peek.opening(transcript), _EARLY_RECORDS))
+    later = (each for each in latest if each not in early)
+    return shows_a_person(
+        list(prompts_in(chain(early, later, [{**sent, "timestamp": time.time()}])))
+    )
 
 
-def _transcript(record: Record) -> BinaryIO:
-    """Only a regular file is opened: a pipe could make us wait."""
-    path = Path(str(record.get("transcript_path")))
-    return path.open("rb") if path.is_file() else io.BytesIO()
-
-
-def _opening(record: Record) -> Iterator[Record]:
-    """The transcript's first records."""
-    with suppress(OSError, ValueError), _transcript(record) as file:
-        while file.tell() < _OPENING_BYTES and (line := file.readline(_OPENING_BYTES)):
-            yield _parsed(line)
-
-
-def _ending(record: Record) -> list[Record]:
-    """The transcript's last records, newest first."""
-    with suppress(OSError, ValueError), _transcript(record) as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _ENDING_BYTES))
-        return [_parsed(line) for line in reversed(file.readlines())]
-    return []
-
-
-def _parsed(line: bytes) -> Record:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return {}
-    return record if isinstance(record, dict) else {}
+def _last_said(records: list[Record], said_in: Callable[[Record], str]) -> str:
+    return next(filter(None, map(said_in, reversed(records))), "")

@@ -1,7 +1,7 @@
 """What the readers of agents' logs share: conversations in, events out."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from prefpolicy.evidence.clock import UNDATED
@@ -9,14 +9,14 @@ from prefpolicy.evidence.conversations import UNKNOWN_RUN
 from prefpolicy.evidence.event import Event
 from prefpolicy.readers.json_fields import Record, fingerprint, label
 from prefpolicy.readers.projects import from_top
-from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
     from prefpolicy.readers.source import Source
 
-#: What the person did, what the agent said, or None for a record of an unknown kind.
-Turn: TypeAlias = Event | str | None
+#: What the person did, or what the agent said.
+Turn: TypeAlias = Event | str
 
+ELSEWHERE = "Left out conversations in other or unknown folders. --everywhere takes them too."
 #: `/clear` is meant for the program, and `!ls` for the shell.
 _COMMAND = re.compile(r"/[\w:-]+(?:\s|$)|! ?[\w./]")
 _PATHS = ("file_path", "notebook_path", "filePath", "target_file", "relativeWorkspacePath", "path")
@@ -84,20 +84,17 @@ def project_of(source: "Source", folder: str, remote: str = "") -> str | None:
     projects = source.options.projects
     if not source.options.only_own or projects.is_own(folder, remote):
         return projects.name(folder, remote)
-    cause = "conversations in other folders" if folder else "conversations whose folder is unknown"
-    source.note(f"left out {cause}. --everywhere takes them too.")
+    source.notify(ELSEWHERE)
     return None
 
 
 def events_of(
     source: "Source", agent: str, conversations: Iterable[Conversation]
 ) -> Iterator[Event]:
-    unknown = 0
     for each in conversations:
         if (project := project_of(source, each.folder, each.remote)) is None:
             continue
         turns = list(each.turns)
-        unknown += turns.count(None)
         item, said = each.name or each.session or _opening(turns), ""
         for turn in turns:
             if not isinstance(turn, Event):
@@ -111,21 +108,6 @@ def events_of(
                     origin=f"{source.short_name}:{turn.origin}",
                     context=said,
                 )
-    _note_unknown(source, unknown)
-
-
-def counting_unknown(source: "Source", known: Collection[str]) -> Iterator[tuple[int, Record]]:
-    """The log's records. At its end, a notice counts those whose `type` is not known."""
-    unknown = 0
-    for line, record in source.records(tolerant=True):
-        unknown += label(record, "type") not in known
-        yield line, record
-    _note_unknown(source, unknown)
-
-
-def _note_unknown(source: "Source", count: int) -> None:
-    if count:
-        source.note(f"passed over {plural(count, 'record')} of an unknown kind.")
 
 
 def unnamed_copy(folder: str, turns: list[Turn]) -> Conversation:

@@ -1,0 +1,74 @@
+"""Which conversation a Codex thread belongs to.
+
+A fork names only its parent, and an imported thread does not name its original at all. The other
+files in Codex's folder tell the rest.
+"""
+
+import re
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+
+from prefpolicy.readers.agents import peek
+from prefpolicy.readers.json_fields import Record, label, parsed, part, parts
+
+_FOLDERS = ("sessions", "archived_sessions")
+_IMPORTS = "external_agent_session_imports.json"
+_AROUND_ID = re.compile(r"^rollout-[\d-]+T\d\d-\d\d-\d\d-|_.*|\.jsonl.*")
+
+
+def session_in(file_name: str) -> str:
+    """The id in the name of a rollout, or of a Claude Code transcript."""
+    return _AROUND_ID.sub("", file_name) if ".jsonl" in file_name else ""
+
+
+def header_of(rollout: Path) -> Record:
+    """The payload of the `session_meta` record."""
+    return part(next(peek.opening(rollout), {}), "payload")
+
+
+def parent_of(header: Record) -> str:
+    return label(header, "forked_from_id") or label(part(header, "history_base"), "thread_id")
+
+
+class Threads:
+    """The threads beside one of Codex's files."""
+
+    def __init__(self, file: Path) -> None:
+        self._folder = file.absolute().parent
+        above = (each.parent for each in file.absolute().parents if each.name in _FOLDERS)
+        self._home = next(above, self._folder)
+
+    def conversation(self, thread: str, parent: str | None = None) -> str:
+        """The id of the first thread in its line of forks, or of the session that that imported.
+
+        `parent` is the thread's own, if the caller knows it.
+        """
+        line = [thread]
+        parent = self._parent(thread) if parent is None else parent
+        while parent and parent not in line:
+            line.append(parent)
+            parent = self._parent(parent)
+        return self.imported_from(line[-1]) or line[-1]
+
+    def imported_from(self, thread: str) -> str:
+        """The id of the Claude Code session that the thread is a copy of, if that is recorded."""
+        return self._imports.get(thread, "")
+
+    def _parent(self, thread: str) -> str:
+        return parent_of(header_of(self._rollouts[thread])) if thread in self._rollouts else ""
+
+    @cached_property
+    def _rollouts(self) -> dict[str, Path]:
+        files = list(self._folder.glob("rollout-*.jsonl*"))
+        files += (each for name in _FOLDERS for each in (self._home / name).rglob("rollout-*"))
+        return {session_in(each.name): each for each in sorted(files)}
+
+    @cached_property
+    def _imports(self) -> dict[str, str]:
+        with suppress(OSError, ValueError):
+            return {
+                label(each, "imported_thread_id"): PureWindowsPath(label(each, "source_path")).stem
+                for each in parts(parsed((self._home / _IMPORTS).read_bytes()), "records")
+            }
+        return {}
