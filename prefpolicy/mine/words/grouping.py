@@ -58,7 +58,15 @@ def find_groups(
     cited_by = {id_: each for each in reversed(ranked) for id_ in each.rule.cited}
     spent = {id_ for id_, each in cited_by.items() if not is_guidance(each.rule)}
     remarks = [remark for remark in remarks if remark.item.id not in spent]
-    rule_texts = [(text, each) for each in ranked for text in _rule_texts(each.rule)]
+    # A proposal that was made from these remarks is known by its citations. Its text would change
+    # how they are clustered, and so give it another count than it was proposed with.
+    here = {remark.item.id for remark in remarks}
+    by_text = (
+        each
+        for each in ranked
+        if not (each.untouched and each.rule.cited and each.rule.cited <= here)
+    )
+    rule_texts = [(text, each) for each in by_text for text in _rule_texts(each.rule)]
 
     groups: dict[str | int, list[Remark]] = defaultdict(list)
     for number, matched in enumerate(_match(remarks, [text for text, _ in rule_texts], meaning)):
