@@ -1,5 +1,6 @@
 """Of chat, only the remarks are kept: the sentences that may be corrections."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -18,6 +19,8 @@ from prefpolicy.text.templates import sentence_hashes
 
 #: How many characters are kept of what a person answered.
 MAX_CONTEXT = 200
+#: How Claude Code marks what was pasted into a prompt.
+_PASTE = re.compile(r"(?s)<pasted_content\b[^>]{0,99}>.*?(?:</pasted_content\b[^>]{0,99}>|\Z)")
 
 
 class RemarkFinder:
@@ -42,7 +45,7 @@ class RemarkFinder:
 
     def _remarks(self, event: Event) -> Iterator[Event | Message]:
         self.saw_chat |= bool(event.text)
-        found = self._corrections(event.text)
+        found = self._corrections(_with_pastes_fenced(event.text))
         if not found and not (self._for_model and event.text):
             return
         if conversation := event.item or event.thread:
@@ -64,7 +67,7 @@ class RemarkFinder:
             yield event._replace(id=row_id, text=text)
 
     def _message(self, event: Event, *, has_remarks: bool) -> Message:
-        typed = without_pastes(event.text)
+        typed = without_pastes(_with_pastes_fenced(event.text))
         is_wanted = self._for_model and (says_something(typed) or len(words_of(typed)) > 2)
         return Message(
             id=event.message,
@@ -84,6 +87,11 @@ class RemarkFinder:
             text=typed if is_wanted else "",
             context=event.context if is_wanted or has_remarks else "",
         )
+
+
+def _with_pastes_fenced(text: str) -> str:
+    """A paste that is the whole prompt stays, as it may have been dictated or drafted elsewhere."""
+    return _PASTE.sub("\n```\n```\n", text) if _PASTE.sub("", text).strip() else text
 
 
 def _context(text: str) -> str:

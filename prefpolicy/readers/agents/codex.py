@@ -11,6 +11,7 @@ from prefpolicy.evidence.event import Event
 from prefpolicy.language.chat.injected import without_notice
 from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.codex_threads import Threads, parent_of
+from prefpolicy.readers.agents.peek import last_said
 from prefpolicy.readers.agents.turns import project_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
 
@@ -67,6 +68,10 @@ def agent_text(record: Record) -> str:
     is_reply = payload.get("role") == "assistant" or payload.get("type") == "agent_message"
     text = words(payload.get("message") or payload.get("content")) if is_reply else ""
     return "" if text == _END_OF_IMPORT else text
+
+
+def said_before_fork(header: Record, threads: Threads) -> str:
+    return last_said(threads.inherited(header), agent_text)
 
 
 def _is_ancestor(session: Record, sessions: list[Record]) -> bool:
@@ -141,6 +146,7 @@ def _conversation(
     eldest = {label(each, "id"): each for each in headers}.popitem()[1] if headers else {}
     family = threads.conversation(label(eldest, "id"), parent_of(eldest))
     family = family or fingerprint(stamp(said[0].prompt.time), said[0].prompt.text)
+    inherited = said_before_fork(own, threads)
     for prompt, line, context, is_imported in said:
         # Forks may copy lines with new timestamps, so a text counts once in its family.
         yield Event(
@@ -149,7 +155,7 @@ def _conversation(
             time=prompt.time,
             item=family,
             text=prompt.text,
-            context=context,
+            context=context or inherited,
             project=project,
             agent="codex",
             run=(threads.imported_from(thread) or UNKNOWN_RUN) if is_imported else thread,

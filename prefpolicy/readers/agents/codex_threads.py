@@ -14,12 +14,13 @@ from prefpolicy.readers.json_fields import Record, label, parsed, part, parts
 
 _FOLDERS = ("sessions", "archived_sessions")
 _IMPORTS = "external_agent_session_imports.json"
-_AROUND_ID = re.compile(r"^rollout-[\d-]+T\d\d-\d\d-\d\d-|_.*|\.jsonl.*")
+_ROLLOUT = re.compile(r"rollout-[\d-]+T\d\d-\d\d-\d\d-([\da-f-]+)[_.]")
 
 
-def session_in(file_name: str) -> str:
-    """The id in the name of a rollout, or of a Claude Code transcript."""
-    return _AROUND_ID.sub("", file_name) if ".jsonl" in file_name else ""
+def thread_in(rollout: Path) -> str:
+    """The thread's id. It is in the file's name, unless that was changed."""
+    found = _ROLLOUT.match(rollout.name)
+    return found[1] if found else label(header_of(rollout), "id")
 
 
 def header_of(rollout: Path) -> Record:
@@ -55,6 +56,13 @@ class Threads:
         """The id of the Claude Code session that the thread is a copy of, if that is recorded."""
         return self._imports.get(thread, "")
 
+    def inherited(self, header: Record) -> list[Record]:
+        """The last records that a fork takes over from its parent without copying them."""
+        base = part(header, "history_base")
+        parent, end = label(base, "thread_id"), base.get("end_byte_offset")
+        is_known = parent and isinstance(end, int) and parent in self._rollouts
+        return peek.ending(self._rollouts[parent], end) if is_known else []
+
     def _parent(self, thread: str) -> str:
         return parent_of(header_of(self._rollouts[thread])) if thread in self._rollouts else ""
 
@@ -62,7 +70,7 @@ class Threads:
     def _rollouts(self) -> dict[str, Path]:
         files = list(self._folder.glob("rollout-*.jsonl*"))
         files += (each for name in _FOLDERS for each in (self._home / name).rglob("rollout-*"))
-        return {session_in(each.name): each for each in sorted(files)}
+        return {thread_in(each): each for each in sorted(files)}
 
     @cached_property
     def _imports(self) -> dict[str, str]:

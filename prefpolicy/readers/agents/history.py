@@ -7,7 +7,7 @@ from pathlib import Path
 
 from prefpolicy.evidence.clock import DAY
 from prefpolicy.evidence.event import Event
-from prefpolicy.readers.agents.codex_threads import Threads, session_in
+from prefpolicy.readers.agents.codex_threads import Threads, thread_in
 from prefpolicy.readers.agents.turns import Conversation, Turn, events_of, prompt, unnamed_copy
 from prefpolicy.readers.json_fields import Record, label, moment, words
 from prefpolicy.readers.source import Source
@@ -29,7 +29,12 @@ def _is_codexs(record: Record) -> bool:
 
 def events(source: Source) -> Iterator[Event]:
     """A session whose transcript is read too is left to that, as it has more to tell."""
-    in_transcripts = {session_in(Path(file).name) for file in source.read_with} - {""}
+    is_claudes = source.has_record(_is_claudes)
+    files = (Path(file) for file in source.read_with if ".jsonl" in file)
+    if is_claudes:
+        in_transcripts = {each.stem for each in files}
+    else:
+        in_transcripts = {thread_in(each) for each in files if each.name.startswith("rollout-")}
     sessions = defaultdict[tuple[str, str, float], list[Turn]](list)
     for line, record in source.records(tolerant=True):
         session, time = label(record, "sessionId", "session_id"), moment(record, "timestamp", "ts")
@@ -42,7 +47,7 @@ def events(source: Source) -> Iterator[Event]:
         Conversation(session, folder, turns) if session else unnamed_copy(folder, turns)
         for (session, folder, _), turns in sessions.items()
     )
-    if source.has_record(_is_claudes):
+    if is_claudes:
         return events_of(source, "claude-code", conversations)
     threads = Threads(Path(source.name))
     named = (each._replace(name=threads.conversation(each.session)) for each in conversations)

@@ -1,7 +1,7 @@
 """Look at either end of a log, without reading it all. One that cannot be read has no records."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -22,13 +22,18 @@ def opening(path: Path) -> Iterator[Record]:
                 yield parsed(line)
 
 
-def ending(path: Path) -> list[Record]:
-    """The last records, oldest first."""
-    with suppress(OSError, ValueError, InputError):
+def ending(path: Path, end: int | None = None) -> list[Record]:
+    """The last records, or those before the byte `end`. Oldest first."""
+    with suppress(OSError, ValueError, OverflowError, InputError):
         for file in _unpacked(path):
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _ENDING_BYTES))
-            return list(map(parsed, file))
+            end = file.seek(0, os.SEEK_END) if end is None else end
+            start = file.seek(max(0, end - _ENDING_BYTES))
+            return list(map(parsed, file.read(end - start).splitlines()))
     return []
+
+
+def last_said(records: list[Record], said_in: Callable[[Record], str]) -> str:
+    return next(filter(None, map(said_in, reversed(records))), "")
 
 
 def _unpacked(path: Path) -> Iterator[IO[bytes]]:

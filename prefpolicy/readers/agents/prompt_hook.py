@@ -64,7 +64,7 @@ def _from_cursor(record: Record) -> tuple[Event, str] | None:
 
 def _from_gemini(record: Record, transcript: Path) -> tuple[Event, str] | None:
     session, text = label(record, "session_id"), gemini.typed_text(words(record.get("prompt")))
-    context = _last_said(peek.ending(transcript), gemini.agent_text)
+    context = peek.last_said(peek.ending(transcript), gemini.agent_text)
     event = Event("message", item=session, run=session, text=text, agent="gemini", context=context)
     return event, label(record, "cwd")
 
@@ -77,8 +77,9 @@ def _from_codex(record: Record, transcript: Path) -> tuple[Event, str] | None:
     sent = codex.as_record(record.get("prompt"))
     if codex.is_driven(header) and not _has_a_person(transcript, latest, sent, codex.prompts_in):
         return None
-    item = Threads(transcript).conversation(session, parent_of(header))
-    context = _last_said(latest, codex.agent_text)
+    threads = Threads(transcript)
+    item = threads.conversation(session, parent_of(header))
+    context = peek.last_said(latest, codex.agent_text) or codex.said_before_fork(header, threads)
     event = Event("message", item=item, run=session, text=text, agent="codex", context=context)
     return event, label(record, "cwd")
 
@@ -101,7 +102,7 @@ def _from_claude_code(record: Record, transcript: Path) -> tuple[Event, str] | N
         run=session,
         text=claude_code.typed_text(record.get("prompt")),
         agent=claude_code.AGENT,
-        context=_last_said(latest, claude_code.agent_text),
+        context=peek.last_said(latest, claude_code.agent_text),
     )
     return event, folder or cwd
 
@@ -118,7 +119,3 @@ def _has_a_person(
     return shows_a_person(
         list(prompts_in(chain(early, later, [{**sent, "timestamp": time.time()}])))
     )
-
-
-def _last_said(records: list[Record], said_in: Callable[[Record], str]) -> str:
-    return next(filter(None, map(said_in, reversed(records))), "")
