@@ -136,6 +136,7 @@ class Source:
                 self.bad_row(line, value.cause if is_broken else "this is not a JSON object")
         # A log that is being written can end in half a line.
         if broken and (self.is_named or broken != [line]):
+            self.skipped += len(broken)
             self.note(f"passed over {plural(len(broken), 'broken line')}, from line {broken[0]}.")
 
     @cached_property
