@@ -182,10 +182,10 @@ class Conversation(Terminal):
         self._press_until("Enter", lambda: not marked.search(self._shown()))
 
     def send(self, text):
-        """Type a prompt or a slash command, and enter it."""
+        """Type one line, a prompt or a slash command, and enter it."""
 
         def is_typed():
-            return self.status() is None and text.split()[-1] in self.cursor_line()
+            return self.status() is None and text.split()[-1] in self.before_cursor()
 
         self.type(text)
         wait_for(is_typed, self.screen)

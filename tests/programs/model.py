@@ -95,7 +95,8 @@ class Model:
             case Call(name, arguments):
                 return protocol.call(name, arguments)
             case dict() if "StructuredOutput" in request.tools:
-                return protocol.call("StructuredOutput", reply)
+                schema = request.body["tools"][request.tools.index("StructuredOutput")]
+                return protocol.call("StructuredOutput", _completed(reply, schema["input_schema"]))
             case dict():
                 return protocol.say(json.dumps(reply))
         if request.study:
@@ -103,6 +104,17 @@ class Model:
         # The number tells this reply from earlier ones on the screen.
         request.ending = f"(reply {self.requests.index(request)})"
         return protocol.say(f"{reply} {request.ending}")
+
+
+def _completed(value, schema):
+    """Claude Code checks an answer against the schema, so fields that were left out are added."""
+    if isinstance(value, list):
+        return [_completed(each, schema["items"]) for each in value]
+    if isinstance(value, dict):
+        fields = schema["properties"].items()
+        return {name: _completed(value.get(name), inner) for name, inner in fields}
+    usual = {"array": [], "boolean": False, "integer": 90}
+    return usual.get(str(schema["type"])) if value is None else value
 
 
 class _Handler(BaseHTTPRequestHandler):

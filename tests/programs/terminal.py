@@ -29,11 +29,12 @@ class Terminal:
         """What is shown, after what has scrolled away."""
         return self._tmux("capture-pane", "-p", "-J", *("-S", "-") * history).rstrip()
 
-    def cursor_line(self):
-        row, *lines = self._tmux("display", "-p", "#{cursor_y}", ";", "capture-pane", "-p").split(
-            "\n"
-        )
-        return lines[int(row)]
+    def before_cursor(self):
+        """The start of the line on which the cursor is."""
+        shown = self._tmux("display", "-p", "#{cursor_y} #{cursor_x}", ";", "capture-pane", "-p")
+        place, *lines = shown.split("\n")
+        row, column = map(int, place.split())
+        return lines[row][:column]
 
     def wait_for(self, pattern):
         """The match, once a regular expression is on the screen."""

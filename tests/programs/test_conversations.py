@@ -3,6 +3,7 @@
 import json
 
 from tests.programs.model import Shell
+from tests.programs.terminal import Terminal
 
 RULE = "Name each branch after its ticket."
 TYPED = "From now on, always use pnpm instead of npm."
@@ -22,3 +23,13 @@ def test_the_shell_tool_runs_prefpolicy(agent, model):
     model.script = lambda request: request.output is None and Shell("prefpolicy --version")
     agent.ask("Which version is it?", *agent.allow_shell)
     assert "prefpolicy, version" in model.turns[-1].output
+
+
+def test_prefpolicy_has_a_terminal(sandbox):
+    sandbox.run("prefpolicy", "init")
+    sandbox.run("prefpolicy", "add", RULE, "--propose")
+    review = Terminal(sandbox, "prefpolicy", "review")
+    review.wait_for(r"(?i)\[a\]|accept")
+    review.press("a", "Enter")
+    assert review.finish() == 0
+    assert RULE in sandbox.run("prefpolicy", "show").stdout
