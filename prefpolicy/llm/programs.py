@@ -1,7 +1,9 @@
 """Run a user's program on one request: without a shell, and never for longer than allowed."""
 
 import json
+import mmap
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -10,8 +12,9 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
@@ -22,6 +25,8 @@ from prefpolicy.llm.protocol import NoAnswer, TimedOut, quote
 
 MAX_OUTPUT = 10 << 20
 _POLL = 0.1
+#: Set for every program, so that our hook does not take a request of ours for a person's prompt.
+_MARK = {"PREFPOLICY_MODEL_CALL": "1"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,10 @@ class Program:
     timeout: float
     #: The flag that sets `timeout`.
     timeout_flag: str = "--timeout"
+    #: Added to our own environment.
+    variables: Mapping[str, str] = field(default_factory=dict)
+    #: Once it prints this on standard error, it is stopped. The match is given as the reason.
+    hopeless: re.Pattern[str] | None = None
 
     @classmethod
     def parse(cls, flag: str, command: str, folder: Path, timeout: float) -> "Program":
@@ -71,12 +80,13 @@ class Program:
                     stdout=stdout,
                     stderr=stderr,
                     cwd=self.folder,
+                    env={**os.environ, **self.variables, **_MARK},
                     start_new_session=True,
                 )
             except OSError as error:
                 raise NoAnswer(f"could not be started: {error.strerror}") from None
             try:
-                self._wait(process, (stdout, stderr), stop)
+                self._wait(process, stdout, stderr, stop)
             finally:
                 if process.returncode != 0:
                     _end_tree(process)
@@ -91,17 +101,20 @@ class Program:
     def _wait(
         self,
         process: subprocess.Popen[bytes],
-        outputs: tuple[IO[bytes], ...],
+        stdout: IO[bytes],
+        stderr: IO[bytes],
         stop: threading.Event,
     ) -> None:
         deadline = time.monotonic() + self.timeout
         while True:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_POLL)
-            if any(os.fstat(file.fileno()).st_size > MAX_OUTPUT for file in outputs):
+            if any(os.fstat(file.fileno()).st_size > MAX_OUTPUT for file in (stdout, stderr)):
                 raise NoAnswer(f"printed more than {MAX_OUTPUT >> 20} MB")
             if process.returncode is not None:
                 return
+            if self.hopeless and (said := self.hopeless.search(_read(stderr))):
+                raise NoAnswer(f"reported an error: {quote(said[0].strip())}", _read(stderr))
             if stop.is_set():
                 raise NoAnswer("was stopped")
             if time.monotonic() > deadline:
@@ -109,8 +122,11 @@ class Program:
 
 
 def _read(file: IO[bytes]) -> str:
-    file.seek(0)
-    return file.read(MAX_OUTPUT).decode("utf-8-sig", "replace")
+    """Mapped, because seeking would move the place at which a running program writes."""
+    if not os.fstat(file.fileno()).st_size:
+        return ""
+    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return content[:MAX_OUTPUT].decode("utf-8-sig", "replace")
 
 
 def _end_tree(process: subprocess.Popen[bytes]) -> None:

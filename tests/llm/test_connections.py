@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import sys
-from pathlib import Path
 
 import anyio
 import pytest
@@ -85,63 +83,18 @@ def test_requests_shrink_to_the_models_context(cli, tmp_path, endpoint, overflow
     assert summary(found) == [("ready", 300, TEST)]
 
 
-AGENT = """#!{python}
-import json, os, sys
-sys.path.insert(0, {top!r})
-from tests.support.llm import answer, request_in
-words = sys.argv[1:]
-def after(flag): return words[words.index(flag) + 1]
-assert os.listdir() == [] and after("--model") == "small"
-reply = answer(request_in(sys.stdin.read()))
-{body}
-"""
-AGENTS = {
-    "claude": """
-assert after("--tools") == "" and {"-p", "--safe-mode", "--strict-mcp-config"} <= set(words)
-assert json.loads(after("--json-schema"))["required"] == list(reply)
-print(json.dumps({"is_error": False, "result": "", "structured_output": reply}))
-""",
-    "codex": """
-assert words[0] == "exec" and after("--sandbox") == "read-only" and "--ephemeral" in words
-assert json.load(open(after("--output-schema")))["required"] == list(reply)
-print("thinking"); json.dump(reply, open(after("--output-last-message"), "w"))
-""",
-    "gemini": """
-assert 'decision = "deny"' in open(after("--policy")).read()
-print(json.dumps({"response": "```json\\n" + json.dumps(reply) + "\\n```"}, indent=2))
-""",
-}
-
-
-@pytest.fixture
-def install(tmp_path, monkeypatch):
-    """A PATH with only git on it, so that no real agent can be started."""
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+def test_an_agent_that_is_not_installed_is_named(cli, asks, tmp_path, monkeypatch, name):
+    """tests/programs has the tests with the real programs."""
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-
-    def install(name, body):
-        top = str(Path(__file__).parents[2])
-        (tmp_path / "bin" / name).write_text(
-            AGENT.format(python=sys.executable, top=top, body=body)
-        )
-        (tmp_path / "bin" / name).chmod(0o755)
-
-    return install
+    assert f"`{name}` is not on PATH" in cli("scan", asks, "--llm", name, code=2).stderr
 
 
-@pytest.mark.parametrize("name", AGENTS)
-def test_an_agents_cli_runs_without_tools_in_an_empty_folder(cli, asks, install, name):
-    assert "is not on PATH" in cli("scan", asks, "--llm", name, code=2).stderr
-    install(name, AGENTS[name])
-    assert summary(candidates(cli, "scan", asks, "--llm", name, "--llm-model", "small")) == READY
-
-
-def test_an_agents_own_error_is_passed_on(cli, asks, install):
-    error = {"type": "result", "padding": "x" * 300, "is_error": True, "result": "Not logged in"}
-    install("claude", f"print(json.dumps({error})); sys.exit(1)")
-    result = cli("scan", asks, "--llm", "claude", "--llm-model", "small", code=1)
-    assert "reported an error: Not logged in" in result.stderr
+def test_a_program_is_told_that_it_is_our_model(cli, asks, model):
+    model.behave("assert os.environ['PREFPOLICY_MODEL_CALL'] == '1'")
+    assert summary(candidates(cli, "scan", asks, *model.flags)) == READY
 
 
 def test_an_agent_can_be_the_model_over_mcp(repo, asks):
