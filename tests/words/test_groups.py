@@ -132,3 +132,22 @@ def test_a_lone_remark_is_not_taken_for_a_rule_that_shares_a_word(repo, propose)
     assert summary(propose(said("use Decimal for money"))) == [
         ("watching", 1, "Use Decimal for money.")
     ]
+
+
+def test_a_candidate_keeps_its_count_once_it_is_proposed(repo, tmp_path, models):
+    rows = said(
+        *(
+            f"Always add a simple test, the {it} broke twice."
+            for it in ("date parser", "search box", "cart page")
+        ),
+        "Can you add a test that covers the search box?",
+        "Please write some tests around the search box.",
+        "Please add a test for the search box too.",
+        *(f"Always update the docs for the {it}." for it in ("export", "date parser")),
+    )
+    runs = (
+        candidates(repo.run, name, export(tmp_path, rows)) for name in ("scan", "propose", "scan")
+    )
+    before, proposed, after = ({each["id"]: each["count"] for each in found} for found in runs)
+    assert repo.proposals()
+    assert before == proposed == after
