@@ -153,7 +153,8 @@ class Conversation(Terminal):
 
     def _shown(self):
         # Gemini restarts once it is trusted, and leaves the answered dialog on the screen.
-        return self.screen(history=False).rpartition("is restarting")[2]
+        _, restarts, after = self.screen(history=False).rpartition("is restarting")
+        return after.partition("Gemini CLI v")[2] if restarts else after
 
     def _is_ready(self):
         assert self.status() is None, f"It ended:\n{self.screen()}"

@@ -54,6 +54,7 @@ class Request:
         self.study = request_in(self.prompt) if "\n\nLESSONS:\n" in self.prompt else None
         #: The program's own housekeeping, such as asking for a title.
         self.is_aside = "complexity_score" in self.text or not (self.tools or self.study)
+        self.is_aside |= self.prompt.startswith("Generate a concise, single-line task title")
         #: The text with which a conversation's turn was ended, once it has been.
         self.ending = None
 
