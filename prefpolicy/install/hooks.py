@@ -119,8 +119,10 @@ def hook_problems(repository: Repository) -> Iterator[tuple[str, str]]:
 
 
 def _hooks_folder(repository: Repository) -> Path:
-    where = repository.git.text("rev-parse", "--path-format=absolute", "--git-path", "hooks")
-    return Path(where).resolve()
+    """By git's config files. Gemini CLI's shell empties core.hooksPath through the environment."""
+    question = ("rev-parse", "--path-format=absolute", "--git-path", "hooks")
+    where = repository.git.call(*question, env={"GIT_CONFIG_COUNT": "0"})[1]
+    return Path(os.fsdecode(where).removesuffix("\n")).resolve()
 
 
 def _default_folder(repository: Repository) -> Path:
