@@ -83,10 +83,12 @@ def command(
         hint("`prefpolicy propose` commits each ready rule on a branch.")
         return
     echo(printed(request))
-    hint(
-        "answer it with `prefpolicy study --answer FILE`. "
-        f"Messages still to read after it: {request['left']:,}."
-    )
+    # Codex joins the two pipes as they come, which can put this line in the middle of a message.
+    if sys.stderr.isatty():
+        hint(
+            "answer it with `prefpolicy study --answer FILE`. "
+            f"Messages still to read after it: {request['left']:,}."
+        )
 
 
 def _prompt_of(request: Request) -> str:
