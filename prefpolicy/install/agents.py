@@ -15,7 +15,7 @@ from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import Git
 from prefpolicy.git.local import AGENTS_FILE
 from prefpolicy.git.location import Repository
-from prefpolicy.install import hook_settings
+from prefpolicy.install import approvals, hook_settings
 from prefpolicy.install.excludes import hide, unhide
 from prefpolicy.outputs.files import (
     Saved,
@@ -26,6 +26,7 @@ from prefpolicy.outputs.files import (
 )
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.loading import TITLES
+from prefpolicy.readers.json_fields import fingerprint
 
 _SKILL = "skills/prefpolicy/SKILL.md"
 _HOOK = "capture --hook"
@@ -55,6 +56,9 @@ class Setup(NamedTuple):
     #: How the hook changed settings that were there before: this text gave way to that.
     replaced: str = ""
     added: str = ""
+    #: The file that makes it ask before `accept` and the like, where its settings cannot.
+    guard: str = ""
+    guard_text: str = ""
 
 
 def setup_for(agent: str, top: Path, *, everywhere: bool, hermes_home: Path | None) -> Setup:
@@ -63,12 +67,10 @@ def setup_for(agent: str, top: Path, *, everywhere: bool, hermes_home: Path | No
     # An agent's PATH is seldom that of the shell in which prefpolicy was installed.
     script = shutil.which("prefpolicy", path=Path(sys.executable).parent)
     words = [script] if script else [sys.executable, "-P", "-m", "prefpolicy"]
-    command = shlex.join(word.replace(os.sep, "/") for word in [*words, "-C", str(top)])
+    program = shlex.join(word.replace(os.sep, "/") for word in words)
+    command = f"{program} -C {shlex.quote(top.as_posix())}"
     if agent == "hermes":
         return Setup(agent, str((hermes_home or folder) / _SKILL), skill_text(command, ""), "", "")
-    skills = (
-        (Path.home() if everywhere else top.resolve()) / ".agents" if agent == "codex" else folder
-    )
     text = skill_text(command, f" --from {agent}{' --everywhere' * everywhere}")
     settings, hook = (
         folder / _SETTINGS[agent][everywhere],
@@ -76,7 +78,18 @@ def setup_for(agent: str, top: Path, *, everywhere: bool, hermes_home: Path | No
     )
     if not everywhere and _is_tracked(settings) and _missing_events(agent, settings):
         settings = _users_folder(agent) / _SETTINGS[agent][True]
-    return Setup(agent, str(skills / _SKILL), text, str(settings), hook, everywhere)
+    # Codex also reads .agents/skills, but so does Gemini CLI, which then warns of a conflict.
+    setup = Setup(agent, str(folder / _SKILL), text, str(settings), hook, everywhere)
+    name = f"prefpolicy-{fingerprint(str(top))[:8]}"  # Clones may share the user's folders.
+    if agent == "codex":
+        guard = folder / f"rules/{name}.rules"
+        text = approvals.codex_rules(program, top.as_posix())
+    elif agent == "gemini":  # It reads no project's policies.
+        guard = _users_folder(agent) / f"policies/{name}.toml"
+        text = approvals.gemini_policy(program, top.as_posix())
+    else:
+        return setup
+    return setup._replace(guard=str(guard), guard_text=text)
 
 
 def skill_text(command: str, source: str) -> str:
@@ -110,11 +123,11 @@ def install_agent(repository: Repository, setup: Setup) -> list[str]:
         elif each.agent == setup.agent and each.everywhere != setup.everywhere:
             _remove(repository, each)
             told.append(f"Took the earlier hook out of {each.settings}.")
-        elif each.skill == setup.skill:
+        elif each.agent == setup.agent and _place(each) == _place(setup):
             _remove(repository, each)
         elif Path(each.skill).exists():
             others.append(each)
-    skill, settings, content = Path(setup.skill), Path(setup.settings), b""
+    settings, content = Path(setup.settings), b""
     if setup.settings and not _is_tracked(settings):
         with _editing(settings) as saved:
             text = hook_settings.with_hooks(saved.text, setup.agent, setup.command)
@@ -136,12 +149,20 @@ def install_agent(repository: Repository, setup: Setup) -> list[str]:
     _save(repository, [*others, setup])
     if content:
         write_atomically(settings, content)
-    if _is_ours(setup):
-        with _naming(skill):
-            refuse_escaping_links(skill)
-            write_atomically(skill, setup.skill_text.encode())
-        return [*told, f"{title}'s skill is {_shown(repository, skill)}."]
-    return [*told, f"Kept your {skill} as it is. Delete it to have it renewed."]
+    for path, text in _whole_files(setup).items():
+        if not _is_ours(path, text):
+            told.append(f"Kept your {path} as it is. Delete it to have it renewed.")
+            continue
+        with _naming(path):
+            refuse_escaping_links(path)
+            write_atomically(path, text.encode())
+        shown = _shown(repository, path)
+        told.append(
+            f"{title}'s skill is {shown}."
+            if path == Path(setup.skill)
+            else f"{shown} makes it ask you before it changes a rule."
+        )
+    return told
 
 
 def remove_agents(repository: Repository) -> list[str]:
@@ -150,8 +171,8 @@ def remove_agents(repository: Repository) -> list[str]:
     for setup in installed(repository):
         _remove(repository, setup)
         told.append(f"Took prefpolicy out of {setup.agent}.")
-        if Path(setup.skill).exists():
-            told.append(f"Left {setup.skill}, which you have edited.")
+        left = filter(Path.exists, _whole_files(setup))
+        told += [f"Left {path}, which you have edited." for path in left]
         if setup.settings and _hooked_events(setup.agent, Path(setup.settings)):
             told.append(f"Left a prompt hook in {setup.settings}. Take it out by hand.")
     _record(repository).unlink(missing_ok=True)
@@ -169,22 +190,25 @@ def _remove(repository: Repository, setup: Setup) -> None:
                 settings.unlink()
             elif text != saved.text:
                 write_atomically(settings, saved.encode(text))
-    if _is_ours(setup):
-        skill.unlink(missing_ok=True)
-    for folder in [*skill.parents[:3], *([settings.parent] if setup.settings else [])]:
+    for path, text in _whole_files(setup).items():
+        if _is_ours(path, text):
+            path.unlink(missing_ok=True)
+    guards = Path(setup.guard).parents[:2] if setup.guard else ()
+    for folder in [*guards, *skill.parents[:3], *([settings.parent] if setup.settings else [])]:
         with suppress(OSError):  # It holds something else.
             folder.rmdir()
     # We hid only a file that we made. Claude Code's local settings are never meant for git.
     stays = setup.added or (setup.agent == "claude" and settings.exists())
-    unhide(repository, [skill] if stays else _files(setup))
+    unhide(repository, _whole_files(setup) if stays else _files(setup))
 
 
 def agent_problems(repository: Repository) -> Iterator[tuple[str, str]]:
     """Each with its fix."""
     for setup in installed(repository):
         fix = f"Run `prefpolicy init --agent {setup.agent}{' --everywhere' * setup.everywhere}`."
-        if not Path(setup.skill).is_file():
-            yield f"The skill {setup.skill} is gone.", fix
+        for path in _whole_files(setup):
+            if not path.is_file():
+                yield f"{path} is gone.", fix
         if missing := setup.settings and _missing_events(setup.agent, Path(setup.settings)):
             yield f"{setup.settings} has no hook of prefpolicy's for {', '.join(missing)}.", fix
         for word in shlex.split(setup.command):
@@ -208,17 +232,31 @@ def _save(repository: Repository, setups: list[Setup]) -> None:
 
 
 def _with_paths(setup: Setup, change: Callable[[str], Path]) -> Setup:
-    settings = setup.settings and str(change(setup.settings))
-    return setup._replace(skill=str(change(setup.skill)), settings=settings)
+    skill, settings, guard = (
+        name and str(change(name)) for name in (setup.skill, setup.settings, setup.guard)
+    )
+    return setup._replace(skill=skill, settings=settings, guard=guard)
+
+
+def _place(setup: Setup) -> Path:
+    """The checkout, the user's home or an assistant's home."""
+    if setup.everywhere:
+        return Path.home()
+    return Path(setup.skill).parents[3 if setup.settings else 2]
+
+
+def _whole_files(setup: Setup) -> dict[Path, str]:
+    """The files that hold nothing but our text."""
+    texts = {setup.skill: setup.skill_text, setup.guard: setup.guard_text}
+    return {Path(name): text for name, text in texts.items() if name}
 
 
 def _files(setup: Setup) -> list[Path]:
-    return [Path(name) for name in (setup.skill, setup.settings) if name]
+    return [Path(name) for name in (setup.skill, setup.settings, setup.guard) if name]
 
 
-def _is_ours(setup: Setup) -> bool:
-    skill = Path(setup.skill)
-    return not skill.exists() or skill.read_bytes() == setup.skill_text.encode()
+def _is_ours(path: Path, text: str) -> bool:
+    return not path.exists() or path.read_bytes() == text.encode()
 
 
 def _is_tracked(path: Path) -> bool:

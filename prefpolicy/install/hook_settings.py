@@ -8,6 +8,7 @@ from typing import Any
 
 from rapidfuzz.distance import Postfix, Prefix
 
+from prefpolicy.install.approvals import claude_entries
 from prefpolicy.outputs.formats import jsonedit
 from prefpolicy.outputs.formats.base import FormatError
 
@@ -18,29 +19,32 @@ EVENTS = {
     "gemini": ("BeforeAgent", "AfterAgent", "SessionStart", "SessionEnd"),
     "cursor": ("beforeSubmitPrompt", "stop"),
 }
-#: These change what agents read, or who reads the prompts.
-_DECIDING = ("accept", "add", "set", "import", "forget", "dismiss", "graduate", "sync", "init")
-#: "Don't ask again" for the skill's first command would allow them all. An `ask` entry prevails.
-_CLAUDE_ASKS = [f"Bash(*prefpolicy* {name} *)" for name in _DECIDING]
 _SECONDS = 10
+#: Codex gives this event no longer, and warns at every start of a hook that asks for more.
+_CODEX_END_SECONDS = 3
 
 
 def hooks_for(agent: str, command: str) -> dict[str, list[Any]]:
     """The value of `hooks` in a file that has ours alone."""
-    entry: dict[str, Any] = {"command": command}
-    if agent != "cursor":
-        hook = {"type": "command", **entry, "timeout": _SECONDS}
-        if agent == "gemini":  # It counts milliseconds, and shows a hook by its name.
-            hook |= {"timeout": _SECONDS * 1000, "name": "prefpolicy"}
-        entry = {"hooks": [hook]}
-    return {event: [entry] for event in EVENTS[agent]}
+    return {event: [_entry(agent, event, command)] for event in EVENTS[agent]}
+
+
+def _entry(agent: str, event: str, command: str) -> dict[str, Any]:
+    if agent == "cursor":
+        return {"command": command}
+    hook = {"type": "command", "command": command, "timeout": _SECONDS}
+    if agent == "gemini":  # It counts milliseconds, and shows a hook by its name.
+        hook |= {"timeout": _SECONDS * 1000, "name": "prefpolicy"}
+    elif (agent, event) == ("codex", "SessionEnd"):
+        hook["timeout"] = _CODEX_END_SECONDS
+    return {"hooks": [hook]}
 
 
 def _additions(agent: str, command: str) -> Iterator[tuple[str, str, list[Any]]]:
     """The section, the list in it, and our entries for that list."""
     yield from (("hooks", event, ours) for event, ours in hooks_for(agent, command).items())
     if agent == "claude":
-        yield "permissions", "ask", _CLAUDE_ASKS
+        yield "permissions", "ask", claude_entries(command.partition(" -C ")[0])
 
 
 def entries_in(text: str, section: str, name: str) -> list[Any]:

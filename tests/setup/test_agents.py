@@ -42,7 +42,7 @@ def commands_in(path):
 
 
 @pytest.mark.parametrize("agent", SETTINGS)
-def test_the_installed_hook_records_and_uninstall_leaves_no_trace(repo, agent, tmp_path):
+def test_the_installed_hook_records_and_uninstall_leaves_no_trace(repo, agent, tmp_path, own_home):
     repo = Repo(repo.path.rename(tmp_path / "Ann's shop"))
     before = set(repo.path.iterdir())
     for _ in range(2):
@@ -58,6 +58,7 @@ def test_the_installed_hook_records_and_uninstall_leaves_no_trace(repo, agent, t
     )
     repo.run("uninstall")
     assert set(repo.path.iterdir()) == before
+    assert not (own_home / f".{agent}").exists()
     assert agent not in (repo.path / ".git/info/exclude").read_text()
 
 
@@ -67,9 +68,7 @@ def test_the_skills_commands_lead_to_a_proposal_and_no_further(repo, own_home):
         write_lines(own_home / f".claude/projects/repo/{day}.jsonl", records)
     repo.run("init", "--agent", "claude")
     skill = (repo.path / ".claude/skills/prefpolicy/SKILL.md").read_text()
-    ask, answer, propose, _ = (
-        shlex.split(each)[1:] for each in re.findall(r"`(\S+ -C .*?)`", skill)
-    )
+    ask, answer, propose, _ = map(shlex.split, re.findall(r"prefpolicy (-C .*?)`", skill))
     printed = json.loads(repo.run(*ask[2:]).stdout)["prompt"]
     while '{"task": "done"}' not in printed:
         request = request_in(printed)
@@ -211,6 +210,34 @@ def test_init_renews_the_one_hook_of_an_earlier_release(repo):
     assert json.loads(path.read_text())["hooks"] == hooks
 
 
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_init_moves_the_skill_that_an_earlier_release_gave_codex(repo, own_home, everywhere):
+    repo.run("init", "--agent", "codex", *["--everywhere"] * everywhere)
+    top, record = own_home if everywhere else repo.path, repo.path / ".git/prefpolicy/agents.json"
+    (top / ".agents").mkdir()
+    (top / ".codex/skills").rename(top / ".agents/skills")
+    record.write_text(record.read_text().replace(".codex/skills", ".agents/skills"))
+    repo.run("init")
+    assert list(top.glob(".*/skills")) == [top / ".codex/skills"]
+
+
+def test_each_clone_takes_only_its_own_policy_from_gemini(repo, own_home, tmp_path):
+    other = Repo(tmp_path / "other")
+    for each in (repo, other):
+        each.run("init", "--agent", "gemini")
+    repo.run("uninstall")
+    [policy] = (own_home / ".gemini/policies").iterdir()
+    other.run("doctor")
+    policy.unlink()
+    assert f"{policy} is gone" in other.run("doctor", code=1).stdout
+
+
+def test_propose_works_with_the_git_settings_of_geminis_shell(repo):
+    repo.run("init", "--agent", "gemini")
+    env = {"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "core.hooksPath", "GIT_CONFIG_VALUE_0": ""}
+    assert "hooks" not in repo.run("propose", "--from", "gemini", env=env).stderr
+
+
 def test_a_moved_checkout_is_noticed_and_gets_its_hook_renewed(repo, tmp_path):
     repo.run("init", "--agent", "claude")
     moved = Repo(repo.path.rename(tmp_path / "moved"))
@@ -225,9 +252,10 @@ def test_everywhere_uses_the_users_own_folders(repo, own_home, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(own_home / "codex"))
     before = files_in(own_home)
     repo.run("init", "--agent", "claude", "--agent", "codex", "--everywhere")
+    [rules] = own_home.glob("codex/rules/prefpolicy-*.rules")
     assert {path.relative_to(own_home).as_posix() for path in files_in(own_home)} == {
-        *(".gitconfig", ".claude/settings.json", "codex/hooks.json"),
-        *(f"{folder}/skills/prefpolicy/SKILL.md" for folder in (".claude", ".agents")),
+        *(".gitconfig", ".claude/settings.json", "codex/hooks.json", f"codex/rules/{rules.name}"),
+        *(f"{folder}/skills/prefpolicy/SKILL.md" for folder in (".claude", "codex")),
     }
     repo.run("uninstall")
     assert files_in(own_home) == before
