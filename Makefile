@@ -16,9 +16,10 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rewrite docs/commands.md from --help.
+# Rewrite docs/commands.md from --help, and the plugins' files from the source.
 docs: $(VENV)/.dev
 	$(BIN)/python -m tests.support.reference
+	$(BIN)/python -m tests.support.plugins
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
