@@ -13,7 +13,7 @@ from prefpolicy.llm.protocol import Answer, Request
 from prefpolicy.mine.words.group import spelling
 from prefpolicy.study import request
 from prefpolicy.study.known import Known, most_relevant
-from prefpolicy.study.request import FLAG, NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
+from prefpolicy.study.request import NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
 from prefpolicy.study.rule_text import fault_in, refusal_of
 from prefpolicy.text.safe import shorten
 
@@ -26,40 +26,39 @@ _OVERHEAD = 55
 _INSTRUCTIONS = """
 MESSAGES are what people typed to an AI agent, wrote in reviews of its work, or gave as reasons \
 for refusing it. `context` is what a message answers; it is not the person's words. Find the \
-lessons: standing preferences about how the agent works which, had it known them, would have saved \
-the person from saying this. They will become lines in its instructions, which hold about twenty.
+lessons: standing preferences about how the agent works which, had it known them, would have \
+saved the person from saying this. They will become lines in its instructions, which hold about \
+twenty.
 
-People seldom say "always". A lesson also shows as:
-- a question that checks up on the agent ("did you add a test?");
-- a reproach or a correction ("why did you edit main?", "this is too complicated");
-- a rider on a task ("commit, and bump the changelog");
-- a step, a check, a tool or a convention that the person has to ask for, and would want next time \
-too ("run the linter", "what is left to do?", "try it yourself");
-- an objection to one piece of work that has a general reason ("why do we need this helper?").
+People seldom say "always". Give each piece of evidence its `kind`:
+- `rule`: the person words it as a standing rule, beyond the task in hand ("from now on…", "no \
+emojis unless I ask"), so that once is enough.
+- `correction`: they object to the agent's way of working or to a choice of style, or check up on \
+it ("why did you edit main?", "this is too complicated", "did you add a test?").
+- `routine`: they ask for a step, a tool or a convention that they would want on any such task \
+("commit, and bump the changelog", "run the linter").
+- `case`: it only fits the lesson. They report a bug, paste an error or a tool's findings, ask \
+how something works, or decide or question the design of the one thing in hand. Whoever wrote \
+that message was not thinking of a preference. These are not counted, so you may leave them out.
 
-These are no lessons: how one of the product's features should behave, bug reports, choices that \
-settle one case, bare go-aheads ("continue", "commit this"), and pasted text, unless the person \
-asks for just what it says.
+How one of the product's features should behave is no lesson, and nor is a bare go-ahead \
+("continue", "commit this").
 
-- You see only a few of the person's messages, and these are not shown again. A lesson is proposed \
-only once three conversations have shown it and a strict second reading agrees. So report one even \
-if a single message here hints at it: a first mention that you pass over is lost.
-- One lesson is one theme, as the person would name it. Word it by its reason and not by the case \
-in hand, so that later cases fit it: not "update the README", but "keep the docs in line with the \
-code". Do not merge wishes whose reasons differ. A particular tool, type or style that the person \
-insists on is a lesson of its own.
-- Read every message, and hold it against each of LESSONS. List under a lesson each message from \
-which, read alone, one would name that wish, short ones too. Leave out ordinary requests that \
-merely fit it. A message may show several lessons; many show none.
-- Where one of LESSONS has the same reason, give its `id` and do not open another; otherwise give \
-null. You may widen its `text` to take in the new messages. One that is marked `fixed` keeps its \
-text, so give its `id` only for messages that ask for what it says.
+- You see only a few of the person's messages, and these are not shown again. So report a lesson \
+even if a single message here shows it, as it may recur.
+- One lesson is one theme, as the person would name it. Wishes that have the same reason are one \
+lesson, even if they name different files, tools, reviewers or steps of one routine: not "update \
+the README" and "update the API guide", but "keep the docs in line with the code". Do not merge \
+wishes whose reasons differ. A particular tool, type or style that the person insists on is a \
+lesson of its own.
+- Read every message, short ones too, and hold it against each of LESSONS. A message may show \
+several lessons; most show none.
+- Where one of LESSONS is the same theme, give its `id` and do not open another; otherwise give \
+null. You may widen its `text` to take in the new messages, unless it is marked `fixed`. Judge \
+the `kind` as strictly for these as for a new lesson.
 - `text` is one short imperative sentence in the person's language. Name no address, URL, path or \
 command that the messages do not.
 - `quote` is the few words that show the lesson, copied exactly from the `text` of message `n`.
-- `lasting` is true only where the person words it as a standing rule for the agent, beyond the \
-task in hand ("always…", "from now on…", "no emojis unless I ask"), so that once is enough. A \
-complaint, a question, or an order for this task is not.
 """
 _ON_REFUSED = """\
 - REFUSED are your earlier wordings for some of these messages. Word those lessons again, without \
@@ -67,9 +66,10 @@ that fault.
 """
 _SHAPE = (
     '{"lessons": [{"id": null, "text": "...", '
-    '"evidence": [{"n": 1, "quote": "...", "lasting": false}]}]}'
+    '"evidence": [{"n": 1, "quote": "...", "kind": "correction"}]}]}'
 )
-_EVIDENCE = list_of(object_of(n=NUMBER, quote=TEXT, lasting=FLAG))
+_KIND = {"type": "string", "enum": ["rule", "correction", "routine", "case"]}
+_EVIDENCE = list_of(object_of(n=NUMBER, quote=TEXT, kind=_KIND))
 _SCHEMA = object_of(lessons=list_of(object_of(id=TEXT_OR_NULL, text=TEXT, evidence=_EVIDENCE)))
 _LETTER = f"[^\\W{UNSPACED}\uac00-\ud7af]"
 
@@ -124,7 +124,7 @@ def read_collected(answer: Answer, batch: Sequence[Item], known: Mapping[str, Kn
     """The quotes that pass the checks."""
     found = Collected([[] for _ in batch], [], {})
     for lesson in request.entries_of(answer, "lessons"):
-        cited = request.entries_of(lesson, "evidence")
+        cited = [each for each in request.entries_of(lesson, "evidence") if _kind(each) != "case"]
         places = [(*place, each) for each in cited if (place := _place(each, batch))]
         found.faults.extend(["a quote is not in its message"] * (len(cited) - len(places)))
         text = request.text_of(lesson, "text")
@@ -141,9 +141,12 @@ def read_collected(answer: Answer, batch: Sequence[Item], known: Mapping[str, Kn
         else:
             name = f"L{short_id(spelling(text))[:8]}"
         for at, start, end, evidence in places:
-            lasts = str(evidence.get("lasting")).casefold() == "true"
-            found.quotes[at].append(Quote(name, text, start, end, lasts))
+            found.quotes[at].append(Quote(name, text, start, end, _kind(evidence) == "rule"))
     return found
+
+
+def _kind(evidence: Mapping[str, Any]) -> str:
+    return request.text_of(evidence, "kind").casefold()
 
 
 def _place(evidence: Mapping[str, Any], batch: Sequence[Item]) -> tuple[int, int, int] | None:

@@ -24,35 +24,39 @@ _WIDTH, _CONTEXT = 600, 120
 _INSTRUCTIONS = """
 A first reading of what people said to an AI agent found the LESSONS below. Each has some of its \
 evidence: a `quote`, the `text` around it and the `context` that it answered. Those that you keep \
-are proposed to the person as permanent lines in the agent's instructions. They want to stop \
-repeating themselves, and to be spared proposals that are no wish of theirs.
+are proposed to the person as permanent lines in the agent's instructions. They want few \
+proposals, and right ones.
 
 First weigh each piece of evidence. It counts if someone who read that message alone would name \
 this wish, because the person states it, asks whether it was met, complains that it was not, or \
-has to ask for a step that the agent could have taken unasked. It is `unrelated` if it is an \
-ordinary request or design question about the task in hand, which merely fits the lesson in \
-hindsight. Be strict here, above all with lessons about good engineering in general, which almost \
-any request fits.
+asks for a routine step that the agent could have taken unasked. It is `unrelated` if it reports \
+a bug, or is a request or a design question about the task in hand, and merely fits the lesson in \
+hindsight.
 
 Then keep each lesson that has evidence that counts in three conversations, however briefly or \
-politely it was put, and however ordinary the wish is. Less is enough only if the person words it \
-as a standing rule for all future work. But drop a lesson that says how one of the product's \
-features should behave, or whose evidence only starts a task or gives the go-ahead for the next \
-step.
+politely it was put. Less is enough only if the person words it as a standing rule for all future \
+work. But drop a lesson:
+- that says how one of the product's features should behave;
+- whose evidence only starts a task or gives the go-ahead for the next step;
+- that amounts to "make no mistakes": be thorough, check your facts, find the real cause, make \
+sure that it works, follow instructions. Every agent tries that already, and any failure fits it. \
+Keep such a lesson only if the person keeps asking for one particular act.
 
 For each lesson that you keep:
 - `text` is its final wording: one imperative sentence in the person's language, of at most 200 \
 characters, clear to an agent that sees nothing else. Keep any condition that the evidence has, \
-and claim no more than it shows. Name no address, URL, path or command that the evidence does not.
+and claim no more than it shows. Name no address, URL, path or command that the evidence does \
+not.
 - `unrelated` lists the `n` of each piece of evidence that does not count.
 - `chance`, from 0 to 100, is how likely this person is to say "yes, that is something I keep \
-having to tell it". From 50 on it is proposed. Give 50 or more where three conversations show one \
-and the same wish, and an agent that followed the rule would have saved those messages. Give less \
-where only a wide wording holds the evidence together. With fewer than three conversations, give \
-50 or more only if the person would be surprised to have to say it again on another task.
+having to tell it" and add it for good. From 50 on it is proposed. Give 50 or more where they \
+plainly ask for one and the same thing each time. Give less where only a wide wording holds the \
+evidence together. With fewer than three conversations, give 50 or more only if they would be \
+surprised to have to say it again on another task.
 - `same_as` is null, unless this is the same theme as one of KNOWN, or as another of LESSONS that \
-you keep. Then it is that one's id, which takes this one's evidence. No two proposals should make \
-one point.
+you keep: it has the same reason, or is a special case of it or another step of the same routine. \
+Then it is that one's id, which takes this one's evidence. No two proposals should make one \
+point.
 - `contradicts` is the id of one of KNOWN or LESSONS that says the opposite, or null.
 """
 _SHAPE = (

@@ -128,9 +128,19 @@ def test_the_model_may_find_that_one_mention_is_meant_to_last(repo, tmp_path):
     def reply(request):
         found = answer(request, {"MD files": rule, "editing": "Edit the .json for me."})
         for lesson in found.get("lessons", ()):
-            lesson["evidence"][0]["lasting"] = lesson["text"] == rule
+            lesson["evidence"][0]["kind"] = "rule" if lesson["text"] == rule else "correction"
         return found
 
     rows = chat("No MD files unless I ask", "I hate editing the .json by hand")
     study(repo, export(tmp_path, rows), reply=reply)
     assert [text for status, _, text in scanned(repo) if status == "ready"] == [rule]
+
+
+def test_a_message_that_only_fits_a_lesson_is_not_counted(repo, tmp_path):
+    def reply(request):
+        found = answer(request)
+        found["lessons"][0]["evidence"][2]["kind"] = "case"
+        return found
+
+    study(repo, export(tmp_path, chat(*ASKS[:2], "the test server is down")), reply=reply)
+    assert scanned(repo) == [("watching", 2, TEST)]
