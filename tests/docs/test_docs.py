@@ -7,7 +7,7 @@ import pytest
 from tests.support.reference import PAGE, reference
 
 TOP = Path(__file__).parents[2]
-PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
+PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted((TOP / "docs").glob("*.md"))]
 MARK = "--- next command ---"
 #: Installing and testing are what .ci/run does, and the demo has a test of its own.
 NOT_RUN = re.compile(r"^(make|pip|pipx|prefpolicy demo)\b", re.MULTILINE)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -24,6 +25,7 @@ with open(os.path.expanduser("~/sent"), "a") as log:
     print(json.dumps(request), file=log)
 print(json.dumps({{"type": "result", "structured_output": answer(request)}}))
 """
+README = Path(__file__).parents[2] / "README.md"
 MODEL, AUTO = "under your login", "something to review? [Y/n]"
 
 
@@ -60,7 +62,11 @@ def test_one_command_leads_from_nothing_to_a_rule(shop, tmp_path):
     talk_to_claude(tmp_path / "blog", "Rename the zebra module")
     model = "Let Claude Code read your 3 prompts, under your login (about 2 requests)? [Y/n]"
     keys = [(model, "\r"), (AUTO, "\r"), ("Review it now? [Y/n]", "\r"), ("[a]ccept", "a\r")]
-    at_terminal(shop, ["init"], *keys)
+    [install, start] = re.search(r"(?s)```bash\n(.*?)\n```", README.read_text("utf-8"))[1].split(
+        "\n"
+    )
+    assert "git+https://" in install
+    at_terminal(shop, start.split()[1:], *keys)
     assert TEST in shop.git("show", "main:CLAUDE.md") and "zebra" not in sent()
     assert shop.git("status", "--porcelain") == "" and not (shop.path / ".github").exists()
     assert shop.json("status")["auto"] and (shop.path / ".claude/settings.local.json").exists()
