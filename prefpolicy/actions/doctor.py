@@ -29,7 +29,6 @@ def examine(workspace: Workspace, only: Collection[str] = ()) -> dict[str, list[
         "outputs": _outputs,
         "store": _store,
         "model": _model,
-        "runs": _runs,
         "workflows": workflow_problems,
     }
     found: dict[str, list[Problem]] = {name: [] for name in only or checks}
@@ -85,15 +84,12 @@ def _store(workspace: Workspace) -> Iterator[Problem]:
 
 
 def _model(workspace: Workspace) -> Iterator[Problem]:
+    if (run := runs.last_run(workspace.private)) and run.error:
+        fix = "Mend that. The next run, or `prefpolicy propose`, then reads what is left."
+        yield f"The last run failed. {run.error}", fix
     try:
         if choice := model.chosen(workspace, Choice()):
             Model(choice, workspace.repository.top)
     except PolicyError as error:
         yield str(error), "Run `prefpolicy init --llm SPEC`, or correct PREFPOLICY_LLM."
     read_settings(workspace.config.similarity)
-
-
-def _runs(workspace: Workspace) -> Iterator[Problem]:
-    if (run := runs.last_run(workspace.private)) and run.error:
-        fix = "Mend that. The next run, or `prefpolicy propose`, then reads what is left."
-        yield f"The last run failed. {run.error}", fix

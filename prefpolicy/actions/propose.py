@@ -101,6 +101,15 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
         return outcome
 
 
+def open_ready(workspace: Workspace, request: Request) -> None:
+    """Go on with the last run's plan, now that there is room. That run is in the log already."""
+    with (
+        workspace.lock(),
+        gather_for(workspace, request, workspace.notify, None, keep=True) as found,
+    ):
+        _run(workspace, request, found, None, [], None)
+
+
 def _note_empty_store(workspace: Workspace) -> list[str]:
     """An emptied store opens as a new one, which the user must know. Returns lines for the log."""
     if not workspace.store_path.is_file() or workspace.store_path.stat().st_size:

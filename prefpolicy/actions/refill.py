@@ -13,15 +13,15 @@ def held_back(workspace: Workspace) -> int:
 
 
 def refill(workspace: Workspace) -> None:
-    """A `propose` on the stored evidence alone, which reads no file and asks no model."""
+    """Goes by the stored evidence alone: it reads no file and asks no model."""
     note = read_note(workspace.private / QUEUE_FILE)
     if not note.get("count"):
         return
     limit = workspace.config.max_open if note["limit"] is None else note["limit"]
     if len(read_state(workspace).proposals) < limit:
         from prefpolicy.actions.planning import Request
-        from prefpolicy.actions.propose import propose
+        from prefpolicy.actions.propose import open_ready
         from prefpolicy.readers.options import ReadOptions
 
         reading = ReadOptions(agents=("none",))
-        propose(workspace, Request(reading=reading, broad=note["broad"], limit=note["limit"]))
+        open_ready(workspace, Request(reading=reading, broad=note["broad"], limit=note["limit"]))

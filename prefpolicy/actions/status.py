@@ -40,5 +40,5 @@ def status(workspace: Workspace) -> Status:
         schedule.today(workspace.private).runs,
         last,
         bool(last and runs.is_running(last)),
-        doctor.examine(workspace, ("agents", "model", "runs")),
+        doctor.examine(workspace, ("agents", "model")),
     )

@@ -11,8 +11,8 @@ from prefpolicy.cli.terminal import echo, echo_json
 def command(app: App, as_json: bool) -> None:
     """Check this clone's set-up, and name the fix for each problem.
 
-    Looks at the git hooks, the agents' hooks, the outputs, the evidence store, the model, the last
-    run and the workflows. It changes nothing and sends nothing. Exits 1 if there is a problem.
+    Looks at the git hooks, the agents' hooks, the outputs, the evidence store, the model and the
+    workflows. It changes nothing and sends nothing. Exits 1 if there is a problem.
     """
     from prefpolicy.actions.doctor import as_dicts, examine
 
