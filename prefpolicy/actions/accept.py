@@ -40,7 +40,7 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
 
 def _is_current(workspace: Workspace, state: State, proposal: Proposal) -> bool:
     """Whether its commit follows the base, and carries its lines: an older release's has none."""
-    if proposal.fork != state.base:
+    if proposal.fork != state.base or workspace.git.lacks_signature(proposal.tip):
         return False
     delivery = Delivery.at(workspace, state.base)
     return proposal.edits == delivery.edits(delivery.files_of(proposal.change, own=proposal.edits))

@@ -24,7 +24,7 @@ class Run(NamedTuple):
     left: int = 0
     opened: int = 0
     error: str = ""
-    #: How many runs in a row have failed, this one included.
+    #: How many runs in a row have failed without reading anything, this one included.
     failures: int = 0
 
 
@@ -62,7 +62,8 @@ def start_run(private: Path, *, background: bool) -> Run:
 
 
 def end_run(private: Path, run: Run) -> None:
-    run = run._replace(ended=time.time(), failures=run.failures + 1 if run.error else 0)
+    failures = run.failures + 1 if run.error and not run.messages else 0
+    run = run._replace(ended=time.time(), failures=failures)
     write_note(private / _LAST_RUN, run._asdict())
     if not run.error:
         (private / _FAILURE_TOLD).unlink(missing_ok=True)

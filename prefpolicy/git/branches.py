@@ -160,6 +160,8 @@ def commit_proposals(
         files = delivery.files_of(change, reserved(proposals.values()), old.edits if old else ())
         edits = delivery.edits(files)
         kept = old and not old.behind and (old.change, old.edits) == (change, edits)
+        if old and kept and workspace.git.lacks_signature(old.tip):
+            kept = False  # A background run made it.
         tips[name] = old.tip if old and kept else _commit(workspace, base, change, files)
         proposals[name] = Proposal(id=name, tip=tips[name], fork=base, change=change, edits=edits)
     return tips

@@ -70,7 +70,7 @@ class Git:
             raise PolicyError("git was not found. Install it and put it on PATH.") from None
         self.folder = folder
         self._runner = git.Git(folder)
-        #: Nobody is watching, so git runs none of the repository's hooks and asks for no password.
+        #: Nobody is watching, so git runs no hook, and asks for no password or signing key.
         self.unattended = False
 
     def call(
@@ -222,7 +222,7 @@ class Git:
             self.call(*private, "update-index", "-z", "--index-info", stdin=entries, env=env)
             tree = _decode(self.call(*private, "write-tree", env=env)[1]).strip()
         # Unlike `git commit`, commit-tree signs only when told to.
-        options = ["-S"] if self.setting("commit.gpgsign", "--type=bool") == "true" else []
+        options = ["-S"] if self._signs() else []
         options += [word for parent in parents for word in ("-p", parent)]
         try:
             made = self.call(
@@ -232,6 +232,15 @@ class Git:
             self.require_identity()
             raise
         return _decode(made[1]).strip()
+
+    def _signs(self) -> bool:
+        return not self.unattended and self.setting("commit.gpgsign", "--type=bool") == "true"
+
+    def lacks_signature(self, commit: str) -> bool:
+        """Whether it is unpublished and unsigned, though a commit made now would be signed."""
+        if not self._signs() or self.text("for-each-ref", "--points-at", commit, "refs/remotes"):
+            return False
+        return "\ngpgsig" not in self.text("cat-file", "commit", commit).partition("\n\n")[0]
 
     def _store_blob(self, content: bytes) -> str:
         return _decode(self.call("hash-object", "-w", "--stdin", stdin=content)[1]).strip()

@@ -237,3 +237,15 @@ def test_a_damaged_note_stops_nothing(repo, agent, name):
         agent.says(text, text)
     agent.rests()
     assert "1 rule" in agent.notice()
+
+
+def test_a_run_asks_for_no_signing_key_and_the_accepted_rule_is_signed(repo, agent, tmp_path):
+    signer = (
+        f"#!/bin/sh\ncat >> {tmp_path}/signed\necho '\n[GNUPG:] SIG_CREATED ' >&2\necho signature\n"
+    )
+    repo.git("config", "gpg.program", script(repo, ".git/signer", signer))
+    repo.git("config", "commit.gpgsign", "true")
+    agent.converses(*ASKS)
+    assert not (tmp_path / "signed").exists()
+    repo.run("accept", *repo.proposals())
+    assert "gpgsig signature" in repo.git("cat-file", "commit", "main")
