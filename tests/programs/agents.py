@@ -1,18 +1,14 @@
 """One way to drive Claude Code, Codex and Gemini CLI. Each subclass holds what differs."""
 
 import json
-import os
 import re
 import time
-from pathlib import Path
 
 import pytest
 
-from tests.programs.sandbox import wait_for
+from tests.programs.sandbox import COPIES, wait_for
 from tests.programs.terminal import Terminal
 
-#: Where .ci/install-agents puts the tests' own copies. No other copy is ever run.
-COPIES = Path(os.environ.get("TEST_AGENTS") or Path(__file__).parents[2] / ".test-agents")
 KEY = "dummy-key"
 #: Seconds between keys that may have to be pressed again.
 _BEAT = 0.4
@@ -24,7 +20,7 @@ def only(*names):
 
 
 def program_of(name):
-    return COPIES.absolute() / "node_modules/.bin" / name
+    return COPIES / "node_modules/.bin" / name
 
 
 class Agent:

@@ -15,12 +15,14 @@ import psutil
 
 from tests.conftest import GIT_CONFIG
 
+#: Where .ci/install-agents puts the tests' own copies. No other copy is ever run.
+COPIES = Path(os.environ.get("TEST_AGENTS") or Path(__file__).parents[2] / ".test-agents").resolve()
 #: Seconds to wait for anything. Only a failing test waits this long.
 PATIENCE = 120
 #: All that a sandbox takes from the machine's PATH, so that it can find no agent there.
 TOOLS = """
     awk base64 basename bash cat chmod cp cut date dirname echo env false find git grep head id ip
-    ln ls mkdir mktemp mv pgrep printf ps readlink rm sed setsid sh sleep sort tail tee test
+    ln ls mkdir mktemp mount mv pgrep printf ps readlink rm sed setsid sh sleep sort tail tee test
     tmux touch tr true uname wc which xargs
 """
 _SEARCHED = os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/sbin"])
@@ -83,6 +85,7 @@ class Sandbox(ExitStack):
         self._line, theirs = socket.socketpair()
         namespaces = ["--map-root-user"] * _AS_USER + ["--net", "--pid", "--mount-proc"]
         keeper = [sys.executable, "-I", Path(__file__).with_name("keeper.py")]
+        keeper += [self.folder, __file__, sys.prefix, sys.base_prefix, COPIES]
         with theirs:
             unshare = subprocess.Popen(
                 [shutil.which("unshare"), *namespaces, "--kill-child", *keeper],

@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +16,11 @@ def test_there_is_only_loopback_and_nothing_of_this_machines_environment(sandbox
         dict(line.split("=", 1) for line in sandbox.run("env").stdout.splitlines()) == sandbox.env
     )
     assert sandbox.run("bash", "-lc", "echo $PATH").stdout.strip() == str(sandbox.bin)
+
+
+def test_tmp_is_its_own(sandbox):
+    made = sandbox.run("mktemp", "-p", "/tmp").stdout.strip()
+    assert not Path(made).exists()
 
 
 def test_nothing_starts_outside_the_namespaces(sandbox, monkeypatch):
