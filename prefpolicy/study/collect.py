@@ -33,13 +33,14 @@ twenty.
 People seldom say "always". Give each piece of evidence its `kind`:
 - `rule`: the person words it as a standing rule, beyond the task in hand ("from now on…", "no \
 emojis unless I ask"), so that once is enough.
-- `correction`: they object to the agent's way of working or to a choice of style, or check up on \
-it ("why did you edit main?", "this is too complicated", "did you add a test?").
+- `correction`: they check up on the agent's way of working, or object to it or to what it made, \
+on grounds of taste or convention that would hold elsewhere too ("did you add a test?", "why did \
+you edit main?", "this is too complicated", "why a new helper?", "we have a component for that").
 - `routine`: they ask for a step, a tool or a convention that they would want on any such task \
 ("commit, and bump the changelog", "run the linter").
 - `case`: it only fits the lesson. They report a bug, paste an error or a tool's findings, ask \
-how something works, or decide or question the design of the one thing in hand. Whoever wrote \
-that message was not thinking of a preference. These are not counted, so you may leave them out.
+how something works, or say what the one thing in hand should do. Whoever wrote that message was \
+not thinking of a preference. These are not counted, so you may leave them out.
 
 How one of the product's features should behave is no lesson, and nor is a bare go-ahead \
 ("continue", "commit this").
@@ -47,15 +48,17 @@ How one of the product's features should behave is no lesson, and nor is a bare 
 - You see only a few of the person's messages, and these are not shown again. So report a lesson \
 even if a single message here shows it, as it may recur.
 - One lesson is one theme, as the person would name it. Wishes that have the same reason are one \
-lesson, even if they name different files, tools, reviewers or steps of one routine: not "update \
-the README" and "update the API guide", but "keep the docs in line with the code". Do not merge \
-wishes whose reasons differ. A particular tool, type or style that the person insists on is a \
-lesson of its own.
+lesson, even if they name different files, tools or reviewers: not "update the README" and \
+"update the API guide", but "keep the docs in line with the code". Do not merge wishes whose \
+reasons differ, or chain steps that the person also asks for one by one. A particular tool, type \
+or style that the person insists on is a lesson of its own.
 - Read every message, short ones too, and hold it against each of LESSONS. A message may show \
 several lessons; most show none.
 - Where one of LESSONS is the same theme, give its `id` and do not open another; otherwise give \
-null. You may widen its `text` to take in the new messages, unless it is marked `fixed`. Judge \
-the `kind` as strictly for these as for a new lesson.
+null. You may widen its `text` to take in the new messages, but not into a list of wishes. One \
+that is marked `fixed` keeps its text, so give its `id` only for messages that ask for just what \
+it says: a different wish that goes with it is a lesson of its own. Judge the `kind` as strictly \
+for these as for a new lesson.
 - `text` is one short imperative sentence in the person's language. Name no address, URL, path or \
 command that the messages do not.
 - `quote` is the few words that show the lesson, copied exactly from the `text` of message `n`.

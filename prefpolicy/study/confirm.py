@@ -28,9 +28,9 @@ are proposed to the person as permanent lines in the agent's instructions. They 
 proposals, and right ones.
 
 First weigh each piece of evidence. It counts if someone who read that message alone would name \
-this wish, because the person states it, asks whether it was met, complains that it was not, or \
-asks for a routine step that the agent could have taken unasked. It is `unrelated` if it reports \
-a bug, or is a request or a design question about the task in hand, and merely fits the lesson in \
+this wish, because the person states it, asks whether it was met, objects to work that goes \
+against it, or asks for a routine step that the agent could have taken unasked. It is `unrelated` \
+if it reports a bug or says what the one thing in hand should do, and merely fits the lesson in \
 hindsight.
 
 Then keep each lesson that has evidence that counts in three conversations, however briefly or \
@@ -54,9 +54,8 @@ plainly ask for one and the same thing each time. Give less where only a wide wo
 evidence together. With fewer than three conversations, give 50 or more only if they would be \
 surprised to have to say it again on another task.
 - `same_as` is null, unless this is the same theme as one of KNOWN, or as another of LESSONS that \
-you keep: it has the same reason, or is a special case of it or another step of the same routine. \
-Then it is that one's id, which takes this one's evidence. No two proposals should make one \
-point.
+you keep: the same wish in other words, or about another file, tool or reviewer. Then it is that \
+one's id, which takes this one's evidence. No two proposals should make one point.
 - `contradicts` is the id of one of KNOWN or LESSONS that says the opposite, or null.
 """
 _SHAPE = (
