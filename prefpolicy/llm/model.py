@@ -67,6 +67,6 @@ def _sender(choice: Choice, folder: Path) -> Send:
         from prefpolicy.llm.endpoint import Endpoint
 
         return Endpoint(choice)
-    from prefpolicy.llm.agents import program_sender
+    from prefpolicy.llm.agents.sender import program_sender
 
     return program_sender(choice, folder)
