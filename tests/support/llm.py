@@ -22,7 +22,8 @@ def answer(request, lessons=None, **kept):
     known = {each["text"]: each["id"] for each in request["lessons"]}
     found = []
     for word, text in (lessons or {"test": TEST}).items():
-        cited = [{"n": m["n"], "quote": word} for m in request["messages"] if word in m["text"]]
+        numbers = [each["n"] for each in request["messages"] if word in each["text"]]
+        cited = [{"n": n, "quote": word, "kind": "correction"} for n in numbers]
         found += [{"id": known.get(text), "text": text, "evidence": cited}] * bool(cited)
     return {"lessons": found}
 
