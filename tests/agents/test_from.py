@@ -104,6 +104,23 @@ def test_roos_own_setting_moves_its_tasks(user, shop, tmp_path):
     assert {count for _, count in counted(shop, "--from", "roo")} == {1}
 
 
+@pytest.mark.parametrize(
+    ("write", "usual"),
+    [
+        (logs.claude, '{"type": "api-request-meta"}{"type": "cost-state"}{"type": "tools-used"}'),
+        (logs.codex, '{"type": "world_state"}'),
+        (logs.gemini, '{"$patch": {}}'),
+    ],
+)
+def test_a_named_log_tells_of_records_of_a_new_kind(user, shop, write, usual):
+    log = write(user, shop.path, 1)
+    log.write_text(f"{log.read_text()}\n{usual}\n")
+    assert "unknown" not in shop.run("scan", log).stderr
+    log.write_text(log.read_text() + '\n{"type": "novelty"}\n{"type": []}\n')
+    assert "passed over 2 records of an unknown kind" in shop.run("scan", log).stderr
+    assert "unknown" not in shop.run("scan", "--from", "all").stderr
+
+
 def test_ordinary_logs_give_no_notices(user, shop, tmp_path):
     """Each release of an agent adds kinds of records, and most of its files hold no prompt."""
     for day, write in enumerate((logs.claude, logs.codex, logs.gemini), 1):

@@ -94,11 +94,11 @@ def damage_rows(path, chance):
 @pytest.mark.parametrize(
     "write", [logs.cursor, logs.copilot_changes, logs.copilot_cli, logs.gemini, logs.claude_history]
 )
-def test_an_unknown_record_changes_nothing(written, write):
+def test_an_unknown_record_is_counted(written, write):
     path = written(write)
     before, _ = read(path)
     path.write_text(path.read_text() + '{"type": "hologram", "project": "x"}\n')
-    assert read(path) == (before, [])
+    assert read(path) == (before, [f"{path}: passed over 1 record of an unknown kind."])
 
 
 def test_a_file_that_yields_nothing_says_why(tmp_path):

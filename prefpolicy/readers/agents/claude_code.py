@@ -11,6 +11,7 @@ from prefpolicy.language.chat.injected import without_notice
 from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.turns import (
     about_its_target,
+    counting_unknown,
     project_of,
     without_contents,
 )
@@ -30,6 +31,11 @@ _BOOKKEEPING = {
     "ai-title": "sessionId",
     "custom-title": "sessionId",
 }
+_KNOWN = (
+    *("user", "assistant", "system", "progress", "pr-link", "last-prompt", "permission-mode"),
+    *("mode", "tag", "agent-", "bridge-", "file-history-", "api-", "atis-", "cost-", "tools-"),
+    *_BOOKKEEPING,
+)
 _GENERATED = (
     "<bash-",
     "<task-notification>",
@@ -122,7 +128,7 @@ def events(source: "Source") -> Iterator[Event]:
     # What a program sent is held back, until it is known whether a person typed it.
     held = defaultdict[str, list[Event]](list)
     prompts = defaultdict[str, list[Record]](list)
-    for number, record in _with_queued_prompts(source.records(tolerant=True)):
+    for number, record in _with_queued_prompts(counting_unknown(source, _KNOWN)):
         if record.get("isSidechain"):
             continue
         conversation, session = transcript.place(record), label(record, "sessionId")

@@ -58,6 +58,8 @@ def _shown(records: Iterable[tuple[int, Record]]) -> Iterator[Turn]:
             yield prompt("" if text in asked else text, number, moment(record, "ts"))
         elif kind in ("text", "completion_result"):
             yield text
+        elif not kind:
+            yield None
         asked = text if kind == "followup" else ""
 
 
@@ -84,6 +86,8 @@ def _sent(records: Iterable[tuple[int, Record]]) -> Iterator[Turn]:
                     yield decision(tool, given, number, time, refused=True, reason=reason)
                 elif tool != "read_file":
                     yield from (prompt(each, number, time) for each in typed)
+        elif record.get("type") != "reasoning":
+            yield None
 
 
 def _results(blocks: list[Record], calls: dict[str, Record]) -> Iterator[tuple[str, Record, str]]:

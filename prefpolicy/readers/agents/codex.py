@@ -12,13 +12,14 @@ from prefpolicy.language.chat.injected import without_notice
 from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.codex_threads import Threads, parent_of
 from prefpolicy.readers.agents.peek import last_said
-from prefpolicy.readers.agents.turns import project_of
+from prefpolicy.readers.agents.turns import counting_unknown, project_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
 
 if TYPE_CHECKING:
     from prefpolicy.readers.source import Source
 
 _TYPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
+_KNOWN = (*_TYPES, "world_state", "token_usage_record", "inter_agent_communication")
 _INJECTED = (
     "<user_instructions>",
     "<environment_context>",
@@ -47,7 +48,7 @@ def _is_record(record: Record) -> bool:
 def events(source: "Source") -> Iterator[Event]:
     headers: list[Record] = []
     records: list[tuple[int, Record]] = []
-    for number, record in source.records(tolerant=True):
+    for number, record in counting_unknown(source, _KNOWN):
         payload = part(record, "payload")
         if record.get("type") == "session_meta":
             if headers and not _is_ancestor(payload, headers):

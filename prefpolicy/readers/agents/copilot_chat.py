@@ -1,7 +1,6 @@
 """Copilot's chats in VS Code: one JSON object, or a log of the changes that build it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,20 +26,24 @@ def _is_chat(record: Record) -> bool:
 
 def events(source: Source) -> Iterator[Event]:
     chats: list[Record] = []
+    unknown: list[Turn] = []
     for _, record in source.records(tolerant=True):
         if _is_chat(record) or record.get("kind") == _START:
             chats.append(part(record, "v") or record)
             continue
-        with suppress(LookupError, TypeError, ValueError, AttributeError):
+        try:
             _apply(record, chats[-1])
+        except (LookupError, TypeError, ValueError, AttributeError):
+            unknown.append(None)
     folder = workspace_folder(Path(source.name).absolute().parent.parent)
     conversations = []
     for chat in chats:
         requests = parts(chat, "requests")
         # An exported chat has no session id, but keeps the ids of its requests.
         name = label(requests[0], "requestId") if requests else ""
-        turns = _turns(requests, moment(chat, "creationDate"))
+        turns = [*_turns(requests, moment(chat, "creationDate")), *unknown]
         conversations.append(Conversation(label(chat, "sessionId"), folder, turns, name=name))
+        unknown = []
     return events_of(source, "copilot", conversations)
 
 

@@ -8,6 +8,11 @@ from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
 from prefpolicy.readers.source import Source
 
+_FAMILIES = (
+    *("session", "user", "assistant", "tool", "hook"),
+    *("system", "permission", "abort", "subagent", "skill"),
+)
+
 
 def recognises(source: Source) -> bool:
     kinds = ("session.start", "user.message")
@@ -53,3 +58,5 @@ def _turns(records: Iterator[tuple[int, Record]]) -> Iterator[Turn]:
             if answer in ("approved", "denied-interactively-by-user"):
                 tool, given = label(call, "name"), part(call, "arguments")
                 yield decision(tool, given, line, time, refused=answer != "approved", reason=reason)
+        elif kind.partition(".")[0] not in _FAMILIES:
+            yield None

@@ -48,7 +48,7 @@ def _turn(line: int, role: str, text: str) -> Turn:
     if role == "user":
         typed = _QUERY.search(text)
         return prompt(typed[1], line, _time(text)) if typed else ""
-    return text if role in ("assistant", "turn_ended") else ""
+    return text if role in ("assistant", "turn_ended") else None
 
 
 def _time(text: str) -> float:

@@ -29,7 +29,7 @@ def events(source: "Source") -> Iterator[Event]:
     for line, record in source.records(tolerant=True):
         if "projectHash" in record:
             header = header or record
-        elif not record.keys() & {"$set", "$rewindTo"}:
+        elif not any(name.startswith("$") for name in record):  # Such as $set and $patch.
             messages[label(record, "id") or str(line)] = list(_turns(record, line))
         for number, each in enumerate(parts(part(record, "$set") or record, "messages"), line):
             messages[label(each, "id") or str(number)] = list(_turns(each, number))
@@ -68,6 +68,8 @@ def _turns(message: Record, place: int) -> Iterator[Turn]:
         yield prompt(typed_text(text), place, time)
     elif kind == "gemini":
         yield agent_text(message)
+    elif kind not in ("info", "error", "warning"):
+        yield None
     for call in parts(message, "toolCalls"):
         for result in parts(call, "result"):
             said = label(part(part(result, "functionResponse"), "response"), "error", "output")

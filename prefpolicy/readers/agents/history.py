@@ -39,10 +39,12 @@ def events(source: Source) -> Iterator[Event]:
     for line, record in source.records(tolerant=True):
         session, time = label(record, "sessionId", "session_id"), moment(record, "timestamp", "ts")
         text = _PLACEHOLDER.sub("", words(record.get("display", record.get("text"))))
-        if text and session not in in_transcripts:
+        if session not in in_transcripts:
             # Older lines name no session. A day's prompts in one folder then count as one.
             key = (session, label(record, "project"), 0 if session else time // DAY)
-            sessions[key].append(prompt(text, line, time))
+            sessions[key].append(
+                prompt(text, line, time) if record.keys() & {"display", "text"} else None
+            )
     conversations = (
         Conversation(session, folder, turns) if session else unnamed_copy(folder, turns)
         for (session, folder, _), turns in sessions.items()

@@ -63,3 +63,5 @@ def _turns(messages: Iterable[tuple[int, Record]], whole: Record) -> Iterator[Tu
             tool, given = label(call, "name"), parsed(call.get("arguments"))
             refused, reason = message.get("approve") is False, words(message.get("reason"))
             yield decision(tool, given, line, time, refused=refused, reason=reason)
+        elif not role.startswith(("system", "developer", "tool", "function", "reasoning", "mcp_")):
+            yield None

@@ -118,4 +118,4 @@ def _turns(messages: Iterable[_Message]) -> Iterator[Turn]:
         if role == "user":
             yield prompt(words(texts), number, time)
         else:
-            yield words(texts) if role == "assistant" else ""
+            yield words(texts) if role == "assistant" else None

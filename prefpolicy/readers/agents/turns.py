@@ -1,7 +1,7 @@
 """What the readers of agents' logs share: conversations in, events out."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from prefpolicy.evidence.clock import UNDATED
@@ -9,12 +9,13 @@ from prefpolicy.evidence.conversations import UNKNOWN_RUN
 from prefpolicy.evidence.event import Event
 from prefpolicy.readers.json_fields import Record, fingerprint, label
 from prefpolicy.readers.projects import from_top
+from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
     from prefpolicy.readers.source import Source
 
-#: What the person did, or what the agent said.
-Turn: TypeAlias = Event | str
+#: What the person did, what the agent said, or None for a record of an unknown kind.
+Turn: TypeAlias = Event | str | None
 
 ELSEWHERE = "Left out conversations in other or unknown folders. --everywhere takes them too."
 #: `/clear` is meant for the program, and `!ls` for the shell.
@@ -91,10 +92,12 @@ def project_of(source: "Source", folder: str, remote: str = "") -> str | None:
 def events_of(
     source: "Source", agent: str, conversations: Iterable[Conversation]
 ) -> Iterator[Event]:
+    unknown = 0
     for each in conversations:
         if (project := project_of(source, each.folder, each.remote)) is None:
             continue
         turns = list(each.turns)
+        unknown += turns.count(None)
         item, said = each.name or each.session or _opening(turns), ""
         for turn in turns:
             if not isinstance(turn, Event):
@@ -108,6 +111,22 @@ def events_of(
                     origin=f"{source.short_name}:{turn.origin}",
                     context=said,
                 )
+    _explain_unknown(source, unknown)
+
+
+def counting_unknown(source: "Source", known: Collection[str]) -> Iterator[tuple[int, Record]]:
+    """The log's records. Those whose `type` starts with nothing `known` are counted."""
+    unknown, prefixes = 0, tuple(known)
+    for line, record in source.records(tolerant=True):
+        unknown += not label(record, "type").startswith(prefixes)
+        yield line, record
+    _explain_unknown(source, unknown)
+
+
+def _explain_unknown(source: "Source", count: int) -> None:
+    """Each release of an agent adds some, so only someone who looks into one file is told."""
+    if count:
+        source.explain(f"passed over {plural(count, 'record')} of an unknown kind.")
 
 
 def unnamed_copy(folder: str, turns: list[Turn]) -> Conversation:
