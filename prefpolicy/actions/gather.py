@@ -12,7 +12,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import Evidence
 from prefpolicy.evidence.store import Store
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.language.engine import load_meaning
+from prefpolicy.language.engine import WORDS_ONLY, load_meaning
 from prefpolicy.language.meaning import Meaning
 from prefpolicy.policy.config import Config
 from prefpolicy.readers.ingest import Intake, Progress, ingest
@@ -64,8 +64,14 @@ def gather(
         store = Store.open(workspace.store_path)
     else:
         store = Store.scratch(workspace.store_path if workspace else None)
+
+    def tell_of_engine(message: str) -> None:
+        # Where a language model groups the remarks, a lesser way to compare them hardly matters.
+        if not (reading.for_model and message.startswith(WORDS_ONLY)):
+            notify(message)
+
     with _collector_paused(), store:
-        meaning = load_meaning(config.similarity, cache=store, notify=notify)
+        meaning = load_meaning(config.similarity, cache=store, notify=tell_of_engine)
         if workspace and not files and not reading.agents:
             files = default_inputs(workspace)
             agents, everywhere = remembered(workspace)

@@ -33,7 +33,7 @@ def notice_for(start: Path, private: Path, record: Record) -> str:
     if count:
         said.append(f"{plural(count, 'rule')} to review: run `{command} review` in a terminal.")
     if failure:
-        said.append(f"Learning has stopped. {shorten(failure, 300)} See `{command} status`.")
+        said.append(f"A background run failed. {shorten(failure, 300)} See `{command} status`.")
         if not _is_headless(record):
             runs.mark_failure_told(private)
     return " ".join(["prefpolicy:", *said])

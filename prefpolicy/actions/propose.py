@@ -105,7 +105,7 @@ def open_ready(workspace: Workspace, request: Request) -> None:
     """Go on with the last run's plan, now that there is room. That run is in the log already."""
     with (
         workspace.lock(),
-        gather_for(workspace, request, workspace.notify, None, keep=True) as found,
+        gather_for(workspace, request, lambda _: None, None, keep=True) as found,
     ):
         _run(workspace, request, found, None, [], None)
 
