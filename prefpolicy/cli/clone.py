@@ -79,7 +79,13 @@ def install_agents(
         if agent == "hermes" and not done.live:
             continue
         try:
-            setup = setup_for(agent, repository.top, everywhere=is_everywhere, hermes_home=home)
+            setup = setup_for(
+                agent,
+                repository.top,
+                everywhere=is_everywhere,
+                hermes_home=home,
+                has_gemini="gemini" in wanted,
+            )
             with workspace.lock():
                 told = install_agent(repository, setup)
                 if agent == "hermes" and home:

@@ -61,7 +61,9 @@ class Setup(NamedTuple):
     guard_text: str = ""
 
 
-def setup_for(agent: str, top: Path, *, everywhere: bool, hermes_home: Path | None) -> Setup:
+def setup_for(
+    agent: str, top: Path, *, everywhere: bool, hermes_home: Path | None, has_gemini: bool
+) -> Setup:
     """In the checkout or, with `everywhere`, in the user's own folders."""
     folder = _users_folder(agent) if everywhere else top.resolve() / f".{agent}"
     # An agent's PATH is seldom that of the shell in which prefpolicy was installed.
@@ -78,8 +80,11 @@ def setup_for(agent: str, top: Path, *, everywhere: bool, hermes_home: Path | No
     )
     if not everywhere and _is_tracked(settings) and _missing_events(agent, settings):
         settings = _users_folder(agent) / _SETTINGS[agent][True]
-    # Codex also reads .agents/skills, but so does Gemini CLI, which then warns of a conflict.
-    setup = Setup(agent, str(folder / _SKILL), text, str(settings), hook, everywhere)
+    skills = folder
+    # Gemini CLI reads .agents too, and would warn of a second skill with this name.
+    if agent == "codex" and not has_gemini:
+        skills = (Path.home() if everywhere else top.resolve()) / ".agents"
+    setup = Setup(agent, str(skills / _SKILL), text, str(settings), hook, everywhere)
     name = f"prefpolicy-{fingerprint(str(top))[:8]}"  # Clones may share the user's folders.
     if agent == "codex":
         guard = folder / f"rules/{name}.rules"

@@ -7,6 +7,7 @@ from itertools import count
 
 import pytest
 
+from prefpolicy.install.hook_settings import EVENTS
 from tests.support import faults
 from tests.support.exports import corrections, propose_one
 from tests.support.repo import Repo, write_csv
@@ -86,7 +87,7 @@ def installing(repo, folder):
     def is_done(copy):
         copy.run("doctor")
         count = (copy.path / ".codex/hooks.json").read_text().count("capture --hook")
-        return count == 1 and copy.run("uninstall") and is_restored(copy)
+        return count == len(EVENTS["codex"]) and copy.run("uninstall") and is_restored(copy)
 
     return ("init", "--agent", "codex"), is_done
 

@@ -67,7 +67,7 @@ def test_the_skill_reads_300_prompts_and_ends_in_a_proposal(agent, sandbox):
 
 def test_dont_ask_again_covers_the_skill_and_no_command_that_decides(agent, sandbox):
     sandbox.run("prefpolicy", "init", "--agent", agent.name)
-    skill = (sandbox.project / f".{agent.name}/skills/prefpolicy/SKILL.md").read_text()
+    skill = next(sandbox.project.glob(".*/skills/prefpolicy/SKILL.md")).read_text()
     study, give, propose = commands_in(skill)
     here, program = study.partition(" study")[0], study.split()[0]
     allowed = [study, give.replace("JSON", "{}"), "git commit --allow-empty -m Start"]

@@ -211,14 +211,12 @@ def test_init_renews_the_one_hook_of_an_earlier_release(repo):
 
 
 @pytest.mark.parametrize("everywhere", [False, True])
-def test_init_moves_the_skill_that_an_earlier_release_gave_codex(repo, own_home, everywhere):
-    repo.run("init", "--agent", "codex", *["--everywhere"] * everywhere)
-    top, record = own_home if everywhere else repo.path, repo.path / ".git/prefpolicy/agents.json"
-    (top / ".agents").mkdir()
-    (top / ".codex/skills").rename(top / ".agents/skills")
-    record.write_text(record.read_text().replace(".codex/skills", ".agents/skills"))
-    repo.run("init")
-    assert list(top.glob(".*/skills")) == [top / ".codex/skills"]
+def test_codexs_skill_leaves_the_folder_that_gemini_reads_too(repo, own_home, everywhere):
+    top, flags = own_home if everywhere else repo.path, ["--everywhere"] * everywhere
+    repo.run("init", "--agent", "codex", *flags)
+    assert list(top.glob(".*/skills")) == [top / ".agents/skills"]
+    repo.run("init", "--agent", "gemini", *flags)
+    assert sorted(top.glob(".*/skills")) == [top / ".codex/skills", top / ".gemini/skills"]
 
 
 def test_each_clone_takes_only_its_own_policy_from_gemini(repo, own_home, tmp_path):
@@ -255,7 +253,7 @@ def test_everywhere_uses_the_users_own_folders(repo, own_home, monkeypatch):
     [rules] = own_home.glob("codex/rules/prefpolicy-*.rules")
     assert {path.relative_to(own_home).as_posix() for path in files_in(own_home)} == {
         *(".gitconfig", ".claude/settings.json", "codex/hooks.json", f"codex/rules/{rules.name}"),
-        *(f"{folder}/skills/prefpolicy/SKILL.md" for folder in (".claude", "codex")),
+        *(f"{folder}/skills/prefpolicy/SKILL.md" for folder in (".claude", ".agents")),
     }
     repo.run("uninstall")
     assert files_in(own_home) == before
