@@ -1,9 +1,10 @@
 """Score the rules that `scan` finds in real, labelled chat and review comments.
 
-python benchmarks/real.py FOLDER [NAME ...] [--list]
+python benchmarks/real.py FOLDER [NAME ...] [--llm SPEC] [--list]
 
 FOLDER holds NAME.csv or NAME.json beside NAME.labels.json, whose `themes` each have a `rule` and
-the `ids` of the messages that support it. `replay.py` does the same with a language model.
+the `ids` of the messages that support it. With --llm, a model reads each whole history in one run,
+as after `init`. `replay.py` feeds it a little at a time.
 """
 
 import argparse
@@ -13,10 +14,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+LIMITS = ("--llm-limit", "10000", "--llm-timeout", "3600")
 
-def scan(folder, *files):
+
+def scan(folder, *arguments):
     command = [sys.executable, "-m", "prefpolicy", "-C", folder, "scan", "--json"]
-    done = subprocess.run([*command, *files], stdout=subprocess.PIPE, check=True)
+    done = subprocess.run([*command, *arguments], stdout=subprocess.PIPE, check=True)
     found = json.loads(done.stdout)["candidates"]
     return [each for each in found if each["status"] in ("ready", "proposed")]
 
@@ -41,6 +44,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*")
+    parser.add_argument("--llm", default="none")
     parser.add_argument("--list", action="store_true", help="print every candidate")
     given = parser.parse_args()
     labels = {path.name.partition(".")[0]: path for path in given.folder.glob("*.labels.json")}
@@ -49,7 +53,7 @@ def main():
         themes = json.loads(labels[name].read_bytes())["themes"]
         [export] = (path for path in given.folder.glob(f"{name}.*") if path != labels[name])
         with tempfile.TemporaryDirectory() as empty:
-            found = scan(empty, export.resolve())
+            found = scan(empty, export.resolve(), "--llm", given.llm, *LIMITS)
         recurring = [each for each in found if each["count"] >= 3]
         pairs = list(matches(recurring, themes))
         totals.append((sum(bool(theme) for _, theme in pairs), len(pairs), len(themes)))
