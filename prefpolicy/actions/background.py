@@ -1,6 +1,7 @@
 """The `propose` that an agent's stop hook starts: one at a time, local, and within its limits."""
 
 import os
+import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from prefpolicy.actions import runs, schedule
 from prefpolicy.actions.schedule import Trigger
-from prefpolicy.git.local import private_folder
+from prefpolicy.git.local import AUTO_SETTING, MODEL_LOCK, local_settings, private_folder
 
 _RUNNING, _QUEUED = "background.lock", "background-queue.lock"
 
@@ -21,7 +22,8 @@ def run_in_background(start: Path, trigger: Trigger) -> None:
     if not private:
         return
     with suppress(Timeout), _turn(private):
-        if not schedule.has_work(private, trigger):
+        is_wanted = local_settings(start).get(AUTO_SETTING) == "true"  # It may have waited long.
+        if not is_wanted or not schedule.has_work(private, trigger):
             return
         # The run is counted first, so that runs which are killed cannot pass the limit.
         used = schedule.today(private)
@@ -35,6 +37,29 @@ def run_in_background(start: Path, trigger: Trigger) -> None:
         runs.end_run(private, run)
         if not run.requests:
             schedule.save(private, used)
+
+
+@contextmanager
+def stopped(private: Path) -> Iterator[None]:
+    """End the background run, and let no model be asked meanwhile.
+
+    For a command that erases evidence or takes back a consent: a run holds messages in memory.
+    """
+    if not private.is_dir():
+        yield
+        return
+    running = FileLock(private / _RUNNING)
+    while not running.is_locked:
+        if (run := runs.last_run(private)) and runs.is_running(run):
+            with suppress(ProcessLookupError):
+                os.kill(run.process, signal.SIGTERM)
+        with suppress(Timeout):
+            running.acquire(timeout=0.2)
+    try:
+        with FileLock(private / MODEL_LOCK):
+            yield
+    finally:
+        running.release()
 
 
 @contextmanager
@@ -67,7 +92,9 @@ def _propose(start: Path, run: runs.Run) -> runs.Run:
     workspace = Workspace.find(start)
     workspace.git.unattended = True
     choice = model.chosen(workspace, Choice(limit=schedule.MESSAGES_A_RUN))
-    request = Request(model=Model(choice, workspace.repository.top) if choice else None)
+    request = Request(
+        model=Model(choice, workspace.repository.top) if choice else None, needs_model=True
+    )
     outcome = propose(workspace, request)
     count_open(start, workspace.private)  # Saves the next session's start the work.
     return summary_of(run, request, outcome)

@@ -51,7 +51,8 @@ def capture_prompt(
 def _is_for_model(start: Path, private: Path, agent: str) -> bool:
     """A plugin may bring prompts from an agent that the person never let this model read."""
     settings, name = local_settings(start), agent.removesuffix("-code")
-    model = os.environ.get("PREFPOLICY_LLM", "").strip() or settings.get(MODEL_SETTING, "")
+    # An agent's tracked settings can give a hook any variable, so the clone's own choice prevails.
+    model = settings.get(MODEL_SETTING) or os.environ.get("PREFPOLICY_LLM", "").strip()
     named = set(settings.get(FROM_SETTING, "").split())
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
         named.update(each["agent"] for each in json.loads((private / AGENTS_FILE).read_bytes()))

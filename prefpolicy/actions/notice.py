@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from prefpolicy.actions import runs
-from prefpolicy.actions.waiting import count_open
+from prefpolicy.actions.waiting import count_open, count_queued
 from prefpolicy.readers.json_fields import Record, fingerprint, label, parsed, part
 from prefpolicy.readers.projects import repository_at
 from prefpolicy.text.safe import plural, shorten
@@ -22,7 +22,7 @@ def notice_for(start: Path, private: Path, record: Record) -> str:
         return ""
     failure, count = runs.untold_failure(private), 0
     try:
-        count = count_open(start, private)
+        count = count_open(start, private) + count_queued(private)
     except Exception:
         if not failure:
             raise

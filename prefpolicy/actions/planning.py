@@ -48,6 +48,8 @@ class Request:
     push: bool = False
     pr: bool = False
     model: Model | None = None
+    #: If the model reads nothing, open nothing: a proposal would keep its offline wording.
+    needs_model: bool = False
 
 
 def gather_for(

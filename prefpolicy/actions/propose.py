@@ -9,8 +9,8 @@ from prefpolicy.actions.gather import Gathered
 from prefpolicy.actions.hermes import append_run_log
 from prefpolicy.actions.planning import Request, gather_for, let_model_read, outcome_of
 from prefpolicy.actions.publish import Publisher
-from prefpolicy.actions.refill import QUEUE_FILE
 from prefpolicy.actions.runs import Run, end_run, write_note
+from prefpolicy.actions.waiting import QUEUE_FILE
 from prefpolicy.clock import now
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.branches import commit_proposals
@@ -75,7 +75,8 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
         stack.enter_context(workspace.lock())
         notes, lines, found = _note_empty_store(workspace), list[str](), None
         try:
-            remote.complete()  # Naming the evidence's projects reads earlier decisions.
+            if not workspace.git.unattended:
+                remote.complete()  # Naming the evidence's projects reads earlier decisions.
             found = stack.enter_context(
                 gather_for(workspace, request, workspace.notify, progress, keep=True)
             )
@@ -105,7 +106,7 @@ def open_ready(workspace: Workspace, request: Request) -> None:
     """Go on with the last run's plan, now that there is room. That run is in the log already."""
     with (
         workspace.lock(),
-        gather_for(workspace, request, lambda _: None, None, keep=True) as found,
+        gather_for(workspace, request, lambda _: None, None) as found,
     ):
         _run(workspace, request, found, None, [], None)
 
@@ -144,6 +145,9 @@ def _run(
         with workspace.asking_model():
             studied = let_model_read(workspace, state, found, request, workspace.notify, progress)
         state = read_state(workspace, publishing=request.push)
+    is_put_off = bool(request.needs_model and studied and studied.error and not studied.read)
+    if is_put_off:
+        request = replace(request, limit=0)
     dropped = (each for each in state.past_rules if each.status == "dropped")
     state.journal.remember_dropped(
         Dismissal(p.rule.id, p.rule, p.since, "", p.reason) for p in dropped
@@ -152,8 +156,9 @@ def _run(
     outcome = replace(outcome, refusals=refusals)
     tips = _commit(workspace, state, outcome.plan)
     _move_local_branches(workspace, state, tips)
-    queue = {"count": outcome.queued, "limit": request.limit, "broad": request.broad}
-    write_note(workspace.private / QUEUE_FILE, queue)
+    if not is_put_off:
+        queue = {"count": outcome.queued, "limit": request.limit, "broad": request.broad}
+        write_note(workspace.private / QUEUE_FILE, queue)
     lines += outcome.log_lines(found.store.new_since_last_run())
     urls = Publisher(workspace, state, pulls).publish(outcome.plan, tips) if request.push else {}
     return replace(outcome, done=True, urls=urls)

@@ -1,15 +1,9 @@
 """Open the proposals that `max_open` held back, once a place is free."""
 
 from prefpolicy.actions.runs import read_note
+from prefpolicy.actions.waiting import QUEUE_FILE
 from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
-
-#: In the private folder: how many the last `propose` held back, and with which flags.
-QUEUE_FILE = "queued.json"
-
-
-def held_back(workspace: Workspace) -> int:
-    return int(read_note(workspace.private / QUEUE_FILE).get("count", 0))
 
 
 def refill(workspace: Workspace) -> None:

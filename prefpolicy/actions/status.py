@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from prefpolicy.actions import doctor, model, runs, schedule
 from prefpolicy.actions.gather import gather
-from prefpolicy.actions.refill import held_back
+from prefpolicy.actions.waiting import count_queued
 from prefpolicy.evidence.study_log import StudyLog
 from prefpolicy.git.local import AUTO_SETTING
 from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.install.agents import hooked_here
 from prefpolicy.llm.choice import Choice
 from prefpolicy.readers.options import ReadOptions
 
@@ -20,6 +21,7 @@ class Status(NamedTuple):
     unread: int
     model: Choice | None
     auto: bool
+    has_hooks: bool
     runs_today: int
     last_run: runs.Run | None
     is_running: bool
@@ -33,10 +35,11 @@ def status(workspace: Workspace) -> Status:
     last = runs.last_run(workspace.private)
     return Status(
         list(read_state(workspace).proposals),
-        held_back(workspace),
+        count_queued(workspace.private),
         unread,
         model.chosen(workspace, Choice()),
         workspace.git.setting(AUTO_SETTING, "--local") == "true",
+        bool(hooked_here(workspace.repository)),
         schedule.today(workspace.private).runs,
         last,
         bool(last and runs.is_running(last)),

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from prefpolicy.actions.background import stopped
 from prefpolicy.actions.hermes import HOME_FILE
 from prefpolicy.errors import InputError
 from prefpolicy.git.location import find_repository
@@ -24,7 +25,8 @@ def uninstall(folder: Path) -> list[str]:
         with Registry.editing(private) as registry:
             registry.outputs = []
     if git.text("config", "--local", "--get-regexp", r"^prefpolicy\.", ok=(0, 1)):
-        git.call("config", "--local", "--remove-section", "prefpolicy", finish=True)
+        with stopped(private):
+            git.call("config", "--local", "--remove-section", "prefpolicy", finish=True)
         told.append("Removed this clone's settings and its list of outputs.")
     told = told or ["Nothing of prefpolicy's is installed in this clone."]
     told.append("The rules, their branches, the workflows and the files that agents read stay.")

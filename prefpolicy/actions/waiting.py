@@ -1,4 +1,4 @@
-"""How many proposals are open, quickly enough for an agent's start hook.
+"""How many rules wait for a review, quickly enough for an agent's start hook.
 
 Reading the branches is slow, so the count is kept for as long as they and the rules stay the same.
 """
@@ -8,8 +8,14 @@ from pathlib import Path
 from prefpolicy.actions.runs import read_note, write_note
 from prefpolicy.git.local import ask
 
+#: In the private folder: how many rules `max_open` held back in the last run, and its flags.
+QUEUE_FILE = "queued.json"
 _FILE = "open-proposals.json"
 _OURS = ("refs/heads/prefpolicy/", "refs/remotes/*/prefpolicy/**")
+
+
+def count_queued(private: Path) -> int:
+    return int(read_note(private / QUEUE_FILE).get("count", 0))
 
 
 def count_open(start: Path, private: Path) -> int:

@@ -3,17 +3,19 @@
 from pathlib import Path
 
 from prefpolicy.actions import hermes, model
+from prefpolicy.actions.background import stopped
 from prefpolicy.actions.deliver import deliver_to
 from prefpolicy.actions.init import SetUp
 from prefpolicy.actions.logs import remember, remembered
 from prefpolicy.actions.schedule import DAILY_RUNS
-from prefpolicy.cli.questions import Wishes
+from prefpolicy.cli.questions import DECLINED_SETTING, Wishes
 from prefpolicy.cli.refresh import short_path
 from prefpolicy.cli.terminal import echo, notify, tip
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.local import AUTO_SETTING
+from prefpolicy.git.remote import Remote
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.install.agents import install_agent, installed, setup_for
+from prefpolicy.install.agents import hooked_here, install_agent, installed, setup_for
 from prefpolicy.install.hermes_job import replace_job
 from prefpolicy.install.hooks import HOOKS_SETTING, install_hooks
 from prefpolicy.llm.choice import NONE
@@ -22,8 +24,11 @@ from prefpolicy.text.safe import plural
 
 def save_settings(workspace: Workspace, wishes: Wishes, *, quietly: bool) -> None:
     told = [_remember_agents(workspace, wishes.agents, wishes.everywhere)] if wishes.agents else []
+    if wishes.declined:
+        workspace.git.call("config", "--local", DECLINED_SETTING, " ".join(wishes.declined))
     if wishes.llm.spec:
-        model.save(workspace, wishes.llm)
+        with stopped(workspace.private):
+            model.save(workspace, wishes.llm)
         told.append(
             "This clone has no model, and keeps no whole prompts."
             if wishes.llm.spec == NONE
@@ -33,8 +38,8 @@ def save_settings(workspace: Workspace, wishes: Wishes, *, quietly: bool) -> Non
     for line in () if quietly else told:
         echo(line)
     if wishes.auto is not None:
-        workspace.make_private()
-        workspace.git.call("config", "--local", AUTO_SETTING, str(wishes.auto).lower())
+        with stopped(workspace.make_private()):
+            workspace.git.call("config", "--local", AUTO_SETTING, str(wishes.auto).lower())
         echo(
             f"Background runs are on: at most {DAILY_RUNS} a day, and they never push."
             if wishes.auto
@@ -45,8 +50,10 @@ def save_settings(workspace: Workspace, wishes: Wishes, *, quietly: bool) -> Non
 def deliver(workspace: Workspace, named: list[Path], chooses: bool) -> None:
     agents = (*remembered(workspace)[0], *(each.agent for each in installed(workspace.repository)))
     readers = [each for each in agents if each not in ("all", "hermes")]
-    for line in deliver_to(workspace, readers, named) if named or chooses else ():
-        echo(line)
+    if named or chooses:
+        Remote(workspace).complete()
+        for line in deliver_to(workspace, readers, named):
+            echo(line)
 
 
 def _remember_agents(workspace: Workspace, agents: tuple[str, ...], everywhere: bool) -> str:
@@ -67,13 +74,7 @@ def install_agents(
 ) -> None:
     """Also renews those that this clone has. Only trouble with a `named` one is an error."""
     workspace, repository = done.workspace, done.workspace.repository
-    # A hook that lies in another worktree is renewed by `init` there.
-    earlier = {
-        each.agent: each.everywhere
-        for each in installed(repository)
-        if each.settings
-        and (each.everywhere or Path(each.skill).is_relative_to(repository.top.resolve()))
-    }
+    earlier = {each.agent: each.everywhere for each in hooked_here(repository)}
     wanted = dict.fromkeys(wishes.hosts, everywhere) | earlier | dict.fromkeys(named, everywhere)
     for agent, is_everywhere in wanted.items():
         if agent == "hermes" and not done.live:

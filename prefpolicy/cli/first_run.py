@@ -16,7 +16,7 @@ from prefpolicy.text.safe import plural
 
 
 def read_and_review(app: App, workspace: Workspace, *, yes: bool) -> None:
-    request = Request(model=model_for(app, workspace, Choice()))
+    request = Request(model=model_for(app, workspace, Choice()), needs_model=True)
     with unwinding_on_termination(), terminal.progress() as progress:
         outcome = propose_by_hand(workspace, request, progress)
     tell_of_model(outcome, quietly=True)

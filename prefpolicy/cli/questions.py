@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import click
 
@@ -11,6 +10,8 @@ from prefpolicy.actions.discover import Usage, agents_used
 from prefpolicy.actions.model import chosen
 from prefpolicy.cli import terminal
 from prefpolicy.git.local import AUTO_SETTING, FROM_SETTING, MODEL_SETTING, local_settings
+from prefpolicy.git.location import Repository
+from prefpolicy.install.agents import hooked_here
 from prefpolicy.install.hook_settings import EVENTS
 from prefpolicy.llm.choice import AGENTS as MODELS
 from prefpolicy.llm.choice import BATCH, LIMIT, NONE, Choice
@@ -18,6 +19,7 @@ from prefpolicy.outputs.loading import TITLES
 from prefpolicy.study.runner import count_requests
 from prefpolicy.text.safe import plural
 
+DECLINED_SETTING = "prefpolicy.declined"
 _WITHOUT_MODEL = (
     "Without a model, only corrections repeated in nearly the same words are found. On real "
     "prompts that is fewer than one in ten of the things that people keep repeating, and often "
@@ -36,51 +38,55 @@ class Wishes:
     auto: bool | None
     #: The logs are every repository's, and not only this one's.
     everywhere: bool
+    #: The agents that were used here, and that the person does not want to learn from.
+    declined: tuple[str, ...] = ()
 
 
-def complete(folder: Path, given: Wishes, *, yes: bool) -> Wishes | None:
+def complete(repository: Repository, given: Wishes, *, yes: bool) -> Wishes | None:
     """`given`, with the person's answers. None if they use no coding agent here."""
-    saved = local_settings(folder)
-    earlier = saved.get(FROM_SETTING, "").split()
-    named = given.agents or given.hosts
-    if "none" in named:
+    if "none" in given.agents:
         return None
+    saved, hooks = local_settings(repository.top), hooked_here(repository)
+    logged = given.agents or tuple(saved.get(FROM_SETTING, "").split())
+    # Whatever is read already would go to the model too, so the questions must name it.
+    named = tuple(dict.fromkeys([*logged, *given.hosts, *(each.agent for each in hooks)]))
     everywhere = given.everywhere or (not given.agents and "prefpolicy.everywhere" in saved)
+    sought = named if given.agents or given.hosts else ("all",)
     with terminal.progress() as progress:
-        used = agents_used(folder, named or ("all",), everywhere=everywhere, progress=progress)
-    if not named and earlier and "all" not in earlier:
-        reader = saved.get(MODEL_SETTING, NONE)
-        used = {n: each for n, each in used.items() if n in earlier or _ask_also(n, reader, yes)}
-    names = [name for name in named or earlier if name != "all"]
-    used |= {
-        name: Usage() for name in names or used or filter(shutil.which, MODELS) if name not in used
-    }
+        used = agents_used(repository.top, sought, everywhere=everywhere, progress=progress)
+    declined = saved.get(DECLINED_SETTING, "").split()
+    for name in list(used) if named and "all" not in named else ():
+        if name in named or (name not in declined and _ask_also(name, saved, yes)):
+            continue
+        declined += [name] * (name not in declined)
+        del used[name]
+    names = [name for name in named if name != "all"] or used or filter(shutil.which, MODELS)
+    used |= {name: Usage() for name in names if name not in used}
     if not used:
         return None
     terminal.echo(_found(used, "on this machine" if everywhere else "in this repository"))
     llm, auto = given.llm, given.auto
     if not llm.spec and MODEL_SETTING not in saved:
-        llm = _ask_model(used, yes)
+        llm = _ask_model(used, yes, everywhere=everywhere or any(each.everywhere for each in hooks))
     hookable = tuple(name for name in used if name in EVENTS)
     if auto is None and hookable and AUTO_SETTING not in saved:
         question = (
             "Keep learning after each session, and tell you when there is something to review?"
         )
         auto = _confirm(question, yes)
-    if not (
-        named or earlier or auto or llm.spec != NONE or any(each.prompts for each in used.values())
-    ):
+    if not (named or auto or llm.spec != NONE or any(each.prompts for each in used.values())):
         return None
     if llm.spec == NONE:
         terminal.echo(_WITHOUT_MODEL)
     is_auto = saved.get(AUTO_SETTING) == "true" if auto is None else auto
     hosts = given.hosts or (hookable if is_auto else ())
-    agents = given.agents or tuple(dict.fromkeys([*earlier, *used]))
-    return Wishes(agents, hosts, llm, auto, everywhere)
+    agents = given.agents or tuple(dict.fromkeys([*logged, *used]))
+    return Wishes(agents, hosts, llm, auto, everywhere, tuple(declined))
 
 
-def _ask_also(agent: str, model: str, yes: bool) -> bool:
-    """For an agent that has come into use since the model was chosen."""
+def _ask_also(agent: str, saved: Mapping[str, str], yes: bool) -> bool:
+    """For an agent that has come into use since the clone was set up."""
+    model = saved.get(MODEL_SETTING, NONE)
     reader = _title(model) if model in MODELS else "your model"
     reading = "" if model == NONE else f", and let {reader} read your prompts to it"
     return _confirm(f"Also learn from {_title(agent)}{reading}?", yes)
@@ -97,7 +103,7 @@ def _found(used: Mapping[str, Usage], where: str) -> str:
     return f"Found no conversations {where} yet, and will learn from {_listed(map(_title, used))}."
 
 
-def _ask_model(used: Mapping[str, Usage], yes: bool) -> Choice:
+def _ask_model(used: Mapping[str, Usage], yes: bool, *, everywhere: bool) -> Choice:
     """The agent that most was typed to is offered, since its maker has seen those prompts."""
     installed = next(
         (name for name in (*used, *MODELS) if name in MODELS and shutil.which(name)), NONE
@@ -112,6 +118,7 @@ def _ask_model(used: Mapping[str, Usage], yes: bool) -> Choice:
     if set(used) != {offer.spec}:
         whose = (f"{each.prompts or 'those'} to {_title(name)}" for name, each in used.items())
         question += f" ({_listed(whose)})"
+    question += ", from every repository" * everywhere
     question += ", under your login" * is_agent
     if prompts:
         requests = count_requests(sum(each.characters for each in used.values()), BATCH)

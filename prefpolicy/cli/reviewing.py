@@ -3,8 +3,9 @@
 from prefpolicy.actions.accept import accept
 from prefpolicy.actions.add import written_warnings
 from prefpolicy.actions.dismiss import dismiss
-from prefpolicy.actions.refill import held_back, refill
+from prefpolicy.actions.refill import refill
 from prefpolicy.actions.show import stored_items
+from prefpolicy.actions.waiting import count_queued
 from prefpolicy.cli import cards, terminal
 from prefpolicy.cli.changes import report_commit
 from prefpolicy.errors import PolicyError
@@ -27,14 +28,14 @@ def open_proposals(workspace: Workspace) -> list[tuple[Proposal, list[Item]]]:
 def decide_on_each(workspace: Workspace) -> None:
     shown: set[str] = set()
     while waiting := [each for each in open_proposals(workspace) if each[0].id not in shown]:
-        total = len(shown) + len(waiting) + held_back(workspace)
+        total = len(shown) + len(waiting) + count_queued(workspace.private)
         for proposal, items in waiting:
             shown.add(proposal.id)
             print_proposal(workspace, proposal, items, f"{len(shown)} of {total}")
             if not _decide(workspace, proposal):
                 return
             terminal.echo()
-    if more := held_back(workspace):
+    if more := count_queued(workspace.private):
         terminal.echo(f"{more:,} more will be offered as you decide on those that you skipped.")
 
 

@@ -1,6 +1,7 @@
 """The part of the store that records what a language model has read and found."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from prefpolicy.evidence.lessons import Judgment, Quote, Refusal
 from prefpolicy.evidence.messages import load_messages, templates_in
 from prefpolicy.evidence.store import Store
 from prefpolicy.text.templates import without_templates
+
+_WORD = re.compile(r"\w")
 
 
 class OpenRequest(NamedTuple):
@@ -37,9 +40,9 @@ class StudyLog:
             messages = without_unnamed_copies(load_messages(db))
             waiting, templates = lessons.unread(db, messages, touched), templates_in(messages)
         typed = [item._replace(excerpt=without_templates(item.text, templates)) for item in waiting]
-        if nothing_but_template := [item for item in typed if not item.excerpt]:
+        if nothing_but_template := [item for item in typed if not _WORD.search(item.excerpt)]:
             self.add_quotes((item, ()) for item in nothing_but_template)
-        return [item for item in typed if item.excerpt]
+        return [item for item in typed if _WORD.search(item.excerpt)]
 
     def add_quotes(self, read: Iterable[tuple[Item, Sequence[Quote]]]) -> None:
         with self._store.transaction(write=True) as db:

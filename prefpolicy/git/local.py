@@ -10,6 +10,8 @@ MODEL_SETTING, AUTO_SETTING, FROM_SETTING = "prefpolicy.llm", "prefpolicy.auto",
 STORE_FILE, PROJECTS_FILE = "evidence.sqlite3", "projects.json"
 #: There too: the agents that `init` gave a hook.
 AGENTS_FILE = "agents.json"
+#: Held while a model is asked.
+MODEL_LOCK = "model.lock"
 
 
 def leave_inherited_repository() -> None:

@@ -11,7 +11,7 @@ from prefpolicy.errors import PolicyError
 from prefpolicy.git import location
 from prefpolicy.git.commands import branches_mid_operation
 from prefpolicy.git.history import History
-from prefpolicy.git.local import STORE_FILE
+from prefpolicy.git.local import MODEL_LOCK, STORE_FILE
 from prefpolicy.policy.config import CONFIG_FILE, Config, parse_config
 from prefpolicy.policy.policy import Policy
 
@@ -131,7 +131,7 @@ class Workspace:
 
         Only another run that would send the same messages waits. Read the state again afterwards.
         """
-        model_lock = self._file_lock("model.lock")
+        model_lock = self._file_lock(MODEL_LOCK)
         self._lock.release()
         try:
             self._acquire(model_lock)

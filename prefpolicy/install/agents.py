@@ -119,6 +119,12 @@ def installed(repository: Repository) -> list[Setup]:
     return [_with_paths(each, repository.common.parent.joinpath) for each in saved]
 
 
+def hooked_here(repository: Repository) -> list[Setup]:
+    """Those whose hooks serve this checkout. Another worktree has its own."""
+    places = (Path.home(), repository.top.resolve())
+    return [each for each in installed(repository) if each.settings and _place(each) in places]
+
+
 def install_agent(repository: Repository, setup: Setup) -> list[str]:
     """Returns what there is to tell. A tracked file is left: ours hold this machine's paths."""
     told, others, title = [], [], TITLES.get(setup.agent, "Hermes")

@@ -249,3 +249,55 @@ def test_a_run_asks_for_no_signing_key_and_the_accepted_rule_is_signed(repo, age
     assert not (tmp_path / "signed").exists()
     repo.run("accept", *repo.proposals())
     assert "gpgsig signature" in repo.git("cat-file", "commit", "main")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("init", "--no-auto"),
+        ("init", "--llm", "none"),
+        ("uninstall",),
+        ("erase", "--before", "2999-01-01"),
+    ],
+)
+def test_taking_back_a_consent_ends_the_run_that_is_going(repo, agent, model, tmp_path, command):
+    model.behave(waiting_for(tmp_path / "go"))
+    for text in ASKS:
+        agent.event("UserPromptSubmit", text, prompt=text)
+    for session in "ab":
+        agent.event("Stop", session)
+        until(lambda: model.requests)
+    repo.run(*command)
+    sent = len(model.requests)
+    (tmp_path / "go").touch()
+    agent.rests()
+    assert (len(model.requests), repo.proposals()) == (sent, [])
+
+
+def test_a_hooks_environment_keeps_no_prompt_that_the_person_has_refused(repo, agent):
+    repo.run("init", "--no-hooks", "--llm", "none")
+    agent.event(
+        "UserPromptSubmit", "a", {"PREFPOLICY_LLM": "claude"}, prompt="Who is zebra.py for?"
+    )
+    assert repo.json("status")["unread"] == 0
+
+
+def test_no_proposal_gets_an_offline_wording_because_the_model_is_down(repo, agent, model):
+    model.behave("sys.exit('Please log in')")
+    for session in "abc":
+        agent.event("UserPromptSubmit", session, prompt="Add a test.")
+    agent.event("Stop", "c")
+    agent.rests()
+    assert repo.json("review")["proposals"] == []
+    model.behave()
+    agent.event("SessionEnd", "c")
+    agent.rests()
+    assert [each["text"] for each in repo.json("review")["proposals"]] == [TEST]
+
+
+def test_the_notice_counts_what_waits_behind_max_open(repo, agent):
+    for text in ASKS:
+        agent.event("UserPromptSubmit", text, prompt=text)
+    repo.run("propose", "--limit", "0")
+    assert "1 rule to review" in agent.notice()
+    assert "no hooks" in repo.run("status").stdout

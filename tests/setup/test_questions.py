@@ -124,8 +124,9 @@ def test_a_new_project_is_set_up_for_the_installed_agent_and_a_later_one_is_aske
     talk_to_codex(shop.path, ASKS[0])
     question = "Also learn from Codex, and let Claude Code read your prompts to it?"
     at_terminal(shop, ["init"], (question, "n\r"))
-    assert sent() == ""
     shop.run("init", "--yes")
+    assert sent() == ""
+    shop.run("init", "--yes", "--agent", "codex")
     assert ASKS[0] in sent() and (shop.path / ".codex/hooks.json").exists()
 
 
@@ -147,3 +148,33 @@ def test_on_another_branch_the_rules_are_listed_and_wait_for_the_merge(shop, tmp
     clone.git("merge", "feature")
     clone.run("init", "--yes")
     assert len(clone.proposals()) == 1 and sent().count('"task": "collect"') == 1
+
+
+def test_the_question_names_what_an_earlier_set_up_reads(shop):
+    talk_to_claude(shop.path, *ASKS)
+    talk_to_codex(shop.path, "Rename the zebra module")
+    shop.run("init", "--from", "codex")
+    shop.run("init", "--agent", "cursor", "--everywhere")
+    shown = shop.run("init", "--yes", "--agent", "claude").stdout
+    assert "1 to Codex and those to Cursor), from every repository" in shown
+
+
+def test_a_shallow_clone_is_completed(shop, tmp_path):
+    shop.git("commit", "--allow-empty", "-m", "Later")
+    shop.git("clone", "--depth", "1", shop.path.as_uri(), tmp_path / "clone")
+    talk_to_claude(tmp_path / "clone", *ASKS)
+    Repo(tmp_path / "clone").run("init", "--yes")
+    assert len(Repo(tmp_path / "clone").proposals()) == 1
+
+
+def test_typed_in_a_subfolder_it_sets_up_the_top(shop):
+    talk_to_claude(shop.path, *ASKS)
+    at_terminal(Repo(shop.write("src/app.py", "").parent), ["init", "--yes"], ("[q]uit", "q\r"))
+    assert (shop.path / "policy/config.yaml").exists()
+
+
+def test_giving_up_at_a_question_leaves_no_repository(shop, tmp_path, monkeypatch):
+    monkeypatch.setattr("prefpolicy.cli.commands.init.is_interactive", lambda: True)
+    (tmp_path / "plain").mkdir()
+    assert MODEL in Repo(tmp_path / "plain").run("init", stdin="", code=1).stdout
+    assert list((tmp_path / "plain").iterdir()) == []

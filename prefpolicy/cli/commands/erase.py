@@ -1,4 +1,5 @@
 import datetime
+from contextlib import nullcontext
 
 import click
 
@@ -55,6 +56,7 @@ def command(
     export is read again. A source can be read again. Rules, commits and pull requests are not
     changed. The cache of a model's answers is cleared too.
     """
+    from prefpolicy.actions.background import stopped
     from prefpolicy.evidence import spool
     from prefpolicy.evidence.store import Store
     from prefpolicy.evidence.study_log import StudyLog
@@ -72,18 +74,19 @@ def command(
     # `scan --llm` fills the cache outside a repository too.
     workspace = app.workspace_if_any() if lessons else app.workspace()
     path = workspace.store_path if workspace else None
-    is_stored = path and (path.exists() or spool.files(path))
-    store = Store.open(path) if path and is_stored and not dry_run else Store.scratch(path)
-    with store:
-        if source:
-            is_command = source in ("capture", spool.SOURCE)
-            count = store.erase_source(source if is_command else source_path(source))
-        else:
-            count = StudyLog(store).erase() if lessons else store.erase(before=day, sender=who)
-    if not dry_run:
-        if cache_file().exists() and not lessons:
-            notify("Cleared the cache of a model's answers, which all repositories share.")
-        clear_cache()
+    with stopped(workspace.private) if workspace and not dry_run else nullcontext():
+        is_stored = path and (path.exists() or spool.files(path))
+        store = Store.open(path) if path and is_stored and not dry_run else Store.scratch(path)
+        with store:
+            if source:
+                is_command = source in ("capture", spool.SOURCE)
+                count = store.erase_source(source if is_command else source_path(source))
+            else:
+                count = StudyLog(store).erase() if lessons else store.erase(before=day, sender=who)
+        if not dry_run:
+            if cache_file().exists() and not lessons:
+                notify("Cleared the cache of a model's answers, which all repositories share.")
+            clear_cache()
     if as_json:
         echo_json({"erased": count, "dry_run": dry_run})
     elif lessons:

@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -95,6 +96,7 @@ def command(
     from prefpolicy.actions.init import repository_for, set_up
     from prefpolicy.cli import clone, first_run
     from prefpolicy.cli.questions import Wishes, complete
+    from prefpolicy.git.location import find_policy, find_repository
 
     home = _hermes_home(app, hermes_home)
     if "hermes" in hosts and not home:
@@ -105,11 +107,23 @@ def command(
         raise click.UsageError("--llm-model is saved together with --llm. Give both.")
     if llm.spec:
         model_for(app, None, llm)  # Refuses a bad one before anything is made.
+    named = [app.path(name).absolute() for name in outputs]
     given, answered = Wishes(agents, hosts, llm, auto, everywhere), None
     # Someone who only turns something off has not asked for questions, or for a run.
     turns_off = (auto is False or llm.spec == NONE) and _is_set_up(app)
     if (yes or (is_interactive() and not turns_off)) and not home:
-        answered = complete(repository_for(app.directory).top, given, yes=yes)
+        is_new = not (app.directory.is_dir() and find_repository(app.directory))
+        repository = repository_for(app.directory)
+        try:
+            answered = complete(repository, given, yes=yes)
+        except (click.Abort, KeyboardInterrupt):
+            if is_new:
+                shutil.rmtree(repository.common)
+            raise
+        if is_new:
+            echo(f"Made a git repository in {repository.top}.")
+        if answered and app.directory == Path() and not find_policy(repository):
+            app = App(repository.top)  # The agents' files are at the top, wherever this was typed.
     wishes = answered or given
     if workflows is None and (answered or agents or hosts) and not source:
         workflows = False  # The logs are on this machine, and a runner has nothing to read.
@@ -124,7 +138,6 @@ def command(
     if home and done.live:
         clone.wire_hermes(workspace, home, replaces_job="hermes" in hosts)
     clone.install_agents(done, wishes, everywhere, home, named=hosts)
-    named = [app.path(name) for name in outputs]
     clone.deliver(
         workspace, named if answered else named or _offer_outputs(done, yes), bool(answered)
     )

@@ -70,7 +70,7 @@ def _run_json(found: "Status") -> dict[str, Any] | None:
 
 
 def _rows(found: "Status") -> Iterator[tuple[str, str]]:
-    more = f", and {found.queued:,} more when there is room" if found.queued else ""
+    more = f", and {found.queued:,} more that `review` opens in turn" if found.queued else ""
     yield "To review", plural(len(found.proposals), "proposal") + more
     yield from (("", name) for name in found.proposals)
     yield "Unread", plural(found.unread, "message")
@@ -79,6 +79,11 @@ def _rows(found: "Status") -> Iterator[tuple[str, str]]:
     limit = f"at most {DAILY_RUNS} runs a day, with {MESSAGES_A_RUN} messages each"
     on = f"On. The model is asked in {limit}; {found.runs_today} so far today."
     yield "Background", on if found.auto else "Off. `prefpolicy init --auto` turns it on."
+    if found.auto and not found.has_hooks:
+        yield (
+            "",
+            "With no hooks here, only a plugin starts runs. `prefpolicy init` adds them.",
+        )
     if run := found.last_run:
         when = datetime.datetime.fromtimestamp(run.started).strftime("%Y-%m-%d %H:%M")
         yield "Last run", f"{when}{', in the background' * run.background}: {_result(found)}"
