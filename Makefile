@@ -8,7 +8,7 @@ demo: $(VENV)/.demo
 	$(BIN)/prefpolicy demo
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -q -n auto $(TESTS)
+	$(BIN)/pytest -q -n auto --dist worksteal $(TESTS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -104,7 +104,9 @@ def stored(repo, query):
         return db.execute(query).fetchall()
 
 
-@pytest.mark.parametrize("order", permutations(("hook", "history", "transcript")), ids="-".join)
+@pytest.mark.parametrize(
+    "order", list(permutations(("hook", "history", "transcript"))), ids="-".join
+)
 @pytest.mark.parametrize("has_model", [True, False])
 @pytest.mark.parametrize(
     ("kind", "paste"), [(Claude, "marked"), (Claude, "inline"), (Codex, "inline")]

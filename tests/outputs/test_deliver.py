@@ -4,7 +4,8 @@ import pytest
 
 from prefpolicy.actions.deliver import deliver_to
 from prefpolicy.git.workspace import Workspace
-from tests.agents.test_from import checkout, user  # noqa: F401
+from tests.agents.conftest import user  # noqa: F401
+from tests.agents.test_from import checkout
 from tests.support import logs
 from tests.support.repo import Repo
 
