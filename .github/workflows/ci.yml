@@ -31,7 +31,7 @@ jobs:
         with:
           python-version: "3.11"
 
-      - name: Set up micromamba, which installs actionlint
+      - name: Set up micromamba, which installs actionlint and Node
         uses: mamba-org/setup-micromamba@f457c30a868e4760d3a6fcea5f25dc655b8edf39 # v3
         with:
           init-shell: none

@@ -29,6 +29,11 @@ jobs:
         with:
           python-version: "3.11"
 
+      - name: Set up micromamba, which installs Node
+        uses: mamba-org/setup-micromamba@f457c30a868e4760d3a6fcea5f25dc655b8edf39 # v3
+        with:
+          init-shell: none
+
       - name: Allow the user namespaces that confine the agents' programs
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
 
