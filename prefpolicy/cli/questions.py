@@ -55,19 +55,24 @@ def complete(repository: Repository, given: Wishes, *, yes: bool) -> Wishes | No
     with terminal.progress() as progress:
         used = agents_used(repository.top, sought, everywhere=everywhere, progress=progress)
     declined = saved.get(DECLINED_SETTING, "").split()
-    for name in list(used) if named and "all" not in named else ():
-        if name in named or (name not in declined and _ask_also(name, saved, yes)):
-            continue
-        declined += [name] * (name not in declined)
-        del used[name]
+    model = given.llm.spec or saved.get(MODEL_SETTING, NONE)
+    is_set_up = bool(named) or saved.get(MODEL_SETTING, NONE) != NONE
+    if is_set_up and "all" not in named:
+        new = [name for name in used if name not in (*named, *declined)]
+        declined += [name for name in new if not _ask_about(name, model, yes)]
+        used = {name: each for name, each in used.items() if name in named or name not in declined}
     names = [name for name in named if name != "all"] or used or filter(shutil.which, MODELS)
-    used |= {name: Usage() for name in names if name not in used}
+    used |= {
+        name: Usage() for name in names if name not in used and (named or name not in declined)
+    }
     if not used:
         return None
     terminal.echo(_found(used, "on this machine" if everywhere else "in this repository"))
     llm, auto = given.llm, given.auto
     if not llm.spec and MODEL_SETTING not in saved:
         llm = _ask_model(used, yes, everywhere=everywhere or any(each.everywhere for each in hooks))
+    elif llm.spec not in ("", NONE):
+        terminal.echo(f"{llm.recipient} will read your prompts to {_listed(map(_title, used))}.")
     hookable = tuple(name for name in used if name in EVENTS)
     if auto is None and hookable and AUTO_SETTING not in saved:
         question = (
@@ -84,12 +89,11 @@ def complete(repository: Repository, given: Wishes, *, yes: bool) -> Wishes | No
     return Wishes(agents, hosts, llm, auto, everywhere, tuple(declined))
 
 
-def _ask_also(agent: str, saved: Mapping[str, str], yes: bool) -> bool:
-    """For an agent that has come into use since the clone was set up."""
-    model = saved.get(MODEL_SETTING, NONE)
+def _ask_about(agent: str, model: str, yes: bool) -> bool:
+    """For an agent that was no part of this clone's earlier set-up."""
     reader = _title(model) if model in MODELS else "your model"
     reading = "" if model == NONE else f", and let {reader} read your prompts to it"
-    return _confirm(f"Also learn from {_title(agent)}{reading}?", yes)
+    return _confirm(f"Learn from {_title(agent)}{reading}?", yes)
 
 
 def _found(used: Mapping[str, Usage], where: str) -> str:

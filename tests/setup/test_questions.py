@@ -122,7 +122,7 @@ def test_a_new_project_is_set_up_for_the_installed_agent_and_a_later_one_is_aske
     settings = json.loads((shop.path / ".claude/settings.local.json").read_text())
     assert {"SessionStart", "Stop"} <= settings["hooks"].keys()
     talk_to_codex(shop.path, ASKS[0])
-    question = "Also learn from Codex, and let Claude Code read your prompts to it?"
+    question = "Learn from Codex, and let Claude Code read your prompts to it?"
     at_terminal(shop, ["init"], (question, "n\r"))
     shop.run("init", "--yes")
     assert sent() == ""
@@ -178,3 +178,10 @@ def test_giving_up_at_a_question_leaves_no_repository(shop, tmp_path, monkeypatc
     (tmp_path / "plain").mkdir()
     assert MODEL in Repo(tmp_path / "plain").run("init", stdin="", code=1).stdout
     assert list((tmp_path / "plain").iterdir()) == []
+
+
+def test_a_model_that_was_set_for_exports_gets_no_prompts_unasked(shop):
+    talk_to_claude(shop.path, *ASKS)
+    shop.run("init", "--llm", "claude")
+    at_terminal(shop, ["init"], ("Learn from Claude Code, and let Claude Code read", "n\r"))
+    assert sent() == "" and not (shop.path / ".claude").exists()
