@@ -23,6 +23,8 @@ Outcome: TypeAlias = Literal[
     "feedback",
 ]
 
+SourceKind: TypeAlias = Literal["conversation", "review", "export"]
+
 UNCORRECTED = frozenset({"restored", "kept", "seen"})
 
 
@@ -64,6 +66,23 @@ class Item(NamedTuple):
     addressing: str = ""
     linked: str = ""
     path: str = ""
+    #: The file that gave it is known to be a table. Format 1 did not record the file.
+    from_table: bool = False
+
+    @property
+    def source_kind(self) -> SourceKind:
+        """Where it came from. If that cannot be told, "conversation", which is the most private."""
+        if self.outcome == "correction":
+            # Only a review comment names its author. Every other correction is by "user".
+            if self.person not in ("", "user"):
+                return "review"
+            is_export = self.from_table and not self.message
+        elif self.outcome in ("kept", "seen"):
+            # An agent's log also holds the calls that a person allowed.
+            is_export = self.from_table or bool(self.sender or self.source)
+        else:
+            is_export = self.kind != "refusal"
+        return "export" if is_export else "conversation"
 
     @property
     def is_chat(self) -> bool:

@@ -21,10 +21,11 @@ from prefpolicy.evidence.row import BRIEF, IS_REMARK, Row, is_remark
 
 _OUTCOMES = {"ignored": "ignore", "rejected": "reject", "edited": "edit"}
 #: The fields that an item takes from its row as they are. An untouched one has only the first.
-_COPIED = [name for name in Row._fields if name in Item._fields and name != "id"]
+_COPIED = [name for name in Row._fields if name in (*Item._fields, "source_id") and name != "id"]
 _BRIEF = [name for name in _COPIED if name in BRIEF]
 #: Remarks, and corrections that name no item, have item 0. Any new event can change them.
 _STALE = "(item IN stale OR item = 0)"
+_FROM_TABLE = "source_id IN (SELECT id FROM sources WHERE is_table)"
 
 
 def is_stale(db: sqlite3.Connection) -> bool:
@@ -122,6 +123,7 @@ def select_items(
 ) -> list[Item]:
     """`clauses` is the query after `FROM items`, and `weight` an expression."""
     computed = {"weight": weight, "excerpt": "''"}
+    computed["from_table"] = f"{_FROM_TABLE} AS 'from_table [flag]'"
     computed |= {name: f"nullif({name}, '') AS '{name} [json]'" for name in ("before", "after")}
     computed |= {name: f"{name} AS '{name} [flag]'" for name in ("relayed", "alone")}
     columns = ", ".join(computed.get(name, name) for name in Item._fields)

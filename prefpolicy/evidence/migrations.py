@@ -108,6 +108,14 @@ def _lasting_and_refused(db: sqlite3.Connection) -> None:
         "ALTER TABLE open_request ADD COLUMN id TEXT DEFAULT ''",
         "CREATE TABLE refused (message TEXT PRIMARY KEY, text TEXT, fault TEXT)",
         "DELETE FROM counters WHERE name = 'confirmed_at'",
+        "ALTER TABLE sources ADD COLUMN is_table INTEGER DEFAULT 0",
+        # A table that holds only what an agent's log could is known as one when it is next read.
+        """UPDATE sources SET state = '', is_table = (size AND NOT has_chat) OR id IN (
+            SELECT source_id FROM events
+            WHERE type NOT IN ('correction', 'kept') AND kind != 'refusal'
+        )""",
+        "ALTER TABLE items ADD COLUMN source_id INTEGER DEFAULT 0",
+        "INSERT INTO stale SELECT DISTINCT item FROM events",
     )
 
 

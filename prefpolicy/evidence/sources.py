@@ -30,6 +30,8 @@ class SourceRecord:
     corrections: int = 0
     skipped: int = 0
     has_chat: bool = False
+    #: It is a table, and not an agent's log or a file of review comments.
+    is_table: bool = False
     id: int | None = None
 
 

@@ -129,6 +129,7 @@ def _sifted(
     finder = RemarkFinder(for_model=source.options.for_model)
     yield from finder.sift(events)
     record.rows, record.skipped, record.has_chat = source.rows, source.skipped, finder.saw_chat
+    record.is_table = source.is_table
     # A table without corrections may need a `--map`, which each run should then suggest.
     if not source.is_export or (source.sample and not record.corrections and not record.has_chat):
         record.state = ""

@@ -58,6 +58,7 @@ class Source:
     rows: int = 0
     skipped: int = 0
     is_export: bool = True
+    is_table: bool = False
     #: A table's first rows by its own column names, from which to suggest a `--map`.
     sample: list[dict[str, str]] = field(default_factory=list)
 

@@ -41,7 +41,7 @@ class TableReader:
         return self.format.recognises(source)
 
     def events(self, source: Source) -> Iterator[Event]:
-        table = _Table(source)
+        table, source.is_table = _Table(source), True
         for place, cells, time in with_times(self.format.rows(source), source):
             try:
                 event = table.event(cells, time, f"{source.short_name}:{place}")
