@@ -3,8 +3,8 @@
   description: Check the cap, dates, duplicates, contradictions and secrets in policy/rules.
   entry: prefpolicy check --staged
   language: python
-  files: (^|/)(policy/(rules/|config\.yaml$)|(AGENTS|CLAUDE|GEMINI|copilot-instructions)\.md$)|\.mdc$|/prefpolicy-[^/]*\.md$
-  types: []
+  # pre-commit shows a hook no deleted files, and only the config says which files are outputs.
+  always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: "3.2.0"

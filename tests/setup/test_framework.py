@@ -23,7 +23,7 @@ def framework(repo, *args):
     return subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
 
 
-def test_both_ids(repo, tmp_path):
+def use_our_hooks(repo, tmp_path):
     source = Repo(tmp_path / "source")
     source.write(MANIFEST.name, MANIFEST.read_text())
     source.git("init")
@@ -35,6 +35,10 @@ def test_both_ids(repo, tmp_path):
         "  - {id: prefpolicy-check, language: system}\n"
         "  - {id: prefpolicy-markdown, language: system}\n",
     )
+
+
+def test_both_ids(repo, tmp_path):
+    use_our_hooks(repo, tmp_path)
     repo.write("policy/rules/a.yaml", rule("Be brief.", "soon"))
     repo.write("notes/preferences.md", listing([1, 2]))
     commit_all(repo)
@@ -43,10 +47,25 @@ def test_both_ids(repo, tmp_path):
     assert "notes/preferences.md:4: error [date]" in everything
 
     assert framework(repo, "install").returncode == 0
+    repo.git("commit", "--amend", "-m", "Only the message changes")
     repo.write("policy/rules/a.yaml", rule("Be brief."))
     commit_all(repo)
     repo.write("notes/preferences.md", listing([2, 1, 1]))
     assert "[duplicate]" in commit_all(repo, ok=False)
+
+
+def test_a_deleted_rule_and_an_output_of_any_name_are_checked(repo, tmp_path):
+    output = ".github/instructions/team.instructions.md"
+    repo.commit_rule("brief", "Be brief.")
+    repo.run("sync", "--to", output, "--commit")
+    use_our_hooks(repo, tmp_path)
+    assert framework(repo, "install").returncode == 0
+    commit_all(repo)
+    repo.git("rm", "policy/rules/brief.yaml")
+    assert "[output]" in commit_all(repo, ok=False)
+    repo.git("reset", "--hard")
+    repo.write(output, (repo.path / output).read_text().replace("Be brief.", "Be long."))
+    assert "[output]" in commit_all(repo, ok=False)
 
 
 @pytest.mark.parametrize("framework_first", [True, False])

@@ -100,8 +100,9 @@ def _run(
 
     if base is not None:
         return check_branch(app.directory, base, engine)
-    # `pre-commit run --all-files` stages nothing, and would otherwise always pass.
-    or_index = os.environ.get("PRE_COMMIT") == "1"
+    # `pre-commit run --all-files` stages nothing, and would otherwise always pass. Git sets
+    # GIT_INDEX_FILE for a commit's hooks: a commit that changes no file has nothing to judge.
+    or_index = os.environ.get("PRE_COMMIT") == "1" and "GIT_INDEX_FILE" not in os.environ
     return check_staged(app.directory, engine, list(paths.values()), or_index)
 
 
