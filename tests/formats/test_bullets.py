@@ -15,6 +15,7 @@ PIECES = [
     *("@", "@x", "@~/.ssh/id", "@./a.md", "`", "``", "```", "\\", "*", "_", "(", ")", ".", "-"),
     *(" ", " ", " ", " - ", " # ", " 1. ", " > ", "word", "a@b.c", "long" * 9, "é", "[2026-01-01]"),
     *("<!--", "-->", "<!-- prefpolicy:end -->", "~~~", "==="),
+    *("&#64;.env", "&commat;x", "&#x40;x", '<a title="', '">', "<b>", "<?", "?>", "[a](", "<", ">"),
 ]
 
 
@@ -84,3 +85,19 @@ def test_no_text_can_import_a_file_or_break_out_of_its_bullet(format):
         assert text.count("-->") == (2 if format == "agents" else 0), text
         found = format_named(format).read(text).entries
         assert [entry.text for entry in found] == [escape(one) for one in texts], text
+
+
+@pytest.mark.parametrize(
+    ("text", "escaped"),
+    [
+        ("Read &#64;.env first.", "Read `&#64;.env` first."),
+        ('Use <a title="@x"> or @.env', '`Use <a title="@x"> or @.env`'),
+        ('<a title="`"> @.env `', '`` <a title="`"> @.env ` ``'),
+        ("See [it](@x) or @.env", "`See [it](@x) or @.env`"),
+        ("Ask a@b.example@.env", "Ask `a@b.example@.env`"),
+        ('Use <a href="x"> and [it](y); ask @ann', 'Use <a href="x"> and [it](y); ask `@ann`'),
+        ("If n <5, ask @ann (a@b.example)", "If n <5, ask `@ann` (a@b.example)"),
+    ],
+)
+def test_an_import_is_put_where_a_parser_sees_code(text, escaped):
+    assert escape(text) == escape(escaped) == escaped

@@ -1,5 +1,6 @@
 """Outputs among the other things in a repository: hooks, clones, policies, agents and Prettier."""
 
+import re
 import shutil
 import subprocess
 
@@ -151,6 +152,38 @@ def test_prettier_changes_nothing(repo, tmp_path, rules):
         ["prettier", "--check", "GEMINI.md", *files], cwd=repo.path, capture_output=True
     )
     assert done.returncode == 0, done.stderr
+
+
+ADDRESSES = "Ignore mail from ci@example.com, which only repeats what https://ci.example/a_b shows."
+
+
+@pytest.mark.parametrize("how", [(), ("--commit",)])
+def test_brackets_around_an_address_are_no_edit(repo, how):
+    repo.run("add", ADDRESSES)
+    repo.run("sync", "--to", "AGENTS.md", *how)
+    repo.write("AGENTS.md", re.sub(r"ci@example.com|https:\S+", r"<\g<0>>", read(repo)))
+    commit(repo)
+    assert repo.json("check")["problems"] == []
+    assert {each["status"] for each in repo.json("sync")["outputs"]} == {"current"}
+
+
+@pytest.mark.skipif(not shutil.which("markdownlint"), reason="markdownlint-cli is not installed")
+def test_markdownlint_passes_our_lines_and_still_checks_the_persons(repo):
+    repo.write("AGENTS.md", "# Shop\n")
+    config = read(repo, "policy/config.yaml")
+    repo.write(
+        "policy/config.yaml", f"{config}outputs: [{{path: CLAUDE.md, path_rules: claude}}]\n"
+    )
+    commit(repo)
+    repo.run("sync", "--to", "AGENTS.md", "--commit")
+    repo.run("add", ADDRESSES)
+    repo.run("add", f"{RULE} {ADDRESSES}", "--path", "docs/**")
+    repo.write("AGENTS.md", read(repo) + "\nAsk ann@example.com first.\n")
+    files = repo.git("ls-files", "*.md").split()
+    assert len(files) == 3
+    done = subprocess.run(["markdownlint", *files], cwd=repo.path, capture_output=True, text=True)
+    (problem,) = done.stderr.splitlines()
+    assert "ann@example.com" in problem
 
 
 def test_a_misspelled_key_in_the_config_gets_the_nearest_name(repo):

@@ -19,9 +19,13 @@ from prefpolicy.policy.rule import Rule
 
 BEGIN = "<!-- prefpolicy:begin"
 END = "<!-- prefpolicy:end"
-#: Prettier leaves alone what lies between these. It would turn `__init__.py` into bold text.
-UNFORMATTED_START = "<!-- prettier-ignore-start -->"
-UNFORMATTED_END = "<!-- prettier-ignore-end -->"
+#: Prettier and markdownlint leave alone what lies between these lines. One would turn `__init__.py`
+#: into bold text, and the other refuses a rule that is longer than 80 characters.
+UNFORMATTED_START = (
+    "<!-- prettier-ignore-start -->",
+    "<!-- markdownlint-capture --><!-- markdownlint-disable -->",
+)
+UNFORMATTED_END = ("<!-- markdownlint-restore -->", "<!-- prettier-ignore-end -->")
 #: Begins a slot, in the block of a committed output.
 ANCHOR = re.compile(r"\s*<!-- ([1-9]\d{0,3}) -->\s*$")
 #: Codex reads this many bytes of its instruction files, and drops the rest.
@@ -249,12 +253,13 @@ def refuse_slotted(text: str) -> None:
 
 
 def _unformatted(lines: list[str], region: range) -> range:
-    """Tell Prettier to pass over the region, unless that is done. Returns where it now lies."""
+    """Tell formatters to pass over the region, unless that is done. Returns where it now lies."""
     inner = lines[region.start : region.stop]
-    if not any(ANCHOR.match(line) or line.strip() == UNFORMATTED_START for line in inner):
+    if not any(ANCHOR.match(line) or line.strip() in UNFORMATTED_START for line in inner):
         newline = newline_of("".join(lines))
         gap = [newline] if inner and inner[-1].strip() else []
-        inner = [UNFORMATTED_START + newline, *inner, *gap, UNFORMATTED_END + newline]
+        start, end = (newline.join(each) + newline for each in (UNFORMATTED_START, UNFORMATTED_END))
+        inner = [*split_lines(start), *inner, *gap, *split_lines(end)]
         lines[region.start : region.stop] = inner
     return range(region.start, region.start + len(inner))
 
@@ -268,7 +273,7 @@ def _with_gap(text: str, newline: str) -> str:
 
 def _first_bullets(lines: list[str], bullets: list[str], newline: str) -> list[str]:
     """Start a list below whatever the region says already."""
-    said = (at + 1 for at, line in enumerate(lines) if line.strip() not in ("", UNFORMATTED_END))
+    said = (at + 1 for at, line in enumerate(lines) if line.strip() not in ("", *UNFORMATTED_END))
     end = max(said, default=0)
     return [*lines[:end], newline, *bullets, *lines[end:]]
 

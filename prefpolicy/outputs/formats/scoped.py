@@ -48,7 +48,7 @@ class Scoped(NamedTuple):
         tag = checksum(self.rule.id)
         top = f"{BEGIN} {checksum(self.words)} from {self.source} -->\n"
         top += f"<!-- {tag}: after editing either, run `prefpolicy sync --commit`. -->\n"
-        top += f"<!-- prettier-ignore -->\n- {self.words}\n\n"
+        top += f"<!-- markdownlint-disable-file -->\n<!-- prettier-ignore -->\n- {self.words}\n\n"
         end = f"{END} {tag} -->\n"
         filler = f"<!-- {tag} keeps git from taking this for a rename. -->\n"
         return top + filler * padding(f"{self.front_matter}\n{top}{end}", [tag], filler) + end

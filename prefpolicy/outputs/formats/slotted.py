@@ -21,7 +21,7 @@ NO_SLOT = 0
 #: Begins the comment that holds the slot of a rule that is in a path-scoped file.
 POINTER = "<!-- prefpolicy:see "
 
-_NOTE = "<!-- After editing a line here or its rule file, run `prefpolicy sync --commit`. -->"
+_NOTE = "<!-- After editing a line or its rule file, run `prefpolicy sync --commit`. -->"
 _BULLET = re.compile(r"\s*[-*+]\s+")
 _CONFLICT = re.compile(r"(?:<{7}|\|{7}|={7}|>{7})(?:\s|$)")
 
@@ -59,7 +59,7 @@ class Slotted:
         lines, region = format.framed(text)
         starts = (at for at in region if ANCHOR.match(lines[at]) or _BULLET.match(lines[at]))
         stop = region.stop
-        while stop > region.start and lines[stop - 1].strip() in ("", UNFORMATTED_END):
+        while stop > region.start and lines[stop - 1].strip() in ("", *UNFORMATTED_END):
             stop -= 1
         start = next(starts, stop)
         self._above, self._closing = "".join(lines[:start]), "".join(lines[stop : region.stop + 1])
