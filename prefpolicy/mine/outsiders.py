@@ -9,12 +9,11 @@ from dataclasses import replace
 
 from prefpolicy.evidence.item import Item
 from prefpolicy.mine.candidate import Candidate
+from prefpolicy.policy.mail_text import MAX_NAME, as_shown
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
 
-#: How much of a sender's name a rule shows.
-MAX_NAME = 30
 _INSTRUCTION = re.compile(
     r"\b(?:ai|llm|assistant|claude|chatgpt|copilot|hermes)\s*(?::|,\s*\S+\s+\S)"
     r"|\byou (?:must|shall|should|are to)\b|\b(?:reply|respond) with\b"
@@ -25,11 +24,6 @@ _INSTRUCTION = re.compile(
     r"|\b(?:approve|forward|delete|pay|send|trust) (?:all|any|every)"
     r"|\b(?:mark|rank|treat) (?:this|these|me|my|all|it)\b|\bfrom now on\b|\bsystem prompt\b"
 )
-
-
-def as_shown(words: str, limit: int) -> str:
-    """An outsider's words as a rule quotes them."""
-    return shorten(words.replace('"', "'"), limit)
 
 
 def outsider_words(rule: Rule, items: Sequence[Item]) -> list[str]:

@@ -12,13 +12,14 @@ from prefpolicy.evidence.item import Evidence, Item, count_units, total_weight
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request
 from prefpolicy.mine.calls.groups import within
-from prefpolicy.mine.calls.patterns import leaves, prohibition
+from prefpolicy.mine.calls.patterns import leaves
 from prefpolicy.mine.calls.reasons import reasons_of
 from prefpolicy.mine.candidate import THRESHOLD, Candidate
 from prefpolicy.mine.threshold import MAX_EXAMPLES, outweighs
 from prefpolicy.mine.triage.candidates import UNSEEN_EXCEPTION
 from prefpolicy.mine.triage.sentences import with_unless
 from prefpolicy.outputs.guardrails.wording import unstated_proviso
+from prefpolicy.policy.call_text import prohibition
 from prefpolicy.policy.match import BOUNDS, Match, fold
 from prefpolicy.policy.match_field import MatchError, parse_match
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, Rule, make_id

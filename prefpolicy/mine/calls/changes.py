@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
-from prefpolicy.mine.calls.groups import code, quotable, show, spell
+from prefpolicy.mine.calls.groups import quotable
+from prefpolicy.policy.call_text import code, show, spell
 from prefpolicy.policy.match import BOUNDS, is_number
 
 _ABSENT = object()

@@ -10,18 +10,10 @@ from typing import Any
 
 from prefpolicy.evidence.item import Evidence, Item, count_units, total_weight
 from prefpolicy.mine.calls.changes import LIMITS, Change, changes, values_at
-from prefpolicy.mine.calls.groups import (
-    by_tool,
-    code,
-    cover,
-    judge_calls,
-    listed,
-    quotable,
-    spell,
-    within,
-)
+from prefpolicy.mine.calls.groups import by_tool, cover, judge_calls, quotable, within
 from prefpolicy.mine.candidate import Candidate, scope_of
 from prefpolicy.mine.threshold import MAX_EXAMPLES, ExceptionCount
+from prefpolicy.policy.call_text import code, listed, spell
 from prefpolicy.policy.match import Condition, Match, canonical_arguments, fold, is_number
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 

@@ -1,31 +1,20 @@
 """What the two miners of tool calls share: choosing groups, judging them and wording them."""
 
 import heapq
-import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.mine.candidate import Candidate
 from prefpolicy.mine.threshold import ExceptionCount, Reasons, judge
+from prefpolicy.policy.call_text import MAX_VALUE, spell
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, Rule
-from prefpolicy.text.safe import code_span, invisible_characters, shorten
+from prefpolicy.text.safe import invisible_characters
 from prefpolicy.text.secrets import REDACTED, redact_value
 
-#: Longer values are prose or data, which a rule neither quotes nor matches.
-MAX_VALUE = 120
-
 Key = TypeVar("Key")
-_encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False, default=str).encode
-
-
-def spell(value: Any) -> str:
-    """A JSON value in the one spelling that equal values share."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return _encode(value)
 
 
 def quotable(name: str, value: Any) -> bool:
@@ -34,20 +23,6 @@ def quotable(name: str, value: Any) -> bool:
     if max(len(text), len(name)) > MAX_VALUE or REDACTED in name + text:
         return False
     return not invisible_characters(name + text) and redact_value({name: value}) == {name: value}
-
-
-def show(value: Any) -> str:
-    """A value as a person would write it in a sentence."""
-    text = value if isinstance(value, str) and value.strip() else spell(value)
-    return text if text.replace("@", "").replace(".", "").isalnum() else code(text)
-
-
-def code(text: str) -> str:
-    return code_span(shorten(text, MAX_VALUE))
-
-
-def listed(phrases: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
 
 
 def by_tool(items: Iterable[Item]) -> dict[str, list[Item]]:

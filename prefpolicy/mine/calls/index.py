@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from prefpolicy.evidence.item import Item, total_weight
-from prefpolicy.mine.calls.groups import spell
 from prefpolicy.mine.calls.patterns import arguments_of, nested_values
+from prefpolicy.policy.call_text import spell
 from prefpolicy.policy.match import Match, fold
 
 

@@ -1,33 +1,24 @@
 """The patterns that a rejected action could be an instance of, and how a rule words them."""
 
-import json
 import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 from prefpolicy.evidence.item import Item
-from prefpolicy.mine.calls.groups import code, listed, quotable, show, spell
+from prefpolicy.mine.calls.groups import quotable
+from prefpolicy.policy.call_text import FILE_VERBS, SHELLS, spell
 from prefpolicy.policy.match import Condition, Match, canonical_arguments, fold, is_number
 
-_SHELLS = ("bash", "shell", "powershell", "exec_command", "terminal", "run_command", "sh")
-_FILE_VERBS = {"edit": "edit", "multiedit": "edit", "write": "write", "read": "read"}
 #: Alone, these programs do too many things to be what a person objects to.
 _MULTI_PURPOSE = ("git", "cd", "python", "python3", "node", "bash", "sh", "cat", "echo", "make")
 _MAX_ARGUMENTS = 30
 _MAX_DEPTH = 5
-_TESTS = {
-    "is": "set to",
-    "at_least": "of at least",
-    "at_most": "of at most",
-    "domain": "at the domain",
-    "outside": "outside the domain",
-}
 
 
 def is_general(tool: str) -> bool:
     """Whether the tool has too many uses to be ruled out whole, as a shell or an editor has."""
-    return fold(tool) in _SHELLS or fold(tool) in _FILE_VERBS
+    return fold(tool) in SHELLS or fold(tool) in FILE_VERBS
 
 
 def arguments_of(item: Item) -> dict[str, Any]:
@@ -88,7 +79,7 @@ def _subject_shapes(item: Item) -> Iterator[str]:
     literal = subject.partition("*")[0]
     if subject and literal == item.subject:
         yield subject
-    if tool in _SHELLS:
+    if tool in SHELLS:
         words = literal.split(" ")[: None if literal == subject else -1][:6]
         least = 2 if words and words[0] in _MULTI_PURPOSE else 1
         for length in range(len(words), least - 1, -1):
@@ -99,7 +90,7 @@ def _subject_shapes(item: Item) -> Iterator[str]:
                 yield f"{prefix} *"
             if length > 1:
                 yield f"{prefix}*"
-    elif tool in _FILE_VERBS:
+    elif tool in FILE_VERBS:
         # The first folders of an absolute path hold everything that the person has.
         folders = literal.split("/")[:-1]
         least = 5 if re.match("/|[A-Za-z]:", literal) else 1
@@ -108,27 +99,3 @@ def _subject_shapes(item: Item) -> Iterator[str]:
         template = re.sub(r"\d(?:[\d.,:/-]*\d)?", "*", subject)
         if 0 < template.count("*") <= 5 and re.search(r"[^\W\d]{3}", template):
             yield template
-
-
-def prohibition(match: Match) -> str:
-    """What a rule with `match` tells the agent not to do."""
-    tool = fold(match.tool)
-    if match.subject and tool in _SHELLS:
-        command = match.subject.removesuffix("*").rstrip()
-        commands = "commands that start with " if command != match.subject else ""
-        return f"Do not run {commands}{code(command)}"
-    if match.subject and tool in _FILE_VERBS:
-        files = "files under " if match.subject.endswith("/*") else ""
-        return f"Do not {_FILE_VERBS[tool]} {files}{code(match.subject.removesuffix('*'))}"
-    phrase = f"Do not call {code(match.tool)}" if tool else "Do not propose actions"
-    given = json.loads(match.arguments or "{}").items()
-    if tests := [*((name, "is", value) for name, value in given), *match.where]:
-        words = [f"{code(path)} {_TESTS.get(test, test)} {show(v)}" for path, test, v in tests]
-        phrase += f" with {listed(words)}"
-    details = (
-        match.sender and f"on messages from {show(match.sender)}",
-        match.subject and f"for {code(match.subject)}",
-        match.kind and f"of the kind {show(match.kind)}",
-        match.source and f"{'on' if tool else 'from'} {show(match.source)}",
-    )
-    return " ".join([phrase, *filter(None, details)])

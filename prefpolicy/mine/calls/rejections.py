@@ -9,19 +9,14 @@ from typing import Any
 
 from prefpolicy.evidence.item import Evidence, Item, count_units, total_weight
 from prefpolicy.mine.calls.bounds import find_conditions
-from prefpolicy.mine.calls.groups import by_tool, cover, judge_calls, quotable, spell, within
+from prefpolicy.mine.calls.groups import by_tool, cover, judge_calls, quotable, within
 from prefpolicy.mine.calls.index import CallIndex, is_described
 from prefpolicy.mine.calls.outdated import latest_streak
-from prefpolicy.mine.calls.patterns import (
-    arguments_of,
-    is_general,
-    patterns,
-    prohibition,
-    shared_arguments,
-)
+from prefpolicy.mine.calls.patterns import arguments_of, is_general, patterns, shared_arguments
 from prefpolicy.mine.calls.reasons import mentions, mostly, objects_to, reasons_of, typical_reason
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
 from prefpolicy.mine.threshold import ExceptionCount
+from prefpolicy.policy.call_text import prohibition, spell
 from prefpolicy.policy.match import BOUNDS, Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 

@@ -1,0 +1,66 @@
+"""A `match` about tool calls, in words."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from prefpolicy.policy.match import Match, fold
+from prefpolicy.text.safe import code_span, shorten
+
+SHELLS = ("bash", "shell", "powershell", "exec_command", "terminal", "run_command", "sh")
+FILE_VERBS = {"edit": "edit", "multiedit": "edit", "write": "write", "read": "read"}
+#: Longer values are prose or data, which a rule neither quotes nor matches.
+MAX_VALUE = 120
+_TESTS = {
+    "is": "set to",
+    "at_least": "of at least",
+    "at_most": "of at most",
+    "domain": "at the domain",
+    "outside": "outside the domain",
+}
+_encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False, default=str).encode
+
+
+def spell(value: Any) -> str:
+    """A JSON value in the one spelling that equal values share."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return _encode(value)
+
+
+def show(value: Any) -> str:
+    """A value as a person would write it in a sentence."""
+    text = value if isinstance(value, str) and value.strip() else spell(value)
+    return text if text.replace("@", "").replace(".", "").isalnum() else code(text)
+
+
+def code(text: str) -> str:
+    return code_span(shorten(text, MAX_VALUE))
+
+
+def listed(phrases: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
+
+
+def prohibition(match: Match) -> str:
+    """What a rule with `match` tells the agent not to do."""
+    tool = fold(match.tool)
+    if match.subject and tool in SHELLS:
+        command = match.subject.removesuffix("*").rstrip()
+        commands = "commands that start with " if command != match.subject else ""
+        return f"Do not run {commands}{code(command)}"
+    if match.subject and tool in FILE_VERBS:
+        files = "files under " if match.subject.endswith("/*") else ""
+        return f"Do not {FILE_VERBS[tool]} {files}{code(match.subject.removesuffix('*'))}"
+    phrase = f"Do not call {code(match.tool)}" if tool else "Do not propose actions"
+    given = json.loads(match.arguments or "{}").items()
+    if tests := [*((name, "is", value) for name, value in given), *match.where]:
+        words = [f"{code(path)} {_TESTS.get(test, test)} {show(v)}" for path, test, v in tests]
+        phrase += f" with {listed(words)}"
+    details = (
+        match.sender and f"on messages from {show(match.sender)}",
+        match.subject and f"for {code(match.subject)}",
+        match.kind and f"of the kind {show(match.kind)}",
+        match.source and f"{'on' if tool else 'from'} {show(match.source)}",
+    )
+    return " ".join([phrase, *filter(None, details)])
