@@ -2,19 +2,22 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+import shlex
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from prefpolicy.actions import sync
 from prefpolicy.actions.check import folder_on_disk
+from prefpolicy.actions.pending_commit import PendingCommit
+from prefpolicy.actions.shallow import fetch_history
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import literal
 from prefpolicy.git.commits import advance
 from prefpolicy.git.delivery import Delivery, outputs_in
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import Committed
+from prefpolicy.outputs.committed import MEND, Committed
 from prefpolicy.outputs.files import absolute, decode, place, real, regular_files, write_atomically
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.markdown import newline_of
@@ -22,11 +25,15 @@ from prefpolicy.outputs.path_files import Contents, Writes, outputs_on_disk
 from prefpolicy.outputs.placement import where_read
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.plan.change import commit_message, repair
+from prefpolicy.plan.slots import Slots
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import MARKDOWN, CommittedOutput, is_inside, parse_config
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.precedence import cap_of
 
 _OUTPUTS = re.compile(r"^outputs:.*\n(?:(?:#.*\n|\n)*[ \t\]-].*\n)*", re.MULTILINE)
-_UNFINISHED = ("MERGE_HEAD", "REVERT_HEAD", "CHERRY_PICK_HEAD")
+#: The refs that git keeps while one of its commands waits for a conflict to be resolved.
+_UNFINISHED = {"MERGE_HEAD": "merge", "REVERT_HEAD": "revert", "CHERRY_PICK_HEAD": "cherry-pick"}
 
 
 def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]:
@@ -67,7 +74,9 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]
 
 def uncommit_output(workspace: Workspace, path: Path) -> list[str]:
     """Take `path` out of the config, and leave the file as it is."""
-    top, listed = workspace.repository.top, workspace.config.outputs
+    top, listed = workspace.repository.top, list(workspace.config.outputs)
+    if head := workspace.git.resolve("HEAD"):  # A killed run may have taken it out of the checkout.
+        listed += workspace.config_at(head).outputs
     name = next((each.path for each in listed if place(top / each.path) == place(path)), None)
     if not name:
         raise InputError(f"{path} is not among the `outputs` in {workspace.config_path}.")
@@ -85,7 +94,7 @@ def gather_path_rules(workspace: Workspace, output: CommittedOutput) -> list[str
 
 
 def mend_outputs(workspace: Workspace) -> list[str]:
-    if not workspace.config.outputs:
+    if not workspace.config.outputs and not PendingCommit(workspace).files:
         raise InputError("There is no committed output. Add one: sync --to AGENTS.md --commit")
     return _write(workspace)
 
@@ -133,7 +142,7 @@ def _write(
         if edit and (edited := edit(text)) != text:
             config = saved.encode(edited.replace("\n", newline_of(saved.text)))
             files[config_path] = config
-        # A killed run leaves its edit in the checkout. That is no work of a person's to wait for.
+        # An uncommitted edit of nothing but the outputs belongs in this commit.
         is_ours = edit and _other_settings(config) == _other_settings(committed)
         if is_ours and config != committed:
             files[config_path] = config
@@ -143,31 +152,70 @@ def _write(
         for output in outputs:
             _require_usable(workspace, output, contents)
         policy = folder_on_disk(top, workspace.folder).policy
-        delivery = Delivery(workspace, str(git.resolve("HEAD")), outputs, contents)
+        head, merging = str(git.resolve("HEAD")), git.resolve("MERGE_HEAD")
+        delivery = Delivery(workspace, head, outputs, contents, merging)
+        _refuse_past_cap(delivery, policy)
+        fetch_history(delivery, policy)
         mended = delivery.mend(policy)
         files |= {policy.path(name): text.encode() for name, text in mended.sources.items()}
         files |= mended.files
-        ours, busy = _ours_and_busy(delivery)
-        sources = [workspace.rules_folder, *([] if is_ours else [config_path])]
-        waits = bool(files.keys() & busy) or is_dirty(workspace, *sources)
-        for path, content in files.items():
-            if content is None:
-                (top / path).unlink()
-            else:
-                write_atomically(top / path, content)
-        for note in mended.notes:
-            workspace.notify(note)
-        paths = [
-            path
-            for path in dict.fromkeys([*files, *ours])
-            if path not in busy and is_dirty(workspace, path)
-        ]
-        for path in files.keys() & busy:
-            workspace.notify(f"{path} is in step, and has your edits too: run `git add` on it.")
         message = (
             message or repair([each.path for each in outputs], mended.sources, mended.notes).message
         )
-        return _commit(workspace, paths, message, waits) if paths else []
+        return _save(delivery, files, message, mended.notes, owns_config=bool(is_ours))
+
+
+def _save(
+    delivery: Delivery, files: Writes, message: str, notes: list[str], *, owns_config: bool
+) -> list[str]:
+    """Write `files` to the checkout, and commit them with what an interrupted run wrote."""
+    workspace, pending = delivery.workspace, PendingCommit(delivery.workspace)
+    top, message = workspace.repository.top, pending.message or message
+    ours, editing = _ours_and_busy(delivery)
+    busy = set(editing) - pending.files.keys()
+    sources = [workspace.rules_folder, *([] if owns_config else [workspace.config_path])]
+    waits = bool(files.keys() & busy) or is_dirty(workspace, *sources, but=pending.files)
+    for note in notes:
+        workspace.notify(note)
+    if files and not waits:
+        pending.begin(files, message)
+    for path, content in files.items():
+        if content is None:
+            (top / path).unlink()
+        else:
+            write_atomically(top / path, content)
+    for path in files.keys() & busy:
+        workspace.notify(f"{path} is in step, and has your edits too: run `git add` on it.")
+    paths = [
+        path
+        for path in dict.fromkeys([*pending.files, *files, *ours])
+        if path not in busy and is_dirty(workspace, path)
+    ]
+    committed = _commit(workspace, paths, message, waits) if paths else []
+    pending.end()
+    return committed
+
+
+def _refuse_past_cap(delivery: Delivery, policy: Policy) -> None:
+    """Mending would take out another rule's line, for a commit that the hooks would refuse."""
+    workspace = delivery.workspace
+    project = next((each.project for each in delivery.outputs), None)
+    at_head = Policy.in_folder(
+        workspace.folder, workspace.git.files(delivery.commit, workspace.folder)
+    )
+    old, new = (Slots(replace(each, project=project)).excess() for each in (at_head, policy))
+    if len(new) <= len(old):
+        return
+    arriving = policy.sources.keys() - at_head.sources.keys()
+    lightest = Slots(replace(policy, project=project)).excess(passed_over=arriving) or new
+    start = workspace.repository.start
+    paths = shlex.join(os.path.relpath(policy.path(rule.id), start) for rule in lightest)
+    verb = next((verb for ref, verb in _UNFINISHED.items() if workspace.git.resolve(ref)), None)
+    steps = f" and `git {verb} --continue`. To give up: `git {verb} --abort`." if verb else "."
+    raise PolicyError(
+        f"Nothing was changed: this would pass the cap of {cap_of(new[0])}. Make room, for example "
+        f"with `git rm -f {paths}`. Then run `{MEND}`{steps}"
+    )
 
 
 def _other_settings(config: bytes) -> list[str]:
@@ -180,15 +228,15 @@ def is_ignored(workspace: Workspace, name: str) -> bool:
     return not workspace.git.call("check-ignore", "--quiet", "--", f"./{name}", ok=(0, 1, 128))[0]
 
 
-def is_dirty(workspace: Workspace, *paths: str) -> bool:
-    status = ("status", "--porcelain", "--untracked-files=all", "--", *map(literal, paths))
-    return bool(workspace.git.text(*status))
+def is_dirty(workspace: Workspace, *paths: str, but: Iterable[str] = ()) -> bool:
+    specs = [*map(literal, paths), *(f":(top,literal,exclude){path}" for path in but)]
+    return bool(workspace.git.text("status", "--porcelain", "--untracked-files=all", "--", *specs))
 
 
 def _commit(workspace: Workspace, paths: list[str], message: str, waits: bool) -> list[str]:
     """Files that belong with a commit that a person is preparing are only staged."""
     git, names = workspace.git, ", ".join(paths)
-    git.call("update-index", "--add", "--remove", "--", *paths)
+    git.call("update-index", "--add", "--remove", "--", *paths, finish=True)
     branch = git.current_branch()
     if waits or not branch or any(map(git.resolve, _UNFINISHED)):
         workspace.notify(f"Staged {names}. Commit that with the change that you are making.")

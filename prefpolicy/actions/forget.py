@@ -1,9 +1,12 @@
 """`forget`: drop an active entry by one commit."""
 
+from prefpolicy.actions.shallow import fetch_history
 from prefpolicy.errors import InputError
 from prefpolicy.git.commits import Committed, commit_to_base
+from prefpolicy.git.delivery import Delivery
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.change import removal
+from prefpolicy.outputs.handwritten import says
+from prefpolicy.plan.change import Change, removal, repair
 from prefpolicy.plan.proposal import find_id
 from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.match import fold
@@ -13,18 +16,35 @@ from prefpolicy.policy.rule import GLOBAL, Rule
 
 def forget(workspace: Workspace, given: str, project: str | None, reason: str) -> Committed:
     with workspace.lock():
-        policy = workspace.policy()
+        fetch_history(Delivery.at(workspace, workspace.base()), workspace.policy())
+        delivery, policy = Delivery.at(workspace, workspace.base()), workspace.policy()
         rules = _with_key(policy, given, project)
-        if not rules:
-            name = find_id(given, policy.sources)
-            if not name:
-                raise InputError(
-                    f"No active entry has the id or key {given!r}. `prefpolicy show` lists them."
-                )
+        if not rules and (name := find_id(given, policy.sources)):
             rules = [policy.by_id.get(name) or Rule(id=name, text=name)]
-        change = removal("Forget", rules, reason or "Forgotten by a person.")
+        if rules:
+            change = removal("Forget", rules, reason or "Forgotten by a person.")
+        else:
+            change = _leftover(delivery, policy, given)
         [commit] = commit_to_base(workspace, [change])
+        for path, text in delivery.by_hand().items():
+            if any(says(text, rule) for rule in rules):
+                workspace.notify(f"The hand-written part of {path} says it too. Delete it there.")
         return Committed(commit, change, policy)
+
+
+def _leftover(delivery: Delivery, policy: Policy, given: str) -> Change:
+    """The repair for a rule whose file has gone while an output still has its line."""
+    holders: dict[str, list[str]] = {}
+    for path, file in delivery.open().items():
+        for origin in delivery.origins(file, policy).values():
+            if origin.rule:
+                holders.setdefault(origin.rule.id, []).append(path)
+    if name := find_id(given, holders):
+        mended = delivery.mend(policy)
+        for note in mended.notes:
+            delivery.workspace.notify(note)
+        return repair(holders[name], mended.sources, mended.notes)
+    raise InputError(f"No active entry has the id or key {given!r}. `prefpolicy show` lists them.")
 
 
 def _with_key(policy: Policy, key: str, project: str | None) -> list[Rule]:

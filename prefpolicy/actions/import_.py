@@ -6,8 +6,10 @@ from pathlib import Path
 
 from prefpolicy.actions import sync
 from prefpolicy.actions.export import committed_config, new_dismissals
+from prefpolicy.actions.shallow import fetch_history
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commits import commit_to_base
+from prefpolicy.git.delivery import Delivery
 from prefpolicy.git.journal import Journal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.imports.bundle import Bundle, is_bundle, load_bundle
@@ -48,6 +50,8 @@ def import_file(
     refuse_colour_codes(text, str(path))
     job = _Import(workspace, path, project, on_disk=content is None, dry_run=dry_run)
     with workspace.lock():
+        if not dry_run:
+            fetch_history(Delivery.at(workspace, workspace.base()), workspace.policy())
         try:
             if is_bundle(text):
                 return job.bundle(load_bundle(text))

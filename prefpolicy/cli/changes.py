@@ -1,5 +1,6 @@
 """How commands tell of a commit that they made."""
 
+import shlex
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,10 @@ def report_commit(workspace: "Workspace", made: "Committed | None") -> None:
         terminal.echo(f"{verb} {name}" + (f"\n  {rule.sentence}" if rule else ""))
         if rule and source:
             _mention_undelivered(workspace, rule)
-    _report_landing(workspace, [made.commit])
+    added = [name for name in made.change.sources if name not in made.before.sources]
+    _report_landing(
+        workspace, [made.commit], added if len(added) == len(made.change.sources) else ()
+    )
 
 
 def _mention_undelivered(workspace: "Workspace", rule: "Rule") -> None:
@@ -43,9 +47,15 @@ def _mention_undelivered(workspace: "Workspace", rule: "Rule") -> None:
         )
 
 
-def _report_landing(workspace: "Workspace", commits: Sequence[str]) -> None:
+def _report_landing(workspace: "Workspace", commits: Sequence[str], added: Sequence[str]) -> None:
+    """`added` are the new entries, if the commits did nothing else.
+
+    For those, `forget` also reaches outputs that came later, and lines that were reworded.
+    """
     short = " ".join(commit[:10] for commit in commits)
-    terminal.echo(f"Committed to {workspace.base_branch} as {short}. To undo: git revert {short}")
+    undo = " && ".join(f"prefpolicy forget {shlex.quote(name)}" for name in added)
+    undo = undo or f"git revert {short}"
+    terminal.echo(f"Committed to {workspace.base_branch} as {short}. To undo: {undo}")
     refresh_outputs(workspace)
 
 
@@ -123,4 +133,5 @@ def state_and_report(
             "`prefpolicy review` decides here; `prefpolicy propose --pr` opens a pull request."
         )
     else:
-        _report_landing(workspace, commits)
+        added = [each.id for each in proposals if [each.id] == list(each.change.sources)]
+        _report_landing(workspace, commits, added if len(added) == len(proposals) else ())

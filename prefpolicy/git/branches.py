@@ -109,7 +109,7 @@ def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Pr
     mended, sources = new.mend(policy), proposal.change.sources
     if (
         old.by_hand() != new.by_hand()
-        or mended.moved
+        or mended.has_others
         or not mended.sources.keys() <= sources.keys()
     ):
         return proposal

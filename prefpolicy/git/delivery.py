@@ -1,17 +1,18 @@
 """The files of a commit: its rule files, and their lines in the committed outputs."""
 
-import zlib
+import hashlib
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, partial
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.git.commands import Git, literal
+from prefpolicy.git.commands import Git
+from prefpolicy.git.origins import OutputHistory, Version
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import Committed, Preference
+from prefpolicy.outputs.committed import OWN, UNKNOWN, Committed, Origin, Origins, Preference
 from prefpolicy.outputs.formats.base import FormatError
-from prefpolicy.outputs.formats.slotted import Line, Slotted
+from prefpolicy.outputs.formats.slotted import Line
 from prefpolicy.outputs.path_files import Contents, PathFiles, Writes, read_outputs
 from prefpolicy.plan.change import Change
 from prefpolicy.plan.proposal import Place, SlotEdits
@@ -21,8 +22,10 @@ from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import redact
 
-#: How many of an output's commits are read to see what its slots have held.
+#: How many of an output's commits are read to find the slot that was emptied last.
 _VERSIONS = 50
+#: A line that is taken out is quoted up to this length.
+_QUOTED = 2000
 
 
 def outputs_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> Contents:
@@ -39,15 +42,15 @@ class Mended:
     sources: dict[str, str] = field(default_factory=dict)
     #: The outputs and path-scoped files that change.
     files: Writes = field(default_factory=dict)
-    #: Whether a person's own lines were moved out of a block.
-    moved: bool = False
+    #: Whether a block had lines that could not be traced to a rule.
+    has_others: bool = False
     #: What became of each line that a person may have written.
     notes: list[str] = field(default_factory=list)
 
     def tell(self, path: str, line: Line, *, is_moved: bool) -> None:
         fate = "is no rule, and moved below the block" if is_moved else "was taken out"
         if line.is_prose:
-            self.notes.append(redact(f'{path}: "{shorten(line.words, 300)}" {fate}.'))
+            self.notes.append(redact(f'{path}: "{shorten(line.words, _QUOTED)}" {fate}.'))
 
 
 @dataclass
@@ -58,6 +61,8 @@ class Delivery:
     commit: str
     outputs: Collection[CommittedOutput]
     contents: Contents
+    #: The other parent, while `contents` are those of an unfinished merge.
+    merging: str | None = None
 
     @classmethod
     def at(cls, workspace: Workspace, commit: str) -> "Delivery":
@@ -72,6 +77,18 @@ class Delivery:
                 files[output.path] = Committed(output, contents)
         return files
 
+    def require_usable(self) -> None:
+        """Refuse a change that could not reach every output."""
+        for output in self.outputs:
+            try:
+                Committed(output, self.contents)
+            except (PolicyError, FormatError) as error:
+                raise PolicyError(
+                    f"Nothing was changed, because no rule can reach {output.path}: {error}. "
+                    f"Commit the mended file, or run `prefpolicy sync --remove {output.path} "
+                    "--commit`."
+                ) from None
+
     def files_of(
         self, change: Change, reserved: Collection[Place] = (), own: Collection[Place] = ()
     ) -> dict[str, bytes | None]:
@@ -79,6 +96,7 @@ class Delivery:
 
         Other proposals have `reserved` slots, and an earlier version of this one had its `own`.
         """
+        self.require_usable()
         workspace = self.workspace
         before = workspace.policy(self.commit) if self.outputs else Policy(workspace.rules_folder)
         mended = self.mend(before, reserved, own) if change.mends else None
@@ -91,7 +109,8 @@ class Delivery:
         after, outputs = before.with_sources(change.sources), self.open()
         for file in outputs.values():
             self._prepare(file, before, after)
-            file.carry(before.rules, after.rules, self._preference(file, reserved, own))
+            origins = self.origins(file, before)
+            file.carry(before, after, origins, self._preference(file, reserved, own))
         return files | self._changed(outputs) | self.path_files().carry(before, after)
 
     def path_files(self) -> PathFiles:
@@ -112,54 +131,51 @@ class Delivery:
         return self._changed(outputs)
 
     def _prepare(self, file: Committed, before: Policy, after: Policy) -> None:
-        if not file.block.has_slots:
-            outdated = file.keys(self.workspace.history(self.commit).rules)
-            file.mend(before.rules, outdated, self._preference(file))
+        if not file.block.has_anchors:
+            file.mend(before.rules, self.origins(file, before), self._preference(file))
         file.make_room(after.rules)
+
+    def origins(self, file: Committed, policy: Policy) -> Origins:
+        """Whose each line in the file's block is."""
+        if file.block.has_anchors:
+            parents = [self.commit, *filter(None, [self.merging])]
+            return self._histories[file.output.path].origins(Version(file, policy, parents))
+        # A block that has no slots yet holds rules' lines only in the rules' own words.
+        known = file.by_key([*self.workspace.history(self.commit).rules, *policy.rules])
+        return {
+            line.key: Origin(known.get(line.key)) if line.key in known or not line.is_prose else OWN
+            for _, line in file.block.lines()
+        }
+
+    @cached_property
+    def _histories(self) -> dict[str, OutputHistory]:
+        return {each.path: OutputHistory(self.workspace, each) for each in self.outputs}
 
     def mend(
         self, policy: Policy, reserved: Collection[Place] = (), own: Collection[Place] = ()
     ) -> Mended:
         """Make the outputs and `policy` agree, keeping whichever side a person reworded."""
-        from prefpolicy.plan.rewording import Arrival, find_rewordings, reworded_source
+        from prefpolicy.plan.rewording import reworded_source, rewordings
 
-        history, outputs, mended = self.workspace.history(self.commit), self.open(), Mended()
-
-        @cache
-        def arrival(file: Committed, rule_id: str) -> Arrival:
-            if not (added := history.arrival(rule_id)):
-                return Arrival()
-            old, new = (
-                {line.key for block in self._blocks(file, [commit]) for _, line in block.lines()}
-                for commit in (f"{added.commit}^", added.commit)
-            )
-            return Arrival(added.message, new - old)
-
-        outdated = {}
+        outputs, scoped, mended = self.open(), self.path_files(), Mended()
+        origins = {path: self.origins(file, policy) for path, file in outputs.items()}
+        edits = [(path, each.rule, words) for path, each, words in scoped.reworded(policy)]
         for path, file in outputs.items():
-            past = [*history.rules, *policy.rules]
-            found = find_rewordings(
-                file, policy, past, self._versions(file), partial(arrival, file)
-            )
-            mended.sources |= found.sources
-            mended.notes += [f"{name} takes its new wording from {path}." for name in found.sources]
-            outdated[path] = found.outdated
-        scoped = self.path_files()
-        for path, wanted, words in scoped.reworded(policy):
-            if source := reworded_source(policy, wanted.rule, words):
-                mended.sources[wanted.rule.id] = source
-                mended.notes.append(f"{wanted.rule.id} takes its new wording from {path}.")
+            edits += [(path, *each) for each in rewordings(file, policy, origins[path])]
+        for path, rule, words in edits:
+            if rule.id not in mended.sources and (source := reworded_source(policy, rule, words)):
+                mended.sources[rule.id] = source
+                mended.notes.append(f"{rule.id} takes its new wording from {path}.")
+        past = [*self.workspace.history(self.commit).rules, *policy.rules]
         policy = policy.with_sources(mended.sources)
-        rules = policy.rules
         for path, file in outputs.items():
-            strays = [line for _, line in file.strays(file.wanted(rules))]
-            moved = file.mend(rules, outdated[path], self._preference(file, reserved, own))
-            mended.moved |= bool(moved)
-            for line in strays:
-                mended.tell(path, line, is_moved=line in moved)
-        ours = set[str]().union(*outdated.values())
+            for _, line in file.strays(file.wanted(policy.rules)):
+                mended.has_others |= origins[path][line.key] in (OWN, UNKNOWN)
+                mended.tell(path, line, is_moved=origins[path][line.key].is_own)
+            file.mend(policy.rules, origins[path], self._preference(file, reserved, own))
+        ours = {key for file in outputs.values() for key in file.by_key(past)}
         for path, line, is_moved in scoped.strays(policy, ours):
-            mended.moved |= is_moved
+            mended.has_others |= is_moved
             mended.tell(path, line, is_moved=is_moved)
         mended.files = {**self._changed(outputs), **scoped.mend(policy, ours)}
         return mended
@@ -178,44 +194,26 @@ class Delivery:
                 raise PolicyError(f"{path} cannot be written: {error}.") from None
         return {path: new for path, new in changed.items() if new != self.contents[path]}
 
-    def _versions(self, file: Committed) -> list[Slotted]:
-        """The file's blocks, newest first."""
-        options = (f"--max-count={_VERSIONS}", "--full-history", self.commit)
-        listing = self.workspace.git.text("rev-list", *options, "--", literal(file.output.path))
-        return self._blocks(file, listing.split())
-
-    def _blocks(self, file: Committed, commits: Iterable[str]) -> list[Slotted]:
-        contents = self.workspace.git.blobs(f"{commit}:{file.output.path}" for commit in commits)
-        return list(filter(None, (_past_block(file.output, each) for each in contents.values())))
-
     def _preference(
         self, file: Committed, reserved: Collection[Place] = (), own: Collection[Place] = ()
     ) -> Preference:
-        """The slot that has been empty longest, so that an earlier removal can still be reverted.
+        """Spare the slot that was emptied last, so that its removal can still be reverted.
 
-        Ties go by a hash, so that clones that know nothing of each other seldom take the same one.
+        The rest go by a hash, so that clones that know nothing of each other seldom take the same.
         """
-        versions = cache(lambda: self._versions(file))
+        path = file.output.path
+        empty = [slot for slot, lines in file.block.slots.items() if not lines]
+
+        @cache
+        def emptied_last() -> int | None:
+            blocks = self._histories[path].blocks(self.commit, _VERSIONS)
+            return next((slot for block in blocks for slot in empty if block.slots.get(slot)), None)
 
         def prefer(rule: Rule, slot: int) -> tuple[object, ...]:
-            place = file.output.path, slot
-            used = [bool(block.slots.get(slot)) for block in versions()]
-            return (
-                place in reserved,
-                place not in own,
-                used,
-                zlib.crc32(f"{slot}{rule.id}".encode()),
-            )
+            chance = hashlib.sha256(ascii((slot, rule.id)).encode()).digest()
+            return (path, slot) in reserved, (path, slot) not in own, slot == emptied_last(), chance
 
         return prefer
-
-
-@lru_cache(maxsize=4 * _VERSIONS)
-def _past_block(output: CommittedOutput, content: bytes) -> Slotted | None:
-    """Shared, so not to be changed. Each proposal of a run looks at the same versions."""
-    with suppress(PolicyError, FormatError):
-        return Committed(output, {output.path: content}).block
-    return None
 
 
 def _slots(files: Iterable[Committed]) -> dict[Place, str]:

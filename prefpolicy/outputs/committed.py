@@ -1,7 +1,9 @@
 """One committed output beside the rules: which lines it should have, and moving them in and out."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.files import decode
@@ -12,12 +14,29 @@ from prefpolicy.outputs.formats.scoped import MARKER, NAMES, name_for
 from prefpolicy.outputs.formats.slotted import NO_SLOT, POINTER, Line, Slotted
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.policy.config import CommittedOutput
+from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import select
-from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rule import RULE_CAP, Rule
 
 MEND = "prefpolicy sync --commit"
 #: Orders the free slots for a rule. The least is taken.
 Preference = Callable[[Rule, int], tuple[object, ...]]
+
+
+class Origin(NamedTuple):
+    """Whose a line in the block is."""
+
+    #: Its rule, as that was when the two last agreed.
+    rule: Rule | None = None
+    #: Whether a person has changed the line since then.
+    is_reworded: bool = False
+    #: A person wrote it beside the rules' lines.
+    is_own: bool = False
+
+
+OWN, UNKNOWN = Origin(is_own=True), Origin()
+#: By `Line.key`.
+Origins = Mapping[str, Origin]
 
 
 class Committed:
@@ -52,9 +71,17 @@ class Committed:
     def key(self, rule: Rule) -> str:
         return unformatted(self._in_slot(rule))
 
-    def keys(self, rules: Iterable[Rule]) -> set[str]:
+    def by_key(self, rules: Iterable[Rule]) -> dict[str, Rule]:
         """Every line that can stand for one of `rules`, in a slot or in a path-scoped file."""
-        return {key for rule in rules for key in (self.key(rule), unformatted(self.words(rule)))}
+        return {
+            unformatted(words): rule
+            for rule in rules
+            for words in (
+                self._in_slot(rule),
+                entry_of(rule, "agents").text,
+                entry_of(replace(rule, topics=()), "agents").text,
+            )
+        }
 
     def _in_slot(self, rule: Rule) -> str:
         """A rule in a path-scoped file takes a slot too, so that no merge can exceed the cap."""
@@ -82,53 +109,74 @@ class Committed:
     def strays(self, wanted: Collection[str]) -> list[tuple[int, Line]]:
         return [(slot, line) for slot, line in self.block.lines() if line.key not in wanted]
 
-    def misplaced(self, wanted: Collection[str]) -> list[Line]:
-        """Entries that stand outside the slots, share one, or stand twice."""
+    def misplaced(self, wanted: Mapping[str, Rule]) -> list[Line]:
+        """Entries that stand outside their slots, share one, or stand twice."""
         found, taken, seen = [], {NO_SLOT}, set()
         for slot, line in self.block.lines():
-            if line.key in wanted:
-                if slot in taken or line.key in seen:
+            if rule := wanted.get(line.key):
+                if slot in taken or line.key in seen or (rule.is_setting and slot <= RULE_CAP):
                     found.append(line)
                 taken.add(slot)
                 seen.add(line.key)
         return found
 
-    def carry(self, before: Iterable[Rule], after: Iterable[Rule], prefer: Preference) -> None:
+    def carry(self, before: Policy, after: Policy, origins: Origins, prefer: Preference) -> None:
         """Change the lines of one commit's own rules, so that reverting it undoes nothing else."""
-        old, new = self.wanted(before), self.wanted(after)
-        freed = self.block.clear(old.keys() - new.keys())
-        self._seat([rule for rule in self.missing(new) if self.key(rule) not in old], freed, prefer)
+        old, new = self.wanted(before.rules), self.wanted(after.rules)
+        changed = {(old | new)[key].id for key in old.keys() ^ new.keys()}
+        changed |= before.sources.keys() - after.sources.keys()
+        owners = {key: each.rule.id for key, each in origins.items() if each.rule}
+        leaving = {key for key, name in owners.items() if name in changed}
+        arriving = {rule.id for key, rule in new.items() if key not in old}
+        if changed - arriving - {owners[key] for key in leaving}:
+            # A rule's line cannot be found, so any line of unknown origin may be it.
+            leaving |= {key for key, each in origins.items() if each == UNKNOWN}
+        freed = self.block.clear(leaving - new.keys())
+        if leaving - old.keys():  # One of those lines may have stood for another rule too.
+            arriving |= {rule.id for rule in new.values()} - set(owners.values())
+        staying = {rule.id for rule in new.values()}
+        strays = [line.key for _, line in self.strays(new)]
+        spare = {key: origins[key] for key in strays if owners.get(key) not in staying}
+        for rule in self.missing(new):
+            if rule.id in arriving:
+                self._seat(rule, freed, prefer, spare)
 
-    def mend(
-        self, rules: Sequence[Rule], outdated: Collection[str], prefer: Preference
-    ) -> list[Line]:
-        """Make it agree with `rules`. Returns a person's own lines, which move out of the block."""
-        wanted = self.wanted(rules)
-        strays = [line for _, line in self.strays(wanted)]
-        ours = [line for line in strays if line.key in outdated or not line.is_prose]
-        freed = self.block.clear({line.key for line in (*ours, *self.misplaced(wanted))})
-        theirs = [line for line in strays if line not in ours]
-        self.block.move_below(theirs)
+    def mend(self, rules: Sequence[Rule], origins: Origins, prefer: Preference) -> None:
+        """Make it agree with `rules`. A person's own lines move out of the block."""
+        strays = [line for _, line in self.strays(self.wanted(rules))]
+        self.block.move_below([line for line in strays if origins[line.key].is_own])
         wanted = self.wanted(rules)  # One of those lines may say what a rule does.
-        self.block.clear({line.key for _, line in self.strays(wanted)})
+        homes = {
+            owner.id: slot
+            for slot, line in self.strays(wanted)
+            if (owner := origins[line.key].rule)
+        }
+        leaving = [*(line for _, line in self.strays(wanted)), *self.misplaced(wanted)]
+        freed = self.block.clear({line.key for line in leaving})
         if not self.block.has_slots:
             self.block.make_slots(sum(rule.is_setting for rule in wanted.values()))
             prefer = lambda _, slot: (slot,)  # noqa: E731
-        self._seat(self.missing(wanted), freed, prefer)
-        return theirs
+        for rule in sorted(self.missing(wanted), key=lambda rule: rule.id not in homes):
+            self._seat(rule, [homes[rule.id]] if rule.id in homes else freed, prefer, {})
 
     def make_room(self, rules: Iterable[Rule]) -> None:
-        """Add slots, if those for settings are too few for `rules`."""
+        """Add slots, if some are missing or those for settings are too few for `rules`."""
         settings = sum(rule.is_setting for rule in self.wanted(rules).values())
-        if settings > self.block.setting_slots:
+        if settings > self.block.setting_slots or not self.block.has_slots:
             self.block.make_slots(settings)
 
-    def _seat(self, rules: Sequence[Rule], freed: Collection[int], prefer: Preference) -> None:
-        """A line takes the slot of the one that it replaces, so that a revert swaps them back."""
-        for rule in rules:
-            if rule.is_setting and not self.block.free(for_setting=True):
-                self.block.make_slots(self.block.setting_slots)
-            free = self.block.free(rule.is_setting)
-            if choices := [slot for slot in free if slot in freed] or free:
-                best = min(choices, key=lambda slot: prefer(rule, slot))
-                self.block.put(best, self._in_slot(rule))
+    def _seat(self, rule: Rule, freed: Collection[int], prefer: Preference, spare: Origins) -> None:
+        """A line takes the slot of the one that it replaces, so that a revert swaps them back.
+
+        In a full block it displaces a `spare` line, which no rule in force has.
+        """
+        block = self.block
+        if rule.is_setting and not block.free(for_setting=True):
+            block.make_slots(block.setting_slots)
+        free = block.free(rule.is_setting)
+        choices = [slot for slot in free if slot in freed] or free or block.free(False, but=spare)
+        if not choices:
+            raise PolicyError(f"{self.output.path} has no free slot for {rule.id}. Run `{MEND}`.")
+        best = min(choices, key=lambda slot: prefer(rule, slot))
+        block.move_below([line for line in block.slots[best] if spare[line.key].is_own])
+        block.put(best, self._in_slot(rule))

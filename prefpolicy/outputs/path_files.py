@@ -54,6 +54,8 @@ class PathFile:
         if self.has_conflict:
             text = "".join(raw for raw in split_lines(text) if not Line(raw).is_conflict_marker)
         marker, front = MARKER.search(text), FRONT_MATTER.match(text)
+        if marker and END not in text:  # Otherwise the rule's line would pass for hand-written.
+            text += f"\n{END} -->\n"
         self.source, self.checksum = (marker["source"], marker["checksum"]) if marker else ("", "")
         self.front_matter, self.globs = f"{front[0]}\n" if front else "", globs_of(text)
         self.outside = by_hand(text).strip()
@@ -72,6 +74,8 @@ class PathFile:
         """What a person added inside the block. If no line is known as the rule's, the first is."""
         ours = {*outdated, *([unformatted(wanted.words)] if wanted else ())}
         others = [line for line in self.lines if line.key not in ours]
+        if self.has_conflict:  # Any line may be one side's wording of the rule.
+            return []
         return others if len(others) < len(self.lines) else others[1:]
 
     def rewritten(self, wanted: Scoped | None, outdated: Collection[str]) -> bytes | None:
@@ -120,6 +124,8 @@ class PathFiles:
         old, new = self.wanted(before), self.wanted(after)
         words = [{name: each.words for name, each in side.items()} for side in (old, new)]
         changed = {name for name, _ in words[0].items() ^ words[1].items()}
+        gone = set(map(before.path, before.sources.keys() - after.sources.keys()))
+        changed |= {name for name, file in self.found.items() if file.source in gone}
         return self._written(changed, new, set(map(unformatted, words[0].values())))
 
     def mend(self, policy: Policy, outdated: Collection[str]) -> Writes:

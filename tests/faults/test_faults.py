@@ -72,6 +72,40 @@ def setting_up_an_output(repo, folder):
     return committing_an_output(repo, folder, ("init", "--no-hooks", "--to", "AGENTS.md"))
 
 
+def mending_outputs(repo, folder):
+    """One line is reworded and a person has added another, so three files change."""
+    repo.run(*committing_an_output(repo, folder)[0])
+    repo.run("sync", "--to", "GEMINI.md", "--commit")
+    text = (repo.path / "AGENTS.md").read_text().replace("English", "French")
+    repo.write("AGENTS.md", text.replace("<!-- 9 -->\n", "<!-- 9 -->\n- Ask Ops.\n"))
+    repo.git("commit", "-qam", "Reword")
+
+    def is_done(copy):
+        is_told = "Ask Ops." in copy.git("log", "-1", "--format=%B").replace("\n", " ")
+        return is_told and len(copy.git("grep", "-l", "French", "HEAD").split()) == 3
+
+    return ("sync", "--commit"), is_done
+
+
+def test_a_refused_mend_is_finished_by_the_next(repo, tmp_path):
+    args, is_done = mending_outputs(repo, tmp_path)
+    repo.git("config", "gpg.program", "false")
+    repo.git("config", "commit.gpgsign", "true")
+    repo.run(*args, code=1)
+    repo.git("config", "commit.gpgsign", "false")
+    assert_recovers(repo, args, is_done)
+
+
+def test_a_refused_removal_of_an_output_is_finished_by_the_next(repo, tmp_path):
+    repo.run(*committing_an_output(repo, tmp_path)[0])
+    args, lock = ("sync", "--remove", "AGENTS.md", "--commit"), repo.write(".git/index.lock", "")
+    repo.run(*args, code=1)
+    lock.unlink()
+    assert_recovers(
+        repo, args, lambda _: "AGENTS" not in repo.git("show", "HEAD:policy/config.yaml")
+    )
+
+
 def with_own_set_up(repo):
     """A person's git hook and an agent's settings. Returns whether a copy has them as they were."""
     mine = {".git/hooks/pre-commit": "#!/bin/sh\n# Mine.\n", ".codex/hooks.json": '{"mine": 1}'}
@@ -144,7 +178,16 @@ def assert_recovers(copy, args, is_done):
 
 
 @pytest.mark.parametrize(
-    "job", [*JOBS, committing_an_output, setting_up_an_output, installing, uninstalling, purging]
+    "job",
+    [
+        *JOBS,
+        committing_an_output,
+        mending_outputs,
+        setting_up_an_output,
+        installing,
+        uninstalling,
+        purging,
+    ],
 )
 def test_a_kill_at_any_point(repo, tmp_path, job):
     args, is_done = job(repo, tmp_path)

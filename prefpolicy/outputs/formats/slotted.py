@@ -8,9 +8,10 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from prefpolicy.outputs.formats.bullets import ANCHOR, UNFORMATTED_END, Block
+from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.formats.bullets import ANCHOR, BEGIN, END, UNFORMATTED_END, Block
 from prefpolicy.outputs.formats.escaping import unformatted
-from prefpolicy.outputs.formats.markdown import newline_of
+from prefpolicy.outputs.formats.markdown import Document, newline_of
 from prefpolicy.policy.rule import RULE_CAP
 
 #: Rules have the first slots, so there is no room for one too many. Settings have the rest, which
@@ -70,6 +71,12 @@ class Slotted:
         self._anchors: dict[int, str] = {}
         self.slots: dict[int, list[Line]] = {NO_SLOT: []}
         self._read(lines, range(start, stop))
+        if not self.has_slots and f"  <!-- {RULE_CAP + 1} -->" in Document(self.outside).prose:
+            # Otherwise the rules' lines would pass for hand-written ones.
+            raise FormatError(
+                f"it has numbered slots outside the markers; put `{BEGIN} -->` above the slots "
+                f"and `{END} -->` below them, or delete them"
+            )
 
     def _read(self, lines: Sequence[str], span: range) -> None:
         slot = NO_SLOT
@@ -99,6 +106,10 @@ class Slotted:
         return self._before + self._below
 
     @property
+    def has_anchors(self) -> bool:
+        return len(self.slots) > 1
+
+    @property
     def has_slots(self) -> bool:
         return all(slot in self.slots for slot in range(1, RULE_CAP + 2))
 
@@ -109,13 +120,17 @@ class Slotted:
     def lines(self) -> Iterator[tuple[int, Line]]:
         return ((slot, line) for slot, held in self.slots.items() for line in held)
 
+    def has(self, line: Line) -> bool:
+        return any(each.key == line.key for _, each in self.lines())
+
     def _usable(self) -> list[int]:
         """The last anchor only closes the slot above it, so that more can be added below."""
         return sorted(self.slots)[1:-1]
 
-    def free(self, for_setting: bool) -> list[int]:
-        empty = (slot for slot in self._usable() if not self.slots[slot])
-        return [slot for slot in empty if (slot > RULE_CAP) == for_setting]
+    def free(self, for_setting: bool, but: Collection[str] = ()) -> list[int]:
+        """The slots that hold nothing, or nothing `but` lines with these keys."""
+        ours = (slot for slot in self._usable() if (slot > RULE_CAP) == for_setting)
+        return [slot for slot in ours if all(line.key in but for line in self.slots[slot])]
 
     def make_slots(self, settings: int) -> None:
         """Add the anchors that are missing, with some to spare beyond that many settings."""

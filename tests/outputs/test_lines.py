@@ -1,0 +1,240 @@
+"""A line in a slot belongs to that slot's rule, and leaves with it."""
+
+import re
+
+import pytest
+
+from tests.outputs.test_committed import (  # noqa: F401
+    MEND,
+    _shop,
+    commit,
+    edit,
+    in_step,
+    lines,
+    merge,
+    propose,
+    read,
+    shop,
+)
+from tests.support.exports import fill
+from tests.support.repo import Repo
+
+# ruff: noqa: F811
+TABS, REWORDED = "Use tabs.", "No spaces at the left margin, ever."
+
+
+def clone_of(repo, depth):
+    """With `offline`, the rest of the history cannot be fetched."""
+    if depth == "same":
+        return repo
+    clone = Repo(repo.path.with_name("clone"))
+    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), clone.path)
+    if depth == "offline":
+        clone.git("remote", "set-url", "origin", repo.path.with_name("gone").as_uri())
+    return clone
+
+
+def empty_slot(repo):
+    return re.search(r"  <!-- \d+ -->\n(?=  <!-- )", read(repo))[0]
+
+
+def slot_of(repo, words):
+    return int(re.search(rf"<!-- (\d+) -->\n- {words}", read(repo))[1])
+
+
+@pytest.mark.parametrize("depth", ["same", "shallow", "offline"])
+def test_forget_takes_out_a_reworded_line(shop, depth):
+    for text in (TABS, "Be brief."):
+        shop.run("add", text)
+    for old, new in ((TABS, "Indent with tabs."), ("Indent with tabs.", REWORDED)):
+        edit(shop, "AGENTS.md", old, new)
+        commit(shop)
+    edit(shop, "AGENTS.md", "Be brief.", "Say less.")
+    commit(shop)
+    clone = clone_of(shop, depth)
+    clone.run("forget", "use-tabs")
+    assert REWORDED not in read(clone)
+    clone.run("sync", "--commit")
+    assert lines(clone) == ["Be brief." if depth == "offline" else "Say less."]
+    in_step(clone)
+
+
+@pytest.mark.parametrize("how", ["add", "accept", "squash"])
+def test_an_eviction_takes_out_a_reworded_line(shop, how):
+    fill(shop, 20)
+    shop.run("sync", "--commit")
+    edit(shop, "AGENTS.md", shop.json("show", "old-00")["rules"][0]["text"], REWORDED)
+    commit(shop)
+    if how == "add":
+        shop.run("add", TABS)
+    elif how == "accept":
+        shop.run("accept", *propose(shop, 1)[:1])
+    else:
+        merge(shop, propose(shop, 1)[0], how)
+    assert REWORDED not in read(shop)
+    in_step(shop)
+
+
+@pytest.mark.parametrize("way", ["moved", "split", "wrapped", "too long", "file broken"])
+def test_however_the_line_was_edited_it_does_not_outlive_the_rule(shop, way):
+    shop.run("add", TABS)
+    if way == "moved":
+        slot = empty_slot(shop)
+        edit(shop, "AGENTS.md", f"- {TABS}\n", "")
+        edit(shop, "AGENTS.md", slot, f"{slot}- {REWORDED}\n")
+    else:
+        more = {"split": "\n- Mind the margin.", "wrapped": "\nMind the margin."}
+        edit(shop, "AGENTS.md", TABS, REWORDED + more.get(way, " Mind the margin." * 20))
+    if way == "file broken":
+        shop.write(f"policy/rules/{shop.active()[0]}.yaml", "text: [")
+    commit(shop)
+    start = shop.git("rev-parse", "HEAD")
+    for steps in ([], [("sync", "--commit")]):
+        shop.git("reset", "-q", "--hard", start)
+        for step in (*steps, ("forget", "use-tabs")):
+            shop.run(*step)
+        assert "margin" not in read(shop)
+        in_step(shop)
+
+
+def test_a_line_that_was_written_by_hand_for_a_rule_file_is_that_rules(shop):
+    shop.commit_rule("tabs", TABS)
+    slot = empty_slot(shop)
+    edit(shop, "AGENTS.md", slot, f"{slot}- {REWORDED}\n")
+    commit(shop)
+    assert REWORDED in shop.run("sync", "--commit").stderr
+    assert REWORDED not in read(shop) and lines(shop) == [TABS]
+
+
+def test_a_line_can_be_given_its_earlier_words_again(shop):
+    shop.run("add", TABS)
+    for old, new in ((TABS, REWORDED), (REWORDED, TABS)):
+        edit(shop, "AGENTS.md", old, new)
+        commit(shop)
+        shop.run("sync", "--commit")
+        assert lines(shop) == [new]
+    shop.git("revert", "--no-edit", "HEAD")  # Only the rule file goes back.
+    shop.run("sync", "--commit")
+    assert lines(shop) == [REWORDED]
+
+
+@pytest.mark.parametrize("depth", ["same", "shallow", "offline"])
+@pytest.mark.parametrize("is_reworded", [False, True])
+def test_the_line_of_a_rule_that_was_reverted_is_not_hand_written(repo, depth, is_reworded):
+    repo.run("add", TABS)
+    repo.run("sync", "--to", "AGENTS.md", "--commit")
+    repo.git("revert", "--no-edit", "HEAD^")
+    if is_reworded:
+        edit(repo, "AGENTS.md", TABS, REWORDED)
+        commit(repo)
+    clone = clone_of(repo, depth)
+    clone.run("sync", "--commit")
+    assert "\n- " not in read(clone)
+    in_step(clone)
+
+
+@pytest.mark.parametrize("is_reverted", [False, True])
+def test_the_way_back_that_add_names_works_with_a_later_output(repo, is_reverted):
+    way_back = repo.run("add", TABS).stdout.partition("To undo: prefpolicy ")[2].split()
+    repo.run("sync", "--to", "AGENTS.md", "--commit")
+    if is_reverted:
+        repo.git("revert", "--no-edit", "HEAD^")
+    repo.run(*way_back)
+    assert TABS not in read(repo)
+    in_step(repo)
+    repo.run(*way_back, code=2)
+
+
+@pytest.mark.parametrize("depth", ["same", "shallow"])
+def test_a_persons_own_line_is_kept_beside_a_rewording(shop, depth):
+    shop.run("add", TABS)
+    slot = empty_slot(shop)
+    edit(shop, "AGENTS.md", slot, f"{slot}- Ask Ops.\n")
+    edit(shop, "AGENTS.md", TABS, REWORDED)
+    commit(shop)
+    edit(shop, "AGENTS.md", "Ask Ops.", "Ask Operations.")
+    commit(shop)
+    clone = clone_of(shop, depth)
+    clone.run("forget", "use-tabs")
+    clone.run("sync", "--commit")
+    assert read(clone).endswith("end -->\n\n- Ask Operations.\n") and lines(clone) == []
+
+
+@pytest.mark.parametrize("stray", ["reverted", "own"])
+def test_a_stray_line_does_not_keep_the_last_slot_from_a_rule(shop, stray):
+    fill(shop, 20 if stray == "reverted" else 19)
+    shop.run("sync", "--commit")
+    if stray == "own":
+        slot = empty_slot(shop)
+        edit(shop, "AGENTS.md", slot, f"{slot}- Ask Ops.\n")
+    else:
+        shop.git("rm", "-q", "policy/rules/old-05.yaml")
+    commit(shop)
+    shop.run("add", TABS)
+    assert TABS in lines(shop) and ("Ask Ops." in read(shop)) == (stray == "own")
+    in_step(shop)
+
+
+@pytest.mark.parametrize("markers", [["end"], ["begin"], ["begin", "end"]])
+def test_without_its_markers_an_output_stops_each_change(shop, markers):
+    shop.run("add", TABS)
+    shop.run("add", "Be brief.", "--propose")
+    for name in markers:
+        edit(shop, "AGENTS.md", f"<!-- prefpolicy:{name} -->\n", "")
+    commit(shop)
+    head = shop.git("rev-parse", "HEAD")
+    for command in (("add", "Use pnpm."), ("forget", "use-tabs"), ("accept", "be-brief")):
+        told = shop.run(*command, code=1).stderr
+        assert "AGENTS.md" in told and "<!-- prefpolicy:end -->" in told
+    assert shop.git("rev-parse", "HEAD") == head
+
+
+def test_a_deleted_anchor_costs_no_rewording(shop):
+    shop.run("add", TABS)
+    edit(shop, "AGENTS.md", empty_slot(shop), "")
+    edit(shop, "AGENTS.md", TABS, REWORDED)
+    commit(shop)
+    shop.run("add", "Be brief.")
+    shop.run("sync", "--commit")
+    assert lines(shop) == ["Be brief.", REWORDED]
+    in_step(shop)
+
+
+def test_forget_says_when_the_hand_written_part_has_the_rule_too(shop):
+    shop.run("add", TABS)
+    edit(shop, "AGENTS.md", "# Shop\n", f"# Shop\n\n{TABS}\n")
+    commit(shop)
+    assert "hand-written part of AGENTS.md" in shop.run("forget", "use-tabs").stderr
+    assert lines(shop) == []
+
+
+def test_clones_spread_their_rules_over_the_slots_that_were_freed(shop):
+    fill(shop, 20)
+    shop.run("sync", "--commit")
+    for number in range(10):
+        shop.run("forget", f"old-{number:02}")
+    start, slots = shop.git("rev-parse", "HEAD"), set()
+    for animal in ("ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "owl"):
+        shop.git("reset", "-q", "--hard", start)
+        shop.run("add", f"Name the {animal}.")
+        slots.add(slot_of(shop, "Name the"))
+    assert len(slots) >= 5
+
+
+def test_a_revert_that_passes_the_cap_is_given_a_way_out(shop):
+    shop.run("init")
+    shop.git("config", "core.hooksPath", "nowhere")
+    fill(shop, 20)
+    shop.git("config", "--unset", "core.hooksPath")
+    shop.run("sync", "--commit")
+    shop.run("forget", "old-03")
+    shop.run("add", TABS)
+    assert "CONFLICT" in shop.git("revert", "--no-edit", "HEAD^", ok=False)
+    conflicted = read(shop)
+    told = shop.run("sync", "--commit", code=1).stderr
+    assert read(shop) == conflicted and "git revert --abort" in told
+    shop.git(*re.search(r"`git (rm .*?)`", told)[1].split())
+    shop.run("sync", "--commit")
+    shop.git("revert", "--continue")
+    assert len(lines(shop)) == 20 and {"old-03"} < set(shop.active()) and TABS in lines(shop)
+    in_step(shop)
