@@ -39,14 +39,18 @@ def acceptance(
     if not rule or not source or extra:
         return Change(proposal.change.message, sources)
 
-    slots = Slots(policy)
+    slots, with_others = Slots(policy), Slots(policy)
+    for other in others:
+        with_others.hold(other.added, list(other.before))
     slots.spoken_for.update(name for other in others for name in other.before)
     replaces = [
         gone.id for gone, why in proposal.removes if why == "replaces" and same_scope(gone, rule)
     ]
     evicted = proposal.removed_ids("evicts")
     try:
-        removes = slots.take(rule, replaces, evicted, as_reviewed=True)
+        removes = slots.take(
+            rule, replaces, evicted, room_is_reserved=not with_others.has_room(rule)
+        )
     except NoRoom as full:
         raise PolicyError(f"{proposal.id} was not accepted: {full}.") from None
     unchanged = not edits and {gone.id for gone, _ in removes} == set(proposal.before)

@@ -60,19 +60,19 @@ class Slots:
         replaces: Sequence[str] = (),
         evicted: Sequence[str] = (),
         *,
-        as_reviewed: bool = False,
+        room_is_reserved: bool = False,
     ) -> list[Removal]:
         """Reserve a slot for `rule`, and return the entries that must go for it.
 
-        `evicted` is what its proposal chose before, and is preferred. With `as_reviewed` it goes
-        even if there is room, since that room is reserved by other proposals.
+        `evicted` is what its proposal chose before, and is preferred. It goes even if there is
+        room, if that `room_is_reserved` by other proposals.
         """
         active = self._policy.by_id
         removes = [Removal(active[name], "replaces") for name in replaces if name in active]
         learned = [each for each in reversed(self._policy.rules) if each.learned]
         oldest_first = [each for each in learned if self._frees_for(rule, each)]
         fits = self.has_room(rule) or any(self._frees_for(rule, gone) for gone, _ in removes)
-        if not fits or (as_reviewed and any(each.id in evicted for each in oldest_first)):
+        if not fits or (room_is_reserved and any(each.id in evicted for each in oldest_first)):
             if not oldest_first:
                 raise NoRoom(rule)
             victim = min(

@@ -90,3 +90,12 @@ def test_a_trim_is_withdrawn_once_there_is_room(repo):
     repo.run("propose")
     repo.run("forget", "old-07")
     assert repo.json("propose")["withdrawn"] == ["trim-old-00"]
+
+
+def test_accept_evicts_nothing_once_there_is_room(repo):
+    fill(repo, 20)
+    first, second = (each["id"] for each in propose(repo, senders(2))["proposed"])
+    repo.run("forget", "old-07")
+    assert "Removed" not in repo.run("accept", first).stdout
+    assert len(repo.active()) == 20
+    assert "Removed" in repo.run("accept", second).stdout
