@@ -7,6 +7,8 @@ from prefpolicy.git.state import State, state_for_writing
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.acceptance import acceptance
 from prefpolicy.plan.proposal import Proposal, carried_over, find_id
+from prefpolicy.policy.action_words import lost_action
+from prefpolicy.policy.policy import Policy
 
 
 def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
@@ -34,6 +36,9 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
             advance_base(workspace, commit := proposal.tip)
         else:
             [commit] = commit_to_base(workspace, [change])
+        for rule in Policy().with_sources(change.sources).rules:
+            if edits and proposal.rule and (note := lost_action(proposal.rule, rule)):
+                workspace.notify(note)
         delete_local_branch(workspace, state, proposal)
         return Committed(commit, change, state.policy)
 

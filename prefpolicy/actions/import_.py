@@ -128,6 +128,8 @@ class _Import:
             return ImportResult()
         plan = self._plan(output, contents, written)
         changes = plan.changes()
+        for note in plan.notes:
+            self.workspace.notify(note)
         if not self.dry_run:
             commit_to_base(self.workspace, changes)
             if self.on_disk:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from prefpolicy.policy import yamlio
+from prefpolicy.policy.action_words import contradicts_action
 from prefpolicy.policy.conflict import clash, judged_distinct, statement, topics_of, within_paths
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
@@ -56,6 +57,13 @@ def check_clashes(entries: Sequence[Placed]) -> Iterator[Problem]:
                 settled = rule.learned != other.rule.learned
                 message = f"This contradicts {other}. Remove one, or give it another scope."
                 yield Problem(found, path, line, message, "warning" if settled else "error")
+
+
+def check_actions(entries: Sequence[Placed]) -> Iterator[Problem]:
+    for rule, path, line in entries:
+        if contradicts_action(rule):
+            message = f"The text does not ask for `action: {rule.action}`. Change one of the two."
+            yield Problem("contradiction", path, line, message)
 
 
 def _worth_asking(rule: Rule, other: Rule) -> bool:
@@ -122,7 +130,7 @@ def check_policy(
         added = changed.get(path, ())
         entries.append(Placed(rule, path, line if line in added else min(added, default=line)))
     entries.sort(key=lambda entry: entry.path in changed)
-    return [*policy.file_problems, *check_entries(entries, meaning)]
+    return [*policy.file_problems, *check_actions(entries), *check_entries(entries, meaning)]
 
 
 def errors_from(policy: Policy, changed: Mapping[str, str | None]) -> list[Problem]:

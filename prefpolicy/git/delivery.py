@@ -16,6 +16,7 @@ from prefpolicy.outputs.formats.slotted import Line
 from prefpolicy.outputs.path_files import Contents, PathFiles, Writes, read_outputs
 from prefpolicy.plan.change import Change
 from prefpolicy.plan.proposal import Place, SlotEdits
+from prefpolicy.policy.action_words import lost_action
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
@@ -166,6 +167,7 @@ class Delivery:
             if rule.id not in mended.sources and (source := reworded_source(policy, rule, words)):
                 mended.sources[rule.id] = source
                 mended.notes.append(f"{rule.id} takes its new wording from {path}.")
+                mended.notes += filter(None, [lost_action(rule, policy.parse(rule.id, source)[0])])
         past = [*self.workspace.history(self.commit).rules, *policy.rules]
         policy = policy.with_sources(mended.sources)
         for path, file in outputs.items():

@@ -15,6 +15,7 @@ from prefpolicy.outputs.formats.base import Entry
 from prefpolicy.outputs.formats.edits import edits_between
 from prefpolicy.outputs.formats.render import entry_of
 from prefpolicy.plan.change import Change, Removal, addition, commit_message, removal, rewrite
+from prefpolicy.policy.action_words import after_rewording, lost_action
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.policy import Policy
@@ -50,6 +51,8 @@ class ImportPlan:
         self.result = ImportResult()
         #: The file's entries that the policy cannot hold, and which stay in the file only.
         self.left_behind: list[Entry] = []
+        #: What the person should know of the changes.
+        self.notes: list[str] = []
         self._name = name
         self._today = today
         self._reason = f"Imported from {name}."
@@ -222,8 +225,12 @@ class ImportPlan:
             self._skip(rule, f"the policy has it, as {old.id}")
 
     def _change(self, old: Rule, fields: Mapping[str, object], place: str) -> None:
+        if isinstance(text := fields.get("text"), str) and "action" not in fields:
+            fields = {**after_rewording(old, text), **fields}
         source = edit_rule(self._policy.sources[old.id], **fields)
-        self._write(from_source(old.id, source, place).rule, source)
+        rule = from_source(old.id, source, place).rule
+        self.notes += filter(None, [lost_action(old, rule)])
+        self._write(rule, source)
 
     def _write(self, rule: Rule, source: str) -> None:
         verb = "Change setting" if rule.is_setting else "Change rule"

@@ -7,6 +7,7 @@ from prefpolicy.plan.change import Change, addition
 from prefpolicy.plan.proposal import Proposal, carried_over
 from prefpolicy.plan.slots import NoRoom, Slots
 from prefpolicy.plan.stated import checked
+from prefpolicy.policy.action_words import after_rewording
 from prefpolicy.policy.conflict import same_scope
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rulefile import edit_rule
@@ -30,8 +31,8 @@ def acceptance(
     if edits:
         if not proposal.rule:
             raise PolicyError(f"{proposal.id} has no readable rule to edit. Accept it as it is.")
-        reworded = {"worded_by": None} if "text" in edits else {}
-        sources[name] = edit_rule(str(sources[name]), **edits, **reworded)
+        reworded = after_rewording(proposal.rule, edits["text"]) if "text" in edits else {}
+        sources[name] = edit_rule(str(sources[name]), **(reworded | edits))
         checked(name, str(sources[name]))
     source = sources[name]
     rule = policy.parse(name, source)[0] if source and proposal.added else None

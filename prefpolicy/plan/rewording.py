@@ -7,6 +7,7 @@ from prefpolicy.outputs.committed import Committed, Origin, Origins
 from prefpolicy.outputs.formats.base import split_setting, split_topics
 from prefpolicy.outputs.formats.escaping import unescape
 from prefpolicy.plan.stated import exact_scalar
+from prefpolicy.policy.action_words import after_rewording
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule, show_value, split_paths
 from prefpolicy.policy.rulefile import edit_rule
@@ -34,7 +35,7 @@ def _fields(rule: Rule, words: str) -> dict[str, Any]:
     """The fields that make `rule` read as `words`; none if it cannot."""
     sentence, topics = split_topics(words)
     statement, paths = split_paths(sentence)
-    fields: dict[str, Any] = {"text": statement, "paths": paths or None, "worded_by": None}
+    fields: dict[str, Any] = after_rewording(rule, statement) | {"paths": paths or None}
     if topics:
         fields["topics"] = topics
     if rule.key is None:

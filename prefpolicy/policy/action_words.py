@@ -1,0 +1,80 @@
+"""Whether a rule's words still ask for its `action`, which programs obey without reading them."""
+
+import re
+from typing import Any
+
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import TRIAGE, Rule
+from prefpolicy.policy.same_words import compare_words
+
+_NOT = r"(?:\b(?:no|not|never|stop|dont|cannot)\b|n['’]t\b)"
+#: The words that ask for each action, unless a negation comes before them in their clause.
+_CUES = {
+    "ignore": r"\b(?:ignor|skip|mute|hide|archiv|discard)|\bfile\b.*\baway\b"
+    rf"|{_NOT} (?:create|make|surface|show|rows?|tasks?)\b",
+    "priority:high": r"\b(?:high|urgent|important)",
+    "priority:medium": r"\b(?:medium|normal)\b",
+    "priority:low": r"\blow(?:e[rs]t?)?\b",
+    "reject": r"\b(?:reject|refus|forbid|block|den[yi]|avoid|ask\b|(?:need|require)s? .*approval)",
+}
+_CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)| [—–-] | (?:but|and) ")
+_ADDRESS = re.compile(r"[\w.+-]*@[\w-]+(?:\.[\w-]+)*|[\w-]+(?:\.[\w-]+)+")
+_QUOTED = re.compile(r'"[^"]*"|`[^`]*`|“[^”]*”')
+_OUTRIGHT = re.compile(r"\b(?:(?:high|medium|low)[ -]priority|ignor)")
+
+
+def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
+    """The fields to set, or by None to remove, when a person gives `rule` this text.
+
+    The action stays only if the new words are seen to ask for it and for nothing else that is new.
+    """
+    fields: dict[str, Any] = {"text": text, "worded_by": None}
+    if rule.action not in _CUES or compare_words(rule.text, text) == "duplicate":
+        return fields
+    old, new = (set(_ADDRESS.findall(fold(each))) for each in (rule.text, text))
+    matched = {fold(each) for each in (*rule.match.senders, rule.match.domain)}
+    if old & matched and not new & matched and new - old:  # It is about another sender now.
+        return fields | dict.fromkeys(("action", "enforced", "match"))
+    was, now = (_stances(each, rule.action) for each in (rule.text, text))
+    if (rule.action, True) in now and now - was <= {(rule.action, True)}:
+        return fields
+    return fields | dict.fromkeys(("action", "enforced"))
+
+
+def lost_action(old: Rule, new: Rule | None) -> str:
+    """What to tell the person if a rewording has cost the rule its action."""
+    if not new or not old.action or new.action:
+        return ""
+    lost = f"`action: {old.action}`" + (" or its guardrail" if old.enforced else "")
+    return (
+        f"{new.id} no longer has {lost}, since its new words do not clearly ask for that. "
+        "If they should, put it back in the rule's file."
+    )
+
+
+def contradicts_action(rule: Rule) -> bool:
+    """Whether the text says outright to treat mail in another way than the action does."""
+    if rule.action not in TRIAGE or not _OUTRIGHT.search(_plain(rule.text)):
+        return False
+    stances = _stances(rule.text, rule.action)
+    differs = any(is_asked != (action == rule.action) for action, is_asked in stances)
+    return differs and (rule.action, True) not in stances
+
+
+def _plain(text: str) -> str:
+    return _ADDRESS.sub("_", _QUOTED.sub("_", fold(text)))
+
+
+def _stances(text: str, action: str) -> set[tuple[str, bool]]:
+    """Each action of the same kind that `text` names, and whether it asks for it or refuses it."""
+    found = set()
+    for clause in _CLAUSE_END.split(_plain(text)):
+        cues = {
+            name: cue
+            for name in (TRIAGE if action in TRIAGE else [action])
+            if (cue := re.search(_CUES[name], clause))
+        }
+        found |= {(name, not re.search(_NOT, clause[: cue.start()])) for name, cue in cues.items()}
+        if action == "reject" and not cues and re.search(_NOT, clause):
+            found.add((action, True))  # "Never refund more than 500."
+    return found
