@@ -3,9 +3,11 @@
 import json
 import operator
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol, TypeGuard
+from typing import Any, NamedTuple, Protocol
+
+from prefpolicy.policy.match_values import as_number, hosts_in, is_same
 
 TEXT_FIELDS = ("sender", "domain", "subject", "source", "kind", "tool", "channel", "addressing")
 MAX_WILDCARDS = 20
@@ -67,25 +69,14 @@ def canonical_arguments(arguments: Mapping[str, Any]) -> str:
     return json.dumps(arguments, sort_keys=True, ensure_ascii=False) if arguments else ""
 
 
-def is_number(value: Any) -> TypeGuard[float]:
-    return type(value) in (int, float)
+def is_within(host: str, domain: str) -> bool:
+    """Whether `host` is `domain` or one of its subdomains."""
+    return f".{fold(host)}".endswith(f".{fold(domain)}")
 
 
 def is_at(address: str, domain: str) -> bool:
-    """Whether `address` is at `domain` or at one of its subdomains."""
-    _, at, host = fold(address).rpartition("@")
-    return bool(at) and f".{host}".endswith(f".{fold(domain)}")
-
-
-def addresses_in(value: Any) -> Iterator[str]:
-    """Of an argument that is one address or a list of them. `Ann <a@b.org>` will do."""
-    for each in value if isinstance(value, list) else [value]:
-        if isinstance(each, str) and "@" in each:
-            yield each.removesuffix(">")
-
-
-def _equal(given: Any, wanted: Any) -> bool:
-    return bool(given == wanted) and isinstance(given, bool) == isinstance(wanted, bool)
+    _, at, host = address.rpartition("@")
+    return bool(at) and is_within(host, domain)
 
 
 class Condition(NamedTuple):
@@ -102,11 +93,12 @@ class Condition(NamedTuple):
         for name in self.path.split("."):
             given = given.get(name) if isinstance(given, dict) else None
         if self.test == "is":
-            return _equal(given, self.value)
+            return is_same(given, self.value)
         if self.test in BOUNDS:
-            return is_number(given) and BOUNDS[self.test](given, float(self.value))
+            number = as_number(given)
+            return number is not None and BOUNDS[self.test](number, float(self.value))
         inside = self.test == "domain"
-        return any(is_at(each, str(self.value)) == inside for each in addresses_in(given))
+        return any(is_within(host, str(self.value)) == inside for host in hosts_in(given))
 
 
 @dataclass(frozen=True)
@@ -170,7 +162,7 @@ class Match:
         if self.arguments:
             given = item.before if isinstance(item.before, dict) else {}
             wanted = json.loads(self.arguments)
-            if not all(name in given and _equal(given[name], wanted[name]) for name in wanted):
+            if not all(name in given and is_same(given[name], wanted[name]) for name in wanted):
                 return False
         if self.where and not all(each.holds(item.before) for each in self.where):
             return False

@@ -17,8 +17,8 @@ from prefpolicy.policy.match import (
     Condition,
     Match,
     canonical_arguments,
-    is_number,
 )
+from prefpolicy.policy.match_values import is_number
 
 _NAMES = (*TEXT_FIELDS, "senders", "arguments", "where")
 #: Beyond this, a float cannot hold every whole number.

@@ -44,7 +44,8 @@ def applies(one, item):
 NUMBERS = (0, 1, -3, 499.5, 500, 501)
 ADDRESSES = ("a@ex.com", "A@Sub.EX.com", "Al <a@ex.com>", "a@badex.com", "a@ex.com.io", "@m")
 VALUES = (*NUMBERS, *ADDRESSES, "501", "ex.com", "", True, False, None, [], [501], {"n": 501})
-VALUES += (["a@ex.com", "b@else.org"], ["a@ex.com", 5, None])
+VALUES += (["a@ex.com", "b@else.org"], ["a@ex.com", 5, None], "true", "$9,000", "a@ex.com.")
+VALUES += ("b@else.org, a@ex.com", "a@ex.com b@else.org", [{"email": "b@else.org"}])
 TEST = st.one_of(
     st.dictionaries(pick(*BOUNDS), pick(*NUMBERS), min_size=1, max_size=2),
     st.dictionaries(pick("domain", "outside"), pick("ex.com", "Sub.ex.com"), min_size=1),
@@ -68,7 +69,24 @@ def test_soat(tool, conditions, unless, enforced):
     for action, tool_id, args in [*((*own, args) for args in calls), *others]:
         hit = applies(one, Event("seen", tool=action or tool_id, source=tool_id, before=args))
         expected = ("C" if enforced == "ask" else "D") if hit else "A"
-        assert soat_class(one, action, args, tool_id) == expected, (action, tool_id, args)
+        value = args.get("a")
+        may_ask = (action or tool_id) == tool and not all(
+            is_readable(
+                value.get("n") if path == "a.n" and isinstance(value, dict) else value, test
+            )
+            for match in (one.match, *one.match.unless)
+            for path, test, _ in match.where
+            if path == "a" or isinstance(value, dict)
+        )
+        found = soat_class(one, action, args, tool_id)
+        assert found == expected or (may_ask and found == "C"), (action, tool_id, args)
+
+
+def is_readable(value, test):
+    if test in BOUNDS:
+        return not isinstance(value, bool) and value in (*NUMBERS, "501", "", None)
+    members = value if isinstance(value, list) else [value]
+    return test == "is" or all(each in (*ADDRESSES, "501", "ex.com", "", None) for each in members)
 
 
 SENDERS = ("ci@ex.com", "CI@Ex.com", "a@sub.ex.com", "ci@badex.com", "b@else.org")

@@ -20,14 +20,14 @@ def command(app: App, entry: str, ask: bool) -> None:
       prefpolicy graduate no-refund --ask
     """
     from prefpolicy.actions.graduate import graduate
-    from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, refusals
+    from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, fit, refusals
     from prefpolicy.plan.proposal import PREFIX
 
     planned, rule = graduate(app.workspace(), entry, ask=ask)
     how = "Enforce by asking" if ask else "Enforce"
     terminal.echo(f"Proposed on {PREFIX}{planned.id}\n  {how}: {rule.sentence}\n")
     refused = refusals(rule)
-    rows = [(name, refused.get(name, "can state it exactly")) for name in GUARDRAIL_FORMATS]
+    rows = [(name, refused.get(name) or fit(rule, name)) for name in GUARDRAIL_FORMATS]
     terminal.table(("Format", "Guardrail"), rows)
     usable = next(name for name in GUARDRAIL_FORMATS if name not in refused)
     terminal.hint(f"`prefpolicy accept {planned.id}`, then `prefpolicy render --format {usable}`.")

@@ -9,15 +9,18 @@ from itertools import accumulate
 from typing import Any
 
 from prefpolicy.evidence.item import Item
+from prefpolicy.language.lexicon import word_set
 from prefpolicy.mine.calls.groups import quotable
 from prefpolicy.mine.calls.patterns import leaves
 from prefpolicy.mine.candidate import THRESHOLD
-from prefpolicy.mine.domains import host_of, organisations
+from prefpolicy.mine.domains import organisations
 from prefpolicy.mine.separation import Split, Totals
-from prefpolicy.policy.match import Condition, addresses_in, fold, is_number
+from prefpolicy.policy.match import Condition, fold
+from prefpolicy.policy.match_values import as_number, hosts_in
 
-#: Numbers that name a thing or a moment. They rise with time, so a bound on them means nothing.
-_NO_AMOUNTS = ("id", "number", "no", "ts", "timestamp", "time", "at", "date", "port", "version")
+#: Numbers that name a thing or a moment. A bound on them means nothing.
+_NO_AMOUNTS = word_set("id number no code phone zip ts timestamp time at date port version")
+_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+")
 #: How many of the commonest domains are tried.
 _MAX_DOMAINS = 10
 _MAX_CUTS = 1000
@@ -33,7 +36,7 @@ def find_conditions(rejected: Sequence[Item], allowed: Sequence[Item]) -> Iterat
         return
     refused, approved = _by_path(rejected), _by_path(allowed)
     paths = [p for p in refused if len(refused[p]) >= THRESHOLD and approved[p] and quotable(p, 0)]
-    amounts = [p for p in paths if _is_amount(p) and any(is_number(v) for v, _ in refused[p])]
+    amounts = [p for p in paths if _is_amount(p) and _numbers(refused[p])]
     addresses = [p for p in paths if any(_hosts(value) for value, _ in refused[p])]
     for path in amounts:
         # A ceiling is the usual limit, so a floor is the second guess and needs more evidence.
@@ -56,13 +59,18 @@ def _is_amount(path: str) -> bool:
     return re.split(r"[._-]|(?<=[a-z\d])(?=[A-Z])", path)[-1].lower() not in _NO_AMOUNTS
 
 
+def _numbers(values: Values) -> list[tuple[float, int]]:
+    read = ((as_number(value), weight) for value, weight in values)
+    return [(n, weight) for n, weight in read if n is not None and abs(n) < _MAX_NUMBER]
+
+
 def _bound(
     path: str, test: str, refused: Values, approved: Values, searches: int
 ) -> Iterator[Condition]:
     """A floor is found as a ceiling on the negated numbers."""
     sign = 1 if test == "above" else -1
     bad, good = (
-        sorted((sign * v, weight) for v, weight in side if is_number(v) and abs(v) < _MAX_NUMBER)
+        sorted((sign * number, weight) for number, weight in _numbers(side))
         for side in (refused, approved)
     )
     numbers = sorted({value for value, _ in (*bad, *good)})
@@ -95,8 +103,10 @@ def _roundest(low: float, high: float) -> float:
 
 
 def _hosts(value: Any) -> frozenset[str]:
-    hosts = (host_of(fold(each).rpartition("<")[2]) for each in addresses_in(value))
-    return frozenset(host for host in hosts if host.replace(".", "").replace("-", "").isalnum())
+    """Empty for prose, such as the body of a mail, that only mentions an address."""
+    if isinstance(value, str) and "@" not in "".join(value.split()[-1:]):
+        return frozenset()
+    return frozenset(fold(host) for host in hosts_in(value) if _HOST.fullmatch(host))
 
 
 def _domain(

@@ -6,7 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from prefpolicy.mine.calls.groups import quotable
 from prefpolicy.policy.call_text import code, show, spell
-from prefpolicy.policy.match import BOUNDS, is_number
+from prefpolicy.policy.match import BOUNDS
+from prefpolicy.policy.match_values import as_number
 
 _ABSENT = object()
 #: For each change to a limit, the test that the values which it alters meet.
@@ -46,7 +47,8 @@ class Change(NamedTuple):
         if value is _ABSENT:
             return self.kind == "append"
         if self.kind in LIMITS:
-            return is_number(value) and BOUNDS[LIMITS[self.kind]](value, json.loads(self.new))
+            number = as_number(value)
+            return number is not None and BOUNDS[LIMITS[self.kind]](number, json.loads(self.new))
         if self.kind == "replace":
             return spell(value) == self.old
         if self.kind == "reword":
@@ -91,8 +93,9 @@ def _between(old: Any, new: Any, path: tuple[str, ...]) -> Iterator[Change]:
         yield Change("set", path, new=spell(new))
     elif spell(old) != spell(new):
         yield Change("replace", path, spell(old), spell(new))
-        if is_number(old) and is_number(new) and abs(new) < 10**15:
-            yield Change("at most" if old > new else "at least", path, new=spell(new))
+        was, now = as_number(old), as_number(new)
+        if was is not None and now is not None and was != now and abs(now) < 10**15:
+            yield Change("at most" if was > now else "at least", path, new=spell(now))
         yield Change("set", path, new=spell(new))
         if isinstance(old, str) and isinstance(new, str):
             yield from _between_words(old.split(), new.split(), path)

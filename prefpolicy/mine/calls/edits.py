@@ -14,7 +14,8 @@ from prefpolicy.mine.calls.groups import by_tool, cover, judge_calls, quotable, 
 from prefpolicy.mine.candidate import Candidate, scope_of
 from prefpolicy.mine.threshold import MAX_EXAMPLES, ExceptionCount
 from prefpolicy.policy.call_text import code, listed, spell
-from prefpolicy.policy.match import Condition, Match, canonical_arguments, fold, is_number
+from prefpolicy.policy.match import Condition, Match, canonical_arguments, fold
+from prefpolicy.policy.match_values import as_number
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 
 _NARROWEST_FIRST = ("replace", "remove", "drop", "append", *LIMITS, "set", "reword")
@@ -148,7 +149,8 @@ class _Exceptions:
         """The calls by their greatest number at `path` times `sign`, and their running weight."""
         greatest = {}
         for place, call in enumerate(self._calls):
-            if numbers := [sign * each for each in values_at(path, call.before) if is_number(each)]:
+            found = map(as_number, values_at(path, call.before))
+            if numbers := [sign * each for each in found if each is not None]:
                 greatest[place] = max(numbers)
         calls = [self._calls[place] for place in sorted(greatest, key=greatest.__getitem__)]
         weights = list(accumulate((call.weight for call in calls), initial=0))

@@ -24,7 +24,7 @@ class CallIndex:
         return [call for place in places if match.applies_to(call := self.calls[place])]
 
     def count_with(self, name: str, value: Any) -> int:
-        return len(self._places.get(("argument", name, spell(value)), ()))
+        return len(self._places.get(("argument", name, _key(value)), ()))
 
     @cached_property
     def described_weight(self) -> int:
@@ -45,8 +45,8 @@ class CallIndex:
         keys += [("sender", fold(match.sender))] if match.sender else []
         keys += [("kind", fold(match.kind))] if match.kind else []
         for name, value in json.loads(match.arguments or "{}").items():
-            keys.append(("argument", name, spell(value)))
-        keys += [("nested", path, spell(v)) for path, test, v in match.where if test == "is"]
+            keys.append(("argument", name, _key(value)))
+        keys += [("nested", path, _key(v)) for path, test, v in match.where if test == "is"]
         lists = [self._places.get(key, ()) for key in keys]
         yield from lists
         if start := subject.partition("*")[0]:
@@ -69,10 +69,15 @@ class CallIndex:
             for word in set(fold(call.subject).split(" ")):
                 places["word", word].append(place)
             for name, value in arguments_of(call).items():
-                places["argument", name, spell(value)].append(place)
+                places["argument", name, _key(value)].append(place)
             for path, _, value in nested_values(call):
-                places["nested", path, spell(value)].append(place)
+                places["nested", path, _key(value)].append(place)
         return places
+
+
+def _key(value: Any) -> str:
+    """Equal for 5 and "5", as they are to a match."""
+    return spell(value).strip('"')
 
 
 def is_described(call: Item) -> bool:

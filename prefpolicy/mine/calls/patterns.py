@@ -8,7 +8,8 @@ from typing import Any
 from prefpolicy.evidence.item import Item
 from prefpolicy.mine.calls.groups import quotable
 from prefpolicy.policy.call_text import FILE_VERBS, SHELLS, spell
-from prefpolicy.policy.match import Condition, Match, canonical_arguments, fold, is_number
+from prefpolicy.policy.match import Condition, Match, canonical_arguments, fold
+from prefpolicy.policy.match_values import is_number
 
 #: Alone, these programs do too many things to be what a person objects to.
 _MULTI_PURPOSE = ("git", "cd", "python", "python3", "node", "bash", "sh", "cat", "echo", "make")

@@ -15,10 +15,12 @@ class _Format(NamedTuple):
     document: Callable[[list[Any]], str]
     #: Whether a guardrail can itself say which project it is for.
     states_scope: bool = False
+    #: Names the calls that a rule's guardrail cannot judge, and so asks a person about.
+    left_to_a_person: Callable[[Rule], str] = lambda _: ""
 
 
 _FORMATS = {
-    "soat": _Format(soat.guardrail, soat.document, states_scope=True),
+    "soat": _Format(soat.guardrail, soat.document, True, soat.left_to_a_person),
     "claude-permissions": _Format(claude.guardrail, claude.document),
     "sieve": _Format(sieve.guardrail, sieve.document),
 }
@@ -47,6 +49,12 @@ def refusals(rule: Rule) -> dict[str, str]:
         for format in GUARDRAIL_FORMATS
         for _, reason in render_guardrails([rule], format, rule.scope)[1]
     }
+
+
+def fit(rule: Rule, format: str) -> str:
+    """How well a format that does not refuse `rule` states it."""
+    unsure = _FORMATS[format].left_to_a_person(rule)
+    return f"can state it, and asks a person if {unsure}" if unsure else "can state it exactly"
 
 
 def can_be_enforced(rule: Rule) -> bool:
