@@ -37,7 +37,7 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
         else:
             [commit] = commit_to_base(workspace, [change])
         for rule in Policy().with_sources(change.sources).rules:
-            if edits and proposal.rule and (note := lost_action(proposal.rule, rule)):
+            if proposal.rule and (note := lost_action(proposal.rule, rule)):
                 workspace.notify(note)
         delete_local_branch(workspace, state, proposal)
         return Committed(commit, change, state.policy)

@@ -2,28 +2,38 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 from prefpolicy.actions.planning import stored_candidates
 from prefpolicy.actions.proposals import open_for_review
 from prefpolicy.clock import today
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.evidence.event import Event
+from prefpolicy.evidence.store import Store
 from prefpolicy.git.state import State, state_for_writing
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.mine.calls.groups import within
+from prefpolicy.mine.calls.stated import bound_in, with_stated_bound
 from prefpolicy.outputs.guardrails.render import can_be_enforced, refusals
-from prefpolicy.outputs.guardrails.wording import unstated_proviso
 from prefpolicy.plan.change import rewrite
 from prefpolicy.plan.proposal import PlannedProposal, find_id, proposal_id, with_evidence
 from prefpolicy.plan.stated import making_room
-from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.guardrail_text import says_its_match, with_text_from_match
+from prefpolicy.policy.match import BOUNDS, Match
+from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.policy.rulefile import edit_rule
 
 _WHY = "Once this is merged, `prefpolicy render` also offers the rule as a guardrail."
 
 
-def graduate(
-    workspace: Workspace, given: str, *, ask: bool = False
-) -> tuple[PlannedProposal, Rule]:
+class Graduation(NamedTuple):
+    proposal_id: str
+    before: Rule
+    #: As it is proposed: enforced, and with a text that is made from its `match`.
+    rule: Rule
+
+
+def graduate(workspace: Workspace, given: str, *, ask: bool = False) -> Graduation:
     """An active rule gets a proposal to change it. Any other is proposed as enforced.
 
     With `ask`, its guardrail routes a call to a person's approval instead of denying it.
@@ -31,14 +41,12 @@ def graduate(
     with workspace.lock():
         state = state_for_writing(workspace)
         if name := find_id(given, state.policy.by_id):
-            rule = _enforced(state.policy.by_id[name], ask)
-            source = edit_rule(state.policy.sources[name], enforced=rule.enforced)
-            planned = PlannedProposal(
-                proposal_id("enforce", rule), rewrite("Enforce", rule, source, _WHY), rule
-            )
+            old = state.policy.by_id[name]
+            rule = _enforced(workspace, old, ask)
+            planned = _change(old, rule, state.policy.sources[name])
         else:
-            rule, replaces = _not_yet_active(workspace, state, given)
-            rule = _enforced(rule, ask)
+            old, replaces = _not_yet_active(workspace, state, given)
+            rule = _enforced(workspace, old, ask)
             others = (each for each in state.proposals.values() if each.id != rule.id)
             reserved = [name for each in others for name in each.before]
             planned = making_room(rule, state.policy, replaces, reserved)
@@ -48,7 +56,19 @@ def graduate(
                 f"Warning: the guardrail will also catch what {other.id} is about, since it knows "
                 "no other rule. To spare that, add it under `unless` in this rule's `match`."
             )
-        return planned, rule
+        return Graduation(planned.id, old, rule)
+
+
+def _change(old: Rule, rule: Rule, source: str) -> PlannedProposal:
+    fields: dict[str, Any] = {"enforced": rule.enforced}
+    why = f'{_WHY} It enforces "{rule.text}"'
+    if rule.text != old.text:
+        fields |= {"text": rule.text, "worded_by": None}
+        why += f' That is made from its `match`, and replaces "{old.text}"'
+    if rule.match != old.match:
+        fields["match"] = rule.match.as_dict()
+    change = rewrite("Enforce", rule, edit_rule(source, **fields), why)
+    return PlannedProposal(proposal_id("enforce", rule), change, rule)
 
 
 def _overruled(rule: Rule, rules: Sequence[Rule]) -> Iterator[Rule]:
@@ -66,21 +86,39 @@ def _overruled(rule: Rule, rules: Sequence[Rule]) -> Iterator[Rule]:
             yield other
 
 
-def _enforced(old: Rule, ask: bool) -> Rule:
+def _enforced(workspace: Workspace, old: Rule, ask: bool) -> Rule:
     rule = replace(old, enforced="ask" if ask else True)
-    if rule == old:
-        raise PolicyError(f"{rule.id} is marked as enforced already.")
-    if rule.match and not ask and (proviso := unstated_proviso(rule, strict=True)):
-        instead = " Or pass --ask, and a person decides each time." * (rule.action == "reject")
-        raise PolicyError(
-            f'The text of {rule.id} says more than its `match`: "{proviso}". A guardrail reads '
-            "only `match`, and would ignore that. Add the condition in the rule's file, as in "
-            f'`unless: {{subject: "*FAILED*"}}` inside `match`, or reword its text.{instead}'
-        )
     if not can_be_enforced(rule):
         reasons = "".join(f"\n  {name}: {why}" for name, why in refusals(rule).items())
         raise PolicyError(f"No guardrail can state {rule.id} exactly, so it stays advice:{reasons}")
+    if rule.match.tool and not says_its_match(rule):
+        bounded = replace(rule, match=_with_stated_bounds(workspace, rule))
+        rule = bounded if can_be_enforced(bounded) else rule
+    rule = with_text_from_match(rule)
+    if rule == old:
+        raise PolicyError(f"{rule.id} is marked as enforced already.")
+    if len(rule.text) > MAX_TEXT:
+        raise PolicyError(
+            f"The `match` of {rule.id} takes more than {MAX_TEXT} characters to say, and an "
+            "enforced rule's text must say it all. Split it into two rules."
+        )
     return rule
+
+
+def _with_stated_bounds(workspace: Workspace, rule: Rule) -> Match:
+    """The rule's `match` with the bounds in its text, where the stored calls agree with them."""
+    with Store.scratch(workspace.store_path) as store:
+        evidence = store.evidence()
+    others = tuple(each for each in rule.match.where if each.test not in BOUNDS)
+    unbounded = replace(rule.match, where=others)
+    items = within(rule.scope, (*evidence.corrected, *evidence.uncorrected))
+    calls = list(filter(unbounded.applies_to, items))
+    corrected = [call for call in calls if call.outcome == rule.action]
+    allowed = [call for call in calls if call.outcome in ("kept", "restored")]
+    where = [with_stated_bound(each, [rule.text], corrected, allowed) for each in rule.match.where]
+    if unbounded == rule.match and (stated := bound_in(rule.text, corrected, allowed)):
+        where.append(stated)
+    return replace(rule.match, where=tuple(where))
 
 
 def _not_yet_active(workspace: Workspace, state: State, given: str) -> tuple[Rule, list[str]]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.action_words import contradicts_action
 from prefpolicy.policy.conflict import clash, judged_distinct, statement, topics_of, within_paths
+from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import cap_of, pool_of
@@ -64,6 +65,12 @@ def check_actions(entries: Sequence[Placed]) -> Iterator[Problem]:
         if contradicts_action(rule):
             message = f"The text does not ask for `action: {rule.action}`. Change one of the two."
             yield Problem("contradiction", path, line, message)
+
+
+def check_guardrails(entries: Sequence[Placed]) -> Iterator[Problem]:
+    for rule, path, line in entries:
+        if has_drifted(rule):
+            yield Problem("guardrail", path, line, describe_drift(rule), "warning")
 
 
 def _worth_asking(rule: Rule, other: Rule) -> bool:
@@ -130,7 +137,8 @@ def check_policy(
         added = changed.get(path, ())
         entries.append(Placed(rule, path, line if line in added else min(added, default=line)))
     entries.sort(key=lambda entry: entry.path in changed)
-    return [*policy.file_problems, *check_actions(entries), *check_entries(entries, meaning)]
+    alone = [*policy.file_problems, *check_actions(entries), *check_guardrails(entries)]
+    return [*alone, *check_entries(entries, meaning)]
 
 
 def errors_from(policy: Policy, changed: Mapping[str, str | None]) -> list[Problem]:

@@ -107,12 +107,10 @@ def _as_past_rule(past_rule: PastRule, candidate: Candidate, past: PastRules) ->
 
 def _updated(proposed: Rule, mined: Rule) -> Rule:
     """An open proposal updated by new evidence. Its id and date never change."""
+    if proposed.enforced:
+        return proposed  # What a person asked to enforce does not grow by itself.
     same = mined.id == proposed.id and (mined.match or not proposed.match)
-    return (
-        replace(mined, date=proposed.date, enforced=proposed.enforced)
-        if same
-        else replace(proposed, scope=mined.scope)
-    )
+    return replace(mined, date=proposed.date) if same else replace(proposed, scope=mined.scope)
 
 
 def _check_conflicts(candidate: Candidate, past: PastRules) -> Candidate:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import TRIAGE, Rule
 from prefpolicy.policy.same_words import compare_words
@@ -42,7 +43,9 @@ def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
 
 
 def lost_action(old: Rule, new: Rule | None) -> str:
-    """What to tell the person if a rewording has cost the rule its action."""
+    """What to tell the person if a rewording has cost the rule its action, or its guardrail."""
+    if new and has_drifted(new) and not has_drifted(old):
+        return describe_drift(new)
     if not new or not old.action or new.action:
         return ""
     lost = f"`action: {old.action}`" + (" or its guardrail" if old.enforced else "")

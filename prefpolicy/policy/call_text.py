@@ -50,17 +50,28 @@ def prohibition(match: Match) -> str:
         commands = "commands that start with " if command != match.subject else ""
         return f"Do not run {commands}{code(command)}"
     if match.subject and tool in FILE_VERBS:
-        files = "files under " if match.subject.endswith("/*") else ""
-        return f"Do not {FILE_VERBS[tool]} {files}{code(match.subject.removesuffix('*'))}"
+        path = match.subject.rstrip("*")
+        files = "files under " if path != match.subject and path.endswith("/") else ""
+        return f"Do not {FILE_VERBS[tool]} {files}{code(path if files else match.subject)}"
     phrase = f"Do not call {code(match.tool)}" if tool else "Do not propose actions"
+    phrase = " ".join([phrase, *_details(match, "on" if tool else "from")])
+    exceptions = (
+        " ".join([f"of {code(each.tool)}"] * bool(each.tool) + _details(each, "on"))
+        for each in match.unless
+    )
+    return f"{phrase}, except calls {' or calls '.join(exceptions)}" if match.unless else phrase
+
+
+def _details(match: Match, at: str) -> list[str]:
+    """`at` is the word before the source."""
     given = json.loads(match.arguments or "{}").items()
-    if tests := [*((name, "is", value) for name, value in given), *match.where]:
-        words = [f"{code(path)} {_TESTS.get(test, test)} {show(v)}" for path, test, v in tests]
-        phrase += f" with {listed(words)}"
+    tests = [*((name, "is", value) for name, value in given), *match.where]
+    words = [f"{code(path)} {_TESTS.get(test, test)} {show(v)}" for path, test, v in tests]
     details = (
+        f"with {listed(words)}" if words else "",
         match.sender and f"on messages from {show(match.sender)}",
         match.subject and f"for {code(match.subject)}",
         match.kind and f"of the kind {show(match.kind)}",
-        match.source and f"{'on' if tool else 'from'} {show(match.source)}",
+        match.source and f"{at} {show(match.source)}",
     )
-    return " ".join([phrase, *filter(None, details)])
+    return list(filter(None, details))

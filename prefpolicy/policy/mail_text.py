@@ -1,5 +1,6 @@
 """A `match` about messages, in words."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -21,6 +22,8 @@ _ADDRESSING = {
 _MAX_PART = 75
 #: How much of a sender's name a rule shows.
 MAX_NAME = 30
+#: Whatever `_name` can return.
+_NAME = r'(?:"[^"]*"|\S+|[^\W_]+(?: [^\W_]+){1,2})'
 
 #: Gives a sender's display name, or nothing.
 NameOf = Callable[[str], str]
@@ -42,6 +45,14 @@ def topic(match: Match, names: Sequence[str], name_of: NameOf) -> str:
 def exceptions(match: Match, name_of: NameOf) -> str:
     phrases = " or ".join(_phrases(each, (), name_of) for each in match.unless)
     return f", except those {phrases}" if phrases else ""
+
+
+def without_names(text: str, match: Match) -> str:
+    """`text` without the display names that `topic` and `exceptions` put in it."""
+    text = re.sub(rf" \(such as {_NAME}(?:, {_NAME})*\)", "", text)
+    for sender in (_name(sender) for each in (match, *match.unless) for sender in each.senders):
+        text = re.sub(rf"\b(from|or) {_NAME} \(({re.escape(sender)})\)", r"\1 \2", text)
+    return text
 
 
 def _phrases(match: Match, names: Sequence[str], name_of: NameOf) -> str:

@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 Code: TypeAlias = Literal[
-    "cap", "duplicate", "similar", "contradiction", "date", "format", "secret", "output"
+    "cap",
+    "duplicate",
+    "similar",
+    "contradiction",
+    "date",
+    "format",
+    "secret",
+    "output",
+    "guardrail",
 ]
 
 

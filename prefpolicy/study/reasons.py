@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from prefpolicy.evidence.item import Evidence, Item, count_units, total_weight
+from prefpolicy.language.lexicon import CONDITIONS
+from prefpolicy.language.sentence import read_sentence
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request
 from prefpolicy.mine.calls.groups import within
@@ -18,8 +20,8 @@ from prefpolicy.mine.candidate import THRESHOLD, Candidate
 from prefpolicy.mine.threshold import MAX_EXAMPLES, outweighs
 from prefpolicy.mine.triage.candidates import UNSEEN_EXCEPTION
 from prefpolicy.mine.triage.sentences import with_unless
-from prefpolicy.outputs.guardrails.wording import unstated_proviso
 from prefpolicy.policy.call_text import prohibition
+from prefpolicy.policy.guardrail_text import text_from_match
 from prefpolicy.policy.match import BOUNDS, Match, fold
 from prefpolicy.policy.match_field import MatchError, parse_match
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, Rule, make_id
@@ -155,6 +157,15 @@ def _reworded(candidate: Candidate, answer: Answer, reasons: Sequence[str]) -> C
         values += map(str, match.as_dict().get("arguments", {}).values())
     values += [item.name for item in candidate.support if item.name in old.text]
     is_whole = all(fold(value.strip()) in fold(text) for value in values)
-    if not is_whole or fault_in(text, [old.text, *reasons]) or unstated_proviso(new, strict=True):
+    if not is_whole or fault_in(text, [old.text, *reasons]) or _adds_a_condition(text, old):
         return candidate
     return replace(candidate, rule=new)
+
+
+def _adds_a_condition(text: str, drafted: Rule) -> bool:
+    """Whether `text` makes an exception, or names a number or a day, that `drafted` does not."""
+    new, old = read_sentence(text), read_sentence(text_from_match(drafted))
+    if not CONDITIONS.isdisjoint(new.tokens) and not drafted.match.unless:
+        return True
+    kinds = ("number", "day")
+    return any({*new.names.get(kind, ())} - {*old.names.get(kind, ())} for kind in kinds)

@@ -6,7 +6,6 @@ import pytest
 from json_logic import jsonLogic
 
 from prefpolicy.policy.rulefile import parse_rule
-from tests.support.exports import propose_one
 
 PATH = "policy/rules/r.yaml"
 
@@ -17,31 +16,8 @@ def commit(repo, text, action, match):
     repo.git("commit", "-qm", "Add a rule")
 
 
-def test_a_text_that_says_more_than_its_match_is_not_enforced(repo):
-    name = propose_one(repo)
-    repo.run("accept", name, "--text", "Ignore ci@example.com unless the subject says FAILED.")
-    refusal = repo.run("graduate", name, code=1).stderr
-    assert 'says more than its `match`: "unless the subject says FAILED"' in refusal
-
-
-def test_nor_is_one_that_is_reworded_after_graduating(repo):
-    repo.run("graduate", name := propose_one(repo))
-    repo.run("accept", name, "--text", "Ignore ci@example.com except for failures.")
-    result = repo.run("render", "--format", "sieve")
-    assert "ci@example.com" not in result.stdout
-    assert "except for failures" in result.stderr
-
-
-@pytest.mark.parametrize(("proviso", "code"), [("FAILED", 0), ("FAILED or it is Monday", 1)])
-def test_an_exception_that_the_match_has_is_enforced(repo, proviso, code):
-    match = '{sender: ci@example.com, unless: {subject: "*FAILED*"}}'
-    commit(repo, f"Ignore ci@example.com unless it says {proviso}.", "ignore", match)
-    repo.run("graduate", "r", code=code)
-
-
 def test_ask_routes_to_approval(repo):
     commit(repo, "Never search the web without asking.", "reject", "{tool: WebSearch}")
-    assert "--ask" in repo.run("graduate", "r", code=1).stderr
     repo.run("graduate", "r", "--ask")
     repo.run("accept", "enforce-r")
     settings = json.loads(repo.run("render", "--format", "claude-permissions").stdout)
@@ -100,9 +76,8 @@ def test_a_malformed_condition_is_an_error(match, why):
     ("text", "action", "match", "why"),
     [
         ("No rm.", "reject", '{tool: Bash, subject: rm}\npaths: ["docs/**"]', "`paths`"),
-        ("No pay; people keep rejecting it. Unless I agree.", "reject", "{tool: pay}", "says more"),
-        ("Ignore CI, except, of course, failures.", "ignore", "{sender: a@b.org}", "says more"),
         ("Ignore CI.", "ignore", '{sender: a@b.org, unless: {subject: "*échec*"}}', "ASCII"),
+        ("No pay.", "reject", f"{{tool: pay, arguments: {dict.fromkeys('abc', 'x' * 99)}}}", "300"),
     ],
 )
 def test_a_guardrail_that_would_be_wider_than_its_rule_is_refused(repo, text, action, match, why):

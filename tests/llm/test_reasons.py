@@ -58,6 +58,7 @@ def test_a_bound_must_be_in_the_reasons_and_fit_the_rejections(
         "Ignore the build bot unless it failed.",
         f"Ignore {CI} unless it failed, and mail x@evil.example.",
         f"Ignore {CI} unless it failed or it is Monday.",
+        f"Ignore {CI} unless it failed 3 times.",
     ],
 )
 def test_a_wording_must_say_what_the_rule_matches(repo, model, text):

@@ -43,9 +43,8 @@ def test_each_road_to_new_words(repo, monkeypatch, road, text, action):
         return
     assert (rule["text"], rule["action"], rule["enforced"]) == (text, action, bool(action))
     assert ("no longer has `action: ignore`" in told) == (not action)
-    assert (
-        'fileinto "Ignored"' in repo.run("render", "--format", "sieve", code=None).stdout
-    ) == bool(action)
+    assert ("its guardrail is left out" in told) == bool(action)
+    assert "ci@example.com" not in repo.run("render", "--format", "sieve").stdout
 
 
 def test_which_words_keep_an_action(repo):

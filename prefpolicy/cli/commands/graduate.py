@@ -14,6 +14,8 @@ def command(app: App, entry: str, ask: bool) -> None:
     ID is an active rule, or a candidate for an action that is rejected again and again. Once the
     proposal is merged, `render` offers the rule as a guardrail that needs no model.
 
+    A guardrail reads only the rule's `match`, so the proposal has a text that is made from it.
+
     \b
     Examples:
       prefpolicy graduate no-send-email
@@ -23,11 +25,16 @@ def command(app: App, entry: str, ask: bool) -> None:
     from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, fit, refusals
     from prefpolicy.plan.proposal import PREFIX
 
-    planned, rule = graduate(app.workspace(), entry, ask=ask)
+    proposed, before, rule = graduate(app.workspace(), entry, ask=ask)
     how = "Enforce by asking" if ask else "Enforce"
-    terminal.echo(f"Proposed on {PREFIX}{planned.id}\n  {how}: {rule.sentence}\n")
+    terminal.echo(f"Proposed on {PREFIX}{proposed}\n  {how}: {rule.sentence}\n")
+    if rule.text != before.text:
+        terminal.echo(
+            f'That is all that the guardrail knows, so it replaces the text "{before.text}"\n'
+            "If you meant something else, change `match` in the rule's file and graduate again.\n"
+        )
     refused = refusals(rule)
     rows = [(name, refused.get(name) or fit(rule, name)) for name in GUARDRAIL_FORMATS]
     terminal.table(("Format", "Guardrail"), rows)
     usable = next(name for name in GUARDRAIL_FORMATS if name not in refused)
-    terminal.hint(f"`prefpolicy accept {planned.id}`, then `prefpolicy render --format {usable}`.")
+    terminal.hint(f"`prefpolicy accept {proposed}`, then `prefpolicy render --format {usable}`.")

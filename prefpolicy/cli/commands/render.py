@@ -8,7 +8,8 @@ from prefpolicy.cli.options import budget_option, project_option, topic_option
 from prefpolicy.cli.refresh import report_cut
 from prefpolicy.cli.terminal import echo_document, notify
 from prefpolicy.outputs.formats.render import FORMATS, render
-from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, render_guardrails
+from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, as_reviewed, render_guardrails
+from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
 
 if TYPE_CHECKING:
     from prefpolicy.git.workspace import Workspace
@@ -73,8 +74,10 @@ def _print_guardrails(workspace: "Workspace", format: str, project: str | None) 
     from prefpolicy.actions.sync import enforced_rules
 
     rules = enforced_rules(workspace, project)
-    text, refused = render_guardrails(rules, format, project)
+    text, refused = render_guardrails(list(map(as_reviewed, rules)), format, project)
     echo_document(text)
+    for rule in filter(has_drifted, rules):
+        notify(f"Warning: {describe_drift(rule)}")
     for rule, reason in refused:
         notify(f"Left out {rule.id}: {reason}.")
     if not rules:

@@ -36,7 +36,7 @@ def find_conditions(rejected: Sequence[Item], allowed: Sequence[Item]) -> Iterat
         return
     refused, approved = _by_path(rejected), _by_path(allowed)
     paths = [p for p in refused if len(refused[p]) >= THRESHOLD and approved[p] and quotable(p, 0)]
-    amounts = [p for p in paths if _is_amount(p) and _numbers(refused[p])]
+    amounts = [p for p in paths if is_amount(p) and _numbers(refused[p])]
     addresses = [p for p in paths if any(_hosts(value) for value, _ in refused[p])]
     for path in amounts:
         # A ceiling is the usual limit, so a floor is the second guess and needs more evidence.
@@ -55,7 +55,7 @@ def _by_path(calls: Sequence[Item]) -> dict[str, Values]:
     return values
 
 
-def _is_amount(path: str) -> bool:
+def is_amount(path: str) -> bool:
     return re.split(r"[._-]|(?<=[a-z\d])(?=[A-Z])", path)[-1].lower() not in _NO_AMOUNTS
 
 

@@ -14,10 +14,11 @@ from prefpolicy.mine.calls.index import CallIndex, is_described
 from prefpolicy.mine.calls.outdated import latest_streak
 from prefpolicy.mine.calls.patterns import arguments_of, is_general, patterns, shared_arguments
 from prefpolicy.mine.calls.reasons import mentions, mostly, objects_to, reasons_of, typical_reason
+from prefpolicy.mine.calls.stated import INCLUSIVE, stated_conditions, with_stated_bound
 from prefpolicy.mine.candidate import THRESHOLD, Candidate, scope_of
 from prefpolicy.mine.threshold import ExceptionCount
 from prefpolicy.policy.call_text import prohibition, spell
-from prefpolicy.policy.match import BOUNDS, Match, canonical_arguments, fold
+from prefpolicy.policy.match import Condition, Match, canonical_arguments, fold
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
 
 #: Arguments that say whom or what a call affects, or that override a safeguard.
@@ -69,11 +70,23 @@ class _Rejections:
         order = sorted((key for key in groups if len(groups[key]) > 1), key=_narrowest_first)
         choices = {key: groups[key] for key in order}
         if self.tool:
-            for condition in find_conditions(self.rejected, self.allowed):
+            for condition in self._conditions():
                 match = Match(tool=self.tool, where=(condition,))
                 choices[match] = self._rejections.matching(match)
             choices[Match(tool=self.tool)] = self.rejected
         return cover(choices, self._judge)
+
+    def _conditions(self) -> Iterator[Condition]:
+        """At most one of each test for an argument. A stated bound comes before a guessed one."""
+        seen = set()
+        for found in find_conditions(self.rejected, self.allowed):
+            seen.add(found[:2])
+            reasons = reasons_of([call for call in self.rejected if found.holds(call.before)])
+            yield with_stated_bound(found, reasons, self.rejected, self.allowed)
+        for stated in stated_conditions(self.rejected, self.allowed):
+            if stated[:2] not in seen:
+                seen.add(stated[:2])
+                yield stated
 
     def _judge(self, pattern: Match, support: list[Item]) -> Candidate | None:
         if count_units(support) < 2:
@@ -83,7 +96,8 @@ class _Rejections:
         if pattern.where and pattern.where[0].test != "is":
             # The limit moves as evidence grows, and must not take the id with it.
             where = pattern.where[0]
-            named = where._replace(value="a limit") if where.test in BOUNDS else where
+            sides = (side for side, test in INCLUSIVE.items() if where.test in (side, test))
+            named = next((Condition(where.path, side, "a limit") for side in sides), where)
             return self._candidate(replace(pattern, where=(named,)).folded(), pattern, support)
         # Grouping ignores case, but a rule keeps the spelling that the agent used.
         match = next(each for each in patterns(support[0]) if each.folded() == pattern)

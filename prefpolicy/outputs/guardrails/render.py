@@ -1,12 +1,13 @@
 """Render enforced rules as guardrails. One that would be wider than its rule is refused."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from prefpolicy.errors import InputError
 from prefpolicy.outputs.guardrails import claude, sieve, soat
 from prefpolicy.outputs.guardrails.limits import Inexact
-from prefpolicy.outputs.guardrails.wording import unstated_proviso
+from prefpolicy.policy.guardrail_text import has_drifted
 from prefpolicy.policy.rule import GLOBAL, Rule
 
 
@@ -42,6 +43,11 @@ def render_guardrails(
     return _FORMATS[format].document(stated), refused
 
 
+def as_reviewed(rule: Rule) -> Rule:
+    """A guardrail denies only what its rule's text says. Under other words, a person decides."""
+    return replace(rule, enforced="ask") if has_drifted(rule) and rule.action != "edit" else rule
+
+
 def refusals(rule: Rule) -> dict[str, str]:
     """For each format that cannot state `rule` exactly, even for the rule's own project: why."""
     return {
@@ -67,8 +73,6 @@ def _state(rule: Rule, format: _Format, project: str | None) -> Any:
     if limit := "topics" if rule.topics else "paths" if rule.paths else "":
         raise Inexact(f"the rule applies only to some `{limit}`, which a guardrail cannot tell")
     guardrail = format.guardrail(rule)
-    if rule.enforced != "ask" and (proviso := unstated_proviso(rule, strict=False)):
-        raise Inexact(f'its text says "{proviso}", and its `match` does not')
     in_scope = rule.scope.casefold() in (GLOBAL, (project or GLOBAL).casefold())
     if not in_scope and not format.states_scope:
         raise Inexact(f"the rule is for one project; render it with --project {rule.scope}")

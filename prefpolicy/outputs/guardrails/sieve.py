@@ -3,6 +3,7 @@
 import re
 
 from prefpolicy.outputs.guardrails.limits import Inexact, require_only
+from prefpolicy.policy.guardrail_text import text_from_match
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import one_line
@@ -16,7 +17,7 @@ def guardrail(rule: Rule) -> str:
     if rule.enforced == "ask":
         raise Inexact("Sieve cannot ask")
     test = _test(rule.match)
-    comment = one_line(f"{rule.id}: {rule.sentence}")
+    comment = one_line(f"{rule.id}: {text_from_match(rule)}")
     return f"# {comment}\nif {test} {{\n    fileinto {_string(FOLDER)};\n    stop;\n}}\n"
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from prefpolicy.outputs.guardrails.limits import Inexact, require_only, require_rejection
+from prefpolicy.policy.guardrail_text import text_from_match
 from prefpolicy.policy.match import Condition, Match
 from prefpolicy.policy.match_values import AFTER_HOST, spellings
 from prefpolicy.policy.rule import GLOBAL, Rule
@@ -23,7 +24,8 @@ def guardrail(rule: Rule) -> dict[str, Any]:
     if not rule.match.tool:
         raise Inexact("the rule's `match` names no `tool`")
     conditions, project = _conditions(rule.match), []
-    body: dict[str, Any] = {"name": rule.id, "description": f"[{rule.date}] {rule.sentence}"}
+    description = f"[{rule.date}] {text_from_match(rule)}"
+    body: dict[str, Any] = {"name": rule.id, "description": description}
     if rule.scope != GLOBAL:
         if not rule.scope.startswith("proj_"):
             raise Inexact(f"the scope `{rule.scope}` is not a SOAT project id (proj_...)")
