@@ -12,6 +12,7 @@ from prefpolicy.plan.change import Change
 from prefpolicy.plan.proposal import PREFIX, REPAIR, Proposal, reserved
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.policy import SUFFIX
+from prefpolicy.policy.rule import identity_of
 
 _DIGEST_TRAILER = re.compile(r"\n+Prefpolicy-Digest: (\w+)\s*\Z")
 
@@ -128,14 +129,14 @@ def _against_base(
     plain = ("--format=", "--no-show-signature", "--no-follow", "--full-history")
     span = f"{proposal.fork}..{base}"
     listing = git.fields("log", *plain, *raw, span, "--", literal(workspace.rules_folder))
-    paths = {each.path for each in touches}
-    since = [each for each in parse_raw_diff(listing) if each.path in paths]
+    paths = {_identity(each) for each in touches}
+    since = [each for each in parse_raw_diff(listing) if _identity(each) in paths]
     # Its lines came with its rule files, unless it holds more than those.
     work = [each for each in touches if not proposal.only_rules or _rule_id(workspace, each.path)]
     taken = {(each.path, each.new) for each in since}
     # An added file counts whatever its words are, because a reviewer may have changed them.
     landed = main is not None and any(
-        each.path == main.path and (each.new == main.new or not (each.old or main.old))
+        _identity(each) == _identity(main) and (each.new == main.new or not (each.old or main.old))
         for each in since
     )
     return replace(
@@ -144,6 +145,11 @@ def _against_base(
         behind=bool(since) or shared != proposal.fork,
         disposable=proposal.ours or (landed and all((one.path, one.new) in taken for one in work)),
     )
+
+
+def _identity(touch: Touch) -> str:
+    """The same for a rule's file before and after a rewording has renamed it."""
+    return identity_of(touch.path.removesuffix(SUFFIX))
 
 
 def commit_proposals(

@@ -1,6 +1,7 @@
 """The one commit that accepts a proposal on today's base."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.plan.change import Change, addition
@@ -10,6 +11,7 @@ from prefpolicy.plan.stated import checked
 from prefpolicy.policy.action_words import after_rewording
 from prefpolicy.policy.conflict import same_scope
 from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import reworded_id
 from prefpolicy.policy.rulefile import edit_rule
 
 
@@ -40,6 +42,8 @@ def acceptance(
     if not rule or not source or extra:
         return Change(proposal.change.message, sources)
 
+    if "text" in edits or not proposal.ours:
+        rule = replace(rule, id=reworded_id(rule))
     slots, with_others = Slots(policy), Slots(policy)
     for other in others:
         with_others.hold(other.added, list(other.before))

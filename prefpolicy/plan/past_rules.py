@@ -9,7 +9,7 @@ from prefpolicy.mine.candidate import Candidate, PastRule
 from prefpolicy.policy.conflict import clash, compare, same_scope, statement, topics_of
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.reach import overlap, reaches, within
-from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.policy.rule import GLOBAL, Rule, identity_of
 
 #: How a person's own sentence names each action.
 _CUES = {
@@ -25,6 +25,7 @@ class PastRules:
     def __init__(self, past_rules: Sequence[PastRule], meaning: Meaning) -> None:
         self._all = sorted(past_rules, key=lambda each: each.rank)
         self._by_id = {each.rule.id: each for each in self._all}
+        self._by_identity = {identity_of(each.rule.id): each for each in reversed(self._all)}
         self._meaning = meaning
 
     def without(self, past_rule: PastRule) -> Self:
@@ -33,7 +34,7 @@ class PastRules:
     def speaking_for(self, candidate: Candidate) -> PastRule | None:
         """The past rule that says what the candidate says. An active one is preferred."""
         rule = candidate.rule
-        own = self._by_id.get(rule.id)
+        own = self._by_id.get(rule.id) or self._by_identity.get(identity_of(rule.id))
         if candidate.status == "watching" or (own and own.status == "known"):
             return own
         near = [

@@ -158,9 +158,32 @@ def make_id(label: str, *identity: object) -> str:
     The same identity gives the same id in every run and clone, so it must not hold anything that
     changes as evidence grows. `identity` is made of JSON types.
     """
-    ascii_label = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode()
-    slug = "-".join(re.findall("[a-z0-9]+", ascii_label.lower().replace("'", "")))
+    digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+    return f"{_slug(label)}-{digest[:6]}"
+
+
+def identity_of(rule_id: str) -> str:
+    """The hash that ends an id from `make_id`, which a rewording keeps. Any other id as it is."""
+    found = re.fullmatch(r".+-([0-9a-f]{6})", rule_id)
+    return found[1] if found else rule_id
+
+
+def reworded_id(rule: Rule) -> str:
+    """The id of a rule that a person has edited, without the words that they took out."""
+    identity = identity_of(rule.id)
+    said = _words(f"{rule.sentence} {rule.action} {rule.match.as_dict()}")
+    if identity == rule.id or set(rule.id.split("-")) <= {*said, identity}:
+        return rule.id
+    return f"{_slug(rule.statement)}-{identity}"
+
+
+def _words(text: str) -> list[str]:
+    ascii_text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return re.findall("[a-z0-9]+", ascii_text.lower().replace("'", ""))
+
+
+def _slug(label: str) -> str:
+    slug = "-".join(_words(label))
     if len(slug) > 40:
         slug = slug[:41].rpartition("-")[0] or slug[:40]
-    digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-    return f"{slug or 'rule'}-{digest[:6]}"
+    return slug or "rule"

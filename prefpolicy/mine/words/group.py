@@ -104,12 +104,12 @@ class Group:
         return next(filter(self._is_instruction, ranked[:_TRIED]), ranked[0])
 
     def new_id(self, taken: Collection[str], topic: str = "") -> str:
-        """An id from the first remark, which later ones do not change."""
+        """Its hash is from the first remark, so later ones do not change that."""
         if self.lesson:
             name = rule_id(self.lesson)
             return make_id(self.text, name, "elsewhere") if name in taken else name
         first = min(self.remarks, key=_arrival) if self.remarks[1:] else self.remarks[0]
-        label, identity = f"{topic} {first.text}", ("remark", topic, spelling(first.text))
+        label, identity = f"{topic} {self.text}", ("remark", topic, spelling(first.text))
         name = make_id(label, *identity)
         # The same words can be a rule in another project.
         return make_id(label, *identity, first.item.id) if name in taken else name

@@ -11,6 +11,7 @@ from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import PastRule
 from prefpolicy.mine.words.group import Group, Remark, rule_id
 from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import identity_of
 
 _SENTENCE_END = re.compile(r"[.!?](?:\s+|$)|\n")
 
@@ -18,8 +19,11 @@ _SENTENCE_END = re.compile(r"[.!?](?:\s+|$)|\n")
 def lesson_groups(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> list[Group]:
     """A group for each lesson, tied to the past rule that says the same, if there is one."""
     ranked = sorted(past_rules, key=lambda each: each.rank, reverse=True)
-    by_id = {each.rule.id: each for each in ranked}
-    named = {each.id: by_id.get(each.id) or by_id.get(rule_id(each)) for each in lessons}
+    rules = {identity_of(each.rule.id): each for each in ranked}
+    named = {
+        each.id: rules.get(identity_of(each.id)) or rules.get(identity_of(rule_id(each)))
+        for each in lessons
+    }
     claimed = {each.rule.id for each in named.values() if each}
     free = [each for each in reversed(ranked) if each.rule.id not in claimed]
     groups: list[Group] = []
