@@ -22,25 +22,32 @@ from prefpolicy.text.secrets import redact
 _FOREIGN = frozenset({"node_modules", "vendor", "third_party"})
 #: Where to look for files that are not committed. Walking a whole checkout would be slow.
 _AT_TOP = ("*.md", ".cursorrules", ".claude/*.md", ".github/*.md", ".*/rules/*.md*")
+#: Its path, its text, its scope and the folder that it is for.
+_File = tuple[str, str, str, str]
 
 
 @lru_cache(maxsize=1)
 def written_instructions(workspace: Workspace, commit: str) -> list[Written]:
     """Each sentence, from the commit's files and then from those that only this machine has."""
     found: dict[str, Written] = {}
-    for path, text, scope, folder in (*_in_repository(workspace, commit), *_outputs(workspace)):
+    committed, local = _in_repository(workspace, commit)
+    for file in (*committed, *local, *_outputs(workspace)):
+        path, text, scope, folder = file
         globs = tuple(folder + glob for glob in globs_of(text) or ["**"] * bool(folder))
         for line, words, _ in statements(text):
             words = shorten(redact(words), MAX_TEXT)
             name = make_id(words[:20], "written", words, scope, globs)
             rule = Rule(id=name, text=words, scope=scope, paths=globs)
             reason = f"written at {one_line(path)}:{line}"
-            found.setdefault(name, Written(rule, "known", reason=reason, path=path, line=line))
+            written = Written(
+                rule, "known", reason=reason, path=path, line=line, is_committed=file in committed
+            )
+            found.setdefault(name, written)
     return list(found.values())
 
 
-def _in_repository(workspace: Workspace, commit: str) -> Iterator[tuple[str, str, str, str]]:
-    """Each file's path, text, scope and the folder that it is for."""
+def _in_repository(workspace: Workspace, commit: str) -> tuple[list[_File], list[_File]]:
+    """The commit's files, and those that only the checkout has."""
     files, paths, scope = {}, set(), workspace.config.project or GLOBAL
     for entry in workspace.git.fields("ls-tree", "-r", "-z", "--full-tree", commit):
         header, path = entry.split("\t", 1)
@@ -49,20 +56,23 @@ def _in_repository(workspace: Workspace, commit: str) -> Iterator[tuple[str, str
         if named and _FOREIGN.isdisjoint(path.split("/")):
             files[path] = header.split()[2], named["folder"]
     blobs = workspace.git.blobs(blob for blob, _ in files.values())
-    for path, (blob, folder) in files.items():
-        yield path, yamlio.decode(blobs.get(blob, b"")), scope, folder
-    top = workspace.repository.top
+    committed = [
+        (path, yamlio.decode(blobs.get(blob, b"")), scope, folder)
+        for path, (blob, folder) in files.items()
+    ]
+    top, local = workspace.repository.top, []
     for file in sorted(file for pattern in _AT_TOP for file in top.glob(pattern)):
         path = file.relative_to(top).as_posix()
         is_new = path not in paths and INSTRUCTION_FILE.fullmatch(path) and ".local." not in path
-        # A link could lead to a private file, whose words a pull request would then quote.
+        # A link could lead to a private file, whose words a model would then be sent.
         if is_new and real(file) == real(top) / path:
             with suppress(PolicyError, OSError):
-                yield path, read_saved(file).text, scope, ""
+                local.append((path, read_saved(file).text, scope, ""))
+    return committed, local
 
 
-def _outputs(workspace: Workspace) -> Iterator[tuple[str, str, str, str]]:
-    """A file is named with its folder alone, as the name may appear in a pull request."""
+def _outputs(workspace: Workspace) -> Iterator[_File]:
+    """A file outside the repository is named with its folder alone."""
     with suppress(PolicyError):  # `sync` tells of a damaged list.
         for output in Registry(workspace.private).outputs:
             if output.format in ("agents", "cursor"):

@@ -33,6 +33,8 @@ class Written(PastRule):
 
     path: str = ""
     line: int = 0
+    #: The base has its file, so a pull request may quote it.
+    is_committed: bool = False
 
     @property
     def place(self) -> str:
@@ -62,8 +64,9 @@ class Instructions:
                     return replace(candidate, doubt=f"it is {each.reason}")
                 return replace(candidate, rule=each.rule, status="known", reason=each.reason)
         if against := next((each for kind, each in found if kind == "contradiction"), None):
+            other = against if against.is_committed else "an instruction that is not committed"
             candidate = replace(
-                candidate, warnings=(*candidate.warnings, f"It contradicts {against}.")
+                candidate, warnings=(*candidate.warnings, f"It contradicts {other}.")
             )
         if found and candidate.status == "ready":
             note = f"contradicts {against.place}" if against else f"near {found[0][1].place}"
