@@ -83,3 +83,8 @@ def repo(_initialised, tmp_path):
     """A repository after `prefpolicy init`, without the git hooks, which cost a process each."""
     shutil.copytree(_initialised, tmp_path / "repo", ignore=shutil.ignore_patterns("hooks"))
     return Repo(tmp_path / "repo")
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    monkeypatch.setattr("prefpolicy.cli.terminal.is_interactive", lambda: True)

@@ -8,7 +8,7 @@ from prefpolicy.git.remote import Remote
 from prefpolicy.git.state import State, state_for_writing
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.proposal import find_id, with_evidence
-from prefpolicy.policy.dismissal import Dismissal
+from prefpolicy.policy.dismissal import Dismissal, dismissed_as
 from prefpolicy.policy.rule import Rule
 
 
@@ -18,24 +18,19 @@ def dismiss(workspace: Workspace, given: str, reason: str, *, push: bool = True)
         if push:
             Remote(workspace).refresh()
         state = state_for_writing(workspace)
-        name = open_id(state, given)
-        if name:
-            rule = state.proposals[name].added
-        elif name := find_id(given, state.dismissals):
-            rule = None
-        else:
-            rule = _unproposed(workspace, state, given)
-            name = rule.id
+        name, rule = _subject(workspace, state, given)
+        branch = state.branches.get(name)
+        there = branch.fetched if branch else None
         dismissal = state.dismissals.get(name)
         if not dismissal:
             person = workspace.git.text("var", "GIT_AUTHOR_IDENT").partition(" <")[0]
-            dismissal = Dismissal(name, rule, now(), person, reason)
-            state.journal.dismiss(dismissal)
-        branch = state.branches.get(name)
+            # This clone's version may have been reworded since it was published.
+            dismissal = Dismissal(name, there.added if there else rule, now(), person, reason)
+            state.journal.dismiss(dismissal, published=bool(there))
         if branch and branch.open:
             delete_local_branch(workspace, state, branch.open)
-        if push and (state.journal.fetched or (branch and branch.fetched)):
-            _tell_remote(workspace, name if branch and branch.fetched else None)
+        if push and (state.journal.fetched or there):
+            _tell_remote(workspace, name if there else None)
         elif push and workspace.git.resolve(workspace.tracking(workspace.base_branch)):
             workspace.notify(
                 "Other clones will not know of this until you run "
@@ -49,13 +44,23 @@ def undo_dismissal(workspace: Workspace, given: str, *, push: bool = True) -> st
         if push:
             Remote(workspace).refresh()
         state = state_for_writing(workspace)
-        name = find_id(given, state.dismissals)
+        name = find_id(given, state.dismissals) or dismissed_as(state.dismissals, given)
         if not name:
             raise InputError(f"{given!r} is not dismissed. `prefpolicy history` lists what is.")
         state.journal.undo(name)
         if push and state.journal.fetched:
             _tell_remote(workspace, None)
         return name
+
+
+def _subject(workspace: Workspace, state: State, given: str) -> tuple[str, Rule | None]:
+    """The id to dismiss, and the rule that it would add."""
+    if name := open_id(state, given):
+        return name, state.proposals[name].added
+    if name := find_id(given, state.dismissals):
+        return name, None
+    rule = _unproposed(workspace, state, given)
+    return rule.id, rule
 
 
 def _unproposed(workspace: Workspace, state: State, given: str) -> Rule:

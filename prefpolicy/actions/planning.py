@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from prefpolicy.actions.gather import Gathered, gather
 from prefpolicy.check.outputs import disagreements
@@ -22,6 +23,7 @@ from prefpolicy.plan.outcome import Outcome, Studied
 from prefpolicy.plan.proposal import PREFIX, REPAIR, PlannedProposal
 from prefpolicy.plan.run import Plan, Situation, plan_in_rounds
 from prefpolicy.plan.survey import survey
+from prefpolicy.policy.dismissal import is_dismissed
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.readers.ingest import Progress
@@ -170,7 +172,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
             candidates=candidates,
             contradicted=_contradicted(workspace, then, found, candidates),
             repair=needed_repair,
-            dismissed=then.dismissals,
+            is_dismissed=partial(is_dismissed, then.dismissals),
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,
             # Quotes can be missing here although every row is present: the model may have failed.

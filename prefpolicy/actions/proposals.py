@@ -8,6 +8,7 @@ from prefpolicy.git.commits import require_valid
 from prefpolicy.git.state import State
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.proposal import PREFIX, PlannedProposal, Proposal, find_id
+from prefpolicy.policy.dismissal import dismissed_as
 
 
 def open_for_review(
@@ -16,7 +17,7 @@ def open_for_review(
     """Give each a branch. Hold `workspace.lock()` from reading `state`."""
     for planned in proposals:
         require_valid(state.policy, planned.change)
-        if planned.id in state.dismissals:
+        if dismissed_as(state.dismissals, planned.id):
             raise PolicyError(
                 f"This was dismissed. Run `prefpolicy dismiss --undo {planned.id}` first."
             )

@@ -9,6 +9,7 @@ from prefpolicy.actions.gather import Gathered
 from prefpolicy.actions.hermes import append_run_log
 from prefpolicy.actions.planning import Request, gather_for, let_model_read, outcome_of
 from prefpolicy.actions.publish import Publisher
+from prefpolicy.actions.rebuild import edited_in_private, squash
 from prefpolicy.actions.runs import Run, end_run, write_note
 from prefpolicy.actions.waiting import QUEUE_FILE
 from prefpolicy.clock import now
@@ -20,9 +21,10 @@ from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.pulls import Pulls, find_github, open_pulls
 from prefpolicy.plan.outcome import Outcome
+from prefpolicy.plan.outgoing import failure_line, log_lines
 from prefpolicy.plan.proposal import PREFIX
 from prefpolicy.plan.run import Plan
-from prefpolicy.plan.run_log import log_entry
+from prefpolicy.plan.run_log import LogLine
 from prefpolicy.policy.config import parse_config
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.readers.ingest import Progress
@@ -73,7 +75,7 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
         remote.url()
     with ExitStack() as stack:
         stack.enter_context(workspace.lock())
-        notes, lines, found = _note_empty_store(workspace), list[str](), None
+        notes, lines, found = _note_empty_store(workspace), list[LogLine](), None
         try:
             if not workspace.git.unattended:
                 remote.complete()  # Naming the evidence's projects reads earlier decisions.
@@ -85,10 +87,10 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
         except PolicyError as error:
             if not found and isinstance(error, InputError):
                 raise  # Bad input is no run, and leaves no trace.
-            # The journal is shared, and this machine's folders are not.
-            failure = f"failed: {error}".replace(str(workspace.repository.common), ".git")
             with suppress(PolicyError):
-                journal = _log(workspace, [*lines, *notes, failure], found if lines else None)
+                journal = _log(
+                    workspace, [*lines, *notes, failure_line(error)], found if lines else None
+                )
                 if request.push:
                     # This fails if the remote lacks the base. Pushing the journal there would
                     # make it the default branch.
@@ -111,7 +113,7 @@ def open_ready(workspace: Workspace, request: Request) -> None:
         _run(workspace, request, found, None, [], None)
 
 
-def _note_empty_store(workspace: Workspace) -> list[str]:
+def _note_empty_store(workspace: Workspace) -> list[LogLine]:
     """An emptied store opens as a new one, which the user must know. Returns lines for the log."""
     if not workspace.store_path.is_file() or workspace.store_path.stat().st_size:
         return []
@@ -119,7 +121,7 @@ def _note_empty_store(workspace: Workspace) -> list[str]:
         f"{workspace.store_path} was empty, so the evidence starts again. "
         "To get earlier evidence back, run `prefpolicy propose` on the earlier exports."
     )
-    return ["the evidence store was empty, and was started again"]
+    return [LogLine("the evidence store was empty, and was started again")]
 
 
 def _run(
@@ -127,7 +129,7 @@ def _run(
     request: Request,
     found: Gathered,
     pulls: Pulls | None,
-    lines: list[str],
+    lines: list[LogLine],
     progress: Progress | None,
 ) -> Outcome:
     """Adds to `lines` as it goes, so that a failed run is logged as far as it got."""
@@ -145,13 +147,14 @@ def _run(
         with workspace.asking_model():
             studied = let_model_read(workspace, state, found, request, workspace.notify, progress)
         state = read_state(workspace, publishing=request.push)
+    waiting = set()
+    if request.push and (edited := edited_in_private(state)):
+        waiting = squash(workspace, state, edited)
+        state = read_state(workspace, publishing=True)
     is_put_off = bool(request.needs_model and studied and studied.error and not studied.read)
     if is_put_off:
         request = replace(request, limit=0)
-    dropped = (each for each in state.past_rules if each.status == "dropped")
-    state.journal.remember_dropped(
-        Dismissal(p.rule.id, p.rule, p.since, "", p.reason) for p in dropped
-    )
+    _remember_dropped(workspace, state)
     outcome = outcome_of(workspace, state, found, request, workspace.notify, studied)
     outcome = replace(outcome, refusals=refusals)
     tips = _commit(workspace, state, outcome.plan)
@@ -159,9 +162,24 @@ def _run(
     if not is_put_off:
         queue = {"count": outcome.queued, "limit": request.limit, "broad": request.broad}
         write_note(workspace.private / QUEUE_FILE, queue)
-    lines += outcome.log_lines(found.store.new_since_last_run())
-    urls = Publisher(workspace, state, pulls).publish(outcome.plan, tips) if request.push else {}
+    ready, urls = {name: tip for name, tip in tips.items() if name not in waiting}, {}
+    try:
+        if request.push:
+            urls = Publisher(workspace, state, pulls).publish(outcome.plan, ready)
+    finally:
+        published = {*state.published, *workspace.git.refs(workspace.tracking(PREFIX))}
+        outcome = replace(outcome, published=published)
+        lines += log_lines(outcome, found.store.new_since_last_run())
     return replace(outcome, done=True, urls=urls)
+
+
+def _remember_dropped(workspace: Workspace, state: State) -> None:
+    dropped = [each for each in state.past_rules if each.status == "dropped"]
+    pushed = workspace.git.resolve(workspace.tracking(workspace.base_branch)) if dropped else None
+    state.journal.remember_dropped(
+        (Dismissal(each.rule.id, each.rule, each.since, "", each.reason) for each in dropped),
+        published=workspace.history(pushed).latest() if pushed else (),
+    )
 
 
 def _follow_remote_settings(workspace: Workspace) -> None:
@@ -200,10 +218,9 @@ def _move_local_branches(workspace: Workspace, state: State, tips: Mapping[str, 
             workspace.git.move(PREFIX + name, tip, None)
 
 
-def _log(workspace: Workspace, lines: Sequence[str], counted: Gathered | None) -> Journal:
-    entry = log_entry(now(), lines)
+def _log(workspace: Workspace, lines: Sequence[LogLine], counted: Gathered | None) -> Journal:
     journal = Journal(workspace)
-    journal.append(entry)
+    entry = journal.append(now(), lines)
     if counted:
         counted.store.mark_run()
     append_run_log(workspace, entry)

@@ -5,18 +5,22 @@ from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from functools import cached_property
 
+from prefpolicy.actions.runs import read_note
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.delivery import Delivery
 from prefpolicy.git.remote import Remote, Update
 from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.github.content import Content, pull_content
+from prefpolicy.github.content import Content, closing_comment, pull_content
 from prefpolicy.github.pulls import Pulls, find_github, open_pulls
 from prefpolicy.plan.outcome import Outcome
+from prefpolicy.plan.outgoing import Quoting
 from prefpolicy.plan.proposal import PREFIX, as_planned
-from prefpolicy.plan.run import Plan
-from prefpolicy.text.forge import inert
-from prefpolicy.text.safe import code_span, plural
+from prefpolicy.plan.run import Plan, Withdrawal
+from prefpolicy.text.safe import plural
+
+#: For each proposal, the quotes that the person chose to send with it.
+QUOTES_FILE = "quotes.json"
 
 
 def share_decision(workspace: Workspace, dismissed: str | None) -> None:
@@ -38,14 +42,25 @@ def share_decision(workspace: Workspace, dismissed: str | None) -> None:
             Publisher(workspace, state, pulls).retract([dismissed], {}, asked=True)
 
 
-def pull_previews(workspace: Workspace, outcome: Outcome) -> dict[str, Content]:
+def pull_previews(
+    workspace: Workspace, outcome: Outcome, *, is_private: bool
+) -> dict[str, Content]:
     """What the pull request of each planned proposal would say."""
     outputs = Delivery.at(workspace, workspace.base()).open().values()
-    quote = workspace.config.quote_evidence
     return {
-        name: pull_content(planned, outcome.policy, outputs, quote_evidence=quote)
+        name: pull_content(
+            planned, outcome.policy, outputs, quoting=_quoting(workspace, name, is_private)
+        )
         for name, planned in outcome.plan.proposals.items()
     }
+
+
+def _quoting(workspace: Workspace, name: str, is_private: bool) -> Quoting:
+    return Quoting(
+        quote_evidence=workspace.config.quote_evidence,
+        is_private=is_private,
+        chosen=read_note(workspace.private / QUOTES_FILE).get(name, ()),
+    )
 
 
 class Publisher:
@@ -61,15 +76,17 @@ class Publisher:
         """`tips` is the commit of every open proposal. Returns the URL of each pull request."""
         state = self._state
         self.retract(sorted({*state.branches, *state.dismissals} - set(tips)), plan.withdrawn)
-        pushed = self._push(tips)
+        pushed = self.push(tips)
         if not self._pulls:
             return {}
-        quote, done = self._workspace.config.quote_evidence, Counter[str]()
+        done = Counter[str]()
         outputs = Delivery.at(self._workspace, state.base).open().values()
         rank = {each.rule.id: at for at, each in enumerate(plan.candidates)}
         for name in sorted(pushed, key=lambda name: rank.get(name, -1)):
             planned = plan.proposals.get(name) or as_planned(state.proposals[name])
-            content = pull_content(planned, state.policy, outputs, quote_evidence=quote)
+            is_private = bool(planned.candidate) and self._pulls.is_private
+            quoting = _quoting(self._workspace, name, is_private)
+            content = pull_content(planned, state.policy, outputs, quoting=quoting)
             done[self._pulls.ensure(name, content, planned, ours=name in plan.proposals)] += 1
             state.journal.unsettle(tips[name])
         for verb in filter(None, done):
@@ -77,7 +94,7 @@ class Publisher:
         return {name: pull.url for name, pull in self._pulls.open().items()}
 
     def retract(
-        self, names: Collection[str], withdrawn: Mapping[str, str], *, asked: bool = False
+        self, names: Collection[str], withdrawn: Mapping[str, Withdrawal], *, asked: bool = False
     ) -> None:
         """Close and delete. Unless a person `asked`, a branch with their work on it stays."""
         deletions, journal = {}, self._state.journal
@@ -85,7 +102,8 @@ class Publisher:
             branch = self._state.branches.get(name)
             there = branch and branch.fetched
             if self._pulls and (there or name in self._state.dismissals):
-                self._pulls.close(name, self._closing_comment(name, withdrawn))
+                comment = closing_comment(journal.shared_dismissal(name), withdrawn.get(name))
+                self._pulls.close(name, comment)
             if there and (there.disposable or (asked and there.only_rules)):
                 deletions[there.branch] = Update(None, there.tip)
                 if not self._pulls and not there.landed and not journal.is_settled(there.tip):
@@ -94,19 +112,7 @@ class Publisher:
             self._remote.push_journal(journal)
             self._send(deletions)
 
-    def _closing_comment(self, name: str, withdrawn: Mapping[str, str]) -> str:
-        if dismissal := self._state.dismissals.get(name):
-            reason = f": {code_span(inert(dismissal.reason))}" if dismissal.reason else "."
-            undo = code_span(f"prefpolicy dismiss --undo {name}")
-            return f"Dismissed{reason}\n\n{undo} lets it be proposed again."
-        if name in withdrawn:
-            return (
-                f"Withdrawn: {code_span(inert(withdrawn[name]))}\n\n"
-                "This is not a dismissal. It can be proposed again if that changes."
-            )
-        return "The base branch has this change already."
-
-    def _push(self, tips: Mapping[str, str]) -> list[str]:
+    def push(self, tips: Mapping[str, str]) -> list[str]:
         """Returns the proposals that the remote now has as we do."""
         git, updates, current = self._workspace.git, {}, []
         for name, tip in tips.items():
@@ -123,9 +129,6 @@ class Publisher:
                 updates[PREFIX + name] = Update(tip, there.tip if there else None)
                 current.append(name)
         raced = self._send(updates)
-        if count := len(updates) - len(raced):
-            branches = plural(count, "branch", "branches")
-            self._workspace.notify(f"Pushed {branches} to `{self._remote.name}`.")
         return [name for name in current if PREFIX + name not in raced]
 
     @cached_property

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from prefpolicy.actions.runs import read_note, write_note
 from prefpolicy.clock import now
 from prefpolicy.errors import InputError
 from prefpolicy.git.journal import JOURNAL
@@ -11,7 +12,9 @@ from prefpolicy.git.state import state_for_writing
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.proposal import PREFIX, find_id
 from prefpolicy.plan.run_log import topic_of
-from prefpolicy.policy.dismissal import Dismissal, purged_name
+from prefpolicy.policy.dismissal import Dismissal, dismissed_as
+
+_UNFINISHED = "purging.json"
 
 
 class Purged(NamedTuple):
@@ -34,21 +37,27 @@ def purge(workspace: Workspace, given: str, texts: Sequence[str]) -> Purged:
         state = state_for_writing(workspace)
         journal = state.journal
         refused = journal.dropped() | dict(state.dismissals)
-        name = find_id(given, refused) or find_id(purged_name(given), refused)
-        if not name and f"- withdrew: {given} (" in journal.log() and given not in state.branches:
+        # The journal forgets the id first, so a run that was cut short could not find it again.
+        unfinished = workspace.private / _UNFINISHED
+        begun = read_note(unfinished).get("id")
+        name = find_id(given, {*refused, *filter(None, [begun])}) or given
+        key = name if name in refused else dismissed_as(refused, name)
+        if not key and f"- withdrew: {given} (" in journal.log() and given not in state.branches:
             if not texts:
                 raise InputError(
                     f"{given} was withdrawn, so its wording is no longer known. Find it with "
                     "`prefpolicy history --runs`, and give it with --text."
                 )
-            name, refused = given, {given: Dismissal(given, when=now())}
-        if not name or name in state.policy.sources:
+            key, refused = given, {given: Dismissal(given, when=now())}
+        if not key or name in state.policy.sources:
             raise InputError(
                 f"{given!r} is not dismissed or dropped. Run `prefpolicy dismiss {given}` first."
             )
-        rule = refused[name].rule
+        rule = refused[key].rule
         words = [name, *texts, *([topic_of(rule.text).rstrip(".")] if rule and rule.text else [])]
-        kept, count = journal.purge(refused[name], [each for each in words if each.strip()])
+        words += read_note(unfinished)["words"] if name == begun else []
+        write_note(unfinished, {"id": name, "words": words})
+        kept, count = journal.purge(refused[key], [each for each in words if each.strip()])
         if journal.fetched:
             remote.push_journal(journal)
         # The old commits stay on this disk only until git next collects its garbage.
@@ -61,4 +70,5 @@ def purge(workspace: Workspace, given: str, texts: Sequence[str]) -> Purged:
         left.append(f"The history of `{workspace.base_branch}` has them, and is never rewritten.")
     if journal.fetched:
         left.append("A pull request keeps them until the forge's support deletes it.")
+    unfinished.unlink(missing_ok=True)
     return Purged(kept, count, bool(journal.fetched), left)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from prefpolicy.git.workspace import Workspace
     from prefpolicy.policy.rule import Rule
 
+WHY_DISMISSED = "Why (shared only if the proposal was pushed)"
+
 
 def report_commit(workspace: "Workspace", made: "Committed | None") -> None:
     """Print what the commit did to each entry, and deliver the result."""

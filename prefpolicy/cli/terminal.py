@@ -25,9 +25,14 @@ _COLOURS = {
 _UNBROKEN = ("ID", "Status", "Verdict", "Date", "Commit")
 
 
+def is_on_forge() -> bool:
+    """Whether what we print goes into a workflow's log, which the repository's readers see."""
+    return bool(os.environ.get("GITHUB_ACTIONS"))
+
+
 def _harmless(text: str) -> str:
     """An Actions runner takes commands from what is printed, as a terminal does from escapes."""
-    if os.environ.get("GITHUB_ACTIONS"):
+    if is_on_forge():
         from prefpolicy.text.forge import without_workflow_commands
 
         text = without_workflow_commands(text)
@@ -54,7 +59,7 @@ def notify(message: str) -> None:
 def notify_on_summary(message: str) -> None:
     """For what a passing job must not hide: under Actions it is on the run's page too."""
     notify(message)
-    if os.environ.get("GITHUB_ACTIONS") and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
+    if is_on_forge() and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         with Path(summary).open("a", encoding="utf-8") as file:
             file.write(f"\n```text\n{one_line(_harmless(message))}\n```\n\n")
 

@@ -1,32 +1,55 @@
-"""The journal branch: the run log and the refusals. It shares no history with the base."""
+"""The journal branch: the run log and the refusals. It shares no history with the base.
+
+The branch is always safe to push. What is private goes to `Withheld` as it is written, and is put
+back as it is read.
+"""
 
 import secrets
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import Git
 from prefpolicy.git.commits import advance
+from prefpolicy.git.journal_files import (
+    DISMISSED,
+    DROPPED,
+    LOG,
+    SETTLED,
+    Files,
+    log_of,
+    merge,
+    purges_in,
+    removal,
+    texts_in,
+    without_purged,
+)
+from prefpolicy.git.journal_upgrade import screened
+from prefpolicy.git.withheld import Withheld
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.run_log import join_entries, merge_logs, split_entries
-from prefpolicy.policy import yamlio
+from prefpolicy.plan.outgoing import hashed_dismissal
+from prefpolicy.plan.run_log import (
+    LogLine,
+    join_entries,
+    log_entry,
+    split_entries,
+)
 from prefpolicy.policy.dismissal import (
+    PRIVATE,
     PURGED,
     Dismissal,
+    dismissed_as,
     dump_dismissal,
+    is_hashed,
     parse_dismissal,
+    private_name,
     purged_name,
 )
 
 JOURNAL = "prefpolicy/journal"
-_LOG = "log.md"
-_DISMISSED = "dismissed/"
-#: The base's history tells what was dropped too, but a squash can erase it there.
-_DROPPED = "dropped/"
-#: A file here names a closed pull request, by number or commit, that needs no further reading.
-_SETTLED = "settled/"
-
-Files = Mapping[str, bytes]
+#: Ends each commit's message. Commits without it are from before words were withheld.
+_SCREENED = "Prefpolicy-Screened: "
 
 
 class Journal:
@@ -35,6 +58,7 @@ class Journal:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._git = workspace.git
+        self._withheld = Withheld(workspace.private / "withheld")
         self.reload()
 
     def reload(self) -> None:
@@ -48,79 +72,103 @@ class Journal:
             self._parents.remove(common)
         sides = [_read(self._git, tip) for tip in self._parents]
         self._first = sides[0] if sides else {}
-        self._files = _merge(_read(self._git, common), *sides) if len(sides) == 2 else self._first
-        if len(sides) == 2 and not common and _purges(self._files):
+        self._files = merge(_read(self._git, common), *sides) if len(sides) == 2 else self._first
+        if len(sides) == 2 and not common and purges_in(self._files):
             self._leave_purged_history(sides)
 
     def _leave_purged_history(self, sides: list[Files]) -> None:
         """A side that lacks a purge still has the words. Its entries are kept, its history not."""
         # A rule can be purged again, with more lines.
-        purges = {p: max((s.get(p, b"") for s in sides), key=len) for p in _purges(self._files)}
-        ours, theirs = (_without_purged({**side, **purges}) for side in sides)
-        self._files = _merge({_LOG: ours.get(_LOG, b"")}, ours, theirs)
+        purges = {p: max((s.get(p, b"") for s in sides), key=len) for p in purges_in(self._files)}
+        ours, theirs = (without_purged({**side, **purges}) for side in sides)
+        self._files = merge({LOG: ours.get(LOG, b"")}, ours, theirs)
         self._parents = [
-            t for t, side in zip(self._parents, sides, strict=True) if _purges(side) == purges
+            t for t, side in zip(self._parents, sides, strict=True) if purges_in(side) == purges
         ]
         self._first = _read(self._git, next(iter(self._parents), None))
 
     def log(self) -> str:
-        return yamlio.decode(self._files.get(_LOG, b""))
+        return self._withheld.reveal(log_of(self._files))
 
     def dismissed_files(self) -> dict[str, str]:
-        return _texts(self._files, _DISMISSED)
+        return self._records(DISMISSED)
+
+    def dismissals(self) -> dict[str, Dismissal]:
+        return _parsed(self.dismissed_files())
+
+    def shared_dismissal(self, proposal_id: str) -> Dismissal | None:
+        """The dismissal as other clones see it. A private one has no reason."""
+        texts = texts_in(self._files, DISMISSED)
+        name = dismissed_as(texts, proposal_id)
+        return replace(parse_dismissal(name, texts[name]), id=proposal_id) if name else None
 
     def dropped(self) -> dict[str, Dismissal]:
         """The rules that a run has seen dropped, with when and why."""
-        return {
-            name: parse_dismissal(name, text)
-            for name, text in _texts(self._files, _DROPPED).items()
-        }
+        return _parsed(self._records(DROPPED))
 
-    def remember_dropped(self, dropped: Iterable[Dismissal]) -> None:
-        known = self.dropped()
-        new = (each for each in dropped if each.id not in known or known[each.id].when < each.when)
-        files = {
-            f"{_DROPPED}{each.id}.yaml": dump_dismissal(each)
-            for each in new
-            if not self._is_purged(each.id)
-        }
+    def _records(self, folder: str) -> dict[str, str]:
+        """The text of each file by its id, with the words that this clone has withheld."""
+        texts = texts_in(self._files, folder).items()
+        return dict(self._withheld.reveal_record(folder, name, text) for name, text in texts)
+
+    def _record(self, folder: str, refusal: Dismissal, *, published: bool) -> dict[str, str | None]:
+        text = dump_dismissal(refusal)
+        shared = {f"{folder}{refusal.id}.yaml": text}
+        return removal(folder, refusal.id) | (
+            shared if published else self._withheld.hide_record(folder, refusal.id, text)
+        )
+
+    def remember_dropped(self, dropped: Iterable[Dismissal], published: Collection[str]) -> None:
+        """`published` are the ids that the remote's base has had."""
+        known, files = self.dropped(), dict[str, str | None]()
+        for each in dropped:
+            is_public = each.id in published
+            is_current = each.id in known and known[each.id].when >= each.when
+            is_outed = is_public and f"{DROPPED}{each.id}.yaml" not in self._files
+            if (is_outed or not is_current) and not self._is_purged(each.id):
+                files |= self._record(DROPPED, each, published=is_public)
         if files:
             self._write("Remember dropped rules", files)
 
-    def dismissals(self) -> dict[str, Dismissal]:
-        return {name: parse_dismissal(name, text) for name, text in self.dismissed_files().items()}
-
     def is_settled(self, *names: object) -> bool:
-        return any(f"{_SETTLED}{name}" in self._files for name in names)
+        return any(f"{SETTLED}{name}" in self._files for name in names)
 
-    def append(self, entry: str) -> None:
-        log = join_entries([*split_entries(self.log()), entry])
-        # Without the random trailer, two machines that log at once could make the very same commit.
-        self._write(f"Log a run\n\nPrefpolicy-Run: {secrets.token_hex(6)}", {_LOG: log})
+    def append(self, when: str, lines: Sequence[LogLine]) -> str:
+        """Returns the entry, whole."""
+        entry = log_entry(when, (self._withheld.hide(each.tidied()) for each in lines))
+        self._write("Log a run", {LOG: join_entries([*split_entries(log_of(self._files)), entry])})
+        return self._withheld.reveal(entry)
 
-    def dismiss(self, dismissal: Dismissal, *, settles: int | None = None) -> None:
-        files = {f"{_DISMISSED}{dismissal.id}.yaml": dump_dismissal(dismissal)}
+    def dismiss(self, dismissal: Dismissal, *, published: bool, settles: int | None = None) -> None:
+        files = self._record(DISMISSED, dismissal, published=published)
         if settles:
-            files[f"{_SETTLED}{settles}"] = f"{dismissal.id}\n"
-        self._write(f"Dismiss {self._safe(dismissal.id)}", files)
+            files[f"{SETTLED}{settles}"] = f"{dismissal.id}\n"
+        name = self._safe(dismissal.id) if published else private_name(dismissal.id)
+        self._write(f"Dismiss {name}", files)
 
     def settle(self, name: object, proposal_id: str) -> None:
         """Note that this closed pull request is no dismissal."""
-        self._write(f"Settle {self._safe(proposal_id)}", {f"{_SETTLED}{name}": f"{proposal_id}\n"})
+        self._write(f"Settle {self._safe(proposal_id)}", {f"{SETTLED}{name}": f"{proposal_id}\n"})
 
     def unsettle(self, commit: str) -> None:
         """This commit has an open pull request again, whose closing would be a dismissal."""
         if self.is_settled(commit):
-            self._write("Offer a proposal again", {f"{_SETTLED}{commit}": None})
+            self._write("Offer a proposal again", {f"{SETTLED}{commit}": None})
 
     def undo(self, proposal_id: str) -> None:
-        self._write(f"Reopen {proposal_id}", {f"{_DISMISSED}{proposal_id}.yaml": None})
+        files = removal(DISMISSED, proposal_id)
+        if is_hashed(proposal_id):
+            files |= removal(DROPPED, proposal_id)
+        self._write("Undo a dismissal", files)
+        self._withheld.remove(DISMISSED + private_name(proposal_id))
 
     def restore(self, files: Mapping[str, str]) -> None:
         """Bring back dismissals, given as `dismissed_files` gives them."""
-        if files:
-            paths = {f"{_DISMISSED}{name}.yaml": text for name, text in files.items()}
-            self._write("Import dismissals", paths)
+        records: dict[str, str] = {}
+        for name, text in files.items():
+            records |= self._withheld.hide_record(DISMISSED, name, text)
+        if records:
+            self._write("Import dismissals", records)
 
     def purge(self, refusal: Dismissal, words: Collection[str]) -> tuple[str, int]:
         """Start the journal again without this rule, and without the log lines that hold `words`.
@@ -128,26 +176,31 @@ class Journal:
         Returns the id under which it stays dismissed, and how many lines those were.
         """
         wanted = [each.casefold() for each in words]
-        lines = [line for line in self.log().splitlines() if line.startswith("- ")]
-        found = [line for line in lines if any(each in line.casefold() for each in wanted)]
-        name = refusal.id if refusal.id.startswith(PURGED) else purged_name(refusal.id)
+
+        def has_words(line: str) -> bool:
+            return any(each in line.casefold() for each in wanted)
+
+        lines = [line for line in log_of(self._files).splitlines() if line.startswith("- ")]
+        found = list(filter(has_words, lines))
+        name = private_name(refusal.id).replace(PRIVATE, PURGED)
         kept = Dismissal(name, None, refusal.when, refusal.by, "Its words were purged.")
-        items = sorted(refusal.rule.cited) if refusal.rule else refusal.items
-        hashes = sorted({*refusal.lines, *map(purged_name, found)})
-        marker = dump_dismissal(replace(kept, items=tuple(items), lines=tuple(hashes)))
+        hashes = tuple(sorted({*refusal.lines, *map(purged_name, found)}))
+        marker = dump_dismissal(replace(kept, items=hashed_dismissal(refusal).items, lines=hashes))
         self._parents, self._first = [], {}
-        self._write("Start again without purged words", {f"{_DISMISSED}{name}.yaml": marker})
-        return name, len(found)
+        self._write("Start again without purged words", {f"{DISMISSED}{name}.yaml": marker})
+        for folder in (DISMISSED, DROPPED):
+            self._withheld.remove(folder + name.replace(PURGED, PRIVATE))
+        return name, len(found) + self._withheld.remove_lines(has_words)
 
     def _is_purged(self, rule_id: str) -> bool:
-        return f"{_DISMISSED}{purged_name(rule_id)}.yaml" in self._files
+        return f"{DISMISSED}{purged_name(rule_id)}.yaml" in self._files
 
     def _safe(self, rule_id: str) -> str:
         return purged_name(rule_id) if self._is_purged(rule_id) else rule_id
 
     def catch_up(self) -> str | None:
         """Make the local branch hold what the remote's does. Returns its commit."""
-        if len(self._parents) == 2 or self._files != self._first:
+        if len(self._parents) == 2 or self._files != self._first or self._is_unscreened():
             self._write("Merge the remote's journal", {})
         elif self._parents and self._parents != [self.local]:
             self._advance(self._parents[0])
@@ -160,15 +213,35 @@ class Journal:
             self._git.move(JOURNAL, commit, self.local)
         self.local = commit
 
+    def _is_unscreened(self) -> bool:
+        """Whether commits that the remote lacks may hold private words."""
+        span = (self.local or "", "--not", *filter(None, [self.fetched]))
+        unmarked = ("-1", "--invert-grep", f"--grep=^{_SCREENED}")
+        return bool(self.local and self._git.text("rev-list", *unmarked, *span, "--"))
+
+    def _leave_unscreened_history(self) -> None:
+        if JOURNAL in self._workspace.branches_in_use():
+            raise PolicyError(f"{JOURNAL} is checked out. Switch to another branch first.")
+        tip = self.fetched
+        follows = tip and any(self._git.is_ancestor(tip, each) for each in self._parents)
+        self._parents = [tip] if tip and follows else []
+        self._first = _read(self._git, next(iter(self._parents), None))
+
     def _write(self, message: str, texts: Mapping[str, str | None]) -> None:
         files = {path: content for path, content in self._files.items() if path not in texts}
         files |= {path: text.encode() for path, text in texts.items() if text is not None}
-        files = _without_purged(files)
+        files = without_purged(files)
+        # With no remote, an earlier release's commits can stay until there is one.
+        if self._is_unscreened() and (self.local not in self._parents or self._git.text("remote")):
+            self._leave_unscreened_history()
+            files = screened(files, _read(self._git, self.fetched), self._withheld)
         paths = sorted({*files, *self._first})
         changed = {
             path: files.get(path) for path in paths if files.get(path) != self._first.get(path)
         }
-        commit = self._git.commit(self._parents, changed, f"{message}\n")
+        # Without the random value, two machines that log at once could make the very same commit.
+        trailer = _SCREENED + secrets.token_hex(6)
+        commit = self._git.commit(self._parents, changed, f"{message}\n\n{trailer}\n")
         self._advance(commit)
         self._parents, self._first, self._files = [commit], files, files
 
@@ -179,51 +252,5 @@ def _read(git: Git, commit: str | None) -> Files:
     return {path: content for path, content in files.items() if content is not None}
 
 
-def _texts(files: Files, folder: str) -> dict[str, str]:
-    return {
-        path.removeprefix(folder).removesuffix(".yaml"): yamlio.decode(content)
-        for path, content in files.items()
-        if path.startswith(folder) and path.endswith(".yaml")
-    }
-
-
-def _purges(files: Files) -> dict[str, bytes]:
-    return {path: each for path, each in files.items() if path.startswith(_DISMISSED + PURGED)}
-
-
-def _without_purged(files: Files) -> dict[str, bytes]:
-    """`files` without the rules and the log lines whose hashes their purges hold."""
-    purges = _texts(_purges(files), _DISMISSED)
-    if not purges:
-        return dict(files)
-    gone = {*purges, *(h for n, text in purges.items() for h in parse_dismissal(n, text).lines)}
-
-    def is_gone(line: str) -> bool:
-        return any(purged_name(each) in gone for each in (line, *line.split()))
-
-    kept = {}
-    for path, content in files.items():
-        if path == _LOG or path.startswith(_SETTLED):
-            lines = yamlio.decode(content).split("\n")
-            kept[path] = "\n".join(
-                "- (purged)" if is_gone(each) else each for each in lines
-            ).encode()
-        elif not is_gone(path.rpartition("/")[2].removesuffix(".yaml")):
-            kept[path] = content
-    return kept
-
-
-def _merge(common: Files, ours: Files, theirs: Files) -> Files:
-    """A change wins over no change. Where both changed, a dismissal wins over its undoing."""
-    merged = {}
-    for path in {*ours, *theirs}:
-        old, one, other = common.get(path), ours.get(path), theirs.get(path)
-        if path == _LOG:
-            content: bytes | None = merge_logs(
-                *(yamlio.decode(side or b"") for side in (old, one, other))
-            ).encode()
-        else:
-            content = other if one == old else one if other == old else one or other
-        if content is not None:
-            merged[path] = content
-    return merged
+def _parsed(records: Mapping[str, str]) -> dict[str, Dismissal]:
+    return {name: parse_dismissal(name, text) for name, text in records.items()}

@@ -37,6 +37,9 @@ class Remote:
         self._git = workspace.git
         self.name = workspace.config.remote
 
+    def exists(self) -> bool:
+        return self.name in self._git.text("remote").split("\n")
+
     def url(self) -> str:
         if url := self._git.setting(f"remote.{self.name}.url"):
             return url
@@ -70,7 +73,7 @@ class Remote:
     def fetch_base(self) -> None:
         """Learn what the remote's base is. No local branch or checkout moves."""
         workspace, base = self._workspace, self._workspace.base_branch
-        if self.name not in self._git.text("remote").split("\n"):
+        if not self.exists():
             raise PolicyError(
                 f"There is no remote `{self.name}` to fetch from. "
                 f"Add it, or correct `remote` in {workspace.config_path}."
@@ -129,12 +132,19 @@ class Remote:
         except GitError as error:
             if not (refused := _refusals(error.output)):
                 raise PolicyError(f"Could not push to `{self.name}`.\n{error.detail}") from None
+            self._announce({name: each for name, each in updates.items() if name not in refused})
             self.fetch()
             return {
                 branch: self._refusal(branch, updates[branch], why, error.detail)
                 for branch, why in refused.items()
             }
+        self._announce(updates)
         return {}
+
+    def _announce(self, done: Mapping[str, Update]) -> None:
+        for branch, update in done.items():
+            said = f"Pushed {branch} to" if update.new else f"Deleted {branch} on"
+            self._workspace.notify(f"{said} `{self.name}`.")
 
     def push_journal(self, journal: Journal) -> None:
         """When another machine got there first, its entries are merged with ours."""

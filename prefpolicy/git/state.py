@@ -9,12 +9,13 @@ from typing import Self
 
 from prefpolicy.clock import timestamp
 from prefpolicy.git.branches import Branch, read_branches
+from prefpolicy.git.history import History
 from prefpolicy.git.journal import Journal
 from prefpolicy.git.remote import Remote
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.mine.candidate import PastRule
 from prefpolicy.plan.proposal import PlannedProposal, Proposal, as_proposed
-from prefpolicy.policy.dismissal import Dismissal
+from prefpolicy.policy.dismissal import Dismissal, is_hashed, private_name
 from prefpolicy.policy.policy import Policy
 
 #: The reflog entries of `accept`, and of `git merge` with a proposal.
@@ -40,6 +41,11 @@ class State:
         """One for each id that has ever been active, proposed or dismissed."""
         return list({each.rule.id: each for each in self.all_statuses}.values())
 
+    @property
+    def published(self) -> set[str]:
+        """The proposals that the remote had when it was last fetched."""
+        return {name for name, each in self.branches.items() if each.fetched}
+
     def after(self, withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Self:
         """The state that the next run would read, if this one made these changes."""
         kept = {name: each for name, each in self.proposals.items() if name not in withdrawn}
@@ -60,15 +66,20 @@ def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
         base = workspace.git.resolve(workspace.tracking(workspace.base_branch)) or local
     policy = workspace.policy(base)
     journal = Journal(workspace)
-    dismissals = journal.dismissals()
     branches = read_branches(workspace, base, remote_first=publishing)
+    dropped = journal.dropped()
+    dismissals = journal.dismissals() | _known_by_hash_alone(dropped, workspace.history(base))
+    for name, branch in branches.items():
+        if branch.open and (hashed := dismissals.pop(private_name(name), None)):
+            # Another clone refused it in private, and this one has its words.
+            dismissals[name] = replace(hashed, id=name, rule=branch.open.added, items=())
     proposals = {
         name: each.open for name, each in branches.items() if each.open and name not in dismissals
     }
     weakest_first = [
         *(
             PastRule(each.rule, "dropped", each.when, each.reason)
-            for each in journal.dropped().values()
+            for each in dropped.values()
             if each.rule and each.id not in policy.sources
         ),
         *_dropped(workspace, base, policy),
@@ -82,6 +93,14 @@ def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
         *_active(workspace, base, policy),
     ]
     return State(base, policy, journal, branches, proposals, dismissals, weakest_first)
+
+
+def _known_by_hash_alone(
+    dropped: Mapping[str, Dismissal], history: History
+) -> dict[str, Dismissal]:
+    """Rules that another clone dropped without ever pushing them. Here they count as dismissed."""
+    seen = set(map(private_name, history.latest()))
+    return {name: each for name, each in dropped.items() if is_hashed(name) and name not in seen}
 
 
 def _proposed(proposals: Mapping[str, Proposal]) -> Iterator[PastRule]:

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any, Literal, Self, TypeAlias
 
 from prefpolicy.errors import PolicyError
@@ -18,6 +19,7 @@ _LABEL_LOOK = {"color": "5319e7", "description": "A change to the agent's prefer
 ALWAYS_READ = 1000
 #: Tells our comments from a person's, also when the token is that person's.
 _SIGNATURE = "<!-- prefpolicy -->"
+_MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 @dataclass(frozen=True)
@@ -120,11 +122,27 @@ class GitHub:
             with self._doing(f"close pull request {pull.number}"):
                 self._write("PATCH", f"pulls/{pull.number}", {"state": "closed"})
 
-    def last_human_comment(self, pull: PullRequest) -> str:
-        """What a person last wrote in the conversation; empty if nobody did."""
-        with self._doing(f"read the comments on pull request {pull.number}"):
-            said = [_plain(each["body"]) for each in self._comments(pull) if _by_person(each)]
-        return next(filter(None, reversed(said)), "")
+    def is_private(self) -> bool:
+        """False also where the token may not know."""
+        with self._doing("ask whether the repository is public"), contextlib.suppress(Refused):
+            return self._session.repository().get("private") is True
+        return False
+
+    def refusal(self, pull: PullRequest) -> str | None:
+        """A maintainer's reason for closing `pull`, or None if it closed in some other way.
+
+        GitHub lets only the author and people with rights in the repository close one.
+        """
+        with self._doing(f"read who closed pull request {pull.number}"):
+            events = list(self._session.pages(f"issues/{pull.number}/events"))
+            closing = _last(events, "closed")
+            if not closing or _is_bot(closing["actor"]):
+                return None
+            closer = closing["actor"]["login"]
+            said = [each for each in self._comments(pull) if _by_maintainer(each, closer)]
+            if _went_with_its_branch(events, closing) and not _came_with(closing, said):
+                return None
+            return _plain(said[-1]["body"]) if said else "Closed without a comment."
 
     @contextlib.contextmanager
     def _doing(self, task: str) -> Iterator[None]:
@@ -203,10 +221,38 @@ def _repository(side: Any, unless_named: str) -> str:
     return "" if repository is None else str(repository.get("full_name", unless_named)).casefold()
 
 
-def _by_person(comment: Any) -> bool:
-    author = comment.get("user") or {}
-    is_bot = author.get("type") == "Bot" or author.get("login", "").endswith("[bot]")
-    return not is_bot and _SIGNATURE not in _plain(comment["body"]).splitlines()
+def _last(events: list[Any], *kinds: str) -> Any:
+    return next((each for each in reversed(events) if each["event"] in kinds), None)
+
+
+def _went_with_its_branch(events: list[Any], closing: Any) -> bool:
+    """Deleting a branch closes its pull request in the deleter's name. Only the times tell."""
+    last = _last(events, "head_ref_deleted", "head_ref_restored", "reopened")
+    is_deleted = last and last["event"] == "head_ref_deleted"
+    return bool(is_deleted and last["created_at"] <= closing["created_at"])
+
+
+def _came_with(closing: Any, comments: list[Any]) -> bool:
+    """Whether the closer has just commented. `gh pr close -c … -d` does all within a second."""
+    moment = datetime.fromisoformat(closing["created_at"])
+    return any(
+        each["user"]["login"] == closing["actor"]["login"]
+        and abs(datetime.fromisoformat(each["created_at"]) - moment) < timedelta(minutes=1)
+        for each in comments
+    )
+
+
+def _is_bot(user: Any) -> bool:
+    """A deleted account counts as one."""
+    return not user or user.get("type") == "Bot" or user["login"].endswith("[bot]")
+
+
+def _by_maintainer(comment: Any, closer: str) -> bool:
+    body = _plain(comment["body"])
+    if not body or _is_bot(comment["user"]) or _SIGNATURE in body.splitlines():
+        return False
+    # GitHub hides a private membership from some tokens.
+    return comment["user"]["login"] == closer or comment.get("author_association") in _MAINTAINERS
 
 
 def _plain(text: str | None) -> str:

@@ -11,8 +11,17 @@ from prefpolicy.evidence.item import Item, count_units
 from prefpolicy.mine.candidate import Candidate
 from prefpolicy.outputs.committed import MEND, Committed
 from prefpolicy.outputs.formats.bullets import bullet
-from prefpolicy.plan.examples import MAX_EXAMPLES, examples_of, quote_examples, record_name
+from prefpolicy.plan.examples import (
+    MAX_EXAMPLES,
+    examples_of,
+    has_content,
+    quote_examples,
+    record_name,
+)
+from prefpolicy.plan.outgoing import Quoting, shared_candidate
 from prefpolicy.plan.proposal import PlannedProposal
+from prefpolicy.plan.run import Withdrawal
+from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule
 from prefpolicy.text.forge import inert, inert_in_code, without_mentions
@@ -31,15 +40,15 @@ _REMOVALS = {
     "trims": "**Trims**, as the policy is over its cap",
 }
 _WORDED = (
-    "**Wording:** a language model wrote it, and chose the quotes. Each quote was checked against "
+    "**Wording:** a language model wrote it. Each correction that it cites was checked against "
     "the person's own message."
 )
 _COMMENT_URL = re.compile(
     r"https://[\w.-]+(?:/[\w.-]+){2}/(?:pull|issues|discussions)/\d+(?:/files)?#[\w-]+", re.ASCII
 )
 _REFUSE = (
-    "- **Refuse:** close this pull request. The last comment is kept as the reason, and it is not "
-    "proposed again."
+    "- **Refuse:** close this pull request. A maintainer's last comment is kept as the reason, "
+    "and it is not proposed again."
 )
 
 
@@ -53,7 +62,7 @@ def pull_content(
     policy: Policy,
     outputs: Collection[Committed] = (),
     *,
-    quote_evidence: bool,
+    quoting: Quoting,
 ) -> Content:
     """`outputs` are the committed ones, on the base."""
     rule = planned.rule
@@ -70,11 +79,10 @@ def pull_content(
     if rule and planned.candidate:
         others = [each for each in policy.rules if each.id not in planned.change.sources]
         body = pull_body(
-            planned.candidate,
+            shared_candidate(planned.candidate, quoting),
             entry=entry,
             removes=planned.removes,
             nearest=_nearest(rule, others),
-            quote_evidence=quote_evidence,
             files=files,
         )
         return Content(title, body)
@@ -106,7 +114,6 @@ def pull_body(
     entry: str,
     removes: Sequence[tuple[Rule, str]],
     nearest: Rule | None,
-    quote_evidence: bool,
     files: Sequence[str] | None = None,
 ) -> str:
     """The case for a mined rule. `entry` is the rule as the agent will read it.
@@ -133,7 +140,7 @@ def pull_body(
     return _paragraphs(
         _preview(entry, files, f"this {scope}"),
         _bullets(facts),
-        *(_quotations(candidate) if quote_evidence else ()),
+        *_quotations(candidate),
         _choices(rule, removes, files),
     )
 
@@ -162,6 +169,19 @@ def change_body(
         _bullets(_removals(removes)),
         "\n".join(choices),
     )
+
+
+def closing_comment(dismissal: Dismissal | None, withdrawal: Withdrawal | None) -> str:
+    if dismissal:
+        reason = f": {code_span(inert(dismissal.reason))}" if dismissal.reason else "."
+        undo = code_span(f"prefpolicy dismiss --undo {dismissal.id}")
+        return f"Dismissed{reason}\n\n{undo} lets it be proposed again."
+    if withdrawal:
+        return (
+            f"Withdrawn: {code_span(inert(withdrawal.reason))}\n\n"
+            "This is not a dismissal. It can be proposed again if that changes."
+        )
+    return "The base branch has this change already."
 
 
 def _preview(entry: str, files: Sequence[str] | None, what: str) -> str:
@@ -300,7 +320,7 @@ def _quotations(candidate: Candidate) -> list[str]:
     return [
         f"### {heading}\n\n{code_block(inert_in_code(without_mentions(quoted)))}"
         for heading, items in sections.items()
-        if (quoted := quote_examples(items, candidate.rule.sentence))
+        if (quoted := quote_examples(list(filter(has_content, items)), candidate.rule.sentence))
     ]
 
 

@@ -4,6 +4,7 @@ import datetime
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from prefpolicy.git.branches import read_proposal
@@ -47,6 +48,10 @@ class Pulls:
         found.sort(key=lambda pull: (pull.state == "open", pull.number))
         #: For each proposal: its open pull request, else its latest.
         self._latest = {pull.branch.removeprefix(PREFIX): pull for pull in found}
+
+    @cached_property
+    def is_private(self) -> bool:
+        return self._github.is_private()
 
     def open(self) -> "dict[str, PullRequest]":
         return {name: pull for name, pull in self._latest.items() if pull.state == "open"}
@@ -92,7 +97,7 @@ class Pulls:
                 workspace.git.move(pull.branch, None, tip)
 
     def record_refusals(self, journal: Journal, only: str | None = None) -> list[Dismissal]:
-        """Write down each pull request that a person has closed since we last looked."""
+        """Write down each pull request that a maintainer has closed since we last looked."""
         recorded = []
         for name, pull in self._latest.items():
             if pull.state != "closed" or only not in (None, name):
@@ -101,14 +106,14 @@ class Pulls:
                 continue
             dismissal = None if name in journal.dismissed_files() else self._refusal(name, pull)
             if dismissal:
-                journal.dismiss(dismissal, settles=pull.number)
+                journal.dismiss(dismissal, published=True, settles=pull.number)
                 recorded.append(dismissal)
             else:
                 journal.settle(pull.number, name)
         return recorded
 
     def _refusal(self, name: str, pull: "PullRequest") -> Dismissal | None:
-        """None if the change reached the base some other way."""
+        """None if no maintainer closed it, or the change reached the base some other way."""
         workspace, rule = self._workspace, None
         if name in workspace.policy().sources:
             return None
@@ -118,7 +123,11 @@ class Pulls:
             if proposal.landed:
                 return None
             rule = proposal.added
-        reason = self._github.last_human_comment(pull) or "Closed without a comment."
+        if not (reason := self._github.refusal(pull)):
+            workspace.notify(
+                f"{pull.url} was closed by a bot or with its branch, which is no dismissal."
+            )
+            return None
         return Dismissal(name, rule, when=pull.closed_at, reason=reason, url=pull.url)
 
     def _policy_began(self) -> str:

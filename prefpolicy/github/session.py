@@ -91,6 +91,9 @@ class Session:
             self._sleep(1)
         return self._decode(self._request(method, self._root.join(path), fields))
 
+    def repository(self) -> Any:
+        return self._decode(self._get(self._root.copy_with(path=self._root.path.rstrip("/"))))
+
     def pages(self, path: str, **query: str) -> Iterator[Any]:
         """Every element of a list, fetching a page only when it is reached."""
         url = self._root.join(path).copy_merge_params(query | {"per_page": "100"})

@@ -37,6 +37,11 @@ def examples_of(items: Sequence[Item]) -> list[Item]:
     return list(by_unit.values())[:MAX_EXAMPLES]
 
 
+def has_content(item: Item) -> bool:
+    """Whether its example would show more than a date."""
+    return any((item.sender, item.name, item.subject, item.tool, item.text, item.before))
+
+
 def record_name(origin: str) -> str:
     """An item's origin without what is private: a file's folders, a URL's login and query."""
     if re.match("https?://", origin):
@@ -61,13 +66,15 @@ def _quote(item: Item, rule_text: str) -> str:
     return "\n".join([heading, *(f"  {label + ':':8} {text}" for label, text in fields if text)])
 
 
+def quoted_words(item: Item) -> str:
+    return shorten(item.text, _WIDTH)
+
+
 def _said(item: Item) -> str:
     """A model's quote is marked among the words around it."""
     if item.excerpt in ("", item.text):
-        return shorten(item.text, _WIDTH)
-    return shorten(
-        item.excerpt.replace(item.text, f"«{shorten(item.text, _WIDTH)}»", 1), 2 * _WIDTH
-    )
+        return quoted_words(item)
+    return shorten(item.excerpt.replace(item.text, f"«{quoted_words(item)}»", 1), 2 * _WIDTH)
 
 
 def _outcome(item: Item) -> str:

@@ -1,6 +1,6 @@
 """What a run did or would do, for the log and for whoever ran it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +8,6 @@ from typing import NamedTuple
 from prefpolicy.mine.candidate import Candidate
 from prefpolicy.plan.proposal import PlannedProposal, Proposal
 from prefpolicy.plan.run import Plan
-from prefpolicy.plan.run_log import counts_line, topic_of
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.policy import Policy
 from prefpolicy.text.safe import plural
@@ -43,6 +42,8 @@ class Outcome:
     done: bool = False
     #: Pull requests that a person had closed since the last run.
     refusals: Sequence[Dismissal] = ()
+    #: The proposals that were on the remote at some point of the run.
+    published: Collection[str] = ()
     urls: Mapping[str, str] = field(default_factory=dict)
     #: None if no model is set.
     studied: Studied | None = None
@@ -84,13 +85,3 @@ class Outcome:
         """How many rules are ready, and get no branch until fewer are open."""
         ready = (each for each in self.plan.candidates if each.status == "ready")
         return sum(each.rule.id not in self.opened for each in ready)
-
-    def log_lines(self, new_corrections: int) -> list[str]:
-        return [
-            counts_line(new_corrections, self.plan.candidates),
-            *(self.studied.log_lines() if self.studied else ()),
-            *(f"proposed: {topic_of(planned.summary)}" for planned in self.opened.values()),
-            *(f"updated: {name}" for name in self.updated),
-            *(f"withdrew: {name} ({why})" for name, why in self.plan.withdrawn.items()),
-            *(f"dismissed: {each.id} (its pull request was closed)" for each in self.refusals),
-        ]

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from prefpolicy.check.rules import errors_from
 from prefpolicy.mine.candidate import Candidate
@@ -36,7 +37,7 @@ class Situation:
     contradicted: Sequence[tuple[Rule, str]] = ()
     #: What would bring the committed outputs in step with the rules, if they are not.
     repair: PlannedProposal | None = None
-    dismissed: Collection[str] = ()
+    is_dismissed: Callable[[str], bool]
     #: Proposals that must stay as they are, besides those that a person has edited.
     pinned: Collection[str] = ()
     #: Ids whose branch cannot be reused, because it is checked out or holds a person's work.
@@ -47,12 +48,23 @@ class Situation:
     today: datetime.date
 
 
+class Withdrawal(NamedTuple):
+    """Why a proposal is taken back."""
+
+    #: Names nothing but the base's rules.
+    reason: str
+    #: May quote evidence or another candidate.
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return self.detail or self.reason
+
+
 @dataclass
 class Plan:
     #: The proposals of ours that should be open after the run, with what each should hold.
     proposals: dict[str, PlannedProposal] = field(default_factory=dict)
-    #: The proposals to withdraw, each with the reason.
-    withdrawn: dict[str, str] = field(default_factory=dict)
+    withdrawn: dict[str, Withdrawal] = field(default_factory=dict)
     candidates: list[Candidate] = field(default_factory=list)
 
 
@@ -65,7 +77,7 @@ def plan_in_rounds(
     and opening one explains corrections that had made others look like chance. So each round
     calls `after`, which mines as if the given proposals had been withdrawn and opened.
     """
-    withdrawn: dict[str, str] = {}
+    withdrawn: dict[str, Withdrawal] = {}
     opened: dict[str, PlannedProposal] = {}
     while True:
         given = after(withdrawn, opened)
@@ -139,13 +151,13 @@ class _Planner:
         given, repair = self.given, self.given.repair
         for name in earlier:
             if not repair or name != repair.id:
-                self.result.withdrawn[name] = "the outputs no longer need this repair"
-        taken = {*given.proposals, *given.occupied, *given.dismissed} - set(earlier)
-        if repair and given.limit and repair.id not in taken:
+                self.result.withdrawn[name] = Withdrawal("the outputs no longer need this repair")
+        taken = {*given.proposals, *given.occupied} - set(earlier)
+        if repair and given.limit and repair.id not in taken and not given.is_dismissed(repair.id):
             self.result.proposals[repair.id] = repair
 
     def _trims(self) -> dict[str, PlannedProposal]:
-        kept = [rule.id for rule in self.policy.rules if trim_id(rule) in self.given.dismissed]
+        kept = [rule.id for rule in self.policy.rules if self.given.is_dismissed(trim_id(rule))]
         wanted = (
             PlannedProposal(
                 trim_id(rule), removal("Trim", [rule], _TRIM), removes=[Removal(rule, "trims")]
@@ -164,7 +176,7 @@ class _Planner:
             for rule, reason in self.given.contradicted
             if rule.id in self.policy.by_id and rule.id not in self.replaced
         )
-        return {each.id: each for each in wanted if each.id not in self.given.dismissed}
+        return {each.id: each for each in wanted if not self.given.is_dismissed(each.id)}
 
     def _open_removals(self, wanted: Mapping[str, PlannedProposal], *, waits: bool) -> None:
         for name, planned in wanted.items():
@@ -185,7 +197,7 @@ class _Planner:
             elif self.given.informed(rule):
                 lapsed = "the rule is no longer contradicted"
         if lapsed:
-            self.result.withdrawn[proposal.id] = lapsed
+            self.result.withdrawn[proposal.id] = Withdrawal(lapsed)
             return
         change = replace(proposal.change, sources=sources)
         self.result.proposals[proposal.id] = replace(as_planned(proposal), change=change)
@@ -201,16 +213,17 @@ class _Planner:
             rule = with_evidence(candidate, rule.date)
             replaces = [candidate.replaces] if candidate.replaces else replaces
         elif knows:
-            withdrawn[proposal.id] = (candidate and candidate.doubt) or "its evidence has gone"
+            doubt = (candidate and candidate.doubt) or "its evidence has gone"
+            withdrawn[proposal.id] = Withdrawal("its evidence no longer supports it", doubt)
             return
         if fault := self._fault_on_base(rule, replaces):
-            withdrawn[proposal.id] = fault
+            withdrawn[proposal.id] = Withdrawal(fault)
             return
         evicted = [name for name in proposal.removed_ids("evicts") if name not in self.replaced]
         try:
             removes = self.slots.take(rule, replaces, evicted)
         except NoRoom as full:
-            withdrawn[proposal.id] = str(full)
+            withdrawn[proposal.id] = Withdrawal(str(full))
             return
         planned = as_planned(proposal)
         if rule != proposal.rule or set(_names(removes)) != set(_names(proposal.removes)):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from prefpolicy.mine.candidate import THRESHOLD, Candidate
 from prefpolicy.text.safe import one_line, plural
@@ -11,9 +12,21 @@ from prefpolicy.text.secrets import redact
 _HEADING = re.compile(r"^(?=## \[)", re.MULTILINE)
 
 
+class LogLine(NamedTuple):
+    #: What anyone with the journal may read.
+    shared: str
+    #: The rest of the line, which stays in the clone that wrote it.
+    private: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.shared} {self.private}".rstrip()
+
+    def tidied(self) -> "LogLine":
+        return LogLine(*(one_line(redact(part)) for part in self))
+
+
 def log_entry(when: str, lines: Iterable[str]) -> str:
-    bullets = "".join(f"- {one_line(redact(line))}\n" for line in lines)
-    return f"## [{when}] preference-update\n{bullets}"
+    return f"## [{when}] preference-update\n" + "".join(f"- {line}\n" for line in lines)
 
 
 def counts_line(new_corrections: int, candidates: Sequence[Candidate]) -> str:

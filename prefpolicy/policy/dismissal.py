@@ -1,6 +1,7 @@
 """`dismissed/<id>.yaml` in the journal: the refused rule's own fields, and the refusal."""
 
 import hashlib
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,7 @@ from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import redact
 
 MAX_REASON = 500
-PURGED = "purged-"
+PURGED, PRIVATE = "purged-", "private-"
 _FIELDS = {"when": "dismissed_at", "by": "dismissed_by", "reason": "reason", "url": "url"}
 
 
@@ -26,19 +27,41 @@ class Dismissal:
     reason: str = ""
     #: The pull request that was closed, if that is how it was refused.
     url: str = ""
-    #: Of a purged one, which has no rule: the ids of its items, and `purged_name` of its log lines.
+    #: Of a private or purged one, which has no rule: the ids of its items.
     items: tuple[str, ...] = ()
+    #: Of a purged one: `purged_name` of its log lines.
     lines: tuple[str, ...] = ()
 
 
 def purged_name(words: str) -> str:
     """What stands in the journal for an id or a log line that was purged."""
-    return PURGED + hashlib.sha256(words.encode()).hexdigest()[:16]
+    return PURGED + _hash(words)
 
 
-def is_dismissed(dismissals: Mapping[str, Dismissal], rule_id: str, items: Collection[str]) -> bool:
-    """A purged rule is known by its id's hash, or by resting mostly on the same items."""
-    if rule_id in dismissals or purged_name(rule_id) in dismissals:
+def private_name(rule_id: str) -> str:
+    """What stands in the journal for the id of a rule that was never published."""
+    return rule_id if is_hashed(rule_id) else PRIVATE + _hash(rule_id)
+
+
+def is_hashed(name: str) -> bool:
+    return bool(re.fullmatch(rf"(?:{PURGED}|{PRIVATE})[0-9a-f]{{16}}", name))
+
+
+def _hash(words: str) -> str:
+    return hashlib.sha256(words.encode()).hexdigest()[:16]
+
+
+def dismissed_as(dismissals: Collection[str], rule_id: str) -> str | None:
+    """The name under which this id is dismissed: itself, or a hash."""
+    names = rule_id, private_name(rule_id), purged_name(rule_id)
+    return next((name for name in names if name in dismissals), None)
+
+
+def is_dismissed(
+    dismissals: Mapping[str, Dismissal], rule_id: str, items: Collection[str] = ()
+) -> bool:
+    """A rule without words is known by its id's hash, or by resting mostly on the same items."""
+    if dismissed_as(dismissals, rule_id):
         return True
     return any(
         2 * len(set(each.items) & set(items)) > len(items)

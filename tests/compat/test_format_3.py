@@ -61,3 +61,14 @@ def test_its_hook_still_refuses_a_bad_rule(old):
     old.write("policy/rules/undated.yaml", "text: Be brief.\n")
     old.git("add", "policy")
     assert "undated.yaml" in old.git("commit", "-m", "Add a rule", ok=False)
+
+
+def test_its_unpushed_journal_keeps_its_words_here(old, tmp_path):
+    history, runs = old.json("history"), old.json("history", "--runs")["runs"]
+    old.git("init", "-q", "--bare", tmp_path / "origin.git")
+    old.git("remote", "add", "origin", tmp_path / "origin.git")
+    old.git("push", "-q", "-u", "origin", "main")
+    assert "news@example.net" in old.git("log", "-p", "prefpolicy/journal")
+    old.run("propose", "--push")
+    assert "news" not in Repo(tmp_path / "origin.git").git("log", "-p", "prefpolicy/journal")
+    assert (old.json("history"), old.json("history", "--runs")["runs"][:-1]) == (history, runs)

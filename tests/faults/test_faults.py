@@ -152,7 +152,7 @@ def purging(repo, folder):
         )
         return all("clinic" not in each and "purged-" in each for each in logs)
 
-    return ("purge", name), is_done
+    return ("purge", name[:12]), is_done
 
 
 JOBS = [proposing, accepting, importing, syncing]

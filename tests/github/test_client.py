@@ -7,7 +7,7 @@ import pytest
 from prefpolicy.errors import PolicyError
 from prefpolicy.github.client import GitHub
 from prefpolicy.github.locate import locate
-from tests.support.github import BOT, PERSON
+from tests.support.github import BOT, PERSON, STRANGER
 from tests.support.github_api import HANG_UP, TOKEN, Api, Reply, invalid, refusal
 
 BRANCH = "prefpolicy/rule/a"
@@ -199,14 +199,16 @@ def test_a_refused_label_is_only_a_notice(github, api, notices):
     assert "Could not label pull request 1" in notices[0]
 
 
-def test_the_last_human_comment_is_no_bots_and_not_ours_under_a_persons_token(github, api, forge):
+def test_a_refusals_reason_is_a_maintainers_last_comment(github, api, forge):
     api.page_size, api.user = 2, PERSON
     pull = create(github)
-    assert github.last_human_comment(pull) == ""
-    for text, user in [("Hm", PERSON), ("I read these.\r\n", None), ("Coverage: 90%", BOT)]:
+    forge.close(forge.pulls()[0])
+    assert github.refusal(pull) == "Closed without a comment."
+    others = [("Coverage: 90%", BOT), ("Buy my course", STRANGER), ("Gone", None)]
+    for text, user in [("Hm", PERSON), ("I read these.\r\n", PERSON), *others]:
         forge.comment(forge.pulls()[0], text, user)
     github.comment(pull, "Closing.")
-    assert github.last_human_comment(pull) == "I read these."
+    assert github.refusal(pull) == "I read these."
 
 
 def test_unusable_certificates_are_explained(connect, api, monkeypatch, tmp_path):

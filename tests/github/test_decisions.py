@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.github import BOT, PERSON
+from tests.support.github import BOT, PERSON, STRANGER
 from tests.support.team import file_of, id_of
 
 
@@ -120,3 +120,28 @@ def test_a_strangers_closed_pull_request_from_a_fork_dismisses_nothing(team, for
     forge.close(pull, delete_branch=True)
     pull.fork = "Stranger/Policy"
     assert team.statuses() == {"ci": "proposed"}
+
+
+@pytest.mark.parametrize("how", ["a stale bot", "a deleted branch"])
+def test_only_a_maintainers_refusal_dismisses(team, forge, how):
+    pull = team.first_pull()
+    forge.comment(pull, "Never merge this.", STRANGER)
+    if how == "a stale bot":
+        forge.close(pull, "No activity for 60 days.", by=BOT, delete_branch=True)
+    else:
+        forge.bare.git("branch", "-D", pull.branch)
+    assert "no dismissal" in team.propose(at=team.clone()).stderr
+    assert team.dismissed() == [] and team.statuses() == {"ci": "proposed"}
+
+    [again] = forge.pulls("open")
+    forge.comment(again, "Buy my course.", STRANGER)
+    forge.close(again)
+    assert team.statuses() == {"ci": "dismissed"}
+    assert "reason: Closed without a comment." in team.journal(f"dismissed/{id_of(pull)}.yaml")
+
+
+def test_commenting_closing_and_deleting_in_one_second_is_a_refusal(team, forge):
+    pull = team.first_pull()
+    forge.close(pull, "I read these.", delete_branch=True)
+    pull.events[-1]["created_at"] = pull.closed_at
+    assert team.statuses() == {"ci": "dismissed"}

@@ -62,7 +62,7 @@ def test_the_remotes_url_names_the_repository_when_nothing_else_does(team, forge
 
 def test_push_alone_needs_no_api(team, forge, api):
     team.ignore("ci")
-    assert "Pushed 1 branch" in team.propose(how="--push").stderr
+    assert "Pushed prefpolicy/rule/ignore-ci" in team.propose(how="--push").stderr
     [branch] = team.proposals()
     forge.merge(forge.open(branch), "squash")
     team.propose(how="--push", at=team.clone())
@@ -75,7 +75,8 @@ def test_a_failed_opening_is_logged_and_the_next_run_mends_it(team, forge, api):
     api.fail("POST pulls", FORBIDDEN)
     failed = team.propose(code=1)
     assert "Allow GitHub Actions to create" in failed.stderr and TOKEN not in failed.output
-    assert "- failed: Could not" in team.journal()
+    assert "- failed: Could not" in team.repo.run("history", "--runs").stdout
+    assert "- failed: private-" in team.journal() and "ci@ci.example" in team.journal()
     assert "Opened 2 pull requests" in team.propose(at=team.clone()).stderr
     strongest, _ = forge.pulls()
     assert strongest.labels == ["prefpolicy"] and "4 corrections" in strongest.body

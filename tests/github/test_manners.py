@@ -26,7 +26,7 @@ def test_the_strongest_get_one_labelled_pull_request_each_and_a_rerun_changes_no
     team.rows.reverse()  # The same evidence on other lines.
     team.propose("--limit", 2, at=team.clone())
     team.clone().run("propose", "--pr")
-    assert (team.proposals(), api.requests) == (before, ["GET pulls"] * 2)
+    assert (team.proposals(), api.requests) == (before, ["GET pulls", "GET .", "GET pulls"])
     assert team.journal().count("preference-update") == 3
 
     forge.merge(bot)

@@ -10,6 +10,7 @@ from prefpolicy.evidence.item import Item
 from prefpolicy.github.content import change_body, pull_body, pull_title
 from prefpolicy.mine.candidate import Candidate
 from prefpolicy.plan.examples import quote_examples
+from prefpolicy.plan.outgoing import Quoting, shared_candidate
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.forge import inert
@@ -31,13 +32,14 @@ ACTS = re.compile(r"(?<![A-Za-z0-9])@\w|#\d|\bGH-\d|/issues/\d")
 
 def item(day, **fields):
     defaults = {"outcome": "ignore", "ts": f"2026-08-0{day}T09:00:00Z", "subject": f"Build {day}"}
-    return Item(id=str(day), **defaults | fields)
+    return Item(id=str(day), from_table=True, **defaults | fields)
 
 
 def body(support, *, rule=RULE, removes=(), nearest=None, quote=True, **fields):
     candidate = Candidate(rule=rule, status="ready", support=tuple(support), **fields)
     entry = f"- [2026-08-18] {rule.text}"
-    return pull_body(candidate, entry=entry, removes=removes, nearest=nearest, quote_evidence=quote)
+    shared = shared_candidate(candidate, Quoting(quote_evidence=quote, is_private=True))
+    return pull_body(shared, entry=entry, removes=removes, nearest=nearest)
 
 
 def test_the_body_makes_the_whole_case():
@@ -69,7 +71,7 @@ def test_it_says_what_the_export_cannot_tell():
 def test_a_rule_from_words_has_no_sentence_about_an_export():
     rule = Rule(id="tabs", text="Use tabs.", basis="feedback")
     url = "https://github.com/acme/shop/issues/4#issuecomment-9"
-    support = [item(day, ts="", origin=url) for day in (1, 2, 3)]
+    support = [item(day, outcome="correction", person="a", ts="", origin=url) for day in (1, 2, 3)]
     text = body(support, rule=rule, warnings=("It contradicts `AGENTS.md:4`.",), quote=False)
     assert "export" not in text and "Against it" not in text and "Nearest" not in text
     assert f"[comment 1]({url})" in text and "It contradicts `AGENTS.md:4`." in text

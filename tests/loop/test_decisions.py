@@ -6,11 +6,6 @@ from tests.support.repo import Repo
 CI = "ci@example.com"
 
 
-@pytest.fixture
-def terminal(monkeypatch):
-    monkeypatch.setattr("prefpolicy.cli.terminal.is_interactive", lambda: True)
-
-
 def test_accept_is_one_commit_and_keeps_unrelated_work(repo):
     name = propose_one(repo)
     repo.commit_rule("later", "Answer in English.")

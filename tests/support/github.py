@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from tests.support.repo import Repo
 
 PERSON = {"login": "reviewer", "type": "User"}
+STRANGER = {"login": "passer-by", "type": "User"}
 BOT = {"login": "github-actions[bot]", "type": "Bot"}
 _AS_REVIEWER = ("-c", "user.name=Reviewer", "-c", "user.email=reviewer@example.com")
 
 
-def now():
-    return f"{datetime.datetime.now(datetime.UTC):%Y-%m-%dT%H:%M:%SZ}"
+def now(seconds_later=0):
+    moment = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=seconds_later)
+    return f"{moment:%Y-%m-%dT%H:%M:%SZ}"
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Pull:
     closed_at: str | None = None
     labels: list = field(default_factory=list)
     comments: list = field(default_factory=list)
+    events: list = field(default_factory=list)
     created_at: str = field(default_factory=now)
     #: The base before and after merging.
     landed: tuple = ()
@@ -39,6 +42,7 @@ class Pull:
 class Forge:
     def __init__(self, folder, name="Acme/Policy"):
         self.name = name
+        self.private = True
         self.labels = set()
         self._pulls = []
         self._ahead = {}
@@ -64,6 +68,7 @@ class Forge:
     def _follow(self, pull, branches):
         if pull.branch not in branches:
             self.close(pull)
+            self._event(pull, "head_ref_deleted", PERSON, pull.closed_at)
             return
         pull.head = branches[pull.branch]
         if not self.is_ahead(pull.head, branches[pull.base]):
@@ -81,19 +86,27 @@ class Forge:
         return pull
 
     def comment(self, pull, text, user=PERSON):
-        pull.comments.append({"id": len(pull.comments) + 1, "body": text, "user": user})
+        role = "COLLABORATOR" if user == PERSON else "NONE"
+        said = {"body": text, "user": user, "author_association": role, "created_at": now()}
+        pull.comments.append({"id": len(pull.comments) + 1, **said})
         return pull.comments[-1]
 
-    def close(self, pull, comment=None, *, delete_branch=False):
+    def close(self, pull, comment=None, *, delete_branch=False, by=PERSON):
         if comment:
-            self.comment(pull, comment)
+            self.comment(pull, comment, by)
         pull.state, pull.closed_at = "closed", now()
+        self._event(pull, "closed", by, pull.closed_at)
         if delete_branch:
             self.bare.git("branch", "-D", pull.branch)
+            self._event(pull, "head_ref_deleted", by, now(seconds_later=2))
 
     def reopen(self, pull):
         assert self.branches().get(pull.branch) == pull.head, "its branch is gone or was rewritten"
         pull.state, pull.closed_at = "open", None
+        self._event(pull, "reopened", PERSON, now())
+
+    def _event(self, pull, kind, actor, when):
+        pull.events.append({"event": kind, "actor": actor, "created_at": when})
 
     def merge(self, pull, style="merge", *, delete_branch=False):
         """Press the button: merge, squash or rebase. A conflict fails the test."""

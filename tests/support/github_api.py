@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from tests.support.github import BOT, now
+from tests.support.github import BOT
 
 TOKEN = "stand-in-token-0123456789"
 MAX_BODY = 65536
@@ -41,6 +41,8 @@ class Api:
         self.user = BOT
         #: Each request as "METHOD path", the path being under the repository's.
         self.requests = []
+        #: The address and the body of each.
+        self.received = []
         #: Requests that no client should make. A test that leaves any fails.
         self.mistakes = []
         self._faults = []
@@ -76,11 +78,12 @@ class Api:
 
     def answer(self, method, target, headers, content):
         url = urlsplit(target)
-        home = rf"{self.root}/(?:repos/{re.escape(self.forge.name)}|repositories/1)/(.+)"
+        home = rf"{self.root}/(?:repos/{re.escape(self.forge.name)}|repositories/1)(?:/(.+))?"
         found = re.fullmatch(home, url.path, re.IGNORECASE)
-        request = f"{method} {found[1] if found else url.path}"
+        request = f"{method} {(found[1] or '.') if found else url.path}"
         with self._lock:
             self.requests.append(request)
+            self.received.append(f"{target} {content.decode()}")
             fault = next((each for each in self._faults if re.fullmatch(each[0], request)), None)
             planned = None
             if fault:
@@ -107,6 +110,8 @@ class Api:
 
     def _route(self, request, fields, query):
         routes = {
+            r"GET \.": (lambda: Reply(200, {"private": self.forge.private}), ""),
+            r"GET issues/(\d+)/events": (self._events, "page per_page"),
             "GET pulls": (self._list, "state sort direction page per_page"),
             "POST pulls": (self._create, "title head base body"),
             r"PATCH pulls/(\d+)": (self._update, "title body state"),
@@ -155,7 +160,7 @@ class Api:
         if state == "open":
             self.forge.reopen(pull)
         elif state == "closed" and pull.state == "open":
-            pull.state, pull.closed_at = "closed", now()
+            self.forge.close(pull, by=self.user)
         vars(pull).update(texts)
         return Reply(200, self._shown(pull))
 
@@ -176,6 +181,9 @@ class Api:
 
     def _comments(self, pull, **query):
         return self._page(f"issues/{pull.number}/comments", pull.comments, **query)
+
+    def _events(self, pull, **query):
+        return self._page(f"issues/{pull.number}/events", pull.events, **query)
 
     def _comment(self, pull, body):
         return Reply(201, self.forge.comment(pull, body, self.user))

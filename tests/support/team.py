@@ -1,5 +1,6 @@
 """A team's growing export, and the clones that propose from it."""
 
+import subprocess
 import tempfile
 
 from tests.support.repo import Repo, write_csv
@@ -64,6 +65,12 @@ class Team:
 
     def journal(self, path="log.md"):
         return self.forge.bare.git("show", f"{JOURNAL}:{path}")
+
+    def outside(self, api):
+        """Every object and ref on the remote, reachable or not, and every request to the forge."""
+        everything = ["git", "cat-file", "--batch-all-objects", "--batch"]
+        objects = subprocess.check_output(everything, cwd=self.forge.bare.path)
+        return "\n".join([objects.decode(errors="replace"), *self.forge.branches(), *api.received])
 
     def dismissed(self):
         listing = self.forge.bare.git("ls-tree", "--name-only", JOURNAL, "dismissed/")

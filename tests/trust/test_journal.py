@@ -84,5 +84,5 @@ def test_a_rule_stays_dropped_when_both_its_commits_are_squashed_away(repo):
 def test_a_run_on_an_empty_or_damaged_store_says_so_and_is_logged(repo, content, code, said):
     repo.write(STORE, content)
     assert said in repo.run("propose", code=code).stderr
-    log = repo.git("show", "prefpolicy/journal:log.md")
-    assert said in log and str(repo.path) not in log
+    assert said in repo.run("history", "--runs").stdout
+    assert str(repo.path) not in every_object(repo)

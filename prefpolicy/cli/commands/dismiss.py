@@ -1,6 +1,7 @@
 import click
 
 from prefpolicy.cli import terminal
+from prefpolicy.cli.changes import WHY_DISMISSED
 from prefpolicy.cli.context import App, pass_app
 
 
@@ -15,8 +16,9 @@ from prefpolicy.cli.context import App, pass_app
 def command(app: App, proposal: str, reason: str | None, undo: bool, no_push: bool) -> None:
     """Refuse a proposal for good, and remove its branch.
 
-    The refusal goes in the journal. If proposals have been pushed, so is the refusal, and the pull
-    request is closed. A candidate that `scan` lists can be dismissed before it is proposed.
+    If the proposal was pushed, this pushes the refusal with its reason, and closes the pull
+    request. Otherwise its words stay here, and the journal gets only a hash. That is pushed if the
+    remote has the journal. A candidate that `scan` lists can be dismissed before it is proposed.
 
     \b
     Examples:
@@ -33,6 +35,6 @@ def command(app: App, proposal: str, reason: str | None, undo: bool, no_push: bo
         terminal.hint("`prefpolicy propose` opens it again if its evidence still holds.")
     else:
         if reason is None and terminal.is_interactive():
-            reason = terminal.ask("Why")
+            reason = terminal.ask(WHY_DISMISSED)
         name = dismiss(workspace, proposal, reason or "", push=not no_push).id
         terminal.echo(f"Dismissed {name}. To undo: prefpolicy dismiss --undo {name}")

@@ -76,6 +76,7 @@ def command(
     from prefpolicy.actions.publish import pull_previews
     from prefpolicy.cli.refresh import refresh_outputs
     from prefpolicy.install.hooks import displaced_hooks
+    from prefpolicy.plan.outgoing import shared_outcome
 
     workspace = app.workspace()
     if warning := displaced_hooks(workspace.repository):
@@ -94,17 +95,22 @@ def command(
         outcome = (preview if dry_run else propose_by_hand)(workspace, request, progress)
     if not dry_run:
         refresh_outputs(workspace)
-    bodies = pull_previews(workspace, outcome) if dry_run and pr else {}
+    on_forge = terminal.is_on_forge()
+    bodies = pull_previews(workspace, outcome, is_private=not on_forge) if dry_run and pr else {}
     if as_json:
         terminal.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))
         tell_of_model(outcome, quietly=True)
         return
     candidates.print_counts(outcome)
+    if on_forge and request.push and not dry_run:
+        outcome = shared_outcome(outcome)
     shown = [each for each in outcome.candidates if each.status in ("ready", "proposed", "held")]
     candidates.print_candidates(shown, everything=False)
     _print_changes(outcome)
     for name, (title, body) in bodies.items():
         terminal.echo(f"\n── Pull request for {name} ──\n\n{title}\n\n{body}")
+    if bodies and not on_forge:
+        terminal.tip("In a public repository, the examples from exports are left out.")
     tell_of_model(outcome)
     if outcome.done and outcome.open and not pr:
         terminal.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
