@@ -1,5 +1,7 @@
 """Show proposals and ask for a decision on each, for `review` and `init`."""
 
+from functools import partial
+
 from prefpolicy.actions.accept import accept
 from prefpolicy.actions.add import written_warnings
 from prefpolicy.actions.dismiss import dismiss
@@ -7,14 +9,16 @@ from prefpolicy.actions.refill import refill
 from prefpolicy.actions.show import stored_items
 from prefpolicy.actions.waiting import count_queued
 from prefpolicy.cli import cards, terminal
-from prefpolicy.cli.changes import report_commit
+from prefpolicy.cli.changes import WHY_DISMISSED, report_commit
 from prefpolicy.errors import PolicyError
 from prefpolicy.evidence.item import Item
+from prefpolicy.git.remote import Remote
 from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.proposal import Proposal
+from prefpolicy.policy.rule import identity_of
 
-_CHOICES = ("accept", "edit", "dismiss", "skip", "quit")
+_CHOICES = ("accept", "edit", "dismiss", "pull request", "skip", "quit")
 
 
 def open_proposals(workspace: Workspace) -> list[tuple[Proposal, list[Item]]]:
@@ -27,16 +31,21 @@ def open_proposals(workspace: Workspace) -> list[tuple[Proposal, list[Item]]]:
 
 def decide_on_each(workspace: Workspace) -> None:
     shown: set[str] = set()
-    while waiting := [each for each in open_proposals(workspace) if each[0].id not in shown]:
+    while waiting := [each for each in open_proposals(workspace) if _key(each[0]) not in shown]:
         total = len(shown) + len(waiting) + count_queued(workspace.private)
         for proposal, items in waiting:
-            shown.add(proposal.id)
+            shown.add(_key(proposal))
             print_proposal(workspace, proposal, items, f"{len(shown)} of {total}")
             if not _decide(workspace, proposal):
                 return
             terminal.echo()
     if more := count_queued(workspace.private):
         terminal.echo(f"{more:,} more will be offered as you decide on those that you skipped.")
+
+
+def _key(proposal: Proposal) -> str:
+    """The same after a rewording has renamed it."""
+    return identity_of(proposal.id) if proposal.added else proposal.id
 
 
 def _strength(proposal: Proposal) -> int:
@@ -59,9 +68,10 @@ def print_proposal(workspace: Workspace, proposal: Proposal, items: list[Item], 
 
 def _decide(workspace: Workspace, proposal: Proposal) -> bool:
     """False to stop reviewing."""
+    send = "[p]ull request, " * Remote(workspace).exists()
     while True:
         terminal.echo()
-        answer = terminal.ask("[a]ccept, [e]dit, [d]ismiss, [s]kip (Enter) or [q]uit")
+        answer = terminal.ask(f"[a]ccept, [e]dit, [d]ismiss, {send}[s]kip (Enter) or [q]uit")
         choice = next(
             (each for each in _CHOICES if each.startswith(answer.strip().lower() or "s")), ""
         )
@@ -70,8 +80,13 @@ def _decide(workspace: Workspace, proposal: Proposal) -> bool:
                 edits = _ask_edits(proposal) if choice == "edit" else {}
                 report_commit(workspace, accept(workspace, proposal.id, **edits))
             elif choice == "dismiss":
-                reason = terminal.ask("Why")
+                reason = terminal.ask(WHY_DISMISSED)
                 terminal.echo(f"Dismissed {dismiss(workspace, proposal.id, reason).id}.")
+            elif choice == "pull request":
+                from prefpolicy.cli.sending import send_if_agreed
+
+                if not send_if_agreed(workspace, proposal.id, partial(_ask_edits, proposal)):
+                    continue
         except PolicyError as error:
             terminal.notify(f"Error: {error}")
             continue

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 def command(app: App, only_list: bool, as_json: bool) -> None:
     """Show the open proposals with their evidence, and decide on each.
 
-    At a terminal it asks, for each one: accept, edit and accept, dismiss or skip. Rules that
-    `max_open` held back are offered as soon as a place is free.
+    At a terminal it asks, for each one: accept, edit and accept, dismiss, send as a pull request
+    or skip. Before it pushes, it shows all that will go. Rules that `max_open` held back are
+    offered as soon as a place is free.
     """
     from prefpolicy.cli.reviewing import decide_on_each, open_proposals, print_proposal
 

@@ -1,0 +1,93 @@
+"""Send one proposal as a pull request, once the person has seen all that will go."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from prefpolicy.actions.planning import stored_candidates
+from prefpolicy.actions.proposals import not_open_error
+from prefpolicy.actions.publish import QUOTES_FILE, Publisher
+from prefpolicy.actions.rebuild import put_in_place, rebuilt
+from prefpolicy.actions.runs import read_note, write_note
+from prefpolicy.errors import PolicyError
+from prefpolicy.evidence.item import Item
+from prefpolicy.git.commands import PLAIN_DIFF
+from prefpolicy.git.delivery import Delivery
+from prefpolicy.git.journal import Journal
+from prefpolicy.git.remote import Remote
+from prefpolicy.git.state import read_state
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.github.content import Content, pull_content
+from prefpolicy.github.pulls import Pulls
+from prefpolicy.plan.outgoing import Quoting, quote_id, quotes_to_choose
+from prefpolicy.plan.proposal import PlannedProposal, Proposal, as_planned
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Everything that the remote and the forge would get."""
+
+    proposal: Proposal
+    planned: PlannedProposal
+    #: The commit's author, message and changes.
+    commit: str
+    content: Content
+    quoting: Quoting
+
+
+class Sending:
+    """No lock is held while the person reads."""
+
+    def __init__(self, workspace: Workspace, pulls: Pulls, name: str) -> None:
+        self._workspace, self._pulls = workspace, pulls
+        if pull := pulls.open().get(name):
+            raise PolicyError(f"It has a pull request already: {pull.url}")
+        with workspace.lock():
+            Remote(workspace).fetch()
+            pulls.record_refusals(Journal(workspace), only=name)
+            self._state = read_state(workspace, publishing=True)
+        if name not in self._state.proposals:
+            raise not_open_error(name, self._state)
+        self._proposal = self._state.proposals[name]
+        self._candidate = stored_candidates(workspace, self._state).get(name)
+
+    def quotes(self) -> list[Item]:
+        return quotes_to_choose(self._candidate) if self._candidate else []
+
+    def draft(self, quotes: Collection[Item], **edits: str) -> Draft:
+        workspace, state, proposal = self._workspace, self._state, self._proposal
+        if proposal.id not in state.published:
+            proposal = rebuilt(workspace, state, proposal, **edits)
+        elif edits:
+            raise PolicyError(f"{proposal.branch} is on the remote already. Reword it there.")
+        planned = as_planned(proposal)
+        if self._candidate and proposal.rule:
+            # Warnings quote the wording that was mined.
+            warnings = self._candidate.warnings if proposal.ours else ()
+            candidate = replace(self._candidate, rule=proposal.rule, warnings=warnings)
+            planned = replace(planned, candidate=candidate)
+        quoting = Quoting(
+            quote_evidence=workspace.config.quote_evidence and proposal.ours,
+            is_private=self._pulls.is_private,
+            chosen=[quote_id(each) for each in quotes],
+        )
+        outputs = Delivery.at(workspace, state.base).open().values()
+        content = pull_content(planned, state.policy, outputs, quoting=quoting)
+        form = ("--patch", "--unified=0", "--no-show-signature", "--format=Author: %an <%ae>%n%n%B")
+        span = (proposal.tip, "--not", state.base, "--")
+        commit = workspace.git.text("log", *form, *PLAIN_DIFF, *span)
+        return Draft(proposal, planned, commit, content, quoting)
+
+    def send(self, draft: Draft) -> str:
+        """Returns the pull request's URL."""
+        workspace, new = self._workspace, draft.proposal
+        with workspace.lock():
+            if new.tip != self._proposal.tip:
+                put_in_place(workspace, self._state, self._proposal, new)
+            path = workspace.private / QUOTES_FILE
+            write_note(path, read_note(path) | {new.id: draft.quoting.chosen})
+            state = read_state(workspace, publishing=True)
+            if not Publisher(workspace, state, self._pulls).push({new.id: new.tip}):
+                raise PolicyError("No pull request was opened.")
+            self._pulls.ensure(new.id, draft.content, draft.planned, ours=True)
+            state.journal.unsettle(new.tip)
+        return self._pulls.open()[new.id].url
