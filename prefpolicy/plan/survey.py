@@ -41,7 +41,8 @@ def survey(
             name = candidate.rule.id
             items = [item.id for item in candidate.support]
             if dismissed and candidate.status != "known" and is_dismissed(dismissed, name, items):
-                candidate = replace(candidate, status="dismissed", replaces="")
+                reason = candidate.reason if candidate.status == "dismissed" else "kept as a hash"
+                candidate = replace(candidate, status="dismissed", reason=reason, replaces="")
             candidate = instructions.settle(candidate, opposites.get(name, ""))
             name = candidate.rule.id
             settled[name] = _joined(settled[name], candidate) if name in settled else candidate

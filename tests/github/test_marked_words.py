@@ -173,10 +173,19 @@ class Story:
 
 
 STEPS = {
-    Story.talk: 3, Story.mail: 2, Story.capture: 1, Story.restore_mail: 1,
-    Story.publish: 2, Story.send: 3, Story.push_by_hand: 2, Story.close: 1,
-    Story.edit_branch: 2, Story.accept: 2, Story.take_back: 1,
-    Story.dismiss: 3, Story.undo_or_purge: 1,
+    Story.talk: 3,
+    Story.mail: 2,
+    Story.capture: 1,
+    Story.restore_mail: 1,
+    Story.publish: 2,
+    Story.send: 3,
+    Story.push_by_hand: 2,
+    Story.close: 1,
+    Story.edit_branch: 2,
+    Story.accept: 2,
+    Story.take_back: 1,
+    Story.dismiss: 3,
+    Story.undo_or_purge: 1,
 }
 
 

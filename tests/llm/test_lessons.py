@@ -27,11 +27,12 @@ def test_a_history_becomes_a_branch_that_a_person_merges(repo, tmp_path):
     }
     assert confirm["lessons"][0]["evidence"][0] == collect["messages"][0] | {"quote": "test"}
     [body] = [each["body"] for each in repo.json("propose", "--dry-run", "--pr")["pull_requests"]]
-    for shown in ("a language model wrote it", "did you add a «test»?", "It is fixed", "csv:2"):
-        assert shown in body
+    assert "a language model wrote it" in body
     [found] = candidates(repo.run, "propose")
     assert (found["text"], found["scope"], found["evidence"]) == (TEST, "shop", ["1", "2", "3"])
-    assert "by a language model" in repo.run("review").stdout
+    card = repo.run("review").stdout
+    for shown in ("by a language model", "did you add a «test»?", "It is fixed", "csv:2"):
+        assert shown in card and shown not in body
     repo.run("accept", found["id"])
     assert "Worded by a language model" in repo.git("log", "-1")
 

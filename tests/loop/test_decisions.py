@@ -79,7 +79,8 @@ def test_a_dismissal_lasts_in_a_fresh_clone_until_it_is_undone(repo, tmp_path):
     repo.git("clone", "-q", repo.path, tmp_path / "clone")
     clone = Repo(tmp_path / "clone")
 
-    [candidate] = propose(clone, corrections(CI, 9))["dismissed"]
+    assert list(propose(clone, corrections(CI, 9))) == ["dismissed"]
+    [candidate] = propose(repo, corrections(CI, 9))["dismissed"]
     assert candidate["reason"].startswith("I read these") and "hunter2" not in candidate["reason"]
     assert clone.json("history")["history"][0]["change"] == "dismissed"
     clone.run("dismiss", "--undo", name)

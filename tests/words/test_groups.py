@@ -1,7 +1,5 @@
 """Groups of corrections: their counts, ids, text and scope, and what became of them."""
 
-import shutil
-
 import pytest
 
 from prefpolicy.mine.words import grouping
@@ -77,6 +75,11 @@ def test_a_group_keeps_its_id_as_an_export_without_ids_or_times_grows(cli, tmp_p
     assert ids == [ids[0]] * 4
 
 
+def test_an_id_has_no_word_of_a_remark_that_the_rule_does_not_use(propose):
+    [found] = propose(said("Hartwell: use pnpm, not npm", *[PNPM[1]] * 3))
+    assert found["count"] == 4 and "hartwell" not in (found["id"] + found["text"]).lower()
+
+
 def test_a_proposal_keeps_its_id_when_older_evidence_arrives(repo, propose):
     rows = said(PNPM[1]) * 3
     [first] = propose(rows)
@@ -87,7 +90,7 @@ def test_a_proposal_keeps_its_id_when_older_evidence_arrives(repo, propose):
 def test_a_dismissed_group_stays_away_when_reworded_in_a_fresh_store(repo, propose):
     [first] = propose(said(PNPM[1]) * 3)
     repo.run("dismiss", first["id"], "--reason", "both are fine")
-    shutil.rmtree(repo.path / ".git" / "prefpolicy")
+    (repo.path / ".git/prefpolicy/evidence.sqlite3").unlink()
     [again] = propose(said(PNPM[2], "use pnpm rather than npm", "always use pnpm, never npm"))
     assert (again["id"], again["status"], again["count"]) == (first["id"], "dismissed", 3)
     assert repo.proposals() == []

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from prefpolicy.evidence.item import Item, Lesson, count_units
 from prefpolicy.language.chat.corrections import is_reproach, stands_alone
 from prefpolicy.language.chat.substance import clarity
-from prefpolicy.language.tokens import stems_of
+from prefpolicy.language.lexicon import EMPTY, REFUSALS
+from prefpolicy.language.tokens import stems_of, words_of
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.mine.threshold import outweighs
 from prefpolicy.policy.rule import make_id
@@ -104,12 +105,14 @@ class Group:
         return next(filter(self._is_instruction, ranked[:_TRIED]), ranked[0])
 
     def new_id(self, taken: Collection[str], topic: str = "") -> str:
-        """Its hash is from the first remark, so later ones do not change that."""
+        """An id from the first remark, unless that would publish words which the rule lacks."""
         if self.lesson:
             name = rule_id(self.lesson)
             return make_id(self.text, name, "elsewhere") if name in taken else name
         first = min(self.remarks, key=_arrival) if self.remarks[1:] else self.remarks[0]
-        label, identity = f"{topic} {self.text}", ("remark", topic, spelling(first.text))
+        extra = set(words_of(first.text)) - {*words_of(self.text), *EMPTY, *REFUSALS}
+        words = self.text if extra else first.text
+        label, identity = f"{topic} {words}", ("remark", topic, spelling(first.text))
         name = make_id(label, *identity)
         # The same words can be a rule in another project.
         return make_id(label, *identity, first.item.id) if name in taken else name
