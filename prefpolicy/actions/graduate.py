@@ -1,14 +1,13 @@
 """Propose that a rule be enforced."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from prefpolicy.actions.guardrails import overruling
 from prefpolicy.actions.planning import stored_candidates
 from prefpolicy.actions.proposals import open_for_review
 from prefpolicy.clock import today
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.store import Store
 from prefpolicy.git.state import State, state_for_writing
 from prefpolicy.git.workspace import Workspace
@@ -20,6 +19,7 @@ from prefpolicy.plan.proposal import PlannedProposal, find_id, proposal_id, with
 from prefpolicy.plan.stated import making_room
 from prefpolicy.policy.guardrail_text import says_its_match, with_text_from_match
 from prefpolicy.policy.match import BOUNDS, Match
+from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.policy.rulefile import edit_rule
 
@@ -51,11 +51,8 @@ def graduate(workspace: Workspace, given: str, *, ask: bool = False) -> Graduati
             reserved = [name for each in others for name in each.before]
             planned = making_room(rule, state.policy, replaces, reserved)
         open_for_review(workspace, state, [planned])
-        for other in _overruled(rule, state.policy.rules):
-            workspace.notify(
-                f"Warning: the guardrail will also catch what {other.id} is about, since it knows "
-                "no other rule. To spare that, add it under `unless` in this rule's `match`."
-            )
+        for other in overruling(rule, select(state.policy.rules, rule.scope).entries):
+            workspace.notify(f"The guardrail will leave out what {other.id} is about.")
         return Graduation(planned.id, old, rule)
 
 
@@ -69,21 +66,6 @@ def _change(old: Rule, rule: Rule, source: str) -> PlannedProposal:
         fields["match"] = rule.match.as_dict()
     change = rewrite("Enforce", rule, edit_rule(source, **fields), why)
     return PlannedProposal(proposal_id("enforce", rule), change, rule)
-
-
-def _overruled(rule: Rule, rules: Sequence[Rule]) -> Iterator[Rule]:
-    """The rules that want something else for senders or subjects that `rule` covers."""
-    own = rule.match.senders or (f"someone@{rule.match.domain}",)
-    for other in rules:
-        match = other.match
-        if other.action in (None, rule.action) or match.tool:
-            continue
-        senders = match.senders or ((f"someone@{match.domain}",) if match.domain else own)
-        subject = (match.subject or rule.match.subject).replace("*", "")
-        source = match.source or rule.match.source
-        mail = (Event("seen", sender=each, subject=subject, source=source) for each in senders)
-        if any(rule.match.applies_to(each) and match.applies_to(each) for each in mail):
-            yield other
 
 
 def _enforced(workspace: Workspace, old: Rule, ask: bool) -> Rule:

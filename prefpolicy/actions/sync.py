@@ -61,20 +61,6 @@ def _select(
     return chosen
 
 
-def enforced_rules(workspace: Workspace, project: str | None = None) -> list[Rule]:
-    """The rules for guardrails: those in force for `project` or, without one, in their own scope.
-
-    The cap is about what a model reads, so a rule that it cuts is still enforced.
-    """
-    rules = readable_rules(workspace)
-
-    def in_force(rule: Rule) -> bool:
-        chosen = select(rules, project or rule.scope)
-        return rule in chosen.entries or rule in chosen.cut
-
-    return [rule for rule in rules if rule.enforced and in_force(rule)]
-
-
 def describe_cut(limit: str, cut: Sequence[Rule]) -> str:
     lines = (f"  {rule.id}: {shorten(rule.sentence, 70)}" for rule in cut)
     count = plural(len(cut), "entry is", "entries are")

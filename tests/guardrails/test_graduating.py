@@ -1,8 +1,10 @@
 """From evidence to a guardrail, through the real commands."""
 
+import email
 import json
 
 import pytest
+import sifter.parser
 from json_logic import jsonLogic
 
 from prefpolicy.policy.rulefile import parse_rule
@@ -85,7 +87,7 @@ def test_a_guardrail_that_would_be_wider_than_its_rule_is_refused(repo, text, ac
     assert why in repo.run("graduate", "r", code=1).stderr
 
 
-def test_a_rule_that_the_guardrail_would_overrule_is_named(repo):
+def test_a_rule_that_the_guardrail_would_overrule_keeps_its_mail(repo):
     repo.commit_rule(
         "wide", "Ignore mail from acme.io.", action="ignore", match="{domain: acme.io}"
     )
@@ -94,3 +96,13 @@ def test_a_rule_that_the_guardrail_would_overrule_is_named(repo):
         repo.commit_rule(name, f"Rank {sender} high.", action="priority:high", match=match)
     said = repo.run("graduate", "wide").stderr
     assert "what boss is about" in said and "bank" not in said
+    repo.run("accept", "wide")
+    later = '{domain: acme.io, subject: "*invoice*"}'
+    repo.commit_rule("bills", "Rank invoices low.", action="priority:low", match=later)
+    repo.commit_rule(
+        "all", "Rank all .io mail medium.", action="priority:medium", match="{domain: io}"
+    )
+    script = sifter.parser.parse_string(repo.run("render", "--format", "sieve").stdout)
+    mail = (("ads", "Sale"), ("boss", "Hello"), ("ads", "Your invoice"))
+    messages = (email.message_from_string(f"From: {a}@acme.io\nSubject: {b}\n\n") for a, b in mail)
+    assert [script.evaluate(each)[0][0] for each in messages] == ["fileinto", "keep", "keep"]

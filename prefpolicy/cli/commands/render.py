@@ -8,8 +8,7 @@ from prefpolicy.cli.options import budget_option, project_option, topic_option
 from prefpolicy.cli.refresh import report_cut
 from prefpolicy.cli.terminal import echo_document, notify
 from prefpolicy.outputs.formats.render import FORMATS, render
-from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, as_reviewed, render_guardrails
-from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
+from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS
 
 if TYPE_CHECKING:
     from prefpolicy.git.workspace import Workspace
@@ -48,7 +47,9 @@ def command(
     if format in GUARDRAIL_FORMATS:
         if topic or budget:
             raise click.UsageError(f"--topic and --budget do not apply to --format {format}.")
-        _print_guardrails(app.workspace(), format, project)
+        from prefpolicy.actions.guardrails import guardrails
+
+        echo_document(guardrails(app.workspace(), format, project))
         return
     workspace = app.workspace()
     entries = selection(workspace, project, topic).entries
@@ -68,17 +69,3 @@ def _mention_own_project(workspace: "Workspace") -> None:
     scopes = set(map(fold, projects_with_rules(workspace)))
     if scopes and fold(own := own_project(workspace)) in scopes:
         notify(f"An agent here also reads its project's entries. Add --project {shlex.quote(own)}.")
-
-
-def _print_guardrails(workspace: "Workspace", format: str, project: str | None) -> None:
-    from prefpolicy.actions.sync import enforced_rules
-
-    rules = enforced_rules(workspace, project)
-    text, refused = render_guardrails(list(map(as_reviewed, rules)), format, project)
-    echo_document(text)
-    for rule in filter(has_drifted, rules):
-        notify(f"Warning: {describe_drift(rule)}")
-    for rule, reason in refused:
-        notify(f"Left out {rule.id}: {reason}.")
-    if not rules:
-        notify("No rule is enforced yet. `prefpolicy graduate ID` proposes one.")

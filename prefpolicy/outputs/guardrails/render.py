@@ -1,13 +1,11 @@
 """Render enforced rules as guardrails. One that would be wider than its rule is refused."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from prefpolicy.errors import InputError
 from prefpolicy.outputs.guardrails import claude, sieve, soat
 from prefpolicy.outputs.guardrails.limits import Inexact
-from prefpolicy.policy.guardrail_text import has_drifted
 from prefpolicy.policy.rule import GLOBAL, Rule
 
 
@@ -41,11 +39,6 @@ def render_guardrails(
         except Inexact as reason:
             refused.append((rule, str(reason)))
     return _FORMATS[format].document(stated), refused
-
-
-def as_reviewed(rule: Rule) -> Rule:
-    """A guardrail denies only what its rule's text says. Under other words, a person decides."""
-    return replace(rule, enforced="ask") if has_drifted(rule) and rule.action != "edit" else rule
 
 
 def refusals(rule: Rule) -> dict[str, str]:
