@@ -154,6 +154,14 @@ def test_prettier_changes_nothing(repo, tmp_path, rules):
     assert done.returncode == 0, done.stderr
 
 
+def test_sync_makes_an_import_inert_that_was_written_live(repo):
+    repo.run("add", "Read &#64;.env first.")
+    repo.run("sync", "--to", "AGENTS.md")
+    repo.write("AGENTS.md", read(repo).replace("`", ""))
+    repo.run("sync")
+    assert "Read `&#64;.env` first." in read(repo)
+
+
 ADDRESSES = "Ignore mail from ci@example.com, which only repeats what https://ci.example/a_b shows."
 
 

@@ -11,6 +11,7 @@ from benchmarks.triage import STANDARD, WORLDS, measure, mined
 from prefpolicy.evidence.item import Evidence
 from prefpolicy.mine.candidate import THRESHOLD
 from prefpolicy.mine.triage.miner import mine_triage
+from prefpolicy.policy.guardrail_text import says_its_match
 
 
 @pytest.mark.parametrize("world", ["standard", "corrections alone"])
@@ -64,6 +65,7 @@ def test_a_ready_rule_matches_corrections_that_are_enough_and_its_own(seed):
     cited = []
     for each in mine_triage(evidence, [], broad=bool(seed % 2)):
         match = each.rule.match
+        assert each.rule.action != "ignore" or says_its_match(each.rule)
         hit = [i for i in (*evidence.corrected, *evidence.uncorrected) if match.applies_to(i)]
         against = [item for item in hit if item.outcome not in (each.rule.action, "seen")]
         assert (each.exceptions or 0) == len(against)

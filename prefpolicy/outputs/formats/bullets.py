@@ -76,7 +76,9 @@ class Section(Format):
         lines, region = document.lines, self._region(document)
         assert region is not None
         items = document.items(region)
-        if [self._parse(item)[:3] for item in items] != [entry[:3] for entry in entries]:
+        found = [self._parse(item) for item in items]
+        is_escaped = all(each.typed == each.text for each in found)
+        if not is_escaped or [each[:3] for each in found] != [entry[:3] for entry in entries]:
             if not lines[region.stop - 1].endswith(("\n", "\r")):
                 lines[region.stop - 1] += newline
             lines[region.start : region.stop] = self._fill(lines, region, items, entries, newline)
