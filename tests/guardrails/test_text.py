@@ -74,8 +74,8 @@ def test_a_reworded_bound_is_used_if_the_calls_agree(repo, stated, enforced):
     [found] = propose(repo, rows)["proposed"]
     assert "below 10" in found["text"]
     repo.run("accept", found["id"], "--text", found["text"].replace("10", str(stated)))
-    repo.run("graduate", found["id"])
-    repo.run("accept", found["id"])
+    repo.run("graduate", name := only_rule(repo)["id"])
+    repo.run("accept", name)
     assert only_rule(repo)["match"]["where"] == {"amount": {"below": enforced}}
     assert f"`amount` below {enforced}" in only_rule(repo)["text"]
     assert soat(repo) == (f"Do not call `refund` with `amount` below {enforced}.", "D")
