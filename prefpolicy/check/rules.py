@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from prefpolicy.policy import yamlio
@@ -137,7 +138,11 @@ def check_policy(
         added = changed.get(path, ())
         entries.append(Placed(rule, path, line if line in added else min(added, default=line)))
     entries.sort(key=lambda entry: entry.path in changed)
-    alone = [*policy.file_problems, *check_actions(entries), *check_guardrails(entries)]
+    in_files = (
+        replace(each, level="error") if each.code == "secret" and each.path in changed else each
+        for each in policy.file_problems
+    )
+    alone = [*in_files, *check_actions(entries), *check_guardrails(entries)]
     return [*alone, *check_entries(entries, meaning)]
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from prefpolicy.evidence.digest import short_id
 from prefpolicy.evidence.item import Item, Lesson, message_id, oldest_first
 from prefpolicy.evidence.messages import Message, as_item
+from prefpolicy.text.secrets import redact
 from prefpolicy.text.templates import hashes_around
 
 #: How many characters are kept on each side of a quote.
@@ -81,7 +82,7 @@ def add_lesson(db: sqlite3.Connection, name: str, text: str) -> None:
     db.execute(
         "INSERT INTO lessons (id, text) VALUES (?, ?)"
         " ON CONFLICT (id) DO UPDATE SET text = excluded.text WHERE NOT confirmed",
-        (name, text),
+        (name, redact(text)),  # The cache of answers may be older than what we know of secrets.
     )
 
 

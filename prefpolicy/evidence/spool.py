@@ -10,9 +10,11 @@ import uuid
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from prefpolicy.evidence.event import Event
 from prefpolicy.evidence.messages import Message
+from prefpolicy.text.secrets import redact
 
 SOURCE = "prompt hook"
 #: A file that cannot be read is being written, unless it is older than this.
@@ -47,8 +49,14 @@ def read(store: Path) -> dict[Path, list[Event | Message]]:
         with suppress(FileNotFoundError):  # Another run has just taken it in.
             try:
                 rows = json.loads(path.read_bytes())
-                found[path] = [(Message if whole else Event)(**row) for whole, row in rows]
-            except (ValueError, TypeError):
+                found[path] = [_restored(whole, row) for whole, row in rows]
+            except (ValueError, TypeError, AttributeError):
                 if time.time() - path.stat().st_mtime > _WRITING_SECONDS:
                     found[path] = []
     return found
+
+
+def _restored(is_message: bool, row: dict[str, Any]) -> Event | Message:
+    """An earlier release may have written it, which knew fewer secrets."""
+    found = (Message if is_message else Event)(**row)
+    return found._replace(text=redact(found.text), context=redact(found.context))

@@ -24,6 +24,7 @@ from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
 from prefpolicy.policy.rulefile import dump_rule
+from prefpolicy.text.secrets import find_secrets
 
 _TRIM = "The scope is over its cap, so no agent reads this entry."
 
@@ -233,6 +234,8 @@ class _Planner:
         )
 
     def _fault_on_base(self, rule: Rule, replaces: Sequence[str]) -> str:
+        if find_secrets(rule.sentence):  # More are known now than when it was proposed.
+            return "it holds a secret, which no rule may"
         for other in self.policy.rules:
             found = None if other.id in replaces else clash(rule, other)
             if found == "duplicate":

@@ -85,7 +85,7 @@ def exact_scalar(text: str) -> Scalar:
 def checked(rule_id: str, source: str) -> Rule:
     """The rule in a file that was made from a person's arguments."""
     rule, problems = Policy().parse(rule_id, source)
-    if rule is None:
+    if rule is None or any(each.code == "secret" for each in problems):
         raise InputError(" ".join(f"[{each.code}] {each.message}" for each in problems))
     return rule
 

@@ -12,7 +12,7 @@ from prefpolicy.policy import yamlio
 from prefpolicy.policy.fields import FIELDS, FieldError, is_future
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import Rule
-from prefpolicy.policy.text_checks import check_text
+from prefpolicy.policy.text_checks import check_likely_secrets, check_text
 
 MAX_FILE = 64_000
 #: How much of one rule file another can share. Git calls it a rename from a half.
@@ -55,6 +55,10 @@ def parse_rule(rule_id: str, source: str, path: str) -> tuple[Rule | None, list[
     problems += _check_required(given, path)
     extra = {name: value for name, value in document.items() if name not in FIELDS}
     rule = None if problems else Rule(id=rule_id, **fields, extra=extra)
+    if rule:
+        words = "\n".join([rule.statement, *_strings(document.get("match")), rule.scope])
+        line = yamlio.line_of(source, "value" if rule.is_setting else "text")
+        problems += check_likely_secrets(words, path, line)
     if "date" in fields and is_future(fields["date"]):
         message = f"{fields['date']} is in the future. Use the day on which the rule was made."
         problems.append(Problem("date", path, yamlio.line_of(source, "date"), message))

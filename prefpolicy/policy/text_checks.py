@@ -12,7 +12,14 @@ def check_text(text: str, path: str, first_line: int = 1) -> list[Problem]:
             names = ", ".join(dict.fromkeys(f"U+{ord(char):04X}" for char in hidden[:20]))
             message = f"Invisible characters ({names}) can hide instructions. Remove them."
             problems.append(Problem("format", path, number, message))
-        if kinds := find_secrets(line):
+        if kinds := find_secrets(line, likely=False):
             message = f"This looks like a secret ({kinds[0]}). Remove it, and revoke it if real."
             problems.append(Problem("secret", path, number, message))
     return problems
+
+
+def check_likely_secrets(text: str, path: str, line: int) -> list[Problem]:
+    """A warning, so that a rule in force stays so. `check_policy` refuses it in a changed file."""
+    kinds = find_secrets(text)
+    message = "This looks like a secret ({}). Leave it out, and say where the agent can find it."
+    return [Problem("secret", path, line, message.format(kind), "warning") for kind in kinds[:1]]

@@ -34,6 +34,8 @@ def label(value: str) -> str:
         return value
     # A secret that the cut would split must be seen whole first.
     text = one_line(uncoloured(_decoded(value[: 4 * MAX_LABEL])))
+    if text.isdecimal():  # An id, though it may have a card's check digit.
+        return text[:MAX_LABEL]
     return "" if text in _NULLS else redact(text)[:MAX_LABEL]
 
 

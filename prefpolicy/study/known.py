@@ -9,6 +9,7 @@ from prefpolicy.language.tokens import stems_of
 from prefpolicy.mine.candidate import THRESHOLD, PastRule
 from prefpolicy.mine.words.group import Group
 from prefpolicy.plan.written import Written
+from prefpolicy.text.secrets import find_secrets
 
 #: How many hand-written instructions a request lists, unless it asks for more.
 MOST_WRITTEN = 20
@@ -28,7 +29,7 @@ class Known(NamedTuple):
 
 
 def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, Known]:
-    """By id. Rules about senders are left out, as no remark can repeat one."""
+    """By id. Rules with a secret are left out, and those about senders, which no remark repeats."""
     known = {
         each.lesson.id: Known(each.lesson.id, each.text, each.lesson.confirmed, each.count)
         for each in lessons
@@ -38,7 +39,7 @@ def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, K
         rule, is_written = each.rule, isinstance(each, Written)
         if rule.action in (None, "reject", "edit") and (not is_written or may_be_order(rule.text)):
             known[rule.id] = Known(rule.id, rule.sentence, True, is_written=is_written)
-    return known
+    return {name: each for name, each in known.items() if not find_secrets(each.text)}
 
 
 def most_relevant(

@@ -9,7 +9,7 @@ from prefpolicy.language.lexicon import COMMANDS, word_set
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.policy.text_checks import check_text
 from prefpolicy.text.safe import shorten
-from prefpolicy.text.secrets import REDACTED, redact
+from prefpolicy.text.secrets import REDACTED, find_secrets, redact
 
 _CODE = re.compile(r"`([^`]+)`")
 #: A word with a mark that addresses, paths, flags and shell syntax have.
@@ -30,7 +30,7 @@ def fault_in(text: str, evidence: Iterable[str]) -> str:
         return "says nothing"
     if len(text) > MAX_TEXT or len(text.splitlines()) > 1:
         return f"is not one line of at most {MAX_TEXT} characters"
-    if REDACTED in text or check_text(text, ""):
+    if REDACTED in text or find_secrets(text) or check_text(text, ""):
         return "holds a secret or invisible characters"
     said = " ".join(" ".join(evidence).casefold().split())
     absent = (name for name in _names(text.casefold()) if not _is_in(name, said))

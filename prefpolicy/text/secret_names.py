@@ -22,8 +22,8 @@ SIGNS = (
     *("://", " -p", " -u", " -a", " --user", " / ", "login", "log in", "creds", "clave"),
     *(word for word in (*_PASSWORD_WORDS, *_TOKEN_WORDS) if "pass" not in word),
 )
-_FULL_PASSWORD = "|".join([*_PASSWORD_WORDS, "pass(?:word|wd|phrase|code)"])
-_PASSWORD = f"{_FULL_PASSWORD}|pwd|(?<![a-z])(?:pass|pw|mdp|clave)"
+FULL_PASSWORD = "|".join([*_PASSWORD_WORDS, "pass(?:word|wd|phrase|code)"])
+_PASSWORD = f"{FULL_PASSWORD}|pwd|(?<![a-z])(?:pass|pw|mdp|clave)"
 _TOKEN = (
     r"secret(?:[_-]?key(?:[_-]?base)?)?|token|credentials?|authorization|cookie|(?<![a-z])auth"
     r"|(?:api|access|private|account|auth|signing|encryption|license|master|client)[_ -]?key"
@@ -65,7 +65,7 @@ _PLACES = (
         "",
         # Further from its name, as in "<b>Password for staging:</b> hunter2", a value must show
         # that it is one: it has letters and digits, and names no algorithm, version or address.
-        rf"(?i)(?:{_FULL_PASSWORD})[^\W\d_]{{0,3}}+"
+        rf"(?i)(?:{FULL_PASSWORD})[^\W\d_]{{0,3}}+"
         r"(?: (?:tempor|provis|actu|ini[ct]i|admin)\w{0,9}+)?"
         rf"(?: ?\([^()\n]{{1,40}}\)| (?:{_FOR}) [^:\n,;]{{1,40}}?(?=[:：]| (?:{_IS}) ))?"
         rf"(?:</?\w{{1,8}}>|<!\[CDATA\[|(?<=\s)(?:{_IS})(?=[\s:])|[\s:：>*`«(\"']){{1,12}}+"
@@ -120,11 +120,11 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
-def _is_stand_in(value: str) -> bool:
+def is_stand_in(value: str) -> bool:
     return _compiled(_STAND_IN).fullmatch(value) is not None
 
 
-def _looks_random(value: str, least: int) -> bool:
+def looks_random(value: str, least: int) -> bool:
     """Whether `value` is too long and too mixed to be a word, a name, a path or a small number."""
     if len(value) < least or not value.isascii() or " " in value or "://" in value:
         return False
@@ -140,25 +140,25 @@ def _looks_like_password(value: str) -> bool:
     if _compiled(r"[~.]{0,2}/.*|.*://.*|[a-zA-Z]+-?(?:256|384|512|64|32)|\d+-?[a-z]+").fullmatch(
         value
     ):
-        return _looks_random(value, 6)
+        return looks_random(value, 6)
     return (
         len(value) >= 5 and bool(_compiled(r"[\d!@#$%^&*]\S|\d").search(value))
-    ) or _looks_random(value, 6)
+    ) or looks_random(value, 6)
 
 
 def _is_secret(value: str, name: re.Match[str], stated: bool) -> bool:
     """`stated` is true if syntax, such as `token=...`, shows that this is the name's value."""
-    if _is_stand_in(value):
+    if is_stand_in(value):
         return False
     word = (name["password"] or "").lower()
     if word not in ("", "pass", "pwd"):  # Those two have other meanings.
         return stated or _looks_like_password(value)
     if not name["password"] and not name["token"]:
-        return _looks_random(value, 16)
+        return looks_random(value, 16)
     if not stated:
-        return _looks_random(value, 8)
+        return looks_random(value, 8)
     harmless = value.startswith(("/", "~", "./", "<")) or (value.isdigit() and len(value) < 6)
-    return _looks_random(value.lstrip("/"), 32) or (len(value) >= 4 and not harmless)
+    return looks_random(value.lstrip("/"), 32) or (len(value) >= 4 and not harmless)
 
 
 def _is_stated(text: str, name: re.Match[str], quoted: bool) -> bool:
@@ -206,7 +206,7 @@ def _assigned(text: str) -> Iterator[tuple[int, int, str]]:
         if not quoted:
             end = _bare_end(text, start, end)
         stated = _is_stated(text, name, quoted)
-        if name["link"].isspace() and not stated and not _looks_random(text[start:end], 20):
+        if name["link"].isspace() and not stated and not looks_random(text[start:end], 20):
             continue
         if _is_secret(text[start:end], name, stated):
             whole = _compiled(_VALUE).match(text, name.end())
@@ -222,7 +222,7 @@ def placed_secrets(text: str) -> Iterator[tuple[int, int, str]]:
     for kind, sign, pattern in _PLACES:
         if sign in lower:
             for found in _compiled(pattern).finditer(text):
-                if not _is_stand_in(found[1]):
+                if not is_stand_in(found[1]):
                     yield *found.span(1), kind
     yield from _assigned(text)
 

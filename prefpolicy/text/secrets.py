@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from prefpolicy.text.secret_names import SIGNS, holds_secret, placed_secrets
+from prefpolicy.text import secret_names, secret_numbers, secret_prose
+from prefpolicy.text.secret_names import holds_secret, placed_secrets
 from prefpolicy.text.secret_shapes import shaped_secrets
 
 REDACTED = "[REDACTED]"
@@ -16,7 +17,8 @@ _KEY_BYTES = bytes(
     for byte in range(256)
 )
 _SHORTEST_KEY = "x" * 18
-_ASCII_SIGNS = tuple(filter(str.isascii, SIGNS))
+_SIGNS = (*secret_names.SIGNS, *secret_prose.SIGNS)
+_ASCII_SIGNS = tuple(filter(str.isascii, _SIGNS))
 
 
 def _may_hold_key(text: str) -> bool:
@@ -25,16 +27,19 @@ def _may_hold_key(text: str) -> bool:
 
 def _may_name_secret(text: str) -> bool:
     lower = text.lower().replace("passed", "")  # "Build passed" is common, and holds "pass".
-    for sign in _ASCII_SIGNS if lower.isascii() else SIGNS:  # noqa: SIM110 - runs on every row, and beats both `any` and a regex.
+    for sign in _ASCII_SIGNS if lower.isascii() else _SIGNS:  # noqa: SIM110 - runs on every row, and beats both `any` and a regex.
         if sign in lower:
             return True
     return False
 
 
-def _secrets(text: str) -> list[tuple[int, int, str]]:
+def _secrets(text: str, *, likely: bool = True) -> list[tuple[int, int, str]]:
     found = list(shaped_secrets(text)) if _may_hold_key(text) else []
     if _may_name_secret(text):
         found += placed_secrets(text)
+        found += secret_prose.secrets_in_prose(text) if likely else ()
+    if likely and secret_numbers.SIGN.search(text):
+        found += secret_numbers.payment_numbers(text)
     return found
 
 
@@ -57,10 +62,13 @@ def redact(text: str) -> str:
     return text
 
 
-def find_secrets(text: str) -> list[str]:
-    """The kinds of secret in `text`, such as "GitHub token". Never the secrets themselves."""
+def find_secrets(text: str, *, likely: bool = True) -> list[str]:
+    """The kinds of secret in `text`, such as "GitHub token". Never the secrets themselves.
+
+    Without `likely`, it passes over what may be harmless: words in a sentence, and card numbers.
+    """
     kinds, done = {}, 0
-    for start, end, kind in sorted(_secrets(text), key=lambda secret: secret[0]):
+    for start, end, kind in sorted(_secrets(text, likely=likely), key=lambda secret: secret[0]):
         if start >= done:
             kinds[kind] = True
         done = max(done, end)
@@ -94,4 +102,8 @@ def _redact_under(key: str, value: Any, depth: int) -> Any:
         return value
     if _may_name_secret(key) and holds_secret(key, str(value)):
         return REDACTED
+    if str(value).isdecimal():
+        # One long id in ten has a card's check digit.
+        is_card = not key.lower().endswith(("id", "ids")) and find_secrets(str(value))
+        return REDACTED if is_card else value
     return redact(value) if isinstance(value, str) else value

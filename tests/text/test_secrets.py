@@ -10,6 +10,7 @@ from prefpolicy.text.secrets import find_secrets, redact, redact_value
 # Keys are assembled here so that no scanner takes this file for a leak.
 NOISE = "q7Zk2Lm9Xw4Rt6Yb1Nc8Vd3Hs5Jf0GpA" * 4
 HEX = "9f2c41d07a5be386" * 4
+UUID = "123e4567-e89b-42d3-a456-426614174000"
 
 KEYS = [
     ("AWS access key", "AKIA" + NOISE[:16].upper()),
@@ -99,6 +100,27 @@ PLACES = [
     ('{{"apiKey": "{}", "n": 1}}', "abcdef"),
     (r"{{\"password\": \"{}\"}}", "swordfish"),
     ("Server=db;Pwd={};Database=x", "swordfish"),
+    ("Always pay with card {}", "4111 1111 1111 1111"),
+    ("in 2026 {} 12/28", "5555-5555-5555-4444"),
+    ("amex {}.", "3782 822463 10005"),
+    ("卡号{}请用", "4111111111111111"),
+    ("send it to {} now", "DE89 3704 0044 0532 0130 00"),
+    ("IBAN:{}", "GB82WEST12345698765432"),
+    ("to {} only", "nl91 abna 0417 1643 00"),
+    ("password: {} for now", "swordfish"),
+    ("the password for staging is {}, remember", "swordfish"),
+    ("log in as admin with password {} every time", "swordfish"),
+    ("Password:\n{}", "swordfish"),
+    ("password: {}", "correct horse battery staple"),
+    ("The passphrase is {}. Use it.", "my dog has fleas"),
+    ("unlock it with passphrase {}", "correct horse battery staple"),
+    ('use the passphrase "{}" always', "to be or not"),
+    ("seed phrase: {}", "abandon ability able about above absent"),
+    ("API key #1\r\n{0}\r\nAPI key #2: {0}", UUID),
+    ("**API key (prod)**\n```\n{}\n```", UUID),
+    ("API keys:\n- {0}\n- {0}", HEX[:32]),
+    ("the api key for prod is {}", UUID),
+    ("the PIN is {}", "4821"),
     ("token={} next", NOISE * 5),
     ('password="{}" next', "long words " * 40),
     ("-----\n{}", f"-----BEGIN RSA PRIVATE KEY-----\n{NOISE[:64]}\ncut off"),
@@ -112,6 +134,14 @@ CLEAN = [
     "| password | The user's password |",
     "Wrap it as <password>${PASSWORD}</password>",
     "Tests pass: yes",
+    "Order 4111 1111 1111 1112 at 1788163200000, 0.4111111111111111, runs/4111111111111111",
+    "DE89 3704 0044 0532 0130 01 is mistyped, and de89370400440532013000 is a hash",
+    "Never log the password: mask it instead",
+    "Make sure the password is nonempty; the password is case-sensitive",
+    "The passphrase is never stored anywhere. Ask for the passphrase before unlocking keys",
+    "Enter password:\nPermission denied",
+    f"Idempotency key\n{UUID}",
+    "new token counts\n\tcheckpoint2Transcript := 1",
     "The password for new users is argon2id hashed, and passwords: 12-character ones",
     "Password for ann2@example.com expires; password of the day: see docs/v2beta1",
     "Password reset request: INC0012345, and the password for it is required",
@@ -224,6 +254,8 @@ def test_values_are_redacted_by_key_and_by_content():
         "headers": [{"name": "Authorization", "value": "Basic abc"}, {"X-Api-Key": "abcdef"}],
         "argv": ["login", "--token", "abcdef", "now"],
         "passcode": 1234,
+        "card": 4111111111111111,
+        "order_id": 4111111111111111,
         "max_tokens": 500,
         "key": "currency",
         "token": None,
@@ -233,6 +265,7 @@ def test_values_are_redacted_by_key_and_by_content():
         "headers": [{"name": "Authorization", "value": "[REDACTED]"}, {"X-Api-Key": "[REDACTED]"}],
         "argv": ["login", "--token", "[REDACTED]", "now"],
         "passcode": "[REDACTED]",
+        "card": "[REDACTED]",
     }
     assert call["db"]["Password"] == "swordfish"
 
