@@ -4,11 +4,11 @@ import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from prefpolicy.actions.hermes import default_inputs
 from prefpolicy.actions.logs import projects_of, read_logs, remembered
-from prefpolicy.errors import InputError
+from prefpolicy.actions.view import choose_view
 from prefpolicy.evidence.item import Evidence
 from prefpolicy.evidence.store import Store
 from prefpolicy.git.workspace import Workspace
@@ -72,18 +72,20 @@ def gather(
 
     with _collector_paused(), store:
         meaning = load_meaning(config.similarity, cache=store, notify=tell_of_engine)
-        if workspace and not files and not reading.agents:
-            files = default_inputs(workspace)
-            agents, everywhere = remembered(workspace)
-            reading = replace(reading, agents=agents, everywhere=everywhere or reading.everywhere)
         if workspace:
             reading = replace(reading, start=workspace.repository.top / workspace.repository.start)
-        if reading.everywhere and not reading.agents:
-            raise InputError("--everywhere needs --from, such as `--from all --everywhere`.")
+        if workspace and not reading.agents:
+            agents, everywhere = remembered(workspace)
+            reading = replace(reading, everywhere=everywhere or reading.everywhere)
+            if not files:
+                files, reading = default_inputs(workspace), replace(reading, agents=agents)
+        tell = cache(notify)  # Many files can have the same thing to say.
         with projects_of(workspace, keep=keep, start=reading.start) as projects:
-            reading = replace(configured(reading, config), projects=projects)
-            named = ingest(store, files, reading, notify=notify, progress=progress)
-            found = read_logs(store, reading, notify, progress)
+            only_own = bool(projects.own) and not reading.everywhere
+            reading = replace(configured(reading, config), projects=projects, only_own=only_own)
+            named = ingest(store, files, reading, notify=tell, progress=progress)
+            found = read_logs(store, reading, tell, progress)
+        choose_view(store, workspace, reading, tell)
         *counts, has_chat = map(sum, zip(named, found, strict=True))
         yield Gathered(store, Intake._make([*counts, bool(has_chat)]), meaning)
 

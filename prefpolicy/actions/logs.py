@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from prefpolicy.evidence.store import Store
+from prefpolicy.git.age import Age
 from prefpolicy.git.local import PROJECTS_FILE
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.readers.agents import places
@@ -41,13 +42,12 @@ def remembered(workspace: Workspace) -> tuple[tuple[str, ...], bool]:
 def read_logs(
     store: Store, reading: ReadOptions, notify: Notify, progress: Progress | None
 ) -> Intake:
-    """Find and read the logs that `--from` asks for. Inside a repository, only its own count."""
+    """Find and read the logs that `--from` asks for."""
     if not reading.agents or "none" in reading.agents:
         return Intake()
     files = _found(reading, notify)
-    only_own = bool(reading.projects.own) and not reading.everywhere
     notes: list[str] = []
-    reading = replace(reading, found=True, only_own=only_own)
+    reading = replace(reading, found=True)
     intake = ingest(store, files, reading, notify=notes.append, progress=progress)
     # Thousands of files can have the same thing to say.
     alike = defaultdict(list)
@@ -91,7 +91,8 @@ def projects_of(
     from prefpolicy.outputs.files import write_atomically
 
     if not workspace:
-        yield Projects(repository_at(str(start.absolute())))
+        own = repository_at(str(start.absolute()))
+        yield Projects(own, is_before_own=Age(start).is_before)
         return
 
     @cache
@@ -104,9 +105,10 @@ def projects_of(
     file = workspace.private / PROJECTS_FILE
     saved = _saved_names(file)
     own_name = workspace.config.project or ""
-    projects = Projects(repository_at(str(workspace.repository.top)), own_name, dict(saved), scopes)
+    top = workspace.repository.top
+    projects = Projects(repository_at(str(top)), own_name, dict(saved), scopes, Age(top).is_before)
     # The prompt hook goes by the saved names, so they must follow a change of `project`.
-    projects.name(str(workspace.repository.top))
+    projects.name(str(top))
     yield projects
     if keep and projects.names != saved:
         write_atomically(file, json.dumps(projects.names, indent=1).encode(), 0o600)

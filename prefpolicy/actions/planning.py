@@ -143,6 +143,8 @@ def study_of(
     past = []
     if workspace and state:
         past = [*state.past_rules, *written_instructions(workspace, state.base)]
+    # A proposal whose evidence is left out is about to be withdrawn. No model gets its words.
+    past = [one for one in past if not (one.untouched and found.store.leaves_out(one.rule.cited))]
     return Study(StudyLog(found.store), past, Cache(notify))
 
 

@@ -10,6 +10,7 @@ from prefpolicy.actions.gather import gather
 from prefpolicy.actions.planning import study_of
 from prefpolicy.errors import InputError
 from prefpolicy.evidence.item import Item, message_id
+from prefpolicy.evidence.store import Store
 from prefpolicy.evidence.study_log import OpenRequest, StudyLog
 from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
@@ -67,7 +68,8 @@ def next_request(
             request = {**with_id(step.request, name), "left": len(left)}
             fits = len(printed(request).encode(errors="replace")) <= PRINTED - _MARGIN
             if size or fits or room <= SMALLEST_BATCH:
-                log.set_open_request(OpenRequest(name, request["task"], room, step.subjects))
+                asked = OpenRequest(name, request["task"], room, step.subjects, reading.everywhere)
+                log.set_open_request(asked)
                 return request
             room = room * 9 // 10
         return {"task": "done"}
@@ -98,7 +100,8 @@ def _next(study: Study, unread: Sequence[Item], room: int) -> Step | None:
 
 def take_answer(workspace: Workspace, text: str, source: str) -> Taken:
     """An answer that cannot be used leaves the request open."""
-    with _opened(workspace, (), ReadOptions(agents=("none",))) as (log, study):
+    reading = ReadOptions(agents=("none",), everywhere=_was_asked_everywhere(workspace))
+    with _opened(workspace, (), reading) as (log, study):
         asked = log.open_request()
         if not asked or not (step := _step_of(asked, log, study)):
             raise InputError("No request is waiting for an answer. `prefpolicy study` gives one.")
@@ -116,6 +119,12 @@ def take_answer(workspace: Workspace, text: str, source: str) -> Taken:
             ) from None
         log.set_open_request(None)
         return Taken(asked.task, len(asked.subjects), faults)
+
+
+def _was_asked_everywhere(workspace: Workspace) -> bool:
+    with Store.scratch(workspace.store_path) as store:
+        asked = StudyLog(store).open_request()
+    return bool(asked and asked.everywhere)
 
 
 def _step_of(asked: OpenRequest, log: StudyLog, study: Study) -> Step | None:

@@ -57,11 +57,6 @@ def deliver(workspace: Workspace, named: list[Path], chooses: bool) -> None:
 
 
 def _remember_agents(workspace: Workspace, agents: tuple[str, ...], everywhere: bool) -> str:
-    if remembered(workspace)[1] and not everywhere and workspace.store_path.exists():
-        notify(
-            "What is stored from other repositories still counts. To remove it, run "
-            "`prefpolicy erase --source` on each agent's folder, such as ~/.claude."
-        )
     remember(workspace, agents, everywhere=everywhere)
     if "none" in agents:
         return "This clone reads no agent's logs unless they are named."

@@ -43,7 +43,7 @@ from_option = click.option(
     help=f"Find and read this agent's logs: {', '.join(AGENTS)}, all or none. Repeat as needed.",
 )
 everywhere_option = click.option(
-    "--everywhere", is_flag=True, help="With --from, take other repositories' conversations too."
+    "--everywhere", is_flag=True, help="Take other repositories' conversations too."
 )
 
 

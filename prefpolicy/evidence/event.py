@@ -81,6 +81,8 @@ class Event(NamedTuple):
     path: str = ""
     #: `id` names this row in every file, as a UUID does.
     unique_id: bool = False
+    #: It is from a conversation that was held outside this repository.
+    elsewhere: bool = False
 
     @property
     def ts(self) -> str:

@@ -7,6 +7,7 @@ import json
 import sqlite3
 
 from prefpolicy.evidence import format1
+from prefpolicy.evidence.conversations import conversation_key
 from prefpolicy.text.secrets import redact, redact_value
 
 
@@ -95,7 +96,6 @@ def _plain_events(db: sqlite3.Connection) -> None:
     for rows in format1.events(db):
         values = ", ".join(f":{name}" for name in rows[0])
         db.executemany(f"INSERT INTO events ({', '.join(rows[0])}) VALUES ({values})", rows)
-    _redact_again(db)
     db.executemany("INSERT OR IGNORE INTO erasures VALUES (?, ?)", format1.erasures(db))
     _run(db, *(f"DROP TABLE {name}" for name in ("acts", "pages", "labels", "erased")))
     db.execute("DELETE FROM counters WHERE name = 'labels'")
@@ -116,19 +116,57 @@ def _lasting_and_refused(db: sqlite3.Connection) -> None:
         )""",
         "ALTER TABLE items ADD COLUMN source_id INTEGER DEFAULT 0",
         "INSERT INTO stale SELECT DISTINCT item FROM events",
+        "DELETE FROM items",
+        "DELETE FROM lookalikes",
+    )
+    _list_conversations(db)
+    _redact_again(db)
+
+
+def _list_conversations(db: sqlite3.Connection) -> None:
+    """Those that agents' logs gave. Where they were held is not known until they are read again."""
+    logged = """origin NOT IN ('capture', 'prompt hook') AND agent != '' AND iif(
+        source_id,
+        source_id NOT IN (SELECT id FROM sources WHERE is_table),
+        agent IN ('claude-code', 'codex')
+    )"""
+    db.create_function("key_of", 3, conversation_key)
+    _run(
+        db,
+        "CREATE TABLE conversations (key INTEGER PRIMARY KEY, is_here INTEGER, source_id INTEGER)",
+        f"""INSERT OR IGNORE INTO conversations (key, source_id)
+            SELECT key_of(run, agent, project), source_id FROM messages WHERE {logged}
+            UNION SELECT key_of(run, agent, project), source_id FROM events WHERE {logged}""",
     )
 
 
 def _redact_again(db: sqlite3.Connection) -> None:
-    """More secrets are known now than when these events were stored. Their keys stay."""
-
+    """More secrets are known now than when these rows were stored. Their keys stay."""
     encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
     db.create_function("redact", 1, redact)
     db.create_function("redact_json", 1, lambda text: encode(redact_value(json.loads(text))))
-    for column in ("subject", "title", "text", "context", "before", "after"):
-        clean = f"redact_json({column})" if column in ("before", "after") else f"redact({column})"
-        changed = f"{column} != '' AND {column} != {clean}"
-        db.execute(f"UPDATE events SET {column} = {clean} WHERE {changed}")
+    changes = db.total_changes
+    # A quote can be the secret alone, which only the words around it give away.
+    db.execute(
+        "UPDATE quotes SET quote = redact(excerpt) WHERE NOT instr(redact(excerpt), redact(quote))"
+    )
+    for table, columns, also in (
+        # Read again, a row without ids has another key. `dedupe.py` knows it by having no source.
+        (
+            "events",
+            "subject title text context before after",
+            ", source_id = iif(item OR id != '', source_id, 0)",
+        ),
+        ("messages", "text context", ""),
+        ("quotes", "quote excerpt", ""),
+        ("lessons", "text", ", confirmed = 0, judged_at = 0"),
+    ):
+        for name in columns.split():
+            clean = f"redact_json({name})" if name in ("before", "after") else f"redact({name})"
+            changed = f"{name} != '' AND {name} != {clean}"
+            db.execute(f"UPDATE {table} SET {name} = {clean}{also} WHERE {changed}")
+    if db.total_changes > changes:
+        db.execute("DELETE FROM vectors")
 
 
 def _run(db: sqlite3.Connection, *statements: str) -> None:

@@ -22,12 +22,13 @@ from prefpolicy.evidence import (
     spool,
 )
 from prefpolicy.evidence.clock import stamp
-from prefpolicy.evidence.conversations import Placing
+from prefpolicy.evidence.conversations import Placing, held_elsewhere
 from prefpolicy.evidence.copies import without_unnamed_copies
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item, Lesson, oldest_first
 from prefpolicy.evidence.merging import add_messages
 from prefpolicy.evidence.messages import load_messages, templates_in
+from prefpolicy.evidence.view import View
 from prefpolicy.text.templates import without_templates
 
 
@@ -36,7 +37,9 @@ class Loaded(NamedTuple):
     version: tuple[int, int]
     #: The items that a person did or said something about, as they are stored.
     touched: list[Item]
-    #: The same without templates' sentences, and with the quotes of confirmed lessons.
+    #: All that a model has quoted.
+    quoted: list[Item]
+    #: What the view shows of `touched`, without templates and with confirmed lessons' quotes.
     counted: list[Item]
     lessons: list[Lesson]
 
@@ -48,6 +51,7 @@ class Store:
         self._db = db
         self._path = path
         self._latest: Loaded | None = None
+        self.view = View()
 
     @classmethod
     def open(cls, path: Path | str) -> Self:
@@ -90,7 +94,7 @@ class Store:
         """
         with self.transaction(write=True) as db:
             before, now = events.count_corrections(db), time.time()
-            placing, ids, messages = Placing(), None, []
+            placing, ids, messages = Placing(project), None, []
             for reading in readings:
                 earlier = sources.compare(db, reading)
                 if earlier.replaced:
@@ -114,6 +118,14 @@ class Store:
         with self.transaction() as db:
             return sources.latest_by_path(db)
 
+    def held_elsewhere(self) -> dict[int, str | None]:
+        with self.transaction() as db:
+            return held_elsewhere(db)
+
+    def set_view(self, view: View) -> None:
+        """Choose what is mined and shown to a model. `items` still finds all that is stored."""
+        self.view, self._latest = view, None
+
     def evidence(self) -> Evidence:
         loaded = self.loaded()
         with self.transaction() as db:
@@ -131,7 +143,7 @@ class Store:
         if not wanted:
             return []
         loaded = self.loaded()
-        known = chain(loaded.touched, *(lesson.items for lesson in loaded.lessons))
+        known = chain(loaded.touched, loaded.quoted)
         found = {item.id: item for item in known if item.id in wanted}
         if missing := list(wanted - found.keys()):
             among = "WHERE NOT touched AND id IN (SELECT value FROM json_each(?))"
@@ -140,6 +152,11 @@ class Store:
                     [*found.values(), *items.select_items(db, among, json.dumps(missing))]
                 )
         return oldest_first(found.values())
+
+    def leaves_out(self, ids: Iterable[str]) -> bool:
+        """Whether some of these items are stored, and the view shows none of them."""
+        stored = self.items(ids)
+        return bool(stored) and not self.view.items(stored)
 
     def timeline(self) -> Iterator[Item]:
         """Every item, oldest first. Look-alikes are merged only within a day."""
@@ -206,7 +223,7 @@ class Store:
                 lookalikes.refresh(db, items.refold(db))
             version = (db.execute("PRAGMA data_version").fetchone()[0], db.total_changes)
             if not self._latest or self._latest.version != version:
-                self._latest = _load(db, version)
+                self._latest = _load(db, version, self.view)
         return self._latest
 
     @contextmanager
@@ -215,18 +232,19 @@ class Store:
             yield self._db
 
 
-def _load(db: sqlite3.Connection, version: tuple[int, int]) -> Loaded:
+def _load(db: sqlite3.Connection, version: tuple[int, int], view: View) -> Loaded:
     touched, messages = items.select_items(db, "WHERE touched"), load_messages(db)
     messages = without_unnamed_copies(messages)
     templates = templates_in(messages)
     found = lessons.load_lessons(db, messages, touched, templates)
-    typed = [
+    quoted, found = [item for each in found for item in each.items], view.lessons(found)
+    typed = view.items(
         i for i in touched if not (templates and i.message) or without_templates(i.text, templates)
-    ]
+    )
     quotes = {i.id: i for each in found if each.confirmed for i in each.items if i.excerpt}
     for item in typed if quotes else ():
         quotes.pop(item.id, None)
-    return Loaded(version, touched, [*typed, *quotes.values()], found)
+    return Loaded(version, touched, quoted, [*typed, *quotes.values()], found)
 
 
 def _vector_key(model: str, text: str) -> int:

@@ -25,6 +25,8 @@ class OpenRequest(NamedTuple):
     size: int
     #: The ids of the messages or the lessons that it is about.
     subjects: list[str]
+    #: It was made with `--everywhere`, so its answer is read with that too.
+    everywhere: bool = False
 
 
 class StudyLog:
@@ -40,6 +42,7 @@ class StudyLog:
             messages = without_unnamed_copies(load_messages(db))
             waiting, templates = lessons.unread(db, messages, touched), templates_in(messages)
         typed = [item._replace(excerpt=without_templates(item.text, templates)) for item in waiting]
+        typed = self._store.view.items(typed)
         if nothing_but_template := [item for item in typed if not _WORD.search(item.excerpt)]:
             self.add_quotes((item, ()) for item in nothing_but_template)
         return [item for item in typed if _WORD.search(item.excerpt)]
@@ -80,7 +83,8 @@ class StudyLog:
         with self._store.transaction(write=True) as db:
             db.execute("DELETE FROM open_request")
             if request:
-                row = (request.task, json.dumps([request.size, request.subjects]), request.id)
+                name, task, *rest = request
+                row = (task, json.dumps(rest), name)
                 db.execute("INSERT INTO open_request VALUES (?, ?, ?)", row)
 
     def drop_prompts(self) -> None:

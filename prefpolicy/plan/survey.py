@@ -13,7 +13,8 @@ from prefpolicy.plan.past_rules import PastRules
 from prefpolicy.plan.written import Instructions, Written
 from prefpolicy.policy.dismissal import Dismissal, is_dismissed
 from prefpolicy.policy.rule import Rule, make_id
-from prefpolicy.text.secrets import REDACTED
+from prefpolicy.text.paths import names_a_home
+from prefpolicy.text.secrets import REDACTED, find_secrets
 
 _ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
 
@@ -116,8 +117,7 @@ def _updated(proposed: Rule, mined: Rule) -> Rule:
 
 def _check_conflicts(candidate: Candidate, past: PastRules) -> Candidate:
     """Hold a ready candidate that contradicts a past rule, unless it can replace a learned one."""
-    if candidate.status == "ready" and REDACTED in candidate.rule.sentence:
-        reason = "it held a secret, which no rule may"
+    if candidate.status == "ready" and (reason := _private_part(candidate.rule)):
         return replace(candidate, status="held", reason=reason, replaces="")
     if candidate.status != "ready" or candidate.replaces:
         return candidate
@@ -131,6 +131,15 @@ def _check_conflicts(candidate: Candidate, past: PastRules) -> Candidate:
         reason = f"contradicts {rival.id}, and fewer than {THRESHOLD} corrections are newer"
         return replace(candidate, status="held", reason=reason)
     return replace(candidate, replaces=rival.id, reason=f"replaces {rival.id}")
+
+
+def _private_part(rule: Rule) -> str:
+    """Why a rule must not be committed as it is worded, if it must not."""
+    if REDACTED in rule.sentence or find_secrets(rule.sentence):
+        return "it held a secret, which no rule may"
+    if names_a_home(rule.sentence):
+        return "it names one person's home folder; reword it with `add TEXT --from ID`"
+    return ""
 
 
 def _joined(one: Candidate, other: Candidate) -> Candidate:

@@ -58,6 +58,8 @@ class Config:
     timezone: str | None = None
     date_order: str | None = None
     reviewers: Sequence[str] = ()
+    #: GitHub logins that are programs, though their accounts look like people's.
+    bots: Sequence[str] = ()
     map: Mapping[str, str] = field(default_factory=dict)
     similarity: Mapping[str, object] = field(default_factory=dict)
     #: This repository's own name as a scope. Its outputs get the global rules and these.
@@ -126,7 +128,7 @@ def _expectation(name: str, value: Any) -> str | None:
             return "a zone name, such as Europe/Berlin"
         case "date_order" if value not in ("dmy", "mdy"):
             return "dmy or mdy"
-        case "reviewers" if not isinstance(value, list | str):
+        case "reviewers" | "bots" if not isinstance(value, list | str):
             return "a list of GitHub logins"
         case "map" | "similarity" if not isinstance(value, dict):
             return "a mapping of names to values"
@@ -163,8 +165,9 @@ def parse_config(content: bytes, path: str) -> Config:
         str(ours): ",".join(map(str, theirs)) if isinstance(theirs, list) else str(theirs)
         for ours, theirs in settings.get("map", {}).items()
     }
-    logins = settings.get("reviewers", [])
-    settings["reviewers"] = tuple(map(str, logins if isinstance(logins, list) else [logins]))
+    for name in ("reviewers", "bots"):
+        logins = settings.get(name, [])
+        settings[name] = tuple(map(str, logins if isinstance(logins, list) else [logins]))
     settings["project"] = str(settings.get("project", "")) or None
     outputs = {each.path: each for each in map(_output, settings.get("outputs", ())) if each}
     settings["outputs"] = tuple(

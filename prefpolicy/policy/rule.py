@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from prefpolicy.policy.match import Match
+from prefpolicy.text.paths import without_homes
+from prefpolicy.text.secrets import redact
 
 GLOBAL = "global"
 MAX_TEXT = 300
@@ -183,7 +185,7 @@ def _words(text: str) -> list[str]:
 
 
 def _slug(label: str) -> str:
-    slug = "-".join(_words(label))
+    slug = "-".join(_words(without_homes(redact(label))))
     if len(slug) > 40:
         slug = slug[:41].rpartition("-")[0] or slug[:40]
     return slug or "rule"

@@ -29,7 +29,7 @@ class ReadOptions:
     only_own: bool = False
     #: We found the files ourselves, so one that cannot be read is passed over.
     found: bool = False
-    #: `--from` and `--everywhere`, and the folder that they apply to. They only choose files.
+    #: `--from` and `--everywhere`, and the folder that they apply to.
     agents: tuple[str, ...] = field(default=(), repr=False, compare=False)
     everywhere: bool = field(default=False, repr=False, compare=False)
     start: Path = field(default=Path(), repr=False, compare=False)

@@ -42,11 +42,17 @@ def repository_at(folder: str, remote: str = "") -> Repository | None:
 
 def checkouts_of(folder: Path) -> list[Path]:
     """The folder, and the top of each of its repository's worktrees."""
+    tops = worktrees_of(folder)
+    return list(dict.fromkeys([tops[0], folder.resolve(), *tops])) if tops else [folder]
+
+
+def worktrees_of(folder: Path) -> list[Path]:
+    """The top of each worktree of the folder's repository, its own first."""
     if not (top := _top(folder)):
-        return [folder]
+        return []
     main = _main_checkout(top)
     linked = (file.parent / _text(file) for file in main.glob(".git/worktrees/*/gitdir"))
-    return list(dict.fromkeys([top, folder.resolve(), main, *(git.parent for git in linked)]))
+    return list(dict.fromkeys([top, main, *(git.parent for git in linked)]))
 
 
 def from_top(path: str, folder: str) -> str:
@@ -109,6 +115,10 @@ class Projects:
     names: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
     #: The scopes that rules have. Asked for only when a folder is not named as its repository is.
     scopes: Callable[[], Collection[str]] = field(default=tuple, repr=False, compare=False)
+    #: Whether `own` and its files did not exist yet at this time.
+    is_before_own: Callable[[float], bool] = field(
+        default=lambda _: False, repr=False, compare=False
+    )
 
     def __post_init__(self) -> None:
         self._repository_at = cache(repository_at)
@@ -119,6 +129,16 @@ class Projects:
         if found := self._repository_at(folder, remote):
             return found.address.lower() == self.own.address.lower()
         return self.names.get(folder.lower()) == self._claim(self.own, self.own_name)
+
+    def is_repository(self, folder: str, remote: str = "") -> bool:
+        return self._repository_at(folder, remote) is not None
+
+    def is_own_name(self, name: str) -> bool:
+        """Whether `own` goes by it, as a project or as a folder."""
+        if not self.own:
+            return False
+        names = (self._claim(self.own, self.own_name), last_part(self.own.folder))
+        return name.casefold() in map(str.casefold, names)
 
     def name(self, folder: str, remote: str = "") -> str:
         if self.own:  # It has the first choice of a name.

@@ -1,6 +1,7 @@
 """The file in hand: its bytes, text or JSON, and how trouble with it is reported."""
 
 import io
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -12,6 +13,7 @@ from xxhash import xxh3_128
 
 from prefpolicy.errors import InputError
 from prefpolicy.readers import json_stream
+from prefpolicy.readers.agents.places import is_in_an_agents_folder
 from prefpolicy.readers.json_fields import Record
 from prefpolicy.readers.names import Names
 from prefpolicy.readers.options import ReadOptions
@@ -61,6 +63,15 @@ class Source:
     is_table: bool = False
     #: A table's first rows by its own column names, from which to suggest a `--map`.
     sample: list[dict[str, str]] = field(default_factory=list)
+
+    @cached_property
+    def is_agents_own(self) -> bool:
+        """It is the agent's own log, and not a copy that someone has put aside."""
+        return self.options.found or is_in_an_agents_folder(Path(self.name))
+
+    @cached_property
+    def last_written(self) -> float:
+        return self.path.stat().st_mtime if self.path else time.time()
 
     def head(self, size: int) -> bytes:
         position = self.file.tell()

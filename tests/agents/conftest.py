@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -22,4 +23,5 @@ def user(home, tmp_path, monkeypatch):
 @pytest.fixture
 def shop(repo):
     repo.git("remote", "add", "origin", "git@example.com:acme/shop.git")
+    os.utime(repo.path / "policy", (0, 0))  # It is older than the logs.
     return repo

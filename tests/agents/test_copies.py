@@ -157,7 +157,8 @@ def test_the_counts_leave_out_history_lines_that_a_transcript_has(user, shop, ki
     for command in ("scan", "propose", "scan"):
         both = shop.json(command, *reading)
         assert (both["rows"], both["corrections"]) == (9, alone["corrections"])
-    assert "Read 9 rows, 3 corrections." in shop.run("scan", user / f".{kind.name}").stdout
+    named = shop.run("scan", user / f".{kind.name}", "--everywhere")
+    assert "Read 9 rows, 3 corrections." in named.stdout
 
 
 def test_a_marked_paste_is_not_the_persons_words_unless_it_is_all(user, shop):
@@ -203,7 +204,7 @@ def test_a_fork_of_a_fork_is_the_first_conversation(user, shop, copies):
         base = {"thread_id": name, "end_byte_offset": path.stat().st_size}
         header = {"forked_from_id": name, "history_base": base}
     files = {"rollouts": ["--from", "codex"], "hook": []}
-    files["history"] = [write_lines(user / ".codex/history.jsonl", history)]
+    files["history"] = [write_lines(user / ".codex/history.jsonl", history), "--everywhere"]
     messages = sent(study(shop, *files[copies]))
     assert [each["conversation"] for each in messages] == ["c1"] * 3
     if copies != "history":

@@ -60,21 +60,19 @@ def test_other_and_unknown_folders_need_everywhere(user, shop, tmp_path, cli):
     logs.claude(user, checkout(tmp_path / "blog"), 3)
     logs.codex_history(user, None, 4)
     said = shop.run("scan", "--from", "all").stderr
-    assert said.count("Left out conversations in other or unknown folders. --everywhere") == 1
+    assert said.count("Left out conversations from other or unknown folders") == 1
     assert counted(shop, "--from", "all") == [("shop", 1)]
     assert counted(shop, "--from", "all", "--everywhere") == [("global", 4)]
     assert counted(Repo(tmp_path), "--from", "all") == [("global", 4)]
     assert counted(Repo(tmp_path / "blog"), "--from", "all") == [("blog", 1)]
-    assert "needs --from" in shop.run("scan", "--everywhere", code=2).output
 
 
-def test_going_back_to_one_repository_says_how_to_be_rid_of_the_others(user, shop, tmp_path):
+def test_going_back_to_one_repository_leaves_the_others_out(user, shop, tmp_path):
     logs.claude(user, shop.path, 1)
     logs.claude(user, checkout(tmp_path / "blog"), 2)
     shop.run("init", "--from", "claude", "--everywhere")
     assert counted(shop, command="propose") == [("global", 2)]
-    assert "erase --source" in shop.run("init", "--from", "claude").stderr
-    shop.run("erase", "--source", user / ".claude")
+    shop.run("init", "--from", "claude")
     assert counted(shop) == [("shop", 1)]
 
 

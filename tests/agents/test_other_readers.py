@@ -54,7 +54,7 @@ def test_fields_of_any_type_give_well_typed_events(reader):
         for event in reader.events(as_source(records, "a.json")):
             fields = event._replace(before="", after="", relayed="", alone="", unique_id="")
             assert isinstance(event.time, float)
-            fields = fields._replace(time="")
+            fields = fields._replace(time="", elsewhere="")
             assert all(isinstance(field, str) for field in fields)
 
 

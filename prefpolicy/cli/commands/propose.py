@@ -61,7 +61,7 @@ def command(
     \b
     Examples:
       prefpolicy propose audit.csv
-      prefpolicy propose --llm claude ~/.claude/projects
+      prefpolicy propose --from claude --llm claude
       prefpolicy propose --pr exports/
     """
     if trigger:

@@ -12,9 +12,9 @@ from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_perso
 from prefpolicy.readers.agents.turns import (
     about_its_target,
     counting_unknown,
-    project_of,
     without_contents,
 )
+from prefpolicy.readers.agents.whereabouts import place_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
 
 if TYPE_CHECKING:
@@ -141,13 +141,16 @@ def events(source: "Source") -> Iterator[Event]:
         if session in driven and (found or _prompt(record) or record.get("type") == "assistant"):
             prompts[conversation.item].append(record)
         for event in found:
-            if (project := project_of(source, conversation.folder)) is None:
-                return  # The files that `--from` finds hold one conversation each.
+            if not (place := place_of(source, AGENT, conversation.folder)):
+                if source.is_agents_own:  # Such a file holds one conversation.
+                    return
+                continue
             named = event._replace(
                 id=event.id or _record_id(record) or fingerprint(conversation.item, event.text),
                 time=moment(record, "timestamp"),
                 item=conversation.item,
-                project=project,
+                project=place.project,
+                elsewhere=place.elsewhere,
                 agent=AGENT,
                 run=session,
                 person="user",

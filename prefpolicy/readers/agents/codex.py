@@ -12,7 +12,8 @@ from prefpolicy.language.chat.injected import without_notice
 from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.codex_threads import Threads, parent_of
 from prefpolicy.readers.agents.peek import last_said
-from prefpolicy.readers.agents.turns import counting_unknown, project_of
+from prefpolicy.readers.agents.turns import counting_unknown
+from prefpolicy.readers.agents.whereabouts import Place, place_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
 
 if TYPE_CHECKING:
@@ -55,8 +56,8 @@ def events(source: "Source") -> Iterator[Event]:
                 # Several rollouts were joined into one file.
                 yield from _conversation(headers, records, source)
                 headers, records = [], []
-            if not headers and _project(payload, source) is None:
-                return  # The files that `--from` finds hold one conversation each.
+            if not headers and source.is_agents_own and not _place(payload, source):
+                return  # Such a file holds one conversation.
             headers.append(payload)
         elif payload.get("type") in _SAYING or _blocks(record):
             records.append((number, record))
@@ -135,7 +136,7 @@ def _conversation(
     own, said = headers[0] if headers else {}, _said(records)
     if not said:
         return
-    if (project := _project(own, source)) is None:
+    if not (place := _place(own, source)):
         return
     if not shows_a_person([each.prompt for each in said]):
         # An import does not say what started the original.
@@ -157,7 +158,8 @@ def _conversation(
             item=family,
             text=prompt.text,
             context=context or inherited,
-            project=project,
+            project=place.project,
+            elsewhere=place.elsewhere,
             agent="codex",
             run=(threads.imported_from(thread) or UNKNOWN_RUN) if is_imported else thread,
             person="user",
@@ -166,8 +168,9 @@ def _conversation(
         )
 
 
-def _project(header: Record, source: "Source") -> str | None:
-    return project_of(source, label(header, "cwd"), label(part(header, "git"), "repository_url"))
+def _place(header: Record, source: "Source") -> Place | None:
+    remote = label(part(header, "git"), "repository_url")
+    return place_of(source, "codex", label(header, "cwd"), remote)
 
 
 def _blocks(record: Record) -> list[Any]:

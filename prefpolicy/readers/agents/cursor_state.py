@@ -23,7 +23,8 @@ def recognises(source: Source) -> bool:
 
 def events(source: Source) -> Iterator[Event]:
     with connected(source) as db:
-        yield from events_of(source, "cursor", _conversations(db, _folders(source)))
+        conversations = _conversations(db, _folders(source))
+        yield from events_of(source, "cursor", conversations, is_shared=True)
 
 
 def _conversations(db: sqlite3.Connection, folders: dict[str, str]) -> Iterator[Conversation]:

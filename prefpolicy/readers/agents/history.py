@@ -50,7 +50,7 @@ def events(source: Source) -> Iterator[Event]:
         for (session, folder, _), turns in sessions.items()
     )
     if is_claudes:
-        return events_of(source, "claude-code", conversations)
+        return events_of(source, "claude-code", conversations, is_shared=True)
     threads = Threads(Path(source.name))
     named = (each._replace(name=threads.conversation(each.session)) for each in conversations)
-    return events_of(source, "codex", named)
+    return events_of(source, "codex", named, is_shared=True)

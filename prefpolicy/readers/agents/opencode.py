@@ -44,7 +44,7 @@ def events(source: Source) -> Iterator[Event]:
         conversations = (
             _conversation(each, _in_database(db, label(each, "id")), source) for each in sessions
         )
-        yield from events_of(source, "opencode", conversations)
+        yield from events_of(source, "opencode", conversations, is_shared=True)
 
 
 def _in_database(db: sqlite3.Connection, session: str) -> Iterator[_Message]:

@@ -20,6 +20,7 @@ AGENTS = (
 )
 _EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 _TASK_FILES = ("tasks/*/api_conversation_history.json", "tasks/*/ui_messages.json")
+_BACKUP = re.compile(r"/\.(?:claude|codex|copilot|cursor|gemini|cline)/|/projects/(?:\w-)?-")
 #: An editor's settings may have comments, so they are no JSON.
 _ROO_FOLDER = re.compile(r'(?m)^(?:(?!//).)*"roo-cline\.customStoragePath"\s*:\s*"([^"]+)"')
 
@@ -33,6 +34,18 @@ def find(agent: str, checkouts: Sequence[Path] = ()) -> dict[Path, list[Path]]:
             file for file in files if file.is_file() and os.access(file, os.R_OK)
         )
     return found
+
+
+def is_in_an_agents_folder(file: Path) -> bool:
+    """Whether it lies where an agent keeps the logs of every repository, or in a backup of that."""
+    if _BACKUP.search(file.absolute().as_posix()):
+        return True
+    real = file.resolve()
+    folders = (Path(folder) for agent in AGENTS for folder, *_ in _places(agent, ()))
+    return any(
+        real.is_relative_to(each.resolve()) or file.absolute().is_relative_to(each)
+        for each in folders
+    )
 
 
 def _places(agent: str, checkouts: Sequence[Path]) -> Iterator[tuple[Path | str, ...]]:

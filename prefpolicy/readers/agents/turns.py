@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from prefpolicy.evidence.clock import UNDATED
 from prefpolicy.evidence.conversations import UNKNOWN_RUN
 from prefpolicy.evidence.event import Event
+from prefpolicy.readers.agents.whereabouts import place_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label
 from prefpolicy.readers.projects import from_top
 from prefpolicy.text.safe import plural
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 #: What the person did, what the agent said, or None for a record of an unknown kind.
 Turn: TypeAlias = Event | str | None
 
-ELSEWHERE = "Left out conversations in other or unknown folders. --everywhere takes them too."
 #: `/clear` is meant for the program, and `!ls` for the shell.
 _COMMAND = re.compile(r"/[\w:-]+(?:\s|$)|! ?[\w./]")
 _PATHS = ("file_path", "notebook_path", "filePath", "target_file", "relativeWorkspacePath", "path")
@@ -80,23 +80,19 @@ def about_its_target(call: Event, folder: str) -> Event:
     return call._replace(subject=inside, path=from_top(inside, folder) if is_file else "")
 
 
-def project_of(source: "Source", folder: str, remote: str = "") -> str | None:
-    """The name of the folder's project, or None if its conversations are not wanted."""
-    projects = source.options.projects
-    if not source.options.only_own or projects.is_own(folder, remote):
-        return projects.name(folder, remote)
-    source.notify(ELSEWHERE)
-    return None
-
-
 def events_of(
-    source: "Source", agent: str, conversations: Iterable[Conversation]
+    source: "Source", agent: str, conversations: Iterable[Conversation], *, is_shared: bool = False
 ) -> Iterator[Event]:
+    """`is_shared` says that the agent writes all its conversations to this one file."""
     unknown = 0
     for each in conversations:
-        if (project := project_of(source, each.folder, each.remote)) is None:
+        place = place_of(source, agent, each.folder, each.remote, is_shared=is_shared)
+        turns = list(each.turns) if place else []
+        if is_shared and place:
+            ended = max((turn.time for turn in turns if isinstance(turn, Event)), default=0)
+            place = place_of(source, agent, each.folder, each.remote, is_shared=True, ended=ended)
+        if not place:
             continue
-        turns = list(each.turns)
         unknown += turns.count(None)
         item, said = each.name or each.session or _opening(turns), ""
         for turn in turns:
@@ -104,7 +100,8 @@ def events_of(
                 said = turn or said
             elif turn.tool or (turn.text and not _COMMAND.match(turn.text)):
                 yield _named(turn, item, each.folder)._replace(
-                    project=project,
+                    project=place.project,
+                    elsewhere=place.elsewhere,
                     agent=agent,
                     run=each.session,
                     person="user",
