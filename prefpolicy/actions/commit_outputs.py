@@ -52,6 +52,7 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]
         workspace.notify(f"{path.name} leads to {name}, so the rules go there.")
     entry = {"path": name} | {key: value for key, value in options.items() if value}
     former = Registry(workspace.private).written.get(target)
+    sync.refuse_edited_block(workspace, target)
     project = entry.get("project") or (former and former.output.project)
     project = workspace.config.project or project or sync.project_shown(workspace, target)
 

@@ -17,6 +17,7 @@ from prefpolicy.outputs.files import absolute, place, read_saved, real
 from prefpolicy.outputs.formats.base import Contents, FormatError, identities
 from prefpolicy.outputs.formats.bullets import Block
 from prefpolicy.outputs.formats.detect import detect_format
+from prefpolicy.outputs.formats.edits import before_formatting
 from prefpolicy.outputs.formats.render import SUFFIXES, entry_of, infer_format
 from prefpolicy.outputs.formats.scoped import NAMES
 from prefpolicy.outputs.placement import Fault, placement_faults, where_read
@@ -118,6 +119,20 @@ def project_shown(workspace: Workspace, path: Path) -> str | None:
 def refuse_foreign_block(workspace: Workspace, path: Path) -> None:
     if fault := foreign_entry(_block_in(path), lambda: past_rules(workspace)):
         raise InputError(f"{path} cannot be an output: {fault}.")
+
+
+def refuse_edited_block(workspace: Workspace, path: Path) -> None:
+    """Before a per-machine block gets slots. A reworded line would pass for a person's own."""
+    block, forms = _block_in(path), past_rules(workspace)
+    known = [entry_of(one, "agents") for rule in forms for one in (rule, replace(rule, topics=()))]
+    entries = before_formatting(block, [known]).entries
+    if block.checksum and not identities(entries) <= identities(known):
+        refuse_foreign_block(workspace, path)
+        name = shown(workspace, path)
+        raise InputError(
+            f"The block in {name} has changes that the policy lacks. Run `prefpolicy import "
+            f"{shlex.quote(name)}` first or, to discard them, delete the block."
+        )
 
 
 def past_rules(workspace: Workspace) -> list[Rule]:

@@ -19,12 +19,18 @@ from prefpolicy.outputs.files import (
 )
 from prefpolicy.outputs.formats.base import Contents, Entry, FormatError, identities
 from prefpolicy.outputs.formats.bullets import Block, checksum_of, refuse_slotted
-from prefpolicy.outputs.formats.edits import before_formatting, has_own_edits, starting_point
+from prefpolicy.outputs.formats.edits import (
+    before_formatting,
+    has_own_edits,
+    in_place_of,
+    starting_point,
+)
 from prefpolicy.outputs.formats.render import block_format, format_named, render, shown
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.outputs.registry import Output, Registry, Written
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
+from prefpolicy.text.secrets import redact
 
 State = Literal["current", "written", "stale", "missing", "edited", "failed"]
 #: Which absent outputs are written. A `new` one was never written here, so nobody deleted it.
@@ -103,7 +109,10 @@ class Refresh:
                 raise PolicyError(fault)
         before = starting_point(contents, versions) if contents else None
         if contents and has_own_edits(contents, before, shown(rules, output.format, output.topic)):
-            return Synced(output, "edited", _how_to_resolve_edits(output), cut)
+            said = ""
+            if before and not self.check and not self.spares(path):
+                said = self._take_out_dropped(output, saved, contents, before, rules)
+            return Synced(output, "edited", _how_to_resolve_edits(output) + said, cut)
 
         text = saved.text if is_respelled else _rewritten(saved.text, output, before or (), wanted)
         if self.check:
@@ -116,6 +125,35 @@ class Refresh:
         return Synced(
             output, "current" if text == saved.text else "written", format.unread(text), cut
         )
+
+    def _take_out_dropped(
+        self,
+        output: Output,
+        saved: Saved,
+        contents: Contents,
+        before: Sequence[Entry],
+        rules: Sequence[Rule],
+    ) -> str:
+        """A person's edits wait for `import`, but keep no dropped rule in force. Says what went."""
+        active = {rule.id for rule in rules}
+        past = [rule for rule in self.past_rules() if rule.id not in active]
+        dropped, current = (
+            identities(shown(each, output.format, output.topic)) for each in (past, rules)
+        )
+        gone = [entry for entry in before if entry.identity in dropped - current]
+        unwanted = [
+            entry
+            for entry in in_place_of(gone, before, contents.entries)
+            if entry.identity not in current
+        ]
+        if not unwanted:
+            return ""
+        rest = [entry for entry in before if entry not in gone]
+        text = format_named(output.format).without(saved.text, unwanted, rest)
+        self._write(output, saved.encode(text), before, rest)
+        self.registry.written[real(output.path)].versions = [rest]
+        quoted = ", ".join(f'"{entry.typed or entry.text}"' for entry in unwanted)
+        return redact(f". Only what stood for a dropped rule was taken out: {quoted}")
 
     def _write(
         self, output: Output, content: bytes, before: Sequence[Entry] | None, wanted: list[Entry]

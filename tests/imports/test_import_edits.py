@@ -53,6 +53,29 @@ def test_a_rewording_keeps_the_entrys_other_fields(repo, name):
     repo.run("sync", "--check")
 
 
+@pytest.mark.parametrize("name", OUTPUTS)
+def test_a_forgotten_rule_leaves_an_edited_output_and_the_other_edits_stay(repo, name):
+    repo.run("sync", "--to", name)
+    edit(repo, name, ("Use tabs.", "Indent so."), ("1500", "2500"))
+    assert "Indent so." in repo.run("forget", "tabs").stderr
+    repo.run("forget", "ci")
+    text = (repo.path / name).read_text("utf-8")
+    assert "Indent" not in text and "ci@example.com" not in text and "2500" in text
+    result = repo.json("import", name)
+    assert (len(result["changed"]), result["added"], result["removed"]) == (1, [], [])
+    repo.run("sync", "--check")
+
+
+def test_an_edited_block_is_imported_before_it_is_committed(repo):
+    repo.run("sync", "--to", "AGENTS.md")
+    edit(repo, "AGENTS.md", ("Use tabs.", "Use hard tabs."))
+    assert "import AGENTS.md" in repo.run("sync", "--to", "AGENTS.md", "--commit", code=2).stderr
+    repo.run("import", "AGENTS.md")
+    repo.run("sync", "--to", "AGENTS.md", "--commit")
+    repo.run("forget", "tabs")
+    assert "tabs" not in (repo.path / "AGENTS.md").read_text("utf-8")
+
+
 def test_additions_and_deletions_are_commits_and_later_rules_stay(repo):
     repo.run("sync", "--to", "AGENTS.md", "--project", "shop")
     edit(repo, "AGENTS.md", ("- Use tabs.", "- Store money as cents."))

@@ -73,6 +73,16 @@ class Format(Protocol):
     def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
         """`text`, which is empty for a new file, with `entries` and without the `dropped` keys."""
 
+    def without(self, text: str, unwanted: Collection[Entry], written: Sequence[Entry]) -> str:
+        """An edited `text` without these of its entries. Unedited, it would now hold `written`."""
+        keys, contents = {entry.key for entry in unwanted}, self.read(text)
+        kept = [
+            entry._replace(date=entry.date[:10])
+            for entry in (contents.entries if contents else ())
+            if entry.key in keys and entry not in unwanted
+        ]
+        return self.write(text, kept, sorted(keys - {entry.key for entry in kept}))
+
 
 def identities(entries: Iterable[Entry]) -> set[tuple[str, str]]:
     return {entry.identity for entry in entries}

@@ -85,6 +85,16 @@ class Section(Format):
         self._renew_checksum(lines, region, entries)
         return "".join(lines)
 
+    def without(self, text: str, unwanted: Collection[Entry], written: Sequence[Entry]) -> str:
+        document, starts = Document(text), {entry.line - 1 for entry in unwanted}
+        lines, region = document.lines, self._region(document)
+        assert region is not None
+        self._renew_checksum(lines, region, written)
+        for item in reversed(document.items(region)):
+            if item.start in starts:
+                del lines[item.start : item.end]
+        return "".join(lines)
+
     def _with_section(self, text: str) -> Document:
         newline, document = newline_of(text), Document(text)
         if self._region(document) is None:

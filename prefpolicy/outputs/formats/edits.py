@@ -1,6 +1,7 @@
 """Tell what a person changed in an output from what is merely out of date."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from prefpolicy.outputs.formats.base import Contents, Entry, identities
@@ -57,6 +58,32 @@ def edits_between(before: Sequence[Entry], after: Sequence[Entry]) -> Edits:
             if not e.key and e.identity in known and (e.identity, e.date) not in dated
         ],
     )
+
+
+def in_place_of(
+    gone: Collection[Entry], before: Sequence[Entry], after: Sequence[Entry]
+) -> Iterator[Entry]:
+    """The entries of `after` that are those `gone` from `before`, as they were or reworded."""
+    dropped, same = identities(gone), identities(before) & identities(after)
+    yield from (entry for entry in after if entry.identity in dropped)
+    old, new = _gaps(before, same), _gaps(after, same)
+    for place, entries in old.items():
+        if len(entries) == len(new[place]):
+            pairs = zip(entries, new[place], strict=True)
+            yield from (now for was, now in pairs if was.identity in dropped)
+
+
+def _gaps(
+    entries: Sequence[Entry], same: Collection[tuple[str, str]]
+) -> dict[tuple[str, str], list[Entry]]:
+    """The entries that are not the `same`, by their key and the unchanged entry above them."""
+    gaps, above = defaultdict(list), dict[str, str]()
+    for entry in entries:
+        if entry.identity in same:
+            above[entry.key] = entry.text
+        else:
+            gaps[entry.key, above.get(entry.key, "")].append(entry)
+    return gaps
 
 
 def has_own_edits(
