@@ -1,55 +1,57 @@
-"""Random sequences of commands on real repositories, held to the ten invariants.
+"""Seeded random sequences of commands on real repositories, held to the invariants.
 
-The numbers in the comments are those of docs/architecture.md.
+The numbers in the comments are those of docs/reasons.md. `SEEDS=0:100` runs more sequences.
 """
 
+import os
+import random
 import re
-import shutil
-from collections import Counter
-from itertools import count
+import shlex
+import subprocess
+from collections import defaultdict
 
-from hypothesis import HealthCheck, Phase, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    initialize,
-    invariant,
-    rule,
-    run_state_machine_as_test,
-)
+import pytest
 
 from prefpolicy.outputs.formats.escaping import escape
 from tests.support.exports import corrections, fill
 from tests.support.repo import Repo, write_csv
 
+SEEDS = range(*map(int, os.environ.get("SEEDS", "0:3").split(":")))
 SENDERS = [f"bot@host{number}.example" for number in range(9)]
 MERGES = ("accept", "merge", "no-ff", "squash", "cherry-pick")
-#: Hypothesis begins with its simplest choices, and there is time for only a few sequences. So each
-#: choice is a number of places to skip in a list, and skipping none already visits every case.
-SKIP = st.integers(0, 6)
 HANDWRITTEN = "# Notes\n\n- Ask before a release.\n"
 OUTPUTS = ("AGENTS.md", ".github/copilot-instructions.md")
-MOVES = """
-    promote promote revert propose dismiss promote propose promote revert
-    promote propose forget promote dismiss propose revert promote propose
-""".split()  # noqa: SIM905
 
 
-class Loop(RuleBasedStateMachine):
+def rule_files(repo):
+    return {path.stem for path in (repo.path / "policy/rules").glob("*")}
+
+
+def play(chance, moves, steps):
+    """`moves` are functions with their weights. Each is printed, to show where one failed."""
+    for move in chance.choices(list(moves), list(moves.values()), k=steps):
+        print(move.__name__)
+        yield move
+
+
+class Loop:
     """A repository near its cap, beside a plain account of what should be in it."""
 
-    def __init__(self, repo, outputs):
-        super().__init__()
-        self.repo, self.places = repo, Counter()
+    def __init__(self, repo, chance, outputs):
+        self.repo, self.chance = repo, chance
         #: The committed outputs, which must always show the rules.
         self.outputs = outputs
         self.counts = dict.fromkeys(SENDERS, 0)
         self.refused, self.promotions, self.runs = set(), [], 0
         #: Whether a revert has brought back an evicted rule, which alone can pass the cap.
         self.may_overflow = False
-
-    def files(self):
-        return {path.stem for path in (self.repo.path / "policy/rules").iterdir()}
+        fill(repo, chance.choice([20, 19, 18]))
+        for name in outputs:
+            repo.write(name, HANDWRITTEN)
+            repo.run("sync", "--to", name, "--commit")
+        self.active = rule_files(repo)
+        repo.write("draft.txt", "A person's work")
+        self.propose()
 
     def changes(self, commit):
         listing = self.repo.git("diff", "--no-renames", "--name-status", f"{commit}^", commit)
@@ -61,33 +63,15 @@ class Loop(RuleBasedStateMachine):
         rows += [row for sender, count in self.counts.items() for row in corrections(sender, count)]
         return write_csv(self.repo.path.parent / "export.csv", rows)
 
-    def pick(self, what, choices):
-        """The next of `choices`, after those that this step skips; None if there are none."""
-        self.places[what] += self.skip + 1
-        return choices[(self.places[what] - 1) % len(choices)] if choices else None
+    def pick(self, choices):
+        return self.chance.choice(choices) if choices else None
 
     def pick_proposal(self):
-        names = sorted(each["id"] for each in self.repo.json("review")["proposals"])
-        return self.pick("proposal", names)
-
-    @initialize(rules=st.sampled_from([20, 19, 18]), skip=SKIP)
-    def start(self, rules, skip):
-        fill(self.repo, rules)
-        for name in self.outputs:
-            self.repo.write(name, HANDWRITTEN)
-            self.repo.run("sync", "--to", name, "--commit")
-        self.active, self.skip = self.files(), skip
-        self.repo.write("draft.txt", "A person's work")
-        self.propose()
-
-    @rule(skip=SKIP)
-    def move(self, skip):
-        self.skip = skip
-        getattr(self, self.pick("move", MOVES))()
+        return self.pick(sorted(each["id"] for each in self.repo.json("review")["proposals"]))
 
     def propose(self):
         for _ in range(4):
-            sender, more = self.pick("sender", SENDERS), self.pick("more", [3, 2, 3, 1, 3])
+            sender, more = self.pick(SENDERS), self.pick([3, 2, 3, 1, 3])
             self.counts[sender] = min(self.counts[sender] + more, 28)  # One a day, in one month.
         export = self.export()
         content = export.read_bytes()
@@ -106,7 +90,7 @@ class Loop(RuleBasedStateMachine):
         if not (name := self.pick_proposal()):
             return
         branch, git = f"prefpolicy/rule/{name}", self.repo.git
-        match self.pick("merge", MERGES):
+        match self.pick(MERGES):
             case "accept":
                 self.repo.run("accept", name)
             case "merge":
@@ -126,7 +110,7 @@ class Loop(RuleBasedStateMachine):
 
     def revert(self):
         revertible = [each for each in self.promotions if each[1] <= self.active]
-        if not (chosen := self.pick("promotion", revertible)):
+        if not (chosen := self.pick(revertible)):
             return
         commit, added, removed = chosen
         self.promotions.remove(chosen)
@@ -142,7 +126,7 @@ class Loop(RuleBasedStateMachine):
             self.refused.add(name)
 
     def forget(self):
-        name = self.pick("rule", sorted(self.active))
+        name = self.pick(sorted(self.active))
         self.repo.run("forget", name)
         self.active.remove(name)
         self.refused.add(name)
@@ -154,16 +138,14 @@ class Loop(RuleBasedStateMachine):
         if any(names & self.changes(branch)[1] for branch in branches):
             self.propose()
 
-    @invariant()
     def the_policy_is_what_people_decided(self):
-        assert self.files() == self.active  # 4, 7
+        assert rule_files(self.repo) == self.active  # 4, 7
         assert self.repo.run("render").stdout.count("\n- [") == min(len(self.active), 20)  # 5
         assert len(self.active) <= 20 or self.may_overflow
         problems = self.repo.json("check", code=None)["problems"]
         assert [each["code"] for each in problems] == ["cap"] * (len(self.active) > 20)  # 6
         assert self.repo.git("status", "--porcelain") == "?? draft.txt"  # 9
 
-    @invariant()
     def the_committed_outputs_show_the_rules(self):
         rules = self.repo.json("show")["rules"] if self.outputs else []
         for name in self.outputs:
@@ -172,9 +154,7 @@ class Loop(RuleBasedStateMachine):
             lines = re.findall(r"^- (.*)", text.removeprefix(HANDWRITTEN), re.MULTILINE)
             assert sorted(lines) == sorted(escape(each["text"]) for each in rules)  # 5, 7
 
-    def teardown(self):
-        if not self.runs:
-            return
+    def a_fresh_clone_agrees(self):
         assert len(self.repo.json("history", "--runs")["runs"]) == self.runs  # 10
         clone = Repo(self.repo.path.parent / "clone")
         self.repo.git("clone", "-q", self.repo.path, clone.path)
@@ -186,23 +166,234 @@ class Loop(RuleBasedStateMachine):
         assert {there.get(name, "dropped") for name in self.refused} <= {"dismissed", "dropped"}
 
 
-def test_random_sequences_hold_the_invariants(repo, tmp_path):
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_loop_holds_the_invariants(repo, seed):
     """Every other sequence has committed outputs."""
-    numbers = count()
+    loop = Loop(repo, chance := random.Random(seed), () if seed % 2 else OUTPUTS)
+    moves = {loop.promote: 7, loop.propose: 5, loop.revert: 3, loop.dismiss: 2, loop.forget: 1}
+    for move in play(chance, moves, 20):
+        move()
+        loop.the_policy_is_what_people_decided()
+        loop.the_committed_outputs_show_the_rules()
+    loop.a_fresh_clone_agrees()
 
-    def machine():
-        number = next(numbers)
-        copy = shutil.copytree(repo.path, tmp_path / f"run-{number}" / "repo")
-        return Loop(Repo(copy), () if number % 2 else OUTPUTS)
 
-    quick = settings(
-        max_examples=4,
-        stateful_step_count=22,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        # Shrinking would replay hundreds of sequences of real commands.
-        phases=[Phase.generate],
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(machine, settings=quick)
+class Team:
+    """Two clones whose people edit lines and rule files, and do not always mend them at once."""
+
+    def __init__(self, repo, chance):
+        self.chance, self.origin = chance, repo.path.with_name("origin.git")
+        #: Every sentence that a rule has had, in its file or in a line, by id.
+        self.wordings = defaultdict(list)
+        #: The last rewording of a line, by id, unless a rival edit may win over it.
+        self.due = {}
+        self.commits, self.own_line, self.made = [], "", 0
+        for number in range(chance.choice([3, 18, 20])):
+            self.wordings[f"old-{number:02}"].append(text := self.sentence())
+            repo.commit_rule(f"old-{number:02}", text, f"2025-01-{number + 1:02}", basis="observed")
+            self.commits.append(repo.git("rev-parse", "HEAD"))
+        repo.write(OUTPUTS[0], HANDWRITTEN)
+        repo.run("sync", "--to", OUTPUTS[0], "--commit")
+        repo.git("clone", "-q", "--bare", ".", self.origin)
+        self.clones = [self.clone(), self.clone()]
+        self.repo = self.clones[0]
+
+    def sentence(self):
+        return " ".join("".join(self.chance.choices("bcdfgklmnprs", k=7)) for _ in "123") + "."
+
+    def clone(self, *options):
+        self.made += 1
+        path = self.origin.with_name(f"clone-{self.made}")
+        Repo(path.parent).git("clone", "-q", "--template=", *options, self.origin.as_uri(), path)
+        return Repo(path)
+
+    def texts(self):
+        paths = {name: self.repo.path / name for name in OUTPUTS}
+        return {name: path.read_text("utf-8") for name, path in paths.items() if path.exists()}
+
+    def shown(self):
+        """Each rule that has a line, with the output and the line's words."""
+        return [
+            (name, output, words)
+            for output, text in self.texts().items()
+            for name, wordings in self.wordings.items()
+            for words in wordings
+            if words in text
+        ]
+
+    def attempt(self, *args):
+        """Whether git finished, rather than stopping at a conflict."""
+        return not subprocess.run(
+            ["git", *args], cwd=self.repo.path, capture_output=True
+        ).returncode
+
+    def edit(self, path, old, new):
+        self.repo.write(path, (self.repo.path / path).read_text("utf-8").replace(old, new))
+
+    def commit(self):
+        self.repo.git("commit", "-qam", "Edit")
+
+    def dropping(self, *command):
+        """After the command, no output has a line of a rule that it dropped."""
+        before = rule_files(self.repo)
+        result = self.repo.run(*command, code=None)
+        assert not result.exit_code or "cap" in result.stderr, result.output
+        assert not (before - rule_files(self.repo)) & {name for name, _, _ in self.shown()}
+        return result
+
+    def add(self):
+        text, how = self.sentence(), self.chance.choice(["add", "accept", "squash"])
+        result = self.dropping("add", text, *["--propose"] * (how != "add"))
+        if result.exit_code:
+            return
+        name = re.search(r"(?:Added |rule/)(\S+)", result.stdout)[1]
+        self.wordings[name].append(text)
+        if how == "accept":
+            self.dropping("accept", name)
+        elif how == "squash":
+            self.repo.git("merge", "-q", "--squash", f"prefpolicy/rule/{name}")
+            if self.chance.random() < 0.5 and text in self.texts()[OUTPUTS[0]]:
+                self.wordings[name].append(words := self.sentence())
+                self.edit(OUTPUTS[0], text, words)
+            self.commit()
+            self.repo.git("branch", "-qD", f"prefpolicy/rule/{name}")
+        self.commits.append(self.repo.git("rev-parse", "HEAD"))
+
+    def forget(self):
+        edited = [name for name, _, words in self.shown() if words != self.wordings[name][0]]
+        active = rule_files(self.repo)
+        if names := [*sorted(active), *(name for name in edited * 9 if name in active)]:
+            self.dropping("forget", self.chance.choice(names))
+            self.commits.append(self.repo.git("rev-parse", "HEAD"))
+
+    def reword_line(self):
+        if shown := self.shown():
+            name, output, old = self.chance.choice(shown)
+            wordings = self.wordings[name]
+            is_sole = len(wordings) == 1 or self.due.get(name) == old
+            wordings.append(new := self.sentence())
+            self.due[name] = new if is_sole else None
+            self.edit(output, old, new)
+            self.commit()
+
+    def reword_file(self):
+        if names := sorted(rule_files(self.repo)):
+            name, new = self.chance.choice(names), self.sentence()
+            for old in self.wordings[name]:
+                self.edit(f"policy/rules/{name}.yaml", old, new)
+            self.wordings[name].append(new)
+            self.due[name] = None
+            self.commit()
+
+    def write_own_line(self):
+        if not self.own_line:
+            self.pull()
+            self.mend()
+            self.own_line, anchor = (
+                f"- {self.sentence()}\n",
+                f"<!-- {self.chance.randint(1, 20)} -->\n",
+            )
+            self.edit(OUTPUTS[0], anchor, anchor + self.own_line)
+            self.commit()
+            self.repo.git("push", "-q")
+
+    def add_output(self):
+        self.pull()
+        if OUTPUTS[1] not in self.texts():
+            self.repo.run("sync", "--to", OUTPUTS[1], "--commit")
+            self.repo.git("push", "-q")
+
+    def mend(self):
+        due = {(name, words) for name, _, words in self.shown() if self.due.get(name) == words}
+        if self.chance.random() < 0.7:
+            self.repo.run("sync", "--commit")
+        else:
+            self.repo.run("propose")
+            for name in self.repo.proposals():
+                if name.startswith("repair"):
+                    self.repo.run("accept", name)
+                else:
+                    self.repo.git("branch", "-qD", f"prefpolicy/rule/{name}")
+        rules = self.is_in_step()
+        assert all(rules.get(name, words) == words for name, words in due)  # 9
+
+    def is_in_step(self):
+        rules = {each["id"]: each["text"] for each in self.repo.json("show")["rules"]}
+        expected = [(name, output, text) for name, text in rules.items() for output in self.texts()]
+        assert sorted(self.shown()) == sorted(expected)  # 5, 7
+        return rules
+
+    def revert(self):
+        mine = self.repo.git("rev-list", "HEAD").split()
+        if commits := [each for each in self.commits[-8:] if each in mine]:
+            self.commits.remove(commit := self.chance.choice(commits))
+            if not self.attempt("revert", "--no-edit", commit):
+                self.resolve()
+                self.repo.git("commit", "-q", "--allow-empty", "-m", "Revert")
+
+    def resolve(self):
+        """As the docs say: settle the rule files, and have `sync --commit` do the rest."""
+        self.due = dict.fromkeys(self.due)
+        for path in self.repo.git("diff", "--name-only", "--diff-filter=U", "policy").split():
+            side = self.chance.choice(["--ours", "--theirs"])
+            self.repo.git(
+                *(("add",) if self.attempt("checkout", side, path) else ("rm", "-qf")), path
+            )
+        if (result := self.repo.run("sync", "--commit", code=None)).exit_code:
+            assert "pass the cap" in result.stderr, result.output
+            self.repo.git(*shlex.split(re.search(r"`git (rm .*?)`", result.stderr)[1]))
+            self.repo.run("sync", "--commit")
+        self.repo.git("add", "-u")
+        assert not any("<<<<<<<" in text for text in self.texts().values())
+
+    def pull(self):
+        if self.chance.random() < 0.5:
+            if not self.attempt("pull", "--no-rebase", "--no-edit"):
+                self.resolve()
+                self.repo.git("commit", "-q", "--no-edit")
+        else:
+            is_done = self.attempt("pull", "--rebase")
+            while not is_done:
+                assert (self.repo.path / ".git/rebase-merge").exists()
+                self.resolve()
+                is_done = self.attempt("rebase", "--continue")
+        self.repo.git("push", "-q")
+
+    def change_clone(self):
+        self.repo = self.clones[self.repo is self.clones[0]]
+
+    def in_a_shallow_clone(self):
+        self.pull()
+        full, self.repo = self.repo, self.clone("--depth=1")
+        if self.chance.random() < 0.5:
+            self.forget()
+            self.mend()
+            self.repo.git("push", "-q", "origin", "main")
+        else:  # The history is out of reach. That may cost a rewording, and keeps no rule's line.
+            self.repo.git("remote", "set-url", "origin", self.origin.with_name("gone").as_uri())
+            self.forget()
+            self.repo.run("sync", "--commit")
+            self.is_in_step()
+        self.repo = full
+
+    def no_rule_has_become_hand_written(self):
+        for text in self.texts().values():
+            outside = re.sub(r"(?s)prefpolicy:begin.*prefpolicy:end", "", text)
+            assert not any(words in outside for each in self.wordings.values() for words in each)
+        assert self.texts()[OUTPUTS[0]].startswith(HANDWRITTEN)  # 9
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_line_outlives_its_rule(repo, seed):
+    team = Team(repo, chance := random.Random(seed))
+    moves = {team.add: 4, team.forget: 3, team.reword_line: 6, team.reword_file: 1, team.revert: 3}
+    moves |= {team.mend: 2, team.pull: 3, team.change_clone: 4, team.in_a_shallow_clone: 1}
+    moves |= {team.add_output: 1, team.write_own_line: 1}
+    for move in play(chance, moves, 25):
+        move()
+        team.no_rule_has_become_hand_written()
+    for _ in team.clones:
+        team.change_clone()
+        team.pull()
+    team.mend()
+    assert team.own_line in team.texts()[OUTPUTS[0]]  # 9
