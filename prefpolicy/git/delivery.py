@@ -1,6 +1,7 @@
 """The files of a commit: its rule files, and their lines in the committed outputs."""
 
 import hashlib
+import shlex
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -86,8 +87,8 @@ class Delivery:
             except (PolicyError, FormatError) as error:
                 raise PolicyError(
                     f"Nothing was changed, because no rule can reach {output.path}: {error}. "
-                    f"Commit the mended file, or run `prefpolicy sync --remove {output.path} "
-                    "--commit`."
+                    f"Commit the mended file, or run `prefpolicy sync --remove "
+                    f"{shlex.quote(output.path)} --commit`."
                 ) from None
 
     def files_of(

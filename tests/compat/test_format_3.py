@@ -55,6 +55,17 @@ def test_its_rules_keep_their_conditions_and_its_block_follows_them(old):
     assert "Add a test for each change." in text and "ci@example.com" not in text
 
 
+def test_its_lines_are_traced_to_their_rules_and_its_commits_still_revert(old):
+    text = old.git("show", "main:AGENTS.md") + "\n"
+    old.write("AGENTS.md", text.replace("Messages from ci@example.com", "Robots' mail"))
+    old.git("commit", "-qam", "Reword")
+    old.run("forget", CI)
+    old.git("revert", "--no-edit", old.git("log", "--format=%H", "--", "policy/rules/write-*"))
+    text = old.git("show", "main:AGENTS.md")
+    assert "Robots" not in text and "present tense" not in text
+    assert old.json("check")["problems"] == []
+
+
 def test_its_hook_still_refuses_a_bad_rule(old):
     Path(shutil.copy(FROZEN / "hook", old.path / ".git/hooks/pre-commit")).chmod(0o755)
     old.git("config", "prefpolicy.python", sys.executable)

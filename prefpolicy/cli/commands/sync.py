@@ -60,8 +60,8 @@ def command(
 ) -> None:
     """Refresh the files that agents read, or add one.
 
-    Only prefpolicy's own section of a file is written. If a person has edited that section, the
-    file is left alone until `prefpolicy import FILE` has taken the edits in.
+    Only prefpolicy's own section of a file is written. If a person has edited that section, only
+    dropped rules leave it until `prefpolicy import FILE` has taken the edits in.
 
     A committed output is listed in the config, and changes in the same commits as the rules, so
     everyone gets them with the repository. --commit works on the branch that is checked out.
