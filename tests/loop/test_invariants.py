@@ -21,6 +21,7 @@ SENDERS = [f"bot@host{number}.example" for number in range(9)]
 MERGES = ("accept", "merge", "no-ff", "squash", "cherry-pick")
 HANDWRITTEN = "# Notes\n\n- Ask before a release.\n"
 OUTPUTS = ("AGENTS.md", ".github/copilot-instructions.md")
+SCOPED = ".github/instructions"
 
 
 def rule_files(repo):
@@ -208,7 +209,9 @@ class Team:
         return Repo(path)
 
     def texts(self):
-        paths = {name: self.repo.path / name for name in OUTPUTS}
+        """The outputs and their path-scoped files."""
+        scoped = sorted(f"{SCOPED}/{path.name}" for path in (self.repo.path / SCOPED).glob("*"))
+        paths = {name: self.repo.path / name for name in (*OUTPUTS, *scoped)}
         return {name: path.read_text("utf-8") for name, path in paths.items() if path.exists()}
 
     def shown(self):
@@ -243,7 +246,8 @@ class Team:
 
     def add(self):
         text, how = self.sentence(), self.chance.choice(["add", "accept", "squash"])
-        result = self.dropping("add", text, *["--propose"] * (how != "add"))
+        paths = self.chance.choice([[], ["--path", "docs/**"]])
+        result = self.dropping("add", text, *paths, *["--propose"] * (how != "add"))
         if result.exit_code:
             return
         name = re.search(r"(?:Added |rule/)(\S+)", result.stdout)[1]
@@ -300,7 +304,10 @@ class Team:
     def add_output(self):
         self.pull()
         if OUTPUTS[1] not in self.texts():
-            self.repo.run("sync", "--to", OUTPUTS[1], "--commit")
+            entry = f"- {{path: {OUTPUTS[1]}, path_rules: copilot}}"
+            self.edit("policy/config.yaml", "\noutputs:\n", f"\noutputs:\n  {entry}\n")
+            self.commit()
+            self.mend()
             self.repo.git("push", "-q")
 
     def mend(self):
@@ -319,8 +326,9 @@ class Team:
 
     def is_in_step(self):
         rules = {each["id"]: each["text"] for each in self.repo.json("show")["rules"]}
-        expected = [(name, output, text) for name, text in rules.items() for output in self.texts()]
-        assert sorted(self.shown()) == sorted(expected)  # 5, 7
+        outputs = self.texts().keys() & OUTPUTS
+        found = sorted((name, words) for name, _, words in self.shown())
+        assert found == sorted([*rules.items()] * len(outputs))  # 5, 7
         return rules
 
     def revert(self):
@@ -388,7 +396,7 @@ def test_no_line_outlives_its_rule(repo, seed):
     team = Team(repo, chance := random.Random(seed))
     moves = {team.add: 4, team.forget: 3, team.reword_line: 6, team.reword_file: 1, team.revert: 3}
     moves |= {team.mend: 2, team.pull: 3, team.change_clone: 4, team.in_a_shallow_clone: 1}
-    moves |= {team.add_output: 1, team.write_own_line: 1}
+    moves |= {team.add_output: 2, team.write_own_line: 1}
     for move in play(chance, moves, 25):
         move()
         team.no_rule_has_become_hand_written()
