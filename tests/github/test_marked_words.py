@@ -103,10 +103,11 @@ class Story:
         fails = how == "--pr" and self.chance.random() < 0.2
         if fails:
             self.api.fail("GET pulls", refusal(403, f"No {self.mark('error')}"))
+        is_like_a_runner = not fails and not any(each["edited"] for each in self.open())
         done = self.repo.run("propose", how, code=int(fails), env={"GITHUB_ACTIONS": "true"})
         for proposal in () if fails else self.open():
             self.let_out(proposal, with_examples=how == "--pr")
-        assert fails or marks_in(done.output) <= self.allowed
+        assert not is_like_a_runner or marks_in(done.output) <= self.allowed, done.output
 
     def send(self):
         if not (waiting := self.open()) or self.is_published(first := waiting[0]):

@@ -80,13 +80,10 @@ def test_a_broken_or_secret_holding_file_is_skipped(repo):
 
 
 def test_guardrails_hold_the_enforced_rules_and_report_refusals(repo):
-    repo.commit_rule(
-        "push", "Do not run `git push`.", match="{tool: Bash, subject: git push}", **DENY
-    )
+    repo.commit_rule("push", "Do not push.", match="{tool: Bash, subject: git push}", **DENY)
     repo.commit_rule("advice", "Avoid make.", action="reject", match="{tool: Bash, subject: make}")
     repo.commit_rule("vague", "Be careful.", **DENY)
-    no_rm = "Do not run `rm`."
-    repo.commit_rule("rm", no_rm, scope="shop", match="{tool: Bash, subject: rm}", **DENY)
+    repo.commit_rule("rm", "Keep files.", scope="shop", match="{tool: Bash, subject: rm}", **DENY)
     result = repo.run("render", "--format", "claude-permissions")
     assert json.loads(result.stdout)["permissions"]["deny"] == ["Bash(git push)"]
     assert "Left out vague" in result.stderr
