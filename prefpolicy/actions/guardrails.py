@@ -34,9 +34,7 @@ def guardrails(workspace: Workspace, format: str, project: str | None) -> str:
 
 
 def _narrowed(rule: Rule, rules: Sequence[Rule]) -> Rule:
-    """Without the mail that other rules win. Under a text of its own, it only asks a person."""
-    if has_drifted(rule) and rule.action != "edit":
-        return replace(rule, enforced="ask")
+    """Without the mail that other rules win."""
     unless = (*rule.match.unless, *(other.match for other in overruling(rule, rules)))
     return replace(rule, match=replace(rule.match, unless=unless))
 

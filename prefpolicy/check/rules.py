@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.action_words import contradicts_action
 from prefpolicy.policy.conflict import clash, judged_distinct, statement, topics_of, within_paths
-from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
+from prefpolicy.policy.guardrail_text import describe_drift, has_drifted, names_another_number
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import cap_of, pool_of
@@ -68,9 +68,10 @@ def check_actions(entries: Sequence[Placed]) -> Iterator[Problem]:
             yield Problem("contradiction", path, line, message)
 
 
-def check_guardrails(entries: Sequence[Placed]) -> Iterator[Problem]:
+def check_guardrails(entries: Sequence[Placed], changed: Collection[str]) -> Iterator[Problem]:
+    """An enforced rule may have its own words. Warn as they are written, or if a bound differs."""
     for rule, path, line in entries:
-        if has_drifted(rule):
+        if has_drifted(rule) and (path in changed or names_another_number(rule)):
             yield Problem("guardrail", path, line, describe_drift(rule), "warning")
 
 
@@ -142,7 +143,7 @@ def check_policy(
         replace(each, level="error") if each.code == "secret" and each.path in changed else each
         for each in policy.file_problems
     )
-    alone = [*in_files, *check_actions(entries), *check_guardrails(entries)]
+    alone = [*in_files, *check_actions(entries), *check_guardrails(entries, changed)]
     return [*alone, *check_entries(entries, meaning)]
 
 

@@ -1,9 +1,11 @@
 """Whether a rule's words still ask for its `action`, which programs obey without reading them."""
 
 import re
+import shlex
+from dataclasses import replace
 from typing import Any
 
-from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
+from prefpolicy.policy.guardrail_text import has_drifted
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import TRIAGE, Rule
 from prefpolicy.policy.same_words import compare_words
@@ -30,6 +32,9 @@ def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
     The action stays only if the new words are seen to ask for it and for nothing else that is new.
     """
     fields: dict[str, Any] = {"text": text, "worded_by": None}
+    if rule.enforced is True and text != rule.text and has_drifted(replace(rule, text=text)):
+        # The new words may allow what `match` forbids. A person can judge a call, but not mail.
+        fields["enforced"] = "ask" if rule.action == "reject" else None
     if rule.action not in _CUES or compare_words(rule.text, text) == "duplicate":
         return fields
     old, new = (set(_ADDRESS.findall(fold(each))) for each in (rule.text, text))
@@ -44,8 +49,12 @@ def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
 
 def lost_action(old: Rule, new: Rule | None) -> str:
     """What to tell the person if a rewording has cost the rule its action, or its guardrail."""
-    if new and has_drifted(new) and not has_drifted(old):
-        return describe_drift(new)
+    if new and new.action and old.enforced is True and new.enforced is not True:
+        effect = "only asks a person" if new.enforced else "is left out"
+        return (
+            f"{new.id} has new words, so its guardrail {effect}. Make its `match` say what you "
+            f"mean, then run `prefpolicy graduate {shlex.quote(new.id)}`."
+        )
     if not new or not old.action or new.action:
         return ""
     lost = f"`action: {old.action}`" + (" or its guardrail" if old.enforced else "")

@@ -6,10 +6,12 @@ from dataclasses import replace
 
 from prefpolicy.policy import mail_text
 from prefpolicy.policy.call_text import code, prohibition, show
+from prefpolicy.policy.match import BOUNDS
 from prefpolicy.policy.rule import Rule
 
 #: A learned rule about calls ends with why it was proposed, and may quote one person's reason.
 _WHY = re.compile(r'(; people keep rejecting it)(?: \(".*"\))?\.$')
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _LIMITS = {"above": "at most", "below": "at least"}
 
 
@@ -51,11 +53,17 @@ def has_drifted(rule: Rule) -> bool:
     return bool(rule.enforced and can_be_enforced) and not says_its_match(rule)
 
 
+def names_another_number(rule: Rule) -> bool:
+    """Whether its `match` has a bound, and its text a number that the `match` lacks."""
+    said, enforced = (
+        set(_NUMBER.findall(text.replace(",", ""))) for text in (rule.text, text_from_match(rule))
+    )
+    return any(each.test in BOUNDS for each in rule.match.where) and not said <= enforced
+
+
 def describe_drift(rule: Rule) -> str:
     flag = " --ask" if rule.enforced == "ask" else ""
-    effect = "is left out" if rule.action == "ignore" else "only asks a person"
     return (
-        f"The text of {rule.id} is not made from its `match`, so its guardrail {effect}. "
-        f"`prefpolicy graduate {shlex.quote(rule.id)}{flag}` proposes the text that is: "
-        f'"{text_from_match(rule)}"'
+        f'Whatever its text says, {rule.id} enforces "{text_from_match(rule)}" Change its `match` '
+        f"if you meant something else, then run `prefpolicy graduate {shlex.quote(rule.id)}{flag}`."
     )

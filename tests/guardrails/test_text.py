@@ -130,17 +130,17 @@ def test_mail_is_not_filed_away_under_other_words(repo):
     told = repo.run("accept", name, "--text", f"Ignore {CI} on weekdays.").stderr
     result = repo.run("render", "--format", "sieve")
     assert CI not in result.stdout
-    assert all(f"prefpolicy graduate {name}" in each for each in (told, result.stderr))
+    assert "its guardrail is left out" in told and "prefpolicy graduate" in told
 
 
-@pytest.mark.parametrize("file", ["AGENTS.md", "policy/rules/r.yaml"])
-def test_a_call_is_not_denied_under_other_words(repo, file):
+@pytest.mark.parametrize(("file", "decision"), [("AGENTS.md", "C"), ("policy/rules/r.yaml", "D")])
+def test_a_text_with_another_bound_is_reported(repo, file, decision):
     repo.commit_rule("r", f"{NO_REFUND}.", action="reject", match=OVER_500, enforced="true")
     repo.run("sync", "--to", "AGENTS.md", "--commit")
     edit(repo, file, "above 500", "above 900")
     commit(repo)
     repo.run("sync", "--commit")
-    assert soat(repo) == (f"{NO_REFUND}.", "C")
+    assert soat(repo) == (f"{NO_REFUND}.", decision)
     [problem] = repo.json("check")["problems"]
     assert (problem["code"], problem["level"]) == ("guardrail", "warning")
     repo.run("graduate", "r")
@@ -149,31 +149,34 @@ def test_a_call_is_not_denied_under_other_words(repo, file):
 
 
 @pytest.mark.parametrize(
-    ("text", "decision"),
+    ("text", "is_told"),
     [
-        (f"{NO_REFUND}; people keep rejecting it.", "D"),
-        (f'{NO_REFUND}; people keep rejecting it ("too big").', "D"),
-        (f"{NO_REFUND}; people keep rejecting it. Unless I agree.", "C"),
-        ("Never refund over 500, except to partners.", "C"),
+        (f"{NO_REFUND}; people keep rejecting it.", False),
+        (f'{NO_REFUND}; people keep rejecting it ("too big").', False),
+        ("Never refund over 500, except to partners.", True),
     ],
 )
-def test_a_rule_about_calls_that_was_stored_as_enforced(repo, text, decision):
+def test_a_ban_that_was_stored_as_enforced_still_denies(repo, text, is_told):
     repo.commit_rule("r", text, action="reject", match=OVER_500, enforced="true")
-    assert soat(repo) == (f"{NO_REFUND}.", decision)
+    assert soat(repo) == (f"{NO_REFUND}.", "D")
+    assert (f'enforces "{NO_REFUND}."' in repo.run("render", "--format", "soat").stderr) == is_told
+    assert bool(repo.json("check", "--base", "HEAD~1")["problems"]) == is_told
+    repo.run("check", "--strict")
 
 
 @pytest.mark.parametrize(
-    ("start", "match", "is_filed"),
+    ("start", "match", "is_told"),
     [
-        (f'Messages from "Build Bot, Inc." ({CI})', f"{{sender: {CI}}}", True),
-        ("Messages from anyone at x.org (such as Ann Wu, bot)", "{domain: x.org}", True),
-        ("Messages from anyone at x.org (but not Ann)", "{domain: x.org}", False),
-        (f"Messages from {CI}, except failures", f"{{sender: {CI}}}", False),
+        (f'Messages from "Build Bot, Inc." ({CI})', f"{{sender: {CI}}}", False),
+        ("Messages from anyone at x.org (such as Ann Wu, bot)", "{domain: x.org}", False),
+        ("Messages from anyone at x.org (but not Ann)", "{domain: x.org}", True),
+        (f"Messages from {CI}, except failures", f"{{sender: {CI}}}", True),
     ],
 )
-def test_a_rule_about_mail_that_was_stored_as_enforced(repo, start, match, is_filed):
+def test_a_rule_about_mail_that_was_stored_as_enforced(repo, start, match, is_told):
     repo.commit_rule("r", start + IGNORES, action="ignore", match=match, enforced="true")
-    assert ("stop;" in repo.run("render", "--format", "sieve").stdout) == is_filed
+    result = repo.run("render", "--format", "sieve")
+    assert "stop;" in result.stdout and ("Whatever its text says" in result.stderr) == is_told
 
 
 def test_a_limit_on_edits_keeps_its_words(repo):

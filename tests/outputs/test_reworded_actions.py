@@ -41,7 +41,7 @@ def test_each_road_to_new_words(repo, monkeypatch, road, text, action):
     if road == "import" and not rule["match"]:  # It read as one rule deleted and another added.
         assert (rule["text"], rule["action"]) == (text, None)
         return
-    assert (rule["text"], rule["action"], rule["enforced"]) == (text, action, bool(action))
+    assert (rule["text"], rule["action"], rule["enforced"]) == (text, action, False)
     assert ("no longer has `action: ignore`" in told) == (not action)
     assert ("its guardrail is left out" in told) == bool(action)
     assert "ci@example.com" not in repo.run("render", "--format", "sieve").stdout
