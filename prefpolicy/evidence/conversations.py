@@ -88,4 +88,5 @@ class Placing:
         db.execute(_FILL_BLANKS)
         db.execute(_MOVE.format("events", "identity != 0"))
         db.execute(_MOVE.format("messages", "TRUE"))
+        db.execute(_MOVE.format("conversation_times", "TRUE"))
         db.execute("DROP TABLE placed")

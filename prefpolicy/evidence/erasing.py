@@ -46,6 +46,7 @@ def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> in
     if cutoff is not None and sender is None:
         horizon = int(min(cutoff, datetime.now().timestamp()) // QUARTER_HOUR)
         db.execute("DELETE FROM activity WHERE quarter * ? < ?", (QUARTER_HOUR, cutoff))
+        db.execute("DELETE FROM conversation_times WHERE first < ?", (cutoff,))
         set_counter(db, HORIZON, max(horizon, counter(db, HORIZON)))
     earlier = item_ids(db)
     messages = erase_messages(db, cutoff, sender)
@@ -82,6 +83,7 @@ def remove_sources(
     messages = {name for (name,) in db.execute(f"SELECT id FROM messages {theirs}", values)}
     for table in ("events", "messages"):
         db.execute(f"DELETE FROM {table} {theirs}", values)
+    db.execute(f"DELETE FROM conversation_times WHERE {among('source_id', source_ids)}")
     db.execute(f"DELETE FROM sources WHERE {among('id', source_ids)}")
     sources.read_all_again(db)
     return messages

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import starmap
 
 from prefpolicy.evidence.clock import QUARTER_HOUR
+from prefpolicy.evidence.conversation_times import note_message
 from prefpolicy.evidence.database import among, counter
 from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.event import CORRECTIONS
@@ -51,6 +52,8 @@ def add_events(
         if event.time and event.person and not event.relayed:
             quarters.add(int(event.time // QUARTER_HOUR))
         if event.type == "message":
+            if event.time >= horizon * QUARTER_HOUR:
+                note_message(db, event, project, source.id or 0)
             continue
         source.corrections += event.type in CORRECTIONS
         row = maker.row(event)

@@ -36,9 +36,10 @@ def write(store: Path, found: Iterable[Event | Message]) -> None:
 
 
 def _as_stored(found: Event | Message) -> Event | Message:
-    """Of a whole prompt's event, the store keeps only that a person was at work then."""
+    """Of a whole prompt's event, the store keeps only that this conversation went on then."""
     if isinstance(found, Event) and found.type == "message":
-        return Event("message", time=found.time, person=found.person)
+        kept = ("time", "person", "item", "run", "project")
+        return Event("message", **{name: getattr(found, name) for name in kept})
     return found
 
 
