@@ -6,17 +6,23 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+from prefpolicy.actions import model
 from prefpolicy.actions.gather import Gathered, gather
 from prefpolicy.actions.planning import Request, candidates_for, plan_for
 from prefpolicy.errors import InputError
+from prefpolicy.evidence import conversation_times
+from prefpolicy.evidence.store import Store
+from prefpolicy.evidence.study_log import StudyLog
 from prefpolicy.git.instructions import last_changed, written_instructions
 from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.llm.choice import Choice
 from prefpolicy.outputs.files import write_atomically
 from prefpolicy.plan.proposal import PlannedProposal, as_planned
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.report.advice import Agenda
+from prefpolicy.report.chat import Chat
 from prefpolicy.report.report import Report, build_report, repeated_instructions
 
 
@@ -29,11 +35,15 @@ def report(
 ) -> Report:
     """Measure the base's rules on the stored evidence and `files`, writing nothing."""
     state = read_state(workspace)
+    has_model = bool(model.chosen(workspace, Choice()))
+    # No model is asked. Reading as if for one shows which messages it has not read.
+    reading = replace(reading, for_model=has_model or _model_has_read(workspace))
     with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
         candidates = candidates_for(workspace, state, found)
         measured = build_report(
             found.store.timeline(),
             found.evidence.activity,
+            _chat(found.store, has_model),
             state.past_rules,
             candidates,
             found.meaning,
@@ -43,6 +53,19 @@ def report(
     written = written_instructions(workspace, state.base)
     since = partial(last_changed, workspace, state.base)
     return replace(measured, repeated=repeated_instructions(written, candidates, since))
+
+
+def _model_has_read(workspace: Workspace) -> bool:
+    """A running agent can answer `study` where no model is set."""
+    with Store.scratch(workspace.store_path) as store, store.transaction() as db:
+        return conversation_times.model_has_read(db)
+
+
+def _chat(store: Store, has_model: bool) -> Chat:
+    with store.transaction() as db:
+        conversations = conversation_times.all_conversations(db)
+        read_by_model = conversation_times.read_by_model(db)
+    return Chat(conversations, read_by_model, StudyLog(store).unread(), has_model)
 
 
 def _agenda(workspace: Workspace, state: State, found: Gathered) -> Agenda:

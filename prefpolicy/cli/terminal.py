@@ -20,6 +20,7 @@ _COLOURS = {
     **dict.fromkeys(("held", "recurring", "stale", "missing", "changed"), "yellow"),
     **dict.fromkeys(("contradicted", "edited", "failed", "removed", "broken"), "red"),
     **dict.fromkeys(("watching", "known", "dismissed", "dropped", "too-early"), "dim"),
+    "quiet": "cyan",
 }
 #: A column that is a name to copy is never wrapped.
 _UNBROKEN = ("ID", "Status", "Verdict", "Date", "Commit")

@@ -80,6 +80,7 @@ def _inbox(shell: Shell) -> None:
 
     shell.heading("A person decides, by command or by plain git.")
     shell.show("prefpolicy", "accept", "ignore-ci")
+    shell.show("prefpolicy", "accept", "high-billing")
     if pnpm := shell.proposal("pnpm"):
         shell.show("prefpolicy", "show", pnpm)
         shell.show("git", "merge", "--quiet", "--no-edit", PREFIX + pnpm)

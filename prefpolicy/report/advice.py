@@ -8,8 +8,9 @@ from prefpolicy.plan.proposal import PlannedProposal
 from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.rule import Rule
 from prefpolicy.report.ledger import is_mechanical
+from prefpolicy.report.measurement import Measurement
 from prefpolicy.report.periods import moment, weigh
-from prefpolicy.report.verdict import Measurement, Verdict
+from prefpolicy.report.verdict import Verdict
 from prefpolicy.text.safe import plural
 
 _REMOVALS = {"replaces": "replacement", "retires": "retirement"}
@@ -35,9 +36,24 @@ def next_step(measured: Measurement, verdict: Verdict, agenda: Agenda) -> str:
             return f"Free its slot if that is for good: `prefpolicy forget {rule.id}`."
         case "working":
             return "Keep it."
-    if measured.undated or not measured.covered.span.last:
-        return "Report on an export that has a `ts` listed."
-    return "Report again on a later export."
+        case "quiet":
+            return (
+                "See that the agent gets it (`prefpolicy doctor`). "
+                f"To test whether it helps: `prefpolicy eval {rule.id}`."
+            )
+    return _when_too_early(measured)
+
+
+def _when_too_early(measured: Measurement) -> str:
+    if measured.unread:
+        return "Run `prefpolicy propose` on this evidence, with `--llm` if no model is set."
+    if measured.undated or not measured.covered.extent.last:
+        return "Report on evidence that has dates: an export needs a `ts` column."
+    if measured.ledger.rule.worded_by and measured.covered.conversations == []:
+        return "Only a model finds its repeats. Set one with `prefpolicy init --llm SPEC`."
+    if measured.lacks_own_baseline:
+        return "If they were yours, add the export that has them. Otherwise watch for `recurring`."
+    return "Report again when there is later evidence."
 
 
 def _when_contradicted(rule: Rule, agenda: Agenda) -> str:
@@ -69,7 +85,7 @@ def _when_recurring(rule: Rule, agenda: Agenda) -> str:
         remedy = "apply it without a model: `prefpolicy match FILE`"
     else:
         remedy = f"reword it, and test that with `prefpolicy eval {rule.id}`"
-    return f"See that the agent gets it (`prefpolicy sync --check`), then {remedy}."
+    return f"See that the agent gets it (`prefpolicy doctor`), then {remedy}."
 
 
 def caveats(measured: Measurement, selection: Selection) -> Iterator[str]:
@@ -80,6 +96,8 @@ def caveats(measured: Measurement, selection: Selection) -> Iterator[str]:
     for override in selection.overridden:
         if override.loser.id == rule.id:
             yield f"No agent reads it: {override.winner.id} overrides it."
+    if unnoticed := measured.occasions.broken - measured.after.corrections:
+        yield f"The agent seems to have broken it on {plural(unnoticed, 'uncorrected item')}."
     if placed := weigh(
         [i for i in corrections.after + measured.periods.against.after if not moment(i)]
     ):

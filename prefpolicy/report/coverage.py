@@ -5,11 +5,14 @@ Without it, "no correction since" could not be told from "no export since".
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
+from prefpolicy.evidence.conversation_times import ConversationTime
+from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import Item
 from prefpolicy.policy.rule import TRIAGE
 from prefpolicy.report.ledger import Ledger, is_mechanical
@@ -38,15 +41,45 @@ class Span(NamedTuple):
         return (last - first) / timedelta(days=1)
 
 
+class Extent(NamedTuple):
+    """From the first of some rows to the last, less the gaps between them."""
+
+    first: str
+    last: str
+    #: Of each stretch without a row, all but its first week: a holiday, or an export not made.
+    gaps: Sequence[Span]
+
+    @classmethod
+    def of(cls, moments: Collection[str]) -> "Extent":
+        """It is enough that `moments` has the first, the last and one of each day."""
+        days = map(date.fromisoformat, sorted({each[:10] for each in moments}))
+        gaps = [
+            Span(f"{day + timedelta(WEEK)}T00:00:00", f"{following}T00:00:00")
+            for day, following in pairwise(days)
+            if (following - day).days > WEEK
+        ]
+        return cls(*Span.of(moments), gaps)
+
+    def days(self, start: str, end: str) -> float:
+        """How many of the days between two moments it covers."""
+        start, end = max(start, self.first), min(end, self.last)
+        missing = (Span(max(start, gap.first), min(end, gap.last)).days for gap in self.gaps)
+        return Span(start, end).days - sum(missing)
+
+
 class RuleCoverage(NamedTuple):
     """When the evidence could have shown something about one rule."""
 
-    #: From the first to the last item of the rule's sources.
-    span: Span
+    #: Of the items of the rule's sources.
+    extent: Extent
     #: The last such item before the rule took effect.
     last_before: str
     #: Of the items that nobody corrected. Only with those does an export have totals.
-    untouched: Span
+    untouched: Extent
+    #: The conversations that were read, if the rule is measured on those.
+    conversations: Sequence[ConversationTime] | None
+    #: The digests of the people who have done or said something there since.
+    people: frozenset[int]
 
 
 class _Stream(NamedTuple):
@@ -54,6 +87,7 @@ class _Stream(NamedTuple):
     project: str
     is_call: bool
     is_untouched: bool
+    person: str
 
 
 class Coverage:
@@ -63,27 +97,44 @@ class Coverage:
             if when := moment(item):
                 is_call = bool(item.tool) and not item.sender
                 untouched = item.outcome in ("seen", "kept")
-                moments[_Stream(item.source, item.project, is_call, untouched)].append(when)
+                stream = _Stream(item.source, item.project, is_call, untouched, item.person)
+                moments[stream].append(when)
         self._moments = {key: sorted(times) for key, times in moments.items()}
+        self._daily = {key: _one_a_day(times) for key, times in self._moments.items()}
         # Chat that held no correction leaves no item, only the time at which a person was active.
         hours = {item.ts[:13] for item in items if item.person}
         self._chat = [ts[:19] for ts in activity if ts[:13] not in hours and ts < PLACEHOLDER]
         ends = [times[end] for times in self._moments.values() for end in (0, -1)]
         self.span = Span.of([*ends, *self._chat])
 
-    def of_rule(self, ledger: Ledger) -> RuleCoverage:
+    def of_rule(
+        self, ledger: Ledger, conversations: Sequence[ConversationTime] | None
+    ) -> RuleCoverage:
         """A month of chat says nothing about a rule for mail, so only its own sources count."""
         sources, since = {item.source for item in ledger.items}, ledger.since
-        ends = [] if is_mechanical(ledger.rule) else list(self._chat)
+        rows = [] if is_mechanical(ledger.rule) else list(self._chat)
+        rows += [ts[:19] for each in conversations or () for ts in (each.first, each.last)]
         for_mail = ledger.rule.action in TRIAGE and not ledger.rule.match.tool
-        before, untouched = [when for when in ends if when <= since], []
-        for (source, project, is_call, is_untouched), times in self._moments.items():
+        before, untouched = [when for when in rows if when <= since], []
+        people = {each.person for each in conversations or () if each.last[:19] > since}
+        for stream, times in self._moments.items():
+            source, project, is_call, is_untouched, person = stream
             related = not source or not sources or not sources.isdisjoint(("", source))
             if related and not (is_call and for_mail) and ledger.past_rule.covers(project):
-                ends += [times[0], times[-1]]
+                rows += self._daily[stream]
                 before += times[: bisect_right(times, since)][-1:]
-                untouched += [times[0], times[-1]] if is_untouched else []
-        return RuleCoverage(Span.of(ends), max(before, default=""), Span.of(untouched))
+                untouched += self._daily[stream] if is_untouched else []
+                if person and times[-1] > since:
+                    people.add(digest(person))
+        last_before = max(before, default="")
+        return RuleCoverage(
+            Extent.of(rows), last_before, Extent.of(untouched), conversations, frozenset(people)
+        )
+
+
+def _one_a_day(times: Sequence[str]) -> list[str]:
+    """The first of the sorted `times`, and the last of each day."""
+    return [times[0], *{when[:10]: when for when in times}.values()]
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,13 @@
 """How often a rule's correction was made before and after its merge, with 95% intervals."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from math import sqrt
 from typing import NamedTuple
 
+from prefpolicy.evidence.conversation_times import ConversationTime
+from prefpolicy.evidence.digest import digest
+from prefpolicy.evidence.item import Item
 from prefpolicy.policy.rule import Support
 from prefpolicy.report.coverage import WEEK, RuleCoverage, Span
 from prefpolicy.report.ledger import Ledger, is_mechanical
@@ -34,6 +38,12 @@ def _poisson(count: int, periods: float) -> Rate:
     return Rate(count / periods, bound(count, -_Z) / periods, bound(count + 1, _Z) / periods)
 
 
+class Conversations(NamedTuple):
+    read: int
+    #: How many of those held the correction.
+    corrected: int
+
+
 @dataclass(frozen=True)
 class Figures:
     corrections: int
@@ -41,6 +51,13 @@ class Figures:
     total: int | None
     #: How long the evidence covers; None where the corrections have no dates.
     days: float | None
+    #: None unless the rule's corrections are made in chat.
+    conversations: Conversations | None = None
+
+    @property
+    def per_conversation(self) -> Rate | None:
+        read, corrected = self.conversations or (0, 0)
+        return _wilson(corrected, read) if read else None
 
     @property
     def share(self) -> Rate | None:
@@ -59,7 +76,26 @@ def recorded_moments(record: Support) -> list[str]:
 def figures_before(ledger: Ledger, periods: Periods, covered: RuleCoverage) -> Figures:
     """Where the rows behind a rule are not at hand, its file still has their count and dates."""
     record = ledger.rule.evidence or Support()
-    corrections = periods.corrections.before
+    return _before(ledger, periods, covered, periods.corrections.before, record)
+
+
+def own_figures_before(ledger: Ledger, periods: Periods, covered: RuleCoverage) -> Figures:
+    """One person's corrections do not tell how often another would have made them."""
+    corrections, people = periods.corrections.before, covered.people
+    if people:
+        corrections = [item for item in corrections if digest(item.person) in people]
+        theirs = [each for each in covered.conversations or () if each.person in people]
+        covered = covered._replace(conversations=theirs)
+    return _before(ledger, periods, covered, corrections, Support())
+
+
+def _before(
+    ledger: Ledger,
+    periods: Periods,
+    covered: RuleCoverage,
+    corrections: Sequence[Item],
+    record: Support,
+) -> Figures:
     rest = [*periods.against.before, *periods.others.before]
     found = weigh(corrections)
     dated = all(map(moment, corrections))
@@ -69,23 +105,45 @@ def figures_before(ledger: Ledger, periods: Periods, covered: RuleCoverage) -> F
         moments += recorded_moments(record)
     span = Span.of([*moments, covered.last_before])
     listed = bool(covered.untouched.first) and covered.untouched.first <= span.last
-    return Figures(
+    figures = Figures(
         max(found, record.corrections),
         found + weigh(rest)
         if is_mechanical(ledger.rule) and dated and complete and listed
         else None,
         max(span.days, 1) if dated and any(moments) else None,
     )
+    if covered.conversations is None or not (found or complete):
+        return figures
+    start = _start(ledger, periods)
+    earlier = (each for each in covered.conversations if each.first[:19] <= start)
+    return replace(figures, conversations=_among(earlier, corrections))
 
 
 def figures_after(ledger: Ledger, periods: Periods, covered: RuleCoverage) -> Figures:
-    since, corrections = ledger.since, periods.corrections.after
+    corrections, start, end = (
+        periods.corrections.after,
+        _start(ledger, periods),
+        covered.extent.last,
+    )
     count = weigh(corrections)
     if not all(map(moment, corrections)):
         return Figures(count, None, None)
     rest = weigh(periods.against.after) + weigh(periods.others.after)
-    listed = is_mechanical(ledger.rule) and covered.untouched.last > since
-    # The rule's own evidence may be dated after its commit. Measure from the end of it.
-    start = max(since, covered.span.first, *map(moment, periods.corrections.before))
-    days = Span(start, covered.span.last).days
-    return Figures(count, count + rest if listed else None, days if covered.span.last else None)
+    listed = is_mechanical(ledger.rule) and covered.untouched.last > ledger.since
+    later = (each for each in covered.conversations or () if each.last[:19] > start)
+    return Figures(
+        count,
+        count + rest if listed else None,
+        covered.extent.days(start, end) if end else None,
+        None if covered.conversations is None else _among(later, corrections),
+    )
+
+
+def _start(ledger: Ledger, periods: Periods) -> str:
+    """The rule's own evidence may be dated after its commit. "Since" starts at the end of it."""
+    return max([ledger.since, *map(moment, periods.corrections.before)])
+
+
+def _among(conversations: Iterable[ConversationTime], corrections: Iterable[Item]) -> Conversations:
+    read = {each.unit for each in conversations}
+    return Conversations(len(read), len(read & {item.unit or item.id for item in corrections}))

@@ -11,11 +11,13 @@ from prefpolicy.plan.written import Written
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.report.advice import Agenda, caveats, next_step
+from prefpolicy.report.chat import Chat
 from prefpolicy.report.coverage import Calendar, Coverage, Span
-from prefpolicy.report.figures import Figures, figures_after, figures_before
+from prefpolicy.report.figures import Figures
 from prefpolicy.report.ledger import Ledger, open_ledgers
-from prefpolicy.report.periods import Periods, divide, weigh
-from prefpolicy.report.verdict import VERDICTS, Measurement, Verdict, verdict_of
+from prefpolicy.report.measurement import measure
+from prefpolicy.report.periods import Periods, weigh
+from prefpolicy.report.verdict import VERDICTS, Verdict, verdict_of
 from prefpolicy.text.safe import shorten
 
 _MOST_REASONS, _REASON_WIDTH = 3, 160
@@ -32,6 +34,8 @@ class RuleReport:
     notes: tuple[str, ...]
     before: Figures
     after: Figures
+    #: How many messages since then wait for a model.
+    unread: int
     periods: Periods
     #: Its corrections in each week of the report's calendar, and those of them made since.
     weekly: tuple[int, ...]
@@ -84,6 +88,7 @@ class Report:
 def build_report(
     timeline: Iterable[Item],
     activity: Iterable[str],
+    chat: Chat,
     past_rules: Sequence[PastRule],
     candidates: Sequence[Candidate],
     meaning: Meaning,
@@ -100,27 +105,27 @@ def build_report(
     active = [each.rule for each in ledgers]
     selections = {scope: select(active, scope) for scope in {rule.scope for rule in active}}
 
-    def measure(ledger: Ledger) -> RuleReport:
-        periods, covered = divide(ledger, past_rules), coverage.of_rule(ledger)
-        before, after = (side(ledger, periods, covered) for side in (figures_before, figures_after))
-        measurement = Measurement(ledger, periods, covered, before, after)
-        verdict, reason = verdict_of(measurement)
+    def judge(ledger: Ledger) -> RuleReport:
+        measurement = measure(ledger, past_rules, coverage, chat)
+        periods, selection = measurement.periods, selections[ledger.rule.scope]
+        verdict, reason = verdict_of(measurement, is_read=ledger.rule in selection.entries)
         return RuleReport(
             rule=ledger.rule,
             since=f"{ledger.since}Z",
             verdict=verdict,
             reason=reason,
             next_step=next_step(measurement, verdict, agenda),
-            notes=tuple(caveats(measurement, selections[ledger.rule.scope])),
-            before=before,
-            after=after,
+            notes=tuple(caveats(measurement, selection)),
+            before=measurement.before,
+            after=measurement.after,
+            unread=measurement.unread,
             periods=periods,
             weekly=calendar.count(ledger.corrections),
             weekly_since=calendar.count(periods.corrections.after),
         )
 
     # A setting is measured only if corrections are about it, as few are.
-    measured = [measure(each) for each in ledgers if not each.rule.is_setting or each.corrections]
+    measured = [judge(each) for each in ledgers if not each.rule.is_setting or each.corrections]
     reversed_ = {each.rule.id for each in measured if each.verdict == "contradicted"}
     corrected = [item for item in items if item.outcome not in UNCORRECTED]
     return Report(

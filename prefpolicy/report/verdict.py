@@ -1,22 +1,22 @@
 """What a rule's figures amount to."""
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from prefpolicy.mine.candidate import THRESHOLD
-from prefpolicy.policy.rule import Rule, Support
-from prefpolicy.report.coverage import WEEK, RuleCoverage, Span
+from prefpolicy.policy.rule import Support
+from prefpolicy.report.coverage import WEEK, Span
 from prefpolicy.report.figures import Figures, recorded_moments
 from prefpolicy.report.ledger import Ledger, is_mechanical
-from prefpolicy.report.periods import Periods, contradiction, moment, weigh
+from prefpolicy.report.measurement import Measurement
+from prefpolicy.report.occasions import suppresses_items
+from prefpolicy.report.periods import contradiction, moment, weigh
 from prefpolicy.text.safe import plural
 
-Verdict: TypeAlias = Literal["contradicted", "recurring", "stale", "working", "too-early"]
-
-#: The verdicts, those that need a person first.
-VERDICTS: tuple[Verdict, ...] = ("contradicted", "recurring", "stale", "working", "too-early")
-#: A rule works if this many corrections were expected and none came: a 5% chance by luck.
-EXPECTED = 3
+#: Those that need a person first.
+Verdict: TypeAlias = Literal["contradicted", "recurring", "stale", "working", "quiet", "too-early"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+#: If this many corrections are due, the chance that none comes by luck is 5%.
+DUE = 3
 #: A rule is stale after this many days without a match, if this many matches were expected.
 GONE_DAYS, GONE_ITEMS = 45, 5
 #: A rule that never matched anything is given longer.
@@ -25,39 +25,23 @@ NEVER_DAYS = 2 * GONE_DAYS
 _DELIVERY_DAYS = 14
 
 
-@dataclass(frozen=True)
-class Measurement:
-    """All that is known about one rule."""
+def verdict_of(measured: Measurement, *, is_read: bool) -> tuple[Verdict, str]:
+    """The verdict, and the reason for it in a sentence that quotes no evidence.
 
-    ledger: Ledger
-    periods: Periods
-    covered: RuleCoverage
-    before: Figures
-    after: Figures
-
-    @property
-    def undated(self) -> int:
-        return weigh(self.periods.corrections.undated)
-
-
-def suppresses_items(rule: Rule) -> bool:
-    """Whether an agent that obeys the rule makes no row or call, so that exports show none."""
-    return rule.action in ("ignore", "reject")
-
-
-def verdict_of(measured: Measurement) -> tuple[Verdict, str]:
-    """The verdict, and the reason for it in a sentence that quotes no evidence."""
+    `is_read` is false for a rule that the cap or another rule keeps from every agent.
+    """
+    after = measured.after
     if measured.periods.is_contradicted:
         return "contradicted", contradiction(measured.periods)
-    if measured.after.corrections >= THRESHOLD:
-        return (
-            "recurring",
-            f"The same correction was made {measured.after.corrections:,} times since.",
-        )
+    if after.corrections >= THRESHOLD:
+        return "recurring", f"The same correction was made {after.corrections:,} times since."
     if gone := _why_stale(measured):
         return "stale", gone
-    if works := _why_working(measured):
-        return "working", works
+    if not measured.undated and not measured.unread and (after.days or 0) >= WEEK:
+        if is_read and (works := _why_working(measured)):
+            return "working", works
+        if quiet := _why_quiet(measured):
+            return "quiet", quiet
     return "too-early", _what_is_missing(measured)
 
 
@@ -68,14 +52,14 @@ def _why_stale(measured: Measurement) -> str:
         return ""
     seen, count = _matches_seen(measured.ledger)
     if not count and not suppresses_items(rule):
-        silence = Span(max(since, listed.first), listed.last).days
+        silence = listed.days(since, listed.last)
         never = f"Nothing has matched it in {silence:,.0f} days, while other items kept coming."
         return never if silence >= NEVER_DAYS else ""
     end = listed.last
     if suppresses_items(rule) and Span(since, seen.last).days < _DELIVERY_DAYS:
         # After its delivery, a lack of matches may mean that it works. Count only before.
         end = min(end, since, measured.covered.last_before, f"{rule.date}T23:59:59")
-    silence = Span(max(seen.last, listed.first), end).days
+    silence = listed.days(seen.last, end)
     due = silence * count / max(seen.days, GONE_DAYS / 3)
     if not seen.last or silence < GONE_DAYS or due < GONE_ITEMS:
         return ""
@@ -90,30 +74,28 @@ def _matches_seen(ledger: Ledger) -> tuple[Span, int]:
 
 
 def _why_working(measured: Measurement) -> str:
-    before, after = measured.before, measured.after
-    if measured.undated or not after.days or after.days < WEEK:
+    """Silence shows nothing, so this needs occasions that were seen to go right."""
+    occasions, earlier = measured.occasions, measured.baseline.share
+    enough = DUE * (occasions.broken + 1)
+    # Where most went right without the rule too, it takes more of them to tell.
+    is_chance = earlier and earlier.value and earlier.value * occasions.total < enough
+    if occasions.kept < enough or is_chance:
         return ""
-    since = f"{_count(after.corrections)} in {plural(round(after.days), 'day')}"
-    expected, enough = _expected(measured), EXPECTED * (after.corrections + 1)
-    if expected >= enough:
-        return f"{since}; about {expected:,.0f} would be expected without it."
-    handled = weigh(measured.periods.others.after)
-    if not before.corrections and not suppresses_items(measured.ledger.rule) and handled >= enough:
-        return f"{since}, with {plural(handled, 'matching item')} left as they were."
-    return ""
+    wrong = f", and {occasions.broken:,} went wrong" if occasions.broken else ""
+    return f"Since it took effect, {occasions.kept:,} matching items needed no correction{wrong}."
 
 
-def _expected(measured: Measurement) -> float:
-    """The corrections that the time since would have brought, had nothing changed."""
-    before, after = measured.before, measured.after
-    by_pace = before.per_week.value * (after.days or 0) / WEEK if before.per_week else 0.0
-    if after.total is None or suppresses_items(measured.ledger.rule):
-        return by_pace
-    return before.share.value * after.total if before.share else min(by_pace, after.total)
+def _why_quiet(measured: Measurement) -> str:
+    after, due = measured.after, measured.due
+    if due is None or due < DUE * (after.corrections + 1):
+        return ""
+    return f"{_tally(after)}, where about {due:,.0f} were due. The rule may not be the cause."
 
 
 def _what_is_missing(measured: Measurement) -> str:
-    end, after = measured.covered.span.last, measured.after
+    end, after = measured.covered.extent.last, measured.after
+    if measured.unread:
+        return f"No model has read {plural(measured.unread, 'message')} since it took effect."
     if measured.undated:
         return f"{_count(measured.undated)} with no date could be from before it or since."
     if not end:
@@ -124,10 +106,24 @@ def _what_is_missing(measured: Measurement) -> str:
         return f"The evidence ends on {end[:10]}, with nothing since the rule took effect."
     if not measured.ledger.items and not measured.before.corrections:
         return "Nothing in the evidence is about it."
-    if after.days is None or not measured.before.per_week:
-        return f"{_count(after.corrections)} since, and no earlier pace to compare with."
-    days = plural(max(round(after.days), 1), "day")
-    return f"{_count(after.corrections)} in {days}: too little to tell from chance."
+    if after.conversations and not after.conversations.read and not after.corrections:
+        return "No conversation since it took effect has been read."
+    if measured.lacks_own_baseline:
+        return f"{_tally(after)}, but the earlier ones are another person's, or are not here."
+    if measured.due is None:
+        return f"{_tally(after)}, and no earlier rate to compare with."
+    if (after.days or 0) < WEEK:
+        return f"{_tally(after)}, and less than a week has passed."
+    return f"{_tally(after)}: too little to tell from chance."
+
+
+def _tally(after: Figures) -> str:
+    count = _count(after.corrections)
+    if after.conversations and after.conversations.read:
+        return f"{count} in {plural(after.conversations.read, 'conversation')}"
+    if after.days is None:
+        return f"{count} since"
+    return f"{count} in {plural(max(round(after.days), 1), 'day')}"
 
 
 def _count(corrections: int) -> str:

@@ -18,8 +18,8 @@ def export(story):
 
 def test_the_table_has_figures_a_trend_and_the_next_step(story, export):
     text = story.repo.run("report", export).stdout
-    assert ["working", "4", "0", "▅█▅▁│▁▁▁▁▁"] in [line.split()[:4] for line in text.splitlines()]
-    assert "Next: Keep it." in text
+    assert ["quiet", "4", "0", "▅█▅▁│▁▁▁▁▁"] in [line.split()[:4] for line in text.splitlines()]
+    assert "Next: See that the agent gets it" in text
     assert "observational" in text
     assert "\x1b" not in text
 

@@ -51,6 +51,22 @@ def test_hostile_text_stays_text_and_the_page_loads_nothing(story, page):
     assert (page.title(), requests, complaints) == ("Preference report", [url], [])
 
 
+def test_each_verdict_has_its_own_colour_and_leaves_the_words_black(story, page):
+    story.mail_rule()
+    story.mail_rule("priority:high", "boss", {"sender": "boss@example.org"})
+    story.rule("short", "Keep commit subjects short.")
+    events = rows("ignored", range(-20, 0, 4)) + rows("created", range(30), "boss@example.org")
+    page.goto(story.page(events).as_uri())
+
+    def colours(selector):
+        script = "all => all.map(each => getComputedStyle(each).color)"
+        return set(page.locator(selector).evaluate_all(script))
+
+    assert page.locator(".rule .badge").all_inner_texts() == ["working", "quiet", "too-early"]
+    assert len(colours(".rule .badge")) == 3
+    assert colours(".rule h3") == colours("h1")
+
+
 def test_the_chart_marks_the_merge_and_the_page_fits_a_phone_in_light_and_dark(story, page):
     story.mail_rule()
     for number in range(4):

@@ -28,10 +28,11 @@ def test_a_rule_that_no_guardrail_can_state_is_not_told_to_graduate(story):
     assert "prefpolicy match" in story.only(rows("ignored", [1, 2, 3], "build-bot"))["next"]
 
 
-def test_silence_after_an_ignore_rule_is_success(story):
+def test_silence_after_an_ignore_rule_is_only_quiet(story):
     story.mail_rule()
     rule = story.only(rows("ignored", WEEKLY) + rows("created", [-9]) + other_mail(-40, 200))
-    assert outcome(rule) == ("working", 7, 0)
+    assert outcome(rule) == ("quiet", 7, 0)
+    assert "prefpolicy eval ci" in rule["next"]
     assert rule["rates"]["before"]["items"] == 8
     assert rule["rates"]["after"]["share"] is None
     assert rule["rates"]["after"]["per_week"]["high"] > 0
@@ -67,6 +68,44 @@ def test_a_priority_rule_is_measured_as_a_share_of_its_items(story):
     assert rule["rates"]["after"]["items"] == 20
 
 
+def given(priority, days):
+    return rows("created", days, after_json=json.dumps({"priority": priority}))
+
+
+@pytest.mark.parametrize(
+    ("action", "later", "verdict"),
+    [
+        ("priority:low", given("low", range(1, 20)), "working"),
+        ("priority:low", given("medium", range(1, 20)), "quiet"),
+        ("ignore", rows("created", range(1, 20)), "quiet"),
+    ],
+    ids=["obeyed", "ranked as before", "still listed"],
+)
+def test_an_item_that_shows_the_rule_broken_is_no_success(story, action, later, verdict):
+    story.mail_rule(action)
+    earlier = rows("ignored", WEEKLY) if action == "ignore" else overrides("low", WEEKLY)
+    rule = story.only(earlier + later)
+    assert outcome(rule) == (verdict, 7, 0)
+    broken = ["The agent seems to have broken it on 19 uncorrected items."]
+    assert rule["notes"] == ([] if verdict == "working" else broken)
+
+
+def test_a_few_right_items_show_nothing_where_most_were_right_before(story):
+    story.mail_rule("priority:low")
+    earlier = overrides("low", [-9, -8, -7]) + rows("created", range(-30, 0))
+    assert story.only(earlier + given("low", range(1, 11)))["verdict"] == "too-early"
+    assert story.only(earlier + given("low", range(1, 41)))["verdict"] == "working"
+
+
+@pytest.mark.parametrize("action", ["ignore", "priority:low"])
+def test_the_time_between_two_exports_is_neither_quiet_nor_stale(story, action):
+    story.mail_rule(action)
+    earlier = rows("ignored", WEEKLY) if action == "ignore" else overrides("low", WEEKLY)
+    rule = story.only(earlier + other_mail(-40, 0) + other_mail(200, 202))
+    assert rule["verdict"] == "too-early"
+    assert rule["rates"]["after"]["days"] == 9
+
+
 def test_an_export_of_corrections_alone_gives_a_pace_and_no_share(story):
     story.mail_rule()
     before = story.only(rows("ignored", range(-71, -1, 7)) + rows("ignored", [-1], "x@y.example"))
@@ -95,8 +134,8 @@ def test_an_agents_acts_count_neither_for_nor_against(story):
         ("priority:low", overrides("low", WEEKLY) + other_mail(-40, 30), "too-early"),
         (
             "priority:low",
-            overrides("low", WEEKLY) + rows("ignored", [90], "x@y.example"),
-            "working",
+            overrides("low", WEEKLY) + rows("ignored", range(1, 90, 3), "x@y.example"),
+            "quiet",
         ),
         (
             "ignore",
@@ -106,7 +145,7 @@ def test_an_agents_acts_count_neither_for_nor_against(story):
         (
             "ignore",
             rows("ignored", WEEKLY) + rows("created", [1, 2, 3]) + other_mail(0, 99),
-            "working",
+            "quiet",
         ),
         ("ignore", rows("ignored", range(-120, -90, 3)) + other_mail(-120, 10), "stale"),
         ("priority:low", other_mail(-40, 100), "stale"),
@@ -139,10 +178,12 @@ def test_a_rule_in_words_is_matched_by_meaning(story, request):
     assert report["rules"][0]["verdict"] == "recurring"
 
 
-def test_chat_without_corrections_shows_that_a_rule_in_words_works(story):
+def test_recorded_corrections_have_no_conversations_and_are_measured_by_the_week(story):
     story.rule("uv", "Use uv, not pip.")
     chat = rows("message", range(1, 40), "", text="Thanks, what is next?")
-    assert outcome(story.only(remarks("Use uv, not pip.", WEEKLY) + chat)) == ("working", 7, 0)
+    rule = story.only(remarks("Use uv, not pip.", WEEKLY) + chat)
+    assert outcome(rule) == ("quiet", 7, 0)
+    assert rule["rates"]["before"]["per_conversation"] is None
 
 
 def test_an_edit_rule_counts_only_its_own_edit(story):
@@ -256,7 +297,7 @@ class TestWhichSide:
     @pytest.mark.parametrize(
         ("action", "days", "verdict"),
         [
-            ("ignore", 60, "working"),
+            ("ignore", 60, "too-early"),
             ("priority:low", 30, "too-early"),
             ("priority:low", 60, "stale"),
         ],

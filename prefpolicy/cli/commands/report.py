@@ -40,7 +40,8 @@ def command(
     """Show whether each rule works, and what recurs with no rule.
 
     It compares each active rule's corrections before and after the rule reached the base branch,
-    in the stored evidence and any FILE. Nothing is stored.
+    in the stored evidence and any FILE. A rule is `working` only if the agent was seen to get it
+    right, and `quiet` if the corrections have merely stopped. Nothing is stored or sent.
     """
     from prefpolicy.actions import report as reporting
     from prefpolicy.report.views.document import as_dict
@@ -83,14 +84,15 @@ def _print_rules(report: "Report") -> None:
         for each in report.rules
     ]
     table(("Verdict", "Before", "After", "Trend", "Rule"), rows)
+    echo(f"\n{labels.COUNTS_KEY}")
+    if any(any(each.weekly) for each in report.rules):
+        echo(labels.TREND_KEY)
     for each in report.rules:
         echo(f"\n{each.rule.id}: {each.verdict}")
         lines = (each.reason, labels.rates(each), *each.notes, f"Next: {each.next_step}")
         for line in filter(None, lines):
             echo(f"  {line}")
     echo(f"\n{labels.OBSERVATIONAL}")
-    if any(any(each.weekly) for each in report.rules):
-        echo(labels.TREND_KEY)
 
 
 def _print_repeated(report: "Report") -> None:

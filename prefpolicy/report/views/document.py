@@ -30,6 +30,7 @@ def _rule(each: RuleReport) -> dict[str, Any]:
         "after": each.after.corrections,
         "against": each.against,
         "undated": weigh(each.periods.corrections.undated),
+        "unread": each.unread,
         "text": each.rule.sentence,
         "scope": each.rule.scope,
         "since": each.since,
@@ -47,6 +48,8 @@ def _figures(figures: Figures) -> dict[str, Any]:
         "share": _rate(figures.share),
         "days": figures.days and round(figures.days, 1),
         "per_week": _rate(figures.per_week),
+        "conversations": figures.conversations.read if figures.conversations else None,
+        "per_conversation": _rate(figures.per_conversation),
     }
 
 

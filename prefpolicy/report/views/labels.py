@@ -7,14 +7,18 @@ from operator import sub
 from typing import NamedTuple
 
 from prefpolicy.report.coverage import Calendar
-from prefpolicy.report.figures import Figures
+from prefpolicy.report.figures import Figures, Rate
+from prefpolicy.report.occasions import suppresses_items
 from prefpolicy.report.report import Repeated, Report, RuleReport, Unruled
-from prefpolicy.report.verdict import VERDICTS, Verdict, suppresses_items
+from prefpolicy.report.verdict import VERDICTS, Verdict
 from prefpolicy.text.safe import plural
 
 OBSERVATIONAL = (
     "These figures are observational: other things change too, and a rule is learned just when "
     "its correction is frequent. Ranges are 95% intervals."
+)
+COUNTS_KEY = "Before and After: corrections, out of the matching items or conversations if known."
+    "Before and After count corrections; 3 of 9 means in 9 matching items or conversations."
 )
 TREND_KEY = "Trend: corrections over time, oldest first; │ is when the rule took effect."
 NO_RULES = "No rule is active yet."
@@ -55,8 +59,10 @@ def verdict_counts(report: Report) -> list[tuple[Verdict, int]]:
 
 
 def cells(each: RuleReport) -> tuple[Cell, Cell]:
-    """Before and after in one unit: shares of the matching items where both have one."""
+    """Before and after in one unit: conversations, else matching items, else weeks."""
     before, after = each.before, each.after
+    if after.conversations:
+        return _conversations_cell(before), _conversations_cell(after)
     as_share = bool(after.share if after.days else before.share)
     as_share = as_share and bool(before.share or not before.corrections)
     # Such a rule is meant to make fewer items, so "6 of 6" would hide a fall from 60.
@@ -74,12 +80,25 @@ def rates(each: RuleReport) -> str:
 def _cell(figures: Figures, as_share: bool) -> Cell:
     count = f"{figures.corrections:,}"
     if as_share and (rate := figures.share):
-        interval = f"{100 * rate.low:.0f}–{100 * rate.high:.0f}"
-        return Cell(f"{count} of {figures.total:,}", f"{rate.value:.0%} ({interval})")
+        return Cell(f"{count} of {figures.total:,}", _percent(rate))
     if not as_share and (rate := figures.per_week):
         value, low, high = map(_number, rate)
         return Cell(count, f"{value}/wk ({low}–{high})")
     return Cell(count, "")
+
+
+def _conversations_cell(figures: Figures) -> Cell:
+    count, rate = f"{figures.corrections:,}", figures.per_conversation
+    if not figures.conversations or not rate:
+        return Cell(count, "")
+    read, corrected = figures.conversations
+    # Some corrections may be from elsewhere, such as a teammate's conversations.
+    number = f"{count} of {read:,}" if corrected == figures.corrections else count
+    return Cell(number, _percent(rate, " of conversations"))
+
+
+def _percent(rate: Rate, of: str = "") -> str:
+    return f"{rate.value:.0%}{of} ({100 * rate.low:.0f}–{100 * rate.high:.0f})"
 
 
 def _number(value: float) -> str:

@@ -43,7 +43,7 @@ def _rules(report: Report) -> Iterator[str]:
     yield labels.summary(report)
     columns = ("Rule", "Verdict", "Before", "After", "Trend")
     yield _table(columns, [_row(each, report) for each in report.rules])
-    yield f"{labels.OBSERVATIONAL} {labels.TREND_KEY}"
+    yield f"{labels.COUNTS_KEY} {labels.TREND_KEY} {labels.OBSERVATIONAL}"
     yield "### Next steps"
     yield "\n".join(
         f"- {_span(each.rule.id)} is **{each.verdict}**. "
