@@ -17,26 +17,41 @@ from real import figures, matches
 from speed import GIT_CONFIG, PREFPOLICY
 
 
+def read_rows(path):
+    """Oldest first."""
+    with path.open(newline="", encoding="utf-8") as file:
+        return sorted(csv.DictReader(file), key=lambda row: row["ts"])
+
+
+def write_rows(path, rows):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def environment(work):
+    """With a git identity and a cache of answers in `work`. Downloaded models are shared."""
+    (work / "gitconfig").write_text(GIT_CONFIG)
+    own = {"GIT_CONFIG_GLOBAL": str(work / "gitconfig"), "XDG_CACHE_HOME": str(work / "cache")}
+    return {"HF_HOME": str(Path.home() / ".cache/huggingface"), **os.environ, **own}
+
+
 def replay(rows, size, work, llm):
     """The candidates that were ready after each batch."""
     work.mkdir(parents=True, exist_ok=True)
-    (work / "gitconfig").write_text(GIT_CONFIG)
-    own = {"GIT_CONFIG_GLOBAL": str(work / "gitconfig"), "XDG_CACHE_HOME": str(work / "cache")}
-    own["HF_HOME"] = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
+    env = environment(work)
 
     def run(*words):
         command = [*PREFPOLICY, "-C", work / "repo", *words]
-        return subprocess.check_output(command, env=os.environ | own, stdin=subprocess.DEVNULL)
+        return subprocess.check_output(command, env=env, stdin=subprocess.DEVNULL)
 
     for start in range(0, len(rows), size):
         batch, result = work / f"{start}.csv", work / f"{start}.json"
         if not result.exists():
             if not start:
                 run("init", "--no-hooks", "--no-workflows")
-            with batch.open("w", newline="", encoding="utf-8") as file:
-                writer = csv.DictWriter(file, list(rows[0]))
-                writer.writeheader()
-                writer.writerows(rows[start : start + size])
+            write_rows(batch, rows[start : start + size])
             # With a limit of 0 no branch is opened, so neither `max_open` nor the cap holds any.
             flags = ("--llm", llm, "--llm-timeout", "3600", "--limit", "0", "--json")
             result.write_bytes(run("propose", batch, *flags))
@@ -87,8 +102,7 @@ def main():
     given = parser.parse_args()
     totals = []
     for name in given.names or sorted(path.stem for path in given.folder.glob("*.csv")):
-        with (given.folder / f"{name}.csv").open(newline="", encoding="utf-8") as file:
-            rows = sorted(csv.DictReader(file), key=lambda row: row["ts"])
+        rows = read_rows(given.folder / f"{name}.csv")
         history = list(replay(rows, given.batch, given.work.resolve() / name, given.llm))
         themes = json.loads((given.folder / f"{name}.labels.json").read_bytes())["themes"]
         pairs = list(matches([each for each in history[-1] if each["count"] >= 3], themes))
