@@ -31,7 +31,8 @@ def verdict_of(measured: Measurement, *, is_read: bool) -> tuple[Verdict, str]:
     `is_read` is false for a rule that the cap or another rule keeps from every agent.
     """
     after = measured.after
-    if measured.periods.is_contradicted:
+    # Unread messages may bear the rule out more often than the others go against it.
+    if measured.periods.is_contradicted and not measured.unread:
         return "contradicted", contradiction(measured.periods)
     if after.corrections >= THRESHOLD:
         return "recurring", f"The same correction was made {after.corrections:,} times since."

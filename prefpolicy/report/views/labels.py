@@ -18,8 +18,6 @@ OBSERVATIONAL = (
     "its correction is frequent. Ranges are 95% intervals."
 )
 COUNTS_KEY = "Before and After: corrections, out of the matching items or conversations if known."
-    "Before and After count corrections; 3 of 9 means in 9 matching items or conversations."
-)
 TREND_KEY = "Trend: corrections over time, oldest first; │ is when the rule took effect."
 NO_RULES = "No rule is active yet."
 #: The heading of a candidate that should not be read as an instruction.
