@@ -1,7 +1,7 @@
 """`report`: measure a repository's active rules on the evidence."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from prefpolicy.actions import model
 from prefpolicy.actions.gather import Gathered, gather
 from prefpolicy.actions.planning import Request, candidates_for, plan_for
 from prefpolicy.errors import InputError
-from prefpolicy.evidence import conversation_times
+from prefpolicy.evidence import conversation_times, items
 from prefpolicy.evidence.store import Store
 from prefpolicy.evidence.study_log import StudyLog
 from prefpolicy.git.instructions import last_changed, written_instructions
@@ -43,6 +43,7 @@ def report(
         measured = build_report(
             found.store.timeline(),
             found.evidence.activity,
+            partial(_made_at, found.store),
             _chat(found.store, has_model),
             state.past_rules,
             candidates,
@@ -59,6 +60,11 @@ def _model_has_read(workspace: Workspace) -> bool:
     """A running agent can answer `study` where no model is set."""
     with Store.scratch(workspace.store_path) as store, store.transaction() as db:
         return conversation_times.model_has_read(db)
+
+
+def _made_at(store: Store, ids: Iterable[str]) -> dict[str, str]:
+    with store.transaction() as db:
+        return items.made_at(db, ids)
 
 
 def _chat(store: Store, has_model: bool) -> Chat:

@@ -128,3 +128,14 @@ def select_items(
     computed |= {name: f"{name} AS '{name} [flag]'" for name in ("relayed", "alone")}
     columns = ", ".join(computed.get(name, name) for name in Item._fields)
     return list(map(Item._make, db.execute(f"SELECT {columns} FROM items {clauses}", values)))
+
+
+def made_at(db: sqlite3.Connection, ids: Iterable[str]) -> dict[str, str]:
+    """By id, the time of the agent's first row about each of these items, if it has one."""
+    query = """
+        SELECT items.id, min(events.time) FROM items JOIN events USING (item)
+        WHERE items.id IN (SELECT value FROM json_each(?)) AND item != 0
+            AND events.type = 'seen' AND events.time AND events.sender IN ('', items.sender)
+        GROUP BY items.id
+    """
+    return {name: stamp(time) for name, time in db.execute(query, (json.dumps(list(ids)),))}

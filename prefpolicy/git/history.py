@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
+from operator import attrgetter
 from typing import Literal
 
 from prefpolicy.clock import timestamp
@@ -15,6 +17,7 @@ from prefpolicy.policy.policy import SUFFIX, Policy
 from prefpolicy.policy.rule import Rule
 
 _HEADER = ("%H", "%P", "%ct", "%an", "%B")
+_EFFECT = attrgetter("sentence", "scope", "action", "match", "enforced")
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,17 @@ class History:
         """The revision since which the entry has been active."""
         added = [each for each in self.revisions if each.id == rule_id and each.change == "added"]
         return added[-1] if added else None
+
+    def last_edit(self, rule: Rule) -> Revision | None:
+        """The revision that last changed what an active rule says, or how it is enforced."""
+        own = [each for each in self.revisions if each.id == rule.id]
+        for later, earlier in pairwise(reversed(own)):
+            if later.change != "changed":
+                break
+            old = self.rule_at(earlier)
+            if not old or _EFFECT(old) != _EFFECT(rule):
+                return later
+        return None
 
     def latest(self) -> dict[str, Revision]:
         return {each.id: each for each in self.revisions}

@@ -112,7 +112,8 @@ def _proposed(proposals: Mapping[str, Proposal]) -> Iterator[PastRule]:
 def _active(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRule]:
     since = arrivals(workspace, base, policy.by_id)
     for rule in policy.rules:
-        yield PastRule(rule, "known", since.get(rule.id, ""))
+        edit = workspace.history(base).last_edit(rule)
+        yield PastRule(rule, "known", max(since.get(rule.id, ""), edit.when if edit else ""))
 
 
 def _dropped(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRule]:

@@ -1,6 +1,6 @@
 """Which of a rule's items came before it, and which since."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from prefpolicy.evidence.item import UNCORRECTED, Item, count_units
@@ -55,6 +55,17 @@ def contradiction(periods: Periods) -> str:
         f"Since it took effect, {plural(weigh(against), 'item')} went against it "
         f"({', '.join(outcomes)}) and {agreeing or 'none'} bore it out."
     )
+
+
+def date_backlog(ledger: Ledger, made_at: Mapping[str, str]) -> None:
+    """Date an item that the agent made before the rule from then, whenever it was dealt with."""
+
+    def dated(item: Item) -> Item:
+        made = made_at.get(item.id, item.ts)
+        return item._replace(ts=made) if made[:19] <= ledger.since < moment(item) else item
+
+    ledger.corrections = list(map(dated, ledger.corrections))
+    ledger.others = list(map(dated, ledger.others))
 
 
 def divide(ledger: Ledger, past_rules: Sequence[PastRule]) -> Periods:

@@ -1,7 +1,7 @@
 """Whether each active rule works, and what keeps coming back without one."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from prefpolicy.evidence.item import UNCORRECTED, Item, count_units
@@ -16,7 +16,7 @@ from prefpolicy.report.coverage import Calendar, Coverage, Span
 from prefpolicy.report.figures import Figures
 from prefpolicy.report.ledger import Ledger, open_ledgers
 from prefpolicy.report.measurement import measure
-from prefpolicy.report.periods import Periods, weigh
+from prefpolicy.report.periods import Periods, date_backlog, weigh
 from prefpolicy.report.verdict import VERDICTS, Verdict, verdict_of
 from prefpolicy.text.safe import shorten
 
@@ -88,6 +88,7 @@ class Report:
 def build_report(
     timeline: Iterable[Item],
     activity: Iterable[str],
+    made_at: Callable[[Iterable[str]], Mapping[str, str]],
     chat: Chat,
     past_rules: Sequence[PastRule],
     candidates: Sequence[Candidate],
@@ -96,12 +97,18 @@ def build_report(
     *,
     rule_dates: bool = False,
 ) -> Report:
-    """`rule_dates` measures a rule with no recorded evidence from its date, not its commit."""
+    """`made_at` tells when the agent made the items with the given ids.
+
+    `rule_dates` measures a rule with no recorded evidence from its date, not its commit.
+    """
     items = list(timeline)
     past_rules = list(map(_from_its_date, past_rules)) if rule_dates else past_rules
     coverage = Coverage(items, activity)
     calendar = Calendar.over(coverage.span)
     ledgers = open_ledgers(items, past_rules, candidates, meaning)
+    made = made_at(item.id for each in ledgers for item in each.items)
+    for ledger in ledgers:
+        date_backlog(ledger, made)
     active = [each.rule for each in ledgers]
     selections = {scope: select(active, scope) for scope in {rule.scope for rule in active}}
 

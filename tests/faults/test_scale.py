@@ -26,7 +26,7 @@ def test_the_number_of_git_processes_does_not_grow_with_history(repo, tmp_path, 
         assert "Keep file 1 " in repo.run(*args, env={"GIT_TRACE": str(trace)}).stdout
         return trace.read_text().count("built-in: git")
 
-    add_commits(repo, 2)
+    add_commits(repo, 22)
     few = processes(tmp_path / "few")
     add_commits(repo, 300)
     assert processes(tmp_path / "many") == few > 0

@@ -246,6 +246,35 @@ class TestWhichSide:
         story.repo.git("merge", "-q", "prefpolicy/rule/ci")
         assert outcome(story.only(rows("ignored", [-9, -8, -7, 1]))) == ("too-early", 3, 1)
 
+    @pytest.mark.parametrize(
+        ("edit", "expected"),
+        [
+            ({"text": "Never make a row for the CI's mail."}, ("too-early", 3, 1)),
+            ({"enforced": "true"}, ("too-early", 3, 1)),
+            ({"distinct_from": "[other]"}, ("recurring", 0, 4)),
+        ],
+        ids=["reworded", "enforced", "says the same"],
+    )
+    def test_a_rule_that_was_mended_counts_from_then(self, story, edit, expected):
+        fields = {"text": "Skip CI mail.", "action": "ignore", "match": json.dumps({"sender": CI})}
+        story.rule("ci", merged=-30, **fields)
+        story.rule("ci", date=day(-30)[:10], **fields | edit)
+        assert outcome(story.only(rows("ignored", [-9, -8, -7, 1]))) == expected
+
+    @pytest.mark.parametrize(
+        ("action", "act"), [("ignore", "ignored"), ("priority:low", "completed")]
+    )
+    def test_an_item_that_the_agent_made_before_the_merge_is_not_since(self, story, action, act):
+        story.mail_rule(action)
+        backlog = rows("created", [-9, -8, -7, -6])
+        cleared = [
+            row | {"id": f"x{at}", "event_type": act, "actor": "user", "ts": day(at)}
+            for at, row in enumerate(backlog, 1)
+        ]
+        rule = story.only(backlog + cleared + other_mail(0, 10))
+        assert (rule["after"], rule["rates"]["after"]["items"]) == (0, 0)
+        assert rule["verdict"] not in ("recurring", "working")
+
     def test_a_back_dated_rule_counts_from_its_date_only_when_asked(self, story):
         story.mail_rule(date=day(-30)[:10])
         events = rows("ignored", [-40, -9, -8, -7])
