@@ -105,12 +105,14 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
 
 
 def open_ready(workspace: Workspace, request: Request) -> None:
-    """Go on with the last run's plan, now that there is room. That run is in the log already."""
+    """Go on with the last run's plan, now that there is room."""
     with (
         workspace.lock(),
-        gather_for(workspace, request, lambda _: None, None) as found,
+        gather_for(workspace, request, lambda _: None, None, keep=True) as found,
     ):
-        _run(workspace, request, found, None, [], None)
+        lines: list[LogLine] = []
+        _run(workspace, request, found, None, lines, None)
+        _log(workspace, lines, found)
 
 
 def _note_empty_store(workspace: Workspace) -> list[LogLine]:

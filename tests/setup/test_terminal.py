@@ -45,5 +45,6 @@ def test_review_offers_what_max_open_held_back(repo):
     assert repo.json("status")["queued"] == 2
     repo.run("accept", *repo.proposals())
     assert len(repo.json("review")["proposals"]) == 1
+    assert repo.git("show", "prefpolicy/journal:log.md").count("preference-update") == 2
     at_terminal(repo, ["review"], ("(1 of 2)", "a\r"), ("(2 of 2)", "a\r"))
     assert len(repo.active()) == 3
