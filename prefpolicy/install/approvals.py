@@ -23,9 +23,16 @@ def claude_entries(program: str) -> list[str]:
 
 
 def codex_rules(program: str, top: str) -> str:
-    """A rule is a list of words or of choices, with no wildcard."""
-    words, why = shlex.split(program), "Only a person changes the policy."
-    patterns = ([*words, *option, _DECIDING] for option in ([], ["-C", [top, "."]]))
+    """A rule is a list of words or of choices, with no wildcard.
+
+    The bare name is for the plugin's skill.
+    """
+    why = "Only a person changes the policy."
+    patterns = (
+        [*words, *option, _DECIDING]
+        for words in (shlex.split(program), ["prefpolicy"])
+        for option in ([], ["-C", [top, "."]])
+    )
     return _HEADING + "".join(
         f'prefix_rule(pattern={_quoted(each)}, decision="prompt", justification="{why}")\n'
         for each in patterns

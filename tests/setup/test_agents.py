@@ -251,6 +251,7 @@ def test_everywhere_uses_the_users_own_folders(repo, own_home, monkeypatch):
     before = files_in(own_home)
     repo.run("init", "--agent", "claude", "--agent", "codex", "--everywhere")
     [rules] = own_home.glob("codex/rules/prefpolicy-*.rules")
+    assert 'pattern=["prefpolicy", ["accept", ' in rules.read_text()  # For the plugin's skill.
     assert {path.relative_to(own_home).as_posix() for path in files_in(own_home)} == {
         *(".gitconfig", ".claude/settings.json", "codex/hooks.json", f"codex/rules/{rules.name}"),
         *(f"{folder}/skills/prefpolicy/SKILL.md" for folder in (".claude", ".agents")),
