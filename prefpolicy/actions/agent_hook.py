@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from prefpolicy.actions import schedule
-from prefpolicy.git.local import AUTO_SETTING, ask, local_settings, private_folder
+from prefpolicy.git.local import AUTO_SETTING, BASE_SETTING, local_settings, private_folder
 from prefpolicy.readers.json_fields import Record, label, parsed
 from prefpolicy.readers.projects import Projects, repository_at
 
@@ -28,14 +28,16 @@ def handle_event(
     """Returns what to print for the agent, which is nothing except at a session's start."""
     if os.environ.get("PREFPOLICY_MODEL_CALL"):  # This agent is answering a request of ours.
         return ""
+    settings = local_settings(start)
+    # A plugin's hook runs in every project, also before `init` and after `uninstall`.
+    if only_here and BASE_SETTING not in settings:
+        return ""
     record, private = parsed(payload), private_folder(start)
     event = label(record, "hook_event_name")
     if event in _PROMPTS:
-        # A plugin's hook runs in every project, and most have no policy.
-        if private or not only_here or ask(start, "ls-files", ":(top,glob)**/policy/config.yaml"):
-            from prefpolicy.actions.capture_prompt import capture_prompt
+        from prefpolicy.actions.capture_prompt import capture_prompt
 
-            capture_prompt(start, private, payload, project, agent, only_here=only_here)
+        capture_prompt(start, private, settings, payload, project, agent, only_here=only_here)
     elif not private or (only_here and _is_elsewhere(start, record)):
         pass
     elif event == "SessionStart":
@@ -43,7 +45,7 @@ def handle_event(
 
         notice = notice_for(start, private, record)
         return notice and json.dumps({"systemMessage": notice})
-    elif event in (*_TURN_ENDS, "SessionEnd") and local_settings(start).get(AUTO_SETTING) == "true":
+    elif event in (*_TURN_ENDS, "SessionEnd") and settings.get(AUTO_SETTING) == "true":
         session = label(record, "session_id", "conversation_id")
         transcript = str(record.get("transcript_path") or "")
         trigger = schedule.Trigger(session, transcript, is_last=event == "SessionEnd")

@@ -2,17 +2,18 @@
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from prefpolicy.evidence import spool
 from prefpolicy.git.local import (
     AGENTS_FILE,
+    DECLINED_SETTING,
     FROM_SETTING,
     MODEL_SETTING,
     PROJECTS_FILE,
     STORE_FILE,
-    local_settings,
 )
 from prefpolicy.llm.choice import NONE
 from prefpolicy.readers import scrub
@@ -25,6 +26,7 @@ from prefpolicy.readers.projects import Projects, repository_at
 def capture_prompt(
     start: Path,
     private: Path | None,
+    settings: Mapping[str, str],
     payload: bytes,
     project: str | None,
     agent: str | None,
@@ -42,21 +44,29 @@ def capture_prompt(
         from prefpolicy.git.workspace import Workspace
 
         private = Workspace.find(start).make_private()
+    # A plugin may bring prompts from an agent that the person declined, or never let a model read.
+    name, chosen = event.agent.removesuffix("-code"), _chosen_agents(private, settings)
+    is_chosen = not chosen.isdisjoint((name, "all"))
+    if not is_chosen and name in settings.get(DECLINED_SETTING, "").split():
+        return
     project = project or _project(start, private, folder)
-    finder = RemarkFinder(for_model=_is_for_model(start, private, event.agent))
+    finder = RemarkFinder(for_model=_has_model(settings) and (is_chosen or not chosen))
     event = scrub.scrubbed(event._replace(project=project, agent=agent or event.agent))
     spool.write(private / STORE_FILE, finder.sift([event]))
 
 
-def _is_for_model(start: Path, private: Path, agent: str) -> bool:
-    """A plugin may bring prompts from an agent that the person never let this model read."""
-    settings, name = local_settings(start), agent.removesuffix("-code")
-    # An agent's tracked settings can give a hook any variable, so the clone's own choice prevails.
-    model = settings.get(MODEL_SETTING) or os.environ.get("PREFPOLICY_LLM", "").strip()
+def _chosen_agents(private: Path, settings: Mapping[str, str]) -> set[str]:
+    """Those whose logs this clone reads, and those that `init` gave a hook."""
     named = set(settings.get(FROM_SETTING, "").split())
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
         named.update(each["agent"] for each in json.loads((private / AGENTS_FILE).read_bytes()))
-    return model not in ("", NONE) and (not named or not named.isdisjoint((name, "all")))
+    return named
+
+
+def _has_model(settings: Mapping[str, str]) -> bool:
+    # An agent's tracked settings can give a hook any variable, so the clone's own choice prevails.
+    model = settings.get(MODEL_SETTING) or os.environ.get("PREFPOLICY_LLM", "").strip()
+    return model not in ("", NONE)
 
 
 def _project(start: Path, private: Path, folder: str) -> str:

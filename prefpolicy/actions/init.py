@@ -12,6 +12,7 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git import location
 from prefpolicy.git.commands import Git, literal
 from prefpolicy.git.commits import advance
+from prefpolicy.git.local import BASE_SETTING
 from prefpolicy.git.location import Repository
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.workflows import installed_source, with_source, workflow_files
@@ -61,7 +62,7 @@ def set_up(
     if not found:
         _mention_unusual_base(workspace)
         _mention_tracked_list(workspace)
-    git.call("config", "--local", location.BASE_SETTING, workspace.base_branch)
+    git.call("config", "--local", BASE_SETTING, workspace.base_branch)
     git.call("config", "--local", location.PYTHON_SETTING, Path(sys.executable).as_posix())
     if (repository.top / workspace.config_path).is_file():
         (repository.top / workspace.rules_folder).mkdir(exist_ok=True)

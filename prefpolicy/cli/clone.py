@@ -8,11 +8,11 @@ from prefpolicy.actions.deliver import deliver_to
 from prefpolicy.actions.init import SetUp
 from prefpolicy.actions.logs import remember, remembered
 from prefpolicy.actions.schedule import DAILY_RUNS
-from prefpolicy.cli.questions import DECLINED_SETTING, Wishes
+from prefpolicy.cli.questions import Wishes
 from prefpolicy.cli.refresh import short_path
 from prefpolicy.cli.terminal import echo, notify, tip
 from prefpolicy.errors import PolicyError
-from prefpolicy.git.local import AUTO_SETTING
+from prefpolicy.git.local import AUTO_SETTING, DECLINED_SETTING
 from prefpolicy.git.remote import Remote
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.agents import hooked_here, install_agent, installed, setup_for

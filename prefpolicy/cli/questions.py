@@ -9,7 +9,13 @@ import click
 from prefpolicy.actions.discover import Usage, agents_used
 from prefpolicy.actions.model import chosen
 from prefpolicy.cli import terminal
-from prefpolicy.git.local import AUTO_SETTING, FROM_SETTING, MODEL_SETTING, local_settings
+from prefpolicy.git.local import (
+    AUTO_SETTING,
+    DECLINED_SETTING,
+    FROM_SETTING,
+    MODEL_SETTING,
+    local_settings,
+)
 from prefpolicy.git.location import Repository
 from prefpolicy.install.agents import hooked_here
 from prefpolicy.install.hook_settings import EVENTS
@@ -19,7 +25,6 @@ from prefpolicy.outputs.loading import TITLES
 from prefpolicy.study.runner import count_requests
 from prefpolicy.text.safe import plural
 
-DECLINED_SETTING = "prefpolicy.declined"
 _WITHOUT_MODEL = (
     "Without a model, only corrections repeated in nearly the same words are found. On real "
     "prompts that is fewer than one in ten of the things that people keep repeating, and often "

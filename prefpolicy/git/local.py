@@ -6,6 +6,8 @@ from pathlib import Path
 
 #: In this clone's git config, since a merged change must not choose what is read or sent.
 MODEL_SETTING, AUTO_SETTING, FROM_SETTING = "prefpolicy.llm", "prefpolicy.auto", "prefpolicy.from"
+#: There too: the base branch, which every `init` saves, and the agents not to learn from.
+BASE_SETTING, DECLINED_SETTING = "prefpolicy.base", "prefpolicy.declined"
 #: In the private folder: the evidence store, and the name that each repository was given.
 STORE_FILE, PROJECTS_FILE = "evidence.sqlite3", "projects.json"
 #: There too: the agents that `init` gave a hook.

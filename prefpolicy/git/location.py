@@ -7,11 +7,11 @@ from pathlib import Path, PurePosixPath
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import Git, GitError
+from prefpolicy.git.local import BASE_SETTING
 from prefpolicy.policy.config import CONFIG_FILE
 
 POLICY_FOLDER = "policy"
-#: Local git settings, written by `init`.
-BASE_SETTING = "prefpolicy.base"
+#: A local git setting, written by `init`.
 PYTHON_SETTING = "prefpolicy.python"
 _CONFIG_PATH = f"{POLICY_FOLDER}/{CONFIG_FILE}"
 _FORMAT = re.compile(rb"""\bformat["']?\s*:\s*["']?\d""")

@@ -11,7 +11,7 @@ from prefpolicy.errors import PolicyError
 from prefpolicy.git import location
 from prefpolicy.git.commands import branches_mid_operation
 from prefpolicy.git.history import History
-from prefpolicy.git.local import MODEL_LOCK, STORE_FILE
+from prefpolicy.git.local import BASE_SETTING, MODEL_LOCK, STORE_FILE
 from prefpolicy.policy.config import CONFIG_FILE, Config, parse_config
 from prefpolicy.policy.policy import Policy
 
@@ -58,7 +58,7 @@ class Workspace:
     @cached_property
     def base_branch(self) -> str:
         """From the config committed on the base, so that a proposal cannot make itself the base."""
-        remembered = self.git.setting(location.BASE_SETTING)
+        remembered = self.git.setting(BASE_SETTING)
         if not remembered or remembered == self.config.base:
             return self.config.base
         committed = self.git.blobs([f"refs/heads/{remembered}:{self.config_path}"])

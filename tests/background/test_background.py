@@ -11,6 +11,7 @@ import pytest
 
 from prefpolicy.actions.schedule import DAILY_RUNS
 from tests.support.llm import ASKS, TEST
+from tests.support.repo import Repo
 from tests.support.setup import files_in, script
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses signals and sh")
@@ -146,6 +147,28 @@ def test_a_plugin_brings_the_model_no_prompts_of_another_agent(repo, agent):
     agent.event("BeforeAgent", "g", prompt="What does the file zebra.py do?")
     agent.event("UserPromptSubmit", "c", prompt="What does the file horse.py do?")
     assert repo.json("status")["unread"] == 1
+
+
+def test_a_plugin_acts_only_between_init_and_uninstall(repo, agent, tmp_path):
+    agent.converses(*ASKS)
+    repo.run("uninstall")
+    repo.git("clone", "-q", ".", tmp_path / "clone")
+    for clone in (repo, Repo(tmp_path / "clone")):
+        before, plugin = files_in(clone.path / ".git"), Agent(clone)
+        plugin.says("No, use pnpm, not npm.", "later")
+        assert plugin.notice() == ""
+        assert files_in(clone.path / ".git") == before
+
+
+def test_a_plugin_records_nothing_of_an_agent_that_was_declined(repo, agent):
+    def recorded():
+        agent.event("BeforeAgent", "g", prompt="No, use pnpm, not npm.")
+        return list(repo.path.glob(".git/prefpolicy/spool/*"))
+
+    repo.git("config", "prefpolicy.declined", "gemini")
+    assert not recorded()
+    repo.run("init", "--no-hooks", "--from", "gemini")
+    assert recorded()
 
 
 def test_hook_and_plugin_give_one_notice(agent):

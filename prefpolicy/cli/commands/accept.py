@@ -21,7 +21,7 @@ def command(app: App, proposal: str, text: str | None, scope: str | None) -> Non
       prefpolicy accept use-pnpm --text "Use pnpm, never npm." --scope web
     """
     from prefpolicy.actions.accept import accept
-    from prefpolicy.git.location import BASE_SETTING
+    from prefpolicy.git.local import BASE_SETTING
 
     workspace = app.workspace()
     edits = {name: value for name, value in (("text", text), ("scope", scope)) if value is not None}

@@ -22,7 +22,9 @@ Examples:
     help="Take an agent's event, as JSON on stdin. Never blocks a prompt or a tool.",
 )
 @click.option(
-    "--only-here", is_flag=True, help="With --hook, leave out sessions in other repositories."
+    "--only-here",
+    is_flag=True,
+    help="With --hook, act only if `init` has run here, and only on this repository's sessions.",
 )
 @project_option("The project that the correction was made in.")
 @click.option("--agent", metavar="NAME", help="The agent that was corrected.")

@@ -153,8 +153,7 @@ def command(
 
 
 def _is_set_up(app: App) -> bool:
-    from prefpolicy.git.local import local_settings
-    from prefpolicy.git.location import BASE_SETTING
+    from prefpolicy.git.local import BASE_SETTING, local_settings
 
     return app.directory.is_dir() and BASE_SETTING in local_settings(app.directory)
 
