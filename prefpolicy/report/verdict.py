@@ -88,7 +88,7 @@ def _why_working(measured: Measurement) -> str:
 
 def _why_quiet(measured: Measurement) -> str:
     after, due = measured.after, measured.due
-    if due is None or due < DUE * (after.corrections + 1):
+    if after.corrections or due is None or due < DUE:
         return ""
     return f"{_tally(after)}, where about {due:,.0f} were due. The rule may not be the cause."
 
@@ -99,15 +99,15 @@ def _what_is_missing(measured: Measurement) -> str:
         return f"No model has read {plural(measured.unread, 'message')} since it took effect."
     if measured.undated:
         return f"{_count(measured.undated)} with no date could be from before it or since."
+    if after.corrections:
+        return f"{_tally(after)}, of the {THRESHOLD} that make it recur."
     if not end:
-        if after.corrections:
-            return f"{_count(after.corrections)} since, of the {THRESHOLD} that make it recur."
         return "There is no dated evidence to measure it by."
-    if not after.days and not after.corrections:
+    if not after.days:
         return f"The evidence ends on {end[:10]}, with nothing since the rule took effect."
     if not measured.ledger.items and not measured.before.corrections:
         return "Nothing in the evidence is about it."
-    if after.conversations and not after.conversations.read and not after.corrections:
+    if after.conversations and not after.conversations.read:
         return "No conversation since it took effect has been read."
     if measured.lacks_own_baseline:
         return f"{_tally(after)}, but the earlier ones are another person's, or are not here."

@@ -44,8 +44,9 @@ def test_silence_after_an_ignore_rule_is_only_quiet(story):
         (other_mail(1, 5), 0),
         (other_mail(1, 11), 0),
         (other_mail(1, 30) + rows("ignored", [4, 9]), 2),
+        (other_mail(1, 99) + rows("ignored", [4]), 1),
     ],
-    ids=["under a week", "few expected", "not clearly fewer"],
+    ids=["under a week", "few expected", "not clearly fewer", "not silent"],
 )
 def test_too_little_to_tell(story, later, after):
     story.mail_rule()
