@@ -69,9 +69,9 @@ def _made_at(store: Store, ids: Iterable[str]) -> dict[str, str]:
 
 def _chat(store: Store, has_model: bool) -> Chat:
     with store.transaction() as db:
-        conversations = conversation_times.all_conversations(db)
-        read_by_model = conversation_times.read_by_model(db)
-    return Chat(conversations, read_by_model, StudyLog(store).unread(), has_model)
+        offline = store.view.items(conversation_times.first_and_last_messages(db))
+        by_model = store.view.items(conversation_times.read_by_model(db))
+    return Chat(offline, by_model, StudyLog(store).unread(), has_model)
 
 
 def _agenda(workspace: Workspace, state: State, found: Gathered) -> Agenda:

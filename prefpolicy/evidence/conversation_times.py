@@ -5,60 +5,46 @@ The caller holds the transaction.
 """
 
 import sqlite3
-from typing import NamedTuple
 
 from prefpolicy.evidence.clock import stamp
 from prefpolicy.evidence.digest import conversation_unit, digest
 from prefpolicy.evidence.event import Event
+from prefpolicy.evidence.item import Item
 from prefpolicy.evidence.messages import as_item, load_messages
 
 _NOTE = """
-    INSERT INTO conversation_times VALUES (:key, :name, :run, :project, :person, :at, :at, :source)
-    ON CONFLICT (key) DO UPDATE SET first = min(first, :at), last = max(last, :at)
+    INSERT INTO conversation_times VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8)
+    ON CONFLICT (key) DO UPDATE SET first = min(first, ?7), last = max(last, ?7)
 """
 
 
-class ConversationTime(NamedTuple):
-    """One person's part in a conversation. A conversation can have several, even of one person."""
-
-    #: The `Item.unit` of its remarks.
-    unit: str
-    project: str
-    #: The digest of `Item.person`, so that `erase --sender` leaves no name.
-    person: int
-    #: As `Event.ts`.
-    first: str
-    last: str
-
-
 def note_message(db: sqlite3.Connection, event: Event, project: str, source_id: int) -> None:
-    """`project` is for a message that names none."""
-    name, project = event.item or event.thread, event.project or project
+    """A conversation has a row for each person and run. `project` is for one that names none."""
+    name = event.item or event.thread
     if name and event.time and event.person:
-        key = digest("\0".join((name, event.run, project, event.person)))
-        hashes = {"key": key, "name": digest(name), "person": digest(event.person)}
-        plain = {"run": event.run, "project": project, "at": event.time, "source": source_id}
-        db.execute(_NOTE, hashes | plain)
+        whose = (event.run, event.project or project, event.person, event.agent)
+        key = digest("\0".join((name, *whose)))
+        db.execute(_NOTE, (key, digest(name), *whose, event.time, source_id))
 
 
-def all_conversations(db: sqlite3.Connection) -> list[ConversationTime]:
-    query = "SELECT conversation, run, project, person, first, last FROM conversation_times"
+def first_and_last_messages(db: sqlite3.Connection) -> list[Item]:
+    """Of every conversation, without their words. Each has the `unit` of its remarks."""
+    query = "SELECT conversation, run, project, person, agent, first, last FROM conversation_times"
     rows = db.execute(query).fetchall()
     # At a conversation's first prompt, a hook knows it only by its run.
     by_run = {digest(run): name for name, run, *_ in rows if name != digest(run)}
-    return [
-        ConversationTime(
-            conversation_unit(by_run.get(name, name), project), project, person, *map(stamp, times)
-        )
-        for name, _, project, person, *times in rows
-    ]
+    messages = []
+    for name, run, project, person, agent, *times in rows:
+        unit = conversation_unit(by_run.get(name, name), project)
+        item = Item(unit, "correction", unit, run=run, project=project, person=person, agent=agent)
+        messages += [item._replace(ts=stamp(time)) for time in times]
+    return messages
 
 
-def read_by_model(db: sqlite3.Connection) -> list[ConversationTime]:
-    """One for each dated message that a model has read."""
+def read_by_model(db: sqlite3.Connection) -> list[Item]:
+    """The dated messages that a model has read."""
     studied = {name for (name,) in db.execute("SELECT message FROM studied")}
-    read = (as_item(each) for each in load_messages(db) if each.id in studied and each.time)
-    return [ConversationTime(i.unit, i.project, digest(i.person), i.ts, i.ts) for i in read]
+    return [as_item(each) for each in load_messages(db) if each.id in studied and each.time]
 
 
 def model_has_read(db: sqlite3.Connection) -> bool:

@@ -117,8 +117,8 @@ def _lasting_and_refused(db: sqlite3.Connection) -> None:
         "ALTER TABLE items ADD COLUMN source_id INTEGER DEFAULT 0",
         "INSERT INTO stale SELECT DISTINCT item FROM events",
         """CREATE TABLE conversation_times (
-            key INTEGER PRIMARY KEY, conversation INTEGER, run TEXT, project TEXT, person INTEGER,
-            first REAL, last REAL, source_id INTEGER
+            key INTEGER PRIMARY KEY, conversation INTEGER, run TEXT, project TEXT, person TEXT,
+            agent TEXT, first REAL, last REAL, source_id INTEGER
         )""",
         "DELETE FROM items",
         "DELETE FROM lookalikes",

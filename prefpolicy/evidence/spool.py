@@ -38,7 +38,7 @@ def write(store: Path, found: Iterable[Event | Message]) -> None:
 def _as_stored(found: Event | Message) -> Event | Message:
     """Of a whole prompt's event, the store keeps only that this conversation went on then."""
     if isinstance(found, Event) and found.type == "message":
-        kept = ("time", "person", "item", "run", "project")
+        kept = ("time", "person", "item", "run", "project", "agent")
         return Event("message", **{name: getattr(found, name) for name in kept})
     return found
 

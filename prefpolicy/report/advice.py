@@ -49,7 +49,7 @@ def _when_too_early(measured: Measurement) -> str:
         return "Run `prefpolicy propose` on this evidence, with `--llm` if no model is set."
     if measured.undated or not measured.covered.extent.last:
         return "Report on evidence that has dates: an export needs a `ts` column."
-    if measured.ledger.rule.worded_by and measured.covered.conversations == []:
+    if measured.ledger.rule.worded_by and measured.covered.messages == []:
         return "Only a model finds its repeats. Set one with `prefpolicy init --llm SPEC`."
     if measured.lacks_own_baseline:
         return "If they were yours, add the export that has them. Otherwise watch for `recurring`."

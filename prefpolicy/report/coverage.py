@@ -11,8 +11,6 @@ from datetime import date, datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-from prefpolicy.evidence.conversation_times import ConversationTime
-from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import Item
 from prefpolicy.policy.rule import TRIAGE
 from prefpolicy.report.ledger import Ledger, is_mechanical
@@ -76,10 +74,10 @@ class RuleCoverage(NamedTuple):
     last_before: str
     #: Of the items that nobody corrected. Only with those does an export have totals.
     untouched: Extent
-    #: The conversations that were read, if the rule is measured on those.
-    conversations: Sequence[ConversationTime] | None
-    #: The digests of the people who have done or said something there since.
-    people: frozenset[int]
+    #: As `RuleChat.read`.
+    messages: Sequence[Item] | None
+    #: Those who have done or said something there since.
+    people: frozenset[str]
 
 
 class _Stream(NamedTuple):
@@ -107,16 +105,14 @@ class Coverage:
         ends = [times[end] for times in self._moments.values() for end in (0, -1)]
         self.span = Span.of([*ends, *self._chat])
 
-    def of_rule(
-        self, ledger: Ledger, conversations: Sequence[ConversationTime] | None
-    ) -> RuleCoverage:
+    def of_rule(self, ledger: Ledger, messages: Sequence[Item] | None) -> RuleCoverage:
         """A month of chat says nothing about a rule for mail, so only its own sources count."""
         sources, since = {item.source for item in ledger.items}, ledger.since
         rows = [] if is_mechanical(ledger.rule) else list(self._chat)
-        rows += [ts[:19] for each in conversations or () for ts in (each.first, each.last)]
+        rows += map(moment, messages or ())
         for_mail = ledger.rule.action in TRIAGE and not ledger.rule.match.tool
         before, untouched = [when for when in rows if when <= since], []
-        people = {each.person for each in conversations or () if each.last[:19] > since}
+        people = {each.person for each in messages or () if moment(each) > since}
         for stream, times in self._moments.items():
             source, project, is_call, is_untouched, person = stream
             related = not source or not sources or not sources.isdisjoint(("", source))
@@ -125,10 +121,10 @@ class Coverage:
                 before += times[: bisect_right(times, since)][-1:]
                 untouched += self._daily[stream] if is_untouched else []
                 if person and times[-1] > since:
-                    people.add(digest(person))
+                    people.add(person)
         last_before = max(before, default="")
         return RuleCoverage(
-            Extent.of(rows), last_before, Extent.of(untouched), conversations, frozenset(people)
+            Extent.of(rows), last_before, Extent.of(untouched), messages, frozenset(people)
         )
 
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from math import sqrt
 from typing import NamedTuple
 
-from prefpolicy.evidence.conversation_times import ConversationTime
-from prefpolicy.evidence.digest import digest
 from prefpolicy.evidence.item import Item
 from prefpolicy.policy.rule import Support
 from prefpolicy.report.coverage import WEEK, RuleCoverage, Span
@@ -83,9 +81,9 @@ def own_figures_before(ledger: Ledger, periods: Periods, covered: RuleCoverage) 
     """One person's corrections do not tell how often another would have made them."""
     corrections, people = periods.corrections.before, covered.people
     if people:
-        corrections = [item for item in corrections if digest(item.person) in people]
-        theirs = [each for each in covered.conversations or () if each.person in people]
-        covered = covered._replace(conversations=theirs)
+        corrections = [item for item in corrections if item.person in people]
+        theirs = [each for each in covered.messages or () if each.person in people]
+        covered = covered._replace(messages=theirs)
     return _before(ledger, periods, covered, corrections, Support())
 
 
@@ -112,10 +110,10 @@ def _before(
         else None,
         max(span.days, 1) if dated and any(moments) else None,
     )
-    if covered.conversations is None or not (found or complete):
+    if covered.messages is None or not (found or complete):
         return figures
     start = _start(ledger, periods)
-    earlier = (each for each in covered.conversations if each.first[:19] <= start)
+    earlier = (each for each in covered.messages if moment(each) <= start)
     return replace(figures, conversations=_among(earlier, corrections))
 
 
@@ -130,12 +128,12 @@ def figures_after(ledger: Ledger, periods: Periods, covered: RuleCoverage) -> Fi
         return Figures(count, None, None)
     rest = weigh(periods.against.after) + weigh(periods.others.after)
     listed = is_mechanical(ledger.rule) and covered.untouched.last > ledger.since
-    later = (each for each in covered.conversations or () if each.last[:19] > start)
+    later = (each for each in covered.messages or () if moment(each) > start)
     return Figures(
         count,
         count + rest if listed else None,
         covered.extent.days(start, end) if end else None,
-        None if covered.conversations is None else _among(later, corrections),
+        None if covered.messages is None else _among(later, corrections),
     )
 
 
@@ -144,6 +142,6 @@ def _start(ledger: Ledger, periods: Periods) -> str:
     return max([ledger.since, *map(moment, periods.corrections.before)])
 
 
-def _among(conversations: Iterable[ConversationTime], corrections: Iterable[Item]) -> Conversations:
-    read = {each.unit for each in conversations}
+def _among(messages: Iterable[Item], corrections: Iterable[Item]) -> Conversations:
+    read = {each.unit for each in messages}
     return Conversations(len(read), len(read & {item.unit or item.id for item in corrections}))

@@ -91,6 +91,7 @@ def test_a_teammates_rule_is_not_judged_by_their_rate(story):
 def test_one_reviewers_rate_says_nothing_about_another(story, later, verdict):
     story.rule("uv", "Use uv, not pip.")
     said = [("ann", at, UV) for at in (-9, -8, -7)] + [(later, at, "Nice.") for at in range(1, 20)]
+    said += [("lint-bot", at, "Nice.") for at in range(1, 9)]
     comments = [
         {
             "id": number,
@@ -107,6 +108,7 @@ def test_one_reviewers_rate_says_nothing_about_another(story, later, verdict):
     export.write_text(json.dumps(comments))
     [rule] = story.repo.json("report", export)["rules"]
     assert outcome(rule) == (verdict, 3, 0)
+    assert rule["rates"]["after"]["conversations"] == 19
 
 
 @pytest.mark.parametrize(
