@@ -63,6 +63,14 @@ def test_what_is_made_for_sharing_quotes_nothing_if_the_config_says_so(story, ex
         assert not any(private in document for private in ("shop.example", "subject:", "tick`"))
 
 
+@pytest.mark.parametrize("format", [(), ("--format", "markdown"), ("--json",)])
+def test_in_a_workflow_only_active_rules_are_printed(story, export, format):
+    assert "shop.example" in story.repo.run("report", export, *format).output
+    text = story.repo.run("report", export, *format, env={"GITHUB_ACTIONS": "true"}).output
+    assert "ci@example.com" in text
+    assert "shop.example" not in text and "tick" not in text
+
+
 def test_the_page_never_replaces_an_export(story, export):
     content = export.read_bytes()
     assert "not a web page" in story.repo.run("report", "--html", export, code=2).stderr

@@ -35,7 +35,7 @@ def test_init_asks_about_each_instruction_file(tmp_path):
 
 def test_dismiss_asks_why(repo):
     name = propose_one(repo)
-    at_terminal(repo, ["dismiss", name], ("Why:", "I read these on Fridays\r"))
+    at_terminal(repo, ["dismiss", name], ("Why", "I read these on Fridays\r"))
     assert "I read these on Fridays" in repo.run("history").stdout
 
 

@@ -1,10 +1,20 @@
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import files_argument, format_options, reading_options
-from prefpolicy.cli.terminal import echo, echo_document, echo_json, hint, notify, progress, table
+from prefpolicy.cli.terminal import (
+    echo,
+    echo_document,
+    echo_json,
+    hint,
+    is_on_forge,
+    notify,
+    progress,
+    table,
+)
 
 if TYPE_CHECKING:
     from prefpolicy.readers.options import ReadOptions
@@ -52,14 +62,16 @@ def command(
         reporting.check_page_path(app.path(html))
     with progress() as update:
         report = reporting.report(workspace, app.sources(files), reading, rule_dates, update)
+    # What recurs with no rule was never published, and others read a workflow's log and summary.
+    shown = replace(report, unruled=()) if is_on_forge() else report
     if format == "json":
-        echo_json(as_dict(report))
+        echo_json(as_dict(shown))
     elif format == "markdown":
-        echo_document(as_markdown(report, quote_evidence=workspace.config.quote_evidence))
+        echo_document(as_markdown(shown, quote_evidence=workspace.config.quote_evidence))
     else:
         _print_rules(report)
         _print_repeated(report)
-        _print_unruled(report)
+        _print_unruled(shown)
     if html is not None:
         reporting.write_page(workspace, report, app.path(html))
         notify(f"Wrote {app.path(html)}.")
