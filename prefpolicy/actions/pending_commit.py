@@ -20,6 +20,9 @@ class PendingCommit:
         on_disk = regular_files(workspace.repository.top, noted)
         #: The digests of the files that still hold what an earlier run wrote, by path.
         self.files = {path: each for path, each in noted.items() if _digest(on_disk[path]) == each}
+        at_head = workspace.git.regular_files("HEAD", noted)
+        if all(_digest(at_head[path]) == each for path, each in self.files.items()):
+            self.files = {}  # Someone has committed them.
         self.message: str = note.get("message", "") if self.files else ""
 
     def begin(self, files: Mapping[str, bytes | None], message: str) -> None:
