@@ -137,7 +137,7 @@ def _private_part(rule: Rule) -> str:
     """Why a rule must not be committed as it is worded, if it must not."""
     if REDACTED in rule.sentence or find_secrets(rule.sentence):
         return "it held a secret, which no rule may"
-    if names_a_home(rule.sentence):
+    if names_a_home(f"{rule.sentence} {rule.match.as_dict()}"):
         return "it names one person's home folder; reword it with `add TEXT --from ID`"
     return ""
 

@@ -10,7 +10,7 @@ import pytest
 
 from prefpolicy.policy import policy
 from prefpolicy.text import secret_numbers
-from tests.support import logs
+from tests.support import agents, logs
 from tests.support.llm import answer, own_home, study
 from tests.support.repo import write_csv
 
@@ -156,3 +156,12 @@ def test_another_path_into_a_home_folder_is_held_and_is_not_in_the_id(repo, path
     assert "home folder" in found["reason"] and "zoe" not in found["id"]
     repo.run("add", "Run the tests with .venv/bin/python", "--from", found["id"])
     assert "zoe" not in in_git(repo).lower()
+
+
+def test_nor_does_a_home_folder_go_into_a_rules_conditions(repo, tmp_path):
+    for day in (1, 2, 3):
+        call = {"command": f"/home/zoe/bin/deploy --now {day}"}
+        records = agents.session(day, *agents.refused("Never run the deploy script.", given=call))
+        repo.run("propose", agents.write_lines(tmp_path / f"{day}.jsonl", records))
+    assert "zoe" not in in_git(repo)
+    assert [each["status"] for each in repo.json("scan")["candidates"]] == ["held"]

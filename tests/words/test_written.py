@@ -171,7 +171,7 @@ def test_what_was_imported_does_not_stand_twice_when_synced_back(repo, no_models
     repo.run("add", "Keep commits small")
     repo.run("sync", "--to", "AGENTS.md", *options)
     text = (repo.path / "AGENTS.md").read_text("utf-8")
-    assert [text.count(words) for words in ("sign", "lint", "small")] == [1, 1, 1]
+    assert [text.count(words) for words in ("sign", "make lint", "small")] == [1, 1, 1]
     assert len(repo.active()) == 3
     repo.run("check", "--strict")
 
