@@ -78,9 +78,10 @@ def given(priority, days):
     [
         ("priority:low", given("low", range(1, 20)), "working"),
         ("priority:low", given("medium", range(1, 20)), "quiet"),
-        ("ignore", rows("created", range(1, 20)), "quiet"),
+        ("ignore", given("high", range(1, 20)), "quiet"),
+        ("ignore", rows("ignored", range(1, 20), actor="agent"), "working"),
     ],
-    ids=["obeyed", "ranked as before", "still listed"],
+    ids=["obeyed", "ranked as before", "still listed", "filed by the agent"],
 )
 def test_an_item_that_shows_the_rule_broken_is_no_success(story, action, later, verdict):
     story.mail_rule(action)
@@ -146,7 +147,7 @@ def test_an_agents_acts_count_neither_for_nor_against(story):
         (
             "ignore",
             rows("ignored", WEEKLY) + rows("created", [1, 2, 3]) + other_mail(0, 99),
-            "quiet",
+            "working",
         ),
         ("ignore", rows("ignored", range(-120, -90, 3)) + other_mail(-120, 10), "stale"),
         ("priority:low", other_mail(-40, 100), "stale"),
