@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -15,13 +15,13 @@ from prefpolicy.evidence.store import Store
 from prefpolicy.evidence.view import View
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.agents import installed
+from prefpolicy.policy.logins import is_bot
 from prefpolicy.readers.agents.places import is_in_an_agents_folder
 from prefpolicy.readers.agents.whereabouts import ELSEWHERE
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.projects import Projects, worktrees_of
 from prefpolicy.text.safe import shorten
 
-_NAMED_AS_A_BOT = re.compile(r"(?:^|[-_])(?:ro)?bot(?:$|[-_])")
 #: Of a log's path, format 1 kept only the file's name. Agents put a session's UUID in theirs.
 _NAMED_BY_AN_AGENT = re.compile(r"-[0-9a-f]{12}\.jsonl:")
 
@@ -34,12 +34,11 @@ def choose_view(
     if not reading.only_own or (elsewhere and workspace and _learns_everywhere(workspace)):
         elsewhere = {}
     is_elsewhere = _elsewhere_test(elsewhere, projects)
-    bots, people = _logins(workspace.config.bots if workspace else ()), _logins(reading.reviewers)
+    bots = workspace.config.bots if workspace else ()
 
     def counts(item: Item) -> bool:
         if item.source_kind == "review":
-            login = item.person.lower()
-            if login in bots or (_NAMED_AS_A_BOT.search(login) and login not in people):
+            if is_bot(login := item.person.lower(), bots, reading.reviewers):
                 notify(f"Left out the review comments of the bot {shorten(login, 40)}.")
                 return False
         elif is_elsewhere(item):
@@ -55,10 +54,6 @@ def choose_view(
 def _learns_everywhere(workspace: Workspace) -> bool:
     hooks = installed(workspace.repository)
     return remembered(workspace)[1] or any(each.everywhere for each in hooks)
-
-
-def _logins(given: Iterable[str]) -> set[str]:
-    return {login.lower().removeprefix("@") for login in given}
 
 
 def _elsewhere_test(logs: dict[int, str | None], projects: Projects) -> Callable[[Item], bool]:

@@ -128,18 +128,23 @@ class GitHub:
             return self._session.repository().get("private") is True
         return False
 
-    def refusal(self, pull: PullRequest) -> str | None:
+    def refusal(self, pull: PullRequest, is_bot: Callable[[str], bool]) -> str | None:
         """A maintainer's reason for closing `pull`, or None if it closed in some other way.
 
-        GitHub lets only the author and people with rights in the repository close one.
+        GitHub lets only the author and people with rights in the repository close one. `is_bot`
+        knows the bots that have a user's account.
         """
+
+        def is_person(user: Any) -> bool:
+            return bool(user) and user.get("type") != "Bot" and not is_bot(user["login"])
+
         with self._doing(f"read who closed pull request {pull.number}"):
             events = list(self._session.pages(f"issues/{pull.number}/events"))
             closing = _last(events, "closed")
-            if not closing or _is_bot(closing["actor"]):
+            if not closing or not is_person(closing["actor"]):
                 return None
-            closer = closing["actor"]["login"]
-            said = [each for each in self._comments(pull) if _by_maintainer(each, closer)]
+            by_people = (each for each in self._comments(pull) if is_person(each["user"]))
+            said = [each for each in by_people if _by_maintainer(each, closing["actor"]["login"])]
             if _went_with_its_branch(events, closing) and not _came_with(closing, said):
                 return None
             return _plain(said[-1]["body"]) if said else "Closed without a comment."
@@ -242,14 +247,9 @@ def _came_with(closing: Any, comments: list[Any]) -> bool:
     )
 
 
-def _is_bot(user: Any) -> bool:
-    """A deleted account counts as one."""
-    return not user or user.get("type") == "Bot" or user["login"].endswith("[bot]")
-
-
 def _by_maintainer(comment: Any, closer: str) -> bool:
     body = _plain(comment["body"])
-    if not body or _is_bot(comment["user"]) or _SIGNATURE in body.splitlines():
+    if not body or _SIGNATURE in body.splitlines():
         return False
     # GitHub hides a private membership from some tokens.
     return comment["user"]["login"] == closer or comment.get("author_association") in _MAINTAINERS

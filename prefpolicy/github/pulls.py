@@ -4,7 +4,7 @@ import datetime
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from prefpolicy.git.branches import read_proposal
@@ -17,6 +17,7 @@ from prefpolicy.github.content import Content
 from prefpolicy.github.locate import Target, locate, parse_remote
 from prefpolicy.plan.proposal import PREFIX, PlannedProposal
 from prefpolicy.policy.dismissal import Dismissal
+from prefpolicy.policy.logins import is_bot
 
 if TYPE_CHECKING:
     from prefpolicy.github.client import GitHub, PullRequest
@@ -123,7 +124,8 @@ class Pulls:
             if proposal.landed:
                 return None
             rule = proposal.added
-        if not (reason := self._github.refusal(pull)):
+        known_bot = partial(is_bot, bots=workspace.config.bots, people=workspace.config.reviewers)
+        if not (reason := self._github.refusal(pull, known_bot)):
             workspace.notify(
                 f"{pull.url} was closed by a bot or with its branch, which is no dismissal."
             )

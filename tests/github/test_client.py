@@ -203,12 +203,12 @@ def test_a_refusals_reason_is_a_maintainers_last_comment(github, api, forge):
     api.page_size, api.user = 2, PERSON
     pull = create(github)
     forge.close(forge.pulls()[0])
-    assert github.refusal(pull) == "Closed without a comment."
+    assert github.refusal(pull, lambda _: False) == "Closed without a comment."
     others = [("Coverage: 90%", BOT), ("Buy my course", STRANGER), ("Gone", None)]
     for text, user in [("Hm", PERSON), ("I read these.\r\n", PERSON), *others]:
         forge.comment(forge.pulls()[0], text, user)
     github.comment(pull, "Closing.")
-    assert github.refusal(pull) == "I read these."
+    assert github.refusal(pull, lambda _: False) == "I read these."
 
 
 def test_unusable_certificates_are_explained(connect, api, monkeypatch, tmp_path):

@@ -122,12 +122,14 @@ def test_a_strangers_closed_pull_request_from_a_fork_dismisses_nothing(team, for
     assert team.statuses() == {"ci": "proposed"}
 
 
-@pytest.mark.parametrize("how", ["a stale bot", "a deleted branch"])
+@pytest.mark.parametrize("how", ["a stale bot", "a bot with a user's account", "a deleted branch"])
 def test_only_a_maintainers_refusal_dismisses(team, forge, how):
     pull = team.first_pull()
     forge.comment(pull, "Never merge this.", STRANGER)
     if how == "a stale bot":
         forge.close(pull, "No activity for 60 days.", by=BOT, delete_branch=True)
+    elif how == "a bot with a user's account":
+        forge.close(pull, by={"login": "acme-triage-robot", "type": "User"})
     else:
         forge.bare.git("branch", "-D", pull.branch)
     assert "no dismissal" in team.propose(at=team.clone()).stderr
