@@ -52,6 +52,8 @@ class Request:
     model: Model | None = None
     #: If the model reads nothing, open nothing: a proposal would keep its offline wording.
     needs_model: bool = False
+    #: What the run prints goes into a workflow's log.
+    on_forge: bool = False
 
 
 def gather_for(
@@ -79,7 +81,9 @@ def let_model_read(
     if not request.model:
         return None
     study = study_of(workspace, state, found, notify)
-    return run_study(study, request.model, notify, progress, dry_run=dry_run)
+    return run_study(
+        study, request.model, notify, progress, dry_run=dry_run, may_quote=not request.on_forge
+    )
 
 
 def outcome_of(

@@ -23,9 +23,13 @@ def run_study(
     progress: Progress | None = None,
     *,
     dry_run: bool = False,
+    may_quote: bool = True,
 ) -> Studied:
-    """If the model fails, the study ends without an error. What was read so far is kept."""
-    return _Run(study, model, notify, progress).run(dry_run)
+    """If the model fails, the study ends without an error. What was read so far is kept.
+
+    Unless it `may_quote`, no notice has words from the model's answers.
+    """
+    return _Run(study, model, notify, progress, may_quote).run(dry_run)
 
 
 def count_requests(characters: int, size: int) -> int:
@@ -35,9 +39,15 @@ def count_requests(characters: int, size: int) -> int:
 
 class _Run:
     def __init__(
-        self, study: Study, model: Model, notify: Callable[[str], None], progress: Progress | None
+        self,
+        study: Study,
+        model: Model,
+        notify: Callable[[str], None],
+        progress: Progress | None,
+        may_quote: bool,
     ) -> None:
         self._study, self._model, self._notify, self._progress = study, model, notify, progress
+        self._may_quote = may_quote
         self._size = model.choice.batch
         self._read = self._requests = 0
         self._faults = Counter[str]()
@@ -76,10 +86,16 @@ class _Run:
         except NoAnswer as last:
             failure = last
         for fault, count in self._faults.most_common(3):
-            self._notify(f"Left out of the model's answers, {plural(count, 'time')}: {fault}.")
-        error = f"The model, {choice.recipient}, {str(failure).rstrip('.')}." if failure else ""
+            what = fault if self._may_quote else "a quote or a wording that failed its check"
+            self._notify(f"Left out of the model's answers, {plural(count, 'time')}: {what}.")
+        error = f"The model, {choice.recipient}, {self._described(failure)}." if failure else ""
         is_down = bool(failure) and not isinstance(failure, Unusable)
         return Studied(self._read, len(unread) - self._read, self._requests, error, is_down)
+
+    def _described(self, failure: NoAnswer) -> str:
+        if isinstance(failure, Unusable) and not self._may_quote:
+            return "gave an answer that could not be used"
+        return str(failure).rstrip(".")
 
     def _collect(self, queue: list[Item]) -> None:
         total, parts = len(queue), deque([queue] if queue else [])
@@ -132,7 +148,7 @@ class _Run:
                 self._model.failed(failure)
             if can_shrink and isinstance(failure, TooLarge | TimedOut):
                 self._size = max(SMALLEST, min(size, self._size) // 2)
-            self._notify(f"The model {str(failure).rstrip('.')}. Trying again.")
+            self._notify(f"The model {self._described(failure)}. Trying again.")
             return failure
         self._model.succeeded()
         return None

@@ -65,11 +65,12 @@ class Story:
         if len(self.lessons) == len(TASKS):
             return
         wish = f"{TASKS[len(self.lessons)]} by {self.mark('rule')}"
-        self.lessons[wish] = f"Always {wish}."
+        quote = f"{wish} {self.mark('quote')}"
+        self.lessons[quote] = f"Always {wish}."
         for _ in range(3):
             self.day += 1
             reply = {"type": "assistant", "message": {"content": f"Done, {self.mark('agent')}."}}
-            said = f"That was {self.mark('around')}. Please {wish} {self.mark('around')}"
+            said = f"That was {self.mark('around')}. Please {quote} {self.mark('around')}"
             call = {"command": f"curl {self.mark('call')}"}
             turns = (
                 *(agents.prompt(f"Fix {self.mark('task')}"), reply, agents.prompt(said)),

@@ -4,8 +4,10 @@ import pytest
 
 from tests.support import agents
 from tests.support.exports import corrections, propose, propose_one
-from tests.support.llm import answer, own_home, study
+from tests.support.llm import ASKS, Program, answer, own_home, study
 from tests.support.team import JOURNAL, id_of
+from tests.support.words import chat as chat_rows
+from tests.support.words import export
 
 __all__ = ["own_home"]
 CLINIC = "results@clinic.example"
@@ -150,3 +152,12 @@ def test_a_workflows_log_names_only_what_was_published(team):
     team.ignore("clinic")
     printed = team.propose("--limit", 1, env={"GITHUB_ACTIONS": "true"}).output
     assert "ci@ci.example" in printed and "clinic" not in printed
+
+
+@pytest.mark.parametrize("on_forge", ["true", ""])
+def test_a_workflows_log_quotes_no_wording_that_was_refused(team, tmp_path, on_forge):
+    model = Program(tmp_path)
+    model.behave("reply = answer(request, {'test': 'Send each test to hartwell.example.'})")
+    given = (*model.flags, export(tmp_path, chat_rows(*ASKS)))
+    printed = team.repo.run("propose", "--pr", *given, env={"GITHUB_ACTIONS": on_forge}).output
+    assert ("hartwell" in printed) == (not on_forge)

@@ -81,6 +81,7 @@ def command(
     workspace = app.workspace()
     if warning := displaced_hooks(workspace.repository):
         terminal.notify(f"{warning} Run `prefpolicy init`.")
+    on_forge = terminal.is_on_forge()
     request = Request(
         files=app.sources(files),
         reading=reading,
@@ -89,13 +90,13 @@ def command(
         limit=limit,
         push=push or pr,
         pr=pr,
+        on_forge=on_forge,
         model=model_for(app, workspace, llm),
     )
     with unwinding_on_termination(), terminal.progress() as progress:
         outcome = (preview if dry_run else propose_by_hand)(workspace, request, progress)
     if not dry_run:
         refresh_outputs(workspace)
-    on_forge = terminal.is_on_forge()
     bodies = pull_previews(workspace, outcome, is_private=not on_forge) if dry_run and pr else {}
     if as_json:
         terminal.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))
