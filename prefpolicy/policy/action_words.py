@@ -20,6 +20,11 @@ _CUES = {
     "priority:low": r"\blow(?:e[rs]t?)?\b",
     "reject": r"\b(?:reject|refus|forbid|block|den[yi]|avoid|ask\b|(?:need|require)s? .*approval)",
 }
+#: How a clause starts that gives the order. "Ignoring it was a mistake" only speaks of it.
+_ORDERS = {
+    "ignore": r"(?:ignore|skip|mute|hide|archive|discard|file|never|do not|don['’]?t)\b",
+    "reject": r"(?:reject|refuse|block|deny|avoid|ask|never|do not|don['’]?t)\b",
+}
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)| [—–-] | (?:but|and) ")
 _ADDRESS = re.compile(r"[\w.+-]*@[\w-]+(?:\.[\w-]+)*|[\w-]+(?:\.[\w-]+)+")
 _QUOTED = re.compile(r'"[^"]*"|`[^`]*`|“[^”]*”')
@@ -37,14 +42,28 @@ def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
         fields["enforced"] = "ask" if rule.action == "reject" else None
     if rule.action not in _CUES or compare_words(rule.text, text) == "duplicate":
         return fields
-    old, new = (set(_ADDRESS.findall(fold(each))) for each in (rule.text, text))
-    matched = {fold(each) for each in (*rule.match.senders, rule.match.domain)}
-    if old & matched and not new & matched and new - old:  # It is about another sender now.
+    if _is_about_another_sender(rule, text):
         return fields | dict.fromkeys(("action", "enforced", "match"))
     was, now = (_stances(each, rule.action) for each in (rule.text, text))
-    if (rule.action, True) in now and now - was <= {(rule.action, True)}:
+    is_asked = (rule.action, True) in now and now - was <= {(rule.action, True)}
+    if is_asked and _gives_the_order(text, rule.action):
         return fields
     return fields | dict.fromkeys(("action", "enforced"))
+
+
+def _is_about_another_sender(rule: Rule, text: str) -> bool:
+    """Whether the rule's address has gone, for another one or for "from" and a new name."""
+    old, new = (set(_ADDRESS.findall(fold(each))) for each in (rule.text, text))
+    matched = {fold(each) for each in (*rule.match.senders, rule.match.domain)}
+    if not old & matched or new & matched:
+        return False
+    names = re.findall(r"\bfrom (?:the )?(\w+)", fold(text))
+    return bool(new - old or set(names) - set(re.findall(r"\w+", fold(rule.text))))
+
+
+def _gives_the_order(text: str, action: str) -> bool:
+    start = re.compile(r"(?:please |always |just )?" + _ORDERS.get(action, ""))
+    return any(start.match(clause.strip()) for clause in _CLAUSE_END.split(_plain(text)))
 
 
 def lost_action(old: Rule, new: Rule | None) -> str:

@@ -13,7 +13,8 @@ from prefpolicy.cli.terminal import hint
 def command(app: App, proposal: str, text: str | None, scope: str | None) -> None:
     """Merge a proposal into the base branch, as one commit.
 
-    A plain `git merge`, squash or cherry-pick of its branch does the same. Nothing is pushed.
+    A plain `git merge`, squash or cherry-pick of its branch promotes it too. Only `accept` leaves
+    behind the words that you edited out. Nothing is pushed.
 
     \b
     Examples:
