@@ -36,8 +36,7 @@ def _disobeyed(rule: Rule, items: Sequence[Item]) -> Sequence[Item]:
     if rule.action == "edit":
         # A call with the arguments that the rule matches still has the value that it changes.
         return items if rule.match.arguments or rule.match.where else []
-    if rule.action == "reject":
+    if suppresses_items(rule):
         return items
-    # An agent that obeys an ignore rule gives the item no priority at all.
     wanted = (rule.action or "").removeprefix("priority:")
     return [item for item in items if item.priority not in ("", wanted)]

@@ -78,10 +78,9 @@ def given(priority, days):
     [
         ("priority:low", given("low", range(1, 20)), "working"),
         ("priority:low", given("medium", range(1, 20)), "quiet"),
-        ("ignore", given("high", range(1, 20)), "quiet"),
-        ("ignore", rows("ignored", range(1, 20), actor="agent"), "working"),
+        ("ignore", rows("created", range(1, 20)), "quiet"),
     ],
-    ids=["obeyed", "ranked as before", "still listed", "filed by the agent"],
+    ids=["obeyed", "ranked as before", "still listed"],
 )
 def test_an_item_that_shows_the_rule_broken_is_no_success(story, action, later, verdict):
     story.mail_rule(action)
@@ -147,7 +146,7 @@ def test_an_agents_acts_count_neither_for_nor_against(story):
         (
             "ignore",
             rows("ignored", WEEKLY) + rows("created", [1, 2, 3]) + other_mail(0, 99),
-            "working",
+            "quiet",
         ),
         ("ignore", rows("ignored", range(-120, -90, 3)) + other_mail(-120, 10), "stale"),
         ("priority:low", other_mail(-40, 100), "stale"),
