@@ -7,7 +7,7 @@ from prefpolicy.git.state import State, state_for_writing
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.plan.acceptance import acceptance
 from prefpolicy.plan.proposal import Proposal, carried_over, find_id
-from prefpolicy.policy.action_words import lost_action
+from prefpolicy.policy.action_words import kept_address, lost_action
 from prefpolicy.policy.policy import Policy
 
 
@@ -37,8 +37,9 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
         else:
             [commit] = commit_to_base(workspace, [change])
         for rule in Policy().with_sources(change.sources).rules:
-            if proposal.rule and (note := lost_action(proposal.rule, rule)):
-                workspace.notify(note)
+            if old := proposal.rule:
+                for note in filter(None, (lost_action(old, rule), kept_address(old, rule))):
+                    workspace.notify(note)
         delete_local_branch(workspace, state, proposal)
         return Committed(commit, change, state.policy)
 

@@ -20,11 +20,12 @@ _CUES = {
     "priority:low": r"\blow(?:e[rs]t?)?\b",
     "reject": r"\b(?:reject|refus|forbid|block|den[yi]|avoid|ask\b|(?:need|require)s? .*approval)",
 }
-#: How a clause starts that gives the order. "Ignoring it was a mistake" only speaks of it.
-_ORDERS = {
-    "ignore": r"(?:ignore|skip|mute|hide|archive|discard|file|never|do not|don['’]?t)\b",
-    "reject": r"(?:reject|refuse|block|deny|avoid|ask|never|do not|don['’]?t)\b",
-}
+#: Words that a rewording may bring in. Any other could be a proviso, or turn the rule around.
+_PLAIN_WORDS = """
+    a all an always any anything are as at away be before call calls do don email emails every file
+    for from is it less mail mails message messages more never not of over please priority rank row
+    rows s t than the them these this to treat under with create make surface show
+"""
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)| [—–-] | (?:but|and) ")
 _ADDRESS = re.compile(r"[\w.+-]*@[\w-]+(?:\.[\w-]+)*|[\w-]+(?:\.[\w-]+)+")
 _QUOTED = re.compile(r'"[^"]*"|`[^`]*`|“[^”]*”')
@@ -34,7 +35,7 @@ _OUTRIGHT = re.compile(r"\b(?:(?:high|medium|low)[ -]priority|ignor)")
 def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
     """The fields to set, or by None to remove, when a person gives `rule` this text.
 
-    The action stays only if the new words are seen to ask for it and for nothing else that is new.
+    The action stays only if the new words still ask for it, and say nothing new.
     """
     fields: dict[str, Any] = {"text": text, "worded_by": None}
     if rule.enforced is True and text != rule.text and has_drifted(replace(rule, text=text)):
@@ -46,24 +47,30 @@ def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
         return fields | dict.fromkeys(("action", "enforced", "match"))
     was, now = (_stances(each, rule.action) for each in (rule.text, text))
     is_asked = (rule.action, True) in now and now - was <= {(rule.action, True)}
-    if is_asked and _gives_the_order(text, rule.action):
+    if is_asked and not _new_words(rule, text):
         return fields
     return fields | dict.fromkeys(("action", "enforced"))
 
 
 def _is_about_another_sender(rule: Rule, text: str) -> bool:
-    """Whether the rule's address has gone, for another one or for "from" and a new name."""
+    """Whether `text` has another address in place of the rule's, or no word of that one at all."""
     old, new = (set(_ADDRESS.findall(fold(each))) for each in (rule.text, text))
-    matched = {fold(each) for each in (*rule.match.senders, rule.match.domain)}
-    if not old & matched or new & matched:
+    named = old & {fold(each) for each in (*rule.match.senders, rule.match.domain)}
+    if not named or new & named:
         return False
-    names = re.findall(r"\bfrom (?:the )?(\w+)", fold(text))
-    return bool(new - old or set(names) - set(re.findall(r"\w+", fold(rule.text))))
+    # With the display name, which stands before the address.
+    names = _words(" ".join([*named, *re.findall(r"from ([^(]*)\(", rule.text)]))
+    said = _words(text) - set(_PLAIN_WORDS.split())
+    return bool(new - old) or not any(name.startswith(tuple(said)) for name in names)
 
 
-def _gives_the_order(text: str, action: str) -> bool:
-    start = re.compile(r"(?:please |always |just )?" + _ORDERS.get(action, ""))
-    return any(start.match(clause.strip()) for clause in _CLAUSE_END.split(_plain(text)))
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", fold(text)))
+
+
+def _new_words(rule: Rule, text: str) -> set[str]:
+    known = _words(f"{rule.text} {rule.match.as_dict()} {_PLAIN_WORDS}")
+    return {word for word in _words(text) - known if not re.match(_CUES[str(rule.action)], word)}
 
 
 def lost_action(old: Rule, new: Rule | None) -> str:
@@ -77,10 +84,19 @@ def lost_action(old: Rule, new: Rule | None) -> str:
     if not new or not old.action or new.action:
         return ""
     lost = f"`action: {old.action}`" + (" or its guardrail" if old.enforced else "")
+    lost += " or its `match`" if old.match and not new.match else ""
     return (
-        f"{new.id} no longer has {lost}, since its new words do not clearly ask for that. "
-        "If they should, put it back in the rule's file."
+        f"{new.id} no longer has {lost}, since its new words may mean something else. "
+        "If they do not, put it back in the rule's file."
     )
+
+
+def kept_address(old: Rule, new: Rule) -> str:
+    """What to tell the person if an address that they took out of the text is still in the file."""
+    named = filter(None, (*new.match.senders, new.match.domain))
+    left = [each for each in named if fold(each) in fold(old.text)]
+    left = [each for each in left if fold(each) not in fold(new.text)]
+    return f"The `match` of {new.id} still names {', '.join(left)}." if left else ""
 
 
 def contradicts_action(rule: Rule) -> bool:

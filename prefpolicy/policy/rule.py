@@ -173,7 +173,7 @@ def identity_of(rule_id: str) -> str:
 def reworded_id(rule: Rule) -> str:
     """The id of a rule that a person has edited, without the words that they took out."""
     identity = identity_of(rule.id)
-    said = _words(f"{rule.sentence} {rule.action} {rule.match.as_dict()}")
+    said = _words(f"{rule.sentence} {rule.match.as_dict()} {ACTIONS}")
     if identity == rule.id or set(rule.id.split("-")) <= {*said, identity}:
         return rule.id
     return f"{_slug(rule.statement)}-{identity}"

@@ -127,7 +127,7 @@ def test_a_senders_name_stays_in_the_text(repo):
 
 def test_mail_is_not_filed_away_under_other_words(repo):
     repo.run("graduate", name := propose_one(repo))
-    told = repo.run("accept", name, "--text", f"Ignore {CI} on weekdays.").stderr
+    told = repo.run("accept", name, "--text", f"Ignore {CI}.").stderr
     result = repo.run("render", "--format", "sieve")
     assert CI not in result.stdout
     assert "its guardrail is left out" in told and "prefpolicy graduate" in told

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.outputs.test_committed import commit, edit
-from tests.support.exports import propose_one
+from tests.support.exports import corrections, propose, propose_one
 
 pytestmark = pytest.mark.usefixtures("no_models")
 HIGH = "Messages from ci@example.com are high priority."
@@ -53,7 +53,7 @@ def test_which_words_keep_an_action(repo):
     reject = ("reject", REFUND, "{tool: refund}")
     cases = [
         (ignore, "Do not create rows for ci@example.com.", True),
-        (ignore, 'Ignore ci@example.com, unless it says "urgent".', True),
+        (ignore, 'Ignore ci@example.com, unless it says "urgent".', False),
         (ignore, "Never, ever read CI mail aloud.", False),
         (ignore, "Do not silently ignore ci@example.com.", False),
         (ignore, "Stop ignoring ci@example.com.", False),
@@ -63,6 +63,7 @@ def test_which_words_keep_an_action(repo):
         (ignore, "Mail from ci@example.com used to be ignored; read every one now.", False),
         (ignore, "Ignoring mail from ci@example.com was a mistake.", False),
         (ignore, "Ignore mail from Bob.", False),
+        (ignore, "Ignore mail from ci@example.com only on weekends.", False),
         (ignore, "Skip all mail from the CI.", True),
         (reject, "Call `refund` freely; no approval is needed.", False),
         (low, "Rank Medium (a@high.example) low.", True),
@@ -88,3 +89,14 @@ def test_which_words_keep_an_action(repo):
 def test_a_rule_file_whose_text_goes_against_its_action_fails_the_check(repo, text):
     repo.commit_rule("ci", text, action="ignore", match="{sender: ci@example.com}")
     assert "`action: ignore`" in repo.run("check", code=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "is_kept"), [("Ignore appointment mail.", False), ("Skip the results mail.", True)]
+)
+def test_a_sender_that_is_edited_out_leaves_the_file_or_is_pointed_out(repo, text, is_kept):
+    name = propose_one(repo, "results@clinic.example")
+    told = repo.run("accept", name, "--text", text).stderr
+    assert ("clinic" in repo.git("show", "main")) == is_kept
+    assert ("still names results@clinic.example" if is_kept else "or its `match`") in told
+    assert list(propose(repo, corrections("results@clinic.example", 9))) == ["known"]

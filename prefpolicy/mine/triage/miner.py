@@ -41,7 +41,9 @@ def mine_triage(
 
 
 def _miners(index: Index, past_rules: Sequence[PastRule]) -> list[ActionMiner]:
-    past, ids = rows_of_past_rules(index, past_rules), {each.rule.id for each in past_rules}
+    past = rows_of_past_rules(index, past_rules)
+    # A rule that was reworded out of its action is mined again, and recognised by its id.
+    ids = {each.rule.id for each in past}
     used = {*index.outcomes, *(each.action for each in past)}
     return [ActionMiner(ActionCounts(index, each), past, ids) for each in TRIAGE if each in used]
 
