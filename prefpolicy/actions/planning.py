@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from prefpolicy.actions.gather import Gathered, gather
+from prefpolicy.actions.runs import read_note
 from prefpolicy.check.outputs import disagreements
 from prefpolicy.clock import today
 from prefpolicy.evidence.item import UNCORRECTED, Item
@@ -34,6 +35,8 @@ from prefpolicy.study.reasons import Reviser
 from prefpolicy.study.runner import run_study
 from prefpolicy.study.steps import Study
 
+#: The proposals of the last run with `--everywhere`. Other runs do not see all their evidence.
+EVERYWHERE_FILE = "everywhere.json"
 _REFUSED = ("dismissed", "dropped")
 
 
@@ -166,6 +169,14 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
     }
 
     needed_repair = _repair(workspace, state)
+    unseen = {} if request.reading.everywhere else read_note(workspace.private / EVERYWHERE_FILE)
+
+    def is_informed(rule: Rule) -> bool:
+        # Quotes can be missing here although every row is present: the model may have failed.
+        is_complete = request.complete and not rule.worded_by
+        if rule.id in unseen:
+            return found.store.was_erased(rule.cited)
+        return is_complete or _has_evidence_for(found.store, rule)
 
     def situation(withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Situation:
         then = state.after(withdrawn, opened)
@@ -181,10 +192,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
             is_dismissed=partial(is_dismissed, then.dismissals),
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,
-            # Quotes can be missing here although every row is present: the model may have failed.
-            informed=lambda rule: (
-                (request.complete and not rule.worded_by) or _has_evidence_for(found.store, rule)
-            ),
+            informed=is_informed,
             limit=limit,
             today=today(),
         )

@@ -7,7 +7,13 @@ from dataclasses import replace
 
 from prefpolicy.actions.gather import Gathered
 from prefpolicy.actions.hermes import append_run_log
-from prefpolicy.actions.planning import Request, gather_for, let_model_read, outcome_of
+from prefpolicy.actions.planning import (
+    EVERYWHERE_FILE,
+    Request,
+    gather_for,
+    let_model_read,
+    outcome_of,
+)
 from prefpolicy.actions.publish import Publisher
 from prefpolicy.actions.rebuild import edited_in_private, squash
 from prefpolicy.actions.runs import Run, end_run, write_note
@@ -161,6 +167,8 @@ def _run(
     outcome = replace(outcome, refusals=refusals)
     tips = _commit(workspace, state, outcome.plan)
     _move_local_branches(workspace, state, tips)
+    if request.reading.everywhere:
+        write_note(workspace.private / EVERYWHERE_FILE, dict.fromkeys(outcome.plan.proposals))
     if not is_put_off:
         queue = {"count": outcome.queued, "limit": request.limit, "broad": request.broad}
         write_note(workspace.private / QUEUE_FILE, queue)

@@ -57,6 +57,10 @@ def test_what_one_run_took_from_everywhere_stays_out_of_the_next(shop, projects)
     shop.run("propose", projects, "--everywhere")
     assert "merger" in shop.run("study", projects, "--everywhere").stdout
     assert "merger" not in json.dumps(study(shop))
+    assert "merger" not in shop.run("scan", "--all").stdout
+    shop.run("propose")
+    assert proposed(shop) == ["always", "never"]  # What it proposed stays open.
+    shop.git("branch", "-D", f"prefpolicy/rule/{shop.proposals()[1]}")
     shop.run("propose")
     assert proposed(shop) == ["always"]
     shutil.rmtree(projects)
@@ -82,9 +86,11 @@ def test_a_policy_in_a_repository_of_its_own_says_so_once(shop, projects):
 
 def as_format_3(repo):
     """Take out of the store what format 4 added."""
+    (repo.path / ".git/prefpolicy/everywhere.json").unlink(missing_ok=True)
     with closing(sqlite3.connect(repo.path / ".git/prefpolicy/evidence.sqlite3")) as db:
         db.executescript("""
-            DROP TABLE conversations; DROP TABLE refused; PRAGMA user_version = 3;
+            DROP TABLE conversations; DROP TABLE conversation_times; DROP TABLE refused;
+            PRAGMA user_version = 3;
             ALTER TABLE quotes DROP lasting; ALTER TABLE open_request DROP id;
             ALTER TABLE sources DROP is_table; ALTER TABLE items DROP source_id;
         """)
