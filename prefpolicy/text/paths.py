@@ -12,8 +12,10 @@ _HOME = (
     rf"{_START}(?:/?[A-Za-z]:|(?:/mnt)?/[a-z])[\\/]+(?i:users)[\\/]+{_NAME}"
     # On Windows a name can have spaces.
     r"(?:(?: \w+){1,2}(?=[\\/]))?"
-    rf"|{_START}(?:/Users|(?:/(?:var|usr|export|nfs|mnt|data))?/home)/{_NAME}"
+    rf"|{_START}(?:(?:/System)?(?:/Volumes/[\w.-]+)?/Users|(?:/(?:var|usr|export|nfs|mnt|data))?/home)/{_NAME}"
     rf"|{_START}/root(?=/)"
+    # Claude Code and Cursor name a project's folder after its path.
+    rf"|(?<=/projects/)-?(?:[A-Za-z]--)?(?:Users|home)-{_NAME}"
     rf"|\\\\wsl[$.\w]*\\[\w.-]+\\home\\{_NAME}"
 )
 _REST = r"[^\s\"'`<>|,;()]"

@@ -7,6 +7,7 @@ from prefpolicy.text.paths import names_a_home, relative_to, without_homes
     "path",
     [
         "/Users/ann/shop/run",
+        "/Volumes/Data/Users/ann/run",
         "/home/ann.lee/run",
         "/var/home/ann/run",
         "/root/run",
