@@ -12,6 +12,7 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git import location
 from prefpolicy.git.commands import Git, literal
 from prefpolicy.git.commits import advance
+from prefpolicy.git.journal import Journal
 from prefpolicy.git.local import BASE_SETTING
 from prefpolicy.git.location import Repository
 from prefpolicy.git.workspace import Workspace
@@ -68,6 +69,8 @@ def set_up(
         (repository.top / workspace.rules_folder).mkdir(exist_ok=True)
     # A branch that is older than the policy has no .gitignore for it.
     location.exclude(repository, [f"{workspace.folder}/{PREFERENCES_FILE}"])
+    with workspace.lock():
+        Journal(workspace).screen()
     return SetUp(workspace, list(files), git.current_branch(), on_base or is_on_base(workspace))
 
 

@@ -1,7 +1,5 @@
 """Show proposals and ask for a decision on each, for `review` and `init`."""
 
-from functools import partial
-
 from prefpolicy.actions.accept import accept
 from prefpolicy.actions.add import written_warnings
 from prefpolicy.actions.dismiss import dismiss
@@ -85,7 +83,7 @@ def _decide(workspace: Workspace, proposal: Proposal) -> bool:
             elif choice == "pull request":
                 from prefpolicy.cli.sending import send_if_agreed
 
-                if not send_if_agreed(workspace, proposal.id, partial(_ask_edits, proposal)):
+                if not send_if_agreed(workspace, proposal.id, _ask_edits):
                     continue
         except PolicyError as error:
             terminal.notify(f"Error: {error}")

@@ -10,10 +10,11 @@ from prefpolicy.evidence.item import Item
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.pulls import find_github, open_pulls
 from prefpolicy.plan.examples import quoted_words
+from prefpolicy.plan.proposal import Proposal
 
 
 def send_if_agreed(
-    workspace: Workspace, name: str, ask_edits: Callable[[], dict[str, str]]
+    workspace: Workspace, name: str, ask_edits: Callable[[Proposal], dict[str, str]]
 ) -> bool:
     target = find_github(workspace)
     with open_pulls(workspace, target) as pulls:
@@ -26,12 +27,14 @@ def send_if_agreed(
                 "Push it and open the pull request? [y]es, [e]dit or [n]o (Enter)"
             )
             if answer.lower() in ("e", "edit"):
-                edits = ask_edits()
+                edits |= ask_edits(draft.proposal)
             elif answer.lower() in ("y", "yes"):
                 terminal.echo(f"Opened {sending.send(draft)}")
                 return True
             else:
-                terminal.echo("Nothing was sent.")
+                terminal.echo(
+                    "Nothing was sent" + ", and your edits were not kept" * bool(edits) + "."
+                )
                 return False
 
 

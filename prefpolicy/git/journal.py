@@ -198,6 +198,11 @@ class Journal:
     def _safe(self, rule_id: str) -> str:
         return purged_name(rule_id) if self._is_purged(rule_id) else rule_id
 
+    def screen(self) -> None:
+        """Make what an earlier release wrote safe to push."""
+        if self._git.text("remote") and self._is_unscreened():
+            self._write("Withhold private words", {})
+
     def catch_up(self) -> str | None:
         """Make the local branch hold what the remote's does. Returns its commit."""
         if len(self._parents) == 2 or self._files != self._first or self._is_unscreened():

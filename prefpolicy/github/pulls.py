@@ -67,7 +67,7 @@ class Pulls:
             first = stamp.stamped(content, planned.change)
             pull = self._github.create(PREFIX + name, self._workspace.base_branch, *first)
         else:
-            said = Content(pull.title, stamp.unmarked(pull.body))
+            said = Content(pull.title, stamp.without_private_examples(stamp.unmarked(pull.body)))
             if ours:
                 has_evidence = planned.candidate is not None
                 said = stamp.revised(said, content, planned.change, has_evidence=has_evidence)

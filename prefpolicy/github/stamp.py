@@ -15,6 +15,9 @@ _CLOSING = "<!-- prefpolicy: closed, and not to be read as a dismissal -->"
 _CLOSING_LINE = re.compile(rf"^{_CLOSING}\r?$", re.MULTILINE)
 #: Names files and lines, which differ between machines and exports for the same evidence.
 _SOURCE_LINE = re.compile(rf"^- {re.escape(SOURCE)}.*\n", re.MULTILINE)
+#: Releases 0.1 and 0.2 quoted the agent among the examples.
+_PRIVATE_LINE = re.compile(r"^  context: ", re.MULTILINE)
+_EXAMPLES = re.compile(r"^### Examples\r?$.*(?=^### Your choices\r?$)", re.MULTILINE | re.DOTALL)
 
 
 def stamped(content: Content, change: Change) -> Content:
@@ -36,6 +39,10 @@ def revised(old: Content, new: Content, change: Change, *, has_evidence: bool) -
         return old
     title = new.title if stamp[2] == _digest(old.title) else old.title
     return Content(title, body + old.body[stamp.end() :])
+
+
+def without_private_examples(body: str) -> str:
+    return _EXAMPLES.sub(lambda found: "" if _PRIVATE_LINE.search(found[0]) else found[0], body)
 
 
 def is_closed_by_us(body: str) -> bool:

@@ -74,12 +74,17 @@ def test_its_hook_still_refuses_a_bad_rule(old):
     assert "undated.yaml" in old.git("commit", "-m", "Add a rule", ok=False)
 
 
-def test_its_unpushed_journal_keeps_its_words_here(old, tmp_path):
+@pytest.mark.parametrize("command", [("propose", "--push"), ("init", "--no-hooks")])
+def test_its_unpushed_journal_keeps_its_words_here(old, tmp_path, command):
     history, runs = old.json("history"), old.json("history", "--runs")["runs"]
     old.git("init", "-q", "--bare", tmp_path / "origin.git")
     old.git("remote", "add", "origin", tmp_path / "origin.git")
     old.git("push", "-q", "-u", "origin", "main")
     assert "news@example.net" in old.git("log", "-p", "prefpolicy/journal")
-    old.run("propose", "--push")
+    old.run(*command)
+    old.git("push", "-q", "origin", "prefpolicy/journal")
     assert "news" not in Repo(tmp_path / "origin.git").git("log", "-p", "prefpolicy/journal")
-    assert (old.json("history"), old.json("history", "--runs")["runs"][:-1]) == (history, runs)
+    assert (old.json("history"), old.json("history", "--runs")["runs"][: len(runs)]) == (
+        history,
+        runs,
+    )

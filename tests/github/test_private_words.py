@@ -1,5 +1,7 @@
 """What stays on the machine, and what a person can choose to send."""
 
+import os
+
 import pytest
 
 from tests.support import agents
@@ -122,7 +124,7 @@ def test_words_that_are_edited_out_go_nowhere_and_do_not_return(team, forge, api
         repo.run("accept", name, "--text", text)
         repo.git("push", "-q")
     elif how == "review":
-        repo.run("review", stdin=f"p\n\ne\n{text}\n\n\ny\n")
+        repo.run("review", stdin=f"p\n\ne\n{text}\n\n\ne\n\n\n\ny\n")
     else:
         repo.git("checkout", "-q", f"prefpolicy/rule/{name}")
         path = repo.path / f"policy/rules/{name}.yaml"
@@ -151,6 +153,7 @@ def test_a_workflows_log_names_only_what_was_published(team):
     team.ignore("ci", 4)
     team.ignore("clinic")
     printed = team.propose("--limit", 1, env={"GITHUB_ACTIONS": "true"}).output
+    printed += team.propose("--limit", 1, "--json", env={"GITHUB_ACTIONS": "true"}).output
     assert "ci@ci.example" in printed and "clinic" not in printed
 
 
@@ -161,3 +164,20 @@ def test_a_workflows_log_quotes_no_wording_that_was_refused(team, tmp_path, on_f
     given = (*model.flags, export(tmp_path, chat_rows(*ASKS)))
     printed = team.repo.run("propose", "--pr", *given, env={"GITHUB_ACTIONS": on_forge}).output
     assert ("hartwell" in printed) == (not on_forge)
+
+
+def test_an_older_description_loses_the_agents_words_on_an_edited_branch_too(team, forge):
+    pull = team.first_pull()
+    pull.body = pull.body.replace("  from: ", "  context: Shipped to Elm Street.\n  from: ")
+    forge.edit(pull.branch, "notes.md", lambda _: "Mine.\n")
+    team.propose()
+    assert "Elm" not in pull.body and "3 corrections" in pull.body and "Your choices" in pull.body
+
+
+def test_sending_before_the_policy_is_pushed_says_to_push_it(team, forge, terminal):
+    chat(team)
+    empty = forge.bare.git(
+        "commit-tree", forge.bare.git("hash-object", "-wt", "tree", os.devnull), "-m", "Start"
+    )
+    forge.bare.git("update-ref", "refs/heads/main", empty)
+    assert "git push origin main" in team.repo.run("review", stdin="p\nq\n").stderr

@@ -98,13 +98,13 @@ def command(
     if not dry_run:
         refresh_outputs(workspace)
     bodies = pull_previews(workspace, outcome, is_private=not on_forge) if dry_run and pr else {}
+    if on_forge and request.push and not dry_run:
+        outcome = shared_outcome(outcome)
     if as_json:
         terminal.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))
         tell_of_model(outcome, quietly=True)
         return
     candidates.print_counts(outcome)
-    if on_forge and request.push and not dry_run:
-        outcome = shared_outcome(outcome)
     shown = [each for each in outcome.candidates if each.status in ("ready", "proposed", "held")]
     candidates.print_candidates(shown, everything=False)
     _print_changes(outcome)
