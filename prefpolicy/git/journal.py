@@ -58,7 +58,8 @@ class Journal:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._git = workspace.git
-        self._withheld = Withheld(workspace.private / "withheld")
+        # Not beside the evidence, which a person may delete without giving up their decisions.
+        self._withheld = Withheld(workspace.repository.common / "prefpolicy-journal")
         self.reload()
 
     def reload(self) -> None:

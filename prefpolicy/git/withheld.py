@@ -27,6 +27,7 @@ class Withheld:
         return yamlio.decode(path.read_bytes()) if path.is_file() else None
 
     def write(self, name: str, text: str) -> None:
+        self.folder.mkdir(mode=0o700, exist_ok=True)
         write_atomically(self.folder / name, text.encode(errors="replace"))
 
     def remove(self, name: str) -> None:

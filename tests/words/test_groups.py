@@ -1,5 +1,7 @@
 """Groups of corrections: their counts, ids, text and scope, and what became of them."""
 
+import shutil
+
 import pytest
 
 from prefpolicy.mine.words import grouping
@@ -90,7 +92,7 @@ def test_a_proposal_keeps_its_id_when_older_evidence_arrives(repo, propose):
 def test_a_dismissed_group_stays_away_when_reworded_in_a_fresh_store(repo, propose):
     [first] = propose(said(PNPM[1]) * 3)
     repo.run("dismiss", first["id"], "--reason", "both are fine")
-    (repo.path / ".git/prefpolicy/evidence.sqlite3").unlink()
+    shutil.rmtree(repo.path / ".git" / "prefpolicy")
     [again] = propose(said(PNPM[2], "use pnpm rather than npm", "always use pnpm, never npm"))
     assert (again["id"], again["status"], again["count"]) == (first["id"], "dismissed", 3)
     assert repo.proposals() == []
