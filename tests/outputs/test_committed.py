@@ -362,7 +362,7 @@ def test_a_line_written_into_the_block_survives_rules_and_the_mend(shop):
     assert "warning" in shop.run("check", "--staged").stdout
     shop.git("commit", "-q", "-m", "Use just")
     shop.run("sync", "--commit")
-    assert read(shop).endswith("prefpolicy:end -->\n\n- Ask Operations first.\n")
+    assert read(shop).endswith("-->\n\n- Ask Operations first.\n")
     in_step(shop)
 
 

@@ -157,7 +157,7 @@ def test_a_persons_own_line_is_kept_beside_a_rewording(shop, depth):
     clone = clone_of(shop, depth)
     clone.run("forget", "use-tabs")
     clone.run("sync", "--commit")
-    assert read(clone).endswith("end -->\n\n- Ask Operations.\n") and lines(clone) == []
+    assert read(clone).endswith("-->\n\n- Ask Operations.\n") and lines(clone) == []
 
 
 @pytest.mark.parametrize("stray", ["reverted", "own"])
@@ -180,7 +180,7 @@ def test_without_its_markers_an_output_stops_each_change(shop, markers):
     shop.run("add", TABS)
     shop.run("add", "Be brief.", "--propose")
     for name in markers:
-        edit(shop, "AGENTS.md", f"<!-- prefpolicy:{name} -->\n", "")
+        shop.write("AGENTS.md", re.sub(f"<!-- prefpolicy:{name} .*\n", "", read(shop)))
     commit(shop)
     head = shop.git("rev-parse", "HEAD")
     for command in (("add", "Use pnpm."), ("forget", "use-tabs"), ("accept", "be-brief")):

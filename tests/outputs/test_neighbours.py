@@ -94,7 +94,7 @@ def test_the_block_goes_where_codex_still_reads(repo, how):
     repo.write("AGENTS.md", own)
     assert "KiB" not in repo.run("sync", "--to", "AGENTS.md", *how).stderr
     above, block, below = read(repo).partition("<!-- prefpolicy:begin")
-    inside, _, below = below.partition("<!-- prefpolicy:end -->\n\n")
+    inside, below = re.split(r"<!-- prefpolicy:end .*\n\n", below)
     assert above == "# Shop\n\nAbout it.\n\n" and above + below == own
     repo.write("AGENTS.md", f"{own}\n{block}{inside}<!-- prefpolicy:end -->\n")
     assert "32 KiB" in repo.run("sync", "--to", "AGENTS.md", *how).stderr
@@ -160,6 +160,12 @@ def test_sync_makes_an_import_inert_that_was_written_live(repo):
     repo.write("AGENTS.md", read(repo).replace("`", ""))
     repo.run("sync")
     assert "Read `&#64;.env` first." in read(repo)
+
+
+def test_release_0_2_finds_no_line_after_the_last_slot(repo):
+    repo.run("sync", "--to", "AGENTS.md", "--commit")
+    closing = read(repo).partition("<!-- 26 -->")[2].partition("\n<!-- prefpolicy:end")[0]
+    assert closing.strip() == "<!-- prettier-ignore-end -->"
 
 
 ADDRESSES = "Ignore mail from ci@example.com, which only repeats what https://ci.example/a_b shows."

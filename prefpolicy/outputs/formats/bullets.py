@@ -25,7 +25,9 @@ UNFORMATTED_START = (
     "<!-- prettier-ignore-start -->",
     "<!-- markdownlint-capture --><!-- markdownlint-disable -->",
 )
-UNFORMATTED_END = ("<!-- markdownlint-restore -->", "<!-- prettier-ignore-end -->")
+UNFORMATTED_END = "<!-- prettier-ignore-end -->"
+#: Follows the end marker on its line. On a line of its own, 0.2 would read it as an entry.
+_LINT_AGAIN = "<!-- markdownlint-restore -->"
 #: Begins a slot, in the block of a committed output.
 ANCHOR = re.compile(r"\s*<!-- ([1-9]\d{0,3}) -->\s*$")
 #: Codex reads this many bytes of its instruction files, and drops the rest.
@@ -270,8 +272,9 @@ def _unformatted(lines: list[str], region: range) -> range:
     if not any(ANCHOR.match(line) or line.strip() in UNFORMATTED_START for line in inner):
         newline = newline_of("".join(lines))
         gap = [newline] if inner and inner[-1].strip() else []
-        start, end = (newline.join(each) + newline for each in (UNFORMATTED_START, UNFORMATTED_END))
-        inner = [*split_lines(start), *inner, *gap, *split_lines(end)]
+        start = [each + newline for each in UNFORMATTED_START]
+        inner = [*start, *inner, *gap, UNFORMATTED_END + newline]
+        lines[region.stop] = lines[region.stop].replace("-->", f"-->{_LINT_AGAIN}", 1)
         lines[region.start : region.stop] = inner
     return range(region.start, region.start + len(inner))
 
@@ -285,7 +288,7 @@ def _with_gap(text: str, newline: str) -> str:
 
 def _first_bullets(lines: list[str], bullets: list[str], newline: str) -> list[str]:
     """Start a list below whatever the region says already."""
-    said = (at + 1 for at, line in enumerate(lines) if line.strip() not in ("", *UNFORMATTED_END))
+    said = (at + 1 for at, line in enumerate(lines) if line.strip() not in ("", UNFORMATTED_END))
     end = max(said, default=0)
     return [*lines[:end], newline, *bullets, *lines[end:]]
 

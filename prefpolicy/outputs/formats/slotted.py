@@ -60,7 +60,7 @@ class Slotted:
         lines, region = format.framed(text)
         starts = (at for at in region if ANCHOR.match(lines[at]) or _BULLET.match(lines[at]))
         stop = region.stop
-        while stop > region.start and lines[stop - 1].strip() in ("", *UNFORMATTED_END):
+        while stop > region.start and lines[stop - 1].strip() in ("", UNFORMATTED_END):
             stop -= 1
         start = next(starts, stop)
         self._above, self._closing = "".join(lines[:start]), "".join(lines[stop : region.stop + 1])
