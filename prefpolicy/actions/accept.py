@@ -46,9 +46,11 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
 
 def _is_current(workspace: Workspace, state: State, proposal: Proposal) -> bool:
     """Whether its commit follows the base, and carries its lines: an older release's has none."""
-    if proposal.fork != state.base or workspace.git.lacks_signature(proposal.tip):
+    is_stale = proposal.fork != state.base or workspace.git.lacks_signature(proposal.tip)
+    if is_stale or proposal.change.warning:
         return False
     delivery = Delivery.at(workspace, state.base)
+    delivery.require_listed(state.policy, [proposal.change])
     return proposal.edits == delivery.edits(delivery.files_of(proposal.change, own=proposal.edits))
 
 

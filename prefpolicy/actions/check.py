@@ -9,16 +9,20 @@ from pathlib import Path, PurePath
 
 from prefpolicy.check.folder import Engine, Folder, check_config
 from prefpolicy.check.lists import LIST_FILE, check_markdown, count_entries, is_list
+from prefpolicy.check.outputs import check_unlisted
 from prefpolicy.check.result import CheckResult
 from prefpolicy.check.rules import check_policy
 from prefpolicy.errors import InputError
 from prefpolicy.git import location
 from prefpolicy.git.commands import PLAIN_DIFF, Git, Touch, literal, parse_raw_diff
-from prefpolicy.git.delivery import outputs_in
+from prefpolicy.git.delivery import outputs_in, unlisted_in
 from prefpolicy.git.diffs import added_lines
+from prefpolicy.outputs.files import regular_files
+from prefpolicy.outputs.handwritten import INSTRUCTION_FILE
 from prefpolicy.outputs.path_files import is_named, outputs_on_disk
+from prefpolicy.outputs.unlisted import Unlisted, find_unlisted
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.config import CONFIG_FILE
+from prefpolicy.policy.config import CONFIG_FILE, CommittedOutput
 from prefpolicy.policy.policy import SUFFIX, Policy
 from prefpolicy.policy.problem import Problem
 
@@ -35,6 +39,7 @@ def check_tree(start: Path, engine: Engine) -> CheckResult:
         result = check_files({found[0]: repository.top / found[0]}, engine)
         folder = folder_on_disk(repository.top, found[0])
         result.add(folder.check_outputs(partial(outputs_on_disk, repository.top)), 0)
+        result.found += check_unlisted(unlisted_on_disk(repository, folder.outputs), folder.policy)
         return result
     policy = location.POLICY_FOLDER
     if not repository and (start / policy / CONFIG_FILE).is_file():
@@ -72,6 +77,13 @@ def check_files(paths: Mapping[str, Path], engine: Engine) -> CheckResult:
 
 def folder_on_disk(top: Path, folder: str) -> Folder:
     return _folder(PurePath(folder), top / folder)
+
+
+def unlisted_on_disk(
+    repository: location.Repository, outputs: Collection[CommittedOutput]
+) -> list[Unlisted]:
+    tracked = repository.git.fields("ls-files", "-z", "--full-name", "--", ":(top)")
+    return list(find_unlisted(tracked, partial(regular_files, repository.top), outputs))
 
 
 def _folder(shown: PurePath, path: Path) -> Folder:
@@ -197,14 +209,21 @@ def _check_outputs(
     git = repository.git
     folder, config = location.find_in_checkout(repository) or ("", b"")
     outputs = {each.path for each in Folder(folder, {CONFIG_FILE: config}).outputs}
-    paths = (each.path for each in change.touches)
-    touched = (path in outputs or is_named(path) or _IN_POLICY.fullmatch(path) for path in paths)
-    if not outputs or not any(touched):
+    if not folder or not any(
+        path in outputs
+        or is_named(path)
+        or INSTRUCTION_FILE.fullmatch(path)
+        or _IN_POLICY.fullmatch(path)
+        for path in (each.path for each in change.touches)
+    ):
         return []
 
     def problems_in(tree: str | None) -> list[Problem]:
-        files = git.files(tree, folder) if tree else {}
-        return Folder(folder, files).check_outputs(partial(outputs_in, git, tree or ""))
+        if not tree:
+            return []
+        there = Folder(folder, git.files(tree, folder))
+        unlisted = check_unlisted(unlisted_in(git, tree, there.outputs), there.policy)
+        return [*there.check_outputs(partial(outputs_in, git, tree)), *unlisted]
 
     problems = problems_in(new or git.text("write-tree", ok=(0, 128)))
     earlier = {(each.path, each.message) for each in problems_in(old)} if problems else set()

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from prefpolicy.actions import sync
-from prefpolicy.actions.check import folder_on_disk
+from prefpolicy.actions.check import folder_on_disk, unlisted_on_disk
 from prefpolicy.actions.pending_commit import PendingCommit
 from prefpolicy.actions.shallow import fetch_history
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import literal
 from prefpolicy.git.commits import advance
-from prefpolicy.git.delivery import Delivery, outputs_in
+from prefpolicy.git.delivery import Delivery, outputs_in, refuse_doubts
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.committed import MEND, Committed
 from prefpolicy.outputs.files import absolute, decode, place, real, regular_files, write_atomically
@@ -24,6 +24,7 @@ from prefpolicy.outputs.formats.markdown import newline_of
 from prefpolicy.outputs.path_files import Contents, Writes, outputs_on_disk
 from prefpolicy.outputs.placement import where_read
 from prefpolicy.outputs.registry import Registry
+from prefpolicy.outputs.unlisted import with_slots
 from prefpolicy.plan.change import commit_message, repair
 from prefpolicy.plan.slots import Slots
 from prefpolicy.policy import yamlio
@@ -34,6 +35,8 @@ from prefpolicy.policy.precedence import cap_of
 _OUTPUTS = re.compile(r"^outputs:.*\n(?:(?:#.*\n|\n)*[ \t\]-].*\n)*", re.MULTILINE)
 #: The refs that git keeps while one of its commands waits for a conflict to be resolved.
 _UNFINISHED = {"MERGE_HEAD": "merge", "REVERT_HEAD": "revert", "CHERRY_PICK_HEAD": "cherry-pick"}
+#: The commits from which the other side of a conflict may come.
+_OTHER_SIDES = ("MERGE_HEAD", "REVERT_HEAD^", "CHERRY_PICK_HEAD", "REBASE_HEAD")
 
 
 def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]:
@@ -74,15 +77,18 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]
 
 
 def uncommit_output(workspace: Workspace, path: Path) -> list[str]:
-    """Take `path` out of the config, and leave the file as it is."""
+    """Take `path` out of the config, and its block out of the file."""
     top, listed = workspace.repository.top, list(workspace.config.outputs)
     if head := workspace.git.resolve("HEAD"):  # A killed run may have taken it out of the checkout.
         listed += workspace.config_at(head).outputs
-    name = next((each.path for each in listed if place(top / each.path) == place(path)), None)
-    if not name:
+    listed += [each.file.output for each in unlisted_on_disk(workspace.repository, listed)]
+    output = next((each for each in listed if place(top / each.path) == place(path)), None)
+    if not output:
         raise InputError(f"{path} is not among the `outputs` in {workspace.config_path}.")
+    name = output.path
+    leaving = output if with_slots(name, regular_files(top, [name])) else None
     message = commit_message("Stop delivering the rules in", name)
-    return _write(workspace, lambda text: _listing(text, name), message)
+    return _write(workspace, lambda text: _listing(text, name), message, leaving)
 
 
 def gather_path_rules(workspace: Workspace, output: CommittedOutput) -> list[str]:
@@ -97,6 +103,9 @@ def gather_path_rules(workspace: Workspace, output: CommittedOutput) -> list[str
 def mend_outputs(workspace: Workspace) -> list[str]:
     if not workspace.config.outputs and not PendingCommit(workspace).files:
         raise InputError("There is no committed output. Add one: sync --to AGENTS.md --commit")
+    for each in unlisted_on_disk(workspace.repository, workspace.config.outputs):
+        if each.missing:  # Mending would make that file again, beside the renamed one.
+            raise PolicyError(f"Nothing was changed: {each.fault}")
     return _write(workspace)
 
 
@@ -129,7 +138,10 @@ def _listing(config: str, name: str, entry: Mapping[str, Any] | None = None) -> 
 
 
 def _write(
-    workspace: Workspace, edit: Callable[[str], str] | None = None, message: str = ""
+    workspace: Workspace,
+    edit: Callable[[str], str] | None = None,
+    message: str = "",
+    leaving: CommittedOutput | None = None,
 ) -> list[str]:
     """Mend the checkout, after an `edit` of its config, and commit that on the current branch."""
     git, top, config_path = workspace.git, workspace.repository.top, workspace.config_path
@@ -148,16 +160,22 @@ def _write(
         if is_ours and config != committed:
             files[config_path] = config
         workspace.config = parse_config(config, config_path)
-        outputs = workspace.config.outputs
+        outputs = [*workspace.config.outputs, *filter(None, [leaving])]
         contents = outputs_on_disk(top, outputs)
-        for output in outputs:
+        for output in workspace.config.outputs:
             _require_usable(workspace, output, contents)
         policy = folder_on_disk(top, workspace.folder).policy
-        head, merging = str(git.resolve("HEAD")), git.resolve("MERGE_HEAD")
-        delivery = Delivery(workspace, head, outputs, contents, merging)
+        head, merging = (
+            str(git.resolve("HEAD")),
+            next(filter(None, map(git.resolve, _OTHER_SIDES)), None),
+        )
+        delivery = Delivery(
+            workspace, head, outputs, contents, merging, leaving.path if leaving else None
+        )
         _refuse_past_cap(delivery, policy)
         fetch_history(delivery, policy)
         mended = delivery.mend(policy)
+        refuse_doubts(mended.doubts)
         files |= {policy.path(name): text.encode() for name, text in mended.sources.items()}
         files |= mended.files
         message = (
@@ -278,7 +296,9 @@ def _has_own_edits(workspace: Workspace, output: CommittedOutput) -> bool:
         return False
     sides = git.regular_files("HEAD", [path]), regular_files(workspace.repository.top, [path])
     try:
-        old, new = (Committed(output, side).block.outside.split() for side in sides)
+        old, new = (
+            Committed(output, side, mend_markers=True).block.outside.split() for side in sides
+        )
     except (PolicyError, FormatError):
         return True
     return old != new

@@ -3,7 +3,7 @@
 from prefpolicy.actions.shallow import fetch_history
 from prefpolicy.errors import InputError
 from prefpolicy.git.commits import Committed, commit_to_base
-from prefpolicy.git.delivery import Delivery
+from prefpolicy.git.delivery import Delivery, refuse_doubts
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.plan.change import Change, removal, repair
@@ -41,6 +41,7 @@ def _leftover(delivery: Delivery, policy: Policy, given: str) -> Change:
                 holders.setdefault(origin.rule.id, []).append(path)
     if name := find_id(given, holders):
         mended = delivery.mend(policy)
+        refuse_doubts(mended.doubts)
         for note in mended.notes:
             delivery.workspace.notify(note)
         return repair(holders[name], mended.sources, mended.notes)

@@ -197,7 +197,10 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
             today=today(),
         )
 
-    return plan_in_rounds(situation)
+    plan, delivery = plan_in_rounds(situation), Delivery.at(workspace, state.base)
+    for name, planned in plan.proposals.items():
+        plan.proposals[name] = replace(planned, change=delivery.with_warning(planned.change))
+    return plan
 
 
 def _repair(workspace: Workspace, state: State) -> PlannedProposal | None:

@@ -1,12 +1,13 @@
 """Check that the committed outputs say what the rule files do."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.committed import MEND, Committed
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.outputs.path_files import Contents, PathFiles
+from prefpolicy.outputs.unlisted import Unlisted
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.problem import Problem
@@ -27,6 +28,16 @@ def check_outputs(
             yield Problem("output", output.path, 1, message)
     for path, line, fault in disagreements(files, contents, policy):
         yield Problem("output", path, line, f"{fault} Run `{MEND}`.")
+
+
+def check_unlisted(found: Iterable[Unlisted], policy: Policy) -> Iterator[Problem]:
+    for each in found:
+        block, is_ours = each.file.block, each.holds_any(policy.rules)
+        if is_ours or any(block.lines()):
+            path = each.file.output.path
+            yield Problem(
+                "output", path, block.begins, each.fault, "error" if is_ours else "warning"
+            )
 
 
 def disagreements(

@@ -110,7 +110,8 @@ def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Pr
     mended, sources = new.mend(policy), proposal.change.sources
     if (
         old.by_hand() != new.by_hand()
-        or mended.has_others
+        or mended.moves_lines
+        or mended.doubts
         or not mended.sources.keys() <= sources.keys()
     ):
         return proposal

@@ -91,9 +91,10 @@ def commit_to_base(workspace: Workspace, changes: Sequence[Change]) -> list[str]
     policy = workspace.policy(tip)
     commits = []
     delivery = Delivery.at(workspace, tip)
+    delivery.require_listed(policy, changes)
     branches = read_branches(workspace, tip, remote_first=False) if delivery.outputs else {}
     waiting = [each.open for each in branches.values() if each.open]
-    for change in changes:
+    for change in (each.with_warning("") for each in changes):  # A person is here to decide.
         require_valid(policy, change)
         before, policy = policy, policy.with_sources(change.sources)
         delivery = delivery if change.mends else _prepared(delivery, before, policy)

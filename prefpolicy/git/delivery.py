@@ -2,19 +2,21 @@
 
 import hashlib
 import shlex
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import Git
 from prefpolicy.git.origins import OutputHistory, Version
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import OWN, UNKNOWN, Committed, Origin, Origins, Preference
+from prefpolicy.outputs.committed import MEND, OWN, Committed, Origin, Origins, Preference
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.slotted import Line
 from prefpolicy.outputs.path_files import Contents, PathFiles, Writes, read_outputs
+from prefpolicy.outputs.unlisted import Unlisted, find_unlisted
 from prefpolicy.plan.change import Change
 from prefpolicy.plan.proposal import Place, SlotEdits
 from prefpolicy.policy.action_words import lost_action
@@ -38,20 +40,49 @@ def outputs_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> Con
     return read_outputs(outputs, partial(git.regular_files, tree), list_folder)
 
 
+def unlisted_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> list[Unlisted]:
+    tracked = git.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+    return list(find_unlisted(tracked, partial(git.regular_files, tree), outputs))
+
+
+class Doubt(NamedTuple):
+    """A line that a change would delete, although a person may want its words kept."""
+
+    path: str
+    line: Line
+    why: str = "may be a rule's line or someone's own"
+
+    def __str__(self) -> str:
+        return redact(f'"{shorten(self.line.words, _QUOTED)}" {self.why}')
+
+
+def refuse_doubts(doubts: Sequence[Doubt]) -> None:
+    if doubts:
+        listing = "".join(f"  {each.path}:{each.line.number}: {each}.\n" for each in doubts)
+        raise PolicyError(
+            f"Nothing was changed, because a person's words could be lost:\n{listing}"
+            "Delete each such line, move it below the block, or make the rule's file say it. "
+            f"Then run `{MEND}`, commit what is left, and try again."
+        )
+
+
 @dataclass
 class Mended:
     #: The new text of the rule files whose lines a person reworded, by id.
     sources: dict[str, str] = field(default_factory=dict)
     #: The outputs and path-scoped files that change.
     files: Writes = field(default_factory=dict)
-    #: Whether a block had lines that could not be traced to a rule.
-    has_others: bool = False
-    #: What became of each line that a person may have written.
+    #: Whether a person's own lines move out of a block.
+    moves_lines: bool = False
+    #: The lines that `files` lack, and that a person must decide on.
+    doubts: list[Doubt] = field(default_factory=list)
+    #: What became of each other line that a person may have written.
     notes: list[str] = field(default_factory=list)
 
     def tell(self, path: str, line: Line, *, is_moved: bool) -> None:
         fate = "is no rule, and moved below the block" if is_moved else "was taken out"
-        if line.is_prose:
+        self.moves_lines |= is_moved
+        if line.is_prose and not any(each[:2] == (path, line) for each in self.doubts):
             self.notes.append(redact(f'{path}: "{shorten(line.words, _QUOTED)}" {fate}.'))
 
 
@@ -63,8 +94,10 @@ class Delivery:
     commit: str
     outputs: Collection[CommittedOutput]
     contents: Contents
-    #: The other parent, while `contents` are those of an unfinished merge.
+    #: The other side, while `contents` are those of an unfinished merge, rebase or revert.
     merging: str | None = None
+    #: The output whose block `mend` takes out.
+    leaving: str | None = None
 
     @classmethod
     def at(cls, workspace: Workspace, commit: str) -> "Delivery":
@@ -76,7 +109,8 @@ class Delivery:
         contents, files = {**self.contents, **(changed or {})}, {}
         for output in self.outputs:
             with suppress(PolicyError, FormatError):
-                files[output.path] = Committed(output, contents)
+                is_leaving = output.path == self.leaving
+                files[output.path] = Committed(output, contents, mend_markers=is_leaving)
         return files
 
     def require_usable(self) -> None:
@@ -97,7 +131,35 @@ class Delivery:
         """What the commit for `change` writes, or removes by None.
 
         Other proposals have `reserved` slots, and an earlier version of this one had its `own`.
+        Only a change with a warning for its reviewer may delete a line that cannot be traced.
         """
+        files, doubts = self._written(change, reserved, own)
+        if not change.warning:
+            refuse_doubts(doubts)
+        return files
+
+    def with_warning(self, change: Change) -> Change:
+        """For a proposal that opens unattended: its message quotes the lines in doubt."""
+        doubts: list[Doubt] = []
+        with suppress(PolicyError):  # Committing the change reports it.
+            doubts = self._written(change)[1] if self._has_doubts else []
+        lines = "".join(f"in {each.path}, {each}. " for each in doubts)
+        return change.with_warning(lines and f"{lines}To keep a line, move it below the block.")
+
+    @cached_property
+    def _has_doubts(self) -> bool:
+        return bool(self.outputs and self.mend(self.workspace.policy(self.commit)).doubts)
+
+    def require_listed(self, policy: Policy, changes: Iterable[Change]) -> None:
+        """Refuse to drop or reword a rule while a file that is no output may hold its line."""
+        if any(change.sources.keys() & policy.sources.keys() for change in changes):
+            for each in unlisted_in(self.workspace.git, self.commit, self.outputs):
+                if each.holds_any(self.workspace.history(self.commit).rules):
+                    raise PolicyError(f"Nothing was changed: {each.fault}")
+
+    def _written(
+        self, change: Change, reserved: Collection[Place] = (), own: Collection[Place] = ()
+    ) -> tuple[Writes, list[Doubt]]:
         self.require_usable()
         workspace = self.workspace
         before = workspace.policy(self.commit) if self.outputs else Policy(workspace.rules_folder)
@@ -107,13 +169,27 @@ class Delivery:
         texts |= {f"{workspace.folder}/{name}": text for name, text in change.files.items()}
         files = {path: None if text is None else text.encode() for path, text in texts.items()}
         if mended:
-            return files | mended.files
-        after, outputs = before.with_sources(change.sources), self.open()
-        for file in outputs.values():
+            return files | mended.files, mended.doubts
+        after, outputs, doubts = before.with_sources(change.sources), self.open(), []
+        for path, file in outputs.items():
             self._prepare(file, before, after)
             origins = self.origins(file, before)
+            untraced = [line for _, line in file.untraced(origins) if line.is_prose]
             file.carry(before, after, origins, self._preference(file, reserved, own))
-        return files | self._changed(outputs) | self.path_files().carry(before, after)
+            doubts += [Doubt(path, line) for line in untraced if not file.block.has(line)]
+        scoped = self.path_files().carry(before, after)
+        doubts += [each for each in self._scoped_doubts(before) if each.path in scoped]
+        return files | self._changed(outputs) | scoped, doubts
+
+    def _scoped_doubts(self, policy: Policy) -> list[Doubt]:
+        found = self.path_files().found
+        known = self._known(policy) if any(file.lines[1:] for file in found.values()) else ()
+        return [Doubt(path, line) for path, file in found.items() for line in file.untraced(known)]
+
+    def _known(self, policy: Policy) -> set[str]:
+        """The key of every line that a rule has or once had."""
+        rules = [*self.workspace.history(self.commit).rules, *policy.rules]
+        return {key for file in self.open().values() for key in file.by_key(rules)}
 
     def path_files(self) -> PathFiles:
         return PathFiles(self.open().values(), self.contents, self.workspace.rules_folder)
@@ -157,31 +233,48 @@ class Delivery:
         self, policy: Policy, reserved: Collection[Place] = (), own: Collection[Place] = ()
     ) -> Mended:
         """Make the outputs and `policy` agree, keeping whichever side a person reworded."""
+        outputs, mended = self.open(), Mended(doubts=self._scoped_doubts(policy))
+        origins = {path: self.origins(file, policy) for path, file in outputs.items()}
+        self._adopt_rewordings(policy, origins, mended)
+        known, policy = self._known(policy), policy.with_sources(mended.sources)
+        known |= self._known(policy)
+        for path, file in outputs.items():
+            untraced = (line for _, line in file.untraced(origins[path]) if line.is_prose)
+            mended.doubts += [Doubt(path, line) for line in untraced]
+            wanted = file.wanted(policy.rules)
+            staying = {rule.id for rule in wanted.values()}
+            for _, line in file.strays(wanted):
+                rule, is_reworded, is_own = origins[path][line.key]
+                if is_reworded or not rule or rule.id not in staying:
+                    mended.tell(path, line, is_moved=is_own)
+            file.mend(policy.rules, origins[path], self._preference(file, reserved, own))
+        if leaving := outputs.pop(self.leaving or "", None):
+            mended.files[leaving.output.path] = leaving.content_without_block
+        scoped = PathFiles(outputs.values(), self.contents, self.workspace.rules_folder)
+        rewritten = self.path_files().wanted(policy)
+        for path, line, is_moved in scoped.strays(policy, known):
+            if path not in rewritten or line.key not in known:
+                mended.tell(path, line, is_moved=is_moved)
+        mended.files |= {**self._changed(outputs), **scoped.mend(policy, known)}
+        return mended
+
+    def _adopt_rewordings(
+        self, policy: Policy, origins: Mapping[str, Origins], mended: Mended
+    ) -> None:
         from prefpolicy.plan.rewording import reworded_source, rewordings
 
-        outputs, scoped, mended = self.open(), self.path_files(), Mended()
-        origins = {path: self.origins(file, policy) for path, file in outputs.items()}
-        edits = [(path, each.rule, words) for path, each, words in scoped.reworded(policy)]
-        for path, file in outputs.items():
+        edits = [(path, each.rule, line) for path, each, line in self.path_files().reworded(policy)]
+        for path, file in self.open().items():
             edits += [(path, *each) for each in rewordings(file, policy, origins[path])]
-        for path, rule, words in edits:
-            if rule.id not in mended.sources and (source := reworded_source(policy, rule, words)):
+        for path, rule, line in edits:
+            source = reworded_source(policy, rule, line.words)
+            if not source:
+                why = f"is too long, or otherwise not valid, as the wording of {rule.id}"
+                mended.doubts.append(Doubt(path, line, why))
+            elif rule.id not in mended.sources:
                 mended.sources[rule.id] = source
                 mended.notes.append(f"{rule.id} takes its new wording from {path}.")
                 mended.notes += filter(None, [lost_action(rule, policy.parse(rule.id, source)[0])])
-        past = [*self.workspace.history(self.commit).rules, *policy.rules]
-        policy = policy.with_sources(mended.sources)
-        for path, file in outputs.items():
-            for _, line in file.strays(file.wanted(policy.rules)):
-                mended.has_others |= origins[path][line.key] in (OWN, UNKNOWN)
-                mended.tell(path, line, is_moved=origins[path][line.key].is_own)
-            file.mend(policy.rules, origins[path], self._preference(file, reserved, own))
-        ours = {key for file in outputs.values() for key in file.by_key(past)}
-        for path, line, is_moved in scoped.strays(policy, ours):
-            mended.has_others |= is_moved
-            mended.tell(path, line, is_moved=is_moved)
-        mended.files = {**self._changed(outputs), **scoped.mend(policy, ours)}
-        return mended
 
     def edits(self, changed: Mapping[str, bytes | None]) -> SlotEdits:
         """What writing `changed` would do to the slots."""

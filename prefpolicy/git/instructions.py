@@ -10,7 +10,7 @@ from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import read_saved, real
-from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, globs_of, statements
+from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, globs_of, is_vendored, statements
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.plan.written import Written
 from prefpolicy.policy import yamlio
@@ -18,8 +18,6 @@ from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule, make_id
 from prefpolicy.text.safe import one_line, shorten
 from prefpolicy.text.secrets import redact
 
-#: Folders of other people's code, whose instructions are for those people's agents.
-_FOREIGN = frozenset({"node_modules", "vendor", "third_party"})
 #: Where to look for files that are not committed. Walking a whole checkout would be slow.
 _AT_TOP = ("*.md", ".cursorrules", ".claude/*.md", ".github/*.md", ".*/rules/*.md*")
 #: Its path, its text, its scope and the folder that it is for.
@@ -53,7 +51,7 @@ def _in_repository(workspace: Workspace, commit: str) -> tuple[list[_File], list
         header, path = entry.split("\t", 1)
         paths.add(path)
         named = header.startswith("100") and INSTRUCTION_FILE.fullmatch(path)
-        if named and _FOREIGN.isdisjoint(path.split("/")):
+        if named and not is_vendored(path):
             files[path] = header.split()[2], named["folder"]
     blobs = workspace.git.blobs(blob for blob, _ in files.values())
     committed = [

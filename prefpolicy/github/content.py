@@ -85,9 +85,10 @@ def pull_content(
             nearest=_nearest(rule, others),
             files=files,
         )
-        return Content(title, body)
-    reason = planned.change.reason
-    return Content(title, change_body(reason, entry=entry, removes=planned.removes, files=files))
+    else:
+        body = change_body(planned.change.reason, entry=entry, removes=planned.removes, files=files)
+    warning = planned.change.warning
+    return Content(title, f"{_prose(warning)}\n\n{body}" if warning else body)
 
 
 def _nearest(rule: Rule, others: list[Rule]) -> Rule | None:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.files import decode
+from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.bullets import Block
 from prefpolicy.outputs.formats.escaping import unformatted
 from prefpolicy.outputs.formats.render import block_format, entry_of, render
 from prefpolicy.outputs.formats.scoped import MARKER, NAMES, name_for
-from prefpolicy.outputs.formats.slotted import NO_SLOT, POINTER, Line, Slotted
+from prefpolicy.outputs.formats.slotted import NO_SLOT, POINTER, Line, Slotted, with_markers
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
@@ -34,6 +35,7 @@ class Origin(NamedTuple):
     is_own: bool = False
 
 
+#: An UNKNOWN line could not be traced. It may be a rule's or a person's own.
 OWN, UNKNOWN = Origin(is_own=True), Origin()
 #: By `Line.key`.
 Origins = Mapping[str, Origin]
@@ -42,18 +44,36 @@ Origins = Mapping[str, Origin]
 class Committed:
     """Raises PolicyError or FormatError for a file that cannot hold a block."""
 
-    def __init__(self, output: CommittedOutput, contents: Mapping[str, bytes | None]) -> None:
+    def __init__(
+        self,
+        output: CommittedOutput,
+        contents: Mapping[str, bytes | None],
+        *,
+        mend_markers: bool = False,
+    ) -> None:
         """In `contents`, a file that does not exist is empty, and a link or a folder is None."""
         content, self._contents = contents[output.path], contents
         if content is None:
             raise PolicyError("it is not a regular file, or lies behind a symbolic link")
         self.output, self._saved = output, decode(content)
         format: Block = block_format(PurePosixPath(output.path), output.format)
-        self.block = Slotted(self._saved.text, format)
+        self._header = format.header
+        try:
+            self.block = Slotted(self._saved.text, format)
+        except FormatError:
+            if not mend_markers:
+                raise
+            self.block = Slotted(with_markers(self._saved.text), format)
 
     @property
     def content(self) -> bytes:
         return self._saved.encode(self.block.text)
+
+    @property
+    def content_without_block(self) -> bytes | None:
+        """None if the file has nothing else."""
+        text = self.block.without_block
+        return None if text.split() in ([], self._header.split()) else self._saved.encode(text)
 
     def words(self, rule: Rule) -> str:
         return entry_of(rule, "agents", self.output.topic).text
@@ -109,6 +129,10 @@ class Committed:
     def strays(self, wanted: Collection[str]) -> list[tuple[int, Line]]:
         return [(slot, line) for slot, line in self.block.lines() if line.key not in wanted]
 
+    def untraced(self, origins: Origins) -> list[tuple[int, Line]]:
+        lines = self.block.lines()
+        return [(slot, line) for slot, line in lines if origins.get(line.key) == UNKNOWN]
+
     def misplaced(self, wanted: Mapping[str, Rule]) -> list[Line]:
         """Entries that stand outside their slots, share one, or stand twice."""
         found, taken, seen = [], {NO_SLOT}, set()
@@ -128,9 +152,12 @@ class Committed:
         owners = {key: each.rule.id for key, each in origins.items() if each.rule}
         leaving = {key for key, name in owners.items() if name in changed}
         arriving = {rule.id for key, rule in new.items() if key not in old}
-        if changed - arriving - {owners[key] for key in leaving}:
-            # A rule's line cannot be found, so any line of unknown origin may be it.
-            leaving |= {key for key, each in origins.items() if each == UNKNOWN}
+        unreadable = before.sources.keys() - before.by_id.keys()
+        departing = {old[key].id for key in old.keys() - new.keys()} | (changed & unreadable)
+        # An untraced line may be the rule's if it shares its slot, or if the rule has no other.
+        is_lost = bool(departing - {owners[key] for key in leaving})
+        slots = {slot for slot, line in self.block.lines() if line.key in leaving}
+        leaving |= {line.key for slot, line in self.untraced(origins) if is_lost or slot in slots}
         freed = self.block.clear(leaving - new.keys())
         if leaving - old.keys():  # One of those lines may have stood for another rule too.
             arriving |= {rule.id for rule in new.values()} - set(owners.values())
@@ -168,13 +195,15 @@ class Committed:
     def _seat(self, rule: Rule, freed: Collection[int], prefer: Preference, spare: Origins) -> None:
         """A line takes the slot of the one that it replaces, so that a revert swaps them back.
 
-        In a full block it displaces a `spare` line, which no rule in force has.
+        In a full block it displaces a `spare` line, which no rule in force has: a traced one first.
         """
         block = self.block
         if rule.is_setting and not block.free(for_setting=True):
             block.make_slots(block.setting_slots)
         free = block.free(rule.is_setting)
-        choices = [slot for slot in free if slot in freed] or free or block.free(False, but=spare)
+        traced = [key for key, origin in spare.items() if origin != UNKNOWN]
+        choices = [slot for slot in free if slot in freed] or free
+        choices = choices or block.free(False, but=traced) or block.free(False, but=spare)
         if not choices:
             raise PolicyError(f"{self.output.path} has no free slot for {rule.id}. Run `{MEND}`.")
         best = min(choices, key=lambda slot: prefer(rule, slot))

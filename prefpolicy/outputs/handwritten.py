@@ -20,6 +20,8 @@ INSTRUCTION_FILE = re.compile(
     r"|^(?i:agents|claude|gemini)\.md|\.cursorrules|\.(?:claude|cursor)/rules/.+\.mdc?"
     r"|\.github/(?:copilot-instructions|instructions/.+\.instructions)\.md)"
 )
+#: Folders of other people's code, whose instructions are for those people's agents.
+_VENDORED = frozenset({"node_modules", "vendor", "third_party"})
 _BLOCK = re.compile(rf"^[ \t]*{BEGIN}.*?{END}[^\n]*", re.MULTILINE | re.DOTALL)
 FRONT_MATTER = re.compile(r"\A---\n(?=[\w-]+:).*?\n---$", re.MULTILINE | re.DOTALL)
 #: The fields in which Claude Code, Cursor and Copilot limit a file to some paths.
@@ -38,6 +40,10 @@ class Statement(NamedTuple):
     text: str
     #: The line of the heading or the sentence that introduces it; 0 if there is none.
     section: int
+
+
+def is_vendored(path: str) -> bool:
+    return not _VENDORED.isdisjoint(path.split("/"))
 
 
 def by_hand(text: str) -> str:

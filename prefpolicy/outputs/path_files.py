@@ -61,7 +61,10 @@ class PathFile:
         self.outside = by_hand(text).strip()
         inside = text[marker.end() :].partition(END)[0] if marker else ""
         parts = re.split(r"\n(?=\S)", re.sub(r"(?m)^<!--.*-->$", "", inside))
-        self.lines = [Line(part.strip()) for part in parts if part.strip()]
+        self.lines = [
+            Line(part, text.count("\n", 0, text.find(part.partition("\n")[0])) + 1)
+            for part in filter(None, map(str.strip, parts))
+        ]
 
     def has(self, words: str) -> bool:
         return any(line.key == unformatted(words) for line in self.lines)
@@ -71,12 +74,17 @@ class PathFile:
         return is_same and self.globs == globs_for(wanted.rule.paths)
 
     def own_lines(self, wanted: Scoped | None, outdated: Collection[str]) -> list[Line]:
-        """What a person added inside the block. If no line is known as the rule's, the first is."""
+        """What a person added inside the block, beside a line that is known as the rule's."""
         ours = {*outdated, *([unformatted(wanted.words)] if wanted else ())}
         others = [line for line in self.lines if line.key not in ours]
         if self.has_conflict:  # Any line may be one side's wording of the rule.
             return []
-        return others if len(others) < len(self.lines) else others[1:]
+        return others if len(others) < len(self.lines) else []
+
+    def untraced(self, known: Collection[str]) -> list[Line]:
+        """Its lines, if there are several and none is known, so that any may be the rule's."""
+        is_clear = len(self.lines) < 2 or any(line.key in known for line in self.lines)
+        return [] if is_clear or self.has_conflict else self.lines
 
     def rewritten(self, wanted: Scoped | None, outdated: Collection[str]) -> bytes | None:
         """With the rule as `wanted` or, for None, without it. None if nothing is left."""
@@ -142,12 +150,12 @@ class PathFiles:
                 if not each or line.key != unformatted(each.words):
                     yield name, line, line in kept
 
-    def reworded(self, policy: Policy) -> Iterator[tuple[str, Scoped, str]]:
-        """Each file whose line has new words while its rule has not changed, with those words."""
+    def reworded(self, policy: Policy) -> Iterator[tuple[str, Scoped, Line]]:
+        """Each file whose one line has new words while its rule has not changed, with that line."""
         for name, wanted in self.wanted(policy).items():
             file = self.found.get(name)
             if file and file.checksum == checksum(wanted.words) and not file.has(wanted.words):
-                yield from ((name, wanted, line.words) for line in file.lines[:1])
+                yield from ((name, wanted, line) for line in file.lines if len(file.lines) == 1)
 
     def _written(
         self, names: Iterable[str], wanted: Mapping[str, Scoped], outdated: Collection[str]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from textwrap import fill
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,9 @@ from prefpolicy.policy.rule import GLOBAL, Rule, Support
 from prefpolicy.text.forge import inert
 from prefpolicy.text.safe import one_line, plural, shorten
 from prefpolicy.text.secrets import redact
+
+_CHECK = "Check the lines that this deletes:"
+_WARNING = re.compile(rf"\n\n({_CHECK}.*(?:\n.+)*)")
 
 
 class Removal(NamedTuple):
@@ -35,6 +38,20 @@ class Change:
     def reason(self) -> str:
         return reason_in(self.message)
 
+    @property
+    def warning(self) -> str:
+        """What the message says of lines that the commit deletes without having traced them."""
+        found = _WARNING.search(self.message)
+        return one_line(found[1]) if found else ""
+
+    def with_warning(self, text: str) -> "Change":
+        """With `text` as its only warning, which goes before the trailers."""
+        paragraphs = _WARNING.sub("", self.message).rstrip("\n").split("\n\n")
+        if text:
+            at = len(paragraphs) - paragraphs[-1].startswith("Prefpolicy-")
+            paragraphs.insert(at, _paragraph(f"{_CHECK} {text}"))
+        return replace(self, message="\n\n".join(paragraphs) + "\n")
+
 
 def reason_in(message: str) -> str:
     """A commit message's own explanation, else its subject."""
@@ -49,12 +66,12 @@ def reason_in(message: str) -> str:
 def commit_message(verb: str, what: str, *paragraphs: str, trailers: Sequence[str] = ()) -> str:
     """A message in which users' text cannot pose as a trailer or act on a forge."""
     subject = inert(shorten(f"{verb}: {what}", 72))
-    body = [
-        fill(inert(one_line(redact(text))), 72, break_long_words=False, break_on_hyphens=False)
-        for text in paragraphs
-        if text
-    ]
+    body = [_paragraph(text) for text in paragraphs if text]
     return "\n\n".join(filter(None, [subject, *body, "\n".join(map(one_line, trailers))])) + "\n"
+
+
+def _paragraph(text: str) -> str:
+    return fill(inert(one_line(redact(text))), 72, break_long_words=False, break_on_hyphens=False)
 
 
 def describe_support(support: Support, noun: str) -> str:

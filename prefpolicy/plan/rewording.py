@@ -6,6 +6,7 @@ from typing import Any
 from prefpolicy.outputs.committed import Committed, Origin, Origins
 from prefpolicy.outputs.formats.base import split_setting, split_topics
 from prefpolicy.outputs.formats.escaping import unescape
+from prefpolicy.outputs.formats.slotted import Line
 from prefpolicy.plan.stated import exact_scalar
 from prefpolicy.policy.action_words import after_rewording
 from prefpolicy.policy.policy import Policy
@@ -13,15 +14,15 @@ from prefpolicy.policy.rule import Rule, show_value, split_paths
 from prefpolicy.policy.rulefile import edit_rule
 
 
-def rewordings(file: Committed, policy: Policy, origins: Origins) -> Iterator[tuple[Rule, str]]:
-    """Each rule whose one line has new words while its file has not, with those words."""
+def rewordings(file: Committed, policy: Policy, origins: Origins) -> Iterator[tuple[Rule, Line]]:
+    """Each rule whose one line has new words while its file has not, with that line."""
     wanted = file.wanted(policy.rules)
     strays = [(line, origins[line.key]) for _, line in file.strays(wanted) if line.is_prose]
     for rule in file.missing(wanted):
         match [(line, each) for line, each in strays if each.rule and each.rule.id == rule.id]:
             case [(line, Origin(rule=Rule() as agreed, is_reworded=True))]:
                 if file.words(agreed) == file.words(rule) and not file.path_file(rule):
-                    yield rule, line.words
+                    yield rule, line
 
 
 def reworded_source(policy: Policy, rule: Rule, line: str) -> str | None:

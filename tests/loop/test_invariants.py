@@ -189,6 +189,7 @@ class Team:
         #: The last rewording of a line, by id, unless a rival edit may win over it.
         self.due = {}
         self.commits, self.own_line, self.made = [], "", 0
+        self.is_offline = False
         for number in range(chance.choice([3, 18, 20])):
             self.wordings[f"old-{number:02}"].append(text := self.sentence())
             repo.commit_rule(f"old-{number:02}", text, f"2025-01-{number + 1:02}", basis="observed")
@@ -236,10 +237,26 @@ class Team:
     def commit(self):
         self.repo.git("commit", "-qam", "Edit")
 
+    def deciding(self, *command, is_committed=True):
+        """Run it and, if it asks, keep the person's own line and delete the others it names."""
+        state = self.texts(), self.repo.git("rev-parse", "HEAD")
+        result = self.repo.run(*command, code=None)
+        if not (asked := re.findall(r'^ +(\S+):\d+: "(.*)" ', result.stderr, re.MULTILINE)):
+            return result
+        assert result.exit_code == 1 and state == (self.texts(), self.repo.git("rev-parse", "HEAD"))
+        for path, words in asked:
+            assert words not in self.due.values() or self.is_offline
+            self.edit(path, line := f"- {words}\n", "")
+            if line == self.own_line:
+                self.repo.write(path, f"{self.texts()[path]}\n{line}")
+        if is_committed:
+            self.commit()
+        return self.deciding(*command, is_committed=is_committed)
+
     def dropping(self, *command):
         """After the command, no output has a line of a rule that it dropped."""
         before = rule_files(self.repo)
-        result = self.repo.run(*command, code=None)
+        result = self.deciding(*command)
         assert not result.exit_code or "cap" in result.stderr, result.output
         assert not (before - rule_files(self.repo)) & {name for name, _, _ in self.shown()}
         return result
@@ -313,12 +330,12 @@ class Team:
     def mend(self):
         due = {(name, words) for name, _, words in self.shown() if self.due.get(name) == words}
         if self.chance.random() < 0.7:
-            self.repo.run("sync", "--commit")
+            assert not self.deciding("sync", "--commit").exit_code
         else:
             self.repo.run("propose")
             for name in self.repo.proposals():
                 if name.startswith("repair"):
-                    self.repo.run("accept", name)
+                    assert not self.deciding("accept", name).exit_code
                 else:
                     self.repo.git("branch", "-qD", f"prefpolicy/rule/{name}")
         rules = self.is_in_step()
@@ -347,10 +364,10 @@ class Team:
             self.repo.git(
                 *(("add",) if self.attempt("checkout", side, path) else ("rm", "-qf")), path
             )
-        if (result := self.repo.run("sync", "--commit", code=None)).exit_code:
+        if (result := self.deciding("sync", "--commit", is_committed=False)).exit_code:
             assert "pass the cap" in result.stderr, result.output
             self.repo.git(*shlex.split(re.search(r"`git (rm .*?)`", result.stderr)[1]))
-            self.repo.run("sync", "--commit")
+            assert not self.deciding("sync", "--commit", is_committed=False).exit_code
         self.repo.git("add", "-u")
         assert not any("<<<<<<<" in text for text in self.texts().values())
 
@@ -377,12 +394,13 @@ class Team:
             self.forget()
             self.mend()
             self.repo.git("push", "-q", "origin", "main")
-        else:  # The history is out of reach. That may cost a rewording, and keeps no rule's line.
+        else:  # The history is out of reach. So it asks about each edited line.
+            self.is_offline = True
             self.repo.git("remote", "set-url", "origin", self.origin.with_name("gone").as_uri())
             self.forget()
-            self.repo.run("sync", "--commit")
+            self.deciding("sync", "--commit")
             self.is_in_step()
-        self.repo = full
+        self.repo, self.is_offline = full, False
 
     def no_rule_has_become_hand_written(self):
         for text in self.texts().values():

@@ -254,14 +254,16 @@ def test_a_rewording_that_merged_unmended_is_repaired_with_the_reviewers_words(s
 
 
 @pytest.mark.parametrize("side", ["line", "file"])
-def test_after_a_squash_that_hides_the_proposed_words_the_rule_file_wins(shop, side):
+def test_after_a_squash_that_hides_the_proposed_words_a_person_decides(shop, side):
     branch, rule = stated(shop)
     shop.git("merge", "-q", "--squash", branch)
     edit(shop, "AGENTS.md" if side == "line" else rule, "Add a test for each fix", "Cover bugs")
     commit(shop, "Testing habits")
     [lost] = lines(shop)
     [pull] = shop.json("propose", "--pr", "--dry-run")["pull_requests"]
-    assert f'"{lost}" was taken out' in pull["body"]
+    assert f'deletes: in AGENTS.md, "{lost}"' in pull["body"]
+    assert lost in shop.run("sync", "--commit", code=1).stderr
+    edit(shop, "AGENTS.md", f"- {lost}\n", "")
     shop.run("sync", "--commit")
     assert lost not in read(shop)
     in_step(shop)
@@ -398,8 +400,7 @@ def test_an_output_that_is_listed_by_hand_gets_its_block_with_the_next_rule(repo
     repo.run("add", "Use tabs.")
     in_step(repo, "GEMINI.md")
     repo.run("sync", "--remove", "GEMINI.md", "--commit")
-    repo.run("forget", "use-tabs")
-    assert lines(repo, "GEMINI.md") == ["Use tabs."]
+    assert repo.git("ls-files", "GEMINI.md") == "" and not (repo.path / "GEMINI.md").exists()
 
 
 def test_line_ends_and_a_byte_order_mark_are_kept(repo):

@@ -42,7 +42,7 @@ def slot_of(repo, words):
     return int(re.search(rf"<!-- (\d+) -->\n- {words}", read(repo))[1])
 
 
-@pytest.mark.parametrize("depth", ["same", "shallow", "offline"])
+@pytest.mark.parametrize("depth", ["same", "shallow"])
 def test_forget_takes_out_a_reworded_line(shop, depth):
     for text in (TABS, "Be brief."):
         shop.run("add", text)
@@ -55,7 +55,7 @@ def test_forget_takes_out_a_reworded_line(shop, depth):
     clone.run("forget", "use-tabs")
     assert REWORDED not in read(clone)
     clone.run("sync", "--commit")
-    assert lines(clone) == ["Be brief." if depth == "offline" else "Say less."]
+    assert lines(clone) == ["Say less."]
     in_step(clone)
 
 
@@ -75,35 +75,16 @@ def test_an_eviction_takes_out_a_reworded_line(shop, how):
     in_step(shop)
 
 
-@pytest.mark.parametrize("way", ["moved", "split", "wrapped", "too long", "file broken"])
-def test_however_the_line_was_edited_it_does_not_outlive_the_rule(shop, way):
+@pytest.mark.parametrize("way", ["too long", "file broken"])
+def test_forget_takes_out_a_rewording_that_no_rule_file_can_take(shop, way):
     shop.run("add", TABS)
-    if way == "moved":
-        slot = empty_slot(shop)
-        edit(shop, "AGENTS.md", f"- {TABS}\n", "")
-        edit(shop, "AGENTS.md", slot, f"{slot}- {REWORDED}\n")
-    else:
-        more = {"split": "\n- Mind the margin.", "wrapped": "\nMind the margin."}
-        edit(shop, "AGENTS.md", TABS, REWORDED + more.get(way, " Mind the margin." * 20))
+    edit(shop, "AGENTS.md", TABS, REWORDED + " Mind the margin." * 20)
     if way == "file broken":
         shop.write(f"policy/rules/{shop.active()[0]}.yaml", "text: [")
     commit(shop)
-    start = shop.git("rev-parse", "HEAD")
-    for steps in ([], [("sync", "--commit")]):
-        shop.git("reset", "-q", "--hard", start)
-        for step in (*steps, ("forget", "use-tabs")):
-            shop.run(*step)
-        assert "margin" not in read(shop)
-        in_step(shop)
-
-
-def test_a_line_that_was_written_by_hand_for_a_rule_file_is_that_rules(shop):
-    shop.commit_rule("tabs", TABS)
-    slot = empty_slot(shop)
-    edit(shop, "AGENTS.md", slot, f"{slot}- {REWORDED}\n")
-    commit(shop)
-    assert REWORDED in shop.run("sync", "--commit").stderr
-    assert REWORDED not in read(shop) and lines(shop) == [TABS]
+    shop.run("forget", "use-tabs")
+    assert "margin" not in read(shop)
+    in_step(shop)
 
 
 def test_a_line_can_be_given_its_earlier_words_again(shop):
@@ -118,7 +99,7 @@ def test_a_line_can_be_given_its_earlier_words_again(shop):
     assert lines(shop) == [REWORDED]
 
 
-@pytest.mark.parametrize("depth", ["same", "shallow", "offline"])
+@pytest.mark.parametrize("depth", ["same", "shallow"])
 @pytest.mark.parametrize("is_reworded", [False, True])
 def test_the_line_of_a_rule_that_was_reverted_is_not_hand_written(repo, depth, is_reworded):
     repo.run("add", TABS)

@@ -65,6 +65,7 @@ def command(
 
     A committed output is listed in the config, and changes in the same commits as the rules, so
     everyone gets them with the repository. --commit works on the branch that is checked out.
+    With --remove, it takes the block out of the file.
     """
     from prefpolicy.actions import sync
 
@@ -87,7 +88,9 @@ def command(
     elif remove:
         sync.remove_output(workspace, app.path(remove))
     if remove:
-        notify(f"{remove} is no longer an output. The file was left as it is.")
+        notify(
+            f"{remove} is no longer an output.{'' if commit else ' The file was left as it is.'}"
+        )
     output = sync.output_at(app.path(to), **options) if to and not commit else None
     if output and check:
         results = sync.check_output(workspace, output)

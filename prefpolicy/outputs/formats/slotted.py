@@ -9,7 +9,14 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from prefpolicy.outputs.formats.base import FormatError
-from prefpolicy.outputs.formats.bullets import ANCHOR, BEGIN, END, UNFORMATTED_END, Block
+from prefpolicy.outputs.formats.bullets import (
+    ANCHOR,
+    BEGIN,
+    END,
+    UNFORMATTED_END,
+    UNFORMATTED_START,
+    Block,
+)
 from prefpolicy.outputs.formats.escaping import unformatted
 from prefpolicy.outputs.formats.markdown import Document, newline_of
 from prefpolicy.policy.rule import RULE_CAP
@@ -23,6 +30,8 @@ NO_SLOT = 0
 POINTER = "<!-- prefpolicy:see "
 
 _NOTE = "<!-- After editing a line or its rule file, run `prefpolicy sync --commit`. -->"
+#: How the lines start that stand between a marker and the slots.
+_FRAME = (*UNFORMATTED_START, UNFORMATTED_END, f"## {Block.title}", "<!-- After editing a line")
 _BULLET = re.compile(r"\s*[-*+]\s+")
 _CONFLICT = re.compile(r"(?:<{7}|\|{7}|={7}|>{7})(?:\s|$)")
 
@@ -50,6 +59,25 @@ class Line(NamedTuple):
     def is_prose(self) -> bool:
         """Whether a person may have written it."""
         return not (self.is_conflict_marker or self.words.startswith(POINTER))
+
+
+def with_markers(text: str) -> str:
+    """`text` with one pair of markers around its slots, whichever markers it has now."""
+    document, newline = Document(text), newline_of(text)
+    rows = zip(document.lines, document.prose, strict=True)
+    kept = [(raw, prose) for raw, prose in rows if not prose.lstrip().startswith((BEGIN, END))]
+    anchors = [at for at, (_, prose) in enumerate(kept) if ANCHOR.match(prose)]
+    if not anchors:
+        return text
+    lines, start, stop = [raw for raw, _ in kept], anchors[0], anchors[-1] + 1
+    while start and (not lines[start - 1].strip() or lines[start - 1].startswith(_FRAME)):
+        start -= 1
+    while stop < len(lines) and lines[stop].strip() in ("", UNFORMATTED_END):
+        stop += 1
+    block = "".join(lines[start:stop]).rstrip() + newline
+    return "".join(
+        [*lines[:start], f"{BEGIN} -->{newline}{block}{END} -->{newline}", *lines[stop:]]
+    )
 
 
 class Slotted:
@@ -104,6 +132,11 @@ class Slotted:
     @property
     def outside(self) -> str:
         return self._before + self._below
+
+    @property
+    def without_block(self) -> str:
+        parts = self._before.rstrip("\r\n"), self._below.strip("\r\n")
+        return self._newline.join(part + self._newline for part in parts if part)
 
     @property
     def has_anchors(self) -> bool:

@@ -1,0 +1,66 @@
+"""Find instruction files that have slots but are no output, as after a rename."""
+
+import shlex
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from prefpolicy.errors import PolicyError
+from prefpolicy.outputs.committed import Committed
+from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, is_vendored
+from prefpolicy.outputs.path_files import Contents
+from prefpolicy.policy.config import CONFIG_FILE, CommittedOutput, ConfigError, parse_config
+from prefpolicy.policy.rule import Rule
+
+
+class Unlisted(NamedTuple):
+    file: Committed
+    #: A listed output that does not exist, and may be this file's earlier name.
+    missing: str | None
+
+    def holds_any(self, rules: Iterable[Rule]) -> bool:
+        """Whether it may have a line of one of `rules`. If not, it may be another project's."""
+        keys = self.file.by_key(rules)
+        return bool(self.missing) or any(line.key in keys for _, line in self.file.block.lines())
+
+    @property
+    def fault(self) -> str:
+        path = self.file.output.path
+        instead = f"--remove {shlex.quote(self.missing)} " if self.missing else ""
+        return (
+            f"{path} has slots for rules but is not among the `outputs`, so a dropped rule would "
+            f"stay in it. List it with `prefpolicy sync {instead}--to {shlex.quote(path)} "
+            f"--commit`, or take its block out with `prefpolicy sync --remove "
+            f"{shlex.quote(path)} --commit`."
+        )
+
+
+def find_unlisted(
+    tracked: Collection[str],
+    read: Callable[[Sequence[str]], Contents],
+    outputs: Collection[CommittedOutput],
+) -> Iterator[Unlisted]:
+    """Those of the `tracked` paths that neither `outputs` nor another policy's config lists."""
+    listed = [each.path for each in outputs]
+    names = {path for path in tracked if INSTRUCTION_FILE.fullmatch(path) and not is_vendored(path)}
+    if not (names := names.difference(listed)):
+        return
+    configs = [path for path in tracked if f"/{path}".endswith(f"/policy/{CONFIG_FILE}")]
+    contents = read([*names, *configs, *listed])
+    for path in configs:
+        with suppress(ConfigError):
+            names -= {each.path for each in parse_config(contents[path] or b"", path).outputs}
+    missing = next((path for path in listed if contents[path] == b""), None)
+    for path in sorted(names):
+        if file := with_slots(path, contents):
+            yield Unlisted(file, missing)
+
+
+def with_slots(path: str, contents: Contents) -> Committed | None:
+    """The file, if it has slots, even if their markers are lost."""
+    if b"prefpolicy" in (contents[path] or b"").replace(b"\0", b""):  # Spares parsing most files.
+        with suppress(PolicyError, FormatError):
+            file = Committed(CommittedOutput(path), contents, mend_markers=True)
+            return file if file.block.has_anchors else None
+    return None
