@@ -196,3 +196,13 @@ def test_a_rewording_does_not_report_the_old_words_as_taken_out(shop):
     edit(shop, "AGENTS.md", TABS, REWORDED)
     assert "taken out" not in shop.run(*SYNC).stderr + shop.git("log", "-1")
     in_step(shop, "GEMINI.md")
+
+
+def test_a_reviewers_words_survive_the_squash_of_a_change_to_a_setting(shop):
+    shop.run("set", "style.quotes", "single")
+    shop.run("set", "style.quotes", "double", "--propose")
+    shop.git("merge", "-q", "--squash", f"prefpolicy/rule/{shop.proposals()[0]}")
+    edit(shop, "AGENTS.md", "double", "curly")
+    shop.git("commit", "-qa", "--no-edit")
+    shop.run(*SYNC)
+    assert lines(shop) == ["style.quotes: curly"]
