@@ -12,7 +12,7 @@ def fetch_history(delivery: Delivery, policy: Policy) -> None:
     """Only if a line has words that no rule has. If the fetch fails, its origin stays unknown."""
     workspace = delivery.workspace
     has_strays = any(file.strays(file.wanted(policy.rules)) for file in delivery.open().values())
-    if has_strays and workspace.git.text("rev-parse", "--is-shallow-repository") == "true":
+    if has_strays and workspace.git.is_shallow():
         workspace.notify("This clone is shallow. Fetching its history, to trace the edited lines.")
         with suppress(PolicyError):
             Remote(workspace).complete()

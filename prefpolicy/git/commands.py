@@ -120,6 +120,9 @@ class Git:
         args = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
         return self.text(*args, ok=(0, 1, 128)) or None
 
+    def is_shallow(self) -> bool:
+        return self.text("rev-parse", "--is-shallow-repository") == "true"
+
     def current_branch(self) -> str | None:
         return (
             self.text("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)).removeprefix("refs/heads/")

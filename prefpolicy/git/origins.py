@@ -160,7 +160,7 @@ class OutputHistory:
 
     @cached_property
     def _is_shallow(self) -> bool:
-        return self._git.text("rev-parse", "--is-shallow-repository") == "true"
+        return self._git.is_shallow()
 
     def _past_rules(self, version: Version) -> list[Rule]:
         return [rule for parent in version.parents for rule in self._rules_in(parent)]

@@ -51,7 +51,7 @@ class Remote:
     def fetch(self) -> None:
         """Fetch the base, the proposals and the journal, with all their history."""
         base = self._workspace.base_branch
-        deepen = ["--unshallow"] if self._is_shallow() else []
+        deepen = ["--unshallow"] if self._git.is_shallow() else []
         try:
             self._git.call(*_FETCH, "--prune", *deepen, self.name, *map(self._spec, (base, _OURS)))
         except GitError as error:
@@ -98,7 +98,7 @@ class Remote:
 
     def complete(self) -> None:
         """Fetch what a shallow or single-branch clone lacks."""
-        if self._is_shallow() or self._is_single_branch():
+        if self._git.is_shallow() or self._is_single_branch():
             self.fetch()
 
     def require_complete(self) -> None:
@@ -106,7 +106,7 @@ class Remote:
         steps = []
         if self._is_single_branch():
             steps.append(f"git remote set-branches --add {self.name} '{_OURS}'")
-        shallow = self._is_shallow()
+        shallow = self._git.is_shallow()
         if steps or shallow:
             steps.append(f"git fetch {'--unshallow ' * shallow}{self.name}")
             raise PolicyError(
@@ -172,9 +172,6 @@ class Remote:
     def _lacks(self, branch: str) -> bool:
         question = ("ls-remote", "--exit-code", self.name, f"refs/heads/{branch}")
         return self._git.call(*question, ok=(0, 1, 2, 128))[0] == 2
-
-    def _is_shallow(self) -> bool:
-        return self._git.text("rev-parse", "--is-shallow-repository") == "true"
 
     def _is_single_branch(self) -> bool:
         specs = self._git.text(
