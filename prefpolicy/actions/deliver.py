@@ -33,6 +33,7 @@ from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.plan.change import commit_message
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.readers.agents import places
+from prefpolicy.text.safe import listed
 
 
 def deliver_to(workspace: Workspace, agents: Sequence[str], named: Sequence[Path]) -> list[str]:
@@ -162,8 +163,8 @@ def _destinations(workspace: Workspace, agents: Sequence[str]) -> Iterator[str]:
         if len(names) == 1:
             readers[names[0]].append(TITLES[agent])
     committed = {each.path for each in workspace.config.outputs}
-    for name, (*others, last) in readers.items():
-        who = f"{', '.join(others)} and {last} read" if others else f"{last} reads"
+    for name, titles in readers.items():
+        who = f"{listed(titles)} {'read' if len(titles) > 1 else 'reads'}"
         note = "" if name in committed else " That is on this machine only."
         yield f"Rules will go to {name}, which {who}.{note}"
 
@@ -191,19 +192,19 @@ def agents_served(workspace: Workspace) -> list[str]:
 
 def problems(workspace: Workspace, agents: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Each of these agents that gets no rules, or gets them twice, with the fix."""
-    listed = [each.path for each in workspace.config.outputs]
+    committed = [each.path for each in workspace.config.outputs]
     for output, agent in _missing_path_rules(workspace, agents):
         fix = f"Delete `path_rules` in {workspace.config_path}, and run `{MEND}`."
         yield f"{TITLES[agent]} reads {output.path}, which lacks the rules that have paths.", fix
     for agent, names in _copies(workspace, agents).items():
         title = TITLES[agent]
         if len(names) > 1:
-            spare = next((name for name in names if name not in listed), names[-1])
-            remove = f"prefpolicy sync --remove {spare}{' --commit' * (spare in listed)}"
+            spare = next((name for name in names if name not in committed), names[-1])
+            remove = f"prefpolicy sync --remove {spare}{' --commit' * (spare in committed)}"
             message = f"{title} reads the rules twice, in {' and '.join(names)}."
             yield message, f"Run `{remove}`, and delete the block in that file."
         elif not names and agent == "aider":
-            fix = f"Add the line `read: {next(iter(listed), 'AGENTS.md')}` to {AIDER_CONFIG}."
+            fix = f"Add the line `read: {next(iter(committed), 'AGENTS.md')}` to {AIDER_CONFIG}."
             yield "Aider gets no rules, as it reads only the files that it is given.", fix
         elif not names:
             steps = _layout(workspace, [agent], _outputs(workspace)).steps()

@@ -1,7 +1,7 @@
 """The questions that `init` asks. What a flag or an earlier run has answered is not asked."""
 
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import click
@@ -23,7 +23,7 @@ from prefpolicy.llm.choice import AGENTS as MODELS
 from prefpolicy.llm.choice import BATCH, LIMIT, NONE, Choice
 from prefpolicy.outputs.loading import TITLES
 from prefpolicy.study.runner import count_requests
-from prefpolicy.text.safe import plural
+from prefpolicy.text.safe import listed, plural
 
 _WITHOUT_MODEL = (
     "Without a model, only corrections repeated in nearly the same words are found. On real "
@@ -77,7 +77,7 @@ def complete(repository: Repository, given: Wishes, *, yes: bool) -> Wishes | No
     if not llm.spec and MODEL_SETTING not in saved:
         llm = _ask_model(used, yes, everywhere=everywhere or any(each.everywhere for each in hooks))
     elif llm.spec not in ("", NONE):
-        terminal.echo(f"{llm.recipient} will read your prompts to {_listed(map(_title, used))}.")
+        terminal.echo(f"{llm.recipient} will read your prompts to {listed(map(_title, used))}.")
     hookable = tuple(name for name in used if name in EVENTS)
     if auto is None and hookable and AUTO_SETTING not in saved:
         question = (
@@ -108,8 +108,8 @@ def _found(used: Mapping[str, Usage], where: str) -> str:
         if each.conversations
     ]
     if counts:
-        return f"Found {_listed(counts)} {where}."
-    return f"Found no conversations {where} yet, and will learn from {_listed(map(_title, used))}."
+        return f"Found {listed(counts)} {where}."
+    return f"Found no conversations {where} yet, and will learn from {listed(map(_title, used))}."
 
 
 def _ask_model(used: Mapping[str, Usage], yes: bool, *, everywhere: bool) -> Choice:
@@ -126,7 +126,7 @@ def _ask_model(used: Mapping[str, Usage], yes: bool, *, everywhere: bool) -> Cho
     question += plural(prompts, "prompt") if prompts else "prompts"
     if set(used) != {offer.spec}:
         whose = (f"{each.prompts or 'those'} to {_title(name)}" for name, each in used.items())
-        question += f" ({_listed(whose)})"
+        question += f" ({listed(whose)})"
     question += ", from every repository" * everywhere
     question += ", under your login" * is_agent
     if prompts:
@@ -151,8 +151,3 @@ def _confirm(question: str, yes: bool, *, default: bool = True) -> bool:
 
 def _title(agent: str) -> str:
     return TITLES.get(agent, "SpecStory")
-
-
-def _listed(parts: Iterable[str]) -> str:
-    *others, last = parts
-    return f"{', '.join(others)} and {last}" if others else last

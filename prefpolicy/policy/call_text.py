@@ -1,11 +1,10 @@
 """A `match` about tool calls, in words."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
 from prefpolicy.policy.match import Match, fold
-from prefpolicy.text.safe import code_span, shorten
+from prefpolicy.text.safe import code_span, listed, shorten
 
 SHELLS = ("bash", "shell", "powershell", "exec_command", "terminal", "run_command", "sh")
 FILE_VERBS = {"edit": "edit", "multiedit": "edit", "write": "write", "read": "read"}
@@ -36,10 +35,6 @@ def show(value: Any) -> str:
 
 def code(text: str) -> str:
     return code_span(shorten(text, MAX_VALUE))
-
-
-def listed(phrases: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
 
 
 def prohibition(match: Match) -> str:

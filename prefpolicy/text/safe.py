@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 # Joiners shape Persian, Indic scripts and emoji, so they are allowed beside non-ASCII characters.
 _JOINERS = "\u200c\u200d\ufe0e\ufe0f"
@@ -67,3 +68,9 @@ def code_block(text: str, language: str = "text") -> str:
     """A Markdown fence that nothing in `text` can end."""
     ticks = _ticks(text, 3)
     return f"{ticks}{language}\n{printable(text.rstrip())}\n{ticks}"
+
+
+def listed(phrases: Iterable[str]) -> str:
+    """As in "a, b and c"."""
+    *others, last = phrases
+    return " and ".join(filter(None, [", ".join(others), last]))

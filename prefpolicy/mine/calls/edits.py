@@ -13,10 +13,11 @@ from prefpolicy.mine.calls.changes import LIMITS, Change, changes, values_at
 from prefpolicy.mine.calls.groups import by_tool, cover, judge_calls, quotable, within
 from prefpolicy.mine.candidate import Candidate, scope_of
 from prefpolicy.mine.threshold import MAX_EXAMPLES, ExceptionCount
-from prefpolicy.policy.call_text import code, listed, spell
+from prefpolicy.policy.call_text import code, spell
 from prefpolicy.policy.match import Condition, Match, canonical_arguments, fold
 from prefpolicy.policy.match_values import as_number
 from prefpolicy.policy.rule import MAX_TEXT, Rule, make_id
+from prefpolicy.text.safe import listed
 
 _NARROWEST_FIRST = ("replace", "remove", "drop", "append", *LIMITS, "set", "reword")
 
