@@ -9,8 +9,8 @@ from pathlib import Path
 
 from prefpolicy.actions import schedule
 from prefpolicy.git.local import AUTO_SETTING, BASE_SETTING, local_settings, private_folder
-from prefpolicy.readers.json_fields import Record, label, parsed
-from prefpolicy.readers.projects import Projects, repository_at
+from prefpolicy.readers.json_fields import label, parsed
+from prefpolicy.readers.projects import is_elsewhere
 
 #: As Claude Code and Codex, Gemini CLI and Cursor name them.
 _TURN_ENDS = ("Stop", "AfterAgent", "stop")
@@ -38,7 +38,7 @@ def handle_event(
         from prefpolicy.actions.capture_prompt import capture_prompt
 
         capture_prompt(start, private, settings, payload, project, agent, only_here=only_here)
-    elif not private or (only_here and _is_elsewhere(start, record)):
+    elif not private or (only_here and is_elsewhere(str(record.get("cwd") or ""), start)):
         pass
     elif event == "SessionStart":
         from prefpolicy.actions.notice import notice_for
@@ -52,8 +52,3 @@ def handle_event(
         if schedule.is_due(private, trigger):
             schedule.start_detached(start, trigger)
     return ""
-
-
-def _is_elsewhere(start: Path, record: Record) -> bool:
-    folder = str(record.get("cwd") or "")
-    return bool(folder) and not Projects(repository_at(str(start.absolute()))).is_own(folder)

@@ -20,7 +20,7 @@ from prefpolicy.readers import scrub
 from prefpolicy.readers.agents.prompt_hook import prompt_from_hook
 from prefpolicy.readers.chat import RemarkFinder
 from prefpolicy.readers.folders import folder_name
-from prefpolicy.readers.projects import Projects, repository_at
+from prefpolicy.readers.projects import is_elsewhere, repository_at
 
 
 def capture_prompt(
@@ -38,7 +38,7 @@ def capture_prompt(
     if not prompt:
         return
     event, folder = prompt
-    if only_here and folder and not Projects(repository_at(str(start.absolute()))).is_own(folder):
+    if only_here and is_elsewhere(folder, start):
         return
     if not private:
         from prefpolicy.git.workspace import Workspace

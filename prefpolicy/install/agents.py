@@ -25,7 +25,7 @@ from prefpolicy.outputs.files import (
     write_atomically,
 )
 from prefpolicy.outputs.formats.base import FormatError
-from prefpolicy.outputs.loading import TITLES
+from prefpolicy.outputs.loading import TITLES, users_folder
 from prefpolicy.readers.json_fields import fingerprint
 
 _SKILL = "skills/prefpolicy/SKILL.md"
@@ -65,7 +65,8 @@ def setup_for(
     agent: str, top: Path, *, everywhere: bool, hermes_home: Path | None, has_gemini: bool
 ) -> Setup:
     """In the checkout or, with `everywhere`, in the user's own folders."""
-    folder = _users_folder(agent) if everywhere else top.resolve() / f".{agent}"
+    own_folder = users_folder(agent).absolute()
+    folder = own_folder if everywhere else top.resolve() / f".{agent}"
     # An agent's PATH is seldom that of the shell in which prefpolicy was installed.
     script = shutil.which("prefpolicy", path=Path(sys.executable).parent)
     words = [script] if script else [sys.executable, "-P", "-m", "prefpolicy"]
@@ -79,7 +80,7 @@ def setup_for(
         hook_command(command, everywhere=everywhere),
     )
     if not everywhere and _is_tracked(settings) and _missing_events(agent, settings):
-        settings = _users_folder(agent) / _SETTINGS[agent][True]
+        settings = own_folder / _SETTINGS[agent][True]
     skills = folder
     # Gemini CLI reads .agents too, and would warn of a second skill with this name.
     if agent == "codex" and not has_gemini:
@@ -90,7 +91,7 @@ def setup_for(
         guard = folder / f"rules/{name}.rules"
         text = approvals.codex_rules(program, top.as_posix())
     elif agent == "gemini":  # It reads no project's policies.
-        guard = _users_folder(agent) / f"policies/{name}.toml"
+        guard = own_folder / f"policies/{name}.toml"
         text = approvals.gemini_policy(program, top.as_posix())
     else:
         return setup
@@ -104,12 +105,6 @@ def skill_text(command: str, source: str) -> str:
 
 def hook_command(command: str, *, everywhere: bool = False) -> str:
     return f"{command} {_HOOK if everywhere else _OWN_HOOK} {_NEVER_FAILS}"
-
-
-def _users_folder(agent: str) -> Path:
-    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}.get(agent, "")
-    home = (agent == "gemini" and os.environ.get("GEMINI_CLI_HOME")) or Path.home()
-    return Path(os.environ.get(variable) or Path(home, f".{agent}")).absolute()
 
 
 def installed(repository: Repository) -> list[Setup]:

@@ -75,7 +75,7 @@ class Checkout:
     def _files_of(self, agent: str) -> list[Path]:
         match agent:
             case "claude":
-                folder = _home("CLAUDE_CONFIG_DIR", ".claude")
+                folder = users_folder(agent)
                 own = self.claude_files() or self._existing("AGENTS.md", ".claude/AGENTS.md")
                 rules = [*self._under(folder / "rules"), *self._under(".claude/rules")]
                 always = [
@@ -85,11 +85,11 @@ class Checkout:
             case "codex":
                 files = [
                     file
-                    for folder in (_home("CODEX_HOME", ".codex"), self.top)
+                    for folder in (users_folder(agent), self.top)
                     for file in self._first(folder / "AGENTS.override.md", folder / "AGENTS.md")
                 ]
             case "gemini":
-                folders, names = (_gemini_home(), self.top), self.gemini_names()
+                folders, names = (users_folder(agent), self.top), self.gemini_names()
                 files = self._with_imports(self._existing(*(a / b for a in folders for b in names)))
             case "cursor":
                 rules = [each for each in self._under(".cursor/rules") if each.suffix == ".mdc"]
@@ -120,7 +120,7 @@ class Checkout:
 
     def gemini_names(self) -> list[str]:
         """Its setting `context.fileName`. The project's replaces the user's."""
-        for folder in (self.top / ".gemini", _gemini_home()):
+        for folder in (self.top / ".gemini", users_folder("gemini")):
             if found := _GEMINI_NAMES.search(self.text(folder / "settings.json")):
                 return re.findall(r'"([^"]+)"', found[1]) or ["GEMINI.md"]
         return ["GEMINI.md"]
@@ -154,9 +154,8 @@ class Checkout:
         return [file for file in files if header in self.text(file) or not file.exists()]
 
 
-def _home(variable: str, name: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / name)
-
-
-def _gemini_home() -> Path:
-    return _home("GEMINI_CLI_HOME", "") / ".gemini"
+def users_folder(agent: str) -> Path:
+    """Where the agent keeps the user's own settings."""
+    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}.get(agent, "")
+    home = (agent == "gemini" and os.environ.get("GEMINI_CLI_HOME")) or Path.home()
+    return Path(os.environ.get(variable) or Path(home, f".{agent}"))

@@ -40,6 +40,11 @@ def repository_at(folder: str, remote: str = "") -> Repository | None:
     return logged
 
 
+def is_elsewhere(folder: str, start: Path) -> bool:
+    """Whether a session's `folder` is known, and lies outside the repository at `start`."""
+    return bool(folder) and not Projects(repository_at(str(start.absolute()))).is_own(folder)
+
+
 def checkouts_of(folder: Path) -> list[Path]:
     """The folder, and the top of each of its repository's worktrees."""
     tops = worktrees_of(folder)
