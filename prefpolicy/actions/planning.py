@@ -150,7 +150,7 @@ def study_of(
     past = []
     if workspace and state:
         past = [*state.past_rules, *written_instructions(workspace, state.base)]
-    # A proposal whose evidence is left out is about to be withdrawn. No model gets its words.
+    # No model gets the words of a proposal whose evidence this run leaves out.
     past = [one for one in past if not (one.untouched and found.store.leaves_out(one.rule.cited))]
     return Study(StudyLog(found.store), past, Cache(notify))
 
@@ -168,7 +168,8 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
         if any(one and not one.disposable for one in (each.local, each.fetched))
     }
 
-    needed_repair = _repair(workspace, state)
+    delivery = Delivery.at(workspace, state.base)
+    needed_repair = _repair(delivery, state)
     unseen = {} if request.reading.everywhere else read_note(workspace.private / EVERYWHERE_FILE)
 
     def is_informed(rule: Rule) -> bool:
@@ -197,15 +198,14 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
             today=today(),
         )
 
-    plan, delivery = plan_in_rounds(situation), Delivery.at(workspace, state.base)
+    plan = plan_in_rounds(situation)
     for name, planned in plan.proposals.items():
         plan.proposals[name] = replace(planned, change=delivery.with_warning(planned.change))
     return plan
 
 
-def _repair(workspace: Workspace, state: State) -> PlannedProposal | None:
+def _repair(delivery: Delivery, state: State) -> PlannedProposal | None:
     """Its id follows the disagreement, so that dismissing one repair does not dismiss the next."""
-    delivery = Delivery.at(workspace, state.base)
     found = disagreements(delivery.open().values(), delivery.contents, state.policy)
     faults = [(path, why) for path, _, why in found]
     if not faults:

@@ -39,7 +39,8 @@ def purge(workspace: Workspace, given: str, texts: Sequence[str]) -> Purged:
         refused = journal.dropped() | dict(state.dismissals)
         # The journal forgets the id first, so a run that was cut short could not find it again.
         unfinished = workspace.private / _UNFINISHED
-        begun = read_note(unfinished).get("id")
+        earlier = read_note(unfinished)
+        begun = earlier.get("id")
         name = find_id(given, {*refused, *filter(None, [begun])}) or given
         key = name if name in refused else dismissed_as(refused, name)
         if not key and f"- withdrew: {given} (" in journal.log() and given not in state.branches:
@@ -55,7 +56,7 @@ def purge(workspace: Workspace, given: str, texts: Sequence[str]) -> Purged:
             )
         rule = refused[key].rule
         words = [name, *texts, *([topic_of(rule.text).rstrip(".")] if rule and rule.text else [])]
-        words += read_note(unfinished)["words"] if name == begun else []
+        words += earlier["words"] if name == begun else []
         write_note(unfinished, {"id": name, "words": words})
         kept, count = journal.purge(refused[key], [each for each in words if each.strip()])
         if journal.fetched:

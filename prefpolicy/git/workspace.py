@@ -94,12 +94,12 @@ class Workspace:
         commit = commit or self.base()
         files = self._files(commit)
         config = files.get(CONFIG_FILE)
-        remote, base = self.config.remote, self.base_branch
-        if config is None and self.base() != commit == self.git.resolve(self.tracking(base)):
-            raise PolicyError(
-                f"`{remote}/{base}` has no {self.config_path}. Run `git push {remote} {base}`."
-            )
         if config is None:
+            remote, base = self.config.remote, self.base_branch
+            if self.base() != commit == self.git.resolve(self.tracking(base)):
+                raise PolicyError(
+                    f"`{remote}/{base}` has no {self.config_path}. Run `git push {remote} {base}`."
+                )
             raise PolicyError(
                 f"The base branch `{self.base_branch}` has no {self.config_path}. "
                 "Merge and push the commit that `prefpolicy init` made, or run `prefpolicy init`."

@@ -18,9 +18,6 @@ class LogLine(NamedTuple):
     #: The rest of the line, which stays in the clone that wrote it.
     private: str = ""
 
-    def __str__(self) -> str:
-        return f"{self.shared} {self.private}".rstrip()
-
     def tidied(self) -> "LogLine":
         return LogLine(*(one_line(redact(part)) for part in self))
 
