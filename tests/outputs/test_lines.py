@@ -23,6 +23,15 @@ from tests.support.repo import Repo
 TABS, REWORDED = "Use tabs.", "No spaces at the left margin, ever."
 
 
+def revert_leaving_its_line(repo, is_reworded):
+    repo.run("add", TABS)
+    repo.run("sync", "--to", "AGENTS.md", "--commit")
+    repo.git("revert", "--no-edit", "HEAD^")
+    if is_reworded:
+        edit(repo, "AGENTS.md", TABS, REWORDED)
+        commit(repo)
+
+
 def clone_of(repo, depth):
     """With `offline`, the rest of the history cannot be fetched."""
     if depth == "same":
@@ -102,12 +111,7 @@ def test_a_line_can_be_given_its_earlier_words_again(shop):
 @pytest.mark.parametrize("depth", ["same", "shallow"])
 @pytest.mark.parametrize("is_reworded", [False, True])
 def test_the_line_of_a_rule_that_was_reverted_is_not_hand_written(repo, depth, is_reworded):
-    repo.run("add", TABS)
-    repo.run("sync", "--to", "AGENTS.md", "--commit")
-    repo.git("revert", "--no-edit", "HEAD^")
-    if is_reworded:
-        edit(repo, "AGENTS.md", TABS, REWORDED)
-        commit(repo)
+    revert_leaving_its_line(repo, is_reworded)
     clone = clone_of(repo, depth)
     clone.run("sync", "--commit")
     assert "\n- " not in read(clone)

@@ -13,7 +13,7 @@ from tests.outputs.test_committed import (  # noqa: F401
     shop,
     stated,
 )
-from tests.outputs.test_lines import REWORDED, TABS, clone_of, empty_slot
+from tests.outputs.test_lines import REWORDED, TABS, clone_of, empty_slot, revert_leaving_its_line
 from tests.support.exports import fill
 
 # ruff: noqa: F811
@@ -159,12 +159,7 @@ def test_a_sub_bullet_stays_with_its_rule(shop):
 
 @pytest.mark.parametrize("is_reworded", [False, True])
 def test_without_history_a_leftover_line_is_not_taken_for_hand_written(repo, is_reworded):
-    repo.run("add", TABS)
-    repo.run("sync", "--to", "AGENTS.md", "--commit")
-    repo.git("revert", "--no-edit", "HEAD^")
-    if is_reworded:
-        edit(repo, "AGENTS.md", TABS, REWORDED)
-        commit(repo)
+    revert_leaving_its_line(repo, is_reworded)
     asks(clone_of(repo, "offline"), SYNC, REWORDED if is_reworded else TABS)
 
 
