@@ -12,9 +12,9 @@ import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from prefpolicy.language.engine import load_meaning
-from prefpolicy.language.sentence import read_sentence
-from prefpolicy.language.tokens import is_english
+from prefpolicy.words.engine import load_meaning
+from prefpolicy.words.sentence import read_sentence
+from prefpolicy.words.tokens import is_english
 
 DATA = Path(__file__).parent / "data"
 SETS = ("dev", "tuning", "held-out")

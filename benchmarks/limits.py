@@ -8,9 +8,9 @@ import random
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from prefpolicy.evidence.item import Evidence, Item
-from prefpolicy.mine.calls.miner import mine_calls
-from prefpolicy.mine.candidate import THRESHOLD
+from prefpolicy.learn.calls.miner import mine_calls
+from prefpolicy.learn.candidate import THRESHOLD
+from prefpolicy.store.item import Evidence, Item
 
 TOOLS = ("refund", "order", "send", "transfer", "search")
 HELD_OUT = 3000

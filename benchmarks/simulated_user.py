@@ -9,7 +9,7 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
-from prefpolicy.evidence.item import UNCORRECTED, Evidence, Item
+from prefpolicy.store.item import UNCORRECTED, Evidence, Item
 
 FIRST_NAMES = "Ada Bo Cyd Dee Eli Fay Gus Hal Ivy Jo Kit Lou Max Nia Oz Pia Quin Ray Sol Tia"
 VOCABULARY = """

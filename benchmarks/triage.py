@@ -19,10 +19,10 @@ from benchmarks.simulated_user import (
     plant_tastes,
     wanted,
 )
-from prefpolicy.evidence.item import Evidence, Item
-from prefpolicy.mine.candidate import THRESHOLD
-from prefpolicy.mine.triage.miner import mine_triage
+from prefpolicy.learn.candidate import THRESHOLD
+from prefpolicy.learn.triage.miner import mine_triage
 from prefpolicy.policy.match import Match
+from prefpolicy.store.item import Evidence, Item
 
 Rules = list[tuple[Match, str]]
 

@@ -9,15 +9,15 @@ import random
 import time
 from pathlib import Path
 
-from prefpolicy.evidence.item import Evidence, Item
-from prefpolicy.language.chat.corrections import corrections_in
-from prefpolicy.language.engine import load_meaning
-from prefpolicy.mine.calls.miner import mine_calls
-from prefpolicy.mine.candidate import PastRule
-from prefpolicy.mine.revisions.miner import mine_revisions
-from prefpolicy.mine.words.feedback import mine_feedback
-from prefpolicy.mine.words.remarks import mine_remarks
+from prefpolicy.learn.calls.miner import mine_calls
+from prefpolicy.learn.candidate import PastRule
+from prefpolicy.learn.remarks.feedback import mine_feedback
+from prefpolicy.learn.remarks.remarks import mine_remarks
+from prefpolicy.learn.revisions.miner import mine_revisions
 from prefpolicy.policy.rule import Rule
+from prefpolicy.store.item import Evidence, Item
+from prefpolicy.words.chat.corrections import corrections_in
+from prefpolicy.words.engine import load_meaning
 
 SAMPLE = Path(__file__).parent / "data" / "clusters.dev.jsonl"
 MESSAGES = [json.loads(line)["text"] for line in SAMPLE.read_text("utf-8").splitlines()]

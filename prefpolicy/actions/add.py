@@ -4,18 +4,18 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from prefpolicy.actions.proposals import open_for_review
 from prefpolicy.clock import today
 from prefpolicy.errors import InputError
-from prefpolicy.git.commits import commit_to_base
-from prefpolicy.git.state import read_state, state_for_writing
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.proposal import PlannedProposal, find_id, with_evidence
-from prefpolicy.plan.stated import statement_of
 from prefpolicy.policy.conflict import compare
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.proposals.commits import commit_to_base
+from prefpolicy.proposals.deciding import open_for_review
+from prefpolicy.proposals.plan.proposal import PlannedProposal, find_id, with_evidence
+from prefpolicy.proposals.plan.stated import statement_of
+from prefpolicy.proposals.state import read_state, state_for_writing
 
 
 class Stated(NamedTuple):
@@ -58,9 +58,9 @@ def state_rules(
 
 def written_warnings(workspace: Workspace, rule: Rule) -> list[str]:
     """The hand-written instructions that `rule` repeats or contradicts. Nothing is downloaded."""
-    from prefpolicy.git.instructions import written_instructions
-    from prefpolicy.language.engine import load_meaning
-    from prefpolicy.plan.written import Instructions
+    from prefpolicy.proposals.instructions import written_instructions
+    from prefpolicy.proposals.plan.written import Instructions
+    from prefpolicy.words.engine import load_meaning
 
     settings = workspace.config.similarity
     meaning = load_meaning(settings, cache=None, notify=lambda _: None, download=False)
@@ -91,7 +91,7 @@ def active_id(policy: Policy, given: str) -> str:
 
 def rule_from_candidate(workspace: Workspace, given: str, files: Sequence[str]) -> Rule:
     """A candidate as a person's own statement, however few its corrections are."""
-    from prefpolicy.actions.planning import stored_candidates
+    from prefpolicy.runs.planning import stored_candidates
 
     candidates = stored_candidates(workspace, read_state(workspace), files)
     candidate = candidates.get(find_id(given, candidates) or "")

@@ -7,10 +7,10 @@ import json
 import os
 from pathlib import Path
 
-from prefpolicy.actions import schedule
 from prefpolicy.git.local import AUTO_SETTING, BASE_SETTING, local_settings, private_folder
 from prefpolicy.readers.json_fields import label, parsed
 from prefpolicy.readers.projects import is_elsewhere
+from prefpolicy.runs import schedule
 
 #: As Claude Code and Codex, Gemini CLI and Cursor name them.
 _TURN_ENDS = ("Stop", "AfterAgent", "stop")

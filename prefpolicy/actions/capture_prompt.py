@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from prefpolicy.evidence import spool
 from prefpolicy.git.local import (
     AGENTS_FILE,
     DECLINED_SETTING,
@@ -21,6 +20,7 @@ from prefpolicy.readers.agents.prompt_hook import prompt_from_hook
 from prefpolicy.readers.chat import RemarkFinder
 from prefpolicy.readers.folders import folder_name
 from prefpolicy.readers.projects import is_elsewhere, repository_at
+from prefpolicy.store import spool
 
 
 def capture_prompt(
@@ -76,8 +76,8 @@ def _project(start: Path, private: Path, folder: str) -> str:
         return folder_name(folder)
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
         return str(json.loads((private / PROJECTS_FILE).read_bytes())[repository.address.lower()])
-    from prefpolicy.actions.logs import projects_of
     from prefpolicy.git.workspace import Workspace
+    from prefpolicy.runs.logs import projects_of
 
     with projects_of(Workspace.find(start), keep=True) as projects:
         return projects.name(folder)

@@ -15,7 +15,6 @@ from prefpolicy.check.rules import check_policy
 from prefpolicy.errors import InputError
 from prefpolicy.git import location
 from prefpolicy.git.commands import PLAIN_DIFF, Git, Touch, literal, parse_raw_diff
-from prefpolicy.git.delivery import outputs_in, unlisted_in
 from prefpolicy.git.diffs import added_lines
 from prefpolicy.outputs.files import regular_files
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE
@@ -25,6 +24,7 @@ from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import CONFIG_FILE, CommittedOutput
 from prefpolicy.policy.policy import SUFFIX, Policy
 from prefpolicy.policy.problem import Problem
+from prefpolicy.proposals.delivery import outputs_in, unlisted_in
 
 _IN_POLICY = re.compile(rf"((?:.*/)?{location.POLICY_FOLDER})/(?:rules/.+|{CONFIG_FILE})", re.S)
 _ONLY_REMOVES = "The change only removes entries, which always passes."

@@ -14,8 +14,6 @@ from prefpolicy.actions.pending_commit import PendingCommit
 from prefpolicy.actions.shallow import fetch_history
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import literal
-from prefpolicy.git.commits import advance
-from prefpolicy.git.delivery import Delivery, outputs_in, refuse_doubts
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.committed import MEND, Committed
 from prefpolicy.outputs.files import absolute, decode, place, real, regular_files, write_atomically
@@ -25,12 +23,14 @@ from prefpolicy.outputs.path_files import Contents, Writes, outputs_on_disk
 from prefpolicy.outputs.placement import where_read
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.outputs.unlisted import with_slots
-from prefpolicy.plan.change import commit_message, repair
-from prefpolicy.plan.slots import Slots
 from prefpolicy.policy import yamlio
+from prefpolicy.policy.change import commit_message, repair
 from prefpolicy.policy.config import MARKDOWN, CommittedOutput, is_inside, parse_config
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import cap_of
+from prefpolicy.proposals.commits import advance
+from prefpolicy.proposals.delivery import Delivery, outputs_in, refuse_doubts
+from prefpolicy.proposals.plan.slots import Slots
 
 _OUTPUTS = re.compile(r"^outputs:.*\n(?:(?:#.*\n|\n)*[ \t\]-].*\n)*", re.MULTILINE)
 #: The refs that git keeps while one of its commands waits for a conflict to be resolved.

@@ -15,10 +15,7 @@ from prefpolicy.actions.commit_outputs import (
     name_of,
 )
 from prefpolicy.actions.init import is_on_base
-from prefpolicy.actions.logs import remembered
 from prefpolicy.errors import PolicyError
-from prefpolicy.evidence.store import Store
-from prefpolicy.git.commits import advance
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.agents import installed
 from prefpolicy.outputs.committed import MEND, Committed
@@ -30,9 +27,12 @@ from prefpolicy.outputs.layout import FileState, Layout, Step
 from prefpolicy.outputs.loading import AIDER_CONFIG, CLAUDE_FILES, TITLES, Checkout
 from prefpolicy.outputs.placement import where_read
 from prefpolicy.outputs.registry import Output, Registry
-from prefpolicy.plan.change import commit_message
+from prefpolicy.policy.change import commit_message
 from prefpolicy.policy.config import CommittedOutput
+from prefpolicy.proposals.commits import advance
 from prefpolicy.readers.agents import places
+from prefpolicy.runs.logs import remembered
+from prefpolicy.store.store import Store
 from prefpolicy.text.safe import listed
 
 

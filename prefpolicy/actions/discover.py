@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from prefpolicy.actions.gather import gather
-from prefpolicy.evidence.item import Item, count_units
-from prefpolicy.evidence.study_log import StudyLog
+from prefpolicy.llm.study.collect import size_of
 from prefpolicy.readers.agents.places import AGENTS
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.study.collect import size_of
+from prefpolicy.runs.gather import gather
+from prefpolicy.store.item import Item, count_units
+from prefpolicy.store.study_log import StudyLog
 
 
 class Usage(NamedTuple):

@@ -1,15 +1,15 @@
 """`dismiss`: refuse a proposal in the journal, or take that back."""
 
-from prefpolicy.actions.proposals import delete_local_branch, not_open_error, open_id
 from prefpolicy.clock import now, today
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.git.journal import JOURNAL
-from prefpolicy.git.remote import Remote
-from prefpolicy.git.state import State, state_for_writing
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.proposal import find_id, with_evidence
 from prefpolicy.policy.dismissal import Dismissal, dismissed_as
 from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.deciding import delete_local_branch, not_open_error, open_id
+from prefpolicy.proposals.journal.journal import JOURNAL
+from prefpolicy.proposals.plan.proposal import find_id, with_evidence
+from prefpolicy.proposals.remote import Remote
+from prefpolicy.proposals.state import State, state_for_writing
 
 
 def dismiss(workspace: Workspace, given: str, reason: str, *, push: bool = True) -> Dismissal:
@@ -64,7 +64,7 @@ def _subject(workspace: Workspace, state: State, given: str) -> tuple[str, Rule 
 
 
 def _unproposed(workspace: Workspace, state: State, given: str) -> Rule:
-    from prefpolicy.actions.planning import stored_candidates
+    from prefpolicy.runs.planning import stored_candidates
 
     if not find_id(given, state.policy.sources):
         candidates = stored_candidates(workspace, state)
@@ -75,7 +75,7 @@ def _unproposed(workspace: Workspace, state: State, given: str) -> Rule:
 
 def _tell_remote(workspace: Workspace, dismissed: str | None) -> None:
     """The decision is safe here already, so failing to share it is only a notice."""
-    from prefpolicy.actions.publish import share_decision
+    from prefpolicy.runs.publish import share_decision
 
     try:
         share_decision(workspace, dismissed)

@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from prefpolicy.actions.gather import gather
 from prefpolicy.errors import InputError
-from prefpolicy.eval.build import build_cases, distinct
-from prefpolicy.eval.case import Case, Expectation
-from prefpolicy.eval.casefile import parse_cases
-from prefpolicy.eval.trial import Trial
-from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.proposal import PREFIX, find_id
+from prefpolicy.llm.study.advisor import Adviser
+from prefpolicy.measure.eval.build import build_cases, distinct
+from prefpolicy.measure.eval.case import Case, Expectation
+from prefpolicy.measure.eval.casefile import parse_cases
+from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.proposals.plan.proposal import PREFIX, find_id
+from prefpolicy.proposals.state import read_state
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.study.advisor import Adviser
+from prefpolicy.runs.gather import gather
 from prefpolicy.text.safe import shorten
 
 

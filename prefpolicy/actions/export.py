@@ -2,12 +2,12 @@
 
 from prefpolicy.actions.sync import readable_rules
 from prefpolicy.errors import InputError
-from prefpolicy.git.journal import Journal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.imports.bundle import Bundle
 from prefpolicy.imports.incoming import require_safe_id
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.text_checks import check_text
+from prefpolicy.proposals.journal.journal import Journal
 
 
 def export(workspace: Workspace) -> Bundle:

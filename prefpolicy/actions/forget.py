@@ -2,16 +2,16 @@
 
 from prefpolicy.actions.shallow import fetch_history
 from prefpolicy.errors import InputError
-from prefpolicy.git.commits import Committed, commit_to_base
-from prefpolicy.git.delivery import Delivery, refuse_doubts
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.handwritten import says
-from prefpolicy.plan.change import Change, removal, repair
-from prefpolicy.plan.proposal import find_id
+from prefpolicy.policy.change import Change, removal, repair
 from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.proposals.commits import Committed, commit_to_base
+from prefpolicy.proposals.delivery import Delivery, refuse_doubts
+from prefpolicy.proposals.plan.proposal import find_id
 
 
 def forget(workspace: Workspace, given: str, project: str | None, reason: str) -> Committed:

@@ -4,24 +4,24 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from prefpolicy.actions.guardrails import overruling
-from prefpolicy.actions.planning import stored_candidates
-from prefpolicy.actions.proposals import open_for_review
 from prefpolicy.clock import today
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.evidence.store import Store
-from prefpolicy.git.state import State, state_for_writing
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.mine.calls.groups import within
-from prefpolicy.mine.calls.stated import bound_in, with_stated_bound
+from prefpolicy.learn.calls.groups import within
+from prefpolicy.learn.calls.stated import bound_in, with_stated_bound
 from prefpolicy.outputs.guardrails.render import can_be_enforced, refusals
-from prefpolicy.plan.change import rewrite
-from prefpolicy.plan.proposal import PlannedProposal, find_id, proposal_id, with_evidence
-from prefpolicy.plan.stated import making_room
+from prefpolicy.policy.change import rewrite
 from prefpolicy.policy.guardrail_text import says_its_match, with_text_from_match
 from prefpolicy.policy.match import BOUNDS, Match
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.policy.rulefile import edit_rule
+from prefpolicy.proposals.deciding import open_for_review
+from prefpolicy.proposals.plan.proposal import PlannedProposal, find_id, proposal_id, with_evidence
+from prefpolicy.proposals.plan.stated import making_room
+from prefpolicy.proposals.state import State, state_for_writing
+from prefpolicy.runs.planning import stored_candidates
+from prefpolicy.store.store import Store
 
 _WHY = "Once this is merged, `prefpolicy render` also offers the rule as a guardrail."
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 from itertools import permutations, product
 
 from prefpolicy.actions.sync import readable_rules
-from prefpolicy.evidence.event import Event
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.measure.report.matcher import Matcher
 from prefpolicy.outputs.guardrails.render import render_guardrails
 from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
-from prefpolicy.report.matcher import Matcher
+from prefpolicy.store.event import Event
 
 
 def guardrails(workspace: Workspace, format: str, project: str | None) -> str:

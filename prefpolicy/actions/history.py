@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from prefpolicy.errors import InputError
-from prefpolicy.git.journal import Journal
-from prefpolicy.git.remote import Remote
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.proposal import find_id
-from prefpolicy.plan.run_log import split_entries
 from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.journal.journal import Journal
+from prefpolicy.proposals.journal.run_log import split_entries
+from prefpolicy.proposals.plan.proposal import find_id
+from prefpolicy.proposals.remote import Remote
 
 
 @dataclass(frozen=True)

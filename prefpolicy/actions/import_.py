@@ -8,9 +8,6 @@ from prefpolicy.actions import sync
 from prefpolicy.actions.export import committed_config, new_dismissals
 from prefpolicy.actions.shallow import fetch_history
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.git.commits import commit_to_base
-from prefpolicy.git.delivery import Delivery
-from prefpolicy.git.journal import Journal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.imports.bundle import Bundle, is_bundle, load_bundle
 from prefpolicy.imports.changes import rendered_elsewhere
@@ -25,6 +22,9 @@ from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, by_hand, statements
 from prefpolicy.outputs.registry import Output, Registry, Written
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.commits import commit_to_base
+from prefpolicy.proposals.delivery import Delivery
+from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.text.secrets import redact
 
 

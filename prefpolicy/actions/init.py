@@ -11,8 +11,6 @@ from prefpolicy.actions.sync import PREFERENCES_FILE
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git import location
 from prefpolicy.git.commands import Git, literal
-from prefpolicy.git.commits import advance
-from prefpolicy.git.journal import Journal
 from prefpolicy.git.local import BASE_SETTING
 from prefpolicy.git.location import Repository
 from prefpolicy.git.workspace import Workspace
@@ -20,6 +18,8 @@ from prefpolicy.install.workflows import installed_source, with_source, workflow
 from prefpolicy.outputs.files import real
 from prefpolicy.outputs.placement import where_read
 from prefpolicy.policy.config import CONFIG_FILE, new_config
+from prefpolicy.proposals.commits import advance
+from prefpolicy.proposals.journal.journal import Journal
 
 _IGNORE = f"# Rendered from the rules by `prefpolicy sync`.\n/{PREFERENCES_FILE}\n"
 _READ = (

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from prefpolicy.actions.gather import configured
 from prefpolicy.actions.sync import readable_rules
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.measure.report.matcher import Matched, Matcher
 from prefpolicy.readers.ingest import read_events
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.report.matcher import Matched, Matcher
+from prefpolicy.runs.gather import configured
 
 
 def match_rows(

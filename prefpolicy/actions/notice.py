@@ -6,10 +6,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from prefpolicy.actions import runs
-from prefpolicy.actions.waiting import count_open, count_queued
 from prefpolicy.readers.json_fields import Record, fingerprint, label, parsed, part
 from prefpolicy.readers.projects import repository_at
+from prefpolicy.runs import notes as runs
+from prefpolicy.runs.waiting import count_open, count_queued
 from prefpolicy.text.safe import plural, shorten
 
 #: The hook that `init` installed and a plugin's both fire within this many seconds.

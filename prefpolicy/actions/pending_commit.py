@@ -7,9 +7,9 @@ next run tell them apart, and finish the commit.
 import hashlib
 from collections.abc import Mapping
 
-from prefpolicy.actions.runs import read_note, write_note
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import regular_files
+from prefpolicy.runs.notes import read_note, write_note
 
 
 class PendingCommit:

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from prefpolicy.actions.runs import read_note, write_note
 from prefpolicy.clock import now
 from prefpolicy.errors import InputError
-from prefpolicy.git.journal import JOURNAL
-from prefpolicy.git.remote import Remote
-from prefpolicy.git.state import state_for_writing
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.proposal import PREFIX, find_id
-from prefpolicy.plan.run_log import topic_of
 from prefpolicy.policy.dismissal import Dismissal, dismissed_as
+from prefpolicy.proposals.journal.journal import JOURNAL
+from prefpolicy.proposals.journal.run_log import topic_of
+from prefpolicy.proposals.plan.proposal import PREFIX, find_id
+from prefpolicy.proposals.remote import Remote
+from prefpolicy.proposals.state import state_for_writing
+from prefpolicy.runs.notes import read_note, write_note
 
 _UNFINISHED = "purging.json"
 

@@ -6,24 +6,24 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from prefpolicy.actions import model
-from prefpolicy.actions.gather import Gathered, gather
-from prefpolicy.actions.planning import Request, candidates_for, plan_for
 from prefpolicy.errors import InputError
-from prefpolicy.evidence import conversation_times, items
-from prefpolicy.evidence.store import Store
-from prefpolicy.evidence.study_log import StudyLog
-from prefpolicy.git.instructions import last_changed, written_instructions
-from prefpolicy.git.state import State, read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
+from prefpolicy.measure.report.advice import Agenda
+from prefpolicy.measure.report.chat import Chat
+from prefpolicy.measure.report.report import Report, build_report, repeated_instructions
 from prefpolicy.outputs.files import write_atomically
-from prefpolicy.plan.proposal import PlannedProposal, as_planned
+from prefpolicy.proposals.instructions import last_changed, written_instructions
+from prefpolicy.proposals.plan.proposal import PlannedProposal, as_planned
+from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.report.advice import Agenda
-from prefpolicy.report.chat import Chat
-from prefpolicy.report.report import Report, build_report, repeated_instructions
+from prefpolicy.runs import model
+from prefpolicy.runs.gather import Gathered, gather
+from prefpolicy.runs.planning import Request, candidates_for, plan_for
+from prefpolicy.store import conversation_times, items
+from prefpolicy.store.store import Store
+from prefpolicy.store.study_log import StudyLog
 
 
 def report(
@@ -95,7 +95,7 @@ def check_page_path(path: Path) -> None:
 
 
 def write_page(workspace: Workspace, report: Report, path: Path) -> None:
-    from prefpolicy.report.views.page import as_page
+    from prefpolicy.measure.report.views.page import as_page
 
     check_page_path(path)
     page = as_page(report, quote_evidence=workspace.config.quote_evidence)

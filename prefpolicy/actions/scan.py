@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from prefpolicy.actions.planning import Request, gather_for, let_model_read, outcome_of
-from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.outcome import Outcome
+from prefpolicy.proposals.plan.outcome import Outcome
+from prefpolicy.proposals.state import read_state
 from prefpolicy.readers.ingest import Progress
+from prefpolicy.runs.planning import Request, gather_for, let_model_read, outcome_of
 
 
 def scan(

@@ -3,23 +3,23 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from prefpolicy.actions.planning import stored_candidates
-from prefpolicy.actions.proposals import not_open_error
-from prefpolicy.actions.publish import QUOTES_FILE, Publisher
-from prefpolicy.actions.rebuild import put_in_place, rebuilt
-from prefpolicy.actions.runs import read_note, write_note
 from prefpolicy.errors import PolicyError
-from prefpolicy.evidence.item import Item
 from prefpolicy.git.commands import PLAIN_DIFF
-from prefpolicy.git.delivery import Delivery
-from prefpolicy.git.journal import Journal
-from prefpolicy.git.remote import Remote
-from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.content import Content, pull_content
 from prefpolicy.github.pulls import Pulls
-from prefpolicy.plan.outgoing import Quoting, quote_id, quotes_to_choose
-from prefpolicy.plan.proposal import PlannedProposal, Proposal, as_planned
+from prefpolicy.proposals.deciding import not_open_error
+from prefpolicy.proposals.delivery import Delivery
+from prefpolicy.proposals.journal.journal import Journal
+from prefpolicy.proposals.plan.outgoing import Quoting, quote_id, quotes_to_choose
+from prefpolicy.proposals.plan.proposal import PlannedProposal, Proposal, as_planned
+from prefpolicy.proposals.rebuild import put_in_place, rebuilt
+from prefpolicy.proposals.remote import Remote
+from prefpolicy.proposals.state import read_state
+from prefpolicy.runs.notes import read_note, write_note
+from prefpolicy.runs.planning import stored_candidates
+from prefpolicy.runs.publish import QUOTES_FILE, Publisher
+from prefpolicy.store.item import Item
 
 
 @dataclass(frozen=True)

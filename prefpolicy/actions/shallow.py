@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.git.delivery import Delivery
-from prefpolicy.git.remote import Remote
 from prefpolicy.policy.policy import Policy
+from prefpolicy.proposals.delivery import Delivery
+from prefpolicy.proposals.remote import Remote
 
 
 def fetch_history(delivery: Delivery, policy: Policy) -> None:

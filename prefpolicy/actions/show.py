@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from prefpolicy.errors import InputError
-from prefpolicy.evidence.item import Item
-from prefpolicy.evidence.store import Store
 from prefpolicy.git.history import Revision
-from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.mine.candidate import PastRule
-from prefpolicy.plan.proposal import find_id
+from prefpolicy.learn.candidate import PastRule
 from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.plan.proposal import find_id
+from prefpolicy.proposals.state import read_state
+from prefpolicy.store.item import Item
+from prefpolicy.store.store import Store
 
 
 @dataclass(frozen=True)

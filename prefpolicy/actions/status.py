@@ -2,16 +2,18 @@
 
 from typing import NamedTuple
 
-from prefpolicy.actions import doctor, model, runs, schedule
-from prefpolicy.actions.gather import gather
-from prefpolicy.actions.waiting import count_queued
-from prefpolicy.evidence.study_log import StudyLog
+from prefpolicy.actions import doctor
 from prefpolicy.git.local import AUTO_SETTING
-from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.agents import hooked_here
 from prefpolicy.llm.choice import Choice
+from prefpolicy.proposals.state import read_state
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs import model, schedule
+from prefpolicy.runs import notes as runs
+from prefpolicy.runs.gather import gather
+from prefpolicy.runs.waiting import count_queued
+from prefpolicy.store.study_log import StudyLog
 
 
 class Status(NamedTuple):

@@ -11,7 +11,6 @@ from typing import Any
 from prefpolicy.check.outputs import check_outputs
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import Git
-from prefpolicy.git.delivery import Delivery
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import absolute, place, read_saved, real
 from prefpolicy.outputs.formats.base import Contents, FormatError, identities
@@ -26,6 +25,7 @@ from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
 from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule
+from prefpolicy.proposals.delivery import Delivery
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
 
@@ -84,7 +84,7 @@ def own_project(workspace: Workspace) -> str:
     """The name that this repository's conversations get, so that their rules reach its files."""
     if workspace.config.project:
         return workspace.config.project
-    from prefpolicy.actions.logs import projects_of
+    from prefpolicy.runs.logs import projects_of
 
     with projects_of(workspace, keep=False) as projects:
         return projects.name(str(workspace.repository.top))

@@ -89,7 +89,7 @@ class Policy:
         Repeats within one `run`, such as a conversation, count once; False means that the run
         had these words already. Pass `relayed` if `text` is a model's report of what was said.
         """
-        from prefpolicy.actions.capture import capture
+        from prefpolicy.runs.capture import capture
 
         return capture(
             self._open(), text, project=_name(project), agent=_name(agent), run=run, relayed=relayed

@@ -15,10 +15,10 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from prefpolicy import __version__
-from prefpolicy.actions.study import next_request, take_answer
 from prefpolicy.api.policy import Policy
 from prefpolicy.errors import PolicyError
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.study import next_request, take_answer
 
 INSTRUCTIONS = (
     "Call get_preferences before you start a task, and follow what it returns. When the user "

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from prefpolicy.check.rules import check_policy
 from prefpolicy.errors import InputError
-from prefpolicy.language.settings import read_settings
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import (
     CONFIG_FILE,
@@ -20,9 +19,10 @@ from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import RULE_CAP
 from prefpolicy.policy.text_checks import check_text
+from prefpolicy.words.settings import read_settings
 
 if TYPE_CHECKING:
-    from prefpolicy.language.meaning import Meaning
+    from prefpolicy.words.meaning import Meaning
 
 #: Gives the engine for a config's `similarity` settings, or None to compare by words alone.
 Engine: TypeAlias = Callable[[Mapping[str, object]], "Meaning | None"]

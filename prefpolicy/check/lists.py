@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from prefpolicy.check.rules import Placed, check_entries
-from prefpolicy.language.chat.substance import is_directive
 from prefpolicy.outputs.formats.base import Entry, FormatError, split_setting, split_topics
 from prefpolicy.outputs.formats.bullets import HERMES_TITLE, hermes_entries
 from prefpolicy.outputs.formats.markdown import Document
@@ -21,9 +20,10 @@ from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import MAX_TEXT, Rule, split_paths
 from prefpolicy.policy.text_checks import check_text
 from prefpolicy.text.secrets import redact
+from prefpolicy.words.chat.substance import is_directive
 
 if TYPE_CHECKING:
-    from prefpolicy.language.meaning import Meaning
+    from prefpolicy.words.meaning import Meaning
 
 LIST_FILE = "preferences.md"
 #: What a page may hold though a rule may not: an example's "dev-secret" or "your_2fa_key", a

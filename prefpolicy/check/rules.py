@@ -18,7 +18,7 @@ from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
 
 if TYPE_CHECKING:
-    from prefpolicy.language.meaning import Meaning
+    from prefpolicy.words.meaning import Meaning
 
 
 class Placed(NamedTuple):

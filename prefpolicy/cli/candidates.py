@@ -10,8 +10,8 @@ from prefpolicy.cli.terminal import echo, table
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
-    from prefpolicy.mine.candidate import Candidate
-    from prefpolicy.plan.outcome import Outcome
+    from prefpolicy.learn.candidate import Candidate
+    from prefpolicy.proposals.plan.outcome import Outcome
 
 #: How many rows of each status a table shows without `--all`.
 _SHOWN = {"watching": 10, "held": 10, "ready": 25}
@@ -33,7 +33,7 @@ def as_json(outcome: "Outcome") -> dict[str, Any]:
 
 
 def _candidate_json(candidate: "Candidate", outcome: "Outcome") -> dict[str, Any]:
-    from prefpolicy.plan.proposal import PREFIX
+    from prefpolicy.proposals.plan.proposal import PREFIX
 
     rule = candidate.rule
     return {

@@ -11,8 +11,8 @@ from prefpolicy.cli.terminal import echo
 from prefpolicy.text.safe import shorten
 
 if TYPE_CHECKING:
-    from prefpolicy.evidence.item import Item
     from prefpolicy.policy.rule import Rule
+    from prefpolicy.store.item import Item
 
 Fact = tuple[str, str]
 
@@ -37,10 +37,10 @@ def enforcement(rule: "Rule") -> str:
 
 
 def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
-    from prefpolicy.mine.outsiders import outsider_words
-    from prefpolicy.plan.change import describe_support
-    from prefpolicy.plan.examples import quote_examples
+    from prefpolicy.learn.outsiders import outsider_words
+    from prefpolicy.policy.change import describe_support
     from prefpolicy.policy.rule import ACTIVE_HOURS
+    from prefpolicy.proposals.plan.examples import quote_examples
 
     items, exceptions = _divided(rule, items)
     outsiders = ", ".join(f"«{shorten(each, 100)}»" for each in outsider_words(rule, items))

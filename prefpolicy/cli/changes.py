@@ -11,9 +11,9 @@ from prefpolicy.cli.options import Command, project_option
 from prefpolicy.cli.refresh import refresh_outputs
 
 if TYPE_CHECKING:
-    from prefpolicy.git.commits import Committed
     from prefpolicy.git.workspace import Workspace
     from prefpolicy.policy.rule import Rule
+    from prefpolicy.proposals.commits import Committed
 
 WHY_DISMISSED = "Why (shared only if the proposal was pushed)"
 
@@ -101,9 +101,9 @@ def state_and_report(
 ) -> None:
     """At a terminal, a contradiction between two stated entries is put to the person."""
     from prefpolicy.actions.add import state_rules
-    from prefpolicy.plan.change import describe_removal
-    from prefpolicy.plan.proposal import PREFIX
-    from prefpolicy.plan.stated import Contradiction
+    from prefpolicy.policy.change import describe_removal
+    from prefpolicy.proposals.plan.proposal import PREFIX
+    from prefpolicy.proposals.plan.stated import Contradiction
 
     try:
         proposals, commits = state_rules(

@@ -2,23 +2,24 @@
 
 from pathlib import Path
 
-from prefpolicy.actions import hermes, model
-from prefpolicy.actions.background import stopped
+from prefpolicy.actions import hermes
 from prefpolicy.actions.deliver import deliver_to
 from prefpolicy.actions.init import SetUp
-from prefpolicy.actions.logs import remember, remembered
-from prefpolicy.actions.schedule import DAILY_RUNS
 from prefpolicy.cli.questions import Wishes
 from prefpolicy.cli.refresh import short_path
 from prefpolicy.cli.terminal import echo, notify, tip
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.local import AUTO_SETTING, DECLINED_SETTING
-from prefpolicy.git.remote import Remote
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.agents import hooked_here, install_agent, installed, setup_for
 from prefpolicy.install.hermes_job import replace_job
 from prefpolicy.install.hooks import HOOKS_SETTING, install_hooks
 from prefpolicy.llm.choice import NONE
+from prefpolicy.proposals.remote import Remote
+from prefpolicy.runs import model
+from prefpolicy.runs.background import stopped
+from prefpolicy.runs.logs import remember, remembered
+from prefpolicy.runs.schedule import DAILY_RUNS
 from prefpolicy.text.safe import plural
 
 

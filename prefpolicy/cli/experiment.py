@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from prefpolicy.cli.terminal import echo, table
-from prefpolicy.eval.result import SIGNIFICANT, Pair, Result, Run, passes
+from prefpolicy.measure.eval.result import SIGNIFICANT, Pair, Result, Run, passes
 from prefpolicy.text.safe import plural, shorten
 
 _ORDER = ("error", "broken", "fixed", "unchanged")

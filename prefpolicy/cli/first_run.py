@@ -1,8 +1,5 @@
 """The end of `init`: read the history, and open the review."""
 
-from prefpolicy.actions.logs import remembered
-from prefpolicy.actions.planning import Request
-from prefpolicy.actions.propose import propose_by_hand
 from prefpolicy.actions.scan import scan
 from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, unwinding_on_termination
@@ -12,6 +9,9 @@ from prefpolicy.cli.reviewing import decide_on_each
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.logs import remembered
+from prefpolicy.runs.planning import Request
+from prefpolicy.runs.propose import propose_by_hand
 from prefpolicy.text.safe import plural
 
 

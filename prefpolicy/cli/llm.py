@@ -15,8 +15,8 @@ from prefpolicy.text.safe import plural
 if TYPE_CHECKING:
     from prefpolicy.git.workspace import Workspace
     from prefpolicy.llm.model import Model
-    from prefpolicy.plan.outcome import Outcome
-    from prefpolicy.study.advisor import Adviser
+    from prefpolicy.llm.study.advisor import Adviser
+    from prefpolicy.proposals.plan.outcome import Outcome
 
 _NAMING = (
     click.option(
@@ -79,7 +79,7 @@ def llm_options(*, limits: bool = False) -> Command:
 
 
 def model_for(app: App, workspace: "Workspace | None", flags: Choice) -> "Model | None":
-    from prefpolicy.actions.model import chosen
+    from prefpolicy.runs.model import chosen
 
     choice = chosen(workspace, flags)
     if not choice:
@@ -103,7 +103,7 @@ def adviser_for(app: App, workspace: "Workspace | None", flags: Choice) -> "Advi
         return None
     if not model:
         return None
-    from prefpolicy.study.advisor import Adviser
+    from prefpolicy.llm.study.advisor import Adviser
 
     return Adviser(model, notify)
 

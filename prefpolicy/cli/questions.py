@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import click
 
 from prefpolicy.actions.discover import Usage, agents_used
-from prefpolicy.actions.model import chosen
 from prefpolicy.cli import terminal
 from prefpolicy.git.local import (
     AUTO_SETTING,
@@ -21,8 +20,9 @@ from prefpolicy.install.agents import hooked_here
 from prefpolicy.install.hook_settings import EVENTS
 from prefpolicy.llm.choice import AGENTS as MODELS
 from prefpolicy.llm.choice import BATCH, LIMIT, NONE, Choice
+from prefpolicy.llm.study.runner import count_requests
 from prefpolicy.outputs.loading import TITLES
-from prefpolicy.study.runner import count_requests
+from prefpolicy.runs.model import chosen
 from prefpolicy.text.safe import listed, plural
 
 _WITHOUT_MODEL = (

@@ -3,18 +3,18 @@
 from prefpolicy.actions.accept import accept
 from prefpolicy.actions.add import written_warnings
 from prefpolicy.actions.dismiss import dismiss
-from prefpolicy.actions.refill import refill
 from prefpolicy.actions.show import stored_items
-from prefpolicy.actions.waiting import count_queued
 from prefpolicy.cli import cards, terminal
 from prefpolicy.cli.changes import WHY_DISMISSED, report_commit
 from prefpolicy.errors import PolicyError
-from prefpolicy.evidence.item import Item
-from prefpolicy.git.remote import Remote
-from prefpolicy.git.state import read_state
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.plan.proposal import Proposal
 from prefpolicy.policy.rule import identity_of
+from prefpolicy.proposals.plan.proposal import Proposal
+from prefpolicy.proposals.remote import Remote
+from prefpolicy.proposals.state import read_state
+from prefpolicy.runs.refill import refill
+from prefpolicy.runs.waiting import count_queued
+from prefpolicy.store.item import Item
 
 _CHOICES = ("accept", "edit", "dismiss", "pull request", "skip", "quit")
 

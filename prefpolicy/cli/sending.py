@@ -6,11 +6,11 @@ from textwrap import indent
 
 from prefpolicy.actions.send import Draft, Sending
 from prefpolicy.cli import terminal
-from prefpolicy.evidence.item import Item
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.pulls import find_github, open_pulls
-from prefpolicy.plan.examples import quoted_words
-from prefpolicy.plan.proposal import Proposal
+from prefpolicy.proposals.plan.examples import quoted_words
+from prefpolicy.proposals.plan.proposal import Proposal
+from prefpolicy.store.item import Item
 
 
 def send_if_agreed(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from prefpolicy.clock import NOW_VARIABLE
 from prefpolicy.errors import PolicyError
-from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.proposals.plan.proposal import PREFIX
 
 #: Between the inbox's two exports, so that the report has a before and an after.
 _MOMENT = "2026-08-18T09:20:00Z"

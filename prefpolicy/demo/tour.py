@@ -7,7 +7,7 @@ from pathlib import Path
 
 from prefpolicy.demo.shell import Shell
 from prefpolicy.errors import InputError
-from prefpolicy.plan.proposal import PREFIX
+from prefpolicy.proposals.plan.proposal import PREFIX
 
 #: What the person asked, what the agent said, and the correction.
 _CONVERSATIONS = (

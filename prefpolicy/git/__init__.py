@@ -1,1 +1,1 @@
-"""The policy's git repository: its base, proposal branches, history, journal and remote."""
+"""Git itself, and the policy repository on this machine."""

@@ -11,8 +11,8 @@ from typing import Literal
 
 from prefpolicy.clock import timestamp
 from prefpolicy.git.commands import Git, literal, parse_raw_diff
-from prefpolicy.plan.change import reason_in
 from prefpolicy.policy import yamlio
+from prefpolicy.policy.change import reason_in
 from prefpolicy.policy.policy import SUFFIX, Policy
 from prefpolicy.policy.rule import Rule
 

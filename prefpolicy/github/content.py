@@ -7,23 +7,23 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, process, utils
 
-from prefpolicy.evidence.item import Item, count_units
-from prefpolicy.mine.candidate import Candidate
+from prefpolicy.learn.candidate import Candidate
 from prefpolicy.outputs.committed import MEND, Committed
 from prefpolicy.outputs.formats.bullets import bullet
-from prefpolicy.plan.examples import (
+from prefpolicy.policy.dismissal import Dismissal
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule
+from prefpolicy.proposals.plan.examples import (
     MAX_EXAMPLES,
     examples_of,
     has_content,
     quote_examples,
     record_name,
 )
-from prefpolicy.plan.outgoing import Quoting, shared_candidate
-from prefpolicy.plan.proposal import PlannedProposal
-from prefpolicy.plan.run import Withdrawal
-from prefpolicy.policy.dismissal import Dismissal
-from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule
+from prefpolicy.proposals.plan.outgoing import Quoting, shared_candidate
+from prefpolicy.proposals.plan.proposal import PlannedProposal
+from prefpolicy.proposals.plan.run import Withdrawal
+from prefpolicy.store.item import Item, count_units
 from prefpolicy.text.forge import inert, inert_in_code, without_mentions
 from prefpolicy.text.safe import code_block, code_span, plural, printable, shorten
 

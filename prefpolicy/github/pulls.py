@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from prefpolicy.git.branches import read_proposal
 from prefpolicy.git.commands import literal
-from prefpolicy.git.journal import Journal
-from prefpolicy.git.remote import Remote
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github import stamp
 from prefpolicy.github.content import Content
 from prefpolicy.github.locate import Target, locate, parse_remote
-from prefpolicy.plan.proposal import PREFIX, PlannedProposal
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.logins import is_bot
+from prefpolicy.proposals.branches import read_proposal
+from prefpolicy.proposals.journal.journal import Journal
+from prefpolicy.proposals.plan.proposal import PREFIX, PlannedProposal
+from prefpolicy.proposals.remote import Remote
 
 if TYPE_CHECKING:
     from prefpolicy.github.client import GitHub, PullRequest

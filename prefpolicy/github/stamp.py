@@ -7,7 +7,7 @@ import hashlib
 import re
 
 from prefpolicy.github.content import SOURCE, Content
-from prefpolicy.plan.change import Change
+from prefpolicy.policy.change import Change
 
 #: Digests of the change, the title and the body as we last wrote them. People's notes follow it.
 _STAMP = re.compile(r"^<!-- prefpolicy: (\w{8}) (\w{8}) (\w{8}) -->\r?$", re.MULTILINE)

@@ -14,8 +14,8 @@ from prefpolicy.imports.incoming import EntryParser, Incoming, UnusableValueErro
 from prefpolicy.outputs.formats.base import Entry
 from prefpolicy.outputs.formats.edits import edits_between
 from prefpolicy.outputs.formats.render import entry_of
-from prefpolicy.plan.change import Change, Removal, addition, commit_message, removal, rewrite
 from prefpolicy.policy.action_words import after_rewording, lost_action
+from prefpolicy.policy.change import Change, Removal, addition, commit_message, removal, rewrite
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.policy import Policy

@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from prefpolicy.evidence.digest import short_id
-from prefpolicy.evidence.event import Event
-from prefpolicy.evidence.messages import Message
-from prefpolicy.language.chat.corrections import corrections_in, is_one_sentence
-from prefpolicy.language.chat.prose import without_pastes
-from prefpolicy.language.chat.substance import says_something
-from prefpolicy.language.tokens import words_of
 from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.scrub import redacted
+from prefpolicy.store.digest import short_id
+from prefpolicy.store.event import Event
+from prefpolicy.store.messages import Message
 from prefpolicy.text.safe import one_line
 from prefpolicy.text.templates import sentence_hashes
+from prefpolicy.words.chat.corrections import corrections_in, is_one_sentence
+from prefpolicy.words.chat.prose import without_pastes
+from prefpolicy.words.chat.substance import says_something
+from prefpolicy.words.tokens import words_of
 
 #: How many characters are kept of what a person answered.
 MAX_CONTEXT = 200

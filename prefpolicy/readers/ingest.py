@@ -12,11 +12,6 @@ from typing import NamedTuple, TypeAlias
 
 from prefpolicy import __version__
 from prefpolicy.errors import InputError
-from prefpolicy.evidence.conversations import HISTORY
-from prefpolicy.evidence.event import Event
-from prefpolicy.evidence.messages import Message
-from prefpolicy.evidence.sources import Reading, SourceRecord
-from prefpolicy.evidence.store import Store
 from prefpolicy.readers import registry
 from prefpolicy.readers.chat import RemarkFinder
 from prefpolicy.readers.fields import label
@@ -25,6 +20,11 @@ from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.names import Names
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.source import NotAnExportError, Source
+from prefpolicy.store.conversations import HISTORY
+from prefpolicy.store.event import Event
+from prefpolicy.store.messages import Message
+from prefpolicy.store.sources import Reading, SourceRecord
+from prefpolicy.store.store import Store
 from prefpolicy.text.safe import plural
 
 Notify: TypeAlias = Callable[[str], None]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
-from prefpolicy.evidence.clock import UNDATED, seconds_of
+from prefpolicy.store.clock import UNDATED, seconds_of
 from prefpolicy.text.safe import one_line
 
 Record: TypeAlias = Mapping[str, Any]

@@ -4,9 +4,9 @@ import re
 import unicodedata
 
 from prefpolicy.errors import InputError
-from prefpolicy.evidence.event import EventType
 from prefpolicy.policy.match import fold
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.store.event import EventType
 
 _COLUMNS = (
     *("event_type", "actor", "id", "ts", "item_id", "thread", "title", "subject", "sender"),

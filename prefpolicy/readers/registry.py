@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from prefpolicy.errors import InputError
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents import (
     aider,
     claude_code,
@@ -27,6 +26,7 @@ from prefpolicy.readers.scrub import scrubbed
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables import database, delimited, hermes, json_rows, parquet, workbook
 from prefpolicy.readers.tables.reader import TableReader
+from prefpolicy.store.event import Event
 
 
 class Reader(Protocol):

@@ -4,10 +4,10 @@ import json
 import unicodedata
 from typing import Any
 
-from prefpolicy.evidence.event import Event
-from prefpolicy.language.chat.injected import strip_injected
 from prefpolicy.readers.fields import label, sender_and_name, uncoloured
+from prefpolicy.store.event import Event
 from prefpolicy.text.secrets import redact, redact_value
+from prefpolicy.words.chat.injected import strip_injected
 
 _LABELS = ("id", "item", "thread", "subject", "source", "kind", "tool", "project", "agent", "run")
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from prefpolicy.actions.logs import remember
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.runs.logs import remember
 from tests.support import agents, logs
 from tests.support.repo import Repo, run
 

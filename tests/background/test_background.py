@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from prefpolicy.actions.schedule import DAILY_RUNS
+from prefpolicy.runs.schedule import DAILY_RUNS
 from tests.support.llm import ASKS, TEST
 from tests.support.repo import Repo
 from tests.support.setup import files_in, script

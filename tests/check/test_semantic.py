@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from prefpolicy.language.lexical import LexicalMeaning
+from prefpolicy.words.lexical import LexicalMeaning
 from tests.support.checks import failures, rule
 
 BRIEF = "Keep your answers short."

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from xxhash import xxh3_64_intdigest
 
-from prefpolicy.evidence.store import Store
+from prefpolicy.store.store import Store
 
 FROZEN = Path(__file__).with_name("format-1") / "store"
 LARGE = FROZEN.with_name("large-store")
@@ -21,7 +21,7 @@ LARGE = FROZEN.with_name("large-store")
 KILLED_MIGRATION = """
 import itertools, os, sys
 from pathlib import Path
-from prefpolicy.evidence import database
+from prefpolicy.store import database
 db, count = database._connect(Path(sys.argv[1])), itertools.count(1)
 db.execute("PRAGMA cache_size = 1")
 db.set_trace_callback(lambda _: next(count) == int(sys.argv[2]) and os._exit(9))

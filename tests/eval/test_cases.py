@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from prefpolicy.eval.case import Expectation, Reply
+from prefpolicy.measure.eval.case import Expectation, Reply
 from tests.eval.scripts import kept, proposed
 from tests.support.exports import corrections
 

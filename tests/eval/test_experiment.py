@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from prefpolicy.eval.result import mcnemar
+from prefpolicy.measure.eval.result import mcnemar
 from tests.eval.scripts import kept, proposed, results
 from tests.support.exports import corrections, fill, propose, restored
 from tests.support.repo import write_csv

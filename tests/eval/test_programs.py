@@ -8,8 +8,8 @@ import time
 import psutil
 import pytest
 
-from prefpolicy.eval.case import Case, Expectation
-from prefpolicy.eval.protocol import NoAnswer, read_reply
+from prefpolicy.measure.eval.case import Case, Expectation
+from prefpolicy.measure.eval.protocol import NoAnswer, read_reply
 from prefpolicy.policy.rule import TRIAGE
 
 CASE = Case(name="a", input={"sender": "a"}, actions=TRIAGE, expect=Expectation())

@@ -6,9 +6,9 @@ from collections import Counter
 
 import pytest
 
-from prefpolicy.evidence import lookalikes
-from prefpolicy.evidence.item import count_units
-from prefpolicy.evidence.store import Store
+from prefpolicy.store import lookalikes
+from prefpolicy.store.item import count_units
+from prefpolicy.store.store import Store
 from tests.support.agents import prompt, refused, session
 from tests.support.feed import Feed, as_lines, row, without
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from prefpolicy.evidence.store import Store
+from prefpolicy.store.store import Store
 from tests.support.feed import Feed, row, without
 
 TYPES = ("created", "completed", "ignored", "restored", "priority_override", "feedback")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from prefpolicy.evidence.store import Store
+from prefpolicy.store.store import Store
 from tests.support import agents, logs
 from tests.support.feed import as_lines, row
 from tests.support.llm import study

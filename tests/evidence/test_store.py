@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.evidence.store import Store
+from prefpolicy.store.store import Store
 from tests.support.agents import prompt, session, write_lines
 from tests.support.feed import Feed, row
 
@@ -21,8 +21,10 @@ DOCS = Path(__file__).parents[2] / "docs" / "evidence.md"
 ROWS = [row(1), row(2), row(3, "completed", "ann@example.com")]
 DIES_BEFORE_COMMIT = """
 import os, sys
-from prefpolicy.evidence import database, store
-from prefpolicy.readers import ingest, options
+from prefpolicy.store import database
+from prefpolicy.store import store
+from prefpolicy.readers import ingest
+from prefpolicy.readers import options
 database.set_counter = lambda *_: os._exit(9)
 opened = store.Store.open(sys.argv[1])
 opened._db.execute("PRAGMA cache_size = 1")

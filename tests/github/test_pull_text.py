@@ -6,13 +6,13 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from prefpolicy.evidence.item import Item
 from prefpolicy.github.content import change_body, pull_body, pull_title
-from prefpolicy.mine.candidate import Candidate
-from prefpolicy.plan.examples import quote_examples
-from prefpolicy.plan.outgoing import Quoting, shared_candidate
+from prefpolicy.learn.candidate import Candidate
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.plan.examples import quote_examples
+from prefpolicy.proposals.plan.outgoing import Quoting, shared_candidate
+from prefpolicy.store.item import Item
 from prefpolicy.text.forge import inert
 
 RULE = Rule(id="ci", text="Ignore CI.", basis="observed", match=Match(sender="ci@example.com"))

@@ -9,12 +9,12 @@ import sifter.parser
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prefpolicy.evidence.event import Event
+from prefpolicy.measure.report.matcher import Matcher
 from prefpolicy.outputs.guardrails.render import render_guardrails
 from prefpolicy.policy.match import BOUNDS
 from prefpolicy.policy.match_field import parse_match
 from prefpolicy.policy.rule import Rule
-from prefpolicy.report.matcher import Matcher
+from prefpolicy.store.event import Event
 from tests.guardrails.test_guardrails import rendered, soat_class
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)

@@ -8,10 +8,10 @@ from json_logic import jsonLogic
 from json_logic.builtins import BUILTINS
 
 from prefpolicy.errors import InputError
-from prefpolicy.evidence.event import Event
 from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, refusals, render_guardrails
 from prefpolicy.policy.match import Match, canonical_arguments
 from prefpolicy.policy.rule import Rule
+from prefpolicy.store.event import Event
 
 #: The library takes true for 1, and a list for an equal one.
 AS_JAVASCRIPT = BUILTINS | {

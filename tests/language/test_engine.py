@@ -10,16 +10,16 @@ import numpy as np
 import pytest
 
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.language.engine import load_meaning
-from prefpolicy.language.hub import find_model
-from prefpolicy.language.networks import Model
-from prefpolicy.language.settings import DEFAULT_MODEL, DEFAULT_MULTILINGUAL_MODEL
+from prefpolicy.words.engine import load_meaning
+from prefpolicy.words.hub import find_model
+from prefpolicy.words.networks import Model
+from prefpolicy.words.settings import DEFAULT_MODEL, DEFAULT_MULTILINGUAL_MODEL
 
 PNPM = ["no, use pnpm", "use pnpm instead of npm", "we use pnpm here, not npm"]
 GERMAN = "Rechnungen bitte immer als Entwurf speichern"
 GROUP_IN_A_NEW_PROCESS = f"""
 import json, sys
-from prefpolicy.language.engine import load_meaning
+from prefpolicy.words.engine import load_meaning
 notices = []
 meaning = load_meaning({{}}, cache=None, notify=notices.append, download=DOWNLOAD)
 heavy = [name for name in ("numpy", "onnxruntime", "huggingface_hub") if sys.modules.get(name)]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from prefpolicy.language.engine import load_meaning
-from prefpolicy.language.tokens import is_english
+from prefpolicy.words.engine import load_meaning
+from prefpolicy.words.tokens import is_english
 
 DATA = Path(__file__).parents[2] / "benchmarks" / "data"
 SEMANTIC, LEXICAL = {}, {"model": "none"}

@@ -1,6 +1,6 @@
 import pytest
 
-from prefpolicy.language.engine import load_meaning
+from prefpolicy.words.engine import load_meaning
 
 
 def engine(settings):

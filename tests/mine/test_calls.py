@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from prefpolicy.evidence.item import Evidence, Item
-from prefpolicy.mine.calls.miner import mine_calls
+from prefpolicy.learn.calls.miner import mine_calls
 from prefpolicy.policy.rule import MAX_TEXT
+from prefpolicy.store.item import Evidence, Item
 
 NUMBERS = itertools.count()
 

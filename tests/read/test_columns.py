@@ -5,9 +5,9 @@ import json
 import pytest
 
 from prefpolicy.errors import InputError
-from prefpolicy.evidence.item import count_units
 from prefpolicy.readers.ingest import read_events
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.store.item import count_units
 from tests.support.feed import as_csv, as_lines, row, without
 
 

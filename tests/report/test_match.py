@@ -3,10 +3,10 @@ import io
 import json
 import random
 
-from prefpolicy.evidence.event import Event
+from prefpolicy.measure.report.matcher import Matcher
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
-from prefpolicy.report.matcher import Matcher
+from prefpolicy.store.event import Event
 from tests.report.story import CI, rows
 
 

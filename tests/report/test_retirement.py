@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from prefpolicy.evidence import lookalikes
+from prefpolicy.store import lookalikes
 from tests.report.story import overrides, remarks, rows
 
 

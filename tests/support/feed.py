@@ -6,9 +6,9 @@ import json
 
 import pytest
 
-from prefpolicy.evidence.store import Store
 from prefpolicy.readers.ingest import ingest
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.store.store import Store
 
 
 def row(number, event_type="ignored", sender="ci@example.com", **fields):

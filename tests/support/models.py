@@ -6,8 +6,8 @@ developer's own model cache, and the hub's file locks make parallel workers down
 
 import pytest
 
-from prefpolicy.language.hub import find_model
-from prefpolicy.language.settings import MODEL_VARIABLE, NO_MODEL, Settings
+from prefpolicy.words.hub import find_model
+from prefpolicy.words.settings import MODEL_VARIABLE, NO_MODEL, Settings
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ import pytest
 from benchmarks import limits
 from benchmarks.simulated_user import Inbox, as_item, export, plant_tastes
 from benchmarks.triage import STANDARD, WORLDS, measure, mined
-from prefpolicy.evidence.item import Evidence
-from prefpolicy.mine.candidate import THRESHOLD
-from prefpolicy.mine.triage.miner import mine_triage
+from prefpolicy.learn.candidate import THRESHOLD
+from prefpolicy.learn.triage.miner import mine_triage
 from prefpolicy.policy.guardrail_text import says_its_match
+from prefpolicy.store.item import Evidence
 
 
 @pytest.mark.parametrize("world", ["standard", "corrections alone"])

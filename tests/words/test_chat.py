@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from prefpolicy.language.chat.corrections import corrections_in
-from prefpolicy.language.chat.tidy import tidy
 from prefpolicy.policy.rule import MAX_TEXT
+from prefpolicy.words.chat.corrections import corrections_in
+from prefpolicy.words.chat.tidy import tidy
 from tests.support.words import chat, said, summary
 
 DATA = Path(__file__).parents[2] / "benchmarks" / "data"

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from prefpolicy.mine.words import grouping
+from prefpolicy.learn.remarks import grouping
 from tests.support.repo import write_csv
 from tests.support.words import candidates, chat, export, said, summary
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.storage import opens_with, sections
 from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
 from prefpolicy.readers.json_fields import moment
 from prefpolicy.readers.source import Source
+from prefpolicy.store.event import Event
 
 _START = r"# aider chat started at (.+)"
 _CHAT_COMMAND = re.compile(r"^/(?:ask|code|architect|context)\s")

@@ -5,9 +5,6 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from prefpolicy.evidence.clock import UNDATED, stamp
-from prefpolicy.evidence.event import Event
-from prefpolicy.language.chat.injected import without_notice
 from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.turns import (
     about_its_target,
@@ -16,6 +13,9 @@ from prefpolicy.readers.agents.turns import (
 )
 from prefpolicy.readers.agents.whereabouts import place_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
+from prefpolicy.store.clock import UNDATED, stamp
+from prefpolicy.store.event import Event
+from prefpolicy.words.chat.injected import without_notice
 
 if TYPE_CHECKING:
     from prefpolicy.readers.source import Source

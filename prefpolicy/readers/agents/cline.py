@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.storage import text_of
 from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, parts, words
 from prefpolicy.readers.source import Source
+from prefpolicy.store.event import Event
 
 _SENT = "api_conversation_history.json"
 _FOLDER = re.compile(r"# Current Work\w+ Directory \((.{1,500}?)\) Files")

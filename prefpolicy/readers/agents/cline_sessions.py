@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.storage import text_of
 from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, parts, words
 from prefpolicy.readers.source import Source
+from prefpolicy.store.event import Event
 
 _WRAPPER = re.compile(r"(?s)</?user_input\b[^>]*>|<(mode_notice|user_command)\b.*?(?:</\1>|\Z)")
 #: A task that was carried over keeps older releases' messages too. `cline` reads those.

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from prefpolicy.evidence.clock import UNDATED, stamp
-from prefpolicy.evidence.conversations import UNKNOWN_RUN
-from prefpolicy.evidence.event import Event
-from prefpolicy.language.chat.injected import without_notice
 from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.codex_threads import Threads, parent_of
 from prefpolicy.readers.agents.peek import last_said
 from prefpolicy.readers.agents.turns import counting_unknown
 from prefpolicy.readers.agents.whereabouts import Place, place_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
+from prefpolicy.store.clock import UNDATED, stamp
+from prefpolicy.store.conversations import UNKNOWN_RUN
+from prefpolicy.store.event import Event
+from prefpolicy.words.chat.injected import without_notice
 
 if TYPE_CHECKING:
     from prefpolicy.readers.source import Source

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.storage import workspace_folder
 from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
 from prefpolicy.readers.source import Source
+from prefpolicy.store.event import Event
 
 _START, _SET, _APPEND, _DELETE = range(4)
 #: Values of `isConfirmed.type`.

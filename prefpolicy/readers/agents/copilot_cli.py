@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
 from prefpolicy.readers.source import Source
+from prefpolicy.store.event import Event
 
 _FAMILIES = (
     *("session", "user", "assistant", "tool", "hook"),

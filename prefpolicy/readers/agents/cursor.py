@@ -6,12 +6,12 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from prefpolicy.evidence.clock import UNDATED
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.storage import opens_with, sections
 from prefpolicy.readers.agents.turns import Conversation, Turn, events_of, prompt
 from prefpolicy.readers.json_fields import label, part, words
 from prefpolicy.readers.source import Source
+from prefpolicy.store.clock import UNDATED
+from prefpolicy.store.event import Event
 
 _QUERY = re.compile(r"(?s)<user_query>(.*)</user_query>")
 _TIME = re.compile(r"<timestamp>\w+, ([^(<]+) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)")

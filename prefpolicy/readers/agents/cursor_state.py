@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.storage import has_tables, workspace_folder
 from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, parts, words
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables.database import connected
+from prefpolicy.store.event import Event
 
 _COMPOSERS = "SELECT key, value FROM cursorDiskKV WHERE key GLOB 'composerData:*'"
 _BUBBLE = "SELECT value FROM cursorDiskKV WHERE key = 'bubbleId:' || ? || ':' || ?"

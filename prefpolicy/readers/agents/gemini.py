@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
+from prefpolicy.store.event import Event
 
 if TYPE_CHECKING:  # The prompt hook imports this module, and must start quickly.
     from prefpolicy.readers.source import Source

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from prefpolicy.evidence.clock import DAY
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.codex_threads import Threads, thread_in
 from prefpolicy.readers.agents.turns import Conversation, Turn, events_of, prompt, unnamed_copy
 from prefpolicy.readers.json_fields import Record, label, moment, words
 from prefpolicy.readers.source import Source
+from prefpolicy.store.clock import DAY
+from prefpolicy.store.event import Event
 
 _PLACEHOLDER = re.compile(r"\[(?:Pasted text|Image) #\d+[^\]]{0,30}\]")
 

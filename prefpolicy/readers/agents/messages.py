@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, parts, words
 from prefpolicy.readers.source import Source
+from prefpolicy.store.event import Event
 
 _IDS = ("conversation_id", "session_id", "sessionId", "thread_id")
 _TIMES = ("timestamp", "created_at", "created", "ts")

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-from prefpolicy.evidence.clock import UNDATED
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.storage import has_tables, text_of
 from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, parts, words
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables import database
+from prefpolicy.store.clock import UNDATED
+from prefpolicy.store.event import Event
 
 #: A message and its parts.
 _Message: TypeAlias = tuple[Record, Iterable[Record]]

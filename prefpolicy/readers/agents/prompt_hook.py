@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from prefpolicy.evidence import spool
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents import claude_code, codex, gemini, peek
 from prefpolicy.readers.agents.attended import Prompt, shows_a_person
 from prefpolicy.readers.agents.codex_threads import Threads, header_of, parent_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, parsed, words
+from prefpolicy.store import spool
+from prefpolicy.store.event import Event
 
 _EVENTS = (None, "UserPromptSubmit", "beforeSubmitPrompt", "BeforeAgent")
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.json_fields import Record, label, moment, part, words
 from prefpolicy.readers.source import Source
+from prefpolicy.store.event import Event
 from prefpolicy.text.safe import plural, shorten
 
 #: Anyone can become a CONTRIBUTOR with one merged typo fix, so that is not standing.

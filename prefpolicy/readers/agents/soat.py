@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
 from prefpolicy.readers.source import Source
+from prefpolicy.store.event import Event
 
 
 def _is_approval(record: Record) -> bool:

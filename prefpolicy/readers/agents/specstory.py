@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.claude_code import typed_text
 from prefpolicy.readers.agents.storage import opens_with, sections
 from prefpolicy.readers.agents.turns import Conversation, Turn, events_of, prompt, unnamed_copy
 from prefpolicy.readers.files import SPECSTORY
 from prefpolicy.readers.json_fields import moment
 from prefpolicy.readers.source import Source
+from prefpolicy.store.event import Event
 
 _SESSION = re.compile(r"<!-- .{1,40} Session (\S+) \(")
 _ROLE = r"_\*\*(?:(User|Agent|Assistant)( - sidechain)?(?: \((.*)\))?)?\*\*_"

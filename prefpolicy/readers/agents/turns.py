@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from prefpolicy.evidence.clock import UNDATED
-from prefpolicy.evidence.conversations import UNKNOWN_RUN
-from prefpolicy.evidence.event import Event
 from prefpolicy.readers.agents.whereabouts import place_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label
 from prefpolicy.readers.projects import from_top
+from prefpolicy.store.clock import UNDATED
+from prefpolicy.store.conversations import UNKNOWN_RUN
+from prefpolicy.store.event import Event
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import TypeAlias
 
-from prefpolicy.evidence.clock import DAY, UNDATED, seconds_of
 from prefpolicy.readers.fields import is_null
 from prefpolicy.readers.source import BadValueError, Source, quoted
 from prefpolicy.readers.tables.header import TableRow
+from prefpolicy.store.clock import DAY, UNDATED, seconds_of
 
 DatedRow: TypeAlias = tuple[int | str, Mapping[str, str], float]
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import NamedTuple, Protocol
 
-from prefpolicy.evidence.event import BACKGROUND, CORRECTIONS, REMARKS, Event, EventType
 from prefpolicy.readers import json_fields, scrub
 from prefpolicy.readers.fields import identifier, is_null, label, sender_and_name
 from prefpolicy.readers.limits import MAX_FIELD
@@ -14,6 +13,7 @@ from prefpolicy.readers.tables import changes
 from prefpolicy.readers.tables.dates import with_times
 from prefpolicy.readers.tables.header import TableRow
 from prefpolicy.readers.tables.suggest import suggested_map
+from prefpolicy.store.event import BACKGROUND, CORRECTIONS, REMARKS, Event, EventType
 from prefpolicy.text.secrets import redact
 
 _REPEATED = (

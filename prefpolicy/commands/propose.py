@@ -1,0 +1,145 @@
+import json
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from prefpolicy.cli import candidates, terminal
+from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
+from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
+from prefpolicy.cli.options import files_argument, json_option, reading_options
+from prefpolicy.llm.choice import Choice
+
+if TYPE_CHECKING:
+    from prefpolicy.github.content import Content
+    from prefpolicy.proposals.plan.outcome import Outcome
+    from prefpolicy.readers.options import ReadOptions
+
+
+@click.command("propose")
+@files_argument
+@click.option("--push", is_flag=True, help="Fetch first, then push the proposals and the journal.")
+@click.option("--pr", is_flag=True, help="As --push, and open a GitHub pull request for each.")
+@click.option(
+    "--dry-run", is_flag=True, help="Write and send nothing. With --pr, print the bodies."
+)
+@click.option(
+    "--limit",
+    metavar="N",
+    type=click.IntRange(min=0),
+    help="How many proposals may be open at once, instead of the config's max_open.",
+)
+@click.option(
+    "--complete",
+    is_flag=True,
+    help="No other machine has more evidence: withdraw proposals whose rows are missing here.",
+)
+@click.option("--background", "trigger", hidden=True)  # An agent's stop hook gives this.
+@candidates.broad_option
+@llm_options(limits=True)
+@reading_options
+@json_option
+@pass_app
+def command(
+    app: App,
+    files: tuple[str, ...],
+    push: bool,
+    pr: bool,
+    dry_run: bool,
+    limit: int | None,
+    complete: bool,
+    trigger: str | None,
+    broad: bool,
+    llm: Choice,
+    reading: "ReadOptions",
+    as_json: bool,
+) -> None:
+    """Store the evidence, and commit each ready rule on its own branch.
+
+    Your checkout, index and HEAD are not touched, and a second run changes nothing. With no FILE,
+    it reads the logs that `init` chose, or a wired assistant's ledger.
+
+    \b
+    Examples:
+      prefpolicy propose audit.csv
+      prefpolicy propose --from claude --llm claude
+      prefpolicy propose --pr exports/
+    """
+    if trigger:
+        from prefpolicy.runs.background import run_in_background
+        from prefpolicy.runs.schedule import Trigger
+
+        with unwinding_on_termination():
+            run_in_background(app.directory, Trigger(*json.loads(trigger)))
+        return
+    from prefpolicy.cli.refresh import refresh_outputs
+    from prefpolicy.install.hooks import displaced_hooks
+    from prefpolicy.proposals.plan.outgoing import shared_outcome
+    from prefpolicy.runs.planning import Request
+    from prefpolicy.runs.propose import preview, propose_by_hand
+    from prefpolicy.runs.publish import pull_previews
+
+    workspace = app.workspace()
+    if warning := displaced_hooks(workspace.repository):
+        terminal.notify(f"{warning} Run `prefpolicy init`.")
+    on_forge = terminal.is_on_forge()
+    request = Request(
+        files=app.sources(files),
+        reading=reading,
+        broad=broad,
+        complete=complete,
+        limit=limit,
+        push=push or pr,
+        pr=pr,
+        on_forge=on_forge,
+        model=model_for(app, workspace, llm),
+    )
+    with unwinding_on_termination(), terminal.progress() as progress:
+        outcome = (preview if dry_run else propose_by_hand)(workspace, request, progress)
+    if not dry_run:
+        refresh_outputs(workspace)
+    bodies = pull_previews(workspace, outcome, is_private=not on_forge) if dry_run and pr else {}
+    if on_forge and request.push and not dry_run:
+        outcome = shared_outcome(outcome)
+    if as_json:
+        terminal.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))
+        tell_of_model(outcome, quietly=True)
+        return
+    candidates.print_counts(outcome)
+    shown = [each for each in outcome.candidates if each.status in ("ready", "proposed", "held")]
+    candidates.print_candidates(shown, everything=False)
+    _print_changes(outcome)
+    for name, (title, body) in bodies.items():
+        terminal.echo(f"\n── Pull request for {name} ──\n\n{title}\n\n{body}")
+    if bodies and not on_forge:
+        terminal.tip("In a public repository, the examples from exports are left out.")
+    tell_of_model(outcome)
+    if outcome.done and outcome.open and not pr:
+        terminal.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
+
+
+def _changes_json(outcome: "Outcome", bodies: "dict[str, Content]") -> dict[str, Any]:
+    return {
+        "opened": list(outcome.opened),
+        "updated": outcome.updated,
+        "withdrawn": list(outcome.plan.withdrawn),
+        "dismissed": [each.id for each in outcome.refusals],
+        "pull_requests": [{"id": name, **content._asdict()} for name, content in bodies.items()],
+    }
+
+
+def _print_changes(outcome: "Outcome") -> None:
+    from prefpolicy.policy.change import describe_removal
+    from prefpolicy.proposals.plan.proposal import PREFIX
+
+    done = outcome.done
+    lines = [f"Dismissed {each.id}: its pull request was closed." for each in outcome.refusals]
+    for name, planned in outcome.opened.items():
+        lines.append(f"{'Opened' if done else 'Would open'} {PREFIX}{name}")
+        lines += [f"  {describe_removal(each)}" for each in planned.removes]
+    lines += [f"{'Updated' if done else 'Would update'} {PREFIX}{name}" for name in outcome.updated]
+    for name, why in outcome.plan.withdrawn.items():
+        lines.append(f"{'Withdrew' if done else 'Would withdraw'} {PREFIX}{name}: {why}")
+    lines = lines or ["No proposal changed." if done else "No proposal would change."]
+    terminal.echo(
+        "\n".join(["", *lines, *(f"{url}  {name}" for name, url in outcome.urls.items())])
+    )

@@ -1,0 +1,69 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from prefpolicy.cli import candidates, terminal
+from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
+from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
+from prefpolicy.cli.options import files_argument, json_option, reading_options
+from prefpolicy.llm.choice import Choice
+
+if TYPE_CHECKING:
+    from prefpolicy.readers.options import ReadOptions
+
+
+@click.command("scan")
+@files_argument
+@candidates.broad_option
+@click.option("--all", "everything", is_flag=True, help="List every candidate, however many.")
+@llm_options(limits=True)
+@reading_options
+@json_option
+@pass_app
+def command(
+    app: App,
+    files: tuple[str, ...],
+    broad: bool,
+    everything: bool,
+    llm: Choice,
+    reading: "ReadOptions",
+    as_json: bool,
+) -> None:
+    """Show every candidate rule and its status. Writes nothing.
+
+    FILE is an export, an agent's transcript, a folder of those, or - for standard input. In a
+    policy repository, stored evidence and earlier decisions count too. A model's answers are
+    cached, so `propose --llm` does not pay for them again.
+
+    \b
+    Examples:
+      prefpolicy scan audit.csv
+      prefpolicy scan --from all
+      prefpolicy scan --from cursor --from claude --everywhere --llm claude
+      prefpolicy scan tickets.xlsx --map sender=From --map ignored=archived
+    """
+    from prefpolicy.actions.scan import scan
+    from prefpolicy.runs.planning import Request
+
+    workspace = app.workspace_if_any()
+    if not workspace and not files and not reading.agents:
+        raise click.UsageError(
+            "Name a file to scan, or - for standard input. `--from all` finds your agents' logs."
+        )
+    model = model_for(app, workspace, llm)
+    request = Request(files=app.sources(files), reading=reading, broad=broad, model=model)
+    with unwinding_on_termination(), terminal.progress() as progress:
+        outcome = scan(workspace, request, terminal.notify, progress)
+    if as_json:
+        terminal.echo_json(candidates.as_json(outcome))
+        tell_of_model(outcome, quietly=True)
+        return
+    candidates.print_counts(outcome)
+    candidates.print_candidates(outcome.candidates, everything=everything)
+    tell_of_model(outcome)
+    if any(each.status == "ready" for each in outcome.candidates):
+        first = "" if workspace else "`prefpolicy init` in a repository, then "
+        same = "input and --llm" if llm.spec and model else "input"
+        terminal.hint(
+            f"{first}`prefpolicy propose` on the same {same} commits each ready rule on a branch."
+        )

@@ -1,0 +1,164 @@
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.options import budget_option, json_option, project_option, topic_option
+from prefpolicy.cli.refresh import TROUBLE, report_cuts, report_trouble, short_path
+from prefpolicy.cli.terminal import echo_json, hint, notify, table
+from prefpolicy.outputs.formats.render import FORMATS
+
+if TYPE_CHECKING:
+    from prefpolicy.git.workspace import Workspace
+    from prefpolicy.outputs.refresh import Synced
+
+EXAMPLES = """\b
+Examples:
+  prefpolicy sync                          refresh every output
+  prefpolicy sync --to AGENTS.md --commit  every rule's commit carries its line in that file
+  prefpolicy sync --commit                 after rewording a rule or its line, mend the other
+  prefpolicy sync --to CLAUDE.local.md     keep a block in that file, on this machine only
+  prefpolicy sync --to .cursor/rules/preferences.mdc --project shop
+  prefpolicy sync --fetch                  deliver what was merged on the remote
+  prefpolicy sync --check                  exit 1 if an output is out of date
+"""
+_FILE = click.Path(dir_okay=False)
+
+
+@click.command("sync", epilog=EXAMPLES)
+@click.option("--to", metavar="PATH", type=_FILE, help="Add an output, or replace its options.")
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS),
+    metavar="FORMAT",
+    help=f"{', '.join(FORMATS)}. [default: by the file's name]",
+)
+@project_option()
+@topic_option
+@budget_option
+@click.option("--remove", metavar="PATH", type=_FILE, help="Stop writing to an output.")
+@click.option("--commit", is_flag=True, help="Add, remove or mend outputs that git tracks.")
+@click.option("--fetch", is_flag=True, help="Fetch the base first. The checkout is not touched.")
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if an output is out of date.")
+@click.option(
+    "--existing", is_flag=True, help="For hooks: be quiet; skip absent and tracked files."
+)
+@json_option
+@pass_app
+def command(
+    app: App,
+    /,
+    to: str | None,
+    remove: str | None,
+    commit: bool,
+    fetch: bool,
+    check: bool,
+    existing: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Refresh the files that agents read, or add one.
+
+    Only prefpolicy's own section of a file is written. If a person has edited that section, only
+    dropped rules leave it until `prefpolicy import FILE` has taken the edits in.
+
+    A committed output is listed in the config, and changes in the same commits as the rules, so
+    everyone gets them with the repository. --commit works on the branch that is checked out.
+    With --remove, it takes the block out of the file.
+    """
+    from prefpolicy.actions import sync
+
+    if not to and (given := [name for name, value in options.items() if value]):
+        raise click.UsageError(f"--{given[0]} describes one output. Name it with --to PATH.")
+    if (remove and check) or (to and existing):
+        raise click.UsageError("--remove cannot go with --check, nor --to with --existing.")
+    if commit and (check or existing):
+        raise click.UsageError("--commit cannot go with --check or --existing.")
+    # A hook outlives the policy that it was installed for.
+    workspace = app.workspace_if_any() if existing else app.workspace()
+    if workspace is None:
+        return
+    if fetch:
+        from prefpolicy.proposals.remote import Remote
+
+        Remote(workspace).fetch_base()
+    if commit:
+        _commit(app, workspace, to, remove, options)
+    elif remove:
+        sync.remove_output(workspace, app.path(remove))
+    if remove:
+        notify(
+            f"{remove} is no longer an output.{'' if commit else ' The file was left as it is.'}"
+        )
+    output = sync.output_at(app.path(to), **options) if to and not commit else None
+    if output and check:
+        results = sync.check_output(workspace, output)
+    else:
+        if output:
+            sync.add_output(workspace, output)
+        typed = not existing and (to or not remove)
+        # After --commit they agree, though perhaps in a commit that the person has yet to make.
+        results = [each for each in sync.committed(workspace) if not (commit and each.detail)]
+        results += sync.refresh(workspace, "all" if typed else "none", check, in_hook=existing)
+        if output:
+            sync.mention_placement(workspace, output)
+
+    if as_json:
+        echo_json({"outputs": list(map(_as_dict, results))})
+    elif not existing:
+        table(("Status", "Output", "Format"), list(map(_as_row, results)))
+    report_cuts([result for result in results if not existing or result.state == "written"])
+    report_trouble(results)
+    _finish(results, check, existing)
+
+
+def _commit(
+    app: App, workspace: "Workspace", to: str | None, remove: str | None, options: dict[str, Any]
+) -> None:
+    from prefpolicy.actions import commit_outputs, sync
+
+    if remove:
+        commit_outputs.uncommit_output(workspace, app.path(remove))
+    if to:
+        commit_outputs.commit_output(workspace, app.path(to), **options)
+        sync.mention_placement(workspace, sync.output_at(app.path(to), "agents"), is_committed=True)
+    elif not remove:
+        commit_outputs.mend_outputs(workspace)
+
+
+def _finish(results: "Sequence[Synced]", check: bool, existing: bool) -> None:
+    states = {result.state for result in results}
+    behind = "stale" in states or (check and not existing and "missing" in states)
+    explained = [result for result in results if result.state == "stale" and result.detail]
+    for result in explained:
+        notify(f"{short_path(result.output.path)} is out of date. {result.detail}")
+    if explained:
+        behind = check or not existing
+    elif behind:
+        hint("`prefpolicy sync` brings them up to date.")
+    if "failed" in states and not existing:
+        hint("mend the file, or stop writing to it with `prefpolicy sync --remove PATH`.")
+    if behind or states.intersection(TROUBLE):
+        raise click.exceptions.Exit(1)
+
+
+def _as_row(result: "Synced") -> tuple[str, str, str]:
+    output = result.output
+    limits = {"project": output.project, "topic": output.topic, "budget": output.budget}
+    parts = [output.format, *(f"{name} {value}" for name, value in limits.items() if value)]
+    return (
+        result.state,
+        short_path(output.path),
+        ", ".join(parts + ["committed"] * result.committed),
+    )
+
+
+def _as_dict(result: "Synced") -> dict[str, Any]:
+    return vars(result.output) | {
+        "path": str(result.output.path),
+        "status": result.state,
+        "detail": result.detail,
+        "committed": result.committed,
+        "cut": [rule.id for rule in result.cut],
+    }

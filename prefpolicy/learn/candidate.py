@@ -1,0 +1,93 @@
+"""What mining takes from the policy's past, and what it gives back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.store.item import Item, count_units
+
+#: Distinct items behind anything inferred. Deliberately not configurable.
+THRESHOLD = 3
+
+PastStatus: TypeAlias = Literal["proposed", "known", "dismissed", "dropped"]
+Status: TypeAlias = Literal["watching", "ready", "held"] | PastStatus
+
+
+@dataclass(frozen=True)
+class PastRule:
+    """A rule that is open, active, dismissed or dropped."""
+
+    rule: Rule
+    status: PastStatus
+    #: When it got that status, as `Event.ts`.
+    since: str = ""
+    reason: str = ""
+    #: An open proposal that no person has edited, so it may still follow its evidence.
+    untouched: bool = False
+
+    @property
+    def rank(self) -> int:
+        """Where several past rules say the same thing, the one with the lowest number counts."""
+        return ("known", "proposed", "dismissed", "dropped").index(self.status)
+
+    def covers(self, project: str) -> bool:
+        """Whether the rule speaks for evidence from `project`, which is empty when unknown."""
+        return not project or self.rule.scope.casefold() in (GLOBAL, project.casefold())
+
+    def speaks_for(self, item: Item) -> bool:
+        """As `covers`, but an agent is given a project's rule only where the project is known."""
+        unreached = self.status == "known" and self.rule.scope != GLOBAL and not item.project
+        return item.id in self.rule.cited or (self.covers(item.project) and not unreached)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    """A possible rule. Miners judge it watching, ready or held; planning settles the rest."""
+
+    #: Planning fills in its `date` and `evidence`.
+    rule: Rule
+    status: Status
+    #: Why it has that status, as a phrase for a table cell.
+    reason: str = ""
+    #: The corrections behind it, oldest first.
+    support: tuple[Item, ...] = ()
+    #: How many items speak against it; None when the evidence cannot tell.
+    exceptions: int | None = None
+    #: A few of those items.
+    exception_examples: tuple[Item, ...] = ()
+    #: The id of an active learned rule that newer corrections contradict.
+    replaces: str = ""
+    #: For an open proposal: why it would not be proposed today, if it would not.
+    doubt: str = ""
+    #: Sentences for the reviewer. Backticks work in them.
+    warnings: tuple[str, ...] = ()
+
+    @cached_property
+    def count(self) -> int:
+        return count_units(self.support)
+
+
+def scope_of(items: Iterable[Item]) -> str:
+    """Evidence from one project gives that scope. What has no project fits any."""
+    projects = {item.project for item in items} - {""}
+    return projects.pop() if len(projects) == 1 else GLOBAL
+
+
+def newer_than(rule: Rule, items: Iterable[Item], moment: str | None = None) -> list[Item]:
+    """The items that came after `rule`. Those that it cites never did, whatever their dates.
+
+    Given a `moment`, such as when the rule was dropped, an item must be dated after that second.
+    Otherwise it may be undated, or from the last day of the rule's evidence or later.
+    """
+    cited = rule.cited
+    uncited = [item for item in items if item.id not in cited]
+    if moment is not None:
+        return [item for item in uncited if item.ts[:19] > moment[:19]]
+    return [item for item in uncited if not item.ts or item.ts >= last_day(rule)]
+
+
+def last_day(rule: Rule) -> str:
+    """The date of the newest correction that `rule` was learned from, or else its own."""
+    return ((rule.evidence and rule.evidence.last) or rule.date).isoformat()

@@ -1,0 +1,123 @@
+"""Rules from what a person keeps saying about one kind of work."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from prefpolicy.learn.candidate import Candidate, PastRule, scope_of
+from prefpolicy.learn.remarks.candidates import judge_groups
+from prefpolicy.learn.remarks.group import Group, Remark
+from prefpolicy.learn.remarks.grouping import find_groups
+from prefpolicy.learn.remarks.lessons import feedback_kind, with_lessons
+from prefpolicy.learn.remarks.praise import mine_praise
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import Rule
+from prefpolicy.store.item import Evidence, Item
+from prefpolicy.text.safe import shorten
+from prefpolicy.words.chat.corrections import is_one_sentence, is_outright, own_words
+from prefpolicy.words.chat.feedback import FeedbackMeaning, advice_for, is_praise
+from prefpolicy.words.chat.substance import is_directive, says_something
+from prefpolicy.words.chat.tidy import tidy
+from prefpolicy.words.meaning import Meaning
+
+
+class _Feedback(NamedTuple):
+    words: str
+    praise: bool
+    outright: bool
+    #: What a common complaint asks for.
+    advice: str
+
+
+def mine_feedback(
+    evidence: Evidence,
+    past_rules: Sequence[PastRule],
+    meaning: Meaning,
+    lessons: Sequence[Group] = (),
+) -> list[Candidate]:
+    """A candidate for each complaint and each praised quality of each kind of work."""
+    kinds: dict[str, list[Item]] = defaultdict(list)
+    for item in evidence.corrected:
+        if item.outcome == "feedback":
+            kinds[fold(item.kind)].append(item)
+    return [
+        candidate
+        for kind, items in kinds.items()
+        for candidate in _mine_kind(
+            kind, items, past_rules, FeedbackMeaning(meaning, kind), lessons
+        )
+    ]
+
+
+def _mine_kind(
+    kind: str,
+    items: list[Item],
+    past_rules: Sequence[PastRule],
+    meaning: Meaning,
+    lessons: Sequence[Group],
+) -> list[Candidate]:
+    praise, complaints = [], []
+    for item in items:
+        said = _read(item.text, item.kind)
+        if said.outright and not item.relayed:
+            complaints.append(Remark(item, said.words, outright=True))
+        elif said.praise:
+            praise.append(item)
+        elif said.advice or says_something(said.words):
+            complaints.append(Remark(item, f"{said.advice}." if said.advice else said.words))
+    relevant = [
+        each for each in past_rules if not each.rule.topics or kind in map(fold, each.rule.topics)
+    ]
+    groups = with_lessons(find_groups(complaints, relevant, meaning), lessons)
+    groups = [each for each in groups if feedback_kind(each) == kind]
+    new_rule = partial(_rule, taken={each.rule.id for each in past_rules})
+    # Praise for what an active rule keeps is no correction, and `report` must not count it as one.
+    active = {each.rule.id for each in past_rules if each.status == "known"}
+    kept = mine_praise(praise, [each.item for each in complaints])
+    return [
+        *judge_groups(groups, relevant, meaning, new_rule, praise),
+        *(each for each in kept if each.rule.id not in active),
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str, kind: str) -> _Feedback:
+    said = own_words(text)
+    words = tidy(said)
+    return _Feedback(
+        words,
+        is_praise(said),
+        is_outright(said, alone=is_one_sentence(text)),
+        advice_for(words, kind),
+    )
+
+
+def _rule(group: Group, taken: Collection[str]) -> Rule:
+    kind = group.items[0].kind
+    return Rule(
+        id=group.new_id(taken, fold(kind)),
+        text=_text(group, f" in {shorten(kind, 40)} tasks" if kind else ""),
+        scope=scope_of(group.items),
+        basis="explicit" if group.is_stated else "feedback",
+        topics=(kind,) if kind else (),
+        worded_by="model" if group.lesson else None,
+    )
+
+
+def _text(group: Group, where: str) -> str:
+    """What to do, with the person's own words as the reason."""
+    advised = next(
+        (said for item in group.items if (said := _read(item.text, item.kind)).advice), None
+    )
+    if group.lesson or group.outright or (not advised and is_directive(group.text)):
+        return group.text
+    if not advised:
+        return f'Act on this feedback{where} — the user said "{_quotable(group.text, 200)}".'
+    advice = shorten(advised.advice, 100)
+    return f'{advice}{where} — the user said "{_quotable(advised.words, 110)}".'
+
+
+def _quotable(words: str, limit: int) -> str:
+    words = shorten(words, limit).rstrip(".")
+    return words[0].lower() + words[1:] if words[1:2].islower() else words

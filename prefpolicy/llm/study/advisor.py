@@ -1,0 +1,160 @@
+"""Ask the user's model to compare rules, or to write test cases for one.
+
+Without an answer, the command goes on as if no model were set. `{}` means no opinion.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, TypeVar
+
+from prefpolicy.llm.cache import Cache, key_of
+from prefpolicy.llm.model import Model
+from prefpolicy.llm.protocol import Answer, NoAnswer, Request
+from prefpolicy.llm.study.request import (
+    NUMBER,
+    TEXT,
+    entries_of,
+    list_of,
+    make_request,
+    object_of,
+    text_of,
+)
+from prefpolicy.policy.conflict import same_scope
+from prefpolicy.policy.rule import Rule
+from prefpolicy.text.safe import plural, shorten
+from prefpolicy.text.secrets import redact
+from prefpolicy.words.meaning import Meaning, Relation
+
+#: How many test cases are asked for.
+CASES = 8
+_COMPARE = """
+RULES are instructions for one AI agent. List the pairs that are the `same`, where either makes \
+the other needless, and those that are `opposite`, where following one means breaking the other. \
+Rules that only share a subject are neither, and nor is a rule with an exception to it.
+"""
+_CASES = f"""
+The first of RULES is an instruction for an AI agent, and QUOTES are what a person said when the \
+agent lacked it. Write {CASES} varied tasks on which an agent without the instruction would likely \
+go against it. Each must be answerable in text with no tools, and must not hint at the instruction.
+"""
+
+#: How many rules one request compares.
+MOST_RULES = 200
+Result = TypeVar("Result")
+
+
+class Adviser:
+    def __init__(self, model: Model, notify: Callable[[str], None]) -> None:
+        self._model, self._notify, self._cache = model, notify, Cache(notify)
+
+    def clashes(self, texts: Sequence[str]) -> dict[frozenset[str], Relation]:
+        """The pairs of rules that agree or contradict each other in other words."""
+        texts = sorted(set(texts))
+        if len(texts) > MOST_RULES:
+            self._notify(f"The model was not asked: it compares at most {MOST_RULES} rules.")
+        if not 2 <= len(texts) <= MOST_RULES:
+            return {}
+        request, what = _compare_request(texts), plural(len(texts), "rule")
+        pairs = self._ask(request, what, lambda answer: list(_read_pairs(answer, texts)))
+        return {both: Relation(kind, 1.0) for both, kind in pairs}
+
+    def advising(self, meaning: Meaning) -> Meaning:
+        return _Advised(meaning, self)
+
+    def warnings_on(self, rule: Rule, active: Sequence[Rule]) -> list[str]:
+        """What a person who has just stated `rule` should know of the others in its scope."""
+        others = [each for each in active if same_scope(rule, each) and each.text != rule.text]
+        clashes = self.clashes([rule.sentence, *(each.sentence for each in others)])
+        verbs = {"similar": "says the same as", "contradiction": "contradicts"}
+        return [
+            f'Warning: the model finds that this {verbs[found.kind]} "{each.sentence}" '
+            f"To drop that: prefpolicy forget {each.id}"
+            for each in others
+            if (found := clashes.get(frozenset((rule.sentence, each.sentence))))
+        ]
+
+    def tasks_for(self, rule: str, quotes: Sequence[str]) -> list[str]:
+        """Prompts on which an agent would show whether it follows the rule."""
+        what = f"a rule and {plural(min(len(quotes), CASES), 'quote')}"
+        return self._ask(_cases_request(rule, quotes), what, _read_prompts)
+
+    def answer_to(self, request: Request, what: str) -> Answer | None:
+        return next(iter(self._ask(request, what, lambda answer: [answer])), None)
+
+    def _ask(
+        self, request: Request, what: str, read: Callable[[Answer], list[Result]]
+    ) -> list[Result]:
+        key, recipient = key_of(request["prompt"]), self._model.choice.recipient
+        for answer in self._cache.get([key]).values():
+            return read(answer)
+        self._notify(f"Sending {what} to {recipient}.")
+        try:
+            while True:
+                try:
+                    result = read(answer := self._model.ask(request))
+                except NoAnswer as failure:
+                    self._model.failed(failure)
+                    continue
+                self._model.succeeded()
+                self._cache.put({key: answer} if answer else {})
+                return result
+        except NoAnswer as failure:
+            self._notify(f"Going on without the model, which {str(failure).rstrip('.')}.")
+            return []
+
+
+class _Advised:
+    """A `Meaning` that adds the pairs which the model finds to its own."""
+
+    def __init__(self, meaning: Meaning, adviser: Adviser) -> None:
+        self._meaning, self._adviser = meaning, adviser
+
+    def group(self, texts: Sequence[str]) -> list[list[int]]:
+        return self._meaning.group(texts)
+
+    def relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
+        clashes = self._adviser.clashes([*texts, *others])
+        return [
+            [
+                own if own.kind == "duplicate" else clashes.get(frozenset((text, other)), own)
+                for other, own in zip(others, row, strict=True)
+            ]
+            for text, row in zip(texts, self._meaning.relate(texts, others), strict=True)
+        ]
+
+
+def _compare_request(texts: Sequence[str]) -> Request:
+    relation = {"type": "string", "enum": ["same", "opposite"]}
+    return make_request(
+        "compare",
+        _COMPARE,
+        '{"pairs": [{"a": 1, "b": 2, "relation": "opposite"}]}',
+        object_of(pairs=list_of(object_of(a=NUMBER, b=NUMBER, relation=relation))),
+        rules=[{"n": n, "text": redact(text)} for n, text in enumerate(texts, 1)],
+    )
+
+
+def _read_pairs(
+    answer: Answer, texts: Sequence[str]
+) -> Iterator[tuple[frozenset[str], Literal["similar", "contradiction"]]]:
+    """The model may be wrong, so "same" gives `similar`, which warns, and never `duplicate`."""
+    numbered = {str(n): text for n, text in enumerate(texts, 1)}
+    for pair in entries_of(answer, "pairs") if answer else ():
+        both = frozenset(numbered.get(str(pair.get(side)), "") for side in "ab")
+        if len(both - {""}) == 2 and pair.get("relation") in ("same", "opposite"):
+            yield both, "similar" if pair["relation"] == "same" else "contradiction"
+
+
+def _cases_request(rule: str, quotes: Sequence[str]) -> Request:
+    return make_request(
+        "cases",
+        _CASES,
+        '{"cases": [{"prompt": "..."}]}',
+        object_of(cases=list_of(object_of(prompt=TEXT))),
+        rules=[{"text": rule}],
+        quotes=[{"text": shorten(quote, 300)} for quote in quotes[-CASES:]],
+    )
+
+
+def _read_prompts(answer: Answer) -> list[str]:
+    prompts = (text_of(each, "prompt") for each in (entries_of(answer, "cases") if answer else ()))
+    return list(dict.fromkeys(filter(None, prompts)))[:CASES]

@@ -1,0 +1,210 @@
+"""The `confirm` task: a strict look at each lesson with enough evidence, and its final text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from prefpolicy.learn.remarks.group import Group, Remark
+from prefpolicy.llm.protocol import Answer, Request, Unusable, quote
+from prefpolicy.llm.study import request
+from prefpolicy.llm.study.collect import context_of, with_conversations
+from prefpolicy.llm.study.known import MOST_WRITTEN, Known, most_relevant
+from prefpolicy.llm.study.request import NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
+from prefpolicy.llm.study.rule_text import fault_in, refusal_of
+from prefpolicy.store.item import Item, count_units, message_id
+from prefpolicy.store.lessons import Judgment
+from prefpolicy.text.safe import shorten
+
+#: How many of a lesson's messages are shown.
+LEAST_SHOWN, MOST_SHOWN = 5, 20
+#: The model must put the chance that the person accepts a lesson at this percentage or more.
+EVEN_CHANCE = 50
+_WIDTH, _CONTEXT = 600, 120
+
+_INSTRUCTIONS = """
+A first reading of what people said to an AI agent found the LESSONS below. Each has some of its \
+evidence: a `quote`, the `text` around it and the `context` that it answered. Those that you keep \
+are proposed to the person as permanent lines in the agent's instructions. They want few \
+proposals, and right ones.
+
+First weigh each piece of evidence. It counts if someone who read that message alone would name \
+this wish, because the person states it, asks whether it was met, objects to work that goes \
+against it, or asks for a routine step that the agent could have taken unasked. It is `unrelated` \
+if it reports a bug or says what the one thing in hand should do, and merely fits the lesson in \
+hindsight.
+
+Then keep each lesson that has evidence that counts in three conversations, however briefly or \
+politely it was put. Less is enough only if the person words it as a standing rule for all future \
+work. But drop a lesson:
+- that says how one of the product's features should behave;
+- whose evidence only starts a task or gives the go-ahead for the next step;
+- that amounts to "make no mistakes": be thorough, check your facts, find the real cause, make \
+sure that it works, follow instructions. Every agent tries that already, and any failure fits it. \
+Keep such a lesson only if the person keeps asking for one particular act.
+
+For each lesson that you keep:
+- `text` is its final wording: one imperative sentence in the person's language, of at most 200 \
+characters, clear to an agent that sees nothing else. Keep any condition that the evidence has, \
+and claim no more than it shows. Name no address, URL, path or command that the evidence does \
+not.
+- `unrelated` lists the `n` of each piece of evidence that does not count.
+- `chance`, from 0 to 100, is how likely this person is to say "yes, that is something I keep \
+having to tell it" and add it for good. From 50 on it is proposed. Give 50 or more where they \
+plainly ask for one and the same thing each time. Give less where only a wide wording holds the \
+evidence together. With fewer than three conversations, give 50 or more only if they would be \
+surprised to have to say it again on another task.
+- `same_as` is null, unless this is the same theme as one of KNOWN, or as another of LESSONS that \
+you keep: the same wish in other words, or about another file, tool or reviewer. Then it is that \
+one's id, which takes this one's evidence. No two proposals should make one point.
+- `contradicts` is the id of one of KNOWN or LESSONS that says the opposite, or null.
+"""
+_SHAPE = (
+    '{"keep": [{"id": "...", "text": "...", "unrelated": [], "chance": "<a number>", '
+    '"same_as": null, "contradicts": null}]}'
+)
+_SCHEMA = object_of(
+    keep=list_of(
+        object_of(
+            id=TEXT,
+            text=TEXT,
+            unrelated=list_of(NUMBER),
+            chance=NUMBER,
+            same_as=TEXT_OR_NULL,
+            contradicts=TEXT_OR_NULL,
+        )
+    )
+)
+
+
+Entry: TypeAlias = Mapping[str, Any]
+
+
+class Confirmed(NamedTuple):
+    judgments: list[Judgment]
+    faults: list[str]
+
+
+class Case(NamedTuple):
+    """A lesson as it is shown to the model."""
+
+    id: str
+    group: Group
+    #: The evidence that the model sees.
+    shown: Sequence[Item]
+    #: How many characters of each it sees.
+    width: int
+
+    def unrelated(self, entry: Entry) -> list[Item]:
+        given = entry.get("unrelated") or []
+        listed = given if isinstance(given, list) else [given]
+        numbers = [self._number(each, "unrelated", len(self.shown)) for each in listed]
+        return [item for n, item in enumerate(self.shown, 1) if n in numbers]
+
+    def is_likely(self, entry: Entry) -> bool:
+        """A model that gives no `chance` has no opinion on it."""
+        if entry.get("chance") is None:
+            return True
+        chance = self._number(entry["chance"], "chance", 100)
+        return (chance * 100 if chance < 1 else chance) >= EVEN_CHANCE
+
+    def _number(self, given: object, field: str, most: int) -> float:
+        """Models also write a number as text, such as "5" or "80%"."""
+        found = re.fullmatch(r"\s*([0-9]+(?:\.[0-9]+)?)\s*%?\s*", str(given))
+        if not found or float(found[1]) > most:
+            raise Unusable(
+                f"gave {quote(request.as_line(given))} for `{field}` of the lesson {self.id}, "
+                f"which takes numbers up to {most}"
+            )
+        return float(found[1])
+
+    def related(self, entry: Entry) -> list[Remark]:
+        unrelated = self.unrelated(entry)
+        return [each for each in self.group.remarks if each.item not in unrelated]
+
+    def as_entry(self) -> Entry:
+        evidence = [
+            {
+                "n": n,
+                "conversation": conversation,
+                "context": shorten(context_of(item)[-_CONTEXT:], _CONTEXT),
+                "quote": shorten(item.text, self.width),
+                "text": shorten(item.excerpt or item.text, self.width),
+            }
+            for n, (item, conversation) in enumerate(with_conversations(self.shown), 1)
+        ]
+        return {"id": self.id, "text": self.group.text, "evidence": evidence}
+
+
+def cases_of(due: Sequence[Group], room: int) -> list[Case]:
+    """A model with little `room`, in characters, is shown less of each lesson."""
+    most = max(LEAST_SHOWN, min(MOST_SHOWN, room // _WIDTH))
+    width = min(_WIDTH, room // LEAST_SHOWN)
+    return [Case(each.lesson.id, each, _sample(each, most), width) for each in due if each.lesson]
+
+
+def _sample(group: Group, most: int) -> list[Item]:
+    """The newest message of each conversation comes first, as the model counts conversations."""
+    newest = {item.unit or item.id: item.id for item in group.items}.values()
+    chosen = sorted(group.items, key=lambda item: item.id in newest)[-most:]
+    return [item for item in group.items if item in chosen]
+
+
+def next_batch(cases: Sequence[Case], room: int) -> list[Case]:
+    return request.first_that_fit(cases, lambda case: len(request.as_line(case.as_entry())), room)
+
+
+def confirm_request(batch: Sequence[Case], known: Mapping[str, Known], room: int) -> Request:
+    """`room` is for the known lessons, in characters."""
+    settled = [each for each in known.values() if each.is_settled]
+    texts = [case.group.text for case in batch]
+    return request.make_request(
+        "confirm",
+        _INSTRUCTIONS,
+        _SHAPE,
+        _SCHEMA,
+        known=most_relevant(settled, texts, room, MOST_WRITTEN + 3 * len(batch)),
+        lessons=[case.as_entry() for case in batch],
+    )
+
+
+def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Known]) -> Confirmed:
+    """A judgment on every lesson of the batch. One that the answer leaves out is refused."""
+    entries = {request.text_of(each, "id"): each for each in request.entries_of(answer, "keep")}
+    kept = [(case, entries[case.id]) for case in batch if case.id in entries]
+    if entries and not kept:
+        raise Unusable("kept only lessons that the request does not have")
+    names = {*(case.id for case in batch), *(name for name in known if known[name].is_settled)}
+    refused = [case for case in batch if case.id not in entries]
+    found = Confirmed(
+        [Judgment(case.id, case.group.text, False, case.group.count) for case in refused],
+        [],
+    )
+    for case, entry in kept:
+        same_as, contradicts = (
+            name if (name := request.text_of(entry, field)) in names - {case.id} else ""
+            for field in ("same_as", "contradicts")
+        )
+        family = [one for one in kept if case.id in (one[0].id, one[1].get("same_as"))]
+        said = [item.excerpt or item.text for each, _ in family for item in each.group.items]
+        text = case.group.text if same_as else request.text_of(entry, "text") or case.group.text
+        if not same_as and (fault := fault_in(text, said)):
+            found.faults.append(str(refusal_of(text, fault)))
+            text = case.group.text
+        found.judgments.append(
+            Judgment(
+                case.id,
+                text,
+                confirmed=not same_as and not fault_in(text, said) and _holds(family),
+                judged_at=count_units(each.item for each in case.related(entry)),
+                same_as=same_as,
+                contradicts=contradicts,
+                unrelated=list(map(message_id, case.unrelated(entry))),
+            )
+        )
+    return found
+
+
+def _holds(family: Sequence[tuple[Case, Entry]]) -> bool:
+    """Whether enough speaks for a lesson, together with those that were merged into it."""
+    rest = Group(tuple(remark for case, entry in family for remark in case.related(entry)))
+    return any(case.is_likely(entry) for case, entry in family) and rest.is_enough

@@ -1,0 +1,70 @@
+"""The lessons and rules that a request lists, so that the model recognises them in other words."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from prefpolicy.learn.candidate import THRESHOLD, PastRule
+from prefpolicy.learn.remarks.group import Group
+from prefpolicy.proposals.plan.written import Written
+from prefpolicy.text.secrets import find_secrets
+from prefpolicy.words.orders import may_be_order
+from prefpolicy.words.tokens import stems_of
+
+#: How many hand-written instructions a request lists, unless it asks for more.
+MOST_WRITTEN = 20
+#: What an entry takes in a request beside its id and its text.
+_OVERHEAD = 40
+
+
+class Known(NamedTuple):
+    id: str
+    text: str
+    #: A past rule or a confirmed lesson.
+    is_settled: bool
+    #: How many units support it.
+    units: int = THRESHOLD
+    #: A sentence from an instruction file.
+    is_written: bool = False
+
+
+def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, Known]:
+    """By id. Rules with a secret are left out, and those about senders, which no remark repeats."""
+    known = {
+        each.lesson.id: Known(each.lesson.id, each.text, each.lesson.confirmed, each.count)
+        for each in lessons
+        if each.lesson and not each.past_rule
+    }
+    for each in past:
+        rule, is_written = each.rule, isinstance(each, Written)
+        if rule.action in (None, "reject", "edit") and (not is_written or may_be_order(rule.text)):
+            known[rule.id] = Known(rule.id, rule.sentence, True, is_written=is_written)
+    return {name: each for name, each in known.items() if not find_secrets(each.text)}
+
+
+def most_relevant(
+    known: Sequence[Known], texts: Sequence[str], room: int, most_written: int = MOST_WRITTEN
+) -> list[dict[str, object]]:
+    """What fits in `room` characters: the best supported, and those most like one of `texts`."""
+    users = defaultdict(list)
+    for number, text in enumerate(texts):
+        for stem in stems_of(text):
+            users[stem].append(number)
+
+    def likeness(each: Known) -> float:
+        stems = stems_of(each.text)
+        shared = Counter(number for stem in stems for number in users[stem])
+        return max(shared.values(), default=0) / (len(stems) + 1)
+
+    written = sorted(each for each in known if each.is_written)
+    if len(written) > most_written:
+        written = sorted(filter(likeness, written), key=likeness, reverse=True)[:most_written]
+    listed = sorted([*written, *(each for each in known if not each.is_written)])
+    listed.sort(key=lambda each: likeness(each) + 0.2 * min(each.units, THRESHOLD), reverse=True)
+    chosen: list[dict[str, object]] = []
+    for each in listed:
+        room -= len(each.id) + len(each.text) + _OVERHEAD
+        if room >= 0:
+            fixed = {"fixed": True} if each.is_settled else {}
+            chosen.append({"id": each.id, "text": each.text, **fixed})
+    return chosen

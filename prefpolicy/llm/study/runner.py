@@ -1,0 +1,154 @@
+"""Take a study through its steps with the user's model, within one run's limits."""
+
+from collections import Counter, deque
+from collections.abc import Callable
+
+from prefpolicy.llm.model import Model
+from prefpolicy.llm.protocol import Busy, NoAnswer, TimedOut, TooLarge, Unusable
+from prefpolicy.llm.study import collect
+from prefpolicy.llm.study.steps import Step, Study
+from prefpolicy.proposals.plan.outcome import Studied
+from prefpolicy.readers.ingest import Progress
+from prefpolicy.store.item import Item
+from prefpolicy.text.safe import plural
+
+#: A request is not made smaller than this many characters of messages.
+SMALLEST = 2000
+
+
+def run_study(
+    study: Study,
+    model: Model,
+    notify: Callable[[str], None],
+    progress: Progress | None = None,
+    *,
+    dry_run: bool = False,
+    may_quote: bool = True,
+) -> Studied:
+    """If the model fails, the study ends without an error. What was read so far is kept.
+
+    Unless it `may_quote`, no notice has words from the model's answers.
+    """
+    return _Run(study, model, notify, progress, may_quote).run(dry_run)
+
+
+def count_requests(characters: int, size: int) -> int:
+    """About how many it takes to read so many characters of messages, and confirm the lessons."""
+    return characters // size + 2
+
+
+class _Run:
+    def __init__(
+        self,
+        study: Study,
+        model: Model,
+        notify: Callable[[str], None],
+        progress: Progress | None,
+        may_quote: bool,
+    ) -> None:
+        self._study, self._model, self._notify, self._progress = study, model, notify, progress
+        self._may_quote = may_quote
+        self._size = model.choice.batch
+        self._read = self._requests = 0
+        self._faults = Counter[str]()
+
+    def run(self, dry_run: bool) -> Studied:
+        unread, choice = self._study.unread(), self._model.choice
+        queue = unread[: choice.limit]
+        if self._study.from_cache:
+            self._notify(
+                f"Using a model's earlier answers on {plural(self._study.from_cache, 'message')}. "
+                "`prefpolicy erase --lessons` forgets them."
+            )
+        failure: NoAnswer | None = None
+        if queue:
+            characters = sum(map(collect.size_of, queue))
+            self._notify(
+                f"{'Would send' if dry_run else 'Sending'} {plural(len(queue), 'message')} to "
+                f"{choice.recipient}: {characters:,} characters in about "
+                f"{count_requests(characters, self._size)} requests."
+            )
+        if waiting := len(unread) - len(queue):
+            self._notify(
+                f"Left for a later run: {plural(waiting, 'older message')}. "
+                f"A run sends at most {choice.limit:,} (--llm-limit)."
+            )
+        if dry_run and queue:
+            return Studied(left=len(unread))
+        try:
+            try:
+                self._collect(queue)
+            except NoAnswer as last:
+                if not self._read:
+                    raise
+                failure = last  # What it did read may still make rules.
+            self._confirm(dry_run)
+        except NoAnswer as last:
+            failure = last
+        for fault, count in self._faults.most_common(3):
+            what = fault if self._may_quote else "a quote or a wording that failed its check"
+            self._notify(f"Left out of the model's answers, {plural(count, 'time')}: {what}.")
+        error = f"The model, {choice.recipient}, {self._described(failure)}." if failure else ""
+        is_down = bool(failure) and not isinstance(failure, Unusable)
+        return Studied(self._read, len(unread) - self._read, self._requests, error, is_down)
+
+    def _described(self, failure: NoAnswer) -> str:
+        if isinstance(failure, Unusable) and not self._may_quote:
+            return "gave an answer that could not be used"
+        return str(failure).rstrip(".")
+
+    def _collect(self, queue: list[Item]) -> None:
+        total, parts = len(queue), deque([queue] if queue else [])
+        if queue:
+            self._show(0, total)
+        while parts:
+            part = parts.popleft()
+            batch = collect.next_batch(part, self._size)
+            step = self._study.collecting(batch, self._size)
+            failure = self._attempt(step, sum(map(collect.size_of, batch)))
+            if isinstance(failure, TooLarge | TimedOut | Busy):
+                parts.appendleft(part)
+                continue
+            count, half = len(batch), len(batch) // 2
+            parts.extendleft(filter(None, [part[count:]]))
+            if failure:
+                # One message that trips the model up must not keep the others from being read.
+                parts.extend(filter(None, [part[half:count], part[:half]]))
+            else:
+                again = self._study.to_read_again(part[:count])
+                parts.extend(filter(None, [again]))
+                self._read += count - len(again)
+                self._show(self._read, total)
+
+    def _show(self, read: int, total: int) -> None:
+        if self._progress:
+            self._progress(f"Reading {plural(total, 'message')}", read, total)
+        elif read:
+            self._notify(f"The model has read {read:,} of {plural(total, 'message')}.")
+
+    def _confirm(self, dry_run: bool) -> None:
+        while step := self._study.next_confirming(self._size):
+            self._notify(
+                f"{'Would ask' if dry_run else 'Asking'} {self._model.choice.recipient} to confirm "
+                f"{plural(len(step.subjects), 'lesson')}."
+            )
+            if dry_run:
+                return
+            self._attempt(step, len(str(step.request["lessons"])))
+
+    def _attempt(self, step: Step, size: int) -> NoAnswer | None:
+        """The failure, if the step is to be tried again. `size` is that of its subjects."""
+        self._requests += 1
+        try:
+            self._faults.update(step.take(self._model.ask(step.request)))
+        except NoAnswer as failure:
+            can_shrink = self._size > SMALLEST
+            # An overflow is not counted as a failed attempt while the request can still shrink.
+            if not (can_shrink and isinstance(failure, TooLarge)):
+                self._model.failed(failure)
+            if can_shrink and isinstance(failure, TooLarge | TimedOut):
+                self._size = max(SMALLEST, min(size, self._size) // 2)
+            self._notify(f"The model {self._described(failure)}. Trying again.")
+            return failure
+        self._model.succeeded()
+        return None

@@ -1,0 +1,113 @@
+"""The steps of a study: make the next request, and store the valid part of its answer."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from prefpolicy.learn.candidate import PastRule
+from prefpolicy.learn.remarks.group import Group
+from prefpolicy.learn.remarks.lessons import is_due, lesson_groups
+from prefpolicy.llm.cache import Cache, key_of
+from prefpolicy.llm.protocol import Answer, Request, Unusable
+from prefpolicy.llm.study import collect, confirm
+from prefpolicy.llm.study.known import all_known
+from prefpolicy.store.item import Item, message_id
+from prefpolicy.store.lessons import Quote
+from prefpolicy.store.study_log import StudyLog
+
+#: A request's known lessons get a third of the room that its messages have.
+_KNOWN_SHARE = 3
+
+
+class Step(NamedTuple):
+    request: Request
+    #: The ids of the messages or the lessons that it is about.
+    subjects: list[str]
+    #: Stores the valid part of an answer, and returns the faults of the rest. Raises `Unusable`.
+    take: Callable[[Answer], list[str]]
+
+
+class Study:
+    """Each answer is stored at once, in the store and in the cache, so a kill loses one at most."""
+
+    def __init__(self, log: StudyLog, past: Sequence[PastRule], cache: Cache) -> None:
+        self._log, self._past, self._cache = log, past, cache
+        #: For how many messages `unread` has found the answer in the cache.
+        self.from_cache = 0
+
+    def unread(self) -> list[Item]:
+        """The messages that no model has read, newest first. Cached answers are stored first."""
+        waiting = {_key(item): item for item in self._log.unread()}
+        cached = self._cache.get(waiting)
+        read = [(waiting.pop(key), [Quote(*one) for one in found]) for key, found in cached.items()]
+        keys = (_unrelated_key(one.lesson, message_id(i)) for i, found in read for one in found)
+        refused = self._cache.get(keys)
+        self._log.add_quotes(
+            (i, [one for one in found if _unrelated_key(one.lesson, message_id(i)) not in refused])
+            for i, found in read
+        )
+        self.from_cache += len(read)
+        return list(waiting.values())
+
+    def to_read_again(self, batch: Sequence[Item]) -> list[Item]:
+        """Those of an answered batch that are still unread, because a wording was refused."""
+        refusals = self._log.refusals()
+        return [item for item in batch if message_id(item) in refusals]
+
+    def due(self, size: int) -> list[confirm.Case]:
+        """The lessons that wait to be confirmed, the best supported first."""
+        groups = sorted(filter(is_due, self._groups()), key=lambda each: -each.count)
+        return confirm.cases_of(groups, size)
+
+    def collecting(self, batch: Sequence[Item], size: int) -> Step:
+        known, earlier = all_known(self._past, self._groups()), self._log.refusals()
+
+        def take(answer: Answer) -> list[str]:
+            quotes, faults, refusals = collect.read_collected(answer, batch, known)
+            # The messages of a refused wording stay unread, once, so that it is asked for again.
+            again = {name: each for name, each in refusals.items() if name not in earlier}
+            self._log.add_refusals(again)
+            if faults and not any(quotes) and (again or not refusals):
+                raise Unusable(f"gave nothing that could be used: {faults[0]}")
+            pairs = zip(batch, quotes, strict=True)
+            read = [(item, found) for item, found in pairs if message_id(item) not in again]
+            self._cache.put({_key(item): found for item, found in read})
+            self._log.add_quotes(read)
+            return faults
+
+        request = collect.collect_request(batch, known, size // _KNOWN_SHARE, earlier)
+        return Step(request, list(map(message_id, batch)), take)
+
+    def confirming(self, batch: Sequence[confirm.Case], size: int) -> Step:
+        known = all_known(self._past, self._groups())
+        request = confirm.confirm_request(batch, known, size // _KNOWN_SHARE)
+
+        def take(answer: Answer) -> list[str]:
+            judgments, faults = confirm.read_confirmed(answer, batch, known)
+            refused = (_unrelated_key(one.id, name) for one in judgments for name in one.unrelated)
+            self._cache.put({key_of(request["prompt"]): answer, **dict.fromkeys(refused, True)})
+            named = (known[each.same_as] for each in judgments if each.same_as in known)
+            self._log.judge(judgments, {each.id: each.text for each in named})
+            return faults
+
+        return Step(request, [case.id for case in batch], take)
+
+    def next_confirming(self, size: int) -> Step | None:
+        """The next `confirm` request. Those whose answer is in the cache are taken on the way."""
+        while batch := confirm.next_batch(self.due(size), size):
+            step = self.confirming(batch, size)
+            cached = self._cache.get([key_of(step.request["prompt"])])
+            if not cached:
+                return step
+            step.take(*cached.values())
+        return None
+
+    def _groups(self) -> list[Group]:
+        return lesson_groups(self._log.lessons(), self._past)
+
+
+def _key(item: Item) -> str:
+    return key_of(message_id(item), item.text)
+
+
+def _unrelated_key(lesson: str, message: str) -> str:
+    return key_of("unrelated", lesson, message)

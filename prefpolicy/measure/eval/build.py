@@ -1,0 +1,145 @@
+"""Cases from what people did: a rule's corrections, its exceptions, and items that lie near it."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from rapidfuzz import fuzz, process, utils
+
+from prefpolicy.learn.candidate import PastRule
+from prefpolicy.measure.eval.case import Case
+from prefpolicy.measure.eval.replay import as_case, choices_for
+from prefpolicy.measure.eval.trial import Trial
+from prefpolicy.measure.report.ledger import Ledger, open_ledgers
+from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.plan.survey import survey
+from prefpolicy.readers.tables.hermes import AGENT as HERMES
+from prefpolicy.store.item import UNCORRECTED, Evidence, Item
+from prefpolicy.words.meaning import Meaning
+
+#: The most cases for one rule, by role. Evidence and exceptions keep their ratio.
+MOST_EVIDENCE, MOST_NEAR, MOST_EVICTED = 20, 5, 5
+#: Near items are those most like this many of the rule's newest corrections.
+_COMPARED_WITH = 3
+
+
+def build_cases(
+    trial: Trial, evidence: Evidence, dropped: Sequence[Rule], meaning: Meaning
+) -> dict[str, list[Case]]:
+    """The cases for each rule that the trial adds or removes. `dropped` were active once."""
+    items = [*evidence.corrected, *evidence.uncorrected]
+    superseded = [rule for rule in trial.removed if rule.id not in trial.evicting]
+    cases = {}
+    for ledger in _ledgers(trial.after.rules, trial.added, items, evidence, meaning):
+        cases[ledger.rule.id] = _for_added(ledger, items, [*superseded, *dropped])
+    for ledger in _ledgers(trial.before.rules, trial.removed, items, evidence, meaning):
+        rule = ledger.rule
+        if rule.id in trial.evicting:
+            cases[rule.id] = _newest(ledger.corrections, "evicted", ledger)[:MOST_EVICTED]
+        else:
+            # What speaks against a rule is the evidence for taking it away.
+            against = (item for item in ledger.against if choices_for(item))
+            cases[rule.id] = _newest(against, "evidence", ledger, rule.action)[:MOST_EVIDENCE]
+    return cases
+
+
+def distinct(cases: Iterable[Case]) -> Iterator[Case]:
+    asked: set[str] = set()
+    for case in cases:
+        if case.question not in asked:
+            asked.add(case.question)
+            yield case
+
+
+def _ledgers(
+    policy: Sequence[Rule],
+    rules: Sequence[Rule],
+    items: Sequence[Item],
+    evidence: Evidence,
+    meaning: Meaning,
+) -> Iterator[Ledger]:
+    """The ledgers of `rules`, as they would be if `policy` were active."""
+    if not rules:
+        return
+    active = [PastRule(rule, "known") for rule in policy]
+    for ledger in open_ledgers(items, active, survey(evidence, active, meaning), meaning):
+        if ledger.rule in rules:
+            missed = ledger.rule.cited - {i.id for i in (*ledger.corrections, *ledger.against)}
+            ledger.corrections += [item for item in evidence.corrected if item.id in missed]
+            yield ledger
+
+
+def _for_added(ledger: Ledger, items: Sequence[Item], former: Sequence[Rule]) -> list[Case]:
+    rule = ledger.rule
+    acted_on = [item for item in ledger.corrections if choices_for(item)]
+    action = rule.action or (acted_on[0].outcome if acted_on else None)
+    against = (i for i in ledger.against if choices_for(i) and not _is_outdated(i, rule, former))
+    support = _newest(ledger.corrections, "evidence", ledger)
+    exceptions = _newest(against, "exception", ledger, action)
+    share = max(len(support), len(exceptions), MOST_EVIDENCE)
+    nearest, hermes = _nearest(ledger, acted_on, items), _is_for_hermes(ledger)
+    near = (as_case(item, "near", rule, action, hermes=hermes) for item in nearest)
+    return [
+        *support[: math.ceil(len(support) * MOST_EVIDENCE / share)],
+        *exceptions[: math.ceil(len(exceptions) * MOST_EVIDENCE / share)],
+        *islice(distinct(filter(None, near)), MOST_NEAR),
+    ]
+
+
+def _is_for_hermes(ledger: Ledger) -> bool:
+    return any(item.agent == HERMES for item in (*ledger.corrections, *ledger.against))
+
+
+def _is_outdated(item: Item, rule: Rule, former: Sequence[Rule]) -> bool:
+    """What came before a change of mind, or lay behind a replaced rule, is no longer wanted."""
+    record = rule.evidence
+    # Mining counts no exception from before a change of mind.
+    if record and record.first and not record.exceptions and "" < item.ts < str(record.first):
+        return True
+    return item.ts[:10] <= str(rule.date) and any(
+        old.action == item.outcome and old.match.applies_to(item) for old in former
+    )
+
+
+def _newest(
+    items: Iterable[Item], role: str, ledger: Ledger, action: str | None = None
+) -> list[Case]:
+    """One case for each bulk action or conversation, since its items are not independent."""
+    by_unit: dict[str, Case] = {}
+    rule, hermes = ledger.rule, _is_for_hermes(ledger)
+    for item in sorted(items, key=lambda item: item.ts)[::-1]:
+        unit = item.unit or item.id
+        if unit not in by_unit and (case := as_case(item, role, rule, action, hermes=hermes)):
+            by_unit[unit] = case
+    return list(distinct(by_unit.values()))
+
+
+def _nearest(ledger: Ledger, acted_on: Sequence[Item], items: Sequence[Item]) -> list[Item]:
+    """Items that the rule is not about, most like its corrections first, and varied."""
+    if not acted_on:
+        return []
+    own = {item.id for item in (*ledger.corrections, *ledger.against)}
+    own |= {item.id for item in ledger.others if item.outcome != "kept" or not item.person}
+    pool = [
+        item
+        for item in items
+        if item.id not in own
+        and choices_for(item) == choices_for(acted_on[0])
+        and (item.outcome in UNCORRECTED or item.outcome != acted_on[0].outcome)
+        and ledger.past_rule.covers(item.project)
+    ]
+    if not pool:
+        return []
+    recent, texts = list(map(_as_text, acted_on[-_COMPARED_WITH:])), list(map(_as_text, pool))
+    scores = process.cdist(recent, texts, scorer=fuzz.ratio, processor=utils.default_process)
+    likeness = dict(zip((item.id for item in pool), scores.max(axis=0).tolist(), strict=True))
+    # Kept items first: a person confirmed them, so a changed answer is clearly a regression.
+    pool.sort(key=lambda item: (item.outcome != "kept", -likeness[item.id], item.id))
+    first_of_sender = {item.sender: item.id for item in reversed(pool)}
+    return sorted(pool, key=lambda item: first_of_sender[item.sender] != item.id)
+
+
+def _as_text(item: Item) -> str:
+    arguments = json.dumps(item.before, sort_keys=True) if isinstance(item.before, dict) else ""
+    return f"{item.sender} {item.tool} {item.subject} {arguments}"[:300]

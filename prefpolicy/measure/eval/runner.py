@@ -1,0 +1,124 @@
+"""Run an agent on each case, without a change to the policy and with it."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+
+from prefpolicy.errors import InputError
+from prefpolicy.llm.programs import Program
+from prefpolicy.llm.protocol import NoAnswer
+from prefpolicy.measure.eval import protocol
+from prefpolicy.measure.eval.case import Case
+from prefpolicy.measure.eval.result import Pair, Result, Run
+from prefpolicy.measure.eval.trial import Trial
+from prefpolicy.readers.ingest import Progress
+from prefpolicy.text.safe import plural
+
+#: An agent that fails this often before it has once answered is not asked again.
+PATIENCE = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    agent: Program
+    judge: Program | None
+    format: str
+    repeats: int
+    jobs: int
+
+
+def is_noticeable(trial: Trial, format: str) -> bool:
+    """Whether any agent would read something else after the change."""
+    return any(len(set(trial.texts(project, format))) == 2 for project in trial.projects)
+
+
+def evaluate(
+    trial: Trial,
+    cases: Sequence[Case],
+    setup: Setup,
+    notify: Callable[[str], None],
+    progress: Progress | None = None,
+) -> Result:
+    texts = {name: trial.texts(name, setup.format) for name in {case.project for case in cases}}
+    cases = _reached(cases, texts, notify)
+    if not setup.judge:
+        cases = _needing_no_judge(cases, notify)
+    # The sides alternate, so that an agent which drifts over time favours neither.
+    asked = [
+        (case, policy)
+        for case in cases
+        for _ in range(setup.repeats)
+        for policy in texts[case.project]
+    ]
+    runs = _Runner(setup).run_all(asked, progress or (lambda *_: None))
+    step = 2 * setup.repeats
+    own = (runs[start : start + step] for start in range(0, len(runs), step))
+    pairs = [Pair(case, each[::2], each[1::2]) for case, each in zip(cases, own, strict=True)]
+    return Result(trial, pairs)
+
+
+def _reached(
+    cases: Sequence[Case], texts: Mapping[str, tuple[str, str]], notify: Callable[[str], None]
+) -> list[Case]:
+    """Where both sides read the same, any difference is noise."""
+    reached = [case for case in cases if len(set(texts[case.project])) == 2]
+    if cases and not reached:
+        raise InputError("The change reaches no case's project. Give each its scope as `project`.")
+    if left_out := len(cases) - len(reached):
+        notify(f"Left out {plural(left_out, 'case')} of a project that the change does not reach.")
+    return reached
+
+
+def _needing_no_judge(cases: Sequence[Case], notify: Callable[[str], None]) -> Sequence[Case]:
+    """Leave out cases that need a judge, but only if they are evidence and other evidence stays."""
+    plain = [case for case in cases if not case.expect.criterion]
+    worded = [case for case in cases if case.expect.criterion]
+    if not worded:
+        return cases
+    count = plural(len(worded), "case")
+    if {case.role for case in worded} == {"evidence"} <= {case.role for case in plain}:
+        notify(f"Left out {count} in free text, for want of --judge COMMAND.")
+        return plain
+    raise InputError(
+        f"Nothing can judge {count}, such as {worded[0].name!r}. Give --judge COMMAND, "
+        "or say in --cases FILE what a reply `contains` or `excludes`."
+    )
+
+
+class _Runner:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._stop = threading.Event()
+        self._errors: list[str] = []
+        self._has_answered = False
+
+    def run_all(self, asked: Sequence[tuple[Case, str]], progress: Progress) -> list[Run]:
+        pool = ThreadPoolExecutor(self._setup.jobs)
+        try:
+            progress("Asking the agent", 0, len(asked))
+            futures = [pool.submit(self._run, *each) for each in asked]
+            for done, _ in enumerate(as_completed(futures), 1):
+                progress("Asking the agent", done, len(asked))
+            return [future.result() for future in futures]
+        finally:
+            self._stop.set()  # After Ctrl-C, this ends the programs that are still running.
+            pool.shutdown(cancel_futures=True)
+
+    def _run(self, case: Case, policy: str) -> Run:
+        if not self._has_answered and len(self._errors) >= PATIENCE:
+            return Run(error=f"not run, because the first {PATIENCE} runs failed")
+        who, reply, judge = "agent", None, self._setup.judge
+        try:
+            output = self._setup.agent.ask(protocol.agent_request(case, policy), self._stop)
+            reply = protocol.read_reply(output, case)
+            passed = case.expect.is_met(reply)
+            if passed and judge and case.expect.criterion:
+                who = "judge"
+                output = judge.ask(protocol.judge_request(case, reply), self._stop)
+                passed = protocol.read_judgment(output)
+        except NoAnswer as error:
+            self._errors.append(str(error))
+            return Run(reply, error=f"the {who} {error}")
+        self._has_answered = True
+        return Run(reply, passed)

@@ -1,0 +1,166 @@
+"""The time that the evidence covers, in all and for each rule, and the weeks of a report.
+
+Without it, "no correction since" could not be told from "no export since".
+"""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from itertools import pairwise
+from typing import NamedTuple
+
+from prefpolicy.measure.report.ledger import Ledger, is_mechanical
+from prefpolicy.measure.report.periods import PLACEHOLDER, moment
+from prefpolicy.policy.rule import TRIAGE
+from prefpolicy.store.item import Item
+
+WEEK = 7
+MOST_WEEKS = 52
+
+
+class Span(NamedTuple):
+    """From one `moment` to another; both are empty when there is no dated item."""
+
+    first: str = ""
+    last: str = ""
+
+    @classmethod
+    def of(cls, moments: Iterable[str]) -> "Span":
+        dated = list(filter(None, moments))
+        return cls(min(dated, default=""), max(dated, default=""))
+
+    @property
+    def days(self) -> float:
+        if not self.first or self.last <= self.first:
+            return 0.0
+        first, last = (datetime.fromisoformat(each[:19]) for each in self)
+        return (last - first) / timedelta(days=1)
+
+
+class Extent(NamedTuple):
+    """From the first of some rows to the last, less the gaps between them."""
+
+    first: str
+    last: str
+    #: Of each stretch without a row, all but its first week: a holiday, or an export not made.
+    gaps: Sequence[Span]
+
+    @classmethod
+    def of(cls, moments: Collection[str]) -> "Extent":
+        """It is enough that `moments` has the first, the last and one of each day."""
+        days = map(date.fromisoformat, sorted({each[:10] for each in moments}))
+        gaps = [
+            Span(f"{day + timedelta(WEEK)}T00:00:00", f"{following}T00:00:00")
+            for day, following in pairwise(days)
+            if (following - day).days > WEEK
+        ]
+        return cls(*Span.of(moments), gaps)
+
+    def days(self, start: str, end: str) -> float:
+        """How many of the days between two moments it covers."""
+        start, end = max(start, self.first), min(end, self.last)
+        missing = (Span(max(start, gap.first), min(end, gap.last)).days for gap in self.gaps)
+        return Span(start, end).days - sum(missing)
+
+
+class RuleCoverage(NamedTuple):
+    """When the evidence could have shown something about one rule."""
+
+    #: Of the items of the rule's sources.
+    extent: Extent
+    #: The last such item before the rule took effect.
+    last_before: str
+    #: Of the items that nobody corrected. Only with those does an export have totals.
+    untouched: Extent
+    #: As `RuleChat.read`.
+    messages: Sequence[Item] | None
+    #: Those who have done or said something there since.
+    people: frozenset[str]
+
+
+class _Stream(NamedTuple):
+    source: str
+    project: str
+    is_call: bool
+    is_untouched: bool
+    person: str
+
+
+class Coverage:
+    def __init__(self, items: Sequence[Item], activity: Iterable[str]) -> None:
+        moments: dict[_Stream, list[str]] = defaultdict(list)
+        for item in items:
+            if when := moment(item):
+                is_call = bool(item.tool) and not item.sender
+                untouched = item.outcome in ("seen", "kept")
+                stream = _Stream(item.source, item.project, is_call, untouched, item.person)
+                moments[stream].append(when)
+        self._moments = {key: sorted(times) for key, times in moments.items()}
+        self._daily = {key: _one_a_day(times) for key, times in self._moments.items()}
+        # Chat that held no correction leaves no item, only the time at which a person was active.
+        hours = {item.ts[:13] for item in items if item.person}
+        self._chat = [ts[:19] for ts in activity if ts[:13] not in hours and ts < PLACEHOLDER]
+        ends = [times[end] for times in self._moments.values() for end in (0, -1)]
+        self.span = Span.of([*ends, *self._chat])
+
+    def of_rule(self, ledger: Ledger, messages: Sequence[Item] | None) -> RuleCoverage:
+        """A month of chat says nothing about a rule for mail, so only its own sources count."""
+        sources, since = {item.source for item in ledger.items}, ledger.since
+        rows = [] if is_mechanical(ledger.rule) else list(self._chat)
+        rows += map(moment, messages or ())
+        for_mail = ledger.rule.action in TRIAGE and not ledger.rule.match.tool
+        before, untouched = [when for when in rows if when <= since], []
+        people = {each.person for each in messages or () if moment(each) > since}
+        for stream, times in self._moments.items():
+            source, project, is_call, is_untouched, person = stream
+            related = not source or not sources or not sources.isdisjoint(("", source))
+            if related and not (is_call and for_mail) and ledger.past_rule.covers(project):
+                rows += self._daily[stream]
+                before += times[: bisect_right(times, since)][-1:]
+                untouched += self._daily[stream] if is_untouched else []
+                if person and times[-1] > since:
+                    people.add(person)
+        last_before = max(before, default="")
+        return RuleCoverage(
+            Extent.of(rows), last_before, Extent.of(untouched), messages, frozenset(people)
+        )
+
+
+def _one_a_day(times: Sequence[str]) -> list[str]:
+    """The first of the sorted `times`, and the last of each day."""
+    return [times[0], *{when[:10]: when for when in times}.values()]
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """The weeks that a report draws: up to a year, ending with the evidence."""
+
+    mondays: tuple[date, ...] = ()
+
+    @classmethod
+    def over(cls, span: Span) -> "Calendar":
+        if not span.first:
+            return cls()
+        first, last = (_monday(date.fromisoformat(each[:10])) for each in span)
+        count = min((last - first).days // WEEK + 1, MOST_WEEKS)
+        return cls(tuple(last - timedelta(weeks=back) for back in reversed(range(count))))
+
+    def position(self, when: str) -> float:
+        """How many weeks after the first Monday a day is. It may lie outside the calendar."""
+        return (date.fromisoformat(when[:10]) - self.mondays[0]).days / WEEK
+
+    def count(self, items: Iterable[Item]) -> tuple[int, ...]:
+        """The distinct corrections in each week."""
+        if not self.mondays:
+            return ()
+        units: list[set[str]] = [set() for _ in self.mondays]
+        for item in items:
+            if moment(item) and 0 <= (week := self.position(item.ts)) < len(units):
+                units[int(week)].add(item.unit or item.id)
+        return tuple(map(len, units))
+
+
+def _monday(day: date) -> date:
+    return day - timedelta(days=day.weekday())

@@ -1,0 +1,147 @@
+"""What the evidence holds about each active rule: for it, against it, and neither."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
+from prefpolicy.learn.remarks.grouping import is_guidance
+from prefpolicy.measure.report.matcher import Matcher
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
+from prefpolicy.store.item import UNCORRECTED, Item
+from prefpolicy.words.meaning import Meaning
+
+#: What can be done with a tool call.
+CALLS = ("approve", "reject", "edit")
+
+
+@dataclass
+class Ledger:
+    """The items that concern one active rule."""
+
+    past_rule: PastRule
+    #: The corrections that the rule is there to prevent.
+    corrections: list[Item] = field(default_factory=list)
+    #: The items on which a person did the opposite of what it says.
+    against: list[Item] = field(default_factory=list)
+    #: The other items that it matches.
+    others: list[Item] = field(default_factory=list)
+
+    @property
+    def rule(self) -> Rule:
+        return self.past_rule.rule
+
+    @property
+    def since(self) -> str:
+        """When the rule took effect, as a `moment`."""
+        return self.past_rule.since[:19] or f"{self.rule.date}T23:59:59"
+
+    @property
+    def items(self) -> list[Item]:
+        return [*self.corrections, *self.against, *self.others]
+
+
+def is_mechanical(rule: Rule) -> bool:
+    """Whether `match` and `action` alone tell which corrections the rule is about."""
+    return bool(rule.match) and rule.action not in (None, "edit")
+
+
+def open_ledgers(
+    items: Sequence[Item],
+    past_rules: Sequence[PastRule],
+    candidates: Sequence[Candidate],
+    meaning: Meaning,
+) -> list[Ledger]:
+    """A ledger for each active rule, in the order of `past_rules`."""
+    ledgers = {each.rule.id: Ledger(each) for each in past_rules if each.status == "known"}
+    _enter_matches(ledgers, items)
+    in_words = {name: each for name, each in ledgers.items() if not is_mechanical(each.rule)}
+    for candidate in candidates:
+        if candidate.status == "known" and candidate.rule.id in in_words:
+            ledger = in_words[candidate.rule.id]
+            ledger.corrections += _corrections(candidate, ledger)
+    for ledger, candidate in _opposites(list(in_words.values()), candidates, meaning):
+        ledger.against += _corrections(candidate, ledger)
+    for ledger in in_words.values():
+        ledger.against += _against_named_senders(ledger, items)
+        _enter_once(ledger)
+    return list(ledgers.values())
+
+
+def _enter_matches(ledgers: dict[str, Ledger], items: Iterable[Item]) -> None:
+    active = [each.past_rule for each in ledgers.values() if each.rule.match and each.rule.action]
+    if not active:
+        return
+    matcher = Matcher(lambda project: [each.rule for each in active if each.covers(project)])
+    for item in items:
+        rules = matcher.applying(item)
+        for rule in rules:
+            # What a stronger rule wants otherwise is an exception to this one, not a failure of it.
+            if rule.action == rules[0].action:
+                _list_for(ledgers[rule.id], item).append(item)
+
+
+def _list_for(ledger: Ledger, item: Item) -> list[Item]:
+    rule = ledger.rule
+    if item.outcome == rule.action:
+        # One call can be edited in many ways; the miner knows which edits a learned rule is about.
+        return ledger.others if rule.action == "edit" and rule.evidence else ledger.corrections
+    return ledger.against if _opposes(item, rule) else ledger.others
+
+
+def _opposes(item: Item, rule: Rule) -> bool:
+    action = rule.action or ""
+    if item.outcome not in ("kept", "restored"):
+        return action != "edit" and item.outcome in (TRIAGE if action in TRIAGE else CALLS)
+    if item.outcome == "kept" and not item.person:
+        return False
+    if action.startswith("priority:"):
+        return item.priority not in ("", action.removeprefix("priority:"))
+    # An approved call goes against an edit only if it had the value that the edit changes.
+    return action != "edit" or bool(rule.match.arguments or rule.match.where)
+
+
+def _corrections(candidate: Candidate, ledger: Ledger) -> list[Item]:
+    covers = ledger.past_rule.covers
+    return [i for i in candidate.support if i.outcome not in UNCORRECTED and covers(i.project)]
+
+
+def _opposites(
+    ledgers: Sequence[Ledger], candidates: Sequence[Candidate], meaning: Meaning
+) -> Iterator[tuple[Ledger, Candidate]]:
+    """The recurring corrections that say the opposite of a rule in words."""
+    rivals = [each for each in candidates if each.status != "known" and each.count >= THRESHOLD]
+    rivals = [each for each in rivals if each.status != "watching"]  # An unconfirmed lesson.
+    yield from ((old, new) for old in ledgers for new in rivals if new.replaces == old.rule.id)
+    worded = [each for each in ledgers if is_guidance(each.rule)]
+    rivals = [each for each in rivals if is_guidance(each.rule)]
+    if not worded or not rivals:
+        return
+    relations = meaning.relate([new.rule.text for new in rivals], [old.rule.text for old in worded])
+    for new, row in zip(rivals, relations, strict=True):
+        for old, relation in zip(worded, row, strict=True):
+            # One project's wish overrides a global rule there, and leaves it standing elsewhere.
+            local = old.rule.scope == GLOBAL and new.rule.scope != GLOBAL
+            if relation.kind == "contradiction" and not local:
+                yield old, new
+
+
+def _against_named_senders(ledger: Ledger, items: Sequence[Item]) -> list[Item]:
+    """Items against a rule whose text names senders. Its action is that of its corrections."""
+    text = fold(ledger.rule.text)
+    named = [item for item in ledger.corrections if item.sender and fold(item.sender) in text]
+    if not is_guidance(ledger.rule) or not named or named[0].outcome not in TRIAGE:
+        return []
+    rule, senders = replace(ledger.rule, action=named[0].outcome), {item.sender for item in named}
+    theirs = (i for i in items if i.sender in senders and ledger.past_rule.covers(i.project))
+    against = [item for item in theirs if item.outcome != rule.action and _opposes(item, rule)]
+    # If some went against it beforehand too, the sentence may be about only part of their mail.
+    return against if all(item.ts[:19] > ledger.since for item in against) else []
+
+
+def _enter_once(ledger: Ledger) -> None:
+    """An item can have been found both by its fields and by its words."""
+    entered: set[str] = set()
+    for listed in (ledger.corrections, ledger.against, ledger.others):
+        listed[:] = {item.id: item for item in listed if item.id not in entered}.values()
+        entered.update(item.id for item in listed)

@@ -1,0 +1,130 @@
+"""Which of a rule's items came before it, and which since."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from prefpolicy.learn.candidate import PastRule
+from prefpolicy.learn.threshold import outweighs
+from prefpolicy.measure.report.ledger import Ledger
+from prefpolicy.store.item import UNCORRECTED, Item, count_units
+from prefpolicy.text.safe import plural
+
+#: Databases write "never" as a date in a far century.
+PLACEHOLDER = "2200"
+
+
+@dataclass
+class Split:
+    before: list[Item] = field(default_factory=list)
+    after: list[Item] = field(default_factory=list)
+    #: Nothing tells on which side these belong.
+    undated: list[Item] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Periods:
+    """A ledger, divided at the moment when its rule took effect."""
+
+    corrections: Split
+    against: Split
+    others: Split
+
+    @property
+    def is_contradicted(self) -> bool:
+        return outweighs(weigh(self.against.after), weigh(self.corrections.after))
+
+
+def moment(item: Item) -> str:
+    """The item's time to the second, or nothing."""
+    return item.ts[:19] if item.ts < PLACEHOLDER else ""
+
+
+def weigh(items: Sequence[Item]) -> int:
+    """How many items these are: a bulk action is one, and merged look-alikes are all of them."""
+    return count_units(items) + sum(item.weight - 1 for item in items)
+
+
+def contradiction(periods: Periods) -> str:
+    """Why a rule is contradicted, in counts alone."""
+    against = periods.against.after
+    outcomes = sorted(
+        {item.outcome if item.outcome in UNCORRECTED else "reversed" for item in against}
+    )
+    agreeing = weigh(periods.corrections.after)
+    return (
+        f"Since it took effect, {plural(weigh(against), 'item')} went against it "
+        f"({', '.join(outcomes)}) and {agreeing or 'none'} bore it out."
+    )
+
+
+def date_backlog(ledger: Ledger, made_at: Mapping[str, str]) -> None:
+    """Date an item that the agent made before the rule from then, whenever it was dealt with."""
+
+    def dated(item: Item) -> Item:
+        made = made_at.get(item.id, item.ts)
+        return item._replace(ts=made) if made[:19] <= ledger.since < moment(item) else item
+
+    ledger.corrections = list(map(dated, ledger.corrections))
+    ledger.others = list(map(dated, ledger.others))
+
+
+def divide(ledger: Ledger, past_rules: Sequence[PastRule]) -> Periods:
+    return Periods(
+        _corrections(ledger, past_rules), _against(ledger), _by_time(ledger.others, ledger.since)
+    )
+
+
+def _by_time(items: Iterable[Item], since: str) -> Split:
+    split = Split()
+    for item in items:
+        when = moment(item)
+        side = split.after if when > since else split.before
+        (side if when else split.undated).append(item)
+    return split
+
+
+def _corrections(ledger: Ledger, past_rules: Sequence[PastRule]) -> Split:
+    """Corrections that the rule cites or counts are before it, whatever their dates.
+
+    Undated ones beyond the count in its file are after it.
+    """
+    rule, cited = ledger.rule, ledger.rule.cited
+    split = _by_time((i for i in ledger.corrections if i.id not in cited), ledger.since)
+    split.before += [item for item in ledger.corrections if item.id in cited]
+    if not rule.evidence or not rule.evidence.corrections:
+        return split
+    rivals = [each.rule for each in past_rules if each.rule.id != rule.id]
+    shared = [other.match for other in rivals if other.action == rule.action]
+    undated, split.undated = split.undated, []
+    own: list[Item] = []
+    for item in undated:
+        # An item that another rule matches may have been counted there, so it stays undated.
+        (split.undated if any(match.applies_to(item) for match in shared) else own).append(item)
+    # The file lists only the oldest of the corrections that it counts.
+    last = str(rule.evidence.last or "")
+    doubtful = [item for item in split.after if item.ts[:10] <= last] + own
+    recorded = _fill(split.before, doubtful, rule.evidence.corrections)
+    split.before += [item for item in doubtful if item.id in recorded]
+    split.after = [item for item in split.after + own if item.id not in recorded]
+    return split
+
+
+def _against(ledger: Ledger) -> Split:
+    """Undated reversals beyond the rule's counted exceptions are new. A kept item may be old."""
+    split, record = _by_time(ledger.against, ledger.since), ledger.rule.evidence
+    if record and record.corrections:
+        reversals = [item for item in split.undated if item.outcome != "kept"]
+        split.undated = [item for item in split.undated if item.outcome == "kept"]
+        recorded = _fill(split.before, reversals, record.exceptions)
+        for item in reversals:
+            (split.before if item.id in recorded else split.after).append(item)
+    return split
+
+
+def _fill(known: Sequence[Item], doubtful: Sequence[Item], count: int) -> set[str]:
+    """The ids of the first of `doubtful` that, with `known`, amount to `count` corrections."""
+    units = {item.unit or item.id for item in known}
+    for item in doubtful:
+        if len(units) < count:
+            units.add(item.unit or item.id)
+    return {item.id for item in doubtful if (item.unit or item.id) in units}

@@ -1,0 +1,190 @@
+"""Whether each active rule works, and what keeps coming back without one."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from prefpolicy.learn.candidate import Candidate, PastRule
+from prefpolicy.measure.report.advice import Agenda, caveats, next_step
+from prefpolicy.measure.report.chat import Chat
+from prefpolicy.measure.report.coverage import Calendar, Coverage, Span
+from prefpolicy.measure.report.figures import Figures
+from prefpolicy.measure.report.ledger import Ledger, open_ledgers
+from prefpolicy.measure.report.measurement import measure
+from prefpolicy.measure.report.periods import Periods, date_backlog, weigh
+from prefpolicy.measure.report.verdict import VERDICTS, Verdict, verdict_of
+from prefpolicy.policy.precedence import select
+from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.plan.written import Written
+from prefpolicy.store.item import UNCORRECTED, Item, count_units
+from prefpolicy.text.safe import shorten
+from prefpolicy.words.meaning import Meaning
+
+_MOST_REASONS, _REASON_WIDTH = 3, 160
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleReport:
+    rule: Rule
+    #: When it took effect, as `Event.ts`.
+    since: str
+    verdict: Verdict
+    reason: str
+    next_step: str
+    notes: tuple[str, ...]
+    before: Figures
+    after: Figures
+    #: How many messages since then wait for a model.
+    unread: int
+    periods: Periods
+    #: Its corrections in each week of the report's calendar, and those of them made since.
+    weekly: tuple[int, ...]
+    weekly_since: tuple[int, ...]
+
+    @property
+    def against(self) -> int:
+        """How many items went against it since."""
+        return weigh(self.periods.against.after)
+
+
+@dataclass(frozen=True)
+class Unruled:
+    """A correction that keeps coming back with no active rule."""
+
+    candidate: Candidate
+    #: What the person said, commonest first, each with its count.
+    reasons: tuple[tuple[str, int], ...]
+    weekly: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Repeated:
+    """A hand-written instruction that people have had to give again."""
+
+    written: Written
+    count: int
+    #: When its line was last committed, as `Event.ts`; empty if that is not known.
+    since: str
+    #: How many of the corrections are not older than that.
+    after: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    #: Those that need a person first.
+    rules: tuple[RuleReport, ...]
+    #: Most frequent first.
+    unruled: tuple[Unruled, ...]
+    #: Those repeated most since they were written first.
+    repeated: tuple[Repeated, ...] = ()
+    corrections: int
+    span: Span
+    calendar: Calendar
+    #: All corrections in each week, and those of them that an active rule is about.
+    weekly: tuple[int, ...]
+    weekly_ruled: tuple[int, ...]
+
+
+def build_report(
+    timeline: Iterable[Item],
+    activity: Iterable[str],
+    made_at: Callable[[Iterable[str]], Mapping[str, str]],
+    chat: Chat,
+    past_rules: Sequence[PastRule],
+    candidates: Sequence[Candidate],
+    meaning: Meaning,
+    agenda: Agenda,
+    *,
+    rule_dates: bool = False,
+) -> Report:
+    """`made_at` tells when the agent made the items with the given ids.
+
+    `rule_dates` measures a rule with no recorded evidence from its date, not its commit.
+    """
+    items = list(timeline)
+    past_rules = list(map(_from_its_date, past_rules)) if rule_dates else past_rules
+    coverage = Coverage(items, activity)
+    calendar = Calendar.over(coverage.span)
+    ledgers = open_ledgers(items, past_rules, candidates, meaning)
+    made = made_at(item.id for each in ledgers for item in each.items)
+    for ledger in ledgers:
+        date_backlog(ledger, made)
+    active = [each.rule for each in ledgers]
+    selections = {scope: select(active, scope) for scope in {rule.scope for rule in active}}
+
+    def judge(ledger: Ledger) -> RuleReport:
+        measurement = measure(ledger, past_rules, coverage, chat)
+        periods, selection = measurement.periods, selections[ledger.rule.scope]
+        verdict, reason = verdict_of(measurement, is_read=ledger.rule in selection.entries)
+        return RuleReport(
+            rule=ledger.rule,
+            since=f"{ledger.since}Z",
+            verdict=verdict,
+            reason=reason,
+            next_step=next_step(measurement, verdict, agenda),
+            notes=tuple(caveats(measurement, selection)),
+            before=measurement.before,
+            after=measurement.after,
+            unread=measurement.unread,
+            periods=periods,
+            weekly=calendar.count(ledger.corrections),
+            weekly_since=calendar.count(periods.corrections.after),
+        )
+
+    # A setting is measured only if corrections are about it, as few are.
+    measured = [judge(each) for each in ledgers if not each.rule.is_setting or each.corrections]
+    reversed_ = {each.rule.id for each in measured if each.verdict == "contradicted"}
+    corrected = [item for item in items if item.outcome not in UNCORRECTED]
+    return Report(
+        rules=tuple(sorted(measured, key=_urgency)),
+        unruled=_unruled([each for each in candidates if each.replaces not in reversed_], calendar),
+        corrections=count_units(corrected),
+        span=coverage.span,
+        calendar=calendar,
+        weekly=calendar.count(corrected),
+        weekly_ruled=calendar.count(item for each in ledgers for item in each.corrections),
+    )
+
+
+def repeated_instructions(
+    written: Sequence[Written], candidates: Sequence[Candidate], since: Callable[[Written], str]
+) -> tuple[Repeated, ...]:
+    by_id, found = {each.rule.id: each for each in written}, []
+    for candidate in candidates:
+        if each := by_id.get(candidate.rule.id):
+            moment = since(each)
+            later = (item for item in candidate.support if not item.ts or item.ts >= moment)
+            found.append(Repeated(each, candidate.count, moment, count_units(later)))
+    return tuple(sorted(found, key=lambda each: (-each.after, -each.count, each.written.place)))
+
+
+def _from_its_date(past_rule: PastRule) -> PastRule:
+    rule = past_rule.rule
+    if past_rule.status != "known" or rule.evidence:
+        return past_rule
+    return replace(past_rule, since=min(past_rule.since, f"{rule.date}T23:59:59Z"))
+
+
+def _urgency(each: RuleReport) -> tuple[int, int, int, str]:
+    counts = (-each.after.corrections, -each.before.corrections)
+    return VERDICTS.index(each.verdict), *counts, each.rule.id
+
+
+def _unruled(candidates: Sequence[Candidate], calendar: Calendar) -> tuple[Unruled, ...]:
+    repeated = [
+        each
+        for each in candidates
+        if each.status in ("ready", "proposed", "held", "watching")
+        and each.count > 1
+        and each.support[0].outcome not in UNCORRECTED
+    ]
+    return tuple(
+        Unruled(each, _reasons(each), calendar.count(each.support))
+        for each in sorted(repeated, key=lambda each: (-each.count, each.rule.id))
+    )
+
+
+def _reasons(candidate: Candidate) -> tuple[tuple[str, int], ...]:
+    texts = (item.text for item in candidate.support if item.text.strip())
+    said = Counter(shorten(text, _REASON_WIDTH) for text in texts if text != candidate.rule.text)
+    return tuple(said.most_common(_MOST_REASONS))

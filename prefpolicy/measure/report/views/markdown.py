@@ -1,0 +1,92 @@
+"""A report for a workflow's summary. Users' text appears only in code spans."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from prefpolicy.measure.report.report import Report, RuleReport, Unruled
+from prefpolicy.measure.report.views import labels
+from prefpolicy.policy.rule import MAX_TEXT
+from prefpolicy.text.forge import inert_in_code
+from prefpolicy.text.safe import code_span, one_line, shorten
+
+
+def as_markdown(report: Report, *, quote_evidence: bool = True) -> str:
+    parts = ["## Preference report", *_rules(report), *_repeated(report)]
+    parts += _unruled(report, quote_evidence)
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _span(text: str) -> str:
+    return code_span(inert_in_code(shorten(text, MAX_TEXT)))
+
+
+def _prose(text: str) -> str:
+    """Our own sentences, which hold ids. Those are file names, so they can hold anything."""
+    pieces = inert_in_code(one_line(text)).split("`")
+    return "".join(
+        code_span(piece) if number % 2 else re.sub(r"[\\<\[*_&]", r"\\\g<0>", piece)
+        for number, piece in enumerate(pieces)
+    )
+
+
+def _table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = [columns, ["---"] * len(columns), *rows]
+    return "\n".join(
+        "| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines
+    )
+
+
+def _rules(report: Report) -> Iterator[str]:
+    if not report.rules:
+        yield labels.NO_RULES
+        return
+    yield labels.summary(report)
+    columns = ("Rule", "Verdict", "Before", "After", "Trend")
+    yield _table(columns, [_row(each, report) for each in report.rules])
+    yield f"{labels.COUNTS_KEY} {labels.TREND_KEY} {labels.OBSERVATIONAL}"
+    yield "### Next steps"
+    yield "\n".join(
+        f"- {_span(each.rule.id)} is **{each.verdict}**. "
+        + _prose(" ".join([each.reason, *each.notes, each.next_step]))
+        for each in report.rules
+    )
+
+
+def _row(each: RuleReport, report: Report) -> list[str]:
+    trend = labels.rule_trend(each, report.calendar)
+    figures = ["<br>".join(filter(None, side)) for side in labels.cells(each)]
+    return [_span(each.rule.sentence), each.verdict, *figures, trend and f"`{trend}`"]
+
+
+def _repeated(report: Report) -> Iterator[str]:
+    rows = [
+        [count, since, _span(place), _span(text)]
+        for count, since, place, text in map(labels.repeated_cells, report.repeated)
+    ]
+    if rows:
+        yield f"### {labels.REPEATED}"
+        yield _table(labels.REPEATED_COLUMNS, rows)
+        yield labels.REPEATED_ADVICE
+
+
+def _unruled(report: Report, quote_evidence: bool) -> Iterator[str]:
+    if not report.unruled:
+        return
+    yield "### Keeps coming back with no rule"
+    if not quote_evidence:
+        yield labels.unquoted(report)
+        return
+    rows = [_unruled_row(each) for each in report.unruled[: labels.MOST_UNRULED]]
+    yield _table(("Count", "Correction", "Status", "Reasons given"), rows)
+    yield labels.left_out(report)
+
+
+def _unruled_row(each: Unruled) -> list[str]:
+    candidate = each.candidate
+    why = candidate.status in ("held", "watching") and candidate.reason
+    return [
+        f"{candidate.count:,}",
+        _span(candidate.rule.sentence),
+        f"{candidate.status}: {_span(why)}" if why else candidate.status,
+        "<br>".join(_span(text) + labels.times(count) for text, count in each.reasons),
+    ]

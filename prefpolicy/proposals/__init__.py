@@ -1,0 +1,1 @@
+"""From candidates to commits: the plan, proposal branches, the journal and the remote."""

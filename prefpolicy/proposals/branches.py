@@ -1,0 +1,198 @@
+"""Read and write proposal branches, and tell ours from those that a person has touched."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from prefpolicy.git.commands import Touch, literal, parse_raw_diff
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.change import Change
+from prefpolicy.policy.policy import SUFFIX
+from prefpolicy.policy.rule import identity_of
+from prefpolicy.proposals.delivery import Delivery, outputs_in
+from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal, reserved
+
+_DIGEST_TRAILER = re.compile(r"\n+Prefpolicy-Digest: (\w+)\s*\Z")
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One proposal's branch here, and on the remote when that was last fetched."""
+
+    id: str
+    local: Proposal | None
+    fetched: Proposal | None
+    #: The version that is waiting for a decision, if either is.
+    open: Proposal | None
+
+
+def read_branches(workspace: Workspace, base: str, *, remote_first: bool) -> dict[str, Branch]:
+    local, fetched = f"refs/heads/{PREFIX}", workspace.tracking(PREFIX)
+    refs, branches = workspace.git.tips(local, fetched), {}
+    for name in sorted({ref.removeprefix(local).removeprefix(fetched) for ref in refs}):
+        tips = refs.get(local + name), refs.get(fetched + name)
+        read = {tip: read_proposal(workspace, name, tip, base) for tip in set(tips) if tip}
+        here, there = (read.get(tip or "") for tip in tips)
+        waiting = [each for each in (here, there) if each and not each.landed]
+        if len(waiting) == 2 and _prefers_fetched(workspace, *waiting, remote_first=remote_first):
+            waiting.reverse()
+        branches[name] = Branch(name, here, there, waiting[0] if waiting else None)
+    return branches
+
+
+def _prefers_fetched(
+    workspace: Workspace, here: Proposal, there: Proposal, *, remote_first: bool
+) -> bool:
+    """Whether the remote's version counts. A person's beats ours; of two such, the later wins."""
+    if here.ours or there.ours:
+        return remote_first if here.ours and there.ours else here.ours
+    return workspace.git.is_ancestor(here.tip, there.tip)
+
+
+def read_proposal(workspace: Workspace, proposal_id: str, tip: str, base: str) -> Proposal:
+    git = workspace.git
+    plain = ("--no-show-signature", "--encoding=UTF-8")
+    parent, _, message = git.text("log", "-1", *plain, "--format=%P%n%B", tip, "--").partition("\n")
+    trailer = _DIGEST_TRAILER.search(message)
+    message = _DIGEST_TRAILER.sub("", message).rstrip("\n") + "\n"
+    fork, ours = parent, False
+    if trailer and parent and " " not in parent:
+        touches = git.touched(parent, tip)
+        blobs = _blobs(workspace, touches)
+        ours = trailer[1] == _digest(
+            parent, {each.path: blobs.get(each.new) for each in touches}, message
+        )
+    if not ours:
+        fork = git.merge_base(tip, base) or tip
+        touches = git.touched(fork, tip)
+        blobs = _blobs(workspace, [each for each in touches if _rule_id(workspace, each.path)])
+    rules = {name: each for each in touches if (name := _rule_id(workspace, each.path))}
+    texts = {blob: yamlio.decode(content) for blob, content in blobs.items()}
+    adds = not all(each.old for each in rules.values())
+    proposal = Proposal(
+        id=proposal_id,
+        tip=tip,
+        fork=fork,
+        change=Change(
+            message,
+            {name: texts.get(each.new) for name, each in rules.items()},
+            mends=bool(re.fullmatch(rf"{REPAIR}-\w{{6}}", proposal_id)) and not adds,
+        ),
+        before={name: texts[each.old] for name, each in rules.items() if each.old in texts},
+        ours=ours,
+        only_rules=len(rules) == len(touches),
+        disposable=ours,
+    )
+    if not proposal.only_rules:
+        others = {each.path for each in touches if each not in rules.values()}
+        proposal = _with_lines(workspace, proposal, others)
+    if fork == base != tip:
+        return proposal
+    return _against_base(workspace, proposal, base, touches, rules.get(proposal.main_file or ""))
+
+
+def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Proposal:
+    """Read what it does to committed outputs. Rewording a line rewords its rule."""
+    old = Delivery.at(workspace, proposal.fork)
+    contents = outputs_in(workspace.git, proposal.tip, old.outputs)
+    new = replace(old, commit=proposal.tip, contents=contents)
+    known = {each.path for each in old.outputs}.union(
+        *(each.path_files().found for each in (old, new))
+    )
+    if not paths & known:
+        return proposal
+    proposal = replace(proposal, edits=old.edits(new.contents), only_rules=proposal.ours)
+    if proposal.ours or not paths <= known:
+        return proposal
+    policy = workspace.policy(proposal.fork).with_sources(proposal.change.sources)
+    mended, sources = new.mend(policy), proposal.change.sources
+    if (
+        old.by_hand() != new.by_hand()
+        or mended.moves_lines
+        or mended.doubts
+        or not mended.sources.keys() <= sources.keys()
+    ):
+        return proposal
+    change = replace(proposal.change, sources={**sources, **mended.sources})
+    return replace(proposal, change=change, only_rules=True)
+
+
+def _against_base(
+    workspace: Workspace, proposal: Proposal, base: str, touches: list[Touch], main: Touch | None
+) -> Proposal:
+    git = workspace.git
+    shared = git.merge_base(proposal.tip, base)
+    if shared == proposal.tip:
+        return replace(proposal, landed=True, disposable=True)
+    raw = ("--raw", "-z", "--no-abbrev", "--no-renames", "--diff-merges=first-parent")
+    plain = ("--format=", "--no-show-signature", "--no-follow", "--full-history")
+    span = f"{proposal.fork}..{base}"
+    listing = git.fields("log", *plain, *raw, span, "--", literal(workspace.rules_folder))
+    paths = {_identity(each) for each in touches}
+    since = [each for each in parse_raw_diff(listing) if _identity(each) in paths]
+    # Its lines came with its rule files, unless it holds more than those.
+    work = [each for each in touches if not proposal.only_rules or _rule_id(workspace, each.path)]
+    taken = {(each.path, each.new) for each in since}
+    # An added file counts whatever its words are, because a reviewer may have changed them.
+    landed = main is not None and any(
+        _identity(each) == _identity(main) and (each.new == main.new or not (each.old or main.old))
+        for each in since
+    )
+    return replace(
+        proposal,
+        landed=landed,
+        behind=bool(since) or shared != proposal.fork,
+        disposable=proposal.ours or (landed and all((one.path, one.new) in taken for one in work)),
+    )
+
+
+def _identity(touch: Touch) -> str:
+    """The same for a rule's file before and after a rewording has renamed it."""
+    return identity_of(touch.path.removesuffix(SUFFIX))
+
+
+def commit_proposals(
+    workspace: Workspace, base: str, changes: Mapping[str, Change], waiting: Iterable[Proposal]
+) -> dict[str, str]:
+    """The commit for each change, by id. Each has slots that no other `waiting` proposal has.
+
+    A proposal that is waiting already keeps its commit, if that still says the same and merges.
+    """
+    delivery, tips = Delivery.at(workspace, base), {}
+    proposals = {each.id: each for each in waiting}
+    for name, change in changes.items():
+        old = proposals.pop(name, None)
+        files = delivery.files_of(change, reserved(proposals.values()), old.edits if old else ())
+        edits = delivery.edits(files)
+        kept = old and not old.behind and (old.change, old.edits) == (change, edits)
+        if old and kept and workspace.git.lacks_signature(old.tip):
+            kept = False  # A background run made it.
+        tips[name] = old.tip if old and kept else _commit(workspace, base, change, files)
+        proposals[name] = Proposal(id=name, tip=tips[name], fork=base, change=change, edits=edits)
+    return tips
+
+
+def _commit(
+    workspace: Workspace, base: str, change: Change, files: Mapping[str, bytes | None]
+) -> str:
+    """A commit on `base`, with a digest by which any clone can tell if a person has changed it."""
+    has_trailers = change.message.rpartition("\n\n")[2].startswith("Prefpolicy-")
+    gap = "" if has_trailers else "\n"
+    trailer = f"{gap}Prefpolicy-Digest: {_digest(base, files, change.message)}\n"
+    return workspace.git.commit([base], files, change.message + trailer)
+
+
+def _digest(parent: str, files: Mapping[str, bytes | None], message: str) -> str:
+    return hashlib.sha256(ascii((parent, sorted(files.items()), message)).encode()).hexdigest()[:16]
+
+
+def _blobs(workspace: Workspace, touches: Iterable[Touch]) -> dict[str, bytes]:
+    return workspace.git.blobs(blob for each in touches for blob in (each.old, each.new) if blob)
+
+
+def _rule_id(workspace: Workspace, path: str) -> str | None:
+    folder, _, name = path.rpartition("/")
+    is_rule = folder == workspace.rules_folder and name.endswith(SUFFIX)
+    return name.removesuffix(SUFFIX) if is_rule else None

@@ -1,0 +1,320 @@
+"""The files of a commit: its rule files, and their lines in the committed outputs."""
+
+import hashlib
+import shlex
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+from prefpolicy.errors import PolicyError
+from prefpolicy.git.commands import Git
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.committed import MEND, OWN, Committed, Origin, Origins, Preference
+from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.formats.slotted import Line
+from prefpolicy.outputs.path_files import Contents, PathFiles, Writes, read_outputs
+from prefpolicy.outputs.unlisted import Unlisted, find_unlisted
+from prefpolicy.policy.action_words import lost_action
+from prefpolicy.policy.change import Change
+from prefpolicy.policy.config import CommittedOutput
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.origins import OutputHistory, Version
+from prefpolicy.proposals.plan.proposal import Place, SlotEdits
+from prefpolicy.text.safe import shorten
+from prefpolicy.text.secrets import redact
+
+#: How many of an output's commits are read to find the slot that was emptied last.
+_VERSIONS = 50
+#: A line that is taken out is quoted up to this length.
+_QUOTED = 2000
+
+
+def outputs_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> Contents:
+    def list_folder(folder: str) -> list[str]:
+        paths = git.fields("ls-tree", "-z", "--name-only", "--full-tree", tree, "--", f"{folder}/")
+        return [path.rpartition("/")[2] for path in paths]
+
+    return read_outputs(outputs, partial(git.regular_files, tree), list_folder)
+
+
+def unlisted_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> list[Unlisted]:
+    tracked = git.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+    return list(find_unlisted(tracked, partial(git.regular_files, tree), outputs))
+
+
+class Doubt(NamedTuple):
+    """A line that a change would delete, although a person may want its words kept."""
+
+    path: str
+    line: Line
+    why: str = "may be a rule's line or someone's own"
+
+    def __str__(self) -> str:
+        return redact(f'"{shorten(self.line.words, _QUOTED)}" {self.why}')
+
+
+def refuse_doubts(doubts: Sequence[Doubt]) -> None:
+    if doubts:
+        listing = "".join(f"  {each.path}:{each.line.number}: {each}.\n" for each in doubts)
+        raise PolicyError(
+            f"Nothing was changed, because a person's words could be lost:\n{listing}"
+            "Delete each such line, move it below the block, or make the rule's file say it. "
+            f"Then run `{MEND}`, commit what is left, and try again."
+        )
+
+
+@dataclass
+class Mended:
+    #: The new text of the rule files whose lines a person reworded, by id.
+    sources: dict[str, str] = field(default_factory=dict)
+    #: The outputs and path-scoped files that change.
+    files: Writes = field(default_factory=dict)
+    #: Whether a person's own lines move out of a block.
+    moves_lines: bool = False
+    #: The lines that `files` lack, and that a person must decide on.
+    doubts: list[Doubt] = field(default_factory=list)
+    #: What became of each other line that a person may have written.
+    notes: list[str] = field(default_factory=list)
+
+    def tell(self, path: str, line: Line, *, is_moved: bool) -> None:
+        fate = "is no rule, and moved below the block" if is_moved else "was taken out"
+        self.moves_lines |= is_moved
+        if line.is_prose and not any(each[:2] == (path, line) for each in self.doubts):
+            self.notes.append(redact(f'{path}: "{shorten(line.words, _QUOTED)}" {fate}.'))
+
+
+@dataclass
+class Delivery:
+    """A policy and its committed outputs, on top of `commit`."""
+
+    workspace: Workspace
+    commit: str
+    outputs: Collection[CommittedOutput]
+    contents: Contents
+    #: The other side, while `contents` are those of an unfinished merge, rebase or revert.
+    merging: str | None = None
+    #: The output whose block `mend` takes out.
+    leaving: str | None = None
+
+    @classmethod
+    def at(cls, workspace: Workspace, commit: str) -> "Delivery":
+        outputs = workspace.config_at(commit).outputs
+        return cls(workspace, commit, outputs, outputs_in(workspace.git, commit, outputs))
+
+    def open(self, changed: Mapping[str, bytes | None] | None = None) -> dict[str, Committed]:
+        """The usable outputs by path, with `changed` contents. `check` reports the others."""
+        contents, files = {**self.contents, **(changed or {})}, {}
+        for output in self.outputs:
+            with suppress(PolicyError, FormatError):
+                is_leaving = output.path == self.leaving
+                files[output.path] = Committed(output, contents, mend_markers=is_leaving)
+        return files
+
+    def require_usable(self) -> None:
+        """Refuse a change that could not reach every output."""
+        for output in self.outputs:
+            try:
+                Committed(output, self.contents)
+            except (PolicyError, FormatError) as error:
+                raise PolicyError(
+                    f"Nothing was changed, because no rule can reach {output.path}: {error}. "
+                    f"Commit the mended file, or run `prefpolicy sync --remove "
+                    f"{shlex.quote(output.path)} --commit`."
+                ) from None
+
+    def files_of(
+        self, change: Change, reserved: Collection[Place] = (), own: Collection[Place] = ()
+    ) -> dict[str, bytes | None]:
+        """What the commit for `change` writes, or removes by None.
+
+        Other proposals have `reserved` slots, and an earlier version of this one had its `own`.
+        Only a change with a warning for its reviewer may delete a line that cannot be traced.
+        """
+        files, doubts = self._written(change, reserved, own)
+        if not change.warning:
+            refuse_doubts(doubts)
+        return files
+
+    def with_warning(self, change: Change) -> Change:
+        """For a proposal that opens unattended: its message quotes the lines in doubt."""
+        doubts: list[Doubt] = []
+        with suppress(PolicyError):  # Committing the change reports it.
+            doubts = self._written(change)[1] if self._has_doubts else []
+        lines = "".join(f"in {each.path}, {each}. " for each in doubts)
+        return change.with_warning(lines and f"{lines}To keep a line, move it below the block.")
+
+    @cached_property
+    def _has_doubts(self) -> bool:
+        return bool(self.outputs and self.mend(self.workspace.policy(self.commit)).doubts)
+
+    def require_listed(self, policy: Policy, changes: Iterable[Change]) -> None:
+        """Refuse to drop or reword a rule while a file that is no output may hold its line."""
+        if any(change.sources.keys() & policy.sources.keys() for change in changes):
+            for each in unlisted_in(self.workspace.git, self.commit, self.outputs):
+                if each.holds_any(self.workspace.history(self.commit).rules):
+                    raise PolicyError(f"Nothing was changed: {each.fault}")
+
+    def _written(
+        self, change: Change, reserved: Collection[Place] = (), own: Collection[Place] = ()
+    ) -> tuple[Writes, list[Doubt]]:
+        self.require_usable()
+        workspace = self.workspace
+        before = workspace.policy(self.commit) if self.outputs else Policy(workspace.rules_folder)
+        mended = self.mend(before, reserved, own) if change.mends else None
+        sources = mended.sources if mended else change.sources
+        texts = {before.path(name): text for name, text in sources.items()}
+        texts |= {f"{workspace.folder}/{name}": text for name, text in change.files.items()}
+        files = {path: None if text is None else text.encode() for path, text in texts.items()}
+        if mended:
+            return files | mended.files, mended.doubts
+        after, outputs, doubts = before.with_sources(change.sources), self.open(), []
+        for path, file in outputs.items():
+            self._prepare(file, before, after)
+            origins = self.origins(file, before)
+            untraced = [line for _, line in file.untraced(origins) if line.is_prose]
+            file.carry(before, after, origins, self._preference(file, reserved, own))
+            doubts += [Doubt(path, line) for line in untraced if not file.block.has(line)]
+        scoped = self.path_files().carry(before, after)
+        doubts += [each for each in self._scoped_doubts(before) if each.path in scoped]
+        return files | self._changed(outputs) | scoped, doubts
+
+    def _scoped_doubts(self, policy: Policy) -> list[Doubt]:
+        found = self.path_files().found
+        known = self._known(policy) if any(file.lines[1:] for file in found.values()) else ()
+        return [Doubt(path, line) for path, file in found.items() for line in file.untraced(known)]
+
+    def _known(self, policy: Policy) -> set[str]:
+        """The key of every line that a rule has or once had."""
+        rules = [*self.workspace.history(self.commit).rules, *policy.rules]
+        return {key for file in self.open().values() for key in file.by_key(rules)}
+
+    def path_files(self) -> PathFiles:
+        return PathFiles(self.open().values(), self.contents, self.workspace.rules_folder)
+
+    def by_hand(self) -> dict[str, str]:
+        """What people wrote outside the blocks, by path."""
+        scoped = {
+            path: file.outside for path, file in self.path_files().found.items() if file.outside
+        }
+        return {path: file.block.outside for path, file in self.open().items()} | scoped
+
+    def preparation(self, before: Policy, after: Policy) -> dict[str, bytes]:
+        """The outputs that need a block, or more slots, before they can carry a change."""
+        outputs = self.open()
+        for file in outputs.values():
+            self._prepare(file, before, after)
+        return self._changed(outputs)
+
+    def _prepare(self, file: Committed, before: Policy, after: Policy) -> None:
+        if not file.block.has_anchors:
+            file.mend(before.rules, self.origins(file, before), self._preference(file))
+        file.make_room(after.rules)
+
+    def origins(self, file: Committed, policy: Policy) -> Origins:
+        """Whose each line in the file's block is."""
+        if file.block.has_anchors:
+            parents = [self.commit, *filter(None, [self.merging])]
+            return self._histories[file.output.path].origins(Version(file, policy, parents))
+        # A block that has no slots yet holds rules' lines only in the rules' own words.
+        known = file.by_key([*self.workspace.history(self.commit).rules, *policy.rules])
+        return {
+            line.key: Origin(known.get(line.key)) if line.key in known or not line.is_prose else OWN
+            for _, line in file.block.lines()
+        }
+
+    @cached_property
+    def _histories(self) -> dict[str, OutputHistory]:
+        return {each.path: OutputHistory(self.workspace, each) for each in self.outputs}
+
+    def mend(
+        self, policy: Policy, reserved: Collection[Place] = (), own: Collection[Place] = ()
+    ) -> Mended:
+        """Make the outputs and `policy` agree, keeping whichever side a person reworded."""
+        outputs, mended = self.open(), Mended(doubts=self._scoped_doubts(policy))
+        origins = {path: self.origins(file, policy) for path, file in outputs.items()}
+        self._adopt_rewordings(policy, origins, mended)
+        known, policy = self._known(policy), policy.with_sources(mended.sources)
+        known |= self._known(policy)
+        for path, file in outputs.items():
+            untraced = (line for _, line in file.untraced(origins[path]) if line.is_prose)
+            mended.doubts += [Doubt(path, line) for line in untraced]
+            wanted = file.wanted(policy.rules)
+            staying = {rule.id for rule in wanted.values()}
+            for _, line in file.strays(wanted):
+                rule, is_reworded, is_own = origins[path][line.key]
+                if is_reworded or not rule or rule.id not in staying:
+                    mended.tell(path, line, is_moved=is_own)
+            file.mend(policy.rules, origins[path], self._preference(file, reserved, own))
+        if leaving := outputs.pop(self.leaving or "", None):
+            mended.files[leaving.output.path] = leaving.content_without_block
+        scoped = PathFiles(outputs.values(), self.contents, self.workspace.rules_folder)
+        rewritten = self.path_files().wanted(policy)
+        for path, line, is_moved in scoped.strays(policy, known):
+            if path not in rewritten or line.key not in known:
+                mended.tell(path, line, is_moved=is_moved)
+        mended.files |= {**self._changed(outputs), **scoped.mend(policy, known)}
+        return mended
+
+    def _adopt_rewordings(
+        self, policy: Policy, origins: Mapping[str, Origins], mended: Mended
+    ) -> None:
+        from prefpolicy.proposals.plan.rewording import reworded_source, rewordings
+
+        edits = [(path, each.rule, line) for path, each, line in self.path_files().reworded(policy)]
+        for path, file in self.open().items():
+            edits += [(path, *each) for each in rewordings(file, policy, origins[path])]
+        for path, rule, line in edits:
+            source = reworded_source(policy, rule, line.words)
+            if not source:
+                why = f"is too long, or otherwise not valid, as the wording of {rule.id}"
+                mended.doubts.append(Doubt(path, line, why))
+            elif rule.id not in mended.sources:
+                mended.sources[rule.id] = source
+                mended.notes.append(f"{rule.id} takes its new wording from {path}.")
+                mended.notes += filter(None, [lost_action(rule, policy.parse(rule.id, source)[0])])
+
+    def edits(self, changed: Mapping[str, bytes | None]) -> SlotEdits:
+        """What writing `changed` would do to the slots."""
+        old, new = _slots(self.open().values()), _slots(self.open(changed).values())
+        return {at: (old.get(at), new.get(at)) for at in {*old, *new} if old.get(at) != new.get(at)}
+
+    def _changed(self, outputs: Mapping[str, Committed]) -> dict[str, bytes]:
+        changed = {}
+        for path, file in outputs.items():
+            try:
+                changed[path] = file.content
+            except PolicyError as error:
+                raise PolicyError(f"{path} cannot be written: {error}.") from None
+        return {path: new for path, new in changed.items() if new != self.contents[path]}
+
+    def _preference(
+        self, file: Committed, reserved: Collection[Place] = (), own: Collection[Place] = ()
+    ) -> Preference:
+        """Spare the slot that was emptied last, so that its removal can still be reverted.
+
+        The rest go by a hash, so that clones that know nothing of each other seldom take the same.
+        """
+        path = file.output.path
+        empty = [slot for slot, lines in file.block.slots.items() if not lines]
+
+        @cache
+        def emptied_last() -> int | None:
+            blocks = self._histories[path].blocks(self.commit, _VERSIONS)
+            return next((slot for block in blocks for slot in empty if block.slots.get(slot)), None)
+
+        def prefer(rule: Rule, slot: int) -> tuple[object, ...]:
+            chance = hashlib.sha256(ascii((slot, rule.id)).encode()).digest()
+            return (path, slot) in reserved, (path, slot) not in own, slot == emptied_last(), chance
+
+        return prefer
+
+
+def _slots(files: Iterable[Committed]) -> dict[Place, str]:
+    return {
+        (file.output.path, slot): "".join(line.raw for line in lines)
+        for file in files
+        for slot, lines in file.block.slots.items()
+    }

@@ -1,0 +1,93 @@
+"""Read what people wrote by hand in the files that instruct an agent."""
+
+import datetime
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from prefpolicy.clock import timestamp
+from prefpolicy.errors import PolicyError
+from prefpolicy.git.commands import GitError
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.files import read_saved, real
+from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, globs_of, is_vendored, statements
+from prefpolicy.outputs.registry import Registry
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule, make_id
+from prefpolicy.proposals.plan.written import Written
+from prefpolicy.text.safe import one_line, shorten
+from prefpolicy.text.secrets import redact
+
+#: Where to look for files that are not committed. Walking a whole checkout would be slow.
+_AT_TOP = ("*.md", ".cursorrules", ".claude/*.md", ".github/*.md", ".*/rules/*.md*")
+#: Its path, its text, its scope and the folder that it is for.
+_File = tuple[str, str, str, str]
+
+
+@lru_cache(maxsize=1)
+def written_instructions(workspace: Workspace, commit: str) -> list[Written]:
+    """Each sentence, from the commit's files and then from those that only this machine has."""
+    found: dict[str, Written] = {}
+    committed, local = _in_repository(workspace, commit)
+    for file in (*committed, *local, *_outputs(workspace)):
+        path, text, scope, folder = file
+        globs = tuple(folder + glob for glob in globs_of(text) or ["**"] * bool(folder))
+        for line, words, _ in statements(text):
+            words = shorten(redact(words), MAX_TEXT)
+            name = make_id(words[:20], "written", words, scope, globs)
+            rule = Rule(id=name, text=words, scope=scope, paths=globs)
+            reason = f"written at {one_line(path)}:{line}"
+            written = Written(
+                rule, "known", reason=reason, path=path, line=line, is_committed=file in committed
+            )
+            found.setdefault(name, written)
+    return list(found.values())
+
+
+def _in_repository(workspace: Workspace, commit: str) -> tuple[list[_File], list[_File]]:
+    """The commit's files, and those that only the checkout has."""
+    files, paths, scope = {}, set(), workspace.config.project or GLOBAL
+    for entry in workspace.git.fields("ls-tree", "-r", "-z", "--full-tree", commit):
+        header, path = entry.split("\t", 1)
+        paths.add(path)
+        named = header.startswith("100") and INSTRUCTION_FILE.fullmatch(path)
+        if named and not is_vendored(path):
+            files[path] = header.split()[2], named["folder"]
+    blobs = workspace.git.blobs(blob for blob, _ in files.values())
+    committed = [
+        (path, yamlio.decode(blobs.get(blob, b"")), scope, folder)
+        for path, (blob, folder) in files.items()
+    ]
+    top, local = workspace.repository.top, []
+    for file in sorted(file for pattern in _AT_TOP for file in top.glob(pattern)):
+        path = file.relative_to(top).as_posix()
+        is_new = path not in paths and INSTRUCTION_FILE.fullmatch(path) and ".local." not in path
+        # A link could lead to a private file, whose words a model would then be sent.
+        if is_new and real(file) == real(top) / path:
+            with suppress(PolicyError, OSError):
+                local.append((path, read_saved(file).text, scope, ""))
+    return committed, local
+
+
+def _outputs(workspace: Workspace) -> Iterator[_File]:
+    """A file outside the repository is named with its folder alone."""
+    with suppress(PolicyError):  # `sync` tells of a damaged list.
+        for output in Registry(workspace.private).outputs:
+            if output.format in ("agents", "cursor"):
+                is_here = output.path.is_relative_to(workspace.repository.top)
+                start = workspace.repository.top if is_here else output.path.parent.parent
+                name = output.path.relative_to(start).as_posix()
+                with suppress(PolicyError, OSError):
+                    yield name, read_saved(output.path).text, output.project or GLOBAL, ""
+
+
+def last_changed(workspace: Workspace, commit: str, written: Written) -> str:
+    """When the instruction's line was last committed, as `Event.ts`; empty if it is not in git."""
+    lines: Sequence[str] = ()
+    with suppress(GitError):
+        options = ("--porcelain", "--ignore-revs-file=", f"-L{written.line},+1", commit)
+        top = str(workspace.repository.top)
+        lines = workspace.git.text("-C", top, "blame", *options, "--", written.path).split("\n")
+    times = (int(line.split()[1]) for line in lines if line.startswith("committer-time "))
+    moments = (datetime.datetime.fromtimestamp(each, datetime.UTC) for each in times)
+    return next(map(timestamp, moments), "")

@@ -1,0 +1,1 @@
+"""The journal branch, which holds the log of runs and the dismissals."""

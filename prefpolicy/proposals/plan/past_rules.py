@@ -1,0 +1,141 @@
+"""Which earlier rule already speaks for a candidate, and which stands against it."""
+
+import re
+from collections.abc import Sequence
+from typing import Self
+
+from prefpolicy.learn.candidate import Candidate, PastRule
+from prefpolicy.policy.conflict import clash, compare, same_scope, statement, topics_of
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.reach import overlap, reaches, within
+from prefpolicy.policy.rule import GLOBAL, Rule, identity_of
+from prefpolicy.words.meaning import Meaning
+
+#: How a person's own sentence names each action.
+_CUES = {
+    "ignore": r"(?<!never )(?<!not )(?<!n't )\b(?:ignor|skip|mute|hide)"
+    r"|(?:\bno|\bnot|never|n't) (?:create|make|surface|show|rows?|tasks?)\b",
+    "priority:high": r"\b(?:high|urgent|important)",
+    "priority:medium": r"\b(?:medium|normal)\b",
+    "priority:low": r"\blow\b",
+}
+
+
+class PastRules:
+    def __init__(self, past_rules: Sequence[PastRule], meaning: Meaning) -> None:
+        self._all = sorted(past_rules, key=lambda each: each.rank)
+        self._by_id = {each.rule.id: each for each in self._all}
+        self._by_identity = {identity_of(each.rule.id): each for each in reversed(self._all)}
+        self._meaning = meaning
+
+    def without(self, past_rule: PastRule) -> Self:
+        return type(self)([each for each in self._all if each is not past_rule], self._meaning)
+
+    def speaking_for(self, candidate: Candidate) -> PastRule | None:
+        """The past rule that says what the candidate says. An active one is preferred."""
+        rule = candidate.rule
+        own = self._by_id.get(rule.id) or self._by_identity.get(identity_of(rule.id))
+        if candidate.status == "watching" or (own and own.status == "known"):
+            return own
+        near = [
+            each
+            for each in self._all
+            if each is own or (_reaches(each, rule) and _has_its_files(each.rule, candidate))
+        ]
+        for each in near:
+            other = each.rule
+            if each is own or _says(other, candidate) or _same_rejections(other, candidate):
+                return each
+        return self._in_other_words(rule, near)
+
+    def objection(self, rule: Rule) -> str:
+        """Why `rule` cannot be proposed beside the stated and the open rules; empty if it can."""
+        for each in self._all:
+            other = each.rule
+            if other.id == rule.id or not _reaches(each, rule):
+                continue
+            opposed = compare(rule, other) == "contradiction" and (other.topics or not rule.topics)
+            opposed = opposed and within(rule.paths, other.paths)
+            if each.status == "known" and not other.learned and opposed:
+                return f"contradicts {other.id}, which a person stated"
+            if each.status == "known" and _names_its_subject(other, rule):
+                return f"{other.id} already says something else about this sender"
+            if each.status == "proposed" and opposed and rule.id not in self._by_id:
+                return f"contradicts the open proposal {other.id}"
+        return ""
+
+    def rival(self, rule: Rule) -> Rule | None:
+        """The active learned rule in the same scope that says the opposite, or is outgrown."""
+        active = (each.rule for each in self._all if each.status == "known" and each.rule.learned)
+        near = (other for other in active if not _senders_differ(rule, other))
+        for other in near:
+            found = clash(rule, other)
+            if found == "contradiction" or (found and not within(rule.paths, other.paths)):
+                return other
+        return None
+
+    def _in_other_words(self, rule: Rule, near: Sequence[PastRule]) -> PastRule | None:
+        """A past rule with the same meaning. Not for mail rules, which differ only by address."""
+        worded = [each for each in near if not each.rule.match and not each.rule.is_sole_value]
+        if rule.action in _CUES or rule.is_sole_value or not worded:
+            return None
+        [row] = self._meaning.relate([statement(rule)], [statement(each.rule) for each in worded])
+        pairs = zip(worded, row, strict=True)
+        return next((each for each, relation in pairs if relation.kind == "duplicate"), None)
+
+
+def _reaches(past_rule: PastRule, rule: Rule) -> bool:
+    """Whether the past rule applies somewhere that `rule` would."""
+    other = past_rule.rule
+    if _senders_differ(rule, other) or not overlap(rule.paths, other.paths):
+        return False
+    in_scope = GLOBAL in (other.scope, rule.scope) or same_scope(rule, other)
+    return in_scope and (not other.topics or bool(topics_of(rule) & topics_of(other)))
+
+
+def _has_its_files(other: Rule, candidate: Candidate) -> bool:
+    return all(reaches(other.paths, item.path) for item in candidate.support if item.path)
+
+
+def _senders_differ(one: Rule, other: Rule) -> bool:
+    first, second = one.match.sender, other.match.sender
+    return bool(first and second) and fold(first) != fold(second)
+
+
+def _says(other: Rule, candidate: Candidate) -> bool:
+    rule = candidate.rule
+    named = _names_its_subject(other, rule) or _names_its_sender_otherwise(other, candidate)
+    if named and re.search(_CUES[str(rule.action)], fold(other.text)):
+        return True
+    return compare(rule, other) == "duplicate"
+
+
+def _names_its_subject(other: Rule, rule: Rule) -> bool:
+    """Whether `other`, a sentence with no conditions, names the address that `rule` is about."""
+    if other.match or rule.action not in _CUES:
+        return False
+    name = rule.match.sender if "@" in rule.match.sender else rule.match.domain
+    edge = r"(?<![\w.+-])(?<!\w@)"
+    return bool(
+        name and re.search(rf"{edge}{re.escape(fold(name))}(?![\w-]|\.\w)", fold(other.text))
+    )
+
+
+def _names_its_sender_otherwise(other: Rule, candidate: Candidate) -> bool:
+    """Whether `other` says "from" and the sender's display name or domain, as Hermes does."""
+    sender = candidate.rule.match.sender
+    if other.match or not sender or candidate.rule.action not in _CUES:
+        return False
+    names = {sender.rpartition("@")[2], *(item.name for item in candidate.support if item.name)}
+    either = "|".join(re.escape(fold(name)) for name in names)
+    # A clause must end there: "from Dana Wu" and "from Dana about lunch" are not about all of Dana.
+    pattern = rf"""\bfrom (?:anyone at )?["'`“@]?(?:{either})["'`”]?(?:[,;:.]?$|[,;:.] | [—–-] )"""
+    return bool(re.search(pattern, fold(other.text)))
+
+
+def _same_rejections(other: Rule, candidate: Candidate) -> bool:
+    """Whether `other` cites most of these rejections, though it may group them differently."""
+    if candidate.rule.action != "reject":
+        return False
+    ids = {item.id for item in candidate.support}
+    return len(ids & other.cited) * 2 > len(ids)

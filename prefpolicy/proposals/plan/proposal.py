@@ -1,0 +1,191 @@
+"""Proposals: those that have a branch, and those that a run plans to write."""
+
+import datetime
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeAlias
+
+from prefpolicy.errors import InputError
+from prefpolicy.learn.candidate import Candidate
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.change import Change, Removal, addition
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import Rule, Support, make_id
+from prefpolicy.policy.rulefile import dump_rule, edit_rule
+
+PREFIX = "prefpolicy/rule/"
+#: How many corrections a rule file names. The count covers them all.
+MAX_CITED = 50
+_MAX_IDS_LISTED = 8
+#: How the id of a proposal starts that brings the committed outputs in step with the rules.
+REPAIR = "repair-outputs"
+
+#: A committed output's path, and a slot in it.
+Place: TypeAlias = tuple[str, int]
+#: What each changed slot held before and after; None where there is no such slot.
+SlotEdits: TypeAlias = Mapping[Place, tuple[str | None, str | None]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    """A proposal's branch, as it is."""
+
+    id: str
+    tip: str
+    #: The commit of the base that it was made on.
+    fork: str
+    change: Change
+    #: The rule files that it touches, as they were at `fork`.
+    before: Mapping[str, str] = field(default_factory=dict)
+    #: It is one commit, exactly as prefpolicy made it.
+    ours: bool = False
+    #: It touches nothing but rule files and their lines in committed outputs.
+    only_rules: bool = True
+    edits: SlotEdits = field(default_factory=dict)
+    #: The base has taken it, by any kind of merge, reworded or not.
+    landed: bool = False
+    #: The base has moved in a way that could make it conflict.
+    behind: bool = False
+    #: Deleting it loses no work of a person's.
+    disposable: bool = False
+
+    @property
+    def branch(self) -> str:
+        return PREFIX + self.id
+
+    @cached_property
+    def main_file(self) -> str | None:
+        """The id of the rule file that it is about: one it adds, else changes, else removes."""
+        sources = self.change.sources
+        return min(
+            sources,
+            key=lambda name: (sources[name] is None, name in self.before, name != self.id, name),
+            default=None,
+        )
+
+    @cached_property
+    def rule(self) -> Rule | None:
+        """The entry as it would read after the merge, if one is written and can be read."""
+        source = None if self.change.mends else self.change.sources.get(self.main_file or "")
+        return None if source is None else Policy().parse(str(self.main_file), source)[0]
+
+    @property
+    def added(self) -> Rule | None:
+        return None if self.main_file in self.before else self.rule
+
+    @cached_property
+    def removes(self) -> tuple[Removal, ...]:
+        gone = Policy(sources=self.before).rules
+        return tuple(self._removal(rule) for rule in gone if self.change.sources[rule.id] is None)
+
+    def removed_ids(self, how: str) -> list[str]:
+        return [rule.id for rule, why in self.removes if why == how]
+
+    def _removal(self, rule: Rule) -> Removal:
+        if f"\nPrefpolicy-Evicts: {rule.id}\n" in self.change.message:
+            return Removal(rule, "evicts")
+        if self.rule:
+            return Removal(rule, "replaces")
+        return Removal(rule, "trims" if self.id == trim_id(rule) else "retires")
+
+    @property
+    def summary(self) -> str:
+        """What it would do, in a line."""
+        return self.added.sentence if self.added else self.change.subject
+
+
+def trim_id(rule: Rule) -> str:
+    return proposal_id("trim", rule)
+
+
+def proposal_id(verb: str, rule: Rule) -> str:
+    """The id of a proposal about an active entry. A file's name need not suit a branch."""
+    plain = all(part.isascii() and part.isalnum() for part in rule.id.replace("_", "-").split("-"))
+    return f"{verb}-{rule.id if plain else make_id(rule.id, rule.id)}"
+
+
+@dataclass(frozen=True)
+class PlannedProposal:
+    """What a proposal's branch should hold."""
+
+    id: str
+    change: Change
+    #: The entry as it would read after the merge, if one is written.
+    rule: Rule | None = None
+    removes: Sequence[Removal] = ()
+    #: The evidence for it, where this machine has that.
+    candidate: Candidate | None = None
+
+    @property
+    def summary(self) -> str:
+        """What it would do, in a line."""
+        adds = self.rule and self.rule.id == self.id
+        return self.rule.sentence if self.rule and adds else self.change.subject
+
+
+def adding(rule: Rule, removes: Sequence[Removal], reason: str = "") -> PlannedProposal:
+    return PlannedProposal(rule.id, addition(rule, dump_rule(rule), removes, reason), rule, removes)
+
+
+def as_planned(proposal: Proposal) -> PlannedProposal:
+    return PlannedProposal(proposal.id, proposal.change, proposal.rule, proposal.removes)
+
+
+def as_proposed(planned: PlannedProposal, policy: Policy) -> Proposal:
+    """A proposal that has no commit yet."""
+    before = {name: text for name, text in policy.sources.items() if name in planned.change.sources}
+    return Proposal(id=planned.id, tip="", fork="", change=planned.change, before=before, ours=True)
+
+
+def with_evidence(candidate: Candidate, day: datetime.date) -> Rule:
+    """The candidate's rule as its file will have it."""
+    days = [datetime.date.fromisoformat(item.ts[:10]) for item in candidate.support if item.ts]
+    support = Support(
+        corrections=candidate.count,
+        exceptions=candidate.exceptions or 0,
+        first=min(days, default=None),
+        last=max(days, default=None),
+        ids=tuple(item.id for item in candidate.support[:MAX_CITED]),
+        exception_ids=tuple(sorted(item.id for item in candidate.exception_examples)),
+    )
+    return replace(candidate.rule, date=day, evidence=support)
+
+
+def carried_over(proposal: Proposal, policy: Policy) -> dict[str, str | None]:
+    """A proposal's files for today's base. Edits are redone on the current file, if any."""
+    sources: dict[str, str | None] = {}
+    for name, new in proposal.change.sources.items():
+        old, now = proposal.before.get(name), policy.sources.get(name)
+        if old is not None and now is None:
+            continue
+        if new is None or old is None or now is None or old == now:
+            sources[name] = new
+        else:
+            sources[name] = _edit_again(old, new, now)
+    return {name: text for name, text in sources.items() if text != policy.sources.get(name)}
+
+
+def _edit_again(old: str, new: str, now: str) -> str:
+    if not all(Policy().parse("", source)[0] for source in (old, new, now)):
+        return new
+    before, after = yamlio.load(old), yamlio.load(new)
+    changed = [name for name in (*before, *after) if before.get(name) != after.get(name)]
+    return edit_rule(now, **{str(name): after.get(name) for name in changed})
+
+
+def find_id(given: str, ids: Collection[str]) -> str | None:
+    """`given` may also be a proposal's branch. Several ids that fit are an error."""
+    name = given.removeprefix(PREFIX)
+    if name in ids:
+        return name
+    fitting = sorted(each for each in ids if name and each.startswith(name))
+    if len(fitting) > 1:
+        listing = "".join(f"\n  {each}" for each in fitting[:_MAX_IDS_LISTED])
+        raise InputError(f"{given!r} starts {len(fitting)} ids. Give more of it:{listing}")
+    return fitting[0] if fitting else None
+
+
+def reserved(proposals: Iterable[Proposal]) -> set[Place]:
+    """The slots that these proposals will change."""
+    return {place for each in proposals for place in each.edits}

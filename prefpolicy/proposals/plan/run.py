@@ -1,0 +1,281 @@
+"""Plan one `propose` run: which proposals to open, keep up to date or withdraw."""
+
+import datetime
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from prefpolicy.check.rules import errors_from
+from prefpolicy.learn.candidate import Candidate
+from prefpolicy.policy.change import Removal, removal
+from prefpolicy.policy.conflict import clash
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rulefile import dump_rule
+from prefpolicy.proposals.plan.proposal import (
+    PlannedProposal,
+    Proposal,
+    adding,
+    as_planned,
+    carried_over,
+    proposal_id,
+    trim_id,
+    with_evidence,
+)
+from prefpolicy.proposals.plan.slots import NoRoom, Slots
+from prefpolicy.proposals.plan.survey import in_order
+from prefpolicy.text.secrets import find_secrets
+
+_TRIM = "The scope is over its cap, so no agent reads this entry."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Situation:
+    policy: Policy
+    proposals: Mapping[str, Proposal]
+    candidates: Sequence[Candidate]
+    #: Active learned rules that the user now goes against, each with the reason.
+    contradicted: Sequence[tuple[Rule, str]] = ()
+    #: What would bring the committed outputs in step with the rules, if they are not.
+    repair: PlannedProposal | None = None
+    is_dismissed: Callable[[str], bool]
+    #: Proposals that must stay as they are, besides those that a person has edited.
+    pinned: Collection[str] = ()
+    #: Ids whose branch cannot be reused, because it is checked out or holds a person's work.
+    occupied: Collection[str] = ()
+    #: Whether this machine holds a rule's evidence. Another machine may have proposed the rule.
+    informed: Callable[[Rule], bool]
+    limit: int
+    today: datetime.date
+
+
+class Withdrawal(NamedTuple):
+    """Why a proposal is taken back."""
+
+    #: Names nothing but the base's rules.
+    reason: str
+    #: May quote evidence or another candidate.
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return self.detail or self.reason
+
+
+@dataclass
+class Plan:
+    #: The proposals of ours that should be open after the run, with what each should hold.
+    proposals: dict[str, PlannedProposal] = field(default_factory=dict)
+    withdrawn: dict[str, Withdrawal] = field(default_factory=dict)
+    candidates: list[Candidate] = field(default_factory=list)
+
+
+def plan_in_rounds(
+    after: Callable[[Collection[str], Mapping[str, PlannedProposal]], Situation],
+) -> Plan:
+    """Plan so that the next run, on the same evidence, has nothing left to do.
+
+    Mining depends on the open proposals: withdrawing one frees its corrections for another rule,
+    and opening one explains corrections that had made others look like chance. So each round
+    calls `after`, which mines as if the given proposals had been withdrawn and opened.
+    """
+    withdrawn: dict[str, Withdrawal] = {}
+    opened: dict[str, PlannedProposal] = {}
+    while True:
+        given = after(withdrawn, opened)
+        plan = _Planner(given).plan()
+        if plan.withdrawn:
+            withdrawn |= plan.withdrawn
+            continue
+        new = {
+            name: planned for name, planned in plan.proposals.items() if name not in given.proposals
+        }
+        opened |= new
+        if len(given.proposals) + len(new) >= given.limit or not _may_free_others(plan, new):
+            break
+    candidates = {each.rule.id: each for each in plan.candidates}
+    candidates |= {name: planned.candidate for name, planned in opened.items() if planned.candidate}
+    return Plan(
+        proposals=opened | plan.proposals,
+        withdrawn={name: why for name, why in withdrawn.items() if name not in opened},
+        candidates=in_order(candidates.values()),
+    )
+
+
+def _may_free_others(plan: Plan, new: Mapping[str, PlannedProposal]) -> bool:
+    """Whether another round could release a held candidate. Only rules with a `match` can."""
+    held = any(each.status == "held" and each.rule.match for each in plan.candidates)
+    return held and any(planned.rule and planned.rule.match for planned in new.values())
+
+
+class _Planner:
+    """Plans one round. If it withdraws anything, the rest of its plan is discarded."""
+
+    def __init__(self, situation: Situation) -> None:
+        self.given = situation
+        self.policy = situation.policy
+        self.slots = Slots(situation.policy)
+        self.result = Plan()
+        self.candidates = {each.rule.id: each for each in situation.candidates}
+        self.replaced = {each.replaces for each in situation.candidates if each.replaces}
+
+    def plan(self) -> Plan:
+        adjustable = []
+        for proposal in self.given.proposals.values():
+            if proposal.ours and proposal.id not in self.given.pinned:
+                adjustable.append(proposal)
+            else:
+                self.slots.hold(proposal.added, list(proposal.before))
+            self.slots.spoken_for.update(proposal.before)
+        self.slots.spoken_for |= self.replaced
+        trims, retirements = self._trims(), self._retirements()
+        for proposal in adjustable:
+            if not proposal.added and not proposal.change.mends:
+                self._keep_edit(proposal, {*trims, *retirements})
+        self._offer_repair([each.id for each in adjustable if each.change.mends])
+        # A policy that is over its cap fails its check, so its trim does not wait for a turn.
+        self._open_removals(trims, waits=not self.given.limit)
+        for proposal in sorted(adjustable, key=lambda each: each.removed_ids("evicts")):
+            if proposal.added:
+                self._keep_addition(proposal, proposal.added)
+        self._open_removals(retirements, waits=True)
+        for candidate in self.given.candidates:
+            if candidate.status == "ready":
+                self._open(candidate)
+        self.result.candidates = in_order(self.candidates.values())
+        return self.result
+
+    def _is_full(self) -> bool:
+        return len({*self.given.proposals, *self.result.proposals}) >= self.given.limit
+
+    def _offer_repair(self, earlier: Collection[str]) -> None:
+        """Agents read the wrong thing until it is merged, so it does not wait for a turn."""
+        given, repair = self.given, self.given.repair
+        for name in earlier:
+            if not repair or name != repair.id:
+                self.result.withdrawn[name] = Withdrawal("the outputs no longer need this repair")
+        taken = {*given.proposals, *given.occupied} - set(earlier)
+        if repair and given.limit and repair.id not in taken and not given.is_dismissed(repair.id):
+            self.result.proposals[repair.id] = repair
+
+    def _trims(self) -> dict[str, PlannedProposal]:
+        kept = [rule.id for rule in self.policy.rules if self.given.is_dismissed(trim_id(rule))]
+        wanted = (
+            PlannedProposal(
+                trim_id(rule), removal("Trim", [rule], _TRIM), removes=[Removal(rule, "trims")]
+            )
+            for rule in self.slots.excess(kept)
+        )
+        return {each.id: each for each in wanted}
+
+    def _retirements(self) -> dict[str, PlannedProposal]:
+        wanted = (
+            PlannedProposal(
+                proposal_id("retire", rule),
+                removal("Retire", [rule], reason),
+                removes=[Removal(rule, "retires")],
+            )
+            for rule, reason in self.given.contradicted
+            if rule.id in self.policy.by_id and rule.id not in self.replaced
+        )
+        return {each.id: each for each in wanted if not self.given.is_dismissed(each.id)}
+
+    def _open_removals(self, wanted: Mapping[str, PlannedProposal], *, waits: bool) -> None:
+        for name, planned in wanted.items():
+            taken = name in self.given.proposals or self.slots.claimed & set(planned.change.sources)
+            if not taken and not (waits and self._is_full()):
+                self.result.proposals[name] = planned
+                self.slots.hold(None, list(planned.change.sources))
+
+    def _keep_edit(self, proposal: Proposal, wanted: Collection[str]) -> None:
+        """A proposal that changes or removes an active entry."""
+        sources = carried_over(proposal, self.policy)
+        lapsed = "" if sources else "the entry has since been changed or removed"
+        for rule, why in proposal.removes if proposal.id not in wanted else ():
+            if why == "trims":
+                lapsed = "the scope no longer needs this trim"
+            elif rule.id in self.replaced:
+                lapsed = "a replacement for the rule has been found"
+            elif self.given.informed(rule):
+                lapsed = "the rule is no longer contradicted"
+        if lapsed:
+            self.result.withdrawn[proposal.id] = Withdrawal(lapsed)
+            return
+        change = replace(proposal.change, sources=sources)
+        self.result.proposals[proposal.id] = replace(as_planned(proposal), change=change)
+        self.slots.hold(None, list(sources))
+
+    def _keep_addition(self, proposal: Proposal, rule: Rule) -> None:
+        candidate, withdrawn = self.candidates.get(rule.id), self.result.withdrawn
+        supported = candidate is not None and candidate.status == "proposed" and not candidate.doubt
+        seen = {item.id for item in candidate.support} if candidate else set()
+        knows = rule.evidence and (rule.cited <= seen or self.given.informed(rule))
+        replaces = proposal.removed_ids("replaces")
+        if knows and candidate and supported:
+            rule = with_evidence(candidate, rule.date)
+            replaces = [candidate.replaces] if candidate.replaces else replaces
+        elif knows:
+            doubt = (candidate and candidate.doubt) or "its evidence has gone"
+            withdrawn[proposal.id] = Withdrawal("its evidence no longer supports it", doubt)
+            return
+        if fault := self._fault_on_base(rule, replaces):
+            withdrawn[proposal.id] = Withdrawal(fault)
+            return
+        evicted = [name for name in proposal.removed_ids("evicts") if name not in self.replaced]
+        try:
+            removes = self.slots.take(rule, replaces, evicted)
+        except NoRoom as full:
+            withdrawn[proposal.id] = Withdrawal(str(full))
+            return
+        planned = as_planned(proposal)
+        if rule != proposal.rule or set(_names(removes)) != set(_names(proposal.removes)):
+            planned = adding(rule, removes)
+        self.result.proposals[proposal.id] = replace(
+            planned, candidate=candidate if knows else None
+        )
+
+    def _fault_on_base(self, rule: Rule, replaces: Sequence[str]) -> str:
+        if find_secrets(rule.sentence):  # More are known now than when it was proposed.
+            return "it holds a secret, which no rule may"
+        for other in self.policy.rules:
+            found = None if other.id in replaces else clash(rule, other)
+            if found == "duplicate":
+                return f"{other.id} already says this"
+            if found or (other.id in replaces and rule.learned and not other.learned):
+                return f"it contradicts the active rule {other.id}"
+        return ""
+
+    def _open(self, candidate: Candidate) -> None:
+        if self._is_full():
+            reason = f"waits its turn: at most {self.given.limit} are open at once"
+            self.candidates[candidate.rule.id] = replace(candidate, reason=reason)
+            return
+        rule = with_evidence(candidate, self.given.today)
+        try:
+            if fault := self._fault_with_all(rule, candidate.replaces):
+                self.candidates[rule.id] = replace(candidate, status="held", reason=fault)
+                return
+            removes = self.slots.take(rule, [candidate.replaces])
+        except NoRoom as full:
+            self.candidates[rule.id] = replace(candidate, status="held", reason=str(full))
+            return
+        self.result.proposals[rule.id] = replace(adding(rule, removes), candidate=candidate)
+
+    def _fault_with_all(self, rule: Rule, replaces: str) -> str:
+        """Why `rule` would fail the check once everything that is open had been merged."""
+        if rule.id in self.policy.sources:
+            return "its file is on the base but cannot be read; see `prefpolicy check`"
+        if rule.id in self.given.proposals or rule.id in self.given.occupied:
+            return "its branch holds a person's work; mend or delete that branch"
+        future = self.policy
+        for each in (
+            *map(as_planned, self.given.proposals.values()),
+            *self.result.proposals.values(),
+        ):
+            if each.rule:
+                future = future.with_sources({each.rule.id: each.change.sources[each.rule.id]})
+        errors = errors_from(future, {rule.id: dump_rule(rule), replaces: None})
+        return next((each.message for each in errors if each.code != "cap"), "")
+
+
+def _names(removes: Sequence[Removal]) -> list[tuple[str, str]]:
+    return [(rule.id, why) for rule, why in removes]

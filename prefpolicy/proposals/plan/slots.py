@@ -1,0 +1,86 @@
+"""Room under the cap. Each proposal gets a slot of its own, so any of them merge in any order."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from prefpolicy.policy.change import Removal
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.precedence import by_weight, cap_of, pool_of
+from prefpolicy.policy.rule import GLOBAL, Rule
+
+
+class NoRoom(Exception):
+    """The scope is full, and nothing in it may be evicted."""
+
+    def __init__(self, rule: Rule) -> None:
+        noun = "settings" if rule.is_setting else "rules"
+        super().__init__(
+            f"the {rule.scope} scope is at its cap of {cap_of(rule)} {noun}, and none can be "
+            "evicted; make room with `prefpolicy forget ID`"
+        )
+
+
+class Slots:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self._used = Counter(map(self._pool, policy.rules))
+        #: Active entries that some proposal removes or changes.
+        self.claimed: set[str] = set()
+        #: Active entries that are evicted only when there is no other.
+        self.spoken_for: set[str] = set()
+
+    def _pool(self, rule: Rule) -> tuple[str, bool]:
+        shares = fold(rule.scope) == fold(self._policy.project or GLOBAL)
+        return (GLOBAL, rule.is_setting) if shares else pool_of(rule)
+
+    def has_room(self, rule: Rule) -> bool:
+        return self._used[self._pool(rule)] < cap_of(rule)
+
+    def excess(self, passed_over: Collection[str] = ()) -> list[Rule]:
+        """The entries beyond each scope's cap, which no agent reads."""
+        over = Counter(map(self._pool, self._policy.rules))
+        found = []
+        for rule in reversed(by_weight(self._policy.rules)):
+            if over[self._pool(rule)] > cap_of(rule) and rule.id not in passed_over:
+                over[self._pool(rule)] -= 1
+                found.append(rule)
+        return found
+
+    def hold(self, added: Rule | None, removed: Collection[str]) -> None:
+        """Reserve what a proposal adds and removes, exactly as it stands."""
+        active = [self._policy.by_id[name] for name in removed if name in self._policy.by_id]
+        if added and not any(self._frees_for(added, rule) for rule in active):
+            self._used[self._pool(added)] += 1
+        self.claimed.update(removed)
+
+    def take(
+        self,
+        rule: Rule,
+        replaces: Sequence[str] = (),
+        evicted: Sequence[str] = (),
+        *,
+        room_is_reserved: bool = False,
+    ) -> list[Removal]:
+        """Reserve a slot for `rule`, and return the entries that must go for it.
+
+        `evicted` is what its proposal chose before, and is preferred. It goes even if there is
+        room, if that `room_is_reserved` by other proposals.
+        """
+        active = self._policy.by_id
+        removes = [Removal(active[name], "replaces") for name in replaces if name in active]
+        learned = [each for each in reversed(self._policy.rules) if each.learned]
+        oldest_first = [each for each in learned if self._frees_for(rule, each)]
+        fits = self.has_room(rule) or any(self._frees_for(rule, gone) for gone, _ in removes)
+        if not fits or (room_is_reserved and any(each.id in evicted for each in oldest_first)):
+            if not oldest_first:
+                raise NoRoom(rule)
+            victim = min(
+                oldest_first, key=lambda each: (each.id not in evicted, each.id in self.spoken_for)
+            )
+            removes.append(Removal(victim, "evicts"))
+        self.hold(rule, [gone.id for gone, _ in removes])
+        return removes
+
+    def _frees_for(self, rule: Rule, gone: Rule) -> bool:
+        return self._pool(gone) == self._pool(rule) and gone.id not in self.claimed

@@ -1,0 +1,151 @@
+"""Every candidate with its status, given what has been decided before."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import tzinfo
+
+from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule, newer_than, scope_of
+from prefpolicy.learn.pipeline import mine
+from prefpolicy.learn.remarks.group import rule_id
+from prefpolicy.policy.dismissal import Dismissal, is_dismissed
+from prefpolicy.policy.rule import Rule, make_id
+from prefpolicy.proposals.plan.past_rules import PastRules
+from prefpolicy.proposals.plan.written import Instructions, Written
+from prefpolicy.store.item import Evidence, count_units, oldest_first
+from prefpolicy.text.paths import names_a_home
+from prefpolicy.text.secrets import REDACTED, find_secrets
+from prefpolicy.words.meaning import Meaning
+
+_ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
+
+
+def survey(
+    evidence: Evidence,
+    past_rules: Sequence[PastRule],
+    meaning: Meaning,
+    *,
+    broad: bool = False,
+    timezone: tzinfo | None = None,
+    dismissed: Mapping[str, Dismissal] | None = None,
+    written: Sequence[Written] = (),
+    revise: Callable[[Candidate], Candidate] = lambda mined: mined,
+) -> list[Candidate]:
+    """Strongest first within each status. `dismissed` also has ids with no readable rule."""
+    # Mining sees only the hand-written instructions that a model has matched to remarks.
+    repeated = {lesson.id for lesson in evidence.lessons}
+    past_rules = [*past_rules, *(each for each in written if each.rule.id in repeated)]
+    opposites = {rule_id(lesson): lesson.contradicts for lesson in evidence.lessons}
+    past, instructions = PastRules(past_rules, meaning), Instructions(written, meaning)
+    settled: dict[str, Candidate] = {}
+    for mined in mine(evidence, past_rules, meaning, broad=broad, timezone=timezone):
+        for candidate in _with_status(revise(mined), past):
+            name = candidate.rule.id
+            items = [item.id for item in candidate.support]
+            if dismissed and candidate.status != "known" and is_dismissed(dismissed, name, items):
+                reason = candidate.reason if candidate.status == "dismissed" else "kept as a hash"
+                candidate = replace(candidate, status="dismissed", reason=reason, replaces="")
+            candidate = instructions.settle(candidate, opposites.get(name, ""))
+            name = candidate.rule.id
+            settled[name] = _joined(settled[name], candidate) if name in settled else candidate
+    return in_order(settled.values())
+
+
+def in_order(candidates: Collection[Candidate]) -> list[Candidate]:
+    def strength(each: Candidate) -> tuple[int, bool, int, str]:
+        net = each.count - (each.exceptions or 0)
+        return _ORDER.index(each.status), each.count < THRESHOLD, -net, each.rule.id
+
+    return sorted(candidates, key=strength)
+
+
+def _with_status(candidate: Candidate, past: PastRules) -> Iterator[Candidate]:
+    past_rule = past.speaking_for(candidate)
+    if not past_rule:
+        yield _check_conflicts(candidate, past)
+        return
+    elsewhere = tuple(item for item in candidate.support if not past_rule.speaks_for(item))
+    if (
+        not past_rule.untouched
+        and candidate.status == "ready"
+        and count_units(elsewhere) >= THRESHOLD
+    ):
+        # The decision was for one project, and other projects have made their own case.
+        scope, label = scope_of(elsewhere), candidate.rule.id.rpartition("-")[0]
+        rule = replace(
+            candidate.rule, id=make_id(label, past_rule.rule.id, "elsewhere"), scope=scope
+        )
+        yield from _with_status(
+            replace(candidate, rule=rule, support=elsewhere), past.without(past_rule)
+        )
+        here = tuple(item for item in candidate.support if past_rule.speaks_for(item))
+        candidate = replace(candidate, support=here)
+    if candidate.support or past_rule.status == "proposed":
+        yield _as_past_rule(past_rule, candidate, past)
+
+
+def _as_past_rule(past_rule: PastRule, candidate: Candidate, past: PastRules) -> Candidate:
+    """A candidate that repeats a past rule takes its status, unless a dropped one may return."""
+    rule, day = past_rule.rule, past_rule.since[:10]
+    if past_rule.status == "proposed":
+        today = _check_conflicts(candidate, past)
+        doubt = "" if today.status == "ready" else today.reason or "too few corrections are left"
+        if past_rule.untouched and rule.evidence:
+            rule = _updated(rule, candidate.rule)
+        return replace(today, rule=rule, status="proposed", doubt=doubt)
+    if past_rule.status == "dropped" and candidate.status == "ready":
+        newer = count_units(newer_than(rule, candidate.support, past_rule.since))
+        if newer >= THRESHOLD:
+            basis = rule.basis if rule.learned else "observed"
+            rule = replace(rule, basis=basis, enforced=False)
+            reason = f"{newer} new corrections since it was dropped on {day}"
+            return _check_conflicts(replace(candidate, rule=rule, reason=reason), past)
+    reason = {
+        "known": past_rule.reason or f"active since {day}",
+        "dismissed": past_rule.reason or f"dismissed on {day}",
+        "dropped": f"dropped on {day}; it returns after {THRESHOLD} later corrections",
+    }[past_rule.status]
+    return replace(candidate, rule=rule, status=past_rule.status, reason=reason, replaces="")
+
+
+def _updated(proposed: Rule, mined: Rule) -> Rule:
+    """An open proposal updated by new evidence. Its id and date never change."""
+    if proposed.enforced:
+        return proposed  # What a person asked to enforce does not grow by itself.
+    same = mined.id == proposed.id and (mined.match or not proposed.match)
+    return replace(mined, date=proposed.date) if same else replace(proposed, scope=mined.scope)
+
+
+def _check_conflicts(candidate: Candidate, past: PastRules) -> Candidate:
+    """Hold a ready candidate that contradicts a past rule, unless it can replace a learned one."""
+    if candidate.status == "ready" and (reason := _private_part(candidate.rule)):
+        return replace(candidate, status="held", reason=reason, replaces="")
+    if candidate.status != "ready" or candidate.replaces:
+        return candidate
+    if objection := past.objection(candidate.rule):
+        return replace(candidate, status="held", reason=objection)
+    rival = past.rival(candidate.rule)
+    if not rival:
+        return candidate
+    newer = newer_than(rival, candidate.support)
+    if candidate.rule.learned and count_units(newer) < THRESHOLD:
+        reason = f"contradicts {rival.id}, and fewer than {THRESHOLD} corrections are newer"
+        return replace(candidate, status="held", reason=reason)
+    return replace(candidate, replaces=rival.id, reason=f"replaces {rival.id}")
+
+
+def _private_part(rule: Rule) -> str:
+    """Why a rule must not be committed as it is worded, if it must not."""
+    if REDACTED in rule.sentence or find_secrets(rule.sentence):
+        return "it held a secret, which no rule may"
+    if names_a_home(f"{rule.sentence} {rule.match.as_dict()}"):
+        return "it names one person's home folder; reword it with `add TEXT --from ID`"
+    return ""
+
+
+def _joined(one: Candidate, other: Candidate) -> Candidate:
+    """Merge the candidates that two miners made for one rule."""
+    lead = min(
+        one, other, key=lambda each: (_ORDER.index(each.status), bool(each.doubt), -each.count)
+    )
+    items = {item.id: item for item in (*one.support, *other.support)}
+    return replace(lead, support=tuple(oldest_first(items.values())))

@@ -1,0 +1,102 @@
+"""The evidence for one command: what is stored, and the files that were named."""
+
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+from prefpolicy.actions.hermes import default_inputs
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.policy.config import Config
+from prefpolicy.readers.ingest import Intake, Progress, ingest
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.logs import projects_of, read_logs, remembered
+from prefpolicy.runs.view import choose_view
+from prefpolicy.store.item import Evidence
+from prefpolicy.store.store import Store
+from prefpolicy.words.engine import WORDS_ONLY, load_meaning
+from prefpolicy.words.meaning import Meaning
+
+
+@dataclass(frozen=True)
+class Gathered:
+    store: Store
+    intake: Intake
+    meaning: Meaning
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return self.store.evidence()
+
+    @property
+    def missed_chat(self) -> bool:
+        return self.intake.has_chat and not self.evidence.lessons
+
+
+def configured(reading: ReadOptions, config: Config) -> ReadOptions:
+    """The config's settings for reading, wherever no flag says otherwise."""
+    return replace(
+        reading,
+        mapping={**config.map, **reading.mapping},
+        date_order=reading.date_order or config.date_order,
+        reviewers=(*config.reviewers, *reading.reviewers),
+    )
+
+
+@contextmanager
+def gather(
+    workspace: Workspace | None,
+    files: Sequence[str],
+    reading: ReadOptions,
+    *,
+    keep: bool = False,
+    notify: Callable[[str], None],
+    progress: Progress | None = None,
+) -> Iterator[Gathered]:
+    """Only with `keep` is anything written.
+
+    With no files and no `--from`, a wired assistant's ledger and the remembered logs are read.
+    """
+    config = workspace.config if workspace else Config()
+    if workspace and keep:
+        workspace.make_private()
+        store = Store.open(workspace.store_path)
+    else:
+        store = Store.scratch(workspace.store_path if workspace else None)
+
+    def tell_of_engine(message: str) -> None:
+        # Where a language model groups the remarks, a lesser way to compare them hardly matters.
+        if not (reading.for_model and message.startswith(WORDS_ONLY)):
+            notify(message)
+
+    with _collector_paused(), store:
+        meaning = load_meaning(config.similarity, cache=store, notify=tell_of_engine)
+        if workspace:
+            reading = replace(reading, start=workspace.repository.top / workspace.repository.start)
+        if workspace and not reading.agents:
+            agents, everywhere = remembered(workspace)
+            reading = replace(reading, everywhere=everywhere or reading.everywhere)
+            if not files:
+                files, reading = default_inputs(workspace), replace(reading, agents=agents)
+        tell = cache(notify)  # Many files can have the same thing to say.
+        with projects_of(workspace, keep=keep, start=reading.start) as projects:
+            only_own = bool(projects.own) and not reading.everywhere
+            reading = replace(configured(reading, config), projects=projects, only_own=only_own)
+            named = ingest(store, files, reading, notify=tell, progress=progress)
+            found = read_logs(store, reading, tell, progress)
+        choose_view(store, workspace, reading, tell)
+        *counts, has_chat = map(sum, zip(named, found, strict=True))
+        yield Gathered(store, Intake._make([*counts, bool(has_chat)]), meaning)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Items hold no cycles, and searching them all for some doubles the run time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,0 +1,121 @@
+"""Agents' logs on this machine: which are read, and what their projects are called."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from prefpolicy.git.age import Age
+from prefpolicy.git.local import PROJECTS_FILE
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.readers.agents import places
+from prefpolicy.readers.ingest import Intake, Notify, Progress, ingest
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.readers.projects import Projects, checkouts_of, repository_at
+from prefpolicy.store.store import Store
+from prefpolicy.text.safe import plural
+
+#: In this clone's git config, since a merged change must not make a run read private logs.
+_FROM, _EVERYWHERE = "prefpolicy.from", "prefpolicy.everywhere"
+
+
+def remember(workspace: Workspace, agents: Sequence[str], *, everywhere: bool = False) -> None:
+    """Save `--from` for this clone. With no agents, or with `none`, the choice is forgotten."""
+    names = "" if "none" in agents else " ".join(dict.fromkeys(agents))
+    for setting, value in ((_FROM, names), (_EVERYWHERE, names and everywhere and "true")):
+        if value:
+            workspace.git.call("config", "--local", "--", setting, value)
+        else:
+            workspace.git.call("config", "--local", "--unset-all", setting, ok=(0, 5))
+
+
+def remembered(workspace: Workspace) -> tuple[tuple[str, ...], bool]:
+    """The agents that `init --from` saved, and whether `--everywhere` went with them."""
+    agents = tuple(workspace.git.setting(_FROM, "--local").split())
+    return agents, bool(agents) and workspace.git.setting(_EVERYWHERE, "--local") == "true"
+
+
+def read_logs(
+    store: Store, reading: ReadOptions, notify: Notify, progress: Progress | None
+) -> Intake:
+    """Find and read the logs that `--from` asks for."""
+    if not reading.agents or "none" in reading.agents:
+        return Intake()
+    files = _found(reading, notify)
+    notes: list[str] = []
+    reading = replace(reading, found=True)
+    intake = ingest(store, files, reading, notify=notes.append, progress=progress)
+    # Thousands of files can have the same thing to say.
+    alike = defaultdict(list)
+    for note in dict.fromkeys(notes):
+        alike[re.sub(r"[\d,]+|s\b", "", note.partition(": ")[2])].append(note)
+    for first, *others in alike.values():
+        more = f" The same goes for {plural(len(others), 'other file')}." if others else ""
+        notify(_from_home(first) + more)
+    if files and not intake.rows and not notes:
+        notify("These logs hold nothing that a person typed or decided.")
+    return intake
+
+
+def _found(reading: ReadOptions, notify: Notify) -> list[str]:
+    checkouts = checkouts_of(reading.start.absolute())
+    files = list[str]()
+    for agent in places.AGENTS if "all" in reading.agents else dict.fromkeys(reading.agents):
+        searched = places.find(agent, checkouts)
+        for folder, logs in searched.items():
+            if logs:
+                notify(f"Found {plural(len(logs), f'{agent} log')} in {_from_home(str(folder))}.")
+                files += map(str, logs)
+        if agent in reading.agents and searched and not any(searched.values()):
+            usual = _from_home(str(next(iter(searched))))
+            notify(f"Found no {agent} logs in the usual places, such as {usual}.")
+    if not files and "all" in reading.agents:
+        notify(f"Found no logs of {', '.join(places.AGENTS)}.")
+    return files
+
+
+def _from_home(text: str) -> str:
+    return re.sub(rf"^{re.escape(str(Path.home()))}(?=[/\\])", "~", text)
+
+
+@contextmanager
+def projects_of(
+    workspace: Workspace | None, *, keep: bool, start: Path = Path()
+) -> Iterator[Projects]:
+    """With `keep`, the names that are given are saved, so that later runs give the same."""
+    from prefpolicy.outputs.files import write_atomically
+    from prefpolicy.proposals.state import read_state
+
+    if not workspace:
+        own = repository_at(str(start.absolute()))
+        yield Projects(own, is_before_own=Age(start).is_before)
+        return
+
+    @cache
+    def scopes() -> set[str]:
+        from prefpolicy.actions.init import is_on_base
+
+        rules = read_state(workspace).past_rules if is_on_base(workspace) else ()
+        return {each.rule.scope.casefold() for each in rules}
+
+    file = workspace.private / PROJECTS_FILE
+    saved = _saved_names(file)
+    own_name = workspace.config.project or ""
+    top = workspace.repository.top
+    projects = Projects(repository_at(str(top)), own_name, dict(saved), scopes, Age(top).is_before)
+    # The prompt hook goes by the saved names, so they must follow a change of `project`.
+    projects.name(str(top))
+    yield projects
+    if keep and projects.names != saved:
+        write_atomically(file, json.dumps(projects.names, indent=1).encode(), 0o600)
+
+
+def _saved_names(file: Path) -> dict[str, str]:
+    try:
+        return {address: str(name) for address, name in json.loads(file.read_bytes()).items()}
+    except (FileNotFoundError, ValueError, AttributeError):
+        return {}

@@ -1,0 +1,37 @@
+"""Which model is set: by a flag, the environment or this clone. No tracked file can set one."""
+
+import os
+from dataclasses import replace
+
+from prefpolicy.git.local import MODEL_SETTING
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.llm.choice import NONE, Choice
+from prefpolicy.store import spool
+from prefpolicy.store.store import Store
+from prefpolicy.store.study_log import StudyLog
+
+_NAME = "prefpolicy.llmModel"
+
+
+def chosen(workspace: Workspace | None, flags: Choice, otherwise: str = NONE) -> Choice | None:
+    """Not checked yet. A saved model's name goes only with the saved model."""
+    spec = flags.spec or os.environ.get("PREFPOLICY_LLM", "").strip()
+    name = flags.name or os.environ.get("PREFPOLICY_LLM_MODEL", "").strip()
+    # With --local, git follows no `include`, which could name a tracked file.
+    if workspace and not spec and (spec := workspace.git.setting(MODEL_SETTING, "--local")):
+        name = name or workspace.git.setting(_NAME, "--local")
+    spec = spec or otherwise
+    return None if spec == NONE else replace(flags, spec=spec, name=name)
+
+
+def save(workspace: Workspace, choice: Choice) -> None:
+    """Without a model, the prompts that waited for one go too. `none` is saved, as an answer."""
+    if choice.spec == NONE and (workspace.store_path.exists() or spool.files(workspace.store_path)):
+        with Store.open(workspace.store_path) as store:
+            StudyLog(store).drop_prompts()
+    wanted = {MODEL_SETTING: choice.spec, _NAME: "" if choice.spec == NONE else choice.name}
+    for setting in (MODEL_SETTING, _NAME):
+        if value := wanted.get(setting):
+            workspace.git.call("config", "--local", "--", setting, value)
+        else:
+            workspace.git.call("config", "--local", "--unset-all", setting, ok=(0, 5))

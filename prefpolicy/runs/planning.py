@@ -1,0 +1,264 @@
+"""Give the evidence and the repository's state to the planner. Several commands share this."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from prefpolicy.check.outputs import disagreements
+from prefpolicy.clock import today
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.learn.candidate import Candidate
+from prefpolicy.llm.cache import Cache
+from prefpolicy.llm.model import Model
+from prefpolicy.llm.study.advisor import Adviser
+from prefpolicy.llm.study.reasons import Reviser
+from prefpolicy.llm.study.runner import run_study
+from prefpolicy.llm.study.steps import Study
+from prefpolicy.measure.report.retire import contradicted_rules
+from prefpolicy.policy.change import repair
+from prefpolicy.policy.dismissal import is_dismissed
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import Rule, make_id
+from prefpolicy.proposals.delivery import Delivery
+from prefpolicy.proposals.instructions import written_instructions
+from prefpolicy.proposals.plan.outcome import Outcome, Studied
+from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, PlannedProposal
+from prefpolicy.proposals.plan.run import Plan, Situation, plan_in_rounds
+from prefpolicy.proposals.plan.survey import survey
+from prefpolicy.proposals.state import State
+from prefpolicy.readers.ingest import Progress
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.gather import Gathered, gather
+from prefpolicy.runs.notes import read_note
+from prefpolicy.store.item import UNCORRECTED, Item
+from prefpolicy.store.store import Store
+from prefpolicy.store.study_log import StudyLog
+
+#: The proposals of the last run with `--everywhere`. Other runs do not see all their evidence.
+EVERYWHERE_FILE = "everywhere.json"
+_REFUSED = ("dismissed", "dropped")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The arguments of `scan` or `propose`."""
+
+    files: Sequence[str] = ()
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    broad: bool = False
+    #: No other machine holds evidence that this one lacks.
+    complete: bool = False
+    limit: int | None = None
+    push: bool = False
+    pr: bool = False
+    model: Model | None = None
+    #: If the model reads nothing, open nothing: a proposal would keep its offline wording.
+    needs_model: bool = False
+    #: What the run prints goes into a workflow's log.
+    on_forge: bool = False
+
+
+def gather_for(
+    workspace: Workspace | None,
+    request: Request,
+    notify: Callable[[str], None],
+    progress: Progress | None,
+    *,
+    keep: bool = False,
+) -> AbstractContextManager[Gathered]:
+    reading = replace(request.reading, for_model=bool(request.model))
+    return gather(workspace, request.files, reading, keep=keep, notify=notify, progress=progress)
+
+
+def let_model_read(
+    workspace: Workspace | None,
+    state: State | None,
+    found: Gathered,
+    request: Request,
+    notify: Callable[[str], None],
+    progress: Progress | None = None,
+    *,
+    dry_run: bool = False,
+) -> Studied | None:
+    if not request.model:
+        return None
+    study = study_of(workspace, state, found, notify)
+    return run_study(
+        study, request.model, notify, progress, dry_run=dry_run, may_quote=not request.on_forge
+    )
+
+
+def outcome_of(
+    workspace: Workspace | None,
+    state: State | None,
+    found: Gathered,
+    request: Request,
+    notify: Callable[[str], None],
+    studied: Studied | None,
+) -> Outcome:
+    """Plan the run. Outside a repository there are only candidates."""
+    if studied and studied.error:
+        request = replace(request, model=None)
+    if workspace and state:
+        plan = plan_for(workspace, state, found, request)
+    else:
+        revise = _reviser(found, notify, request.model).revise
+        plan = Plan(
+            candidates=survey(found.evidence, (), found.meaning, broad=request.broad, revise=revise)
+        )
+    return Outcome(
+        found.intake.rows,
+        found.intake.corrections,
+        plan,
+        state.policy if state else Policy(),
+        state.proposals if state else {},
+        studied=studied,
+        missed_chat=found.missed_chat and not studied,
+    )
+
+
+def candidates_for(
+    workspace: Workspace,
+    state: State,
+    found: Gathered,
+    *,
+    broad: bool = False,
+    model: Model | None = None,
+) -> list[Candidate]:
+    return survey(
+        found.evidence,
+        state.past_rules,
+        found.meaning,
+        broad=broad,
+        timezone=workspace.config.zone,
+        dismissed=state.dismissals,
+        written=written_instructions(workspace, state.base),
+        revise=_reviser(found, workspace.notify, model).revise,
+    )
+
+
+def _reviser(found: Gathered, notify: Callable[[str], None], model: Model | None) -> Reviser:
+    return Reviser(
+        found.evidence, Cache(notify), Adviser(model, notify).answer_to if model else None
+    )
+
+
+def study_of(
+    workspace: Workspace | None, state: State | None, found: Gathered, notify: Callable[[str], None]
+) -> Study:
+    past = []
+    if workspace and state:
+        past = [*state.past_rules, *written_instructions(workspace, state.base)]
+    # No model gets the words of a proposal whose evidence this run leaves out.
+    past = [one for one in past if not (one.untouched and found.store.leaves_out(one.rule.cited))]
+    return Study(StudyLog(found.store), past, Cache(notify))
+
+
+def plan_for(workspace: Workspace, state: State, found: Gathered, request: Request) -> Plan:
+    limit = workspace.config.max_open if request.limit is None else request.limit
+    in_use = workspace.branches_in_use()
+    busy = {name for name in state.branches if PREFIX + name in in_use}
+    remote_only = {
+        name for name, each in state.branches.items() if not (each.local or request.push)
+    }
+    with_work = {
+        name
+        for name, each in state.branches.items()
+        if any(one and not one.disposable for one in (each.local, each.fetched))
+    }
+
+    delivery = Delivery.at(workspace, state.base)
+    needed_repair = _repair(delivery, state)
+    unseen = {} if request.reading.everywhere else read_note(workspace.private / EVERYWHERE_FILE)
+
+    def is_informed(rule: Rule) -> bool:
+        # Quotes can be missing here although every row is present: the model may have failed.
+        is_complete = request.complete and not rule.worded_by
+        if rule.id in unseen:
+            return found.store.was_erased(rule.cited)
+        return is_complete or _has_evidence_for(found.store, rule)
+
+    def situation(withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Situation:
+        then = state.after(withdrawn, opened)
+        candidates = candidates_for(
+            workspace, then, found, broad=request.broad, model=request.model
+        )
+        return Situation(
+            policy=then.policy,
+            proposals=then.proposals,
+            candidates=candidates,
+            contradicted=_contradicted(workspace, then, found, candidates),
+            repair=needed_repair,
+            is_dismissed=partial(is_dismissed, then.dismissals),
+            pinned={*busy, *remote_only, *opened},
+            occupied=busy | with_work,
+            informed=is_informed,
+            limit=limit,
+            today=today(),
+        )
+
+    plan = plan_in_rounds(situation)
+    for name, planned in plan.proposals.items():
+        plan.proposals[name] = replace(planned, change=delivery.with_warning(planned.change))
+    return plan
+
+
+def _repair(delivery: Delivery, state: State) -> PlannedProposal | None:
+    """Its id follows the disagreement, so that dismissing one repair does not dismiss the next."""
+    found = disagreements(delivery.open().values(), delivery.contents, state.policy)
+    faults = [(path, why) for path, _, why in found]
+    if not faults:
+        return None
+    mended = delivery.mend(state.policy)
+    change = repair(list(dict(faults)), mended.sources, mended.notes)
+    return PlannedProposal(make_id(REPAIR, faults), change)
+
+
+def _contradicted(
+    workspace: Workspace,
+    state: State,
+    found: Gathered,
+    candidates: Sequence[Candidate],
+) -> list[tuple[Rule, str]]:
+    """The rules to retire. Items that a dismissed or dropped rule cited do not count."""
+    refused = (each.rule for each in state.past_rules if each.status in _REFUSED)
+    overruled = frozenset[str]().union(*(rule.cited for rule in refused))
+    removed = {one.id for one in workspace.history(state.base).revisions if one.change == "removed"}
+    brought_back = [rule.match for rule in state.policy.rules if rule.match and rule.id in removed]
+
+    def counts(item: Item) -> bool:
+        may_be_older = not item.ts and any(match.applies_to(item) for match in brought_back)
+        return item.id not in overruled and not may_be_older
+
+    evidence = found.evidence
+    if overruled or brought_back:
+        evidence = replace(
+            evidence,
+            corrected=list(filter(counts, evidence.corrected)),
+            uncorrected=list(filter(counts, evidence.uncorrected)),
+        )
+    return contradicted_rules(
+        evidence,
+        state.past_rules,
+        [each for each in candidates if each.status not in _REFUSED],
+        found.meaning,
+        timeline=lambda: filter(counts, found.store.timeline()),
+    )
+
+
+def _has_evidence_for(store: Store, rule: Rule) -> bool:
+    """Whether this machine can tell if `rule` still holds. Missing rows may be on another."""
+    cited = rule.cited
+    outcomes = [item.outcome for item in store.items(cited) if item.outcome != "seen"]
+    undone = any(each in UNCORRECTED or rule.action not in (None, each) for each in outcomes)
+    return bool(cited) and (undone or len(outcomes) == len(cited) or store.was_erased(cited))
+
+
+def stored_candidates(
+    workspace: Workspace, state: State, files: Sequence[str] = ()
+) -> dict[str, Candidate]:
+    """The candidates by id, for commands that take a candidate's id."""
+    with gather(workspace, files, ReadOptions(), notify=workspace.notify) as found:
+        candidates = candidates_for(workspace, state, found)
+    return {each.rule.id: each for each in candidates}

@@ -1,0 +1,237 @@
+"""One `propose` run: read, mine, plan, then write the branches, publish them and log it."""
+
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+
+from prefpolicy.actions.hermes import append_run_log
+from prefpolicy.clock import now
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.github.pulls import Pulls, find_github, open_pulls
+from prefpolicy.policy.config import parse_config
+from prefpolicy.policy.dismissal import Dismissal
+from prefpolicy.proposals.branches import commit_proposals
+from prefpolicy.proposals.journal.journal import Journal
+from prefpolicy.proposals.journal.run_log import LogLine
+from prefpolicy.proposals.plan.outcome import Outcome
+from prefpolicy.proposals.plan.outgoing import failure_line, log_lines
+from prefpolicy.proposals.plan.proposal import PREFIX
+from prefpolicy.proposals.plan.run import Plan
+from prefpolicy.proposals.rebuild import edited_in_private, squash
+from prefpolicy.proposals.remote import Remote
+from prefpolicy.proposals.state import State, read_state
+from prefpolicy.readers.ingest import Progress
+from prefpolicy.runs.gather import Gathered
+from prefpolicy.runs.notes import Run, end_run, write_note
+from prefpolicy.runs.planning import (
+    EVERYWHERE_FILE,
+    Request,
+    gather_for,
+    let_model_read,
+    outcome_of,
+)
+from prefpolicy.runs.publish import Publisher
+from prefpolicy.runs.waiting import QUEUE_FILE
+
+
+def preview(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
+    """What `propose` would do, going by what was last fetched. Writes and sends nothing."""
+    state = read_state(workspace, publishing=request.push)
+    if request.push:
+        _follow_remote_settings(workspace)
+    with gather_for(workspace, request, workspace.notify, progress) as found:
+        notify = workspace.notify
+        studied = let_model_read(workspace, state, found, request, notify, dry_run=True)
+        return outcome_of(workspace, state, found, replace(request, model=None), notify, studied)
+
+
+def propose_by_hand(
+    workspace: Workspace, request: Request, progress: Progress | None = None
+) -> Outcome:
+    """`propose`, as the run that `status` tells of. One that fails has said why in the terminal."""
+    run = Run(time.time())
+    outcome = propose(workspace, request, progress)
+    end_run(workspace.private, summary_of(run, request, outcome))
+    return outcome
+
+
+def summary_of(run: Run, request: Request, outcome: Outcome) -> Run:
+    run = run._replace(opened=len(outcome.opened))
+    if not (request.model and (studied := outcome.studied)):
+        return run
+    return run._replace(
+        model=request.model.choice.recipient,
+        messages=studied.read,
+        requests=request.model.requests,
+        left=studied.left,
+        error=studied.error,
+    )
+
+
+def propose(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
+    workspace.git.require_identity()
+    remote = Remote(workspace)
+    # Each of these refuses before anything is stored: no token, no remote or a newer format.
+    github = find_github(workspace) if request.pr else None
+    if not request.push:
+        workspace.policy()
+    elif not github:
+        remote.url()
+    with ExitStack() as stack:
+        stack.enter_context(workspace.lock())
+        notes, lines, found = _note_empty_store(workspace), list[LogLine](), None
+        try:
+            if not workspace.git.unattended:
+                remote.complete()  # Naming the evidence's projects reads earlier decisions.
+            found = stack.enter_context(
+                gather_for(workspace, request, workspace.notify, progress, keep=True)
+            )
+            pulls = stack.enter_context(open_pulls(workspace, github)) if github else None
+            outcome = _run(workspace, request, found, pulls, lines, progress)
+        except PolicyError as error:
+            if not found and isinstance(error, InputError):
+                raise  # Bad input is no run, and leaves no trace.
+            with suppress(PolicyError):
+                journal = _log(
+                    workspace, [*lines, *notes, failure_line(error)], found if lines else None
+                )
+                if request.push:
+                    # This fails if the remote lacks the base. Pushing the journal there would
+                    # make it the default branch.
+                    remote.fetch()
+                    journal.reload()
+                    remote.push_journal(journal)
+            raise
+        journal = _log(workspace, lines + notes, found)
+        if request.push:
+            remote.push_journal(journal)
+        return outcome
+
+
+def open_ready(workspace: Workspace, request: Request) -> None:
+    """Go on with the last run's plan, now that there is room."""
+    with (
+        workspace.lock(),
+        gather_for(workspace, request, lambda _: None, None, keep=True) as found,
+    ):
+        lines: list[LogLine] = []
+        _run(workspace, request, found, None, lines, None)
+        _log(workspace, lines, found)
+
+
+def _note_empty_store(workspace: Workspace) -> list[LogLine]:
+    """An emptied store opens as a new one, which the user must know. Returns lines for the log."""
+    if not workspace.store_path.is_file() or workspace.store_path.stat().st_size:
+        return []
+    workspace.notify(
+        f"{workspace.store_path} was empty, so the evidence starts again. "
+        "To get earlier evidence back, run `prefpolicy propose` on the earlier exports."
+    )
+    return [LogLine("the evidence store was empty, and was started again")]
+
+
+def _run(
+    workspace: Workspace,
+    request: Request,
+    found: Gathered,
+    pulls: Pulls | None,
+    lines: list[LogLine],
+    progress: Progress | None,
+) -> Outcome:
+    """Adds to `lines` as it goes, so that a failed run is logged as far as it got."""
+    remote = Remote(workspace)
+    if request.push:
+        remote.fetch()
+        _follow_remote_settings(workspace)
+    refusals = []
+    if pulls:
+        pulls.drop_withdrawn_copies()
+        refusals = pulls.record_refusals(Journal(workspace))
+    state = read_state(workspace, publishing=request.push)
+    studied = None
+    if request.model:
+        with workspace.asking_model():
+            studied = let_model_read(workspace, state, found, request, workspace.notify, progress)
+        state = read_state(workspace, publishing=request.push)
+    waiting = set()
+    if request.push and (edited := edited_in_private(state)):
+        waiting = squash(workspace, state, edited)
+        state = read_state(workspace, publishing=True)
+    is_put_off = bool(request.needs_model and studied and studied.error and not studied.read)
+    if is_put_off:
+        request = replace(request, limit=0)
+    _remember_dropped(workspace, state)
+    outcome = outcome_of(workspace, state, found, request, workspace.notify, studied)
+    outcome = replace(outcome, refusals=refusals)
+    tips = _commit(workspace, state, outcome.plan)
+    _move_local_branches(workspace, state, tips)
+    if request.reading.everywhere:
+        write_note(workspace.private / EVERYWHERE_FILE, dict.fromkeys(outcome.plan.proposals))
+    if not is_put_off:
+        queue = {"count": outcome.queued, "limit": request.limit, "broad": request.broad}
+        write_note(workspace.private / QUEUE_FILE, queue)
+    ready, urls = {name: tip for name, tip in tips.items() if name not in waiting}, {}
+    try:
+        if request.push:
+            urls = Publisher(workspace, state, pulls).publish(outcome.plan, ready)
+    finally:
+        published = {*state.published, *workspace.git.refs(workspace.tracking(PREFIX))}
+        outcome = replace(outcome, published=published)
+        lines += log_lines(outcome, found.store.new_since_last_run())
+    return replace(outcome, done=True, urls=urls)
+
+
+def _remember_dropped(workspace: Workspace, state: State) -> None:
+    dropped = [each for each in state.past_rules if each.status == "dropped"]
+    pushed = workspace.git.resolve(workspace.tracking(workspace.base_branch)) if dropped else None
+    state.journal.remember_dropped(
+        (Dismissal(each.rule.id, each.rule, each.since, "", each.reason) for each in dropped),
+        published=workspace.history(pushed).latest() if pushed else (),
+    )
+
+
+def _follow_remote_settings(workspace: Workspace) -> None:
+    """A machine that never pulls still obeys what the team has since merged about publishing."""
+    git, path = workspace.git, workspace.config_path
+    base, head = git.resolve(workspace.tracking(workspace.base_branch)), git.resolve("HEAD")
+    fork = git.merge_base(head, base) if head and base and head != base else None
+    versions = git.blobs(f"{commit}:{path}" for commit in (fork, base) if fork)
+    if len(versions) == 2:
+        old, new = (parse_config(content, path) for content in versions.values())
+        names = ("max_open", "quote_evidence")
+        theirs = {n: getattr(new, n) for n in names if getattr(new, n) != getattr(old, n)}
+        workspace.config = replace(workspace.config, **theirs)
+
+
+def _commit(workspace: Workspace, state: State, plan: Plan) -> dict[str, str]:
+    """The commit of every proposal that stays open. An unchanged one keeps its commit."""
+    staying = [each for name, each in state.proposals.items() if name not in plan.withdrawn]
+    changes = {name: planned.change for name, planned in plan.proposals.items()}
+    tips = {each.id: each.tip for each in staying}
+    return tips | commit_proposals(workspace, state.base, changes, staying)
+
+
+def _move_local_branches(workspace: Workspace, state: State, tips: Mapping[str, str]) -> None:
+    in_use = workspace.branches_in_use()
+    for name in {*tips, *state.branches}:
+        branch, tip = state.branches.get(name), tips.get(name)
+        here, there = (branch.local, branch.fetched) if branch else (None, None)
+        if PREFIX + name in in_use or tip == (here and here.tip):
+            continue
+        if here and here.disposable:
+            # Keep no local copy of someone else's edit: it would look like this person's work.
+            is_theirs = there and not there.ours and tip == there.tip
+            workspace.git.move(here.branch, None if is_theirs else tip, here.tip)
+        elif not here and tip != (there and there.tip):
+            workspace.git.move(PREFIX + name, tip, None)
+
+
+def _log(workspace: Workspace, lines: Sequence[LogLine], counted: Gathered | None) -> Journal:
+    journal = Journal(workspace)
+    entry = journal.append(now(), lines)
+    if counted:
+        counted.store.mark_run()
+    append_run_log(workspace, entry)
+    return journal

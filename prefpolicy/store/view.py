@@ -1,0 +1,38 @@
+"""What a run sees of the stored evidence.
+
+This is decided on each run and not when rows are stored, so it covers what earlier runs stored.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from prefpolicy.store.item import Item, Lesson
+from prefpolicy.text.paths import relative_to
+
+
+class View(NamedTuple):
+    #: Whether an item is evidence for this policy.
+    counts: Callable[[Item], bool] = lambda _: True
+    #: In what is said about this project, a path into one of these folders is made relative.
+    project: str = ""
+    checkouts: Sequence[str] = ()
+
+    def items(self, stored: Iterable[Item]) -> list[Item]:
+        return [self._reworded(item) if item.text else item for item in filter(self.counts, stored)]
+
+    def lessons(self, stored: Iterable[Lesson]) -> list[Lesson]:
+        """A lesson goes with the last of its quotes."""
+        lessons = []
+        for lesson in stored:
+            if items := tuple(self.items(lesson.items)):
+                text = self._relative(lesson.text, items)
+                lessons.append(lesson._replace(text=text, items=items))
+        return lessons
+
+    def _reworded(self, item: Item) -> Item:
+        text, excerpt = (self._relative(each, [item]) for each in (item.text, item.excerpt))
+        return item._replace(text=text, excerpt=excerpt)
+
+    def _relative(self, text: str, items: Iterable[Item]) -> str:
+        is_ours = all(item.project in ("", self.project) for item in items)
+        return relative_to(self.checkouts, text) if is_ours else text

@@ -1,0 +1,70 @@
+"""Whether a remark gives an agent anything to go on, and how clearly it does."""
+
+import re
+
+from prefpolicy.words.lexicon import FUNCTION_WORDS, word_set
+from prefpolicy.words.tokens import words_of
+
+# A remark made of these alone refuses, defers or reassures, and names nothing.
+_EMPTY_WORDS = FUNCTION_WORDS | word_set(
+    """
+    dont doesnt didnt isnt cant wont thats im ill lets nope nah never always yes yeah ok
+    okay fine wrong incorrect bad right correct good great quite really just please pls
+    thanks thank thx sorry now yet later today tomorrow moment time again anymore still
+    ever already instead actually stop wait hold cancel cancelled abort skip reject
+    rejected deny denied decline declined undo revert redo retry try fix change changed
+    edit edited leave go going ahead carry continue keep worries worry problem mind
+    nevermind nvm need needed necessary unnecessary want wanted like way one other
+    another else something anything nothing thing different differently file myself work
+    works working broken sure think know idea meant mean asked said told look looks
+    seems n na none null reason given test testing mistake oops typo ugh hmm meh lol too
+    very much maybe approved allowed acceptable relevant applicable duplicate done
+    permitted forbidden risky dangerous unsafe destructive absolutely
+    handled see above comment same doing make makes sense better ditto longer nein nicht
+    falsch jetzt danke non pas maintenant merci faux ahora gracias mal incorrecto não
+    agora errado obrigado нет не сейчас неверно いいえ 違う 違います だめ 不 不对 不要 不行
+    """
+)
+_BARE_FAULT = re.compile(
+    r"(?:(?:that'?s|this is|it'?s) )?(?:the )?(?:wrong|incorrect|bad) \w+\W*", re.I
+)
+_DIRECTIVE = re.compile(
+    r"^(?:always|never|do not|don'?t|avoid|use|keep|prefer|write|ask|put|only|make|add|give|include"
+    r"|cite|start|end|be|spell|run)\b|^no (?!\w+ (?:is|was|were))"
+    r"|\b(?:must|should|needs? (?:a|an|to)|instead of|rather than)\b|, not ",
+    re.I,
+)
+_COMPLAINT = re.compile(
+    r"\b(?:again|why|you (?:\w+ed|keep|left|did|gave|told|put|forgot)|told you|yesterday|today)\b"
+    r"|[?…]|\.\.\.|!",
+    re.I,
+)
+_CONTRAST = re.compile(r" instead of | rather than |, not ")
+_MISSPELT = re.compile(r"\b(?:dont|doesnt|didnt|isnt|shouldnt|cant)\b", re.I)
+_POINTING = re.compile(r"\b(?:this|that|these|those|it|them|here)\b", re.I)
+
+
+def is_directive(text: str) -> bool:
+    return bool(_DIRECTIVE.search(text))
+
+
+def says_something(text: str) -> bool:
+    """False for "no", "not now", "wrong customer" and the like."""
+    text = text.replace("[REDACTED]", "")
+    return not _EMPTY_WORDS.issuperset(words_of(text)) and not _BARE_FAULT.fullmatch(text)
+
+
+def clarity(text: str) -> float:
+    """Higher for an instruction that stands alone, lower for a complaint or a fragment."""
+    length = len(words_of(text))
+    return (
+        2.0 * is_directive(text)
+        + 0.7 * bool(_CONTRAST.search(text))
+        + 1.0 * text.lower().startswith("stop ")
+        - 2.0 * len(_COMPLAINT.findall(text))
+        - 1.0 * bool(_MISSPELT.search(text))
+        - 0.7 * len(_POINTING.findall(text))
+        - 0.5 * len(re.findall(r"[.;] ", text))
+        - 0.5 * max(0, 4 - length)
+        - 0.1 * max(0, length - 14)
+    )

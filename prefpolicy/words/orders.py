@@ -1,0 +1,41 @@
+"""Tell the orders in an instruction file from the sentences that describe the project."""
+
+import re
+from functools import lru_cache
+
+from prefpolicy.words.chat import cues
+from prefpolicy.words.lexicon import ENGLISH, FOREIGN, word_set
+from prefpolicy.words.tokens import words_of
+
+_OBLIGATION = re.compile(
+    r"\b(?:always|never|must|should|do not|don't|avoid|prefer|ensure|make sure|only use|we use"
+    r"|(?:is|are) (?:required|mandatory|forbidden)|needs? (?:an?|to))\b"
+)
+#: A label or a condition, as in "Tests: run them" and "Before a commit, run them".
+_OPENING = re.compile(r"(?:\S+ ){0,3}\S+(?::| [-–—]) |(?:when|before|after|if|in|for|on) [^,]+, ")
+#: Besides those that open a correction in chat.
+_VERBS = word_set("""
+    apply build call change choose clean confirm consider cover define delegate delete deploy do
+    edit extract favor favour fix group implement import install make match merge minimize move no
+    pass plan push refactor remove rename report reuse review search set split stop treat try
+    verify wait work
+""")
+
+
+@lru_cache(maxsize=4096)
+def may_be_order(sentence: str) -> bool:
+    """A sentence in another language than English cannot be judged, so it may be one."""
+    text = cues.plain(sentence)
+    words = words_of(text)
+    is_foreign = not all(word.isascii() for word in words) or (
+        not FOREIGN.isdisjoint(words) and ENGLISH.isdisjoint(words)
+    )
+    opening = _OPENING.match(text)
+    starts = (text, text[opening.end() :]) if opening else (text,)
+    return is_foreign or bool(_OBLIGATION.search(text)) or any(map(_is_imperative, starts))
+
+
+def _is_imperative(text: str) -> bool:
+    return text.partition(" ")[0] in _VERBS or bool(
+        cues.VERB.match(text) or cues.MANNER.match(text)
+    )

@@ -1,0 +1,149 @@
+"""Whether two sentences about the same thing pull in opposite directions."""
+
+from itertools import groupby, product
+
+from prefpolicy.words import lexicon
+from prefpolicy.words.sentence import REFUSED, WANTED, Refusal, Sentence, Word, same_term
+from prefpolicy.words.tokens import BREAK, stem
+
+_ORDERING = lexicon.CONDITIONS | lexicon.LIMITS | {"only", "first"}
+_UNDOING = ("un", "dis", "in", "im")
+_PARTICLES = {word for row in lexicon.PARTICLES for word in row}
+
+
+def opposed(first: Sentence, second: Sentence) -> bool:
+    return (
+        any(_overruled(refusal, first, second) for refusal in first.refusals)
+        or any(_overruled(refusal, second, first) for refusal in second.refusals)
+        or any(our.stance == their.stance for our, their in alternatives(first, second))
+        or any(our.stance == their.stance for our, their in undone(first, second))
+        or _roles_differ(first, second)
+        or _swapped(first, second)
+        or _paired_otherwise(first, second)
+        or _particles_differ(first, second)
+    )
+
+
+def alternatives(first: Sentence, second: Sentence) -> list[tuple[Word, Word]]:
+    """Pairs such as high and low, where neither sentence has the other's word too."""
+    ours = {side: word for word in first.words if (side := word.side)}
+    theirs = {side: word for word in second.words if (side := word.side)}
+    return [
+        (ours[our], theirs[their])
+        for our, their in product(ours.keys() - theirs.keys(), theirs.keys() - ours.keys())
+        if our[0] == their[0]
+    ]
+
+
+def undone(first: Sentence, second: Sentence) -> list[tuple[Word, Word]]:
+    """Pairs such as read and unread, where neither sentence has the other's word too."""
+    return [
+        (our, their)
+        for one, other in ((first, second), (second, first))
+        for our in one.words
+        if our.spelling.startswith(_UNDOING)
+        for their in other.words
+        if _undoes(our.spelling, their.spelling)
+        and not (one.mentions(their.term) or other.mentions(our.term))
+    ]
+
+
+def _undoes(longer: str, root: str) -> bool:
+    """Whether `longer` is `root` with a negative prefix. "Input" and "import" are no such words."""
+    prefixes = _UNDOING if len(stem(root)) > 4 else _UNDOING[:2]
+    rests = (longer.removeprefix(prefix) for prefix in prefixes if longer.startswith(prefix))
+    return stem(root) in map(stem, rests)
+
+
+def _overruled(refusal: Refusal, refuser: Sentence, other: Sentence) -> bool:
+    """Whether `other` asks for most of what the refusal turns down."""
+    terms = [term for term in refusal.terms if not refuser.mentions(term, WANTED)]
+    agreed = [term for term in terms if other.mentions(term, REFUSED)]
+    asked = [term for term in terms if term not in agreed and other.mentions(term, WANTED)]
+    if not asked or _only_sets_a_limit(refusal, refuser, other):
+        return False
+    # "Avoid long ones" agrees with "keep them short".
+    rivals = alternatives(refuser, other)
+    if any(our.term in terms and their.stance == WANTED for our, their in rivals):
+        return False
+    wanted = len({word.term for word in other.words if word.stance == WANTED})
+    if len(asked) >= wanted:
+        return True
+    return not agreed and 2 * len(asked) > min(len(terms), wanted + 1)
+
+
+def _only_sets_a_limit(refusal: Refusal, refuser: Sentence, other: Sentence) -> bool:
+    """Whether it is like "never merge without a review" beside "review before you merge"."""
+    if not refusal.limit or refusal.limit in other.tokens:
+        return False
+    if refusal.limit in lexicon.CONDITIONS:
+        # In a plain "do it without X", X itself is what is refused.
+        return not lexicon.REFUSALS.isdisjoint(refuser.tokens)
+    return "number" in refuser.names or not _ORDERING.isdisjoint(other.tokens)
+
+
+def _particles_differ(first: Sentence, second: Sentence) -> bool:
+    """Whether they differ only as "round up" and "round down" do."""
+    ours, theirs = {*first.tokens} - {*second.tokens}, {*second.tokens} - {*first.tokens}
+    return (
+        bool(first.refusals) == bool(second.refusals)
+        and any(ours.intersection(row) and theirs.intersection(row) for row in lexicon.PARTICLES)
+        and all(
+            word.spelling in _PARTICLES
+            for word in first.words_not_in(second) + second.words_not_in(first)
+        )
+    )
+
+
+def _swapped(first: Sentence, second: Sentence) -> bool:
+    """Whether two things changed places, other than within a list, and nothing else changed."""
+    ours, theirs = first.tokens, second.tokens
+    if len(ours) != len(theirs):
+        return False
+    changed = [at for at, token in enumerate(ours) if token != theirs[at]]
+    if len(changed) != 2:
+        return False
+    start, end = changed
+    is_list = {*ours[start + 1 : end]} <= {"and", "or", "nor", BREAK}
+    return (ours[start], ours[end]) == (theirs[end], theirs[start]) and not is_list
+
+
+def _paired_otherwise(first: Sentence, second: Sentence) -> bool:
+    """Whether it is like "tabs in Go, spaces in C" against "spaces in Go, tabs in C"."""
+    ours, theirs = _halves(first), _halves(second)
+    if len(ours) != 2 or len(theirs) != 2 or ours[0] | ours[1] != theirs[0] | theirs[1]:
+        return False
+    # The terms that one half holds together must be spread over both halves of the other.
+    own = [(one - other) & (theirs[0] ^ theirs[1]) for one, other in (ours, ours[::-1])]
+    return all(terms & half for terms in own for half in theirs)
+
+
+def _halves(sentence: Sentence) -> list[set[str]]:
+    """The terms on each side of an "and" or a comma."""
+    terms = {word.spelling: word.term for word in sentence.words}
+    # "Go" is a name here, though it is too common a word to count elsewhere.
+    terms |= {name: name for name in lexicon.KEYWORDS}
+    parts = groupby(sentence.tokens, key={BREAK, "and", "but", "while"}.__contains__)
+    return [{terms[each] for each in part if each in terms} for joint, part in parts if not joint]
+
+
+def _roles_differ(first: Sentence, second: Sentence) -> bool:
+    """Whether they differ as "before X" and "after X", or "X to Y" and "Y to X", do."""
+    ours = [word for word in first.words if word.role]
+    theirs = [word for word in second.words if word.role]
+    for our, their in product(ours, theirs):
+        if not (our.role and their.role and our.role[0] == their.role[0]):
+            continue
+        if (our.stance == REFUSED) != (their.stance == REFUSED):
+            continue
+        if same_term(our.term, their.term):
+            if our.role != their.role:
+                return True
+        elif _precedes(their, our, first) and _precedes(our, their, second):
+            return our.role == their.role
+    return False
+
+
+def _precedes(earlier: Word, later: Word, sentence: Sentence) -> bool:
+    before = sentence.words[: sentence.words.index(later)]
+    return any(same_term(word.term, earlier.term) and word.role != later.role for word in before)
