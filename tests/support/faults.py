@@ -30,7 +30,7 @@ def start(repo, *args, kill_at=None, file_limit=None, stdin=""):
 
 def _modules():
     """What is imported once for all the processes. Each would also import pytest, as its main."""
-    ours = (f"prefpolicy.{folder}" for folder in ("actions", "cli.commands"))
+    ours = (f"prefpolicy.{folder}" for folder in ("runs", "commands"))
     found = (pkgutil.iter_modules(import_module(name).__path__, f"{name}.") for name in ours)
     others = ("pytest", "git", "filelock", "markdown_it", "rich.console", "rich.table")
     return [__name__, *others, "prefpolicy.cli.main", *(each.name for each in chain(*found))]
