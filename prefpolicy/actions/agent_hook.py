@@ -35,13 +35,13 @@ def handle_event(
     record, private = parsed(payload), private_folder(start)
     event = label(record, "hook_event_name")
     if event in _PROMPTS:
-        from prefpolicy.actions.capture_prompt import capture_prompt
+        from prefpolicy.runs.capture_prompt import capture_prompt
 
         capture_prompt(start, private, settings, payload, project, agent, only_here=only_here)
     elif not private or (only_here and is_elsewhere(str(record.get("cwd") or ""), start)):
         pass
     elif event == "SessionStart":
-        from prefpolicy.actions.notice import notice_for
+        from prefpolicy.runs.notice import notice_for
 
         notice = notice_for(start, private, record)
         return notice and json.dumps({"systemMessage": notice})

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from prefpolicy.actions import doctor
 from prefpolicy.git.local import AUTO_SETTING
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.install import problems as doctor
 from prefpolicy.install.agents import hooked_here
 from prefpolicy.llm.choice import Choice
 from prefpolicy.proposals.state import read_state

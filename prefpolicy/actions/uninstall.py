@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from prefpolicy.actions.hermes import HOME_FILE
 from prefpolicy.errors import InputError
 from prefpolicy.git.location import find_repository
 from prefpolicy.install.agents import remove_agents
@@ -10,6 +9,7 @@ from prefpolicy.install.hermes_job import restore_job
 from prefpolicy.install.hooks import remove_hooks
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.runs.background import stopped
+from prefpolicy.runs.hermes import HOME_FILE
 
 
 def uninstall(folder: Path) -> list[str]:

@@ -100,10 +100,10 @@ def state_and_report(
     for_review: bool,
 ) -> None:
     """At a terminal, a contradiction between two stated entries is put to the person."""
-    from prefpolicy.actions.add import state_rules
     from prefpolicy.policy.change import describe_removal
     from prefpolicy.proposals.plan.proposal import PREFIX
     from prefpolicy.proposals.plan.stated import Contradiction
+    from prefpolicy.proposals.stating import state_rules
 
     try:
         proposals, commits = state_rules(

@@ -2,22 +2,23 @@
 
 from pathlib import Path
 
-from prefpolicy.actions import hermes
-from prefpolicy.actions.deliver import deliver_to
-from prefpolicy.actions.init import SetUp
 from prefpolicy.cli.questions import Wishes
 from prefpolicy.cli.refresh import short_path
 from prefpolicy.cli.terminal import echo, notify, tip
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.local import AUTO_SETTING, DECLINED_SETTING
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.install import hermes
 from prefpolicy.install.agents import hooked_here, install_agent, installed, setup_for
+from prefpolicy.install.first_commit import SetUp
 from prefpolicy.install.hermes_job import replace_job
 from prefpolicy.install.hooks import HOOKS_SETTING, install_hooks
+from prefpolicy.install.outputs import deliver_to
 from prefpolicy.llm.choice import NONE
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.runs import model
 from prefpolicy.runs.background import stopped
+from prefpolicy.runs.hermes import home_of
 from prefpolicy.runs.logs import remember, remembered
 from prefpolicy.runs.schedule import DAILY_RUNS
 from prefpolicy.text.safe import plural
@@ -109,7 +110,7 @@ def install_git_hooks(workspace: Workspace, wanted: bool) -> None:
 
 
 def wire_hermes(workspace: Workspace, home: Path, *, replaces_job: bool) -> None:
-    is_new = hermes.home_of(workspace) != home
+    is_new = home_of(workspace) != home
     adopted = hermes.wire(workspace, home)
     echo(f"Wired up the Hermes assistant in {short_path(home)}.")
     if adopted:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import click
 
-from prefpolicy.actions.discover import Usage, agents_used
 from prefpolicy.cli import terminal
 from prefpolicy.git.local import (
     AUTO_SETTING,
@@ -17,6 +16,7 @@ from prefpolicy.git.local import (
 )
 from prefpolicy.git.location import Repository
 from prefpolicy.install.agents import hooked_here
+from prefpolicy.install.discover import Usage, agents_used
 from prefpolicy.install.hook_settings import EVENTS
 from prefpolicy.llm.choice import AGENTS as MODELS
 from prefpolicy.llm.choice import BATCH, LIMIT, NONE, Choice

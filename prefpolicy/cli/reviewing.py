@@ -1,17 +1,17 @@
 """Show proposals and ask for a decision on each, for `review` and `init`."""
 
-from prefpolicy.actions.accept import accept
-from prefpolicy.actions.add import written_warnings
-from prefpolicy.actions.dismiss import dismiss
 from prefpolicy.actions.show import stored_items
 from prefpolicy.cli import cards, terminal
 from prefpolicy.cli.changes import WHY_DISMISSED, report_commit
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.rule import identity_of
+from prefpolicy.proposals.accept import accept
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import read_state
+from prefpolicy.proposals.stating import written_warnings
+from prefpolicy.runs.dismiss import dismiss
 from prefpolicy.runs.refill import refill
 from prefpolicy.runs.waiting import count_queued
 from prefpolicy.store.item import Item

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from textwrap import indent
 
-from prefpolicy.actions.send import Draft, Sending
 from prefpolicy.cli import terminal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.pulls import find_github, open_pulls
 from prefpolicy.proposals.plan.examples import quoted_words
 from prefpolicy.proposals.plan.proposal import Proposal
+from prefpolicy.runs.send import Draft, Sending
 from prefpolicy.store.item import Item
 
 

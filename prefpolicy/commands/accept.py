@@ -21,8 +21,8 @@ def command(app: App, proposal: str, text: str | None, scope: str | None) -> Non
       prefpolicy accept ignore-ci
       prefpolicy accept use-pnpm --text "Use pnpm, never npm." --scope web
     """
-    from prefpolicy.actions.accept import accept
     from prefpolicy.git.local import BASE_SETTING
+    from prefpolicy.proposals.accept import accept
 
     workspace = app.workspace()
     edits = {name: value for name, value in (("text", text), ("scope", scope)) if value is not None}

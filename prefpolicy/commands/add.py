@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import replace
 
 import click
@@ -6,7 +7,14 @@ from prefpolicy.cli.changes import state_and_report, stating_options
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.terminal import notify
+from prefpolicy.clock import today
+from prefpolicy.errors import InputError
+from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
+from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.plan.proposal import find_id, with_evidence
+from prefpolicy.proposals.state import read_state
+from prefpolicy.runs.planning import stored_candidates
 
 
 @click.command("add")
@@ -52,9 +60,9 @@ def command(
       prefpolicy add "Write in the present tense" --path 'docs/**'
       prefpolicy add --from use-pnpm --project web
     """
-    from prefpolicy.actions.add import overrides_of, rule_from_candidate, written_warnings
     from prefpolicy.policy.rule import GLOBAL
     from prefpolicy.proposals.plan.stated import stated_rule
+    from prefpolicy.proposals.stating import overrides_of, written_warnings
 
     if text is None and candidate is None:
         raise click.UsageError("Give the rule's TEXT, or --from ID.")
@@ -92,3 +100,15 @@ def _as_glob(given: str) -> str:
             f"--path {given!r} must start at the top of the repository, as in 'docs/**'."
         )
     return f"{glob}**" if glob.endswith("/") else glob
+
+
+def rule_from_candidate(workspace: Workspace, given: str, files: Sequence[str]) -> Rule:
+    """A candidate as a person's own statement, however few its corrections are."""
+    candidates = stored_candidates(workspace, read_state(workspace), files)
+    candidate = candidates.get(find_id(given, candidates) or "")
+    if not candidate:
+        raise InputError(
+            f"No candidate has the id {given!r}. `prefpolicy scan --all` lists them. "
+            "If it came from a file that `propose` has not stored, add --evidence FILE."
+        )
+    return replace(with_evidence(candidate, today()), basis="explicit")

@@ -25,7 +25,7 @@ def command(app: App, proposal: str, reason: str | None, undo: bool, no_push: bo
       prefpolicy dismiss ignore-ci --reason "I read these on Fridays"
       prefpolicy dismiss --undo ignore-ci
     """
-    from prefpolicy.actions.dismiss import dismiss, undo_dismissal
+    from prefpolicy.runs.dismiss import dismiss, undo_dismissal
 
     workspace = app.workspace()
     if undo:

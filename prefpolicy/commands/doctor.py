@@ -14,7 +14,7 @@ def command(app: App, as_json: bool) -> None:
     Looks at the git hooks, the agents' hooks, the outputs, the evidence store, the model and the
     workflows. It changes nothing and sends nothing. Exits 1 if there is a problem.
     """
-    from prefpolicy.actions.doctor import as_dicts, examine
+    from prefpolicy.install.problems import as_dicts, examine
 
     found = examine(app.workspace())
     if as_json:

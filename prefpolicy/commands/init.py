@@ -15,7 +15,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.llm.choice import NONE, Choice
 
 if TYPE_CHECKING:
-    from prefpolicy.actions.init import SetUp
+    from prefpolicy.install.first_commit import SetUp
 
 EXAMPLES = """\b
 Examples:
@@ -93,10 +93,10 @@ def command(
     own files and overwrites none of yours. Run it in each clone; it is safe to repeat. --auto,
     --from, --agent and --llm are for this clone alone.
     """
-    from prefpolicy.actions.init import repository_for, set_up
     from prefpolicy.cli import clone, first_run
     from prefpolicy.cli.questions import Wishes, complete
     from prefpolicy.git.location import find_policy, find_repository
+    from prefpolicy.install.first_commit import repository_for, set_up
 
     home = _hermes_home(app, hermes_home)
     if "hermes" in hosts and not home:
@@ -173,7 +173,7 @@ def _hermes_home(app: App, given: str | None) -> Path | None:
 
 def _offer_outputs(done: "SetUp", yes: bool) -> list[Path]:
     """Asked at a terminal when the policy is new. Later runs only mention it."""
-    from prefpolicy.actions.init import instruction_files
+    from prefpolicy.install.first_commit import instruction_files
 
     found = [] if done.workspace.config.outputs else instruction_files(done.workspace)
     if not found:
@@ -195,7 +195,7 @@ def _offer_outputs(done: "SetUp", yes: bool) -> list[Path]:
 
 
 def _wired_home(app: App) -> Path:
-    from prefpolicy.actions.hermes import home_of
+    from prefpolicy.runs.hermes import home_of
 
     workspace = app.workspace_if_any() if app.directory.is_dir() else None
     home = (workspace and home_of(workspace)) or Path.home() / ".hermes"

@@ -34,9 +34,9 @@ def command(
       prefpolicy set writing.never "adverbs in dialogue tags" --project novel
       prefpolicy set section_topics.writing prose editing
     """
-    from prefpolicy.actions.add import overrides_of
     from prefpolicy.policy.rule import GLOBAL
     from prefpolicy.proposals.plan.stated import stated_settings, typed_value
+    from prefpolicy.proposals.stating import overrides_of
 
     workspace = app.workspace()
     key = asking_which(lambda given: full_key(given, workspace.policy().rules), key.strip())

@@ -23,8 +23,8 @@ def command(app: App, as_json: bool) -> None:
 
     It changes nothing and sends nothing.
     """
-    from prefpolicy.actions.doctor import as_dicts
     from prefpolicy.actions.status import status
+    from prefpolicy.install.problems import as_dicts
 
     found = status(app.workspace())
     if as_json:

@@ -84,6 +84,11 @@ class Workspace:
             )
         return commit
 
+    def base_has_policy(self) -> bool:
+        """False while the commit that `init` made is on another branch."""
+        refs = (f"refs/heads/{self.base_branch}", self.tracking(self.base_branch))
+        return bool(self.git.blobs(f"{ref}:{self.config_path}" for ref in refs))
+
     def config_at(self, commit: str) -> Config:
         """The settings that a commit holds; the defaults if it has none."""
         content = self._files(commit).get(CONFIG_FILE)

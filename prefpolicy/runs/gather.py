@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
-from prefpolicy.actions.hermes import default_inputs
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.config import Config
 from prefpolicy.readers.ingest import Intake, Progress, ingest
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.hermes import default_inputs
 from prefpolicy.runs.logs import projects_of, read_logs, remembered
 from prefpolicy.runs.view import choose_view
 from prefpolicy.store.item import Evidence

@@ -97,9 +97,7 @@ def projects_of(
 
     @cache
     def scopes() -> set[str]:
-        from prefpolicy.actions.init import is_on_base
-
-        rules = read_state(workspace).past_rules if is_on_base(workspace) else ()
+        rules = read_state(workspace).past_rules if workspace.base_has_policy() else ()
         return {each.rule.scope.casefold() for each in rules}
 
     file = workspace.private / PROJECTS_FILE

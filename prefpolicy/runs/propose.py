@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
-from prefpolicy.actions.hermes import append_run_log
 from prefpolicy.clock import now
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
@@ -24,6 +23,7 @@ from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.runs.gather import Gathered
+from prefpolicy.runs.hermes import append_run_log
 from prefpolicy.runs.notes import Run, end_run, write_note
 from prefpolicy.runs.planning import (
     EVERYWHERE_FILE,

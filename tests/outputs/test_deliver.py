@@ -2,8 +2,8 @@
 
 import pytest
 
-from prefpolicy.actions.deliver import deliver_to
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.install.outputs import deliver_to
 from tests.agents.conftest import user  # noqa: F401
 from tests.agents.test_from import checkout
 from tests.support import logs

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from prefpolicy.actions.deliver import deliver_to
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.install.outputs import deliver_to
 from tests.programs.agents import only
 from tests.programs.model import Call
 

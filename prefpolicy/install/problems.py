@@ -4,17 +4,18 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
-from prefpolicy.actions import deliver, hermes, sync
+from prefpolicy.actions import sync
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.location import PYTHON_SETTING
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.install import outputs as deliver
 from prefpolicy.install.agents import agent_problems
 from prefpolicy.install.hermes_job import competing_job
 from prefpolicy.install.hooks import hook_problems
 from prefpolicy.install.workflows import workflow_problems
 from prefpolicy.llm.choice import Choice
 from prefpolicy.llm.model import Model
-from prefpolicy.runs import model
+from prefpolicy.runs import hermes, model
 from prefpolicy.runs import notes as runs
 from prefpolicy.store import database
 from prefpolicy.store.store import Store

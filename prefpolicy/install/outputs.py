@@ -14,7 +14,6 @@ from prefpolicy.actions.commit_outputs import (
     is_ignored,
     name_of,
 )
-from prefpolicy.actions.init import is_on_base
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.agents import installed
@@ -125,7 +124,7 @@ def _missing_path_rules(
 
 def _add_private(workspace: Workspace, path: Path) -> None:
     sync.add_output(workspace, Output(path, "cursor" if path.suffix == ".mdc" else "agents"))
-    if is_on_base(workspace):
+    if workspace.base_has_policy():
         sync.refresh(workspace)
 
 

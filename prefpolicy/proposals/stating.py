@@ -1,10 +1,8 @@
 """Commit what a person states: on the base at once, or on a branch for review."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from prefpolicy.clock import today
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.conflict import compare
@@ -13,9 +11,9 @@ from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.commits import commit_to_base
 from prefpolicy.proposals.deciding import open_for_review
-from prefpolicy.proposals.plan.proposal import PlannedProposal, find_id, with_evidence
+from prefpolicy.proposals.plan.proposal import PlannedProposal, find_id
 from prefpolicy.proposals.plan.stated import statement_of
-from prefpolicy.proposals.state import read_state, state_for_writing
+from prefpolicy.proposals.state import state_for_writing
 
 
 class Stated(NamedTuple):
@@ -87,17 +85,3 @@ def active_id(policy: Policy, given: str) -> str:
     if name := find_id(given, policy.by_id):
         return name
     raise InputError(f"No active entry has the id {given!r}. `prefpolicy show` lists them.")
-
-
-def rule_from_candidate(workspace: Workspace, given: str, files: Sequence[str]) -> Rule:
-    """A candidate as a person's own statement, however few its corrections are."""
-    from prefpolicy.runs.planning import stored_candidates
-
-    candidates = stored_candidates(workspace, read_state(workspace), files)
-    candidate = candidates.get(find_id(given, candidates) or "")
-    if not candidate:
-        raise InputError(
-            f"No candidate has the id {given!r}. `prefpolicy scan --all` lists them. "
-            "If it came from a file that `propose` has not stored, add --evidence FILE."
-        )
-    return replace(with_evidence(candidate, today()), basis="explicit")

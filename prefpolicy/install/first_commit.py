@@ -53,7 +53,7 @@ def set_up(
     git = repository.git
     found = location.find_policy(repository)
     workspace = Workspace(repository, *(found or _new_policy(repository)), notify)
-    on_base = is_on_base(workspace)
+    on_base = workspace.base_has_policy()
     is_new = not on_base and not git.blobs([f"HEAD:{workspace.config_path}"])
     files = _policy_files(workspace, found[1] if found else None) if is_new else {}
     if workflows or (workflows is None and (is_new or source)):
@@ -71,7 +71,9 @@ def set_up(
     location.exclude(repository, [f"{workspace.folder}/{PREFERENCES_FILE}"])
     with workspace.lock():
         Journal(workspace).screen()
-    return SetUp(workspace, list(files), git.current_branch(), on_base or is_on_base(workspace))
+    return SetUp(
+        workspace, list(files), git.current_branch(), on_base or workspace.base_has_policy()
+    )
 
 
 def instruction_files(workspace: Workspace) -> list[Path]:
@@ -139,11 +141,6 @@ def _branch(git: Git) -> str:
     if branch := git.current_branch():
         return branch
     raise PolicyError("No branch is checked out. Switch to one, then run `prefpolicy init` again.")
-
-
-def is_on_base(workspace: Workspace) -> bool:
-    refs = (f"refs/heads/{workspace.base_branch}", workspace.tracking(workspace.base_branch))
-    return bool(workspace.git.blobs(f"{ref}:{workspace.config_path}" for ref in refs))
 
 
 def _policy_files(workspace: Workspace, written: bytes | None) -> dict[str, bytes]:
