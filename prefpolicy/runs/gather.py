@@ -31,7 +31,7 @@ class Gathered:
 
     @property
     def missed_chat(self) -> bool:
-        return self.intake.has_chat and not self.evidence.lessons
+        return self.intake.has_chat and not self.store.evidence(["remarks"]).lessons
 
 
 def configured(reading: ReadOptions, config: Config) -> ReadOptions:

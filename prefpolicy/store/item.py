@@ -25,6 +25,11 @@ Outcome: TypeAlias = Literal[
 
 SourceKind: TypeAlias = Literal["conversation", "review", "export"]
 
+#: The kinds of evidence, which change and can be loaded separately. "actions" are mail and calls.
+#: "remarks" include lessons, and the rejected or edited calls that have a reason.
+EvidenceKind: TypeAlias = Literal["actions", "remarks", "revisions", "activity"]
+EVIDENCE_KINDS: tuple[EvidenceKind, ...] = ("actions", "remarks", "revisions", "activity")
+
 UNCORRECTED = frozenset({"restored", "kept", "seen"})
 
 
@@ -83,6 +88,15 @@ class Item(NamedTuple):
         else:
             is_export = self.kind != "refusal"
         return "export" if is_export else "conversation"
+
+    @property
+    def evidence_kinds(self) -> tuple[EvidenceKind, ...]:
+        if self.outcome in ("correction", "feedback"):
+            return ("remarks",)
+        if self.outcome == "revision":
+            return ("revisions",)
+        has_reason = self.text and self.outcome in ("reject", "edit")
+        return ("actions", "remarks") if has_reason else ("actions",)
 
     @property
     def is_chat(self) -> bool:

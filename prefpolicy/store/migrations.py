@@ -120,6 +120,7 @@ def _lasting_and_refused(db: sqlite3.Connection) -> None:
             key INTEGER PRIMARY KEY, conversation INTEGER, run TEXT, project TEXT, person TEXT,
             agent TEXT, first REAL, last REAL, source_id INTEGER
         )""",
+        "CREATE TABLE cache (name TEXT PRIMARY KEY, key TEXT, value BLOB)",
         "DELETE FROM items",
         "DELETE FROM lookalikes",
     )

@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from itertools import chain
@@ -25,7 +25,15 @@ from prefpolicy.store.clock import stamp
 from prefpolicy.store.conversations import Placing, held_elsewhere
 from prefpolicy.store.copies import without_unnamed_copies
 from prefpolicy.store.digest import digest
-from prefpolicy.store.item import UNCORRECTED, Evidence, Item, Lesson, oldest_first
+from prefpolicy.store.item import (
+    EVIDENCE_KINDS,
+    UNCORRECTED,
+    Evidence,
+    EvidenceKind,
+    Item,
+    Lesson,
+    oldest_first,
+)
 from prefpolicy.store.merging import add_messages
 from prefpolicy.store.messages import load_messages, templates_in
 from prefpolicy.store.view import View
@@ -126,16 +134,34 @@ class Store:
         """Choose what is mined and shown to a model. `items` still finds all that is stored."""
         self.view, self._latest = view, None
 
-    def evidence(self) -> Evidence:
+    def evidence(self, kinds: Collection[EvidenceKind] = EVIDENCE_KINDS) -> Evidence:
+        """What the view shows of these kinds of evidence."""
         loaded = self.loaded()
+        counted = [i for i in loaded.counted if any(each in kinds for each in i.evidence_kinds)]
         with self.transaction() as db:
-            untouched, quarters = lookalikes.untouched_items(db), events.activity(db)
+            untouched = lookalikes.untouched_items(db) if "actions" in kinds else []
+            quarters = events.activity(db) if "activity" in kinds else []
         return Evidence(
-            oldest_first(item for item in loaded.counted if item.outcome not in UNCORRECTED),
-            oldest_first(i for i in chain(loaded.counted, untouched) if i.outcome in UNCORRECTED),
+            oldest_first(item for item in counted if item.outcome not in UNCORRECTED),
+            oldest_first(i for i in chain(counted, untouched) if i.outcome in UNCORRECTED),
             list(map(stamp, quarters)),
-            loaded.lessons,
+            loaded.lessons if "remarks" in kinds else [],
         )
+
+    def revision(self, kind: EvidenceKind) -> str:
+        """A token that changes whenever `evidence([kind])` does."""
+        return str(digest(ascii(self.evidence([kind]))))
+
+    def cached(self, name: str, key: str) -> bytes | None:
+        """What `cache` last stored under `name`, if it was stored with this `key`."""
+        with self.transaction() as db:
+            query = "SELECT value FROM cache WHERE name = ? AND key = ?"
+            return next((value for (value,) in db.execute(query, (name, key))), None)
+
+    def cache(self, name: str, key: str, value: bytes) -> None:
+        """Keep one value for each `name`, until any evidence is erased."""
+        with self.transaction(write=True) as db:
+            db.execute("INSERT OR REPLACE INTO cache VALUES (?, ?, ?)", (name, key, value))
 
     def items(self, ids: Iterable[str]) -> list[Item]:
         """Those of the items that are here, oldest first."""
@@ -182,6 +208,8 @@ class Store:
         return count
 
     def compact(self) -> None:
+        with self.transaction(write=True) as db:
+            db.execute("DELETE FROM cache")
         with database.reporting(self._path):
             database.compact(self._db)
 
