@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from prefpolicy.actions.sync import readable_rules
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.measure.report.matcher import Matched, Matcher
 from prefpolicy.readers.ingest import read_events
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import configured
+from prefpolicy.sync.local import readable_rules
 
 
 def match_rows(

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from prefpolicy.actions import sync
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.formats.render import render
 from prefpolicy.policy.rule import Rule
+from prefpolicy.sync import local
 from prefpolicy.text.safe import one_line, printable
 
 _log = logging.getLogger("prefpolicy")
@@ -55,7 +55,7 @@ class Policy:
 
         With a `topic`, entries that are limited to other topics are left out.
         """
-        chosen = sync.selection(self._open(), _name(project), _name(topic))
+        chosen = local.selection(self._open(), _name(project), _name(topic))
         return list(map(_entry, chosen.entries))
 
     def render(
@@ -69,10 +69,10 @@ class Policy:
         """The same entries as the text that `prefpolicy render` prints, in `budget` characters."""
         if budget is not None and budget < 1:
             raise InputError(f"The budget is {budget}. Give a number of characters, or none.")
-        chosen = sync.selection(self._open(), _name(project), _name(topic))
+        chosen = local.selection(self._open(), _name(project), _name(topic))
         text, cut = render(chosen.entries, format, budget, topic=_name(topic))
         if cut:
-            _warn(sync.describe_cut(f"The text has a budget of {budget:,} characters", cut))
+            _warn(local.describe_cut(f"The text has a budget of {budget:,} characters", cut))
         return text
 
     def record(

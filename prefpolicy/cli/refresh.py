@@ -21,7 +21,7 @@ def refresh_outputs(workspace: "Workspace", create: bool = False) -> "list[Synce
 
     An output that a person deleted comes back only with `create`.
     """
-    from prefpolicy.actions.sync import committed, refresh
+    from prefpolicy.sync.local import committed, refresh
 
     try:
         results = refresh(workspace, "all" if create else "new")
@@ -50,7 +50,7 @@ def report_cuts(results: "Sequence[Synced]") -> None:
 
 
 def report_cut(name: str, budget: int | None, cut: "Sequence[Rule]") -> None:
-    from prefpolicy.actions.sync import describe_cut
+    from prefpolicy.sync.local import describe_cut
 
     if cut:
         notify(describe_cut(f"{name} has a budget of {budget:,} characters", cut))

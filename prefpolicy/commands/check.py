@@ -93,10 +93,10 @@ def _run(
     app: App, paths: Mapping[str, Path], staged: bool, base: str | None, engine: "Engine"
 ) -> "CheckResult":
     if not staged and base is None:
-        from prefpolicy.actions.check import check_files, check_tree
+        from prefpolicy.check.sources import check_files, check_tree
 
         return check_files(paths, engine) if paths else check_tree(app.directory, engine)
-    from prefpolicy.actions.check import check_branch, check_staged
+    from prefpolicy.check.sources import check_branch, check_staged
 
     if base is not None:
         return check_branch(app.directory, base, engine)

@@ -18,7 +18,7 @@ def command(app: App) -> None:
     It holds every entry with its comments, the config and the dismissals, and `import` restores
     them. Open proposals and this machine's stored evidence are not part of it.
     """
-    from prefpolicy.actions.export import export
     from prefpolicy.imports.bundle import dump_bundle
+    from prefpolicy.sync.export import export
 
     echo_document(dump_bundle(export(app.workspace())))

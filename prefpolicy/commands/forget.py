@@ -4,6 +4,18 @@ from prefpolicy.cli.changes import report_commit
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.keys import asking_which
 from prefpolicy.cli.options import project_option
+from prefpolicy.errors import InputError
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.handwritten import says
+from prefpolicy.policy.change import Change, removal, repair
+from prefpolicy.policy.keys import full_key
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.proposals.commits import Committed, commit_to_base
+from prefpolicy.proposals.delivery import Delivery, refuse_doubts
+from prefpolicy.proposals.plan.proposal import find_id
+from prefpolicy.sync.shallow import fetch_history
 
 
 @click.command("forget")
@@ -22,8 +34,52 @@ def command(app: App, entry: str, project: str | None, reason: str) -> None:
       prefpolicy forget ignore-ci
       prefpolicy forget writing.tense --project novel
     """
-    from prefpolicy.actions.forget import forget
 
     workspace = app.workspace()
     made = asking_which(lambda given: forget(workspace, given, project, reason), entry)
     report_commit(workspace, made)
+
+
+def forget(workspace: Workspace, given: str, project: str | None, reason: str) -> Committed:
+    with workspace.lock():
+        fetch_history(Delivery.at(workspace, workspace.base()), workspace.policy())
+        delivery, policy = Delivery.at(workspace, workspace.base()), workspace.policy()
+        rules = _with_key(policy, given, project)
+        if not rules and (name := find_id(given, policy.sources)):
+            rules = [policy.by_id.get(name) or Rule(id=name, text=name)]
+        if rules:
+            change = removal("Forget", rules, reason or "Forgotten by a person.")
+        else:
+            change = _leftover(delivery, policy, given)
+        [commit] = commit_to_base(workspace, [change])
+        for path, text in delivery.by_hand().items():
+            if any(says(text, rule) for rule in rules):
+                workspace.notify(f"The hand-written part of {path} says it too. Delete it there.")
+        return Committed(commit, change, policy)
+
+
+def _leftover(delivery: Delivery, policy: Policy, given: str) -> Change:
+    """The repair for a rule whose file has gone while an output still has its line."""
+    holders: dict[str, list[str]] = {}
+    for path, file in delivery.open().items():
+        for origin in delivery.origins(file, policy).values():
+            if origin.rule:
+                holders.setdefault(origin.rule.id, []).append(path)
+    if name := find_id(given, holders):
+        mended = delivery.mend(policy)
+        refuse_doubts(mended.doubts)
+        for note in mended.notes:
+            delivery.workspace.notify(note)
+        return repair(holders[name], mended.sources, mended.notes)
+    raise InputError(f"No active entry has the id or key {given!r}. `prefpolicy show` lists them.")
+
+
+def _with_key(policy: Policy, key: str, project: str | None) -> list[Rule]:
+    in_scope = [rule for rule in policy.rules if fold(rule.scope) == fold(project or GLOBAL)]
+    key = full_key(full_key(key, in_scope), policy.rules)
+    anywhere = [rule for rule in policy.rules if rule.key and fold(rule.key) == fold(key)]
+    here = [rule for rule in anywhere if rule in in_scope]
+    if anywhere and not here:
+        scopes = ", ".join(sorted({rule.scope for rule in anywhere}))
+        raise InputError(f"{key} is set only for: {scopes}. Name one with --project.")
+    return here

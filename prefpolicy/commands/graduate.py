@@ -1,7 +1,35 @@
+from dataclasses import replace
+from typing import Any, NamedTuple
+
 import click
 
 from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.clock import today
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.learn.calls.groups import within
+from prefpolicy.learn.calls.stated import bound_in, with_stated_bound
+from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, can_be_enforced, fit, refusals
+from prefpolicy.policy.change import rewrite
+from prefpolicy.policy.guardrail_text import says_its_match, with_text_from_match
+from prefpolicy.policy.match import BOUNDS, Match
+from prefpolicy.policy.precedence import select
+from prefpolicy.policy.rule import MAX_TEXT, Rule
+from prefpolicy.policy.rulefile import edit_rule
+from prefpolicy.proposals.deciding import open_for_review
+from prefpolicy.proposals.plan.proposal import (
+    PREFIX,
+    PlannedProposal,
+    find_id,
+    proposal_id,
+    with_evidence,
+)
+from prefpolicy.proposals.plan.stated import making_room
+from prefpolicy.proposals.state import State, state_for_writing
+from prefpolicy.runs.planning import stored_candidates
+from prefpolicy.store.store import Store
+from prefpolicy.sync.guardrails import overruling
 
 
 @click.command("graduate")
@@ -21,9 +49,6 @@ def command(app: App, entry: str, ask: bool) -> None:
       prefpolicy graduate no-send-email
       prefpolicy graduate no-refund --ask
     """
-    from prefpolicy.actions.graduate import graduate
-    from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, fit, refusals
-    from prefpolicy.proposals.plan.proposal import PREFIX
 
     proposed, before, rule = graduate(app.workspace(), entry, ask=ask)
     how = "Enforce by asking" if ask else "Enforce"
@@ -38,3 +63,100 @@ def command(app: App, entry: str, ask: bool) -> None:
     terminal.table(("Format", "Guardrail"), rows)
     usable = next(name for name in GUARDRAIL_FORMATS if name not in refused)
     terminal.hint(f"`prefpolicy accept {proposed}`, then `prefpolicy render --format {usable}`.")
+
+
+_WHY = "Once this is merged, `prefpolicy render` also offers the rule as a guardrail."
+
+
+class Graduation(NamedTuple):
+    proposal_id: str
+    before: Rule
+    #: As it is proposed: enforced, and with a text that is made from its `match`.
+    rule: Rule
+
+
+def graduate(workspace: Workspace, given: str, *, ask: bool = False) -> Graduation:
+    """An active rule gets a proposal to change it. Any other is proposed as enforced.
+
+    With `ask`, its guardrail routes a call to a person's approval instead of denying it.
+    """
+    with workspace.lock():
+        state = state_for_writing(workspace)
+        if name := find_id(given, state.policy.by_id):
+            old = state.policy.by_id[name]
+            rule = _enforced(workspace, old, ask)
+            planned = _change(old, rule, state.policy.sources[name])
+        else:
+            old, replaces = _not_yet_active(workspace, state, given)
+            rule = _enforced(workspace, old, ask)
+            others = (each for each in state.proposals.values() if each.id != rule.id)
+            reserved = [name for each in others for name in each.before]
+            planned = making_room(rule, state.policy, replaces, reserved)
+        open_for_review(workspace, state, [planned])
+        for other in overruling(rule, select(state.policy.rules, rule.scope).entries):
+            workspace.notify(f"The guardrail will leave out what {other.id} is about.")
+        return Graduation(planned.id, old, rule)
+
+
+def _change(old: Rule, rule: Rule, source: str) -> PlannedProposal:
+    fields: dict[str, Any] = {"enforced": rule.enforced}
+    why = f'{_WHY} It enforces "{rule.text}"'
+    if rule.text != old.text:
+        fields |= {"text": rule.text, "worded_by": None}
+        why += f' That is made from its `match`, and replaces "{old.text}"'
+    if rule.match != old.match:
+        fields["match"] = rule.match.as_dict()
+    change = rewrite("Enforce", rule, edit_rule(source, **fields), why)
+    return PlannedProposal(proposal_id("enforce", rule), change, rule)
+
+
+def _enforced(workspace: Workspace, old: Rule, ask: bool) -> Rule:
+    rule = replace(old, enforced="ask" if ask else True)
+    if not can_be_enforced(rule):
+        reasons = "".join(f"\n  {name}: {why}" for name, why in refusals(rule).items())
+        raise PolicyError(f"No guardrail can state {rule.id} exactly, so it stays advice:{reasons}")
+    if rule.match.tool and not says_its_match(rule):
+        bounded = replace(rule, match=_with_stated_bounds(workspace, rule))
+        rule = bounded if can_be_enforced(bounded) else rule
+    rule = with_text_from_match(rule)
+    if rule == old:
+        raise PolicyError(f"{rule.id} is marked as enforced already.")
+    if len(rule.text) > MAX_TEXT:
+        raise PolicyError(
+            f"The `match` of {rule.id} takes more than {MAX_TEXT} characters to say, and an "
+            "enforced rule's text must say it all. Split it into two rules."
+        )
+    return rule
+
+
+def _with_stated_bounds(workspace: Workspace, rule: Rule) -> Match:
+    """The rule's `match` with the bounds in its text, where the stored calls agree with them."""
+    with Store.scratch(workspace.store_path) as store:
+        evidence = store.evidence()
+    others = tuple(each for each in rule.match.where if each.test not in BOUNDS)
+    unbounded = replace(rule.match, where=others)
+    items = within(rule.scope, (*evidence.corrected, *evidence.uncorrected))
+    calls = list(filter(unbounded.applies_to, items))
+    corrected = [call for call in calls if call.outcome == rule.action]
+    allowed = [call for call in calls if call.outcome in ("kept", "restored")]
+    where = [with_stated_bound(each, [rule.text], corrected, allowed) for each in rule.match.where]
+    if unbounded == rule.match and (stated := bound_in(rule.text, corrected, allowed)):
+        where.append(stated)
+    return replace(rule.match, where=tuple(where))
+
+
+def _not_yet_active(workspace: Workspace, state: State, given: str) -> tuple[Rule, list[str]]:
+    """The rule, and the ids that it replaces."""
+    proposal = state.proposals.get(find_id(given, state.proposals) or "")
+    if proposal and proposal.added:
+        return proposal.added, proposal.removed_ids("replaces")
+    candidates = stored_candidates(workspace, state)
+    candidate = candidates.get(find_id(given, candidates) or "")
+    if not candidate:
+        raise InputError(
+            f"No rule or stored candidate has the id {given!r}. `prefpolicy show` lists the rules, "
+            "and `prefpolicy propose FILE` stores an export's candidates."
+        )
+    if candidate.status != "ready":
+        raise PolicyError(f"{candidate.rule.id} is {candidate.status}: {candidate.reason}")
+    return with_evidence(candidate, today()), [candidate.replaces]

@@ -48,7 +48,7 @@ def command(
     Each entry gets a commit of its own on the base branch, and duplicates are skipped. If any
     entry is refused, nothing is imported.
     """
-    from prefpolicy.actions.import_ import import_file
+    from prefpolicy.sync.importing import import_file
 
     workspace = app.workspace()
     content = sys.stdin.buffer.read() if file == "-" else None

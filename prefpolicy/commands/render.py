@@ -42,12 +42,12 @@ def command(
     It comes from the base branch's commit, never from a proposal or an uncommitted edit.
     To limit a profile's section to some topics: `prefpolicy set section_topics.writing prose`.
     """
-    from prefpolicy.actions.sync import selection
+    from prefpolicy.sync.local import selection
 
     if format in GUARDRAIL_FORMATS:
         if topic or budget:
             raise click.UsageError(f"--topic and --budget do not apply to --format {format}.")
-        from prefpolicy.actions.guardrails import guardrails
+        from prefpolicy.sync.guardrails import guardrails
 
         echo_document(guardrails(app.workspace(), format, project))
         return
@@ -63,8 +63,8 @@ def command(
 
 
 def _mention_own_project(workspace: "Workspace") -> None:
-    from prefpolicy.actions.sync import own_project, projects_with_rules
     from prefpolicy.policy.match import fold
+    from prefpolicy.sync.local import own_project, projects_with_rules
 
     scopes = set(map(fold, projects_with_rules(workspace)))
     if scopes and fold(own := own_project(workspace)) in scopes:

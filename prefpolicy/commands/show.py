@@ -31,8 +31,8 @@ def command(
       prefpolicy show --project novel
       prefpolicy show ignore-ci
     """
-    from prefpolicy.actions.sync import own_project, projects_with_rules, selection
     from prefpolicy.policy.match import fold
+    from prefpolicy.sync.local import own_project, projects_with_rules, selection
 
     workspace = app.workspace()
     if entry is not None:

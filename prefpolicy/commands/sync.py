@@ -67,7 +67,7 @@ def command(
     everyone gets them with the repository. --commit works on the branch that is checked out.
     With --remove, it takes the block out of the file.
     """
-    from prefpolicy.actions import sync
+    from prefpolicy.sync import local
 
     if not to and (given := [name for name, value in options.items() if value]):
         raise click.UsageError(f"--{given[0]} describes one output. Name it with --to PATH.")
@@ -86,23 +86,23 @@ def command(
     if commit:
         _commit(app, workspace, to, remove, options)
     elif remove:
-        sync.remove_output(workspace, app.path(remove))
+        local.remove_output(workspace, app.path(remove))
     if remove:
         notify(
             f"{remove} is no longer an output.{'' if commit else ' The file was left as it is.'}"
         )
-    output = sync.output_at(app.path(to), **options) if to and not commit else None
+    output = local.output_at(app.path(to), **options) if to and not commit else None
     if output and check:
-        results = sync.check_output(workspace, output)
+        results = local.check_output(workspace, output)
     else:
         if output:
-            sync.add_output(workspace, output)
+            local.add_output(workspace, output)
         typed = not existing and (to or not remove)
         # After --commit they agree, though perhaps in a commit that the person has yet to make.
-        results = [each for each in sync.committed(workspace) if not (commit and each.detail)]
-        results += sync.refresh(workspace, "all" if typed else "none", check, in_hook=existing)
+        results = [each for each in local.committed(workspace) if not (commit and each.detail)]
+        results += local.refresh(workspace, "all" if typed else "none", check, in_hook=existing)
         if output:
-            sync.mention_placement(workspace, output)
+            local.mention_placement(workspace, output)
 
     if as_json:
         echo_json({"outputs": list(map(_as_dict, results))})
@@ -116,15 +116,17 @@ def command(
 def _commit(
     app: App, workspace: "Workspace", to: str | None, remove: str | None, options: dict[str, Any]
 ) -> None:
-    from prefpolicy.actions import commit_outputs, sync
+    from prefpolicy.sync import committed, local
 
     if remove:
-        commit_outputs.uncommit_output(workspace, app.path(remove))
+        committed.uncommit_output(workspace, app.path(remove))
     if to:
-        commit_outputs.commit_output(workspace, app.path(to), **options)
-        sync.mention_placement(workspace, sync.output_at(app.path(to), "agents"), is_committed=True)
+        committed.commit_output(workspace, app.path(to), **options)
+        local.mention_placement(
+            workspace, local.output_at(app.path(to), "agents"), is_committed=True
+        )
     elif not remove:
-        commit_outputs.mend_outputs(workspace)
+        committed.mend_outputs(workspace)
 
 
 def _finish(results: "Sequence[Synced]", check: bool, existing: bool) -> None:

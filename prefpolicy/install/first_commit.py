@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from prefpolicy.actions.sync import PREFERENCES_FILE
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git import location
 from prefpolicy.git.commands import Git, literal
@@ -20,6 +19,7 @@ from prefpolicy.outputs.placement import where_read
 from prefpolicy.policy.config import CONFIG_FILE, new_config
 from prefpolicy.proposals.commits import advance
 from prefpolicy.proposals.journal.journal import Journal
+from prefpolicy.sync.local import PREFERENCES_FILE
 
 _IGNORE = f"# Rendered from the rules by `prefpolicy sync`.\n/{PREFERENCES_FILE}\n"
 _READ = (

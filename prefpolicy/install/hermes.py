@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-from prefpolicy.actions.import_ import import_file
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
@@ -13,6 +12,7 @@ from prefpolicy.outputs.formats.bullets import HERMES_TITLE
 from prefpolicy.outputs.formats.render import format_named
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.runs.hermes import HOME_FILE, home_of
+from prefpolicy.sync.importing import import_file
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
 

@@ -6,14 +6,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from prefpolicy.actions import sync
-from prefpolicy.actions.commit_outputs import (
-    commit_output,
-    gather_path_rules,
-    is_dirty,
-    is_ignored,
-    name_of,
-)
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.agents import installed
@@ -32,6 +24,14 @@ from prefpolicy.proposals.commits import advance
 from prefpolicy.readers.agents import places
 from prefpolicy.runs.logs import remembered
 from prefpolicy.store.store import Store
+from prefpolicy.sync import local
+from prefpolicy.sync.committed import (
+    commit_output,
+    gather_path_rules,
+    is_dirty,
+    is_ignored,
+    name_of,
+)
 from prefpolicy.text.safe import listed
 
 
@@ -57,7 +57,7 @@ def deliver_to(workspace: Workspace, agents: Sequence[str], named: Sequence[Path
         for output in dict(_missing_path_rules(workspace, agents)):
             gather_path_rules(workspace, output)
     for path in given:
-        sync.mention_placement(workspace, sync.output_at(path, "agents"), is_committed=True)
+        local.mention_placement(workspace, local.output_at(path, "agents"), is_committed=True)
     return [*_destinations(workspace, agents), *map(" ".join, problems(workspace, agents))]
 
 
@@ -86,7 +86,7 @@ def _given(workspace: Workspace, named: Sequence[Path]) -> list[Path]:
 def _outputs(workspace: Workspace) -> set[Path]:
     committed = [workspace.repository.top / each.path for each in workspace.config.outputs]
     private = [each.path for each in Registry(workspace.private).outputs]
-    private += [each.path for each in sync.own_outputs(workspace)]  # A CLAUDE.md may import it.
+    private += [each.path for each in local.own_outputs(workspace)]  # A CLAUDE.md may import it.
     return set(map(real, [*committed, *private]))
 
 
@@ -95,7 +95,7 @@ def _state_of(workspace: Workspace, path: Path) -> FileState:
         name = name_of(workspace, path)
         Committed(CommittedOutput(name), regular_files(workspace.repository.top, [name]))
         if path not in _outputs(workspace):
-            sync.refuse_foreign_block(workspace, path)
+            local.refuse_foreign_block(workspace, path)
     except (PolicyError, FormatError):
         return "taken"
     if workspace.git.blobs([f"HEAD:{name}", f":0:{name}"]):
@@ -123,9 +123,9 @@ def _missing_path_rules(
 
 
 def _add_private(workspace: Workspace, path: Path) -> None:
-    sync.add_output(workspace, Output(path, "cursor" if path.suffix == ".mdc" else "agents"))
+    local.add_output(workspace, Output(path, "cursor" if path.suffix == ".mdc" else "agents"))
     if workspace.base_has_policy():
-        sync.refresh(workspace)
+        local.refresh(workspace)
 
 
 def _commit_import(workspace: Workspace, step: Step) -> None:
@@ -149,7 +149,7 @@ def _copies(workspace: Workspace, agents: Sequence[str]) -> dict[str, list[str]]
     checkout = Checkout(real(workspace.repository.top), dict.fromkeys(outputs, ""))
     return {
         agent: sorted(
-            sync.shown(workspace, each) for each in checkout.maybe_loaded_by(agent) & outputs
+            local.shown(workspace, each) for each in checkout.maybe_loaded_by(agent) & outputs
         )
         for agent in agents
         if agent in TITLES
@@ -214,7 +214,7 @@ def problems(workspace: Workspace, agents: Sequence[str]) -> Iterator[tuple[str,
 
 
 def _by_hand(workspace: Workspace, step: Step) -> str:
-    name = sync.shown(workspace, step.path)
+    name = local.shown(workspace, step.path)
     if step.imports:
         return f"Add the line {step.line} to {name}."
     return f"Run `prefpolicy sync --to {shlex.quote(name)}{' --commit' * (not step.is_private)}`."

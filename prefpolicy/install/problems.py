@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
-from prefpolicy.actions import sync
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.location import PYTHON_SETTING
 from prefpolicy.git.workspace import Workspace
@@ -19,6 +18,7 @@ from prefpolicy.runs import hermes, model
 from prefpolicy.runs import notes as runs
 from prefpolicy.store import database
 from prefpolicy.store.store import Store
+from prefpolicy.sync import local
 from prefpolicy.words.settings import read_settings
 
 #: What is wrong, and what to do.
@@ -71,7 +71,7 @@ def _agents(workspace: Workspace) -> Iterator[Problem]:
 
 
 def _outputs(workspace: Workspace) -> Iterator[Problem]:
-    yield from sync.output_problems(workspace)
+    yield from local.output_problems(workspace)
     if workspace.config.outputs or workspace.policy().rules:  # Until then no agent misses any.
         yield from deliver.problems(workspace, deliver.agents_served(workspace))
 

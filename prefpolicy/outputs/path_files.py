@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
+from prefpolicy.git.commands import Git
 from prefpolicy.outputs.committed import Committed
 from prefpolicy.outputs.files import regular_files
 from prefpolicy.outputs.formats.bullets import END
@@ -177,3 +178,11 @@ def outputs_on_disk(top: Path, outputs: Collection[CommittedOutput]) -> Contents
 def is_named(path: str) -> bool:
     """Whether a path-scoped file could have this path."""
     return any(path.startswith(start) for start, _ in NAMES.values())
+
+
+def outputs_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> Contents:
+    def list_folder(folder: str) -> list[str]:
+        paths = git.fields("ls-tree", "-z", "--name-only", "--full-tree", tree, "--", f"{folder}/")
+        return [path.rpartition("/")[2] for path in paths]
+
+    return read_outputs(outputs, partial(git.regular_files, tree), list_folder)

@@ -3,9 +3,11 @@
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
+from prefpolicy.git.commands import Git
 from prefpolicy.outputs.committed import Committed
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, is_vendored
@@ -64,3 +66,8 @@ def with_slots(path: str, contents: Contents) -> Committed | None:
             file = Committed(CommittedOutput(path), contents, mend_markers=True)
             return file if file.block.has_anchors else None
     return None
+
+
+def unlisted_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> list[Unlisted]:
+    tracked = git.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
+    return list(find_unlisted(tracked, partial(git.regular_files, tree), outputs))

@@ -5,17 +5,16 @@ import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.git.commands import Git
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.committed import MEND, OWN, Committed, Origin, Origins, Preference
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.slotted import Line
-from prefpolicy.outputs.path_files import Contents, PathFiles, Writes, read_outputs
-from prefpolicy.outputs.unlisted import Unlisted, find_unlisted
+from prefpolicy.outputs.path_files import Contents, PathFiles, Writes, outputs_in
+from prefpolicy.outputs.unlisted import unlisted_in
 from prefpolicy.policy.action_words import lost_action
 from prefpolicy.policy.change import Change
 from prefpolicy.policy.config import CommittedOutput
@@ -30,19 +29,6 @@ from prefpolicy.text.secrets import redact
 _VERSIONS = 50
 #: A line that is taken out is quoted up to this length.
 _QUOTED = 2000
-
-
-def outputs_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> Contents:
-    def list_folder(folder: str) -> list[str]:
-        paths = git.fields("ls-tree", "-z", "--name-only", "--full-tree", tree, "--", f"{folder}/")
-        return [path.rpartition("/")[2] for path in paths]
-
-    return read_outputs(outputs, partial(git.regular_files, tree), list_folder)
-
-
-def unlisted_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> list[Unlisted]:
-    tracked = git.fields("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree)
-    return list(find_unlisted(tracked, partial(git.regular_files, tree), outputs))
 
 
 class Doubt(NamedTuple):

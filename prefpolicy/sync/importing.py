@@ -4,9 +4,6 @@ import datetime
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from prefpolicy.actions import sync
-from prefpolicy.actions.export import committed_config, new_dismissals
-from prefpolicy.actions.shallow import fetch_history
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.imports.bundle import Bundle, is_bundle, load_bundle
@@ -25,6 +22,9 @@ from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.commits import commit_to_base
 from prefpolicy.proposals.delivery import Delivery
 from prefpolicy.proposals.journal.journal import Journal
+from prefpolicy.sync import local
+from prefpolicy.sync.export import committed_config, new_dismissals
+from prefpolicy.sync.shallow import fetch_history
 from prefpolicy.text.secrets import redact
 
 
@@ -143,7 +143,7 @@ class _Import:
         if not self.on_disk:
             return None, None
         registry = Registry(self.workspace.private)
-        known = (*registry.outputs, *sync.own_outputs(self.workspace))
+        known = (*registry.outputs, *local.own_outputs(self.workspace))
         output = next((one for one in known if real(one.path) == real(self.path)), None)
         written = registry.written.get(real(self.path))
         if output and written and written.delivered and written.output.format == output.format:
@@ -151,7 +151,7 @@ class _Import:
         return output, None
 
     def _plan(self, output: Output, contents: Contents, written: Written | None) -> ImportPlan:
-        policy, project = self.workspace.policy(), sync.project_of(self.workspace, output)
+        policy, project = self.workspace.policy(), local.project_of(self.workspace, output)
         before = starting_point(contents, written.versions) if written else None
         if before is None and contents.checksum:
             before = rendered_elsewhere(contents, self._past(), project, output.topic)

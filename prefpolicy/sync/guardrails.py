@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations, product
 
-from prefpolicy.actions.sync import readable_rules
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.measure.report.matcher import Matcher
 from prefpolicy.outputs.guardrails.render import render_guardrails
@@ -13,6 +12,7 @@ from prefpolicy.policy.match import Match
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.event import Event
+from prefpolicy.sync.local import readable_rules
 
 
 def guardrails(workspace: Workspace, format: str, project: str | None) -> str:

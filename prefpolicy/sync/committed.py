@@ -1,5 +1,6 @@
 """`sync --commit`: add or remove a committed output, or bring them all in step with the rules."""
 
+import hashlib
 import os
 import re
 import shlex
@@ -8,10 +9,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from prefpolicy.actions import sync
-from prefpolicy.actions.check import folder_on_disk, unlisted_on_disk
-from prefpolicy.actions.pending_commit import PendingCommit
-from prefpolicy.actions.shallow import fetch_history
+from prefpolicy.check.sources import folder_on_disk, unlisted_on_disk
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import literal
 from prefpolicy.git.workspace import Workspace
@@ -19,7 +17,7 @@ from prefpolicy.outputs.committed import MEND, Committed
 from prefpolicy.outputs.files import absolute, decode, place, real, regular_files, write_atomically
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.markdown import newline_of
-from prefpolicy.outputs.path_files import Contents, Writes, outputs_on_disk
+from prefpolicy.outputs.path_files import Contents, Writes, outputs_in, outputs_on_disk
 from prefpolicy.outputs.placement import where_read
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.outputs.unlisted import with_slots
@@ -29,8 +27,11 @@ from prefpolicy.policy.config import MARKDOWN, CommittedOutput, is_inside, parse
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import cap_of
 from prefpolicy.proposals.commits import advance
-from prefpolicy.proposals.delivery import Delivery, outputs_in, refuse_doubts
+from prefpolicy.proposals.delivery import Delivery, refuse_doubts
 from prefpolicy.proposals.plan.slots import Slots
+from prefpolicy.runs.notes import read_note, write_note
+from prefpolicy.sync import local
+from prefpolicy.sync.shallow import fetch_history
 
 _OUTPUTS = re.compile(r"^outputs:.*\n(?:(?:#.*\n|\n)*[ \t\]-].*\n)*", re.MULTILINE)
 #: The refs that git keeps while one of its commands waits for a conflict to be resolved.
@@ -44,7 +45,7 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]
     name = name_of(workspace, where_read(absolute(path)))
     target = workspace.repository.top / name
     format = options.get("format") or ("agents" if name.lower().endswith(MARKDOWN) else None)
-    if format not in sync.BLOCKS or name.endswith((".yaml", ".yml")):
+    if format not in local.BLOCKS or name.endswith((".yaml", ".yml")):
         raise InputError(
             f"Only a Markdown block can be committed, and {name} would not be one. "
             "Leave out --commit or, for a plain text file, add --format agents."
@@ -55,13 +56,13 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]
         workspace.notify(f"{path.name} leads to {name}, so the rules go there.")
     entry = {"path": name} | {key: value for key, value in options.items() if value}
     former = Registry(workspace.private).written.get(target)
-    sync.refuse_edited_block(workspace, target)
+    local.refuse_edited_block(workspace, target)
     project = entry.get("project") or (former and former.output.project)
-    project = workspace.config.project or project or sync.project_shown(workspace, target)
+    project = workspace.config.project or project or local.project_shown(workspace, target)
 
     def edit(text: str) -> str:
         if not workspace.config.project:
-            text += yamlio.dump({"project": project or sync.own_project(workspace)})
+            text += yamlio.dump({"project": project or local.own_project(workspace)})
         if entry.get("project") == project:
             entry.pop("project", None)
         listed = next((each for each in workspace.config.outputs if each.path == name), None)
@@ -273,7 +274,7 @@ def _require_usable(workspace: Workspace, output: CommittedOutput, contents: Con
         Committed(output, contents)
     except (PolicyError, FormatError) as error:
         raise InputError(f"{output.path} cannot be an output: {error}.") from None
-    sync.refuse_foreign_block(workspace, workspace.repository.top / output.path)
+    local.refuse_foreign_block(workspace, workspace.repository.top / output.path)
 
 
 def _ours_and_busy(on_disk: Delivery) -> tuple[list[str], list[str]]:
@@ -302,3 +303,28 @@ def _has_own_edits(workspace: Workspace, output: CommittedOutput) -> bool:
     except (PolicyError, FormatError):
         return True
     return old != new
+
+
+class PendingCommit:
+    def __init__(self, workspace: Workspace) -> None:
+        self._path = workspace.private / "pending-commit.json"
+        note = read_note(self._path)
+        noted: dict[str, str] = note.get("files", {})
+        on_disk = regular_files(workspace.repository.top, noted)
+        #: The digests of the files that still hold what an earlier run wrote, by path.
+        self.files = {path: each for path, each in noted.items() if _digest(on_disk[path]) == each}
+        at_head = workspace.git.regular_files("HEAD", noted)
+        if all(_digest(at_head[path]) == each for path, each in self.files.items()):
+            self.files = {}  # Someone has committed them.
+        self.message: str = note.get("message", "") if self.files else ""
+
+    def begin(self, files: Mapping[str, bytes | None], message: str) -> None:
+        digests = {path: _digest(content) for path, content in files.items()}
+        write_note(self._path, {"files": self.files | digests, "message": message})
+
+    def end(self) -> None:
+        self._path.unlink(missing_ok=True)
+
+
+def _digest(content: bytes | None) -> str:
+    return hashlib.sha256(content or b"").hexdigest()

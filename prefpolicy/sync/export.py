@@ -1,6 +1,5 @@
 """Gather a whole policy for `export`, and check the dismissals that one brings back."""
 
-from prefpolicy.actions.sync import readable_rules
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.imports.bundle import Bundle
@@ -8,6 +7,7 @@ from prefpolicy.imports.incoming import require_safe_id
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.text_checks import check_text
 from prefpolicy.proposals.journal.journal import Journal
+from prefpolicy.sync.local import readable_rules
 
 
 def export(workspace: Workspace) -> Bundle:

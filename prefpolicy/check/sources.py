@@ -18,13 +18,12 @@ from prefpolicy.git.commands import PLAIN_DIFF, Git, Touch, literal, parse_raw_d
 from prefpolicy.git.diffs import added_lines
 from prefpolicy.outputs.files import regular_files
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE
-from prefpolicy.outputs.path_files import is_named, outputs_on_disk
-from prefpolicy.outputs.unlisted import Unlisted, find_unlisted
+from prefpolicy.outputs.path_files import is_named, outputs_in, outputs_on_disk
+from prefpolicy.outputs.unlisted import Unlisted, find_unlisted, unlisted_in
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import CONFIG_FILE, CommittedOutput
 from prefpolicy.policy.policy import SUFFIX, Policy
 from prefpolicy.policy.problem import Problem
-from prefpolicy.proposals.delivery import outputs_in, unlisted_in
 
 _IN_POLICY = re.compile(rf"((?:.*/)?{location.POLICY_FOLDER})/(?:rules/.+|{CONFIG_FILE})", re.S)
 _ONLY_REMOVES = "The change only removes entries, which always passes."
