@@ -1,17 +1,16 @@
 """How `scan` and `propose` show their candidates."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from prefpolicy.cli.cards import limits_of
 from prefpolicy.cli.terminal import echo, table
+from prefpolicy.learn.candidate import Candidate
+from prefpolicy.proposals.plan.outcome import Outcome
+from prefpolicy.proposals.plan.proposal import PREFIX
 from prefpolicy.text.safe import plural
-
-if TYPE_CHECKING:
-    from prefpolicy.learn.candidate import Candidate
-    from prefpolicy.proposals.plan.outcome import Outcome
 
 #: How many rows of each status a table shows without `--all`.
 _SHOWN = {"watching": 10, "held": 10, "ready": 25}
@@ -33,8 +32,6 @@ def as_json(outcome: "Outcome") -> dict[str, Any]:
 
 
 def _candidate_json(candidate: "Candidate", outcome: "Outcome") -> dict[str, Any]:
-    from prefpolicy.proposals.plan.proposal import PREFIX
-
     rule = candidate.rule
     return {
         "id": rule.id,

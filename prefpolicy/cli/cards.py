@@ -3,16 +3,19 @@
 import json
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from textwrap import indent, wrap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from prefpolicy.cli.terminal import echo
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.learn.outsiders import outsider_words
+from prefpolicy.policy.change import describe_support
+from prefpolicy.policy.rule import ACTIVE_HOURS, Rule
+from prefpolicy.proposals.plan.examples import quote_examples
+from prefpolicy.store.item import Item
+from prefpolicy.store.store import Store
 from prefpolicy.text.safe import shorten
-
-if TYPE_CHECKING:
-    from prefpolicy.policy.rule import Rule
-    from prefpolicy.store.item import Item
 
 Fact = tuple[str, str]
 
@@ -37,11 +40,6 @@ def enforcement(rule: "Rule") -> str:
 
 
 def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
-    from prefpolicy.learn.outsiders import outsider_words
-    from prefpolicy.policy.change import describe_support
-    from prefpolicy.policy.rule import ACTIVE_HOURS
-    from prefpolicy.proposals.plan.examples import quote_examples
-
     items, exceptions = _divided(rule, items)
     outsiders = ", ".join(f"«{shorten(each, 100)}»" for each in outsider_words(rule, items))
     conditions = rule.match.as_dict().items()
@@ -110,3 +108,13 @@ def item_json(item: "Item") -> dict[str, Any]:
     )
     provenance = ("project", "agent", "run", "origin", "relayed")
     return {name: getattr(item, name) for name in (*names, *provenance)}
+
+
+def stored_items(workspace: Workspace, rules: Iterable[Rule]) -> dict[str, list[Item]]:
+    """The corrections and the exceptions that each rule cites, by its id."""
+    cited = {r.id: {*r.cited, *(r.evidence.exception_ids if r.evidence else ())} for r in rules}
+    items: list[Item] = []
+    if wanted := set[str]().union(*cited.values()):
+        with Store.scratch(workspace.store_path) as store:
+            items = store.items(wanted)
+    return {name: [item for item in items if item.id in ids] for name, ids in cited.items()}

@@ -2,18 +2,19 @@
 
 import shlex
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
 from prefpolicy.cli import terminal
 from prefpolicy.cli.options import Command, project_option
 from prefpolicy.cli.refresh import refresh_outputs
-
-if TYPE_CHECKING:
-    from prefpolicy.git.workspace import Workspace
-    from prefpolicy.policy.rule import Rule
-    from prefpolicy.proposals.commits import Committed
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.policy.change import describe_removal
+from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.commits import Committed
+from prefpolicy.proposals.plan.proposal import PREFIX
+from prefpolicy.proposals.plan.stated import Contradiction
+from prefpolicy.proposals.stating import state_rules
 
 WHY_DISMISSED = "Why (shared only if the proposal was pushed)"
 
@@ -100,11 +101,6 @@ def state_and_report(
     for_review: bool,
 ) -> None:
     """At a terminal, a contradiction between two stated entries is put to the person."""
-    from prefpolicy.policy.change import describe_removal
-    from prefpolicy.proposals.plan.proposal import PREFIX
-    from prefpolicy.proposals.plan.stated import Contradiction
-    from prefpolicy.proposals.stating import state_rules
-
     try:
         proposals, commits = state_rules(
             workspace, rules, reason=reason, replacing=replacing, for_review=for_review

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from prefpolicy.cli.terminal import notify
 from prefpolicy.errors import PolicyError
-
-if TYPE_CHECKING:
-    from prefpolicy.git.workspace import Workspace
-    from prefpolicy.outputs.refresh import Synced
-    from prefpolicy.policy.rule import Rule
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.refresh import Synced
+from prefpolicy.policy.rule import Rule
+from prefpolicy.sync.local import committed, describe_cut, refresh
 
 #: The states in which an output could not be brought in step.
 TROUBLE = ("edited", "failed")
@@ -21,8 +19,6 @@ def refresh_outputs(workspace: "Workspace", create: bool = False) -> "list[Synce
 
     An output that a person deleted comes back only with `create`.
     """
-    from prefpolicy.sync.local import committed, refresh
-
     try:
         results = refresh(workspace, "all" if create else "new")
     except PolicyError as error:
@@ -50,8 +46,6 @@ def report_cuts(results: "Sequence[Synced]") -> None:
 
 
 def report_cut(name: str, budget: int | None, cut: "Sequence[Rule]") -> None:
-    from prefpolicy.sync.local import describe_cut
-
     if cut:
         notify(describe_cut(f"{name} has a budget of {budget:,} characters", cut))
 

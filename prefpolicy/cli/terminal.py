@@ -49,8 +49,13 @@ def echo_document(text: str) -> None:
     click.echo(printable(text) if sys.stdout.isatty() else text, nl=False, color=True)
 
 
+def json_text(document: object, indent: int | None = None) -> str:
+    """JSON, escaped so that an Actions runner finds no command in it."""
+    return json.dumps(document, indent=indent).replace("##[", "#\\u0023[")
+
+
 def echo_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=2).replace("##[", "#\\u0023["))
+    click.echo(json_text(document, indent=2))
 
 
 def notify(message: str) -> None:

@@ -3,6 +3,8 @@ import click
 from prefpolicy.cli.changes import report_commit
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.terminal import hint
+from prefpolicy.git.local import BASE_SETTING
+from prefpolicy.proposals.accept import accept
 
 
 @click.command("accept")
@@ -21,9 +23,6 @@ def command(app: App, proposal: str, text: str | None, scope: str | None) -> Non
       prefpolicy accept ignore-ci
       prefpolicy accept use-pnpm --text "Use pnpm, never npm." --scope web
     """
-    from prefpolicy.git.local import BASE_SETTING
-    from prefpolicy.proposals.accept import accept
-
     workspace = app.workspace()
     edits = {name: value for name, value in (("text", text), ("scope", scope)) if value is not None}
     report_commit(workspace, accept(workspace, proposal, **edits))

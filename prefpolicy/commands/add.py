@@ -11,9 +11,11 @@ from prefpolicy.clock import today
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
-from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.plan.proposal import find_id, with_evidence
+from prefpolicy.proposals.plan.stated import stated_rule
 from prefpolicy.proposals.state import read_state
+from prefpolicy.proposals.stating import overrides_of, written_warnings
 from prefpolicy.runs.planning import stored_candidates
 
 
@@ -60,10 +62,6 @@ def command(
       prefpolicy add "Write in the present tense" --path 'docs/**'
       prefpolicy add --from use-pnpm --project web
     """
-    from prefpolicy.policy.rule import GLOBAL
-    from prefpolicy.proposals.plan.stated import stated_rule
-    from prefpolicy.proposals.stating import overrides_of, written_warnings
-
     if text is None and candidate is None:
         raise click.UsageError("Give the rule's TEXT, or --from ID.")
     workspace = app.workspace()

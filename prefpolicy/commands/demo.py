@@ -5,6 +5,7 @@ import click
 
 from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.demo.tour import tour
 
 
 @click.command("demo")
@@ -15,8 +16,6 @@ def command(app: App, folder: str | None) -> None:
 
     DIR must be new or empty; by default it is a temporary folder. It is left for you to look at.
     """
-    from prefpolicy.demo.tour import tour
-
     place = app.path(folder) if folder else Path(tempfile.mkdtemp(prefix="prefpolicy-demo-"))
     tour(place, terminal.heading, terminal.echo)
     terminal.echo(f"\nThe repositories are {place / 'shop'} and {place}, which has report.html.")

@@ -3,6 +3,7 @@ import click
 from prefpolicy.cli import terminal
 from prefpolicy.cli.changes import WHY_DISMISSED
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.runs.dismiss import dismiss, undo_dismissal
 
 
 @click.command("dismiss")
@@ -25,8 +26,6 @@ def command(app: App, proposal: str, reason: str | None, undo: bool, no_push: bo
       prefpolicy dismiss ignore-ci --reason "I read these on Fridays"
       prefpolicy dismiss --undo ignore-ci
     """
-    from prefpolicy.runs.dismiss import dismiss, undo_dismissal
-
     workspace = app.workspace()
     if undo:
         terminal.echo(

@@ -3,6 +3,7 @@ import click
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option
 from prefpolicy.cli.terminal import echo, echo_json
+from prefpolicy.install.problems import CHECKS, find_problems
 
 
 @click.command("doctor")
@@ -14,14 +15,13 @@ def command(app: App, as_json: bool) -> None:
     Looks at the git hooks, the agents' hooks, the outputs, the evidence store, the model and the
     workflows. It changes nothing and sends nothing. Exits 1 if there is a problem.
     """
-    from prefpolicy.install.problems import as_dicts, examine
-
-    found = examine(app.workspace())
+    problems = list(find_problems(app.workspace()))
     if as_json:
-        echo_json({"checks": list(found), "problems": as_dicts(found)})
+        echo_json({"checks": list(CHECKS), "problems": [each._asdict() for each in problems]})
     else:
-        for name, each in found.items():
-            lines = [f"{message}\n{'':11}Fix: {fix}" for message, fix in each] or ["ok"]
-            echo("\n".join(f"{name:11}{line}" for line in lines))
-    if any(found.values()):
+        for check in CHECKS:
+            found = [each for each in problems if each.check == check]
+            for line in [f"{each.message}\n{'':11}Fix: {each.fix}" for each in found] or ["ok"]:
+                echo(f"{check:11}{line}")
+    if problems:
         raise click.exceptions.Exit(1)

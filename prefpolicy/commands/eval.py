@@ -1,22 +1,32 @@
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
 from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.options import json_option, reading_options
-from prefpolicy.cli.terminal import echo_document, echo_json, hint, notify, progress
+from prefpolicy.cli.terminal import echo, echo_document, echo_json, hint, notify, progress, table
 from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
+from prefpolicy.llm.programs import Program
+from prefpolicy.llm.study.advisor import Adviser
+from prefpolicy.measure.eval import runner
+from prefpolicy.measure.eval.build import build_cases, distinct, invented_cases
+from prefpolicy.measure.eval.case import Case
+from prefpolicy.measure.eval.casefile import as_entry, parse_cases, write_cases
+from prefpolicy.measure.eval.result import SIGNIFICANT, Pair, Result, Run, passes
+from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.outputs.formats.render import FORMATS
-
-if TYPE_CHECKING:
-    from prefpolicy.git.workspace import Workspace
-    from prefpolicy.llm.study.advisor import Adviser
-    from prefpolicy.measure.eval.case import Case
-    from prefpolicy.measure.eval.trial import Trial
-    from prefpolicy.readers.options import ReadOptions
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.policy import Policy
+from prefpolicy.proposals.plan.proposal import PREFIX, find_id
+from prefpolicy.proposals.state import read_state
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.gather import gather
+from prefpolicy.text.safe import plural, shorten
 
 EXAMPLES = """\b
 Examples:
@@ -28,6 +38,10 @@ _PROTOCOL = (
     'It reads {"policy": TEXT, "case": {...}, "actions": [...]} on stdin, and prints '
     '{"action": ...} with one of the actions or, if there are none, {"text": ...}.'
 )
+_ORDER = ("error", "broken", "fixed", "unchanged")
+_MOST_ERRORS = 5
+#: With fewer changed cases than this, no split of them is significant.
+_FEWEST = 6
 
 
 @click.command("eval", epilog=EXAMPLES)
@@ -98,11 +112,6 @@ def command(
     the actions or, if there are none, {"text": ...}. Where a model is set, it writes the cases for
     a rule whose evidence gives none.
     """
-    from prefpolicy.actions import eval
-    from prefpolicy.cli.experiment import print_result
-    from prefpolicy.llm.programs import Program
-    from prefpolicy.measure.eval import runner
-
     if (entry is None) == (base is None):
         raise click.UsageError("Give either an ID or --base REF.")
     if agent is None and not print_cases:
@@ -111,12 +120,17 @@ def command(
         raise click.UsageError("--cases replaces the evidence, so it takes no --evidence.")
     workspace = app.workspace()
     if entry is None:
-        trial = eval.trial_of_branch(workspace, base or "")
+        trial = _trial_of_branch(workspace, base or "")
     else:
-        trial = eval.trial_of(workspace, entry)
+        trial = _trial_of(workspace, entry)
     noticeable = runner.is_noticeable(trial, format)
-    adviser = adviser_for(app, workspace, llm) if cases is None else None
-    chosen = _cases(app, workspace, trial, cases, evidence, reading, adviser) if noticeable else []
+    if not noticeable:
+        chosen = []
+    elif cases is not None:
+        chosen = _cases_in(Path(app.source(cases)), trial)
+    else:
+        adviser = adviser_for(app, workspace, llm)
+        chosen = _cases_from_evidence(workspace, trial, app.sources(evidence), reading, adviser)
     if not chosen:
         _explain_untested(trial, noticeable)
     if print_cases or agent is None:
@@ -134,30 +148,90 @@ def command(
     if as_json:
         echo_json(result.as_dict())
     elif result.pairs:
-        print_result(result)
+        _print_result(result)
     if result.pairs and result.counts["error"] == len(result.pairs):
         hint(f"check the agent. {_PROTOCOL}")
     if failure := result.failure(fail_on):
         raise PolicyError(failure)
 
 
-def _cases(
-    app: App,
-    workspace: "Workspace",
-    trial: "Trial",
-    file: str | None,
-    evidence: tuple[str, ...],
-    reading: "ReadOptions",
-    adviser: "Adviser | None",
-) -> "list[Case]":
-    from prefpolicy.actions.eval import cases_from_evidence, cases_in
-
-    if file is not None:
-        return cases_in(Path(app.source(file)), trial)
-    with progress() as update:
-        return cases_from_evidence(
-            workspace, trial, app.sources(evidence), reading, update, adviser
+def _trial_of(workspace: Workspace, given: str) -> Trial:
+    """An active rule against the policy without it, or the base against a proposal merged."""
+    state = read_state(workspace)
+    active = {} if given.startswith(PREFIX) else state.policy.by_id
+    name = find_id(given, {*active, *state.proposals})
+    if not name:
+        raise InputError(
+            f"No active rule or open proposal has the id {given!r}. "
+            "`prefpolicy show` lists the rules, and `review` the proposals."
         )
+    if name in active:
+        return Trial.of_rule(state.policy, name)
+    change = state.proposals[name].change
+    return Trial.of_change(name, state.policy, change.sources, change.message)
+
+
+def _trial_of_branch(workspace: Workspace, base: str) -> Trial:
+    """`base` against HEAD merged into it."""
+    git = workspace.git
+    onto, head = git.resolve(base), git.resolve("HEAD")
+    if not onto or not head:
+        raise InputError(f"There is no commit {base} here. Fetch it, or correct the name.")
+    fork = git.merge_base(onto, head)
+    if not fork:
+        raise InputError(f"HEAD shares no history with {base}. Check out with `fetch-depth: 0`.")
+    old, new = (_policy_at(workspace, commit).sources for commit in (fork, head))
+    sources = {
+        name: new.get(name) for name in sorted({*old, *new}) if old.get(name) != new.get(name)
+    }
+    messages = git.text("log", "--no-show-signature", "--format=%B", f"{fork}..{head}", "--")
+    return Trial.of_change(None, _policy_at(workspace, onto), sources, messages)
+
+
+def _policy_at(workspace: Workspace, commit: str) -> Policy:
+    has_policy = workspace.git.blobs([f"{commit}:{workspace.config_path}"])
+    return workspace.policy(commit) if has_policy else Policy(workspace.rules_folder)
+
+
+def _cases_in(path: Path, trial: Trial) -> list[Case]:
+    try:
+        text = yamlio.decode(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Correct --cases.") from None
+    project = trial.projects[0] if len(trial.projects) == 1 else ""
+    criterion = "\n".join(rule.sentence for rule in trial.added)
+    return parse_cases(text, str(path), project=project, criterion=criterion)
+
+
+def _cases_from_evidence(
+    workspace: Workspace,
+    trial: Trial,
+    files: Sequence[str],
+    reading: ReadOptions,
+    adviser: Adviser | None,
+) -> list[Case]:
+    """From the store and `files`, writing nothing."""
+    # A pull request's checkout may lack the base branch, so only an id brings the history in.
+    past_rules = read_state(workspace).past_rules if trial.id else []
+    dropped = [each.rule for each in past_rules if each.status == "dropped"]
+    with (
+        progress() as update,
+        gather(workspace, files, reading, notify=notify, progress=update) as found,
+    ):
+        by_rule = build_cases(trial, found.evidence, dropped, found.meaning)
+        for rule in trial.added:
+            if adviser and not by_rule[rule.id]:
+                quotes = [item.text for item in found.store.items(rule.cited) if item.text]
+                by_rule[rule.id] = invented_cases(rule, adviser.tasks_for(rule.sentence, quotes))
+    cases = list(distinct(case for each in by_rule.values() for case in each))
+    if lacking := [rule.id for rule in trial.added if not by_rule[rule.id]]:
+        raise InputError(
+            f"The evidence here gives no case for {', '.join(lacking)}. Name an export with "
+            "--evidence FILE, have a model write cases with --llm, or give your own with --cases "
+            "FILE. A correction in words is a case only if its row also has the task (`subject`) "
+            "or the draft (`before_json`)."
+        )
+    return cases
 
 
 def _explain_untested(trial: "Trial", noticeable: bool) -> None:
@@ -174,9 +248,63 @@ def _explain_untested(trial: "Trial", noticeable: bool) -> None:
 
 
 def _print_cases(cases: "list[Case]", as_json: bool) -> None:
-    from prefpolicy.measure.eval.casefile import as_entry, write_cases
-
     if as_json:
         echo_json({"cases": list(map(as_entry, cases))})
     else:
         echo_document(write_cases(cases))
+
+
+def _print_result(result: Result) -> None:
+    trial = result.trial
+    for rule in trial.added:
+        echo(f"{'~' if rule.id in trial.before.by_id else '+'} {rule.sentence}")
+    for rule in trial.removed:
+        echo(f"- {rule.sentence}")
+    echo()
+    pairs = sorted(result.pairs, key=lambda pair: _ORDER.index(pair.change))
+    table(("Result", "Without", "With", "Role", "Case"), list(map(_row, pairs)))
+    echo()
+    errors = Counter(pair.error for pair in pairs if pair.error)
+    for error, count in list(errors.items())[:_MOST_ERRORS]:
+        echo(f"{plural(count, 'case')}: {error}")
+    echo(_totals(result))
+    if not errors:
+        echo(f"{result.verdict}: {_reason(result)}")
+
+
+def _row(pair: Pair) -> tuple[str, ...]:
+    return pair.change, _side(pair.before), _side(pair.after), pair.case.role, pair.case.name
+
+
+def _side(runs: Sequence[Run]) -> str:
+    if any(run.error for run in runs):
+        return "error"
+    passed = passes(runs)
+    votes = f" {sum(bool(run.passed) for run in runs)}/{len(runs)}" if len(runs) > 1 else ""
+    typical = Counter(run.reply.action for run in runs if run.reply and run.passed == passed)
+    action = shorten(typical.most_common(1)[0][0].removeprefix("priority:"), 20)
+    return f"{'pass' if passed else 'fail'}{votes}{f' ({action})' if action else ''}"
+
+
+def _totals(result: Result) -> str:
+    counts = result.counts
+    failing = sum(p.change == "unchanged" and not passes(p.after) for p in result.pairs)
+    parts = (
+        f"{counts['fixed']} fixed",
+        f"{counts['broken']} broken",
+        f"{counts['unchanged']} unchanged" + (f" ({failing} still failing)" if failing else ""),
+        plural(counts["error"], "error") if counts["error"] else "",
+    )
+    return f"{plural(len(result.pairs), 'case')}: {', '.join(filter(None, parts))}."
+
+
+def _reason(result: Result) -> str:
+    changed = result.counts["fixed"] + result.counts["broken"]
+    if not changed:
+        return "the change fixed nothing and broke nothing here."
+    p = "p < 0.001" if result.p_value < 0.001 else f"p = {result.p_value:.2g}"
+    test = f"(exact McNemar test, {p})."
+    if result.p_value < SIGNIFICANT:
+        return f"chance is unlikely to explain this {test}"
+    few = f" A verdict takes at least {_FEWEST} changed cases." if changed < _FEWEST else ""
+    return f"chance could explain this {test}{few}"

@@ -1,5 +1,6 @@
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -7,9 +8,28 @@ from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.keys import asking_which
 from prefpolicy.cli.options import json_option
+from prefpolicy.errors import InputError
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.policy.keys import full_key
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.journal.journal import Journal
+from prefpolicy.proposals.journal.run_log import join_entries, parse_entry, split_entries
+from prefpolicy.proposals.plan.proposal import find_id
+from prefpolicy.proposals.remote import Remote
 
-if TYPE_CHECKING:
-    from prefpolicy.actions.history import HistoryEntry
+
+@dataclass(frozen=True)
+class HistoryEntry:
+    id: str
+    #: added, changed, removed or dismissed.
+    change: str
+    when: str
+    author: str
+    reason: str
+    #: The entry afterwards; for a removal, before. None if its file cannot be read.
+    rule: Rule | None
+    commit: str | None = None
 
 
 @click.command("history")
@@ -25,15 +45,16 @@ def command(app: App, entry: str | None, runs: bool, as_json: bool) -> None:
       prefpolicy history writing.tense
       prefpolicy history --runs
     """
-    from prefpolicy.actions.history import run_log, timeline
-
     if runs and entry:
         raise click.UsageError("--runs prints the whole log. Leave out the id.")
+    workspace = app.workspace()
+    Remote(workspace).require_complete()
     if runs:
-        _print_runs(run_log(app.workspace()), as_json)
+        _print_runs(split_entries(Journal(workspace).log()), as_json)
         return
-    find = partial(timeline, app.workspace())
-    entries = find() if entry is None else asking_which(find, entry)
+    entries = _timeline(workspace)
+    if entry is not None:
+        entries = asking_which(partial(_about, entries), entry)
     if as_json:
         terminal.echo_json({"history": [_json(each) for each in entries]})
     elif entries:
@@ -44,13 +65,43 @@ def command(app: App, entry: str | None, runs: bool, as_json: bool) -> None:
 
 
 def _print_runs(entries: list[str], as_json: bool) -> None:
-    from prefpolicy.proposals.journal.run_log import join_entries, parse_entry
-
     if as_json:
         runs = [{"when": when, "lines": lines} for when, lines in map(parse_entry, entries)]
         terminal.echo_json({"runs": runs})
     else:
         terminal.echo(join_entries(entries).rstrip() or "No run has been logged yet.")
+
+
+def _timeline(workspace: Workspace) -> list[HistoryEntry]:
+    """The base's commits and the journal's dismissals, newest first."""
+    base = workspace.base()
+    workspace.policy(base)  # Refuses a newer format.
+    history = workspace.history(base)
+    entries = []
+    for each in reversed(history.revisions):
+        rule = history.rule_at(each)
+        entries.append(
+            HistoryEntry(each.id, each.change, each.when, each.author, each.why, rule, each.commit)
+        )
+    # Dismissals are inserted by time, so that commits keep git's order whatever their dates.
+    for dismissal in Journal(workspace).dismissals().values():
+        when, rule = dismissal.when, dismissal.rule
+        place = next((at for at, each in enumerate(entries) if each.when <= when), len(entries))
+        entry = HistoryEntry(dismissal.id, "dismissed", when, dismissal.by, dismissal.reason, rule)
+        entries.insert(place, entry)
+    return entries
+
+
+def _about(entries: list[HistoryEntry], given: str) -> list[HistoryEntry]:
+    """`given` is an id, a prefix of one or a setting's key."""
+    key = fold(full_key(given, (each.rule for each in entries if each.rule)))
+    keyed = {each.id for each in entries if each.rule and fold(each.rule.key or "") == key}
+    names = keyed if given and keyed else {find_id(given, {each.id for each in entries})}
+    if None in names:
+        raise InputError(
+            f"No entry has ever had the id or key {given!r}. See `prefpolicy history`."
+        )
+    return [each for each in entries if each.id in names]
 
 
 def _described(each: "HistoryEntry") -> str:

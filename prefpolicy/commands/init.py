@@ -2,20 +2,38 @@ import os
 import shlex
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.llm import llm_options, model_for
+from prefpolicy.cli import terminal
+from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
+from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
 from prefpolicy.cli.options import from_option
+from prefpolicy.cli.questions import Wishes, complete, wants_review
 from prefpolicy.cli.refresh import refresh_outputs, short_path
 from prefpolicy.cli.terminal import echo, hint, is_interactive, notify, tip
-from prefpolicy.errors import InputError
+from prefpolicy.commands import review
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.local import AUTO_SETTING, BASE_SETTING, DECLINED_SETTING, local_settings
+from prefpolicy.git.location import find_policy, find_repository
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.install import hermes
+from prefpolicy.install.agents import hooked_here, install_agent, installed, setup_for
+from prefpolicy.install.first_commit import SetUp, instruction_files, repository_for, set_up
+from prefpolicy.install.hermes_job import replace_job
+from prefpolicy.install.hooks import HOOKS_SETTING, install_hooks
+from prefpolicy.install.outputs import deliver_to
 from prefpolicy.llm.choice import NONE, Choice
-
-if TYPE_CHECKING:
-    from prefpolicy.install.first_commit import SetUp
+from prefpolicy.proposals.remote import Remote
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs import model
+from prefpolicy.runs.background import stopped
+from prefpolicy.runs.hermes import home_of
+from prefpolicy.runs.logs import remember, remembered
+from prefpolicy.runs.planning import Request, scan
+from prefpolicy.runs.propose import propose_by_hand
+from prefpolicy.runs.schedule import DAILY_RUNS
+from prefpolicy.text.safe import plural
 
 EXAMPLES = """\b
 Examples:
@@ -93,11 +111,6 @@ def command(
     own files and overwrites none of yours. Run it in each clone; it is safe to repeat. --auto,
     --from, --agent and --llm are for this clone alone.
     """
-    from prefpolicy.cli import clone, first_run
-    from prefpolicy.cli.questions import Wishes, complete
-    from prefpolicy.git.location import find_policy, find_repository
-    from prefpolicy.install.first_commit import repository_for, set_up
-
     home = _hermes_home(app, hermes_home)
     if "hermes" in hosts and not home:
         home = _wired_home(app)
@@ -133,28 +146,24 @@ def command(
         echo("\n  ".join([f"Committed on {done.branch}:", *done.committed]))
     else:
         echo(f"The policy is in {short_path(workspace.repository.top / workspace.folder)} already.")
-    clone.install_git_hooks(workspace, hooks)
-    clone.save_settings(workspace, wishes, quietly=bool(answered))
+    _install_git_hooks(workspace, hooks)
+    _save_settings(workspace, wishes, quietly=bool(answered))
     if home and done.live:
-        clone.wire_hermes(workspace, home, replaces_job="hermes" in hosts)
-    clone.install_agents(done, wishes, everywhere, home, named=hosts)
-    clone.deliver(
-        workspace, named if answered else named or _offer_outputs(done, yes), bool(answered)
-    )
+        _wire_hermes(workspace, home, replaces_job="hermes" in hosts)
+    _install_agents(done, wishes, everywhere, home, named=hosts)
+    _deliver(workspace, named if answered else named or _offer_outputs(done, yes), bool(answered))
     for result in refresh_outputs(workspace, create=True) if done.live else ():
         if result.state == "written" and not workspace.config.outputs:
             echo(f"Wrote {short_path(result.output.path)}, for your agent to read.")
     if answered and done.live:
-        first_run.read_and_review(app, workspace, yes=yes)
+        _read_and_review(app, workspace, yes=yes)
         return
     if answered:
-        first_run.read_and_list(app, workspace)
+        _read_and_list(app, workspace)
     hint(_next_step(app, done, home, hosts))
 
 
 def _is_set_up(app: App) -> bool:
-    from prefpolicy.git.local import BASE_SETTING, local_settings
-
     return app.directory.is_dir() and BASE_SETTING in local_settings(app.directory)
 
 
@@ -173,8 +182,6 @@ def _hermes_home(app: App, given: str | None) -> Path | None:
 
 def _offer_outputs(done: "SetUp", yes: bool) -> list[Path]:
     """Asked at a terminal when the policy is new. Later runs only mention it."""
-    from prefpolicy.install.first_commit import instruction_files
-
     found = [] if done.workspace.config.outputs else instruction_files(done.workspace)
     if not found:
         return []
@@ -195,8 +202,6 @@ def _offer_outputs(done: "SetUp", yes: bool) -> list[Path]:
 
 
 def _wired_home(app: App) -> Path:
-    from prefpolicy.runs.hermes import home_of
-
     workspace = app.workspace_if_any() if app.directory.is_dir() else None
     home = (workspace and home_of(workspace)) or Path.home() / ".hermes"
     if not home.is_dir():
@@ -205,8 +210,6 @@ def _wired_home(app: App) -> Path:
 
 
 def _next_step(app: App, done: "SetUp", home: Path | None, hosts: tuple[str, ...]) -> str:
-    from prefpolicy.runs.logs import remembered
-
     there = f" -C {shlex.quote(str(app.directory))}" if app.directory != Path() else ""
     if not done.live:
         base = done.workspace.base_branch
@@ -223,3 +226,132 @@ def _next_step(app: App, done: "SetUp", home: Path | None, hosts: tuple[str, ...
         f"`prefpolicy{there} propose EXPORT` finds rules in an export or an agent's logs, "
         f"and `prefpolicy{there} add TEXT` states one."
     )
+
+
+def _install_git_hooks(workspace: Workspace, wanted: bool) -> None:
+    workspace.git.call("config", "--local", HOOKS_SETTING, str(wanted).lower())
+    if not wanted:
+        return
+    hooks = install_hooks(workspace.repository)
+    if hooks.written:
+        count = plural(len(hooks.written), "git hook")
+        echo(f"Installed {count} in {short_path(hooks.folder)}.")
+    for notice in hooks.notices:
+        notify(notice)
+
+
+def _save_settings(workspace: Workspace, wishes: Wishes, *, quietly: bool) -> None:
+    told = [_remember_agents(workspace, wishes.agents, wishes.everywhere)] if wishes.agents else []
+    if wishes.declined:
+        workspace.git.call("config", "--local", DECLINED_SETTING, " ".join(wishes.declined))
+    if wishes.llm.spec:
+        with stopped(workspace.private):
+            model.save(workspace, wishes.llm)
+        told.append(
+            "This clone has no model, and keeps no whole prompts."
+            if wishes.llm.spec == NONE
+            else "In this clone, `scan` and `propose` will send what you typed to "
+            f"{wishes.llm.recipient}."
+        )
+    for line in () if quietly else told:
+        echo(line)
+    if wishes.auto is not None:
+        with stopped(workspace.make_private()):
+            workspace.git.call("config", "--local", AUTO_SETTING, str(wishes.auto).lower())
+        echo(
+            f"Background runs are on: at most {DAILY_RUNS} a day, and they never push."
+            if wishes.auto
+            else "Nothing runs in the background. `prefpolicy propose` reads what is new."
+        )
+
+
+def _remember_agents(workspace: Workspace, agents: tuple[str, ...], everywhere: bool) -> str:
+    remember(workspace, agents, everywhere=everywhere)
+    if "none" in agents:
+        return "This clone reads no agent's logs unless they are named."
+    whose = "every repository's" if everywhere else "this repository's"
+    return f"`scan` and `propose` will read {whose} conversations from: {', '.join(agents)}."
+
+
+def _wire_hermes(workspace: Workspace, home: Path, *, replaces_job: bool) -> None:
+    is_new = home_of(workspace) != home
+    adopted = hermes.wire(workspace, home)
+    echo(f"Wired up the Hermes assistant in {short_path(home)}.")
+    if adopted:
+        echo(f"Adopted {plural(adopted, 'entry', 'entries')} from its preferences.md.")
+    if is_new and not replaces_job:
+        notify("Its `preference update` job writes the same file. `--agent hermes` replaces it.")
+
+
+def _install_agents(
+    done: SetUp, wishes: Wishes, everywhere: bool, home: Path | None, *, named: tuple[str, ...]
+) -> None:
+    """Also renews those that this clone has. Only trouble with a `named` one is an error."""
+    workspace, repository = done.workspace, done.workspace.repository
+    earlier = {each.agent: each.everywhere for each in hooked_here(repository)}
+    wanted = dict.fromkeys(wishes.hosts, everywhere) | earlier | dict.fromkeys(named, everywhere)
+    for agent, is_everywhere in wanted.items():
+        if agent == "hermes" and not done.live:
+            continue
+        try:
+            setup = setup_for(
+                agent,
+                repository.top,
+                everywhere=is_everywhere,
+                hermes_home=home,
+                has_gemini="gemini" in wanted,
+            )
+            with workspace.lock():
+                told = install_agent(repository, setup)
+                if agent == "hermes" and home:
+                    told += replace_job(workspace.private, home)
+            echo("\n".join(told))
+        except PolicyError as error:
+            if agent in named:
+                raise
+            notify(str(error))
+    if wishes.auto and not wanted:
+        tip("An agent's hook starts those runs: install the plugin, or add --agent NAME.")
+
+
+def _deliver(workspace: Workspace, named: list[Path], chooses: bool) -> None:
+    agents = (*remembered(workspace)[0], *(each.agent for each in installed(workspace.repository)))
+    readers = [each for each in agents if each not in ("all", "hermes")]
+    if named or chooses:
+        Remote(workspace).complete()
+        for line in deliver_to(workspace, readers, named):
+            echo(line)
+
+
+def _read_and_review(app: App, workspace: Workspace, *, yes: bool) -> None:
+    request = Request(model=model_for(app, workspace, Choice()), needs_model=True)
+    with unwinding_on_termination(), terminal.progress() as progress:
+        outcome = propose_by_hand(workspace, request, progress)
+    tell_of_model(outcome, quietly=True)
+    count = len(outcome.open) + outcome.queued
+    if not count:
+        terminal.echo("Nothing to review yet. A rule needs the same wish in three conversations.")
+    elif not terminal.is_interactive():
+        terminal.echo(f"{plural(count, 'proposal')}.")
+    elif wants_review(count, yes=yes):
+        terminal.echo()
+        click.get_current_context().invoke(review.command)
+        return
+    terminal.hint(
+        "`prefpolicy review` shows each proposal, to accept or dismiss."
+        if count
+        else "work as usual. `prefpolicy status` says what has been read."
+    )
+
+
+def _read_and_list(app: App, workspace: Workspace) -> None:
+    """No proposal can be made until the base has the policy. The model's answers are kept."""
+    agents, everywhere = remembered(workspace)
+    reading = ReadOptions(agents=agents, everywhere=everywhere, start=workspace.repository.top)
+    request = Request(reading=reading, model=model_for(app, workspace, Choice()))
+    with unwinding_on_termination(), terminal.progress() as progress:
+        outcome = scan(None, request, terminal.notify, progress)
+    tell_of_model(outcome, quietly=True)
+    if ready := [each for each in outcome.candidates if each.status == "ready"]:
+        terminal.echo(f"You can review these once `{workspace.base_branch}` has the policy:")
+        terminal.echo("\n".join(f"  {each.rule.sentence}" for each in ready))

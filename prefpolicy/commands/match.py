@@ -1,21 +1,22 @@
 import csv
-import json
-import os
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import export_options, format_options
-from prefpolicy.cli.terminal import notify, table
+from prefpolicy.cli.terminal import is_on_forge, json_text, notify, table
+from prefpolicy.measure.report.matcher import Matched, Matcher
+from prefpolicy.readers.ingest import read_events
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.gather import configured
+from prefpolicy.sync.local import readable_rules
 from prefpolicy.text.forge import without_workflow_commands
 from prefpolicy.text.safe import plural, shorten
-
-if TYPE_CHECKING:
-    from prefpolicy.readers.options import ReadOptions
 
 EXAMPLES = """\b
 Examples:
@@ -55,9 +56,14 @@ def command(
     Only rules that have `match` conditions take part. Of several, a stated rule beats a learned
     one, then a project's beats a global one, then the narrower wins.
     """
-    from prefpolicy.actions.match import match_rows
-
-    found = match_rows(app.workspace(), app.sources(files), reading)
+    workspace = app.workspace()
+    rules = readable_rules(workspace)
+    if not any(rule.match for rule in rules):
+        notify("No active rule has `match` conditions, so none can apply to a row.")
+    matcher = Matcher.as_delivered(rules)
+    reading = replace(configured(reading, workspace.config), any_rows=True)
+    events = read_events(app.sources(files), reading, notify=notify)
+    found = (Matched(event, matcher.applying(event)) for event in events)
     rows = (each.as_dict() for each in found if each.rules or not matched)
     first = list(islice(rows, 1))  # A file that cannot be read fails before anything is printed.
     printers = {
@@ -88,7 +94,7 @@ def _print_csv(rows: Iterable[Row]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(_CSV_COLUMNS)
     # An Actions runner takes commands from what is printed.
-    inert = without_workflow_commands if os.environ.get("GITHUB_ACTIONS") else str
+    inert = without_workflow_commands if is_on_forge() else str
     for row in rows:
         row["also"] = " ".join(row["also"])
         for name in ("sender", "subject"):
@@ -98,17 +104,12 @@ def _print_csv(rows: Iterable[Row]) -> None:
         writer.writerow([inert(row[name] or "") for name in _CSV_COLUMNS])
 
 
-def _json(row: Row) -> str:
-    """The same value, spelled so that an Actions runner finds no command in it."""
-    return json.dumps(row).replace("##[", "#\\u0023[")
-
-
 def _print_json(rows: Iterable[Row]) -> None:
     sys.stdout.write('{"rows": [')
     for number, row in enumerate(rows):
-        sys.stdout.write(f"{',' if number else ''}\n  {_json(row)}")
+        sys.stdout.write(f"{',' if number else ''}\n  {json_text(row)}")
     sys.stdout.write("\n]}\n")
 
 
 def _print_lines(rows: Iterable[Row]) -> None:
-    sys.stdout.writelines(f"{_json(row)}\n" for row in rows)
+    sys.stdout.writelines(f"{json_text(row)}\n" for row in rows)

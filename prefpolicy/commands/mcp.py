@@ -2,6 +2,7 @@ import sys
 
 import click
 
+from prefpolicy.api.policy import load
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import project_option
 from prefpolicy.cli.terminal import notify
@@ -23,8 +24,6 @@ def command(app: App, project: str | None) -> None:
     The agent can read the merged rules, report corrections, which are marked as relayed, and answer
     the requests of `study`. It cannot accept, set or forget anything.
     """
-    from prefpolicy.api.policy import load
-
     policy = load(app.directory)
     try:
         from prefpolicy.api.server import build_server

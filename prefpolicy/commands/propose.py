@@ -1,5 +1,5 @@
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -7,12 +7,20 @@ from prefpolicy.cli import candidates, terminal
 from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
 from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
 from prefpolicy.cli.options import files_argument, json_option, reading_options
+from prefpolicy.cli.refresh import refresh_outputs
+from prefpolicy.github.content import Content
+from prefpolicy.install.hooks import displaced_hooks
 from prefpolicy.llm.choice import Choice
-
-if TYPE_CHECKING:
-    from prefpolicy.github.content import Content
-    from prefpolicy.proposals.plan.outcome import Outcome
-    from prefpolicy.readers.options import ReadOptions
+from prefpolicy.policy.change import describe_removal
+from prefpolicy.proposals.plan.outcome import Outcome
+from prefpolicy.proposals.plan.outgoing import shared_outcome
+from prefpolicy.proposals.plan.proposal import PREFIX
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.background import run_in_background
+from prefpolicy.runs.planning import Request
+from prefpolicy.runs.propose import preview, propose_by_hand
+from prefpolicy.runs.publish import pull_previews
+from prefpolicy.runs.schedule import Trigger
 
 
 @click.command("propose")
@@ -65,19 +73,9 @@ def command(
       prefpolicy propose --pr exports/
     """
     if trigger:
-        from prefpolicy.runs.background import run_in_background
-        from prefpolicy.runs.schedule import Trigger
-
         with unwinding_on_termination():
             run_in_background(app.directory, Trigger(*json.loads(trigger)))
         return
-    from prefpolicy.cli.refresh import refresh_outputs
-    from prefpolicy.install.hooks import displaced_hooks
-    from prefpolicy.proposals.plan.outgoing import shared_outcome
-    from prefpolicy.runs.planning import Request
-    from prefpolicy.runs.propose import preview, propose_by_hand
-    from prefpolicy.runs.publish import pull_previews
-
     workspace = app.workspace()
     if warning := displaced_hooks(workspace.repository):
         terminal.notify(f"{warning} Run `prefpolicy init`.")
@@ -128,9 +126,6 @@ def _changes_json(outcome: "Outcome", bodies: "dict[str, Content]") -> dict[str,
 
 
 def _print_changes(outcome: "Outcome") -> None:
-    from prefpolicy.policy.change import describe_removal
-    from prefpolicy.proposals.plan.proposal import PREFIX
-
     done = outcome.done
     lines = [f"Dismissed {each.id}: its pull request was closed." for each in outcome.refusals]
     for name, planned in outcome.opened.items():

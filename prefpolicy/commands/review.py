@@ -1,14 +1,31 @@
-from typing import TYPE_CHECKING, Any
+import re
+from collections.abc import Sequence
+from textwrap import indent
+from typing import Any
 
 import click
 
 from prefpolicy.cli import cards, terminal
+from prefpolicy.cli.changes import WHY_DISMISSED, report_commit
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option
+from prefpolicy.errors import PolicyError
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.github.pulls import find_github, open_pulls
+from prefpolicy.policy.rule import identity_of
+from prefpolicy.proposals.accept import accept
+from prefpolicy.proposals.plan.examples import quoted_words
+from prefpolicy.proposals.plan.proposal import Proposal
+from prefpolicy.proposals.remote import Remote
+from prefpolicy.proposals.state import read_state
+from prefpolicy.proposals.stating import written_warnings
+from prefpolicy.runs.dismiss import dismiss
+from prefpolicy.runs.refill import refill
+from prefpolicy.runs.send import Draft, Sending
+from prefpolicy.runs.waiting import count_queued
+from prefpolicy.store.item import Item
 
-if TYPE_CHECKING:
-    from prefpolicy.proposals.plan.proposal import Proposal
-    from prefpolicy.store.item import Item
+_CHOICES = ("accept", "edit", "dismiss", "pull request", "skip", "quit")
 
 
 @click.command("review")
@@ -22,21 +39,33 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
     or skip. Before it pushes, it shows all that will go. Rules that `max_open` held back are
     offered as soon as a place is free.
     """
-    from prefpolicy.cli.reviewing import decide_on_each, open_proposals, print_proposal
-
     workspace = app.workspace()
+    waiting = _open_proposals(workspace)
     if as_json:
-        terminal.echo_json({"proposals": [_json(*each) for each in open_proposals(workspace)]})
-    elif not (waiting := open_proposals(workspace)):
+        terminal.echo_json({"proposals": [_json(*each) for each in waiting]})
+    elif not waiting:
         terminal.echo("No proposal is open.")
         terminal.hint("`prefpolicy status` says what has been read.")
     elif terminal.is_interactive() and not only_list:
-        decide_on_each(workspace)
+        _decide_on_each(workspace, waiting)
     else:
         for number, (proposal, items) in enumerate(waiting, 1):
-            print_proposal(workspace, proposal, items, f"{number} of {len(waiting)}")
+            _print_proposal(workspace, proposal, items, f"{number} of {len(waiting)}")
             terminal.echo()
         terminal.hint("`prefpolicy accept ID`, or `prefpolicy dismiss ID --reason TEXT`.")
+
+
+def _open_proposals(workspace: Workspace) -> list[tuple[Proposal, list[Item]]]:
+    """Each open proposal with its evidence, the strongest first. Free places are filled first."""
+    refill(workspace)
+    proposals = sorted(read_state(workspace).proposals.values(), key=_strength, reverse=True)
+    items = cards.stored_items(workspace, (each.rule for each in proposals if each.rule))
+    return [(each, items.get(each.main_file or "", [])) for each in proposals]
+
+
+def _strength(proposal: Proposal) -> int:
+    evidence = proposal.added and proposal.added.evidence
+    return evidence.corrections - evidence.exceptions if evidence else 0
 
 
 def _json(proposal: "Proposal", items: "list[Item]") -> dict[str, Any]:
@@ -49,3 +78,117 @@ def _json(proposal: "Proposal", items: "list[Item]") -> dict[str, Any]:
         "removes": [{"id": rule.id, "why": why} for rule, why in proposal.removes],
         **cards.evidence_json(proposal.rule, items),
     }
+
+
+def _print_proposal(
+    workspace: Workspace, proposal: Proposal, items: list[Item], place: str
+) -> None:
+    warnings = written_warnings(workspace, proposal.added) if proposal.added else []
+    facts = [(why.capitalize(), f"{rule.sentence} ({rule.id})") for rule, why in proposal.removes]
+    if not proposal.added:
+        facts.append(("Why", proposal.change.reason))
+    if not proposal.ours:
+        facts.append(("Note", "A person has edited this branch."))
+    facts += [("Warning", each) for each in warnings]
+    if proposal.rule:
+        facts += cards.facts_of(proposal.rule, items)
+    cards.print_card(f"{proposal.id} ({place})", proposal.summary, facts)
+
+
+def _decide_on_each(workspace: Workspace, waiting: list[tuple[Proposal, list[Item]]]) -> None:
+    """Go through `waiting`, and then through the proposals that the decisions made room for."""
+    shown: set[str] = set()
+    while waiting:
+        total = len(shown) + len(waiting) + count_queued(workspace.private)
+        for proposal, items in waiting:
+            shown.add(_key(proposal))
+            _print_proposal(workspace, proposal, items, f"{len(shown)} of {total}")
+            if not _decide(workspace, proposal):
+                return
+            terminal.echo()
+        waiting = [each for each in _open_proposals(workspace) if _key(each[0]) not in shown]
+    if more := count_queued(workspace.private):
+        terminal.echo(f"{more:,} more will be offered as you decide on those that you skipped.")
+
+
+def _key(proposal: Proposal) -> str:
+    """The same after a rewording has renamed it."""
+    return identity_of(proposal.id) if proposal.added else proposal.id
+
+
+def _decide(workspace: Workspace, proposal: Proposal) -> bool:
+    """False to stop reviewing."""
+    send = "[p]ull request, " * Remote(workspace).exists()
+    while True:
+        terminal.echo()
+        answer = terminal.ask(f"[a]ccept, [e]dit, [d]ismiss, {send}[s]kip (Enter) or [q]uit")
+        choice = next(
+            (each for each in _CHOICES if each.startswith(answer.strip().lower() or "s")), ""
+        )
+        try:
+            if choice in ("accept", "edit"):
+                edits = _ask_edits(proposal) if choice == "edit" else {}
+                report_commit(workspace, accept(workspace, proposal.id, **edits))
+            elif choice == "dismiss":
+                reason = terminal.ask(WHY_DISMISSED)
+                terminal.echo(f"Dismissed {dismiss(workspace, proposal.id, reason).id}.")
+            elif choice == "pull request" and not _send_if_agreed(workspace, proposal.id):
+                continue
+        except PolicyError as error:
+            terminal.notify(f"Error: {error}")
+            continue
+        if choice:
+            return choice != "quit"
+
+
+def _ask_edits(proposal: Proposal) -> dict[str, str]:
+    if not proposal.rule:
+        raise PolicyError("This proposal has no text to edit.")
+    terminal.echo("Enter keeps what is there.")
+    old = {"text": proposal.rule.text, "scope": proposal.rule.scope}
+    new = {name: terminal.ask(name.capitalize(), value) for name, value in old.items()}
+    return {name: value for name, value in new.items() if value != old[name]}
+
+
+def _send_if_agreed(workspace: Workspace, name: str) -> bool:
+    """Show all that would go to the forge, and send it only if the person agrees."""
+    target = find_github(workspace)
+    with open_pulls(workspace, target) as pulls:
+        sending, edits = Sending(workspace, pulls, name), dict[str, str]()
+        place = f"{target.name}, which is {'private' if pulls.is_private else 'public'}"
+        while True:
+            draft = sending.draft(_ask_quotes(sending.quotes()), **edits)
+            _print_draft(draft, place)
+            answer = terminal.ask(
+                "Push it and open the pull request? [y]es, [e]dit or [n]o (Enter)"
+            )
+            if answer.lower() in ("e", "edit"):
+                edits |= _ask_edits(draft.proposal)
+            elif answer.lower() in ("y", "yes"):
+                terminal.echo(f"Opened {sending.send(draft)}")
+                return True
+            else:
+                terminal.echo(
+                    "Nothing was sent" + ", and your edits were not kept" * bool(edits) + "."
+                )
+                return False
+
+
+def _ask_quotes(quotes: Sequence[Item]) -> list[Item]:
+    if not quotes:
+        return []
+    numbered = {str(number): item for number, item in enumerate(quotes, 1)}
+    terminal.echo("\nYour own words stay here, unless you choose to send them.")
+    for number, item in numbered.items():
+        terminal.echo(f"  {number}. {quoted_words(item)}")
+    while True:
+        chosen = re.findall(r"[^\s,]+", terminal.ask("Quotes to send, by number (Enter for none)"))
+        if set(chosen) <= set(numbered):
+            return [numbered[each] for each in chosen]
+
+
+def _print_draft(draft: Draft, place: str) -> None:
+    terminal.heading(f"This goes to {place}")
+    terminal.echo(f"\nThe branch {draft.proposal.branch}:\n\n{indent(draft.commit, '  ')}")
+    title, body = draft.content
+    terminal.echo("\nThe pull request:\n\n" + indent(f"{title}\n\n{body}", "  "))

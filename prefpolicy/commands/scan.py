@@ -1,5 +1,3 @@
-from typing import TYPE_CHECKING
-
 import click
 
 from prefpolicy.cli import candidates, terminal
@@ -7,9 +5,8 @@ from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
 from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
 from prefpolicy.cli.options import files_argument, json_option, reading_options
 from prefpolicy.llm.choice import Choice
-
-if TYPE_CHECKING:
-    from prefpolicy.readers.options import ReadOptions
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.planning import Request, scan
 
 
 @click.command("scan")
@@ -42,9 +39,6 @@ def command(
       prefpolicy scan --from cursor --from claude --everywhere --llm claude
       prefpolicy scan tickets.xlsx --map sender=From --map ignored=archived
     """
-    from prefpolicy.actions.scan import scan
-    from prefpolicy.runs.planning import Request
-
     workspace = app.workspace_if_any()
     if not workspace and not files and not reading.agents:
         raise click.UsageError(

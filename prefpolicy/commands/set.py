@@ -5,6 +5,9 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.keys import asking_which
 from prefpolicy.cli.terminal import notify
 from prefpolicy.policy.keys import full_key
+from prefpolicy.policy.rule import GLOBAL
+from prefpolicy.proposals.plan.stated import stated_settings, typed_value
+from prefpolicy.proposals.stating import overrides_of
 
 
 @click.command("set")
@@ -34,10 +37,6 @@ def command(
       prefpolicy set writing.never "adverbs in dialogue tags" --project novel
       prefpolicy set section_topics.writing prose editing
     """
-    from prefpolicy.policy.rule import GLOBAL
-    from prefpolicy.proposals.plan.stated import stated_settings, typed_value
-    from prefpolicy.proposals.stating import overrides_of
-
     workspace = app.workspace()
     key = asking_which(lambda given: full_key(given, workspace.policy().rules), key.strip())
     rules = stated_settings(key, typed_value(values), project or GLOBAL, topics)

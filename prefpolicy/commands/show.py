@@ -1,16 +1,21 @@
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from prefpolicy.cli import cards, terminal
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option, project_option, topic_option
-
-if TYPE_CHECKING:
-    from prefpolicy.actions.show import Details
-    from prefpolicy.policy.precedence import Selection
-    from prefpolicy.policy.rule import Rule
+from prefpolicy.errors import InputError
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.learn.candidate import PastRule
+from prefpolicy.policy.keys import full_key
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.precedence import Selection
+from prefpolicy.policy.rule import RULE_CAP, Rule, show_value
+from prefpolicy.proposals.plan.proposal import find_id
+from prefpolicy.proposals.state import State, read_state
+from prefpolicy.sync.local import own_project, projects_with_rules, selection
 
 
 @click.command("show")
@@ -31,19 +36,9 @@ def command(
       prefpolicy show --project novel
       prefpolicy show ignore-ci
     """
-    from prefpolicy.policy.match import fold
-    from prefpolicy.sync.local import own_project, projects_with_rules, selection
-
     workspace = app.workspace()
     if entry is not None:
-        from prefpolicy.actions.show import details
-
-        found = details(workspace, entry)
-        if as_json:
-            terminal.echo_json({"rules": [_details_json(each) for each in found]})
-        else:
-            for each in found:
-                _print_details(each)
+        _show_entry(workspace, entry, as_json)
         return
     scopes = [] if project else projects_with_rules(workspace)
     if scopes:
@@ -74,8 +69,6 @@ def _selection_json(chosen: "Selection") -> dict[str, Any]:
 
 
 def _print_profile(chosen: "Selection") -> None:
-    from prefpolicy.policy.rule import RULE_CAP, show_value
-
     rules = sorted((r for r in chosen.entries if not r.key), key=lambda r: r.date, reverse=True)
     terminal.echo(f"Rules ({len(rules)} of {RULE_CAP})")
     if rules:
@@ -104,21 +97,48 @@ def _notes(rule: "Rule") -> str:
     return " · ".join([rule.id, basis, *cards.limits_of(rule), *enforced])
 
 
-def _status(found: "Details") -> str:
-    return "active" if found.past_rule.status == "known" else found.past_rule.status
+def _show_entry(workspace: Workspace, given: str, as_json: bool) -> None:
+    state = read_state(workspace)
+    found = _find(state, given)
+    items = cards.stored_items(workspace, (each.rule for each in found))
+    documents = []
+    for each in found:
+        rule, status = each.rule, "active" if each.status == "known" else each.status
+        commit, authorship = _commit_of(workspace, state, each)
+        if as_json:
+            evidence = cards.evidence_json(rule, items[rule.id])
+            documents.append(rule.as_dict() | {"status": status, "commit": commit} | evidence)
+        else:
+            facts = [("Commit", authorship), ("Reason", each.reason)]
+            facts += cards.facts_of(rule, items[rule.id])
+            cards.print_card(f"{rule.id} ({status})", rule.sentence, facts)
+    if as_json:
+        terminal.echo_json({"rules": documents})
 
 
-def _details_json(found: "Details") -> dict[str, Any]:
-    return found.past_rule.rule.as_dict() | {
-        "status": _status(found),
-        "commit": found.revision.commit if found.revision else found.tip,
-        **cards.evidence_json(found.past_rule.rule, found.items),
-    }
+def _find(state: State, given: str) -> list[PastRule]:
+    """Each active setting with this key, or else the entry with this id, whatever its status."""
+    given = full_key(given, state.policy.rules)
+    known = {each.rule.id: each for each in state.past_rules}
+    if keyed := [rule for rule in state.policy.rules if rule.key and fold(rule.key) == fold(given)]:
+        return [known[rule.id] for rule in keyed]
+    name = given if given in known else find_id(given, state.policy.by_id) or find_id(given, known)
+    if not name:
+        raise InputError(
+            f"No entry has the id or key {given!r}. `prefpolicy show` lists the active ones, "
+            "`review` the proposals and `scan` the candidates."
+        )
+    return [known[name]]
 
 
-def _print_details(found: "Details") -> None:
-    rule, made = found.past_rule.rule, found.revision
-    commit = f"{made.commit[:10]} by {made.author} on {made.when[:10]}" if made else found.tip or ""
-    facts = [("Commit", commit), ("Reason", found.past_rule.reason)]
-    heading = f"{rule.id} ({_status(found)})"
-    cards.print_card(heading, rule.sentence, [*facts, *cards.facts_of(rule, found.items)])
+def _commit_of(workspace: Workspace, state: State, entry: PastRule) -> tuple[str | None, str]:
+    """The commit that proposed, added, last set or dropped the entry, and a line about it."""
+    name, history = entry.rule.id, workspace.history(state.base)
+    if entry.status == "proposed":
+        tip = next((each.tip for each in state.proposals.values() if each.main_file == name), None)
+        return tip, tip or ""
+    is_active_rule = entry.status == "known" and not entry.rule.is_setting
+    made = history.arrival(name) if is_active_rule else history.latest().get(name)
+    if not made or entry.status == "dismissed":
+        return None, ""
+    return made.commit, f"{made.commit[:10]} by {made.author} on {made.when[:10]}"

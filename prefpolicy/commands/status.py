@@ -1,6 +1,6 @@
 import datetime
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -8,11 +8,20 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option
 from prefpolicy.cli.terminal import echo, echo_json, hint
 from prefpolicy.clock import timestamp
+from prefpolicy.git.local import AUTO_SETTING
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.install.agents import hooked_here
+from prefpolicy.install.problems import find_problems
+from prefpolicy.llm.choice import Choice
+from prefpolicy.proposals.state import read_state
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs import model, schedule
+from prefpolicy.runs import notes as runs
+from prefpolicy.runs.gather import gather
 from prefpolicy.runs.schedule import DAILY_RUNS, MESSAGES_A_RUN
+from prefpolicy.runs.waiting import count_queued
+from prefpolicy.store.study_log import StudyLog
 from prefpolicy.text.safe import one_line, plural
-
-if TYPE_CHECKING:
-    from prefpolicy.actions.status import Status
 
 
 @click.command("status")
@@ -23,44 +32,41 @@ def command(app: App, as_json: bool) -> None:
 
     It changes nothing and sends nothing.
     """
-    from prefpolicy.actions.status import status
-    from prefpolicy.install.problems import as_dicts
-
-    found = status(app.workspace())
+    workspace = app.workspace()
+    with gather(workspace, (), ReadOptions(for_model=True), notify=lambda _: None) as found:
+        unread = len(StudyLog(found.store).unread())
+    choice, run = model.chosen(workspace, Choice()), runs.last_run(workspace.private)
+    status = {
+        "proposals": list(read_state(workspace).proposals),
+        "queued": count_queued(workspace.private),
+        "unread": unread,
+        "model": choice and choice.recipient,
+        "auto": workspace.git.setting(AUTO_SETTING, "--local") == "true",
+        "runs_today": schedule.today(workspace.private).runs,
+        "daily_limit": DAILY_RUNS,
+        "last_run": run and _run_json(run),
+        "problems": [each._asdict() for each in find_problems(workspace, ("agents", "model"))],
+    }
     if as_json:
-        echo_json(
-            {
-                "proposals": found.proposals,
-                "queued": found.queued,
-                "unread": found.unread,
-                "model": found.model and found.model.recipient,
-                "auto": found.auto,
-                "runs_today": found.runs_today,
-                "daily_limit": DAILY_RUNS,
-                "last_run": _run_json(found),
-                "problems": as_dicts(found.problems),
-            }
-        )
+        echo_json(status)
         return
-    for name, text in _rows(found):
-        echo(f"{name:12}{one_line(text)}")
-    if found.proposals or found.queued:
+    for label, text in _rows(workspace, status, run):
+        echo(f"{label:12}{one_line(text)}")
+    if status["proposals"] or status["queued"]:
         hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
 
 
-def _result(found: "Status") -> str:
-    if found.last_run and found.last_run.ended:
-        return "failed" if found.last_run.error else "finished"
-    return "running" if found.is_running else "interrupted"
+def _result(run: runs.Run) -> str:
+    if run.ended:
+        return "failed" if run.error else "finished"
+    return "running" if runs.is_running(run) else "interrupted"
 
 
-def _run_json(found: "Status") -> dict[str, Any] | None:
-    if not (run := found.last_run):
-        return None
+def _run_json(run: runs.Run) -> dict[str, Any]:
     return {
         "time": timestamp(datetime.datetime.fromtimestamp(run.started)),
         "background": run.background,
-        "result": _result(found),
+        "result": _result(run),
         "model": run.model or None,
         "messages": run.messages,
         "requests": run.requests,
@@ -69,24 +75,23 @@ def _run_json(found: "Status") -> dict[str, Any] | None:
     }
 
 
-def _rows(found: "Status") -> Iterator[tuple[str, str]]:
-    more = f", and {found.queued:,} more that `review` opens in turn" if found.queued else ""
-    yield "To review", plural(len(found.proposals), "proposal") + more
-    yield from (("", name) for name in found.proposals)
-    yield "Unread", plural(found.unread, "message")
+def _rows(
+    workspace: Workspace, status: dict[str, Any], run: runs.Run | None
+) -> Iterator[tuple[str, str]]:
+    more = f", and {status['queued']:,} more that `review` opens in turn"
+    yield "To review", plural(len(status["proposals"]), "proposal") + more * bool(status["queued"])
+    yield from (("", name) for name in status["proposals"])
+    yield "Unread", plural(status["unread"], "message")
     offline = "None, so only plain repeats are found. `prefpolicy init --llm claude` sets one."
-    yield "Model", found.model.recipient if found.model else offline
+    yield "Model", status["model"] or offline
     limit = f"at most {DAILY_RUNS} runs a day, with {MESSAGES_A_RUN} messages each"
-    on = f"On. The model is asked in {limit}; {found.runs_today} so far today."
-    yield "Background", on if found.auto else "Off. `prefpolicy init --auto` turns it on."
-    if found.auto and not found.has_hooks:
-        yield (
-            "",
-            "With no hooks here, only a plugin starts runs. `prefpolicy init` adds them.",
-        )
-    if run := found.last_run:
+    on = f"On. The model is asked in {limit}; {status['runs_today']} so far today."
+    yield "Background", on if status["auto"] else "Off. `prefpolicy init --auto` turns it on."
+    if status["auto"] and not hooked_here(workspace.repository):
+        yield "", "With no hooks here, only a plugin starts runs. `prefpolicy init` adds them."
+    if run:
         when = datetime.datetime.fromtimestamp(run.started).strftime("%Y-%m-%d %H:%M")
-        yield "Last run", f"{when}{', in the background' * run.background}: {_result(found)}"
+        yield "Last run", f"{when}{', in the background' * run.background}: {_result(run)}"
         if run.ended:
             sent = f"{run.model} read {plural(run.messages, 'message')}"
             sent += f" in {plural(run.requests, 'request')}"
@@ -94,6 +99,6 @@ def _rows(found: "Status") -> Iterator[tuple[str, str]]:
             yield "", f"{sent if run.requests else 'Nothing was sent'}; {opened} opened."
     else:
         yield "Last run", "None yet"
-    for problems in found.problems.values():
-        for message, fix in problems:
-            yield from (("Problem", message), ("", f"Fix: {fix}"))
+    for problem in status["problems"]:
+        yield "Problem", problem["message"]
+        yield "", f"Fix: {problem['fix']}"

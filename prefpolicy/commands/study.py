@@ -2,7 +2,6 @@ import json
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,10 +10,11 @@ from prefpolicy.cli.options import files_argument, reading_options
 from prefpolicy.cli.terminal import echo, echo_json, hint, notify
 from prefpolicy.llm.choice import PRINTED, SMALLEST_BATCH
 from prefpolicy.llm.protocol import Request
+from prefpolicy.policy.yamlio import decode
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.study import as_json as request_json
+from prefpolicy.runs.study import next_request, take_answer
 from prefpolicy.text.safe import printable
-
-if TYPE_CHECKING:
-    from prefpolicy.readers.options import ReadOptions
 
 _EXAMPLES = """\b
 Examples:
@@ -57,10 +57,6 @@ def command(
     Stores each FILE, and prints the next request as JSON. Answer what its `prompt` asks, hand that
     in with --answer, and repeat until the task is "done". Then `propose` commits the rules.
     """
-    from prefpolicy.policy.yamlio import decode
-    from prefpolicy.runs.study import as_json as request_json
-    from prefpolicy.runs.study import next_request, take_answer
-
     if answer is not None and files:
         raise click.UsageError("--answer takes no FILE. Name files when you ask for a request.")
     workspace = app.workspace()

@@ -2,6 +2,14 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.terminal import echo
+from prefpolicy.errors import InputError
+from prefpolicy.git.location import find_repository
+from prefpolicy.install.agents import remove_agents
+from prefpolicy.install.hermes_job import restore_job
+from prefpolicy.install.hooks import remove_hooks
+from prefpolicy.outputs.registry import Registry
+from prefpolicy.runs.background import stopped
+from prefpolicy.runs.hermes import HOME_FILE
 
 
 @click.command("uninstall")
@@ -12,6 +20,25 @@ def command(app: App) -> None:
     Hooks that ours displaced are put back. The rules and the stored evidence stay, and nothing is
     committed. Run this before you remove the program.
     """
-    from prefpolicy.actions.uninstall import uninstall
-
-    echo("\n".join(uninstall(app.directory)))
+    # No policy is opened, since it may be broken or deleted.
+    repository = find_repository(app.directory)
+    if not repository:
+        raise InputError(
+            f"{app.directory.resolve()} is in no git repository. Name one with -C DIR."
+        )
+    git, private = repository.git, repository.common / "prefpolicy"
+    told = [*restore_job(private), *remove_agents(repository), *remove_hooks(repository)]
+    (private / HOME_FILE).unlink(missing_ok=True)
+    if private.is_dir():
+        # What each output held is kept, or a later `init` would take its old lines for edits.
+        with Registry.editing(private) as registry:
+            registry.outputs = []
+    if git.text("config", "--local", "--get-regexp", r"^prefpolicy\.", ok=(0, 1)):
+        with stopped(private):
+            git.call("config", "--local", "--remove-section", "prefpolicy", finish=True)
+        told.append("Removed this clone's settings and its list of outputs.")
+    told = told or ["Nothing of prefpolicy's is installed in this clone."]
+    told.append("The rules, their branches, the workflows and the files that agents read stay.")
+    if private.is_dir():
+        told.append(f"So does the stored evidence. To be rid of it, delete {private}.")
+    echo("\n".join(told))

@@ -1,8 +1,8 @@
-"""`doctor`: what is wrong with this clone's set-up, and the fix for each thing."""
+"""Find what is wrong with this clone's set-up, for `doctor` and `status`."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.location import PYTHON_SETTING
@@ -21,46 +21,22 @@ from prefpolicy.store.store import Store
 from prefpolicy.sync import local
 from prefpolicy.words.settings import read_settings
 
-#: What is wrong, and what to do.
-Problem: TypeAlias = tuple[str, str]
+
+class SetupProblem(NamedTuple):
+    #: One of `CHECKS`.
+    check: str
+    message: str
+    fix: str
 
 
-def examine(workspace: Workspace, only: Collection[str] = ()) -> dict[str, list[Problem]]:
-    checks: dict[str, Callable[[Workspace], Iterable[Problem]]] = {
-        "hooks": _hooks,
-        "agents": _agents,
-        "outputs": _outputs,
-        "store": _store,
-        "model": _model,
-        "workflows": workflow_problems,
-    }
-    found: dict[str, list[Problem]] = {name: [] for name in only or checks}
-    for name in found:
-        try:
-            found[name].extend(checks[name](workspace))
-        except PolicyError as error:
-            # An error's first sentence is the problem, and the rest is its fix.
-            message, _, fix = str(error).partition(". ")
-            found[name].append((f"{message.rstrip('.')}.", fix or "Mend that."))
-    return found
-
-
-def as_dicts(found: Mapping[str, list[Problem]]) -> list[dict[str, str]]:
-    return [
-        {"check": name, "message": message, "fix": fix}
-        for name, each in found.items()
-        for message, fix in each
-    ]
-
-
-def _hooks(workspace: Workspace) -> Iterator[Problem]:
+def _hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
     yield from hook_problems(workspace.repository)
     python = workspace.git.setting(PYTHON_SETTING)
     if python and not os.access(python, os.X_OK):
         yield f"The hooks start {python}, which is gone.", "Run `prefpolicy init`."
 
 
-def _agents(workspace: Workspace) -> Iterator[Problem]:
+def _agents(workspace: Workspace) -> Iterator[tuple[str, str]]:
     yield from agent_problems(workspace.repository)
     home = hermes.home_of(workspace)
     if home and not home.is_dir():
@@ -70,13 +46,13 @@ def _agents(workspace: Workspace) -> Iterator[Problem]:
         yield "Hermes's own nightly job still writes its preferences.md, without review.", fix
 
 
-def _outputs(workspace: Workspace) -> Iterator[Problem]:
+def _outputs(workspace: Workspace) -> Iterator[tuple[str, str]]:
     yield from local.output_problems(workspace)
     if workspace.config.outputs or workspace.policy().rules:  # Until then no agent misses any.
         yield from deliver.problems(workspace, deliver.agents_served(workspace))
 
 
-def _store(workspace: Workspace) -> Iterator[Problem]:
+def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
     path = workspace.store_path
     if path.exists() and not path.stat().st_size:
         yield f"{path} is empty.", "Run `prefpolicy propose` on your exports again."
@@ -86,7 +62,7 @@ def _store(workspace: Workspace) -> Iterator[Problem]:
         database.check_structure(db)
 
 
-def _model(workspace: Workspace) -> Iterator[Problem]:
+def _model(workspace: Workspace) -> Iterator[tuple[str, str]]:
     if (run := runs.last_run(workspace.private)) and run.error:
         fix = "Mend that. The next run, or `prefpolicy propose`, then reads what is left."
         yield f"The last run failed. {run.error}", fix
@@ -96,3 +72,25 @@ def _model(workspace: Workspace) -> Iterator[Problem]:
     except PolicyError as error:
         yield str(error), "Run `prefpolicy init --llm SPEC`, or correct PREFPOLICY_LLM."
     read_settings(workspace.config.similarity)
+
+
+#: Each check yields what is wrong, and the fix.
+CHECKS: dict[str, Callable[[Workspace], Iterable[tuple[str, str]]]] = {
+    "hooks": _hooks,
+    "agents": _agents,
+    "outputs": _outputs,
+    "store": _store,
+    "model": _model,
+    "workflows": workflow_problems,
+}
+
+
+def find_problems(workspace: Workspace, checks: Iterable[str] = CHECKS) -> Iterator[SetupProblem]:
+    for check in checks:
+        try:
+            for message, fix in CHECKS[check](workspace):
+                yield SetupProblem(check, message, fix)
+        except PolicyError as error:
+            # An error's first sentence is the problem, and the rest is its fix.
+            message, _, fix = str(error).partition(". ")
+            yield SetupProblem(check, f"{message.rstrip('.')}.", fix or "Mend that.")

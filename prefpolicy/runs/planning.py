@@ -26,7 +26,7 @@ from prefpolicy.proposals.plan.outcome import Outcome, Studied
 from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, PlannedProposal
 from prefpolicy.proposals.plan.run import Plan, Situation, plan_in_rounds
 from prefpolicy.proposals.plan.survey import survey
-from prefpolicy.proposals.state import State
+from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import Gathered, gather
@@ -57,6 +57,19 @@ class Request:
     needs_model: bool = False
     #: What the run prints goes into a workflow's log.
     on_forge: bool = False
+
+
+def scan(
+    workspace: Workspace | None,
+    request: Request,
+    notify: Callable[[str], None],
+    progress: Progress | None = None,
+) -> Outcome:
+    """Every candidate, in a repository or outside one. Writes only to the model's cache."""
+    with gather_for(workspace, request, notify, progress) as found:
+        state = read_state(workspace) if workspace else None
+        studied = let_model_read(workspace, state, found, request, notify, progress)
+        return outcome_of(workspace, state, found, request, notify, studied)
 
 
 def gather_for(

@@ -8,14 +8,15 @@ from itertools import islice
 from rapidfuzz import fuzz, process, utils
 
 from prefpolicy.learn.candidate import PastRule
-from prefpolicy.measure.eval.case import Case
+from prefpolicy.measure.eval.case import Case, Expectation
 from prefpolicy.measure.eval.replay import as_case, choices_for
 from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.measure.report.ledger import Ledger, open_ledgers
-from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.plan.survey import survey
 from prefpolicy.readers.tables.hermes import AGENT as HERMES
 from prefpolicy.store.item import UNCORRECTED, Evidence, Item
+from prefpolicy.text.safe import shorten
 from prefpolicy.words.meaning import Meaning
 
 #: The most cases for one rule, by role. Evidence and exceptions keep their ratio.
@@ -143,3 +144,17 @@ def _nearest(ledger: Ledger, acted_on: Sequence[Item], items: Sequence[Item]) ->
 def _as_text(item: Item) -> str:
     arguments = json.dumps(item.before, sort_keys=True) if isinstance(item.before, dict) else ""
     return f"{item.sender} {item.tool} {item.subject} {arguments}"[:300]
+
+
+def invented_cases(rule: Rule, prompts: Sequence[str]) -> list[Case]:
+    """Cases for the tasks that a model wrote, for a rule whose evidence gives none."""
+    return [
+        Case(
+            name=shorten(prompt, 70),
+            role="invented",
+            input={"prompt": prompt},
+            expect=Expectation(criterion=rule.sentence),
+            project="" if rule.scope == GLOBAL else rule.scope,
+        )
+        for prompt in prompts
+    ]
