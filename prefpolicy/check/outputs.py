@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.outputs.committed import MEND, Committed
+from prefpolicy.outputs.committed import MEND, CommittedFile
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.handwritten import says
-from prefpolicy.outputs.path_files import Contents, PathFiles
+from prefpolicy.outputs.path_files import FileContents, PathFiles
 from prefpolicy.outputs.unlisted import Unlisted
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
@@ -16,12 +16,12 @@ from prefpolicy.text.safe import shorten
 
 
 def check_outputs(
-    outputs: Sequence[CommittedOutput], contents: Contents, policy: Policy
+    outputs: Sequence[CommittedOutput], contents: FileContents, policy: Policy
 ) -> Iterator[Problem]:
     files = []
     for output in outputs:
         try:
-            files.append(Committed(output, contents))
+            files.append(CommittedFile(output, contents))
         except (PolicyError, FormatError) as error:
             fix = f"Run `{MEND}` once the file, or `outputs` in the config, is mended."
             message = f"No rule reaches this file: {error}. {fix}"
@@ -41,7 +41,7 @@ def check_unlisted(found: Iterable[Unlisted], policy: Policy) -> Iterator[Proble
 
 
 def disagreements(
-    files: Collection[Committed], contents: Contents, policy: Policy
+    files: Collection[CommittedFile], contents: FileContents, policy: Policy
 ) -> Iterator[tuple[str, int, str]]:
     """Each with its file and the number of its line."""
     for file in files:
@@ -50,7 +50,7 @@ def disagreements(
         yield path, 1, fault
 
 
-def _in_block(file: Committed, policy: Policy) -> Iterator[tuple[int, str]]:
+def _in_block(file: CommittedFile, policy: Policy) -> Iterator[tuple[int, str]]:
     if not file.block.has_slots:
         yield 1, "The file lacks the block of slots that rules are delivered in."
         return

@@ -2,6 +2,9 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.terminal import echo_document
+from prefpolicy.proposals.journal.journal import Journal
+from prefpolicy.sync.bundle import Bundle, committed_config, dump_bundle
+from prefpolicy.sync.local import readable_rules
 
 EXAMPLES = """\b
 Examples:
@@ -18,7 +21,8 @@ def command(app: App) -> None:
     It holds every entry with its comments, the config and the dismissals, and `import` restores
     them. Open proposals and this machine's stored evidence are not part of it.
     """
-    from prefpolicy.imports.bundle import dump_bundle
-    from prefpolicy.sync.export import export
-
-    echo_document(dump_bundle(export(app.workspace())))
+    workspace = app.workspace()
+    sources = workspace.policy().sources
+    rules = {rule.id: sources[rule.id] for rule in readable_rules(workspace)}
+    dismissed = Journal(workspace).dismissed_files()
+    echo_document(dump_bundle(Bundle(committed_config(workspace), rules, dismissed)))

@@ -6,6 +6,7 @@ from prefpolicy.cli.keys import asking_which
 from prefpolicy.cli.options import project_option
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.delivery import Delivery, refuse_doubts
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.policy.change import Change, removal, repair
 from prefpolicy.policy.keys import full_key
@@ -13,9 +14,8 @@ from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.commits import Committed, commit_to_base
-from prefpolicy.proposals.delivery import Delivery, refuse_doubts
 from prefpolicy.proposals.plan.proposal import find_id
-from prefpolicy.sync.shallow import fetch_history
+from prefpolicy.sync.committed import fetch_history
 
 
 @click.command("forget")

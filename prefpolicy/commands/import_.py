@@ -12,7 +12,7 @@ from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
-    from prefpolicy.imports.plan import ImportResult
+    from prefpolicy.sync.import_plan import ImportResult
 
 EXAMPLES = """\b
 FILE, or - for standard input, is one of:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz, process, utils
 
 from prefpolicy.learn.candidate import Candidate
-from prefpolicy.outputs.committed import MEND, Committed
+from prefpolicy.outputs.committed import MEND, CommittedFile
 from prefpolicy.outputs.formats.bullets import bullet
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.policy import Policy
@@ -60,7 +60,7 @@ class Content(NamedTuple):
 def pull_content(
     planned: PlannedProposal,
     policy: Policy,
-    outputs: Collection[Committed] = (),
+    outputs: Collection[CommittedFile] = (),
     *,
     quoting: Quoting,
 ) -> Content:

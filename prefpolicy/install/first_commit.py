@@ -15,7 +15,7 @@ from prefpolicy.git.location import Repository
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.workflows import installed_source, with_source, workflow_files
 from prefpolicy.outputs.files import real
-from prefpolicy.outputs.placement import where_read
+from prefpolicy.outputs.loading import where_read
 from prefpolicy.policy.config import CONFIG_FILE, new_config
 from prefpolicy.proposals.commits import advance
 from prefpolicy.proposals.journal.journal import Journal

@@ -9,14 +9,13 @@ from pathlib import Path
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.agents import installed
-from prefpolicy.outputs.committed import MEND, Committed
+from prefpolicy.outputs.committed import MEND, CommittedFile
 from prefpolicy.outputs.files import absolute, decode, real, regular_files
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.markdown import newline_of
 from prefpolicy.outputs.formats.scoped import NAMES
-from prefpolicy.outputs.layout import FileState, Layout, Step
-from prefpolicy.outputs.loading import AIDER_CONFIG, CLAUDE_FILES, TITLES, Checkout
-from prefpolicy.outputs.placement import where_read
+from prefpolicy.outputs.layout import FileState, Layout, Placement
+from prefpolicy.outputs.loading import AIDER_CONFIG, CLAUDE_FILES, TITLES, Checkout, where_read
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.change import commit_message
 from prefpolicy.policy.config import CommittedOutput
@@ -93,7 +92,7 @@ def _outputs(workspace: Workspace) -> set[Path]:
 def _state_of(workspace: Workspace, path: Path) -> FileState:
     try:
         name = name_of(workspace, path)
-        Committed(CommittedOutput(name), regular_files(workspace.repository.top, [name]))
+        CommittedFile(CommittedOutput(name), regular_files(workspace.repository.top, [name]))
         if path not in _outputs(workspace):
             local.refuse_foreign_block(workspace, path)
     except (PolicyError, FormatError):
@@ -128,7 +127,7 @@ def _add_private(workspace: Workspace, path: Path) -> None:
         local.refresh(workspace)
 
 
-def _commit_import(workspace: Workspace, step: Step) -> None:
+def _commit_import(workspace: Workspace, step: Placement) -> None:
     git, name = workspace.git, name_of(workspace, step.path)
     branch = git.current_branch()
     if not branch:
@@ -213,7 +212,7 @@ def problems(workspace: Workspace, agents: Sequence[str]) -> Iterator[tuple[str,
             yield f"{title} gets no rules: it reads none of the outputs.", fix
 
 
-def _by_hand(workspace: Workspace, step: Step) -> str:
+def _by_hand(workspace: Workspace, step: Placement) -> str:
     name = local.shown(workspace, step.path)
     if step.imports:
         return f"Add the line {step.line} to {name}."

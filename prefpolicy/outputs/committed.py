@@ -41,7 +41,7 @@ OWN, UNKNOWN = Origin(is_own=True), Origin()
 Origins = Mapping[str, Origin]
 
 
-class Committed:
+class CommittedFile:
     """Raises PolicyError or FormatError for a file that cannot hold a block."""
 
     def __init__(

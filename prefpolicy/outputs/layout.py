@@ -10,8 +10,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from prefpolicy.outputs.files import real
 from prefpolicy.outputs.formats.scoped import NAMES
 from prefpolicy.outputs.handwritten import by_hand
-from prefpolicy.outputs.loading import CLAUDE_FILES, Checkout, text_of
-from prefpolicy.outputs.placement import where_read
+from prefpolicy.outputs.loading import CLAUDE_FILES, Checkout, text_of, where_read
 
 #: `clean`: it can be committed with nothing of a person's in it. `private`: git does not track it.
 #: `taken`: it cannot be written now.
@@ -30,7 +29,7 @@ _UNUSUAL = (".claude/CLAUDE.md", "AGENTS.override.md")
 _MOST_STEPS = 3
 
 
-class Step(NamedTuple):
+class Placement(NamedTuple):
     """Give a file the block or, with `imports`, a line that imports that other file."""
 
     path: Path
@@ -63,7 +62,7 @@ class Layout:
     def _shared(self) -> Path:
         return real(self.top / "AGENTS.md")
 
-    def steps(self) -> Sequence[Step]:
+    def steps(self) -> Sequence[Placement]:
         """The best of all small sets of steps. It is empty if none would help."""
         before = Checkout(self.top)
         #: What people wrote, by the agent that reads it. A teammate may use one of these two.
@@ -71,7 +70,7 @@ class Layout:
             agent: {file for file in before.loaded_by(agent) if _is_written(file)}
             for agent in {*self.agents, "claude", "codex"}
         }
-        choices, best = self._choices(), tuple[Step, ...]()
+        choices, best = self._choices(), tuple[Placement, ...]()
         least = self._faults(best, written)
         for count in range(1, _MOST_STEPS + 1):
             if not any(least):
@@ -84,7 +83,7 @@ class Layout:
                     break
         return best
 
-    def sole_reader(self, path: Path, steps: Sequence[Step]) -> str | None:
+    def sole_reader(self, path: Path, steps: Sequence[Placement]) -> str | None:
         """The agent with path-scoped files whose own file this is, unless another reads it too."""
         checkout = self.after(steps)
         # A teammate's Codex or Gemini CLI reads the repository without any set-up.
@@ -94,13 +93,13 @@ class Layout:
         agent = readers.pop() if len(readers) == 1 else None
         return agent if agent in NAMES and path.name != "AGENTS.md" else None
 
-    def after(self, steps: Sequence[Step]) -> Checkout:
+    def after(self, steps: Sequence[Placement]) -> Checkout:
         added = dict.fromkeys(self.outputs, "")
         for step in steps:
             added[step.path] = f"{added.get(step.path, '')}\n\n{step.line}\n"
         return Checkout(self.top, added)
 
-    def _faults(self, steps: Sequence[Step], written: dict[str, set[Path]]) -> tuple[int, ...]:
+    def _faults(self, steps: Sequence[Placement], written: dict[str, set[Path]]) -> tuple[int, ...]:
         """How many there are of each kind, the gravest first."""
         checkout = self.after(steps)
         blocks = {*self.outputs, *(step.path for step in steps if not step.imports)}
@@ -117,7 +116,7 @@ class Layout:
             sum(self._is_last_resort(step) for step in steps),
         )
 
-    def _hides_from_teammates(self, checkout: Checkout, steps: Sequence[Step]) -> bool:
+    def _hides_from_teammates(self, checkout: Checkout, steps: Sequence[Placement]) -> bool:
         """Whether the first committed CLAUDE.md would hide an AGENTS.md in other clones."""
         hiders, shared = [real(self.top / name) for name in CLAUDE_FILES], self._shared
         if any(path.exists() and self.state_of(path) != "private" for path in hiders):
@@ -126,19 +125,19 @@ class Layout:
         makes_one = any(step.path in hiders and not step.is_private for step in steps)
         return makes_one and (is_lost or self.has_nested)
 
-    def _is_last_resort(self, step: Step) -> bool:
+    def _is_last_resort(self, step: Placement) -> bool:
         if not step.path.exists():
             return step.path in (self.top / name for name in _UNUSUAL)
         # The two files may well say the same things.
         return bool(step.imports and _is_written(step.path) and _is_written(step.imports))
 
-    def _choices(self) -> dict[Step, int]:
+    def _choices(self) -> dict[Placement, int]:
         """Each with its cost: a file that exists comes before a new one."""
         homes: dict[Path, int] = {}
         for rank, path in self._homes():
             homes.setdefault(path, rank + (2 if path.exists() else 6))
         choices = {
-            Step(path, is_private=self.state_of(path) == "private"): cost
+            Placement(path, is_private=self.state_of(path) == "private"): cost
             for path, cost in homes.items()
             if path not in self.outputs and self.state_of(path) != "taken"
         }
@@ -149,7 +148,7 @@ class Layout:
                 # An import adds no second block, so a rule from before it still reverts whole.
                 cost = (not path.exists()) + (0 if shared in self.outputs else 12)
                 if shared.exists() or shared in {*homes, *self.outputs}:
-                    choices[Step(path, shared)] = cost
+                    choices[Placement(path, shared)] = cost
         return choices
 
     def _homes(self) -> Iterator[tuple[int, Path]]:

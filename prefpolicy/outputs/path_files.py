@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from prefpolicy.git.commands import Git
-from prefpolicy.outputs.committed import Committed
+from prefpolicy.outputs.committed import CommittedFile
 from prefpolicy.outputs.files import regular_files
 from prefpolicy.outputs.formats.bullets import END
 from prefpolicy.outputs.formats.escaping import unformatted
@@ -20,16 +20,16 @@ from prefpolicy.policy.policy import Policy
 from prefpolicy.text.safe import shorten
 
 #: By path. A file that does not exist is empty, and a link is None.
-Contents: TypeAlias = Mapping[str, bytes | None]
+FileContents: TypeAlias = Mapping[str, bytes | None]
 #: New contents by path, with None for a file that is removed.
 Writes: TypeAlias = dict[str, bytes | None]
 
 
 def read_outputs(
     outputs: Collection[CommittedOutput],
-    read: Callable[[Sequence[str]], Contents],
+    read: Callable[[Sequence[str]], FileContents],
     list_folder: Callable[[str], Iterable[str]],
-) -> Contents:
+) -> FileContents:
     """The outputs, and the path-scoped files that they have or, until just now, had."""
     contents, names = read([each.path for each in outputs]), []
     for agent, (start, end) in NAMES.items():
@@ -101,7 +101,9 @@ class PathFile:
 class PathFiles:
     """Those of one policy. A file without our marker is a person's, and is never touched."""
 
-    def __init__(self, outputs: Iterable[Committed], contents: Contents, folder: str) -> None:
+    def __init__(
+        self, outputs: Iterable[CommittedFile], contents: FileContents, folder: str
+    ) -> None:
         self._outputs = [each for each in outputs if each.output.path_rules]
         parsed = {
             name: PathFile(text) for name, text in contents.items() if text and is_named(name)
@@ -168,7 +170,7 @@ class PathFiles:
         }
 
 
-def outputs_on_disk(top: Path, outputs: Collection[CommittedOutput]) -> Contents:
+def outputs_on_disk(top: Path, outputs: Collection[CommittedOutput]) -> FileContents:
     def list_folder(folder: str) -> list[str]:
         return [path.name for path in (top / folder).glob("*")]
 
@@ -180,7 +182,7 @@ def is_named(path: str) -> bool:
     return any(path.startswith(start) for start, _ in NAMES.values())
 
 
-def outputs_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> Contents:
+def outputs_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> FileContents:
     def list_folder(folder: str) -> list[str]:
         paths = git.fields("ls-tree", "-z", "--name-only", "--full-tree", tree, "--", f"{folder}/")
         return [path.rpartition("/")[2] for path in paths]

@@ -27,7 +27,7 @@ from prefpolicy.outputs.formats.edits import (
 )
 from prefpolicy.outputs.formats.render import block_format, format_named, render, shown
 from prefpolicy.outputs.handwritten import says
-from prefpolicy.outputs.registry import Output, Registry, Written
+from prefpolicy.outputs.registry import LastWrite, Output, Registry
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import redact
@@ -121,7 +121,7 @@ class Refresh:
             return Synced(output, "stale", _TRACKED, cut)
         if text != saved.text:
             self._write(output, saved.encode(text), before, wanted)
-        self.registry.written[path] = Written(output, [wanted])
+        self.registry.written[path] = LastWrite(output, [wanted])
         return Synced(
             output, "current" if text == saved.text else "written", format.unread(text), cut
         )
@@ -160,7 +160,7 @@ class Refresh:
     ) -> None:
         """Registry both versions first, so that after a kill neither looks like a person's edit."""
         path = real(output.path)
-        self.registry.written[path] = Written(output, [list(before or ()), wanted])
+        self.registry.written[path] = LastWrite(output, [list(before or ()), wanted])
         self.registry.save()
         try:
             write_atomically(path, content)

@@ -37,7 +37,7 @@ class Output:
 
 
 @dataclass
-class Written:
+class LastWrite:
     output: Output
     #: The entries as last written. There is a second list for as long as a write is under way.
     versions: list[list[Entry]]
@@ -56,7 +56,7 @@ class Registry:
         self._path = folder / "outputs.json"
         self.outputs: list[Output] = []
         #: By the file's real path.
-        self.written: dict[Path, Written] = {}
+        self.written: dict[Path, LastWrite] = {}
         try:
             self._load(json.loads(self._path.read_bytes()))
         except FileNotFoundError:
@@ -112,7 +112,7 @@ class Registry:
         """Note that the policy has taken in `entries`, so they no longer count as edits."""
         known = self.written.get(real(output.path))
         delivered = bool(known and known.delivered)
-        self.written[real(output.path)] = Written(output, [list(entries)], delivered)
+        self.written[real(output.path)] = LastWrite(output, [list(entries)], delivered)
 
     def _load(self, stored: dict[str, Any]) -> None:
         if stored["version"] > VERSION:
@@ -121,7 +121,7 @@ class Registry:
         for one in stored["written"]:
             versions = [[Entry(*entry) for entry in version] for version in one["versions"]]
             output = self._output(one["output"])
-            self.written[output.path] = Written(output, versions, one["delivered"])
+            self.written[output.path] = LastWrite(output, versions, one["delivered"])
 
     def save(self) -> None:
         written = [

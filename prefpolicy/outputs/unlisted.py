@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import Git
-from prefpolicy.outputs.committed import Committed
+from prefpolicy.outputs.committed import CommittedFile
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, is_vendored
-from prefpolicy.outputs.path_files import Contents
+from prefpolicy.outputs.path_files import FileContents
 from prefpolicy.policy.config import CONFIG_FILE, CommittedOutput, ConfigError, parse_config
 from prefpolicy.policy.rule import Rule
 
 
 class Unlisted(NamedTuple):
-    file: Committed
+    file: CommittedFile
     #: A listed output that does not exist, and may be this file's earlier name.
     missing: str | None
 
@@ -40,7 +40,7 @@ class Unlisted(NamedTuple):
 
 def find_unlisted(
     tracked: Collection[str],
-    read: Callable[[Sequence[str]], Contents],
+    read: Callable[[Sequence[str]], FileContents],
     outputs: Collection[CommittedOutput],
 ) -> Iterator[Unlisted]:
     """Those of the `tracked` paths that neither `outputs` nor another policy's config lists."""
@@ -59,11 +59,11 @@ def find_unlisted(
             yield Unlisted(file, missing)
 
 
-def with_slots(path: str, contents: Contents) -> Committed | None:
+def with_slots(path: str, contents: FileContents) -> CommittedFile | None:
     """The file, if it has slots, even if their markers are lost."""
     if b"prefpolicy" in (contents[path] or b"").replace(b"\0", b""):  # Spares parsing most files.
         with suppress(PolicyError, FormatError):
-            file = Committed(CommittedOutput(path), contents, mend_markers=True)
+            file = CommittedFile(CommittedOutput(path), contents, mend_markers=True)
             return file if file.block.has_anchors else None
     return None
 

@@ -189,3 +189,11 @@ def _slug(label: str) -> str:
     if len(slug) > 40:
         slug = slug[:41].rpartition("-")[0] or slug[:40]
     return slug or "rule"
+
+
+def exact_scalar(text: str) -> Scalar:
+    """The number or boolean that is shown as `text`, else the text: `1.10` and `007` stay."""
+    if not re.fullmatch(r"true|false|-?(0|[1-9]\d{0,14})(\.\d+)?", text, re.ASCII):
+        return text
+    value: Scalar = json.loads(text)
+    return value if show_value(value) == text else text

@@ -1,11 +1,11 @@
 """`accept`: merge a proposal into the base branch."""
 
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.policy.action_words import kept_address, lost_action
 from prefpolicy.policy.policy import Policy
 from prefpolicy.proposals.commits import Committed, advance_base, commit_to_base, require_valid
 from prefpolicy.proposals.deciding import delete_local_branch, not_open_error, open_id
-from prefpolicy.proposals.delivery import Delivery
 from prefpolicy.proposals.plan.acceptance import acceptance
 from prefpolicy.proposals.plan.proposal import Proposal, carried_over, find_id
 from prefpolicy.proposals.state import State, state_for_writing

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from prefpolicy.git.commands import Touch, literal, parse_raw_diff
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.path_files import outputs_in
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.change import Change
 from prefpolicy.policy.policy import SUFFIX
 from prefpolicy.policy.rule import identity_of
-from prefpolicy.proposals.delivery import Delivery
 from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal, reserved
 
 _DIGEST_TRAILER = re.compile(r"\n+Prefpolicy-Digest: (\w+)\s*\Z")

@@ -9,11 +9,11 @@ from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import Git, GitError, branches_mid_operation, literal
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.files import write_atomically
 from prefpolicy.policy.change import Change, commit_message
 from prefpolicy.policy.policy import Policy
 from prefpolicy.proposals.branches import read_branches
-from prefpolicy.proposals.delivery import Delivery
 from prefpolicy.proposals.plan.proposal import reserved
 
 

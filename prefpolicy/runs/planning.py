@@ -16,11 +16,11 @@ from prefpolicy.llm.study.reasons import Reviser
 from prefpolicy.llm.study.runner import run_study
 from prefpolicy.llm.study.steps import Study
 from prefpolicy.measure.report.retire import contradicted_rules
+from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.policy.change import repair
 from prefpolicy.policy.dismissal import is_dismissed
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule, make_id
-from prefpolicy.proposals.delivery import Delivery
 from prefpolicy.proposals.instructions import written_instructions
 from prefpolicy.proposals.plan.outcome import Outcome, Studied
 from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, PlannedProposal

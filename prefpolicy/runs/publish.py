@@ -9,7 +9,7 @@ from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.content import Content, closing_comment, pull_content
 from prefpolicy.github.pulls import Pulls, find_github, open_pulls
-from prefpolicy.proposals.delivery import Delivery
+from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.proposals.plan.outcome import Outcome
 from prefpolicy.proposals.plan.outgoing import Quoting
 from prefpolicy.proposals.plan.proposal import PREFIX, as_planned

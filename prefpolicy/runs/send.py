@@ -8,8 +8,8 @@ from prefpolicy.git.commands import PLAIN_DIFF
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.content import Content, pull_content
 from prefpolicy.github.pulls import Pulls
+from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.proposals.deciding import not_open_error
-from prefpolicy.proposals.delivery import Delivery
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.proposals.plan.outgoing import Quoting, quote_id, quotes_to_choose
 from prefpolicy.proposals.plan.proposal import PlannedProposal, Proposal, as_planned

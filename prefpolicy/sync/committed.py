@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,13 @@ from prefpolicy.check.sources import folder_on_disk, unlisted_on_disk
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import literal
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import MEND, Committed
+from prefpolicy.outputs.committed import MEND, CommittedFile
+from prefpolicy.outputs.delivery import Delivery, refuse_doubts
 from prefpolicy.outputs.files import absolute, decode, place, real, regular_files, write_atomically
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.markdown import newline_of
-from prefpolicy.outputs.path_files import Contents, Writes, outputs_in, outputs_on_disk
-from prefpolicy.outputs.placement import where_read
+from prefpolicy.outputs.loading import where_read
+from prefpolicy.outputs.path_files import FileContents, Writes, outputs_in, outputs_on_disk
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.outputs.unlisted import with_slots
 from prefpolicy.policy import yamlio
@@ -27,11 +29,10 @@ from prefpolicy.policy.config import MARKDOWN, CommittedOutput, is_inside, parse
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import cap_of
 from prefpolicy.proposals.commits import advance
-from prefpolicy.proposals.delivery import Delivery, refuse_doubts
 from prefpolicy.proposals.plan.slots import Slots
+from prefpolicy.proposals.remote import Remote
 from prefpolicy.runs.notes import read_note, write_note
 from prefpolicy.sync import local
-from prefpolicy.sync.shallow import fetch_history
 
 _OUTPUTS = re.compile(r"^outputs:.*\n(?:(?:#.*\n|\n)*[ \t\]-].*\n)*", re.MULTILINE)
 #: The refs that git keeps while one of its commands waits for a conflict to be resolved.
@@ -269,9 +270,9 @@ def _commit(workspace: Workspace, paths: list[str], message: str, waits: bool) -
     return paths
 
 
-def _require_usable(workspace: Workspace, output: CommittedOutput, contents: Contents) -> None:
+def _require_usable(workspace: Workspace, output: CommittedOutput, contents: FileContents) -> None:
     try:
-        Committed(output, contents)
+        CommittedFile(output, contents)
     except (PolicyError, FormatError) as error:
         raise InputError(f"{output.path} cannot be an output: {error}.") from None
     local.refuse_foreign_block(workspace, workspace.repository.top / output.path)
@@ -298,7 +299,7 @@ def _has_own_edits(workspace: Workspace, output: CommittedOutput) -> bool:
     sides = git.regular_files("HEAD", [path]), regular_files(workspace.repository.top, [path])
     try:
         old, new = (
-            Committed(output, side, mend_markers=True).block.outside.split() for side in sides
+            CommittedFile(output, side, mend_markers=True).block.outside.split() for side in sides
         )
     except (PolicyError, FormatError):
         return True
@@ -328,3 +329,14 @@ class PendingCommit:
 
 def _digest(content: bytes | None) -> str:
     return hashlib.sha256(content or b"").hexdigest()
+
+
+def fetch_history(delivery: Delivery, policy: Policy) -> None:
+    """Only if a line has words that no rule has. If the fetch fails, its origin stays unknown."""
+    workspace = delivery.workspace
+    has_strays = any(file.strays(file.wanted(policy.rules)) for file in delivery.open().values())
+    if has_strays and workspace.git.is_shallow():
+        workspace.notify("This clone is shallow. Fetching its history, to trace the edited lines.")
+        with suppress(PolicyError):
+            Remote(workspace).complete()
+        workspace.history.cache_clear()

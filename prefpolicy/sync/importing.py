@@ -6,25 +6,24 @@ from pathlib import Path
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.imports.bundle import Bundle, is_bundle, load_bundle
-from prefpolicy.imports.changes import rendered_elsewhere
-from prefpolicy.imports.incoming import EntryParser, refuse_colour_codes
-from prefpolicy.imports.plan import ImportPlan, ImportResult
+from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.files import absolute, cause, decode, read_saved, real
 from prefpolicy.outputs.formats.base import Contents, FormatError
 from prefpolicy.outputs.formats.detect import detect_format, importable_entries, is_rule_file
 from prefpolicy.outputs.formats.edits import starting_point
 from prefpolicy.outputs.formats.render import format_named
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, by_hand, statements
-from prefpolicy.outputs.registry import Output, Registry, Written
+from prefpolicy.outputs.incoming import EntryParser, refuse_colour_codes
+from prefpolicy.outputs.registry import LastWrite, Output, Registry
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.commits import commit_to_base
-from prefpolicy.proposals.delivery import Delivery
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.sync import local
-from prefpolicy.sync.export import committed_config, new_dismissals
-from prefpolicy.sync.shallow import fetch_history
+from prefpolicy.sync.bundle import Bundle, committed_config, is_bundle, load_bundle, new_dismissals
+from prefpolicy.sync.changes import rendered_elsewhere
+from prefpolicy.sync.committed import fetch_history
+from prefpolicy.sync.import_plan import ImportPlan, ImportResult
 from prefpolicy.text.secrets import redact
 
 
@@ -138,7 +137,7 @@ class _Import:
                     registry.adopt(output, taken)
         return plan.result
 
-    def _as_output(self) -> tuple[Output | None, Written | None]:
+    def _as_output(self) -> tuple[Output | None, LastWrite | None]:
         """The output that the file is, if any, and what was last delivered to it."""
         if not self.on_disk:
             return None, None
@@ -150,7 +149,7 @@ class _Import:
             return written.output, written
         return output, None
 
-    def _plan(self, output: Output, contents: Contents, written: Written | None) -> ImportPlan:
+    def _plan(self, output: Output, contents: Contents, written: LastWrite | None) -> ImportPlan:
         policy, project = self.workspace.policy(), local.project_of(self.workspace, output)
         before = starting_point(contents, written.versions) if written else None
         if before is None and contents.checksum:

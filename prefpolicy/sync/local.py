@@ -12,6 +12,7 @@ from prefpolicy.check.outputs import check_outputs
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import Git
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.files import absolute, place, read_saved, real
 from prefpolicy.outputs.formats.base import Contents, FormatError, identities
 from prefpolicy.outputs.formats.bullets import Block
@@ -19,13 +20,12 @@ from prefpolicy.outputs.formats.detect import detect_format
 from prefpolicy.outputs.formats.edits import before_formatting
 from prefpolicy.outputs.formats.render import SUFFIXES, entry_of, infer_format
 from prefpolicy.outputs.formats.scoped import NAMES
-from prefpolicy.outputs.placement import Fault, placement_faults, where_read
+from prefpolicy.outputs.loading import Fault, placement_faults, where_read
 from prefpolicy.outputs.refresh import Create, Refresh, Synced, foreign_entry
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
 from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule
-from prefpolicy.proposals.delivery import Delivery
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
 

@@ -1,7 +1,7 @@
 import pytest
 
-from prefpolicy.imports.bundle import Bundle, dump_bundle, is_bundle, load_bundle
 from prefpolicy.policy import yamlio
+from prefpolicy.sync.bundle import Bundle, dump_bundle, is_bundle, load_bundle
 
 PLAIN = "# Why\ndate: 2026-01-05  # when\n\ntext: 'Use tabs.'\nmine:\n- 0123\n# after\n"
 

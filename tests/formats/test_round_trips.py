@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prefpolicy.imports.incoming import EntryParser
 from prefpolicy.outputs.files import decode
 from prefpolicy.outputs.formats.render import FORMATS, render, shown
+from prefpolicy.outputs.incoming import EntryParser
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import one_line
 

@@ -14,7 +14,7 @@ from prefpolicy.outputs.formats.base import (
     in_words,
 )
 from prefpolicy.outputs.formats.escaping import escape, wrap
-from prefpolicy.outputs.formats.markdown import Document, Item, newline_of, split_lines
+from prefpolicy.outputs.formats.markdown import Document, ListItem, newline_of, split_lines
 from prefpolicy.policy.rule import Rule
 
 BEGIN = "<!-- prefpolicy:begin"
@@ -116,7 +116,7 @@ class Section(Format):
         self,
         lines: list[str],
         region: range,
-        items: list[Item],
+        items: list[ListItem],
         entries: Sequence[Entry],
         newline: str,
     ) -> list[str]:
@@ -148,7 +148,7 @@ class Section(Format):
     def _frame(self, text: str) -> str:
         return f"## {self.title}\n"
 
-    def _parse(self, item: Item) -> Entry:
+    def _parse(self, item: ListItem) -> Entry:
         return Entry(escape(item.text), line=item.start + 1, typed=item.text)
 
     def _bullet(self, entry: Entry) -> str:
@@ -184,7 +184,7 @@ class DatedSection(Section):
             return range(len(document.lines))
         return section
 
-    def _parse(self, item: Item) -> Entry:
+    def _parse(self, item: ListItem) -> Entry:
         return _dated_entry(item)
 
     def _bullet(self, entry: Entry) -> str:
@@ -304,7 +304,7 @@ def hermes_entries(text: str) -> list[Entry]:
     return [_dated_entry(item) for item in document.items(document.section(HERMES_TITLE))]
 
 
-def _dated_entry(item: Item) -> Entry:
+def _dated_entry(item: ListItem) -> Entry:
     """Its date is whatever stands in the leading brackets, which need not be a valid one."""
     found = _DATE.match(item.text)
     date, text = (found[1], item.text[found.end() :]) if found else ("", item.text)

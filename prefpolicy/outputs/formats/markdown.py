@@ -13,7 +13,7 @@ _MARKER = re.compile(r"\s*(?!(?:[-*_]\s*){3,}$)(?:[-*+•–]|\d{1,9}[.)])(?:\s+
 _TAG = re.compile(r"^(\s*)<(?!!--)")
 
 
-class Item(NamedTuple):
+class ListItem(NamedTuple):
     """A list item, with whatever is indented beneath it, on `lines[start:end]`."""
 
     start: int
@@ -72,7 +72,7 @@ class Document:
                 return range(span.stop, next(ends, len(self.lines)))
         return None
 
-    def items(self, region: range | None = None) -> list[Item]:
+    def items(self, region: range | None = None) -> list[ListItem]:
         """The top-level list items in `region`, by default in the whole text.
 
         These are looser than CommonMark's: a list may be indented by any amount, and a note right
@@ -84,7 +84,7 @@ class Document:
             if start >= end and (marker := _MARKER.match(self.prose[start])):
                 end = self._item_end(start, region.stop)
                 if words := " ".join(self.prose[start:end])[marker.end() :].split():
-                    items.append(Item(start, end, " ".join(words)))
+                    items.append(ListItem(start, end, " ".join(words)))
         return items
 
     def _item_end(self, start: int, stop: int) -> int:

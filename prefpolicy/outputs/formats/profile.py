@@ -8,8 +8,18 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode
 from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from prefpolicy.outputs.formats.base import Contents, Entry, Format, FormatError, by_section
-from prefpolicy.outputs.formats.keyed import RULES, entries_of, keyed_entry, to_json, values_of
+from prefpolicy.outputs.formats.base import (
+    RULES,
+    Contents,
+    Entry,
+    Format,
+    FormatError,
+    by_section,
+    entries_of,
+    keyed_entry,
+    to_json,
+    values_of,
+)
 from prefpolicy.outputs.formats.markdown import newline_of, split_lines
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.rule import Rule

@@ -7,10 +7,9 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from prefpolicy.errors import InputError
-from prefpolicy.outputs.formats.authorclaw import AuthorClaw
 from prefpolicy.outputs.formats.base import Entry, Format
 from prefpolicy.outputs.formats.bullets import Block, CursorBlock, DatedSection, Section
-from prefpolicy.outputs.formats.plainjson import PlainJson
+from prefpolicy.outputs.formats.jsonfiles import AuthorClaw, PlainJson
 from prefpolicy.outputs.formats.profile import Profile
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule

@@ -5,8 +5,8 @@ slot's anchor always does, and no line depends on any other.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.bullets import (
@@ -28,6 +28,11 @@ SPARE = 5
 NO_SLOT = 0
 #: Begins the comment that holds the slot of a rule that is in a path-scoped file.
 POINTER = "<!-- prefpolicy:see "
+
+#: A committed output's path, and a slot in it.
+Place: TypeAlias = tuple[str, int]
+#: What each changed slot held before and after; None where there is no such slot.
+SlotEdits: TypeAlias = Mapping[Place, tuple[str | None, str | None]]
 
 _NOTE = "<!-- After editing a line or its rule file, run `prefpolicy sync --commit`. -->"
 #: How the lines start that stand between a marker and the slots.

@@ -4,10 +4,10 @@ import datetime
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeAlias
 
 from prefpolicy.errors import InputError
 from prefpolicy.learn.candidate import Candidate
+from prefpolicy.outputs.formats.slotted import Place, SlotEdits
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.change import Change, Removal, addition
 from prefpolicy.policy.policy import Policy
@@ -20,11 +20,6 @@ MAX_CITED = 50
 _MAX_IDS_LISTED = 8
 #: How the id of a proposal starts that brings the committed outputs in step with the rules.
 REPAIR = "repair-outputs"
-
-#: A committed output's path, and a slot in it.
-Place: TypeAlias = tuple[str, int]
-#: What each changed slot held before and after; None where there is no such slot.
-SlotEdits: TypeAlias = Mapping[Place, tuple[str | None, str | None]]
 
 
 @dataclass(frozen=True, kw_only=True)

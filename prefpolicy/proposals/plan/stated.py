@@ -14,7 +14,15 @@ from prefpolicy.policy.conflict import clash, same_scope, topics_of
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import by_weight
-from prefpolicy.policy.rule import Rule, Scalar, Value, is_list_key, make_id, show_value
+from prefpolicy.policy.rule import (
+    Rule,
+    Scalar,
+    Value,
+    exact_scalar,
+    is_list_key,
+    make_id,
+    show_value,
+)
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
 from prefpolicy.proposals.plan.proposal import PlannedProposal, Proposal, adding
 from prefpolicy.proposals.plan.slots import NoRoom, Slots
@@ -72,14 +80,6 @@ def _scalar(word: str) -> Scalar:
     if re.fullmatch(r'"[^"]*"', word):
         return word[1:-1]
     return word.lower() == "true" if word.lower() in ("true", "false") else exact_scalar(word)
-
-
-def exact_scalar(text: str) -> Scalar:
-    """The number or boolean that is shown as `text`, else the text: `1.10` and `007` stay."""
-    if not re.fullmatch(r"true|false|-?(0|[1-9]\d{0,14})(\.\d+)?", text, re.ASCII):
-        return text
-    value: Scalar = json.loads(text)
-    return value if show_value(value) == text else text
 
 
 def checked(rule_id: str, source: str) -> Rule:

@@ -8,12 +8,10 @@ from typing import NamedTuple
 
 from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.imports.bundle import Bundle, merge_config
-from prefpolicy.imports.changes import changed_fields, pair_up
-from prefpolicy.imports.incoming import EntryParser, Incoming, UnusableValueError, from_source
 from prefpolicy.outputs.formats.base import Entry
 from prefpolicy.outputs.formats.edits import edits_between
 from prefpolicy.outputs.formats.render import entry_of
+from prefpolicy.outputs.incoming import EntryParser, Incoming, UnusableValueError, from_source
 from prefpolicy.policy.action_words import after_rewording, lost_action
 from prefpolicy.policy.change import Change, Removal, addition, commit_message, removal, rewrite
 from prefpolicy.policy.config import CONFIG_FILE
@@ -22,6 +20,8 @@ from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import by_weight, cap_of, pool_of
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
+from prefpolicy.sync.bundle import Bundle, merge_config
+from prefpolicy.sync.changes import changed_fields, pair_up
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
 

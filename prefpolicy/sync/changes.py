@@ -6,10 +6,10 @@ from typing import Any
 
 from rapidfuzz import fuzz, utils
 
-from prefpolicy.imports.incoming import Incoming
 from prefpolicy.outputs.formats.base import Contents, Entry, identities
 from prefpolicy.outputs.formats.bullets import checksum_of
 from prefpolicy.outputs.formats.render import format_named, shown
+from prefpolicy.outputs.incoming import Incoming
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.match import TEXT_FIELDS, fold
 from prefpolicy.policy.precedence import select

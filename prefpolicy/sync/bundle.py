@@ -8,13 +8,15 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from prefpolicy.errors import InputError
-from prefpolicy.outputs.formats.base import FormatError
-from prefpolicy.outputs.formats.keyed import to_json
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.formats.base import FormatError, to_json
 from prefpolicy.outputs.formats.markdown import split_lines
 from prefpolicy.outputs.formats.profile import load_yaml
+from prefpolicy.outputs.incoming import require_safe_id
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import Config, parse_config
 from prefpolicy.policy.text_checks import check_text
+from prefpolicy.proposals.journal.journal import Journal
 
 VERSION = 1
 MARKER = "prefpolicy_export"
@@ -152,3 +154,19 @@ def _edit(config: str, settings: dict[str, Any]) -> str:
     document = yamlio.load(config, editable=True)
     document.update(settings)
     return yamlio.dump(document)
+
+
+def committed_config(workspace: Workspace) -> str:
+    name = f"{workspace.base()}:{workspace.config_path}"
+    return yamlio.decode(workspace.git.blobs([name])[name])
+
+
+def new_dismissals(workspace: Workspace, bundle: Bundle, name: str) -> dict[str, str]:
+    """The export's dismissals that the journal lacks, checked before anything is committed."""
+    known = Journal(workspace).dismissed_files()
+    new = {rule_id: text for rule_id, text in bundle.dismissed.items() if rule_id not in known}
+    for rule_id, text in new.items():
+        require_safe_id(rule_id, name)
+        for problem in check_text(text, name):
+            raise InputError(f"{name}, dismissal {rule_id}: {problem.message}")
+    return new

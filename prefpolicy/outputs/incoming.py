@@ -8,15 +8,21 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from prefpolicy.errors import InputError
-from prefpolicy.outputs.formats.base import Entry, split_setting, split_topics
+from prefpolicy.outputs.formats.base import RULE_KEY, RULES, Entry, split_setting, split_topics
 from prefpolicy.outputs.formats.escaping import unescape
-from prefpolicy.outputs.formats.keyed import RULE_KEY, RULES
 from prefpolicy.policy.fields import FIELDS, FieldError
 from prefpolicy.policy.match import fold
-from prefpolicy.policy.rule import GLOBAL, Rule, Value, is_list_key, make_id, split_paths
+from prefpolicy.policy.rule import (
+    GLOBAL,
+    Rule,
+    Value,
+    exact_scalar,
+    is_list_key,
+    make_id,
+    split_paths,
+)
 from prefpolicy.policy.rulefile import dump_rule, edit_rule, parse_rule
 from prefpolicy.policy.text_checks import check_text
-from prefpolicy.proposals.plan.stated import exact_scalar
 from prefpolicy.text.safe import one_line, printable, shorten
 from prefpolicy.text.secrets import redact
 

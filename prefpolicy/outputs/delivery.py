@@ -10,18 +10,17 @@ from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import MEND, OWN, Committed, Origin, Origins, Preference
+from prefpolicy.outputs.committed import MEND, OWN, CommittedFile, Origin, Origins, Preference
 from prefpolicy.outputs.formats.base import FormatError
-from prefpolicy.outputs.formats.slotted import Line
-from prefpolicy.outputs.path_files import Contents, PathFiles, Writes, outputs_in
+from prefpolicy.outputs.formats.slotted import Line, Place, SlotEdits
+from prefpolicy.outputs.history import OutputHistory, Version
+from prefpolicy.outputs.path_files import FileContents, PathFiles, Writes, outputs_in
 from prefpolicy.outputs.unlisted import unlisted_in
 from prefpolicy.policy.action_words import lost_action
 from prefpolicy.policy.change import Change
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
-from prefpolicy.proposals.origins import OutputHistory, Version
-from prefpolicy.proposals.plan.proposal import Place, SlotEdits
 from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import redact
 
@@ -79,7 +78,7 @@ class Delivery:
     workspace: Workspace
     commit: str
     outputs: Collection[CommittedOutput]
-    contents: Contents
+    contents: FileContents
     #: The other side, while `contents` are those of an unfinished merge, rebase or revert.
     merging: str | None = None
     #: The output whose block `mend` takes out.
@@ -90,20 +89,20 @@ class Delivery:
         outputs = workspace.config_at(commit).outputs
         return cls(workspace, commit, outputs, outputs_in(workspace.git, commit, outputs))
 
-    def open(self, changed: Mapping[str, bytes | None] | None = None) -> dict[str, Committed]:
+    def open(self, changed: Mapping[str, bytes | None] | None = None) -> dict[str, CommittedFile]:
         """The usable outputs by path, with `changed` contents. `check` reports the others."""
         contents, files = {**self.contents, **(changed or {})}, {}
         for output in self.outputs:
             with suppress(PolicyError, FormatError):
                 is_leaving = output.path == self.leaving
-                files[output.path] = Committed(output, contents, mend_markers=is_leaving)
+                files[output.path] = CommittedFile(output, contents, mend_markers=is_leaving)
         return files
 
     def require_usable(self) -> None:
         """Refuse a change that could not reach every output."""
         for output in self.outputs:
             try:
-                Committed(output, self.contents)
+                CommittedFile(output, self.contents)
             except (PolicyError, FormatError) as error:
                 raise PolicyError(
                     f"Nothing was changed, because no rule can reach {output.path}: {error}. "
@@ -194,12 +193,12 @@ class Delivery:
             self._prepare(file, before, after)
         return self._changed(outputs)
 
-    def _prepare(self, file: Committed, before: Policy, after: Policy) -> None:
+    def _prepare(self, file: CommittedFile, before: Policy, after: Policy) -> None:
         if not file.block.has_anchors:
             file.mend(before.rules, self.origins(file, before), self._preference(file))
         file.make_room(after.rules)
 
-    def origins(self, file: Committed, policy: Policy) -> Origins:
+    def origins(self, file: CommittedFile, policy: Policy) -> Origins:
         """Whose each line in the file's block is."""
         if file.block.has_anchors:
             parents = [self.commit, *filter(None, [self.merging])]
@@ -247,7 +246,7 @@ class Delivery:
     def _adopt_rewordings(
         self, policy: Policy, origins: Mapping[str, Origins], mended: Mended
     ) -> None:
-        from prefpolicy.proposals.plan.rewording import reworded_source, rewordings
+        from prefpolicy.outputs.rewording import reworded_source, rewordings
 
         edits = [(path, each.rule, line) for path, each, line in self.path_files().reworded(policy)]
         for path, file in self.open().items():
@@ -267,7 +266,7 @@ class Delivery:
         old, new = _slots(self.open().values()), _slots(self.open(changed).values())
         return {at: (old.get(at), new.get(at)) for at in {*old, *new} if old.get(at) != new.get(at)}
 
-    def _changed(self, outputs: Mapping[str, Committed]) -> dict[str, bytes]:
+    def _changed(self, outputs: Mapping[str, CommittedFile]) -> dict[str, bytes]:
         changed = {}
         for path, file in outputs.items():
             try:
@@ -277,7 +276,7 @@ class Delivery:
         return {path: new for path, new in changed.items() if new != self.contents[path]}
 
     def _preference(
-        self, file: Committed, reserved: Collection[Place] = (), own: Collection[Place] = ()
+        self, file: CommittedFile, reserved: Collection[Place] = (), own: Collection[Place] = ()
     ) -> Preference:
         """Spare the slot that was emptied last, so that its removal can still be reverted.
 
@@ -298,7 +297,7 @@ class Delivery:
         return prefer
 
 
-def _slots(files: Iterable[Committed]) -> dict[Place, str]:
+def _slots(files: Iterable[CommittedFile]) -> dict[Place, str]:
     return {
         (file.output.path, slot): "".join(line.raw for line in lines)
         for file in files

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from prefpolicy.outputs.committed import Committed, Origin, Origins
+from prefpolicy.outputs.committed import CommittedFile, Origin, Origins
 from prefpolicy.outputs.formats.base import split_setting, split_topics
 from prefpolicy.outputs.formats.escaping import unescape
 from prefpolicy.outputs.formats.slotted import Line
 from prefpolicy.policy.action_words import after_rewording
 from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.rule import Rule, show_value, split_paths
+from prefpolicy.policy.rule import Rule, exact_scalar, show_value, split_paths
 from prefpolicy.policy.rulefile import edit_rule
-from prefpolicy.proposals.plan.stated import exact_scalar
 
 
-def rewordings(file: Committed, policy: Policy, origins: Origins) -> Iterator[tuple[Rule, Line]]:
+def rewordings(
+    file: CommittedFile, policy: Policy, origins: Origins
+) -> Iterator[tuple[Rule, Line]]:
     """Each rule whose one line has new words while its file has not, with that line."""
     wanted = file.wanted(policy.rules)
     strays = [(line, origins[line.key]) for _, line in file.strays(wanted) if line.is_prose]

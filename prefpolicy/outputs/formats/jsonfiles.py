@@ -7,9 +7,18 @@ from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import Any
 
-from prefpolicy.outputs.formats.base import Contents, Entry, Format, FormatError
+from prefpolicy.outputs.formats.base import (
+    RULES,
+    Contents,
+    Entry,
+    Format,
+    FormatError,
+    entries_of,
+    keyed_entry,
+    to_json,
+    values_of,
+)
 from prefpolicy.outputs.formats.jsonedit import lines_of, load_object, remove_member, set_member
-from prefpolicy.outputs.formats.keyed import entries_of, keyed_entry, to_json, values_of
 from prefpolicy.policy.rule import Rule, show_value
 
 _VALUES, _METADATA = "preferences", "metadata"
@@ -108,3 +117,29 @@ def _about(document: dict[str, Any], key: str) -> dict[str, Any]:
 def _metadata(entry: Entry) -> dict[str, str]:
     source = entry.basis if entry.basis in _BASIS_OF_SOURCE else "inferred"
     return {"source": source, "updatedAt": f"{entry.date}T00:00:00.000Z"}
+
+
+class PlainJson(Format):
+    file_names = ("*.json",)
+
+    def entry(self, rule: Rule) -> Entry:
+        return Entry(to_json(dict(sorted(rule.as_dict().items(), key=_id_first))), RULES)
+
+    def read(self, text: str) -> Contents | None:
+        rules = load_object(text).get(RULES) if text.strip() else None
+        if rules is None:
+            return None
+        if not isinstance(rules, list) or not all(isinstance(rule, dict) for rule in rules):
+            raise FormatError(f'"{RULES}" must be a list of objects')
+        ordered = [dict(sorted(rule.items(), key=_id_first)) for rule in rules]
+        return Contents(entries_of(RULES, ordered, 0))
+
+    def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
+        text = text if text.strip() else "{}\n"
+        rules = values_of(entries).get(RULES, [])
+        return text if load_object(text).get(RULES) == rules else set_member(text, [], RULES, rules)
+
+
+def _id_first(field: tuple[str, object]) -> tuple[bool, bool, str]:
+    """One order of fields, so that a formatter that sorts them has changed no entry."""
+    return field[0] != "id", field[0] != "text", field[0]

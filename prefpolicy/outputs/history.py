@@ -14,7 +14,7 @@ from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import literal
 from prefpolicy.git.history import History
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import OWN, UNKNOWN, Committed, Origin, Origins
+from prefpolicy.outputs.committed import OWN, UNKNOWN, CommittedFile, Origin, Origins
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.escaping import unescape
 from prefpolicy.outputs.formats.slotted import Line, Slotted
@@ -26,7 +26,7 @@ from prefpolicy.policy.rule import Rule
 class Version(NamedTuple):
     """An output and the rules beside it, in a commit or in a checkout."""
 
-    file: Committed
+    file: CommittedFile
     policy: Policy
     parents: Sequence[str]
     message: str = ""
@@ -83,7 +83,7 @@ class OutputHistory:
             found[line.key] = Origin(self._taken_in_by(version, line))
         return found
 
-    def _inherited(self, file: Committed, line: Line, parent: str) -> Origin:
+    def _inherited(self, file: CommittedFile, line: Line, parent: str) -> Origin:
         """Of a line that `parent` has too. A rule file may have taken its words since it came."""
         graph = self._graph(parent)
         self._load(graph)
@@ -192,7 +192,7 @@ class OutputHistory:
         blobs = self._git.blobs(names)
         self._contents |= {commit: blobs.get(name, b"") for name, commit in names.items()}
 
-    def _file(self, commit: str) -> Committed | None:
+    def _file(self, commit: str) -> CommittedFile | None:
         self._load([commit])
         return _parsed(self._output, self._contents[commit])
 
@@ -202,8 +202,8 @@ def _mentions(version: Version, words: str) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _parsed(output: CommittedOutput, content: bytes) -> Committed | None:
+def _parsed(output: CommittedOutput, content: bytes) -> CommittedFile | None:
     """Shared, so not to be changed."""
     with suppress(PolicyError, FormatError):
-        return Committed(output, {output.path: content}, mend_markers=True)
+        return CommittedFile(output, {output.path: content}, mend_markers=True)
     return None
