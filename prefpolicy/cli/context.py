@@ -24,7 +24,9 @@ class App:
     def workspace(self) -> "Workspace":
         from prefpolicy.git.workspace import Workspace
 
-        return Workspace.find(self.directory, notify)
+        workspace = Workspace.find(self.directory, notify)
+        click.get_current_context().call_on_close(workspace.git.reset)
+        return workspace
 
     def workspace_if_any(self) -> "Workspace | None":
         """For commands that also work outside a policy repository."""

@@ -10,13 +10,12 @@ from operator import attrgetter
 from typing import Literal
 
 from prefpolicy.clock import timestamp
-from prefpolicy.git.commands import Git, literal, parse_raw_diff
+from prefpolicy.git.commands import Git
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.change import reason_in
 from prefpolicy.policy.policy import SUFFIX, Policy
 from prefpolicy.policy.rule import Rule
 
-_HEADER = ("%H", "%P", "%ct", "%an", "%B")
 _EFFECT = attrgetter("sentence", "scope", "action", "match", "enforced")
 
 
@@ -58,31 +57,23 @@ class History:
         self._folder = rules_folder
 
     def _log(self, *options: str) -> Iterator[Revision]:
-        plain = ("--no-show-signature", "--no-notes", "--no-follow", "--encoding=UTF-8", "--root")
-        raw = ("--raw", "-z", "--no-abbrev", "--no-renames", "--diff-merges=first-parent")
-        # A message can hold anything but NUL, so fields are counted rather than searched for.
-        header = "--format=" + "%x00".join(_HEADER)
         folder = self._folder
-        args = (*options, *plain, *raw, "--reverse", "--date-order", header, self._commit)
-        fields, at = self._git.fields("log", *args, "--", literal(folder)), 0
-        while at < len(fields):
-            commit, parents, seconds, author, message = fields[at : at + len(_HEADER)]
-            start = at = at + len(_HEADER)
-            while at < len(fields) and fields[at].lstrip().startswith(":"):
-                at += 2
-            when = timestamp(datetime.datetime.fromtimestamp(int(seconds), datetime.UTC))
-            for path, old, new in parse_raw_diff(fields[start:at]):
+        for entry in self._git.log(
+            *options, "--reverse", "--date-order", self._commit, path=folder
+        ):
+            when = timestamp(datetime.datetime.fromtimestamp(entry.time, datetime.UTC))
+            for path, old, new in entry.touches:
                 name = path.removeprefix(f"{folder}/")
                 if name.endswith(SUFFIX) and "/" not in name:
                     yield Revision(
                         id=name.removesuffix(SUFFIX),
                         change="changed" if old and new else "added" if new else "removed",
                         blob=new or old,
-                        commit=commit,
-                        is_merge=" " in parents,
+                        commit=entry.commit,
+                        is_merge=len(entry.parents) > 1,
                         when=when,
-                        author=author,
-                        message=message.strip(),
+                        author=entry.author,
+                        message=entry.message.strip(),
                     )
 
     @cached_property

@@ -1,9 +1,9 @@
 """A policy repository on this machine: where its parts are and what its base branch holds."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,8 +41,8 @@ class Workspace:
         self.private = repository.common / "prefpolicy"
         self.store_path = self.private / STORE_FILE
         # A commit never changes, so each is read once. Ask by its id, never by a branch's name.
-        self.history = cache(lambda commit: History(self.git, commit, self.rules_folder))
-        self._files = cache(lambda commit: self.git.files(commit, folder))
+        self.history = cache(partial(History, self.git, rules_folder=self.rules_folder))
+        self._files = cache(partial(self.git.files, folder=folder))
 
     @classmethod
     def find(cls, start: Path, notify: Callable[[str], None] = lambda _: None) -> "Workspace":
@@ -73,7 +73,7 @@ class Workspace:
     def base(self) -> str:
         """The base's commit: the local branch, unless the remote's is simply ahead of it."""
         names = f"refs/heads/{self.base_branch}", self.tracking(self.base_branch)
-        local, fetched = map(self.git.tips(*names).get, names)
+        local, fetched = map(self.git.tip, names)
         commit = (
             fetched if fetched and (not local or self.git.is_ancestor(local, fetched)) else local
         )
@@ -148,6 +148,7 @@ class Workspace:
             yield
         finally:
             model_lock.release()
+            self.git.reset()
             self._acquire(self._lock)
 
     @cached_property
@@ -162,6 +163,9 @@ class Workspace:
     def _acquire(self, lock: "BaseFileLock") -> None:
         from filelock import Timeout
 
+        with suppress(Timeout):
+            lock.acquire(blocking=False)
+            return
         try:
             try:
                 lock.acquire(timeout=2)
@@ -170,3 +174,4 @@ class Workspace:
                 lock.acquire(timeout=LOCK_WAIT)
         except Timeout:
             raise PolicyError("Another prefpolicy run is still working. Try again later.") from None
+        self.git.reset()  # The other run may have fetched, or changed the config.

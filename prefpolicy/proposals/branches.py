@@ -2,10 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from prefpolicy.git.commands import Touch, literal, parse_raw_diff
+from prefpolicy.git.commands import LogEntry, Touch
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.path_files import outputs_in
@@ -32,9 +33,10 @@ class Branch:
 def read_branches(workspace: Workspace, base: str, *, remote_first: bool) -> dict[str, Branch]:
     local, fetched = f"refs/heads/{PREFIX}", workspace.tracking(PREFIX)
     refs, branches = workspace.git.tips(local, fetched), {}
+    reader = _BranchReader(workspace, base, sorted(set(refs.values())))
     for name in sorted({ref.removeprefix(local).removeprefix(fetched) for ref in refs}):
         tips = refs.get(local + name), refs.get(fetched + name)
-        read = {tip: read_proposal(workspace, name, tip, base) for tip in set(tips) if tip}
+        read = {tip: reader.read(name, tip) for tip in set(tips) if tip}
         here, there = (read.get(tip or "") for tip in tips)
         waiting = [each for each in (here, there) if each and not each.landed]
         if len(waiting) == 2 and _prefers_fetched(workspace, *waiting, remote_first=remote_first):
@@ -53,45 +55,88 @@ def _prefers_fetched(
 
 
 def read_proposal(workspace: Workspace, proposal_id: str, tip: str, base: str) -> Proposal:
-    git = workspace.git
-    plain = ("--no-show-signature", "--encoding=UTF-8")
-    parent, _, message = git.text("log", "-1", *plain, "--format=%P%n%B", tip, "--").partition("\n")
-    trailer = _DIGEST_TRAILER.search(message)
-    message = _DIGEST_TRAILER.sub("", message).rstrip("\n") + "\n"
-    fork, ours = parent, False
-    if trailer and parent and " " not in parent:
-        touches = git.touched(parent, tip)
-        blobs = _blobs(workspace, touches)
-        ours = trailer[1] == _digest(
-            parent, {each.path: blobs.get(each.new) for each in touches}, message
+    return _BranchReader(workspace, base, [tip]).read(proposal_id, tip)
+
+
+class _BranchReader:
+    """Reads the proposals at `tips`. The number of git processes does not grow with theirs."""
+
+    def __init__(self, workspace: Workspace, base: str, tips: Sequence[str]) -> None:
+        self._workspace, self._git, self._base, self._tips = workspace, workspace.git, base, tips
+
+    @cached_property
+    def _commits(self) -> dict[str, LogEntry]:
+        return {each.commit: each for each in self._git.log("--no-walk", *self._tips)}
+
+    @cached_property
+    def _unmerged(self) -> set[str]:
+        return self._git.commits_outside(self._base, self._tips)
+
+    def read(self, proposal_id: str, tip: str) -> Proposal:
+        workspace, commit = self._workspace, self._commits[tip]
+        trailer = _DIGEST_TRAILER.search(commit.message)
+        message = _DIGEST_TRAILER.sub("", commit.message).rstrip("\n") + "\n"
+        ours = False
+        if trailer and len(commit.parents) == 1:
+            fork, touches = commit.parents[0], commit.touches
+            blobs = _blobs(workspace, touches)
+            files = {each.path: blobs.get(each.new) for each in touches}
+            ours = trailer[1] == _digest(fork, files, message)
+        if not ours:
+            fork = self._git.merge_base(tip, self._base) or tip
+            touches = self._git.touched(fork, tip)
+            blobs = _blobs(workspace, [each for each in touches if _rule_id(workspace, each.path)])
+        rules = {name: each for each in touches if (name := _rule_id(workspace, each.path))}
+        texts = {blob: yamlio.decode(content) for blob, content in blobs.items()}
+        adds = not all(each.old for each in rules.values())
+        proposal = Proposal(
+            id=proposal_id,
+            tip=tip,
+            fork=fork,
+            change=Change(
+                message,
+                {name: texts.get(each.new) for name, each in rules.items()},
+                mends=bool(re.fullmatch(rf"{REPAIR}-\w{{6}}", proposal_id)) and not adds,
+            ),
+            before={name: texts[each.old] for name, each in rules.items() if each.old in texts},
+            ours=ours,
+            only_rules=len(rules) == len(touches),
+            disposable=ours,
         )
-    if not ours:
-        fork = git.merge_base(tip, base) or tip
-        touches = git.touched(fork, tip)
-        blobs = _blobs(workspace, [each for each in touches if _rule_id(workspace, each.path)])
-    rules = {name: each for each in touches if (name := _rule_id(workspace, each.path))}
-    texts = {blob: yamlio.decode(content) for blob, content in blobs.items()}
-    adds = not all(each.old for each in rules.values())
-    proposal = Proposal(
-        id=proposal_id,
-        tip=tip,
-        fork=fork,
-        change=Change(
-            message,
-            {name: texts.get(each.new) for name, each in rules.items()},
-            mends=bool(re.fullmatch(rf"{REPAIR}-\w{{6}}", proposal_id)) and not adds,
-        ),
-        before={name: texts[each.old] for name, each in rules.items() if each.old in texts},
-        ours=ours,
-        only_rules=len(rules) == len(touches),
-        disposable=ours,
-    )
-    if not proposal.only_rules:
-        others = {each.path for each in touches if each not in rules.values()}
-        proposal = _with_lines(workspace, proposal, others)
-    if fork == base != tip:
-        return proposal
-    return _against_base(workspace, proposal, base, touches, rules.get(proposal.main_file or ""))
+        if not proposal.only_rules:
+            others = {each.path for each in touches if each not in rules.values()}
+            proposal = _with_lines(workspace, proposal, others)
+        if fork == self._base != tip:
+            return proposal
+        return self._against_base(proposal, touches, rules.get(proposal.main_file or ""))
+
+    def _against_base(
+        self, proposal: Proposal, touches: list[Touch], main: Touch | None
+    ) -> Proposal:
+        """Whether the base, which has moved, has taken the proposal or could conflict with it."""
+        workspace = self._workspace
+        if proposal.tip not in self._unmerged:
+            return replace(proposal, landed=True, disposable=True)
+        span = f"{proposal.fork}..{self._base}"
+        log = self._git.log("--full-history", span, path=workspace.rules_folder)
+        paths = {_identity(each) for each in touches}
+        since = [each for entry in log for each in entry.touches if _identity(each) in paths]
+        # Its lines came with its rule files, unless it holds more than those.
+        work = [one for one in touches if not proposal.only_rules or _rule_id(workspace, one.path)]
+        taken = {(each.path, each.new) for each in since}
+        # An added file counts whatever its words are, because a reviewer may have changed them.
+        landed = main is not None and any(
+            _identity(each) == _identity(main)
+            and (each.new == main.new or not (each.old or main.old))
+            for each in since
+        )
+        is_all_taken = landed and all((one.path, one.new) in taken for one in work)
+        return replace(
+            proposal,
+            landed=landed,
+            behind=bool(since) or proposal.fork in self._unmerged,
+            disposable=proposal.ours or is_all_taken,
+        )
 
 
 def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Proposal:
@@ -118,35 +163,6 @@ def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Pr
         return proposal
     change = replace(proposal.change, sources={**sources, **mended.sources})
     return replace(proposal, change=change, only_rules=True)
-
-
-def _against_base(
-    workspace: Workspace, proposal: Proposal, base: str, touches: list[Touch], main: Touch | None
-) -> Proposal:
-    git = workspace.git
-    shared = git.merge_base(proposal.tip, base)
-    if shared == proposal.tip:
-        return replace(proposal, landed=True, disposable=True)
-    raw = ("--raw", "-z", "--no-abbrev", "--no-renames", "--diff-merges=first-parent")
-    plain = ("--format=", "--no-show-signature", "--no-follow", "--full-history")
-    span = f"{proposal.fork}..{base}"
-    listing = git.fields("log", *plain, *raw, span, "--", literal(workspace.rules_folder))
-    paths = {_identity(each) for each in touches}
-    since = [each for each in parse_raw_diff(listing) if _identity(each) in paths]
-    # Its lines came with its rule files, unless it holds more than those.
-    work = [each for each in touches if not proposal.only_rules or _rule_id(workspace, each.path)]
-    taken = {(each.path, each.new) for each in since}
-    # An added file counts whatever its words are, because a reviewer may have changed them.
-    landed = main is not None and any(
-        _identity(each) == _identity(main) and (each.new == main.new or not (each.old or main.old))
-        for each in since
-    )
-    return replace(
-        proposal,
-        landed=landed,
-        behind=bool(since) or shared != proposal.fork,
-        disposable=proposal.ours or (landed and all((one.path, one.new) in taken for one in work)),
-    )
 
 
 def _identity(touch: Touch) -> str:

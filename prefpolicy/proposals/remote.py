@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.git.commands import GitError
+from prefpolicy.git.commands import GitError, Move
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.proposals.journal.journal import JOURNAL, Journal
 
@@ -16,13 +16,6 @@ _JOURNAL_TRIES = 6
 _ONLY_AS_ASKED = ("--refmap=", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 _FETCH = ("fetch", "--quiet", *_ONLY_AS_ASKED)
 _PUSH = ("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
-
-
-class Update(NamedTuple):
-    """Set a branch on the remote to `new`, or delete it, provided that it is still at `old`."""
-
-    new: str | None
-    old: str | None
 
 
 class Refusal(NamedTuple):
@@ -38,7 +31,7 @@ class Remote:
         self.name = workspace.config.remote
 
     def exists(self) -> bool:
-        return self.name in self._git.text("remote").split("\n")
+        return self.name in self._git.remotes()
 
     def url(self) -> str:
         if url := self._git.setting(f"remote.{self.name}.url"):
@@ -120,7 +113,7 @@ class Remote:
             return True
         return not self._git.call(*_FETCH, self.name, commit, ok=(0, 1, 128))[0]
 
-    def push(self, updates: Mapping[str, Update]) -> dict[str, Refusal]:
+    def push(self, updates: Mapping[str, Move]) -> dict[str, Refusal]:
         """Returns the branches that were refused, after fetching again. The others are done."""
         if not updates:
             return {}
@@ -141,7 +134,7 @@ class Remote:
         self._announce(updates)
         return {}
 
-    def _announce(self, done: Mapping[str, Update]) -> None:
+    def _announce(self, done: Mapping[str, Move]) -> None:
         for branch, update in done.items():
             said = f"Pushed {branch} to" if update.new else f"Deleted {branch} on"
             self._workspace.notify(f"{said} `{self.name}`.")
@@ -150,7 +143,7 @@ class Remote:
         """When another machine got there first, its entries are merged with ours."""
         for tries in itertools.count(1):
             tip, seen = journal.catch_up(), journal.fetched
-            refusal = None if tip == seen else self.push({JOURNAL: Update(tip, seen)}).get(JOURNAL)
+            refusal = None if tip == seen else self.push({JOURNAL: Move(tip, seen)}).get(JOURNAL)
             if not refusal:
                 journal.fetched = tip
                 return
@@ -158,7 +151,7 @@ class Remote:
             if not refusal.raced or tries == _JOURNAL_TRIES:
                 raise PolicyError(f"{JOURNAL} is kept here for the next run. {refusal.message}")
 
-    def _refusal(self, branch: str, update: Update, why: str, detail: str) -> Refusal:
+    def _refusal(self, branch: str, update: Move, why: str, detail: str) -> Refusal:
         """Servers word a lost race in many ways, so look at whether the branch has moved."""
         if self._git.resolve(self._workspace.tracking(branch)) != update.old:
             return Refusal(True, f"Others keep changing it on `{self.name}`.")
@@ -174,9 +167,7 @@ class Remote:
         return self._git.call(*question, ok=(0, 1, 2, 128))[0] == 2
 
     def _is_single_branch(self) -> bool:
-        specs = self._git.text(
-            "config", "--get-all", f"remote.{self.name}.fetch", ok=(0, 1)
-        ).split()
+        specs = self._git.settings().get(f"remote.{self.name}.fetch", [])
         sources = [spec.lstrip("+").partition(":")[0] for spec in specs]
         return bool(specs) and not any(fnmatchcase(f"refs/heads/{JOURNAL}", s) for s in sources)
 

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -123,10 +123,10 @@ def _dropped(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRu
             yield PastRule(rule, "dropped", last.when, last.why)
 
 
-def arrivals(workspace: Workspace, base: str, rule_ids: Iterable[str]) -> dict[str, str]:
+def arrivals(workspace: Workspace, base: str, rule_ids: Collection[str]) -> dict[str, str]:
     """By id, as `Event.ts`. A fast-forward makes no commit, so only the reflog has its time."""
     history = workspace.history(base)
-    promotions = list(_promotions(workspace))
+    promotions = list(_promotions(workspace)) if rule_ids else []
     times = {}
     for rule_id in rule_ids:
         if added := history.arrival(rule_id):

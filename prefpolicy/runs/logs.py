@@ -26,11 +26,8 @@ _FROM, _EVERYWHERE = "prefpolicy.from", "prefpolicy.everywhere"
 def remember(workspace: Workspace, agents: Sequence[str], *, everywhere: bool = False) -> None:
     """Save `--from` for this clone. With no agents, or with `none`, the choice is forgotten."""
     names = "" if "none" in agents else " ".join(dict.fromkeys(agents))
-    for setting, value in ((_FROM, names), (_EVERYWHERE, names and everywhere and "true")):
-        if value:
-            workspace.git.call("config", "--local", "--", setting, value)
-        else:
-            workspace.git.call("config", "--local", "--unset-all", setting, ok=(0, 5))
+    workspace.git.save_setting(_FROM, names)
+    workspace.git.save_setting(_EVERYWHERE, "true" if names and everywhere else "")
 
 
 def remembered(workspace: Workspace) -> tuple[tuple[str, ...], bool]:

@@ -29,9 +29,5 @@ def save(workspace: Workspace, choice: Choice) -> None:
     if choice.spec == NONE and (workspace.store_path.exists() or spool.files(workspace.store_path)):
         with Store.open(workspace.store_path) as store:
             StudyLog(store).drop_prompts()
-    wanted = {MODEL_SETTING: choice.spec, _NAME: "" if choice.spec == NONE else choice.name}
-    for setting in (MODEL_SETTING, _NAME):
-        if value := wanted.get(setting):
-            workspace.git.call("config", "--local", "--", setting, value)
-        else:
-            workspace.git.call("config", "--local", "--unset-all", setting, ok=(0, 5))
+    workspace.git.save_setting(MODEL_SETTING, choice.spec)
+    workspace.git.save_setting(_NAME, "" if choice.spec == NONE else choice.name)

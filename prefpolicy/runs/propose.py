@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from prefpolicy.clock import now
 from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.commands import Move
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.pulls import Pulls, find_github, open_pulls
 from prefpolicy.policy.config import parse_config
@@ -177,8 +178,8 @@ def _run(
         if request.push:
             urls = Publisher(workspace, state, pulls).publish(outcome.plan, ready)
     finally:
-        published = {*state.published, *workspace.git.refs(workspace.tracking(PREFIX))}
-        outcome = replace(outcome, published=published)
+        pushed = workspace.git.refs(workspace.tracking(PREFIX)) if request.push else {}
+        outcome = replace(outcome, published={*state.published, *pushed})
         lines += log_lines(outcome, found.store.new_since_last_run())
     return replace(outcome, done=True, urls=urls)
 
@@ -214,18 +215,20 @@ def _commit(workspace: Workspace, state: State, plan: Plan) -> dict[str, str]:
 
 
 def _move_local_branches(workspace: Workspace, state: State, tips: Mapping[str, str]) -> None:
-    in_use = workspace.branches_in_use()
+    moves = {}
     for name in {*tips, *state.branches}:
         branch, tip = state.branches.get(name), tips.get(name)
         here, there = (branch.local, branch.fetched) if branch else (None, None)
-        if PREFIX + name in in_use or tip == (here and here.tip):
+        if tip == (here and here.tip):
             continue
         if here and here.disposable:
             # Keep no local copy of someone else's edit: it would look like this person's work.
             is_theirs = there and not there.ours and tip == there.tip
-            workspace.git.move(here.branch, None if is_theirs else tip, here.tip)
+            moves[here.branch] = Move(None if is_theirs else tip, here.tip)
         elif not here and tip != (there and there.tip):
-            workspace.git.move(PREFIX + name, tip, None)
+            moves[PREFIX + name] = Move(tip, None)
+    in_use = workspace.branches_in_use() if moves else ()
+    workspace.git.move_all({name: move for name, move in moves.items() if name not in in_use})
 
 
 def _log(workspace: Workspace, lines: Sequence[LogLine], counted: Gathered | None) -> Journal:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from functools import cached_property
 
 from prefpolicy.errors import PolicyError
+from prefpolicy.git.commands import Move
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.content import Content, closing_comment, pull_content
 from prefpolicy.github.pulls import Pulls, find_github, open_pulls
@@ -14,7 +15,7 @@ from prefpolicy.proposals.plan.outcome import Outcome
 from prefpolicy.proposals.plan.outgoing import Quoting
 from prefpolicy.proposals.plan.proposal import PREFIX, as_planned
 from prefpolicy.proposals.plan.run import Plan, Withdrawal
-from prefpolicy.proposals.remote import Remote, Update
+from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import State, read_state
 from prefpolicy.runs.notes import read_note
 from prefpolicy.text.safe import plural
@@ -105,7 +106,7 @@ class Publisher:
                 comment = closing_comment(journal.shared_dismissal(name), withdrawn.get(name))
                 self._pulls.close(name, comment)
             if there and (there.disposable or (asked and there.only_rules)):
-                deletions[there.branch] = Update(None, there.tip)
+                deletions[there.branch] = Move(None, there.tip)
                 if not self._pulls and not there.landed and not journal.is_settled(there.tip):
                     journal.settle(there.tip, name)  # A forge closes its pull request for us.
         if deletions:
@@ -126,7 +127,7 @@ class Publisher:
                 base = self._workspace.base_branch
                 self._workspace.notify(f"{PREFIX}{name} waits until you have pushed `{base}`.")
             else:
-                updates[PREFIX + name] = Update(tip, there.tip if there else None)
+                updates[PREFIX + name] = Move(tip, there.tip if there else None)
                 current.append(name)
         raced = self._send(updates)
         return [name for name in current if PREFIX + name not in raced]
@@ -140,7 +141,7 @@ class Publisher:
         fork = None if local == self._state.base else git.merge_base(tip, local)
         return fork is not None and not git.is_ancestor(fork, self._state.base)
 
-    def _send(self, updates: Mapping[str, Update]) -> Collection[str]:
+    def _send(self, updates: Mapping[str, Move]) -> Collection[str]:
         """Returns the branches that were left as they are."""
         refused = self._remote.push(updates)
         for branch, refusal in refused.items():

@@ -64,9 +64,7 @@ class Journal:
 
     def reload(self) -> None:
         refs = f"refs/heads/{JOURNAL}", self._workspace.tracking(JOURNAL)
-        listing = self._git.text("for-each-ref", "--format=%(refname) %(objectname)", *refs)
-        tips = dict(line.rsplit(" ", 1) for line in listing.splitlines())
-        self.local, self.fetched = map(tips.get, refs)
+        self.local, self.fetched = map(self._git.tip, refs)
         self._parents = [tip for tip in dict.fromkeys((self.local, self.fetched)) if tip]
         common = self._git.merge_base(*self._parents) if len(self._parents) == 2 else None
         if common in self._parents:
@@ -201,7 +199,7 @@ class Journal:
 
     def screen(self) -> None:
         """Make what an earlier release wrote safe to push."""
-        if self._git.text("remote") and self._is_unscreened():
+        if self._git.remotes() and self._is_unscreened():
             self._write("Withhold private words", {})
 
     def catch_up(self) -> str | None:
@@ -221,6 +219,8 @@ class Journal:
 
     def _is_unscreened(self) -> bool:
         """Whether commits that the remote lacks may hold private words."""
+        if self.local in (None, self.fetched):
+            return False
         span = (self.local or "", "--not", *filter(None, [self.fetched]))
         unmarked = ("-1", "--invert-grep", f"--grep=^{_SCREENED}")
         return bool(self.local and self._git.text("rev-list", *unmarked, *span, "--"))
@@ -238,7 +238,7 @@ class Journal:
         files |= {path: text.encode() for path, text in texts.items() if text is not None}
         files = without_purged(files)
         # With no remote, an earlier release's commits can stay until there is one.
-        if self._is_unscreened() and (self.local not in self._parents or self._git.text("remote")):
+        if (self.local not in self._parents or self._git.remotes()) and self._is_unscreened():
             self._leave_unscreened_history()
             files = screened(files, _read(self._git, self.fetched), self._withheld)
         paths = sorted({*files, *self._first})
