@@ -4,7 +4,6 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from prefpolicy.errors import InputError, PolicyError
@@ -14,47 +13,29 @@ from prefpolicy.git.local import BASE_SETTING
 from prefpolicy.git.location import Repository
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.workflows import installed_source, with_source, workflow_files
-from prefpolicy.outputs.files import real
-from prefpolicy.outputs.loading import where_read
 from prefpolicy.policy.config import CONFIG_FILE, new_config
 from prefpolicy.proposals.commits import advance
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.sync.local import PREFERENCES_FILE
 
 _IGNORE = f"# Rendered from the rules by `prefpolicy sync`.\n/{PREFERENCES_FILE}\n"
-_READ = (
-    *("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"),
-    *("GEMINI.md", ".github/copilot-instructions.md"),
-)
 _MESSAGE = "Set up prefpolicy\n"
 
 
-@dataclass(frozen=True)
-class SetUp:
-    workspace: Workspace
-    #: The paths that this run committed, and the branch that got them.
-    committed: list[str]
-    branch: str | None
-    #: Whether the base branch has the policy yet.
-    live: bool
+def commit_policy(
+    folder: Path, notify: Callable[[str], None], *, workflows: bool | None, source: str | None
+) -> tuple[Workspace, list[str]]:
+    """Commit the files that the policy lacks, and return their paths.
 
-
-def set_up(
-    folder: Path,
-    notify: Callable[[str], None],
-    *,
-    workflows: bool | None = None,
-    source: str | None = None,
-) -> SetUp:
-    """Commit what a policy lacks. Unless asked for, workflows come only with a new policy."""
+    Unless they are asked for, workflows come only with a new policy.
+    """
     if source:
         workflow_files(base="main", source=source)  # Refuses a bad one before anything is made.
     repository = repository_for(folder)
     git = repository.git
     found = location.find_policy(repository)
     workspace = Workspace(repository, *(found or _new_policy(repository)), notify)
-    on_base = workspace.base_has_policy()
-    is_new = not on_base and not git.blobs([f"HEAD:{workspace.config_path}"])
+    is_new = not workspace.base_has_policy() and not git.blobs([f"HEAD:{workspace.config_path}"])
     files = _policy_files(workspace, found[1] if found else None) if is_new else {}
     if workflows or (workflows is None and (is_new or source)):
         files |= _workflows(workspace, source)
@@ -71,16 +52,7 @@ def set_up(
     location.exclude(repository, [f"{workspace.folder}/{PREFERENCES_FILE}"])
     with workspace.lock():
         Journal(workspace).screen()
-    return SetUp(
-        workspace, list(files), git.current_branch(), on_base or workspace.base_has_policy()
-    )
-
-
-def instruction_files(workspace: Workspace) -> list[Path]:
-    """The committed files that agents read in every conversation, the most widely read first."""
-    top, known = workspace.repository.top, workspace.git.blobs(f"HEAD:{name}" for name in _READ)
-    paths = (real(where_read(top / name)) for name in _READ if f"HEAD:{name}" in known)
-    return [path for path in dict.fromkeys(paths) if path.is_relative_to(real(top))]
+    return workspace, list(files)
 
 
 def repository_for(folder: Path) -> Repository:

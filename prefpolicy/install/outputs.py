@@ -33,6 +33,21 @@ from prefpolicy.sync.committed import (
 )
 from prefpolicy.text.safe import listed
 
+_INSTRUCTION_FILES = (
+    *("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"),
+    *("GEMINI.md", ".github/copilot-instructions.md"),
+)
+
+
+def instruction_files(workspace: Workspace) -> list[Path]:
+    """The committed files that agents read in every conversation, the most widely read first."""
+    top, known = (
+        workspace.repository.top,
+        workspace.git.blobs(f"HEAD:{name}" for name in _INSTRUCTION_FILES),
+    )
+    paths = (real(where_read(top / name)) for name in _INSTRUCTION_FILES if f"HEAD:{name}" in known)
+    return [path for path in dict.fromkeys(paths) if path.is_relative_to(real(top))]
+
 
 def deliver_to(workspace: Workspace, agents: Sequence[str], named: Sequence[Path]) -> list[str]:
     """Commit the `named` outputs, and whatever else these agents need. Returns what to tell."""

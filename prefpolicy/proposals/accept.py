@@ -30,8 +30,9 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
             return None
         others = [each for each in state.proposals.values() if each is not proposal]
         change = acceptance(proposal, state.policy, others, **edits)
-        if proposal.ours and change == proposal.change and _is_current(workspace, state, proposal):
+        if change == proposal.change and _can_fast_forward(workspace, state, proposal):
             # Reuse the commit, so that a forge sees its pull request merged once this is pushed.
+            Delivery.at(workspace, state.base).require_listed(state.policy, [change])
             require_valid(state.policy, change)
             advance_base(workspace, commit := proposal.tip)
         else:
@@ -44,14 +45,11 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
         return Committed(commit, change, state.policy)
 
 
-def _is_current(workspace: Workspace, state: State, proposal: Proposal) -> bool:
-    """Whether its commit follows the base, and carries its lines: an older release's has none."""
-    is_stale = proposal.fork != state.base or workspace.git.lacks_signature(proposal.tip)
-    if is_stale or proposal.change.warning:
+def _can_fast_forward(workspace: Workspace, state: State, proposal: Proposal) -> bool:
+    """Whether its commit is the one that we would make now."""
+    if not proposal.ours or proposal.fork != state.base or proposal.change.warning:
         return False
-    delivery = Delivery.at(workspace, state.base)
-    delivery.require_listed(state.policy, [proposal.change])
-    return proposal.edits == delivery.edits(delivery.files_of(proposal.change, own=proposal.edits))
+    return not workspace.git.lacks_signature(proposal.tip)
 
 
 def _is_merged(state: State, name: str) -> bool:

@@ -1,14 +1,19 @@
 """The hooks, run by real commits, merges and rebases."""
 
+import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
+from prefpolicy.install.hooks import HOOKS
 from tests.support.checks import commit_all, rule, write_rules
 from tests.support.repo import Repo
 from tests.support.setup import RECORDER, calls, script
+
+RELEASED_HOOK = Path(__file__).parents[1] / "compat/format-3/hook"
 
 
 def refuses_a_bad_rule(repo):
@@ -216,16 +221,20 @@ def test_with_the_package_removed_only_a_change_to_the_rules_is_refused(repo, mo
     assert "prefpolicy was not found" in commit_all(repo, ok=False)
 
 
-def test_the_hooks_of_the_first_release_work_and_are_renewed(repo):
-    hooks = shutil.copytree(Path(__file__).with_name("released-hooks"), repo.path / ".git/hooks")
-    script(repo, ".git/hooks.before-prefpolicy/pre-commit")
-    repo.commit_rule("a", "Be brief.")
+def test_an_earlier_releases_hooks_work_and_the_step_to_renew_them_is_given(repo, monkeypatch):
+    script(repo, ".git/hooks/pre-commit")
+    repo.run("init")
+    for name in HOOKS:
+        shutil.copyfile(RELEASED_HOOK, repo.path / ".git/hooks" / name)
     assert refuses_a_bad_rule(repo)
-    assert "out of date" in repo.run("doctor", code=1).stdout
+    monkeypatch.chdir(repo.path)
+    [problem] = json.loads(repo.run("doctor", "--json", code=1).stdout)["problems"]
+    assert problem["fix"] in repo.run("init").stderr
+    subprocess.run(problem["fix"].split("`")[1], shell=True, check=True)
     assert "Installed 5 git hooks" in repo.run("init").stdout
-    assert len({path.read_bytes() for path in hooks.iterdir()}) == 1
+    repo.run("doctor")
     assert refuses_a_bad_rule(repo)
-    assert calls(repo).split() == ["pre-commit"] * 3
+    assert calls(repo).split() == ["pre-commit"] * 2
 
 
 @pytest.mark.parametrize("husky_came_first", [True, False])

@@ -174,7 +174,7 @@ def test_typed_in_a_subfolder_it_sets_up_the_top(shop):
 
 
 def test_giving_up_at_a_question_leaves_no_repository(shop, tmp_path, monkeypatch):
-    monkeypatch.setattr("prefpolicy.commands.init.is_interactive", lambda: True)
+    monkeypatch.setattr("prefpolicy.cli.terminal.is_interactive", lambda: True)
     (tmp_path / "plain").mkdir()
     assert MODEL in Repo(tmp_path / "plain").run("init", stdin="", code=1).stdout
     assert list((tmp_path / "plain").iterdir()) == []

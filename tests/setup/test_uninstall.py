@@ -35,7 +35,7 @@ def test_what_a_person_or_another_tool_wrote_since_stays(repo):
     edited.write_text(edited.read_text() + "# Mine.\n")
     repo.write("policy/config.yaml", "format: 1\nbase: [\n")
     said = repo.run("uninstall").stdout
-    assert "post-merge, which is yours" in said and "Earlier hooks of yours" in said
+    assert "were edited: post-merge." in said and "Earlier hooks of yours" in said
     assert set(files_in(newer.parent)) == {newer, edited}
     assert "First" in (repo.path / ".git/hooks.before-prefpolicy/pre-commit").read_text()
 
