@@ -11,7 +11,7 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.calls.groups import within
 from prefpolicy.learn.calls.stated import bound_in, with_stated_bound
 from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, can_be_enforced, fit, refusals
-from prefpolicy.policy.change import rewrite
+from prefpolicy.policy.change import Change, rewrite
 from prefpolicy.policy.guardrail_text import says_its_match, with_text_from_match
 from prefpolicy.policy.match import BOUNDS, Match
 from prefpolicy.policy.precedence import select
@@ -20,8 +20,8 @@ from prefpolicy.policy.rulefile import edit_rule
 from prefpolicy.proposals.deciding import open_for_review
 from prefpolicy.proposals.plan.proposal import (
     PREFIX,
-    PlannedProposal,
     find_id,
+    planned,
     proposal_id,
     with_evidence,
 )
@@ -85,20 +85,19 @@ def graduate(workspace: Workspace, given: str, *, ask: bool = False) -> Graduati
         if name := find_id(given, state.policy.by_id):
             old = state.policy.by_id[name]
             rule = _enforced(workspace, old, ask)
-            planned = _change(old, rule, state.policy.sources[name])
+            change = _change(old, rule, state.policy.sources[name])
+            proposal = planned(proposal_id("enforce", rule), change, state.policy)
         else:
             old, replaces = _not_yet_active(workspace, state, given)
-            rule = _enforced(workspace, old, ask)
-            others = (each for each in state.proposals.values() if each.id != rule.id)
-            reserved = [name for each in others for name in each.before]
-            planned = making_room(rule, state.policy, replaces, reserved)
-        open_for_review(workspace, state, [planned])
+            rule, waiting = _enforced(workspace, old, ask), state.proposals.values()
+            proposal = making_room(rule, state.policy, replaces, waiting, for_review=True)
+        open_for_review(workspace, state, [proposal])
         for other in overruling(rule, select(state.policy.rules, rule.scope).entries):
             workspace.notify(f"The guardrail will leave out what {other.id} is about.")
-        return Graduation(planned.id, old, rule)
+        return Graduation(proposal.id, old, rule)
 
 
-def _change(old: Rule, rule: Rule, source: str) -> PlannedProposal:
+def _change(old: Rule, rule: Rule, source: str) -> Change:
     fields: dict[str, Any] = {"enforced": rule.enforced}
     why = f'{_WHY} It enforces "{rule.text}"'
     if rule.text != old.text:
@@ -106,8 +105,7 @@ def _change(old: Rule, rule: Rule, source: str) -> PlannedProposal:
         why += f' That is made from its `match`, and replaces "{old.text}"'
     if rule.match != old.match:
         fields["match"] = rule.match.as_dict()
-    change = rewrite("Enforce", rule, edit_rule(source, **fields), why)
-    return PlannedProposal(proposal_id("enforce", rule), change, rule)
+    return rewrite("Enforce", rule, edit_rule(source, **fields), why)
 
 
 def _enforced(workspace: Workspace, old: Rule, ask: bool) -> Rule:

@@ -30,7 +30,7 @@ from prefpolicy.measure.report.views.markdown import as_markdown
 from prefpolicy.measure.report.views.page import as_page
 from prefpolicy.outputs.files import write_atomically
 from prefpolicy.proposals.instructions import last_changed, written_instructions
-from prefpolicy.proposals.plan.proposal import PlannedProposal, as_planned
+from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
@@ -147,11 +147,11 @@ def _chat(store: Store, has_model: bool) -> Chat:
 
 def _agenda(workspace: Workspace, state: State, found: Gathered) -> Agenda:
     @cache
-    def planned() -> list[PlannedProposal]:
+    def planned() -> list[Proposal]:
         plan = plan_for(workspace, state, found, Request(limit=sys.maxsize))
         return list(plan.proposals.values())
 
-    return Agenda(list(map(as_planned, state.proposals.values())), planned)
+    return Agenda(state.proposals.values(), planned)
 
 
 def _check_page_path(path: Path) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process, utils
@@ -21,7 +21,7 @@ from prefpolicy.proposals.plan.examples import (
     record_name,
 )
 from prefpolicy.proposals.plan.outgoing import Quoting, shared_candidate
-from prefpolicy.proposals.plan.proposal import PlannedProposal
+from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.plan.run import Withdrawal
 from prefpolicy.store.item import Item, count_units
 from prefpolicy.text.forge import inert, inert_in_code, without_mentions
@@ -46,10 +46,6 @@ _WORDED = (
 _COMMENT_URL = re.compile(
     r"https://[\w.-]+(?:/[\w.-]+){2}/(?:pull|issues|discussions)/\d+(?:/files)?#[\w-]+", re.ASCII
 )
-_REFUSE = (
-    "- **Refuse:** close this pull request. A maintainer's last comment is kept as the reason, "
-    "and it is not proposed again."
-)
 
 
 class Content(NamedTuple):
@@ -58,37 +54,29 @@ class Content(NamedTuple):
 
 
 def pull_content(
-    planned: PlannedProposal,
-    policy: Policy,
-    outputs: Collection[CommittedFile] = (),
-    *,
-    quoting: Quoting,
+    proposal: Proposal, policy: Policy, outputs: Collection[CommittedFile] = (), *, quoting: Quoting
 ) -> Content:
     """`outputs` are the committed ones, on the base."""
-    rule = planned.rule
-    is_new = rule is not None and rule.id not in policy.sources
-    title = pull_title(rule) if rule and is_new else inert(planned.change.subject)
-    after = policy.with_sources(planned.change.sources).rules
+    rule, change = proposal.rule, proposal.change
+    after = policy.with_sources(change.sources).rules
     showing = [file for file in outputs if rule and file.key(rule) in file.wanted(after)]
-    files = (
-        [(rule and file.path_file(rule)) or file.output.path for file in showing]
-        if outputs
-        else None
-    )
-    entry = "" if not rule else f"- {showing[0].words(rule)}" if showing else bullet(rule)
-    if rule and planned.candidate:
-        others = [each for each in policy.rules if each.id not in planned.change.sources]
-        body = pull_body(
-            shared_candidate(planned.candidate, quoting),
-            entry=entry,
-            removes=planned.removes,
-            nearest=_nearest(rule, others),
-            files=files,
-        )
+    paths = [file.path_file(rule) or file.output.path for file in showing if rule]
+    removals = _removals(proposal.removes)
+    parts = [_prose(change.warning)]
+    if rule and proposal.candidate:
+        candidate = shared_candidate(proposal.candidate, quoting)
+        nearest = _nearest(rule, [each for each in policy.rules if each.id not in change.sources])
+        parts += [
+            _preview(rule, showing, paths, has_outputs=bool(outputs)),
+            _bullets(_facts(candidate, removals, nearest)),
+            *_quotations(candidate),
+        ]
     else:
-        body = change_body(planned.change.reason, entry=entry, removes=planned.removes, files=files)
-    warning = planned.change.warning
-    return Content(title, f"{_prose(warning)}\n\n{body}" if warning else body)
+        preview = _preview(rule, showing, paths, has_outputs=bool(outputs)) if rule else ""
+        parts += [_prose(change.reason), preview, _bullets(removals)]
+    parts += ["### Your choices", _bullets(_choices(proposal, paths))]
+    title = _title(proposal.added) if proposal.added else inert(change.subject)
+    return Content(title, "\n\n".join(filter(None, parts)) + "\n")
 
 
 def _nearest(rule: Rule, others: list[Rule]) -> Rule | None:
@@ -104,26 +92,15 @@ def _nearest(rule: Rule, others: list[Rule]) -> Rule | None:
     return others[found[2]] if found else None
 
 
-def pull_title(rule: Rule) -> str:
+def _title(rule: Rule) -> str:
     scope = "" if rule.scope == GLOBAL else f" for {shorten(rule.scope, 30)}"
     return inert(shorten(f"Preference{scope}: {rule.sentence}", _TITLE_WIDTH))
 
 
-def pull_body(
-    candidate: Candidate,
-    *,
-    entry: str,
-    removes: Sequence[tuple[Rule, str]],
-    nearest: Rule | None,
-    files: Sequence[str] | None = None,
-) -> str:
-    """The case for a mined rule. `entry` is the rule as the agent will read it.
-
-    `files` are the committed outputs that get it; None if the policy has no such output.
-    """
+def _facts(candidate: Candidate, removals: Sequence[str], nearest: Rule | None) -> list[str]:
+    """The case for a mined rule. A fact that does not apply is empty."""
     rule = candidate.rule
-    scope = "in every project" if rule.scope == GLOBAL else f"in the project {_span(rule.scope)}"
-    facts = [
+    return [
         f"**Evidence:** {_evidence(candidate)}",
         _WORDED if rule.worded_by else "",
         _relayed(candidate),
@@ -133,43 +110,11 @@ def pull_body(
         f"**Against it:** {_exceptions(candidate.exceptions)}"
         if rule.match or candidate.exceptions
         else "",
-        *_removals(removes),
+        *removals,
         f"**Nearest existing rule:** {_named(nearest)}" if nearest else "",
         _provenance(candidate.support),
         _links(candidate.support),
     ]
-    return _paragraphs(
-        _preview(entry, files, f"this {scope}"),
-        _bullets(facts),
-        *_quotations(candidate),
-        _choices(rule, removes, files),
-    )
-
-
-def change_body(
-    summary: str,
-    *,
-    entry: str,
-    removes: Sequence[tuple[Rule, str]] = (),
-    files: Sequence[str] | None = None,
-) -> str:
-    """The body of a proposal with no mined evidence.
-
-    `summary` is plain text, in which backticks work. `entry` is empty when nothing is added.
-    """
-    choices = ["### Your choices", "", "- **Accept:** merge."]
-    if entry:
-        choices.append(
-            "- **Reword or scope:** edit the file in `policy/rules/` on this branch."
-            + _either_side(files)
-        )
-    choices += [_REFUSE, "- **Undo later:** press Revert here, or `git revert` the commit."]
-    return _paragraphs(
-        _prose(summary),
-        _preview(entry, files, "this") if entry else "",
-        _bullets(_removals(removes)),
-        "\n".join(choices),
-    )
 
 
 def closing_comment(dismissal: Dismissal | None, withdrawal: Withdrawal | None) -> str:
@@ -185,22 +130,16 @@ def closing_comment(dismissal: Dismissal | None, withdrawal: Withdrawal | None) 
     return "The base branch has this change already."
 
 
-def _preview(entry: str, files: Sequence[str] | None, what: str) -> str:
-    if files:
-        names = ", ".join(map(_span, files))
-        return f"Once this is merged, agents read this in {names}:\n\n{_entry(entry)}"
-    absent = "" if files is None else "\n\nIt adds no line to this repository's committed outputs."
-    return f"Once this is merged, the agent reads {what}:\n\n{_entry(entry)}{absent}"
-
-
-def _either_side(files: Sequence[str] | None) -> str:
-    if not files:
-        return ""
-    return f" Change its line in {_span(files[0])} to match, or edit one side and run `{MEND}`."
-
-
-def _paragraphs(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts)) + "\n"
+def _preview(
+    rule: Rule, showing: Sequence[CommittedFile], paths: Sequence[str], *, has_outputs: bool
+) -> str:
+    """The rule as an agent will read it. The outputs `showing` put its line in `paths`."""
+    if showing:
+        names, line = ", ".join(map(_span, paths)), f"- {showing[0].words(rule)}"
+        return f"Once this is merged, agents read this in {names}:\n\n{_entry(line)}"
+    scope = "in every project" if rule.scope == GLOBAL else f"in the project {_span(rule.scope)}"
+    absent = "\n\nIt adds no line to this repository's committed outputs." if has_outputs else ""
+    return f"Once this is merged, the agent reads this {scope}:\n\n{_entry(bullet(rule))}{absent}"
 
 
 def _bullets(facts: Iterable[str]) -> str:
@@ -325,20 +264,27 @@ def _quotations(candidate: Candidate) -> list[str]:
     ]
 
 
-def _choices(rule: Rule, removes: Sequence[tuple[Rule, str]], files: Sequence[str] | None) -> str:
-    path = _span(f"policy/rules/{rule.id}.yaml", 300)
-    wording = "value" if rule.is_setting else "text"
-    returns = " Reverting also brings back what this removes." if removes else ""
-    return "\n".join(
-        [
-            "### Your choices",
-            "",
-            "- **Accept:** merge.",
-            f"- **Reword:** edit `{wording}` in {path} on this branch. Your edit is left alone."
-            + _either_side(files),
-            "- **Scope:** in that file, set `scope` to a project's name, or to `global`.",
-            _REFUSE,
-            "- **Undo later:** press Revert here, `git revert` the commit, or run "
-            f"{_span(f'prefpolicy forget {rule.id}', 300)}.{returns}",
-        ]
+def _choices(proposal: Proposal, paths: Sequence[str]) -> Iterator[str]:
+    """`paths` are the committed outputs that get the rule's line."""
+    yield "**Accept:** merge."
+    if rule := proposal.rule:
+        field = "value" if rule.is_setting else "text"
+        file = _span(f"policy/rules/{rule.id}.yaml", 300)
+        reword = f"**Reword:** edit `{field}` in {file} on this branch. Your edit is left alone."
+        if paths:
+            reword += (
+                f" Change its line in {_span(paths[0])} to match, "
+                f"or edit one side and run `{MEND}`."
+            )
+        yield reword
+        yield "**Scope:** in that file, set `scope` to a project's name, or to `global`."
+    yield (
+        "**Refuse:** close this pull request. A maintainer's last comment is kept as the reason, "
+        "and it is not proposed again."
     )
+    undo = "press Revert here, or `git revert` the commit."
+    if added := proposal.added:
+        forget = _span(f"prefpolicy forget {added.id}", 300)
+        returns = " Reverting also brings back what this removes." if proposal.removes else ""
+        undo = f"press Revert here, `git revert` the commit, or run {forget}.{returns}"
+    yield f"**Undo later:** {undo}"

@@ -16,7 +16,7 @@ from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.logins import is_bot
 from prefpolicy.proposals.branches import read_proposal
 from prefpolicy.proposals.journal.journal import Journal
-from prefpolicy.proposals.plan.proposal import PREFIX, PlannedProposal
+from prefpolicy.proposals.plan.proposal import PREFIX, Proposal
 from prefpolicy.proposals.remote import Remote
 
 if TYPE_CHECKING:
@@ -57,20 +57,20 @@ class Pulls:
     def open(self) -> "dict[str, PullRequest]":
         return {name: pull for name, pull in self._latest.items() if pull.state == "open"}
 
-    def ensure(self, name: str, content: Content, planned: PlannedProposal, *, ours: bool) -> str:
+    def ensure(self, name: str, content: Content, proposal: Proposal, *, ours: bool) -> str:
         """Open a pull request if there is none. Only that of a branch that is `ours` is updated.
 
         Returns "Opened", "Updated" or nothing.
         """
         pull = before = self.open().get(name)
         if pull is None:
-            first = stamp.stamped(content, planned.change)
+            first = stamp.stamped(content, proposal.change)
             pull = self._github.create(PREFIX + name, self._workspace.base_branch, *first)
         else:
             said = Content(pull.title, stamp.without_private_examples(stamp.unmarked(pull.body)))
             if ours:
-                has_evidence = planned.candidate is not None
-                said = stamp.revised(said, content, planned.change, has_evidence=has_evidence)
+                has_evidence = proposal.candidate is not None
+                said = stamp.revised(said, content, proposal.change, has_evidence=has_evidence)
             pull = self._github.update(pull, title=said.title, body=said.body)
         self._github.ensure_label(pull)
         self._latest[name] = pull

@@ -7,29 +7,27 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.dismissal import dismissed_as
 from prefpolicy.proposals.branches import commit_proposals
 from prefpolicy.proposals.commits import require_valid
-from prefpolicy.proposals.plan.proposal import PREFIX, PlannedProposal, Proposal, find_id
+from prefpolicy.proposals.plan.proposal import PREFIX, Proposal, find_id
 from prefpolicy.proposals.state import State
 
 
-def open_for_review(
-    workspace: Workspace, state: State, proposals: Sequence[PlannedProposal]
-) -> None:
+def open_for_review(workspace: Workspace, state: State, proposals: Sequence[Proposal]) -> None:
     """Give each a branch. Hold `workspace.lock()` from reading `state`."""
-    for planned in proposals:
-        require_valid(state.policy, planned.change)
-        if dismissed_as(state.dismissals, planned.id):
+    for proposal in proposals:
+        require_valid(state.policy, proposal.change)
+        if dismissed_as(state.dismissals, proposal.id):
             raise PolicyError(
-                f"This was dismissed. Run `prefpolicy dismiss --undo {planned.id}` first."
+                f"This was dismissed. Run `prefpolicy dismiss --undo {proposal.id}` first."
             )
-        branch = state.branches.get(planned.id)
+        branch = state.branches.get(proposal.id)
         versions = [each for each in (branch.local, branch.open) if each] if branch else []
-        in_use = PREFIX + planned.id in workspace.branches_in_use()
+        in_use = PREFIX + proposal.id in workspace.branches_in_use()
         if in_use or not all(each.disposable for each in versions):
             raise PolicyError(
-                f"{PREFIX}{planned.id} is checked out or has a person's edits, so it was left "
+                f"{PREFIX}{proposal.id} is checked out or has a person's edits, so it was left "
                 "alone. Edit the rule there, or delete the branch."
             )
-    changes = {planned.id: planned.change for planned in proposals}
+    changes = {proposal.id: proposal.change for proposal in proposals}
     tips = commit_proposals(workspace, state.base, changes, state.proposals.values())
     for name, tip in tips.items():
         branch = state.branches.get(name)

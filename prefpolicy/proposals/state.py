@@ -15,7 +15,7 @@ from prefpolicy.policy.dismissal import Dismissal, is_hashed, private_name
 from prefpolicy.policy.policy import Policy
 from prefpolicy.proposals.branches import Branch, read_branches
 from prefpolicy.proposals.journal.journal import Journal
-from prefpolicy.proposals.plan.proposal import PlannedProposal, Proposal, as_proposed
+from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.remote import Remote
 
 #: The reflog entries of `accept`, and of `git merge` with a proposal.
@@ -46,16 +46,16 @@ class State:
         """The proposals that the remote had when it was last fetched."""
         return {name for name, each in self.branches.items() if each.fetched}
 
-    def after(self, withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Self:
+    def after(self, withdrawn: Collection[str], opened: Mapping[str, Proposal]) -> Self:
         """The state that the next run would read, if this one made these changes."""
         kept = {name: each for name, each in self.proposals.items() if name not in withdrawn}
-        new = {name: as_proposed(planned, self.policy) for name, planned in opened.items()}
         all_statuses = [
             each
             for each in self.all_statuses
             if each.status != "proposed" or each.rule.id not in withdrawn
         ]
-        return replace(self, proposals=kept | new, all_statuses=[*all_statuses, *_proposed(new)])
+        all_statuses += _proposed(opened)
+        return replace(self, proposals={**kept, **opened}, all_statuses=all_statuses)
 
 
 def read_state(workspace: Workspace, *, publishing: bool = False) -> State:

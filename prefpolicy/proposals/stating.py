@@ -11,13 +11,13 @@ from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.commits import commit_to_base
 from prefpolicy.proposals.deciding import open_for_review
-from prefpolicy.proposals.plan.proposal import PlannedProposal, find_id
+from prefpolicy.proposals.plan.proposal import Proposal, find_id
 from prefpolicy.proposals.plan.stated import statement_of
 from prefpolicy.proposals.state import state_for_writing
 
 
 class Stated(NamedTuple):
-    proposals: list[PlannedProposal]
+    proposals: list[Proposal]
     #: The new commits on the base, oldest first.
     commits: list[str]
 
@@ -35,23 +35,23 @@ def state_rules(
         state = state_for_writing(workspace)
         policy, proposals = state.policy, []
         replaced = [active_id(policy, given) for given in replacing]
-        reserved = [name for each in state.proposals.values() for name in each.before]
+        waiting = state.proposals.values()
         for rule in rules:
-            others = [
-                each for each in state.proposals.values() if for_review and each.id != rule.id
-            ]
-            planned = statement_of(
-                rule, policy, reason=reason, replacing=replaced, spoken_for=reserved, beside=others
+            proposal = statement_of(
+                rule,
+                policy,
+                reason=reason,
+                replacing=replaced,
+                waiting=waiting,
+                for_review=for_review,
             )
-            if planned:
-                policy = policy.with_sources(planned.change.sources)
-                proposals.append(planned)
+            if proposal:
+                policy = policy.with_sources(proposal.change.sources)
+                proposals.append(proposal)
         if for_review:
             open_for_review(workspace, state, proposals)
             return Stated(proposals, [])
-        return Stated(
-            proposals, commit_to_base(workspace, [planned.change for planned in proposals])
-        )
+        return Stated(proposals, commit_to_base(workspace, [each.change for each in proposals]))
 
 
 def written_warnings(workspace: Workspace, rule: Rule) -> list[str]:

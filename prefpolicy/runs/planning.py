@@ -23,7 +23,7 @@ from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.proposals.instructions import written_instructions
 from prefpolicy.proposals.plan.outcome import Outcome, Studied
-from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, PlannedProposal
+from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal, planned
 from prefpolicy.proposals.plan.run import Plan, Situation, plan_in_rounds
 from prefpolicy.proposals.plan.survey import survey
 from prefpolicy.proposals.state import State, read_state
@@ -185,14 +185,14 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
     needed_repair = _repair(delivery, state)
     unseen = {} if request.reading.everywhere else read_note(workspace.private / EVERYWHERE_FILE)
 
-    def is_informed(rule: Rule) -> bool:
+    def has_local_evidence(rule: Rule) -> bool:
         # Quotes can be missing here although every row is present: the model may have failed.
         is_complete = request.complete and not rule.worded_by
         if rule.id in unseen:
             return found.store.was_erased(rule.cited)
         return is_complete or _has_evidence_for(found.store, rule)
 
-    def situation(withdrawn: Collection[str], opened: Mapping[str, PlannedProposal]) -> Situation:
+    def situation(withdrawn: Collection[str], opened: Mapping[str, Proposal]) -> Situation:
         then = state.after(withdrawn, opened)
         candidates = candidates_for(
             workspace, then, found, broad=request.broad, model=request.model
@@ -206,18 +206,18 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
             is_dismissed=partial(is_dismissed, then.dismissals),
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,
-            informed=is_informed,
+            has_local_evidence=has_local_evidence,
             limit=limit,
             today=today(),
         )
 
     plan = plan_in_rounds(situation)
-    for name, planned in plan.proposals.items():
-        plan.proposals[name] = replace(planned, change=delivery.with_warning(planned.change))
+    for name, each in plan.proposals.items():
+        plan.proposals[name] = replace(each, change=delivery.with_warning(each.change))
     return plan
 
 
-def _repair(delivery: Delivery, state: State) -> PlannedProposal | None:
+def _repair(delivery: Delivery, state: State) -> Proposal | None:
     """Its id follows the disagreement, so that dismissing one repair does not dismiss the next."""
     found = disagreements(delivery.open().values(), delivery.contents, state.policy)
     faults = [(path, why) for path, _, why in found]
@@ -225,7 +225,7 @@ def _repair(delivery: Delivery, state: State) -> PlannedProposal | None:
         return None
     mended = delivery.mend(state.policy)
     change = repair(list(dict(faults)), mended.sources, mended.notes)
-    return PlannedProposal(make_id(REPAIR, faults), change)
+    return planned(make_id(REPAIR, faults), change, state.policy)
 
 
 def _contradicted(

@@ -209,7 +209,7 @@ def _follow_remote_settings(workspace: Workspace) -> None:
 def _commit(workspace: Workspace, state: State, plan: Plan) -> dict[str, str]:
     """The commit of every proposal that stays open. An unchanged one keeps its commit."""
     staying = [each for name, each in state.proposals.items() if name not in plan.withdrawn]
-    changes = {name: planned.change for name, planned in plan.proposals.items()}
+    changes = {name: proposal.change for name, proposal in plan.proposals.items()}
     tips = {each.id: each.tip for each in staying}
     return tips | commit_proposals(workspace, state.base, changes, staying)
 

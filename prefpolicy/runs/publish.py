@@ -13,7 +13,7 @@ from prefpolicy.github.pulls import Pulls, find_github, open_pulls
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.proposals.plan.outcome import Outcome
 from prefpolicy.proposals.plan.outgoing import Quoting
-from prefpolicy.proposals.plan.proposal import PREFIX, as_planned
+from prefpolicy.proposals.plan.proposal import PREFIX
 from prefpolicy.proposals.plan.run import Plan, Withdrawal
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import State, read_state
@@ -50,9 +50,9 @@ def pull_previews(
     outputs = Delivery.at(workspace, workspace.base()).open().values()
     return {
         name: pull_content(
-            planned, outcome.policy, outputs, quoting=_quoting(workspace, name, is_private)
+            proposal, outcome.policy, outputs, quoting=_quoting(workspace, name, is_private)
         )
-        for name, planned in outcome.plan.proposals.items()
+        for name, proposal in outcome.plan.proposals.items()
     }
 
 
@@ -84,11 +84,11 @@ class Publisher:
         outputs = Delivery.at(self._workspace, state.base).open().values()
         rank = {each.rule.id: at for at, each in enumerate(plan.candidates)}
         for name in sorted(pushed, key=lambda name: rank.get(name, -1)):
-            planned = plan.proposals.get(name) or as_planned(state.proposals[name])
-            is_private = bool(planned.candidate) and self._pulls.is_private
+            proposal = plan.proposals.get(name) or state.proposals[name]
+            is_private = bool(proposal.candidate) and self._pulls.is_private
             quoting = _quoting(self._workspace, name, is_private)
-            content = pull_content(planned, state.policy, outputs, quoting=quoting)
-            done[self._pulls.ensure(name, content, planned, ours=name in plan.proposals)] += 1
+            content = pull_content(proposal, state.policy, outputs, quoting=quoting)
+            done[self._pulls.ensure(name, content, proposal, ours=name in plan.proposals)] += 1
             state.journal.unsettle(tips[name])
         for verb in filter(None, done):
             self._workspace.notify(f"{verb} {plural(done[verb], 'pull request')}.")

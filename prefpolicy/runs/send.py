@@ -12,7 +12,7 @@ from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.proposals.deciding import not_open_error
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.proposals.plan.outgoing import Quoting, quote_id, quotes_to_choose
-from prefpolicy.proposals.plan.proposal import PlannedProposal, Proposal, as_planned
+from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.rebuild import put_in_place, rebuilt
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import read_state
@@ -27,7 +27,6 @@ class Draft:
     """Everything that the remote and the forge would get."""
 
     proposal: Proposal
-    planned: PlannedProposal
     #: The commit's author, message and changes.
     commit: str
     content: Content
@@ -59,23 +58,22 @@ class Sending:
             proposal = rebuilt(workspace, state, proposal, **edits)
         elif edits:
             raise PolicyError(f"{proposal.branch} is on the remote already. Reword it there.")
-        planned = as_planned(proposal)
         if self._candidate and proposal.rule:
             # Warnings quote the wording that was mined.
             warnings = self._candidate.warnings if proposal.ours else ()
             candidate = replace(self._candidate, rule=proposal.rule, warnings=warnings)
-            planned = replace(planned, candidate=candidate)
+            proposal = replace(proposal, candidate=candidate)
         quoting = Quoting(
             quote_evidence=workspace.config.quote_evidence and proposal.ours,
             is_private=self._pulls.is_private,
             chosen=[quote_id(each) for each in quotes],
         )
         outputs = Delivery.at(workspace, state.base).open().values()
-        content = pull_content(planned, state.policy, outputs, quoting=quoting)
+        content = pull_content(proposal, state.policy, outputs, quoting=quoting)
         form = ("--patch", "--unified=0", "--no-show-signature", "--format=Author: %an <%ae>%n%n%B")
         span = (proposal.tip, "--not", state.base, "--")
         commit = workspace.git.text("log", *form, *PLAIN_DIFF, *span)
-        return Draft(proposal, planned, commit, content, quoting)
+        return Draft(proposal, commit, content, quoting)
 
     def send(self, draft: Draft) -> str:
         """Returns the pull request's URL."""
@@ -88,6 +86,6 @@ class Sending:
             state = read_state(workspace, publishing=True)
             if not Publisher(workspace, state, self._pulls).push({new.id: new.tip}):
                 raise PolicyError("No pull request was opened.")
-            self._pulls.ensure(new.id, draft.content, draft.planned, ours=True)
+            self._pulls.ensure(new.id, draft.content, new, ours=True)
             state.journal.unsettle(new.tip)
         return self._pulls.open()[new.id].url

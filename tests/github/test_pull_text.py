@@ -1,21 +1,29 @@
 """What a reviewer reads, and that quoted text can do nothing."""
 
+import datetime
 import random
 import re
 
 import pytest
 from markdown_it import MarkdownIt
 
-from prefpolicy.github.content import change_body, pull_body, pull_title
+from prefpolicy.github.content import pull_content
 from prefpolicy.learn.candidate import Candidate
+from prefpolicy.policy.change import Change
 from prefpolicy.policy.match import Match
+from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rulefile import dump_rule
 from prefpolicy.proposals.plan.examples import quote_examples
-from prefpolicy.proposals.plan.outgoing import Quoting, shared_candidate
+from prefpolicy.proposals.plan.outgoing import Quoting
+from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.store.item import Item
 from prefpolicy.text.forge import inert
 
-RULE = Rule(id="ci", text="Ignore CI.", basis="observed", match=Match(sender="ci@example.com"))
+DAY = datetime.date(2026, 8, 18)
+RULE = Rule(
+    id="ci", date=DAY, text="Ignore CI.", basis="observed", match=Match(sender="ci@example.com")
+)
 HOSTILE = [
     *("@octocat", "@acme/team", "@\u200boctocat", "&commat;octocat", "_@octocat_", "\\"),
     *("fixes #12", "Closes: acme/x#3", "resolved GH-4", "fix https://github.com/a/b/issues/5"),
@@ -35,11 +43,20 @@ def item(day, **fields):
     return Item(id=str(day), from_table=True, **defaults | fields)
 
 
+def content(rule, change, *, candidate=None, removes=(), nearest=None, quote=True):
+    """The proposal is given parsed, so that its rules can hold text that no file could."""
+    sources = {gone.id: "" for gone, _ in removes}
+    proposal = Proposal(id=rule.id, change=change, before=sources, candidate=candidate)
+    vars(proposal).update(rule=rule, removes=tuple(removes))
+    policy = Policy(sources={nearest.id: dump_rule(nearest)} if nearest else {})
+    return pull_content(proposal, policy, quoting=Quoting(quote_evidence=quote, is_private=True))
+
+
 def body(support, *, rule=RULE, removes=(), nearest=None, quote=True, **fields):
     candidate = Candidate(rule=rule, status="ready", support=tuple(support), **fields)
-    entry = f"- [2026-08-18] {rule.text}"
-    shared = shared_candidate(candidate, Quoting(quote_evidence=quote, is_private=True))
-    return pull_body(shared, entry=entry, removes=removes, nearest=nearest)
+    change = Change("Add rule\n", {rule.id: ""})
+    given = {"candidate": candidate, "removes": removes, "nearest": nearest, "quote": quote}
+    return content(rule, change, **given).body
 
 
 def test_the_body_makes_the_whole_case():
@@ -48,14 +65,14 @@ def test_the_body_makes_the_whole_case():
         exceptions=1,
         exception_examples=(item(9, outcome="kept"),),
         removes=[(Rule(id="old", text="Ignore the old list."), "evicts")],
-        nearest=Rule(id="near", text="Ignore builds."),
+        nearest=Rule(id="near", date=DAY, text="Ignore CI builds."),
     )
     for expected in [
         "```text\n- [2026-08-18] Ignore CI.\n```",
         "5 corrections from 2026-08-01 to 2026-08-05, by 2 people.",
         "would have hit 1 item that the user kept",
         "as the policy is full: `Ignore the old list.` (`old`)",
-        "**Nearest existing rule:** `Ignore builds.`",
+        "**Nearest existing rule:** `Ignore CI builds.`",
         *("**Reword:**", "policy/rules/ci.yaml", "**Scope:**", "**Refuse:**", "forget ci"),
     ]:
         assert expected in text
@@ -118,10 +135,8 @@ def hostile_texts(text):
         ]
     ]
     removes = [(rule, "replaces")]
-    return pull_title(rule), [
-        body(items, rule=rule, removes=removes, nearest=rule),
-        change_body(text(), entry=text(), removes=removes),
-    ]
+    stated = content(rule, Change(f"Add rule\n\n{text()}\n", {rule.id: ""}), removes=removes)
+    return stated.title, [body(items, rule=rule, removes=removes), stated.body]
 
 
 def outline(markdown):

@@ -10,7 +10,7 @@ from prefpolicy.measure.report.verdict import Verdict
 from prefpolicy.outputs.guardrails.render import can_be_enforced
 from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.rule import Rule
-from prefpolicy.proposals.plan.proposal import PlannedProposal
+from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.text.safe import plural
 
 _REMOVALS = {"replaces": "replacement", "retires": "retirement"}
@@ -19,9 +19,9 @@ _REMOVALS = {"replaces": "replacement", "retires": "retirement"}
 class Agenda(NamedTuple):
     """The proposals that are open, and those that `propose` would open on the same evidence."""
 
-    open: Collection[PlannedProposal]
+    open: Collection[Proposal]
     #: Planning mines the evidence again, so it is called only for a contradicted rule.
-    planned: Callable[[], Collection[PlannedProposal]]
+    planned: Callable[[], Collection[Proposal]]
 
 
 def next_step(measured: Measurement, verdict: Verdict, agenda: Agenda) -> str:
@@ -69,7 +69,7 @@ def _when_contradicted(rule: Rule, agenda: Agenda) -> str:
     )
 
 
-def _removal(rule: Rule, proposals: Collection[PlannedProposal]) -> str | None:
+def _removal(rule: Rule, proposals: Collection[Proposal]) -> str | None:
     whys = (why for each in proposals for gone, why in each.removes if gone.id == rule.id)
     return next((_REMOVALS[why] for why in whys if why in _REMOVALS), None)
 

@@ -44,16 +44,14 @@ def acceptance(
 
     if "text" in edits or not proposal.ours:
         rule = replace(rule, id=reworded_id(rule))
-    slots, with_others = Slots(policy), Slots(policy)
-    for other in others:
-        with_others.hold(other.added, list(other.before))
-    slots.spoken_for.update(name for other in others for name in other.before)
+    with_others = Slots(policy)
+    with_others.reserve(*others)
     replaces = [
         gone.id for gone, why in proposal.removes if why == "replaces" and same_scope(gone, rule)
     ]
     evicted = proposal.removed_ids("evicts")
     try:
-        removes = slots.take(
+        removes = Slots(policy, others).take(
             rule, replaces, evicted, room_is_reserved=not with_others.has_room(rule)
         )
     except NoRoom as full:

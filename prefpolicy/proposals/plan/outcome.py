@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prefpolicy.learn.candidate import Candidate
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.policy import Policy
-from prefpolicy.proposals.plan.proposal import PlannedProposal, Proposal
+from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.plan.run import Plan
 from prefpolicy.text.safe import plural
 
@@ -51,10 +51,10 @@ class Outcome:
     missed_chat: bool = False
 
     @cached_property
-    def opened(self) -> dict[str, PlannedProposal]:
+    def opened(self) -> dict[str, Proposal]:
         return {
-            name: planned
-            for name, planned in self.plan.proposals.items()
+            name: proposal
+            for name, proposal in self.plan.proposals.items()
             if name not in self.before
         }
 
@@ -63,7 +63,7 @@ class Outcome:
         old = self.before
         wanted = self.plan.proposals.items()
         return [
-            name for name, planned in wanted if name in old and old[name].change != planned.change
+            name for name, proposal in wanted if name in old and old[name].change != proposal.change
         ]
 
     @cached_property

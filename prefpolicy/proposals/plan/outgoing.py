@@ -103,8 +103,8 @@ def log_lines(outcome: Outcome, new_corrections: int) -> Iterator[LogLine]:
 
     yield LogLine(counts_line(new_corrections, outcome.plan.candidates))
     yield from map(LogLine, outcome.studied.log_lines() if outcome.studied else ())
-    for name, planned in outcome.opened.items():
-        yield line("proposed", name, topic_of(planned.summary))
+    for name, proposal in outcome.opened.items():
+        yield line("proposed", name, topic_of(proposal.summary))
     for name in outcome.updated:
         yield line("updated", name, name)
     for name, why in outcome.plan.withdrawn.items():

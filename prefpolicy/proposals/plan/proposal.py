@@ -1,4 +1,4 @@
-"""Proposals: those that have a branch, and those that a run plans to write."""
+"""A proposal: one change to the policy that waits, or will wait, for a person's decision."""
 
 import datetime
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -24,13 +24,13 @@ REPAIR = "repair-outputs"
 
 @dataclass(frozen=True, kw_only=True)
 class Proposal:
-    """A proposal's branch, as it is."""
+    """As read from its branch, or as a run plans to write it."""
 
     id: str
-    tip: str
-    #: The commit of the base that it was made on.
-    fork: str
     change: Change
+    #: Its commit, and the commit of the base that it was made on. Empty while it is only planned.
+    tip: str = ""
+    fork: str = ""
     #: The rule files that it touches, as they were at `fork`.
     before: Mapping[str, str] = field(default_factory=dict)
     #: It is one commit, exactly as prefpolicy made it.
@@ -44,6 +44,8 @@ class Proposal:
     behind: bool = False
     #: Deleting it loses no work of a person's.
     disposable: bool = False
+    #: The evidence for it, where this machine has that.
+    candidate: Candidate | None = None
 
     @property
     def branch(self) -> str:
@@ -100,37 +102,14 @@ def proposal_id(verb: str, rule: Rule) -> str:
     return f"{verb}-{rule.id if plain else make_id(rule.id, rule.id)}"
 
 
-@dataclass(frozen=True)
-class PlannedProposal:
-    """What a proposal's branch should hold."""
-
-    id: str
-    change: Change
-    #: The entry as it would read after the merge, if one is written.
-    rule: Rule | None = None
-    removes: Sequence[Removal] = ()
-    #: The evidence for it, where this machine has that.
-    candidate: Candidate | None = None
-
-    @property
-    def summary(self) -> str:
-        """What it would do, in a line."""
-        adds = self.rule and self.rule.id == self.id
-        return self.rule.sentence if self.rule and adds else self.change.subject
+def planned(name: str, change: Change, policy: Policy) -> Proposal:
+    """A proposal to make `change` to `policy`. It has no commit yet."""
+    before = {each: text for each, text in policy.sources.items() if each in change.sources}
+    return Proposal(id=name, change=change, before=before, ours=True)
 
 
-def adding(rule: Rule, removes: Sequence[Removal], reason: str = "") -> PlannedProposal:
-    return PlannedProposal(rule.id, addition(rule, dump_rule(rule), removes, reason), rule, removes)
-
-
-def as_planned(proposal: Proposal) -> PlannedProposal:
-    return PlannedProposal(proposal.id, proposal.change, proposal.rule, proposal.removes)
-
-
-def as_proposed(planned: PlannedProposal, policy: Policy) -> Proposal:
-    """A proposal that has no commit yet."""
-    before = {name: text for name, text in policy.sources.items() if name in planned.change.sources}
-    return Proposal(id=planned.id, tip="", fork="", change=planned.change, before=before, ours=True)
+def adding(rule: Rule, removes: Sequence[Removal], policy: Policy, reason: str = "") -> Proposal:
+    return planned(rule.id, addition(rule, dump_rule(rule), removes, reason), policy)
 
 
 def with_evidence(candidate: Candidate, day: datetime.date) -> Rule:

@@ -13,11 +13,10 @@ from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
 from prefpolicy.policy.rulefile import dump_rule
 from prefpolicy.proposals.plan.proposal import (
-    PlannedProposal,
     Proposal,
     adding,
-    as_planned,
     carried_over,
+    planned,
     proposal_id,
     trim_id,
     with_evidence,
@@ -37,14 +36,14 @@ class Situation:
     #: Active learned rules that the user now goes against, each with the reason.
     contradicted: Sequence[tuple[Rule, str]] = ()
     #: What would bring the committed outputs in step with the rules, if they are not.
-    repair: PlannedProposal | None = None
+    repair: Proposal | None = None
     is_dismissed: Callable[[str], bool]
     #: Proposals that must stay as they are, besides those that a person has edited.
     pinned: Collection[str] = ()
     #: Ids whose branch cannot be reused, because it is checked out or holds a person's work.
     occupied: Collection[str] = ()
     #: Whether this machine holds a rule's evidence. Another machine may have proposed the rule.
-    informed: Callable[[Rule], bool]
+    has_local_evidence: Callable[[Rule], bool]
     limit: int
     today: datetime.date
 
@@ -64,13 +63,13 @@ class Withdrawal(NamedTuple):
 @dataclass
 class Plan:
     #: The proposals of ours that should be open after the run, with what each should hold.
-    proposals: dict[str, PlannedProposal] = field(default_factory=dict)
+    proposals: dict[str, Proposal] = field(default_factory=dict)
     withdrawn: dict[str, Withdrawal] = field(default_factory=dict)
     candidates: list[Candidate] = field(default_factory=list)
 
 
 def plan_in_rounds(
-    after: Callable[[Collection[str], Mapping[str, PlannedProposal]], Situation],
+    after: Callable[[Collection[str], Mapping[str, Proposal]], Situation],
 ) -> Plan:
     """Plan so that the next run, on the same evidence, has nothing left to do.
 
@@ -79,21 +78,19 @@ def plan_in_rounds(
     calls `after`, which mines as if the given proposals had been withdrawn and opened.
     """
     withdrawn: dict[str, Withdrawal] = {}
-    opened: dict[str, PlannedProposal] = {}
+    opened: dict[str, Proposal] = {}
     while True:
         given = after(withdrawn, opened)
         plan = _Planner(given).plan()
         if plan.withdrawn:
             withdrawn |= plan.withdrawn
             continue
-        new = {
-            name: planned for name, planned in plan.proposals.items() if name not in given.proposals
-        }
+        new = {name: each for name, each in plan.proposals.items() if name not in given.proposals}
         opened |= new
         if len(given.proposals) + len(new) >= given.limit or not _may_free_others(plan, new):
             break
     candidates = {each.rule.id: each for each in plan.candidates}
-    candidates |= {name: planned.candidate for name, planned in opened.items() if planned.candidate}
+    candidates |= {name: each.candidate for name, each in opened.items() if each.candidate}
     return Plan(
         proposals=opened | plan.proposals,
         withdrawn={name: why for name, why in withdrawn.items() if name not in opened},
@@ -101,10 +98,10 @@ def plan_in_rounds(
     )
 
 
-def _may_free_others(plan: Plan, new: Mapping[str, PlannedProposal]) -> bool:
+def _may_free_others(plan: Plan, new: Mapping[str, Proposal]) -> bool:
     """Whether another round could release a held candidate. Only rules with a `match` can."""
     held = any(each.status == "held" and each.rule.match for each in plan.candidates)
-    return held and any(planned.rule and planned.rule.match for planned in new.values())
+    return held and any(each.rule and each.rule.match for each in new.values())
 
 
 class _Planner:
@@ -113,7 +110,7 @@ class _Planner:
     def __init__(self, situation: Situation) -> None:
         self.given = situation
         self.policy = situation.policy
-        self.slots = Slots(situation.policy)
+        self.slots = Slots(situation.policy, situation.proposals.values())
         self.result = Plan()
         self.candidates = {each.rule.id: each for each in situation.candidates}
         self.replaced = {each.replaces for each in situation.candidates if each.replaces}
@@ -124,9 +121,8 @@ class _Planner:
             if proposal.ours and proposal.id not in self.given.pinned:
                 adjustable.append(proposal)
             else:
-                self.slots.hold(proposal.added, list(proposal.before))
-            self.slots.spoken_for.update(proposal.before)
-        self.slots.spoken_for |= self.replaced
+                self.slots.reserve(proposal)
+        self.slots.evict_last |= self.replaced
         trims, retirements = self._trims(), self._retirements()
         for proposal in adjustable:
             if not proposal.added and not proposal.change.mends:
@@ -157,34 +153,28 @@ class _Planner:
         if repair and given.limit and repair.id not in taken and not given.is_dismissed(repair.id):
             self.result.proposals[repair.id] = repair
 
-    def _trims(self) -> dict[str, PlannedProposal]:
+    def _trims(self) -> dict[str, Proposal]:
         kept = [rule.id for rule in self.policy.rules if self.given.is_dismissed(trim_id(rule))]
         wanted = (
-            PlannedProposal(
-                trim_id(rule), removal("Trim", [rule], _TRIM), removes=[Removal(rule, "trims")]
-            )
+            planned(trim_id(rule), removal("Trim", [rule], _TRIM), self.policy)
             for rule in self.slots.excess(kept)
         )
         return {each.id: each for each in wanted}
 
-    def _retirements(self) -> dict[str, PlannedProposal]:
+    def _retirements(self) -> dict[str, Proposal]:
         wanted = (
-            PlannedProposal(
-                proposal_id("retire", rule),
-                removal("Retire", [rule], reason),
-                removes=[Removal(rule, "retires")],
-            )
+            planned(proposal_id("retire", rule), removal("Retire", [rule], reason), self.policy)
             for rule, reason in self.given.contradicted
             if rule.id in self.policy.by_id and rule.id not in self.replaced
         )
         return {each.id: each for each in wanted if not self.given.is_dismissed(each.id)}
 
-    def _open_removals(self, wanted: Mapping[str, PlannedProposal], *, waits: bool) -> None:
-        for name, planned in wanted.items():
-            taken = name in self.given.proposals or self.slots.claimed & set(planned.change.sources)
+    def _open_removals(self, wanted: Mapping[str, Proposal], *, waits: bool) -> None:
+        for name, proposal in wanted.items():
+            taken = name in self.given.proposals or self.slots.claimed & set(proposal.before)
             if not taken and not (waits and self._is_full()):
-                self.result.proposals[name] = planned
-                self.slots.hold(None, list(planned.change.sources))
+                self.result.proposals[name] = proposal
+                self.slots.reserve(proposal)
 
     def _keep_edit(self, proposal: Proposal, wanted: Collection[str]) -> None:
         """A proposal that changes or removes an active entry."""
@@ -195,20 +185,20 @@ class _Planner:
                 lapsed = "the scope no longer needs this trim"
             elif rule.id in self.replaced:
                 lapsed = "a replacement for the rule has been found"
-            elif self.given.informed(rule):
+            elif self.given.has_local_evidence(rule):
                 lapsed = "the rule is no longer contradicted"
         if lapsed:
             self.result.withdrawn[proposal.id] = Withdrawal(lapsed)
             return
-        change = replace(proposal.change, sources=sources)
-        self.result.proposals[proposal.id] = replace(as_planned(proposal), change=change)
-        self.slots.hold(None, list(sources))
+        updated = planned(proposal.id, replace(proposal.change, sources=sources), self.policy)
+        self.result.proposals[proposal.id] = updated
+        self.slots.reserve(updated)
 
     def _keep_addition(self, proposal: Proposal, rule: Rule) -> None:
         candidate, withdrawn = self.candidates.get(rule.id), self.result.withdrawn
         supported = candidate is not None and candidate.status == "proposed" and not candidate.doubt
         seen = {item.id for item in candidate.support} if candidate else set()
-        knows = rule.evidence and (rule.cited <= seen or self.given.informed(rule))
+        knows = rule.evidence and (rule.cited <= seen or self.given.has_local_evidence(rule))
         replaces = proposal.removed_ids("replaces")
         if knows and candidate and supported:
             rule = with_evidence(candidate, rule.date)
@@ -226,11 +216,11 @@ class _Planner:
         except NoRoom as full:
             withdrawn[proposal.id] = Withdrawal(str(full))
             return
-        planned = as_planned(proposal)
-        if rule != proposal.rule or set(_names(removes)) != set(_names(proposal.removes)):
-            planned = adding(rule, removes)
+        updated = proposal
+        if rule != proposal.rule or _names(removes) != _names(proposal.removes):
+            updated = adding(rule, removes, self.policy)
         self.result.proposals[proposal.id] = replace(
-            planned, candidate=candidate if knows else None
+            updated, candidate=candidate if knows else None
         )
 
     def _fault_on_base(self, rule: Rule, replaces: Sequence[str]) -> str:
@@ -258,7 +248,9 @@ class _Planner:
         except NoRoom as full:
             self.candidates[rule.id] = replace(candidate, status="held", reason=str(full))
             return
-        self.result.proposals[rule.id] = replace(adding(rule, removes), candidate=candidate)
+        self.result.proposals[rule.id] = replace(
+            adding(rule, removes, self.policy), candidate=candidate
+        )
 
     def _fault_with_all(self, rule: Rule, replaces: str) -> str:
         """Why `rule` would fail the check once everything that is open had been merged."""
@@ -267,15 +259,12 @@ class _Planner:
         if rule.id in self.given.proposals or rule.id in self.given.occupied:
             return "its branch holds a person's work; mend or delete that branch"
         future = self.policy
-        for each in (
-            *map(as_planned, self.given.proposals.values()),
-            *self.result.proposals.values(),
-        ):
+        for each in (*self.given.proposals.values(), *self.result.proposals.values()):
             if each.rule:
                 future = future.with_sources({each.rule.id: each.change.sources[each.rule.id]})
         errors = errors_from(future, {rule.id: dump_rule(rule), replaces: None})
         return next((each.message for each in errors if each.code != "cap"), "")
 
 
-def _names(removes: Sequence[Removal]) -> list[tuple[str, str]]:
-    return [(rule.id, why) for rule, why in removes]
+def _names(removes: Sequence[Removal]) -> set[tuple[str, str]]:
+    return {(rule.id, why) for rule, why in removes}

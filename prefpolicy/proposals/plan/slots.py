@@ -1,13 +1,14 @@
 """Room under the cap. Each proposal gets a slot of its own, so any of them merge in any order."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from prefpolicy.policy.change import Removal
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import by_weight, cap_of, pool_of
 from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.proposals.plan.proposal import Proposal
 
 
 class NoRoom(Exception):
@@ -22,13 +23,13 @@ class NoRoom(Exception):
 
 
 class Slots:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, others: Iterable[Proposal] = ()) -> None:
+        """`others` are the open proposals. An entry that one of them touches is evicted last."""
         self._policy = policy
         self._used = Counter(map(self._pool, policy.rules))
         #: Active entries that some proposal removes or changes.
         self.claimed: set[str] = set()
-        #: Active entries that are evicted only when there is no other.
-        self.spoken_for: set[str] = set()
+        self.evict_last = {name for each in others for name in each.before}
 
     def _pool(self, rule: Rule) -> tuple[str, bool]:
         shares = fold(rule.scope) == fold(self._policy.project or GLOBAL)
@@ -47,8 +48,12 @@ class Slots:
                 found.append(rule)
         return found
 
-    def hold(self, added: Rule | None, removed: Collection[str]) -> None:
-        """Reserve what a proposal adds and removes, exactly as it stands."""
+    def reserve(self, *proposals: Proposal) -> None:
+        """Count what these add and remove, exactly as they stand."""
+        for each in proposals:
+            self._reserve(each.added, each.before)
+
+    def _reserve(self, added: Rule | None, removed: Collection[str]) -> None:
         active = [self._policy.by_id[name] for name in removed if name in self._policy.by_id]
         if added and not any(self._frees_for(added, rule) for rule in active):
             self._used[self._pool(added)] += 1
@@ -76,10 +81,10 @@ class Slots:
             if not oldest_first:
                 raise NoRoom(rule)
             victim = min(
-                oldest_first, key=lambda each: (each.id not in evicted, each.id in self.spoken_for)
+                oldest_first, key=lambda each: (each.id not in evicted, each.id in self.evict_last)
             )
             removes.append(Removal(victim, "evicts"))
-        self.hold(rule, [gone.id for gone, _ in removes])
+        self._reserve(rule, [gone.id for gone, _ in removes])
         return removes
 
     def _frees_for(self, rule: Rule, gone: Rule) -> bool:

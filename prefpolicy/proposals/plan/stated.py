@@ -24,7 +24,7 @@ from prefpolicy.policy.rule import (
     show_value,
 )
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
-from prefpolicy.proposals.plan.proposal import PlannedProposal, Proposal, adding
+from prefpolicy.proposals.plan.proposal import Proposal, adding, planned
 from prefpolicy.proposals.plan.slots import NoRoom, Slots
 
 
@@ -96,9 +96,9 @@ def statement_of(
     *,
     reason: str = "",
     replacing: Collection[str] = (),
-    spoken_for: Collection[str] = (),
-    beside: Collection[Proposal] = (),
-) -> PlannedProposal | None:
+    waiting: Collection[Proposal] = (),
+    for_review: bool = False,
+) -> Proposal | None:
     """None if the policy has it. A learned entry gives way; a stated one needs `replacing`."""
     checked(rule.id, dump_rule(rule))
     if old := _earlier_version(rule, policy):
@@ -124,27 +124,31 @@ def statement_of(
             replaces.append(other.id)
     while rule.id in policy.sources:  # That file has been reworded since.
         rule = replace(rule, id=make_id(rule.sentence, rule.id))
-    return making_room(rule, policy, replaces, spoken_for, reason, beside)
+    return making_room(rule, policy, replaces, waiting, reason, for_review=for_review)
 
 
 def making_room(
     rule: Rule,
     policy: Policy,
     replaces: Sequence[str],
-    spoken_for: Collection[str],
+    waiting: Collection[Proposal],
     reason: str = "",
-    beside: Collection[Proposal] = (),
-) -> PlannedProposal:
-    """The addition of `rule`, with an eviction if its scope, with those `beside` it, is full."""
-    slots = Slots(policy)
-    slots.spoken_for.update(spoken_for)
-    for other in beside:
-        slots.hold(other.added, list(other.before))
+    *,
+    for_review: bool,
+) -> Proposal:
+    """The addition of `rule`, with an eviction if its scope is full.
+
+    One that is `for_review` also leaves room for the `waiting` proposals, which may merge first.
+    """
+    others = [each for each in waiting if each.id != rule.id]
+    slots = Slots(policy, others)
+    if for_review:
+        slots.reserve(*others)
     try:
         removes = slots.take(rule, replaces)
     except NoRoom as full:
         raise PolicyError(f"Nothing was added: {full}.") from None
-    return adding(rule, removes, reason)
+    return adding(rule, removes, policy, reason)
 
 
 def _earlier_version(rule: Rule, policy: Policy) -> Rule | None:
@@ -155,7 +159,7 @@ def _earlier_version(rule: Rule, policy: Policy) -> Rule | None:
     return next((one for one in here if topics_of(one) == topics_of(rule)), None)
 
 
-def _new_version(rule: Rule, old: Rule, policy: Policy, reason: str) -> PlannedProposal | None:
+def _new_version(rule: Rule, old: Rule, policy: Policy, reason: str) -> Proposal | None:
     if json.dumps(old.value) == json.dumps(rule.value) and not old.learned:
         return None
     fields = {"date": rule.date, "value": rule.value, "text": None, "basis": None, "evidence": None}
@@ -163,4 +167,4 @@ def _new_version(rule: Rule, old: Rule, policy: Policy, reason: str) -> PlannedP
     new = checked(old.id, source)
     why = reason or f"Stated by a person. It was {show_value(old.value)}."
     proposal_id = make_id(f"set {new.sentence}", old.id, rule.value)
-    return PlannedProposal(proposal_id, rewrite("Change setting", new, source, why), new)
+    return planned(proposal_id, rewrite("Change setting", new, source, why), policy)
