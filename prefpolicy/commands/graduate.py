@@ -17,7 +17,6 @@ from prefpolicy.policy.match import BOUNDS, Match
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.policy.rulefile import edit_rule
-from prefpolicy.proposals.deciding import open_for_review
 from prefpolicy.proposals.plan.proposal import (
     PREFIX,
     find_id,
@@ -27,6 +26,7 @@ from prefpolicy.proposals.plan.proposal import (
 )
 from prefpolicy.proposals.plan.stated import making_room
 from prefpolicy.proposals.state import State, state_for_writing
+from prefpolicy.proposals.stating import open_for_review
 from prefpolicy.runs.planning import stored_candidates
 from prefpolicy.store.store import Store
 from prefpolicy.sync.guardrails import overruling

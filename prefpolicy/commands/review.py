@@ -20,7 +20,7 @@ from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import read_state
 from prefpolicy.proposals.stating import written_warnings
 from prefpolicy.runs.dismiss import dismiss
-from prefpolicy.runs.refill import refill
+from prefpolicy.runs.propose import refill
 from prefpolicy.runs.send import Draft, Sending
 from prefpolicy.runs.waiting import count_queued
 from prefpolicy.store.item import Item

@@ -3,12 +3,11 @@
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
+from prefpolicy.proposals.accept import acceptance
 from prefpolicy.proposals.branches import commit_proposals, read_proposal
 from prefpolicy.proposals.commits import require_valid
-from prefpolicy.proposals.deciding import delete_local_branch
-from prefpolicy.proposals.plan.acceptance import acceptance
 from prefpolicy.proposals.plan.proposal import Proposal, reserved
-from prefpolicy.proposals.state import State
+from prefpolicy.proposals.state import State, delete_local_branch
 
 
 def rebuilt(workspace: Workspace, state: State, proposal: Proposal, **edits: str) -> Proposal:

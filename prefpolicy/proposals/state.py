@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Self
 
 from prefpolicy.clock import timestamp
+from prefpolicy.errors import InputError
 from prefpolicy.git.history import History
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import PastRule
@@ -15,7 +16,7 @@ from prefpolicy.policy.dismissal import Dismissal, is_hashed, private_name
 from prefpolicy.policy.policy import Policy
 from prefpolicy.proposals.branches import Branch, read_branches
 from prefpolicy.proposals.journal.journal import Journal
-from prefpolicy.proposals.plan.proposal import Proposal
+from prefpolicy.proposals.plan.proposal import Proposal, find_id
 from prefpolicy.proposals.remote import Remote
 
 #: The reflog entries of `accept`, and of `git merge` with a proposal.
@@ -157,3 +158,37 @@ def state_for_writing(workspace: Workspace) -> State:
     workspace.git.require_identity()
     Remote(workspace).complete()
     return read_state(workspace)
+
+
+def open_id(state: State, given: str) -> str | None:
+    """The open proposal with this id, or the only one that changes the entry with this id."""
+    if name := find_id(given, state.proposals):
+        return name
+    entry = find_id(given, state.policy.sources)
+    about = [each.id for each in state.proposals.values() if each.rule and each.main_file == entry]
+    return about[0] if len(about) == 1 else None
+
+
+def not_open_error(given: str, state: State) -> InputError:
+    if name := find_id(given, state.policy.sources):
+        return InputError(f"{name} is active already. `prefpolicy forget {name}` drops it.")
+    if name := find_id(given, state.dismissals):
+        return InputError(f"{name} was dismissed. `prefpolicy dismiss --undo {name}` reopens it.")
+    return InputError(
+        f"No open proposal has the id {given!r}. `prefpolicy review` lists them; "
+        "`git fetch` first if it was proposed elsewhere."
+    )
+
+
+def delete_local_branch(workspace: Workspace, state: State, decided: Proposal) -> None:
+    here = state.branches[decided.id].local
+    if not here:
+        return
+    if here.branch in workspace.branches_in_use():
+        workspace.notify(f"{here.branch} is checked out, so it was kept.")
+    elif here.disposable or (here.tip == decided.tip and here.only_rules):
+        workspace.git.move(here.branch, None, here.tip)
+        if not here.disposable:
+            workspace.notify(f"Deleted {here.branch}, which was at {here.tip[:10]}.")
+    else:
+        workspace.notify(f"{here.branch} holds other work, so it was kept.")

@@ -3,17 +3,18 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from prefpolicy.errors import InputError
+from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.conflict import compare
+from prefpolicy.policy.dismissal import dismissed_as
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import GLOBAL, Rule
-from prefpolicy.proposals.commits import commit_to_base
-from prefpolicy.proposals.deciding import open_for_review
-from prefpolicy.proposals.plan.proposal import Proposal, find_id
+from prefpolicy.proposals.branches import commit_proposals
+from prefpolicy.proposals.commits import commit_to_base, require_valid
+from prefpolicy.proposals.plan.proposal import PREFIX, Proposal, find_id
 from prefpolicy.proposals.plan.stated import statement_of
-from prefpolicy.proposals.state import state_for_writing
+from prefpolicy.proposals.state import State, state_for_writing
 
 
 class Stated(NamedTuple):
@@ -85,3 +86,29 @@ def active_id(policy: Policy, given: str) -> str:
     if name := find_id(given, policy.by_id):
         return name
     raise InputError(f"No active entry has the id {given!r}. `prefpolicy show` lists them.")
+
+
+def open_for_review(workspace: Workspace, state: State, proposals: Sequence[Proposal]) -> None:
+    """Give each a branch. Hold `workspace.lock()` from reading `state`."""
+    for proposal in proposals:
+        require_valid(state.policy, proposal.change)
+        if dismissed_as(state.dismissals, proposal.id):
+            raise PolicyError(
+                f"This was dismissed. Run `prefpolicy dismiss --undo {proposal.id}` first."
+            )
+        branch = state.branches.get(proposal.id)
+        versions = [each for each in (branch.local, branch.open) if each] if branch else []
+        in_use = PREFIX + proposal.id in workspace.branches_in_use()
+        if in_use or not all(each.disposable for each in versions):
+            raise PolicyError(
+                f"{PREFIX}{proposal.id} is checked out or has a person's edits, so it was left "
+                "alone. Edit the rule there, or delete the branch."
+            )
+    changes = {proposal.id: proposal.change for proposal in proposals}
+    tips = commit_proposals(workspace, state.base, changes, state.proposals.values())
+    for name, tip in tips.items():
+        branch = state.branches.get(name)
+        if not branch or not branch.open or branch.open.tip != tip:
+            workspace.git.move(
+                PREFIX + name, tip, branch.local.tip if branch and branch.local else None
+            )

@@ -5,11 +5,16 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.dismissal import Dismissal, dismissed_as
 from prefpolicy.policy.rule import Rule
-from prefpolicy.proposals.deciding import delete_local_branch, not_open_error, open_id
 from prefpolicy.proposals.journal.journal import JOURNAL
 from prefpolicy.proposals.plan.proposal import find_id, with_evidence
 from prefpolicy.proposals.remote import Remote
-from prefpolicy.proposals.state import State, state_for_writing
+from prefpolicy.proposals.state import (
+    State,
+    delete_local_branch,
+    not_open_error,
+    open_id,
+    state_for_writing,
+)
 
 
 def dismiss(workspace: Workspace, given: str, reason: str, *, push: bool = True) -> Dismissal:

@@ -9,8 +9,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from prefpolicy.git.age import Age
-from prefpolicy.git.local import PROJECTS_FILE
+from prefpolicy.git.local import PROJECTS_FILE, Age
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.readers.agents import places
 from prefpolicy.readers.ingest import Intake, Notify, Progress, ingest

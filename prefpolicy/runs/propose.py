@@ -23,9 +23,10 @@ from prefpolicy.proposals.rebuild import edited_in_private, squash
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.ingest import Progress
+from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import Gathered
 from prefpolicy.runs.hermes import append_run_log
-from prefpolicy.runs.notes import Run, end_run, write_note
+from prefpolicy.runs.notes import Run, end_run, read_note, write_note
 from prefpolicy.runs.planning import (
     EVERYWHERE_FILE,
     Request,
@@ -111,8 +112,22 @@ def propose(workspace: Workspace, request: Request, progress: Progress | None = 
         return outcome
 
 
-def open_ready(workspace: Workspace, request: Request) -> None:
-    """Go on with the last run's plan, now that there is room."""
+def refill(workspace: Workspace) -> None:
+    """Open the proposals that `max_open` held back, if there is now room.
+
+    This uses the stored evidence alone: it reads no file and asks no model.
+    """
+    note = read_note(workspace.private / QUEUE_FILE)
+    if not note.get("count"):
+        return
+    limit = workspace.config.max_open if note["limit"] is None else note["limit"]
+    if len(read_state(workspace).proposals) >= limit:
+        return
+    request = Request(
+        reading=ReadOptions(agents=("none",)),
+        broad=note["broad"],
+        limit=note["limit"],
+    )
     with (
         workspace.lock(),
         gather_for(workspace, request, lambda _: None, None, keep=True) as found,

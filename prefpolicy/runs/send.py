@@ -9,13 +9,12 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.content import Content, pull_content
 from prefpolicy.github.pulls import Pulls
 from prefpolicy.outputs.delivery import Delivery
-from prefpolicy.proposals.deciding import not_open_error
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.proposals.plan.outgoing import Quoting, quote_id, quotes_to_choose
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.rebuild import put_in_place, rebuilt
 from prefpolicy.proposals.remote import Remote
-from prefpolicy.proposals.state import read_state
+from prefpolicy.proposals.state import not_open_error, read_state
 from prefpolicy.runs.notes import read_note, write_note
 from prefpolicy.runs.planning import stored_candidates
 from prefpolicy.runs.publish import QUOTES_FILE, Publisher
