@@ -14,7 +14,7 @@ from prefpolicy.check.result import CheckResult
 from prefpolicy.check.rules import check_policy
 from prefpolicy.errors import InputError
 from prefpolicy.git import location
-from prefpolicy.git.commands import PLAIN_DIFF, Git, Touch, literal, parse_raw_diff
+from prefpolicy.git.commands import PLAIN_DIFF, FileDiff, Git, literal, parse_raw_diff
 from prefpolicy.git.diffs import added_lines
 from prefpolicy.outputs.files import regular_files
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE
@@ -144,11 +144,11 @@ class _Change:
     sides: tuple[str, ...]
 
     @cached_property
-    def touches(self) -> list[Touch]:
+    def touches(self) -> list[FileDiff]:
         options = (*PLAIN_DIFF, "--raw", "-z", "--no-abbrev")
         return parse_raw_diff(self.git.fields("diff", *options, *self.sides, "--"))
 
-    def added(self, touches: Sequence[Touch], within: str) -> dict[str, set[int]]:
+    def added(self, touches: Sequence[FileDiff], within: str) -> dict[str, set[int]]:
         """The new lines of each file that `touches` write, all of which are `within` that path."""
         written = [touch for touch in touches if touch.new]
         lines = added_lines(self.git, *self.sides, "--", literal(within)) if written else {}
@@ -251,7 +251,7 @@ def _empty_tree(git: Git) -> str:
 def _check_change(change: _Change, engine: Engine, also: Collection[str] = ()) -> CheckResult:
     """Each policy folder and list that the change touches, and the folders in `also`."""
     result = CheckResult(waived="The change does not touch the policy.")
-    folders: dict[str, list[Touch]] = {folder: [] for folder in also}
+    folders: dict[str, list[FileDiff]] = {folder: [] for folder in also}
     for touch in change.touches:
         if found := _IN_POLICY.fullmatch(touch.path):
             folders.setdefault(found[1], []).append(touch)
@@ -263,7 +263,7 @@ def _check_change(change: _Change, engine: Engine, also: Collection[str] = ()) -
 
 
 def _check_changed_folder(
-    result: CheckResult, change: _Change, path: str, touches: list[Touch], engine: Engine
+    result: CheckResult, change: _Change, path: str, touches: list[FileDiff], engine: Engine
 ) -> None:
     before = Folder(path, change.git.files(change.onto, path) if change.onto else {})
     written = change.git.blobs(touch.new for touch in touches if touch.new)
@@ -285,7 +285,7 @@ def _check_changed_folder(
 
 
 def _check_changed_list(
-    result: CheckResult, change: _Change, touch: Touch, engine: Engine, named: bool = False
+    result: CheckResult, change: _Change, touch: FileDiff, engine: Engine, named: bool = False
 ) -> None:
     blobs = change.git.blobs(filter(None, (touch.old, touch.new)))
     old, new = (yamlio.decode(blobs.get(blob, b"")) for blob in (touch.old, touch.new))

@@ -11,7 +11,7 @@ from prefpolicy.cli.refresh import refresh_outputs
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.change import describe_removal
 from prefpolicy.policy.rule import Rule
-from prefpolicy.proposals.commits import Committed
+from prefpolicy.proposals.commits import BaseCommit
 from prefpolicy.proposals.plan.proposal import PREFIX
 from prefpolicy.proposals.plan.stated import Contradiction
 from prefpolicy.proposals.stating import state_rules
@@ -19,7 +19,7 @@ from prefpolicy.proposals.stating import state_rules
 WHY_DISMISSED = "Why (shared only if the proposal was pushed)"
 
 
-def report_commit(workspace: "Workspace", made: "Committed | None") -> None:
+def report_commit(workspace: "Workspace", made: BaseCommit | None) -> None:
     """Print what the commit did to each entry, and deliver the result."""
     if made is None:
         terminal.echo(f"That is on {workspace.base_branch} already. Nothing was committed.")

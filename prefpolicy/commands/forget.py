@@ -13,7 +13,7 @@ from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import GLOBAL, Rule
-from prefpolicy.proposals.commits import Committed, commit_to_base
+from prefpolicy.proposals.commits import BaseCommit, commit_to_base
 from prefpolicy.proposals.plan.proposal import find_id
 from prefpolicy.sync.committed import fetch_history
 
@@ -40,7 +40,7 @@ def command(app: App, entry: str, project: str | None, reason: str) -> None:
     report_commit(workspace, made)
 
 
-def forget(workspace: Workspace, given: str, project: str | None, reason: str) -> Committed:
+def forget(workspace: Workspace, given: str, project: str | None, reason: str) -> BaseCommit:
     with workspace.lock():
         fetch_history(Delivery.at(workspace, workspace.base()), workspace.policy())
         delivery, policy = Delivery.at(workspace, workspace.base()), workspace.policy()
@@ -55,7 +55,7 @@ def forget(workspace: Workspace, given: str, project: str | None, reason: str) -
         for path, text in delivery.by_hand().items():
             if any(says(text, rule) for rule in rules):
                 workspace.notify(f"The hand-written part of {path} says it too. Delete it there.")
-        return Committed(commit, change, policy)
+        return BaseCommit(commit, change, policy)
 
 
 def _leftover(delivery: Delivery, policy: Policy, given: str) -> Change:

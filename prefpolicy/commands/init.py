@@ -30,7 +30,7 @@ from prefpolicy.runs import model
 from prefpolicy.runs.background import stopped
 from prefpolicy.runs.hermes import home_of
 from prefpolicy.runs.logs import remember, remembered
-from prefpolicy.runs.planning import Request, scan
+from prefpolicy.runs.planning import RunRequest, scan
 from prefpolicy.runs.propose import propose_by_hand
 from prefpolicy.runs.schedule import DAILY_RUNS
 from prefpolicy.text.safe import plural
@@ -318,7 +318,7 @@ def _add_outputs(workspace: Workspace, named: list[Path]) -> None:
 
 
 def _propose_and_review(app: App, workspace: Workspace, yes: bool) -> None:
-    request = Request(model=model_for(app, workspace, Choice()), needs_model=True)
+    request = RunRequest(model=model_for(app, workspace, Choice()), needs_model=True)
     with unwinding_on_termination(), terminal.progress() as progress:
         outcome = propose_by_hand(workspace, request, progress)
     tell_of_model(outcome, quietly=True)
@@ -341,7 +341,7 @@ def _list_ready_rules(app: App, workspace: Workspace) -> None:
     """No proposal can be made until the base has the policy. The model's answers are cached."""
     agents, everywhere = remembered(workspace)
     reading = ReadOptions(agents=agents, everywhere=everywhere, start=workspace.repository.top)
-    request = Request(reading=reading, model=model_for(app, workspace, Choice()))
+    request = RunRequest(reading=reading, model=model_for(app, workspace, Choice()))
     with unwinding_on_termination(), terminal.progress() as progress:
         outcome = scan(None, request, notify, progress)
     tell_of_model(outcome, quietly=True)

@@ -17,7 +17,7 @@ from prefpolicy.proposals.plan.outgoing import shared_outcome
 from prefpolicy.proposals.plan.proposal import PREFIX
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.background import run_in_background
-from prefpolicy.runs.planning import Request
+from prefpolicy.runs.planning import RunRequest
 from prefpolicy.runs.propose import preview, propose_by_hand
 from prefpolicy.runs.publish import pull_previews
 from prefpolicy.runs.schedule import Trigger
@@ -80,7 +80,7 @@ def command(
     if warning := displaced_hooks(workspace.repository):
         terminal.notify(f"{warning} Run `prefpolicy init`.")
     on_forge = terminal.is_on_forge()
-    request = Request(
+    request = RunRequest(
         files=app.sources(files),
         reading=reading,
         broad=broad,

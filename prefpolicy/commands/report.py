@@ -36,7 +36,7 @@ from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs import model
 from prefpolicy.runs.gather import Gathered, gather
-from prefpolicy.runs.planning import Request, candidates_for, plan_for
+from prefpolicy.runs.planning import RunRequest, candidates_for, plan_for
 from prefpolicy.store import conversation_times, items
 from prefpolicy.store.store import Store
 from prefpolicy.store.study_log import StudyLog
@@ -148,7 +148,7 @@ def _chat(store: Store, has_model: bool) -> Chat:
 def _agenda(workspace: Workspace, state: State, found: Gathered) -> Agenda:
     @cache
     def planned() -> list[Proposal]:
-        plan = plan_for(workspace, state, found, Request(limit=sys.maxsize))
+        plan = plan_for(workspace, state, found, RunRequest(limit=sys.maxsize))
         return list(plan.proposals.values())
 
     return Agenda(state.proposals.values(), planned)

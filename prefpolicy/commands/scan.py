@@ -6,7 +6,7 @@ from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
 from prefpolicy.cli.options import files_argument, json_option, reading_options
 from prefpolicy.llm.choice import Choice
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.runs.planning import Request, scan
+from prefpolicy.runs.planning import RunRequest, scan
 
 
 @click.command("scan")
@@ -45,7 +45,7 @@ def command(
             "Name a file to scan, or - for standard input. `--from all` finds your agents' logs."
         )
     model = model_for(app, workspace, llm)
-    request = Request(files=app.sources(files), reading=reading, broad=broad, model=model)
+    request = RunRequest(files=app.sources(files), reading=reading, broad=broad, model=model)
     with unwinding_on_termination(), terminal.progress() as progress:
         outcome = scan(workspace, request, terminal.notify, progress)
     if as_json:

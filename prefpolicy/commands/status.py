@@ -56,13 +56,13 @@ def command(app: App, as_json: bool) -> None:
         hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
 
 
-def _result(run: runs.Run) -> str:
+def _result(run: runs.RunRecord) -> str:
     if run.ended:
         return "failed" if run.error else "finished"
     return "running" if runs.is_running(run) else "interrupted"
 
 
-def _run_json(run: runs.Run) -> dict[str, Any]:
+def _run_json(run: runs.RunRecord) -> dict[str, Any]:
     return {
         "time": timestamp(datetime.datetime.fromtimestamp(run.started)),
         "background": run.background,
@@ -76,7 +76,7 @@ def _run_json(run: runs.Run) -> dict[str, Any]:
 
 
 def _rows(
-    workspace: Workspace, status: dict[str, Any], run: runs.Run | None
+    workspace: Workspace, status: dict[str, Any], run: runs.RunRecord | None
 ) -> Iterator[tuple[str, str]]:
     more = f", and {status['queued']:,} more that `review` opens in turn"
     yield "To review", plural(len(status["proposals"]), "proposal") + more * bool(status["queued"])

@@ -42,7 +42,7 @@ class GitError(PolicyError):
         super().__init__(f"git {command} failed: {self.detail}")
 
 
-class Touch(NamedTuple):
+class FileDiff(NamedTuple):
     """One path in a diff. A side that has no file has an empty blob id."""
 
     path: str
@@ -65,7 +65,7 @@ class LogEntry(NamedTuple):
     author: str
     message: str
     #: What it changed, compared with its first parent.
-    touches: list[Touch]
+    touches: list[FileDiff]
 
 
 class _Object(NamedTuple):
@@ -87,7 +87,7 @@ def _decode(output: bytes) -> str:
     return output.decode("utf-8", "surrogateescape")
 
 
-def parse_raw_diff(fields: Iterable[str]) -> list[Touch]:
+def parse_raw_diff(fields: Iterable[str]) -> list[FileDiff]:
     """The NUL-separated fields of `--raw -z --no-renames --no-abbrev`."""
     touches = []
     parts = iter(fields)
@@ -95,7 +95,7 @@ def parse_raw_diff(fields: Iterable[str]) -> list[Touch]:
         if header.strip():
             _, _, old, new, _ = header.split()
             touches.append(
-                Touch(next(parts), *(blob if blob.strip("0") else "" for blob in (old, new)))
+                FileDiff(next(parts), *(blob if blob.strip("0") else "" for blob in (old, new)))
             )
     return touches
 
@@ -353,7 +353,7 @@ class Git:
 
         return {path: read(path) for path in paths}
 
-    def touched(self, old: str, new: str) -> list[Touch]:
+    def touched(self, old: str, new: str) -> list[FileDiff]:
         options = ("-r", "--raw", "-z", "--no-abbrev", "--no-renames")
         return parse_raw_diff(self.fields("diff-tree", *options, old, new))
 

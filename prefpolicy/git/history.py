@@ -20,7 +20,7 @@ _EFFECT = attrgetter("sentence", "scope", "action", "match", "enforced")
 
 
 @dataclass(frozen=True)
-class Revision:
+class RuleVersion:
     """What one commit did to one rule file."""
 
     id: str
@@ -56,7 +56,7 @@ class History:
         self._commit = commit
         self._folder = rules_folder
 
-    def _log(self, *options: str) -> Iterator[Revision]:
+    def _log(self, *options: str) -> Iterator[RuleVersion]:
         folder = self._folder
         for entry in self._git.log(
             *options, "--reverse", "--date-order", self._commit, path=folder
@@ -65,7 +65,7 @@ class History:
             for path, old, new in entry.touches:
                 name = path.removeprefix(f"{folder}/")
                 if name.endswith(SUFFIX) and "/" not in name:
-                    yield Revision(
+                    yield RuleVersion(
                         id=name.removesuffix(SUFFIX),
                         change="changed" if old and new else "added" if new else "removed",
                         blob=new or old,
@@ -77,7 +77,7 @@ class History:
                     )
 
     @cached_property
-    def revisions(self) -> list[Revision]:
+    def revisions(self) -> list[RuleVersion]:
         """Oldest first. Each has the commit that made the change, and the time of its merge."""
         everything = list(self._log("--full-history"))
         made = [each for each in everything if not each.is_merge]
@@ -105,7 +105,7 @@ class History:
     def _contents(self) -> dict[str, bytes]:
         return self._git.blobs(each.blob for each in self.revisions)
 
-    def rule_at(self, revision: Revision) -> Rule | None:
+    def rule_at(self, revision: RuleVersion) -> Rule | None:
         source = yamlio.decode(self._contents.get(revision.blob, b""))
         return Policy(self._folder).parse(revision.id, source)[0]
 
@@ -114,12 +114,12 @@ class History:
         """Every version that any entry has had."""
         return list(filter(None, map(self.rule_at, self.revisions)))
 
-    def arrival(self, rule_id: str) -> Revision | None:
+    def arrival(self, rule_id: str) -> RuleVersion | None:
         """The revision since which the entry has been active."""
         added = [each for each in self.revisions if each.id == rule_id and each.change == "added"]
         return added[-1] if added else None
 
-    def last_edit(self, rule: Rule) -> Revision | None:
+    def last_edit(self, rule: Rule) -> RuleVersion | None:
         """The revision that last changed what an active rule says, or how it is enforced."""
         own = [each for each in self.revisions if each.id == rule.id]
         for later, earlier in pairwise(reversed(own)):
@@ -130,5 +130,5 @@ class History:
                 return later
         return None
 
-    def latest(self) -> dict[str, Revision]:
+    def latest(self) -> dict[str, RuleVersion]:
         return {each.id: each for each in self.revisions}

@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.github.locate import Target
-from prefpolicy.github.session import Refused, Session, Unanswered
+from prefpolicy.github.session import RefusedError, Session, UnansweredError
 
 PullState: TypeAlias = Literal["open", "closed", "merged"]
 LABEL = "prefpolicy"
@@ -76,8 +76,8 @@ class GitHub:
         def attempt() -> PullRequest:
             try:
                 return _pull(self._session.write("POST", "pulls", fields))
-            except (Refused, Unanswered) as error:
-                if isinstance(error, Unanswered) or error.status == 422:
+            except (RefusedError, UnansweredError) as error:
+                if isinstance(error, UnansweredError) or error.status == 422:
                     for pull in self._list("open", branch):
                         if (pull.branch, pull.base) == (branch, base):
                             return pull
@@ -124,7 +124,7 @@ class GitHub:
 
     def is_private(self) -> bool:
         """False also where the token may not know."""
-        with self._doing("ask whether the repository is public"), contextlib.suppress(Refused):
+        with self._doing("ask whether the repository is public"), contextlib.suppress(RefusedError):
             return self._session.repository().get("private") is True
         return False
 
@@ -187,7 +187,7 @@ class GitHub:
         path, fields = f"issues/{pull.number}/labels", {"labels": [LABEL]}
         try:
             self._write("POST", path, fields)
-        except Refused as error:
+        except RefusedError as error:
             if error.status not in (404, 422):
                 raise
             self._create_label()
@@ -196,7 +196,7 @@ class GitHub:
     def _create_label(self) -> None:
         try:
             self._write("POST", "labels", {"name": LABEL, **_LABEL_LOOK})
-        except Refused as error:
+        except RefusedError as error:
             if error.status != 422:  # Another run has just created it.
                 raise
 

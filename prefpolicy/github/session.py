@@ -74,18 +74,18 @@ class Session:
         for failures in range(ATTEMPTS - 1):
             try:
                 return attempt()
-            except Unanswered as error:
+            except UnansweredError as error:
                 self._notify(f"{error} Trying again.")
                 self._sleep(0.5 * 3**failures)
         try:
             return attempt()
-        except Unanswered as error:
+        except UnansweredError as error:
             raise PolicyError(
                 f"{error} Gave up after {ATTEMPTS} tries; the next run picks up from here."
             ) from None
 
     def write(self, method: str, path: str, fields: dict[str, Any]) -> Any:
-        """Send one change. Raises `Unanswered` when its fate is unknown."""
+        """Send one change. Raises `UnansweredError` when its fate is unknown."""
         self._writes += 1
         if self._writes > BURST:
             self._sleep(1)
@@ -139,10 +139,10 @@ class Session:
             self._sleep(wait)
             response = self._send(method, url, fields)
         if response.is_server_error:
-            raise Unanswered(f"{self._root.host} answered {response.status_code}.")
+            raise UnansweredError(f"{self._root.host} answered {response.status_code}.")
         if not response.is_success:
             message = explain(response, self._target.name, self._target.token)
-            raise Refused(message, response.status_code)
+            raise RefusedError(message, response.status_code)
         return response
 
     def _send(self, method: str, url: httpx.URL, fields: Any) -> httpx.Response:
@@ -157,7 +157,7 @@ class Session:
                         f"The certificate of {self._root.host} is not trusted ({cause}). "
                         "For a private authority, name its PEM file in SSL_CERT_FILE."
                     ) from None
-                raise Unanswered(
+                raise UnansweredError(
                     f"No answer from {self._root.host}: {cause or type(error).__name__}."
                 ) from None
             if not response.has_redirect_location:
@@ -226,7 +226,7 @@ def _server_time(response: httpx.Response) -> float:
         return time.time()
 
 
-class Refused(PolicyError):
+class RefusedError(PolicyError):
     """GitHub understood a request and did not carry it out."""
 
     def __init__(self, message: str, status: int) -> None:
@@ -234,7 +234,7 @@ class Refused(PolicyError):
         self.status = status
 
 
-class Unanswered(PolicyError):
+class UnansweredError(PolicyError):
     """A request met a timeout or a server error, so it may or may not have been carried out."""
 
 

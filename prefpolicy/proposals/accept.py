@@ -12,9 +12,9 @@ from prefpolicy.policy.conflict import same_scope
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import reworded_id
 from prefpolicy.policy.rulefile import edit_rule
-from prefpolicy.proposals.commits import Committed, advance_base, commit_to_base, require_valid
+from prefpolicy.proposals.commits import BaseCommit, advance_base, commit_to_base, require_valid
+from prefpolicy.proposals.plan.capacity import Capacity, NoRoom
 from prefpolicy.proposals.plan.proposal import Proposal, carried_over, find_id
-from prefpolicy.proposals.plan.slots import NoRoom, Slots
 from prefpolicy.proposals.plan.stated import checked
 from prefpolicy.proposals.state import (
     State,
@@ -25,7 +25,7 @@ from prefpolicy.proposals.state import (
 )
 
 
-def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
+def accept(workspace: Workspace, given: str, **edits: str) -> BaseCommit | None:
     """Commit the proposal, with `edits` to its fields. None if it has been merged already."""
     with workspace.lock():
         state = state_for_writing(workspace)
@@ -56,7 +56,7 @@ def accept(workspace: Workspace, given: str, **edits: str) -> Committed | None:
                 for note in filter(None, (lost_action(old, rule), kept_address(old, rule))):
                     workspace.notify(note)
         delete_local_branch(workspace, state, proposal)
-        return Committed(commit, change, state.policy)
+        return BaseCommit(commit, change, state.policy)
 
 
 def _can_fast_forward(workspace: Workspace, state: State, proposal: Proposal) -> bool:
@@ -102,14 +102,14 @@ def acceptance(
 
     if "text" in edits or not proposal.ours:
         rule = replace(rule, id=reworded_id(rule))
-    with_others = Slots(policy)
+    with_others = Capacity(policy)
     with_others.reserve(*others)
     replaces = [
         gone.id for gone, why in proposal.removes if why == "replaces" and same_scope(gone, rule)
     ]
     evicted = proposal.removed_ids("evicts")
     try:
-        removes = Slots(policy, others).take(
+        removes = Capacity(policy, others).take(
             rule, replaces, evicted, room_is_reserved=not with_others.has_room(rule)
         )
     except NoRoom as full:

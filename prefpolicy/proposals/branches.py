@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from prefpolicy.git.commands import LogEntry, Touch
+from prefpolicy.git.commands import FileDiff, LogEntry
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.path_files import outputs_in
@@ -111,7 +111,7 @@ class _BranchReader:
         return self._against_base(proposal, touches, rules.get(proposal.main_file or ""))
 
     def _against_base(
-        self, proposal: Proposal, touches: list[Touch], main: Touch | None
+        self, proposal: Proposal, touches: list[FileDiff], main: FileDiff | None
     ) -> Proposal:
         """Whether the base, which has moved, has taken the proposal or could conflict with it."""
         workspace = self._workspace
@@ -165,7 +165,7 @@ def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Pr
     return replace(proposal, change=change, only_rules=True)
 
 
-def _identity(touch: Touch) -> str:
+def _identity(touch: FileDiff) -> str:
     """The same for a rule's file before and after a rewording has renamed it."""
     return identity_of(touch.path.removesuffix(SUFFIX))
 
@@ -205,7 +205,7 @@ def _digest(parent: str, files: Mapping[str, bytes | None], message: str) -> str
     return hashlib.sha256(ascii((parent, sorted(files.items()), message)).encode()).hexdigest()[:16]
 
 
-def _blobs(workspace: Workspace, touches: Iterable[Touch]) -> dict[str, bytes]:
+def _blobs(workspace: Workspace, touches: Iterable[FileDiff]) -> dict[str, bytes]:
     return workspace.git.blobs(blob for each in touches for blob in (each.old, each.new) if blob)
 
 

@@ -18,7 +18,7 @@ from prefpolicy.proposals.plan.proposal import reserved
 
 
 @dataclass(frozen=True)
-class Committed:
+class BaseCommit:
     commit: str
     change: Change
     #: The policy before the commit.

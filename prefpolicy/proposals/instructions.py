@@ -14,7 +14,7 @@ from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, globs_of, is_vendor
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule, make_id
-from prefpolicy.proposals.plan.written import Written
+from prefpolicy.proposals.plan.written import Instruction
 from prefpolicy.text.safe import one_line, shorten
 from prefpolicy.text.secrets import redact
 
@@ -25,9 +25,9 @@ _File = tuple[str, str, str, str]
 
 
 @lru_cache(maxsize=1)
-def written_instructions(workspace: Workspace, commit: str) -> list[Written]:
+def written_instructions(workspace: Workspace, commit: str) -> list[Instruction]:
     """Each sentence, from the commit's files and then from those that only this machine has."""
-    found: dict[str, Written] = {}
+    found: dict[str, Instruction] = {}
     committed, local = _in_repository(workspace, commit)
     for file in (*committed, *local, *_outputs(workspace)):
         path, text, scope, folder = file
@@ -37,7 +37,7 @@ def written_instructions(workspace: Workspace, commit: str) -> list[Written]:
             name = make_id(words[:20], "written", words, scope, globs)
             rule = Rule(id=name, text=words, scope=scope, paths=globs)
             reason = f"written at {one_line(path)}:{line}"
-            written = Written(
+            written = Instruction(
                 rule, "known", reason=reason, path=path, line=line, is_committed=file in committed
             )
             found.setdefault(name, written)
@@ -81,7 +81,7 @@ def _outputs(workspace: Workspace) -> Iterator[_File]:
                     yield name, read_saved(output.path).text, output.project or GLOBAL, ""
 
 
-def last_changed(workspace: Workspace, commit: str, written: Written) -> str:
+def last_changed(workspace: Workspace, commit: str, written: Instruction) -> str:
     """When the instruction's line was last committed, as `Event.ts`; empty if it is not in git."""
     lines: Sequence[str] = ()
     with suppress(GitError):

@@ -18,7 +18,7 @@ _FETCH = ("fetch", "--quiet", *_ONLY_AS_ASKED)
 _PUSH = ("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
 
 
-class Refusal(NamedTuple):
+class PushFailure(NamedTuple):
     #: Someone else has changed the branch since it was fetched.
     raced: bool
     message: str
@@ -113,7 +113,7 @@ class Remote:
             return True
         return not self._git.call(*_FETCH, self.name, commit, ok=(0, 1, 128))[0]
 
-    def push(self, updates: Mapping[str, Move]) -> dict[str, Refusal]:
+    def push(self, updates: Mapping[str, Move]) -> dict[str, PushFailure]:
         """Returns the branches that were refused, after fetching again. The others are done."""
         if not updates:
             return {}
@@ -151,13 +151,13 @@ class Remote:
             if not refusal.raced or tries == _JOURNAL_TRIES:
                 raise PolicyError(f"{JOURNAL} is kept here for the next run. {refusal.message}")
 
-    def _refusal(self, branch: str, update: Move, why: str, detail: str) -> Refusal:
+    def _refusal(self, branch: str, update: Move, why: str, detail: str) -> PushFailure:
         """Servers word a lost race in many ways, so look at whether the branch has moved."""
         if self._git.resolve(self._workspace.tracking(branch)) != update.old:
-            return Refusal(True, f"Others keep changing it on `{self.name}`.")
+            return PushFailure(True, f"Others keep changing it on `{self.name}`.")
         said = [line.rstrip() for line in detail.splitlines() if line.startswith("remote: ")]
         advice = f"Allow {_OURS} to be pushed, rewritten and deleted there."
-        return Refusal(False, "\n".join([f"`{self.name}` answered {why}. {advice}", *said]))
+        return PushFailure(False, "\n".join([f"`{self.name}` answered {why}. {advice}", *said]))
 
     def _spec(self, branch: str) -> str:
         return f"+refs/heads/{branch}:{self._workspace.tracking(branch)}"

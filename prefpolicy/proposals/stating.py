@@ -58,12 +58,12 @@ def state_rules(
 def written_warnings(workspace: Workspace, rule: Rule) -> list[str]:
     """The hand-written instructions that `rule` repeats or contradicts. Nothing is downloaded."""
     from prefpolicy.proposals.instructions import written_instructions
-    from prefpolicy.proposals.plan.written import Instructions
+    from prefpolicy.proposals.plan.written import InstructionIndex
     from prefpolicy.words.engine import load_meaning
 
     settings = workspace.config.similarity
     meaning = load_meaning(settings, cache=None, notify=lambda _: None, download=False)
-    return Instructions(written_instructions(workspace, workspace.base()), meaning).warnings_on(
+    return InstructionIndex(written_instructions(workspace, workspace.base()), meaning).warnings_on(
         rule
     )
 

@@ -78,12 +78,12 @@ def _turn(private: Path) -> Iterator[None]:
         running.release()
 
 
-def _propose(start: Path, run: runs.Run) -> runs.Run:
+def _propose(start: Path, run: runs.RunRecord) -> runs.RunRecord:
     from prefpolicy.git.workspace import Workspace
     from prefpolicy.llm.choice import Choice
     from prefpolicy.llm.model import Model
     from prefpolicy.runs import model
-    from prefpolicy.runs.planning import Request
+    from prefpolicy.runs.planning import RunRequest
     from prefpolicy.runs.propose import propose, summary_of
     from prefpolicy.runs.waiting import count_open
 
@@ -93,7 +93,7 @@ def _propose(start: Path, run: runs.Run) -> runs.Run:
     workspace = Workspace.find(start)
     workspace.git.unattended = True
     choice = model.chosen(workspace, Choice(limit=schedule.MESSAGES_A_RUN))
-    request = Request(
+    request = RunRequest(
         model=Model(choice, workspace.repository.top) if choice else None, needs_model=True
     )
     outcome = propose(workspace, request)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 _LAST_RUN, _FAILURE_TOLD = "last-run.json", "failure-told"
 
 
-class Run(NamedTuple):
+class RunRecord(NamedTuple):
     #: Seconds since 1970. A run that was killed, or is still going, has not `ended`.
     started: float
     ended: float = 0
@@ -42,16 +42,16 @@ def write_note(path: Path, note: dict[str, Any]) -> None:
     write_atomically(path, json.dumps(note, indent=1).encode(), 0o600)
 
 
-def last_run(private: Path) -> Run | None:
+def last_run(private: Path) -> RunRecord | None:
     try:
-        return Run(**read_note(private / _LAST_RUN))
+        return RunRecord(**read_note(private / _LAST_RUN))
     except TypeError:
         return None
 
 
-def start_run(private: Path, *, background: bool) -> Run:
+def start_run(private: Path, *, background: bool) -> RunRecord:
     last = last_run(private)
-    run = Run(
+    run = RunRecord(
         time.time(),
         process=os.getpid(),
         background=background,
@@ -61,7 +61,7 @@ def start_run(private: Path, *, background: bool) -> Run:
     return run
 
 
-def end_run(private: Path, run: Run) -> None:
+def end_run(private: Path, run: RunRecord) -> None:
     failures = run.failures + 1 if run.error and not run.messages else 0
     run = run._replace(ended=time.time(), failures=failures)
     write_note(private / _LAST_RUN, run._asdict())
@@ -69,7 +69,7 @@ def end_run(private: Path, run: Run) -> None:
         (private / _FAILURE_TOLD).unlink(missing_ok=True)
 
 
-def is_running(run: Run) -> bool:
+def is_running(run: RunRecord) -> bool:
     import psutil
 
     with suppress(psutil.Error):

@@ -22,9 +22,9 @@ from prefpolicy.policy.dismissal import is_dismissed
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.proposals.instructions import written_instructions
-from prefpolicy.proposals.plan.outcome import Outcome, Studied
+from prefpolicy.proposals.plan.outcome import ModelUse, Outcome
 from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal, planned
-from prefpolicy.proposals.plan.run import Plan, Situation, plan_in_rounds
+from prefpolicy.proposals.plan.run import Plan, PlanInput, plan_in_rounds
 from prefpolicy.proposals.plan.survey import survey
 from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.ingest import Progress
@@ -41,7 +41,7 @@ _REFUSED = ("dismissed", "dropped")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class RunRequest:
     """The arguments of `scan` or `propose`."""
 
     files: Sequence[str] = ()
@@ -61,7 +61,7 @@ class Request:
 
 def scan(
     workspace: Workspace | None,
-    request: Request,
+    request: RunRequest,
     notify: Callable[[str], None],
     progress: Progress | None = None,
 ) -> Outcome:
@@ -74,7 +74,7 @@ def scan(
 
 def gather_for(
     workspace: Workspace | None,
-    request: Request,
+    request: RunRequest,
     notify: Callable[[str], None],
     progress: Progress | None,
     *,
@@ -88,12 +88,12 @@ def let_model_read(
     workspace: Workspace | None,
     state: State | None,
     found: Gathered,
-    request: Request,
+    request: RunRequest,
     notify: Callable[[str], None],
     progress: Progress | None = None,
     *,
     dry_run: bool = False,
-) -> Studied | None:
+) -> ModelUse | None:
     if not request.model:
         return None
     study = study_of(workspace, state, found, notify)
@@ -106,9 +106,9 @@ def outcome_of(
     workspace: Workspace | None,
     state: State | None,
     found: Gathered,
-    request: Request,
+    request: RunRequest,
     notify: Callable[[str], None],
-    studied: Studied | None,
+    studied: ModelUse | None,
 ) -> Outcome:
     """Plan the run. Outside a repository there are only candidates."""
     if studied and studied.error:
@@ -168,7 +168,7 @@ def study_of(
     return Study(StudyLog(found.store), past, Cache(notify))
 
 
-def plan_for(workspace: Workspace, state: State, found: Gathered, request: Request) -> Plan:
+def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRequest) -> Plan:
     limit = workspace.config.max_open if request.limit is None else request.limit
     in_use = workspace.branches_in_use()
     busy = {name for name in state.branches if PREFIX + name in in_use}
@@ -192,12 +192,12 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: Reque
             return found.store.was_erased(rule.cited)
         return is_complete or _has_evidence_for(found.store, rule)
 
-    def situation(withdrawn: Collection[str], opened: Mapping[str, Proposal]) -> Situation:
+    def situation(withdrawn: Collection[str], opened: Mapping[str, Proposal]) -> PlanInput:
         then = state.after(withdrawn, opened)
         candidates = candidates_for(
             workspace, then, found, broad=request.broad, model=request.model
         )
-        return Situation(
+        return PlanInput(
             policy=then.policy,
             proposals=then.proposals,
             candidates=candidates,

@@ -26,10 +26,10 @@ from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import Gathered
 from prefpolicy.runs.hermes import append_run_log
-from prefpolicy.runs.notes import Run, end_run, read_note, write_note
+from prefpolicy.runs.notes import RunRecord, end_run, read_note, write_note
 from prefpolicy.runs.planning import (
     EVERYWHERE_FILE,
-    Request,
+    RunRequest,
     gather_for,
     let_model_read,
     outcome_of,
@@ -38,7 +38,7 @@ from prefpolicy.runs.publish import Publisher
 from prefpolicy.runs.waiting import QUEUE_FILE
 
 
-def preview(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
+def preview(workspace: Workspace, request: RunRequest, progress: Progress | None = None) -> Outcome:
     """What `propose` would do, going by what was last fetched. Writes and sends nothing."""
     state = read_state(workspace, publishing=request.push)
     if request.push:
@@ -50,16 +50,16 @@ def preview(workspace: Workspace, request: Request, progress: Progress | None = 
 
 
 def propose_by_hand(
-    workspace: Workspace, request: Request, progress: Progress | None = None
+    workspace: Workspace, request: RunRequest, progress: Progress | None = None
 ) -> Outcome:
     """`propose`, as the run that `status` tells of. One that fails has said why in the terminal."""
-    run = Run(time.time())
+    run = RunRecord(time.time())
     outcome = propose(workspace, request, progress)
     end_run(workspace.private, summary_of(run, request, outcome))
     return outcome
 
 
-def summary_of(run: Run, request: Request, outcome: Outcome) -> Run:
+def summary_of(run: RunRecord, request: RunRequest, outcome: Outcome) -> RunRecord:
     run = run._replace(opened=len(outcome.opened))
     if not (request.model and (studied := outcome.studied)):
         return run
@@ -72,7 +72,7 @@ def summary_of(run: Run, request: Request, outcome: Outcome) -> Run:
     )
 
 
-def propose(workspace: Workspace, request: Request, progress: Progress | None = None) -> Outcome:
+def propose(workspace: Workspace, request: RunRequest, progress: Progress | None = None) -> Outcome:
     workspace.git.require_identity()
     remote = Remote(workspace)
     # Each of these refuses before anything is stored: no token, no remote or a newer format.
@@ -123,7 +123,7 @@ def refill(workspace: Workspace) -> None:
     limit = workspace.config.max_open if note["limit"] is None else note["limit"]
     if len(read_state(workspace).proposals) >= limit:
         return
-    request = Request(
+    request = RunRequest(
         reading=ReadOptions(agents=("none",)),
         broad=note["broad"],
         limit=note["limit"],
@@ -150,7 +150,7 @@ def _note_empty_store(workspace: Workspace) -> list[LogLine]:
 
 def _run(
     workspace: Workspace,
-    request: Request,
+    request: RunRequest,
     found: Gathered,
     pulls: Pulls | None,
     lines: list[LogLine],

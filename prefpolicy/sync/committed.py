@@ -29,7 +29,7 @@ from prefpolicy.policy.config import MARKDOWN, CommittedOutput, is_inside, parse
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import cap_of
 from prefpolicy.proposals.commits import advance
-from prefpolicy.proposals.plan.slots import Slots
+from prefpolicy.proposals.plan.capacity import Capacity
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.runs.notes import read_note, write_note
 from prefpolicy.sync import local
@@ -224,11 +224,11 @@ def _refuse_past_cap(delivery: Delivery, policy: Policy) -> None:
     at_head = Policy.in_folder(
         workspace.folder, workspace.git.files(delivery.commit, workspace.folder)
     )
-    old, new = (Slots(replace(each, project=project)).excess() for each in (at_head, policy))
+    old, new = (Capacity(replace(each, project=project)).excess() for each in (at_head, policy))
     if len(new) <= len(old):
         return
     arriving = policy.sources.keys() - at_head.sources.keys()
-    lightest = Slots(replace(policy, project=project)).excess(passed_over=arriving) or new
+    lightest = Capacity(replace(policy, project=project)).excess(passed_over=arriving) or new
     start = workspace.repository.start
     paths = shlex.join(os.path.relpath(policy.path(rule.id), start) for rule in lightest)
     verb = next((verb for ref, verb in _UNFINISHED.items() if workspace.git.resolve(ref)), None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD, PastRule
 from prefpolicy.learn.remarks.group import Group
-from prefpolicy.proposals.plan.written import Written
+from prefpolicy.proposals.plan.written import Instruction
 from prefpolicy.text.secrets import find_secrets
 from prefpolicy.words.orders import may_be_order
 from prefpolicy.words.tokens import stems_of
@@ -36,7 +36,7 @@ def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, K
         if each.lesson and not each.past_rule
     }
     for each in past:
-        rule, is_written = each.rule, isinstance(each, Written)
+        rule, is_written = each.rule, isinstance(each, Instruction)
         if rule.action in (None, "reject", "edit") and (not is_written or may_be_order(rule.text)):
             known[rule.id] = Known(rule.id, rule.sentence, True, is_written=is_written)
     return {name: each for name, each in known.items() if not find_secrets(each.text)}

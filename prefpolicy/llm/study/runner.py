@@ -7,7 +7,7 @@ from prefpolicy.llm.model import Model
 from prefpolicy.llm.protocol import Busy, NoAnswer, TimedOut, TooLarge, Unusable
 from prefpolicy.llm.study import collect
 from prefpolicy.llm.study.steps import Step, Study
-from prefpolicy.proposals.plan.outcome import Studied
+from prefpolicy.proposals.plan.outcome import ModelUse
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.store.item import Item
 from prefpolicy.text.safe import plural
@@ -24,7 +24,7 @@ def run_study(
     *,
     dry_run: bool = False,
     may_quote: bool = True,
-) -> Studied:
+) -> ModelUse:
     """If the model fails, the study ends without an error. What was read so far is kept.
 
     Unless it `may_quote`, no notice has words from the model's answers.
@@ -52,7 +52,7 @@ class _Run:
         self._read = self._requests = 0
         self._faults = Counter[str]()
 
-    def run(self, dry_run: bool) -> Studied:
+    def run(self, dry_run: bool) -> ModelUse:
         unread, choice = self._study.unread(), self._model.choice
         queue = unread[: choice.limit]
         if self._study.from_cache:
@@ -74,7 +74,7 @@ class _Run:
                 f"A run sends at most {choice.limit:,} (--llm-limit)."
             )
         if dry_run and queue:
-            return Studied(left=len(unread))
+            return ModelUse(left=len(unread))
         try:
             try:
                 self._collect(queue)
@@ -90,7 +90,7 @@ class _Run:
             self._notify(f"Left out of the model's answers, {plural(count, 'time')}: {what}.")
         error = f"The model, {choice.recipient}, {self._described(failure)}." if failure else ""
         is_down = bool(failure) and not isinstance(failure, Unusable)
-        return Studied(self._read, len(unread) - self._read, self._requests, error, is_down)
+        return ModelUse(self._read, len(unread) - self._read, self._requests, error, is_down)
 
     def _described(self, failure: NoAnswer) -> str:
         if isinstance(failure, Unusable) and not self._may_quote:

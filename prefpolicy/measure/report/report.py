@@ -15,7 +15,7 @@ from prefpolicy.measure.report.periods import Periods, date_backlog, weigh
 from prefpolicy.measure.report.verdict import VERDICTS, Verdict, verdict_of
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
-from prefpolicy.proposals.plan.written import Written
+from prefpolicy.proposals.plan.written import Instruction
 from prefpolicy.store.item import UNCORRECTED, Item, count_units
 from prefpolicy.text.safe import shorten
 from prefpolicy.words.meaning import Meaning
@@ -61,7 +61,7 @@ class Unruled:
 class Repeated:
     """A hand-written instruction that people have had to give again."""
 
-    written: Written
+    written: Instruction
     count: int
     #: When its line was last committed, as `Event.ts`; empty if that is not known.
     since: str
@@ -147,7 +147,9 @@ def build_report(
 
 
 def repeated_instructions(
-    written: Sequence[Written], candidates: Sequence[Candidate], since: Callable[[Written], str]
+    written: Sequence[Instruction],
+    candidates: Sequence[Candidate],
+    since: Callable[[Instruction], str],
 ) -> tuple[Repeated, ...]:
     by_id, found = {each.rule.id: each for each in written}, []
     for candidate in candidates:

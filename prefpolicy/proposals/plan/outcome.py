@@ -13,7 +13,7 @@ from prefpolicy.proposals.plan.run import Plan
 from prefpolicy.text.safe import plural
 
 
-class Studied(NamedTuple):
+class ModelUse(NamedTuple):
     """What a language model did in a run."""
 
     #: Messages that it read, and those that still wait.
@@ -46,7 +46,7 @@ class Outcome:
     published: Collection[str] = ()
     urls: Mapping[str, str] = field(default_factory=dict)
     #: None if no model is set.
-    studied: Studied | None = None
+    studied: ModelUse | None = None
     #: Chat was read, and no model has ever looked at any.
     missed_chat: bool = False
 

@@ -12,6 +12,7 @@ from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
 from prefpolicy.policy.rulefile import dump_rule
+from prefpolicy.proposals.plan.capacity import Capacity, NoRoom
 from prefpolicy.proposals.plan.proposal import (
     Proposal,
     adding,
@@ -21,7 +22,6 @@ from prefpolicy.proposals.plan.proposal import (
     trim_id,
     with_evidence,
 )
-from prefpolicy.proposals.plan.slots import NoRoom, Slots
 from prefpolicy.proposals.plan.survey import in_order
 from prefpolicy.text.secrets import find_secrets
 
@@ -29,7 +29,7 @@ _TRIM = "The scope is over its cap, so no agent reads this entry."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Situation:
+class PlanInput:
     policy: Policy
     proposals: Mapping[str, Proposal]
     candidates: Sequence[Candidate]
@@ -69,7 +69,7 @@ class Plan:
 
 
 def plan_in_rounds(
-    after: Callable[[Collection[str], Mapping[str, Proposal]], Situation],
+    after: Callable[[Collection[str], Mapping[str, Proposal]], PlanInput],
 ) -> Plan:
     """Plan so that the next run, on the same evidence, has nothing left to do.
 
@@ -107,10 +107,10 @@ def _may_free_others(plan: Plan, new: Mapping[str, Proposal]) -> bool:
 class _Planner:
     """Plans one round. If it withdraws anything, the rest of its plan is discarded."""
 
-    def __init__(self, situation: Situation) -> None:
+    def __init__(self, situation: PlanInput) -> None:
         self.given = situation
         self.policy = situation.policy
-        self.slots = Slots(situation.policy, situation.proposals.values())
+        self.capacity = Capacity(situation.policy, situation.proposals.values())
         self.result = Plan()
         self.candidates = {each.rule.id: each for each in situation.candidates}
         self.replaced = {each.replaces for each in situation.candidates if each.replaces}
@@ -121,8 +121,8 @@ class _Planner:
             if proposal.ours and proposal.id not in self.given.pinned:
                 adjustable.append(proposal)
             else:
-                self.slots.reserve(proposal)
-        self.slots.evict_last |= self.replaced
+                self.capacity.reserve(proposal)
+        self.capacity.evict_last |= self.replaced
         trims, retirements = self._trims(), self._retirements()
         for proposal in adjustable:
             if not proposal.added and not proposal.change.mends:
@@ -157,7 +157,7 @@ class _Planner:
         kept = [rule.id for rule in self.policy.rules if self.given.is_dismissed(trim_id(rule))]
         wanted = (
             planned(trim_id(rule), removal("Trim", [rule], _TRIM), self.policy)
-            for rule in self.slots.excess(kept)
+            for rule in self.capacity.excess(kept)
         )
         return {each.id: each for each in wanted}
 
@@ -171,10 +171,10 @@ class _Planner:
 
     def _open_removals(self, wanted: Mapping[str, Proposal], *, waits: bool) -> None:
         for name, proposal in wanted.items():
-            taken = name in self.given.proposals or self.slots.claimed & set(proposal.before)
+            taken = name in self.given.proposals or self.capacity.claimed & set(proposal.before)
             if not taken and not (waits and self._is_full()):
                 self.result.proposals[name] = proposal
-                self.slots.reserve(proposal)
+                self.capacity.reserve(proposal)
 
     def _keep_edit(self, proposal: Proposal, wanted: Collection[str]) -> None:
         """A proposal that changes or removes an active entry."""
@@ -192,7 +192,7 @@ class _Planner:
             return
         updated = planned(proposal.id, replace(proposal.change, sources=sources), self.policy)
         self.result.proposals[proposal.id] = updated
-        self.slots.reserve(updated)
+        self.capacity.reserve(updated)
 
     def _keep_addition(self, proposal: Proposal, rule: Rule) -> None:
         candidate, withdrawn = self.candidates.get(rule.id), self.result.withdrawn
@@ -212,7 +212,7 @@ class _Planner:
             return
         evicted = [name for name in proposal.removed_ids("evicts") if name not in self.replaced]
         try:
-            removes = self.slots.take(rule, replaces, evicted)
+            removes = self.capacity.take(rule, replaces, evicted)
         except NoRoom as full:
             withdrawn[proposal.id] = Withdrawal(str(full))
             return
@@ -244,7 +244,7 @@ class _Planner:
             if fault := self._fault_with_all(rule, candidate.replaces):
                 self.candidates[rule.id] = replace(candidate, status="held", reason=fault)
                 return
-            removes = self.slots.take(rule, [candidate.replaces])
+            removes = self.capacity.take(rule, [candidate.replaces])
         except NoRoom as full:
             self.candidates[rule.id] = replace(candidate, status="held", reason=str(full))
             return

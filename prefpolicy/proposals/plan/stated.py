@@ -24,8 +24,8 @@ from prefpolicy.policy.rule import (
     show_value,
 )
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
+from prefpolicy.proposals.plan.capacity import Capacity, NoRoom
 from prefpolicy.proposals.plan.proposal import Proposal, adding, planned
-from prefpolicy.proposals.plan.slots import NoRoom, Slots
 
 
 class Contradiction(PolicyError):
@@ -141,11 +141,11 @@ def making_room(
     One that is `for_review` also leaves room for the `waiting` proposals, which may merge first.
     """
     others = [each for each in waiting if each.id != rule.id]
-    slots = Slots(policy, others)
+    capacity = Capacity(policy, others)
     if for_review:
-        slots.reserve(*others)
+        capacity.reserve(*others)
     try:
-        removes = slots.take(rule, replaces)
+        removes = capacity.take(rule, replaces)
     except NoRoom as full:
         raise PolicyError(f"Nothing was added: {full}.") from None
     return adding(rule, removes, policy, reason)

@@ -10,7 +10,7 @@ from prefpolicy.learn.remarks.group import rule_id
 from prefpolicy.policy.dismissal import Dismissal, is_dismissed
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.proposals.plan.past_rules import PastRules
-from prefpolicy.proposals.plan.written import Instructions, Written
+from prefpolicy.proposals.plan.written import Instruction, InstructionIndex
 from prefpolicy.store.item import Evidence, count_units, oldest_first
 from prefpolicy.text.paths import names_a_home
 from prefpolicy.text.secrets import REDACTED, find_secrets
@@ -27,7 +27,7 @@ def survey(
     broad: bool = False,
     timezone: tzinfo | None = None,
     dismissed: Mapping[str, Dismissal] | None = None,
-    written: Sequence[Written] = (),
+    written: Sequence[Instruction] = (),
     revise: Callable[[Candidate], Candidate] = lambda mined: mined,
 ) -> list[Candidate]:
     """Strongest first within each status. `dismissed` also has ids with no readable rule."""
@@ -35,7 +35,7 @@ def survey(
     repeated = {lesson.id for lesson in evidence.lessons}
     past_rules = [*past_rules, *(each for each in written if each.rule.id in repeated)]
     opposites = {rule_id(lesson): lesson.contradicts for lesson in evidence.lessons}
-    past, instructions = PastRules(past_rules, meaning), Instructions(written, meaning)
+    past, instructions = PastRules(past_rules, meaning), InstructionIndex(written, meaning)
     settled: dict[str, Candidate] = {}
     for mined in mine(evidence, past_rules, meaning, broad=broad, timezone=timezone):
         for candidate in _with_status(revise(mined), past):

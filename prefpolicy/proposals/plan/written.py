@@ -28,7 +28,7 @@ _ONE_MORE = re.compile(r",? (?:and|or) [\w`.-]+")
 
 
 @dataclass(frozen=True)
-class Written(PastRule):
+class Instruction(PastRule):
     """One hand-written sentence, as a rule that is known already."""
 
     path: str = ""
@@ -44,8 +44,8 @@ class Written(PastRule):
         return f'{self.place}, which says "{shorten(self.rule.text, 160).rstrip(".")}"'
 
 
-class Instructions:
-    def __init__(self, written: Sequence[Written], meaning: Meaning) -> None:
+class InstructionIndex:
+    def __init__(self, written: Sequence[Instruction], meaning: Meaning) -> None:
         self._written, self._meaning = written, meaning
 
     def settle(self, candidate: Candidate, opposite: str = "") -> Candidate:
@@ -82,7 +82,7 @@ class Instructions:
             or (kind == "duplicate" and within(rule.paths, each.rule.paths))
         ]
 
-    def related(self, rule: Rule) -> Iterator[tuple[Kind, Written]]:
+    def related(self, rule: Rule) -> Iterator[tuple[Kind, Instruction]]:
         """The instructions that say the same, nearly that or the opposite, the closest first."""
         if not self._written or rule.action in TRIAGE:
             return
@@ -152,7 +152,7 @@ def _meet(rule: Rule, written: Rule) -> bool:
     return in_scope and overlap(rule.paths, written.paths)
 
 
-def _governs(written: Written, candidate: Candidate) -> bool:
+def _governs(written: Instruction, candidate: Candidate) -> bool:
     """Whether the agent was given the instruction wherever these corrections were made."""
     return all(
         written.covers(item.project) and reaches(written.rule.paths, item.path or "**")

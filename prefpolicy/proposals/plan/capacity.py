@@ -22,7 +22,7 @@ class NoRoom(Exception):
         )
 
 
-class Slots:
+class Capacity:
     def __init__(self, policy: Policy, others: Iterable[Proposal] = ()) -> None:
         """`others` are the open proposals. An entry that one of them touches is evicted last."""
         self._policy = policy
