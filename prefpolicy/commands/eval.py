@@ -14,9 +14,9 @@ from prefpolicy.llm.choice import Choice
 from prefpolicy.llm.programs import Program
 from prefpolicy.llm.study.advisor import Adviser
 from prefpolicy.measure.eval import runner
-from prefpolicy.measure.eval.build import build_cases, distinct, invented_cases
 from prefpolicy.measure.eval.case import Case
 from prefpolicy.measure.eval.casefile import as_entry, parse_cases, write_cases
+from prefpolicy.measure.eval.from_evidence import build_cases, distinct, invented_cases
 from prefpolicy.measure.eval.result import SIGNIFICANT, Pair, Result, Run, passes
 from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.outputs.formats.render import FORMATS

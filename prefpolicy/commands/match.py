@@ -10,7 +10,7 @@ import click
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import export_options, format_options
 from prefpolicy.cli.terminal import is_on_forge, json_text, notify, table
-from prefpolicy.measure.report.matcher import Matched, Matcher
+from prefpolicy.measure.matcher import Matched, Matcher
 from prefpolicy.readers.ingest import read_events
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import configured

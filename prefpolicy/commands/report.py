@@ -21,9 +21,9 @@ from prefpolicy.cli.terminal import (
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
-from prefpolicy.measure.report.advice import Agenda
-from prefpolicy.measure.report.chat import Chat
+from prefpolicy.measure.report.coverage import Chat
 from prefpolicy.measure.report.report import Report, build_report, repeated_instructions
+from prefpolicy.measure.report.verdict import Agenda
 from prefpolicy.measure.report.views import labels
 from prefpolicy.measure.report.views.document import as_dict
 from prefpolicy.measure.report.views.markdown import as_markdown

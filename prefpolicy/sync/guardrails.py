@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import permutations, product
 
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.measure.report.matcher import Matcher
+from prefpolicy.measure.matcher import Matcher
 from prefpolicy.outputs.guardrails.render import render_guardrails
 from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
 from prefpolicy.policy.match import Match

@@ -9,7 +9,7 @@ import sifter.parser
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prefpolicy.measure.report.matcher import Matcher
+from prefpolicy.measure.matcher import Matcher
 from prefpolicy.outputs.guardrails.render import render_guardrails
 from prefpolicy.policy.match import BOUNDS
 from prefpolicy.policy.match_field import parse_match

@@ -3,7 +3,7 @@ import io
 import json
 import random
 
-from prefpolicy.measure.report.matcher import Matcher
+from prefpolicy.measure.matcher import Matcher
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.event import Event

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from prefpolicy.measure.report.ledger import CALLS
+from prefpolicy.measure.report.evidence import CALLS
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import TRIAGE
 

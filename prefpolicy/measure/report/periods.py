@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from prefpolicy.learn.candidate import PastRule
 from prefpolicy.learn.threshold import outweighs
-from prefpolicy.measure.report.ledger import Ledger
+from prefpolicy.measure.report.evidence import Ledger
 from prefpolicy.store.item import UNCORRECTED, Item, count_units
 from prefpolicy.text.safe import plural
 

@@ -5,14 +5,18 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from prefpolicy.learn.candidate import Candidate, PastRule
-from prefpolicy.measure.report.advice import Agenda, caveats, next_step
-from prefpolicy.measure.report.chat import Chat
-from prefpolicy.measure.report.coverage import Calendar, Coverage, Span
-from prefpolicy.measure.report.figures import Figures
-from prefpolicy.measure.report.ledger import Ledger, open_ledgers
-from prefpolicy.measure.report.measurement import measure
+from prefpolicy.measure.report.coverage import Calendar, Chat, Coverage, Span
+from prefpolicy.measure.report.evidence import Ledger, open_ledgers
+from prefpolicy.measure.report.measurement import Figures, measure
 from prefpolicy.measure.report.periods import Periods, date_backlog, weigh
-from prefpolicy.measure.report.verdict import VERDICTS, Verdict, verdict_of
+from prefpolicy.measure.report.verdict import (
+    VERDICTS,
+    Agenda,
+    Verdict,
+    caveats,
+    next_step,
+    verdict_of,
+)
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.plan.written import Instruction

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
-from prefpolicy.measure.report.ledger import Ledger, open_ledgers
+from prefpolicy.measure.report.evidence import Ledger, open_ledgers
 from prefpolicy.measure.report.periods import contradiction, divide, weigh
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Evidence, Item

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from prefpolicy.measure.report.figures import Figures, Rate
+from prefpolicy.measure.report.measurement import Figures, Rate
 from prefpolicy.measure.report.periods import weigh
 from prefpolicy.measure.report.report import Repeated, Report, RuleReport, Unruled
 from prefpolicy.measure.report.views.labels import OBSERVATIONAL

@@ -7,8 +7,7 @@ from operator import sub
 from typing import NamedTuple
 
 from prefpolicy.measure.report.coverage import Calendar
-from prefpolicy.measure.report.figures import Figures, Rate
-from prefpolicy.measure.report.occasions import suppresses_items
+from prefpolicy.measure.report.measurement import Figures, Rate, suppresses_items
 from prefpolicy.measure.report.report import Repeated, Report, RuleReport, Unruled
 from prefpolicy.measure.report.verdict import VERDICTS, Verdict
 from prefpolicy.text.safe import plural

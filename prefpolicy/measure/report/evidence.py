@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
 from prefpolicy.learn.remarks.grouping import is_guidance
-from prefpolicy.measure.report.matcher import Matcher
+from prefpolicy.measure.matcher import Matcher
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
 from prefpolicy.store.item import UNCORRECTED, Item
