@@ -13,11 +13,11 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
 from prefpolicy.llm.programs import Program
 from prefpolicy.llm.study.advisor import Adviser
-from prefpolicy.measure.eval import runner
 from prefpolicy.measure.eval.case import Case
 from prefpolicy.measure.eval.casefile import as_entry, parse_cases, write_cases
 from prefpolicy.measure.eval.from_evidence import build_cases, distinct, invented_cases
-from prefpolicy.measure.eval.result import SIGNIFICANT, Pair, Result, Run, passes
+from prefpolicy.measure.eval.result import SIGNIFICANT, CaseRun, Pair, Result, passes
+from prefpolicy.measure.eval.runner import Runner
 from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.outputs.formats.render import FORMATS
 from prefpolicy.policy import yamlio
@@ -123,7 +123,7 @@ def command(
         trial = _trial_of_branch(workspace, base or "")
     else:
         trial = _trial_of(workspace, entry)
-    noticeable = runner.is_noticeable(trial, format)
+    noticeable = trial.is_noticeable(format)
     if not noticeable:
         chosen = []
     elif cases is not None:
@@ -136,15 +136,14 @@ def command(
     if print_cases or agent is None:
         _print_cases(chosen, as_json)
         return
-    setup = runner.Setup(
-        agent=Program.parse("--agent", agent, app.directory, timeout),
-        judge=None if judge is None else Program.parse("--judge", judge, app.directory, timeout),
-        format=format,
-        repeats=repeats,
-        jobs=jobs,
+    runner = Runner(
+        Program.parse("--agent", agent, app.directory, timeout),
+        None if judge is None else Program.parse("--judge", judge, app.directory, timeout),
+        repeats,
+        jobs,
     )
     with unwinding_on_termination(), progress() as update:
-        result = runner.evaluate(trial, chosen, setup, notify, update)
+        result = runner.evaluate(trial, chosen, format, notify, update)
     if as_json:
         echo_json(result.as_dict())
     elif result.pairs:
@@ -276,7 +275,7 @@ def _row(pair: Pair) -> tuple[str, ...]:
     return pair.change, _side(pair.before), _side(pair.after), pair.case.role, pair.case.name
 
 
-def _side(runs: Sequence[Run]) -> str:
+def _side(runs: Sequence[CaseRun]) -> str:
     if any(run.error for run in runs):
         return "error"
     passed = passes(runs)

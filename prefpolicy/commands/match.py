@@ -10,10 +10,12 @@ import click
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import export_options, format_options
 from prefpolicy.cli.terminal import is_on_forge, json_text, notify, table
-from prefpolicy.measure.matcher import Matched, Matcher
+from prefpolicy.measure.matcher import Matcher
+from prefpolicy.policy.rule import Rule
 from prefpolicy.readers.ingest import read_events
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import configured
+from prefpolicy.store.event import Event
 from prefpolicy.sync.local import readable_rules
 from prefpolicy.text.forge import without_workflow_commands
 from prefpolicy.text.safe import plural, shorten
@@ -39,7 +41,7 @@ _CSV_COLUMNS = (
     "tool",
 )
 
-Row = dict[str, Any]
+MatchedRow = dict[str, Any]
 
 
 @click.command("match", epilog=EXAMPLES)
@@ -63,8 +65,8 @@ def command(
     matcher = Matcher.as_delivered(rules)
     reading = replace(configured(reading, workspace.config), any_rows=True)
     events = read_events(app.sources(files), reading, notify=notify)
-    found = (Matched(event, matcher.applying(event)) for event in events)
-    rows = (each.as_dict() for each in found if each.rules or not matched)
+    every_row = (_row(event, matcher.applying(event)) for event in events)
+    rows = (row for row in every_row if row["rule"] or not matched)
     first = list(islice(rows, 1))  # A file that cannot be read fails before anything is printed.
     printers = {
         "table": _print_table,
@@ -75,7 +77,23 @@ def command(
     printers[format](chain(first, rows))
 
 
-def _print_table(rows: Iterator[Row]) -> None:
+def _row(event: Event, rules: list[Rule]) -> MatchedRow:
+    """`rules` are those that apply, the winner first."""
+    return {
+        "row": event.origin,
+        "id": event.id,
+        "item_id": event.item,
+        "rule": rules[0].id if rules else None,
+        "action": rules[0].action if rules else None,
+        "also": [rule.id for rule in rules[1:]],
+        "project": event.project,
+        "sender": event.sender,
+        "subject": event.subject,
+        "tool": event.tool,
+    }
+
+
+def _print_table(rows: Iterator[MatchedRow]) -> None:
     cells = [
         (
             row["id"] or row["row"],
@@ -90,7 +108,7 @@ def _print_table(rows: Iterator[Row]) -> None:
         notify(f"Left out {plural(more, 'more row')}. --format csv prints them all.")
 
 
-def _print_csv(rows: Iterable[Row]) -> None:
+def _print_csv(rows: Iterable[MatchedRow]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(_CSV_COLUMNS)
     # An Actions runner takes commands from what is printed.
@@ -104,12 +122,12 @@ def _print_csv(rows: Iterable[Row]) -> None:
         writer.writerow([inert(row[name] or "") for name in _CSV_COLUMNS])
 
 
-def _print_json(rows: Iterable[Row]) -> None:
+def _print_json(rows: Iterable[MatchedRow]) -> None:
     sys.stdout.write('{"rows": [')
     for number, row in enumerate(rows):
         sys.stdout.write(f"{',' if number else ''}\n  {json_text(row)}")
     sys.stdout.write("\n]}\n")
 
 
-def _print_lines(rows: Iterable[Row]) -> None:
+def _print_lines(rows: Iterable[MatchedRow]) -> None:
     sys.stdout.writelines(f"{json_text(row)}\n" for row in rows)

@@ -23,7 +23,7 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
 from prefpolicy.measure.report.coverage import Chat
 from prefpolicy.measure.report.report import Report, build_report, repeated_instructions
-from prefpolicy.measure.report.verdict import Agenda
+from prefpolicy.measure.report.verdict import PendingProposals
 from prefpolicy.measure.report.views import labels
 from prefpolicy.measure.report.views.document import as_dict
 from prefpolicy.measure.report.views.markdown import as_markdown
@@ -119,7 +119,7 @@ def _measure(
             state.past_rules,
             candidates,
             found.meaning,
-            _agenda(workspace, state, found),
+            _pending(workspace, state, found),
             rule_dates=rule_dates,
         )
     written = written_instructions(workspace, state.base)
@@ -145,13 +145,13 @@ def _chat(store: Store, has_model: bool) -> Chat:
     return Chat(offline, by_model, StudyLog(store).unread(), has_model)
 
 
-def _agenda(workspace: Workspace, state: State, found: Gathered) -> Agenda:
+def _pending(workspace: Workspace, state: State, found: Gathered) -> PendingProposals:
     @cache
     def planned() -> list[Proposal]:
         plan = plan_for(workspace, state, found, RunRequest(limit=sys.maxsize))
         return list(plan.proposals.values())
 
-    return Agenda(state.proposals.values(), planned)
+    return PendingProposals(state.proposals.values(), planned)
 
 
 def _check_page_path(path: Path) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from prefpolicy.policy.match import Match, Matchable
 from prefpolicy.policy.precedence import by_weight, select
@@ -15,31 +15,9 @@ _REMEMBERED_SENDERS = 1 << 16
 _ORIGIN: dict[str, Any] = dict.fromkeys(("sender", "domain", "source", "kind", "tool"), "")
 
 
-class Row(Matchable, Protocol):
+class ProjectRow(Matchable, Protocol):
     @property
     def project(self) -> str: ...
-
-
-class Matched(NamedTuple):
-    """A row and the rules that apply to it, the winner first."""
-
-    event: Event
-    rules: Sequence[Rule]
-
-    def as_dict(self) -> dict[str, Any]:
-        event, rules = self
-        return {
-            "row": event.origin,
-            "id": event.id,
-            "item_id": event.item,
-            "rule": rules[0].id if rules else None,
-            "action": rules[0].action if rules else None,
-            "also": [rule.id for rule in rules[1:]],
-            "project": event.project,
-            "sender": event.sender,
-            "subject": event.subject,
-            "tool": event.tool,
-        }
 
 
 def _narrowness(match: Match) -> tuple[int, ...]:
@@ -78,7 +56,7 @@ class Matcher:
         """Over what an agent reads in each project: after precedence, and within the cap."""
         return cls(lambda project: select(rules, project).entries)
 
-    def applying(self, row: Row) -> list[Rule]:
+    def applying(self, row: ProjectRow) -> list[Rule]:
         """The rules whose conditions `row` meets, the winner first."""
         possible = self._shortlist(row.project, row.sender, row.source, row.kind, row.tool)
         return [rule for rule, rest in possible if rest is None or rest.applies_to(row)]

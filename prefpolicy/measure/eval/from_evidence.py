@@ -4,15 +4,16 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
-from rapidfuzz import fuzz, process, utils
+from rapidfuzz import fuzz, utils
 
 from prefpolicy.learn.candidate import PastRule
 from prefpolicy.measure.eval.case import Case, Expectation, usual_actions
 from prefpolicy.measure.eval.trial import Trial
-from prefpolicy.measure.report.evidence import CALLS, Ledger, open_ledgers
+from prefpolicy.measure.report.evidence import CALLS, RuleEvidence, evidence_by_rule
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
 from prefpolicy.proposals.plan.survey import survey
@@ -35,16 +36,16 @@ def build_cases(
     items = [*evidence.corrected, *evidence.uncorrected]
     superseded = [rule for rule in trial.removed if rule.id not in trial.evicting]
     cases = {}
-    for ledger in _ledgers(trial.after.rules, trial.added, items, evidence, meaning):
-        cases[ledger.rule.id] = _for_added(ledger, items, [*superseded, *dropped])
-    for ledger in _ledgers(trial.before.rules, trial.removed, items, evidence, meaning):
-        rule = ledger.rule
+    for about in _evidence_for(trial.after.rules, trial.added, items, evidence, meaning):
+        cases[about.rule.id] = _for_added(about, items, [*superseded, *dropped])
+    for about in _evidence_for(trial.before.rules, trial.removed, items, evidence, meaning):
+        rule = about.rule
         if rule.id in trial.evicting:
-            cases[rule.id] = _newest(ledger.corrections, "evicted", ledger)[:MOST_EVICTED]
+            cases[rule.id] = _newest(about.corrections, "evicted", about)[:MOST_EVICTED]
         else:
             # What speaks against a rule is the evidence for taking it away.
-            against = (item for item in ledger.against if choices_for(item))
-            cases[rule.id] = _newest(against, "evidence", ledger, rule.action)[:MOST_EVIDENCE]
+            against = (item for item in about.against if _choices_for(item))
+            cases[rule.id] = _newest(against, "evidence", about, rule.action)[:MOST_EVIDENCE]
     return cases
 
 
@@ -56,34 +57,34 @@ def distinct(cases: Iterable[Case]) -> Iterator[Case]:
             yield case
 
 
-def _ledgers(
+def _evidence_for(
     policy: Sequence[Rule],
     rules: Sequence[Rule],
     items: Sequence[Item],
     evidence: Evidence,
     meaning: Meaning,
-) -> Iterator[Ledger]:
-    """The ledgers of `rules`, as they would be if `policy` were active."""
+) -> Iterator[RuleEvidence]:
+    """The evidence about each of `rules`, as it would be if `policy` were active."""
     if not rules:
         return
     active = [PastRule(rule, "known") for rule in policy]
-    for ledger in open_ledgers(items, active, survey(evidence, active, meaning), meaning):
-        if ledger.rule in rules:
-            missed = ledger.rule.cited - {i.id for i in (*ledger.corrections, *ledger.against)}
-            ledger.corrections += [item for item in evidence.corrected if item.id in missed]
-            yield ledger
+    for about in evidence_by_rule(items, active, survey(evidence, active, meaning), meaning):
+        if about.rule in rules:
+            missed = about.rule.cited - {i.id for i in (*about.corrections, *about.against)}
+            about.corrections += [item for item in evidence.corrected if item.id in missed]
+            yield about
 
 
-def _for_added(ledger: Ledger, items: Sequence[Item], former: Sequence[Rule]) -> list[Case]:
-    rule = ledger.rule
-    acted_on = [item for item in ledger.corrections if choices_for(item)]
+def _for_added(about: RuleEvidence, items: Sequence[Item], former: Sequence[Rule]) -> list[Case]:
+    rule = about.rule
+    acted_on = [item for item in about.corrections if _choices_for(item)]
     action = rule.action or (acted_on[0].outcome if acted_on else None)
-    against = (i for i in ledger.against if choices_for(i) and not _is_outdated(i, rule, former))
-    support = _newest(ledger.corrections, "evidence", ledger)
-    exceptions = _newest(against, "exception", ledger, action)
+    against = (i for i in about.against if _choices_for(i) and not _is_outdated(i, rule, former))
+    support = _newest(about.corrections, "evidence", about)
+    exceptions = _newest(against, "exception", about, action)
     share = max(len(support), len(exceptions), MOST_EVIDENCE)
-    nearest, hermes = _nearest(ledger, acted_on, items), _is_for_hermes(ledger)
-    near = (as_case(item, "near", rule, action, hermes=hermes) for item in nearest)
+    nearest, hermes = _nearest(about, acted_on, items), _is_for_hermes(about)
+    near = (_as_case(item, "near", rule, action, hermes=hermes) for item in nearest)
     return [
         *support[: math.ceil(len(support) * MOST_EVIDENCE / share)],
         *exceptions[: math.ceil(len(exceptions) * MOST_EVIDENCE / share)],
@@ -91,8 +92,8 @@ def _for_added(ledger: Ledger, items: Sequence[Item], former: Sequence[Rule]) ->
     ]
 
 
-def _is_for_hermes(ledger: Ledger) -> bool:
-    return any(item.agent == HERMES for item in (*ledger.corrections, *ledger.against))
+def _is_for_hermes(about: RuleEvidence) -> bool:
+    return any(item.agent == HERMES for item in (*about.corrections, *about.against))
 
 
 def _is_outdated(item: Item, rule: Rule, former: Sequence[Rule]) -> bool:
@@ -107,46 +108,46 @@ def _is_outdated(item: Item, rule: Rule, former: Sequence[Rule]) -> bool:
 
 
 def _newest(
-    items: Iterable[Item], role: str, ledger: Ledger, action: str | None = None
+    items: Iterable[Item], role: str, about: RuleEvidence, action: str | None = None
 ) -> list[Case]:
     """One case for each bulk action or conversation, since its items are not independent."""
     by_unit: dict[str, Case] = {}
-    rule, hermes = ledger.rule, _is_for_hermes(ledger)
+    rule, hermes = about.rule, _is_for_hermes(about)
     for item in sorted(items, key=lambda item: item.ts)[::-1]:
         unit = item.unit or item.id
-        if unit not in by_unit and (case := as_case(item, role, rule, action, hermes=hermes)):
+        if unit not in by_unit and (case := _as_case(item, role, rule, action, hermes=hermes)):
             by_unit[unit] = case
     return list(distinct(by_unit.values()))
 
 
-def _nearest(ledger: Ledger, acted_on: Sequence[Item], items: Sequence[Item]) -> list[Item]:
+def _nearest(about: RuleEvidence, acted_on: Sequence[Item], items: Sequence[Item]) -> list[Item]:
     """Items that the rule is not about, most like its corrections first, and varied."""
     if not acted_on:
         return []
-    own = {item.id for item in (*ledger.corrections, *ledger.against)}
-    own |= {item.id for item in ledger.others if item.outcome != "kept" or not item.person}
+    own = {item.id for item in (*about.corrections, *about.against)}
+    own |= {item.id for item in about.others if item.outcome != "kept" or not item.person}
     pool = [
         item
         for item in items
         if item.id not in own
-        and choices_for(item) == choices_for(acted_on[0])
+        and _choices_for(item) == _choices_for(acted_on[0])
         and (item.outcome in UNCORRECTED or item.outcome != acted_on[0].outcome)
-        and ledger.past_rule.covers(item.project)
+        and about.past_rule.covers(item.project)
     ]
-    if not pool:
-        return []
-    recent, texts = list(map(_as_text, acted_on[-_COMPARED_WITH:])), list(map(_as_text, pool))
-    scores = process.cdist(recent, texts, scorer=fuzz.ratio, processor=utils.default_process)
-    likeness = dict(zip((item.id for item in pool), scores.max(axis=0).tolist(), strict=True))
+    recent = list(map(_as_text, acted_on[-_COMPARED_WITH:]))
+
+    def likeness(item: Item) -> float:
+        return max(map(partial(fuzz.ratio, _as_text(item)), recent))
+
     # Kept items first: a person confirmed them, so a changed answer is clearly a regression.
-    pool.sort(key=lambda item: (item.outcome != "kept", -likeness[item.id], item.id))
+    pool.sort(key=lambda item: (item.outcome != "kept", -likeness(item), item.id))
     first_of_sender = {item.sender: item.id for item in reversed(pool)}
     return sorted(pool, key=lambda item: first_of_sender[item.sender] != item.id)
 
 
 def _as_text(item: Item) -> str:
     arguments = json.dumps(item.before, sort_keys=True) if isinstance(item.before, dict) else ""
-    return f"{item.sender} {item.tool} {item.subject} {arguments}"[:300]
+    return utils.default_process(f"{item.sender} {item.tool} {item.subject} {arguments}"[:300])
 
 
 def invented_cases(rule: Rule, prompts: Sequence[str]) -> list[Case]:
@@ -163,21 +164,21 @@ def invented_cases(rule: Rule, prompts: Sequence[str]) -> list[Case]:
     ]
 
 
-def choices_for(item: Item) -> tuple[str, ...]:
+def _choices_for(item: Item) -> tuple[str, ...]:
     """The actions that were open to the agent; none for something said or rewritten."""
     if item.outcome not in UNCORRECTED:
         return usual_actions(item.outcome)
     return CALLS if item.tool or isinstance(item.before, dict) else TRIAGE
 
 
-def as_case(
+def _as_case(
     item: Item, role: str, rule: Rule, action: str | None = None, *, hermes: bool = False
 ) -> Case | None:
     """None if the item does not tell what was asked, or what was right.
 
     `action` is what `rule` calls for, when the item is one that should be spared it.
     """
-    actions = choices_for(item)
+    actions = _choices_for(item)
     given = (_as_hermes_sees(item) if hermes else _facts(item)) if actions else _task(item)
     expect = _expectation(item, rule, action) if actions else Expectation(criterion=rule.sentence)
     if not given or not expect:
@@ -199,7 +200,7 @@ def as_case(
 def _facts(item: Item) -> dict[str, Any]:
     names = ("sender", "name", "subject", "source", "kind", "tool", "channel", "addressing")
     facts = {name: value for name in names if (value := getattr(item, name))}
-    is_call = choices_for(item) == CALLS and isinstance(item.before, dict)
+    is_call = _choices_for(item) == CALLS and isinstance(item.before, dict)
     return facts | ({"arguments": item.before} if is_call else {})
 
 
@@ -231,7 +232,7 @@ def _expectation(item: Item, rule: Rule, action: str | None) -> Expectation | No
         return Expectation(action=("edit",), arguments=_edited(item, rule))
     if item.outcome not in UNCORRECTED:
         return Expectation(action=(item.outcome,))
-    if choices_for(item) == CALLS:
+    if _choices_for(item) == CALLS:
         # A call that nobody decided on may never have been wanted.
         return None if item.outcome == "seen" else Expectation(action=("approve",))
     if action in TRIAGE[1:] and f"priority:{item.priority}" in ("priority:", action):

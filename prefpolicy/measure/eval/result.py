@@ -13,8 +13,8 @@ from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.text.safe import plural
 
 SIGNIFICANT = 0.05
-Change: TypeAlias = Literal["fixed", "broken", "unchanged", "error"]
-Verdict: TypeAlias = Literal["helps", "harms", "inconclusive", "incomplete", "untested"]
+CaseChange: TypeAlias = Literal["fixed", "broken", "unchanged", "error"]
+TrialVerdict: TypeAlias = Literal["helps", "harms", "inconclusive", "incomplete", "untested"]
 
 
 def mcnemar(fixed: int, broken: int) -> float:
@@ -25,7 +25,7 @@ def mcnemar(fixed: int, broken: int) -> float:
 
 
 @dataclass(frozen=True)
-class Run:
+class CaseRun:
     reply: Reply | None = None
     #: None after an error.
     passed: bool | None = None
@@ -36,7 +36,7 @@ class Run:
         return {"pass": self.passed, "reply": reply, "error": self.error or None}
 
 
-def passes(runs: Sequence[Run]) -> bool:
+def passes(runs: Sequence[CaseRun]) -> bool:
     """Repeats of a case are not independent, so they cast one vote: by their majority."""
     return sum(bool(run.passed) for run in runs) * 2 > len(runs)
 
@@ -46,15 +46,15 @@ class Pair:
     """One case's runs without the change, and with it."""
 
     case: Case
-    before: Sequence[Run]
-    after: Sequence[Run]
+    before: Sequence[CaseRun]
+    after: Sequence[CaseRun]
 
     @property
     def error(self) -> str:
         return next((run.error for run in (*self.before, *self.after) if run.error), "")
 
     @property
-    def change(self) -> Change:
+    def change(self) -> CaseChange:
         if self.error:
             return "error"
         if passes(self.before) == passes(self.after):
@@ -75,7 +75,7 @@ class Result:
     pairs: Sequence[Pair]
 
     @cached_property
-    def counts(self) -> Counter[Change]:
+    def counts(self) -> Counter[CaseChange]:
         return Counter(pair.change for pair in self.pairs)
 
     @property
@@ -83,7 +83,7 @@ class Result:
         return mcnemar(self.counts["fixed"], self.counts["broken"])
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> TrialVerdict:
         if not self.pairs:
             return "untested"
         if self.counts["error"]:

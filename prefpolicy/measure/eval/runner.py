@@ -3,59 +3,82 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
 
 from prefpolicy.errors import InputError
 from prefpolicy.llm.programs import Program
 from prefpolicy.llm.protocol import NoAnswer
 from prefpolicy.measure.eval import protocol
 from prefpolicy.measure.eval.case import Case
-from prefpolicy.measure.eval.result import Pair, Result, Run
+from prefpolicy.measure.eval.result import CaseRun, Pair, Result
 from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.text.safe import plural
 
 #: An agent that fails this often before it has once answered is not asked again.
-PATIENCE = 6
+MAX_FIRST_FAILURES = 6
 
 
-@dataclass(frozen=True, kw_only=True)
-class Setup:
-    agent: Program
-    judge: Program | None
-    format: str
-    repeats: int
-    jobs: int
+class Runner:
+    def __init__(self, agent: Program, judge: Program | None, repeats: int, jobs: int) -> None:
+        self._agent, self._judge, self._repeats, self._jobs = agent, judge, repeats, jobs
+        self._stop = threading.Event()
+        self._errors: list[str] = []
+        self._has_answered = False
 
+    def evaluate(
+        self,
+        trial: Trial,
+        cases: Sequence[Case],
+        format: str,
+        notify: Callable[[str], None],
+        progress: Progress | None,
+    ) -> Result:
+        texts = {name: trial.texts(name, format) for name in {case.project for case in cases}}
+        cases = _reached(cases, texts, notify)
+        if not self._judge:
+            cases = _needing_no_judge(cases, notify)
+        # The sides alternate, so that an agent which drifts over time favours neither.
+        asked = [
+            (case, policy)
+            for case in cases
+            for _ in range(self._repeats)
+            for policy in texts[case.project]
+        ]
+        runs = self._run_all(asked, progress or (lambda *_: None))
+        step = 2 * self._repeats
+        own = (runs[start : start + step] for start in range(0, len(runs), step))
+        pairs = [Pair(case, each[::2], each[1::2]) for case, each in zip(cases, own, strict=True)]
+        return Result(trial, pairs)
 
-def is_noticeable(trial: Trial, format: str) -> bool:
-    """Whether any agent would read something else after the change."""
-    return any(len(set(trial.texts(project, format))) == 2 for project in trial.projects)
+    def _run_all(self, asked: Sequence[tuple[Case, str]], progress: Progress) -> list[CaseRun]:
+        pool = ThreadPoolExecutor(self._jobs)
+        try:
+            progress("Asking the agent", 0, len(asked))
+            futures = [pool.submit(self._run, *each) for each in asked]
+            for done, _ in enumerate(as_completed(futures), 1):
+                progress("Asking the agent", done, len(asked))
+            return [future.result() for future in futures]
+        finally:
+            self._stop.set()  # After Ctrl-C, this ends the programs that are still running.
+            pool.shutdown(cancel_futures=True)
 
-
-def evaluate(
-    trial: Trial,
-    cases: Sequence[Case],
-    setup: Setup,
-    notify: Callable[[str], None],
-    progress: Progress | None = None,
-) -> Result:
-    texts = {name: trial.texts(name, setup.format) for name in {case.project for case in cases}}
-    cases = _reached(cases, texts, notify)
-    if not setup.judge:
-        cases = _needing_no_judge(cases, notify)
-    # The sides alternate, so that an agent which drifts over time favours neither.
-    asked = [
-        (case, policy)
-        for case in cases
-        for _ in range(setup.repeats)
-        for policy in texts[case.project]
-    ]
-    runs = _Runner(setup).run_all(asked, progress or (lambda *_: None))
-    step = 2 * setup.repeats
-    own = (runs[start : start + step] for start in range(0, len(runs), step))
-    pairs = [Pair(case, each[::2], each[1::2]) for case, each in zip(cases, own, strict=True)]
-    return Result(trial, pairs)
+    def _run(self, case: Case, policy: str) -> CaseRun:
+        if not self._has_answered and len(self._errors) >= MAX_FIRST_FAILURES:
+            return CaseRun(error=f"not run, because the first {MAX_FIRST_FAILURES} runs failed")
+        who, reply, judge = "agent", None, self._judge
+        try:
+            output = self._agent.ask(protocol.agent_request(case, policy), self._stop)
+            reply = protocol.read_reply(output, case)
+            passed = case.expect.is_met(reply)
+            if passed and judge and case.expect.criterion:
+                who = "judge"
+                output = judge.ask(protocol.judge_request(case, reply), self._stop)
+                passed = protocol.read_judgment(output)
+        except NoAnswer as error:
+            self._errors.append(str(error))
+            return CaseRun(reply, error=f"the {who} {error}")
+        self._has_answered = True
+        return CaseRun(reply, passed)
 
 
 def _reached(
@@ -84,41 +107,3 @@ def _needing_no_judge(cases: Sequence[Case], notify: Callable[[str], None]) -> S
         f"Nothing can judge {count}, such as {worded[0].name!r}. Give --judge COMMAND, "
         "or say in --cases FILE what a reply `contains` or `excludes`."
     )
-
-
-class _Runner:
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
-        self._stop = threading.Event()
-        self._errors: list[str] = []
-        self._has_answered = False
-
-    def run_all(self, asked: Sequence[tuple[Case, str]], progress: Progress) -> list[Run]:
-        pool = ThreadPoolExecutor(self._setup.jobs)
-        try:
-            progress("Asking the agent", 0, len(asked))
-            futures = [pool.submit(self._run, *each) for each in asked]
-            for done, _ in enumerate(as_completed(futures), 1):
-                progress("Asking the agent", done, len(asked))
-            return [future.result() for future in futures]
-        finally:
-            self._stop.set()  # After Ctrl-C, this ends the programs that are still running.
-            pool.shutdown(cancel_futures=True)
-
-    def _run(self, case: Case, policy: str) -> Run:
-        if not self._has_answered and len(self._errors) >= PATIENCE:
-            return Run(error=f"not run, because the first {PATIENCE} runs failed")
-        who, reply, judge = "agent", None, self._setup.judge
-        try:
-            output = self._setup.agent.ask(protocol.agent_request(case, policy), self._stop)
-            reply = protocol.read_reply(output, case)
-            passed = case.expect.is_met(reply)
-            if passed and judge and case.expect.criterion:
-                who = "judge"
-                output = judge.ask(protocol.judge_request(case, reply), self._stop)
-                passed = protocol.read_judgment(output)
-        except NoAnswer as error:
-            self._errors.append(str(error))
-            return Run(reply, error=f"the {who} {error}")
-        self._has_answered = True
-        return Run(reply, passed)

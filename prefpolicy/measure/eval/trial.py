@@ -53,6 +53,10 @@ class Trial:
         scopes = (rule.scope for rule in (*self.added, *self.removed))
         return sorted({"" if scope == GLOBAL else scope for scope in scopes})
 
+    def is_noticeable(self, format: str) -> bool:
+        """Whether any agent would read something else after the change."""
+        return any(len(set(self.texts(project, format))) == 2 for project in self.projects)
+
     def texts(self, project: str, format: str) -> tuple[str, str]:
         """What an agent in `project` reads without the change, and with it."""
         before, after = (

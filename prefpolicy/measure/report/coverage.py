@@ -12,8 +12,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from prefpolicy.learn.remarks.grouping import is_guidance
-from prefpolicy.measure.report.evidence import Ledger, is_mechanical
-from prefpolicy.measure.report.periods import PLACEHOLDER, moment
+from prefpolicy.measure.report.evidence import RuleEvidence, has_exact_match
+from prefpolicy.measure.report.periods import FAR_FUTURE, moment
 from prefpolicy.policy.rule import TRIAGE
 from prefpolicy.store.item import Item
 
@@ -21,17 +21,10 @@ WEEK = 7
 MOST_WEEKS = 52
 
 
-class RuleChat(NamedTuple):
-    """What one rule is measured on."""
-
-    #: Messages of the conversations that were read. None if its corrections are not made in chat.
-    read: Sequence[Item] | None = None
-    #: How many messages since the rule took effect wait for a model.
-    unread: int = 0
-
-
 @dataclass(frozen=True)
 class Chat:
+    """The stored conversations, by who has read them."""
+
     #: The first and the last message of each conversation. All are searched for corrections.
     read_offline: Sequence[Item]
     read_by_model: Sequence[Item]
@@ -39,18 +32,21 @@ class Chat:
     #: Whether a model is set, which will read the unread messages.
     has_model: bool
 
-    def of_rule(self, ledger: Ledger) -> RuleChat:
-        """Only a model knows the repeats of a wish that it took a model to find."""
-        rule, found, covers = ledger.rule, ledger.corrections, ledger.past_rule.covers
+    def of_rule(self, evidence: RuleEvidence) -> tuple[list[Item] | None, int]:
+        """The values of `RuleCoverage.messages` and `RuleCoverage.unread`.
+
+        If a model found the rule's corrections, only the messages that a model has read count.
+        """
+        rule, found, covers = evidence.rule, evidence.corrections, evidence.past_rule.covers
         if rule.match and rule.action:
-            return RuleChat()
+            return None, 0
         needs_model = bool(rule.worded_by) or any(item.excerpt for item in found)
         waiting = self.unread if needs_model or self.has_model else ()
-        unread = sum(moment(item) > ledger.since and covers(item.project) for item in waiting)
+        unread = sum(moment(item) > evidence.since and covers(item.project) for item in waiting)
         read = self.read_by_model if needs_model else self.read_offline
         read = [each for each in read if moment(each) and covers(each.project)]
         is_chat = any(item.is_chat for item in found) if found else is_guidance(rule)
-        return RuleChat(read if is_chat and (read or needs_model) else None, unread)
+        return (read if is_chat and (read or needs_model) else None), unread
 
 
 class Span(NamedTuple):
@@ -107,8 +103,10 @@ class RuleCoverage(NamedTuple):
     last_before: str
     #: Of the items that nobody corrected. Only with those does an export have totals.
     untouched: Extent
-    #: As `RuleChat.read`.
+    #: Of the conversations that were read. None if the rule's corrections are not made in chat.
     messages: Sequence[Item] | None
+    #: How many messages since the rule took effect wait for a model.
+    unread: int
     #: Those who have done or said something there since.
     people: frozenset[str]
 
@@ -122,7 +120,8 @@ class _Stream(NamedTuple):
 
 
 class Coverage:
-    def __init__(self, items: Sequence[Item], activity: Iterable[str]) -> None:
+    def __init__(self, items: Sequence[Item], activity: Iterable[str], chat: Chat) -> None:
+        self._chat = chat
         moments: dict[_Stream, list[str]] = defaultdict(list)
         for item in items:
             if when := moment(item):
@@ -134,22 +133,23 @@ class Coverage:
         self._daily = {key: _one_a_day(times) for key, times in self._moments.items()}
         # Chat that held no correction leaves no item, only the time at which a person was active.
         hours = {item.ts[:13] for item in items if item.person}
-        self._chat = [ts[:19] for ts in activity if ts[:13] not in hours and ts < PLACEHOLDER]
+        self._active = [ts[:19] for ts in activity if ts[:13] not in hours and ts < FAR_FUTURE]
         ends = [times[end] for times in self._moments.values() for end in (0, -1)]
-        self.span = Span.of([*ends, *self._chat])
+        self.span = Span.of([*ends, *self._active])
 
-    def of_rule(self, ledger: Ledger, messages: Sequence[Item] | None) -> RuleCoverage:
+    def of_rule(self, evidence: RuleEvidence) -> RuleCoverage:
         """A month of chat says nothing about a rule for mail, so only its own sources count."""
-        sources, since = {item.source for item in ledger.items}, ledger.since
-        rows = [] if is_mechanical(ledger.rule) else list(self._chat)
+        sources, since = {item.source for item in evidence.items}, evidence.since
+        messages, unread = self._chat.of_rule(evidence)
+        rows = [] if has_exact_match(evidence.rule) else list(self._active)
         rows += map(moment, messages or ())
-        for_mail = ledger.rule.action in TRIAGE and not ledger.rule.match.tool
+        for_mail = evidence.rule.action in TRIAGE and not evidence.rule.match.tool
         before, untouched = [when for when in rows if when <= since], []
         people = {each.person for each in messages or () if moment(each) > since}
         for stream, times in self._moments.items():
             source, project, is_call, is_untouched, person = stream
             related = not source or not sources or not sources.isdisjoint(("", source))
-            if related and not (is_call and for_mail) and ledger.past_rule.covers(project):
+            if related and not (is_call and for_mail) and evidence.past_rule.covers(project):
                 rows += self._daily[stream]
                 before += times[: bisect_right(times, since)][-1:]
                 untouched += self._daily[stream] if is_untouched else []
@@ -157,7 +157,7 @@ class Coverage:
                     people.add(person)
         last_before = max(before, default="")
         return RuleCoverage(
-            Extent.of(rows), last_before, Extent.of(untouched), messages, frozenset(people)
+            Extent.of(rows), last_before, Extent.of(untouched), messages, unread, frozenset(people)
         )
 
 

@@ -16,7 +16,7 @@ CALLS = ("approve", "reject", "edit")
 
 
 @dataclass
-class Ledger:
+class RuleEvidence:
     """The items that concern one active rule."""
 
     past_rule: PastRule
@@ -41,35 +41,35 @@ class Ledger:
         return [*self.corrections, *self.against, *self.others]
 
 
-def is_mechanical(rule: Rule) -> bool:
+def has_exact_match(rule: Rule) -> bool:
     """Whether `match` and `action` alone tell which corrections the rule is about."""
     return bool(rule.match) and rule.action not in (None, "edit")
 
 
-def open_ledgers(
+def evidence_by_rule(
     items: Sequence[Item],
     past_rules: Sequence[PastRule],
     candidates: Sequence[Candidate],
     meaning: Meaning,
-) -> list[Ledger]:
-    """A ledger for each active rule, in the order of `past_rules`."""
-    ledgers = {each.rule.id: Ledger(each) for each in past_rules if each.status == "known"}
-    _enter_matches(ledgers, items)
-    in_words = {name: each for name, each in ledgers.items() if not is_mechanical(each.rule)}
+) -> list[RuleEvidence]:
+    """The evidence about each active rule, in the order of `past_rules`."""
+    by_rule = {each.rule.id: RuleEvidence(each) for each in past_rules if each.status == "known"}
+    _enter_matches(by_rule, items)
+    in_words = {name: each for name, each in by_rule.items() if not has_exact_match(each.rule)}
     for candidate in candidates:
         if candidate.status == "known" and candidate.rule.id in in_words:
-            ledger = in_words[candidate.rule.id]
-            ledger.corrections += _corrections(candidate, ledger)
-    for ledger, candidate in _opposites(list(in_words.values()), candidates, meaning):
-        ledger.against += _corrections(candidate, ledger)
-    for ledger in in_words.values():
-        ledger.against += _against_named_senders(ledger, items)
-        _enter_once(ledger)
-    return list(ledgers.values())
+            evidence = in_words[candidate.rule.id]
+            evidence.corrections += _corrections(candidate, evidence)
+    for evidence, candidate in _opposites(list(in_words.values()), candidates, meaning):
+        evidence.against += _corrections(candidate, evidence)
+    for evidence in in_words.values():
+        evidence.against += _against_named_senders(evidence, items)
+        _enter_once(evidence)
+    return list(by_rule.values())
 
 
-def _enter_matches(ledgers: dict[str, Ledger], items: Iterable[Item]) -> None:
-    active = [each.past_rule for each in ledgers.values() if each.rule.match and each.rule.action]
+def _enter_matches(by_rule: dict[str, RuleEvidence], items: Iterable[Item]) -> None:
+    active = [each.past_rule for each in by_rule.values() if each.rule.match and each.rule.action]
     if not active:
         return
     matcher = Matcher(lambda project: [each.rule for each in active if each.covers(project)])
@@ -78,15 +78,15 @@ def _enter_matches(ledgers: dict[str, Ledger], items: Iterable[Item]) -> None:
         for rule in rules:
             # What a stronger rule wants otherwise is an exception to this one, not a failure of it.
             if rule.action == rules[0].action:
-                _list_for(ledgers[rule.id], item).append(item)
+                _list_for(by_rule[rule.id], item).append(item)
 
 
-def _list_for(ledger: Ledger, item: Item) -> list[Item]:
-    rule = ledger.rule
+def _list_for(evidence: RuleEvidence, item: Item) -> list[Item]:
+    rule = evidence.rule
     if item.outcome == rule.action:
         # One call can be edited in many ways; the miner knows which edits a learned rule is about.
-        return ledger.others if rule.action == "edit" and rule.evidence else ledger.corrections
-    return ledger.against if _opposes(item, rule) else ledger.others
+        return evidence.others if rule.action == "edit" and rule.evidence else evidence.corrections
+    return evidence.against if _opposes(item, rule) else evidence.others
 
 
 def _opposes(item: Item, rule: Rule) -> bool:
@@ -101,19 +101,19 @@ def _opposes(item: Item, rule: Rule) -> bool:
     return action != "edit" or bool(rule.match.arguments or rule.match.where)
 
 
-def _corrections(candidate: Candidate, ledger: Ledger) -> list[Item]:
-    covers = ledger.past_rule.covers
+def _corrections(candidate: Candidate, evidence: RuleEvidence) -> list[Item]:
+    covers = evidence.past_rule.covers
     return [i for i in candidate.support if i.outcome not in UNCORRECTED and covers(i.project)]
 
 
 def _opposites(
-    ledgers: Sequence[Ledger], candidates: Sequence[Candidate], meaning: Meaning
-) -> Iterator[tuple[Ledger, Candidate]]:
+    by_rule: Sequence[RuleEvidence], candidates: Sequence[Candidate], meaning: Meaning
+) -> Iterator[tuple[RuleEvidence, Candidate]]:
     """The recurring corrections that say the opposite of a rule in words."""
     rivals = [each for each in candidates if each.status != "known" and each.count >= THRESHOLD]
     rivals = [each for each in rivals if each.status != "watching"]  # An unconfirmed lesson.
-    yield from ((old, new) for old in ledgers for new in rivals if new.replaces == old.rule.id)
-    worded = [each for each in ledgers if is_guidance(each.rule)]
+    yield from ((old, new) for old in by_rule for new in rivals if new.replaces == old.rule.id)
+    worded = [each for each in by_rule if is_guidance(each.rule)]
     rivals = [each for each in rivals if is_guidance(each.rule)]
     if not worded or not rivals:
         return
@@ -126,22 +126,22 @@ def _opposites(
                 yield old, new
 
 
-def _against_named_senders(ledger: Ledger, items: Sequence[Item]) -> list[Item]:
+def _against_named_senders(evidence: RuleEvidence, items: Sequence[Item]) -> list[Item]:
     """Items against a rule whose text names senders. Its action is that of its corrections."""
-    text = fold(ledger.rule.text)
-    named = [item for item in ledger.corrections if item.sender and fold(item.sender) in text]
-    if not is_guidance(ledger.rule) or not named or named[0].outcome not in TRIAGE:
+    text = fold(evidence.rule.text)
+    named = [item for item in evidence.corrections if item.sender and fold(item.sender) in text]
+    if not is_guidance(evidence.rule) or not named or named[0].outcome not in TRIAGE:
         return []
-    rule, senders = replace(ledger.rule, action=named[0].outcome), {item.sender for item in named}
-    theirs = (i for i in items if i.sender in senders and ledger.past_rule.covers(i.project))
+    rule, senders = replace(evidence.rule, action=named[0].outcome), {item.sender for item in named}
+    theirs = (i for i in items if i.sender in senders and evidence.past_rule.covers(i.project))
     against = [item for item in theirs if item.outcome != rule.action and _opposes(item, rule)]
     # If some went against it beforehand too, the sentence may be about only part of their mail.
-    return against if all(item.ts[:19] > ledger.since for item in against) else []
+    return against if all(item.ts[:19] > evidence.since for item in against) else []
 
 
-def _enter_once(ledger: Ledger) -> None:
+def _enter_once(evidence: RuleEvidence) -> None:
     """An item can have been found both by its fields and by its words."""
     entered: set[str] = set()
-    for listed in (ledger.corrections, ledger.against, ledger.others):
+    for listed in (evidence.corrections, evidence.against, evidence.others):
         listed[:] = {item.id: item for item in listed if item.id not in entered}.values()
         entered.update(item.id for item in listed)

@@ -6,9 +6,9 @@ from math import sqrt
 from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD, PastRule
-from prefpolicy.measure.report.coverage import WEEK, Chat, Coverage, RuleCoverage, Span
-from prefpolicy.measure.report.evidence import Ledger, is_mechanical
-from prefpolicy.measure.report.periods import Periods, divide, moment, weigh
+from prefpolicy.measure.report.coverage import WEEK, Coverage, RuleCoverage, Span
+from prefpolicy.measure.report.evidence import RuleEvidence, has_exact_match
+from prefpolicy.measure.report.periods import Periods, count_items, divide, moment
 from prefpolicy.policy.rule import Rule, Support
 from prefpolicy.store.item import UNCORRECTED, Item
 
@@ -72,31 +72,26 @@ def recorded_moments(record: Support) -> list[str]:
     return [f"{day}T00:00:00" for day in (record.first, record.last) if day]
 
 
-def figures_before(ledger: Ledger, periods: Periods, covered: RuleCoverage) -> Figures:
-    """Where the rows behind a rule are not at hand, its file still has their count and dates."""
-    record = ledger.rule.evidence or Support()
-    return _before(ledger, periods, covered, periods.corrections.before, record)
-
-
-def own_figures_before(ledger: Ledger, periods: Periods, covered: RuleCoverage) -> Figures:
+def _baseline(evidence: RuleEvidence, periods: Periods, covered: RuleCoverage) -> Figures:
     """One person's corrections do not tell how often another would have made them."""
     corrections, people = periods.corrections.before, covered.people
     if people:
         corrections = [item for item in corrections if item.person in people]
         theirs = [each for each in covered.messages or () if each.person in people]
         covered = covered._replace(messages=theirs)
-    return _before(ledger, periods, covered, corrections, Support())
+    return _before(evidence, periods, covered, corrections, Support())
 
 
 def _before(
-    ledger: Ledger,
+    evidence: RuleEvidence,
     periods: Periods,
     covered: RuleCoverage,
     corrections: Sequence[Item],
     record: Support,
 ) -> Figures:
+    """If the rule's rows are not stored here, `record` from its file gives the count and dates."""
     rest = [*periods.against.before, *periods.others.before]
-    found = weigh(corrections)
+    found = count_items(corrections)
     dated = all(map(moment, corrections))
     complete = found >= record.corrections
     moments = [moment(item) for item in (*corrections, *rest)]
@@ -106,29 +101,29 @@ def _before(
     listed = bool(covered.untouched.first) and covered.untouched.first <= span.last
     figures = Figures(
         max(found, record.corrections),
-        found + weigh(rest)
-        if is_mechanical(ledger.rule) and dated and complete and listed
+        found + count_items(rest)
+        if has_exact_match(evidence.rule) and dated and complete and listed
         else None,
         max(span.days, 1) if dated and any(moments) else None,
     )
     if covered.messages is None or not (found or complete):
         return figures
-    start = _start(ledger, periods)
+    start = _start(evidence, periods)
     earlier = (each for each in covered.messages if moment(each) <= start)
     return replace(figures, conversations=_among(earlier, corrections))
 
 
-def figures_after(ledger: Ledger, periods: Periods, covered: RuleCoverage) -> Figures:
+def _after(evidence: RuleEvidence, periods: Periods, covered: RuleCoverage) -> Figures:
     corrections, start, end = (
         periods.corrections.after,
-        _start(ledger, periods),
+        _start(evidence, periods),
         covered.extent.last,
     )
-    count = weigh(corrections)
+    count = count_items(corrections)
     if not all(map(moment, corrections)):
         return Figures(count, None, None)
-    rest = weigh(periods.against.after) + weigh(periods.others.after)
-    listed = is_mechanical(ledger.rule) and covered.untouched.last > ledger.since
+    rest = count_items(periods.against.after) + count_items(periods.others.after)
+    listed = has_exact_match(evidence.rule) and covered.untouched.last > evidence.since
     later = (each for each in covered.messages or () if moment(each) > start)
     return Figures(
         count,
@@ -138,9 +133,9 @@ def figures_after(ledger: Ledger, periods: Periods, covered: RuleCoverage) -> Fi
     )
 
 
-def _start(ledger: Ledger, periods: Periods) -> str:
+def _start(evidence: RuleEvidence, periods: Periods) -> str:
     """The rule's own evidence may be dated after its commit. "Since" starts at the end of it."""
-    return max([ledger.since, *map(moment, periods.corrections.before)])
+    return max([evidence.since, *map(moment, periods.corrections.before)])
 
 
 def _among(messages: Iterable[Item], corrections: Iterable[Item]) -> Conversations:
@@ -159,11 +154,11 @@ class Occasions(NamedTuple):
         return self.total - self.broken
 
 
-def occasions_since(rule: Rule, periods: Periods) -> Occasions:
+def _occasions_since(rule: Rule, periods: Periods) -> Occasions:
     """The rule's corrections, and the matching items that nobody corrected."""
     left = [item for item in periods.others.after if item.outcome in UNCORRECTED]
-    corrected = weigh(periods.corrections.after)
-    return Occasions(corrected + weigh(left), corrected + weigh(_disobeyed(rule, left)))
+    corrected = count_items(periods.corrections.after)
+    return Occasions(corrected + count_items(left), corrected + count_items(_disobeyed(rule, left)))
 
 
 def suppresses_items(rule: Rule) -> bool:
@@ -184,7 +179,7 @@ def _disobeyed(rule: Rule, items: Sequence[Item]) -> Sequence[Item]:
 
 @dataclass(frozen=True, kw_only=True)
 class Measurement:
-    ledger: Ledger
+    evidence: RuleEvidence
     periods: Periods
     covered: RuleCoverage
     before: Figures
@@ -193,12 +188,10 @@ class Measurement:
     baseline: Figures
     #: Those since the rule took effect.
     occasions: Occasions
-    #: How many messages since then wait for a model.
-    unread: int
 
     @property
     def undated(self) -> int:
-        return weigh(self.periods.corrections.undated)
+        return count_items(self.periods.corrections.undated)
 
     @property
     def lacks_own_baseline(self) -> bool:
@@ -220,23 +213,22 @@ class Measurement:
         if not before.per_week or after.days is None:
             return None
         by_pace = before.per_week.value * after.days / WEEK
-        if after.total is None or suppresses_items(self.ledger.rule):
+        if after.total is None or suppresses_items(self.evidence.rule):
             return by_pace
         return before.share.value * after.total if before.share else min(by_pace, after.total)
 
 
 def measure(
-    ledger: Ledger, past_rules: Sequence[PastRule], coverage: Coverage, chat: Chat
+    evidence: RuleEvidence, past_rules: Sequence[PastRule], coverage: Coverage
 ) -> Measurement:
-    periods, (read, unread) = divide(ledger, past_rules), chat.of_rule(ledger)
-    covered = coverage.of_rule(ledger, read)
+    periods, covered = divide(evidence, past_rules), coverage.of_rule(evidence)
+    record = evidence.rule.evidence or Support()
     return Measurement(
-        ledger=ledger,
+        evidence=evidence,
         periods=periods,
         covered=covered,
-        before=figures_before(ledger, periods, covered),
-        after=figures_after(ledger, periods, covered),
-        baseline=own_figures_before(ledger, periods, covered),
-        occasions=occasions_since(ledger.rule, periods),
-        unread=unread,
+        before=_before(evidence, periods, covered, periods.corrections.before, record),
+        after=_after(evidence, periods, covered),
+        baseline=_baseline(evidence, periods, covered),
+        occasions=_occasions_since(evidence.rule, periods),
     )

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 from prefpolicy.learn.candidate import PastRule
 from prefpolicy.learn.threshold import outweighs
-from prefpolicy.measure.report.evidence import Ledger
+from prefpolicy.measure.report.evidence import RuleEvidence
 from prefpolicy.store.item import UNCORRECTED, Item, count_units
 from prefpolicy.text.safe import plural
 
 #: Databases write "never" as a date in a far century.
-PLACEHOLDER = "2200"
+FAR_FUTURE = "2200"
 
 
 @dataclass
-class Split:
+class ByPeriod:
     before: list[Item] = field(default_factory=list)
     after: list[Item] = field(default_factory=list)
     #: Nothing tells on which side these belong.
@@ -23,23 +23,23 @@ class Split:
 
 @dataclass(frozen=True)
 class Periods:
-    """A ledger, divided at the moment when its rule took effect."""
+    """A rule's evidence, divided at the moment when the rule took effect."""
 
-    corrections: Split
-    against: Split
-    others: Split
+    corrections: ByPeriod
+    against: ByPeriod
+    others: ByPeriod
 
     @property
     def is_contradicted(self) -> bool:
-        return outweighs(weigh(self.against.after), weigh(self.corrections.after))
+        return outweighs(count_items(self.against.after), count_items(self.corrections.after))
 
 
 def moment(item: Item) -> str:
     """The item's time to the second, or nothing."""
-    return item.ts[:19] if item.ts < PLACEHOLDER else ""
+    return item.ts[:19] if item.ts < FAR_FUTURE else ""
 
 
-def weigh(items: Sequence[Item]) -> int:
+def count_items(items: Sequence[Item]) -> int:
     """How many items these are: a bulk action is one, and merged look-alikes are all of them."""
     return count_units(items) + sum(item.weight - 1 for item in items)
 
@@ -50,32 +50,34 @@ def contradiction(periods: Periods) -> str:
     outcomes = sorted(
         {item.outcome if item.outcome in UNCORRECTED else "reversed" for item in against}
     )
-    agreeing = weigh(periods.corrections.after)
+    agreeing = count_items(periods.corrections.after)
     return (
-        f"Since it took effect, {plural(weigh(against), 'item')} went against it "
+        f"Since it took effect, {plural(count_items(against), 'item')} went against it "
         f"({', '.join(outcomes)}) and {agreeing or 'none'} bore it out."
     )
 
 
-def date_backlog(ledger: Ledger, made_at: Mapping[str, str]) -> None:
+def date_backlog(evidence: RuleEvidence, made_at: Mapping[str, str]) -> None:
     """Date an item that the agent made before the rule from then, whenever it was dealt with."""
 
     def dated(item: Item) -> Item:
         made = made_at.get(item.id, item.ts)
-        return item._replace(ts=made) if made[:19] <= ledger.since < moment(item) else item
+        return item._replace(ts=made) if made[:19] <= evidence.since < moment(item) else item
 
-    ledger.corrections = list(map(dated, ledger.corrections))
-    ledger.others = list(map(dated, ledger.others))
+    evidence.corrections = list(map(dated, evidence.corrections))
+    evidence.others = list(map(dated, evidence.others))
 
 
-def divide(ledger: Ledger, past_rules: Sequence[PastRule]) -> Periods:
+def divide(evidence: RuleEvidence, past_rules: Sequence[PastRule]) -> Periods:
     return Periods(
-        _corrections(ledger, past_rules), _against(ledger), _by_time(ledger.others, ledger.since)
+        _corrections(evidence, past_rules),
+        _against(evidence),
+        _by_time(evidence.others, evidence.since),
     )
 
 
-def _by_time(items: Iterable[Item], since: str) -> Split:
-    split = Split()
+def _by_time(items: Iterable[Item], since: str) -> ByPeriod:
+    split = ByPeriod()
     for item in items:
         when = moment(item)
         side = split.after if when > since else split.before
@@ -83,14 +85,14 @@ def _by_time(items: Iterable[Item], since: str) -> Split:
     return split
 
 
-def _corrections(ledger: Ledger, past_rules: Sequence[PastRule]) -> Split:
+def _corrections(evidence: RuleEvidence, past_rules: Sequence[PastRule]) -> ByPeriod:
     """Corrections that the rule cites or counts are before it, whatever their dates.
 
     Undated ones beyond the count in its file are after it.
     """
-    rule, cited = ledger.rule, ledger.rule.cited
-    split = _by_time((i for i in ledger.corrections if i.id not in cited), ledger.since)
-    split.before += [item for item in ledger.corrections if item.id in cited]
+    rule, cited = evidence.rule, evidence.rule.cited
+    split = _by_time((i for i in evidence.corrections if i.id not in cited), evidence.since)
+    split.before += [item for item in evidence.corrections if item.id in cited]
     if not rule.evidence or not rule.evidence.corrections:
         return split
     rivals = [each.rule for each in past_rules if each.rule.id != rule.id]
@@ -109,9 +111,9 @@ def _corrections(ledger: Ledger, past_rules: Sequence[PastRule]) -> Split:
     return split
 
 
-def _against(ledger: Ledger) -> Split:
+def _against(evidence: RuleEvidence) -> ByPeriod:
     """Undated reversals beyond the rule's counted exceptions are new. A kept item may be old."""
-    split, record = _by_time(ledger.against, ledger.since), ledger.rule.evidence
+    split, record = _by_time(evidence.against, evidence.since), evidence.rule.evidence
     if record and record.corrections:
         reversals = [item for item in split.undated if item.outcome != "kept"]
         split.undated = [item for item in split.undated if item.outcome == "kept"]

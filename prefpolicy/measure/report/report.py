@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from prefpolicy.learn.candidate import Candidate, PastRule
 from prefpolicy.measure.report.coverage import Calendar, Chat, Coverage, Span
-from prefpolicy.measure.report.evidence import Ledger, open_ledgers
+from prefpolicy.measure.report.evidence import RuleEvidence, evidence_by_rule
 from prefpolicy.measure.report.measurement import Figures, measure
-from prefpolicy.measure.report.periods import Periods, date_backlog, weigh
+from prefpolicy.measure.report.periods import Periods, count_items, date_backlog
 from prefpolicy.measure.report.verdict import (
     VERDICTS,
-    Agenda,
+    PendingProposals,
     Verdict,
     caveats,
     next_step,
@@ -48,7 +48,7 @@ class RuleReport:
     @property
     def against(self) -> int:
         """How many items went against it since."""
-        return weigh(self.periods.against.after)
+        return count_items(self.periods.against.after)
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def build_report(
     past_rules: Sequence[PastRule],
     candidates: Sequence[Candidate],
     meaning: Meaning,
-    agenda: Agenda,
+    pending: PendingProposals,
     *,
     rule_dates: bool = False,
 ) -> Report:
@@ -107,36 +107,36 @@ def build_report(
     """
     items = list(timeline)
     past_rules = list(map(_from_its_date, past_rules)) if rule_dates else past_rules
-    coverage = Coverage(items, activity)
+    coverage = Coverage(items, activity, chat)
     calendar = Calendar.over(coverage.span)
-    ledgers = open_ledgers(items, past_rules, candidates, meaning)
-    made = made_at(item.id for each in ledgers for item in each.items)
-    for ledger in ledgers:
-        date_backlog(ledger, made)
-    active = [each.rule for each in ledgers]
+    by_rule = evidence_by_rule(items, past_rules, candidates, meaning)
+    made = made_at(item.id for each in by_rule for item in each.items)
+    for evidence in by_rule:
+        date_backlog(evidence, made)
+    active = [each.rule for each in by_rule]
     selections = {scope: select(active, scope) for scope in {rule.scope for rule in active}}
 
-    def judge(ledger: Ledger) -> RuleReport:
-        measurement = measure(ledger, past_rules, coverage, chat)
-        periods, selection = measurement.periods, selections[ledger.rule.scope]
-        verdict, reason = verdict_of(measurement, is_read=ledger.rule in selection.entries)
+    def judge(evidence: RuleEvidence) -> RuleReport:
+        measurement = measure(evidence, past_rules, coverage)
+        periods, selection = measurement.periods, selections[evidence.rule.scope]
+        verdict, reason = verdict_of(measurement, is_read=evidence.rule in selection.entries)
         return RuleReport(
-            rule=ledger.rule,
-            since=f"{ledger.since}Z",
+            rule=evidence.rule,
+            since=f"{evidence.since}Z",
             verdict=verdict,
             reason=reason,
-            next_step=next_step(measurement, verdict, agenda),
+            next_step=next_step(measurement, verdict, pending),
             notes=tuple(caveats(measurement, selection)),
             before=measurement.before,
             after=measurement.after,
-            unread=measurement.unread,
+            unread=measurement.covered.unread,
             periods=periods,
-            weekly=calendar.count(ledger.corrections),
+            weekly=calendar.count(evidence.corrections),
             weekly_since=calendar.count(periods.corrections.after),
         )
 
     # A setting is measured only if corrections are about it, as few are.
-    measured = [judge(each) for each in ledgers if not each.rule.is_setting or each.corrections]
+    measured = [judge(each) for each in by_rule if not each.rule.is_setting or each.corrections]
     reversed_ = {each.rule.id for each in measured if each.verdict == "contradicted"}
     corrected = [item for item in items if item.outcome not in UNCORRECTED]
     return Report(
@@ -146,7 +146,7 @@ def build_report(
         span=coverage.span,
         calendar=calendar,
         weekly=calendar.count(corrected),
-        weekly_ruled=calendar.count(item for each in ledgers for item in each.corrections),
+        weekly_ruled=calendar.count(item for each in by_rule for item in each.corrections),
     )
 
 

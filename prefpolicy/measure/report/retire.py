@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
-from prefpolicy.measure.report.evidence import Ledger, open_ledgers
-from prefpolicy.measure.report.periods import contradiction, divide, weigh
+from prefpolicy.measure.report.evidence import RuleEvidence, evidence_by_rule
+from prefpolicy.measure.report.periods import contradiction, count_items, divide
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Evidence, Item
 from prefpolicy.words.meaning import Meaning
@@ -26,9 +26,11 @@ def contradicted_rules(
     if not any(each.status == "known" and each.rule.learned for each in past_rules):
         return []
 
-    def learned(items: Iterable[Item]) -> list[Ledger]:
-        ledgers = open_ledgers(list(items), past_rules, candidates, meaning)
-        return [each for each in ledgers if each.rule.learned and weigh(each.against) >= THRESHOLD]
+    def learned(items: Iterable[Item]) -> list[RuleEvidence]:
+        by_rule = evidence_by_rule(list(items), past_rules, candidates, meaning)
+        return [
+            each for each in by_rule if each.rule.learned and count_items(each.against) >= THRESHOLD
+        ]
 
     suspects = learned(chain(evidence.corrected, evidence.uncorrected))
     if timeline and any(_hangs_on_merged_dates(each, past_rules) for each in suspects):
@@ -40,11 +42,11 @@ def contradicted_rules(
     return [(rule, contradiction(periods)) for rule, periods in divided if periods.is_contradicted]
 
 
-def _hangs_on_merged_dates(ledger: Ledger, past_rules: Sequence[PastRule]) -> bool:
+def _hangs_on_merged_dates(evidence: RuleEvidence, past_rules: Sequence[PastRule]) -> bool:
     """Whether the rule would be contradicted if every merged look-alike were recent."""
-    merged = [item for item in ledger.against if item.weight > 1]
+    merged = [item for item in evidence.against if item.weight > 1]
     if not merged:
         return False
-    periods = divide(ledger, past_rules)
+    periods = divide(evidence, past_rules)
     periods.against.after = [item for item in periods.against.after if item.weight == 1] + merged
     return periods.is_contradicted

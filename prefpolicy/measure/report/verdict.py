@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.measure.report.coverage import WEEK, Span
-from prefpolicy.measure.report.evidence import Ledger, is_mechanical
+from prefpolicy.measure.report.evidence import RuleEvidence, has_exact_match
 from prefpolicy.measure.report.measurement import (
     Figures,
     Measurement,
     recorded_moments,
     suppresses_items,
 )
-from prefpolicy.measure.report.periods import contradiction, moment, weigh
+from prefpolicy.measure.report.periods import contradiction, count_items, moment
 from prefpolicy.outputs.guardrails.render import can_be_enforced
 from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.rule import Rule, Support
@@ -40,13 +40,13 @@ def verdict_of(measured: Measurement, *, is_read: bool) -> tuple[Verdict, str]:
     """
     after = measured.after
     # Unread messages may bear the rule out more often than the others go against it.
-    if measured.periods.is_contradicted and not measured.unread:
+    if measured.periods.is_contradicted and not measured.covered.unread:
         return "contradicted", contradiction(measured.periods)
     if after.corrections >= THRESHOLD:
         return "recurring", f"The same correction was made {after.corrections:,} times since."
     if gone := _why_stale(measured):
         return "stale", gone
-    if not measured.undated and not measured.unread and (after.days or 0) >= WEEK:
+    if not measured.undated and not measured.covered.unread and (after.days or 0) >= WEEK:
         if is_read and (works := _why_working(measured)):
             return "working", works
         if quiet := _why_quiet(measured):
@@ -56,10 +56,14 @@ def verdict_of(measured: Measurement, *, is_read: bool) -> tuple[Verdict, str]:
 
 def _why_stale(measured: Measurement) -> str:
     """Why the rule is stale, if it is. Only an export with uncorrected items can show that."""
-    rule, since, listed = measured.ledger.rule, measured.ledger.since, measured.covered.untouched
-    if not is_mechanical(rule) or measured.undated:
+    rule, since, listed = (
+        measured.evidence.rule,
+        measured.evidence.since,
+        measured.covered.untouched,
+    )
+    if not has_exact_match(rule) or measured.undated:
         return ""
-    seen, count = _matches_seen(measured.ledger)
+    seen, count = _matches_seen(measured.evidence)
     if not count and not suppresses_items(rule):
         silence = listed.days(since, listed.last)
         never = f"Nothing has matched it in {silence:,.0f} days, while other items kept coming."
@@ -75,11 +79,11 @@ def _why_stale(measured: Measurement) -> str:
     return f"Nothing has matched it since {seen.last[:10]}, while other items kept coming."
 
 
-def _matches_seen(ledger: Ledger) -> tuple[Span, int]:
+def _matches_seen(evidence: RuleEvidence) -> tuple[Span, int]:
     """When and how often the rule matched. Its file stands in for rows that are not here."""
-    record = ledger.rule.evidence or Support()
-    seen = Span.of([*map(moment, ledger.items), *recorded_moments(record)])
-    return seen, max(weigh(ledger.items), record.corrections)
+    record = evidence.rule.evidence or Support()
+    seen = Span.of([*map(moment, evidence.items), *recorded_moments(record)])
+    return seen, max(count_items(evidence.items), record.corrections)
 
 
 def _why_working(measured: Measurement) -> str:
@@ -103,8 +107,10 @@ def _why_quiet(measured: Measurement) -> str:
 
 def _what_is_missing(measured: Measurement) -> str:
     end, after = measured.covered.extent.last, measured.after
-    if measured.unread:
-        return f"No model has read {plural(measured.unread, 'message')} since it took effect."
+    if measured.covered.unread:
+        return (
+            f"No model has read {plural(measured.covered.unread, 'message')} since it took effect."
+        )
     if measured.undated:
         return f"{_count(measured.undated)} with no date could be from before it or since."
     if after.corrections:
@@ -113,7 +119,7 @@ def _what_is_missing(measured: Measurement) -> str:
         return "There is no dated evidence to measure it by."
     if not after.days:
         return f"The evidence ends on {end[:10]}, with nothing since the rule took effect."
-    if not measured.ledger.items and not measured.before.corrections:
+    if not measured.evidence.items and not measured.before.corrections:
         return "Nothing in the evidence is about it."
     if after.conversations and not after.conversations.read:
         return "No conversation since it took effect has been read."
@@ -139,7 +145,7 @@ def _count(corrections: int) -> str:
     return plural(corrections, "correction") if corrections else "No correction"
 
 
-class Agenda(NamedTuple):
+class PendingProposals(NamedTuple):
     """The proposals that are open, and those that `propose` would open on the same evidence."""
 
     open: Collection[Proposal]
@@ -147,14 +153,14 @@ class Agenda(NamedTuple):
     planned: Callable[[], Collection[Proposal]]
 
 
-def next_step(measured: Measurement, verdict: Verdict, agenda: Agenda) -> str:
+def next_step(measured: Measurement, verdict: Verdict, pending: PendingProposals) -> str:
     """A sentence, with commands in backticks."""
-    rule = measured.ledger.rule
+    rule = measured.evidence.rule
     match verdict:
         case "contradicted":
-            return _when_contradicted(rule, agenda)
+            return _when_contradicted(rule, pending)
         case "recurring":
-            return _when_recurring(rule, agenda)
+            return _when_recurring(rule, pending)
         case "stale":
             return f"Free its slot if that is for good: `prefpolicy forget {rule.id}`."
         case "working":
@@ -168,24 +174,24 @@ def next_step(measured: Measurement, verdict: Verdict, agenda: Agenda) -> str:
 
 
 def _when_too_early(measured: Measurement) -> str:
-    if measured.unread:
+    if measured.covered.unread:
         return "Run `prefpolicy propose` on this evidence, with `--llm` if no model is set."
     if measured.undated or not measured.covered.extent.last:
         return "Report on evidence that has dates: an export needs a `ts` column."
-    if measured.ledger.rule.worded_by and measured.covered.messages == []:
+    if measured.evidence.rule.worded_by and measured.covered.messages == []:
         return "Only a model finds its repeats. Set one with `prefpolicy init --llm SPEC`."
     if measured.lacks_own_baseline:
         return "If they were yours, add the export that has them. Otherwise watch for `recurring`."
     return "Report again when there is later evidence."
 
 
-def _when_contradicted(rule: Rule, agenda: Agenda) -> str:
+def _when_contradicted(rule: Rule, pending: PendingProposals) -> str:
     forget = f"`prefpolicy forget {rule.id}`"
     if not rule.learned:
         return f"A person stated it, so only a person retires it: {forget}."
-    if removal := _removal(rule, agenda.open):
+    if removal := _removal(rule, pending.open):
         return f"Its {removal} is proposed; decide with `prefpolicy review`."
-    if removal := _removal(rule, agenda.planned()):
+    if removal := _removal(rule, pending.planned()):
         return f"`prefpolicy propose` on this evidence opens its {removal} for review."
     return (
         f"`prefpolicy propose` will not open its retirement (see `history`). To drop it: {forget}."
@@ -197,14 +203,14 @@ def _removal(rule: Rule, proposals: Collection[Proposal]) -> str | None:
     return next((_REMOVALS[why] for why in whys if why in _REMOVALS), None)
 
 
-def _when_recurring(rule: Rule, agenda: Agenda) -> str:
+def _when_recurring(rule: Rule, pending: PendingProposals) -> str:
     if rule.enforced:
         return "It is marked as enforced: install its guardrail from `prefpolicy render`."
-    if any(each.rule and each.rule.id == rule.id and each.rule.enforced for each in agenda.open):
+    if any(each.rule and each.rule.id == rule.id and each.rule.enforced for each in pending.open):
         return "Its graduation to a guardrail is proposed; decide with `prefpolicy review`."
     if can_be_enforced(rule):
         remedy = f"enforce it: `prefpolicy graduate {rule.id}`"
-    elif is_mechanical(rule):
+    elif has_exact_match(rule):
         remedy = "apply it without a model: `prefpolicy match FILE`"
     else:
         remedy = f"reword it, and test that with `prefpolicy eval {rule.id}`"
@@ -213,7 +219,7 @@ def _when_recurring(rule: Rule, agenda: Agenda) -> str:
 
 def caveats(measured: Measurement, selection: Selection) -> Iterator[str]:
     """`selection` is what an agent reads in the rule's scope."""
-    rule, corrections = measured.ledger.rule, measured.periods.corrections
+    rule, corrections = measured.evidence.rule, measured.periods.corrections
     if rule in selection.cut:
         yield "No agent reads it: it is cut to stay within the cap."
     for override in selection.overridden:
@@ -221,7 +227,7 @@ def caveats(measured: Measurement, selection: Selection) -> Iterator[str]:
             yield f"No agent reads it: {override.winner.id} overrides it."
     if unnoticed := measured.occasions.broken - measured.after.corrections:
         yield f"The agent seems to have broken it on {plural(unnoticed, 'uncorrected item')}."
-    if placed := weigh(
+    if placed := count_items(
         [i for i in corrections.after + measured.periods.against.after if not moment(i)]
     ):
         yield (
@@ -230,6 +236,6 @@ def caveats(measured: Measurement, selection: Selection) -> Iterator[str]:
         )
     if not rule.evidence and measured.covered.last_before[:10] > str(rule.date):
         yield (
-            f"It is dated {rule.date}, but counts from its commit on {measured.ledger.since[:10]}. "
+            f"It is dated {rule.date}, but counts from its commit on {measured.evidence.since[:10]}. "
             "If the agent had it from its date, pass `--rule-dates`."
         )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from prefpolicy.measure.report.measurement import Figures, Rate
-from prefpolicy.measure.report.periods import weigh
+from prefpolicy.measure.report.periods import count_items
 from prefpolicy.measure.report.report import Repeated, Report, RuleReport, Unruled
 from prefpolicy.measure.report.views.labels import OBSERVATIONAL
 
@@ -29,7 +29,7 @@ def _rule(each: RuleReport) -> dict[str, Any]:
         "before": each.before.corrections,
         "after": each.after.corrections,
         "against": each.against,
-        "undated": weigh(each.periods.corrections.undated),
+        "undated": count_items(each.periods.corrections.undated),
         "unread": each.unread,
         "text": each.rule.sentence,
         "scope": each.rule.scope,
