@@ -11,7 +11,7 @@ from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.store.event import Event
 
 _REMEMBERED_SENDERS = 1 << 16
-#: The conditions on where a row is from, each with the value that is no condition.
+#: The conditions on where a row is from, each with its unset value.
 _ORIGIN: dict[str, Any] = dict.fromkeys(("sender", "domain", "source", "kind", "tool"), "")
 
 
@@ -21,7 +21,7 @@ class ProjectRow(Matchable, Protocol):
 
 
 def _narrowness(match: Match) -> tuple[int, ...]:
-    """Greater for a match that lies within another, and otherwise for the surer condition."""
+    """Greater for a match that lies within another, and otherwise for the more specific field."""
     return (
         bool(match.sender),
         0 if match.sender or not match.domain else len(match.domain.split(".")),
@@ -43,7 +43,7 @@ def _strength(rule: Rule) -> tuple[int, ...]:
 
 
 class Matcher:
-    """Conditions on where a row is from are cached, since senders repeat."""
+    """Finds the rules for a row. The conditions on its origin are cached, since senders repeat."""
 
     def __init__(self, rules_of: Callable[[str], Sequence[Rule]]) -> None:
         """`rules_of` gives the rules that hold in a project, newest first."""
@@ -53,7 +53,7 @@ class Matcher:
 
     @classmethod
     def as_delivered(cls, rules: Sequence[Rule]) -> "Matcher":
-        """Over what an agent reads in each project: after precedence, and within the cap."""
+        """For the rules that an agent reads in each project: after precedence and the cap."""
         return cls(lambda project: select(rules, project).entries)
 
     def applying(self, row: ProjectRow) -> list[Rule]:

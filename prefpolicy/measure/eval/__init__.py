@@ -1,1 +1,4 @@
-"""An experiment on a rule: its cases, how replies are judged, and the paired test."""
+"""Run an agent with a rule and without it, and compare. Start at `runner.py`.
+
+Cases come from `from_evidence.py` or `casefile.py`. `result.py` has the paired test.
+"""

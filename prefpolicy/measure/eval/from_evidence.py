@@ -97,7 +97,7 @@ def _is_for_hermes(about: RuleEvidence) -> bool:
 
 
 def _is_outdated(item: Item, rule: Rule, former: Sequence[Rule]) -> bool:
-    """What came before a change of mind, or lay behind a replaced rule, is no longer wanted."""
+    """Whether the item is from before a change of mind, or supported a rule that was replaced."""
     record = rule.evidence
     # Mining counts no exception from before a change of mind.
     if record and record.first and not record.exceptions and "" < item.ts < str(record.first):
@@ -174,9 +174,9 @@ def _choices_for(item: Item) -> tuple[str, ...]:
 def _as_case(
     item: Item, role: str, rule: Rule, action: str | None = None, *, hermes: bool = False
 ) -> Case | None:
-    """None if the item does not tell what was asked, or what was right.
+    """The item as a case. None if it does not say what was asked, or what was right.
 
-    `action` is what `rule` calls for, when the item is one that should be spared it.
+    `action` is what `rule` calls for, if the item is an exception to that.
     """
     actions = _choices_for(item)
     given = (_as_hermes_sees(item) if hermes else _facts(item)) if actions else _task(item)
@@ -205,7 +205,7 @@ def _facts(item: Item) -> dict[str, Any]:
 
 
 def _as_hermes_sees(item: Item) -> dict[str, Any]:
-    """Its judge is given a display name in place of the address, and chooses the kind itself."""
+    """Hermes's judge gets a display name in place of the address, and chooses the kind itself."""
     facts = {
         "sender": item.name or item.sender,
         "subject": item.subject,

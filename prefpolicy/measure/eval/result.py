@@ -1,4 +1,4 @@
-"""What the runs came to: for each case, and over all of them."""
+"""The results of a trial: for each case, and over all of them."""
 
 from collections import Counter
 from collections.abc import Sequence

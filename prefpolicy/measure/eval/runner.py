@@ -84,7 +84,7 @@ class Runner:
 def _reached(
     cases: Sequence[Case], texts: Mapping[str, tuple[str, str]], notify: Callable[[str], None]
 ) -> list[Case]:
-    """Where both sides read the same, any difference is noise."""
+    """The cases whose policy text the change alters. For the others, any difference is noise."""
     reached = [case for case in cases if len(set(texts[case.project])) == 2]
     if cases and not reached:
         raise InputError("The change reaches no case's project. Give each its scope as `project`.")

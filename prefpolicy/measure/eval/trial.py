@@ -18,7 +18,7 @@ class Trial:
     #: Without the change, and with it.
     before: Policy
     after: Policy
-    #: The ids that go only to make room, though nothing speaks against them.
+    #: The rules that are removed only to make room under the cap.
     evicting: Collection[str] = ()
 
     @classmethod

@@ -1,1 +1,5 @@
-"""Whether rules work. Pure: evidence and rules in, figures and pages out."""
+"""Whether each rule works, judged from the evidence. Start at `build_report` in `report.py`.
+
+For each rule, `evidence.py` collects its items, `periods.py` divides them at its merge,
+`coverage.py` says what time was observed, `measurement.py` computes rates and `verdict.py` judges.
+"""

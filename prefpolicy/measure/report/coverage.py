@@ -73,12 +73,12 @@ class Extent(NamedTuple):
 
     first: str
     last: str
-    #: Of each stretch without a row, all but its first week: a holiday, or an export not made.
+    #: Each stretch without a row, such as a holiday or a missing export, less its first week.
     gaps: Sequence[Span]
 
     @classmethod
     def of(cls, moments: Collection[str]) -> "Extent":
-        """It is enough that `moments` has the first, the last and one of each day."""
+        """`moments` needs only the first, the last and one of each day."""
         days = map(date.fromisoformat, sorted({each[:10] for each in moments}))
         gaps = [
             Span(f"{day + timedelta(WEEK)}T00:00:00", f"{following}T00:00:00")
@@ -97,17 +97,17 @@ class Extent(NamedTuple):
 class RuleCoverage(NamedTuple):
     """When the evidence could have shown something about one rule."""
 
-    #: Of the items of the rule's sources.
+    #: The time covered by items from the rule's sources.
     extent: Extent
     #: The last such item before the rule took effect.
     last_before: str
-    #: Of the items that nobody corrected. Only with those does an export have totals.
+    #: The time covered by uncorrected items, without which there are no totals.
     untouched: Extent
-    #: Of the conversations that were read. None if the rule's corrections are not made in chat.
+    #: Messages of the conversations that were read. None if the rule is not about chat.
     messages: Sequence[Item] | None
     #: How many messages since the rule took effect wait for a model.
     unread: int
-    #: Those who have done or said something there since.
+    #: The people who have been active in those sources since the rule took effect.
     people: frozenset[str]
 
 
@@ -138,7 +138,7 @@ class Coverage:
         self.span = Span.of([*ends, *self._active])
 
     def of_rule(self, evidence: RuleEvidence) -> RuleCoverage:
-        """A month of chat says nothing about a rule for mail, so only its own sources count."""
+        """Only the rule's own sources count: a month of chat says nothing about a rule for mail."""
         sources, since = {item.source for item in evidence.items}, evidence.since
         messages, unread = self._chat.of_rule(evidence)
         rows = [] if has_exact_match(evidence.rule) else list(self._active)

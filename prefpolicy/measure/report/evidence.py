@@ -42,7 +42,7 @@ class RuleEvidence:
 
 
 def has_exact_match(rule: Rule) -> bool:
-    """Whether `match` and `action` alone tell which corrections the rule is about."""
+    """Whether `match` and `action` alone say which corrections the rule is about."""
     return bool(rule.match) and rule.action not in (None, "edit")
 
 
@@ -54,7 +54,7 @@ def evidence_by_rule(
 ) -> list[RuleEvidence]:
     """The evidence about each active rule, in the order of `past_rules`."""
     by_rule = {each.rule.id: RuleEvidence(each) for each in past_rules if each.status == "known"}
-    _enter_matches(by_rule, items)
+    _add_matches(by_rule, items)
     in_words = {name: each for name, each in by_rule.items() if not has_exact_match(each.rule)}
     for candidate in candidates:
         if candidate.status == "known" and candidate.rule.id in in_words:
@@ -64,11 +64,11 @@ def evidence_by_rule(
         evidence.against += _corrections(candidate, evidence)
     for evidence in in_words.values():
         evidence.against += _against_named_senders(evidence, items)
-        _enter_once(evidence)
+        _remove_repeats(evidence)
     return list(by_rule.values())
 
 
-def _enter_matches(by_rule: dict[str, RuleEvidence], items: Iterable[Item]) -> None:
+def _add_matches(by_rule: dict[str, RuleEvidence], items: Iterable[Item]) -> None:
     active = [each.past_rule for each in by_rule.values() if each.rule.match and each.rule.action]
     if not active:
         return
@@ -76,7 +76,7 @@ def _enter_matches(by_rule: dict[str, RuleEvidence], items: Iterable[Item]) -> N
     for item in items:
         rules = matcher.applying(item)
         for rule in rules:
-            # What a stronger rule wants otherwise is an exception to this one, not a failure of it.
+            # An item that a stronger rule gives another action belongs to that rule alone.
             if rule.action == rules[0].action:
                 _list_for(by_rule[rule.id], item).append(item)
 
@@ -84,7 +84,7 @@ def _enter_matches(by_rule: dict[str, RuleEvidence], items: Iterable[Item]) -> N
 def _list_for(evidence: RuleEvidence, item: Item) -> list[Item]:
     rule = evidence.rule
     if item.outcome == rule.action:
-        # One call can be edited in many ways; the miner knows which edits a learned rule is about.
+        # One call can be edited in many ways; the learner knows which of them a rule is about.
         return evidence.others if rule.action == "edit" and rule.evidence else evidence.corrections
     return evidence.against if _opposes(item, rule) else evidence.others
 
@@ -110,15 +110,17 @@ def _opposites(
     by_rule: Sequence[RuleEvidence], candidates: Sequence[Candidate], meaning: Meaning
 ) -> Iterator[tuple[RuleEvidence, Candidate]]:
     """The recurring corrections that say the opposite of a rule in words."""
-    rivals = [each for each in candidates if each.status != "known" and each.count >= THRESHOLD]
-    rivals = [each for each in rivals if each.status != "watching"]  # An unconfirmed lesson.
-    yield from ((old, new) for old in by_rule for new in rivals if new.replaces == old.rule.id)
+    recurring = [each for each in candidates if each.status != "known" and each.count >= THRESHOLD]
+    recurring = [each for each in recurring if each.status != "watching"]  # An unconfirmed lesson.
+    yield from ((old, new) for old in by_rule for new in recurring if new.replaces == old.rule.id)
     worded = [each for each in by_rule if is_guidance(each.rule)]
-    rivals = [each for each in rivals if is_guidance(each.rule)]
-    if not worded or not rivals:
+    recurring = [each for each in recurring if is_guidance(each.rule)]
+    if not worded or not recurring:
         return
-    relations = meaning.relate([new.rule.text for new in rivals], [old.rule.text for old in worded])
-    for new, row in zip(rivals, relations, strict=True):
+    relations = meaning.relate(
+        [new.rule.text for new in recurring], [old.rule.text for old in worded]
+    )
+    for new, row in zip(recurring, relations, strict=True):
         for old, relation in zip(worded, row, strict=True):
             # One project's wish overrides a global rule there, and leaves it standing elsewhere.
             local = old.rule.scope == GLOBAL and new.rule.scope != GLOBAL
@@ -139,9 +141,9 @@ def _against_named_senders(evidence: RuleEvidence, items: Sequence[Item]) -> lis
     return against if all(item.ts[:19] > evidence.since for item in against) else []
 
 
-def _enter_once(evidence: RuleEvidence) -> None:
+def _remove_repeats(evidence: RuleEvidence) -> None:
     """An item can have been found both by its fields and by its words."""
-    entered: set[str] = set()
+    seen: set[str] = set()
     for listed in (evidence.corrections, evidence.against, evidence.others):
-        listed[:] = {item.id: item for item in listed if item.id not in entered}.values()
-        entered.update(item.id for item in listed)
+        listed[:] = {item.id: item for item in listed if item.id not in seen}.values()
+        seen.update(item.id for item in listed)

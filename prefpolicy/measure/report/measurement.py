@@ -45,6 +45,8 @@ class Conversations(NamedTuple):
 
 @dataclass(frozen=True)
 class Figures:
+    """A rule's corrections in one period."""
+
     corrections: int
     #: The items that the rule matches; None where the evidence has no totals.
     total: int | None
@@ -73,7 +75,7 @@ def recorded_moments(record: Support) -> list[str]:
 
 
 def _baseline(evidence: RuleEvidence, periods: Periods, covered: RuleCoverage) -> Figures:
-    """One person's corrections do not tell how often another would have made them."""
+    """The earlier figures of those who are active now. Another person's rate predicts nothing."""
     corrections, people = periods.corrections.before, covered.people
     if people:
         corrections = [item for item in corrections if item.person in people]
@@ -144,7 +146,7 @@ def _among(messages: Iterable[Item], corrections: Iterable[Item]) -> Conversatio
 
 
 class Occasions(NamedTuple):
-    """All that the verdict `working` goes by. Today each is an item that the rule matches."""
+    """The matching items on which an agent was seen to keep or break a rule, for `working`."""
 
     total: int = 0
     broken: int = 0
@@ -167,7 +169,7 @@ def suppresses_items(rule: Rule) -> bool:
 
 
 def _disobeyed(rule: Rule, items: Sequence[Item]) -> Sequence[Item]:
-    """Those that show the agent going against the rule. People tire of correcting that."""
+    """The uncorrected items on which the agent broke the rule. People do not correct every one."""
     if rule.action == "edit":
         # A call with the arguments that the rule matches still has the value that it changes.
         return items if rule.match.arguments or rule.match.where else []
@@ -179,14 +181,16 @@ def _disobeyed(rule: Rule, items: Sequence[Item]) -> Sequence[Item]:
 
 @dataclass(frozen=True, kw_only=True)
 class Measurement:
+    """Everything that a rule's verdict is based on."""
+
     evidence: RuleEvidence
     periods: Periods
     covered: RuleCoverage
     before: Figures
     after: Figures
-    #: As `before`, but only from the rows at hand of the people who have been active since.
+    #: As `before`, but only from the stored rows of the people who have been active since.
     baseline: Figures
-    #: Those since the rule took effect.
+    #: Only those since the rule took effect.
     occasions: Occasions
 
     @property
@@ -200,9 +204,9 @@ class Measurement:
 
     @property
     def due(self) -> float | None:
-        """The corrections that the time since would have brought, had nothing changed.
+        """How many corrections the earlier rate predicts for the time since the merge.
 
-        None if there is no earlier rate to go by.
+        None if there is no earlier rate.
         """
         before, after = self.baseline, self.after
         if before.corrections < THRESHOLD:

@@ -17,7 +17,7 @@ FAR_FUTURE = "2200"
 class ByPeriod:
     before: list[Item] = field(default_factory=list)
     after: list[Item] = field(default_factory=list)
-    #: Nothing tells on which side these belong.
+    #: These could be from either period.
     undated: list[Item] = field(default_factory=list)
 
 
@@ -35,12 +35,12 @@ class Periods:
 
 
 def moment(item: Item) -> str:
-    """The item's time to the second, or nothing."""
+    """The item's time to the second. Empty if it has no real date."""
     return item.ts[:19] if item.ts < FAR_FUTURE else ""
 
 
 def count_items(items: Sequence[Item]) -> int:
-    """How many items these are: a bulk action is one, and merged look-alikes are all of them."""
+    """A bulk action counts once, and an item that stands for several counts as that many."""
     return count_units(items) + sum(item.weight - 1 for item in items)
 
 
@@ -58,7 +58,7 @@ def contradiction(periods: Periods) -> str:
 
 
 def date_backlog(evidence: RuleEvidence, made_at: Mapping[str, str]) -> None:
-    """Date an item that the agent made before the rule from then, whenever it was dealt with."""
+    """If the agent made an item before the rule and it was corrected later, use the first date."""
 
     def dated(item: Item) -> Item:
         made = made_at.get(item.id, item.ts)
@@ -104,9 +104,9 @@ def _corrections(evidence: RuleEvidence, past_rules: Sequence[PastRule]) -> ByPe
         (split.undated if any(match.applies_to(item) for match in shared) else own).append(item)
     # The file lists only the oldest of the corrections that it counts.
     last = str(rule.evidence.last or "")
-    doubtful = [item for item in split.after if item.ts[:10] <= last] + own
-    recorded = _fill(split.before, doubtful, rule.evidence.corrections)
-    split.before += [item for item in doubtful if item.id in recorded]
+    uncertain = [item for item in split.after if item.ts[:10] <= last] + own
+    recorded = _already_counted(split.before, uncertain, rule.evidence.corrections)
+    split.before += [item for item in uncertain if item.id in recorded]
     split.after = [item for item in split.after + own if item.id not in recorded]
     return split
 
@@ -117,16 +117,16 @@ def _against(evidence: RuleEvidence) -> ByPeriod:
     if record and record.corrections:
         reversals = [item for item in split.undated if item.outcome != "kept"]
         split.undated = [item for item in split.undated if item.outcome == "kept"]
-        recorded = _fill(split.before, reversals, record.exceptions)
+        recorded = _already_counted(split.before, reversals, record.exceptions)
         for item in reversals:
             (split.before if item.id in recorded else split.after).append(item)
     return split
 
 
-def _fill(known: Sequence[Item], doubtful: Sequence[Item], count: int) -> set[str]:
-    """The ids of the first of `doubtful` that, with `known`, amount to `count` corrections."""
+def _already_counted(known: Sequence[Item], uncertain: Sequence[Item], count: int) -> set[str]:
+    """The ids of the first of `uncertain` that, with `known`, amount to `count` corrections."""
     units = {item.unit or item.id for item in known}
-    for item in doubtful:
+    for item in uncertain:
         if len(units) < count:
             units.add(item.unit or item.id)
-    return {item.id for item in doubtful if (item.unit or item.id) in units}
+    return {item.id for item in uncertain if (item.unit or item.id) in units}

@@ -75,11 +75,11 @@ class Repeated:
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
-    #: Those that need a person first.
+    #: The most urgent verdict first.
     rules: tuple[RuleReport, ...]
     #: Most frequent first.
     unruled: tuple[Unruled, ...]
-    #: Those repeated most since they were written first.
+    #: Ordered by how often each was repeated after it was written.
     repeated: tuple[Repeated, ...] = ()
     corrections: int
     span: Span

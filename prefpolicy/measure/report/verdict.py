@@ -19,7 +19,7 @@ from prefpolicy.policy.rule import Rule, Support
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.text.safe import plural
 
-#: Those that need a person first.
+#: The most urgent first.
 Verdict: TypeAlias = Literal["contradicted", "recurring", "stale", "working", "quiet", "too-early"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 #: If this many corrections are due, the chance that none comes by luck is 5%.
@@ -39,7 +39,7 @@ def verdict_of(measured: Measurement, *, is_read: bool) -> tuple[Verdict, str]:
     `is_read` is false for a rule that the cap or another rule keeps from every agent.
     """
     after = measured.after
-    # Unread messages may bear the rule out more often than the others go against it.
+    # Unread messages may hold enough support for the rule to outweigh what goes against it.
     if measured.periods.is_contradicted and not measured.covered.unread:
         return "contradicted", contradiction(measured.periods)
     if after.corrections >= THRESHOLD:
@@ -80,17 +80,17 @@ def _why_stale(measured: Measurement) -> str:
 
 
 def _matches_seen(evidence: RuleEvidence) -> tuple[Span, int]:
-    """When and how often the rule matched. Its file stands in for rows that are not here."""
+    """When and how often the rule matched, counting the rows that only its file records."""
     record = evidence.rule.evidence or Support()
     seen = Span.of([*map(moment, evidence.items), *recorded_moments(record)])
     return seen, max(count_items(evidence.items), record.corrections)
 
 
 def _why_working(measured: Measurement) -> str:
-    """Silence shows nothing, so this needs occasions that were seen to go right."""
+    """A lack of corrections is not enough: the agent must have been seen to keep the rule."""
     occasions, earlier = measured.occasions, measured.baseline.share
     enough = DUE * (occasions.broken + 1)
-    # Where most went right without the rule too, it takes more of them to tell.
+    # If most items went right before the rule too, more are needed to rule out chance.
     is_chance = earlier and earlier.value and earlier.value * occasions.total < enough
     if occasions.kept < enough or is_chance:
         return ""
@@ -235,7 +235,8 @@ def caveats(measured: Measurement, selection: Selection) -> Iterator[str]:
             "was learned from."
         )
     if not rule.evidence and measured.covered.last_before[:10] > str(rule.date):
+        merged = measured.evidence.since[:10]
         yield (
-            f"It is dated {rule.date}, but counts from its commit on {measured.evidence.since[:10]}. "
+            f"It is dated {rule.date}, but counts from its commit on {merged}. "
             "If the agent had it from its date, pass `--rule-dates`."
         )

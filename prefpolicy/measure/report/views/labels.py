@@ -103,7 +103,7 @@ def _number(value: float) -> str:
 
 
 def trend(weekly: Sequence[int]) -> str:
-    """A bar for each week, or for each few. The lowest bar is none."""
+    """A bar for each week, or for each few weeks. The lowest bar means zero."""
     means = _means(weekly, ceil(len(weekly) / _TREND_WIDTH) or 1)
     return _bars(means, max(means, default=0))
 

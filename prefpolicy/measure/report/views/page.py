@@ -16,7 +16,7 @@ from prefpolicy.proposals.plan.examples import quote_examples, record_name
 from prefpolicy.store.item import Item, total_weight
 from prefpolicy.text.safe import plural, printable
 
-#: Of each kind of evidence for a rule, the newest so many are quoted.
+#: How many items of each kind are quoted for a rule, newest first.
 _MOST_QUOTED = 20
 _MOST_TICKS = 5
 #: Merges closer than this share of the width have their labels stacked.
@@ -54,7 +54,7 @@ def as_page(report: Report, *, quote_evidence: bool = True) -> str:
 
 
 def _inert(value: object) -> object:
-    """Escaping leaves alone the characters that reorder or hide text."""
+    """Neutralise the characters that reorder or hide text, which HTML escaping keeps."""
     return printable(value) if type(value) is str else value
 
 
@@ -91,7 +91,7 @@ class Bar(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """Where one or more rules took effect."""
+    """The place in a chart where one or more rules took effect."""
 
     left: float
     rules: Numbered
@@ -102,6 +102,8 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Chart:
+    """A bar chart by week. Positions are in percent, so that it can be drawn at any size."""
+
     bars: list[Bar]
     #: The count at the top of the chart.
     top: int
