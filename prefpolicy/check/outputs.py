@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.committed import MEND, CommittedFile
-from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.edits import read_edits, unedited
+from prefpolicy.outputs.formats.base import Entry, FormatError
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.outputs.path_files import FileContents, PathFiles
 from prefpolicy.outputs.unlisted import Unlisted
@@ -55,11 +56,14 @@ def _in_block(file: CommittedFile, policy: Policy) -> Iterator[tuple[int, str]]:
         yield 1, "The file lacks the block of slots that rules are delivered in."
         return
     wanted = file.wanted(policy.rules)
-    for rule in file.missing(wanted):
-        yield file.block.begins, f'The block lacks {rule.id}: "{shorten(rule.sentence, 80)}"'
-    for _, line in file.strays(wanted):
-        twice = says(file.block.outside, Rule(id="", text=line.words))
-        fault = "The hand-written part already says" if twice else "No rule in force here says"
-        yield line.number, f'{fault} "{shorten(line.words, 80)}"'
+    expected = unedited((Entry(file.in_slot(rule)) for rule in wanted.values()), wanted)
+    edits = read_edits(file.block.entries(), expected, wanted)
+    for kind, entry, rule, _ in sorted(edits, key=lambda edit: edit.kind != "removed"):
+        if kind == "removed" and rule:
+            yield file.block.begins, f'The block lacks {rule.id}: "{shorten(rule.sentence, 80)}"'
+        elif kind != "kept":
+            twice = says(file.block.outside, Rule(id="", text=entry.text))
+            fault = "The hand-written part already says" if twice else "No rule in force here says"
+            yield entry.line, f'{fault} "{shorten(entry.text, 80)}"'
     for line in file.misplaced(wanted):
         yield line.number, f'This needs one slot of its own: "{shorten(line.words, 80)}"'

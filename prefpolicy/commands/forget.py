@@ -61,10 +61,9 @@ def forget(workspace: Workspace, given: str, project: str | None, reason: str) -
 def _leftover(delivery: Delivery, policy: Policy, given: str) -> Change:
     """The repair for a rule whose file has gone while an output still has its line."""
     holders: dict[str, list[str]] = {}
-    for path, file in delivery.open().items():
-        for origin in delivery.origins(file, policy).values():
-            if origin.rule:
-                holders.setdefault(origin.rule.id, []).append(path)
+    for path, edits in delivery.read_back(policy).items():
+        for rule_id in {edit.rule.id for edit in edits if edit.rule}:
+            holders.setdefault(rule_id, []).append(path)
     if name := find_id(given, holders):
         mended = delivery.mend(policy)
         refuse_doubts(mended.doubts)

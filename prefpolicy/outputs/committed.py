@@ -1,11 +1,10 @@
 """One committed output beside the rules: which lines it should have, and moving them in and out."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
+from prefpolicy.outputs.edits import Edit, owners_of
 from prefpolicy.outputs.files import decode
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.bullets import Block
@@ -22,23 +21,6 @@ from prefpolicy.policy.rule import RULE_CAP, Rule
 MEND = "prefpolicy sync --commit"
 #: Orders the free slots for a rule. The least is taken.
 Preference = Callable[[Rule, int], tuple[object, ...]]
-
-
-class Origin(NamedTuple):
-    """Whose a line in the block is."""
-
-    #: Its rule, as that was when the two last agreed.
-    rule: Rule | None = None
-    #: Whether a person has changed the line since then.
-    is_reworded: bool = False
-    #: A person wrote it beside the rules' lines.
-    is_own: bool = False
-
-
-#: An UNKNOWN line could not be traced. It may be a rule's or a person's own.
-OWN, UNKNOWN = Origin(is_own=True), Origin()
-#: By `Line.key`.
-Origins = Mapping[str, Origin]
 
 
 class CommittedFile:
@@ -89,21 +71,18 @@ class CommittedFile:
         return name if not content or MARKER.search(content.decode(errors="replace")) else None
 
     def key(self, rule: Rule) -> str:
-        return unformatted(self._in_slot(rule))
+        return unformatted(self.in_slot(rule))
 
-    def by_key(self, rules: Iterable[Rule]) -> dict[str, Rule]:
+    def owners(self, rules: Sequence[Rule]) -> dict[str, Rule]:
         """Every line that can stand for one of `rules`, in a slot or in a path-scoped file."""
-        return {
-            unformatted(words): rule
-            for rule in rules
-            for words in (
-                self._in_slot(rule),
-                entry_of(rule, "agents").text,
-                entry_of(replace(rule, topics=()), "agents").text,
-            )
-        }
+        return owners_of(rules, "agents") | {self.key(rule): rule for rule in rules}
 
-    def _in_slot(self, rule: Rule) -> str:
+    def writes(self, path: str) -> bool:
+        """Whether `path` is this output, or one of its path-scoped files."""
+        agent = self.output.path_rules
+        return path == self.output.path or bool(agent and path.startswith(NAMES[agent][0]))
+
+    def in_slot(self, rule: Rule) -> str:
         """A rule in a path-scoped file takes a slot too, so that no merge can exceed the cap."""
         name = self.path_file(rule)
         return f"{POINTER}{name} -->" if name else self.words(rule)
@@ -129,10 +108,6 @@ class CommittedFile:
     def strays(self, wanted: Collection[str]) -> list[tuple[int, Line]]:
         return [(slot, line) for slot, line in self.block.lines() if line.key not in wanted]
 
-    def untraced(self, origins: Origins) -> list[tuple[int, Line]]:
-        lines = self.block.lines()
-        return [(slot, line) for slot, line in lines if origins.get(line.key) == UNKNOWN]
-
     def misplaced(self, wanted: Mapping[str, Rule]) -> list[Line]:
         """Entries that stand outside their slots, share one, or stand twice."""
         found, taken, seen = [], {NO_SLOT}, set()
@@ -144,47 +119,50 @@ class CommittedFile:
                 seen.add(line.key)
         return found
 
-    def carry(self, before: Policy, after: Policy, origins: Origins, prefer: Preference) -> None:
+    def carry(
+        self, before: Policy, after: Policy, edits: Sequence[Edit], prefer: Preference
+    ) -> None:
         """Change the lines of one commit's own rules, so that reverting it undoes nothing else."""
         old, new = self.wanted(before.rules), self.wanted(after.rules)
         changed = {(old | new)[key].id for key in old.keys() ^ new.keys()}
         changed |= before.sources.keys() - after.sources.keys()
-        owners = {key: each.rule.id for key, each in origins.items() if each.rule}
+        owners = {edit.entry.identity: edit.rule.id for edit in edits if edit.rule}
         leaving = {key for key, name in owners.items() if name in changed}
         arriving = {rule.id for key, rule in new.items() if key not in old}
         unreadable = before.sources.keys() - before.by_id.keys()
         departing = {old[key].id for key in old.keys() - new.keys()} | (changed & unreadable)
-        # An untraced line may be the rule's if it shares its slot, or if the rule has no other.
+        # An unknown line may be the rule's if it shares its slot, or if the rule has no other.
         is_lost = bool(departing - {owners[key] for key in leaving})
         slots = {slot for slot, line in self.block.lines() if line.key in leaving}
-        leaving |= {line.key for slot, line in self.untraced(origins) if is_lost or slot in slots}
+        unknown = (edit.entry for edit in edits if edit.kind == "unknown")
+        leaving |= {entry.identity for entry in unknown if is_lost or entry.slot in slots}
         freed = self.block.clear(leaving - new.keys())
         if leaving - old.keys():  # One of those lines may have stood for another rule too.
             arriving |= {rule.id for rule in new.values()} - set(owners.values())
         staying = {rule.id for rule in new.values()}
-        strays = [line.key for _, line in self.strays(new)]
-        spare = {key: origins[key] for key in strays if owners.get(key) not in staying}
+        strays = {line.key for _, line in self.strays(new) if owners.get(line.key) not in staying}
+        spare = [edit for edit in edits if edit.entry.identity in strays]
         for rule in self.missing(new):
             if rule.id in arriving:
-                self._seat(rule, freed, prefer, spare)
+                self._place(rule, freed, prefer, spare)
 
-    def mend(self, rules: Sequence[Rule], origins: Origins, prefer: Preference) -> None:
-        """Make it agree with `rules`. A person's own lines move out of the block."""
-        strays = [line for _, line in self.strays(self.wanted(rules))]
-        self.block.move_below([line for line in strays if origins[line.key].is_own])
+    def mend(self, rules: Sequence[Rule], edits: Sequence[Edit], prefer: Preference) -> None:
+        """Make the block agree with `rules`. A person's own lines move out of it."""
+        added = {edit.entry.identity for edit in edits if edit.kind == "added"}
+        self.block.move_below(added - self.wanted(rules).keys())
         wanted = self.wanted(rules)  # One of those lines may say what a rule does.
+        strays = {line.key for _, line in self.strays(wanted)}
         homes = {
-            owner.id: slot
-            for slot, line in self.strays(wanted)
-            if (owner := origins[line.key].rule)
+            edit.rule.id: edit.entry.slot
+            for edit in edits
+            if edit.rule and edit.entry.slot and edit.entry.identity in strays
         }
-        leaving = [*(line for _, line in self.strays(wanted)), *self.misplaced(wanted)]
-        freed = self.block.clear({line.key for line in leaving})
+        freed = self.block.clear(strays | {line.key for line in self.misplaced(wanted)})
         if not self.block.has_slots:
             self.block.make_slots(sum(rule.is_setting for rule in wanted.values()))
             prefer = lambda _, slot: (slot,)  # noqa: E731
         for rule in sorted(self.missing(wanted), key=lambda rule: rule.id not in homes):
-            self._seat(rule, [homes[rule.id]] if rule.id in homes else freed, prefer, {})
+            self._place(rule, [homes[rule.id]] if rule.id in homes else freed, prefer)
 
     def make_room(self, rules: Iterable[Rule]) -> None:
         """Add slots, if some are missing or those for settings are too few for `rules`."""
@@ -192,7 +170,9 @@ class CommittedFile:
         if settings > self.block.setting_slots or not self.block.has_slots:
             self.block.make_slots(settings)
 
-    def _seat(self, rule: Rule, freed: Collection[int], prefer: Preference, spare: Origins) -> None:
+    def _place(
+        self, rule: Rule, freed: Collection[int], prefer: Preference, spare: Sequence[Edit] = ()
+    ) -> None:
         """A line takes the slot of the one that it replaces, so that a revert swaps them back.
 
         In a full block it displaces a `spare` line, which no rule in force has: a traced one first.
@@ -201,11 +181,12 @@ class CommittedFile:
         if rule.is_setting and not block.free(for_setting=True):
             block.make_slots(block.setting_slots)
         free = block.free(rule.is_setting)
-        traced = [key for key, origin in spare.items() if origin != UNKNOWN]
+        kinds = {edit.entry.identity: edit.kind for edit in spare}
+        traced = [key for key, kind in kinds.items() if kind != "unknown"]
         choices = [slot for slot in free if slot in freed] or free
-        choices = choices or block.free(False, but=traced) or block.free(False, but=spare)
+        choices = choices or block.free(False, but=traced) or block.free(False, but=kinds)
         if not choices:
             raise PolicyError(f"{self.output.path} has no free slot for {rule.id}. Run `{MEND}`.")
         best = min(choices, key=lambda slot: prefer(rule, slot))
-        block.move_below([line for line in block.slots[best] if spare[line.key].is_own])
-        block.put(best, self._in_slot(rule))
+        block.move_below([line.key for line in block.slots[best] if kinds[line.key] == "added"])
+        block.put(best, self.in_slot(rule))

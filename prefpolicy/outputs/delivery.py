@@ -2,19 +2,23 @@
 
 import hashlib
 import shlex
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
-from prefpolicy.errors import PolicyError
+from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import MEND, OWN, CommittedFile, Origin, Origins, Preference
-from prefpolicy.outputs.formats.base import FormatError
-from prefpolicy.outputs.formats.slotted import Line, Place, SlotEdits
-from prefpolicy.outputs.history import OutputHistory, Version
-from prefpolicy.outputs.path_files import FileContents, PathFiles, Writes, outputs_in
+from prefpolicy.outputs.committed import MEND, CommittedFile, Preference
+from prefpolicy.outputs.edits import Edit, Owners, owners_of
+from prefpolicy.outputs.formats.base import Entry, FormatError, in_words
+from prefpolicy.outputs.formats.slotted import Place, SlotEdits
+from prefpolicy.outputs.history import OutputHistory
+from prefpolicy.outputs.incoming import EntryParser, settings_of
+from prefpolicy.outputs.path_files import EditsByPath, FileContents, PathFiles, Writes, outputs_in
 from prefpolicy.outputs.unlisted import unlisted_in
 from prefpolicy.policy.action_words import lost_action
 from prefpolicy.policy.change import Change
@@ -34,16 +38,22 @@ class Doubt(NamedTuple):
     """A line that a change would delete, although a person may want its words kept."""
 
     path: str
-    line: Line
+    entry: Entry
     why: str = "may be a rule's line or someone's own"
 
     def __str__(self) -> str:
-        return redact(f'"{shorten(self.line.words, _QUOTED)}" {self.why}')
+        return redact(f'"{shorten(self.entry.text, _QUOTED)}" {self.why}')
+
+
+def _doubts(edits: EditsByPath) -> list[Doubt]:
+    return [
+        Doubt(path, edit.entry) for path in edits for edit in edits[path] if edit.kind == "unknown"
+    ]
 
 
 def refuse_doubts(doubts: Sequence[Doubt]) -> None:
     if doubts:
-        listing = "".join(f"  {each.path}:{each.line.number}: {each}.\n" for each in doubts)
+        listing = "".join(f"  {each.path}:{each.entry.line}: {each}.\n" for each in doubts)
         raise PolicyError(
             f"Nothing was changed, because a person's words could be lost:\n{listing}"
             "Delete each such line, move it below the block, or make the rule's file say it. "
@@ -63,12 +73,6 @@ class Mended:
     doubts: list[Doubt] = field(default_factory=list)
     #: What became of each other line that a person may have written.
     notes: list[str] = field(default_factory=list)
-
-    def tell(self, path: str, line: Line, *, is_moved: bool) -> None:
-        fate = "is no rule, and moved below the block" if is_moved else "was taken out"
-        self.moves_lines |= is_moved
-        if line.is_prose and not any(each[:2] == (path, line) for each in self.doubts):
-            self.notes.append(redact(f'{path}: "{shorten(line.words, _QUOTED)}" {fate}.'))
 
 
 @dataclass
@@ -155,26 +159,32 @@ class Delivery:
         files = {path: None if text is None else text.encode() for path, text in texts.items()}
         if mended:
             return files | mended.files, mended.doubts
-        after, outputs, doubts = before.with_sources(change.sources), self.open(), []
+        after, outputs = before.with_sources(change.sources), self.open()
+        doubts = []
         for path, file in outputs.items():
             self._prepare(file, before, after)
-            origins = self.origins(file, before)
-            untraced = [line for _, line in file.untraced(origins) if line.is_prose]
-            file.carry(before, after, origins, self._preference(file, reserved, own))
-            doubts += [Doubt(path, line) for line in untraced if not file.block.has(line)]
-        scoped = self.path_files().carry(before, after)
-        doubts += [each for each in self._scoped_doubts(before) if each.path in scoped]
+            edits = self._histories[path].edits(file, before)
+            file.carry(before, after, edits, self._preference(file, reserved, own))
+            in_doubt = _doubts({path: edits})
+            doubts += [each for each in in_doubt if not file.block.has(each.entry.identity)]
+        scoped_edits = self._scoped_edits(before)
+        scoped = self.path_files().carry(before, after, scoped_edits)
+        doubts += [each for each in _doubts(scoped_edits) if each.path in scoped]
         return files | self._changed(outputs) | scoped, doubts
 
-    def _scoped_doubts(self, policy: Policy) -> list[Doubt]:
-        found = self.path_files().found
-        known = self._known(policy) if any(file.lines[1:] for file in found.values()) else ()
-        return [Doubt(path, line) for path, file in found.items() for line in file.untraced(known)]
+    def read_back(self, policy: Policy) -> dict[str, list[Edit]]:
+        """What has happened to each line, by the path of its output or path-scoped file."""
+        blocks = self.open().items()
+        edits = {path: self._histories[path].edits(file, policy) for path, file in blocks}
+        return edits | self._scoped_edits(policy)
 
-    def _known(self, policy: Policy) -> set[str]:
-        """The key of every line that a rule has or once had."""
-        rules = [*self.workspace.history(self.commit).rules, *policy.rules]
-        return {key for file in self.open().values() for key in file.by_key(rules)}
+    def _scoped_edits(self, policy: Policy) -> dict[str, list[Edit]]:
+        @cache
+        def past() -> Owners:
+            rules = [rule for tip in self._tips for rule in self.workspace.history(tip).rules]
+            return owners_of([*rules, *policy.rules], "agents")
+
+        return self.path_files().edits(policy, past)
 
     def path_files(self) -> PathFiles:
         return PathFiles(self.open().values(), self.contents, self.workspace.rules_folder)
@@ -195,71 +205,38 @@ class Delivery:
 
     def _prepare(self, file: CommittedFile, before: Policy, after: Policy) -> None:
         if not file.block.has_anchors:
-            file.mend(before.rules, self.origins(file, before), self._preference(file))
+            edits = self._histories[file.output.path].edits(file, before)
+            file.mend(before.rules, edits, self._preference(file))
         file.make_room(after.rules)
 
-    def origins(self, file: CommittedFile, policy: Policy) -> Origins:
-        """Whose each line in the file's block is."""
-        if file.block.has_anchors:
-            parents = [self.commit, *filter(None, [self.merging])]
-            return self._histories[file.output.path].origins(Version(file, policy, parents))
-        # A block that has no slots yet holds rules' lines only in the rules' own words.
-        known = file.by_key([*self.workspace.history(self.commit).rules, *policy.rules])
-        return {
-            line.key: Origin(known.get(line.key)) if line.key in known or not line.is_prose else OWN
-            for _, line in file.block.lines()
-        }
+    @property
+    def _tips(self) -> list[str]:
+        return [self.commit, *filter(None, [self.merging])]
 
     @cached_property
     def _histories(self) -> dict[str, OutputHistory]:
-        return {each.path: OutputHistory(self.workspace, each) for each in self.outputs}
+        return {each.path: OutputHistory(self.workspace, each, self._tips) for each in self.outputs}
 
     def mend(
         self, policy: Policy, reserved: Collection[Place] = (), own: Collection[Place] = ()
     ) -> Mended:
         """Make the outputs and `policy` agree, keeping whichever side a person reworded."""
-        outputs, mended = self.open(), Mended(doubts=self._scoped_doubts(policy))
-        origins = {path: self.origins(file, policy) for path, file in outputs.items()}
-        self._adopt_rewordings(policy, origins, mended)
-        known, policy = self._known(policy), policy.with_sources(mended.sources)
-        known |= self._known(policy)
+        outputs, edits = self.open(), self.read_back(policy)
+        mended = Mended(doubts=_doubts(edits))
+        mended.moves_lines = any(edit.kind == "added" for each in edits.values() for edit in each)
+        for file in outputs.values():
+            for path in filter(file.writes, edits):
+                _adopt_rewordings(mended, policy, path, edits[path], file.output.topic)
+        policy = policy.with_sources(mended.sources)
+        staying = [rule for file in outputs.values() for rule in file.wanted(policy.rules).values()]
+        mended.notes += _describe_strays(edits, staying, mended.doubts)
         for path, file in outputs.items():
-            untraced = (line for _, line in file.untraced(origins[path]) if line.is_prose)
-            mended.doubts += [Doubt(path, line) for line in untraced]
-            wanted = file.wanted(policy.rules)
-            staying = {rule.id for rule in wanted.values()}
-            for _, line in file.strays(wanted):
-                rule, is_reworded, is_own = origins[path][line.key]
-                if is_reworded or not rule or rule.id not in staying:
-                    mended.tell(path, line, is_moved=is_own)
-            file.mend(policy.rules, origins[path], self._preference(file, reserved, own))
+            file.mend(policy.rules, edits[path], self._preference(file, reserved, own))
         if leaving := outputs.pop(self.leaving or "", None):
             mended.files[leaving.output.path] = leaving.content_without_block
         scoped = PathFiles(outputs.values(), self.contents, self.workspace.rules_folder)
-        rewritten = self.path_files().wanted(policy)
-        for path, line, is_moved in scoped.strays(policy, known):
-            if path not in rewritten or line.key not in known:
-                mended.tell(path, line, is_moved=is_moved)
-        mended.files |= {**self._changed(outputs), **scoped.mend(policy, known)}
+        mended.files |= {**self._changed(outputs), **scoped.mend(policy, edits)}
         return mended
-
-    def _adopt_rewordings(
-        self, policy: Policy, origins: Mapping[str, Origins], mended: Mended
-    ) -> None:
-        from prefpolicy.outputs.rewording import reworded_source, rewordings
-
-        edits = [(path, each.rule, line) for path, each, line in self.path_files().reworded(policy)]
-        for path, file in self.open().items():
-            edits += [(path, *each) for each in rewordings(file, policy, origins[path])]
-        for path, rule, line in edits:
-            source = reworded_source(policy, rule, line.words)
-            if not source:
-                why = f"is too long, or otherwise not valid, as the wording of {rule.id}"
-                mended.doubts.append(Doubt(path, line, why))
-            elif rule.id not in mended.sources:
-                mended.sources[rule.id] = source
-                mended.notes.append(f"{rule.id} takes its new wording from {path}.")
-                mended.notes += filter(None, [lost_action(rule, policy.parse(rule.id, source)[0])])
 
     def edits(self, changed: Mapping[str, bytes | None]) -> SlotEdits:
         """What writing `changed` would do to the slots."""
@@ -287,7 +264,7 @@ class Delivery:
 
         @cache
         def emptied_last() -> int | None:
-            blocks = self._histories[path].blocks(self.commit, _VERSIONS)
+            blocks = islice(self._histories[path].blocks(), _VERSIONS)
             return next((slot for block in blocks for slot in empty if block.slots.get(slot)), None)
 
         def prefer(rule: Rule, slot: int) -> tuple[object, ...]:
@@ -295,6 +272,47 @@ class Delivery:
             return (path, slot) in reserved, (path, slot) not in own, slot == emptied_last(), chance
 
         return prefer
+
+
+def _adopt_rewordings(
+    mended: Mended, policy: Policy, path: str, edits: Sequence[Edit], topic: str | None
+) -> None:
+    """Give a rule the new words of its line, if that is its only line and its file is unchanged."""
+    lines = Counter(edit.rule.id for edit in edits if edit.rule)
+    for kind, entry, agreed, _ in edits:
+        rule = policy.by_id.get(agreed.id) if agreed and kind == "reworded" else None
+        if not agreed or not rule or lines[rule.id] > 1 or in_words(agreed) != in_words(rule):
+            continue
+        # The rule keeps its date, so that the same repair is proposed on any day.
+        parser = EntryParser(path, "agents", None, topic, settings_of([rule]), True, rule.date)
+        try:
+            new = parser.reword(rule, policy.sources[rule.id], parser.read(entry))
+        except InputError:
+            why = f"is too long, or otherwise not valid, as the wording of {rule.id}"
+            mended.doubts.append(Doubt(path, entry, why))
+            continue
+        if rule.id not in mended.sources:
+            mended.sources[rule.id] = new.source
+            mended.notes.append(f"{rule.id} takes its new wording from {path}.")
+            mended.notes += filter(None, [lost_action(rule, new.rule)])
+
+
+def _describe_strays(
+    edits: EditsByPath, staying: Sequence[Rule], doubts: Sequence[Doubt]
+) -> Iterator[str]:
+    """Say what becomes of each line that leaves a block, unless its rule's new line replaces it."""
+    words, ids = owners_of(staying, "agents"), {rule.id for rule in staying}
+    in_doubt = {(each.path, each.entry) for each in doubts}
+    for path in edits:
+        for kind, entry, rule, _ in edits[path]:
+            is_renewed = kind in ("kept", "outdated") and rule and rule.id in ids
+            if not entry.typed or is_renewed or (path, entry) in in_doubt:
+                continue
+            if kind == "added" or entry.identity not in words:
+                fate = (
+                    "is no rule, and moved below the block" if kind == "added" else "was taken out"
+                )
+                yield redact(f'{path}: "{shorten(entry.text, _QUOTED)}" {fate}.')
 
 
 def _slots(files: Iterable[CommittedFile]) -> dict[Place, str]:

@@ -1,209 +1,185 @@
-"""Find which rule each line in a committed output belongs to, by following it back in git.
+"""A committed output's earlier versions, which tell `read_edits` what its block held before."""
 
-A line belongs to the rule whose words it has or once had, and a rewording belongs to the rule
-whose one line it replaced. A line is a person's own only if it was written into a slot that no
-rule has held, while every rule had its line. Any other line is UNKNOWN, and a person must decide.
-"""
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import literal
-from prefpolicy.git.history import History
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import OWN, UNKNOWN, CommittedFile, Origin, Origins
-from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.committed import CommittedFile
+from prefpolicy.outputs.edits import Edit, read_edits, unedited
+from prefpolicy.outputs.formats.base import Entry, FormatError, identities
 from prefpolicy.outputs.formats.escaping import unescape
-from prefpolicy.outputs.formats.slotted import Line, Slotted
+from prefpolicy.outputs.formats.slotted import Slotted
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
 
 
-class Version(NamedTuple):
-    """An output and the rules beside it, in a commit or in a checkout."""
-
-    file: CommittedFile
-    policy: Policy
+class _Commit(NamedTuple):
+    #: The nearest earlier commits that changed the output or a rule.
     parents: Sequence[str]
     message: str = ""
 
+    def quotes(self, words: str) -> bool:
+        return unescape(words) in " ".join(self.message.split())
+
 
 class OutputHistory:
-    def __init__(self, workspace: Workspace, output: CommittedOutput) -> None:
-        self._workspace, self._git, self._output = workspace, workspace.git, output
-        # A commit never changes, so each is read once.
-        self._origins_at = cache(self._read_origins)
-        self._graph = cache(self._read_graph)
-        self._rules_in = cache(self._read_rules)
-        self._policy_at = cache(self._read_policy)
-        self._contents: dict[str, bytes] = {}
+    """The history that leads to `tips`: one commit, or both sides of an unfinished merge."""
 
-    def blocks(self, commit: str, count: int) -> list[Slotted]:
-        """The output's last `count` versions, newest first."""
-        commits = list(self._graph(commit))[:count]
-        self._load(commits)
-        return [file.block for file in map(self._file, commits) if file]
+    def __init__(self, workspace: Workspace, output: CommittedOutput, tips: Sequence[str]) -> None:
+        self._workspace, self._output, self._tips = workspace, output, tips
+        self._log = cache(self._read_log)
+        self._file = cache(self._read_file)
+        self._policy = cache(self._read_policy)
+        self._edits: dict[str, list[Edit]] = {}
 
-    def origins(self, version: Version) -> Origins:
-        """Where each of its lines came from."""
-        file, found, new = version.file, dict[str, Origin](), list[tuple[int, Line]]()
-        wanted = file.wanted(version.policy.rules)
-        known = file.by_key([*version.policy.rules, *wanted.values()])
-        for slot, line in file.block.lines():
-            if line.is_conflict_marker:
-                found[line.key] = UNKNOWN
-            elif line.key in known:
-                found[line.key] = Origin(known[line.key])
-            elif parent := self._holding(line, version.parents):
-                found[line.key] = self._inherited(file, line, parent)
-            else:
-                new.append((slot, line))
-        rest = []
-        for slot, line in new:
-            is_alone = sum(at == slot for at, _ in new) == 1
-            former = self._replaced(version, slot) if is_alone else None
-            if origin := self._from_rule(version, line, former):
-                found[line.key] = origin
-            else:
-                rest.append((slot, line, former))
-        owners = {each.rule.id for each in found.values() if each.rule}
-        lacking = [rule for rule in file.missing(wanted) if rule.id not in owners]
-        for slot, line, former in rest:
-            if lacking:
-                squashed = self._squashed(version, lacking, line) if len(rest) == 1 else None
-                found[line.key] = squashed or UNKNOWN
-            else:
-                is_own = former == OWN or self._is_own(version, slot, line)
-                found[line.key] = OWN if is_own else UNKNOWN
-        for _, line in file.untraced(found):
-            found[line.key] = Origin(self._taken_in_by(version, line))
-        return found
+    def blocks(self) -> Iterator[Slotted]:
+        """The versions of the block, newest first."""
+        return (file.block for commit in self._log(self._tips[0]) if (file := self._file(commit)))
 
-    def _inherited(self, file: CommittedFile, line: Line, parent: str) -> Origin:
-        """Of a line that `parent` has too. A rule file may have taken its words since it came."""
-        graph = self._graph(parent)
-        self._load(graph)
-        writer = next(iter(graph))
-        while earlier := self._holding(line, graph[writer]):
-            writer = earlier
-        rule = file.by_key(self._rules_in(f"{writer}..{parent}")).get(line.key)
-        return Origin(rule) if rule else self._origins_at(writer)[line.key]
+    def edits(self, file: CommittedFile, policy: Policy) -> list[Edit]:
+        """What has happened to each line of `file`, which is in a commit on top of the tips."""
+        wanted = file.wanted(policy.rules)
+        if not file.strays(wanted):
+            return unedited(file.block.entries(), wanted)
+        parents = [commit for tip in self._tips for commit in list(self._log(tip))[:1]]
+        for commit in reversed(self._commits_to_read(parents)):
+            self._edits[commit] = self._edits_at(commit)
+        return self._compare(file, policy, _Commit(parents))
 
-    def _replaced(self, version: Version, slot: int) -> Origin | None:
-        """The origin of the one line that the slot has just lost, if it has lost exactly one."""
-        before = self._file(version.parents[0]) if version.parents else None
-        held = before.block.slots.get(slot, []) if before else []
-        lost = [line for line in held if not version.file.block.has(line)]
-        return self._origins_at(version.parents[0])[lost[0].key] if len(lost) == 1 else None
+    def _commits_to_read(self, parents: Sequence[str]) -> list[str]:
+        """Newest first, back to the commits in which every line said what a rule file did."""
+        needed, commits = set(parents), []
+        for commit, (earlier, _) in self._commits.items():
+            if commit in needed and commit not in self._edits:
+                commits.append(commit)
+                if self._unedited_at(commit) is None:
+                    needed.update(earlier)
+        return commits
 
-    def _from_rule(self, version: Version, line: Line, former: Origin | None) -> Origin | None:
-        """Of a new line that replaced a rule's `former` line, or has a past rule's words."""
-        rule = former.rule if former else None
-        if rule and rule.id in version.policy.sources:
-            now = version.policy.by_id.get(rule.id, rule)
-            # A squash may have changed the rule as it was proposed, and its line once more.
-            is_proposed = _mentions(version, now.sentence) and not _mentions(version, line.words)
-            return Origin(now if is_proposed else rule, is_reworded=True)
-        if past := version.file.by_key(self._past_rules(version)).get(line.key):
-            return Origin(past)
-        if rule and rule.id not in self._policy_at(version.parents[0]).sources:
-            return Origin(rule, is_reworded=True)  # The leftover line of a reverted rule.
-        return None
+    def _unedited_at(self, commit: str) -> list[Edit] | None:
+        """The commit's lines, unless one of them differs from the rule files beside it."""
+        if not (file := self._file(commit)):
+            return []
+        entries, owners = file.block.entries(), file.owners(self._policy(commit).rules)
+        return unedited(entries, owners) if identities(entries) <= owners.keys() else None
 
-    def _squashed(self, version: Version, lacking: list[Rule], line: Line) -> Origin | None:
-        """Of the one line that came with one rule. The message may tell which was reworded."""
-        if len(lacking) > 1 or not version.parents:
+    def _edits_at(self, commit: str) -> list[Edit]:
+        file, edits = self._file(commit), self._unedited_at(commit)
+        if file and edits is None:
+            return self._compare(file, self._policy(commit), self._commits[commit])
+        return edits or []
+
+    def _compare(self, file: CommittedFile, policy: Policy, commit: _Commit) -> list[Edit]:
+        entries, past = file.block.entries(), file.owners([*self._past_rules, *policy.rules])
+        # Conflict markers and the comments that hold a slot are never a person's words.
+        before = unedited((entry for entry in entries if not entry.typed), past)
+        if not file.block.has_anchors:
+            # A block that is yet to get slots has rules' lines only in the rules' own words.
+            entries = [entry._replace(slot=None) for entry in entries]
+            return read_edits(entries, before, file.wanted(policy.rules), past)
+
+        before = [*self._inherited(entries, commit), *before]
+        lost = self._lost(entries, policy, commit)
+        if proposed := self._proposed(file, policy, commit, before):
+            lost = [*(each for each in lost if each.entry.slot != proposed.entry.slot), proposed]
+        has_conflict = any(line.is_conflict_marker for _, line in file.block.lines())
+
+        def is_unused(slot: int) -> bool:
+            is_shared = any(line.key in past for line in file.block.slots[slot])
+            return not has_conflict and not is_shared and self._was_always_empty(slot, commit)
+
+        edits = read_edits(entries, [*lost, *before], file.wanted(policy.rules), past, is_unused)
+        return [edit for edit in edits if edit.kind != "removed"]
+
+    def _inherited(self, entries: Sequence[Entry], commit: _Commit) -> list[Edit]:
+        """The lines that a parent has too. The first parent's come last, and so take precedence."""
+        edits = (edit for parent in reversed(commit.parents) for edit in self._edits[parent])
+        present = identities(entries)
+        return [edit for edit in edits if edit.entry.identity in present]
+
+    def _lost(self, entries: Sequence[Entry], policy: Policy, commit: _Commit) -> list[Edit]:
+        """The first parent's lines that have gone, and that a new line may be a rewording of."""
+        if not commit.parents:
+            return []
+        parent, present = commit.parents[0], identities(entries)
+        # If this commit drops a rule, what comes into its slot may be the next rule's line.
+        dropped = self._policy(parent).sources.keys() - policy.sources.keys()
+        return [
+            edit
+            for edit in self._edits[parent]
+            if edit.entry.typed
+            and edit.entry.identity not in present
+            and not (edit.rule and edit.rule.id in dropped)
+        ]
+
+    def _proposed(
+        self, file: CommittedFile, policy: Policy, commit: _Commit, inherited: Sequence[Edit]
+    ) -> Edit | None:
+        """The line as it was proposed, for a squash in which a rule and its line differ.
+
+        A squash hides which of the two a reviewer changed, but its message quotes the proposal.
+        """
+        if not commit.parents:
             return None
-        rule, before = lacking[0], self._policy_at(version.parents[0])
-        has_rule, has_line = _mentions(version, rule.sentence), _mentions(version, line.words)
-        is_told = has_rule != has_line and rule.id not in before.sources
-        return Origin(rule, is_reworded=has_rule) if is_told else None
+        earlier = file.owners(self._policy(commit.parents[0]).rules)
+        with_line = {edit.rule.id for edit in inherited if edit.rule}
+        missing = file.missing(file.wanted(policy.rules))
+        rules = [one for one in missing if file.key(one) not in earlier and one.id not in with_line]
+        known = identities(edit.entry for edit in inherited) | file.owners(policy.rules).keys()
+        lines = [entry for entry in file.block.entries() if entry.identity not in known]
+        if len(rules) != 1 or len(lines) != 1:
+            return None
+        [rule], [line] = rules, lines
+        if commit.quotes(rule.sentence) == commit.quotes(line.text):
+            return None
+        words = line.text if commit.quotes(line.text) else file.words(rule)
+        return Edit("kept", line._replace(text=words), rule)
 
-    def _is_own(self, version: Version, slot: int, line: Line) -> bool:
-        """Whether all of history shows that the slot of this new line was never a rule's."""
-        file, parents = version.file, version.parents
-        before = self._file(parents[0]) if parents else None
-        if not before or not before.block.has_anchors or self._is_shallow or not line.is_prose:
+    def _was_always_empty(self, slot: int, commit: _Commit) -> bool:
+        """Whether all of the history before `commit` is here, and shows no line in the slot."""
+        parent = self._file(commit.parents[0]) if commit.parents else None
+        if not parent or not parent.block.has_anchors or self._workspace.git.is_shallow():
             return False
-        known = file.by_key(version.policy.rules)
-        has_conflict = any(each.is_conflict_marker for _, each in file.block.lines())
-        if has_conflict or any(each.key in known for each in file.block.slots[slot]):
-            return False
-        commits = [each for parent in parents for each in self._graph(parent)]
-        self._load(commits)
-        return all(
-            self._origins_at(commit)[each.key].is_own
-            for commit in reversed(commits)
-            if (then := self._file(commit)) and then.block.has_anchors
-            for each in then.block.slots.get(slot, [])
-        )
-
-    def _taken_in_by(self, version: Version, line: Line) -> Rule | None:
-        """The rule that a person has reworded so that it includes the line's words."""
-
-        def includes(rule: Rule) -> bool:
-            return line.key.casefold().rstrip(".") in version.file.key(rule).casefold()
-
-        lacked = {rule.id for rule in self._past_rules(version) if not includes(rule)}
-        return next(
-            (one for one in version.policy.rules if one.id in lacked and includes(one)), None
-        )
-
-    def _holding(self, line: Line, commits: Iterable[str]) -> str | None:
-        """The first of `commits` whose block has the line."""
-        found = (each for each in commits if (file := self._file(each)) and file.block.has(line))
-        return next(found, None)
+        files = (self._file(each) for parent in commit.parents for each in self._log(parent))
+        return not any(f.block.has_anchors and f.block.slots.get(slot) for f in files if f)
 
     @cached_property
-    def _is_shallow(self) -> bool:
-        return self._git.is_shallow()
+    def _past_rules(self) -> list[Rule]:
+        return [rule for tip in self._tips for rule in self._workspace.history(tip).rules]
 
-    def _past_rules(self, version: Version) -> list[Rule]:
-        return [rule for parent in version.parents for rule in self._rules_in(parent)]
+    @cached_property
+    def _commits(self) -> dict[str, _Commit]:
+        return self._log(*self._tips)
 
-    def _read_rules(self, span: str) -> list[Rule]:
-        return History(self._git, span, self._workspace.rules_folder).rules
+    def _read_log(self, *tips: str) -> dict[str, _Commit]:
+        """The commits that changed the output or a rule. Each comes before its parents."""
+        plain = ("--no-show-signature", "--no-notes", "--no-follow", "--encoding=UTF-8", "-z")
+        form = ("--parents", "--topo-order", "--format=%H %P%n%B")
+        paths = map(literal, (self._output.path, self._workspace.rules_folder))
+        commits = {}
+        for record in self._workspace.git.fields("log", *plain, *form, *tips, "--", *paths):
+            ids, _, message = record.partition("\n")
+            commit, *parents = ids.split()
+            commits[commit] = _Commit(parents, message)
+        return commits
 
     def _read_policy(self, commit: str) -> Policy:
         folder = self._workspace.folder
-        return Policy.in_folder(folder, self._git.files(commit, folder))
+        return Policy.in_folder(folder, self._workspace.git.files(commit, folder))
 
-    def _read_origins(self, commit: str) -> Origins:
-        file = self._file(commit)
-        assert file
-        plain = ("--no-show-signature", "--encoding=UTF-8", "--format=%P%n%B")
-        parents, _, message = self._git.text("log", "-1", *plain, commit, "--").partition("\n")
-        return self.origins(Version(file, self._policy_at(commit), parents.split(), message))
-
-    def _read_graph(self, commit: str) -> dict[str, list[str]]:
-        """The commits that changed the output, newest first, each with the ones before it."""
-        options = ("--parents", "--topo-order", commit, "--", literal(self._output.path))
-        rows = map(str.split, self._git.text("rev-list", *options).splitlines())
-        return {each: parents for each, *parents in rows}
-
-    def _load(self, commits: Iterable[str]) -> None:
-        names = {
-            f"{each}:{self._output.path}": each for each in commits if each not in self._contents
-        }
-        blobs = self._git.blobs(names)
-        self._contents |= {commit: blobs.get(name, b"") for name, commit in names.items()}
-
-    def _file(self, commit: str) -> CommittedFile | None:
-        self._load([commit])
-        return _parsed(self._output, self._contents[commit])
-
-
-def _mentions(version: Version, words: str) -> bool:
-    return unescape(words) in " ".join(version.message.split())
+    def _read_file(self, commit: str) -> CommittedFile | None:
+        name = f"{commit}:{self._output.path}"
+        return _parsed(self._output, self._workspace.git.blobs([name]).get(name, b""))
 
 
 @lru_cache(maxsize=256)
 def _parsed(output: CommittedOutput, content: bytes) -> CommittedFile | None:
-    """Shared, so not to be changed."""
+    """The result is shared, so callers must not change it."""
     with suppress(PolicyError, FormatError):
         return CommittedFile(output, {output.path: content}, mend_markers=True)
     return None

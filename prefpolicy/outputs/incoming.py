@@ -3,13 +3,16 @@
 import datetime
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from prefpolicy.errors import InputError
 from prefpolicy.outputs.formats.base import RULE_KEY, RULES, Entry, split_setting, split_topics
 from prefpolicy.outputs.formats.escaping import unescape
+from prefpolicy.outputs.formats.render import format_named
+from prefpolicy.policy import yamlio
+from prefpolicy.policy.action_words import after_rewording
 from prefpolicy.policy.fields import FIELDS, FieldError
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import (
@@ -19,6 +22,7 @@ from prefpolicy.policy.rule import (
     exact_scalar,
     is_list_key,
     make_id,
+    show_value,
     split_paths,
 )
 from prefpolicy.policy.rulefile import dump_rule, edit_rule, parse_rule
@@ -75,6 +79,10 @@ def from_source(rule_id: str, source: str, place: str, project: str | None = Non
     return Incoming(rule, source, place, whole=True, verbatim=True)
 
 
+def settings_of(rules: Iterable[Rule]) -> dict[str, Value | None]:
+    return {rule.key: rule.value for rule in rules if rule.key}
+
+
 @dataclass(frozen=True)
 class EntryParser:
     """Reads the entries of one file."""
@@ -108,6 +116,13 @@ class EntryParser:
         rule = _rule({"date": self.today} | fields, place)
         found = from_source(rule.id, dump_rule(rule), place)
         return found._replace(dated=bool(entry.date), whole=False, verbatim=False)
+
+    def reword(self, old: Rule, source: str, incoming: Incoming) -> Incoming:
+        """`old`, whose file is `source`, after a person has edited its entry to be `incoming`."""
+        if not incoming.whole and incoming.rule.key != old.key:
+            raise InputError(f"{incoming.place}: the key is not that of {old.id}.")
+        shows_notes = not format_named(self.format).is_keyed
+        return revised(old, source, incoming, self.today, shows_notes, self.topic)
 
     def _whole(self, given: dict[str, Any], place: str) -> Incoming:
         rule_id = str(given.pop("id", None) or "")
@@ -152,6 +167,47 @@ class EntryParser:
         if isinstance(old, list):
             return list(map(exact_scalar, text.split(", ")))
         return exact_scalar(text)
+
+
+def revised(
+    old: Rule,
+    source: str,
+    incoming: Incoming,
+    today: datetime.date,
+    shows_notes: bool = False,
+    topic: str | None = None,
+) -> Incoming:
+    """`old`, whose file is `source`, changed to say what `incoming` does."""
+    fields = _changed_fields(old, incoming, today, shows_notes, topic)
+    if isinstance(text := fields.get("text"), str) and "action" not in fields:
+        fields = after_rewording(old, text) | fields
+    return from_source(old.id, edit_rule(source, **fields) if fields else source, incoming.place)
+
+
+def _changed_fields(
+    old: Rule, incoming: Incoming, today: datetime.date, shows_notes: bool, topic: str | None
+) -> dict[str, Any]:
+    """The fields to set in `old`, or by None to remove. What the file did not show stays."""
+    new = incoming.rule
+    if incoming.whole:
+        was, now = old.as_dict(), new.as_dict()
+        written = yamlio.load(incoming.source) | {"date": new.date}
+        differing = (name for name in was | now if was.get(name) != now.get(name))
+        return {name: written.get(name) for name in differing if name != "id"}
+    fields: dict[str, Any] = {}
+    if new.text != old.text and (new.text or shows_notes):
+        fields["text"] = new.text or None
+    if new.topics != old.topics and new.topics != (topic,):
+        fields["topics"] = new.topics or None
+    if new.paths != old.paths:
+        fields["paths"] = new.paths or None
+    if incoming.dated and new.date != old.date:
+        fields["date"] = new.date
+    if show_value(new.value) != show_value(old.value):
+        fields = {"date": today, **fields, "value": new.value}
+        if new.basis != old.basis:
+            fields |= {"basis": new.basis if new.learned else None, "evidence": None}
+    return fields
 
 
 def _tidy(value: Any) -> Any:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
 from prefpolicy.git.commands import Git
 from prefpolicy.outputs.committed import CommittedFile
+from prefpolicy.outputs.edits import Edit, Owners, read_edits
 from prefpolicy.outputs.files import regular_files
+from prefpolicy.outputs.formats.base import Entry
 from prefpolicy.outputs.formats.bullets import END
 from prefpolicy.outputs.formats.escaping import unformatted
 from prefpolicy.outputs.formats.markdown import split_lines
@@ -17,12 +19,14 @@ from prefpolicy.outputs.formats.slotted import POINTER, Line
 from prefpolicy.outputs.handwritten import FRONT_MATTER, by_hand, globs_of, normalised
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
 
 #: By path. A file that does not exist is empty, and a link is None.
 FileContents: TypeAlias = Mapping[str, bytes | None]
 #: New contents by path, with None for a file that is removed.
 Writes: TypeAlias = dict[str, bytes | None]
+EditsByPath: TypeAlias = Mapping[str, Sequence[Edit]]
 
 
 def read_outputs(
@@ -67,29 +71,29 @@ class PathFile:
             for part in filter(None, map(str.strip, parts))
         ]
 
-    def has(self, words: str) -> bool:
-        return any(line.key == unformatted(words) for line in self.lines)
-
     def agrees_with(self, wanted: Scoped) -> bool:
-        is_same = len(self.lines) == 1 and self.has(wanted.words) and not self.has_conflict
-        return is_same and self.globs == globs_for(wanted.rule.paths)
+        is_same = [line.key for line in self.lines] == [unformatted(wanted.words)]
+        return is_same and not self.has_conflict and self.globs == globs_for(wanted.rule.paths)
 
-    def own_lines(self, wanted: Scoped | None, outdated: Collection[str]) -> list[Line]:
-        """What a person added inside the block, beside a line that is known as the rule's."""
-        ours = {*outdated, *([unformatted(wanted.words)] if wanted else ())}
-        others = [line for line in self.lines if line.key not in ours]
-        if self.has_conflict:  # Any line may be one side's wording of the rule.
-            return []
-        return others if len(others) < len(self.lines) else []
+    def edits(self, wanted: Scoped | None, past: Owners) -> list[Edit]:
+        """What has happened to each line of its block, which is one slot."""
+        found = [line.as_entry(1) for line in self.lines]
+        current = {unformatted(wanted.words): wanted.rule} if wanted else {}
+        has_rule = any(entry.identity in current or entry.identity in past for entry in found)
+        if wanted and self.checksum == checksum(wanted.words):
+            before = [Edit("kept", Entry(wanted.words, slot=1), wanted.rule)]
+        else:  # It was written for an earlier version of the rule that its marker names.
+            rule = Rule(id=PurePosixPath(self.source).stem, text="")
+            before = [] if has_rule else [Edit("kept", Entry("", slot=1), rule)]
+        edits = read_edits(
+            found, before, current, past, lambda _: has_rule and not self.has_conflict
+        )
+        return [edit for edit in edits if edit.kind != "removed"]
 
-    def untraced(self, known: Collection[str]) -> list[Line]:
-        """Its lines, if there are several and none is known, so that any may be the rule's."""
-        is_clear = len(self.lines) < 2 or any(line.key in known for line in self.lines)
-        return [] if is_clear or self.has_conflict else self.lines
-
-    def rewritten(self, wanted: Scoped | None, outdated: Collection[str]) -> bytes | None:
+    def rewritten(self, wanted: Scoped | None, edits: Sequence[Edit]) -> bytes | None:
         """With the rule as `wanted` or, for None, without it. None if nothing is left."""
-        theirs = [*(line.raw for line in self.own_lines(wanted, outdated)), self.outside]
+        added = {edit.entry.identity for edit in edits if edit.kind == "added"}
+        theirs = [*(line.raw for line in self.lines if line.key in added), self.outside]
         parts = [self.front_matter, "", "".join(f"{each}\n" for each in theirs if each)]
         if wanted:
             is_current = self.globs == globs_for(wanted.rule.paths) and not self.has_conflict
@@ -130,41 +134,30 @@ class PathFiles:
                 words = shorten(each.rule.sentence, 80)
                 yield name, f'The file should hold {each.rule.id} and no other line: "{words}"'
 
-    def carry(self, before: Policy, after: Policy) -> Writes:
+    def edits(self, policy: Policy, past: Callable[[], Owners]) -> dict[str, list[Edit]]:
+        """By path, for each file that differs from its rule."""
+        wanted = self.wanted(policy)
+        names = (name for name, _ in self.faults(policy) if name in self.found)
+        return {name: self.found[name].edits(wanted.get(name), past()) for name in names}
+
+    def carry(self, before: Policy, after: Policy, edits: EditsByPath) -> Writes:
         """Change the files of one commit's own rules, so that reverting it undoes nothing else."""
         old, new = self.wanted(before), self.wanted(after)
         words = [{name: each.words for name, each in side.items()} for side in (old, new)]
         changed = {name for name, _ in words[0].items() ^ words[1].items()}
         gone = set(map(before.path, before.sources.keys() - after.sources.keys()))
         changed |= {name for name, file in self.found.items() if file.source in gone}
-        return self._written(changed, new, set(map(unformatted, words[0].values())))
+        return self._written(changed, new, edits)
 
-    def mend(self, policy: Policy, outdated: Collection[str]) -> Writes:
-        """`outdated` are the keys of lines that prefpolicy once wrote."""
-        names = [name for name, _ in self.faults(policy)]
-        return self._written(names, self.wanted(policy), outdated)
-
-    def strays(self, policy: Policy, outdated: Collection[str]) -> Iterator[tuple[str, Line, bool]]:
-        """Each line that `mend` takes out of a block, and whether it stays in the file."""
-        wanted = self.wanted(policy)
-        for name, file in self.found.items():
-            kept = file.own_lines(each := wanted.get(name), outdated)
-            for line in file.lines:
-                if not each or line.key != unformatted(each.words):
-                    yield name, line, line in kept
-
-    def reworded(self, policy: Policy) -> Iterator[tuple[str, Scoped, Line]]:
-        """Each file whose one line has new words while its rule has not changed, with that line."""
-        for name, wanted in self.wanted(policy).items():
-            file = self.found.get(name)
-            if file and file.checksum == checksum(wanted.words) and not file.has(wanted.words):
-                yield from ((name, wanted, line) for line in file.lines if len(file.lines) == 1)
+    def mend(self, policy: Policy, edits: EditsByPath) -> Writes:
+        return self._written((name for name, _ in self.faults(policy)), self.wanted(policy), edits)
 
     def _written(
-        self, names: Iterable[str], wanted: Mapping[str, Scoped], outdated: Collection[str]
+        self, names: Iterable[str], wanted: Mapping[str, Scoped], edits: EditsByPath
     ) -> Writes:
+        empty = PathFile(b"")
         return {
-            name: self.found.get(name, PathFile(b"")).rewritten(wanted.get(name), outdated)
+            name: self.found.get(name, empty).rewritten(wanted.get(name), edits.get(name, ()))
             for name in sorted(names)
             if name in wanted or name in self.found
         }

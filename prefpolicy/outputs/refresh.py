@@ -2,12 +2,13 @@
 
 import os
 import shlex
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from prefpolicy.errors import PolicyError
+from prefpolicy.outputs.edits import Edit, owners_of, read_edits, unedited
 from prefpolicy.outputs.files import (
     Saved,
     absolute,
@@ -19,15 +20,10 @@ from prefpolicy.outputs.files import (
 )
 from prefpolicy.outputs.formats.base import Contents, Entry, FormatError, identities
 from prefpolicy.outputs.formats.bullets import Block, checksum_of, refuse_slotted
-from prefpolicy.outputs.formats.edits import (
-    before_formatting,
-    has_own_edits,
-    in_place_of,
-    starting_point,
-)
-from prefpolicy.outputs.formats.render import block_format, format_named, render, shown
+from prefpolicy.outputs.formats.render import block_format, entry_of, format_named, render, shown
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.outputs.registry import LastWrite, Output, Registry
+from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import redact
@@ -35,7 +31,11 @@ from prefpolicy.text.secrets import redact
 State = Literal["current", "written", "stale", "missing", "edited", "failed"]
 #: Which absent outputs are written. A `new` one was never written here, so nobody deleted it.
 Create = Literal["all", "new", "none"]
+#: Gives the rules of each state that the base has been in, newest first. Few runs need them.
+Past: TypeAlias = Callable[[], Sequence[Sequence[Rule]]]
 
+#: How many states of the policy are tried against a block's checksum.
+_RECENT = 25
 _MISSING = "`prefpolicy sync` writes it"
 _TRACKED = "A hook changes no tracked file. `prefpolicy sync --to PATH --commit` keeps it current."
 
@@ -57,8 +57,7 @@ class Refresh:
     registry: Registry
     create: Create
     check: bool
-    #: Every version of every rule that the policy has had.
-    past_rules: Callable[[], Sequence[Rule]]
+    past: Past
     #: Whether a file must be left as it is, though it is out of date.
     spares: Callable[[Path], bool] = lambda _: False
 
@@ -99,22 +98,20 @@ class Refresh:
             return Synced(output, "missing", _MISSING, cut)
 
         versions = known.versions if known and known.output.format == output.format else []
-        is_respelled = False
+        before: Sequence[Entry] = ()
         if contents:
-            found, contents = contents, before_formatting(contents, [wanted, *versions])
-            entries = [entry[:3] for entry in contents.entries]
-            is_respelled = found != contents and entries == [entry[:3] for entry in wanted]
             is_known = identities(contents.entries) in map(identities, [wanted, *versions])
-            if not is_known and (fault := foreign_entry(contents, self.past_rules)):
+            if not is_known and (fault := foreign_entry(contents, self.past)):
                 raise PolicyError(fault)
-        before = starting_point(contents, versions) if contents else None
-        if contents and has_own_edits(contents, before, shown(rules, output.format, output.topic)):
-            said = ""
-            if before and not self.check and not self.spares(path):
-                said = self._take_out_dropped(output, saved, contents, before, rules)
-            return Synced(output, "edited", _how_to_resolve_edits(output) + said, cut)
+            before, edits = edits_in(contents, output, versions, rules, self.past)
+            if _would_undo(edits, output, rules):
+                said = ""
+                if not self.check and not self.spares(path):
+                    said = self._take_out_dropped(output, saved, before, edits, rules)
+                return Synced(output, "edited", _how_to_resolve_edits(output) + said, cut)
 
-        text = saved.text if is_respelled else _rewritten(saved.text, output, before or (), wanted)
+        is_respelled = contents and _is_respelled(contents.entries, before, wanted)
+        text = saved.text if is_respelled else _rewritten(saved.text, output, before, wanted)
         if self.check:
             return Synced(output, "current" if text == saved.text else "stale", cut=cut)
         if text != saved.text and self.spares(path):
@@ -130,24 +127,17 @@ class Refresh:
         self,
         output: Output,
         saved: Saved,
-        contents: Contents,
         before: Sequence[Entry],
+        edits: Sequence[Edit],
         rules: Sequence[Rule],
     ) -> str:
-        """A person's edits wait for `import`, but keep no dropped rule in force. Says what went."""
+        """Other edits wait for `import`, but a dropped rule leaves at once. Returns what went."""
         active = {rule.id for rule in rules}
-        past = [rule for rule in self.past_rules() if rule.id not in active]
-        dropped, current = (
-            identities(shown(each, output.format, output.topic)) for each in (past, rules)
-        )
-        gone = [entry for entry in before if entry.identity in dropped - current]
-        unwanted = [
-            entry
-            for entry in in_place_of(gone, before, contents.entries)
-            if entry.identity not in current
-        ]
-        if not unwanted:
+        dropped = [edit for edit in edits if edit.rule and edit.rule.id not in active]
+        unwanted = [edit.entry for edit in dropped if edit.kind != "removed"]
+        if not unwanted or any(edit.kind == "unknown" for edit in edits):
             return ""
+        gone = {edit.was for edit in dropped}
         rest = [entry for entry in before if entry not in gone]
         text = format_named(output.format).without(saved.text, unwanted, rest)
         self._write(output, saved.encode(text), before, rest)
@@ -156,11 +146,11 @@ class Refresh:
         return redact(f". Only what stood for a dropped rule was taken out: {quoted}")
 
     def _write(
-        self, output: Output, content: bytes, before: Sequence[Entry] | None, wanted: list[Entry]
+        self, output: Output, content: bytes, before: Sequence[Entry], wanted: list[Entry]
     ) -> None:
-        """Registry both versions first, so that after a kill neither looks like a person's edit."""
+        """Record both versions first, so that after a kill neither looks like a person's edit."""
         path = real(output.path)
-        self.registry.written[path] = LastWrite(output, [list(before or ()), wanted])
+        self.registry.written[path] = LastWrite(output, [list(before), wanted])
         self.registry.save()
         try:
             write_atomically(path, content)
@@ -169,12 +159,83 @@ class Refresh:
             raise
 
 
-def foreign_entry(contents: Contents, past_rules: Callable[[], Sequence[Rule]]) -> str:
+def edits_in(
+    contents: Contents,
+    output: Output,
+    versions: Sequence[Sequence[Entry]],
+    rules: Sequence[Rule],
+    past: Past,
+) -> tuple[Sequence[Entry], list[Edit]]:
+    """The entries that a per-machine output was written with, and what has happened to them.
+
+    `versions` are what this machine wrote to it, and `rules` are what it should show now.
+    """
+    entries = {rule.id: entry_of(rule, output.format, output.topic) for rule in rules}
+    current = {entries[rule.id].identity: rule for rule in rules}
+    written = _as_written(contents, output, versions, past)
+    owners = current
+    if written is None or not identities(written) <= current.keys():
+        owners = owners_of(every_version(past), output.format) | current
+    if written is not None:
+        return written, read_edits(contents.entries, unedited(written, owners), current)
+    # Without the original, a rule that has no entry may have been deleted or never written.
+    written = [entry for entry in contents.entries if entry.identity in owners]
+    absent = current.keys() - identities(written)
+    unknown = [Edit("unknown", entry) for entry in entries.values() if entry.identity in absent]
+    return written, read_edits(contents.entries, unedited(written, owners), current) + unknown
+
+
+def _as_written(
+    contents: Contents, output: Output, versions: Sequence[Sequence[Entry]], past: Past
+) -> Sequence[Entry] | None:
+    """The entries before any person changed them. None if they cannot be found.
+
+    A block's checksum identifies them, even if another clone wrote the block or git has checked
+    out an older one. Without a checksum, they are the closest of the `versions`.
+    """
+    found = identities(contents.entries)
+    if not contents.checksum or found in map(identities, versions):
+        return min(versions, key=lambda version: len(identities(version) ^ found), default=())
+
+    def candidates() -> Iterator[Sequence[Entry]]:
+        yield from (contents.entries, *versions)
+        for rules in past()[:_RECENT]:
+            for project in {None, *(rule.scope for rule in rules)}:
+                yield shown(select(rules, project, output.topic).entries, "agents", output.topic)
+
+    return next((each for each in candidates() if checksum_of(each) == contents.checksum), None)
+
+
+def every_version(past: Past) -> list[Rule]:
+    """Each version of each rule that the policy has had, oldest first."""
+    return list({id(rule): rule for rules in reversed(past()) for rule in rules}.values())
+
+
+def _would_undo(edits: Sequence[Edit], output: Output, rules: Sequence[Rule]) -> bool:
+    """Whether writing `rules` would undo one of a person's edits."""
+    written = (*shown(rules, output.format, output.topic), *(edit.was for edit in edits))
+    # Writing leaves alone the keys that an assistant has added to its own file.
+    our_keys = {"", *(entry.key for entry in written if entry)}
+    return any(
+        edit.kind in ("reworded", "replaced", "unknown")
+        or (edit.kind == "added" and edit.entry.key in our_keys)
+        or (edit.kind == "removed" and edit.rule in rules)
+        for edit in edits
+    )
+
+
+def _is_respelled(found: Sequence[Entry], before: Sequence[Entry], wanted: list[Entry]) -> bool:
+    """Whether the file is current, but in a formatter's spelling. That is left as it is."""
+    spelled = [[entry[:3] for entry in entries] for entries in (found, before, wanted)]
+    said = [[(entry.identity, entry.date) for entry in entries] for entries in (found, wanted)]
+    return spelled[0] != spelled[1] == spelled[2] and said[0] == said[1]
+
+
+def foreign_entry(contents: Contents, past: Past) -> str:
     """Why a block is not ours to replace: prefpolicy wrote it, but from rules that we never had."""
     if not contents.entries or contents.checksum != checksum_of(contents.entries):
         return ""
-    forms = [one for rule in past_rules() for one in (rule, replace(rule, topics=()))]
-    ours = identities(shown(forms, "agents"))
+    ours = owners_of(every_version(past), "agents")
     if other := next((each for each in contents.entries if each.identity not in ours), None):
         return (
             f'its block has a rule that this policy never had, "{shorten(other.text, 60)}". If '

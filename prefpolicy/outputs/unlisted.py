@@ -1,7 +1,7 @@
 """Find instruction files that have slots but are no output, as after a rename."""
 
 import shlex
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -21,9 +21,9 @@ class Unlisted(NamedTuple):
     #: A listed output that does not exist, and may be this file's earlier name.
     missing: str | None
 
-    def holds_any(self, rules: Iterable[Rule]) -> bool:
+    def holds_any(self, rules: Sequence[Rule]) -> bool:
         """Whether it may have a line of one of `rules`. If not, it may be another project's."""
-        keys = self.file.by_key(rules)
+        keys = self.file.owners(rules)
         return bool(self.missing) or any(line.key in keys for _, line in self.file.block.lines())
 
     @property

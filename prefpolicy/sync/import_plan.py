@@ -1,27 +1,31 @@
 """Decide what importing a file adds, changes and removes: one commit an entry, or a refusal."""
 
-import datetime
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import NamedTuple
 
 from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.outputs.edits import Edit
 from prefpolicy.outputs.formats.base import Entry
-from prefpolicy.outputs.formats.edits import edits_between
-from prefpolicy.outputs.formats.render import entry_of
-from prefpolicy.outputs.incoming import EntryParser, Incoming, UnusableValueError, from_source
-from prefpolicy.policy.action_words import after_rewording, lost_action
+from prefpolicy.outputs.incoming import (
+    EntryParser,
+    Incoming,
+    UnusableValueError,
+    from_source,
+    revised,
+)
+from prefpolicy.policy.action_words import lost_action
 from prefpolicy.policy.change import Change, Removal, addition, commit_message, removal, rewrite
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import by_weight, cap_of, pool_of
 from prefpolicy.policy.rule import Rule, make_id
-from prefpolicy.policy.rulefile import dump_rule, edit_rule
+from prefpolicy.policy.rulefile import dump_rule
 from prefpolicy.sync.bundle import Bundle, merge_config
-from prefpolicy.sync.changes import changed_fields, pair_up
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
 
@@ -47,15 +51,14 @@ class ImportResult:
 class ImportPlan:
     """The commits so far, and the policy that they would leave."""
 
-    def __init__(self, policy: Policy, name: str, today: datetime.date) -> None:
+    def __init__(self, policy: Policy, parser: EntryParser) -> None:
         self.result = ImportResult()
         #: The file's entries that the policy cannot hold, and which stay in the file only.
         self.left_behind: list[Entry] = []
         #: What the person should know of the changes.
         self.notes: list[str] = []
-        self._name = name
-        self._today = today
-        self._reason = f"Imported from {name}."
+        self._parser, self._name = parser, PurePath(parser.name).name
+        self._reason = f"Imported from {self._name}."
         self._start = self._policy = policy
         self._edits: list[Change] = []
         self._additions: list[Change] = []
@@ -77,43 +80,35 @@ class ImportPlan:
             self._edits.append(Change(message, files={CONFIG_FILE: merged}))
             self.result.config = True
 
-    def take_entries(
-        self,
-        parser: EntryParser,
-        found: Sequence[Entry],
-        before: Sequence[Entry],
-        shown: Sequence[Rule],
-    ) -> None:
-        """Take in how `found` differs from `before`, which was rendered from rules like `shown`."""
-        owners = {entry_of(rule, parser.format, parser.topic).identity: rule for rule in shown}
-        edits = edits_between(before, found)
-        for entry in edits.added:
-            if owner := owners.get(entry.identity):
-                self._skip(owner, f"the policy has it, as {owner.id}")
-        for entry in edits.redated:
-            if entry.date and (owner := owners.get(entry.identity)):
-                self._change(owner, {"date": parser.read(entry).rule.date}, parser.name)
-        new = self._read(parser, [entry for entry in edits.added if entry.identity not in owners])
+    def take_edits(self, edits: Sequence[Edit]) -> None:
+        """Change the policy as a person changed the file."""
+        new, reworded, gone = [], [], []
+        for kind, entry, rule, was in edits:
+            # An edit to a rule that has since changed or gone can only add an entry.
+            old = rule if rule and self._start.by_id.get(rule.id) == rule else None
+            if kind == "kept" and old and not was:
+                self._skip(old, f"the policy has it, as {old.id}")
+            elif kind == "removed" and old:
+                gone.append((old, entry.key))
+            elif kind in ("added", "reworded", "replaced") and (incoming := self._read(entry)):
+                if kind == "reworded" and old:
+                    reworded.append((old, incoming))
+                else:
+                    new.append(incoming)
+                    gone += [(old, entry.key)] if old else []
         undecided = {entry.key for entry in self.left_behind}
-        gone = [
-            owners[entry.identity]
-            for entry in edits.removed
-            if entry.identity in owners and entry.key not in undecided
-        ]
-        pairs = pair_up(gone, new)
-        for rule in gone:
-            if rule not in pairs.values():
-                self._record(removal("Forget", [rule], f"Deleted from {self._name}."))
-                self.result.removed.append(rule)
-        for at, old in pairs.items():
-            self._revise(old, new[at], parser.format, parser.topic)
-        self._take([one for at, one in enumerate(new) if at not in pairs])
+        for old in (rule for rule, key in gone if key not in undecided):
+            self._record(removal("Forget", [old], f"Deleted from {self._name}."))
+            self.result.removed.append(old)
+        for old, incoming in reworded:
+            self._revise(old, incoming, is_edit=True)
+        self._take(new)
 
-    def take_what_fits(self, parser: EntryParser, entries: Sequence[Entry]) -> None:
+    def take_what_fits(self, entries: Sequence[Entry]) -> None:
         """Skip what cannot be an entry or has no room, from the top of the file down."""
         for entry in entries:
             try:
-                incoming = parser.read(entry)
+                incoming = self._parser.read(entry)
             except InputError as error:
                 self.result.skipped.append(Skipped(shorten(redact(entry.typed), 60), str(error)))
                 continue
@@ -140,15 +135,13 @@ class ImportPlan:
             raise PolicyError(f"Nothing was imported from {self._name}:\n{lines}")
         return changes
 
-    def _read(self, parser: EntryParser, entries: Sequence[Entry]) -> list[Incoming]:
-        found = []
-        for entry in entries:
-            try:
-                found.append(parser.read(entry))
-            except UnusableValueError as error:
-                self.result.skipped.append(Skipped(shorten(redact(entry.key), 80), str(error)))
-                self.left_behind.append(entry)
-        return found
+    def _read(self, entry: Entry) -> Incoming | None:
+        try:
+            return self._parser.read(entry)
+        except UnusableValueError as error:
+            self.result.skipped.append(Skipped(shorten(redact(entry.key), 80), str(error)))
+            self.left_behind.append(entry)
+            return None
 
     def _take(self, found: Sequence[Incoming]) -> None:
         """Newest first, so that of two duplicates the newer stays. Commits are oldest first."""
@@ -191,7 +184,7 @@ class ImportPlan:
         if incoming.dated and rule.date < old.date and rule.learned == old.learned:
             self._skip(rule, f"the policy's {old.id} is newer")
         else:
-            self._revise(old, incoming, "yaml", None)
+            self._revise(old, incoming)
 
     def _contest(self, rival: Rule, incoming: Incoming) -> None:
         """Precedence decides between two opposites, unless a person stated both."""
@@ -210,7 +203,7 @@ class ImportPlan:
         else:
             self._skip(rule, f'it gives way to {rival.id}, which says "{rival.sentence}"')
 
-    def _revise(self, old: Rule, incoming: Incoming, format: str, topic: str | None) -> None:
+    def _revise(self, old: Rule, incoming: Incoming, is_edit: bool = False) -> None:
         rule = incoming.rule
         if rule.learned and not old.learned:
             self._skip(rule, f"it was learned, and the policy's {old.id} was stated")
@@ -219,18 +212,17 @@ class ImportPlan:
             self.result.removed.append(old)
         elif incoming.verbatim and rule.id == old.id:
             self._write(rule, incoming.source)
-        elif fields := changed_fields(old, incoming, format, topic, self._today):
-            self._change(old, fields, incoming.place)
         else:
-            self._skip(rule, f"the policy has it, as {old.id}")
-
-    def _change(self, old: Rule, fields: Mapping[str, object], place: str) -> None:
-        if isinstance(text := fields.get("text"), str) and "action" not in fields:
-            fields = {**after_rewording(old, text), **fields}
-        source = edit_rule(self._policy.sources[old.id], **fields)
-        rule = from_source(old.id, source, place).rule
-        self.notes += filter(None, [lost_action(old, rule)])
-        self._write(rule, source)
+            source = self._policy.sources[old.id]
+            if is_edit:
+                new = self._parser.reword(old, source, incoming)
+            else:
+                new = revised(old, source, incoming, self._parser.today)
+            if new.rule == old:
+                self._skip(rule, f"the policy has it, as {old.id}")
+            else:
+                self.notes += filter(None, [lost_action(old, new.rule)])
+                self._write(new.rule, new.source)
 
     def _write(self, rule: Rule, source: str) -> None:
         verb = "Change setting" if rule.is_setting else "Change rule"

@@ -10,18 +10,16 @@ from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.files import absolute, cause, decode, read_saved, real
 from prefpolicy.outputs.formats.base import Contents, FormatError
 from prefpolicy.outputs.formats.detect import detect_format, importable_entries, is_rule_file
-from prefpolicy.outputs.formats.edits import starting_point
 from prefpolicy.outputs.formats.render import format_named
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, by_hand, statements
-from prefpolicy.outputs.incoming import EntryParser, refuse_colour_codes
+from prefpolicy.outputs.incoming import EntryParser, refuse_colour_codes, settings_of
+from prefpolicy.outputs.refresh import edits_in
 from prefpolicy.outputs.registry import LastWrite, Output, Registry
 from prefpolicy.policy.precedence import select
-from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.commits import commit_to_base
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.sync import local
 from prefpolicy.sync.bundle import Bundle, committed_config, is_bundle, load_bundle, new_dismissals
-from prefpolicy.sync.changes import rendered_elsewhere
 from prefpolicy.sync.committed import fetch_history
 from prefpolicy.sync.import_plan import ImportPlan, ImportResult
 from prefpolicy.text.secrets import redact
@@ -80,17 +78,19 @@ class _Import:
         return any(map(INSTRUCTION_FILE.fullmatch, (path, self.path.name)))
 
     def what_fits(self, text: str) -> ImportResult:
-        plan = ImportPlan(self.workspace.policy(), self.path.name, self.today)
-        contents = importable_entries(by_hand(text), "hermes")
         parser = self._parser(Output(self.path, "agents"), by_hand=True)
-        plan.take_what_fits(parser, contents.entries if contents else ())
+        plan = ImportPlan(self.workspace.policy(), parser)
+        contents = importable_entries(by_hand(text), "hermes")
+        plan.take_what_fits(contents.entries if contents else ())
         changes = plan.changes()
         if not self.dry_run:
             commit_to_base(self.workspace, changes)
         return plan.result
 
     def bundle(self, bundle: Bundle) -> ImportResult:
-        plan = ImportPlan(self.workspace.policy(), self.path.name, self.today)
+        plan = ImportPlan(
+            self.workspace.policy(), self._parser(Output(self.path, "yaml"), by_hand=False)
+        )
         plan.take_bundle(bundle, self.project)
         # With a project, only the entries are imported: not the config or the dismissals.
         dismissed = {}
@@ -151,33 +151,20 @@ class _Import:
 
     def _plan(self, output: Output, contents: Contents, written: LastWrite | None) -> ImportPlan:
         policy, project = self.workspace.policy(), local.project_of(self.workspace, output)
-        before = starting_point(contents, written.versions) if written else None
-        if before is None and contents.checksum:
-            before = rendered_elsewhere(contents, self._past(), project, output.topic)
-        chosen = select(policy.rules, project, output.topic)
-        parser = self._parser(output, by_hand=written is not None)
-        plan = ImportPlan(policy, self.path.name, self.today)
-        plan.take_entries(parser, contents.entries, before or (), (*chosen.entries, *chosen.cut))
+        chosen, past = select(policy.rules, project, output.topic), local.past_of(self.workspace)
+        versions = written.versions if written else ()
+        _, edits = edits_in(contents, output, versions, (*chosen.entries, *chosen.cut), past)
+        plan = ImportPlan(policy, self._parser(output, by_hand=written is not None))
+        plan.take_edits(edits)
         return plan
 
     def _parser(self, output: Output, by_hand: bool) -> EntryParser:
-        rules = self.workspace.policy().rules
         return EntryParser(
             name=str(self.path),
             format=output.format,
             project=self.project or output.project,
             topic=output.topic,
-            settings={rule.key: rule.value for rule in rules if rule.key},
+            settings=settings_of(self.workspace.policy().rules),
             by_hand=by_hand,
             today=self.today,
         )
-
-    def _past(self) -> list[list[Rule]]:
-        """The entries of each state of the base, newest first."""
-        history = self.workspace.history(self.workspace.base())
-        rules: dict[str, Rule | None] = {}
-        states = []
-        for revision in history.revisions:
-            rules[revision.id] = None if revision.change == "removed" else history.rule_at(revision)
-            states.append(list(filter(None, rules.values())))
-        return states[::-1]

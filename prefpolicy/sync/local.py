@@ -17,11 +17,10 @@ from prefpolicy.outputs.files import absolute, place, read_saved, real
 from prefpolicy.outputs.formats.base import Contents, FormatError, identities
 from prefpolicy.outputs.formats.bullets import Block
 from prefpolicy.outputs.formats.detect import detect_format
-from prefpolicy.outputs.formats.edits import before_formatting
 from prefpolicy.outputs.formats.render import SUFFIXES, entry_of, infer_format
 from prefpolicy.outputs.formats.scoped import NAMES
 from prefpolicy.outputs.loading import Fault, placement_faults, where_read
-from prefpolicy.outputs.refresh import Create, Refresh, Synced, foreign_entry
+from prefpolicy.outputs.refresh import Create, Past, Refresh, Synced, edits_in, foreign_entry
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
@@ -117,17 +116,16 @@ def project_shown(workspace: Workspace, path: Path) -> str | None:
 
 
 def refuse_foreign_block(workspace: Workspace, path: Path) -> None:
-    if fault := foreign_entry(_block_in(path), lambda: past_rules(workspace)):
+    if fault := foreign_entry(_block_in(path), past_of(workspace)):
         raise InputError(f"{path} cannot be an output: {fault}.")
 
 
 def refuse_edited_block(workspace: Workspace, path: Path) -> None:
     """Before a per-machine block gets slots. A reworded line would pass for a person's own."""
-    block, forms = _block_in(path), past_rules(workspace)
-    known = [entry_of(one, "agents") for rule in forms for one in (rule, replace(rule, topics=()))]
-    entries = before_formatting(block, [known]).entries
-    if block.checksum and not identities(entries) <= identities(known):
-        refuse_foreign_block(workspace, path)
+    refuse_foreign_block(workspace, path)
+    block, rules = _block_in(path), workspace.policy().rules
+    _, edits = edits_in(block, Output(path, "agents"), (), rules, past_of(workspace))
+    if block.checksum and any(each.kind in ("added", "reworded", "replaced") for each in edits):
         name = shown(workspace, path)
         raise InputError(
             f"The block in {name} has changes that the policy lacks. Run `prefpolicy import "
@@ -135,8 +133,18 @@ def refuse_edited_block(workspace: Workspace, path: Path) -> None:
         )
 
 
-def past_rules(workspace: Workspace) -> list[Rule]:
-    return workspace.history(workspace.base()).rules
+def past_of(workspace: Workspace) -> Past:
+    @cache
+    def states() -> list[list[Rule]]:
+        history = workspace.history(workspace.base())
+        rules: dict[str, Rule | None] = {}
+        found = []
+        for revision in history.revisions:
+            rules[revision.id] = None if revision.change == "removed" else history.rule_at(revision)
+            found.append(list(filter(None, rules.values())))
+        return found[::-1]
+
+    return states
 
 
 def output_at(path: Path, format: str | None = None, **limits: Any) -> Output:
@@ -194,7 +202,7 @@ def check_output(workspace: Workspace, output: Output) -> list[Synced]:
     if found := [one for one in committed(workspace) if real(one.output.path) == real(output.path)]:
         return found
     entries = selection(workspace, project_of(workspace, output), output.topic).entries
-    run = Refresh(Registry(workspace.private), "none", True, lambda: past_rules(workspace))
+    run = Refresh(Registry(workspace.private), "none", True, past_of(workspace))
     return run.run([output], lambda _: entries)
 
 
@@ -215,7 +223,7 @@ def refresh(
             registry,
             create,
             check,
-            lambda: past_rules(workspace),
+            past_of(workspace),
             spares=lambda path: in_hook and _is_tracked(path),
         )
         return run.run(

@@ -37,7 +37,7 @@ def add(outputs, output):
 
 def sync(outputs, *rules, create="all", check=False, also=()):
     with nullcontext(Registry(outputs)) if check else Registry.editing(outputs) as registry:
-        run = Refresh(registry, create, check, past_rules=lambda: [A, B, C])
+        run = Refresh(registry, create, check, past=lambda: [[A, B, C]])
         return [one.state for one in run.run([*registry.outputs, *also], lambda _: rules)]
 
 

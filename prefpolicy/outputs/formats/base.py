@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Container, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from prefpolicy.outputs.formats.escaping import unformatted
 from prefpolicy.policy.rule import Rule, is_list_key, show_value
 
 _SETTING = re.compile(r"([^\s:][^:]*): (.+?)(?: — (.+))?")
@@ -31,10 +32,13 @@ class Entry(NamedTuple):
     line: int = 0
     #: A bullet's words as they stand in the file, before they were escaped.
     typed: str = ""
+    #: The number of its slot, in a committed output.
+    slot: int | None = None
 
     @property
-    def identity(self) -> tuple[str, str]:
-        return self.key, self.text
+    def identity(self) -> str:
+        """Equal for two entries that say the same, even if a formatter has respelled one."""
+        return f"{self.key}\n{self.text}" if self.key else unformatted(self.text)
 
 
 class Contents(NamedTuple):
@@ -85,7 +89,7 @@ class Format(Protocol):
         return self.write(text, kept, sorted(keys - {entry.key for entry in kept}))
 
 
-def identities(entries: Iterable[Entry]) -> set[tuple[str, str]]:
+def identities(entries: Iterable[Entry]) -> set[str]:
     return {entry.identity for entry in entries}
 
 
@@ -104,7 +108,7 @@ def in_words(rule: Rule) -> str:
     return f"{rule.sentence} (only for: {', '.join(rule.topics)})" if rule.topics else rule.sentence
 
 
-def split_setting(words: str, known: Container[str] = ()) -> tuple[str, str, str] | None:
+def split_setting(words: str, known: Container[str | None] = ()) -> tuple[str, str, str] | None:
     """The key, the value and the note of a setting's sentence; None for any other sentence.
 
     A key without a dot looks like the start of a sentence, so it must be among the `known`.

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.formats.base import Entry, FormatError
 from prefpolicy.outputs.formats.bullets import (
     ANCHOR,
     BEGIN,
@@ -64,6 +64,12 @@ class Line(NamedTuple):
     def is_prose(self) -> bool:
         """Whether a person may have written it."""
         return not (self.is_conflict_marker or self.words.startswith(POINTER))
+
+    def as_entry(self, slot: int) -> Entry:
+        """Its `identity` is the line's key. Only prose has `typed` words."""
+        return Entry(
+            self.words, line=self.number, typed=self.words if self.is_prose else "", slot=slot
+        )
 
 
 def with_markers(text: str) -> str:
@@ -158,8 +164,11 @@ class Slotted:
     def lines(self) -> Iterator[tuple[int, Line]]:
         return ((slot, line) for slot, held in self.slots.items() for line in held)
 
-    def has(self, line: Line) -> bool:
-        return any(each.key == line.key for _, each in self.lines())
+    def entries(self) -> list[Entry]:
+        return [line.as_entry(slot) for slot, line in self.lines()]
+
+    def has(self, key: str) -> bool:
+        return any(line.key == key for _, line in self.lines())
 
     def _usable(self) -> list[int]:
         """The last anchor only closes the slot above it, so that more can be added below."""
@@ -190,9 +199,9 @@ class Slotted:
             self.slots[slot] = [line for line in self.slots[slot] if line.key not in keys]
         return found
 
-    def move_below(self, lines: Sequence[Line]) -> None:
+    def move_below(self, keys: Collection[str]) -> None:
         """Keep a person's lines as their own instructions, right after the block."""
-        if lines:
-            self.clear({line.key for line in lines})
+        if lines := [line for _, line in self.lines() if line.key in keys]:
+            self.clear(keys)
             gap = self._newline * (1 if self._closing.endswith(("\n", "\r")) else 2)
             self._below = gap + "".join(line.raw for line in lines) + self._below
