@@ -25,7 +25,8 @@ from prefpolicy.outputs.files import (
     write_atomically,
 )
 from prefpolicy.outputs.formats.base import FormatError
-from prefpolicy.outputs.loading import TITLES, users_folder
+from prefpolicy.outputs.loading import TITLES
+from prefpolicy.readers.agents.places import users_folder
 from prefpolicy.readers.json_fields import fingerprint
 
 _SKILL = "skills/prefpolicy/SKILL.md"

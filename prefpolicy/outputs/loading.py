@@ -1,6 +1,5 @@
 """Which instruction files each coding agent loads when it starts at the top of a checkout."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -14,6 +13,7 @@ from prefpolicy.outputs.files import absolute, read_saved, real
 from prefpolicy.outputs.formats.bullets import BEGIN, END, READ_LIMIT
 from prefpolicy.outputs.formats.markdown import Document
 from prefpolicy.outputs.handwritten import globs_of
+from prefpolicy.readers.agents.places import users_folder
 
 #: By the name that `--from` takes. SpecStory only records other agents, and reads nothing.
 TITLES = {
@@ -154,13 +154,6 @@ class Checkout:
     def _always(self, files: Iterable[Path], header: str) -> list[Path]:
         """A file that we are yet to make will get that header."""
         return [file for file in files if header in self.text(file) or not file.exists()]
-
-
-def users_folder(agent: str) -> Path:
-    """Where the agent keeps the user's own settings."""
-    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}.get(agent, "")
-    home = (agent == "gemini" and os.environ.get("GEMINI_CLI_HOME")) or Path.home()
-    return Path(os.environ.get(variable) or Path(home, f".{agent}"))
 
 
 class Fault(NamedTuple):

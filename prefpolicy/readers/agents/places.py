@@ -48,13 +48,21 @@ def is_in_an_agents_folder(file: Path) -> bool:
     )
 
 
+def users_folder(agent: str) -> Path:
+    """Where Claude Code, Codex or Gemini CLI keeps the user's own settings and logs."""
+    if agent == "gemini":
+        return _folder("GEMINI_CLI_HOME", "") / ".gemini"
+    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}.get(agent, "")
+    return _folder(variable, f".{agent}")
+
+
 def _places(agent: str, checkouts: Sequence[Path]) -> Iterator[tuple[Path | str, ...]]:
     """Folders, each with the patterns of its logs. The usual folder comes first."""
     if agent == "claude":
-        yield _folder("CLAUDE_CONFIG_DIR", ".claude"), "projects/*/*.jsonl", "history.jsonl"
+        yield users_folder(agent), "projects/*/*.jsonl", "history.jsonl"
     elif agent == "codex":
         rollouts = ("sessions/**/*.jsonl*", "archived_sessions/**/*.jsonl*")
-        yield _folder("CODEX_HOME", ".codex"), *rollouts, "history.jsonl"
+        yield users_folder(agent), *rollouts, "history.jsonl"
     elif agent == "cursor":
         ends = ("*.jsonl", "*.txt", "*/*.jsonl", "*/*.txt")
         yield Path.home() / ".cursor", *(f"projects/*/agent-transcripts/{end}" for end in ends)
@@ -66,7 +74,7 @@ def _places(agent: str, checkouts: Sequence[Path]) -> Iterator[tuple[Path | str,
         for user in _user_folders(*_EDITORS[:3]):
             yield user, *(f"{each}/*.json{end}" for each in chats for end in ("", "l"))
     elif agent == "gemini":
-        yield _folder("GEMINI_CLI_HOME", "") / ".gemini", "tmp/*/chats/session-*.json*"
+        yield users_folder(agent), "tmp/*/chats/session-*.json*"
     elif agent == "opencode":
         data = _folder("XDG_DATA_HOME", ".local/share") / "opencode"
         yield data, "opencode*.db", "storage/session/*/*.json"
