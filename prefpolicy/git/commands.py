@@ -1,4 +1,4 @@
-"""The one module that runs git. Every call goes to the real binary.
+"""Named git commands. Every call goes to the real binary.
 
 GitPython's own readers of refs, objects and the index fail on SHA-256, reftable and index v4
 repositories, so only its command runner is used.
@@ -118,7 +118,7 @@ class Git:
             raise PolicyError("git was not found. Install it and put it on PATH.") from None
         self.folder = folder
         self._runner = git.Git(folder)
-        #: Nobody is watching, so git runs no hook, and asks for no password or signing key.
+        #: For a background run: git runs no hook, and asks for no password or signing key.
         self.unattended = False
         self._answers: dict[tuple[str, ...], str] = {}
         self._running: dict[tuple[str, ...], subprocess.Popen[bytes]] = {}
@@ -234,7 +234,7 @@ class Git:
         return self._remembered("remote").splitlines()
 
     def resolve(self, name: str) -> str | None:
-        """The commit that `name` stands for, if any."""
+        """The id of the commit that `name` refers to, if any."""
         with suppress(GitError):  # Git exits on some names, such as `@{upstream}` without one.
             if found := self._object(f"{name}^{{commit}}"):
                 return found.id
@@ -325,7 +325,7 @@ class Git:
         return {_decode(name): _TreeEntry(int(mode, 8), id.hex()) for mode, name, id in entries}
 
     def files(self, commit: str, folder: str = "") -> dict[str, bytes | None]:
-        """What is under `folder` in a commit. A link holds None."""
+        """The content of each file under `folder` in a commit; None for a link or submodule."""
         top = self._object(f"{commit}:{folder}")
         found: dict[str, bytes | None] = {}
         for name, entry in self._tree(top.id).items() if top and top.type == "tree" else ():
@@ -369,7 +369,7 @@ class Git:
                 )
 
     def commit(self, parents: list[str], files: Mapping[str, bytes | None], message: str) -> str:
-        """Make a commit of the first parent's tree with `files` written or, by None, removed.
+        """Make a commit of the first parent's tree with `files` written. None removes one.
 
         No ref moves, and the user's index and checkout are not involved.
         """

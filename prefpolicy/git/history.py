@@ -1,4 +1,4 @@
-"""How each entry came, changed and went, read from git with a fixed number of processes."""
+"""When each rule file was added, changed and removed, read from the git log."""
 
 import datetime
 import re
@@ -115,7 +115,7 @@ class History:
         return list(filter(None, map(self.rule_at, self.revisions)))
 
     def arrival(self, rule_id: str) -> RuleVersion | None:
-        """The revision since which the entry has been active."""
+        """The revision that last added the entry."""
         added = [each for each in self.revisions if each.id == rule_id and each.change == "added"]
         return added[-1] if added else None
 

@@ -1,4 +1,4 @@
-"""What an agent's hook needs of git. It has no time to import GitPython."""
+"""Git for the agents' hooks, which must start too quickly to import GitPython."""
 
 import os
 import subprocess
@@ -8,11 +8,11 @@ from pathlib import Path
 
 #: In this clone's git config, since a merged change must not choose what is read or sent.
 MODEL_SETTING, AUTO_SETTING, FROM_SETTING = "prefpolicy.llm", "prefpolicy.auto", "prefpolicy.from"
-#: There too: the base branch, which every `init` saves, and the agents not to learn from.
+#: Also in the git config: the base branch, and the agents not to learn from.
 BASE_SETTING, DECLINED_SETTING = "prefpolicy.base", "prefpolicy.declined"
 #: In the private folder: the evidence store, and the name that each repository was given.
 STORE_FILE, PROJECTS_FILE = "evidence.sqlite3", "projects.json"
-#: There too: the agents that `init` gave a hook.
+#: Also in the private folder: the agents that `init` gave a hook.
 AGENTS_FILE = "agents.json"
 #: Held while a model is asked.
 MODEL_LOCK = "model.lock"
@@ -36,17 +36,19 @@ def local_settings(start: Path) -> dict[str, str]:
 
 
 def ask(folder: Path, *args: str) -> str:
-    """Empty if git has no answer."""
+    """Git's output, which is empty if the command fails."""
     done = subprocess.run(["git", *args], cwd=folder, capture_output=True, check=False)
     return os.fsdecode(done.stdout).removesuffix("\n")
 
 
 class Age:
+    """When a repository began. Earlier conversations were about what its folder held before."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def is_before(self, time: float) -> bool:
-        """Whether, at `time`, there was neither a commit nor any of today's files.
+        """Whether `time` is before both the first commit and the oldest file.
 
         A new clone has old commits, and work that began before `git init` has old files.
         """

@@ -48,7 +48,7 @@ def find_repository(folder: Path) -> Repository | None:
 
 
 def is_our_config(content: bytes | None) -> bool:
-    """Other tools have a `policy/config.yaml` too."""
+    """Whether it has our `format` key. Other tools have a `policy/config.yaml` too."""
     return bool(content and _FORMAT.search(content.replace(b"\0", b"")))
 
 
@@ -74,7 +74,7 @@ def find_in_checkout(repository: Repository) -> tuple[str, bytes] | None:
 
 
 def _find_on_branch(repository: Repository) -> tuple[str, bytes] | None:
-    """The same from the base branch, for a checkout that is older than the policy."""
+    """The policy folder and its config on the base branch, for a checkout that predates them."""
     git = repository.git
     for name in filter(None, (git.setting(BASE_SETTING), "origin/HEAD", "main", "master")):
         if commit := git.resolve(name):

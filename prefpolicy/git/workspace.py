@@ -57,7 +57,7 @@ class Workspace:
 
     @cached_property
     def base_branch(self) -> str:
-        """From the config committed on the base, so that a proposal cannot make itself the base."""
+        """The base's name, from its own config, so that a proposal cannot make itself the base."""
         remembered = self.git.setting(BASE_SETTING)
         if not remembered or remembered == self.config.base:
             return self.config.base
@@ -119,7 +119,7 @@ class Workspace:
         return policy.with_sources({name: policy.sources[name] for name in newest_first})
 
     def branches_in_use(self) -> set[str]:
-        """Branches that must not move under a person: checked out, or being rebased."""
+        """Branches that we must not move, because they are checked out or being rebased."""
         return {*self.git.checkouts(), *branches_mid_operation(self.repository.common)}
 
     def make_private(self) -> Path:
@@ -137,7 +137,7 @@ class Workspace:
 
     @contextmanager
     def asking_model(self) -> Iterator[None]:
-        """Within `lock`: let other commands work during the minutes that a model takes.
+        """Release `lock` while a model is asked, which can take minutes.
 
         Only another run that would send the same messages waits. Read the state again afterwards.
         """

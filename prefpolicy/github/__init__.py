@@ -1,1 +1,5 @@
-"""Pull requests on GitHub: what they say, the API, and keeping them in step with proposals."""
+"""Pull requests on GitHub.
+
+Start at `pulls.py`, which keeps them in step with proposals. `content.py` words them, `client.py`
+has the API's calls, and `session.py` sends those.
+"""

@@ -1,4 +1,4 @@
-"""Pull requests on GitHub. Every change here is safe to ask for twice."""
+"""Pull requests on GitHub. Every write here is safe to repeat."""
 
 import contextlib
 import re
@@ -17,7 +17,7 @@ LABEL = "prefpolicy"
 _LABEL_LOOK = {"color": "5319e7", "description": "A change to the agent's preferences"}
 #: How many pull requests are read whatever their age. Reading all could exhaust the rate limit.
 ALWAYS_READ = 1000
-#: Tells our comments from a person's, also when the token is that person's.
+#: Marks our comments, which can be posted with a person's own token.
 _SIGNATURE = "<!-- prefpolicy -->"
 _MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
 
@@ -145,7 +145,7 @@ class GitHub:
                 return None
             by_people = (each for each in self._comments(pull) if is_person(each["user"]))
             said = [each for each in by_people if _by_maintainer(each, closing["actor"]["login"])]
-            if _went_with_its_branch(events, closing) and not _came_with(closing, said):
+            if _is_closed_by_deletion(events, closing) and not _has_comment(closing, said):
                 return None
             return _plain(said[-1]["body"]) if said else "Closed without a comment."
 
@@ -183,7 +183,7 @@ class GitHub:
         return list(self._session.pages(f"issues/{pull.number}/comments"))
 
     def _add_label(self, pull: PullRequest) -> None:
-        """Creating a label can need a permission that adding one does not, so it comes second."""
+        """Add the label, and create it only if that fails: creating needs more permissions."""
         path, fields = f"issues/{pull.number}/labels", {"labels": [LABEL]}
         try:
             self._write("POST", path, fields)
@@ -230,14 +230,14 @@ def _last(events: list[Any], *kinds: str) -> Any:
     return next((each for each in reversed(events) if each["event"] in kinds), None)
 
 
-def _went_with_its_branch(events: list[Any], closing: Any) -> bool:
-    """Deleting a branch closes its pull request in the deleter's name. Only the times tell."""
+def _is_closed_by_deletion(events: list[Any], closing: Any) -> bool:
+    """Whether deleting the branch closed it. GitHub logs that as a closing, so compare times."""
     last = _last(events, "head_ref_deleted", "head_ref_restored", "reopened")
     is_deleted = last and last["event"] == "head_ref_deleted"
     return bool(is_deleted and last["created_at"] <= closing["created_at"])
 
 
-def _came_with(closing: Any, comments: list[Any]) -> bool:
+def _has_comment(closing: Any, comments: list[Any]) -> bool:
     """Whether the closer has just commented. `gh pr close -c … -d` does all within a second."""
     moment = datetime.fromisoformat(closing["created_at"])
     return any(

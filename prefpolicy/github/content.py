@@ -80,7 +80,7 @@ def pull_content(
 
 
 def _nearest(rule: Rule, others: list[Rule]) -> Rule | None:
-    """The most alike, unless it is too unlike to matter to a reviewer."""
+    """The most similar of `others`, if it is similar enough to matter to a reviewer."""
     sentences = [each.sentence for each in others]
     found = process.extractOne(
         rule.sentence,
@@ -106,7 +106,7 @@ def _facts(candidate: Candidate, removals: Sequence[str], nearest: Rule | None) 
         _relayed(candidate),
         _conditions(rule),
         *(f"**Look out:** {_prose(warning)}" for warning in candidate.warnings),
-        # Words have no record of what they would have hit.
+        # A rule without a `match` cannot be tested against the items that the user kept.
         f"**Against it:** {_exceptions(candidate.exceptions)}"
         if rule.match or candidate.exceptions
         else "",
@@ -246,7 +246,7 @@ def _provenance(items: Sequence[Item]) -> str:
 
 
 def _links(items: Sequence[Item]) -> str:
-    """To the review comments that are quoted. An address in a code span cannot be clicked."""
+    """Links to the quoted review comments. An address in a code span cannot be clicked."""
     urls = filter(_COMMENT_URL.fullmatch, (record_name(i.origin) for i in examples_of(items)))
     links = ", ".join(f"[comment {number}]({url})" for number, url in enumerate(urls, 1))
     return f"**In context:** {links}." if links else ""

@@ -1,4 +1,4 @@
-"""Which repository on which GitHub, and with which token, by the conventions of `gh`."""
+"""Find the GitHub host, the repository and the token, by the conventions of `gh`."""
 
 import re
 import shutil
@@ -183,7 +183,7 @@ def ask(command: Sequence[str], environ: Mapping[str, str]) -> str:
 
 
 def _behind_alias(alias: str, environ: Mapping[str, str]) -> str:
-    """People with two accounts reach GitHub by a name from their ssh configuration."""
+    """The host that an ssh alias stands for. People with two accounts reach GitHub by one."""
     found = re.search(r"^hostname (\S+)", ask(["ssh", "-G", alias], environ), re.MULTILINE)
     host = canonical_host(found[1]) if found else alias
     return host if is_cloud(host) or "." not in alias else alias

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def find_github(workspace: Workspace, *, surely: bool = True) -> Target:
-    """By the URL that git really uses, unless `insteadOf` has made a local path of it."""
+    """Find it by the URL that git really uses, unless `insteadOf` makes that a local path."""
     remote = Remote(workspace)
     written = remote.url()
     used = workspace.git.text("remote", "get-url", remote.name)
@@ -58,7 +58,7 @@ class Pulls:
         return {name: pull for name, pull in self._latest.items() if pull.state == "open"}
 
     def ensure(self, name: str, content: Content, proposal: Proposal, *, ours: bool) -> str:
-        """Open a pull request if there is none. Only that of a branch that is `ours` is updated.
+        """Open a pull request if there is none. Update it only if its branch is `ours`.
 
         Returns "Opened", "Updated" or nothing.
         """
@@ -114,7 +114,7 @@ class Pulls:
         return recorded
 
     def _refusal(self, name: str, pull: "PullRequest") -> Dismissal | None:
-        """None if no maintainer closed it, or the change reached the base some other way."""
+        """The dismissal that closing it means; None if no maintainer did, or it was merged."""
         workspace, rule = self._workspace, None
         if name in workspace.policy().sources:
             return None
@@ -133,7 +133,7 @@ class Pulls:
         return Dismissal(name, rule, when=pull.closed_at, reason=reason, url=pull.url)
 
     def _policy_began(self) -> str:
-        """A week before the config was first committed, as clocks differ. Empty if unknown."""
+        """The date of the config's first commit, less a week for wrong clocks. May be empty."""
         workspace = self._workspace
         Remote(workspace).complete()
         options = ("--no-show-signature", "--no-follow", "--diff-filter=A", "--format=%ct")

@@ -21,7 +21,7 @@ MAX_WAIT = 120
 BURST = 40
 
 _T = TypeVar("_T")
-# GitHub gives these no code of their own, so its wording is all there is to go by.
+# GitHub gives these no code of their own, so they are recognised by its wording.
 _KNOWN = {
     "not permitted to create or approve pull requests": (
         "Actions may not open pull requests in {name}. Turn on Settings → Actions → General → "
@@ -85,7 +85,7 @@ class Session:
             ) from None
 
     def write(self, method: str, path: str, fields: dict[str, Any]) -> Any:
-        """Send one change. Raises `UnansweredError` when its fate is unknown."""
+        """Send one change. Raises `UnansweredError` if it may not have arrived."""
         self._writes += 1
         if self._writes > BURST:
             self._sleep(1)

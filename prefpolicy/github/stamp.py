@@ -1,6 +1,6 @@
 """Hidden lines in a pull request's body, by which any clone knows what prefpolicy did there.
 
-They count only as whole lines, which quoted text never is.
+A stamp must be a whole line, so quoted text cannot forge one.
 """
 
 import hashlib
@@ -28,7 +28,7 @@ def stamped(content: Content, change: Change) -> Content:
 def revised(old: Content, new: Content, change: Change, *, has_evidence: bool) -> Content:
     """What an open pull request should say. A person's title and added notes are kept.
 
-    A machine without the evidence would write a poorer body, so it does only if the rule changed.
+    A machine without the evidence would write a poorer body, so it waits for the rule to change.
     """
     body = stamped(new, change).body
     stamp = _STAMP.search(old.body)
@@ -42,6 +42,7 @@ def revised(old: Content, new: Content, change: Change, *, has_evidence: bool) -
 
 
 def without_private_examples(body: str) -> str:
+    """Remove the examples from a body that 0.1 or 0.2 wrote, if they quote the agent."""
     return _EXAMPLES.sub(lambda found: "" if _PRIVATE_LINE.search(found[0]) else found[0], body)
 
 

@@ -76,7 +76,7 @@ def _is_merged(state: State, name: str) -> bool:
 def acceptance(
     proposal: Proposal, policy: Policy, others: Collection[Proposal], **edits: str
 ) -> Change:
-    """`edits` are fields that the person sets as they accept. `others` keep their reservations."""
+    """`edits` are fields that the person sets as they accept. `others` keep their places."""
     name = proposal.main_file
     if proposal.change.mends and proposal.ours and not edits:
         return proposal.change

@@ -48,7 +48,7 @@ def read_branches(workspace: Workspace, base: str, *, remote_first: bool) -> dic
 def _prefers_fetched(
     workspace: Workspace, here: Proposal, there: Proposal, *, remote_first: bool
 ) -> bool:
-    """Whether the remote's version counts. A person's beats ours; of two such, the later wins."""
+    """Whether to use the remote's version. An edited one wins, and of two edited, the later."""
     if here.ours or there.ours:
         return remote_first if here.ours and there.ours else here.ours
     return workspace.git.is_ancestor(here.tip, there.tip)
@@ -121,7 +121,7 @@ class _BranchReader:
         log = self._git.log("--full-history", span, path=workspace.rules_folder)
         paths = {_identity(each) for each in touches}
         since = [each for entry in log for each in entry.touches if _identity(each) in paths]
-        # Its lines came with its rule files, unless it holds more than those.
+        # If it holds only rules and their lines, the rule files show what was merged.
         work = [one for one in touches if not proposal.only_rules or _rule_id(workspace, one.path)]
         taken = {(each.path, each.new) for each in since}
         # An added file counts whatever its words are, because a reviewer may have changed them.
@@ -140,7 +140,7 @@ class _BranchReader:
 
 
 def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Proposal:
-    """Read what it does to committed outputs. Rewording a line rewords its rule."""
+    """Add what the proposal does to committed outputs. Rewording a line rewords its rule."""
     old = Delivery.at(workspace, proposal.fork)
     contents = outputs_in(workspace.git, proposal.tip, old.outputs)
     new = replace(old, commit=proposal.tip, contents=contents)
@@ -166,7 +166,7 @@ def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Pr
 
 
 def _identity(touch: FileDiff) -> str:
-    """The same for a rule's file before and after a rewording has renamed it."""
+    """A key for a rule's file that stays the same when a rewording renames it."""
     return identity_of(touch.path.removesuffix(SUFFIX))
 
 
@@ -175,7 +175,7 @@ def commit_proposals(
 ) -> dict[str, str]:
     """The commit for each change, by id. Each has slots that no other `waiting` proposal has.
 
-    A proposal that is waiting already keeps its commit, if that still says the same and merges.
+    A proposal that is waiting already keeps its commit, if that is unchanged and still merges.
     """
     delivery, tips = Delivery.at(workspace, base), {}
     proposals = {each.id: each for each in waiting}

@@ -58,7 +58,7 @@ def advance(workspace: Workspace, branch: str, commit: str) -> None:
 
 
 def advance_base(workspace: Workspace, commit: str) -> None:
-    """`commit` follows `workspace.base()`, which the local branch may not have reached."""
+    """Fast-forward the base to `commit`, and say if that also brings in the remote's commits."""
     branch = workspace.base_branch
     behind = workspace.git.resolve(f"refs/heads/{branch}") not in (None, workspace.base())
     advance(workspace, branch, commit)
@@ -94,7 +94,7 @@ def commit_to_base(workspace: Workspace, changes: Sequence[Change]) -> list[str]
     delivery.require_listed(policy, changes)
     branches = read_branches(workspace, tip, remote_first=False) if delivery.outputs else {}
     waiting = [each.open for each in branches.values() if each.open]
-    for change in (each.with_warning("") for each in changes):  # A person is here to decide.
+    for change in (each.with_warning("") for each in changes):  # Nobody would review it.
         require_valid(policy, change)
         before, policy = policy, policy.with_sources(change.sources)
         delivery = delivery if change.mends else _prepared(delivery, before, policy)

@@ -70,8 +70,8 @@ def _in_repository(workspace: Workspace, commit: str) -> tuple[list[_File], list
 
 
 def _outputs(workspace: Workspace) -> Iterator[_File]:
-    """A file outside the repository is named with its folder alone."""
-    with suppress(PolicyError):  # `sync` tells of a damaged list.
+    """The per-machine outputs. One outside the repository is named by its folder and file."""
+    with suppress(PolicyError):  # `sync` reports a damaged list.
         for output in Registry(workspace.private).outputs:
             if output.format in ("agents", "cursor"):
                 is_here = output.path.is_relative_to(workspace.repository.top)

@@ -1,4 +1,4 @@
-"""Remake a proposal as one commit, so that words which were edited out do not go with it."""
+"""Remake a proposal as one commit, so that words which were edited out are never pushed."""
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
@@ -22,7 +22,7 @@ def rebuilt(workspace: Workspace, state: State, proposal: Proposal, **edits: str
     else:
         if proposal.added:
             name = next(each for each in change.sources if each not in state.policy.sources)
-        # Without the digest of a commit of ours, later runs leave the person's words alone.
+        # This commit has no digest, so later runs will not overwrite the person's words.
         files = Delivery.at(workspace, state.base).files_of(change, reserved(others))
         tip = workspace.git.commit([state.base], files, change.message)
     return read_proposal(workspace, name, tip, state.base)
@@ -33,6 +33,7 @@ def _is_on_base(workspace: Workspace, state: State, proposal: Proposal) -> bool:
 
 
 def put_in_place(workspace: Workspace, state: State, old: Proposal, new: Proposal) -> None:
+    """Replace the branch of `old` by that of `new`, which a rewording may have renamed."""
     here = state.branches[old.id].local
     if old.branch in workspace.branches_in_use():
         raise PolicyError(f"{old.branch} is checked out. Switch to another branch, and try again.")
@@ -50,7 +51,7 @@ def edited_in_private(state: State) -> list[Proposal]:
 
 
 def squash(workspace: Workspace, state: State, edited: list[Proposal]) -> set[str]:
-    """Returns the ids of those that could not be rebuilt, and must not be pushed."""
+    """Rebuild each as one commit. Returns the ids of the failures, which must not be pushed."""
     waiting = set()
     for old in edited:
         try:

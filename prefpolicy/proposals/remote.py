@@ -64,7 +64,7 @@ class Remote:
             )
 
     def fetch_base(self) -> None:
-        """Learn what the remote's base is. No local branch or checkout moves."""
+        """Fetch only the base. No local branch or checkout moves."""
         workspace, base = self._workspace, self._workspace.base_branch
         if not self.exists():
             raise PolicyError(
@@ -84,7 +84,7 @@ class Remote:
             )
 
     def refresh(self) -> None:
-        """Learn others' decisions if they are shared here and the remote is within reach."""
+        """Fetch if this clone shares its journal. An unreachable remote is no error."""
         if self._git.resolve(self._workspace.tracking(JOURNAL)):
             with suppress(PolicyError):
                 self.fetch()
@@ -108,13 +108,13 @@ class Remote:
             )
 
     def fetch_commit(self, commit: str) -> bool:
-        """Whether `commit` can be had. A forge keeps a pull request's when its branch is gone."""
+        """Fetch `commit`, and say if that worked. A forge keeps a closed pull request's commits."""
         if self._git.resolve(commit):
             return True
         return not self._git.call(*_FETCH, self.name, commit, ok=(0, 1, 128))[0]
 
     def push(self, updates: Mapping[str, Move]) -> dict[str, PushFailure]:
-        """Returns the branches that were refused, after fetching again. The others are done."""
+        """Push each branch with a lease. Returns those that were refused, after fetching again."""
         if not updates:
             return {}
         refs = {f"refs/heads/{branch}": update for branch, update in updates.items()}
@@ -128,7 +128,7 @@ class Remote:
             self._announce({name: each for name, each in updates.items() if name not in refused})
             self.fetch()
             return {
-                branch: self._refusal(branch, updates[branch], why, error.detail)
+                branch: self._failure(branch, updates[branch], why, error.detail)
                 for branch, why in refused.items()
             }
         self._announce(updates)
@@ -140,7 +140,7 @@ class Remote:
             self._workspace.notify(f"{said} `{self.name}`.")
 
     def push_journal(self, journal: Journal) -> None:
-        """When another machine got there first, its entries are merged with ours."""
+        """Push the journal. If another machine pushed first, merge its entries and try again."""
         for tries in itertools.count(1):
             tip, seen = journal.catch_up(), journal.fetched
             refusal = None if tip == seen else self.push({JOURNAL: Move(tip, seen)}).get(JOURNAL)
@@ -151,7 +151,7 @@ class Remote:
             if not refusal.raced or tries == _JOURNAL_TRIES:
                 raise PolicyError(f"{JOURNAL} is kept here for the next run. {refusal.message}")
 
-    def _refusal(self, branch: str, update: Move, why: str, detail: str) -> PushFailure:
+    def _failure(self, branch: str, update: Move, why: str, detail: str) -> PushFailure:
         """Servers word a lost race in many ways, so look at whether the branch has moved."""
         if self._git.resolve(self._workspace.tracking(branch)) != update.old:
             return PushFailure(True, f"Others keep changing it on `{self.name}`.")

@@ -1,4 +1,4 @@
-"""Everything that has been decided or is waiting, read from git alone."""
+"""The open proposals and all past decisions, read from git alone."""
 
 import datetime
 import re
@@ -60,7 +60,7 @@ class State:
 
 
 def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
-    """With `publishing`, the base is the remote's, so proposals carry no unpushed commit."""
+    """With `publishing`, use the remote's base, so that proposals carry no unpushed commit."""
     Remote(workspace).require_complete()
     base = local = workspace.base()
     if publishing:
@@ -72,7 +72,7 @@ def read_state(workspace: Workspace, *, publishing: bool = False) -> State:
     dismissals = journal.dismissals() | _known_by_hash_alone(dropped, workspace.history(base))
     for name, branch in branches.items():
         if branch.open and (hashed := dismissals.pop(private_name(name), None)):
-            # Another clone refused it in private, and this one has its words.
+            # Another clone dismissed it by a hash. This clone's branch has the id and the rule.
             dismissals[name] = replace(hashed, id=name, rule=branch.open.added, items=())
     proposals = {
         name: each.open for name, each in branches.items() if each.open and name not in dismissals
@@ -125,7 +125,7 @@ def _dropped(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRu
 
 
 def arrivals(workspace: Workspace, base: str, rule_ids: Collection[str]) -> dict[str, str]:
-    """By id, as `Event.ts`. A fast-forward makes no commit, so only the reflog has its time."""
+    """When each rule became active. For a fast-forward, only the reflog has that time."""
     history = workspace.history(base)
     promotions = list(_promotions(workspace)) if rule_ids else []
     times = {}
@@ -154,7 +154,7 @@ def _promotions(workspace: Workspace) -> Iterator[tuple[str, str | None, str]]:
 
 
 def state_for_writing(workspace: Workspace) -> State:
-    """Unlike a command that only reads, one that writes may fetch what a shallow clone lacks."""
+    """Read the state for a command that commits, after fetching what a shallow clone lacks."""
     workspace.git.require_identity()
     Remote(workspace).complete()
     return read_state(workspace)

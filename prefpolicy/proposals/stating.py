@@ -31,7 +31,7 @@ def state_rules(
     replacing: Collection[str] = (),
     for_review: bool = False,
 ) -> Stated:
-    """One commit for each that the policy lacks. All are made, or none."""
+    """Make one commit for each rule that the policy lacks. All are made, or none."""
     with workspace.lock():
         state = state_for_writing(workspace)
         policy, proposals = state.policy, []

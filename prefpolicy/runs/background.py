@@ -18,7 +18,7 @@ _RUNNING, _QUEUED = "background.lock", "background-queue.lock"
 
 
 def run_in_background(start: Path, trigger: Trigger) -> None:
-    """Nobody sees this process, so whatever goes wrong is recorded for the next session's start."""
+    """Run `propose` if it is due. Any error is recorded, for the next session's start to show."""
     private = private_folder(start)
     if not private:
         return
@@ -44,7 +44,7 @@ def run_in_background(start: Path, trigger: Trigger) -> None:
 def stopped(private: Path) -> Iterator[None]:
     """End the background run, and let no model be asked meanwhile.
 
-    For a command that erases evidence or takes back a consent: a run holds messages in memory.
+    Use this to erase evidence or withdraw consent, because a run holds messages in memory.
     """
     if not private.is_dir():
         yield

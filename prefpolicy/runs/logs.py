@@ -1,6 +1,5 @@
 """Agents' logs on this machine: which are read, and what their projects are called."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,29 +8,30 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from prefpolicy.git.local import PROJECTS_FILE, Age
+from prefpolicy.git.local import FROM_SETTING, PROJECTS_FILE, Age
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.readers.agents import places
 from prefpolicy.readers.ingest import Intake, Notify, Progress, ingest
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.projects import Projects, checkouts_of, repository_at
+from prefpolicy.runs.notes import read_note, write_note
 from prefpolicy.store.store import Store
 from prefpolicy.text.safe import plural
 
 #: In this clone's git config, since a merged change must not make a run read private logs.
-_FROM, _EVERYWHERE = "prefpolicy.from", "prefpolicy.everywhere"
+_EVERYWHERE = "prefpolicy.everywhere"
 
 
 def remember(workspace: Workspace, agents: Sequence[str], *, everywhere: bool = False) -> None:
     """Save `--from` for this clone. With no agents, or with `none`, the choice is forgotten."""
     names = "" if "none" in agents else " ".join(dict.fromkeys(agents))
-    workspace.git.save_setting(_FROM, names)
+    workspace.git.save_setting(FROM_SETTING, names)
     workspace.git.save_setting(_EVERYWHERE, "true" if names and everywhere else "")
 
 
 def remembered(workspace: Workspace) -> tuple[tuple[str, ...], bool]:
     """The agents that `init --from` saved, and whether `--everywhere` went with them."""
-    agents = tuple(workspace.git.setting(_FROM, "--local").split())
+    agents = tuple(workspace.git.setting(FROM_SETTING, "--local").split())
     return agents, bool(agents) and workspace.git.setting(_EVERYWHERE, "--local") == "true"
 
 
@@ -83,7 +83,6 @@ def projects_of(
     workspace: Workspace | None, *, keep: bool, start: Path = Path()
 ) -> Iterator[Projects]:
     """With `keep`, the names that are given are saved, so that later runs give the same."""
-    from prefpolicy.outputs.files import write_atomically
     from prefpolicy.proposals.state import read_state
 
     if not workspace:
@@ -97,7 +96,7 @@ def projects_of(
         return {each.rule.scope.casefold() for each in rules}
 
     file = workspace.private / PROJECTS_FILE
-    saved = _saved_names(file)
+    saved = {address: str(name) for address, name in read_note(file).items()}
     own_name = workspace.config.project or ""
     top = workspace.repository.top
     projects = Projects(repository_at(str(top)), own_name, dict(saved), scopes, Age(top).is_before)
@@ -105,11 +104,4 @@ def projects_of(
     projects.name(str(top))
     yield projects
     if keep and projects.names != saved:
-        write_atomically(file, json.dumps(projects.names, indent=1).encode(), 0o600)
-
-
-def _saved_names(file: Path) -> dict[str, str]:
-    try:
-        return {address: str(name) for address, name in json.loads(file.read_bytes()).items()}
-    except (FileNotFoundError, ValueError, AttributeError):
-        return {}
+        write_note(file, projects.names)

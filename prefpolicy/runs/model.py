@@ -14,7 +14,7 @@ _NAME = "prefpolicy.llmModel"
 
 
 def chosen(workspace: Workspace | None, flags: Choice, otherwise: str = NONE) -> Choice | None:
-    """Not checked yet. A saved model's name goes only with the saved model."""
+    """The model to use, not yet validated. A saved model name applies only to the saved spec."""
     spec = flags.spec or os.environ.get("PREFPOLICY_LLM", "").strip()
     name = flags.name or os.environ.get("PREFPOLICY_LLM_MODEL", "").strip()
     # With --local, git follows no `include`, which could name a tracked file.
@@ -25,7 +25,7 @@ def chosen(workspace: Workspace | None, flags: Choice, otherwise: str = NONE) ->
 
 
 def save(workspace: Workspace, choice: Choice) -> None:
-    """Without a model, the prompts that waited for one go too. `none` is saved, as an answer."""
+    """Save the choice, even `none`, which also deletes the prompts that waited for a model."""
     if choice.spec == NONE and (workspace.store_path.exists() or spool.files(workspace.store_path)):
         with Store.open(workspace.store_path) as store:
             StudyLog(store).drop_prompts()

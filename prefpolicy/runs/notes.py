@@ -1,4 +1,4 @@
-"""How this clone's last `propose` went, for `status`, `review` and the hooks to read."""
+"""Small JSON notes in the private folder, such as how the last `propose` went."""
 
 import json
 import os
@@ -16,7 +16,7 @@ class RunRecord(NamedTuple):
     ended: float = 0
     process: int = 0
     background: bool = False
-    #: Who was sent how much.
+    #: The model that was asked, and how much it was sent.
     model: str = ""
     messages: int = 0
     requests: int = 0
@@ -29,7 +29,7 @@ class RunRecord(NamedTuple):
 
 
 def read_note(path: Path) -> dict[str, Any]:
-    """One of the small JSON files in the private folder. Losing one loses no evidence."""
+    """A note's content. A missing or damaged one is empty, which loses no evidence."""
     try:
         return dict(json.loads(path.read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
@@ -81,7 +81,7 @@ def is_running(run: RunRecord) -> bool:
 
 
 def untold_failure(private: Path) -> str:
-    """Why background runs fail, unless the person has heard of that since one last succeeded."""
+    """The last background run's error, unless one has been shown since the last success."""
     run = last_run(private)
     return run.error if run and run.background and not (private / _FAILURE_TOLD).exists() else ""
 

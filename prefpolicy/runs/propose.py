@@ -52,7 +52,7 @@ def preview(workspace: Workspace, request: RunRequest, progress: Progress | None
 def propose_by_hand(
     workspace: Workspace, request: RunRequest, progress: Progress | None = None
 ) -> Outcome:
-    """`propose`, as the run that `status` tells of. One that fails has said why in the terminal."""
+    """Run `propose` and record it for `status`. A failure shows in the terminal instead."""
     run = RunRecord(time.time())
     outcome = propose(workspace, request, progress)
     end_run(workspace.private, summary_of(run, request, outcome))
@@ -138,7 +138,7 @@ def refill(workspace: Workspace) -> None:
 
 
 def _note_empty_store(workspace: Workspace) -> list[LogLine]:
-    """An emptied store opens as a new one, which the user must know. Returns lines for the log."""
+    """Warn if the store's file is empty, since it will start again. Returns lines for the log."""
     if not workspace.store_path.is_file() or workspace.store_path.stat().st_size:
         return []
     workspace.notify(
@@ -156,7 +156,7 @@ def _run(
     lines: list[LogLine],
     progress: Progress | None,
 ) -> Outcome:
-    """Adds to `lines` as it goes, so that a failed run is logged as far as it got."""
+    """Plan, commit and publish. Adds to `lines` as it goes, so that a failed run is logged."""
     remote = Remote(workspace)
     if request.push:
         remote.fetch()
@@ -209,7 +209,7 @@ def _remember_dropped(workspace: Workspace, state: State) -> None:
 
 
 def _follow_remote_settings(workspace: Workspace) -> None:
-    """A machine that never pulls still obeys what the team has since merged about publishing."""
+    """Take the publishing settings from the remote's base, for a machine that never pulls."""
     git, path = workspace.git, workspace.config_path
     base, head = git.resolve(workspace.tracking(workspace.base_branch)), git.resolve("HEAD")
     fork = git.merge_base(head, base) if head and base and head != base else None

@@ -65,7 +65,7 @@ def _quoting(workspace: Workspace, name: str, is_private: bool) -> Quoting:
 
 
 class Publisher:
-    """Every step can be repeated, so the next run mends one that failed halfway."""
+    """Every step is safe to repeat, so the next run finishes one that failed halfway."""
 
     def __init__(self, workspace: Workspace, state: State, pulls: Pulls | None) -> None:
         self._workspace = workspace
@@ -97,7 +97,7 @@ class Publisher:
     def retract(
         self, names: Collection[str], withdrawn: Mapping[str, Withdrawal], *, asked: bool = False
     ) -> None:
-        """Close and delete. Unless a person `asked`, a branch with their work on it stays."""
+        """Close pull requests and delete their branches; an edited one only if a person `asked`."""
         deletions, journal = {}, self._state.journal
         for name in names:
             branch = self._state.branches.get(name)
@@ -114,7 +114,7 @@ class Publisher:
             self._send(deletions)
 
     def push(self, tips: Mapping[str, str]) -> list[str]:
-        """Returns the proposals that the remote now has as we do."""
+        """Push the proposals. Returns the ids of those that the remote now has at `tips`."""
         git, updates, current = self._workspace.git, {}, []
         for name, tip in tips.items():
             branch = self._state.branches.get(name)
@@ -142,7 +142,7 @@ class Publisher:
         return fork is not None and not git.is_ancestor(fork, self._state.base)
 
     def _send(self, updates: Mapping[str, Move]) -> Collection[str]:
-        """Returns the branches that were left as they are."""
+        """Push, and return the branches that the remote refused."""
         refused = self._remote.push(updates)
         for branch, refusal in refused.items():
             if refusal.raced:

@@ -30,6 +30,8 @@ class Trigger(NamedTuple):
 
 
 class Today(NamedTuple):
+    """The background runs of the current day."""
+
     day: str
     #: The runs that asked the model.
     runs: int
@@ -57,7 +59,7 @@ def is_due(private: Path, trigger: Trigger) -> bool:
 
 
 def _is_pausing(since: float, extra_runs: int) -> bool:
-    """By the wall clock, which goes on while a laptop sleeps. Setting it back ends a pause."""
+    """Pauses use the wall clock, which runs while a laptop sleeps. Setting it back ends one."""
     return 0 <= time.time() - since < min(_PAUSE_STEP * (extra_runs + 1), _LONGEST_PAUSE)
 
 
@@ -77,7 +79,10 @@ def has_work(private: Path, trigger: Trigger) -> bool:
 
 
 def start_detached(folder: Path, trigger: Trigger) -> None:
-    """The agent would wait for a child that shared its pipes, and end one in its process group."""
+    """Start the run with its own session and no pipes.
+
+    The agent would wait for a child that shared its pipes, and kill one in its process group.
+    """
     command = ["-C", str(folder.absolute()), "propose", "--background", json.dumps(trigger)]
     subprocess.Popen(
         [sys.executable, "-P", "-m", "prefpolicy", *command],

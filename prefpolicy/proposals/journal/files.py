@@ -38,7 +38,7 @@ def purges_in(files: Files) -> dict[str, bytes]:
 
 
 def without_purged(files: Files) -> dict[str, bytes]:
-    """`files` without the rules and the log lines whose hashes their purges hold."""
+    """`files` without the rules and log lines that a purge record lists by hash."""
     purges = texts_in(purges_in(files), DISMISSED)
     if not purges:
         return dict(files)
@@ -61,7 +61,7 @@ def without_purged(files: Files) -> dict[str, bytes]:
 
 
 def merge(common: Files, ours: Files, theirs: Files) -> Files:
-    """A change wins over no change. Where both changed, a dismissal wins over its undoing."""
+    """A three-way merge. Where both sides changed a file, a dismissal wins over its undoing."""
     merged = {}
     for path in {*ours, *theirs}:
         old, one, other = common.get(path), ours.get(path), theirs.get(path)

@@ -58,7 +58,7 @@ class Journal:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._git = workspace.git
-        # Not beside the evidence, which a person may delete without giving up their decisions.
+        # Kept apart from the private folder, so that deleting the evidence keeps the decisions.
         self._withheld = Withheld(workspace.repository.common / "prefpolicy-journal")
         self.reload()
 
@@ -76,7 +76,7 @@ class Journal:
             self._leave_purged_history(sides)
 
     def _leave_purged_history(self, sides: list[Files]) -> None:
-        """A side that lacks a purge still has the words. Its entries are kept, its history not."""
+        """Keep the entries of a side that lacks a purge, and drop its history of the words."""
         # A rule can be purged again, with more lines.
         purges = {p: max((s.get(p, b"") for s in sides), key=len) for p in purges_in(self._files)}
         ours, theirs = (without_purged({**side, **purges}) for side in sides)
@@ -118,13 +118,13 @@ class Journal:
         )
 
     def remember_dropped(self, dropped: Iterable[Dismissal], published: Collection[str]) -> None:
-        """`published` are the ids that the remote's base has had."""
+        """Record dropped rules. Only the `published` ones, which the remote has had, keep words."""
         known, files = self.dropped(), dict[str, str | None]()
         for each in dropped:
             is_public = each.id in published
             is_current = each.id in known and known[each.id].when >= each.when
-            is_outed = is_public and f"{DROPPED}{each.id}.yaml" not in self._files
-            if (is_outed or not is_current) and not self._is_purged(each.id):
+            is_newly_public = is_public and f"{DROPPED}{each.id}.yaml" not in self._files
+            if (is_newly_public or not is_current) and not self._is_purged(each.id):
                 files |= self._record(DROPPED, each, published=is_public)
         if files:
             self._write("Remember dropped rules", files)
@@ -133,7 +133,7 @@ class Journal:
         return any(f"{SETTLED}{name}" in self._files for name in names)
 
     def append(self, when: str, lines: Sequence[LogLine]) -> str:
-        """Returns the entry, whole."""
+        """Log a run. Returns its entry, with the private words."""
         entry = log_entry(when, (self._withheld.hide(each.tidied()) for each in lines))
         self._write("Log a run", {LOG: join_entries([*split_entries(log_of(self._files)), entry])})
         return self._withheld.reveal(entry)
@@ -150,7 +150,7 @@ class Journal:
         self._write(f"Settle {self._safe(proposal_id)}", {f"{SETTLED}{name}": f"{proposal_id}\n"})
 
     def unsettle(self, commit: str) -> None:
-        """This commit has an open pull request again, whose closing would be a dismissal."""
+        """Undo `settle` for a commit that has a pull request again, so that closing it counts."""
         if self.is_settled(commit):
             self._write("Offer a proposal again", {f"{SETTLED}{commit}": None})
 
@@ -195,6 +195,7 @@ class Journal:
         return f"{DISMISSED}{purged_name(rule_id)}.yaml" in self._files
 
     def _safe(self, rule_id: str) -> str:
+        """The id as a commit message may have it."""
         return purged_name(rule_id) if self._is_purged(rule_id) else rule_id
 
     def screen(self) -> None:

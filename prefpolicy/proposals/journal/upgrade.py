@@ -6,7 +6,7 @@ from prefpolicy.proposals.journal.withheld import TOKEN, Withheld
 
 
 def screened(files: Files, pushed: Files, withheld: Withheld) -> dict[str, bytes]:
-    """`files`, with all that is not `pushed` taken for private."""
+    """`files`, with the words of everything that is not in `pushed` withheld."""
     new = {path: each for path, each in files.items() if each != pushed.get(path)}
     kept, texts = dict(files), dict[str, str]()
     for folder in (DISMISSED, DROPPED):
@@ -23,7 +23,7 @@ def screened(files: Files, pushed: Files, withheld: Withheld) -> dict[str, bytes
 
 
 def _screened_entry(entry: str, withheld: Withheld) -> str:
-    """A line's verb stays. The heading and the line of counts have none, and stay whole."""
+    """Withhold all but each line's verb. The heading and the line of counts stay whole."""
     lines = entry.splitlines()
     for at, line in enumerate(lines):
         verb, colon, rest = line.partition(": ")

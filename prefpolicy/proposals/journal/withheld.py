@@ -59,7 +59,7 @@ class Withheld:
         return (rule_id, source) if whole else (name, text)
 
     def remove_lines(self, is_wanted: Callable[[str], bool]) -> int:
-        """Returns how many went."""
+        """Remove the log lines that `is_wanted` picks, and return how many."""
         tokens = [each.name for each in self.folder.glob(f"{PRIVATE}*")]
         found = [each for each in tokens if is_wanted(self.read(each) or "")]
         for token in found:

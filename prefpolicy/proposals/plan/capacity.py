@@ -1,4 +1,4 @@
-"""Room under the cap. Each proposal gets a slot of its own, so any of them merge in any order."""
+"""Room under the cap. Each proposal reserves its own place, so they can merge in any order."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -67,10 +67,10 @@ class Capacity:
         *,
         room_is_reserved: bool = False,
     ) -> list[Removal]:
-        """Reserve a slot for `rule`, and return the entries that must go for it.
+        """Reserve a place for `rule`, and return the entries that it must remove.
 
-        `evicted` is what its proposal chose before, and is preferred. It goes even if there is
-        room, if that `room_is_reserved` by other proposals.
+        `evicted` is what its proposal chose before, and is preferred. With `room_is_reserved`,
+        other proposals need the free places, so that entry is evicted although there is room.
         """
         active = self._policy.by_id
         removes = [Removal(active[name], "replaces") for name in replaces if name in active]

@@ -22,7 +22,7 @@ class ModelUse(NamedTuple):
     requests: int = 0
     #: Why it stopped early, as a sentence.
     error: str = ""
-    #: It could not be asked, as against answering badly.
+    #: The error is that it could not be reached, not that it answered badly.
     is_down: bool = False
 
     def log_lines(self) -> list[str]:

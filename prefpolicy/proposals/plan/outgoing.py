@@ -16,7 +16,7 @@ from prefpolicy.proposals.plan.run import Withdrawal
 from prefpolicy.store.digest import short_id
 from prefpolicy.store.item import Item
 
-#: Of any item, these go into counts and dates, and are not shown.
+#: These fields of an item are used for counts and dates, and are not shown.
 _COUNTED = ("id", "outcome", "unit", "ts", "person", "relayed")
 #: An example's own content and its source. `context` and `excerpt` are never among them.
 _EXAMPLE = (
@@ -45,7 +45,7 @@ class Quoting:
 
 
 def quote_id(item: Item) -> str:
-    """Consent is for these very words, and lapses if they change."""
+    """An id that depends on the text, so that consent lapses if the text changes."""
     return short_id(f"{item.id} {item.text}")
 
 
@@ -90,7 +90,7 @@ def shared_outcome(outcome: Outcome) -> Outcome:
 
 
 def hashed_dismissal(dismissal: Dismissal) -> Dismissal:
-    """Of a rule that was never published: enough for other clones to keep it away."""
+    """The dismissal of an unpublished rule: only the hashes by which other clones know it."""
     items = sorted(dismissal.rule.cited) if dismissal.rule else dismissal.items
     return Dismissal(private_name(dismissal.id), None, dismissal.when, items=tuple(items))
 
@@ -114,5 +114,5 @@ def log_lines(outcome: Outcome, new_corrections: int) -> Iterator[LogLine]:
 
 
 def failure_line(error: Exception) -> LogLine:
-    """An error can quote anything: a path, a row, a proposal."""
+    """The error's text is private, because it can quote a path, a row or a proposal."""
     return LogLine("failed:", str(error))

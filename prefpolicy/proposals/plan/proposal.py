@@ -18,7 +18,7 @@ PREFIX = "prefpolicy/rule/"
 #: How many corrections a rule file names. The count covers them all.
 MAX_CITED = 50
 _MAX_IDS_LISTED = 8
-#: How the id of a proposal starts that brings the committed outputs in step with the rules.
+#: Starts the id of a proposal that makes the committed outputs agree with the rules.
 REPAIR = "repair-outputs"
 
 
@@ -33,12 +33,12 @@ class Proposal:
     fork: str = ""
     #: The rule files that it touches, as they were at `fork`.
     before: Mapping[str, str] = field(default_factory=dict)
-    #: It is one commit, exactly as prefpolicy made it.
+    #: No person has edited it: it is one commit, exactly as prefpolicy made it.
     ours: bool = False
     #: It touches nothing but rule files and their lines in committed outputs.
     only_rules: bool = True
     edits: SlotEdits = field(default_factory=dict)
-    #: The base has taken it, by any kind of merge, reworded or not.
+    #: It has been merged into the base in some way, reworded or not.
     landed: bool = False
     #: The base has moved in a way that could make it conflict.
     behind: bool = False
@@ -149,7 +149,7 @@ def _edit_again(old: str, new: str, now: str) -> str:
 
 
 def find_id(given: str, ids: Collection[str]) -> str | None:
-    """`given` may also be a proposal's branch. Several ids that fit are an error."""
+    """The one id that starts with `given`, which may also be a proposal's branch."""
     name = given.removeprefix(PREFIX)
     if name in ids:
         return name

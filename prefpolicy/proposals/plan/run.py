@@ -30,6 +30,8 @@ _TRIM = "The scope is over its cap, so no agent reads this entry."
 
 @dataclass(frozen=True, kw_only=True)
 class PlanInput:
+    """Everything that one round of planning depends on."""
+
     policy: Policy
     proposals: Mapping[str, Proposal]
     candidates: Sequence[Candidate]
@@ -128,7 +130,7 @@ class _Planner:
             if not proposal.added and not proposal.change.mends:
                 self._keep_edit(proposal, {*trims, *retirements})
         self._offer_repair([each.id for each in adjustable if each.change.mends])
-        # A policy that is over its cap fails its check, so its trim does not wait for a turn.
+        # A policy that is over its cap fails its check, so its trim ignores `max_open`.
         self._open_removals(trims, waits=not self.given.limit)
         for proposal in sorted(adjustable, key=lambda each: each.removed_ids("evicts")):
             if proposal.added:
@@ -144,7 +146,7 @@ class _Planner:
         return len({*self.given.proposals, *self.result.proposals}) >= self.given.limit
 
     def _offer_repair(self, earlier: Collection[str]) -> None:
-        """Agents read the wrong thing until it is merged, so it does not wait for a turn."""
+        """A repair ignores `max_open`, because agents read the wrong rules until it is merged."""
         given, repair = self.given, self.given.repair
         for name in earlier:
             if not repair or name != repair.id:
@@ -198,12 +200,14 @@ class _Planner:
         candidate, withdrawn = self.candidates.get(rule.id), self.result.withdrawn
         supported = candidate is not None and candidate.status == "proposed" and not candidate.doubt
         seen = {item.id for item in candidate.support} if candidate else set()
-        knows = rule.evidence and (rule.cited <= seen or self.given.has_local_evidence(rule))
+        is_known_here = rule.evidence and (
+            rule.cited <= seen or self.given.has_local_evidence(rule)
+        )
         replaces = proposal.removed_ids("replaces")
-        if knows and candidate and supported:
+        if is_known_here and candidate and supported:
             rule = with_evidence(candidate, rule.date)
             replaces = [candidate.replaces] if candidate.replaces else replaces
-        elif knows:
+        elif is_known_here:
             doubt = (candidate and candidate.doubt) or "its evidence has gone"
             withdrawn[proposal.id] = Withdrawal("its evidence no longer supports it", doubt)
             return
@@ -220,11 +224,13 @@ class _Planner:
         if rule != proposal.rule or _names(removes) != _names(proposal.removes):
             updated = adding(rule, removes, self.policy)
         self.result.proposals[proposal.id] = replace(
-            updated, candidate=candidate if knows else None
+            updated, candidate=candidate if is_known_here else None
         )
 
     def _fault_on_base(self, rule: Rule, replaces: Sequence[str]) -> str:
-        if find_secrets(rule.sentence):  # More are known now than when it was proposed.
+        if find_secrets(
+            rule.sentence
+        ):  # This version may detect more than the one that proposed it.
             return "it holds a secret, which no rule may"
         for other in self.policy.rules:
             found = None if other.id in replaces else clash(rule, other)

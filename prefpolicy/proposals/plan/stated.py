@@ -83,7 +83,7 @@ def _scalar(word: str) -> Scalar:
 
 
 def checked(rule_id: str, source: str) -> Rule:
-    """The rule in a file that was made from a person's arguments."""
+    """Parse a rule file that was made from a person's arguments, or report what is wrong."""
     rule, problems = Policy().parse(rule_id, source)
     if rule is None or any(each.code == "secret" for each in problems):
         raise InputError(" ".join(f"[{each.code}] {each.message}" for each in problems))
@@ -99,7 +99,10 @@ def statement_of(
     waiting: Collection[Proposal] = (),
     for_review: bool = False,
 ) -> Proposal | None:
-    """None if the policy has it. A learned entry gives way; a stated one needs `replacing`."""
+    """The proposal that adds or changes `rule`; None if the policy already has the setting.
+
+    It replaces a learned entry that it contradicts. A stated one must be named in `replacing`.
+    """
     checked(rule.id, dump_rule(rule))
     if old := _earlier_version(rule, policy):
         if others := [name for name in replacing if name != old.id]:

@@ -49,7 +49,7 @@ class InstructionIndex:
         self._written, self._meaning = written, meaning
 
     def settle(self, candidate: Candidate, opposite: str = "") -> Candidate:
-        """Known if it is written already; otherwise with any instruction that stands against it.
+        """Mark the candidate known if an instruction says it, or warn of one that contradicts it.
 
         `opposite` is the id of one that a language model found to contradict it.
         """
@@ -95,7 +95,7 @@ class InstructionIndex:
                 yield kind, each
 
     def _relation(self, text: str, written: str) -> Kind:
-        """Most of a file only describes the project, so only its orders can be near or opposite."""
+        """How `text` relates to a sentence. Only an order, not a description, can oppose it."""
         parts = _readings(written)
         kinds = set()
         for part, (kind, score) in zip(parts, self._meaning.relate([text], parts)[0], strict=True):
