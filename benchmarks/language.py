@@ -14,10 +14,9 @@ from pathlib import Path
 
 from prefpolicy.words.engine import load_meaning
 from prefpolicy.words.sentence import read_sentence
-from prefpolicy.words.tokens import is_english
 
 DATA = Path(__file__).parent / "data"
-SETS = ("dev", "tuning", "held-out")
+SETS = ("dev", "tuning", "held-out", "coding")
 
 
 class MemoryCache:
@@ -144,7 +143,7 @@ def large_log(count, english):
     texts = set()
     while len(texts) < count:
         text = " ".join([chance.choice(seeds), *chance.choice(seeds).split()[-3:]])
-        if not english or is_english(text):
+        if not english or read_sentence(text).is_english:
             texts.add(text)
     return sorted(texts)
 
@@ -164,8 +163,6 @@ def time_scale(settings, texts):
         cache.added, start, cpu = 0, time.perf_counter(), time.process_time()
         meaning = load_meaning(settings, cache=cache, notify=print, require=True)
         groups = meaning.group(log)
-        # A reworded rule, so that the peak includes the entailment model.
-        meaning.relate(["Never mention competitors by name."], ["Don't name our competitors."])
         print(
             f"{run}: {len(log):,} texts, {len(groups):,} groups, {cache.added:,} embedded, "
             f"{time.perf_counter() - start:.0f} s ({time.process_time() - cpu:.0f} s of CPU), "
@@ -177,15 +174,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", help="a name, a folder, or none")
     parser.add_argument("--multilingual-model", help="a name, a folder, or none")
-    parser.add_argument("--entailment-model", help="a name, a folder, or none")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--mistakes", action="store_true", help="list what went wrong")
     parser.add_argument("--scale", type=int, metavar="TEXTS", help="time a log of this size")
     parser.add_argument("--english", action="store_true", help="keep that log to English")
     options = parser.parse_args()
-    settings = {
-        key: getattr(options, key) for key in ("model", "multilingual_model", "entailment_model")
-    }
+    settings = {key: getattr(options, key) for key in ("model", "multilingual_model")}
     if options.scale:
         time_scale(settings, large_log(options.scale, options.english))
         return

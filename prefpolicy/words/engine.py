@@ -1,24 +1,169 @@
-"""Choose the best engine that this machine can run, at the moment when it is first needed."""
+"""Compare sentences by their embeddings and their words, or by their words alone."""
 
+import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, TypeVar
+from functools import cache, lru_cache
+from typing import TypeVar
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.text.safe import one_line
-from prefpolicy.words.hub import ModelUnavailable, find_model
-from prefpolicy.words.meaning import Meaning, Relation, VectorCache
+from prefpolicy.words import guards, relation
+from prefpolicy.words.clusters import (
+    NEIGHBOURS,
+    average_linkage,
+    distinct_sentences,
+    word_neighbours,
+)
+from prefpolicy.words.meaning import Kind, Meaning, Relation, VectorCache
+from prefpolicy.words.model import Embedder, ModelUnavailable, find_model
+from prefpolicy.words.sentence import REFUSED, WANTED, Sentence, Word, read_sentence
 from prefpolicy.words.settings import NO_MODEL, Settings, read_settings
 
-if TYPE_CHECKING:
-    from prefpolicy.words.networks import Model
-
-EXTRA = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "tokenizers")
-INSTALL = 'run `pip install ".[semantic]"` in a clone of prefpolicy'
 WORDS_ONLY = "Comparing words only (lexical fallback)"
+#: The embeddings' part in a similarity. Shared words make up the rest.
+MODEL_SHARE = 0.7
+#: The similarity that a group needs among 200 texts, and what ten times as many texts add to it.
+MODEL_THRESHOLD, WORD_THRESHOLD, PER_TENFOLD = 0.38, 0.28, 0.07
+#: Sentences whose `guards.substitution` is above this never share a group.
+MAX_SUBSTITUTION = 0.3
+#: How much of `guards.substitution` is taken off the likeness of two rules.
+SWAP_WEIGHT = 0.9
+#: Terms that begin with this many equal letters count as one.
+PREFIX = 5
+#: The weight of a generic word such as "file" or "customer". Others weigh 1.
+TOPIC_WEIGHT = 0.5
+#: Rarity is judged as if there were this many more texts, so a few texts weigh words evenly.
+UNSEEN_TEXTS = 100
+
+Weights = dict[str, float]
 Answer = TypeVar("Answer")
+
+
+class Engine:
+    """The `Meaning` of prefpolicy. Without a model it compares words."""
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        model: Embedder | None = None,
+        multilingual: Callable[[], Embedder | None] = lambda: None,
+    ) -> None:
+        self._settings = settings or Settings()
+        self._model, self._multilingual = model, multilingual
+
+    def group(self, texts: Sequence[str]) -> list[list[int]]:
+        sentences, copies = distinct_sentences(texts)
+        neighbours = list(word_neighbours(sentences))
+        if model := self._model_for(*sentences) or self._model:
+            neighbours += model.nearest([each.text for each in sentences], NEIGHBOURS)
+        weights = _weights_by_rarity(sentences)
+
+        @cache
+        def similarity(first: Sentence, second: Sentence) -> float:
+            return self._similarity(first, second, _dot(weights[first], weights[second]))
+
+        threshold = self._threshold(len(sentences))
+        groups = average_linkage(sentences, neighbours, similarity, threshold, self._may_join)
+        return sorted(sorted(index for one in group for index in copies[one]) for group in groups)
+
+    def relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
+        if self._model:
+            self._model.embed([*texts, *others])  # In one visit to the cache.
+        theirs = list(map(read_sentence, others))
+        return [[self._relation(read_sentence(text), each) for each in theirs] for text in texts]
+
+    def _relation(self, first: Sentence, second: Sentence) -> Relation:
+        if first.identity == second.identity:
+            return Relation("duplicate", 1.0)
+        by_words = _dot(_even_weights(first), _even_weights(second))
+        score = round(min(1.0, max(0.0, self._similarity(first, second, by_words))), 4)
+        kind = self._kind(first, second, score) if score >= relation.NEAR else "distinct"
+        return Relation(kind, score)
+
+    def _kind(self, first: Sentence, second: Sentence, score: float) -> Kind:
+        if kind := relation.guarded_kind(first, second, score):
+            return kind
+        if relation.same_words(first, second):
+            return "duplicate"
+        model = self._model_for(first, second)
+        likeness = model.cosine(first.text, second.text) if model else score
+        likeness -= SWAP_WEIGHT * self._substitution(first, second)
+        # Only in English do the guards see enough to call a rewording a duplicate.
+        may_block = bool(model) and first.is_english and second.is_english
+        may_block &= self._settings.entailment_model != NO_MODEL
+        return relation.reworded_kind(first, second, score, likeness, may_block=may_block)
+
+    def _may_join(self, pairs: Sequence[tuple[Sentence, Sentence]]) -> bool:
+        """No pair may be in conflict, and at least one must share more than a topic."""
+        return not any(self._conflict(*pair) for pair in pairs) and not all(
+            guards.share_only_a_topic(*pair, self._closeness(*pair)) for pair in pairs
+        )
+
+    def _conflict(self, first: Sentence, second: Sentence) -> bool:
+        if not ((first.is_english and second.is_english) or self._multilingual()):
+            return not relation.same_words(first, second)
+        return guards.clash(first, second) or self._substitution(first, second) > MAX_SUBSTITUTION
+
+    def _similarity(self, first: Sentence, second: Sentence, by_words: float) -> float:
+        if model := self._model_for(first, second):
+            by_model = model.cosine(first.text, second.text)
+            return MODEL_SHARE * by_model + (1 - MODEL_SHARE) * by_words
+        return by_words
+
+    def _substitution(self, first: Sentence, second: Sentence) -> float:
+        return guards.substitution(first, second, self._closeness(first, second))
+
+    def _closeness(self, first: Sentence, second: Sentence) -> guards.Closeness | None:
+        model = self._model_for(first, second)
+        return model.cosine if model else None
+
+    def _model_for(self, *sentences: Sentence) -> Embedder | None:
+        """An English model finds all texts in another language alike, so it is not asked."""
+        return self._model if all(each.is_english for each in sentences) else self._multilingual()
+
+    def _threshold(self, count: int) -> float:
+        """It rises with the number of texts, as more of them are then alike by chance."""
+        # A threshold that was chosen for a model means nothing to the fallback.
+        if self._settings.group_threshold and (self._model or self._settings.model == NO_MODEL):
+            return self._settings.group_threshold
+        tenfolds = math.log10(min(max(count, 10), 2000) / 200)
+        return (MODEL_THRESHOLD if self._model else WORD_THRESHOLD) + PER_TENFOLD * tenfolds
+
+
+def _key(word: Word) -> str:
+    return word.term[:PREFIX] if word.term.isalpha() else word.term
+
+
+@lru_cache(maxsize=4096)
+def _even_weights(sentence: Sentence) -> Weights:
+    """Weights that depend on no other text, so that two rules always relate in the same way."""
+    return _unit({_key(word): 1.0 for word in sentence.gist})
+
+
+def _weights_by_rarity(sentences: Sequence[Sentence]) -> dict[Sentence, Weights]:
+    """TF-IDF weights, in which a word that is asked for differs from the same word turned down."""
+    uses = Counter(key for each in sentences for key in set(map(_key, each.gist)))
+
+    def weigh(sentence: Sentence) -> Weights:
+        weights: Weights = {}
+        for word in sentence.gist:
+            rarity = math.log((len(sentences) + UNSEEN_TEXTS) / (uses[_key(word)] + 2))
+            weight = rarity * (TOPIC_WEIGHT if word.is_topic else 1.0)
+            signs = {WANTED: "+", REFUSED: "-"}.get(word.stance, "+-")
+            weights |= {sign + _key(word): weight / math.sqrt(len(signs)) for sign in signs}
+        return _unit(weights)
+
+    return {each: weigh(each) for each in sentences}
+
+
+def _unit(weights: Weights) -> Weights:
+    length = math.hypot(*weights.values())
+    return {key: weight / length for key, weight in weights.items()}
+
+
+def _dot(first: Weights, second: Weights) -> float:
+    return math.fsum(first[key] * second[key] for key in first.keys() & second.keys())
 
 
 def load_meaning(
@@ -31,23 +176,26 @@ def load_meaning(
 ) -> Meaning:
     """An engine for the config's `similarity` settings. Nothing is loaded until it is asked.
 
-    Where a model cannot be had, a lesser engine answers and says so through `notify`; with
-    `require` that is a PolicyError instead. `model: none` is a choice, so never an error.
+    If the model cannot be had, words are compared and `notify` says so; with `require` that is a
+    PolicyError instead. `model: none` is a choice, so never an error.
     """
-    return _Deferred(read_settings(settings), cache, notify, download, require)
+    return _LazyEngine(read_settings(settings), cache, notify, download, require)
 
 
-@dataclass
-class _Deferred:
-    """Loads the models at the first question, and falls back on words if they cannot be had."""
+class _LazyEngine:
+    """Finds the model at the first question, and falls back on words if it cannot be used."""
 
-    _settings: Settings
-    _cache: VectorCache | None
-    _notify: Callable[[str], None]
-    _download: bool
-    _require: bool
-    _can_embed: bool = True
-    _can_infer: bool = True
+    def __init__(
+        self,
+        settings: Settings,
+        vectors: VectorCache | None,
+        notify: Callable[[str], None],
+        download: bool,
+        require: bool,
+    ) -> None:
+        self._settings, self._vectors, self._notify = settings, vectors, notify
+        self._download, self._require = download, require
+        self._engine: Engine | None = None
 
     def group(self, texts: Sequence[str]) -> list[list[int]]:
         if len(set(texts)) < 2:
@@ -59,63 +207,35 @@ class _Deferred:
             return [[Relation("duplicate", 1.0) for _ in others] for _ in texts]
         return self._ask(lambda engine: engine.relate(texts, others))
 
-    def _ask(self, question: Callable[[Meaning], Answer]) -> Answer:
-        from prefpolicy.words.lexical import LexicalMeaning
+    def _ask(self, question: Callable[[Engine], Answer]) -> Answer:
+        try:
+            self._engine = self._engine or self._start()
+            return question(self._engine)
+        except ModelUnavailable as problem:
+            self._report(WORDS_ONLY, problem)
+            self._engine = Engine(self._settings)
+            return question(self._engine)
 
-        chosen = self._settings.model == NO_MODEL
-        if self._can_embed and chosen:
+    def _start(self) -> Engine:
+        if self._settings.model == NO_MODEL:
             self._notify(f"{WORDS_ONLY}: the model is set to {NO_MODEL}.")
-            self._can_embed = False
-        if self._can_embed:
-            try:
-                return question(self._semantic)
-            except ModelUnavailable as problem:
-                self._fall_back(WORDS_ONLY, problem)
-                self._can_embed = False
-        # A threshold that was chosen for a model means nothing to the fallback.
-        return question(LexicalMeaning(self._settings.group_threshold if chosen else None))
+            return Engine(self._settings)
+        model = self._embedder(self._settings.model)
+        return Engine(self._settings, model, cache(self._multilingual))
 
-    @cached_property
-    def _semantic(self) -> Meaning:
-        model = self._model(self._settings.model)
-        from prefpolicy.words.semantic import Embedder, SemanticMeaning
-
-        embedder = Embedder(model, lambda: self._multilingual_model or model)
-        return SemanticMeaning(embedder, self._entailment, self._settings.group_threshold)
-
-    @cached_property
-    def _multilingual_model(self) -> "Model | None":
+    def _multilingual(self) -> Embedder | None:
         if self._settings.multilingual_model != NO_MODEL:
             try:
-                return self._model(self._settings.multilingual_model)
+                return self._embedder(self._settings.multilingual_model)
             except ModelUnavailable as problem:
-                self._fall_back("Languages other than English will be compared poorly", problem)
+                self._report("Languages other than English are compared by their words", problem)
         return None
 
-    @cached_property
-    def _entailment_model(self) -> "Model":
-        return self._model(self._settings.entailment_model)
+    def _embedder(self, name: str) -> Embedder:
+        files = find_model(name, download=self._download, notify=self._notify)
+        return Embedder(files, self._vectors, self._notify)
 
-    def _entailment(self, premise: str, hypothesis: str) -> float | None:
-        if self._can_infer and self._settings.entailment_model != NO_MODEL:
-            try:
-                return self._entailment_model.entailment(premise, hypothesis)
-            except ModelUnavailable as problem:
-                self._fall_back("Reworded duplicates may show as merely similar", problem)
-                self._can_infer = False
-        return None
-
-    def _model(self, name: str) -> "Model":
-        try:
-            if not all(map(find_spec, EXTRA)):
-                raise ImportError
-            files = find_model(name, download=self._download, notify=self._notify)
-            from prefpolicy.words.networks import Model
-        except ImportError as error:
-            raise ModelUnavailable(f"the semantic extra is not installed; {INSTALL}") from error
-        return Model(files, self._cache, self._notify)
-
-    def _fall_back(self, consequence: str, problem: ModelUnavailable) -> None:
+    def _report(self, consequence: str, problem: ModelUnavailable) -> None:
         if self._require:
             raise PolicyError(one_line(f"Cannot compare by meaning: {problem}.")) from problem
         self._notify(one_line(f"{consequence}: {problem}."))

@@ -1,82 +1,44 @@
-"""Reasons why two sentences that look alike do not say the same thing."""
+"""Reasons why two sentences that look alike do not say the same thing.
 
-import re
-from collections.abc import Callable, Hashable, Sequence
-from itertools import groupby, pairwise, takewhile
+They name different things, fill one slot with unrelated words, share only a topic, or are opposed.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby, pairwise, product, takewhile
 from operator import eq
 
-from prefpolicy.words.polarity import opposed
-from prefpolicy.words.sentence import REFUSED, WANTED, Sentence, Word, same_term
-from prefpolicy.words.tokens import term
+from prefpolicy.words import lexicon
+from prefpolicy.words.sentence import REFUSED, WANTED, Ban, Sentence, Word, same_term
+from prefpolicy.words.tokens import BREAK, stem, term
 
-#: How close two short phrases are in meaning, given whether both are English. 0 without a model.
-Closeness = Callable[[str, str, bool], float]
-#: Phrases that are this close mean the same, or at least have to do with each other.
-SYNONYMOUS, RELATED = 0.7, 0.4
-#: The most words that can fill one slot; see `substitution`.
+#: A model's cosine of two short phrases.
+Closeness = Callable[[str, str], float]
+#: Phrases that are this close have to do with each other.
+RELATED = 0.4
+#: The most words that can fill one slot. See `substitution`.
 SPAN = 3
 #: Names of these kinds must match exactly: "ignore mail from a@b.c" is not "ignore mail".
 EXACT_KINDS = ("address", "channel")
 
-
-def must_stay_apart(first: Sentence, second: Sentence, closeness: Closeness) -> bool:
-    return (
-        bool(differing_names(first, second))
-        or opposed(first, second)
-        or substitution(first, second, closeness) > 1 - SYNONYMOUS
-    )
+_ORDERING = lexicon.CONDITIONS | lexicon.LIMITS | {"only", "first"}
+_UNDOING = ("un", "dis", "in", "im")
+_PARTICLES = {word for row in lexicon.PARTICLES for word in row}
 
 
-def share_more_than_a_topic(first: Sentence, second: Sentence, closeness: Closeness) -> bool:
-    """Whether they share a specific word or two generic ones, or their other words are related."""
-    if any(not word.is_topic and second.mentions(word.term) for word in first.words):
-        return True
-    if _shared_phrases(first, second) > 1 and _shared_phrases(second, first) > 1:
-        return True
-    ours, theirs = first.words_not_in(second), second.words_not_in(first)
-    if not ours or not theirs:
-        return True
-    english = first.is_english and second.is_english
-    return closeness(_specific_phrase(ours), _specific_phrase(theirs), english) >= RELATED
-
-
-def _shared_phrases(sentence: Sentence, other: Sentence) -> int:
-    """How many separate runs of its words the other has too: "commit message" is one."""
-    shared = {word.spelling for word in sentence.words if other.mentions(word.term)}
-    return sum(is_shared for is_shared, _ in groupby(sentence.tokens, key=shared.__contains__))
-
-
-def _specific_phrase(words: Sequence[Word]) -> str:
-    """The specific words as a phrase, or all of them if none is specific."""
-    return " ".join(word.spelling for word in [one for one in words if not one.is_topic] or words)
-
-
-def profile(sentence: Sentence) -> Hashable:
-    """A summary of names, refusals and opposites. Equal profiles mostly fail the same guards."""
-    sides = frozenset(word.side for word in sentence.words)
-    return tuple(sentence.names.items()), tuple(one.terms[0] for one in sentence.refusals), sides
+def clash(first: Sentence, second: Sentence) -> bool:
+    """Whether they name different things or are opposed."""
+    return bool(differing_names(first, second)) or opposed(first, second)
 
 
 def differing_names(first: Sentence, second: Sentence) -> set[str]:
     """The kinds of which each sentence names one that the other does not."""
-    exact = {
-        kind
-        for kind in EXACT_KINDS
-        for one, other in ((first, second), (second, first))
-        for name in one.names.get(kind, ())
-        if name not in other.names.get(kind, ()) and not _has_without_sign(other, name)
-    }
+    ours, theirs = first.names, second.names
+    exact = {kind for kind in EXACT_KINDS if {*ours.get(kind, ())} != {*theirs.get(kind, ())}}
     return exact | {
         kind
-        for kind in first.names.keys() & second.names.keys()
+        for kind in ours.keys() & theirs.keys()
         if names_another(kind, first, second) and names_another(kind, second, first)
     }
-
-
-def _has_without_sign(sentence: Sentence, name: str) -> bool:
-    """Whether it says "the ops channel" for #ops."""
-    words = re.findall(r"[\w-]+", sentence.text.lower())
-    return name[0] in "#@" and "channel" not in sentence.names and name[1:] in words
 
 
 def names_another(kind: str, sentence: Sentence, other: Sentence) -> bool:
@@ -90,22 +52,44 @@ def names_another(kind: str, sentence: Sentence, other: Sentence) -> bool:
     return bool(own)
 
 
-def substitution(first: Sentence, second: Sentence, closeness: Closeness) -> float:
+def substitution(first: Sentence, second: Sentence, closeness: Closeness | None = None) -> float:
     """How unlike the words are that fill the same slot in both, from 0 to 1.
 
     The slot in "every image needs alt text" and "every image needs a caption" is the object.
-    Without such a slot, the result is 0.
+    Without such a slot, the result is 0. Without `closeness`, any other word is wholly unlike.
     """
-    distances = [0.0]
-    for ours, theirs in (_replaced_spans(first, second), _rival_words(first, second)):
-        our = " ".join(word.spelling for word in ours if not second.mentions(word.term))
-        their = " ".join(word.spelling for word in theirs if not first.mentions(word.term))
-        if our and their:
-            distances.append(1 - closeness(our, their, first.is_english and second.is_english))
-    return max(distances)
+    ours, theirs = _rivals(first, second) or _replaced_words(first, second)
+    our = _phrase(word for word in ours if not second.mentions(word.term))
+    their = _phrase(word for word in theirs if not first.mentions(word.term))
+    if not our or not their:
+        return 0.0
+    return 1 - closeness(our, their) if closeness else 1.0
 
 
-def _replaced_spans(first: Sentence, second: Sentence) -> tuple[Sequence[Word], Sequence[Word]]:
+def share_only_a_topic(first: Sentence, second: Sentence, closeness: Closeness | None) -> bool:
+    """Whether they are like "sign your commits" and "never amend commits"."""
+    shared = {word.term for word in first.words if second.mentions(word.term)}
+    if len(shared) > 1 or any(word.term in shared and not word.is_topic for word in first.words):
+        return False
+    our, their = _phrase(first.words_not_in(second)), _phrase(second.words_not_in(first))
+    return bool(our and their) and not (closeness and closeness(our, their) >= RELATED)
+
+
+def _phrase(words: Iterable[Word]) -> str:
+    return " ".join(word.spelling for word in words)
+
+
+def _rivals(first: Sentence, second: Sentence) -> tuple[list[Word], list[Word]] | None:
+    """The X and the Z of "X, not Y" and "Z, not Y"."""
+    if "not" in first.tokens and "not" in second.tokens:
+        for (x, y), (z, also_y) in product(pairwise(first.words), pairwise(second.words)):
+            stances = x.stance, y.stance, z.stance, also_y.stance
+            if y.term == also_y.term and stances == (WANTED, REFUSED, WANTED, REFUSED):
+                return [x], [z]
+    return None
+
+
+def _replaced_words(first: Sentence, second: Sentence) -> tuple[list[Word], list[Word]]:
     """What is left of each without their common start and end, if it is only a few words."""
     ours, theirs = list(first.words), list(second.words)
     for end in (0, -1):
@@ -115,7 +99,7 @@ def _replaced_spans(first: Sentence, second: Sentence) -> tuple[Sequence[Word], 
     frame = sum(_run_length(first.tokens[::way], second.tokens[::way]) for way in (1, -1))
     room = min(SPAN, max(frame - 1, min(shared, 2), 1))
     is_parallel = len({word.stance for word in ours + theirs}) == 1
-    return (ours, theirs) if max(len(ours), len(theirs)) <= room and is_parallel else ((), ())
+    return (ours, theirs) if max(len(ours), len(theirs)) <= room and is_parallel else ([], [])
 
 
 def _run_length(ours: Sequence[str], theirs: Sequence[str]) -> int:
@@ -123,17 +107,139 @@ def _run_length(ours: Sequence[str], theirs: Sequence[str]) -> int:
     return sum(takewhile(bool, map(eq, ours, theirs)))
 
 
-def _rival_words(first: Sentence, second: Sentence) -> tuple[Sequence[Word], Sequence[Word]]:
-    """The X and the Z of "X, not Y" and "Z, not Y"."""
-    ours, theirs = _contrast(first), _contrast(second)
-    if ours and theirs and same_term(ours[1].term, theirs[1].term):
-        return ours[:1], theirs[:1]
-    return (), ()
+def opposed(first: Sentence, second: Sentence) -> bool:
+    return (
+        any(_overruled(refusal, first, second) for refusal in first.refusals)
+        or any(_overruled(refusal, second, first) for refusal in second.refusals)
+        or any(our.stance == their.stance for our, their in alternatives(first, second))
+        or any(our.stance == their.stance for our, their in undone(first, second))
+        or _roles_differ(first, second)
+        or _swapped(first, second)
+        or _paired_otherwise(first, second)
+        or _particles_differ(first, second)
+    )
 
 
-def _contrast(sentence: Sentence) -> tuple[Word, Word] | None:
-    if "not" in sentence.tokens:
-        for wanted, refused in pairwise(sentence.words):
-            if (wanted.stance, refused.stance) == (WANTED, REFUSED):
-                return wanted, refused
-    return None
+def alternatives(first: Sentence, second: Sentence) -> list[tuple[Word, Word]]:
+    """Pairs such as high and low, where neither sentence has the other's word too."""
+    ours = {side: word for word in first.words if (side := word.side)}
+    theirs = {side: word for word in second.words if (side := word.side)}
+    return [
+        (ours[our], theirs[their])
+        for our, their in product(ours.keys() - theirs.keys(), theirs.keys() - ours.keys())
+        if our[0] == their[0]
+    ]
+
+
+def undone(first: Sentence, second: Sentence) -> list[tuple[Word, Word]]:
+    """Pairs such as read and unread, where neither sentence has the other's word too."""
+    return [
+        (our, their)
+        for one, other in ((first, second), (second, first))
+        for our in one.words
+        if our.spelling.startswith(_UNDOING)
+        for their in other.words
+        if _undoes(our.spelling, their.spelling)
+        and not (one.mentions(their.term) or other.mentions(our.term))
+    ]
+
+
+def _undoes(longer: str, root: str) -> bool:
+    """Whether `longer` is `root` with a negative prefix. "Input" and "import" are no such words."""
+    prefixes = _UNDOING if len(stem(root)) > 4 else _UNDOING[:2]
+    rests = (longer.removeprefix(prefix) for prefix in prefixes if longer.startswith(prefix))
+    return stem(root) in map(stem, rests)
+
+
+def _overruled(refusal: Ban, refuser: Sentence, other: Sentence) -> bool:
+    """Whether `other` asks for most of what the refusal turns down."""
+    terms = [term for term in refusal.terms if not refuser.mentions(term, WANTED)]
+    agreed = [term for term in terms if other.mentions(term, REFUSED)]
+    asked = [term for term in terms if term not in agreed and other.mentions(term, WANTED)]
+    if not asked or _only_sets_a_limit(refusal, refuser, other):
+        return False
+    # "Avoid long ones" agrees with "keep them short".
+    rivals = alternatives(refuser, other)
+    if any(our.term in terms and their.stance == WANTED for our, their in rivals):
+        return False
+    wanted = len({word.term for word in other.words if word.stance == WANTED})
+    if len(asked) >= wanted:
+        return True
+    return not agreed and 2 * len(asked) > min(len(terms), wanted + 1)
+
+
+def _only_sets_a_limit(refusal: Ban, refuser: Sentence, other: Sentence) -> bool:
+    """Whether it is like "never merge without a review" beside "review before you merge"."""
+    if not refusal.limit or refusal.limit in other.tokens:
+        return False
+    if refusal.limit in lexicon.CONDITIONS:
+        # In a plain "do it without X", X itself is what is refused.
+        return not lexicon.REFUSALS.isdisjoint(refuser.tokens)
+    return "number" in refuser.names or not _ORDERING.isdisjoint(other.tokens)
+
+
+def _particles_differ(first: Sentence, second: Sentence) -> bool:
+    """Whether they differ only as "round up" and "round down" do."""
+    ours, theirs = {*first.tokens} - {*second.tokens}, {*second.tokens} - {*first.tokens}
+    return (
+        bool(first.refusals) == bool(second.refusals)
+        and any(ours.intersection(row) and theirs.intersection(row) for row in lexicon.PARTICLES)
+        and all(
+            word.spelling in _PARTICLES
+            for word in first.words_not_in(second) + second.words_not_in(first)
+        )
+    )
+
+
+def _swapped(first: Sentence, second: Sentence) -> bool:
+    """Whether two things changed places, other than within a list, and nothing else changed."""
+    ours, theirs = first.tokens, second.tokens
+    if len(ours) != len(theirs):
+        return False
+    changed = [at for at, token in enumerate(ours) if token != theirs[at]]
+    if len(changed) != 2:
+        return False
+    start, end = changed
+    is_list = {*ours[start + 1 : end]} <= {"and", "or", "nor", BREAK}
+    return (ours[start], ours[end]) == (theirs[end], theirs[start]) and not is_list
+
+
+def _paired_otherwise(first: Sentence, second: Sentence) -> bool:
+    """Whether it is like "tabs in Go, spaces in C" against "spaces in Go, tabs in C"."""
+    ours, theirs = _halves(first), _halves(second)
+    if len(ours) != 2 or len(theirs) != 2 or ours[0] | ours[1] != theirs[0] | theirs[1]:
+        return False
+    # The terms that one half holds together must be spread over both halves of the other.
+    own = [(one - other) & (theirs[0] ^ theirs[1]) for one, other in (ours, ours[::-1])]
+    return all(terms & half for terms in own for half in theirs)
+
+
+def _halves(sentence: Sentence) -> list[set[str]]:
+    """The terms on each side of an "and" or a comma."""
+    terms = {word.spelling: word.term for word in sentence.words}
+    # "Go" is a name here, though it is too common a word to count elsewhere.
+    terms |= {name: name for name in lexicon.KEYWORDS}
+    parts = groupby(sentence.tokens, key={BREAK, "and", "but", "while"}.__contains__)
+    return [{terms[each] for each in part if each in terms} for joint, part in parts if not joint]
+
+
+def _roles_differ(first: Sentence, second: Sentence) -> bool:
+    """Whether they differ as "before X" and "after X", or "X to Y" and "Y to X", do."""
+    ours = [word for word in first.words if word.role]
+    theirs = [word for word in second.words if word.role]
+    for our, their in product(ours, theirs):
+        if not (our.role and their.role and our.role[0] == their.role[0]):
+            continue
+        if (our.stance == REFUSED) != (their.stance == REFUSED):
+            continue
+        if same_term(our.term, their.term):
+            if our.role != their.role:
+                return True
+        elif _precedes(their, our, first) and _precedes(our, their, second):
+            return our.role == their.role
+    return False
+
+
+def _precedes(earlier: Word, later: Word, sentence: Sentence) -> bool:
+    before = sentence.words[: sentence.words.index(later)]
+    return any(same_term(word.term, earlier.term) and word.role != later.role for word in before)

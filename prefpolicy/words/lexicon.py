@@ -9,18 +9,18 @@ def _rows(text: str) -> list[list[str]]:
     return [row.split() for row in text.split(";")]
 
 
-GERMAN = word_set("""
-    der das dem den des ein eine einen einem einer und oder ist sind bitte immer nicht nie niemals
-    kein keine keinen mit für von vor nach zu zum zur im auf aus bei wenn jede jedem jeden jeder
-    statt anstatt ohne verwende verwenden benutze benutzen
+#: Function words of other languages, by which a text is known not to be English.
+FOREIGN = word_set("""
+    der das dem den des ein eine einen einem einer und oder ist sind bitte immer mit von vor nach
+    zu zum zur im auf aus bei wenn jede jedem jeden jeder ohne verwende benutze
+    al con de del el en la las lo los para por que se su sus un una uno vez y siempre usa utiliza
+    cada au aux avec dans du et il le les ne pour sur tes toujours une di gli della che sempre da
+    dos na um uma het een altijd och att alltid zawsze yang selalu dengan
+    asla zaman bir ve nem ei nu nigdy huwag ang
 """)
-
-#: Function words of other languages.
-FOREIGN = GERMAN | word_set("""
-    al con de del el en la las lo los para por que se su sus un una uno vez y favor siempre usa
-    usar utiliza cada más au aux avec dans des du et il le les merci ne pour sur tes toujours une
-    utilise utiliser di gli della che sempre da dos em na os um uma het een altijd och att alltid
-    się zawsze yang selalu dengan için
+#: "Please" and "always" in other languages. Two sentences that differ only in these are the same.
+FOREIGN_FILLERS = word_set("""
+    bitte immer por favor siempre sempre toujours merci altijd alltid zawsze пожалуйста всегда
 """)
 
 #: English words of pure grammar, contractions included.
@@ -50,7 +50,7 @@ ENGLISH = word_set("""
     with within would wrong yeah yes yet you your yours
 """)
 #: Words that say nothing about what a correction is about.
-EMPTY = ENGLISH | FOREIGN
+EMPTY = ENGLISH | FOREIGN | FOREIGN_FILLERS
 
 #: Generic words that corrections of every sort use. Sharing one of these says little.
 TOPICS = word_set("""
@@ -62,6 +62,17 @@ TOPICS = word_set("""
     server endpoint component field key release issue review account client candidate student
     chart slide sheet video contract flight hotel recipe story character scene summary draft
     write add include send create book give show set run deploy work new
+""")
+
+#: Verbs that open an order.
+VERBS = word_set("""
+    add apply ask avoid be build bump call cc change check checkout choose cite clean commit confirm
+    consider cover create define delegate delete deploy do document edit end ensure explain extract
+    favor favour fix follow format give group handle implement import include indent install keep
+    leave lint log make mark match mention merge minimize move name open pass plan prefer prefix
+    pull push put quote read rebase refactor remove rename report return reuse review run search
+    send set show sign skip sort spell split squash start stick stop store tell test treat try
+    update use validate verify wait work wrap write
 """)
 
 #: Empty words that are also a keyword or a tool, as in "never use any" or "write it in Go".
@@ -92,8 +103,7 @@ REMOVALS = word_set("""
 #: Words that turn down what stands before them in their clause.
 TRAILING_REFUSALS = word_set("""
     banned forbidden prohibited disallowed unwanted unacceptable deprecated unnecessary unneeded
-    pointless verboten prohibido
-    prohibida interdit interdite
+    pointless verboten prohibido prohibida interdit interdite
 """)
 
 #: Scripts without spaces, or whose negation is an ending, are searched for these instead.

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from prefpolicy.words.chat import cues
-from prefpolicy.words.lexicon import ENGLISH, FOREIGN, word_set
+from prefpolicy.words.lexicon import ENGLISH, FOREIGN, VERBS
 from prefpolicy.words.tokens import words_of
 
 _OBLIGATION = re.compile(
@@ -13,13 +13,6 @@ _OBLIGATION = re.compile(
 )
 #: A label or a condition, as in "Tests: run them" and "Before a commit, run them".
 _OPENING = re.compile(r"(?:\S+ ){0,3}\S+(?::| [-–—]) |(?:when|before|after|if|in|for|on) [^,]+, ")
-#: Besides those that open a correction in chat.
-_VERBS = word_set("""
-    apply build call change choose clean confirm consider cover define delegate delete deploy do
-    edit extract favor favour fix group implement import install make match merge minimize move no
-    pass plan push refactor remove rename report reuse review search set split stop treat try
-    verify wait work
-""")
 
 
 @lru_cache(maxsize=4096)
@@ -36,6 +29,5 @@ def may_be_order(sentence: str) -> bool:
 
 
 def _is_imperative(text: str) -> bool:
-    return text.partition(" ")[0] in _VERBS or bool(
-        cues.VERB.match(text) or cues.MANNER.match(text)
-    )
+    verb = text.partition(" ")[0]
+    return verb in VERBS or verb == "no" or bool(re.match(cues.MANNER, text))

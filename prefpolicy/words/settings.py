@@ -9,8 +9,6 @@ from prefpolicy.errors import InputError
 CONFIG = "policy/config.yaml"
 MODEL_VARIABLE = "PREFPOLICY_MODEL"
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-DEFAULT_MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-DEFAULT_ENTAILMENT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 NO_MODEL = "none"
 
 
@@ -18,10 +16,10 @@ NO_MODEL = "none"
 class Settings:
     #: Sentence embeddings: a Hugging Face name, a folder, or `none` to compare words only.
     model: str = DEFAULT_MODEL
-    #: Embeds texts that are not English, in the same terms; with `none`, `model` does that too.
-    multilingual_model: str = DEFAULT_MULTILINGUAL_MODEL
-    #: Judges whether close rules say the same: a Hugging Face name, a folder, or `none`.
-    entailment_model: str = DEFAULT_ENTAILMENT_MODEL
+    #: Embeds texts that are not English, in the same terms. With `none` they must match by word.
+    multilingual_model: str = NO_MODEL
+    #: No such model is loaded. `none` makes reworded duplicates warnings; other values do nothing.
+    entailment_model: str = ""
     #: How alike corrections must be to share a group; None is the engine's own figure.
     group_threshold: float | None = None
 
@@ -36,12 +34,10 @@ def read_settings(section: Mapping[str, object]) -> Settings:
             )
     configured = _model(section, "model", DEFAULT_MODEL)
     model = _spelled(os.environ.get(MODEL_VARIABLE, "").strip()) or configured
-    # A model that the user chose serves every language, unless they name a second one.
-    multilingual = DEFAULT_MULTILINGUAL_MODEL if model == DEFAULT_MODEL else NO_MODEL
     return Settings(
         model=model,
-        multilingual_model=_model(section, "multilingual_model", multilingual),
-        entailment_model=_model(section, "entailment_model", DEFAULT_ENTAILMENT_MODEL),
+        multilingual_model=_model(section, "multilingual_model", NO_MODEL),
+        entailment_model=_model(section, "entailment_model", ""),
         group_threshold=_fraction(section, "group_threshold"),
     )
 

@@ -27,9 +27,7 @@ _TOKEN = re.compile(
     re.X,
 )
 _JOINERS = re.compile(r"[_.,:@+#-]")
-_QUOTATION = re.compile(r'"[^"]*"|`[^`]*`')
-_ENGLISH = (lexicon.ENGLISH | lexicon.ENGLISH_REFUSALS) - {"no"}
-_FOREIGN = (lexicon.FOREIGN | lexicon.REFUSALS) - lexicon.ENGLISH_REFUSALS
+_QUOTES = str.maketrans("‘’“”«»„", '\'\'"""""')
 
 
 def tokenize(text: str) -> list[str]:
@@ -61,6 +59,7 @@ def stems_of(text: str) -> set[str]:
 _SYNONYMS = {stem(word): stem(row[0]) for row in lexicon.SYNONYMS for word in row}
 
 
+@lru_cache(maxsize=65536)
 def term(word: str) -> str:
     """One spelling for a word's inflections and its everyday synonyms."""
     return _SYNONYMS.get(stem(word), stem(word))
@@ -69,23 +68,9 @@ def term(word: str) -> str:
 def normalized(text: str) -> str:
     """The start of `text`, with one kind of quote and space."""
     text = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])
-    return " ".join(text.translate(str.maketrans("‘’“”«»„", '\'\'"""""')).split())
+    return " ".join(text.translate(_QUOTES).split())
 
 
 def identity(text: str) -> str:
     """What two texts share when they differ only in case, spacing or a final stop."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".! ")
-
-
-def is_english(text: str) -> bool:
-    """A guess from the script, accents and function words. One foreign word is not enough."""
-    words = words_of(_QUOTATION.sub(" ", normalized(text)).replace("'", " "))
-    foreign = sum(map(_foreign_words, words))
-    return foreign <= max(1, sum(word in _ENGLISH for word in words))
-
-
-def _foreign_words(token: str) -> int:
-    """How many foreign words a token is. In a script without spaces, two characters make one."""
-    if token.isascii():
-        return token in _FOREIGN
-    return max(1, len(re.findall(f"[{UNSPACED}]", token)) // 2)

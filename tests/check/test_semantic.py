@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from prefpolicy.words.lexical import LexicalMeaning
+from prefpolicy.words.engine import Engine
 from tests.support.checks import failures, rule
 
 BRIEF = "Keep your answers short."
@@ -32,13 +32,13 @@ def test_opposites_only_warn(repo):
 
 
 def test_the_work_grows_with_the_number_of_scopes_and_not_its_square(repo, no_models, monkeypatch):
-    pairs, relate = [], LexicalMeaning.relate
+    pairs, relate = [], Engine.relate
 
     def counting(self, texts, others):
         pairs.append(len(texts) * len(others))
         return relate(self, texts, others)
 
-    monkeypatch.setattr(LexicalMeaning, "relate", counting)
+    monkeypatch.setattr(Engine, "relate", counting)
     for number in range(30):
         text = rule(f"Keep habit {number}.", scope=f"p{number // 3}")
         repo.write(f"policy/rules/r{number}.yaml", text)

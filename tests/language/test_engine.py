@@ -6,14 +6,12 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import numpy as np
 import pytest
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.words.engine import load_meaning
-from prefpolicy.words.hub import find_model
-from prefpolicy.words.networks import Model
-from prefpolicy.words.settings import DEFAULT_MODEL, DEFAULT_MULTILINGUAL_MODEL
+from prefpolicy.words.model import Embedder, find_model
+from prefpolicy.words.settings import DEFAULT_MODEL
 
 PNPM = ["no, use pnpm", "use pnpm instead of npm", "we use pnpm here, not npm"]
 GERMAN = "Rechnungen bitte immer als Entwurf speichern"
@@ -133,8 +131,8 @@ def test_a_downloaded_model_loads_late_and_without_the_network(empty_hub, small_
 def test_a_default_model_whose_files_have_changed_is_not_used(small_model, tmp_path):
     snapshot = tmp_path.joinpath(*small_model.folder.parts[-3:])
     shutil.copytree(small_model.folder, snapshot)
-    with (snapshot / "config.json").open("a") as config:
-        config.write("\n")
+    with (snapshot / "tokenizer.json").open("a") as tokenizer:
+        tokenizer.write("\n")
     [notice] = group_in_a_new_process(download=False, HF_HUB_CACHE=str(tmp_path))["notices"]
     assert "not those that this release was tested with" in notice
 
@@ -168,12 +166,13 @@ def test_an_unusable_model_is_an_error_when_required(unusable_model):
         meaning.group(PNPM)
 
 
-def test_embeddings_go_on_without_the_entailment_model(small_model):
-    meaning, notices = engine({"entailment_model": small_model.name})
-    [[relation]] = meaning.relate(["Never mention competitors by name."], ["Don't name rivals."])
-    [notice] = notices
-    assert relation.kind == "similar"
-    assert "entailment" in notice
+@pytest.mark.parametrize(
+    ("setting", "kind"), [("cross-encoder/nli-MiniLM2-L6-H768", "duplicate"), ("none", "similar")]
+)
+def test_a_config_that_names_an_entailment_model_still_opens(setting, kind):
+    meaning, notices = engine({"entailment_model": setting}, download=False)
+    [[relation]] = meaning.relate(["Keep pull requests small."], ["Avoid large pull requests."])
+    assert (relation.kind, notices) == (kind, [])
 
 
 def test_a_rerun_embeds_only_what_is_new():
@@ -183,15 +182,27 @@ def test_a_rerun_embeds_only_what_is_new():
     assert engine({}, cache=cache)[0].group(PNPM) == first
     assert set(cache) == known
     engine({}, cache=cache)[0].group([*PNPM, "Keep the replies short"])
-    assert {text for _, text in set(cache) - known} == {"Keep the replies short", "replies short"}
+    assert {text for _, text in set(cache) - known} == {"Keep the replies short"}
 
 
-def test_the_larger_models_are_used_only_on_need():
-    gone = {"multilingual_model": "/no/multilingual", "entailment_model": "/no/entailment"}
-    meaning, notices = engine(gone)
-    texts = [*PNPM, "No em dashes.", "Ask José about the café", "Pour the MIT licence in"]
-    meaning.group(texts)
-    meaning.relate(texts[2:], ["Never use pnpm.", "Keep replies short."])
+def test_cached_vectors_are_compared_without_the_models_libraries(small_model):
+    cache = Cache()
+    expected = engine({}, cache=cache)[0].relate(PNPM[:1], PNPM[1:])
+    code = f"""
+import sys
+from prefpolicy.words.engine import load_meaning
+class Cache:
+    def get_vectors(self, model, texts):
+        return {{text: vector for (_, text), vector in {dict(cache)}.items()}}
+print(load_meaning({{}}, cache=Cache(), notify=print).relate({PNPM[:1]}, {PNPM[1:]}))
+assert {{"numpy", "onnxruntime", "tokenizers", "huggingface_hub"}}.isdisjoint(sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == f"{expected}\n"
+
+
+def test_a_multilingual_model_is_looked_for_only_on_need():
+    meaning, notices = engine({"multilingual_model": "/no/multilingual"})
+    meaning.group([*PNPM, "No em dashes.", "Ask José about the new layout"])
     assert notices == []
     assert meaning.group([*PNPM, GERMAN]) == [[0, 1, 2], [3]]
     [notice] = notices
@@ -199,27 +210,17 @@ def test_the_larger_models_are_used_only_on_need():
     assert "/no/multilingual" in notice
 
 
-def models_used(settings, texts):
-    cache = Cache()
-    engine(settings, cache=cache)[0].group(texts)
-    return {model.partition("@")[0] for model, _ in cache}
-
-
-def test_each_model_keeps_its_own_vectors():
-    assert models_used({}, [*PNPM, GERMAN]) == {DEFAULT_MODEL, DEFAULT_MULTILINGUAL_MODEL}
-
-
-def test_a_chosen_model_serves_every_language(small_model):
-    folder = str(small_model.folder)
-    assert models_used({"model": folder}, [*PNPM, GERMAN]) == {folder}
+def test_a_multilingual_model_compares_other_languages_and_keeps_its_own_vectors(small_model):
+    texts = [GERMAN, "Rechnungen nur als Entwurf speichern"]
+    cache, folder = Cache(), str(small_model.folder)
+    assert engine({})[0].group(texts) == [[0], [1]]
+    meaning, _ = engine({"multilingual_model": folder}, cache=cache)
+    assert meaning.group(texts) == [[0, 1]]
+    assert {model.partition("@")[0] for model, _ in cache} == {folder}
+    assert meaning.relate(texts[:1], texts[1:])[0][0].kind == "similar"
 
 
 def test_a_vector_is_the_same_in_any_batch(small_model):
-    alone = Model(small_model, None, print).embed(PNPM[:1])
-    among = Model(small_model, None, print).embed([*PNPM, "a much longer text " * 20])
-    assert np.array_equal(alone[0], among[0])
-
-
-def test_one_foreign_sentence_among_many_does_not_bring_in_the_larger_model():
-    english = [f"Keep report {number} short" for number in range(30)]
-    assert models_used({}, [*english, GERMAN]) == {DEFAULT_MODEL}
+    alone = Embedder(small_model, None, print).embed(PNPM[:1])
+    among = Embedder(small_model, None, print).embed([*PNPM, "a much longer text " * 20])
+    assert alone[0] == among[0]

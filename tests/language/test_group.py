@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from prefpolicy.words.clusters import plain_repeats
 from prefpolicy.words.engine import load_meaning
-from prefpolicy.words.tokens import is_english
+from prefpolicy.words.sentence import read_sentence
 
 DATA = Path(__file__).parents[2] / "benchmarks" / "data"
 SEMANTIC, LEXICAL = {}, {"model": "none"}
@@ -37,7 +38,6 @@ def grouped(meaning, texts):
         ["lint before you push", "you pushed without linting again", "always lint before pushing"],
         ["run the tests before committing", "don't commit until the tests pass"],
         ["add type hints", "functions need type annotations"],
-        ["post releases in #ops", "releases are posted in the ops channel"],
         ["不要使用破折号", "请不要再用破折号"],
         [
             "Avoid casts, except const assertions",
@@ -121,17 +121,25 @@ def test_identical_texts_share_a_group_whatever_they_hold(meaning):
         assert any({index, index + len(odd)} <= set(group) for group in groups)
 
 
-def test_only_a_model_groups_across_languages():
-    texts = ["Run the tests before you commit.", "Vor jedem Commit bitte die Tests laufen lassen"]
-    texts += ["Keep paragraphs short.", "Parágrafos mais curtos, por favor"]
-    assert engine(SEMANTIC).group(texts) == [[0, 1], [2, 3]]
-    assert [2] in engine(LEXICAL).group(texts)
-
-
-def test_a_common_language_is_no_reason_to_group():
-    texts = ["Не используй сокращения", "Отвечай на русском", "Не удаляй мои файлы"]
-    texts += ["ファイルを勝手に消さないで", "日付は西暦で書いて", "コミットは小さく分けて"]
-    assert max(map(len, engine(SEMANTIC).group(texts))) < 3
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Не используй сокращения", "Отвечай на русском", "Не удаляй мои файлы"],
+        ["ファイルを勝手に消さないで", "日付は西暦で書いて", "コミットは小さく分けて"],
+        ["Tests vor dem Commit ausführen", "Tests nach dem Commit ausführen"],
+        ["Responde con ejemplos", "Responde sin ejemplos"],
+        ["Dodawaj komentarze do kodu", "Nie dodawaj komentarzy do kodu"],
+        ["Käytä emojeja viesteissä", "Älä käytä emojeja viesteissä"],
+        ["Tumia emoji katika ujumbe", "Usitumie emoji katika ujumbe"],
+        ["Koda yorum ekle", "Koda yorum ekleme"],
+        ["Používej zkratky v textu", "Nepoužívej zkratky v textu"],
+        ["テストの前にコミットして", "コミットの前にテストして"],
+    ],
+    ids=lambda texts: texts[0],
+)
+def test_other_languages_are_neither_grouped_nor_blocked_unless_the_words_match(meaning, texts):
+    assert meaning.group(texts) == plain_repeats(texts) == [[at] for at in range(len(texts))]
+    assert "duplicate" not in [each.kind for each in meaning.relate(texts[:1], texts[1:])[0]]
 
 
 def test_a_group_may_outnumber_the_neighbours_that_are_searched():
@@ -146,7 +154,7 @@ def test_a_group_may_outnumber_the_neighbours_that_are_searched():
 def dev_log():
     lines = (DATA / "clusters.dev.jsonl").read_text(encoding="utf-8").splitlines()
     rows = map(json.loads, lines)
-    return {row["text"]: row["label"] for row in rows if is_english(row["text"])}
+    return {row["text"]: row["label"] for row in rows if read_sentence(row["text"]).is_english}
 
 
 def test_the_order_of_the_input_changes_nothing(meaning, dev_log):

@@ -48,9 +48,8 @@ def test_the_same_demand_in_the_same_terms_is_a_duplicate(meaning, first, second
         ("Keep pull requests small.", "Avoid large pull requests."),
     ],
 )
-def test_entailment_makes_other_words_a_duplicate(semantic, first, second):
+def test_the_model_makes_other_words_a_duplicate(semantic, first, second):
     assert kind(semantic, first, second) == "duplicate"
-    assert kind(engine({"entailment_model": "none"}), first, second) == "similar"
 
 
 @pytest.mark.parametrize(

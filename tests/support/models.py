@@ -6,16 +6,15 @@ developer's own model cache, and the hub's file locks make parallel workers down
 
 import pytest
 
-from prefpolicy.words.hub import find_model
-from prefpolicy.words.settings import MODEL_VARIABLE, NO_MODEL, Settings
+from prefpolicy.words.model import find_model
+from prefpolicy.words.settings import DEFAULT_MODEL, MODEL_VARIABLE, NO_MODEL
 
 
 @pytest.fixture
 def models(monkeypatch):
-    """The real default models, already downloaded, so that no notice about them is printed."""
+    """The real default model, already downloaded, so that no notice about it is printed."""
     monkeypatch.delenv(MODEL_VARIABLE, raising=False)
-    for name in (Settings.model, Settings.multilingual_model, Settings.entailment_model):
-        find_model(name, download=True, notify=print)
+    find_model(DEFAULT_MODEL, download=True, notify=print)
 
 
 @pytest.fixture

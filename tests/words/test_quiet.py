@@ -144,9 +144,8 @@ def test_a_rule_covers_a_narrower_remark(repo, propose):
 )
 def test_values_that_change_places_contradict(repo, tmp_path, models, reverse):
     repo.commit_rule("indent", "Python files use spaces and Go files use tabs")
-    for rows in (said(reverse) * 3, chat(reverse) * 3):
-        [found] = candidates(repo.run, "scan", export(tmp_path, rows))
-        assert (found["status"], found["reason"]) == ("held", "contradicts the stated rule indent")
+    [found] = candidates(repo.run, "scan", export(tmp_path, said(reverse) * 3))
+    assert (found["status"], found["reason"]) == ("held", "contradicts the stated rule indent")
     repo.commit_rule("reverse", reverse)
     problems = repo.json("check", "--semantic", code=None)["problems"]
     assert [each["code"] for each in problems] == ["contradiction"]

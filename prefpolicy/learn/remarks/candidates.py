@@ -13,9 +13,8 @@ from prefpolicy.learn.threshold import Exceptions, judge, outweighs
 from prefpolicy.policy.reach import overlap, reaches
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.store.item import Item, count_units
-from prefpolicy.text.safe import shorten
+from prefpolicy.words.engine import Engine
 from prefpolicy.words.meaning import Meaning
-from prefpolicy.words.sentence import says_no_less
 from prefpolicy.words.tokens import stems_of
 
 #: To keep the work linear, a group is compared with `NEIGHBOURS` others. They are chosen from the
@@ -112,9 +111,6 @@ class _Weigher:
             candidate = replace(candidate, reason="said to be meant to last")
         if group.past_rule:
             return candidate
-        if stronger := self._stronger_twin(group):
-            reason = f'says much the same as "{shorten(stronger.text, 60)}"'
-            return replace(candidate, status="held", reason=reason, replaces="")
         near = not candidate.replaces and self._near(group)
         return replace(candidate, reason=f"near the rule {near.id}") if near else candidate
 
@@ -147,7 +143,9 @@ class _Weigher:
     def _opposite_remarks(self, group: Group) -> list[Item]:
         """What was said to the contrary, apart from what a later outright statement overrules."""
         others = self._neighbours(group)
-        [row] = self._meaning.relate([group.text], [other.text for other in others])
+        # Chat is compared with chat by its words, so that a new prompt does not load the model.
+        meaning = Engine() if group.is_chat else self._meaning
+        [row] = meaning.relate([group.text], [other.text for other in others])
         stated = max((remark.item.ts for remark in group.remarks if remark.outright), default="")
         return [
             item
@@ -167,19 +165,6 @@ class _Weigher:
         ranked = sorted(zip(row, rules, strict=True), key=lambda pair: -pair[0].score)
         named = group.lesson and group.lesson.contradicts
         return [rule for each, rule in ranked if each.kind == "contradiction" or rule.id == named]
-
-    def _stronger_twin(self, group: Group) -> Group | None:
-        """A larger group of chat that makes the same point, so that one proposal is enough."""
-        if not all(remark.is_chat for remark in group.remarks) or group.is_stated:
-            return None
-        larger = (
-            other
-            for other in self._neighbours(group)
-            if other.count > group.count
-            and other.is_instruction
-            and not (other.past_rule and other.past_rule.status == "known")
-        )
-        return next((other for other in larger if says_no_less(group.text, other.text)), None)
 
     def _near(self, group: Group) -> Rule | None:
         """The active rule on the same subject, which a reviewer may want to widen instead."""

@@ -51,6 +51,10 @@ class Group:
     def outright(self) -> bool:
         return any(remark.outright for remark in self.remarks)
 
+    @property
+    def is_chat(self) -> bool:
+        return all(remark.is_chat for remark in self.remarks)
+
     @cached_property
     def count(self) -> int:
         return count_units(self.items)

@@ -16,13 +16,12 @@ from prefpolicy.words.tokens import words_of
 
 #: A message with more sentences describes one task, and its conditions only look like rules.
 #: In such a message, only sentences with "always", "never" or the like count.
-BRIEF = 4
+MAX_SENTENCES = 4
 #: Longer sentences are left out, as people do not repeat them.
 MAX_WORDS = 25
 #: The most words in a sentence that becomes a rule by being said once.
 MAX_STATED = 12
 
-_ALTERNATIVE = re.compile(r"(?:we )?(?:use|prefer)(?: \S+){1,3}$|(?:keep|leave) (?:it|them)\b")
 _MUST_ALWAYS = re.compile(r"(?i)\b(?:we|you) (?:should|must) (?:always|never)\b")
 # "Just always show the total" settles what a product does, and "here" may be one line of a review.
 _ABOUT_ONE_THING = re.compile(
@@ -35,8 +34,8 @@ _CONDITION = re.compile(r"(?:when(?:ever)?|before|after|in|for|on) [^,]{3,60}, "
 def corrections_in(message: str) -> list[str]:
     """The sentences of a chat message that may be meant to last, in the person's words."""
     found = list(paragraphs(strip_injected(message)))
-    is_brief = sum(map(len, found)) > BRIEF
-    corrections = (text for paragraph in found for text in _corrections(paragraph, is_brief))
+    is_long = sum(map(len, found)) > MAX_SENTENCES
+    corrections = (text for paragraph in found for text in _corrections(paragraph, is_long))
     return list(dict.fromkeys(filter(says_something, corrections)))
 
 
@@ -52,7 +51,7 @@ def own_words(text: str) -> str:
     if "\n" not in text:
         return text
     typed = [sentence.text for paragraph in paragraphs(text) for sentence in paragraph]
-    return " ".join((len(typed) > BRIEF and corrections_in(text)) or typed) or text
+    return " ".join((len(typed) > MAX_SENTENCES and corrections_in(text)) or typed) or text
 
 
 def is_outright(text: str, *, alone: bool = False) -> bool:
@@ -66,14 +65,14 @@ def is_outright(text: str, *, alone: bool = False) -> bool:
         return True
     if not alone or short != typed or text.endswith(("?", "..", "…")):
         return False
-    is_standing = cues.ALWAYS.match(_order(text)) or cues.FROM_NOW_ON.match(plain(text))
+    is_standing = re.match(cues.ALWAYS, _order(text)) or re.match(cues.FROM_NOW_ON, plain(text))
     return bool(is_standing) and not _ABOUT_ONE_THING.search(text) and stands_alone(text)
 
 
 def is_meant_to_last(text: str) -> bool:
     """Whether the words themselves say so, as "always", "from now on" and "I prefer" do."""
     clauses = [plain(clause) for clause in re.split(r"(?:[,;:!?\n]|\.(?!\w))\s*", text)]
-    return not cues.PASSING.search(text.lower()) and (
+    return not re.search(cues.PASSING, text.lower()) and (
         any(map(_is_lasting, clauses)) or is_outright(text) or bool(_MUST_ALWAYS.search(text))
     )
 
@@ -86,70 +85,65 @@ def stands_alone(text: str) -> bool:
     order = _order(first)
     # In "always use tabs here", "here" means the project, and not a place in the conversation.
     order = order.replace(" here", "") if _is_lasting(order) else order
-    if cues.POINTER.search(order) or cues.HOLD_OFF.match(order) or cues.PASSING.search(order):
+    if (
+        re.search(cues.POINTER, order)
+        or re.match(cues.HOLD_OFF, order)
+        or re.search(cues.PASSING, order)
+    ):
         return False
     return _is_lasting(plain(first)) or _is_instruction(order)
 
 
 def is_reproach(text: str) -> bool:
-    return bool(cues.REPROACH.match(plain(text)))
+    return bool(re.match(cues.REPROACH, plain(text)))
 
 
-def _corrections(paragraph: list[TypedSentence], is_brief: bool) -> Iterator[str]:
-    """The lasting sentences, each with any neighbour that its meaning depends on."""
+def _corrections(paragraph: list[TypedSentence], is_long: bool) -> Iterator[str]:
+    """The lasting sentences. "Don't install with npm. Use pnpm." is one correction."""
     taken = -1
     for index, sentence in enumerate(paragraph):
-        if index <= taken or not _may_last(sentence.own, is_brief):
+        if index <= taken or not _may_last(sentence.own, is_long):
             continue
-        text = plain(sentence.own)
         before = plain(paragraph[index - 1].own) if index - 1 > taken else ""
         after = "".join(plain(each.own) for each in paragraph[index + 1 : index + 2])
-        if cues.PASSING.match(after):
-            continue
         # In "Explain the options. Don't write code." the ban holds for that task only.
-        is_for_task = cues.TASK.match(before) and sentence.own.lower().startswith(("don", "do not"))
-        refuses = cues.BAN.match(text) or text.startswith(("i hate", "i don't", "never"))
-        taken = index + bool(refuses and _ALTERNATIVE.match(after))
-        yield " ".join(each.text for each in paragraph[index - bool(is_for_task) : taken + 1])
+        is_for_task = re.match("(?i)don|do not", sentence.own) and re.match(cues.TASK, before)
+        if not is_for_task and not re.match(cues.PASSING, after):
+            refuses = re.match(f"{cues.BAN}|never|i hate|i don't", plain(sentence.own))
+            taken = index + bool(refuses and re.match(cues.ALTERNATIVE, after))
+            yield " ".join(each.text for each in paragraph[index : taken + 1])
 
 
-def _may_last(sentence: str, is_brief: bool) -> bool:
+def _may_last(sentence: str, is_long: bool) -> bool:
     text = plain(sentence)
     is_question = text.endswith(("?", "？")) and not re.search(r"(?i)\b(?:can|could) ", sentence)
-    if len(words_of(text)) > MAX_WORDS or cues.PASSING.search(text):
+    if len(words_of(text)) > MAX_WORDS or re.search(cues.PASSING, text):
         return False
     if is_question:
-        return not is_brief and is_reproach(sentence)
+        return not is_long and is_reproach(sentence)
     if _is_lasting(text) or states_preference(sentence):
         return True
-    return not is_brief and (_is_instruction(_order(text)) or is_reproach(sentence))
+    return not is_long and (_is_instruction(_order(text)) or is_reproach(sentence))
 
 
 def _order(sentence: str) -> str:
     """A sentence from its verb on: without "from now on" or "in tests,"."""
-    text = plain(cues.FROM_NOW_ON.sub("", plain(sentence), count=1).lstrip(", "))
+    text = plain(re.sub(cues.FROM_NOW_ON, "", plain(sentence), count=1).lstrip(", "))
     condition = _CONDITION.match(text)
     return plain(text[condition.end() :]) if condition else text
 
 
 def _is_lasting(text: str) -> bool:
-    return bool(
-        cues.ALWAYS.match(_order(text))
-        or (cues.ALWAYS_FOREIGN.search(text) and _is_foreign_order(text))
-        or (cues.FROM_NOW_ON.search(text) and (_is_order(_order(text)) or not text.isascii()))
-    )
-
-
-def _is_foreign_order(text: str) -> bool:
-    bare = plain(cues.ALWAYS_FOREIGN.sub("", text, count=1).strip())
-    return bool(cues.ORDER_FOREIGN.search(text) or cues.ORDER_FOREIGN.search(bare))
-
-
-def _is_order(text: str) -> bool:
-    return bool(cues.VERB.match(text)) or _is_instruction(text)
+    order = _order(text)
+    if re.search(cues.FROM_NOW_ON, text) and (re.match(cues.VERB, order) or _is_instruction(order)):
+        return True
+    return bool(re.match(cues.ALWAYS, order))
 
 
 def _is_instruction(text: str) -> bool:
-    if cues.BAN.match(text) or cues.MANNER.match(text) or cues.ORDER_FOREIGN.search(text):
-        return True
-    return bool(cues.VERB.match(text) and (cues.GENERAL.search(text) or cues.CHORE.search(text)))
+    return bool(
+        re.match(cues.BAN, text)
+        or re.match(cues.MANNER, text)
+        or (re.match(cues.VERB, text) and re.search(cues.ANY_TASK, text))
+        or re.search(cues.FOREIGN_ORDER, text)
+    )
