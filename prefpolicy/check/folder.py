@@ -1,7 +1,7 @@
 """Check a policy folder as a whole: its config and its rules."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -19,6 +19,7 @@ from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import RULE_CAP
 from prefpolicy.policy.text_checks import check_text
+from prefpolicy.text.secrets import redact
 from prefpolicy.words.settings import read_settings
 
 if TYPE_CHECKING:
@@ -85,3 +86,32 @@ def check_config(content: bytes | None, path: str) -> tuple[Mapping[str, object]
             problems.append(Problem("format", path, yamlio.line_of(text, key), message, "warning"))
         return similarity, problems
     return {}, [*problems, Problem("format", path, line, cause)]
+
+
+@dataclass
+class CheckResult:
+    found: list[Problem] = field(default_factory=list)
+    #: How many entries were checked.
+    entries: int = 0
+    #: Why the check passes, when there was nothing to check.
+    waived: str = ""
+    #: Each policy before and after the change, where there is a change to check.
+    compared: list[tuple[Policy, Policy]] = field(default_factory=list)
+
+    def add(self, problems: list[Problem], entries: int) -> None:
+        self.found += problems
+        self.entries += entries
+        self.waived = ""
+
+    def waive(self, reason: str) -> None:
+        if not self.entries:
+            self.waived = reason
+
+    @property
+    def problems(self) -> list[Problem]:
+        """By path and line, and redacted, because a YAML parser's message may quote a secret."""
+        in_order = sorted(dict.fromkeys(self.found), key=lambda each: (each.path, each.line))
+        return [replace(each, message=redact(each.message)) for each in in_order]
+
+    def fails(self, strict: bool = False) -> bool:
+        return any(strict or problem.level == "error" for problem in self.found)

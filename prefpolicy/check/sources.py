@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path, PurePath
 
-from prefpolicy.check.folder import Engine, Folder, check_config
+from prefpolicy.check.folder import CheckResult, Engine, Folder, check_config
 from prefpolicy.check.lists import LIST_FILE, check_markdown, count_entries, is_list
 from prefpolicy.check.outputs import check_unlisted
-from prefpolicy.check.result import CheckResult
 from prefpolicy.check.rules import check_policy
 from prefpolicy.errors import InputError
 from prefpolicy.git import location

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from prefpolicy.check.folder import CheckResult, Engine
+from prefpolicy.check.sources import check_branch, check_files, check_staged, check_tree
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.options import files_argument, json_option
@@ -17,8 +19,6 @@ from prefpolicy.llm.choice import Choice
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
-    from prefpolicy.check.folder import Engine
-    from prefpolicy.check.result import CheckResult
     from prefpolicy.git.workspace import Workspace
     from prefpolicy.llm.study.advisor import Adviser
     from prefpolicy.words.meaning import Meaning
@@ -90,13 +90,10 @@ def _without_collecting() -> Iterator[None]:
 
 
 def _run(
-    app: App, paths: Mapping[str, Path], staged: bool, base: str | None, engine: "Engine"
-) -> "CheckResult":
+    app: App, paths: Mapping[str, Path], staged: bool, base: str | None, engine: Engine
+) -> CheckResult:
     if not staged and base is None:
-        from prefpolicy.check.sources import check_files, check_tree
-
         return check_files(paths, engine) if paths else check_tree(app.directory, engine)
-    from prefpolicy.check.sources import check_branch, check_staged
 
     if base is not None:
         return check_branch(app.directory, base, engine)
@@ -114,7 +111,7 @@ def _workspace(app: App) -> "Workspace | None":
         return None
 
 
-def _engine(semantic: bool, download: bool, adviser: "Adviser | None") -> "Engine":
+def _engine(semantic: bool, download: bool, adviser: "Adviser | None") -> Engine:
     def engine(similarity: Mapping[str, object]) -> "Meaning | None":
         if not semantic:
             return None
@@ -126,7 +123,7 @@ def _engine(semantic: bool, download: bool, adviser: "Adviser | None") -> "Engin
     return engine
 
 
-def _outcome(result: "CheckResult", strict: bool) -> str:
+def _outcome(result: CheckResult, strict: bool) -> str:
     if not result.found:
         return result.waived or f"No problems in {plural(result.entries, 'entry', 'entries')}."
     levels = [problem.level for problem in result.problems]
@@ -134,7 +131,7 @@ def _outcome(result: "CheckResult", strict: bool) -> str:
     return f"The policy {'fails' if result.fails(strict) else 'passes'} its check: {counts}."
 
 
-def _tell_actions(result: "CheckResult", outcome: str, as_json: bool) -> None:
+def _tell_actions(result: CheckResult, outcome: str, as_json: bool) -> None:
     from prefpolicy.github.annotations import annotation, append_summary
     from prefpolicy.text.forge import inert_in_code
 

@@ -34,16 +34,16 @@ def command(app: App, entry: str, project: str | None, reason: str) -> None:
       prefpolicy forget ignore-ci
       prefpolicy forget writing.tense --project novel
     """
-
     workspace = app.workspace()
-    made = asking_which(lambda given: forget(workspace, given, project, reason), entry)
+    made = asking_which(lambda given: _forget(workspace, given, project, reason), entry)
     report_commit(workspace, made)
 
 
-def forget(workspace: Workspace, given: str, project: str | None, reason: str) -> BaseCommit:
+def _forget(workspace: Workspace, given: str, project: str | None, reason: str) -> BaseCommit:
     with workspace.lock():
-        fetch_history(Delivery.at(workspace, workspace.base()), workspace.policy())
-        delivery, policy = Delivery.at(workspace, workspace.base()), workspace.policy()
+        delivery = Delivery.at(workspace, workspace.base())
+        fetch_history(delivery, workspace.policy())
+        policy = workspace.policy()
         rules = _with_key(policy, given, project)
         if not rules and (name := find_id(given, policy.sources)):
             rules = [policy.by_id.get(name) or Rule(id=name, text=name)]

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
@@ -10,6 +10,7 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.calls.groups import within
 from prefpolicy.learn.calls.stated import bound_in, with_stated_bound
+from prefpolicy.measure.matcher import overruling
 from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, can_be_enforced, fit, refusals
 from prefpolicy.policy.change import Change, rewrite
 from prefpolicy.policy.guardrail_text import says_its_match, with_text_from_match
@@ -19,6 +20,7 @@ from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.policy.rulefile import edit_rule
 from prefpolicy.proposals.plan.proposal import (
     PREFIX,
+    Proposal,
     find_id,
     planned,
     proposal_id,
@@ -29,7 +31,8 @@ from prefpolicy.proposals.state import State, state_for_writing
 from prefpolicy.proposals.stating import open_for_review
 from prefpolicy.runs.planning import stored_candidates
 from prefpolicy.store.store import Store
-from prefpolicy.sync.guardrails import overruling
+
+_WHY = "Once this is merged, `prefpolicy render` also offers the rule as a guardrail."
 
 
 @click.command("graduate")
@@ -49,10 +52,15 @@ def command(app: App, entry: str, ask: bool) -> None:
       prefpolicy graduate no-send-email
       prefpolicy graduate no-refund --ask
     """
-
-    proposed, before, rule = graduate(app.workspace(), entry, ask=ask)
+    workspace = app.workspace()
+    with workspace.lock():
+        state = state_for_writing(workspace)
+        before, rule, proposal = _plan(workspace, state, entry, ask)
+        open_for_review(workspace, state, [proposal])
+    for other in overruling(rule, select(state.policy.rules, rule.scope).entries):
+        workspace.notify(f"The guardrail will leave out what {other.id} is about.")
     how = "Enforce by asking" if ask else "Enforce"
-    terminal.echo(f"Proposed on {PREFIX}{proposed}\n  {how}: {rule.sentence}\n")
+    terminal.echo(f"Proposed on {PREFIX}{proposal.id}\n  {how}: {rule.sentence}\n")
     if rule.text != before.text:
         terminal.echo(
             f'That is all that the guardrail knows, so it replaces the text "{before.text}"\n'
@@ -62,39 +70,19 @@ def command(app: App, entry: str, ask: bool) -> None:
     rows = [(name, refused.get(name) or fit(rule, name)) for name in GUARDRAIL_FORMATS]
     terminal.table(("Format", "Guardrail"), rows)
     usable = next(name for name in GUARDRAIL_FORMATS if name not in refused)
-    terminal.hint(f"`prefpolicy accept {proposed}`, then `prefpolicy render --format {usable}`.")
+    terminal.hint(f"`prefpolicy accept {proposal.id}`, then `prefpolicy render --format {usable}`.")
 
 
-_WHY = "Once this is merged, `prefpolicy render` also offers the rule as a guardrail."
-
-
-class Graduation(NamedTuple):
-    proposal_id: str
-    before: Rule
-    #: As it is proposed: enforced, and with a text that is made from its `match`.
-    rule: Rule
-
-
-def graduate(workspace: Workspace, given: str, *, ask: bool = False) -> Graduation:
-    """An active rule gets a proposal to change it. Any other is proposed as enforced.
-
-    With `ask`, its guardrail routes a call to a person's approval instead of denying it.
-    """
-    with workspace.lock():
-        state = state_for_writing(workspace)
-        if name := find_id(given, state.policy.by_id):
-            old = state.policy.by_id[name]
-            rule = _enforced(workspace, old, ask)
-            change = _change(old, rule, state.policy.sources[name])
-            proposal = planned(proposal_id("enforce", rule), change, state.policy)
-        else:
-            old, replaces = _not_yet_active(workspace, state, given)
-            rule, waiting = _enforced(workspace, old, ask), state.proposals.values()
-            proposal = making_room(rule, state.policy, replaces, waiting, for_review=True)
-        open_for_review(workspace, state, [proposal])
-        for other in overruling(rule, select(state.policy.rules, rule.scope).entries):
-            workspace.notify(f"The guardrail will leave out what {other.id} is about.")
-        return Graduation(proposal.id, old, rule)
+def _plan(workspace: Workspace, state: State, given: str, ask: bool) -> tuple[Rule, Rule, Proposal]:
+    """The rule as it is, the rule as enforced, and the proposal to change or to add it."""
+    if name := find_id(given, state.policy.by_id):
+        old = state.policy.by_id[name]
+        rule = _enforced(workspace, old, ask)
+        change = _change(old, rule, state.policy.sources[name])
+        return old, rule, planned(proposal_id("enforce", rule), change, state.policy)
+    old, replaces = _not_yet_active(workspace, state, given)
+    rule, waiting = _enforced(workspace, old, ask), state.proposals.values()
+    return old, rule, making_room(rule, state.policy, replaces, waiting, for_review=True)
 
 
 def _change(old: Rule, rule: Rule, source: str) -> Change:

@@ -1,6 +1,6 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,10 +9,9 @@ from prefpolicy.cli.options import json_option, project_option
 from prefpolicy.cli.refresh import refresh_outputs
 from prefpolicy.cli.terminal import echo, echo_json, hint, notify, table
 from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.sync.import_plan import ImportPlan
+from prefpolicy.sync.importing import import_file
 from prefpolicy.text.safe import plural
-
-if TYPE_CHECKING:
-    from prefpolicy.sync.import_plan import ImportResult
 
 EXAMPLES = """\b
 FILE, or - for standard input, is one of:
@@ -48,36 +47,28 @@ def command(
     Each entry gets a commit of its own on the base branch, and duplicates are skipped. If any
     entry is refused, nothing is imported.
     """
-    from prefpolicy.sync.importing import import_file
-
     workspace = app.workspace()
     content = sys.stdin.buffer.read() if file == "-" else None
     path = Path(app.source(file) if content is None else "standard input")
-    result = import_file(workspace, path, project, content=content, dry_run=dry_run, anyway=anyway)
+    plan = import_file(workspace, path, project, content=content, dry_run=dry_run, anyway=anyway)
     if not dry_run:
         refresh_outputs(workspace)
     if as_json:
-        echo_json(_as_dict(result))
+        echo_json(_as_dict(plan))
     else:
-        _print(result, dry_run)
-    if result.needless:
-        notify(
-            f"What is hand-written in {file} need not be imported: agents read it there, and "
-            "prefpolicy counts it as known, outside the cap. To make rules of the bullets that "
-            "fit, add --anyway."
-        )
+        _print(plan, dry_run)
 
 
-def _changes(result: "ImportResult") -> dict[str, list[Rule]]:
-    return {"added": result.added, "changed": result.changed, "removed": result.removed}
+def _changes(plan: ImportPlan) -> dict[str, list[Rule]]:
+    return {"added": plan.added, "changed": plan.changed, "removed": plan.removed}
 
 
-def _as_dict(result: "ImportResult") -> dict[str, Any]:
+def _as_dict(plan: ImportPlan) -> dict[str, Any]:
     return {
-        **{how: [rule.as_dict() for rule in rules] for how, rules in _changes(result).items()},
-        "skipped": [skipped._asdict() for skipped in result.skipped],
-        "config": result.config,
-        "dismissed": result.dismissed,
+        **{how: [rule.as_dict() for rule in rules] for how, rules in _changes(plan).items()},
+        "skipped": [skipped._asdict() for skipped in plan.skipped],
+        "config": plan.config,
+        "dismissed": list(plan.dismissed),
     }
 
 
@@ -85,17 +76,17 @@ def _describe(rule: Rule) -> str:
     return rule.sentence if rule.scope == GLOBAL else f"{rule.sentence} (for {rule.scope})"
 
 
-def _print(result: "ImportResult", dry_run: bool) -> None:
-    changes = _changes(result)
+def _print(plan: ImportPlan, dry_run: bool) -> None:
+    changes = _changes(plan)
     rows = [(how, rule.id, _describe(rule)) for how, rules in changes.items() for rule in rules]
     if rows:
         table(("Status", "ID", "Entry"), rows)
-    for text, reason in result.skipped:
+    for text, reason in plan.skipped:
         notify(f'Skipped "{text}": {reason.removesuffix(".")}.')
     done = [f"{len(rules)} {how}" for how, rules in changes.items() if rules]
-    if result.dismissed:
-        done.append(f"{plural(len(result.dismissed), 'dismissal')} restored")
-    if result.config:
+    if plan.dismissed:
+        done.append(f"{plural(len(plan.dismissed), 'dismissal')} restored")
+    if plan.config:
         done.append("config updated")
     if not done:
         echo("Nothing new to import.")

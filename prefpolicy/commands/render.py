@@ -1,5 +1,6 @@
 import shlex
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from dataclasses import replace
 
 import click
 
@@ -7,11 +8,15 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import budget_option, project_option, topic_option
 from prefpolicy.cli.refresh import report_cut
 from prefpolicy.cli.terminal import echo_document, notify
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.measure.matcher import overruling
 from prefpolicy.outputs.formats.render import FORMATS, render
-from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS
-
-if TYPE_CHECKING:
-    from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, render_guardrails
+from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.precedence import select
+from prefpolicy.policy.rule import Rule
+from prefpolicy.sync.local import own_project, projects_with_rules, readable_rules, selection
 
 EXAMPLES = """\b
 Examples:
@@ -42,14 +47,10 @@ def command(
     It comes from the base branch's commit, never from a proposal or an uncommitted edit.
     To limit a profile's section to some topics: `prefpolicy set section_topics.writing prose`.
     """
-    from prefpolicy.sync.local import selection
-
     if format in GUARDRAIL_FORMATS:
         if topic or budget:
             raise click.UsageError(f"--topic and --budget do not apply to --format {format}.")
-        from prefpolicy.sync.guardrails import guardrails
-
-        echo_document(guardrails(app.workspace(), format, project))
+        echo_document(_guardrails(app.workspace(), format, project))
         return
     workspace = app.workspace()
     entries = selection(workspace, project, topic).entries
@@ -62,10 +63,32 @@ def command(
         _mention_own_project(workspace)
 
 
-def _mention_own_project(workspace: "Workspace") -> None:
-    from prefpolicy.policy.match import fold
-    from prefpolicy.sync.local import own_project, projects_with_rules
+def _mention_own_project(workspace: Workspace) -> None:
 
     scopes = set(map(fold, projects_with_rules(workspace)))
     if scopes and fold(own := own_project(workspace)) in scopes:
         notify(f"An agent here also reads its project's entries. Add --project {shlex.quote(own)}.")
+
+
+def _guardrails(workspace: Workspace, format: str, project: str | None) -> str:
+    """Of the rules in force for `project` or, without one, in their own scope."""
+    rules, enforced = readable_rules(workspace), []
+    for rule in (each for each in rules if each.enforced):
+        chosen = select(rules, project or rule.scope)
+        # The cap is about what a model reads, so a rule that it cuts is still enforced.
+        if rule in chosen.entries or rule in chosen.cut:
+            if has_drifted(rule):
+                workspace.notify(f"Warning: {describe_drift(rule)}")
+            enforced.append(_narrowed(rule, chosen.entries))
+    text, refused = render_guardrails(enforced, format, project)
+    for rule, reason in refused:
+        workspace.notify(f"Left out {rule.id}: {reason}.")
+    if not enforced:
+        workspace.notify("No rule is enforced yet. `prefpolicy graduate ID` proposes one.")
+    return text
+
+
+def _narrowed(rule: Rule, rules: Sequence[Rule]) -> Rule:
+    """Without the mail that other rules win."""
+    unless = (*rule.match.unless, *(other.match for other in overruling(rule, rules)))
+    return replace(rule, match=replace(rule.match, unless=unless))

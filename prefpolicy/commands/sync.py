@@ -1,5 +1,6 @@
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import click
 
@@ -7,11 +8,14 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import budget_option, json_option, project_option, topic_option
 from prefpolicy.cli.refresh import TROUBLE, report_cuts, report_trouble, short_path
 from prefpolicy.cli.terminal import echo_json, hint, notify, table
+from prefpolicy.errors import InputError
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.files import place, real
 from prefpolicy.outputs.formats.render import FORMATS
-
-if TYPE_CHECKING:
-    from prefpolicy.git.workspace import Workspace
-    from prefpolicy.outputs.refresh import Synced
+from prefpolicy.outputs.refresh import Refresh, Synced
+from prefpolicy.outputs.registry import Output, Registry
+from prefpolicy.proposals.remote import Remote
+from prefpolicy.sync import committed, local
 
 EXAMPLES = """\b
 Examples:
@@ -67,8 +71,6 @@ def command(
     everyone gets them with the repository. --commit works on the branch that is checked out.
     With --remove, it takes the block out of the file.
     """
-    from prefpolicy.sync import local
-
     if not to and (given := [name for name, value in options.items() if value]):
         raise click.UsageError(f"--{given[0]} describes one output. Name it with --to PATH.")
     if (remove and check) or (to and existing):
@@ -80,20 +82,18 @@ def command(
     if workspace is None:
         return
     if fetch:
-        from prefpolicy.proposals.remote import Remote
-
         Remote(workspace).fetch_base()
     if commit:
         _commit(app, workspace, to, remove, options)
     elif remove:
-        local.remove_output(workspace, app.path(remove))
+        _remove(workspace, app.path(remove))
     if remove:
         notify(
             f"{remove} is no longer an output.{'' if commit else ' The file was left as it is.'}"
         )
     output = local.output_at(app.path(to), **options) if to and not commit else None
     if output and check:
-        results = local.check_output(workspace, output)
+        results = _check_one(workspace, output)
     else:
         if output:
             local.add_output(workspace, output)
@@ -113,10 +113,31 @@ def command(
     _finish(results, check, existing)
 
 
+def _remove(workspace: Workspace, path: Path) -> None:
+    with Registry.editing(workspace.private) as registry:
+        if registry.remove(path):
+            return
+    if any(place(own.path) == place(path) for own in local.own_outputs(workspace)):
+        raise InputError(f"{path} is always an output. To do without it, delete the file.")
+    if any(place(each.output.path) == place(path) for each in local.committed(workspace)):
+        raise InputError(f"{path} is a committed output. To take it out, add --commit.")
+    raise InputError(f"{path} is not an output. `prefpolicy sync --check` lists them.")
+
+
+def _check_one(workspace: Workspace, output: Output) -> list[Synced]:
+    """Compare one file, registered or not, with the base. A fresh clone in CI can do this."""
+    if found := [
+        one for one in local.committed(workspace) if real(one.output.path) == real(output.path)
+    ]:
+        return found
+    entries = local.selection(workspace, local.project_of(workspace, output), output.topic).entries
+    run = Refresh(Registry(workspace.private), "none", True, local.past_of(workspace))
+    return run.run([output], lambda _: entries)
+
+
 def _commit(
-    app: App, workspace: "Workspace", to: str | None, remove: str | None, options: dict[str, Any]
+    app: App, workspace: Workspace, to: str | None, remove: str | None, options: dict[str, Any]
 ) -> None:
-    from prefpolicy.sync import committed, local
 
     if remove:
         committed.uncommit_output(workspace, app.path(remove))
@@ -129,7 +150,7 @@ def _commit(
         committed.mend_outputs(workspace)
 
 
-def _finish(results: "Sequence[Synced]", check: bool, existing: bool) -> None:
+def _finish(results: Sequence[Synced], check: bool, existing: bool) -> None:
     states = {result.state for result in results}
     behind = "stale" in states or (check and not existing and "missing" in states)
     explained = [result for result in results if result.state == "stale" and result.detail]
@@ -145,7 +166,7 @@ def _finish(results: "Sequence[Synced]", check: bool, existing: bool) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _as_row(result: "Synced") -> tuple[str, str, str]:
+def _as_row(result: Synced) -> tuple[str, str, str]:
     output = result.output
     limits = {"project": output.project, "topic": output.topic, "budget": output.budget}
     parts = [output.format, *(f"{name} {value}" for name, value in limits.items() if value)]
@@ -156,7 +177,7 @@ def _as_row(result: "Synced") -> tuple[str, str, str]:
     )
 
 
-def _as_dict(result: "Synced") -> dict[str, Any]:
+def _as_dict(result: Synced) -> dict[str, Any]:
     return vars(result.output) | {
         "path": str(result.output.path),
         "status": result.state,

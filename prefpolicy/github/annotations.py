@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from prefpolicy.check.result import CheckResult
+from prefpolicy.check.folder import CheckResult
 from prefpolicy.git.diffs import difference
 from prefpolicy.outputs.formats.render import render
 from prefpolicy.policy.match import fold

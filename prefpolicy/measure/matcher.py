@@ -1,8 +1,9 @@
 """Which rules apply to a row, and which of them wins."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import permutations, product
 from typing import Any, Protocol
 
 from prefpolicy.policy.match import Match, Matchable
@@ -82,3 +83,22 @@ class Matcher:
             for rule, origin, content in self._ranked(project)
             if origin is None or origin.applies_to(row)
         ]
+
+
+def overruling(rule: Rule, rules: Sequence[Rule]) -> Iterator[Rule]:
+    """The rules that want something else for some of the mail that `rule` covers, and win."""
+    matcher = Matcher(lambda _: [rule, *(each for each in rules if each.id != rule.id)])
+    for other in (each for each in rules if each.action not in (None, rule.action)):
+        ranked = map(matcher.applying, _mail(rule.match, other.match))
+        if any(rule in each and other in each[: each.index(rule)] for each in ranked):
+            yield other
+
+
+def _mail(*matches: Match) -> Iterator[Event]:
+    """Made-up messages, with the senders and the subjects that these `matches` name."""
+    senders = [sender for each in matches for sender in each.senders if "@" in sender]
+    senders += [f"someone@{each.domain}" for each in matches]
+    words = [each.subject.replace("*", "") for each in matches]
+    subjects = [*words, *map(" ".join, permutations(words))]
+    for sender, subject in product(senders, subjects):
+        yield Event("seen", sender=sender, subject=subject, source="email")

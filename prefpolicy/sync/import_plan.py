@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -35,35 +35,30 @@ class Skipped(NamedTuple):
     reason: str
 
 
-@dataclass
-class ImportResult:
-    added: list[Rule] = field(default_factory=list)
-    changed: list[Rule] = field(default_factory=list)
-    removed: list[Rule] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
-    #: From an export: whether it changes the config, and the dismissals that it brings back.
-    config: bool = False
-    dismissed: list[str] = field(default_factory=list)
-    #: The file's hand-written instructions were left alone, as agents read them where they are.
-    needless: bool = False
-
-
 class ImportPlan:
     """The commits so far, and the policy that they would leave."""
 
     def __init__(self, policy: Policy, parser: EntryParser) -> None:
-        self.result = ImportResult()
+        self.parser = parser
+        self.added: list[Rule] = []
+        self.changed: list[Rule] = []
+        self.removed: list[Rule] = []
+        self.skipped: list[Skipped] = []
+        #: From an export: whether it changes the config, and the files of its new dismissals.
+        self.config = False
+        self.dismissed: dict[str, str] = {}
         #: The file's entries that the policy cannot hold, and which stay in the file only.
         self.left_behind: list[Entry] = []
         #: What the person should know of the changes.
         self.notes: list[str] = []
-        self._parser, self._name = parser, PurePath(parser.name).name
+        self._name = PurePath(parser.name).name
         self._reason = f"Imported from {self._name}."
         self._start = self._policy = policy
         self._edits: list[Change] = []
         self._additions: list[Change] = []
 
-    def take_bundle(self, bundle: Bundle, project: str | None) -> None:
+    def take_bundle(self, bundle: Bundle) -> None:
+        project = self.parser.project
         self._take(
             [
                 from_source(rule_id, source, f"{self._name}, rule {shorten(rule_id, 60)}", project)
@@ -74,11 +69,11 @@ class ImportPlan:
     def take_config(self, own: str, exported: str) -> None:
         merged, kept = merge_config(own, exported, f"{self._name}, config")
         for name in kept:
-            self.result.skipped.append(Skipped(f"config: {name}", "this policy sets its own"))
+            self.skipped.append(Skipped(f"config: {name}", "this policy sets its own"))
         if merged != own:
             message = commit_message("Change config", f"as in {self._name}")
             self._edits.append(Change(message, files={CONFIG_FILE: merged}))
-            self.result.config = True
+            self.config = True
 
     def take_edits(self, edits: Sequence[Edit]) -> None:
         """Change the policy as a person changed the file."""
@@ -99,7 +94,7 @@ class ImportPlan:
         undecided = {entry.key for entry in self.left_behind}
         for old in (rule for rule, key in gone if key not in undecided):
             self._record(removal("Forget", [old], f"Deleted from {self._name}."))
-            self.result.removed.append(old)
+            self.removed.append(old)
         for old, incoming in reworded:
             self._revise(old, incoming, is_edit=True)
         self._take(new)
@@ -108,9 +103,9 @@ class ImportPlan:
         """Skip what cannot be an entry or has no room, from the top of the file down."""
         for entry in entries:
             try:
-                incoming = self._parser.read(entry)
+                incoming = self.parser.read(entry)
             except InputError as error:
-                self.result.skipped.append(Skipped(shorten(redact(entry.typed), 60), str(error)))
+                self.skipped.append(Skipped(shorten(redact(entry.typed), 60), str(error)))
                 continue
             rule = incoming.rule
             used = sum(pool_of(each) == pool_of(rule) for each in self._policy.rules)
@@ -137,9 +132,9 @@ class ImportPlan:
 
     def _read(self, entry: Entry) -> Incoming | None:
         try:
-            return self._parser.read(entry)
+            return self.parser.read(entry)
         except UnusableValueError as error:
-            self.result.skipped.append(Skipped(shorten(redact(entry.key), 80), str(error)))
+            self.skipped.append(Skipped(shorten(redact(entry.key), 80), str(error)))
             self.left_behind.append(entry)
             return None
 
@@ -209,15 +204,15 @@ class ImportPlan:
             self._skip(rule, f"it was learned, and the policy's {old.id} was stated")
         elif twin := self._clashing(replace(rule, scope=old.scope), "duplicate", but=old.id):
             self._record(removal("Forget", [old], f"Reworded in {self._name} to repeat {twin.id}."))
-            self.result.removed.append(old)
+            self.removed.append(old)
         elif incoming.verbatim and rule.id == old.id:
             self._write(rule, incoming.source)
         else:
             source = self._policy.sources[old.id]
             if is_edit:
-                new = self._parser.reword(old, source, incoming)
+                new = self.parser.reword(old, source, incoming)
             else:
-                new = revised(old, source, incoming, self._parser.today)
+                new = revised(old, source, incoming, self.parser.today)
             if new.rule == old:
                 self._skip(rule, f"the policy has it, as {old.id}")
             else:
@@ -227,7 +222,7 @@ class ImportPlan:
     def _write(self, rule: Rule, source: str) -> None:
         verb = "Change setting" if rule.is_setting else "Change rule"
         self._record(rewrite(verb, rule, source, self._reason))
-        self.result.changed.append(rule)
+        self.changed.append(rule)
 
     def _add(self, incoming: Incoming, removes: Sequence[Removal] = ()) -> None:
         rule, source = incoming.rule, incoming.source
@@ -237,20 +232,20 @@ class ImportPlan:
         change = addition(rule, source, removes, self._reason)
         self._additions.append(change)
         self._policy = self._policy.with_sources(change.sources)
-        self.result.added.append(rule)
-        self.result.removed += [gone.rule for gone in removes]
+        self.added.append(rule)
+        self.removed += [gone.rule for gone in removes]
 
     def _record(self, change: Change) -> None:
         self._edits.append(change)
         self._policy = self._policy.with_sources(change.sources)
 
     def _skip(self, rule: Rule, reason: str) -> None:
-        self.result.skipped.append(Skipped(rule.sentence, reason))
+        self.skipped.append(Skipped(rule.sentence, reason))
 
     def _refuse_past_cap(self) -> None:
         sizes = Counter(map(pool_of, self._policy.rules))
-        new = Counter(map(pool_of, self.result.added))
-        for rule in self.result.added:
+        new = Counter(map(pool_of, self.added))
+        for rule in self.added:
             pool, cap = pool_of(rule), cap_of(rule)
             if sizes[pool] > cap:
                 noun = "setting" if rule.is_setting else "rule"

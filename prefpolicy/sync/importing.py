@@ -1,16 +1,18 @@
 """Take a file's entries into the policy: all of them, one commit each, or none."""
 
 import datetime
-from dataclasses import dataclass, field
+import re
+from dataclasses import replace
 from pathlib import Path
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.files import absolute, cause, decode, read_saved, real
-from prefpolicy.outputs.formats.base import Contents, FormatError
-from prefpolicy.outputs.formats.detect import detect_format, importable_entries, is_rule_file
-from prefpolicy.outputs.formats.render import format_named
+from prefpolicy.outputs.formats.base import Contents, Entry, FormatError
+from prefpolicy.outputs.formats.bullets import hermes_entries
+from prefpolicy.outputs.formats.markdown import Document
+from prefpolicy.outputs.formats.render import detect_format, format_named
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, by_hand, statements
 from prefpolicy.outputs.incoming import EntryParser, refuse_colour_codes, settings_of
 from prefpolicy.outputs.refresh import edits_in
@@ -21,8 +23,11 @@ from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.sync import local
 from prefpolicy.sync.bundle import Bundle, committed_config, is_bundle, load_bundle, new_dismissals
 from prefpolicy.sync.committed import fetch_history
-from prefpolicy.sync.import_plan import ImportPlan, ImportResult
+from prefpolicy.sync.import_plan import ImportPlan
 from prefpolicy.text.secrets import redact
+
+_NEGATIVE = re.compile(r"\b(never|avoid|don['’]?ts?|do not|not|no|dislikes?)\b", re.IGNORECASE)
+_BAN = re.compile(rf"(\S+ ){{0,3}}{_NEGATIVE.pattern}( \S+){{0,2}}", re.IGNORECASE)
 
 
 def import_file(
@@ -33,11 +38,11 @@ def import_file(
     content: bytes | None = None,
     dry_run: bool = False,
     anyway: bool = False,
-) -> ImportResult:
-    """Import the file at `path` or, if given, `content` under that name. Then refresh the outputs.
+) -> ImportPlan:
+    """Import the file at `path` or, if given, `content` under that name.
 
-    New entries are `project`'s. In one of this machine's outputs, only a person's edits count.
-    Hand-written instructions, as in AGENTS.md, are taken only `anyway`.
+    New entries belong to `project`. In one of this machine's outputs, only a person's edits count.
+    Hand-written instructions, as in AGENTS.md, are taken only with `anyway`.
     """
     try:
         saved = read_saved(path) if content is None else decode(content)
@@ -45,126 +50,134 @@ def import_file(
         raise InputError(f"Cannot import {path}: {cause(error)}.") from None
     text = saved.text.replace("\r\n", "\n").replace("\r", "\n")
     refuse_colour_codes(text, str(path))
-    job = _Import(workspace, path, project, on_disk=content is None, dry_run=dry_run)
     with workspace.lock():
         if not dry_run:
             fetch_history(Delivery.at(workspace, workspace.base()), workspace.policy())
+        policy = workspace.policy()
+        settings, today = settings_of(policy.rules), datetime.date.today()
+        parser = EntryParser(str(path), "agents", project, None, settings, anyway, today)
+        plan, adopted = ImportPlan(policy, parser), None
         try:
             if is_bundle(text):
-                return job.bundle(load_bundle(text))
-            if path.suffix.lower() in (".yaml", ".yml") and is_rule_file(text):
-                return job.bundle(Bundle(rules={path.stem: text}))
-            if anyway:
-                return job.what_fits(text)
-            result = job.entries(text)
-            result.needless = job.is_instructions and bool(statements(text))
-            return result
+                _plan_export(workspace, plan, load_bundle(text))
+            elif path.suffix.lower() in (".yaml", ".yml") and _is_rule_file(text):
+                _plan_export(workspace, plan, Bundle(rules={path.stem: text}))
+            elif anyway:
+                bullets = _importable_entries(by_hand(text), "hermes")
+                plan.take_what_fits(bullets.entries if bullets else ())
+            else:
+                adopted = _plan_edits(workspace, plan, path, text, on_disk=content is None)
         except FormatError as error:
             raise InputError(redact(f"Cannot import {path}: {error}.")) from None
-
-
-@dataclass
-class _Import:
-    workspace: Workspace
-    path: Path
-    project: str | None
-    on_disk: bool
-    dry_run: bool
-    today: datetime.date = field(default_factory=datetime.date.today)
-
-    @property
-    def is_instructions(self) -> bool:
-        path = absolute(self.path).as_posix()
-        return any(map(INSTRUCTION_FILE.fullmatch, (path, self.path.name)))
-
-    def what_fits(self, text: str) -> ImportResult:
-        parser = self._parser(Output(self.path, "agents"), by_hand=True)
-        plan = ImportPlan(self.workspace.policy(), parser)
-        contents = importable_entries(by_hand(text), "hermes")
-        plan.take_what_fits(contents.entries if contents else ())
-        changes = plan.changes()
-        if not self.dry_run:
-            commit_to_base(self.workspace, changes)
-        return plan.result
-
-    def bundle(self, bundle: Bundle) -> ImportResult:
-        plan = ImportPlan(
-            self.workspace.policy(), self._parser(Output(self.path, "yaml"), by_hand=False)
-        )
-        plan.take_bundle(bundle, self.project)
-        # With a project, only the entries are imported: not the config or the dismissals.
-        dismissed = {}
-        if not self.project:
-            dismissed = new_dismissals(self.workspace, bundle, str(self.path))
-            if bundle.config:
-                plan.take_config(committed_config(self.workspace), bundle.config)
-        changes = plan.changes()
-        if not self.dry_run:
-            commit_to_base(self.workspace, changes)
-            Journal(self.workspace).restore(dismissed)
-        plan.result.dismissed = list(dismissed)
-        return plan.result
-
-    def entries(self, text: str) -> ImportResult:
-        top = self.workspace.repository.top
-        if real(self.path) in (real(top / each.path) for each in self.workspace.config.outputs):
-            self.workspace.notify("`prefpolicy sync --commit` takes in edits to this file's block.")
-            return ImportResult()
-        output, written = self._as_output()
-        if output:
-            contents = format_named(output.format).read(text)
-        elif self.is_instructions and format_named("agents").read(text) is None:
-            return ImportResult()
-        else:
-            output = Output(absolute(self.path), detect_format(text, self.path), self.project)
-            contents = importable_entries(text, output.format)
-            if contents is None:
-                raise FormatError(
-                    "it has no list of preferences. `prefpolicy import --help` names the files "
-                    "that it takes; a log of corrections goes to `prefpolicy propose`"
-                )
-        if contents is None:  # Deleting the whole section stops its delivery, and forgets nothing.
-            return ImportResult()
-        plan = self._plan(output, contents, written)
         changes = plan.changes()
         for note in plan.notes:
-            self.workspace.notify(note)
-        if not self.dry_run:
-            commit_to_base(self.workspace, changes)
-            if self.on_disk:
-                taken = [entry for entry in contents.entries if entry not in plan.left_behind]
-                with Registry.editing(self.workspace.private) as registry:
-                    registry.adopt(output, taken)
-        return plan.result
-
-    def _as_output(self) -> tuple[Output | None, LastWrite | None]:
-        """The output that the file is, if any, and what was last delivered to it."""
-        if not self.on_disk:
-            return None, None
-        registry = Registry(self.workspace.private)
-        known = (*registry.outputs, *local.own_outputs(self.workspace))
-        output = next((one for one in known if real(one.path) == real(self.path)), None)
-        written = registry.written.get(real(self.path))
-        if output and written and written.delivered and written.output.format == output.format:
-            return written.output, written
-        return output, None
-
-    def _plan(self, output: Output, contents: Contents, written: LastWrite | None) -> ImportPlan:
-        policy, project = self.workspace.policy(), local.project_of(self.workspace, output)
-        chosen, past = select(policy.rules, project, output.topic), local.past_of(self.workspace)
-        versions = written.versions if written else ()
-        _, edits = edits_in(contents, output, versions, (*chosen.entries, *chosen.cut), past)
-        plan = ImportPlan(policy, self._parser(output, by_hand=written is not None))
-        plan.take_edits(edits)
+            workspace.notify(note)
+        if not dry_run:
+            commit_to_base(workspace, changes)
+            if plan.dismissed:
+                Journal(workspace).restore(plan.dismissed)
+            if adopted and content is None:
+                with Registry.editing(workspace.private) as registry:
+                    registry.adopt(*adopted)
         return plan
 
-    def _parser(self, output: Output, by_hand: bool) -> EntryParser:
-        return EntryParser(
-            name=str(self.path),
-            format=output.format,
-            project=self.project or output.project,
-            topic=output.topic,
-            settings=settings_of(self.workspace.policy().rules),
-            by_hand=by_hand,
-            today=self.today,
+
+def _plan_export(workspace: Workspace, plan: ImportPlan, bundle: Bundle) -> None:
+    """With a project, only the entries are imported: not the config or the dismissals."""
+    plan.take_bundle(bundle)
+    if not plan.parser.project:
+        plan.dismissed = new_dismissals(workspace, bundle, plan.parser.name)
+        if bundle.config:
+            plan.take_config(committed_config(workspace), bundle.config)
+
+
+def _plan_edits(
+    workspace: Workspace, plan: ImportPlan, path: Path, text: str, on_disk: bool
+) -> tuple[Output, list[Entry]] | None:
+    """A file that prefpolicy never wrote reads as an output in which every entry was added.
+
+    Returns the file as an output, and the entries that will no longer count as edits.
+    """
+    project, top = plan.parser.project, workspace.repository.top
+    is_instructions = any(map(INSTRUCTION_FILE.fullmatch, (absolute(path).as_posix(), path.name)))
+    if is_instructions and statements(text):
+        plan.notes.append(
+            f"What is hand-written in {path.name} need not be imported: agents read it there, and "
+            "prefpolicy counts it as known, outside the cap. To make rules of the bullets that "
+            "fit, add --anyway."
         )
+    if real(path) in (real(top / each.path) for each in workspace.config.outputs):
+        plan.notes.append("`prefpolicy sync --commit` takes in edits to this file's block.")
+        return None
+    output, last = _registered(workspace, path) if on_disk else (None, None)
+    if output:
+        contents = format_named(output.format).read(text)
+    elif is_instructions and format_named("agents").read(text) is None:
+        return None
+    else:
+        output = Output(absolute(path), detect_format(text, path), project)
+        contents = _importable_entries(text, output.format)
+        if contents is None:
+            raise FormatError(
+                "it has no list of preferences. `prefpolicy import --help` names the files "
+                "that it takes; a log of corrections goes to `prefpolicy propose`"
+            )
+    if contents is None:  # Deleting the whole section stops its delivery, and forgets nothing.
+        return None
+    chosen = select(workspace.policy().rules, local.project_of(workspace, output), output.topic)
+    rules, versions = (*chosen.entries, *chosen.cut), last.versions if last else ()
+    plan.parser = replace(
+        plan.parser,
+        format=output.format,
+        project=project or output.project,
+        topic=output.topic,
+        by_hand=last is not None,
+    )
+    plan.take_edits(edits_in(contents, output, versions, rules, local.past_of(workspace))[1])
+    return output, [entry for entry in contents.entries if entry not in plan.left_behind]
+
+
+def _registered(workspace: Workspace, path: Path) -> tuple[Output | None, LastWrite | None]:
+    """The per-machine output at `path`, if there is one, and what was last delivered to it."""
+    registry = Registry(workspace.private)
+    known = (*registry.outputs, *local.own_outputs(workspace))
+    output = next((each for each in known if real(each.path) == real(path)), None)
+    last = registry.written.get(real(path))
+    if output and last and last.delivered and last.output.format == output.format:
+        return last.output, last
+    return output, None
+
+
+def _is_rule_file(text: str) -> bool:
+    """Whether `text` is one file of `policy/rules/`, whose fields would pass for settings."""
+    fields = set(re.findall(r"^(\w+):", text, re.MULTILINE))
+    return "date" in fields and ("text" in fields or {"key", "value"} <= fields)
+
+
+def _importable_entries(text: str, format: str) -> Contents | None:
+    """The entries in the format's own section or, in Markdown without one, in any list."""
+    contents = format_named(format).read(text)
+    if contents is None and format == "hermes" and (bullets := hermes_entries(text)):
+        contents = Contents(bullets)
+    if contents is None or not any(entry.typed for entry in contents.entries):
+        return contents
+    bans = _bans(Document(text))
+    return contents._replace(entries=[_under(bans.get(one.line), one) for one in contents.entries])
+
+
+def _bans(document: Document) -> dict[int, str]:
+    """For the line of each list item under a heading such as "Never", that heading."""
+    bans, ban, end = {}, "", 0
+    for item in document.items():
+        if above := list(filter(None, document.prose[end : item.start])):
+            lead = above[-1].strip("#*_: \t")
+            ban = lead if _BAN.fullmatch(lead) and " and " not in lead else ""
+        bans[item.start + 1], end = ban, item.end
+    return bans
+
+
+def _under(ban: str | None, entry: Entry) -> Entry:
+    """Without its heading, an item in a list of things to avoid would say the opposite."""
+    if not ban or _NEGATIVE.match(entry.typed):
+        return entry
+    return entry._replace(typed=f"{ban}: {entry.typed}")

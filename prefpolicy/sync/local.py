@@ -16,8 +16,7 @@ from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.files import absolute, place, read_saved, real
 from prefpolicy.outputs.formats.base import Contents, FormatError, identities
 from prefpolicy.outputs.formats.bullets import Block
-from prefpolicy.outputs.formats.detect import detect_format
-from prefpolicy.outputs.formats.render import SUFFIXES, entry_of, infer_format
+from prefpolicy.outputs.formats.render import SUFFIXES, detect_format, entry_of, infer_format
 from prefpolicy.outputs.formats.scoped import NAMES
 from prefpolicy.outputs.loading import Fault, placement_faults, where_read
 from prefpolicy.outputs.refresh import Create, Past, Refresh, Synced, edits_in, foreign_entry
@@ -184,26 +183,6 @@ def add_output(workspace: Workspace, output: Output) -> None:
             f"{output.path} had the format {last.output.format}. If that leaves a second list in "
             "the file, delete it: it is no longer kept current."
         )
-
-
-def remove_output(workspace: Workspace, path: Path) -> None:
-    with Registry.editing(workspace.private) as registry:
-        if registry.remove(path):
-            return
-    if any(place(own.path) == place(path) for own in own_outputs(workspace)):
-        raise InputError(f"{path} is always an output. To do without it, delete the file.")
-    if any(place(each.output.path) == place(path) for each in committed(workspace)):
-        raise InputError(f"{path} is a committed output. To take it out, add --commit.")
-    raise InputError(f"{path} is not an output. `prefpolicy sync --check` lists them.")
-
-
-def check_output(workspace: Workspace, output: Output) -> list[Synced]:
-    """Compare one file, registered or not, with the base. A fresh clone in CI can do this."""
-    if found := [one for one in committed(workspace) if real(one.output.path) == real(output.path)]:
-        return found
-    entries = selection(workspace, project_of(workspace, output), output.topic).entries
-    run = Refresh(Registry(workspace.private), "none", True, past_of(workspace))
-    return run.run([output], lambda _: entries)
 
 
 def refresh(

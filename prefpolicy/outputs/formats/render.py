@@ -7,10 +7,12 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from prefpolicy.errors import InputError
-from prefpolicy.outputs.formats.base import Entry, Format
+from prefpolicy.outputs.formats.base import Entry, Format, FormatError
 from prefpolicy.outputs.formats.bullets import Block, CursorBlock, DatedSection, Section
+from prefpolicy.outputs.formats.jsonedit import load_object
 from prefpolicy.outputs.formats.jsonfiles import AuthorClaw, PlainJson
 from prefpolicy.outputs.formats.profile import Profile
+from prefpolicy.policy import yamlio
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
 
@@ -27,6 +29,7 @@ FORMATS: dict[str, Format] = {
 _PATTERNS = [(pattern, name) for name, each in FORMATS.items() for pattern in each.file_names]
 #: The endings of the names from which a format is inferred.
 SUFFIXES = {PurePath(pattern).suffix for pattern, _ in _PATTERNS}
+_MARKDOWN = (".md", ".mdc", ".markdown")
 
 
 class Rendered(NamedTuple):
@@ -87,3 +90,35 @@ def render(
     if kept < 0:
         return Rendered("", tuple(entries))
     return Rendered(text_of(kept), tuple(entries[kept:]))
+
+
+def detect_format(text: str, path: PurePath) -> str:
+    named = infer_format(path)
+    if text.lstrip().startswith("{") and named != "yaml":
+        return _json_format(text)
+    if named in ("json", "authorclaw"):
+        load_object(text)
+    if named == "yaml" or (path.suffix.lower() not in _MARKDOWN and _is_profile(text)):
+        return "yaml"
+    if format_named("agents").read(text) is not None:
+        return "cursor" if named == "cursor" else "agents"
+    undated = format_named("hermes").read(text) is None
+    return "prompt" if undated and format_named("prompt").read(text) is not None else "hermes"
+
+
+def _json_format(text: str) -> str:
+    document = load_object(text)
+    if "preferences" in document:
+        return "authorclaw"
+    if "rules" in document:
+        return "json"
+    raise FormatError('it has neither AuthorClaw\'s "preferences" nor a list of "rules"')
+
+
+def _is_profile(text: str) -> bool:
+    """Whether `text` has sections of settings. A line of prose can pass for YAML too."""
+    try:
+        document = yamlio.load(text)
+    except yamlio.YamlError:
+        return False
+    return isinstance(document, dict) and any(isinstance(one, dict) for one in document.values())
