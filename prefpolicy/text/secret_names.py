@@ -16,12 +16,13 @@ _TOKEN_WORDS = (
     *("jeton", "schlüssel", "clé api", "токен", "ключ"),
     *("令牌", "密钥", "トークン", "토큰"),
 )
-#: Text that gives a secret away by a name or a place holds one of these, in lower case.
-SIGNS = (
-    *("pass", "key", "token", "secret", "auth", "pw", "mdp", "bearer", "credential", "cookie"),
-    *("://", " -p", " -u", " -a", " --user", " / ", "login", "log in", "creds", "clave"),
+#: Text that names a secret holds one of these, in lower case.
+NAME_SIGNS = (
+    *("pass", "key", "token", "secret", "auth", "pw", "mdp", "credential", "cookie", "clave"),
     *(word for word in (*_PASSWORD_WORDS, *_TOKEN_WORDS) if "pass" not in word),
 )
+#: Text with a secret in one of `_PLACES` holds one of those, or one of these.
+PLACE_SIGNS = ("://", "bearer", " -p", " -u", " -a", " --user", " / ", "login", "log in", "creds")
 FULL_PASSWORD = "|".join([*_PASSWORD_WORDS, "pass(?:word|wd|phrase|code)"])
 _PASSWORD = f"{FULL_PASSWORD}|pwd|(?<![a-z])(?:pass|pw|mdp|clave)"
 _TOKEN = (
@@ -194,7 +195,8 @@ def _bare_end(text: str, start: int, end: int) -> int:
     return start + len(text[start : following.start() if following else end].rstrip(".,;)}\\"))
 
 
-def _assigned(text: str) -> Iterator[tuple[int, int, str]]:
+def named_secrets(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start, end and kind of each secret in `text` that follows its name."""
     done = 0
     for name in _compiled(_ASSIGNMENT).finditer(text):
         # Judging a bounded part keeps the work linear when names follow each other closely.
@@ -217,14 +219,13 @@ def _assigned(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 def placed_secrets(text: str) -> Iterator[tuple[int, int, str]]:
-    """The start, end and kind of each secret in `text` that its surroundings give away."""
+    """The start, end and kind of each secret in `text` that stands in one of `_PLACES`."""
     lower = text.lower()
     for kind, sign, pattern in _PLACES:
         if sign in lower:
             for found in _compiled(pattern).finditer(text):
                 if not is_stand_in(found[1]):
                     yield *found.span(1), kind
-    yield from _assigned(text)
 
 
 def holds_secret(key: str, value: str) -> bool:

@@ -54,7 +54,7 @@ _KEY_LABEL = (
 _KEY = r"(?:```\w{0,9}\n|\d{1,2}[.)] |[\s:=*>`\"',•-]){1,16}+([\w+/-]{20,256}+=*+)(?!\w|[.:]\w|\()"
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
-#: Text with such a secret holds one of these in lower case, or one of `secret_names.SIGNS`.
+#: Text with such a secret holds one of these in lower case, or one of `secret_names.NAME_SIGNS`.
 SIGNS = ("pin ", "pin:", "pin=", "cvv", "cvc", " phrase", " words")
 
 

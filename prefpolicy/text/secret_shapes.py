@@ -1,32 +1,29 @@
 """Secrets that are known by their shape: vendors' keys, private keys and signed tokens."""
 
-import importlib
 import re
 from collections.abc import Iterator
 from functools import cache
 
+_LONG_WORD = re.compile(r"(?<!\S)\S{18,}")
 #: A key starts a word, also straight after an escape such as `\n` or `%3D`.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[23][0-9A-F])|(?<=/bot))"
 
-#: Kind, a cheap sign of it, and the detect-secrets plugin that holds its patterns. The sign spares
-#: other text the import. The library's JWT, OpenAI and npm patterns take quadratic time on hostile
-#: text, and its keyword and entropy detectors flag ordinary ids, so those are not used.
-_LIBRARY = (
-    ("AWS access key", r"A(?:3T.|BIA|CCA|KIA|SIA)[0-9A-Z]{16}", "aws.AWSKeyDetector"),
-    ("Azure storage key", r"AccountKey=", "azure_storage_key.AzureStorageKeyDetector"),
-    ("Discord token", r"\.[\w-]{6}\.[\w-]{27}", "discord.DiscordBotTokenDetector"),
-    ("GitHub token", r"gh[pousr]_\w{36}", "github_token.GitHubTokenDetector"),
-    ("GitLab token", r"gl[a-z]{1,4}t-[\w-]{20}|gloas-|GR13489", "gitlab_token.GitLabTokenDetector"),
-    ("Mailchimp key", r"-us\d(?<=[0-9a-z]{32}-us\d)", "mailchimp.MailchimpDetector"),
-    ("PyPI token", r"pypi-AgE", "pypi_token.PypiTokenDetector"),
-    ("SendGrid key", r"SG\.[\w-]{22}\.", "sendgrid.SendGridDetector"),
-    ("Slack token", r"xox[abposr]-\d|hooks\.slack\.com/services/T", "slack.SlackDetector"),
-    ("Square secret", r"sq0csp-", "square_oauth.SquareOAuthDetector"),
-    ("Telegram token", r":AA[\w-]{33}", "telegram_token.TelegramBotTokenDetector"),
-)
-
-#: What the library lacks. Each must also look random, which keeps `sk-learn-...` names out.
-_OWN = {
+#: Formats that nothing but a key has.
+_EXACT = {
+    "AWS access key": r"A(?:3T[0-9A-Z]|BIA|CCA|KIA|SIA)[0-9A-Z]{16}",
+    "Azure storage key": r"AccountKey=[A-Za-z0-9+/=]{88}",
+    "Discord token": r"[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27}",
+    "GitHub token": r"gh[pousr]_\w{36}",
+    "GitLab token": r"(?:gl(?:pat|[dfr]t|soat|cbt|imt|ptt|agent|oas)-|GR1348941)[\w-]{20}",
+    "Mailchimp key": r"[0-9a-z]{32}-us\d",
+    "PyPI token": r"pypi-AgE[\w-]{80}",
+    "SendGrid key": r"SG\.[\w-]{22}\.[\w-]{43}",
+    "Slack token": r"xox[abposr]-\d+-[a-z0-9]|https://hooks\.slack\.com/services/T\w+/B\w+/\w",
+    "Square secret": r"sq0csp-[\w\\-]{43}",
+    "Telegram token": r"\d{8,10}:AA[\w-]{33}",
+}
+#: Prefixes that a name may have too, as in `sk-learn-compatible`. The rest must look random.
+_PREFIXED = {
     "GitHub token": r"github_pat_\w{22}|gh[pousr]_\w{16}",
     "Google key": r"AIza[\w-]{30}|GOCSPX-[\w-]{20}|ya29\.[\w.-]{20,}+",
     "Hugging Face token": r"hf_[A-Za-z0-9]{30}",
@@ -49,36 +46,13 @@ _PRIVATE_KEY = (
 )
 
 
-def _whole_word(pattern: str) -> re.Pattern[str]:
-    """Match to the end of the word, as vendors make their keys longer over the years."""
-    return re.compile(rf"{_START}(?:{pattern})[\w-]*+", re.ASCII)
-
-
 @cache
-def _library_pattern(plugin: str) -> re.Pattern[str]:
-    module, _, name = plugin.partition(".")
-    detector = getattr(importlib.import_module(f"detect_secrets.plugins.{module}"), name)
-    # AWS's second pattern is an assignment, and those are found by name.
-    patterns = detector.denylist[:1] if module == "aws" else detector.denylist
-    return _whole_word(
-        "|".join(
-            f"(?x:{each.pattern})" if each.flags & re.VERBOSE else each.pattern.strip("^$")
-            for each in patterns
-        )
-    )
+def _pattern(*shapes: str) -> re.Pattern[str]:
+    """Any of the shapes, to the end of the word, as vendors lengthen their keys over the years."""
+    return re.compile(rf"{_START}(?:{'|'.join(shapes)})[\w-]*+", re.ASCII)
 
 
-@cache
-def _library_signs() -> list[tuple[str, re.Pattern[str], str]]:
-    return [(kind, re.compile(sign, re.ASCII), plugin) for kind, sign, plugin in _LIBRARY]
-
-
-@cache
-def _own_pattern() -> re.Pattern[str]:
-    return _whole_word("|".join(f"({pattern})" for pattern in _OWN.values()))
-
-
-def _is_key(kind: str, word: str) -> bool:
+def _is_random(kind: str, word: str) -> bool:
     if kind == "JSON web token":
         return "." in word
     tail = re.split("[-_.]", word, maxsplit=1)[-1]
@@ -93,11 +67,13 @@ def shaped_secrets(text: str) -> Iterator[tuple[int, int, str]]:
     if "PRIVATE KEY" in text:
         for found in re.finditer(_PRIVATE_KEY, text):
             yield *found.span(), "private key"
-    for kind, sign, plugin in _library_signs():
-        if sign.search(text):
-            for found in _library_pattern(plugin).finditer(text):
-                yield *found.span(), kind
-    for found in _own_pattern().finditer(text):
-        kind = list(_OWN)[(found.lastindex or 1) - 1]
-        if _is_key(kind, found[0]):
+    any_shape = _pattern(*_EXACT.values(), *_PREFIXED.values())
+    if not any(any_shape.search(text, *word.span()) for word in _LONG_WORD.finditer(text)):
+        return
+    for kind, shape in _EXACT.items():
+        for found in _pattern(shape).finditer(text):
             yield *found.span(), kind
+    for kind, shape in _PREFIXED.items():
+        for found in _pattern(shape).finditer(text):
+            if _is_random(kind, found[0]):
+                yield *found.span(), kind

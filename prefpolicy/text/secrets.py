@@ -1,9 +1,11 @@
-"""Find and remove secrets. Clean text takes a fast path that compiles and imports nothing."""
+"""Find and remove secrets. Quick tests come first, so that clean text costs almost nothing."""
 
+import re
+from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 from prefpolicy.text import secret_names, secret_numbers, secret_prose
-from prefpolicy.text.secret_names import holds_secret, placed_secrets
 from prefpolicy.text.secret_shapes import shaped_secrets
 
 REDACTED = "[REDACTED]"
@@ -12,32 +14,43 @@ REDACTED = "[REDACTED]"
 _MAX_PASSES = 8
 _MAX_DEPTH = 64
 
+#: Most ids and senders: a UUID, or a word or an address too short for a key or a card number.
+_PLAIN_ID = re.compile(
+    r"[\w.+-]{0,13}+(?:@[a-z.-]{1,17}+)?|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.ASCII
+)
 _KEY_BYTES = bytes(
     ord("x") if chr(byte).isascii() and (chr(byte).isalnum() or chr(byte) in "_-+/") else byte
     for byte in range(256)
 )
 _SHORTEST_KEY = "x" * 18
-_SIGNS = (*secret_names.SIGNS, *secret_prose.SIGNS)
-_ASCII_SIGNS = tuple(filter(str.isascii, _SIGNS))
 
 
-def _may_hold_key(text: str) -> bool:
-    return _SHORTEST_KEY in text.encode("ascii", "replace").translate(_KEY_BYTES).decode()
+def _any_of(signs: Iterable[str]) -> re.Pattern[str]:
+    """Grouping the signs by their first letter makes the search twice as fast."""
+    branches = (
+        f"{re.escape(first)}(?:{'|'.join(re.escape(sign[1:]) for sign in group)})"
+        for first, group in groupby(sorted(signs), key=lambda sign: sign[0])
+    )
+    return re.compile("|".join(branches))
 
 
-def _may_name_secret(text: str) -> bool:
-    lower = text.lower().replace("passed", "")  # "Build passed" is common, and holds "pass".
-    for sign in _ASCII_SIGNS if lower.isascii() else _SIGNS:  # noqa: SIM110 - runs on every row, and beats both `any` and a regex.
-        if sign in lower:
-            return True
-    return False
+_NAME_SIGN = _any_of([*secret_names.NAME_SIGNS, *secret_prose.SIGNS])
+_ANY_SIGN = _any_of([*secret_names.NAME_SIGNS, *secret_prose.SIGNS, *secret_names.PLACE_SIGNS])
 
 
 def _secrets(text: str, *, likely: bool = True) -> list[tuple[int, int, str]]:
-    found = list(shaped_secrets(text)) if _may_hold_key(text) else []
-    if _may_name_secret(text):
-        found += placed_secrets(text)
-        found += secret_prose.secrets_in_prose(text) if likely else ()
+    """The start, end and kind of each secret. Each finder runs only if a quick test allows it."""
+    found: list[tuple[int, int, str]] = []
+    if _PLAIN_ID.fullmatch(text):
+        return found
+    if _SHORTEST_KEY in text.encode("ascii", "replace").translate(_KEY_BYTES).decode():
+        found += shaped_secrets(text)
+    lower = text.lower().replace("passed", "")  # "Build passed" is common, and holds "pass".
+    if _ANY_SIGN.search(lower):
+        found += secret_names.placed_secrets(text)
+        if _NAME_SIGN.search(lower):
+            found += secret_names.named_secrets(text)
+            found += secret_prose.secrets_in_prose(text) if likely else ()
     if likely and secret_numbers.SIGN.search(text):
         found += secret_numbers.payment_numbers(text)
     return found
@@ -100,7 +113,7 @@ def _redact_under(key: str, value: Any, depth: int) -> Any:
         return [_redact_under(flag, inner, depth + 1) for flag, inner in pairs]
     if value is None or isinstance(value, bool):
         return value
-    if _may_name_secret(key) and holds_secret(key, str(value)):
+    if _NAME_SIGN.search(key.lower()) and secret_names.holds_secret(key, str(value)):
         return REDACTED
     if str(value).isdecimal():
         # One long id in ten has a card's check digit.

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -275,11 +272,3 @@ def test_endless_nesting_is_cut_off():
     for _ in range(5000):
         value = [value]
     assert str(redact_value(value)).strip("[]'") == "REDACTED"
-
-
-def test_clean_text_does_not_import_the_library():
-    program = (
-        "import sys; from prefpolicy.text.secrets import redact;"
-        f"[redact(text) for text in {CLEAN!a}]; sys.exit('detect_secrets' in sys.modules)"
-    )
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
