@@ -9,6 +9,8 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
 
+from prefpolicy.text.encoding import encoding_of
+
 MAX_BYTES = 5_000_000
 MAX_ALIASES = 20
 MAX_DEPTH = 50
@@ -29,14 +31,7 @@ class YamlLimitError(YamlError):
 
 def decode(content: bytes) -> str:
     """Text with `\\n` line ends, from a file as any editor may have saved it."""
-    if content[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        text = content.decode("utf-16", "replace")
-    else:
-        try:
-            text = content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = content.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n")
+    return content.decode(encoding_of(content) or "utf-8", "replace").replace("\r\n", "\n")
 
 
 class _DatesAsText(SafeConstructor):

@@ -17,11 +17,11 @@ from prefpolicy.readers.agents.places import is_in_an_agents_folder
 from prefpolicy.readers.json_fields import Record
 from prefpolicy.readers.names import Names
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.text.encoding import encoding_of
 from prefpolicy.text.safe import one_line, plural, shorten
 from prefpolicy.text.secrets import redact
 
 BLOCK = 1 << 20
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _SKIPS_SHOWN = 5
 #: A transcript can open with many records that say nothing about its format.
 _SAMPLE = 200
@@ -101,12 +101,9 @@ class Source:
 
     @cached_property
     def _text(self) -> IO[str]:
-        import chardet
-
         # ASCII is the same in most encodings, so the sample is the first block with more than that.
         sample = next((block for block in self.blocks() if not block.isascii()), self.head(4096))
-        sample = sample.replace(b"\x1b", b" ")  # Colour codes would pass for binary data.
-        encoding = chardet.detect(sample, max_bytes=BLOCK, include_encodings=_ENCODINGS)["encoding"]
+        encoding = encoding_of(sample)
         if not encoding:
             raise self.unknown(
                 "this is neither text nor a format that prefpolicy reads. "
