@@ -15,9 +15,10 @@ from prefpolicy.outputs.formats.markdown import Document
 from prefpolicy.outputs.formats.render import format_named
 from prefpolicy.outputs.handwritten import statements
 from prefpolicy.policy.conflict import clash
-from prefpolicy.policy.fields import FieldError, is_future, parse_date
+from prefpolicy.policy.fields import is_future, parse_field
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import MAX_TEXT, Rule, split_paths
+from prefpolicy.policy.shapes import ShapeError
 from prefpolicy.policy.text_checks import check_text
 from prefpolicy.text.secrets import redact
 from prefpolicy.words.chat.substance import is_directive
@@ -78,9 +79,9 @@ def _date_of(written: str, above: datetime.date | None) -> tuple[datetime.date |
     if not written:
         return None, "The entry has no date. Start it with `- [YYYY-MM-DD]`."
     try:
-        day = parse_date(written)
-    except FieldError as error:
-        return None, f"The date {error}"
+        day = parse_field("date", written)
+    except ShapeError as error:
+        return None, f"The {error}"
     if is_future(day):
         return None, f"{day} is in the future. Use the day on which the entry was made."
     if above and day > above:

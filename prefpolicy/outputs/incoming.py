@@ -13,7 +13,7 @@ from prefpolicy.outputs.formats.escaping import unescape
 from prefpolicy.outputs.formats.render import format_named
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.action_words import after_rewording
-from prefpolicy.policy.fields import FIELDS, FieldError
+from prefpolicy.policy.fields import FIELDS, parse_field
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import (
     GLOBAL,
@@ -26,6 +26,7 @@ from prefpolicy.policy.rule import (
     split_paths,
 )
 from prefpolicy.policy.rulefile import dump_rule, edit_rule, parse_rule
+from prefpolicy.policy.shapes import ShapeError
 from prefpolicy.policy.text_checks import check_text
 from prefpolicy.text.safe import one_line, printable, shorten
 from prefpolicy.text.secrets import redact
@@ -221,9 +222,9 @@ def _parsed(fields: Mapping[str, Any], place: str, error: type[InputError]) -> d
     parsed = {}
     for name, value in fields.items():
         try:
-            parsed[name] = FIELDS[name](value)
-        except FieldError as cause:
-            raise error(f"{place}: the {name} {printable(str(cause))}") from None
+            parsed[name] = parse_field(name, value)
+        except ShapeError as cause:
+            raise error(f"{place}: {printable(str(cause))}") from None
     return parsed
 
 

@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import tzinfo
-from typing import Any
+from typing import Annotated, Any, Literal, TypeAlias
+
+from msgspec import Meta
 
 from prefpolicy.errors import InputError
 from prefpolicy.policy import yamlio
+from prefpolicy.policy.shapes import ShapeError, as_list, convert
 
 FORMAT = 1
 CONFIG_FILE = "config.yaml"
@@ -25,7 +28,16 @@ quote_evidence: true # Let pull requests quote review comments and, if private, 
 # map: {{sender: From, ignored: archived}}  # Another system's column names and values.
 # similarity: {{model: none}}  # Never load an embedding model.
 """
-_NOT_A_NAME = re.compile(r"^[-./]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|[./]$|^$")
+#: What git can only read as a branch or a remote, never as an option or a range.
+_GIT_NAME = r"\A(?![-./]|.*(?:\.\.|@\{|//|[./]\Z))[^\x00-\x20\x7f~^:?*\[\\]+\Z"
+_A_ZONE = "a zone name, such as Europe/Berlin"
+_A_MAPPING = Meta(description="a mapping of names to values")
+
+_GitName: TypeAlias = Annotated[
+    str, Meta(pattern=_GIT_NAME, description="a git name, such as main or origin")
+]
+_Label: TypeAlias = Annotated[str | None, Meta(description="a name, such as shop")]
+_Logins: TypeAlias = Annotated[tuple[str, ...], Meta(description="a list of GitHub logins")]
 
 
 class ConfigError(InputError):
@@ -40,31 +52,37 @@ class CommittedOutput:
     """A tracked file whose lines change in the same commits as the rules."""
 
     #: From the top of the repository.
-    path: str
-    format: str | None = None
-    project: str | None = None
-    topic: str | None = None
-    budget: int | None = None
+    path: Annotated[str, Meta(description="a file's path, such as AGENTS.md")]
+    format: Annotated[str | None, Meta(description="agents or cursor")] = None
+    project: _Label = None
+    topic: _Label = None
+    budget: Annotated[
+        Annotated[int, Meta(gt=0)] | None, Meta(description="a whole number above 0")
+    ] = None
     #: The agent in whose path-scoped files the rules with `paths` go, in place of the block.
-    path_rules: str | None = None
+    path_rules: Annotated[
+        Literal["claude", "cursor", "copilot"] | None, Meta(description="claude, cursor or copilot")
+    ] = None
 
 
 @dataclass(frozen=True)
 class Config:
-    base: str = "main"
-    remote: str = "origin"
-    max_open: int = 5
-    quote_evidence: bool = True
-    timezone: str | None = None
-    date_order: str | None = None
-    reviewers: Sequence[str] = ()
+    base: _GitName = "main"
+    remote: _GitName = "origin"
+    max_open: Annotated[int, Meta(ge=0, description="a whole number, such as 5")] = 5
+    quote_evidence: Annotated[bool, Meta(description="true or false")] = True
+    timezone: Annotated[str | None, Meta(description=_A_ZONE)] = None
+    date_order: Annotated[Literal["dmy", "mdy"] | None, Meta(description="dmy or mdy")] = None
+    reviewers: _Logins = ()
     #: GitHub logins that are programs, though their accounts look like people's.
-    bots: Sequence[str] = ()
-    map: Mapping[str, str] = field(default_factory=dict)
-    similarity: Mapping[str, object] = field(default_factory=dict)
+    bots: _Logins = ()
+    map: Annotated[Mapping[str, str], _A_MAPPING] = field(default_factory=dict)
+    similarity: Annotated[Mapping[Any, Any], _A_MAPPING] = field(default_factory=dict)
     #: This repository's own name as a scope. Its outputs get the global rules and these.
-    project: str | None = None
-    outputs: Sequence[CommittedOutput] = ()
+    project: _Label = None
+    outputs: Annotated[
+        tuple[CommittedOutput, ...], Meta(description="a list, as in [AGENTS.md]")
+    ] = ()
 
     @property
     def zone(self) -> tzinfo | None:
@@ -78,69 +96,11 @@ def new_config(base: str) -> str:
     return _TEMPLATE.format(format=FORMAT, base=base if plain else json.dumps(base))
 
 
-def is_git_name(name: object) -> bool:
-    """Whether `name` can only be read as a branch or a remote, never as an option or a range."""
-    return isinstance(name, str) and not _NOT_A_NAME.search(name)
-
-
-def _is_timezone(name: object) -> bool:
-    import zoneinfo
-
-    try:
-        zoneinfo.ZoneInfo(str(name))
-    except (KeyError, ValueError, OSError):
-        return False
-    return True
-
-
 def is_inside(path: object) -> bool:
     """Whether `path` can only name one of a repository's own files, on any system."""
     if not isinstance(path, str) or not path.isprintable() or re.search(r"[\\:]", path):
         return False
     return all(part.rstrip(". ").lower() not in ("", ".git", "git~1") for part in path.split("/"))
-
-
-def _output(given: Any) -> CommittedOutput | None:
-    given = given if isinstance(given, dict) else {"path": given}
-    known = {each.name: given.get(each.name) for each in fields(CommittedOutput)}
-    path, budget = known.pop("path"), known.pop("budget")
-    if not is_inside(path) or not (budget is None or (type(budget) is int and budget > 0)):
-        return None
-    names = {name: str(value) for name, value in known.items() if value is not None}
-    output = CommittedOutput(str(path), budget=budget, **names)
-    if output.path_rules not in (None, "claude", "cursor", "copilot"):
-        return None
-    is_markdown = output.path.lower().endswith(MARKDOWN)
-    is_text = output.format in ("agents", "cursor") and not output.path.endswith((".yaml", ".yml"))
-    return output if is_text or (is_markdown and not output.format) else None
-
-
-def _expectation(name: str, value: Any) -> str | None:
-    """What the setting should have been, if `value` will not do."""
-    match name:
-        case "base" | "remote" if not is_git_name(value):
-            return "a git name, such as main or origin"
-        case "max_open" if type(value) is not int or value < 0:
-            return "a whole number, such as 5"
-        case "quote_evidence" if not isinstance(value, bool):
-            return "true or false"
-        case "timezone" if not _is_timezone(value):
-            return "a zone name, such as Europe/Berlin"
-        case "date_order" if value not in ("dmy", "mdy"):
-            return "dmy or mdy"
-        case "reviewers" | "bots" if not isinstance(value, list | str):
-            return "a list of GitHub logins"
-        case "map" | "similarity" if not isinstance(value, dict):
-            return "a mapping of names to values"
-        case "project" if type(value) not in (str, int):
-            return "a name, such as shop"
-        case "outputs" if not isinstance(value, list) or not all(map(_output, value)):
-            return (
-                "a list such as `- path: AGENTS.md`. A path starts at the top of the repository "
-                "and has no `..` or `.git`. A file that is not Markdown needs a `format`, agents "
-                "or cursor. A `budget` is a number, and `path_rules` is claude, cursor or copilot"
-            )
-    return None
 
 
 def parse_config(content: bytes, path: str) -> Config:
@@ -156,24 +116,62 @@ def parse_config(content: bytes, path: str) -> Config:
     if version > FORMAT:
         cause = f"format {version} is newer than this release reads ({FORMAT}). Upgrade prefpolicy."
         raise ConfigError(path, yamlio.line_of(text, "format"), cause)
-    names = [each.name for each in fields(Config)]
-    settings = {name: document[name] for name in names if document.get(name) is not None}
+    try:
+        config = convert(_spelled_out(document), Config)
+        _check_timezone(config)
+        for output in config.outputs:
+            _check_output(output)
+    except ShapeError as error:
+        raise ConfigError(path, yamlio.line_of(text, error.field), str(error)) from None
+    by_path = {each.path: each for each in config.outputs}
+    outputs = (replace(each, project=each.project or config.project) for each in by_path.values())
+    return replace(config, outputs=tuple(outputs))
+
+
+def _spelled_out(document: dict[Any, Any]) -> dict[str, Any]:
+    """The settings without their short forms, and with names that YAML read as numbers as text."""
+    settings = {str(name): value for name, value in document.items() if value is not None}
     for name, value in settings.items():
-        if expected := _expectation(name, value):
-            raise ConfigError(path, yamlio.line_of(text, name), f"`{name}` must be {expected}.")
-    settings["map"] = {
-        str(ours): ",".join(map(str, theirs)) if isinstance(theirs, list) else str(theirs)
-        for ours, theirs in settings.get("map", {}).items()
+        match name, value:
+            case "project", str() | int() if not isinstance(value, bool):
+                settings[name] = str(value) or None
+            case "reviewers" | "bots", str() | list():
+                settings[name] = list(map(str, as_list(value)))
+            case "map", dict():
+                settings[name] = {
+                    str(ours): ",".join(map(str, as_list(theirs))) for ours, theirs in value.items()
+                }
+            case "outputs", list():
+                settings[name] = list(map(_spelled_out_output, value))
+    return settings
+
+
+def _spelled_out_output(given: Any) -> dict[str, Any]:
+    if not isinstance(given, dict):
+        return {"path": given}
+    return {
+        str(name): str(value) if name in ("project", "topic") else value
+        for name, value in given.items()
+        if value is not None
     }
-    for name in ("reviewers", "bots"):
-        logins = settings.get(name, [])
-        settings[name] = tuple(map(str, logins if isinstance(logins, list) else [logins]))
-    settings["project"] = str(settings.get("project", "")) or None
-    outputs = {each.path: each for each in map(_output, settings.get("outputs", ())) if each}
-    settings["outputs"] = tuple(
-        replace(each, project=each.project or settings["project"]) for each in outputs.values()
-    )
-    return Config(**settings)
+
+
+def _check_timezone(config: Config) -> None:
+    try:
+        _ = config.zone
+    except (KeyError, ValueError, OSError):
+        raise ShapeError("timezone", f"must be {_A_ZONE}") from None
+
+
+def _check_output(output: CommittedOutput) -> None:
+    if not is_inside(output.path):
+        problem = "must start at the top of the repository, and have no `..` or `.git`"
+        raise ShapeError("outputs.path", problem)
+    is_markdown = output.path.lower().endswith(MARKDOWN)
+    is_text = output.format in ("agents", "cursor") and not output.path.endswith((".yaml", ".yml"))
+    if not is_text and (output.format or not is_markdown):
+        problem = "must be agents or cursor. Only Markdown may lack it, and no output can be YAML"
+        raise ShapeError("outputs.format", problem)
 
 
 def unknown_keys(text: str) -> Iterator[tuple[str, str]]:

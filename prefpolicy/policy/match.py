@@ -17,8 +17,6 @@ BOUNDS = {
     "below": operator.lt,
     "at_most": operator.le,
 }
-#: What `where` can ask of an argument.
-TESTS = ("is", *BOUNDS, "domain", "outside")
 
 
 class Matchable(Protocol):
@@ -84,7 +82,7 @@ class Condition(NamedTuple):
 
     #: Names joined by dots, from the outermost object inwards.
     path: str
-    #: One of `TESTS`.
+    #: "is", "domain", "outside" or one of `BOUNDS`.
     test: str
     value: str | float | bool
 

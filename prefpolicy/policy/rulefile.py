@@ -9,9 +9,10 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.fields import FIELDS, FieldError, is_future
+from prefpolicy.policy.fields import FIELDS, is_future, parse_field
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.shapes import ShapeError
 from prefpolicy.policy.text_checks import check_likely_secrets, check_text
 
 MAX_FILE = 64_000
@@ -46,12 +47,10 @@ def parse_rule(rule_id: str, source: str, path: str) -> tuple[Rule | None, list[
     fields = {}
     for name, value in given.items():
         try:
-            fields[name] = FIELDS[name](value)
-        except FieldError as error:
+            fields[name] = parse_field(name, value)
+        except ShapeError as error:
             line = yamlio.line_of(source, name)
-            problems.append(
-                Problem("date" if name == "date" else "format", path, line, f"`{name}` {error}")
-            )
+            problems.append(Problem("date" if name == "date" else "format", path, line, str(error)))
     problems += _check_required(given, path)
     extra = {name: value for name, value in document.items() if name not in FIELDS}
     rule = None if problems else Rule(id=rule_id, **fields, extra=extra)

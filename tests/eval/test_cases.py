@@ -68,8 +68,8 @@ def test_a_file_may_name_actions_as_an_agent_may(repo, pnpm):
     [
         ("", "must hold a list"),
         ("- [", "cases.yaml:"),
-        ("- hello", "case 1: a case must be a mapping"),
-        ("- expect: {contains: a}", "needs an `input`"),
+        ("- hello", "case 1: it must be a mapping"),
+        ("- expect: {contains: a}", "`input` must be a prompt"),
         ("- {input: a, expect: {contain: b}}", "no field 'contain'"),
         ("- {input: a, expect: {contains: 3}}", "in quotes"),
         ("- {input: a, expect: {matches: '('}}", "not a regular expression"),

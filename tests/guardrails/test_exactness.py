@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from prefpolicy.measure.matcher import Matcher
 from prefpolicy.outputs.guardrails.render import render_guardrails
+from prefpolicy.policy.fields import parse_field
 from prefpolicy.policy.match import BOUNDS
-from prefpolicy.policy.match_field import parse_match
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.event import Event
 from tests.guardrails.test_guardrails import rendered, soat_class
@@ -29,8 +29,8 @@ def some(**optional):
 
 
 def rule(action, match, unless=()):
-    match = parse_match(match | ({"unless": list(unless)} if unless else {}), str)
-    assert parse_match(match.as_dict(), str) == match
+    match = parse_field("match", match | ({"unless": list(unless)} if unless else {}))
+    assert parse_field("match", match.as_dict()) == match
     return Rule(id="r", text="No.", action=action, match=match)
 
 

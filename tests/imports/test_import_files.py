@@ -134,7 +134,7 @@ def test_a_dry_run_writes_nothing(repo):
             'in.md:2: "Do not squash commits." contra',
         ),
         (HERMES + "- [01/02/2026] Be brief.\n", 2, "in.md:6: the date '01/02/2026' must be"),
-        (HERMES + "- [2026-02-30] Be brief.\n", 2, "not a real day"),
+        (HERMES + "- [2026-02-30] Be brief.\n", 2, "must be a real day"),
         (HERMES + "- [2999-01-01] Be brief.\n", 2, "in the future"),
         (HERMES + f"- {'word ' * 70}\n", 2, "Shorten it to 300"),
         (HERMES + "- Use postgres://app:FAKEpw123@db.example.com/x\n", 2, "looks like a secret"),

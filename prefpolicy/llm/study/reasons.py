@@ -20,9 +20,9 @@ from prefpolicy.llm.protocol import Answer, Request
 from prefpolicy.llm.study.request import TEXT, TEXT_OR_NULL, make_request, object_of, text_of
 from prefpolicy.llm.study.rule_text import fault_in
 from prefpolicy.policy.call_text import prohibition
+from prefpolicy.policy.fields import parse_field
 from prefpolicy.policy.guardrail_text import text_from_match
 from prefpolicy.policy.match import BOUNDS, Match, fold
-from prefpolicy.policy.match_field import MatchError, parse_match
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, Rule, make_id
 from prefpolicy.store.item import Evidence, Item, count_units, total_weight
 from prefpolicy.text.safe import plural, shorten
@@ -137,8 +137,8 @@ def _with_condition(rule: Rule, answer: Answer, reasons: Sequence[str]) -> Rule 
         return None
     try:
         limit = (float(value) if "." in value else int(value)) if test in BOUNDS else value
-        where = parse_match({"where": {text_of(answer, "argument"): {test: limit}}}, str).where
-    except (MatchError, ValueError):
+        where = parse_field("match", {"where": {text_of(answer, "argument"): {test: limit}}}).where
+    except ValueError:
         return None
     match = replace(match, where=where)
     name = make_id(f"no {match.tool} {where[0].path} {test}", rule.id, where[0].path, test)

@@ -2,15 +2,45 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import fields, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any, TypeAlias
+
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from prefpolicy.errors import InputError
 from prefpolicy.measure.eval.case import KEEP, Case, Expectation, usual_actions
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.rule import TRIAGE
+from prefpolicy.policy.shapes import as_list, convert
 from prefpolicy.text.safe import shorten
+
+_Text: TypeAlias = Annotated[str, Meta(pattern=r"\S")]
+_Texts: TypeAlias = _Text | list[_Text]
+_TEXTS = Meta(description="text, or a list of texts")
+
+
+class _ExpectEntry(Struct, forbid_unknown_fields=True):
+    """A misspelt expectation would pass in silence, so unknown fields are refused."""
+
+    action: Annotated[_Texts, _TEXTS] = []
+    arguments: Annotated[dict[Any, Any] | None, Meta(description="names with their values")] = None
+    contains: Annotated[_Texts, _TEXTS] = []
+    excludes: Annotated[_Texts, _TEXTS] = []
+    matches: Annotated[_Texts, _TEXTS] = []
+    criterion: Annotated[_Texts, _TEXTS] = []
+
+
+class _CaseEntry(Struct, forbid_unknown_fields=True):
+    input: Annotated[
+        _Text | Annotated[dict[Any, Any], Meta(min_length=1)],
+        Meta(description="a prompt, or fields such as `sender` and `subject`"),
+    ]
+    name: Any = ""
+    role: Any = ""
+    actions: Annotated[_Texts | UnsetType, _TEXTS] = UNSET
+    expect: _ExpectEntry | None = None
+    project: Any = UNSET
 
 
 def parse_cases(text: str, path: str, *, project: str, criterion: str) -> list[Case]:
@@ -24,9 +54,9 @@ def parse_cases(text: str, path: str, *, project: str, criterion: str) -> list[C
             case = _case(entry, project, criterion)
             if case.question in cases:
                 twin = list(cases).index(case.question) + 1
-                raise ValueError(f"it asks the same as case {twin}. Join them, or use --repeats")
+                raise ValueError(f"it asks the same as case {twin}. Join them, or use --repeats.")
         except (ValueError, TypeError) as error:
-            raise InputError(f"{path}, case {number}: {error}.") from None
+            raise InputError(f"{path}, case {number}: {error}") from None
         cases[case.question] = case
     return list(cases.values())
 
@@ -61,29 +91,26 @@ def _entries(text: str, path: str) -> Any:
 
 
 def _case(entry: object, project: str, criterion: str) -> Case:
-    given = _mapping(entry, "a case", [each.name for each in fields(Case)])
-    asked = given.get("input")
-    if not asked or not isinstance(asked, str | dict):
-        raise ValueError("it needs an `input`: a prompt, or fields such as `sender` and `subject`")
-    asked = {"prompt": asked} if isinstance(asked, str) else json.loads(json.dumps(asked))
-    expect = _expectation(given.get("expect") or {})
+    given = convert(entry, _CaseEntry)
+    asked = {"prompt": given.input} if isinstance(given.input, str) else _as_json(given.input)
+    expect = _expectation(given.expect or _ExpectEntry())
     if not expect.as_dict():
         expect = Expectation(criterion=criterion)
         if not criterion:
-            raise ValueError("it needs an `expect`")
-    if "actions" not in given:
+            raise ValueError("it needs an `expect`.")
+    if given.actions is UNSET:
         expect = replace(expect, action=_spelled_out(expect.action))
-    actions = _texts(given, "actions") or usual_actions(next(iter(expect.action), ""))
+    actions = _texts(given.actions or []) or usual_actions(next(iter(expect.action), ""))
     for action in expect.action:
         if action not in actions:
-            raise ValueError(f"{action!r} is not among its `actions`. List the agent's choices")
+            raise ValueError(f"{action!r} is not among its `actions`. List the agent's choices.")
     return Case(
-        name=shorten(str(given.get("name") or ": ".join(map(str, asked.values()))), 70),
-        role=shorten(str(given.get("role") or "given"), 20),
+        name=shorten(str(given.name or ": ".join(map(str, asked.values()))), 70),
+        role=shorten(str(given.role or "given"), 20),
         input=asked,
         actions=actions,
         expect=expect,
-        project=str(given.get("project", project) or ""),
+        project=project if given.project is UNSET else str(given.project or ""),
     )
 
 
@@ -93,35 +120,26 @@ def _spelled_out(actions: Sequence[str]) -> tuple[str, ...]:
     return tuple(each for action in actions for each in meanings.get(action, (action,)))
 
 
-def _expectation(entry: object) -> Expectation:
-    given = _mapping(entry, "`expect`", [each.name for each in fields(Expectation)])
-    lists = {name: _texts(given, name) for name in ("action", "contains", "excludes", "matches")}
-    for pattern in lists["matches"]:
+def _expectation(given: _ExpectEntry) -> Expectation:
+    for pattern in _texts(given.matches):
         try:
             re.compile(pattern)
         except re.error as error:
-            raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
-    arguments = given.get("arguments") or {}
-    if not isinstance(arguments, dict):
-        raise ValueError("`arguments` must map names to values")
-    criterion = "\n".join(_texts(given, "criterion"))
-    return Expectation(**lists, arguments=json.loads(json.dumps(arguments)), criterion=criterion)
+            raise ValueError(f"{pattern!r} is not a regular expression: {error}.") from None
+    return Expectation(
+        action=_texts(given.action),
+        arguments=_as_json(given.arguments or {}),
+        contains=_texts(given.contains),
+        excludes=_texts(given.excludes),
+        matches=_texts(given.matches),
+        criterion="\n".join(_texts(given.criterion)),
+    )
 
 
-def _mapping(entry: object, what: str, names: Collection[str]) -> dict[str, Any]:
-    """A misspelt expectation would pass in silence, so unknown fields are refused."""
-    known = ", ".join(names)
-    if not isinstance(entry, dict):
-        raise ValueError(f"{what} must be a mapping, with some of: {known}")
-    for name in entry:
-        if name not in names:
-            raise ValueError(f"{what} has no field {name!r}. It has: {known}")
-    return entry
+def _texts(given: _Texts) -> tuple[str, ...]:
+    return tuple(as_list(given))
 
 
-def _texts(entry: dict[str, Any], name: str) -> tuple[str, ...]:
-    value = entry.get(name, [])
-    values = value if isinstance(value, list) else [value]
-    if not all(isinstance(each, str) and each.strip() for each in values):
-        raise ValueError(f"`{name}` must be text or a list of texts. Put numbers in quotes")
-    return tuple(values)
+def _as_json(mapping: dict[Any, Any]) -> dict[str, Any]:
+    """As the agent will get it, with every key as text."""
+    return dict(json.loads(json.dumps(mapping)))
