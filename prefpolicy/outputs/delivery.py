@@ -264,6 +264,8 @@ class Delivery:
 
         @cache
         def emptied_last() -> int | None:
+            if any((path, slot) in own and (path, slot) not in reserved for slot in empty):
+                return None  # The proposal keeps its slot, so the history need not be read.
             blocks = islice(self._histories[path].blocks(), _VERSIONS)
             return next((slot for block in blocks for slot in empty if block.slots.get(slot)), None)
 

@@ -1,11 +1,12 @@
 """Find headings and list items in Markdown by line, so that the other lines can be kept as is."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
 #: A list marker as people type it: also a bullet sign, a dash, or no space before a date.
@@ -43,7 +44,7 @@ class Document:
         self.prose = [line.removeprefix("\ufeff").rstrip() for line in self.lines]
         self._headings: list[tuple[int, range]] = []
         self._hide(range(_front_matter_end(self.prose)))
-        for token in _parser().parse("\n".join(map(_for_parser, self.prose))):
+        for token in _tokens("\n".join(map(_for_parser, self.prose))):
             span = range(*token.map or (0, 0))
             if token.type == "fence":
                 self._hide(span)
@@ -99,6 +100,12 @@ class Document:
                     break
                 end = index + 1
         return end
+
+
+@lru_cache(maxsize=32)
+def _tokens(text: str) -> "list[Token]":
+    """A run opens the same few versions of an output many times."""
+    return _parser().parse(text)
 
 
 @cache
