@@ -22,7 +22,7 @@ broad_option = click.option(
 )
 
 
-def as_json(outcome: "Outcome") -> dict[str, Any]:
+def as_json(outcome: Outcome) -> dict[str, Any]:
     return {
         "rows": outcome.rows,
         "corrections": outcome.corrections,
@@ -31,7 +31,7 @@ def as_json(outcome: "Outcome") -> dict[str, Any]:
     }
 
 
-def _candidate_json(candidate: "Candidate", outcome: "Outcome") -> dict[str, Any]:
+def _candidate_json(candidate: Candidate, outcome: Outcome) -> dict[str, Any]:
     rule = candidate.rule
     return {
         "id": rule.id,
@@ -58,7 +58,7 @@ def _candidate_json(candidate: "Candidate", outcome: "Outcome") -> dict[str, Any
     }
 
 
-def print_counts(outcome: "Outcome") -> None:
+def print_counts(outcome: Outcome) -> None:
     read = plural(outcome.rows, "row")
     # That count is of what was found offline, which says little beside a model's lessons.
     if not any(each.rule.worded_by for each in outcome.candidates):
@@ -68,7 +68,7 @@ def print_counts(outcome: "Outcome") -> None:
     echo(f"Read {read}. " * bool(outcome.rows) + f"Candidates: {found or 'none'}.")
 
 
-def print_candidates(candidates: "list[Candidate]", *, everything: bool) -> None:
+def print_candidates(candidates: list[Candidate], *, everything: bool) -> None:
     rows, seen = [], Counter[str]()
     for each in candidates:
         seen[each.status] += 1
@@ -82,7 +82,7 @@ def print_candidates(candidates: "list[Candidate]", *, everything: bool) -> None
         echo(f"… and {hidden:,} more. `prefpolicy scan --all` lists every one.")
 
 
-def _described(candidate: "Candidate") -> str:
+def _described(candidate: Candidate) -> str:
     rule = candidate.rule
     worded = "worded by a model" if rule.worded_by else ""
     notes = " · ".join(filter(None, (rule.id, *limits_of(rule), worded, candidate.reason)))

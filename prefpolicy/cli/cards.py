@@ -29,17 +29,17 @@ def print_card(heading: str, sentence: str, facts: Sequence[Fact]) -> None:
             echo(f"  {label:10}{indent(text, ' ' * 12).lstrip()}")
 
 
-def limits_of(rule: "Rule") -> list[str]:
+def limits_of(rule: Rule) -> list[str]:
     """The project and the topics that `rule` is limited to, where it is."""
     project = [] if rule.scope == "global" else [f"project {rule.scope}"]
     return [*project, f"for {', '.join(rule.topics)}"] if rule.topics else project
 
 
-def enforcement(rule: "Rule") -> str:
+def enforcement(rule: Rule) -> str:
     return "enforced by asking" if rule.enforced == "ask" else "enforced"
 
 
-def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
+def facts_of(rule: Rule, items: Sequence[Item]) -> list[Fact]:
     items, exceptions = _divided(rule, items)
     outsiders = ", ".join(f"«{shorten(each, 100)}»" for each in outsider_words(rule, items))
     conditions = rule.match.as_dict().items()
@@ -71,7 +71,7 @@ def facts_of(rule: "Rule", items: "Sequence[Item]") -> list[Fact]:
     return facts
 
 
-def evidence_json(rule: "Rule | None", items: "Sequence[Item]") -> dict[str, Any]:
+def evidence_json(rule: Rule | None, items: Sequence[Item]) -> dict[str, Any]:
     sides = _divided(rule, items) if rule else ((), ())
     return {
         name: list(map(item_json, side))
@@ -79,7 +79,7 @@ def evidence_json(rule: "Rule | None", items: "Sequence[Item]") -> dict[str, Any
     }
 
 
-def _divided(rule: "Rule", items: "Sequence[Item]") -> "tuple[list[Item], list[Item]]":
+def _divided(rule: Rule, items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
     """Its corrections, and its exceptions."""
     cited = rule.cited
     return [i for i in items if i.id in cited], [i for i in items if i.id not in cited]
@@ -91,7 +91,7 @@ def _some(values: Sequence[str], limit: int = 5) -> str:
     return ", ".join(distinct[:limit]) + more
 
 
-def item_json(item: "Item") -> dict[str, Any]:
+def item_json(item: Item) -> dict[str, Any]:
     names = (
         "id",
         "row",

@@ -14,12 +14,12 @@ from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.commits import BaseCommit
 from prefpolicy.proposals.plan.proposal import PREFIX
 from prefpolicy.proposals.plan.stated import Contradiction
-from prefpolicy.proposals.stating import state_rules
+from prefpolicy.proposals.stating import overrides_of, state_rules
 
 WHY_DISMISSED = "Why (shared only if the proposal was pushed)"
 
 
-def report_commit(workspace: "Workspace", made: BaseCommit | None) -> None:
+def report_commit(workspace: Workspace, made: BaseCommit | None) -> None:
     """Print what the commit did to each entry, and deliver the result."""
     if made is None:
         terminal.echo(f"That is on {workspace.base_branch} already. Nothing was committed.")
@@ -40,7 +40,7 @@ def report_commit(workspace: "Workspace", made: BaseCommit | None) -> None:
     )
 
 
-def _mention_undelivered(workspace: "Workspace", rule: "Rule") -> None:
+def _mention_undelivered(workspace: Workspace, rule: Rule) -> None:
     outputs = workspace.config.outputs
     served = {"global", *((each.project or "").casefold() for each in outputs)}
     if outputs and rule.scope.casefold() not in served:
@@ -50,7 +50,7 @@ def _mention_undelivered(workspace: "Workspace", rule: "Rule") -> None:
         )
 
 
-def _report_landing(workspace: "Workspace", commits: Sequence[str], added: Sequence[str]) -> None:
+def _report_landing(workspace: Workspace, commits: Sequence[str], added: Sequence[str]) -> None:
     """`added` are the new entries, if the commits did nothing else.
 
     For those, `forget` also reaches outputs that came later, and lines that were reworded.
@@ -94,8 +94,8 @@ def stating_options(command: Command) -> Command:
 
 
 def state_and_report(
-    workspace: "Workspace",
-    rules: "Sequence[Rule]",
+    workspace: Workspace,
+    rules: Sequence[Rule],
     reason: str,
     replacing: Sequence[str],
     for_review: bool,
@@ -133,3 +133,5 @@ def state_and_report(
     else:
         added = [each.id for each in proposals if [each.id] == list(each.change.sources)]
         _report_landing(workspace, commits, added if len(added) == len(proposals) else ())
+    for note in overrides_of(workspace.policy(), rules):
+        terminal.notify(note)

@@ -14,7 +14,7 @@ from prefpolicy.sync.local import committed, describe_cut, refresh
 TROUBLE = ("edited", "failed")
 
 
-def refresh_outputs(workspace: "Workspace", create: bool = False) -> "list[Synced]":
+def refresh_outputs(workspace: Workspace, create: bool = False) -> list[Synced]:
     """Call this after a change to the base. That change stands, so trouble is only a notice.
 
     An output that a person deleted comes back only with `create`.
@@ -31,13 +31,13 @@ def refresh_outputs(workspace: "Workspace", create: bool = False) -> "list[Synce
     return results
 
 
-def report_trouble(results: "Sequence[Synced]") -> None:
+def report_trouble(results: Sequence[Synced]) -> None:
     for result in results:
         if result.state in TROUBLE:
             notify(f"{short_path(result.output.path)} was not refreshed: {result.detail}.")
 
 
-def report_cuts(results: "Sequence[Synced]") -> None:
+def report_cuts(results: Sequence[Synced]) -> None:
     for result in results:
         if result.state != "missing":
             report_cut(short_path(result.output.path), result.output.budget, result.cut)
@@ -45,7 +45,7 @@ def report_cuts(results: "Sequence[Synced]") -> None:
             notify(f"{short_path(result.output.path)}: {result.detail}.")
 
 
-def report_cut(name: str, budget: int | None, cut: "Sequence[Rule]") -> None:
+def report_cut(name: str, budget: int | None, cut: Sequence[Rule]) -> None:
     if cut:
         notify(describe_cut(f"{name} has a budget of {budget:,} characters", cut))
 

@@ -5,13 +5,15 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeVar
 
 import click
 
 from prefpolicy.text.safe import one_line, printable
 
+T = TypeVar("T")
 Progress = Callable[[str, int, int | None], None]
 
 #: The colour of a table cell that holds just this word.
@@ -101,6 +103,18 @@ def ask(label: str, old: str = "") -> str:
         readline.set_startup_hook()
 
 
+def asking_which(action: Callable[[str], T], key: str) -> T:
+    """Call `action` with a setting's key. At a terminal, ask which is meant if several fit."""
+    from prefpolicy.policy.keys import AmbiguousKey
+
+    try:
+        return action(key)
+    except AmbiguousKey as several:
+        if not is_interactive():
+            raise
+        return action(click.prompt("Which key", type=click.Choice(several.keys)))
+
+
 def _is_rich(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
@@ -115,8 +129,6 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
 
 
 def _plain_table(rows: list[list[str]]) -> None:
-    from itertools import zip_longest
-
     from rich.cells import cell_len
 
     split = ([cell.split("\n") for cell in row] for row in rows)

@@ -15,7 +15,7 @@ from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.plan.proposal import find_id, with_evidence
 from prefpolicy.proposals.plan.stated import stated_rule
 from prefpolicy.proposals.state import read_state
-from prefpolicy.proposals.stating import overrides_of, written_warnings
+from prefpolicy.proposals.stating import written_warnings
 from prefpolicy.runs.planning import stored_candidates
 
 
@@ -67,7 +67,7 @@ def command(
     workspace = app.workspace()
     rule = stated_rule(text or "", project or GLOBAL, topics, [_as_glob(each) for each in paths])
     if candidate:
-        found = rule_from_candidate(workspace, candidate, app.sources(evidence))
+        found = _rule_from_candidate(workspace, candidate, app.sources(evidence))
         rule = replace(
             found,
             text=rule.text or found.text,
@@ -81,12 +81,9 @@ def command(
     if warnings and for_review:  # The reviewer reads the commit's reason.
         reason = " ".join([reason or "Stated by a person.", *warnings])
     state_and_report(workspace, [rule], reason, replacing, for_review)
-    policy = workspace.policy()
-    for warning in (
-        *(f"Warning: {each}" for each in warnings),
-        *overrides_of(policy, [rule]),
-        *(adviser.warnings_on(rule, policy.rules) if adviser else ()),
-    ):
+    for warning in warnings:
+        notify(f"Warning: {warning}")
+    for warning in adviser.warnings_on(rule, workspace.policy().rules) if adviser else ():
         notify(warning)
 
 
@@ -100,7 +97,7 @@ def _as_glob(given: str) -> str:
     return f"{glob}**" if glob.endswith("/") else glob
 
 
-def rule_from_candidate(workspace: Workspace, given: str, files: Sequence[str]) -> Rule:
+def _rule_from_candidate(workspace: Workspace, given: str, files: Sequence[str]) -> Rule:
     """A candidate as a person's own statement, however few its corrections are."""
     candidates = stored_candidates(workspace, read_state(workspace), files)
     candidate = candidates.get(find_id(given, candidates) or "")

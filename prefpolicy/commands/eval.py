@@ -28,7 +28,7 @@ from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import gather
 from prefpolicy.text.safe import plural, shorten
 
-EXAMPLES = """\b
+_EXAMPLES = """\b
 Examples:
   prefpolicy eval ignore-ci --agent "python agent.py" --repeats 3 --jobs 4
   prefpolicy eval ignore-ci --print-cases > cases.yaml
@@ -44,7 +44,7 @@ _MOST_ERRORS = 5
 _FEWEST = 6
 
 
-@click.command("eval", epilog=EXAMPLES)
+@click.command("eval", epilog=_EXAMPLES)
 @click.argument("entry", metavar="[ID]", required=False)
 @click.option("--agent", metavar="COMMAND", help="The program to ask. No shell is used.")
 @click.option("--base", metavar="REF", help="Instead of ID, test this branch as merged into REF.")
@@ -103,7 +103,7 @@ def command(
     fail_on: str | None,
     llm: Choice,
     as_json: bool,
-    reading: "ReadOptions",
+    reading: ReadOptions,
 ) -> None:
     """Run your agent with a rule and without, and compare.
 
@@ -233,7 +233,7 @@ def _cases_from_evidence(
     return cases
 
 
-def _explain_untested(trial: "Trial", noticeable: bool) -> None:
+def _explain_untested(trial: Trial, noticeable: bool) -> None:
     """A branch with nothing to test passes, so that the check can run on every pull request."""
     if noticeable:
         why = "The change only removes entries, and the evidence here gives no case. See --cases."
@@ -246,7 +246,7 @@ def _explain_untested(trial: "Trial", noticeable: bool) -> None:
     notify(why)
 
 
-def _print_cases(cases: "list[Case]", as_json: bool) -> None:
+def _print_cases(cases: list[Case], as_json: bool) -> None:
     if as_json:
         echo_json({"cases": list(map(as_entry, cases))})
     else:

@@ -2,8 +2,8 @@ import click
 
 from prefpolicy.cli.changes import report_commit
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.keys import asking_which
 from prefpolicy.cli.options import project_option
+from prefpolicy.cli.terminal import asking_which
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery, refuse_doubts

@@ -6,8 +6,8 @@ import click
 
 from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.keys import asking_which
 from prefpolicy.cli.options import json_option
+from prefpolicy.cli.terminal import asking_which
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.keys import full_key
@@ -104,14 +104,14 @@ def _about(entries: list[HistoryEntry], given: str) -> list[HistoryEntry]:
     return [each for each in entries if each.id in names]
 
 
-def _described(each: "HistoryEntry") -> str:
+def _described(each: HistoryEntry) -> str:
     scope = f"project {each.rule.scope}" if each.rule and each.rule.scope != "global" else ""
     notes = " · ".join(filter(None, (each.id, scope, each.author, (each.commit or "")[:10])))
     lines = (each.rule.sentence if each.rule else "", each.reason, notes)
     return "\n  ".join(filter(None, lines))
 
 
-def _json(each: "HistoryEntry") -> dict[str, Any]:
+def _json(each: HistoryEntry) -> dict[str, Any]:
     rule = each.rule.as_dict() if each.rule else {}
     names = ("id", "change", "when", "author", "reason", "commit")
     fields = {name: rule.get(name) for name in ("text", "key", "value", "scope")}

@@ -35,7 +35,7 @@ from prefpolicy.runs.propose import propose_by_hand
 from prefpolicy.runs.schedule import DAILY_RUNS
 from prefpolicy.text.safe import plural
 
-EXAMPLES = """\b
+_EXAMPLES = """\b
 Examples:
   prefpolicy init                          in your project; asks a few questions
   prefpolicy init --yes                    the same, taking the default answers
@@ -46,7 +46,7 @@ Examples:
 """
 
 
-@click.command("init", epilog=EXAMPLES)
+@click.command("init", epilog=_EXAMPLES)
 @click.option("--yes", is_flag=True, help="Take the default answer to each question.")
 @click.option(
     "--auto/--no-auto",

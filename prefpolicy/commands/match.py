@@ -20,7 +20,7 @@ from prefpolicy.sync.local import readable_rules
 from prefpolicy.text.forge import without_workflow_commands
 from prefpolicy.text.safe import plural, shorten
 
-EXAMPLES = """\b
+_EXAMPLES = """\b
 Examples:
   prefpolicy match inbox.csv
   prefpolicy match inbox.csv --matched --format csv > actions.csv
@@ -44,14 +44,14 @@ _CSV_COLUMNS = (
 MatchedRow = dict[str, Any]
 
 
-@click.command("match", epilog=EXAMPLES)
+@click.command("match", epilog=_EXAMPLES)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path())
 @format_options("csv", "json", "jsonl")
 @click.option("--matched", is_flag=True, help="Leave out the rows that no rule applies to.")
 @export_options
 @pass_app
 def command(
-    app: App, files: tuple[str, ...], format: str, matched: bool, reading: "ReadOptions"
+    app: App, files: tuple[str, ...], format: str, matched: bool, reading: ReadOptions
 ) -> None:
     """Say which rule applies to each row, with no model.
 

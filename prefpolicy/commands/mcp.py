@@ -8,14 +8,14 @@ from prefpolicy.cli.options import project_option
 from prefpolicy.cli.terminal import notify
 from prefpolicy.errors import PolicyError
 
-EXAMPLES = """\b
+_EXAMPLES = """\b
 In an agent's .mcp.json:
   {"mcpServers": {"prefpolicy": {
     "command": "prefpolicy", "args": ["-C", "/path/to/repository", "mcp"]}}}
 """
 
 
-@click.command("mcp", epilog=EXAMPLES)
+@click.command("mcp", epilog=_EXAMPLES)
 @project_option("The project of the calls that name none.")
 @pass_app
 def command(app: App, project: str | None) -> None:

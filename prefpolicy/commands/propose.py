@@ -58,7 +58,7 @@ def command(
     trigger: str | None,
     broad: bool,
     llm: Choice,
-    reading: "ReadOptions",
+    reading: ReadOptions,
     as_json: bool,
 ) -> None:
     """Store the evidence, and commit each ready rule on its own branch.
@@ -115,7 +115,7 @@ def command(
         terminal.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
 
 
-def _changes_json(outcome: "Outcome", bodies: "dict[str, Content]") -> dict[str, Any]:
+def _changes_json(outcome: Outcome, bodies: dict[str, Content]) -> dict[str, Any]:
     return {
         "opened": list(outcome.opened),
         "updated": outcome.updated,
@@ -125,7 +125,7 @@ def _changes_json(outcome: "Outcome", bodies: "dict[str, Content]") -> dict[str,
     }
 
 
-def _print_changes(outcome: "Outcome") -> None:
+def _print_changes(outcome: Outcome) -> None:
     done = outcome.done
     lines = [f"Dismissed {each.id}: its pull request was closed." for each in outcome.refusals]
     for name, planned in outcome.opened.items():

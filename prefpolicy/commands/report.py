@@ -41,7 +41,7 @@ from prefpolicy.store import conversation_times, items
 from prefpolicy.store.store import Store
 from prefpolicy.store.study_log import StudyLog
 
-EXAMPLES = """\b
+_EXAMPLES = """\b
 Examples:
   prefpolicy report
   prefpolicy report this-month.csv --html report.html
@@ -49,7 +49,7 @@ Examples:
 """
 
 
-@click.command("report", epilog=EXAMPLES)
+@click.command("report", epilog=_EXAMPLES)
 @files_argument
 @format_options("markdown", "json")
 @click.option("--html", metavar="FILE", help="Also write one self-contained web page.")
@@ -66,7 +66,7 @@ def command(
     format: str,
     html: str | None,
     rule_dates: bool,
-    reading: "ReadOptions",
+    reading: ReadOptions,
 ) -> None:
     """Show whether each rule works, and what recurs with no rule.
 
@@ -165,7 +165,7 @@ def _check_page_path(path: Path) -> None:
         )
 
 
-def _print_rules(report: "Report") -> None:
+def _print_rules(report: Report) -> None:
     if not report.rules:
         echo(labels.NO_RULES)
         return
@@ -191,14 +191,14 @@ def _print_rules(report: "Report") -> None:
     echo(f"\n{labels.OBSERVATIONAL}")
 
 
-def _print_repeated(report: "Report") -> None:
+def _print_repeated(report: Report) -> None:
     if report.repeated:
         echo(f"\n{labels.REPEATED}:\n")
         table(labels.REPEATED_COLUMNS, list(map(labels.repeated_cells, report.repeated)))
         echo(labels.REPEATED_ADVICE)
 
 
-def _print_unruled(report: "Report") -> None:
+def _print_unruled(report: Report) -> None:
     if not report.unruled:
         return
     echo("\nKeeps coming back with no rule:\n")

@@ -17,7 +17,6 @@ from prefpolicy.proposals.accept import accept
 from prefpolicy.proposals.plan.examples import quoted_words
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.remote import Remote
-from prefpolicy.proposals.state import read_state
 from prefpolicy.proposals.stating import written_warnings
 from prefpolicy.runs.dismiss import dismiss
 from prefpolicy.runs.propose import refill
@@ -57,8 +56,7 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
 
 def _open_proposals(workspace: Workspace) -> list[tuple[Proposal, list[Item]]]:
     """Each open proposal with its evidence, the strongest first. Free places are filled first."""
-    refill(workspace)
-    proposals = sorted(read_state(workspace).proposals.values(), key=_strength, reverse=True)
+    proposals = sorted(refill(workspace).proposals.values(), key=_strength, reverse=True)
     items = cards.stored_items(workspace, (each.rule for each in proposals if each.rule))
     return [(each, items.get(each.main_file or "", [])) for each in proposals]
 
@@ -68,7 +66,7 @@ def _strength(proposal: Proposal) -> int:
     return evidence.corrections - evidence.exceptions if evidence else 0
 
 
-def _json(proposal: "Proposal", items: "list[Item]") -> dict[str, Any]:
+def _json(proposal: Proposal, items: list[Item]) -> dict[str, Any]:
     return (proposal.rule.as_dict() if proposal.rule else {}) | {
         "id": proposal.id,
         "summary": proposal.summary,

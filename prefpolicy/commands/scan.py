@@ -23,7 +23,7 @@ def command(
     broad: bool,
     everything: bool,
     llm: Choice,
-    reading: "ReadOptions",
+    reading: ReadOptions,
     as_json: bool,
 ) -> None:
     """Show every candidate rule and its status. Writes nothing.

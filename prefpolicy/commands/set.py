@@ -2,12 +2,10 @@ import click
 
 from prefpolicy.cli.changes import state_and_report, stating_options
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.keys import asking_which
-from prefpolicy.cli.terminal import notify
+from prefpolicy.cli.terminal import asking_which
 from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.proposals.plan.stated import stated_settings, typed_value
-from prefpolicy.proposals.stating import overrides_of
 
 
 @click.command("set")
@@ -41,5 +39,3 @@ def command(
     key = asking_which(lambda given: full_key(given, workspace.policy().rules), key.strip())
     rules = stated_settings(key, typed_value(values), project or GLOBAL, topics)
     state_and_report(workspace, rules, reason, replacing, for_review)
-    for note in overrides_of(workspace.policy(), rules):
-        notify(note)

@@ -59,7 +59,7 @@ def command(
         )
 
 
-def _selection_json(chosen: "Selection") -> dict[str, Any]:
+def _selection_json(chosen: Selection) -> dict[str, Any]:
     newest_first = sorted(chosen.entries, key=lambda rule: rule.date, reverse=True)
     return {
         "rules": [rule.as_dict() for rule in newest_first],
@@ -68,7 +68,7 @@ def _selection_json(chosen: "Selection") -> dict[str, Any]:
     }
 
 
-def _print_profile(chosen: "Selection") -> None:
+def _print_profile(chosen: Selection) -> None:
     rules = sorted((r for r in chosen.entries if not r.key), key=lambda r: r.date, reverse=True)
     terminal.echo(f"Rules ({len(rules)} of {RULE_CAP})")
     if rules:
@@ -91,7 +91,7 @@ def _print_profile(chosen: "Selection") -> None:
         terminal.echo(f"  gives way to: {winner.sentence} ({winner.id})\n  because {why}")
 
 
-def _notes(rule: "Rule") -> str:
+def _notes(rule: Rule) -> str:
     basis = f"learned ({rule.basis})" if rule.learned else "stated"
     enforced = [cards.enforcement(rule)] if rule.enforced else []
     return " · ".join([rule.id, basis, *cards.limits_of(rule), *enforced])

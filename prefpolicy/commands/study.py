@@ -49,7 +49,7 @@ def command(
     answer: str | None,
     only_prompt: bool,
     llm_batch: int | None,
-    reading: "ReadOptions",
+    reading: ReadOptions,
     as_json: bool,
 ) -> None:
     """Let a running agent be the model that reads your messages.

@@ -1,5 +1,6 @@
 """Git for the agents' hooks, which must start too quickly to import GitPython."""
 
+import json
 import os
 import subprocess
 from contextlib import suppress
@@ -28,6 +29,14 @@ def private_folder(start: Path) -> Path | None:
     """`Workspace.private`, if a command has made it."""
     common = ask(start, "rev-parse", "--path-format=absolute", "--git-common-dir")
     return Path(common, "prefpolicy") if common and Path(common, "prefpolicy").is_dir() else None
+
+
+def hooked_agents(private: Path) -> list[tuple[str, bool]]:
+    """Each agent that `init` gave a hook, and whether that hook is for every repository."""
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        setups = json.loads((private / AGENTS_FILE).read_bytes())
+        return [(each["agent"], each["everywhere"]) for each in setups]
+    return []
 
 
 def local_settings(start: Path) -> dict[str, str]:

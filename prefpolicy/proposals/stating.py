@@ -12,9 +12,12 @@ from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.branches import commit_proposals
 from prefpolicy.proposals.commits import commit_to_base, require_valid
+from prefpolicy.proposals.instructions import written_instructions
 from prefpolicy.proposals.plan.proposal import PREFIX, Proposal, find_id
 from prefpolicy.proposals.plan.stated import statement_of
+from prefpolicy.proposals.plan.written import InstructionIndex
 from prefpolicy.proposals.state import State, state_for_writing
+from prefpolicy.words.engine import load_meaning
 
 
 class Stated(NamedTuple):
@@ -57,10 +60,6 @@ def state_rules(
 
 def written_warnings(workspace: Workspace, rule: Rule) -> list[str]:
     """The hand-written instructions that `rule` repeats or contradicts. Nothing is downloaded."""
-    from prefpolicy.proposals.instructions import written_instructions
-    from prefpolicy.proposals.plan.written import InstructionIndex
-    from prefpolicy.words.engine import load_meaning
-
     settings = workspace.config.similarity
     meaning = load_meaning(settings, cache=None, notify=lambda _: None, download=False)
     return InstructionIndex(written_instructions(workspace, workspace.base()), meaning).warnings_on(

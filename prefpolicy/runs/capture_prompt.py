@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from prefpolicy.git.local import (
-    AGENTS_FILE,
     DECLINED_SETTING,
     FROM_SETTING,
     MODEL_SETTING,
     PROJECTS_FILE,
     STORE_FILE,
+    hooked_agents,
 )
 from prefpolicy.llm.choice import NONE
 from prefpolicy.readers import scrub
@@ -45,7 +45,8 @@ def capture_prompt(
 
         private = Workspace.find(start).make_private()
     # A plugin may bring prompts from an agent that the person declined, or never let a model read.
-    name, chosen = event.agent.removesuffix("-code"), _chosen_agents(private, settings)
+    name = event.agent.removesuffix("-code")
+    chosen = {*settings.get(FROM_SETTING, "").split(), *dict(hooked_agents(private))}
     is_chosen = not chosen.isdisjoint((name, "all"))
     if not is_chosen and name in settings.get(DECLINED_SETTING, "").split():
         return
@@ -53,14 +54,6 @@ def capture_prompt(
     finder = RemarkFinder(for_model=_has_model(settings) and (is_chosen or not chosen))
     event = scrub.scrubbed(event._replace(project=project, agent=agent or event.agent))
     spool.write(private / STORE_FILE, finder.sift([event]))
-
-
-def _chosen_agents(private: Path, settings: Mapping[str, str]) -> set[str]:
-    """Those whose logs this clone reads, and those that `init` gave a hook."""
-    named = set(settings.get(FROM_SETTING, "").split())
-    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        named.update(each["agent"] for each in json.loads((private / AGENTS_FILE).read_bytes()))
-    return named
 
 
 def _has_model(settings: Mapping[str, str]) -> bool:

@@ -15,6 +15,8 @@ from prefpolicy.proposals.state import (
     open_id,
     state_for_writing,
 )
+from prefpolicy.runs.planning import stored_candidates
+from prefpolicy.runs.publish import share_decision
 
 
 def dismiss(workspace: Workspace, given: str, reason: str, *, push: bool = True) -> Dismissal:
@@ -69,8 +71,6 @@ def _subject(workspace: Workspace, state: State, given: str) -> tuple[str, Rule 
 
 
 def _unproposed(workspace: Workspace, state: State, given: str) -> Rule:
-    from prefpolicy.runs.planning import stored_candidates
-
     if not find_id(given, state.policy.sources):
         candidates = stored_candidates(workspace, state)
         if name := find_id(given, candidates):
@@ -80,8 +80,6 @@ def _unproposed(workspace: Workspace, state: State, given: str) -> Rule:
 
 def _tell_remote(workspace: Workspace, dismissed: str | None) -> None:
     """The decision is safe here already, so failing to share it is only a notice."""
-    from prefpolicy.runs.publish import share_decision
-
     try:
         share_decision(workspace, dismissed)
     except PolicyError as error:

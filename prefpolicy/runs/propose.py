@@ -112,17 +112,17 @@ def propose(workspace: Workspace, request: RunRequest, progress: Progress | None
         return outcome
 
 
-def refill(workspace: Workspace) -> None:
-    """Open the proposals that `max_open` held back, if there is now room.
+def refill(workspace: Workspace) -> State:
+    """Open the proposals that `max_open` held back, if there is now room, and return the state.
 
     This uses the stored evidence alone: it reads no file and asks no model.
     """
-    note = read_note(workspace.private / QUEUE_FILE)
+    state, note = read_state(workspace), read_note(workspace.private / QUEUE_FILE)
     if not note.get("count"):
-        return
+        return state
     limit = workspace.config.max_open if note["limit"] is None else note["limit"]
-    if len(read_state(workspace).proposals) >= limit:
-        return
+    if len(state.proposals) >= limit:
+        return state
     request = RunRequest(
         reading=ReadOptions(agents=("none",)),
         broad=note["broad"],
@@ -135,6 +135,7 @@ def refill(workspace: Workspace) -> None:
         lines: list[LogLine] = []
         _run(workspace, request, found, None, lines, None)
         _log(workspace, lines, found)
+    return read_state(workspace)
 
 
 def _note_empty_store(workspace: Workspace) -> list[LogLine]:

@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from prefpolicy.git.local import hooked_agents
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.install.agents import installed
 from prefpolicy.policy.logins import is_bot
 from prefpolicy.readers.agents.places import is_in_an_agents_folder
 from prefpolicy.readers.agents.whereabouts import ELSEWHERE
@@ -52,8 +52,8 @@ def choose_view(
 
 
 def _learns_everywhere(workspace: Workspace) -> bool:
-    hooks = installed(workspace.repository)
-    return remembered(workspace)[1] or any(each.everywhere for each in hooks)
+    hooks = hooked_agents(workspace.private)
+    return remembered(workspace)[1] or any(everywhere for _, everywhere in hooks)
 
 
 def _elsewhere_test(logs: dict[int, str | None], projects: Projects) -> Callable[[Item], bool]:
