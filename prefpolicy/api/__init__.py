@@ -1,1 +1,1 @@
-"""The policy for other programs: a Python interface, and a server for agents."""
+"""The policy for other programs: `policy.py` is the Python API, and `server.py` serves MCP."""

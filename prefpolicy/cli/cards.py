@@ -40,7 +40,7 @@ def enforcement(rule: Rule) -> str:
 
 
 def facts_of(rule: Rule, items: Sequence[Item]) -> list[Fact]:
-    items, exceptions = _divided(rule, items)
+    items, exceptions = _split_exceptions(rule, items)
     outsiders = ", ".join(f"«{shorten(each, 100)}»" for each in outsider_words(rule, items))
     conditions = rule.match.as_dict().items()
     match = ", ".join(
@@ -65,27 +65,27 @@ def facts_of(rule: Rule, items: Sequence[Item]) -> list[Fact]:
         "Runs": [item.run for item in items],
         "Records": [item.origin for item in items],
     }
-    facts += [(label, _some(values)) for label, values in sources.items()]
+    facts += [(label, _first_few(values)) for label, values in sources.items()]
     for label, quoted in (("Examples", items), ("Against", exceptions)):
         facts.append((label, quote_examples(quoted, rule.sentence).replace("\n\n", "\n")))
     return facts
 
 
 def evidence_json(rule: Rule | None, items: Sequence[Item]) -> dict[str, Any]:
-    sides = _divided(rule, items) if rule else ((), ())
+    sides = _split_exceptions(rule, items) if rule else ((), ())
     return {
         name: list(map(item_json, side))
         for name, side in zip(("items", "exception_items"), sides, strict=True)
     }
 
 
-def _divided(rule: Rule, items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
+def _split_exceptions(rule: Rule, items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
     """Its corrections, and its exceptions."""
     cited = rule.cited
     return [i for i in items if i.id in cited], [i for i in items if i.id not in cited]
 
 
-def _some(values: Sequence[str], limit: int = 5) -> str:
+def _first_few(values: Sequence[str], limit: int = 5) -> str:
     distinct = list(dict.fromkeys(filter(None, map(str.strip, values))))
     more = f" and {len(distinct) - limit} more" if len(distinct) > limit else ""
     return ", ".join(distinct[:limit]) + more

@@ -1,4 +1,4 @@
-"""How commands tell of a commit that they made."""
+"""Commit what a person states, and print what a commit changed."""
 
 import shlex
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def report_commit(workspace: Workspace, made: BaseCommit | None) -> None:
         if rule and source:
             _mention_undelivered(workspace, rule)
     added = [name for name in made.change.sources if name not in made.before.sources]
-    _report_landing(
+    _report_commits(
         workspace, [made.commit], added if len(added) == len(made.change.sources) else ()
     )
 
@@ -50,7 +50,7 @@ def _mention_undelivered(workspace: Workspace, rule: Rule) -> None:
         )
 
 
-def _report_landing(workspace: Workspace, commits: Sequence[str], added: Sequence[str]) -> None:
+def _report_commits(workspace: Workspace, commits: Sequence[str], added: Sequence[str]) -> None:
     """`added` are the new entries, if the commits did nothing else.
 
     For those, `forget` also reaches outputs that came later, and lines that were reworded.
@@ -100,7 +100,7 @@ def state_and_report(
     replacing: Sequence[str],
     for_review: bool,
 ) -> None:
-    """At a terminal, a contradiction between two stated entries is put to the person."""
+    """Commit `rules`. If one contradicts a stated entry, ask at a terminal which to keep."""
     try:
         proposals, commits = state_rules(
             workspace, rules, reason=reason, replacing=replacing, for_review=for_review
@@ -132,6 +132,6 @@ def state_and_report(
         )
     else:
         added = [each.id for each in proposals if [each.id] == list(each.change.sources)]
-        _report_landing(workspace, commits, added if len(added) == len(proposals) else ())
+        _report_commits(workspace, commits, added if len(added) == len(proposals) else ())
     for note in overrides_of(workspace.policy(), rules):
         terminal.notify(note)

@@ -1,4 +1,4 @@
-"""The flags that name a language model, and how commands tell of its work."""
+"""The flags that name a language model, and the messages about its failures."""
 
 import functools
 from typing import TYPE_CHECKING, Any
@@ -108,8 +108,8 @@ def adviser_for(app: App, workspace: "Workspace | None", flags: Choice) -> "Advi
     return Adviser(model, notify)
 
 
-def tell_of_model(outcome: "Outcome", *, quietly: bool = False) -> None:
-    """Call this last. It raises if the model could not be reached, though all else was done."""
+def report_model_errors(outcome: "Outcome", *, quietly: bool = False) -> None:
+    """Call this last: it raises if the model could not be reached, although the run finished."""
     studied = outcome.studied
     if studied and studied.error:
         waiting = plural(studied.left, "message") if studied.left else "the lessons to confirm"

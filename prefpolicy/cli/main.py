@@ -81,6 +81,7 @@ class Commands(click.Group):
 
 
 def _meant_as_prompt_hook(words: Sequence[str]) -> bool:
+    """Whether the arguments look like `capture --hook`, perhaps mistyped."""
     hook = any(word.lstrip("-").startswith("hoo") and word[0] == "-" for word in words)
     return hook or ("capture" in words and any(_near("hook", word) for word in words))
 

@@ -10,12 +10,12 @@ from prefpolicy.outputs.refresh import Synced
 from prefpolicy.policy.rule import Rule
 from prefpolicy.sync.local import committed, describe_cut, refresh
 
-#: The states in which an output could not be brought in step.
+#: The states of an output that could not be refreshed.
 TROUBLE = ("edited", "failed")
 
 
 def refresh_outputs(workspace: Workspace, create: bool = False) -> list[Synced]:
-    """Call this after a change to the base. That change stands, so trouble is only a notice.
+    """Call this after a change to the base. The change is made, so a failure only warns.
 
     An output that a person deleted comes back only with `create`.
     """

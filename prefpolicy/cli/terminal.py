@@ -1,4 +1,4 @@
-"""Results go to stdout, notices and progress to stderr. Nothing printed can steer a terminal."""
+"""Results go to stdout, notices and progress to stderr. Control characters are escaped."""
 
 import json
 import os
@@ -34,7 +34,7 @@ def is_on_forge() -> bool:
 
 
 def _harmless(text: str) -> str:
-    """An Actions runner takes commands from what is printed, as a terminal does from escapes."""
+    """Escape what a terminal or an Actions runner would take as a command."""
     if is_on_forge():
         from prefpolicy.text.forge import without_workflow_commands
 
@@ -65,7 +65,7 @@ def notify(message: str) -> None:
 
 
 def notify_on_summary(message: str) -> None:
-    """For what a passing job must not hide: under Actions it is on the run's page too."""
+    """Also put it on the run's page under Actions, where nobody reads a passing job's log."""
     notify(message)
     if is_on_forge() and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         with Path(summary).open("a", encoding="utf-8") as file:
@@ -155,7 +155,7 @@ def _rich_table(columns: Sequence[str], rows: list[list[str]]) -> None:
 
 @contextmanager
 def progress() -> Iterator[Progress | None]:
-    """A callback `(name, done, total)` that draws a bar; None when nobody is watching."""
+    """A callback `(name, done, total)` that draws a bar; None if stderr is no terminal."""
     if not sys.stderr.isatty():
         yield None
         return

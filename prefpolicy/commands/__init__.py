@@ -1,1 +1,4 @@
-"""One module a command. Each parses, calls the library and prints."""
+"""One file a command: its options, what only it does, and what it prints.
+
+`cli/main.py` lists them. Logic that several share is in the folder of its subject.
+"""

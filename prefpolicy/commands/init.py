@@ -8,7 +8,7 @@ import click
 
 from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
-from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
+from prefpolicy.cli.llm import llm_options, model_for, report_model_errors
 from prefpolicy.cli.options import from_option
 from prefpolicy.cli.refresh import refresh_outputs, short_path
 from prefpolicy.cli.terminal import echo, hint, notify, tip
@@ -321,7 +321,7 @@ def _propose_and_review(app: App, workspace: Workspace, yes: bool) -> None:
     request = RunRequest(model=model_for(app, workspace, Choice()), needs_model=True)
     with unwinding_on_termination(), terminal.progress() as progress:
         outcome = propose_by_hand(workspace, request, progress)
-    tell_of_model(outcome, quietly=True)
+    report_model_errors(outcome, quietly=True)
     count = len(outcome.open) + outcome.queued
     if not count:
         echo("Nothing to review yet. A rule needs the same wish in three conversations.")
@@ -344,7 +344,7 @@ def _list_ready_rules(app: App, workspace: Workspace) -> None:
     request = RunRequest(reading=reading, model=model_for(app, workspace, Choice()))
     with unwinding_on_termination(), terminal.progress() as progress:
         outcome = scan(None, request, notify, progress)
-    tell_of_model(outcome, quietly=True)
+    report_model_errors(outcome, quietly=True)
     if ready := [each for each in outcome.candidates if each.status == "ready"]:
         echo(f"You can review these once `{workspace.base_branch}` has the policy:")
         echo("\n".join(f"  {each.rule.sentence}" for each in ready))

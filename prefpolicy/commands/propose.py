@@ -5,7 +5,7 @@ import click
 
 from prefpolicy.cli import candidates, terminal
 from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
-from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
+from prefpolicy.cli.llm import llm_options, model_for, report_model_errors
 from prefpolicy.cli.options import files_argument, json_option, reading_options
 from prefpolicy.cli.refresh import refresh_outputs
 from prefpolicy.github.content import Content
@@ -100,7 +100,7 @@ def command(
         outcome = shared_outcome(outcome)
     if as_json:
         terminal.echo_json(candidates.as_json(outcome) | _changes_json(outcome, bodies))
-        tell_of_model(outcome, quietly=True)
+        report_model_errors(outcome, quietly=True)
         return
     candidates.print_counts(outcome)
     shown = [each for each in outcome.candidates if each.status in ("ready", "proposed", "held")]
@@ -110,7 +110,7 @@ def command(
         terminal.echo(f"\n── Pull request for {name} ──\n\n{title}\n\n{body}")
     if bodies and not on_forge:
         terminal.tip("In a public repository, the examples from exports are left out.")
-    tell_of_model(outcome)
+    report_model_errors(outcome)
     if outcome.done and outcome.open and not pr:
         terminal.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
 

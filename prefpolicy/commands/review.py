@@ -20,7 +20,7 @@ from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.stating import written_warnings
 from prefpolicy.runs.dismiss import dismiss
 from prefpolicy.runs.propose import refill
-from prefpolicy.runs.send import Draft, Sending
+from prefpolicy.runs.send import PullRequestDraft, PullRequestSender
 from prefpolicy.runs.waiting import count_queued
 from prefpolicy.store.item import Item
 
@@ -110,12 +110,12 @@ def _decide_on_each(workspace: Workspace, waiting: list[tuple[Proposal, list[Ite
 
 
 def _key(proposal: Proposal) -> str:
-    """The same after a rewording has renamed it."""
+    """An id that stays the same when a rewording renames the proposal."""
     return identity_of(proposal.id) if proposal.added else proposal.id
 
 
 def _decide(workspace: Workspace, proposal: Proposal) -> bool:
-    """False to stop reviewing."""
+    """Ask until a choice succeeds. Returns False if the person quits."""
     send = "[p]ull request, " * Remote(workspace).exists()
     while True:
         terminal.echo()
@@ -152,10 +152,10 @@ def _send_if_agreed(workspace: Workspace, name: str) -> bool:
     """Show all that would go to the forge, and send it only if the person agrees."""
     target = find_github(workspace)
     with open_pulls(workspace, target) as pulls:
-        sending, edits = Sending(workspace, pulls, name), dict[str, str]()
+        sender, edits = PullRequestSender(workspace, pulls, name), dict[str, str]()
         place = f"{target.name}, which is {'private' if pulls.is_private else 'public'}"
         while True:
-            draft = sending.draft(_ask_quotes(sending.quotes()), **edits)
+            draft = sender.draft(_ask_quotes(sender.quotes()), **edits)
             _print_draft(draft, place)
             answer = terminal.ask(
                 "Push it and open the pull request? [y]es, [e]dit or [n]o (Enter)"
@@ -163,7 +163,7 @@ def _send_if_agreed(workspace: Workspace, name: str) -> bool:
             if answer.lower() in ("e", "edit"):
                 edits |= _ask_edits(draft.proposal)
             elif answer.lower() in ("y", "yes"):
-                terminal.echo(f"Opened {sending.send(draft)}")
+                terminal.echo(f"Opened {sender.send(draft)}")
                 return True
             else:
                 terminal.echo(
@@ -185,7 +185,7 @@ def _ask_quotes(quotes: Sequence[Item]) -> list[Item]:
             return [numbered[each] for each in chosen]
 
 
-def _print_draft(draft: Draft, place: str) -> None:
+def _print_draft(draft: PullRequestDraft, place: str) -> None:
     terminal.heading(f"This goes to {place}")
     terminal.echo(f"\nThe branch {draft.proposal.branch}:\n\n{indent(draft.commit, '  ')}")
     title, body = draft.content

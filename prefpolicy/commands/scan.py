@@ -2,7 +2,7 @@ import click
 
 from prefpolicy.cli import candidates, terminal
 from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
-from prefpolicy.cli.llm import llm_options, model_for, tell_of_model
+from prefpolicy.cli.llm import llm_options, model_for, report_model_errors
 from prefpolicy.cli.options import files_argument, json_option, reading_options
 from prefpolicy.llm.choice import Choice
 from prefpolicy.readers.options import ReadOptions
@@ -50,11 +50,11 @@ def command(
         outcome = scan(workspace, request, terminal.notify, progress)
     if as_json:
         terminal.echo_json(candidates.as_json(outcome))
-        tell_of_model(outcome, quietly=True)
+        report_model_errors(outcome, quietly=True)
         return
     candidates.print_counts(outcome)
     candidates.print_candidates(outcome.candidates, everything=everything)
-    tell_of_model(outcome)
+    report_model_errors(outcome)
     if any(each.status == "ready" for each in outcome.candidates):
         first = "" if workspace else "`prefpolicy init` in a repository, then "
         same = "input and --llm" if llm.spec and model else "input"

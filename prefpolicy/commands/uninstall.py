@@ -27,7 +27,7 @@ def command(app: App) -> None:
             f"{app.directory.resolve()} is in no git repository. Name one with -C DIR."
         )
     git, private = repository.git, repository.common / "prefpolicy"
-    told = [*restore_job(private), *remove_agents(repository), *remove_hooks(repository)]
+    messages = [*restore_job(private), *remove_agents(repository), *remove_hooks(repository)]
     (private / HOME_FILE).unlink(missing_ok=True)
     if private.is_dir():
         # What each output held is kept, or a later `init` would take its old lines for edits.
@@ -36,9 +36,9 @@ def command(app: App) -> None:
     if git.text("config", "--local", "--get-regexp", r"^prefpolicy\.", ok=(0, 1)):
         with stopped(private):
             git.call("config", "--local", "--remove-section", "prefpolicy", finish=True)
-        told.append("Removed this clone's settings and its list of outputs.")
-    told = told or ["Nothing of prefpolicy's is installed in this clone."]
-    told.append("The rules, their branches, the workflows and the files that agents read stay.")
+        messages.append("Removed this clone's settings and its list of outputs.")
+    messages = messages or ["Nothing of prefpolicy's is installed in this clone."]
+    messages.append("The rules, their branches, the workflows and the files that agents read stay.")
     if private.is_dir():
-        told.append(f"So does the stored evidence. To be rid of it, delete {private}.")
-    echo("\n".join(told))
+        messages.append(f"So does the stored evidence. To be rid of it, delete {private}.")
+    echo("\n".join(messages))

@@ -1,1 +1,1 @@
-"""The demo: two invented exports, and the real commands run on them."""
+"""The demo: the real commands, run on invented logs and exports. Start at `tour.py`."""

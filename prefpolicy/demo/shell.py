@@ -36,7 +36,7 @@ class Shell:
         self.call("git", "config", "user.email", "demo@example.com")
 
     def proposal(self, word: str) -> str | None:
-        """Without a model, the wordings may not be grouped."""
+        """The id of the proposal with this word. Without a model there may be none."""
         listing = ("git", "branch", "--list", "--format=%(refname:short)", f"{PREFIX}*{word}*")
         names = self.call(*listing).split()
         return names[0].removeprefix(PREFIX) if names else None

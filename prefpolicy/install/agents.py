@@ -31,9 +31,9 @@ from prefpolicy.readers.json_fields import fingerprint
 
 _SKILL = "skills/prefpolicy/SKILL.md"
 _HOOK = "capture --hook"
-#: A checkout's settings can be copied elsewhere, and an editor's window can hold several projects.
+#: For one repository: its settings can be copied, and an editor's window can hold several projects.
 _OWN_HOOK = f"{_HOOK} --only-here"
-#: Exit status 2 blocks a prompt, and in Gemini CLI so does a program that is gone.
+#: Exit status 2 blocks a prompt, and in Gemini CLI so does a missing program.
 _NEVER_FAILS = "2>/dev/null || true"
 #: The file of each agent's hooks, in a checkout and in the user's own folder.
 _SETTINGS = {
@@ -44,8 +44,8 @@ _SETTINGS = {
 }
 
 
-class Setup(NamedTuple):
-    """What one agent is given. Paths are absolute."""
+class AgentSetup(NamedTuple):
+    """The files that `init` writes for one agent. Paths are absolute."""
 
     agent: str
     skill: str
@@ -54,18 +54,18 @@ class Setup(NamedTuple):
     settings: str
     command: str
     everywhere: bool = False
-    #: How the hook changed settings that were there before: this text gave way to that.
+    #: If the settings file existed: the text that was replaced, and what replaced it.
     replaced: str = ""
     added: str = ""
-    #: The file that makes it ask before `accept` and the like, where its settings cannot.
+    #: The file that makes it ask before `accept` and the like, if that is not in its settings.
     guard: str = ""
     guard_text: str = ""
 
 
 def setup_for(
     agent: str, top: Path, *, everywhere: bool, hermes_home: Path | None, has_gemini: bool
-) -> Setup:
-    """In the checkout or, with `everywhere`, in the user's own folders."""
+) -> AgentSetup:
+    """The agent's files: in the checkout or, with `everywhere`, in the user's own folders."""
     own_folder = users_folder(agent).absolute()
     folder = own_folder if everywhere else top.resolve() / f".{agent}"
     # An agent's PATH is seldom that of the shell in which prefpolicy was installed.
@@ -74,7 +74,9 @@ def setup_for(
     program = shlex.join(word.replace(os.sep, "/") for word in words)
     command = f"{program} -C {shlex.quote(top.as_posix())}"
     if agent == "hermes":
-        return Setup(agent, str((hermes_home or folder) / _SKILL), skill_text(command, ""), "", "")
+        return AgentSetup(
+            agent, str((hermes_home or folder) / _SKILL), skill_text(command, ""), "", ""
+        )
     text = skill_text(command, f" --from {agent}{' --everywhere' * everywhere}")
     settings, hook = (
         folder / _SETTINGS[agent][everywhere],
@@ -86,7 +88,7 @@ def setup_for(
     # Gemini CLI reads .agents too, and would warn of a second skill with this name.
     if agent == "codex" and not has_gemini:
         skills = (Path.home() if everywhere else top.resolve()) / ".agents"
-    setup = Setup(agent, str(skills / _SKILL), text, str(settings), hook, everywhere)
+    setup = AgentSetup(agent, str(skills / _SKILL), text, str(settings), hook, everywhere)
     name = f"prefpolicy-{fingerprint(str(top))[:8]}"  # Clones may share the user's folders.
     if agent == "codex":
         guard = folder / f"rules/{name}.rules"
@@ -108,29 +110,31 @@ def hook_command(command: str, *, everywhere: bool = False) -> str:
     return f"{command} {_HOOK if everywhere else _OWN_HOOK} {_NEVER_FAILS}"
 
 
-def installed(repository: Repository) -> list[Setup]:
+def installed(repository: Repository) -> list[AgentSetup]:
     path = _record(repository)
-    with _naming(path):
-        saved = [Setup(**each) for each in json.loads(path.read_bytes())] if path.exists() else []
+    with _errors_about(path):
+        saved = (
+            [AgentSetup(**each) for each in json.loads(path.read_bytes())] if path.exists() else []
+        )
     return [_with_paths(each, repository.common.parent.joinpath) for each in saved]
 
 
-def hooked_here(repository: Repository) -> list[Setup]:
-    """Those whose hooks serve this checkout. Another worktree has its own."""
+def hooked_here(repository: Repository) -> list[AgentSetup]:
+    """The installed agents whose hooks run in this checkout. Another worktree has its own."""
     places = (Path.home(), repository.top.resolve())
-    return [each for each in installed(repository) if each.settings and _place(each) in places]
+    return [each for each in installed(repository) if each.settings and _root_of(each) in places]
 
 
-def install_agent(repository: Repository, setup: Setup) -> list[str]:
-    """Returns what there is to tell. A tracked file is left: ours hold this machine's paths."""
-    told, others, title = [], [], TITLES.get(setup.agent, "Hermes")
+def install_agent(repository: Repository, setup: AgentSetup) -> list[str]:
+    """Returns messages for the user. Tracked files are not changed, as hooks hold local paths."""
+    messages, others, title = [], [], TITLES.get(setup.agent, "Hermes")
     for each in installed(repository):
         if each._replace(replaced="", added="") == setup:
             setup = each
         elif each.agent == setup.agent and each.everywhere != setup.everywhere:
             _remove(repository, each)
-            told.append(f"Took the earlier hook out of {each.settings}.")
-        elif each.agent == setup.agent and _place(each) == _place(setup):
+            messages.append(f"Took the earlier hook out of {each.settings}.")
+        elif each.agent == setup.agent and _root_of(each) == _root_of(setup):
             _remove(repository, each)
         elif Path(each.skill).exists():
             others.append(each)
@@ -145,12 +149,14 @@ def install_agent(repository: Repository, setup: Setup) -> list[str]:
         where = f"{title}'s hooks are in {_shown(repository, settings)}"
         if not setup.everywhere and not settings.is_relative_to(repository.top.resolve()):
             where += ", for this repository alone, as its own settings file is tracked"
-        told.append(f"{where}.")
+        messages.append(f"{where}.")
         if setup.agent == "codex" and content:
-            told.append("Codex will ask you to trust them. Until you do, it skips them.")
+            messages.append("Codex will ask you to trust them. Until you do, it skips them.")
     elif setup.settings and _missing_events(setup.agent, settings):
         hooks = json.dumps(hook_settings.hooks_for(setup.agent, setup.command))
-        told.append(f"{settings} is tracked, so it was not touched. Add to its `hooks`: {hooks}")
+        messages.append(
+            f"{settings} is tracked, so it was not touched. Add to its `hooks`: {hooks}"
+        )
     hide(repository, [path for path in _files(setup) if not path.exists()])
     # The record comes first, so that `uninstall` knows of whatever a killed run has written.
     _save(repository, [*others, setup])
@@ -158,35 +164,35 @@ def install_agent(repository: Repository, setup: Setup) -> list[str]:
         write_atomically(settings, content)
     for path, text in _whole_files(setup).items():
         if not _is_ours(path, text):
-            told.append(f"Kept your {path} as it is. Delete it to have it renewed.")
+            messages.append(f"Kept your {path} as it is. Delete it to have it renewed.")
             continue
-        with _naming(path):
+        with _errors_about(path):
             refuse_escaping_links(path)
             write_atomically(path, text.encode())
         shown = _shown(repository, path)
-        told.append(
+        messages.append(
             f"{title}'s skill is {shown}."
             if path == Path(setup.skill)
             else f"{shown} makes it ask you before it changes a rule."
         )
-    return told
+    return messages
 
 
 def remove_agents(repository: Repository) -> list[str]:
-    """Returns what there is to tell."""
-    told = []
+    """Returns messages for the user."""
+    messages = []
     for setup in installed(repository):
         _remove(repository, setup)
-        told.append(f"Took prefpolicy out of {setup.agent}.")
+        messages.append(f"Took prefpolicy out of {setup.agent}.")
         left = filter(Path.exists, _whole_files(setup))
-        told += [f"Left {path}, which you have edited." for path in left]
+        messages += [f"Left {path}, which you have edited." for path in left]
         if setup.settings and _hooked_events(setup.agent, Path(setup.settings)):
-            told.append(f"Left a prompt hook in {setup.settings}. Take it out by hand.")
+            messages.append(f"Left a prompt hook in {setup.settings}. Take it out by hand.")
     _record(repository).unlink(missing_ok=True)
-    return told
+    return messages
 
 
-def _remove(repository: Repository, setup: Setup) -> None:
+def _remove(repository: Repository, setup: AgentSetup) -> None:
     skill, settings = Path(setup.skill), Path(setup.settings)
     if setup.settings and settings.exists() and not _is_tracked(settings):
         with _editing(settings) as saved:
@@ -205,12 +211,12 @@ def _remove(repository: Repository, setup: Setup) -> None:
         with suppress(OSError):  # It holds something else.
             folder.rmdir()
     # We hid only a file that we made. Claude Code's local settings are never meant for git.
-    stays = setup.added or (setup.agent == "claude" and settings.exists())
-    unhide(repository, _whole_files(setup) if stays else _files(setup))
+    settings_stay = setup.added or (setup.agent == "claude" and settings.exists())
+    unhide(repository, _whole_files(setup) if settings_stay else _files(setup))
 
 
 def agent_problems(repository: Repository) -> Iterator[tuple[str, str]]:
-    """Each with its fix."""
+    """Each problem with an agent's hooks or skill, and its fix."""
     for setup in installed(repository):
         fix = f"Run `prefpolicy init --agent {setup.agent}{' --everywhere' * setup.everywhere}`."
         for path in _whole_files(setup):
@@ -227,7 +233,7 @@ def _record(repository: Repository) -> Path:
     return repository.common / "prefpolicy" / AGENTS_FILE
 
 
-def _save(repository: Repository, setups: list[Setup]) -> None:
+def _save(repository: Repository, setups: list[AgentSetup]) -> None:
     """Paths in the checkout are kept relative, so that they follow a move or a copy of it."""
     top = repository.common.parent
 
@@ -238,27 +244,27 @@ def _save(repository: Repository, setups: list[Setup]) -> None:
     write_atomically(_record(repository), record.encode(), 0o600)
 
 
-def _with_paths(setup: Setup, change: Callable[[str], Path]) -> Setup:
+def _with_paths(setup: AgentSetup, change: Callable[[str], Path]) -> AgentSetup:
     skill, settings, guard = (
         name and str(change(name)) for name in (setup.skill, setup.settings, setup.guard)
     )
     return setup._replace(skill=skill, settings=settings, guard=guard)
 
 
-def _place(setup: Setup) -> Path:
-    """The checkout, the user's home or an assistant's home."""
+def _root_of(setup: AgentSetup) -> Path:
+    """What it is installed in: the checkout, the user's home or an assistant's home."""
     if setup.everywhere:
         return Path.home()
     return Path(setup.skill).parents[3 if setup.settings else 2]
 
 
-def _whole_files(setup: Setup) -> dict[Path, str]:
+def _whole_files(setup: AgentSetup) -> dict[Path, str]:
     """The files that hold nothing but our text."""
     texts = {setup.skill: setup.skill_text, setup.guard: setup.guard_text}
     return {Path(name): text for name, text in texts.items() if name}
 
 
-def _files(setup: Setup) -> list[Path]:
+def _files(setup: AgentSetup) -> list[Path]:
     return [Path(name) for name in (setup.skill, setup.settings, setup.guard) if name]
 
 
@@ -267,14 +273,14 @@ def _is_ours(path: Path, text: str) -> bool:
 
 
 def _is_tracked(path: Path) -> bool:
-    """By this repository, or by one of dotfiles."""
+    """Whether any repository tracks it, such as this one or the user's dotfiles."""
     path = path.resolve()
     return path.exists() and bool(Git(path.parent).text("ls-files", "--", path.name, ok=(0, 128)))
 
 
 def _hooked_events(agent: str, settings: Path) -> list[str]:
-    """A hook that a person wrote counts too."""
-    with _naming(settings):
+    """The events that run prefpolicy, through our hook or one that a person wrote."""
+    with _errors_about(settings):
         text = read_saved(settings).text if settings.exists() else ""
         events = hook_settings.EVENTS[agent]
         listed = {
@@ -297,13 +303,13 @@ def _shown(repository: Repository, path: Path) -> Path:
 
 @contextmanager
 def _editing(path: Path) -> Iterator[Saved]:
-    with _naming(path):
+    with _errors_about(path):
         refuse_escaping_links(path)
         yield read_saved(path) if path.exists() else Saved()
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def _errors_about(path: Path) -> Iterator[None]:
     try:
         yield
     except (PolicyError, FormatError, ValueError, TypeError) as error:

@@ -1,7 +1,7 @@
-"""Make an agent ask before a command that is the person's to give.
+"""Make an agent ask before it runs a command that only a person should decide on.
 
 "Don't ask again", in answer to the skill's first command, allows every command of the program.
-The rules here prevail over that. They name the program as the skill does, so they catch no other
+The rules here override that. They name the program as the skill does, so they catch no other
 command that mentions prefpolicy.
 """
 

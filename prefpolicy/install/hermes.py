@@ -24,7 +24,7 @@ from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
 
 PREFERENCES = Path("workspace", "policy", "preferences.md")
-#: Beside it: the entries that the policy could not take.
+#: Beside that file: the entries that the policy could not take.
 SET_ASIDE = "preferences.not-adopted.md"
 _HEADING = f"## {HERMES_TITLE}\n\n"
 
@@ -91,7 +91,7 @@ def _set_aside(workspace: Workspace, output: Output, entries: list[Entry]) -> No
 
 
 def competing_job(home: Path) -> dict[str, Any] | None:
-    """The job, for as long as it is on and writes `preferences.md` itself."""
+    """Hermes's nightly job, if it is enabled and still writes `preferences.md` itself."""
     try:
         jobs = json.loads((home / "cron" / "jobs.json").read_bytes())["jobs"]
         job: dict[str, Any] = next(each for each in jobs if each["name"] == _JOB)
@@ -101,7 +101,7 @@ def competing_job(home: Path) -> dict[str, Any] | None:
 
 
 def replace_job(private: Path, home: Path) -> list[str]:
-    """Returns what there is to tell."""
+    """Returns messages for the user."""
     if job := competing_job(home):
         skills = [word for skill in _skills(job) for word in ("--skill", skill)]
         undo = [str(job["id"]), *skills, f"--prompt={job.get('prompt') or ''}"]
@@ -114,7 +114,7 @@ def replace_job(private: Path, home: Path) -> list[str]:
 
 
 def restore_job(private: Path) -> list[str]:
-    """Returns what there is to tell."""
+    """Returns messages for the user."""
     if not (private / _UNDO_FILE).exists():
         return []
     name, undo = json.loads((private / _UNDO_FILE).read_bytes())

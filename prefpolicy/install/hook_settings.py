@@ -56,7 +56,7 @@ def entries_in(text: str, section: str, name: str) -> list[Any]:
 
 
 def with_hooks(text: str, agent: str, command: str) -> str:
-    """Adds those that are missing."""
+    """The settings, with those of our entries that they lacked."""
     text = text if text.strip() else "{}\n"
     if agent == "cursor" and "version" not in _load(text):
         text = jsonedit.set_member(text, [], "version", 1)
@@ -73,7 +73,7 @@ def _appended(text: str, section: str, name: str, entries: list[Any]) -> str:
         return jsonedit.set_member(text, [], section, {name: entries})
     if not entries_in(text, section, name):
         return jsonedit.set_member(text, [section], name, entries)
-    # The list starts where giving it another value would first change the text.
+    # To find where the list starts, give it another value and see where the text first differs.
     start = Prefix.similarity(text, jsonedit.set_member(text, [section], name, 0))
     end = len(text[: json.JSONDecoder().raw_decode(text, start)[1] - 1].rstrip())
     indent = re.split(r"\S", text[start + 1 :], maxsplit=1)[0]
@@ -81,7 +81,7 @@ def _appended(text: str, section: str, name: str, entries: list[Any]) -> str:
 
 
 def difference(before: str, after: str) -> tuple[str, str]:
-    """What is left of each without the start and the end that they share."""
+    """The part of `before` that was replaced, and the part of `after` that replaced it."""
     start = Prefix.similarity(before, after)
     end = Postfix.similarity(before[start:], after[start:])
     return before[start : len(before) - end], after[start : len(after) - end]
@@ -116,7 +116,7 @@ def _load(text: str) -> dict[str, Any]:
 
 
 def _without(entry: Any, command: str) -> Any:
-    """None if nothing is left of it. A person may have put a hook of their own in our entry."""
+    """The entry without our hook, or None if that is all. A person may have added their own."""
     if not isinstance(entry, dict):
         return entry
     if isinstance(inner := entry.get("hooks"), list) and inner:

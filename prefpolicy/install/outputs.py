@@ -41,23 +41,22 @@ _INSTRUCTION_FILES = (
 
 def instruction_files(workspace: Workspace) -> list[Path]:
     """The committed files that agents read in every conversation, the most widely read first."""
-    top, known = (
-        workspace.repository.top,
-        workspace.git.blobs(f"HEAD:{name}" for name in _INSTRUCTION_FILES),
-    )
+    top = workspace.repository.top
+    known = workspace.git.blobs(f"HEAD:{name}" for name in _INSTRUCTION_FILES)
     paths = (real(where_read(top / name)) for name in _INSTRUCTION_FILES if f"HEAD:{name}" in known)
     return [path for path in dict.fromkeys(paths) if path.is_relative_to(real(top))]
 
 
 def deliver_to(workspace: Workspace, agents: Sequence[str], named: Sequence[Path]) -> list[str]:
-    """Commit the `named` outputs, and whatever else these agents need. Returns what to tell."""
+    """Commit the `named` outputs and any others that `agents` need. Returns messages to print."""
     with workspace.lock():
-        given = _given(workspace, named)
+        given = _outputs_to_commit(workspace, named)
         outputs = _outputs(workspace) | {real(where_read(absolute(path))) for path in given}
-        has_any = given or workspace.config.outputs
         # Aider reads only what it is told to, and SpecStory records agents that it does not name.
         readers = [agent for agent in dict.fromkeys(agents) if agent in TITLES and agent != "aider"]
-        layout = _layout(workspace, readers or ["codex"] * bool(agents and not has_any), outputs)
+        if agents and not (readers or given or workspace.config.outputs):
+            readers = ["codex"]  # It stands for any agent that reads AGENTS.md.
+        layout = _layout(workspace, readers, outputs)
         steps = layout.steps()
         blocks = [step.path for step in steps if not step.imports and not step.is_private]
         for path in (*given, *blocks):
@@ -81,7 +80,7 @@ def _layout(workspace: Workspace, agents: Sequence[str], outputs: set[Path]) -> 
     return Layout(top, agents, outputs, state_of, has_nested)
 
 
-def _given(workspace: Workspace, named: Sequence[Path]) -> list[Path]:
+def _outputs_to_commit(workspace: Workspace, named: Sequence[Path]) -> list[Path]:
     """The named files, and those that a killed run listed and did not commit."""
     top, head = real(workspace.repository.top), workspace.git.resolve("HEAD")
     done = {each.path for each in workspace.config_at(head).outputs} if head else set()
@@ -91,9 +90,9 @@ def _given(workspace: Workspace, named: Sequence[Path]) -> list[Path]:
     shared = top / "AGENTS.md"
     if shared.is_file() and shared in {*map(real, given), *_outputs(workspace)}:
         # A new CLAUDE.md has to import AGENTS.md, and so needs no block of its own.
-        hiders = {top / name for name in CLAUDE_FILES}
+        claude_files = {top / name for name in CLAUDE_FILES}
         if not Checkout(top).claude_files():
-            return [path for path in given if real(path) not in hiders]
+            return [path for path in given if real(path) not in claude_files]
     return given
 
 
@@ -130,7 +129,7 @@ def _missing_path_rules(
     workspace: Workspace, agents: Sequence[str]
 ) -> Iterator[tuple[CommittedOutput, str]]:
     """Each output whose path rules go to another agent's files, with the agent that misses them."""
-    for agent, names in _copies(workspace, agents).items():
+    for agent, names in _outputs_read_by(workspace, agents).items():
         for output in workspace.config.outputs:
             if output.path in names and output.path_rules not in (None, agent):
                 yield output, agent
@@ -157,7 +156,7 @@ def _commit_import(workspace: Workspace, step: Placement) -> None:
     workspace.notify(f"Committed the line {step.line} in {name} to `{branch}` as {commit[:10]}.")
 
 
-def _copies(workspace: Workspace, agents: Sequence[str]) -> dict[str, list[str]]:
+def _outputs_read_by(workspace: Workspace, agents: Sequence[str]) -> dict[str, list[str]]:
     """The outputs that each agent reads."""
     outputs = _outputs(workspace)
     checkout = Checkout(real(workspace.repository.top), dict.fromkeys(outputs, ""))
@@ -172,7 +171,7 @@ def _copies(workspace: Workspace, agents: Sequence[str]) -> dict[str, list[str]]
 
 def _destinations(workspace: Workspace, agents: Sequence[str]) -> Iterator[str]:
     readers = defaultdict(list)
-    for agent, names in _copies(workspace, agents).items():
+    for agent, names in _outputs_read_by(workspace, agents).items():
         if len(names) == 1:
             readers[names[0]].append(TITLES[agent])
     committed = {each.path for each in workspace.config.outputs}
@@ -183,7 +182,7 @@ def _destinations(workspace: Workspace, agents: Sequence[str]) -> Iterator[str]:
 
 
 def agents_served(workspace: Workspace) -> list[str]:
-    """Those that this clone learns from or has hooked, and that work in this repository."""
+    """The agents that this clone learns from or has hooked, if they work in this repository."""
     top, setups = real(workspace.repository.top), installed(workspace.repository)
     named, everywhere = remembered(workspace)
     is_personal = everywhere or any(each.everywhere for each in setups)
@@ -209,7 +208,7 @@ def problems(workspace: Workspace, agents: Sequence[str]) -> Iterator[tuple[str,
     for output, agent in _missing_path_rules(workspace, agents):
         fix = f"Delete `path_rules` in {workspace.config_path}, and run `{MEND}`."
         yield f"{TITLES[agent]} reads {output.path}, which lacks the rules that have paths.", fix
-    for agent, names in _copies(workspace, agents).items():
+    for agent, names in _outputs_read_by(workspace, agents).items():
         title = TITLES[agent]
         if len(names) > 1:
             spare = next((name for name in names if name not in committed), names[-1])
@@ -221,13 +220,13 @@ def problems(workspace: Workspace, agents: Sequence[str]) -> Iterator[tuple[str,
             yield "Aider gets no rules, as it reads only the files that it is given.", fix
         elif not names:
             steps = _layout(workspace, [agent], _outputs(workspace)).steps()
-            fix = " ".join(_by_hand(workspace, step) for step in steps) or (
+            fix = " ".join(_manual_fix(workspace, step) for step in steps) or (
                 "Commit the edits in its instruction file, then run `prefpolicy init`."
             )
             yield f"{title} gets no rules: it reads none of the outputs.", fix
 
 
-def _by_hand(workspace: Workspace, step: Placement) -> str:
+def _manual_fix(workspace: Workspace, step: Placement) -> str:
     name = local.shown(workspace, step.path)
     if step.imports:
         return f"Add the line {step.line} to {name}."

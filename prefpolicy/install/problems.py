@@ -48,7 +48,7 @@ def _agents(workspace: Workspace) -> Iterator[tuple[str, str]]:
 
 def _outputs(workspace: Workspace) -> Iterator[tuple[str, str]]:
     yield from local.output_problems(workspace)
-    if workspace.config.outputs or workspace.policy().rules:  # Until then no agent misses any.
+    if workspace.config.outputs or workspace.policy().rules:  # Otherwise there is nothing to read.
         yield from deliver.problems(workspace, deliver.agents_served(workspace))
 
 

@@ -1,4 +1,4 @@
-"""`dismiss`: refuse a proposal in the journal, or take that back."""
+"""Record in the journal that a proposal is refused, or undo that. For `dismiss` and `review`."""
 
 from prefpolicy.clock import now, today
 from prefpolicy.errors import InputError, PolicyError
@@ -37,7 +37,7 @@ def dismiss(workspace: Workspace, given: str, reason: str, *, push: bool = True)
         if branch and branch.open:
             delete_local_branch(workspace, state, branch.open)
         if push and (state.journal.fetched or there):
-            _tell_remote(workspace, name if there else None)
+            _share(workspace, name if there else None)
         elif push and workspace.git.resolve(workspace.tracking(workspace.base_branch)):
             workspace.notify(
                 "Other clones will not know of this until you run "
@@ -56,7 +56,7 @@ def undo_dismissal(workspace: Workspace, given: str, *, push: bool = True) -> st
             raise InputError(f"{given!r} is not dismissed. `prefpolicy history` lists what is.")
         state.journal.undo(name)
         if push and state.journal.fetched:
-            _tell_remote(workspace, None)
+            _share(workspace, None)
         return name
 
 
@@ -78,8 +78,8 @@ def _unproposed(workspace: Workspace, state: State, given: str) -> Rule:
     raise not_open_error(given, state)
 
 
-def _tell_remote(workspace: Workspace, dismissed: str | None) -> None:
-    """The decision is safe here already, so failing to share it is only a notice."""
+def _share(workspace: Workspace, dismissed: str | None) -> None:
+    """The decision is already recorded here, so a failure to share it only warns."""
     try:
         share_decision(workspace, dismissed)
     except PolicyError as error:

@@ -17,7 +17,7 @@ _SAME_START = 5
 
 
 def notice_for(start: Path, private: Path, record: Record) -> str:
-    """Empty if nothing waits and nothing has failed."""
+    """The line to show. Empty if nothing waits and nothing has failed."""
     if record.get("source") == "compact":  # The session goes on, with a shorter context.
         return ""
     failure, count = runs.untold_failure(private), 0
@@ -40,6 +40,7 @@ def notice_for(start: Path, private: Path, record: Record) -> str:
 
 
 def _is_first(folder: Path, occasion: str) -> bool:
+    """Whether no other hook has shown this notice for the same session start."""
     folder.mkdir(exist_ok=True)
     for earlier in folder.iterdir():
         with suppress(FileNotFoundError):
@@ -53,7 +54,7 @@ def _is_first(folder: Path, occasion: str) -> bool:
 
 
 def _command(start: Path, record: Record) -> str:
-    """With the policy's folder, if the session is in another repository."""
+    """How to start prefpolicy: with -C, if the session is in another repository."""
     here = repository_at(str(record.get("cwd") or start.absolute()))
     is_here = here == repository_at(str(start.absolute()))
     return "prefpolicy" if is_here else f"prefpolicy -C {shlex.quote(str(start.absolute()))}"

@@ -22,7 +22,7 @@ from prefpolicy.store.item import Item
 
 
 @dataclass(frozen=True)
-class Draft:
+class PullRequestDraft:
     """Everything that the remote and the forge would get."""
 
     proposal: Proposal
@@ -32,8 +32,8 @@ class Draft:
     quoting: Quoting
 
 
-class Sending:
-    """No lock is held while the person reads."""
+class PullRequestSender:
+    """Drafts the pull request and then sends it. No lock is held while the person reads."""
 
     def __init__(self, workspace: Workspace, pulls: Pulls, name: str) -> None:
         self._workspace, self._pulls = workspace, pulls
@@ -51,7 +51,7 @@ class Sending:
     def quotes(self) -> list[Item]:
         return quotes_to_choose(self._candidate) if self._candidate else []
 
-    def draft(self, quotes: Collection[Item], **edits: str) -> Draft:
+    def draft(self, quotes: Collection[Item], **edits: str) -> PullRequestDraft:
         workspace, state, proposal = self._workspace, self._state, self._proposal
         if proposal.id not in state.published:
             proposal = rebuilt(workspace, state, proposal, **edits)
@@ -72,9 +72,9 @@ class Sending:
         form = ("--patch", "--unified=0", "--no-show-signature", "--format=Author: %an <%ae>%n%n%B")
         span = (proposal.tip, "--not", state.base, "--")
         commit = workspace.git.text("log", *form, *PLAIN_DIFF, *span)
-        return Draft(proposal, commit, content, quoting)
+        return PullRequestDraft(proposal, commit, content, quoting)
 
-    def send(self, draft: Draft) -> str:
+    def send(self, draft: PullRequestDraft) -> str:
         """Returns the pull request's URL."""
         workspace, new = self._workspace, draft.proposal
         with workspace.lock():

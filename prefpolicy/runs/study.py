@@ -1,4 +1,4 @@
-"""`study`: a running agent is the model, and fetches one request at a time."""
+"""Give a running agent one model request at a time, and take its answers. For `study` and MCP."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -27,7 +27,7 @@ from prefpolicy.text.safe import invisible_characters, plural
 _MARGIN = 1000
 
 
-class Taken(NamedTuple):
+class AnswerSummary(NamedTuple):
     task: str
     #: How many messages or lessons the answer was about.
     subjects: int
@@ -80,7 +80,7 @@ def _repeated(
 ) -> Step | None:
     """The unanswered request again, or as much of it as fits now.
 
-    Nothing is added to it, so an answer to the earlier one counts for nothing that it did not see.
+    Nothing is added, so that a late answer cannot mark messages as read that it never saw.
     """
     asked = set(earlier.subjects if earlier else ())
     if messages := [item for item in unread if message_id(item) in asked]:
@@ -91,14 +91,14 @@ def _repeated(
 
 
 def _next(study: Study, unread: Sequence[Item], room: int) -> Step | None:
-    """What has recurred is confirmed before more is read, so that the agent may stop early."""
+    """Recurring lessons are confirmed before more is read, so that the agent may stop early."""
     is_time = not unread or any(case.group.recurs for case in study.due(room))
     if is_time and (step := study.next_confirming(room)):
         return step
     return study.collecting(collect.next_batch(unread, room), room) if unread else None
 
 
-def take_answer(workspace: Workspace, text: str, source: str) -> Taken:
+def take_answer(workspace: Workspace, text: str, source: str) -> AnswerSummary:
     """An answer that cannot be used leaves the request open."""
     reading = ReadOptions(agents=("none",), everywhere=_was_asked_everywhere(workspace))
     with _opened(workspace, (), reading) as (log, study):
@@ -118,7 +118,7 @@ def take_answer(workspace: Workspace, text: str, source: str) -> Taken:
                 f"{source}: the model {failure}. Answer the request again, as its `schema` says."
             ) from None
         log.set_open_request(None)
-        return Taken(asked.task, len(asked.subjects), faults)
+        return AnswerSummary(asked.task, len(asked.subjects), faults)
 
 
 def _was_asked_everywhere(workspace: Workspace) -> bool:
@@ -128,7 +128,7 @@ def _was_asked_everywhere(workspace: Workspace) -> bool:
 
 
 def _step_of(asked: OpenRequest, log: StudyLog, study: Study) -> Step | None:
-    """None if another run has dealt with its subjects since."""
+    """The step that the open request asked for. None if another run has done it since."""
     if asked.task == "collect":
         unread = {message_id(item): item for item in log.unread()}
         if unread.keys() >= set(asked.subjects):
