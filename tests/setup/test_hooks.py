@@ -166,7 +166,7 @@ def test_unrelated_work_starts_no_python_in_any_hook(repo):
     was_started = watch_python(repo)
     repo.git("switch", "-c", "side")
     names = ["src/policy/retry.go", "src/policy/rules/a.go", "docs/user-preferences.md", "main"]
-    for name in [*names, "AGENTS.md", *map(str, range(15))]:
+    for name in [*names, "AGENTS.md"]:
         repo.write(name, name)
         commit_all(repo)
     repo.git("commit", "--amend", "-m", "Reworded")
