@@ -61,6 +61,7 @@ def command(
     from prefpolicy.readers.ingest import source_path
     from prefpolicy.runs.background import stopped
     from prefpolicy.store import spool
+    from prefpolicy.store.event import PROMPT_HOOK
     from prefpolicy.store.store import Store
     from prefpolicy.store.study_log import StudyLog
 
@@ -79,7 +80,7 @@ def command(
         store = Store.open(path) if path and is_stored and not dry_run else Store.scratch(path)
         with store:
             if source:
-                is_command = source in ("capture", spool.SOURCE)
+                is_command = source in ("capture", PROMPT_HOOK)
                 count = store.erase_source(source if is_command else source_path(source))
             else:
                 count = StudyLog(store).erase() if lessons else store.erase(before=day, sender=who)

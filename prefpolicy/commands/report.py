@@ -1,5 +1,5 @@
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -37,7 +37,6 @@ from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs import model
 from prefpolicy.runs.gather import Gathered, gather
 from prefpolicy.runs.planning import RunRequest, candidates_for, plan_for
-from prefpolicy.store import conversation_times, items
 from prefpolicy.store.store import Store
 from prefpolicy.store.study_log import StudyLog
 
@@ -114,7 +113,7 @@ def _measure(
         measured = build_report(
             found.store.timeline(),
             found.evidence.activity,
-            partial(_made_at, found.store),
+            found.store.made_at,
             _chat(found.store, has_model),
             state.past_rules,
             candidates,
@@ -129,20 +128,13 @@ def _measure(
 
 def _model_has_read(workspace: Workspace) -> bool:
     """A running agent can answer `study` where no model is set."""
-    with Store.scratch(workspace.store_path) as store, store.transaction() as db:
-        return conversation_times.model_has_read(db)
-
-
-def _made_at(store: Store, ids: Iterable[str]) -> dict[str, str]:
-    with store.transaction() as db:
-        return items.made_at(db, ids)
+    with Store.scratch(workspace.store_path) as store:
+        return StudyLog(store).has_read()
 
 
 def _chat(store: Store, has_model: bool) -> Chat:
-    with store.transaction() as db:
-        offline = store.view.items(conversation_times.first_and_last_messages(db))
-        by_model = store.view.items(conversation_times.read_by_model(db))
-    return Chat(offline, by_model, StudyLog(store).unread(), has_model)
+    log = StudyLog(store)
+    return Chat(store.first_and_last_messages(), log.read(), log.unread(), has_model)
 
 
 def _pending(workspace: Workspace, state: State, found: Gathered) -> PendingProposals:

@@ -8,8 +8,7 @@ from functools import lru_cache
 from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.scrub import redacted
 from prefpolicy.store.digest import short_id
-from prefpolicy.store.event import Event
-from prefpolicy.store.messages import Message
+from prefpolicy.store.event import Event, Message
 from prefpolicy.text.safe import one_line
 from prefpolicy.text.templates import sentence_hashes
 from prefpolicy.words.chat.corrections import corrections_in, is_one_sentence

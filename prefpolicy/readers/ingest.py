@@ -20,9 +20,7 @@ from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.names import Names
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.source import NotAnExportError, Source
-from prefpolicy.store.conversations import HISTORY
-from prefpolicy.store.event import Event
-from prefpolicy.store.messages import Message
+from prefpolicy.store.event import HISTORY, Event, Message
 from prefpolicy.store.sources import Reading, SourceRecord
 from prefpolicy.store.store import Store
 from prefpolicy.text.safe import plural

@@ -38,6 +38,8 @@ _TYPES: dict[str, EventType] = {
     "completed": "kept",
     "approved": "kept",
 }
+#: The type of the row in which an agent acts on an item. Its event is `seen`.
+_CREATED = "created"
 PRIORITIES = ("high", "medium", "low")
 _PERSON = "user"
 _SEPARATORS = re.compile(r"[\W_]+")
@@ -57,6 +59,7 @@ class Names:
         self._types = {plain(name): kind for name, kind in _TYPES.items()}
         self._priorities = {name: name for name in PRIORITIES}
         self._people = {_PERSON, "human"}
+        self._created = {_CREATED}
         #: Our columns that the user has mapped, with the names they gave.
         self.mapped: dict[str, list[str]] = {}
         known = self._columns | self._aliases | {plain(name): name for name in _ON_REQUEST}
@@ -79,11 +82,13 @@ class Names:
             self._priorities |= dict.fromkeys(keys, key)
         elif key == _PERSON:
             self._people.update(keys)
+        elif key == _CREATED:
+            self._created.update(keys)
         else:
             raise InputError(
                 f"--map {ours}={','.join(theirs)}: our name goes first, and `{ours}` is not one. "
                 f"Columns: {', '.join(_COLUMNS + _ON_REQUEST)}. "
-                f"Values: {', '.join([*_TYPES, *PRIORITIES, _PERSON])}."
+                f"Values: {', '.join([*_TYPES, _CREATED, *PRIORITIES, _PERSON])}."
             )
 
     def positions(self, header: list[str]) -> dict[str, list[int]]:
@@ -105,6 +110,9 @@ class Names:
 
     def event_type(self, value: str) -> EventType:
         return self._types.get(plain(value), "seen")
+
+    def is_created(self, event_type: str) -> bool:
+        return plain(event_type) in self._created
 
     def priority(self, value: str) -> str:
         """High, medium or low; empty for any other value."""

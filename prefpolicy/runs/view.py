@@ -12,11 +12,13 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.logins import is_bot
 from prefpolicy.readers.agents.places import is_in_an_agents_folder
 from prefpolicy.readers.agents.whereabouts import ELSEWHERE
+from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.projects import Projects, worktrees_of
 from prefpolicy.runs.logs import remembered
 from prefpolicy.store.clock import seconds
-from prefpolicy.store.conversations import HISTORY, conversation_key
+from prefpolicy.store.conversations import conversation_key
+from prefpolicy.store.event import HISTORY
 from prefpolicy.store.item import Item
 from prefpolicy.store.store import Store
 from prefpolicy.store.view import View
@@ -48,7 +50,10 @@ def choose_view(
 
     top = reading.start.absolute()
     project = projects.name(projects.own.folder) if projects.own else ""
-    store.set_view(View(counts, project, _spellings(worktrees_of(top))))
+    checkouts = _spellings(worktrees_of(top))
+    places = (sorted(elsewhere.items()), sorted(projects.names.values())) if elsewhere else None
+    key = fingerprint(places, bots, reading.reviewers, project, checkouts)
+    store.view = View(counts, project, checkouts, key)
 
 
 def _learns_everywhere(workspace: Workspace) -> bool:

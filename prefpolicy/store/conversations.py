@@ -1,29 +1,29 @@
-"""One conversation can be seen by the hook and in several logs. It has one project all the same.
+"""What is kept of each conversation without its words: its project, its place and its times.
 
-What those readings share is the `run`: the agent's own id for the session.
+The hook and several logs can all give one conversation. What they share is the `run`: the agent's
+own id for the session. Most conversations hold no correction, and `report` must count those too.
 """
 
-from __future__ import annotations
+import sqlite3
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from prefpolicy.store.clock import stamp
+from prefpolicy.store.digest import conversation_unit, digest
+from prefpolicy.store.event import UNKNOWN_RUN, Event
+from prefpolicy.store.item import Item
+from prefpolicy.store.tables import IS_REMARK
 
-from prefpolicy.store.digest import digest
-from prefpolicy.store.event import Event
-
-if TYPE_CHECKING:  # The prompt hook imports this module, and must start quickly.
-    import sqlite3
-
-    from prefpolicy.store.messages import Message
-
-#: The `run` of a copied conversation that does not say which one it copies.
-UNKNOWN_RUN = "(unknown)"
-#: The file in which Claude Code and Codex list every prompt, without answers or pastes.
-HISTORY = "history.jsonl"
-
+_RECORD_TIME = """
+    INSERT INTO conversation_times VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8)
+    ON CONFLICT (key) DO UPDATE SET first = min(first, ?7), last = max(last, ?7)
+"""
+# Some logs cannot tell where a conversation was held, so one that says "here" is believed.
+_RECORD_PLACE = """
+    INSERT INTO conversations (key, is_here) VALUES (?, ?)
+    ON CONFLICT (key) DO UPDATE SET is_here = coalesce(is_here, 0) OR excluded.is_here
+"""
 _FILL_BLANKS = """
     UPDATE placed SET project = known.project FROM (
-        SELECT run, project FROM events WHERE identity != 0 AND project != ''
+        SELECT run, project FROM history WHERE identity != 0 AND project != ''
         UNION SELECT run, project FROM messages WHERE project != ''
     ) AS known WHERE placed.project = '' AND known.run = placed.run
 """
@@ -31,15 +31,43 @@ _MOVE = """
     UPDATE {0} SET project = placed.project FROM placed
     WHERE {1} AND {0}.run = placed.run AND placed.project NOT IN ('', {0}.project)
 """
-_RECORD = """
-    INSERT INTO conversations (key, is_here) VALUES (?, ?)
-    ON CONFLICT (key) DO UPDATE SET is_here = coalesce(is_here, 0) OR excluded.is_here
-"""
 
 
 def conversation_key(run: str, agent: str, project: str) -> int:
     """The conversations that one agent's logs do not name share a key for each project."""
     return digest(f"{agent}\0{project}" if run in ("", UNKNOWN_RUN) else run)
+
+
+class ConversationPlaces:
+    """Collects, during one transaction, each conversation's project and where it was held."""
+
+    def __init__(self) -> None:
+        self._projects: dict[str, str] = {}
+        self._places: set[tuple[int, bool]] = set()
+
+    def add(self, event: Event, project: str) -> None:
+        """`project` is for an event that names none."""
+        # The runs that `capture` is given are the caller's own, and may span projects.
+        if event.origin != "capture":
+            self._projects[event.run] = event.project or self._projects.get(event.run, "")
+            if event.agent:
+                key = conversation_key(event.run, event.agent, event.project or project)
+                self._places.add((key, not event.elsewhere))
+
+    def save(self, db: sqlite3.Connection) -> bool:
+        """Move each conversation to the project read last. Returns whether any words moved."""
+        db.executemany(_RECORD_PLACE, self._places)
+        known = [each for each in self._projects.items() if each[0] not in ("", UNKNOWN_RUN)]
+        if not known:
+            return False
+        db.execute("CREATE TEMP TABLE placed (run TEXT PRIMARY KEY, project TEXT)")
+        db.executemany("INSERT INTO placed VALUES (?, ?)", known)
+        db.execute(_FILL_BLANKS)
+        moved = db.execute(_MOVE.format("history", f"identity != 0 AND {IS_REMARK}")).rowcount
+        moved += db.execute(_MOVE.format("messages", "TRUE")).rowcount
+        db.execute(_MOVE.format("conversation_times", "TRUE"))
+        db.execute("DROP TABLE placed")
+        return moved > 0
 
 
 def held_elsewhere(db: sqlite3.Connection) -> dict[int, str | None]:
@@ -49,44 +77,30 @@ def held_elsewhere(db: sqlite3.Connection) -> dict[int, str | None]:
     path of its log, or "" if that was not recorded either.
     """
     query = """
-        SELECT key, iif(is_here IS NULL, coalesce(path, ''), NULL)
+        SELECT key, iif(is_here IS NULL, iif(source_id > 0, coalesce(path, ''), ''), NULL)
         FROM conversations LEFT JOIN sources ON sources.id = source_id WHERE is_here IS NOT 1
     """
     return dict(db.execute(query))
 
 
-class Placing:
-    """Gives all that is stored of a conversation the project that was read last.
+def record_time(db: sqlite3.Connection, message: Event) -> None:
+    """A conversation has a row of times for each person and run."""
+    name = message.item or message.thread
+    if name and message.time and message.person:
+        whose = (message.run, message.project, message.person, message.agent)
+        key = digest("\0".join((name, *whose)))
+        db.execute(_RECORD_TIME, (key, digest(name), *whose, message.time, message.source_id))
 
-    It also records whether it was held in this repository. Some logs cannot tell, so one that says
-    so is believed.
-    """
 
-    def __init__(self, project: str) -> None:
-        #: For events that name none.
-        self._project = project
-        self._projects: dict[str, str] = {}
-        self._places: set[tuple[int, bool]] = set()
-
-    def watch(self, events: Iterable[Event | Message]) -> Iterator[Event | Message]:
-        for event in events:
-            # The runs that `capture` is given are the caller's own, and may span projects.
-            if isinstance(event, Event) and event.unique_id and event.origin != "capture":
-                self._projects[event.run] = event.project or self._projects.get(event.run, "")
-                if event.agent:
-                    key = conversation_key(event.run, event.agent, event.project or self._project)
-                    self._places.add((key, not event.elsewhere))
-            yield event
-
-    def apply(self, db: sqlite3.Connection) -> None:
-        db.executemany(_RECORD, self._places)
-        known = [each for each in self._projects.items() if each[0] not in ("", UNKNOWN_RUN)]
-        if not known:
-            return
-        db.execute("CREATE TEMP TABLE placed (run TEXT PRIMARY KEY, project TEXT)")
-        db.executemany("INSERT INTO placed VALUES (?, ?)", known)
-        db.execute(_FILL_BLANKS)
-        db.execute(_MOVE.format("events", "identity != 0"))
-        db.execute(_MOVE.format("messages", "TRUE"))
-        db.execute(_MOVE.format("conversation_times", "TRUE"))
-        db.execute("DROP TABLE placed")
+def first_and_last_messages(db: sqlite3.Connection) -> list[Item]:
+    """Of every conversation, without their words. Each has the `unit` of its remarks."""
+    query = "SELECT conversation, run, project, person, agent, first, last FROM conversation_times"
+    rows = db.execute(query).fetchall()
+    # At a conversation's first prompt, a hook knows it only by its run.
+    by_run = {digest(run): name for name, run, *_ in rows if name != digest(run)}
+    messages = []
+    for name, run, project, person, agent, *times in rows:
+        unit = conversation_unit(by_run.get(name, name), project)
+        item = Item(unit, "correction", unit, run=run, project=project, person=person, agent=agent)
+        messages += [item._replace(ts=stamp(time)) for time in times]
+    return messages

@@ -8,26 +8,27 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from prefpolicy.store.conversations import HISTORY, UNKNOWN_RUN
-from prefpolicy.store.messages import Message
-from prefpolicy.store.row import Row
+from prefpolicy.store.event import HISTORY, UNKNOWN_RUN, Details, Event, Message
 
 #: Their forks and duplicated chats have new ids, but each message keeps its time.
 _FORKING = ("cursor", "copilot", "gemini", "opencode", "cline", "roo")
 #: A history line and the same prompt in another log are at most this many seconds apart.
 _AT_ONCE = 5
 
-_Said = TypeVar("_Said", Row, Message)
+_Said = TypeVar("_Said", Event, Message)
 
 
-def is_history(said: Row | Message) -> bool:
+def is_history(said: Details) -> bool:
     return said.origin.startswith(HISTORY)
 
 
-def without_unnamed_copies(said: Sequence[_Said]) -> list[_Said]:
-    """Leaves out the words that are known from a log that names their conversation better."""
-    copies = dict(_unnamed_copies(said))
-    return [each for index, each in enumerate(said) if index not in copies]
+def without_copied_remarks(remarks: Sequence[Event]) -> list[Event]:
+    """Leaves out the remarks that a better log also gives."""
+    copies = dict(_unnamed_copies(remarks))
+    remarks = [each for index, each in enumerate(remarks) if index not in copies]
+    # Without its paste, a history line can split into other sentences than the whole prompt.
+    whole = {each.message for each in remarks if each.message and not is_history(each)}
+    return [each for each in remarks if not is_history(each) or each.message not in whole]
 
 
 def sets_of_copies(messages: Sequence[Message]) -> Iterable[list[int]]:

@@ -3,21 +3,17 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.store.migrations import MIGRATIONS
+from prefpolicy.store.tables import create_tables
 
-FORMAT = len(MIGRATIONS)
+FORMAT = 4
 #: "pref" in ASCII. It tells the store from any other SQLite file.
 APPLICATION_ID = 0x70726566
 WAIT_SECONDS = 120
-
-# A query asks for these by a column's name, as in `AS 'before [json]'`.
-sqlite3.register_converter("json", json.loads)
-sqlite3.register_converter("flag", b"1".__eq__)
 
 
 def check_structure(db: sqlite3.Connection) -> None:
@@ -69,7 +65,7 @@ def _prepared(db: sqlite3.Connection, path: Path | None) -> sqlite3.Connection:
         with transaction(db):
             version = _format(db, path)
         if version < FORMAT:
-            _migrate(db, path)
+            _upgrade(db, path)
     except BaseException:
         db.close()
         raise
@@ -91,13 +87,23 @@ def _format(db: sqlite3.Connection, path: Path | None) -> int:
     return int(version) if found else 0
 
 
-def _migrate(db: sqlite3.Connection, path: Path | None) -> None:
+def _upgrade(db: sqlite3.Connection, path: Path | None) -> None:
+    """Create or migrate the tables, in one transaction."""
     with transaction(db, write=True):
         # The format is read again, since another process may have come first.
-        for migration in MIGRATIONS[_format(db, path) :]:
-            migration(db)
+        version = _format(db, path)
+        if not version:
+            create_tables(db)
+        elif version < FORMAT:
+            from prefpolicy.store.migration import migrate
+
+            migrate(db)
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {FORMAT}")
+    if version:
+        # This only frees space. If it cannot be done now, the store is whole all the same.
+        with suppress(sqlite3.OperationalError):
+            compact(db)
 
 
 def compact(db: sqlite3.Connection) -> None:
@@ -142,18 +148,3 @@ def _explained(error: Exception) -> str:
         f"the evidence store is damaged ({error}). To rebuild it, delete this file and run "
         "`prefpolicy propose` on your exports again. Rules and decisions are in git and are safe."
     )
-
-
-def counter(db: sqlite3.Connection, name: str) -> int:
-    row = db.execute("SELECT value FROM counters WHERE name = ?", (name,)).fetchone()
-    return row[0] if row and isinstance(row[0], int) else 0
-
-
-def set_counter(db: sqlite3.Connection, name: str, value: int) -> None:
-    if value != counter(db, name):
-        db.execute("INSERT OR REPLACE INTO counters VALUES (?, ?)", (name, value))
-
-
-def among(column: str, numbers: Iterable[int]) -> str:
-    """A condition for any number of values, which parameters do not allow."""
-    return f"{column} IN ({', '.join(str(int(each)) for each in numbers)})"

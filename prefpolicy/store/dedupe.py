@@ -1,113 +1,83 @@
-"""Corrections that name no item. Each is its own item, unless other rows show that it is not."""
+"""Corrections that name no item. Each is its own item, unless other events show that it is not."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-from prefpolicy.policy.match import fold
-from prefpolicy.store.clock import DAY, times_agree
+from prefpolicy.policy.match import fold as casefold
+from prefpolicy.store.clock import times_agree
+from prefpolicy.store.event import Event
 from prefpolicy.store.fold import in_order, sender_detail, senders_agree
-from prefpolicy.store.row import Row
-from prefpolicy.text.secrets import REDACTED
 
 #: A millisecond, a second, a minute and a day, in microseconds.
 _STEPS = (1_000, 1_000_000, 60_000_000, 86_400_000_000)
 
 
-def without_copies(rows: Sequence[Row]) -> list[Row]:
-    """`rows` without those that are another row again, from an export with fewer columns."""
-    # By how much they tell: an item, an id, a time. The fuller ones are kept first.
-    levels: defaultdict[tuple[bool, bool, bool], list[Row]] = defaultdict(list)
-    for row in rows:
-        levels[(True,) * 3 if row.item else (False, bool(row.id), bool(row.time))].append(row)
-    kept: list[Row] = []
-    for (has_item, has_id, dated), level in sorted(levels.items(), reverse=True):
-        if has_id and not has_item:
+def without_copies(events: Sequence[Event]) -> list[Event]:
+    """`events` without those that are another one again, from an export that tells less."""
+    kept: list[Event] = []
+    for _, group in groupby(sorted(events, key=_lacks), key=_lacks):
+        level = sorted(group, key=lambda event: event.key)
+        if level[0].id and not level[0].item_key:
             level = _one_for_each_id(level)
-        elif not has_item:
-            level = _without_migrated_copies(level)
-            level = _at_finest_time(level) if dated else level
-        kept += _unmatched(level, kept, dated) if kept else level
+        kept += _unmatched(level, kept) if kept else level
     return kept
 
 
-def _one_for_each_id(rows: Sequence[Row]) -> list[Row]:
-    by_id: defaultdict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        by_id[row.id].append(row)
+def _lacks(event: Event) -> tuple[bool, bool, bool, int]:
+    """What it does not tell: its item, its id, its time, and how many steps of that time."""
+    if event.item_key:
+        return False, False, False, 0
+    micros = round(event.time * 1e6)
+    coarseness = 0 if event.id or not micros else sum(micros % step == 0 for step in _STEPS)
+    return True, not event.id, not event.time, coarseness
+
+
+def _one_for_each_id(events: Sequence[Event]) -> list[Event]:
+    by_id: defaultdict[str, list[Event]] = defaultdict(list)
+    for event in events:
+        by_id[event.id].append(event)
     kept = []
     for twins in by_id.values():
-        if len(twins) > 1:
-            twins.sort(key=lambda row: (sender_detail(row), row.subject != row.title, row.key))
+        twins.sort(key=lambda event: (sender_detail(event), event.subject != event.title))
         while twins:
             kept.append(best := twins.pop())
-            twins = [row for row in twins if not _same_event(row, best)]
+            twins = [event for event in twins if not _same_event(event, best)]
     return kept
 
 
-def _without_migrated_copies(rows: Sequence[Row]) -> list[Row]:
-    """A row whose secret only the migration took out has another key when it is read again."""
-    redacted = [row for row in rows if REDACTED in "".join(_content(row))]
-    again = {(_content(row), row.time) for row in redacted if row.source_id}
-    return [row for row in rows if row.source_id or (_content(row), row.time) not in again]
-
-
-def _content(row: Row) -> tuple[str, ...]:
-    return row.type, fold(row.sender), row.subject, row.text, row.before, row.after
-
-
-def _at_finest_time(rows: Sequence[Row]) -> list[Row]:
-    """`rows` without those that another source has too, with more digits in its time."""
-    # Each kept row, under its content and each time that it could be cut or rounded to.
-    finer: defaultdict[object, list[Row]] = defaultdict(list)
-    kept, claimed = [], set[tuple[int, int]]()
-    for row in sorted(rows, key=lambda row: (_coarseness(row.time), row.key)):
-        micros, content = round(row.time * 1e6), _content(row)
-        # A row has at most one copy in each other source.
-        originals = (
-            (each.key, row.source_id)
-            for each in finer.get((content, micros), ())
-            if each.source_id != row.source_id and _same_event(row._replace(time=0), each)
-        )
-        if original := next((each for each in originals if each not in claimed), None):
-            claimed.add(original)
-            continue
-        kept.append(row)
-        cut = {micros // step * step for step in _STEPS}
-        rounded = {(micros + step // 2) // step * step for step in _STEPS[:-1]}
-        for time in (cut | rounded) - {micros}:
-            finer[content, time].append(row)
-    return kept
-
-
-def _coarseness(time: float) -> int:
-    return sum(round(time * 1e6) % step == 0 for step in _STEPS)
-
-
-def _unmatched(rows: Sequence[Row], fuller: Sequence[Row], dated: bool) -> list[Row]:
-    """The `rows` that are left when each of the `fuller` ones has claimed one copy of itself."""
-    waiting: defaultdict[object, list[Row]] = defaultdict(list)
-    for row in sorted(rows):
-        waiting[row.type, fold(row.sender), int(row.time) if dated else row.subject].append(row)
-    for original in sorted({row.identity: row for row in sorted(fuller)}.values()):
-        clues: Sequence[object] = (
-            _cut_times(original) if dated else [original.subject, original.title]
-        )
-        senders = (fold(original.sender), fold(original.name))
+def _unmatched(level: Sequence[Event], fuller: Sequence[Event]) -> list[Event]:
+    """The events of `level` that are left when each of the `fuller` ones has claimed one copy."""
+    waiting: defaultdict[object, list[Event]] = defaultdict(list)
+    for event in level:
+        clue = round(event.time * 1e6) or event.subject
+        waiting[event.type, casefold(event.sender), clue].append(event)
+    for original in {event.identity: event for event in fuller}.values():
+        clues = _rounded_times(original) if level[0].time else [original.subject, original.title]
+        senders = (casefold(original.sender), casefold(original.name))
         places = [(original.type, sender, clue) for sender in senders for clue in clues]
         for copies in filter(None, map(waiting.get, places)):
-            copy = next((row for row in copies if _same_event(row, original)), None)
-            if copy:
+            if copy := next((each for each in copies if _is_copy(each, original)), None):
                 copies.remove(copy)
                 break
-    return [row for copies in waiting.values() for row in copies]
+    return [event for copies in waiting.values() for event in copies]
 
 
-def _cut_times(row: Row) -> list[int]:
-    """Its time without the fraction, without the seconds, and as a day."""
-    return [int(row.time) // step * step for step in (1, 60, DAY)]
+def _rounded_times(event: Event) -> Sequence[object]:
+    """In microseconds, its time and each that an export may cut or round it to."""
+    micros = round(event.time * 1e6)
+    rounded = [(micros + step // 2) // step * step for step in _STEPS[:-1]]
+    return [micros, *(micros // step * step for step in _STEPS), *rounded]
 
 
-def _same_event(one: Row, other: Row) -> bool:
+def _is_copy(event: Event, original: Event) -> bool:
+    # Two rows of one file that differ only in their time are two rows.
+    if event.source_id == original.source_id and _lacks(event)[:3] == _lacks(original)[:3]:
+        return False
+    return _same_event(event._replace(time=original.time if event.time else 0), original)
+
+
+def _same_event(one: Event, other: Event) -> bool:
     if one.type != other.type or not times_agree(one.time, other.time):
         return False
     fields = ("id", "after", "text", "tool", "project")
@@ -122,32 +92,32 @@ def _same_event(one: Row, other: Row) -> bool:
     return one.title == other.title or all((one.id, other.id, one.time, other.time))
 
 
-def net_of_restores(rows: Sequence[Row]) -> Iterator[Row]:
-    """`rows`, where each restore has taken the place of one ignore of the same-looking item."""
-    restored = {_appearance(row) for row in rows if row.type == "restored"}
-    contested: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
-    for row in rows:
-        if restored and row.type in ("ignored", "restored") and _appearance(row) in restored:
-            contested[_appearance(row)].append(row)
+def net_of_restores(events: Sequence[Event]) -> Iterator[Event]:
+    """`events`, where each restore has taken the place of one ignore of the same-looking item."""
+    restored = {_appearance(event) for event in events if event.type == "restored"}
+    contested: defaultdict[tuple[str, str], list[Event]] = defaultdict(list)
+    for event in events:
+        if restored and event.type in ("ignored", "restored") and _appearance(event) in restored:
+            contested[_appearance(event)].append(event)
         else:
-            yield row
+            yield event
     for alike in contested.values():
         yield from _netted(in_order(alike))
 
 
-def _appearance(row: Row) -> tuple[str, str]:
-    return fold(row.sender), row.subject
+def _appearance(event: Event) -> tuple[str, str]:
+    return casefold(event.sender), event.subject
 
 
-def _netted(rows: Sequence[Row]) -> list[Row]:
-    ignores = [row for row in rows if row.type == "ignored"]
-    restores = [row for row in rows if row.type == "restored"]
-    if not all(row.time or row.id for row in rows):  # The order across files is unknown.
+def _netted(events: Sequence[Event]) -> list[Event]:
+    ignores = [event for event in events if event.type == "ignored"]
+    restores = [event for event in events if event.type == "restored"]
+    if not all(event.time or event.id for event in events):  # The order across files is unknown.
         left = ignores[len(restores) :]
-        return left if left and rows[-1].type == "ignored" else left + restores[-1:]
+        return left if left and events[-1].type == "ignored" else left + restores[-1:]
     ignores, restores = [], []
-    for row in rows:
-        undone, done = (restores, ignores) if row.type == "ignored" else (ignores, restores)
+    for event in events:
+        undone, done = (restores, ignores) if event.type == "ignored" else (ignores, restores)
         del undone[-1:]
-        done.append(row)
+        done.append(event)
     return ignores + restores

@@ -1,136 +1,176 @@
-"""The `events` table, which is the truth that all else is derived from.
+"""Add events to the store and remove them.
 
-The caller holds the transaction.
+An item that nobody corrected is one row of `items`, into which all its events are merged. An item
+gets a history once it is corrected, or a second source adds to it. Its events are then rows of
+`history`, and its row in `items` is folded from those. The view `events` shows both kinds.
 """
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator
-from itertools import starmap
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
-from prefpolicy.store.clock import QUARTER_HOUR
-from prefpolicy.store.conversation_times import note_message
-from prefpolicy.store.database import among, counter
-from prefpolicy.store.digest import digest
-from prefpolicy.store.event import CORRECTIONS
-from prefpolicy.store.messages import Message
-from prefpolicy.store.row import BRIEF, Row, RowMaker, erasure_marks
-from prefpolicy.store.sources import Reading
+from prefpolicy.store import tables
+from prefpolicy.store.event import CORRECTIONS, Event
+from prefpolicy.store.fold import merge_background, senders_agree
+from prefpolicy.store.items import ItemWriter, by_item
+from prefpolicy.store.keys import serial
+from prefpolicy.store.sources import has_path
+from prefpolicy.store.tables import IS_BACKGROUND, IS_REMARK, LIST, as_list, select_events
 
-#: Counters: the corrections stored since the last run, and the quarter of an hour erased up to.
-UNREPORTED, HORIZON = "unreported", "horizon"
-_LAST_QUARTER = 281_000_000  # In the year 9984.
-
-_COLUMNS = ", ".join(Row._fields)
-# Where an item came through is no part of its key, so the latest reading that tells is believed.
-# A migrated event has no source until one gives it again.
-_INSERT_BACKGROUND = f"""
-    INSERT INTO events ({", ".join(BRIEF)}, stored) VALUES ({"?, " * len(BRIEF)}?)
-    ON CONFLICT (key) DO UPDATE
-    SET channel = excluded.channel, addressing = excluded.addressing, linked = excluded.linked,
-        source_id = iif(source_id, source_id, excluded.source_id)
-    WHERE source_id = 0 OR excluded.channel || excluded.addressing || excluded.linked
-        NOT IN ('', channel || addressing || linked)
-"""
-_PLACES = ", ".join("?" * len(Row._fields))
+_BACKGROUND_COLUMNS = ("type", "id", "key", *tables.SHARED_COLUMNS, *tables.BRIEF)
+#: Where an item came through is no part of any key, so the latest reading that tells is believed.
+_place_of = attrgetter("channel", "addressing", "linked")
+_stored_values = attrgetter(*_BACKGROUND_COLUMNS)
 
 
-def add_events(
-    db: sqlite3.Connection, reading: Reading, overlapping: Collection[int], project: str, now: float
-) -> list[tuple[Message, int]]:
-    """Store each event once, unless it was erased. `project` is for those that name none.
+class EventWriter:
+    """Lasts for one transaction, at the end of which `items.finish` must be called."""
 
-    An event takes the place of what the `overlapping` sources say of its item at its time.
-    Returns the messages that are to be stored, each with the source's id.
-    """
-    source, horizon = reading.source, counter(db, HORIZON)
-    maker, quarters, messages = RowMaker(source.id or 0, project), set[int](), list[Message]()
-    any_erased = db.execute("SELECT 1 FROM erasures WHERE what = 'row'").fetchone()
-    for event in reading.events:
-        if isinstance(event, Message):
-            messages.append(event._replace(project=event.project or project))
-            continue
-        if event.time and event.person and not event.relayed:
-            quarters.add(int(event.time // QUARTER_HOUR))
-        if event.type == "message":
-            if event.time >= horizon * QUARTER_HOUR:
-                note_message(db, event, project, source.id or 0)
-            continue
-        source.corrections += event.type in CORRECTIONS
-        row = maker.row(event)
-        if any_erased and is_erased(db, "row", erasure_marks(row.key, row.item, row.time)):
-            continue
-        if overlapping and row.item and row.time:
-            _remove_earlier(db, row, overlapping)
-        if row.identity:
-            _add_correction(db, row, now)
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self.items = ItemWriter(db)
+
+    def add(self, events: Sequence[Event]) -> None:
+        """Store each event once. They must have their keys."""
+        changed = self._add_corrections([event for event in events if event.identity])
+        background = [event for event in events if not event.identity]
+        for event in background:
+            if event.id and not event.id.isdecimal():  # It has not been searched for secrets.
+                event.id = ""
+            if event.type == "seen":
+                event.made_at = event.time
+            elif event.person:
+                event.kept_at = event.time
+        self._add_background(by_item(background), changed)
+
+    def remove(self, where: str, *values: object) -> None:
+        """Remove the `events` that meet the condition."""
+        query = f"SELECT number, item_key, {IS_REMARK} FROM events WHERE {where}"
+        found = self._db.execute(query, values).fetchall()
+        if not found:
+            return
+        in_history = [number for number, _, _ in found if number > 0]
+        self._db.execute(f"DELETE FROM history WHERE number IN {LIST}", (as_list(in_history),))
+        self.items.delete(f"number IN {LIST}", as_list(-n for n, _, _ in found if n < 0))
+        self.items.stale.update(key for n, key, is_remark in found if n > 0 and not is_remark)
+        self.items.remarks_are_stale = True
+
+    def _add_corrections(self, events: Sequence[Event]) -> set[int]:
+        """Returns the keys of the items whose history this changes."""
+        where = f"history WHERE identity != 0 AND key IN {LIST}"
+        found = select_events(self._db, where, as_list(event.key for event in events))
+        stored, changed = {event.key: event for event in found}, dict[int, Event]()
+        for event in events:
+            old = stored.get(event.key)
+            new = _better_copy(old, event) if old else event
+            if new is not old:
+                stored[event.key] = changed[event.key] = new
+        columns = tables.columns_of(list(changed.values()), tables.HISTORY_COLUMNS)
+        tables.insert(self._db, "history", columns)
+        self.items.remarks_are_stale |= any(event.is_remark for event in changed.values())
+        keys = {event.item_key for event in changed.values() if not event.is_remark}
+        self.items.stale |= keys
+        return keys - {0}
+
+    def _add_background(self, arriving: dict[int, list[Event]], changed: set[int]) -> None:
+        """`changed` has the keys of the items that have just been corrected."""
+        keys = as_list(sorted(arriving.keys() | changed))
+        where = f"WHERE item_key IN {LIST}"
+        stored = by_item(select_events(self._db, f"events {where} AND {IS_BACKGROUND}", keys))
+        query = f"SELECT item_key, {IS_REMARK} FROM history {where} AND identity != 0"
+        acts = self._db.execute(query, (keys,)).fetchall()
+        corrected = {key for key, is_remark in acts if not is_remark}
+        remarked = {key for key, is_remark in acts if is_remark}
+        # A corrected item that has been a single row until now gets a history.
+        updated = {key: stored[key] for key in changed & stored.keys()}
+        for key, events in arriving.items():
+            if len(events) > 1 and key not in corrected:
+                events = _merged(events)
+            if key not in stored:
+                updated[key] = events
+            elif _add_to(stored[key], events, is_corrected=key in corrected):
+                updated[key] = stored[key]
+        outdated = as_list(updated.keys() & stored.keys())
+        self._db.execute(f"DELETE FROM history {where} AND {IS_BACKGROUND}", (outdated,))
+        self.items.delete(f"item_key IN {LIST}", outdated)
+        self.items.remarks_are_stale |= not remarked.isdisjoint(updated)
+        self._write_background(updated, corrected)
+
+    def _write_background(self, items: dict[int, list[Event]], corrected: set[int]) -> None:
+        single, history = list[Event](), list[Event]()
+        for key, events in items.items():
+            if len(events) == 1 and key not in corrected:
+                single += events
+            else:
+                history += events
+                self.items.stale.add(key)
+        self.items.add_without_history(single)
+        tables.insert(self._db, "history", tables.columns_of(history, _BACKGROUND_COLUMNS))
+
+
+def _merged(events: Iterable[Event]) -> list[Event]:
+    """An uncorrected item's events, as one for each source and ledger."""
+    merged: list[Event] = []
+    for event in events:
+        for other in merged:
+            if other.source_id == event.source_id and senders_agree(other, event):
+                merge_background(other, event)
+                break
         else:
-            db.execute(_INSERT_BACKGROUND, (*row[: len(BRIEF)], now))
-    active = [(quarter,) for quarter in quarters if quarter >= horizon]
-    db.executemany("INSERT OR IGNORE INTO activity VALUES (?)", active)
-    recent = (each for each in messages if not 0 < each.time < horizon * QUARTER_HOUR)
-    return [
-        (each, source.id or 0) for each in recent if not is_erased(db, "row", [digest(each.id)])
-    ]
+            merged.append(event)
+    return merged
 
 
-def _add_correction(db: sqlite3.Connection, row: Row, now: float) -> None:
-    insert = f"INSERT OR IGNORE INTO events ({_COLUMNS}, stored) VALUES ({_PLACES}, ?)"
-    if db.execute(insert, (*row, now)).rowcount:
-        return
-    query = f"SELECT stored, {_COLUMNS} FROM events WHERE key = ?"
-    stored, *fields = db.execute(query, (row.key,)).fetchone()
-    old = Row(*fields)
-    if not old.source_id:
-        db.execute("UPDATE events SET source_id = ? WHERE key = ?", (row.source_id, row.key))
-    if old.text != row.text and stored != now:
-        return  # A rule may cite the text that an earlier run stored.
-    placing, old_placing = ((r.channel, r.addressing, r.linked) for r in (row, old))
-    if _gaps(row) < _gaps(old) or (any(placing) and placing != old_placing):
-        db.execute(f"UPDATE events SET ({_COLUMNS}) = ({_PLACES}) WHERE key = ?", (*row, row.key))
+def _add_to(stored: list[Event], events: Iterable[Event], *, is_corrected: bool) -> bool:
+    """Add to an item's background events whatever is new in `events`. Returns whether any was.
+
+    What another source adds is kept apart, so that it can be taken back with that source.
+    """
+    before = list(stored)
+    for event in events:
+        for index, old in enumerate(stored):
+            if not senders_agree(old, event) or (is_corrected and not _same_row(old, event)):
+                continue
+            known = old._replace(created=old.created or event.created)
+            if not has_path(old.source_id):
+                known.source_id = event.source_id
+            if old.time == event.time and any(_place_of(event)):
+                known.channel, known.addressing, known.linked = _place_of(event)
+            merged = known._replace()
+            merge_background(merged, event)
+            if known.source_id == event.source_id or _stored_values(merged) == _stored_values(
+                known
+            ):
+                stored[index] = merged
+                break
+        else:
+            stored.append(event)
+    return stored != before
 
 
-def _gaps(row: Row) -> tuple[object, ...]:
-    """Least for the fuller of two copies of a correction, which stays whichever came first."""
-    blanks = (not row.project, row.relayed, not row.message, not row.context, not row.path)
-    return *blanks, not row.channel, -row.time, -row.turn, not row.name, row
+def _same_row(one: Event, other: Event) -> bool:
+    return (one.time, serial(one.id), one.type) == (other.time, serial(other.id), other.type)
 
 
-def _remove_earlier(db: sqlite3.Connection, row: Row, sources: Collection[int]) -> None:
-    query = f"DELETE FROM events WHERE item = ? AND time = ? AND {among('source_id', sources)}"
-    if db.execute(query, (row.item, row.time)).rowcount:
-        corrected = db.execute("SELECT id FROM items WHERE item = ? AND +touched", (row.item,))
-        mark_erased(db, "item", [int(name, 16) for (name,) in corrected])
+def _better_copy(old: Event, new: Event) -> Event:
+    """Of two copies of a correction, the one with fewer blanks, whichever came first."""
+    # A rule may cite the text that an earlier run stored.
+    if old.text == new.text or old.stored == new.stored:
+        has_moved = any(_place_of(new)) and _place_of(new) != _place_of(old)
+        if has_moved or _missing_fields(new) < _missing_fields(old):
+            return new._replace(stored=old.stored)
+    return old if has_path(old.source_id) else old._replace(source_id=new.source_id)
+
+
+def _missing_fields(event: Event) -> tuple[object, ...]:
+    """Least for the copy that tells most. The last few only break ties."""
+    return (
+        *(not event.project, event.relayed, not has_path(event.source_id), not event.message),
+        *(not event.context, not event.path, not event.channel, -event.time, -event.turn),
+        *(not event.name, event.item_key, event.project, event.source_id, event.text),
+    )
 
 
 def count_corrections(db: sqlite3.Connection) -> int:
-    query = (
-        f"SELECT count(DISTINCT identity) FROM events WHERE identity != 0 AND type IN {CORRECTIONS}"
-    )
-    return int(db.execute(query).fetchone()[0])
-
-
-def select_corrections(db: sqlite3.Connection, where: str) -> Iterator[Row]:
-    """Restores are among them."""
-    query = f"SELECT {_COLUMNS} FROM events WHERE identity != 0 AND {where}"
-    return starmap(Row, db.execute(query))
-
-
-def select_background(db: sqlite3.Connection, where: str, *values: object) -> Iterator[Row]:
-    query = f"SELECT {', '.join(BRIEF)} FROM events WHERE identity = 0 AND {where}"
-    return starmap(Row, db.execute(query, values))
-
-
-def activity(db: sqlite3.Connection) -> list[int]:
-    """The start of each quarter of an hour in which a person did something."""
-    query = "SELECT quarter FROM activity WHERE quarter BETWEEN 1 AND ? ORDER BY 1"
-    return [quarter * QUARTER_HOUR for (quarter,) in db.execute(query, (_LAST_QUARTER,))]
-
-
-def mark_erased(db: sqlite3.Connection, what: str, hashes: Iterable[int]) -> None:
-    """A "row" is then never stored again. A proposal that cites an "item" may be withdrawn."""
-    db.executemany("INSERT OR IGNORE INTO erasures VALUES (?, ?)", ((what, h) for h in hashes))
-
-
-def is_erased(db: sqlite3.Connection, what: str, hashes: Iterable[int]) -> bool:
-    query = "SELECT 1 FROM erasures WHERE what = ? AND hash = ?"
-    return any(db.execute(query, (what, each)).fetchone() for each in hashes)
+    query = "SELECT count(DISTINCT identity) FROM history WHERE identity != 0 AND type IN "
+    return int(db.execute(f"{query}{CORRECTIONS}").fetchone()[0])

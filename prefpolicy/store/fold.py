@@ -1,28 +1,33 @@
-"""Rows in, items out: each item once, in its latest state, whatever order the rows came in."""
+"""Fold events into items: each item once, in its latest state, in whatever order they came."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import fold as casefold
 from prefpolicy.store.clock import times_agree
 from prefpolicy.store.digest import conversation_unit, digest, short_id
-from prefpolicy.store.event import BACKGROUND
-from prefpolicy.store.row import Row, serial
+from prefpolicy.store.event import BACKGROUND, NEVER, Event
+from prefpolicy.store.keys import serial
+from prefpolicy.store.tables import to_json
 
 #: Corrections in one thread that follow each other this closely are one bulk action.
 BULK_SECONDS = 2
 _ID_BITS = (1 << 40) - 1
-#: The order of rows that nothing else orders. What cancels a correction is taken to be later.
+#: The order of events that nothing else orders. What cancels a correction is taken to be later.
 _FIRST_OR_LAST = {"seen": -1, "kept": 1}
+#: The fields that any of an item's events can give it.
+_DESCRIPTIVE = ("subject", "source", "kind", "tool", "project", "channel", "addressing", "linked")
 
 
 class Folded(NamedTuple):
-    """An item, as the row that decided its outcome with the blanks filled from its other rows."""
+    """An item, as the event that decided its outcome, with the blanks filled from the others."""
 
     id: str
-    row: Row
+    event: Event
     unit: str = ""
+    #: A person corrected it, even if they took that back.
+    touched: bool = True
 
 
 class HasSender(Protocol):
@@ -32,40 +37,91 @@ class HasSender(Protocol):
     def name(self) -> str: ...
 
 
-def fold_item(rows: Sequence[Row]) -> list[Folded]:
-    """Takes the rows that share an item's id. Two ledgers can each have an item of that id."""
-    if len(rows) == 1:
-        return [Folded(_item_id(rows[0]), rows[0])]
+@lru_cache(1 << 16)
+def sender_hash(sender: str) -> int:
+    return digest(casefold(sender))
+
+
+def item_id(event: Event) -> str:
+    return f"{(event.item_key ^ sender_hash(event.sender)) & _ID_BITS:010x}"
+
+
+def senders_agree(one: HasSender, other: HasSender) -> bool:
+    """Whether two events can have one sender. Some exports have only the display name."""
+    if one.sender == other.sender or not one.sender or not other.sender:
+        return True
+    first, second = casefold(one.sender), casefold(other.sender)
+    return first in (second, casefold(other.name)) or second == casefold(one.name)
+
+
+def sender_detail(event: Event) -> tuple[bool, bool, bool]:
+    """Ranks an address or id above a bare name."""
+    return bool(event.sender), event.sender != event.name, bool(event.name)
+
+
+def merge_background(into: Event, other: Event) -> None:
+    """Make `into` stand for `other` too. The later one's values win, and kept stays kept."""
+    is_later = (other.time, serial(other.id)) >= (into.time, serial(into.id))
+    for name in (*_DESCRIPTIVE, "priority", "before", "person"):
+        if (value := getattr(other, name)) and (is_later or not getattr(into, name)):
+            setattr(into, name, value)
+    if is_later:
+        into.time, into.id = other.time, other.id
+    if other.type == "kept":
+        into.type = "kept"
+    if sender_detail(other) > sender_detail(into):
+        into.sender, into.name = other.sender, other.name
+    into.created |= other.created
+    into.made_at = min(into.made_at or other.made_at, other.made_at or into.made_at)
+    into.kept_at = max(into.kept_at, other.kept_at)
+
+
+def fold_item(events: Sequence[Event]) -> list[Folded]:
+    """Takes the events that share an item's id. Two ledgers can each have an item of that id."""
     found: dict[str, Folded] = {}
-    for history in _histories(rows):
-        is_untouched = all(each.type in BACKGROUND for each in history)
-        row = _as_last_seen(history) if is_untouched else _latest_state(history)
-        name = _item_id(row)
+    for history in _by_ledger(events) if len(events) > 1 else [events]:
+        touched = any(each.identity for each in history)
+        event = history[0]
+        if len(history) > 1 and touched:
+            event = _latest_state(history)
+        elif len(history) > 1:
+            event = event._replace()
+            for other in history[1:]:
+                merge_background(event, other)
+        name = item_id(event)
         if name in found:
             name = short_id(f"{name}\0{history[0].key}")
-        found[name] = Folded(name, row)
+        found[name] = Folded(name, event, touched=touched)
     return list(found.values())
 
 
 def fold_remarks(
-    remarks: Iterable[Row], background_of: Callable[[int], Iterable[Row]]
+    remarks: Iterable[Event], background: Mapping[int, Sequence[Event]]
 ) -> Iterator[Folded]:
     """Each thing said is one item, however often. Those of one conversation share a unit."""
-    remarks = sorted(remarks, key=lambda row: (row.relayed, row.time, row.key))
+    remarks = sorted(remarks, key=lambda event: (event.relayed, event.time, event.key))
     # At a conversation's first prompt, a hook knows it only by its run.
-    by_run = {digest(row.run): row.item for row in remarks if row.item not in (0, digest(row.run))}
+    by_run = {digest(e.run): e.item_key for e in remarks if e.item_key not in (0, digest(e.run))}
     said = set()
-    for row in remarks:
-        about = by_run.get(row.item, row.item)
-        content = (about, row.project, row.type, row.subject, row.text, row.before, row.after)
-        name = short_id("\0".join(map(str, content)) if about else str(row.key))
+    for event in remarks:
+        about = by_run.get(event.item_key, event.item_key)
+        name = remark_id(event, about)
         if name in said:
             continue
         said.add(name)
-        if known := [each for each in background_of(row.item) if senders_agree(each, row)]:
-            row = _completed(row, in_order([*known, row]))
-        shared = about or row.thread
-        yield Folded(name, row, conversation_unit(shared, row.project) if shared else "")
+        if known := [e for e in background.get(event.item_key, ()) if senders_agree(e, event)]:
+            event = _with_blanks_filled(event, in_order([*known, event]))
+        shared = about or event.thread_key
+        unit = conversation_unit(shared, event.project) if shared else ""
+        yield Folded(name, event._replace(item_key=0, thread_key=0), unit)
+
+
+def remark_id(event: Event, about: int) -> str:
+    """`about` is the hash of its conversation or item, or 0."""
+    if not about:
+        return short_id(str(event.identity))
+    where = (str(about), event.project, event.type, event.subject)
+    return short_id("\0".join((*where, event.text, to_json(event.before), to_json(event.after))))
 
 
 def bulk_units(thread: Sequence[tuple[float, str]]) -> Iterator[str]:
@@ -78,59 +134,38 @@ def bulk_units(thread: Sequence[tuple[float, str]]) -> Iterator[str]:
         yield unit
 
 
-@lru_cache(1 << 16)
-def sender_hash(sender: str) -> int:
-    return digest(fold(sender))
-
-
-def in_order(rows: Sequence[Row]) -> list[Row]:
+def in_order(events: Sequence[Event]) -> list[Event]:
     """Oldest first: by time, then by the ledger's counter, then as the file had them."""
-    dated = all(row.time for row in rows)
+    dated = all(event.time for event in events)
 
-    def position(row: Row) -> tuple[float, ...]:
-        in_file = (_FIRST_OR_LAST.get(row.type, 0), row.turn, row.type == "restored")
-        return row.time if dated else 0, serial(row.id), *in_file, row.key
+    def position(event: Event) -> tuple[float, ...]:
+        time = event.kept_at if event.kept_at > 0 else event.time
+        in_file = (_FIRST_OR_LAST.get(event.type, 0), event.turn, event.type == "restored")
+        return time if dated else 0, serial(event.id), *in_file, event.key
 
-    return sorted(rows, key=position)
-
-
-def senders_agree(one: HasSender, other: HasSender) -> bool:
-    """Whether two rows can have one sender. Some exports have only the display name."""
-    if one.sender == other.sender or not one.sender or not other.sender:
-        return True
-    first, second = fold(one.sender), fold(other.sender)
-    return first in (second, fold(other.name)) or second == fold(one.name)
+    return sorted(events, key=position)
 
 
-def sender_detail(row: Row) -> tuple[bool, bool, bool]:
-    """Ranks an address or id above a bare name."""
-    return bool(row.sender), row.sender != row.name, bool(row.name)
-
-
-def _item_id(row: Row) -> str:
-    return f"{(row.item ^ sender_hash(row.sender)) & _ID_BITS:010x}"
-
-
-def _histories(rows: Sequence[Row]) -> list[list[Row]]:
-    """The rows of each ledger's item, oldest first."""
+def _by_ledger(events: Sequence[Event]) -> Sequence[Sequence[Event]]:
+    """The events of each ledger's item, oldest first."""
     # Beside each history: its corrections by their ids, and under "" its best-known sender.
-    found: list[tuple[list[Row], dict[str, Row]]] = []
-    for row in in_order(rows):
+    found: list[tuple[list[Event], dict[str, Event]]] = []
+    for event in in_order(events):
         for history, known in reversed(found):
-            if _same_ledger(row, known[""]) and _same_ledger(row, known.get(row.id, row)):
-                history.append(row)
+            if _same_ledger(event, known[""]) and _same_ledger(event, known.get(event.id, event)):
+                history.append(event)
                 break
         else:
-            known = {"": row}
-            found.append(([row], known))
-        if row.id and row.type not in BACKGROUND:
-            known[row.id] = row
-        if sender_detail(row) > sender_detail(known[""]):
-            known[""] = row
+            known = {"": event}
+            found.append(([event], known))
+        if event.id and event.identity:
+            known[event.id] = event
+        if sender_detail(event) > sender_detail(known[""]):
+            known[""] = event
     return [history for history, _ in found]
 
 
-def _same_ledger(one: Row, other: Row) -> bool:
+def _same_ledger(one: Event, other: Event) -> bool:
     if not senders_agree(one, other):
         return False
     if one.id != other.id or not one.id or one.subject == other.subject:
@@ -142,61 +177,44 @@ def _same_ledger(one: Row, other: Row) -> bool:
     return times_agree(one.time, other.time) and not both_real
 
 
-def _latest_state(history: Sequence[Row]) -> Row:
+def _latest_state(history: Sequence[Event]) -> Event:
     decisive = override = None
     priority = ""
-    for row in history:
+    for event in history:
         if not override:  # Later rows repeat the person's priority, not the agent's.
-            priority = row.priority or priority
-        if row.type == "priority_override":
-            decisive = override = row
-        elif _replaces(row, decisive):
-            decisive = (override or row) if row.type in ("restored", "kept") else row
-    return _completed(decisive or history[-1], history)._replace(priority=priority)
+            priority = event.priority or priority
+        if event.type == "priority_override":
+            decisive = override = event
+        elif _replaces(event, decisive):
+            decisive = (override or event) if event.type in ("restored", "kept") else event
+    state = _with_blanks_filled(decisive or history[-1], history)
+    state.priority = priority
+    state.time = state.kept_at if state.kept_at > 0 else state.time
+    return state
 
 
-def _as_last_seen(history: Sequence[Row]) -> Row:
-    """An item that nobody corrected. Once kept, it stays kept."""
-    history = sorted(history, key=lambda row: (row.time, serial(row.id), row.key))
-    return _completed(history[-1], history)._replace(
-        type="kept" if any(row.type == "kept" for row in history) else "seen",
-        priority=_last("priority", history),
-        before=_last("before", history),
-        person=_last("person", history),
-    )
-
-
-def _replaces(row: Row, decisive: Row | None) -> bool:
-    if row.type == "seen":
+def _replaces(event: Event, decisive: Event | None) -> bool:
+    if event.type == "seen":
         return False
     if decisive is None:
         return True
-    if row.type == "kept":
-        return bool(row.person) and decisive.type != "edited"
-    return row.type != "restored" or decisive.type != "edited"
+    if event.type == "kept":
+        return event.kept_at != NEVER and decisive.type != "edited"
+    return event.type != "restored" or decisive.type != "edited"
 
 
-def _completed(row: Row, history: Sequence[Row]) -> Row:
-    """`row` with its blanks filled from the latest rows that have the field."""
-    who = max(row, *history, key=sender_detail)
-    subject = row.subject or _last("subject", history)
-    if row.subject == row.title:
-        real = (r for r in history if r.type not in BACKGROUND and r.subject != r.title)
-        subject = next((each.subject for each in real), subject)
-    return row._replace(
-        sender=who.sender,
-        name=who.name,
-        subject=subject,
-        source=row.source or _last("source", history),
-        kind=row.kind or _last("kind", history),
-        tool=row.tool or _last("tool", history),
-        project=row.project or _last("project", history),
-        channel=row.channel or _last("channel", history),
-        addressing=row.addressing or _last("addressing", history),
-        linked=row.linked or _last("linked", history),
-        thread=row.thread or max((each.thread for each in history), key=abs),
-    )
-
-
-def _last(field: str, history: Sequence[Row]) -> str:
-    return next(filter(None, (getattr(row, field) for row in reversed(history))), "")
+def _with_blanks_filled(event: Event, history: Sequence[Event]) -> Event:
+    """A copy of `event`, whose blank fields are those of the latest event that has them."""
+    who = max(event, *history, key=sender_detail)
+    filled = event._replace(sender=who.sender, name=who.name)
+    for other in reversed(history):
+        for name in _DESCRIPTIVE:
+            if not getattr(filled, name):
+                setattr(filled, name, getattr(other, name))
+        filled.created |= other.created
+    if event.subject == event.title:
+        real = (each.subject for each in history if each.identity and each.subject != each.title)
+        filled.subject = next(real, filled.subject)
+    filled.thread_key = event.thread_key or max((each.thread_key for each in history), key=abs)
+    filled.made_at = min((each.made_at for each in history if each.made_at), default=0)
+    return filled

@@ -1,10 +1,11 @@
-"""Evidence as miners see it: counted once, and in its latest state."""
+"""`Item` and `Evidence`: what the learner gets, with each item once and in its latest state."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from prefpolicy.store.digest import short_id
+from prefpolicy.store.event import Details
 
 Outcome: TypeAlias = Literal[
     # What became of an item. The first six are spelled as a rule's `action` is.
@@ -33,8 +34,11 @@ EVIDENCE_KINDS: tuple[EvidenceKind, ...] = ("actions", "remarks", "revisions", "
 UNCORRECTED = frozenset({"restored", "kept", "seen"})
 
 
-class Item(NamedTuple):
-    """A thing and what the person did about it. Fields are as in `Event` unless noted."""
+@dataclass(init=False, repr=False, eq=False)
+class _ItemHead:
+    """The fields that come before the details, so that they can be given by position."""
+
+    __slots__ = ()
 
     #: Ten hex digits, the same in every store that is fed the same rows.
     id: str
@@ -43,36 +47,20 @@ class Item(NamedTuple):
     unit: str = ""
     #: The own id of the row that decided the outcome, else `id`.
     row: str = ""
+    #: As `Event.ts`.
     ts: str = ""
-    subject: str = ""
-    sender: str = ""
-    name: str = ""
-    source: str = ""
-    kind: str = ""
-    tool: str = ""
-    priority: str = ""
-    before: Any = None
-    after: Any = None
-    text: str = ""
-    project: str = ""
-    agent: str = ""
-    run: str = ""
-    person: str = ""
-    origin: str = ""
-    relayed: bool = False
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Item(Details, _ItemHead):
+    """A mail, call, draft or remark, and what the person did about it."""
+
     #: How many items this stands for. Only uncorrected items that look alike are ever merged.
     weight: int = 1
-    context: str = ""
-    message: str = ""
-    alone: bool = False
+    #: The file that gave it is known to be a table.
+    from_table: bool = False
     #: If a model quoted `text` from a message: the quote with the words around it.
     excerpt: str = ""
-    channel: str = ""
-    addressing: str = ""
-    linked: str = ""
-    path: str = ""
-    #: The file that gave it is known to be a table. Format 1 did not record the file.
-    from_table: bool = False
 
     @property
     def source_kind(self) -> SourceKind:
@@ -91,20 +79,12 @@ class Item(NamedTuple):
 
     @property
     def evidence_kinds(self) -> tuple[EvidenceKind, ...]:
-        if self.outcome in ("correction", "feedback"):
-            return ("remarks",)
-        if self.outcome == "revision":
-            return ("revisions",)
-        has_reason = self.text and self.outcome in ("reject", "edit")
-        return ("actions", "remarks") if has_reason else ("actions",)
+        return evidence_kinds(self.outcome, self.text)
 
     @property
     def is_chat(self) -> bool:
         """Whether `text` was picked out of a message, and not given as a correction."""
-        if self.message or self.outcome != "correction" or self.origin == "capture":
-            return bool(self.message)
-        # Format 1 did not record the message.
-        return self.agent in ("claude-code", "codex") or self.origin.startswith("https://")
+        return bool(self.message)
 
 
 class Lesson(NamedTuple):
@@ -137,6 +117,15 @@ class Evidence:
     activity: Sequence[str] = ()
     #: The quotes of those that are confirmed are also among `corrected`.
     lessons: Sequence[Lesson] = ()
+
+
+def evidence_kinds(outcome: str, text: str) -> tuple[EvidenceKind, ...]:
+    """The kinds of evidence that hold an item with this outcome and text."""
+    if outcome in ("correction", "feedback"):
+        return ("remarks",)
+    if outcome == "revision":
+        return ("revisions",)
+    return ("actions", "remarks") if text and outcome in ("reject", "edit") else ("actions",)
 
 
 def count_units(items: Iterable[Item]) -> int:

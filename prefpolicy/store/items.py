@@ -1,141 +1,191 @@
-"""The `items` table: the events, folded. The caller holds the transaction."""
+"""The `items` table: write items, fold again those whose history has changed, and read them."""
 
-import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import chain, groupby, starmap
-from operator import attrgetter
+from collections.abc import Collection, Iterable, Sequence
+from itertools import repeat
+from typing import Any
 
-from xxhash import xxh3_64_intdigest
-
-from prefpolicy.store.clock import seconds, stamp
-from prefpolicy.store.copies import is_history, without_unnamed_copies
+from prefpolicy.store import lookalikes, tables
+from prefpolicy.store.clock import stamp
+from prefpolicy.store.copies import without_copied_remarks
 from prefpolicy.store.dedupe import net_of_restores, without_copies
 from prefpolicy.store.digest import short_id
-from prefpolicy.store.events import select_background, select_corrections
-from prefpolicy.store.fold import Folded, bulk_units, fold_item, fold_remarks, sender_hash
-from prefpolicy.store.item import Item
-from prefpolicy.store.row import BRIEF, IS_REMARK, Row, is_remark
+from prefpolicy.store.event import DETAILS, REMARKS, Event
+from prefpolicy.store.fold import Folded, bulk_units, fold_item, fold_remarks, item_id
+from prefpolicy.store.item import Item, evidence_kinds
+from prefpolicy.store.tables import IS_BACKGROUND, IS_REMARK, LIST, as_list, select_events
+
+#: How many events or items are held in memory at a time.
+BATCH = 50_000
 
 _OUTCOMES = {"ignored": "ignore", "rejected": "reject", "edited": "edit"}
-#: The fields that an item takes from its row as they are. An untouched one has only the first.
-_COPIED = [name for name in Row._fields if name in (*Item._fields, "source_id") and name != "id"]
-_BRIEF = [name for name in _COPIED if name in BRIEF]
-#: Remarks, and corrections that name no item, have item 0. Any new event can change them.
-_STALE = "(item IN stale OR item = 0)"
-_FROM_TABLE = "source_id IN (SELECT id FROM sources WHERE is_table)"
+_IS_REMARK = f"(outcome IN {REMARKS} OR kind = 'refusal')"
+#: The kinds of evidence that hold touched items, each with the condition for its items.
+KIND_CONDITIONS = {
+    "actions": f"outcome NOT IN {REMARKS}",
+    "remarks": "outcome IN ('correction', 'feedback', 'reject', 'edit')"
+    " AND (outcome IN ('correction', 'feedback') OR text != '')",
+    "revisions": "outcome = 'revision'",
+}
 
 
-def is_stale(db: sqlite3.Connection) -> bool:
-    return bool(db.execute("SELECT 1 FROM stale").fetchone())
+class ItemWriter:
+    """Notes what changes during a transaction. `finish` then brings all else up to date."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        #: The keys of the items whose history has changed. 0 stands for those that have no key.
+        self.stale: set[int] = set()
+        self.remarks_are_stale = False
+        self._senders: set[int] = set()
+        self._threads: set[int] = set()
+        self._kinds: set[str] = set()
+
+    def add_without_history(self, events: Sequence[Event]) -> None:
+        """Each of these background events is all that is known of its item."""
+        if events:
+            columns = tables.columns_of(events, (*tables.SHARED_COLUMNS, *tables.BRIEF))
+            columns |= {"outcome": [e.type for e in events], "row": [e.id for e in events]}
+            self._insert(columns | {"id": map(item_id, events)}, events)
+            self._kinds.add("actions")
+
+    def delete(self, where: str, *values: object) -> None:
+        query = f"DELETE FROM items WHERE {where} RETURNING sender_hash, thread_key, outcome, text"
+        for sender, thread, outcome, text in self._db.execute(query, values).fetchall():
+            self._senders.add(sender)
+            self._note(thread, outcome, text)
+
+    def finish(self) -> None:
+        keys = sorted(self.stale - {0})
+        for start in range(0, len(keys), BATCH):
+            self._fold_named(as_list(keys[start : start + BATCH]))
+        if self.stale:
+            self._fold_nameless()
+        if self.remarks_are_stale:
+            self._fold_remarks()
+        self._join_bulk_actions()
+        if "actions" in self._kinds:
+            lookalikes.refresh(self._db, self._senders)
+        tables.new_revision(self._db, *self._kinds)
+
+    def _fold_named(self, keys: str) -> None:
+        self.delete(f"item_key IN {LIST} AND has_history", keys)
+        where = f"history WHERE item_key IN {LIST} AND NOT {IS_REMARK}"
+        histories = by_item(select_events(self._db, where, keys)).values()
+        self._add_folded([folded for events in histories for folded in fold_item(events)])
+
+    def _fold_nameless(self) -> None:
+        """Corrections that name no item. Each may be a copy of any other correction."""
+        events = []
+        if self._db.execute(
+            f"SELECT 1 FROM history WHERE item_key = 0 AND NOT {IS_REMARK}"
+        ).fetchone():
+            events = select_events(self._db, f"history WHERE identity != 0 AND NOT {IS_REMARK}")
+        nameless = net_of_restores([each for each in without_copies(events) if not each.item_key])
+        folded = [Folded(short_id(str(event.identity)), event) for event in nameless]
+        self._replace(f"item_key = 0 AND NOT {_IS_REMARK}", folded)
+
+    def _fold_remarks(self) -> None:
+        remarks = select_events(self._db, f"history WHERE identity != 0 AND {IS_REMARK}")
+        remarks = without_copied_remarks(without_copies(remarks))
+        where = f"events WHERE item_key IN {LIST} AND {IS_BACKGROUND}"
+        background = select_events(self._db, where, as_list({each.item_key for each in remarks}))
+        folded = list(fold_remarks(remarks, by_item(background)))
+        self._replace(f"item_key = 0 AND {_IS_REMARK}", folded)
+
+    def _replace(self, where: str, items: Sequence[Folded]) -> None:
+        """Make `items` the only ones that meet the condition. Unchanged ones are not written."""
+        columns = _columns(items)
+        query = f"SELECT number, {', '.join(columns)} FROM items WHERE {where}"
+        stored = {row[1:]: row[0] for row in self._db.execute(query)}
+        rows = zip(*columns.values(), strict=True)
+        new = [item for item, row in zip(items, rows, strict=True) if not stored.pop(row, None)]
+        self.delete(f"number IN {LIST}", as_list(stored.values()))
+        self._add_folded(new)
+
+    def _add_folded(self, items: Sequence[Folded]) -> None:
+        self._insert(_columns(items), [item.event for item in items])
+        for item in items:
+            self._note(item.event.thread_key, _outcome(item.event), item.event.text)
+
+    def _insert(self, columns: dict[str, Iterable[Any]], events: Sequence[Event]) -> None:
+        hashes = lookalikes.hash_columns(events)
+        self._senders.update(hashes["sender_hash"])
+        tables.insert(self._db, "items", {**columns, **hashes})
+
+    def _note(self, thread: int, outcome: str, text: str) -> None:
+        self._threads.add(thread)
+        self._kinds.update(evidence_kinds(outcome, text))
+
+    def _join_bulk_actions(self) -> None:
+        query = f"""
+            SELECT thread_key, time, id, number FROM items
+            WHERE thread_key != 0 AND thread_key IN {LIST} ORDER BY 1, 2, 3
+        """
+        threads = defaultdict[int, list[tuple[float, str, int]]](list)
+        for thread, time, name, number in self._db.execute(query, (as_list(self._threads),)):
+            threads[thread].append((time, name, number))
+        for members in threads.values():
+            units = bulk_units([(time, name) for time, name, _ in members])
+            rows = zip(units, (number for *_, number in members), strict=True)
+            self._db.executemany(
+                "UPDATE items SET unit = ?1 WHERE number = ?2 AND unit != ?1", rows
+            )
 
 
-def refold(db: sqlite3.Connection) -> set[int]:
-    """Fold again the items whose events have changed. Returns the hashes of their senders."""
-    query = f"SELECT DISTINCT sender_hash FROM items WHERE {_STALE}"
-    senders = {sender for (sender,) in db.execute(query)}
-    db.execute(f"DELETE FROM items WHERE {_STALE}")
-    (last,) = db.execute("SELECT coalesce(max(number), 0) FROM items").fetchone()
-    touched = _fold_by_item(db)
-    _insert(db, chain(touched, _fold_the_rest(db)), touched=True)
-    query = "SELECT DISTINCT sender_hash FROM items NOT INDEXED WHERE number > ?"
-    senders.update(sender for (sender,) in db.execute(query, (last,)))
-    _join_bulk_actions(db)
-    db.execute("DELETE FROM stale")
-    return senders
+def by_item(events: Iterable[Event]) -> dict[int, list[Event]]:
+    found = defaultdict[int, list[Event]](list)
+    for event in events:
+        found[event.item_key].append(event)
+    return found
 
 
-def _fold_by_item(db: sqlite3.Connection) -> list[Folded]:
-    """Stores the untouched items, and returns those that a person did something about."""
-    changed = "item IN stale AND item != 0 ORDER BY item"
-    touched = defaultdict[int, list[Row]](list)
-    for row in select_corrections(db, changed):
-        if not is_remark(row):
-            touched[row.item].append(row)
-
-    def untouched() -> Iterator[Folded]:
-        for item, rows in groupby(select_background(db, changed), attrgetter("item")):
-            if item in touched:
-                touched[item] += rows
-            else:
-                yield from fold_item(list(rows))
-
-    _insert(db, untouched(), touched=False)
-    return [folded for rows in touched.values() for folded in fold_item(rows)]
+def _columns(items: Sequence[Folded]) -> dict[str, Iterable[Any]]:
+    events = [item.event for item in items]
+    return tables.columns_of(events, (*tables.SHARED_COLUMNS, "thread_key", *DETAILS)) | {
+        "id": [item.id for item in items],
+        "outcome": map(_outcome, events),
+        "unit": [item.unit for item in items],
+        "row": [event.id for event in events],
+        "touched": [int(item.touched) for item in items],
+        "has_history": repeat(1, len(items)),
+    }
 
 
-def _fold_the_rest(db: sqlite3.Connection) -> Iterator[Folded]:
-    """Remarks, and the corrections that name no item."""
-    # One that names no item may be a copy of any other, from an export with fewer columns.
-    may_be_copies = db.execute("SELECT 1 FROM events WHERE item = 0").fetchone()
-    wanted = "TRUE" if may_be_copies else IS_REMARK
-    rows = without_copies(list(select_corrections(db, wanted)))
-    remarks = without_unnamed_copies(list(filter(is_remark, rows)))
-    # Without its paste, a history line can split into other sentences than the whole prompt.
-    whole = {each.message for each in remarks if each.message and not is_history(each)}
-    remarks = [each for each in remarks if not is_history(each) or each.message not in whole]
-    for name, row, unit in fold_remarks(remarks, partial(select_background, db, "item = ?")):
-        yield Folded(name, row._replace(item=0, thread=0), unit)
-    for row in net_of_restores([each for each in rows if not each.item and not is_remark(each)]):
-        yield Folded(short_id(str(row.key)), row)
-
-
-def _insert(db: sqlite3.Connection, items: Iterable[Folded], *, touched: bool) -> None:
-    columns = ("item", "thread", *_COPIED) if touched else ("item", *_BRIEF)
-    copied = attrgetter(*columns)
-
-    def values(name: str, row: Row, unit: str) -> tuple[object, ...]:
-        head = (name, _outcome(row), unit, row.id if touched and row.id else name, stamp(row.time))
-        # Subjects that differ only in their digits have one shape.
-        shape = xxh3_64_intdigest(row.subject.encode().translate(None, b"0123456789")) >> 1
-        return *head, sender_hash(row.sender), shape, *copied(row)
-
-    db.executemany(
-        f"""INSERT INTO items (id, outcome, unit, row, ts, sender_hash, shape, {", ".join(columns)},
-            touched) VALUES ({"?, " * (7 + len(columns))}{touched})""",
-        starmap(values, items),
-    )
-
-
-def _outcome(row: Row) -> str:
-    if row.type != "priority_override":
-        return _OUTCOMES.get(row.type, row.type)
-    wanted = row.after and json.loads(row.after)
-    return f"priority:{wanted}" if wanted and wanted != row.priority else "kept"
-
-
-def _join_bulk_actions(db: sqlite3.Connection) -> None:
-    query = "SELECT thread, ts, id, number, unit FROM items WHERE touched AND thread"
-    threads = defaultdict[int, list[tuple[float, str, int, str]]](list)
-    for thread, ts, name, number, old in db.execute(query):
-        threads[thread].append((seconds(ts), name, number, old))
-    for members in map(sorted, threads.values()):
-        units = bulk_units([(time, name) for time, name, _, _ in members])
-        for (*_, number, old), unit in zip(members, units, strict=True):
-            if unit != old:
-                db.execute("UPDATE items SET unit = ? WHERE number = ?", (unit, number))
+def _outcome(event: Event) -> str:
+    if event.type != "priority_override":
+        return _OUTCOMES.get(event.type, event.type)
+    return f"priority:{event.after}" if event.after and event.after != event.priority else "kept"
 
 
 def select_items(
     db: sqlite3.Connection, clauses: str, *values: object, weight: str = "1"
 ) -> list[Item]:
     """`clauses` is the query after `FROM items`, and `weight` an expression."""
-    computed = {"weight": weight, "excerpt": "''"}
-    computed["from_table"] = f"{_FROM_TABLE} AS 'from_table [flag]'"
-    computed |= {name: f"nullif({name}, '') AS '{name} [json]'" for name in ("before", "after")}
-    computed |= {name: f"{name} AS '{name} [flag]'" for name in ("relayed", "alone")}
-    columns = ", ".join(computed.get(name, name) for name in Item._fields)
-    return list(map(Item._make, db.execute(f"SELECT {columns} FROM items {clauses}", values)))
-
-
-def made_at(db: sqlite3.Connection, ids: Iterable[str]) -> dict[str, str]:
-    """By id, the time of the agent's first row about each of these items, if it has one."""
-    query = """
-        SELECT items.id, min(events.time) FROM items JOIN events USING (item)
-        WHERE items.id IN (SELECT value FROM json_each(?)) AND item != 0
-            AND events.type = 'seen' AND events.time AND events.sender IN ('', items.sender)
-        GROUP BY items.id
+    query = f"""
+        SELECT id, outcome, unit, iif(touched AND row != '', row, id), time,
+            {", ".join(map(tables.selected, DETAILS))}, {weight},
+            source_id IN (SELECT id FROM sources WHERE is_table) AS 'from_table [flag]'
+        FROM items {clauses}
     """
-    return {name: stamp(time) for name, time in db.execute(query, (json.dumps(list(ids)),))}
+    rows = db.execute(query, values)
+    return [Item(row[0], row[1], row[2], row[3], stamp(row[4]), *row[5:]) for row in rows]
+
+
+def touched_items(db: sqlite3.Connection, kinds: Collection[str]) -> list[Item]:
+    """The items of these kinds of evidence that a person did or said something about."""
+    conditions = [where for kind, where in KIND_CONDITIONS.items() if kind in kinds]
+    return select_items(db, f"WHERE touched AND ({' OR '.join(conditions)})") if conditions else []
+
+
+def untouched_items(db: sqlite3.Connection, *, by_day: bool = False) -> list[Item]:
+    """The items that nobody corrected, with weights. `by_day` merges only within a day."""
+    if not lookalikes.are_merged(db):
+        return select_items(db, "WHERE NOT touched")
+    if by_day:
+        # With min(), SQLite takes the other columns from that row. Hashes make it a fair pick.
+        groups = "GROUP BY sender_hash, look, shape, date(time, 'unixepoch')"
+        where = f"NOT INDEXED WHERE NOT touched {groups} HAVING min(item_key) IS NOT NULL"
+        return select_items(db, where, weight="count(*)")
+    return select_items(db, "JOIN lookalikes USING (number)", weight="weight")

@@ -1,4 +1,4 @@
-"""The tables of what a language model has read and found. The caller holds the transaction."""
+"""The tables of what a language model has read and found."""
 
 import sqlite3
 from collections import defaultdict
@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from prefpolicy.store.digest import short_id
+from prefpolicy.store.event import Message
 from prefpolicy.store.item import Item, Lesson, message_id, oldest_first
-from prefpolicy.store.messages import Message, as_item
+from prefpolicy.store.messages import as_item
 from prefpolicy.text.secrets import redact
 from prefpolicy.text.templates import hashes_around
 
 #: How many characters are kept on each side of a quote.
 MARGIN = 80
-_WITH_REASONS = ("correction", "feedback", "reject", "edit")
 
 
 class Quote(NamedTuple):
@@ -56,7 +56,7 @@ def unread(
 ) -> list[Item]:
     """What no model has read, newest first: chat, and the corrections that were made in words."""
     studied = {message for (message,) in db.execute("SELECT message FROM studied")}
-    recorded = [i for i in items if i.text and i.outcome in _WITH_REASONS and not i.is_chat]
+    recorded = [i for i in items if i.text and not i.is_chat]
     waiting = [*recorded, *(as_item(each) for each in messages if each.text)]
     waiting.sort(key=lambda item: item.ts[:-1])
     return [item for item in reversed(waiting) if message_id(item) not in studied]

@@ -1,18 +1,18 @@
 """Let one untouched item stand for those that look like it, so that mining a million stays quick.
 
-Counts by sender, outcome and priority stay exact. Detail is given up in steps, and only in a large
-store: first the digits in subjects, then some of the subjects unlike any that was corrected.
+Counts by sender, outcome, kind and priority stay exact. Detail is given up in steps, and only in a
+large store: first the digits in subjects, then some of the subjects unlike any that was corrected.
 """
 
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Collection, Iterator, Sequence
+from operator import attrgetter
 
-from prefpolicy.store.database import among, counter, set_counter
-from prefpolicy.store.item import Item
-from prefpolicy.store.items import select_items
+from xxhash import xxh3_64_intdigest
+
+from prefpolicy.store.event import Event
+from prefpolicy.store.fold import sender_hash
+from prefpolicy.store.tables import LIST, as_list, counter, set_counter, to_json
 
 #: Up to this many untouched items are given one by one.
 MOST_UNMERGED = 20_000
@@ -21,31 +21,46 @@ MOST_GROUPS = 60_000
 
 #: A counter: about how many items a pool holds. It is 1 without pools, and 0 without merging.
 _POOL_SIZE = "pool_size"
-_POOL = "sender, name, outcome, project, priority, channel, addressing"
-_LOOK = f"{_POOL}, shape, person, source, kind, tool, before"
+_look_of = attrgetter(
+    *("type", "sender", "name", "project", "priority", "channel", "addressing"),
+    *("person", "source", "kind", "tool"),
+)
 
 
-def refresh(db: sqlite3.Connection, senders: Iterable[int]) -> None:
+def hash_columns(events: Sequence[Event]) -> dict[str, list[int]]:
+    """Items look alike if they have the same three hashes.
+
+    `look` covers the fields that have few values, and `shape` the arguments and the subject without
+    its digits. Both only tell one sender's items apart, so 31 bits are enough.
+    """
+    looks = ("\0".join(_look_of(event)).encode() for event in events)
+    subjects = (event.subject.encode().translate(None, b"0123456789") for event in events)
+    shapes = (
+        subject + to_json(event.before).encode() if event.before else subject
+        for subject, event in zip(subjects, events, strict=True)
+    )
+    return {
+        "sender_hash": [sender_hash(event.sender) for event in events],
+        "look": [xxh3_64_intdigest(look) >> 33 for look in looks],
+        "shape": [xxh3_64_intdigest(shape) >> 33 for shape in shapes],
+    }
+
+
+def are_merged(db: sqlite3.Connection) -> bool:
+    return bool(counter(db, _POOL_SIZE))
+
+
+def refresh(db: sqlite3.Connection, senders: Collection[int]) -> None:
     """Bring the `lookalikes` table up to date, after these senders' items have changed."""
     size = _pool_size(db)
-    changed = among("sender_hash", senders)
     if size != counter(db, _POOL_SIZE):
         set_counter(db, _POOL_SIZE, size)
-        changed = "TRUE"
-    db.execute(f"DELETE FROM lookalikes WHERE {changed}")
+        db.execute("DELETE FROM lookalikes")
+        senders = [sender for (sender,) in db.execute("SELECT DISTINCT sender_hash FROM items")]
     if size:
-        db.executemany("INSERT INTO lookalikes VALUES (?, ?, ?)", _stand_ins(db, changed, size))
-
-
-def untouched_items(db: sqlite3.Connection, *, by_day: bool = False) -> list[Item]:
-    """The items that nobody corrected, with weights. `by_day` merges only within a day."""
-    if not counter(db, _POOL_SIZE):
-        return select_items(db, "WHERE NOT touched")
-    if by_day:
-        # With min(), SQLite takes the other columns from that row. Hashes make it a fair pick.
-        groups = f"GROUP BY {_LOOK}, substr(ts, 1, 10) HAVING min(item) IS NOT NULL"
-        return select_items(db, f"WHERE NOT touched {groups}", weight="count(*)")
-    return select_items(db, "JOIN lookalikes USING (number)", weight="weight")
+        db.execute(f"DELETE FROM lookalikes WHERE sender_hash IN {LIST}", (as_list(senders),))
+        stand_ins = sorted(_stand_ins(db, as_list(senders), size))
+        db.executemany("INSERT INTO lookalikes VALUES (?, ?, ?)", stand_ins)
 
 
 def _pool_size(db: sqlite3.Connection) -> int:
@@ -53,24 +68,27 @@ def _pool_size(db: sqlite3.Connection) -> int:
     (untouched,) = db.execute(query).fetchone()
     if untouched <= MOST_UNMERGED:
         return 0
-    query = f"SELECT DISTINCT {_LOOK} FROM items WHERE NOT touched LIMIT 1 OFFSET {MOST_GROUPS}"
-    return untouched // MOST_GROUPS + 1 if db.execute(query).fetchone() else 1
+    query = "SELECT DISTINCT sender_hash, touched, look, shape FROM items WHERE touched = 0"
+    has_more = db.execute(f"{query} LIMIT 1 OFFSET {MOST_GROUPS}").fetchone()
+    return untouched // MOST_GROUPS + 1 if has_more else 1
 
 
-def _stand_ins(db: sqlite3.Connection, changed: str, size: int) -> Iterator[tuple[int, int, int]]:
-    """The sender, the number and the weight of each item that stands for some others."""
-    corrected = set(db.execute(f"SELECT sender_hash, shape FROM items WHERE touched AND {changed}"))
+def _stand_ins(db: sqlite3.Connection, senders: str, size: int) -> Iterator[list[int]]:
+    """The number, the sender and the weight of each item that stands for some others."""
+    where = f"FROM items WHERE sender_hash IN {LIST} AND touched"
+    corrected = set(db.execute(f"SELECT sender_hash, shape {where} = 1", (senders,)))
+    # With min(), SQLite takes `number` from that row. Hashes make it a fair pick.
     query = f"""
-        SELECT json_array({_POOL}), min(item), number, count(*), sender_hash, shape FROM items
-        WHERE NOT touched AND {changed} GROUP BY {_LOOK}
+        SELECT sender_hash, look, shape, count(*), number, min(item_key) {where} = 0
+        GROUP BY sender_hash, touched, look, shape
     """
-    for _, groups in groupby(db.execute(query), itemgetter(0)):
-        pools, pooled = defaultdict[int, list[tuple[int, int, int]]](list), 0
-        for _, item, number, count, sender, shape in groups:
-            if count >= size or (sender, shape) in corrected:
-                yield sender, number, count
-            else:
-                pools[pooled // size].append((item, number, count))
-                pooled += count
-        for pool in pools.values():
-            yield sender, min(pool)[1], sum(count for _, _, count in pool)
+    pool, pool_look = [0, 0, 0], None
+    for sender, look, shape, count, number, _ in db.execute(query, (senders,)):
+        if count >= size or (sender, shape) in corrected:
+            yield [number, sender, count]
+        elif (sender, look) == pool_look and pool[2] < size:
+            pool[2] += count
+        else:
+            # Later groups add to its weight, so the caller must wait for the last.
+            pool, pool_look = [number, sender, count], (sender, look)
+            yield pool

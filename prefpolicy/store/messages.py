@@ -1,54 +1,74 @@
-"""The `messages` table: a row for each chat message that holds a remark or is for a model to read.
+"""The `messages` table: each chat message once, with the best that any of its copies tells.
 
-The caller holds the transaction.
+A stored message keeps its id, so a model does not read it again and its quotes stay.
 """
 
 import sqlite3
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from prefpolicy.policy.match import fold
+from prefpolicy.store import tables
 from prefpolicy.store.clock import stamp
+from prefpolicy.store.copies import is_history, sets_of_copies
 from prefpolicy.store.digest import conversation_unit, digest, short_id
+from prefpolicy.store.event import PROMPT_HOOK, UNKNOWN_RUN, Message, details_of
 from prefpolicy.store.item import Item
+from prefpolicy.store.sources import has_path
+from prefpolicy.store.tables import LIST, MESSAGE_COLUMNS, as_list
 from prefpolicy.text.templates import Outline, find_templates
 
-
-class Message(NamedTuple):
-    """Fields are as in `Event` unless noted."""
-
-    #: A hash of the conversation's name and the text, in the copy that was stored first.
-    id: str
-    conversation: str
-    row: str
-    #: `Event.ts` in seconds.
-    time: float
-    sender: str
-    name: str
-    project: str
-    agent: str
-    run: str
-    person: str
-    origin: str
-    #: Hashes of the text and of its sentences, by which templates are found.
-    whole: str
-    sentences: str
-    #: Empty unless the message waits for a model.
-    text: str
-    context: str
-    path: str
+_MOVE_REMARKS = """
+    UPDATE history SET message = moved.new, item_key = iif(item_key, moved.conversation, 0)
+    FROM moved WHERE identity != 0 AND message = moved.old
+    AND (message != moved.new OR item_key NOT IN (0, moved.conversation))
+"""
 
 
-def stored_messages(db: sqlite3.Connection) -> list[Message]:
-    query = f"SELECT {', '.join(Message._fields)} FROM messages ORDER BY rowid"
-    return list(map(Message._make, db.execute(query)))
+def load_messages(db: sqlite3.Connection, where: str = "TRUE") -> list[Message]:
+    query = f"SELECT {', '.join(MESSAGE_COLUMNS)} FROM messages WHERE {where} ORDER BY rowid"
+    return [Message(**dict(zip(MESSAGE_COLUMNS, row, strict=True))) for row in db.execute(query)]
 
 
-def load_messages(db: sqlite3.Connection) -> list[Message]:
-    return with_one_name_each(stored_messages(db))
+def templates_in(messages: Iterable[Message]) -> set[str]:
+    return find_templates(
+        Outline(each.conversation or each.id, each.whole, each.sentences.split())
+        for each in messages
+    )
 
 
-def with_one_name_each(messages: Sequence[Message]) -> list[Message]:
+def as_item(message: Message) -> Item:
+    name = short_id(message.id)
+    unit = message.conversation and conversation_unit(digest(message.conversation), message.project)
+    head = (unit or name, message.row, stamp(message.time))
+    item = Item(name, "correction", *head, *details_of(message))
+    item.message = message.id
+    return item
+
+
+def add_messages(db: sqlite3.Connection, arriving: Sequence[Message]) -> bool:
+    """Merge these messages with those that are stored. Returns whether anything changed."""
+    changes, stored = db.total_changes, load_messages(db)
+    given = [*stored, *arriving]
+    named = _with_one_name_each(given)
+    read = {name for (name,) in db.execute("SELECT message FROM studied")}
+    quoted = {name for (name,) in db.execute("SELECT message FROM quotes")}
+    outdated, merged, moved = list[str](), list[Message](), dict[str, Message]()
+    for members in sets_of_copies(named):
+        message = _merged([named[n] for n in members], read, quoted)
+        rows = [stored[n] for n in members if n < len(stored)]
+        if rows != [message]:
+            outdated += (row.id for row in rows)
+            merged.append(message)
+        for copy in (given[n] for n in members):
+            if (copy.id, copy.conversation) != (message.id, message.conversation):
+                moved[copy.id] = message
+    db.execute(f"DELETE FROM messages WHERE id IN {LIST}", (as_list(outdated),))
+    tables.insert(db, "messages", tables.columns_of(merged, MESSAGE_COLUMNS))
+    if moved:
+        _move_remarks_and_quotes(db, moved)
+    return db.total_changes > changes
+
+
+def _with_one_name_each(messages: Sequence[Message]) -> list[Message]:
     """Some logs know a conversation only by its run. They get the name that the others give."""
     by_run = {
         m.run: m.conversation for m in messages if m.run and m.conversation not in ("", m.run)
@@ -66,36 +86,42 @@ def with_one_name_each(messages: Sequence[Message]) -> list[Message]:
     return list(map(named, messages))
 
 
-def templates_in(messages: Iterable[Message]) -> set[str]:
-    return find_templates(
-        Outline(each.conversation or each.id, each.whole, each.sentences.split())
-        for each in messages
+def _merged(copies: Sequence[Message], read: Collection[str], quoted: Collection[str]) -> Message:
+    """`copies` are in the order of their arrival."""
+    if len(copies) == 1 and copies[0].id not in read:
+        return copies[0]
+    ranked = sorted(copies, key=_rank)
+    best = ranked[0]._replace(
+        id=next((each.id for each in copies if each.id in read), copies[0].id),
+        source_id=min(copies, key=lambda each: not has_path(each.source_id)).source_id,
+        stored=copies[0].stored,
+    )
+    best.project, best.text, best.context = (
+        next(filter(None, (getattr(each, field) for each in ranked)), "")
+        for field in ("project", "text", "context")
+    )
+    if best.id in read:
+        best.text = ""
+        best.context = best.context if any(each.id in quoted for each in copies) else ""
+    return best
+
+
+def _rank(copy: Message) -> tuple[bool, ...]:
+    """Least for the agent's own transcript, which has the whole prompt and its exact time."""
+    return (
+        copy.run == UNKNOWN_RUN,
+        is_history(copy),
+        copy.agent == "specstory",
+        copy.origin == PROMPT_HOOK,
+        not copy.time % 1,
     )
 
 
-def as_item(message: Message) -> Item:
-    unit = message.conversation and conversation_unit(digest(message.conversation), message.project)
-    shared = ("sender", "name", "project", "agent", "run", "person", "origin", "text", "context")
-    return Item(
-        id=short_id(message.id),
-        outcome="correction",
-        unit=unit or short_id(message.id),
-        row=message.row,
-        ts=stamp(message.time),
-        message=message.id,
-        path=message.path,
-        **{name: getattr(message, name) for name in shared},
-    )
-
-
-def erase_messages(db: sqlite3.Connection, cutoff: float | None, sender: str | None) -> list[str]:
-    """Delete those that meet every given condition. Returns their ids."""
-    query = "SELECT id, coalesce(nullif(time, 0), stored), sender, name FROM messages"
-    doomed = [
-        message
-        for message, age, *who in db.execute(query)
-        if (cutoff is None or age < cutoff)
-        and (sender is None or fold(sender.strip()) in map(fold, filter(None, who)))
-    ]
-    db.executemany("DELETE FROM messages WHERE id = ?", zip(doomed))
-    return doomed
+def _move_remarks_and_quotes(db: sqlite3.Connection, moved: Mapping[str, Message]) -> None:
+    """`moved` has, by the id of each copy, the message that was kept."""
+    db.execute("CREATE TEMP TABLE moved (old TEXT PRIMARY KEY, new TEXT, conversation INTEGER)")
+    rows = ((old, new.id, digest(new.conversation)) for old, new in moved.items())
+    db.executemany("INSERT INTO moved VALUES (?, ?, ?)", rows)
+    db.execute("UPDATE OR REPLACE quotes SET message = new FROM moved WHERE message = old")
+    db.execute(_MOVE_REMARKS)
+    db.execute("DROP TABLE moved")

@@ -1,4 +1,4 @@
-"""The `sources` table: each file that was read, and how. The caller holds the transaction.
+"""The `sources` table: each file that was read, and how.
 
 A nightly export overwrites one path with new rows, and those must accumulate. So a source is a
 path together with its content. A file that has only grown is still the same source.
@@ -10,8 +10,7 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import PurePath
 from typing import NamedTuple
 
-from prefpolicy.store.event import Event
-from prefpolicy.store.messages import Message
+from prefpolicy.store.event import Event, Message
 
 
 @dataclass
@@ -46,7 +45,7 @@ class Reading(NamedTuple):
     on_replace: Callable[[], None] = lambda: None
 
 
-class Earlier(NamedTuple):
+class CorrectedSources(NamedTuple):
     """The ids of the sources that a reading corrects, because they had other options."""
 
     #: All their content is read again.
@@ -58,13 +57,18 @@ class Earlier(NamedTuple):
 _COLUMNS = ", ".join(field.name for field in fields(SourceRecord))
 
 
+def has_path(source_id: int) -> bool:
+    """A migrated source may have only its file's name. Its rows go to the next that gives them."""
+    return source_id > 0
+
+
 def latest_by_path(db: sqlite3.Connection) -> dict[str, SourceRecord]:
     return {each.path: each for each in _select(db, "TRUE")}
 
 
-def compare(db: sqlite3.Connection, reading: Reading) -> Earlier:
+def compare(db: sqlite3.Connection, reading: Reading) -> CorrectedSources:
     """Also gives the source its id: a new one, unless it continues an earlier source."""
-    new, earlier = reading.source, Earlier([], [])
+    new, earlier = reading.source, CorrectedSources([], [])
     known = _select(db, "path = ? OR (digest = ? AND size)", new.path, new.digest)
     for old in known:
         may_have_grown = old is known[-1] and 0 < old.size < new.size
@@ -86,8 +90,11 @@ def save(db: sqlite3.Connection, source: SourceRecord) -> None:
 
 def under(db: sqlite3.Connection, path: str) -> list[int]:
     """The ids of the sources at this path, or in this folder."""
-    known = db.execute("SELECT id, path FROM sources")
-    return [number for number, each in known if PurePath(each).is_relative_to(path)]
+    return [
+        number
+        for number, each in db.execute("SELECT id, path FROM sources")
+        if PurePath(each).is_relative_to(path if has_path(number) else PurePath(path).name or path)
+    ]
 
 
 def read_all_again(db: sqlite3.Connection) -> None:
@@ -96,5 +103,5 @@ def read_all_again(db: sqlite3.Connection) -> None:
 
 
 def _select(db: sqlite3.Connection, where: str, *values: str) -> list[SourceRecord]:
-    query = f"SELECT {_COLUMNS} FROM sources WHERE {where} ORDER BY id"
+    query = f"SELECT {_COLUMNS} FROM sources WHERE id > 0 AND ({where}) ORDER BY id"
     return [SourceRecord(*row) for row in db.execute(query, values)]

@@ -9,14 +9,13 @@ import time
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from prefpolicy.store.event import Event
-from prefpolicy.store.messages import Message
+from prefpolicy.store.event import Event, Message
 from prefpolicy.text.secrets import redact
 
-SOURCE = "prompt hook"
 #: A file that cannot be read is being written, unless it is older than this.
 _WRITING_SECONDS = 60
 
@@ -29,7 +28,7 @@ def files(store: Path) -> list[Path]:
 def write(store: Path, found: Iterable[Event | Message]) -> None:
     folder = store.with_name("spool")
     folder.mkdir(mode=0o700, exist_ok=True)
-    rows = [(isinstance(each, Message), _as_stored(each)._asdict()) for each in found]
+    rows = [(isinstance(each, Message), asdict(_as_stored(each))) for each in found]
     path = folder / f"{time.time_ns()}-{uuid.uuid4().hex}.json"
     with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
         file.write(json.dumps(rows))

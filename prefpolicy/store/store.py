@@ -1,9 +1,7 @@
-"""The private evidence store. Events accumulate in it, and are folded into items when needed."""
+"""`Store`: the private evidence store, as the rest of the program uses it."""
 
-import json
 import re
 import sqlite3
-import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -11,20 +9,12 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from prefpolicy.store import (
-    database,
-    erasing,
-    events,
-    items,
-    lessons,
-    lookalikes,
-    sources,
-    spool,
-)
-from prefpolicy.store.clock import stamp
-from prefpolicy.store.conversations import Placing, held_elsewhere
-from prefpolicy.store.copies import without_unnamed_copies
+from prefpolicy.store import conversations, database, erasing, sources, spool
+from prefpolicy.store.adding import Addition
+from prefpolicy.store.clock import QUARTER_HOUR, stamp
 from prefpolicy.store.digest import digest
+from prefpolicy.store.event import PROMPT_HOOK, Message
+from prefpolicy.store.events import count_corrections
 from prefpolicy.store.item import (
     EVIDENCE_KINDS,
     UNCORRECTED,
@@ -34,21 +24,25 @@ from prefpolicy.store.item import (
     Lesson,
     oldest_first,
 )
-from prefpolicy.store.merging import add_messages
+from prefpolicy.store.items import select_items, touched_items, untouched_items
+from prefpolicy.store.lessons import load_lessons
 from prefpolicy.store.messages import load_messages, templates_in
+from prefpolicy.store.tables import LIST, as_list, counter, set_counter
 from prefpolicy.store.view import View
 from prefpolicy.text.templates import without_templates
 
+#: A counter: the corrections stored since the last run.
+_UNREPORTED = "unreported"
+_LAST_QUARTER = 281_000_000  # In the year 9984.
 
-class Loaded(NamedTuple):
-    #: The state of the store that this was read from.
-    version: tuple[int, int]
-    #: The items that a person did or said something about, as they are stored.
-    touched: list[Item]
-    #: All that a model has quoted.
-    quoted: list[Item]
-    #: What the view shows of `touched`, without templates and with confirmed lessons' quotes.
-    counted: list[Item]
+
+class StoredRemarks(NamedTuple):
+    """All the evidence that is in words, before any view is applied."""
+
+    items: list[Item]
+    messages: list[Message]
+    #: The hashes of the sentences that recur as a frame around other text.
+    templates: set[str]
     lessons: list[Lesson]
 
 
@@ -58,7 +52,9 @@ class Store:
     def __init__(self, db: sqlite3.Connection, path: Path | None) -> None:
         self._db = db
         self._path = path
-        self._latest: Loaded | None = None
+        #: What `remarks` loaded last, with its revision.
+        self._remarks: tuple[int, StoredRemarks] | None = None
+        #: Chooses what is mined and shown to a model. `items` still finds all that is stored.
         self.view = View()
 
     @classmethod
@@ -82,7 +78,7 @@ class Store:
         spooled = spool.read(self._path) if self._path else {}
         if spooled:
             found = chain.from_iterable(spooled.values())
-            self.add([sources.Reading(sources.SourceRecord(spool.SOURCE), found)])
+            self.add([sources.Reading(sources.SourceRecord(PROMPT_HOOK), found)])
         return list(spooled)
 
     def __enter__(self) -> Self:
@@ -92,8 +88,12 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        self._latest = None
         self._db.close()
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        with database.reporting(self._path), database.transaction(self._db, write=write):
+            yield self._db
 
     def add(self, readings: Iterable[sources.Reading], project: str = "") -> int:
         """Store all of them or none. Returns how many corrections are new.
@@ -101,25 +101,22 @@ class Store:
         A source that was read before with other options loses what it gave then.
         """
         with self.transaction(write=True) as db:
-            before, now = events.count_corrections(db), time.time()
-            placing, ids, messages = Placing(project), None, []
+            before, addition = count_corrections(db), Addition(db, project)
             for reading in readings:
-                earlier = sources.compare(db, reading)
-                if earlier.replaced:
-                    ids = erasing.item_ids(db) if ids is None else ids
-                    erasing.remove_sources(db, earlier.replaced)
-                    reading.on_replace()
-                watched = reading._replace(events=placing.watch(reading.events))
-                messages += events.add_events(db, watched, earlier.overlapping, project, now)
-                sources.save(db, reading.source)
-            add_messages(db, messages)
-            placing.apply(db)
-            if ids:
-                erasing.mark_gone(db, ids)
-            new = max(0, events.count_corrections(db) - before)
-            unreported = database.counter(db, events.UNREPORTED)
-            database.set_counter(db, events.UNREPORTED, unreported + new)
+                addition.add(reading)
+            addition.finish()
+            new = max(0, count_corrections(db) - before)
+            set_counter(db, _UNREPORTED, counter(db, _UNREPORTED) + new)
         return new
+
+    def new_since_last_run(self) -> int:
+        """How many corrections were stored since `mark_run`."""
+        with self.transaction() as db:
+            return counter(db, _UNREPORTED)
+
+    def mark_run(self) -> None:
+        with self.transaction(write=True) as db:
+            set_counter(db, _UNREPORTED, 0)
 
     def known_sources(self) -> dict[str, sources.SourceRecord]:
         """What was last read at each path."""
@@ -128,67 +125,93 @@ class Store:
 
     def held_elsewhere(self) -> dict[int, str | None]:
         with self.transaction() as db:
-            return held_elsewhere(db)
-
-    def set_view(self, view: View) -> None:
-        """Choose what is mined and shown to a model. `items` still finds all that is stored."""
-        self.view, self._latest = view, None
-
-    def evidence(self, kinds: Collection[EvidenceKind] = EVIDENCE_KINDS) -> Evidence:
-        """What the view shows of these kinds of evidence."""
-        loaded = self.loaded()
-        counted = [i for i in loaded.counted if any(each in kinds for each in i.evidence_kinds)]
-        with self.transaction() as db:
-            untouched = lookalikes.untouched_items(db) if "actions" in kinds else []
-            quarters = events.activity(db) if "activity" in kinds else []
-        return Evidence(
-            oldest_first(item for item in counted if item.outcome not in UNCORRECTED),
-            oldest_first(i for i in chain(counted, untouched) if i.outcome in UNCORRECTED),
-            list(map(stamp, quarters)),
-            loaded.lessons if "remarks" in kinds else [],
-        )
+            return conversations.held_elsewhere(db)
 
     def revision(self, kind: EvidenceKind) -> str:
         """A token that changes whenever `evidence([kind])` does."""
-        return str(digest(ascii(self.evidence([kind]))))
-
-    def cached(self, name: str, key: str) -> bytes | None:
-        """What `cache` last stored under `name`, if it was stored with this `key`."""
         with self.transaction() as db:
-            query = "SELECT value FROM cache WHERE name = ? AND key = ?"
-            return next((value for (value,) in db.execute(query, (name, key))), None)
+            return f"{counter(db, kind)}:{self.view.key}"
 
-    def cache(self, name: str, key: str, value: bytes) -> None:
-        """Keep one value for each `name`, until any evidence is erased."""
-        with self.transaction(write=True) as db:
-            db.execute("INSERT OR REPLACE INTO cache VALUES (?, ?, ?)", (name, key, value))
+    def evidence(self, kinds: Collection[EvidenceKind] = EVIDENCE_KINDS) -> Evidence:
+        """What the view shows of these kinds of evidence."""
+        query = "SELECT quarter FROM activity WHERE quarter BETWEEN 1 AND ? ORDER BY 1"
+        with self.transaction() as db:
+            shown, lessons = self._shown(db, kinds)
+            untouched = untouched_items(db) if "actions" in kinds else []
+            quarters = db.execute(query, (_LAST_QUARTER,)).fetchall() if "activity" in kinds else []
+        return Evidence(
+            oldest_first(item for item in shown if item.outcome not in UNCORRECTED),
+            oldest_first(untouched + [item for item in shown if item.outcome in UNCORRECTED]),
+            [stamp(quarter * QUARTER_HOUR) for (quarter,) in quarters],
+            lessons,
+        )
+
+    def timeline(self) -> Iterator[Item]:
+        """Every item, oldest first. Look-alikes are merged only within a day."""
+        with self.transaction() as db:
+            shown, _ = self._shown(db, EVIDENCE_KINDS)
+            return iter(oldest_first(shown + untouched_items(db, by_day=True)))
+
+    def _shown(
+        self, db: sqlite3.Connection, kinds: Collection[EvidenceKind]
+    ) -> tuple[list[Item], list[Lesson]]:
+        """The touched items, without templates and with confirmed lessons' quotes; the lessons."""
+        items = self.view.items(touched_items(db, kinds))
+        if "remarks" not in kinds:
+            return items, []
+        stored, _, templates, lessons = self._load_remarks(db)
+        if templates:
+            pasted = {
+                i.id for i in stored if i.message and not without_templates(i.text, templates)
+            }
+            items = [item for item in items if item.id not in pasted]
+        lessons = self.view.lessons(lessons)
+        quotes = {i.id: i for each in lessons if each.confirmed for i in each.items if i.excerpt}
+        for item in items if quotes else ():
+            quotes.pop(item.id, None)
+        return [*items, *quotes.values()], lessons
+
+    def remarks(self) -> StoredRemarks:
+        with self.transaction() as db:
+            return self._load_remarks(db)
+
+    def _load_remarks(self, db: sqlite3.Connection) -> StoredRemarks:
+        revision = counter(db, "remarks")
+        if not self._remarks or self._remarks[0] != revision:
+            items, messages = touched_items(db, ["remarks"]), load_messages(db)
+            templates = templates_in(messages)
+            lessons = load_lessons(db, messages, items, templates)
+            self._remarks = revision, StoredRemarks(items, messages, templates, lessons)
+        return self._remarks[1]
 
     def items(self, ids: Iterable[str]) -> list[Item]:
-        """Those of the items that are here, oldest first."""
+        """Those of the items that are here, oldest first. A model's quotes are among them."""
         wanted = set(ids)
-        if not wanted:
-            return []
-        loaded = self.loaded()
-        known = chain(loaded.touched, loaded.quoted)
-        found = {item.id: item for item in known if item.id in wanted}
-        if missing := list(wanted - found.keys()):
-            among = "WHERE NOT touched AND id IN (SELECT value FROM json_each(?))"
-            with self.transaction() as db:
-                return oldest_first(
-                    [*found.values(), *items.select_items(db, among, json.dumps(missing))]
-                )
-        return oldest_first(found.values())
+        with self.transaction() as db:
+            found = select_items(db, f"WHERE touched AND id IN {LIST}", as_list(wanted))
+            if missing := wanted.difference(item.id for item in found):
+                quotes = (item for each in self._load_remarks(db).lessons for item in each.items)
+                found += {item.id: item for item in quotes if item.id in missing}.values()
+            # Rules cite only the above, so the ids of untouched items have no index.
+            if missing := wanted.difference(item.id for item in found):
+                found += select_items(db, f"WHERE NOT touched AND id IN {LIST}", as_list(missing))
+        return oldest_first(found)
 
     def leaves_out(self, ids: Iterable[str]) -> bool:
         """Whether some of these items are stored, and the view shows none of them."""
         stored = self.items(ids)
         return bool(stored) and not self.view.items(stored)
 
-    def timeline(self) -> Iterator[Item]:
-        """Every item, oldest first. Look-alikes are merged only within a day."""
-        counted = self.loaded().counted
+    def made_at(self, ids: Iterable[str]) -> dict[str, str]:
+        """By id, the time of the agent's first row about each of these items, if it has one."""
+        query = f"SELECT id, made_at FROM items WHERE item_key AND made_at AND id IN {LIST}"
         with self.transaction() as db:
-            return iter(oldest_first(counted + lookalikes.untouched_items(db, by_day=True)))
+            return {name: stamp(time) for name, time in db.execute(query, (as_list(ids),))}
+
+    def first_and_last_messages(self) -> list[Item]:
+        """Of each conversation that the view shows, without their words."""
+        with self.transaction() as db:
+            return self.view.items(conversations.first_and_last_messages(db))
 
     def erase(self, *, before: date | None = None, sender: str | None = None) -> int:
         """Erase the items that meet all the given conditions. Returns how many there were."""
@@ -208,25 +231,24 @@ class Store:
         return count
 
     def compact(self) -> None:
-        with self.transaction(write=True) as db:
-            db.execute("DELETE FROM cache")
         with database.reporting(self._path):
             database.compact(self._db)
 
     def was_erased(self, ids: Iterable[str]) -> bool:
-        """Whether any of these items was erased."""
+        """Whether any of these corrections was erased."""
         with self.transaction() as db:
-            numbers = (int(name, 16) for name in ids if re.fullmatch("[0-9a-f]{10}", name))
-            return events.is_erased(db, "item", numbers)
+            return erasing.any_item_erased(db, filter(re.compile("[0-9a-f]{10}").fullmatch, ids))
 
-    def new_since_last_run(self) -> int:
-        """How many corrections were stored since `mark_run`."""
+    def cached(self, name: str, key: str) -> bytes | None:
+        """What `cache` last stored under `name`, if it was stored with this `key`."""
         with self.transaction() as db:
-            return database.counter(db, events.UNREPORTED)
+            query = "SELECT value FROM cache WHERE name = ? AND key = ?"
+            return next((value for (value,) in db.execute(query, (name, key))), None)
 
-    def mark_run(self) -> None:
+    def cache(self, name: str, key: str, value: bytes) -> None:
+        """Keep one value for each `name`, until any evidence is erased."""
         with self.transaction(write=True) as db:
-            database.set_counter(db, events.UNREPORTED, 0)
+            db.execute("INSERT OR REPLACE INTO cache VALUES (?, ?, ?)", (name, key, value))
 
     def get_vectors(self, model: str, texts: Sequence[str]) -> dict[str, bytes]:
         query = "SELECT vector FROM vectors WHERE key = ?"
@@ -241,38 +263,6 @@ class Store:
         rows = [(_vector_key(model, text), vector) for text, vector in vectors.items()]
         with self.transaction(write=True) as db:
             db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
-
-    def loaded(self) -> Loaded:
-        """Folds what is new, and reads the store again only if it has changed."""
-        with self.transaction() as db:
-            is_stale = items.is_stale(db)
-        with self.transaction(write=is_stale) as db:
-            if is_stale:
-                lookalikes.refresh(db, items.refold(db))
-            version = (db.execute("PRAGMA data_version").fetchone()[0], db.total_changes)
-            if not self._latest or self._latest.version != version:
-                self._latest = _load(db, version, self.view)
-        return self._latest
-
-    @contextmanager
-    def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
-        with database.reporting(self._path), database.transaction(self._db, write=write):
-            yield self._db
-
-
-def _load(db: sqlite3.Connection, version: tuple[int, int], view: View) -> Loaded:
-    touched, messages = items.select_items(db, "WHERE touched"), load_messages(db)
-    messages = without_unnamed_copies(messages)
-    templates = templates_in(messages)
-    found = lessons.load_lessons(db, messages, touched, templates)
-    quoted, found = [item for each in found for item in each.items], view.lessons(found)
-    typed = view.items(
-        i for i in touched if not (templates and i.message) or without_templates(i.text, templates)
-    )
-    quotes = {i.id: i for each in found if each.confirmed for i in each.items if i.excerpt}
-    for item in typed if quotes else ():
-        quotes.pop(item.id, None)
-    return Loaded(version, touched, quoted, [*typed, *quotes.values()], found)
 
 
 def _vector_key(model: str, text: str) -> int:

@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from prefpolicy.store import lessons, sources
-from prefpolicy.store.copies import without_unnamed_copies
 from prefpolicy.store.item import Item, Lesson
 from prefpolicy.store.lessons import Judgment, Quote, Refusal
-from prefpolicy.store.messages import load_messages, templates_in
+from prefpolicy.store.messages import as_item, load_messages
 from prefpolicy.store.store import Store
+from prefpolicy.store.tables import new_revision
 from prefpolicy.text.templates import without_templates
 
 _WORD = re.compile(r"\w")
@@ -37,27 +39,36 @@ class StudyLog:
 
     def unread(self) -> list[Item]:
         """The words that no model has read, newest first, each without templates as `excerpt`."""
-        touched = self._store.loaded().touched
+        stored, messages, templates, _ = self._store.remarks()
         with self._store.transaction() as db:
-            messages = without_unnamed_copies(load_messages(db))
-            waiting, templates = lessons.unread(db, messages, touched), templates_in(messages)
+            waiting = lessons.unread(db, messages, stored)
         typed = [item._replace(excerpt=without_templates(item.text, templates)) for item in waiting]
         typed = self._store.view.items(typed)
         if nothing_but_template := [item for item in typed if not _WORD.search(item.excerpt)]:
             self.add_quotes((item, ()) for item in nothing_but_template)
         return [item for item in typed if _WORD.search(item.excerpt)]
 
+    def read(self) -> list[Item]:
+        """The dated messages that a model has read."""
+        with self._store.transaction() as db:
+            messages = load_messages(db, "time AND id IN studied")
+        return self._store.view.items(map(as_item, messages))
+
+    def has_read(self) -> bool:
+        with self._store.transaction() as db:
+            return bool(db.execute("SELECT 1 FROM studied").fetchone())
+
     def add_quotes(self, read: Iterable[tuple[Item, Sequence[Quote]]]) -> None:
-        with self._store.transaction(write=True) as db:
+        with self._changing() as db:
             for item, quotes in read:
                 lessons.add_quotes(db, item, quotes)
 
     def lessons(self) -> list[Lesson]:
-        return self._store.loaded().lessons
+        return self._store.view.lessons(self._store.remarks().lessons)
 
     def judge(self, judgments: Iterable[Judgment], rules: Mapping[str, str]) -> None:
         """`rules` has the text of each past rule that a lesson is the same as."""
-        with self._store.transaction(write=True) as db:
+        with self._changing() as db:
             for name, text in rules.items():
                 lessons.add_lesson(db, name, text)
             for judgment in judgments:
@@ -89,7 +100,7 @@ class StudyLog:
 
     def drop_prompts(self) -> None:
         """Stop keeping the whole prompts that wait for a model."""
-        with self._store.transaction(write=True) as db:
+        with self._changing() as db:
             db.execute("UPDATE messages SET text = '', context = '' WHERE text != ''")
             db.execute("DELETE FROM refused")
             sources.read_all_again(db)
@@ -97,10 +108,17 @@ class StudyLog:
     def erase(self) -> int:
         """Forget all that a model has read and found. Returns how many lessons there were."""
         count = len(self.lessons())
-        with self._store.transaction(write=True) as db:
-            for table in ("studied", "lessons", "quotes", "refused", "open_request"):
+        with self._changing() as db:
+            for table in ("studied", "lessons", "quotes", "refused", "open_request", "cache"):
                 db.execute(f"DELETE FROM {table}")
             db.execute("UPDATE messages SET text = '', context = ''")
             sources.read_all_again(db)
         self._store.compact()
         return count
+
+    @contextmanager
+    def _changing(self) -> Iterator[sqlite3.Connection]:
+        """A transaction that changes messages or lessons."""
+        with self._store.transaction(write=True) as db:
+            yield db
+            new_revision(db, "remarks")

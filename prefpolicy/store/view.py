@@ -16,6 +16,8 @@ class View(NamedTuple):
     #: In what is said about this project, a path into one of these folders is made relative.
     project: str = ""
     checkouts: Sequence[str] = ()
+    #: Equal for two views only if they show the same.
+    key: str = ""
 
     def items(self, stored: Iterable[Item]) -> list[Item]:
         return [self._reworded(item) if item.text else item for item in filter(self.counts, stored)]

@@ -4,6 +4,7 @@ import json
 import random
 import sqlite3
 from contextlib import closing, suppress
+from dataclasses import astuple
 
 import pytest
 
@@ -74,7 +75,7 @@ def test_damage_never_crashes(feed, written, write):
             path.write_text(with_typos(whole.decode(), chance), encoding="utf-8")
         with suppress(InputError):
             feed.paths(path)
-    assert json.dumps(list(feed.store.timeline()), ensure_ascii=False).encode()
+    assert json.dumps(list(map(astuple, feed.store.timeline())), ensure_ascii=False).encode()
 
 
 def damage_rows(path, chance):

@@ -1,4 +1,5 @@
 import random
+from dataclasses import fields
 
 import pytest
 
@@ -52,10 +53,9 @@ def test_fields_of_any_type_give_well_typed_events(reader):
         records = [each for each in map(damaged, SAMPLES[reader]) if isinstance(each, dict)]
         assert reader.recognises(as_source(records, "a.json")) in (True, False)
         for event in reader.events(as_source(records, "a.json")):
-            fields = event._replace(before="", after="", relayed="", alone="", unique_id="")
             assert isinstance(event.time, float)
-            fields = fields._replace(time="", elsewhere="")
-            assert all(isinstance(field, str) for field in fields)
+            texts = (getattr(event, each.name) for each in fields(event) if each.type is str)
+            assert all(isinstance(text, str) for text in texts)
 
 
 def test_soat_tells_rejections_edits_and_approvals_apart():

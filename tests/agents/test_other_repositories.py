@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -85,15 +86,19 @@ def test_a_policy_in_a_repository_of_its_own_says_so_once(shop, projects):
 
 
 def as_format_3(repo):
-    """Take out of the store what format 4 added."""
-    (repo.path / ".git/prefpolicy/everywhere.json").unlink(missing_ok=True)
-    with closing(sqlite3.connect(repo.path / ".git/prefpolicy/evidence.sqlite3")) as db:
-        db.executescript("""
-            DROP TABLE conversations; DROP TABLE conversation_times; DROP TABLE refused;
-            PRAGMA user_version = 3;
-            ALTER TABLE quotes DROP lasting; ALTER TABLE open_request DROP id;
-            ALTER TABLE sources DROP is_table; ALTER TABLE items DROP source_id;
-        """)
+    """Put what is stored into the tables of format 3."""
+    private = repo.path / ".git/prefpolicy"
+    (private / "everywhere.json").unlink(missing_ok=True)
+    newer = (private / "evidence.sqlite3").rename(private / "newer")
+    frozen = Path(__file__).parents[1] / "compat/format-3/private/evidence.sqlite3"
+    with closing(sqlite3.connect(shutil.copy(frozen, private))) as db, db:
+        db.execute("ATTACH ? AS newer", [str(newer)])
+        for table in ("events", "sources", "messages", "studied", "lessons", "quotes"):
+            names = [row[1] for row in db.execute(f"PRAGMA main.table_info({table})")]
+            columns = ", ".join(f"{n}_key" if n in ("item", "thread") else n for n in names)
+            db.execute(f"DELETE FROM main.{table}")
+            db.execute(f"INSERT INTO main.{table} SELECT {columns} FROM newer.{table}")
+    newer.unlink()
 
 
 @pytest.mark.parametrize("logs_are_gone", [False, True])

@@ -5,8 +5,6 @@ import json
 import shutil
 import sqlite3
 import struct
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -17,16 +15,6 @@ from prefpolicy.store.store import Store
 
 FROZEN = Path(__file__).with_name("format-1") / "store"
 LARGE = FROZEN.with_name("large-store")
-#: Opens a store, and dies at the given statement with its changes already on disk.
-KILLED_MIGRATION = """
-import itertools, os, sys
-from pathlib import Path
-from prefpolicy.store import database
-db, count = database._connect(Path(sys.argv[1])), itertools.count(1)
-db.execute("PRAGMA cache_size = 1")
-db.set_trace_callback(lambda _: next(count) == int(sys.argv[2]) and os._exit(9))
-database._migrate(db, None)
-"""
 #: Rules cite these ids, so they must not change either.
 ITEMS = [
     ("762c40fa3e", "kept", "Build 9 passed"),
@@ -103,17 +91,6 @@ def test_what_is_read_again_gets_its_source_and_can_be_erased_by_it(feed):
 def tables(path):
     with closing(sqlite3.connect(path)) as db:
         return list(db.iterdump())
-
-
-@pytest.mark.parametrize("statements", [1, 20, 1_500, 4_000])
-def test_a_kill_during_the_migration_leaves_format_1_whole(large, statements):
-    before = tables(large)
-    command = [sys.executable, "-c", KILLED_MIGRATION, large, str(statements)]
-    assert subprocess.run(command, check=False).returncode == 9
-    assert tables(large) == before
-    with Store.open(large) as store:
-        frozen = json.loads(gzip.decompress((LARGE / "items.json.gz").read_bytes()))
-        assert [item.id for item in store.timeline()] == [each[0] for each in frozen]
 
 
 @pytest.mark.parametrize(

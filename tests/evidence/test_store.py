@@ -21,11 +21,10 @@ DOCS = Path(__file__).parents[2] / "docs" / "evidence.md"
 ROWS = [row(1), row(2), row(3, "completed", "ann@example.com")]
 DIES_BEFORE_COMMIT = """
 import os, sys
-from prefpolicy.store import database
 from prefpolicy.store import store
 from prefpolicy.readers import ingest
 from prefpolicy.readers import options
-database.set_counter = lambda *_: os._exit(9)
+store.set_counter = lambda *_: os._exit(9)
 opened = store.Store.open(sys.argv[1])
 opened._db.execute("PRAGMA cache_size = 1")
 ingest.ingest(opened, sys.argv[2:], options.ReadOptions(), notify=print)
@@ -121,9 +120,9 @@ def test_a_full_disk_leaves_what_was_there(path, feed):
 @pytest.mark.parametrize(
     "statement",
     [
-        "UPDATE events SET after = '{', type = 'edited'",
-        "UPDATE events SET subject = CAST(x'ff' AS TEXT)",
-        "DROP TABLE events",
+        "UPDATE items SET after = '{'",
+        "UPDATE items SET subject = CAST(x'ff' AS TEXT)",
+        "DROP TABLE items",
         "ALTER TABLE items RENAME COLUMN id TO other",
         "PRAGMA application_id = 1",
     ],

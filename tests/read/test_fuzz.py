@@ -4,6 +4,7 @@ import json
 import os
 import random
 from contextlib import suppress
+from dataclasses import astuple
 
 import pytest
 
@@ -99,7 +100,7 @@ def test_damage_never_crashes(feed, name):
         for form in forms:
             with suppress(InputError):
                 items = feed.alone(form, skip_bad=bool(seed % 2))
-                assert json.dumps(items, ensure_ascii=False).encode()
+                assert json.dumps(list(map(astuple, items)), ensure_ascii=False).encode()
                 assert all("\n" not in item.subject + item.sender for item in items)
 
 

@@ -12,8 +12,7 @@ from prefpolicy.readers.agents.turns import counting_unknown
 from prefpolicy.readers.agents.whereabouts import Place, place_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
 from prefpolicy.store.clock import UNDATED, stamp
-from prefpolicy.store.conversations import UNKNOWN_RUN
-from prefpolicy.store.event import Event
+from prefpolicy.store.event import UNKNOWN_RUN, Event
 from prefpolicy.words.chat.injected import without_notice
 
 if TYPE_CHECKING:

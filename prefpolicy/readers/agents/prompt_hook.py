@@ -11,8 +11,7 @@ from prefpolicy.readers.agents import claude_code, codex, gemini, peek
 from prefpolicy.readers.agents.attended import Prompt, shows_a_person
 from prefpolicy.readers.agents.codex_threads import Threads, header_of, parent_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, parsed, words
-from prefpolicy.store import spool
-from prefpolicy.store.event import Event
+from prefpolicy.store.event import PROMPT_HOOK, Event
 
 _EVENTS = (None, "UserPromptSubmit", "beforeSubmitPrompt", "BeforeAgent")
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
@@ -47,7 +46,7 @@ def prompt_from_hook(payload: bytes) -> tuple[Event, str] | None:
         time=int(time.time()),
         item=item,
         person="user",
-        origin=spool.SOURCE,
+        origin=PROMPT_HOOK,
     ), folder
 
 

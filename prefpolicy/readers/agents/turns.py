@@ -8,8 +8,7 @@ from prefpolicy.readers.agents.whereabouts import place_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label
 from prefpolicy.readers.projects import from_top
 from prefpolicy.store.clock import UNDATED
-from prefpolicy.store.conversations import UNKNOWN_RUN
-from prefpolicy.store.event import Event
+from prefpolicy.store.event import UNKNOWN_RUN, Event
 from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:

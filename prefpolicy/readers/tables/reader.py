@@ -66,6 +66,7 @@ class _Attributes(NamedTuple):
     channel: str
     addressing: str
     linked: str
+    created: bool
 
 
 class _Table:
@@ -104,13 +105,14 @@ class _Table:
             of.kind,
             of.tool,
             priority,
-            arguments,
             of.project,
             of.person,
-            origin,
             of.channel,
             of.addressing,
             of.linked,
+            of.created,
+            arguments,
+            origin,
         )
         return event if of.type in BACKGROUND else self._in_full(event, cells)
 
@@ -153,7 +155,9 @@ class _Table:
         )
         linked = "\t".join(sorted(filter(None, map(label, (more[-1] or "").split("\t")))))
         what = (source.lower(), kind.lower(), tool, self._source.names.priority(priority))
-        return _Attributes(type_, *what, project, person, channel, addressing.lower(), linked)
+        where = (channel, addressing.lower(), linked)
+        created = self._source.names.is_created(event_type or "")
+        return _Attributes(type_, *what, project, person, *where, created)
 
     def _type_and_person(self, event_type: str, actor: str | None) -> tuple[EventType, str]:
         """Only a person corrects, but anyone can finish an item."""
