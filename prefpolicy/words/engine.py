@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import chain, combinations
 from typing import TypeVar
 
 from prefpolicy.errors import PolicyError
@@ -54,16 +55,13 @@ class Engine:
 
     def group(self, texts: Sequence[str]) -> list[list[int]]:
         sentences, copies = distinct_sentences(texts)
-        neighbours = list(word_neighbours(sentences))
-        if model := self._model_for(*sentences) or self._model:
-            neighbours += model.nearest([each.text for each in sentences], NEIGHBOURS)
         weights = _weights_by_rarity(sentences)
 
         @cache
         def similarity(first: Sentence, second: Sentence) -> float:
             return self._similarity(first, second, _dot(weights[first], weights[second]))
 
-        threshold = self._threshold(len(sentences))
+        neighbours, threshold = self._neighbours(sentences), self._threshold(len(sentences))
         groups = average_linkage(sentences, neighbours, similarity, threshold, self._may_join)
         return sorted(sorted(index for one in group for index in copies[one]) for group in groups)
 
@@ -72,6 +70,14 @@ class Engine:
             self._model.embed([*texts, *others])  # In one visit to the cache.
         theirs = list(map(read_sentence, others))
         return [[self._relation(read_sentence(text), each) for each in theirs] for text in texts]
+
+    def _neighbours(self, sentences: Sequence[Sentence]) -> Iterable[tuple[int, int]]:
+        """The pairs of indexes that are worth comparing. Among a few sentences, all are."""
+        if len(sentences) <= NEIGHBOURS:
+            return combinations(range(len(sentences)), 2)
+        model = self._model_for(*sentences) or self._model
+        by_model = model.nearest([each.text for each in sentences], NEIGHBOURS) if model else ()
+        return chain(word_neighbours(sentences), by_model)
 
     def _relation(self, first: Sentence, second: Sentence) -> Relation:
         if first.identity == second.identity:

@@ -95,7 +95,7 @@ class Embedder:
         import numpy as np
 
         vectors = np.array(self.embed(texts), np.float32)
-        count = min(count + 1, len(texts))
+        count += 1  # A text is nearest to itself.
         for start in range(0, len(texts), BLOCK):
             cosines = vectors[start : start + BLOCK] @ vectors.T
             rows = np.argpartition(cosines, -count, axis=1)[:, -count:].tolist()

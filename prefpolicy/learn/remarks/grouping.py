@@ -171,6 +171,7 @@ def _is_alike(group: Group, rule: str, relation: Relation, meaning: Meaning) -> 
 def _covers(rule: str, group: Group, meaning: Meaning) -> bool:
     """Whether half of the different remarks repeat the rule, or only add where it applies."""
     texts = list(dict.fromkeys(remark.text for remark in group.remarks))[-TEXTS_TRIED:]
+    meaning = Engine() if group.is_chat else meaning
     covered = [
         relation.kind == "duplicate" or narrows(text, rule)
         for text, (relation,) in zip(texts, meaning.relate(texts, [rule]), strict=True)
