@@ -8,7 +8,6 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product, starmap
-from statistics import fmean
 
 from prefpolicy.words import guards
 from prefpolicy.words.relation import same_words
@@ -69,7 +68,7 @@ def average_linkage(
         if kept == absorbed or (kept, absorbed) in vetoed:
             continue
         pairs = list(product(samples[kept], samples[absorbed]))
-        mean = fmean(starmap(similarity, pairs))
+        mean = sum(starmap(similarity, pairs)) / len(pairs)
         if mean < -score:  # The groups have grown since this entry was made.
             heapq.heappush(queue, (-mean, kept, absorbed))
         elif not may_join(pairs):

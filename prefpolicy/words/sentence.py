@@ -7,8 +7,6 @@ from functools import cached_property, lru_cache
 from itertools import chain, groupby, pairwise, takewhile
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA
-
 from prefpolicy.words import lexicon
 from prefpolicy.words.tokens import BREAK, UNSPACED, identity, normalized, term, tokenize
 
@@ -209,18 +207,14 @@ def narrows(remark: str, rule: str) -> bool:
 
 
 def same_term(first: str, second: str) -> bool:
-    """Whether two terms are one, allowing for a clipped word, an "-er" ending or a typo."""
+    """Whether two terms are one, allowing for a clipped word or an "-er" ending."""
     if first == second:
         return True
-    if first[0] != second[0] or not (first.isalpha() and second.isalpha()):
+    short, long = (first, second) if len(first) < len(second) else (second, first)
+    if not (long.startswith(short) and long.isalpha()):
         return False
-    short, long = sorted((first, second), key=len)
-    if long.startswith(short):
-        rest = long[len(short) :]
-        is_clipped = len(short) >= 5 and len(rest) >= 3
-        if is_clipped or rest.lstrip(short[-1]) == "er":
-            return True
-    return len(short) >= 6 and OSA.distance(first, second, score_cutoff=1) <= 1
+    rest = long[len(short) :]
+    return (len(short) >= 5 and len(rest) >= 3) or rest.lstrip(short[-1]) == "er"
 
 
 def _sign_of_english(word: str) -> float:

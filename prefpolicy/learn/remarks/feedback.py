@@ -6,17 +6,17 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from prefpolicy.learn.candidate import Candidate, PastRule, scope_of
+from prefpolicy.learn.remarks.advice import AdviceMeaning, advice_for
 from prefpolicy.learn.remarks.candidates import judge_groups
 from prefpolicy.learn.remarks.group import Group, Remark
 from prefpolicy.learn.remarks.grouping import find_groups
 from prefpolicy.learn.remarks.lessons import feedback_kind, with_lessons
-from prefpolicy.learn.remarks.praise import mine_praise
+from prefpolicy.learn.remarks.praise import is_praise, mine_praise
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Evidence, Item
 from prefpolicy.text.safe import shorten
 from prefpolicy.words.chat.corrections import is_one_sentence, is_outright, own_words
-from prefpolicy.words.chat.feedback import FeedbackMeaning, advice_for, is_praise
 from prefpolicy.words.chat.substance import is_directive, says_something
 from prefpolicy.words.chat.tidy import tidy
 from prefpolicy.words.meaning import Meaning
@@ -44,9 +44,7 @@ def mine_feedback(
     return [
         candidate
         for kind, items in kinds.items()
-        for candidate in _mine_kind(
-            kind, items, past_rules, FeedbackMeaning(meaning, kind), lessons
-        )
+        for candidate in _mine_kind(kind, items, past_rules, AdviceMeaning(meaning, kind), lessons)
     ]
 
 

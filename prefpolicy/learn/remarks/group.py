@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
 from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD, PastRule
@@ -102,7 +101,8 @@ class Group:
         uses = Counter(stem for remark in self.remarks for stem in stems[remark.text])
 
         def merit(text: str) -> tuple[bool, bool, float]:
-            shared = fmean([uses[stem] - 1 for stem in stems[text]] or [0]) / len(self.remarks)
+            shared = sum(uses[stem] - 1 for stem in stems[text]) / max(1, len(stems[text]))
+            shared /= len(self.remarks)
             return text in stated, REDACTED not in text, clarity(text) + TYPICAL * shared
 
         ranked = sorted(repeats, key=merit, reverse=True)

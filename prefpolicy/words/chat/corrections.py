@@ -22,13 +22,13 @@ MAX_WORDS = 25
 #: The most words in a sentence that becomes a rule by being said once.
 MAX_STATED = 12
 
-_MUST_ALWAYS = re.compile(r"(?i)\b(?:we|you) (?:should|must) (?:always|never)\b")
+_MUST_ALWAYS = r"(?i)\b(?:we|you) (?:should|must) (?:always|never)\b"
 # "Just always show the total" settles what a product does, and "here" may be one line of a review.
-_ABOUT_ONE_THING = re.compile(
-    r"^just\b|\bhere\b|\b(?:always|never) (?:show|display|hide|render|allow|redirect) (?!me|your)",
-    re.I,
+_ABOUT_ONE_THING = (
+    r"(?i)^just\b|\bhere\b"
+    r"|\b(?:always|never) (?:show|display|hide|render|allow|redirect) (?!me|your)"
 )
-_CONDITION = re.compile(r"(?:when(?:ever)?|before|after|in|for|on) [^,]{3,60}, ")
+_CONDITION = r"(?:when(?:ever)?|before|after|in|for|on) [^,]{3,60}, "
 
 
 def corrections_in(message: str) -> list[str]:
@@ -66,14 +66,14 @@ def is_outright(text: str, *, alone: bool = False) -> bool:
     if not alone or short != typed or text.endswith(("?", "..", "…")):
         return False
     is_standing = re.match(cues.ALWAYS, _order(text)) or re.match(cues.FROM_NOW_ON, plain(text))
-    return bool(is_standing) and not _ABOUT_ONE_THING.search(text) and stands_alone(text)
+    return bool(is_standing) and not re.search(_ABOUT_ONE_THING, text) and stands_alone(text)
 
 
 def is_meant_to_last(text: str) -> bool:
     """Whether the words themselves say so, as "always", "from now on" and "I prefer" do."""
     clauses = [plain(clause) for clause in re.split(r"(?:[,;:!?\n]|\.(?!\w))\s*", text)]
     return not re.search(cues.PASSING, text.lower()) and (
-        any(map(_is_lasting, clauses)) or is_outright(text) or bool(_MUST_ALWAYS.search(text))
+        any(map(_is_lasting, clauses)) or is_outright(text) or bool(re.search(_MUST_ALWAYS, text))
     )
 
 
@@ -129,7 +129,7 @@ def _may_last(sentence: str, is_long: bool) -> bool:
 def _order(sentence: str) -> str:
     """A sentence from its verb on: without "from now on" or "in tests,"."""
     text = plain(re.sub(cues.FROM_NOW_ON, "", plain(sentence), count=1).lstrip(", "))
-    condition = _CONDITION.match(text)
+    condition = re.match(_CONDITION, text)
     return plain(text[condition.end() :]) if condition else text
 
 

@@ -25,33 +25,29 @@ _EMPTY_WORDS = FUNCTION_WORDS | word_set(
     agora errado obrigado нет не сейчас неверно いいえ 違う 違います だめ 不 不对 不要 不行
     """
 )
-_BARE_FAULT = re.compile(
-    r"(?:(?:that'?s|this is|it'?s) )?(?:the )?(?:wrong|incorrect|bad) \w+\W*", re.I
+_BARE_FAULT = r"(?i)(?:(?:that'?s|this is|it'?s) )?(?:the )?(?:wrong|incorrect|bad) \w+\W*"
+_DIRECTIVE = (
+    r"(?i)^(?:always|never|do not|don'?t|avoid|use|keep|prefer|write|ask|put|only|make|add"
+    r"|give|include|cite|start|end|be|spell|run)\b|^no (?!\w+ (?:is|was|were))"
+    r"|\b(?:must|should|needs? (?:a|an|to)|instead of|rather than)\b|, not "
 )
-_DIRECTIVE = re.compile(
-    r"^(?:always|never|do not|don'?t|avoid|use|keep|prefer|write|ask|put|only|make|add|give|include"
-    r"|cite|start|end|be|spell|run)\b|^no (?!\w+ (?:is|was|were))"
-    r"|\b(?:must|should|needs? (?:a|an|to)|instead of|rather than)\b|, not ",
-    re.I,
+_COMPLAINT = (
+    r"(?i)\b(?:again|why|you (?:\w+ed|keep|left|did|gave|told|put|forgot)|told you"
+    r"|yesterday|today)\b|[?…]|\.\.\.|!"
 )
-_COMPLAINT = re.compile(
-    r"\b(?:again|why|you (?:\w+ed|keep|left|did|gave|told|put|forgot)|told you|yesterday|today)\b"
-    r"|[?…]|\.\.\.|!",
-    re.I,
-)
-_CONTRAST = re.compile(r" instead of | rather than |, not ")
-_MISSPELT = re.compile(r"\b(?:dont|doesnt|didnt|isnt|shouldnt|cant)\b", re.I)
-_POINTING = re.compile(r"\b(?:this|that|these|those|it|them|here)\b", re.I)
+_CONTRAST = r" instead of | rather than |, not "
+_MISSPELT = r"(?i)\b(?:dont|doesnt|didnt|isnt|shouldnt|cant)\b"
+_POINTING = r"(?i)\b(?:this|that|these|those|it|them|here)\b"
 
 
 def is_directive(text: str) -> bool:
-    return bool(_DIRECTIVE.search(text))
+    return bool(re.search(_DIRECTIVE, text))
 
 
 def says_something(text: str) -> bool:
     """False for "no", "not now", "wrong customer" and the like."""
     text = text.replace("[REDACTED]", "")
-    return not _EMPTY_WORDS.issuperset(words_of(text)) and not _BARE_FAULT.fullmatch(text)
+    return not _EMPTY_WORDS.issuperset(words_of(text)) and not re.fullmatch(_BARE_FAULT, text)
 
 
 def clarity(text: str) -> float:
@@ -59,11 +55,11 @@ def clarity(text: str) -> float:
     length = len(words_of(text))
     return (
         2.0 * is_directive(text)
-        + 0.7 * bool(_CONTRAST.search(text))
+        + 0.7 * bool(re.search(_CONTRAST, text))
         + 1.0 * text.lower().startswith("stop ")
-        - 2.0 * len(_COMPLAINT.findall(text))
-        - 1.0 * bool(_MISSPELT.search(text))
-        - 0.7 * len(_POINTING.findall(text))
+        - 2.0 * len(re.findall(_COMPLAINT, text))
+        - 1.0 * bool(re.search(_MISSPELT, text))
+        - 0.7 * len(re.findall(_POINTING, text))
         - 0.5 * len(re.findall(r"[.;] ", text))
         - 0.5 * max(0, 4 - length)
         - 0.1 * max(0, length - 14)
