@@ -12,7 +12,7 @@ from prefpolicy.llm.cache import key_of
 from prefpolicy.llm.choice import PRINTED, SMALLEST_BATCH
 from prefpolicy.llm.protocol import Request, Unusable, read_answer
 from prefpolicy.llm.study import collect, confirm
-from prefpolicy.llm.study.request import text_of, with_id
+from prefpolicy.llm.study.request import with_id
 from prefpolicy.llm.study.steps import Step, Study
 from prefpolicy.proposals.state import read_state
 from prefpolicy.readers.options import ReadOptions
@@ -107,7 +107,7 @@ def take_answer(workspace: Workspace, text: str, source: str) -> AnswerSummary:
             raise InputError("No request is waiting for an answer. `prefpolicy study` gives one.")
         try:
             answer = read_answer(text)
-            if text_of(answer, "request") not in ("", asked.id):
+            if str(answer.get("request") or "").strip() not in ("", asked.id):
                 raise InputError(
                     f"{source}: this answers another request than the open one, {asked.id}. "
                     "`prefpolicy study` prints that again."

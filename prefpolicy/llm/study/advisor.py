@@ -4,20 +4,15 @@ Without an answer, the command goes on as if no model were set. `{}` means no op
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
+from msgspec import Struct
+
+from prefpolicy.llm.answers import asked_as, read_as
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.model import Model
 from prefpolicy.llm.protocol import Answer, NoAnswer, Request
-from prefpolicy.llm.study.request import (
-    NUMBER,
-    TEXT,
-    entries_of,
-    list_of,
-    make_request,
-    object_of,
-    text_of,
-)
+from prefpolicy.llm.study.request import make_request
 from prefpolicy.policy.conflict import same_scope
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import plural, shorten
@@ -40,6 +35,24 @@ go against it. Each must be answerable in text with no tools, and must not hint 
 #: How many rules one request compares.
 MOST_RULES = 200
 Result = TypeVar("Result")
+
+
+class _RulePair(Struct):
+    a: int = 0
+    b: int = 0
+    relation: Annotated[str, asked_as(enum=["same", "opposite"])] = ""
+
+
+class _CompareAnswer(Struct):
+    pairs: list[_RulePair]
+
+
+class _TestPrompt(Struct):
+    prompt: str = ""
+
+
+class _CasesAnswer(Struct):
+    cases: list[_TestPrompt]
 
 
 class Adviser:
@@ -123,12 +136,11 @@ class _Advised:
 
 
 def _compare_request(texts: Sequence[str]) -> Request:
-    relation = {"type": "string", "enum": ["same", "opposite"]}
     return make_request(
         "compare",
         _COMPARE,
         '{"pairs": [{"a": 1, "b": 2, "relation": "opposite"}]}',
-        object_of(pairs=list_of(object_of(a=NUMBER, b=NUMBER, relation=relation))),
+        _CompareAnswer,
         rules=[{"n": n, "text": redact(text)} for n, text in enumerate(texts, 1)],
     )
 
@@ -137,11 +149,11 @@ def _read_pairs(
     answer: Answer, texts: Sequence[str]
 ) -> Iterator[tuple[frozenset[str], Literal["similar", "contradiction"]]]:
     """The model may be wrong, so "same" gives `similar`, which warns, and never `duplicate`."""
-    numbered = {str(n): text for n, text in enumerate(texts, 1)}
-    for pair in entries_of(answer, "pairs") if answer else ():
-        both = frozenset(numbered.get(str(pair.get(side)), "") for side in "ab")
-        if len(both - {""}) == 2 and pair.get("relation") in ("same", "opposite"):
-            yield both, "similar" if pair["relation"] == "same" else "contradiction"
+    numbered = dict(enumerate(texts, 1))
+    for pair in read_as(_CompareAnswer, answer).pairs if answer else ():
+        both = frozenset(numbered.get(n, "") for n in (pair.a, pair.b))
+        if len(both - {""}) == 2 and pair.relation in ("same", "opposite"):
+            yield both, "similar" if pair.relation == "same" else "contradiction"
 
 
 def _cases_request(rule: str, quotes: Sequence[str]) -> Request:
@@ -149,12 +161,13 @@ def _cases_request(rule: str, quotes: Sequence[str]) -> Request:
         "cases",
         _CASES,
         '{"cases": [{"prompt": "..."}]}',
-        object_of(cases=list_of(object_of(prompt=TEXT))),
+        _CasesAnswer,
         rules=[{"text": rule}],
         quotes=[{"text": shorten(quote, 300)} for quote in quotes[-CASES:]],
     )
 
 
 def _read_prompts(answer: Answer) -> list[str]:
-    prompts = (text_of(each, "prompt") for each in (entries_of(answer, "cases") if answer else ()))
+    cases = read_as(_CasesAnswer, answer).cases if answer else []
+    prompts = (each.prompt.strip() for each in cases)
     return list(dict.fromkeys(filter(None, prompts)))[:CASES]

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Struct
 
 from prefpolicy.learn.remarks.group import spelling
+from prefpolicy.llm.answers import asked_as, read_as
 from prefpolicy.llm.protocol import Answer, Request
 from prefpolicy.llm.study import request
 from prefpolicy.llm.study.known import Known, most_relevant
-from prefpolicy.llm.study.request import NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
 from prefpolicy.llm.study.rule_text import fault_in, refusal_of
 from prefpolicy.store.digest import short_id
 from prefpolicy.store.item import Item, message_id
@@ -67,14 +69,30 @@ _ON_REFUSED = """\
 - REFUSED are your earlier wordings for some of these messages. Word those lessons again, without \
 that fault.
 """
-_SHAPE = (
+_EXAMPLE = (
     '{"lessons": [{"id": null, "text": "...", '
     '"evidence": [{"n": 1, "quote": "...", "kind": "correction"}]}]}'
 )
-_KIND = {"type": "string", "enum": ["rule", "correction", "routine", "case"]}
-_EVIDENCE = list_of(object_of(n=NUMBER, quote=TEXT, kind=_KIND))
-_SCHEMA = object_of(lessons=list_of(object_of(id=TEXT_OR_NULL, text=TEXT, evidence=_EVIDENCE)))
 _LETTER = f"[^\\W{UNSPACED}\uac00-\ud7af]"
+
+
+class _Citation(Struct):
+    n: int = 0
+    quote: str = ""
+    kind: Annotated[str, asked_as(enum=["rule", "correction", "routine", "case"])] = ""
+
+    def __post_init__(self) -> None:
+        self.quote, self.kind = self.quote.strip()[:MAX_MESSAGE], self.kind.strip().casefold()
+
+
+class _FoundLesson(Struct, kw_only=True):
+    id: str | None = None
+    text: str = ""
+    evidence: list[_Citation]
+
+
+class _Answer(Struct):
+    lessons: list[_FoundLesson]
 
 
 class Collected(NamedTuple):
@@ -120,18 +138,18 @@ def collect_request(
     if refused:
         lists["refused"] = [each._asdict() for each in refused]
     instructions = _INSTRUCTIONS + _ON_REFUSED * bool(refused)
-    return request.make_request("collect", instructions, _SHAPE, _SCHEMA, **lists)
+    return request.make_request("collect", instructions, _EXAMPLE, _Answer, **lists)
 
 
 def read_collected(answer: Answer, batch: Sequence[Item], known: Mapping[str, Known]) -> Collected:
     """The quotes that pass the checks."""
     found = Collected([[] for _ in batch], [], {})
-    for lesson in request.entries_of(answer, "lessons"):
-        cited = [each for each in request.entries_of(lesson, "evidence") if _kind(each) != "case"]
+    for lesson in read_as(_Answer, answer).lessons:
+        cited = [each for each in lesson.evidence if each.kind != "case"]
         places = [(*place, each) for each in cited if (place := _place(each, batch))]
         found.faults.extend(["a quote is not in its message"] * (len(cited) - len(places)))
-        text = request.text_of(lesson, "text")
-        old = known.get(request.text_of(lesson, "id"))
+        text = lesson.text.strip()
+        old = known.get((lesson.id or "").strip())
         said = [old.text if old else "", *(batch[at].excerpt for at, *_ in places)]
         fault = fault_in(text, said)
         if old:
@@ -144,20 +162,15 @@ def read_collected(answer: Answer, batch: Sequence[Item], known: Mapping[str, Kn
         else:
             name = f"L{short_id(spelling(text))[:8]}"
         for at, start, end, evidence in places:
-            found.quotes[at].append(Quote(name, text, start, end, _kind(evidence) == "rule"))
+            found.quotes[at].append(Quote(name, text, start, end, evidence.kind == "rule"))
     return found
 
 
-def _kind(evidence: Mapping[str, Any]) -> str:
-    return request.text_of(evidence, "kind").casefold()
-
-
-def _place(evidence: Mapping[str, Any], batch: Sequence[Item]) -> tuple[int, int, int] | None:
+def _place(citation: _Citation, batch: Sequence[Item]) -> tuple[int, int, int] | None:
     """The index of a quote's message, and its start and end there. Case and spacing may differ."""
-    number, quote = str(evidence.get("n")), request.text_of(evidence, "quote")[:MAX_MESSAGE]
-    if not (number.isdecimal() and 1 <= int(number[:9]) <= len(batch)):
+    if not 1 <= citation.n <= len(batch):
         return None
-    item = batch[int(number[:9]) - 1]
+    item, quote = batch[citation.n - 1], citation.quote
     # A word such as "the" is in every message.
     if not stems_of(quote) and quote.casefold() != item.excerpt.casefold():
         return None
@@ -167,7 +180,7 @@ def _place(evidence: Mapping[str, Any], batch: Sequence[Item]) -> tuple[int, int
     found = pattern.search(_shown(item)) and pattern.search(item.text)
     if not found:
         return None
-    return int(number[:9]) - 1, found.start(), min(found.end(), found.start() + MAX_QUOTE)
+    return citation.n - 1, found.start(), min(found.end(), found.start() + MAX_QUOTE)
 
 
 def _shown(item: Item) -> str:

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple
+
+from msgspec import Struct
 
 from prefpolicy.learn.remarks.group import Group, Remark
+from prefpolicy.llm.answers import asked_as, read_as
 from prefpolicy.llm.protocol import Answer, Request, Unusable, quote
 from prefpolicy.llm.study import request
 from prefpolicy.llm.study.collect import context_of, with_conversations
 from prefpolicy.llm.study.known import MOST_WRITTEN, Known, most_relevant
-from prefpolicy.llm.study.request import NUMBER, TEXT, TEXT_OR_NULL, list_of, object_of
 from prefpolicy.llm.study.rule_text import fault_in, refusal_of
 from prefpolicy.store.item import Item, count_units, message_id
 from prefpolicy.store.lessons import Judgment
@@ -58,25 +60,24 @@ you keep: the same wish in other words, or about another file, tool or reviewer.
 one's id, which takes this one's evidence. No two proposals should make one point.
 - `contradicts` is the id of one of KNOWN or LESSONS that says the opposite, or null.
 """
-_SHAPE = (
+_EXAMPLE = (
     '{"keep": [{"id": "...", "text": "...", "unrelated": [], "chance": "<a number>", '
     '"same_as": null, "contradicts": null}]}'
 )
-_SCHEMA = object_of(
-    keep=list_of(
-        object_of(
-            id=TEXT,
-            text=TEXT,
-            unrelated=list_of(NUMBER),
-            chance=NUMBER,
-            same_as=TEXT_OR_NULL,
-            contradicts=TEXT_OR_NULL,
-        )
-    )
-)
 
 
-Entry: TypeAlias = Mapping[str, Any]
+class _KeptLesson(Struct):
+    id: str
+    text: str = ""
+    #: These two decide whether the lesson is proposed, so `Case` refuses what it cannot read.
+    unrelated: Annotated[Any, asked_as(type="array", items={"type": "integer"})] = None
+    chance: Annotated[Any, asked_as(type="integer")] = None
+    same_as: str | None = None
+    contradicts: str | None = None
+
+
+class _Answer(Struct):
+    keep: list[_KeptLesson]
 
 
 class Confirmed(NamedTuple):
@@ -94,17 +95,17 @@ class Case(NamedTuple):
     #: How many characters of each it sees.
     width: int
 
-    def unrelated(self, entry: Entry) -> list[Item]:
-        given = entry.get("unrelated") or []
+    def unrelated(self, entry: _KeptLesson) -> list[Item]:
+        given = entry.unrelated or []
         listed = given if isinstance(given, list) else [given]
         numbers = [self._number(each, "unrelated", len(self.shown)) for each in listed]
         return [item for n, item in enumerate(self.shown, 1) if n in numbers]
 
-    def is_likely(self, entry: Entry) -> bool:
+    def is_likely(self, entry: _KeptLesson) -> bool:
         """A model that gives no `chance` has no opinion on it."""
-        if entry.get("chance") is None:
+        if entry.chance is None:
             return True
-        chance = self._number(entry["chance"], "chance", 100)
+        chance = self._number(entry.chance, "chance", 100)
         return (chance * 100 if chance < 1 else chance) >= EVEN_CHANCE
 
     def _number(self, given: object, field: str, most: int) -> float:
@@ -117,11 +118,11 @@ class Case(NamedTuple):
             )
         return float(found[1])
 
-    def related(self, entry: Entry) -> list[Remark]:
+    def related(self, entry: _KeptLesson) -> list[Remark]:
         unrelated = self.unrelated(entry)
         return [each for each in self.group.remarks if each.item not in unrelated]
 
-    def as_entry(self) -> Entry:
+    def as_entry(self) -> dict[str, Any]:
         evidence = [
             {
                 "n": n,
@@ -160,8 +161,8 @@ def confirm_request(batch: Sequence[Case], known: Mapping[str, Known], room: int
     return request.make_request(
         "confirm",
         _INSTRUCTIONS,
-        _SHAPE,
-        _SCHEMA,
+        _EXAMPLE,
+        _Answer,
         known=most_relevant(settled, texts, room, MOST_WRITTEN + 3 * len(batch)),
         lessons=[case.as_entry() for case in batch],
     )
@@ -169,7 +170,7 @@ def confirm_request(batch: Sequence[Case], known: Mapping[str, Known], room: int
 
 def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Known]) -> Confirmed:
     """A judgment on every lesson of the batch. One that the answer leaves out is refused."""
-    entries = {request.text_of(each, "id"): each for each in request.entries_of(answer, "keep")}
+    entries = {each.id.strip(): each for each in read_as(_Answer, answer).keep}
     kept = [(case, entries[case.id]) for case in batch if case.id in entries]
     if entries and not kept:
         raise Unusable("kept only lessons that the request does not have")
@@ -181,12 +182,12 @@ def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Kn
     )
     for case, entry in kept:
         same_as, contradicts = (
-            name if (name := request.text_of(entry, field)) in names - {case.id} else ""
-            for field in ("same_as", "contradicts")
+            name if (name := (given or "").strip()) in names - {case.id} else ""
+            for given in (entry.same_as, entry.contradicts)
         )
-        family = [one for one in kept if case.id in (one[0].id, one[1].get("same_as"))]
+        family = [one for one in kept if case.id in (one[0].id, one[1].same_as)]
         said = [item.excerpt or item.text for each, _ in family for item in each.group.items]
-        text = case.group.text if same_as else request.text_of(entry, "text") or case.group.text
+        text = case.group.text if same_as else entry.text.strip() or case.group.text
         if not same_as and (fault := fault_in(text, said)):
             found.faults.append(str(refusal_of(text, fault)))
             text = case.group.text
@@ -204,7 +205,7 @@ def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Kn
     return found
 
 
-def _holds(family: Sequence[tuple[Case, Entry]]) -> bool:
+def _holds(family: Sequence[tuple[Case, _KeptLesson]]) -> bool:
     """Whether enough speaks for a lesson, together with those that were merged into it."""
     rest = Group(tuple(remark for case, entry in family for remark in case.related(entry)))
     return any(case.is_likely(entry) for case, entry in family) and rest.is_enough

@@ -7,6 +7,9 @@ the evidence bears it out, and its answer is kept, so that a run without it find
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Annotated, Any
+
+from msgspec import Struct
 
 from prefpolicy.learn.calls.groups import within
 from prefpolicy.learn.calls.patterns import leaves
@@ -15,9 +18,10 @@ from prefpolicy.learn.candidate import THRESHOLD, Candidate
 from prefpolicy.learn.threshold import MAX_EXAMPLES, outweighs
 from prefpolicy.learn.triage.candidates import UNSEEN_EXCEPTION
 from prefpolicy.learn.triage.sentences import with_unless
+from prefpolicy.llm.answers import asked_as, read_as
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request
-from prefpolicy.llm.study.request import TEXT, TEXT_OR_NULL, make_request, object_of, text_of
+from prefpolicy.llm.study.request import make_request
 from prefpolicy.llm.study.rule_text import fault_in
 from prefpolicy.policy.call_text import prohibition
 from prefpolicy.policy.fields import parse_field
@@ -46,6 +50,13 @@ the rule as one instruction that gives the person's reason and keeps every name 
 Ask = Callable[[Request, str], Answer | None]
 
 
+class _Suggestion(Struct):
+    text: str = ""
+    test: Annotated[str | None, asked_as(enum=[*_TESTS, None])] = None
+    argument: str | None = None
+    value: Annotated[Any, asked_as(type=["string", "null"])] = None
+
+
 class Reviser:
     def __init__(self, evidence: Evidence, cache: Cache, ask: Ask | None = None) -> None:
         self._evidence, self._cache, self._ask = evidence, cache, ask
@@ -59,7 +70,8 @@ class Reviser:
         reasons = reasons_of(candidate.support)
         if len(reasons) < THRESHOLD or not (answer := self._answer(candidate, reasons)):
             return candidate
-        return _reworded(self._narrowed(candidate, answer, reasons), answer, reasons)
+        given = read_as(_Suggestion, answer)
+        return _reworded(self._narrowed(candidate, given, reasons), given, reasons)
 
     def _answer(self, candidate: Candidate, reasons: Sequence[str]) -> Answer | None:
         # The oldest reasons stay as more arrive, so a proposal's wording does not drift.
@@ -77,7 +89,9 @@ class Reviser:
                 self._cache.put({key: answer})
         return answer
 
-    def _narrowed(self, candidate: Candidate, answer: Answer, reasons: Sequence[str]) -> Candidate:
+    def _narrowed(
+        self, candidate: Candidate, answer: _Suggestion, reasons: Sequence[str]
+    ) -> Candidate:
         """With the suggested condition, if it keeps every correction and spares an exception."""
         rule = _with_condition(candidate.rule, answer, reasons)
         if not rule or not all(map(rule.match.applies_to, candidate.support)):
@@ -105,12 +119,11 @@ class Reviser:
 
 
 def _request(candidate: Candidate, reasons: Sequence[str]) -> Request:
-    test = {"type": ["string", "null"], "enum": [*_TESTS, None]}
     return make_request(
         "reasons",
         _INSTRUCTIONS,
         '{"text": "...", "test": "above", "argument": "amount", "value": "500"}',
-        object_of(text=TEXT, test=test, argument=TEXT_OR_NULL, value=TEXT_OR_NULL),
+        _Suggestion,
         rules=[{"text": candidate.rule.text}],
         reasons=[{"text": redact(shorten(reason, MAX_TEXT))} for reason in reasons],
         arguments=_argument_names(candidate.support[-1]),
@@ -121,9 +134,9 @@ def _argument_names(item: Item) -> list[str]:
     return [shorten(path, 100) for path, _ in leaves(item.before)][:30] if item.tool else []
 
 
-def _with_condition(rule: Rule, answer: Answer, reasons: Sequence[str]) -> Rule | None:
+def _with_condition(rule: Rule, answer: _Suggestion, reasons: Sequence[str]) -> Rule | None:
     """None unless the answer has a condition that suits the rule and that a reason names."""
-    test, value, match = text_of(answer, "test"), str(answer.get("value") or ""), rule.match
+    test, value, match = answer.test or "", str(answer.value or ""), rule.match
     said = fold(" ".join(reasons)).replace(",", "")
     end = r"(?!\.?\d)" if test in BOUNDS else ""
     if not re.fullmatch(r"[\w.-]+", value) or not re.search(
@@ -137,7 +150,7 @@ def _with_condition(rule: Rule, answer: Answer, reasons: Sequence[str]) -> Rule 
         return None
     try:
         limit = (float(value) if "." in value else int(value)) if test in BOUNDS else value
-        where = parse_field("match", {"where": {text_of(answer, "argument"): {test: limit}}}).where
+        where = parse_field("match", {"where": {answer.argument: {test: limit}}}).where
     except ValueError:
         return None
     match = replace(match, where=where)
@@ -146,9 +159,9 @@ def _with_condition(rule: Rule, answer: Answer, reasons: Sequence[str]) -> Rule 
     return replace(rule, id=name, match=match, text=text) if len(text) <= MAX_TEXT else None
 
 
-def _reworded(candidate: Candidate, answer: Answer, reasons: Sequence[str]) -> Candidate:
+def _reworded(candidate: Candidate, answer: _Suggestion, reasons: Sequence[str]) -> Candidate:
     """With the model's text, if that names all that the rule matches and adds no exception."""
-    old, text = candidate.rule, text_of(answer, "text")
+    old, text = candidate.rule, answer.text.strip()
     new = replace(old, text=text, worded_by="model")
     values = [str(each.value) for each in old.match.where]
     for match in (old.match, *old.match.unless):

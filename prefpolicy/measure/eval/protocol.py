@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from prefpolicy.llm.answers import read_as
 from prefpolicy.llm.protocol import NoAnswer, json_objects, quote
 from prefpolicy.measure.eval.case import KEEP, Case, Reply
 from prefpolicy.policy.match import fold
@@ -30,18 +31,13 @@ def judge_request(case: Case, reply: Reply) -> dict[str, Any]:
 def read_reply(output: str, case: Case) -> Reply:
     answer = _answer(output, "action" if case.actions else "text")
     action = _chosen(answer["action"], case.actions) if case.actions else ""
-    text, arguments = answer.get("text"), answer.get("arguments")
-    expect = case.expect
+    reply, expect = read_as(Reply, answer | {"action": action}), case.expect
     needs_text = not case.actions or expect.contains or expect.excludes or expect.matches
-    if needs_text and not (isinstance(text, str) and text.strip()):
+    if needs_text and not reply.text.strip():
         raise NoAnswer("gave no `text`")
-    if action == "edit" and expect.arguments and not isinstance(arguments, dict):
+    if action == "edit" and expect.arguments and reply.arguments is None:
         raise NoAnswer("chose edit and gave no `arguments` object")
-    return Reply(
-        action,
-        text if isinstance(text, str) else "",
-        arguments if isinstance(arguments, dict) else None,
-    )
+    return reply
 
 
 def read_judgment(output: str) -> bool:
