@@ -278,3 +278,14 @@ def test_a_broken_answer_leaves_the_request_open(repo, tmp_path, given):
     assert "stdin: the model" in repo.run("study", "--answer", "-", stdin=given, code=2).stderr
     submit(repo, TEST, (1, "test"))
     assert "No request is waiting" in submit(repo, TEST, (1, "test"), code=2).stderr
+
+
+def test_a_malformed_entry_does_not_cost_the_good_ones(repo, tmp_path):
+    def reply(request):
+        found = answer(request, text=["not", "a", "sentence"])
+        for lesson in found.get("lessons", ()):
+            lesson["evidence"].insert(1, "see above")
+        return {name: ["a remark", *entries, {"text": 1}] for name, entries in found.items()}
+
+    study(repo, export(tmp_path, chat(*ASKS)), reply=reply)
+    assert scanned(repo) == [("ready", 3, TEST)]
