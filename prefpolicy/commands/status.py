@@ -1,5 +1,6 @@
 import datetime
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import click
@@ -44,7 +45,7 @@ def command(app: App, as_json: bool) -> None:
         "auto": workspace.git.setting(AUTO_SETTING, "--local") == "true",
         "runs_today": schedule.today(workspace.private).runs,
         "daily_limit": DAILY_RUNS,
-        "last_run": run and _run_json(run),
+        "last_run": run and _run_json(run, workspace.private),
         "problems": [each._asdict() for each in find_problems(workspace, ("agents", "model"))],
     }
     if as_json:
@@ -56,17 +57,17 @@ def command(app: App, as_json: bool) -> None:
         hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
 
 
-def _result(run: runs.RunRecord) -> str:
+def _result(run: runs.RunRecord, private: Path) -> str:
     if run.ended:
         return "failed" if run.error else "finished"
-    return "running" if runs.is_running(run) else "interrupted"
+    return "running" if runs.live_run(private) else "interrupted"
 
 
-def _run_json(run: runs.RunRecord) -> dict[str, Any]:
+def _run_json(run: runs.RunRecord, private: Path) -> dict[str, Any]:
     return {
         "time": timestamp(datetime.datetime.fromtimestamp(run.started)),
         "background": run.background,
-        "result": _result(run),
+        "result": _result(run, private),
         "model": run.model or None,
         "messages": run.messages,
         "requests": run.requests,
@@ -91,7 +92,10 @@ def _rows(
         yield "", "With no hooks here, only a plugin starts runs. `prefpolicy init` adds them."
     if run:
         when = datetime.datetime.fromtimestamp(run.started).strftime("%Y-%m-%d %H:%M")
-        yield "Last run", f"{when}{', in the background' * run.background}: {_result(run)}"
+        yield (
+            "Last run",
+            f"{when}{', in the background' * run.background}: {status['last_run']['result']}",
+        )
         if run.ended:
             sent = f"{run.model} read {plural(run.messages, 'message')}"
             sent += f" in {plural(run.requests, 'request')}"

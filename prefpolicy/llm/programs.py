@@ -18,8 +18,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-import psutil
-
 from prefpolicy.errors import InputError
 from prefpolicy.llm.protocol import NoAnswer, TimedOut, quote
 
@@ -134,15 +132,25 @@ def _end_tree(process: subprocess.Popen[bytes]) -> None:
 
     A child may have left the group, and an orphan is no descendant any more, so both are needed.
     """
-    children = []
-    if process.returncode is None:
-        with suppress(psutil.Error):
-            children = psutil.Process(process.pid).children(recursive=True)
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
-    for child in children:
-        with suppress(psutil.Error):
-            child.kill()
+    if sys.platform == "win32":
+        if process.returncode is None:
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    else:
+        descendants = _descendants(process.pid) if process.returncode is None else []
+        for target in (-process.pid, *descendants):  # A negative id is that of a group.
+            with suppress(OSError):
+                os.kill(target, signal.SIGKILL)
     process.wait()
+
+
+def _descendants(pid: int) -> list[int]:
+    """None are found on a system without `ps`."""
+    try:
+        listed = subprocess.run(["ps", "-A", "-o", "pid=", "-o", "ppid="], capture_output=True)
+    except OSError:
+        return []
+    pairs = [tuple(map(int, line.split())) for line in listed.stdout.splitlines()]
+    tree = [pid]
+    for member in tree:
+        tree += [child for child, parent in pairs if parent == member]
+    return tree[1:]

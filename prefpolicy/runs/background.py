@@ -30,12 +30,12 @@ def run_in_background(start: Path, trigger: Trigger) -> None:
         used = schedule.today(private)
         used.sessions.setdefault(trigger.session, []).append(time.time())
         schedule.save(private, used._replace(runs=used.runs + 1))
-        run = runs.start_run(private, background=True)
-        try:
-            run = _propose(start, run)
-        except Exception as error:
-            run = run._replace(error=str(error) or repr(error))
-        runs.end_run(private, run)
+        with runs.background_run(private) as run:
+            try:
+                run = _propose(start, run)
+            except Exception as error:
+                run = run._replace(error=str(error) or repr(error))
+            runs.end_run(private, run)
         if not run.requests:
             schedule.save(private, used)
 
@@ -51,7 +51,7 @@ def stopped(private: Path) -> Iterator[None]:
         return
     running = FileLock(private / _RUNNING)
     while not running.is_locked:
-        if (run := runs.last_run(private)) and runs.is_running(run):
+        if run := runs.live_run(private):
             with suppress(ProcessLookupError):
                 os.kill(run.process, signal.SIGTERM)
         with suppress(Timeout):

@@ -3,11 +3,12 @@
 import json
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-_LAST_RUN, _FAILURE_TOLD = "last-run.json", "failure-told"
+_LAST_RUN, _FAILURE_TOLD, _ALIVE = "last-run.json", "failure-told", "last-run.lock"
 
 
 class RunRecord(NamedTuple):
@@ -49,16 +50,18 @@ def last_run(private: Path) -> RunRecord | None:
         return None
 
 
-def start_run(private: Path, *, background: bool) -> RunRecord:
+@contextmanager
+def background_run(private: Path) -> Iterator[RunRecord]:
+    """Record its start, and hold a lock that shows it to be alive. A kill frees the lock."""
+    from filelock import FileLock
+
     last = last_run(private)
     run = RunRecord(
-        time.time(),
-        process=os.getpid(),
-        background=background,
-        failures=last.failures if last else 0,
+        time.time(), process=os.getpid(), background=True, failures=last.failures if last else 0
     )
     write_note(private / _LAST_RUN, run._asdict())
-    return run
+    with FileLock(private / _ALIVE):
+        yield run
 
 
 def end_run(private: Path, run: RunRecord) -> None:
@@ -69,15 +72,15 @@ def end_run(private: Path, run: RunRecord) -> None:
         (private / _FAILURE_TOLD).unlink(missing_ok=True)
 
 
-def is_running(run: RunRecord) -> bool:
-    import psutil
+def live_run(private: Path) -> RunRecord | None:
+    """The background run that is going now, if any."""
+    from filelock import FileLock, Timeout
 
-    with suppress(psutil.Error):
-        process = psutil.Process(run.process)
-        # A process that began later has only been given the same id.
-        is_same = process.create_time() < run.started + 2
-        return not run.ended and is_same and process.status() != psutil.STATUS_ZOMBIE
-    return False
+    # The wait outlasts another process that is only looking too.
+    with suppress(Timeout), FileLock(private / _ALIVE, timeout=0.1):
+        return None
+    run = last_run(private)
+    return run if run and not run.ended else None
 
 
 def untold_failure(private: Path) -> str:
