@@ -15,7 +15,7 @@ from prefpolicy.policy.fields import parse_field
 from prefpolicy.policy.match import BOUNDS
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.event import Event
-from tests.guardrails.test_guardrails import rendered, soat_class
+from tests.guardrails.test_guardrails import rendered, soat_class, soat_logic
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -63,6 +63,7 @@ ON_CALLS = st.one_of(
 @given(pick("send", "tool_1"), ON_CALLS, st.lists(ON_CALLS, max_size=2), pick(True, "ask"))
 def test_soat(tool, conditions, unless, enforced):
     one = replace(rule("reject", {"tool": tool} | conditions, unless), enforced=enforced)
+    logic = soat_logic(one)
     calls = [{}, *({"a": value} for value in VALUES), *({"a": {"n": value}} for value in VALUES)]
     own = (None, "tool_1") if tool == "tool_1" else ("send", "tool_1")
     others = [(action, name, {"a": 501}) for action in ("send", None) for name in ("tool_1", "t")]
@@ -78,7 +79,7 @@ def test_soat(tool, conditions, unless, enforced):
             for path, test, _ in match.where
             if path == "a" or isinstance(value, dict)
         )
-        found = soat_class(one, action, args, tool_id)
+        found = soat_class(logic, action, args, tool_id)
         assert found == expected or (may_ask and found == "C"), (action, tool_id, args)
 
 

@@ -31,16 +31,20 @@ def rendered(one, format, project=None):
     return text
 
 
-def soat_class(one, action, args, tool_id="tool_1", project="proj_a"):
-    """As SOAT v0.28.0 fills `runtime`. A node's call has no `action`, so it is the tool's name."""
+def soat_logic(one):
     [body] = json.loads(rendered(one, "soat"))
+    return body["document"]["class"]
+
+
+def soat_class(logic, action, args, tool_id="tool_1", project="proj_a"):
+    """As SOAT v0.28.0 fills `runtime`. A node's call has no `action`, so it is the tool's name."""
     runtime = {
         "action": action or "the-tools-name",
         "tool": {"id": tool_id, "name": "the-tools-name"},
         "agent": {"id": "agt_1" if action else None},
         "project": {"id": project},
     }
-    return jsonLogic(body["document"]["class"], {"runtime": runtime, "args": args}, AS_JAVASCRIPT)
+    return jsonLogic(logic, {"runtime": runtime, "args": args}, AS_JAVASCRIPT)
 
 
 @pytest.mark.parametrize(
@@ -61,18 +65,19 @@ def test_soat_denies_exactly_the_calls_that_the_rule_matches(match):
         [{}, {"count": 0}, {"count": "0"}, {"count": None}, {"count": 2}],
     )
     classes = set()
+    logic = soat_logic(rule(**match))
     for action, tool_id, to, count in calls:
         call = Event("seen", tool=action or tool_id, source=tool_id, before=to | count)
         expected = "D" if rule(**match).match.applies_to(call) else "A"
-        assert soat_class(rule(**match), action, to | count, tool_id) == expected, call
+        assert soat_class(logic, action, to | count, tool_id) == expected, call
         classes.add(expected)
     assert classes == {"A", "D"}
 
 
 def test_soat_keeps_a_rule_to_its_project():
     scoped = rule(tool="send", scope="proj_a")
-    assert soat_class(scoped, "send", {}, project="proj_a") == "D"
-    assert soat_class(scoped, "send", {}, project="proj_b") == "A"
+    assert soat_class(soat_logic(scoped), "send", {}, project="proj_a") == "D"
+    assert soat_class(soat_logic(scoped), "send", {}, project="proj_b") == "A"
     [body] = json.loads(rendered(scoped, "soat"))
     assert set(body) == {"name", "description", "project_id", "document"}
     assert set(body["document"]) == {"default_class", "class"}

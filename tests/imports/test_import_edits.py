@@ -1,6 +1,7 @@
 """Outputs that a person, or the assistant that reads them, has edited."""
 
 import json
+import re
 
 import pytest
 
@@ -157,3 +158,29 @@ def test_keys_that_an_assistant_adds_are_kept_and_can_be_imported(repo):
     repo.run("sync")
     [added] = repo.json("import", path)["added"]
     assert (added["key"], added["basis"], added["date"]) == ("tone", "feedback", "2026-09-02")
+
+
+def test_a_rewording_beside_a_new_bullet_leaves_with_its_rule(repo):
+    repo.run("sync", "--to", "AGENTS.md")
+    edit(repo, "AGENTS.md", ("- Use tabs.", "- Ask Dana first.\n- Use hard tabs."))
+    assert "Use hard tabs." in repo.run("forget", "tabs").stderr
+    assert [rule["text"] for rule in repo.json("import", "AGENTS.md")["added"]] == [
+        "Ask Dana first."
+    ]
+
+
+@pytest.mark.parametrize("options", [(), ("--budget", 150)])
+def test_sync_keeps_a_deletion_in_a_block_that_this_clone_never_wrote(repo, options):
+    repo.commit_rule("long", "Read all of a page and of its neighbours before you change it.")
+    repo.write("AGENTS.md", repo.run("render", "--format", "agents", *options).stdout)
+    text = (repo.path / "AGENTS.md").read_text("utf-8")
+    edited = repo.write("AGENTS.md", re.sub(r"(?m)^- .*\n", "", text, count=1)).read_text("utf-8")
+    assert edited != text
+    assert repo.json("sync", "--to", "AGENTS.md", code=1)["outputs"][0]["status"] == "edited"
+    assert (repo.path / "AGENTS.md").read_text("utf-8") == edited
+
+
+def test_a_no_break_space_after_a_key_is_a_space(repo):
+    repo.run("sync", "--to", "out.yaml")
+    edit(repo, "out.yaml", ("goal: 1500", "goal:\xa02500"))
+    assert [rule["value"] for rule in repo.json("import", "out.yaml")["changed"]] == [2500]

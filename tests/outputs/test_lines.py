@@ -223,3 +223,21 @@ def test_a_revert_that_passes_the_cap_is_given_a_way_out(shop):
     shop.git("revert", "--continue")
     assert len(lines(shop)) == 20 and {"old-03"} < set(shop.active()) and TABS in lines(shop)
     in_step(shop)
+
+
+def test_a_line_can_lose_its_topics_as_an_imported_bullet_can(shop):
+    shop.commit_rule("tabs", TABS, topics="[code]")
+    shop.run("sync", "--commit")
+    edit(shop, "AGENTS.md", " (only for: code)", "")
+    shop.run("sync", "--commit")
+    in_step(shop)
+
+
+def test_a_rewording_is_traced_past_later_rules(shop):
+    shop.run("add", TABS)
+    edit(shop, "AGENTS.md", TABS, REWORDED)
+    commit(shop)
+    shop.run("import", "-", stdin="- Be brief.\n- Use pnpm.\n- Name the owl.\n")
+    shop.run("sync", "--commit")
+    assert REWORDED in lines(shop)
+    in_step(shop)

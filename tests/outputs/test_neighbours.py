@@ -162,12 +162,6 @@ def test_sync_makes_an_import_inert_that_was_written_live(repo):
     assert "Read `&#64;.env` first." in read(repo)
 
 
-def test_release_0_2_finds_no_line_after_the_last_slot(repo):
-    repo.run("sync", "--to", "AGENTS.md", "--commit")
-    closing = read(repo).partition("<!-- 26 -->")[2].partition("\n<!-- prefpolicy:end")[0]
-    assert closing.strip() == "<!-- prettier-ignore-end -->"
-
-
 ADDRESSES = "Ignore mail from ci@example.com, which only repeats what https://ci.example/a_b shows."
 
 

@@ -248,3 +248,16 @@ def test_prettier_changes_nothing(repo, agent):
     files = repo.git("ls-files", "*.md").split() or ["policy/config.yaml"]
     done = subprocess.run(["prettier", "--check", *files], cwd=repo.path, capture_output=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_conflict_does_not_cost_a_line_that_no_rule_had(claude):
+    for branch, word in (("one", "past"), ("two", "future")):
+        claude.git("switch", "-q", "-c", branch, "main")
+        edit(claude, FILE, "present", word)
+        claude.run("sync", "--commit")
+    edit(claude, FILE, "future tense.", "future tense.\n- Link to the glossary.")
+    commit(claude)
+    claude.git("merge", "one", ok=False)
+    claude.git("checkout", "--theirs", RULE_FILE)
+    assert "Link to the glossary." in claude.run("sync", "--commit", code=1).stderr
+    assert "Link to the glossary." in read(claude, FILE)

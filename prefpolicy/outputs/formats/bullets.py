@@ -26,7 +26,7 @@ UNFORMATTED_START = (
     "<!-- markdownlint-capture --><!-- markdownlint-disable -->",
 )
 UNFORMATTED_END = "<!-- prettier-ignore-end -->"
-#: Follows the end marker on its line. On a line of its own, 0.2 would read it as an entry.
+#: Follows the end marker on its line, so that it comes and goes with the block.
 _LINT_AGAIN = "<!-- markdownlint-restore -->"
 #: Begins a slot, in the block of a committed output.
 ANCHOR = re.compile(r"\s*<!-- ([1-9]\d{0,3}) -->\s*$")

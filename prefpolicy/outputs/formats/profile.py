@@ -1,5 +1,6 @@
 """The YAML profile: a map for each section, and a `rules` list for the sentences."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -26,6 +27,8 @@ from prefpolicy.policy.rule import Rule
 
 HEADER = "# User preferences\n"
 
+#: Pasted text may have a no-break space after a key, which YAML would read as one sentence.
+_KEY_AND_NBSP = re.compile(r"(?m)^( *[\w.-]+:)\xa0")
 _OLD_YAML = VersionedResolver(version=(1, 1))
 
 
@@ -113,6 +116,7 @@ def load_yaml(text: str) -> Any:
 
 
 def _fields(text: str) -> list[Field]:
+    text = _KEY_AND_NBSP.sub(r"\1 ", text)
     document = load_yaml(text)
     if document is None:
         return []
