@@ -14,8 +14,7 @@ from prefpolicy.outputs.files import place, real
 from prefpolicy.outputs.formats.render import FORMATS
 from prefpolicy.outputs.refresh import Refresh, Synced
 from prefpolicy.outputs.registry import Output, Registry
-from prefpolicy.proposals.remote import Remote
-from prefpolicy.sync import committed, local
+from prefpolicy.sync import local
 
 EXAMPLES = """\b
 Examples:
@@ -82,6 +81,8 @@ def command(
     if workspace is None:
         return
     if fetch:
+        from prefpolicy.proposals.remote import Remote  # Too slow to import for the git hooks.
+
         Remote(workspace).fetch_base()
     if commit:
         _commit(app, workspace, to, remove, options)
@@ -138,6 +139,8 @@ def _check_one(workspace: Workspace, output: Output) -> list[Synced]:
 def _commit(
     app: App, workspace: Workspace, to: str | None, remove: str | None, options: dict[str, Any]
 ) -> None:
+
+    from prefpolicy.sync import committed  # Too slow to import for the git hooks.
 
     if remove:
         committed.uncommit_output(workspace, app.path(remove))
