@@ -30,7 +30,7 @@ Engine: TypeAlias = Callable[[Mapping[str, object]], "Meaning | None"]
 
 
 @dataclass(frozen=True)
-class Folder:
+class PolicyFolder:
     path: str
     #: By path within the folder, with None for a link or a submodule.
     files: Mapping[str, bytes | None]

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from prefpolicy.check.rules import Placed, check_entries
-from prefpolicy.outputs.formats.base import Entry, FormatError, split_setting, split_topics
+from prefpolicy.check.rules import LocatedRule, check_entries
+from prefpolicy.outputs.formats.base import FormatError, OutputEntry, split_setting, split_topics
 from prefpolicy.outputs.formats.bullets import HERMES_TITLE, hermes_entries
 from prefpolicy.outputs.formats.markdown import Document
 from prefpolicy.outputs.formats.render import format_named
@@ -69,7 +69,7 @@ def _is_dated(text: str) -> bool:
     return Document(text).section(HERMES_TITLE) is not None or 2 * sum(dates) >= max(len(dates), 1)
 
 
-def _block(text: str) -> list[Entry]:
+def _block(text: str) -> list[OutputEntry]:
     contents = format_named("agents").read(text)
     return list(contents.entries) if contents else []
 
@@ -111,21 +111,21 @@ def check_markdown(
         if not sentence or len(rule.text) > MAX_TEXT:
             message = f"An entry is one sentence of up to {MAX_TEXT} characters. Rewrite this one."
             problems.append(Problem("format", path, line, message))
-        entries.append(Placed(rule, path, line))
+        entries.append(LocatedRule(rule, path, line))
     entries.reverse()
     entries.sort(key=lambda entry: entry.line in added)
     by_hand = () if is_dated else _check_by_hand(text, path, entries)
     return [*problems, *check_entries(entries, meaning), *by_hand]
 
 
-def _check_by_hand(text: str, path: str, block: list[Placed]) -> Iterator[Problem]:
+def _check_by_hand(text: str, path: str, block: list[LocatedRule]) -> Iterator[Problem]:
     """Warn of orders that clash with our block, or with others in the same list or paragraph.
 
     Under another heading, the same order or its opposite is usually meant for another case.
     """
-    earlier: dict[int, list[Placed]] = defaultdict(list)
+    earlier: dict[int, list[LocatedRule]] = defaultdict(list)
     for line, words, section in statements(text):
-        entry = Placed(_as_rule(line, None, words), path, line)
+        entry = LocatedRule(_as_rule(line, None, words), path, line)
         for other in (*block, *(earlier[section] if is_directive(words) else ())):
             if found := clash(entry.rule, other.rule):
                 verb = "repeats" if found == "duplicate" else "contradicts"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.committed import MEND, CommittedFile
 from prefpolicy.outputs.edits import read_edits, unedited
-from prefpolicy.outputs.formats.base import Entry, FormatError
+from prefpolicy.outputs.formats.base import FormatError, OutputEntry
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.outputs.path_files import FileContents, PathFiles
 from prefpolicy.outputs.unlisted import Unlisted
@@ -56,7 +56,7 @@ def _in_block(file: CommittedFile, policy: Policy) -> Iterator[tuple[int, str]]:
         yield 1, "The file lacks the block of slots that rules are delivered in."
         return
     wanted = file.wanted(policy.rules)
-    expected = unedited((Entry(file.in_slot(rule)) for rule in wanted.values()), wanted)
+    expected = unedited((OutputEntry(file.in_slot(rule)) for rule in wanted.values()), wanted)
     edits = read_edits(file.block.entries(), expected, wanted)
     for kind, entry, rule, _ in sorted(edits, key=lambda edit: edit.kind != "removed"):
         if kind == "removed" and rule:

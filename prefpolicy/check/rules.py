@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from prefpolicy.words.meaning import Meaning
 
 
-class Placed(NamedTuple):
+class LocatedRule(NamedTuple):
     """An entry and where a problem with it is shown. Of two entries, the later one is blamed."""
 
     rule: Rule
@@ -32,7 +32,7 @@ class Placed(NamedTuple):
         return f'{self.path}:{self.line} ("{shorten(self.rule.sentence, 80)}")'
 
 
-def check_cap(entries: Sequence[Placed]) -> Iterator[Problem]:
+def check_cap(entries: Sequence[LocatedRule]) -> Iterator[Problem]:
     pools = defaultdict(list)
     for entry in entries:
         pools[pool_of(entry.rule)].append(entry)
@@ -47,7 +47,7 @@ def check_cap(entries: Sequence[Placed]) -> Iterator[Problem]:
             yield Problem("cap", path, line, message)
 
 
-def check_clashes(entries: Sequence[Placed]) -> Iterator[Problem]:
+def check_clashes(entries: Sequence[LocatedRule]) -> Iterator[Problem]:
     for index, (rule, path, line) in enumerate(entries):
         for other in entries[:index]:
             found = clash(rule, other.rule)
@@ -61,14 +61,14 @@ def check_clashes(entries: Sequence[Placed]) -> Iterator[Problem]:
                 yield Problem(found, path, line, message, "warning" if settled else "error")
 
 
-def check_actions(entries: Sequence[Placed]) -> Iterator[Problem]:
+def check_actions(entries: Sequence[LocatedRule]) -> Iterator[Problem]:
     for rule, path, line in entries:
         if contradicts_action(rule):
             message = f"The text does not ask for `action: {rule.action}`. Change one of the two."
             yield Problem("contradiction", path, line, message)
 
 
-def check_guardrails(entries: Sequence[Placed], changed: Collection[str]) -> Iterator[Problem]:
+def check_guardrails(entries: Sequence[LocatedRule], changed: Collection[str]) -> Iterator[Problem]:
     """An enforced rule may have its own words. Warn as they are written, or if a bound differs."""
     for rule, path, line in entries:
         if has_drifted(rule) and (path in changed or names_another_number(rule)):
@@ -84,7 +84,7 @@ def _worth_asking(rule: Rule, other: Rule) -> bool:
     return not settled
 
 
-def check_meaning(entries: Sequence[Placed], meaning: "Meaning") -> Iterator[Problem]:
+def check_meaning(entries: Sequence[LocatedRule], meaning: "Meaning") -> Iterator[Problem]:
     """Pairs of one scope that repeat or oppose each other in other words."""
     worded = [each for each in entries if not each.rule.is_sole_value]
     pairs = [
@@ -115,7 +115,7 @@ def check_meaning(entries: Sequence[Placed], meaning: "Meaning") -> Iterator[Pro
                 yield Problem("contradiction", path, line, message, "warning")
 
 
-def check_entries(entries: Sequence[Placed], meaning: "Meaning | None") -> list[Problem]:
+def check_entries(entries: Sequence[LocatedRule], meaning: "Meaning | None") -> list[Problem]:
     scopes = defaultdict(list)
     for entry in entries:
         scopes[fold(entry.rule.scope)].append(entry)
@@ -137,7 +137,7 @@ def check_policy(
         path = policy.path(rule.id)
         line = yamlio.line_of(policy.sources[rule.id], "key" if rule.is_setting else "text")
         added = changed.get(path, ())
-        entries.append(Placed(rule, path, line if line in added else min(added, default=line)))
+        entries.append(LocatedRule(rule, path, line if line in added else min(added, default=line)))
     entries.sort(key=lambda entry: entry.path in changed)
     in_files = (
         replace(each, level="error") if each.code == "secret" and each.path in changed else each

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path, PurePath
 
-from prefpolicy.check.folder import CheckResult, Engine, Folder, check_config
+from prefpolicy.check.folder import CheckResult, Engine, PolicyFolder, check_config
 from prefpolicy.check.lists import LIST_FILE, check_markdown, count_entries, is_list
 from prefpolicy.check.outputs import check_unlisted
 from prefpolicy.check.rules import check_policy
@@ -73,7 +73,7 @@ def check_files(paths: Mapping[str, Path], engine: Engine) -> CheckResult:
     return result
 
 
-def folder_on_disk(top: Path, folder: str) -> Folder:
+def folder_on_disk(top: Path, folder: str) -> PolicyFolder:
     return _folder(PurePath(folder), top / folder)
 
 
@@ -84,7 +84,7 @@ def unlisted_on_disk(
     return list(find_unlisted(tracked, partial(regular_files, repository.top), outputs))
 
 
-def _folder(shown: PurePath, path: Path) -> Folder:
+def _folder(shown: PurePath, path: Path) -> PolicyFolder:
     """The policy folder that `path` is, holds, or is the rules of."""
     inner, outer = location.POLICY_FOLDER, ".."
     for step in (".", inner, *([outer] if path.resolve().name == "rules" else [])):
@@ -92,7 +92,7 @@ def _folder(shown: PurePath, path: Path) -> Folder:
             rules = _files_under(path / step / "rules")
             files = {f"rules/{name}": content for name, content in rules.items()}
             name = shown.parent if step == outer and shown.name else shown / step
-            return Folder(name.as_posix(), {CONFIG_FILE: _read(config), **files})
+            return PolicyFolder(name.as_posix(), {CONFIG_FILE: _read(config), **files})
     raise InputError(f"{shown} is a folder without a {CONFIG_FILE}. Name the files in it.")
 
 
@@ -135,7 +135,7 @@ def _text(path: Path) -> str:
 
 
 @dataclass(frozen=True)
-class _Change:
+class _Diff:
     git: Git
     #: The commit that the change lands on, if any.
     onto: str | None
@@ -163,9 +163,9 @@ def check_staged(
     """
     repository = _repository(start, "--staged")
     git = repository.git
-    change = _Change(git, git.resolve("HEAD"), ("--cached",))
+    change = _Diff(git, git.resolve("HEAD"), ("--cached",))
     if or_index and not change.touches:
-        change = _Change(git, None, ("--cached", _empty_tree(git)))
+        change = _Diff(git, None, ("--cached", _empty_tree(git)))
     if not lists:
         result = _check_change(change, engine)
         result.found += _check_outputs(repository, change, change.onto, None)
@@ -191,14 +191,14 @@ def check_branch(start: Path, base: str, engine: Engine) -> CheckResult:
             "`git fetch --unshallow` or check out with `fetch-depth: 0`."
         )
     found = location.find_in_checkout(repository)
-    change = _Change(git, onto, (fork or _empty_tree(git), head))
+    change = _Diff(git, onto, (fork or _empty_tree(git), head))
     result = _check_change(change, engine, found[:1] if found else ())
     result.found += _check_outputs(repository, change, fork, head)
     return result
 
 
 def _check_outputs(
-    repository: location.Repository, change: _Change, old: str | None, new: str | None
+    repository: location.Repository, change: _Diff, old: str | None, new: str | None
 ) -> list[Problem]:
     """Compare the committed outputs with the rules in `new`, which is None for the index.
 
@@ -206,7 +206,7 @@ def _check_outputs(
     """
     git = repository.git
     folder, config = location.find_in_checkout(repository) or ("", b"")
-    outputs = {each.path for each in Folder(folder, {CONFIG_FILE: config}).outputs}
+    outputs = {each.path for each in PolicyFolder(folder, {CONFIG_FILE: config}).outputs}
     if not folder or not any(
         path in outputs
         or is_named(path)
@@ -219,7 +219,7 @@ def _check_outputs(
     def problems_in(tree: str | None) -> list[Problem]:
         if not tree:
             return []
-        there = Folder(folder, git.files(tree, folder))
+        there = PolicyFolder(folder, git.files(tree, folder))
         unlisted = check_unlisted(unlisted_in(git, tree, there.outputs), there.policy)
         return [*there.check_outputs(partial(outputs_in, git, tree)), *unlisted]
 
@@ -247,7 +247,7 @@ def _empty_tree(git: Git) -> str:
     return git.text("hash-object", "-t", "tree", "--stdin")
 
 
-def _check_change(change: _Change, engine: Engine, also: Collection[str] = ()) -> CheckResult:
+def _check_change(change: _Diff, engine: Engine, also: Collection[str] = ()) -> CheckResult:
     """Each policy folder and list that the change touches, and the folders in `also`."""
     result = CheckResult(waived="The change does not touch the policy.")
     folders: dict[str, list[FileDiff]] = {folder: [] for folder in also}
@@ -262,9 +262,9 @@ def _check_change(change: _Change, engine: Engine, also: Collection[str] = ()) -
 
 
 def _check_changed_folder(
-    result: CheckResult, change: _Change, path: str, touches: list[FileDiff], engine: Engine
+    result: CheckResult, change: _Diff, path: str, touches: list[FileDiff], engine: Engine
 ) -> None:
-    before = Folder(path, change.git.files(change.onto, path) if change.onto else {})
+    before = PolicyFolder(path, change.git.files(change.onto, path) if change.onto else {})
     written = change.git.blobs(touch.new for touch in touches if touch.new)
     files = dict(before.files)
     for touch in touches:
@@ -272,7 +272,7 @@ def _check_changed_folder(
         files[name] = written.get(touch.new)
         if not touch.new:
             files.pop(name)
-    after = Folder(path, files)
+    after = PolicyFolder(path, files)
     if not any(location.is_our_config(each.files.get(CONFIG_FILE)) for each in (before, after)):
         return
     result.compared.append((before.policy, after.policy))
@@ -284,7 +284,7 @@ def _check_changed_folder(
 
 
 def _check_changed_list(
-    result: CheckResult, change: _Change, touch: FileDiff, engine: Engine, named: bool = False
+    result: CheckResult, change: _Diff, touch: FileDiff, engine: Engine, named: bool = False
 ) -> None:
     blobs = change.git.blobs(filter(None, (touch.old, touch.new)))
     old, new = (yamlio.decode(blobs.get(blob, b"")) for blob in (touch.old, touch.new))

@@ -6,15 +6,15 @@ from pathlib import Path
 from prefpolicy.cli.terminal import notify
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.refresh import Synced
+from prefpolicy.outputs.refresh import OutputStatus
 from prefpolicy.policy.rule import Rule
-from prefpolicy.sync.local import committed, describe_cut, refresh
+from prefpolicy.sync.local import committed_status, describe_cut, refresh
 
 #: The states of an output that could not be refreshed.
 TROUBLE = ("edited", "failed")
 
 
-def refresh_outputs(workspace: Workspace, create: bool = False) -> list[Synced]:
+def refresh_outputs(workspace: Workspace, create: bool = False) -> list[OutputStatus]:
     """Call this after a change to the base. The change is made, so a failure only warns.
 
     An output that a person deleted comes back only with `create`.
@@ -26,18 +26,18 @@ def refresh_outputs(workspace: Workspace, create: bool = False) -> list[Synced]:
         return []
     report_cuts([result for result in results if result.state == "written"])
     if any(each.budget for each in workspace.config.outputs):
-        report_cuts(committed(workspace))
+        report_cuts(committed_status(workspace))
     report_trouble(results)
     return results
 
 
-def report_trouble(results: Sequence[Synced]) -> None:
+def report_trouble(results: Sequence[OutputStatus]) -> None:
     for result in results:
         if result.state in TROUBLE:
             notify(f"{short_path(result.output.path)} was not refreshed: {result.detail}.")
 
 
-def report_cuts(results: Sequence[Synced]) -> None:
+def report_cuts(results: Sequence[OutputStatus]) -> None:
     for result in results:
         if result.state != "missing":
             report_cut(short_path(result.output.path), result.output.budget, result.cut)

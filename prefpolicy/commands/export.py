@@ -3,7 +3,7 @@ import click
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.terminal import echo_document
 from prefpolicy.proposals.journal.journal import Journal
-from prefpolicy.sync.bundle import Bundle, committed_config, dump_bundle
+from prefpolicy.sync.export_file import Export, committed_config, dump_export
 from prefpolicy.sync.local import readable_rules
 
 EXAMPLES = """\b
@@ -25,4 +25,4 @@ def command(app: App) -> None:
     sources = workspace.policy().sources
     rules = {rule.id: sources[rule.id] for rule in readable_rules(workspace)}
     dismissed = Journal(workspace).dismissed_files()
-    echo_document(dump_bundle(Bundle(committed_config(workspace), rules, dismissed)))
+    echo_document(dump_export(Export(committed_config(workspace), rules, dismissed)))

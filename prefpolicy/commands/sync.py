@@ -10,9 +10,9 @@ from prefpolicy.cli.refresh import TROUBLE, report_cuts, report_trouble, short_p
 from prefpolicy.cli.terminal import echo_json, hint, notify, table
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.files import place, real
+from prefpolicy.outputs.files import link_path, real
 from prefpolicy.outputs.formats.render import FORMATS
-from prefpolicy.outputs.refresh import Refresh, Synced
+from prefpolicy.outputs.refresh import OutputStatus, Refresh
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.sync import local
 
@@ -100,7 +100,9 @@ def command(
             local.add_output(workspace, output)
         typed = not existing and (to or not remove)
         # After --commit they agree, though perhaps in a commit that the person has yet to make.
-        results = [each for each in local.committed(workspace) if not (commit and each.detail)]
+        results = [
+            each for each in local.committed_status(workspace) if not (commit and each.detail)
+        ]
         results += local.refresh(workspace, "all" if typed else "none", check, in_hook=existing)
         if output:
             local.mention_placement(workspace, output)
@@ -118,17 +120,21 @@ def _remove(workspace: Workspace, path: Path) -> None:
     with Registry.editing(workspace.private) as registry:
         if registry.remove(path):
             return
-    if any(place(own.path) == place(path) for own in local.own_outputs(workspace)):
+    if any(link_path(own.path) == link_path(path) for own in local.own_outputs(workspace)):
         raise InputError(f"{path} is always an output. To do without it, delete the file.")
-    if any(place(each.output.path) == place(path) for each in local.committed(workspace)):
+    if any(
+        link_path(each.output.path) == link_path(path) for each in local.committed_status(workspace)
+    ):
         raise InputError(f"{path} is a committed output. To take it out, add --commit.")
     raise InputError(f"{path} is not an output. `prefpolicy sync --check` lists them.")
 
 
-def _check_one(workspace: Workspace, output: Output) -> list[Synced]:
+def _check_one(workspace: Workspace, output: Output) -> list[OutputStatus]:
     """Compare one file, registered or not, with the base. A fresh clone in CI can do this."""
     if found := [
-        one for one in local.committed(workspace) if real(one.output.path) == real(output.path)
+        one
+        for one in local.committed_status(workspace)
+        if real(one.output.path) == real(output.path)
     ]:
         return found
     entries = local.selection(workspace, local.project_of(workspace, output), output.topic).entries
@@ -153,7 +159,7 @@ def _commit(
         committed.mend_outputs(workspace)
 
 
-def _finish(results: Sequence[Synced], check: bool, existing: bool) -> None:
+def _finish(results: Sequence[OutputStatus], check: bool, existing: bool) -> None:
     states = {result.state for result in results}
     behind = "stale" in states or (check and not existing and "missing" in states)
     explained = [result for result in results if result.state == "stale" and result.detail]
@@ -169,7 +175,7 @@ def _finish(results: Sequence[Synced], check: bool, existing: bool) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _as_row(result: Synced) -> tuple[str, str, str]:
+def _as_row(result: OutputStatus) -> tuple[str, str, str]:
     output = result.output
     limits = {"project": output.project, "topic": output.topic, "budget": output.budget}
     parts = [output.format, *(f"{name} {value}" for name, value in limits.items() if value)]
@@ -180,7 +186,7 @@ def _as_row(result: Synced) -> tuple[str, str, str]:
     )
 
 
-def _as_dict(result: Synced) -> dict[str, Any]:
+def _as_dict(result: OutputStatus) -> dict[str, Any]:
     return vars(result.output) | {
         "path": str(result.output.path),
         "status": result.state,

@@ -18,9 +18,9 @@ from prefpolicy.git.location import Repository
 from prefpolicy.install import approvals, hook_settings
 from prefpolicy.install.excludes import hide, unhide
 from prefpolicy.outputs.files import (
-    Saved,
+    TextFile,
     cause,
-    read_saved,
+    read_text_file,
     refuse_escaping_links,
     write_atomically,
 )
@@ -281,7 +281,7 @@ def _is_tracked(path: Path) -> bool:
 def _hooked_events(agent: str, settings: Path) -> list[str]:
     """The events that run prefpolicy, through our hook or one that a person wrote."""
     with _errors_about(settings):
-        text = read_saved(settings).text if settings.exists() else ""
+        text = read_text_file(settings).text if settings.exists() else ""
         events = hook_settings.EVENTS[agent]
         listed = {
             each: json.dumps(hook_settings.entries_in(text, "hooks", each)) for each in events
@@ -302,10 +302,10 @@ def _shown(repository: Repository, path: Path) -> Path:
 
 
 @contextmanager
-def _editing(path: Path) -> Iterator[Saved]:
+def _editing(path: Path) -> Iterator[TextFile]:
     with _errors_about(path):
         refuse_escaping_links(path)
-        yield read_saved(path) if path.exists() else Saved()
+        yield read_text_file(path) if path.exists() else TextFile()
 
 
 @contextmanager

@@ -13,8 +13,8 @@ from typing import Any
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.files import read_saved, real, write_atomically
-from prefpolicy.outputs.formats.base import Entry
+from prefpolicy.outputs.files import read_text_file, real, write_atomically
+from prefpolicy.outputs.formats.base import OutputEntry
 from prefpolicy.outputs.formats.bullets import HERMES_TITLE
 from prefpolicy.outputs.formats.render import format_named
 from prefpolicy.outputs.registry import Output, Registry
@@ -55,7 +55,7 @@ def connect(workspace: Workspace, home: Path) -> int:
 
 def _adopt_what_fits(workspace: Workspace, output: Output) -> int:
     """Take entries singly, newest first as the assistant would keep them. Set the rest aside."""
-    contents = format_named(output.format).read(read_saved(output.path).text)
+    contents = format_named(output.format).read(read_text_file(output.path).text)
     entries = list(contents.entries) if contents else []
     adopted, refused = 0, []
     for entry in sorted(entries, key=lambda each: each.date, reverse=True):
@@ -73,13 +73,13 @@ def _adopt_what_fits(workspace: Workspace, output: Output) -> int:
     return adopted
 
 
-def _as_typed(entry: Entry) -> str:
+def _as_typed(entry: OutputEntry) -> str:
     return f"- [{entry.date}] {entry.typed}\n" if entry.date else f"- {entry.typed}\n"
 
 
-def _set_aside(workspace: Workspace, output: Output, entries: list[Entry]) -> None:
+def _set_aside(workspace: Workspace, output: Output, entries: list[OutputEntry]) -> None:
     path = output.path.with_name(SET_ASIDE)
-    earlier = read_saved(path).text if path.exists() else _HEADING
+    earlier = read_text_file(path).text if path.exists() else _HEADING
     new = [bullet for bullet in map(_as_typed, entries) if bullet not in earlier]
     write_atomically(path, "".join([earlier.removesuffix("\n"), "\n", *new]).encode(), 0o600)
     lines = "".join(f"  {shorten(redact(entry.text), 90)}\n" for entry in entries)

@@ -162,7 +162,8 @@ def _outputs_read_by(workspace: Workspace, agents: Sequence[str]) -> dict[str, l
     checkout = Checkout(real(workspace.repository.top), dict.fromkeys(outputs, ""))
     return {
         agent: sorted(
-            local.shown(workspace, each) for each in checkout.maybe_loaded_by(agent) & outputs
+            local.display_name(workspace, each)
+            for each in checkout.maybe_loaded_by(agent) & outputs
         )
         for agent in agents
         if agent in TITLES
@@ -227,7 +228,7 @@ def problems(workspace: Workspace, agents: Sequence[str]) -> Iterator[tuple[str,
 
 
 def _manual_fix(workspace: Workspace, step: Placement) -> str:
-    name = local.shown(workspace, step.path)
+    name = local.display_name(workspace, step.path)
     if step.imports:
         return f"Add the line {step.line} to {name}."
     return f"Run `prefpolicy sync --to {shlex.quote(name)}{' --commit' * (not step.is_private)}`."

@@ -11,7 +11,7 @@ from prefpolicy.outputs.formats.bullets import Block
 from prefpolicy.outputs.formats.escaping import unformatted
 from prefpolicy.outputs.formats.render import block_format, entry_of, render
 from prefpolicy.outputs.formats.scoped import MARKER, NAMES, name_for
-from prefpolicy.outputs.formats.slotted import NO_SLOT, POINTER, Line, Slotted, with_markers
+from prefpolicy.outputs.formats.slotted import NO_SLOT, POINTER, Line, SlotBlock, with_markers
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
@@ -20,7 +20,7 @@ from prefpolicy.policy.rule import RULE_CAP, Rule
 
 MEND = "prefpolicy sync --commit"
 #: Orders the free slots for a rule. The least is taken.
-Preference = Callable[[Rule, int], tuple[object, ...]]
+SlotOrder = Callable[[Rule, int], tuple[object, ...]]
 
 
 class CommittedFile:
@@ -41,11 +41,11 @@ class CommittedFile:
         format: Block = block_format(PurePosixPath(output.path), output.format)
         self._header = format.header
         try:
-            self.block = Slotted(self._saved.text, format)
+            self.block = SlotBlock(self._saved.text, format)
         except FormatError:
             if not mend_markers:
                 raise
-            self.block = Slotted(with_markers(self._saved.text), format)
+            self.block = SlotBlock(with_markers(self._saved.text), format)
 
     @property
     def content(self) -> bytes:
@@ -120,7 +120,7 @@ class CommittedFile:
         return found
 
     def carry(
-        self, before: Policy, after: Policy, edits: Sequence[Edit], prefer: Preference
+        self, before: Policy, after: Policy, edits: Sequence[Edit], prefer: SlotOrder
     ) -> None:
         """Change the lines of one commit's own rules, so that reverting it undoes nothing else."""
         old, new = self.wanted(before.rules), self.wanted(after.rules)
@@ -146,7 +146,7 @@ class CommittedFile:
             if rule.id in arriving:
                 self._place(rule, freed, prefer, spare)
 
-    def mend(self, rules: Sequence[Rule], edits: Sequence[Edit], prefer: Preference) -> None:
+    def mend(self, rules: Sequence[Rule], edits: Sequence[Edit], prefer: SlotOrder) -> None:
         """Make the block agree with `rules`. A person's own lines move out of it."""
         added = {edit.entry.identity for edit in edits if edit.kind == "added"}
         self.block.move_below(added - self.wanted(rules).keys())
@@ -171,7 +171,7 @@ class CommittedFile:
             self.block.make_slots(settings)
 
     def _place(
-        self, rule: Rule, freed: Collection[int], prefer: Preference, spare: Sequence[Edit] = ()
+        self, rule: Rule, freed: Collection[int], prefer: SlotOrder, spare: Sequence[Edit] = ()
     ) -> None:
         """A line takes the slot of the one that it replaces, so that a revert swaps them back.
 

@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import MEND, CommittedFile, Preference
+from prefpolicy.outputs.committed import MEND, CommittedFile, SlotOrder
 from prefpolicy.outputs.edits import Edit, Owners, owners_of
-from prefpolicy.outputs.formats.base import Entry, FormatError, in_words
+from prefpolicy.outputs.formats.base import FormatError, OutputEntry, in_words
 from prefpolicy.outputs.formats.slotted import Place, SlotEdits
 from prefpolicy.outputs.history import OutputHistory
-from prefpolicy.outputs.incoming import EntryParser, settings_of
+from prefpolicy.outputs.parsing import EntryParser, settings_of
 from prefpolicy.outputs.path_files import EditsByPath, FileContents, PathFiles, Writes, outputs_in
 from prefpolicy.outputs.unlisted import unlisted_in
 from prefpolicy.policy.action_words import lost_action
@@ -38,7 +38,7 @@ class Doubt(NamedTuple):
     """A line that a change would delete, although a person may want its words kept."""
 
     path: str
-    entry: Entry
+    entry: OutputEntry
     why: str = "may be a rule's line or someone's own"
 
     def __str__(self) -> str:
@@ -62,7 +62,7 @@ def refuse_doubts(doubts: Sequence[Doubt]) -> None:
 
 
 @dataclass
-class Mended:
+class Repair:
     #: The new text of the rule files whose lines a person reworded, by id.
     sources: dict[str, str] = field(default_factory=dict)
     #: The outputs and path-scoped files that change.
@@ -164,7 +164,7 @@ class Delivery:
         for path, file in outputs.items():
             self._prepare(file, before, after)
             edits = self._histories[path].edits(file, before)
-            file.carry(before, after, edits, self._preference(file, reserved, own))
+            file.carry(before, after, edits, self._slot_order(file, reserved, own))
             in_doubt = _doubts({path: edits})
             doubts += [each for each in in_doubt if not file.block.has(each.entry.identity)]
         scoped_edits = self._scoped_edits(before)
@@ -206,7 +206,7 @@ class Delivery:
     def _prepare(self, file: CommittedFile, before: Policy, after: Policy) -> None:
         if not file.block.has_anchors:
             edits = self._histories[file.output.path].edits(file, before)
-            file.mend(before.rules, edits, self._preference(file))
+            file.mend(before.rules, edits, self._slot_order(file))
         file.make_room(after.rules)
 
     @property
@@ -219,10 +219,10 @@ class Delivery:
 
     def mend(
         self, policy: Policy, reserved: Collection[Place] = (), own: Collection[Place] = ()
-    ) -> Mended:
+    ) -> Repair:
         """Make the outputs and `policy` agree, keeping whichever side a person reworded."""
         outputs, edits = self.open(), self.read_back(policy)
-        mended = Mended(doubts=_doubts(edits))
+        mended = Repair(doubts=_doubts(edits))
         mended.moves_lines = any(edit.kind == "added" for each in edits.values() for edit in each)
         for file in outputs.values():
             for path in filter(file.writes, edits):
@@ -231,7 +231,7 @@ class Delivery:
         staying = [rule for file in outputs.values() for rule in file.wanted(policy.rules).values()]
         mended.notes += _describe_strays(edits, staying, mended.doubts)
         for path, file in outputs.items():
-            file.mend(policy.rules, edits[path], self._preference(file, reserved, own))
+            file.mend(policy.rules, edits[path], self._slot_order(file, reserved, own))
         if leaving := outputs.pop(self.leaving or "", None):
             mended.files[leaving.output.path] = leaving.content_without_block
         scoped = PathFiles(outputs.values(), self.contents, self.workspace.rules_folder)
@@ -252,9 +252,9 @@ class Delivery:
                 raise PolicyError(f"{path} cannot be written: {error}.") from None
         return {path: new for path, new in changed.items() if new != self.contents[path]}
 
-    def _preference(
+    def _slot_order(
         self, file: CommittedFile, reserved: Collection[Place] = (), own: Collection[Place] = ()
-    ) -> Preference:
+    ) -> SlotOrder:
         """Spare the slot that was emptied last, so that its removal can still be reverted.
 
         The rest go by a hash, so that clones that know nothing of each other seldom take the same.
@@ -277,7 +277,7 @@ class Delivery:
 
 
 def _adopt_rewordings(
-    mended: Mended, policy: Policy, path: str, edits: Sequence[Edit], topic: str | None
+    mended: Repair, policy: Policy, path: str, edits: Sequence[Edit], topic: str | None
 ) -> None:
     """Give a rule the new words of its line, if that is its only line and its file is unchanged."""
     lines = Counter(edit.rule.id for edit in edits if edit.rule)

@@ -17,7 +17,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from prefpolicy.outputs.formats.base import (
     RULE_KEY,
     RULES,
-    Entry,
+    OutputEntry,
     identities,
     split_setting,
     split_topics,
@@ -26,7 +26,7 @@ from prefpolicy.outputs.formats.render import entry_of
 from prefpolicy.policy.match import TEXT_FIELDS, fold
 from prefpolicy.policy.rule import Rule, split_paths
 
-#: Rules by the `Entry.identity` that stands for them in a file.
+#: Rules by the `OutputEntry.identity` that stands for them in a file.
 Owners: TypeAlias = Mapping[str, Rule]
 #: The similarity, out of 100, from which two sentences are wordings of one rule.
 SIMILAR = 60
@@ -45,11 +45,11 @@ class Edit(NamedTuple):
     """
 
     kind: Literal["kept", "outdated", "reworded", "replaced", "added", "removed", "unknown"]
-    entry: Entry
+    entry: OutputEntry
     #: The rule that the entry belongs to, in the version that last agreed with the file.
     rule: Rule | None = None
     #: The entry as the file had it before, if the file had it.
-    was: Entry | None = None
+    was: OutputEntry | None = None
 
 
 def owners_of(rules: Iterable[Rule], format: str) -> dict[str, Rule]:
@@ -61,13 +61,13 @@ def owners_of(rules: Iterable[Rule], format: str) -> dict[str, Rule]:
     }
 
 
-def unedited(entries: Iterable[Entry], owners: Owners) -> list[Edit]:
+def unedited(entries: Iterable[OutputEntry], owners: Owners) -> list[Edit]:
     """Entries as prefpolicy wrote them, to pass to `read_edits` as `before`."""
     return [Edit("kept", entry, owners.get(entry.identity), entry) for entry in entries]
 
 
 def read_edits(
-    found: Sequence[Entry],
+    found: Sequence[OutputEntry],
     before: Sequence[Edit],
     current: Owners,
     past: Owners | None = None,
@@ -87,7 +87,7 @@ def read_edits(
     places = _places([edit.entry for edit in before], present) | _places(found, earlier)
     pairs = _pair_up(lost, new, places)
 
-    def traced(entry: Entry) -> Edit | None:
+    def traced(entry: OutputEntry) -> Edit | None:
         old, former_owner = earlier.get(entry.identity), past.get(entry.identity)
         if rule := current.get(entry.identity):
             is_redated = old and _is_redated(entry, old.entry, rule)
@@ -103,7 +103,7 @@ def read_edits(
     with_line = {edit.rule.id for edit in known.values() if edit.rule}
     is_complete = all(rule.id in with_line for rule in current.values())
 
-    def untraced(entry: Entry) -> Edit:
+    def untraced(entry: OutputEntry) -> Edit:
         is_own = entry.slot is None or (is_complete and is_unused(entry.slot))
         return Edit("added" if is_own else "unknown", entry)
 
@@ -113,14 +113,16 @@ def read_edits(
     return [*edits, *(Edit("removed", edit.entry, edit.rule, edit.entry) for edit in gone)]
 
 
-def _is_redated(entry: Entry, was: Entry, rule: Rule) -> bool:
+def _is_redated(entry: OutputEntry, was: OutputEntry, rule: Rule) -> bool:
     """Only a bullet's date counts. A format with keys has dates that its own program changes."""
     return not entry.key and entry.date not in (was.date, rule.date.isoformat())
 
 
-def _places(entries: Iterable[Entry], unchanged: Collection[str]) -> dict[Entry, object]:
+def _places(
+    entries: Iterable[OutputEntry], unchanged: Collection[str]
+) -> dict[OutputEntry, object]:
     """Where each entry stands: in its slot, or else under its key and below an unchanged entry."""
-    places, above = dict[Entry, object](), dict[str, str]()
+    places, above = dict[OutputEntry, object](), dict[str, str]()
     for entry in entries:
         if entry.identity in unchanged:
             above[entry.key] = entry.identity
@@ -129,14 +131,14 @@ def _places(entries: Iterable[Entry], unchanged: Collection[str]) -> dict[Entry,
 
 
 def _pair_up(
-    lost: Sequence[Edit], new: Sequence[Entry], places: Mapping[Entry, object]
-) -> dict[Entry, Edit]:
+    lost: Sequence[Edit], new: Sequence[OutputEntry], places: Mapping[OutputEntry, object]
+) -> dict[OutputEntry, Edit]:
     """The `new` entries that were written instead of `lost` ones.
 
     In a file without slots the most similar pair up first. Of the others, two are a pair if they
     are the only lost entry and the only new one in their place.
     """
-    pairs: dict[Entry, Edit] = {}
+    pairs: dict[OutputEntry, Edit] = {}
     left = list(lost)
     scores = {
         (at, entry): _similarity(old.rule, old.entry, entry)
@@ -149,7 +151,7 @@ def _pair_up(
             pairs[entry] = Edit("reworded", entry, old.rule, old.entry)
             left.remove(old)
 
-    by_place: dict[object, tuple[list[Edit], list[Entry]]] = defaultdict(lambda: ([], []))
+    by_place: dict[object, tuple[list[Edit], list[OutputEntry]]] = defaultdict(lambda: ([], []))
     for old in left:
         by_place[places[old.entry]][0].append(old)
     for entry in new:
@@ -168,7 +170,7 @@ def _pair_up(
     return pairs
 
 
-def _similarity(rule: Rule, old: Entry, new: Entry) -> float:
+def _similarity(rule: Rule, old: OutputEntry, new: OutputEntry) -> float:
     """How much, out of 100, `new` reads like `old`, which is the entry of `rule`."""
     from rapidfuzz import fuzz, utils  # Most commands compare no entries.
 
@@ -185,7 +187,7 @@ def _similarity(rule: Rule, old: Entry, new: Entry) -> float:
     return max(measure(was, now, processor=utils.default_process) for measure in measures)
 
 
-def _name_and_words(entry: Entry, rule: Rule) -> tuple[str, str]:
+def _name_and_words(entry: OutputEntry, rule: Rule) -> tuple[str, str]:
     """The entry's id or key, if it shows one, and its value or sentence."""
     value = json.loads(entry.text) if entry.key else entry.text
     if isinstance(value, dict):

@@ -26,7 +26,7 @@ _PREFIX = ".prefpolicy-draft-"
 _ABANDONED_SECONDS = 600
 
 
-class Saved(NamedTuple):
+class TextFile(NamedTuple):
     """A file's text with its own line ends, and what it takes to save it the same way."""
 
     text: str = ""
@@ -43,7 +43,7 @@ class Saved(NamedTuple):
             ) from None
 
 
-def read_saved(path: Path) -> Saved:
+def read_text_file(path: Path) -> TextFile:
     if not path.is_file():
         raise PolicyError("it is not a regular file" if path.exists() else "there is no such file")
     if path.stat().st_size > MAX_BYTES:
@@ -62,7 +62,7 @@ def regular_files(top: Path, names: Iterable[str]) -> dict[str, bytes | None]:
     return {name: content(real(top) / name) for name in names}
 
 
-def decode(content: bytes) -> Saved:
+def decode(content: bytes) -> TextFile:
     mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
     encoding = _MARKS.get(mark) or _guess_encoding(content)
     try:
@@ -71,7 +71,7 @@ def decode(content: bytes) -> Saved:
         raise PolicyError(f"it is not valid {encoding}; save it as UTF-8") from None
     if "\0" in text:
         raise PolicyError("it is not a text file")
-    return Saved(text, encoding, mark)
+    return TextFile(text, encoding, mark)
 
 
 def _guess_encoding(content: bytes) -> str:
@@ -94,7 +94,7 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def place(path: Path) -> Path:
+def link_path(path: Path) -> Path:
     """`path` with the links in its folders resolved, but not its last name, for comparing."""
     path = absolute(path)
     return real(path.parent) / path.name

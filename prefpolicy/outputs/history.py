@@ -10,9 +10,9 @@ from prefpolicy.git.commands import literal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.committed import CommittedFile
 from prefpolicy.outputs.edits import Edit, read_edits, unedited
-from prefpolicy.outputs.formats.base import Entry, FormatError, identities
+from prefpolicy.outputs.formats.base import FormatError, OutputEntry, identities
 from prefpolicy.outputs.formats.escaping import unescape
-from prefpolicy.outputs.formats.slotted import Slotted
+from prefpolicy.outputs.formats.slotted import SlotBlock
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
@@ -37,7 +37,7 @@ class OutputHistory:
         self._policy = cache(self._read_policy)
         self._edits: dict[str, list[Edit]] = {}
 
-    def blocks(self) -> Iterator[Slotted]:
+    def blocks(self) -> Iterator[SlotBlock]:
         """The versions of the block, newest first."""
         return (file.block for commit in self._log(self._tips[0]) if (file := self._file(commit)))
 
@@ -96,13 +96,13 @@ class OutputHistory:
         edits = read_edits(entries, [*lost, *before], file.wanted(policy.rules), past, is_unused)
         return [edit for edit in edits if edit.kind != "removed"]
 
-    def _inherited(self, entries: Sequence[Entry], commit: _Commit) -> list[Edit]:
+    def _inherited(self, entries: Sequence[OutputEntry], commit: _Commit) -> list[Edit]:
         """The lines that a parent has too. The first parent's come last, and so take precedence."""
         edits = (edit for parent in reversed(commit.parents) for edit in self._edits[parent])
         present = identities(entries)
         return [edit for edit in edits if edit.entry.identity in present]
 
-    def _lost(self, entries: Sequence[Entry], policy: Policy, commit: _Commit) -> list[Edit]:
+    def _lost(self, entries: Sequence[OutputEntry], policy: Policy, commit: _Commit) -> list[Edit]:
         """The first parent's lines that have gone, and that a new line may be a rewording of."""
         if not commit.parents:
             return []

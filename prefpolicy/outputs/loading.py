@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.outputs.files import absolute, read_saved, real
+from prefpolicy.outputs.files import absolute, read_text_file, real
 from prefpolicy.outputs.formats.bullets import BEGIN, END, READ_LIMIT
 from prefpolicy.outputs.formats.markdown import Document
 from prefpolicy.outputs.handwritten import globs_of
@@ -42,7 +42,7 @@ _AIDER_READS = re.compile(r"(?m)^read:(.*(?:\n\s*- .*)*)")
 
 def text_of(path: Path) -> str:
     with suppress(PolicyError, OSError):
-        return read_saved(path).text
+        return read_text_file(path).text
     return ""
 
 

@@ -10,11 +10,11 @@ from prefpolicy.git.commands import Git
 from prefpolicy.outputs.committed import CommittedFile
 from prefpolicy.outputs.edits import Edit, Owners, read_edits
 from prefpolicy.outputs.files import regular_files
-from prefpolicy.outputs.formats.base import Entry
+from prefpolicy.outputs.formats.base import OutputEntry
 from prefpolicy.outputs.formats.bullets import END
 from prefpolicy.outputs.formats.escaping import unformatted
 from prefpolicy.outputs.formats.markdown import split_lines
-from prefpolicy.outputs.formats.scoped import MARKER, NAMES, Scoped, checksum, globs_for
+from prefpolicy.outputs.formats.scoped import MARKER, NAMES, PathRule, checksum, globs_for
 from prefpolicy.outputs.formats.slotted import POINTER, Line
 from prefpolicy.outputs.handwritten import FRONT_MATTER, by_hand, globs_of, normalised
 from prefpolicy.policy.config import CommittedOutput
@@ -71,26 +71,26 @@ class PathFile:
             for part in filter(None, map(str.strip, parts))
         ]
 
-    def agrees_with(self, wanted: Scoped) -> bool:
+    def agrees_with(self, wanted: PathRule) -> bool:
         is_same = [line.key for line in self.lines] == [unformatted(wanted.words)]
         return is_same and not self.has_conflict and self.globs == globs_for(wanted.rule.paths)
 
-    def edits(self, wanted: Scoped | None, past: Owners) -> list[Edit]:
+    def edits(self, wanted: PathRule | None, past: Owners) -> list[Edit]:
         """What has happened to each line of its block, which is one slot."""
         found = [line.as_entry(1) for line in self.lines]
         current = {unformatted(wanted.words): wanted.rule} if wanted else {}
         has_rule = any(entry.identity in current or entry.identity in past for entry in found)
         if wanted and self.checksum == checksum(wanted.words):
-            before = [Edit("kept", Entry(wanted.words, slot=1), wanted.rule)]
+            before = [Edit("kept", OutputEntry(wanted.words, slot=1), wanted.rule)]
         else:  # It was written for an earlier version of the rule that its marker names.
             rule = Rule(id=PurePosixPath(self.source).stem, text="")
-            before = [] if has_rule else [Edit("kept", Entry("", slot=1), rule)]
+            before = [] if has_rule else [Edit("kept", OutputEntry("", slot=1), rule)]
         edits = read_edits(
             found, before, current, past, lambda _: has_rule and not self.has_conflict
         )
         return [edit for edit in edits if edit.kind != "removed"]
 
-    def rewritten(self, wanted: Scoped | None, edits: Sequence[Edit]) -> bytes | None:
+    def rewritten(self, wanted: PathRule | None, edits: Sequence[Edit]) -> bytes | None:
         """With the rule as `wanted` or, for None, without it. None if nothing is left."""
         added = {edit.entry.identity for edit in edits if edit.kind == "added"}
         theirs = [*(line.raw for line in self.lines if line.key in added), self.outside]
@@ -116,9 +116,11 @@ class PathFiles:
             name: file for name, file in parsed.items() if file.source.startswith(f"{folder}/")
         }
 
-    def wanted(self, policy: Policy) -> dict[str, Scoped]:
+    def wanted(self, policy: Policy) -> dict[str, PathRule]:
         return {
-            name: Scoped(str(file.output.path_rules), rule, policy.path(rule.id), file.words(rule))
+            name: PathRule(
+                str(file.output.path_rules), rule, policy.path(rule.id), file.words(rule)
+            )
             for file in self._outputs
             for rule in file.wanted(policy.rules).values()
             if (name := file.path_file(rule))
@@ -153,7 +155,7 @@ class PathFiles:
         return self._written((name for name, _ in self.faults(policy)), self.wanted(policy), edits)
 
     def _written(
-        self, names: Iterable[str], wanted: Mapping[str, Scoped], edits: EditsByPath
+        self, names: Iterable[str], wanted: Mapping[str, PathRule], edits: EditsByPath
     ) -> Writes:
         empty = PathFile(b"")
         return {

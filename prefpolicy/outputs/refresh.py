@@ -10,17 +10,23 @@ from typing import Literal, TypeAlias
 from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.edits import Edit, owners_of, read_edits, unedited
 from prefpolicy.outputs.files import (
-    Saved,
+    TextFile,
     absolute,
     cause,
-    read_saved,
+    read_text_file,
     real,
     refuse_escaping_links,
     write_atomically,
 )
-from prefpolicy.outputs.formats.base import Contents, Entry, FormatError, identities
+from prefpolicy.outputs.formats.base import Contents, FormatError, OutputEntry, identities
 from prefpolicy.outputs.formats.bullets import Block, checksum_of, refuse_slotted
-from prefpolicy.outputs.formats.render import block_format, entry_of, format_named, render, shown
+from prefpolicy.outputs.formats.render import (
+    block_format,
+    entry_of,
+    format_named,
+    render,
+    rendered_entries,
+)
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.outputs.registry import LastWrite, Output, Registry
 from prefpolicy.policy.precedence import select
@@ -41,7 +47,7 @@ _TRACKED = "A hook changes no tracked file. `prefpolicy sync --to PATH --commit`
 
 
 @dataclass(frozen=True)
-class Synced:
+class OutputStatus:
     output: Output
     state: State
     detail: str = ""
@@ -63,42 +69,44 @@ class Refresh:
 
     def run(
         self, outputs: Sequence[Output], entries_for: Callable[[Output], Sequence[Rule]]
-    ) -> list[Synced]:
-        results: list[Synced] = []
-        done: dict[Path, Synced] = {}
+    ) -> list[OutputStatus]:
+        results: list[OutputStatus] = []
+        done: dict[Path, OutputStatus] = {}
         for output in outputs:
             if self.create == "none" and not os.path.lexists(output.path):
-                results.append(Synced(output, "missing", _MISSING))  # Spares reading the base.
+                results.append(
+                    OutputStatus(output, "missing", _MISSING)
+                )  # Spares reading the base.
                 continue
             rules = entries_for(output)
             try:
                 refuse_escaping_links(absolute(output.path))
                 if first := done.get(real(output.path)):
                     state = "current" if first.state == "written" else first.state
-                    result = Synced(output, state, f"the same file as {first.output.path}")
+                    result = OutputStatus(output, state, f"the same file as {first.output.path}")
                 else:
                     result = done[real(output.path)] = self._refresh(output, rules)
             except (PolicyError, FormatError, OSError) as error:
-                result = Synced(output, "failed", cause(error))
+                result = OutputStatus(output, "failed", cause(error))
             results.append(result)
         return results
 
-    def _refresh(self, output: Output, rules: Sequence[Rule]) -> Synced:
+    def _refresh(self, output: Output, rules: Sequence[Rule]) -> OutputStatus:
         path, format = real(output.path), format_named(output.format)
-        saved = read_saved(path) if path.exists() else Saved()
+        saved = read_text_file(path) if path.exists() else TextFile()
         refuse_slotted(saved.text)
         if isinstance(format, Block):
             rules = [rule for rule in rules if not says(saved.text, rule)]
         cut = render(rules, output.format, output.budget, topic=output.topic).cut
-        wanted = shown(rules[: len(rules) - len(cut)], output.format, output.topic)
+        wanted = rendered_entries(rules[: len(rules) - len(cut)], output.format, output.topic)
         contents = format.read(saved.text)
         known = self.registry.written.get(path)
         may_create = self.create == "all" or (self.create == "new" and known is None)
         if contents is None and (self.check or not may_create):
-            return Synced(output, "missing", _MISSING, cut)
+            return OutputStatus(output, "missing", _MISSING, cut)
 
         versions = known.versions if known and known.output.format == output.format else []
-        before: Sequence[Entry] = ()
+        before: Sequence[OutputEntry] = ()
         if contents:
             is_known = identities(contents.entries) in map(identities, [wanted, *versions])
             if not is_known and (fault := foreign_entry(contents, self.past)):
@@ -108,26 +116,26 @@ class Refresh:
                 said = ""
                 if not self.check and not self.spares(path):
                     said = self._take_out_dropped(output, saved, before, edits, rules)
-                return Synced(output, "edited", _how_to_resolve_edits(output) + said, cut)
+                return OutputStatus(output, "edited", _how_to_resolve_edits(output) + said, cut)
 
         is_respelled = contents and _is_respelled(contents.entries, before, wanted)
         text = saved.text if is_respelled else _rewritten(saved.text, output, before, wanted)
         if self.check:
-            return Synced(output, "current" if text == saved.text else "stale", cut=cut)
+            return OutputStatus(output, "current" if text == saved.text else "stale", cut=cut)
         if text != saved.text and self.spares(path):
-            return Synced(output, "stale", _TRACKED, cut)
+            return OutputStatus(output, "stale", _TRACKED, cut)
         if text != saved.text:
             self._write(output, saved.encode(text), before, wanted)
         self.registry.written[path] = LastWrite(output, [wanted])
-        return Synced(
+        return OutputStatus(
             output, "current" if text == saved.text else "written", format.unread(text), cut
         )
 
     def _take_out_dropped(
         self,
         output: Output,
-        saved: Saved,
-        before: Sequence[Entry],
+        saved: TextFile,
+        before: Sequence[OutputEntry],
         edits: Sequence[Edit],
         rules: Sequence[Rule],
     ) -> str:
@@ -146,7 +154,11 @@ class Refresh:
         return redact(f". Only what stood for a dropped rule was taken out: {quoted}")
 
     def _write(
-        self, output: Output, content: bytes, before: Sequence[Entry], wanted: list[Entry]
+        self,
+        output: Output,
+        content: bytes,
+        before: Sequence[OutputEntry],
+        wanted: list[OutputEntry],
     ) -> None:
         """Record both versions first, so that after a kill neither looks like a person's edit."""
         path = real(output.path)
@@ -162,10 +174,10 @@ class Refresh:
 def edits_in(
     contents: Contents,
     output: Output,
-    versions: Sequence[Sequence[Entry]],
+    versions: Sequence[Sequence[OutputEntry]],
     rules: Sequence[Rule],
     past: Past,
-) -> tuple[Sequence[Entry], list[Edit]]:
+) -> tuple[Sequence[OutputEntry], list[Edit]]:
     """The entries that a per-machine output was written with, and what has happened to them.
 
     `versions` are what this machine wrote to it, and `rules` are what it should show now.
@@ -186,8 +198,8 @@ def edits_in(
 
 
 def _as_written(
-    contents: Contents, output: Output, versions: Sequence[Sequence[Entry]], past: Past
-) -> Sequence[Entry] | None:
+    contents: Contents, output: Output, versions: Sequence[Sequence[OutputEntry]], past: Past
+) -> Sequence[OutputEntry] | None:
     """The entries before any person changed them. None if they cannot be found.
 
     A block's checksum identifies them, even if another clone wrote the block or git has checked
@@ -197,11 +209,13 @@ def _as_written(
     if not contents.checksum or found in map(identities, versions):
         return min(versions, key=lambda version: len(identities(version) ^ found), default=())
 
-    def candidates() -> Iterator[Sequence[Entry]]:
+    def candidates() -> Iterator[Sequence[OutputEntry]]:
         yield from (contents.entries, *versions)
         for rules in past()[:_RECENT]:
             for project in {None, *(rule.scope for rule in rules)}:
-                yield shown(select(rules, project, output.topic).entries, "agents", output.topic)
+                yield rendered_entries(
+                    select(rules, project, output.topic).entries, "agents", output.topic
+                )
 
     return next((each for each in candidates() if checksum_of(each) == contents.checksum), None)
 
@@ -213,7 +227,7 @@ def every_version(past: Past) -> list[Rule]:
 
 def _would_undo(edits: Sequence[Edit], output: Output, rules: Sequence[Rule]) -> bool:
     """Whether writing `rules` would undo one of a person's edits."""
-    written = (*shown(rules, output.format, output.topic), *(edit.was for edit in edits))
+    written = (*rendered_entries(rules, output.format, output.topic), *(edit.was for edit in edits))
     # Writing leaves alone the keys that an assistant has added to its own file.
     our_keys = {"", *(entry.key for entry in written if entry)}
     return any(
@@ -224,7 +238,9 @@ def _would_undo(edits: Sequence[Edit], output: Output, rules: Sequence[Rule]) ->
     )
 
 
-def _is_respelled(found: Sequence[Entry], before: Sequence[Entry], wanted: list[Entry]) -> bool:
+def _is_respelled(
+    found: Sequence[OutputEntry], before: Sequence[OutputEntry], wanted: list[OutputEntry]
+) -> bool:
     """Whether the file is current, but in a formatter's spelling. That is left as it is."""
     spelled = [[entry[:3] for entry in entries] for entries in (found, before, wanted)]
     said = [[(entry.identity, entry.date) for entry in entries] for entries in (found, wanted)]
@@ -254,7 +270,9 @@ def _how_to_resolve_edits(output: Output) -> str:
     )
 
 
-def _rewritten(text: str, output: Output, before: Sequence[Entry], wanted: list[Entry]) -> str:
+def _rewritten(
+    text: str, output: Output, before: Sequence[OutputEntry], wanted: list[OutputEntry]
+) -> str:
     """`text` with `wanted` in it, verified by reading it back."""
     format = format_named(output.format)
     if not text and output.format == "agents":

@@ -11,13 +11,13 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.outputs.files import (
     absolute,
     cause,
-    place,
-    read_saved,
+    link_path,
+    read_text_file,
     real,
     refuse_escaping_links,
     write_atomically,
 )
-from prefpolicy.outputs.formats.base import Entry, FormatError
+from prefpolicy.outputs.formats.base import FormatError, OutputEntry
 from prefpolicy.outputs.formats.bullets import refuse_slotted
 from prefpolicy.outputs.formats.render import format_named
 
@@ -40,7 +40,7 @@ class Output:
 class LastWrite:
     output: Output
     #: The entries as last written. There is a second list for as long as a write is under way.
-    versions: list[list[Entry]]
+    versions: list[list[OutputEntry]]
     #: False for a file that was only ever imported.
     delivered: bool = True
 
@@ -91,7 +91,7 @@ class Registry:
         try:
             refuse_escaping_links(output.path)
             if output.path.exists():
-                refuse_slotted(text := read_saved(output.path).text)
+                refuse_slotted(text := read_text_file(output.path).text)
                 format.read(text)
         except (PolicyError, FormatError, OSError) as error:
             raise InputError(f"{output.path} cannot be an output: {cause(error)}.") from None
@@ -105,10 +105,10 @@ class Registry:
     def remove(self, path: Path) -> bool:
         """Stop writing to `path`, and leave the file as it is. False if it was no output."""
         known = self.outputs
-        self.outputs = [output for output in known if place(output.path) != place(path)]
+        self.outputs = [output for output in known if link_path(output.path) != link_path(path)]
         return self.outputs != known
 
-    def adopt(self, output: Output, entries: Sequence[Entry]) -> None:
+    def adopt(self, output: Output, entries: Sequence[OutputEntry]) -> None:
         """Note that the policy has taken in `entries`, so they no longer count as edits."""
         known = self.written.get(real(output.path))
         delivered = bool(known and known.delivered)
@@ -119,7 +119,7 @@ class Registry:
             raise PolicyError(f"{self._path} is from a newer prefpolicy. Upgrade to use it.")
         self.outputs = [self._output(fields) for fields in stored["outputs"]]
         for one in stored["written"]:
-            versions = [[Entry(*entry) for entry in version] for version in one["versions"]]
+            versions = [[OutputEntry(*entry) for entry in version] for version in one["versions"]]
             output = self._output(one["output"])
             self.written[output.path] = LastWrite(output, versions, one["delivered"])
 

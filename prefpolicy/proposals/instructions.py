@@ -9,7 +9,7 @@ from prefpolicy.clock import timestamp
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.files import read_saved, real
+from prefpolicy.outputs.files import read_text_file, real
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, globs_of, is_vendored, statements
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.policy import yamlio
@@ -65,7 +65,7 @@ def _in_repository(workspace: Workspace, commit: str) -> tuple[list[_File], list
         # A link could lead to a private file, whose words a model would then be sent.
         if is_new and real(file) == real(top) / path:
             with suppress(PolicyError, OSError):
-                local.append((path, read_saved(file).text, scope, ""))
+                local.append((path, read_text_file(file).text, scope, ""))
     return committed, local
 
 
@@ -78,7 +78,7 @@ def _outputs(workspace: Workspace) -> Iterator[_File]:
                 start = workspace.repository.top if is_here else output.path.parent.parent
                 name = output.path.relative_to(start).as_posix()
                 with suppress(PolicyError, OSError):
-                    yield name, read_saved(output.path).text, output.project or GLOBAL, ""
+                    yield name, read_text_file(output.path).text, output.project or GLOBAL, ""
 
 
 def last_changed(workspace: Workspace, commit: str, written: Instruction) -> str:

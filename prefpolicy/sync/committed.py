@@ -16,7 +16,14 @@ from prefpolicy.git.commands import literal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.committed import MEND, CommittedFile
 from prefpolicy.outputs.delivery import Delivery, refuse_doubts
-from prefpolicy.outputs.files import absolute, decode, place, real, regular_files, write_atomically
+from prefpolicy.outputs.files import (
+    absolute,
+    decode,
+    link_path,
+    real,
+    regular_files,
+    write_atomically,
+)
 from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.markdown import newline_of
 from prefpolicy.outputs.loading import where_read
@@ -84,7 +91,7 @@ def uncommit_output(workspace: Workspace, path: Path) -> list[str]:
     if head := workspace.git.resolve("HEAD"):  # A killed run may have taken it out of the checkout.
         listed += workspace.config_at(head).outputs
     listed += [each.file.output for each in unlisted_on_disk(workspace.repository, listed)]
-    output = next((each for each in listed if place(top / each.path) == place(path)), None)
+    output = next((each for each in listed if link_path(top / each.path) == link_path(path)), None)
     if not output:
         raise InputError(f"{path} is not among the `outputs` in {workspace.config_path}.")
     name = output.path

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.outputs.edits import Edit
-from prefpolicy.outputs.formats.base import Entry
-from prefpolicy.outputs.incoming import (
+from prefpolicy.outputs.formats.base import OutputEntry
+from prefpolicy.outputs.parsing import (
     EntryParser,
-    Incoming,
+    ParsedEntry,
     UnusableValueError,
     from_source,
     revised,
@@ -25,7 +25,7 @@ from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import by_weight, cap_of, pool_of
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.policy.rulefile import dump_rule
-from prefpolicy.sync.bundle import Bundle, merge_config
+from prefpolicy.sync.export_file import Export, merge_config
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
 
@@ -48,7 +48,7 @@ class ImportPlan:
         self.config = False
         self.dismissed: dict[str, str] = {}
         #: The file's entries that the policy cannot hold, and which stay in the file only.
-        self.left_behind: list[Entry] = []
+        self.left_behind: list[OutputEntry] = []
         #: What the person should know of the changes.
         self.notes: list[str] = []
         self._name = PurePath(parser.name).name
@@ -57,12 +57,12 @@ class ImportPlan:
         self._edits: list[Change] = []
         self._additions: list[Change] = []
 
-    def take_bundle(self, bundle: Bundle) -> None:
+    def take_export(self, export: Export) -> None:
         project = self.parser.project
         self._take(
             [
                 from_source(rule_id, source, f"{self._name}, rule {shorten(rule_id, 60)}", project)
-                for rule_id, source in bundle.rules.items()
+                for rule_id, source in export.rules.items()
             ]
         )
 
@@ -85,34 +85,34 @@ class ImportPlan:
                 self._skip(old, f"the policy has it, as {old.id}")
             elif kind == "removed" and old:
                 gone.append((old, entry.key))
-            elif kind in ("added", "reworded", "replaced") and (incoming := self._read(entry)):
+            elif kind in ("added", "reworded", "replaced") and (parsed := self._read(entry)):
                 if kind == "reworded" and old:
-                    reworded.append((old, incoming))
+                    reworded.append((old, parsed))
                 else:
-                    new.append(incoming)
+                    new.append(parsed)
                     gone += [(old, entry.key)] if old else []
         undecided = {entry.key for entry in self.left_behind}
         for old in (rule for rule, key in gone if key not in undecided):
             self._record(removal("Forget", [old], f"Deleted from {self._name}."))
             self.removed.append(old)
-        for old, incoming in reworded:
-            self._revise(old, incoming, is_edit=True)
+        for old, parsed in reworded:
+            self._revise(old, parsed, is_edit=True)
         self._take(new)
 
-    def take_what_fits(self, entries: Sequence[Entry]) -> None:
+    def take_what_fits(self, entries: Sequence[OutputEntry]) -> None:
         """Skip what cannot be an entry or has no room, from the top of the file down."""
         for entry in entries:
             try:
-                incoming = self.parser.read(entry)
+                parsed = self.parser.read(entry)
             except InputError as error:
                 self.skipped.append(Skipped(shorten(redact(entry.typed), 60), str(error)))
                 continue
-            rule = incoming.rule
+            rule = parsed.rule
             used = sum(pool_of(each) == pool_of(rule) for each in self._policy.rules)
             if rival := self._clashing(rule, "contradiction"):
                 self._skip(rule, f"it contradicts {rival.id}")
             elif used < cap_of(rule) or self._clashing(rule, "duplicate"):
-                self._take([incoming])
+                self._take([parsed])
             else:
                 self._skip(rule, f"the {rule.scope} scope is at its cap of {cap_of(rule)}")
 
@@ -130,7 +130,7 @@ class ImportPlan:
             raise PolicyError(f"Nothing was imported from {self._name}:\n{lines}")
         return changes
 
-    def _read(self, entry: Entry) -> Incoming | None:
+    def _read(self, entry: OutputEntry) -> ParsedEntry | None:
         try:
             return self.parser.read(entry)
         except UnusableValueError as error:
@@ -138,20 +138,20 @@ class ImportPlan:
             self.left_behind.append(entry)
             return None
 
-    def _take(self, found: Sequence[Incoming]) -> None:
+    def _take(self, found: Sequence[ParsedEntry]) -> None:
         """Newest first, so that of two duplicates the newer stays. Commits are oldest first."""
-        for incoming in sorted(found, key=lambda one: one.rule.date, reverse=True):
-            rule = incoming.rule
-            if incoming.whole and rule.id in self._start.sources:
-                self._restore(incoming)
+        for parsed in sorted(found, key=lambda one: one.rule.date, reverse=True):
+            rule = parsed.rule
+            if parsed.whole and rule.id in self._start.sources:
+                self._restore(parsed)
             elif twin := self._clashing(rule, "duplicate"):
                 self._skip(rule, f"the policy has it, as {twin.id}")
             elif old := self._earlier_value(rule):
-                self._supersede(old, incoming)
+                self._supersede(old, parsed)
             elif rival := self._clashing(rule, "contradiction"):
-                self._contest(rival, incoming)
+                self._contest(rival, parsed)
             else:
-                self._add(incoming)
+                self._add(parsed)
 
     def _clashing(self, rule: Rule, how: str, but: str = "") -> Rule | None:
         others = (other for other in self._policy.rules if other.id != but)
@@ -164,55 +164,55 @@ class ImportPlan:
         old = self._clashing(rule, "contradiction")
         return old if old and old.is_setting and self._start.by_id.get(old.id) == old else None
 
-    def _restore(self, incoming: Incoming) -> None:
-        rule, old = incoming.rule, self._start.by_id.get(incoming.rule.id)
+    def _restore(self, parsed: ParsedEntry) -> None:
+        rule, old = parsed.rule, self._start.by_id.get(parsed.rule.id)
         if old == rule:
             self._skip(rule, f"the policy has it, as {rule.id}")
         elif old:
-            self._supersede(old, incoming)
+            self._supersede(old, parsed)
         else:
-            self._write(incoming.rule, incoming.source)
+            self._write(parsed.rule, parsed.source)
 
-    def _supersede(self, old: Rule, incoming: Incoming) -> None:
+    def _supersede(self, old: Rule, parsed: ParsedEntry) -> None:
         """Precedence decides between two versions, and the file wins a tie."""
-        rule = incoming.rule
-        if incoming.dated and rule.date < old.date and rule.learned == old.learned:
+        rule = parsed.rule
+        if parsed.dated and rule.date < old.date and rule.learned == old.learned:
             self._skip(rule, f"the policy's {old.id} is newer")
         else:
-            self._revise(old, incoming)
+            self._revise(old, parsed)
 
-    def _contest(self, rival: Rule, incoming: Incoming) -> None:
+    def _contest(self, rival: Rule, parsed: ParsedEntry) -> None:
         """Precedence decides between two opposites, unless a person stated both."""
-        rule, is_new = incoming.rule, rival.id not in self._start.sources
+        rule, is_new = parsed.rule, rival.id not in self._start.sources
         if not rule.learned and not rival.learned:
             where = "in the same file" if is_new else f"the policy's {rival.id}"
             raise PolicyError(
-                f'Nothing was imported: {incoming.place}: "{rule.sentence}" contradicts '
+                f'Nothing was imported: {parsed.place}: "{rule.sentence}" contradicts '
                 f'"{rival.sentence}" ({where}). Take one of them out.'
             )
         wins = by_weight([rival, rule])[0] is rule
-        if is_new and (wins or incoming.whole):  # An export is restored with both.
-            self._add(incoming)
+        if is_new and (wins or parsed.whole):  # An export is restored with both.
+            self._add(parsed)
         elif wins:
-            self._add(incoming, [Removal(rival, "replaces")])
+            self._add(parsed, [Removal(rival, "replaces")])
         else:
             self._skip(rule, f'it gives way to {rival.id}, which says "{rival.sentence}"')
 
-    def _revise(self, old: Rule, incoming: Incoming, is_edit: bool = False) -> None:
-        rule = incoming.rule
+    def _revise(self, old: Rule, parsed: ParsedEntry, is_edit: bool = False) -> None:
+        rule = parsed.rule
         if rule.learned and not old.learned:
             self._skip(rule, f"it was learned, and the policy's {old.id} was stated")
         elif twin := self._clashing(replace(rule, scope=old.scope), "duplicate", but=old.id):
             self._record(removal("Forget", [old], f"Reworded in {self._name} to repeat {twin.id}."))
             self.removed.append(old)
-        elif incoming.verbatim and rule.id == old.id:
-            self._write(rule, incoming.source)
+        elif parsed.verbatim and rule.id == old.id:
+            self._write(rule, parsed.source)
         else:
             source = self._policy.sources[old.id]
             if is_edit:
-                new = self.parser.reword(old, source, incoming)
+                new = self.parser.reword(old, source, parsed)
             else:
-                new = revised(old, source, incoming, self.parser.today)
+                new = revised(old, source, parsed, self.parser.today)
             if new.rule == old:
                 self._skip(rule, f"the policy has it, as {old.id}")
             else:
@@ -224,11 +224,11 @@ class ImportPlan:
         self._record(rewrite(verb, rule, source, self._reason))
         self.changed.append(rule)
 
-    def _add(self, incoming: Incoming, removes: Sequence[Removal] = ()) -> None:
-        rule, source = incoming.rule, incoming.source
+    def _add(self, parsed: ParsedEntry, removes: Sequence[Removal] = ()) -> None:
+        rule, source = parsed.rule, parsed.source
         while rule.id.casefold() in map(str.casefold, self._policy.sources):
             rule = replace(rule, id=make_id(rule.sentence, rule.id))
-            source = incoming.source if incoming.whole else dump_rule(rule)
+            source = parsed.source if parsed.whole else dump_rule(rule)
         change = addition(rule, source, removes, self._reason)
         self._additions.append(change)
         self._policy = self._policy.with_sources(change.sources)

@@ -8,21 +8,27 @@ from pathlib import Path
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
-from prefpolicy.outputs.files import absolute, cause, decode, read_saved, real
-from prefpolicy.outputs.formats.base import Contents, Entry, FormatError
+from prefpolicy.outputs.files import absolute, cause, decode, read_text_file, real
+from prefpolicy.outputs.formats.base import Contents, FormatError, OutputEntry
 from prefpolicy.outputs.formats.bullets import hermes_entries
 from prefpolicy.outputs.formats.markdown import Document
 from prefpolicy.outputs.formats.render import detect_format, format_named
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, by_hand, statements
-from prefpolicy.outputs.incoming import EntryParser, refuse_colour_codes, settings_of
+from prefpolicy.outputs.parsing import EntryParser, refuse_colour_codes, settings_of
 from prefpolicy.outputs.refresh import edits_in
 from prefpolicy.outputs.registry import LastWrite, Output, Registry
 from prefpolicy.policy.precedence import select
 from prefpolicy.proposals.commits import commit_to_base
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.sync import local
-from prefpolicy.sync.bundle import Bundle, committed_config, is_bundle, load_bundle, new_dismissals
 from prefpolicy.sync.committed import fetch_history
+from prefpolicy.sync.export_file import (
+    Export,
+    committed_config,
+    is_export,
+    load_export,
+    new_dismissals,
+)
 from prefpolicy.sync.import_plan import ImportPlan
 from prefpolicy.text.secrets import redact
 
@@ -45,7 +51,7 @@ def import_file(
     Hand-written instructions, as in AGENTS.md, are taken only with `anyway`.
     """
     try:
-        saved = read_saved(path) if content is None else decode(content)
+        saved = read_text_file(path) if content is None else decode(content)
     except (PolicyError, OSError) as error:
         raise InputError(f"Cannot import {path}: {cause(error)}.") from None
     text = saved.text.replace("\r\n", "\n").replace("\r", "\n")
@@ -58,10 +64,10 @@ def import_file(
         parser = EntryParser(str(path), "agents", project, None, settings, anyway, today)
         plan, adopted = ImportPlan(policy, parser), None
         try:
-            if is_bundle(text):
-                _plan_export(workspace, plan, load_bundle(text))
+            if is_export(text):
+                _plan_export(workspace, plan, load_export(text))
             elif path.suffix.lower() in (".yaml", ".yml") and _is_rule_file(text):
-                _plan_export(workspace, plan, Bundle(rules={path.stem: text}))
+                _plan_export(workspace, plan, Export(rules={path.stem: text}))
             elif anyway:
                 bullets = _importable_entries(by_hand(text), "hermes")
                 plan.take_what_fits(bullets.entries if bullets else ())
@@ -82,18 +88,18 @@ def import_file(
         return plan
 
 
-def _plan_export(workspace: Workspace, plan: ImportPlan, bundle: Bundle) -> None:
+def _plan_export(workspace: Workspace, plan: ImportPlan, export: Export) -> None:
     """With a project, only the entries are imported: not the config or the dismissals."""
-    plan.take_bundle(bundle)
+    plan.take_export(export)
     if not plan.parser.project:
-        plan.dismissed = new_dismissals(workspace, bundle, plan.parser.name)
-        if bundle.config:
-            plan.take_config(committed_config(workspace), bundle.config)
+        plan.dismissed = new_dismissals(workspace, export, plan.parser.name)
+        if export.config:
+            plan.take_config(committed_config(workspace), export.config)
 
 
 def _plan_edits(
     workspace: Workspace, plan: ImportPlan, path: Path, text: str, on_disk: bool
-) -> tuple[Output, list[Entry]] | None:
+) -> tuple[Output, list[OutputEntry]] | None:
     """A file that prefpolicy never wrote reads as an output in which every entry was added.
 
     Returns the file as an output, and the entries that will no longer count as edits.
@@ -176,7 +182,7 @@ def _bans(document: Document) -> dict[int, str]:
     return bans
 
 
-def _under(ban: str | None, entry: Entry) -> Entry:
+def _under(ban: str | None, entry: OutputEntry) -> OutputEntry:
     """Without its heading, an item in a list of things to avoid would say the opposite."""
     if not ban or _NEGATIVE.match(entry.typed):
         return entry

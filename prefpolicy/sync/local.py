@@ -13,13 +13,13 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import Git
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
-from prefpolicy.outputs.files import absolute, place, read_saved, real
+from prefpolicy.outputs.files import absolute, link_path, read_text_file, real
 from prefpolicy.outputs.formats.base import Contents, FormatError, identities
 from prefpolicy.outputs.formats.bullets import Block
 from prefpolicy.outputs.formats.render import SUFFIXES, detect_format, entry_of, infer_format
 from prefpolicy.outputs.formats.scoped import NAMES
 from prefpolicy.outputs.loading import Fault, placement_faults, where_read
-from prefpolicy.outputs.refresh import Create, Past, Refresh, Synced, edits_in, foreign_entry
+from prefpolicy.outputs.refresh import Create, OutputStatus, Past, Refresh, edits_in, foreign_entry
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
@@ -101,7 +101,7 @@ def project_of(workspace: Workspace, output: Output) -> str | None:
 
 def _block_in(path: Path) -> Contents:
     with suppress(PolicyError, FormatError, OSError):  # Adding the output reports these.
-        return Block().read(read_saved(path).text) or Contents([])
+        return Block().read(read_text_file(path).text) or Contents([])
     return Contents([])
 
 
@@ -125,7 +125,7 @@ def refuse_edited_block(workspace: Workspace, path: Path) -> None:
     block, rules = _block_in(path), workspace.policy().rules
     _, edits = edits_in(block, Output(path, "agents"), (), rules, past_of(workspace))
     if block.checksum and any(each.kind in ("added", "reworded", "replaced") for each in edits):
-        name = shown(workspace, path)
+        name = display_name(workspace, path)
         raise InputError(
             f"The block in {name} has changes that the policy lacks. Run `prefpolicy import "
             f"{shlex.quote(name)}` first or, to discard them, delete the block."
@@ -158,7 +158,7 @@ def _format_of(path: Path) -> str:
     """By the file's name, unless that is generic and the file has markers or AuthorClaw's keys."""
     named = infer_format(path)
     with suppress(PolicyError, FormatError, OSError):  # Adding the output reports these.
-        found = detect_format(read_saved(path).text, path)
+        found = detect_format(read_text_file(path).text, path)
         if (named, found) in (("hermes", "agents"), ("prompt", "agents"), ("json", "authorclaw")):
             return found
     return named
@@ -187,15 +187,15 @@ def add_output(workspace: Workspace, output: Output) -> None:
 
 def refresh(
     workspace: Workspace, create: Create = "new", check: bool = False, *, in_hook: bool = False
-) -> list[Synced]:
+) -> list[OutputStatus]:
     """Bring this machine's outputs in step with the base or, with `check`, only compare them."""
     # The base is read under the outputs' lock, so that a slow run cannot undo a later one.
     rules = cache(lambda: readable_rules(workspace))
     chosen = cache(lambda project, topic: _select(workspace, rules(), project, topic))
     private, top = workspace.private, workspace.repository.top
     with nullcontext(Registry(private)) if check else Registry.editing(private) as registry:
-        listed = {place(each.path) for each in registry.outputs}
-        own = [each for each in own_outputs(workspace) if place(each.path) not in listed]
+        listed = {link_path(each.path) for each in registry.outputs}
+        own = [each for each in own_outputs(workspace) if link_path(each.path) not in listed]
         # A teammate may have made a committed output of one that is listed here.
         shared = {real(top / each.path) for each in workspace.config.outputs}
         run = Refresh(
@@ -211,7 +211,7 @@ def refresh(
         )
 
 
-def committed(workspace: Workspace) -> list[Synced]:
+def committed_status(workspace: Workspace) -> list[OutputStatus]:
     """Whether each committed output agrees with the rule files, at HEAD."""
     head = workspace.git.resolve("HEAD") if workspace.config.outputs else None
     if not head or not workspace.config_at(head).outputs:
@@ -229,7 +229,7 @@ def committed(workspace: Workspace) -> list[Synced]:
         format = each.format or ("cursor" if infer_format(path) == "cursor" else "agents")
         output = Output(path, format, each.project, each.topic, each.budget)
         detail = redact(faults[0].message) if faults else ""
-        results.append(Synced(output, "stale" if faults else "current", detail, cut, True))
+        results.append(OutputStatus(output, "stale" if faults else "current", detail, cut, True))
     return results
 
 
@@ -241,8 +241,8 @@ def mention_placement(workspace: Workspace, output: Output, is_committed: bool =
 def output_problems(workspace: Workspace) -> list[Fault]:
     """What keeps an agent from reading the rules, for `doctor`."""
     faults = []
-    for each in (*committed(workspace), *refresh(workspace, "none", check=True)):
-        path, name = each.output.path, shown(workspace, each.output.path)
+    for each in (*committed_status(workspace), *refresh(workspace, "none", check=True)):
+        path, name = each.output.path, display_name(workspace, each.output.path)
         if each.committed and each.detail:
             message, _, fix = each.detail.rpartition(" Run `")
             faults.append(Fault(f"{name}: {message}", f"Run `{fix}"))
@@ -256,7 +256,7 @@ def output_problems(workspace: Workspace) -> list[Fault]:
 
 
 def _placement(workspace: Workspace, output: Output, is_committed: bool) -> Iterator[Fault]:
-    name = shown(workspace, output.path)
+    name = display_name(workspace, output.path)
     yield from placement_faults(output.path, name)
     is_ours = real(output.path).is_relative_to(real(workspace.repository.top))
     if not is_committed and is_ours and output.format in BLOCKS and _is_tracked(real(output.path)):
@@ -266,7 +266,7 @@ def _placement(workspace: Workspace, output: Output, is_committed: bool) -> Iter
         )
 
 
-def shown(workspace: Workspace, path: Path) -> str:
+def display_name(workspace: Workspace, path: Path) -> str:
     top = workspace.repository.top
     return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
 

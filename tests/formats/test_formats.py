@@ -4,7 +4,13 @@ import random
 import pytest
 
 from prefpolicy.outputs.formats.base import FormatError, identities
-from prefpolicy.outputs.formats.render import FORMATS, format_named, infer_format, render, shown
+from prefpolicy.outputs.formats.render import (
+    FORMATS,
+    format_named,
+    infer_format,
+    render,
+    rendered_entries,
+)
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.rule import Rule
 
@@ -29,7 +35,7 @@ def setting(key, value, **fields):
 
 
 def rewrite(format, text, rules, dropped=()):
-    return format_named(format).write(text, shown(rules, format), dropped)
+    return format_named(format).write(text, rendered_entries(rules, format), dropped)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +83,7 @@ def test_any_policy_can_replace_any_other(format):
         rules += [setting("writing.never", item) for item in chance.sample(VALUES[:8], 2)]
         rules += [Rule(id=str(one), text=f"Say {one}") for one in chance.sample(VALUES, 2)]
         rules = chance.sample(rules, chance.randint(0, len(rules)))
-        entries = shown(rules, format)
+        entries = rendered_entries(rules, format)
         keys = {entry.key for entry in entries}
         text, before = rewrite(format, text, rules, before - keys), keys
         assert identities(format_named(format).read(text).entries) == identities(entries), text

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from prefpolicy.outputs.files import decode
-from prefpolicy.outputs.formats.render import FORMATS, render, shown
-from prefpolicy.outputs.incoming import EntryParser
+from prefpolicy.outputs.formats.render import FORMATS, render, rendered_entries
+from prefpolicy.outputs.parsing import EntryParser
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import one_line
 
@@ -58,7 +58,7 @@ def test_import_reads_back_what_was_rendered(format, rules):
 
 def rewritten(format, text, before, after):
     """`text` after one policy was written to it, and then another."""
-    old, new = shown(before, format), shown(after, format)
+    old, new = rendered_entries(before, format), rendered_entries(after, format)
     dropped = {entry.key for entry in old} - {entry.key for entry in new}
     return FORMATS[format].write(FORMATS[format].write(text, old), new, sorted(dropped))
 
@@ -87,7 +87,9 @@ def test_a_markdown_host_keeps_its_bytes(format, before, after, above, below, ne
     assert saved.encode(text).startswith(top.encode(encoding))
     assert saved.encode(text).endswith(bottom.encode(encoding))
     found = FORMATS[format].read(text).entries
-    assert [entry.text for entry in found] == [entry.text for entry in shown(after, format)]
+    assert [entry.text for entry in found] == [
+        entry.text for entry in rendered_entries(after, format)
+    ]
 
 
 @quick

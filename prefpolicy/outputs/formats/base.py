@@ -21,7 +21,7 @@ class FormatError(ValueError):
         super().__init__(f"line {line}: {cause}" if line else cause)
 
 
-class Entry(NamedTuple):
+class OutputEntry(NamedTuple):
     """A rule, a setting or one item of a list, as a file shows it."""
 
     #: A bullet's words or, in a format that has keys, the value as JSON.
@@ -44,7 +44,7 @@ class Entry(NamedTuple):
 class Contents(NamedTuple):
     """The entries found in an output."""
 
-    entries: Sequence[Entry]
+    entries: Sequence[OutputEntry]
     #: In a marked block, the checksum of the entries that it was written with.
     checksum: str = ""
 
@@ -57,7 +57,7 @@ class Format(Protocol):
     #: Whether a setting is shown as its key and value alone, among keys that may be others'.
     is_keyed: bool = False
 
-    def entry(self, rule: Rule) -> Entry:
+    def entry(self, rule: Rule) -> OutputEntry:
         """How this format shows `rule`."""
 
     def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
@@ -75,10 +75,14 @@ class Format(Protocol):
     def read(self, text: str) -> Contents | None:
         """The entries in `text`. None if it has no section for them."""
 
-    def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
+    def write(
+        self, text: str, entries: Sequence[OutputEntry], dropped: Collection[str] = ()
+    ) -> str:
         """`text`, which is empty for a new file, with `entries` and without the `dropped` keys."""
 
-    def without(self, text: str, unwanted: Collection[Entry], written: Sequence[Entry]) -> str:
+    def without(
+        self, text: str, unwanted: Collection[OutputEntry], written: Sequence[OutputEntry]
+    ) -> str:
         """An edited `text` without these of its entries. Unedited, it would now hold `written`."""
         keys, contents = {entry.key for entry in unwanted}, self.read(text)
         kept = [
@@ -89,7 +93,7 @@ class Format(Protocol):
         return self.write(text, kept, sorted(keys - {entry.key for entry in kept}))
 
 
-def identities(entries: Iterable[Entry]) -> set[str]:
+def identities(entries: Iterable[OutputEntry]) -> set[str]:
     return {entry.identity for entry in entries}
 
 
@@ -144,22 +148,22 @@ def holds_items(key: str) -> bool:
     return key == RULES or is_list_key(key)
 
 
-def keyed_entry(rule: Rule, sentence_key: str) -> Entry:
+def keyed_entry(rule: Rule, sentence_key: str) -> OutputEntry:
     """A setting under its key. A rule, or a setting with topics or paths, is a sentence."""
     if rule.key is None or rule.topics or rule.paths or rule.key == RULES:
-        return Entry(to_json(in_words(rule)), sentence_key)
+        return OutputEntry(to_json(in_words(rule)), sentence_key)
     many_in_one = rule.is_list_item and isinstance(rule.value, list)
-    return Entry(to_json(show_value(rule.value) if many_in_one else rule.value), rule.key)
+    return OutputEntry(to_json(show_value(rule.value) if many_in_one else rule.value), rule.key)
 
 
-def entries_of(key: str, value: Any, line: int) -> list[Entry]:
+def entries_of(key: str, value: Any, line: int) -> list[OutputEntry]:
     if value is None:
         return []
     values = value if holds_items(key) and isinstance(value, list) else [value]
-    return [Entry(to_json(one), key, line=line) for one in values]
+    return [OutputEntry(to_json(one), key, line=line) for one in values]
 
 
-def values_of(entries: Iterable[Entry]) -> dict[str, Any]:
+def values_of(entries: Iterable[OutputEntry]) -> dict[str, Any]:
     """The reverse of `entries_of`."""
     values: dict[str, Any] = {}
     for entry in entries:

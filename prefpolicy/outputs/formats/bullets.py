@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 
 from prefpolicy.outputs.formats.base import (
     Contents,
-    Entry,
     Format,
     FormatError,
+    OutputEntry,
     by_section,
     in_words,
 )
@@ -47,7 +47,7 @@ _DATE = re.compile(
 )
 
 
-def checksum_of(entries: Sequence[Entry]) -> str:
+def checksum_of(entries: Sequence[OutputEntry]) -> str:
     """A checksum by which any clone can tell a block as it was written from an edited one."""
     texts = "\n".join(sorted(entry.text for entry in entries))
     return hashlib.sha256(texts.encode()).hexdigest()[:8]
@@ -59,8 +59,8 @@ class Section(Format):
     file_names: Sequence[str] = ("*.txt", "*prompt*")
     title = "User Preferences"
 
-    def entry(self, rule: Rule) -> Entry:
-        return Entry(escape(in_words(rule)))
+    def entry(self, rule: Rule) -> OutputEntry:
+        return OutputEntry(escape(in_words(rule)))
 
     def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
         return by_section(rules)
@@ -73,7 +73,9 @@ class Section(Format):
         entries = [self._parse(item) for item in document.items(region)]
         return Contents(entries, self._checksum(document.prose, region))
 
-    def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
+    def write(
+        self, text: str, entries: Sequence[OutputEntry], dropped: Collection[str] = ()
+    ) -> str:
         newline, document = newline_of(text), self._with_section(text)
         lines, region = document.lines, self._region(document)
         assert region is not None
@@ -87,7 +89,9 @@ class Section(Format):
         self._renew_checksum(lines, region, entries)
         return "".join(lines)
 
-    def without(self, text: str, unwanted: Collection[Entry], written: Sequence[Entry]) -> str:
+    def without(
+        self, text: str, unwanted: Collection[OutputEntry], written: Sequence[OutputEntry]
+    ) -> str:
         document, starts = Document(text), {entry.line - 1 for entry in unwanted}
         lines, region = document.lines, self._region(document)
         assert region is not None
@@ -117,7 +121,7 @@ class Section(Format):
         lines: list[str],
         region: range,
         items: list[ListItem],
-        entries: Sequence[Entry],
+        entries: Sequence[OutputEntry],
         newline: str,
     ) -> list[str]:
         """The region with new bullets. A note stays below the bullet that it followed."""
@@ -148,16 +152,18 @@ class Section(Format):
     def _frame(self, text: str) -> str:
         return f"## {self.title}\n"
 
-    def _parse(self, item: ListItem) -> Entry:
-        return Entry(escape(item.text), line=item.start + 1, typed=item.text)
+    def _parse(self, item: ListItem) -> OutputEntry:
+        return OutputEntry(escape(item.text), line=item.start + 1, typed=item.text)
 
-    def _bullet(self, entry: Entry) -> str:
+    def _bullet(self, entry: OutputEntry) -> str:
         return f"- {entry.text}"
 
     def _checksum(self, lines: Sequence[str], region: range) -> str:
         return ""
 
-    def _renew_checksum(self, lines: list[str], region: range, entries: Sequence[Entry]) -> None:
+    def _renew_checksum(
+        self, lines: list[str], region: range, entries: Sequence[OutputEntry]
+    ) -> None:
         """A plain section has no checksum to renew."""
 
 
@@ -167,13 +173,15 @@ class DatedSection(Section):
     file_names = ("*.md", "*.markdown")
     title = HERMES_TITLE
 
-    def entry(self, rule: Rule) -> Entry:
-        return Entry(escape(in_words(rule)), date=rule.date.isoformat())
+    def entry(self, rule: Rule) -> OutputEntry:
+        return OutputEntry(escape(in_words(rule)), date=rule.date.isoformat())
 
     def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
         return sorted(rules, key=lambda rule: rule.date, reverse=True)
 
-    def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
+    def write(
+        self, text: str, entries: Sequence[OutputEntry], dropped: Collection[str] = ()
+    ) -> str:
         text = super().write(text, entries)
         # A list without a heading needs one once it is empty, or it would seem deleted.
         return text if entries else super().write(text, entries)
@@ -184,10 +192,10 @@ class DatedSection(Section):
             return range(len(document.lines))
         return section
 
-    def _parse(self, item: ListItem) -> Entry:
+    def _parse(self, item: ListItem) -> OutputEntry:
         return _dated_entry(item)
 
-    def _bullet(self, entry: Entry) -> str:
+    def _bullet(self, entry: OutputEntry) -> str:
         return wrap(f"- [{entry.date}] ", entry.text)
 
 
@@ -212,7 +220,7 @@ class Block(Section):
             lines[region.start - 1] = _BEGIN_MARKER.sub(BEGIN, lines[region.start - 1], count=1)
         return lines, _unformatted(lines, region)
 
-    def guarded(self, text: str, entries: Sequence[Entry]) -> str:
+    def guarded(self, text: str, entries: Sequence[OutputEntry]) -> str:
         """`text`, which holds `entries`, closed to Prettier if that would respell any of them."""
         is_at_risk = any(_RESPELLED.search(entry.text) for entry in entries)
         return self.write("".join(self.framed(text)[0]), entries) if is_at_risk else text
@@ -245,7 +253,9 @@ class Block(Section):
         found = _BEGIN_MARKER.search(lines[region.start - 1])
         return (found and found[1]) or ""
 
-    def _renew_checksum(self, lines: list[str], region: range, entries: Sequence[Entry]) -> None:
+    def _renew_checksum(
+        self, lines: list[str], region: range, entries: Sequence[OutputEntry]
+    ) -> None:
         marker = region.start - 1
         lines[marker] = _BEGIN_MARKER.sub(f"{BEGIN} {checksum_of(entries)}", lines[marker], count=1)
 
@@ -298,14 +308,14 @@ def bullet(rule: Rule) -> str:
     return wrap(f"- [{rule.date}] ", escape(in_words(rule)))
 
 
-def hermes_entries(text: str) -> list[Entry]:
+def hermes_entries(text: str) -> list[OutputEntry]:
     """The bullets under Observed Preferences or, without that heading, in the whole text."""
     document = Document(text)
     return [_dated_entry(item) for item in document.items(document.section(HERMES_TITLE))]
 
 
-def _dated_entry(item: ListItem) -> Entry:
+def _dated_entry(item: ListItem) -> OutputEntry:
     """Its date is whatever stands in the leading brackets, which need not be a valid one."""
     found = _DATE.match(item.text)
     date, text = (found[1], item.text[found.end() :]) if found else ("", item.text)
-    return Entry(escape(text), date=date, line=item.start + 1, typed=text)
+    return OutputEntry(escape(text), date=date, line=item.start + 1, typed=text)

@@ -10,9 +10,9 @@ from typing import Any
 from prefpolicy.outputs.formats.base import (
     RULES,
     Contents,
-    Entry,
     Format,
     FormatError,
+    OutputEntry,
     entries_of,
     keyed_entry,
     to_json,
@@ -31,7 +31,7 @@ class AuthorClaw(Format):
     file_names = ("user-preferences.json",)
     is_keyed = True
 
-    def entry(self, rule: Rule) -> Entry:
+    def entry(self, rule: Rule) -> OutputEntry:
         # Keys count against AuthorClaw's small prompt budget, so a rule's is short.
         entry = keyed_entry(rule, f"rule.{hashlib.sha256(rule.id.encode()).hexdigest()[:6]}")
         return entry._replace(date=rule.date.isoformat(), basis=rule.basis)
@@ -67,7 +67,9 @@ class AuthorClaw(Format):
             f"{len(keys)} of {len(sizes)} keys: {', '.join(keys)}"
         ) * bool(keys)
 
-    def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
+    def write(
+        self, text: str, entries: Sequence[OutputEntry], dropped: Collection[str] = ()
+    ) -> str:
         values = values_of(entries)
         metadata = {entry.key: _metadata(entry) for entry in reversed(entries)}
         if not text.strip():
@@ -114,7 +116,7 @@ def _about(document: dict[str, Any], key: str) -> dict[str, Any]:
     return about if isinstance(about, dict) else {}
 
 
-def _metadata(entry: Entry) -> dict[str, str]:
+def _metadata(entry: OutputEntry) -> dict[str, str]:
     source = entry.basis if entry.basis in _BASIS_OF_SOURCE else "inferred"
     return {"source": source, "updatedAt": f"{entry.date}T00:00:00.000Z"}
 
@@ -122,8 +124,8 @@ def _metadata(entry: Entry) -> dict[str, str]:
 class PlainJson(Format):
     file_names = ("*.json",)
 
-    def entry(self, rule: Rule) -> Entry:
-        return Entry(to_json(dict(sorted(rule.as_dict().items(), key=_id_first))), RULES)
+    def entry(self, rule: Rule) -> OutputEntry:
+        return OutputEntry(to_json(dict(sorted(rule.as_dict().items(), key=_id_first))), RULES)
 
     def read(self, text: str) -> Contents | None:
         rules = load_object(text).get(RULES) if text.strip() else None
@@ -134,7 +136,9 @@ class PlainJson(Format):
         ordered = [dict(sorted(rule.items(), key=_id_first)) for rule in rules]
         return Contents(entries_of(RULES, ordered, 0))
 
-    def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
+    def write(
+        self, text: str, entries: Sequence[OutputEntry], dropped: Collection[str] = ()
+    ) -> str:
         text = text if text.strip() else "{}\n"
         rules = values_of(entries).get(RULES, [])
         return text if load_object(text).get(RULES) == rules else set_member(text, [], RULES, rules)

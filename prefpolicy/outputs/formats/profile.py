@@ -12,9 +12,9 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from prefpolicy.outputs.formats.base import (
     RULES,
     Contents,
-    Entry,
     Format,
     FormatError,
+    OutputEntry,
     by_section,
     entries_of,
     keyed_entry,
@@ -53,7 +53,7 @@ class Profile(Format):
     file_names = ("*.yaml", "*.yml")
     is_keyed = True
 
-    def entry(self, rule: Rule) -> Entry:
+    def entry(self, rule: Rule) -> OutputEntry:
         return keyed_entry(rule, RULES)
 
     def arrange(self, rules: Sequence[Rule]) -> list[Rule]:
@@ -65,7 +65,9 @@ class Profile(Format):
         leaves = [field for field in _fields(text) if not field.is_section]
         return Contents([e for f in leaves for e in entries_of(f.key, f.value, f.start + 1)])
 
-    def write(self, text: str, entries: Sequence[Entry], dropped: Collection[str] = ()) -> str:
+    def write(
+        self, text: str, entries: Sequence[OutputEntry], dropped: Collection[str] = ()
+    ) -> str:
         values = values_of(entries)
         if not text.strip():
             return HEADER + _dump(_nested(values))

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from prefpolicy.errors import InputError
-from prefpolicy.outputs.formats.base import Entry, Format, FormatError
+from prefpolicy.outputs.formats.base import Format, FormatError, OutputEntry
 from prefpolicy.outputs.formats.bullets import Block, CursorBlock, DatedSection, Section
 from prefpolicy.outputs.formats.jsonedit import load_object
 from prefpolicy.outputs.formats.jsonfiles import AuthorClaw, PlainJson
@@ -60,14 +60,16 @@ def format_named(format: str) -> Format:
     return FORMATS[format]
 
 
-def entry_of(rule: Rule, format: str, topic: str | None = None) -> Entry:
+def entry_of(rule: Rule, format: str, topic: str | None = None) -> OutputEntry:
     """How `format` shows `rule`. Text that is only for `topic` has no need to name it."""
     if topic and format != "json" and fold(topic) in map(fold, rule.topics):
         rule = dataclasses.replace(rule, topics=())
     return format_named(format).entry(rule)
 
 
-def shown(rules: Sequence[Rule], format: str, topic: str | None = None) -> list[Entry]:
+def rendered_entries(
+    rules: Sequence[Rule], format: str, topic: str | None = None
+) -> list[OutputEntry]:
     """The entries for `rules`, in the order for display."""
     return [entry_of(rule, format, topic) for rule in format_named(format).arrange(rules)]
 
@@ -81,7 +83,7 @@ def render(
     """
 
     def text_of(count: int) -> str:
-        return format_named(format).write("", shown(entries[:count], format, topic))
+        return format_named(format).write("", rendered_entries(entries[:count], format, topic))
 
     whole, size = text_of(len(entries)), format_named(format).size
     if budget is None or size(whole) <= budget:

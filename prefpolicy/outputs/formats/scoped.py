@@ -24,7 +24,7 @@ _CHOICE = re.compile(r"\{([^{}]*)\}")
 _MOST_GLOBS = 50
 
 
-class Scoped(NamedTuple):
+class PathRule(NamedTuple):
     """What one file should say."""
 
     agent: str

@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from prefpolicy.outputs.formats.base import Entry, FormatError
+from prefpolicy.outputs.formats.base import FormatError, OutputEntry
 from prefpolicy.outputs.formats.bullets import (
     ANCHOR,
     BEGIN,
@@ -65,9 +65,9 @@ class Line(NamedTuple):
         """Whether a person may have written it."""
         return not (self.is_conflict_marker or self.words.startswith(POINTER))
 
-    def as_entry(self, slot: int) -> Entry:
+    def as_entry(self, slot: int) -> OutputEntry:
         """Its `identity` is the line's key. Only prose has `typed` words."""
-        return Entry(
+        return OutputEntry(
             self.words, line=self.number, typed=self.words if self.is_prose else "", slot=slot
         )
 
@@ -91,7 +91,7 @@ def with_markers(text: str) -> str:
     )
 
 
-class Slotted:
+class SlotBlock:
     """A file's text, split at the slots. Whatever is not changed is written back as it was."""
 
     def __init__(self, text: str, format: Block) -> None:
@@ -164,7 +164,7 @@ class Slotted:
     def lines(self) -> Iterator[tuple[int, Line]]:
         return ((slot, line) for slot, held in self.slots.items() for line in held)
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[OutputEntry]:
         return [line.as_entry(slot) for slot, line in self.lines()]
 
     def has(self, key: str) -> bool:

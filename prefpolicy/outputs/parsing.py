@@ -8,7 +8,13 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from prefpolicy.errors import InputError
-from prefpolicy.outputs.formats.base import RULE_KEY, RULES, Entry, split_setting, split_topics
+from prefpolicy.outputs.formats.base import (
+    RULE_KEY,
+    RULES,
+    OutputEntry,
+    split_setting,
+    split_topics,
+)
 from prefpolicy.outputs.formats.escaping import unescape
 from prefpolicy.outputs.formats.render import format_named
 from prefpolicy.policy import yamlio
@@ -44,7 +50,7 @@ class UnusableValueError(InputError):
     """A key's value that no setting can hold. The file's other keys are still good."""
 
 
-class Incoming(NamedTuple):
+class ParsedEntry(NamedTuple):
     rule: Rule
     source: str
     #: The file and line, for messages.
@@ -68,7 +74,7 @@ def refuse_colour_codes(text: str, name: str) -> None:
             raise InputError(f"{name}:{number}: {check_text(line, name)[0].message}")
 
 
-def from_source(rule_id: str, source: str, place: str, project: str | None = None) -> Incoming:
+def from_source(rule_id: str, source: str, place: str, project: str | None = None) -> ParsedEntry:
     """A whole rule file. With a `project`, a global one becomes that project's."""
     require_safe_id(rule_id, place)
     rule, problems = parse_rule(rule_id, source, place)
@@ -77,7 +83,7 @@ def from_source(rule_id: str, source: str, place: str, project: str | None = Non
     if project and rule.scope == GLOBAL != fold(project):
         moved = make_id(rule_id, rule_id, fold(project))
         return from_source(moved, edit_rule(source, scope=project), place)
-    return Incoming(rule, source, place, whole=True, verbatim=True)
+    return ParsedEntry(rule, source, place, whole=True, verbatim=True)
 
 
 def settings_of(rules: Iterable[Rule]) -> dict[str, Value | None]:
@@ -99,7 +105,7 @@ class EntryParser:
     #: The date of entries that the file gives none for.
     today: datetime.date
 
-    def read(self, entry: Entry) -> Incoming:
+    def read(self, entry: OutputEntry) -> ParsedEntry:
         place = f"{self.name}:{entry.line}" if entry.line else self.name
         if self.format == "json":
             return self._whole(json.loads(entry.text), place)
@@ -118,14 +124,14 @@ class EntryParser:
         found = from_source(rule.id, dump_rule(rule), place)
         return found._replace(dated=bool(entry.date), whole=False, verbatim=False)
 
-    def reword(self, old: Rule, source: str, incoming: Incoming) -> Incoming:
-        """`old`, whose file is `source`, after a person has edited its entry to be `incoming`."""
-        if not incoming.whole and incoming.rule.key != old.key:
-            raise InputError(f"{incoming.place}: the key is not that of {old.id}.")
+    def reword(self, old: Rule, source: str, parsed: ParsedEntry) -> ParsedEntry:
+        """`old`, whose file is `source`, after a person has edited its entry to be `parsed`."""
+        if not parsed.whole and parsed.rule.key != old.key:
+            raise InputError(f"{parsed.place}: the key is not that of {old.id}.")
         shows_notes = not format_named(self.format).is_keyed
-        return revised(old, source, incoming, self.today, shows_notes, self.topic)
+        return revised(old, source, parsed, self.today, shows_notes, self.topic)
 
-    def _whole(self, given: dict[str, Any], place: str) -> Incoming:
+    def _whole(self, given: dict[str, Any], place: str) -> ParsedEntry:
         rule_id = str(given.pop("id", None) or "")
         place = f"{place}, rule {shorten(redact(rule_id or str(given.get('text'))), 60)}"
         if rule_id:
@@ -138,7 +144,7 @@ class EntryParser:
         project = None if self.by_hand and rule_id else self.project
         return from_source(rule.id, dump_rule(rule), place, project)._replace(verbatim=False)
 
-    def _keyed(self, entry: Entry, place: str) -> dict[str, Any]:
+    def _keyed(self, entry: OutputEntry, place: str) -> dict[str, Any]:
         value = _tidy(json.loads(entry.text))
         if isinstance(value, str) and (entry.key == RULES or RULE_KEY.fullmatch(entry.key)):
             return self._worded(value)
@@ -173,26 +179,26 @@ class EntryParser:
 def revised(
     old: Rule,
     source: str,
-    incoming: Incoming,
+    parsed: ParsedEntry,
     today: datetime.date,
     shows_notes: bool = False,
     topic: str | None = None,
-) -> Incoming:
-    """`old`, whose file is `source`, changed to say what `incoming` does."""
-    fields = _changed_fields(old, incoming, today, shows_notes, topic)
+) -> ParsedEntry:
+    """`old`, whose file is `source`, changed to say what `parsed` does."""
+    fields = _changed_fields(old, parsed, today, shows_notes, topic)
     if isinstance(text := fields.get("text"), str) and "action" not in fields:
         fields = after_rewording(old, text) | fields
-    return from_source(old.id, edit_rule(source, **fields) if fields else source, incoming.place)
+    return from_source(old.id, edit_rule(source, **fields) if fields else source, parsed.place)
 
 
 def _changed_fields(
-    old: Rule, incoming: Incoming, today: datetime.date, shows_notes: bool, topic: str | None
+    old: Rule, parsed: ParsedEntry, today: datetime.date, shows_notes: bool, topic: str | None
 ) -> dict[str, Any]:
     """The fields to set in `old`, or by None to remove. What the file did not show stays."""
-    new = incoming.rule
-    if incoming.whole:
+    new = parsed.rule
+    if parsed.whole:
         was, now = old.as_dict(), new.as_dict()
-        written = yamlio.load(incoming.source) | {"date": new.date}
+        written = yamlio.load(parsed.source) | {"date": new.date}
         differing = (name for name in was | now if was.get(name) != now.get(name))
         return {name: written.get(name) for name in differing if name != "id"}
     fields: dict[str, Any] = {}
@@ -202,7 +208,7 @@ def _changed_fields(
         fields["topics"] = new.topics or None
     if new.paths != old.paths:
         fields["paths"] = new.paths or None
-    if incoming.dated and new.date != old.date:
+    if parsed.dated and new.date != old.date:
         fields["date"] = new.date
     if show_value(new.value) != show_value(old.value):
         fields = {"date": today, **fields, "value": new.value}

@@ -12,7 +12,7 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.formats.base import FormatError, to_json
 from prefpolicy.outputs.formats.markdown import split_lines
 from prefpolicy.outputs.formats.profile import load_yaml
-from prefpolicy.outputs.incoming import require_safe_id
+from prefpolicy.outputs.parsing import require_safe_id
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import Config, parse_config
 from prefpolicy.policy.text_checks import check_text
@@ -27,7 +27,7 @@ _LOCAL = ("format", "base", "remote")
 
 
 @dataclass(frozen=True)
-class Bundle:
+class Export:
     """The text of each file. Rules and dismissals go by their ids."""
 
     config: str = ""
@@ -35,15 +35,15 @@ class Bundle:
     dismissed: Mapping[str, str] = field(default_factory=dict)
 
 
-def is_bundle(text: str) -> bool:
+def is_export(text: str) -> bool:
     return re.search(rf"""(?:^|[{{,]\s*)["']?{MARKER}["']? *:""", text, re.MULTILINE) is not None
 
 
-def dump_bundle(bundle: Bundle) -> str:
+def dump_export(export: Export) -> str:
     text = f"# A whole policy. `prefpolicy import FILE` restores it.\n{MARKER}: {VERSION}\n"
-    if bundle.config:
-        text += _embed("config", bundle.config)
-    for name, files in (("rules", bundle.rules), ("dismissed", bundle.dismissed)):
+    if export.config:
+        text += _embed("config", export.config)
+    for name, files in (("rules", export.rules), ("dismissed", export.dismissed)):
         text += f"{name}:\n" if files else f"{name}: {{}}\n"
         text += _indent("".join(_embed(rule_id, content) for rule_id, content in files.items()))
     return text
@@ -75,7 +75,7 @@ def _dedent(lines: list[str]) -> str:
     return "".join(line.removeprefix(margin) for line in own)
 
 
-def load_bundle(text: str) -> Bundle:
+def load_export(text: str) -> Export:
     document = load_yaml(text)
     version = document.get(MARKER) if isinstance(document, dict) else None
     if isinstance(version, int) and version > VERSION:
@@ -85,7 +85,7 @@ def load_bundle(text: str) -> Bundle:
     if unknown := sorted(map(str, document.keys() - {MARKER, "config", "rules", "dismissed"})):
         raise FormatError(f"an export has config, rules and dismissed, but no {unknown[0]!r}")
     parts = _files(text, document)
-    return Bundle(
+    return Export(
         parts["config"] if document.get("config") else "",
         *(_folder(name, parts, document) for name in ("rules", "dismissed")),
     )
@@ -161,10 +161,10 @@ def committed_config(workspace: Workspace) -> str:
     return yamlio.decode(workspace.git.blobs([name])[name])
 
 
-def new_dismissals(workspace: Workspace, bundle: Bundle, name: str) -> dict[str, str]:
+def new_dismissals(workspace: Workspace, export: Export, name: str) -> dict[str, str]:
     """The export's dismissals that the journal lacks, checked before anything is committed."""
     known = Journal(workspace).dismissed_files()
-    new = {rule_id: text for rule_id, text in bundle.dismissed.items() if rule_id not in known}
+    new = {rule_id: text for rule_id, text in export.dismissed.items() if rule_id not in known}
     for rule_id, text in new.items():
         require_safe_id(rule_id, name)
         for problem in check_text(text, name):

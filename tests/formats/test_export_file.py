@@ -1,7 +1,7 @@
 import pytest
 
 from prefpolicy.policy import yamlio
-from prefpolicy.sync.bundle import Bundle, dump_bundle, is_bundle, load_bundle
+from prefpolicy.sync.export_file import Export, dump_export, is_export, load_export
 
 PLAIN = "# Why\ndate: 2026-01-05  # when\n\ntext: 'Use tabs.'\nmine:\n- 0123\n# after\n"
 
@@ -24,13 +24,13 @@ PLAIN = "# Why\ndate: 2026-01-05  # when\n\ntext: 'Use tabs.'\nmine:\n- 0123\n# 
     ],
 )
 def test_every_file_comes_back_as_written(content):
-    bundle = Bundle(content, {"a": content, "123": PLAIN, "null": content}, {"z": content})
-    text = dump_bundle(bundle)
-    assert is_bundle(text)
-    assert load_bundle(text) == bundle
+    export = Export(content, {"a": content, "123": PLAIN, "null": content}, {"z": content})
+    text = dump_export(export)
+    assert is_export(text)
+    assert load_export(text) == export
 
 
 def test_an_export_is_ordinary_yaml():
-    document = yamlio.load(dump_bundle(Bundle("format: 1\n", {"tabs": PLAIN})))
+    document = yamlio.load(dump_export(Export("format: 1\n", {"tabs": PLAIN})))
     assert document["config"] == {"format": 1}
     assert document["rules"]["tabs"]["text"] == "Use tabs."
