@@ -16,9 +16,8 @@ from prefpolicy.policy.config import (
     unknown_keys,
 )
 from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.problem import Problem
+from prefpolicy.policy.problem import Problem, check_text
 from prefpolicy.policy.rule import RULE_CAP
-from prefpolicy.policy.text_checks import check_text
 from prefpolicy.text.secrets import redact
 from prefpolicy.words.settings import read_settings
 

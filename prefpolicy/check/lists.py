@@ -16,10 +16,9 @@ from prefpolicy.outputs.formats.render import format_named
 from prefpolicy.outputs.handwritten import statements
 from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.fields import is_future, parse_field
-from prefpolicy.policy.problem import Problem
+from prefpolicy.policy.problem import Problem, check_text
 from prefpolicy.policy.rule import MAX_TEXT, Rule, split_paths
 from prefpolicy.policy.shapes import ShapeError
-from prefpolicy.policy.text_checks import check_text
 from prefpolicy.text.secrets import redact
 from prefpolicy.words.chat.substance import is_directive
 

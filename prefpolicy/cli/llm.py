@@ -15,7 +15,7 @@ from prefpolicy.text.safe import plural
 if TYPE_CHECKING:
     from prefpolicy.git.workspace import Workspace
     from prefpolicy.llm.model import Model
-    from prefpolicy.llm.study.advisor import Adviser
+    from prefpolicy.llm.study.adviser import Adviser
     from prefpolicy.proposals.plan.outcome import Outcome
 
 _NAMING = (
@@ -103,7 +103,7 @@ def adviser_for(app: App, workspace: "Workspace | None", flags: Choice) -> "Advi
         return None
     if not model:
         return None
-    from prefpolicy.llm.study.advisor import Adviser
+    from prefpolicy.llm.study.adviser import Adviser
 
     return Adviser(model, notify)
 

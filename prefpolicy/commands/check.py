@@ -20,7 +20,7 @@ from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
     from prefpolicy.git.workspace import Workspace
-    from prefpolicy.llm.study.advisor import Adviser
+    from prefpolicy.llm.study.adviser import Adviser
     from prefpolicy.words.meaning import Meaning
 
 EXAMPLES = """\b

@@ -12,7 +12,7 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
 from prefpolicy.llm.programs import Program
-from prefpolicy.llm.study.advisor import Adviser
+from prefpolicy.llm.study.adviser import Adviser
 from prefpolicy.measure.eval.case import Case
 from prefpolicy.measure.eval.casefile import as_entry, parse_cases, write_cases
 from prefpolicy.measure.eval.from_evidence import build_cases, distinct, invented_cases

@@ -12,8 +12,8 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.github import stamp
 from prefpolicy.github.content import Content
 from prefpolicy.github.locate import Target, locate, parse_remote
+from prefpolicy.policy.config import is_bot
 from prefpolicy.policy.dismissal import Dismissal
-from prefpolicy.policy.logins import is_bot
 from prefpolicy.proposals.branches import read_proposal
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.proposals.plan.proposal import PREFIX, Proposal

@@ -21,6 +21,7 @@ from prefpolicy.policy import yamlio
 from prefpolicy.policy.action_words import after_rewording
 from prefpolicy.policy.fields import FIELDS, parse_field
 from prefpolicy.policy.match import fold
+from prefpolicy.policy.problem import check_text
 from prefpolicy.policy.rule import (
     GLOBAL,
     Rule,
@@ -33,7 +34,6 @@ from prefpolicy.policy.rule import (
 )
 from prefpolicy.policy.rulefile import dump_rule, edit_rule, parse_rule
 from prefpolicy.policy.shapes import ShapeError
-from prefpolicy.policy.text_checks import check_text
 from prefpolicy.text.safe import one_line, printable, shorten
 from prefpolicy.text.secrets import redact
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import tzinfo
 from typing import Annotated, Any, Literal, TypeAlias
@@ -30,6 +30,7 @@ quote_evidence: true # Let pull requests quote review comments and, if private, 
 """
 #: What git can only read as a branch or a remote, never as an option or a range.
 _GIT_NAME = r"\A(?![-./]|.*(?:\.\.|@\{|//|[./]\Z))[^\x00-\x20\x7f~^:?*\[\\]+\Z"
+_NAMED_AS_A_BOT = re.compile(r"(?:^|[-_])(?:ro)?bot(?:$|[-_])|\[bot\]$")
 _A_ZONE = "a zone name, such as Europe/Berlin"
 _A_MAPPING = Meta(description="a mapping of names to values")
 
@@ -185,3 +186,13 @@ def unknown_keys(text: str) -> Iterator[tuple[str, str]]:
                 from rapidfuzz import process
 
                 yield key, process.extract(key, names, limit=1)[0][0]
+
+
+def is_bot(login: str, bots: Iterable[str], people: Iterable[str]) -> bool:
+    """Whether a GitHub user is a program. `bots` and `people` are the config's lists."""
+    login = login.lower()
+    return _is_in(login, bots) or bool(_NAMED_AS_A_BOT.search(login) and not _is_in(login, people))
+
+
+def _is_in(login: str, listed: Iterable[str]) -> bool:
+    return any(login == each.lower().removeprefix("@") for each in listed)

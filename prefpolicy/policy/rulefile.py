@@ -10,10 +10,9 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.fields import FIELDS, is_future, parse_field
-from prefpolicy.policy.problem import Problem
+from prefpolicy.policy.problem import Problem, check_likely_secrets, check_text
 from prefpolicy.policy.rule import Rule
 from prefpolicy.policy.shapes import ShapeError
-from prefpolicy.policy.text_checks import check_likely_secrets, check_text
 
 MAX_FILE = 64_000
 #: How much of one rule file another can share. Git calls it a rename from a half.

@@ -11,7 +11,7 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import Candidate
 from prefpolicy.llm.cache import Cache
 from prefpolicy.llm.model import Model
-from prefpolicy.llm.study.advisor import Adviser
+from prefpolicy.llm.study.adviser import Adviser
 from prefpolicy.llm.study.reasons import Reviser
 from prefpolicy.llm.study.runner import run_study
 from prefpolicy.llm.study.steps import Study

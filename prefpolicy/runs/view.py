@@ -9,9 +9,9 @@ from pathlib import Path
 
 from prefpolicy.git.local import hooked_agents
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.policy.logins import is_bot
+from prefpolicy.policy.config import is_bot
 from prefpolicy.readers.agents.places import is_in_an_agents_folder
-from prefpolicy.readers.agents.whereabouts import ELSEWHERE
+from prefpolicy.readers.agents.turns import ELSEWHERE
 from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.projects import Projects, worktrees_of

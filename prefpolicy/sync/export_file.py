@@ -15,7 +15,7 @@ from prefpolicy.outputs.formats.profile import load_yaml
 from prefpolicy.outputs.parsing import require_safe_id
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import Config, parse_config
-from prefpolicy.policy.text_checks import check_text
+from prefpolicy.policy.problem import check_text
 from prefpolicy.proposals.journal.journal import Journal
 
 VERSION = 1

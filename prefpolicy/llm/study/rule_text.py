@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from prefpolicy.policy.problem import check_text
 from prefpolicy.policy.rule import MAX_TEXT
-from prefpolicy.policy.text_checks import check_text
 from prefpolicy.store.lessons import Refusal
 from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import REDACTED, find_secrets, redact

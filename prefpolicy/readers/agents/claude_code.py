@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.turns import (
+    SUB_AGENT,
     about_its_target,
     counting_unknown,
+    place_of,
     without_contents,
 )
-from prefpolicy.readers.agents.whereabouts import place_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
 from prefpolicy.store.clock import UNDATED, stamp
 from prefpolicy.store.event import Event
@@ -122,7 +123,7 @@ def prompts_in(records: Iterable[Record]) -> Iterator[Prompt]:
 def events(source: "Source") -> Iterator[Event]:
     name = source.short_name
     if _SUB_AGENT_FILE.search(name):
-        source.explain("left out, because a sub-agent was prompted by a program.")
+        source.explain(SUB_AGENT)
         return
     transcript, driven = _Transcript(), set[str]()
     # What a program sent is held back, until it is known whether a person typed it.

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.codex_threads import Threads, parent_of
 from prefpolicy.readers.agents.peek import last_said
-from prefpolicy.readers.agents.turns import counting_unknown
-from prefpolicy.readers.agents.whereabouts import Place, place_of
+from prefpolicy.readers.agents.turns import Place, counting_unknown, place_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
 from prefpolicy.store.clock import UNDATED, stamp
 from prefpolicy.store.event import UNKNOWN_RUN, Event

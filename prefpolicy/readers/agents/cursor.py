@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from prefpolicy.readers.agents.storage import opens_with, sections
-from prefpolicy.readers.agents.turns import Conversation, Turn, events_of, prompt
+from prefpolicy.readers.agents.turns import SUB_AGENT, Conversation, Turn, events_of, prompt
 from prefpolicy.readers.json_fields import label, part, words
 from prefpolicy.readers.source import Source
 from prefpolicy.store.clock import UNDATED
@@ -26,7 +26,7 @@ def recognises(source: Source) -> bool:
 def events(source: Source) -> Iterator[Event]:
     path = Path(source.name).absolute()
     if path.parent.name == "subagents":
-        source.explain("left out, because a sub-agent was prompted by a program.")
+        source.explain(SUB_AGENT)
         return iter(())
     home = next((each for each in path.parents if each.name == "agent-transcripts"), None)
     session = path.name.partition(".")[0] if home else ""

@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
+from prefpolicy.readers.agents.turns import (
+    SUB_AGENT,
+    Conversation,
+    Turn,
+    decision,
+    events_of,
+    prompt,
+)
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
 from prefpolicy.store.event import Event
 
@@ -34,7 +41,7 @@ def events(source: "Source") -> Iterator[Event]:
         for number, each in enumerate(parts(part(record, "$set") or record, "messages"), line):
             messages[label(each, "id") or str(number)] = list(_turns(each, number))
     if header.get("kind") == "subagent":
-        source.explain("left out, because a sub-agent was prompted by a program.")
+        source.explain(SUB_AGENT)
         return iter(())
     turns = (turn for each in messages.values() for turn in each)
     conversation = Conversation(label(header, "sessionId"), _folder(source, header), turns)

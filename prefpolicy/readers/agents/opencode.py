@@ -7,7 +7,14 @@ from typing import TypeAlias
 
 from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.storage import has_tables, text_of
-from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
+from prefpolicy.readers.agents.turns import (
+    SUB_AGENT,
+    Conversation,
+    Turn,
+    decision,
+    events_of,
+    prompt,
+)
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, parts, words
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables import database
@@ -56,7 +63,7 @@ def _from_files(source: Source) -> Iterator[Conversation]:
     for _, record in source.records(tolerant=True):
         info = part(record, "info") or record
         if info.get("parentID"):
-            source.explain("left out, because a sub-agent was prompted by a program.")
+            source.explain(SUB_AGENT)
             continue
         exported = [
             (part(each, "info"), parts(each, "parts")) for each in parts(record, "messages")

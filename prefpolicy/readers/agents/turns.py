@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from prefpolicy.readers.agents.whereabouts import place_of
 from prefpolicy.readers.json_fields import Record, fingerprint, label
 from prefpolicy.readers.projects import from_top
 from prefpolicy.store.clock import UNDATED
@@ -16,6 +15,12 @@ if TYPE_CHECKING:
 
 #: What the person did, what the agent said, or None for a record of an unknown kind.
 Turn: TypeAlias = Event | str | None
+
+ELSEWHERE = (
+    "Left out conversations from other or unknown folders, or from before this repository began. "
+    "--everywhere takes them too."
+)
+SUB_AGENT = "left out, because a sub-agent was prompted by a program."
 
 #: `/clear` is meant for the program, and `!ls` for the shell.
 _COMMAND = re.compile(r"/[\w:-]+(?:\s|$)|! ?[\w./]")
@@ -38,6 +43,42 @@ class Conversation(NamedTuple):
     remote: str = ""
     #: What tells it from other conversations, where that is not `session`.
     name: str = ""
+
+
+class Place(NamedTuple):
+    """Where a conversation was held."""
+
+    project: str
+    elsewhere: bool
+
+
+def place_of(
+    source: "Source",
+    agent: str,
+    folder: str,
+    remote: str = "",
+    *,
+    is_shared: bool = False,
+    ended: float = 0,
+) -> Place | None:
+    """None for a conversation in another repository, unless `--everywhere` was given.
+
+    `remote` is the repository's URL, if the log has it. Where the file `is_shared` by all
+    conversations, `ended` is the time of this one's last message.
+    """
+    projects = source.options.projects
+    if not projects.own or not agent:  # A plain list of messages has no place.
+        is_here = True
+    elif projects.is_own(folder, remote):
+        is_here = bool(remote) or not projects.is_before_own(ended or source.last_written)
+    else:
+        # A copy that someone picked out counts, unless it is known to be another repository's.
+        is_picked = not (is_shared or source.is_agents_own)
+        is_here = is_picked and not projects.is_repository(folder, remote)
+    if source.options.only_own and not is_here:
+        source.notify(ELSEWHERE)
+        return None
+    return Place(projects.name(folder, remote), not is_here)
 
 
 def prompt(text: str, place: int | str, time: float = UNDATED) -> Event:
