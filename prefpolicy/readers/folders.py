@@ -7,7 +7,9 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-_HOME = r"(?:~|/root|(?:\w:|/mnt/\w|/var)?/(?:home|Users)/[^/]+)"
+from prefpolicy.text.paths import UNIX_HOMES, WINDOWS_HOMES
+
+_HOME = rf"(?:~|/root|(?:{WINDOWS_HOMES}|{UNIX_HOMES})/[^/]+)"
 _IN_HOME = "Desktop|Documents|Downloads|OneDrive|code|dev|git|projects|repos|src|te?mp|work"
 _TEMP = r"(?:(?:/private)?(?:(?:/var)?/tmp|/var/folders/[^/]+/[^/]+/T)|.*/AppData/Local/Temp)"
 _NO_PROJECT = re.compile(

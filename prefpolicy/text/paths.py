@@ -8,11 +8,14 @@ _SHARED = r"(?i:shared|public|runner|node|vscode|linuxbrew|(?:user|your)_?name)"
 _NAME = rf"(?!{_SHARED}(?![\w.-]))\w[\w.@-]*"
 #: What a path starts after. The path of a URL does not count, nor a part of a longer one.
 _START = r"(?<![\w.~/\\$}*-])(?:file://|-[A-Za-z](?=/))?"
+#: The folders that hold people's homes.
+WINDOWS_HOMES = r"(?:/?[A-Za-z]:|(?:/mnt)?/[a-z])[\\/]+(?i:users)"
+UNIX_HOMES = r"(?:/System)?(?:/Volumes/[\w.-]+)?/Users|(?:/(?:var|usr|export|nfs|mnt|data))?/home"
 _HOME = (
-    rf"{_START}(?:/?[A-Za-z]:|(?:/mnt)?/[a-z])[\\/]+(?i:users)[\\/]+{_NAME}"
+    rf"{_START}{WINDOWS_HOMES}[\\/]+{_NAME}"
     # On Windows a name can have spaces.
     r"(?:(?: \w+){1,2}(?=[\\/]))?"
-    rf"|{_START}(?:(?:/System)?(?:/Volumes/[\w.-]+)?/Users|(?:/(?:var|usr|export|nfs|mnt|data))?/home)/{_NAME}"
+    rf"|{_START}(?:{UNIX_HOMES})/{_NAME}"
     rf"|{_START}/root(?=/)"
     # Claude Code and Cursor name a project's folder after its path.
     rf"|(?<=/projects/)-?(?:[A-Za-z]--)?(?:Users|home)-{_NAME}"
