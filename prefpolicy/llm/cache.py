@@ -1,4 +1,4 @@
-"""What a model has answered, kept outside any repository so that nothing is paid for twice.
+"""A model's answers, cached outside any repository so that no request is sent twice.
 
 It holds hashes, a model's wordings and where in a message a quote stands. It holds no message.
 """

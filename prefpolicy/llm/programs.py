@@ -63,7 +63,7 @@ class Program:
         return self.run(json.dumps(request) + "\n", stop)
 
     def run(self, text: str, stop: threading.Event) -> str:
-        """What it prints, given `text`. It gets files, as its child could hold a pipe open."""
+        """The program's output for `text`. Files are used, as a child could hold a pipe open."""
         with (
             tempfile.TemporaryFile() as stdin,
             tempfile.TemporaryFile() as stdout,

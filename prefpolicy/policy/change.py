@@ -27,7 +27,7 @@ class Change:
     sources: Mapping[str, str | None] = field(default_factory=dict)
     #: The new text of other files, by path within the policy folder.
     files: Mapping[str, str] = field(default_factory=dict)
-    #: It brings the committed outputs in step, where any other change carries only its own lines.
+    #: Whether it rewrites the committed outputs whole. Other changes touch only their own lines.
     mends: bool = False
 
     @property
@@ -40,7 +40,7 @@ class Change:
 
     @property
     def warning(self) -> str:
-        """What the message says of lines that the commit deletes without having traced them."""
+        """The message's warning about deleted lines that could not be traced to a rule."""
         found = _WARNING.search(self.message)
         return one_line(found[1]) if found else ""
 

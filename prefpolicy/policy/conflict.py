@@ -38,7 +38,7 @@ def _compare_settings(rule: Rule, other: Rule) -> Clash | None:
 
 
 def compare(rule: Rule, other: Rule) -> Clash | None:
-    """How two entries clash wherever both apply. Where that is, is the caller's concern."""
+    """How two entries clash, whatever their scopes, topics and paths."""
     if rule.is_setting and other.is_setting:
         return _compare_settings(rule, other)
     # One call can be edited in many ways, so only the text tells two `edit` rules apart.
@@ -55,7 +55,7 @@ def compare(rule: Rule, other: Rule) -> Clash | None:
 
 
 def within_paths(rule: Rule, found: Clash | None, other: Rule) -> Clash | None:
-    """What is left of a clash, given the paths. An exception for some is no contradiction."""
+    """The clash, if the paths overlap. An exception for some paths is not a contradiction."""
     nested = within(rule.paths, other.paths), within(other.paths, rule.paths)
     if found == "duplicate":
         return found if any(nested) else None

@@ -1,4 +1,4 @@
-"""`dismissed/<id>.yaml` in the journal: the refused rule's own fields, and the refusal."""
+"""`dismissed/<id>.yaml` in the journal: the dismissed rule, and who dismissed it and why."""
 
 import hashlib
 import re
@@ -27,9 +27,9 @@ class Dismissal:
     reason: str = ""
     #: The pull request that was closed, if that is how it was refused.
     url: str = ""
-    #: Of a private or purged one, which has no rule: the ids of its items.
+    #: The ids of the rule's items, if the dismissal is private or purged and so has no rule.
     items: tuple[str, ...] = ()
-    #: Of a purged one: `purged_name` of its log lines.
+    #: The `purged_name` of each log line that was purged with it.
     lines: tuple[str, ...] = ()
 
 
@@ -60,7 +60,7 @@ def dismissed_as(dismissals: Collection[str], rule_id: str) -> str | None:
 def is_dismissed(
     dismissals: Mapping[str, Dismissal], rule_id: str, items: Collection[str] = ()
 ) -> bool:
-    """A rule without words is known by its id's hash, or by resting mostly on the same items."""
+    """A private or purged dismissal matches by its id's hash, or by most of the same items."""
     if dismissed_as(dismissals, rule_id):
         return True
     return any(

@@ -25,7 +25,7 @@ def text_from_match(rule: Rule) -> str:
 
 
 def says_its_match(rule: Rule) -> bool:
-    """Whether its text is that sentence, or the form in which a miner writes it."""
+    """Whether the rule's text is `text_from_match`, or the learner's form of that."""
     if rule.action == "ignore":
         return mail_text.without_names(rule.text, rule.match) == text_from_match(rule)
     return _WHY.sub(".", rule.text) == text_from_match(rule) or _states_its_limit(rule)
@@ -41,14 +41,14 @@ def _states_its_limit(rule: Rule) -> bool:
 
 
 def with_text_from_match(rule: Rule) -> Rule:
-    """A quoted reason goes too, since it can name another bound or a proviso."""
+    """A quoted reason is removed too, since it can name another bound or a condition."""
     if not says_its_match(rule):
         return replace(rule, text=text_from_match(rule), worded_by=None)
     return rule if rule.action == "ignore" else replace(rule, text=_WHY.sub(r"\1.", rule.text))
 
 
 def has_drifted(rule: Rule) -> bool:
-    """Whether it is enforced under other words, which may allow what its `match` forbids."""
+    """Whether an enforced rule has another text, which may allow what its `match` forbids."""
     can_be_enforced = rule.match and rule.action in ("ignore", "reject", "edit")
     return bool(rule.enforced and can_be_enforced) and not says_its_match(rule)
 

@@ -43,7 +43,7 @@ def full_key(given: str, rules: Iterable[Rule]) -> str:
 
 
 def compare_with_setting(sentence: str, setting: Rule) -> Clash | None:
-    """How a sentence that does nothing but choose a value for the key stands to the setting.
+    """Whether a sentence that only picks a value for the key repeats or opposes the setting.
 
     "Use present tense" does so for `writing.tense`. "Use present tense in titles" is an exception.
     """

@@ -41,7 +41,7 @@ class Matchable(Protocol):
 
 
 def fold(text: str) -> str:
-    """The form in which matches compare text."""
+    """`text` in the lower-case form in which matches compare it."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
 
 
@@ -139,7 +139,7 @@ class Match:
         return fields
 
     def folded(self) -> "Match":
-        """The spelling that is equal for all matches with the same conditions."""
+        """A normal form, which is equal for all matches with the same conditions."""
         fields: dict[str, Any] = {name: fold(getattr(self, name)) for name in TEXT_FIELDS}
         fields["sender"] = "\t".join(sorted(fields["sender"].split("\t")))
         unless = sorted((each.folded() for each in self.unless), key=repr)

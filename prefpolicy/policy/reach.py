@@ -1,4 +1,4 @@
-"""Which files a rule's `paths` reach. No globs at all reach every file."""
+"""Which files a rule's `paths` cover. A rule without any covers every file."""
 
 import re
 from collections.abc import Sequence

@@ -30,7 +30,7 @@ Value: TypeAlias = Scalar | list[Scalar]
 
 @dataclass(frozen=True)
 class Support:
-    """A rule file's `evidence` field: what stood behind the rule when it was proposed."""
+    """A rule file's `evidence` field: the rule's support when it was proposed."""
 
     corrections: int = 0
     exceptions: int = 0

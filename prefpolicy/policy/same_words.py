@@ -1,4 +1,4 @@
-"""Whether two sentences are the same words, or the same words turned around. Needs no model."""
+"""Whether two sentences agree or contradict by word order and negation. Needs no model."""
 
 import re
 import unicodedata
@@ -55,7 +55,7 @@ def _differing_middles(a: Words, b: Words) -> tuple[Words, Words]:
 
 
 def _reordering(a: Words, b: Words, is_list: bool) -> Clash | None:
-    """What it means that `b` is `a` in another order."""
+    """Whether `b`, which has the words of `a` in another order, repeats or contradicts it."""
     sentence = a
     a, b = _differing_middles(a, b)
     for cut in range(1, len(a)):

@@ -1,1 +1,5 @@
-"""Stage 1: a small reader per format, one event type out."""
+"""Turn exports and agents' logs into events.
+
+Start at `registry.py`, which lists the formats. `ingest.py` runs a reader over a `Source`, and the
+readers themselves are in `tables/` and `agents/`.
+"""

@@ -51,7 +51,7 @@ class Opened(NamedTuple):
 
 
 def files_in(folder: str) -> list[str]:
-    """The files under `folder` that may be exports. Of a Hermes home, that is its ledger."""
+    """The files under `folder` that may be exports. In a Hermes home, only its ledger."""
     if (folder / HERMES_LEDGER).is_file():
         return [str(folder / HERMES_LEDGER)]
     found = []

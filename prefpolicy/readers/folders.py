@@ -1,4 +1,4 @@
-"""What a working folder's path says of its project, where there is no repository to ask.
+"""Guess a project's name from a working folder's path, when it has no repository.
 
 The path may be from any system, and the folder may be gone.
 """
@@ -42,12 +42,12 @@ def folder_name(path: str) -> str:
 
 
 def last_part(path: str) -> str:
-    """Of a path or an address."""
+    """The last part of a path or a URL, without `.git`."""
     return path.replace("\\", "/").rstrip("/").rpartition("/")[2].removesuffix(".git")
 
 
 def is_no_project(path: str) -> bool:
-    """Whether people work here on anything, as in a home folder or a temporary one."""
+    """Whether this is a folder for any kind of work, such as a home or a temporary folder."""
     return bool(_NO_PROJECT.fullmatch(_spelled(path)))
 
 

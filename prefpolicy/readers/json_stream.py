@@ -50,7 +50,7 @@ def values(text: IO[str], fail: Callable[[str, int], Exception]) -> Iterator[tup
 
 
 class _Window:
-    """The part of the text that is in hand. It always ends at the end of a line."""
+    """The part of the text that is in memory. It always ends at the end of a line."""
 
     def __init__(self, text: IO[str], fail: Callable[[str, int], Exception]) -> None:
         self._text = text

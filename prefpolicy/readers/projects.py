@@ -19,21 +19,21 @@ _REMOTE = re.compile(r'(?im)^\s*\[remote "(.*)"\][^[]*?^[ \t]*url\s*=\s*"?([^"\r
 _URL = re.compile(r"(?:[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/]*@)?([^/:]{2,}):(?!//))(.*)")
 
 
-class Repository(NamedTuple):
+class RepositoryId(NamedTuple):
     #: The same for every clone: `host/owner/name`, or a path where there is no remote.
     address: str
-    #: The main checkout. Empty if only a log tells of the repository.
+    #: The main checkout. Empty if the repository is known only from a log.
     folder: str
 
 
-def repository_at(folder: str, remote: str = "") -> Repository | None:
-    """`remote` is a URL that a log gives. It tells where the folder is gone, or has been reused."""
-    logged = Repository(_address(remote), "") if _URL.match(remote) else None
+def repository_at(folder: str, remote: str = "") -> RepositoryId | None:
+    """`remote` is a URL from a log. It is used if the folder is gone or has been reused."""
+    logged = RepositoryId(_address(remote), "") if _URL.match(remote) else None
     # The folder may not be ours to read, or be no path on this system.
     with suppress(OSError, ValueError, RuntimeError):
         if (not logged or Path(folder).is_dir()) and (top := _top(Path(folder))):
             main = _main_checkout(top)
-            found = Repository(_address_of(main), str(main))
+            found = RepositoryId(_address_of(main), str(main))
             # A fork, or an alias of the host, keeps the last part.
             if not logged or last_part(logged.address.lower()) == last_part(found.address.lower()):
                 return found
@@ -79,7 +79,7 @@ def _top(folder: Path) -> Path | None:
 
 
 def _main_checkout(top: Path) -> Path:
-    """Of a linked worktree, the checkout that it came from. Failing that, git's own folder."""
+    """The checkout that a linked worktree belongs to, or git's own folder if there is none."""
     git = top / ".git"
     if git.is_file():
         git = top / _text(git).removeprefix("gitdir: ")
@@ -114,7 +114,7 @@ class Projects:
     """Gives each repository one name, which no other repository has."""
 
     #: The repository that the command runs in, and its name in the config.
-    own: Repository | None = None
+    own: RepositoryId | None = None
     own_name: str = ""
     #: The names given so far, by address. Also by folder, since worktrees get deleted.
     names: dict[str, str] = field(default_factory=dict, repr=False, compare=False)
@@ -139,7 +139,7 @@ class Projects:
         return self._repository_at(folder, remote) is not None
 
     def is_own_name(self, name: str) -> bool:
-        """Whether `own` goes by it, as a project or as a folder."""
+        """Whether `name` is the project name or the folder name of `own`."""
         if not self.own:
             return False
         names = (self._claim(self.own, self.own_name), last_part(self.own.folder))
@@ -162,8 +162,8 @@ class Projects:
         may_differ = inner and name not in (inner, self.own_name) and self._is_free(inner)
         return inner if may_differ and inner.casefold() in self.scopes() else name
 
-    def _claim(self, repository: Repository, wanted: str = "") -> str:
-        """Its short name, with as much of its address in front as makes it unique."""
+    def _claim(self, repository: RepositoryId, wanted: str = "") -> str:
+        """The repository's short name, with as much of its address as makes that unique."""
         key, steps = repository.address.lower(), repository.address.split("/")
         if wanted and (before := self.names.get(key, wanted)) != wanted:
             self.names |= {place: wanted for place, name in self.names.items() if name == before}

@@ -79,7 +79,7 @@ def _reader_of(source: Source) -> Reader:
 
 
 def _found(source: Source) -> Iterator[Event]:
-    """Nobody named this file, so trouble with it does not stop the others being read."""
+    """Read a log that was found and not named. An error in it does not stop the run."""
     try:
         if not isinstance(reader := _reader_of(source), TableReader):
             yield from _cleaned(reader, source)

@@ -1,4 +1,4 @@
-"""The file in hand: its bytes, text or JSON, and how trouble with it is reported."""
+"""One input file as bytes, text or JSON, and how its errors are reported."""
 
 import io
 import time
@@ -66,7 +66,7 @@ class Source:
 
     @cached_property
     def is_agents_own(self) -> bool:
-        """It is the agent's own log, and not a copy that someone has put aside."""
+        """Whether this is the agent's own log, and not a copy that someone saved elsewhere."""
         return self.options.found or is_in_an_agents_folder(Path(self.name))
 
     @cached_property

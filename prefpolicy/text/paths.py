@@ -1,4 +1,4 @@
-"""Paths that work on one person's machine alone, and tell who they are."""
+"""Find and shorten paths into a home folder, which name a person and work on one machine."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""Secrets that are known by where they stand: after a name, a flag or a header, or in a URL."""
+"""Find secrets by their position: after a name, a flag or a header, or in a URL."""
 
 import re
 from collections.abc import Iterator

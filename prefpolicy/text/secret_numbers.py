@@ -1,4 +1,4 @@
-"""Card numbers and IBANs, which are known by their check digits.
+"""Find card numbers and IBANs by their check digits.
 
 The two checksums are written out here: importing python-stdnum takes a third of a hook's time.
 """
@@ -26,7 +26,7 @@ _IBAN_LENGTHS = """
     SK24 SM27 SO23 ST25 SV28 TL23 TN24 TR26 UA29 VA22 VG24 XK20 YE30
 """
 _LENGTH_IN = {each[:2]: int(each[2:]) for each in _IBAN_LENGTHS.split()}
-#: Every such number has this. It spares other text the patterns above.
+#: A quick test that every card number and IBAN passes.
 SIGN = re.compile(r"\d\d\d\d\W?\d\d\d\d|\d\d \w{4} \w{4} \w", re.ASCII)
 
 

@@ -1,4 +1,4 @@
-"""Secrets in sentences and notes, where no syntax shows what is the value: "the password is …"."""
+"""Find secrets in sentences and notes, where no syntax marks the value: "the password is …"."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Secrets that are known by their shape: vendors' keys, private keys and signed tokens."""
+"""Find secrets by their shape: vendors' keys, private keys and signed tokens."""
 
 import re
 from collections.abc import Iterator

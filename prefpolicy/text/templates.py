@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
-#: In how many conversations a frame must stand.
+#: A template recurs in at least this many conversations.
 RECURS = 3
-#: A sentence with fewer letters, such as "Thanks a lot", shows nothing.
+#: A sentence with fewer letters, such as "Thanks a lot", is ignored.
 SHORT = 12
 #: A sentence with this many letters that recurs exactly was pasted, not typed.
 LONG = 100
@@ -28,7 +28,7 @@ _LETTERS = re.compile(r"\w+")
 
 
 class Outline(NamedTuple):
-    """What is needed of one message."""
+    """The hashes of one message, by which templates are found."""
 
     conversation: str
     #: A hash of all of it, with whatever was pasted.
@@ -41,7 +41,7 @@ def sentence_hashes(text: str) -> list[str]:
 
 
 def hashes_around(text: str, start: int, end: int) -> list[str]:
-    """Those of the sentences that `text[start:end]` lies in."""
+    """The hashes of the sentences that `text[start:end]` overlaps."""
     cuts = [0, *(found.start() for found in _BOUNDARY.finditer(text)), len(text)]
     touched = (text[left:right] for left, right in pairwise(cuts) if left < end and start < right)
     return list(filter(None, map(_hash, touched)))

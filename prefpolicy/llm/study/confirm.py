@@ -69,7 +69,7 @@ _EXAMPLE = (
 class _KeptLesson(Struct):
     id: str
     text: str = ""
-    #: These two decide whether the lesson is proposed, so `Case` refuses what it cannot read.
+    #: These two decide whether the lesson is proposed, so `DueLesson` refuses what it cannot read.
     unrelated: Annotated[Any, asked_as(type="array", items={"type": "integer"})] = None
     chance: Annotated[Any, asked_as(type="integer")] = None
     same_as: str | None = None
@@ -85,7 +85,7 @@ class Confirmed(NamedTuple):
     faults: list[str]
 
 
-class Case(NamedTuple):
+class DueLesson(NamedTuple):
     """A lesson as it is shown to the model."""
 
     id: str
@@ -136,11 +136,13 @@ class Case(NamedTuple):
         return {"id": self.id, "text": self.group.text, "evidence": evidence}
 
 
-def cases_of(due: Sequence[Group], room: int) -> list[Case]:
+def due_lessons(due: Sequence[Group], room: int) -> list[DueLesson]:
     """A model with little `room`, in characters, is shown less of each lesson."""
     most = max(LEAST_SHOWN, min(MOST_SHOWN, room // _WIDTH))
     width = min(_WIDTH, room // LEAST_SHOWN)
-    return [Case(each.lesson.id, each, _sample(each, most), width) for each in due if each.lesson]
+    return [
+        DueLesson(each.lesson.id, each, _sample(each, most), width) for each in due if each.lesson
+    ]
 
 
 def _sample(group: Group, most: int) -> list[Item]:
@@ -150,62 +152,66 @@ def _sample(group: Group, most: int) -> list[Item]:
     return [item for item in group.items if item in chosen]
 
 
-def next_batch(cases: Sequence[Case], room: int) -> list[Case]:
-    return request.first_that_fit(cases, lambda case: len(request.as_line(case.as_entry())), room)
+def next_batch(lessons: Sequence[DueLesson], room: int) -> list[DueLesson]:
+    return request.first_that_fit(
+        lessons, lambda lesson: len(request.as_line(lesson.as_entry())), room
+    )
 
 
-def confirm_request(batch: Sequence[Case], known: Mapping[str, Known], room: int) -> Request:
+def confirm_request(batch: Sequence[DueLesson], known: Mapping[str, Known], room: int) -> Request:
     """`room` is for the known lessons, in characters."""
     settled = [each for each in known.values() if each.is_settled]
-    texts = [case.group.text for case in batch]
+    texts = [lesson.group.text for lesson in batch]
     return request.make_request(
         "confirm",
         _INSTRUCTIONS,
         _EXAMPLE,
         _Answer,
         known=most_relevant(settled, texts, room, MOST_WRITTEN + 3 * len(batch)),
-        lessons=[case.as_entry() for case in batch],
+        lessons=[lesson.as_entry() for lesson in batch],
     )
 
 
-def read_confirmed(answer: Answer, batch: Sequence[Case], known: Mapping[str, Known]) -> Confirmed:
+def read_confirmed(
+    answer: Answer, batch: Sequence[DueLesson], known: Mapping[str, Known]
+) -> Confirmed:
     """A judgment on every lesson of the batch. One that the answer leaves out is refused."""
     entries = {each.id.strip(): each for each in read_as(_Answer, answer).keep}
-    kept = [(case, entries[case.id]) for case in batch if case.id in entries]
+    kept = [(lesson, entries[lesson.id]) for lesson in batch if lesson.id in entries]
     if entries and not kept:
         raise Unusable("kept only lessons that the request does not have")
-    names = {*(case.id for case in batch), *(name for name in known if known[name].is_settled)}
-    refused = [case for case in batch if case.id not in entries]
+    names = {*(lesson.id for lesson in batch), *(name for name in known if known[name].is_settled)}
+    refused = [lesson for lesson in batch if lesson.id not in entries]
     found = Confirmed(
-        [Judgment(case.id, case.group.text, False, case.group.count) for case in refused],
+        [Judgment(lesson.id, lesson.group.text, False, lesson.group.count) for lesson in refused],
         [],
     )
-    for case, entry in kept:
+    for lesson, entry in kept:
         same_as, contradicts = (
-            name if (name := (given or "").strip()) in names - {case.id} else ""
+            name if (name := (given or "").strip()) in names - {lesson.id} else ""
             for given in (entry.same_as, entry.contradicts)
         )
-        family = [one for one in kept if case.id in (one[0].id, one[1].same_as)]
+        family = [one for one in kept if lesson.id in (one[0].id, one[1].same_as)]
         said = [item.excerpt or item.text for each, _ in family for item in each.group.items]
-        text = case.group.text if same_as else entry.text.strip() or case.group.text
+        text = lesson.group.text if same_as else entry.text.strip() or lesson.group.text
         if not same_as and (fault := fault_in(text, said)):
             found.faults.append(str(refusal_of(text, fault)))
-            text = case.group.text
+            text = lesson.group.text
         found.judgments.append(
             Judgment(
-                case.id,
+                lesson.id,
                 text,
                 confirmed=not same_as and not fault_in(text, said) and _holds(family),
-                judged_at=count_units(each.item for each in case.related(entry)),
+                judged_at=count_units(each.item for each in lesson.related(entry)),
                 same_as=same_as,
                 contradicts=contradicts,
-                unrelated=list(map(message_id, case.unrelated(entry))),
+                unrelated=list(map(message_id, lesson.unrelated(entry))),
             )
         )
     return found
 
 
-def _holds(family: Sequence[tuple[Case, _KeptLesson]]) -> bool:
-    """Whether enough speaks for a lesson, together with those that were merged into it."""
-    rest = Group(tuple(remark for case, entry in family for remark in case.related(entry)))
-    return any(case.is_likely(entry) for case, entry in family) and rest.is_enough
+def _holds(family: Sequence[tuple[DueLesson, _KeptLesson]]) -> bool:
+    """Whether a lesson has enough evidence, counting the lessons that were merged into it."""
+    rest = Group(tuple(remark for lesson, entry in family for remark in lesson.related(entry)))
+    return any(lesson.is_likely(entry) for lesson, entry in family) and rest.is_enough

@@ -25,7 +25,7 @@ _GIT_COMMAND = re.compile(r"\bgit (reset|clean|push|rebase|checkout|restore|stas
 
 
 def fault_in(text: str, evidence: Iterable[str]) -> str:
-    """Why `text` cannot be a rule that rests on these words; empty if it can."""
+    """Why `text` cannot be a rule with this evidence; empty if it can."""
     if not says_something(text):
         return "says nothing"
     if len(text) > MAX_TEXT or len(text.splitlines()) > 1:

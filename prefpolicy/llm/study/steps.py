@@ -53,10 +53,10 @@ class Study:
         refusals = self._log.refusals()
         return [item for item in batch if message_id(item) in refusals]
 
-    def due(self, size: int) -> list[confirm.Case]:
+    def due(self, size: int) -> list[confirm.DueLesson]:
         """The lessons that wait to be confirmed, the best supported first."""
         groups = sorted(filter(is_due, self._groups()), key=lambda each: -each.count)
-        return confirm.cases_of(groups, size)
+        return confirm.due_lessons(groups, size)
 
     def collecting(self, batch: Sequence[Item], size: int) -> Step:
         known, earlier = all_known(self._past, self._groups()), self._log.refusals()
@@ -77,7 +77,7 @@ class Study:
         request = collect.collect_request(batch, known, size // _KNOWN_SHARE, earlier)
         return Step(request, list(map(message_id, batch)), take)
 
-    def confirming(self, batch: Sequence[confirm.Case], size: int) -> Step:
+    def confirming(self, batch: Sequence[confirm.DueLesson], size: int) -> Step:
         known = all_known(self._past, self._groups())
         request = confirm.confirm_request(batch, known, size // _KNOWN_SHARE)
 
@@ -89,7 +89,7 @@ class Study:
             self._log.judge(judgments, {each.id: each.text for each in named})
             return faults
 
-        return Step(request, [case.id for case in batch], take)
+        return Step(request, [each.id for each in batch], take)
 
     def next_confirming(self, size: int) -> Step | None:
         """The next `confirm` request. Those whose answer is in the cache are taken on the way."""

@@ -53,7 +53,7 @@ _REFUSAL = "The user doesn't want to proceed with this tool use."
 _APPENDED_NOTE = "Note: The user's next message may contain a correction"
 
 
-class Conversation(NamedTuple):
+class ConversationStart(NamedTuple):
     item: str
     folder: str
 
@@ -71,7 +71,7 @@ def _is_record(record: Record) -> bool:
     return kind in _BOOKKEEPING and _BOOKKEEPING[kind] in record
 
 
-def opened_by(record: Record) -> Conversation | None:
+def opened_by(record: Record) -> ConversationStart | None:
     """The conversation that `record` starts, if it is the kind of record that can.
 
     Resumes and forks get a new session id, and forks new uuids, but both replay the opening
@@ -82,7 +82,7 @@ def opened_by(record: Record) -> Conversation | None:
     folder, when = label(record, "cwd"), stamp(moment(record, "timestamp"))
     opening = words(part(record, "message").get("content"))
     item = fingerprint(when or _record_id(record) or label(record, "sessionId"), opening, folder)
-    return Conversation(item, folder)
+    return ConversationStart(item, folder)
 
 
 def typed_text(content: Any) -> str:
@@ -211,13 +211,13 @@ class _Transcript:
     """What later records need to know about earlier ones."""
 
     def __init__(self) -> None:
-        self._sessions: dict[str, Conversation] = {}
-        self._records: dict[str, Conversation] = {}
+        self._sessions: dict[str, ConversationStart] = {}
+        self._records: dict[str, ConversationStart] = {}
         self._calls: dict[str, Record] = {}
         self._said: set[tuple[str, str]] = set()
         self._last_turn: dict[str, str] = {}
 
-    def place(self, record: Record) -> Conversation:
+    def place(self, record: Record) -> ConversationStart:
         """The conversation that `record` belongs to. One file can hold several sessions."""
         session = label(record, "sessionId")
         conversation = (
@@ -226,13 +226,13 @@ class _Transcript:
             or opened_by(record)
         )
         if not conversation:
-            return Conversation(session, label(record, "cwd"))
+            return ConversationStart(session, label(record, "cwd"))
         self._sessions[session] = conversation
         if uuid := label(record, "uuid"):
             self._records[uuid] = conversation
         return conversation
 
-    def read(self, record: Record, conversation: Conversation) -> Iterator[Event]:
+    def read(self, record: Record, conversation: ConversationStart) -> Iterator[Event]:
         blocks = parts(part(record, "message"), "content")
         results = [block for block in blocks if block.get("type") == "tool_result"]
         if record.get("type") == "assistant":
@@ -251,7 +251,7 @@ class _Transcript:
             yield Event("message", text=text, context=words(context))
 
     def _refusals(
-        self, results: list[Record], record_id: str, conversation: Conversation
+        self, results: list[Record], record_id: str, conversation: ConversationStart
     ) -> Iterator[Event]:
         for index, result in enumerate(results):
             if feedback := _feedback(result):

@@ -41,7 +41,7 @@ class Threads:
         self._home = next(above, self._folder)
 
     def conversation(self, thread: str, parent: str | None = None) -> str:
-        """The id of the first thread in its line of forks, or of the session that that imported.
+        """The id of the first thread in its line of forks, or of the session it imported.
 
         `parent` is the thread's own, if the caller knows it.
         """

@@ -60,7 +60,7 @@ def _time(text: str) -> float:
 
 
 def _folder(slug: str) -> str:
-    """Cursor spells a folder with dashes for all else, so the disk has to say which it is."""
+    """Cursor writes all of a path's punctuation as dashes, so search the disk for it."""
     drive = Path(f"{slug[:1]}:/")
     root, rest = (drive, slug[2:]) if drive.is_absolute() else (Path("/"), slug)
     found = list(_spelled(root, _dashed(rest)))

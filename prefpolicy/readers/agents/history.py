@@ -28,7 +28,7 @@ def _is_codexs(record: Record) -> bool:
 
 
 def events(source: Source) -> Iterator[Event]:
-    """A session whose transcript is read too is left to that, as it has more to tell."""
+    """A session is skipped if its transcript, which has more detail, is read too."""
     is_claudes = source.has_record(_is_claudes)
     files = (Path(file) for file in source.read_with if ".jsonl" in file)
     if is_claudes:

@@ -36,7 +36,7 @@ def has_tables(source: Source, *names: str) -> bool:
 
 
 def text_of(path: Path) -> str:
-    """A file beside the log. One that is missing or cannot be read says nothing."""
+    """The text of a file beside the log; empty if it is missing or cannot be read."""
     try:
         return path.read_text("utf-8-sig", "replace").strip()
     except OSError:

@@ -41,7 +41,7 @@ class Conversation(NamedTuple):
     turns: Iterable[Turn]
     #: The repository's URL, if the log has it.
     remote: str = ""
-    #: What tells it from other conversations, where that is not `session`.
+    #: The conversation's id, if that is not `session`.
     name: str = ""
 
 
@@ -161,13 +161,13 @@ def counting_unknown(source: "Source", known: Collection[str]) -> Iterator[tuple
 
 
 def _explain_unknown(source: "Source", count: int) -> None:
-    """Each release of an agent adds some, so only someone who looks into one file is told."""
+    """Agents add kinds of record in every release, so this is said only of a named file."""
     if count:
         source.explain(f"passed over {plural(count, 'record')} of an unknown kind.")
 
 
 def unnamed_copy(folder: str, turns: list[Turn]) -> Conversation:
-    """A copy of a conversation that does not say which one."""
+    """A copy of a conversation that lacks the original's session id."""
     return Conversation(UNKNOWN_RUN, folder, turns, name=_opening(turns))
 
 
