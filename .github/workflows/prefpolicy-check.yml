@@ -36,13 +36,12 @@ jobs:
       - name: Install prefpolicy
         run: pip install ".[semantic]"
 
-      - name: Restore the models
-        id: restored
-        uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      # The config names the model. A run that needs none downloads nothing, and saves no cache.
+      - name: Cache the similarity model
+        uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
           path: ~/.cache/huggingface/hub
-          key: prefpolicy-models-
-          restore-keys: prefpolicy-models-
+          key: prefpolicy-model-${{ hashFiles('policy/config.yaml') }}
 
       - name: Check the policy
         env:
@@ -56,20 +55,3 @@ jobs:
             BEFORE=0000000000000000000000000000000000000000
           fi
           prefpolicy check --semantic --base "$BEFORE"
-
-      # A cache cannot be changed, so a run that has downloaded a model saves a new one.
-      - name: Name the models
-        id: models
-        if: always()
-        run: |
-          files=$(find ~/.cache/huggingface/hub -path '*/snapshots/*' ! -type d 2>/dev/null | sort)
-          if [ -n "$files" ]; then
-            echo "key=prefpolicy-models-$(echo "$files" | git hash-object --stdin)" >> "$GITHUB_OUTPUT"
-          fi
-
-      - name: Save the models
-        if: always() && steps.models.outputs.key && steps.models.outputs.key != steps.restored.outputs.cache-matched-key
-        uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
-        with:
-          path: ~/.cache/huggingface/hub
-          key: ${{ steps.models.outputs.key }}

@@ -21,7 +21,7 @@ _ARCHIVES = (".whl", ".tar.gz", ".zip")
 
 
 def workflow_files(*, base: str, source: str | None) -> dict[str, str]:
-    """Their text by path from the repository's top.
+    """The text of each workflow, by its path in the repository.
 
     Without a `source` they install from the repository variable PREFPOLICY_SOURCE.
     """
@@ -32,7 +32,7 @@ def workflow_files(*, base: str, source: str | None) -> dict[str, str]:
         "BASE_PATTERN": _quoted(re.sub(r"[+!]", r"\\\g<0>", base)),
         "SOURCE": _quoted(_requirement(source)) if source else _VARIABLE,
     }
-    for part in ("install", "restore-models", "save-models"):
+    for part in ("install", "cache-model"):
         values[part.upper().replace("-", "_")] = _filled(f"{part}.yml", values).rstrip("\n")
     return {path: _filled(Path(path).name, values) for path in _PATHS}
 
@@ -48,10 +48,10 @@ def with_source(git: Git, source: str) -> dict[str, bytes]:
 
 
 def workflow_problems(workspace: Workspace) -> Iterator[tuple[str, str]]:
-    """Each with its fix. To have no workflows is a choice, and only GitHub runs them."""
+    """What is wrong with the workflows that exist, each problem with its fix."""
     git, base = workspace.git, workspace.base_branch
     on_github = "github" in git.setting(f"remote.{workspace.config.remote}.url").lower()
-    renew = "Commit its removal, run `prefpolicy init --workflows`, and add your own steps again."
+    renew = "commit its removal, run `prefpolicy init --workflows`, and add your own steps again."
     for path in _PATHS:
         file = workspace.repository.top / path
         if not file.is_file():
@@ -60,13 +60,11 @@ def workflow_problems(workspace: Workspace) -> Iterator[tuple[str, str]]:
         try:
             yamlio.load(text)
         except yamlio.YamlError as error:
-            yield f"{path} is not valid YAML: {error}", f"Mend it. Or: {renew}"
+            yield f"{path} is not valid YAML: {error}", f"Mend it. Or {renew}"
             continue
         # The check names the base as a pattern, with backslashes.
         if base not in text.replace("\\", ""):
             yield f"{path} does not name the base branch, `{base}`.", "Correct the branch in it."
-        if "hashFiles('.github/workflows/prefpolicy-" in text:
-            yield f"{path} never saves a model that it downloads later.", renew
         if on_github and _VARIABLE in text and path == _PATHS[0]:
             message = f"{path} installs from a variable, which a fork's pull request does not get."
             yield message, "Run `prefpolicy init --source URL`, with prefpolicy's git URL."
@@ -88,7 +86,7 @@ def installed_source() -> str | None:
 
 
 def _origin_of(folder_url: str) -> str | None:
-    """Where the clone in a folder came from, at its last commit that is there too."""
+    """The URL of a local clone's origin, with the last commit that the origin also has."""
     from urllib.request import url2pathname
 
     folder = Path(url2pathname(urlsplit(folder_url).path))

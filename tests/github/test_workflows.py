@@ -46,7 +46,7 @@ def test_this_repository_runs_the_same_check():
     ours = yamlio.load((Path(__file__).parents[2] / CHECK).read_text("utf-8"))
     written = workflows()[0]
     assert ours["on"] == written["on"]
-    for name in (CHECKING, "Restore the models", "Name the models", "Save the models"):
+    for name in (CHECKING, "Cache the similarity model"):
         assert step(ours, name) == step(written, name)
 
 
@@ -87,22 +87,6 @@ def test_the_scripts_take_an_export_to_a_checked_pull_request(team, forge):
     runner.commit_rule("undated", "Answer in French.", date="soon")
     status, log, _ = run_step(runner, check, CHECKING, GITHUB_EVENT_NAME="push", BEFORE="0" * 40)
     assert status == 1 and "::error file=policy/rules/undated.yaml,line=1" in log, log
-
-
-def test_the_models_get_a_new_cache_key_with_each_download(repo, tmp_path):
-    def key():
-        output = repo.write(".git/output", "")
-        env = {"HOME": str(tmp_path), "GITHUB_OUTPUT": str(output)}
-        assert run_step(repo, workflows()[0], "Name the models", **env)[0] == 0
-        return output.read_text()
-
-    keys = [key()]
-    for model in ("small", "small", "large"):
-        repo.write(tmp_path / f".cache/huggingface/hub/{model}/snapshots/1/config.json", "{}")
-        keys.append(key())
-    assert keys[0] == "" and keys[1] == keys[2] != keys[3]
-    prefix = step(workflows()[0], "Restore the models")["with"]["restore-keys"]
-    assert keys[3].startswith(f"key={prefix}")
 
 
 def test_a_failed_download_is_said_in_the_summary(repo):

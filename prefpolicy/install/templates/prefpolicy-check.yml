@@ -30,7 +30,7 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
 
-%RESTORE_MODELS%
+%CACHE_MODEL%
 
       - name: Check the policy
         env:
@@ -44,5 +44,3 @@ jobs:
             BEFORE=0000000000000000000000000000000000000000
           fi
           prefpolicy check --semantic --base "$BEFORE"
-
-%SAVE_MODELS%

@@ -34,7 +34,7 @@ jobs:
           token: ${{ secrets.PREFPOLICY_TOKEN || github.token }}
           persist-credentials: true # For the pushes.
 
-%RESTORE_MODELS%
+%CACHE_MODEL%
 
       # A runner remembers nothing, and would otherwise pay for every message every day.
       - name: Restore the language model's answers
@@ -78,5 +78,3 @@ jobs:
 
       - name: Report
         run: prefpolicy report --format markdown >> "$GITHUB_STEP_SUMMARY"
-
-%SAVE_MODELS%
