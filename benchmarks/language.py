@@ -1,6 +1,6 @@
 """Score the grouping of paraphrases and the relating of rules, or time a large log.
 
-python benchmarks/language.py [--model NAME] [--sets dev tuning held-out] [--mistakes]
+python benchmarks/language.py [--model NAME] [--sets dev tuning held-out coding] [--mistakes]
 python benchmarks/language.py [--model NAME] --scale 10000 [--english]
 """
 
@@ -186,15 +186,16 @@ def main():
     meaning = load_meaning(settings, cache=None, notify=print, require=True)
     for name in options.sets:
         logs = read_logs("clusters", name)
-        small = [log for rows in logs for log in small_logs(rows)]
-        print(f"{name} groups:", score_groups(meaning, logs, options.mistakes))
-        print(f"{name} small logs:", score_groups(meaning, small, options.mistakes))
-        topics = [log for rows in logs for log in topic_logs(rows)]
-        print(f"{name} logs on one topic:", score_topics(meaning, topics, options.mistakes))
+        if logs:
+            small = [log for rows in logs for log in small_logs(rows)]
+            topics = [log for rows in logs for log in topic_logs(rows)]
+            print(f"{name} groups:", score_groups(meaning, logs, options.mistakes))
+            print(f"{name} small logs:", score_groups(meaning, small, options.mistakes))
+            print(f"{name} logs on one topic:", score_topics(meaning, topics, options.mistakes))
+            print(f"{name} unrelated rules:", score_unrelated(meaning, logs))
         pairs = read_logs("pairs", name)
         print(f"{name} wrongly grouped:", score_apart(meaning, pairs, options.mistakes))
         print(f"{name} pairs:", score_pairs(meaning, pairs, options.mistakes))
-        print(f"{name} unrelated rules:", score_unrelated(meaning, logs))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from prefpolicy.words.clusters import (
     distinct_sentences,
     word_neighbours,
 )
-from prefpolicy.words.meaning import Kind, Meaning, Relation, VectorCache
+from prefpolicy.words.meaning import Meaning, Relation, VectorCache
 from prefpolicy.words.model import Embedder, ModelUnavailable, find_model
 from prefpolicy.words.sentence import REFUSED, WANTED, Sentence, Word, read_sentence
 from prefpolicy.words.settings import NO_MODEL, Settings, read_settings
@@ -28,8 +28,6 @@ MODEL_SHARE = 0.7
 MODEL_THRESHOLD, WORD_THRESHOLD, PER_TENFOLD = 0.38, 0.28, 0.07
 #: Sentences whose `guards.substitution` is above this never share a group.
 MAX_SUBSTITUTION = 0.3
-#: How much of `guards.substitution` is taken off the likeness of two rules.
-SWAP_WEIGHT = 0.9
 #: Terms that begin with this many equal letters count as one.
 PREFIX = 5
 #: The weight of a generic word such as "file" or "customer". Others weigh 1.
@@ -84,21 +82,11 @@ class Engine:
             return Relation("duplicate", 1.0)
         by_words = _dot(_even_weights(first), _even_weights(second))
         score = round(min(1.0, max(0.0, self._similarity(first, second, by_words))), 4)
-        kind = self._kind(first, second, score) if score >= relation.NEAR else "distinct"
+        kind = relation.kind_of(first, second, score, self._closeness(first, second))
+        only_warns = self._settings.entailment_model == NO_MODEL
+        if only_warns and kind == "duplicate" and not relation.same_words(first, second):
+            kind = "similar"
         return Relation(kind, score)
-
-    def _kind(self, first: Sentence, second: Sentence, score: float) -> Kind:
-        if kind := relation.guarded_kind(first, second, score):
-            return kind
-        if relation.same_words(first, second):
-            return "duplicate"
-        model = self._model_for(first, second)
-        likeness = model.cosine(first.text, second.text) if model else score
-        likeness -= SWAP_WEIGHT * self._substitution(first, second)
-        # Only in English do the guards see enough to call a rewording a duplicate.
-        may_block = bool(model) and first.is_english and second.is_english
-        may_block &= self._settings.entailment_model != NO_MODEL
-        return relation.reworded_kind(first, second, score, likeness, may_block=may_block)
 
     def _may_join(self, pairs: Sequence[tuple[Sentence, Sentence]]) -> bool:
         """No pair may be in conflict, and at least one must share more than a topic."""
@@ -109,16 +97,17 @@ class Engine:
     def _conflict(self, first: Sentence, second: Sentence) -> bool:
         if not ((first.is_english and second.is_english) or self._multilingual()):
             return not relation.same_words(first, second)
-        return guards.clash(first, second) or self._substitution(first, second) > MAX_SUBSTITUTION
+        closeness = self._closeness(first, second)
+        return (
+            guards.clash(first, second)
+            or guards.substitution(first, second, closeness) > MAX_SUBSTITUTION
+        )
 
     def _similarity(self, first: Sentence, second: Sentence, by_words: float) -> float:
         if model := self._model_for(first, second):
             by_model = model.cosine(first.text, second.text)
             return MODEL_SHARE * by_model + (1 - MODEL_SHARE) * by_words
         return by_words
-
-    def _substitution(self, first: Sentence, second: Sentence) -> float:
-        return guards.substitution(first, second, self._closeness(first, second))
 
     def _closeness(self, first: Sentence, second: Sentence) -> guards.Closeness | None:
         model = self._model_for(first, second)

@@ -71,8 +71,15 @@ def share_only_a_topic(first: Sentence, second: Sentence, closeness: Closeness |
     shared = {word.term for word in first.words if second.mentions(word.term)}
     if len(shared) > 1 or any(word.term in shared and not word.is_topic for word in first.words):
         return False
+    return closeness_of_the_rest(first, second, closeness) < RELATED
+
+
+def closeness_of_the_rest(first: Sentence, second: Sentence, closeness: Closeness | None) -> float:
+    """How close the words are that they do not share; 1 if only one of them has such words."""
     our, their = _phrase(first.words_not_in(second)), _phrase(second.words_not_in(first))
-    return bool(our and their) and not (closeness and closeness(our, their) >= RELATED)
+    if not our or not their:
+        return 1.0
+    return closeness(our, their) if closeness else 0.0
 
 
 def _phrase(words: Iterable[Word]) -> str:

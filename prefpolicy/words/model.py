@@ -11,7 +11,7 @@ import re
 import struct
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,7 +25,8 @@ EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 #: The weights that can be run, in order of preference.
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER = "tokenizer.json"
-#: The default model's files, on which the thresholds were measured. See `_digest`.
+#: The default model's files, on which the thresholds were measured. The digest is the SHA-256 of its
+#: tokenizer followed by its weights.
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 DEFAULT_DIGEST = "cb5c87937e5faa00b3a711310293d0308c03d218317aa76a63d91c763c8d42a7"
 #: Seconds to wait for the hub's first answer.
@@ -67,7 +68,8 @@ class Embedder:
         self, files: ModelFiles, cache: VectorCache | None, notify: Callable[[str], None]
     ) -> None:
         self._files, self._cache, self._notify = files, cache, notify
-        self._key = files.fingerprint()
+        with _using(files):
+            self._key = files.fingerprint()
         self._vectors: dict[str, Vector] = {}
 
     def embed(self, texts: Sequence[str]) -> list[Vector]:
@@ -78,7 +80,8 @@ class Embedder:
         if len(missing) > CHUNK:
             self._notify(f"Embedding {len(missing):,} new phrases with {self._files.name}.")
         for start in range(0, len(missing), CHUNK):
-            fresh = _run(self._files, missing[start : start + CHUNK])
+            with _using(self._files):
+                fresh = {text: _load(self._files)(text) for text in missing[start : start + CHUNK]}
             self._remember(fresh)
             if self._cache is not None:
                 self._cache.put_vectors(self._key, fresh)
@@ -106,11 +109,12 @@ class Embedder:
             self._vectors[text] = array("f", struct.unpack(f"<{len(data) // 2}e", data))
 
 
-def _run(files: ModelFiles, texts: Sequence[str]) -> dict[str, bytes]:
-    """Each text's vector as it is stored, in 16-bit floats."""
+@contextmanager
+def _using(files: ModelFiles) -> Iterator[None]:
     try:
-        embed = _load(files)
-        return {text: embed(one_line(text[:MAX_CHARACTERS])) for text in texts}
+        yield
+    except ModelUnavailable:
+        raise
     # ONNX Runtime and tokenizers have no error class in common.
     except Exception as error:
         raise ModelUnavailable(
@@ -121,9 +125,11 @@ def _run(files: ModelFiles, texts: Sequence[str]) -> dict[str, bytes]:
 
 @cache
 def _load(files: ModelFiles) -> Callable[[str], bytes]:
-    """A function that embeds one text. In a batch, quantization would make texts affect others."""
-    if files.name == DEFAULT_MODEL and _digest(files) != DEFAULT_DIGEST:
-        raise ValueError("its files are not those that this release was tested with")
+    """A function from a text to its vector as it is stored, in 16-bit floats.
+
+    It takes one text at a time. In a batch, quantization would let texts affect each other.
+    """
+    _check_digest(files)
     import numpy as np
     import onnxruntime  # type: ignore[import-untyped,unused-ignore]
     from tokenizers import Tokenizer, Truncation
@@ -139,7 +145,7 @@ def _load(files: ModelFiles) -> Callable[[str], bytes]:
     encode = tokenizer.compile().encode
 
     def embed(text: str) -> bytes:
-        ids = np.array([encode(text).ids], np.int64)
+        ids = np.array([encode(one_line(text[:MAX_CHARACTERS])).ids], np.int64)
         mask, segments = np.ones_like(ids), np.zeros_like(ids)
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": segments}
         output = session.run(None, {name: feed[name] for name in inputs})[0][0]
@@ -149,10 +155,14 @@ def _load(files: ModelFiles) -> Callable[[str], bytes]:
     return embed
 
 
-def _digest(files: ModelFiles) -> str:
-    digest = hashlib.sha256((files.folder / TOKENIZER).read_bytes())
-    digest.update(files.weights.read_bytes())
-    return digest.hexdigest()
+def _check_digest(files: ModelFiles) -> None:
+    if files.name == DEFAULT_MODEL:
+        content = (files.folder / TOKENIZER).read_bytes() + files.weights.read_bytes()
+        if hashlib.sha256(content).hexdigest() != DEFAULT_DIGEST:
+            raise ModelUnavailable(
+                f"the files of {files.name} are not those that this release was tested with; "
+                f"delete {files.folder.parent.parent} to fetch them again"
+            )
 
 
 def find_model(name: str, *, download: bool, notify: Callable[[str], None]) -> ModelFiles:

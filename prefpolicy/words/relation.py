@@ -7,6 +7,7 @@ import re
 from itertools import dropwhile, pairwise
 
 from prefpolicy.words import guards, lexicon
+from prefpolicy.words.guards import Closeness
 from prefpolicy.words.meaning import Kind
 from prefpolicy.words.sentence import REFUSED, WANTED, Sentence
 from prefpolicy.words.tokens import BREAK
@@ -17,32 +18,46 @@ NEAR = 0.35
 #: their embeddings, less a penalty for swapped words. Shared words have no part in it, since rules
 #: that differ in one important word share all the others.
 DUPLICATE = 0.68
+#: How much of `guards.substitution` that penalty is.
+SWAP_WEIGHT = 0.9
+#: Rules are no duplicates if the words in which they differ are less close than this.
+UNRELATED = 0.2
 #: A pair is worth a warning if it reaches both the similarity and the likeness of one of these.
 WARNINGS = ((0.75, -1.0), (0.42, 0.2), (NEAR, 0.5))
 #: Opposites that also differ in other words are worth a warning from this similarity on.
 NEARLY_OPPOSITE = 0.57
 #: Kinds of name that a paraphrase often leaves out.
 _LOOSE_KINDS = {"quotation", "code"}
-_PLACES = {"in", "on", "to", "for", "from", "with", "at", "during", "when", "if"}
+_PLACES = {"in", "on", "to", "for", "from", "with", "at", "during", "when", "if", "that"}
 _AMOUNT = r"[$€£¥]\s?\d|\d\s?(?:%|(?!(?:in|on|of|to|is|for|and|from|with)\b)[^\W\d])"
 
 
-def guarded_kind(first: Sentence, second: Sentence, score: float) -> Kind | None:
-    """The relation of two sentences that name different things or are opposed, else None."""
+def kind_of(first: Sentence, second: Sentence, score: float, cosine: Closeness | None) -> Kind:
+    """How two sentences of this similarity relate. `cosine` is a model's, if there is one."""
+    if score < NEAR:
+        return "distinct"
     if kinds := guards.differing_names(first, second):
         return _about_other_names(first, second, kinds)
-    return _about_opposites(first, second, score) if guards.opposed(first, second) else None
-
-
-def reworded_kind(
-    first: Sentence, second: Sentence, score: float, likeness: float, *, may_block: bool
-) -> Kind:
-    """The relation of two sentences that pass those guards, but are not in the same words."""
-    is_narrower = _is_more_exact(first, second) or _is_more_exact(second, first)
-    if may_block and likeness >= DUPLICATE and not is_narrower:
+    if guards.opposed(first, second):
+        return _about_opposites(first, second, score)
+    if same_words(first, second):
+        return "duplicate"
+    likeness = cosine(first.text, second.text) if cosine else score
+    likeness -= SWAP_WEIGHT * guards.substitution(first, second, cosine)
+    if cosine and likeness >= DUPLICATE and _may_be_rewording(first, second, cosine):
         return "duplicate"
     is_close = any(score >= near and likeness >= alike for near, alike in WARNINGS)
     return "similar" if is_close else "distinct"
+
+
+def _may_be_rewording(first: Sentence, second: Sentence, cosine: Closeness) -> bool:
+    # Only in English do the guards see enough.
+    return (
+        first.is_english
+        and second.is_english
+        and not (_is_more_exact(first, second) or _is_more_exact(second, first))
+        and guards.closeness_of_the_rest(first, second, cosine) >= UNRELATED
+    )
 
 
 def same_words(first: Sentence, second: Sentence) -> bool:
