@@ -69,7 +69,7 @@ def substitution(first: Sentence, second: Sentence, closeness: Closeness | None 
 def share_only_a_topic(first: Sentence, second: Sentence, closeness: Closeness | None) -> bool:
     """Whether they are like "sign your commits" and "never amend commits"."""
     shared = {word.term for word in first.words if second.mentions(word.term)}
-    if len(shared) > 1 or any(word.term in shared and not word.is_topic for word in first.words):
+    if len(shared) != 1 or any(word.term in shared and not word.is_topic for word in first.words):
         return False
     return closeness_of_the_rest(first, second, closeness) < RELATED
 

@@ -25,7 +25,7 @@ EXTRA = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 #: The weights that can be run, in order of preference.
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 TOKENIZER = "tokenizer.json"
-#: The default model's files, on which the thresholds were measured. The digest is the SHA-256 of its
+#: The default model's files, on which the thresholds were measured, and the SHA-256 of its
 #: tokenizer followed by its weights.
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 DEFAULT_DIGEST = "cb5c87937e5faa00b3a711310293d0308c03d218317aa76a63d91c763c8d42a7"

@@ -84,6 +84,7 @@ _TOPICS = set(map(term, lexicon.TOPICS))
 _REMOVALS = set(map(term, lexicon.REMOVALS))
 _ENGLISH = lexicon.ENGLISH | lexicon.ENGLISH_REFUSALS | _LIMITS | _ROLES.keys()
 _ENGLISH_TERMS = set(map(term, chain(lexicon.VERBS, lexicon.REMOVALS, *lexicon.SYNONYMS)))
+_NOUNS = _TOPICS.union(map(term, lexicon.CRAFT))
 _ENGLISH_ENDING = r"\w\w(?:[^aiou]s|ing|ed|ly|tion|ity|ate)$"
 _FOREIGN = (lexicon.FOREIGN | lexicon.REFUSALS) - lexicon.ENGLISH_REFUSALS
 
@@ -222,7 +223,7 @@ def _sign_of_english(word: str) -> float:
     is_known = word in _ENGLISH or term(word) in _ENGLISH_TERMS or term(word) in _ALTERNATIVES
     if is_known and len(word) > 2 and term(word) not in _TOPICS:
         return 1.0
-    return 0.5 * bool(is_known or term(word) in _TOPICS or re.search(_ENGLISH_ENDING, word))
+    return 0.5 * bool(is_known or term(word) in _NOUNS or re.search(_ENGLISH_ENDING, word))
 
 
 def _content_words(clause: list[str]) -> Iterator[Word]:

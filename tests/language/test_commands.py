@@ -1,11 +1,16 @@
-"""The real models, as `scan`, `propose` and `check` use them."""
+"""The real model, as `scan`, `propose` and `check` use it."""
 
+import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
 
+from tests.support import words
 from tests.support.repo import write_csv
+from tests.support.words import chat
 
 pytestmark = pytest.mark.usefixtures("models")
 COMPETITORS = [
@@ -77,3 +82,25 @@ def test_a_semantic_check_blocks_only_what_is_surely_said_already(repo, text, pr
     found = repo.json("check", "--semantic", code=int(blocked))["problems"]
     assert [(each["code"], each["level"]) for each in found] == problems
     assert all("refunds" in each["message"] for each in found)
+
+
+def test_a_dismissed_rule_stays_away_in_other_words(repo):
+    repo.run("propose", export(repo.path.parent, COMPETITORS))
+    [name] = repo.proposals()
+    repo.run("dismiss", name)
+    shutil.rmtree(repo.path / ".git" / "prefpolicy")
+    texts = ["don't bring up competitors", "no mention of our competitors", "leave competitors out"]
+    assert outcomes(repo, "propose", texts) == [("dismissed", 3)]
+
+
+def test_a_new_remark_in_chat_does_not_wait_for_the_model(repo):
+    repo.commit_rule("lint", "Run the linter before pushing.")
+    rows = chat("use pnpm, not npm") * 3
+    repo.run("propose", words.export(repo.path.parent, rows))
+    rows += chat("please use the linter from the repo", "use pnpm here, not npm")
+    command = [sys.executable, "-X", "importtime", "-m", "prefpolicy", "propose"]
+    file = words.export(repo.path.parent, rows)
+    done = subprocess.run([*command, file], cwd=repo.path, capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "prefpolicy.words.engine" in imported
+    assert imported.isdisjoint({"numpy", "onnxruntime", "tokenizers", "huggingface_hub"})

@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import pytest
 
 from prefpolicy.words.engine import load_meaning
@@ -126,3 +129,14 @@ def test_an_answer_does_not_depend_on_the_other_texts():
 def test_nothing_to_relate(meaning):
     assert meaning.relate([], ["Use tabs."]) == []
     assert meaning.relate(["Use tabs.", "Be brief."], []) == [[], []]
+
+
+def test_most_reworded_coding_rules_are_caught_and_few_others_are_blocked(semantic):
+    data = Path(__file__).parents[2] / "benchmarks" / "data" / "pairs.coding-2.jsonl"
+    same, other = [], []
+    for pair in map(json.loads, data.read_text("utf-8").splitlines()):
+        found = kind(semantic, pair["a"], pair["b"])
+        (same if pair["label"] == "duplicate" else other).append(found)
+    assert same.count("duplicate") + same.count("similar") >= 0.85 * len(same)
+    assert same.count("duplicate") >= 0.5 * len(same)
+    assert other.count("duplicate") <= 0.03 * len(other)

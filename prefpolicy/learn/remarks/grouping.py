@@ -13,7 +13,6 @@ from prefpolicy.store.item import Item
 from prefpolicy.words.clusters import plain_repeats
 from prefpolicy.words.engine import Engine
 from prefpolicy.words.meaning import Meaning, Relation
-from prefpolicy.words.relation import NEAR
 from prefpolicy.words.sentence import narrows
 
 #: Only this many different remarks, the latest, are compared. An older one is grouped with its
@@ -21,7 +20,9 @@ from prefpolicy.words.sentence import narrows
 MAX_COMPARED = 10_000
 #: From this similarity on, an outright statement and another text count as one.
 SAME_STATEMENT = 0.7
-#: How many of a group's latest texts decide whether an active rule covers it.
+#: A rule that is less similar than this to a group's text is not compared with its remarks.
+UNRELATED = 0.2
+#: How many of a group's latest texts are compared with a rule.
 TEXTS_TRIED = 10
 
 _PROVISO = r"(?i)[,;(—]? ?\b(?:except|unless|other than|apart from)\b.*"
@@ -163,14 +164,23 @@ def _is_alike(group: Group, rule: str, relation: Relation, meaning: Meaning) -> 
     """Whether the rule's text could be one of the group's remarks."""
     if group.outright:
         return _is_same_statement(relation)
-    # One or two remarks can be near a rule by chance, so they must be closer.
-    is_near = relation.score >= NEAR and len(group.remarks) >= THRESHOLD
-    return (is_near or relation.kind == "similar") and len(meaning.group([group.text, rule])) == 1
+    if len(group.remarks) < THRESHOLD and relation.kind != "similar":
+        return False  # One or two remarks can be near a rule by chance.
+    if relation.kind == "contradiction" or relation.score < UNRELATED:
+        return False
+    # Chat repeats one wording, which stands for it.
+    texts = [group.text] if group.is_chat else _latest_texts(group)
+    with_rule = next(each for each in meaning.group([rule, *texts]) if 0 in each)
+    return 2 * (len(with_rule) - 1) >= len(texts)
+
+
+def _latest_texts(group: Group) -> list[str]:
+    return list(dict.fromkeys(remark.text for remark in group.remarks))[-TEXTS_TRIED:]
 
 
 def _covers(rule: str, group: Group, meaning: Meaning) -> bool:
     """Whether half of the different remarks repeat the rule, or only add where it applies."""
-    texts = list(dict.fromkeys(remark.text for remark in group.remarks))[-TEXTS_TRIED:]
+    texts = _latest_texts(group)
     meaning = Engine() if group.is_chat else meaning
     covered = [
         relation.kind == "duplicate" or narrows(text, rule)
