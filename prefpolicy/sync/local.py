@@ -122,9 +122,12 @@ def refuse_foreign_block(workspace: Workspace, path: Path) -> None:
 def refuse_edited_block(workspace: Workspace, path: Path) -> None:
     """Before a per-machine block gets slots. A reworded line would pass for a person's own."""
     refuse_foreign_block(workspace, path)
-    block, rules = _block_in(path), workspace.policy().rules
+    block = _block_in(path)
+    if not block.checksum:
+        return
+    rules = workspace.policy().rules
     _, edits = edits_in(block, Output(path, "agents"), (), rules, past_of(workspace))
-    if block.checksum and any(each.kind in ("added", "reworded", "replaced") for each in edits):
+    if any(each.kind in ("added", "reworded", "replaced") for each in edits):
         name = display_name(workspace, path)
         raise InputError(
             f"The block in {name} has changes that the policy lacks. Run `prefpolicy import "

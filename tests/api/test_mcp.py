@@ -36,7 +36,7 @@ def test_a_client_reads_and_reports_over_stdio(repo):
 
             refused = await client.call_tool("record_correction", {"text": ""})
             assert refused.is_error
-            assert "`text` must be one line of 1 to 300" in refused.content[0].text
+            assert "the text is empty" in refused.content[0].text
 
     anyio.run(talk)
 
