@@ -35,7 +35,8 @@ class Workspace:
         self.folder = folder
         self.rules_folder = f"{folder}/rules"
         self.config_path = f"{folder}/{CONFIG_FILE}"
-        self.config = parse_config(config, self.config_path)
+        self._parse_config = cache(lambda content: parse_config(content, f"{folder}/{CONFIG_FILE}"))
+        self.config = self._parse_config(config)
         self.notify = notify
         #: Never pushed: the evidence store, the locks and this machine's outputs.
         self.private = repository.common / "prefpolicy"
@@ -63,7 +64,7 @@ class Workspace:
             return self.config.base
         committed = self.git.blobs([f"refs/heads/{remembered}:{self.config_path}"])
         for content in committed.values():
-            return parse_config(content, self.config_path).base
+            return self._parse_config(content).base
         return self.config.base
 
     def tracking(self, branch: str) -> str:
@@ -92,7 +93,7 @@ class Workspace:
     def config_at(self, commit: str) -> Config:
         """The settings that a commit holds; the defaults if it has none."""
         content = self._files(commit).get(CONFIG_FILE)
-        return Config() if content is None else parse_config(content, self.config_path)
+        return Config() if content is None else self._parse_config(content)
 
     def policy(self, commit: str | None = None) -> Policy:
         """The policy that a commit holds, by default the base's."""
@@ -109,7 +110,7 @@ class Workspace:
                 f"The base branch `{self.base_branch}` has no {self.config_path}. "
                 "Merge and push the commit that `prefpolicy init` made, or run `prefpolicy init`."
             )
-        outputs = parse_config(config, self.config_path).outputs  # Refuses a newer format.
+        outputs = self._parse_config(config).outputs  # Refuses a newer format.
         project = next((each.project for each in outputs), None)
         policy = replace(Policy.in_folder(self.folder, files), project=project)
         if len({rule.date for rule in policy.rules}) == len(policy.rules):
