@@ -1,5 +1,5 @@
-"""Find the problems in rule files, a config or a Markdown list.
+"""Find the problems in rule files, a config, a committed output or a Markdown list.
 
-It is given their content, and reads no file or environment. Its one use of the clock is
-`is_future`, which refuses a date that has not come yet.
+Start with `sources.py`, which reads what is to be checked from the disk, the index or a branch.
+The other modules are given that content, and `rules.py` has the checks between rules.
 """

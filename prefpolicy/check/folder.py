@@ -1,4 +1,4 @@
-"""Check a policy folder as a whole: its config and its rules."""
+"""Check a policy folder's config and rules together, and collect what a check finds."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -40,7 +40,7 @@ class PolicyFolder:
 
     @cached_property
     def outputs(self) -> Sequence[CommittedOutput]:
-        """Empty if the config cannot be read."""
+        """The committed outputs. Empty if the config cannot be read."""
         try:
             return parse_config(self.files.get(CONFIG_FILE) or b"", "").outputs
         except ConfigError:

@@ -118,9 +118,9 @@ def check_markdown(
 
 
 def _check_by_hand(text: str, path: str, block: list[LocatedRule]) -> Iterator[Problem]:
-    """Warn of orders that clash with our block, or with others in the same list or paragraph.
+    """Warn of instructions that clash with our block, or with others in the same list or paragraph.
 
-    Under another heading, the same order or its opposite is usually meant for another case.
+    Under another heading, the same instruction or its opposite is usually meant for another case.
     """
     earlier: dict[int, list[LocatedRule]] = defaultdict(list)
     for line, words, section in statements(text):

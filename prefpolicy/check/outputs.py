@@ -44,7 +44,7 @@ def check_unlisted(found: Iterable[Unlisted], policy: Policy) -> Iterator[Proble
 def disagreements(
     files: Collection[CommittedFile], contents: FileContents, policy: Policy
 ) -> Iterator[tuple[str, int, str]]:
-    """Each with its file and the number of its line."""
+    """The path, the line number and a message for each difference from the rule files."""
     for file in files:
         yield from ((file.output.path, *each) for each in _in_block(file, policy))
     for path, fault in PathFiles(files, contents, policy.folder).faults(policy):

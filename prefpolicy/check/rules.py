@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class LocatedRule(NamedTuple):
-    """An entry and where a problem with it is shown. Of two entries, the later one is blamed."""
+    """A rule with its file and line. A problem between two is reported at the later one."""
 
     rule: Rule
     path: str

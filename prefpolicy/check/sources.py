@@ -110,7 +110,7 @@ def _check_rules(result: CheckResult, shown: PurePath, paths: list[Path], engine
 
 
 def _files_under(folder: Path) -> dict[str, bytes | None]:
-    """As git would see them: a link is not followed."""
+    """The files under `folder`, as git sees them: a link is not followed."""
     return {
         path.relative_to(folder).as_posix(): None if path.is_symlink() else _read(path)
         for path in folder.rglob("*")

@@ -1,5 +1,12 @@
-"""Outputs: the files that agents read the policy from.
+"""Outputs: the files from which agents read the rules. Render them, and read them back.
 
-`formats` and `guardrails` turn rules into text, and touch no file. `registry` lists this machine's
-outputs, `refresh` keeps them current, and `files` reads and writes them.
+Start with `formats/render.py`, which turns rules into text, and `edits.py`, which says what a
+person changed in that text. `parsing.py` turns a changed entry into a rule.
+
+    per-machine outputs   registry.py lists them, and refresh.py writes them
+    committed outputs     delivery.py computes a commit's files, from committed.py (the block),
+                          path_files.py and history.py; unlisted.py finds renamed ones
+    where agents read     loading.py, layout.py and handwritten.py
+
+Nothing here makes a commit. `prefpolicy.sync` does.
 """

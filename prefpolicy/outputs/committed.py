@@ -1,4 +1,4 @@
-"""One committed output beside the rules: which lines it should have, and moving them in and out."""
+"""The block of a committed output: which lines it should have, and how they are changed."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
@@ -19,12 +19,12 @@ from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import RULE_CAP, Rule
 
 MEND = "prefpolicy sync --commit"
-#: Orders the free slots for a rule. The least is taken.
+#: A sort key for the free slots. A rule takes the slot with the lowest.
 SlotOrder = Callable[[Rule, int], tuple[object, ...]]
 
 
 class CommittedFile:
-    """Raises PolicyError or FormatError for a file that cannot hold a block."""
+    """One committed output. Raises PolicyError or FormatError if it cannot hold a block."""
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class CommittedFile:
 
     @property
     def content_without_block(self) -> bytes | None:
-        """None if the file has nothing else."""
+        """The file without its block. None if nothing else is in it."""
         text = self.block.without_block
         return None if text.split() in ([], self._header.split()) else self._saved.encode(text)
 
@@ -88,12 +88,12 @@ class CommittedFile:
         return f"{POINTER}{name} -->" if name else self.words(rule)
 
     def wanted(self, rules: Iterable[Rule]) -> dict[str, Rule]:
-        """The entries that it should show, by `Line.key`."""
+        """The rules that the file should show, by `Line.key`."""
         entries, cut = self.selection(rules)
         return {self.key(rule): rule for rule in entries if rule not in cut}
 
     def selection(self, rules: Iterable[Rule]) -> tuple[list[Rule], tuple[Rule, ...]]:
-        """Its entries, and those that its budget cuts. Ties go by id, as they do in any clone."""
+        """The file's rules, and those that its budget cuts. Ties go by id, so that clones agree."""
         output = self.output
         chosen = select(sorted(rules, key=lambda rule: rule.id), output.project, output.topic)
         entries = [rule for rule in chosen.entries if not says(self.block.outside, rule)]
@@ -109,7 +109,7 @@ class CommittedFile:
         return [(slot, line) for slot, line in self.block.lines() if line.key not in wanted]
 
     def misplaced(self, wanted: Mapping[str, Rule]) -> list[Line]:
-        """Entries that stand outside their slots, share one, or stand twice."""
+        """Lines that are outside their slots, share a slot, or appear twice."""
         found, taken, seen = [], {NO_SLOT}, set()
         for slot, line in self.block.lines():
             if rule := wanted.get(line.key):
@@ -175,7 +175,7 @@ class CommittedFile:
     ) -> None:
         """A line takes the slot of the one that it replaces, so that a revert swaps them back.
 
-        In a full block it displaces a `spare` line, which no rule in force has: a traced one first.
+        In a full block it displaces a `spare` line, which no active rule has. Unknown ones go last.
         """
         block = self.block
         if rule.is_setting and not block.free(for_setting=True):

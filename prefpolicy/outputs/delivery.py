@@ -1,4 +1,4 @@
-"""The files of a commit: its rule files, and their lines in the committed outputs."""
+"""Compute the files of a commit: its rule files, and their lines in the committed outputs."""
 
 import hashlib
 import shlex
@@ -63,6 +63,8 @@ def refuse_doubts(doubts: Sequence[Doubt]) -> None:
 
 @dataclass
 class Repair:
+    """The changes that make the committed outputs and the rule files agree."""
+
     #: The new text of the rule files whose lines a person reworded, by id.
     sources: dict[str, str] = field(default_factory=dict)
     #: The outputs and path-scoped files that change.
@@ -83,7 +85,7 @@ class Delivery:
     commit: str
     outputs: Collection[CommittedOutput]
     contents: FileContents
-    #: The other side, while `contents` are those of an unfinished merge, rebase or revert.
+    #: The second parent, while `contents` come from an unfinished merge, rebase or revert.
     merging: str | None = None
     #: The output whose block `mend` takes out.
     leaving: str | None = None
@@ -119,7 +121,7 @@ class Delivery:
     ) -> dict[str, bytes | None]:
         """What the commit for `change` writes, or removes by None.
 
-        Other proposals have `reserved` slots, and an earlier version of this one had its `own`.
+        `reserved` are other proposals' slots, and `own` those of this one's earlier version.
         Only a change with a warning for its reviewer may delete a line that cannot be traced.
         """
         files, doubts = self._written(change, reserved, own)
@@ -255,9 +257,9 @@ class Delivery:
     def _slot_order(
         self, file: CommittedFile, reserved: Collection[Place] = (), own: Collection[Place] = ()
     ) -> SlotOrder:
-        """Spare the slot that was emptied last, so that its removal can still be reverted.
+        """Avoid the slot that was emptied last, so that that removal can still be reverted.
 
-        The rest go by a hash, so that clones that know nothing of each other seldom take the same.
+        Other slots are ordered by a hash, so that two clones seldom take the same one.
         """
         path = file.output.path
         empty = [slot for slot, lines in file.block.slots.items() if not lines]

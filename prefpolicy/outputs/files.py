@@ -1,4 +1,4 @@
-"""Read and write a user's files: in their own encoding, whole or not at all, by safe links."""
+"""Read and write a user's files: in their own encoding, atomically, and by safe links only."""
 
 import codecs
 import os
@@ -27,7 +27,7 @@ _ABANDONED_SECONDS = 600
 
 
 class TextFile(NamedTuple):
-    """A file's text with its own line ends, and what it takes to save it the same way."""
+    """A file's text with its own line ends, and the encoding to save it in."""
 
     text: str = ""
     encoding: str = "utf-8"

@@ -63,7 +63,7 @@ class Layout:
         return real(self.top / "AGENTS.md")
 
     def steps(self) -> Sequence[Placement]:
-        """The best of all small sets of steps. It is empty if none would help."""
+        """The best combination of up to three placements. It is empty if none would help."""
         before = Checkout(self.top)
         #: What people wrote, by the agent that reads it. A teammate may use one of these two.
         written = {
@@ -84,7 +84,7 @@ class Layout:
         return best
 
     def sole_reader(self, path: Path, steps: Sequence[Placement]) -> str | None:
-        """The agent with path-scoped files whose own file this is, unless another reads it too."""
+        """The only agent that reads `path`, if that agent supports path-scoped files."""
         checkout = self.after(steps)
         # A teammate's Codex or Gemini CLI reads the repository without any set-up.
         readers = {
@@ -100,7 +100,7 @@ class Layout:
         return Checkout(self.top, added)
 
     def _faults(self, steps: Sequence[Placement], written: dict[str, set[Path]]) -> tuple[int, ...]:
-        """How many there are of each kind, the gravest first."""
+        """The number of faults of each kind, the most serious kind first."""
         checkout = self.after(steps)
         blocks = {*self.outputs, *(step.path for step in steps if not step.imports)}
         hidden = sum(len(files - checkout.loaded_by(agent)) for agent, files in written.items())
@@ -132,7 +132,7 @@ class Layout:
         return bool(step.imports and _is_written(step.path) and _is_written(step.imports))
 
     def _choices(self) -> dict[Placement, int]:
-        """Each with its cost: a file that exists comes before a new one."""
+        """The possible placements, with their costs. A new file costs more than an existing one."""
         homes: dict[Path, int] = {}
         for rank, path in self._homes():
             homes.setdefault(path, rank + (2 if path.exists() else 6))

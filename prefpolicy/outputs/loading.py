@@ -1,4 +1,4 @@
-"""Which instruction files each coding agent loads when it starts at the top of a checkout."""
+"""Which instruction files each coding agent loads, and why it might miss an output."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -35,7 +35,7 @@ IMPORT = re.compile(r"(?<!\S)@(\S+\.md)\b")
 #: Files that only some versions or front ends of an agent read.
 _SOMETIMES = {"cursor": ("CLAUDE.md",), "copilot": (*CLAUDE_FILES, "GEMINI.md")}
 _IMPORT_DEPTH = 4
-#: Gemini's settings may have comments, so they are no JSON.
+#: Gemini's settings may have comments, so they are not JSON.
 _GEMINI_NAMES = re.compile(r'(?m)^(?:(?!//).)*"fileName"\s*:\s*(\[[^\]]*\]|"[^"]*")')
 _AIDER_READS = re.compile(r"(?m)^read:(.*(?:\n\s*- .*)*)")
 
@@ -111,17 +111,17 @@ class Checkout:
         return files
 
     def maybe_loaded_by(self, agent: str) -> set[Path]:
-        """Those, and the files that only some of its versions load."""
+        """The files that the agent always loads, and those that only some of its versions do."""
         return self.loaded_by(agent) | set(map(real, self._existing(*_SOMETIMES.get(agent, ()))))
 
     def claude_files(self) -> list[Path]:
-        """Those here and in the folders above. The user's own does not hide AGENTS.md."""
+        """The CLAUDE.md files here and above, which hide AGENTS.md. The user's own does not."""
         files = (folder / name for folder in (self.top, *self.top.parents) for name in CLAUDE_FILES)
         users = real(Path.home() / ".claude/CLAUDE.md")
         return [file for file in self._existing(*files) if real(file) != users]
 
     def gemini_names(self) -> list[str]:
-        """Its setting `context.fileName`. The project's replaces the user's."""
+        """Gemini CLI's setting `context.fileName`. The project's replaces the user's."""
         for folder in (self.top / ".gemini", users_folder("gemini")):
             if found := _GEMINI_NAMES.search(self.text(folder / "settings.json")):
                 return re.findall(r'"([^"]+)"', found[1]) or ["GEMINI.md"]
@@ -152,7 +152,7 @@ class Checkout:
         return self._existing(folder, *folder.rglob("*"), *planned)
 
     def _always(self, files: Iterable[Path], header: str) -> list[Path]:
-        """A file that we are yet to make will get that header."""
+        """The files with `header`, and the planned ones, which will get it."""
         return [file for file in files if header in self.text(file) or not file.exists()]
 
 

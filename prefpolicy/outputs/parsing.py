@@ -1,4 +1,4 @@
-"""Turn an entry, as some file shows it, into the rule file that would hold it."""
+"""Turn an entry of an output, or of an imported file, into a new or a changed rule file."""
 
 import datetime
 import json

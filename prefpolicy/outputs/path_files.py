@@ -34,7 +34,7 @@ def read_outputs(
     read: Callable[[Sequence[str]], FileContents],
     list_folder: Callable[[str], Iterable[str]],
 ) -> FileContents:
-    """The outputs, and the path-scoped files that they have or, until just now, had."""
+    """Read the outputs, and the path-scoped files that their config or their blocks refer to."""
     contents, names = read([each.path for each in outputs]), []
     for agent, (start, end) in NAMES.items():
         pointer = f"{POINTER}{start}".encode()
@@ -51,7 +51,7 @@ def read_outputs(
 
 
 class PathFile:
-    """One that exists. Text outside its block is a person's, and is always kept."""
+    """An existing path-scoped file. Text outside its block is a person's, and is always kept."""
 
     def __init__(self, content: bytes) -> None:
         text = normalised(content.decode(errors="surrogateescape"))
@@ -91,7 +91,7 @@ class PathFile:
         return [edit for edit in edits if edit.kind != "removed"]
 
     def rewritten(self, wanted: PathRule | None, edits: Sequence[Edit]) -> bytes | None:
-        """With the rule as `wanted` or, for None, without it. None if nothing is left."""
+        """The file with the `wanted` rule, or without any. None if nothing is left in it."""
         added = {edit.entry.identity for edit in edits if edit.kind == "added"}
         theirs = [*(line.raw for line in self.lines if line.key in added), self.outside]
         parts = [self.front_matter, "", "".join(f"{each}\n" for each in theirs if each)]
@@ -103,7 +103,7 @@ class PathFile:
 
 
 class PathFiles:
-    """Those of one policy. A file without our marker is a person's, and is never touched."""
+    """One policy's path-scoped files. A file without our marker is never touched."""
 
     def __init__(
         self, outputs: Iterable[CommittedFile], contents: FileContents, folder: str
@@ -127,7 +127,7 @@ class PathFiles:
         }
 
     def faults(self, policy: Policy) -> Iterator[tuple[str, str]]:
-        """Each with the path of its file."""
+        """The path of each file that differs from its rule, and a message."""
         wanted = self.wanted(policy)
         for name in sorted(self.found.keys() - wanted.keys()):
             yield name, "No rule in force here has this file."

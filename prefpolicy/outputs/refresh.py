@@ -1,4 +1,4 @@
-"""Bring each output in step with the policy, without overwriting a person's work."""
+"""Update each per-machine output from the policy, without overwriting a person's work."""
 
 import os
 import shlex
@@ -76,7 +76,7 @@ class Refresh:
             if self.create == "none" and not os.path.lexists(output.path):
                 results.append(
                     OutputStatus(output, "missing", _MISSING)
-                )  # Spares reading the base.
+                )  # Avoids reading the base.
                 continue
             rules = entries_for(output)
             try:
@@ -248,7 +248,7 @@ def _is_respelled(
 
 
 def foreign_entry(contents: Contents, past: Past) -> str:
-    """Why a block is not ours to replace: prefpolicy wrote it, but from rules that we never had."""
+    """A message if prefpolicy wrote the block from another policy's rules; otherwise empty."""
     if not contents.entries or contents.checksum != checksum_of(contents.entries):
         return ""
     ours = owners_of(every_version(past), "agents")

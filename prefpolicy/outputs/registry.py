@@ -46,7 +46,7 @@ class LastWrite:
 
 
 class Registry:
-    """Kept in git's private folder, so that no tracked file can add an output.
+    """The per-machine outputs. The list is kept in `.git`, so no tracked file can add to it.
 
     Construct one to read it. To change it, use `editing`.
     """
@@ -109,7 +109,7 @@ class Registry:
         return self.outputs != known
 
     def adopt(self, output: Output, entries: Sequence[OutputEntry]) -> None:
-        """Note that the policy has taken in `entries`, so they no longer count as edits."""
+        """Record that `entries` were imported, so they no longer count as edits."""
         known = self.written.get(real(output.path))
         delivered = bool(known and known.delivered)
         self.written[real(output.path)] = LastWrite(output, [list(entries)], delivered)

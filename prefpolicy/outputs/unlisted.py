@@ -22,7 +22,7 @@ class Unlisted(NamedTuple):
     missing: str | None
 
     def holds_any(self, rules: Sequence[Rule]) -> bool:
-        """Whether it may have a line of one of `rules`. If not, it may be another project's."""
+        """Whether the file may have a line of one of `rules`, and so be this policy's."""
         keys = self.file.owners(rules)
         return bool(self.missing) or any(line.key in keys for _, line in self.file.block.lines())
 
@@ -43,7 +43,7 @@ def find_unlisted(
     read: Callable[[Sequence[str]], FileContents],
     outputs: Collection[CommittedOutput],
 ) -> Iterator[Unlisted]:
-    """Those of the `tracked` paths that neither `outputs` nor another policy's config lists."""
+    """The `tracked` files with slots that neither `outputs` nor another policy's config lists."""
     listed = [each.path for each in outputs]
     names = {path for path in tracked if INSTRUCTION_FILE.fullmatch(path) and not is_vendored(path)}
     if not (names := names.difference(listed)):
@@ -61,7 +61,7 @@ def find_unlisted(
 
 def with_slots(path: str, contents: FileContents) -> CommittedFile | None:
     """The file, if it has slots, even if their markers are lost."""
-    if b"prefpolicy" in (contents[path] or b"").replace(b"\0", b""):  # Spares parsing most files.
+    if b"prefpolicy" in (contents[path] or b"").replace(b"\0", b""):  # Avoids parsing most files.
         with suppress(PolicyError, FormatError):
             file = CommittedFile(CommittedOutput(path), contents, mend_markers=True)
             return file if file.block.has_anchors else None

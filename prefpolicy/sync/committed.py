@@ -101,7 +101,7 @@ def uncommit_output(workspace: Workspace, path: Path) -> list[str]:
 
 
 def gather_path_rules(workspace: Workspace, output: CommittedOutput) -> list[str]:
-    """Bring its rules back from the path-scoped files into its block."""
+    """Move the output's rules from its path-scoped files back into its block."""
     project = None if output.project == workspace.config.project else output.project
     fields = asdict(replace(output, project=project, path_rules=None))
     entry = {key: value for key, value in fields.items() if value}
@@ -225,7 +225,7 @@ def _save(
 
 
 def _refuse_past_cap(delivery: Delivery, policy: Policy) -> None:
-    """Mending would take out another rule's line, for a commit that the hooks would refuse."""
+    """Past the cap, mending would take out another rule's line, and the hooks would refuse it."""
     workspace = delivery.workspace
     project = next((each.project for each in delivery.outputs), None)
     at_head = Policy.in_folder(
@@ -262,7 +262,7 @@ def is_dirty(workspace: Workspace, *paths: str, but: Iterable[str] = ()) -> bool
 
 
 def _commit(workspace: Workspace, paths: list[str], message: str, waits: bool) -> list[str]:
-    """Files that belong with a commit that a person is preparing are only staged."""
+    """Commit `paths` or, if a person is preparing a commit that they belong in, only stage them."""
     git, names = workspace.git, ", ".join(paths)
     git.call("update-index", "--add", "--remove", "--", *paths, finish=True)
     branch = git.current_branch()
@@ -314,6 +314,12 @@ def _has_own_edits(workspace: Workspace, output: CommittedOutput) -> bool:
 
 
 class PendingCommit:
+    """What `sync --commit` has written to the checkout and not yet committed.
+
+    After a kill or a refusal those files look like a person's uncommitted work. This note lets the
+    next run tell them apart, and finish the commit.
+    """
+
     def __init__(self, workspace: Workspace) -> None:
         self._path = workspace.private / "pending-commit.json"
         note = read_note(self._path)
@@ -339,7 +345,7 @@ def _digest(content: bytes | None) -> str:
 
 
 def fetch_history(delivery: Delivery, policy: Policy) -> None:
-    """Only if a line has words that no rule has. If the fetch fails, its origin stays unknown."""
+    """Deepen a shallow clone if an edited line must be traced. If that fails, it stays unknown."""
     workspace = delivery.workspace
     has_strays = any(file.strays(file.wanted(policy.rules)) for file in delivery.open().values())
     if has_strays and workspace.git.is_shallow():

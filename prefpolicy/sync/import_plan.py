@@ -36,7 +36,7 @@ class Skipped(NamedTuple):
 
 
 class ImportPlan:
-    """The commits so far, and the policy that they would leave."""
+    """The commits of one import, with the rules that they add, change and remove."""
 
     def __init__(self, policy: Policy, parser: EntryParser) -> None:
         self.parser = parser
@@ -139,7 +139,7 @@ class ImportPlan:
             return None
 
     def _take(self, found: Sequence[ParsedEntry]) -> None:
-        """Newest first, so that of two duplicates the newer stays. Commits are oldest first."""
+        """Add entries newest first, so that the newer of two duplicates stays."""
         for parsed in sorted(found, key=lambda one: one.rule.date, reverse=True):
             rule = parsed.rule
             if parsed.whole and rule.id in self._start.sources:

@@ -1,4 +1,4 @@
-"""What agents get from the base branch: the entries that apply, and the files that hold them."""
+"""Select the base branch's rules for an agent, and keep this machine's outputs current."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -93,7 +93,7 @@ def projects_with_rules(workspace: Workspace) -> list[str]:
 
 
 def project_of(workspace: Workspace, output: Output) -> str | None:
-    """The project whose rules it gets. An agent's file in this repository gets the repository's."""
+    """The project whose rules the output gets. For a block in this repository, that is its own."""
     if output.project or not real(output.path).is_relative_to(real(workspace.repository.top)):
         return output.project
     return own_project(workspace) if output.format in BLOCKS else workspace.config.project
@@ -120,7 +120,7 @@ def refuse_foreign_block(workspace: Workspace, path: Path) -> None:
 
 
 def refuse_edited_block(workspace: Workspace, path: Path) -> None:
-    """Before a per-machine block gets slots. A reworded line would pass for a person's own."""
+    """Call this before a block gets slots: a reworded line would then pass for a person's own."""
     refuse_foreign_block(workspace, path)
     block = _block_in(path)
     if not block.checksum:
@@ -136,6 +136,8 @@ def refuse_edited_block(workspace: Workspace, path: Path) -> None:
 
 
 def past_of(workspace: Workspace) -> Past:
+    """The base's earlier policies, read from git on first use."""
+
     @cache
     def states() -> list[list[Rule]]:
         history = workspace.history(workspace.base())
@@ -158,7 +160,7 @@ def output_at(path: Path, format: str | None = None, **limits: Any) -> Output:
 
 
 def _format_of(path: Path) -> str:
-    """By the file's name, unless that is generic and the file has markers or AuthorClaw's keys."""
+    """The format for the file's name. Markers or AuthorClaw's keys overrule a generic name."""
     named = infer_format(path)
     with suppress(PolicyError, FormatError, OSError):  # Adding the output reports these.
         found = detect_format(read_text_file(path).text, path)
@@ -275,6 +277,6 @@ def display_name(workspace: Workspace, path: Path) -> str:
 
 
 def _is_tracked(path: Path) -> bool:
-    """In whichever repository holds it."""
+    """Whether git tracks the file, in whichever repository holds it."""
     question = ("ls-files", "--error-unmatch", "--", f":(literal){path.name}")
     return path.is_file() and not Git(path.parent).call(*question, ok=(0, 1, 128))[0]

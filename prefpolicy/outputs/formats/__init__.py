@@ -1,1 +1,4 @@
-"""Each output format, written and read back. Text in, text out: no files, git or clock."""
+"""Turn rules into the text of each output format, and read that text back. No file is touched.
+
+`base.py` has the `Format` protocol, and `render.py` lists the formats.
+"""

@@ -1,4 +1,4 @@
-"""What every output format can do: show a rule, find the entries in a file, and replace them."""
+"""The `Format` protocol, and the helpers that several formats share."""
 
 import json
 import re
@@ -83,7 +83,7 @@ class Format(Protocol):
     def without(
         self, text: str, unwanted: Collection[OutputEntry], written: Sequence[OutputEntry]
     ) -> str:
-        """An edited `text` without these of its entries. Unedited, it would now hold `written`."""
+        """An edited `text` without the `unwanted` entries, and with the checksum of `written`."""
         keys, contents = {entry.key for entry in unwanted}, self.read(text)
         kept = [
             entry._replace(date=entry.date[:10])

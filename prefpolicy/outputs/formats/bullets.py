@@ -221,7 +221,7 @@ class Block(Section):
         return lines, _unformatted(lines, region)
 
     def guarded(self, text: str, entries: Sequence[OutputEntry]) -> str:
-        """`text`, which holds `entries`, closed to Prettier if that would respell any of them."""
+        """`text` with comments that stop Prettier, if that would respell one of its `entries`."""
         is_at_risk = any(_RESPELLED.search(entry.text) for entry in entries)
         return self.write("".join(self.framed(text)[0]), entries) if is_at_risk else text
 

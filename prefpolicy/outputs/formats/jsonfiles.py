@@ -1,4 +1,4 @@
-"""AuthorClaw's `user-preferences.json`: flat keys, and beside them where each came from."""
+"""The JSON formats: AuthorClaw's `user-preferences.json`, and a plain list of rules."""
 
 import hashlib
 import json
@@ -28,6 +28,8 @@ _PROMPT_ROOM = 1200
 
 
 class AuthorClaw(Format):
+    """Flat keys in `preferences`, with the source and date of each in `metadata`."""
+
     file_names = ("user-preferences.json",)
     is_keyed = True
 
@@ -122,6 +124,8 @@ def _metadata(entry: OutputEntry) -> dict[str, str]:
 
 
 class PlainJson(Format):
+    """`{"rules": [...]}`, with every field of each rule."""
+
     file_names = ("*.json",)
 
     def entry(self, rule: Rule) -> OutputEntry:

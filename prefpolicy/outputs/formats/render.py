@@ -1,4 +1,4 @@
-"""The list of formats, and rendering rules in one of them within a budget."""
+"""List the formats, tell which one a file has, and render rules in one within a budget."""
 
 import bisect
 import dataclasses

@@ -25,7 +25,7 @@ _MOST_GLOBS = 50
 
 
 class PathRule(NamedTuple):
-    """What one file should say."""
+    """The content of one path-scoped file."""
 
     agent: str
     rule: Rule

@@ -24,7 +24,7 @@ from prefpolicy.policy.rule import RULE_CAP
 #: Rules have the first slots, so there is no room for one too many. Settings have the rest, which
 #: are added this many at a time.
 SPARE = 5
-#: Stands for the part of the block before its first anchor.
+#: The slot number of any lines above the first anchor.
 NO_SLOT = 0
 #: Begins the comment that holds the slot of a rule that is in a path-scoped file.
 POINTER = "<!-- prefpolicy:see "

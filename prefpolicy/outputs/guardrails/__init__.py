@@ -1,1 +1,4 @@
-"""Enforced rules as hard guardrails, in the formats of the tools that can apply them."""
+"""Render enforced rules as guardrails, for the tools that can apply them without a model.
+
+Start with `render.py`. Each tool has one module.
+"""
