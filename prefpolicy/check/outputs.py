@@ -58,7 +58,7 @@ def _in_block(file: CommittedFile, policy: Policy) -> Iterator[tuple[int, str]]:
     wanted = file.wanted(policy.rules)
     expected = unedited((OutputEntry(file.in_slot(rule)) for rule in wanted.values()), wanted)
     edits = read_edits(file.block.entries(), expected, wanted)
-    for kind, entry, rule, _ in sorted(edits, key=lambda edit: edit.kind != "removed"):
+    for kind, entry, rule, *_ in sorted(edits, key=lambda edit: edit.kind != "removed"):
         if kind == "removed" and rule:
             yield file.block.begins, f'The block lacks {rule.id}: "{shorten(rule.sentence, 80)}"'
         elif kind != "kept":

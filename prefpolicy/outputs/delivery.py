@@ -283,7 +283,7 @@ def _adopt_rewordings(
 ) -> None:
     """Give a rule the new words of its line, if that is its only line and its file is unchanged."""
     lines = Counter(edit.rule.id for edit in edits if edit.rule)
-    for kind, entry, agreed, _ in edits:
+    for kind, entry, agreed, *_ in edits:
         rule = policy.by_id.get(agreed.id) if agreed and kind == "reworded" else None
         if not agreed or not rule or lines[rule.id] > 1 or in_words(agreed) != in_words(rule):
             continue
@@ -308,7 +308,7 @@ def _describe_strays(
     words, ids = owners_of(staying, "agents"), {rule.id for rule in staying}
     in_doubt = {(each.path, each.entry) for each in doubts}
     for path in edits:
-        for kind, entry, rule, _ in edits[path]:
+        for kind, entry, rule, *_ in edits[path]:
             is_renewed = kind in ("kept", "outdated") and rule and rule.id in ids
             if not entry.typed or is_renewed or (path, entry) in in_doubt:
                 continue

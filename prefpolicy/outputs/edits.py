@@ -50,6 +50,8 @@ class Edit(NamedTuple):
     rule: Rule | None = None
     #: The entry as the file had it before, if the file had it.
     was: OutputEntry | None = None
+    #: Whether a rewording is elsewhere in the file, so that only its words link it to the rule.
+    is_moved: bool = False
 
 
 def owners_of(rules: Iterable[Rule], format: str) -> dict[str, Rule]:
@@ -148,7 +150,8 @@ def _pair_up(
     }
     for (at, entry), score in sorted(scores.items(), key=lambda scored: -scored[1]):
         if score >= SIMILAR and entry not in pairs and (old := lost[at]) in left:
-            pairs[entry] = Edit("reworded", entry, old.rule, old.entry)
+            is_moved = places[entry] != places[old.entry]
+            pairs[entry] = Edit("reworded", entry, old.rule, old.entry, is_moved)
             left.remove(old)
 
     by_place: dict[object, tuple[list[Edit], list[OutputEntry]]] = defaultdict(lambda: ([], []))

@@ -142,7 +142,8 @@ class Refresh:
         """Other edits wait for `import`, but a dropped rule leaves at once. Returns what went."""
         active = {rule.id for rule in rules}
         dropped = [edit for edit in edits if edit.rule and edit.rule.id not in active]
-        unwanted = [edit.entry for edit in dropped if edit.kind != "removed"]
+        # Similar words elsewhere in the file are too little reason to delete what a person wrote.
+        unwanted = [edit.entry for edit in dropped if edit.kind != "removed" and not edit.is_moved]
         if not unwanted or any(edit.kind == "unknown" for edit in edits):
             return ""
         gone = {edit.was for edit in dropped}

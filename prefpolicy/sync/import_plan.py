@@ -78,7 +78,7 @@ class ImportPlan:
     def take_edits(self, edits: Sequence[Edit]) -> None:
         """Change the policy as a person changed the file."""
         new, reworded, gone = [], [], []
-        for kind, entry, rule, was in edits:
+        for kind, entry, rule, was, _ in edits:
             # An edit to a rule that has since changed or gone can only add an entry.
             old = rule if rule and self._start.by_id.get(rule.id) == rule else None
             if kind == "kept" and old and not was:

@@ -184,3 +184,12 @@ def test_a_no_break_space_after_a_key_is_a_space(repo):
     repo.run("sync", "--to", "out.yaml")
     edit(repo, "out.yaml", ("goal: 1500", "goal:\xa02500"))
     assert [rule["value"] for rule in repo.json("import", "out.yaml")["changed"]] == [2500]
+
+
+def test_a_similar_bullet_elsewhere_outlives_a_dropped_rule(repo):
+    repo.run("sync", "--to", "AGENTS.md")
+    edit(repo, "AGENTS.md", ("- Use tabs.\n", ""), ("1500\n", "1500\n- Use tabs in Makefiles.\n"))
+    repo.run("forget", "tabs")
+    assert [rule["text"] for rule in repo.json("import", "AGENTS.md")["added"]] == [
+        "Use tabs in Makefiles."
+    ]
