@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+#: Anything but printable ASCII.
+_UNUSUAL = re.compile("[^ -~]")
 # Joiners shape Persian, Indic scripts and emoji, so they are allowed beside non-ASCII characters.
 _JOINERS = "\u200c\u200d\ufe0e\ufe0f"
 _BLANK_GLYPHS = re.compile(
@@ -21,9 +23,7 @@ def _is_invisible(text: str, index: int) -> bool:
 
 def invisible_characters(text: str) -> list[str]:
     """The characters that a model would read but a reviewer would not see."""
-    if text.isascii() and text.isprintable():
-        return []
-    return [char for index, char in enumerate(text) if _is_invisible(text, index)]
+    return [each[0] for each in _UNUSUAL.finditer(text) if _is_invisible(text, each.start())]
 
 
 def one_line(text: str) -> str:
@@ -37,10 +37,12 @@ def one_line(text: str) -> str:
 
 def printable(text: str) -> str:
     """`text` with everything but line breaks that could steer a terminal spelled as an escape."""
-    return "".join(
-        ascii(char)[1:-1] if char != "\n" and _is_invisible(text, index) else char
-        for index, char in enumerate(text)
-    )
+
+    def escaped(found: re.Match[str]) -> str:
+        char = found[0]
+        return ascii(char)[1:-1] if char != "\n" and _is_invisible(text, found.start()) else char
+
+    return _UNUSUAL.sub(escaped, text)
 
 
 def shorten(text: str, limit: int) -> str:
