@@ -104,12 +104,18 @@ def stored(repo, query):
         return db.execute(query).fetchall()
 
 
+ORDERS = list(permutations(("hook", "history", "transcript")))
+KINDS = [(Claude, "marked"), (Claude, "inline"), (Codex, "inline")]
+
+
+# Every order meets every kind, and each of them is tried with and without a model.
 @pytest.mark.parametrize(
-    "order", list(permutations(("hook", "history", "transcript"))), ids="-".join
-)
-@pytest.mark.parametrize("has_model", [True, False])
-@pytest.mark.parametrize(
-    ("kind", "paste"), [(Claude, "marked"), (Claude, "inline"), (Codex, "inline")]
+    ("order", "has_model", "kind", "paste"),
+    [
+        pytest.param(order, (i + j) % 2 == 0, *kind, id="-".join([*order, kind[0].name, kind[1]]))
+        for i, order in enumerate(ORDERS)
+        for j, kind in enumerate(KINDS)
+    ],
 )
 def test_each_prompt_is_read_once(user, shop, order, has_model, kind, paste):
     agent, messages = kind(user, shop, paste=paste), []

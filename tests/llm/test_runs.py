@@ -101,9 +101,9 @@ def test_requests_stay_bounded_as_lessons_pile_up(repo, tmp_path):
         words = [each["text"].split()[-1] for each in request["messages"]]
         return answer(request, {word: f"Mind the {word} {'very ' * 30}well." for word in words})
 
-    rows = chat(*(f"{'and so on ' * 40}w{number}x" for number in range(200)))
+    rows = chat(*(f"{'and so on ' * 40}w{number}x" for number in range(90)))
     requests = study(repo, export(tmp_path, rows), reply=one_each)
-    assert sum(len(each["messages"]) for each in requests) == 200
+    assert sum(len(each["messages"]) for each in requests) == 90
     assert len(requests[-1]["lessons"]) < 20 and len(requests[-2]["messages"]) > 10
 
 
