@@ -1,6 +1,8 @@
-"""Read and compare sentences.
+"""Read what a person typed, and compare sentences.
 
-`tokens` cuts text into words, and `sentence` reads what they ask for and turn down. `meaning`
-declares the two questions that other folders ask, and `engine` chooses who answers them: `lexical`
-or `semantic`. `chat` picks corrections out of what people type.
+`chat` tells typed text from pasted and picks out the instructions; start at `chat/corrections.py`.
+
+`meaning` declares the two questions that other folders ask about sentences, and `engine` answers
+them; start there. It uses `sentence` to read a text, `model` to embed it, `guards` to keep
+look-alikes apart, `clusters` to form groups and `relation` to compare two rules.
 """

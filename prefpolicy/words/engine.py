@@ -40,7 +40,7 @@ Answer = TypeVar("Answer")
 
 
 class Engine:
-    """The `Meaning` of prefpolicy. Without a model it compares words."""
+    """Groups and relates sentences, as `Meaning` declares. `Engine()` compares words alone."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Closed classes of words. English in depth; for other languages, mainly how they say no."""
+"""Lists of words. They cover English, and of other languages mainly the words for "not"."""
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -35,7 +35,7 @@ FUNCTION_WORDS = word_set(
     """
 )
 
-#: English function words and fillers, apart from refusals, which `sentence` must see.
+#: English function words and fillers. Refusals are listed apart, since they change the meaning.
 ENGLISH = word_set("""
     a about actually again all already also always an and another any anymore anyone anything anyway
     anywhere are as at be because been being but by can could did do does doing done each else etc

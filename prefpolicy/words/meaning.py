@@ -1,4 +1,4 @@
-"""The questions that mining and checking ask about sentences, whichever engine answers them."""
+"""The questions that mining and checking ask about sentences."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
@@ -7,7 +7,7 @@ Kind = Literal["duplicate", "similar", "contradiction", "distinct"]
 
 
 class Relation(NamedTuple):
-    """How two sentences relate. `duplicate` is only said when sure."""
+    """How two sentences relate. `duplicate` blocks a rule, and `similar` only warns."""
 
     kind: Kind
     #: Similarity from 0 to 1, for ranking.

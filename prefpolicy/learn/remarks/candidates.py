@@ -76,6 +76,8 @@ def _called_opposite(one: Group, other: Group) -> bool:
 
 
 class _Weigher:
+    """Holds what every group is weighed against: the other groups, active rules and praise."""
+
     def __init__(
         self,
         groups: Sequence[Group],

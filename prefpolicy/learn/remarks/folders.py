@@ -12,6 +12,8 @@ CHANCE = 0.01
 
 
 class Folders:
+    """The files that the evidence is about, by project."""
+
     def __init__(self, everything: Sequence[Item]) -> None:
         self._by_project: dict[str, list[Item]] = defaultdict(list)
         for item in everything:
@@ -19,10 +21,10 @@ class Folders:
                 self._by_project[item.project].append(item)
 
     def paths_for(self, support: Sequence[Item], against: Sequence[Item]) -> tuple[str, ...]:
-        """The widest folder that holds all of `support`, where the rest shows otherwise.
+        """The widest folder that holds all of `support`, if the correction is only about it.
 
-        It does if the opposite was asked for only elsewhere, or if so much of the other evidence
-        is from elsewhere that this correction would have come up there too.
+        That is so if the opposite was asked for only elsewhere, or if so much of the other evidence
+        is from elsewhere that a general correction would have come up there too.
         """
         projects = {item.project for item in support}
         if len(projects) > 1 or not all(item.path for item in support):

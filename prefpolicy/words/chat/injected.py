@@ -1,4 +1,4 @@
-"""Text that reaches a person's message without their having written it."""
+"""Remove what an agent's harness or prefpolicy put into a person's message."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The sentences of a message that its author wrote, as against pasted, quoted or fenced."""
+"""Find the sentences of a message that its author typed, and did not paste or quote."""
 
 import re
 from collections.abc import Iterator

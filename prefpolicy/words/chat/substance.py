@@ -1,4 +1,4 @@
-"""Whether a remark gives an agent anything to go on, and how clearly it does."""
+"""Whether a remark tells an agent anything, and how clear it is."""
 
 import re
 
@@ -41,6 +41,7 @@ _POINTING = r"(?i)\b(?:this|that|these|those|it|them|here)\b"
 
 
 def is_directive(text: str) -> bool:
+    """Whether `text` is worded as an order, and not as a complaint or a description."""
     return bool(re.search(_DIRECTIVE, text))
 
 

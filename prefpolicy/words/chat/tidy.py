@@ -1,4 +1,4 @@
-"""A person's words as one clean line. Words are dropped from the edges, never added."""
+"""Make a person's words one clean line. Words are dropped from the edges, never added."""
 
 import re
 
