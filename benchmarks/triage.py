@@ -1,6 +1,9 @@
-"""Score the triage miner on mail that it did not see, beside plain counting to three.
+"""Score the learner on mail that it did not see, beside plain counting to three.
 
-Run from the repository's root: python -m benchmarks.triage
+Run from the repository's root:
+
+    python -m benchmarks.triage                  # simulated inboxes
+    python -m benchmarks.triage REPOSITORY...    # the senders and subjects of these git logs
 """
 
 import argparse
@@ -8,7 +11,9 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from benchmarks.git_inbox import read_log, split
 from benchmarks.simulated_user import (
     Inbox,
     Mail,
@@ -56,6 +61,9 @@ WORLDS = {
     "10 to 30 corrections": SMALL,
     "10 to 30 corrections, alone": replace(SMALL, uncorrected=()),
 }
+#: For a git log, which takes the place of the simulated inbox.
+REAL = World(tastes=("sender", "sender", "domain", "tag", "template", "template"))
+REAL_WORLDS = {"with uncorrected items": REAL, "corrections alone": replace(REAL, uncorrected=())}
 #: A rule is right when this share of the held-out items that it hits want its action.
 RIGHT = 0.8
 
@@ -138,20 +146,26 @@ def counted(evidence: Evidence) -> Rules:
 
 
 def measure(
-    world: World, seeds: Iterable[int], miners: Sequence[Callable[[Evidence], Rules]]
+    world: World,
+    seeds: Iterable[int],
+    miners: Sequence[Callable[[Evidence], Rules]],
+    log: list[Mail] | None = None,
 ) -> list[Score]:
     scores = [Score() for _ in miners]
     for seed in seeds:
         rng = random.Random(seed)
-        inbox = Inbox(world, rng)
-        mail = [inbox.draw() for _ in range(world.items)]
-        held_out = [inbox.draw() for _ in range(3000)]
+        mail, held_out = split(log, rng) if log else _simulate(world, rng)
         tastes = plant_tastes(world, mail, rng)
         evidence = export(world, mail, tastes, rng)
         due = [t for t in tastes if not world.corrections or _is_shown(t, mail, evidence)]
         for score, miner in zip(scores, miners, strict=True):
             score.add(miner(evidence), tastes, due, held_out)
     return scores
+
+
+def _simulate(world: World, rng: random.Random) -> tuple[list[Mail], list[Mail]]:
+    inbox = Inbox(world, rng)
+    return [inbox.draw() for _ in range(world.items)], [inbox.draw() for _ in range(3000)]
 
 
 def _is_shown(taste: Taste, mail: Sequence[Mail], evidence: Evidence) -> bool:
@@ -161,6 +175,7 @@ def _is_shown(taste: Taste, mail: Sequence[Mail], evidence: Evidence) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repositories", nargs="*", type=Path, metavar="REPOSITORY")
     parser.add_argument("--first-seed", type=int, default=1000, help="seeds below 1000 tuned it")
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--only", default="", help="the worlds whose name holds this")
@@ -170,12 +185,18 @@ def main() -> None:
         "| Counting: precision | Counting: recall | Counting: rules |"
     )
     print("|---" * 9 + "|")
-    for name, world in WORLDS.items():
+    logs = {path: read_log(path) for path in options.repositories}
+    real = [
+        (f"{path}, {name}", world, log)
+        for name, world in REAL_WORLDS.items()
+        for path, log in logs.items()
+    ]
+    for name, world, log in real or [(name, world, None) for name, world in WORLDS.items()]:
         if options.only not in name:
             continue
         count = options.seeds * (10 if world.items <= 500 else 1)  # Small worlds vary more.
         seeds = range(options.first_seed, options.first_seed + count)
-        ours, plain = measure(world, seeds, (mined, counted))
+        ours, plain = measure(world, seeds, (mined, counted), log)
         print("|", " | ".join([name, *ours.cells(), *plain.cells()[:3]]), "|", flush=True)
 
 
