@@ -8,8 +8,8 @@ import random
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from prefpolicy.learn.calls.miner import mine_calls
 from prefpolicy.learn.candidate import THRESHOLD
+from prefpolicy.learn.matches.candidates import learn_calls
 from prefpolicy.store.item import Evidence, Item
 
 TOOLS = ("refund", "order", "send", "transfer", "search")
@@ -89,7 +89,9 @@ def measure(world: World, seeds: Iterable[int]) -> tuple[float, float, float]:
             ends = [at for at, call in enumerate(calls, 1) if call.outcome != "kept"]
             calls = calls[: ends[rng.choice(world.corrections) - 1]]
         corrected = [call for call in calls if call.outcome != "kept"]
-        found = mine_calls(Evidence(corrected, [call for call in calls if call.outcome == "kept"]))
+        found = learn_calls(
+            Evidence(corrected, [call for call in calls if call.outcome == "kept"]), []
+        )
         ready = [each.rule for each in found if each.status == "ready"]
         shown = [call.tool for call in corrected if call.outcome == approver.wanted(call)]
         for call in map(approver.draw, range(world.calls, world.calls + HELD_OUT)):

@@ -25,7 +25,7 @@ from benchmarks.simulated_user import (
     wanted,
 )
 from prefpolicy.learn.candidate import THRESHOLD
-from prefpolicy.learn.triage.miner import mine_triage
+from prefpolicy.learn.matches.candidates import learn_mail
 from prefpolicy.policy.match import Match
 from prefpolicy.store.item import Evidence, Item
 
@@ -125,7 +125,7 @@ class Score:
 
 
 def mined(evidence: Evidence) -> Rules:
-    ready = (each.rule for each in mine_triage(evidence, []) if each.status == "ready")
+    ready = (each.rule for each in learn_mail(evidence, []) if each.status == "ready")
     return [(rule.match, rule.action or "") for rule in ready]
 
 

@@ -9,8 +9,8 @@ import random
 import time
 from pathlib import Path
 
-from prefpolicy.learn.calls.miner import mine_calls
 from prefpolicy.learn.candidate import PastRule
+from prefpolicy.learn.matches.candidates import learn_calls
 from prefpolicy.learn.remarks.feedback import mine_feedback
 from prefpolicy.learn.remarks.remarks import mine_remarks
 from prefpolicy.learn.revisions.miner import mine_revisions
@@ -52,7 +52,7 @@ def rejections(rows, chance, meaning):
         return Item("", outcome, tool="send_email", before=arguments, text=sentence(chance))
 
     found = evidence(rows, call)
-    return mine_calls(found) + mine_remarks(found, RULES, meaning)
+    return learn_calls(found, []) + mine_remarks(found, RULES, meaning)
 
 
 def edits(rows, chance, meaning):
@@ -60,7 +60,7 @@ def edits(rows, chance, meaning):
         before, after = ({"amount": chance.randrange(rows // 4)} for _ in range(2))
         return Item("", chance.choice(["edit", "kept"]), tool="pay", before=before, after=after)
 
-    return mine_calls(evidence(rows, call))
+    return learn_calls(evidence(rows, call), [])
 
 
 def feedback(rows, chance, meaning):

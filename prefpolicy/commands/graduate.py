@@ -8,8 +8,8 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.clock import today
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.learn.calls.groups import within
-from prefpolicy.learn.calls.stated import bound_in, with_stated_bound
+from prefpolicy.learn.candidate import in_scope
+from prefpolicy.learn.matches.stated import bound_in, with_stated_bound
 from prefpolicy.measure.matcher import overruling
 from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, can_be_enforced, fit, refusals
 from prefpolicy.policy.change import Change, rewrite
@@ -121,7 +121,7 @@ def _with_stated_bounds(workspace: Workspace, rule: Rule) -> Match:
         evidence = store.evidence()
     others = tuple(each for each in rule.match.where if each.test not in BOUNDS)
     unbounded = replace(rule.match, where=others)
-    items = within(rule.scope, (*evidence.corrected, *evidence.uncorrected))
+    items = in_scope(rule.scope, (*evidence.corrected, *evidence.uncorrected))
     calls = list(filter(unbounded.applies_to, items))
     corrected = [call for call in calls if call.outcome == rule.action]
     allowed = [call for call in calls if call.outcome in ("kept", "restored")]

@@ -75,6 +75,11 @@ def scope_of(items: Iterable[Item]) -> str:
     return projects.pop() if len(projects) == 1 else GLOBAL
 
 
+def in_scope(scope: str, items: Iterable[Item]) -> list[Item]:
+    """The items that a rule of `scope` would speak for."""
+    return [item for item in items if scope == GLOBAL or item.project in ("", scope)]
+
+
 def newer_than(rule: Rule, items: Iterable[Item], moment: str | None = None) -> list[Item]:
     """The items that came after `rule`. Those that it cites never did, whatever their dates.
 

@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
-from prefpolicy.learn.calls.groups import judge_calls
-from prefpolicy.learn.calls.miner import mine_calls
-from prefpolicy.learn.candidate import Candidate, PastRule, scope_of
+from prefpolicy.learn.candidate import Candidate, PastRule
 from prefpolicy.learn.hours import mine_hours
+from prefpolicy.learn.matches.candidates import learn_calls, learn_mail
+from prefpolicy.learn.matches.learner import OUTDATED
+from prefpolicy.learn.matches.reasons import names_the_call, stands_alone
+from prefpolicy.learn.matches.wording import judge_rule
 from prefpolicy.learn.outsiders import with_outsiders_named
 from prefpolicy.learn.remarks.feedback import mine_feedback
 from prefpolicy.learn.remarks.lessons import lesson_groups
 from prefpolicy.learn.remarks.remarks import mine_remarks
 from prefpolicy.learn.revisions.miner import mine_revisions
 from prefpolicy.learn.threshold import ExceptionCount
-from prefpolicy.learn.triage.miner import mine_triage
 from prefpolicy.policy.match import Match
-from prefpolicy.policy.rule import GLOBAL
-from prefpolicy.store.item import Evidence, Item
+from prefpolicy.store.item import Evidence
 from prefpolicy.words.meaning import Meaning
 
 _ABOUT_CALLS = ("reject", "edit")
@@ -32,12 +32,12 @@ def mine(
     broad: bool = False,
     timezone: tzinfo | None = None,
 ) -> list[Candidate]:
-    calls = mine_calls(evidence)
+    calls = learn_calls(evidence, past_rules)
     worded = [_in_words(each) for each in past_rules]
     said = _without_edits(evidence, calls)
     lessons = lesson_groups(said.lessons, past_rules)
     remarks = mine_remarks(said, worded, meaning, lessons)
-    triage = mine_triage(evidence, _widened(past_rules, evidence), broad=broad)
+    triage = learn_mail(evidence, past_rules, broad=broad)
     return [
         *map(with_outsiders_named, (*triage, *_without_overlap(calls, remarks))),
         *mine_feedback(evidence, past_rules, meaning, lessons),
@@ -51,30 +51,6 @@ def _in_words(past_rule: PastRule) -> PastRule:
     if past_rule.rule.action not in _ABOUT_CALLS:
         return past_rule
     return replace(past_rule, rule=replace(past_rule.rule, action=None, match=Match()))
-
-
-def _widened(past_rules: Sequence[PastRule], evidence: Evidence) -> list[PastRule]:
-    """A proposal for one project becomes global when other projects correct the same way."""
-
-    def decided(item: Item) -> bool:
-        others = (each for each in past_rules if not each.untouched and each.covers(item.project))
-        return any(each.rule.match.applies_to(item) for each in others)
-
-    def widened(past_rule: PastRule) -> PastRule:
-        rule = past_rule.rule
-        if not past_rule.untouched or rule.scope == GLOBAL or not rule.evidence:
-            return past_rule
-        agreeing = [
-            item
-            for item in evidence.corrected
-            if item.outcome == rule.action and rule.match.applies_to(item) and not decided(item)
-        ]
-        outgrown = scope_of(agreeing) == GLOBAL and any(
-            past_rule.covers(i.project) for i in agreeing
-        )
-        return replace(past_rule, rule=replace(rule, scope=GLOBAL)) if outgrown else past_rule
-
-    return [widened(each) for each in past_rules]
 
 
 def _without_edits(evidence: Evidence, calls: Sequence[Candidate]) -> Evidence:
@@ -96,8 +72,8 @@ def _without_overlap(
 ) -> Iterator[Candidate]:
     """A rejection with a reason can support both a remark rule and a tool rule. Keep only one.
 
-    A ready remark rule wins, and takes over the tool rule's conditions if they share most items.
-    Otherwise a ready tool rule wins over the remark rules that it mostly contains.
+    Where the two share most of their items, they are one rule. Otherwise a ready remark rule keeps
+    its items, and a ready tool rule wins over the other remark rules that it mostly contains.
     """
     said = dict(enumerate(remarks))
     place = {item.id: at for at, remark in said.items() for item in remark.support}
@@ -107,14 +83,14 @@ def _without_overlap(
         most = [at for at, count in shared.items() if count * 2 > len(call.support)]
         inside = [at for at, count in shared.items() if count * 2 > len(said[at].support)]
         if most and said[at := most[0]].status == "ready":
-            if call.status == "ready" and at in inside:
-                said[at] = _enforceable(said[at], call)
+            if at in inside:
+                said[at] = _as_one_rule(said[at], call)
         elif call.status != "ready":
             yield call
         elif free := [item for item in call.support if item.id not in taken]:
-            call = judge_calls(
-                call.rule, free, ExceptionCount(call.exceptions or 0, call.exception_examples)
-            )
+            if len(free) < len(call.support):
+                against = ExceptionCount(call.exceptions or 0, call.exception_examples)
+                call = judge_rule(call.rule, free, against)
             for at in inside:
                 if call.status == "ready" and said[at].status != "ready":
                     del said[at]
@@ -122,11 +98,21 @@ def _without_overlap(
     yield from said.values()
 
 
-def _enforceable(remark: Candidate, call: Candidate) -> Candidate:
-    """The person's own words, with the conditions of the call that they rejected."""
+def _as_one_rule(remark: Candidate, call: Candidate) -> Candidate:
+    """The person's own words with the conditions of the call, if the words can stand alone."""
+    text, match = remark.rule.text, call.rule.match
+    if call.status != "ready":
+        # Later approvals speak against the words too, if those are about the call.
+        is_overruled = bool(match.where) or call.reason.startswith(OUTDATED)
+        if not is_overruled or not call.exceptions or not names_the_call(text, match):
+            return remark
+        remark = replace(remark, status=call.status, reason=call.reason, replaces="")
+    elif not stands_alone(text, match):
+        return call
     return replace(
         remark,
-        rule=replace(remark.rule, action=call.rule.action, match=call.rule.match),
+        rule=replace(remark.rule, action=call.rule.action, match=match),
         exceptions=call.exceptions,
         exception_examples=call.exception_examples,
+        warnings=(*remark.warnings, *call.warnings),
     )

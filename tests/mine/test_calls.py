@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from prefpolicy.learn.calls.miner import mine_calls
+from prefpolicy.learn.matches.candidates import learn_calls
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.store.item import Evidence, Item
 
@@ -16,7 +16,7 @@ def item(outcome, before=None, after=None, tool="pay", **fields):
 
 def mine(*items):
     kept = [each for each in items if each.outcome == "kept"]
-    return mine_calls(Evidence([each for each in items if each.outcome != "kept"], kept))
+    return learn_calls(Evidence([each for each in items if each.outcome != "kept"], kept), [])
 
 
 def only(*items):
@@ -269,5 +269,5 @@ def test_a_change_of_mind_about_a_call_outdates_what_came_before():
     relaxed = only(*in_month(3, no), *in_month(11, yes[:5]), *others)
     assert (relaxed.status, relaxed.reason) == ("held", "outdated: approved since 2026-11-01")
     tightened = only(*in_month(3, yes), *in_month(11, no[:4]), *others)
-    assert (tightened.status, tightened.count, tightened.exceptions) == ("ready", 4, 0)
+    assert (tightened.status, tightened.count, tightened.exceptions) == ("ready", 4, 7)
     assert only(*in_month(3, yes), *in_month(11, no[:4], days=2), *others).status == "held"

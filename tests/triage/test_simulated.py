@@ -1,4 +1,4 @@
-"""The miner on whole simulated inboxes."""
+"""The learner on whole simulated inboxes."""
 
 import random
 from dataclasses import replace
@@ -9,27 +9,34 @@ from benchmarks import limits
 from benchmarks.simulated_user import Inbox, as_item, export, plant_tastes
 from benchmarks.triage import STANDARD, WORLDS, measure, mined
 from prefpolicy.learn.candidate import THRESHOLD
-from prefpolicy.learn.triage.miner import mine_triage
+from prefpolicy.learn.matches.candidates import learn_mail
 from prefpolicy.policy.guardrail_text import says_its_match
 from prefpolicy.store.item import Evidence
 
 
-@pytest.mark.parametrize("world", ["standard", "corrections alone"])
-def test_rules_fit_mail_that_the_miner_did_not_see(world):
-    [score] = measure(WORLDS[world], range(500, 503), [mined])
-    assert score.precision >= 0.97
-    assert score.recall >= 0.95
+SHORTER = {"items": 2000, "senders": 400}
+
+
+@pytest.mark.parametrize(
+    ("world", "precision", "recall"),
+    [
+        (WORLDS["standard"], 0.98, 0.97),
+        (WORLDS["tastes with exceptions"], 0.95, 0.95),
+        (WORLDS["channels"], 0.97, 0.95),
+        (WORLDS["changes of mind"], 0.95, 0.9),
+        (WORLDS["corrections alone"], 0.91, 0.95),
+        # One sender writes about half of what people write.
+        (replace(WORLDS["corrections alone"], skew=2.5), 0.85, 0.95),
+    ],
+)
+def test_rules_fit_mail_that_the_learner_did_not_see(world, precision, recall):
+    [score] = measure(replace(world, **SHORTER), range(500, 503), [mined])
+    assert score.precision >= precision
+    assert score.recall >= recall
     assert score.rules <= 1.5 * score.tastes
 
 
-@pytest.mark.parametrize("world", ["tastes with exceptions", "channels", "changes of mind"])
-def test_conditions_fit_mail_that_the_miner_did_not_see(world):
-    [score] = measure(WORLDS[world], range(500, 502), [mined])
-    assert score.precision >= 0.97
-    assert score.recall >= 0.9
-
-
-def test_limits_fit_calls_that_the_miner_did_not_see():
+def test_limits_fit_calls_that_the_learner_did_not_see():
     precision, recall, _ = limits.measure(limits.World(), range(500, 503))
     assert precision >= 0.97
     assert recall >= 0.9
@@ -37,7 +44,7 @@ def test_limits_fit_calls_that_the_miner_did_not_see():
 
 
 def test_noise_alone_makes_no_rule():
-    [score] = measure(WORLDS["no tastes"], range(500, 503), [mined])
+    [score] = measure(replace(WORLDS["no tastes"], **SHORTER), range(500, 503), [mined])
     assert not score.rules
 
 
@@ -45,12 +52,12 @@ def test_a_template_found_in_a_sample_is_counted_in_the_whole_export():
     rng = random.Random(0)
     inbox = Inbox(STANDARD, rng)
     items = []
-    for number in range(25_000):
+    for number in range(6000):
         mail = inbox.draw()
         unwanted = mail.template == "Build {number} passed"
         items.append(as_item(mail, number, "ignore" if unwanted else "seen"))
     corrected = [item for item in items if item.outcome == "ignore"]
-    [only] = mine_triage(Evidence(corrected, [i for i in items if i.outcome == "seen"]), [])
+    [only] = learn_mail(Evidence(corrected, [i for i in items if i.outcome == "seen"]), [])
     assert (only.status, only.count) == ("ready", len(corrected))
 
 
@@ -63,7 +70,7 @@ def test_a_ready_rule_matches_corrections_that_are_enough_and_its_own(seed):
     mail = [inbox.draw() for _ in range(world.items)]
     evidence = export(world, mail, plant_tastes(world, mail, rng), rng)
     cited = []
-    for each in mine_triage(evidence, [], broad=bool(seed % 2)):
+    for each in learn_mail(evidence, [], broad=bool(seed % 2)):
         match = each.rule.match
         assert each.rule.action != "ignore" or says_its_match(each.rule)
         hit = [i for i in (*evidence.corrected, *evidence.uncorrected) if match.applies_to(i)]

@@ -11,13 +11,12 @@ from typing import Annotated, Any
 
 from msgspec import Struct
 
-from prefpolicy.learn.calls.groups import within
-from prefpolicy.learn.calls.patterns import leaves
-from prefpolicy.learn.calls.reasons import reasons_of
-from prefpolicy.learn.candidate import THRESHOLD, Candidate
+from prefpolicy.learn.candidate import THRESHOLD, Candidate, in_scope
+from prefpolicy.learn.matches.arguments import leaves
+from prefpolicy.learn.matches.candidates import UNSEEN_EXCEPTION
+from prefpolicy.learn.matches.reasons import reasons_of
+from prefpolicy.learn.matches.wording import with_unless
 from prefpolicy.learn.threshold import MAX_EXAMPLES, outweighs
-from prefpolicy.learn.triage.candidates import UNSEEN_EXCEPTION
-from prefpolicy.learn.triage.sentences import with_unless
 from prefpolicy.llm.answers import asked_as, read_as
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request
@@ -96,7 +95,7 @@ class Reviser:
         rule = _with_condition(candidate.rule, answer, reasons)
         if not rule or not all(map(rule.match.applies_to, candidate.support)):
             return candidate
-        items = within(rule.scope, (*self._evidence.corrected, *self._evidence.uncorrected))
+        items = in_scope(rule.scope, (*self._evidence.corrected, *self._evidence.uncorrected))
         opposed = ("kept", "restored", *(TRIAGE if rule.action in TRIAGE else ("edit",)))
         before = [
             item

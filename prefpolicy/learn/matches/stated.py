@@ -4,17 +4,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from prefpolicy.learn.calls.bounds import is_amount
-from prefpolicy.learn.calls.groups import quotable
-from prefpolicy.learn.calls.patterns import leaves
-from prefpolicy.learn.calls.reasons import mentions
 from prefpolicy.learn.candidate import THRESHOLD
+from prefpolicy.learn.matches.arguments import amounts_of
+from prefpolicy.learn.matches.reasons import mentions
 from prefpolicy.policy.match import BOUNDS, Condition
 from prefpolicy.policy.match_values import as_number
 from prefpolicy.store.item import Item, count_units
 
 #: Each test that leaves the bound itself alone, and the one that catches it too.
-INCLUSIVE = {"above": "at_least", "below": "at_most"}
+_INCLUSIVE = {"above": "at_least", "below": "at_most"}
 
 _NUMBER = re.compile(
     r"(?P<cue>(?:\b(?:(?:less )?than|over|above|beyond|exceed\w*|under|below|up to|most|least"
@@ -40,7 +38,7 @@ def with_stated_bound(
     stated = [list(_numbers_in(text, condition.path)) for text in texts]
     counts = Counter(number for each in stated for number in dict(each))
     cued = {number for each in stated for number, cue in each if cue}
-    inclusive = INCLUSIVE.get(condition.test, condition.test)
+    inclusive = _INCLUSIVE.get(condition.test, condition.test)
     tried = []
     for number, count in counts.most_common(_MAX_TRIED):
         # Said once, "700 is too much" is about that call. Said most times, it is the bound.
@@ -56,7 +54,7 @@ def with_stated_bound(
     return condition
 
 
-def stated_conditions(rejected: Sequence[Item], allowed: Sequence[Item]) -> Iterator[Condition]:
+def stated_bounds(rejected: Sequence[Item], allowed: Sequence[Item]) -> Iterator[Condition]:
     """The bounds that three reasons state. These need no approvals to show where the line is."""
     groups = defaultdict(list)
     for call in rejected:
@@ -64,7 +62,9 @@ def stated_conditions(rejected: Sequence[Item], allowed: Sequence[Item]) -> Iter
             if found["cue"]:
                 groups[_value(found)].append(call)
     for calls in sorted(groups.values(), key=len, reverse=True)[:_MAX_TRIED]:
-        if count_units(calls) >= THRESHOLD and (bound := bound_in(calls[0].text, calls, allowed)):
+        # A bound that approvals go beyond is found too, so that they count against it.
+        bound = bound_in(calls[0].text, calls, allowed) or bound_in(calls[0].text, calls, ())
+        if bound and count_units(calls) >= THRESHOLD:
             yield bound
 
 
@@ -74,10 +74,7 @@ def bound_in(text: str, rejected: Sequence[Item], allowed: Sequence[Item]) -> Co
     Of several arguments, it is on the one that `text` names, or else the one nearest to it.
     """
     fitting = {}
-    for path, value in leaves(rejected[0].before) if rejected else ():
-        given = as_number(value)
-        if given is None or not is_amount(path) or not quotable(path, 0):
-            continue
+    for path, given in amounts_of(rejected[0]) if rejected else ():
         is_named = mentions(text, path)
         for number, cue in _numbers_in(text, path):
             bound = Condition(path, "above" if given > number else "below", number)

@@ -1,1 +1,0 @@
-"""Rules from rejected and edited tool calls."""

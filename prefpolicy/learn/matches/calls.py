@@ -1,0 +1,274 @@
+"""List the groups of rejected calls that a rule could be about."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from prefpolicy.learn.matches.arguments import arguments_of, quotable, values_of, with_value
+from prefpolicy.learn.matches.limits import find_limits
+from prefpolicy.learn.matches.reasons import mentions, mostly, objects_to, reasons_of
+from prefpolicy.learn.matches.splits import given_up_since
+from prefpolicy.learn.matches.stated import stated_bounds, with_stated_bound
+from prefpolicy.learn.matches.table import ItemGroup, Rows, Sort, Table, sample
+from prefpolicy.policy.call_text import FILE_VERBS, SHELLS, prohibition, spell
+from prefpolicy.policy.match import Condition, Match, fold
+from prefpolicy.policy.rule import MAX_TEXT
+from prefpolicy.store.item import Evidence, Item, total_weight
+
+#: Arguments that say whom or what a call affects, or that override a safeguard.
+_TARGET = re.compile(
+    r"(?i)(?:^|[_.])(?:to|cc|bcc|recipients?|channel|env|environment|branch|table|database|path"
+    r"|url|host|bucket|cluster|namespace|audience|force|command)$"
+)
+#: Tools that only show the person a plan, a question or a result. Refusing one is an answer to
+#: what it showed, and no objection to the tool. Their names are in lower case, without `_` or `-`.
+_ASKS_THE_PERSON = re.compile(
+    r"(?:enter|exit)planmode|plan(?:enter|exit|moderespond)|(?:create|update)plan|switchmode"
+    r"|(?:ask(?:user|followup)?)?questions?|askuser|requestuserinput|attemptcompletion"
+    r"|todowrite|writetodos|updatetodolist"
+)
+#: Alone, these programs do too many things to be what a person objects to.
+_MULTI_PURPOSE = ("git", "cd", "python", "python3", "node", "bash", "sh", "cat", "echo", "make")
+#: A whole tool is ruled out only when rejections outnumber approvals this many times.
+_WHOLE_TOOL_ODDS = 3
+#: Patterns are looked for in this many rejections of a tool, and so many of each sort are kept.
+_SAMPLE, _MAX_PATTERNS = 2000, 200
+#: The side of each bound. A limit moves as evidence grows, and must not take its rule's id along.
+_SIDES = {"above": "above", "at_least": "above", "below": "below", "at_most": "below"}
+
+
+def call_tables(evidence: Evidence) -> Iterator[Table]:
+    """A table for each tool whose calls were rejected or edited."""
+    corrected = _by_tool(each for each in evidence.corrected if each.outcome in ("reject", "edit"))
+    if not corrected:
+        return
+    allowed = [each for each in evidence.uncorrected if each.outcome != "seen"]
+    allowed_by_tool = _by_tool(allowed)
+    for tool, calls in corrected.items():
+        if quotable("", tool):
+            # A rule without a tool would apply to every tool's calls.
+            yield Table(calls, allowed_by_tool[tool] if tool else allowed, is_mail=False)
+
+
+def _by_tool(calls: Iterable[Item]) -> dict[str, list[Item]]:
+    found = defaultdict(list)
+    for call in calls:
+        found[fold(call.tool)].append(call)
+    return found
+
+
+class RejectionGroups:
+    """Finds the groups with two rejections that no past rule has taken, the narrowest first."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._tool = min(table.items[row].tool for row in table.corrections)
+        self._is_general = fold(self._tool) in (*SHELLS, *FILE_VERBS)
+        self._rejected = frozenset(table.corrected_to["reject"] - table.taken)
+        self._allowed = frozenset(range(len(table.items))) - table.corrected_to["reject"]
+        self._sampled = table.take(sample(sorted(self._rejected), _SAMPLE))
+
+    def find(self) -> Iterator[ItemGroup]:
+        if len(self._rejected) < 2 or _ASKS_THE_PERSON.fullmatch(
+            re.sub("[_-]", "", fold(self._tool))
+        ):
+            return
+        if not self._tool:
+            yield from self._shared(Match(sender=call.sender) for call in self._sampled)
+        yield from self._subjects()
+        yield from self._values()
+        if self._tool:
+            yield from self._limits()
+        else:
+            kinds = (
+                call for call in self._sampled if call.kind not in ("", "refusal", "recurrence")
+            )
+            groups = self._shared(Match(source=call.source, kind=call.kind) for call in kinds)
+            yield from (replace(group, sort=Sort.BROAD) for group in groups)
+        if self._tool and not self._is_general:  # A shell or an editor has too many uses.
+            whole = self._group(Match(tool=self._tool), frozenset(range(len(self._table.items))))
+            yield replace(whole, sort=Sort.BROAD)
+
+    def _group(self, match: Match, rows: Rows, identity: Match | None = None) -> ItemGroup:
+        table, identity = self._table, (identity or match).folded()
+        if match.arguments or match.where:
+            # An approval that does not give its arguments may have had the very same.
+            rows |= self._undescribed
+        sources = {table.items[row].source for row in rows & self._rejected}
+        if self._tool and len(sources) == 1 and len(table.by("source")) > 1 and all(sources):
+            # Several systems offer a tool of this name, and only one is meant.
+            match = replace(match, source=sources.pop())
+            rows = rows.intersection(table.by("source")[fold(match.source)])
+        return replace(table.group(match, "reject", rows, Sort.CALL), identity=identity)
+
+    @cached_property
+    def _undescribed(self) -> Rows:
+        calls = ((row, self._table.items[row]) for row in self._allowed)
+        return frozenset(
+            r for r, call in calls if call.before is None and fold(call.tool) == fold(self._tool)
+        )
+
+    def _shared(self, matches: Iterable[Match]) -> Iterator[ItemGroup]:
+        """A group for each match that is given twice. It keeps its first spelling."""
+        counts, spelling = Counter[Match](), dict[Match, Match]()
+        for match in filter(None, matches):
+            counts[spelling.setdefault(match.folded(), match)] += 1
+        shared = [match for match, count in counts.most_common(_MAX_PATTERNS) if count > 1]
+        for match in sorted(shared, key=lambda each: ("*" in each.subject, -len(each.subject))):
+            if quotable("", match.subject or match.sender):
+                yield self._group(match, self._table.matching(match))
+
+    def _subjects(self) -> Iterator[ItemGroup]:
+        patterns = (each for call in self._sampled for each in _subject_patterns(call))
+        for group in self._shared(Match(tool=self._tool, subject=each) for each in patterns):
+            # Three refused commits share `git commit`, yet the objection is usually to the message.
+            said = [objects_to(reason, group.match.subject) for reason in self._reasons(group)]
+            if not self._is_general or not said or mostly(said) or self._others_fare_better(group):
+                yield group
+
+    def _values(self) -> Iterator[ItemGroup]:
+        """Each value that rejected calls share, with the other values that set them apart."""
+        calls = (call for call in self._sampled if not (call.subject and self._is_general))
+        counts = Counter(each for call in calls for each in values_of(call))
+        shared = [each for each, count in counts.most_common(_MAX_PATTERNS) if count > 1]
+        shared = [(path, value) for path, value in shared if quotable(path, json.loads(value))]
+        holders = self._holders(shared)
+        for value in sorted(
+            shared, key=lambda each: (not _TARGET.search(each[0]), "." in each[0], each)
+        ):
+            rejected = holders[value] & self._rejected
+            together = [
+                each for each in holders if "." not in each[0] and rejected <= holders[each]
+            ]
+            match, rows = Match(tool=self._tool), frozenset(range(len(self._table.items)))
+            for each in [value] if "." in value[0] else self._distinctive(together, holders):
+                longer = with_value(match, *each)
+                if not match.arguments or len(prohibition(longer)) < MAX_TEXT - 50:
+                    match, rows = longer, rows & holders[each]
+            group = self._group(match, rows, with_value(Match(tool=self._tool), *value))
+            if self._is_the_cause(group):
+                yield group
+
+    def _holders(self, values: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Rows]:
+        """The rows that have each value. To a match, 5 and "5" are the same."""
+        rows = {(path, value.strip('"')): list[int]() for path, value in values}
+        for row, call in enumerate(self._table.items if values else ()):
+            for path, value in values_of(call):
+                rows.get((path, value.strip('"')), []).append(row)
+        return {(path, value): frozenset(rows[path, value.strip('"')]) for path, value in values}
+
+    def _distinctive(
+        self, values: Sequence[tuple[str, str]], holders: dict[tuple[str, str], Rows]
+    ) -> list[tuple[str, str]]:
+        """Those that most approvals lack. If none does, they may still be rejected together."""
+        rare = [
+            each for each in values if 2 * len(holders[each] & self._allowed) <= len(self._allowed)
+        ]
+        # A flag that is off is the same as none, so the calls that have it on are an exception.
+        chosen = [each for each in values if each[1] != "false"] or values
+        chosen = (
+            [each for each in chosen if each in rare]
+            or (rare if not any(_TARGET.search(p) for p, _ in chosen) else [])
+            or chosen
+        )
+        return sorted(chosen, key=lambda each: (not _TARGET.search(each[0]), each))
+
+    def _is_the_cause(self, group: ItemGroup) -> bool:
+        """Whether the values are what people object to, and not just something the calls share."""
+        match, calls = group.match, self._table.take(sample(sorted(group.agreeing), _SAMPLE))
+        given = json.loads(match.arguments or "{}") | {
+            each.path: each.value for each in match.where
+        }
+        reasons = reasons_of(calls)
+        if self._others_fare_better(group) or mostly([mentions(r, spell(given)) for r in reasons]):
+            return True
+        if all(call.before == given for call in calls):
+            return True
+        if len(group.agreeing) < len(self._rejected) / 4:
+            return False  # Among many rejections, a few share a value by chance.
+        varying = " ".join({name for call in calls for name in arguments_of(call)} - set(given))
+        is_about_others = mostly([mentions(reason, varying) for reason in reasons])
+        return any(map(_TARGET.search, given)) and not is_about_others
+
+    def _reasons(self, group: ItemGroup) -> list[str]:
+        return reasons_of(self._table.take(sample(sorted(group.agreeing), _SAMPLE // 10)))
+
+    def _others_fare_better(self, group: ItemGroup) -> bool:
+        """Whether approvals show that many calls outside the group are allowed."""
+        others = self._table.take(self._allowed - group.rows - self._undescribed)
+        return 2 * total_weight(others) > len(self._rejected - group.rows)
+
+    def _limits(self) -> Iterator[ItemGroup]:
+        """One of each side of a bound for an argument, and the domains."""
+        rejected, allowed = self._table.take(self._rejected), self._table.take(self._allowed)
+        groups = {}
+        for limit in find_limits(rejected, allowed):
+            reasons = reasons_of([call for call in rejected if limit.holds(call.before)])
+            group = self._limit(with_stated_bound(limit, reasons, rejected, allowed))
+            groups[group.identity] = group
+        for group in map(self._limit, stated_bounds(rejected, allowed)):
+            if group.identity not in groups or given_up_since(self._table, group):
+                groups[group.identity] = group
+        return iter(groups.values())
+
+    def _limit(self, limit: Condition) -> ItemGroup:
+        match = Match(tool=self._tool, where=(limit,))
+        named = (
+            Condition(limit.path, _SIDES[limit.test], "a limit") if limit.test in _SIDES else limit
+        )
+        return self._group(match, self._table.matching(match), replace(match, where=(named,)))
+
+    def objection(self, group: ItemGroup, support: Rows) -> str:
+        """Why a whole tool or kind may not be ruled out; empty if it may."""
+        if not group.is_broad:
+            return ""
+        if not self._tool:
+            return (
+                "" if self._allowed else "rejections alone cannot justify a rule for a whole kind"
+            )
+        calls, approvals = (
+            self._table.take(support),
+            self._table.exceptions(self._table.missed(group)),
+        )
+        reasons = reasons_of(calls)
+        if all(call.kind == "recurrence" for call in calls):
+            return "recurrences do not say what the call was; add the approvals export"
+        if self._table.count(support) < _WHOLE_TOOL_ODDS * approvals.units and not group.since:
+            return "other calls were approved, and no argument tells them apart"
+        if reasons and not mostly([objects_to(reason, self._tool) for reason in reasons]):
+            return "the reasons given are not about the tool as a whole"
+        shared = set.intersection(*(set(values_of(call)) for call in calls))
+        if not reasons and any(value.startswith('"') for _, value in shared):
+            return "the calls share an argument, which may be what people reject"
+        return ""
+
+
+def _subject_patterns(call: Item) -> Iterator[str]:
+    """The subject, then ever less of it. A literal `*` cannot be told from a wildcard."""
+    subject, tool = call.subject[:500], fold(call.tool)
+    literal = subject.partition("*")[0]
+    if subject and literal == call.subject:
+        yield subject
+    if tool in SHELLS:
+        words = literal.split(" ")[: None if literal == subject else -1][:6]
+        least = 2 if words and words[0] in _MULTI_PURPOSE else 1
+        for length in range(len(words), least - 1, -1):
+            prefix = " ".join(words[:length])
+            if not prefix or prefix.startswith("cd "):
+                continue
+            if prefix != subject:
+                yield f"{prefix} *"
+            if length > 1:
+                yield f"{prefix}*"
+    elif tool in FILE_VERBS:
+        # The first folders of an absolute path hold everything that the person has.
+        folders = literal.split("/")[:-1]
+        least = 5 if re.match("/|[A-Za-z]:", literal) else 1
+        yield from ("/".join(folders[:n]) + "/*" for n in range(len(folders), least - 1, -1))
+    elif literal == subject:
+        template = re.sub(r"\d(?:[\d.,:/-]*\d)?", "*", subject)
+        if 0 < template.count("*") <= 5 and re.search(r"[^\W\d]{3}", template):
+            yield template

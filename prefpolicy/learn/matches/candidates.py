@@ -1,0 +1,130 @@
+"""Evidence and past rules in, candidates out: for mail, and for each tool's calls."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
+from prefpolicy.learn.matches.calls import RejectionGroups, call_tables
+from prefpolicy.learn.matches.edits import edit_groups
+from prefpolicy.learn.matches.learner import Finding, Learner, assess
+from prefpolicy.learn.matches.mail import MailGroups, mail_table
+from prefpolicy.learn.matches.past import Claims
+from prefpolicy.learn.matches.reasons import provisos
+from prefpolicy.learn.matches.table import ItemGroup, Rows, Table
+from prefpolicy.learn.matches.wording import make_candidate, make_rule
+from prefpolicy.policy.match import fold
+from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, identity_of
+from prefpolicy.store.item import Evidence
+
+UNSEEN_EXCEPTION = "the reasons given name an exception that no item shows"
+_TOO_BROAD = (
+    "too broad without other, uncorrected items to compare with; export those, or pass --broad"
+)
+#: Of the mail that makes no rule, so many senders are listed, and so many wider groups.
+_MAX_SENDERS, _MAX_WIDER = 200, 20
+
+
+def learn_mail(
+    evidence: Evidence, past_rules: Sequence[PastRule], *, broad: bool = False
+) -> list[Candidate]:
+    """Every candidate about ignoring or ranking messages."""
+    past = [each for each in past_rules if each.rule.match and each.rule.action in TRIAGE]
+    if not past and not any(item.outcome in TRIAGE for item in evidence.corrected):
+        return []
+    table = mail_table(evidence)
+    claims = Claims(table, past)
+    candidates = list(claims.candidates())
+
+    def objection(group: ItemGroup, support: Rows) -> str:
+        if group.is_broad and not broad and not _has_other_kinds(learner, table, group):
+            return _TOO_BROAD
+        is_plain = not group.match.unless and not group.match.subject
+        if is_plain and 2 * len(provisos(table.items[row] for row in support)) > len(support):
+            return claims.objection(group, support) or UNSEEN_EXCEPTION
+        return claims.objection(group, support)
+
+    finder = MailGroups(table)
+    groups = [group for group in finder.find() if not claims.is_refused(group)]
+    learner = Learner(table, groups, objection)
+    chosen = list(learner.choose())
+    if broad:
+        chosen += learner.choose_broad()
+    for found in (*chosen, *_unexplained_mail(table, finder, learner)):
+        candidate = make_candidate(table, found)
+        reason = (
+            claims.note(found.group, found.support)
+            if candidate.status == "ready"
+            else candidate.reason
+        )
+        candidates.append(
+            replace(candidate, rule=claims.with_free_id(candidate.rule), reason=reason)
+        )
+    return candidates
+
+
+def _has_other_kinds(learner: Learner, table: Table, group: ItemGroup) -> bool:
+    """Whether the export shows enough items of other kinds that were left alone."""
+    own = sum(table.items[row].weight for row in group.rows if row not in table.corrections)
+    return learner.noise.has_rates and table.untouched - own >= THRESHOLD
+
+
+def _unexplained_mail(table: Table, finder: MailGroups, learner: Learner) -> Iterator[Finding]:
+    """The most corrected senders, for their commonest action, and the likeliest wider groups."""
+    commonest: dict[str, tuple[list[int], str]] = {}
+    for action in TRIAGE:
+        for sender, rows in finder.by_sender(
+            sorted(table.corrected_to[action] - table.taken)
+        ).items():
+            if sender and (sender not in commonest or len(rows) > len(commonest[sender][0])):
+                commonest[sender] = rows, action
+    for rows, action in heapq.nlargest(_MAX_SENDERS, commonest.values(), key=lambda e: len(e[0])):
+        yield learner.explain(finder.of_sender(action, rows[0]))
+    wider = [
+        group
+        for group in learner.groups
+        if not group.match.sender
+        and len(table.senders_of(group.agreeing - table.taken).keys() | {""}) != 2
+        and table.tally(group, group.rows).rate > 0.5
+    ]
+    yield from islice(_largest_first(table, learner, wider, THRESHOLD), _MAX_WIDER)
+
+
+def _largest_first(
+    table: Table, learner: Learner, groups: Iterable[ItemGroup], least: int
+) -> Iterator[Finding]:
+    """Findings for groups that were not chosen, so that each correction is shown once."""
+    for group in sorted(groups, key=lambda group: -len(group.agreeing - table.taken)):
+        if table.count(group.agreeing - table.taken) >= least:
+            yield (found := learner.explain(group))
+            table.taken |= found.support
+
+
+def learn_calls(evidence: Evidence, past_rules: Sequence[PastRule]) -> list[Candidate]:
+    """Every candidate about rejecting or editing tool calls."""
+    found = (each for table in call_tables(evidence) for each in _learn_tool(table, past_rules))
+    return [each for each in found if len(each.rule.text) <= MAX_TEXT]
+
+
+def _learn_tool(table: Table, past_rules: Sequence[PastRule]) -> Iterator[Candidate]:
+    tool = fold(table.items[0].tool)
+    past = [each for each in past_rules if each.rule.match and fold(each.rule.match.tool) == tool]
+    # An open proposal is learned again, so that its limit follows the evidence.
+    claims = Claims(
+        table, [each for each in past if each.rule.action == "reject" and not each.untouched]
+    )
+    yield from claims.candidates()
+    edits = list(edit_groups(table))
+    # The `match` of a rule about edits does not say which edit it is about, but its id does.
+    decided = {identity_of(each.rule.id) for each in past_rules if each.rule.action == "edit"}
+    for group in edits if decided else ():
+        support = group.agreeing - table.taken
+        if support and identity_of(make_rule(table, group, ()).id) in decided:
+            yield make_candidate(table, assess(table, group, support))
+            table.taken |= support
+    rejections = RejectionGroups(table)
+    groups = [*(group for group in rejections.find() if not claims.is_refused(group)), *edits]
+    learner = Learner(table, groups, rejections.objection)
+    for found in (*list(learner.choose()), *_largest_first(table, learner, groups, 2)):
+        yield make_candidate(table, found)

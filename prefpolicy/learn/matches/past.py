@@ -1,0 +1,229 @@
+"""What rules that are open, active, dismissed or dropped mean for today's evidence.
+
+A past rule takes the items that it matches before anything is learned. Otherwise a dismissed rule
+would return under another grouping, and so under another id.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule, last_day, scope_of
+from prefpolicy.learn.matches.learner import SETTLED, assess
+from prefpolicy.learn.matches.splits import with_exceptions
+from prefpolicy.learn.matches.table import ItemGroup, Rows, Table
+from prefpolicy.learn.matches.wording import mail_id, make_candidate, make_rule, rejection_id
+from prefpolicy.policy.match import Match, fits, is_within
+from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule, Support
+
+
+@dataclass
+class _Claim:
+    """A past rule, the rows that it matches, and the corrections that are its own."""
+
+    past: PastRule
+    group: ItemGroup
+    support: Rows = frozenset()
+
+    @property
+    def rule(self) -> Rule:
+        return self.past.rule
+
+    @property
+    def is_active(self) -> bool:
+        return self.past.status == "known"
+
+    @property
+    def is_refused(self) -> bool:
+        return self.past.status in ("dismissed", "dropped")
+
+    @property
+    def keeps_only_cited(self) -> bool:
+        """A refused rule about a whole kind or tool must not silence later corrections."""
+        match = self.rule.match
+        narrow = (match.sender, match.domain, match.subject, match.arguments, match.where)
+        return self.is_refused and not any(narrow)
+
+
+class Claims:
+    """The past rules about one table. Making it adds their rows to `table.taken`."""
+
+    def __init__(self, table: Table, past_rules: Sequence[PastRule]) -> None:
+        self._table = table
+        self._ids = {each.rule.id for each in past_rules}
+        self._claims = [_Claim(each, self._group(each)) for each in past_rules]
+        # Active rules choose first. Among the others, a correction stays with the rule that cited
+        # it, and otherwise goes to the narrowest.
+        self._claims.sort(key=lambda each: (not each.is_active, len(each.group.rows), each.rule.id))
+        for active in (True, False):
+            for only_cited in (True, False):
+                for claim in self._claims:
+                    if claim.is_active == active:
+                        self._claim(claim, only_cited=only_cited)
+        for claim in self._claims:
+            if not claim.keeps_only_cited:
+                table.cover(claim.group)
+
+    def _group(self, past: PastRule) -> ItemGroup:
+        """A proposal for one project becomes global when other projects correct the same way."""
+        table, rule = self._table, past.rule
+        rows = table.matching(rule.match)
+        if not past.untouched:
+            rows = table.within(rule.scope, rows)
+        action = str(rule.action)
+        return ItemGroup(rule.match, action, rows, rows & table.corrected_to[action])
+
+    def _claim(self, claim: _Claim, *, only_cited: bool) -> None:
+        table = self._table
+        rows = claim.group.agreeing - table.taken
+        if only_cited:
+            cited = claim.rule.cited
+            rows = frozenset(row for row in rows if table.items[row].id in cited)
+        elif claim.keeps_only_cited:
+            # A rule cites only so many of its corrections, and its last date tells the others.
+            cites_all = (claim.rule.evidence or Support()).corrections <= len(claim.rule.cited)
+            rows = frozenset() if cites_all else rows - self._newer(claim)
+        claim.support |= rows
+        table.taken |= rows
+
+    def _newer(self, claim: _Claim) -> Rows:
+        """The rule's rows that did not yet exist when it was learned.
+
+        Exports often lack dates, and a rule cites only so many corrections. So an item that is
+        undated, or from the rule's last day, is newer only if the rule's counts lack room for it.
+        """
+        table, group, evidence = self._table, claim.group, claim.rule.evidence or Support()
+        day, cited = last_day(claim.rule), claim.rule.cited
+        later = frozenset(row for row in group.rows if table.items[row].ts[:10] > day)
+        agreeing = sorted(row for row in group.agreeing - later if table.items[row].id not in cited)
+        missed = [row for row in table.missed(group) if row not in later]
+        against = [row for row in missed[::-1] if table.outcomes[row] != "seen"]
+        against.sort(key=lambda row: (row in table.corrections, row))
+        uncounted = (
+            agreeing[max(0, evidence.corrections - len(cited)) :] + against[evidence.exceptions :]
+        )
+        return later.union(row for row in uncounted if table.items[row].ts[:10] in ("", day))
+
+    def candidates(self) -> Iterator[Candidate]:
+        """For each past rule that has evidence, and for what would replace an active one."""
+        for claim in self._claims:
+            if claim.support or (claim.group.rows and claim.past.status == "proposed"):
+                yield from self._reassessed(claim)
+            if claim.is_active and claim.rule.learned and self._table.is_mail:
+                yield from self._reversals(claim)
+
+    def _reassessed(self, claim: _Claim) -> Iterator[Candidate]:
+        """A new exception is added to an open proposal, and replaces an active rule."""
+        table, old, group = self._table, claim.rule, claim.group
+        if claim.past.untouched and old.evidence and claim.support:
+            is_wider = scope_of(table.take(claim.support)) != old.scope
+            old = replace(old, scope=GLOBAL) if is_wider else old
+            group = group.only(table.within(old.scope, group.rows))
+        may_change = old.learned and (claim.is_active or claim.past.untouched)
+        narrowed = with_exceptions(table, group) if may_change else group
+        if narrowed is not group:
+            support = claim.support & narrowed.rows
+            rule = replace(make_rule(table, narrowed, table.take(support)), scope=old.scope)
+            if not claim.is_active:
+                yield self._assessed(replace(rule, id=old.id), narrowed, support)
+                return
+            # Items that were corrected another way get a narrower rule of their own instead.
+            spared = table.missed(group.only(group.rows - narrowed.rows))
+            were_left = sum(row not in table.corrections for row in spared) * 2 > len(spared)
+            new = self._assessed(replace(rule, id=_longer_id(rule)), narrowed, support)
+            if were_left and new.status == "ready":
+                yield replace(new, replaces=old.id, reason=f"adds an exception to {old.id}")
+        yield self._assessed(old, group, claim.support)
+
+    def _assessed(self, rule: Rule, group: ItemGroup, support: Rows) -> Candidate:
+        """A past rule is judged more leniently than it was chosen, so that it does not flicker."""
+        return make_candidate(self._table, assess(self._table, group, support), rule)
+
+    def _reversals(self, claim: _Claim) -> Iterator[Candidate]:
+        """Three newer corrections against an active learned rule propose its replacement."""
+        table, old = self._table, claim.rule
+        newer = self._newer(claim)
+        for action in TRIAGE:
+            contrary = newer & table.corrected_to[action]
+            if action == old.action or table.count(contrary) < THRESHOLD:
+                continue
+            # The older items no longer speak against a rule for these, whichever it will be.
+            table.outdated |= (claim.group.rows - newer) & table.taken - table.corrected_to[action]
+            support, senders = contrary - table.taken, table.senders_of(contrary)
+            # Corrections of one sender among several make an exception, which is learned later.
+            if len(senders) == 1 < len(table.senders_of(claim.group.rows)) and not old.match.sender:
+                continue
+            group = ItemGroup(old.match, action, newer, contrary)
+            rule = replace(make_rule(table, group, table.take(claim.support)), scope=old.scope)
+            new = self._assessed(self.with_free_id(rule), group, support)
+            if new.status == "ready":
+                table.taken |= support
+                yield replace(new, replaces=old.id)
+
+    def with_free_id(self, rule: Rule) -> Rule:
+        """`rule`, under a longer id if a past rule of another scope or width has its own."""
+        return replace(rule, id=_longer_id(rule)) if rule.id in self._ids else rule
+
+    def objection(self, group: ItemGroup, support: Rows) -> str:
+        """Why a rule for `group` may not stand beside the past ones; empty if it may."""
+        refused = sum(len(group.rows & each.support) for each in self._claims if each.is_refused)
+        if refused >= len(support) > 0:
+            return SETTLED
+        for claim in self._contrary(group, support):
+            rule = claim.rule
+            is_inside = len(claim.group.rows & support) > len(support) / 2
+            encloses = _includes(group.match, rule.match)
+            if is_inside and not rule.learned:
+                return f"contradicts {rule.id}, which a person stated"
+            if is_inside and (encloses or not _includes(rule.match, group.match)):
+                return f"contradicts the active rule {rule.id}"
+            if encloses:
+                return f"would override the narrower rule {rule.id}"
+        return ""
+
+    def note(self, group: ItemGroup, support: Rows) -> str:
+        """What a reviewer should know about a rule that shares items with an active one."""
+        for claim in self._contrary(group, support):
+            if _includes(claim.rule.match, group.match):
+                return f"makes an exception to {claim.rule.id}"
+            if not claim.group.rows.isdisjoint(group.rows):
+                return f"overlaps {claim.rule.id}, which says {claim.rule.action}"
+        return ""
+
+    def is_refused(self, group: ItemGroup) -> bool:
+        """Whether a rule for just this kind of item was dismissed or dropped."""
+        kinds = (each.rule for each in self._claims if each.keeps_only_cited)
+        return any(
+            rule.action == group.action and rule.match.folded() == group.match.folded()
+            for rule in kinds
+        )
+
+    def _contrary(self, group: ItemGroup, support: Rows) -> Iterator[_Claim]:
+        """The active rules in the group's scope that have another action."""
+        for claim in self._claims:
+            if claim.is_active and claim.rule.action != group.action and self._table.is_mail:
+                scope = scope_of(self._table.take(support))
+                if scope == GLOBAL or claim.past.covers(scope):
+                    yield claim
+
+
+def _longer_id(rule: Rule) -> str:
+    if rule.action == "reject":
+        return rejection_id(rule.match)
+    return mail_id(rule.match, str(rule.action), rule.scope)
+
+
+def _includes(wide: Match, narrow: Match) -> bool:
+    """Whether `wide` applies to all the mail that `narrow` does, judged by their conditions."""
+    wide, narrow = wide.folded(), narrow.folded()
+    exact = ("source", "kind", "tool", "channel", "addressing")
+    if any(getattr(wide, name) not in ("", getattr(narrow, name)) for name in exact):
+        return False
+    if wide.sender and not set(wide.senders).issuperset(narrow.senders or [""]):
+        return False
+    if any(_includes(each, narrow) for each in wide.unless):
+        return False
+    if wide.domain and not is_within(
+        narrow.domain or narrow.sender.rpartition("@")[2], wide.domain
+    ):
+        return False
+    return not wide.subject or fits(wide.subject, narrow.subject)

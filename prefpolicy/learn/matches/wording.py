@@ -1,0 +1,131 @@
+"""Write a group as a rule that a person could have written, and a finding as a candidate."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from prefpolicy.learn.candidate import Candidate, scope_of
+from prefpolicy.learn.matches.edits import EditGroup, edit_sentence
+from prefpolicy.learn.matches.learner import Finding
+from prefpolicy.learn.matches.reasons import reasons_of, typical_reason
+from prefpolicy.learn.matches.table import ItemGroup, Table
+from prefpolicy.learn.threshold import ExceptionCount, Reasons, judge
+from prefpolicy.policy.call_text import prohibition
+from prefpolicy.policy.mail_text import ADVICE, exceptions, topic
+from prefpolicy.policy.match import TEXT_FIELDS, Match, fold
+from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, Rule, make_id
+from prefpolicy.store.item import Item
+from prefpolicy.text.safe import plural, shorten
+
+#: How many of a domain's senders are named.
+_MAX_NAMES = 3
+_MAIL_REASONS = Reasons(
+    too_few="{count} of the {needed} corrections needed",
+    outnumbered="only {count:,} of {total:,} corrected this way; "
+    "{exceptions} kept or corrected another way",
+    exception=("was", "were"),
+)
+
+
+def make_rule(table: Table, group: ItemGroup, support: Sequence[Item]) -> Rule:
+    """Its text may be longer than `MAX_TEXT` if it is about calls."""
+    match = group.match
+    if isinstance(group, EditGroup):
+        edit = group.edits[0]
+        rule_id = make_id(f"{match.tool} {edit.phrase()}", "edit", fold(match.tool), edit)
+        text = edit_sentence(match.tool, group.edits)
+    elif group.action == "reject":
+        rule_id, text = rejection_id(group.identity or match), _rejection_text(match, support)
+    else:
+        rule_id = mail_id(replace(match, unless=()), group.action)
+        text = _mail_text(table, match, group.action, support)
+    scope = scope_of(support)
+    return Rule(
+        id=rule_id, text=text, scope=scope, basis="observed", action=group.action, match=match
+    )
+
+
+def mail_id(match: Match, action: str, *scope: str) -> str:
+    """A rule's id leaves out its exceptions and its scope, unless another rule has that id."""
+    values = (getattr(match, name) for name in TEXT_FIELDS)
+    label = " ".join([action.removeprefix("priority:"), *map(fold, filter(None, values))])
+    return make_id(label, match.folded().as_dict(), action, *scope)
+
+
+def rejection_id(match: Match) -> str:
+    label = re.sub(
+        "^Do not (call |run )?(commands that start with )?|set to ", "", prohibition(match)
+    )
+    return make_id(f"no {label}", "reject", match.as_dict())
+
+
+def _mail_text(table: Table, match: Match, action: str, support: Sequence[Item]) -> str:
+    """Some agents are shown only display names, so the text has those too."""
+
+    def name_of(sender: str) -> str:
+        rows = table.by("sender").get(fold(sender), ())
+        return next(filter(None, (table.items[row].name for row in reversed(rows))), "")
+
+    named = (each for each in support if fold(each.name) not in ("", fold(each.sender)))
+    counts = Counter(each.name for each in named) if match.domain else Counter()
+    names = [name for name, _ in counts.most_common(_MAX_NAMES)]
+    about, unless = topic(match, names, name_of), exceptions(match, name_of)
+    if len(text := f"{about}{unless} — {ADVICE[action]}") <= MAX_TEXT:
+        return text
+    about = shorten(topic(match, (), name_of), MAX_TEXT // 3)
+    return f"{about}{shorten(unless, MAX_TEXT // 3)} — {ADVICE[action]}"
+
+
+def _rejection_text(match: Match, support: Sequence[Item]) -> str:
+    text = f"{prohibition(match)}; people keep rejecting it"
+    reason = typical_reason(reasons_of(support[-200:]), MAX_TEXT - len(text) - len(' ("").'))
+    return f'{text} ("{reason}").' if reason else f"{text}."
+
+
+def with_unless(rule: Rule, unless: Match) -> Rule | None:
+    """A rule about mail with a first exception; None if its text has no room for that."""
+    match = replace(rule.match, unless=(unless,))
+    about, dash, advice = rule.text.rpartition(" — ")
+    text = f"{about}{exceptions(match, lambda _: '')}{dash}{advice}"
+    return replace(rule, match=match, text=text) if dash and len(text) <= MAX_TEXT else None
+
+
+def make_candidate(table: Table, found: Finding, rule: Rule | None = None) -> Candidate:
+    """`rule` is given for a past rule, which keeps its own words."""
+    group, support, doubt = found.group, table.take(found.support), found.doubt
+    rule = rule or make_rule(table, group, support)
+    if doubt and (tally := table.tally(group, group.rows - table.outdated)).misses:
+        doubt = f"{tally.hits:,} of {tally.hits + tally.misses:,}: {doubt}"
+    candidate = judge_rule(rule, support, found.exceptions, doubt)
+    if found.objection and candidate.status != "watching":
+        candidate = replace(candidate, status="held", reason=found.objection)
+    if group.since:
+        candidate = _with_earlier_items(table, group, candidate)
+    can_tell = candidate.exceptions or table.untouched or not table.is_mail
+    return candidate if can_tell else replace(candidate, exceptions=None)
+
+
+def _with_earlier_items(table: Table, group: ItemGroup, candidate: Candidate) -> Candidate:
+    """Items kept before a change of mind do not hold a rule back, but its reviewer sees them."""
+    missed = table.missed(group)
+    against = table.exceptions(
+        row for row in missed if row not in table.corrections or table.items[row].ts >= group.since
+    )
+    if earlier := against.units - (candidate.exceptions or 0):
+        note = f"Before {group.since[:10]}, you kept {plural(earlier, 'such item')}."
+        candidate = replace(candidate, warnings=(note,))
+    return replace(candidate, exceptions=against.units, exception_examples=against.examples)
+
+
+def judge_rule(
+    rule: Rule, support: Sequence[Item], against: ExceptionCount, doubt: str = ""
+) -> Candidate:
+    """`judge`, with reasons that speak of mail, or of rejected or changed calls."""
+    share = "{count} of {total} were " + ("rejected" if rule.action == "reject" else "changed")
+    reasons = (
+        _MAIL_REASONS
+        if rule.action in TRIAGE
+        else Reasons(outnumbered=f"only {share}", ready=share)
+    )
+    return judge(rule, support, against, doubt=doubt, reasons=reasons)
