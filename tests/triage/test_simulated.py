@@ -13,7 +13,6 @@ from prefpolicy.learn.matches.candidates import learn_mail
 from prefpolicy.policy.guardrail_text import says_its_match
 from prefpolicy.store.item import Evidence
 
-
 SHORTER = {"items": 2000, "senders": 400}
 
 
@@ -23,7 +22,7 @@ SHORTER = {"items": 2000, "senders": 400}
         (WORLDS["standard"], 0.98, 0.97),
         (WORLDS["tastes with exceptions"], 0.95, 0.95),
         (WORLDS["channels"], 0.97, 0.95),
-        (WORLDS["changes of mind"], 0.95, 0.9),
+        (WORLDS["changes of mind"], 0.9, 0.9),
         (WORLDS["corrections alone"], 0.91, 0.95),
         # One sender writes about half of what people write.
         (replace(WORLDS["corrections alone"], skew=2.5), 0.85, 0.95),

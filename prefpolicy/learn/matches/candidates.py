@@ -8,11 +8,11 @@ from itertools import islice
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
 from prefpolicy.learn.matches.calls import RejectionGroups, call_tables
 from prefpolicy.learn.matches.edits import edit_groups
-from prefpolicy.learn.matches.learner import Finding, Learner, assess
+from prefpolicy.learn.matches.learner import LEAST_RATE, Finding, Learner, assess
 from prefpolicy.learn.matches.mail import MailGroups, mail_table
 from prefpolicy.learn.matches.past import Claims
 from prefpolicy.learn.matches.reasons import provisos
-from prefpolicy.learn.matches.table import ItemGroup, Rows, Table
+from prefpolicy.learn.matches.table import ItemGroup, Rows, Sort, Table
 from prefpolicy.learn.matches.wording import make_candidate, make_rule
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, identity_of
@@ -81,14 +81,19 @@ def _unexplained_mail(table: Table, finder: MailGroups, learner: Learner) -> Ite
                 commonest[sender] = rows, action
     for rows, action in heapq.nlargest(_MAX_SENDERS, commonest.values(), key=lambda e: len(e[0])):
         yield learner.explain(finder.of_sender(action, rows[0]))
-    wider = [
-        group
-        for group in learner.groups
-        if not group.match.sender
-        and len(table.senders_of(group.agreeing - table.taken).keys() | {""}) != 2
-        and table.tally(group, group.rows).rate > 0.5
-    ]
+    wider = (group for group in learner.groups if _is_worth_listing(table, group))
     yield from islice(_largest_first(table, learner, wider, THRESHOLD), _MAX_WIDER)
+
+
+def _is_worth_listing(table: Table, group: ItemGroup) -> bool:
+    """Whether it spans several senders, and could have been a rule."""
+    if group.match.sender or group.sort is Sort.PHRASE:
+        return False
+    senders = table.senders_of(group.agreeing - table.taken)
+    if not senders or (len(senders) == 1 and "" not in senders):
+        return False
+    tally = table.tally(group, group.rows)
+    return tally.rate >= LEAST_RATE and tally.hits > table.exceptions(table.missed(group)).units
 
 
 def _largest_first(

@@ -14,7 +14,7 @@ from prefpolicy.learn.matches.table import ItemGroup, Rows, Sort, Table
 from prefpolicy.learn.threshold import ExceptionCount, outweighs
 
 #: The share of a group's items that must be corrected: for a new rule, and for a past one.
-_MIN_RATE, _LEAST_RATE = 0.3, 0.2
+_MIN_RATE, LEAST_RATE = 0.3, 0.2
 #: The log odds that any rule needs, and how much more each sort does. Likelier sorts need less.
 _RULE_COST = 1.5
 _COSTS = {
@@ -66,7 +66,7 @@ def assess(table: Table, group: ItemGroup, support: Rows) -> Finding:
         return _outdate(table, group, support, since)
     group = with_beginning(table, group)
     rows = group.rows - table.outdated - _earlier(table, group)
-    doubt = RARE if table.tally(group, rows).rate < _LEAST_RATE else ""
+    doubt = RARE if table.tally(group, rows).rate < LEAST_RATE else ""
     return Finding(group, support, table.exceptions(rows.intersection(table.missed(group))), doubt)
 
 
@@ -230,7 +230,7 @@ class Learner:
         table = self._table
         # Neither an exception nor a change of mind would save a group with so few corrections.
         overall = table.tally(group, group.rows - table.outdated - _earlier(table, group))
-        if min(overall.rate, self._rate(group)) < _LEAST_RATE:
+        if min(overall.rate, self._rate(group)) < LEAST_RATE:
             return None
         if _may_split(table, group):
             group = with_exceptions(table, group)
