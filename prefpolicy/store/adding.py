@@ -3,7 +3,6 @@
 import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
 
 from prefpolicy.store import erasing, sources
 from prefpolicy.store.clock import QUARTER_HOUR
@@ -14,7 +13,7 @@ from prefpolicy.store.items import BATCH
 from prefpolicy.store.keys import KeyMaker
 from prefpolicy.store.messages import add_messages
 from prefpolicy.store.sources import Reading
-from prefpolicy.store.tables import LIST, as_list, counter, new_revision
+from prefpolicy.store.tables import LIST, as_list, batched, counter, new_revision
 
 #: Another reading of the same path says something else about this item at this time.
 _OVERLAPS = (
@@ -42,8 +41,7 @@ class Addition:
         if earlier.replaced:
             erasing.remove_sources(db, self._events, earlier.replaced)
             reading.on_replace()
-        events = self._keyed(reading)
-        while batch := list(islice(events, BATCH)):
+        for batch in batched(self._keyed(reading), BATCH):
             batch = erasing.without_erased(db, batch)
             if earlier.overlapping:
                 self._remove_overlap(batch, earlier.overlapping)

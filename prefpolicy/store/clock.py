@@ -7,12 +7,13 @@ DAY = 86_400
 QUARTER_HOUR = 900
 
 _EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
 
 
 def seconds_of(moment: datetime) -> float:
     """A time without a zone is UTC. One before 1970 is a database's way to say "unknown"."""
-    aware = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-    return max(aware.timestamp(), UNDATED)
+    time = (moment - (_UTC_EPOCH if moment.tzinfo else _EPOCH)).total_seconds()
+    return time if time > 0 else UNDATED
 
 
 def seconds(ts: str) -> float:

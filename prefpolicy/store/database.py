@@ -60,6 +60,7 @@ def _connect(path: Path | None) -> sqlite3.Connection:
 
 def _prepared(db: sqlite3.Connection, path: Path | None) -> sqlite3.Connection:
     try:
+        db.execute("PRAGMA page_size = 16384")  # For a new file. Large loads take a quarter less.
         db.execute("PRAGMA secure_delete = ON")
         db.execute("PRAGMA cache_size = -100000")
         with transaction(db):

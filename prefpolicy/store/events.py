@@ -15,9 +15,20 @@ from prefpolicy.store.fold import merge_background, senders_agree
 from prefpolicy.store.items import ItemWriter, by_item
 from prefpolicy.store.keys import serial
 from prefpolicy.store.sources import has_path
-from prefpolicy.store.tables import IS_BACKGROUND, IS_REMARK, LIST, as_list, select_events
+from prefpolicy.store.tables import (
+    EVENT_TABLES,
+    IS_BACKGROUND,
+    IS_REMARK,
+    LIST,
+    as_list,
+    select_events,
+)
 
 _BACKGROUND_COLUMNS = ("type", "id", "key", *tables.SHARED_COLUMNS, *tables.BRIEF)
+_STORED_KEYS = """
+    SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM items WHERE item_key = value)
+    OR EXISTS (SELECT 1 FROM history WHERE item_key = value)
+"""
 #: Where an item came through is no part of any key, so the latest reading that tells is believed.
 _place_of = attrgetter("channel", "addressing", "linked")
 _stored_values = attrgetter(*_BACKGROUND_COLUMNS)
@@ -45,8 +56,10 @@ class EventWriter:
 
     def remove(self, where: str, *values: object) -> None:
         """Remove the `events` that meet the condition."""
-        query = f"SELECT number, item_key, {IS_REMARK} FROM events WHERE {where}"
-        found = self._db.execute(query, values).fetchall()
+        query = f"SELECT number, item_key, {IS_REMARK} FROM {{}} WHERE {where}"
+        found = [
+            row for name in EVENT_TABLES for row in self._db.execute(query.format(name), values)
+        ]
         if not found:
             return
         in_history = [number for number, _, _ in found if number > 0]
@@ -74,11 +87,16 @@ class EventWriter:
 
     def _add_background(self, arriving: dict[int, list[Event]], changed: set[int]) -> None:
         """`changed` has the keys of the items that have just been corrected."""
-        keys = as_list(sorted(arriving.keys() | changed))
-        where = f"WHERE item_key IN {LIST}"
-        stored = by_item(select_events(self._db, f"events {where} AND {IS_BACKGROUND}", keys))
-        query = f"SELECT item_key, {IS_REMARK} FROM history {where} AND identity != 0"
-        acts = self._db.execute(query, (keys,)).fetchall()
+        # In a large export most items are new, which one quick query shows.
+        keys = [
+            key for (key,) in self._db.execute(_STORED_KEYS, (as_list(arriving.keys() | changed),))
+        ]
+        stored, where = (
+            by_item(tables.select_background(self._db, keys)),
+            f"WHERE item_key IN {LIST}",
+        )
+        query = f"SELECT item_key, {IS_REMARK} FROM history {where} AND +identity != 0"
+        acts = self._db.execute(query, (as_list(keys),)).fetchall()
         corrected = {key for key, is_remark in acts if not is_remark}
         remarked = {key for key, is_remark in acts if is_remark}
         # A corrected item that has been a single row until now gets a history.

@@ -42,8 +42,9 @@ def sender_hash(sender: str) -> int:
     return digest(casefold(sender))
 
 
-def item_id(event: Event) -> str:
-    return f"{(event.item_key ^ sender_hash(event.sender)) & _ID_BITS:010x}"
+def item_id(item_key: int, sender: int) -> str:
+    """`sender` is a `sender_hash`."""
+    return f"{(item_key ^ sender) & _ID_BITS:010x}"
 
 
 def senders_agree(one: HasSender, other: HasSender) -> bool:
@@ -80,15 +81,11 @@ def fold_item(events: Sequence[Event]) -> list[Folded]:
     """Takes the events that share an item's id. Two ledgers can each have an item of that id."""
     found: dict[str, Folded] = {}
     for history in _by_ledger(events) if len(events) > 1 else [events]:
-        touched = any(each.identity for each in history)
-        event = history[0]
-        if len(history) > 1 and touched:
-            event = _latest_state(history)
-        elif len(history) > 1:
-            event = event._replace()
-            for other in history[1:]:
-                merge_background(event, other)
-        name = item_id(event)
+        event, touched = history[0], bool(history[0].identity)
+        if len(history) > 1:
+            touched = any(each.identity for each in history)
+            event = _latest_state(history) if touched else _as_one(history)
+        name = item_id(event.item_key, sender_hash(event.sender))
         if name in found:
             name = short_id(f"{name}\0{history[0].key}")
         found[name] = Folded(name, event, touched=touched)
@@ -175,6 +172,13 @@ def _same_ledger(one: Event, other: Event) -> bool:
     # A subject that equals the title stands in for a missing one, and agents retitle items.
     both_real = one.subject != one.title and other.subject != other.title
     return times_agree(one.time, other.time) and not both_real
+
+
+def _as_one(background: Sequence[Event]) -> Event:
+    merged = background[0]._replace()
+    for event in background[1:]:
+        merge_background(merged, event)
+    return merged
 
 
 def _latest_state(history: Sequence[Event]) -> Event:

@@ -3,8 +3,6 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from itertools import repeat
-from typing import Any
 
 from prefpolicy.store import lookalikes, tables
 from prefpolicy.store.clock import stamp
@@ -14,10 +12,12 @@ from prefpolicy.store.digest import short_id
 from prefpolicy.store.event import DETAILS, REMARKS, Event
 from prefpolicy.store.fold import Folded, bulk_units, fold_item, fold_remarks, item_id
 from prefpolicy.store.item import Item, evidence_kinds
-from prefpolicy.store.tables import IS_BACKGROUND, IS_REMARK, LIST, as_list, select_events
+from prefpolicy.store.tables import IS_REMARK, LIST, Columns, as_list, batched, select_events
 
 #: How many events or items are held in memory at a time.
 BATCH = 50_000
+#: Few enough to stay in the processor's cache.
+_WRITTEN_AT_ONCE = 1024
 
 _OUTCOMES = {"ignored": "ignore", "rejected": "reject", "edited": "edit"}
 _IS_REMARK = f"(outcome IN {REMARKS} OR kind = 'refusal')"
@@ -42,12 +42,14 @@ class ItemWriter:
         self._threads: set[int] = set()
         self._kinds: set[str] = set()
 
-    def add_without_history(self, events: Sequence[Event]) -> None:
+    def add_without_history(self, background: Iterable[Event]) -> None:
         """Each of these background events is all that is known of its item."""
-        if events:
+        for events in batched(background, _WRITTEN_AT_ONCE):
             columns = tables.columns_of(events, (*tables.SHARED_COLUMNS, *tables.BRIEF))
             columns |= {"outcome": [e.type for e in events], "row": [e.id for e in events]}
-            self._insert(columns | {"id": map(item_id, events)}, events)
+            columns |= lookalikes.hash_columns(columns)
+            columns["id"] = list(map(item_id, columns["item_key"], columns["sender_hash"]))
+            self._insert(columns)
             self._kinds.add("actions")
 
     def delete(self, where: str, *values: object) -> None:
@@ -57,9 +59,8 @@ class ItemWriter:
             self._note(thread, outcome, text)
 
     def finish(self) -> None:
-        keys = sorted(self.stale - {0})
-        for start in range(0, len(keys), BATCH):
-            self._fold_named(as_list(keys[start : start + BATCH]))
+        for keys in batched(sorted(self.stale - {0}), _WRITTEN_AT_ONCE):
+            self._fold_named(as_list(keys))
         if self.stale:
             self._fold_nameless()
         if self.remarks_are_stale:
@@ -89,8 +90,7 @@ class ItemWriter:
     def _fold_remarks(self) -> None:
         remarks = select_events(self._db, f"history WHERE identity != 0 AND {IS_REMARK}")
         remarks = without_copied_remarks(without_copies(remarks))
-        where = f"events WHERE item_key IN {LIST} AND {IS_BACKGROUND}"
-        background = select_events(self._db, where, as_list({each.item_key for each in remarks}))
+        background = tables.select_background(self._db, {each.item_key for each in remarks})
         folded = list(fold_remarks(remarks, by_item(background)))
         self._replace(f"item_key = 0 AND {_IS_REMARK}", folded)
 
@@ -105,14 +105,16 @@ class ItemWriter:
         self._add_folded(new)
 
     def _add_folded(self, items: Sequence[Folded]) -> None:
-        self._insert(_columns(items), [item.event for item in items])
-        for item in items:
-            self._note(item.event.thread_key, _outcome(item.event), item.event.text)
+        columns = _columns(items)
+        self._insert(columns | lookalikes.hash_columns(columns))
+        for each in set(
+            zip(columns["thread_key"], columns["outcome"], columns["text"], strict=True)
+        ):
+            self._note(*each)
 
-    def _insert(self, columns: dict[str, Iterable[Any]], events: Sequence[Event]) -> None:
-        hashes = lookalikes.hash_columns(events)
-        self._senders.update(hashes["sender_hash"])
-        tables.insert(self._db, "items", {**columns, **hashes})
+    def _insert(self, columns: Columns) -> None:
+        self._senders.update(columns["sender_hash"])
+        tables.insert(self._db, "items", columns)
 
     def _note(self, thread: int, outcome: str, text: str) -> None:
         self._threads.add(thread)
@@ -141,15 +143,15 @@ def by_item(events: Iterable[Event]) -> dict[int, list[Event]]:
     return found
 
 
-def _columns(items: Sequence[Folded]) -> dict[str, Iterable[Any]]:
+def _columns(items: Sequence[Folded]) -> Columns:
     events = [item.event for item in items]
     return tables.columns_of(events, (*tables.SHARED_COLUMNS, "thread_key", *DETAILS)) | {
         "id": [item.id for item in items],
-        "outcome": map(_outcome, events),
+        "outcome": list(map(_outcome, events)),
         "unit": [item.unit for item in items],
         "row": [event.id for event in events],
         "touched": [int(item.touched) for item in items],
-        "has_history": repeat(1, len(items)),
+        "has_history": [1] * len(items),
     }
 
 

@@ -5,14 +5,12 @@ large store: first the digits in subjects, then some of the subjects unlike any 
 """
 
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Collection, Iterator
 
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh32_intdigest
 
-from prefpolicy.store.event import Event
 from prefpolicy.store.fold import sender_hash
-from prefpolicy.store.tables import LIST, as_list, counter, set_counter, to_json
+from prefpolicy.store.tables import LIST, Columns, as_list, counter, set_counter
 
 #: Up to this many untouched items are given one by one.
 MOST_UNMERGED = 20_000
@@ -21,28 +19,27 @@ MOST_GROUPS = 60_000
 
 #: A counter: about how many items a pool holds. It is 1 without pools, and 0 without merging.
 _POOL_SIZE = "pool_size"
-_look_of = attrgetter(
-    *("type", "sender", "name", "project", "priority", "channel", "addressing"),
+_LOOK = (
+    *("outcome", "sender", "name", "project", "priority", "channel", "addressing"),
     *("person", "source", "kind", "tool"),
 )
 
 
-def hash_columns(events: Sequence[Event]) -> dict[str, list[int]]:
+def hash_columns(items: Columns) -> Columns:
     """Items look alike if they have the same three hashes.
 
     `look` covers the fields that have few values, and `shape` the arguments and the subject without
-    its digits. Both only tell one sender's items apart, so 31 bits are enough.
+    its digits. Both only tell one sender's items apart, so 32 bits are enough.
     """
-    looks = ("\0".join(_look_of(event)).encode() for event in events)
-    subjects = (event.subject.encode().translate(None, b"0123456789") for event in events)
-    shapes = (
-        subject + to_json(event.before).encode() if event.before else subject
-        for subject, event in zip(subjects, events, strict=True)
-    )
+    looks = map("\0".join, zip(*(items[name] for name in _LOOK), strict=True))
+    shapes = [
+        subject.encode().translate(None, b"0123456789") + arguments.encode()
+        for subject, arguments in zip(items["subject"], items["before"], strict=True)
+    ]
     return {
-        "sender_hash": [sender_hash(event.sender) for event in events],
-        "look": [xxh3_64_intdigest(look) >> 33 for look in looks],
-        "shape": [xxh3_64_intdigest(shape) >> 33 for shape in shapes],
+        "sender_hash": list(map(sender_hash, items["sender"])),
+        "look": list(map(xxh32_intdigest, map(str.encode, looks))),
+        "shape": list(map(xxh32_intdigest, shapes)),
     }
 
 

@@ -8,7 +8,6 @@ import json
 import sqlite3
 import struct
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
@@ -22,7 +21,7 @@ from prefpolicy.store.item import EVIDENCE_KINDS
 from prefpolicy.store.items import BATCH
 from prefpolicy.store.keys import KeyMaker
 from prefpolicy.store.messages import add_messages
-from prefpolicy.store.tables import create_tables, new_revision
+from prefpolicy.store.tables import batched, create_tables, new_revision
 from prefpolicy.text.secrets import redact, redact_value
 from prefpolicy.words.chat.corrections import corrections_in
 
@@ -120,8 +119,7 @@ class _EventConverter:
 
     def add(self, rows: Iterable[dict[str, Any]]) -> bool:
         """Returns whether any row had a secret."""
-        events = map(self._event, rows)
-        while batch := list(islice(events, BATCH)):
+        for batch in batched(map(self._event, rows), BATCH):
             self._writer.add(batch)
         # A source that is known only by its name has an id below 1, which SQLite must not give out.
         named = [(number, name) for name, number in self._sources_by_name.items()]

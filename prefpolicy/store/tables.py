@@ -7,10 +7,11 @@ its caller to hold a transaction.
 import json
 import secrets
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
+from itertools import islice
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 from prefpolicy.store.event import BACKGROUND, DETAILS, REMARKS, Details, Event, field_names
 
@@ -30,12 +31,20 @@ MESSAGE_COLUMNS = (
     *MESSAGE_DETAILS,
 )
 
-#: Conditions on `history` and `events`. The first is `Event.is_remark`.
+#: The two halves of the view `events`. Through that view, SQLite may not use their indexes.
+EVENT_TABLES = ("history", "single_events")
+#: Conditions on events. The first is `Event.is_remark`.
 IS_REMARK = f"(type NOT IN {BACKGROUND} AND (type IN {REMARKS} OR kind = 'refusal'))"
 IS_BACKGROUND = f"type IN {BACKGROUND}"
 #: In a condition, as in `id IN {LIST}`, this takes any number of values from `as_list`.
 LIST = "(SELECT value FROM json_each(?))"
 
+#: Some rows, as the values of each column by its name.
+Columns: TypeAlias = dict[str, list[Any]]
+
+_T = TypeVar("_T")
+
+_ROWS_AT_ONCE = 64
 _JSON = ("before", "after")
 _FLAGS = tuple(each.name for each in fields(Details) if each.type is bool)
 _encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
@@ -55,7 +64,8 @@ _TABLES = """
     CREATE INDEX sources_by_digest ON sources (digest);
 
     CREATE TABLE items (
-        number INTEGER PRIMARY KEY, id TEXT, outcome TEXT, unit TEXT DEFAULT '', row TEXT,
+        number INTEGER PRIMARY KEY, id TEXT, outcome TEXT, unit TEXT DEFAULT '',
+        row TEXT DEFAULT '',
         touched INTEGER DEFAULT 0, has_history INTEGER DEFAULT 0,
         sender_hash INTEGER, look INTEGER, shape INTEGER, {item_columns}
     );
@@ -70,8 +80,9 @@ _TABLES = """
     CREATE UNIQUE INDEX corrections_by_key ON history (key) WHERE identity != 0;
     CREATE INDEX corrections ON history (identity, type, kind) WHERE identity != 0;
 
-    CREATE VIEW events AS SELECT * FROM history
-    UNION ALL SELECT -number, {item_as_event} FROM items WHERE NOT has_history;
+    CREATE VIEW single_events AS
+        SELECT -number AS number, {item_as_event} FROM items WHERE NOT has_history;
+    CREATE VIEW events AS SELECT * FROM history UNION ALL SELECT * FROM single_events;
 
     CREATE TABLE lookalikes (number INTEGER PRIMARY KEY, sender_hash INTEGER, weight INTEGER);
 
@@ -112,7 +123,9 @@ def create_tables(db: sqlite3.Connection) -> None:
         item_columns=_declared(item_columns),
         history_columns=_declared(HISTORY_COLUMNS),
         message_columns=_declared(MESSAGE_COLUMNS),
-        item_as_event=", ".join(in_items.get(name) or _default(name) for name in HISTORY_COLUMNS),
+        item_as_event=", ".join(
+            f"{in_items.get(name) or _default(name)} AS {name}" for name in HISTORY_COLUMNS
+        ),
     )
     # Not `executescript`, which would end the transaction.
     for statement in script.split(";"):
@@ -137,25 +150,41 @@ def to_json(value: Any) -> str:
     return "" if value is None else _encode(value)
 
 
+def batched(values: Iterable[_T], size: int) -> Iterator[list[_T]]:
+    rest = iter(values)
+    while batch := list(islice(rest, size)):
+        yield batch
+
+
 def as_list(values: Iterable[int | str]) -> str:
     return json.dumps(list(values))
 
 
-def columns_of(records: Sequence[Details], names: Iterable[str]) -> dict[str, Iterable[Any]]:
-    """These fields of the records, a column at a time, as the tables hold them."""
-    columns: dict[str, Iterable[Any]] = {name: map(attrgetter(name), records) for name in names}
+def columns_of(records: Sequence[Details], names: Iterable[str]) -> Columns:
+    """These fields of the records, as the tables hold them."""
+    columns = {name: list(map(attrgetter(name), records)) for name in names}
     for name in columns.keys() & _JSON:
-        columns[name] = map(to_json, columns[name])
+        columns[name] = ["" if value is None else _encode(value) for value in columns[name]]
     for name in columns.keys() & _FLAGS:
-        columns[name] = map(int, columns[name])
+        columns[name] = list(map(int, columns[name]))
     return columns
 
 
-def insert(db: sqlite3.Connection, table: str, columns: dict[str, Iterable[Any]]) -> None:
-    """Insert rows that are given by column. A row takes the place of one with the same key."""
-    names, places = ", ".join(columns), ", ".join("?" * len(columns))
-    rows = zip(*columns.values(), strict=True)
-    db.executemany(f"INSERT OR REPLACE INTO {table} ({names}) VALUES ({places})", rows)
+def insert(db: sqlite3.Connection, table: str, columns: Columns) -> None:
+    """Insert rows. One takes the place of a stored row with the same key.
+
+    SQLite is twice as quick with many rows a statement, and without the columns that are empty.
+    """
+    size = len(next(iter(columns.values())))
+    filled = {name: values for name, values in columns.items() if values != [""] * size}
+    width, places = len(filled), f"({', '.join('?' * len(filled))})"
+    row_by_row: list[object] = [None] * (size * width)
+    for index, values in enumerate(filled.values()):
+        row_by_row[index::width] = values
+    for start in range(0, size, _ROWS_AT_ONCE):
+        some = row_by_row[start * width : (start + _ROWS_AT_ONCE) * width]
+        rows = ", ".join([places] * (len(some) // width))
+        db.execute(f"INSERT OR REPLACE INTO {table} ({', '.join(filled)}) VALUES {rows}", some)
 
 
 def selected(column: str) -> str:
@@ -166,11 +195,16 @@ def selected(column: str) -> str:
 
 
 def select_events(db: sqlite3.Connection, clauses: str, *values: object) -> list[Event]:
-    """`clauses` is the query after `FROM`, and starts with `history` or `events`."""
+    """`clauses` is the query after `FROM`, and starts with one of `EVENT_TABLES`."""
     names = field_names(Event)
     columns = (selected(name) if name in HISTORY_COLUMNS else _default(name) for name in names)
     rows = db.execute(f"SELECT {', '.join(columns)} FROM {clauses}", values)
     return [Event(*row) for row in rows]
+
+
+def select_background(db: sqlite3.Connection, item_keys: Iterable[int]) -> list[Event]:
+    where, keys = f"item_key IN {LIST} AND {IS_BACKGROUND}", as_list(sorted(item_keys))
+    return [e for table in EVENT_TABLES for e in select_events(db, f"{table} WHERE {where}", keys)]
 
 
 def counter(db: sqlite3.Connection, name: str) -> int:

@@ -56,6 +56,13 @@ def _secrets(text: str, *, likely: bool = True) -> list[tuple[int, int, str]]:
     return found
 
 
+def suspect_places(lines: str) -> list[int]:
+    """Where the quick tests of `_secrets` hit in lines of ASCII. A line with no hit is clean."""
+    keys = re.finditer(_SHORTEST_KEY.encode(), lines.encode().translate(_KEY_BYTES))
+    signs, numbers = _ANY_SIGN.finditer(lines.lower()), secret_numbers.SIGN.finditer(lines)
+    return [found.start() for each in (keys, signs, numbers) for found in each]
+
+
 def _without(text: str, found: list[tuple[int, int, str]]) -> str:
     parts, done = [], 0
     for start, end, _ in sorted(found):

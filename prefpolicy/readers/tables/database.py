@@ -11,7 +11,14 @@ from pathlib import Path
 from prefpolicy.readers.files import HERMES_LEDGER
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables import hermes
-from prefpolicy.readers.tables.header import SAMPLE_ROWS, TableRow, cell, keep_sample, locate
+from prefpolicy.readers.tables.header import (
+    SAMPLE_ROWS,
+    TableRow,
+    cell,
+    in_chunks,
+    keep_sample,
+    locate,
+)
 from prefpolicy.readers.tables.suggest import suggested_map
 
 _WAIT_SECONDS = 30
@@ -21,6 +28,7 @@ def recognises(source: Source) -> bool:
     return source.head(16) == b"SQLite format 3\0"
 
 
+@in_chunks
 def rows(source: Source) -> Iterator[TableRow]:
     with connected(source) as db:
         yield from (hermes.ledger_rows if hermes.is_ledger(db) else _table_rows)(db, source)

@@ -1,16 +1,14 @@
 """A column of dates, in whichever way it spells them, as seconds since 1970."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from typing import TypeAlias
+from typing import NamedTuple
 
 from prefpolicy.readers.fields import is_null
 from prefpolicy.readers.source import BadValueError, Source, quoted
-from prefpolicy.readers.tables.header import TableRow
+from prefpolicy.readers.tables.header import Chunk
 from prefpolicy.store.clock import DAY, UNDATED, seconds_of
-
-DatedRow: TypeAlias = tuple[int | str, Mapping[str, str], float]
 
 _LAST = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 _SPREADSHEET_1970, _JULIAN_1970 = 25_569, 2_440_587.5
@@ -26,38 +24,64 @@ _NAMED_OFFSET = re.compile(
 )
 
 
-def with_times(rows: Iterable[TableRow], source: Source) -> Iterator[DatedRow]:
-    """Each row whose date is good, with its time.
+class DatedChunk(NamedTuple):
+    chunk: Chunk
+    times: list[float]
+    #: By the index of each row whose date is bad, the cause.
+    faults: dict[int, str]
+
+
+def with_times(chunks: Iterable[Chunk], source: Source) -> Iterator[DatedChunk]:
+    """Each chunk with the times of its rows.
 
     Whether the day or the month is first holds for a whole export. So from a date that could be
-    read both ways, rows are held back until another date shows which.
+    read both ways, chunks are held back until another date shows which.
     """
-    order, waiting = source.options.date_order, list[TableRow]()
-    for row in rows:
-        waiting.append(row)
+    order, waiting = source.options.date_order, list[Chunk]()
+    for chunk in chunks:
+        if not waiting and (times := _iso_times(chunk.column("ts"))):
+            yield DatedChunk(chunk, times, {})
+            continue
+        waiting.append(chunk)
         if not order:
-            shown = _order_of(row[1].get("ts", ""))
-            if shown == "either" or (not shown and len(waiting) > 1):
+            shown = list(map(_order_of, chunk.column("ts")))
+            order = next((each for each in shown if each in ("dmy", "mdy")), None)
+            if not order and ("either" in shown or len(waiting) > 1):
                 continue
-            order = shown
-        for place, cells in waiting:
-            try:
-                time = _time(value := cells.get("ts", ""), order)
-            except BadValueError as error:
-                source.bad_row(place, f"`ts` is {quoted(value)}, {error}")
-            except (ValueError, OverflowError):
-                how = f" in {order} order" if order and _DAY_AND_MONTH.match(value) else ""
-                source.bad_row(place, f"`ts` is {quoted(value)}, which is not a date{how}")
-            else:
-                yield place, cells, time
+        yield from (_dated(each, order) for each in waiting)
         waiting.clear()
-    if waiting:
-        place, cells = waiting[0]
-        raise source.error(
-            f"the date {quoted(cells['ts'])} could have its day or its month first, and no other "
-            "row settles it. Pass --date-order dmy or --date-order mdy.",
-            place,
-        )
+    for chunk in waiting:
+        for place, value in zip(chunk.places, chunk.column("ts"), strict=True):
+            if _order_of(value):
+                raise source.error(
+                    f"the date {quoted(value)} could have its day or its month first, and no other "
+                    "row settles it. Pass --date-order dmy or --date-order mdy.",
+                    place,
+                )
+
+
+def _iso_times(values: Sequence[str]) -> list[float] | None:
+    """The quick way, if every value is empty or in ISO 8601."""
+    if not {value[4:5] for value in values if value} <= {"-"}:
+        return None
+    try:
+        times = [seconds_of(datetime.fromisoformat(each)) if each else UNDATED for each in values]
+    except ValueError:
+        return None
+    return times if max(times) < _LAST else None
+
+
+def _dated(chunk: Chunk, order: str | None) -> DatedChunk:
+    dated = DatedChunk(chunk, [UNDATED] * len(chunk.places), {})
+    for index, value in enumerate(chunk.column("ts")):
+        try:
+            dated.times[index] = _time(value, order)
+        except BadValueError as error:
+            dated.faults[index] = f"`ts` is {quoted(value)}, {error}"
+        except (ValueError, OverflowError):
+            how = f" in {order} order" if order and _DAY_AND_MONTH.match(value) else ""
+            dated.faults[index] = f"`ts` is {quoted(value)}, which is not a date{how}"
+    return dated
 
 
 def _order_of(value: str) -> str | None:

@@ -2,21 +2,22 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
 from prefpolicy.readers.limits import MAX_FIELD, MAX_LINE, MAX_TITLE_ROWS
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables.header import (
+    CHUNK_ROWS,
     SAMPLE_ROWS,
-    TableRow,
+    Chunk,
     header_row,
     keep_sample,
     locate,
 )
+from prefpolicy.store.tables import batched
 from prefpolicy.text.safe import plural
 
 _DELIMITERS = ",\t;|│"
@@ -35,7 +36,7 @@ def recognises(source: Source) -> bool:
     return True
 
 
-def rows(source: Source) -> Iterator[TableRow]:
+def rows(source: Source) -> Iterator[Chunk]:
     _check_line_length(source)
     csv.field_size_limit(MAX_FIELD)
     text = source.text()
@@ -52,18 +53,44 @@ def rows(source: Source) -> Iterator[TableRow]:
     if escaped and _ESCAPE.search("".join(sample)):
         source.note("was read with backslash escapes, as `mysql --batch` and `COPY` write them.")
     marker = positions.get("event_type", min(positions.values()))
-    named = max(index for index, name in enumerate(header, 1) if name.strip())
-    for place, row in _numbered(reader, line, source):
-        if len(row) != len(header) or _is_odd(row[marker], header[marker]):
-            if _DECORATION.fullmatch("".join(row).strip()) or _repeats(row, header):
-                continue
-            if len(row) < named or "".join(row[len(header) :]).strip():
-                cause = f"the row has {plural(len(row), 'field')} and the header has {len(header)}"
-                source.bad_row(place, cause)
-                continue
+    records = _records(reader, line, header, marker, source)
+    for some in batched(records, CHUNK_ROWS):
+        places, cells = zip(*some, strict=True)
+        columns: list[Sequence[str]] = list(zip(*cells, strict=False))  # Some have spare blanks.
         if escaped:
-            row = [_ESCAPE.sub(_unescaped, each) if "\\" in each else each for each in row]
-        yield place, {ours: row[index] for ours, index in positions.items()}
+            columns = [[_ESCAPE.sub(_unescaped, each) for each in column] for column in columns]
+        yield Chunk(places, {ours: columns[index] for ours, index in positions.items()})
+
+
+def _records(
+    reader: Any, above: int, header: list[str], marker: int, source: Source
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row of data, with the line on which it starts. `marker` is a column to check."""
+    named = max(index for index, name in enumerate(header, 1) if name.strip())
+    width, usual = len(header), set[str]()
+
+    def is_record(row: list[str]) -> bool:
+        if _DECORATION.fullmatch("".join(row).strip()) or _repeats(row, header):
+            return False
+        if len(row) < named or "".join(row[width:]).strip():
+            cause = f"the row has {plural(len(row), 'field')} and the header has {width}"
+            source.bad_row(line, cause)
+            return False
+        if len(usual) < SAMPLE_ROWS and not _is_odd(row[marker], header[marker]):
+            usual.add(row[marker])
+        return True
+
+    while True:
+        line = above + reader.line_num + 1
+        try:
+            for row in reader:
+                # A whole row with a marker that was seen before needs no other check.
+                if (len(row) == width and row[marker] in usual) or is_record(row):
+                    yield line, row
+                line = above + reader.line_num + 1
+            return
+        except csv.Error as error:
+            _report(error, line, above + reader.line_num, source)
 
 
 def _check_line_length(source: Source) -> None:
@@ -121,20 +148,6 @@ def _unescaped(escape: re.Match[str]) -> str:
     return _ESCAPES[escape[1]]
 
 
-def _numbered(reader: Any, above: int, source: Source) -> Iterator[tuple[int, list[str]]]:
-    """Each row, with the line on which it starts."""
-    while True:
-        first = above + reader.line_num + 1
-        try:
-            row = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            _report(error, first, above + reader.line_num, source)
-        else:
-            yield first, row
-
-
 def _report(failure: csv.Error, first: int, last: int, source: Source) -> None:
     if "field limit" in str(failure):
         cause = f"a field is longer than {MAX_FIELD:,} characters, or its quote is never closed"
@@ -146,7 +159,6 @@ def _report(failure: csv.Error, first: int, last: int, source: Source) -> None:
     source.bad_row(first, cause)
 
 
-@lru_cache(256)
 def _is_odd(kind: str, heading: str) -> bool:
     return kind.lstrip("\ufeff") == heading or bool(_DECORATION.fullmatch(kind))
 

@@ -1,17 +1,45 @@
-"""What all formats of table share: finding the header, and cells as text."""
+"""What all formats of table share: chunks of rows, finding the header, and cells as text."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from itertools import islice
-from typing import Any, TypeAlias
+from itertools import groupby, islice
+from typing import Any, NamedTuple, TypeAlias
 
 from prefpolicy.readers.source import NotAnExportError, Source, quoted
 from prefpolicy.readers.tables.suggest import suggested_map
+from prefpolicy.store.tables import batched
 
 #: A row's line or number, and its cells by our names. A column that the export lacks is absent.
 TableRow: TypeAlias = tuple[int | str, Mapping[str, str]]
 SAMPLE_ROWS = 500
+#: How many rows are cleaned at a time.
+CHUNK_ROWS = 2048
+
+
+class Chunk(NamedTuple):
+    """Some rows of a table, by column. That is several times quicker to clean than row by row."""
+
+    places: Sequence[int | str]
+    #: By our names. A column that the export lacks is absent.
+    columns: Mapping[str, Sequence[str]]
+
+    def column(self, name: str) -> Sequence[str]:
+        return self.columns.get(name) or [""] * len(self.places)
+
+
+def in_chunks(rows: Callable[[Source], Iterable[TableRow]]) -> Callable[[Source], Iterator[Chunk]]:
+    """A decorator for a format that finds it easier to give one row at a time."""
+
+    def chunks(source: Source) -> Iterator[Chunk]:
+        # A row without an `actor` column is a person's, and one with an empty actor is not.
+        for _, alike in groupby(rows(source), lambda row: "actor" in row[1]):
+            for some in batched(alike, CHUNK_ROWS):
+                places, cells = zip(*some, strict=True)
+                names = set[str]().union(*cells)
+                yield Chunk(places, {n: [each.get(n, "") for each in cells] for n in names})
+
+    return chunks
 
 
 def cell(value: Any) -> str:

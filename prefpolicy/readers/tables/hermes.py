@@ -6,7 +6,7 @@ from contextlib import closing
 
 from prefpolicy.readers.json_fields import Record, parts
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.tables.header import TableRow, cell
+from prefpolicy.readers.tables.header import TableRow, cell, in_chunks
 
 #: All that is read. Message bodies are not among it.
 _TABLES = {
@@ -71,11 +71,8 @@ def ledger_rows(db: sqlite3.Connection, source: Source) -> Iterator[TableRow]:
             place = f"event {row[0]}" if row[0] else f"obligation {row[1]}"
             cells = dict(zip(_COLUMNS, map(cell, row), strict=True))
             cells["agent"], cells["linked"] = AGENT, people.get(_key(cells["sender_key"]), "")
+            source.rows -= query is _UNRECORDED  # Obligations are not rows of the audit trail.
             yield place, cells
-        if query is _EVENTS:
-            events = source.rows
-    # Obligations are not rows of the audit trail.
-    source.rows = events
 
 
 def _people(db: sqlite3.Connection) -> dict[str, str]:
@@ -104,6 +101,7 @@ def recognises(source: Source) -> bool:
     return source.has_record(_is_export)
 
 
+@in_chunks
 def rows(source: Source) -> Iterator[TableRow]:
     """Those of a `store.json`. The ledger itself is opened as any database is."""
     for _, record in source.records():

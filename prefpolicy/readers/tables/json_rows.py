@@ -9,7 +9,14 @@ from prefpolicy.readers.json_fields import Record
 from prefpolicy.readers.json_stream import Broken
 from prefpolicy.readers.limits import MAX_DEPTH
 from prefpolicy.readers.source import Source, quoted
-from prefpolicy.readers.tables.header import SAMPLE_ROWS, TableRow, cell, no_header, note_unmatched
+from prefpolicy.readers.tables.header import (
+    SAMPLE_ROWS,
+    TableRow,
+    cell,
+    in_chunks,
+    no_header,
+    note_unmatched,
+)
 from prefpolicy.text.safe import one_line
 
 #: How far ahead to look for an `actor`.
@@ -21,6 +28,7 @@ def recognises(source: Source) -> bool:
     return source.is_json
 
 
+@in_chunks
 def rows(source: Source) -> Iterator[TableRow]:
     objects = _Objects(source)
     source.sample = _sample(source)

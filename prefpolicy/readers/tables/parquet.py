@@ -6,7 +6,7 @@ from typing import Any
 
 from prefpolicy.readers.limits import TOO_COMPRESSED, expands_too_far
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.tables.header import TableRow, cell, keep_sample, locate
+from prefpolicy.readers.tables.header import TableRow, cell, in_chunks, keep_sample, locate
 
 _BATCH_ROWS = 512
 
@@ -15,6 +15,7 @@ def recognises(source: Source) -> bool:
     return source.head(4) == b"PAR1"
 
 
+@in_chunks
 def rows(source: Source) -> Iterator[TableRow]:
     try:
         import pyarrow

@@ -1,36 +1,44 @@
 """The rows of a table as events, whichever format held them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import NamedTuple, Protocol
+from itertools import starmap
+from operator import eq
+from typing import Protocol
 
 from prefpolicy.readers import json_fields, scrub
-from prefpolicy.readers.fields import identifier, is_null, label, sender_and_name
+from prefpolicy.readers.fields import (
+    identifiers,
+    is_null,
+    label,
+    labels,
+    remembered_label,
+    split_sender,
+)
 from prefpolicy.readers.limits import MAX_FIELD
 from prefpolicy.readers.source import BadValueError, Source, quoted
 from prefpolicy.readers.tables import changes
-from prefpolicy.readers.tables.dates import with_times
-from prefpolicy.readers.tables.header import TableRow
+from prefpolicy.readers.tables.dates import DatedChunk, with_times
+from prefpolicy.readers.tables.header import Chunk
 from prefpolicy.readers.tables.suggest import suggested_map
 from prefpolicy.store.event import BACKGROUND, CORRECTIONS, REMARKS, Event, EventType
 from prefpolicy.text.secrets import redact
 
-_REPEATED = (
-    *("event_type", "actor", "source", "kind", "tool", "priority", "project"),
-    *("channel", "addressing", "linked"),
-)
+#: The columns that are read only of a correction or a message.
 _LONG = ("before_json", "after_json", "text", "reason", "agent_before")
+_OF_CORRECTIONS = ("thread", "title", "path", "agent", "run")
 _ABOUT_MAIL = ("ignored", "priority_override")
 #: Types of the Hermes ledger that are known to be no corrections.
 _ROUTINE = ("created", "reranked", "snoozed", "unsnoozed")
 #: Most columns repeat a few values, so each is read once.
-_remembered = lru_cache(1 << 16)
+_MOST_REMEMBERED = 1 << 17
+_remembered = lru_cache(_MOST_REMEMBERED)
 
 
 class TableFormat(Protocol):
     def recognises(self, source: Source) -> bool: ...
-    def rows(self, source: Source) -> Iterator[TableRow]: ...
+    def rows(self, source: Source) -> Iterator[Chunk]: ...
 
 
 @dataclass(frozen=True)
@@ -42,31 +50,9 @@ class TableReader:
 
     def events(self, source: Source) -> Iterator[Event]:
         table, source.is_table = _Table(source), True
-        for place, cells, time in with_times(self.format.rows(source), source):
-            try:
-                event = table.event(cells, time, f"{source.short_name}:{place}")
-            except BadValueError as error:
-                source.bad_row(place, str(error))
-            else:
-                source.rows += 1
-                yield event
+        for dated in with_times(self.format.rows(source), source):
+            yield from table.events(dated)
         table.explain()
-
-
-class _Attributes(NamedTuple):
-    """What a row's `_REPEATED` columns say. Fields are as in `Event`."""
-
-    type: EventType
-    source: str
-    kind: str
-    tool: str
-    priority: str
-    project: str
-    person: str
-    channel: str
-    addressing: str
-    linked: str
-    created: bool
 
 
 class _Table:
@@ -74,8 +60,8 @@ class _Table:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._attributes = _remembered(self._find_attributes)
-        self._sender = _remembered(self._find_sender)
+        self._act = _remembered(self._find_act)
+        self._known_senders: dict[tuple[str, str], tuple[str, str]] = {}
         self._priority_in = _remembered(partial(changes.priority_in, names=source.names))
         self._change = _remembered(self._find_change)
         #: What the agent said last in each conversation.
@@ -85,100 +71,122 @@ class _Table:
         self._other_types: set[str] = set()
         self._other_actors: set[str] = set()
 
-    def event(self, cells: Mapping[str, str], time: float, origin: str) -> Event:
-        cell = cells.get
-        of = self._attributes(*map(cell, _REPEATED))
-        priority, arguments = of.priority, None
-        if of.type in BACKGROUND:
-            # In a correction, `after_json` holds the person's priority and not the agent's.
-            priority = self._priority_in(after := cell("after_json", "")) or priority
-            if of.tool and (of.type == "kept" or self._source.options.any_rows):
-                arguments = scrub.value(changes.arguments(cell("before_json", ""), after))
-        event = Event(
-            of.type,
-            identifier(cell("id", "")),
-            time,
-            identifier(cell("item_id", "")),
-            label(cell("subject", "")) or label(cell("title", "")) or _call_subject(arguments),
-            *self._sender(cell("sender_key"), cell("sender")),
-            of.source,
-            of.kind,
-            of.tool,
-            priority,
-            of.project,
-            of.person,
-            of.channel,
-            of.addressing,
-            of.linked,
-            of.created,
-            arguments,
-            origin,
-        )
-        return event if of.type in BACKGROUND else self._in_full(event, cells)
+    def events(self, dated: DatedChunk) -> Iterator[Event]:
+        chunk, times, faults = dated
+        source, long = self._source, [chunk.column(name) for name in (*_LONG, *_OF_CORRECTIONS)]
+        if not source.options.any_rows:
+            faults = _untyped(chunk) | faults
+        for index, event in enumerate(self._brief_events(chunk, times)):
+            try:
+                if index in faults:
+                    raise BadValueError(faults[index])
+                if event.type not in BACKGROUND:
+                    event = self._in_full(event, [column[index] for column in long])
+                elif event.tool and (event.type == "kept" or source.options.any_rows):
+                    event.before = scrub.value(changes.arguments(long[0][index], long[1][index]))
+                    event.subject = event.subject or _call_subject(event.before)
+            except BadValueError as error:
+                source.bad_row(chunk.places[index], str(error))
+            else:
+                source.rows += 1
+                yield event
 
-    def _in_full(self, event: Event, cells: Mapping[str, str]) -> Event:
+    def _brief_events(self, chunk: Chunk, times: Sequence[float]) -> Iterator[Event]:
+        """With the fields that are read of every row."""
+        column, size = chunk.column, len(times)
+        actors = chunk.columns.get("actor", [None] * size)
+        acts = map(self._act, column("event_type"), actors)
+        types, people, created = zip(*acts, strict=True)
+        subjects = labels(column("subject"))
+        if not all(subjects):
+            pairs = zip(subjects, column("title"), strict=True)
+            titles = labels(["" if subject else title for subject, title in pairs])
+            subjects = list(map(max, subjects, titles))
+        # In a correction, `after_json` holds the person's priority and not the agent's.
+        priorities = [
+            (self._priority_in(after) if type_ in BACKGROUND else "") or mapped
+            for type_, after, mapped in zip(
+                types, column("after_json"), _each(self._priority, column("priority")), strict=True
+            )
+        ]
+        name = self._source.short_name
+        # These are in the order of `Event`'s fields.
+        return map(
+            Event,
+            types,
+            identifiers(column("id")),
+            times,
+            identifiers(column("item_id")),
+            subjects,
+            *self._senders(chunk),
+            _each(_lower_label, column("source")),
+            _each(_lower_label, column("kind")),
+            _each(label, column("tool")),
+            priorities,
+            _each(label, column("project")),
+            people,
+            _each(label, column("channel")),
+            _each(_lower_label, column("addressing")),
+            _each(_linked, column("linked")),
+            created,
+            [None] * size,
+            [f"{name}:{place}" for place in chunk.places],
+        )
+
+    def _senders(self, chunk: Chunk) -> Iterable[Sequence[str]]:
+        """The column of senders, and that of their names."""
+        self._has_sender |= "sender" in chunk.columns or "sender_key" in chunk.columns
+        pairs = list(zip(chunk.column("sender_key"), chunk.column("sender"), strict=True))
+        known = self._known_senders
+        if len(known) > _MOST_REMEMBERED:
+            known.clear()
+        if new := list(set(pairs).difference(known)):
+            keys, shown = map(labels, zip(*new, strict=True))
+            known.update(zip(new, map(split_sender, keys, shown), strict=True))
+        return zip(*map(known.__getitem__, pairs), strict=True)
+
+    def _in_full(self, event: Event, cells: list[str]) -> Event:
         """Of a correction or a message, every column is read."""
-        before, after, text, reason, context = long = [cells.get(name, "") for name in _LONG]
-        thread = label(cells.get("thread", ""))
-        conversation = event.item or thread
+        before, after, text, reason, context = long = cells[: len(_LONG)]
+        event.thread, event.title, event.path, event.agent, event.run = map(
+            remembered_label, cells[len(_LONG) :]
+        )
+        conversation = event.item or event.thread
         if not event.person:
             if conversation:
                 self._turns[conversation] = text
             return Event("message", time=event.time)
         if max(map(len, long)) > MAX_FIELD:
             raise BadValueError(f"a field is longer than {MAX_FIELD:,} characters")
-        change = self._change(event.type, before, after)
+        priority, event.before, event.after, stated = self._change(event.type, before, after)
         if event.type == "feedback" and is_null(context.strip()):
             context = changes.draft(before) or changes.draft(after) or ""  # The work it is about.
         said = reason if is_null(text.strip()) else text
-        return event._replace(
-            id=event.id if event.id.isdigit() else redact(event.id),
-            thread=thread,
-            path=label(cells.get("path", "")),
-            subject=event.subject or _call_subject(change.before if event.tool else None),
-            title=label(cells.get("title", "")),
-            priority=change.priority or event.priority,
-            before=change.before,
-            after=change.after,
-            text=("" if is_null(said.strip()) else scrub.words(said)) or change.text,
-            agent=label(cells.get("agent", "")),
-            run=label(cells.get("run", "")),
-            context=self._turns.pop(conversation, "") if is_null(context.strip()) else context,
-        )
+        event.id = event.id if event.id.isdigit() else redact(event.id)
+        event.subject = event.subject or _call_subject(event.before if event.tool else None)
+        event.priority = priority or event.priority
+        event.text = ("" if is_null(said.strip()) else scrub.words(said)) or stated
+        event.context = self._turns.pop(conversation, "") if is_null(context.strip()) else context
+        return event
 
-    def _find_attributes(
-        self, event_type: str | None, actor: str | None, *more: str | None
-    ) -> _Attributes:
-        type_, person = self._type_and_person(event_type or "", actor)
-        source, kind, tool, priority, project, channel, addressing = (
-            label(v or "") for v in more[:-1]
-        )
-        linked = "\t".join(sorted(filter(None, map(label, (more[-1] or "").split("\t")))))
-        what = (source.lower(), kind.lower(), tool, self._source.names.priority(priority))
-        where = (channel, addressing.lower(), linked)
-        created = self._source.names.is_created(event_type or "")
-        return _Attributes(type_, *what, project, person, *where, created)
+    def _priority(self, value: str) -> str:
+        return self._source.names.priority(label(value))
 
-    def _type_and_person(self, event_type: str, actor: str | None) -> tuple[EventType, str]:
-        """Only a person corrects, but anyone can finish an item."""
-        if is_null(event_type.strip()) and not self._source.options.any_rows:
-            raise BadValueError("`event_type` is empty")
+    def _find_act(self, event_type: str, actor: str | None) -> tuple[EventType, str, bool]:
+        """`Event.type`, `person` and `created`. Only a person corrects, but anyone can finish."""
+        names = self._source.names
         self._has_actor |= actor is not None
-        kind = self._source.names.event_type(event_type)
-        if kind == "seen" and event_type not in _ROUTINE:
+        kind, created = names.event_type(event_type), names.is_created(event_type)
+        if kind == "seen" and event_type not in _ROUTINE and not is_null(event_type.strip()):
             self._other_types.add(event_type.strip())
-        if actor is None or self._source.names.is_person(actor):
+        if actor is None or names.is_person(actor):
             self._types.add(kind)
-            return (kind, "user")
+            return kind, "user", created
         if kind in CORRECTIONS:
             self._other_actors.add(actor.strip())
         if kind in REMARKS or kind == "message":
-            return ("message", "")
-        return ("kept" if kind == "kept" else "seen", "")
-
-    def _find_sender(self, key: str | None, shown: str | None) -> tuple[str, str]:
-        self._has_sender |= (key, shown) != (None, None)
-        return sender_and_name(key or "", shown or "")
+            return "message", "", created
+        return "kept" if kind == "kept" else "seen", "", created
 
     def _find_change(self, kind: str, old: str, new: str) -> changes.Change:
         priority, before, after, text = changes.change(kind, old, new, self._source.names)
@@ -217,6 +225,28 @@ class _Table:
                 "has no `sender` column. If another holds the sender, pass --map sender=THEIRS."
                 + suggested_map(self._source)
             )
+
+
+def _each(clean: Callable[[str], str], values: Sequence[str]) -> Iterable[str]:
+    """`values`, cleaned. This is for a column with few distinct ones."""
+    cleaned = {value: clean(value) for value in set(values)}
+    return values if all(starmap(eq, cleaned.items())) else map(cleaned.__getitem__, values)
+
+
+def _lower_label(value: str) -> str:
+    return label(value).lower()
+
+
+def _linked(value: str) -> str:
+    return "\t".join(sorted(filter(None, map(label, value.split("\t")))))
+
+
+def _untyped(chunk: Chunk) -> dict[int, str]:
+    """By the index of each row that has no type, the fault."""
+    types = chunk.column("event_type")
+    empty = {value for value in set(types) if is_null(value.strip())}
+    indexes = (index for index, value in enumerate(types) if value in empty)
+    return dict.fromkeys(indexes if empty else (), "`event_type` is empty")
 
 
 def _call_subject(arguments: object) -> str:

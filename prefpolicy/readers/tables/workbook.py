@@ -14,6 +14,7 @@ from prefpolicy.readers.tables.header import (
     TableRow,
     cell,
     header_row,
+    in_chunks,
     keep_sample,
     locate,
     no_header,
@@ -28,6 +29,7 @@ def recognises(source: Source) -> bool:
     return source.head(4) in (_ZIP, _OLD_EXCEL)
 
 
+@in_chunks
 def rows(source: Source) -> Iterator[TableRow]:
     if source.head(4) == _OLD_EXCEL:
         raise source.unknown("this is an old or encrypted Excel file. Save it as xlsx or CSV.")
