@@ -45,8 +45,12 @@ def read_as(shape: type[T], answer: Answer) -> T:
     A field that does not fit takes its default, and an entry that does not fit is left out of its
     list, so one mistake does not cost the whole answer.
     """
-    # This copy also replaces half a surrogate pair, which JSON can spell and nothing can store.
-    rest = json.loads(json.dumps(answer, ensure_ascii=False).encode(errors="replace"))
+    try:
+        text = json.dumps(answer, ensure_ascii=False)
+        # This copy also replaces half a surrogate pair, which JSON can spell and nothing can store.
+        rest = json.loads(text.encode(errors="replace"))
+    except RecursionError:
+        raise Unusable("gave JSON that is nested too deeply") from None
     while True:
         try:
             return msgspec.convert(rest, shape, strict=False)
@@ -54,8 +58,7 @@ def read_as(shape: type[T], answer: Answer) -> T:
             cause, _, place = str(error).partition(" - at `$")
             if not place:
                 missing = cause.rpartition(" ")[2]
-                shown = quote(json.dumps(answer, ensure_ascii=False))
-                raise Unusable(f"gave no usable {missing}: {shown}") from None
+                raise Unusable(f"gave no usable {missing}: {quote(text)}") from None
             _remove(rest, [int(x) if x.isdigit() else x for x in re.findall(r"\w+", place)])
 
 

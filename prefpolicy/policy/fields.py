@@ -33,7 +33,6 @@ _Count: TypeAlias = Annotated[
 _Domain: TypeAlias = Annotated[
     str, Meta(pattern=r"\A[\w-]+(?:\.[\w-]+)*\Z", description="a domain, such as example.com")
 ]
-_Ids: TypeAlias = Annotated[str | list[Any] | dict[Any, Any], Meta(description="a list of ids")]
 _Names: TypeAlias = Annotated[Name | list[Name], Meta(description="a name, or a list of names")]
 _ArgumentPath: TypeAlias = Annotated[str, Meta(pattern=r"\A[^.]+(?:\.[^.]+)*\Z")]
 _KEY = re.compile(r"[^\s.]+( [^\s.]+)*(\.[^\s.]+( [^\s.]+)*)*")
@@ -97,8 +96,9 @@ class _EvidenceField(Struct):
     exceptions: _Count = 0
     first: Annotated[datetime.date | None, _A_DAY] = None
     last: Annotated[datetime.date | None, _A_DAY] = None
-    ids: _Ids = []
-    exception_ids: _Ids = []
+    #: YAML reads some ids as numbers, so any value is taken as text.
+    ids: Any = []
+    exception_ids: Any = []
 
 
 class _RuleFile(Struct):
