@@ -18,6 +18,7 @@ from prefpolicy.words.model import TOKENIZER, find_model
 from prefpolicy.words.settings import DEFAULT_MODEL
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+MIB = 1 << 20
 INSTALLER = ("pip", "setuptools")
 
 
@@ -43,9 +44,9 @@ def model_bytes() -> int:
 def main() -> None:
     sizes = installed_bytes()
     for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
-        print(f"{sizes[name] / 1e6:6.1f} MB  {name}")
-    print(f"Installed without extras: {sum(sizes.values()) / 1e6:.1f} MB (at most 60)")
-    print(f"Default models: {model_bytes() / 1e6:.1f} MB (at most 30)")
+        print(f"{sizes[name] / MIB:6.1f} MiB  {name}")
+    print(f"Installed without extras: {sum(sizes.values()) / MIB:.1f} MiB (at most 60)")
+    print(f"Default models: {model_bytes() / MIB:.1f} MiB (at most 30)")
 
 
 if __name__ == "__main__":
