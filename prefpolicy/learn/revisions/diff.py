@@ -36,7 +36,7 @@ _LINE_END = r"\n(?![ \t]*[a-z])"
 _TOKEN = re.compile(rf"\[REDACTED\]|{_LETTER}+(?:['’.@/-]{_LETTER}+)*|\S|{_LINE_END}")
 
 
-class Removal(NamedTuple):
+class Deletion(NamedTuple):
     """One place where a phrase was taken out."""
 
     phrase: Phrase
@@ -111,7 +111,7 @@ class Revision:
     def share_cut(self) -> float:
         return sum(len(old) for old, _ in self.changes) / len(self.before.tokens)
 
-    def removals(self) -> Iterator[Removal]:
+    def removals(self) -> Iterator[Deletion]:
         for old, new in self.changes:
             clauses = list(self.before.clauses(old.start, old.stop))
             written = list(self.after.clauses(new.start, new.stop))
@@ -122,7 +122,7 @@ class Revision:
                 yield from self._phrases(clause, written[0] if reworded else range(0))
             for index in old:
                 if self.before.tokens[index] in MARKS:
-                    yield Removal((self.before.tokens[index],), index, "")
+                    yield Deletion((self.before.tokens[index],), index, "")
 
     @cached_property
     def changes(self) -> list[tuple[range, range]]:
@@ -137,7 +137,7 @@ class Revision:
             old, new = block.a + block.size, block.b + block.size
         return found
 
-    def _phrases(self, clause: range, written: range) -> Iterator[Removal]:
+    def _phrases(self, clause: range, written: range) -> Iterator[Deletion]:
         """The parts of a removed clause that could be the reason for removing it.
 
         Short parts of a long clause are left out: they only went along with the rest.
@@ -152,4 +152,4 @@ class Revision:
                 if len(written) == len(clause):  # Word for word, as in "favourite colour".
                     new = written[start - clause.start :][:size]
                 replacement = self.after.spelling(new.start, new.stop) if new else ""
-                yield Removal(phrase, start, replacement)
+                yield Deletion(phrase, start, replacement)

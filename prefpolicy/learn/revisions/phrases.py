@@ -11,8 +11,8 @@ from prefpolicy.learn.revisions.diff import (
     LISTED,
     MARKS,
     THINNED,
+    Deletion,
     Phrase,
-    Removal,
     Revision,
     Text,
     is_word,
@@ -30,7 +30,7 @@ MANY = 20
 OFTEN = 4
 
 #: Where one phrase was removed.
-Places: TypeAlias = dict[Revision, list[Removal]]
+Places: TypeAlias = dict[Revision, list[Deletion]]
 
 _ARTICLES = frozenset({"a", "an", "the"})
 _LINKS = frozenset({"to", "of", "that"})

@@ -17,7 +17,7 @@ _DRAFT_KEYS = ("text", "draft", "content", "body")
 _LONGEST_LITERAL = 100_000
 
 
-class Change(NamedTuple):
+class ChangedFields(NamedTuple):
     """As in `Event`."""
 
     priority: str = ""
@@ -32,19 +32,21 @@ def priority_in(field: str, names: Names) -> str:
     return names.priority(found[1]) if found else ""
 
 
-def change(kind: str, before: str, after: str, names: Names) -> Change:
+def change(kind: str, before: str, after: str, names: Names) -> ChangedFields:
     if kind == "revision":
-        return Change(before=draft(before), after=draft(after))
+        return ChangedFields(before=draft(before), after=draft(after))
     old, new = _value("before_json", before), _value("after_json", after)
     reason = _under(new, "reason", "text")
     text = reason if isinstance(reason, str) else ""
     if kind == "priority_override":
-        return Change(_agents_priority(old, names), after=_wanted(new, after, names), text=text)
+        return ChangedFields(
+            _agents_priority(old, names), after=_wanted(new, after, names), text=text
+        )
     if kind == "edited":
-        return Change(before=old, after=new)
+        return ChangedFields(before=old, after=new)
     if kind == "rejected":
-        return Change(before=old, text=text)
-    return Change(priority_in(before, names), text=text)
+        return ChangedFields(before=old, text=text)
+    return ChangedFields(priority_in(before, names), text=text)
 
 
 def arguments(before: str, after: str) -> Any:

@@ -188,9 +188,11 @@ class _Table:
             return "message", "", created
         return "kept" if kind == "kept" else "seen", "", created
 
-    def _find_change(self, kind: str, old: str, new: str) -> changes.Change:
+    def _find_change(self, kind: str, old: str, new: str) -> changes.ChangedFields:
         priority, before, after, text = changes.change(kind, old, new, self._source.names)
-        return changes.Change(priority, scrub.value(before), scrub.value(after), scrub.words(text))
+        return changes.ChangedFields(
+            priority, scrub.value(before), scrub.value(after), scrub.words(text)
+        )
 
     def explain(self) -> None:
         """Say what was assumed or passed over, or why the export gave nothing."""
