@@ -35,8 +35,9 @@ from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs import model
+from prefpolicy.runs.findings import findings
 from prefpolicy.runs.gather import Gathered, gather
-from prefpolicy.runs.planning import RunRequest, candidates_for, plan_for
+from prefpolicy.runs.planning import RunRequest, plan_for
 from prefpolicy.store.store import Store
 from prefpolicy.store.study_log import StudyLog
 
@@ -109,7 +110,7 @@ def _measure(
     # No model is asked. Reading as if for one shows which messages it has not read.
     reading = replace(reading, for_model=has_model or _model_has_read(workspace))
     with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
-        candidates = candidates_for(workspace, state, found)
+        candidates = findings(workspace, state, found).candidates
         measured = build_report(
             found.store.timeline(),
             found.evidence.activity,

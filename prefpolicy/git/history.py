@@ -130,5 +130,8 @@ class History:
                 return later
         return None
 
+    def removed_ids(self) -> list[str]:
+        return sorted({each.id for each in self.revisions if each.change == "removed"})
+
     def latest(self) -> dict[str, RuleVersion]:
         return {each.id: each for each in self.revisions}

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.store.item import Item, count_units
+from prefpolicy.text.safe import one_line, shorten
 
 #: Distinct items behind anything inferred. Deliberately not configurable.
 THRESHOLD = 3
@@ -40,6 +41,23 @@ class PastRule:
         """As `covers`, but an agent is given a project's rule only where the project is known."""
         unreached = self.status == "known" and self.rule.scope != GLOBAL and not item.project
         return item.id in self.rule.cited or (self.covers(item.project) and not unreached)
+
+
+@dataclass(frozen=True)
+class Instruction(PastRule):
+    """One hand-written sentence, as a rule that is known already."""
+
+    path: str = ""
+    line: int = 0
+    #: The base has its file, so a pull request may quote it.
+    is_committed: bool = False
+
+    @property
+    def place(self) -> str:
+        return f"{one_line(self.path)}:{self.line}"
+
+    def __str__(self) -> str:
+        return f'{self.place}, which says "{shorten(self.rule.text, 160).rstrip(".")}"'
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,33 +4,44 @@ import datetime
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 from prefpolicy.clock import timestamp
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.learn.candidate import Instruction
 from prefpolicy.outputs.files import read_text_file, real
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, globs_of, is_vendored, statements
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule, make_id
-from prefpolicy.proposals.plan.written import Instruction
 from prefpolicy.text.safe import one_line, shorten
 from prefpolicy.text.secrets import redact
 
 #: Where to look for files that are not committed. Walking a whole checkout would be slow.
 _AT_TOP = ("*.md", ".cursorrules", ".claude/*.md", ".github/*.md", ".*/rules/*.md*")
-#: Its path, its text, its scope and the folder that it is for.
-_File = tuple[str, str, str, str]
+
+
+class InstructionFile(NamedTuple):
+    path: str
+    text: str
+    scope: str
+    #: The folder that it is for, with its final slash; empty for the whole repository.
+    folder: str = ""
+    is_committed: bool = False
+
+
+def instruction_files(workspace: Workspace, commit: str) -> list[InstructionFile]:
+    """The commit's files, and then those that only this machine has."""
+    return [*_in_repository(workspace, commit), *_outputs(workspace)]
 
 
 @lru_cache(maxsize=1)
 def written_instructions(workspace: Workspace, commit: str) -> list[Instruction]:
-    """Each sentence, from the commit's files and then from those that only this machine has."""
+    """Each sentence of the `instruction_files`."""
     found: dict[str, Instruction] = {}
-    committed, local = _in_repository(workspace, commit)
-    for file in (*committed, *local, *_outputs(workspace)):
-        path, text, scope, folder = file
+    for path, text, scope, folder, is_committed in instruction_files(workspace, commit):
         globs = tuple(folder + glob for glob in globs_of(text) or ["**"] * bool(folder))
         for line, words, _ in statements(text):
             words = shorten(redact(words), MAX_TEXT)
@@ -38,13 +49,13 @@ def written_instructions(workspace: Workspace, commit: str) -> list[Instruction]
             rule = Rule(id=name, text=words, scope=scope, paths=globs)
             reason = f"written at {one_line(path)}:{line}"
             written = Instruction(
-                rule, "known", reason=reason, path=path, line=line, is_committed=file in committed
+                rule, "known", reason=reason, path=path, line=line, is_committed=is_committed
             )
             found.setdefault(name, written)
     return list(found.values())
 
 
-def _in_repository(workspace: Workspace, commit: str) -> tuple[list[_File], list[_File]]:
+def _in_repository(workspace: Workspace, commit: str) -> list[InstructionFile]:
     """The commit's files, and those that only the checkout has."""
     files, paths, scope = {}, set(), workspace.config.project or GLOBAL
     for entry in workspace.git.fields("ls-tree", "-r", "-z", "--full-tree", commit):
@@ -55,7 +66,7 @@ def _in_repository(workspace: Workspace, commit: str) -> tuple[list[_File], list
             files[path] = header.split()[2], named["folder"]
     blobs = workspace.git.blobs(blob for blob, _ in files.values())
     committed = [
-        (path, yamlio.decode(blobs.get(blob, b"")), scope, folder)
+        InstructionFile(path, yamlio.decode(blobs.get(blob, b"")), scope, folder, is_committed=True)
         for path, (blob, folder) in files.items()
     ]
     top, local = workspace.repository.top, []
@@ -65,11 +76,11 @@ def _in_repository(workspace: Workspace, commit: str) -> tuple[list[_File], list
         # A link could lead to a private file, whose words a model would then be sent.
         if is_new and real(file) == real(top) / path:
             with suppress(PolicyError, OSError):
-                local.append((path, read_text_file(file).text, scope, ""))
-    return committed, local
+                local.append(InstructionFile(path, read_text_file(file).text, scope))
+    return committed + local
 
 
-def _outputs(workspace: Workspace) -> Iterator[_File]:
+def _outputs(workspace: Workspace) -> Iterator[InstructionFile]:
     """The per-machine outputs. One outside the repository is named by its folder and file."""
     with suppress(PolicyError):  # `sync` reports a damaged list.
         for output in Registry(workspace.private).outputs:
@@ -78,7 +89,8 @@ def _outputs(workspace: Workspace) -> Iterator[_File]:
                 start = workspace.repository.top if is_here else output.path.parent.parent
                 name = output.path.relative_to(start).as_posix()
                 with suppress(PolicyError, OSError):
-                    yield name, read_text_file(output.path).text, output.project or GLOBAL, ""
+                    text = read_text_file(output.path).text
+                    yield InstructionFile(name, text, output.project or GLOBAL)
 
 
 def last_changed(workspace: Workspace, commit: str, written: Instruction) -> str:

@@ -4,18 +4,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from prefpolicy.check.outputs import disagreements
 from prefpolicy.clock import today
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import Candidate
-from prefpolicy.llm.cache import Cache
-from prefpolicy.llm.model import Model
-from prefpolicy.llm.study.adviser import Adviser
-from prefpolicy.llm.study.reasons import Reviser
-from prefpolicy.llm.study.runner import run_study
-from prefpolicy.llm.study.steps import Study
-from prefpolicy.measure.report.retire import contradicted_rules
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.policy.change import repair
 from prefpolicy.policy.dismissal import is_dismissed
@@ -25,19 +19,21 @@ from prefpolicy.proposals.instructions import written_instructions
 from prefpolicy.proposals.plan.outcome import ModelUse, Outcome
 from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal, planned
 from prefpolicy.proposals.plan.run import Plan, PlanInput, plan_in_rounds
-from prefpolicy.proposals.plan.survey import survey
 from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.findings import findings
 from prefpolicy.runs.gather import Gathered, gather
 from prefpolicy.runs.notes import read_note
-from prefpolicy.store.item import UNCORRECTED, Item
+from prefpolicy.store.item import UNCORRECTED
 from prefpolicy.store.store import Store
-from prefpolicy.store.study_log import StudyLog
+
+if TYPE_CHECKING:
+    from prefpolicy.llm.model import Model
+    from prefpolicy.llm.study.steps import Study
 
 #: The proposals of the last run with `--everywhere`. Other runs do not see all their evidence.
 EVERYWHERE_FILE = "everywhere.json"
-_REFUSED = ("dismissed", "dropped")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,7 +48,7 @@ class RunRequest:
     limit: int | None = None
     push: bool = False
     pr: bool = False
-    model: Model | None = None
+    model: "Model | None" = None
     #: If the model reads nothing, open nothing: a proposal would keep its offline wording.
     needs_model: bool = False
     #: What the run prints goes into a workflow's log.
@@ -96,6 +92,8 @@ def let_model_read(
 ) -> ModelUse | None:
     if not request.model:
         return None
+    from prefpolicy.llm.study.runner import run_study
+
     study = study_of(workspace, state, found, notify)
     return run_study(
         study, request.model, notify, progress, dry_run=dry_run, may_quote=not request.on_forge
@@ -116,10 +114,10 @@ def outcome_of(
     if workspace and state:
         plan = plan_for(workspace, state, found, request)
     else:
-        revise = _reviser(found, notify, request.model).revise
-        plan = Plan(
-            candidates=survey(found.evidence, (), found.meaning, broad=request.broad, revise=revise)
-        )
+        from prefpolicy.runs import mining
+
+        reviser = mining.reviser_for(found, notify, request.model)
+        plan = Plan(candidates=mining.candidates(None, None, found, reviser, broad=request.broad))
     return Outcome(
         found.intake.rows,
         found.intake.corrections,
@@ -131,35 +129,13 @@ def outcome_of(
     )
 
 
-def candidates_for(
-    workspace: Workspace,
-    state: State,
-    found: Gathered,
-    *,
-    broad: bool = False,
-    model: Model | None = None,
-) -> list[Candidate]:
-    return survey(
-        found.evidence,
-        state.past_rules,
-        found.meaning,
-        broad=broad,
-        timezone=workspace.config.zone,
-        dismissed=state.dismissals,
-        written=written_instructions(workspace, state.base),
-        revise=_reviser(found, workspace.notify, model).revise,
-    )
-
-
-def _reviser(found: Gathered, notify: Callable[[str], None], model: Model | None) -> Reviser:
-    return Reviser(
-        found.evidence, Cache(notify), Adviser(model, notify).answer_to if model else None
-    )
-
-
 def study_of(
     workspace: Workspace | None, state: State | None, found: Gathered, notify: Callable[[str], None]
-) -> Study:
+) -> "Study":
+    from prefpolicy.llm.cache import Cache
+    from prefpolicy.llm.study.steps import Study
+    from prefpolicy.store.study_log import StudyLog
+
     past = []
     if workspace and state:
         past = [*state.past_rules, *written_instructions(workspace, state.base)]
@@ -192,16 +168,14 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRe
             return found.store.was_erased(rule.cited)
         return is_complete or _has_evidence_for(found.store, rule)
 
-    def situation(withdrawn: Collection[str], opened: Mapping[str, Proposal]) -> PlanInput:
+    def plan_input(withdrawn: Collection[str], opened: Mapping[str, Proposal]) -> PlanInput:
         then = state.after(withdrawn, opened)
-        candidates = candidates_for(
-            workspace, then, found, broad=request.broad, model=request.model
-        )
+        mined = findings(workspace, then, found, broad=request.broad, model=request.model)
         return PlanInput(
             policy=then.policy,
             proposals=then.proposals,
-            candidates=candidates,
-            contradicted=_contradicted(workspace, then, found, candidates),
+            candidates=mined.candidates,
+            contradicted=mined.contradicted,
             repair=needed_repair,
             is_dismissed=partial(is_dismissed, then.dismissals),
             pinned={*busy, *remote_only, *opened},
@@ -211,7 +185,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRe
             today=today(),
         )
 
-    plan = plan_in_rounds(situation)
+    plan = plan_in_rounds(plan_input)
     for name, each in plan.proposals.items():
         plan.proposals[name] = replace(each, change=delivery.with_warning(each.change))
     return plan
@@ -228,38 +202,6 @@ def _repair(delivery: Delivery, state: State) -> Proposal | None:
     return planned(make_id(REPAIR, faults), change, state.policy)
 
 
-def _contradicted(
-    workspace: Workspace,
-    state: State,
-    found: Gathered,
-    candidates: Sequence[Candidate],
-) -> list[tuple[Rule, str]]:
-    """The rules to retire. Items that a dismissed or dropped rule cited do not count."""
-    refused = (each.rule for each in state.past_rules if each.status in _REFUSED)
-    overruled = frozenset[str]().union(*(rule.cited for rule in refused))
-    removed = {one.id for one in workspace.history(state.base).revisions if one.change == "removed"}
-    brought_back = [rule.match for rule in state.policy.rules if rule.match and rule.id in removed]
-
-    def counts(item: Item) -> bool:
-        may_be_older = not item.ts and any(match.applies_to(item) for match in brought_back)
-        return item.id not in overruled and not may_be_older
-
-    evidence = found.evidence
-    if overruled or brought_back:
-        evidence = replace(
-            evidence,
-            corrected=list(filter(counts, evidence.corrected)),
-            uncorrected=list(filter(counts, evidence.uncorrected)),
-        )
-    return contradicted_rules(
-        evidence,
-        state.past_rules,
-        [each for each in candidates if each.status not in _REFUSED],
-        found.meaning,
-        timeline=lambda: filter(counts, found.store.timeline()),
-    )
-
-
 def _has_evidence_for(store: Store, rule: Rule) -> bool:
     """Whether this machine can tell if `rule` still holds. Missing rows may be on another."""
     cited = rule.cited
@@ -273,5 +215,5 @@ def stored_candidates(
 ) -> dict[str, Candidate]:
     """The candidates by id, for commands that take a candidate's id."""
     with gather(workspace, files, ReadOptions(), notify=workspace.notify) as found:
-        candidates = candidates_for(workspace, state, found)
+        candidates = findings(workspace, state, found).candidates
     return {each.rule.id: each for each in candidates}

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import chain, combinations
 from typing import TypeVar
@@ -16,8 +17,8 @@ from prefpolicy.words.clusters import (
     distinct_sentences,
     word_neighbours,
 )
-from prefpolicy.words.meaning import Meaning, Relation, VectorCache
-from prefpolicy.words.model import Embedder, ModelUnavailable, find_model
+from prefpolicy.words.meaning import Relation, VectorCache
+from prefpolicy.words.model import Embedder, ModelUnavailable, find_model, has_extra
 from prefpolicy.words.sentence import REFUSED, WANTED, Sentence, Word, read_sentence
 from prefpolicy.words.settings import NO_MODEL, Settings, read_settings
 
@@ -168,16 +169,16 @@ def load_meaning(
     notify: Callable[[str], None],
     download: bool = True,
     require: bool = False,
-) -> Meaning:
+) -> "LazyEngine":
     """An engine for the config's `similarity` settings. Nothing is loaded until it is asked.
 
     If the model cannot be had, words are compared and `notify` says so; with `require` that is a
     PolicyError instead. `model: none` is a choice, so never an error.
     """
-    return _LazyEngine(read_settings(settings), cache, notify, download, require)
+    return LazyEngine(read_settings(settings), cache, notify, download, require)
 
 
-class _LazyEngine:
+class LazyEngine:
     """Finds the model at the first question, and falls back on words if it cannot be used."""
 
     def __init__(
@@ -191,6 +192,7 @@ class _LazyEngine:
         self._settings, self._vectors, self._notify = settings, vectors, notify
         self._download, self._require = download, require
         self._engine: Engine | None = None
+        self._has_failed = False
 
     def group(self, texts: Sequence[str]) -> list[list[int]]:
         if len(set(texts)) < 2:
@@ -201,6 +203,15 @@ class _LazyEngine:
         if len({*texts, *others}) < 2 or not texts or not others:
             return [[Relation("duplicate", 1.0) for _ in others] for _ in texts]
         return self._ask(lambda engine: engine.relate(texts, others))
+
+    def identity(self) -> str:
+        """Differs between engines that could answer differently. It loads and downloads nothing."""
+        models = []
+        for name in {self._settings.model, self._settings.multilingual_model} - {NO_MODEL}:
+            with suppress(ModelUnavailable):
+                models.append(find_model(name, download=False, notify=self._notify).fingerprint())
+        # Without the extra, every run fails in the same way.
+        return repr((self._settings, sorted(models), self._has_failed and has_extra()))
 
     def _ask(self, question: Callable[[Engine], Answer]) -> Answer:
         try:
@@ -231,6 +242,7 @@ class _LazyEngine:
         return Embedder(files, self._vectors, self._notify)
 
     def _report(self, consequence: str, problem: ModelUnavailable) -> None:
+        self._has_failed = True
         if self._require:
             raise PolicyError(one_line(f"Cannot compare by meaning: {problem}.")) from problem
         self._notify(one_line(f"{consequence}: {problem}."))

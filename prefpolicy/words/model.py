@@ -165,9 +165,13 @@ def _check_digest(files: ModelFiles) -> None:
             )
 
 
+def has_extra() -> bool:
+    return all(map(find_spec, EXTRA))
+
+
 def find_model(name: str, *, download: bool, notify: Callable[[str], None]) -> ModelFiles:
     """The files in the folder `name`, or those of the Hugging Face model with that name."""
-    if not all(map(find_spec, EXTRA)):
+    if not has_extra():
         raise ModelUnavailable(
             "the semantic extra is not installed; "
             'run `pip install ".[semantic]"` in a clone of prefpolicy'

@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from prefpolicy.learn.candidate import THRESHOLD, PastRule
+from prefpolicy.learn.candidate import THRESHOLD, Instruction, PastRule
 from prefpolicy.learn.remarks.group import Group
-from prefpolicy.proposals.plan.written import Instruction
 from prefpolicy.text.secrets import find_secrets
 from prefpolicy.words.orders import may_be_order
 from prefpolicy.words.tokens import stems_of

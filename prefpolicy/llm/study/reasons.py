@@ -60,6 +60,8 @@ class Reviser:
     def __init__(self, evidence: Evidence, cache: Cache, ask: Ask | None = None) -> None:
         self._evidence, self._cache, self._ask = evidence, cache, ask
         self._asked = 0
+        #: Whether a result has depended on a model's answer, or on the lack of one.
+        self.was_used = False
 
     def revise(self, candidate: Candidate) -> Candidate:
         rule = candidate.rule
@@ -73,6 +75,7 @@ class Reviser:
         return _reworded(self._narrowed(candidate, given, reasons), given, reasons)
 
     def _answer(self, candidate: Candidate, reasons: Sequence[str]) -> Answer | None:
+        self.was_used = True
         # The oldest reasons stay as more arrive, so a proposal's wording does not drift.
         key = key_of("reasons", candidate.rule.id, *reasons[:THRESHOLD])
         answer: Answer | None = self._cache.get([key]).get(key)

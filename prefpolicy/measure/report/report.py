@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from prefpolicy.learn.candidate import Candidate, PastRule
+from prefpolicy.learn.candidate import Candidate, Instruction, PastRule
 from prefpolicy.measure.report.coverage import Calendar, Chat, Coverage, Span
 from prefpolicy.measure.report.evidence import RuleEvidence, evidence_by_rule
 from prefpolicy.measure.report.measurement import Figures, measure
@@ -19,7 +19,6 @@ from prefpolicy.measure.report.verdict import (
 )
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
-from prefpolicy.proposals.plan.written import Instruction
 from prefpolicy.store.item import UNCORRECTED, Item, count_units
 from prefpolicy.text.safe import shorten
 from prefpolicy.words.meaning import Meaning

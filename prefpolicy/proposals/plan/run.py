@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from prefpolicy.check.rules import errors_from
-from prefpolicy.learn.candidate import Candidate
+from prefpolicy.learn.candidate import THRESHOLD, Candidate
 from prefpolicy.policy.change import Removal, removal
 from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.policy import Policy
@@ -22,9 +22,9 @@ from prefpolicy.proposals.plan.proposal import (
     trim_id,
     with_evidence,
 )
-from prefpolicy.proposals.plan.survey import in_order
 from prefpolicy.text.secrets import find_secrets
 
+STATUS_ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
 _TRIM = "The scope is over its cap, so no agent reads this entry."
 
 
@@ -68,6 +68,16 @@ class Plan:
     proposals: dict[str, Proposal] = field(default_factory=dict)
     withdrawn: dict[str, Withdrawal] = field(default_factory=dict)
     candidates: list[Candidate] = field(default_factory=list)
+
+
+def in_order(candidates: Collection[Candidate]) -> list[Candidate]:
+    """By status, and within each the strongest first."""
+
+    def strength(each: Candidate) -> tuple[int, bool, int, str]:
+        net = each.count - (each.exceptions or 0)
+        return STATUS_ORDER.index(each.status), each.count < THRESHOLD, -net, each.rule.id
+
+    return sorted(candidates, key=strength)
 
 
 def plan_in_rounds(

@@ -1,22 +1,28 @@
 """Every candidate with its status, given what has been decided before."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
-from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule, newer_than, scope_of
+from prefpolicy.learn.candidate import (
+    THRESHOLD,
+    Candidate,
+    Instruction,
+    PastRule,
+    newer_than,
+    scope_of,
+)
 from prefpolicy.learn.pipeline import mine
 from prefpolicy.learn.remarks.group import rule_id
 from prefpolicy.policy.dismissal import Dismissal, is_dismissed
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.proposals.plan.past_rules import PastRules
-from prefpolicy.proposals.plan.written import Instruction, InstructionIndex
+from prefpolicy.proposals.plan.run import STATUS_ORDER, in_order
+from prefpolicy.proposals.plan.written import InstructionIndex
 from prefpolicy.store.item import Evidence, count_units, oldest_first
 from prefpolicy.text.paths import names_a_home
 from prefpolicy.text.secrets import REDACTED, find_secrets
 from prefpolicy.words.meaning import Meaning
-
-_ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
 
 
 def survey(
@@ -48,14 +54,6 @@ def survey(
             name = candidate.rule.id
             settled[name] = _joined(settled[name], candidate) if name in settled else candidate
     return in_order(settled.values())
-
-
-def in_order(candidates: Collection[Candidate]) -> list[Candidate]:
-    def strength(each: Candidate) -> tuple[int, bool, int, str]:
-        net = each.count - (each.exceptions or 0)
-        return _ORDER.index(each.status), each.count < THRESHOLD, -net, each.rule.id
-
-    return sorted(candidates, key=strength)
 
 
 def _with_status(candidate: Candidate, past: PastRules) -> Iterator[Candidate]:
@@ -145,7 +143,9 @@ def _private_part(rule: Rule) -> str:
 def _joined(one: Candidate, other: Candidate) -> Candidate:
     """Merge the candidates that two miners made for one rule."""
     lead = min(
-        one, other, key=lambda each: (_ORDER.index(each.status), bool(each.doubt), -each.count)
+        one,
+        other,
+        key=lambda each: (STATUS_ORDER.index(each.status), bool(each.doubt), -each.count),
     )
     items = {item.id: item for item in (*one.support, *other.support)}
     return replace(lead, support=tuple(oldest_first(items.values())))

@@ -3,14 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
-from prefpolicy.learn.candidate import Candidate, PastRule
+from prefpolicy.learn.candidate import Candidate, Instruction
 from prefpolicy.policy.conflict import same_scope, statement
 from prefpolicy.policy.reach import overlap, reaches, within
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
-from prefpolicy.text.safe import one_line, shorten
 from prefpolicy.words.chat.corrections import stands_alone
 from prefpolicy.words.chat.substance import is_directive
 from prefpolicy.words.meaning import Kind, Meaning
@@ -25,23 +24,6 @@ _CLAUSE_END = re.compile(r"; | [—–-]{1,2} |—|,? because |, (?:as|since|so)
 _CONDITION = re.compile(r"\b(?:except|unless|if|when)\b", re.IGNORECASE)
 _USE = re.compile(r"(?:always |only |we )?use ", re.IGNORECASE)
 _ONE_MORE = re.compile(r",? (?:and|or) [\w`.-]+")
-
-
-@dataclass(frozen=True)
-class Instruction(PastRule):
-    """One hand-written sentence, as a rule that is known already."""
-
-    path: str = ""
-    line: int = 0
-    #: The base has its file, so a pull request may quote it.
-    is_committed: bool = False
-
-    @property
-    def place(self) -> str:
-        return f"{one_line(self.path)}:{self.line}"
-
-    def __str__(self) -> str:
-        return f'{self.place}, which says "{shorten(self.rule.text, 160).rstrip(".")}"'
 
 
 class InstructionIndex:
