@@ -121,10 +121,9 @@ def cli(ctx: click.Context, directory: Path) -> None:
 
 
 def main() -> None:
-    if "--hook" in sys.argv:
-        # A prompt waits for this process, and collecting garbage would be a tenth of its time.
-        gc.disable()
-        atexit.register(gc.freeze)
+    # By default, collecting garbage during imports and at exit is a tenth of a short run's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe gets UTF-8 whatever the locale, and a terminal never fails on a character.

@@ -5,8 +5,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz import fuzz, process, utils
-
 from prefpolicy.learn.candidate import Candidate
 from prefpolicy.outputs.committed import MEND, CommittedFile
 from prefpolicy.outputs.formats.bullets import bullet
@@ -81,6 +79,8 @@ def pull_content(
 
 def _nearest(rule: Rule, others: list[Rule]) -> Rule | None:
     """The most similar of `others`, if it is similar enough to matter to a reviewer."""
+    from rapidfuzz import fuzz, process, utils
+
     sentences = [each.sentence for each in others]
     found = process.extractOne(
         rule.sentence,
