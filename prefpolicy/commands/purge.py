@@ -14,7 +14,7 @@ from prefpolicy.proposals.journal.run_log import topic_of
 from prefpolicy.proposals.plan.proposal import PREFIX, find_id
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import State, state_for_writing
-from prefpolicy.runs.findings import delete_findings
+from prefpolicy.runs.cache import delete_results
 from prefpolicy.runs.notes import read_note, write_note
 from prefpolicy.text.safe import plural
 
@@ -63,7 +63,7 @@ def command(app: App, rule: str, texts: tuple[str, ...], as_json: bool) -> None:
         # The old commits stay on this disk only until git next collects its garbage.
         for ref in filter(git.resolve, (f"refs/heads/{JOURNAL}", workspace.tracking(JOURNAL))):
             git.call("reflog", "expire", "--expire=all", ref, ok=(0, 1, 255))
-        delete_findings(workspace)
+        delete_results(workspace.store_path)
         unfinished.unlink()
     left = list(_remaining_copies(workspace, state, name))
     if as_json:

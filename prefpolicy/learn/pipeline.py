@@ -31,13 +31,15 @@ def mine(
     *,
     broad: bool = False,
     timezone: tzinfo | None = None,
+    mail: Sequence[Candidate] | None = None,
 ) -> list[Candidate]:
+    """`mail` is the result of `learn_mail`, if the caller has it already."""
     calls = learn_calls(evidence, past_rules)
     worded = [_in_words(each) for each in past_rules]
     said = _without_edits(evidence, calls)
     lessons = lesson_groups(said.lessons, past_rules)
     remarks = mine_remarks(said, worded, meaning, lessons)
-    triage = learn_mail(evidence, past_rules, broad=broad)
+    triage = learn_mail(evidence, past_rules, broad=broad) if mail is None else mail
     return [
         *map(with_outsiders_named, (*triage, *_without_overlap(calls, remarks))),
         *mine_feedback(evidence, past_rules, meaning, lessons),

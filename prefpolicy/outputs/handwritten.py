@@ -102,8 +102,13 @@ def globs_of(text: str) -> list[str]:
 
 def says(text: str, rule: Rule) -> bool:
     """Whether the hand-written part has each sentence of the rule, in the same words."""
+    return _has_sentences(text, rule.sentence)
+
+
+@lru_cache(maxsize=256)
+def _has_sentences(text: str, rule_text: str) -> bool:
     written = statements(text)
-    wanted = [each.text for each in statements(rule.sentence)] or [rule.sentence]
+    wanted = [each.text for each in statements(rule_text)] or [rule_text]
     return all(
         any(compare_words(sentence, each.text) == "duplicate" for each in written)
         for sentence in wanted

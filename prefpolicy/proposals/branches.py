@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from prefpolicy.git.commands import FileDiff, LogEntry
 from prefpolicy.git.workspace import Workspace
@@ -30,9 +30,22 @@ class Branch:
     open: Proposal | None
 
 
-def read_branches(workspace: Workspace, base: str, *, remote_first: bool) -> dict[str, Branch]:
+def read_branches(workspace: Workspace, base: str, *, remote_first: bool) -> Mapping[str, Branch]:
+    tips = workspace.git.tips(f"refs/heads/{PREFIX}", workspace.tracking(PREFIX))
+    return _read_at(workspace, base, tuple(tips.items()), remote_first, workspace.git.is_shallow())
+
+
+@lru_cache(maxsize=1)
+def _read_at(
+    workspace: Workspace,
+    base: str,
+    ref_tips: tuple[tuple[str, str], ...],
+    remote_first: bool,
+    _is_shallow: bool,
+) -> Mapping[str, Branch]:
+    """A run reads the state again after any wait, and mostly finds the same commits."""
     local, fetched = f"refs/heads/{PREFIX}", workspace.tracking(PREFIX)
-    refs, branches = workspace.git.tips(local, fetched), {}
+    refs, branches = dict(ref_tips), {}
     reader = _BranchReader(workspace, base, sorted(set(refs.values())))
     for name in sorted({ref.removeprefix(local).removeprefix(fetched) for ref in refs}):
         tips = refs.get(local + name), refs.get(fetched + name)
@@ -144,9 +157,9 @@ def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Pr
     old = Delivery.at(workspace, proposal.fork)
     contents = outputs_in(workspace.git, proposal.tip, old.outputs)
     new = replace(old, commit=proposal.tip, contents=contents)
-    known = {each.path for each in old.outputs}.union(
-        *(each.path_files().found for each in (old, new))
-    )
+    known = {each.path for each in old.outputs}
+    if paths - known:
+        known = known.union(*(each.path_files().found for each in (old, new)))
     if not paths & known:
         return proposal
     proposal = replace(proposal, edits=old.edits(new.contents), only_rules=proposal.ours)

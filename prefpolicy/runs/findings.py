@@ -1,28 +1,20 @@
 """What mining finds. The store keeps the last result, which is used while its inputs are unchanged.
 
-Most prompts are no correction, so most background runs need not even import the miners. The cached
-result holds only words that the store or a rule has. `erase` and `purge` delete it.
+Most prompts are no correction, so most background runs need not even import the miners.
 """
 
-import hashlib
-import pickle
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import prefpolicy
-from prefpolicy.clock import today
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import Candidate
 from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.instructions import instruction_files
 from prefpolicy.proposals.state import State
+from prefpolicy.runs.cache import cache_key, load, save
 from prefpolicy.runs.gather import Gathered
-from prefpolicy.store.store import Store
 
 if TYPE_CHECKING:
     from prefpolicy.llm.model import Model
-
-_NAME = "findings"
 
 
 class Findings(NamedTuple):
@@ -40,8 +32,8 @@ def findings(
     model: "Model | None" = None,
 ) -> Findings:
     inputs = _inputs(workspace, state, found, broad)
-    if cached := found.store.cached(_NAME, inputs + found.meaning.identity()):
-        result: Findings = pickle.loads(cached)
+    result: Findings | None = load(found.store, "findings", inputs + found.meaning.identity())
+    if result:
         return result
     from prefpolicy.runs import mining
 
@@ -51,18 +43,15 @@ def findings(
     # A language model's answers are kept outside the store, and can change at any time.
     if not reviser.was_used:
         # Mining may have downloaded the embedding model, or found that it does not work.
-        found.store.cache(_NAME, inputs + found.meaning.identity(), pickle.dumps(result))
+        save(found.store, "findings", inputs + found.meaning.identity(), result)
     return result
 
 
 def _inputs(workspace: Workspace, state: State, found: Gathered, broad: bool) -> str:
     """A hash of all that `mining` reads, apart from the engine that compares sentences."""
     store, config = found.store, workspace.config
-    code = Path(prefpolicy.__file__).parent.rglob("*.py")
-    inputs = (
-        # An install from a clone changes without a new version number.
-        (prefpolicy.__version__, max(file.stat().st_mtime for file in code)),
-        (today(), broad, config),
+    return cache_key(
+        (broad, config),
         # The revision of remarks also changes with each prompt that waits for a model.
         store.evidence(["remarks"]),
         [store.revision(kind) for kind in ("actions", "revisions")],
@@ -71,11 +60,3 @@ def _inputs(workspace: Workspace, state: State, found: Gathered, broad: bool) ->
         workspace.history(state.base).removed_ids(),
         instruction_files(workspace, state.base),
     )
-    return hashlib.sha256(ascii(inputs).encode()).hexdigest()
-
-
-def delete_findings(workspace: Workspace) -> None:
-    if workspace.store_path.exists():
-        with Store.open(workspace.store_path) as store:
-            store.cache(_NAME, "", b"")
-            store.compact()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import Candidate
+from prefpolicy.learn.matches.candidates import learn_mail
 from prefpolicy.llm.cache import Cache
 from prefpolicy.llm.model import Model
 from prefpolicy.llm.study.adviser import Adviser
@@ -14,6 +15,7 @@ from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.instructions import written_instructions
 from prefpolicy.proposals.plan.survey import survey
 from prefpolicy.proposals.state import State
+from prefpolicy.runs.cache import cache_key, load, save
 from prefpolicy.runs.gather import Gathered
 from prefpolicy.store.item import Item
 
@@ -44,8 +46,19 @@ def candidates(
         timezone=workspace.config.zone,
         dismissed=state.dismissals,
         written=written_instructions(workspace, state.base),
+        mail=_mail_candidates(state, found, broad),
         revise=reviser.revise,
     )
+
+
+def _mail_candidates(state: State, found: Gathered, broad: bool) -> list[Candidate]:
+    """Cached by itself, because a new correction in chat changes nothing about mail."""
+    store, past = found.store, state.past_rules
+    key = cache_key(store.revision("actions"), past, broad)
+    mail: list[Candidate] | None = load(store, "mail", key)
+    if mail is None:
+        save(store, "mail", key, mail := learn_mail(found.evidence, past, broad=broad))
+    return mail
 
 
 def contradicted(

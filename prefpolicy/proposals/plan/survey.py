@@ -34,6 +34,7 @@ def survey(
     timezone: tzinfo | None = None,
     dismissed: Mapping[str, Dismissal] | None = None,
     written: Sequence[Instruction] = (),
+    mail: Sequence[Candidate] | None = None,
     revise: Callable[[Candidate], Candidate] = lambda mined: mined,
 ) -> list[Candidate]:
     """Strongest first within each status. `dismissed` also has ids with no readable rule."""
@@ -43,7 +44,7 @@ def survey(
     opposites = {rule_id(lesson): lesson.contradicts for lesson in evidence.lessons}
     past, instructions = PastRules(past_rules, meaning), InstructionIndex(written, meaning)
     settled: dict[str, Candidate] = {}
-    for mined in mine(evidence, past_rules, meaning, broad=broad, timezone=timezone):
+    for mined in mine(evidence, past_rules, meaning, broad=broad, timezone=timezone, mail=mail):
         for candidate in _with_status(revise(mined), past):
             name = candidate.rule.id
             items = [item.id for item in candidate.support]

@@ -5,6 +5,7 @@ Most chat is about the task in hand, so a doubtful sentence is left out.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from prefpolicy.words.chat import cues
 from prefpolicy.words.chat.cues import plain
@@ -69,6 +70,7 @@ def is_outright(text: str, *, alone: bool = False) -> bool:
     return bool(is_standing) and not re.search(_ABOUT_ONE_THING, text) and stands_alone(text)
 
 
+@lru_cache(maxsize=4096)
 def is_meant_to_last(text: str) -> bool:
     """Whether the words themselves say so, as "always", "from now on" and "I prefer" do."""
     clauses = [plain(clause) for clause in re.split(r"(?:[,;:!?\n]|\.(?!\w))\s*", text)]
