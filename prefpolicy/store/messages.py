@@ -88,7 +88,7 @@ def _with_one_name_each(messages: Sequence[Message]) -> list[Message]:
 
 def _merged(copies: Sequence[Message], read: Collection[str], quoted: Collection[str]) -> Message:
     """`copies` are in the order of their arrival."""
-    if len(copies) == 1 and copies[0].id not in read:
+    if len(copies) == 1 and not (copies[0].id in read and (copies[0].text or copies[0].context)):
         return copies[0]
     ranked = sorted(copies, key=_rank)
     best = ranked[0]._replace(
