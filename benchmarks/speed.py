@@ -1,12 +1,13 @@
 """Speed and memory of the real commands, as ratios that are measured in one run.
 
-    python benchmarks/speed.py [--rows 1000000] [--rows-per-item 1] [--narrow] [--rounds 3]
+    python benchmarks/speed.py [--rows 1000000] [--rows-per-item 1] [--narrow | --irregular]
 
 Times are processor seconds, git's included, and the least of several rounds.
 """
 
 import argparse
 import csv
+import heapq
 import os
 import platform
 import random
@@ -19,6 +20,7 @@ from datetime import datetime, timedelta
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
+from uuid import UUID
 
 COLUMNS = (
     *("id", "ts", "event_type", "actor", "item_id", "title", "subject", "sender", "sender_key"),
@@ -35,6 +37,7 @@ WORDS = (
     "feedback travel quote training security audit design release schedule report customer plan "
     "update notes question access meeting forecast migration keynote survey café payroll order"
 )
+ODD_WORDS = "re: fwd: q3 #4711 2025-03-04 [jira] (urgent) 20% größe 会议 author login api — v2.1"
 BARE_PASS = "import csv, sys\nfor _ in csv.DictReader(open(sys.argv[1], encoding='utf-8')): pass"
 BARE_IMPORT = "import click, git, ruamel.yaml, unidiff"
 PREFPOLICY = (sys.executable, "-c", "from prefpolicy.cli.main import main; main()")
@@ -65,6 +68,38 @@ def rows(first: int, count: int, per_item: int) -> Iterator[tuple[object, ...]]:
             yield number + step, stamp, event, actor, *item, *sender, kind, before, after
 
 
+def irregular_rows(first: int, count: int) -> Iterator[tuple[object, ...]]:
+    """As a real ledger: a few senders write most mail, and no two subjects are alike.
+
+    An item has one to four rows, some of them days apart. Ids are UUIDs, times have a zone, and
+    only the first row of an item describes it in full.
+    """
+    chance, words = random.Random(first), (WORDS + " " + ODD_WORDS).split()
+    later: list[tuple[int, int, str, str, int]] = []
+    for number in range(first, first + count):
+        if later and later[0][0] <= number:
+            _, step, item, subject, who = heapq.heappop(later)
+        else:
+            step, item, who = (
+                0,
+                str(UUID(int=chance.getrandbits(128))),
+                int(SENDERS ** chance.random()),
+            )
+            subject = " ".join(chance.choices(words, k=chance.randrange(3, 10))).capitalize()
+        is_last = step == 3 or chance.random() < 0.4
+        if not is_last:
+            heapq.heappush(
+                later, (number + int(10_000 ** chance.random()), step + 1, item, subject, who)
+            )
+        corrected = bool(step) and is_last and chance.random() < (0.9 if who % 4 == 3 else 0.1)
+        event, actor, before, after = _act(chance, step, corrected)
+        when = datetime(2025, 1, 1) + timedelta(seconds=number * 20.003)
+        sender = f'"Person {who}" <person{who}@company{who % 3001}.com>'
+        about = (subject, sender, "", "email", "action") if corrected or not step else [""] * 5
+        head = (UUID(int=chance.getrandbits(128)), f"{when}+02:00", event, actor, item, "")
+        yield *head, *about, before, after
+
+
 def _act(chance: random.Random, step: int, corrected: bool) -> tuple[str, str, str, str]:
     state = f'{{"priority": "medium", "rank": {chance.randrange(1, 60)}}}'
     if corrected and chance.random() < 0.9:
@@ -81,7 +116,12 @@ def write_export(path: Path, first: int, count: int, given: argparse.Namespace) 
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(picked(COLUMNS))
-        writer.writerows(map(picked, rows(first, count, given.rows_per_item)))
+        made = (
+            irregular_rows(first, count)
+            if given.irregular
+            else rows(first, count, given.rows_per_item)
+        )
+        writer.writerows(map(picked, made))
     return path
 
 
@@ -208,6 +248,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--rows-per-item", type=int, default=1, choices=range(1, 9))
     parser.add_argument("--narrow", action="store_true", help="7 columns, without ids or times")
+    parser.add_argument("--irregular", action="store_true", help="as a real ledger")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--commits", type=int, default=5_000)
     parser.add_argument("--against", type=Path, help="a checkout of another release")

@@ -186,9 +186,11 @@ def _as_chat(event: Event) -> Event:
 
 
 def _format_3_events(db: sqlite3.Connection) -> Iterator[dict[str, Any]]:
-    rows = db.execute("SELECT * FROM old_events ORDER BY rowid")
-    names = [name for name, *_ in rows.description]
-    return (dict(zip(names, row, strict=True)) for row in rows)
+    """Corrections come first, so that the other rows of their items are kept and not merged."""
+    for where in ("identity != 0", "identity = 0"):
+        rows = db.execute(f"SELECT * FROM old_events WHERE {where} ORDER BY rowid")
+        names = [name for name, *_ in rows.description]
+        yield from (dict(zip(names, row, strict=True)) for row in rows)
 
 
 def _format_1_events(db: sqlite3.Connection) -> Iterator[dict[str, Any]]:
