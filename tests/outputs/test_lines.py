@@ -196,8 +196,9 @@ def test_forget_says_when_the_hand_written_part_has_the_rule_too(shop):
 def test_clones_spread_their_rules_over_the_slots_that_were_freed(shop):
     fill(shop, 20)
     shop.run("sync", "--commit")
-    for number in range(10):
-        shop.run("forget", f"old-{number:02}")
+    shop.git("rm", "-q", "policy/rules/old-0*")
+    commit(shop)
+    shop.run("sync", "--commit")
     start, slots = shop.git("rev-parse", "HEAD"), set()
     for animal in ("ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "owl"):
         shop.git("reset", "-q", "--hard", start)

@@ -74,11 +74,14 @@ def test_which_words_keep_an_action(repo):
         (reject, "Do not refuse refunds above 500.", False),
     ]
     repo.run("sync", "--to", "AGENTS.md", "--commit")
-    start = repo.git("rev-parse", "HEAD")
-    for (action, old, match), new, is_kept in cases:
-        repo.git("reset", "-q", "--hard", start)
+    empty, starts = repo.git("rev-parse", "HEAD"), {}
+    for action, old, match in (ignore, low, reject):
+        repo.git("reset", "-q", "--hard", empty)
         repo.commit_rule("rule", old, action=action, match=match)
         repo.run("sync", "--commit")
+        starts[action] = repo.git("rev-parse", "HEAD")
+    for (action, old, _), new, is_kept in cases:
+        repo.git("reset", "-q", "--hard", starts[action])
         edit(repo, "AGENTS.md", old, new)
         repo.run("sync", "--commit")
         [rule] = repo.json("show")["rules"]
