@@ -84,6 +84,11 @@ class OutputHistory:
             return read_edits(entries, before, file.wanted(policy.rules), past)
 
         before = [*self._inherited(entries, commit), *before]
+        owners = file.owners(policy.rules)
+        if identities(entries) <= identities(edit.entry for edit in before) | owners.keys():
+            # Most commits bring no line to trace. This avoids parsing their hand-written part.
+            return read_edits(entries, before, owners, past)
+
         lost = self._lost(entries, policy, commit)
         if proposed := self._proposed(file, policy, commit, before):
             lost = [*(each for each in lost if each.entry.slot != proposed.entry.slot), proposed]
@@ -93,7 +98,8 @@ class OutputHistory:
             is_shared = any(line.key in past for line in file.block.slots[slot])
             return not has_conflict and not is_shared and self._was_always_empty(slot, commit)
 
-        edits = read_edits(entries, [*lost, *before], file.wanted(policy.rules), past, is_unused)
+        current = file.owners(list(file.wanted(policy.rules).values()))
+        edits = read_edits(entries, [*lost, *before], current, past, is_unused)
         return [edit for edit in edits if edit.kind != "removed"]
 
     def _inherited(self, entries: Sequence[OutputEntry], commit: _Commit) -> list[Edit]:

@@ -226,12 +226,12 @@ def test_a_revert_that_passes_the_cap_is_given_a_way_out(shop):
     in_step(shop)
 
 
-def test_a_line_can_lose_its_topics_as_an_imported_bullet_can(shop):
+def test_a_rule_keeps_its_topics_when_its_output_is_no_longer_for_one(shop):
     shop.commit_rule("tabs", TABS, topics="[code]")
-    shop.run("sync", "--commit")
-    edit(shop, "AGENTS.md", " (only for: code)", "")
-    shop.run("sync", "--commit")
-    in_step(shop)
+    shop.run("sync", "--to", "AGENTS.md", "--commit", "--topic", "code")
+    assert lines(shop) == [TABS]
+    shop.run("sync", "--to", "AGENTS.md", "--commit", "--budget", 900)
+    assert lines(shop) == [f"{TABS} (only for: code)"]
 
 
 def test_a_rewording_is_traced_past_later_rules(shop):
