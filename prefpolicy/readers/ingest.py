@@ -69,12 +69,14 @@ def ingest(
 
     def readings() -> Iterator[Reading]:
         for source, events in _read(listed, options, notify, progress, is_unchanged):
-            record = SourceRecord(source_path(source.name), _meaning(options), source.size)
+            record = SourceRecord(
+                source_path(source.name), _meaningful_options(options), source.size
+            )
             record.state = _state(source.name, options, listed)
             record.digest = source.digest(source.size)
             records.append(record)
             on_replace = partial(replaced.append, source.name)
-            yield Reading(record, _sifted(events, source, record), source.digest, on_replace)
+            yield Reading(record, _with_remarks(events, source, record), source.digest, on_replace)
 
     # The first is opened before the store is locked, since a pipe can take long to fill.
     rest = readings()
@@ -99,11 +101,11 @@ def source_path(name: str) -> str:
     return os.path.realpath(name).encode(errors="replace").decode()
 
 
-def _meaning(options: ReadOptions) -> str:
+def _meaningful_options(options: ReadOptions) -> str:
     """The options that change what a row says, and not only how much is kept."""
     usual = ReadOptions()
     meant = replace(options, skip_bad=False, for_model=False, only_own=False, found=False)
-    meant = replace(meant, projects=usual.projects)  # `Placing` moves rows to a new name.
+    meant = replace(meant, projects=usual.projects)  # The store moves rows to a new name.
     given = (each.name for each in fields(meant) if each.repr)
     changed = {n: getattr(meant, n) for n in given if getattr(meant, n) != getattr(usual, n)}
     return json.dumps(changed, sort_keys=True, default=repr)
@@ -121,7 +123,7 @@ def _state(file: str, options: ReadOptions, listed: Mapping[str, list[str]]) -> 
     return fingerprint(sizes, repr(options), __version__, beside)
 
 
-def _sifted(
+def _with_remarks(
     events: Iterator[Event], source: Source, record: SourceRecord
 ) -> Iterator[Event | Message]:
     finder = RemarkFinder(for_model=source.options.for_model)

@@ -1,4 +1,4 @@
-"""Which messages or remarks are copies of others.
+"""Find the messages and remarks that are copies of others.
 
 One prompt can come through the hook, in `history.jsonl`, in a transcript, in that of a fork and
 in another tool's copy. Each of these may name its conversation differently.
@@ -15,7 +15,7 @@ _FORKING = ("cursor", "copilot", "gemini", "opencode", "cline", "roo")
 #: A history line and the same prompt in another log are at most this many seconds apart.
 _AT_ONCE = 5
 
-_Said = TypeVar("_Said", Event, Message)
+_Words = TypeVar("_Words", Event, Message)
 
 
 def is_history(said: Details) -> bool:
@@ -56,7 +56,7 @@ def _distinct(sets: dict[int, list[int]]) -> list[list[int]]:
     return [sorted(members) for index, members in sets.items() if index == members[0]]
 
 
-def _unnamed_copies(said: Sequence[_Said]) -> Iterator[tuple[int, int]]:
+def _unnamed_copies(said: Sequence[_Words]) -> Iterator[tuple[int, int]]:
     """The index of each copy that does not name its conversation, and that of its original.
 
     One such copy has no session id. Others have that of a fork, or of one of the several sessions
@@ -76,7 +76,7 @@ def _unnamed_copies(said: Sequence[_Said]) -> Iterator[tuple[int, int]]:
             if each.time % 1:
                 first.setdefault((words[index], int(each.time)), index)
 
-    def original_of(each: _Said, text: str) -> int | None:
+    def original_of(each: _Words, text: str) -> int | None:
         if each.run == UNKNOWN_RUN:
             return min(named[text], key=lambda n: abs(said[n].time - each.time), default=None)
         if is_history(each):

@@ -1,4 +1,4 @@
-"""The store's SQLite file: opening it, migrating it and wording its failures."""
+"""The store's SQLite file: open it, bring it to today's format, and explain its failures."""
 
 import json
 import os
@@ -125,7 +125,7 @@ def transaction(db: sqlite3.Connection, *, write: bool = False) -> Iterator[None
 
 @contextmanager
 def reporting(path: Path | None) -> Iterator[None]:
-    """Word the failures of SQLite and the disk for a user."""
+    """Turn the failures of SQLite and the disk into messages for the user."""
     try:
         yield
     except (sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError) as error:

@@ -36,6 +36,7 @@ UNKNOWN_RUN = "(unknown)"
 HISTORY = "history.jsonl"
 #: The `origin` of what the prompt hook recorded, and the name of its source.
 PROMPT_HOOK = "prompt hook"
+#: As a time: it did not happen. `UNDATED` says that it did, at an unknown time.
 NEVER = -1.0
 
 

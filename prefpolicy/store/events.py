@@ -29,6 +29,8 @@ _STORED_KEYS = """
     SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM items WHERE item_key = value)
     OR EXISTS (SELECT 1 FROM history WHERE item_key = value)
 """
+# The plus keeps SQLite from choosing the index of all corrections.
+_ACTS = f"SELECT item_key, {IS_REMARK} FROM history WHERE item_key IN {LIST} AND +identity != 0"
 #: Where an item came through is no part of any key, so the latest reading that tells is believed.
 _place_of = attrgetter("channel", "addressing", "linked")
 _stored_values = attrgetter(*_BACKGROUND_COLUMNS)
@@ -56,12 +58,13 @@ class EventWriter:
 
     def remove(self, where: str, *values: object) -> None:
         """Remove the `events` that meet the condition."""
-        query = f"SELECT number, item_key, {IS_REMARK} FROM {{}} WHERE {where}"
-        found = [
-            row for name in EVENT_TABLES for row in self._db.execute(query.format(name), values)
-        ]
+        found = []
+        for table in EVENT_TABLES:
+            query = f"SELECT number, item_key, {IS_REMARK} FROM {table} WHERE {where}"
+            found += self._db.execute(query, values).fetchall()
         if not found:
             return
+        # A negative number is that of a row in `items`.
         in_history = [number for number, _, _ in found if number > 0]
         self._db.execute(f"DELETE FROM history WHERE number IN {LIST}", (as_list(in_history),))
         self.items.delete(f"number IN {LIST}", as_list(-n for n, _, _ in found if n < 0))
@@ -88,15 +91,10 @@ class EventWriter:
     def _add_background(self, arriving: dict[int, list[Event]], changed: set[int]) -> None:
         """`changed` has the keys of the items that have just been corrected."""
         # In a large export most items are new, which one quick query shows.
-        keys = [
-            key for (key,) in self._db.execute(_STORED_KEYS, (as_list(arriving.keys() | changed),))
-        ]
-        stored, where = (
-            by_item(tables.select_background(self._db, keys)),
-            f"WHERE item_key IN {LIST}",
-        )
-        query = f"SELECT item_key, {IS_REMARK} FROM history {where} AND +identity != 0"
-        acts = self._db.execute(query, (as_list(keys),)).fetchall()
+        found = self._db.execute(_STORED_KEYS, (as_list(arriving.keys() | changed),))
+        keys = [key for (key,) in found]
+        stored = by_item(tables.select_background(self._db, keys))
+        acts = self._db.execute(_ACTS, (as_list(keys),)).fetchall()
         corrected = {key for key, is_remark in acts if not is_remark}
         remarked = {key for key, is_remark in acts if is_remark}
         # A corrected item that has been a single row until now gets a history.
@@ -108,9 +106,9 @@ class EventWriter:
                 updated[key] = events
             elif _add_to(stored[key], events, is_corrected=key in corrected):
                 updated[key] = stored[key]
-        outdated = as_list(updated.keys() & stored.keys())
-        self._db.execute(f"DELETE FROM history {where} AND {IS_BACKGROUND}", (outdated,))
-        self.items.delete(f"item_key IN {LIST}", outdated)
+        where, outdated = f"item_key IN {LIST}", as_list(updated.keys() & stored.keys())
+        self._db.execute(f"DELETE FROM history WHERE {where} AND {IS_BACKGROUND}", (outdated,))
+        self.items.delete(where, outdated)
         self.items.remarks_are_stale |= not remarked.isdisjoint(updated)
         self._write_background(updated, corrected)
 
@@ -130,7 +128,7 @@ def _merged(events: Iterable[Event]) -> list[Event]:
     """An uncorrected item's events, as one for each source and ledger."""
     merged: list[Event] = []
     for event in events:
-        for other in merged:
+        for other in reversed(merged):
             if other.source_id == event.source_id and senders_agree(other, event):
                 merge_background(other, event)
                 break
@@ -149,21 +147,26 @@ def _add_to(stored: list[Event], events: Iterable[Event], *, is_corrected: bool)
         for index, old in enumerate(stored):
             if not senders_agree(old, event) or (is_corrected and not _same_row(old, event)):
                 continue
-            known = old._replace(created=old.created or event.created)
-            if not has_path(old.source_id):
-                known.source_id = event.source_id
-            if old.time == event.time and any(_place_of(event)):
-                known.channel, known.addressing, known.linked = _place_of(event)
+            known = _as_read_again(old, event)
             merged = known._replace()
             merge_background(merged, event)
-            if known.source_id == event.source_id or _stored_values(merged) == _stored_values(
-                known
-            ):
+            adds_nothing = _stored_values(merged) == _stored_values(known)
+            if adds_nothing or known.source_id == event.source_id:
                 stored[index] = merged
                 break
         else:
             stored.append(event)
     return stored != before
+
+
+def _as_read_again(old: Event, new: Event) -> Event:
+    """`old`, with what any later reading may set: `created`, its place and a missing source."""
+    known = old._replace(created=old.created or new.created)
+    if old.time == new.time and any(_place_of(new)):
+        known.channel, known.addressing, known.linked = _place_of(new)
+    if not has_path(old.source_id):
+        known.source_id = new.source_id
+    return known
 
 
 def _same_row(one: Event, other: Event) -> bool:

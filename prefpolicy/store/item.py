@@ -78,10 +78,6 @@ class Item(Details, _ItemHead):
         return "export" if is_export else "conversation"
 
     @property
-    def evidence_kinds(self) -> tuple[EvidenceKind, ...]:
-        return evidence_kinds(self.outcome, self.text)
-
-    @property
     def is_chat(self) -> bool:
         """Whether `text` was picked out of a message, and not given as a correction."""
         return bool(self.message)
@@ -117,15 +113,6 @@ class Evidence:
     activity: Sequence[str] = ()
     #: The quotes of those that are confirmed are also among `corrected`.
     lessons: Sequence[Lesson] = ()
-
-
-def evidence_kinds(outcome: str, text: str) -> tuple[EvidenceKind, ...]:
-    """The kinds of evidence that hold an item with this outcome and text."""
-    if outcome in ("correction", "feedback"):
-        return ("remarks",)
-    if outcome == "revision":
-        return ("revisions",)
-    return ("actions", "remarks") if text and outcome in ("reject", "edit") else ("actions",)
 
 
 def count_units(items: Iterable[Item]) -> int:

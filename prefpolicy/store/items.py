@@ -11,7 +11,7 @@ from prefpolicy.store.dedupe import net_of_restores, without_copies
 from prefpolicy.store.digest import short_id
 from prefpolicy.store.event import DETAILS, REMARKS, Event
 from prefpolicy.store.fold import Folded, bulk_units, fold_item, fold_remarks, item_id
-from prefpolicy.store.item import Item, evidence_kinds
+from prefpolicy.store.item import Item
 from prefpolicy.store.tables import IS_REMARK, LIST, Columns, as_list, batched, select_events
 
 #: How many events or items are held in memory at a time.
@@ -22,7 +22,7 @@ _WRITTEN_AT_ONCE = 1024
 _OUTCOMES = {"ignored": "ignore", "rejected": "reject", "edited": "edit"}
 _IS_REMARK = f"(outcome IN {REMARKS} OR kind = 'refusal')"
 #: The kinds of evidence that hold touched items, each with the condition for its items.
-KIND_CONDITIONS = {
+_KIND_CONDITIONS = {
     "actions": f"outcome NOT IN {REMARKS}",
     "remarks": "outcome IN ('correction', 'feedback', 'reject', 'edit')"
     " AND (outcome IN ('correction', 'feedback') OR text != '')",
@@ -118,7 +118,7 @@ class ItemWriter:
 
     def _note(self, thread: int, outcome: str, text: str) -> None:
         self._threads.add(thread)
-        self._kinds.update(evidence_kinds(outcome, text))
+        self._kinds.update(_kinds_of(outcome, text))
 
     def _join_bulk_actions(self) -> None:
         query = f"""
@@ -141,6 +141,13 @@ def by_item(events: Iterable[Event]) -> dict[int, list[Event]]:
     for event in events:
         found[event.item_key].append(event)
     return found
+
+
+def _kinds_of(outcome: str, text: str) -> tuple[str, ...]:
+    """The kinds of evidence that hold such an item, as in `_KIND_CONDITIONS`."""
+    if outcome in REMARKS:
+        return ("revisions",) if outcome == "revision" else ("remarks",)
+    return ("actions", "remarks") if text and outcome in ("reject", "edit") else ("actions",)
 
 
 def _columns(items: Sequence[Folded]) -> Columns:
@@ -177,7 +184,7 @@ def select_items(
 
 def touched_items(db: sqlite3.Connection, kinds: Collection[str]) -> list[Item]:
     """The items of these kinds of evidence that a person did or said something about."""
-    conditions = [where for kind, where in KIND_CONDITIONS.items() if kind in kinds]
+    conditions = [where for kind, where in _KIND_CONDITIONS.items() if kind in kinds]
     return select_items(db, f"WHERE touched AND ({' OR '.join(conditions)})") if conditions else []
 
 

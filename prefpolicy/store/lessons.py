@@ -142,9 +142,9 @@ def load_lessons(
 def erase_quotes(db: sqlite3.Connection, messages: Collection[str], items: Collection[str]) -> None:
     """Forget what was found in these chat messages and in the items with these ids."""
     read = [name for (name,) in db.execute("SELECT message FROM studied")]
-    doomed = [(name,) for name in read if name in messages or name.partition(":")[0] in items]
-    db.executemany("DELETE FROM studied WHERE message = ?", doomed)
-    db.executemany("DELETE FROM quotes WHERE message = ?", doomed)
+    forgotten = [(name,) for name in read if name in messages or name.partition(":")[0] in items]
+    db.executemany("DELETE FROM studied WHERE message = ?", forgotten)
+    db.executemany("DELETE FROM quotes WHERE message = ?", forgotten)
     db.execute("DELETE FROM open_request")
     db.execute("DELETE FROM refused")
     # A lesson's wording comes from its quotes, so it goes with the last of them.

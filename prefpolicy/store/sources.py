@@ -35,7 +35,7 @@ class SourceRecord:
 
 
 class Reading(NamedTuple):
-    """One source on its way into the store. Its counts are filled in as the events pass."""
+    """A source and its events. Its counts are filled in while the events are read."""
 
     source: SourceRecord
     events: Iterable[Event | Message]

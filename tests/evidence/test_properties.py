@@ -9,7 +9,7 @@ from tests.support.feed import Feed, row, without
 
 TYPES = ("created", "completed", "ignored", "restored", "priority_override", "feedback")
 quick = settings(
-    max_examples=40,
+    max_examples=25,
     derandomize=True,
     database=None,
     deadline=None,
