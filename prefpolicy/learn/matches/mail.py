@@ -160,8 +160,9 @@ class MailGroups:
                     yield from self._within_sender(self.of_sender(action, corrected[0]), pattern)
             if counted == _MAX_PATTERNS or (len(senders) == 1 and "" not in senders):
                 continue
-            uncorrected = scale * (1 + text.count(max(fold(pattern.text).split("*"), key=len)))
-            if not is_sampled or 2 * len(pattern.rows) >= uncorrected:
+            seen = text.count(max(fold(pattern.text).split("*"), key=len))
+            # A pattern that the sample lacks may still have a few uncorrected items.
+            if not is_sampled or len(pattern.rows) >= scale * max(0.5, _LEAST_RATE * seen):
                 counted += 1
                 match = Match(subject=pattern.text)
                 yield from self._group(match, action, table.matching(match), pattern.sort)

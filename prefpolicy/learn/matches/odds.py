@@ -108,20 +108,28 @@ class Noise:
         only a share of the noise.
         """
         total = len(self._table.corrections)
-        if len(group.rows) == len(self._table.items):
+        if len(group.rows) == len(self._table.items) <= SHORT_EXPORT:
             return inf  # There is no noise to compare it with.
         if tally.rate < (_PURITY if total > SHORT_EXPORT else _PURITY_IF_SHORT):
             return -inf
         inside = self._rows & group.rows
         others = self._total - self._table.count(inside)
         agreeing = self._counts[group.action] - self._table.count(inside & group.agreeing)
+        if group.sort is Sort.SENDER and self._may_dominate(group, tally, others):
+            # The number says nothing then, so only noise that goes other ways can tell.
+            return odds(tally, _at_rate(min((agreeing + 1) / (others + 1), 0.99)), _ONE_WAY)
         one_way = odds(tally, _at_rate(min((agreeing + 1.5) / (others + 2), 0.99)), _ONE_WAY)
-        is_dominant = others >= _SOME_NOISE and _DOMINANT_SHARE * total <= tally.hits < 3 * others
-        if group.sort is Sort.SENDER and is_dominant:
-            return one_way
         # The odds against so many, if the number that a busy group collects is geometric.
         expected = self._if_busy(group, tally, inside, max(0, others))
         return one_way + tally.hits * log1p(1 / (expected + 0.05))
+
+    def _may_dominate(self, group: ItemGroup, tally: Tally, others: int) -> bool:
+        """Whether the sender could have written half of all mail, and so have half of the noise."""
+        total = len(self._table.corrections)
+        if others >= _SOME_NOISE and _DOMINANT_SHARE * total <= tally.hits < 3 * others:
+            return True
+        has_other_mail = len(group.rows) - tally.hits - tally.misses >= THRESHOLD
+        return total > SHORT_EXPORT and has_other_mail and tally.hits > others
 
     def _if_busy(self, group: ItemGroup, tally: Tally, inside: Rows, others: int) -> float:
         """How many corrections the group would collect if it were just busy."""
