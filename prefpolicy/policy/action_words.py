@@ -108,6 +108,11 @@ def contradicts_action(rule: Rule) -> bool:
     return differs and (rule.action, True) not in stances
 
 
+def asks_for(text: str, action: str) -> bool:
+    """Whether a sentence asks for `action`, in a person's own words."""
+    return (action, True) in _stances(text, action)
+
+
 def _plain(text: str) -> str:
     return _ADDRESS.sub("_", _QUOTED.sub("_", fold(text)))
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -52,12 +53,13 @@ def _exception(table: Table, group: ItemGroup) -> Match | None:
     corrected = table.take(sample(sorted(group.agreeing), _SAMPLE))
     if table.is_mail and (named := _named_in_reasons(corrected, missed)):
         return named
-    # A message that stands for others may differ from them in its subject.
-    weights = [1 if table.is_mail else item.weight for item in missed]
-    misses = Counter[Trait]()
-    for item, weight in zip(missed, weights, strict=True):
-        misses.update(dict.fromkeys(_traits(table, item), weight))
-    whole = Tally(sum(weights), len(corrected))
+    # A message that stands for others may differ from them in its subject, so it counts once.
+    repeats = [
+        item for item in missed for _ in range(1 if table.is_mail else min(item.weight, _SAMPLE))
+    ]
+    misses = Counter(trait for item in repeats for trait in _traits(table, item))
+    whole = Tally(len(repeats), len(corrected))
+    del misses["sender", fold(group.match.sender)]  # All of a sender's mail has that trait.
     # Most traits would not stand out even if no correction had them.
     counts = {count for count in misses.values() if count >= THRESHOLD}
     enough = {n for n in counts if clearest_part([(n, Tally(n, 0))], whole, len(misses), _MOSTLY)}
@@ -79,14 +81,19 @@ def _count_up_to(misses: int, match: Match, corrected: Sequence[Item]) -> int:
     )
 
 
-def _traits(table: Table, item: Item) -> set[Trait]:
+def _traits(table: Table, item: Item) -> list[Trait]:
     if not table.is_mail:
-        return set(values_of(item))
-    words = {fold(word) for word in keywords(item.subject)}
+        return list(values_of(item))
+    values = (("addressing", item.addressing), ("sender", item.sender), ("channel", item.channel))
+    return [*((name, fold(value)) for name, value in values if value), *_word_traits(item.subject)]
+
+
+@lru_cache(1 << 14)
+def _word_traits(subject: str) -> list[Trait]:
+    words = set(keywords(fold(subject)))
     # "FAILED", "failure" and "failing" are one exception.
-    words |= {root[0] for word in words if (root := _ALARM.match(word))}
-    traits = {(name, fold(getattr(item, name))) for name in ("addressing", "sender", "channel")}
-    return {each for each in traits if each[1]} | {("subject", f"*{word}*") for word in words}
+    words.update(root[0] for root in map(_ALARM.match, list(words)) if root)
+    return [("subject", f"*{word}*") for word in words]
 
 
 def _as_match(table: Table, trait: Trait) -> Match:

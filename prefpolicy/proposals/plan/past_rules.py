@@ -5,20 +5,12 @@ from collections.abc import Sequence
 from typing import Self
 
 from prefpolicy.learn.candidate import Candidate, PastRule
+from prefpolicy.policy.action_words import asks_for
 from prefpolicy.policy.conflict import clash, compare, same_scope, statement, topics_of
 from prefpolicy.policy.match import fold
 from prefpolicy.policy.reach import overlap, reaches, within
-from prefpolicy.policy.rule import GLOBAL, Rule, identity_of
+from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule, identity_of
 from prefpolicy.words.meaning import Meaning
-
-#: How a person's own sentence names each action.
-_CUES = {
-    "ignore": r"(?<!never )(?<!not )(?<!n't )\b(?:ignor|skip|mute|hide)"
-    r"|(?:\bno|\bnot|never|n't) (?:create|make|surface|show|rows?|tasks?)\b",
-    "priority:high": r"\b(?:high|urgent|important)",
-    "priority:medium": r"\b(?:medium|normal)\b",
-    "priority:low": r"\blow\b",
-}
 
 
 class PastRules:
@@ -77,7 +69,7 @@ class PastRules:
     def _in_other_words(self, rule: Rule, near: Sequence[PastRule]) -> PastRule | None:
         """A past rule with the same meaning. Not for mail rules, which differ only by address."""
         worded = [each for each in near if not each.rule.match and not each.rule.is_sole_value]
-        if rule.action in _CUES or rule.is_sole_value or not worded:
+        if rule.action in TRIAGE or rule.is_sole_value or not worded:
             return None
         [row] = self._meaning.relate([statement(rule)], [statement(each.rule) for each in worded])
         pairs = zip(worded, row, strict=True)
@@ -105,14 +97,14 @@ def _senders_differ(one: Rule, other: Rule) -> bool:
 def _says(other: Rule, candidate: Candidate) -> bool:
     rule = candidate.rule
     named = _names_its_subject(other, rule) or _names_its_sender_otherwise(other, candidate)
-    if named and re.search(_CUES[str(rule.action)], fold(other.text)):
+    if named and asks_for(other.text, str(rule.action)):
         return True
     return compare(rule, other) == "duplicate"
 
 
 def _names_its_subject(other: Rule, rule: Rule) -> bool:
     """Whether `other`, a sentence with no conditions, names the address that `rule` is about."""
-    if other.match or rule.action not in _CUES:
+    if other.match or rule.action not in TRIAGE:
         return False
     name = rule.match.sender if "@" in rule.match.sender else rule.match.domain
     edge = r"(?<![\w.+-])(?<!\w@)"
@@ -124,7 +116,7 @@ def _names_its_subject(other: Rule, rule: Rule) -> bool:
 def _names_its_sender_otherwise(other: Rule, candidate: Candidate) -> bool:
     """Whether `other` says "from" and the sender's display name or domain, as Hermes does."""
     sender = candidate.rule.match.sender
-    if other.match or not sender or candidate.rule.action not in _CUES:
+    if other.match or not sender or candidate.rule.action not in TRIAGE:
         return False
     names = {sender.rpartition("@")[2], *(item.name for item in candidate.support if item.name)}
     either = "|".join(re.escape(fold(name)) for name in names)
