@@ -19,8 +19,9 @@ _ABSENT = object()
 #: For each edit to a limit, the test that the values which it alters meet.
 _LIMITS = {"at most": "above", "at least": "below"}
 _NARROWEST_FIRST = ("replace", "remove", "drop", "append", *_LIMITS, "set", "reword")
-#: Each edit is tried on every call, so only this many of a tool's commonest are kept.
-_MAX_EDITS = 50
+#: Each edit is tried on every call. So a tool's commonest edits are kept: as many as these trials
+#: allow, and at least that many.
+_MAX_TRIALS, _MIN_EDITS = 100_000, 10
 
 
 class ArgumentEdit(NamedTuple):
@@ -83,7 +84,8 @@ def edit_groups(table: Table) -> Iterator[EditGroup]:
         for edit in _edits_between(table.items[row].before, table.items[row].after):
             made[edit].add(row)
     repeated = [edit for edit, rows in made.items() if table.count(rows) > 1 and _may_quote(edit)]
-    commonest = set(sorted(repeated, key=lambda edit: -len(made[edit]))[:_MAX_EDITS])
+    most = max(_MIN_EDITS, _MAX_TRIALS // len(table.items))
+    commonest = set(sorted(repeated, key=lambda edit: -len(made[edit]))[:most])
     missed = {each: _missed(table, each, made[each]) for each in repeated if each in commonest}
     for edit in sorted(missed, key=lambda each: (_NARROWEST_FIRST.index(each.kind), each)):
         tool, edits = table.items[min(made[edit])].tool, [edit]

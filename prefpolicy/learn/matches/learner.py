@@ -119,7 +119,7 @@ class Learner:
             # The more senders there are, the more of them look like a habit by chance. The more
             # of them are one, the easier that is to believe of another.
             liked = sum(group.sort is Sort.SENDER for group in habits)
-            self._chances = log(regular or 1)
+            self._chances = log((regular if table.is_mail else len(self.groups)) or 1)
             self._sender_chances = log(max(1, (regular - liked + 1) / (liked + 1)))
             remaining = [group for group in habits if self._is_habit(group, self._free(group))]
             if len(remaining) == len(habits):
@@ -298,12 +298,22 @@ class Learner:
                 crossing.append(rival)
             elif shared < len(support) or rival.sort is Sort.SENDER_PART:
                 inside.append(rival)
+        # A subject is the same habit whoever sends it.
+        inside = [
+            each for each in inside if not match.subject or each.match.subject != match.subject
+        ]
         subjects = [
             each
             for each in inside
-            if each.match.subject not in ("", match.subject)
-            and each.match.sender in ("", match.sender)
+            if each.match.subject and each.match.sender in ("", match.sender)
         ][:3]
+        # A robot has several templates too, but only a busy sender also collects noise.
+        if (
+            match.sender
+            and len(support) == len(group.rows)
+            and all(e.match.sender for e in subjects)
+        ):
+            subjects, inside = subjects[:1], []
         if len(support.difference(*(each.rows for each in subjects))) < 0.2 * len(support):
             return True
         # In a short export, too little would be left to judge by.
