@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import re
 import shutil
 import tempfile
 import time
@@ -12,15 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
+from prefpolicy.text.encoding import encoding_of
 
 MAX_BYTES = 20_000_000
 
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 _MAX_LINKS = 40
 _PREFIX = ".prefpolicy-draft-"
 _ABANDONED_SECONDS = 600
@@ -31,6 +25,7 @@ class TextFile(NamedTuple):
 
     text: str = ""
     encoding: str = "utf-8"
+    #: A byte-order mark that `encoding` does not write itself.
     mark: bytes = b""
 
     def encode(self, text: str) -> bytes:
@@ -63,26 +58,16 @@ def regular_files(top: Path, names: Iterable[str]) -> dict[str, bytes | None]:
 
 
 def decode(content: bytes) -> TextFile:
-    mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
-    encoding = _MARKS.get(mark) or _guess_encoding(content)
+    encoding = encoding_of(content)
+    if not encoding:
+        raise PolicyError("it is not a text file")
     try:
-        text = content[len(mark) :].decode(encoding, "surrogateescape")
+        text = content.decode(encoding, "surrogateescape")
     except UnicodeDecodeError:
         raise PolicyError(f"it is not valid {encoding}; save it as UTF-8") from None
-    if "\0" in text:
-        raise PolicyError("it is not a text file")
-    return TextFile(text, encoding, mark)
-
-
-def _guess_encoding(content: bytes) -> str:
-    if re.match(rb"([^\0]\0){2}", content):
-        return "utf-16-le"
-    if re.match(rb"(\0[^\0]){2}", content):
-        return "utf-16-be"
-    # One valid multi-byte character means UTF-8: Windows-1252 hardly ever makes one by chance.
-    return (
-        "utf-8" if content.isascii() or not content.decode(errors="ignore").isascii() else "cp1252"
-    )
+    if content.startswith(codecs.BOM_UTF16_BE):  # "utf-16" would save it little-endian.
+        return TextFile(text, "utf-16-be", codecs.BOM_UTF16_BE)
+    return TextFile(text, encoding)
 
 
 def absolute(path: Path) -> Path:
