@@ -1,4 +1,4 @@
-"""Run every miner, and let each correction support one candidate."""
+"""Learn from each kind of evidence, and let each correction support one candidate."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -39,9 +39,10 @@ def mine(
     said = _without_edits(evidence, calls)
     lessons = lesson_groups(said.lessons, past_rules)
     remarks = mine_remarks(said, worded, meaning, lessons)
-    triage = learn_mail(evidence, past_rules, broad=broad) if mail is None else mail
+    if mail is None:
+        mail = learn_mail(evidence, past_rules, broad=broad)
     return [
-        *map(with_outsiders_named, (*triage, *_without_overlap(calls, remarks))),
+        *map(with_outsiders_named, (*mail, *_without_overlap(calls, remarks))),
         *mine_feedback(evidence, past_rules, meaning, lessons),
         *mine_revisions(evidence),
         *(mine_hours(evidence, timezone) if timezone else ()),
@@ -84,7 +85,9 @@ def _without_overlap(
         shared = Counter(place[item.id] for item in call.support if place.get(item.id) in said)
         most = [at for at, count in shared.items() if count * 2 > len(call.support)]
         inside = [at for at, count in shared.items() if count * 2 > len(said[at].support)]
-        if most and said[at := most[0]].status == "ready":
+        if call.replaces:
+            yield call
+        elif most and said[at := most[0]].status == "ready":
             if at in inside:
                 said[at] = _as_one_rule(said[at], call)
         elif call.status != "ready":

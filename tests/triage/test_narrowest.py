@@ -92,7 +92,7 @@ def test_an_argument_that_the_approvals_share_is_an_exception(scan, reason, usua
     def deploys(count, **arguments):
         return [{"build": f"b{len(arguments)}{number}", **arguments} for number in range(count)]
 
-    rows = calls("rejected", "deploy", deploys(5, env="prod", **usual), reason)
+    rows = calls("rejected", "deploy", deploys(3, env="prod", **usual), reason)
     approved = deploys(hotfixes, env="prod", hotfix=True) + deploys(6, env="staging", **usual)
     [rule] = having("ready", scan(rows + calls("approved", "deploy", approved)))
     assert rule["match"] == {
@@ -109,3 +109,16 @@ def test_a_dismissed_limit_does_not_return_under_another_grouping(repo):
     [rule] = propose(repo, refunds("rejected", (700, 900, 1200), month=1) + small)["proposed"]
     repo.run("dismiss", rule["id"])
     assert set(propose(repo, calls("rejected", "refund", large))) == {"dismissed"}
+
+
+@pytest.mark.parametrize("reason", ["", "Never deploy to prod"])
+def test_an_active_rule_about_calls_gains_the_exception_that_shows_later(repo, reason):
+    prod = [{"env": "prod", "build": number} for number in range(5)]
+    [old] = propose(repo, calls("rejected", "deploy", prod, reason))["proposed"]
+    repo.run("accept", old["id"])
+    hotfixes = calls("approved", "deploy", [each | {"hotfix": True} for each in prod], month=4)
+    [new] = propose(repo, hotfixes)["proposed"]
+    repo.run("accept", new["id"])
+    [rule] = repo.json("show")["rules"]
+    assert rule["match"]["unless"] == {"arguments": {"hotfix": True}}
+    assert "proposed" not in propose(repo, hotfixes)

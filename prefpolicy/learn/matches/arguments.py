@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from prefpolicy.policy.call_text import MAX_VALUE, spell
 from prefpolicy.policy.match import Condition, Match, canonical_arguments
@@ -21,6 +21,23 @@ _MAX_ARGUMENTS, _MAX_DEPTH = 60, 5
 _NOT_AMOUNTS = re.compile(
     r"id|number|no|code|phone|zip|ts|timestamp|time|at|date|port|version", re.IGNORECASE
 )
+
+
+class Argument(NamedTuple):
+    """One value in a call."""
+
+    #: As `Condition.path`.
+    path: str
+    #: As JSON, so that it can be hashed.
+    spelling: str
+
+    @property
+    def value(self) -> Any:
+        return json.loads(self.spelling)
+
+    @property
+    def is_nested(self) -> bool:
+        return "." in self.path
 
 
 def quotable(name: str, value: Any) -> bool:
@@ -46,18 +63,18 @@ def leaves(arguments: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield from leaves(value, f"{prefix}{name}.")
 
 
-def values_of(call: Item) -> Iterator[tuple[str, str]]:
-    """The path and the JSON spelling of each value that a match can ask for."""
+def values_of(call: Item) -> Iterator[Argument]:
+    """Each value that a match can ask for."""
     for path, value in islice(leaves(call.before), _MAX_ARGUMENTS):
         is_plain = isinstance(value, str | bool) or (is_number(value) and abs(value) < MAX_NUMBER)
         if is_plain or "." not in path:
-            yield path, spell(value)
+            yield Argument(path, spell(value))
 
 
-def with_value(match: Match, path: str, spelling: str) -> Match:
-    """`match`, asking also for one of `values_of`."""
-    value = json.loads(spelling)
-    if "." in path:
+def with_value(match: Match, argument: Argument) -> Match:
+    """`match`, asking also for that value."""
+    path, value = argument.path, argument.value
+    if argument.is_nested:
         return replace(match, where=(*match.where, Condition(path, "is", value)))
     given = json.loads(match.arguments or "{}") | {path: value}
     return replace(match, arguments=canonical_arguments(given))

@@ -7,7 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from prefpolicy.learn.matches.arguments import arguments_of, quotable, values_of, with_value
+from prefpolicy.learn.matches.arguments import (
+    Argument,
+    arguments_of,
+    quotable,
+    values_of,
+    with_value,
+)
 from prefpolicy.learn.matches.limits import find_limits
 from prefpolicy.learn.matches.reasons import mentions, mostly, objects_to, reasons_of
 from prefpolicy.learn.matches.splits import given_up_since
@@ -16,7 +22,7 @@ from prefpolicy.learn.matches.table import ItemGroup, Rows, Sort, Table, sample
 from prefpolicy.policy.call_text import FILE_VERBS, SHELLS, prohibition, spell
 from prefpolicy.policy.match import Condition, Match, fold
 from prefpolicy.policy.rule import MAX_TEXT
-from prefpolicy.store.item import Evidence, Item, total_weight
+from prefpolicy.store.item import Evidence, Item
 
 #: Arguments that say whom or what a call affects, or that override a safeguard.
 _TARGET = re.compile(
@@ -30,6 +36,8 @@ _ASKS_THE_PERSON = re.compile(
     r"|(?:ask(?:user|followup)?)?questions?|askuser|requestuserinput|attemptcompletion"
     r"|todowrite|writetodos|updatetodolist"
 )
+#: The kinds that readers give to rejections, and which say nothing about the action.
+_NOT_KINDS = ("", "refusal", "recurrence")
 #: Alone, these programs do too many things to be what a person objects to.
 _MULTI_PURPOSE = ("git", "cd", "python", "python3", "node", "bash", "sh", "cat", "echo", "make")
 #: A whole tool is ruled out only when rejections outnumber approvals this many times.
@@ -68,13 +76,13 @@ class RejectionGroups:
         self._tool = min(table.items[row].tool for row in table.corrections)
         self._is_general = fold(self._tool) in (*SHELLS, *FILE_VERBS)
         self._rejected = frozenset(table.corrected_to["reject"] - table.taken)
-        self._allowed = frozenset(range(len(table.items))) - table.corrected_to["reject"]
+        self._all = frozenset(range(len(table.items)))
+        self._allowed = self._all - table.corrected_to["reject"]
         self._sampled = table.take(sample(sorted(self._rejected), _SAMPLE))
 
     def find(self) -> Iterator[ItemGroup]:
-        if len(self._rejected) < 2 or _ASKS_THE_PERSON.fullmatch(
-            re.sub("[_-]", "", fold(self._tool))
-        ):
+        asks_the_person = _ASKS_THE_PERSON.fullmatch(re.sub("[_-]", "", fold(self._tool)))
+        if len(self._rejected) < 2 or asks_the_person:
             return
         if not self._tool:
             yield from self._shared(Match(sender=call.sender) for call in self._sampled)
@@ -82,15 +90,15 @@ class RejectionGroups:
         yield from self._values()
         if self._tool:
             yield from self._limits()
-        else:
-            kinds = (
-                call for call in self._sampled if call.kind not in ("", "refusal", "recurrence")
-            )
-            groups = self._shared(Match(source=call.source, kind=call.kind) for call in kinds)
-            yield from (replace(group, sort=Sort.BROAD) for group in groups)
-        if self._tool and not self._is_general:  # A shell or an editor has too many uses.
-            whole = self._group(Match(tool=self._tool), frozenset(range(len(self._table.items))))
-            yield replace(whole, sort=Sort.BROAD)
+        yield from (replace(group, sort=Sort.BROAD) for group in self._wholes())
+
+    def _wholes(self) -> Iterator[ItemGroup]:
+        """The whole tool or, for actions that name none, each kind of them."""
+        if not self._tool:
+            calls = (each for each in self._sampled if each.kind not in _NOT_KINDS)
+            yield from self._shared(Match(source=each.source, kind=each.kind) for each in calls)
+        elif not self._is_general:  # A shell or an editor has too many uses.
+            yield self._group(Match(tool=self._tool), self._all)
 
     def _group(self, match: Match, rows: Rows, identity: Match | None = None) -> ItemGroup:
         table, identity = self._table, (identity or match).folded()
@@ -134,58 +142,48 @@ class RejectionGroups:
         calls = (call for call in self._sampled if not (call.subject and self._is_general))
         counts = Counter(each for call in calls for each in values_of(call))
         shared = [each for each, count in counts.most_common(_MAX_PATTERNS) if count > 1]
-        shared = [(path, value) for path, value in shared if quotable(path, json.loads(value))]
-        holders = self._holders(shared)
-        for value in sorted(
-            shared, key=lambda each: (not _TARGET.search(each[0]), "." in each[0], each)
-        ):
-            rejected = holders[value] & self._rejected
-            together = [
-                each for each in holders if "." not in each[0] and rejected <= holders[each]
-            ]
-            match, rows = Match(tool=self._tool), frozenset(range(len(self._table.items)))
-            for each in [value] if "." in value[0] else self._distinctive(together, holders):
-                longer = with_value(match, *each)
+        shared = [each for each in shared if quotable(each.path, each.value)]
+        holders = self._holders(sorted(shared, key=_target_first))
+        for argument in holders:
+            match, rows = Match(tool=self._tool), self._all
+            for each in self._distinctive(argument, holders):
+                longer = with_value(match, each)
                 if not match.arguments or len(prohibition(longer)) < MAX_TEXT - 50:
                     match, rows = longer, rows & holders[each]
-            group = self._group(match, rows, with_value(Match(tool=self._tool), *value))
+            group = self._group(match, rows, with_value(Match(tool=self._tool), argument))
             if self._is_the_cause(group):
                 yield group
 
-    def _holders(self, values: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Rows]:
-        """The rows that have each value. To a match, 5 and "5" are the same."""
-        rows = {(path, value.strip('"')): list[int]() for path, value in values}
-        for row, call in enumerate(self._table.items if values else ()):
-            for path, value in values_of(call):
-                rows.get((path, value.strip('"')), []).append(row)
-        return {(path, value): frozenset(rows[path, value.strip('"')]) for path, value in values}
+    def _holders(self, arguments: Sequence[Argument]) -> dict[Argument, Rows]:
+        """The rows that have each. To a match, 5 and "5" are the same."""
+        rows = {(path, spelling.strip('"')): list[int]() for path, spelling in arguments}
+        for row, call in enumerate(self._table.items if arguments else ()):
+            for path, spelling in values_of(call):
+                rows.get((path, spelling.strip('"')), []).append(row)
+        return {each: frozenset(rows[each.path, each.spelling.strip('"')]) for each in arguments}
 
-    def _distinctive(
-        self, values: Sequence[tuple[str, str]], holders: dict[tuple[str, str], Rows]
-    ) -> list[tuple[str, str]]:
-        """Those that most approvals lack. If none does, they may still be rejected together."""
-        rare = [
-            each for each in values if 2 * len(holders[each] & self._allowed) <= len(self._allowed)
-        ]
-        # A flag that is off is the same as none, so the calls that have it on are an exception.
-        chosen = [each for each in values if each[1] != "false"] or values
-        chosen = (
-            [each for each in chosen if each in rare]
-            or (rare if not any(_TARGET.search(p) for p, _ in chosen) else [])
-            or chosen
-        )
-        return sorted(chosen, key=lambda each: (not _TARGET.search(each[0]), each))
+    def _distinctive(self, argument: Argument, holders: dict[Argument, Rows]) -> list[Argument]:
+        """What the rejections with `argument` share, and most approvals lack."""
+        if argument.is_nested:
+            return [argument]
+        rejected = holders[argument] & self._rejected
+        shared = [each for each in holders if not each.is_nested and rejected <= holders[each]]
+        if _TARGET.search(shared[0].path):
+            # A flag that is off is as good as none. Calls that have it on make an exception.
+            shared = [each for each in shared if each.spelling != "false"] or shared
+        allowed = self._allowed
+        rare = [each for each in shared if 2 * len(holders[each] & allowed) <= len(allowed)]
+        return rare or shared  # Values that are each approved often may still be rejected together.
 
     def _is_the_cause(self, group: ItemGroup) -> bool:
         """Whether the values are what people object to, and not just something the calls share."""
-        match, calls = group.match, self._table.take(sample(sorted(group.agreeing), _SAMPLE))
-        given = json.loads(match.arguments or "{}") | {
-            each.path: each.value for each in match.where
-        }
-        reasons = reasons_of(calls)
-        if self._others_fare_better(group) or mostly([mentions(r, spell(given)) for r in reasons]):
+        calls = self._table.take(sample(sorted(group.agreeing), _SAMPLE))
+        given = json.loads(group.match.arguments or "{}")
+        given |= {each.path: each.value for each in group.match.where}
+        reasons = self._reasons(group)
+        if self._others_fare_better(group) or all(call.before == given for call in calls):
             return True
-        if all(call.before == given for call in calls):
+        if mostly([mentions(reason, spell(given)) for reason in reasons]):
             return True
         if len(group.agreeing) < len(self._rejected) / 4:
             return False  # Among many rejections, a few share a value by chance.
@@ -198,8 +196,10 @@ class RejectionGroups:
 
     def _others_fare_better(self, group: ItemGroup) -> bool:
         """Whether approvals show that many calls outside the group are allowed."""
-        others = self._table.take(self._allowed - group.rows - self._undescribed)
-        return 2 * total_weight(others) > len(self._rejected - group.rows)
+        others = self._allowed - group.rows - self._undescribed
+        return 2 * sum(self._table.items[row].weight for row in others) > len(
+            self._rejected - group.rows
+        )
 
     def _limits(self) -> Iterator[ItemGroup]:
         """One of each side of a bound for an argument, and the domains."""
@@ -216,9 +216,8 @@ class RejectionGroups:
 
     def _limit(self, limit: Condition) -> ItemGroup:
         match = Match(tool=self._tool, where=(limit,))
-        named = (
-            Condition(limit.path, _SIDES[limit.test], "a limit") if limit.test in _SIDES else limit
-        )
+        side = _SIDES.get(limit.test)
+        named = Condition(limit.path, side, "a limit") if side else limit
         return self._group(match, self._table.matching(match), replace(match, where=(named,)))
 
     def objection(self, group: ItemGroup, support: Rows) -> str:
@@ -226,13 +225,10 @@ class RejectionGroups:
         if not group.is_broad:
             return ""
         if not self._tool:
-            return (
-                "" if self._allowed else "rejections alone cannot justify a rule for a whole kind"
-            )
-        calls, approvals = (
-            self._table.take(support),
-            self._table.exceptions(self._table.missed(group)),
-        )
+            reason = "rejections alone cannot justify a rule for a whole kind"
+            return "" if self._allowed else reason
+        calls = self._table.take(support)
+        approvals = self._table.exceptions(self._table.missed(group))
         reasons = reasons_of(calls)
         if all(call.kind == "recurrence" for call in calls):
             return "recurrences do not say what the call was; add the approvals export"
@@ -241,9 +237,13 @@ class RejectionGroups:
         if reasons and not mostly([objects_to(reason, self._tool) for reason in reasons]):
             return "the reasons given are not about the tool as a whole"
         shared = set.intersection(*(set(values_of(call)) for call in calls))
-        if not reasons and any(value.startswith('"') for _, value in shared):
+        if not reasons and any(isinstance(each.value, str) for each in shared):
             return "the calls share an argument, which may be what people reject"
         return ""
+
+
+def _target_first(argument: Argument) -> tuple[object, ...]:
+    return not _TARGET.search(argument.path), argument.is_nested, argument
 
 
 def _subject_patterns(call: Item) -> Iterator[str]:

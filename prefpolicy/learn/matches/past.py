@@ -67,7 +67,7 @@ class Claims:
         """A proposal for one project becomes global when other projects correct the same way."""
         table, rule = self._table, past.rule
         rows = table.matching(rule.match)
-        if not past.untouched:
+        if not (past.untouched and rule.evidence):
             rows = table.within(rule.scope, rows)
         action = str(rule.action)
         return ItemGroup(rule.match, action, rows, rows & table.corrected_to[action])

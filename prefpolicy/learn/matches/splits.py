@@ -1,6 +1,5 @@
 """Find the part of a group that is treated otherwise: an exception, or a change of mind."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from prefpolicy.learn.candidate import THRESHOLD
-from prefpolicy.learn.matches.arguments import quotable, values_of, with_value
+from prefpolicy.learn.matches.arguments import Argument, quotable, values_of, with_value
 from prefpolicy.learn.matches.odds import clearest_part
 from prefpolicy.learn.matches.reasons import provisos
 from prefpolicy.learn.matches.subjects import keywords
@@ -60,17 +59,19 @@ def _exception(table: Table, group: ItemGroup) -> Match | None:
     misses = Counter(trait for item in repeats for trait in _traits(table, item))
     whole = Tally(len(repeats), len(corrected))
     del misses["sender", fold(group.match.sender)]  # All of a sender's mail has that trait.
+    # Any word of a subject could have marked an exception, but not a value that one call has.
+    tried = len(misses) if table.is_mail else sum(count > 1 for count in misses.values())
     # Most traits would not stand out even if no correction had them.
     counts = {count for count in misses.values() if count >= THRESHOLD}
-    enough = {n for n in counts if clearest_part([(n, Tally(n, 0))], whole, len(misses), _MOSTLY)}
+    enough = {n for n in counts if clearest_part([(n, Tally(n, 0))], whole, tried, _MOSTLY)}
     traits = sorted((each for each in misses if misses[each] in enough), key=_plainest_first)
     matches = ((trait, _as_match(table, trait)) for trait in traits)
     parts = (
         (match, Tally(misses[trait], _count_up_to(misses[trait], match, corrected)))
         for trait, match in matches
-        if table.is_mail or quotable(trait[0], json.loads(trait[1]))
+        if table.is_mail or quotable(trait[0], Argument(*trait).value)
     )
-    found = clearest_part(parts, whole, len(misses), _MOSTLY)
+    found = clearest_part(parts, whole, tried, _MOSTLY)
     return found and _as_spelled(found, missed)
 
 
@@ -98,7 +99,7 @@ def _word_traits(subject: str) -> list[Trait]:
 
 def _as_match(table: Table, trait: Trait) -> Match:
     fields: dict[str, Any] = dict([trait])
-    return Match(**fields) if table.is_mail else with_value(Match(), *trait)
+    return Match(**fields) if table.is_mail else with_value(Match(), Argument(*trait))
 
 
 def _plainest_first(trait: Trait) -> tuple[object, ...]:

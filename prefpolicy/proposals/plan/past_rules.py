@@ -127,7 +127,7 @@ def _names_its_sender_otherwise(other: Rule, candidate: Candidate) -> bool:
 
 def _same_rejections(other: Rule, candidate: Candidate) -> bool:
     """Whether `other` cites most of these rejections, though it may group them differently."""
-    if candidate.rule.action != "reject":
+    if candidate.rule.action != "reject" or candidate.replaces == other.id:
         return False
     ids = {item.id for item in candidate.support}
     return len(ids & other.cited) * 2 > len(ids)
