@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.learn.mail import EMAIL, STRANGERS, completed, crowd, having, ignored, ready, untouched
 from tests.support.exports import corrections
-from tests.triage.mail import EMAIL, STRANGERS, completed, crowd, having, ignored, ready, untouched
 
 CI = "ci@example.com"
 IGNORE = " — the user ignores these; do not create a row for them."

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from tests.learn.mail import STRANGERS, completed, crowd, having, ignored, ready, untouched
 from tests.support.exports import corrections, propose, propose_one, run_on
 from tests.support.hermes import Ledger
 from tests.support.repo import write_csv
-from tests.triage.mail import STRANGERS, completed, crowd, having, ignored, ready, untouched
 
 CI = "ci@example.com"
 ROUTINE = ["Nightly ran", "Cache warmed", "Docs built", "Lint is clean", "Tag pushed"]

@@ -2,9 +2,9 @@
 
 import pytest
 
+from tests.learn.mail import EMAIL, STRANGERS, having, ignored, ready
 from tests.support.exports import corrections, propose, propose_one, run_on
 from tests.support.repo import write_csv
-from tests.triage.mail import EMAIL, STRANGERS, having, ignored, ready
 
 BILLING = "billing@acme.com"
 COLLEAGUES = ["a@acme.com", "b@acme.com", "c@acme.com"]

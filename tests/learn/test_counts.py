@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.learn.mail import completed, crowd, having, ignored, ready, untouched
 from tests.support.exports import corrections, restored
-from tests.triage.mail import completed, crowd, having, ignored, ready, untouched
 
 CI = "ci@example.com"
 

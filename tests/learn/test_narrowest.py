@@ -6,8 +6,8 @@ from datetime import date, timedelta
 
 import pytest
 
+from tests.learn.mail import completed, crowd, having, ignored, ready
 from tests.support.exports import propose
-from tests.triage.mail import completed, crowd, having, ignored, ready
 
 TOPICS = ["Budget", "Hiring plan", "Offsite", "Quarterly audit"]
 
