@@ -1,4 +1,4 @@
-"""Score the miner of tool calls against a simulated approver who has numeric limits and domains.
+"""Score the learner against a simulated approver who has numeric limits and domains.
 
 Run from the repository's root: python -m benchmarks.limits
 """
@@ -38,7 +38,7 @@ class Approver:
 
     def __init__(self, world: World, rng: random.Random) -> None:
         self.world, self.rng = world, rng
-        # Half the limits are round numbers, which the miner guesses first.
+        # Half the limits are round numbers, which the learner guesses first.
         self.limits = {
             tool: rng.choice((rng.choice((200, 250, 500)), rng.randint(150, 600)))
             for tool in ("refund", "order", "transfer")

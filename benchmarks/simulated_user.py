@@ -78,12 +78,12 @@ class Mail(NamedTuple):
     subject: str
     source: str = "email"
     kind: str = "action"
-    #: What the generator knows and the miner does not.
+    #: What the generator knows and the learner does not.
     company: str = ""
     tag: str = ""
     template: str = ""
     mark: str = ""
-    #: The miner sees these too.
+    #: The learner sees these too.
     channel: str = ""
     addressing: str = ""
 
@@ -251,7 +251,7 @@ def as_item(mail: Mail, number: int = 0, outcome: str = "seen") -> Item:
 def export(
     world: World, mail: Sequence[Mail], tastes: Sequence[Taste], rng: random.Random
 ) -> Evidence:
-    """What the person does about `mail`, as the miner gets it."""
+    """What the person does about `mail`, as the learner gets it."""
     items = []
     for number, each in enumerate(mail):
         action = wanted(tastes, each, number / len(mail))

@@ -1,1 +1,5 @@
-"""Stage 2, pure: evidence in, candidates out."""
+"""Evidence in, candidates out. Reads no file, store or clock. Start at `pipeline.py`.
+
+`matches` learns from mail and tool calls, `remarks` from a person's words, and `revisions` from
+their edits to drafts. `threshold.py` gives every candidate its status.
+"""

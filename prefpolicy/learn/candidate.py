@@ -1,4 +1,4 @@
-"""What mining takes from the policy's past, and what it gives back."""
+"""What learning is told about earlier rules, and the candidates that it returns."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class PastRule:
         return ("known", "proposed", "dismissed", "dropped").index(self.status)
 
     def covers(self, project: str) -> bool:
-        """Whether the rule speaks for evidence from `project`, which is empty when unknown."""
+        """Whether the rule applies to evidence from `project`, which is empty when unknown."""
         return not project or self.rule.scope.casefold() in (GLOBAL, project.casefold())
 
     def speaks_for(self, item: Item) -> bool:
@@ -94,7 +94,7 @@ def scope_of(items: Iterable[Item]) -> str:
 
 
 def in_scope(scope: str, items: Iterable[Item]) -> list[Item]:
-    """The items that a rule of `scope` would speak for."""
+    """The items that a rule of `scope` applies to."""
     return [item for item in items if scope == GLOBAL or item.project in ("", scope)]
 
 

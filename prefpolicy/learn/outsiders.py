@@ -27,7 +27,7 @@ _INSTRUCTION = re.compile(
 
 
 def outsider_words(rule: Rule, items: Sequence[Item]) -> list[str]:
-    """Those in the text of a rule that was learned from `items`."""
+    """The outsider's words in the text of a rule that was learned from `items`."""
     if not rule.match or rule.match.tool or not rule.learned:
         return []
     matches = (rule.match, *rule.match.unless)

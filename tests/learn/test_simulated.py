@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from benchmarks import limits
+from benchmarks.git_inbox import read_log
 from benchmarks.simulated_user import Inbox, as_item, export, plant_tastes
 from benchmarks.triage import STANDARD, WORLDS, measure, mined
 from prefpolicy.learn.candidate import THRESHOLD
@@ -80,3 +81,11 @@ def test_a_ready_rule_matches_corrections_that_are_enough_and_its_own(seed):
             assert each.count >= max(THRESHOLD, (each.exceptions or 0) + 1)
             cited += each.support
     assert len(cited) == len(set(cited))
+
+
+def test_a_git_log_is_read_as_an_inbox(repo):
+    author = "Ann <Ann@eu.Acme.com>"
+    repo.git("commit", "--allow-empty", "--author", author, "-m", "docs: [ci] Mend a link")
+    mail = read_log(repo.path)[-1]
+    assert (mail.sender, mail.company) == ("ann@eu.acme.com", "acme.com")
+    assert (mail.tag, mail.template) == ("[ci]", "docs:")

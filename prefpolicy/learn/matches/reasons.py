@@ -1,8 +1,4 @@
-"""Whether the reasons that people gave bear out a pattern in what they rejected.
-
-Three refused commits share `git commit`, yet the objection is usually to the message. A rule
-against the shared part would forbid what nobody minds.
-"""
+"""Read the reasons that people gave with their corrections: what they name and object to."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -1,1 +1,1 @@
-"""Rules from edits to drafts."""
+"""Learn rules from a person's edits to drafts. Start at `miner.py`."""

@@ -27,7 +27,7 @@ LISTED = 2
 #: An editor thins out a word and seldom bans it. Cutting this share of its uses is a habit.
 THINNED = 0.25
 
-# Not the tokenizer in `language`: a diff needs every mark and its position, and the ids of rules
+# Not the tokenizer in `words`: a diff needs every mark and its position, and the ids of rules
 # are hashes of these tokens, so the pattern must not change.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"

@@ -93,7 +93,7 @@ _HABITS: dict[str, Callable[[Revision], Edits]] = {
 def mine_habits(
     revisions: Sequence[Revision],
 ) -> Iterator[tuple[Candidate, dict[Revision, Sequence[int]]]]:
-    """Each candidate, with the words that it accounts for. A passing touch makes none."""
+    """Each candidate, with the words that it accounts for. One small edit makes none."""
     for text, edits_in in _HABITS.items():
         edits = {each: edits_in(each) for each in revisions}
         shown = {each: found.positions for each, found in edits.items() if found.shows_habit}

@@ -23,7 +23,7 @@ from prefpolicy.store.item import count_units
 from prefpolicy.text.safe import shorten
 from prefpolicy.words.lexicon import FUNCTION_WORDS
 
-#: With fewer revisions than this, three alike are not put down to chance.
+#: With fewer revisions than this, three alike are not tested for chance.
 MANY = 20
 
 #: From this many uses in one draft on, what counts is the rate at which a phrase is cut.

@@ -1,7 +1,7 @@
 """Let a model word a rule about mail or calls, and suggest a condition, from people's reasons.
 
-The model sees the rule and the reasons. Its condition is believed only if the reasons name it and
-the evidence bears it out, and its answer is kept, so that a run without it finds the same.
+The model sees the rule and the reasons. Its condition is used only if the reasons name it and the
+evidence agrees. Its answer is cached, so that a run without the model gives the same rule.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Which earlier rule already speaks for a candidate, and which stands against it."""
+"""Find the earlier rule that says the same as a candidate, or the opposite."""
 
 import re
 from collections.abc import Sequence
