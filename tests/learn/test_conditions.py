@@ -81,6 +81,12 @@ def test_recent_beats_old(scan):
     assert high["reason"] == "outdated: treated otherwise since 2026-12-01"
 
 
+def test_a_new_taste_is_not_doubted_in_the_next_run(repo):
+    for _ in range(2):
+        [low] = propose(repo, HIGH + LOW)["proposed"]
+        assert (low["action"], low["exceptions"]) == ("priority:low", 0)
+
+
 def test_corrections_that_alternate_are_no_change_of_mind(scan):
     rows = [corrections(CI, 1, to=("low", "high")[day % 2], start=day)[0] for day in range(1, 8)]
     [high] = having("ready", scan(rows))

@@ -35,7 +35,7 @@ def learn_mail(
         return []
     table = mail_table(evidence)
     claims = Claims(table, past)
-    candidates = list(claims.candidates())
+    candidates = list(claims.before_learning())
 
     def objection(group: ItemGroup, support: Rows) -> str:
         if group.is_broad and not broad and not _has_other_kinds(learner, table, group):
@@ -51,6 +51,7 @@ def learn_mail(
     chosen = list(learner.choose())
     if broad:
         chosen += learner.choose_broad()
+    candidates += claims.after_learning()
     for found in (*chosen, *_unexplained_mail(table, finder, learner)):
         candidate = make_candidate(table, found)
         reason = (
@@ -119,7 +120,7 @@ def _learn_tool(table: Table, past_rules: Sequence[PastRule]) -> Iterator[Candid
     claims = Claims(
         table, [each for each in past if each.rule.action == "reject" and not each.untouched]
     )
-    yield from claims.candidates()
+    yield from claims.before_learning()
     edits = list(edit_groups(table))
     # The `match` of a rule about edits does not say which edit it is about, but its id does.
     decided = {identity_of(each.rule.id) for each in past_rules if each.rule.action == "edit"}
@@ -131,5 +132,7 @@ def _learn_tool(table: Table, past_rules: Sequence[PastRule]) -> Iterator[Candid
     rejections = RejectionGroups(table)
     groups = [*(group for group in rejections.find() if not claims.is_refused(group)), *edits]
     learner = Learner(table, groups, rejections.objection)
-    for found in (*list(learner.choose()), *_largest_first(table, learner, groups, 2)):
+    chosen = list(learner.choose())
+    yield from claims.after_learning()
+    for found in (*chosen, *_largest_first(table, learner, groups, 2)):
         yield make_candidate(table, found)

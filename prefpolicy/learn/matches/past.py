@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule, last_day, scope_of
-from prefpolicy.learn.matches.learner import SETTLED, assess
+from prefpolicy.learn.matches.learner import OUTDATED, SETTLED, assess
 from prefpolicy.learn.matches.splits import with_exceptions
 from prefpolicy.learn.matches.table import ItemGroup, Rows, Table
 from prefpolicy.learn.matches.wording import mail_id, make_candidate, make_rule, rejection_id
@@ -51,6 +51,7 @@ class Claims:
         self._table = table
         self._ids = {each.rule.id for each in past_rules}
         self._claims = [_Claim(each, self._group(each)) for each in past_rules]
+        self._waiting: list[_Claim] = []
         # Active rules choose first. Among the others, a correction stays with the rule that cited
         # it, and otherwise goes to the narrowest.
         self._claims.sort(key=lambda each: (not each.is_active, len(each.group.rows), each.rule.id))
@@ -98,18 +99,29 @@ class Claims:
         missed = [row for row in table.missed(group) if row not in later]
         against = [row for row in missed[::-1] if table.outcomes[row] != "seen"]
         against.sort(key=lambda row: (row in table.corrections, row))
-        uncounted = (
-            agreeing[max(0, evidence.corrections - len(cited)) :] + against[evidence.exceptions :]
-        )
-        return later.union(row for row in uncounted if table.items[row].ts[:10] in ("", day))
+        uncounted = agreeing[max(0, evidence.corrections - len(cited)) :]
+        uncounted += against[evidence.exceptions :]
+        own = (table.items[row] for row in group.agreeing)
+        last = max((item.ts for item in own if item.id in cited), default=day)
+        times = ((row, table.items[row].ts) for row in uncounted)
+        return later.union(row for row, ts in times if not ts or ts > max(last, day))
 
-    def candidates(self) -> Iterator[Candidate]:
-        """For each past rule that has evidence, and for what would replace an active one."""
+    def before_learning(self) -> Iterator[Candidate]:
+        """Active rules, what would replace them, and other rules that were given up."""
         for claim in self._claims:
             if claim.support or (claim.group.rows and claim.past.status == "proposed"):
-                yield from self._reassessed(claim)
+                found = list(self._reassessed(claim))
+                if claim.is_active or found[-1].reason.startswith(OUTDATED):
+                    yield from found
+                else:
+                    self._waiting.append(claim)
             if claim.is_active and claim.rule.learned and self._table.is_mail:
                 yield from self._reversals(claim)
+
+    def after_learning(self) -> Iterator[Candidate]:
+        """The other past rules. The learner may have found their exceptions to be outdated."""
+        for claim in self._waiting:
+            yield from self._reassessed(claim)
 
     def _reassessed(self, claim: _Claim) -> Iterator[Candidate]:
         """A new exception is added to an open proposal, and replaces an active rule."""
