@@ -38,14 +38,36 @@ def test_it_opens_and_knows_its_own_rows_again(feed):
         assert [(item.id, item.outcome, item.subject) for item in feed.store.timeline()] == ITEMS
 
 
-def test_a_secret_that_it_missed_is_taken_out_and_its_row_still_counts_once(feed):
-    path = Path(shutil.copy(FROZEN / "evidence.sqlite3", feed.folder))
-    cells = {"sender": "it@example.com", "subject": "Your pw: hunter2"}
-    fields = json.dumps({name: [each] for name, each in (cells | {"type": "ignored"}).items()})
-    numbers = struct.pack("<5qd", 7, 7, 0, 0, 0, 1_786_975_500)
+def with_correction(folder, item, **cells):
+    """A copy of the frozen store, with one more correction."""
+    path = Path(shutil.copy(FROZEN / "evidence.sqlite3", folder))
+    fields = json.dumps({name: [each] for name, each in cells.items()})
+    numbers = struct.pack("<5qd", 7, 7, item, 0, 0, 1_786_975_500)
     checksum = xxh3_64_intdigest(fields.encode(), xxh3_64_intdigest(numbers)) - (1 << 63)
     with closing(sqlite3.connect(path)) as db, db:
         db.execute("INSERT INTO acts VALUES (99, 0, ?, ?, ?)", (checksum, numbers, fields.encode()))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "outcome"),
+    [
+        ("Never use npm here.", "74dc428f27", "correction"),
+        ("the footer is blue", "61d3fd7ab7", "seen"),
+    ],
+)
+def test_its_chat_is_sifted_once_and_keeps_its_ids(feed, text, name, outcome):
+    said = {"type": "correction", "text": text, "agent": "codex", "origin": "log.jsonl:3"}
+    with Store.open(with_correction(feed.folder, 5, **said)) as store:
+        [item] = store.items([name])
+        assert (item.outcome, item.text or item.subject) == (outcome, text)
+        assert item.is_chat == (outcome == "correction")
+        assert store.erase_source("/anywhere/log.jsonl") == 1
+
+
+def test_a_secret_that_it_missed_is_taken_out_and_its_row_still_counts_once(feed):
+    cells = {"sender": "it@example.com", "subject": "Your pw: hunter2"}
+    path = with_correction(feed.folder, 0, type="ignored", **cells)
     with Store.open(path) as feed.store:
         for _ in ("migrated", "read again"):
             subjects = [each.subject for each in feed.corrected if each.sender == cells["sender"]]
