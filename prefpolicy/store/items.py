@@ -12,7 +12,7 @@ from prefpolicy.store.digest import short_id
 from prefpolicy.store.event import DETAILS, REMARKS, Event
 from prefpolicy.store.fold import Folded, bulk_units, fold_item, fold_remarks, item_id
 from prefpolicy.store.item import Item
-from prefpolicy.store.tables import IS_REMARK, LIST, Columns, as_list, batched, select_events
+from prefpolicy.store.tables import BRIEF, IS_REMARK, LIST, Columns, as_list, batched, select_events
 
 #: How many events or items are held in memory at a time.
 BATCH = 50_000
@@ -45,7 +45,7 @@ class ItemWriter:
     def add_without_history(self, background: Iterable[Event]) -> None:
         """Each of these background events is all that is known of its item."""
         for events in batched(background, _WRITTEN_AT_ONCE):
-            columns = tables.columns_of(events, (*tables.SHARED_COLUMNS, *tables.BRIEF))
+            columns = tables.columns_of(events, (*tables.SHARED_COLUMNS, *BRIEF))
             columns |= {"outcome": [e.type for e in events], "row": [e.id for e in events]}
             columns |= lookalikes.hash_columns(columns)
             columns["id"] = list(map(item_id, columns["item_key"], columns["sender_hash"]))
@@ -169,17 +169,25 @@ def _outcome(event: Event) -> str:
 
 
 def select_items(
-    db: sqlite3.Connection, clauses: str, *values: object, weight: str = "1"
+    db: sqlite3.Connection,
+    clauses: str,
+    *values: object,
+    weight: str = "1",
+    details: Sequence[str] = DETAILS,
 ) -> list[Item]:
     """`clauses` is the query after `FROM items`, and `weight` an expression."""
     query = f"""
         SELECT id, outcome, unit, iif(touched AND row != '', row, id), time,
-            {", ".join(map(tables.selected, DETAILS))}, {weight},
-            source_id IN (SELECT id FROM sources WHERE is_table) AS 'from_table [flag]'
+            {", ".join(map(tables.selected, details))}, {weight},
+            source_id IN (SELECT id FROM sources WHERE is_table)
         FROM items {clauses}
     """
-    rows = db.execute(query, values)
-    return [Item(row[0], row[1], row[2], row[3], stamp(row[4]), *row[5:]) for row in rows]
+    items = []
+    for row in db.execute(query, values):
+        item = Item(*row[:-2])
+        item.ts, item.weight, item.from_table = stamp(row[4]), row[-2], bool(row[-1])
+        items.append(item)
+    return items
 
 
 def touched_items(db: sqlite3.Connection, kinds: Collection[str]) -> list[Item]:
@@ -191,10 +199,10 @@ def touched_items(db: sqlite3.Connection, kinds: Collection[str]) -> list[Item]:
 def untouched_items(db: sqlite3.Connection, *, by_day: bool = False) -> list[Item]:
     """The items that nobody corrected, with weights. `by_day` merges only within a day."""
     if not lookalikes.are_merged(db):
-        return select_items(db, "WHERE NOT touched")
+        return select_items(db, "WHERE NOT touched", details=BRIEF)
     if by_day:
         # With min(), SQLite takes the other columns from that row. Hashes make it a fair pick.
         groups = "GROUP BY sender_hash, look, shape, date(time, 'unixepoch')"
         where = f"NOT INDEXED WHERE NOT touched {groups} HAVING min(item_key) IS NOT NULL"
-        return select_items(db, where, weight="count(*)")
-    return select_items(db, "JOIN lookalikes USING (number)", weight="weight")
+        return select_items(db, where, weight="count(*)", details=BRIEF)
+    return select_items(db, "JOIN lookalikes USING (number)", weight="weight", details=BRIEF)
