@@ -100,7 +100,7 @@ class Store:
 
         A source that was read before with other options loses what it gave then.
         """
-        with self.transaction(write=True) as db:
+        with self.transaction(write=True) as db, database.large_cache(db):
             before, addition = count_corrections(db), Addition(db, project)
             for reading in readings:
                 addition.add(reading)
