@@ -251,7 +251,7 @@ def main() -> None:
     parser.add_argument("--irregular", action="store_true", help="as a real ledger")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--commits", type=int, default=5_000)
-    parser.add_argument("--against", type=Path, help="a checkout of another release")
+    parser.add_argument("--against", type=Path, help="another release, whose dependencies are here")
     given = parser.parse_args()
     print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n")
     with tempfile.TemporaryDirectory() as folder:
