@@ -8,6 +8,7 @@ from prefpolicy.runs import mining
 from prefpolicy.store.store import Store
 from prefpolicy.words.settings import MODEL_VARIABLE
 from tests.support.exports import corrections, propose, propose_one, restored
+from tests.support.llm import answer, own_home, study  # noqa: F401
 
 SENDERS = ("ci@example.com", "news@example.com", "shop@example.com")
 WISHES = ("No, always use pnpm, not npm.", "Never commit to main.", "Don't skip the tests.")
@@ -29,19 +30,23 @@ class Changes:
     def __init__(self, repo, chance, monkeypatch):
         self.repo, self.chance, self.monkeypatch, self.flags = repo, chance, monkeypatch, ()
 
-    def store(self, rows):
+    def _store(self, rows):
         with self.monkeypatch.context() as patch:
             patch.setattr(Store, "cache", lambda *_: None)
             propose(self.repo, rows, "--limit", "0")
 
     def mail(self):
-        self.store(corrections(self.chance.choice(SENDERS), start=self.chance.randint(1, 20)))
+        self._store(corrections(self.chance.choice(SENDERS), start=self.chance.randint(1, 20)))
 
     def restore(self):
-        self.store(restored(corrections(SENDERS[0], 4)))
+        self._store(restored(corrections(SENDERS[0], 4)))
 
     def say(self):
         self.repo.run("capture", self.chance.choice(WISHES), "--run", self.chance.random())
+
+    def teach(self):
+        """A model reads what has been said, and finds a lesson in it."""
+        study(self.repo, reply=lambda request: answer(request, {"tests": "Run all the tests."}))
 
     def decide(self):
         for name in self.repo.proposals()[:1]:
@@ -72,10 +77,10 @@ def test_a_cached_result_equals_a_fresh_one(repo, monkeypatch, seed):
     chance = random.Random(seed)
     changes = Changes(repo, chance, monkeypatch)
     propose(repo, [row for sender in SENDERS for row in corrections(sender)], "--limit", "1")
-    for number, wish in enumerate(WISHES * 2):
+    for number, wish in enumerate([*WISHES * 2, WISHES[2]]):
         repo.run("capture", wish, "--run", number)
-    names = "mail restore say decide decide forget write_instruction configure erase broaden wait"
-    for name in chance.sample(names.split(), len(names.split())):
+    names = ["decide", *(name for name in vars(Changes) if name[0] != "_")]
+    for name in chance.sample(names, len(names)):
         repo.run("propose", *changes.flags)
         getattr(changes, name)()
         cached = repo.json("propose", "--dry-run", *changes.flags)
