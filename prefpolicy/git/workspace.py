@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git import location
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 LOCK_WAIT = 300
+_T = TypeVar("_T")
 
 
 class Workspace:
@@ -44,6 +45,17 @@ class Workspace:
         # A commit never changes, so each is read once. Ask by its id, never by a branch's name.
         self.history = cache(partial(History, self.git, rules_folder=self.rules_folder))
         self._files = cache(partial(self.git.files, folder=folder))
+        self._results: dict[object, Any] = {}
+
+    def once(self, key: object, compute: Callable[[], _T]) -> _T:
+        """The result of `compute`, which runs once for each `key`.
+
+        A module's own cache would keep the workspace alive, and with it git's batch processes.
+        """
+        if key not in self._results:
+            self._results[key] = compute()
+        result: _T = self._results[key]
+        return result
 
     @classmethod
     def find(cls, start: Path, notify: Callable[[str], None] = lambda _: None) -> "Workspace":

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from prefpolicy.git.commands import FileDiff, LogEntry
 from prefpolicy.git.workspace import Workspace
@@ -32,20 +32,15 @@ class Branch:
 
 def read_branches(workspace: Workspace, base: str, *, remote_first: bool) -> Mapping[str, Branch]:
     tips = workspace.git.tips(f"refs/heads/{PREFIX}", workspace.tracking(PREFIX))
-    return _read_at(workspace, base, tuple(tips.items()), remote_first, workspace.git.is_shallow())
+    # A run reads the state again after any wait, and mostly finds the same commits.
+    key = ("branches", base, *tips.items(), remote_first, workspace.git.is_shallow())
+    return workspace.once(key, lambda: _read_branches(workspace, base, tips, remote_first))
 
 
-@lru_cache(maxsize=1)
-def _read_at(
-    workspace: Workspace,
-    base: str,
-    ref_tips: tuple[tuple[str, str], ...],
-    remote_first: bool,
-    _is_shallow: bool,
+def _read_branches(
+    workspace: Workspace, base: str, refs: Mapping[str, str], remote_first: bool
 ) -> Mapping[str, Branch]:
-    """A run reads the state again after any wait, and mostly finds the same commits."""
-    local, fetched = f"refs/heads/{PREFIX}", workspace.tracking(PREFIX)
-    refs, branches = dict(ref_tips), {}
+    local, fetched, branches = f"refs/heads/{PREFIX}", workspace.tracking(PREFIX), {}
     reader = _BranchReader(workspace, base, sorted(set(refs.values())))
     for name in sorted({ref.removeprefix(local).removeprefix(fetched) for ref in refs}):
         tips = refs.get(local + name), refs.get(fetched + name)

@@ -3,7 +3,6 @@
 import datetime
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple
 
 from prefpolicy.clock import timestamp
@@ -34,14 +33,19 @@ class InstructionFile(NamedTuple):
 
 def instruction_files(workspace: Workspace, commit: str) -> list[InstructionFile]:
     """The commit's files, and then those that only this machine has."""
-    return [*_in_repository(workspace, commit), *_outputs(workspace)]
+    key = ("instruction files", commit)
+    return workspace.once(key, lambda: [*_in_repository(workspace, commit), *_outputs(workspace)])
 
 
-@lru_cache(maxsize=1)
 def written_instructions(workspace: Workspace, commit: str) -> list[Instruction]:
     """Each sentence of the `instruction_files`."""
+    key = ("instructions", commit)
+    return workspace.once(key, lambda: _sentences(instruction_files(workspace, commit)))
+
+
+def _sentences(files: Sequence[InstructionFile]) -> list[Instruction]:
     found: dict[str, Instruction] = {}
-    for path, text, scope, folder, is_committed in instruction_files(workspace, commit):
+    for path, text, scope, folder, is_committed in files:
         globs = tuple(folder + glob for glob in globs_of(text) or ["**"] * bool(folder))
         for line, words, _ in statements(text):
             words = shorten(redact(words), MAX_TEXT)

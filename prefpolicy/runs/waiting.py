@@ -34,6 +34,5 @@ def count_open(start: Path, private: Path) -> int:
     question = ["rev-list", "-1", "--ignore-missing", *bases, "--", literal(workspace.folder)]
     note = {"refs": refs, "question": question, "last_change": ask(start, *question)}
     count = len(read_state(workspace).proposals)
-    workspace.git.reset()
     write_note(private / _FILE, note | {"count": count})
     return count

@@ -7,10 +7,8 @@ back as it is read.
 import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.git.commands import Git
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.dismissal import (
     PRIVATE,
@@ -69,11 +67,17 @@ class Journal:
         common = self._git.merge_base(*self._parents) if len(self._parents) == 2 else None
         if common in self._parents:
             self._parents.remove(common)
-        sides = [_read(self._git, tip) for tip in self._parents]
+        sides = [self._read(tip) for tip in self._parents]
         self._first = sides[0] if sides else {}
-        self._files = merge(_read(self._git, common), *sides) if len(sides) == 2 else self._first
+        self._files = merge(self._read(common), *sides) if len(sides) == 2 else self._first
         if len(sides) == 2 and not common and purges_in(self._files):
             self._leave_purged_history(sides)
+
+    def _read(self, commit: str | None) -> Files:
+        if not commit:
+            return {}
+        files = self._workspace.once(("journal", commit), lambda: self._git.files(commit))
+        return {path: content for path, content in files.items() if content is not None}
 
     def _leave_purged_history(self, sides: list[Files]) -> None:
         """Keep the entries of a side that lacks a purge, and drop its history of the words."""
@@ -84,7 +88,7 @@ class Journal:
         self._parents = [
             t for t, side in zip(self._parents, sides, strict=True) if purges_in(side) == purges
         ]
-        self._first = _read(self._git, next(iter(self._parents), None))
+        self._first = self._read(next(iter(self._parents), None))
 
     def log(self) -> str:
         return self._withheld.reveal(log_of(self._files))
@@ -232,7 +236,7 @@ class Journal:
         tip = self.fetched
         follows = tip and any(self._git.is_ancestor(tip, each) for each in self._parents)
         self._parents = [tip] if tip and follows else []
-        self._first = _read(self._git, next(iter(self._parents), None))
+        self._first = self._read(next(iter(self._parents), None))
 
     def _write(self, message: str, texts: Mapping[str, str | None]) -> None:
         files = {path: content for path, content in self._files.items() if path not in texts}
@@ -241,7 +245,7 @@ class Journal:
         # With no remote, an earlier release's commits can stay until there is one.
         if (self.local not in self._parents or self._git.remotes()) and self._is_unscreened():
             self._leave_unscreened_history()
-            files = screened(files, _read(self._git, self.fetched), self._withheld)
+            files = screened(files, self._read(self.fetched), self._withheld)
         paths = sorted({*files, *self._first})
         changed = {
             path: files.get(path) for path in paths if files.get(path) != self._first.get(path)
@@ -251,12 +255,6 @@ class Journal:
         commit = self._git.commit(self._parents, changed, f"{message}\n\n{trailer}\n")
         self._advance(commit)
         self._parents, self._first, self._files = [commit], files, files
-
-
-@lru_cache(maxsize=3)
-def _read(git: Git, commit: str | None) -> Files:
-    files = git.files(commit) if commit else {}
-    return {path: content for path, content in files.items() if content is not None}
 
 
 def _parsed(records: Mapping[str, str]) -> dict[str, Dismissal]:
