@@ -170,6 +170,9 @@ class MailGroups:
         # Counting a pattern reads every subject, so a sample first shows if that is worth it.
         others = "\n".join(fold(table.items[row].subject) for row in sample(uncorrected, _SAMPLE))
         scale = table.untouched / _SAMPLE * len(sampled) / len(rows)
+        # A pattern that one sample lacks may still have uncorrected items, and three in the other
+        # sample are often chance.
+        least = max(scale / 2, THRESHOLD if len(sampled) == len(rows) else 2 * THRESHOLD)
         counted = 0
         for pattern in find_patterns({row: table.items[row].subject for row in sampled}):
             # Without other mail to compare with, a phrase needs two words and five corrections.
@@ -183,8 +186,7 @@ class MailGroups:
             if counted == _MAX_PATTERNS or (len(senders) == 1 and "" not in senders):
                 continue
             seen = others.count(max(fold(pattern.text).split("*"), key=len))
-            # A pattern that the sample lacks may still have a few uncorrected items.
-            if len(uncorrected) <= _SAMPLE or len(pattern.rows) >= scale * max(0.5, 0.2 * seen):
+            if len(uncorrected) <= _SAMPLE or len(pattern.rows) >= max(least, 0.2 * scale * seen):
                 counted += 1
                 match = Match(subject=pattern.text)
                 yield from self._group(match, action, table.matching(match), pattern.sort)
