@@ -15,10 +15,11 @@ _ALSO_SHARED = """
 
 
 @cache
-def _public_suffixes() -> Any:
+def _public_suffixes(*, punycode: bool) -> Any:
+    """Encoding the list as punycode takes most of the time to load it."""
     from publicsuffixlist import PublicSuffixList  # type: ignore[import-untyped,unused-ignore]
 
-    return PublicSuffixList()
+    return PublicSuffixList(accept_encoded_idn=punycode)
 
 
 @cache
@@ -40,7 +41,7 @@ def organisations(host: str) -> list[str]:
 
     There are none for a public suffix or a provider whose users have nothing in common.
     """
-    registered = _public_suffixes().privatesuffix(host)
+    registered = _public_suffixes(punycode="xn--" in host).privatesuffix(host)
     if not registered or not host.endswith(registered) or host.rpartition(".")[2].isdigit():
         return []
     labels = host.split(".")

@@ -34,6 +34,7 @@ def test_three_ignores_in_the_six_column_export_make_one_rule(scan, sender):
         ("a@gmail.com b@gmail.com c@gmail.com", None),
         ("a@yahoo.co.jp b@yahoo.co.jp c@yahoo.co.jp", None),
         ("a@one.co.uk b@two.co.uk c@three.co.uk", None),
+        ("a@one.xn--55qx5d.cn b@two.xn--55qx5d.cn c@three.xn--55qx5d.cn", None),
         ("a@one.github.io b@two.github.io c@three.github.io", None),
     ],
 )
