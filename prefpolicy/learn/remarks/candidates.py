@@ -71,7 +71,7 @@ def _called_opposite(one: Group, other: Group) -> bool:
     return any(
         first.lesson.contradicts in (second.lesson.id, rule_id(second.lesson))
         for first, second in ((one, other), (other, one))
-        if first.lesson and second.lesson
+        if first.lesson and first.lesson.contradicts and second.lesson
     )
 
 
