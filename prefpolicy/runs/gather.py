@@ -98,4 +98,7 @@ def _collector_paused() -> Iterator[None]:
         yield
     finally:
         if enabled:
+            # This moves all objects to the oldest generation, or they would be searched at once.
+            gc.freeze()
+            gc.unfreeze()
             gc.enable()
