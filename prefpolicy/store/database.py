@@ -14,7 +14,7 @@ FORMAT = 4
 #: "pref" in ASCII. It tells the store from any other SQLite file.
 APPLICATION_ID = 0x70726566
 WAIT_SECONDS = 120
-CACHE_KB, LARGE_CACHE_KB = 8_000, 85_000
+CACHE_KB, LARGE_CACHE_KB = 8_000, 64_000
 
 
 def check_structure(db: sqlite3.Connection) -> None:
