@@ -58,3 +58,12 @@ def test_every_link_leads_somewhere_and_every_page_is_listed():
             if page == PAGES[0]:
                 linked.add(target)
     assert set(PAGES[1:]) <= linked
+
+
+def test_the_architecture_page_names_every_folder_and_only_real_files():
+    page, package = (TOP / "docs" / "architecture.md").read_text("utf-8"), TOP / "prefpolicy"
+    named = set(re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", page))
+    assert [
+        name for name in named if not any((top / name).exists() for top in (package, TOP))
+    ] == []
+    assert {f"{each.parent.name}/" for each in package.glob("*/__init__.py")} <= named
