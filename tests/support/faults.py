@@ -3,13 +3,10 @@
 import io
 import multiprocessing
 import os
-import pkgutil
 import shutil
 import signal
 import sys
 from contextlib import redirect_stderr, redirect_stdout
-from importlib import import_module
-from itertools import chain
 
 _WRITING_GIT = {"hash-object", "commit-tree", "update-ref", "merge", "add", "--remove-section"}
 
@@ -17,7 +14,7 @@ _WRITING_GIT = {"hash-object", "commit-tree", "update-ref", "merge", "add", "--r
 def start(repo, *args, kill_at=None, file_limit=None, stdin=""):
     """A started process, forked from one that has done the imports. See `finish`."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(_modules())
+    context.set_forkserver_preload(["tests.support.preload"])
     ours, theirs = context.Pipe(duplex=False)
     words = ["-C", str(repo.path), *map(str, args)]
     process = context.Process(
@@ -26,14 +23,6 @@ def start(repo, *args, kill_at=None, file_limit=None, stdin=""):
     process.start()
     theirs.close()
     return process, ours
-
-
-def _modules():
-    """What is imported once for all the processes. Each would also import pytest, as its main."""
-    ours = (f"prefpolicy.{folder}" for folder in ("runs", "commands"))
-    found = (pkgutil.iter_modules(import_module(name).__path__, f"{name}.") for name in ours)
-    others = ("pytest", "git", "filelock", "markdown_it", "rich.console", "rich.table")
-    return [__name__, *others, "prefpolicy.cli.main", *(each.name for each in chain(*found))]
 
 
 def finish(started):
