@@ -3,24 +3,16 @@
 Most prompts are no correction, so most background runs need not even import the miners.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.learn.candidate import Candidate
-from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.instructions import instruction_files
 from prefpolicy.proposals.state import State
-from prefpolicy.runs.cache import cache_key, load, save
+from prefpolicy.runs.cache import Findings, cache_key, load, save
 from prefpolicy.runs.gather import Gathered
 
 if TYPE_CHECKING:
     from prefpolicy.llm.model import Model
-
-
-class Findings(NamedTuple):
-    candidates: list[Candidate]
-    #: The active learned rules that the person now acts against, each with the reason.
-    contradicted: list[tuple[Rule, str]]
 
 
 def findings(
@@ -32,7 +24,7 @@ def findings(
     model: "Model | None" = None,
 ) -> Findings:
     inputs = _inputs(workspace, state, found, broad)
-    result: Findings | None = load(found.store, "findings", inputs + found.meaning.identity())
+    result = load(found.store, "findings", inputs + found.meaning.identity())
     if result:
         return result
     from prefpolicy.runs import mining

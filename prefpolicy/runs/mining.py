@@ -15,7 +15,7 @@ from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.instructions import written_instructions
 from prefpolicy.proposals.plan.survey import survey
 from prefpolicy.proposals.state import State
-from prefpolicy.runs.cache import cache_key, load, save
+from prefpolicy.runs.cache import Findings, cache_key, load, save
 from prefpolicy.runs.gather import Gathered
 from prefpolicy.store.item import Item
 
@@ -55,10 +55,11 @@ def _mail_candidates(state: State, found: Gathered, broad: bool) -> list[Candida
     """Cached by itself, because a new correction in chat changes nothing about mail."""
     store, past = found.store, state.past_rules
     key = cache_key(store.revision("actions"), past, broad)
-    mail: list[Candidate] | None = load(store, "mail", key)
-    if mail is None:
-        save(store, "mail", key, mail := learn_mail(found.evidence, past, broad=broad))
-    return mail
+    mail = load(store, "mail", key)
+    if not mail:
+        mail = Findings(learn_mail(found.evidence, past, broad=broad), [])
+        save(store, "mail", key, mail)
+    return mail.candidates
 
 
 def contradicted(

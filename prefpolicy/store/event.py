@@ -101,11 +101,6 @@ class Details:
             setattr(copy, name, value)
         return copy
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        """Pickle the values without their names, which is several times quicker."""
-        record: type = type(self)
-        return record, _getter(record)(self)
-
 
 def field_names(record: type) -> tuple[str, ...]:
     return tuple(each.name for each in fields(record))

@@ -239,13 +239,13 @@ class Store:
         with self.transaction() as db:
             return erasing.any_item_erased(db, filter(re.compile("[0-9a-f]{10}").fullmatch, ids))
 
-    def cached(self, name: str, key: str) -> bytes | None:
-        """What `cache` last stored under `name`, if it was stored with this `key`."""
+    def cached(self, name: str, key: str) -> str:
+        """What `cache` last stored under `name`, if it was with this `key`; else empty."""
         with self.transaction() as db:
             query = "SELECT value FROM cache WHERE name = ? AND key = ?"
-            return next((value for (value,) in db.execute(query, (name, key))), None)
+            return next((value for (value,) in db.execute(query, (name, key))), "")
 
-    def cache(self, name: str, key: str, value: bytes) -> None:
+    def cache(self, name: str, key: str, value: str) -> None:
         """Keep one value for each `name`, until any evidence is erased."""
         with self.transaction(write=True) as db:
             db.execute("INSERT OR REPLACE INTO cache VALUES (?, ?, ?)", (name, key, value))

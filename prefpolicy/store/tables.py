@@ -111,7 +111,7 @@ _TABLES = """
         what TEXT, hash INTEGER, until REAL, PRIMARY KEY (what, hash)
     ) WITHOUT ROWID;
     CREATE TABLE vectors (key INTEGER NOT NULL UNIQUE, vector BLOB NOT NULL);
-    CREATE TABLE cache (name TEXT PRIMARY KEY, key TEXT, value BLOB);
+    CREATE TABLE cache (name TEXT PRIMARY KEY, key TEXT, value TEXT);
     CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL)
 """
 

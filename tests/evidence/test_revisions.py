@@ -48,7 +48,7 @@ def test_a_models_quotes_change_the_remarks(feed):
 
 def test_erasing_changes_them_and_clears_the_cache(feed):
     feed([row(1), row(2, "correction", **SAID)])
-    feed.store.cache("mined", "key", b"words")
-    assert [feed.store.cached("mined", key) for key in ("key", "other")] == [b"words", None]
+    feed.store.cache("mined", "key", "words")
+    assert [feed.store.cached("mined", key) for key in ("key", "other")] == ["words", ""]
     assert changed_by(feed.store, lambda: feed.store.erase(before=date(2026, 9, 1)))
-    assert feed.store.cached("mined", "key") is None
+    assert not feed.store.cached("mined", "key")

@@ -85,7 +85,7 @@ def test_a_cached_result_equals_a_fresh_one(repo, monkeypatch, seed):
         getattr(changes, name)()
         cached = repo.json("propose", "--dry-run", *changes.flags)
         with monkeypatch.context() as patch:
-            patch.setattr(Store, "cached", lambda *_: None)
+            patch.setattr(Store, "cached", lambda *_: "")
             assert cached == repo.json("propose", "--dry-run", *changes.flags), name
 
 
