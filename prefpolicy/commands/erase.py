@@ -81,7 +81,8 @@ def command(
         with store:
             if source:
                 is_command = source in ("capture", PROMPT_HOOK)
-                count = store.erase_source(source if is_command else source_path(source))
+                name = source if is_command else source_path(app.source(source))
+                count = store.erase_source(name)
             else:
                 count = StudyLog(store).erase() if lessons else store.erase(before=day, sender=who)
         if not dry_run:
@@ -98,7 +99,10 @@ def command(
     else:
         echo(f"{'Would erase' if dry_run else 'Erased'} {plural(count, 'item')}.")
         if not dry_run:
-            notify("Rules and their commits are unchanged; `prefpolicy forget ID` drops a rule.")
+            notify(
+                "Rules, their commits and the log of runs are unchanged. "
+                "`prefpolicy forget ID` drops a rule, and `prefpolicy purge` its lines in the log."
+            )
 
 
 def _cutoff(before: datetime.datetime | None, older_than: int | None) -> datetime.date | None:

@@ -6,6 +6,7 @@ import pytest
 
 from prefpolicy.readers import registry
 from tests.support.feed import counts, row, without
+from tests.support.repo import write_csv
 
 BOT = [row(number, actor="bot") for number in (1, 2, 3)]
 NAMELESS = ("id", "item_id")
@@ -80,3 +81,9 @@ def test_rows_of_one_file_that_share_a_minute_are_two(feed):
     feed(without(rows, *NAMELESS))
     feed(without([row(1, ts="2026-08-01 09:15")] * 2, *NAMELESS))
     assert len(feed.corrected) == 2
+
+
+def test_a_source_is_erased_by_the_path_that_read_it(repo):
+    write_csv(repo.path / "audit.csv", [row(number) for number in (1, 2, 3)])
+    repo.run("propose", "audit.csv")
+    assert repo.json("erase", "--source", "audit.csv")["erased"] == 3
