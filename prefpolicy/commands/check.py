@@ -1,8 +1,5 @@
-import atexit
-import gc
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,8 +60,7 @@ def command(
     if staged and any(path.suffix in (".yaml", ".yml") for path in paths.values()):
         raise click.UsageError("--staged finds the rule files itself. Name only Markdown lists.")
     adviser = adviser_for(app, _workspace(app), llm) if semantic and not staged else None
-    with _without_collecting():
-        result = _run(app, paths, staged, base, _engine(semantic, not staged, adviser))
+    result = _run(app, paths, staged, base, _engine(semantic, not staged, adviser))
     outcome = _outcome(result, strict)
     if as_json:
         echo_json({"problems": [problem.as_dict() for problem in result.problems]})
@@ -76,17 +72,6 @@ def command(
     notify(outcome)
     if result.fails(strict):
         raise click.exceptions.Exit(1)
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A commit waits for this command, and garbage collection would be a tenth of its time."""
-    gc.disable()
-    atexit.register(gc.freeze)  # Python would collect once more at exit.
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _run(

@@ -98,3 +98,10 @@ def exclude(repository: Repository, paths: list[str]) -> None:
         file.parent.mkdir(exist_ok=True)
         with file.open("ab") as stream:
             stream.write(b"\n" * (before[-1:] not in b"\n") + b"\n".join(new) + b"\n")
+
+
+def is_tracked(path: Path) -> bool:
+    """Whether any repository tracks the file, such as this one or the user's dotfiles."""
+    path = path.resolve()
+    question = ("ls-files", "--", f":(literal){path.name}")
+    return path.is_file() and bool(Git(path.parent).text(*question, ok=(0, 128)))

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.git.commands import Git
 from prefpolicy.git.local import AGENTS_FILE
-from prefpolicy.git.location import Repository
+from prefpolicy.git.location import Repository, is_tracked
 from prefpolicy.install import approvals, hook_settings
 from prefpolicy.install.excludes import hide, unhide
 from prefpolicy.outputs.files import (
@@ -82,7 +81,7 @@ def setup_for(
         folder / _SETTINGS[agent][everywhere],
         hook_command(command, everywhere=everywhere),
     )
-    if not everywhere and _is_tracked(settings) and _missing_events(agent, settings):
+    if not everywhere and is_tracked(settings) and _missing_events(agent, settings):
         settings = own_folder / _SETTINGS[agent][True]
     skills = folder
     # Gemini CLI reads .agents too, and would warn of a second skill with this name.
@@ -139,7 +138,7 @@ def install_agent(repository: Repository, setup: AgentSetup) -> list[str]:
         elif Path(each.skill).exists():
             others.append(each)
     settings, content = Path(setup.settings), b""
-    if setup.settings and not _is_tracked(settings):
+    if setup.settings and not is_tracked(settings):
         with _editing(settings) as saved:
             text = hook_settings.with_hooks(saved.text, setup.agent, setup.command)
             if text != saved.text:
@@ -194,7 +193,7 @@ def remove_agents(repository: Repository) -> list[str]:
 
 def _remove(repository: Repository, setup: AgentSetup) -> None:
     skill, settings = Path(setup.skill), Path(setup.settings)
-    if setup.settings and settings.exists() and not _is_tracked(settings):
+    if setup.settings and settings.exists() and not is_tracked(settings):
         with _editing(settings) as saved:
             text = hook_settings.without_hooks(
                 saved.text, setup.agent, setup.command, setup.replaced, setup.added
@@ -270,12 +269,6 @@ def _files(setup: AgentSetup) -> list[Path]:
 
 def _is_ours(path: Path, text: str) -> bool:
     return not path.exists() or path.read_bytes() == text.encode()
-
-
-def _is_tracked(path: Path) -> bool:
-    """Whether any repository tracks it, such as this one or the user's dotfiles."""
-    path = path.resolve()
-    return path.exists() and bool(Git(path.parent).text("ls-files", "--", path.name, ok=(0, 128)))
 
 
 def _hooked_events(agent: str, settings: Path) -> list[str]:

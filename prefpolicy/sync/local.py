@@ -10,7 +10,7 @@ from typing import Any
 
 from prefpolicy.check.outputs import check_outputs
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.git.commands import Git
+from prefpolicy.git.location import is_tracked
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.files import absolute, link_path, read_text_file, real
@@ -208,7 +208,7 @@ def refresh(
             create,
             check,
             past_of(workspace),
-            spares=lambda path: in_hook and _is_tracked(path),
+            spares=lambda path: in_hook and is_tracked(path),
         )
         return run.run(
             [each for each in (*registry.outputs, *own) if real(each.path) not in shared],
@@ -264,7 +264,7 @@ def _placement(workspace: Workspace, output: Output, is_committed: bool) -> Iter
     name = display_name(workspace, output.path)
     yield from placement_faults(output.path, name)
     is_ours = real(output.path).is_relative_to(real(workspace.repository.top))
-    if not is_committed and is_ours and output.format in BLOCKS and _is_tracked(real(output.path)):
+    if not is_committed and is_ours and output.format in BLOCKS and is_tracked(real(output.path)):
         yield Fault(
             f"git tracks {name}, so no hook refreshes it, and merging a rule does not change it.",
             f"Run `prefpolicy sync --to {shlex.quote(name)} --commit`.",
@@ -274,9 +274,3 @@ def _placement(workspace: Workspace, output: Output, is_committed: bool) -> Iter
 def display_name(workspace: Workspace, path: Path) -> str:
     top = workspace.repository.top
     return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
-
-
-def _is_tracked(path: Path) -> bool:
-    """Whether git tracks the file, in whichever repository holds it."""
-    question = ("ls-files", "--error-unmatch", "--", f":(literal){path.name}")
-    return path.is_file() and not Git(path.parent).call(*question, ok=(0, 1, 128))[0]
