@@ -8,5 +8,5 @@ person changed in that text. `parsing.py` turns a changed entry into a rule.
                           path_files.py and history.py; unlisted.py finds renamed ones
     where agents read     loading.py, layout.py and handwritten.py
 
-Nothing here makes a commit. `prefpolicy.sync` does.
+Nothing here makes a commit: `prefpolicy.proposals` and `prefpolicy.sync` do.
 """

@@ -60,6 +60,13 @@ class CommittedFile:
     def words(self, rule: Rule) -> str:
         return entry_of(rule, "agents", self.output.topic).text
 
+    def require_encoding_for(self, rule: Rule) -> None:
+        """A file that was saved in an encoding without the rule's letters has garbled its line."""
+        try:
+            self._saved.encode(self.words(rule))
+        except PolicyError as error:
+            raise PolicyError(f"{self.output.path}: {error}.") from None
+
     def path_file(self, rule: Rule) -> str | None:
         """The path-scoped file that has the rule's line. None if the block has it."""
         agent = self.output.path_rules
@@ -119,7 +126,7 @@ class CommittedFile:
                 seen.add(line.key)
         return found
 
-    def carry(
+    def apply_change(
         self, before: Policy, after: Policy, edits: Sequence[Edit], prefer: SlotOrder
     ) -> None:
         """Change the lines of one commit's own rules, so that reverting it undoes nothing else."""
@@ -137,7 +144,9 @@ class CommittedFile:
         unknown = (edit.entry for edit in edits if edit.kind == "unknown")
         leaving |= {entry.identity for entry in unknown if is_lost or entry.slot in slots}
         freed = self.block.clear(leaving - new.keys())
-        if leaving - old.keys():  # One of those lines may have stood for another rule too.
+        if (
+            leaving - old.keys()
+        ):  # A cleared line may also have been a staying rule's.
             arriving |= {rule.id for rule in new.values()} - set(owners.values())
         staying = {rule.id for rule in new.values()}
         strays = {line.key for _, line in self.strays(new) if owners.get(line.key) not in staying}

@@ -166,11 +166,11 @@ class Delivery:
         for path, file in outputs.items():
             self._prepare(file, before, after)
             edits = self._histories[path].edits(file, before)
-            file.carry(before, after, edits, self._slot_order(file, reserved, own))
+            file.apply_change(before, after, edits, self._slot_order(file, reserved, own))
             in_doubt = _doubts({path: edits})
             doubts += [each for each in in_doubt if not file.block.has(each.entry.identity)]
         scoped_edits = self._scoped_edits(before)
-        scoped = self.path_files().carry(before, after, scoped_edits)
+        scoped = self.path_files().apply_change(before, after, scoped_edits)
         doubts += [each for each in _doubts(scoped_edits) if each.path in scoped]
         return files | self._changed(outputs) | scoped, doubts
 
@@ -227,6 +227,9 @@ class Delivery:
         mended = Repair(doubts=_doubts(edits))
         mended.moves_lines = any(edit.kind == "added" for each in edits.values() for edit in each)
         for file in outputs.values():
+            for edit in edits.get(file.output.path, ()):
+                if edit.kind == "reworded" and edit.rule:
+                    file.require_encoding_for(edit.rule)
             for path in filter(file.writes, edits):
                 _adopt_rewordings(mended, policy, path, edits[path], file.output.topic)
         policy = policy.with_sources(mended.sources)

@@ -109,7 +109,9 @@ def read_edits(
         is_own = entry.slot is None or (is_complete and is_unused(entry.slot))
         return Edit("added" if is_own else "unknown", entry)
 
-    edits = [_if_taken_in(known.get(entry) or untraced(entry), current, past) for entry in found]
+    edits = [
+        _resolve_if_adopted(known.get(entry) or untraced(entry), current, past) for entry in found
+    ]
     paired = {edit.was for edit in edits}
     gone = (edit for edit in lost if edit.entry not in paired)
     return [*edits, *(Edit("removed", edit.entry, edit.rule, edit.entry) for edit in gone)]
@@ -202,7 +204,7 @@ def _name_and_words(entry: OutputEntry, rule: Rule) -> tuple[str, str]:
     return key, fold(words)
 
 
-def _if_taken_in(edit: Edit, current: Owners, past: Owners) -> Edit:
+def _resolve_if_adopted(edit: Edit, current: Owners, past: Owners) -> Edit:
     """An unknown line is settled once a person has reworded a rule to include its words."""
     if edit.kind != "unknown":
         return edit

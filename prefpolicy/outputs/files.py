@@ -61,6 +61,9 @@ def decode(content: bytes) -> TextFile:
     encoding = encoding_of(content)
     if not encoding:
         raise PolicyError("it is not a text file")
+    if encoding == "cp1252" and not content.decode(errors="ignore").isascii():
+        # One stray byte in a UTF-8 file must not garble its rules, which we would then adopt.
+        encoding = "utf-8"
     try:
         text = content.decode(encoding, "surrogateescape")
     except UnicodeDecodeError:

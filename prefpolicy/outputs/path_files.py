@@ -142,7 +142,7 @@ class PathFiles:
         names = (name for name, _ in self.faults(policy) if name in self.found)
         return {name: self.found[name].edits(wanted.get(name), past()) for name in names}
 
-    def carry(self, before: Policy, after: Policy, edits: EditsByPath) -> Writes:
+    def apply_change(self, before: Policy, after: Policy, edits: EditsByPath) -> Writes:
         """Change the files of one commit's own rules, so that reverting it undoes nothing else."""
         old, new = self.wanted(before), self.wanted(after)
         words = [{name: each.words for name, each in side.items()} for side in (old, new)]

@@ -242,3 +242,23 @@ def test_a_rewording_is_traced_past_later_rules(shop):
     shop.run("sync", "--commit")
     assert REWORDED in lines(shop)
     in_step(shop)
+
+
+def test_a_stray_byte_garbles_no_rule(shop):
+    shop.run("add", "Invoices from the café come first.")
+    path = shop.path / "AGENTS.md"
+    path.write_bytes(path.read_bytes() + b"\nPasted: caf\xe9\n")
+    commit(shop)
+    shop.run("check")
+    shop.run("add", "Say naïve.")
+    assert "Say naïve.".encode() in path.read_bytes() and b"caf\xe9\n" in path.read_bytes()
+
+
+def test_a_line_that_another_encoding_has_garbled_is_no_rewording(shop):
+    shop.run("add", "Пиши тесты для каждого исправления.")
+    path = shop.path / "AGENTS.md"
+    path.write_bytes(path.read_text("utf-8").encode("cp1251"))
+    commit(shop)
+    said = shop.run("sync", "--commit", code=1).stderr
+    assert "AGENTS.md: its encoding" in said and "save it as UTF-8" in said
+    assert "Пиши тесты" in shop.run("show").stdout

@@ -218,7 +218,7 @@ class Block(Section):
         assert region is not None
         if self._checksum(lines, region):
             lines[region.start - 1] = _BEGIN_MARKER.sub(BEGIN, lines[region.start - 1], count=1)
-        return lines, _unformatted(lines, region)
+        return lines, _guard_from_formatters(lines, region)
 
     def guarded(self, text: str, entries: Sequence[OutputEntry]) -> str:
         """`text` with comments that stop Prettier, if that would respell one of its `entries`."""
@@ -276,7 +276,7 @@ def refuse_slotted(text: str) -> None:
         )
 
 
-def _unformatted(lines: list[str], region: range) -> range:
+def _guard_from_formatters(lines: list[str], region: range) -> range:
     """Tell formatters to pass over the region, unless that is done. Returns where it now lies."""
     inner = lines[region.start : region.stop]
     if not any(ANCHOR.match(line) or line.strip() in UNFORMATTED_START for line in inner):
