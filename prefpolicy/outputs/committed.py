@@ -144,9 +144,7 @@ class CommittedFile:
         unknown = (edit.entry for edit in edits if edit.kind == "unknown")
         leaving |= {entry.identity for entry in unknown if is_lost or entry.slot in slots}
         freed = self.block.clear(leaving - new.keys())
-        if (
-            leaving - old.keys()
-        ):  # A cleared line may also have been a staying rule's.
+        if leaving - old.keys():  # A cleared line may also have been a staying rule's.
             arriving |= {rule.id for rule in new.values()} - set(owners.values())
         staying = {rule.id for rule in new.values()}
         strays = {line.key for _, line in self.strays(new) if owners.get(line.key) not in staying}
