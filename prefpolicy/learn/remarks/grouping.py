@@ -170,6 +170,8 @@ def _is_alike(group: Group, rule: str, relation: Relation, meaning: Meaning) -> 
         return False
     # Chat repeats one wording, which stands for it.
     texts = [group.text] if group.is_chat else _latest_texts(group)
+    if any(each.kind == "duplicate" for (each,) in meaning.relate(texts, [rule])):
+        return True
     with_rule = next(each for each in meaning.group([rule, *texts]) if 0 in each)
     return 2 * (len(with_rule) - 1) >= len(texts)
 
