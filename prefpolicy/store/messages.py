@@ -4,7 +4,7 @@ A stored message keeps its id, so a model does not read it again and its quotes 
 """
 
 import sqlite3
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from prefpolicy.store import tables
 from prefpolicy.store.clock import stamp
@@ -23,15 +23,17 @@ _MOVE_REMARKS = """
 """
 
 
-def load_messages(db: sqlite3.Connection, where: str = "TRUE") -> list[Message]:
+def load_messages(db: sqlite3.Connection, where: str = "TRUE", *values: object) -> list[Message]:
     query = f"SELECT {', '.join(MESSAGE_COLUMNS)} FROM messages WHERE {where} ORDER BY rowid"
-    return [Message(**dict(zip(MESSAGE_COLUMNS, row, strict=True))) for row in db.execute(query)]
+    rows = db.execute(query, values)
+    return [Message(**dict(zip(MESSAGE_COLUMNS, row, strict=True))) for row in rows]
 
 
-def templates_in(messages: Iterable[Message]) -> set[str]:
+def load_templates(db: sqlite3.Connection) -> set[str]:
+    rows = db.execute("SELECT id, conversation, whole, sentences FROM messages ORDER BY rowid")
     return find_templates(
-        Outline(each.conversation or each.id, each.whole, each.sentences.split())
-        for each in messages
+        Outline(conversation or name, whole, sentences.split())
+        for name, conversation, whole, sentences in rows
     )
 
 
@@ -46,7 +48,7 @@ def as_item(message: Message) -> Item:
 
 def add_messages(db: sqlite3.Connection, arriving: Sequence[Message]) -> bool:
     """Merge these messages with those that are stored. Returns whether anything changed."""
-    changes, stored = db.total_changes, load_messages(db)
+    changes, stored = db.total_changes, _related(db, arriving)
     given = [*stored, *arriving]
     named = _with_one_name_each(given)
     read = {name for (name,) in db.execute("SELECT message FROM studied")}
@@ -66,6 +68,19 @@ def add_messages(db: sqlite3.Connection, arriving: Sequence[Message]) -> bool:
     if moved:
         _move_remarks_and_quotes(db, moved)
     return db.total_changes > changes
+
+
+def _related(db: sqlite3.Connection, arriving: Sequence[Message]) -> list[Message]:
+    """The stored conversations that can hold a copy of an arriving message, under any name."""
+    ids, words = {each.id for each in arriving}, {each.whole for each in arriving}
+    names = {name for each in arriving for name in (each.conversation, each.run)}
+    where = " OR ".join(f"{column} IN {LIST}" for column in ("id", "whole", "conversation", "run"))
+    while True:
+        found = load_messages(db, where, *map(as_list, (ids, words, names, names)))
+        more = {name for each in found for name in (each.conversation, each.run)}
+        if more <= names:
+            return found
+        names |= more
 
 
 def _with_one_name_each(messages: Sequence[Message]) -> list[Message]:

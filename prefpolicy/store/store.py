@@ -26,7 +26,7 @@ from prefpolicy.store.item import (
 )
 from prefpolicy.store.items import select_items, touched_items, untouched_items
 from prefpolicy.store.lessons import load_lessons
-from prefpolicy.store.messages import load_messages, templates_in
+from prefpolicy.store.messages import load_messages, load_templates
 from prefpolicy.store.tables import LIST, as_list, counter, set_counter
 from prefpolicy.store.view import View
 from prefpolicy.text.templates import without_templates
@@ -40,6 +40,7 @@ class StoredRemarks(NamedTuple):
     """All the evidence that is in words, before any view is applied."""
 
     items: list[Item]
+    #: Those that wait for a model, or that it has quoted.
     messages: list[Message]
     #: The hashes of the sentences that recur as a frame around other text.
     templates: set[str]
@@ -178,8 +179,8 @@ class Store:
     def _load_remarks(self, db: sqlite3.Connection) -> StoredRemarks:
         revision = counter(db, "remarks")
         if not self._remarks or self._remarks[0] != revision:
-            items, messages = touched_items(db, ["remarks"]), load_messages(db)
-            templates = templates_in(messages)
+            items, templates = touched_items(db, ["remarks"]), load_templates(db)
+            messages = load_messages(db, "text != '' OR id IN (SELECT message FROM quotes)")
             lessons = load_lessons(db, messages, items, templates)
             self._remarks = revision, StoredRemarks(items, messages, templates, lessons)
         return self._remarks[1]

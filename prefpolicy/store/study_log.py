@@ -59,9 +59,11 @@ class StudyLog:
             return bool(db.execute("SELECT 1 FROM studied").fetchone())
 
     def add_quotes(self, read: Iterable[tuple[Item, Sequence[Quote]]]) -> None:
-        with self._changing() as db:
+        with self._store.transaction(write=True) as db:
             for item, quotes in read:
                 lessons.add_quotes(db, item, quotes)
+                if quotes:  # Most messages have none, and leave the evidence as it was.
+                    new_revision(db, "remarks")
 
     def lessons(self) -> list[Lesson]:
         return self._store.view.lessons(self._store.remarks().lessons)

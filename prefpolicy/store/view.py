@@ -33,7 +33,8 @@ class View(NamedTuple):
 
     def _reworded(self, item: Item) -> Item:
         text, excerpt = (self._relative(each, [item]) for each in (item.text, item.excerpt))
-        return item._replace(text=text, excerpt=excerpt)
+        is_same = (text, excerpt) == (item.text, item.excerpt)
+        return item if is_same else item._replace(text=text, excerpt=excerpt)
 
     def _relative(self, text: str, items: Iterable[Item]) -> str:
         is_ours = all(item.project in ("", self.project) for item in items)
