@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from prefpolicy import __version__
@@ -58,10 +57,11 @@ def ingest(
     listed = _listed(paths)
     known, records, replaced = store.known_sources(), list[SourceRecord](), list[str]()
     # A reading for a model has kept all that one without would.
-    enough = (options, replace(options, for_model=True))
+    described = repr(options)
+    enough = (described, repr(replace(options, for_model=True)))
 
     def is_unchanged(file: str) -> bool:
-        last = known.get(source_path(file))
+        last = known.get(file) or known.get(source_path(file))  # Resolving links is slow.
         if last and last.state and any(last.state == _state(file, each, listed) for each in enough):
             records.append(last)
             return True
@@ -72,7 +72,7 @@ def ingest(
             record = SourceRecord(
                 source_path(source.name), _meaningful_options(options), source.size
             )
-            record.state = _state(source.name, options, listed)
+            record.state = _state(source.name, described, listed)
             record.digest = source.digest(source.size)
             records.append(record)
             on_replace = partial(replaced.append, source.name)
@@ -111,16 +111,16 @@ def _meaningful_options(options: ReadOptions) -> str:
     return json.dumps(changed, sort_keys=True, default=repr)
 
 
-def _state(file: str, options: ReadOptions, listed: Mapping[str, list[str]]) -> str:
+def _state(file: str, options: str, listed: Mapping[str, list[str]]) -> str:
     """As `SourceRecord.state`. A database's newest rows are in the log beside it."""
-    parts = [Path(name).stat() for name in (file, f"{file}-wal") if os.path.isfile(name)]  # noqa: PTH113
+    parts = [os.stat(name) for name in (file, f"{file}-wal") if os.path.isfile(name)]  # noqa: PTH113, PTH116
     # A file that was written just now could change again within the same tick of its clock.
     if not parts or any(abs(time.time() - each.st_mtime) < _TICK for each in parts):
         return ""
     sizes = [(each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in parts]
     # What a history gives depends on the transcripts that are read with it.
-    beside = listed if Path(file).name == HISTORY else None
-    return fingerprint(sizes, repr(options), __version__, beside)
+    beside = listed if os.path.basename(file) == HISTORY else None  # noqa: PTH119
+    return fingerprint(sizes, options, __version__, beside)
 
 
 def _with_remarks(
@@ -146,7 +146,7 @@ def read_events(paths: Sequence[str], options: ReadOptions, *, notify: Notify) -
 def _listed(paths: Sequence[str]) -> dict[str, list[str]]:
     """The files that each path stands for."""
     return {
-        path: files_in(path) if path != STDIN and Path(path).is_dir() else [path]
+        path: files_in(path) if path != STDIN and os.path.isdir(path) else [path]  # noqa: PTH112
         for path in map(str, paths)
     }
 
