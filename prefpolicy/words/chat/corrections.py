@@ -10,7 +10,7 @@ from functools import lru_cache
 from prefpolicy.words.chat import cues
 from prefpolicy.words.chat.cues import plain
 from prefpolicy.words.chat.injected import strip_injected
-from prefpolicy.words.chat.outright import states_preference
+from prefpolicy.words.chat.outright import FIRST_PERSON, states_preference
 from prefpolicy.words.chat.prose import TypedSentence, paragraphs
 from prefpolicy.words.chat.substance import says_something
 from prefpolicy.words.tokens import words_of
@@ -60,14 +60,19 @@ def is_outright(text: str, *, alone: bool = False) -> bool:
 
     "I prefer ..." does. "Always ..." does only if it was a whole message, which `alone` tells.
     """
+    if not alone and not re.search(FIRST_PERSON, text):
+        return False  # Most texts end here, and are spared the split into sentences.
     typed = [each.own for paragraph in paragraphs(text) for each in paragraph]
-    short = [each for each in typed if len(words_of(plain(each))) <= MAX_STATED]
-    if any(map(states_preference, short)):
+    if any(states_preference(each) and _is_short(each) for each in typed):
         return True
-    if not alone or short != typed or text.endswith(("?", "..", "…")):
+    if not alone or not all(map(_is_short, typed)) or text.endswith(("?", "..", "…")):
         return False
     is_standing = re.match(cues.ALWAYS, _order(text)) or re.match(cues.FROM_NOW_ON, plain(text))
     return bool(is_standing) and not re.search(_ABOUT_ONE_THING, text) and stands_alone(text)
+
+
+def _is_short(sentence: str) -> bool:
+    return len(words_of(plain(sentence))) <= MAX_STATED
 
 
 @lru_cache(maxsize=4096)

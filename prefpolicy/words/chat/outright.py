@@ -21,6 +21,8 @@ _STATEMENT = rf"""(?x){_FRAME}(?:
             |prefer|(?:don't|do\ not)\ {_ADVERBS}like|dislike|hate|can't\ stand)[ ]
         |my\ preference\ is\ (?:for\ |to\ )?
     )(?P<rest>.+)"""
+#: Every `_STATEMENT` holds this.
+FIRST_PERSON = r"(?i)\b(?:i|my)\b"
 # A preference about one particular thing: "I prefer the second option".
 _AT_HAND = r"""(?x)(?:this|these|those|your|yours|his|hers?|him|them|theirs?|mine|ours|both
         |either|neither|what|where|how\ (?!you\ (?:always|keep))
