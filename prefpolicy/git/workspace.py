@@ -110,6 +110,9 @@ class Workspace:
     def policy(self, commit: str | None = None) -> Policy:
         """The policy that a commit holds, by default the base's."""
         commit = commit or self.base()
+        return self.once(("policy", commit), lambda: self._read_policy(commit))
+
+    def _read_policy(self, commit: str) -> Policy:
         files = self._files(commit)
         config = files.get(CONFIG_FILE)
         if config is None:

@@ -9,12 +9,13 @@ from functools import cached_property
 from prefpolicy.git.commands import FileDiff, LogEntry
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
+from prefpolicy.outputs.formats.slotted import Place, SlotEdits
 from prefpolicy.outputs.path_files import outputs_in
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.change import Change
 from prefpolicy.policy.policy import SUFFIX
 from prefpolicy.policy.rule import identity_of
-from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal, reserved
+from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal
 
 _DIGEST_TRAILER = re.compile(r"\n+Prefpolicy-Digest: (\w+)\s*\Z")
 
@@ -157,9 +158,8 @@ def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Pr
         known = known.union(*(each.path_files().found for each in (old, new)))
     if not paths & known:
         return proposal
-    proposal = replace(proposal, edits=old.edits(new.contents), only_rules=proposal.ours)
     if proposal.ours or not paths <= known:
-        return proposal
+        return replace(proposal, only_rules=proposal.ours)
     policy = workspace.policy(proposal.fork).with_sources(proposal.change.sources)
     mended, sources = new.mend(policy), proposal.change.sources
     if (
@@ -178,6 +178,19 @@ def _identity(touch: FileDiff) -> str:
     return identity_of(touch.path.removesuffix(SUFFIX))
 
 
+def reserved(workspace: Workspace, proposals: Iterable[Proposal]) -> set[Place]:
+    """The slots that these proposals will change."""
+    return {place for each in proposals for place in _slot_edits(workspace, each)}
+
+
+def _slot_edits(workspace: Workspace, proposal: Proposal) -> SlotEdits:
+    def read() -> SlotEdits:
+        old = Delivery.at(workspace, proposal.fork)
+        return old.edits(outputs_in(workspace.git, proposal.tip, old.outputs))
+
+    return workspace.once(("slot edits", proposal.fork, proposal.tip), read)
+
+
 def commit_proposals(
     workspace: Workspace, base: str, changes: Mapping[str, Change], waiting: Iterable[Proposal]
 ) -> dict[str, str]:
@@ -189,13 +202,13 @@ def commit_proposals(
     proposals = {each.id: each for each in waiting}
     for name, change in changes.items():
         old = proposals.pop(name, None)
-        files = delivery.files_of(change, reserved(proposals.values()), old.edits if old else ())
-        edits = delivery.edits(files)
-        kept = old and not old.behind and (old.change, old.edits) == (change, edits)
+        own = _slot_edits(workspace, old) if old else {}
+        files = delivery.files_of(change, reserved(workspace, proposals.values()), own)
+        kept = old and not old.behind and (old.change, own) == (change, delivery.edits(files))
         if old and kept and workspace.git.lacks_signature(old.tip):
             kept = False  # A background run made it.
         tips[name] = old.tip if old and kept else _commit(workspace, base, change, files)
-        proposals[name] = Proposal(id=name, tip=tips[name], fork=base, change=change, edits=edits)
+        proposals[name] = Proposal(id=name, tip=tips[name], fork=base, change=change)
     return tips
 
 

@@ -13,8 +13,7 @@ from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.files import write_atomically
 from prefpolicy.policy.change import Change, commit_message
 from prefpolicy.policy.policy import Policy
-from prefpolicy.proposals.branches import read_branches
-from prefpolicy.proposals.plan.proposal import reserved
+from prefpolicy.proposals.branches import read_branches, reserved
 
 
 @dataclass(frozen=True)
@@ -99,7 +98,7 @@ def commit_to_base(workspace: Workspace, changes: Sequence[Change]) -> list[str]
         before, policy = policy, policy.with_sources(change.sources)
         delivery = delivery if change.mends else _prepared(delivery, before, policy)
         others = [each for each in waiting if each.main_file not in change.sources]
-        files = delivery.files_of(change, reserved(others))
+        files = delivery.files_of(change, reserved(workspace, others))
         commits.append(workspace.git.commit([delivery.commit], files, change.message))
         delivery = Delivery.at(workspace, commits[-1])
     if commits:

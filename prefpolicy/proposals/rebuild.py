@@ -4,9 +4,9 @@ from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.proposals.accept import acceptance
-from prefpolicy.proposals.branches import commit_proposals, read_proposal
+from prefpolicy.proposals.branches import commit_proposals, read_proposal, reserved
 from prefpolicy.proposals.commits import require_valid
-from prefpolicy.proposals.plan.proposal import Proposal, reserved
+from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.state import State, delete_local_branch
 
 
@@ -23,7 +23,7 @@ def rebuilt(workspace: Workspace, state: State, proposal: Proposal, **edits: str
         if proposal.added:
             name = next(each for each in change.sources if each not in state.policy.sources)
         # This commit has no digest, so later runs will not overwrite the person's words.
-        files = Delivery.at(workspace, state.base).files_of(change, reserved(others))
+        files = Delivery.at(workspace, state.base).files_of(change, reserved(workspace, others))
         tip = workspace.git.commit([state.base], files, change.message)
     return read_proposal(workspace, name, tip, state.base)
 

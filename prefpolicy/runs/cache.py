@@ -1,15 +1,17 @@
-"""Results of mining, kept in the evidence store under a hash of their inputs.
+"""Results of slow work, kept in the evidence store under a hash of their inputs.
 
-They are JSON, hold only words that the store or a past rule has, and never leave this machine.
-`erase` and `purge` delete them.
+They are JSON, hold only words that the store, a past rule or an instruction file has, and never
+leave this machine. `erase` and `purge` delete them.
 """
 
 import hashlib
+import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, TypeVar, get_args
 
 import msgspec
 
@@ -20,7 +22,8 @@ from prefpolicy.policy.rule import TRIAGE, Rule
 from prefpolicy.store.item import Item
 from prefpolicy.store.store import Store
 
-Name: TypeAlias = Literal["findings", "mail"]
+Name: TypeAlias = Literal["findings", "mail", "instructions", "output faults", "branches"]
+_T = TypeVar("_T")
 
 
 class Findings(NamedTuple):
@@ -45,6 +48,15 @@ def cache_key(*inputs: object) -> str:
 def _last_code_change() -> float:
     """An install from a clone changes without a new version number."""
     return max(file.stat().st_mtime for file in Path(prefpolicy.__file__).parent.rglob("*.py"))
+
+
+def cached(store: Store, name: Name, key: str, shape: type[_T], compute: Callable[[], _T]) -> _T:
+    """The result of `compute`, which runs only if `key` has changed."""
+    if text := store.cached(name, key):
+        return msgspec.convert(json.loads(text), shape)
+    result = compute()
+    store.cache(name, key, json.dumps(msgspec.to_builtins(result)))
+    return result
 
 
 def load(store: Store, name: Name, key: str) -> Findings | None:

@@ -15,14 +15,14 @@ from prefpolicy.policy.change import repair
 from prefpolicy.policy.dismissal import is_dismissed
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule, make_id
-from prefpolicy.proposals.instructions import written_instructions
 from prefpolicy.proposals.plan.outcome import ModelUse, Outcome
 from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal, planned
 from prefpolicy.proposals.plan.run import Plan, PlanInput, plan_in_rounds
 from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.runs.findings import findings
+from prefpolicy.runs.cache import cache_key, cached
+from prefpolicy.runs.findings import findings, instructions
 from prefpolicy.runs.gather import Gathered, gather
 from prefpolicy.runs.notes import read_note
 from prefpolicy.store.item import UNCORRECTED
@@ -125,7 +125,7 @@ def outcome_of(
         state.policy if state else Policy(),
         state.proposals if state else {},
         studied=studied,
-        missed_chat=found.missed_chat and not studied,
+        missed_chat=not studied and found.missed_chat,
     )
 
 
@@ -138,7 +138,7 @@ def study_of(
 
     past = []
     if workspace and state:
-        past = [*state.past_rules, *written_instructions(workspace, state.base)]
+        past = [*state.past_rules, *instructions(workspace, state, found)]
     # No model gets the words of a proposal whose evidence this run leaves out.
     past = [one for one in past if not (one.untouched and found.store.leaves_out(one.rule.cited))]
     return Study(StudyLog(found.store), past, Cache(notify))
@@ -158,7 +158,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRe
     }
 
     delivery = Delivery.at(workspace, state.base)
-    needed_repair = _repair(delivery, state)
+    needed_repair = _repair(delivery, state, found.store)
     unseen = {} if request.reading.everywhere else read_note(workspace.private / EVERYWHERE_FILE)
 
     def has_local_evidence(rule: Rule) -> bool:
@@ -187,14 +187,24 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRe
 
     plan = plan_in_rounds(plan_input)
     for name, each in plan.proposals.items():
-        plan.proposals[name] = replace(each, change=delivery.with_warning(each.change))
+        # No line is in doubt while the outputs agree with the rules.
+        change = (
+            delivery.with_warning(each.change) if needed_repair else each.change.with_warning("")
+        )
+        plan.proposals[name] = replace(each, change=change)
     return plan
 
 
-def _repair(delivery: Delivery, state: State) -> Proposal | None:
+def _repair(delivery: Delivery, state: State, store: Store) -> Proposal | None:
     """Its id follows the disagreement, so that dismissing one repair does not dismiss the next."""
-    found = disagreements(delivery.open().values(), delivery.contents, state.policy)
-    faults = [(path, why) for path, _, why in found]
+
+    def find_faults() -> list[tuple[str, str]]:
+        found = disagreements(delivery.open().values(), delivery.contents, state.policy)
+        return [(path, why) for path, _, why in found]
+
+    faults = cached(
+        store, "output faults", cache_key(state.base), list[tuple[str, str]], find_faults
+    )
     if not faults:
         return None
     mended = delivery.mend(state.policy)

@@ -24,6 +24,7 @@ from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.cache import cache_key
 from prefpolicy.runs.gather import Gathered
 from prefpolicy.runs.hermes import append_run_log
 from prefpolicy.runs.notes import RunRecord, end_run, read_note, write_note
@@ -36,6 +37,7 @@ from prefpolicy.runs.planning import (
 )
 from prefpolicy.runs.publish import Publisher
 from prefpolicy.runs.waiting import QUEUE_FILE
+from prefpolicy.store.store import Store
 
 
 def preview(workspace: Workspace, request: RunRequest, progress: Progress | None = None) -> Outcome:
@@ -182,7 +184,7 @@ def _run(
     _remember_dropped(workspace, state)
     outcome = outcome_of(workspace, state, found, request, workspace.notify, studied)
     outcome = replace(outcome, refusals=refusals)
-    tips = _commit(workspace, state, outcome.plan)
+    tips = _commit(workspace, state, outcome.plan, found.store)
     _move_local_branches(workspace, state, tips)
     if request.reading.everywhere:
         write_note(workspace.private / EVERYWHERE_FILE, dict.fromkeys(outcome.plan.proposals))
@@ -222,12 +224,19 @@ def _follow_remote_settings(workspace: Workspace) -> None:
         workspace.config = replace(workspace.config, **theirs)
 
 
-def _commit(workspace: Workspace, state: State, plan: Plan) -> dict[str, str]:
+def _commit(workspace: Workspace, state: State, plan: Plan, store: Store) -> dict[str, str]:
     """The commit of every proposal that stays open. An unchanged one keeps its commit."""
     staying = [each for name, each in state.proposals.items() if name not in plan.withdrawn]
     changes = {name: proposal.change for name, proposal in plan.proposals.items()}
     tips = {each.id: each.tip for each in staying}
-    return tips | commit_proposals(workspace, state.base, changes, staying)
+    # Seeing that they are unchanged takes writing each one's outputs, so the answer is cached.
+    key = cache_key(state.base, changes, tips)
+    if store.cached("branches", key) and not any(map(workspace.git.lacks_signature, tips.values())):
+        return tips
+    new_tips = tips | commit_proposals(workspace, state.base, changes, staying)
+    if new_tips == tips:
+        store.cache("branches", key, "unchanged")
+    return new_tips
 
 
 def _move_local_branches(workspace: Workspace, state: State, tips: Mapping[str, str]) -> None:

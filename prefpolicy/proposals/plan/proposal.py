@@ -1,13 +1,12 @@
 """A proposal: one change to the policy that waits, or will wait, for a person's decision."""
 
 import datetime
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from prefpolicy.errors import InputError
 from prefpolicy.learn.candidate import Candidate
-from prefpolicy.outputs.formats.slotted import Place, SlotEdits
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.change import Change, Removal, addition
 from prefpolicy.policy.policy import Policy
@@ -37,7 +36,6 @@ class Proposal:
     ours: bool = False
     #: It touches nothing but rule files and their lines in committed outputs.
     only_rules: bool = True
-    edits: SlotEdits = field(default_factory=dict)
     #: It has been merged into the base in some way, reworded or not.
     landed: bool = False
     #: The base has moved in a way that could make it conflict.
@@ -158,8 +156,3 @@ def find_id(given: str, ids: Collection[str]) -> str | None:
         listing = "".join(f"\n  {each}" for each in fitting[:_MAX_IDS_LISTED])
         raise InputError(f"{given!r} starts {len(fitting)} ids. Give more of it:{listing}")
     return fitting[0] if fitting else None
-
-
-def reserved(proposals: Iterable[Proposal]) -> set[Place]:
-    """The slots that these proposals will change."""
-    return {place for each in proposals for place in each.edits}
