@@ -18,7 +18,7 @@ _NULLS = frozenset(
 ) | {"\\N", "NA", "NaN", "nan", "NaT", "undefined", "—", "–"}
 _NAME_AND_ADDRESS = re.compile(r"(.*?) ?[<\[](?:mailto:)? ?([^<>\s\[\]]+@[^<>\s\[\]]+) ?[>\]]")
 _ADDRESS_AND_NAME = re.compile(r"(?:mailto:)?([^<>\s()]+@[^<>\s()]+)(?: \((.*)\))?")
-#: What `label` would change in printable ASCII: spare spaces, and an encoded mail header.
+#: What `label` would change in printable text: spare spaces, and an encoded mail header.
 _UNTIDY = [re.compile(re.escape(sign)) for sign in ("  ", "\n ", " \n", "=?")]
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
@@ -51,6 +51,7 @@ def labels(values: Sequence[str]) -> Sequence[str]:
     """The `label` of each value. Most need no change, which is quicker to see for all at once."""
     distinct = set(values)
     plain = set(filter(str.isprintable, filter(str.isascii, distinct)))
+    plain.update(each for each in distinct - plain if one_line(each) == each)
     # Two line breaks keep any match from reaching into the next value.
     lines = "\n\n".join(["", *plain, ""])
     untidy = [found.end() - 1 for sign in _UNTIDY for found in sign.finditer(lines)]

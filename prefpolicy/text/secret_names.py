@@ -16,13 +16,17 @@ _TOKEN_WORDS = (
     *("jeton", "schlüssel", "clé api", "токен", "ключ"),
     *("令牌", "密钥", "トークン", "토큰"),
 )
-#: Text that names a secret holds one of these, in lower case.
+#: Text that names a secret holds one of these patterns, in lower case. "Keynote" names none.
 NAME_SIGNS = (
-    *("pass", "key", "token", "secret", "auth", "pw", "mdp", "credential", "cookie", "clave"),
+    *("pass", "token", "secret", "pw", "mdp", "credential", "cookie", "clave"),
+    *("key(?:s?(?:no)?|base)(?![a-z])", "auth(?:s|orizations?)?(?![a-z])"),
     *(word for word in (*_PASSWORD_WORDS, *_TOKEN_WORDS) if "pass" not in word),
 )
 #: Text with a secret in one of `_PLACES` holds one of those, or one of these.
-PLACE_SIGNS = ("://", "bearer", " -p", " -u", " -a", " --user", " / ", "login", "log in", "creds")
+PLACE_SIGNS = (
+    *("://", "bearer", " -p", " -u", " -a", " --user", " / "),
+    *("log ?in.{0,80}/", "creds"),
+)
 FULL_PASSWORD = "|".join([*_PASSWORD_WORDS, "pass(?:word|wd|phrase|code)"])
 _PASSWORD = f"{FULL_PASSWORD}|pwd|(?<![a-z])(?:pass|pw|mdp|clave)"
 _TOKEN = (

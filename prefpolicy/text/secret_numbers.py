@@ -27,7 +27,7 @@ _IBAN_LENGTHS = """
 """
 _LENGTH_IN = {each[:2]: int(each[2:]) for each in _IBAN_LENGTHS.split()}
 #: A quick test that every card number and IBAN passes.
-SIGN = re.compile(r"\d\d\d\d\W?\d\d\d\d|\d\d \w{4} \w{4} \w", re.ASCII)
+SIGN = re.compile(r"[0-9]\d(?:\d\d\W?\d\d\d\d| \w{4} \w{4} \w)", re.ASCII)
 
 
 def _passes_luhn(digits: str) -> bool:

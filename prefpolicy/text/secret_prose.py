@@ -54,8 +54,8 @@ _KEY_LABEL = (
 _KEY = r"(?:```\w{0,9}\n|\d{1,2}[.)] |[\s:=*>`\"',•-]){1,16}+([\w+/-]{20,256}+=*+)(?!\w|[.:]\w|\()"
 _UUID = r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
-#: Text with such a secret holds one of these in lower case, or one of `secret_names.NAME_SIGNS`.
-SIGNS = ("pin ", "pin:", "pin=", "cvv", "cvc", " phrase", " words")
+#: Text with such a secret holds one of these patterns in lower case, or one of `NAME_SIGNS`.
+SIGNS = (r"pin[ :=\d]", "cvv", "cvc", " phrase", " words")
 
 
 def _words_at(text: str, start: int) -> list[re.Match[str]]:

@@ -28,7 +28,7 @@ _SHORTEST_KEY = "x" * 18
 def _any_of(signs: Iterable[str]) -> re.Pattern[str]:
     """Grouping the signs by their first letter makes the search twice as fast."""
     branches = (
-        f"{re.escape(first)}(?:{'|'.join(re.escape(sign[1:]) for sign in group)})"
+        f"{first}(?:{'|'.join(sign[1:] for sign in group)})"
         for first, group in groupby(sorted(signs), key=lambda sign: sign[0])
     )
     return re.compile("|".join(branches))
@@ -38,6 +38,11 @@ _NAME_SIGN = _any_of([*secret_names.NAME_SIGNS, *secret_prose.SIGNS])
 _ANY_SIGN = _any_of([*secret_names.NAME_SIGNS, *secret_prose.SIGNS, *secret_names.PLACE_SIGNS])
 
 
+def _lower(text: str) -> str:
+    """In lower case, and as long as before. `lower` alone makes two characters of a Turkish İ."""
+    return text.replace("İ", "i").lower()
+
+
 def _secrets(text: str, *, likely: bool = True) -> list[tuple[int, int, str]]:
     """The start, end and kind of each secret. Each finder runs only if a quick test allows it."""
     found: list[tuple[int, int, str]] = []
@@ -45,7 +50,7 @@ def _secrets(text: str, *, likely: bool = True) -> list[tuple[int, int, str]]:
         return found
     if _SHORTEST_KEY in text.encode("ascii", "replace").translate(_KEY_BYTES).decode():
         found += shaped_secrets(text)
-    lower = text.lower().replace("passed", "")  # "Build passed" is common, and holds "pass".
+    lower = _lower(text).replace("passed", "")  # "Build passed" is common, and holds "pass".
     if _ANY_SIGN.search(lower):
         found += secret_names.placed_secrets(text)
         if _NAME_SIGN.search(lower):
@@ -57,9 +62,10 @@ def _secrets(text: str, *, likely: bool = True) -> list[tuple[int, int, str]]:
 
 
 def suspect_places(lines: str) -> list[int]:
-    """Where the quick tests of `_secrets` hit in lines of ASCII. A line with no hit is clean."""
-    keys = re.finditer(_SHORTEST_KEY.encode(), lines.encode().translate(_KEY_BYTES))
-    signs, numbers = _ANY_SIGN.finditer(lines.lower()), secret_numbers.SIGN.finditer(lines)
+    """Where the quick tests of `_secrets` hit. A line with no hit is clean."""
+    narrow = lines.encode("ascii", "replace").translate(_KEY_BYTES)
+    keys, signs = re.finditer(_SHORTEST_KEY.encode(), narrow), _ANY_SIGN.finditer(_lower(lines))
+    numbers = secret_numbers.SIGN.finditer(lines)
     return [found.start() for each in (keys, signs, numbers) for found in each]
 
 
@@ -120,7 +126,7 @@ def _redact_under(key: str, value: Any, depth: int) -> Any:
         return [_redact_under(flag, inner, depth + 1) for flag, inner in pairs]
     if value is None or isinstance(value, bool):
         return value
-    if _NAME_SIGN.search(key.lower()) and secret_names.holds_secret(key, str(value)):
+    if _NAME_SIGN.search(_lower(key)) and secret_names.holds_secret(key, str(value)):
         return REDACTED
     if str(value).isdecimal():
         # One long id in ten has a card's check digit.

@@ -88,6 +88,7 @@ PLACES = [
     ("Contraseña temporal: {}", "tortuga7"),
     ("Пароль от почты: {}", "hunter2"),
     ("Şifreniz: {}", "hunter2"),
+    ("ŞİFRE: {}", "hunter2"),
     ("username/password: ann / {} there", "hunter2"),
     ("use admin / {} on staging", "hunter2"),
     ("Log in with ann/{}.", "S3cret"),
