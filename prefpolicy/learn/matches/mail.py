@@ -12,7 +12,7 @@ from prefpolicy.learn.domains import host_of, organisations
 from prefpolicy.learn.matches.odds import SHORT_EXPORT
 from prefpolicy.learn.matches.subjects import SubjectPattern, find_patterns
 from prefpolicy.learn.matches.table import ItemGroup, Sort, Table, Tally, sample
-from prefpolicy.policy.match import Match, fits, fold
+from prefpolicy.policy.match import Match, fold
 from prefpolicy.policy.rule import TRIAGE
 from prefpolicy.store.item import Evidence
 
@@ -135,7 +135,8 @@ class MailGroups:
 
     def _spares_misses(self, sender: ItemGroup, part: Collection[int]) -> bool:
         """Whether some of the sender's mail outside `part` went another way."""
-        return not set(self._table.missed(sender)).issubset(part)
+        outside = sender.rows.difference(sender.agreeing, part, self._table.outdated)
+        return any(map(self._table.weights(sender.action).__getitem__, outside))
 
     @cached_property
     def _members(self) -> dict[str, list[list[int]]]:
@@ -173,7 +174,7 @@ class MailGroups:
         # A pattern that one sample lacks may still have uncorrected items, and three in the other
         # sample are often chance.
         least = max(scale / 2, THRESHOLD if len(sampled) == len(rows) else 2 * THRESHOLD)
-        counted = 0
+        counted, of_sender = 0, dict[str, ItemGroup]()
         for pattern in find_patterns({row: table.items[row].subject for row in sampled}):
             # Without other mail to compare with, a phrase needs two words and five corrections.
             is_weak = len(pattern.rows) < 5 or " " not in pattern.text.strip("* ")
@@ -182,7 +183,9 @@ class MailGroups:
             senders = self.by_sender(pattern.rows)
             for sender, corrected in senders.items():
                 if sender and len(corrected) >= THRESHOLD:
-                    yield from self._within_sender(self.of_sender(action, corrected[0]), pattern)
+                    if sender not in of_sender:
+                        of_sender[sender] = self.of_sender(action, corrected[0])
+                    yield from self._within_sender(of_sender[sender], pattern)
             if counted == _MAX_PATTERNS or (len(senders) == 1 and "" not in senders):
                 continue
             seen = others.count(max(fold(pattern.text).split("*"), key=len))
@@ -192,8 +195,8 @@ class MailGroups:
                 yield from self._group(match, action, table.matching(match), pattern.sort)
 
     def _within_sender(self, sender: ItemGroup, pattern: SubjectPattern) -> Iterator[ItemGroup]:
-        table, folded = self._table, fold(pattern.text)
-        part = [row for row in sender.rows if fits(folded, fold(table.items[row].subject))]
+        table = self._table
+        part = table.with_subject(pattern.text, sender.rows)
         # In a long export of corrections alone, the sender's other mail may just be unseen.
         is_unseen = not table.untouched and len(table.corrections) > SHORT_EXPORT
         if is_unseen or self._spares_misses(sender, part):

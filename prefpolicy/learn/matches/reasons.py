@@ -47,7 +47,7 @@ def _stems(text: str) -> list[str]:
 
 def reasons_of(items: Sequence[Item]) -> list[str]:
     """The reasons that say more than "no"."""
-    reasons = (item.text[:500] for item in items)
+    reasons = (item.text[:500] for item in items if item.text)
     return [reason for reason in reasons if not _PLAIN_NO.issuperset(words_of(reason))]
 
 

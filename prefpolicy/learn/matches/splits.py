@@ -52,6 +52,8 @@ def _exception(table: Table, group: ItemGroup) -> Match | None:
     corrected = table.take(sample(sorted(group.agreeing), _SAMPLE))
     if table.is_mail and (named := _named_in_reasons(corrected, missed)):
         return named
+    if table.is_mail and len(missed) < THRESHOLD:
+        return None
     # A message that stands for others may differ from them in its subject, so it counts once.
     repeats = [
         item for item in missed for _ in range(1 if table.is_mail else min(item.weight, _SAMPLE))

@@ -189,27 +189,35 @@ class Table:
         elif match.domain:
             rows = (row for each in senders if is_at(each, match.domain) for row in senders[each])
         elif match.subject:
-            rows = self._with_subject(fold(match.subject))
+            rows = self.with_subject(match.subject)
             if match == Match(subject=match.subject):
                 return frozenset(rows)
         return frozenset(row for row in rows if match.applies_to(self.items[row]))
 
     @cached_property
-    def _subjects(self) -> tuple[str, list[int]]:
-        """Every folded subject in one text, and where each row's starts."""
-        subjects = [fold(item.subject) for item in self.items]
-        starts = accumulate((len(subject) + 1 for subject in subjects), initial=0)
-        return "\n".join(subjects) + "\n", list(starts)
+    def _subjects(self) -> list[str]:
+        return [fold(item.subject) for item in self.items]
 
-    def _with_subject(self, pattern: str) -> Iterator[int]:
-        """Search all subjects at once for the pattern's longest part, and try only those rows."""
-        text, starts = self._subjects
-        literal, end = max(pattern.split("*"), key=len), 0
-        while end < starts[-1] and (position := text.find(literal, end)) >= 0:
+    @cached_property
+    def _joined_subjects(self) -> tuple[str, list[int]]:
+        """Every folded subject in one text, and where each row's starts."""
+        starts = accumulate((len(subject) + 1 for subject in self._subjects), initial=0)
+        return "\n".join(self._subjects) + "\n", list(starts)
+
+    def with_subject(self, pattern: str, rows: Iterable[int] | None = None) -> list[int]:
+        """The rows whose subject fits. Only those that hold the longest part are tried."""
+        subjects, folded = self._subjects, fold(pattern)
+        part = max(folded.split("*"), key=len)
+        rows = self._holding(part) if rows is None else rows
+        return [row for row in rows if part in subjects[row] and fits(folded, subjects[row])]
+
+    def _holding(self, part: str) -> Iterator[int]:
+        """Searching all subjects at once is three times as quick as searching each."""
+        (text, starts), end = self._joined_subjects, 0
+        while end < starts[-1] and (position := text.find(part, end)) >= 0:
             row = bisect_right(starts, position) - 1
             end = starts[row + 1]
-            if fits(pattern, text[starts[row] : end - 1]):
-                yield row
+            yield row
 
 
 def sample(rows: Sequence[int], most: int) -> Sequence[int]:
