@@ -91,8 +91,8 @@ class EventWriter:
     def _add_background(self, arriving: dict[int, list[Event]], changed: set[int]) -> None:
         """`changed` has the keys of the items that have just been corrected."""
         # In a large export most items are new, which one quick query shows.
-        found = self._db.execute(_STORED_KEYS, (as_list(arriving.keys() | changed),))
-        keys = [key for (key,) in found]
+        found = self._db.execute(_STORED_KEYS, (as_list(sorted([*arriving, *changed])),))
+        keys = {key for (key,) in found}
         stored = by_item(tables.select_background(self._db, keys))
         acts = self._db.execute(_ACTS, (as_list(keys),)).fetchall()
         corrected = {key for key, is_remark in acts if not is_remark}

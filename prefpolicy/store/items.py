@@ -1,12 +1,18 @@
 """The `items` table: write items, fold again those whose history has changed, and read them."""
 
+import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import fields
+from datetime import UTC, datetime
+from itertools import repeat
 from sys import intern
+from typing import Any
+
+import msgspec
 
 from prefpolicy.store import lookalikes, tables
-from prefpolicy.store.clock import stamp
 from prefpolicy.store.copies import without_copied_remarks
 from prefpolicy.store.dedupe import net_of_restores, without_copies
 from prefpolicy.store.digest import short_id
@@ -20,6 +26,8 @@ BATCH = 50_000
 #: Few enough to stay in the processor's cache.
 _WRITTEN_AT_ONCE = 1024
 
+#: Sharing the values of these fields saves a quarter of the memory.
+_RECURRING = ("outcome", "sender", "name", "source", "kind", "priority", "person")
 _OUTCOMES = {"ignored": "ignore", "rejected": "reject", "edited": "edit"}
 _IS_REMARK = f"(outcome IN {REMARKS} OR kind = 'refusal')"
 #: The kinds of evidence that hold touched items, each with the condition for its items.
@@ -60,9 +68,8 @@ class ItemWriter:
             self._note(thread, outcome, text)
 
     def finish(self) -> None:
-        for keys in batched(sorted(self.stale - {0}), _WRITTEN_AT_ONCE):
-            self._fold_named(as_list(keys))
         if self.stale:
+            self._fold_named(as_list(sorted(self.stale - {0})))
             self._fold_nameless()
         if self.remarks_are_stale:
             self._fold_remarks()
@@ -73,9 +80,15 @@ class ItemWriter:
 
     def _fold_named(self, keys: str) -> None:
         self.delete(f"item_key IN {LIST} AND has_history", keys)
+        # In the order of their arrival, items are quicker to fold, and later to load and mine.
+        query = f"""
+            SELECT item_key FROM history WHERE item_key IN {LIST} GROUP BY 1 ORDER BY max(number)
+        """
+        in_order = [key for (key,) in self._db.execute(query, (keys,))]
         where = f"history WHERE item_key IN {LIST} AND NOT {IS_REMARK}"
-        histories = by_item(select_events(self._db, where, keys)).values()
-        self._add_folded([folded for events in histories for folded in fold_item(events)])
+        for some in batched(in_order, _WRITTEN_AT_ONCE):
+            histories = by_item(select_events(self._db, where, as_list(some))).values()
+            self._add_folded([folded for events in histories for folded in fold_item(events)])
 
     def _fold_nameless(self) -> None:
         """Corrections that name no item. Each may be a copy of any other correction."""
@@ -176,23 +189,37 @@ def select_items(
     weight: str = "1",
     details: Sequence[str] = DETAILS,
 ) -> list[Item]:
-    """`clauses` is the query after `FROM items`, and `weight` an expression."""
-    query = f"""
-        SELECT id, outcome, unit, iif(touched AND row != '', row, id), time,
-            {", ".join(map(tables.selected, details))}, {weight},
-            source_id IN (SELECT id FROM sources WHERE is_table)
-        FROM items {clauses}
+    """`clauses` is the query after `FROM items`, and `weight` an expression.
+
+    Each column is fetched as one JSON array, which takes half as long as fetching rows.
     """
-    items = []
-    for row in db.execute(query, values):
-        item = Item(*row[:-2])
-        item.ts, item.weight, item.from_table = stamp(row[4]), row[-2], bool(row[-1])
-        # Sharing the values that recur saves a quarter of the memory.
-        item.sender, item.name = intern(item.sender), intern(item.name)
-        item.source, item.kind = intern(item.source), intern(item.kind)
-        item.priority, item.person = intern(item.priority), intern(item.person)
-        items.append(item)
-    return items
+    selected = {name: name for name in ("id", "outcome", "unit", *details)} | {
+        "row": "iif(touched AND row != '', row, id)",
+        "ts": "CAST(round(time * 1e6) AS INTEGER)",  # SQLite's JSON would round a fraction.
+        "weight": weight,
+        "from_table": "source_id IN (SELECT id FROM sources WHERE is_table)",
+    }
+    query = f"""
+        SELECT {", ".join(f"json_group_array({name})" for name in selected)} FROM (
+            SELECT {", ".join(f"{sql} AS {name}" for name, sql in selected.items())}
+            FROM items {clauses}
+        )
+    """
+    arrays = zip(selected, db.execute(query, values).fetchone(), strict=True)
+    columns = {name: _as_field(name, msgspec.json.decode(array)) for name, array in arrays}
+    return list(map(Item, *(columns.get(each.name, repeat(each.default)) for each in fields(Item))))
+
+
+def _as_field(name: str, column: list[Any]) -> list[Any]:
+    """A column's values as `Item` holds them."""
+    if name == "ts":  # As `clock.stamp`, in a third of the time.
+        moments = [datetime.fromtimestamp(each / 1e6, UTC) if each else "" for each in column]
+        return [text.replace("000Z", "Z") for text in msgspec.to_builtins(moments)]
+    if name in tables.JSON_COLUMNS:
+        return [json.loads(each) if each else None for each in column]
+    if name in (*tables.FLAG_COLUMNS, "from_table"):
+        return list(map(bool, column))
+    return list(map(intern, column)) if name in _RECURRING else column
 
 
 def touched_items(db: sqlite3.Connection, kinds: Collection[str]) -> list[Item]:

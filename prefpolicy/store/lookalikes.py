@@ -65,6 +65,11 @@ def _pool_size(db: sqlite3.Connection) -> int:
     (untouched,) = db.execute(query).fetchone()
     if untouched <= MOST_UNMERGED:
         return 0
+    # Only a large store needs it, and it is quicker to build after the first large export.
+    db.execute(
+        "CREATE INDEX IF NOT EXISTS items_by_look"
+        " ON items (sender_hash, touched, look, shape, item_key)"
+    )
     query = "SELECT DISTINCT sender_hash, touched, look, shape FROM items WHERE touched = 0"
     has_more = db.execute(f"{query} LIMIT 1 OFFSET {MOST_GROUPS}").fetchone()
     return untouched // MOST_GROUPS + 1 if has_more else 1

@@ -13,6 +13,8 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar
 
+import msgspec
+
 from prefpolicy.store.event import BACKGROUND, DETAILS, REMARKS, Details, Event, field_names
 
 #: The details that are kept of a background event.
@@ -45,8 +47,8 @@ Columns: TypeAlias = dict[str, list[Any]]
 _T = TypeVar("_T")
 
 _ROWS_AT_ONCE = 64
-_JSON = ("before", "after")
-_FLAGS = tuple(each.name for each in fields(Details) if each.type is bool)
+JSON_COLUMNS = ("before", "after")
+FLAG_COLUMNS = tuple(each.name for each in fields(Details) if each.type is bool)
 _encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
 
 # A query asks for these by a column's name, as in `AS 'before [json]'`.
@@ -70,7 +72,6 @@ _TABLES = """
         sender_hash INTEGER, look INTEGER, shape INTEGER, {item_columns}
     );
     CREATE INDEX items_by_key ON items (item_key);
-    CREATE INDEX items_by_look ON items (sender_hash, touched, look, shape, item_key);
     CREATE INDEX touched_by_id ON items (id) WHERE touched;
     CREATE INDEX touched_by_outcome ON items (outcome) WHERE touched;
     CREATE INDEX touched_by_thread ON items (thread_key) WHERE thread_key != 0;
@@ -157,15 +158,15 @@ def batched(values: Iterable[_T], size: int) -> Iterator[list[_T]]:
 
 
 def as_list(values: Iterable[int | str]) -> str:
-    return json.dumps(list(values))
+    return msgspec.json.encode(list(values)).decode()
 
 
 def columns_of(records: Sequence[Details], names: Iterable[str]) -> Columns:
     """These fields of the records, as the tables hold them."""
     columns = {name: list(map(attrgetter(name), records)) for name in names}
-    for name in columns.keys() & _JSON:
+    for name in columns.keys() & JSON_COLUMNS:
         columns[name] = ["" if value is None else _encode(value) for value in columns[name]]
-    for name in columns.keys() & _FLAGS:
+    for name in columns.keys() & FLAG_COLUMNS:
         columns[name] = list(map(int, columns[name]))
     return columns
 
@@ -187,17 +188,17 @@ def insert(db: sqlite3.Connection, table: str, columns: Columns) -> None:
         db.execute(f"INSERT OR REPLACE INTO {table} ({', '.join(filled)}) VALUES {rows}", some)
 
 
-def selected(column: str) -> str:
+def _selected(column: str) -> str:
     """What to select so that a column comes back as its field's type."""
-    if column in _JSON:
+    if column in JSON_COLUMNS:
         return f"nullif({column}, '') AS '{column} [json]'"
-    return f"{column} AS '{column} [flag]'" if column in _FLAGS else column
+    return f"{column} AS '{column} [flag]'" if column in FLAG_COLUMNS else column
 
 
 def select_events(db: sqlite3.Connection, clauses: str, *values: object) -> list[Event]:
     """`clauses` is the query after `FROM`, and starts with one of `EVENT_TABLES`."""
     names = field_names(Event)
-    columns = (selected(name) if name in HISTORY_COLUMNS else _default(name) for name in names)
+    columns = (_selected(name) if name in HISTORY_COLUMNS else _default(name) for name in names)
     rows = db.execute(f"SELECT {', '.join(columns)} FROM {clauses}", values)
     return [Event(*row) for row in rows]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import starmap
+from itertools import filterfalse, starmap
 from operator import eq
 from typing import Protocol
 
@@ -140,7 +140,7 @@ class _Table:
         known = self._known_senders
         if len(known) > _MOST_REMEMBERED:
             known.clear()
-        if new := list(set(pairs).difference(known)):
+        if new := list(set(filterfalse(known.__contains__, pairs))):
             keys, shown = map(labels, zip(*new, strict=True))
             known.update(zip(new, map(split_sender, keys, shown), strict=True))
         return zip(*map(known.__getitem__, pairs), strict=True)
