@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import keyword
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -124,6 +125,8 @@ def main() -> None:
     # By default, collecting garbage during imports and at exit is a tenth of a short run's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # When numpy is imported, each idle thread of its BLAS would spin for 2**26 cycles or more.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe gets UTF-8 whatever the locale, and a terminal never fails on a character.

@@ -157,8 +157,10 @@ def _load(files: ModelFiles) -> Callable[[str], bytes]:
 
 def _check_digest(files: ModelFiles) -> None:
     if files.name == DEFAULT_MODEL:
-        content = (files.folder / TOKENIZER).read_bytes() + files.weights.read_bytes()
-        if hashlib.sha256(content).hexdigest() != DEFAULT_DIGEST:
+        digest = hashlib.sha256((files.folder / TOKENIZER).read_bytes())
+        with files.weights.open("rb") as weights:
+            hashlib.file_digest(weights, lambda: digest)
+        if digest.hexdigest() != DEFAULT_DIGEST:
             raise ModelUnavailable(
                 f"the files of {files.name} are not those that this release was tested with; "
                 f"delete {files.folder.parent.parent} to fetch them again"
