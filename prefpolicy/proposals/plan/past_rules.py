@@ -106,11 +106,11 @@ def _names_its_subject(other: Rule, rule: Rule) -> bool:
     """Whether `other`, a sentence with no conditions, names the address that `rule` is about."""
     if other.match or rule.action not in TRIAGE:
         return False
-    name = rule.match.sender if "@" in rule.match.sender else rule.match.domain
+    name = fold(rule.match.sender if "@" in rule.match.sender else rule.match.domain)
+    if not name or name not in fold(other.text):  # Spares compiling a pattern for each sender.
+        return False
     edge = r"(?<![\w.+-])(?<!\w@)"
-    return bool(
-        name and re.search(rf"{edge}{re.escape(fold(name))}(?![\w-]|\.\w)", fold(other.text))
-    )
+    return bool(re.search(rf"{edge}{re.escape(name)}(?![\w-]|\.\w)", fold(other.text)))
 
 
 def _names_its_sender_otherwise(other: Rule, candidate: Candidate) -> bool:
@@ -119,6 +119,8 @@ def _names_its_sender_otherwise(other: Rule, candidate: Candidate) -> bool:
     if other.match or not sender or candidate.rule.action not in TRIAGE:
         return False
     names = {sender.rpartition("@")[2], *(item.name for item in candidate.support if item.name)}
+    if not any(fold(name) in fold(other.text) for name in names):
+        return False
     either = "|".join(re.escape(fold(name)) for name in names)
     # A clause must end there: "from Dana Wu" and "from Dana about lunch" are not about all of Dana.
     pattern = rf"""\bfrom (?:anyone at )?["'`“@]?(?:{either})["'`”]?(?:[,;:.]?$|[,;:.] | [—–-] )"""

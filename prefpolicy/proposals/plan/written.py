@@ -81,12 +81,11 @@ class InstructionIndex:
         parts = _readings(written)
         kinds = set()
         for part, (kind, score) in zip(parts, self._meaning.relate([text], parts)[0], strict=True):
-            is_order = is_directive(part) or stands_alone(part)
             # "Never push" covers "never push to main". "Run the tests" does not say when to.
-            is_wider_ban = is_order and read_sentence(part).refusals and narrows(text, part)
-            if kind == "duplicate" or is_wider_ban:
+            is_wider_ban = read_sentence(part).refusals and narrows(text, part)
+            if kind == "duplicate" or (is_wider_ban and _is_order(part)):
                 return "duplicate"
-            if is_order and score >= _NEAR:
+            if score >= _NEAR and _is_order(part):
                 kinds.add(kind)
         if "contradiction" in kinds or any(_rules_out(part, text) for part in parts):
             return "contradiction"
@@ -99,6 +98,10 @@ class InstructionIndex:
             for term in _terms(each.rule.text):
                 users[term].append(at)
         return users
+
+
+def _is_order(text: str) -> bool:
+    return is_directive(text) or stands_alone(text)
 
 
 def _rules_out(written: str, text: str) -> bool:
