@@ -20,7 +20,6 @@ from prefpolicy.policy.problem import Problem, check_text
 from prefpolicy.policy.rule import MAX_TEXT, Rule, split_paths
 from prefpolicy.policy.shapes import ShapeError
 from prefpolicy.text.secrets import redact
-from prefpolicy.words.chat.substance import is_directive
 
 if TYPE_CHECKING:
     from prefpolicy.words.meaning import Meaning
@@ -122,6 +121,8 @@ def _check_by_hand(text: str, path: str, block: list[LocatedRule]) -> Iterator[P
 
     Under another heading, the same instruction or its opposite is usually meant for another case.
     """
+    from prefpolicy.words.chat.substance import is_directive  # Most commits need no tokenizer.
+
     earlier: dict[int, list[LocatedRule]] = defaultdict(list)
     for line, words, section in statements(text):
         entry = LocatedRule(_as_rule(line, None, words), path, line)

@@ -1,5 +1,5 @@
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -8,7 +8,6 @@ from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
 from prefpolicy.cli.llm import llm_options, model_for, report_model_errors
 from prefpolicy.cli.options import files_argument, json_option, reading_options
 from prefpolicy.cli.refresh import refresh_outputs
-from prefpolicy.github.content import Content
 from prefpolicy.install.hooks import displaced_hooks
 from prefpolicy.llm.choice import Choice
 from prefpolicy.policy.change import describe_removal
@@ -19,8 +18,10 @@ from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.background import run_in_background
 from prefpolicy.runs.planning import RunRequest
 from prefpolicy.runs.propose import preview, propose_by_hand
-from prefpolicy.runs.publish import pull_previews
 from prefpolicy.runs.schedule import Trigger
+
+if TYPE_CHECKING:
+    from prefpolicy.github.content import Content
 
 
 @click.command("propose")
@@ -95,7 +96,11 @@ def command(
         outcome = (preview if dry_run else propose_by_hand)(workspace, request, progress)
     if not dry_run:
         refresh_outputs(workspace)
-    bodies = pull_previews(workspace, outcome, is_private=not on_forge) if dry_run and pr else {}
+    bodies = {}
+    if dry_run and pr:
+        from prefpolicy.runs.publish import pull_previews
+
+        bodies = pull_previews(workspace, outcome, is_private=not on_forge)
     if on_forge and request.push and not dry_run:
         outcome = shared_outcome(outcome)
     if as_json:
@@ -115,7 +120,7 @@ def command(
         terminal.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
 
 
-def _changes_json(outcome: Outcome, bodies: dict[str, Content]) -> dict[str, Any]:
+def _changes_json(outcome: Outcome, bodies: dict[str, "Content"]) -> dict[str, Any]:
     return {
         "opened": list(outcome.opened),
         "updated": outcome.updated,

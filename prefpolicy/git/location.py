@@ -2,8 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import Git, GitError
@@ -21,8 +21,7 @@ class NoPolicyError(InputError):
     """There is no policy here."""
 
 
-@dataclass(frozen=True)
-class Repository:
+class Repository(NamedTuple):
     git: Git
     top: Path
     #: Git's folder that all linked worktrees share.

@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from prefpolicy.git.commands import FileDiff, LogEntry
 from prefpolicy.git.workspace import Workspace
@@ -20,8 +21,7 @@ from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal
 _DIGEST_TRAILER = re.compile(r"\n+Prefpolicy-Digest: (\w+)\s*\Z")
 
 
-@dataclass(frozen=True)
-class Branch:
+class Branch(NamedTuple):
     """One proposal's branch here, and on the remote when that was last fetched."""
 
     id: str

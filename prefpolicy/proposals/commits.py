@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import PolicyError
@@ -16,8 +16,7 @@ from prefpolicy.policy.policy import Policy
 from prefpolicy.proposals.branches import read_branches, reserved
 
 
-@dataclass(frozen=True)
-class BaseCommit:
+class BaseCommit(NamedTuple):
     commit: str
     change: Change
     #: The policy before the commit.

@@ -6,6 +6,7 @@ leave this machine. `erase` and `purge` delete them.
 
 import hashlib
 import json
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -47,7 +48,9 @@ def cache_key(*inputs: object) -> str:
 @cache
 def _last_code_change() -> float:
     """An install from a clone changes without a new version number."""
-    return max(file.stat().st_mtime for file in Path(prefpolicy.__file__).parent.rglob("*.py"))
+    walk = os.walk(prefpolicy.__path__[0])  # `Path.rglob` takes twice as long.
+    sources = (f"{top}/{name}" for top, _, names in walk for name in names if name.endswith(".py"))
+    return max(map(os.path.getmtime, sources))
 
 
 def cached(store: Store, name: Name, key: str, shape: type[_T], compute: Callable[[], _T]) -> _T:

@@ -35,7 +35,8 @@ def findings(
     from prefpolicy.runs import mining
 
     reviser = mining.reviser_for(found, workspace.notify, model)
-    candidates = mining.candidates(workspace, state, found, reviser, broad=broad)
+    written = instructions(workspace, state, found)
+    candidates = mining.candidates(workspace, state, found, reviser, broad=broad, written=written)
     result = Findings(candidates, mining.contradicted(workspace, state, found, candidates))
     # A language model's answers are kept outside the store, and can change at any time.
     if not reviser.was_used:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.learn.candidate import Candidate
+from prefpolicy.learn.candidate import Candidate, Instruction
 from prefpolicy.learn.matches.candidates import learn_mail
 from prefpolicy.llm.cache import Cache
 from prefpolicy.llm.model import Model
@@ -12,7 +12,6 @@ from prefpolicy.llm.study.adviser import Adviser
 from prefpolicy.llm.study.reasons import Reviser
 from prefpolicy.measure.report.retire import contradicted_rules
 from prefpolicy.policy.rule import Rule
-from prefpolicy.proposals.instructions import written_instructions
 from prefpolicy.proposals.plan.survey import survey
 from prefpolicy.proposals.state import State
 from prefpolicy.runs.cache import Findings, cache_key, load, save
@@ -34,6 +33,7 @@ def candidates(
     reviser: Reviser,
     *,
     broad: bool,
+    written: Sequence[Instruction] = (),
 ) -> list[Candidate]:
     """Every candidate with its status. Outside a repository, nothing has been decided."""
     if not workspace or not state:
@@ -45,7 +45,7 @@ def candidates(
         broad=broad,
         timezone=workspace.config.zone,
         dismissed=state.dismissals,
-        written=written_instructions(workspace, state.base),
+        written=written,
         mail=_mail_candidates(state, found, broad),
         revise=reviser.revise,
     )

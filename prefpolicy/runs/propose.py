@@ -4,12 +4,12 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from prefpolicy.clock import now
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import Move
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.github.pulls import Pulls, find_github, open_pulls
 from prefpolicy.policy.config import parse_config
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.proposals.branches import commit_proposals
@@ -19,7 +19,6 @@ from prefpolicy.proposals.plan.outcome import Outcome
 from prefpolicy.proposals.plan.outgoing import failure_line, log_lines
 from prefpolicy.proposals.plan.proposal import PREFIX
 from prefpolicy.proposals.plan.run import Plan
-from prefpolicy.proposals.rebuild import edited_in_private, squash
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.ingest import Progress
@@ -35,9 +34,12 @@ from prefpolicy.runs.planning import (
     let_model_read,
     outcome_of,
 )
-from prefpolicy.runs.publish import Publisher
 from prefpolicy.runs.waiting import QUEUE_FILE
 from prefpolicy.store.store import Store
+
+# Most runs are local, so the modules that publish are imported where they are used.
+if TYPE_CHECKING:
+    from prefpolicy.github.pulls import Pulls
 
 
 def preview(workspace: Workspace, request: RunRequest, progress: Progress | None = None) -> Outcome:
@@ -78,7 +80,11 @@ def propose(workspace: Workspace, request: RunRequest, progress: Progress | None
     workspace.git.require_identity()
     remote = Remote(workspace)
     # Each of these refuses before anything is stored: no token, no remote or a newer format.
-    github = find_github(workspace) if request.pr else None
+    github = None
+    if request.pr:
+        from prefpolicy.github.pulls import find_github, open_pulls
+
+        github = find_github(workspace)
     if not request.push:
         workspace.policy()
     elif not github:
@@ -155,7 +161,7 @@ def _run(
     workspace: Workspace,
     request: RunRequest,
     found: Gathered,
-    pulls: Pulls | None,
+    pulls: "Pulls | None",
     lines: list[LogLine],
     progress: Progress | None,
 ) -> Outcome:
@@ -175,9 +181,12 @@ def _run(
             studied = let_model_read(workspace, state, found, request, workspace.notify, progress)
         state = read_state(workspace, publishing=request.push)
     waiting = set()
-    if request.push and (edited := edited_in_private(state)):
-        waiting = squash(workspace, state, edited)
-        state = read_state(workspace, publishing=True)
+    if request.push:
+        from prefpolicy.proposals.rebuild import edited_in_private, squash
+
+        if edited := edited_in_private(state):
+            waiting = squash(workspace, state, edited)
+            state = read_state(workspace, publishing=True)
     is_put_off = bool(request.needs_model and studied and studied.error and not studied.read)
     if is_put_off:
         request = replace(request, limit=0)
@@ -194,6 +203,8 @@ def _run(
     ready, urls = {name: tip for name, tip in tips.items() if name not in waiting}, {}
     try:
         if request.push:
+            from prefpolicy.runs.publish import Publisher
+
             urls = Publisher(workspace, state, pulls).publish(outcome.plan, ready)
     finally:
         pushed = workspace.git.refs(workspace.tracking(PREFIX)) if request.push else {}

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tomllib
 from contextlib import suppress
 from pathlib import Path
 
@@ -61,6 +60,8 @@ def ask(program: Program, model: tuple[str, ...], request: Request, scratch: Pat
 
 
 def _servers() -> list[str]:
+    import tomllib
+
     config = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
     try:
         return list(tomllib.loads(config.read_text("utf-8-sig")).get("mcp_servers", ()))

@@ -10,7 +10,7 @@ from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request, Unusable
 from prefpolicy.llm.study import collect, confirm
 from prefpolicy.llm.study.known import all_known
-from prefpolicy.store.item import Item, message_id
+from prefpolicy.store.item import Item, Lesson, message_id
 from prefpolicy.store.lessons import Quote
 from prefpolicy.store.study_log import StudyLog
 
@@ -33,6 +33,8 @@ class Study:
         self._log, self._past, self._cache = log, past, cache
         #: For how many messages `unread` has found the answer in the cache.
         self.from_cache = 0
+        #: The lessons as they last were, and their groups. Most answers change none.
+        self._grouped: tuple[list[Lesson], list[Group]] = [], []
 
     def unread(self) -> list[Item]:
         """The messages that no model has read, newest first. Cached answers are stored first."""
@@ -102,7 +104,9 @@ class Study:
         return None
 
     def _groups(self) -> list[Group]:
-        return lesson_groups(self._log.lessons(), self._past)
+        if (lessons := self._log.lessons()) != self._grouped[0]:
+            self._grouped = lessons, lesson_groups(lessons, self._past)
+        return self._grouped[1]
 
 
 def _key(item: Item) -> str:

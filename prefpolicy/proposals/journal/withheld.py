@@ -3,8 +3,8 @@
 import re
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from prefpolicy.outputs.files import write_atomically
 from prefpolicy.policy import yamlio
@@ -16,8 +16,7 @@ from prefpolicy.proposals.plan.outgoing import hashed_dismissal
 TOKEN = re.compile(rf"\b{PRIVATE}[0-9a-f]{{12}}$", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Withheld:
+class Withheld(NamedTuple):
     """One file for each token, and for each of the journal's files that is named by a hash."""
 
     folder: Path
