@@ -9,16 +9,18 @@ from prefpolicy.learn.candidate import Candidate, PastRule
 from prefpolicy.learn.hours import mine_hours
 from prefpolicy.learn.matches.candidates import learn_calls, learn_mail
 from prefpolicy.learn.matches.learner import OUTDATED
-from prefpolicy.learn.matches.reasons import names_the_call, stands_alone
-from prefpolicy.learn.matches.wording import judge_rule
+from prefpolicy.learn.matches.reasons import mentions
+from prefpolicy.learn.matches.wording import judge_rule, names_the_call
 from prefpolicy.learn.outsiders import with_outsiders_named
 from prefpolicy.learn.remarks.feedback import mine_feedback
 from prefpolicy.learn.remarks.lessons import lesson_groups
 from prefpolicy.learn.remarks.remarks import mine_remarks
 from prefpolicy.learn.revisions.miner import mine_revisions
 from prefpolicy.learn.threshold import ExceptionCount
+from prefpolicy.policy.call_text import code
 from prefpolicy.policy.match import Match
-from prefpolicy.store.item import Evidence
+from prefpolicy.policy.rule import MAX_TEXT
+from prefpolicy.store.item import Evidence, oldest_first
 from prefpolicy.words.meaning import Meaning
 
 _ABOUT_CALLS = ("reject", "edit")
@@ -42,7 +44,7 @@ def mine(
     if mail is None:
         mail = learn_mail(evidence, past_rules, broad=broad)
     return [
-        *map(with_outsiders_named, (*mail, *_without_overlap(calls, remarks))),
+        *map(with_outsiders_named, (*mail, *_without_overlap(calls, remarks, past_rules))),
         *mine_feedback(evidence, past_rules, meaning, lessons),
         *mine_revisions(evidence),
         *(mine_hours(evidence, timezone) if timezone else ()),
@@ -71,53 +73,72 @@ def _without_edits(evidence: Evidence, calls: Sequence[Candidate]) -> Evidence:
 
 
 def _without_overlap(
-    calls: Sequence[Candidate], remarks: Sequence[Candidate]
+    calls: Sequence[Candidate], remarks: Sequence[Candidate], past_rules: Sequence[PastRule]
 ) -> Iterator[Candidate]:
-    """A rejection with a reason can support both a remark rule and a tool rule. Keep only one.
+    """A rejection with a reason can support both a remark rule and a call rule. Keep only one.
 
-    Where the two share most of their items, they are one rule. Otherwise a ready remark rule keeps
-    its items, and a ready tool rule wins over the other remark rules that it mostly contains.
+    A remark that was mostly given for the calls of one rule is part of that rule. A remark that
+    reaches further, or that a person has decided on, keeps its items.
     """
+    decided = {each.rule.id for each in past_rules if not each.untouched}
+    open_calls = {each.rule.id for each in past_rules if each.untouched and each.rule.match}
     said = dict(enumerate(remarks))
     place = {item.id: at for at, remark in said.items() for item in remark.support}
-    taken = {item.id for each in remarks if each.status == "ready" for item in each.support}
     for call in calls:
         shared = Counter(place[item.id] for item in call.support if place.get(item.id) in said)
-        most = [at for at, count in shared.items() if count * 2 > len(call.support)]
-        inside = [at for at, count in shared.items() if count * 2 > len(said[at].support)]
-        if call.replaces:
+        reasons, taken = [], set[str]()
+        for at, count in shared.most_common():
+            remark, name = said[at], said[at].rule.id
+            is_inside = count * 2 > len(remark.support) or name == call.rule.id
+            if is_inside and name not in decided and (name in open_calls or _settles(call, remark)):
+                reasons.append(said.pop(at))
+            elif remark.status == "ready":
+                taken.update(item.id for item in remark.support)
+                if is_inside and name not in decided:
+                    said[at] = _with_tool_named(remark, call.rule.match)
+        free = [item for item in call.support if item.id not in taken]
+        if call.replaces or call.rule.id in decided:
             yield call
-        elif most and said[at := most[0]].status == "ready":
-            if at in inside:
-                said[at] = _as_one_rule(said[at], call)
-        elif call.status != "ready":
-            yield call
-        elif free := [item for item in call.support if item.id not in taken]:
-            if len(free) < len(call.support):
+        elif len(free) * 2 >= len(call.support) or reasons:
+            if call.status == "ready" and len(free) < len(call.support):
                 against = ExceptionCount(call.exceptions or 0, call.exception_examples)
                 call = judge_rule(call.rule, free, against)
-            for at in inside:
-                if call.status == "ready" and said[at].status != "ready":
-                    del said[at]
-            yield call
+            yield _in_own_words(call, reasons[0]) if reasons else call
     yield from said.values()
 
 
-def _as_one_rule(remark: Candidate, call: Candidate) -> Candidate:
-    """The person's own words with the conditions of the call, if the words can stand alone."""
-    text, match = remark.rule.text, call.rule.match
-    if call.status != "ready":
-        # Later approvals speak against the words too, if those are about the call.
-        is_overruled = bool(match.where) or call.reason.startswith(OUTDATED)
-        if not is_overruled or not call.exceptions or not names_the_call(text, match):
-            return remark
-        remark = replace(remark, status=call.status, reason=call.reason, replaces="")
-    elif not stands_alone(text, match):
+def _settles(call: Candidate, remark: Candidate) -> bool:
+    """Whether what became of the calls also decides on the reason that was given for them.
+
+    It does not if nothing in the arguments explains the rejections. "No emoji in replies" is
+    about what a call says, and approvals of other replies do not speak against it.
+    """
+    match = call.rule.match
+    is_settled = call.status == "ready" or call.reason.startswith(OUTDATED) or bool(match.where)
+    if names_the_call(remark.rule.text, match):
+        return is_settled or bool(call.exceptions and match.arguments)
+    return is_settled and remark.rule.basis != "explicit"  # "I prefer ..." is a rule itself.
+
+
+def _with_tool_named(remark: Candidate, match: Match) -> Candidate:
+    """An agent cannot follow "Never on a Friday" unless it is told which tool is meant."""
+    words = remark.rule
+    text = f"When calling {code(match.tool)}: {words.text}"
+    is_named = code(match.tool) in words.text or mentions(words.text, match.tool)
+    if is_named or not match.tool or match.subject or len(text) > MAX_TEXT:
+        return remark
+    return replace(remark, rule=replace(words, text=text))
+
+
+def _in_own_words(call: Candidate, remark: Candidate) -> Candidate:
+    """The rule keeps its id and conditions, and takes the remark's text if that says the same."""
+    words = remark.rule
+    if remark.status != "ready" or not names_the_call(words.text, call.rule.match):
         return call
+    items = {item.id: item for item in (*call.support, *remark.support)}
     return replace(
-        remark,
-        rule=replace(remark.rule, action=call.rule.action, match=match),
-        exceptions=call.exceptions,
-        exception_examples=call.exception_examples,
-        warnings=(*remark.warnings, *call.warnings),
+        call,
+        rule=replace(call.rule, text=words.text, worded_by=words.worded_by),
+        support=tuple(oldest_first(items.values())),
+        replaces=remark.replaces if call.status == "ready" else "",
     )

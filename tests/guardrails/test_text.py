@@ -53,10 +53,12 @@ def test_a_stated_bound_is_used_if_the_calls_agree(repo, reason, rejected, appro
     assert found["match"] == {"tool": "refund", "where": {"amount": test}}
     text = f"Do not call `refund` with `amount` {words}."
     said = repo.run("graduate", found["id"]).stdout
-    assert f"Enforce: {text}" in said and f'replaces the text "{reason}' in said
+    assert f"Enforce: {text[:-1]}" in said
+    assert found["text"] != f"{reason}." or f'replaces the text "{reason}' in said
     repo.run("propose")
     repo.run("accept", found["id"])
-    assert (only_rule(repo)["text"], soat(repo)) == (text, (text, "D"))
+    assert only_rule(repo)["text"] in (text, f"{text[:-1]}; people keep rejecting it.")
+    assert soat(repo) == (text, "D")
 
 
 @pytest.mark.parametrize(

@@ -24,10 +24,10 @@ def test_edits_to_two_tools_keep_their_own_evidence_despite_one_reason(propose):
     assert first["id"] in {each["id"] for each in found}
 
 
-def test_a_call_keeps_only_the_rejections_that_no_ready_words_explain(scan):
-    found = scan(rejections(*["Never announce unreleased features"] * 3, "no", "no", "no"))
-    assert [each["status"] for each in found] == ["ready", "ready"]
-    assert sorted(row for each in found for row in each["evidence"]) == list("123456")
+def test_a_reason_for_some_of_a_rules_rejections_is_quoted_in_that_rule(scan):
+    [found] = scan(rejections(*["Never announce unreleased features"] * 3, "no", "no", "no"))
+    assert (found["status"], found["count"]) == ("ready", 6)
+    assert found["text"].endswith('("Never announce unreleased features").')
 
 
 def test_a_plain_no_rules_out_the_call_and_is_no_rule_itself(scan):

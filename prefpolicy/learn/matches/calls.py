@@ -23,6 +23,7 @@ from prefpolicy.policy.call_text import FILE_VERBS, SHELLS, prohibition, spell
 from prefpolicy.policy.match import Condition, Match, fold
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.store.item import Evidence, Item
+from prefpolicy.words.chat.corrections import has_pointer
 
 #: Arguments that say whom or what a call affects, or that override a safeguard.
 _TARGET = re.compile(
@@ -89,7 +90,7 @@ class RejectionGroups:
         yield from self._subjects()
         yield from self._values()
         if self._tool:
-            yield from self._limits()
+            yield from self.limits()
         yield from (replace(group, sort=Sort.BROAD) for group in self._wholes())
 
     def _wholes(self) -> Iterator[ItemGroup]:
@@ -201,7 +202,7 @@ class RejectionGroups:
             self._rejected - group.rows
         )
 
-    def _limits(self) -> Iterator[ItemGroup]:
+    def limits(self) -> Iterator[ItemGroup]:
         """One of each side of a bound for an argument, and the domains."""
         rejected, allowed = self._table.take(self._rejected), self._table.take(self._allowed)
         groups = {}
@@ -212,13 +213,18 @@ class RejectionGroups:
         for group in map(self._limit, stated_bounds(rejected, allowed)):
             if group.identity not in groups or given_up_since(self._table, group):
                 groups[group.identity] = group
+        # Later approvals can hide a limit that once held. It is found so that they outdate it.
+        last = max((call.ts for call in rejected), default="")
+        earlier = [call for call in allowed if call.ts <= last]
+        if len(earlier) < len(allowed):
+            for group in map(self._limit, find_limits(rejected, earlier)):
+                if group.identity not in groups and given_up_since(self._table, group):
+                    groups[group.identity] = group
         return iter(groups.values())
 
     def _limit(self, limit: Condition) -> ItemGroup:
         match = Match(tool=self._tool, where=(limit,))
-        side = _SIDES.get(limit.test)
-        named = Condition(limit.path, side, "a limit") if side else limit
-        return self._group(match, self._table.matching(match), replace(match, where=(named,)))
+        return self._group(match, self._table.matching(match), without_bounds(match))
 
     def objection(self, group: ItemGroup, support: Rows) -> str:
         """Why a whole tool or kind may not be ruled out; empty if it may."""
@@ -234,12 +240,23 @@ class RejectionGroups:
             return "recurrences do not say what the call was; add the approvals export"
         if self._table.count(support) < _WHOLE_TOOL_ODDS * approvals.units and not group.since:
             return "other calls were approved, and no argument tells them apart"
-        if reasons and not mostly([objects_to(reason, self._tool) for reason in reasons]):
+        # "Never refund that much" names the tool, but objects to one call.
+        against = [objects_to(reason, self._tool) and not has_pointer(reason) for reason in reasons]
+        if reasons and not mostly(against):
             return "the reasons given are not about the tool as a whole"
         shared = set.intersection(*(set(values_of(call)) for call in calls))
         if not reasons and any(isinstance(each.value, str) for each in shared):
             return "the calls share an argument, which may be what people reject"
         return ""
+
+
+def without_bounds(match: Match) -> Match:
+    """What stays the same when a limit moves: its argument and its side."""
+    where = (
+        Condition(each.path, _SIDES[each.test], "a limit") if each.test in _SIDES else each
+        for each in match.where
+    )
+    return replace(match, where=tuple(where))
 
 
 def _target_first(argument: Argument) -> tuple[object, ...]:

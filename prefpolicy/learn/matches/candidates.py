@@ -10,6 +10,7 @@ from prefpolicy.learn.matches.calls import RejectionGroups, call_tables
 from prefpolicy.learn.matches.edits import edit_groups
 from prefpolicy.learn.matches.learner import LEAST_RATE, Finding, Learner, assess
 from prefpolicy.learn.matches.mail import MailGroups, mail_table
+from prefpolicy.learn.matches.moved import moved_limits
 from prefpolicy.learn.matches.past import Claims
 from prefpolicy.learn.matches.reasons import provisos
 from prefpolicy.learn.matches.table import ItemGroup, Rows, Sort, Table
@@ -116,11 +117,15 @@ def learn_calls(evidence: Evidence, past_rules: Sequence[PastRule]) -> list[Cand
 def _learn_tool(table: Table, past_rules: Sequence[PastRule]) -> Iterator[Candidate]:
     tool = fold(table.items[0].tool)
     past = [each for each in past_rules if each.rule.match and fold(each.rule.match.tool) == tool]
+    moved = list(moved_limits(table, past))
     # An open proposal is learned again, so that its limit follows the evidence.
     claims = Claims(
         table, [each for each in past if each.rule.action == "reject" and not each.untouched]
     )
     yield from claims.before_learning()
+    for each in moved:
+        table.taken |= table.matching(each.rule.match)
+        yield each
     edits = list(edit_groups(table))
     # The `match` of a rule about edits does not say which edit it is about, but its id does.
     decided = {identity_of(each.rule.id) for each in past_rules if each.rule.action == "edit"}

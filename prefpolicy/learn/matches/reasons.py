@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from prefpolicy.policy.match import BOUNDS, Match, fold
+from prefpolicy.policy.match import fold
 from prefpolicy.store.item import Item
 from prefpolicy.text.safe import one_line
 from prefpolicy.text.secrets import REDACTED, find_secrets
@@ -17,9 +17,6 @@ _FILLER = word_set(
     """
 )
 _AGAINST = r"\b(?:don['’]?t|do not|never|not|no|stop|avoid|instead of|rather than)\b"
-_ORDER = re.compile(
-    r"\b(?:never|always|don['’]?t|do not|avoid|use|prefer|instead)\b", re.IGNORECASE
-)
 _PLAIN_NO = word_set(
     """
     no nope nah never not don't dont do stop reject rejected deny denied decline declined allowed
@@ -72,25 +69,6 @@ def objects_to(reason: str, action: str) -> bool:
             return True
     asked, run = (set(re.findall(r"\w+", fold(text))) for text in (reason, action))
     return any(rivals & run and (rivals & asked) - run for rivals in _RIVALS)
-
-
-def names_the_call(reason: str, match: Match) -> bool:
-    """Whether `reason` says which calls it is about: their tool or values, and any bound."""
-    if any(each.test in BOUNDS for each in match.where):
-        about = " ".join([match.tool, *(each.path for each in match.where)])
-        return mentions(reason, about) and any(map(str.isdigit, reason))
-    about = " ".join(
-        [match.tool, match.subject, match.arguments, *(str(e.value) for e in match.where)]
-    )
-    return mentions(reason, about) or objects_to(reason, about)
-
-
-def stands_alone(reason: str, match: Match) -> bool:
-    """Whether an agent could follow `reason` without the call. "Too big" needs it."""
-    if match.unless and not _PROVISO.search(reason):
-        return False
-    has_bound = any(each.test in BOUNDS for each in match.where)
-    return names_the_call(reason, match) or (not has_bound and bool(_ORDER.search(reason)))
 
 
 def typical_reason(reasons: Sequence[str], limit: int) -> str:

@@ -82,11 +82,29 @@ def bound_in(text: str, rejected: Sequence[Item], allowed: Sequence[Item]) -> Co
             if not catches_all or _caught(bound, allowed):
                 continue
             # A number far from the bound, such as a customer's, lies beyond it by chance.
-            distance = abs(given - number) / (abs(given) + abs(number))
+            distance = _distance(given, number)
             is_ceiling = given > number and (is_named or distance < _FAR)
             if is_ceiling or (given < number and _FLOOR.match(cue)):
                 fitting[bound] = not is_named, distance
     return min(fitting, key=fitting.__getitem__, default=None)
+
+
+def states_only(text: str, bound: Condition) -> bool:
+    """Whether the bound is the one number in `text`."""
+    numbers = [number for number, _ in _numbers_in(text, bound.path)]
+    return numbers == [bound.value] and len(_NUMBER.findall(text)) == 1
+
+
+def states_another(text: str, bound: Condition) -> bool:
+    """Whether a number in `text` could be taken for a different bound on the same argument."""
+    return bound.test in BOUNDS and any(
+        number != bound.value and (cue or _distance(number, float(bound.value)) < _FAR)
+        for number, cue in _numbers_in(text, bound.path)
+    )
+
+
+def _distance(one: float, other: float) -> float:
+    return abs(one - other) / (abs(one) + abs(other))
 
 
 def _numbers_in(text: str, path: str) -> Iterator[tuple[float, str]]:

@@ -1,5 +1,6 @@
 """Write a group as a rule that a person could have written, and a finding as a candidate."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -8,18 +9,20 @@ from dataclasses import replace
 from prefpolicy.learn.candidate import Candidate, scope_of
 from prefpolicy.learn.matches.edits import EditGroup, edit_sentence
 from prefpolicy.learn.matches.learner import Finding
-from prefpolicy.learn.matches.reasons import reasons_of, typical_reason
+from prefpolicy.learn.matches.reasons import mentions, objects_to, reasons_of, typical_reason
+from prefpolicy.learn.matches.stated import states_another, states_only
 from prefpolicy.learn.matches.table import ItemGroup, Table
 from prefpolicy.learn.threshold import ExceptionCount, Reasons, judge
 from prefpolicy.policy.call_text import prohibition
 from prefpolicy.policy.mail_text import ADVICE, exceptions, topic
-from prefpolicy.policy.match import TEXT_FIELDS, Match, fold
+from prefpolicy.policy.match import BOUNDS, TEXT_FIELDS, Condition, Match, fold
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, Rule, make_id
 from prefpolicy.store.item import Item
 from prefpolicy.text.safe import plural, shorten
 
 #: How many of a domain's senders are named.
 _MAX_NAMES = 3
+_WHY = "; people keep rejecting it"
 _MAIL_REASONS = Reasons(
     too_few="{count} of the {needed} corrections needed",
     outnumbered="only {count:,} of {total:,} corrected this way; "
@@ -78,9 +81,34 @@ def _mail_text(table: Table, match: Match, action: str, support: Sequence[Item])
 
 
 def _rejection_text(match: Match, support: Sequence[Item]) -> str:
-    text = f"{prohibition(match)}; people keep rejecting it"
-    reason = typical_reason(reasons_of(support[-200:]), MAX_TEXT - len(text) - len(' ("").'))
+    """A reason is quoted, unless that would give the agent two bounds."""
+    text = prohibition(match) + _WHY
+    reasons = [
+        reason
+        for reason in reasons_of(support[-200:])
+        if not any(states_another(reason, each) for each in match.where)
+    ]
+    reason = typical_reason(reasons, MAX_TEXT - len(text) - len(' ("").'))
     return f'{text} ("{reason}").' if reason else f"{text}."
+
+
+def names_the_call(reason: str, match: Match) -> bool:
+    """Whether a person's `reason` names the tool or command, and every condition of `match`."""
+    if _WHY in reason:  # We wrote that text, for an earlier match.
+        return False
+    called = match.subject or " ".join([match.tool, *(each.path for each in match.where)])
+    is_named = mentions(reason, called) or objects_to(reason, called)
+    return is_named and all(_names_the_values(reason, each) for each in (match, *match.unless))
+
+
+def _names_the_values(reason: str, match: Match) -> bool:
+    given = json.loads(match.arguments or "{}").items()
+    for each in (*match.where, *(Condition(name, "is", value) for name, value in given)):
+        # A flag is known by its name.
+        word = each.path if isinstance(each.value, bool) else str(each.value)
+        if not (states_only(reason, each) if each.test in BOUNDS else mentions(reason, word)):
+            return False
+    return True
 
 
 def with_unless(rule: Rule, unless: Match) -> Rule | None:

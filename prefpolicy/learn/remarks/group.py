@@ -12,7 +12,7 @@ from prefpolicy.learn.threshold import outweighs
 from prefpolicy.policy.rule import make_id
 from prefpolicy.store.item import Item, Lesson, count_units
 from prefpolicy.text.secrets import REDACTED
-from prefpolicy.words.chat.corrections import is_reproach, stands_alone
+from prefpolicy.words.chat.corrections import is_reproach, stands_alone, stands_without_its_call
 from prefpolicy.words.chat.substance import clarity
 from prefpolicy.words.lexicon import EMPTY, REFUSALS
 from prefpolicy.words.tokens import stems_of, words_of
@@ -84,6 +84,8 @@ class Group:
 
     def _is_instruction(self, text: str) -> bool:
         given = [each.item for each in self.remarks if each.text == text and not each.is_chat]
+        if given and given[0].tool and given[0].outcome == "reject":
+            return stands_without_its_call(text)
         if given:  # Any feedback will do, as the rule only quotes it.
             return given[0].outcome == "feedback" or not (is_reproach(text) or text.endswith("?"))
         return stands_alone(text)

@@ -38,6 +38,8 @@ def survey(
     revise: Callable[[Candidate], Candidate] = lambda mined: mined,
 ) -> list[Candidate]:
     """Strongest first within each status. `dismissed` also has ids with no readable rule."""
+    # What a person asked to enforce does not change by itself.
+    past_rules = [replace(e, untouched=False) if e.rule.enforced else e for e in past_rules]
     # Mining sees only the hand-written instructions that a model has matched to remarks.
     repeated = {lesson.id for lesson in evidence.lessons}
     past_rules = [*past_rules, *(each for each in written if each.rule.id in repeated)]
@@ -54,7 +56,7 @@ def survey(
             candidate = instructions.settle(candidate, opposites.get(name, ""))
             name = candidate.rule.id
             settled[name] = _joined(settled[name], candidate) if name in settled else candidate
-    return in_order(settled.values())
+    return in_order([_within_limit(each) for each in settled.values()])
 
 
 def _with_status(candidate: Candidate, past: PastRules) -> Iterator[Candidate]:
@@ -108,10 +110,19 @@ def _as_past_rule(past_rule: PastRule, candidate: Candidate, past: PastRules) ->
 
 def _updated(proposed: Rule, mined: Rule) -> Rule:
     """An open proposal updated by new evidence. Its id and date never change."""
-    if proposed.enforced:
-        return proposed  # What a person asked to enforce does not grow by itself.
-    same = mined.id == proposed.id and (mined.match or not proposed.match)
-    return replace(mined, date=proposed.date) if same else replace(proposed, scope=mined.scope)
+    is_same = mined.id == proposed.id and (mined.match or not proposed.match)
+    if is_same or mined.action == "reject":  # Rules about calls are learned anew in each run.
+        return replace(mined, id=proposed.id, date=proposed.date)
+    return replace(proposed, scope=mined.scope)
+
+
+def _within_limit(candidate: Candidate) -> Candidate:
+    """Calls outside a rule's limit are not its support, even if they got the same reason."""
+    match = candidate.rule.match
+    if not match.where or candidate.rule.action != "reject":
+        return candidate
+    own = (item for item in candidate.support if not item.tool or match.applies_to(item))
+    return replace(candidate, support=tuple(own))
 
 
 def _check_conflicts(candidate: Candidate, past: PastRules) -> Candidate:

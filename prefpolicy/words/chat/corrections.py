@@ -12,7 +12,7 @@ from prefpolicy.words.chat.cues import plain
 from prefpolicy.words.chat.injected import strip_injected
 from prefpolicy.words.chat.outright import FIRST_PERSON, states_preference
 from prefpolicy.words.chat.prose import TypedSentence, paragraphs
-from prefpolicy.words.chat.substance import says_something
+from prefpolicy.words.chat.substance import is_directive, says_something
 from prefpolicy.words.tokens import words_of
 
 #: A message with more sentences describes one task, and its conditions only look like rules.
@@ -99,6 +99,16 @@ def stands_alone(text: str) -> bool:
     ):
         return False
     return _is_lasting(plain(first)) or _is_instruction(order)
+
+
+def stands_without_its_call(reason: str) -> bool:
+    """Whether the reason for rejecting a call says what to do. "Too big" does not."""
+    return (is_directive(reason) and not has_pointer(reason)) or stands_alone(reason)
+
+
+def has_pointer(text: str) -> bool:
+    """Whether `text` points to something outside itself, as "the other one" does."""
+    return bool(re.search(cues.POINTER, plain(text)))
 
 
 def is_reproach(text: str) -> bool:
