@@ -189,7 +189,7 @@ def select_items(
     weight: str = "1",
     details: Sequence[str] = DETAILS,
 ) -> list[Item]:
-    """`clauses` is the query after `FROM items`, and `weight` an expression.
+    """`clauses` is the query after `FROM`, and `weight` an expression.
 
     Each column is fetched as one JSON array, which takes half as long as fetching rows.
     """
@@ -202,7 +202,7 @@ def select_items(
     query = f"""
         SELECT {", ".join(f"json_group_array({name})" for name in selected)} FROM (
             SELECT {", ".join(f"{sql} AS {name}" for name, sql in selected.items())}
-            FROM items {clauses}
+            FROM {clauses}
         )
     """
     arrays = zip(selected, db.execute(query, values).fetchone(), strict=True)
@@ -225,16 +225,22 @@ def _as_field(name: str, column: list[Any]) -> list[Any]:
 def touched_items(db: sqlite3.Connection, kinds: Collection[str]) -> list[Item]:
     """The items of these kinds of evidence that a person did or said something about."""
     conditions = [where for kind, where in _KIND_CONDITIONS.items() if kind in kinds]
-    return select_items(db, f"WHERE touched AND ({' OR '.join(conditions)})") if conditions else []
+    return (
+        select_items(db, f"items WHERE touched AND ({' OR '.join(conditions)})")
+        if conditions
+        else []
+    )
 
 
 def untouched_items(db: sqlite3.Connection, *, by_day: bool = False) -> list[Item]:
     """The items that nobody corrected, with weights. `by_day` merges only within a day."""
     if not lookalikes.are_merged(db):
-        return select_items(db, "WHERE NOT touched", details=BRIEF)
+        return select_items(db, "items WHERE NOT touched", details=BRIEF)
     if by_day:
         # With min(), SQLite takes the other columns from that row. Hashes make it a fair pick.
         groups = "GROUP BY sender_hash, look, shape, date(time, 'unixepoch')"
-        where = f"NOT INDEXED WHERE NOT touched {groups} HAVING min(item_key) IS NOT NULL"
+        where = f"items NOT INDEXED WHERE NOT touched {groups} HAVING min(item_key) IS NOT NULL"
         return select_items(db, where, weight="count(*)", details=BRIEF)
-    return select_items(db, "JOIN lookalikes USING (number)", weight="weight", details=BRIEF)
+    # With a plain JOIN, SQLite reads every item.
+    stand_ins = "lookalikes CROSS JOIN items USING (number)"
+    return select_items(db, stand_ins, weight="weight", details=BRIEF)

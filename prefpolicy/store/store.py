@@ -189,13 +189,15 @@ class Store:
         """Those of the items that are here, oldest first. A model's quotes are among them."""
         wanted = set(ids)
         with self.transaction() as db:
-            found = select_items(db, f"WHERE touched AND id IN {LIST}", as_list(wanted))
+            found = select_items(db, f"items WHERE touched AND id IN {LIST}", as_list(wanted))
             if missing := wanted.difference(item.id for item in found):
                 quotes = (item for each in self._load_remarks(db).lessons for item in each.items)
                 found += {item.id: item for item in quotes if item.id in missing}.values()
             # Rules cite only the above, so the ids of untouched items have no index.
             if missing := wanted.difference(item.id for item in found):
-                found += select_items(db, f"WHERE NOT touched AND id IN {LIST}", as_list(missing))
+                found += select_items(
+                    db, f"items WHERE NOT touched AND id IN {LIST}", as_list(missing)
+                )
         return oldest_first(found)
 
     def leaves_out(self, ids: Iterable[str]) -> bool:

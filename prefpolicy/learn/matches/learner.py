@@ -127,7 +127,8 @@ class Learner:
             habits = remaining
 
     def _free(self, group: ItemGroup) -> Rows:
-        return group.rows - self._table.taken - _earlier(self._table, group)
+        rows = group.rows - self._table.taken
+        return rows - _earlier(self._table, group) if group.since else rows
 
     def _rate(self, group: ItemGroup) -> float:
         return self._table.tally(group, self._free(group)).rate
