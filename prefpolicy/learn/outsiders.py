@@ -34,7 +34,8 @@ def outsider_words(rule: Rule, items: Sequence[Item]) -> list[str]:
     phrases = [each.subject.strip("* ") for each in matches]
     phrases += [sender for each in matches for sender in each.senders if " " in sender]
     phrases += [each.channel for each in matches if " " in each.channel]
-    phrases += [item.name for item in items if fold(item.name) != fold(item.sender)]
+    names = dict.fromkeys((item.name, item.sender) for item in items)
+    phrases += [name for name, sender in names if fold(name) != fold(sender)]
     for sender in (sender for each in rule.match.unless for sender in each.senders):
         phrases += re.findall(rf'.* (?:from|or) "?(.+?)"? \({re.escape(sender)}\)', rule.text)
     text = fold(rule.text)
