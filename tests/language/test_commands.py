@@ -104,3 +104,12 @@ def test_a_new_remark_in_chat_does_not_wait_for_the_model(repo):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "prefpolicy.words.engine" in imported
     assert imported.isdisjoint({"numpy", "onnxruntime", "tokenizers", "huggingface_hub"})
+
+
+def test_one_remark_that_repeats_a_dismissed_rule_keeps_its_group_away(repo):
+    rule = "Never mention competitors"
+    repo.run("propose", export(repo.path.parent, [rule, f"{rule}.", f"{rule}!"]))
+    repo.run("dismiss", *repo.proposals())
+    shutil.rmtree(repo.path / ".git" / "prefpolicy")
+    texts = ["don't name our competitors", "stop naming competitors", "no competitor names"]
+    assert outcomes(repo, "propose", texts) == [("dismissed", 3)]

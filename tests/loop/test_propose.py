@@ -291,10 +291,12 @@ def test_a_missing_identity_is_explained(repo, tmp_path):
 @pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs ssh-keygen")
 def test_commits_are_signed_when_git_is_set_to_sign(repo, tmp_path):
     subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", tmp_path / "key"], check=True)
+    name = propose_one(repo)
+    repo.run("propose")  # This finds the unsigned proposal unchanged, which must not last.
     for setting in (("commit.gpgsign", "true"), ("gpg.format", "ssh")):
         repo.git("config", *setting)
     repo.git("config", "user.signingkey", tmp_path / "key")
-    name = propose_one(repo)
+    repo.run("propose")
     for ref in (branch(name), "prefpolicy/journal"):
         assert "BEGIN SSH SIGNATURE" in repo.git("cat-file", "commit", ref)
     assert repo.json("review")["proposals"][0]["edited"] is False
