@@ -16,8 +16,14 @@ from prefpolicy.words.tokens import stems_of
 _SENTENCE_END = re.compile(r"[.!?](?:\s+|$)|\n")
 
 
-def lesson_groups(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> list[Group]:
-    """A group for each lesson, tied to the past rule that says the same, if there is one."""
+def lesson_groups(
+    lessons: Sequence[Lesson], past_rules: Sequence[PastRule], *, for_study: bool = False
+) -> list[Group]:
+    """A group for each lesson, tied to the past rule that says the same, if there is one.
+
+    A study only asks whether a group `is_due`. So with `for_study`, the quotes of a confirmed
+    lesson are not searched for an outright statement, which is slow.
+    """
     ranked = sorted(past_rules, key=lambda each: each.rank, reverse=True)
     rules = {identity_of(each.rule.id): each for each in ranked}
     named = {
@@ -28,7 +34,8 @@ def lesson_groups(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> 
     free = [each for each in reversed(ranked) if each.rule.id not in claimed]
     groups: list[Group] = []
     for lesson in lessons:
-        groups += _within_scope(lesson, named[lesson.id] or _citing_rule(lesson, free))
+        past = named[lesson.id] or _citing_rule(lesson, free)
+        groups += _within_scope(lesson, past, find_outright=not (for_study and lesson.confirmed))
     return groups
 
 
@@ -91,23 +98,23 @@ def _quoted_stems(lessons: Iterable[Group]) -> defaultdict[str, set[str]]:
     return stems
 
 
-def _within_scope(lesson: Lesson, past: PastRule | None) -> Iterator[Group]:
+def _within_scope(lesson: Lesson, past: PastRule | None, *, find_outright: bool) -> Iterator[Group]:
     """Split a lesson into the remarks that its past rule covers and those from other projects."""
     inside: list[Remark] = []
     outside: list[Remark] = []
     for item in lesson.items:
         covered = past and (past.status == "proposed" or past.speaks_for(item))
-        (inside if covered else outside).append(_remark(item, lesson))
+        remark = Remark(item, item.text, find_outright and _is_outright(item, lesson))
+        (inside if covered else outside).append(remark)
     if inside:
         yield Group(tuple(inside), past, lesson)
     if outside:
         yield Group(tuple(outside), None, lesson)
 
 
-def _remark(item: Item, lesson: Lesson) -> Remark:
+def _is_outright(item: Item, lesson: Lesson) -> bool:
     is_own = not item.relayed and item.outcome in ("correction", "feedback")
-    lasts = message_id(item) in lesson.lasting or is_meant_to_last(_sentence(item))
-    return Remark(item, item.text, is_own and lasts)
+    return is_own and (message_id(item) in lesson.lasting or is_meant_to_last(_sentence(item)))
 
 
 def _sentence(item: Item) -> str:
