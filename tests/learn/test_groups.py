@@ -178,3 +178,38 @@ def test_the_longest_names_and_subjects_still_make_a_whole_sentence(scan):
     assert set(only["match"]) == {"sender", "subject"}
     assert len(only["text"]) <= 300
     assert only["text"].endswith("rank them medium.")
+
+
+def scattered():
+    """Enough unrelated ignores to make an export long."""
+    return ignored(crowd(50) + crowd(15))
+
+
+def test_a_template_is_not_split_into_its_commonest_variants(scan):
+    subjects = [f"Merge branch 'main' into {name}" for name in "abcdefghijklmnopqr"]
+    subjects += ["Merge branch 'stable'"] * 10 + ["Merge branch 'docs'", "Merge branch 'ci'"]
+    senders = [f"dev@team{number}.example" for number in range(30)]
+    assert ready(scan(ignored(senders, subjects) + scattered())) == [{"subject": "Merge branch *"}]
+
+
+@pytest.mark.parametrize(
+    "subjects",
+    [
+        ["Apply automatic fixes"] * 16,
+        [f"[ci] {name}" for name in "abcdefghijklmnop"],
+        [f"docs: {name}" for name in "abcdefghijklmnopqr"] + ["Lunch", "Parking", "Keys", "Desk"],
+    ],
+)
+def test_a_subject_that_sets_none_of_a_senders_mail_apart_is_no_condition(scan, subjects):
+    assert ready(scan(ignored([CI] * len(subjects), subjects) + scattered())) == [{"sender": CI}]
+
+
+def test_a_rule_takes_in_a_narrower_one_with_the_same_action(scan):
+    staff = [f"{name}@acme.com" for name in "abcdefg"]
+    rows = ignored(["ci@acme.com"] * 20 + staff[:4] + crowd(6))
+    [only] = having("ready", scan(rows + completed(staff[4:] + crowd(26)[6:])))
+    assert (only["match"], only["count"], only["exceptions"]) == ({"domain": "acme.com"}, 24, 3)
+
+
+def test_a_domain_above_a_shared_provider_is_no_organisation(scan):
+    assert not ready(scan(ignored([f"{name}@users.noreply.github.com" for name in "abcd"])))

@@ -33,9 +33,21 @@ def test_a_narrower_rule_comes_before_a_change_of_mind(scan, last_kept):
     assert sorted(each["subject"] for each in ready(found)) == ["Accepted: *", "Automatic reply: *"]
 
 
-def test_a_new_habit_shows_the_items_that_were_kept_before(scan):
+@pytest.mark.parametrize(
+    "labels", [("OOO:", "Accepted:"), ("已接受：", "自动回复："), ("暂定接受，", "自动回复-")]
+)
+def test_a_label_needs_no_space_after_it(scan, labels):
     kept = on_days(completed(colleagues(40) + crowd(10)), [*range(40), *range(72, 82)])
-    [rule] = having("ready", scan(kept + on_days(ignored(colleagues(9)), range(71, 80))))
+    subjects = [label + topic for topic in TOPICS for label in labels]
+    found = scan(kept + on_days(ignored(colleagues(8), subjects), range(71, 79)))
+    assert {each["subject"] for each in ready(found)} == {f"{label}*" for label in labels}
+
+
+def test_a_new_habit_needs_half_as_many_items_as_were_kept_before_and_shows_those(scan):
+    kept = on_days(completed(colleagues(40) + crowd(20)), [*range(40), *range(72, 92)])
+    ignores = on_days(ignored(colleagues(20)), range(71, 91))
+    assert not ready(scan(kept + ignores[:19]))
+    [rule] = having("ready", scan(kept + ignores))
     assert (rule["match"], rule["exceptions"]) == ({"domain": "acme.com"}, 40)
     assert rule["warnings"] == ["Before 2026-03-13, you kept 40 such items."]
 
@@ -50,6 +62,13 @@ def test_whoever_writes_half_of_all_mail_collects_half_of_the_noise(scan, count,
         for sender in senders
     ]
     assert not ready(scan(rows))
+
+
+def test_a_third_of_a_short_export_may_be_noise_but_three_alike_are_a_rule(scan):
+    assert not ready(scan(ignored(["boss@acme.com"] * 9 + crowd(16))))
+    for others in (0, 6, 16):
+        rows = ignored(["ci@acme.com"] * 3 + crowd(others))
+        assert ready(scan(rows)) == [{"sender": "ci@acme.com"}]
 
 
 def calls(outcome, tool, arguments, reason="", month=3):

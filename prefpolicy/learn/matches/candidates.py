@@ -9,7 +9,7 @@ from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
 from prefpolicy.learn.matches.calls import RejectionGroups, call_tables
 from prefpolicy.learn.matches.edits import edit_groups
 from prefpolicy.learn.matches.learner import LEAST_RATE, Finding, Learner, assess
-from prefpolicy.learn.matches.mail import MailGroups, mail_table
+from prefpolicy.learn.matches.mail import MailGroups, mail_table, merge_contained
 from prefpolicy.learn.matches.moved import moved_limits
 from prefpolicy.learn.matches.past import Claims
 from prefpolicy.learn.matches.reasons import provisos
@@ -53,7 +53,7 @@ def learn_mail(
     if broad:
         chosen += learner.choose_broad()
     candidates += claims.after_learning()
-    for found in (*chosen, *_unexplained_mail(table, finder, learner)):
+    for found in (*merge_contained(chosen), *_unexplained_mail(table, finder, learner)):
         candidate = make_candidate(table, found)
         reason = (
             claims.note(found.group, found.support)

@@ -303,18 +303,22 @@ class Learner:
         inside = [
             each for each in inside if not match.subject or each.match.subject != match.subject
         ]
+        if group.sort is Sort.TEMPLATE:  # Its commonest variants are no other habits.
+            inside = [each for each in inside if each.match.sender or not each.match.subject]
         subjects = [
             each
             for each in inside
             if each.match.subject and each.match.sender in ("", match.sender)
         ][:3]
-        # A robot has several templates too, but only a busy sender also collects noise.
+        # A robot has several templates too, but only a busy sender also collects noise. Where all
+        # went one way, three corrections beyond the commonest template speak for the whole sender.
         if (
             match.sender
             and len(support) == len(group.rows)
             and all(e.match.sender for e in subjects)
         ):
-            subjects, inside = subjects[:1], []
+            subjects = [each for each in subjects[:1] if len(support - each.rows) < THRESHOLD]
+            inside = []
         if len(support.difference(*(each.rows for each in subjects))) < 0.2 * len(support):
             return True
         # In a short export, too little would be left to judge by.

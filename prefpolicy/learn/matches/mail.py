@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.learn.domains import host_of, organisations
+from prefpolicy.learn.matches.learner import Finding
 from prefpolicy.learn.matches.odds import SHORT_EXPORT
 from prefpolicy.learn.matches.subjects import SubjectPattern, find_patterns
 from prefpolicy.learn.matches.table import ItemGroup, Sort, Table, Tally, sample
-from prefpolicy.policy.match import Match, fold
+from prefpolicy.policy.match import TEXT_FIELDS, Match, fold
 from prefpolicy.policy.rule import TRIAGE
-from prefpolicy.store.item import Evidence
+from prefpolicy.store.item import Evidence, Item
 
 #: A group with a smaller share of corrected items is not looked into.
 _LEAST_RATE = 0.12
@@ -33,6 +34,34 @@ def mail_table(evidence: Evidence) -> Table:
         if item.sender or (not item.tool and (item.subject or item.kind))
     ]
     return Table(corrected, uncorrected, is_mail=True)
+
+
+def merge_contained(findings: Sequence[Finding]) -> list[Finding]:
+    """Give a ready rule's corrections to the next wider ready rule, if that has the same action."""
+    merged = {each.group: each for each in findings}
+    ready = [each.group for each in findings if not each.objection]
+    ready.sort(key=lambda group: len(group.rows))
+    # Most rules are about a whole sender, and no other sender's rule contains those.
+    across_senders = [group for group in ready if not group.match.sender]
+    for group in ready:
+        others = across_senders if group.sort is Sort.SENDER else ready
+        wider = next((each for each in others if each in merged and _contains(each, group)), None)
+        if wider and wider.action == group.action:
+            support = merged[wider].support | merged.pop(group).support
+            merged[wider] = merged[wider]._replace(support=support)
+    return list(merged.values())
+
+
+def _contains(wide: ItemGroup, narrow: ItemGroup) -> bool:
+    """Whether it does so by its conditions, and not only in this export."""
+    if wide is narrow or not narrow.rows <= wide.rows:
+        return False
+    # The least that is known of an item which `narrow` matches.
+    known = (name for name in TEXT_FIELDS if name not in ("sender", "domain"))
+    fields = {name: getattr(narrow.match, name) for name in known}
+    senders = narrow.match.senders or [f"anyone@{narrow.match.domain}"]
+    items = (Item("", "seen", sender=sender, **fields) for sender in senders)
+    return all(map(wide.match.applies_to, items))
 
 
 class _Circumstances(NamedTuple):
@@ -160,7 +189,11 @@ class MailGroups:
                 continue
             top = senders[counts.index(max(counts))]
             others = [row for rows in senders if rows is not top for row in rows]
-            if self._tally(action, others).rate >= _LEAST_RATE and domain in organisations(domain):
+            if self._tally(action, others).rate < _LEAST_RATE:
+                continue
+            # A shared provider may lie below the domain, as users.noreply.github.com does.
+            hosts = {host_of(fold(self._table.items[rows[0]].sender)) for rows in senders}
+            if domain in organisations(domain) and all(map(organisations, hosts)):
                 yield from self._group(Match(domain=domain), action, top + others, Sort.DOMAIN)
 
     def _subjects(self, action: str, rows: Sequence[int]) -> Iterator[ItemGroup]:
@@ -199,6 +232,9 @@ class MailGroups:
         part = table.with_subject(pattern.text, sender.rows)
         # In a long export of corrections alone, the sender's other mail may just be unseen.
         is_unseen = not table.untouched and len(table.corrections) > SHORT_EXPORT
+        # But a tag or a fixed subject that all their mail has only says again who sent it.
+        if pattern.sort is Sort.TAG or "*" not in pattern.text:
+            is_unseen &= len(part) < len(sender.rows)
         if is_unseen or self._spares_misses(sender, part):
             match = replace(sender.match, subject=pattern.text)
             sort = Sort.PHRASE if pattern.sort is Sort.PHRASE else Sort.SENDER_PART

@@ -40,7 +40,7 @@ _OTHER_SHARES = (0.06, 0.12)
 _LEAST_NOISE = 0.2
 #: A sender with this share of all corrections may just have written that share of the mail. It
 #: takes this much other noise to suspect so.
-_DOMINANT_SHARE, _SOME_NOISE = 0.4, 12
+_DOMINANT_SHARE, _SOME_NOISE = 1 / 3, 8
 
 
 def odds(tally: Tally, rest: Tally, habit: Tally = _HABIT) -> float:

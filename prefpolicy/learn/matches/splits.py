@@ -23,8 +23,9 @@ _MAX_EXCEPTIONS = 2
 _MOSTLY = 0.8
 #: How many of a group's corrections are compared, with how many of its misses.
 _SAMPLE = 200
-#: A few corrections of mail in a row are often one sitting, so a new habit needs this many.
-_NEW_HABIT = 8
+#: A few corrections of mail in a row are often one sitting, or other sorts of mail than was kept
+#: before. So a new habit needs one for every two items kept before, but within these bounds.
+_NEW_HABIT_LEAST, _NEW_HABIT_MOST = 8, 20
 #: Of several words that the same items have, one of these is the likeliest point of them.
 _ALARM = re.compile("fail|error|urgent|critical|down|broke|overdue|required|alert")
 
@@ -159,8 +160,10 @@ def begun_since(table: Table, group: ItemGroup) -> str:
     if not table.is_mail:
         is_lasting = len({time[:10] for time in times}) >= THRESHOLD
     else:
+        kept = table.exceptions(earlier.intersection(table.missed(group))).units
+        is_enough = len(times) >= min(max(_NEW_HABIT_LEAST, kept / 2), _NEW_HABIT_MOST)
         # Where the export of uncorrected items ends early, every group seems newly corrected.
-        is_lasting = len(times) >= _NEW_HABIT and table.last_uncorrected > times[len(times) // 2]
+        is_lasting = is_enough and table.last_uncorrected > times[len(times) // 2]
     return since if is_lasting and table.tally(group, earlier).rate < 1 - _MOSTLY else ""
 
 

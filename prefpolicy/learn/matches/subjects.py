@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from prefpolicy.learn.candidate import THRESHOLD
@@ -27,6 +27,8 @@ _VARIABLE = re.compile(
 )
 _ADJACENT_SLOTS = re.compile(r"\*(?:[\s.,:/+-]*\*)+")
 _WORD = re.compile(r"[^\W\d_]{2,}")
+# A space, or a word. A word also ends at a colon, and in Chinese or Japanese at any punctuation.
+_TOKEN = re.compile(r"\s+|\S+?(?:(?<=[:：])|(?<=[\u3040-\u9fff][^\w\s])|(?!\S))")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]{4}")
 # Words that any message, or any title that an assistant gives a task, may have.
 _COMMON_WORDS = """
@@ -53,7 +55,8 @@ class SubjectPattern:
 class _Template:
     """The subjects that are the same but for numbers, dates and reply prefixes."""
 
-    words: list[str]
+    #: The words, and the spaces between them.
+    tokens: list[str]
     rows: list[int] = field(default_factory=list)
     #: The subjects that were replied to, and those that were no replies.
     threads: set[str] = field(default_factory=set)
@@ -63,7 +66,7 @@ class _Template:
 def find_patterns(subjects: Mapping[int, str]) -> list[SubjectPattern]:
     """The patterns that three of the rows share, the commonest first."""
     found: dict[str, SubjectPattern] = {}
-    for pattern in (*_tags(subjects), *_shared_words(_templates(subjects))):
+    for pattern in (*_tags(subjects), *_shared_words(_templates(subjects).values())):
         if len(pattern.rows) >= THRESHOLD and pattern.text.count("*") <= _MAX_SLOTS:
             found.setdefault(fold(pattern.text), pattern)
     return sorted(found.values(), key=lambda pattern: -len(pattern.rows))
@@ -97,7 +100,7 @@ def _templates(subjects: Mapping[int, str]) -> dict[str, _Template]:
         core = subject[reply.end() :] if reply else subject
         masked = _masked(core if len(core) <= _MAX_SUBJECT else core[:_MAX_SUBJECT] + "*")
         if (key := fold(masked)) not in templates:
-            templates[key] = _Template(masked.split())
+            templates[key] = _Template(_TOKEN.findall(masked.strip()))
         template = templates[key]
         template.rows.append(row)
         if reply:
@@ -107,11 +110,11 @@ def _templates(subjects: Mapping[int, str]) -> dict[str, _Template]:
     return templates
 
 
-def _shared_words(templates: Mapping[str, _Template]) -> Iterator[SubjectPattern]:
+def _shared_words(templates: Iterable[_Template]) -> Iterator[SubjectPattern]:
     """Each template, and all the words in common among those that share a few."""
     sharing: dict[tuple[str, ...], list[_Template]] = defaultdict(list)
-    for key, template in templates.items():
-        for anchor in _anchors(key.split()):
+    for template in templates:
+        for anchor in _anchors([fold(each) for each in template.tokens if not each.isspace()]):
             sharing[anchor].append(template)
     seen: set[tuple[int, ...]] = set()
     for (place, *phrase), members in sharing.items():
@@ -123,10 +126,10 @@ def _shared_words(templates: Mapping[str, _Template]) -> Iterator[SubjectPattern
         originals = [each for member in members for each in member.originals]
         if len(threads.difference(originals)) + len(originals) < 2:
             continue  # One conversation makes no template.
-        text = _in_common([each.words for each in members], phrase if place == "inside" else [])
+        text = _in_common([each.tokens for each in members], phrase if place == "inside" else [])
         # A tag is a pattern by itself, and says nothing for the words beside it.
         if words := _content_words(_TAG.sub("", text)):
-            is_label = text.partition("*")[0].rstrip().endswith(":")
+            is_label = text.partition("*")[0].rstrip().endswith((":", "："))
             is_loose = words < 2 and len(members) > 1 and not is_label
             sort = Sort.PHRASE if is_loose else Sort.TEMPLATE
             yield SubjectPattern("*" + text.removeprefix("*") if threads else text, rows, sort)
@@ -151,25 +154,25 @@ def _in_common(subjects: Sequence[list[str]], phrase: list[str]) -> str:
     """The words that all `subjects` have at either end and from `phrase` on, with slots between."""
     if not phrase:
         return _common_ends(subjects)
-    cuts = [(words, _position(phrase, words)) for words in subjects]
-    before = _common_ends([words[:cut] for words, cut in cuts])
-    after = _common_ends([words[cut:] for words, cut in cuts])
-    return _ADJACENT_SLOTS.sub("*", f"{before} {after}")
+    cuts = [(tokens, _position(phrase, tokens)) for tokens in subjects]
+    before = _common_ends([tokens[:cut] for tokens, cut in cuts])
+    after = _common_ends([tokens[cut:] for tokens, cut in cuts])
+    return _ADJACENT_SLOTS.sub("*", before + after)
 
 
-def _position(phrase: list[str], words: list[str]) -> int:
-    folded = list(map(fold, words))
-    return next((at for at in range(1, len(words)) if folded[at : at + len(phrase)] == phrase), 1)
+def _position(phrase: list[str], tokens: list[str]) -> int:
+    """Where `phrase` starts, after the first word."""
+    places = [at for at, token in enumerate(tokens) if not token.isspace()][1:]
+    words = [fold(tokens[at]) for at in places]
+    return next(at for word, at in enumerate(places) if words[word : word + len(phrase)] == phrase)
 
 
 def _common_ends(subjects: Sequence[list[str]]) -> str:
     head = _common_start(subjects)
-    if all(len(words) == len(head) for words in subjects):
-        return " ".join(head)
-    tail = _common_start([words[len(head) :][::-1] for words in subjects])[::-1]
-    may_be_empty = any(len(words) == len(head) + len(tail) for words in subjects)
-    gap = "" if may_be_empty else " "
-    return _ADJACENT_SLOTS.sub("*", f"{' '.join(head)}{gap}*{gap}{' '.join(tail)}".strip())
+    if all(len(tokens) == len(head) for tokens in subjects):
+        return "".join(head)
+    tail = _common_start([tokens[len(head) :][::-1] for tokens in subjects])[::-1]
+    return _ADJACENT_SLOTS.sub("*", "".join([*head, "*", *tail]))
 
 
 def _common_start(subjects: Sequence[list[str]]) -> list[str]:
