@@ -9,7 +9,7 @@ from prefpolicy.policy import yamlio
 from prefpolicy.policy.action_words import contradicts_action
 from prefpolicy.policy.conflict import clash, judged_distinct, statement, topics_of, within_paths
 from prefpolicy.policy.guardrail_text import describe_drift, has_drifted, names_another_number
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import cap_of, pool_of
 from prefpolicy.policy.problem import Problem
@@ -118,7 +118,7 @@ def check_meaning(entries: Sequence[LocatedRule], meaning: "Meaning") -> Iterato
 def check_entries(entries: Sequence[LocatedRule], meaning: "Meaning | None") -> list[Problem]:
     scopes = defaultdict(list)
     for entry in entries:
-        scopes[fold(entry.rule.scope)].append(entry)
+        scopes[casefold(entry.rule.scope)].append(entry)
     problems = list(check_cap(entries))
     for scope in scopes.values():
         problems += [*check_clashes(scope), *(check_meaning(scope, meaning) if meaning else ())]

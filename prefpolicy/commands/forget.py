@@ -10,7 +10,7 @@ from prefpolicy.outputs.delivery import Delivery, refuse_doubts
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.policy.change import Change, removal, repair
 from prefpolicy.policy.keys import full_key
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.commits import BaseCommit, commit_to_base
@@ -74,9 +74,11 @@ def _leftover(delivery: Delivery, policy: Policy, given: str) -> Change:
 
 
 def _with_key(policy: Policy, key: str, project: str | None) -> list[Rule]:
-    in_scope = [rule for rule in policy.rules if fold(rule.scope) == fold(project or GLOBAL)]
+    in_scope = [
+        rule for rule in policy.rules if casefold(rule.scope) == casefold(project or GLOBAL)
+    ]
     key = full_key(full_key(key, in_scope), policy.rules)
-    anywhere = [rule for rule in policy.rules if rule.key and fold(rule.key) == fold(key)]
+    anywhere = [rule for rule in policy.rules if rule.key and casefold(rule.key) == casefold(key)]
     here = [rule for rule in anywhere if rule in in_scope]
     if anywhere and not here:
         scopes = ", ".join(sorted({rule.scope for rule in anywhere}))

@@ -11,7 +11,7 @@ from prefpolicy.cli.terminal import asking_which
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.keys import full_key
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.proposals.journal.run_log import join_entries, parse_entry, split_entries
@@ -94,8 +94,8 @@ def _timeline(workspace: Workspace) -> list[HistoryEntry]:
 
 def _about(entries: list[HistoryEntry], given: str) -> list[HistoryEntry]:
     """`given` is an id, a prefix of one or a setting's key."""
-    key = fold(full_key(given, (each.rule for each in entries if each.rule)))
-    keyed = {each.id for each in entries if each.rule and fold(each.rule.key or "") == key}
+    key = casefold(full_key(given, (each.rule for each in entries if each.rule)))
+    keyed = {each.id for each in entries if each.rule and casefold(each.rule.key or "") == key}
     names = keyed if given and keyed else {find_id(given, {each.id for each in entries})}
     if None in names:
         raise InputError(

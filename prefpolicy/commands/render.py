@@ -13,7 +13,7 @@ from prefpolicy.measure.matcher import overruling
 from prefpolicy.outputs.formats.render import FORMATS, render
 from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, render_guardrails
 from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.sync.local import own_project, projects_with_rules, readable_rules, selection
@@ -65,8 +65,8 @@ def command(
 
 def _mention_own_project(workspace: Workspace) -> None:
 
-    scopes = set(map(fold, projects_with_rules(workspace)))
-    if scopes and fold(own := own_project(workspace)) in scopes:
+    scopes = set(map(casefold, projects_with_rules(workspace)))
+    if scopes and casefold(own := own_project(workspace)) in scopes:
         notify(f"An agent here also reads its project's entries. Add --project {shlex.quote(own)}.")
 
 

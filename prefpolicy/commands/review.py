@@ -72,7 +72,7 @@ def _json(proposal: Proposal, items: list[Item]) -> dict[str, Any]:
         "summary": proposal.summary,
         "branch": proposal.branch,
         "commit": proposal.tip,
-        "edited": not proposal.ours,
+        "edited": not proposal.unedited,
         "removes": [{"id": rule.id, "why": why} for rule, why in proposal.removes],
         **cards.evidence_json(proposal.rule, items),
     }
@@ -85,7 +85,7 @@ def _print_proposal(
     facts = [(why.capitalize(), f"{rule.sentence} ({rule.id})") for rule, why in proposal.removes]
     if not proposal.added:
         facts.append(("Why", proposal.change.reason))
-    if not proposal.ours:
+    if not proposal.unedited:
         facts.append(("Note", "A person has edited this branch."))
     facts += [("Warning", each) for each in warnings]
     if proposal.rule:

@@ -10,7 +10,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import PastRule
 from prefpolicy.policy.keys import full_key
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.rule import RULE_CAP, Rule, show_value
 from prefpolicy.proposals.plan.proposal import find_id
@@ -43,7 +43,7 @@ def command(
     scopes = [] if project else projects_with_rules(workspace)
     if scopes:
         project = own_project(workspace)
-        scopes = [scope for scope in scopes if fold(scope) != fold(project)]
+        scopes = [scope for scope in scopes if casefold(scope) != casefold(project)]
     chosen = selection(workspace, project, topic)
     if as_json:
         terminal.echo_json(_selection_json(chosen))
@@ -120,7 +120,9 @@ def _find(state: State, given: str) -> list[PastRule]:
     """Each active setting with this key, or else the entry with this id, whatever its status."""
     given = full_key(given, state.policy.rules)
     known = {each.rule.id: each for each in state.past_rules}
-    if keyed := [rule for rule in state.policy.rules if rule.key and fold(rule.key) == fold(given)]:
+    if keyed := [
+        rule for rule in state.policy.rules if rule.key and casefold(rule.key) == casefold(given)
+    ]:
         return [known[rule.id] for rule in keyed]
     name = given if given in known else find_id(given, state.policy.by_id) or find_id(given, known)
     if not name:

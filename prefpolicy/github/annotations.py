@@ -6,7 +6,7 @@ from pathlib import Path
 from prefpolicy.check.folder import CheckResult
 from prefpolicy.git.diffs import difference
 from prefpolicy.outputs.formats.render import render
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.problem import Problem
@@ -51,7 +51,7 @@ def _changes(before: Policy, after: Policy) -> Iterator[str]:
         for rule in one.rules
         if other.by_id.get(rule.id) != rule
     ]
-    scopes = {GLOBAL: GLOBAL} | {fold(rule.scope): rule.scope for rule in differing}
+    scopes = {GLOBAL: GLOBAL} | {casefold(rule.scope): rule.scope for rule in differing}
     for scope in scopes.values():
         old, new = (
             render(select(policy.rules, scope).entries, "hermes").text for policy in (before, after)

@@ -57,8 +57,8 @@ class Pulls:
     def open(self) -> "dict[str, PullRequest]":
         return {name: pull for name, pull in self._latest.items() if pull.state == "open"}
 
-    def ensure(self, name: str, content: Content, proposal: Proposal, *, ours: bool) -> str:
-        """Open a pull request if there is none. Update it only if its branch is `ours`.
+    def ensure(self, name: str, content: Content, proposal: Proposal, *, unedited: bool) -> str:
+        """Open a pull request if there is none. Update it only if its branch is `unedited`.
 
         Returns "Opened", "Updated" or nothing.
         """
@@ -68,7 +68,7 @@ class Pulls:
             pull = self._github.create(PREFIX + name, self._workspace.base_branch, *first)
         else:
             said = Content(pull.title, stamp.without_private_examples(stamp.unmarked(pull.body)))
-            if ours:
+            if unedited:
                 has_evidence = proposal.candidate is not None
                 said = stamp.revised(said, content, proposal.change, has_evidence=has_evidence)
             pull = self._github.update(pull, title=said.title, body=said.body)
@@ -93,7 +93,7 @@ class Pulls:
                 and (pull.state, pull.head) == ("closed", tip)
                 and stamp.is_closed_by_us(pull.body)
                 and pull.branch not in workspace.branches_in_use()
-                and read_proposal(workspace, name, tip, workspace.base()).ours
+                and read_proposal(workspace, name, tip, workspace.base()).unedited
             ):
                 workspace.git.move(pull.branch, None, tip)
 

@@ -51,7 +51,7 @@ def commit_policy(
     # A branch that is older than the policy has no .gitignore for it.
     location.exclude(repository, [f"{workspace.folder}/{PREFERENCES_FILE}"])
     with workspace.lock():
-        Journal(workspace).screen()
+        Journal(workspace).withhold_old_words()
     return workspace, list(files)
 
 

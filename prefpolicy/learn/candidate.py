@@ -26,7 +26,7 @@ class PastRule:
     since: str = ""
     reason: str = ""
     #: An open proposal that no person has edited, so it may still follow its evidence.
-    untouched: bool = False
+    unedited: bool = False
 
     @property
     def rank(self) -> int:
@@ -37,7 +37,7 @@ class PastRule:
         """Whether the rule applies to evidence from `project`, which is empty when unknown."""
         return not project or self.rule.scope.casefold() in (GLOBAL, project.casefold())
 
-    def speaks_for(self, item: Item) -> bool:
+    def accounts_for(self, item: Item) -> bool:
         """As `covers`, but an agent is given a project's rule only where the project is known."""
         unreached = self.status == "known" and self.rule.scope != GLOBAL and not item.project
         return item.id in self.rule.cited or (self.covers(item.project) and not unreached)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from prefpolicy.learn.candidate import Candidate
 from prefpolicy.policy.mail_text import MAX_NAME, as_shown
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Item
 from prefpolicy.text.safe import shorten
@@ -35,14 +35,14 @@ def outsider_words(rule: Rule, items: Sequence[Item]) -> list[str]:
     phrases += [sender for each in matches for sender in each.senders if " " in sender]
     phrases += [each.channel for each in matches if " " in each.channel]
     names = dict.fromkeys((item.name, item.sender) for item in items)
-    phrases += [name for name, sender in names if fold(name) != fold(sender)]
+    phrases += [name for name, sender in names if casefold(name) != casefold(sender)]
     for sender in (sender for each in rule.match.unless for sender in each.senders):
         phrases += re.findall(rf'.* (?:from|or) "?(.+?)"? \({re.escape(sender)}\)', rule.text)
-    text = fold(rule.text)
+    text = casefold(rule.text)
     return [
         phrase
         for phrase in dict.fromkeys(filter(None, phrases))
-        if len(phrase) > 1 and fold(as_shown(phrase, MAX_NAME).removesuffix("…")) in text
+        if len(phrase) > 1 and casefold(as_shown(phrase, MAX_NAME).removesuffix("…")) in text
     ]
 
 
@@ -54,7 +54,7 @@ def with_outsiders_named(candidate: Candidate) -> Candidate:
     quoted = ", ".join("`" + shorten(each.replace("`", "'"), 100) + "`" for each in phrases)
     warning = f"An outsider wrote these words, which the agent would read: {quoted}."
     candidate = replace(candidate, warnings=(*candidate.warnings, warning))
-    plain = (re.sub("[_ ]+", " ", fold(each)) for each in phrases)
+    plain = (re.sub("[_ ]+", " ", casefold(each)) for each in phrases)
     if candidate.status != "ready" or not any(map(_INSTRUCTION.search, plain)):
         return candidate
     return replace(candidate, status="held", reason="an outsider's words in it read like an order")

@@ -80,8 +80,8 @@ def _without_overlap(
     A remark that was mostly given for the calls of one rule is part of that rule. A remark that
     reaches further, or that a person has decided on, keeps its items.
     """
-    decided = {each.rule.id for each in past_rules if not each.untouched}
-    open_calls = {each.rule.id for each in past_rules if each.untouched and each.rule.match}
+    decided = {each.rule.id for each in past_rules if not each.unedited}
+    open_calls = {each.rule.id for each in past_rules if each.unedited and each.rule.match}
     said = dict(enumerate(remarks))
     place = {item.id: at for at, remark in said.items() for item in remark.support}
     for call in calls:

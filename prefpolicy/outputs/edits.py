@@ -23,7 +23,7 @@ from prefpolicy.outputs.formats.base import (
     split_topics,
 )
 from prefpolicy.outputs.formats.render import entry_of
-from prefpolicy.policy.match import TEXT_FIELDS, fold
+from prefpolicy.policy.match import TEXT_FIELDS, casefold
 from prefpolicy.policy.rule import Rule, split_paths
 
 #: Rules by the `OutputEntry.identity` that stands for them in a file.
@@ -185,7 +185,7 @@ def _similarity(rule: Rule, old: OutputEntry, new: OutputEntry) -> float:
     if name == rule.id or rule.is_sole_value:
         return max(SIMILAR, fuzz.ratio(old.text, new.text))
     # A sentence that no longer names the sender is not about the items that the rule matches.
-    matched = (fold(getattr(rule.match, field)) for field in TEXT_FIELDS)
+    matched = (casefold(getattr(rule.match, field)) for field in TEXT_FIELDS)
     if any(each in was and each not in now for each in matched):
         return 0
     measures = (fuzz.ratio, fuzz.token_set_ratio)
@@ -198,10 +198,10 @@ def _name_and_words(entry: OutputEntry, rule: Rule) -> tuple[str, str]:
     if isinstance(value, dict):
         return str(value.get("id")), ""
     if entry.key and entry.key != RULES and not RULE_KEY.fullmatch(entry.key):
-        return entry.key, fold(str(value))
+        return entry.key, casefold(str(value))
     sentence = split_paths(split_topics(str(value))[0])[0]
     key, words, _ = split_setting(sentence, [rule.key]) or ("", sentence, "")
-    return key, fold(words)
+    return key, casefold(words)
 
 
 def _resolve_if_adopted(edit: Edit, current: Owners, past: Owners) -> Edit:

@@ -20,7 +20,7 @@ from prefpolicy.outputs.formats.render import format_named
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.action_words import after_rewording
 from prefpolicy.policy.fields import FIELDS, parse_field
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.problem import check_text
 from prefpolicy.policy.rule import (
     GLOBAL,
@@ -80,8 +80,8 @@ def from_source(rule_id: str, source: str, place: str, project: str | None = Non
     rule, problems = parse_rule(rule_id, source, place)
     if problems or not rule:
         raise InputError(f"{place}: {printable(problems[0].message)}")
-    if project and rule.scope == GLOBAL != fold(project):
-        moved = make_id(rule_id, rule_id, fold(project))
+    if project and rule.scope == GLOBAL != casefold(project):
+        moved = make_id(rule_id, rule_id, casefold(project))
         return from_source(moved, edit_rule(source, scope=project), place)
     return ParsedEntry(rule, source, place, whole=True, verbatim=True)
 
@@ -237,7 +237,7 @@ def _parsed(fields: Mapping[str, Any], place: str, error: type[InputError]) -> d
 def _rule(fields: Mapping[str, Any], place: str) -> Rule:
     rule = Rule(id="", **_parsed(fields, place, InputError))
     label = str(rule.key) if rule.is_sole_value else rule.sentence
-    identity = fold(label), fold(rule.scope), sorted(map(fold, rule.topics))
+    identity = casefold(label), casefold(rule.scope), sorted(map(casefold, rule.topics))
     return replace(rule, id=make_id(label, "imported", *identity))
 
 

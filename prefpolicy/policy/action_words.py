@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from prefpolicy.policy.guardrail_text import has_drifted
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import TRIAGE, Rule
 from prefpolicy.policy.same_words import compare_words
 
@@ -54,8 +54,8 @@ def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
 
 def _is_about_another_sender(rule: Rule, text: str) -> bool:
     """Whether `text` has another address in place of the rule's, or no word of that one at all."""
-    old, new = (set(_ADDRESS.findall(fold(each))) for each in (rule.text, text))
-    named = old & {fold(each) for each in (*rule.match.senders, rule.match.domain)}
+    old, new = (set(_ADDRESS.findall(casefold(each))) for each in (rule.text, text))
+    named = old & {casefold(each) for each in (*rule.match.senders, rule.match.domain)}
     if not named or new & named:
         return False
     # With the display name, which stands before the address.
@@ -65,7 +65,7 @@ def _is_about_another_sender(rule: Rule, text: str) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+", fold(text)))
+    return set(re.findall(r"[^\W\d_]+", casefold(text)))
 
 
 def _new_words(rule: Rule, text: str) -> set[str]:
@@ -94,8 +94,8 @@ def lost_action(old: Rule, new: Rule | None) -> str:
 def kept_address(old: Rule, new: Rule) -> str:
     """What to tell the person if an address that they took out of the text is still in the file."""
     named = filter(None, (*new.match.senders, new.match.domain))
-    left = [each for each in named if fold(each) in fold(old.text)]
-    left = [each for each in left if fold(each) not in fold(new.text)]
+    left = [each for each in named if casefold(each) in casefold(old.text)]
+    left = [each for each in left if casefold(each) not in casefold(new.text)]
     return f"The `match` of {new.id} still names {', '.join(left)}." if left else ""
 
 
@@ -114,7 +114,7 @@ def asks_for(text: str, action: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return _ADDRESS.sub("_", _QUOTED.sub("_", fold(text)))
+    return _ADDRESS.sub("_", _QUOTED.sub("_", casefold(text)))
 
 
 def _stances(text: str, action: str) -> set[tuple[str, bool]]:

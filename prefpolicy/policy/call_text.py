@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from prefpolicy.policy.match import Match, fold
+from prefpolicy.policy.match import Match, casefold
 from prefpolicy.text.safe import code_span, listed, shorten
 
 SHELLS = ("bash", "shell", "powershell", "exec_command", "terminal", "run_command", "sh")
@@ -39,7 +39,7 @@ def code(text: str) -> str:
 
 def prohibition(match: Match) -> str:
     """What a rule with `match` tells the agent not to do."""
-    tool = fold(match.tool)
+    tool = casefold(match.tool)
     if match.subject and tool in SHELLS:
         command = match.subject.removesuffix("*").rstrip()
         commands = "commands that start with " if command != match.subject else ""

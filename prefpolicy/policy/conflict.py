@@ -1,18 +1,18 @@
 """Whether two entries say the same thing or opposite things, by their fields and words alone."""
 
 from prefpolicy.policy.keys import as_setting, compare_with_setting
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.reach import overlap, within
 from prefpolicy.policy.rule import Rule, show_value
 from prefpolicy.policy.same_words import Clash, compare_words
 
 
 def topics_of(rule: Rule) -> frozenset[str]:
-    return frozenset(map(fold, rule.topics))
+    return frozenset(map(casefold, rule.topics))
 
 
 def same_scope(rule: Rule, other: Rule) -> bool:
-    return fold(rule.scope) == fold(other.scope)
+    return casefold(rule.scope) == casefold(other.scope)
 
 
 def judged_distinct(rule: Rule, other: Rule) -> bool:
@@ -27,13 +27,13 @@ def statement(rule: Rule) -> str:
 
 
 def _compare_settings(rule: Rule, other: Rule) -> Clash | None:
-    key, other_key = fold(str(rule.key)), fold(str(other.key))
+    key, other_key = casefold(str(rule.key)), casefold(str(other.key))
     if rule.is_list_item and other.is_list_item:
         one_section = key.rpartition(".")[0] == other_key.rpartition(".")[0]
         return compare_words(statement(rule), statement(other)) if one_section else None
     if key != other_key:
         return None
-    same = fold(show_value(rule.value)) == fold(show_value(other.value))
+    same = casefold(show_value(rule.value)) == casefold(show_value(other.value))
     return "duplicate" if same else "contradiction"
 
 

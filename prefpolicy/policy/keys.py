@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from prefpolicy.errors import InputError
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import Rule, show_value
 from prefpolicy.policy.same_words import Clash
 
@@ -33,9 +33,9 @@ class AmbiguousKey(InputError):
 
 def full_key(given: str, rules: Iterable[Rule]) -> str:
     """The key that is `given` or ends in it, as `writing.tense` does in `tense`; else `given`."""
-    keys = {fold(rule.key): rule.key for rule in rules if rule.key}
-    ending = sorted(key for folded, key in keys.items() if folded.endswith(f".{fold(given)}"))
-    if fold(given) in keys or not ending:
+    keys = {casefold(rule.key): rule.key for rule in rules if rule.key}
+    ending = sorted(key for folded, key in keys.items() if folded.endswith(f".{casefold(given)}"))
+    if casefold(given) in keys or not ending:
         return given
     if len(ending) > 1:
         raise AmbiguousKey(given, ending)
@@ -50,7 +50,7 @@ def compare_with_setting(sentence: str, setting: Rule) -> Clash | None:
     said, value = _words(sentence), _words(show_value(setting.value))
     subject = _words(str(setting.key).rpartition(".")[2])
     refuses, said = bool(said & _REFUSALS), said - _REFUSALS
-    if subject and said == subject and (plain := fold(show_value(setting.value))) in _YES | _NO:
+    if subject and said == subject and (plain := casefold(show_value(setting.value))) in _YES | _NO:
         return "duplicate" if refuses == (plain in _NO) else "contradiction"
     options: list[set[str]] = []
     for choice, listed in _CHOICES.items():
@@ -82,7 +82,7 @@ def as_setting(sentence: str) -> Rule | None:
 
 def _words(text: str) -> set[str]:
     """The words that carry content, in the singular."""
-    plain = re.sub(r"['’]|(?<=\d),", "", fold(text)).replace("_", " ")
+    plain = re.sub(r"['’]|(?<=\d),", "", casefold(text)).replace("_", " ")
     return {
         re.sub(r"(?<=\w{3})s$", "", word) for word in re.findall(r"\w+", _FILLER.sub("", plain))
     }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from prefpolicy.policy.match import Match, fold
+from prefpolicy.policy.match import Match, casefold
 from prefpolicy.text.safe import shorten
 
 ADVICE = {
@@ -73,7 +73,7 @@ def _addressing(value: str) -> str:
 
 
 def _sender(sender: str, name: str) -> str:
-    if fold(name) in ("", fold(sender)):
+    if casefold(name) in ("", casefold(sender)):
         return _name(sender)
     return f"{_name(shorten(name, MAX_NAME))} ({_name(sender)})"
 

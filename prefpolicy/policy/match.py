@@ -40,7 +40,7 @@ class Matchable(Protocol):
     def before(self) -> Any: ...
 
 
-def fold(text: str) -> str:
+def casefold(text: str) -> str:
     """`text` in the lower-case form in which matches compare it."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
 
@@ -69,7 +69,7 @@ def canonical_arguments(arguments: Mapping[str, Any]) -> str:
 
 def is_within(host: str, domain: str) -> bool:
     """Whether `host` is `domain` or one of its subdomains."""
-    return f".{fold(host)}".endswith(f".{fold(domain)}")
+    return f".{casefold(host)}".endswith(f".{casefold(domain)}")
 
 
 def is_at(address: str, domain: str) -> bool:
@@ -140,22 +140,22 @@ class Match:
 
     def folded(self) -> "Match":
         """A normal form, which is equal for all matches with the same conditions."""
-        fields: dict[str, Any] = {name: fold(getattr(self, name)) for name in TEXT_FIELDS}
+        fields: dict[str, Any] = {name: casefold(getattr(self, name)) for name in TEXT_FIELDS}
         fields["sender"] = "\t".join(sorted(fields["sender"].split("\t")))
         unless = sorted((each.folded() for each in self.unless), key=repr)
         return replace(self, **fields, where=tuple(sorted(self.where)), unless=tuple(unless))
 
     def applies_to(self, item: Matchable) -> bool:
         """Whether `item` meets every condition. A match with no conditions applies to nothing."""
-        if self.sender and fold(item.sender) not in fold(self.sender).split("\t"):
+        if self.sender and casefold(item.sender) not in casefold(self.sender).split("\t"):
             return False
         for name in ("source", "kind", "tool", "channel", "addressing"):
             wanted = getattr(self, name)
-            if wanted and fold(wanted) != fold(getattr(item, name)):
+            if wanted and casefold(wanted) != casefold(getattr(item, name)):
                 return False
         if self.domain and not is_at(item.sender, self.domain):
             return False
-        if self.subject and not fits(fold(self.subject), fold(item.subject)):
+        if self.subject and not fits(casefold(self.subject), casefold(item.subject)):
             return False
         if self.arguments:
             given = item.before if isinstance(item.before, dict) else {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from prefpolicy.policy.conflict import compare, topics_of
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.reach import within
 from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule, show_value
 
@@ -41,7 +41,7 @@ def cap_of(rule: Rule) -> int:
 
 def pool_of(rule: Rule) -> tuple[str, bool]:
     """Entries with the same pool share one cap."""
-    return fold(rule.scope), rule.is_setting
+    return casefold(rule.scope), rule.is_setting
 
 
 def _rank(rule: Rule) -> tuple[bool, ...]:
@@ -71,16 +71,16 @@ def _override(rule: Rule, winner: Rule, topic: str | None) -> Override | None:
 def _for_topic(rules: Sequence[Rule], topic: str | None) -> list[Rule]:
     """An entry with no topics of its own has its section's. Those settings are not for agents."""
     sections = {
-        key.removeprefix(SECTION_TOPICS): set(fold(show_value(rule.value)).split(", "))
+        key.removeprefix(SECTION_TOPICS): set(casefold(show_value(rule.value)).split(", "))
         for rule in reversed(rules)
-        if (key := fold(rule.key or "")).startswith(SECTION_TOPICS)
+        if (key := casefold(rule.key or "")).startswith(SECTION_TOPICS)
     }
 
     def applies(rule: Rule) -> bool:
-        key = fold(rule.key or "")
+        key = casefold(rule.key or "")
         topics = topics_of(rule) or sections.get(key.partition(".")[0])
         return not key.startswith(SECTION_TOPICS) and not (
-            topic and topics and fold(topic) not in topics
+            topic and topics and casefold(topic) not in topics
         )
 
     return list(filter(applies, rules))
@@ -90,9 +90,9 @@ def select(
     rules: Sequence[Rule], project: str | None = None, topic: str | None = None
 ) -> Selection:
     """The global entries and those of `project`; with a `topic`, only those that apply to it."""
-    scopes = GLOBAL, fold(project or GLOBAL)
+    scopes = GLOBAL, casefold(project or GLOBAL)
     applicable = _for_topic(
-        by_weight([rule for rule in rules if fold(rule.scope) in scopes]), topic
+        by_weight([rule for rule in rules if casefold(rule.scope) in scopes]), topic
     )
     winners: list[Rule] = []
     overridden = []

@@ -61,7 +61,7 @@ def accept(workspace: Workspace, given: str, **edits: str) -> BaseCommit | None:
 
 def _can_fast_forward(workspace: Workspace, state: State, proposal: Proposal) -> bool:
     """Whether its commit is the one that we would make now."""
-    if not proposal.ours or proposal.fork != state.base or proposal.change.warning:
+    if not proposal.unedited or proposal.fork != state.base or proposal.change.warning:
         return False
     return not workspace.git.lacks_signature(proposal.tip)
 
@@ -78,7 +78,7 @@ def acceptance(
 ) -> Change:
     """`edits` are fields that the person sets as they accept. `others` keep their places."""
     name = proposal.main_file
-    if proposal.change.mends and proposal.ours and not edits:
+    if proposal.change.mends and proposal.unedited and not edits:
         return proposal.change
     if name is None or not proposal.only_rules:
         raise PolicyError(
@@ -100,7 +100,7 @@ def acceptance(
     if not rule or not source or extra:
         return Change(proposal.change.message, sources)
 
-    if "text" in edits or not proposal.ours:
+    if "text" in edits or not proposal.unedited:
         rule = replace(rule, id=reworded_id(rule))
     with_others = Capacity(policy)
     with_others.reserve(*others)
@@ -115,4 +115,4 @@ def acceptance(
     except NoRoom as full:
         raise PolicyError(f"{proposal.id} was not accepted: {full}.") from None
     unchanged = not edits and {gone.id for gone, _ in removes} == set(proposal.before)
-    return proposal.change if proposal.ours and unchanged else addition(rule, source, removes)
+    return proposal.change if proposal.unedited and unchanged else addition(rule, source, removes)

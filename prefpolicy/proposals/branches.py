@@ -58,8 +58,8 @@ def _prefers_fetched(
     workspace: Workspace, here: Proposal, there: Proposal, *, remote_first: bool
 ) -> bool:
     """Whether to use the remote's version. An edited one wins, and of two edited, the later."""
-    if here.ours or there.ours:
-        return remote_first if here.ours and there.ours else here.ours
+    if here.unedited or there.unedited:
+        return remote_first if here.unedited and there.unedited else here.unedited
     return workspace.git.is_ancestor(here.tip, there.tip)
 
 
@@ -85,13 +85,13 @@ class _BranchReader:
         workspace, commit = self._workspace, self._commits[tip]
         trailer = _DIGEST_TRAILER.search(commit.message)
         message = _DIGEST_TRAILER.sub("", commit.message).rstrip("\n") + "\n"
-        ours = False
+        unedited = False
         if trailer and len(commit.parents) == 1:
             fork, touches = commit.parents[0], commit.touches
             blobs = _blobs(workspace, touches)
             files = {each.path: blobs.get(each.new) for each in touches}
-            ours = trailer[1] == _digest(fork, files, message)
-        if not ours:
+            unedited = trailer[1] == _digest(fork, files, message)
+        if not unedited:
             fork = self._git.merge_base(tip, self._base) or tip
             touches = self._git.touched(fork, tip)
             blobs = _blobs(workspace, [each for each in touches if _rule_id(workspace, each.path)])
@@ -108,9 +108,9 @@ class _BranchReader:
                 mends=bool(re.fullmatch(rf"{REPAIR}-\w{{6}}", proposal_id)) and not adds,
             ),
             before={name: texts[each.old] for name, each in rules.items() if each.old in texts},
-            ours=ours,
+            unedited=unedited,
             only_rules=len(rules) == len(touches),
-            disposable=ours,
+            disposable=unedited,
         )
         if not proposal.only_rules:
             others = {each.path for each in touches if each not in rules.values()}
@@ -144,7 +144,7 @@ class _BranchReader:
             proposal,
             landed=landed,
             behind=bool(since) or proposal.fork in self._unmerged,
-            disposable=proposal.ours or is_all_taken,
+            disposable=proposal.unedited or is_all_taken,
         )
 
 
@@ -158,8 +158,8 @@ def _with_lines(workspace: Workspace, proposal: Proposal, paths: set[str]) -> Pr
         known = known.union(*(each.path_files().found for each in (old, new)))
     if not paths & known:
         return proposal
-    if proposal.ours or not paths <= known:
-        return replace(proposal, only_rules=proposal.ours)
+    if proposal.unedited or not paths <= known:
+        return replace(proposal, only_rules=proposal.unedited)
     policy = workspace.policy(proposal.fork).with_sources(proposal.change.sources)
     mended, sources = new.mend(policy), proposal.change.sources
     if (

@@ -16,7 +16,7 @@ def rebuilt(workspace: Workspace, state: State, proposal: Proposal, **edits: str
     change = acceptance(proposal, state.policy, others, **edits)
     require_valid(state.policy, change)
     name = proposal.id
-    if proposal.ours and not edits:
+    if proposal.unedited and not edits:
         waiting = state.proposals.values() if _is_on_base(workspace, state, proposal) else others
         tip = commit_proposals(workspace, state.base, {name: change}, waiting)[name]
     else:
@@ -47,7 +47,7 @@ def put_in_place(workspace: Workspace, state: State, old: Proposal, new: Proposa
 def edited_in_private(state: State) -> list[Proposal]:
     """The new rules that a person has edited, and that the remote has not seen."""
     unseen = (each for name, each in state.proposals.items() if name not in state.published)
-    return [each for each in unseen if each.added and not each.ours]
+    return [each for each in unseen if each.added and not each.unedited]
 
 
 def squash(workspace: Workspace, state: State, edited: list[Proposal]) -> set[str]:

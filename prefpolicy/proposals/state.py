@@ -107,7 +107,7 @@ def _known_by_hash_alone(
 def _proposed(proposals: Mapping[str, Proposal]) -> Iterator[PastRule]:
     for each in proposals.values():
         if each.added:
-            yield PastRule(each.added, "proposed", untouched=each.ours)
+            yield PastRule(each.added, "proposed", unedited=each.unedited)
 
 
 def _active(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRule]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from prefpolicy.errors import InputError
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.store.event import EventType
 
@@ -47,7 +47,7 @@ _SEPARATORS = re.compile(r"[\W_]+")
 
 def plain(name: str) -> str:
     """The spelling that is equal whatever the case, spacing and punctuation."""
-    return _SEPARATORS.sub("", fold(unicodedata.normalize("NFKC", name))) or name.strip()
+    return _SEPARATORS.sub("", casefold(unicodedata.normalize("NFKC", name))) or name.strip()
 
 
 class Names:

@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from prefpolicy.llm.model import Model
     from prefpolicy.llm.study.steps import Study
 
-#: The proposals of the last run with `--everywhere`. Other runs do not see all their evidence.
+#: The proposals of the last run with `--everywhere`. A run without that flag sees only part of
+#: their evidence, so it must not withdraw them.
 EVERYWHERE_FILE = "everywhere.json"
 
 
@@ -140,7 +141,7 @@ def study_of(
     if workspace and state:
         past = [*state.past_rules, *instructions(workspace, state, found)]
     # No model gets the words of a proposal whose evidence this run leaves out.
-    past = [one for one in past if not (one.untouched and found.store.leaves_out(one.rule.cited))]
+    past = [one for one in past if not (one.unedited and found.store.leaves_out(one.rule.cited))]
     return Study(StudyLog(found.store), past, Cache(notify))
 
 
@@ -162,7 +163,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRe
     unseen = {} if request.reading.everywhere else read_note(workspace.private / EVERYWHERE_FILE)
 
     def has_local_evidence(rule: Rule) -> bool:
-        # Quotes can be missing here although every row is present: the model may have failed.
+        # A rule that a model worded rests on its quotes, which `--complete` does not promise.
         is_complete = request.complete and not rule.worded_by
         if rule.id in unseen:
             return found.store.was_erased(rule.cited)

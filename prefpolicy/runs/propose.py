@@ -259,7 +259,7 @@ def _move_local_branches(workspace: Workspace, state: State, tips: Mapping[str, 
             continue
         if here and here.disposable:
             # Keep no local copy of someone else's edit: it would look like this person's work.
-            is_theirs = there and not there.ours and tip == there.tip
+            is_theirs = there and not there.unedited and tip == there.tip
             moves[here.branch] = Move(None if is_theirs else tip, here.tip)
         elif not here and tip != (there and there.tip):
             moves[PREFIX + name] = Move(tip, None)

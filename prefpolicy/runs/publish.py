@@ -88,7 +88,7 @@ class Publisher:
             is_private = bool(proposal.candidate) and self._pulls.is_private
             quoting = _quoting(self._workspace, name, is_private)
             content = pull_content(proposal, state.policy, outputs, quoting=quoting)
-            done[self._pulls.ensure(name, content, proposal, ours=name in plan.proposals)] += 1
+            done[self._pulls.ensure(name, content, proposal, unedited=name in plan.proposals)] += 1
             state.journal.unsettle(tips[name])
         for verb in filter(None, done):
             self._workspace.notify(f"{verb} {plural(done[verb], 'pull request')}.")

@@ -16,7 +16,7 @@ from prefpolicy.store import spool
 DAILY_RUNS, MESSAGES_A_RUN = 40, 200
 #: Runs that follow at once in one conversation, and after a failure. Later ones wait longer each
 #: time, so that they batch more.
-_PROMPT_RUNS, _PROMPT_RETRIES = 2, 3
+_IMMEDIATE_RUNS, _IMMEDIATE_RETRIES = 2, 3
 _PAUSE_STEP, _LONGEST_PAUSE = 5 * 60, 20 * 60
 _FILE = "background.json"
 
@@ -51,9 +51,9 @@ def save(private: Path, used: Today) -> None:
 
 def is_due(private: Path, trigger: Trigger) -> bool:
     starts, last = today(private).sessions.get(trigger.session, []), last_run(private)
-    if starts and not trigger.is_last and _is_pausing(starts[-1], len(starts) - _PROMPT_RUNS):
+    if starts and not trigger.is_last and _is_pausing(starts[-1], len(starts) - _IMMEDIATE_RUNS):
         return False
-    if last and _is_pausing(last.started, last.failures - _PROMPT_RETRIES):
+    if last and _is_pausing(last.started, last.failures - _IMMEDIATE_RETRIES):
         return False
     return has_work(private, trigger)
 

@@ -59,11 +59,11 @@ class PullRequestSender:
             raise PolicyError(f"{proposal.branch} is on the remote already. Reword it there.")
         if self._candidate and proposal.rule:
             # Warnings quote the wording that was mined.
-            warnings = self._candidate.warnings if proposal.ours else ()
+            warnings = self._candidate.warnings if proposal.unedited else ()
             candidate = replace(self._candidate, rule=proposal.rule, warnings=warnings)
             proposal = replace(proposal, candidate=candidate)
         quoting = Quoting(
-            quote_evidence=workspace.config.quote_evidence and proposal.ours,
+            quote_evidence=workspace.config.quote_evidence and proposal.unedited,
             is_private=self._pulls.is_private,
             chosen=[quote_id(each) for each in quotes],
         )
@@ -85,6 +85,6 @@ class PullRequestSender:
             state = read_state(workspace, publishing=True)
             if not Publisher(workspace, state, self._pulls).push({new.id: new.tip}):
                 raise PolicyError("No pull request was opened.")
-            self._pulls.ensure(new.id, draft.content, new, ours=True)
+            self._pulls.ensure(new.id, draft.content, new, unedited=True)
             state.journal.unsettle(new.tip)
         return self._pulls.open()[new.id].url

@@ -71,7 +71,7 @@ def _elsewhere_test(logs: dict[int, str | None], projects: Projects) -> Callable
             return False
         if (log := logs[key]) is None:
             return True
-        # Its folder was not stored, and its log has not been read since. Go by its project.
+        # A migrated conversation has no folder until its log is read again, so use its project.
         is_ours = projects.is_own_name(item.project)
         if is_agents_own(log) if log else _NAMED_BY_AN_AGENT.search(item.origin):
             return not is_ours or projects.is_before_own(_last_active(Path(log), item))

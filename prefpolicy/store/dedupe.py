@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from prefpolicy.policy.match import fold as casefold
+from prefpolicy.policy.match import casefold
 from prefpolicy.store.clock import times_agree
 from prefpolicy.store.event import Event
 from prefpolicy.store.fold import in_order, sender_detail, senders_agree

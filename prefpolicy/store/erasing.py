@@ -7,7 +7,7 @@ from itertools import chain, groupby, starmap
 from operator import attrgetter
 from typing import NamedTuple
 
-from prefpolicy.policy.match import fold as casefold
+from prefpolicy.policy.match import casefold
 from prefpolicy.store import sources
 from prefpolicy.store.clock import QUARTER_HOUR, seconds_of
 from prefpolicy.store.digest import digest

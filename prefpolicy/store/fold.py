@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
-from prefpolicy.policy.match import fold as casefold
+from prefpolicy.policy.match import casefold
 from prefpolicy.store.clock import times_agree
 from prefpolicy.store.digest import conversation_unit, digest, short_id
 from prefpolicy.store.event import BACKGROUND, NEVER, Event

@@ -20,7 +20,7 @@ from prefpolicy.learn.matches.splits import given_up_since
 from prefpolicy.learn.matches.stated import stated_bounds, with_stated_bound
 from prefpolicy.learn.matches.table import ItemGroup, Rows, Sort, Table, sample
 from prefpolicy.policy.call_text import FILE_VERBS, SHELLS, prohibition, spell
-from prefpolicy.policy.match import Condition, Match, fold
+from prefpolicy.policy.match import Condition, Match, casefold
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.store.item import Evidence, Item
 from prefpolicy.words.chat.corrections import has_pointer
@@ -65,7 +65,7 @@ def call_tables(evidence: Evidence) -> Iterator[Table]:
 def _by_tool(calls: Iterable[Item]) -> dict[str, list[Item]]:
     found = defaultdict(list)
     for call in calls:
-        found[fold(call.tool)].append(call)
+        found[casefold(call.tool)].append(call)
     return found
 
 
@@ -75,14 +75,14 @@ class RejectionGroups:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._tool = min(table.items[row].tool for row in table.corrections)
-        self._is_general = fold(self._tool) in (*SHELLS, *FILE_VERBS)
+        self._is_general = casefold(self._tool) in (*SHELLS, *FILE_VERBS)
         self._rejected = frozenset(table.corrected_to["reject"] - table.taken)
         self._all = frozenset(range(len(table.items)))
         self._allowed = self._all - table.corrected_to["reject"]
         self._sampled = table.take(sample(sorted(self._rejected), _SAMPLE))
 
     def find(self) -> Iterator[ItemGroup]:
-        asks_the_person = _ASKS_THE_PERSON.fullmatch(re.sub("[_-]", "", fold(self._tool)))
+        asks_the_person = _ASKS_THE_PERSON.fullmatch(re.sub("[_-]", "", casefold(self._tool)))
         if len(self._rejected) < 2 or asks_the_person:
             return
         if not self._tool:
@@ -110,14 +110,16 @@ class RejectionGroups:
         if self._tool and len(sources) == 1 and len(table.by("source")) > 1 and all(sources):
             # Several systems offer a tool of this name, and only one is meant.
             match = replace(match, source=sources.pop())
-            rows = rows.intersection(table.by("source")[fold(match.source)])
+            rows = rows.intersection(table.by("source")[casefold(match.source)])
         return replace(table.group(match, "reject", rows, Sort.CALL), identity=identity)
 
     @cached_property
     def _undescribed(self) -> Rows:
         calls = ((row, self._table.items[row]) for row in self._allowed)
         return frozenset(
-            r for r, call in calls if call.before is None and fold(call.tool) == fold(self._tool)
+            r
+            for r, call in calls
+            if call.before is None and casefold(call.tool) == casefold(self._tool)
         )
 
     def _shared(self, matches: Iterable[Match]) -> Iterator[ItemGroup]:
@@ -265,7 +267,7 @@ def _target_first(argument: Argument) -> tuple[object, ...]:
 
 def _subject_patterns(call: Item) -> Iterator[str]:
     """The subject, then ever less of it. A literal `*` cannot be told from a wildcard."""
-    subject, tool = call.subject[:500], fold(call.tool)
+    subject, tool = call.subject[:500], casefold(call.tool)
     literal = subject.partition("*")[0]
     if subject and literal == call.subject:
         yield subject

@@ -15,7 +15,7 @@ from prefpolicy.learn.matches.past import Claims
 from prefpolicy.learn.matches.reasons import provisos
 from prefpolicy.learn.matches.table import ItemGroup, Rows, Sort, Table
 from prefpolicy.learn.matches.wording import make_candidate, make_rule
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, identity_of
 from prefpolicy.store.item import Evidence
 
@@ -115,12 +115,14 @@ def learn_calls(evidence: Evidence, past_rules: Sequence[PastRule]) -> list[Cand
 
 
 def _learn_tool(table: Table, past_rules: Sequence[PastRule]) -> Iterator[Candidate]:
-    tool = fold(table.items[0].tool)
-    past = [each for each in past_rules if each.rule.match and fold(each.rule.match.tool) == tool]
+    tool = casefold(table.items[0].tool)
+    past = [
+        each for each in past_rules if each.rule.match and casefold(each.rule.match.tool) == tool
+    ]
     moved = list(moved_limits(table, past))
     # An open proposal is learned again, so that its limit follows the evidence.
     claims = Claims(
-        table, [each for each in past if each.rule.action == "reject" and not each.untouched]
+        table, [each for each in past if each.rule.action == "reject" and not each.unedited]
     )
     yield from claims.before_learning()
     for each in moved:

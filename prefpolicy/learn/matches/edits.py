@@ -10,7 +10,7 @@ from prefpolicy.learn.candidate import scope_of
 from prefpolicy.learn.matches.arguments import quotable
 from prefpolicy.learn.matches.table import ItemGroup, Rows, Table
 from prefpolicy.policy.call_text import code, show, spell
-from prefpolicy.policy.match import BOUNDS, Condition, Match, canonical_arguments, fold
+from prefpolicy.policy.match import BOUNDS, Condition, Match, canonical_arguments, casefold
 from prefpolicy.policy.match_values import as_number
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.text.safe import listed
@@ -107,9 +107,9 @@ def edit_groups(table: Table) -> Iterator[EditGroup]:
 
 def _missed(table: Table, edit: ArgumentEdit, made: set[int]) -> Rows:
     """The approved calls that `edit` would alter, and in which it was not made."""
-    tool, rows = fold(table.items[0].tool), []
+    tool, rows = casefold(table.items[0].tool), []
     for row, call in enumerate(table.items):
-        if call.outcome in ("kept", "edit") and row not in made and fold(call.tool) == tool:
+        if call.outcome in ("kept", "edit") and row not in made and casefold(call.tool) == tool:
             # A call that does not give its arguments may have needed any edit.
             is_due = edit.is_due(call.before) if isinstance(call.before, dict) else bool(tool)
             rows += [row] * is_due

@@ -12,7 +12,7 @@ from prefpolicy.learn.domains import organisations
 from prefpolicy.learn.matches.arguments import amounts_of, leaves, quotable
 from prefpolicy.learn.matches.odds import clearest_part
 from prefpolicy.learn.matches.table import Tally
-from prefpolicy.policy.match import Condition, fold, is_within
+from prefpolicy.policy.match import Condition, casefold, is_within
 from prefpolicy.policy.match_values import hosts_in
 from prefpolicy.store.item import Item
 
@@ -86,7 +86,7 @@ def _hosts_of(call: Item) -> Iterator[tuple[str, frozenset[str]]]:
     """Prose that only mentions an address, such as the body of a mail, has none."""
     for path, value in leaves(call.before):
         if not isinstance(value, str) or "@" in "".join(value.split()[-1:]):
-            hosts = frozenset(fold(host) for host in hosts_in(value) if _HOST.fullmatch(host))
+            hosts = frozenset(casefold(host) for host in hosts_in(value) if _HOST.fullmatch(host))
             if hosts:
                 yield path, hosts
 

@@ -13,7 +13,7 @@ from prefpolicy.learn.matches.learner import Finding
 from prefpolicy.learn.matches.odds import SHORT_EXPORT
 from prefpolicy.learn.matches.subjects import SubjectPattern, find_patterns
 from prefpolicy.learn.matches.table import ItemGroup, Sort, Table, Tally, sample
-from prefpolicy.policy.match import TEXT_FIELDS, Match, fold
+from prefpolicy.policy.match import TEXT_FIELDS, Match, casefold
 from prefpolicy.policy.rule import TRIAGE
 from prefpolicy.store.item import Evidence, Item
 
@@ -86,9 +86,9 @@ class MailGroups:
         self._alike = {_Circumstances(*fields): rows for fields, rows in alike.items()}
         # For each folded sender that is linked to others: all of them, as `Match.sender`.
         links = [each.linked for each in self._alike if each.linked]
-        latest = {fold(sender): link for link in links for sender in link.split("\t")}
+        latest = {casefold(sender): link for link in links for sender in link.split("\t")}
         self._people = {
-            sender: "\t".join(each for each in link.split("\t") if latest[fold(each)] == link)
+            sender: "\t".join(each for each in link.split("\t") if latest[casefold(each)] == link)
             for sender, link in latest.items()
         }
 
@@ -114,7 +114,7 @@ class MailGroups:
         count = len(self._table.corrections)
         senders = [""] * count
         for address, rows in self._addresses.items():
-            person = fold(self._people.get(address, address))
+            person = casefold(self._people.get(address, address))
             for row in rows:
                 if row < count:
                     senders[row] = person
@@ -123,8 +123,8 @@ class MailGroups:
     def of_sender(self, action: str, row: int) -> ItemGroup:
         """All the mail of whoever sent `row`."""
         sender = self._table.items[row].sender
-        match = Match(sender=self._people.get(fold(sender), sender))
-        return self._table.group(match, action, self._rows_of(fold(match.sender)), Sort.SENDER)
+        match = Match(sender=self._people.get(casefold(sender), sender))
+        return self._table.group(match, action, self._rows_of(casefold(match.sender)), Sort.SENDER)
 
     def _rows_of(self, person: str) -> list[int]:
         return [row for each in person.split("\t") for row in self._addresses.get(each, ())]
@@ -192,7 +192,7 @@ class MailGroups:
             if self._tally(action, others).rate < _LEAST_RATE:
                 continue
             # A shared provider may lie below the domain, as users.noreply.github.com does.
-            hosts = {host_of(fold(self._table.items[rows[0]].sender)) for rows in senders}
+            hosts = {host_of(casefold(self._table.items[rows[0]].sender)) for rows in senders}
             if domain in organisations(domain) and all(map(organisations, hosts)):
                 yield from self._group(Match(domain=domain), action, top + others, Sort.DOMAIN)
 
@@ -202,7 +202,9 @@ class MailGroups:
         sampled = sample(rows, _SAMPLE)
         uncorrected = range(len(table.corrections), len(table.items))
         # Counting a pattern reads every subject, so a sample first shows if that is worth it.
-        others = "\n".join(fold(table.items[row].subject) for row in sample(uncorrected, _SAMPLE))
+        others = "\n".join(
+            casefold(table.items[row].subject) for row in sample(uncorrected, _SAMPLE)
+        )
         scale = table.untouched / _SAMPLE * len(sampled) / len(rows)
         # A pattern that one sample lacks may still have uncorrected items, and three in the other
         # sample are often chance.
@@ -221,7 +223,7 @@ class MailGroups:
                     yield from self._within_sender(of_sender[sender], pattern)
             if counted == _MAX_PATTERNS or (len(senders) == 1 and "" not in senders):
                 continue
-            seen = others.count(max(fold(pattern.text).split("*"), key=len))
+            seen = others.count(max(casefold(pattern.text).split("*"), key=len))
             if len(uncorrected) <= _SAMPLE or len(pattern.rows) >= max(least, 0.2 * scale * seen):
                 counted += 1
                 match = Match(subject=pattern.text)

@@ -68,7 +68,7 @@ class Claims:
         """A proposal for one project becomes global when other projects correct the same way."""
         table, rule = self._table, past.rule
         rows = table.matching(rule.match)
-        if not (past.untouched and rule.evidence):
+        if not (past.unedited and rule.evidence):
             rows = table.within(rule.scope, rows)
         action = str(rule.action)
         return ItemGroup(rule.match, action, rows, rows & table.corrected_to[action])
@@ -126,11 +126,11 @@ class Claims:
     def _reassessed(self, claim: _Claim) -> Iterator[Candidate]:
         """A new exception is added to an open proposal, and replaces an active rule."""
         table, old, group = self._table, claim.rule, claim.group
-        if claim.past.untouched and old.evidence and claim.support:
+        if claim.past.unedited and old.evidence and claim.support:
             is_wider = scope_of(table.take(claim.support)) != old.scope
             old = replace(old, scope=GLOBAL) if is_wider else old
             group = group.only(table.within(old.scope, group.rows))
-        may_change = old.learned and (claim.is_active or claim.past.untouched)
+        may_change = old.learned and (claim.is_active or claim.past.unedited)
         narrowed = with_exceptions(table, group) if may_change else group
         if narrowed is not group:
             support = claim.support & narrowed.rows

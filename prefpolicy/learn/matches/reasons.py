@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.store.item import Item
 from prefpolicy.text.safe import one_line
 from prefpolicy.text.secrets import REDACTED, find_secrets
@@ -38,7 +38,7 @@ _RIVALS = (
 
 
 def _stems(text: str) -> list[str]:
-    words = (word for word in re.findall(r"[^\W_]+", fold(text)) if word not in _FILLER)
+    words = (word for word in re.findall(r"[^\W_]+", casefold(text)) if word not in _FILLER)
     return [re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word) for word in words]
 
 
@@ -64,10 +64,10 @@ def mentions(reason: str, phrase: str) -> bool:
 def objects_to(reason: str, action: str) -> bool:
     """Whether `reason` says not to take `action`, or asks for a rival program."""
     named = set(_stems(action))
-    for clause in re.split(r"[,;.!?](?:\s|$)", fold(reason)):
+    for clause in re.split(r"[,;.!?](?:\s|$)", casefold(reason)):
         if any(named.intersection(_stems(rest)[:1]) for rest in re.split(_AGAINST, clause)[1:]):
             return True
-    asked, run = (set(re.findall(r"\w+", fold(text))) for text in (reason, action))
+    asked, run = (set(re.findall(r"\w+", casefold(text))) for text in (reason, action))
     return any(rivals & run and (rivals & asked) - run for rivals in _RIVALS)
 
 

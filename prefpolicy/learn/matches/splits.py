@@ -14,7 +14,7 @@ from prefpolicy.learn.matches.odds import clearest_part
 from prefpolicy.learn.matches.reasons import provisos
 from prefpolicy.learn.matches.subjects import keywords
 from prefpolicy.learn.matches.table import ItemGroup, Table, Tally, sample
-from prefpolicy.policy.match import Match, fold
+from prefpolicy.policy.match import Match, casefold
 from prefpolicy.store.item import Item
 
 #: More would not fit in a sentence.
@@ -61,7 +61,7 @@ def _exception(table: Table, group: ItemGroup) -> Match | None:
     ]
     misses = Counter(trait for item in repeats for trait in _traits(table, item))
     whole = Tally(len(repeats), len(corrected))
-    del misses["sender", fold(group.match.sender)]  # All of a sender's mail has that trait.
+    del misses["sender", casefold(group.match.sender)]  # All of a sender's mail has that trait.
     # Any word of a subject could have marked an exception, but not a value that one call has.
     tried = len(misses) if table.is_mail else sum(count > 1 for count in misses.values())
     # Most traits would not stand out even if no correction had them.
@@ -89,12 +89,15 @@ def _traits(table: Table, item: Item) -> list[Trait]:
     if not table.is_mail:
         return list(values_of(item))
     values = (("addressing", item.addressing), ("sender", item.sender), ("channel", item.channel))
-    return [*((name, fold(value)) for name, value in values if value), *_word_traits(item.subject)]
+    return [
+        *((name, casefold(value)) for name, value in values if value),
+        *_word_traits(item.subject),
+    ]
 
 
 @lru_cache(1 << 14)
 def _word_traits(subject: str) -> list[Trait]:
-    words = set(keywords(fold(subject)))
+    words = set(keywords(casefold(subject)))
     # "FAILED", "failure" and "failing" are one exception.
     words.update(root[0] for root in map(_ALARM.match, list(words)) if root)
     return [("subject", f"*{word}*") for word in words]
@@ -117,7 +120,9 @@ def _as_spelled(match: Match, items: Sequence[Item]) -> Match:
     item = next(filter(match.applies_to, items))
     if match.subject:
         words = (f"*{word}*" for word in keywords(item.subject))
-        return Match(subject=next((w for w in words if fold(w) == match.subject), match.subject))
+        return Match(
+            subject=next((w for w in words if casefold(w) == match.subject), match.subject)
+        )
     names = (name for name in ("addressing", "sender", "channel") if getattr(match, name))
     return replace(match, **{name: getattr(item, name) for name in names})
 
@@ -129,9 +134,9 @@ def _named_in_reasons(corrected: Sequence[Item], missed: Sequence[Item]) -> Matc
     from prefpolicy.words.tokens import stem
 
     # Stemming keeps "fails" from "failure", so one stem need only start the other.
-    stems = {stem(fold(word)) for each in said for word in keywords(each)}
+    stems = {stem(casefold(word)) for each in said for word in keywords(each)}
     for word in dict.fromkeys(word for item in missed for word in keywords(item.subject)):
-        own, unless = stem(fold(word)), Match(subject=f"*{word}*")
+        own, unless = stem(casefold(word)), Match(subject=f"*{word}*")
         is_named = any(own.startswith(each) or each.startswith(own) for each in stems)
         if is_named and not any(map(unless.applies_to, corrected)):
             return unless

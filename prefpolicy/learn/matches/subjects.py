@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.learn.matches.table import Sort
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 
 _REPLY = re.compile(
     r"(?:\s*(?:(?:re|fwd?|aw|wg|sv|vs|tr|rv|res|enc|antw|odp|回复|回覆|转发|返信|転送)"
@@ -68,7 +68,7 @@ def find_patterns(subjects: Mapping[int, str]) -> list[SubjectPattern]:
     found: dict[str, SubjectPattern] = {}
     for pattern in (*_tags(subjects), *_shared_words(_templates(subjects).values())):
         if len(pattern.rows) >= THRESHOLD and pattern.text.count("*") <= _MAX_SLOTS:
-            found.setdefault(fold(pattern.text), pattern)
+            found.setdefault(casefold(pattern.text), pattern)
     return sorted(found.values(), key=lambda pattern: -len(pattern.rows))
 
 
@@ -87,7 +87,7 @@ def _tags(subjects: Mapping[int, str]) -> Iterator[SubjectPattern]:
     tags: dict[str, SubjectPattern] = {}
     for row, subject in subjects.items():
         found = _TAG.findall(subject[:_MAX_SUBJECT])
-        for key, tag in {fold(tag): tag for tag in (*found, *map(_masked, found))}.items():
+        for key, tag in {casefold(tag): tag for tag in (*found, *map(_masked, found))}.items():
             if key not in _NOT_TAGS and any(map(str.isalpha, key)):
                 tags.setdefault(key, SubjectPattern(f"*{tag}*", [], Sort.TAG)).rows.append(row)
     return iter(tags.values())
@@ -99,7 +99,7 @@ def _templates(subjects: Mapping[int, str]) -> dict[str, _Template]:
         reply = _REPLY.match(subject)
         core = subject[reply.end() :] if reply else subject
         masked = _masked(core if len(core) <= _MAX_SUBJECT else core[:_MAX_SUBJECT] + "*")
-        if (key := fold(masked)) not in templates:
+        if (key := casefold(masked)) not in templates:
             templates[key] = _Template(_TOKEN.findall(masked.strip()))
         template = templates[key]
         template.rows.append(row)
@@ -114,7 +114,7 @@ def _shared_words(templates: Iterable[_Template]) -> Iterator[SubjectPattern]:
     """Each template, and all the words in common among those that share a few."""
     sharing: dict[tuple[str, ...], list[_Template]] = defaultdict(list)
     for template in templates:
-        for anchor in _anchors([fold(each) for each in template.tokens if not each.isspace()]):
+        for anchor in _anchors([casefold(each) for each in template.tokens if not each.isspace()]):
             sharing[anchor].append(template)
     seen: set[tuple[int, ...]] = set()
     for (place, *phrase), members in sharing.items():
@@ -146,7 +146,7 @@ def _anchors(words: list[str]) -> Iterator[tuple[str, ...]]:
 
 
 def _content_words(pattern: str) -> int:
-    words = set(_WORD.findall(fold(pattern))) - _FILLER
+    words = set(_WORD.findall(casefold(pattern))) - _FILLER
     return len(words) + bool(_UNSPACED_SCRIPT.search(pattern))
 
 
@@ -163,7 +163,7 @@ def _in_common(subjects: Sequence[list[str]], phrase: list[str]) -> str:
 def _position(phrase: list[str], tokens: list[str]) -> int:
     """Where `phrase` starts, after the first word."""
     places = [at for at, token in enumerate(tokens) if not token.isspace()][1:]
-    words = [fold(tokens[at]) for at in places]
+    words = [casefold(tokens[at]) for at in places]
     return next(at for word, at in enumerate(places) if words[word : word + len(phrase)] == phrase)
 
 
@@ -178,7 +178,7 @@ def _common_ends(subjects: Sequence[list[str]]) -> str:
 def _common_start(subjects: Sequence[list[str]]) -> list[str]:
     common = []
     for first, *others in zip(*subjects, strict=False):
-        if any(word != first and fold(word) != fold(first) for word in others):
+        if any(word != first and casefold(word) != casefold(first) for word in others):
             break
         common.append(first)
     return common

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from prefpolicy.learn.candidate import scope_of
 from prefpolicy.learn.threshold import ExceptionCount
-from prefpolicy.policy.match import Match, fits, fold, is_at
+from prefpolicy.policy.match import Match, casefold, fits, is_at
 from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.store.item import Item
 
@@ -105,9 +105,11 @@ class Table:
 
     def within(self, scope: str, rows: Rows) -> Rows:
         """Those of `rows` that a rule of `scope` applies to."""
-        if fold(scope) == GLOBAL:
+        if casefold(scope) == GLOBAL:
             return rows
-        return frozenset(row for row in rows if fold(self.items[row].project) in ("", fold(scope)))
+        return frozenset(
+            row for row in rows if casefold(self.items[row].project) in ("", casefold(scope))
+        )
 
     @cached_property
     def corrected_to(self) -> dict[str, set[int]]:
@@ -174,18 +176,18 @@ class Table:
                     spelled[value].append(row)
             column = self._columns[field] = {}
             for value, rows in spelled.items():
-                column.setdefault(fold(value), []).extend(rows)
+                column.setdefault(casefold(value), []).extend(rows)
         return self._columns[field]
 
     def senders_of(self, rows: Iterable[int]) -> Counter[str]:
-        return Counter(fold(self.items[row].sender) for row in rows)
+        return Counter(casefold(self.items[row].sender) for row in rows)
 
     def matching(self, match: Match) -> Rows:
         """The rows that `match` applies to."""
         rows: Iterable[int] = range(len(self.items))
         senders = self.by("sender")
         if match.sender:
-            rows = (row for each in match.senders for row in senders.get(fold(each), ()))
+            rows = (row for each in match.senders for row in senders.get(casefold(each), ()))
         elif match.domain:
             rows = (row for each in senders if is_at(each, match.domain) for row in senders[each])
         elif match.subject:
@@ -196,7 +198,7 @@ class Table:
 
     @cached_property
     def _subjects(self) -> list[str]:
-        return [fold(item.subject) for item in self.items]
+        return [casefold(item.subject) for item in self.items]
 
     @cached_property
     def _joined_subjects(self) -> tuple[str, list[int]]:
@@ -206,7 +208,7 @@ class Table:
 
     def with_subject(self, pattern: str, rows: Iterable[int] | None = None) -> list[int]:
         """The rows whose subject fits. Only those that hold the longest part are tried."""
-        subjects, folded = self._subjects, fold(pattern)
+        subjects, folded = self._subjects, casefold(pattern)
         part = max(folded.split("*"), key=len)
         rows = self._holding(part) if rows is None else rows
         return [row for row in rows if part in subjects[row] and fits(folded, subjects[row])]

@@ -15,7 +15,7 @@ from prefpolicy.learn.matches.table import ItemGroup, Table
 from prefpolicy.learn.threshold import ExceptionCount, Reasons, judge
 from prefpolicy.policy.call_text import prohibition
 from prefpolicy.policy.mail_text import ADVICE, exceptions, topic
-from prefpolicy.policy.match import BOUNDS, TEXT_FIELDS, Condition, Match, fold
+from prefpolicy.policy.match import BOUNDS, TEXT_FIELDS, Condition, Match, casefold
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, Rule, make_id
 from prefpolicy.store.item import Item
 from prefpolicy.text.safe import plural, shorten
@@ -36,7 +36,7 @@ def make_rule(table: Table, group: ItemGroup, support: Sequence[Item]) -> Rule:
     match = group.match
     if isinstance(group, EditGroup):
         edit = group.edits[0]
-        rule_id = make_id(f"{match.tool} {edit.phrase()}", "edit", fold(match.tool), edit)
+        rule_id = make_id(f"{match.tool} {edit.phrase()}", "edit", casefold(match.tool), edit)
         text = edit_sentence(match.tool, group.edits)
     elif group.action == "reject":
         rule_id, text = rejection_id(group.identity or match), _rejection_text(match, support)
@@ -52,7 +52,7 @@ def make_rule(table: Table, group: ItemGroup, support: Sequence[Item]) -> Rule:
 def mail_id(match: Match, action: str, *scope: str) -> str:
     """A rule's id leaves out its exceptions and its scope, unless another rule has that id."""
     values = (getattr(match, name) for name in TEXT_FIELDS)
-    label = " ".join([action.removeprefix("priority:"), *map(fold, filter(None, values))])
+    label = " ".join([action.removeprefix("priority:"), *map(casefold, filter(None, values))])
     return make_id(label, match.folded().as_dict(), action, *scope)
 
 
@@ -67,10 +67,10 @@ def _mail_text(table: Table, match: Match, action: str, support: Sequence[Item])
     """Some agents are shown only display names, so the text has those too."""
 
     def name_of(sender: str) -> str:
-        rows = table.by("sender").get(fold(sender), ())
+        rows = table.by("sender").get(casefold(sender), ())
         return next(filter(None, (table.items[row].name for row in reversed(rows))), "")
 
-    named = (each for each in support if fold(each.name) not in ("", fold(each.sender)))
+    named = (each for each in support if casefold(each.name) not in ("", casefold(each.sender)))
     counts = Counter(each.name for each in named) if match.domain else Counter()
     names = [name for name, _ in counts.most_common(_MAX_NAMES)]
     about, unless = topic(match, names, name_of), exceptions(match, name_of)

@@ -59,7 +59,7 @@ def _same_reach(one: Rule, other: Rule) -> bool:
 
 def _is_mined(past_rule: PastRule) -> bool:
     """Whether it is an open proposal whose text no person or model has worded."""
-    return past_rule.untouched and past_rule.rule.learned and not past_rule.rule.worded_by
+    return past_rule.unedited and past_rule.rule.learned and not past_rule.rule.worded_by
 
 
 def _is_unconfirmed(group: Group) -> bool:
@@ -120,7 +120,7 @@ class _Weigher:
         """Judge the group against its exceptions and any active rule that it contradicts."""
         needed = group.needed
         against = self._opposite_remarks(group)
-        if rule.learned and (not group.past_rule or group.past_rule.untouched):
+        if rule.learned and (not group.past_rule or group.past_rule.unedited):
             rule = replace(rule, paths=self._folders.paths_for(group.items, against))
         against = [item for item in against if not item.path or reaches(rule.paths, item.path)]
         praise = Exceptions() if group.outright else self._all_praise

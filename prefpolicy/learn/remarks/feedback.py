@@ -12,7 +12,7 @@ from prefpolicy.learn.remarks.group import Group, Remark
 from prefpolicy.learn.remarks.grouping import find_groups
 from prefpolicy.learn.remarks.lessons import feedback_kind, with_lessons
 from prefpolicy.learn.remarks.praise import is_praise, mine_praise
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Evidence, Item
 from prefpolicy.text.safe import shorten
@@ -40,7 +40,7 @@ def mine_feedback(
     kinds: dict[str, list[Item]] = defaultdict(list)
     for item in evidence.corrected:
         if item.outcome == "feedback":
-            kinds[fold(item.kind)].append(item)
+            kinds[casefold(item.kind)].append(item)
     return [
         candidate
         for kind, items in kinds.items()
@@ -65,7 +65,9 @@ def _mine_kind(
         elif said.advice or says_something(said.words):
             complaints.append(Remark(item, f"{said.advice}." if said.advice else said.words))
     relevant = [
-        each for each in past_rules if not each.rule.topics or kind in map(fold, each.rule.topics)
+        each
+        for each in past_rules
+        if not each.rule.topics or kind in map(casefold, each.rule.topics)
     ]
     groups = with_lessons(find_groups(complaints, relevant, meaning), lessons)
     groups = [each for each in groups if feedback_kind(each) == kind]
@@ -94,7 +96,7 @@ def _read(text: str, kind: str) -> _Feedback:
 def _rule(group: Group, taken: Collection[str]) -> Rule:
     kind = group.items[0].kind
     return Rule(
-        id=group.new_id(taken, fold(kind)),
+        id=group.new_id(taken, casefold(kind)),
         text=_text(group, f" in {shorten(kind, 40)} tasks" if kind else ""),
         scope=scope_of(group.items),
         basis="explicit" if group.is_stated else "feedback",

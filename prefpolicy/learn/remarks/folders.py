@@ -42,7 +42,7 @@ class Folders:
             else:
                 inside = count_units(item for item in others if item.path.startswith(folder))
                 share = (inside + 1) / (count_units(others) + 2)
-                # The first correction only chooses the folder.
+                # One correction is always in some folder, so only the others count as evidence.
                 is_apart = share ** (count_units(support) - 1) < CHANCE
             if is_apart:
                 return (f"{folder}**",)

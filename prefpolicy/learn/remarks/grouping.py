@@ -50,7 +50,7 @@ def find_groups(
     by_text = (
         each
         for each in ranked
-        if not (each.untouched and each.rule.cited and each.rule.cited <= here)
+        if not (each.unedited and each.rule.cited and each.rule.cited <= here)
     )
     rule_texts = [(text, each) for each in by_text for text in _rule_texts(each.rule)]
 
@@ -84,10 +84,10 @@ def _owner(item: Item, citing: list[PastRule], alike: list[PastRule]) -> PastRul
 
     An open proposal can still take in other projects. Any other rule holds only in its scope.
     """
-    owners = [each for each in citing if each.status == "proposed" or each.speaks_for(item)]
-    owners += [each for each in alike if each.speaks_for(item)]
+    owners = [each for each in citing if each.status == "proposed" or each.accounts_for(item)]
+    owners += [each for each in alike if each.accounts_for(item)]
     if item.path:
-        owners = [each for each in owners if each.untouched or reaches(each.rule.paths, item.path)]
+        owners = [each for each in owners if each.unedited or reaches(each.rule.paths, item.path)]
     return min(owners, key=lambda each: each.rank, default=None)
 
 

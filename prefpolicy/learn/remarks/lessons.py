@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from prefpolicy.learn.candidate import PastRule
 from prefpolicy.learn.remarks.group import Group, Remark, rule_id
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import identity_of
 from prefpolicy.store.item import Item, Lesson, message_id, oldest_first
 from prefpolicy.words.chat.corrections import is_meant_to_last
@@ -62,7 +62,7 @@ def is_due(group: Group) -> bool:
 
 def feedback_kind(group: Group) -> str | None:
     """The kind of work, if all of the group is feedback on one."""
-    kinds = {fold(item.kind) if item.outcome == "feedback" else None for item in group.items}
+    kinds = {casefold(item.kind) if item.outcome == "feedback" else None for item in group.items}
     return kinds.pop() if len(kinds) == 1 else None
 
 
@@ -103,7 +103,7 @@ def _within_scope(lesson: Lesson, past: PastRule | None, *, find_outright: bool)
     inside: list[Remark] = []
     outside: list[Remark] = []
     for item in lesson.items:
-        covered = past and (past.status == "proposed" or past.speaks_for(item))
+        covered = past and (past.status == "proposed" or past.accounts_for(item))
         remark = Remark(item, item.text, find_outright and _is_outright(item, lesson))
         (inside if covered else outside).append(remark)
     if inside:

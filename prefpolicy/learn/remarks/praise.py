@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from prefpolicy.learn.candidate import Candidate, scope_of
 from prefpolicy.learn.remarks.advice import COMPLAINTS, DENIED_FAULT, PADDING
 from prefpolicy.learn.threshold import Exceptions, judge
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.store.item import Item, count_units
 from prefpolicy.text.safe import one_line, shorten
@@ -74,7 +74,7 @@ def _rule(stems: frozenset[str], items: Sequence[Item]) -> Rule:
     sample = shorten(re.sub(r'["“”]', "'", one_line(next(filter(str.strip, samples), ""))), 140)
     praised = f'praised this: "{sample}"' if sample else "has praised it."
     return Rule(
-        id=make_id(f"keep {what} {kind}", "praise", sorted(stems), fold(kind)),
+        id=make_id(f"keep {what} {kind}", "praise", sorted(stems), casefold(kind)),
         text=f"Keep the {what}{where} — the user {praised}",
         scope=scope_of(items),
         basis="feedback",

@@ -50,15 +50,14 @@ def mine_remarks(
 def _remarks(evidence: Evidence, past_rules: Sequence[PastRule]) -> list[Remark]:
     """The remarks in the evidence, apart from our own rule texts pasted back."""
     ours = {spelling(each.rule.sentence) for each in past_rules if _is_composed(each.rule)}
-    reviewed = (each.rule for each in past_rules if not each.untouched)
+    reviewed = (each.rule for each in past_rules if not each.unedited)
     cited = frozenset[str]().union(*(rule.cited for rule in reviewed))
     read = cache(_read)
     remarks = []
     for item in evidence.corrected:
         if item.text and not item.excerpt and item.outcome in ("correction", "reject", "edit"):
             is_chat = item.is_chat or item.kind == "refusal"
-            # Readers pick the corrections out of chat. They have not done so for the reason of a
-            # refused call, nor for chat in a format-1 store.
+            # Readers pick the corrections out of chat, but not out of a refused call's reason.
             sift = is_chat and not item.message and item.id not in cited
             text, outright = read(item.text, sift, item.alone)
             if text and spelling(text) not in ours:

@@ -9,7 +9,7 @@ from prefpolicy.learn.revisions.diff import LISTED, Revision, Text
 from prefpolicy.learn.revisions.habits import mine_habits
 from prefpolicy.learn.revisions.phrases import mine_phrases
 from prefpolicy.learn.threshold import Exceptions, judge
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.store.item import Evidence, count_units
 from prefpolicy.text.safe import shorten
@@ -44,7 +44,7 @@ def _mine_lengths(revisions: list[Revision], explained: Counter[Revision]) -> It
     """A candidate for all drafts. If exceptions hold it, those for single kinds that are ready."""
     kinds: dict[str, list[Revision]] = defaultdict(list)
     for revision in revisions:
-        kinds[fold(revision.item.kind)].append(revision)
+        kinds[casefold(revision.item.kind)].append(revision)
     for direction in ("shorter", "longer"):
         ratios = {
             each: len(each.after.words) / len(each.before.words)
@@ -81,7 +81,7 @@ def _length_candidate(
     what = f"{shorten(kind, 40)} drafts" if kind else "drafts"
     verb = "shortens" if direction == "shorter" else "lengthens"
     rule = Rule(
-        id=make_id(f"write {direction} {what}", "length", direction, fold(kind)),
+        id=make_id(f"write {direction} {what}", "length", direction, casefold(kind)),
         text=f"Write {direction} {what} — the user {verb} them by about {round(change, 1):.0%}.",
         scope=scope_of(support),
         basis="revision",

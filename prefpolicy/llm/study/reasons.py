@@ -25,7 +25,7 @@ from prefpolicy.llm.study.rule_text import fault_in
 from prefpolicy.policy.call_text import prohibition
 from prefpolicy.policy.fields import parse_field
 from prefpolicy.policy.guardrail_text import text_from_match
-from prefpolicy.policy.match import BOUNDS, Match, fold
+from prefpolicy.policy.match import BOUNDS, Match, casefold
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, Rule, make_id
 from prefpolicy.store.item import Evidence, Item, count_units, total_weight
 from prefpolicy.text.safe import plural, shorten
@@ -139,10 +139,10 @@ def _argument_names(item: Item) -> list[str]:
 def _with_condition(rule: Rule, answer: _Suggestion, reasons: Sequence[str]) -> Rule | None:
     """None unless the answer has a condition that suits the rule and that a reason names."""
     test, value, match = answer.test or "", str(answer.value or ""), rule.match
-    said = fold(" ".join(reasons)).replace(",", "")
+    said = casefold(" ".join(reasons)).replace(",", "")
     end = r"(?!\.?\d)" if test in BOUNDS else ""
     if not re.fullmatch(r"[\w.-]+", value) or not re.search(
-        rf"\b{re.escape(fold(value))}{end}", said
+        rf"\b{re.escape(casefold(value))}{end}", said
     ):
         return None
     if test == "unless_subject":
@@ -171,7 +171,7 @@ def _reworded(candidate: Candidate, answer: _Suggestion, reasons: Sequence[str])
         values += match.subject.split("*")
         values += map(str, match.as_dict().get("arguments", {}).values())
     values += [item.name for item in candidate.support if item.name in old.text]
-    is_whole = all(fold(value.strip()) in fold(text) for value in values)
+    is_whole = all(casefold(value.strip()) in casefold(text) for value in values)
     if not is_whole or fault_in(text, [old.text, *reasons]) or _adds_a_condition(text, old):
         return candidate
     return replace(candidate, rule=new)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from prefpolicy.measure.report.evidence import CALLS
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import TRIAGE
 
 #: Words for letting a message through, whatever its priority.
@@ -75,7 +75,7 @@ class Case:
     @property
     def question(self) -> str:
         """Equal for cases that an agent cannot tell apart, which are therefore one sample."""
-        return json.dumps([self.input, self.actions, fold(self.project)], sort_keys=True)
+        return json.dumps([self.input, self.actions, casefold(self.project)], sort_keys=True)
 
 
 def usual_actions(action: str) -> tuple[str, ...]:
@@ -92,7 +92,7 @@ def _same(given: Any, wanted: Any) -> bool:
 def _says(text: str, words: str) -> bool:
     """Whole words, so that "pnpm" does not say "npm". Scripts without spaces have no such edge."""
     letter = "[0-9a-z\u00df-\u024f\u0370-\u052f]"
-    text, words = (fold(" ".join(each.split())) for each in (text, words))
+    text, words = (casefold(" ".join(each.split())) for each in (text, words))
     start = f"(?<!{letter})" if re.match(letter, words[0]) else ""
     end = f"(?!{letter})" if re.match(letter, words[-1]) else ""
     return bool(re.search(f"{start}{re.escape(words)}{end}", text))

@@ -14,7 +14,7 @@ from prefpolicy.learn.candidate import PastRule
 from prefpolicy.measure.eval.case import Case, Expectation, usual_actions
 from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.measure.report.evidence import CALLS, RuleEvidence, evidence_by_rule
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
 from prefpolicy.proposals.plan.survey import survey
 from prefpolicy.readers.tables.hermes import AGENT as HERMES
@@ -218,7 +218,7 @@ def _as_hermes_sees(item: Item) -> dict[str, Any]:
 
 def _task(item: Item) -> dict[str, Any]:
     """The agent's task, without the person's words or final draft, which would give it away."""
-    gives_away = item.text and fold(one_line(item.text)) in fold(item.subject)
+    gives_away = item.text and casefold(one_line(item.text)) in casefold(item.subject)
     subject = "" if gives_away else item.subject
     if isinstance(item.before, str) and item.before.strip():
         return {"prompt": _REDRAFT, "draft": item.before} | (

@@ -7,7 +7,7 @@ from typing import Any
 from prefpolicy.llm.answers import read_as
 from prefpolicy.llm.protocol import NoAnswer, json_objects, quote
 from prefpolicy.measure.eval.case import KEEP, Case, Reply
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 
 VERSION = 1
 _SYNONYMS = {**dict.fromkeys(KEEP, "priority:medium"), "allow": "approve", "deny": "reject"}
@@ -73,4 +73,4 @@ def _chosen(given: object, actions: Sequence[str]) -> str:
 
 
 def _plain(action: str) -> str:
-    return fold("".join(action.split()))
+    return casefold("".join(action.split()))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
 from prefpolicy.learn.remarks.grouping import is_guidance
 from prefpolicy.measure.matcher import Matcher
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
 from prefpolicy.store.item import UNCORRECTED, Item
 from prefpolicy.words.meaning import Meaning
@@ -130,8 +130,8 @@ def _opposites(
 
 def _against_named_senders(evidence: RuleEvidence, items: Sequence[Item]) -> list[Item]:
     """Items against a rule whose text names senders. Its action is that of its corrections."""
-    text = fold(evidence.rule.text)
-    named = [item for item in evidence.corrections if item.sender and fold(item.sender) in text]
+    text = casefold(evidence.rule.text)
+    named = [item for item in evidence.corrections if item.sender and casefold(item.sender) in text]
     if not is_guidance(evidence.rule) or not named or named[0].outcome not in TRIAGE:
         return []
     rule, senders = replace(evidence.rule, action=named[0].outcome), {item.sender for item in named}

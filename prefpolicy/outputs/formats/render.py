@@ -13,7 +13,7 @@ from prefpolicy.outputs.formats.jsonedit import load_object
 from prefpolicy.outputs.formats.jsonfiles import AuthorClaw, PlainJson
 from prefpolicy.outputs.formats.profile import Profile
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import Rule
 
 #: Every output format, by its name for `--format`.
@@ -62,7 +62,7 @@ def format_named(format: str) -> Format:
 
 def entry_of(rule: Rule, format: str, topic: str | None = None) -> OutputEntry:
     """How `format` shows `rule`. Text that is only for `topic` has no need to name it."""
-    if topic and format != "json" and fold(topic) in map(fold, rule.topics):
+    if topic and format != "json" and casefold(topic) in map(casefold, rule.topics):
         rule = dataclasses.replace(rule, topics=())
     return format_named(format).entry(rule)
 

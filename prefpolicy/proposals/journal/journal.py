@@ -202,7 +202,7 @@ class Journal:
         """The id as a commit message may have it."""
         return purged_name(rule_id) if self._is_purged(rule_id) else rule_id
 
-    def screen(self) -> None:
+    def withhold_old_words(self) -> None:
         """Make what an earlier release wrote safe to push."""
         if self._git.remotes() and self._is_unscreened():
             self._write("Withhold private words", {})

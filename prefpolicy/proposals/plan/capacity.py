@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from prefpolicy.policy.change import Removal
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import by_weight, cap_of, pool_of
 from prefpolicy.policy.rule import GLOBAL, Rule
@@ -32,7 +32,7 @@ class Capacity:
         self.evict_last = {name for each in others for name in each.before}
 
     def _pool(self, rule: Rule) -> tuple[str, bool]:
-        shares = fold(rule.scope) == fold(self._policy.project or GLOBAL)
+        shares = casefold(rule.scope) == casefold(self._policy.project or GLOBAL)
         return (GLOBAL, rule.is_setting) if shares else pool_of(rule)
 
     def has_room(self, rule: Rule) -> bool:

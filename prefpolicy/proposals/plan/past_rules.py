@@ -7,7 +7,7 @@ from typing import Self
 from prefpolicy.learn.candidate import Candidate, PastRule
 from prefpolicy.policy.action_words import asks_for
 from prefpolicy.policy.conflict import clash, compare, same_scope, statement, topics_of
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.reach import overlap, reaches, within
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule, identity_of
 from prefpolicy.words.meaning import Meaning
@@ -23,7 +23,7 @@ class PastRules:
     def without(self, past_rule: PastRule) -> Self:
         return type(self)([each for each in self._all if each is not past_rule], self._meaning)
 
-    def speaking_for(self, candidate: Candidate) -> PastRule | None:
+    def equivalent_to(self, candidate: Candidate) -> PastRule | None:
         """The past rule that says what the candidate says. An active one is preferred."""
         rule = candidate.rule
         own = self._by_id.get(rule.id) or self._by_identity.get(identity_of(rule.id))
@@ -91,7 +91,7 @@ def _has_its_files(other: Rule, candidate: Candidate) -> bool:
 
 def _senders_differ(one: Rule, other: Rule) -> bool:
     first, second = one.match.sender, other.match.sender
-    return bool(first and second) and fold(first) != fold(second)
+    return bool(first and second) and casefold(first) != casefold(second)
 
 
 def _says(other: Rule, candidate: Candidate) -> bool:
@@ -106,11 +106,11 @@ def _names_its_subject(other: Rule, rule: Rule) -> bool:
     """Whether `other`, a sentence with no conditions, names the address that `rule` is about."""
     if other.match or rule.action not in TRIAGE:
         return False
-    name = fold(rule.match.sender if "@" in rule.match.sender else rule.match.domain)
-    if not name or name not in fold(other.text):  # Spares compiling a pattern for each sender.
+    name = casefold(rule.match.sender if "@" in rule.match.sender else rule.match.domain)
+    if not name or name not in casefold(other.text):  # Spares compiling a pattern for each sender.
         return False
     edge = r"(?<![\w.+-])(?<!\w@)"
-    return bool(re.search(rf"{edge}{re.escape(name)}(?![\w-]|\.\w)", fold(other.text)))
+    return bool(re.search(rf"{edge}{re.escape(name)}(?![\w-]|\.\w)", casefold(other.text)))
 
 
 def _names_its_sender_otherwise(other: Rule, candidate: Candidate) -> bool:
@@ -119,12 +119,12 @@ def _names_its_sender_otherwise(other: Rule, candidate: Candidate) -> bool:
     if other.match or not sender or candidate.rule.action not in TRIAGE:
         return False
     names = {sender.rpartition("@")[2], *(item.name for item in candidate.support if item.name)}
-    if not any(fold(name) in fold(other.text) for name in names):
+    if not any(casefold(name) in casefold(other.text) for name in names):
         return False
-    either = "|".join(re.escape(fold(name)) for name in names)
+    either = "|".join(re.escape(casefold(name)) for name in names)
     # A clause must end there: "from Dana Wu" and "from Dana about lunch" are not about all of Dana.
     pattern = rf"""\bfrom (?:anyone at )?["'`“@]?(?:{either})["'`”]?(?:[,;:.]?$|[,;:.] | [—–-] )"""
-    return bool(re.search(pattern, fold(other.text)))
+    return bool(re.search(pattern, casefold(other.text)))
 
 
 def _same_rejections(other: Rule, candidate: Candidate) -> bool:

@@ -33,7 +33,7 @@ class Proposal:
     #: The rule files that it touches, as they were at `fork`.
     before: Mapping[str, str] = field(default_factory=dict)
     #: No person has edited it: it is one commit, exactly as prefpolicy made it.
-    ours: bool = False
+    unedited: bool = False
     #: It touches nothing but rule files and their lines in committed outputs.
     only_rules: bool = True
     #: It has been merged into the base in some way, reworded or not.
@@ -103,7 +103,7 @@ def proposal_id(verb: str, rule: Rule) -> str:
 def planned(name: str, change: Change, policy: Policy) -> Proposal:
     """A proposal to make `change` to `policy`. It has no commit yet."""
     before = {each: text for each, text in policy.sources.items() if each in change.sources}
-    return Proposal(id=name, change=change, before=before, ours=True)
+    return Proposal(id=name, change=change, before=before, unedited=True)
 
 
 def adding(rule: Rule, removes: Sequence[Removal], policy: Policy, reason: str = "") -> Proposal:

@@ -130,7 +130,7 @@ class _Planner:
     def plan(self) -> Plan:
         adjustable = []
         for proposal in self.given.proposals.values():
-            if proposal.ours and proposal.id not in self.given.pinned:
+            if proposal.unedited and proposal.id not in self.given.pinned:
                 adjustable.append(proposal)
             else:
                 self.capacity.reserve(proposal)

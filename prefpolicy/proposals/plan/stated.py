@@ -11,7 +11,7 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.change import rewrite
 from prefpolicy.policy.conflict import clash, same_scope, topics_of
-from prefpolicy.policy.match import fold
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import by_weight
 from prefpolicy.policy.rule import (
@@ -41,7 +41,7 @@ class Contradiction(PolicyError):
 
 def stated_rule(text: str, scope: str, topics: Sequence[str], paths: Sequence[str] = ()) -> Rule:
     text = " ".join(text.split())
-    identity = fold(text), fold(scope), sorted(map(fold, topics)), *sorted(paths)
+    identity = casefold(text), casefold(scope), sorted(map(casefold, topics)), *sorted(paths)
     rule_id = make_id(text, "stated", *identity)
     return Rule(id=rule_id, text=text, scope=scope, topics=tuple(topics), paths=tuple(paths))
 
@@ -50,7 +50,13 @@ def stated_settings(key: str, value: Value, scope: str, topics: Sequence[str]) -
     """One entry, or one for each item under a key that ends in `always` or `never`."""
 
     def setting(value: Value, *item: str) -> Rule:
-        identity = ("setting", fold(key), *map(fold, item), fold(scope), sorted(map(fold, topics)))
+        identity = (
+            "setting",
+            casefold(key),
+            *map(casefold, item),
+            casefold(scope),
+            sorted(map(casefold, topics)),
+        )
         rule_id = make_id(" ".join([key, *item]), *identity)
         return Rule(id=rule_id, key=key, value=value, scope=scope, topics=tuple(topics))
 
@@ -157,7 +163,9 @@ def making_room(
 def _earlier_version(rule: Rule, policy: Policy) -> Rule | None:
     if rule.key is None or rule.is_list_item:
         return None
-    same_key = by_weight([one for one in policy.rules if fold(one.key or "") == fold(rule.key)])
+    same_key = by_weight(
+        [one for one in policy.rules if casefold(one.key or "") == casefold(rule.key)]
+    )
     here = (one for one in same_key if same_scope(one, rule) and one.paths == rule.paths)
     return next((one for one in here if topics_of(one) == topics_of(rule)), None)
 

@@ -39,7 +39,7 @@ def survey(
 ) -> list[Candidate]:
     """Strongest first within each status. `dismissed` also has ids with no readable rule."""
     # What a person asked to enforce does not change by itself.
-    past_rules = [replace(e, untouched=False) if e.rule.enforced else e for e in past_rules]
+    past_rules = [replace(e, unedited=False) if e.rule.enforced else e for e in past_rules]
     # Mining sees only the hand-written instructions that a model has matched to remarks.
     repeated = {lesson.id for lesson in evidence.lessons}
     past_rules = [*past_rules, *(each for each in written if each.rule.id in repeated)]
@@ -60,13 +60,13 @@ def survey(
 
 
 def _with_status(candidate: Candidate, past: PastRules) -> Iterator[Candidate]:
-    past_rule = past.speaking_for(candidate)
+    past_rule = past.equivalent_to(candidate)
     if not past_rule:
         yield _check_conflicts(candidate, past)
         return
-    elsewhere = tuple(item for item in candidate.support if not past_rule.speaks_for(item))
+    elsewhere = tuple(item for item in candidate.support if not past_rule.accounts_for(item))
     if (
-        not past_rule.untouched
+        not past_rule.unedited
         and candidate.status == "ready"
         and count_units(elsewhere) >= THRESHOLD
     ):
@@ -78,7 +78,7 @@ def _with_status(candidate: Candidate, past: PastRules) -> Iterator[Candidate]:
         yield from _with_status(
             replace(candidate, rule=rule, support=elsewhere), past.without(past_rule)
         )
-        here = tuple(item for item in candidate.support if past_rule.speaks_for(item))
+        here = tuple(item for item in candidate.support if past_rule.accounts_for(item))
         candidate = replace(candidate, support=here)
     if candidate.support or past_rule.status == "proposed":
         yield _as_past_rule(past_rule, candidate, past)
@@ -90,7 +90,7 @@ def _as_past_rule(past_rule: PastRule, candidate: Candidate, past: PastRules) ->
     if past_rule.status == "proposed":
         today = _check_conflicts(candidate, past)
         doubt = "" if today.status == "ready" else today.reason or "too few corrections are left"
-        if past_rule.untouched and rule.evidence:
+        if past_rule.unedited and rule.evidence:
             rule = _updated(rule, candidate.rule)
         return replace(today, rule=rule, status="proposed", doubt=doubt)
     if past_rule.status == "dropped" and candidate.status == "ready":
