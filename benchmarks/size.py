@@ -45,8 +45,8 @@ def main() -> None:
     sizes = installed_bytes()
     for name in sorted(sizes, key=sizes.__getitem__, reverse=True):
         print(f"{sizes[name] / MIB:6.1f} MiB  {name}")
-    print(f"Installed without extras: {sum(sizes.values()) / MIB:.1f} MiB (at most 60)")
-    print(f"Default models: {model_bytes() / MIB:.1f} MiB (at most 30)")
+    print(f"Installed without extras: {sum(sizes.values()) / MIB:.1f} MiB")
+    print(f"Default models: {model_bytes() / MIB:.1f} MiB")
 
 
 if __name__ == "__main__":
