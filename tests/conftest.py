@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -27,6 +28,12 @@ OUTSIDE += ("CODEX_", "COPILOT_", "GEMINI_", "CLINE_", "AIDER_", "VSCODE_", "APP
 AGENTS = ("claude", "codex", "gemini")
 # Models are downloaded once, to where they would be without the temporary home.
 MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+
+
+def pytest_collection_finish():
+    """Commands run in this process, so collect garbage as seldom as `main` has them do."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 def _without_agents(tmp_path_factory):

@@ -71,7 +71,8 @@ def own_outputs(workspace: Workspace) -> list[Output]:
     here = workspace.repository.top / workspace.folder
     # In a checkout that is older than the policy, nothing tells git to ignore the file.
     folders = [here] if (here / CONFIG_FILE).is_file() else []
-    for top in workspace.git.checkouts().values():
+    has_others = (workspace.repository.common / "worktrees").is_dir()
+    for top in workspace.git.checkouts().values() if has_others else ():
         folder = top / workspace.folder
         if folder != here and (folder / PREFERENCES_FILE).is_file():
             folders.append(folder)
