@@ -184,9 +184,17 @@ class Conversation(Terminal):
         def is_typed():
             return self.status() is None and text.split()[-1] in self.before_cursor()
 
+        def is_entered():
+            # The cursor also leaves the line for a moment whenever the screen is redrawn.
+            for _ in range(3):
+                if is_typed():
+                    return False
+                time.sleep(_BEAT)
+            return True
+
         self.type(text)
         wait_for(is_typed, self.screen)
-        self._press_until("Enter", lambda: not is_typed())
+        self._press_until("Enter", is_entered)
 
     def say(self, prompt):
         """Send a prompt and wait for the turn to end. Returns its last request to the model."""
