@@ -44,7 +44,7 @@ def command(app: App, rule: str, texts: tuple[str, ...], as_json: bool) -> None:
     workspace = app.workspace()
     git, remote, unfinished = workspace.git, Remote(workspace), workspace.private / _UNFINISHED
     with workspace.lock():
-        if JOURNAL in workspace.branches_in_use():
+        if workspace.repository.is_in_use(JOURNAL):
             raise InputError(f"{JOURNAL} is checked out. Switch to another branch first.")
         if git.resolve(workspace.tracking(JOURNAL)):
             remote.fetch()

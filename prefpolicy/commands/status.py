@@ -42,7 +42,7 @@ def command(app: App, as_json: bool) -> None:
         "queued": count_queued(workspace.private),
         "unread": unread,
         "model": choice and choice.recipient,
-        "auto": workspace.git.setting(AUTO_SETTING, "--local") == "true",
+        "auto": workspace.git.setting(AUTO_SETTING, local=True) == "true",
         "runs_today": schedule.today(workspace.private).runs,
         "daily_limit": DAILY_RUNS,
         "last_run": run and _run_json(run, workspace.private),

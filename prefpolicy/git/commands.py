@@ -28,6 +28,7 @@ _FILE, _FOLDER, _SUBMODULE = 0o100644, 0o040000, 0o160000
 _READ_OBJECTS, _WRITE_TREES = ("cat-file", "--batch"), ("mktree", "--batch", "-z", "--missing")
 #: A message can hold anything but NUL, so these fields are counted rather than searched for.
 _LOG_FIELDS = ("%H", "%P", "%ct", "%an", "%B")
+_REMOTE_URL = re.compile(r"remote\.(.+)\.url")
 #: Options that keep a user's diff settings from changing what we parse.
 PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-relative")
 
@@ -211,27 +212,37 @@ class Git:
         """The output of a command given `-z`."""
         return _decode(self.call(*args)[1]).split("\0")[:-1]
 
-    def settings(self, *options: str) -> dict[str, list[str]]:
-        """All values by name. Git gives each name's first and last part in lower case."""
+    def settings(self, *, local: bool = False) -> dict[str, list[str]]:
+        """All values by name. Git gives each name's first and last part in lower case.
+
+        With `local`, only this clone's own config file counts. It could include a tracked file.
+        """
+        listed = self._remembered("config", "--list", "-z", "--show-scope", "--show-origin")
+        fields = iter(listed.split("\0"))
+        entries = list(zip(fields, fields, fields, strict=False))
+        own_file = next((origin for scope, origin, _ in entries if scope == "local"), None)
         values = defaultdict(list)
-        for entry in self._remembered("config", *options, "--list", "-z").split("\0"):
-            name, _, value = entry.partition("\n")
-            values[name].append(value)
+        for _, origin, entry in entries:
+            if not local or origin == own_file:
+                name, _, value = entry.partition("\n")
+                values[name].append(value)
         return dict(values)
 
-    def setting(self, name: str, *options: str) -> str:
+    def setting(self, name: str, *, local: bool = False) -> str:
         key = re.sub(r"^[^.]*|[^.]*$", lambda part: part[0].lower(), name)
-        return self.settings(*options).get(key, [""])[-1]
+        return self.settings(local=local).get(key, [""])[-1]
 
     def save_setting(self, name: str, value: str) -> None:
         """Set it in this clone's config. An empty value removes it."""
+        if value == self.setting(name, local=True):
+            return
         if value:
             self.call("config", "--local", "--", name, value)
         else:
             self.call("config", "--local", "--unset-all", name, ok=(0, 5))
 
     def remotes(self) -> list[str]:
-        return self._remembered("remote").splitlines()
+        return [found[1] for name in self.settings() if (found := _REMOTE_URL.fullmatch(name))]
 
     def resolve(self, name: str) -> str | None:
         """The id of the commit that `name` refers to, if any."""
@@ -243,12 +254,9 @@ class Git:
     def tip(self, ref: str) -> str | None:
         """The commit of exactly this ref, which is named in full."""
         # Where a ref is missing, `resolve` would take a tag or a branch that is named like it.
-        if any(self._object(f"refs/{kind}{ref}") for kind in ("", "tags/", "heads/", "remotes/")):
-            return self.tips(ref).get(ref)
-        return self.resolve(ref)
-
-    def is_shallow(self) -> bool:
-        return self._remembered("rev-parse", "--is-shallow-repository") == "true"
+        namesakes = (f"refs/{kind}{ref}" for kind in ("", "tags/", "heads/", "remotes/"))
+        commit = self.resolve(ref)
+        return self.tips(ref).get(ref) if commit and any(map(self._object, namesakes)) else commit
 
     def current_branch(self) -> str | None:
         return (
@@ -272,7 +280,8 @@ class Git:
         return self._remembered("merge-base", *commits, ok=(0, 1)) or None
 
     def is_ancestor(self, older: str, newer: str) -> bool:
-        return self.merge_base(older, newer) == (self.resolve(older) or older)
+        commit = self.resolve(older) or older
+        return commit == self.resolve(f"{newer}^") or commit == self.merge_base(older, newer)
 
     def commits_outside(self, base: str, tips: Iterable[str]) -> set[str]:
         """The commits that `tips` have and `base` lacks. All are given by id."""
@@ -475,15 +484,3 @@ class Git:
             elif word == "branch" and folder.is_dir():
                 found[rest.removeprefix("refs/heads/")] = folder
         return found
-
-
-def branches_mid_operation(common_dir: Path) -> set[str]:
-    """Branches that a rebase or a bisect will return to. No git command lists them."""
-    names = set()
-    for folder in (common_dir, *common_dir.glob("worktrees/*")):
-        for note in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
-            if (folder / note).is_file():
-                names.add(
-                    os.fsdecode((folder / note).read_bytes()).strip().removeprefix("refs/heads/")
-                )
-    return names

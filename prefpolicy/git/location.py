@@ -14,6 +14,7 @@ POLICY_FOLDER = "policy"
 #: A local git setting, written by `init`.
 PYTHON_SETTING = "prefpolicy.python"
 _CONFIG_PATH = f"{POLICY_FOLDER}/{CONFIG_FILE}"
+_RETURN_NOTES = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 _FORMAT = re.compile(rb"""\bformat["']?\s*:\s*["']?\d""")
 
 
@@ -28,6 +29,28 @@ class Repository(NamedTuple):
     common: Path
     #: The starting folder, from the top.
     start: PurePosixPath
+
+    def is_shallow(self) -> bool:
+        return (self.common / "shallow").exists()
+
+    def checkout_of(self, branch: str) -> Path | None:
+        """The folder in which `branch` is checked out."""
+        # Listing the checkouts starts a process, so first see if any is at the branch's commit.
+        linked = (f"worktrees/{each.name}" for each in self.common.glob("worktrees/*"))
+        heads = {self.git.resolve(f"{each}/HEAD") for each in ("main-worktree", *linked)}
+        is_possible = self.git.resolve(f"refs/heads/{branch}") in heads
+        return self.git.checkouts().get(branch) if is_possible else None
+
+    def is_mid_operation(self, branch: str) -> bool:
+        """Whether a rebase or a bisect will return to `branch`. No git command tells this."""
+        folders = (self.common, *self.common.glob("worktrees/*"))
+        notes = (folder / name for folder in folders for name in _RETURN_NOTES)
+        names = (os.fsdecode(note.read_bytes()).strip() for note in notes if note.is_file())
+        return any(name.removeprefix("refs/heads/") == branch for name in names)
+
+    def is_in_use(self, branch: str) -> bool:
+        """Whether moving `branch` would disturb a person's work."""
+        return bool(self.checkout_of(branch)) or self.is_mid_operation(branch)
 
 
 def find_repository(folder: Path) -> Repository | None:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git import location
-from prefpolicy.git.commands import branches_mid_operation
 from prefpolicy.git.history import History
 from prefpolicy.git.local import BASE_SETTING, MODEL_LOCK, STORE_FILE
 from prefpolicy.policy.config import CONFIG_FILE, Config, parse_config
@@ -133,10 +132,6 @@ class Workspace:
         position = {each.id: at for at, each in enumerate(self.history(commit).revisions)}
         newest_first = sorted(policy.sources, key=lambda name: -position.get(name, -1))
         return policy.with_sources({name: policy.sources[name] for name in newest_first})
-
-    def branches_in_use(self) -> set[str]:
-        """Branches that we must not move, because they are checked out or being rebased."""
-        return {*self.git.checkouts(), *branches_mid_operation(self.repository.common)}
 
     def make_private(self) -> Path:
         self.private.mkdir(mode=0o700, exist_ok=True)

@@ -92,7 +92,7 @@ class Pulls:
                 pull
                 and (pull.state, pull.head) == ("closed", tip)
                 and stamp.is_closed_by_us(pull.body)
-                and pull.branch not in workspace.branches_in_use()
+                and not workspace.repository.is_in_use(pull.branch)
                 and read_proposal(workspace, name, tip, workspace.base()).unedited
             ):
                 workspace.git.move(pull.branch, None, tip)

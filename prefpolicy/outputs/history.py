@@ -149,7 +149,7 @@ class OutputHistory:
     def _was_always_empty(self, slot: int, commit: _Commit) -> bool:
         """Whether all of the history before `commit` is here, and shows no line in the slot."""
         parent = self._file(commit.parents[0]) if commit.parents else None
-        if not parent or not parent.block.has_anchors or self._workspace.git.is_shallow():
+        if not parent or not parent.block.has_anchors or self._workspace.repository.is_shallow():
             return False
         files = (self._file(each) for parent in commit.parents for each in self._log(parent))
         return not any(f.block.has_anchors and f.block.slots.get(slot) for f in files if f)

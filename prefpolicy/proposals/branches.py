@@ -34,7 +34,7 @@ class Branch(NamedTuple):
 def read_branches(workspace: Workspace, base: str, *, remote_first: bool) -> Mapping[str, Branch]:
     tips = workspace.git.tips(f"refs/heads/{PREFIX}", workspace.tracking(PREFIX))
     # A run reads the state again after any wait, and mostly finds the same commits.
-    key = ("branches", base, *tips.items(), remote_first, workspace.git.is_shallow())
+    key = ("branches", base, *tips.items(), remote_first, workspace.repository.is_shallow())
     return workspace.once(key, lambda: _read_branches(workspace, base, tips, remote_first))
 
 

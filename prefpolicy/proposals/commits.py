@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prefpolicy.check.rules import errors_from
 from prefpolicy.errors import PolicyError
-from prefpolicy.git.commands import Git, GitError, branches_mid_operation, literal
+from prefpolicy.git.commands import Git, GitError, literal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.files import write_atomically
@@ -33,13 +33,13 @@ def require_valid(policy: Policy, change: Change) -> None:
 def advance(workspace: Workspace, branch: str, commit: str) -> None:
     """Fast-forward `branch`, along with its checkout if it has one."""
     git = workspace.git
-    if branch in branches_mid_operation(workspace.repository.common):
+    if workspace.repository.is_mid_operation(branch):
         raise PolicyError(f"`{branch}` is being rebased or bisected. Finish that, then try again.")
     old = git.resolve(f"refs/heads/{branch}")
     if old and not git.is_ancestor(old, commit):
         raise PolicyError(f"`{branch}` moved while prefpolicy was working. Try again.")
     here = git.current_branch() == branch
-    checkout = workspace.repository.top if here else git.checkouts().get(branch)
+    checkout = workspace.repository.top if here else workspace.repository.checkout_of(branch)
     if checkout is None:
         git.move(branch, commit, old)
         return

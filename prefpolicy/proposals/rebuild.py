@@ -35,7 +35,7 @@ def _is_on_base(workspace: Workspace, state: State, proposal: Proposal) -> bool:
 def put_in_place(workspace: Workspace, state: State, old: Proposal, new: Proposal) -> None:
     """Replace the branch of `old` by that of `new`, which a rewording may have renamed."""
     here = state.branches[old.id].local
-    if old.branch in workspace.branches_in_use():
+    if workspace.repository.is_in_use(old.branch):
         raise PolicyError(f"{old.branch} is checked out. Switch to another branch, and try again.")
     if new.id == old.id:
         workspace.git.move(new.branch, new.tip, here.tip if here else None)

@@ -44,7 +44,7 @@ class Remote:
     def fetch(self) -> None:
         """Fetch the base, the proposals and the journal, with all their history."""
         base = self._workspace.base_branch
-        deepen = ["--unshallow"] if self._git.is_shallow() else []
+        deepen = ["--unshallow"] if self._workspace.repository.is_shallow() else []
         try:
             self._git.call(*_FETCH, "--prune", *deepen, self.name, *map(self._spec, (base, _OURS)))
         except GitError as error:
@@ -91,7 +91,7 @@ class Remote:
 
     def complete(self) -> None:
         """Fetch what a shallow or single-branch clone lacks."""
-        if self._git.is_shallow() or self._is_single_branch():
+        if self._workspace.repository.is_shallow() or self._is_single_branch():
             self.fetch()
 
     def require_complete(self) -> None:
@@ -99,7 +99,7 @@ class Remote:
         steps = []
         if self._is_single_branch():
             steps.append(f"git remote set-branches --add {self.name} '{_OURS}'")
-        shallow = self._git.is_shallow()
+        shallow = self._workspace.repository.is_shallow()
         if steps or shallow:
             steps.append(f"git fetch {'--unshallow ' * shallow}{self.name}")
             raise PolicyError(

@@ -184,7 +184,7 @@ def delete_local_branch(workspace: Workspace, state: State, decided: Proposal) -
     here = state.branches[decided.id].local
     if not here:
         return
-    if here.branch in workspace.branches_in_use():
+    if workspace.repository.is_in_use(here.branch):
         workspace.notify(f"{here.branch} is checked out, so it was kept.")
     elif here.disposable or (here.tip == decided.tip and here.only_rules):
         workspace.git.move(here.branch, None, here.tip)

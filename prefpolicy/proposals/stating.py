@@ -97,7 +97,7 @@ def open_for_review(workspace: Workspace, state: State, proposals: Sequence[Prop
             )
         branch = state.branches.get(proposal.id)
         versions = [each for each in (branch.local, branch.open) if each] if branch else []
-        in_use = PREFIX + proposal.id in workspace.branches_in_use()
+        in_use = workspace.repository.is_in_use(PREFIX + proposal.id)
         if in_use or not all(each.disposable for each in versions):
             raise PolicyError(
                 f"{PREFIX}{proposal.id} is checked out or has a person's edits, so it was left "

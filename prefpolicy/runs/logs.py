@@ -31,8 +31,8 @@ def remember(workspace: Workspace, agents: Sequence[str], *, everywhere: bool = 
 
 def remembered(workspace: Workspace) -> tuple[tuple[str, ...], bool]:
     """The agents that `init --from` saved, and whether `--everywhere` went with them."""
-    agents = tuple(workspace.git.setting(FROM_SETTING, "--local").split())
-    return agents, bool(agents) and workspace.git.setting(_EVERYWHERE, "--local") == "true"
+    agents = tuple(workspace.git.setting(FROM_SETTING, local=True).split())
+    return agents, bool(agents) and workspace.git.setting(_EVERYWHERE, local=True) == "true"
 
 
 def read_logs(

@@ -17,9 +17,8 @@ def chosen(workspace: Workspace | None, flags: Choice, otherwise: str = NONE) ->
     """The model to use, not yet validated. A saved model name applies only to the saved spec."""
     spec = flags.spec or os.environ.get("PREFPOLICY_LLM", "").strip()
     name = flags.name or os.environ.get("PREFPOLICY_LLM_MODEL", "").strip()
-    # With --local, git follows no `include`, which could name a tracked file.
-    if workspace and not spec and (spec := workspace.git.setting(MODEL_SETTING, "--local")):
-        name = name or workspace.git.setting(_NAME, "--local")
+    if workspace and not spec and (spec := workspace.git.setting(MODEL_SETTING, local=True)):
+        name = name or workspace.git.setting(_NAME, local=True)
     spec = spec or otherwise
     return None if spec == NONE else replace(flags, spec=spec, name=name)
 

@@ -147,8 +147,7 @@ def study_of(
 
 def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRequest) -> Plan:
     limit = workspace.config.max_open if request.limit is None else request.limit
-    in_use = workspace.branches_in_use()
-    busy = {name for name in state.branches if PREFIX + name in in_use}
+    busy = {name for name in state.branches if workspace.repository.is_in_use(PREFIX + name)}
     remote_only = {
         name for name, each in state.branches.items() if not (each.local or request.push)
     }

@@ -263,8 +263,8 @@ def _move_local_branches(workspace: Workspace, state: State, tips: Mapping[str, 
             moves[here.branch] = Move(None if is_theirs else tip, here.tip)
         elif not here and tip != (there and there.tip):
             moves[PREFIX + name] = Move(tip, None)
-    in_use = workspace.branches_in_use() if moves else ()
-    workspace.git.move_all({name: move for name, move in moves.items() if name not in in_use})
+    is_in_use = workspace.repository.is_in_use
+    workspace.git.move_all({name: move for name, move in moves.items() if not is_in_use(name)})
 
 
 def _log(workspace: Workspace, lines: Sequence[LogLine], counted: Gathered | None) -> Journal:

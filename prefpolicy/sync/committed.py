@@ -348,7 +348,7 @@ def fetch_history(delivery: Delivery, policy: Policy) -> None:
     """Deepen a shallow clone if an edited line must be traced. If that fails, it stays unknown."""
     workspace = delivery.workspace
     has_strays = any(file.strays(file.wanted(policy.rules)) for file in delivery.open().values())
-    if has_strays and workspace.git.is_shallow():
+    if has_strays and workspace.repository.is_shallow():
         workspace.notify("This clone is shallow. Fetching its history, to trace the edited lines.")
         with suppress(PolicyError):
             Remote(workspace).complete()

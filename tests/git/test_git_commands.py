@@ -6,6 +6,7 @@ import pytest
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import Git, GitError, Move
+from prefpolicy.git.location import find_repository
 from tests.support.exports import corrections, propose
 from tests.support.repo import Repo
 
@@ -31,15 +32,33 @@ def test_refs_and_the_index_are_read_afresh(repo, git):
 def test_a_saved_setting_and_a_fetch_are_seen(repo, git, tmp_path):
     assert git.setting("prefpolicy.llmModel") == ""
     git.save_setting("prefpolicy.llmModel", "Small")
-    assert git.setting("prefpolicy.llmModel", "--local") == "Small"
+    assert git.setting("prefpolicy.llmModel", local=True) == "Small"
 
     repo.commit_rule("brief", "Be brief.")
     repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), tmp_path / "clone")
-    clone = Git(tmp_path / "clone")
-    head = clone.resolve("HEAD")
-    assert (clone.is_shallow(), len(clone.log(head)), clone.resolve("HEAD^")) == (True, 1, None)
-    clone.call("fetch", "--unshallow")
-    assert not clone.is_shallow() and len(clone.log(head)) == 2 and clone.resolve("HEAD^")
+    clone = find_repository(tmp_path / "clone")
+    git, head = clone.git, clone.git.resolve("HEAD")
+    assert (clone.is_shallow(), len(git.log(head)), git.resolve("HEAD^")) == (True, 1, None)
+    git.call("fetch", "--unshallow")
+    assert not clone.is_shallow() and len(git.log(head)) == 2 and git.resolve("HEAD^")
+
+
+def test_an_included_file_gives_no_local_setting(repo, git):
+    repo.write("tracked", "[prefpolicy]\nauto = true\n")
+    config = repo.path / ".git/config"
+    config.write_text("[include]\npath = ../tracked\n" + config.read_text())
+    assert git.setting("prefpolicy.auto") == "true"
+    assert git.setting("prefpolicy.auto", local=True) == ""
+    assert git.setting("core.bare", local=True) == "false"
+
+
+def test_a_branch_is_in_use_only_where_it_is_checked_out(repo, tmp_path):
+    repo.git("branch", "twin")
+    repo.git("worktree", "add", "-q", "-b", "linked", tmp_path / "linked")
+    Repo(tmp_path / "linked").commit_rule("brief", "Be brief.")
+    for start in (repo.path, tmp_path / "linked"):
+        found = find_repository(start)
+        assert list(filter(found.is_in_use, ("main", "twin", "linked", "no"))) == ["main", "linked"]
 
 
 def test_a_tag_cannot_stand_in_for_a_missing_ref(repo, git):

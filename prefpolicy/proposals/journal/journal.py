@@ -216,7 +216,7 @@ class Journal:
         return self.local
 
     def _advance(self, commit: str) -> None:
-        if JOURNAL in self._workspace.branches_in_use():
+        if self._workspace.repository.is_in_use(JOURNAL):
             advance(self._workspace, JOURNAL, commit)
         else:
             self._git.move(JOURNAL, commit, self.local)
@@ -231,7 +231,7 @@ class Journal:
         return bool(self.local and self._git.text("rev-list", *unmarked, *span, "--"))
 
     def _leave_unscreened_history(self) -> None:
-        if JOURNAL in self._workspace.branches_in_use():
+        if self._workspace.repository.is_in_use(JOURNAL):
             raise PolicyError(f"{JOURNAL} is checked out. Switch to another branch first.")
         tip = self.fetched
         follows = tip and any(self._git.is_ancestor(tip, each) for each in self._parents)
