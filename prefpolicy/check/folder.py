@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 from prefpolicy.check.rules import check_policy
-from prefpolicy.errors import InputError
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import (
     CONFIG_FILE,
@@ -74,17 +73,14 @@ def check_config(content: bytes | None, path: str) -> tuple[Mapping[str, object]
         similarity = parse_config(content, path).similarity
         read_settings(similarity)
     except ConfigError as error:
-        line, cause = error.line, error.cause
-    except InputError as error:
-        line, cause = yamlio.line_of(text, "similarity"), str(error).partition(": ")[2]
-    else:
-        for key, nearest in unknown_keys(text):
-            message = f"`{key}` is no setting, so it has no effect. The nearest is `{nearest}`."
-            if key == "cap":
-                message += f" The cap is always {RULE_CAP} rules."
-            problems.append(Problem("format", path, yamlio.line_of(text, key), message, "warning"))
-        return similarity, problems
-    return {}, [*problems, Problem("format", path, line, cause)]
+        line = error.line or yamlio.line_of(text, "similarity")
+        return {}, [*problems, Problem("format", path, line, error.cause)]
+    for key, nearest in unknown_keys(text):
+        message = f"`{key}` is no setting, so it has no effect. The nearest is `{nearest}`."
+        if key == "cap":
+            message += f" The cap is always {RULE_CAP} rules."
+        problems.append(Problem("format", path, yamlio.line_of(text, key), message, "warning"))
+    return similarity, problems
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Results go to stdout, notices and progress to stderr. Control characters are escaped."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import TextIO, TypeVar
 
 import click
 
+from prefpolicy.text.forge import json_text
 from prefpolicy.text.safe import one_line, printable
 
 T = TypeVar("T")
@@ -49,11 +49,6 @@ def echo(text: str = "") -> None:
 def echo_document(text: str) -> None:
     """Print a file's content: byte for byte into a pipe, and made harmless on a terminal."""
     click.echo(printable(text) if sys.stdout.isatty() else text, nl=False, color=True)
-
-
-def json_text(document: object, indent: int | None = None) -> str:
-    """JSON, escaped so that an Actions runner finds no command in it."""
-    return json.dumps(document, indent=indent).replace("##[", "#\\u0023[")
 
 
 def echo_json(document: object) -> None:
@@ -105,7 +100,7 @@ def ask(label: str, old: str = "") -> str:
 
 def asking_which(action: Callable[[str], T], key: str) -> T:
     """Call `action` with a setting's key. At a terminal, ask which is meant if several fit."""
-    from prefpolicy.policy.keys import AmbiguousKey
+    from prefpolicy.policy.policy import AmbiguousKey
 
     try:
         return action(key)

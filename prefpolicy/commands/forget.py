@@ -9,9 +9,8 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery, refuse_doubts
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.policy.change import Change, removal, repair
-from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.match import casefold
-from prefpolicy.policy.policy import Policy
+from prefpolicy.policy.policy import Policy, full_key
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.commits import BaseCommit, commit_to_base
 from prefpolicy.proposals.plan.proposal import find_id

@@ -10,8 +10,8 @@ from prefpolicy.cli.options import json_option
 from prefpolicy.cli.terminal import asking_which
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.match import casefold
+from prefpolicy.policy.policy import full_key
 from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.proposals.journal.run_log import join_entries, parse_entry, split_entries

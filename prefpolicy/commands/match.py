@@ -9,7 +9,7 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import export_options, format_options
-from prefpolicy.cli.terminal import is_on_forge, json_text, notify, table
+from prefpolicy.cli.terminal import is_on_forge, notify, table
 from prefpolicy.measure.matcher import Matcher
 from prefpolicy.policy.rule import Rule
 from prefpolicy.readers.ingest import read_events
@@ -17,7 +17,7 @@ from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import configured
 from prefpolicy.store.event import Event
 from prefpolicy.sync.local import readable_rules
-from prefpolicy.text.forge import without_workflow_commands
+from prefpolicy.text.forge import json_text, without_workflow_commands
 from prefpolicy.text.safe import plural, shorten
 
 _EXAMPLES = """\b

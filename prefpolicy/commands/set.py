@@ -3,7 +3,7 @@ import click
 from prefpolicy.cli.changes import state_and_report, stating_options
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.terminal import asking_which
-from prefpolicy.policy.keys import full_key
+from prefpolicy.policy.policy import full_key
 from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.proposals.plan.stated import stated_settings, typed_value
 

@@ -9,8 +9,8 @@ from prefpolicy.cli.options import json_option, project_option, topic_option
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import PastRule
-from prefpolicy.policy.keys import full_key
 from prefpolicy.policy.match import casefold
+from prefpolicy.policy.policy import full_key
 from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.rule import RULE_CAP, Rule, show_value
 from prefpolicy.proposals.plan.proposal import find_id

@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from prefpolicy.outputs.formats.bullets import BEGIN, END
+from prefpolicy.policy.conflict import compare_words
 from prefpolicy.policy.rule import Rule
-from prefpolicy.policy.same_words import compare_words
 from prefpolicy.text.safe import one_line
 
 if TYPE_CHECKING:

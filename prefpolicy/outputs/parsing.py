@@ -19,10 +19,11 @@ from prefpolicy.outputs.formats.escaping import unescape
 from prefpolicy.outputs.formats.render import format_named
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.action_words import after_rewording
-from prefpolicy.policy.fields import FIELDS, parse_field
+from prefpolicy.policy.fields import parse_field
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.problem import check_text
 from prefpolicy.policy.rule import (
+    FIELDS,
     GLOBAL,
     Rule,
     Value,

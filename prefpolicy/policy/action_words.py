@@ -5,10 +5,10 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
+from prefpolicy.policy.conflict import compare_words
 from prefpolicy.policy.guardrail_text import has_drifted
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import TRIAGE, Rule
-from prefpolicy.policy.same_words import compare_words
 
 _NOT = r"(?:\b(?:no|not|never|stop|dont|cannot)\b|n['’]t\b)"
 #: The words that ask for each action, unless a negation comes before them in their clause.

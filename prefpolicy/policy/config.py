@@ -43,7 +43,8 @@ _Logins: TypeAlias = Annotated[tuple[str, ...], Meta(description="a list of GitH
 
 class ConfigError(InputError):
     def __init__(self, path: str, line: int, cause: str) -> None:
-        super().__init__(f"{path}:{line}: {cause}")
+        """`line` is 0 if the caller does not have the file's text."""
+        super().__init__(f"{path}:{line}: {cause}" if line else f"{path}: {cause}")
         self.line = line
         self.cause = cause
 

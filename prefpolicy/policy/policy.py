@@ -1,10 +1,12 @@
 """A whole policy, as read from the files of `policy/rules/` in one tree."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
+from prefpolicy.errors import InputError
 from prefpolicy.policy import yamlio
+from prefpolicy.policy.match import casefold
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import Rule
 from prefpolicy.policy.rulefile import parse_rule
@@ -78,3 +80,20 @@ class Policy:
         kept = {name: text for name, text in self.sources.items() if name not in changed}
         written = {name: text for name, text in changed.items() if text is not None}
         return replace(self, sources=written | kept)
+
+
+class AmbiguousKey(InputError):
+    def __init__(self, given: str, keys: list[str]) -> None:
+        self.keys = keys
+        super().__init__(f"Which do you mean by {given}: {' or '.join(keys)}? Give the whole key.")
+
+
+def full_key(given: str, rules: Iterable[Rule]) -> str:
+    """The key that is `given` or ends in it, as `writing.tense` does in `tense`; else `given`."""
+    keys = {casefold(rule.key): rule.key for rule in rules if rule.key}
+    ending = sorted(key for folded, key in keys.items() if folded.endswith(f".{casefold(given)}"))
+    if casefold(given) in keys or not ending:
+        return given
+    if len(ending) > 1:
+        raise AmbiguousKey(given, ending)
+    return ending[0]

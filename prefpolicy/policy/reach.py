@@ -1,7 +1,7 @@
 """Which files a rule's `paths` cover. A rule without any covers every file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 _WILD = re.compile(r"\{.*\}|\[.*\]|\*\*/|[*?]")
@@ -13,12 +13,19 @@ def reaches(globs: Sequence[str], path: str) -> bool:
     return not globs or any(_matches(glob, path) for glob in globs)
 
 
-def _matches(glob: str, path: str) -> bool:
+def expand_braces(glob: str) -> Iterator[str]:
+    """The globs that `*.{ts,tsx}` stands for."""
     if choice := _CHOICE.search(glob):
-        options = (glob.replace(choice[0], each, 1) for each in choice[1].split(","))
-        return any(_matches(each, path) for each in options)
-    glob = glob.strip("/")
-    return any(fnmatchcase(path, each) for each in (glob, glob.replace("**/", ""), f"{glob}/*"))
+        for option in choice[1].split(","):
+            yield from expand_braces(glob.replace(choice[0], option, 1))
+    else:
+        yield glob
+
+
+def _matches(glob: str, path: str) -> bool:
+    globs = (each.strip("/") for each in expand_braces(glob))
+    forms = (form for each in globs for form in (each, each.replace("**/", ""), f"{each}/*"))
+    return any(fnmatchcase(path, form) for form in forms)
 
 
 def within(globs: Sequence[str], others: Sequence[str]) -> bool:

@@ -4,10 +4,13 @@ import datetime
 import hashlib
 import json
 import re
+import sys
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from dataclasses import asdict, dataclass, field, fields
+from typing import Annotated, Any, Literal, TypeAlias
+
+from msgspec import Meta
 
 from prefpolicy.policy.match import Match
 from prefpolicy.text.paths import without_homes
@@ -24,51 +27,74 @@ BASES = ("explicit", "observed", "feedback", "revision")
 TRIAGE = ("ignore", "priority:high", "priority:medium", "priority:low")
 ACTIONS = (*TRIAGE, "reject", "edit")
 
-Scalar: TypeAlias = str | int | float | bool
+A_LINE = f"one line of 1 to {MAX_TEXT} characters"
+_A_DAY = Meta(description="a real day, written YYYY-MM-DD as in 2026-08-18")
+_A_COUNT = Meta(description="a whole number")
+_FINITE = Meta(ge=-sys.float_info.max, le=sys.float_info.max)
+_DOTTED = rf"\A(?=.{{,{MAX_TEXT}}}\Z)[^\s.]+(?:[ .][^\s.]+)*\Z"
+
+Scalar: TypeAlias = str | int | Annotated[float, _FINITE] | bool
 Value: TypeAlias = Scalar | list[Scalar]
+Line: TypeAlias = Annotated[str, Meta(pattern=rf"\A[^\r\n]{{1,{MAX_TEXT}}}\Z", description=A_LINE)]
+_Names: TypeAlias = Annotated[tuple[Line, ...], Meta(description="a name, or a list of names")]
+_Glob: TypeAlias = Annotated[str, Meta(pattern=rf"\A[^`\r\n]{{1,{MAX_TEXT}}}\Z")]
+_Key: TypeAlias = Annotated[str, Meta(pattern=_DOTTED)]
+_Basis: TypeAlias = Annotated[str, Meta(pattern=rf"\A(?:{'|'.join(BASES)})\Z")]
+_Action: TypeAlias = Annotated[str, Meta(pattern=rf"\A(?:{'|'.join(ACTIONS)})\Z")]
 
 
 @dataclass(frozen=True)
 class Support:
     """A rule file's `evidence` field: the rule's support when it was proposed."""
 
-    corrections: int = 0
-    exceptions: int = 0
-    first: datetime.date | None = None
-    last: datetime.date | None = None
+    corrections: Annotated[int, _A_COUNT] = 0
+    exceptions: Annotated[int, _A_COUNT] = 0
+    first: Annotated[datetime.date | None, _A_DAY] = None
+    last: Annotated[datetime.date | None, _A_DAY] = None
     #: `Item.id` of the oldest corrections; the same in every clone.
     ids: tuple[str, ...] = ()
     #: Likewise, of a few exceptions.
     exception_ids: tuple[str, ...] = ()
 
     def as_dict(self) -> dict[str, Any]:
-        dates = {name: day for name, day in (("first", self.first), ("last", self.last)) if day}
-        counts = {"corrections": self.corrections, "exceptions": self.exceptions}
-        against = {"exception_ids": list(self.exception_ids)} if self.exception_ids else {}
-        return {**counts, **dates, "ids": list(self.ids), **against}
+        """The counts and `ids`, and each other field that is set."""
+        return {
+            name: list(value) if isinstance(value, tuple) else value
+            for name, value in asdict(self).items()
+            if value or name in ("corrections", "exceptions", "ids")
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
-    """The fields of `policy/rules/<id>.yaml`, with their defaults."""
+    """The fields of `policy/rules/<id>.yaml`, in the order in which they are written.
+
+    `fields.py` checks a file against these types. A description completes "`field` must be ...".
+    """
 
     id: str
-    date: datetime.date = field(default_factory=datetime.date.today)
-    text: str = ""
-    scope: str = GLOBAL
-    basis: str = "explicit"
-    action: str | None = None
+    date: Annotated[datetime.date, _A_DAY] = field(default_factory=datetime.date.today)
+    text: Line = ""
+    key: Annotated[_Key | None, Meta(description="names joined by dots, as in writing.tense")] = (
+        None
+    )
+    value: Annotated[
+        Value | None, Meta(description="text, a finite number, true, false or a list of those")
+    ] = None
+    scope: Line = GLOBAL
+    basis: Annotated[_Basis, Meta(description=f"one of {', '.join(BASES)}")] = "explicit"
+    action: Annotated[_Action | None, Meta(description=f"one of {', '.join(ACTIONS)}")] = None
     match: Match = field(default_factory=Match)
-    key: str | None = None
-    value: Value | None = None
-    topics: tuple[str, ...] = ()
+    topics: _Names = ()
     #: Globs from the top of the repository, for a rule about a part of it.
-    paths: tuple[str, ...] = ()
-    distinct_from: tuple[str, ...] = ()
+    paths: Annotated[
+        tuple[_Glob, ...], Meta(description="globs with no backtick, as in docs/**")
+    ] = ()
+    distinct_from: _Names = ()
     #: Its guardrail denies, or with "ask" routes to a person's approval.
-    enforced: bool | Literal["ask"] = False
+    enforced: Annotated[bool | Literal["ask"], Meta(description="true, false or ask")] = False
     #: "model" if a language model chose the words.
-    worded_by: str | None = None
+    worded_by: Annotated[Line | None, Meta(description=A_LINE)] = None
     evidence: Support | None = None
     #: Fields that this release does not know.
     extra: Mapping[str, Any] = field(default_factory=dict)
@@ -114,28 +140,21 @@ class Rule:
         setting = f"{self.key}: {show_value(self.value)}"
         return f"{setting} — {self.text}" if self.text else setting
 
+    def written(self, name: str) -> Any:
+        """One of `FIELDS`, as a file holds it."""
+        value = getattr(self, name)
+        return value.as_dict() if isinstance(value, Match | Support) else value
+
     def as_dict(self) -> dict[str, Any]:
         """Every field with its default, as JSON types."""
-        fields = {
-            "id": self.id,
-            "date": self.date,
-            "text": self.text,
-            "scope": self.scope,
-            "basis": self.basis,
-            "action": self.action,
-            "match": self.match.as_dict(),
-            "key": self.key,
-            "value": self.value,
-            "topics": self.topics,
-            "paths": self.paths,
-            "distinct_from": self.distinct_from,
-            "enforced": self.enforced,
-            "worded_by": self.worded_by,
-            "evidence": self.evidence.as_dict() if self.evidence else None,
-        }
-        unknown = {name: value for name, value in self.extra.items() if name not in fields}
-        plain: dict[str, Any] = json.loads(json.dumps(fields | unknown, default=str, skipkeys=True))
+        known = {name: self.written(name) for name in ("id", *FIELDS)}
+        unknown = {name: value for name, value in self.extra.items() if name not in known}
+        plain: dict[str, Any] = json.loads(json.dumps(known | unknown, default=str, skipkeys=True))
         return plain
+
+
+#: What a rule file may hold.
+FIELDS = tuple(each.name for each in fields(Rule) if each.name not in ("id", "extra"))
 
 
 def split_paths(sentence: str) -> tuple[str, tuple[str, ...]]:

@@ -9,9 +9,9 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.fields import FIELDS, is_future, parse_field
+from prefpolicy.policy.fields import is_future, parse_field
 from prefpolicy.policy.problem import Problem, check_likely_secrets, check_text
-from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rule import FIELDS, Rule
 from prefpolicy.policy.shapes import ShapeError
 
 MAX_FILE = 64_000
@@ -20,7 +20,6 @@ MAX_SHARED = 0.4
 #: Keeps Prettier from rewriting a rule file, whichever quotes and width a project has set.
 UNFORMATTED = "# prettier-ignore\n"
 _GIT_CHUNK = 64
-_YAML_1_1_WORDS = frozenset({"y", "n", "yes", "no", "on", "off"})
 
 
 def parse_rule(rule_id: str, source: str, path: str) -> tuple[Rule | None, list[Problem]]:
@@ -90,7 +89,7 @@ def _check_escaped(document: Mapping[Any, Any], source: str, path: str) -> Itera
 
 
 def _inline(value: Any, *, nested: bool = False) -> Any:
-    """`value` styled to stay on one line and to read the same in every YAML version."""
+    """`value` styled to stay on one line, with every id in quotes."""
     node: CommentedMap | CommentedSeq
     if isinstance(value, Mapping):
         node = CommentedMap(
@@ -100,7 +99,6 @@ def _inline(value: Any, *, nested: bool = False) -> Any:
         node = CommentedSeq(_inline(each, nested=True) for each in value)
     elif isinstance(value, str) and (
         value[:1].isdigit()
-        or value.lower() in _YAML_1_1_WORDS
         or not value.isprintable()
         or (nested and (":" in value or "?" in value))  # The C parser refuses these between braces.
     ):
@@ -114,10 +112,8 @@ def _inline(value: Any, *, nested: bool = False) -> Any:
 def dump_rule(rule: Rule) -> str:
     """A new file for `rule`, without the fields that have their default."""
     default = Rule(id=rule.id)
-    fields: dict[str, Any] = {"date": rule.date}
-    for name in FIELDS:
-        if (value := getattr(rule, name)) != getattr(default, name):
-            fields[name] = value.as_dict() if name in ("match", "evidence") else value
+    changed = (name for name in FIELDS if getattr(rule, name) != getattr(default, name))
+    fields = {name: rule.written(name) for name in ("date", *changed)}
     lines = [
         yamlio.dump({name: _inline(value)}) for name, value in {**fields, **rule.extra}.items()
     ]

@@ -5,20 +5,11 @@ that a type cannot express raises ValueError in `__post_init__`, with words that
 """
 
 import re
-from typing import Annotated, Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Meta
-
-from prefpolicy.policy.rule import MAX_TEXT
 
 T = TypeVar("T")
-
-A_LINE = f"one line of 1 to {MAX_TEXT} characters"
-LINE_PATTERN = rf"\A\s*+\S(?:[^\r\n]{{0,{MAX_TEXT - 2}}}\S)?\s*+\Z"
-Line: TypeAlias = Annotated[str, Meta(pattern=LINE_PATTERN, description=A_LINE)]
-#: YAML reads a name such as 2024 as a number.
-Name: TypeAlias = Annotated[Line | int, Meta(description=A_LINE)]
 
 
 class ShapeError(ValueError):

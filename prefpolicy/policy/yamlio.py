@@ -8,6 +8,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.events import AliasEvent, CollectionEndEvent, CollectionStartEvent
+from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.representer import RoundTripRepresenter
+from ruamel.yaml.resolver import VersionedResolver
 
 from prefpolicy.text.encoding import encoding_of
 
@@ -39,6 +42,23 @@ class _DatesAsText(SafeConstructor):
 
 
 _DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+
+
+class _Portable(RoundTripRepresenter):
+    """Writes no aliases, and quotes what YAML 1.1 would not read as text, such as `no`."""
+
+    _old_yaml = VersionedResolver(version=(1, 1))
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> Any:
+        as_text = self._old_yaml.DEFAULT_SCALAR_TAG
+        is_safe = self._old_yaml.resolve(ScalarNode, text, (True, False)) == as_text
+        return self.represent_scalar(as_text, text, style=None if is_safe else '"')
+
+
+_Portable.add_representer(str, _Portable.represent_text)
 
 
 def _parser(editable: bool) -> YAML:
@@ -97,7 +117,7 @@ def load(text: str, *, editable: bool = False) -> Any:
 
 def dump(document: Any) -> str:
     yaml = _parser(editable=True)
-    yaml.representer.ignore_aliases = lambda _: True
+    yaml.Representer = _Portable
     stream = io.StringIO()
     yaml.dump(document, stream)
     return stream.getvalue()

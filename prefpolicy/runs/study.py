@@ -21,6 +21,7 @@ from prefpolicy.runs.planning import study_of
 from prefpolicy.store.item import Item, message_id
 from prefpolicy.store.store import Store
 from prefpolicy.store.study_log import OpenRequest, StudyLog
+from prefpolicy.text.forge import json_text
 from prefpolicy.text.safe import invisible_characters, plural
 
 #: Left free for the lines that a command prints beside the request.
@@ -44,7 +45,7 @@ class AnswerSummary(NamedTuple):
 
 def as_json(request: Request) -> str:
     """Letters of other scripts stay as they are, since an escape is six times as long."""
-    text = json.dumps(request, indent=1, ensure_ascii=False).replace("##[", "#\\u0023[")
+    text = json_text(request, indent=1, ensure_ascii=False)
     hidden = set(invisible_characters(text)) - {"\n"}
     return text.translate({ord(char): json.dumps(char)[1:-1] for char in hidden} | {127: "\\u007f"})
 

@@ -1,5 +1,6 @@
 """Keep users' text from triggering anything on GitHub or GitLab, mostly by inserting a space."""
 
+import json
 import re
 
 from prefpolicy.text.safe import one_line
@@ -51,6 +52,12 @@ def inert_in_code(text: str) -> str:
 
 def without_workflow_commands(text: str) -> str:
     return _spaced(_WORKFLOW_COMMAND, text)
+
+
+def json_text(document: object, indent: int | None = None, *, ensure_ascii: bool = True) -> str:
+    """JSON, escaped so that an Actions runner finds no command in it."""
+    text = json.dumps(document, indent=indent, ensure_ascii=ensure_ascii)
+    return text.replace("##[", "#\\u0023[")
 
 
 def without_mentions(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 
 from msgspec import Meta, Struct
 
-from prefpolicy.errors import InputError
+from prefpolicy.policy.config import ConfigError
 from prefpolicy.policy.shapes import ShapeError, convert
 
 CONFIG = "policy/config.yaml"
@@ -44,7 +44,7 @@ def read_settings(section: Mapping[str, object]) -> Settings:
     try:
         found = convert({"similarity": given}, _Section).similarity
     except ShapeError as error:
-        raise InputError(f"{CONFIG}: {error}") from None
+        raise ConfigError(CONFIG, 0, str(error)) from None
     return Settings(
         model=_spelled(os.environ.get(MODEL_VARIABLE, "")) or _spelled(found.model),
         multilingual_model=_spelled(found.multilingual_model),

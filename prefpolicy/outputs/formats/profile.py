@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode, ScalarNode
-from ruamel.yaml.resolver import VersionedResolver
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from prefpolicy.outputs.formats.base import (
     RULES,
@@ -29,7 +27,6 @@ HEADER = "# User preferences\n"
 
 #: Pasted text may have a no-break space after a key, which YAML would read as one sentence.
 _KEY_AND_NBSP = re.compile(r"(?m)^( *[\w.-]+:)\xa0")
-_OLD_YAML = VersionedResolver(version=(1, 1))
 
 
 class Field(NamedTuple):
@@ -70,7 +67,7 @@ class Profile(Format):
     ) -> str:
         values = values_of(entries)
         if not text.strip():
-            return HEADER + _dump(_nested(values))
+            return HEADER + yamlio.dump(_nested(values))
         before = {field.key: field.value for field in _fields(text)}
         # A key that takes the name of a section moves that section's keys out, as dotted ones.
         sections = tuple(f"{key}." for key in values if isinstance(before.get(key), dict))
@@ -81,22 +78,6 @@ class Profile(Format):
             if key in moved or to_json(before.get(key)) != to_json(values[key]):
                 text = _set(text, key, values[key])
         return text
-
-
-def _dump(mapping: dict[str, Any]) -> str:
-    return yamlio.dump(_quoted(mapping))
-
-
-def _quoted(value: Any) -> Any:
-    """Many readers follow YAML 1.1, in which a bare `no` is false and `12:30` is 750."""
-    if isinstance(value, dict):
-        return {_quoted(name): _quoted(each) for name, each in value.items()}
-    if isinstance(value, list):
-        return list(map(_quoted, value))
-    if isinstance(value, str):
-        tag = _OLD_YAML.resolve(ScalarNode, value, (True, False))
-        return value if tag == _OLD_YAML.DEFAULT_SCALAR_TAG else DoubleQuotedScalarString(value)
-    return value
 
 
 def _nested(values: dict[str, Any]) -> dict[str, Any]:
@@ -172,7 +153,7 @@ def _append(text: str, fields: list[Field], added: dict[str, Any]) -> str:
         end = max(field.end for field in fields)
         return _replace(text, fields[0]._replace(end=end), end, added)
     lines = [line for line in split_lines(text) if line.strip() != "{}"]
-    return _splice(lines, len(lines), len(lines), _dump(added), newline_of(text))
+    return _splice(lines, len(lines), len(lines), yamlio.dump(added), newline_of(text))
 
 
 def _remove(text: str, key: str) -> str:
@@ -193,7 +174,7 @@ def _replace(text: str, field: Field, start: int, mapping: dict[str, Any]) -> st
     if field.inline:
         raise FormatError("put each key of this `{...}` on a line of its own", field.start + 1)
     lines = split_lines(text)
-    dumped = split_lines(_dump(mapping)) if mapping else []
+    dumped = split_lines(yamlio.dump(mapping)) if mapping else []
     if dumped and start < field.end:
         dumped[0] = dumped[0].rstrip("\n") + _comment(lines[start]) + "\n"
         dumped += [f"{line.strip()}\n" for line in _notes(lines[start + 1 : field.end], field)]

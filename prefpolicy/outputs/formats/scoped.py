@@ -3,9 +3,11 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from prefpolicy.outputs.formats.bullets import BEGIN, END
+from prefpolicy.policy.reach import expand_braces
 from prefpolicy.policy.rule import Rule
 from prefpolicy.policy.rulefile import padding
 
@@ -20,7 +22,6 @@ MARKER = re.compile(rf"^{BEGIN} (?P<checksum>\w+) from (?P<source>.+) -->\s*$", 
 
 #: Cursor's front matter has no quoting, so only these characters are safe in all three.
 _PLAIN = re.compile(r"[\w.*?][\w./*?-]*")
-_CHOICE = re.compile(r"\{([^{}]*)\}")
 _MOST_GLOBS = 50
 
 
@@ -70,15 +71,14 @@ def _is_name(rule_id: str) -> bool:
 
 def globs_for(paths: Sequence[str]) -> list[str]:
     """`paths` as the agents must be given them. Empty if one of them cannot be."""
-    waiting, globs = list(paths), list[str]()
-    while waiting and len(waiting) + len(globs) <= _MOST_GLOBS:
-        glob = waiting.pop(0).removeprefix("./").strip("/")
-        if choice := _CHOICE.search(glob):  # Two of the agents split their list at every comma.
-            waiting[:0] = (glob.replace(choice[0], each, 1) for each in choice[1].split(","))
-        elif not _PLAIN.fullmatch(glob):
+    # Two of the agents split their list at every comma, also between braces.
+    expanded = islice((each for path in paths for each in expand_braces(path)), _MOST_GLOBS + 1)
+    globs = []
+    for glob in (each.removeprefix("./").strip("/") for each in expanded):
+        if not _PLAIN.fullmatch(glob):
             return []
-        elif re.search(r"\*\.\w[^/]*$", glob):  # To the agents, `*.py` is the top folder's only.
+        if re.search(r"\*\.\w[^/]*$", glob):  # To the agents, `*.py` is the top folder's only.
             globs.append(glob if "/" in glob else f"**/{glob}")
         else:  # It may name a folder.
             globs += [glob] if glob.endswith("**") else [glob, f"{glob}/**"]
-    return [] if waiting else list(dict.fromkeys(globs))
+    return list(dict.fromkeys(globs)) if len(globs) <= _MOST_GLOBS else []
