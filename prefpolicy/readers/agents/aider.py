@@ -6,7 +6,14 @@ from itertools import groupby
 from pathlib import Path
 
 from prefpolicy.readers.agents.storage import opens_with, sections
-from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
+from prefpolicy.readers.agents.turns import (
+    AgentTurn,
+    Conversation,
+    Turn,
+    decision,
+    events_of,
+    prompt,
+)
 from prefpolicy.readers.json_fields import moment
 from prefpolicy.readers.source import Source
 from prefpolicy.store.event import Event
@@ -50,4 +57,4 @@ def _turns(text: str, first: int, time: float) -> Iterator[Turn]:
             for command, answer in _OFFER.findall(said):
                 yield decision("sh", {"command": command}, numbers[0], time, refused=answer == "n")
         else:
-            yield said
+            yield AgentTurn(said)

@@ -3,18 +3,30 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.turns import (
     SUB_AGENT,
-    about_its_target,
+    AgentTurn,
+    Conversation,
+    Turn,
     counting_unknown,
+    events_of,
     place_of,
     without_contents,
 )
-from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
-from prefpolicy.store.clock import UNDATED, stamp
+from prefpolicy.readers.json_fields import (
+    Record,
+    fingerprint,
+    label,
+    moment,
+    parsed,
+    part,
+    parts,
+    words,
+)
+from prefpolicy.store.clock import stamp
 from prefpolicy.store.event import Event
 from prefpolicy.words.chat.injected import without_notice
 
@@ -47,8 +59,6 @@ _GENERATED = (
 )
 _IDE_SPAN = re.compile(r"(?s)<(ide_\w{1,30})>.*?(?:</\1>|\Z)")
 _SUB_AGENT_FILE = re.compile(r"(?:^|[/\\])agent-[^/\\]*\.jsonl$")
-#: Our own field on a queued prompt: what the agent had said when it was typed.
-_AFTER = "prefpolicy:after"
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _APPENDED_NOTE = "Note: The user's next message may contain a correction"
 
@@ -71,7 +81,12 @@ def _is_record(record: Record) -> bool:
     return kind in _BOOKKEEPING and _BOOKKEEPING[kind] in record
 
 
-def opened_by(record: Record) -> ConversationStart | None:
+def start_of(records: Iterable[Record]) -> ConversationStart | None:
+    """The conversation that a transcript with these first records opens with."""
+    return next(filter(None, map(_opened_by, records)), None)
+
+
+def _opened_by(record: Record) -> ConversationStart | None:
     """The conversation that `record` starts, if it is the kind of record that can.
 
     Resumes and forks get a new session id, and forks new uuids, but both replay the opening
@@ -105,68 +120,48 @@ def is_driven(entry_point: object) -> bool:
     return isinstance(entry_point, str) and entry_point.startswith("sdk-")
 
 
-def prompts_in(records: Iterable[Record]) -> Iterator[Prompt]:
-    answered = UNDATED
-    for record in records:
-        if record.get("isSidechain") or not _is_human(record):
-            continue
-        time, content = moment(record, "timestamp"), _prompt(record)
-        if record.get("type") == "assistant":
-            answered = time
-        elif text := typed_text(content):
-            is_marked = bool(part(record, "origin") or _IDE_SPAN.search(words(content)))
-            yield Prompt(text, time, answered, is_marked)
-        elif text := "".join(map(_feedback, parts(part(record, "message"), "content"))):
-            yield Prompt(text, time, answered, is_marked=True)
+def is_marked_as_typed(record: Record) -> bool:
+    """Whether it has feedback on a refused call, an editor's selection or a human `origin`."""
+    if record.get("isSidechain") or not _is_human(record):
+        return False
+    if typed_text(content := _prompt(record)):
+        return bool(part(record, "origin") or _IDE_SPAN.search(words(content)))
+    return any(map(_feedback, _blocks(record, "tool_result")))
 
 
 def events(source: "Source") -> Iterator[Event]:
-    name = source.short_name
-    if _SUB_AGENT_FILE.search(name):
+    if _SUB_AGENT_FILE.search(source.short_name):
         source.explain(SUB_AGENT)
         return
-    transcript, driven = _Transcript(), set[str]()
-    # What a program sent is held back, until it is known whether a person typed it.
-    held = defaultdict[str, list[Event]](list)
-    prompts = defaultdict[str, list[Record]](list)
-    for number, record in _with_queued_prompts(counting_unknown(source, _KNOWN)):
+    # The agent's own file holds one conversation, so another repository's is not read further.
+    start = start_of(parsed(value) for _, value in source.first_values)
+    if start and not place_of(source, AGENT, start.folder) and source.is_agents_own:
+        return
+    yield from events_of(source, AGENT, conversations_in(counting_unknown(source, _KNOWN)))
+
+
+def conversations_in(records: Iterable[tuple[int, Record]]) -> Iterator[Conversation]:
+    """One file can hold several. The part of one that a program drove is given separately."""
+    starts, calls = _Starts(), dict[str, Record]()
+    driven_sessions, marked = set[str](), set[ConversationStart]()
+    found = defaultdict[tuple[ConversationStart, bool], list[tuple[int, Turn]]](list)
+    for line, record in _with_queued_prompts(records):
         if record.get("isSidechain"):
             continue
-        conversation, session = transcript.place(record), label(record, "sessionId")
+        start, session = starts.of(record), label(record, "sessionId")
         # Only some records name the entry point, and a person can resume a program's session.
         if entry := record.get("entrypoint"):
-            (driven.add if is_driven(entry) else driven.discard)(session)
-        if not _is_human(record):
-            continue
-        found = list(transcript.read(record, conversation))
-        if session in driven and (found or _prompt(record) or record.get("type") == "assistant"):
-            prompts[conversation.item].append(record)
-        for event in found:
-            if not (place := place_of(source, AGENT, conversation.folder)):
-                if source.is_agents_own:  # Such a file holds one conversation.
-                    return
-                continue
-            named = event._replace(
-                id=event.id or _record_id(record) or fingerprint(conversation.item, event.text),
-                time=moment(record, "timestamp"),
-                item=conversation.item,
-                project=place.project,
-                elsewhere=place.elsewhere,
-                agent=AGENT,
-                run=session,
-                person="user",
-                unique_id=True,
-                origin=f"{name}:{number}",
-            )
-            if session in driven:
-                held[conversation.item].append(named)
-            else:
-                yield named
-    for item, waiting in held.items():
-        if shows_a_person(list(prompts_in(prompts[item]))):
-            yield from waiting
-        else:
-            source.explain(UNATTENDED)
+            (driven_sessions.add if is_driven(entry) else driven_sessions.discard)(session)
+        driven = session in driven_sessions
+        if driven and is_marked_as_typed(record):
+            marked.add(start)
+        for turn in _turns(record, line, calls) if _is_human(record) else ():
+            found[start, driven].append((line, turn))
+    for (start, driven), numbered in found.items():
+        # Sorting puts each queued prompt where it was typed.
+        turns = [turn for _, turn in sorted(numbered, key=itemgetter(0))]
+        is_in_doubt = driven and start not in marked
+        yield Conversation("", start.folder, turns, name=start.item, is_driven=is_in_doubt)
 
 
 def _with_queued_prompts(records: Iterable[tuple[int, Record]]) -> Iterator[tuple[int, Record]]:
@@ -176,16 +171,15 @@ def _with_queued_prompts(records: Iterable[tuple[int, Record]]) -> Iterator[tupl
     `dequeue` a normal record follows, and `popAll` takes the queue back for editing. Where an
     attachment repeats a prompt, only that counts, since it says who wrote it.
     """
-    queue, removed, attached, said = deque[tuple[int, Record]](), [], set(), ""
+    queue, removed, attached = deque[tuple[int, Record]](), [], set()
     for number, record in records:
         if record.get("type") != "queue-operation":
             attached.add(words(part(record, "attachment").get("prompt")))
-            said = agent_text(record) or said
             yield number, record
             continue
         operation, text = record.get("operation"), words(record.get("content"))
         if operation == "enqueue":
-            queue.append((number, {**record, _AFTER: said}))
+            queue.append((number, record))
         elif operation == "popAll":
             queue.clear()
         elif operation in ("remove", "dequeue"):
@@ -207,65 +201,64 @@ def _is_human(record: Record) -> bool:
     return part(record, "origin").get("kind") in (None, "human")
 
 
-class _Transcript:
-    """What later records need to know about earlier ones."""
+class _Starts:
+    """Finds the conversation that each record belongs to, by its session or its parent."""
 
     def __init__(self) -> None:
-        self._sessions: dict[str, ConversationStart] = {}
-        self._records: dict[str, ConversationStart] = {}
-        self._calls: dict[str, Record] = {}
-        self._said: set[tuple[str, str]] = set()
-        self._last_turn: dict[str, str] = {}
+        self._by_session: dict[str, ConversationStart] = {}
+        self._by_record: dict[str, ConversationStart] = {}
 
-    def place(self, record: Record) -> ConversationStart:
-        """The conversation that `record` belongs to. One file can hold several sessions."""
+    def of(self, record: Record) -> ConversationStart:
         session = label(record, "sessionId")
-        conversation = (
-            self._sessions.get(session)
-            or self._records.get(label(record, "parentUuid"))
-            or opened_by(record)
+        start = (
+            self._by_session.get(session)
+            or self._by_record.get(label(record, "parentUuid"))
+            or _opened_by(record)
         )
-        if not conversation:
+        if not start:
             return ConversationStart(session, label(record, "cwd"))
-        self._sessions[session] = conversation
+        self._by_session[session] = start
         if uuid := label(record, "uuid"):
-            self._records[uuid] = conversation
-        return conversation
+            self._by_record[uuid] = start
+        return start
 
-    def read(self, record: Record, conversation: ConversationStart) -> Iterator[Event]:
-        blocks = parts(part(record, "message"), "content")
-        results = [block for block in blocks if block.get("type") == "tool_result"]
-        if record.get("type") == "assistant":
-            calls = (block for block in blocks if block.get("type") == "tool_use")
-            self._calls |= {label(call, "id"): _without_contents(call) for call in calls}
-            if said := agent_text(record):
-                self._last_turn[conversation.item] = said
-        elif results:
-            if record.get("toolDenialKind") in (None, "user-rejected"):
-                yield from self._refusals(results, _record_id(record), conversation)
-            yield from _typed_answers(part(record, "toolUseResult"), _record_id(record))
-        elif (text := typed_text(_prompt(record))) and (conversation.item, text) not in self._said:
-            # Queueing and compaction write one prompt several times.
-            self._said.add((conversation.item, text))
-            context = record.get(_AFTER, self._last_turn.get(conversation.item))
-            yield Event("message", text=text, context=words(context))
 
-    def _refusals(
-        self, results: list[Record], record_id: str, conversation: ConversationStart
-    ) -> Iterator[Event]:
-        for index, result in enumerate(results):
-            if feedback := _feedback(result):
-                call = self._calls.get(label(result, "tool_use_id"), {})
-                refusal = Event(
-                    "rejected",
-                    id=f"{record_id}:{index}" if index and record_id else "",
-                    kind="refusal",
-                    tool=label(call, "name"),
-                    before=call.get("input"),
-                    text=feedback,
-                    context=self._last_turn.get(conversation.item, ""),
-                )
-                yield about_its_target(refusal, conversation.folder)
+def _turns(record: Record, line: int, calls: dict[str, Record]) -> Iterator[Turn]:
+    """`calls` collects the agent's tool calls by id, for the refusals that follow."""
+    if record.get("type") == "assistant":
+        for call in _blocks(record, "tool_use"):
+            given = without_contents(part(call, "input"))
+            calls[label(call, "id")] = {"name": call.get("name"), "input": given}
+        yield AgentTurn(agent_text(record), moment(record, "timestamp"))
+        return
+    for event in _typed_in(record, calls):
+        time, session = moment(record, "timestamp"), label(record, "sessionId")
+        yield event._replace(time=time, run=session, origin=str(line))
+
+
+def _typed_in(record: Record, calls: dict[str, Record]) -> Iterator[Event]:
+    """A prompt, feedback on refused calls, or answers to the agent's questions."""
+    name, results = _record_id(record), _blocks(record, "tool_result")
+    if not results and (text := typed_text(_prompt(record))):
+        yield Event("message", id=name, text=text)
+    by_person = record.get("toolDenialKind") in (None, "user-rejected")
+    for index, result in enumerate(results):
+        if by_person and (feedback := _feedback(result)):
+            call = calls.get(label(result, "tool_use_id"), {})
+            yield Event(
+                "rejected",
+                id=f"{name}:{index}" if index and name else name,
+                kind="refusal",
+                tool=label(call, "name"),
+                before=call.get("input"),
+                text=feedback,
+            )
+    for index, (question, text) in enumerate(_typed_answers(part(record, "toolUseResult"))):
+        yield Event("message", id=name and f"{name}:answer{index}", text=text, context=question)
+
+
+def _blocks(record: Record, kind: str) -> list[Record]:
+    return [each for each in parts(part(record, "message"), "content") if each.get("type") == kind]
 
 
 def _prompt(record: Record) -> Any:
@@ -278,17 +271,15 @@ def _prompt(record: Record) -> Any:
     return record.get("content") if kind == "queue-operation" else None
 
 
-def _typed_answers(result: Record, record_id: str) -> Iterator[Event]:
-    """Answers to the agent's questions, apart from the options that the agent offered."""
+def _typed_answers(result: Record) -> Iterator[tuple[str, str]]:
+    """Each of the agent's questions, and its answer without the options that the agent offered."""
     options = (each for asked in parts(result, "questions") for each in parts(asked, "options"))
     offered = sorted(filter(None, (words(each.get("label")) for each in options)), key=len)
-    for index, (question, answer) in enumerate(part(result, "answers").items()):
+    for question, answer in part(result, "answers").items():
         text = words(answer)
         for option in reversed(offered):
             text = re.sub(rf"(?:^|, ){re.escape(option)}(?=$|, )", "", text)
-        if text := text.removeprefix(", "):
-            name = f"{record_id}:answer{index}" if record_id else ""
-            yield Event("message", id=name, text=text, context=question)
+        yield question, text.removeprefix(", ")
 
 
 def _feedback(result: Record) -> str:
@@ -296,7 +287,3 @@ def _feedback(result: Record) -> str:
     if result.get("is_error") is not True or not text.startswith(_REFUSAL):
         return ""
     return typed_text(text.partition("the user said:")[2].partition(_APPENDED_NOTE)[0])
-
-
-def _without_contents(call: Record) -> Record:
-    return {"name": call.get("name"), "input": without_contents(part(call, "input"))}

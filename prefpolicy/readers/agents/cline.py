@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from prefpolicy.readers.agents.storage import text_of
-from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
+from prefpolicy.readers.agents.turns import (
+    AgentTurn,
+    Conversation,
+    Turn,
+    decision,
+    events_of,
+    prompt,
+)
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, parts, words
 from prefpolicy.readers.source import Source
 from prefpolicy.store.event import Event
@@ -57,7 +64,7 @@ def _shown(records: Iterable[tuple[int, Record]]) -> Iterator[Turn]:
             # An answer that the question holds was offered, not typed.
             yield prompt("" if text in asked else text, number, moment(record, "ts"))
         elif kind in ("text", "completion_result"):
-            yield text
+            yield AgentTurn(text)
         elif not kind:
             yield None
         asked = text if kind == "followup" else ""
@@ -73,7 +80,7 @@ def _sent(records: Iterable[tuple[int, Record]]) -> Iterator[Turn]:
         if record.get("role") == "assistant":
             calls = {label(each, "id"): each for each in blocks if each.get("type") == "tool_use"}
             offered = f"{content}" if "ask_followup_question" in f"{content}" else ""
-            yield re.split(r"<\w+_\w+>", words(content))[0].strip()
+            yield AgentTurn(re.split(r"<\w+_\w+>", words(content))[0].strip())
         elif record.get("role") == "user":
             for tool, given, text in _results(blocks or [{"text": content}], calls):
                 typed = [

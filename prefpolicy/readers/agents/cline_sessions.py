@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from prefpolicy.readers.agents.storage import text_of
-from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
+from prefpolicy.readers.agents.turns import (
+    AgentTurn,
+    Conversation,
+    Turn,
+    decision,
+    events_of,
+    prompt,
+)
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, parts, words
 from prefpolicy.readers.source import Source
 from prefpolicy.store.event import Event
@@ -43,7 +50,7 @@ def _turns(log: Record) -> Iterator[Turn]:
         text = _WRAPPER.sub("", words(message.get("content"))).strip()
         if message.get("role") != "user":
             calls |= {label(each, "id"): each for each in blocks}
-            yield text if message.get("role") == "assistant" else None
+            yield AgentTurn(text) if message.get("role") == "assistant" else None
             continue
         for block in blocks:
             error = words(parsed(block.get("content")).get("error"))

@@ -3,12 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.codex_threads import Threads, parent_of
 from prefpolicy.readers.agents.peek import last_said
-from prefpolicy.readers.agents.turns import Place, counting_unknown, place_of
+from prefpolicy.readers.agents.turns import (
+    UNATTENDED,
+    AgentTurn,
+    Conversation,
+    Turn,
+    counting_unknown,
+    events_of,
+    place_of,
+    prompt,
+)
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, part, parts, words
 from prefpolicy.store.clock import UNDATED, stamp
 from prefpolicy.store.event import UNKNOWN_RUN, Event
@@ -45,29 +53,37 @@ def _is_record(record: Record) -> bool:
 
 
 def events(source: "Source") -> Iterator[Event]:
+    conversations = (each for rollout in _rollouts(source) for each in _parts(*rollout, source))
+    return events_of(source, "codex", conversations)
+
+
+def _rollouts(source: "Source") -> Iterator[tuple[list[Record], list[tuple[int, Record]]]]:
+    """The headers and the messages of each rollout. Several may have been joined into one file."""
     headers: list[Record] = []
     records: list[tuple[int, Record]] = []
     for number, record in counting_unknown(source, _KNOWN):
         payload = part(record, "payload")
         if record.get("type") == "session_meta":
             if headers and not _is_ancestor(payload, headers):
-                # Several rollouts were joined into one file.
-                yield from _conversation(headers, records, source)
+                yield headers, records
                 headers, records = [], []
-            if not headers and source.is_agents_own and not _place(payload, source):
-                return  # Such a file holds one conversation.
+            # The agent's own file holds one conversation, so another repository's is not read.
+            is_wanted = headers or place_of(source, "codex", *_where(payload))
+            if not is_wanted and source.is_agents_own:
+                return
             headers.append(payload)
         elif payload.get("type") in _SAYING or _blocks(record):
             records.append((number, record))
-    yield from _conversation(headers, records, source)
+    yield headers, records
 
 
 def agent_text(record: Record) -> str:
     """What the agent said in `record`, if anything."""
     payload = part(record, "payload")
     is_reply = payload.get("role") == "assistant" or payload.get("type") == "agent_message"
-    text = words(payload.get("message") or payload.get("content")) if is_reply else ""
-    return "" if text == _END_OF_IMPORT else text
+    if not is_reply or _ends_import(record):
+        return ""
+    return words(payload.get("message") or payload.get("content"))
 
 
 def said_before_fork(header: Record, threads: Threads) -> str:
@@ -92,83 +108,55 @@ def is_driven(header: Record) -> bool:
     return not is_own_client or header.get("source") in ("exec", "mcp")
 
 
-def as_record(prompt: object) -> Record:
-    return {"type": "event_msg", "payload": {"type": "user_message", "message": prompt}}
-
-
-def prompts_in(records: Iterable[Record]) -> Iterator[Prompt]:
-    return (each.prompt for each in _said(enumerate(records)))
-
-
-class _Said(NamedTuple):
-    prompt: Prompt
-    line: int
-    context: str
-    #: It was typed to another agent, whose session Codex imported.
-    is_imported: bool
-
-
-def _said(records: Iterable[tuple[int, Record]]) -> list[_Said]:
-    typed, sent = list[_Said](), list[_Said]()
-    context, answered, original_time = "", UNDATED, None
-    for number, record in records:
-        payload, blocks = part(record, "payload"), _blocks(record)
+def turns_in(records: Iterable[tuple[int, Record]]) -> list[Turn]:
+    """What the model was sent repeats what was typed and adds to it, so it is only a fallback."""
+    typed, sent, original_time = list[Turn](), list[Turn](), UNDATED
+    for line, record in records:
+        payload = part(record, "payload")
         if payload.get("type") == "task_started":
             is_imported = label(payload, "turn_id").startswith("external-import")
-            original_time = moment(payload, "started_at") if is_imported else None
+            original_time = moment(payload, "started_at") if is_imported else UNDATED
         time = original_time or moment(record, "timestamp")
-        if _END_OF_IMPORT in (payload.get("message"), words(payload.get("content"))):
-            typed, sent = ([e._replace(is_imported=True) for e in some] for some in (typed, sent))
-        elif reply := agent_text(record):
-            context, answered = reply, time
-        elif text := typed_text(blocks):
-            said = _Said(Prompt(text, time, answered), number, context, False)
-            (typed if record.get("type") == "event_msg" else sent).append(said)
-    # What was sent to the model repeats what was typed, and adds injected context.
-    return typed or sent
+        if said := agent_text(record):
+            typed.append(AgentTurn(said, time))
+            sent.append(AgentTurn(said, time))
+        elif text := typed_text(_blocks(record)):
+            (typed if record.get("type") == "event_msg" else sent).append(prompt(text, line, time))
+    return typed if any(isinstance(turn, Event) for turn in typed) else sent
 
 
-def _conversation(
+def _parts(
     headers: list[Record], records: list[tuple[int, Record]], source: "Source"
-) -> Iterator[Event]:
-    own, said = headers[0] if headers else {}, _said(records)
-    if not said:
+) -> Iterator[Conversation]:
+    """What the rollout imported from another agent's session, if anything, and then the rest."""
+    own = headers[0] if headers else {}
+    end = max((at for at, (_, each) in enumerate(records) if _ends_import(each)), default=0)
+    imported, rest = turns_in(records[:end]), turns_in(records[end:])
+    first = next((turn for turn in imported + rest if isinstance(turn, Event)), None)
+    if not first:
         return
-    if not (place := _place(own, source)):
-        return
-    if not shows_a_person([each.prompt for each in said]):
-        # An import does not say what started the original.
-        said = [each for each in said if not each.is_imported and not is_driven(own)]
-    if is_inner(own) or not said:
+    if is_inner(own):
         source.explain(UNATTENDED)
         return
-    threads, thread = Threads(Path(source.name)), label(own, "id")
+    threads, thread, (folder, remote) = Threads(Path(source.name)), label(own, "id"), _where(own)
     eldest = {label(each, "id"): each for each in headers}.popitem()[1] if headers else {}
     family = threads.conversation(label(eldest, "id"), parent_of(eldest))
-    family = family or fingerprint(stamp(said[0].prompt.time), said[0].prompt.text)
-    inherited = said_before_fork(own, threads)
-    for prompt, line, context, is_imported in said:
-        # Forks may copy lines with new timestamps, so a text counts once in its family.
-        yield Event(
-            "message",
-            id=fingerprint(family, prompt.text),
-            time=prompt.time,
-            item=family,
-            text=prompt.text,
-            context=context or inherited,
-            project=place.project,
-            elsewhere=place.elsewhere,
-            agent="codex",
-            run=(threads.imported_from(thread) or UNKNOWN_RUN) if is_imported else thread,
-            person="user",
-            origin=f"{source.short_name}:{line}",
-            unique_id=True,
-        )
+    family = family or fingerprint(stamp(first.time), first.text)
+    if imported:  # An import does not say whether a program drove the original.
+        original = threads.imported_from(thread) or UNKNOWN_RUN
+        yield Conversation(original, folder, imported, remote, family, is_driven=True)
+    turns = [AgentTurn(said_before_fork(own, threads)), *rest]
+    yield Conversation(thread, folder, turns, remote, family, is_driven(own))
 
 
-def _place(header: Record, source: "Source") -> Place | None:
-    remote = label(part(header, "git"), "repository_url")
-    return place_of(source, "codex", label(header, "cwd"), remote)
+def _ends_import(record: Record) -> bool:
+    payload = part(record, "payload")
+    return _END_OF_IMPORT in (payload.get("message"), words(payload.get("content")))
+
+
+def _where(header: Record) -> tuple[str, str]:
+    """The working folder, and the repository's URL."""
+    return label(header, "cwd"), label(part(header, "git"), "repository_url")
 
 
 def _blocks(record: Record) -> list[Any]:

@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from prefpolicy.readers.agents.storage import workspace_folder
-from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
+from prefpolicy.readers.agents.turns import (
+    AgentTurn,
+    Conversation,
+    Turn,
+    decision,
+    events_of,
+    prompt,
+)
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
 from prefpolicy.readers.source import Source
 from prefpolicy.store.event import Event
@@ -67,7 +74,7 @@ def _turns(requests: list[Record], created: float) -> Iterator[Turn]:
         # A request with a confirmation is the press of a button.
         if not request.get("isSystemInitiated") and not request.get("confirmation"):
             yield prompt(words(part(request, "message").get("text")), number, time)
-        yield " ".join(words(each.get("value")) for each in response if "kind" not in each)
+        yield AgentTurn(" ".join(words(e.get("value")) for e in response if "kind" not in e))
         for call in response:
             answer = part(call, "isConfirmed").get("type")
             if answer in (_DENIED, _SKIPPED, _ALLOWED_BY_HAND):

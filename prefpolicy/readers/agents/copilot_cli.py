@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
+from prefpolicy.readers.agents.turns import (
+    AgentTurn,
+    Conversation,
+    Turn,
+    decision,
+    events_of,
+    prompt,
+)
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
 from prefpolicy.readers.source import Source
 from prefpolicy.store.event import Event
@@ -51,7 +58,7 @@ def _turns(records: Iterator[tuple[int, Record]]) -> Iterator[Turn]:
                 yield prompt(words(data.get("content")), line, time)
         elif kind == "assistant.message":
             calls |= {label(each, "toolCallId"): each for each in parts(data, "toolRequests")}
-            yield "" if record.get("agentId") else words(data.get("content"))
+            yield AgentTurn("" if record.get("agentId") else words(data.get("content")))
         elif kind == "permission.completed":
             result, call = part(data, "result"), calls.get(label(data, "toolCallId"), {})
             answer, reason = result.get("kind"), words(result.get("feedback"))

@@ -7,7 +7,14 @@ from datetime import datetime
 from pathlib import Path
 
 from prefpolicy.readers.agents.storage import opens_with, sections
-from prefpolicy.readers.agents.turns import SUB_AGENT, Conversation, Turn, events_of, prompt
+from prefpolicy.readers.agents.turns import (
+    SUB_AGENT,
+    AgentTurn,
+    Conversation,
+    Turn,
+    events_of,
+    prompt,
+)
 from prefpolicy.readers.json_fields import label, part, words
 from prefpolicy.readers.source import Source
 from prefpolicy.store.clock import UNDATED
@@ -47,8 +54,8 @@ def _messages(source: Source) -> Iterator[tuple[int, str, str]]:
 def _turn(line: int, role: str, text: str) -> Turn:
     if role == "user":
         typed = _QUERY.search(text)
-        return prompt(typed[1], line, _time(text)) if typed else ""
-    return text if role in ("assistant", "turn_ended") else None
+        return prompt(typed[1], line, _time(text)) if typed else AgentTurn("")
+    return AgentTurn(text) if role in ("assistant", "turn_ended") else None
 
 
 def _time(text: str) -> float:

@@ -6,7 +6,14 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from prefpolicy.readers.agents.storage import has_tables, workspace_folder
-from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
+from prefpolicy.readers.agents.turns import (
+    AgentTurn,
+    Conversation,
+    Turn,
+    decision,
+    events_of,
+    prompt,
+)
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, parts, words
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables.database import connected
@@ -49,7 +56,7 @@ def _turns(db: sqlite3.Connection, session: str, composer: Record) -> Iterator[T
         if bubble.get("type") == 1:
             yield prompt(text, place, time)
             continue
-        yield text if bubble.get("type") == 2 else None
+        yield AgentTurn(text) if bubble.get("type") == 2 else None
         call = part(bubble, "toolFormerData")
         if (answer := call.get("userDecision")) in ("accepted", "rejected"):
             given = parsed(call.get("rawArgs")) or parsed(call.get("params"))

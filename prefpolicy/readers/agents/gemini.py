@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from prefpolicy.readers.agents.turns import (
     SUB_AGENT,
+    AgentTurn,
     Conversation,
     Turn,
     decision,
@@ -74,7 +75,7 @@ def _turns(message: Record, place: int) -> Iterator[Turn]:
         text = words(message.get("displayContent") or message.get("content"))
         yield prompt(typed_text(text), place, time)
     elif kind == "gemini":
-        yield agent_text(message)
+        yield AgentTurn(agent_text(message))
     elif kind not in ("info", "error", "warning"):
         yield None
     for call in parts(message, "toolCalls"):

@@ -3,7 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from prefpolicy.readers.agents.turns import Conversation, Turn, decision, events_of, prompt
+from prefpolicy.readers.agents.turns import (
+    AgentTurn,
+    Conversation,
+    Turn,
+    decision,
+    events_of,
+    prompt,
+)
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, parts, words
 from prefpolicy.readers.source import Source
 from prefpolicy.store.event import Event
@@ -55,7 +62,7 @@ def _turns(messages: Iterable[tuple[int, Record]], whole: Record) -> Iterator[Tu
         if role == "user":
             yield prompt(words(message.get("content")), line, time)
         elif role == "assistant":
-            yield words(message.get("content"))
+            yield AgentTurn(words(message.get("content")))
         elif role == "mcp_approval_request":
             requests[label(message, "id")] = message
         elif role == "mcp_approval_response":

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-from prefpolicy.readers.agents.attended import UNATTENDED, Prompt, shows_a_person
 from prefpolicy.readers.agents.storage import has_tables, text_of
 from prefpolicy.readers.agents.turns import (
     SUB_AGENT,
+    AgentTurn,
     Conversation,
     Turn,
     decision,
@@ -18,7 +18,6 @@ from prefpolicy.readers.agents.turns import (
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, parts, words
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables import database
-from prefpolicy.store.clock import UNDATED
 from prefpolicy.store.event import Event
 
 #: A message and its parts.
@@ -49,7 +48,7 @@ def events(source: Source) -> Iterator[Event]:
             dict(zip((name for name, *_ in rows.description), row, strict=True)) for row in rows
         )
         conversations = (
-            _conversation(each, _in_database(db, label(each, "id")), source) for each in sessions
+            _conversation(each, _in_database(db, label(each, "id"))) for each in sessions
         )
         yield from events_of(source, "opencode", conversations, is_shared=True)
 
@@ -68,12 +67,12 @@ def _from_files(source: Source) -> Iterator[Conversation]:
         exported = [
             (part(each, "info"), parts(each, "parts")) for each in parts(record, "messages")
         ]
-        yield _conversation(info, exported or _in_storage(Path(source.name).absolute()), source)
+        yield _conversation(info, exported or _in_storage(Path(source.name).absolute()))
 
 
-def _conversation(session: Record, messages: Iterable[_Message], source: Source) -> Conversation:
-    turns = _if_attended(messages, source) if _is_driven(session) else _turns(messages)
-    return Conversation(label(session, "id"), label(session, "directory"), turns)
+def _conversation(session: Record, messages: Iterable[_Message]) -> Conversation:
+    name, folder = label(session, "id"), label(session, "directory")
+    return Conversation(name, folder, _turns(messages), is_driven=_is_driven(session))
 
 
 def _is_driven(session: Record) -> bool:
@@ -84,21 +83,6 @@ def _is_driven(session: Record) -> bool:
         (each.get("permission"), each.get("action")) == ("question", "deny")
         for each in parts(listed, "permission")
     )
-
-
-def _if_attended(messages: Iterable[_Message], source: Source) -> Iterator[Turn]:
-    listed = [(message, list(pieces)) for message, pieces in messages]
-    prompts, answered = [], UNDATED
-    for message, pieces in listed:
-        time = moment(part(message, "time"), "completed", "created")
-        if message.get("role") == "user":
-            prompts.append(Prompt(words(pieces), time, answered))
-        else:
-            answered = time
-    if shows_a_person(prompts):
-        yield from _turns(listed)
-    else:
-        source.explain(UNATTENDED)
 
 
 def _in_storage(session: Path) -> Iterator[_Message]:
@@ -125,4 +109,5 @@ def _turns(messages: Iterable[_Message]) -> Iterator[Turn]:
         if role == "user":
             yield prompt(words(texts), number, time)
         else:
-            yield words(texts) if role == "assistant" else None
+            ended = moment(part(message, "time"), "completed", "created")
+            yield AgentTurn(words(texts), ended) if role == "assistant" else None

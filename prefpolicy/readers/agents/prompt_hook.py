@@ -3,18 +3,16 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from prefpolicy.readers.agents import claude_code, codex, gemini, peek
-from prefpolicy.readers.agents.attended import Prompt, shows_a_person
 from prefpolicy.readers.agents.codex_threads import Threads, header_of, parent_of
+from prefpolicy.readers.agents.turns import COMMAND, prompt, shows_a_person, with_ids
 from prefpolicy.readers.json_fields import Record, fingerprint, label, parsed, words
 from prefpolicy.store.event import PROMPT_HOOK, Event
 
 _EVENTS = (None, "UserPromptSubmit", "beforeSubmitPrompt", "BeforeAgent")
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 #: How many of a transcript's first records are searched for signs of a person.
 _EARLY_RECORDS = 300
 
@@ -36,18 +34,11 @@ def prompt_from_hook(payload: bytes) -> tuple[Event, str] | None:
         found = _from_codex(record, transcript)
     else:
         found = _from_claude_code(record, transcript)
-    if not found or not found[0].text or _SLASH_COMMAND.match(found[0].text):
+    if not found or not found[0].text or COMMAND.match(found[0].text):
         return None
     event, folder = found
-    item = event.item or fingerprint(event.text)
-    return event._replace(
-        id=fingerprint(item, event.text),
-        unique_id=True,
-        time=int(time.time()),
-        item=item,
-        person="user",
-        origin=PROMPT_HOOK,
-    ), folder
+    event = with_ids(event, event.item or fingerprint(event.text), folder)
+    return event._replace(time=int(time.time()), person="user", origin=PROMPT_HOOK), folder
 
 
 def _from_cursor(record: Record) -> tuple[Event, str] | None:
@@ -73,9 +64,10 @@ def _from_codex(record: Record, transcript: Path) -> tuple[Event, str] | None:
     header, latest = header_of(transcript), peek.ending(transcript)
     if codex.is_inner(header):
         return None
-    sent = codex.as_record(record.get("prompt"))
-    if codex.is_driven(header) and not _has_a_person(transcript, latest, sent, codex.prompts_in):
-        return None
+    if codex.is_driven(header):
+        earlier = codex.turns_in(enumerate(_both_ends(transcript, latest)))
+        if not shows_a_person([*earlier, prompt(text, 0, time.time())]):
+            return None
     threads = Threads(transcript)
     item = threads.conversation(session, parent_of(header))
     context = peek.last_said(latest, codex.agent_text) or codex.said_before_fork(header, threads)
@@ -88,13 +80,15 @@ def _from_claude_code(record: Record, transcript: Path) -> tuple[Event, str] | N
     latest = peek.ending(transcript)
     logged = (each["entrypoint"] for each in (record, *reversed(latest)) if "entrypoint" in each)
     entry_point = os.environ.get("CLAUDE_CODE_ENTRYPOINT"), next(logged, None)
-    sent = {"type": "user", "message": {"content": record.get("prompt")}}
-    is_driven = any(map(claude_code.is_driven, entry_point))
-    if is_driven and not _has_a_person(transcript, latest, sent, claude_code.prompts_in):
-        return None
+    if any(map(claude_code.is_driven, entry_point)):
+        sent = {"type": "user", "message": {"content": record.get("prompt")}}
+        records = [*_both_ends(transcript, latest), sent | {"timestamp": time.time()}]
+        conversations = claude_code.conversations_in(enumerate(records))
+        turns = (turn for each in conversations for turn in each.turns)
+        if not (any(map(claude_code.is_marked_as_typed, records)) or shows_a_person(turns)):
+            return None
     # At a conversation's first prompt the transcript is still empty.
-    opened = next(filter(None, map(claude_code.opened_by, peek.opening(transcript))), None)
-    item, folder = opened or (session, cwd)
+    item, folder = claude_code.start_of(peek.opening(transcript)) or (session, cwd)
     event = Event(
         "message",
         item=item,
@@ -106,15 +100,7 @@ def _from_claude_code(record: Record, transcript: Path) -> tuple[Event, str] | N
     return event, folder or cwd
 
 
-def _has_a_person(
-    transcript: Path,
-    latest: list[Record],
-    sent: Record,
-    prompts_in: Callable[[Iterable[Record]], Iterator[Prompt]],
-) -> bool:
-    """`sent` is the new prompt, as the transcript would have it."""
+def _both_ends(transcript: Path, latest: list[Record]) -> list[Record]:
+    """The first records and then the `latest`, each once."""
     early = list(islice(peek.opening(transcript), _EARLY_RECORDS))
-    later = (each for each in latest if each not in early)
-    return shows_a_person(
-        list(prompts_in(chain(early, later, [{**sent, "timestamp": time.time()}])))
-    )
+    return early + [each for each in latest if each not in early]

@@ -6,7 +6,14 @@ from pathlib import Path
 
 from prefpolicy.readers.agents.claude_code import typed_text
 from prefpolicy.readers.agents.storage import opens_with, sections
-from prefpolicy.readers.agents.turns import Conversation, Turn, events_of, prompt, unnamed_copy
+from prefpolicy.readers.agents.turns import (
+    AgentTurn,
+    Conversation,
+    Turn,
+    events_of,
+    prompt,
+    unnamed_copy,
+)
 from prefpolicy.readers.files import SPECSTORY
 from prefpolicy.readers.json_fields import moment
 from prefpolicy.readers.source import Source
@@ -39,7 +46,7 @@ def _turns(source: Source, started: float) -> Iterator[Turn]:
         if role[2]:
             continue
         if role[1] != "User":
-            yield text
+            yield AgentTurn(text)
         elif not after_command:
             yield prompt(typed_text(text), line, _time(role[3] or "") or started)
         # What a custom slash command expands to is shown as the person's next turn.

@@ -1,6 +1,7 @@
-"""What the readers of agents' logs share: conversations in, events out."""
+"""Turn the conversations that a reader found into events. Start at `events_of`."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -13,17 +14,21 @@ from prefpolicy.text.safe import plural
 if TYPE_CHECKING:
     from prefpolicy.readers.source import Source
 
-#: What the person did, what the agent said, or None for a record of an unknown kind.
-Turn: TypeAlias = Event | str | None
-
 ELSEWHERE = (
     "Left out conversations from other or unknown folders, or from before this repository began. "
     "--everywhere takes them too."
 )
 SUB_AGENT = "left out, because a sub-agent was prompted by a program."
+UNATTENDED = "left out a session that a program started, in which nothing shows a person."
 
+#: Nobody reads an answer and types a reply in fewer seconds.
+_PAUSE = 5
+#: A longer message, in characters or in lines, may be a program's report.
+_LONG, _LINES = 600, 4
+#: Prompts that open with the same words, numbers aside, may come from one template.
+_OPENING_WORDS = 3
 #: `/clear` is meant for the program, and `!ls` for the shell.
-_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)|! ?[\w./]")
+COMMAND = re.compile(r"/[\w:-]+(?:\s|$)|! ?[\w./]")
 _PATHS = ("file_path", "notebook_path", "filePath", "target_file", "relativeWorkspacePath", "path")
 #: Inputs that hold a file's contents or the model's own prose.
 _CONTENTS = re.compile(
@@ -31,6 +36,15 @@ _CONTENTS = re.compile(
     r"|explanation|instructions?|code_edit|diff|patch(?:Text)?|file_text|task_progress"
 )
 _EDITS = re.compile("(?i)edit|write|replace|create|insert|diff")
+
+
+class AgentTurn(NamedTuple):
+    text: str
+    time: float = UNDATED
+
+
+#: What the person did, what the agent said, or None for a record of an unknown kind.
+Turn: TypeAlias = Event | AgentTurn | None
 
 
 class Conversation(NamedTuple):
@@ -43,6 +57,8 @@ class Conversation(NamedTuple):
     remote: str = ""
     #: The conversation's id, if that is not `session`.
     name: str = ""
+    #: A program sent the prompts, so they count only if they show that a person typed them.
+    is_driven: bool = False
 
 
 class Place(NamedTuple):
@@ -108,8 +124,8 @@ def without_contents(given: Record) -> Record:
     return {name: value for name, value in given.items() if not _CONTENTS.fullmatch(name)}
 
 
-def about_its_target(call: Event, folder: str) -> Event:
-    """With the command as its subject, or the path from `folder`, so that clones agree."""
+def _with_subject(call: Event, folder: str) -> Event:
+    """The subject is the command, or the path from `folder`, so that all clones give the same."""
     given = call.before if isinstance(call.before, dict) else {}
     subject = label(given, "command", "file_path", "notebook_path", "url", "path")
     if "command" in given or not folder:
@@ -123,7 +139,37 @@ def about_its_target(call: Event, folder: str) -> Event:
 def events_of(
     source: "Source", agent: str, conversations: Iterable[Conversation], *, is_shared: bool = False
 ) -> Iterator[Event]:
-    """`is_shared` says that the agent writes all its conversations to this one file."""
+    """The person's turns, each with its ids, its project and what the agent said before it.
+
+    `is_shared` says that the agent writes all its conversations to this one file.
+    """
+    last_said, typed = dict[str, str](), set[tuple[str, str]]()
+    for conversation, place, turns in _wanted(source, agent, conversations, is_shared):
+        item = conversation.name or conversation.session or _opening(turns)
+        for turn in turns:
+            if isinstance(turn, AgentTurn) and turn.text:
+                last_said[item] = turn.text
+            if not isinstance(turn, Event):
+                continue
+            if not turn.tool:
+                if not turn.text or COMMAND.match(turn.text) or (item, turn.text) in typed:
+                    continue
+                typed.add((item, turn.text))
+            yield with_ids(turn, item, conversation.folder)._replace(
+                project=place.project,
+                elsewhere=place.elsewhere,
+                agent=agent,
+                run=turn.run or conversation.session,
+                person="user",
+                origin=f"{source.short_name}:{turn.origin}",
+                context=turn.context or last_said.get(item, ""),
+            )
+
+
+def _wanted(
+    source: "Source", agent: str, conversations: Iterable[Conversation], is_shared: bool
+) -> Iterator[tuple[Conversation, Place, list[Turn]]]:
+    """The conversations that a person held here. Another repository's turns are not parsed."""
     unknown = 0
     for each in conversations:
         place = place_of(source, agent, each.folder, each.remote, is_shared=is_shared)
@@ -134,21 +180,37 @@ def events_of(
         if not place:
             continue
         unknown += turns.count(None)
-        item, said = each.name or each.session or _opening(turns), ""
-        for turn in turns:
-            if not isinstance(turn, Event):
-                said = turn or said
-            elif turn.tool or (turn.text and not _COMMAND.match(turn.text)):
-                yield _named(turn, item, each.folder)._replace(
-                    project=place.project,
-                    elsewhere=place.elsewhere,
-                    agent=agent,
-                    run=each.session,
-                    person="user",
-                    origin=f"{source.short_name}:{turn.origin}",
-                    context=said,
-                )
+        if each.is_driven and not shows_a_person(turns):
+            source.explain(UNATTENDED)
+        else:
+            yield each, place, turns
     _explain_unknown(source, unknown)
+
+
+def shows_a_person(turns: Iterable[Turn]) -> bool:
+    """Whether someone, after a pause, answered the agent briefly and in words of their own.
+
+    Scripts drive agents through their SDKs, and so do the editors and apps in which people chat.
+    """
+    # By its text and the time of the answer before it, since a log may hold one prompt twice.
+    prompts, answered = dict[tuple[str, float], float](), UNDATED
+    for turn in turns:
+        if isinstance(turn, AgentTurn):
+            answered = turn.time
+        elif turn and turn.type == "message" and turn.text:
+            prompts[turn.text, answered] = turn.time
+    openings = Counter(_first_words(text) for text, _ in prompts)
+    return any(
+        len(text) <= _LONG
+        and len(text.splitlines()) <= _LINES
+        and 0 < answered <= time - _PAUSE
+        and openings[_first_words(text)] == 1
+        for (text, answered), time in list(prompts.items())[1:]
+    )
+
+
+def _first_words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W\d_]+", text[:_LONG].casefold())[:_OPENING_WORDS])
 
 
 def counting_unknown(source: "Source", known: Collection[str]) -> Iterator[tuple[int, Record]]:
@@ -174,16 +236,17 @@ def unnamed_copy(folder: str, turns: list[Turn]) -> Conversation:
 def _opening(turns: list[Turn]) -> str:
     """A name that stays as the conversation grows: its first words, and their time or answer."""
     first = next((each for each in turns if isinstance(each, Event)), Event("message"))
-    answer = next((each for each in turns if each and isinstance(each, str)), "")
+    answer = next((each.text for each in turns if isinstance(each, AgentTurn) and each.text), "")
     return fingerprint(first.text, first.time or answer)
 
 
-def _named(event: Event, item: str, folder: str) -> Event:
-    """With ids that are the same in every log of the conversation, and in the hook."""
+def with_ids(event: Event, item: str, folder: str) -> Event:
+    """Add ids that are the same in every log of the conversation `item`, and in the hook."""
     if not event.tool:
-        return event._replace(id=fingerprint(item, event.text), item=item, unique_id=True)
-    name = fingerprint(item, event.tool, event.before, event.text)
-    call = about_its_target(event, folder)._replace(id=name, unique_id=True)
+        name = event.id or fingerprint(item, event.text)
+        return event._replace(id=name, item=item, unique_id=True)
+    name = event.id or fingerprint(item, event.tool, event.before, event.text)
+    call = _with_subject(event, folder)._replace(id=name, unique_id=True)
     if event.type == "kept":
         return call._replace(item=name)
     return call._replace(item=item, kind="refusal")
