@@ -2,12 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from prefpolicy.errors import PolicyError
-from prefpolicy.outputs.committed import MEND, CommittedFile
-from prefpolicy.outputs.edits import read_edits, unedited
-from prefpolicy.outputs.formats.base import FormatError, OutputEntry
+from prefpolicy.outputs.committed import MEND, CommittedFile, open_outputs
+from prefpolicy.outputs.files import FileContents
 from prefpolicy.outputs.handwritten import says
-from prefpolicy.outputs.path_files import FileContents, PathFiles
+from prefpolicy.outputs.path_files import PathFiles
 from prefpolicy.outputs.unlisted import Unlisted
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
@@ -19,15 +17,11 @@ from prefpolicy.text.safe import shorten
 def check_outputs(
     outputs: Sequence[CommittedOutput], contents: FileContents, policy: Policy
 ) -> Iterator[Problem]:
-    files = []
-    for output in outputs:
-        try:
-            files.append(CommittedFile(output, contents))
-        except (PolicyError, FormatError) as error:
-            fix = f"Run `{MEND}` once the file, or `outputs` in the config, is mended."
-            message = f"No rule reaches this file: {error}. {fix}"
-            yield Problem("output", output.path, 1, message)
-    for path, line, fault in disagreements(files, contents, policy):
+    files, errors = open_outputs(outputs, contents)
+    for path, error in errors.items():
+        fix = f"Run `{MEND}` once the file, or `outputs` in the config, is mended."
+        yield Problem("output", path, 1, f"No rule reaches this file: {error}. {fix}")
+    for path, line, fault in disagreements(files.values(), contents, policy):
         yield Problem("output", path, line, f"{fault} Run `{MEND}`.")
 
 
@@ -47,8 +41,12 @@ def disagreements(
     """The path, the line number and a message for each difference from the rule files."""
     for file in files:
         yield from ((file.output.path, *each) for each in _in_block(file, policy))
-    for path, fault in PathFiles(files, contents, policy.folder).faults(policy):
-        yield path, 1, fault
+    for path, wanted in PathFiles(files, contents, policy.folder).differing(policy).items():
+        if wanted:
+            words = shorten(wanted.rule.sentence, 80)
+            yield path, 1, f'The file should hold {wanted.rule.id} and no other line: "{words}"'
+        else:
+            yield path, 1, "No rule in force here has this file."
 
 
 def _in_block(file: CommittedFile, policy: Policy) -> Iterator[tuple[int, str]]:
@@ -56,14 +54,11 @@ def _in_block(file: CommittedFile, policy: Policy) -> Iterator[tuple[int, str]]:
         yield 1, "The file lacks the block of slots that rules are delivered in."
         return
     wanted = file.wanted(policy.rules)
-    expected = unedited((OutputEntry(file.in_slot(rule)) for rule in wanted.values()), wanted)
-    edits = read_edits(file.block.entries(), expected, wanted)
-    for kind, entry, rule, *_ in sorted(edits, key=lambda edit: edit.kind != "removed"):
-        if kind == "removed" and rule:
-            yield file.block.begins, f'The block lacks {rule.id}: "{shorten(rule.sentence, 80)}"'
-        elif kind != "kept":
-            twice = says(file.block.outside, Rule(id="", text=entry.text))
-            fault = "The hand-written part already says" if twice else "No rule in force here says"
-            yield entry.line, f'{fault} "{shorten(entry.text, 80)}"'
-    for line in file.misplaced(wanted):
-        yield line.number, f'This needs one slot of its own: "{shorten(line.words, 80)}"'
+    for rule in file.missing(wanted):
+        yield file.block.begins, f'The block lacks {rule.id}: "{shorten(rule.sentence, 80)}"'
+    for entry in file.strays(wanted):
+        twice = says(file.block.outside, Rule(id="", text=entry.text))
+        fault = "The hand-written part already says" if twice else "No rule in force here says"
+        yield entry.line, f'{fault} "{shorten(entry.text, 80)}"'
+    for entry in file.misplaced(wanted):
+        yield entry.line, f'This needs one slot of its own: "{shorten(entry.text, 80)}"'

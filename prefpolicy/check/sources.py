@@ -17,7 +17,7 @@ from prefpolicy.git.commands import PLAIN_DIFF, FileDiff, Git, literal, parse_ra
 from prefpolicy.git.diffs import added_lines
 from prefpolicy.outputs.files import regular_files
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE
-from prefpolicy.outputs.path_files import is_named, outputs_in, outputs_on_disk
+from prefpolicy.outputs.path_files import is_path_file, outputs_in, outputs_on_disk
 from prefpolicy.outputs.unlisted import Unlisted, find_unlisted, unlisted_in
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.config import CONFIG_FILE, CommittedOutput
@@ -209,7 +209,7 @@ def _check_outputs(
     outputs = {each.path for each in PolicyFolder(folder, {CONFIG_FILE: config}).outputs}
     if not folder or not any(
         path in outputs
-        or is_named(path)
+        or is_path_file(path)
         or INSTRUCTION_FILE.fullmatch(path)
         or _IN_POLICY.fullmatch(path)
         for path in (each.path for each in change.touches)

@@ -27,9 +27,9 @@ from prefpolicy.sync import local
 from prefpolicy.sync.committed import (
     commit_output,
     gather_path_rules,
-    is_dirty,
     is_ignored,
     name_of,
+    uncommitted,
 )
 from prefpolicy.text.safe import listed
 
@@ -112,7 +112,7 @@ def _state_of(workspace: Workspace, path: Path) -> FileState:
     except (PolicyError, FormatError):
         return "taken"
     if workspace.git.blobs([f"HEAD:{name}", f":0:{name}"]):
-        return "taken" if is_dirty(workspace, name) else "clean"
+        return "taken" if uncommitted(workspace, name) else "clean"
     return "private" if path.exists() or is_ignored(workspace, name) else "clean"
 
 

@@ -1,17 +1,16 @@
 """The block of a committed output: which lines it should have, and how they are changed."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.outputs.edits import Edit, owners_of
-from prefpolicy.outputs.files import decode
-from prefpolicy.outputs.formats.base import FormatError
-from prefpolicy.outputs.formats.bullets import Block
+from prefpolicy.outputs.edits import Edit, Owners, owners_of
+from prefpolicy.outputs.files import FileContents, decode, decode_or_skip
+from prefpolicy.outputs.formats.base import FormatError, OutputEntry, identities, naming
 from prefpolicy.outputs.formats.escaping import unformatted
 from prefpolicy.outputs.formats.render import block_format, entry_of, render
 from prefpolicy.outputs.formats.scoped import MARKER, NAMES, name_for
-from prefpolicy.outputs.formats.slotted import NO_SLOT, POINTER, Line, SlotBlock, with_markers
+from prefpolicy.outputs.formats.slotted import NO_SLOT, POINTER, SlotBlock, with_markers
 from prefpolicy.outputs.handwritten import says
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
@@ -24,48 +23,38 @@ SlotOrder = Callable[[Rule, int], tuple[object, ...]]
 
 
 class CommittedFile:
-    """One committed output. Raises PolicyError or FormatError if it cannot hold a block."""
+    """One committed output. Raises FormatError if it cannot hold a block."""
 
     def __init__(
-        self,
-        output: CommittedOutput,
-        contents: Mapping[str, bytes | None],
-        *,
-        mend_markers: bool = False,
+        self, output: CommittedOutput, contents: FileContents, *, mend_markers: bool = False
     ) -> None:
-        """In `contents`, a file that does not exist is empty, and a link or a folder is None."""
         content, self._contents = contents[output.path], contents
         if content is None:
-            raise PolicyError("it is not a regular file, or lies behind a symbolic link")
-        self.output, self._saved = output, decode(content)
-        format: Block = block_format(PurePosixPath(output.path), output.format)
-        self._header = format.header
+            raise FormatError("it is not a regular file, or lies behind a symbolic link")
+        self.output, self.saved = output, decode(content)
+        self._format = block_format(PurePosixPath(output.path), output.format)
         try:
-            self.block = SlotBlock(self._saved.text, format)
+            self.block = SlotBlock(self.saved.text, self._format)
         except FormatError:
             if not mend_markers:
                 raise
-            self.block = SlotBlock(with_markers(self._saved.text), format)
+            self.block = SlotBlock(with_markers(self.saved.text), self._format)
 
     @property
     def content(self) -> bytes:
-        return self._saved.encode(self.block.text)
+        with naming(self.output.path):
+            return self.saved.encode(self.block.text)
 
     @property
     def content_without_block(self) -> bytes | None:
         """The file without its block. None if nothing else is in it."""
         text = self.block.without_block
-        return None if text.split() in ([], self._header.split()) else self._saved.encode(text)
+        return (
+            None if text.split() in ([], self._format.header.split()) else self.saved.encode(text)
+        )
 
     def words(self, rule: Rule) -> str:
         return entry_of(rule, "agents", self.output.topic).text
-
-    def require_encoding_for(self, rule: Rule) -> None:
-        """A file that was saved in an encoding without the rule's letters has garbled its line."""
-        try:
-            self._saved.encode(self.words(rule))
-        except PolicyError as error:
-            raise PolicyError(f"{self.output.path}: {error}.") from None
 
     def path_file(self, rule: Rule) -> str | None:
         """The path-scoped file that has the rule's line. None if the block has it."""
@@ -75,7 +64,7 @@ class CommittedFile:
         content = self._contents.get(name, b"")
         if content is None or self._contents.get(NAMES[agent][0], b"") is None:
             return None
-        return name if not content or MARKER.search(content.decode(errors="replace")) else None
+        return name if not content or MARKER.search(decode_or_skip(content).text) else None
 
     def key(self, rule: Rule) -> str:
         return unformatted(self.in_slot(rule))
@@ -108,68 +97,67 @@ class CommittedFile:
             return entries, ()
         return entries, render(entries, "agents", output.budget, topic=output.topic).cut
 
-    def missing(self, wanted: dict[str, Rule]) -> list[Rule]:
-        present = {line.key for _, line in self.block.lines()}
+    def missing(self, wanted: Owners) -> list[Rule]:
+        present = identities(self.block.entries())
         return [rule for key, rule in wanted.items() if key not in present]
 
-    def strays(self, wanted: Collection[str]) -> list[tuple[int, Line]]:
-        return [(slot, line) for slot, line in self.block.lines() if line.key not in wanted]
+    def strays(self, wanted: Owners) -> list[OutputEntry]:
+        """The lines that are no wanted rule's."""
+        return [line for line in self.block.entries() if line.identity not in wanted]
 
-    def misplaced(self, wanted: Mapping[str, Rule]) -> list[Line]:
-        """Lines that are outside their slots, share a slot, or appear twice."""
-        found, taken, seen = [], {NO_SLOT}, set()
-        for slot, line in self.block.lines():
-            if rule := wanted.get(line.key):
-                if slot in taken or line.key in seen or (rule.is_setting and slot <= RULE_CAP):
-                    found.append(line)
-                taken.add(slot)
-                seen.add(line.key)
-        return found
+    def misplaced(self, wanted: Owners) -> Iterator[OutputEntry]:
+        """Rules' lines that are outside their slots, share a slot, or appear twice."""
+        taken: set[object] = {NO_SLOT}
+        for line in self.block.entries():
+            if rule := wanted.get(line.identity):
+                is_rules_slot = line.slot in range(RULE_CAP + 1)
+                if taken & {line.slot, line.identity} or (rule.is_setting and is_rules_slot):
+                    yield line
+                taken |= {line.slot, line.identity}
 
     def apply_change(
         self, before: Policy, after: Policy, edits: Sequence[Edit], prefer: SlotOrder
     ) -> None:
         """Change the lines of one commit's own rules, so that reverting it undoes nothing else."""
         old, new = self.wanted(before.rules), self.wanted(after.rules)
-        changed = {(old | new)[key].id for key in old.keys() ^ new.keys()}
-        changed |= before.sources.keys() - after.sources.keys()
-        owners = {edit.entry.identity: edit.rule.id for edit in edits if edit.rule}
-        leaving = {key for key, name in owners.items() if name in changed}
-        arriving = {rule.id for key, rule in new.items() if key not in old}
-        unreadable = before.sources.keys() - before.by_id.keys()
-        departing = {old[key].id for key in old.keys() - new.keys()} | (changed & unreadable)
+        deleted = before.sources.keys() - after.sources.keys()
+        arriving = {new[key].id for key in new.keys() - old.keys()}
+        departing = {old[key].id for key in old.keys() - new.keys()} | (
+            deleted - before.by_id.keys()
+        )
+        changed = deleted | arriving | departing
+        traced = {edit.entry: edit.rule.id for edit in edits if edit.rule}
+        leaving = [line for line, rule_id in traced.items() if rule_id in changed]
         # An unknown line may be the rule's if it shares its slot, or if the rule has no other.
-        is_lost = bool(departing - {owners[key] for key in leaving})
-        slots = {slot for slot, line in self.block.lines() if line.key in leaving}
+        is_lost, slots = departing - set(traced.values()), {line.slot for line in leaving}
         unknown = (edit.entry for edit in edits if edit.kind == "unknown")
-        leaving |= {entry.identity for entry in unknown if is_lost or entry.slot in slots}
-        freed = self.block.clear(leaving - new.keys())
-        if leaving - old.keys():  # A cleared line may also have been a staying rule's.
-            arriving |= {rule.id for rule in new.values()} - set(owners.values())
+        leaving += [line for line in unknown if is_lost or line.slot in slots]
         staying = {rule.id for rule in new.values()}
-        strays = {line.key for _, line in self.strays(new) if owners.get(line.key) not in staying}
-        spare = [edit for edit in edits if edit.entry.identity in strays]
+        if identities(leaving) - old.keys():  # An edited line may also have been a staying rule's.
+            arriving |= staying - set(traced.values())
+        freed = self.block.clear(identities(leaving) - new.keys())
+        spare = [edit for edit in edits if traced.get(edit.entry) not in staying]
         for rule in self.missing(new):
             if rule.id in arriving:
                 self._place(rule, freed, prefer, spare)
 
     def mend(self, rules: Sequence[Rule], edits: Sequence[Edit], prefer: SlotOrder) -> None:
         """Make the block agree with `rules`. A person's own lines move out of it."""
-        added = {edit.entry.identity for edit in edits if edit.kind == "added"}
+        added = identities(edit.entry for edit in edits if edit.kind == "added")
         self.block.move_below(added - self.wanted(rules).keys())
         wanted = self.wanted(rules)  # One of those lines may say what a rule does.
-        strays = {line.key for _, line in self.strays(wanted)}
-        homes = {
-            edit.rule.id: edit.entry.slot
+        strays = identities(self.strays(wanted))
+        own_slots = {
+            edit.rule.id: [edit.entry.slot]
             for edit in edits
             if edit.rule and edit.entry.slot and edit.entry.identity in strays
         }
-        freed = self.block.clear(strays | {line.key for line in self.misplaced(wanted)})
-        if not self.block.has_slots:
-            self.block.make_slots(sum(rule.is_setting for rule in wanted.values()))
-            prefer = lambda _, slot: (slot,)  # noqa: E731
-        for rule in sorted(self.missing(wanted), key=lambda rule: rule.id not in homes):
-            self._place(rule, [homes[rule.id]] if rule.id in homes else freed, prefer)
+        freed = self.block.clear(strays | identities(self.misplaced(wanted)))
+        is_new = not self.block.has_slots
+        if is_new:
+            self.make_room(rules)
+        for rule in sorted(self.missing(wanted), key=lambda rule: rule.id not in own_slots):
+            self._place(rule, own_slots.get(rule.id, freed), _in_order if is_new else prefer)
 
     def make_room(self, rules: Iterable[Rule]) -> None:
         """Add slots, if some are missing or those for settings are too few for `rules`."""
@@ -197,3 +185,20 @@ class CommittedFile:
         best = min(choices, key=lambda slot: prefer(rule, slot))
         block.move_below([line.key for line in block.slots[best] if kinds[line.key] == "added"])
         block.put(best, self.in_slot(rule))
+
+
+def _in_order(_: Rule, slot: int) -> tuple[int]:
+    return (slot,)
+
+
+def open_outputs(
+    outputs: Iterable[CommittedOutput], contents: FileContents, mend_markers: Collection[str] = ()
+) -> tuple[dict[str, CommittedFile], dict[str, FormatError]]:
+    """By path, the outputs that can hold a block, and why each of the others cannot."""
+    files, errors = {}, {}
+    for each in outputs:
+        try:
+            files[each.path] = CommittedFile(each, contents, mend_markers=each.path in mend_markers)
+        except FormatError as error:
+            errors[each.path] = error
+    return files, errors

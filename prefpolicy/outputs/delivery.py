@@ -5,20 +5,21 @@ import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import MEND, CommittedFile, SlotOrder
-from prefpolicy.outputs.edits import Edit, Owners, owners_of
-from prefpolicy.outputs.formats.base import FormatError, OutputEntry, in_words
+from prefpolicy.outputs.committed import MEND, CommittedFile, SlotOrder, open_outputs
+from prefpolicy.outputs.edits import Edit, owners_of
+from prefpolicy.outputs.files import FileContents
+from prefpolicy.outputs.formats.base import OutputEntry, in_words, naming
 from prefpolicy.outputs.formats.slotted import Place, SlotEdits
-from prefpolicy.outputs.history import OutputHistory
+from prefpolicy.outputs.history import OutputHistory, policy_in
 from prefpolicy.outputs.parsing import EntryParser, settings_of
-from prefpolicy.outputs.path_files import EditsByPath, FileContents, PathFiles, Writes, outputs_in
+from prefpolicy.outputs.path_files import EditsByPath, PathFiles, Writes, outputs_in
 from prefpolicy.outputs.unlisted import unlisted_in
 from prefpolicy.policy.action_words import lost_action
 from prefpolicy.policy.change import Change
@@ -62,19 +63,19 @@ def refuse_doubts(doubts: Sequence[Doubt]) -> None:
 
 
 @dataclass
-class Repair:
-    """The changes that make the committed outputs and the rule files agree."""
+class Update:
+    """What a change or a mend does to the rule files and the committed outputs."""
 
-    #: The new text of the rule files whose lines a person reworded, by id.
-    sources: dict[str, str] = field(default_factory=dict)
+    #: The new text of rule files by id; None removes one.
+    sources: dict[str, str | None] = field(default_factory=dict)
     #: The outputs and path-scoped files that change.
     files: Writes = field(default_factory=dict)
-    #: Whether a person's own lines move out of a block.
-    moves_lines: bool = False
     #: The lines that `files` lack, and that a person must decide on.
     doubts: list[Doubt] = field(default_factory=list)
     #: What became of each other line that a person may have written.
     notes: list[str] = field(default_factory=list)
+    #: Whether a person's own lines move out of a block.
+    moves_lines: bool = False
 
 
 @dataclass
@@ -95,51 +96,40 @@ class Delivery:
         outputs = workspace.config_at(commit).outputs
         return cls(workspace, commit, outputs, outputs_in(workspace.git, commit, outputs))
 
-    def open(self, changed: Mapping[str, bytes | None] | None = None) -> dict[str, CommittedFile]:
+    def open(self, changed: FileContents | None = None) -> dict[str, CommittedFile]:
         """The usable outputs by path, with `changed` contents. `check` reports the others."""
-        contents, files = {**self.contents, **(changed or {})}, {}
-        for output in self.outputs:
-            with suppress(PolicyError, FormatError):
-                is_leaving = output.path == self.leaving
-                files[output.path] = CommittedFile(output, contents, mend_markers=is_leaving)
-        return files
+        contents = {**self.contents, **(changed or {})}
+        return open_outputs(self.outputs, contents, [self.leaving or ""])[0]
 
-    def require_usable(self) -> None:
-        """Refuse a change that could not reach every output."""
-        for output in self.outputs:
-            try:
-                CommittedFile(output, self.contents)
-            except (PolicyError, FormatError) as error:
-                raise PolicyError(
-                    f"Nothing was changed, because no rule can reach {output.path}: {error}. "
-                    f"Commit the mended file, or run `prefpolicy sync --remove "
-                    f"{shlex.quote(output.path)} --commit`."
-                ) from None
+    def path_files(self) -> PathFiles:
+        return PathFiles(self.open().values(), self.contents, self.workspace.rules_folder)
 
-    def files_of(
-        self, change: Change, reserved: Collection[Place] = (), own: Collection[Place] = ()
-    ) -> dict[str, bytes | None]:
-        """What the commit for `change` writes, or removes by None.
+    def by_hand(self) -> dict[str, str]:
+        """What people wrote outside the blocks, by path."""
+        files, _ = open_outputs(self.outputs, self.contents, mend_markers=self.contents)
+        texts = {path: file.outside for path, file in self.path_files().found.items()}
+        texts |= {path: file.block.outside for path, file in files.items()}
+        return {path: text for path, text in texts.items() if text.strip()}
 
-        `reserved` are other proposals' slots, and `own` those of this one's earlier version.
-        Only a change with a warning for its reviewer may delete a line that cannot be traced.
-        """
-        files, doubts = self._written(change, reserved, own)
-        if not change.warning:
-            refuse_doubts(doubts)
-        return files
+    def edits(self, changed: FileContents) -> SlotEdits:
+        """What writing `changed` would do to the slots."""
+        old, new = _slots(self.open().values()), _slots(self.open(changed).values())
+        return {at: (old.get(at), new.get(at)) for at in {*old, *new} if old.get(at) != new.get(at)}
 
-    def with_warning(self, change: Change) -> Change:
-        """For a proposal that opens unattended: its message quotes the lines in doubt."""
-        doubts: list[Doubt] = []
-        with suppress(PolicyError):  # Committing the change reports it.
-            doubts = self._written(change)[1] if self._has_doubts else []
-        lines = "".join(f"in {each.path}, {each}. " for each in doubts)
-        return change.with_warning(lines and f"{lines}To keep a line, move it below the block.")
-
-    @cached_property
-    def _has_doubts(self) -> bool:
-        return bool(self.outputs and self.mend(self.workspace.policy(self.commit)).doubts)
+    def read_back(self, policy: Policy) -> dict[str, list[Edit]]:
+        """What has happened to each line, by the path of its output or path-scoped file."""
+        edits, path_files = {}, self.path_files()
+        for path, file in self.open().items():
+            edits[path] = self._histories[path].edits(file, policy)
+            with naming(path):
+                for edit in edits[path]:
+                    if edit.kind == "reworded" and edit.rule:
+                        file.saved.require_intact(file.words(edit.rule))
+        for path, wanted in path_files.differing(policy).items():
+            if file_found := path_files.found.get(path):
+                past = [rule for tip in self._tips for rule in self.workspace.history(tip).rules]
+                edits[path] = file_found.edits(wanted, owners_of([*past, *policy.rules], "agents"))
+        return edits
 
     def require_listed(self, policy: Policy, changes: Iterable[Change]) -> None:
         """Refuse to drop or reword a rule while a file that is no output may hold its line."""
@@ -148,68 +138,81 @@ class Delivery:
                 if each.holds_any(self.workspace.history(self.commit).rules):
                     raise PolicyError(f"Nothing was changed: {each.fault}")
 
-    def _written(
-        self, change: Change, reserved: Collection[Place] = (), own: Collection[Place] = ()
-    ) -> tuple[Writes, list[Doubt]]:
-        self.require_usable()
-        workspace = self.workspace
-        before = workspace.policy(self.commit) if self.outputs else Policy(workspace.rules_folder)
-        mended = self.mend(before, reserved, own) if change.mends else None
-        sources = mended.sources if mended else change.sources
-        texts = {before.path(name): text for name, text in sources.items()}
-        texts |= {f"{workspace.folder}/{name}": text for name, text in change.files.items()}
-        files = {path: None if text is None else text.encode() for path, text in texts.items()}
-        if mended:
-            return files | mended.files, mended.doubts
-        after, outputs = before.with_sources(change.sources), self.open()
-        doubts = []
-        for path, file in outputs.items():
-            self._prepare(file, before, after)
-            edits = self._histories[path].edits(file, before)
-            file.apply_change(before, after, edits, self._slot_order(file, reserved, own))
-            in_doubt = _doubts({path: edits})
-            doubts += [each for each in in_doubt if not file.block.has(each.entry.identity)]
-        scoped_edits = self._scoped_edits(before)
-        scoped = self.path_files().apply_change(before, after, scoped_edits)
-        doubts += [each for each in _doubts(scoped_edits) if each.path in scoped]
-        return files | self._changed(outputs) | scoped, doubts
-
-    def read_back(self, policy: Policy) -> dict[str, list[Edit]]:
-        """What has happened to each line, by the path of its output or path-scoped file."""
-        blocks = self.open().items()
-        edits = {path: self._histories[path].edits(file, policy) for path, file in blocks}
-        return edits | self._scoped_edits(policy)
-
-    def _scoped_edits(self, policy: Policy) -> dict[str, list[Edit]]:
-        @cache
-        def past() -> Owners:
-            rules = [rule for tip in self._tips for rule in self.workspace.history(tip).rules]
-            return owners_of([*rules, *policy.rules], "agents")
-
-        return self.path_files().edits(policy, past)
-
-    def path_files(self) -> PathFiles:
-        return PathFiles(self.open().values(), self.contents, self.workspace.rules_folder)
-
-    def by_hand(self) -> dict[str, str]:
-        """What people wrote outside the blocks, by path."""
-        scoped = {
-            path: file.outside for path, file in self.path_files().found.items() if file.outside
-        }
-        return {path: file.block.outside for path, file in self.open().items()} | scoped
-
     def preparation(self, before: Policy, after: Policy) -> dict[str, bytes]:
         """The outputs that need a block, or more slots, before they can carry a change."""
         outputs = self.open()
-        for file in outputs.values():
-            self._prepare(file, before, after)
+        for path, file in outputs.items():
+            if not file.block.has_anchors:
+                edits = self._histories[path].edits(file, before)
+                file.mend(before.rules, edits, self._slot_order(file))
+            file.make_room(after.rules)
         return self._changed(outputs)
 
-    def _prepare(self, file: CommittedFile, before: Policy, after: Policy) -> None:
-        if not file.block.has_anchors:
-            edits = self._histories[file.output.path].edits(file, before)
-            file.mend(before.rules, edits, self._slot_order(file))
-        file.make_room(after.rules)
+    def files_of(
+        self, change: Change, reserved: Collection[Place] = (), own: Collection[Place] = ()
+    ) -> Writes:
+        """What the commit for `change` writes, or removes by None.
+
+        `reserved` are other proposals' slots, and `own` those of this one's earlier version.
+        Only a change with a warning for its reviewer may delete a line that cannot be traced.
+        """
+        result = self._carry_out(change, reserved, own)
+        if not change.warning:
+            refuse_doubts(result.doubts)
+        policy, folder = Policy(self.workspace.rules_folder), self.workspace.folder
+        texts = {policy.path(name): text for name, text in result.sources.items()}
+        texts |= {f"{folder}/{name}": text for name, text in change.files.items()}
+        files = {path: None if text is None else text.encode() for path, text in texts.items()}
+        return files | result.files
+
+    def with_warning(self, change: Change) -> Change:
+        """For a proposal that opens unattended: its message quotes the lines in doubt."""
+        lines = ""
+        with suppress(PolicyError):  # Committing the change reports it.
+            lines = "".join(f"in {each.path}, {each}. " for each in self._carry_out(change).doubts)
+        return change.with_warning(lines and f"{lines}To keep a line, move it below the block.")
+
+    def mend(
+        self, policy: Policy, reserved: Collection[Place] = (), own: Collection[Place] = ()
+    ) -> Update:
+        """Make the outputs and `policy` agree, keeping whichever side a person reworded."""
+        outputs, edits = self.open(), self.read_back(policy)
+        update = Update(doubts=_doubts(edits))
+        update.moves_lines = any(edit.kind == "added" for each in edits.values() for edit in each)
+        for file in outputs.values():
+            for path in filter(file.writes, edits):
+                _adopt_rewordings(update, policy, path, edits[path], file.output.topic)
+        policy = policy.with_sources(update.sources)
+        staying = [rule for file in outputs.values() for rule in file.wanted(policy.rules).values()]
+        update.notes += _describe_strays(edits, staying, update.doubts)
+        for path, file in outputs.items():
+            file.mend(policy.rules, edits[path], self._slot_order(file, reserved, own))
+        if leaving := outputs.pop(self.leaving or "", None):
+            update.files[leaving.output.path] = leaving.content_without_block
+        scoped = PathFiles(outputs.values(), self.contents, self.workspace.rules_folder)
+        update.files |= {**self._changed(outputs), **scoped.mend(policy, edits)}
+        return update
+
+    def _carry_out(
+        self, change: Change, reserved: Collection[Place] = (), own: Collection[Place] = ()
+    ) -> Update:
+        for path, error in open_outputs(self.outputs, self.contents)[1].items():
+            raise PolicyError(
+                f"Nothing was changed, because no rule can reach {path}: {error}. Commit the "
+                f"mended file, or run `prefpolicy sync --remove {shlex.quote(path)} --commit`."
+            )
+        before = policy_in(self.workspace, self.commit) if self.outputs else Policy()
+        if change.mends:
+            return self.mend(before, reserved, own)
+        after = before.with_sources(change.sources)
+        prepared = replace(self, contents={**self.contents, **self.preparation(before, after)})
+        outputs, edits = prepared.open(), prepared.read_back(before)
+        for path, file in outputs.items():
+            file.apply_change(before, after, edits[path], self._slot_order(file, reserved, own))
+        files = {**self._changed(outputs), **self.path_files().apply_change(before, after, edits)}
+        kept = {(path, line.key) for path in outputs for _, line in outputs[path].block.lines()}
+        lost = (each for each in _doubts(edits) if (each.path, each.entry.identity) not in kept)
+        return Update(dict(change.sources), files, [each for each in lost if each.path in files])
 
     @property
     def _tips(self) -> list[str]:
@@ -219,43 +222,9 @@ class Delivery:
     def _histories(self) -> dict[str, OutputHistory]:
         return {each.path: OutputHistory(self.workspace, each, self._tips) for each in self.outputs}
 
-    def mend(
-        self, policy: Policy, reserved: Collection[Place] = (), own: Collection[Place] = ()
-    ) -> Repair:
-        """Make the outputs and `policy` agree, keeping whichever side a person reworded."""
-        outputs, edits = self.open(), self.read_back(policy)
-        mended = Repair(doubts=_doubts(edits))
-        mended.moves_lines = any(edit.kind == "added" for each in edits.values() for edit in each)
-        for file in outputs.values():
-            for edit in edits.get(file.output.path, ()):
-                if edit.kind == "reworded" and edit.rule:
-                    file.require_encoding_for(edit.rule)
-            for path in filter(file.writes, edits):
-                _adopt_rewordings(mended, policy, path, edits[path], file.output.topic)
-        policy = policy.with_sources(mended.sources)
-        staying = [rule for file in outputs.values() for rule in file.wanted(policy.rules).values()]
-        mended.notes += _describe_strays(edits, staying, mended.doubts)
-        for path, file in outputs.items():
-            file.mend(policy.rules, edits[path], self._slot_order(file, reserved, own))
-        if leaving := outputs.pop(self.leaving or "", None):
-            mended.files[leaving.output.path] = leaving.content_without_block
-        scoped = PathFiles(outputs.values(), self.contents, self.workspace.rules_folder)
-        mended.files |= {**self._changed(outputs), **scoped.mend(policy, edits)}
-        return mended
-
-    def edits(self, changed: Mapping[str, bytes | None]) -> SlotEdits:
-        """What writing `changed` would do to the slots."""
-        old, new = _slots(self.open().values()), _slots(self.open(changed).values())
-        return {at: (old.get(at), new.get(at)) for at in {*old, *new} if old.get(at) != new.get(at)}
-
     def _changed(self, outputs: Mapping[str, CommittedFile]) -> dict[str, bytes]:
-        changed = {}
-        for path, file in outputs.items():
-            try:
-                changed[path] = file.content
-            except PolicyError as error:
-                raise PolicyError(f"{path} cannot be written: {error}.") from None
-        return {path: new for path, new in changed.items() if new != self.contents[path]}
+        contents = {path: file.content for path, file in outputs.items()}
+        return {path: new for path, new in contents.items() if new != self.contents[path]}
 
     def _slot_order(
         self, file: CommittedFile, reserved: Collection[Place] = (), own: Collection[Place] = ()
@@ -271,7 +240,7 @@ class Delivery:
         def emptied_last() -> int | None:
             if any((path, slot) in own and (path, slot) not in reserved for slot in empty):
                 return None  # The proposal keeps its slot, so the history need not be read.
-            blocks = islice(self._histories[path].blocks(), _VERSIONS)
+            blocks = islice(self._histories[path].blocks(self.commit), _VERSIONS)
             return next((slot for block in blocks for slot in empty if block.slots.get(slot)), None)
 
         def prefer(rule: Rule, slot: int) -> tuple[object, ...]:
@@ -282,7 +251,7 @@ class Delivery:
 
 
 def _adopt_rewordings(
-    mended: Repair, policy: Policy, path: str, edits: Sequence[Edit], topic: str | None
+    update: Update, policy: Policy, path: str, edits: Sequence[Edit], topic: str | None
 ) -> None:
     """Give a rule the new words of its line, if that is its only line and its file is unchanged."""
     lines = Counter(edit.rule.id for edit in edits if edit.rule)
@@ -296,12 +265,12 @@ def _adopt_rewordings(
             new = parser.reword(rule, policy.sources[rule.id], parser.read(entry))
         except InputError:
             why = f"is too long, or otherwise not valid, as the wording of {rule.id}"
-            mended.doubts.append(Doubt(path, entry, why))
+            update.doubts.append(Doubt(path, entry, why))
             continue
-        if rule.id not in mended.sources:
-            mended.sources[rule.id] = new.source
-            mended.notes.append(f"{rule.id} takes its new wording from {path}.")
-            mended.notes += filter(None, [lost_action(rule, new.rule)])
+        if rule.id not in update.sources:
+            update.sources[rule.id] = new.source
+            update.notes.append(f"{rule.id} takes its new wording from {path}.")
+            update.notes += filter(None, [lost_action(rule, new.rule)])
 
 
 def _describe_strays(

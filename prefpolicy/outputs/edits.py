@@ -1,17 +1,17 @@
-"""Read a person's edits back from an output: which entries changed, and whose they are.
+"""What a person's edit to an output means: which entries changed, and whose they are.
 
-`read_edits` does this for every format and every command. Its callers only supply what the file
-held before, which each kind of output records in its own way:
+An edited entry belongs to the rule whose entry it replaced. `predecessor` finds that entry, given
+an earlier state of the file, which each kind of output records in its own way:
 
-    per-machine output   the registry's copy, or the block's checksum   refresh.py
+    per-machine output   the registry's copy, or the block's checksum   `read_edits`, refresh.py
     committed block      the file in the parent commit                  history.py
     path-scoped file     the checksum in its marker                     path_files.py
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Literal, NamedTuple, TypeAlias
 
 from prefpolicy.outputs.formats.base import (
@@ -48,7 +48,7 @@ class Edit(NamedTuple):
     entry: OutputEntry
     #: The rule that the entry belongs to, in the version that last agreed with the file.
     rule: Rule | None = None
-    #: The entry as the file had it before, if the file had it.
+    #: In a per-machine output, the entry as it was written.
     was: OutputEntry | None = None
     #: Whether a rewording is elsewhere in the file, so that only its words link it to the rule.
     is_moved: bool = False
@@ -63,58 +63,49 @@ def owners_of(rules: Iterable[Rule], format: str) -> dict[str, Rule]:
     }
 
 
-def unedited(entries: Iterable[OutputEntry], owners: Owners) -> list[Edit]:
-    """Entries as prefpolicy wrote them, to pass to `read_edits` as `before`."""
-    return [Edit("kept", entry, owners.get(entry.identity), entry) for entry in entries]
+def predecessor(
+    entry: OutputEntry,
+    lost: Iterable[OutputEntry],
+    new: Iterable[OutputEntry],
+    place: Callable[[OutputEntry], object] = attrgetter("slot"),
+) -> OutputEntry | None:
+    """The only `lost` entry in the place of `entry`, if that is the only `new` one there."""
+    gone, come = ([each for each in side if place(each) == place(entry)] for side in (lost, new))
+    return gone[0] if len(gone) == 1 and come == [entry] else None
 
 
 def read_edits(
-    found: Sequence[OutputEntry],
-    before: Sequence[Edit],
-    current: Owners,
-    past: Owners | None = None,
-    is_unused: Callable[[int], bool] = lambda _: False,
+    found: Sequence[OutputEntry], written: Sequence[OutputEntry], owners: Owners, current: Owners
 ) -> list[Edit]:
-    """One edit for each entry `found` in a file, followed by those that were removed from it.
+    """One edit for each entry `found` in a file without slots, then one for each that has gone.
 
-    `before` is an earlier state of the file, and `current` has the rules that it should show now.
-    An entry with the words of a `past` rule is that rule's. In a file with slots, a new entry
-    could be a rule's line in new words. So it counts as added only if every rule has its line
-    and its slot `is_unused`.
+    `owners` has the rules that the file was `written` with, and `current` those it should show.
     """
-    past, present = past or {}, identities(found)
-    earlier = {edit.entry.identity: edit for edit in before}
-    lost = [edit for identity, edit in earlier.items() if identity not in present]
+    earlier, present = {entry.identity: entry for entry in written}, identities(found)
+    lost = [entry for entry in earlier.values() if entry.identity not in present]
     new = [each for each in found if each.identity not in earlier and each.identity not in current]
-    places = _places([edit.entry for edit in before], present) | _places(found, earlier)
-    pairs = _pair_up(lost, new, places)
+    places = _places(written, present) | _places(found, earlier)
+    rewordings = _most_similar(lost, new, owners)
+    lost = [entry for entry in lost if entry not in rewordings.values()]
+    new = [entry for entry in new if entry not in rewordings]
 
-    def traced(entry: OutputEntry) -> Edit | None:
-        old, former_owner = earlier.get(entry.identity), past.get(entry.identity)
+    def edit_of(entry: OutputEntry) -> Edit:
+        was = earlier.get(entry.identity)
         if rule := current.get(entry.identity):
-            is_redated = old and _is_redated(entry, old.entry, rule)
-            return Edit("reworded" if is_redated else "kept", entry, rule, old and old.entry)
-        if old:
-            return Edit("outdated" if old.kind == "kept" else old.kind, entry, old.rule, old.entry)
-        pair = pairs.get(entry)
-        if former_owner and not (pair and pair.rule and pair.rule.id == former_owner.id):
-            return Edit("outdated", entry, former_owner)
-        return pair
+            return Edit(
+                "reworded" if was and _is_redated(entry, was, rule) else "kept", entry, rule, was
+            )
+        if was:
+            return Edit("outdated", entry, owners.get(was.identity), was)
+        if was := rewordings.get(entry):
+            return Edit("reworded", entry, owners[was.identity], was, places[entry] != places[was])
+        if (was := predecessor(entry, lost, new, places.get)) and was.identity in owners:
+            return Edit("replaced", entry, owners[was.identity], was)
+        return Edit("added", entry)
 
-    known = {entry: edit for entry in found if (edit := traced(entry))}
-    with_line = {edit.rule.id for edit in known.values() if edit.rule}
-    is_complete = all(rule.id in with_line for rule in current.values())
-
-    def untraced(entry: OutputEntry) -> Edit:
-        is_own = entry.slot is None or (is_complete and is_unused(entry.slot))
-        return Edit("added" if is_own else "unknown", entry)
-
-    edits = [
-        _resolve_if_adopted(known.get(entry) or untraced(entry), current, past) for entry in found
-    ]
-    paired = {edit.was for edit in edits}
-    gone = (edit for edit in lost if edit.entry not in paired)
-    return [*edits, *(Edit("removed", edit.entry, edit.rule, edit.entry) for edit in gone)]
+    edits = list(map(edit_of, found))
+    removed = (entry for entry in lost if all(edit.was != entry for edit in edits))
+    return edits + [Edit("removed", each, owners.get(each.identity), each) for each in removed]
 
 
 def _is_redated(entry: OutputEntry, was: OutputEntry, rule: Rule) -> bool:
@@ -125,53 +116,29 @@ def _is_redated(entry: OutputEntry, was: OutputEntry, rule: Rule) -> bool:
 def _places(
     entries: Iterable[OutputEntry], unchanged: Collection[str]
 ) -> dict[OutputEntry, object]:
-    """Where each entry stands: in its slot, or else under its key and below an unchanged entry."""
+    """Where each entry stands: under its key, and below the nearest unchanged entry."""
     places, above = dict[OutputEntry, object](), dict[str, str]()
     for entry in entries:
         if entry.identity in unchanged:
             above[entry.key] = entry.identity
-        places[entry] = (entry.key, above.get(entry.key)) if entry.slot is None else entry.slot
+        places[entry] = entry.key, above.get(entry.key)
     return places
 
 
-def _pair_up(
-    lost: Sequence[Edit], new: Sequence[OutputEntry], places: Mapping[OutputEntry, object]
-) -> dict[OutputEntry, Edit]:
-    """The `new` entries that were written instead of `lost` ones.
-
-    In a file without slots the most similar pair up first. Of the others, two are a pair if they
-    are the only lost entry and the only new one in their place.
-    """
-    pairs: dict[OutputEntry, Edit] = {}
-    left = list(lost)
+def _most_similar(
+    lost: Sequence[OutputEntry], new: Sequence[OutputEntry], owners: Owners
+) -> dict[OutputEntry, OutputEntry]:
+    """For each `new` entry that resembles a `lost` one, that one. The closest pair up first."""
     scores = {
-        (at, entry): _similarity(old.rule, old.entry, entry)
-        for at, old in enumerate(lost)
+        (entry, old): _similarity(owners[old.identity], old, entry)
+        for old in lost
         for entry in new
-        if old.rule and entry.slot is None
+        if old.identity in owners
     }
-    for (at, entry), score in sorted(scores.items(), key=lambda scored: -scored[1]):
-        if score >= SIMILAR and entry not in pairs and (old := lost[at]) in left:
-            is_moved = places[entry] != places[old.entry]
-            pairs[entry] = Edit("reworded", entry, old.rule, old.entry, is_moved)
-            left.remove(old)
-
-    by_place: dict[object, tuple[list[Edit], list[OutputEntry]]] = defaultdict(lambda: ([], []))
-    for old in left:
-        by_place[places[old.entry]][0].append(old)
-    for entry in new:
-        if entry not in pairs:
-            by_place[places[entry]][1].append(entry)
-    for sides in by_place.values():
-        match sides:
-            case [Edit(rule=Rule()) as old], [entry]:
-                # A slot belongs to its rule, whatever the words in it.
-                is_slot = entry.slot is not None
-                pairs[entry] = Edit(
-                    "reworded" if is_slot else "replaced", entry, old.rule, old.entry
-                )
-            case [Edit(kind="added") as old], [entry]:
-                pairs[entry] = Edit("added", entry, was=old.entry)
+    pairs: dict[OutputEntry, OutputEntry] = {}
+    for entry, old in sorted(scores, key=scores.__getitem__, reverse=True):
+        if scores[entry, old] >= SIMILAR and entry not in pairs and old not in pairs.values():
+            pairs[entry] = old
     return pairs
 
 
@@ -202,15 +169,3 @@ def _name_and_words(entry: OutputEntry, rule: Rule) -> tuple[str, str]:
     sentence = split_paths(split_topics(str(value))[0])[0]
     key, words, _ = split_setting(sentence, [rule.key]) or ("", sentence, "")
     return key, casefold(words)
-
-
-def _resolve_if_adopted(edit: Edit, current: Owners, past: Owners) -> Edit:
-    """An unknown line is settled once a person has reworded a rule to include its words."""
-    if edit.kind != "unknown":
-        return edit
-    words = edit.entry.identity.casefold().rstrip(".")
-    lacked = {rule.id for identity, rule in past.items() if words not in identity.casefold()}
-    for identity, rule in current.items():
-        if rule.id in lacked and words in identity.casefold():
-            return edit._replace(kind="outdated", rule=rule)
-    return edit

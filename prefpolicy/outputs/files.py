@@ -5,15 +5,20 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from prefpolicy.errors import PolicyError
+from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.text.encoding import encoding_of
 
 MAX_BYTES = 20_000_000
+
+#: By path. A file that does not exist is empty, and a link or a folder is None.
+FileContents: TypeAlias = Mapping[str, bytes | None]
 
 _MAX_LINKS = 40
 _PREFIX = ".prefpolicy-draft-"
@@ -32,17 +37,28 @@ class TextFile(NamedTuple):
         try:
             return self.mark + text.encode(self.encoding, "surrogateescape")
         except UnicodeEncodeError as error:
-            raise PolicyError(
+            raise FormatError(
                 f"its encoding, {self.encoding}, has no {error.object[error.start]!r}; "
                 "save it as UTF-8"
             ) from None
 
+    def require_intact(self, words: str) -> None:
+        """Refuse if a rule's `words` can only be garbled here, which would pass for a rewording."""
+        self.encode(words)
+        content = self.encode(self.text)
+        as_written = (letter.encode() for letter in words if not letter.isascii())
+        if self.encoding == "cp1252" and any(letter in content for letter in as_written):
+            raise FormatError(
+                f"it is partly UTF-8 and partly {self.encoding}; open it as UTF-8, and retype "
+                "the characters that look wrong"
+            )
+
 
 def read_text_file(path: Path) -> TextFile:
     if not path.is_file():
-        raise PolicyError("it is not a regular file" if path.exists() else "there is no such file")
+        raise FormatError("it is not a regular file" if path.exists() else "there is no such file")
     if path.stat().st_size > MAX_BYTES:
-        raise PolicyError(f"it is larger than {MAX_BYTES:,} bytes")
+        raise FormatError(f"it is larger than {MAX_BYTES:,} bytes")
     return decode(path.read_bytes())
 
 
@@ -57,20 +73,26 @@ def regular_files(top: Path, names: Iterable[str]) -> dict[str, bytes | None]:
     return {name: content(real(top) / name) for name in names}
 
 
+@lru_cache(maxsize=64)
 def decode(content: bytes) -> TextFile:
+    """Encoding the text again gives the same bytes, even those that its encoding lacks."""
     encoding = encoding_of(content)
     if not encoding:
-        raise PolicyError("it is not a text file")
-    if encoding == "cp1252" and not content.decode(errors="ignore").isascii():
-        # One stray byte in a UTF-8 file must not garble its rules, which we would then adopt.
-        encoding = "utf-8"
+        raise FormatError("it is not a text file")
     try:
         text = content.decode(encoding, "surrogateescape")
     except UnicodeDecodeError:
-        raise PolicyError(f"it is not valid {encoding}; save it as UTF-8") from None
+        raise FormatError(f"it is not valid {encoding}; save it as UTF-8") from None
     if content.startswith(codecs.BOM_UTF16_BE):  # "utf-16" would save it little-endian.
         return TextFile(text, "utf-16-be", codecs.BOM_UTF16_BE)
     return TextFile(text, encoding)
+
+
+def decode_or_skip(content: bytes) -> TextFile:
+    """For a file that may be someone else's. If it is no text, it reads as empty."""
+    with suppress(PolicyError):
+        return decode(content)
+    return TextFile()
 
 
 def absolute(path: Path) -> Path:
@@ -95,14 +117,14 @@ def cause(error: Exception) -> str:
 def refuse_escaping_links(path: Path, depth: int = 0) -> None:
     """Refuse a link that leads out of its repository, or a merged one could redirect a write."""
     if depth > _MAX_LINKS:
-        raise PolicyError("its symbolic links form a loop")
+        raise FormatError("its symbolic links form a loop")
     for step in (path, *path.parents):
         if not step.is_symlink():
             continue
         folder = real(step.parent)
         root = next((up for up in (folder, *folder.parents) if (up / ".git").exists()), None)
         if root and not all(_among_files(real(end), root) for end in (step, path)):
-            raise PolicyError(
+            raise FormatError(
                 f"the link {step} leads out of its repository's files; if you mean to write "
                 f"{real(path)}, give that path"
             )

@@ -1,15 +1,15 @@
 """The path-scoped files of committed outputs: which should exist, and bringing them in step."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
 from prefpolicy.git.commands import Git
 from prefpolicy.outputs.committed import CommittedFile
-from prefpolicy.outputs.edits import Edit, Owners, read_edits
-from prefpolicy.outputs.files import regular_files
+from prefpolicy.outputs.edits import Edit, Owners
+from prefpolicy.outputs.files import FileContents, decode_or_skip, regular_files
 from prefpolicy.outputs.formats.base import OutputEntry
 from prefpolicy.outputs.formats.bullets import END
 from prefpolicy.outputs.formats.escaping import unformatted
@@ -20,41 +20,18 @@ from prefpolicy.outputs.handwritten import FRONT_MATTER, by_hand, globs_of, norm
 from prefpolicy.policy.config import CommittedOutput
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule
-from prefpolicy.text.safe import shorten
 
-#: By path. A file that does not exist is empty, and a link is None.
-FileContents: TypeAlias = Mapping[str, bytes | None]
 #: New contents by path, with None for a file that is removed.
 Writes: TypeAlias = dict[str, bytes | None]
 EditsByPath: TypeAlias = Mapping[str, Sequence[Edit]]
-
-
-def read_outputs(
-    outputs: Collection[CommittedOutput],
-    read: Callable[[Sequence[str]], FileContents],
-    list_folder: Callable[[str], Iterable[str]],
-) -> FileContents:
-    """Read the outputs, and the path-scoped files that their config or their blocks refer to."""
-    contents, names = read([each.path for each in outputs]), []
-    for agent, (start, end) in NAMES.items():
-        pointer = f"{POINTER}{start}".encode()
-        was_used = any(pointer in (content or b"") for content in contents.values())
-        if was_used or any(each.path_rules == agent for each in outputs):
-            folder = start.rpartition("/")[0]
-            found = (f"{folder}/{name}" for name in list_folder(folder))
-            # `start` is no file. It reads as None if the folder lies behind a link.
-            names += [
-                start,
-                *(each for each in found if each.startswith(start) and each.endswith(end)),
-            ]
-    return {**contents, **read(names)}
 
 
 class PathFile:
     """An existing path-scoped file. Text outside its block is a person's, and is always kept."""
 
     def __init__(self, content: bytes) -> None:
-        text = normalised(content.decode(errors="surrogateescape"))
+        self._saved = decode_or_skip(content)
+        text = normalised(self._saved.text)
         self.has_conflict = "\n<<<<<<<" in text
         if self.has_conflict:
             text = "".join(raw for raw in split_lines(text) if not Line(raw).is_conflict_marker)
@@ -77,18 +54,21 @@ class PathFile:
 
     def edits(self, wanted: PathRule | None, past: Owners) -> list[Edit]:
         """What has happened to each line of its block, which is one slot."""
-        found = [line.as_entry(1) for line in self.lines]
-        current = {unformatted(wanted.words): wanted.rule} if wanted else {}
-        has_rule = any(entry.identity in current or entry.identity in past for entry in found)
-        if wanted and self.checksum == checksum(wanted.words):
-            before = [Edit("kept", OutputEntry(wanted.words, slot=1), wanted.rule)]
-        else:  # It was written for an earlier version of the rule that its marker names.
-            rule = Rule(id=PurePosixPath(self.source).stem, text="")
-            before = [] if has_rule else [Edit("kept", OutputEntry("", slot=1), rule)]
-        edits = read_edits(
-            found, before, current, past, lambda _: has_rule and not self.has_conflict
-        )
-        return [edit for edit in edits if edit.kind != "removed"]
+        owners = {**past, unformatted(wanted.words): wanted.rule} if wanted else past
+        entries = [line.as_entry(1) for line in self.lines]
+        has_rule = any(entry.identity in owners for entry in entries)
+
+        def edit_of(entry: OutputEntry) -> Edit:
+            if rule := owners.get(entry.identity):
+                return Edit("outdated", entry, rule)
+            if has_rule or len(entries) > 1:
+                return Edit("added" if has_rule and not self.has_conflict else "unknown", entry)
+            if wanted and self.checksum == checksum(wanted.words):
+                return Edit("reworded", entry, wanted.rule)
+            # It was written for an earlier version of the rule that its marker names.
+            return Edit("reworded", entry, Rule(id=PurePosixPath(self.source).stem))
+
+        return list(map(edit_of, entries))
 
     def rewritten(self, wanted: PathRule | None, edits: Sequence[Edit]) -> bytes | None:
         """The file with the `wanted` rule, or without any. None if nothing is left in it."""
@@ -99,7 +79,7 @@ class PathFile:
             is_current = self.globs == globs_for(wanted.rule.paths) and not self.has_conflict
             parts[:2] = self.front_matter if is_current else wanted.front_matter, wanted.block
         text = "\n".join(filter(None, parts))
-        return text.encode(errors="surrogateescape") if any(parts[1:]) else None
+        return self._saved.encode(text) if any(parts[1:]) else None
 
 
 class PathFiles:
@@ -110,7 +90,7 @@ class PathFiles:
     ) -> None:
         self._outputs = [each for each in outputs if each.output.path_rules]
         parsed = {
-            name: PathFile(text) for name, text in contents.items() if text and is_named(name)
+            name: PathFile(text) for name, text in contents.items() if text and is_path_file(name)
         }
         self.found = {
             name: file for name, file in parsed.items() if file.source.startswith(f"{folder}/")
@@ -126,21 +106,14 @@ class PathFiles:
             if (name := file.path_file(rule))
         }
 
-    def faults(self, policy: Policy) -> Iterator[tuple[str, str]]:
-        """The path of each file that differs from its rule, and a message."""
+    def differing(self, policy: Policy) -> dict[str, PathRule | None]:
+        """By path, what each file that differs from its rule should hold, if anything."""
         wanted = self.wanted(policy)
-        for name in sorted(self.found.keys() - wanted.keys()):
-            yield name, "No rule in force here has this file."
-        for name, each in wanted.items():
-            if name not in self.found or not self.found[name].agrees_with(each):
-                words = shorten(each.rule.sentence, 80)
-                yield name, f'The file should hold {each.rule.id} and no other line: "{words}"'
-
-    def edits(self, policy: Policy, past: Callable[[], Owners]) -> dict[str, list[Edit]]:
-        """By path, for each file that differs from its rule."""
-        wanted = self.wanted(policy)
-        names = (name for name, _ in self.faults(policy) if name in self.found)
-        return {name: self.found[name].edits(wanted.get(name), past()) for name in names}
+        return dict.fromkeys(sorted(self.found.keys() - wanted.keys())) | {
+            name: rule
+            for name, rule in wanted.items()
+            if name not in self.found or not self.found[name].agrees_with(rule)
+        }
 
     def apply_change(self, before: Policy, after: Policy, edits: EditsByPath) -> Writes:
         """Change the files of one commit's own rules, so that reverting it undoes nothing else."""
@@ -152,7 +125,7 @@ class PathFiles:
         return self._written(changed, new, edits)
 
     def mend(self, policy: Policy, edits: EditsByPath) -> Writes:
-        return self._written((name for name, _ in self.faults(policy)), self.wanted(policy), edits)
+        return self._written(self.differing(policy), self.wanted(policy), edits)
 
     def _written(
         self, names: Iterable[str], wanted: Mapping[str, PathRule], edits: EditsByPath
@@ -165,21 +138,33 @@ class PathFiles:
         }
 
 
-def outputs_on_disk(top: Path, outputs: Collection[CommittedOutput]) -> FileContents:
-    def list_folder(folder: str) -> list[str]:
-        return [path.name for path in (top / folder).glob("*")]
-
-    return read_outputs(outputs, partial(regular_files, top), list_folder)
-
-
-def is_named(path: str) -> bool:
+def is_path_file(path: str) -> bool:
     """Whether a path-scoped file could have this path."""
-    return any(path.startswith(start) for start, _ in NAMES.values())
+    return any(path.startswith(start) and path.endswith(end) for start, end in NAMES.values())
 
 
 def outputs_in(git: Git, tree: str, outputs: Collection[CommittedOutput]) -> FileContents:
-    def list_folder(folder: str) -> list[str]:
-        paths = git.fields("ls-tree", "-z", "--name-only", "--full-tree", tree, "--", f"{folder}/")
-        return [path.rpartition("/")[2] for path in paths]
+    return _read_outputs(outputs, partial(git.regular_files, tree), partial(git.files, tree))
 
-    return read_outputs(outputs, partial(git.regular_files, tree), list_folder)
+
+def outputs_on_disk(top: Path, outputs: Collection[CommittedOutput]) -> FileContents:
+    def names_in(folder: str) -> list[str]:
+        return [path.name for path in (top / folder).glob("*")]
+
+    return _read_outputs(outputs, partial(regular_files, top), names_in)
+
+
+def _read_outputs(
+    outputs: Collection[CommittedOutput],
+    read: Callable[[Sequence[str]], FileContents],
+    names_in: Callable[[str], Iterable[str]],
+) -> FileContents:
+    """Read the outputs, and the path-scoped files that their config or their blocks refer to."""
+    contents, paths = read([each.path for each in outputs]), []
+    for agent, (start, _) in NAMES.items():
+        was_used = any(f"{POINTER}{start}".encode() in (each or b"") for each in contents.values())
+        if was_used or any(each.path_rules == agent for each in outputs):
+            folder = start.rpartition("/")[0]
+            # `start` is no file. It reads as None if the folder lies behind a link.
+            paths += [start, *filter(is_path_file, (f"{folder}/{n}" for n in names_in(folder)))]
+    return {**contents, **read(paths)}

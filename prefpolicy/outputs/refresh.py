@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.outputs.edits import Edit, owners_of, read_edits, unedited
+from prefpolicy.outputs.edits import Edit, owners_of, read_edits
 from prefpolicy.outputs.files import (
     TextFile,
     absolute,
@@ -86,7 +86,7 @@ class Refresh:
                     result = OutputStatus(output, state, f"the same file as {first.output.path}")
                 else:
                     result = done[real(output.path)] = self._refresh(output, rules)
-            except (PolicyError, FormatError, OSError) as error:
+            except (PolicyError, OSError) as error:
                 result = OutputStatus(output, "failed", cause(error))
             results.append(result)
         return results
@@ -189,13 +189,12 @@ def edits_in(
     owners = current
     if written is None or not identities(written) <= current.keys():
         owners = owners_of(every_version(past), output.format) | current
-    if written is not None:
-        return written, read_edits(contents.entries, unedited(written, owners), current)
-    # Without the original, a rule that has no entry may have been deleted or never written.
-    written = [entry for entry in contents.entries if entry.identity in owners]
-    absent = current.keys() - identities(written)
-    unknown = [Edit("unknown", entry) for entry in entries.values() if entry.identity in absent]
-    return written, read_edits(contents.entries, unedited(written, owners), current) + unknown
+    unknown = []
+    if written is None:  # A rule that has no entry may have been deleted, or never written.
+        written = [entry for entry in contents.entries if entry.identity in owners]
+        absent = current.keys() - identities(written)
+        unknown = [Edit("unknown", each) for each in entries.values() if each.identity in absent]
+    return written, read_edits(contents.entries, written, owners, current) + unknown
 
 
 def _as_written(

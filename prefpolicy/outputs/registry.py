@@ -17,7 +17,7 @@ from prefpolicy.outputs.files import (
     refuse_escaping_links,
     write_atomically,
 )
-from prefpolicy.outputs.formats.base import FormatError, OutputEntry
+from prefpolicy.outputs.formats.base import OutputEntry
 from prefpolicy.outputs.formats.bullets import refuse_slotted
 from prefpolicy.outputs.formats.render import format_named
 
@@ -93,7 +93,7 @@ class Registry:
             if output.path.exists():
                 refuse_slotted(text := read_text_file(output.path).text)
                 format.read(text)
-        except (PolicyError, FormatError, OSError) as error:
+        except (PolicyError, OSError) as error:
             raise InputError(f"{output.path} cannot be an output: {cause(error)}.") from None
         self.outputs = [
             replace(output, path=known.path) if real(known.path) == real(output.path) else known

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import Git
 from prefpolicy.outputs.committed import CommittedFile
-from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.outputs.files import FileContents
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, is_vendored
-from prefpolicy.outputs.path_files import FileContents
 from prefpolicy.policy.config import CONFIG_FILE, CommittedOutput, ConfigError, parse_config
 from prefpolicy.policy.rule import Rule
 
@@ -62,7 +61,7 @@ def find_unlisted(
 def with_slots(path: str, contents: FileContents) -> CommittedFile | None:
     """The file, if it has slots, even if their markers are lost."""
     if b"prefpolicy" in (contents[path] or b"").replace(b"\0", b""):  # Avoids parsing most files.
-        with suppress(PolicyError, FormatError):
+        with suppress(PolicyError):
             file = CommittedFile(CommittedOutput(path), contents, mend_markers=True)
             return file if file.block.has_anchors else None
     return None

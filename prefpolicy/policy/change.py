@@ -121,7 +121,7 @@ def rewrite(verb: str, rule: Rule, source: str, reason: str) -> Change:
     return Change(commit_message(verb, rule.sentence, reason), {rule.id: source})
 
 
-def repair(paths: Sequence[str], sources: Mapping[str, str], notes: Sequence[str]) -> Change:
+def repair(paths: Sequence[str], sources: Mapping[str, str | None], notes: Sequence[str]) -> Change:
     """The commit that ends a disagreement between these outputs and the rule files."""
     why = " ".join(["The rule files and their lines disagreed.", *notes])
     return Change(commit_message("Bring in step", ", ".join(paths), why), sources, mends=True)

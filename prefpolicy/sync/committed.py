@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from prefpolicy.check.sources import folder_on_disk, unlisted_on_disk
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import literal
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import MEND, CommittedFile
+from prefpolicy.outputs.committed import MEND, open_outputs
 from prefpolicy.outputs.delivery import Delivery, refuse_doubts
 from prefpolicy.outputs.files import (
     absolute,
@@ -24,10 +24,10 @@ from prefpolicy.outputs.files import (
     regular_files,
     write_atomically,
 )
-from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.formats.markdown import newline_of
+from prefpolicy.outputs.history import policy_in
 from prefpolicy.outputs.loading import where_read
-from prefpolicy.outputs.path_files import FileContents, Writes, outputs_in, outputs_on_disk
+from prefpolicy.outputs.path_files import Writes, outputs_in, outputs_on_disk
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.outputs.unlisted import with_slots
 from prefpolicy.policy import yamlio
@@ -48,8 +48,8 @@ _UNFINISHED = {"MERGE_HEAD": "merge", "REVERT_HEAD": "revert", "CHERRY_PICK_HEAD
 _OTHER_SIDES = ("MERGE_HEAD", "REVERT_HEAD^", "CHERRY_PICK_HEAD", "REBASE_HEAD")
 
 
-def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]:
-    """List `path` in the config and give it its block. Returns the paths that were committed."""
+def commit_output(workspace: Workspace, path: Path, **options: Any) -> None:
+    """List `path` in the config and give it its block."""
     name = name_of(workspace, where_read(absolute(path)))
     target = workspace.repository.top / name
     format = options.get("format") or ("agents" if name.lower().endswith(MARKDOWN) else None)
@@ -78,14 +78,13 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> list[str]
             entry["path_rules"] = listed.path_rules
         return text if listed and not any(options.values()) else _listing(text, name, entry)
 
-    committed = _write(workspace, edit, commit_message("Deliver the rules in", name))
+    _write(workspace, edit, commit_message("Deliver the rules in", name))
     with Registry.editing(workspace.private) as registry:
         for each in [one for one in registry.outputs if real(one.path) == target]:
             registry.remove(each.path)
-    return committed
 
 
-def uncommit_output(workspace: Workspace, path: Path) -> list[str]:
+def uncommit_output(workspace: Workspace, path: Path) -> None:
     """Take `path` out of the config, and its block out of the file."""
     top, listed = workspace.repository.top, list(workspace.config.outputs)
     if head := workspace.git.resolve("HEAD"):  # A killed run may have taken it out of the checkout.
@@ -97,25 +96,27 @@ def uncommit_output(workspace: Workspace, path: Path) -> list[str]:
     name = output.path
     leaving = output if with_slots(name, regular_files(top, [name])) else None
     message = commit_message("Stop delivering the rules in", name)
-    return _write(workspace, lambda text: _listing(text, name), message, leaving)
+    _write(workspace, lambda text: _listing(text, name), message, leaving)
 
 
-def gather_path_rules(workspace: Workspace, output: CommittedOutput) -> list[str]:
+def gather_path_rules(workspace: Workspace, output: CommittedOutput) -> None:
     """Move the output's rules from its path-scoped files back into its block."""
     project = None if output.project == workspace.config.project else output.project
     fields = asdict(replace(output, project=project, path_rules=None))
     entry = {key: value for key, value in fields.items() if value}
     message = commit_message("Deliver the path rules in", output.path)
-    return _write(workspace, lambda text: _listing(text, output.path, entry), message)
+    _write(workspace, lambda text: _listing(text, output.path, entry), message)
 
 
-def mend_outputs(workspace: Workspace) -> list[str]:
+def mend_outputs(workspace: Workspace) -> None:
     if not workspace.config.outputs and not PendingCommit(workspace).files:
         raise InputError("There is no committed output. Add one: sync --to AGENTS.md --commit")
-    for each in unlisted_on_disk(workspace.repository, workspace.config.outputs):
-        if each.missing:  # Mending would make that file again, beside the renamed one.
+    outputs = workspace.config.outputs
+    if not all((workspace.repository.top / each.path).exists() for each in outputs):
+        # Mending would make the missing file again, beside the one that it was renamed to.
+        for each in unlisted_on_disk(workspace.repository, outputs):
             raise PolicyError(f"Nothing was changed: {each.fault}")
-    return _write(workspace)
+    _write(workspace)
 
 
 def name_of(workspace: Workspace, path: Path) -> str:
@@ -151,7 +152,7 @@ def _write(
     edit: Callable[[str], str] | None = None,
     message: str = "",
     leaving: CommittedOutput | None = None,
-) -> list[str]:
+) -> None:
     """Mend the checkout, after an `edit` of its config, and commit that on the current branch."""
     git, top, config_path = workspace.git, workspace.repository.top, workspace.config_path
     with workspace.lock():
@@ -171,40 +172,38 @@ def _write(
         workspace.config = parse_config(config, config_path)
         outputs = [*workspace.config.outputs, *filter(None, [leaving])]
         contents = outputs_on_disk(top, outputs)
+        for path, error in open_outputs(workspace.config.outputs, contents)[1].items():
+            raise InputError(f"{path} cannot be an output: {error}.")
         for output in workspace.config.outputs:
-            _require_usable(workspace, output, contents)
-        policy = folder_on_disk(top, workspace.folder).policy
-        head, merging = (
-            str(git.resolve("HEAD")),
-            next(filter(None, map(git.resolve, _OTHER_SIDES)), None),
-        )
+            local.refuse_foreign_block(workspace, top / output.path)
+        policy, head = folder_on_disk(top, workspace.folder).policy, str(git.resolve("HEAD"))
+        merging = next(filter(None, map(git.resolve, _OTHER_SIDES)), None)
         delivery = Delivery(
             workspace, head, outputs, contents, merging, leaving.path if leaving else None
         )
         _refuse_past_cap(delivery, policy)
         fetch_history(delivery, policy)
-        mended = delivery.mend(policy)
-        refuse_doubts(mended.doubts)
-        files |= {policy.path(name): text.encode() for name, text in mended.sources.items()}
-        files |= mended.files
-        message = (
-            message or repair([each.path for each in outputs], mended.sources, mended.notes).message
-        )
-        return _save(delivery, files, message, mended.notes, owns_config=bool(is_ours))
+        update = delivery.mend(policy)
+        refuse_doubts(update.doubts)
+        for note in update.notes:
+            workspace.notify(note)
+        files |= {policy.path(name): str(text).encode() for name, text in update.sources.items()}
+        change = repair([each.path for each in outputs], update.sources, update.notes)
+        _save(delivery, files | update.files, message or change.message, owns_config=bool(is_ours))
 
 
-def _save(
-    delivery: Delivery, files: Writes, message: str, notes: list[str], *, owns_config: bool
-) -> list[str]:
+def _save(delivery: Delivery, files: Writes, message: str, *, owns_config: bool) -> None:
     """Write `files` to the checkout, and commit them with what an interrupted run wrote."""
     workspace, pending = delivery.workspace, PendingCommit(delivery.workspace)
     top, message = workspace.repository.top, pending.message or message
-    ours, editing = _ours_and_busy(delivery)
-    busy = set(editing) - pending.files.keys()
+    at_head = replace(delivery, contents=outputs_in(workspace.git, "HEAD", delivery.outputs))
+    ours = [each.path for each in delivery.outputs] + [*delivery.path_files().found]
+    ours += at_head.path_files().found.keys() - delivery.contents.keys()
     sources = [workspace.rules_folder, *([] if owns_config else [workspace.config_path])]
-    waits = bool(files.keys() & busy) or is_dirty(workspace, *sources, but=pending.files)
-    for note in notes:
-        workspace.notify(note)
+    dirty = uncommitted(workspace, *sources, *ours) - pending.files.keys()
+    busy = dirty & _edited_by_hand(at_head, delivery)
+    # A person is preparing a commit of the policy, or of a file that is written here.
+    waits = bool(dirty.difference(ours) or busy.intersection(files))
     if files and not waits:
         pending.begin(files, message)
     for path, content in files.items():
@@ -212,25 +211,27 @@ def _save(
             (top / path).unlink()
         else:
             write_atomically(top / path, content)
-    for path in files.keys() & busy:
+    for path in busy.intersection(files):
         workspace.notify(f"{path} is in step, and has your edits too: run `git add` on it.")
-    paths = [
-        path
-        for path in dict.fromkeys([*pending.files, *files, *ours])
-        if path not in busy and is_dirty(workspace, path)
-    ]
-    committed = _commit(workspace, paths, message, waits) if paths else []
+    changed = dict.fromkeys([*pending.files, *files, *(path for path in ours if path in dirty)])
+    if paths := [path for path in changed if path not in busy]:
+        _commit(workspace, paths, message, waits)
     pending.end()
-    return committed
+
+
+def _edited_by_hand(at_head: Delivery, on_disk: Delivery) -> set[str]:
+    """The files that a person has changed outside the block. An untracked output is taken whole."""
+    old, new = at_head.by_hand(), on_disk.by_hand()
+    paths = {each.path for each in at_head.outputs if at_head.contents[each.path] != b""}
+    paths |= on_disk.path_files().found.keys()
+    return {path for path in paths if old.get(path, "").split() != new.get(path, "").split()}
 
 
 def _refuse_past_cap(delivery: Delivery, policy: Policy) -> None:
     """Past the cap, mending would take out another rule's line, and the hooks would refuse it."""
     workspace = delivery.workspace
     project = next((each.project for each in delivery.outputs), None)
-    at_head = Policy.in_folder(
-        workspace.folder, workspace.git.files(delivery.commit, workspace.folder)
-    )
+    at_head = policy_in(workspace, delivery.commit)
     old, new = (Capacity(replace(each, project=project)).excess() for each in (at_head, policy))
     if len(new) <= len(old):
         return
@@ -253,64 +254,34 @@ def _other_settings(config: bytes) -> list[str]:
 
 
 def is_ignored(workspace: Workspace, name: str) -> bool:
-    return not workspace.git.call("check-ignore", "--quiet", "--", f"./{name}", ok=(0, 1, 128))[0]
+    question = ("check-ignore", "--quiet", "--", f"./{name}")
+    return workspace.once(question, lambda: not workspace.git.call(*question, ok=(0, 1, 128))[0])
 
 
-def is_dirty(workspace: Workspace, *paths: str, but: Iterable[str] = ()) -> bool:
-    specs = [*map(literal, paths), *(f":(top,literal,exclude){path}" for path in but)]
-    return bool(workspace.git.text("status", "--porcelain", "--untracked-files=all", "--", *specs))
+def uncommitted(workspace: Workspace, *paths: str) -> set[str]:
+    """The files at or under `paths` that are changed, staged or untracked."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    return {
+        each[3:] for each in workspace.git.fields("status", *options, "--", *map(literal, paths))
+    }
 
 
-def _commit(workspace: Workspace, paths: list[str], message: str, waits: bool) -> list[str]:
+def _commit(workspace: Workspace, paths: list[str], message: str, waits: bool) -> None:
     """Commit `paths` or, if a person is preparing a commit that they belong in, only stage them."""
-    git, names = workspace.git, ", ".join(paths)
+    git = workspace.git
     git.call("update-index", "--add", "--remove", "--", *paths, finish=True)
-    branch = git.current_branch()
+    blobs = git.blobs(f"{side}:{path}" for path in paths for side in (":0", "HEAD"))
+    staged = {path: blobs.get(f":0:{path}") for path in paths}
+    files = {path: new for path, new in staged.items() if new != blobs.get(f"HEAD:{path}")}
+    if not files:
+        return
+    names, branch = ", ".join(files), git.current_branch()
     if waits or not branch or any(map(git.resolve, _UNFINISHED)):
         workspace.notify(f"Staged {names}. Commit that with the change that you are making.")
-        return []
-    staged = git.blobs(f":0:{path}" for path in paths)
-    files = {path: staged.get(f":0:{path}") for path in paths}
+        return
     commit = git.commit([str(git.resolve("HEAD"))], files, message)
     advance(workspace, branch, commit)
     workspace.notify(f"Committed {names} to `{branch}` as {commit[:10]}.")
-    return paths
-
-
-def _require_usable(workspace: Workspace, output: CommittedOutput, contents: FileContents) -> None:
-    try:
-        CommittedFile(output, contents)
-    except (PolicyError, FormatError) as error:
-        raise InputError(f"{output.path} cannot be an output: {error}.") from None
-    local.refuse_foreign_block(workspace, workspace.repository.top / output.path)
-
-
-def _ours_and_busy(on_disk: Delivery) -> tuple[list[str], list[str]]:
-    """The outputs with their path-scoped files, and those of them that a person is editing."""
-    workspace, outputs = on_disk.workspace, on_disk.outputs
-    at_head = replace(on_disk, contents=outputs_in(workspace.git, on_disk.commit, outputs))
-    old, new = at_head.path_files().found, on_disk.path_files().found
-    busy = [each.path for each in outputs if _has_own_edits(workspace, each)]
-    busy += [
-        path for path in new if new[path].outside != (old[path].outside if path in old else "")
-    ]
-    deleted = sorted(old.keys() - on_disk.contents.keys())
-    return [*(each.path for each in outputs), *new, *deleted], busy
-
-
-def _has_own_edits(workspace: Workspace, output: CommittedOutput) -> bool:
-    """Whether a tracked file has uncommitted changes outside the block."""
-    git, path = workspace.git, output.path
-    if not git.blobs([f"HEAD:{path}"]):
-        return False
-    sides = git.regular_files("HEAD", [path]), regular_files(workspace.repository.top, [path])
-    try:
-        old, new = (
-            CommittedFile(output, side, mend_markers=True).block.outside.split() for side in sides
-        )
-    except (PolicyError, FormatError):
-        return True
-    return old != new
 
 
 class PendingCommit:

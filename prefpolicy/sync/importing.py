@@ -8,12 +8,12 @@ from pathlib import Path
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
-from prefpolicy.outputs.files import absolute, cause, decode, read_text_file, real
+from prefpolicy.outputs.files import TextFile, absolute, cause, decode, read_text_file, real
 from prefpolicy.outputs.formats.base import Contents, FormatError, OutputEntry
 from prefpolicy.outputs.formats.bullets import hermes_entries
 from prefpolicy.outputs.formats.markdown import Document
 from prefpolicy.outputs.formats.render import detect_format, format_named
-from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, by_hand, statements
+from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, by_hand, normalised, statements
 from prefpolicy.outputs.parsing import EntryParser, refuse_colour_codes, settings_of
 from prefpolicy.outputs.refresh import edits_in
 from prefpolicy.outputs.registry import LastWrite, Output, Registry
@@ -54,7 +54,7 @@ def import_file(
         saved = read_text_file(path) if content is None else decode(content)
     except (PolicyError, OSError) as error:
         raise InputError(f"Cannot import {path}: {cause(error)}.") from None
-    text = saved.text.replace("\r\n", "\n").replace("\r", "\n")
+    text = normalised(saved.text)
     refuse_colour_codes(text, str(path))
     with workspace.lock():
         if not dry_run:
@@ -72,7 +72,7 @@ def import_file(
                 bullets = _importable_entries(by_hand(text), "hermes")
                 plan.take_what_fits(bullets.entries if bullets else ())
             else:
-                adopted = _plan_edits(workspace, plan, path, text, on_disk=content is None)
+                adopted = _plan_edits(workspace, plan, path, saved, on_disk=content is None)
         except FormatError as error:
             raise InputError(redact(f"Cannot import {path}: {error}.")) from None
         changes = plan.changes()
@@ -98,13 +98,13 @@ def _plan_export(workspace: Workspace, plan: ImportPlan, export: Export) -> None
 
 
 def _plan_edits(
-    workspace: Workspace, plan: ImportPlan, path: Path, text: str, on_disk: bool
+    workspace: Workspace, plan: ImportPlan, path: Path, saved: TextFile, on_disk: bool
 ) -> tuple[Output, list[OutputEntry]] | None:
     """A file that prefpolicy never wrote reads as an output in which every entry was added.
 
     Returns the file as an output, and the entries that will no longer count as edits.
     """
-    project, top = plan.parser.project, workspace.repository.top
+    project, top, text = plan.parser.project, workspace.repository.top, normalised(saved.text)
     is_instructions = any(map(INSTRUCTION_FILE.fullmatch, (absolute(path).as_posix(), path.name)))
     if is_instructions and statements(text):
         plan.notes.append(
@@ -139,7 +139,11 @@ def _plan_edits(
         topic=output.topic,
         by_hand=last is not None,
     )
-    plan.take_edits(edits_in(contents, output, versions, rules, local.past_of(workspace))[1])
+    _, edits = edits_in(contents, output, versions, rules, local.past_of(workspace))
+    for edit in edits:
+        if edit.rule and edit.kind in ("reworded", "replaced", "removed"):
+            saved.require_intact(edit.rule.sentence)
+    plan.take_edits(edits)
     return output, [entry for entry in contents.entries if entry not in plan.left_behind]
 
 

@@ -14,7 +14,7 @@ from prefpolicy.git.location import is_tracked
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.files import absolute, link_path, read_text_file, real
-from prefpolicy.outputs.formats.base import Contents, FormatError, identities
+from prefpolicy.outputs.formats.base import Contents, identities
 from prefpolicy.outputs.formats.bullets import Block
 from prefpolicy.outputs.formats.render import SUFFIXES, detect_format, entry_of, infer_format
 from prefpolicy.outputs.formats.scoped import NAMES
@@ -101,7 +101,7 @@ def project_of(workspace: Workspace, output: Output) -> str | None:
 
 
 def _block_in(path: Path) -> Contents:
-    with suppress(PolicyError, FormatError, OSError):  # Adding the output reports these.
+    with suppress(PolicyError, OSError):  # Adding the output reports these.
         return Block().read(read_text_file(path).text) or Contents([])
     return Contents([])
 
@@ -163,7 +163,7 @@ def output_at(path: Path, format: str | None = None, **limits: Any) -> Output:
 def _format_of(path: Path) -> str:
     """The format for the file's name. Markers or AuthorClaw's keys overrule a generic name."""
     named = infer_format(path)
-    with suppress(PolicyError, FormatError, OSError):  # Adding the output reports these.
+    with suppress(PolicyError, OSError):  # Adding the output reports these.
         found = detect_format(read_text_file(path).text, path)
         if (named, found) in (("hermes", "agents"), ("prompt", "agents"), ("json", "authorclaw")):
             return found

@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Collection, Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
+from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.formats.escaping import unformatted
 from prefpolicy.policy.rule import Rule, is_list_key, show_value
 
@@ -14,11 +16,20 @@ _HOST_OR_FILE = re.compile(r"\.(\w\w|com|org|net|edu|gov|dev|app|json|toml|ya?ml
 _TOPICS = re.compile(r" \(only for: ([^()]+)\)$")
 
 
-class FormatError(ValueError):
+class FormatError(PolicyError):
     """Text that does not have a format's shape. The caller knows the file's name and adds it."""
 
     def __init__(self, cause: str, line: int = 0) -> None:
         super().__init__(f"line {line}: {cause}" if line else cause)
+
+
+@contextmanager
+def naming(path: str) -> Iterator[None]:
+    """Put the file's name before a FormatError."""
+    try:
+        yield
+    except FormatError as error:
+        raise PolicyError(f"{path}: {error}.") from None
 
 
 class OutputEntry(NamedTuple):

@@ -167,9 +167,6 @@ class SlotBlock:
     def entries(self) -> list[OutputEntry]:
         return [line.as_entry(slot) for slot, line in self.lines()]
 
-    def has(self, key: str) -> bool:
-        return any(line.key == key for _, line in self.lines())
-
     def _usable(self) -> list[int]:
         """The last anchor only closes the slot above it, so that more can be added below."""
         return sorted(self.slots)[1:-1]
