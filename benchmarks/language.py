@@ -161,7 +161,7 @@ def time_scale(settings, texts):
     cache = MemoryCache()
     for run, log in (("first run", texts), ("rerun", [*texts, "a correction not seen before"])):
         cache.added, start, cpu = 0, time.perf_counter(), time.process_time()
-        meaning = load_meaning(settings, cache=cache, notify=print, require=True)
+        meaning = load_meaning(settings, cache=cache, notify=print)
         groups = meaning.group(log)
         print(
             f"{run}: {len(log):,} texts, {len(groups):,} groups, {cache.added:,} embedded, "
@@ -183,7 +183,7 @@ def main():
     if options.scale:
         time_scale(settings, large_log(options.scale, options.english))
         return
-    meaning = load_meaning(settings, cache=None, notify=print, require=True)
+    meaning = load_meaning(settings, cache=None, notify=print)
     for name in options.sets:
         logs = read_logs("clusters", name)
         if logs:

@@ -75,6 +75,8 @@ class Candidate:
     exceptions: int | None = None
     #: A few of those items.
     exception_examples: tuple[Item, ...] = ()
+    #: The id of an active rule that says the opposite. Planning decides which of them stands.
+    contradicts: str = ""
     #: The id of an active learned rule that newer corrections contradict.
     replaces: str = ""
     #: For an open proposal: why it would not be proposed today, if it would not.

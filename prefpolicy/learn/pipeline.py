@@ -140,5 +140,5 @@ def _in_own_words(call: Candidate, remark: Candidate) -> Candidate:
         call,
         rule=replace(call.rule, text=words.text, worded_by=words.worded_by),
         support=tuple(oldest_first(items.values())),
-        replaces=remark.replaces if call.status == "ready" else "",
+        contradicts=remark.contradicts,
     )

@@ -15,14 +15,14 @@ from prefpolicy.runs.logs import projects_of, read_logs, remembered
 from prefpolicy.runs.view import choose_view
 from prefpolicy.store.item import Evidence
 from prefpolicy.store.store import Store
-from prefpolicy.words.engine import WORDS_ONLY, LazyEngine, load_meaning
+from prefpolicy.words.engine import WORDS_ONLY, Engine, load_meaning
 
 
 @dataclass(frozen=True)
 class Gathered:
     store: Store
     intake: Intake
-    meaning: LazyEngine
+    meaning: Engine
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -4,20 +4,18 @@ Both look only at each sentence's near neighbours, so the work grows in step wit
 """
 
 import heapq
-from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product, starmap
 
 from prefpolicy.words import guards
+from prefpolicy.words.index import WordIndex
 from prefpolicy.words.relation import same_words
 from prefpolicy.words.sentence import Sentence, read_sentence
 from prefpolicy.words.tokens import identity
 
 #: How many other sentences each one is compared with at first.
 NEIGHBOURS = 15
-#: How many of the sentences that use a word are searched for neighbours.
-REACH = 100
 #: How many members stand for a large group.
 SAMPLE = 8
 #: The share of their terms that two plain repeats have in common; or this, if one only adds some.
@@ -35,15 +33,9 @@ def distinct_sentences(texts: Sequence[str]) -> tuple[list[Sentence], list[list[
 
 def word_neighbours(sentences: Sequence[Sentence]) -> Iterator[tuple[int, int]]:
     """The index of each sentence, paired with those that share most of its terms."""
-    users = defaultdict(list)
+    by_term = WordIndex(sentence.terms for sentence in sentences)
     for index, sentence in enumerate(sentences):
-        for term in sentence.terms:
-            users[term].append(index)
-    for index, sentence in enumerate(sentences):
-        shared: Counter[int] = Counter()
-        for term in sorted(sentence.terms):
-            start = max(0, bisect_left(users[term], index) - REACH // 2)
-            shared.update(users[term][start : start + REACH])
+        shared = by_term.shared(sentence.terms, near=index)
         yield from ((index, other) for other, _ in shared.most_common(NEIGHBOURS + 1))
 
 

@@ -4,11 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import chain, combinations
 from typing import TypeVar
 
-from prefpolicy.errors import PolicyError
 from prefpolicy.text.safe import one_line
 from prefpolicy.words import guards, relation
 from prefpolicy.words.clusters import (
@@ -17,7 +16,7 @@ from prefpolicy.words.clusters import (
     distinct_sentences,
     word_neighbours,
 )
-from prefpolicy.words.meaning import Relation, VectorCache
+from prefpolicy.words.meaning import Meaning, Relation, VectorCache
 from prefpolicy.words.model import Embedder, ModelUnavailable, find_model, has_extra
 from prefpolicy.words.sentence import REFUSED, WANTED, Sentence, Word, read_sentence
 from prefpolicy.words.settings import NO_MODEL, Settings, read_settings
@@ -35,24 +34,84 @@ PREFIX = 5
 TOPIC_WEIGHT = 0.5
 #: Rarity is judged as if there were this many more texts, so a few texts weigh words evenly.
 UNSEEN_TEXTS = 100
+#: Below this similarity of words, the model finds no duplicate among the benchmarks' pairs.
+SHARED_WORDS = 0.25
 
 Weights = dict[str, float]
 Answer = TypeVar("Answer")
 
 
 class Engine:
-    """Groups and relates sentences, as `Meaning` declares. `Engine()` compares words alone."""
+    """Groups and relates sentences, as `Meaning` declares. It finds its models on first use.
+
+    If a model cannot be used, the engine compares words instead, and `notify` says so once.
+    """
 
     def __init__(
         self,
-        settings: Settings | None = None,
-        model: Embedder | None = None,
-        multilingual: Callable[[], Embedder | None] = lambda: None,
+        settings: Settings,
+        vectors: VectorCache | None = None,
+        notify: Callable[[str], None] = lambda _: None,
+        download: bool = True,
     ) -> None:
-        self._settings = settings or Settings()
-        self._model, self._multilingual = model, multilingual
+        self._settings, self._vectors, self._notify = settings, vectors, notify
+        self._download = download
+        #: A model could not be used, although its libraries are installed. That may not last.
+        self.has_failed = False
 
     def group(self, texts: Sequence[str]) -> list[list[int]]:
+        if len(set(texts)) < 2:
+            return [list(range(len(texts)))] if texts else []
+        return self._with_fallback(lambda: self._group(texts))
+
+    def relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
+        if len({*texts, *others}) < 2 or not texts or not others:
+            return [[Relation("duplicate", 1.0) for _ in others] for _ in texts]
+        return self._with_fallback(lambda: self._relate(texts, others))
+
+    def identity(self) -> str:
+        """Differs between engines that could answer differently. It loads and downloads nothing."""
+        models = []
+        for name in {self._settings.model, self._settings.multilingual_model} - {NO_MODEL}:
+            with suppress(ModelUnavailable):
+                models.append(find_model(name, download=False, notify=self._notify).fingerprint())
+        return repr((self._settings, sorted(models)))
+
+    @cached_property
+    def _model(self) -> Embedder | None:
+        if self._settings.model == NO_MODEL:
+            self._notify(f"{WORDS_ONLY}: the model is set to {NO_MODEL}.")
+        return self._embedder(self._settings.model, WORDS_ONLY)
+
+    @cached_property
+    def _multilingual(self) -> Embedder | None:
+        consequence = "Languages other than English are compared by their words"
+        return self._model and self._embedder(self._settings.multilingual_model, consequence)
+
+    def _embedder(self, name: str, consequence: str) -> Embedder | None:
+        if name == NO_MODEL:
+            return None
+        try:
+            files = find_model(name, download=self._download, notify=self._notify)
+            return Embedder(files, self._vectors, self._notify)
+        except ModelUnavailable as problem:
+            self._report(consequence, problem)
+            return None
+
+    def _with_fallback(self, question: Callable[[], Answer]) -> Answer:
+        """A model's files may prove unusable only when it first embeds a text."""
+        try:
+            return question()
+        except ModelUnavailable as problem:
+            self._report(WORDS_ONLY, problem)
+            self._model = self._multilingual = None
+            return question()
+
+    def _report(self, consequence: str, problem: ModelUnavailable) -> None:
+        self.has_failed = has_extra()
+        self._notify(one_line(f"{consequence}: {problem}."))
+
+    def _group(self, texts: Sequence[str]) -> list[list[int]]:
         sentences, copies = distinct_sentences(texts)
         weights = _weights_by_rarity(sentences)
 
@@ -64,7 +123,7 @@ class Engine:
         groups = average_linkage(sentences, neighbours, similarity, threshold, self._may_join)
         return sorted(sorted(index for one in group for index in copies[one]) for group in groups)
 
-    def relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
+    def _relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
         if self._model:
             self._model.embed([*texts, *others])  # In one visit to the cache.
         theirs = list(map(read_sentence, others))
@@ -96,7 +155,7 @@ class Engine:
         )
 
     def _conflict(self, first: Sentence, second: Sentence) -> bool:
-        if not ((first.is_english and second.is_english) or self._multilingual()):
+        if not ((first.is_english and second.is_english) or self._multilingual):
             return not relation.same_words(first, second)
         closeness = self._closeness(first, second)
         return (
@@ -116,7 +175,7 @@ class Engine:
 
     def _model_for(self, *sentences: Sentence) -> Embedder | None:
         """An English model finds all texts in another language alike, so it is not asked."""
-        return self._model if all(each.is_english for each in sentences) else self._multilingual()
+        return self._model if all(each.is_english for each in sentences) else self._multilingual
 
     def _threshold(self, count: int) -> float:
         """It rises with the number of texts, as more of them are then alike by chance."""
@@ -125,6 +184,38 @@ class Engine:
             return self._settings.group_threshold
         tenfolds = math.log10(min(max(count, 10), 2000) / 200)
         return (MODEL_THRESHOLD if self._model else WORD_THRESHOLD) + PER_TENFOLD * tenfolds
+
+
+#: Compares words alone. It finds the same contradictions as an engine with a model.
+BY_WORDS = Engine(Settings(model=NO_MODEL))
+
+
+def load_meaning(
+    section: Mapping[str, object],
+    *,
+    cache: VectorCache | None,
+    notify: Callable[[str], None],
+    download: bool = True,
+) -> Engine:
+    """An engine for the config's `similarity` section."""
+    return Engine(read_settings(section), cache, notify, download)
+
+
+def relate_words_first(meaning: Meaning, text: str, others: Sequence[str]) -> list[Relation]:
+    """How `text` relates to each of `others`. `meaning` is asked only about possible rewordings.
+
+    Loading the model takes a third as long as a whole run, and most new texts then need none.
+    """
+
+    def may_be_rewording(other: str, by_words: Relation) -> bool:
+        if by_words.kind == "duplicate" or by_words.score < SHARED_WORDS:
+            return False
+        return not guards.clash(read_sentence(text), read_sentence(other))
+
+    found = dict(zip(others, BY_WORDS.relate([text], others)[0], strict=True))
+    close = [other for other in found if may_be_rewording(other, found[other])]
+    found.update(zip(close, meaning.relate([text], close)[0], strict=True))
+    return [found[other] for other in others]
 
 
 def _key(word: Word) -> str:
@@ -160,89 +251,3 @@ def _unit(weights: Weights) -> Weights:
 
 def _dot(first: Weights, second: Weights) -> float:
     return math.fsum(first[key] * second[key] for key in first.keys() & second.keys())
-
-
-def load_meaning(
-    settings: Mapping[str, object],
-    *,
-    cache: VectorCache | None,
-    notify: Callable[[str], None],
-    download: bool = True,
-    require: bool = False,
-) -> "LazyEngine":
-    """An engine for the config's `similarity` settings. Nothing is loaded until it is asked.
-
-    If the model cannot be had, words are compared and `notify` says so; with `require` that is a
-    PolicyError instead. `model: none` is a choice, so never an error.
-    """
-    return LazyEngine(read_settings(settings), cache, notify, download, require)
-
-
-class LazyEngine:
-    """Finds the model at the first question, and falls back on words if it cannot be used."""
-
-    def __init__(
-        self,
-        settings: Settings,
-        vectors: VectorCache | None,
-        notify: Callable[[str], None],
-        download: bool,
-        require: bool,
-    ) -> None:
-        self._settings, self._vectors, self._notify = settings, vectors, notify
-        self._download, self._require = download, require
-        self._engine: Engine | None = None
-        self._has_failed = False
-
-    def group(self, texts: Sequence[str]) -> list[list[int]]:
-        if len(set(texts)) < 2:
-            return [list(range(len(texts)))] if texts else []
-        return self._ask(lambda engine: engine.group(texts))
-
-    def relate(self, texts: Sequence[str], others: Sequence[str]) -> list[list[Relation]]:
-        if len({*texts, *others}) < 2 or not texts or not others:
-            return [[Relation("duplicate", 1.0) for _ in others] for _ in texts]
-        return self._ask(lambda engine: engine.relate(texts, others))
-
-    def identity(self) -> str:
-        """Differs between engines that could answer differently. It loads and downloads nothing."""
-        models = []
-        for name in {self._settings.model, self._settings.multilingual_model} - {NO_MODEL}:
-            with suppress(ModelUnavailable):
-                models.append(find_model(name, download=False, notify=self._notify).fingerprint())
-        # Without the extra, every run fails in the same way.
-        return repr((self._settings, sorted(models), self._has_failed and has_extra()))
-
-    def _ask(self, question: Callable[[Engine], Answer]) -> Answer:
-        try:
-            self._engine = self._engine or self._start()
-            return question(self._engine)
-        except ModelUnavailable as problem:
-            self._report(WORDS_ONLY, problem)
-            self._engine = Engine(self._settings)
-            return question(self._engine)
-
-    def _start(self) -> Engine:
-        if self._settings.model == NO_MODEL:
-            self._notify(f"{WORDS_ONLY}: the model is set to {NO_MODEL}.")
-            return Engine(self._settings)
-        model = self._embedder(self._settings.model)
-        return Engine(self._settings, model, cache(self._multilingual))
-
-    def _multilingual(self) -> Embedder | None:
-        if self._settings.multilingual_model != NO_MODEL:
-            try:
-                return self._embedder(self._settings.multilingual_model)
-            except ModelUnavailable as problem:
-                self._report("Languages other than English are compared by their words", problem)
-        return None
-
-    def _embedder(self, name: str) -> Embedder:
-        files = find_model(name, download=self._download, notify=self._notify)
-        return Embedder(files, self._vectors, self._notify)
-
-    def _report(self, consequence: str, problem: ModelUnavailable) -> None:
-        self._has_failed = True
-        if self._require:
-            raise PolicyError(one_line(f"Cannot compare by meaning: {problem}.")) from problem
-        self._notify(one_line(f"{consequence}: {problem}."))

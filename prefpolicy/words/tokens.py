@@ -56,6 +56,7 @@ def stems_of(text: str) -> set[str]:
     return {stem(word.removesuffix("'s")) for word in words}
 
 
+_NO_CONTENT = lexicon.FUNCTION_WORDS | lexicon.EMPTY | lexicon.REFUSALS
 _SYNONYMS = {stem(word): stem(row[0]) for row in lexicon.SYNONYMS for word in row}
 
 
@@ -63,6 +64,12 @@ _SYNONYMS = {stem(word): stem(row[0]) for row in lexicon.SYNONYMS for word in ro
 def term(word: str) -> str:
     """One spelling for a word's inflections and its everyday synonyms."""
     return _SYNONYMS.get(stem(word), stem(word))
+
+
+def terms_of(text: str) -> set[str]:
+    """As `stems_of`, but without fillers and refusals, and with one spelling for synonyms."""
+    words = (word.removesuffix("'s") for word in words_of(text))
+    return {term(word) for word in words if word not in _NO_CONTENT}
 
 
 def normalized(text: str) -> str:

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.errors import InputError
 from prefpolicy.words.engine import load_meaning
 from prefpolicy.words.model import Embedder, find_model
 from prefpolicy.words.settings import DEFAULT_MODEL
@@ -88,13 +88,13 @@ def test_a_bad_setting_is_named_with_its_file(settings):
 
 def test_the_environment_overrides_the_model(monkeypatch):
     monkeypatch.setenv("PREFPOLICY_MODEL", "None")
-    meaning, notices = engine({"model": "/no/such/folder"}, require=True)
+    meaning, notices = engine({"model": "/no/such/folder"})
     assert meaning.group(PNPM) == meaning.group(PNPM) == [[0, 1, 2]]
     assert notices == ["Comparing words only (lexical fallback): the model is set to none."]
 
 
 def test_one_wording_needs_no_engine():
-    meaning, notices = engine({"model": "/no/such/folder"}, require=True)
+    meaning, notices = engine({"model": "/no/such/folder"})
     assert (meaning.group([]), meaning.group(["a", "a"]), notices) == ([], [[0, 1]], [])
 
 
@@ -138,8 +138,9 @@ def test_a_default_model_whose_files_have_changed_is_not_used(small_model, tmp_p
 
 
 def test_a_model_runs_from_a_folder(small_model):
-    meaning, _ = engine({"model": str(small_model.folder)}, download=False, require=True)
+    meaning, notices = engine({"model": str(small_model.folder)}, download=False)
     assert meaning.group(["don't name competitors", "stop naming rival companies"]) == [[0, 1]]
+    assert notices == []
 
 
 @pytest.fixture(params=["missing", "empty", "damaged", "not a name"])
@@ -158,12 +159,6 @@ def test_an_unusable_model_is_reported_once(unusable_model):
     assert meaning.relate(PNPM[1:2], PNPM[2:])[0][0].kind == "duplicate"
     [notice] = notices
     assert unusable_model in notice
-
-
-def test_an_unusable_model_is_an_error_when_required(unusable_model):
-    meaning, _ = engine({"model": unusable_model}, download=False, require=True)
-    with pytest.raises(PolicyError, match="Cannot compare by meaning"):
-        meaning.group(PNPM)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ SEMANTIC, LEXICAL = {}, {"model": "none"}
 
 
 def engine(settings):
-    return load_meaning(settings, cache=None, notify=print, require=True)
+    return load_meaning(settings, cache=None, notify=print)
 
 
 @pytest.fixture(scope="module", params=[SEMANTIC, LEXICAL], ids=["semantic", "lexical"])

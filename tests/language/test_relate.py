@@ -7,7 +7,7 @@ from prefpolicy.words.engine import load_meaning
 
 
 def engine(settings):
-    return load_meaning(settings, cache=None, notify=print, require=True)
+    return load_meaning(settings, cache=None, notify=print)
 
 
 @pytest.fixture(scope="module")

@@ -208,4 +208,5 @@ def test_a_change_of_tense_replaces_the_rule_for_the_other(repo, propose):
 def test_a_habit_does_not_overrule_the_profile(repo, propose):
     repo.run("set", "writing.tense", "past")
     [found] = propose(revised(TENSES))
-    assert (found["status"], found["reason"][:25]) == ("held", "contradicts writing-tense")
+    assert found["status"] == "held"
+    assert found["reason"].startswith("contradicts the stated rule writing-tense")

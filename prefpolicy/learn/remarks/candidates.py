@@ -1,6 +1,5 @@
 """Give each group its status, by weighing it against opposite remarks and the active rules."""
 
-from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,17 +8,16 @@ from prefpolicy.learn.candidate import Candidate, PastRule, newer_than, scope_of
 from prefpolicy.learn.remarks.folders import Folders
 from prefpolicy.learn.remarks.group import Group, rule_id
 from prefpolicy.learn.remarks.grouping import is_guidance
-from prefpolicy.learn.threshold import Exceptions, judge, outweighs
+from prefpolicy.learn.threshold import Exceptions, judge
 from prefpolicy.policy.reach import overlap, reaches
 from prefpolicy.policy.rule import GLOBAL, Rule
-from prefpolicy.store.item import Item, count_units
-from prefpolicy.words.engine import Engine
+from prefpolicy.store.item import Item
+from prefpolicy.words.index import WordIndex
 from prefpolicy.words.meaning import Meaning
 from prefpolicy.words.tokens import stems_of
 
-#: To keep the work linear, a group is compared with `NEIGHBOURS` others. They are chosen from the
-#: `REACH` largest groups that use each of its words.
-NEIGHBOURS, REACH = 8, 100
+#: To keep the work linear, a group is compared with only this many others.
+NEIGHBOURS = 8
 #: From this similarity on, an active rule is named beside a candidate.
 NEAR = 0.3
 
@@ -34,6 +32,7 @@ def judge_groups(
 ) -> list[Candidate]:
     """A candidate for each group. `praise` counts against all but outright statements.
 
+    `meaning` is only asked for opposites and near rules, which takes no embedding model.
     `everything` is all the evidence, which shows what parts of a repository get attention.
     """
     weigher = _Weigher(groups, past_rules, meaning, praise, everything)
@@ -87,7 +86,8 @@ class _Weigher:
         everything: Sequence[Item],
     ) -> None:
         # An unconfirmed lesson does not count against other groups.
-        self._groups = [each for each in groups if not _is_unconfirmed(each)]
+        counted = (each for each in groups if not _is_unconfirmed(each))
+        self._groups = sorted(counted, key=lambda each: -len(each.remarks))
         self._meaning = meaning
         self._folders = Folders(everything)
         self._active = [
@@ -108,46 +108,27 @@ class _Weigher:
             return candidate
         if not group.is_instruction and (not group.past_rule or _is_mined(group.past_rule)):
             reason = "not a rule by itself; reword it with `add TEXT --from ID`"
-            return replace(candidate, status="held", reason=reason, replaces="")
-        if group.lesson and group.is_stated:
-            candidate = replace(candidate, reason="said to be meant to last")
-        if group.past_rule:
-            return candidate
-        near = not candidate.replaces and self._near(group)
+            return replace(candidate, status="held", reason=reason)
+        near = not (group.past_rule or candidate.contradicts) and self._near(group)
         return replace(candidate, reason=f"near the rule {near.id}") if near else candidate
 
     def _weighed(self, group: Group, rule: Rule) -> Candidate:
-        """Judge the group against its exceptions and any active rule that it contradicts."""
-        needed = group.needed
+        """Judge the group against its exceptions, and name an active rule that it contradicts."""
         against = self._opposite_remarks(group)
         if rule.learned and (not group.past_rule or group.past_rule.unedited):
             rule = replace(rule, paths=self._folders.paths_for(group.items, against))
         against = [item for item in against if not item.path or reaches(rule.paths, item.path)]
-        praise = Exceptions() if group.outright else self._all_praise
-        candidate = judge(rule, group.items, Exceptions(against), praise, needed=needed)
-        contradicted = [
-            each for each in self._contradicted(group) if overlap(rule.paths, each.paths)
-        ]
-        for other in contradicted:
-            if not other.learned and (_same_reach(rule, other) or not group.outright):
-                reason = f"contradicts the stated rule {other.id}"
-                return replace(candidate, status="held", reason=reason)
-        rival = next((other for other in contradicted if _same_reach(rule, other)), None)
-        if not rival:
-            return candidate
-        if not outweighs(count_units(newer_than(rival, group.items)), 0, needed):
-            reason = f"contradicts {rival.id}, and too few corrections are newer than it"
-            return replace(candidate, status="held", reason=reason)
-        against = newer_than(rival, [*against, *(() if group.outright else self._praise)])
-        candidate = judge(rule, group.items, Exceptions(against), needed=needed)
-        return replace(candidate, replaces=rival.id) if candidate.status == "ready" else candidate
+        praise = () if group.outright else self._praise
+        rival = self._contradicted(group, rule)
+        # What the active rule was learned from does not count against a change of mind.
+        against = newer_than(rival, [*against, *praise]) if rival else [*against, *praise]
+        candidate = judge(rule, group.items, Exceptions(against), needed=group.needed)
+        return replace(candidate, contradicts=rival.id) if rival else candidate
 
     def _opposite_remarks(self, group: Group) -> list[Item]:
         """What was said to the contrary, apart from what a later outright statement overrules."""
         others = self._neighbours(group)
-        # Chat is compared with chat by its words, so that a new prompt does not load the model.
-        meaning = Engine() if group.is_chat else self._meaning
-        [row] = meaning.relate([group.text], [other.text for other in others])
+        [row] = self._meaning.relate([group.text], [other.text for other in others])
         stated = max((remark.item.ts for remark in group.remarks if remark.outright), default="")
         return [
             item
@@ -157,16 +138,26 @@ class _Weigher:
             if not item.ts or item.ts >= stated
         ]
 
-    def _contradicted(self, group: Group) -> list[Rule]:
-        """The active rules that say the opposite, in every project that the group comes from."""
+    def _contradicted(self, group: Group, rule: Rule) -> Rule | None:
+        """The active rule that says the opposite wherever the group comes from, a stated one first.
+
+        One project's rule and a global rule can stand side by side, unless that would let an
+        inferred rule override a stated one.
+        """
         if group.past_rule and group.past_rule.status == "known":
-            return []
+            return None
         projects = {item.project for item in group.items}
         rules = [each.rule for each in self._active if all(map(each.covers, projects))]
-        [row] = self._meaning.relate([group.text], [rule.text for rule in rules])
-        ranked = sorted(zip(row, rules, strict=True), key=lambda pair: -pair[0].score)
+        [row] = self._meaning.relate([group.text], [other.text for other in rules])
         named = group.lesson and group.lesson.contradicts
-        return [rule for each, rule in ranked if each.kind == "contradiction" or rule.id == named]
+        opposite = (
+            other
+            for relation, other in sorted(zip(row, rules, strict=True), key=lambda e: -e[0].score)
+            if (relation.kind == "contradiction" or other.id == named)
+            and overlap(rule.paths, other.paths)
+            and (_same_reach(rule, other) or not (other.learned or group.outright))
+        )
+        return min(opposite, key=lambda other: other.learned, default=None)
 
     def _near(self, group: Group) -> Rule | None:
         """The active rule on the same subject, which a reviewer may want to widen instead."""
@@ -180,18 +171,11 @@ class _Weigher:
         """The groups that could be its opposite: those with most words in common."""
         near = self._groups
         if len(near) > NEIGHBOURS + 1:
-            shared: Counter[int] = Counter()
-            for stem in sorted(stems_of(group.text)):
-                shared.update(self._groups_by_stem[stem][:REACH])
+            shared = self._by_stem.shared(stems_of(group.text), near=0)
             near = [self._groups[index] for index, _ in shared.most_common(NEIGHBOURS + 1)]
         named = (each for each in self._groups if group.lesson and _called_opposite(group, each))
         return list({id(each): each for each in (*near, *named) if each is not group}.values())
 
     @cached_property
-    def _groups_by_stem(self) -> dict[str, list[int]]:
-        """The groups that use each stem, largest first."""
-        users = defaultdict(list)
-        for index, group in sorted(enumerate(self._groups), key=lambda one: -len(one[1].remarks)):
-            for stem in stems_of(group.text):
-                users[stem].append(index)
-        return users
+    def _by_stem(self) -> WordIndex:
+        return WordIndex(stems_of(group.text) for group in self._groups)

@@ -19,6 +19,7 @@ from prefpolicy.text.safe import shorten
 from prefpolicy.words.chat.corrections import is_one_sentence, is_outright, own_words
 from prefpolicy.words.chat.substance import is_directive, says_something
 from prefpolicy.words.chat.tidy import tidy
+from prefpolicy.words.engine import BY_WORDS
 from prefpolicy.words.meaning import Meaning
 
 
@@ -76,7 +77,7 @@ def _mine_kind(
     active = {each.rule.id for each in past_rules if each.status == "known"}
     kept = mine_praise(praise, [each.item for each in complaints])
     return [
-        *judge_groups(groups, relevant, meaning, new_rule, praise),
+        *judge_groups(groups, relevant, AdviceMeaning(BY_WORDS, kind), new_rule, praise),
         *(each for each in kept if each.rule.id not in active),
     ]
 

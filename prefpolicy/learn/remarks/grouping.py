@@ -11,7 +11,7 @@ from prefpolicy.policy.reach import reaches
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Item
 from prefpolicy.words.clusters import plain_repeats
-from prefpolicy.words.engine import Engine
+from prefpolicy.words.engine import BY_WORDS, relate_words_first
 from prefpolicy.words.meaning import Meaning, Relation
 from prefpolicy.words.sentence import narrows
 
@@ -123,7 +123,7 @@ def _one_statement_each(group: Group, meaning: Meaning) -> list[Group]:
     stated = list(dict.fromkeys(remark.text for remark in group.remarks if remark.outright))
     if len(stated) < 2:
         return [group]
-    pairs = zip(stated, meaning.relate([group.text], stated)[0], strict=True)
+    pairs = zip(stated, relate_words_first(meaning, group.text, stated), strict=True)
     apart = {spelling(text) for text, relation in pairs if not _is_same_statement(relation)}
     parts: dict[str, list[Remark]] = defaultdict(list)
     for remark in group.remarks:
@@ -144,11 +144,13 @@ def _alike_rules(
     Being alike is enough to join a dismissed rule. An active rule must cover the remarks, or the
     person would be told that the agent knows something which it does not.
     """
-    if not rule_texts:
-        return []
-    if group.is_chat and not group.is_enough:
-        meaning = Engine()  # Most new prompts end here, and need not wait for the model.
-    [row] = meaning.relate([group.text], [text for text, _ in rule_texts])
+    texts = [text for text, _ in rule_texts]
+    if group.is_chat and not group.recurs:
+        # Most new prompts end here, and need not wait for the model.
+        meaning = meaning if group.outright else BY_WORDS
+        row = relate_words_first(meaning, group.text, texts)
+    else:
+        [row] = meaning.relate([group.text], texts)
     return [
         past_rule
         for (text, past_rule), relation in zip(rule_texts, row, strict=True)
@@ -183,7 +185,7 @@ def _latest_texts(group: Group) -> list[str]:
 def _covers(rule: str, group: Group, meaning: Meaning) -> bool:
     """Whether half of the different remarks repeat the rule, or only add where it applies."""
     texts = _latest_texts(group)
-    meaning = Engine() if group.is_chat else meaning
+    meaning = BY_WORDS if group.is_chat else meaning
     covered = [
         relation.kind == "duplicate" or narrows(text, rule)
         for text, (relation,) in zip(texts, meaning.relate(texts, [rule]), strict=True)

@@ -20,6 +20,7 @@ from prefpolicy.words.chat.corrections import (
 )
 from prefpolicy.words.chat.substance import says_something
 from prefpolicy.words.chat.tidy import tidy
+from prefpolicy.words.engine import BY_WORDS
 from prefpolicy.words.meaning import Meaning
 
 
@@ -42,7 +43,7 @@ def mine_remarks(
     everything = [*evidence.corrected, *evidence.uncorrected]
     new_rule = partial(_rule, taken={each.rule.id for each in past_rules})
     return [
-        *judge_groups(groups, past_rules, meaning, new_rule, everything=everything),
+        *judge_groups(groups, past_rules, BY_WORDS, new_rule, everything=everything),
         *(_never_ready(Group(tuple(remarks))) for remarks in empty.values()),
     ]
 

@@ -1,12 +1,12 @@
 """The lessons and rules that a request lists, so that the model recognises them in other words."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD, Instruction, PastRule
 from prefpolicy.learn.remarks.group import Group
 from prefpolicy.text.secrets import find_secrets
+from prefpolicy.words.index import WordIndex
 from prefpolicy.words.orders import may_be_order
 from prefpolicy.words.tokens import stems_of
 
@@ -45,15 +45,11 @@ def most_relevant(
     known: Sequence[Known], texts: Sequence[str], room: int, most_written: int = MOST_WRITTEN
 ) -> list[dict[str, object]]:
     """What fits in `room` characters: the best supported, and those most like one of `texts`."""
-    users = defaultdict(list)
-    for number, text in enumerate(texts):
-        for stem in stems_of(text):
-            users[stem].append(number)
+    by_stem = WordIndex(map(stems_of, texts))
 
     def likeness(each: Known) -> float:
         stems = stems_of(each.text)
-        shared = Counter(number for stem in stems for number in users[stem])
-        return max(shared.values(), default=0) / (len(stems) + 1)
+        return max(by_stem.shared(stems).values(), default=0) / (len(stems) + 1)
 
     written = sorted(each for each in known if each.is_written)
     if len(written) > most_written:

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
-from prefpolicy.learn.candidate import Candidate, PastRule
+from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule, newer_than
 from prefpolicy.policy.action_words import asks_for
 from prefpolicy.policy.conflict import clash, compare, same_scope, statement, topics_of
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.reach import overlap, reaches, within
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule, identity_of
+from prefpolicy.store.item import count_units
+from prefpolicy.words.engine import relate_words_first
 from prefpolicy.words.meaning import Meaning
 
 
@@ -40,28 +43,42 @@ class PastRules:
                 return each
         return self._in_other_words(rule, near)
 
-    def objection(self, rule: Rule) -> str:
-        """Why `rule` cannot be proposed beside the stated and the open rules; empty if it can."""
+    def checked(self, candidate: Candidate) -> Candidate:
+        """Hold a ready candidate that contradicts a past rule, or let it replace a learned one."""
+        rule = candidate.rule
+        if candidate.status != "ready" or candidate.replaces:
+            return candidate
+        if objection := self._objection(candidate):
+            return replace(candidate, status="held", reason=objection)
+        rival = self._rival(candidate)
+        if not rival:
+            return candidate
+        needed = THRESHOLD if rule.learned else 1
+        if count_units(newer_than(rival, candidate.support)) < needed:
+            reason = f"contradicts {rival.id}, and too few corrections are newer than it"
+            return replace(candidate, status="held", reason=reason)
+        return replace(candidate, replaces=rival.id, reason=f"replaces {rival.id}")
+
+    def _objection(self, candidate: Candidate) -> str:
+        """Why it cannot be proposed beside the stated and the open rules; empty if it can."""
+        rule = candidate.rule
         for each in self._all:
             other = each.rule
-            if other.id == rule.id or not _reaches(each, rule):
-                continue
-            opposed = compare(rule, other) == "contradiction" and (other.topics or not rule.topics)
-            opposed = opposed and within(rule.paths, other.paths)
-            if each.status == "known" and not other.learned and opposed:
-                return f"contradicts {other.id}, which a person stated"
-            if each.status == "known" and _names_its_subject(other, rule):
+            is_stated = each.status == "known" and not other.learned
+            if is_stated and (other.id == candidate.contradicts or _opposes(each, rule)):
+                return f"contradicts the stated rule {other.id}"
+            if each.status == "known" and _reaches(each, rule) and _names_its_subject(other, rule):
                 return f"{other.id} already says something else about this sender"
-            if each.status == "proposed" and opposed and rule.id not in self._by_id:
+            if each.status == "proposed" and rule.id not in self._by_id and _opposes(each, rule):
                 return f"contradicts the open proposal {other.id}"
         return ""
 
-    def rival(self, rule: Rule) -> Rule | None:
+    def _rival(self, candidate: Candidate) -> Rule | None:
         """The active learned rule in the same scope that says the opposite, or is outgrown."""
+        rule = candidate.rule
         active = (each.rule for each in self._all if each.status == "known" and each.rule.learned)
-        near = (other for other in active if not _senders_differ(rule, other))
-        for other in near:
-            found = clash(rule, other)
+        for other in (other for other in active if not _senders_differ(rule, other)):
+            found = "contradiction" if other.id == candidate.contradicts else clash(rule, other)
             if found == "contradiction" or (found and not within(rule.paths, other.paths)):
                 return other
         return None
@@ -71,8 +88,8 @@ class PastRules:
         worded = [each for each in near if not each.rule.match and not each.rule.is_sole_value]
         if rule.action in TRIAGE or rule.is_sole_value or not worded:
             return None
-        [row] = self._meaning.relate([statement(rule)], [statement(each.rule) for each in worded])
-        pairs = zip(worded, row, strict=True)
+        texts = [statement(each.rule) for each in worded]
+        pairs = zip(worded, relate_words_first(self._meaning, statement(rule), texts), strict=True)
         return next((each for each, relation in pairs if relation.kind == "duplicate"), None)
 
 
@@ -83,6 +100,14 @@ def _reaches(past_rule: PastRule, rule: Rule) -> bool:
         return False
     in_scope = GLOBAL in (other.scope, rule.scope) or same_scope(rule, other)
     return in_scope and (not other.topics or bool(topics_of(rule) & topics_of(other)))
+
+
+def _opposes(past_rule: PastRule, rule: Rule) -> bool:
+    """Whether `rule` says the opposite, and is more than an exception for some topics."""
+    other = past_rule.rule
+    if other.id == rule.id or (rule.topics and not other.topics) or not _reaches(past_rule, rule):
+        return False
+    return within(rule.paths, other.paths) and compare(rule, other) == "contradiction"
 
 
 def _has_its_files(other: Rule, candidate: Candidate) -> bool:

@@ -24,6 +24,9 @@ from prefpolicy.text.paths import names_a_home
 from prefpolicy.text.secrets import REDACTED, find_secrets
 from prefpolicy.words.meaning import Meaning
 
+#: The reason for a dismissal of which the journal has only a hash.
+_NO_RECORD = "dismissed in another clone, or purged"
+
 
 def survey(
     evidence: Evidence,
@@ -51,7 +54,7 @@ def survey(
             name = candidate.rule.id
             items = [item.id for item in candidate.support]
             if dismissed and candidate.status != "known" and is_dismissed(dismissed, name, items):
-                reason = candidate.reason if candidate.status == "dismissed" else "kept as a hash"
+                reason = candidate.reason if candidate.status == "dismissed" else _NO_RECORD
                 candidate = replace(candidate, status="dismissed", reason=reason, replaces="")
             candidate = instructions.settle(candidate, opposites.get(name, ""))
             name = candidate.rule.id
@@ -62,7 +65,7 @@ def survey(
 def _with_status(candidate: Candidate, past: PastRules) -> Iterator[Candidate]:
     past_rule = past.equivalent_to(candidate)
     if not past_rule:
-        yield _check_conflicts(candidate, past)
+        yield _checked(candidate, past)
         return
     elsewhere = tuple(item for item in candidate.support if not past_rule.accounts_for(item))
     if (
@@ -88,7 +91,7 @@ def _as_past_rule(past_rule: PastRule, candidate: Candidate, past: PastRules) ->
     """A candidate that repeats a past rule takes its status, unless a dropped one may return."""
     rule, day = past_rule.rule, past_rule.since[:10]
     if past_rule.status == "proposed":
-        today = _check_conflicts(candidate, past)
+        today = _checked(candidate, past)
         doubt = "" if today.status == "ready" else today.reason or "too few corrections are left"
         if past_rule.unedited and rule.evidence:
             rule = _updated(rule, candidate.rule)
@@ -99,7 +102,7 @@ def _as_past_rule(past_rule: PastRule, candidate: Candidate, past: PastRules) ->
             basis = rule.basis if rule.learned else "observed"
             rule = replace(rule, basis=basis, enforced=False)
             reason = f"{newer} new corrections since it was dropped on {day}"
-            return _check_conflicts(replace(candidate, rule=rule, reason=reason), past)
+            return _checked(replace(candidate, rule=rule, reason=reason), past)
     reason = {
         "known": past_rule.reason or f"active since {day}",
         "dismissed": past_rule.reason or f"dismissed on {day}",
@@ -125,22 +128,11 @@ def _within_limit(candidate: Candidate) -> Candidate:
     return replace(candidate, support=tuple(own))
 
 
-def _check_conflicts(candidate: Candidate, past: PastRules) -> Candidate:
-    """Hold a ready candidate that contradicts a past rule, unless it can replace a learned one."""
+def _checked(candidate: Candidate, past: PastRules) -> Candidate:
+    """Hold a ready candidate that has private words, or that a past rule stands against."""
     if candidate.status == "ready" and (reason := _private_part(candidate.rule)):
         return replace(candidate, status="held", reason=reason, replaces="")
-    if candidate.status != "ready" or candidate.replaces:
-        return candidate
-    if objection := past.objection(candidate.rule):
-        return replace(candidate, status="held", reason=objection)
-    rival = past.rival(candidate.rule)
-    if not rival:
-        return candidate
-    newer = newer_than(rival, candidate.support)
-    if candidate.rule.learned and count_units(newer) < THRESHOLD:
-        reason = f"contradicts {rival.id}, and fewer than {THRESHOLD} corrections are newer"
-        return replace(candidate, status="held", reason=reason)
-    return replace(candidate, replaces=rival.id, reason=f"replaces {rival.id}")
+    return past.checked(candidate)
 
 
 def _private_part(rule: Rule) -> str:

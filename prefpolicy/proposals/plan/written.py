@@ -1,7 +1,6 @@
 """Compare a rule with the instructions that people wrote by hand."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,8 +11,11 @@ from prefpolicy.policy.reach import overlap, reaches, within
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
 from prefpolicy.words.chat.corrections import stands_alone
 from prefpolicy.words.chat.substance import is_directive
+from prefpolicy.words.engine import relate_words_first
+from prefpolicy.words.index import WordIndex
 from prefpolicy.words.meaning import Kind, Meaning
 from prefpolicy.words.sentence import WANTED, narrows, read_sentence
+from prefpolicy.words.tokens import terms_of
 
 #: A file has hundreds of sentences. A rule is compared with those that share most of its words.
 _COMPARED = 8
@@ -69,7 +71,7 @@ class InstructionIndex:
         if not self._written or rule.action in TRIAGE:
             return
         text = statement(rule)
-        shared = Counter(at for term in _terms(text) for at in self._by_term.get(term, ()))
+        shared = self._by_term.shared(terms_of(text))
         ranked = sorted(shared, key=lambda at: (-shared[at], len(self._written[at].rule.text), at))
         near = [self._written[at] for at in ranked if _meet(rule, self._written[at].rule)]
         for each in near[:_COMPARED]:
@@ -79,8 +81,8 @@ class InstructionIndex:
     def _relation(self, text: str, written: str) -> Kind:
         """How `text` relates to a sentence. Only an order, not a description, can oppose it."""
         parts = _readings(written)
-        kinds = set()
-        for part, (kind, score) in zip(parts, self._meaning.relate([text], parts)[0], strict=True):
+        relations, kinds = relate_words_first(self._meaning, text, parts), set()
+        for part, (kind, score) in zip(parts, relations, strict=True):
             # "Never push" covers "never push to main". "Run the tests" does not say when to.
             is_wider_ban = read_sentence(part).refusals and narrows(text, part)
             if kind == "duplicate" or (is_wider_ban and _is_order(part)):
@@ -92,12 +94,8 @@ class InstructionIndex:
         return "similar" if "similar" in kinds else "distinct"
 
     @cached_property
-    def _by_term(self) -> dict[str, list[int]]:
-        users = defaultdict(list)
-        for at, each in enumerate(self._written):
-            for term in _terms(each.rule.text):
-                users[term].append(at)
-        return users
+    def _by_term(self) -> WordIndex:
+        return WordIndex(terms_of(each.rule.text) for each in self._written)
 
 
 def _is_order(text: str) -> bool:
@@ -113,10 +111,6 @@ def _rules_out(written: str, text: str) -> bool:
         not limit and [(term, WANTED) for term in terms] == wanted[: len(terms)]
         for terms, limit in read_sentence(written).refusals
     )
-
-
-def _terms(text: str) -> set[str]:
-    return {word.term for word in read_sentence(text).words}
 
 
 def _readings(text: str) -> list[str]:
