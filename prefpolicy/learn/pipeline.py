@@ -1,144 +1,73 @@
-"""Learn from each kind of evidence, and let each correction support one candidate."""
+"""Give the evidence to each miner. Mail is mined apart, as nothing else bears on it.
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+A miner is imported only if there is evidence for it, because most runs have only chat.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
 from prefpolicy.learn.candidate import Candidate, PastRule
 from prefpolicy.learn.hours import mine_hours
-from prefpolicy.learn.matches.candidates import learn_calls, learn_mail
-from prefpolicy.learn.matches.learner import OUTDATED
-from prefpolicy.learn.matches.reasons import mentions
-from prefpolicy.learn.matches.wording import judge_rule, names_the_call
 from prefpolicy.learn.outsiders import with_outsiders_named
-from prefpolicy.learn.remarks.feedback import mine_feedback
 from prefpolicy.learn.remarks.lessons import lesson_groups
 from prefpolicy.learn.remarks.remarks import mine_remarks
-from prefpolicy.learn.revisions.miner import mine_revisions
-from prefpolicy.learn.threshold import ExceptionCount
-from prefpolicy.policy.call_text import code
 from prefpolicy.policy.match import Match
-from prefpolicy.policy.rule import MAX_TEXT
-from prefpolicy.store.item import Evidence, oldest_first
+from prefpolicy.store.item import Evidence
 from prefpolicy.words.meaning import Meaning
 
-_ABOUT_CALLS = ("reject", "edit")
+#: The outcomes of corrected calls, and the actions of rules about them.
+ABOUT_CALLS = ("reject", "edit")
 
 
-def mine(
+def mine(evidence: Evidence, past_rules: Sequence[PastRule], meaning: Meaning) -> list[Candidate]:
+    """Every candidate, with the default options."""
+    return [*mine_mail(evidence, past_rules), *mine_others(evidence, past_rules, meaning)]
+
+
+def mine_mail(
+    evidence: Evidence, past_rules: Sequence[PastRule], *, broad: bool = False
+) -> list[Candidate]:
+    from prefpolicy.learn.matches.candidates import learn_mail
+
+    return list(map(with_outsiders_named, learn_mail(evidence, past_rules, broad=broad)))
+
+
+def mine_others(
     evidence: Evidence,
     past_rules: Sequence[PastRule],
     meaning: Meaning,
-    *,
-    broad: bool = False,
     timezone: tzinfo | None = None,
-    mail: Sequence[Candidate] | None = None,
 ) -> list[Candidate]:
-    """`mail` is the result of `learn_mail`, if the caller has it already."""
-    calls = learn_calls(evidence, past_rules)
+    """The candidates from calls, remarks, feedback, revisions and hours of activity."""
+    outcomes = {item.outcome for item in evidence.corrected}
     worded = [_in_words(each) for each in past_rules]
-    said = _without_edits(evidence, calls)
-    lessons = lesson_groups(said.lessons, past_rules)
-    remarks = mine_remarks(said, worded, meaning, lessons)
-    if mail is None:
-        mail = learn_mail(evidence, past_rules, broad=broad)
-    return [
-        *map(with_outsiders_named, (*mail, *_without_overlap(calls, remarks, past_rules))),
-        *mine_feedback(evidence, past_rules, meaning, lessons),
-        *mine_revisions(evidence),
-        *(mine_hours(evidence, timezone) if timezone else ()),
-    ]
+    if outcomes.intersection(ABOUT_CALLS):
+        from prefpolicy.learn.matches.candidates import learn_calls
+        from prefpolicy.learn.overlap import without_edits, without_overlap
+
+        calls = learn_calls(evidence, past_rules)
+        said = without_edits(evidence, calls)
+        lessons = lesson_groups(said.lessons, past_rules)
+        remarks = mine_remarks(said, worded, meaning, lessons)
+        found = list(without_overlap(calls, remarks, past_rules))
+    else:
+        lessons = lesson_groups(evidence.lessons, past_rules)
+        found = mine_remarks(evidence, worded, meaning, lessons)
+    found = list(map(with_outsiders_named, found))
+    if "feedback" in outcomes:
+        from prefpolicy.learn.remarks.feedback import mine_feedback
+
+        found += mine_feedback(evidence, past_rules, meaning, lessons)
+    if "revision" in outcomes:
+        from prefpolicy.learn.revisions.miner import mine_revisions
+
+        found += mine_revisions(evidence)
+    return [*found, *(mine_hours(evidence, timezone) if timezone else ())]
 
 
 def _in_words(past_rule: PastRule) -> PastRule:
     """A rule about calls without its conditions, so that remarks are compared with its text."""
-    if past_rule.rule.action not in _ABOUT_CALLS:
+    if past_rule.rule.action not in ABOUT_CALLS:
         return past_rule
     return replace(past_rule, rule=replace(past_rule.rule, action=None, match=Match()))
-
-
-def _without_edits(evidence: Evidence, calls: Sequence[Candidate]) -> Evidence:
-    """Leave out the items of ready edit rules: an edit is more exact than its stated reason."""
-    edits = (each for each in calls if each.status == "ready" and each.rule.action == "edit")
-    taken = {item.id for each in edits for item in each.support}
-    return replace(
-        evidence,
-        corrected=[item for item in evidence.corrected if item.id not in taken],
-        lessons=[
-            each._replace(items=tuple(item for item in each.items if item.id not in taken))
-            for each in evidence.lessons
-        ],
-    )
-
-
-def _without_overlap(
-    calls: Sequence[Candidate], remarks: Sequence[Candidate], past_rules: Sequence[PastRule]
-) -> Iterator[Candidate]:
-    """A rejection with a reason can support both a remark rule and a call rule. Keep only one.
-
-    A remark that was mostly given for the calls of one rule is part of that rule. A remark that
-    reaches further, or that a person has decided on, keeps its items.
-    """
-    decided = {each.rule.id for each in past_rules if not each.unedited}
-    open_calls = {each.rule.id for each in past_rules if each.unedited and each.rule.match}
-    said = dict(enumerate(remarks))
-    place = {item.id: at for at, remark in said.items() for item in remark.support}
-    for call in calls:
-        shared = Counter(place[item.id] for item in call.support if place.get(item.id) in said)
-        reasons, taken = [], set[str]()
-        for at, count in shared.most_common():
-            remark, name = said[at], said[at].rule.id
-            is_inside = count * 2 > len(remark.support) or name == call.rule.id
-            if is_inside and name not in decided and (name in open_calls or _settles(call, remark)):
-                reasons.append(said.pop(at))
-            elif remark.status == "ready":
-                taken.update(item.id for item in remark.support)
-                if is_inside and name not in decided:
-                    said[at] = _with_tool_named(remark, call.rule.match)
-        free = [item for item in call.support if item.id not in taken]
-        if call.replaces or call.rule.id in decided:
-            yield call
-        elif len(free) * 2 >= len(call.support) or reasons:
-            if call.status == "ready" and len(free) < len(call.support):
-                against = ExceptionCount(call.exceptions or 0, call.exception_examples)
-                call = judge_rule(call.rule, free, against)
-            yield _in_own_words(call, reasons[0]) if reasons else call
-    yield from said.values()
-
-
-def _settles(call: Candidate, remark: Candidate) -> bool:
-    """Whether what became of the calls also decides on the reason that was given for them.
-
-    It does not if nothing in the arguments explains the rejections. "No emoji in replies" is
-    about what a call says, and approvals of other replies do not speak against it.
-    """
-    match = call.rule.match
-    is_settled = call.status == "ready" or call.reason.startswith(OUTDATED) or bool(match.where)
-    if names_the_call(remark.rule.text, match):
-        return is_settled or bool(call.exceptions and match.arguments)
-    return is_settled and remark.rule.basis != "explicit"  # "I prefer ..." is a rule itself.
-
-
-def _with_tool_named(remark: Candidate, match: Match) -> Candidate:
-    """An agent cannot follow "Never on a Friday" unless it is told which tool is meant."""
-    words = remark.rule
-    text = f"When calling {code(match.tool)}: {words.text}"
-    is_named = code(match.tool) in words.text or mentions(words.text, match.tool)
-    if is_named or not match.tool or match.subject or len(text) > MAX_TEXT:
-        return remark
-    return replace(remark, rule=replace(words, text=text))
-
-
-def _in_own_words(call: Candidate, remark: Candidate) -> Candidate:
-    """The rule keeps its id and conditions, and takes the remark's text if that says the same."""
-    words = remark.rule
-    if remark.status != "ready" or not names_the_call(words.text, call.rule.match):
-        return call
-    items = {item.id: item for item in (*call.support, *remark.support)}
-    return replace(
-        call,
-        rule=replace(call.rule, text=words.text, worded_by=words.worded_by),
-        support=tuple(oldest_first(items.values())),
-        contradicts=remark.contradicts,
-    )

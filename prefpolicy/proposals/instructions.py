@@ -31,21 +31,16 @@ class InstructionFile(NamedTuple):
     is_committed: bool = False
 
 
-def instruction_files(workspace: Workspace, commit: str) -> list[InstructionFile]:
+def handwritten_files(workspace: Workspace, commit: str) -> list[InstructionFile]:
     """The commit's files, and then those that only this machine has."""
     key = ("instruction files", commit)
     return workspace.once(key, lambda: [*_in_repository(workspace, commit), *_outputs(workspace)])
 
 
 def written_instructions(workspace: Workspace, commit: str) -> list[Instruction]:
-    """Each sentence of the `instruction_files`."""
-    key = ("instructions", commit)
-    return workspace.once(key, lambda: _sentences(instruction_files(workspace, commit)))
-
-
-def _sentences(files: Sequence[InstructionFile]) -> list[Instruction]:
+    """Each sentence of the `handwritten_files`."""
     found: dict[str, Instruction] = {}
-    for path, text, scope, folder, is_committed in files:
+    for path, text, scope, folder, is_committed in handwritten_files(workspace, commit):
         globs = tuple(folder + glob for glob in globs_of(text) or ["**"] * bool(folder))
         for line, words, _ in statements(text):
             words = shorten(redact(words), MAX_TEXT)

@@ -1,23 +1,44 @@
-"""What mining finds. The store keeps the last result, which is used while its inputs are unchanged.
+"""What mining finds. The store keeps each result, which is used until its inputs change.
 
-Most prompts are no correction, so most background runs need not even import the miners.
+There are two results, so that a new remark does not have the mail mined again. Most prompts change
+neither, and such a run does not even import the miners.
 """
 
 import hashlib
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.learn.candidate import Instruction
-from prefpolicy.proposals.instructions import instruction_files, written_instructions
+from prefpolicy.learn.candidate import Candidate, Instruction
+from prefpolicy.policy.rule import TRIAGE, Rule
+from prefpolicy.proposals.instructions import handwritten_files, written_instructions
+from prefpolicy.proposals.plan.run import in_order, one_for_each_rule
 from prefpolicy.proposals.state import State
-from prefpolicy.runs.cache import Findings, cache_key, cached, load, save
+from prefpolicy.runs.cache import cache_key, cached
 from prefpolicy.runs.gather import Gathered
+from prefpolicy.store.item import Item
+from prefpolicy.store.store import Store
 
 if TYPE_CHECKING:
     from prefpolicy.llm.model import Model
+
+Part: TypeAlias = Literal["mail", "others"]
+
+
+class Findings(NamedTuple):
+    candidates: list[Candidate]
+    #: The active learned rules that the person now acts against, each with the reason.
+    contradicted: list[tuple[Rule, str]]
+
+
+class _SavedFindings(msgspec.Struct):
+    #: Each without its support, and then that. Mail can be very much, so only its ids are saved.
+    candidates: list[tuple[Candidate, list[Item | str]]]
+    contradicted: list[tuple[Rule, str]]
 
 
 def findings(
@@ -28,42 +49,81 @@ def findings(
     broad: bool = False,
     model: "Model | None" = None,
 ) -> Findings:
-    inputs = _inputs(workspace, state, found, broad)
-    result = load(found.store, "findings", inputs + found.meaning.identity())
-    if result:
-        return result
-    from prefpolicy.runs import mining
+    store = found.store
+    shared = cache_key(
+        (workspace.config, found.meaning.identity(), store.revision("actions")),
+        (state.past_rules, state.dismissals, sorted(state.policy.by_id)),
+        workspace.history(state.base).removed_ids(),
+    )
 
-    reviser = mining.reviser_for(found, workspace.notify, model)
-    written = instructions(workspace, state, found)
-    candidates = mining.candidates(workspace, state, found, reviser, broad=broad, written=written)
-    result = Findings(candidates, mining.contradicted(workspace, state, found, candidates))
-    # A language model's answers are kept outside the store, and can change at any time.
-    if not reviser.was_used:
-        # Mining may have downloaded the embedding model, or found that it does not work.
-        save(found.store, "findings", inputs + found.meaning.identity(), result)
-    return result
+    def result_of(part: Part, *inputs: object) -> Findings:
+        key = cache_key(shared, inputs)
+        if saved := _load(store, part, key):
+            return saved
+        from prefpolicy.runs.mining import Mining
+
+        mining = Mining(found, workspace.notify, model)
+        if part == "mail":
+            result = Findings(*mining.mail(workspace, state, broad=broad))
+        else:
+            result = Findings(
+                *mining.others(workspace, state, instructions(workspace, state, found))
+            )
+        if mining.is_repeatable:
+            _save(store, part, key, result)
+        return result
+
+    mail = result_of("mail", broad)
+    others = result_of(
+        "others",
+        _hash_of_remarks(store),
+        store.revision("revisions"),
+        workspace.config.zone and store.revision("activity"),
+        handwritten_files(workspace, state.base),
+    )
+    return Findings(
+        in_order(one_for_each_rule([*mail.candidates, *others.candidates])),
+        list({each[0].id: each for each in (*mail.contradicted, *others.contradicted)}.values()),
+    )
 
 
 def instructions(workspace: Workspace, state: State, found: Gathered) -> list[Instruction]:
     """The hand-written sentences. They are cached, as the Markdown parser is slow to load."""
-    key = cache_key(instruction_files(workspace, state.base))
+    key = cache_key(handwritten_files(workspace, state.base))
     parse = partial(written_instructions, workspace, state.base)
     return cached(found.store, "instructions", key, list[Instruction], parse)
 
 
-def _inputs(workspace: Workspace, state: State, found: Gathered, broad: bool) -> str:
-    """A hash of all that `mining` reads, apart from the engine that compares sentences."""
-    store, config = found.store, workspace.config
-    remarks = store.evidence(["remarks"])
-    return cache_key(
-        (broad, config),
-        # The revision of remarks also changes with each prompt that waits for a model.
-        # Unlike `repr`, this gives a lesson's set of messages in the same order on every run.
-        hashlib.sha256(msgspec.json.encode(remarks, order="deterministic")).hexdigest(),
-        [store.revision(kind) for kind in ("actions", "revisions")],
-        config.zone and store.revision("activity"),
-        (state.past_rules, state.dismissals, sorted(state.policy.by_id)),
-        workspace.history(state.base).removed_ids(),
-        instruction_files(workspace, state.base),
-    )
+def _hash_of_remarks(store: Store) -> str:
+    """Their revision will not do: it also changes with each prompt that waits for a model."""
+    # Unlike `repr`, this gives a lesson's set of messages in the same order on every run.
+    content = msgspec.json.encode(store.evidence(["remarks"]), order="deterministic")
+    return hashlib.sha256(content).hexdigest()
+
+
+def _load(store: Store, part: Part, key: str) -> Findings | None:
+    """None unless the last result was saved with this `key`."""
+    try:
+        saved = msgspec.json.decode(store.cached(part, key), type=_SavedFindings)
+    except msgspec.DecodeError:
+        return None
+    ids = {each for _, support in saved.candidates for each in support if isinstance(each, str)}
+    mail = {item.id: item for item in store.view.items(store.items(ids))}
+    if len(mail) < len(ids):  # Another process has just changed the store.
+        return None
+    candidates = [
+        replace(candidate, support=tuple(mail[e] if isinstance(e, str) else e for e in support))
+        for candidate, support in saved.candidates
+    ]
+    return Findings(candidates, saved.contradicted)
+
+
+def _save(store: Store, part: Part, key: str, result: Findings) -> None:
+    candidates = [
+        (replace(each, support=()), [i.id if i.outcome in TRIAGE else i for i in each.support])
+        for each in result.candidates
+    ]
+    # The unknown fields of a rule file can hold YAML that JSON cannot.
+    with suppress(TypeError):
+        text = msgspec.json.encode(_SavedFindings(candidates, result.contradicted)).decode()
+        store.cache(part, key, text)

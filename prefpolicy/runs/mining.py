@@ -2,70 +2,116 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING
 
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.learn.candidate import Candidate, Instruction
-from prefpolicy.learn.matches.candidates import learn_mail
-from prefpolicy.llm.cache import Cache
-from prefpolicy.llm.model import Model
-from prefpolicy.llm.study.adviser import Adviser
-from prefpolicy.llm.study.reasons import Reviser
+from prefpolicy.learn.candidate import Candidate, Instruction, PastRule
+from prefpolicy.learn.pipeline import ABOUT_CALLS, mine_mail, mine_others
 from prefpolicy.measure.report.retire import contradicted_rules
-from prefpolicy.policy.rule import Rule
-from prefpolicy.proposals.plan.survey import survey
+from prefpolicy.policy.rule import TRIAGE, Rule
+from prefpolicy.proposals.plan.survey import Miner, survey
 from prefpolicy.proposals.state import State
-from prefpolicy.runs.cache import Findings, cache_key, load, save
+from prefpolicy.runs.cache import cache_key, cached
 from prefpolicy.runs.gather import Gathered
-from prefpolicy.store.item import Item
+from prefpolicy.store.item import Evidence, Item
+from prefpolicy.words.meaning import Meaning
+
+if TYPE_CHECKING:
+    from prefpolicy.llm.model import Model
+    from prefpolicy.llm.study.reasons import Reviser
 
 _REFUSED = ("dismissed", "dropped")
 
 
-def reviser_for(found: Gathered, notify: Callable[[str], None], model: Model | None) -> Reviser:
-    ask = Adviser(model, notify).answer_to if model else None
-    return Reviser(found.evidence, Cache(notify), ask)
+Mined = tuple[list[Candidate], list[tuple[Rule, str]]]
 
 
-def candidates(
-    workspace: Workspace | None,
-    state: State | None,
-    found: Gathered,
-    reviser: Reviser,
-    *,
-    broad: bool,
-    written: Sequence[Instruction] = (),
-) -> list[Candidate]:
-    """Every candidate with its status. Outside a repository, nothing has been decided."""
-    if not workspace or not state:
-        return survey(found.evidence, (), found.meaning, broad=broad, revise=reviser.revise)
-    return survey(
-        found.evidence,
-        state.past_rules,
-        found.meaning,
-        broad=broad,
-        timezone=workspace.config.zone,
-        dismissed=state.dismissals,
-        written=written,
-        mail=_mail_candidates(state, found, broad),
-        revise=reviser.revise,
-    )
+class Mining:
+    """Each method gives candidates with their status. In a repository, also the rules to retire."""
+
+    def __init__(
+        self, found: Gathered, notify: Callable[[str], None], model: "Model | None"
+    ) -> None:
+        self._found, self._notify, self._model = found, notify, model
+        self._reviser: Reviser | None = None
+
+    @property
+    def is_repeatable(self) -> bool:
+        """A language model's answers can change at any time, and a failed model may recover."""
+        return not (self._reviser and self._reviser.was_used) and not self._found.meaning.has_failed
+
+    def outside_a_repository(self, *, broad: bool) -> list[Candidate]:
+        def miner(
+            evidence: Evidence, past: Sequence[PastRule], meaning: Meaning
+        ) -> list[Candidate]:
+            return [*mine_mail(evidence, past, broad=broad), *mine_others(evidence, past, meaning)]
+
+        return self._survey(self._found.evidence, miner)
+
+    def mail(self, workspace: Workspace, state: State, *, broad: bool) -> Mined:
+        def miner(evidence: Evidence, past: Sequence[PastRule], _: Meaning) -> list[Candidate]:
+            return mine_mail(evidence, past, broad=broad)
+
+        evidence = self._found.evidence
+        candidates = self._survey(evidence, miner, state)
+        retired = _contradicted(workspace, state, self._found, evidence, candidates)
+        # Only the candidates of `others` tell which edits follow a rule.
+        return candidates, [each for each in retired if each[0].action != "edit"]
+
+    def others(self, workspace: Workspace, state: State, written: Sequence[Instruction]) -> Mined:
+        evidence = self._found.evidence if self._has_calls() else self._without_actions()
+        miner = partial(mine_others, timezone=workspace.config.zone)
+        candidates = self._survey(evidence, miner, state, written)
+        retired = _contradicted(workspace, state, self._found, evidence, candidates)
+        return candidates, [each for each in retired if each[0].action not in TRIAGE]
+
+    def _has_calls(self) -> bool:
+        """The store loads calls together with mail, which takes long and is needless without."""
+
+        def look() -> bool:
+            items = chain(self._found.evidence.corrected, self._found.evidence.uncorrected)
+            return any(item.tool or item.outcome in ABOUT_CALLS for item in items)
+
+        store = self._found.store
+        return cached(store, "has calls", cache_key(store.revision("actions")), bool, look)
+
+    def _without_actions(self) -> Evidence:
+        return self._found.store.evidence(["remarks", "revisions", "activity"])
+
+    def _survey(
+        self,
+        evidence: Evidence,
+        miner: Miner,
+        state: State | None = None,
+        written: Sequence[Instruction] = (),
+    ) -> list[Candidate]:
+        return survey(
+            evidence,
+            state.past_rules if state else (),
+            self._found.meaning,
+            miner=lambda *inputs: [self._revised(each) for each in miner(*inputs)],
+            dismissed=state.dismissals if state else None,
+            written=written,
+        )
+
+    def _revised(self, candidate: Candidate) -> Candidate:
+        """A language model may word a rule about mail or calls, and narrow it."""
+        if not candidate.rule.match:
+            return candidate
+        if not self._reviser:
+            from prefpolicy.llm.study.reasons import Reviser
+
+            self._reviser = Reviser(self._found.evidence, self._model, self._notify)
+        return self._reviser.revise(candidate)
 
 
-def _mail_candidates(state: State, found: Gathered, broad: bool) -> list[Candidate]:
-    """Cached by itself, because a new correction in chat changes nothing about mail."""
-    store, past = found.store, state.past_rules
-    key = cache_key(store.revision("actions"), past, broad)
-    mail = load(store, "mail", key)
-    if not mail:
-        mail = Findings(learn_mail(found.evidence, past, broad=broad), [])
-        save(store, "mail", key, mail)
-    return mail.candidates
-
-
-def contradicted(
+def _contradicted(
     workspace: Workspace,
     state: State,
     found: Gathered,
+    evidence: Evidence,
     candidates: Sequence[Candidate],
 ) -> list[tuple[Rule, str]]:
     """The rules to retire. Items that a dismissed or dropped rule cited do not count."""
@@ -78,7 +124,6 @@ def contradicted(
         may_be_older = not item.ts and any(match.applies_to(item) for match in brought_back)
         return item.id not in overruled and not may_be_older
 
-    evidence = found.evidence
     if overruled or brought_back:
         evidence = replace(
             evidence,

@@ -115,10 +115,10 @@ def outcome_of(
     if workspace and state:
         plan = plan_for(workspace, state, found, request)
     else:
-        from prefpolicy.runs import mining
+        from prefpolicy.runs.mining import Mining
 
-        reviser = mining.reviser_for(found, notify, request.model)
-        plan = Plan(candidates=mining.candidates(None, None, found, reviser, broad=request.broad))
+        mining = Mining(found, notify, request.model)
+        plan = Plan(candidates=mining.outside_a_repository(broad=request.broad))
     return Outcome(
         found.intake.rows,
         found.intake.corrections,

@@ -17,9 +17,9 @@ WISHES = ("No, always use pnpm, not npm.", "Never commit to main.", "Don't skip 
 @pytest.fixture
 def minings(monkeypatch):
     """Gains an element whenever the miners run."""
-    calls, real = [], mining.candidates
+    calls, real = [], mining.survey
     monkeypatch.setattr(
-        mining, "candidates", lambda *args, **flags: calls.append(1) or real(*args, **flags)
+        mining, "survey", lambda *args, **flags: calls.append(1) or real(*args, **flags)
     )
     return calls
 

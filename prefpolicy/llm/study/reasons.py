@@ -19,7 +19,9 @@ from prefpolicy.learn.matches.wording import with_unless
 from prefpolicy.learn.threshold import MAX_EXAMPLES, outweighs
 from prefpolicy.llm.answers import asked_as, read_as
 from prefpolicy.llm.cache import Cache, key_of
+from prefpolicy.llm.model import Model
 from prefpolicy.llm.protocol import Answer, Request
+from prefpolicy.llm.study.adviser import Adviser
 from prefpolicy.llm.study.request import make_request
 from prefpolicy.llm.study.rule_text import fault_in
 from prefpolicy.policy.call_text import prohibition
@@ -45,9 +47,6 @@ test picks out the calls that the person rejects. Otherwise those three are null
 the rule as one instruction that gives the person's reason and keeps every name and address in it.
 """
 
-#: Sends a request, given a few words on what it holds. None if there is no answer.
-Ask = Callable[[Request, str], Answer | None]
-
 
 class _Suggestion(Struct):
     text: str = ""
@@ -57,8 +56,11 @@ class _Suggestion(Struct):
 
 
 class Reviser:
-    def __init__(self, evidence: Evidence, cache: Cache, ask: Ask | None = None) -> None:
-        self._evidence, self._cache, self._ask = evidence, cache, ask
+    def __init__(
+        self, evidence: Evidence, model: Model | None, notify: Callable[[str], None]
+    ) -> None:
+        self._evidence, self._cache = evidence, Cache(notify)
+        self._ask = Adviser(model, notify).answer_to if model else None
         self._asked = 0
         #: Whether a result has depended on a model's answer, or on the lack of one.
         self.was_used = False

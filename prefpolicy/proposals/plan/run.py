@@ -1,7 +1,7 @@
 """Plan one `propose` run: which proposals to open, keep up to date or withdraw."""
 
 import datetime
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from prefpolicy.proposals.plan.proposal import (
     trim_id,
     with_evidence,
 )
+from prefpolicy.store.item import oldest_first
 from prefpolicy.text.secrets import find_secrets
 
 STATUS_ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
@@ -78,6 +79,21 @@ def in_order(candidates: Collection[Candidate]) -> list[Candidate]:
         return STATUS_ORDER.index(each.status), each.count < THRESHOLD, -net, each.rule.id
 
     return sorted(candidates, key=strength)
+
+
+def one_for_each_rule(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Merge the candidates that different miners made for one rule."""
+
+    def rank(each: Candidate) -> tuple[int, bool, int]:
+        return STATUS_ORDER.index(each.status), bool(each.doubt), -each.count
+
+    merged: dict[str, Candidate] = {}
+    for each in candidates:
+        if other := merged.get(each.rule.id):
+            items = {item.id: item for item in (*other.support, *each.support)}
+            each = replace(min(other, each, key=rank), support=tuple(oldest_first(items.values())))
+        merged[each.rule.id] = each
+    return list(merged.values())
 
 
 def plan_in_rounds(

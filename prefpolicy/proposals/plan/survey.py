@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import tzinfo
 
 from prefpolicy.learn.candidate import (
     THRESHOLD,
@@ -17,12 +16,14 @@ from prefpolicy.learn.remarks.group import rule_id
 from prefpolicy.policy.dismissal import Dismissal, is_dismissed
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.proposals.plan.past_rules import PastRules
-from prefpolicy.proposals.plan.run import STATUS_ORDER, in_order
+from prefpolicy.proposals.plan.run import in_order, one_for_each_rule
 from prefpolicy.proposals.plan.written import InstructionIndex
-from prefpolicy.store.item import Evidence, count_units, oldest_first
+from prefpolicy.store.item import Evidence, count_units
 from prefpolicy.text.paths import names_a_home
 from prefpolicy.text.secrets import REDACTED, find_secrets
 from prefpolicy.words.meaning import Meaning
+
+Miner = Callable[[Evidence, Sequence[PastRule], Meaning], list[Candidate]]
 
 #: The reason for a dismissal of which the journal has only a hash.
 _NO_RECORD = "dismissed in another clone, or purged"
@@ -33,12 +34,9 @@ def survey(
     past_rules: Sequence[PastRule],
     meaning: Meaning,
     *,
-    broad: bool = False,
-    timezone: tzinfo | None = None,
+    miner: Miner = mine,
     dismissed: Mapping[str, Dismissal] | None = None,
     written: Sequence[Instruction] = (),
-    mail: Sequence[Candidate] | None = None,
-    revise: Callable[[Candidate], Candidate] = lambda mined: mined,
 ) -> list[Candidate]:
     """Strongest first within each status. `dismissed` also has ids with no readable rule."""
     # What a person asked to enforce does not change by itself.
@@ -48,18 +46,16 @@ def survey(
     past_rules = [*past_rules, *(each for each in written if each.rule.id in repeated)]
     opposites = {rule_id(lesson): lesson.contradicts for lesson in evidence.lessons}
     past, instructions = PastRules(past_rules, meaning), InstructionIndex(written, meaning)
-    settled: dict[str, Candidate] = {}
-    for mined in mine(evidence, past_rules, meaning, broad=broad, timezone=timezone, mail=mail):
-        for candidate in _with_status(revise(mined), past):
+    settled = []
+    for mined in miner(evidence, past_rules, meaning):
+        for candidate in _with_status(mined, past):
             name = candidate.rule.id
             items = [item.id for item in candidate.support]
             if dismissed and candidate.status != "known" and is_dismissed(dismissed, name, items):
                 reason = candidate.reason if candidate.status == "dismissed" else _NO_RECORD
                 candidate = replace(candidate, status="dismissed", reason=reason, replaces="")
-            candidate = instructions.settle(candidate, opposites.get(name, ""))
-            name = candidate.rule.id
-            settled[name] = _joined(settled[name], candidate) if name in settled else candidate
-    return in_order([_within_limit(each) for each in settled.values()])
+            settled.append(instructions.settle(candidate, opposites.get(name, "")))
+    return in_order([_within_limit(each) for each in one_for_each_rule(settled)])
 
 
 def _with_status(candidate: Candidate, past: PastRules) -> Iterator[Candidate]:
@@ -142,14 +138,3 @@ def _private_part(rule: Rule) -> str:
     if names_a_home(f"{rule.sentence} {rule.match.as_dict()}"):
         return "it names one person's home folder; reword it with `add TEXT --from ID`"
     return ""
-
-
-def _joined(one: Candidate, other: Candidate) -> Candidate:
-    """Merge the candidates that two miners made for one rule."""
-    lead = min(
-        one,
-        other,
-        key=lambda each: (STATUS_ORDER.index(each.status), bool(each.doubt), -each.count),
-    )
-    items = {item.id: item for item in (*one.support, *other.support)}
-    return replace(lead, support=tuple(oldest_first(items.values())))
