@@ -1,8 +1,8 @@
 """One way to ask every kind of model: a request in, a JSON object out."""
 
 import re
-import time
 from pathlib import Path
+from time import sleep
 
 from prefpolicy.llm.choice import Choice
 from prefpolicy.llm.protocol import (
@@ -50,15 +50,16 @@ class Model:
     def succeeded(self) -> None:
         self._failures = 0
 
-    def failed(self, failure: NoAnswer) -> None:
-        """Wait before the next attempt, or raise `failure` if there is to be none."""
+    def may_retry(self, failure: NoAnswer) -> bool:
+        """Count the failure. If there is to be another attempt, wait until its time."""
         self._failures += 1
         wanted = failure.seconds if isinstance(failure, Busy) else 0
         if self._failures >= ATTEMPTS or isinstance(failure, Refused) or wanted > LONGEST_PAUSE:
             self._failures = 0
-            raise failure
+            return False
         if isinstance(failure, Busy) or type(failure) is NoAnswer:
-            time.sleep(wanted or self._failures)
+            sleep(wanted or self._failures)
+        return True
 
 
 def _sender(choice: Choice, folder: Path) -> Send:

@@ -7,7 +7,7 @@ neither, and such a run does not even import the miners.
 import hashlib
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import msgspec
@@ -25,6 +25,7 @@ from prefpolicy.store.store import Store
 
 if TYPE_CHECKING:
     from prefpolicy.llm.model import Model
+    from prefpolicy.runs.mining import Mining
 
 Part: TypeAlias = Literal["mail", "others"]
 
@@ -56,20 +57,22 @@ def findings(
         workspace.history(state.base).removed_ids(),
     )
 
+    @cache
+    def mining() -> "Mining":
+        from prefpolicy.runs.mining import Mining
+
+        return Mining(found, workspace.notify, model)
+
     def result_of(part: Part, *inputs: object) -> Findings:
         key = cache_key(shared, inputs)
         if saved := _load(store, part, key):
             return saved
-        from prefpolicy.runs.mining import Mining
-
-        mining = Mining(found, workspace.notify, model)
         if part == "mail":
-            result = Findings(*mining.mail(workspace, state, broad=broad))
+            result = Findings(*mining().mail(workspace, state, broad=broad))
         else:
-            result = Findings(
-                *mining.others(workspace, state, instructions(workspace, state, found))
-            )
-        if mining.is_repeatable:
+            written = instructions(workspace, state, found)
+            result = Findings(*mining().others(workspace, state, written))
+        if mining().is_repeatable:
             _save(store, part, key, result)
         return result
 

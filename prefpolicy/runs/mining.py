@@ -39,7 +39,7 @@ class Mining:
 
     @property
     def is_repeatable(self) -> bool:
-        """A language model's answers can change at any time, and a failed model may recover."""
+        """Whether the last result may be cached. A model's answers, or its failure, may change."""
         return not (self._reviser and self._reviser.was_used) and not self._found.meaning.has_failed
 
     def outside_a_repository(self, *, broad: bool) -> list[Candidate]:
@@ -87,6 +87,8 @@ class Mining:
         state: State | None = None,
         written: Sequence[Instruction] = (),
     ) -> list[Candidate]:
+        if self._reviser:
+            self._reviser.was_used = False
         return survey(
             evidence,
             state.past_rules if state else (),

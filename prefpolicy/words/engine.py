@@ -30,8 +30,6 @@ MODEL_THRESHOLD, WORD_THRESHOLD, PER_TENFOLD = 0.38, 0.28, 0.07
 MAX_SUBSTITUTION = 0.3
 #: Terms that begin with this many equal letters count as one.
 PREFIX = 5
-#: The weight of a generic word such as "file" or "customer". Others weigh 1.
-TOPIC_WEIGHT = 0.5
 #: Rarity is judged as if there were this many more texts, so a few texts weigh words evenly.
 UNSEEN_TEXTS = 100
 #: Below this similarity of words, the model finds no duplicate among the benchmarks' pairs.
@@ -225,20 +223,19 @@ def _key(word: Word) -> str:
 @lru_cache(maxsize=4096)
 def _even_weights(sentence: Sentence) -> Weights:
     """Weights that depend on no other text, so that two rules always relate in the same way."""
-    return _unit({_key(word): 1.0 for word in sentence.gist})
+    return _unit({_key(word): 1.0 for word in sentence.words})
 
 
 def _weights_by_rarity(sentences: Sequence[Sentence]) -> dict[Sentence, Weights]:
     """TF-IDF weights, in which a word that is asked for differs from the same word turned down."""
-    uses = Counter(key for each in sentences for key in set(map(_key, each.gist)))
+    uses = Counter(key for each in sentences for key in set(map(_key, each.words)))
 
     def weigh(sentence: Sentence) -> Weights:
         weights: Weights = {}
-        for word in sentence.gist:
+        for word in sentence.words:
             rarity = math.log((len(sentences) + UNSEEN_TEXTS) / (uses[_key(word)] + 2))
-            weight = rarity * (TOPIC_WEIGHT if word.is_topic else 1.0)
             signs = {WANTED: "+", REFUSED: "-"}.get(word.stance, "+-")
-            weights |= {sign + _key(word): weight / math.sqrt(len(signs)) for sign in signs}
+            weights |= {sign + _key(word): rarity / math.sqrt(len(signs)) for sign in signs}
         return _unit(weights)
 
     return {each: weigh(each) for each in sentences}

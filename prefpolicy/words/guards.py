@@ -8,7 +8,7 @@ from itertools import groupby, pairwise, product, takewhile
 from operator import eq
 
 from prefpolicy.words import lexicon
-from prefpolicy.words.sentence import REFUSED, WANTED, Ban, Sentence, Word, same_term
+from prefpolicy.words.sentence import REFUSED, WANTED, Ban, Sentence, Word
 from prefpolicy.words.tokens import BREAK, stem, term
 
 #: A model's cosine of two short phrases.
@@ -100,7 +100,7 @@ def _replaced_words(first: Sentence, second: Sentence) -> tuple[list[Word], list
     """What is left of each without their common start and end, if it is only a few words."""
     ours, theirs = list(first.words), list(second.words)
     for end in (0, -1):
-        while ours and theirs and same_term(ours[end].term, theirs[end].term):
+        while ours and theirs and ours[end].term == theirs[end].term:
             del ours[end], theirs[end]
     shared = len(first.words) - len(ours)
     frame = sum(_run_length(first.tokens[::way], second.tokens[::way]) for way in (1, -1))
@@ -239,7 +239,7 @@ def _roles_differ(first: Sentence, second: Sentence) -> bool:
             continue
         if (our.stance == REFUSED) != (their.stance == REFUSED):
             continue
-        if same_term(our.term, their.term):
+        if our.term == their.term:
             if our.role != their.role:
                 return True
         elif _precedes(their, our, first) and _precedes(our, their, second):
@@ -249,4 +249,4 @@ def _roles_differ(first: Sentence, second: Sentence) -> bool:
 
 def _precedes(earlier: Word, later: Word, sentence: Sentence) -> bool:
     before = sentence.words[: sentence.words.index(later)]
-    return any(same_term(word.term, earlier.term) and word.role != later.role for word in before)
+    return any(word.term == earlier.term and word.role != later.role for word in before)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain, groupby, pairwise, takewhile
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from prefpolicy.words import lexicon
@@ -131,12 +131,6 @@ class Sentence:
     def terms(self) -> frozenset[str]:
         return frozenset(word.term for word in self.words)
 
-    @cached_property
-    def gist(self) -> tuple[Word, ...]:
-        """The words that come before any "except"."""
-        rule = set(takewhile("except".__ne__, self.tokens))
-        return tuple(takewhile(lambda word: word.spelling in rule, self.words)) or self.words
-
     @property
     def stances(self) -> list[tuple[str, int]]:
         """Each word's term, with whether it is asked for or turned down."""
@@ -169,9 +163,7 @@ class Sentence:
         return english >= len(words) / 5 and english >= 2 * foreign
 
     def mentions(self, wanted: str, stance: int | None = None) -> bool:
-        return any(
-            stance in (None, word.stance) and same_term(word.term, wanted) for word in self.words
-        )
+        return wanted in self.terms if stance is None else (wanted, stance) in self.stances
 
     def words_not_in(self, other: "Sentence") -> list[Word]:
         return [word for word in self.words if not other.mentions(word.term)]
@@ -194,28 +186,11 @@ def read_sentence(text: str) -> Sentence:
     return Sentence(text, identity(text), tuple(tokens), tuple(words), tuple(bans))
 
 
-def says_no_less(text: str, other: str) -> bool:
-    """Whether `text` asks for and turns down all that `other` does."""
-    ours, theirs = set(read_sentence(text).stances), set(read_sentence(other).stances)
-    return len(theirs) > 1 and theirs <= ours
-
-
 def narrows(remark: str, rule: str) -> bool:
     """Whether the remark only adds to the rule, as "never push to main" does to "never push"."""
     said, asked = read_sentence(remark), read_sentence(rule)
     starts_alike = len(asked.words) > 1 and said.stances[: len(asked.words)] == asked.stances
     return starts_alike and said.is_english and asked.is_english
-
-
-def same_term(first: str, second: str) -> bool:
-    """Whether two terms are one, allowing for a clipped word or an "-er" ending."""
-    if first == second:
-        return True
-    short, long = (first, second) if len(first) < len(second) else (second, first)
-    if not (long.startswith(short) and long.isalpha()):
-        return False
-    rest = long[len(short) :]
-    return (len(short) >= 5 and len(rest) >= 3) or rest.lstrip(short[-1]) == "er"
 
 
 def _sign_of_english(word: str) -> float:

@@ -42,11 +42,6 @@ def test_a_server_that_takes_no_schema_is_asked_without(cli, asks, endpoint):
     assert len(endpoint.calls) == 3
 
 
-def test_a_rate_limit_is_waited_out(cli, asks, endpoint):
-    endpoint.instead = lambda _: len(endpoint.calls) == 1 and (429, {"Retry-After": "1"}, {})
-    assert summary(candidates(cli, "scan", asks, *endpoint.flags)) == READY
-
-
 @pytest.mark.parametrize(
     ("reply", "said"),
     [

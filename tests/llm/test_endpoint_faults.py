@@ -58,10 +58,8 @@ def test_no_room_left_for_the_answer_is_an_overflow(cli, tmp_path, endpoint):
     ],
 )
 def test_the_pause_that_a_server_asks_for_is_kept(
-    cli, tmp_path, endpoint, monkeypatch, status, name, value
+    cli, tmp_path, endpoint, pauses, status, name, value
 ):
-    pauses = []
-    monkeypatch.setattr(time, "sleep", pauses.append)
     endpoint.instead = lambda _: len(endpoint.calls) == 1 and (status, {name: value()}, {})
     found = candidates(cli, "scan", export(tmp_path, chat(*ASKS)), *endpoint.flags)
     assert summary(found) == [("ready", 3, TEST)] and 10 < max(pauses) <= 25

@@ -128,7 +128,7 @@ def test_a_kill_loses_one_request(repo, tmp_path, model):
             "not in its message",
         ),
         ("sys.exit('Please log in')", 1, "exited with status 1: Please log in"),
-        ("time.sleep(60)", 1, "gave no answer in 1 s (--llm-timeout)"),
+        ("time.sleep(60)", 1, "gave no answer in 0.1 s (--llm-timeout)"),
     ],
 )
 def test_a_model_that_fails_loses_and_withdraws_nothing(
@@ -137,7 +137,8 @@ def test_a_model_that_fails_loses_and_withdraws_nothing(
     repo.run("propose", export(tmp_path, chat(*ASKS)), *model.flags)
     model.behave(behaviour)
     file = export(tmp_path, chat(*ASKS, "one more test") + chat("use pnpm, not npm") * 3)
-    result = repo.run("propose", file, *model.flags, "--llm-timeout", "1", code=code)
+    timeout = "0.1" if "sleep" in behaviour else "60"
+    result = repo.run("propose", file, *model.flags, "--llm-timeout", timeout, code=code)
     assert said in result.stderr and "left for the next run: 4 messages" in result.stderr
     assert len(model.requests) <= 2 + 3 and len(repo.proposals()) == 2
     assert "model: read 0 messages, 4 left, and failed" in repo.run("history", "--runs").stdout

@@ -2,28 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
-from prefpolicy.learn.candidate import PastRule
+from prefpolicy.learn.candidate import THRESHOLD, PastRule
 from prefpolicy.learn.remarks.group import Group, Remark, rule_id
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import identity_of
-from prefpolicy.store.item import Item, Lesson, message_id, oldest_first
+from prefpolicy.store.item import Item, Lesson, count_units, message_id, oldest_first
 from prefpolicy.words.chat.corrections import is_meant_to_last
-from prefpolicy.words.sentence import says_no_less
 from prefpolicy.words.tokens import stems_of
 
 _SENTENCE_END = re.compile(r"[.!?](?:\s+|$)|\n")
 
 
-def lesson_groups(
-    lessons: Sequence[Lesson], past_rules: Sequence[PastRule], *, for_study: bool = False
-) -> list[Group]:
-    """A group for each lesson, tied to the past rule that says the same, if there is one.
-
-    A study only asks whether a group `is_due`. So with `for_study`, the quotes of a confirmed
-    lesson are not searched for an outright statement, which is slow.
-    """
+def lesson_groups(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> list[Group]:
+    """A group for each lesson, tied to the past rule that says the same, if there is one."""
     ranked = sorted(past_rules, key=lambda each: each.rank, reverse=True)
     rules = {identity_of(each.rule.id): each for each in ranked}
     named = {
@@ -34,8 +28,7 @@ def lesson_groups(
     free = [each for each in reversed(ranked) if each.rule.id not in claimed]
     groups: list[Group] = []
     for lesson in lessons:
-        past = named[lesson.id] or _citing_rule(lesson, free)
-        groups += _within_scope(lesson, past, find_outright=not (for_study and lesson.confirmed))
+        groups += _within_scope(lesson, named[lesson.id] or _citing_rule(lesson, free))
     return groups
 
 
@@ -68,48 +61,41 @@ def feedback_kind(group: Group) -> str | None:
 
 def with_lessons(groups: Sequence[Group], lessons: Sequence[Group]) -> list[Group]:
     """Add the lessons to the offline groups, and drop the groups whose remarks a lesson quotes."""
-    quoted = _quoted_stems(lessons)
-    judged = _quoted_stems(
-        each for each in lessons if each.past_rule or (each.lesson and each.lesson.judged_at)
-    )
-    by_rule: defaultdict[str, list[Group]] = defaultdict(list)
-    new, replaced = [], []
-    for group in groups:
+    quotes = defaultdict(list)
+    for each in lessons:
+        is_judged = each.past_rule or (each.lesson and each.lesson.judged_at)
+        for item in each.items:
+            quotes[message_id(item)].append((item.text, is_judged))
+
+    def is_quoted(group: Group, item: Item) -> bool:
         # A group that could be proposed gives way only to a lesson that has been judged.
-        stems = judged if group.is_enough else quoted
-        taken = [i for i in group.items if stems and stems[message_id(i)] & stems_of(i.text)]
-        if group.past_rule:
-            by_rule[group.past_rule.rule.id].append(group)
-        elif len(taken) < min(2, len(group.items)):
-            new.append(group)
-        elif group.recurs:
-            replaced.append(group.text)
-    new = [each for each in new if not any(says_no_less(each.text, text) for text in replaced)]
-    for group in lessons:
+        return any(
+            (is_judged or not group.is_enough) and stems_of(text) & stems_of(item.text)
+            for text, is_judged in quotes[message_id(item)]
+        )
+
+    def is_replaced(group: Group) -> bool:
+        quoted = sum(is_quoted(group, item) for item in group.items)
+        return not group.past_rule and quoted >= min(2, len(group.items))
+
+    by_rule: defaultdict[str, list[Group]] = defaultdict(list)
+    new: list[Group] = []
+    for group in (*filterfalse(is_replaced, groups), *lessons):
         (by_rule[group.past_rule.rule.id] if group.past_rule else new).append(group)
     return [*new, *map(_joined, by_rule.values())]
 
 
-def _quoted_stems(lessons: Iterable[Group]) -> defaultdict[str, set[str]]:
-    """By message id, the stems of the words that the lessons quote."""
-    stems: defaultdict[str, set[str]] = defaultdict(set)
-    for item in (item for each in lessons for item in each.items):
-        stems[message_id(item)] |= stems_of(item.text)
-    return stems
-
-
-def _within_scope(lesson: Lesson, past: PastRule | None, *, find_outright: bool) -> Iterator[Group]:
+def _within_scope(lesson: Lesson, past: PastRule | None) -> Iterator[Group]:
     """Split a lesson into the remarks that its past rule covers and those from other projects."""
-    inside: list[Remark] = []
-    outside: list[Remark] = []
+    parts = defaultdict(list)
     for item in lesson.items:
-        covered = past and (past.status == "proposed" or past.accounts_for(item))
-        remark = Remark(item, item.text, find_outright and _is_outright(item, lesson))
-        (inside if covered else outside).append(remark)
-    if inside:
-        yield Group(tuple(inside), past, lesson)
-    if outside:
-        yield Group(tuple(outside), None, lesson)
+        is_covered = bool(past and (past.status == "proposed" or past.accounts_for(item)))
+        parts[is_covered].append(item)
+    for is_covered, items in parts.items():
+        # What recurs needs no outright statement, and searching for one is slow.
+        is_rare = count_units(items) < THRESHOLD
+        remarks = (Remark(i, i.text, is_rare and _is_outright(i, lesson)) for i in items)
+        yield Group(tuple(remarks), past if is_covered else None, lesson)
 
 
 def _is_outright(item: Item, lesson: Lesson) -> bool:

@@ -3,6 +3,7 @@
 Without an answer, the command goes on as if no model were set. `{}` means no opinion.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Literal, TypeVar
 
@@ -56,8 +57,13 @@ class _CasesAnswer(Struct):
 
 
 class Adviser:
-    def __init__(self, model: Model, notify: Callable[[str], None]) -> None:
+    """Without a model, it gives only the answers that are cached."""
+
+    def __init__(
+        self, model: Model | None, notify: Callable[[str], None], limit: float = math.inf
+    ) -> None:
         self._model, self._notify, self._cache = model, notify, Cache(notify)
+        self._requests_left = limit
 
     def clashes(self, texts: Sequence[str]) -> dict[frozenset[str], Relation]:
         """The pairs of rules that agree or contradict each other in other words."""
@@ -67,8 +73,8 @@ class Adviser:
         if not 2 <= len(texts) <= MOST_RULES:
             return {}
         request, what = _compare_request(texts), plural(len(texts), "rule")
-        pairs = self._ask(request, what, lambda answer: list(_read_pairs(answer, texts)))
-        return {both: Relation(kind, 1.0) for both, kind in pairs}
+        pairs = self.ask(request, what, lambda answer: list(_read_pairs(answer, texts)))
+        return {both: Relation(kind, 1.0) for both, kind in pairs or ()}
 
     def advising(self, meaning: Meaning) -> Meaning:
         return _Advised(meaning, self)
@@ -88,31 +94,35 @@ class Adviser:
     def tasks_for(self, rule: str, quotes: Sequence[str]) -> list[str]:
         """Prompts on which an agent would show whether it follows the rule."""
         what = f"a rule and {plural(min(len(quotes), CASES), 'quote')}"
-        return self._ask(_cases_request(rule, quotes), what, _read_prompts)
+        return self.ask(_cases_request(rule, quotes), what, _read_prompts) or []
 
-    def answer_to(self, request: Request, what: str) -> Answer | None:
-        return next(iter(self._ask(request, what, lambda answer: [answer])), None)
+    def ask(
+        self, request: Request, what: str, read: Callable[[Answer], Result], key: str = ""
+    ) -> Result | None:
+        """`read` of the answer, which is cached under `key` or else the prompt. None without one.
 
-    def _ask(
-        self, request: Request, what: str, read: Callable[[Answer], list[Result]]
-    ) -> list[Result]:
-        key, recipient = key_of(request["prompt"]), self._model.choice.recipient
-        for answer in self._cache.get([key]).values():
+        `what` says in a few words what the request holds.
+        """
+        name = key or key_of(request["prompt"])
+        for answer in self._cache.get([name]).values():
             return read(answer)
-        self._notify(f"Sending {what} to {recipient}.")
-        try:
-            while True:
-                try:
-                    result = read(answer := self._model.ask(request))
-                except NoAnswer as failure:
-                    self._model.failed(failure)
+        if not self._model or not self._requests_left:
+            return None
+        self._requests_left -= 1
+        self._notify(f"Sending {what} to {self._model.choice.recipient}.")
+        while True:
+            try:
+                result = read(answer := self._model.ask(request))
+            except NoAnswer as failure:
+                if self._model.may_retry(failure):
                     continue
-                self._model.succeeded()
-                self._cache.put({key: answer} if answer else {})
-                return result
-        except NoAnswer as failure:
-            self._notify(f"Going on without the model, which {str(failure).rstrip('.')}.")
-            return []
+                self._notify(f"Going on without the model, which {str(failure).rstrip('.')}.")
+                self._model = None
+                return None
+            self._model.succeeded()
+            if answer or key:  # Otherwise another model may yet have an opinion.
+                self._cache.put({name: answer})
+            return result
 
 
 class _Advised:

@@ -7,6 +7,7 @@ evidence agrees. Its answer is cached, so that a run without the model gives the
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Struct
@@ -18,9 +19,9 @@ from prefpolicy.learn.matches.reasons import reasons_of
 from prefpolicy.learn.matches.wording import with_unless
 from prefpolicy.learn.threshold import MAX_EXAMPLES, outweighs
 from prefpolicy.llm.answers import asked_as, read_as
-from prefpolicy.llm.cache import Cache, key_of
+from prefpolicy.llm.cache import key_of
 from prefpolicy.llm.model import Model
-from prefpolicy.llm.protocol import Answer, Request
+from prefpolicy.llm.protocol import Request
 from prefpolicy.llm.study.adviser import Adviser
 from prefpolicy.llm.study.request import make_request
 from prefpolicy.llm.study.rule_text import fault_in
@@ -59,9 +60,7 @@ class Reviser:
     def __init__(
         self, evidence: Evidence, model: Model | None, notify: Callable[[str], None]
     ) -> None:
-        self._evidence, self._cache = evidence, Cache(notify)
-        self._ask = Adviser(model, notify).answer_to if model else None
-        self._asked = 0
+        self._evidence, self._adviser = evidence, Adviser(model, notify, limit=_MOST_RULES)
         #: Whether a result has depended on a model's answer, or on the lack of one.
         self.was_used = False
 
@@ -71,27 +70,19 @@ class Reviser:
         if not is_ours or rule.worded_by or candidate.status == "watching":
             return candidate
         reasons = reasons_of(candidate.support)
-        if len(reasons) < THRESHOLD or not (answer := self._answer(candidate, reasons)):
+        if len(reasons) < THRESHOLD:
             return candidate
-        given = read_as(_Suggestion, answer)
+        self.was_used, sent = True, reasons[-_MOST_REASONS:]
+        given = self._adviser.ask(
+            _request(candidate, sent),
+            f"a rule and {plural(len(sent), 'reason')}",
+            partial(read_as, _Suggestion),
+            # The oldest reasons stay as more arrive, so a proposal's wording does not drift.
+            key=key_of("reasons", rule.id, *reasons[:THRESHOLD]),
+        )
+        if not given:
+            return candidate
         return _reworded(self._narrowed(candidate, given, reasons), given, reasons)
-
-    def _answer(self, candidate: Candidate, reasons: Sequence[str]) -> Answer | None:
-        self.was_used = True
-        # The oldest reasons stay as more arrive, so a proposal's wording does not drift.
-        key = key_of("reasons", candidate.rule.id, *reasons[:THRESHOLD])
-        answer: Answer | None = self._cache.get([key]).get(key)
-        if answer is None and self._ask and self._asked < _MOST_RULES:
-            self._asked += 1
-            sent = reasons[-_MOST_REASONS:]
-            answer = self._ask(
-                _request(candidate, sent), f"a rule and {plural(len(sent), 'reason')}"
-            )
-            if answer is None:
-                self._ask = None
-            else:
-                self._cache.put({key: answer})
-        return answer
 
     def _narrowed(
         self, candidate: Candidate, answer: _Suggestion, reasons: Sequence[str]

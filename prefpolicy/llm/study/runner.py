@@ -144,8 +144,9 @@ class _Run:
         except NoAnswer as failure:
             can_shrink = self._size > SMALLEST
             # An overflow is not counted as a failed attempt while the request can still shrink.
-            if not (can_shrink and isinstance(failure, TooLarge)):
-                self._model.failed(failure)
+            is_free = can_shrink and isinstance(failure, TooLarge)
+            if not is_free and not self._model.may_retry(failure):
+                raise
             if can_shrink and isinstance(failure, TooLarge | TimedOut):
                 self._size = max(SMALLEST, min(size, self._size) // 2)
             self._notify(f"The model {self._described(failure)}. Trying again.")

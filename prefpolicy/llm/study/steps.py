@@ -105,7 +105,7 @@ class Study:
 
     def _groups(self) -> list[Group]:
         if (lessons := self._log.lessons()) != self._grouped[0]:
-            self._grouped = lessons, lesson_groups(lessons, self._past, for_study=True)
+            self._grouped = lessons, lesson_groups(lessons, self._past)
         return self._grouped[1]
 
 

@@ -9,11 +9,10 @@ from prefpolicy.learn.candidate import Candidate, Instruction
 from prefpolicy.policy.conflict import same_scope, statement
 from prefpolicy.policy.reach import overlap, reaches, within
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
-from prefpolicy.words.chat.corrections import stands_alone
-from prefpolicy.words.chat.substance import is_directive
 from prefpolicy.words.engine import relate_words_first
 from prefpolicy.words.index import WordIndex
 from prefpolicy.words.meaning import Kind, Meaning
+from prefpolicy.words.orders import may_be_order
 from prefpolicy.words.sentence import WANTED, narrows, read_sentence
 from prefpolicy.words.tokens import terms_of
 
@@ -85,9 +84,9 @@ class InstructionIndex:
         for part, (kind, score) in zip(parts, relations, strict=True):
             # "Never push" covers "never push to main". "Run the tests" does not say when to.
             is_wider_ban = read_sentence(part).refusals and narrows(text, part)
-            if kind == "duplicate" or (is_wider_ban and _is_order(part)):
+            if kind == "duplicate" or (is_wider_ban and may_be_order(part)):
                 return "duplicate"
-            if score >= _NEAR and _is_order(part):
+            if score >= _NEAR and may_be_order(part):
                 kinds.add(kind)
         if "contradiction" in kinds or any(_rules_out(part, text) for part in parts):
             return "contradiction"
@@ -96,10 +95,6 @@ class InstructionIndex:
     @cached_property
     def _by_term(self) -> WordIndex:
         return WordIndex(terms_of(each.rule.text) for each in self._written)
-
-
-def _is_order(text: str) -> bool:
-    return is_directive(text) or stands_alone(text)
 
 
 def _rules_out(written: str, text: str) -> bool:
