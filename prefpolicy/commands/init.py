@@ -207,7 +207,7 @@ def _ask(app: App, flags: CloneSettings, yes: bool) -> tuple[App, CloneSettings 
 
 
 def _install_git_hooks(workspace: Workspace, wanted: bool) -> None:
-    workspace.git.call("config", "--local", HOOKS_SETTING, str(wanted).lower())
+    workspace.git.save_setting(HOOKS_SETTING, "" if wanted else "false")
     if wanted and (written := install_hooks(workspace.repository, notify)):
         echo(f"Installed {plural(len(written), 'git hook')} in {short_path(written[0].parent)}.")
 
@@ -225,7 +225,7 @@ def _save_settings(workspace: Workspace, settings: CloneSettings, *, quietly: bo
             f"{', '.join(settings.read)}."
         )
     if settings.declined:
-        workspace.git.call("config", "--local", DECLINED_SETTING, " ".join(settings.declined))
+        workspace.git.save_setting(DECLINED_SETTING, " ".join(settings.declined))
     if settings.llm.spec:
         with stopped(workspace.private):
             model.save(workspace, settings.llm)
@@ -237,7 +237,7 @@ def _save_settings(workspace: Workspace, settings: CloneSettings, *, quietly: bo
         )
     if settings.auto is not None:
         with stopped(workspace.make_private()):
-            workspace.git.call("config", "--local", AUTO_SETTING, str(settings.auto).lower())
+            workspace.git.save_setting(AUTO_SETTING, str(settings.auto).lower())
         echo(
             f"Background runs are on: at most {DAILY_RUNS} a day, and they never push."
             if settings.auto

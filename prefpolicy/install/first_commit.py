@@ -44,8 +44,8 @@ def commit_policy(
     if not found:
         _mention_unusual_base(workspace)
         _mention_tracked_list(workspace)
-    git.call("config", "--local", BASE_SETTING, workspace.base_branch)
-    git.call("config", "--local", location.PYTHON_SETTING, Path(sys.executable).as_posix())
+    git.save_setting(BASE_SETTING, workspace.base_branch)
+    git.save_setting(location.PYTHON_SETTING, Path(sys.executable).as_posix())
     if (repository.top / workspace.config_path).is_file():
         (repository.top / workspace.rules_folder).mkdir(exist_ok=True)
     # A branch that is older than the policy has no .gitignore for it.
