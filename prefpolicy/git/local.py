@@ -1,6 +1,5 @@
 """Git for the agents' hooks, which must start too quickly to import GitPython."""
 
-import json
 import os
 import subprocess
 from contextlib import suppress
@@ -13,8 +12,6 @@ MODEL_SETTING, AUTO_SETTING, FROM_SETTING = "prefpolicy.llm", "prefpolicy.auto",
 BASE_SETTING, DECLINED_SETTING = "prefpolicy.base", "prefpolicy.declined"
 #: In the private folder: the evidence store, and the name that each repository was given.
 STORE_FILE, PROJECTS_FILE = "evidence.sqlite3", "projects.json"
-#: Also in the private folder: the agents that `init` gave a hook.
-AGENTS_FILE = "agents.json"
 #: Held while a model is asked.
 MODEL_LOCK = "model.lock"
 
@@ -29,14 +26,6 @@ def private_folder(start: Path) -> Path | None:
     """`Workspace.private`, if a command has made it."""
     common = ask(start, "rev-parse", "--path-format=absolute", "--git-common-dir")
     return Path(common, "prefpolicy") if common and Path(common, "prefpolicy").is_dir() else None
-
-
-def hooked_agents(private: Path) -> list[tuple[str, bool]]:
-    """Each agent that `init` gave a hook, and whether that hook is for every repository."""
-    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        setups = json.loads((private / AGENTS_FILE).read_bytes())
-        return [(each["agent"], each["everywhere"]) for each in setups]
-    return []
 
 
 def local_settings(start: Path) -> dict[str, str]:

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.git.local import AGENTS_FILE
 from prefpolicy.git.location import Repository, is_tracked
 from prefpolicy.install import approvals, hook_settings
 from prefpolicy.install.excludes import hide, unhide
@@ -27,6 +26,7 @@ from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.loading import TITLES
 from prefpolicy.readers.agents.places import users_folder
 from prefpolicy.readers.json_fields import fingerprint
+from prefpolicy.runs.notes import AGENTS_FILE, read_list_note, write_note
 
 _SKILL = "skills/prefpolicy/SKILL.md"
 _HOOK = "capture --hook"
@@ -112,9 +112,7 @@ def hook_command(command: str, *, everywhere: bool = False) -> str:
 def installed(repository: Repository) -> list[AgentSetup]:
     path = _record(repository)
     with _errors_about(path):
-        saved = (
-            [AgentSetup(**each) for each in json.loads(path.read_bytes())] if path.exists() else []
-        )
+        saved = [AgentSetup(**each) for each in read_list_note(path)]
     return [_with_paths(each, repository.common.parent.joinpath) for each in saved]
 
 
@@ -239,8 +237,7 @@ def _save(repository: Repository, setups: list[AgentSetup]) -> None:
     def shortened(name: str) -> Path:
         return Path(name).relative_to(top) if Path(name).is_relative_to(top) else Path(name)
 
-    record = json.dumps([_with_paths(each, shortened)._asdict() for each in setups], indent=1)
-    write_atomically(_record(repository), record.encode(), 0o600)
+    write_note(_record(repository), [_with_paths(each, shortened)._asdict() for each in setups])
 
 
 def _with_paths(setup: AgentSetup, change: Callable[[str], Path]) -> AgentSetup:

@@ -19,6 +19,7 @@ from prefpolicy.outputs.formats.bullets import HERMES_TITLE
 from prefpolicy.outputs.formats.render import format_named
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.runs.hermes import HOME_FILE, home_of
+from prefpolicy.runs.notes import read_list_note, write_note
 from prefpolicy.sync.importing import import_file
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
@@ -105,7 +106,7 @@ def replace_job(private: Path, home: Path) -> list[str]:
     if job := competing_job(home):
         skills = [word for skill in _skills(job) for word in ("--skill", skill)]
         undo = [str(job["id"]), *skills, f"--prompt={job.get('prompt') or ''}"]
-        write_atomically(private / _UNDO_FILE, json.dumps([str(home), undo]).encode(), 0o600)
+        write_note(private / _UNDO_FILE, [str(home), undo])
         failure = _edit(home, [str(job["id"]), "--skill", _OUR_SKILL, f"--prompt={_PROMPT}"])
         return [failure or f"Its `{_JOB}` job now proposes rules, and writes none."]
     if not (private / _UNDO_FILE).exists():
@@ -115,9 +116,9 @@ def replace_job(private: Path, home: Path) -> list[str]:
 
 def restore_job(private: Path) -> list[str]:
     """Returns messages for the user."""
-    if not (private / _UNDO_FILE).exists():
+    if not (note := read_list_note(private / _UNDO_FILE)):
         return []
-    name, undo = json.loads((private / _UNDO_FILE).read_bytes())
+    name, undo = note
     failure = None if competing_job(Path(name)) else _edit(Path(name), undo)
     (private / _UNDO_FILE).unlink()
     return [failure or f"Hermes's `{_JOB}` job is as it was."]

@@ -1,9 +1,7 @@
 """Record the prompt that an agent's hook received. This takes no lock and imports little."""
 
-import json
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from prefpolicy.git.local import (
@@ -12,7 +10,6 @@ from prefpolicy.git.local import (
     MODEL_SETTING,
     PROJECTS_FILE,
     STORE_FILE,
-    hooked_agents,
 )
 from prefpolicy.llm.choice import NONE
 from prefpolicy.readers import scrub
@@ -20,6 +17,7 @@ from prefpolicy.readers.agents.prompt_hook import prompt_from_hook
 from prefpolicy.readers.chat import RemarkFinder
 from prefpolicy.readers.folders import folder_name
 from prefpolicy.readers.projects import is_elsewhere, repository_at
+from prefpolicy.runs.notes import hooked_agents, read_note
 from prefpolicy.store import spool
 
 
@@ -67,8 +65,8 @@ def _project(start: Path, private: Path, folder: str) -> str:
     repository = repository_at(folder)
     if not repository:
         return folder_name(folder)
-    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        return str(json.loads((private / PROJECTS_FILE).read_bytes())[repository.address.lower()])
+    if name := read_note(private / PROJECTS_FILE).get(repository.address.lower()):
+        return str(name)
     from prefpolicy.git.workspace import Workspace
     from prefpolicy.runs.logs import projects_of
 

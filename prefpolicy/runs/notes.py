@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+#: What `init` installed for each agent.
+AGENTS_FILE = "agents.json"
 _LAST_RUN, _FAILURE_TOLD, _ALIVE = "last-run.json", "failure-told", "last-run.lock"
 
 
@@ -31,16 +33,29 @@ class RunRecord(NamedTuple):
 
 def read_note(path: Path) -> dict[str, Any]:
     """A note's content. A missing or damaged one is empty, which loses no evidence."""
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
-        return {}
+    return note if isinstance(note := _content(path), dict) else {}
 
 
-def write_note(path: Path, note: dict[str, Any]) -> None:
+def read_list_note(path: Path) -> list[Any]:
+    """As `read_note`, for one that holds a list."""
+    return note if isinstance(note := _content(path), list) else []
+
+
+def _content(path: Path) -> object:
+    with suppress(FileNotFoundError, ValueError):
+        return json.loads(path.read_bytes())
+    return None
+
+
+def write_note(path: Path, note: dict[str, Any] | list[Any]) -> None:
     from prefpolicy.outputs.files import write_atomically
 
     write_atomically(path, json.dumps(note, indent=1).encode(), 0o600)
+
+
+def hooked_agents(private: Path) -> list[tuple[str, bool]]:
+    """Each agent that `init` gave a hook, and whether that hook is for every repository."""
+    return [(each["agent"], each["everywhere"]) for each in read_list_note(private / AGENTS_FILE)]
 
 
 def last_run(private: Path) -> RunRecord | None:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from prefpolicy.git.local import hooked_agents
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.config import is_bot
 from prefpolicy.readers.agents.places import is_in_an_agents_folder
@@ -16,6 +15,7 @@ from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.projects import Projects, worktrees_of
 from prefpolicy.runs.logs import remembered
+from prefpolicy.runs.notes import hooked_agents
 from prefpolicy.store.clock import seconds
 from prefpolicy.store.conversations import conversation_key
 from prefpolicy.store.event import HISTORY
