@@ -82,15 +82,8 @@ class Commands(click.Group):
 
 
 def _meant_as_prompt_hook(words: Sequence[str]) -> bool:
-    """Whether the arguments look like `capture --hook`, perhaps mistyped."""
-    hook = any(word.lstrip("-").startswith("hoo") and word[0] == "-" for word in words)
-    return hook or ("capture" in words and any(_near("hook", word) for word in words))
-
-
-def _near(wanted: str, word: str) -> bool:
-    from rapidfuzz.distance import OSA
-
-    return OSA.distance(wanted, word.lstrip("-").lower()) <= 1
+    """Whether the arguments are `capture --hook`, perhaps with one of those words mistyped."""
+    return "--hook" in words or ("capture" in words and any(w.startswith("--ho") for w in words))
 
 
 @click.group(

@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import TYPE_CHECKING, TextIO, TypeVar
 
 import click
 
 from prefpolicy.text.forge import json_text
 from prefpolicy.text.safe import one_line, printable
 
+if TYPE_CHECKING:
+    from prefpolicy.readers.ingest import Progress
+
 T = TypeVar("T")
-Progress = Callable[[str, int, int | None], None]
 
 #: The colour of a table cell that holds just this word.
 _COLOURS = {
@@ -149,7 +151,7 @@ def _rich_table(columns: Sequence[str], rows: list[list[str]]) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Progress | None]:
+def progress() -> Iterator["Progress | None"]:
     """A callback `(name, done, total)` that draws a bar; None if stderr is no terminal."""
     if not sys.stderr.isatty():
         yield None
