@@ -99,9 +99,12 @@ def ask_settings(
     used |= {
         name: Usage() for name in names if name not in used and (named or name not in declined)
     }
+    where = "on this machine" if everywhere else "in this repository"
     if not used:
+        if not declined:
+            echo(f"Found no conversations with an agent {where}. Once there are, run this again.")
         return None
-    echo(_describe_usage(used, "on this machine" if everywhere else "in this repository"))
+    echo(_describe_usage(used, where))
 
     llm, auto = flags.llm, flags.auto
     if not llm.spec and MODEL_SETTING not in saved:

@@ -23,13 +23,15 @@ def test_review_edits_the_old_text_with_the_arrow_keys(repo):
     assert repo.json("show")["rules"][0]["text"] == old["text"][:-1] + " at all."
 
 
-def test_init_asks_about_each_instruction_file(tmp_path):
+def test_without_an_agent_init_says_so_and_asks_about_each_instruction_file(tmp_path, terminal):
     repo = Repo(tmp_path)
     repo.git("init")
     for name in ("AGENTS.md", "GEMINI.md"):
         repo.write(name, "# Ours\n")
     commit_all(repo)
-    at_terminal(repo, ["init"], ("AGENTS.md? [Y/n]", "\r"), ("GEMINI.md? [y/N]", "\r"))
+    shown = repo.run("init", stdin="\n\n").stdout
+    assert shown.startswith("Found no conversations with an agent in this repository.")
+    assert "AGENTS.md? [Y/n]" in shown and "GEMINI.md? [y/N]" in shown
     assert repo.git("grep", "-l", "prefpolicy:begin", "HEAD") == "HEAD:AGENTS.md"
 
 
