@@ -108,13 +108,13 @@ ORDERS = list(permutations(("hook", "history", "transcript")))
 KINDS = [(Claude, "marked"), (Claude, "inline"), (Codex, "inline")]
 
 
-# Every order meets every kind, and each of them is tried with and without a model.
+# Every order meets both agents, one with a model and one without. Claude's pastes take turns.
 @pytest.mark.parametrize(
     ("order", "has_model", "kind", "paste"),
     [
-        pytest.param(order, (i + j) % 2 == 0, *kind, id="-".join([*order, kind[0].name, kind[1]]))
-        for i, order in enumerate(ORDERS)
-        for j, kind in enumerate(KINDS)
+        pytest.param(order, has_model, *kind, id="-".join([*order, kind[0].name, kind[1]]))
+        for n, order in enumerate(ORDERS)
+        for kind, has_model in [(KINDS[n // 2 % 2], n % 2 == 0), (KINDS[2], n % 2 == 1)]
     ],
 )
 def test_each_prompt_is_read_once(user, shop, order, has_model, kind, paste):

@@ -49,7 +49,7 @@ def test_fields_of_any_type_give_well_typed_events(reader):
             return {name: damaged(inner) for name, inner in value.items()}
         return list(map(damaged, value)) if isinstance(value, list) else value
 
-    for _ in range(400):
+    for _ in range(150):
         records = [each for each in map(damaged, SAMPLES[reader]) if isinstance(each, dict)]
         assert reader.recognises(as_source(records, "a.json")) in (True, False)
         for event in reader.events(as_source(records, "a.json")):

@@ -10,8 +10,7 @@ from tests.support.team import file_of, id_of
     ("style", "reworded", "deleted"),
     [("merge", False, False), ("squash", True, False), ("rebase", True, True)],
 )
-def test_a_merge_promotes_and_its_revert_drops(team, forge, style, reworded, deleted):
-    pull = team.first_pull()
+def test_a_merge_promotes_and_its_revert_drops(team, pull, forge, style, reworded, deleted):
     if reworded:
         forge.edit(pull.branch, file_of(pull), lambda text: text.replace("ignores", "skips"))
     forge.edit("main", "README.md", lambda _: "The base moves on.\n")
@@ -46,8 +45,7 @@ def test_closing_dismisses_until_that_is_undone(team, forge):
     assert [each.state for each in forge.pulls()] == ["closed", "open"]
 
 
-def test_a_closed_branch_with_a_persons_commit_is_kept(team, forge):
-    pull = team.first_pull()
+def test_a_closed_branch_with_a_persons_commit_is_kept(team, pull, forge):
     tip = forge.edit(pull.branch, "notes.md", lambda _: "Mine.\n")
     forge.close(forge.pulls()[0])
     assert team.statuses() == {"ci": "dismissed"}
@@ -91,8 +89,9 @@ def test_dismiss_closes_the_pull_request_from_any_clone(team, forge):
 
 
 @pytest.mark.parametrize("token", [True, False])
-def test_an_undone_dismissal_is_not_read_back_from_its_closed_pull_request(team, forge, token):
-    pull = team.first_pull()
+def test_an_undone_dismissal_is_not_read_back_from_its_closed_pull_request(
+    team, pull, forge, token
+):
     if token:
         forge.close(pull)
     # Without the API, deleting the branch is what closes it.
@@ -105,8 +104,7 @@ def test_an_undone_dismissal_is_not_read_back_from_its_closed_pull_request(team,
     assert team.statuses() == {"ci": "dismissed"}
 
 
-def test_accepting_locally_ends_the_pull_request_once_pushed(team, forge):
-    pull = team.first_pull()
+def test_accepting_locally_ends_the_pull_request_once_pushed(team, pull, forge):
     team.repo.run("accept", id_of(pull), "--text", "Skip all mail from ci@ci.example.")
     team.propose()
     assert forge.pulls("open") == [pull]
@@ -115,16 +113,14 @@ def test_accepting_locally_ends_the_pull_request_once_pushed(team, forge):
     assert (forge.pulls("open"), team.proposals(), team.dismissed()) == ([], {}, [])
 
 
-def test_a_strangers_closed_pull_request_from_a_fork_dismisses_nothing(team, forge):
-    pull = team.first_pull()
+def test_a_strangers_closed_pull_request_from_a_fork_dismisses_nothing(team, pull, forge):
     forge.close(pull, delete_branch=True)
     pull.fork = "Stranger/Policy"
     assert team.statuses() == {"ci": "proposed"}
 
 
 @pytest.mark.parametrize("how", ["a stale bot", "a bot with a user's account", "a deleted branch"])
-def test_only_a_maintainers_refusal_dismisses(team, forge, how):
-    pull = team.first_pull()
+def test_only_a_maintainers_refusal_dismisses(team, pull, forge, how):
     forge.comment(pull, "Never merge this.", STRANGER)
     if how == "a stale bot":
         forge.close(pull, "No activity for 60 days.", by=BOT, delete_branch=True)
@@ -142,8 +138,7 @@ def test_only_a_maintainers_refusal_dismisses(team, forge, how):
     assert "reason: Closed without a comment." in team.journal(f"dismissed/{id_of(pull)}.yaml")
 
 
-def test_commenting_closing_and_deleting_in_one_second_is_a_refusal(team, forge):
-    pull = team.first_pull()
+def test_commenting_closing_and_deleting_in_one_second_is_a_refusal(team, pull, forge):
     forge.close(pull, "I read these.", delete_branch=True)
     pull.events[-1]["created_at"] = pull.closed_at
     assert team.statuses() == {"ci": "dismissed"}

@@ -82,8 +82,7 @@ def test_a_failed_opening_is_logged_and_the_next_run_mends_it(team, forge, api):
     assert strongest.labels == ["prefpolicy"] and "4 corrections" in strongest.body
 
 
-def test_a_failed_update_is_mended_even_without_the_evidence(team, forge, api):
-    pull = team.first_pull()
+def test_a_failed_update_is_mended_even_without_the_evidence(team, pull, forge, api):
     team.ignore("ci", 1)
     api.fail("PATCH pulls/1", Reply(403))
     team.propose(code=1)
@@ -92,8 +91,9 @@ def test_a_failed_update_is_mended_even_without_the_evidence(team, forge, api):
 
 
 @pytest.mark.parametrize("patches_that_work", [0, 1])
-def test_a_failed_withdrawal_is_finished_with_one_comment(team, forge, api, patches_that_work):
-    pull = team.first_pull()
+def test_a_failed_withdrawal_is_finished_with_one_comment(
+    team, pull, forge, api, patches_that_work
+):
     team.restore("ci")
     api.fail("PATCH pulls/1", lambda: None, times=patches_that_work)
     api.fail("PATCH pulls/1", Reply(403))
@@ -103,8 +103,7 @@ def test_a_failed_withdrawal_is_finished_with_one_comment(team, forge, api, patc
     assert (team.proposals(), team.dismissed()) == ({}, [])
 
 
-def test_a_dismissal_made_out_of_reach_is_shared_by_the_next_run(team, forge):
-    pull = team.first_pull()
+def test_a_dismissal_made_out_of_reach_is_shared_by_the_next_run(team, pull, forge):
     team.repo.git("remote", "set-url", "origin", forge.bare.path.with_name("away.git"))
     assert "It is recorded here" in team.repo.run("dismiss", id_of(pull)).stderr
     assert "Could not fetch" in team.propose(code=1).stderr
@@ -124,8 +123,8 @@ def test_a_refused_push_is_explained_in_the_remotes_words(team, forge):
     assert len(forge.pulls("open")) == 1 and "- failed:" in team.journal()
 
 
-def test_a_branch_that_may_not_be_deleted_holds_nothing_up(team, forge):
-    forge.merge(team.first_pull())
+def test_a_branch_that_may_not_be_deleted_holds_nothing_up(team, pull, forge):
+    forge.merge(pull)
     forge.bare.git("config", "receive.denyDeletes", "true")
     team.ignore("ads")
     assert "was not deleted" in team.propose().stderr

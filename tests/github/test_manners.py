@@ -44,8 +44,9 @@ def test_a_dry_run_prints_the_body_and_touches_nothing(team, forge, api):
     assert forge.pulls()[0].body.partition("<!--")[0].strip() in printed
 
 
-def test_more_evidence_updates_the_same_pull_request_and_keeps_notes_added_to_it(team, forge, api):
-    pull = team.first_pull()
+def test_more_evidence_updates_the_same_pull_request_and_keeps_notes_added_to_it(
+    team, pull, forge, api
+):
     pull.body = f"Edited. {pull.body}\n\nAsk Dana.".replace("\n", "\r\n")
     api.requests = []
     team.propose()
@@ -61,8 +62,7 @@ def test_more_evidence_updates_the_same_pull_request_and_keeps_notes_added_to_it
 
 
 @pytest.mark.parametrize("amend", [True, False])
-def test_a_branch_that_a_person_changed_is_left_alone(team, forge, api, amend):
-    pull = team.first_pull()
+def test_a_branch_that_a_person_changed_is_left_alone(team, pull, forge, api, amend):
     tip = forge.edit(pull.branch, file_of(pull), reword, amend=amend)
     team.ignore("ci", 1)
     api.requests = []
@@ -71,8 +71,7 @@ def test_a_branch_that_a_person_changed_is_left_alone(team, forge, api, amend):
     assert (team.proposals(), api.writes) == ({pull.branch: tip}, [])
 
 
-def test_an_edit_that_its_author_takes_back_stays_gone(team, forge):
-    pull = team.first_pull()
+def test_an_edit_that_its_author_takes_back_stays_gone(team, pull, forge):
     ours = pull.head
     forge.edit(pull.branch, file_of(pull), reword)
     team.propose()
@@ -81,8 +80,7 @@ def test_an_edit_that_its_author_takes_back_stays_gone(team, forge):
     assert team.proposals() == {pull.branch: ours}
 
 
-def test_a_push_between_our_fetch_and_our_own_is_not_overwritten(team, forge):
-    pull = team.first_pull()
+def test_a_push_between_our_fetch_and_our_own_is_not_overwritten(team, pull, forge):
     ours, theirs = pull.head, forge.edit(pull.branch, file_of(pull), reword)
     forge.bare.git("branch", "--force", pull.branch, ours)
     forge.before_push(team.repo, f"git update-ref refs/heads/{pull.branch} {theirs}")

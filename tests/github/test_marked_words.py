@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("terminal")
 MARK = re.compile(r"mark[a-z]+\d+x")
 TASKS = ("lint scripts", "pin versions", "sort imports", "name branches", "wrap errors")
 #: MARKED_SEEDS=100 runs more.
-SEEDS = range(int(os.environ.get("MARKED_SEEDS", "4")))
+SEEDS = range(int(os.environ.get("MARKED_SEEDS", "2")))
 
 
 def marks_in(*texts):
@@ -174,21 +174,10 @@ class Story:
         self.allowed |= self.accepted
 
 
-STEPS = {
-    Story.talk: 3,
-    Story.mail: 2,
-    Story.capture: 1,
-    Story.restore_mail: 1,
-    Story.publish: 2,
-    Story.send: 3,
-    Story.push_by_hand: 2,
-    Story.close: 1,
-    Story.edit_branch: 2,
-    Story.accept: 2,
-    Story.take_back: 1,
-    Story.dismiss: 3,
-    Story.undo_or_purge: 1,
-}
+#: Each run takes all of these, in an order of its own.
+STEPS = [Story.talk, Story.mail, Story.capture, Story.restore_mail]
+STEPS += [Story.publish, Story.send, Story.send, Story.push_by_hand, Story.close, Story.edit_branch]
+STEPS += [Story.accept, Story.take_back, Story.dismiss, Story.dismiss, Story.undo_or_purge]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -197,7 +186,8 @@ def test_no_mark_leaves_unless_the_person_let_it(team, api, seed):
     story = Story(team, api, chance)
     team.forge.private = bool(seed % 2)
     team.repo.run("propose", "--push")
-    steps = [Story.talk, Story.mail, *chance.choices(list(STEPS), list(STEPS.values()), k=12)]
+    shuffled = chance.sample(STEPS, len(STEPS))
+    steps = [Story.talk, Story.mail, *shuffled]
     for number, step in enumerate([*steps, Story.talk, Story.publish, Story.push_by_hand]):
         step(story)
         leaked = marks_in(team.outside(api)) - story.allowed

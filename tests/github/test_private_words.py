@@ -30,8 +30,7 @@ def chat(team, text=PNPM):
     return name
 
 
-def test_a_private_dismissal_pushes_a_hash_that_keeps_it_away_elsewhere(team, api):
-    team.first_pull()
+def test_a_private_dismissal_pushes_a_hash_that_keeps_it_away_elsewhere(team, pull, api):
     name = propose_one(team.repo, CLINIC)
     done = team.repo.run("dismiss", name, "--reason", "It is about the acquisition")
     assert f"Pushed {JOURNAL} to `origin`" in done.stderr
@@ -166,8 +165,7 @@ def test_a_workflows_log_quotes_no_wording_that_was_refused(team, tmp_path, on_f
     assert ("hartwell" in printed) == (not on_forge)
 
 
-def test_an_older_description_loses_the_agents_words_on_an_edited_branch_too(team, forge):
-    pull = team.first_pull()
+def test_an_older_description_loses_the_agents_words_on_an_edited_branch_too(team, pull, forge):
     pull.body = pull.body.replace("  from: ", "  context: Shipped to Elm Street.\n  from: ")
     forge.edit(pull.branch, "notes.md", lambda _: "Mine.\n")
     team.propose()

@@ -32,7 +32,7 @@ def disable_a_hook(repo):
 
 
 def commit_behind_the_hooks(repo):
-    repo.commit_rule("a", "Be brief.")
+    repo.run("add", "Be brief.")
     repo.git("reset", "--hard", "HEAD^")
 
 

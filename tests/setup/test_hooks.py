@@ -21,6 +21,14 @@ def refuses_a_bad_rule(repo):
     return "[date]" in commit_all(repo, ok=False)
 
 
+def starts_our_check(repo):
+    """Whether a commit to the rules starts it and fails with it. This saves starting Python."""
+    failing = '#!/bin/sh\ncase $* in *check*) echo "started $*"; exit 1 ;; esac\n'
+    repo.git("config", "prefpolicy.python", script(repo, ".git/python", failing))
+    repo.write("policy/rules/bad.yaml", "text: Be brief.\n")
+    return "check --staged" in commit_all(repo, ok=False)
+
+
 def test_another_repositorys_hook_can_run_prefpolicy(repo, tmp_path):
     other = Repo(tmp_path / "other")
     script(other, "hook/pre-commit", f"#!/bin/sh\nprefpolicy -C '{repo.path}' add 'Be brief.'\n")
@@ -42,7 +50,8 @@ def test_commit_revert_and_a_deleted_output(repo):
     repo.git("revert", "--no-edit", "HEAD")
     assert "Be brief." not in output.read_text()
     output.unlink()
-    repo.commit_rule("b", "Use tabs.")
+    repo.write("policy/rules/b.yaml", rule("Use tabs."))
+    commit_all(repo, "--no-verify")
     assert not output.exists()
 
 
@@ -91,7 +100,7 @@ def test_a_generated_hooks_folder_whose_scripts_dispatch_by_name(repo):
     repo.git("config", "core.hooksPath", ".husky/_")
     repo.run("init")
     assert repo.git("status", "--porcelain") == ""
-    assert refuses_a_bad_rule(repo)
+    assert starts_our_check(repo)
     assert calls(repo).split() == ["pre-commit"]
 
 
@@ -112,7 +121,7 @@ def test_a_global_hooks_folder_leaves_other_repositories_as_they_were(
     settings.write_text(f"{(home / '.gitconfig').read_text()}[core]\nhooksPath = {shared}\n")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
     repo.run("init")
-    assert refuses_a_bad_rule(repo)
+    assert starts_our_check(repo)
     other = Repo(tmp_path / "other")
     other.write("policy/preferences.md", "- Undated.\n")
     other.git("init")
@@ -134,7 +143,7 @@ def test_an_edit_to_our_hook_survives_and_a_replaced_one_is_chained_again(repo):
         repo.run("init")
     assert edited.read_text().endswith("# Mine.\n")
     assert len(list((repo.path / ".git/hooks.before-prefpolicy").iterdir())) == 2
-    assert refuses_a_bad_rule(repo)
+    assert starts_our_check(repo)
     assert "pre-commit" in calls(repo)
 
 
@@ -201,10 +210,11 @@ def test_a_committed_output_is_checked_and_its_namesakes_are_not(repo, listed):
 
 
 def test_an_amend_that_takes_a_rule_out_is_delivered(repo):
-    repo.run("init")
     repo.commit_rule("a", "Be brief.")
+    repo.run("init")
+    assert "Be brief." in (repo.path / "policy/preferences.md").read_text()
     repo.git("rm", "policy/rules/a.yaml")
-    repo.git("commit", "--amend", "--allow-empty", "--no-edit")
+    repo.git("commit", "--amend", "--allow-empty", "--no-edit", "--no-verify")
     assert "Be brief." not in (repo.path / "policy/preferences.md").read_text()
 
 
@@ -233,7 +243,7 @@ def test_an_earlier_releases_hooks_work_and_the_step_to_renew_them_is_given(repo
     subprocess.run(problem["fix"].split("`")[1], shell=True, check=True)
     assert "Installed 5 git hooks" in repo.run("init").stdout
     repo.run("doctor")
-    assert refuses_a_bad_rule(repo)
+    assert starts_our_check(repo)
     assert calls(repo).split() == ["pre-commit"] * 2
 
 
@@ -254,4 +264,4 @@ def test_hooks_that_husky_has_replaced_are_noticed(repo, husky_came_first):
     assert "such as husky" in repo.run("propose").stderr
     repo.run("init")
     repo.run("doctor")
-    assert refuses_a_bad_rule(repo)
+    assert starts_our_check(repo)

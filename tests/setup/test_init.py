@@ -170,6 +170,6 @@ def test_sha256_and_a_linked_worktree(tmp_path):
     linked = Repo(tmp_path / "c d")
     linked.write("policy/rules/a.yaml", "text: Be brief.\n")
     assert "[date]" in commit_all(linked, ok=False)
-    commit_all(linked, "--no-verify")
+    linked.git("-c", "core.hooksPath=none", "commit", "-m", "Change")
     for base in ("release/1", "0" * 64):
         assert failures(linked, "--base", base) == [("date", "a.yaml", 1)]

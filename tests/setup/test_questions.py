@@ -1,5 +1,6 @@
 """`init` at a terminal and with --yes. The agents' programs are stand-ins: see tests/programs."""
 
+import inspect
 import json
 import os
 import re
@@ -10,16 +11,18 @@ import pytest
 
 from tests.support.agents import prompt, rollout, session, write_lines
 from tests.support.checks import commit_all
-from tests.support.llm import ASKS, TEST, own_home  # noqa: F401
+from tests.support.llm import ASKS, TEST, answer, own_home, request_in  # noqa: F401
 from tests.support.repo import Repo
 from tests.support.setup import at_terminal, script
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 
-CLAUDE = f"""#!{sys.executable}
+#: It runs without site-packages, to start sooner.
+CLAUDE = f"""#!{sys.executable} -S
 import json, os, sys
-sys.path.insert(0, {str(Path(__file__).parents[2])!r})
-from tests.support.llm import answer, request_in
+TEST = {TEST!r}
+{inspect.getsource(answer)}
+{inspect.getsource(request_in)}
 request = request_in(sys.stdin.read())
 with open(os.path.expanduser("~/sent"), "a") as log:
     print(json.dumps(request), file=log)
@@ -52,6 +55,13 @@ def talk_to_codex(folder, text):
     write_lines(Path.home() / ".codex/sessions/rollout-x1.jsonl", records)
 
 
+def init_answering(repo, keys):
+    """What `init` prints to a person who types `keys`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("prefpolicy.cli.terminal.is_interactive", lambda: True)
+        return repo.run("init", stdin=keys).stdout
+
+
 def sent():
     log = Path.home() / "sent"
     return log.read_text() if log.exists() else ""
@@ -72,7 +82,7 @@ def test_one_command_leads_from_nothing_to_a_rule(shop, tmp_path):
     assert shop.json("status")["auto"] and (shop.path / ".claude/settings.local.json").exists()
     shop.run("doctor")
     head, before = shop.git("rev-parse", "HEAD"), sent()
-    assert "?" not in at_terminal(shop, ["init"]).replace("\x1b[?", "")
+    assert "?" not in init_answering(shop, "")
     assert (shop.git("rev-parse", "HEAD"), sent()) == (head, before)
     shop.git("revert", "--no-edit", "HEAD")
     assert TEST not in (shop.path / "CLAUDE.md").read_text()
@@ -80,8 +90,8 @@ def test_one_command_leads_from_nothing_to_a_rule(shop, tmp_path):
 
 def test_someone_who_declines_is_told_what_to_expect_and_nothing_is_sent(shop):
     talk_to_claude(shop.path, *ASKS)
-    shown = at_terminal(shop, ["init"], (MODEL, "n\r"), (AUTO, "n\r"))
-    assert "fewer than one in ten" in shown
+    shown = init_answering(shop, "n\nn\n")
+    assert MODEL in shown and AUTO in shown and "fewer than one in ten" in shown
     shop.run("init", "--yes")
     assert sent() == "" and not shop.json("status")["auto"] and not (shop.path / ".claude").exists()
     assert b"did you add" not in (shop.path / ".git/prefpolicy/evidence.sqlite3").read_bytes()
@@ -123,7 +133,7 @@ def test_a_new_project_is_set_up_for_the_installed_agent_and_a_later_one_is_aske
     assert {"SessionStart", "Stop"} <= settings["hooks"].keys()
     talk_to_codex(shop.path, ASKS[0])
     question = "Learn from Codex, and let Claude Code read your prompts to it?"
-    at_terminal(shop, ["init"], (question, "n\r"))
+    assert question in init_answering(shop, "n\n")
     shop.run("init", "--yes")
     assert sent() == ""
     shop.run("init", "--yes", "--agent", "codex")
@@ -167,9 +177,10 @@ def test_a_shallow_clone_is_completed(shop, tmp_path):
     assert len(Repo(tmp_path / "clone").proposals()) == 1
 
 
-def test_typed_in_a_subfolder_it_sets_up_the_top(shop):
+def test_typed_in_a_subfolder_it_sets_up_the_top(shop, monkeypatch):
     talk_to_claude(shop.path, *ASKS)
-    at_terminal(Repo(shop.write("src/app.py", "").parent), ["init", "--yes"], ("[q]uit", "q\r"))
+    monkeypatch.chdir(shop.write("src/app.py", "").parent)
+    Repo(".").run("init", "--yes")
     assert (shop.path / "policy/config.yaml").exists()
 
 
@@ -183,5 +194,5 @@ def test_giving_up_at_a_question_leaves_no_repository(shop, tmp_path, monkeypatc
 def test_a_model_that_was_set_for_exports_gets_no_prompts_unasked(shop):
     talk_to_claude(shop.path, *ASKS)
     shop.run("init", "--llm", "claude")
-    at_terminal(shop, ["init"], ("Learn from Claude Code, and let Claude Code read", "n\r"))
+    assert "Learn from Claude Code, and let Claude Code read" in init_answering(shop, "n\n")
     assert sent() == "" and not (shop.path / ".claude").exists()

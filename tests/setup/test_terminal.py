@@ -35,18 +35,19 @@ def test_without_an_agent_init_says_so_and_asks_about_each_instruction_file(tmp_
     assert repo.git("grep", "-l", "prefpolicy:begin", "HEAD") == "HEAD:AGENTS.md"
 
 
-def test_dismiss_asks_why(repo):
+def test_dismiss_asks_why(repo, terminal):
     name = propose_one(repo)
-    at_terminal(repo, ["dismiss", name], ("Why", "I read these on Fridays\r"))
+    assert "Why" in repo.run("dismiss", name, stdin="I read these on Fridays\n").stdout
     assert "I read these on Fridays" in repo.run("history").stdout
 
 
-def test_review_offers_what_max_open_held_back(repo):
+def test_review_offers_what_max_open_held_back(repo, terminal):
     rows = [row for name in "abc" for row in corrections(f"{name}@{name}.example")]
     repo.run("propose", write_csv(repo.path.parent / "export.csv", rows), "--limit", "1")
     assert repo.json("status")["queued"] == 2
     repo.run("accept", *repo.proposals())
     assert len(repo.json("review")["proposals"]) == 1
     assert repo.git("show", "prefpolicy/journal:log.md").count("preference-update") == 2
-    at_terminal(repo, ["review"], ("(1 of 2)", "a\r"), ("(2 of 2)", "a\r"))
+    shown = repo.run("review", stdin="a\na\n").stdout
+    assert "(1 of 2)" in shown and "(2 of 2)" in shown
     assert len(repo.active()) == 3
