@@ -45,15 +45,6 @@ class PolicyFolder:
         except ConfigError:
             return ()
 
-    def check_outputs(
-        self, read: Callable[[Sequence[CommittedOutput]], Mapping[str, bytes | None]]
-    ) -> list[Problem]:
-        if not self.outputs:
-            return []
-        from prefpolicy.check.outputs import check_outputs
-
-        return list(check_outputs(self.outputs, read(self.outputs), self.policy))
-
     def check(
         self, engine: Engine, changed: Mapping[str, Collection[int]] | None = None
     ) -> list[Problem]:

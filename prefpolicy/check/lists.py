@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from prefpolicy.check.rules import LocatedRule, check_entries
-from prefpolicy.outputs.formats.base import FormatError, OutputEntry, split_setting, split_topics
+from prefpolicy.outputs.formats.base import FormatError, OutputEntry, from_words
 from prefpolicy.outputs.formats.bullets import HERMES_TITLE, hermes_entries
 from prefpolicy.outputs.formats.markdown import Document
 from prefpolicy.outputs.formats.render import format_named
@@ -17,7 +17,7 @@ from prefpolicy.outputs.handwritten import statements
 from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.fields import is_future, parse_field
 from prefpolicy.policy.problem import Problem, check_text
-from prefpolicy.policy.rule import MAX_TEXT, Rule, split_paths
+from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.policy.shapes import ShapeError
 from prefpolicy.text.secrets import redact
 
@@ -37,13 +37,7 @@ _HARMLESS = re.compile(
 
 def _as_rule(line: int, day: datetime.date | None, words: str) -> Rule:
     # Messages quote entries, and must not repeat a secret.
-    text, topics = split_topics(redact(words))
-    text, paths = split_paths(text)
-    day = day or datetime.date.max
-    rule = Rule(id=f"line-{line}", date=day, text=text, topics=topics, paths=paths)
-    if setting := split_setting(text):
-        return replace(rule, key=setting[0], value=setting[1], text=setting[2])
-    return rule
+    return replace(from_words(redact(words)), id=f"line-{line}", date=day or datetime.date.max)
 
 
 def is_list(text: str) -> bool:

@@ -13,16 +13,19 @@ from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
 
+#: How the message of each problem from `check_outputs` ends.
+FIX = f"Run `{MEND}`."
+
 
 def check_outputs(
     outputs: Sequence[CommittedOutput], contents: FileContents, policy: Policy
 ) -> Iterator[Problem]:
     files, errors = open_outputs(outputs, contents)
     for path, error in errors.items():
-        fix = f"Run `{MEND}` once the file, or `outputs` in the config, is mended."
-        yield Problem("output", path, 1, f"No rule reaches this file: {error}. {fix}")
+        fault = f"No rule reaches this file: {error}. Mend it, or `outputs` in the config."
+        yield Problem("output", path, 1, f"{fault} {FIX}")
     for path, line, fault in disagreements(files.values(), contents, policy):
-        yield Problem("output", path, line, f"{fault} Run `{MEND}`.")
+        yield Problem("output", path, line, f"{fault} {FIX}")
 
 
 def check_unlisted(found: Iterable[Unlisted], policy: Policy) -> Iterator[Problem]:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 
 from prefpolicy.check.folder import CheckResult, Engine, PolicyFolder, check_config
 from prefpolicy.check.lists import LIST_FILE, check_markdown, count_entries, is_list
-from prefpolicy.check.outputs import check_unlisted
+from prefpolicy.check.outputs import check_outputs, check_unlisted
 from prefpolicy.check.rules import check_policy
 from prefpolicy.errors import InputError
 from prefpolicy.git import location
@@ -34,15 +34,16 @@ def check_tree(start: Path, engine: Engine) -> CheckResult:
     # If the checkout's config is broken, the committed one still shows where the policy is.
     found = repository and location.find_policy(repository)
     if repository and found and (repository.top / found[0] / CONFIG_FILE).is_file():
-        result = check_files({found[0]: repository.top / found[0]}, engine)
         folder = folder_on_disk(repository.top, found[0])
-        result.add(folder.check_outputs(partial(outputs_on_disk, repository.top)), 0)
-        result.found += check_unlisted(unlisted_on_disk(repository, folder.outputs), folder.policy)
-        return result
-    policy = location.POLICY_FOLDER
-    if not repository and (start / policy / CONFIG_FILE).is_file():
-        return check_files({policy: start / policy}, engine)
-    for name in (f"{policy}/{LIST_FILE}", LIST_FILE):
+        outputs, policy = folder.outputs, folder.policy
+        problems = folder.check(engine)
+        problems += check_outputs(outputs, outputs_on_disk(repository.top, outputs), policy)
+        problems += check_unlisted(unlisted_on_disk(repository, outputs), policy)
+        return CheckResult(problems, len(policy.sources))
+    inner = location.POLICY_FOLDER
+    if not repository and (start / inner / CONFIG_FILE).is_file():
+        return check_files({inner: start / inner}, engine)
+    for name in (f"{inner}/{LIST_FILE}", LIST_FILE):
         if (start / name).is_file():
             return check_files({name: start / name}, engine)
     raise location.NoPolicyError(
@@ -221,7 +222,8 @@ def _check_outputs(
             return []
         there = PolicyFolder(folder, git.files(tree, folder))
         unlisted = check_unlisted(unlisted_in(git, tree, there.outputs), there.policy)
-        return [*there.check_outputs(partial(outputs_in, git, tree)), *unlisted]
+        contents = outputs_in(git, tree, there.outputs)
+        return [*check_outputs(there.outputs, contents, there.policy), *unlisted]
 
     problems = problems_in(new or git.text("write-tree", ok=(0, 128)))
     earlier = {(each.path, each.message) for each in problems_in(old)} if problems else set()

@@ -73,11 +73,6 @@ class CommittedFile:
         """Every line that can stand for one of `rules`, in a slot or in a path-scoped file."""
         return owners_of(rules, "agents") | {self.key(rule): rule for rule in rules}
 
-    def writes(self, path: str) -> bool:
-        """Whether `path` is this output, or one of its path-scoped files."""
-        agent = self.output.path_rules
-        return path == self.output.path or bool(agent and path.startswith(NAMES[agent][0]))
-
     def in_slot(self, rule: Rule) -> str:
         """A rule in a path-scoped file takes a slot too, so that no merge can exceed the cap."""
         name = self.path_file(rule)
@@ -189,6 +184,12 @@ class CommittedFile:
 
 def _in_order(_: Rule, slot: int) -> tuple[int]:
     return (slot,)
+
+
+def belongs_to(output: CommittedOutput, path: str) -> bool:
+    """Whether `path` is this output, or one of its path-scoped files."""
+    agent = output.path_rules
+    return path == output.path or bool(agent and path.startswith(NAMES[agent][0]))
 
 
 def open_outputs(

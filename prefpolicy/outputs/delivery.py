@@ -7,12 +7,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.committed import MEND, CommittedFile, SlotOrder, open_outputs
+from prefpolicy.outputs.committed import MEND, CommittedFile, SlotOrder, belongs_to, open_outputs
 from prefpolicy.outputs.edits import Edit, owners_of
 from prefpolicy.outputs.files import FileContents
 from prefpolicy.outputs.formats.base import OutputEntry, in_words, naming
@@ -179,9 +179,9 @@ class Delivery:
         outputs, edits = self.open(), self.read_back(policy)
         update = Update(doubts=_doubts(edits))
         update.moves_lines = any(edit.kind == "added" for each in edits.values() for edit in each)
-        for file in outputs.values():
-            for path in filter(file.writes, edits):
-                _adopt_rewordings(update, policy, path, edits[path], file.output.topic)
+        for output, path in product(self.outputs, edits):
+            if belongs_to(output, path):
+                _adopt_rewordings(update, policy, path, edits[path], output.topic)
         policy = policy.with_sources(update.sources)
         staying = [rule for file in outputs.values() for rule in file.wanted(policy.rules).values()]
         update.notes += _describe_strays(edits, staying, update.doubts)

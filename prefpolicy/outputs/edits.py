@@ -18,13 +18,12 @@ from prefpolicy.outputs.formats.base import (
     RULE_KEY,
     RULES,
     OutputEntry,
+    from_words,
     identities,
-    split_setting,
-    split_topics,
 )
 from prefpolicy.outputs.formats.render import entry_of
 from prefpolicy.policy.match import TEXT_FIELDS, casefold
-from prefpolicy.policy.rule import Rule, split_paths
+from prefpolicy.policy.rule import Rule
 
 #: Rules by the `OutputEntry.identity` that stands for them in a file.
 Owners: TypeAlias = Mapping[str, Rule]
@@ -166,6 +165,5 @@ def _name_and_words(entry: OutputEntry, rule: Rule) -> tuple[str, str]:
         return str(value.get("id")), ""
     if entry.key and entry.key != RULES and not RULE_KEY.fullmatch(entry.key):
         return entry.key, casefold(str(value))
-    sentence = split_paths(split_topics(str(value))[0])[0]
-    key, words, _ = split_setting(sentence, [rule.key]) or ("", sentence, "")
-    return key, casefold(words)
+    said = from_words(str(value), [rule.key])
+    return said.key or "", casefold(str(said.value or said.text))

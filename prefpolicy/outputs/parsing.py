@@ -12,8 +12,7 @@ from prefpolicy.outputs.formats.base import (
     RULE_KEY,
     RULES,
     OutputEntry,
-    split_setting,
-    split_topics,
+    from_words,
 )
 from prefpolicy.outputs.formats.escaping import unescape
 from prefpolicy.outputs.formats.render import format_named
@@ -21,7 +20,6 @@ from prefpolicy.policy import yamlio
 from prefpolicy.policy.action_words import after_rewording
 from prefpolicy.policy.fields import parse_field
 from prefpolicy.policy.match import casefold
-from prefpolicy.policy.problem import check_text
 from prefpolicy.policy.rule import (
     FIELDS,
     GLOBAL,
@@ -31,7 +29,6 @@ from prefpolicy.policy.rule import (
     is_list_key,
     make_id,
     show_value,
-    split_paths,
 )
 from prefpolicy.policy.rulefile import dump_rule, edit_rule, parse_rule
 from prefpolicy.policy.shapes import ShapeError
@@ -43,8 +40,6 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[T ]|$)")
 _MONTH_NAMES = ("%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%Y%m%d")
 # Files are named after ids, on any system, and git hides or refuses some names.
 _SAFE_ID = re.compile(r"(?![.\s-])[^\\/:*?\"<>|\x00-\x1f]{1,200}")
-# A bullet that was copied from a terminal with its colours, and so may not look like a bullet.
-_COLOURED = re.compile(r"^(?=.*\x1b)(?:\s|\x1b\[[\d;]*m)*(?:[-*+•–]|\d+[.)])[ \x1b].*")
 
 
 class UnusableValueError(InputError):
@@ -67,12 +62,6 @@ class ParsedEntry(NamedTuple):
 def require_safe_id(rule_id: str, place: str) -> None:
     if not _SAFE_ID.fullmatch(rule_id) or rule_id != one_line(rule_id):
         raise InputError(f"{place}: {shorten(ascii(rule_id), 60)} cannot name a file. Rename it.")
-
-
-def refuse_colour_codes(text: str, name: str) -> None:
-    for number, line in enumerate(text.split("\n"), 1):
-        if _COLOURED.match(line):
-            raise InputError(f"{name}:{number}: {check_text(line, name)[0].message}")
 
 
 def from_source(rule_id: str, source: str, place: str, project: str | None = None) -> ParsedEntry:
@@ -114,23 +103,43 @@ class EntryParser:
         if not entry.date and (loose := _LOOSE_DATE.fullmatch(words)):
             entry, words = entry._replace(date=loose[1]), loose[2]
         fields = self._keyed(entry, place) if entry.key else self._worded(words)
-        if entry.date:
-            fields["date"] = _day(entry.date, place)
-        observed = not entry.key and entry.date and not self.by_hand
-        fields["basis"] = "observed" if observed else entry.basis
-        fields["scope"] = self.project or GLOBAL
-        if self.topic and not fields.get("topics"):
-            fields["topics"] = [self.topic]
-        rule = _rule({"date": self.today} | fields, place)
-        found = from_source(rule.id, dump_rule(rule), place)
-        return found._replace(dated=bool(entry.date), whole=False, verbatim=False)
+        is_observed = not entry.key and entry.date and not self.by_hand
+        fields |= {
+            "date": _day(entry.date, place) if entry.date else self.today,
+            "basis": "observed" if is_observed else entry.basis,
+            "scope": self.project or GLOBAL,
+            "topics": fields.get("topics") or self.topic or [],
+        }
+        rule = _rule(fields, place)
+        parsed = from_source(rule.id, dump_rule(rule), place)
+        return parsed._replace(dated=bool(entry.date), whole=False, verbatim=False)
 
     def reword(self, old: Rule, source: str, parsed: ParsedEntry) -> ParsedEntry:
-        """`old`, whose file is `source`, after a person has edited its entry to be `parsed`."""
-        if not parsed.whole and parsed.rule.key != old.key:
+        """`old`, whose file is `source`, changed to say what `parsed` does."""
+        if not parsed.whole and casefold(parsed.rule.key or "") != casefold(old.key or ""):
             raise InputError(f"{parsed.place}: the key is not that of {old.id}.")
+        fields = _differences(old, parsed) if parsed.whole else self._shown_differences(old, parsed)
+        if isinstance(text := fields.get("text"), str) and "action" not in fields:
+            fields = after_rewording(old, text) | fields
+        return from_source(old.id, edit_rule(source, **fields) if fields else source, parsed.place)
+
+    def _shown_differences(self, old: Rule, parsed: ParsedEntry) -> dict[str, Any]:
+        """The fields to set in `old`, or by None to remove. What the file did not show stays."""
+        new, fields = parsed.rule, dict[str, Any]()
         shows_notes = not format_named(self.format).is_keyed
-        return revised(old, source, parsed, self.today, shows_notes, self.topic)
+        if new.text != old.text and (new.text or shows_notes):
+            fields["text"] = new.text or None
+        if new.topics not in (old.topics, (self.topic,)):
+            fields["topics"] = new.topics or None
+        if new.paths != old.paths:
+            fields["paths"] = new.paths or None
+        if parsed.dated and new.date != old.date:
+            fields["date"] = new.date
+        if show_value(new.value) != show_value(old.value):
+            fields = {"date": self.today, **fields, "value": new.value}
+            if new.basis != old.basis:
+                fields |= {"basis": new.basis if new.learned else None, "evidence": None}
+        return fields
 
     def _whole(self, given: dict[str, Any], place: str) -> ParsedEntry:
         rule_id = str(given.pop("id", None) or "")
@@ -157,16 +166,13 @@ class EntryParser:
         _parsed(fields, place, UnusableValueError)
         return fields
 
-    def _worded(self, text: str) -> dict[str, Any]:
-        words, topics = split_topics(unescape(text))
-        words, paths = split_paths(words)
-        limits = {"topics": list(topics), "paths": list(paths)}
-        setting = split_setting(words, self.settings)
-        if not setting:
-            return {"text": words, **limits}
-        key, value, note = setting
-        fields = {"key": key, "value": self._typed(key, value), **limits}
-        return fields | ({"text": note} if note else {})
+    def _worded(self, words: str) -> dict[str, Any]:
+        said = from_words(unescape(words), self.settings)
+        fields = {"text": said.text, "topics": list(said.topics), "paths": list(said.paths)}
+        if said.key is None:
+            return fields
+        setting = {"key": said.key, "value": self._typed(said.key, str(said.value))}
+        return {name: value for name, value in fields.items() if value} | setting
 
     def _typed(self, key: str, text: str) -> Value:
         old = self.settings.get(key)
@@ -177,45 +183,12 @@ class EntryParser:
         return exact_scalar(text)
 
 
-def revised(
-    old: Rule,
-    source: str,
-    parsed: ParsedEntry,
-    today: datetime.date,
-    shows_notes: bool = False,
-    topic: str | None = None,
-) -> ParsedEntry:
-    """`old`, whose file is `source`, changed to say what `parsed` does."""
-    fields = _changed_fields(old, parsed, today, shows_notes, topic)
-    if isinstance(text := fields.get("text"), str) and "action" not in fields:
-        fields = after_rewording(old, text) | fields
-    return from_source(old.id, edit_rule(source, **fields) if fields else source, parsed.place)
-
-
-def _changed_fields(
-    old: Rule, parsed: ParsedEntry, today: datetime.date, shows_notes: bool, topic: str | None
-) -> dict[str, Any]:
-    """The fields to set in `old`, or by None to remove. What the file did not show stays."""
-    new = parsed.rule
-    if parsed.whole:
-        was, now = old.as_dict(), new.as_dict()
-        written = yamlio.load(parsed.source) | {"date": new.date}
-        differing = (name for name in was | now if was.get(name) != now.get(name))
-        return {name: written.get(name) for name in differing if name != "id"}
-    fields: dict[str, Any] = {}
-    if new.text != old.text and (new.text or shows_notes):
-        fields["text"] = new.text or None
-    if new.topics != old.topics and new.topics != (topic,):
-        fields["topics"] = new.topics or None
-    if new.paths != old.paths:
-        fields["paths"] = new.paths or None
-    if parsed.dated and new.date != old.date:
-        fields["date"] = new.date
-    if show_value(new.value) != show_value(old.value):
-        fields = {"date": today, **fields, "value": new.value}
-        if new.basis != old.basis:
-            fields |= {"basis": new.basis if new.learned else None, "evidence": None}
-    return fields
+def _differences(old: Rule, parsed: ParsedEntry) -> dict[str, Any]:
+    """The fields to set in `old`, or by None to remove, for an entry that gives all of them."""
+    was, now = old.as_dict(), parsed.rule.as_dict()
+    written = yamlio.load(parsed.source) | {"date": parsed.rule.date}
+    differing = (name for name in was | now if was.get(name) != now.get(name))
+    return {name: written.get(name) for name in differing if name != "id"}
 
 
 def _tidy(value: Any) -> Any:

@@ -157,12 +157,6 @@ class Rule:
 FIELDS = tuple(each.name for each in fields(Rule) if each.name not in ("id", "extra"))
 
 
-def split_paths(sentence: str) -> tuple[str, tuple[str, ...]]:
-    """The statement and the paths that `Rule.sentence` joined."""
-    found = re.fullmatch(r"In `([^`]+(?:`, `[^`]+)*)`: (.+)", sentence)
-    return (found[2], tuple(found[1].split("`, `"))) if found else (sentence, ())
-
-
 def is_list_key(key: str) -> bool:
     return key.rpartition(".")[2] in ("always", "never")
 

@@ -15,7 +15,6 @@ from prefpolicy.outputs.parsing import (
     ParsedEntry,
     UnusableValueError,
     from_source,
-    revised,
 )
 from prefpolicy.policy.action_words import lost_action
 from prefpolicy.policy.change import Change, Removal, addition, commit_message, removal, rewrite
@@ -96,7 +95,7 @@ class ImportPlan:
             self._record(removal("Forget", [old], f"Deleted from {self._name}."))
             self.removed.append(old)
         for old, parsed in reworded:
-            self._revise(old, parsed, is_edit=True)
+            self._revise(old, parsed)
         self._take(new)
 
     def take_what_fits(self, entries: Sequence[OutputEntry]) -> None:
@@ -143,40 +142,28 @@ class ImportPlan:
         for parsed in sorted(found, key=lambda one: one.rule.date, reverse=True):
             rule = parsed.rule
             if parsed.whole and rule.id in self._start.sources:
-                self._restore(parsed)
+                self._supersede(self._start.by_id.get(rule.id), parsed)
             elif twin := self._clashing(rule, "duplicate"):
                 self._skip(rule, f"the policy has it, as {twin.id}")
-            elif old := self._earlier_value(rule):
-                self._supersede(old, parsed)
-            elif rival := self._clashing(rule, "contradiction"):
-                self._contest(rival, parsed)
-            else:
+            elif not (rival := self._clashing(rule, "contradiction")):
                 self._add(parsed)
+            elif rule.is_sole_value and rival.is_setting and rival in self._start.rules:
+                self._supersede(rival, parsed)
+            else:
+                self._contest(rival, parsed)
 
     def _clashing(self, rule: Rule, how: str, but: str = "") -> Rule | None:
         others = (other for other in self._policy.rules if other.id != but)
         return next((other for other in others if clash(rule, other) == how), None)
 
-    def _earlier_value(self, rule: Rule) -> Rule | None:
-        """The policy's own setting for the same key, unless this import has touched it."""
-        if not rule.is_sole_value:
-            return None
-        old = self._clashing(rule, "contradiction")
-        return old if old and old.is_setting and self._start.by_id.get(old.id) == old else None
-
-    def _restore(self, parsed: ParsedEntry) -> None:
-        rule, old = parsed.rule, self._start.by_id.get(parsed.rule.id)
-        if old == rule:
-            self._skip(rule, f"the policy has it, as {rule.id}")
-        elif old:
-            self._supersede(old, parsed)
-        else:
-            self._write(parsed.rule, parsed.source)
-
-    def _supersede(self, old: Rule, parsed: ParsedEntry) -> None:
-        """Precedence decides between two versions, and the file wins a tie."""
+    def _supersede(self, old: Rule | None, parsed: ParsedEntry) -> None:
+        """Precedence decides between two versions of an entry, and the file wins a tie."""
         rule = parsed.rule
-        if parsed.dated and rule.date < old.date and rule.learned == old.learned:
+        if not old:  # Its file cannot be read.
+            self._write(rule, parsed.source)
+        elif old == rule:
+            self._skip(rule, f"the policy has it, as {old.id}")
+        elif parsed.dated and rule.date < old.date and rule.learned == old.learned:
             self._skip(rule, f"the policy's {old.id} is newer")
         else:
             self._revise(old, parsed)
@@ -198,7 +185,7 @@ class ImportPlan:
         else:
             self._skip(rule, f'it gives way to {rival.id}, which says "{rival.sentence}"')
 
-    def _revise(self, old: Rule, parsed: ParsedEntry, is_edit: bool = False) -> None:
+    def _revise(self, old: Rule, parsed: ParsedEntry) -> None:
         rule = parsed.rule
         if rule.learned and not old.learned:
             self._skip(rule, f"it was learned, and the policy's {old.id} was stated")
@@ -208,11 +195,7 @@ class ImportPlan:
         elif parsed.verbatim and rule.id == old.id:
             self._write(rule, parsed.source)
         else:
-            source = self._policy.sources[old.id]
-            if is_edit:
-                new = self.parser.reword(old, source, parsed)
-            else:
-                new = revised(old, source, parsed, self.parser.today)
+            new = self.parser.reword(old, self._policy.sources[old.id], parsed)
             if new.rule == old:
                 self._skip(rule, f"the policy has it, as {old.id}")
             else:

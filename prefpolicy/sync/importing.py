@@ -14,10 +14,11 @@ from prefpolicy.outputs.formats.bullets import hermes_entries
 from prefpolicy.outputs.formats.markdown import Document
 from prefpolicy.outputs.formats.render import detect_format, format_named
 from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, by_hand, normalised, statements
-from prefpolicy.outputs.parsing import EntryParser, refuse_colour_codes, settings_of
+from prefpolicy.outputs.parsing import EntryParser, settings_of
 from prefpolicy.outputs.refresh import edits_in
 from prefpolicy.outputs.registry import LastWrite, Output, Registry
 from prefpolicy.policy.precedence import select
+from prefpolicy.policy.problem import check_text
 from prefpolicy.proposals.commits import commit_to_base
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.sync import local
@@ -55,7 +56,9 @@ def import_file(
     except (PolicyError, OSError) as error:
         raise InputError(f"Cannot import {path}: {cause(error)}.") from None
     text = normalised(saved.text)
-    refuse_colour_codes(text, str(path))
+    if "\x1b" in text:  # Behind a terminal's colour code, a bullet would be passed over.
+        problem = check_text(text, str(path))[0]
+        raise InputError(f"{path}:{problem.line}: {problem.message}")
     with workspace.lock():
         if not dry_run:
             fetch_history(Delivery.at(workspace, workspace.base()), workspace.policy())

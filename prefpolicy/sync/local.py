@@ -8,16 +8,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from prefpolicy.check.outputs import check_outputs
+from prefpolicy.check.outputs import FIX, check_outputs
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.location import is_tracked
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.outputs.committed import belongs_to
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.files import absolute, link_path, read_text_file, real
 from prefpolicy.outputs.formats.base import Contents, identities
 from prefpolicy.outputs.formats.bullets import Block
 from prefpolicy.outputs.formats.render import SUFFIXES, detect_format, entry_of, infer_format
-from prefpolicy.outputs.formats.scoped import NAMES
+from prefpolicy.outputs.history import policy_in
 from prefpolicy.outputs.loading import Fault, placement_faults, where_read
 from prefpolicy.outputs.refresh import Create, OutputStatus, Past, Refresh, edits_in, foreign_entry
 from prefpolicy.outputs.registry import Output, Registry
@@ -222,14 +223,11 @@ def committed_status(workspace: Workspace) -> list[OutputStatus]:
     head = workspace.git.resolve("HEAD") if workspace.config.outputs else None
     if not head or not workspace.config_at(head).outputs:
         return []
-    delivery, policy, results = Delivery.at(workspace, head), workspace.policy(head), []
-    files, problems = (
-        delivery.open(),
-        list(check_outputs(list(delivery.outputs), delivery.contents, policy)),
-    )
+    delivery, policy, results = Delivery.at(workspace, head), policy_in(workspace, head), []
+    files = delivery.open()
+    problems = list(check_outputs(list(delivery.outputs), delivery.contents, policy))
     for each in delivery.outputs:
-        start = NAMES[each.path_rules][0] if each.path_rules else each.path
-        faults = [one for one in problems if one.path == each.path or one.path.startswith(start)]
+        faults = [one for one in problems if belongs_to(each, one.path)]
         cut = files[each.path].selection(policy.rules)[1] if each.path in files else ()
         path = workspace.repository.top / each.path
         format = each.format or ("cursor" if infer_format(path) == "cursor" else "agents")
@@ -250,8 +248,7 @@ def output_problems(workspace: Workspace) -> list[Fault]:
     for each in (*committed_status(workspace), *refresh(workspace, "none", check=True)):
         path, name = each.output.path, display_name(workspace, each.output.path)
         if each.committed and each.detail:
-            message, _, fix = each.detail.rpartition(" Run `")
-            faults.append(Fault(f"{name}: {message}", f"Run `{fix}"))
+            faults.append(Fault(f"{name}: {each.detail.removesuffix(FIX).rstrip()}", FIX))
         elif each.state in ("edited", "failed"):
             fix = f"Mend it, or run `prefpolicy sync --remove {shlex.quote(name)}`."
             faults.append(Fault(f"{name} is not refreshed: {each.detail}.", fix))

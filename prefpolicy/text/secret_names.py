@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 #: "Password" in other languages.
 _PASSWORD_WORDS = (
@@ -118,37 +117,35 @@ _STAND_IN = (
     r"|(?:true|false|null|none|nil|yes|no|on|off|str|string|required|optional|redacted|include"
     r"|omit|same-origin|password|pass|token|secret|value|(?:bearer|basic) \W.*)\W*"
 )
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern)
+_PATH_OR_ALGORITHM = r"[~.]{0,2}/.*|[a-zA-Z]+-?(?:256|384|512|64|32)|\d+-?[a-z]+"
+_ONE_WORD = r"(?m)\S{3,64}[ \t]*$|[^\s,;]{3,64}[,;]"
+_PROSE = (
+    r"(?:a|an|and|or|as|at|by|for|from|i[nfst]|on|to|the|that|when|with|without|instead|flags?"
+    r"|options?|arguments?|only|unless|because|but|so|here|anywhere|directly)\b(?![\w-])"
+)
 
 
 def is_stand_in(value: str) -> bool:
-    return _compiled(_STAND_IN).fullmatch(value) is not None
+    return re.fullmatch(_STAND_IN, value) is not None
 
 
 def looks_random(value: str, least: int) -> bool:
     """Whether `value` is too long and too mixed to be a word, a name, a path or a small number."""
     if len(value) < least or not value.isascii() or " " in value or "://" in value:
         return False
-    if _compiled(r"[~.]{0,2}/.*|[a-zA-Z]+-?(?:256|384|512|64|32)|\d+-?[a-z]+").fullmatch(value):
+    if re.fullmatch(_PATH_OR_ALGORITHM, value):
         return len(value) >= 24 and value.isalnum()
-    if _compiled(r"\d").search(value):
-        return _compiled("[A-Za-z]").search(value) is not None
-    return len(_compiled("[a-z][A-Z]").findall(value)) >= 4
+    if re.search(r"\d", value):
+        return re.search("[A-Za-z]", value) is not None
+    return len(re.findall("[a-z][A-Z]", value)) >= 4
 
 
 def _looks_like_password(value: str) -> bool:
     """Whether it has a digit or a symbol, as no word of a sentence does."""
-    if _compiled(r"[~.]{0,2}/.*|.*://.*|[a-zA-Z]+-?(?:256|384|512|64|32)|\d+-?[a-z]+").fullmatch(
-        value
-    ):
+    if "://" in value or re.fullmatch(_PATH_OR_ALGORITHM, value):
         return looks_random(value, 6)
-    return (
-        len(value) >= 5 and bool(_compiled(r"[\d!@#$%^&*]\S|\d").search(value))
-    ) or looks_random(value, 6)
+    has_a_sign = len(value) >= 5 and re.search(r"[\d!@#$%^&*]\S|\d", value)
+    return bool(has_a_sign) or looks_random(value, 6)
 
 
 def _is_secret(value: str, name: re.Match[str], stated: bool) -> bool:
@@ -168,11 +165,11 @@ def _is_secret(value: str, name: re.Match[str], stated: bool) -> bool:
 
 def _is_stated(text: str, name: re.Match[str], quoted: bool) -> bool:
     link = name["link"]
-    lead = _compiled(r"[\w-]*\Z").search(text[max(0, name.start() - 40) : name.start()])
+    lead = re.search(r"[\w-]*\Z", text[max(0, name.start() - 40) : name.start()])
     prefix = lead[0] if lead else ""
     if link.isspace():
         # "Use --password instead" is prose about a flag, not its use.
-        following = _compiled(_PROSE).match(text, name.end())
+        following = re.compile(_PROSE).match(text, name.end())
         return prefix.startswith("--") and not prefix.startswith("--no-") and not following
     if link.strip(" :").isalpha():
         return quoted and bool(name["password"])
@@ -180,31 +177,24 @@ def _is_stated(text: str, name: re.Match[str], quoted: bool) -> bool:
     if (
         name["password"]
         and link.strip()[-1:] != "|"
-        and _compiled(_ONE_WORD).match(text, name.end())
+        and re.compile(_ONE_WORD).match(text, name.end())
     ):
         return len(name["password"]) != len("pass") or link == "=" or quoted
     return quoted or link == "=" or (prefix.endswith("_") and prefix.isupper())
 
 
-_ONE_WORD = r"(?m)\S{3,64}[ \t]*$|[^\s,;]{3,64}[,;]"
-_PROSE = (
-    r"(?:a|an|and|or|as|at|by|for|from|i[nfst]|on|to|the|that|when|with|without|instead|flags?"
-    r"|options?|arguments?|only|unless|because|but|so|here|anywhere|directly)\b(?![\w-])"
-)
-
-
 def _bare_end(text: str, start: int, end: int) -> int:
     """Where an unquoted value stops: before the next parameter and closing punctuation."""
-    following = _compiled(r"[&;,][\w -]{1,40}=").search(text, start, end)
+    following = re.compile(r"[&;,][\w -]{1,40}=").search(text, start, end)
     return start + len(text[start : following.start() if following else end].rstrip(".,;)}\\"))
 
 
 def named_secrets(text: str) -> Iterator[tuple[int, int, str]]:
     """The start, end and kind of each secret in `text` that follows its name."""
     done = 0
-    for name in _compiled(_ASSIGNMENT).finditer(text):
+    for name in re.finditer(_ASSIGNMENT, text):
         # Judging a bounded part keeps the work linear when names follow each other closely.
-        value = name.end() >= done and _compiled(_VALUE).match(text, name.end(), name.end() + 200)
+        value = name.end() >= done and re.compile(_VALUE).match(text, name.end(), name.end() + 200)
         if not value or not value.lastgroup:
             continue
         start, end = value.span(value.lastgroup)
@@ -215,7 +205,7 @@ def named_secrets(text: str) -> Iterator[tuple[int, int, str]]:
         if name["link"].isspace() and not stated and not looks_random(text[start:end], 20):
             continue
         if _is_secret(text[start:end], name, stated):
-            whole = _compiled(_VALUE).match(text, name.end())
+            whole = re.compile(_VALUE).match(text, name.end())
             if whole and whole.lastgroup and whole.end() > value.end():
                 end = whole.end(whole.lastgroup)
             done = end
@@ -227,12 +217,12 @@ def placed_secrets(text: str) -> Iterator[tuple[int, int, str]]:
     lower = text.lower()
     for kind, sign, pattern in _PLACES:
         if sign in lower:
-            for found in _compiled(pattern).finditer(text):
+            for found in re.finditer(pattern, text):
                 if not is_stand_in(found[1]):
                     yield *found.span(1), kind
 
 
 def holds_secret(key: str, value: str) -> bool:
     """Whether a JSON object's `key` says that `value` is a secret."""
-    name = _compiled(rf"(?i){_NAME}(?:s(?<!tokens))?\Z").search(key[-40:])
+    name = re.search(rf"(?i){_NAME}(?:s(?<!tokens))?\Z", key[-40:])
     return name is not None and _is_secret(value, name, stated=True)

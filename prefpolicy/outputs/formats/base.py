@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from prefpolicy.errors import PolicyError
@@ -13,7 +14,8 @@ from prefpolicy.policy.rule import Rule, is_list_key, show_value
 _SETTING = re.compile(r"([^\s:][^:]*): (.+?)(?: — (.+))?")
 _DOTTED_KEY = re.compile(r"[a-z]\w*(\.[a-z][\w-]*)+")
 _HOST_OR_FILE = re.compile(r"\.(\w\w|com|org|net|edu|gov|dev|app|json|toml|ya?ml|txt|example)$")
-_TOPICS = re.compile(r" \(only for: ([^()]+)\)$")
+_TOPICS = re.compile(r"(.*) \(only for: ([^()]+)\)")
+_PATHS = re.compile(r"In `([^`]+(?:`, `[^`]+)*)`: (.+)")
 
 
 class FormatError(PolicyError):
@@ -123,25 +125,23 @@ def in_words(rule: Rule) -> str:
     return f"{rule.sentence} (only for: {', '.join(rule.topics)})" if rule.topics else rule.sentence
 
 
-def split_setting(words: str, known: Container[str | None] = ()) -> tuple[str, str, str] | None:
-    """The key, the value and the note of a setting's sentence; None for any other sentence.
+def from_words(words: str, keys: Container[str | None] = ()) -> Rule:
+    """The reverse of `in_words`, unchecked and with a setting's value as text.
 
-    A key without a dot looks like the start of a sentence, so it must be among the `known`.
+    A key without a dot looks like the start of a sentence, so it must be among the `keys`.
     """
-    found = _SETTING.fullmatch(words)
-    if not found:
-        return None
-    key, value, note = found.groups("")
-    dotted = _DOTTED_KEY.fullmatch(key) and not _HOST_OR_FILE.search(key)
-    return (key, value, note) if dotted or key in known or key in ("always", "never") else None
-
-
-def split_topics(words: str) -> tuple[str, tuple[str, ...]]:
-    """The sentence and the topics that `in_words` joined."""
-    found = _TOPICS.search(words)
-    if not found:
-        return words, ()
-    return words[: found.start()], tuple(filter(None, map(str.strip, found[1].split(","))))
+    rule = Rule(id="", text=words)
+    if found := _TOPICS.fullmatch(rule.text):
+        topics = tuple(filter(None, map(str.strip, found[2].split(","))))
+        rule = replace(rule, text=found[1], topics=topics)
+    if found := _PATHS.fullmatch(rule.text):
+        rule = replace(rule, text=found[2], paths=tuple(found[1].split("`, `")))
+    if found := _SETTING.fullmatch(rule.text):
+        key, value, note = found.groups("")
+        is_dotted = _DOTTED_KEY.fullmatch(key) and not _HOST_OR_FILE.search(key)
+        if is_dotted or key in keys or key in ("always", "never"):
+            return replace(rule, key=key, value=value, text=note)
+    return rule
 
 
 #: The key of the list that holds whatever is a sentence rather than a plain setting.
