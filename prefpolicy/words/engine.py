@@ -173,7 +173,9 @@ class Engine:
 
     def _model_for(self, *sentences: Sentence) -> Embedder | None:
         """An English model finds all texts in another language alike, so it is not asked."""
-        return self._model if all(each.is_english for each in sentences) else self._multilingual
+        if self._model and not all(each.is_english for each in sentences):
+            return self._multilingual
+        return self._model
 
     def _threshold(self, count: int) -> float:
         """It rises with the number of texts, as more of them are then alike by chance."""

@@ -35,9 +35,10 @@ def tokenize(text: str) -> list[str]:
     return [token["word"] or BREAK for token in _TOKEN.finditer(text.lower().replace("’", "'"))]
 
 
-def words_of(text: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def words_of(text: str) -> tuple[str, ...]:
     """The words alone, with names such as `snake_case`, `utf-8` and `1.2` in their parts."""
-    return [token for token in tokenize(_JOINERS.sub(" ", text)) if token != BREAK]
+    return tuple(token for token in tokenize(_JOINERS.sub(" ", text)) if token != BREAK)
 
 
 @lru_cache(maxsize=65536)

@@ -14,7 +14,7 @@ from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.store.item import Item
 from prefpolicy.words.index import WordIndex
 from prefpolicy.words.meaning import Meaning
-from prefpolicy.words.tokens import stems_of
+from prefpolicy.words.sentence import read_sentence
 
 #: To keep the work linear, a group is compared with only this many others.
 NEIGHBOURS = 8
@@ -171,11 +171,11 @@ class _Weigher:
         """The groups that could be its opposite: those with most words in common."""
         near = self._groups
         if len(near) > NEIGHBOURS + 1:
-            shared = self._by_stem.shared(stems_of(group.text), near=0)
+            shared = self._by_term.shared(read_sentence(group.text).terms, near=0)
             near = [self._groups[index] for index, _ in shared.most_common(NEIGHBOURS + 1)]
         named = (each for each in self._groups if group.lesson and _called_opposite(group, each))
         return list({id(each): each for each in (*near, *named) if each is not group}.values())
 
     @cached_property
-    def _by_stem(self) -> WordIndex:
-        return WordIndex(stems_of(group.text) for group in self._groups)
+    def _by_term(self) -> WordIndex:
+        return WordIndex(read_sentence(group.text).terms for group in self._groups)
