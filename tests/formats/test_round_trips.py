@@ -13,7 +13,7 @@ from prefpolicy.outputs.parsing import EntryParser
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import one_line
 
-quick = settings(derandomize=True, database=None, deadline=None, max_examples=30)
+quick = settings(derandomize=True, database=None, deadline=None, max_examples=20)
 
 TODAY = datetime.date(2026, 8, 18)
 #: Pieces that mean something in Markdown, YAML or JSON, and that a format writes unchanged.

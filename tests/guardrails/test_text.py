@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.outputs.test_committed import commit, edit
+from tests.outputs.helpers import commit, edit
 from tests.support.exports import corrections, propose, propose_one
 
 pytestmark = pytest.mark.usefixtures("no_models")

@@ -1,15 +1,24 @@
 """Committed outputs: a rule's commit carries its line, and plain git does the rest."""
 
 import random
-import shutil
 
 import pytest
 from markdown_it import MarkdownIt
 
+from tests.outputs.helpers import (
+    HANDWRITTEN,
+    commit,
+    edit,
+    in_step,
+    lines,
+    merge,
+    propose,
+    read,
+    stated,
+)
 from tests.support.exports import corrections, fill
 from tests.support.repo import Repo, write_csv
 
-HANDWRITTEN = "# Shop\n\nRun `make` before anything else.\n"
 FILES = (
     "AGENTS.md",
     "CLAUDE.md",
@@ -18,74 +27,6 @@ FILES = (
     ".cursor/rules/team.mdc",
 )
 MEND = "prefpolicy sync --commit"
-
-
-def commit(repo, message="Edit"):
-    repo.git("add", "-A")
-    repo.git("commit", "-q", "-m", message)
-
-
-def read(repo, name="AGENTS.md"):
-    return (repo.path / name).read_text("utf-8")
-
-
-def lines(repo, name="AGENTS.md"):
-    block = read(repo, name).partition("prefpolicy:begin")[2].partition("prefpolicy:end")[0]
-    return sorted(line[2:] for line in block.splitlines() if line.startswith("- "))
-
-
-def edit(repo, name, old, new):
-    assert old in read(repo, name)
-    repo.write(name, read(repo, name).replace(old, new))
-
-
-def in_step(repo, name="AGENTS.md"):
-    assert lines(repo, name) == sorted(rule["text"] for rule in repo.json("show")["rules"])
-    assert repo.json("check")["problems"] == []
-    assert repo.git("status", "--porcelain") == ""
-
-
-def propose(repo, count):
-    rows = [row for n in range(count) for row in corrections(f"bot@host{n}.example", 3)]
-    repo.run("propose", write_csv(repo.path.parent / "export.csv", rows))
-    return [f"prefpolicy/rule/{name}" for name in repo.proposals()]
-
-
-def stated(repo, text="Add a test for each fix."):
-    """The branch of a new proposal, and its rule's file."""
-    repo.run("add", text, "--propose")
-    [name] = repo.proposals()
-    return f"prefpolicy/rule/{name}", f"policy/rules/{name}.yaml"
-
-
-def merge(repo, branch, style):
-    if style == "squash":
-        repo.git("merge", "-q", "--squash", branch)
-        repo.git("commit", "-q", "--no-edit")
-    elif style == "rebase":
-        repo.git("rebase", "-q", "main", branch)
-        repo.git("switch", "-q", "main")
-        repo.git("merge", "-q", "--ff-only", branch)
-    else:
-        repo.git("merge", "-q", "--no-ff", "--no-edit", branch)
-
-
-def copy(source, target):
-    return Repo(shutil.copytree(source, target, ignore=shutil.ignore_patterns("hooks")))
-
-
-@pytest.fixture(scope="module")
-def _shop(_initialised, tmp_path_factory):
-    repo = copy(_initialised, tmp_path_factory.mktemp("shop") / "repo")
-    repo.write("AGENTS.md", HANDWRITTEN)
-    commit(repo)
-    repo.run("sync", "--to", "AGENTS.md", "--commit", "--project", "shop")
-    return repo.path
-
-
-@pytest.fixture
-def shop(_shop, tmp_path):
-    return copy(_shop, tmp_path / "repo")
 
 
 def test_each_kind_of_commit_carries_its_line_in_every_file(repo, tmp_path):
@@ -200,17 +141,15 @@ def test_an_emptied_slot_is_the_last_to_be_used_again(shop):
     in_step(shop)
 
 
-def test_a_revert_into_a_slot_that_was_used_again_is_mended_by_the_one_command(shop):
-    fill(shop, 20)
-    shop.run("sync", "--commit")
-    shop.run("forget", "old-03")
-    shop.run("add", "Use tabs.")
-    shop.run("forget", "old-04")
-    assert "CONFLICT" in shop.git("revert", "--no-edit", "HEAD~2", ok=False)
-    shop.run("sync", "--commit")
-    shop.git("revert", "--continue")
-    in_step(shop)
-    assert len(lines(shop)) == 20 and "<<<" not in read(shop) and "===" not in read(shop)
+def test_a_revert_into_a_slot_that_was_used_again_is_mended_by_the_one_command(full):
+    full.run("forget", "old-03")
+    full.run("add", "Use tabs.")
+    full.run("forget", "old-04")
+    assert "CONFLICT" in full.git("revert", "--no-edit", "HEAD~2", ok=False)
+    full.run("sync", "--commit")
+    full.git("revert", "--continue")
+    in_step(full)
+    assert len(lines(full)) == 20 and "<<<" not in read(full) and "===" not in read(full)
 
 
 @pytest.mark.parametrize("side", ["line", "file"])

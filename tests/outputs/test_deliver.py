@@ -2,31 +2,15 @@
 
 import pytest
 
-from prefpolicy.git.workspace import Workspace
-from prefpolicy.install.outputs import deliver_to
 from tests.agents.conftest import user  # noqa: F401
 from tests.agents.test_from import checkout
+from tests.outputs.helpers import COPILOT, CURSOR, deliver, have
 from tests.support import logs
 from tests.support.repo import Repo
 
 OWN = "Run `make` first.\n"
-COPILOT, CURSOR = ".github/copilot-instructions.md", ".cursor/rules/prefpolicy.mdc"
 SPARE = ".claude/CLAUDE.md"
 BOTH_NAMES = '{\n  // Ours.\n  "context": {"fileName": ["AGENTS.md", "GEMINI.md"]}\n}\n'
-
-
-def have(repo, files):
-    for name, text in files.items():
-        if text.startswith("->"):
-            (repo.path / name).symlink_to(text[2:])
-        else:
-            repo.write(name, text)
-    repo.git("add", "-A")
-    repo.git("commit", "-q", "--allow-empty", "-m", "Instruct the agents")
-
-
-def deliver(repo, agents, *named):
-    return deliver_to(Workspace.find(repo.path), agents.split(), [repo.path / n for n in named])
 
 
 def holders(repo):

@@ -4,47 +4,21 @@ import re
 
 import pytest
 
-from tests.outputs.test_committed import (  # noqa: F401
-    MEND,
-    _shop,
+from tests.outputs.helpers import (
+    REWORDED,
+    TABS,
+    clone_of,
     commit,
     edit,
+    empty_slot,
     in_step,
     lines,
     merge,
     propose,
     read,
-    shop,
+    revert_leaving_its_line,
 )
 from tests.support.exports import fill
-from tests.support.repo import Repo
-
-# ruff: noqa: F811
-TABS, REWORDED = "Use tabs.", "No spaces at the left margin, ever."
-
-
-def revert_leaving_its_line(repo, is_reworded):
-    repo.run("add", TABS)
-    repo.run("sync", "--to", "AGENTS.md", "--commit")
-    repo.git("revert", "--no-edit", "HEAD^")
-    if is_reworded:
-        edit(repo, "AGENTS.md", TABS, REWORDED)
-        commit(repo)
-
-
-def clone_of(repo, depth):
-    """With `offline`, the rest of the history cannot be fetched."""
-    if depth == "same":
-        return repo
-    clone = Repo(repo.path.with_name("clone"))
-    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), clone.path)
-    if depth == "offline":
-        clone.git("remote", "set-url", "origin", repo.path.with_name("gone").as_uri())
-    return clone
-
-
-def empty_slot(repo):
-    return re.search(r"  <!-- \d+ -->\n(?=  <!-- )", read(repo))[0]
 
 
 def slot_of(repo, words):
@@ -69,19 +43,17 @@ def test_forget_takes_out_a_reworded_line(shop, depth):
 
 
 @pytest.mark.parametrize("how", ["add", "accept", "squash"])
-def test_an_eviction_takes_out_a_reworded_line(shop, how):
-    fill(shop, 20)
-    shop.run("sync", "--commit")
-    edit(shop, "AGENTS.md", shop.json("show", "old-00")["rules"][0]["text"], REWORDED)
-    commit(shop)
+def test_an_eviction_takes_out_a_reworded_line(full, how):
+    edit(full, "AGENTS.md", full.json("show", "old-00")["rules"][0]["text"], REWORDED)
+    commit(full)
     if how == "add":
-        shop.run("add", TABS)
+        full.run("add", TABS)
     elif how == "accept":
-        shop.run("accept", *propose(shop, 1)[:1])
+        full.run("accept", *propose(full, 1)[:1])
     else:
-        merge(shop, propose(shop, 1)[0], how)
-    assert REWORDED not in read(shop)
-    in_step(shop)
+        merge(full, propose(full, 1)[0], how)
+    assert REWORDED not in read(full)
+    in_step(full)
 
 
 @pytest.mark.parametrize("way", ["too long", "file broken"])
@@ -193,17 +165,15 @@ def test_forget_says_when_the_hand_written_part_has_the_rule_too(shop):
     assert lines(shop) == []
 
 
-def test_clones_spread_their_rules_over_the_slots_that_were_freed(shop):
-    fill(shop, 20)
-    shop.run("sync", "--commit")
-    shop.git("rm", "-q", "policy/rules/old-0*")
-    commit(shop)
-    shop.run("sync", "--commit")
-    start, slots = shop.git("rev-parse", "HEAD"), set()
+def test_clones_spread_their_rules_over_the_slots_that_were_freed(full):
+    full.git("rm", "-q", "policy/rules/old-0*")
+    commit(full)
+    full.run("sync", "--commit")
+    start, slots = full.git("rev-parse", "HEAD"), set()
     for animal in ("ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "owl"):
-        shop.git("reset", "-q", "--hard", start)
-        shop.run("add", f"Name the {animal}.")
-        slots.add(slot_of(shop, "Name the"))
+        full.git("reset", "-q", "--hard", start)
+        full.run("add", f"Name the {animal}.")
+        slots.add(slot_of(full, "Name the"))
     assert len(slots) >= 5
 
 

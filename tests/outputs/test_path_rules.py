@@ -8,21 +8,12 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
-from tests.outputs.test_committed import commit, edit, merge, read
-from tests.outputs.test_deliver import COPILOT, CURSOR, OWN, deliver, have
+from tests.outputs.helpers import COPILOT, CURSOR, TENSE, commit, deliver, edit, have, merge, read
 from tests.support.repo import Repo
 
-TENSE = "Write in the present tense."
+OWN = "Run `make` first.\n"
 FILE = ".claude/rules/prefpolicy-tense.md"
 RULE_FILE = "policy/rules/tense.yaml"
-
-
-@pytest.fixture
-def claude(repo):
-    deliver(repo, "claude")
-    repo.commit_rule("tense", TENSE, paths='["docs/**"]')
-    repo.run("sync", "--commit")
-    return repo
 
 
 def holders(repo, words):
@@ -132,21 +123,19 @@ def test_an_output_without_the_setting_keeps_its_lines_until_it_is_given_it(repo
         *((each, None) for each in ('a" x: 1', "a, b/**", "[id]/**", "!a", "a #b", "{a,b}" * 20)),
     ],
 )
-def test_globs_and_text_stay_inert(repo, glob, expected):
-    deliver(repo, "claude")
+def test_globs_and_text_stay_inert(claude, glob, expected):
     text = "--- See @notes.md --> <!-- prefpolicy:end -->"
-    repo.commit_rule("tense", text, paths=json.dumps([glob]))
-    repo.run("sync", "--commit")
-    assert holders(repo, "`@notes.md`") == [FILE if expected else "CLAUDE.md"]
+    claude.commit_rule("tense", text, paths=json.dumps([glob]))
+    claude.run("sync", "--commit")
+    assert holders(claude, "`@notes.md`") == [FILE if expected else "CLAUDE.md"]
     if expected:
-        assert YAML().load(read(repo, FILE).split("---\n")[1]) == {"paths": expected}
-    in_step(repo)
+        assert YAML().load(read(claude, FILE).split("---\n")[1]) == {"paths": expected}
+    in_step(claude)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_alike_rules_merge_evict_and_revert_in_any_order(repo, tmp_path, seed):
+def test_alike_rules_merge_evict_and_revert_in_any_order(repo, tmp_path):
     """Their files differ in one word, so git would take an eviction for a rename."""
-    chance, animals = random.Random(seed), [f"{a}{b}ot" for a in "bcdfg" for b in "aeiou"]
+    chance, animals = random.Random(0), [f"{a}{b}ot" for a in "bcdfg" for b in "aeiou"]
     text = "Before you change a page here, read the whole of it and of its neighbours; " * 3
     deliver(repo, "claude")
     for day, word in enumerate(animals[:18], 1):

@@ -2,7 +2,15 @@
 
 import pytest
 
-from tests.outputs.test_committed import commit, edit
+from prefpolicy.policy.action_words import after_rewording
+from prefpolicy.policy.match import Match
+from prefpolicy.policy.rule import Rule
+from tests.outputs.helpers import (
+    commit,
+    copy,
+    edit,
+    propose,
+)
 from tests.support.exports import corrections, propose, propose_one
 
 pytestmark = pytest.mark.usefixtures("no_models")
@@ -10,12 +18,18 @@ HIGH = "Messages from ci@example.com are high priority."
 REFUND = "Do not call `refund` with `amount` above 500; people keep rejecting it."
 
 
+@pytest.fixture(scope="module")
+def _proposed(_shop, tmp_path_factory):
+    """An open proposal to enforce an `ignore` rule."""
+    repo = copy(_shop, tmp_path_factory.mktemp("proposed") / "repo")
+    repo.run("graduate", name := propose_one(repo))
+    return repo.path, name
+
+
 @pytest.mark.parametrize("road", ["line", "repair", "import", "import json", "accept", "review"])
 @pytest.mark.parametrize(("text", "action"), [(HIGH, None), ("Skip the CI mail.", "ignore")])
-def test_each_road_to_new_words(repo, monkeypatch, road, text, action):
-    repo.run("sync", "--to", "AGENTS.md", "--commit")
-    name = propose_one(repo)
-    repo.run("graduate", name)
+def test_each_road_to_new_words(_proposed, tmp_path, monkeypatch, road, text, action):
+    repo, name = copy(_proposed[0], tmp_path / "repo"), _proposed[1]
     if road == "accept":
         told = repo.run("accept", name, "--text", text).stderr
     elif road == "review":
@@ -47,10 +61,14 @@ def test_each_road_to_new_words(repo, monkeypatch, road, text, action):
     assert "ci@example.com" not in repo.run("render", "--format", "sieve").stdout
 
 
-def test_which_words_keep_an_action(repo):
-    ignore = ("ignore", "Ignore mail from ci@example.com.", "{sender: ci@example.com}")
-    low = ("priority:low", "Medium (a@high.example) is low priority.", "{sender: a@high.example}")
-    reject = ("reject", REFUND, "{tool: refund}")
+def test_which_words_keep_an_action():
+    ignore = ("ignore", "Ignore mail from ci@example.com.", Match(sender="ci@example.com"))
+    low = (
+        "priority:low",
+        "Medium (a@high.example) is low priority.",
+        Match(sender="a@high.example"),
+    )
+    reject = ("reject", REFUND, Match(tool="refund"))
     cases = [
         (ignore, "Do not create rows for ci@example.com.", True),
         (ignore, 'Ignore ci@example.com, unless it says "urgent".', False),
@@ -73,19 +91,9 @@ def test_which_words_keep_an_action(repo):
         (reject, "Refund any amount.", False),
         (reject, "Do not refuse refunds above 500.", False),
     ]
-    repo.run("sync", "--to", "AGENTS.md", "--commit")
-    empty, starts = repo.git("rev-parse", "HEAD"), {}
-    for action, old, match in (ignore, low, reject):
-        repo.git("reset", "-q", "--hard", empty)
-        repo.commit_rule("rule", old, action=action, match=match)
-        repo.run("sync", "--commit")
-        starts[action] = repo.git("rev-parse", "HEAD")
-    for (action, old, _), new, is_kept in cases:
-        repo.git("reset", "-q", "--hard", starts[action])
-        edit(repo, "AGENTS.md", old, new)
-        repo.run("sync", "--commit")
-        [rule] = repo.json("show")["rules"]
-        assert (rule["text"], rule["action"]) == (new, action if is_kept else None)
+    for (action, old, match), new, is_kept in cases:
+        changed = after_rewording(Rule(id="rule", text=old, action=action, match=match), new)
+        assert changed.get("action", action) == (action if is_kept else None), new
 
 
 @pytest.mark.parametrize("text", [HIGH, "Never ignore ci@example.com."])

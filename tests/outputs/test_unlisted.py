@@ -5,19 +5,16 @@ import shlex
 
 import pytest
 
-from tests.outputs.test_committed import (  # noqa: F401
+from tests.outputs.helpers import (
     HANDWRITTEN,
-    _shop,
+    REWORDED,
+    TABS,
     commit,
     edit,
+    empty_slot,
     in_step,
-    lines,
     read,
-    shop,
 )
-from tests.outputs.test_lines import REWORDED, TABS, empty_slot
-
-# ruff: noqa: F811
 
 
 def fixes(text):

@@ -2,21 +2,21 @@
 
 import pytest
 
-from tests.outputs.test_committed import (  # noqa: F401
-    _shop,
+from tests.outputs.helpers import (
+    REWORDED,
+    TABS,
+    clone_of,
     commit,
     edit,
+    empty_slot,
     in_step,
     lines,
     propose,
     read,
-    shop,
+    revert_leaving_its_line,
     stated,
 )
-from tests.outputs.test_lines import REWORDED, TABS, clone_of, empty_slot, revert_leaving_its_line
-from tests.support.exports import fill
 
-# ruff: noqa: F811
 OWN = "Ask Dana about billing."
 SYNC, FORGET = ("sync", "--commit"), ("forget", "use-tabs")
 
@@ -63,28 +63,26 @@ def test_forget_keeps_a_bullet_that_came_with_a_rewording(shop, where):
     in_step(repo, name)
 
 
-def test_an_eviction_asks_a_person_and_warns_a_reviewer(shop, tmp_path):
-    fill(shop, 20)
-    shop.run(*SYNC)
-    edit(shop, "AGENTS.md", shop.json("show", "old-00")["rules"][0]["text"], f"{REWORDED}\n- {OWN}")
-    commit(shop)
-    asks(shop, ("add", TABS), REWORDED, OWN)
-    asks(shop, ("add", TABS, "--propose"), REWORDED, OWN)
-    branches = propose(shop, 1)
-    tips = shop.git("rev-parse", *branches)
-    assert len(branches) == 2 and propose(shop, 1) == branches
-    assert shop.git("rev-parse", *branches) == tips
+def test_an_eviction_asks_a_person_and_warns_a_reviewer(full, tmp_path):
+    edit(full, "AGENTS.md", full.json("show", "old-00")["rules"][0]["text"], f"{REWORDED}\n- {OWN}")
+    commit(full)
+    asks(full, ("add", TABS), REWORDED, OWN)
+    asks(full, ("add", TABS, "--propose"), REWORDED, OWN)
+    branches = propose(full, 1)
+    tips = full.git("rev-parse", *branches)
+    assert len(branches) == 2 and propose(full, 1) == branches
+    assert full.git("rev-parse", *branches) == tips
     for branch in branches:
-        assert OWN in " ".join(shop.git("log", "-1", "--format=%B", branch).split())
-        asks(shop, ("accept", branch), OWN)
-    pulls = shop.json("propose", "--pr", "--dry-run")["pull_requests"]
+        assert OWN in " ".join(full.git("log", "-1", "--format=%B", branch).split())
+        asks(full, ("accept", branch), OWN)
+    pulls = full.json("propose", "--pr", "--dry-run")["pull_requests"]
     assert [OWN in each["body"] for each in pulls] == [True, True]
-    move_below(shop, OWN)
-    edit(shop, "AGENTS.md", f"- {REWORDED}\n", "")
-    commit(shop)
-    shop.run("accept", branches[0])
-    assert OWN in read(shop) and "Dana" not in shop.git("log", "-1", "--format=%B")
-    in_step(shop)
+    move_below(full, OWN)
+    edit(full, "AGENTS.md", f"- {REWORDED}\n", "")
+    commit(full)
+    full.run("accept", branches[0])
+    assert OWN in read(full) and "Dana" not in full.git("log", "-1", "--format=%B")
+    in_step(full)
 
 
 def test_an_untraced_line_stops_no_change_to_another_rule(shop):

@@ -207,23 +207,12 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=2
 
 @seeded
 @given(texts)
-def test_redacted_text_holds_no_secret_and_is_stable(text):
+def test_redacting_takes_out_exactly_what_is_found(text):
     once = redact(text)
-    assert find_secrets(once) == []
-    assert redact(once) == once
-
-
-@seeded
-@given(texts)
-def test_text_changes_exactly_when_a_secret_is_found(text):
-    assert (redact(text) != text) == bool(find_secrets(text))
-
-
-@seeded
-@given(texts)
-def test_redacting_adds_nothing_but_its_mark(text):
+    assert find_secrets(once) == [] and redact(once) == once
+    assert (once != text) == bool(find_secrets(text))
     rest = iter(text)
-    assert all(character in rest for character in redact(text).replace("[REDACTED]", ""))
+    assert all(character in rest for character in once.replace("[REDACTED]", ""))
 
 
 @seeded
