@@ -111,7 +111,9 @@ def _state_of(workspace: Workspace, path: Path) -> FileState:
             local.refuse_foreign_block(workspace, path)
     except (PolicyError, FormatError):
         return "taken"
-    if workspace.git.blobs([f"HEAD:{name}", f":0:{name}"]):
+    # Reading the index restarts git, so it is asked only about a file that is there.
+    sides = ("HEAD", ":0") if path.exists() else ("HEAD",)
+    if any(workspace.git.blobs([f"{side}:{name}"]) for side in sides):
         return "taken" if uncommitted(workspace, name) else "clean"
     return "private" if path.exists() or is_ignored(workspace, name) else "clean"
 

@@ -56,9 +56,9 @@ class OutputHistory:
 
     def __init__(self, workspace: Workspace, output: CommittedOutput, tips: Sequence[str]) -> None:
         self._workspace, self._output, self._tips = workspace, output, tips
-        self._log = cache(self._read_log)
         self._version = cache(self._read_version)
         self._trace = cache(self._find_origin)
+        self._past_owners = cache(self._read_past_owners)
 
     def blocks(self, tip: str) -> Iterator[SlotBlock]:
         """The versions of the block up to `tip`, newest first."""
@@ -160,7 +160,7 @@ class OutputHistory:
         blocks = (block for parent in version.parents for block in self.blocks(parent))
         return any(block.has_anchors and block.slots.get(slot) for block in blocks)
 
-    def _past_owners(self, version: _Version) -> Owners:
+    def _read_past_owners(self, version: _Version) -> Owners:
         past = [rule for tip in self._tips for rule in self._workspace.history(tip).rules]
         return version.file.owners([*past, *version.policy.rules])
 
@@ -172,7 +172,10 @@ class OutputHistory:
             return None
         return _Version(file, policy_in(self._workspace, commit), *self._log(*self._tips)[commit])
 
-    def _read_log(self, *tips: str) -> dict[str, tuple[list[str], str]]:
+    def _log(self, *tips: str) -> dict[str, tuple[list[str], str]]:
+        return self._workspace.once(("log", self._output.path, tips), lambda: self._read_log(tips))
+
+    def _read_log(self, tips: Sequence[str]) -> dict[str, tuple[list[str], str]]:
         """The commits that changed the output or a rule, newest first: parents and message."""
         plain = ("--no-show-signature", "--no-notes", "--no-follow", "--encoding=UTF-8", "-z")
         form = ("--parents", "--topo-order", "--format=%H %P%n%B")
