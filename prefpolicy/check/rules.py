@@ -75,7 +75,7 @@ def check_guardrails(entries: Sequence[LocatedRule], changed: Collection[str]) -
             yield Problem("guardrail", path, line, describe_drift(rule), "warning")
 
 
-def _worth_asking(rule: Rule, other: Rule) -> bool:
+def _needs_meaning(rule: Rule, other: Rule) -> bool:
     """Whether only their meaning can tell how these two relate."""
     apart = rule.topics and other.topics and not topics_of(rule) & topics_of(other)
     apart = apart or not overlap(rule.paths, other.paths)
@@ -91,7 +91,7 @@ def check_meaning(entries: Sequence[LocatedRule], meaning: "Meaning") -> Iterato
         (later, earlier)
         for later, entry in enumerate(worded)
         for earlier in range(later)
-        if _worth_asking(entry.rule, worded[earlier].rule)
+        if _needs_meaning(entry.rule, worded[earlier].rule)
     ]
     texts = [statement(entry.rule) for entry in worded]
     relations = meaning.relate(texts, texts) if pairs else []

@@ -123,7 +123,7 @@ def refuse_escaping_links(path: Path, depth: int = 0) -> None:
             continue
         folder = real(step.parent)
         root = next((up for up in (folder, *folder.parents) if (up / ".git").exists()), None)
-        if root and not all(_among_files(real(end), root) for end in (step, path)):
+        if root and not all(_is_in_checkout(real(end), root) for end in (step, path)):
             raise FormatError(
                 f"the link {step} leads out of its repository's files; if you mean to write "
                 f"{real(path)}, give that path"
@@ -132,7 +132,7 @@ def refuse_escaping_links(path: Path, depth: int = 0) -> None:
         return
 
 
-def _among_files(path: Path, root: Path) -> bool:
+def _is_in_checkout(path: Path, root: Path) -> bool:
     inside = path.is_relative_to(root)
     return inside and ".git" not in (part.lower() for part in path.relative_to(root).parts)
 
@@ -141,7 +141,7 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
     """Replace the content of `path`, keeping a symlink and, unless one is given, the mode."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    _sweep(target.parent)
+    _remove_abandoned(target.parent)
     # A file made inside a private folder gets the umask's mode, which mkstemp's would not.
     with tempfile.TemporaryDirectory(prefix=_PREFIX, dir=target.parent) as folder:
         Path(folder, ".gitignore").write_text("*\n")
@@ -157,7 +157,7 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
         temporary.replace(target)
 
 
-def _sweep(folder: Path) -> None:
+def _remove_abandoned(folder: Path) -> None:
     """Remove the temporary folders that a killed run left."""
     for left in folder.glob(f"{_PREFIX}*"):
         with suppress(OSError):

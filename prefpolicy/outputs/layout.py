@@ -17,7 +17,7 @@ from prefpolicy.outputs.loading import CLAUDE_FILES, Checkout, text_of, where_re
 FileState: TypeAlias = Literal["clean", "private", "taken"]
 
 #: Where an agent's block may go, the best first. An agent that is not here has AGENTS.md.
-_HOMES = {
+_PREFERRED_FILES = {
     "claude": ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),
     "codex": ("AGENTS.md", "AGENTS.override.md"),
     "cursor": (".cursor/rules/prefpolicy.mdc", "AGENTS.md"),
@@ -67,19 +67,19 @@ class Layout:
         before = Checkout(self.top)
         #: What people wrote, by the agent that reads it. A teammate may use one of these two.
         written = {
-            agent: {file for file in before.loaded_by(agent) if _is_written(file)}
+            agent: {file for file in before.loaded_by(agent) if _has_handwritten_text(file)}
             for agent in {*self.agents, "claude", "codex"}
         }
         choices, best = self._choices(), tuple[Placement, ...]()
-        least = self._faults(best, written)
+        fewest = self._faults(best, written)
         for count in range(1, _MOST_STEPS + 1):
-            if not any(least):
+            if not any(fewest):
                 break
             plans = combinations(choices, count)
             for plan in sorted(plans, key=lambda plan: sum(choices[step] for step in plan)):
-                if (faults := self._faults(plan, written)) < least:
-                    best, least = plan, faults
-                if not any(least):
+                if (faults := self._faults(plan, written)) < fewest:
+                    best, fewest = plan, faults
+                if not any(fewest):
                     break
         return best
 
@@ -118,27 +118,31 @@ class Layout:
 
     def _hides_from_teammates(self, checkout: Checkout, steps: Sequence[Placement]) -> bool:
         """Whether the first committed CLAUDE.md would hide an AGENTS.md in other clones."""
-        hiders, shared = [real(self.top / name) for name in CLAUDE_FILES], self._shared
-        if any(path.exists() and self.state_of(path) != "private" for path in hiders):
+        claude_files, shared = [real(self.top / name) for name in CLAUDE_FILES], self._shared
+        if any(path.exists() and self.state_of(path) != "private" for path in claude_files):
             return False
-        is_lost = _is_written(shared) and shared not in checkout.loaded_by("claude")
-        makes_one = any(step.path in hiders and not step.is_private for step in steps)
+        is_lost = _has_handwritten_text(shared) and shared not in checkout.loaded_by("claude")
+        makes_one = any(step.path in claude_files and not step.is_private for step in steps)
         return makes_one and (is_lost or self.has_nested)
 
     def _is_last_resort(self, step: Placement) -> bool:
+        """Whether it makes an unusual file, or has one hand-written file import another."""
         if not step.path.exists():
             return step.path in (self.top / name for name in _UNUSUAL)
-        # The two files may well say the same things.
-        return bool(step.imports and _is_written(step.path) and _is_written(step.imports))
+        return bool(
+            step.imports
+            and _has_handwritten_text(step.path)
+            and _has_handwritten_text(step.imports)
+        )
 
     def _choices(self) -> dict[Placement, int]:
         """The possible placements, with their costs. A new file costs more than an existing one."""
-        homes: dict[Path, int] = {}
-        for rank, path in self._homes():
-            homes.setdefault(path, rank + (2 if path.exists() else 6))
+        costs: dict[Path, int] = {}
+        for rank, path in self._block_paths():
+            costs.setdefault(path, rank + (2 if path.exists() else 6))
         choices = {
             Placement(path, is_private=self.state_of(path) == "private"): cost
-            for path, cost in homes.items()
+            for path, cost in costs.items()
             if path not in self.outputs and self.state_of(path) != "taken"
         }
         gemini = Checkout(self.top).gemini_names()[:1] if "gemini" in self.agents else []
@@ -147,14 +151,14 @@ class Layout:
             if path.name != shared.name and self.state_of(path) == "clean":
                 # An import adds no second block, so a rule from before it still reverts whole.
                 cost = (not path.exists()) + (0 if shared in self.outputs else 12)
-                if shared.exists() or shared in {*homes, *self.outputs}:
+                if shared.exists() or shared in {*costs, *self.outputs}:
                     choices[Placement(path, shared)] = cost
         return choices
 
-    def _homes(self) -> Iterator[tuple[int, Path]]:
+    def _block_paths(self) -> Iterator[tuple[int, Path]]:
         checkout = Checkout(self.top)
         for agent in self.agents:
-            names = _HOMES.get(agent, ("AGENTS.md",))
+            names = _PREFERRED_FILES.get(agent, ("AGENTS.md",))
             if agent == "gemini":
                 names = tuple(checkout.gemini_names())
             if agent in ("claude", "gemini") and self._shared in checkout.loaded_by(agent):
@@ -164,5 +168,5 @@ class Layout:
                 yield rank, real(where_read(self.top / name))
 
 
-def _is_written(path: Path) -> bool:
+def _has_handwritten_text(path: Path) -> bool:
     return bool(by_hand(text_of(path)).strip())

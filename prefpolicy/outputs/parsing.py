@@ -98,19 +98,19 @@ class EntryParser:
     def read(self, entry: OutputEntry) -> ParsedEntry:
         place = f"{self.name}:{entry.line}" if entry.line else self.name
         if self.format == "json":
-            return self._whole(json.loads(entry.text), place)
+            return self._from_json(json.loads(entry.text), place)
         words = _tidy(entry.typed)
         if not entry.date and (loose := _LOOSE_DATE.fullmatch(words)):
             entry, words = entry._replace(date=loose[1]), loose[2]
-        fields = self._keyed(entry, place) if entry.key else self._worded(words)
+        fields = self._fields_of_key(entry, place) if entry.key else self._fields_of_words(words)
         is_observed = not entry.key and entry.date and not self.by_hand
         fields |= {
-            "date": _day(entry.date, place) if entry.date else self.today,
+            "date": _iso_date(entry.date, place) if entry.date else self.today,
             "basis": "observed" if is_observed else entry.basis,
             "scope": self.project or GLOBAL,
             "topics": fields.get("topics") or self.topic or [],
         }
-        rule = _rule(fields, place)
+        rule = _new_rule(fields, place)
         parsed = from_source(rule.id, dump_rule(rule), place)
         return parsed._replace(dated=bool(entry.date), whole=False, verbatim=False)
 
@@ -141,40 +141,40 @@ class EntryParser:
                 fields |= {"basis": new.basis if new.learned else None, "evidence": None}
         return fields
 
-    def _whole(self, given: dict[str, Any], place: str) -> ParsedEntry:
+    def _from_json(self, given: dict[str, Any], place: str) -> ParsedEntry:
         rule_id = str(given.pop("id", None) or "")
         place = f"{place}, rule {shorten(redact(rule_id or str(given.get('text'))), 60)}"
         if rule_id:
             require_safe_id(rule_id, place)
         known = {name: given[name] for name in FIELDS if given.get(name) not in (None, "", {})}
         extra = {name: value for name, value in given.items() if name not in FIELDS}
-        rule = _rule({"date": self.today} | known, place)
+        rule = _new_rule({"date": self.today} | known, place)
         rule = replace(rule, id=rule_id or rule.id, extra=extra)
         # An output for a project shows the global entries too, and an edit leaves them global.
         project = None if self.by_hand and rule_id else self.project
         return from_source(rule.id, dump_rule(rule), place, project)._replace(verbatim=False)
 
-    def _keyed(self, entry: OutputEntry, place: str) -> dict[str, Any]:
+    def _fields_of_key(self, entry: OutputEntry, place: str) -> dict[str, Any]:
         value = _tidy(json.loads(entry.text))
         if isinstance(value, str) and (entry.key == RULES or RULE_KEY.fullmatch(entry.key)):
-            return self._worded(value)
+            return self._fields_of_words(value)
         if entry.key == RULES:
             raise InputError(
                 f"{place}: each item of `{RULES}` must be a sentence. Put it in quotes."
             )
         fields = {"key": one_line(entry.key), "value": value}
-        _parsed(fields, place, UnusableValueError)
+        _checked_fields(fields, place, UnusableValueError)
         return fields
 
-    def _worded(self, words: str) -> dict[str, Any]:
+    def _fields_of_words(self, words: str) -> dict[str, Any]:
         said = from_words(unescape(words), self.settings)
         fields = {"text": said.text, "topics": list(said.topics), "paths": list(said.paths)}
         if said.key is None:
             return fields
-        setting = {"key": said.key, "value": self._typed(said.key, str(said.value))}
+        setting = {"key": said.key, "value": self._typed_value(said.key, str(said.value))}
         return {name: value for name, value in fields.items() if value} | setting
 
-    def _typed(self, key: str, text: str) -> Value:
+    def _typed_value(self, key: str, text: str) -> Value:
         old = self.settings.get(key)
         if isinstance(old, str) or is_list_key(key):
             return text
@@ -198,7 +198,9 @@ def _tidy(value: Any) -> Any:
     return one_line(value) if isinstance(value, str) and "\x1b" not in value else value
 
 
-def _parsed(fields: Mapping[str, Any], place: str, error: type[InputError]) -> dict[str, Any]:
+def _checked_fields(
+    fields: Mapping[str, Any], place: str, error: type[InputError]
+) -> dict[str, Any]:
     parsed = {}
     for name, value in fields.items():
         try:
@@ -208,14 +210,14 @@ def _parsed(fields: Mapping[str, Any], place: str, error: type[InputError]) -> d
     return parsed
 
 
-def _rule(fields: Mapping[str, Any], place: str) -> Rule:
-    rule = Rule(id="", **_parsed(fields, place, InputError))
+def _new_rule(fields: Mapping[str, Any], place: str) -> Rule:
+    rule = Rule(id="", **_checked_fields(fields, place, InputError))
     label = str(rule.key) if rule.is_sole_value else rule.sentence
     identity = casefold(label), casefold(rule.scope), sorted(map(casefold, rule.topics))
     return replace(rule, id=make_id(label, "imported", *identity))
 
 
-def _day(written: str, place: str) -> str:
+def _iso_date(written: str, place: str) -> str:
     """A date that can be read in only one way, as YYYY-MM-DD."""
     if found := _YEAR_FIRST.match(written):
         return "{}-{:0>2}-{:0>2}".format(*found.groups())

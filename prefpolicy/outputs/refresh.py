@@ -65,7 +65,7 @@ class Refresh:
     check: bool
     past: Past
     #: Whether a file must be left as it is, though it is out of date.
-    spares: Callable[[Path], bool] = lambda _: False
+    is_protected: Callable[[Path], bool] = lambda _: False
 
     def run(
         self, outputs: Sequence[Output], entries_for: Callable[[Output], Sequence[Rule]]
@@ -74,9 +74,8 @@ class Refresh:
         done: dict[Path, OutputStatus] = {}
         for output in outputs:
             if self.create == "none" and not os.path.lexists(output.path):
-                results.append(
-                    OutputStatus(output, "missing", _MISSING)
-                )  # Avoids reading the base.
+                # Deciding this first saves a git hook from reading the base.
+                results.append(OutputStatus(output, "missing", _MISSING))
                 continue
             rules = entries_for(output)
             try:
@@ -114,7 +113,7 @@ class Refresh:
             before, edits = edits_in(contents, output, versions, rules, self.past)
             if _would_undo(edits, output, rules):
                 said = ""
-                if not self.check and not self.spares(path):
+                if not self.check and not self.is_protected(path):
                     said = self._take_out_dropped(output, saved, before, edits, rules)
                 return OutputStatus(output, "edited", _how_to_resolve_edits(output) + said, cut)
 
@@ -122,7 +121,7 @@ class Refresh:
         text = saved.text if is_respelled else _rewritten(saved.text, output, before, wanted)
         if self.check:
             return OutputStatus(output, "current" if text == saved.text else "stale", cut=cut)
-        if text != saved.text and self.spares(path):
+        if text != saved.text and self.is_protected(path):
             return OutputStatus(output, "stale", _TRACKED, cut)
         if text != saved.text:
             self._write(output, saved.encode(text), before, wanted)

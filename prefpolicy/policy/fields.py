@@ -13,7 +13,7 @@ from prefpolicy.policy.match import (
     Match,
     canonical_arguments,
 )
-from prefpolicy.policy.rule import A_LINE, GLOBAL, MAX_TEXT, Line, Rule, show_value
+from prefpolicy.policy.rule import A_LINE, GLOBAL, MAX_TEXT, OneLine, Rule, show_value
 from prefpolicy.policy.shapes import ShapeError, as_list, convert
 
 #: Beyond this, a float cannot hold every whole number.
@@ -47,15 +47,15 @@ class _Conditions(Struct, forbid_unknown_fields=True):
     So each new sort of condition gets a name of its own, which older releases refuse.
     """
 
-    sender: Line = ""
-    senders: Annotated[list[Line], Meta(min_length=1, description="a list of senders")] = []
-    domain: Line = ""
-    subject: Line = ""
-    source: Line = ""
-    kind: Line = ""
-    tool: Line = ""
-    channel: Line = ""
-    addressing: Line = ""
+    sender: OneLine = ""
+    senders: Annotated[list[OneLine], Meta(min_length=1, description="a list of senders")] = []
+    domain: OneLine = ""
+    subject: OneLine = ""
+    source: OneLine = ""
+    kind: OneLine = ""
+    tool: OneLine = ""
+    channel: OneLine = ""
+    addressing: OneLine = ""
     arguments: Annotated[dict[Any, Any], Meta(description="a mapping, as in {currency: USD}")] = {}
     where: Annotated[
         dict[_ArgumentPath, _Tests],

@@ -35,8 +35,10 @@ _DOTTED = rf"\A(?=.{{,{MAX_TEXT}}}\Z)[^\s.]+(?:[ .][^\s.]+)*\Z"
 
 Scalar: TypeAlias = str | int | Annotated[float, _FINITE] | bool
 Value: TypeAlias = Scalar | list[Scalar]
-Line: TypeAlias = Annotated[str, Meta(pattern=rf"\A[^\r\n]{{1,{MAX_TEXT}}}\Z", description=A_LINE)]
-_Names: TypeAlias = Annotated[tuple[Line, ...], Meta(description="a name, or a list of names")]
+OneLine: TypeAlias = Annotated[
+    str, Meta(pattern=rf"\A[^\r\n]{{1,{MAX_TEXT}}}\Z", description=A_LINE)
+]
+_Names: TypeAlias = Annotated[tuple[OneLine, ...], Meta(description="a name, or a list of names")]
 _Glob: TypeAlias = Annotated[str, Meta(pattern=rf"\A[^`\r\n]{{1,{MAX_TEXT}}}\Z")]
 _Key: TypeAlias = Annotated[str, Meta(pattern=_DOTTED)]
 _Basis: TypeAlias = Annotated[str, Meta(pattern=rf"\A(?:{'|'.join(BASES)})\Z")]
@@ -74,14 +76,14 @@ class Rule:
 
     id: str
     date: Annotated[datetime.date, _A_DAY] = field(default_factory=datetime.date.today)
-    text: Line = ""
+    text: OneLine = ""
     key: Annotated[_Key | None, Meta(description="names joined by dots, as in writing.tense")] = (
         None
     )
     value: Annotated[
         Value | None, Meta(description="text, a finite number, true, false or a list of those")
     ] = None
-    scope: Line = GLOBAL
+    scope: OneLine = GLOBAL
     basis: Annotated[_Basis, Meta(description=f"one of {', '.join(BASES)}")] = "explicit"
     action: Annotated[_Action | None, Meta(description=f"one of {', '.join(ACTIONS)}")] = None
     match: Match = field(default_factory=Match)
@@ -94,7 +96,7 @@ class Rule:
     #: Its guardrail denies, or with "ask" routes to a person's approval.
     enforced: Annotated[bool | Literal["ask"], Meta(description="true, false or ask")] = False
     #: "model" if a language model chose the words.
-    worded_by: Annotated[Line | None, Meta(description=A_LINE)] = None
+    worded_by: Annotated[OneLine | None, Meta(description=A_LINE)] = None
     evidence: Support | None = None
     #: Fields that this release does not know.
     extra: Mapping[str, Any] = field(default_factory=dict)

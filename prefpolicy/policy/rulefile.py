@@ -117,10 +117,10 @@ def dump_rule(rule: Rule) -> str:
     lines = [
         yamlio.dump({name: _inline(value)}) for name, value in {**fields, **rule.extra}.items()
     ]
-    return _unlike_any_other(rule, "".join(lines))
+    return _with_tags(rule, "".join(lines))
 
 
-def _unlike_any_other(rule: Rule, source: str) -> str:
+def _with_tags(rule: Rule, source: str) -> str:
     """Tag each line, so that git never reads "one rule out, another in" as a rename.
 
     A rename would make later merges and reverts conflict. Git compares files by their lines, cut

@@ -76,9 +76,9 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> None:
         listed = next((each for each in workspace.config.outputs if each.path == name), None)
         if listed and listed.path_rules:
             entry["path_rules"] = listed.path_rules
-        return text if listed and not any(options.values()) else _listing(text, name, entry)
+        return text if listed and not any(options.values()) else _with_output(text, name, entry)
 
-    _write(workspace, edit, commit_message("Deliver the rules in", name))
+    _mend_and_commit(workspace, edit, commit_message("Deliver the rules in", name))
     with Registry.editing(workspace.private) as registry:
         for each in [one for one in registry.outputs if real(one.path) == target]:
             registry.remove(each.path)
@@ -96,7 +96,7 @@ def uncommit_output(workspace: Workspace, path: Path) -> None:
     name = output.path
     leaving = output if with_slots(name, regular_files(top, [name])) else None
     message = commit_message("Stop delivering the rules in", name)
-    _write(workspace, lambda text: _listing(text, name), message, leaving)
+    _mend_and_commit(workspace, lambda text: _with_output(text, name), message, leaving)
 
 
 def gather_path_rules(workspace: Workspace, output: CommittedOutput) -> None:
@@ -105,7 +105,7 @@ def gather_path_rules(workspace: Workspace, output: CommittedOutput) -> None:
     fields = asdict(replace(output, project=project, path_rules=None))
     entry = {key: value for key, value in fields.items() if value}
     message = commit_message("Deliver the path rules in", output.path)
-    _write(workspace, lambda text: _listing(text, output.path, entry), message)
+    _mend_and_commit(workspace, lambda text: _with_output(text, output.path, entry), message)
 
 
 def mend_outputs(workspace: Workspace) -> None:
@@ -116,7 +116,7 @@ def mend_outputs(workspace: Workspace) -> None:
         # Mending would make the missing file again, beside the one that it was renamed to.
         for each in unlisted_on_disk(workspace.repository, outputs):
             raise PolicyError(f"Nothing was changed: {each.fault}")
-    _write(workspace)
+    _mend_and_commit(workspace)
 
 
 def name_of(workspace: Workspace, path: Path) -> str:
@@ -132,7 +132,7 @@ def name_of(workspace: Workspace, path: Path) -> str:
     return name
 
 
-def _listing(config: str, name: str, entry: Mapping[str, Any] | None = None) -> str:
+def _with_output(config: str, name: str, entry: Mapping[str, Any] | None = None) -> str:
     """The config with `entry` as its output `name`, or without one. No other key is rewritten."""
     found = _OUTPUTS.search(config)
     start, end = found.span() if found else (len(config), len(config))
@@ -147,7 +147,7 @@ def _listing(config: str, name: str, entry: Mapping[str, Any] | None = None) -> 
     return config[:start] + (yamlio.dump(document) if outputs else "") + config[end:]
 
 
-def _write(
+def _mend_and_commit(
     workspace: Workspace,
     edit: Callable[[str], str] | None = None,
     message: str = "",
@@ -166,8 +166,8 @@ def _write(
             config = saved.encode(edited.replace("\n", newline_of(saved.text)))
             files[config_path] = config
         # An uncommitted edit of nothing but the outputs belongs in this commit.
-        is_ours = edit and _other_settings(config) == _other_settings(committed)
-        if is_ours and config != committed:
+        owns_config = bool(edit) and _other_settings(config) == _other_settings(committed)
+        if owns_config and config != committed:
             files[config_path] = config
         workspace.config = parse_config(config, config_path)
         outputs = [*workspace.config.outputs, *filter(None, [leaving])]
@@ -189,10 +189,14 @@ def _write(
             workspace.notify(note)
         files |= {policy.path(name): str(text).encode() for name, text in update.sources.items()}
         change = repair([each.path for each in outputs], update.sources, update.notes)
-        _save(delivery, files | update.files, message or change.message, owns_config=bool(is_ours))
+        _write_and_commit(
+            delivery, files | update.files, message or change.message, owns_config=owns_config
+        )
 
 
-def _save(delivery: Delivery, files: Writes, message: str, *, owns_config: bool) -> None:
+def _write_and_commit(
+    delivery: Delivery, files: Writes, message: str, *, owns_config: bool
+) -> None:
     """Write `files` to the checkout, and commit them with what an interrupted run wrote."""
     workspace, pending = delivery.workspace, PendingCommit(delivery.workspace)
     top, message = workspace.repository.top, pending.message or message

@@ -150,7 +150,7 @@ class ImportPlan:
             elif rule.is_sole_value and rival.is_setting and rival in self._start.rules:
                 self._supersede(rival, parsed)
             else:
-                self._contest(rival, parsed)
+                self._settle_contradiction(rival, parsed)
 
     def _clashing(self, rule: Rule, how: str, but: str = "") -> Rule | None:
         others = (other for other in self._policy.rules if other.id != but)
@@ -168,7 +168,7 @@ class ImportPlan:
         else:
             self._revise(old, parsed)
 
-    def _contest(self, rival: Rule, parsed: ParsedEntry) -> None:
+    def _settle_contradiction(self, rival: Rule, parsed: ParsedEntry) -> None:
         """Precedence decides between two opposites, unless a person stated both."""
         rule, is_new = parsed.rule, rival.id not in self._start.sources
         if not rule.learned and not rival.learned:

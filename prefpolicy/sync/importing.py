@@ -34,7 +34,7 @@ from prefpolicy.sync.import_plan import ImportPlan
 from prefpolicy.text.secrets import redact
 
 _NEGATIVE = re.compile(r"\b(never|avoid|don['’]?ts?|do not|not|no|dislikes?)\b", re.IGNORECASE)
-_BAN = re.compile(rf"(\S+ ){{0,3}}{_NEGATIVE.pattern}( \S+){{0,2}}", re.IGNORECASE)
+_NEGATIVE_HEADING = re.compile(rf"(\S+ ){{0,3}}{_NEGATIVE.pattern}( \S+){{0,2}}", re.IGNORECASE)
 
 
 def import_file(
@@ -174,22 +174,24 @@ def _importable_entries(text: str, format: str) -> Contents | None:
         contents = Contents(bullets)
     if contents is None or not any(entry.typed for entry in contents.entries):
         return contents
-    bans = _bans(Document(text))
-    return contents._replace(entries=[_under(bans.get(one.line), one) for one in contents.entries])
+    bans = _negative_headings(Document(text))
+    return contents._replace(
+        entries=[_with_heading(bans.get(one.line), one) for one in contents.entries]
+    )
 
 
-def _bans(document: Document) -> dict[int, str]:
+def _negative_headings(document: Document) -> dict[int, str]:
     """For the line of each list item under a heading such as "Never", that heading."""
     bans, ban, end = {}, "", 0
     for item in document.items():
         if above := list(filter(None, document.prose[end : item.start])):
             lead = above[-1].strip("#*_: \t")
-            ban = lead if _BAN.fullmatch(lead) and " and " not in lead else ""
+            ban = lead if _NEGATIVE_HEADING.fullmatch(lead) and " and " not in lead else ""
         bans[item.start + 1], end = ban, item.end
     return bans
 
 
-def _under(ban: str | None, entry: OutputEntry) -> OutputEntry:
+def _with_heading(ban: str | None, entry: OutputEntry) -> OutputEntry:
     """Without its heading, an item in a list of things to avoid would say the opposite."""
     if not ban or _NEGATIVE.match(entry.typed):
         return entry

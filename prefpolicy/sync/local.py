@@ -210,7 +210,7 @@ def refresh(
             create,
             check,
             past_of(workspace),
-            spares=lambda path: in_hook and is_tracked(path),
+            is_protected=lambda path: in_hook and is_tracked(path),
         )
         return run.run(
             [each for each in (*registry.outputs, *own) if real(each.path) not in shared],

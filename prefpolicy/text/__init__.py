@@ -1,5 +1,6 @@
 """Make text from users and models safe to store, print and publish.
 
-Start at `secrets.py`, which redacts with the four `secret_*` finders. `safe.py` is for terminals
-and Markdown, and `forge.py` for GitHub and GitLab.
+Start at `secrets.py`, which redacts what the three `secret_*` modules find. `safe.py` is for
+terminals and Markdown, `forge.py` for GitHub and GitLab, and `paths.py` for home folders.
+`encoding.py` names the encoding of some bytes, and `templates.py` finds text that was pasted.
 """

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
-from prefpolicy.text import secret_names, secret_numbers, secret_prose
-from prefpolicy.text.secret_shapes import shaped_secrets
+from prefpolicy.text import secret_names, secret_prose, secret_shapes
 
 REDACTED = "[REDACTED]"
 
@@ -49,15 +48,15 @@ def _secrets(text: str, *, likely: bool = True) -> list[tuple[int, int, str]]:
     if _PLAIN_ID.fullmatch(text):
         return found
     if _SHORTEST_KEY in text.encode("ascii", "replace").translate(_KEY_BYTES).decode():
-        found += shaped_secrets(text)
+        found += secret_shapes.shaped_secrets(text)
     lower = _lower(text).replace("passed", "")  # "Build passed" is common, and holds "pass".
     if _ANY_SIGN.search(lower):
         found += secret_names.placed_secrets(text)
         if _NAME_SIGN.search(lower):
             found += secret_names.named_secrets(text)
             found += secret_prose.secrets_in_prose(text) if likely else ()
-    if likely and secret_numbers.SIGN.search(text):
-        found += secret_numbers.payment_numbers(text)
+    if likely and secret_shapes.NUMBER_SIGN.search(text):
+        found += secret_shapes.payment_numbers(text)
     return found
 
 
@@ -65,7 +64,7 @@ def suspect_places(lines: str) -> list[int]:
     """Where the quick tests of `_secrets` hit. A line with no hit is clean."""
     narrow = lines.encode("ascii", "replace").translate(_KEY_BYTES)
     keys, signs = re.finditer(_SHORTEST_KEY.encode(), narrow), _ANY_SIGN.finditer(_lower(lines))
-    numbers = secret_numbers.SIGN.finditer(lines)
+    numbers = secret_shapes.NUMBER_SIGN.finditer(lines)
     return [found.start() for each in (keys, signs, numbers) for found in each]
 
 

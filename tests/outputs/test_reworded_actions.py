@@ -9,7 +9,6 @@ from tests.outputs.helpers import (
     commit,
     copy,
     edit,
-    propose,
 )
 from tests.support.exports import corrections, propose, propose_one
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from prefpolicy.policy import policy
-from prefpolicy.text import secret_numbers
+from prefpolicy.text import secret_shapes
 from tests.support import agents, logs
 from tests.support.llm import answer, own_home, study
 from tests.support.repo import write_csv
@@ -101,7 +101,7 @@ def test_a_rule_that_is_in_force_stays_so_with_a_warning_and_is_sent_to_no_model
 
 def test_a_proposal_from_before_it_was_known_is_not_accepted_and_is_withdrawn(repo):
     with pytest.MonkeyPatch.context() as earlier:
-        earlier.setattr(secret_numbers, "payment_numbers", lambda _: ())
+        earlier.setattr(secret_shapes, "payment_numbers", lambda _: ())
         repo.run("add", SAID["4111"], "--propose")
     policy._parse.cache_clear()
     assert "looks like a secret" in repo.run("accept", "always-pay", code=1).output

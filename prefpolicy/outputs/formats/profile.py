@@ -177,21 +177,23 @@ def _replace(text: str, field: Field, start: int, mapping: dict[str, Any]) -> st
     dumped = split_lines(yamlio.dump(mapping)) if mapping else []
     if dumped and start < field.end:
         dumped[0] = dumped[0].rstrip("\n") + _comment(lines[start]) + "\n"
-        dumped += [f"{line.strip()}\n" for line in _notes(lines[start + 1 : field.end], field)]
+        dumped += [
+            f"{line.strip()}\n" for line in _list_comments(lines[start + 1 : field.end], field)
+        ]
     spelled = "".join(" " * field.column + line for line in dumped)
     return _splice(lines, start, field.end, spelled, newline_of(text))
 
 
-def _notes(lines: list[str], field: Field) -> list[str]:
+def _list_comments(lines: list[str], field: Field) -> list[str]:
     """The comments among the items of a list."""
     if not isinstance(field.value, list):
         return []
     return [
-        line if line.lstrip()[0] == "#" else _comment(line) for line in lines if _has_note(line)
+        line if line.lstrip()[0] == "#" else _comment(line) for line in lines if _has_comment(line)
     ]
 
 
-def _has_note(line: str) -> bool:
+def _has_comment(line: str) -> bool:
     return line.lstrip().startswith("#") or bool(_comment(line))
 
 
@@ -199,12 +201,12 @@ def _comment(line: str) -> str:
     """The comment that ends `line`: the first ` #` that can go without changing the value."""
     line = line.rstrip("\r\n")
     for index in range(1, len(line)):
-        if line[index] == "#" and line[index - 1].isspace() and _same(line[:index], line):
+        if line[index] == "#" and line[index - 1].isspace() and _is_same_value(line[:index], line):
             return line[len(line[:index].rstrip()) :]
     return ""
 
 
-def _same(one: str, other: str) -> bool:
+def _is_same_value(one: str, other: str) -> bool:
     try:
         return bool(yamlio.load(one) == yamlio.load(other))
     except yamlio.YamlError:

@@ -35,7 +35,7 @@ def render_guardrails(
     stated, refused = [], []
     for rule in rules:
         try:
-            stated.append(_state(rule, _FORMATS[format], project))
+            stated.append(_guardrail_of(rule, _FORMATS[format], project))
         except Inexact as reason:
             refused.append((rule, str(reason)))
     return _FORMATS[format].document(stated), refused
@@ -60,7 +60,7 @@ def can_be_enforced(rule: Rule) -> bool:
     return len(refusals(rule)) < len(GUARDRAIL_FORMATS)
 
 
-def _state(rule: Rule, format: _Format, project: str | None) -> Any:
+def _guardrail_of(rule: Rule, format: _Format, project: str | None) -> Any:
     if rule.is_setting or not rule.match:
         raise Inexact("the rule has no `match`, so only a model can tell when it applies")
     if limit := "topics" if rule.topics else "paths" if rule.paths else "":

@@ -33,16 +33,16 @@ def guardrail(rule: Rule) -> dict[str, Any]:
         body["project_id"] = rule.scope
     # The strictest guardrail wins, so A loosens nothing. An evaluation error asks a person.
     cases: list[Any] = [{"and": conditions + project}, "C" if rule.enforced == "ask" else "D", "A"]
-    if doubts := [_in(each.path, _is_unreadable(each)) for each in _to_be_read(rule.match)]:
+    if unreadable := [_in(each.path, _is_unreadable(each)) for each in _parsing_tests(rule.match)]:
         plain = _conditions(_plain_part(rule.match))
-        cases[:0] = {"and": [*plain, *project, {"or": doubts}]}, "C"
+        cases[:0] = {"and": [*plain, *project, {"or": unreadable}]}, "C"
     return body | {"document": {"default_class": "C", "class": {"if": cases}}}
 
 
 def left_to_a_person(rule: Rule) -> str:
     """The calls that the guardrail cannot judge, in words. It asks a person about those."""
     number, address = "a number", "one address or a list of them"
-    tests = _to_be_read(rule.match)
+    tests = _parsing_tests(rule.match)
     needs = (f"`{path}` is not {number if t in _COMPARISONS else address}" for path, t, _ in tests)
     return " or ".join(dict.fromkeys(needs))
 
@@ -51,15 +51,15 @@ def document(bodies: list[dict[str, Any]]) -> str:
     return json.dumps(bodies, indent=2, ensure_ascii=False) + "\n"
 
 
-def _to_be_read(match: Match) -> list[Condition]:
-    """The tests that must read a number or an address in an argument, where others compare it."""
+def _parsing_tests(match: Match) -> list[Condition]:
+    """The tests that must parse a number or an address, unlike `is`, which only compares."""
     return [each for part in (match, *match.unless) for each in part.where if each.test != "is"]
 
 
 def _plain_part(match: Match) -> Match:
     """`match` without whatever depends on those tests."""
     where = tuple(each for each in match.where if each.test == "is")
-    unless = tuple(each for each in match.unless if not _to_be_read(each))
+    unless = tuple(each for each in match.unless if not _parsing_tests(each))
     return replace(match, where=where, unless=unless)
 
 
