@@ -139,6 +139,8 @@ class Engine:
         if first.identity == second.identity:
             return Relation("duplicate", 1.0)
         by_words = _dot(_even_weights(first), _even_weights(second))
+        if not (by_words or self._model):
+            return Relation("distinct", 0.0)
         score = round(min(1.0, max(0.0, self._similarity(first, second, by_words))), 4)
         kind = relation.kind_of(first, second, score, self._closeness(first, second))
         only_warns = self._settings.entailment_model == NO_MODEL

@@ -4,6 +4,7 @@ They name different things, fill one slot with unrelated words, share only a top
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import groupby, pairwise, product, takewhile
 from operator import eq
 
@@ -25,6 +26,7 @@ _UNDOING = ("un", "dis", "in", "im")
 _PARTICLES = {word for row in lexicon.PARTICLES for word in row}
 
 
+@lru_cache(maxsize=16384)
 def clash(first: Sentence, second: Sentence) -> bool:
     """Whether they name different things or are opposed."""
     return bool(differing_names(first, second)) or opposed(first, second)

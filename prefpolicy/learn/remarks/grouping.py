@@ -145,9 +145,9 @@ def _alike_rules(
     person would be told that the agent knows something which it does not.
     """
     texts = [text for text, _ in rule_texts]
-    if group.is_chat and not group.recurs:
-        # Most new prompts end here, and need not wait for the model.
-        meaning = meaning if group.outright else BY_WORDS
+    if group.is_chat and not group.is_enough:
+        meaning = BY_WORDS  # Most new prompts end here, and need not wait for the model.
+    if group.is_chat and group.is_stated:
         row = relate_words_first(meaning, group.text, texts)
     else:
         [row] = meaning.relate([group.text], texts)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import lru_cache, partial
 
 from prefpolicy.learn.candidate import Candidate, PastRule, scope_of
 from prefpolicy.learn.remarks.candidates import judge_groups
@@ -53,14 +53,13 @@ def _remarks(evidence: Evidence, past_rules: Sequence[PastRule]) -> list[Remark]
     ours = {spelling(each.rule.sentence) for each in past_rules if _is_composed(each.rule)}
     reviewed = (each.rule for each in past_rules if not each.unedited)
     cited = frozenset[str]().union(*(rule.cited for rule in reviewed))
-    read = cache(_read)
     remarks = []
     for item in evidence.corrected:
         if item.text and not item.excerpt and item.outcome in ("correction", "reject", "edit"):
             is_chat = item.is_chat or item.kind == "refusal"
             # Readers pick the corrections out of chat, but not out of a refused call's reason.
             sift = is_chat and not item.message and item.id not in cited
-            text, outright = read(item.text, sift, item.alone)
+            text, outright = _read(item.text, sift, item.alone)
             if text and spelling(text) not in ours:
                 remarks.append(Remark(item, text, outright and not item.relayed, is_chat))
     return remarks
@@ -70,6 +69,7 @@ def _is_composed(rule: Rule) -> bool:
     return rule.basis == "revision" or not is_guidance(rule)
 
 
+@lru_cache(maxsize=4096)
 def _read(text: str, sift: bool, alone: bool) -> tuple[str, bool]:
     words = " ".join(corrections_in(text)) if sift else own_words(text)
     return tidy(words), is_outright(words, alone=alone)
