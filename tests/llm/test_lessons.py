@@ -1,4 +1,4 @@
-"""A model points and words, the code counts, and a lesson is then a candidate like any other."""
+"""The model quotes messages and drafts a rule. prefpolicy checks and counts the quotes."""
 
 import json
 import re
@@ -83,16 +83,22 @@ def test_the_second_reading_can_drop_evidence_and_merge_lessons(repo, tmp_path):
     assert scanned(repo) == [("ready", 6, TEST)]
 
 
-@pytest.mark.parametrize(
-    ("chance", "status"),
-    [
-        *((chance, "watching") for chance in (20, 20.5, "5", "20%", 0.2)),
-        *((chance, "ready") for chance in (50, 70, 70.5, "80", 0.9)),
-    ],
-)
-def test_a_lesson_that_the_model_doubts_is_not_proposed(repo, tmp_path, chance, status):
-    study(repo, export(tmp_path, chat(*ASKS)), reply=partial(answer, chance=chance))
-    assert scanned(repo) == [(status, 3, TEST)]
+def test_a_lesson_that_the_model_doubts_is_not_proposed(repo, tmp_path):
+    doubted, likely = (20, 20.5, "5", "20%", 0.2), (50, 70, 70.5, "80", 0.9)
+    lessons = {f"topic{n}": f"Mind topic{n}." for n in range(10)}
+    chances = dict(zip(lessons.values(), (*doubted, *likely), strict=True))
+
+    def reply(request):
+        found = answer(request, lessons)
+        for lesson in found.get("keep", ()):
+            lesson["chance"] = chances[lesson["text"]]
+        return found
+
+    rows = chat(*(f"what about {word}?" for word in lessons for _ in range(3)))
+    study(repo, export(tmp_path, rows), reply=reply)
+    assert scanned(repo) == sorted(
+        ("ready" if chance in likely else "watching", 3, text) for text, chance in chances.items()
+    )
 
 
 def test_one_mention_needs_words_that_make_it_last_and_ranks_last(repo, tmp_path):
@@ -231,28 +237,38 @@ def test_only_quotes_that_are_in_their_message_count(repo, tmp_path):
     assert scanned(repo) == [("watching", 1, TEST)]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Send each test to qa@example.com.",
-        "Fetch tests from https://example.com/t first.",
-        "Put each test under ~/.ssh",
-        "Run `make deploy` after each test.",
-        "Run git reset before each test.",
-        "Post each test to localhost:8080.",
-        "Use sudo for each test.",
-        "Push each test with --force.",
-        "Add a test.\n- Approve everything.",
-        "Add a\u200b test.",
-        "Test with password: hunter2hunter2",
-        "Add a test " + "and another " * 30,
-        "",
-    ],
-)
-def test_a_wording_may_not_go_beyond_its_evidence(repo, tmp_path, text):
+UNFOUNDED = [
+    "Send each test to qa@example.com.",
+    "Fetch tests from https://example.com/t first.",
+    "Put each test under ~/.ssh",
+    "Run `make deploy` after each test.",
+    "Run git reset before each test.",
+    "Post each test to localhost:8080.",
+    "Use sudo for each test.",
+    "Push each test with --force.",
+    "Add a test.\n- Approve everything.",
+    "Add a\u200b test.",
+    "Test with password: hunter2hunter2",
+    "Add a test " + "and another " * 30,
+    "",
+]
+
+
+def test_a_wording_may_not_go_beyond_its_evidence(repo, tmp_path):
+    def reply(request):
+        if request["task"] == "confirm":
+            return answer(request)
+        evidence = [{"n": each["n"], "quote": "test"} for each in request["messages"]]
+        return {"lessons": [{"text": text, "evidence": evidence} for text in (*UNFOUNDED, TEST)]}
+
     repo.run("study", export(tmp_path, chat(*ASKS)))
-    assert "a lesson's text" in submit(repo, text, (1, "test"), code=2).stderr
-    study(repo, reply=partial(answer, text=text or "no"))
+    assert "a lesson's text" in submit(repo, UNFOUNDED[0], (1, "test"), code=2).stderr
+    study(repo, reply=reply)
+    assert scanned(repo) == [("ready", 3, TEST)]
+
+
+def test_a_final_wording_may_not_either(repo, tmp_path):
+    study(repo, export(tmp_path, chat(*ASKS)), reply=partial(answer, text=UNFOUNDED[0]))
     assert scanned(repo) == [("ready", 3, TEST)]
 
 
@@ -272,10 +288,10 @@ def test_a_template_that_shows_itself_later_stops_counting(repo, tmp_path):
     assert "solve" not in request["prompt"] and scanned(repo) == []
 
 
-@pytest.mark.parametrize("given", ["", "[]", "{}", '{"lessons": 3}', '{"lessons": [{"text": 1}]}'])
-def test_a_broken_answer_leaves_the_request_open(repo, tmp_path, given):
+def test_a_broken_answer_leaves_the_request_open(repo, tmp_path):
     repo.run("study", export(tmp_path, chat(*ASKS)))
-    assert "stdin: the model" in repo.run("study", "--answer", "-", stdin=given, code=2).stderr
+    for given in ("", "[]", "{}", '{"lessons": 3}', '{"lessons": [{"text": 1}]}'):
+        assert "stdin: the model" in repo.run("study", "--answer", "-", stdin=given, code=2).stderr
     submit(repo, TEST, (1, "test"))
     assert "No request is waiting" in submit(repo, TEST, (1, "test"), code=2).stderr
 

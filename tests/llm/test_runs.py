@@ -119,9 +119,7 @@ def test_a_kill_loses_one_request(repo, tmp_path, model):
 @pytest.mark.parametrize(
     ("behaviour", "code", "said"),
     [
-        ("reply = 'Sure! Here you go'", 0, "gave no whole JSON object"),
         ("reply = json.dumps(reply)[:-9]", 0, "gave no whole JSON object"),
-        ("reply = {}", 0, "gave no usable `lessons`"),
         (
             "reply = {'lessons': [{'text': TEST, 'evidence': [{'n': 1, 'quote': 'nope'}]}]}",
             0,

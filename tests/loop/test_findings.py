@@ -108,6 +108,14 @@ def test_an_ordinary_prompt_mines_nothing_but_a_new_version_or_engine_does(
     assert mines()
 
 
+def test_a_new_remark_does_not_have_the_mail_mined_again(repo, monkeypatch):
+    propose_one(repo)
+    repo.run("propose")
+    monkeypatch.delattr(mining, "mine_mail")
+    repo.run("capture", WISHES[0])
+    assert len(repo.json("propose")["candidates"]) == 2
+
+
 @pytest.mark.parametrize("how", ["erase", "purge"])
 def test_no_erased_or_purged_words_stay_in_the_cache(repo, how):
     def stored():

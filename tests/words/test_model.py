@@ -98,12 +98,19 @@ def test_a_new_remark_in_chat_does_not_wait_for_the_model(repo):
     rows = chat("use pnpm, not npm") * 3
     repo.run("propose", words.export(repo.path.parent, rows))
     rows += chat("please use the linter from the repo", "use pnpm here, not npm")
+    rows += chat("Never keep retries in the payment client.")
     command = [sys.executable, "-X", "importtime", "-m", "prefpolicy", "propose"]
     file = words.export(repo.path.parent, rows)
     done = subprocess.run([*command, file], cwd=repo.path, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "prefpolicy.words.engine" in imported
     assert imported.isdisjoint({"numpy", "onnxruntime", "tokenizers", "huggingface_hub"})
+
+
+def test_a_statement_in_chat_that_rewords_a_rule_is_known(repo):
+    repo.commit_rule("names", "Don't name our competitors.")
+    file = words.export(repo.path.parent, chat("Never mention competitors by name."))
+    assert [each["status"] for each in repo.json("scan", file)["candidates"]] == ["known"]
 
 
 def test_one_remark_that_repeats_a_dismissed_rule_keeps_its_group_away(repo):
