@@ -20,9 +20,11 @@ from prefpolicy.words.meaning import Meaning
 ABOUT_CALLS = ("reject", "edit")
 
 
-def mine(evidence: Evidence, past_rules: Sequence[PastRule], meaning: Meaning) -> list[Candidate]:
-    """Every candidate, with the default options."""
-    return [*mine_mail(evidence, past_rules), *mine_others(evidence, past_rules, meaning)]
+def mine(
+    evidence: Evidence, past_rules: Sequence[PastRule], meaning: Meaning, *, broad: bool = False
+) -> list[Candidate]:
+    mail = mine_mail(evidence, past_rules, broad=broad)
+    return [*mail, *mine_others(evidence, past_rules, meaning)]
 
 
 def mine_mail(

@@ -68,10 +68,9 @@ def findings(
         if saved := _load(store, part, key):
             return saved
         if part == "mail":
-            result = Findings(*mining().mail(workspace, state, broad=broad))
+            result = mining().mail(workspace, state, broad=broad)
         else:
-            written = instructions(workspace, state, found)
-            result = Findings(*mining().others(workspace, state, written))
+            result = mining().others(workspace, state, instructions(workspace, state, found))
         if mining().is_repeatable:
             _save(store, part, key, result)
         return result

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import Candidate, Instruction, PastRule
-from prefpolicy.learn.pipeline import ABOUT_CALLS, mine_mail, mine_others
+from prefpolicy.learn.pipeline import ABOUT_CALLS, mine, mine_mail, mine_others
 from prefpolicy.measure.report.retire import contradicted_rules
 from prefpolicy.policy.rule import TRIAGE, Rule
 from prefpolicy.proposals.plan.survey import Miner, survey
 from prefpolicy.proposals.state import State
 from prefpolicy.runs.cache import cache_key, cached
+from prefpolicy.runs.findings import Findings
 from prefpolicy.runs.gather import Gathered
 from prefpolicy.store.item import Evidence, Item
 from prefpolicy.words.meaning import Meaning
@@ -25,11 +26,8 @@ if TYPE_CHECKING:
 _REFUSED = ("dismissed", "dropped")
 
 
-Mined = tuple[list[Candidate], list[tuple[Rule, str]]]
-
-
 class Mining:
-    """Each method gives candidates with their status. In a repository, also the rules to retire."""
+    """The mining of one run. Its parts share a limit on the requests to a language model."""
 
     def __init__(
         self, found: Gathered, notify: Callable[[str], None], model: "Model | None"
@@ -43,14 +41,9 @@ class Mining:
         return not (self._reviser and self._reviser.was_used) and not self._found.meaning.has_failed
 
     def outside_a_repository(self, *, broad: bool) -> list[Candidate]:
-        def miner(
-            evidence: Evidence, past: Sequence[PastRule], meaning: Meaning
-        ) -> list[Candidate]:
-            return [*mine_mail(evidence, past, broad=broad), *mine_others(evidence, past, meaning)]
+        return self._survey(self._found.evidence, partial(mine, broad=broad))
 
-        return self._survey(self._found.evidence, miner)
-
-    def mail(self, workspace: Workspace, state: State, *, broad: bool) -> Mined:
+    def mail(self, workspace: Workspace, state: State, *, broad: bool) -> Findings:
         def miner(evidence: Evidence, past: Sequence[PastRule], _: Meaning) -> list[Candidate]:
             return mine_mail(evidence, past, broad=broad)
 
@@ -58,17 +51,22 @@ class Mining:
         candidates = self._survey(evidence, miner, state)
         retired = _contradicted(workspace, state, self._found, evidence, candidates)
         # Only the candidates of `others` tell which edits follow a rule.
-        return candidates, [each for each in retired if each[0].action != "edit"]
+        return Findings(candidates, [each for each in retired if each[0].action != "edit"])
 
-    def others(self, workspace: Workspace, state: State, written: Sequence[Instruction]) -> Mined:
-        evidence = self._found.evidence if self._has_calls() else self._without_actions()
+    def others(
+        self, workspace: Workspace, state: State, written: Sequence[Instruction]
+    ) -> Findings:
+        if self._has_calls():
+            evidence = self._found.evidence
+        else:
+            evidence = self._found.store.evidence(["remarks", "revisions", "activity"])
         miner = partial(mine_others, timezone=workspace.config.zone)
         candidates = self._survey(evidence, miner, state, written)
         retired = _contradicted(workspace, state, self._found, evidence, candidates)
-        return candidates, [each for each in retired if each[0].action not in TRIAGE]
+        return Findings(candidates, [each for each in retired if each[0].action not in TRIAGE])
 
     def _has_calls(self) -> bool:
-        """The store loads calls together with mail, which takes long and is needless without."""
+        """Calls are loaded together with the mail, which is slow, so first see if there are any."""
 
         def look() -> bool:
             items = chain(self._found.evidence.corrected, self._found.evidence.uncorrected)
@@ -76,9 +74,6 @@ class Mining:
 
         store = self._found.store
         return cached(store, "has calls", cache_key(store.revision("actions")), bool, look)
-
-    def _without_actions(self) -> Evidence:
-        return self._found.store.evidence(["remarks", "revisions", "activity"])
 
     def _survey(
         self,

@@ -123,7 +123,7 @@ def _one_statement_each(group: Group, meaning: Meaning) -> list[Group]:
     stated = list(dict.fromkeys(remark.text for remark in group.remarks if remark.outright))
     if len(stated) < 2:
         return [group]
-    pairs = zip(stated, relate_words_first(meaning, group.text, stated), strict=True)
+    pairs = zip(stated, meaning.relate([group.text], stated)[0], strict=True)
     apart = {spelling(text) for text, relation in pairs if not _is_same_statement(relation)}
     parts: dict[str, list[Remark]] = defaultdict(list)
     for remark in group.remarks:

@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from prefpolicy.llm.model import Model
 from prefpolicy.llm.protocol import Busy, NoAnswer, TimedOut, TooLarge, Unusable
@@ -29,7 +30,7 @@ def run_study(
 
     Unless it `may_quote`, no notice has words from the model's answers.
     """
-    return _Run(study, model, notify, progress, may_quote).run(dry_run)
+    return _StudyRun(study, model, notify, progress, may_quote, model.choice.batch).run(dry_run)
 
 
 def count_requests(characters: int, size: int) -> int:
@@ -37,39 +38,37 @@ def count_requests(characters: int, size: int) -> int:
     return characters // size + 2
 
 
-class _Run:
-    def __init__(
-        self,
-        study: Study,
-        model: Model,
-        notify: Callable[[str], None],
-        progress: Progress | None,
-        may_quote: bool,
-    ) -> None:
-        self._study, self._model, self._notify, self._progress = study, model, notify, progress
-        self._may_quote = may_quote
-        self._size = model.choice.batch
-        self._read = self._requests = 0
-        self._faults = Counter[str]()
+@dataclass
+class _StudyRun:
+    study: Study
+    model: Model
+    notify: Callable[[str], None]
+    progress: Progress | None
+    may_quote: bool
+    #: The characters of messages in a request. It shrinks if the model cannot take so many.
+    size: int
+    read: int = 0
+    requests: int = 0
+    faults: Counter[str] = field(default_factory=Counter)
 
     def run(self, dry_run: bool) -> ModelUse:
-        unread, choice = self._study.unread(), self._model.choice
+        unread, choice = self.study.unread(), self.model.choice
         queue = unread[: choice.limit]
-        if self._study.from_cache:
-            self._notify(
-                f"Using a model's earlier answers on {plural(self._study.from_cache, 'message')}. "
+        if self.study.from_cache:
+            self.notify(
+                f"Using a model's earlier answers on {plural(self.study.from_cache, 'message')}. "
                 "`prefpolicy erase --lessons` forgets them."
             )
         failure: NoAnswer | None = None
         if queue:
             characters = sum(map(collect.size_of, queue))
-            self._notify(
+            self.notify(
                 f"{'Would send' if dry_run else 'Sending'} {plural(len(queue), 'message')} to "
                 f"{choice.recipient}: {characters:,} characters in about "
-                f"{count_requests(characters, self._size)} requests."
+                f"{count_requests(characters, self.size)} requests."
             )
         if waiting := len(unread) - len(queue):
-            self._notify(
+            self.notify(
                 f"Left for a later run: {plural(waiting, 'older message')}. "
                 f"A run sends at most {choice.limit:,} (--llm-limit)."
             )
@@ -79,21 +78,21 @@ class _Run:
             try:
                 self._collect(queue)
             except NoAnswer as last:
-                if not self._read:
+                if not self.read:
                     raise
                 failure = last  # What it did read may still make rules.
             self._confirm(dry_run)
         except NoAnswer as last:
             failure = last
-        for fault, count in self._faults.most_common(3):
-            what = fault if self._may_quote else "a quote or a wording that failed its check"
-            self._notify(f"Left out of the model's answers, {plural(count, 'time')}: {what}.")
+        for fault, count in self.faults.most_common(3):
+            what = fault if self.may_quote else "a quote or a wording that failed its check"
+            self.notify(f"Left out of the model's answers, {plural(count, 'time')}: {what}.")
         error = f"The model, {choice.recipient}, {self._described(failure)}." if failure else ""
         is_down = bool(failure) and not isinstance(failure, Unusable)
-        return ModelUse(self._read, len(unread) - self._read, self._requests, error, is_down)
+        return ModelUse(self.read, len(unread) - self.read, self.requests, error, is_down)
 
     def _described(self, failure: NoAnswer) -> str:
-        if isinstance(failure, Unusable) and not self._may_quote:
+        if isinstance(failure, Unusable) and not self.may_quote:
             return "gave an answer that could not be used"
         return str(failure).rstrip(".")
 
@@ -103,8 +102,8 @@ class _Run:
             self._show(0, total)
         while parts:
             part = parts.popleft()
-            batch = collect.next_batch(part, self._size)
-            step = self._study.collecting(batch, self._size)
+            batch = collect.next_batch(part, self.size)
+            step = self.study.collecting(batch, self.size)
             failure = self._attempt(step, sum(map(collect.size_of, batch)))
             if isinstance(failure, TooLarge | TimedOut | Busy):
                 parts.appendleft(part)
@@ -115,21 +114,21 @@ class _Run:
                 # One message that trips the model up must not keep the others from being read.
                 parts.extend(filter(None, [part[half:count], part[:half]]))
             else:
-                again = self._study.to_read_again(part[:count])
+                again = self.study.to_read_again(part[:count])
                 parts.extend(filter(None, [again]))
-                self._read += count - len(again)
-                self._show(self._read, total)
+                self.read += count - len(again)
+                self._show(self.read, total)
 
     def _show(self, read: int, total: int) -> None:
-        if self._progress:
-            self._progress(f"Reading {plural(total, 'message')}", read, total)
+        if self.progress:
+            self.progress(f"Reading {plural(total, 'message')}", read, total)
         elif read:
-            self._notify(f"The model has read {read:,} of {plural(total, 'message')}.")
+            self.notify(f"The model has read {read:,} of {plural(total, 'message')}.")
 
     def _confirm(self, dry_run: bool) -> None:
-        while step := self._study.next_confirming(self._size):
-            self._notify(
-                f"{'Would ask' if dry_run else 'Asking'} {self._model.choice.recipient} to confirm "
+        while step := self.study.next_confirming(self.size):
+            self.notify(
+                f"{'Would ask' if dry_run else 'Asking'} {self.model.choice.recipient} to confirm "
                 f"{plural(len(step.subjects), 'lesson')}."
             )
             if dry_run:
@@ -138,18 +137,18 @@ class _Run:
 
     def _attempt(self, step: Step, size: int) -> NoAnswer | None:
         """The failure, if the step is to be tried again. `size` is that of its subjects."""
-        self._requests += 1
+        self.requests += 1
         try:
-            self._faults.update(step.take(self._model.ask(step.request)))
+            self.faults.update(step.take(self.model.ask(step.request)))
         except NoAnswer as failure:
-            can_shrink = self._size > SMALLEST
+            can_shrink = self.size > SMALLEST
             # An overflow is not counted as a failed attempt while the request can still shrink.
             is_free = can_shrink and isinstance(failure, TooLarge)
-            if not is_free and not self._model.may_retry(failure):
+            if not is_free and not self.model.may_retry(failure):
                 raise
             if can_shrink and isinstance(failure, TooLarge | TimedOut):
-                self._size = max(SMALLEST, min(size, self._size) // 2)
-            self._notify(f"The model {self._described(failure)}. Trying again.")
+                self.size = max(SMALLEST, min(size, self.size) // 2)
+            self.notify(f"The model {self._described(failure)}. Trying again.")
             return failure
-        self._model.succeeded()
+        self.model.succeeded()
         return None
