@@ -9,10 +9,9 @@ from typing import Annotated, Literal, TypeVar
 
 from msgspec import Struct
 
-from prefpolicy.llm.answers import asked_as, read_as
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.model import Model
-from prefpolicy.llm.protocol import Answer, NoAnswer, Request
+from prefpolicy.llm.protocol import Answer, NoAnswer, Request, asked_as, read_as
 from prefpolicy.llm.study.request import make_request
 from prefpolicy.policy.conflict import same_scope
 from prefpolicy.policy.rule import Rule

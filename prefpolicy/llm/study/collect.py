@@ -7,8 +7,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Struct
 
 from prefpolicy.learn.remarks.group import spelling
-from prefpolicy.llm.answers import asked_as, read_as
-from prefpolicy.llm.protocol import Answer, Request
+from prefpolicy.llm.protocol import Answer, Request, asked_as, read_as
 from prefpolicy.llm.study import request
 from prefpolicy.llm.study.known import Known, most_relevant
 from prefpolicy.llm.study.rule_text import fault_in, refusal_of

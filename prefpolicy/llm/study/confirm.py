@@ -7,8 +7,7 @@ from typing import Annotated, Any, NamedTuple
 from msgspec import Struct
 
 from prefpolicy.learn.remarks.group import Group, Remark
-from prefpolicy.llm.answers import asked_as, read_as
-from prefpolicy.llm.protocol import Answer, Request, Unusable, quote
+from prefpolicy.llm.protocol import Answer, Request, Unusable, asked_as, quote, read_as
 from prefpolicy.llm.study import request
 from prefpolicy.llm.study.collect import context_of, with_conversations
 from prefpolicy.llm.study.known import MOST_WRITTEN, Known, most_relevant

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from prefpolicy.learn.candidate import THRESHOLD, Instruction, PastRule
 from prefpolicy.learn.remarks.group import Group
 from prefpolicy.text.secrets import find_secrets
+from prefpolicy.words.chat.substance import may_be_order
 from prefpolicy.words.index import WordIndex
-from prefpolicy.words.orders import may_be_order
 from prefpolicy.words.tokens import stems_of
 
 #: How many hand-written instructions a request lists, unless it asks for more.

@@ -18,10 +18,9 @@ from prefpolicy.learn.matches.candidates import UNSEEN_EXCEPTION
 from prefpolicy.learn.matches.reasons import reasons_of
 from prefpolicy.learn.matches.wording import with_unless
 from prefpolicy.learn.threshold import MAX_EXAMPLES, outweighs
-from prefpolicy.llm.answers import asked_as, read_as
 from prefpolicy.llm.cache import key_of
 from prefpolicy.llm.model import Model
-from prefpolicy.llm.protocol import Request
+from prefpolicy.llm.protocol import Request, asked_as, read_as
 from prefpolicy.llm.study.adviser import Adviser
 from prefpolicy.llm.study.request import make_request
 from prefpolicy.llm.study.rule_text import fault_in

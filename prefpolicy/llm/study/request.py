@@ -4,8 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from prefpolicy.llm.answers import schema_of
-from prefpolicy.llm.protocol import Request
+from prefpolicy.llm.protocol import Request, schema_of
 from prefpolicy.words.chat.injected import REQUEST_OPENING
 
 Each = TypeVar("Each")

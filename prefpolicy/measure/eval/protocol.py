@@ -4,8 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from prefpolicy.llm.answers import read_as
-from prefpolicy.llm.protocol import NoAnswer, json_objects, quote
+from prefpolicy.llm.protocol import NoAnswer, json_objects, quote, read_as
 from prefpolicy.measure.eval.case import KEEP, Case, Reply
 from prefpolicy.policy.match import casefold
 

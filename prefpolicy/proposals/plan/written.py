@@ -9,10 +9,10 @@ from prefpolicy.learn.candidate import Candidate, Instruction
 from prefpolicy.policy.conflict import same_scope, statement
 from prefpolicy.policy.reach import overlap, reaches, within
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
+from prefpolicy.words.chat.substance import may_be_order
 from prefpolicy.words.engine import relate_words_first
 from prefpolicy.words.index import WordIndex
 from prefpolicy.words.meaning import Kind, Meaning
-from prefpolicy.words.orders import may_be_order
 from prefpolicy.words.sentence import WANTED, narrows, read_sentence
 from prefpolicy.words.tokens import terms_of
 

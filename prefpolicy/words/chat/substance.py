@@ -1,8 +1,10 @@
-"""Whether a remark tells an agent anything, and how clear it is."""
+"""Whether a sentence says anything, whether it is an order, and how clear it is."""
 
 import re
+from functools import lru_cache
 
-from prefpolicy.words.lexicon import FUNCTION_WORDS, word_set
+from prefpolicy.words.chat import cues
+from prefpolicy.words.lexicon import ENGLISH, FOREIGN, FUNCTION_WORDS, VERBS, word_set
 from prefpolicy.words.tokens import words_of
 
 # A remark made of these alone refuses, defers or reassures, and names nothing.
@@ -38,11 +40,35 @@ _COMPLAINT = (
 _CONTRAST = r" instead of | rather than |, not "
 _MISSPELT = r"(?i)\b(?:dont|doesnt|didnt|isnt|shouldnt|cant)\b"
 _POINTING = r"(?i)\b(?:this|that|these|those|it|them|here)\b"
+_OBLIGATION = (
+    r"\b(?:always|never|must|should|do not|don't|avoid|prefer|ensure|make sure|only use|we use"
+    r"|(?:is|are) (?:required|mandatory|forbidden)|needs? (?:an?|to))\b"
+)
+#: A label or a condition, as in "Tests: run them" and "Before a commit, run them".
+_OPENING = r"(?:\S+ ){0,3}\S+(?::| [-–—]) |(?:when|before|after|if|in|for|on) [^,]+, "
 
 
 def is_directive(text: str) -> bool:
     """Whether `text` is worded as an order, and not as a complaint or a description."""
     return bool(re.search(_DIRECTIVE, text))
+
+
+@lru_cache(maxsize=4096)
+def may_be_order(sentence: str) -> bool:
+    """For a sentence of an instruction file. One that is not English always may be one."""
+    text = cues.plain(sentence)
+    words = words_of(text)
+    is_foreign = not all(word.isascii() for word in words) or (
+        not FOREIGN.isdisjoint(words) and ENGLISH.isdisjoint(words)
+    )
+    opening = re.match(_OPENING, text)
+    starts = (text, text[opening.end() :]) if opening else (text,)
+    return is_foreign or bool(re.search(_OBLIGATION, text)) or any(map(_is_imperative, starts))
+
+
+def _is_imperative(text: str) -> bool:
+    verb = text.partition(" ")[0]
+    return verb in VERBS or verb == "no" or bool(re.match(cues.MANNER, text))
 
 
 def says_something(text: str) -> bool:
