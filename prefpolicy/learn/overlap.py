@@ -47,7 +47,11 @@ def without_overlap(
         for at, count in shared.most_common():
             remark, name = said[at], said[at].rule.id
             is_inside = count * 2 > len(remark.support) or name == call.rule.id
-            if is_inside and name not in decided and (name in open_calls or _settles(call, remark)):
+            if (
+                is_inside
+                and name not in decided
+                and (name in open_calls or _decides_remark_too(call, remark))
+            ):
                 reasons.append(said.pop(at))
             elif remark.status == "ready":
                 taken.update(item.id for item in remark.support)
@@ -64,7 +68,7 @@ def without_overlap(
     yield from said.values()
 
 
-def _settles(call: Candidate, remark: Candidate) -> bool:
+def _decides_remark_too(call: Candidate, remark: Candidate) -> bool:
     """Whether what became of the calls also decides on the reason that was given for them.
 
     It does not if nothing in the arguments explains the rejections. "No emoji in replies" is

@@ -37,7 +37,7 @@ class Program:
     #: Added to our own environment.
     variables: Mapping[str, str] = field(default_factory=dict)
     #: Once it prints this on standard error, it is stopped. The match is given as the reason.
-    hopeless: re.Pattern[str] | None = None
+    fatal_error: re.Pattern[str] | None = None
 
     @classmethod
     def parse(cls, flag: str, command: str, folder: Path, timeout: float) -> "Program":
@@ -111,7 +111,7 @@ class Program:
                 raise NoAnswer(f"printed more than {MAX_OUTPUT >> 20} MB")
             if process.returncode is not None:
                 return
-            if self.hopeless and (said := self.hopeless.search(_read(stderr))):
+            if self.fatal_error and (said := self.fatal_error.search(_read(stderr))):
                 raise NoAnswer(f"reported an error: {quote(said[0].strip())}", _read(stderr))
             if stop.is_set():
                 raise NoAnswer("was stopped")

@@ -16,6 +16,7 @@ import prefpolicy
 from prefpolicy.clock import today
 from prefpolicy.store.store import Store
 
+#: "mail" and "others" are the two results of mining, which `findings.py` saves.
 Name: TypeAlias = Literal[
     "mail", "others", "has calls", "instructions", "output faults", "branches"
 ]

@@ -4,5 +4,6 @@
 
 `meaning` declares the two questions that other folders ask about sentences, and `engine` answers
 them; start there. It uses `sentence` to read a text, `model` to embed it, `guards` to keep
-look-alikes apart, `clusters` to form groups and `relation` to compare two rules.
+look-alikes apart, `clusters` to form groups and `relation` to compare two rules. `index` finds the
+texts that are worth comparing.
 """

@@ -118,8 +118,8 @@ def _run_length(ours: Sequence[str], theirs: Sequence[str]) -> int:
 
 def opposed(first: Sentence, second: Sentence) -> bool:
     return (
-        any(_overruled(refusal, first, second) for refusal in first.refusals)
-        or any(_overruled(refusal, second, first) for refusal in second.refusals)
+        any(_asks_for_refused(refusal, first, second) for refusal in first.refusals)
+        or any(_asks_for_refused(refusal, second, first) for refusal in second.refusals)
         or any(our.stance == their.stance for our, their in alternatives(first, second))
         or any(our.stance == their.stance for our, their in undone(first, second))
         or _roles_differ(first, second)
@@ -160,7 +160,7 @@ def _undoes(longer: str, root: str) -> bool:
     return stem(root) in map(stem, rests)
 
 
-def _overruled(refusal: Ban, refuser: Sentence, other: Sentence) -> bool:
+def _asks_for_refused(refusal: Ban, refuser: Sentence, other: Sentence) -> bool:
     """Whether `other` asks for most of what the refusal turns down."""
     terms = [term for term in refusal.terms if not refuser.mentions(term, WANTED)]
     agreed = [term for term in terms if other.mentions(term, REFUSED)]

@@ -37,9 +37,9 @@ def kind_of(first: Sentence, second: Sentence, score: float, cosine: Closeness |
     if score < NEAR:
         return "distinct"
     if kinds := guards.differing_names(first, second):
-        return _about_other_names(first, second, kinds)
+        return _kind_if_names_differ(first, second, kinds)
     if guards.opposed(first, second):
-        return _about_opposites(first, second, score)
+        return _kind_if_opposed(first, second, score)
     if same_words(first, second):
         return "duplicate"
     likeness = cosine(first.text, second.text) if cosine else score
@@ -62,30 +62,30 @@ def _may_be_rewording(first: Sentence, second: Sentence, cosine: Closeness) -> b
 
 def same_words(first: Sentence, second: Sentence) -> bool:
     """Whether they ask for and turn down the same terms, with the same qualifications."""
-    essence = _essence if first.is_english and second.is_english else _foreign_essence
-    return bool(first.words) and first.terms == second.terms and essence(first) == essence(second)
+    demand = _demand if first.is_english and second.is_english else _foreign_demand
+    return bool(first.words) and first.terms == second.terms and demand(first) == demand(second)
 
 
-def _essence(sentence: Sentence) -> tuple[object, ...]:
+def _demand(sentence: Sentence) -> tuple[object, ...]:
     refused = {word.term for word in sentence.words if word.stance != WANTED}
     roles = {word.role for word in sentence.words if word.term[0].isdigit()}
     literal = [set(sentence.names.get(kind, ())) for kind in ("path", "symbol", "code")]
     return refused, roles, lexicon.QUALIFIERS.intersection(sentence.tokens), literal
 
 
-def _foreign_essence(sentence: Sentence) -> tuple[object, ...]:
+def _foreign_demand(sentence: Sentence) -> tuple[object, ...]:
     """Every word in its place, since any of them may mean "not" or "before"."""
     words = (each for each in sentence.tokens if each not in (BREAK, *lexicon.FOREIGN_FILLERS))
     line = " ".join("not" if word in lexicon.REFUSALS else word for word in words)
     return re.sub("|".join(lexicon.EMPTY_FRAGMENTS), "", line), sentence.names
 
 
-def _about_other_names(first: Sentence, second: Sentence, kinds: set[str]) -> Kind:
+def _kind_if_names_differ(first: Sentence, second: Sentence, kinds: set[str]) -> Kind:
     """Another amount for the same thing is a contradiction. Another person or file is not."""
     own = first.words_not_in(second) + second.words_not_in(first)
     roles = [{word.role for word in one.words if word.term[0].isdigit()} for one in (first, second)]
     if kinds == {"name"} and guards.alternatives(first, second):
-        return _about_opposites(first, second, 0)
+        return _kind_if_opposed(first, second, 0)
     if (
         kinds != {"number"}
         or roles[0] != roles[1]
@@ -96,7 +96,7 @@ def _about_other_names(first: Sentence, second: Sentence, kinds: set[str]) -> Ki
     return "contradiction" if is_amount else "distinct"
 
 
-def _about_opposites(first: Sentence, second: Sentence, score: float) -> Kind:
+def _kind_if_opposed(first: Sentence, second: Sentence, score: float) -> Kind:
     """Opposites contradict each other only if they are about the same thing."""
     rivals = guards.alternatives(first, second) + guards.undone(first, second)
     if any(our.stance == their.stance == REFUSED for our, their in rivals):

@@ -1,4 +1,7 @@
-"""Give each group its status, by weighing it against opposite remarks and the active rules."""
+"""Make a candidate of each group: count its exceptions, and find the rule that it contradicts.
+
+What follows from such a contradiction is decided in `proposals/plan/past_rules.py`.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -35,11 +38,11 @@ def judge_groups(
     `meaning` is only asked for opposites and near rules, which takes no embedding model.
     `everything` is all the evidence, which shows what parts of a repository get attention.
     """
-    weigher = _Weigher(groups, past_rules, meaning, praise, everything)
-    return [weigher.candidate(group, _own_rule(group) or new_rule(group)) for group in groups]
+    judging = _Judge(groups, past_rules, meaning, praise, everything)
+    return [judging.candidate(group, _past_rule_of(group) or new_rule(group)) for group in groups]
 
 
-def _own_rule(group: Group) -> Rule | None:
+def _past_rule_of(group: Group) -> Rule | None:
     """The group's past rule. An open proposal widens its scope if other projects now share it."""
     past_rule = group.past_rule
     if not past_rule:
@@ -51,12 +54,12 @@ def _own_rule(group: Group) -> Rule | None:
     return replace(past_rule.rule, scope=scope_of(group.items)) if outgrown else past_rule.rule
 
 
-def _same_reach(one: Rule, other: Rule) -> bool:
+def _equally_global(one: Rule, other: Rule) -> bool:
     """Whether both are global or neither is. Only then can one replace the other."""
     return (one.scope == GLOBAL) == (other.scope == GLOBAL)
 
 
-def _is_mined(past_rule: PastRule) -> bool:
+def _has_mined_text(past_rule: PastRule) -> bool:
     """Whether it is an open proposal whose text no person or model has worded."""
     return past_rule.unedited and past_rule.rule.learned and not past_rule.rule.worded_by
 
@@ -74,7 +77,7 @@ def _called_opposite(one: Group, other: Group) -> bool:
     )
 
 
-class _Weigher:
+class _Judge:
     """Holds what every group is weighed against: the other groups, active rules and praise."""
 
     def __init__(
@@ -103,16 +106,16 @@ class _Weigher:
             refused = group.lesson.judged_at >= candidate.count
             reason = f"the model {'did not' if refused else 'has yet to'} confirm it"
             return replace(candidate, status="watching", reason=reason)
-        candidate = self._weighed(group, rule)
+        candidate = self._judged(group, rule)
         if candidate.status != "ready":
             return candidate
-        if not group.is_instruction and (not group.past_rule or _is_mined(group.past_rule)):
+        if not group.is_instruction and (not group.past_rule or _has_mined_text(group.past_rule)):
             reason = "not a rule by itself; reword it with `add TEXT --from ID`"
             return replace(candidate, status="held", reason=reason)
-        near = not (group.past_rule or candidate.contradicts) and self._near(group)
+        near = not (group.past_rule or candidate.contradicts) and self._near_rule(group)
         return replace(candidate, reason=f"near the rule {near.id}") if near else candidate
 
-    def _weighed(self, group: Group, rule: Rule) -> Candidate:
+    def _judged(self, group: Group, rule: Rule) -> Candidate:
         """Judge the group against its exceptions, and name an active rule that it contradicts."""
         against = self._opposite_remarks(group)
         if rule.learned and (not group.past_rule or group.past_rule.unedited):
@@ -155,11 +158,11 @@ class _Weigher:
             for relation, other in sorted(zip(row, rules, strict=True), key=lambda e: -e[0].score)
             if (relation.kind == "contradiction" or other.id == named)
             and overlap(rule.paths, other.paths)
-            and (_same_reach(rule, other) or not (other.learned or group.outright))
+            and (_equally_global(rule, other) or not (other.learned or group.outright))
         )
         return min(opposite, key=lambda other: other.learned, default=None)
 
-    def _near(self, group: Group) -> Rule | None:
+    def _near_rule(self, group: Group) -> Rule | None:
         """The active rule on the same subject, which a reviewer may want to widen instead."""
         rules = [each.rule for each in self._active]
         [row] = self._meaning.relate([group.text], [rule.text for rule in rules])

@@ -102,12 +102,12 @@ class Group:
         stems = {text: stems_of(text) for text in repeats}
         uses = Counter(stem for remark in self.remarks for stem in stems[remark.text])
 
-        def merit(text: str) -> tuple[bool, bool, float]:
+        def rank(text: str) -> tuple[bool, bool, float]:
             shared = sum(uses[stem] - 1 for stem in stems[text]) / max(1, len(stems[text]))
             shared /= len(self.remarks)
             return text in stated, REDACTED not in text, clarity(text) + TYPICAL * shared
 
-        ranked = sorted(repeats, key=merit, reverse=True)
+        ranked = sorted(repeats, key=rank, reverse=True)
         return next(filter(self._is_instruction, ranked[:_TRIED]), ranked[0])
 
     def new_id(self, taken: Collection[str], topic: str = "") -> str:

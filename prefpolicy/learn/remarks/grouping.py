@@ -42,8 +42,8 @@ def find_groups(
     """
     ranked = sorted(past_rules, key=lambda each: each.rank)
     cited_by = {id_: each for each in reversed(ranked) for id_ in each.rule.cited}
-    spent = {id_ for id_, each in cited_by.items() if not is_guidance(each.rule)}
-    remarks = [remark for remark in remarks if remark.item.id not in spent]
+    counted_elsewhere = {id_ for id_, each in cited_by.items() if not is_guidance(each.rule)}
+    remarks = [remark for remark in remarks if remark.item.id not in counted_elsewhere]
     # A proposal that was made from these remarks is known by its citations. Matching its text too
     # would give it another count than it was proposed with.
     here = {remark.item.id for remark in remarks}

@@ -52,7 +52,7 @@ def ask(program: Program, model: tuple[str, ...], request: Request, scratch: Pat
         write(scratch / ".env", "")  # Otherwise it takes one from /tmp, where anyone can write.
     write(program.folder / ".gemini/settings.json", json.dumps(_SETTINGS))
     output = run(
-        replace(program, hopeless=RETRYING),
+        replace(program, fatal_error=RETRYING),
         escaped(request["prompt"], "@"),  # @path reads a file.
         *(*model, "-p", "Use no tools.", "--output-format", "json"),
         *("--policy", write(scratch / "no-tools.toml", _NO_TOOLS)),

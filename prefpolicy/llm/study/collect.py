@@ -9,7 +9,7 @@ from msgspec import Struct
 from prefpolicy.learn.remarks.group import spelling
 from prefpolicy.llm.protocol import Answer, Request, asked_as, read_as
 from prefpolicy.llm.study import request
-from prefpolicy.llm.study.known import Known, most_relevant
+from prefpolicy.llm.study.known import KnownEntry, most_relevant
 from prefpolicy.llm.study.rule_text import fault_in, refusal_of
 from prefpolicy.store.digest import short_id
 from prefpolicy.store.item import Item, message_id
@@ -90,7 +90,7 @@ class _FoundLesson(Struct, kw_only=True):
     evidence: list[_Citation]
 
 
-class _Answer(Struct):
+class _CollectAnswer(Struct):
     lessons: list[_FoundLesson]
 
 
@@ -122,7 +122,10 @@ def with_conversations(items: Sequence[Item]) -> Iterator[tuple[Item, str]]:
 
 
 def collect_request(
-    batch: Sequence[Item], known: Mapping[str, Known], room: int, refusals: Mapping[str, Refusal]
+    batch: Sequence[Item],
+    known: Mapping[str, KnownEntry],
+    room: int,
+    refusals: Mapping[str, Refusal],
 ) -> Request:
     """`room` is for the known lessons, in characters."""
     messages = [
@@ -137,13 +140,15 @@ def collect_request(
     if refused:
         lists["refused"] = [each._asdict() for each in refused]
     instructions = _INSTRUCTIONS + _ON_REFUSED * bool(refused)
-    return request.make_request("collect", instructions, _EXAMPLE, _Answer, **lists)
+    return request.make_request("collect", instructions, _EXAMPLE, _CollectAnswer, **lists)
 
 
-def read_collected(answer: Answer, batch: Sequence[Item], known: Mapping[str, Known]) -> Collected:
+def read_collected(
+    answer: Answer, batch: Sequence[Item], known: Mapping[str, KnownEntry]
+) -> Collected:
     """The quotes that pass the checks."""
     found = Collected([[] for _ in batch], [], {})
-    for lesson in read_as(_Answer, answer).lessons:
+    for lesson in read_as(_CollectAnswer, answer).lessons:
         cited = [each for each in lesson.evidence if each.kind != "case"]
         places = [(*place, each) for each in cited if (place := _place(each, batch))]
         found.faults.extend(["a quote is not in its message"] * (len(cited) - len(places)))

@@ -10,7 +10,7 @@ from prefpolicy.learn.remarks.group import Group, Remark
 from prefpolicy.llm.protocol import Answer, Request, Unusable, asked_as, quote, read_as
 from prefpolicy.llm.study import request
 from prefpolicy.llm.study.collect import context_of, with_conversations
-from prefpolicy.llm.study.known import MOST_WRITTEN, Known, most_relevant
+from prefpolicy.llm.study.known import MOST_WRITTEN, KnownEntry, most_relevant
 from prefpolicy.llm.study.rule_text import fault_in, refusal_of
 from prefpolicy.store.item import Item, count_units, message_id
 from prefpolicy.store.lessons import Judgment
@@ -75,7 +75,7 @@ class _KeptLesson(Struct):
     contradicts: str | None = None
 
 
-class _Answer(Struct):
+class _ConfirmAnswer(Struct):
     keep: list[_KeptLesson]
 
 
@@ -157,7 +157,9 @@ def next_batch(lessons: Sequence[DueLesson], room: int) -> list[DueLesson]:
     )
 
 
-def confirm_request(batch: Sequence[DueLesson], known: Mapping[str, Known], room: int) -> Request:
+def confirm_request(
+    batch: Sequence[DueLesson], known: Mapping[str, KnownEntry], room: int
+) -> Request:
     """`room` is for the known lessons, in characters."""
     settled = [each for each in known.values() if each.is_settled]
     texts = [lesson.group.text for lesson in batch]
@@ -165,17 +167,17 @@ def confirm_request(batch: Sequence[DueLesson], known: Mapping[str, Known], room
         "confirm",
         _INSTRUCTIONS,
         _EXAMPLE,
-        _Answer,
+        _ConfirmAnswer,
         known=most_relevant(settled, texts, room, MOST_WRITTEN + 3 * len(batch)),
         lessons=[lesson.as_entry() for lesson in batch],
     )
 
 
 def read_confirmed(
-    answer: Answer, batch: Sequence[DueLesson], known: Mapping[str, Known]
+    answer: Answer, batch: Sequence[DueLesson], known: Mapping[str, KnownEntry]
 ) -> Confirmed:
     """A judgment on every lesson of the batch. One that the answer leaves out is refused."""
-    entries = {each.id.strip(): each for each in read_as(_Answer, answer).keep}
+    entries = {each.id.strip(): each for each in read_as(_ConfirmAnswer, answer).keep}
     kept = [(lesson, entries[lesson.id]) for lesson in batch if lesson.id in entries]
     if entries and not kept:
         raise Unusable("kept only lessons that the request does not have")
@@ -190,8 +192,8 @@ def read_confirmed(
             name if (name := (given or "").strip()) in names - {lesson.id} else ""
             for given in (entry.same_as, entry.contradicts)
         )
-        family = [one for one in kept if lesson.id in (one[0].id, one[1].same_as)]
-        said = [item.excerpt or item.text for each, _ in family for item in each.group.items]
+        merged = [one for one in kept if lesson.id in (one[0].id, one[1].same_as)]
+        said = [item.excerpt or item.text for each, _ in merged for item in each.group.items]
         text = lesson.group.text if same_as else entry.text.strip() or lesson.group.text
         if not same_as and (fault := fault_in(text, said)):
             found.faults.append(str(refusal_of(text, fault)))
@@ -200,7 +202,7 @@ def read_confirmed(
             Judgment(
                 lesson.id,
                 text,
-                confirmed=not same_as and not fault_in(text, said) and _holds(family),
+                confirmed=not same_as and not fault_in(text, said) and _has_enough_evidence(merged),
                 judged_at=count_units(each.item for each in lesson.related(entry)),
                 same_as=same_as,
                 contradicts=contradicts,
@@ -210,7 +212,7 @@ def read_confirmed(
     return found
 
 
-def _holds(family: Sequence[tuple[DueLesson, _KeptLesson]]) -> bool:
+def _has_enough_evidence(merged: Sequence[tuple[DueLesson, _KeptLesson]]) -> bool:
     """Whether a lesson has enough evidence, counting the lessons that were merged into it."""
-    rest = Group(tuple(remark for lesson, entry in family for remark in lesson.related(entry)))
-    return any(lesson.is_likely(entry) for lesson, entry in family) and rest.is_enough
+    rest = Group(tuple(remark for lesson, entry in merged for remark in lesson.related(entry)))
+    return any(lesson.is_likely(entry) for lesson, entry in merged) and rest.is_enough

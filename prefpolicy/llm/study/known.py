@@ -16,7 +16,7 @@ MOST_WRITTEN = 20
 _OVERHEAD = 40
 
 
-class Known(NamedTuple):
+class KnownEntry(NamedTuple):
     id: str
     text: str
     #: A past rule or a confirmed lesson.
@@ -27,27 +27,27 @@ class Known(NamedTuple):
     is_written: bool = False
 
 
-def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, Known]:
+def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, KnownEntry]:
     """By id. Rules with a secret are left out, and those about senders, which no remark repeats."""
     known = {
-        each.lesson.id: Known(each.lesson.id, each.text, each.lesson.confirmed, each.count)
+        each.lesson.id: KnownEntry(each.lesson.id, each.text, each.lesson.confirmed, each.count)
         for each in lessons
         if each.lesson and not each.past_rule
     }
     for each in past:
         rule, is_written = each.rule, isinstance(each, Instruction)
         if rule.action in (None, "reject", "edit") and (not is_written or may_be_order(rule.text)):
-            known[rule.id] = Known(rule.id, rule.sentence, True, is_written=is_written)
+            known[rule.id] = KnownEntry(rule.id, rule.sentence, True, is_written=is_written)
     return {name: each for name, each in known.items() if not find_secrets(each.text)}
 
 
 def most_relevant(
-    known: Sequence[Known], texts: Sequence[str], room: int, most_written: int = MOST_WRITTEN
+    known: Sequence[KnownEntry], texts: Sequence[str], room: int, most_written: int = MOST_WRITTEN
 ) -> list[dict[str, object]]:
     """What fits in `room` characters: the best supported, and those most like one of `texts`."""
     by_stem = WordIndex(map(stems_of, texts))
 
-    def likeness(each: Known) -> float:
+    def likeness(each: KnownEntry) -> float:
         stems = stems_of(each.text)
         return max(by_stem.shared(stems).values(), default=0) / (len(stems) + 1)
 

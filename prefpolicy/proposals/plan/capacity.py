@@ -55,7 +55,7 @@ class Capacity:
 
     def _reserve(self, added: Rule | None, removed: Collection[str]) -> None:
         active = [self._policy.by_id[name] for name in removed if name in self._policy.by_id]
-        if added and not any(self._frees_for(added, rule) for rule in active):
+        if added and not any(self._makes_room_for(added, rule) for rule in active):
             self._used[self._pool(added)] += 1
         self.claimed.update(removed)
 
@@ -75,8 +75,8 @@ class Capacity:
         active = self._policy.by_id
         removes = [Removal(active[name], "replaces") for name in replaces if name in active]
         learned = [each for each in reversed(self._policy.rules) if each.learned]
-        oldest_first = [each for each in learned if self._frees_for(rule, each)]
-        fits = self.has_room(rule) or any(self._frees_for(rule, gone) for gone, _ in removes)
+        oldest_first = [each for each in learned if self._makes_room_for(rule, each)]
+        fits = self.has_room(rule) or any(self._makes_room_for(rule, gone) for gone, _ in removes)
         if not fits or (room_is_reserved and any(each.id in evicted for each in oldest_first)):
             if not oldest_first:
                 raise NoRoom(rule)
@@ -87,5 +87,5 @@ class Capacity:
         self._reserve(rule, [gone.id for gone, _ in removes])
         return removes
 
-    def _frees_for(self, rule: Rule, gone: Rule) -> bool:
+    def _makes_room_for(self, rule: Rule, gone: Rule) -> bool:
         return self._pool(gone) == self._pool(rule) and gone.id not in self.claimed

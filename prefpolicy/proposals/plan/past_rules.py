@@ -1,4 +1,4 @@
-"""Find the earlier rule that says the same as a candidate, or the opposite."""
+"""Find the past rule that says the same as a candidate, and settle its contradictions."""
 
 import re
 from collections.abc import Sequence
@@ -35,11 +35,15 @@ class PastRules:
         near = [
             each
             for each in self._all
-            if each is own or (_reaches(each, rule) and _has_its_files(each.rule, candidate))
+            if each is own or (_reaches(each, rule) and _covers_its_files(each.rule, candidate))
         ]
         for each in near:
             other = each.rule
-            if each is own or _says(other, candidate) or _same_rejections(other, candidate):
+            if (
+                each is own
+                or _says_the_same(other, candidate)
+                or _same_rejections(other, candidate)
+            ):
                 return each
         return self._in_other_words(rule, near)
 
@@ -110,7 +114,7 @@ def _opposes(past_rule: PastRule, rule: Rule) -> bool:
     return within(rule.paths, other.paths) and compare(rule, other) == "contradiction"
 
 
-def _has_its_files(other: Rule, candidate: Candidate) -> bool:
+def _covers_its_files(other: Rule, candidate: Candidate) -> bool:
     return all(reaches(other.paths, item.path) for item in candidate.support if item.path)
 
 
@@ -119,7 +123,7 @@ def _senders_differ(one: Rule, other: Rule) -> bool:
     return bool(first and second) and casefold(first) != casefold(second)
 
 
-def _says(other: Rule, candidate: Candidate) -> bool:
+def _says_the_same(other: Rule, candidate: Candidate) -> bool:
     rule = candidate.rule
     named = _names_its_subject(other, rule) or _names_its_sender_otherwise(other, candidate)
     if named and asks_for(other.text, str(rule.action)):

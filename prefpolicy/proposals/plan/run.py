@@ -115,7 +115,7 @@ def plan_in_rounds(
             continue
         new = {name: each for name, each in plan.proposals.items() if name not in given.proposals}
         opened |= new
-        if len(given.proposals) + len(new) >= given.limit or not _may_free_others(plan, new):
+        if len(given.proposals) + len(new) >= given.limit or not _may_release_held(plan, new):
             break
     candidates = {each.rule.id: each for each in plan.candidates}
     candidates |= {name: each.candidate for name, each in opened.items() if each.candidate}
@@ -126,7 +126,7 @@ def plan_in_rounds(
     )
 
 
-def _may_free_others(plan: Plan, new: Mapping[str, Proposal]) -> bool:
+def _may_release_held(plan: Plan, new: Mapping[str, Proposal]) -> bool:
     """Whether another round could release a held candidate. Only rules with a `match` can."""
     held = any(each.status == "held" and each.rule.match for each in plan.candidates)
     return held and any(each.rule and each.rule.match for each in new.values())
@@ -135,13 +135,13 @@ def _may_free_others(plan: Plan, new: Mapping[str, Proposal]) -> bool:
 class _Planner:
     """Plans one round. If it withdraws anything, the rest of its plan is discarded."""
 
-    def __init__(self, situation: PlanInput) -> None:
-        self.given = situation
-        self.policy = situation.policy
-        self.capacity = Capacity(situation.policy, situation.proposals.values())
+    def __init__(self, given: PlanInput) -> None:
+        self.given = given
+        self.policy = given.policy
+        self.capacity = Capacity(given.policy, given.proposals.values())
         self.result = Plan()
-        self.candidates = {each.rule.id: each for each in situation.candidates}
-        self.replaced = {each.replaces for each in situation.candidates if each.replaces}
+        self.candidates = {each.rule.id: each for each in given.candidates}
+        self.replaced = {each.replaces for each in given.candidates if each.replaces}
 
     def plan(self) -> Plan:
         adjustable = []
@@ -254,9 +254,8 @@ class _Planner:
         )
 
     def _fault_on_base(self, rule: Rule, replaces: Sequence[str]) -> str:
-        if find_secrets(
-            rule.sentence
-        ):  # This version may detect more than the one that proposed it.
+        # This version may detect more than the one that proposed it.
+        if find_secrets(rule.sentence):
             return "it holds a secret, which no rule may"
         for other in self.policy.rules:
             found = None if other.id in replaces else clash(rule, other)
@@ -273,7 +272,7 @@ class _Planner:
             return
         rule = with_evidence(candidate, self.given.today)
         try:
-            if fault := self._fault_with_all(rule, candidate.replaces):
+            if fault := self._fault_once_all_merged(rule, candidate.replaces):
                 self.candidates[rule.id] = replace(candidate, status="held", reason=fault)
                 return
             removes = self.capacity.take(rule, [candidate.replaces])
@@ -284,7 +283,7 @@ class _Planner:
             adding(rule, removes, self.policy), candidate=candidate
         )
 
-    def _fault_with_all(self, rule: Rule, replaces: str) -> str:
+    def _fault_once_all_merged(self, rule: Rule, replaces: str) -> str:
         """Why `rule` would fail the check once everything that is open had been merged."""
         if rule.id in self.policy.sources:
             return "its file is on the base but cannot be read; see `prefpolicy check`"

@@ -42,7 +42,7 @@ class InstructionIndex:
         found = list(self.related(candidate.rule))
         found += [("contradiction", each) for each in self._written if each.rule.id == opposite]
         for kind, each in found:
-            if kind == "duplicate" and not candidate.replaces and _governs(each, candidate):
+            if kind == "duplicate" and not candidate.replaces and _applied_to_all(each, candidate):
                 if candidate.status == "proposed":
                     return replace(candidate, doubt=f"it is {each.reason}")
                 return replace(candidate, rule=each.rule, status="known", reason=each.reason)
@@ -72,14 +72,14 @@ class InstructionIndex:
         text = statement(rule)
         shared = self._by_term.shared(terms_of(text))
         ranked = sorted(shared, key=lambda at: (-shared[at], len(self._written[at].rule.text), at))
-        near = [self._written[at] for at in ranked if _meet(rule, self._written[at].rule)]
+        near = [self._written[at] for at in ranked if _apply_together(rule, self._written[at].rule)]
         for each in near[:_COMPARED]:
             if (kind := self._relation(text, each.rule.text)) != "distinct":
                 yield kind, each
 
     def _relation(self, text: str, written: str) -> Kind:
         """How `text` relates to a sentence. Only an order, not a description, can oppose it."""
-        parts = _readings(written)
+        parts = _orders_in(written)
         relations, kinds = relate_words_first(self._meaning, text, parts), set()
         for part, (kind, score) in zip(parts, relations, strict=True):
             # "Never push" covers "never push to main". "Run the tests" does not say when to.
@@ -108,7 +108,7 @@ def _rules_out(written: str, text: str) -> bool:
     )
 
 
-def _readings(text: str) -> list[str]:
+def _orders_in(text: str) -> list[str]:
     """The sentence, and the orders in it without their label, their reason or a further item.
 
     "Tests: run them and lint before pushing — CI is slow" says "run them before pushing".
@@ -121,12 +121,12 @@ def _readings(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, (text, *clauses, *shorter))))
 
 
-def _meet(rule: Rule, written: Rule) -> bool:
+def _apply_together(rule: Rule, written: Rule) -> bool:
     in_scope = GLOBAL in (rule.scope, written.scope) or same_scope(rule, written)
     return in_scope and overlap(rule.paths, written.paths)
 
 
-def _governs(written: Instruction, candidate: Candidate) -> bool:
+def _applied_to_all(written: Instruction, candidate: Candidate) -> bool:
     """Whether the agent was given the instruction wherever these corrections were made."""
     return all(
         written.covers(item.project) and reaches(written.rule.paths, item.path or "**")
