@@ -8,13 +8,12 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.store.tables import create_tables
+from prefpolicy.store.tables import BULK_CACHE_KB, cache_size, create_tables
 
 FORMAT = 4
 #: "pref" in ASCII. It tells the store from any other SQLite file.
 APPLICATION_ID = 0x70726566
 WAIT_SECONDS = 120
-CACHE_KB, LARGE_CACHE_KB = 8_000, 64_000
 
 
 def check_structure(db: sqlite3.Connection) -> None:
@@ -63,7 +62,7 @@ def _prepared(db: sqlite3.Connection, path: Path | None) -> sqlite3.Connection:
     try:
         db.execute("PRAGMA page_size = 16384")  # For a new file. Large loads take a quarter less.
         db.execute("PRAGMA secure_delete = ON")
-        db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
+        db.execute("PRAGMA cache_size = -8000")
         with transaction(db):
             version = _format(db, path)
         if version < FORMAT:
@@ -91,7 +90,7 @@ def _format(db: sqlite3.Connection, path: Path | None) -> int:
 
 def _upgrade(db: sqlite3.Connection, path: Path | None) -> None:
     """Create or migrate the tables, in one transaction."""
-    with large_cache(db), transaction(db, write=True):
+    with cache_size(db, BULK_CACHE_KB), transaction(db, write=True):
         # The format is read again, since another process may have come first.
         version = _format(db, path)
         if not version:
@@ -122,16 +121,6 @@ def transaction(db: sqlite3.Connection, *, write: bool = False) -> Iterator[None
         db.commit()
     finally:
         db.rollback()
-
-
-@contextmanager
-def large_cache(db: sqlite3.Connection) -> Iterator[None]:
-    """Adding many rows needs the indexes in memory. Mining needs that memory back."""
-    db.execute(f"PRAGMA cache_size = -{LARGE_CACHE_KB}")
-    try:
-        yield
-    finally:
-        db.execute(f"PRAGMA cache_size = -{CACHE_KB}")
 
 
 @contextmanager

@@ -6,6 +6,7 @@ gets a history once it is corrected, or a second source adds to it. Its events a
 """
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
@@ -45,16 +46,19 @@ class EventWriter:
 
     def add(self, events: Sequence[Event]) -> None:
         """Store each event once. They must have their keys."""
-        changed = self._add_corrections([event for event in events if event.identity])
-        background = [event for event in events if not event.identity]
-        for event in background:
-            if event.id and not event.id.isdecimal():  # It has not been searched for secrets.
+        corrections, background = list[Event](), defaultdict[int, list[Event]](list)
+        for event in events:
+            if event.identity:
+                corrections.append(event)
+                continue
+            if not event.id.isdecimal():  # It has not been searched for secrets.
                 event.id = ""
             if event.type == "seen":
                 event.made_at = event.time
             elif event.person:
                 event.kept_at = event.time
-        self._add_background(by_item(background), changed)
+            background[event.item_key].append(event)
+        self._add_background(background, self._add_corrections(corrections))
 
     def remove(self, where: str, *values: object) -> None:
         """Remove the `events` that meet the condition."""

@@ -44,7 +44,7 @@ def sender_hash(sender: str) -> int:
 
 def item_id(item_key: int, sender: int) -> str:
     """`sender` is a `sender_hash`."""
-    return f"{(item_key ^ sender) & _ID_BITS:010x}"
+    return ((item_key ^ sender) & _ID_BITS).to_bytes(5).hex()
 
 
 def senders_agree(one: HasSender, other: HasSender) -> bool:

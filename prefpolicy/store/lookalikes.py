@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from xxhash import xxh32_intdigest
 
 from prefpolicy.store.fold import sender_hash
-from prefpolicy.store.tables import LIST, Columns, as_list, counter, set_counter
+from prefpolicy.store.tables import LIST, Columns, as_list, cache_size, counter, set_counter
 
 #: Up to this many untouched items are given one by one.
 MOST_UNMERGED = 20_000
@@ -66,10 +66,11 @@ def _pool_size(db: sqlite3.Connection) -> int:
     if untouched <= MOST_UNMERGED:
         return 0
     # Only a large store needs it, and it is quicker to build after the first large export.
-    db.execute(
-        "CREATE INDEX IF NOT EXISTS items_by_look"
-        " ON items (sender_hash, touched, look, shape, item_key)"
-    )
+    with cache_size(db, 1000):  # SQLite sorts in runs of this size, and short ones are quicker.
+        db.execute(
+            "CREATE INDEX IF NOT EXISTS items_by_look"
+            " ON items (sender_hash, touched, look, shape, item_key)"
+        )
     query = "SELECT DISTINCT sender_hash, touched, look, shape FROM items WHERE touched = 0"
     has_more = db.execute(f"{query} LIMIT 1 OFFSET {MOST_GROUPS}").fetchone()
     return untouched // MOST_GROUPS + 1 if has_more else 1

@@ -27,7 +27,7 @@ from prefpolicy.store.item import (
 from prefpolicy.store.items import select_items, touched_items, untouched_items
 from prefpolicy.store.lessons import load_lessons
 from prefpolicy.store.messages import load_messages, load_templates
-from prefpolicy.store.tables import LIST, as_list, counter, set_counter
+from prefpolicy.store.tables import BULK_CACHE_KB, LIST, as_list, cache_size, counter, set_counter
 from prefpolicy.store.view import View
 from prefpolicy.text.templates import without_templates
 
@@ -101,7 +101,7 @@ class Store:
 
         A source that was read before with other options loses what it gave then.
         """
-        with self.transaction(write=True) as db, database.large_cache(db):
+        with self.transaction(write=True) as db, cache_size(db, BULK_CACHE_KB):
             before, addition = count_corrections(db), Addition(db, project)
             for reading in readings:
                 addition.add(reading)

@@ -8,8 +8,9 @@ import json
 import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar
 
@@ -46,6 +47,8 @@ Columns: TypeAlias = dict[str, list[Any]]
 
 _T = TypeVar("_T")
 
+#: Adding many rows needs the indexes in memory. Mining needs that memory back.
+BULK_CACHE_KB = 64_000
 _ROWS_AT_ONCE = 64
 JSON_COLUMNS = ("before", "after")
 FLAG_COLUMNS = tuple(each.name for each in fields(Details) if each.type is bool)
@@ -147,6 +150,16 @@ def _declared(columns: Iterable[str]) -> str:
     )
 
 
+@contextmanager
+def cache_size(db: sqlite3.Connection, kilobytes: int) -> Iterator[None]:
+    (usual,) = db.execute("PRAGMA cache_size").fetchone()
+    db.execute(f"PRAGMA cache_size = -{kilobytes}")
+    try:
+        yield
+    finally:
+        db.execute(f"PRAGMA cache_size = {usual}")
+
+
 def to_json(value: Any) -> str:
     return "" if value is None else _encode(value)
 
@@ -161,9 +174,10 @@ def as_list(values: Iterable[int | str]) -> str:
     return msgspec.json.encode(list(values)).decode()
 
 
-def columns_of(records: Sequence[Details], names: Iterable[str]) -> Columns:
+def columns_of(records: Sequence[Details], names: Sequence[str]) -> Columns:
     """These fields of the records, as the tables hold them."""
-    columns = {name: list(map(attrgetter(name), records)) for name in names}
+    values = list(chain.from_iterable(map(attrgetter(*names), records)))
+    columns = {name: values[place :: len(names)] for place, name in enumerate(names)}
     for name in columns.keys() & JSON_COLUMNS:
         columns[name] = ["" if value is None else _encode(value) for value in columns[name]]
     for name in columns.keys() & FLAG_COLUMNS:

@@ -23,7 +23,7 @@ import os, signal, sys
 from pathlib import Path
 from prefpolicy.store import database
 db = database._connect(Path(sys.argv[1]))
-database.LARGE_CACHE_KB = 1
+database.BULK_CACHE_KB = 1
 db.set_trace_callback(lambda sql: sys.argv[2] in sql and os.kill(os.getpid(), signal.SIGKILL))
 database._upgrade(db, None)
 """

@@ -26,7 +26,7 @@ from prefpolicy.readers import ingest
 from prefpolicy.readers import options
 store.set_counter = lambda *_: os._exit(9)
 opened = store.Store.open(sys.argv[1])
-store.database.LARGE_CACHE_KB = 1
+store.BULK_CACHE_KB = 1
 ingest.ingest(opened, sys.argv[2:], options.ReadOptions(), notify=print)
 """
 

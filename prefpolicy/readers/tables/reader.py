@@ -1,9 +1,10 @@
 """The rows of a table as events, whichever format held them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import filterfalse, starmap
+from itertools import starmap
 from operator import eq
 from typing import Protocol
 
@@ -74,15 +75,18 @@ class _Table:
     def events(self, dated: DatedChunk) -> Iterator[Event]:
         chunk, times, faults = dated
         source, long = self._source, [chunk.column(name) for name in (*_LONG, *_OF_CORRECTIONS)]
-        if not source.options.any_rows:
+        any_rows = source.options.any_rows
+        if not any_rows:
             faults = _untyped(chunk) | faults
         for index, event in enumerate(self._brief_events(chunk, times)):
             try:
                 if index in faults:
                     raise BadValueError(faults[index])
+                if any_rows or event.type not in BACKGROUND:
+                    event.origin = f"{source.short_name}:{chunk.places[index]}"
                 if event.type not in BACKGROUND:
                     event = self._in_full(event, [column[index] for column in long])
-                elif event.tool and (event.type == "kept" or source.options.any_rows):
+                elif event.tool and (event.type == "kept" or any_rows):
                     event.before = scrub.value(changes.arguments(long[0][index], long[1][index]))
                     event.subject = event.subject or _call_subject(event.before)
             except BadValueError as error:
@@ -93,8 +97,7 @@ class _Table:
 
     def _brief_events(self, chunk: Chunk, times: Sequence[float]) -> Iterator[Event]:
         """With the fields that are read of every row."""
-        column, size = chunk.column, len(times)
-        actors = chunk.columns.get("actor", [None] * size)
+        column, actors = chunk.column, chunk.columns.get("actor", [None] * len(times))
         acts = map(self._act, column("event_type"), actors)
         types, people, created = zip(*acts, strict=True)
         subjects = labels(column("subject"))
@@ -109,7 +112,6 @@ class _Table:
                 types, column("after_json"), _each(self._priority, column("priority")), strict=True
             )
         ]
-        name = self._source.short_name
         # These are in the order of `Event`'s fields.
         return map(
             Event,
@@ -129,8 +131,6 @@ class _Table:
             _each(_lower_label, column("addressing")),
             _each(_linked, column("linked")),
             created,
-            [None] * size,
-            [f"{name}:{place}" for place in chunk.places],
         )
 
     def _senders(self, chunk: Chunk) -> Iterable[Sequence[str]]:
@@ -140,9 +140,11 @@ class _Table:
         known = self._known_senders
         if len(known) > _MOST_REMEMBERED:
             known.clear()
-        if new := list(set(filterfalse(known.__contains__, pairs))):
-            keys, shown = map(labels, zip(*new, strict=True))
-            known.update(zip(new, map(split_sender, keys, shown), strict=True))
+        with suppress(KeyError):
+            return zip(*map(known.__getitem__, pairs), strict=True)
+        new = list(set(pairs).difference(known))
+        keys, shown = map(labels, zip(*new, strict=True))
+        known.update(zip(new, map(split_sender, keys, shown), strict=True))
         return zip(*map(known.__getitem__, pairs), strict=True)
 
     def _in_full(self, event: Event, cells: list[str]) -> Event:
