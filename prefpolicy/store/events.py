@@ -13,7 +13,7 @@ from operator import attrgetter
 from prefpolicy.store import tables
 from prefpolicy.store.event import CORRECTIONS, Event
 from prefpolicy.store.fold import merge_background, senders_agree
-from prefpolicy.store.items import ItemWriter, by_item
+from prefpolicy.store.items import ByItem, ItemWriter, by_item
 from prefpolicy.store.keys import serial
 from prefpolicy.store.sources import has_path
 from prefpolicy.store.tables import (
@@ -58,7 +58,10 @@ class EventWriter:
             elif event.person:
                 event.kept_at = event.time
             background[event.item_key].append(event)
-        self._add_background(background, self._add_corrections(corrections))
+        # In a large export most items are new, which one quick query shows.
+        keys = sorted([*background, *(each.item_key for each in corrections if each.item_key)])
+        known = {key for (key,) in self._db.execute(_STORED_KEYS, (as_list(keys),))}
+        self._add_background(background, self._add_corrections(corrections), known)
 
     def remove(self, where: str, *values: object) -> None:
         """Remove the `events` that meet the condition."""
@@ -75,8 +78,8 @@ class EventWriter:
         self.items.stale.update(key for n, key, is_remark in found if n > 0 and not is_remark)
         self.items.remarks_are_stale = True
 
-    def _add_corrections(self, events: Sequence[Event]) -> set[int]:
-        """Returns the keys of the items whose history this changes."""
+    def _add_corrections(self, events: Sequence[Event]) -> ByItem:
+        """Returns those that change the history of an item with a key."""
         where = f"history WHERE identity != 0 AND key IN {LIST}"
         found = select_events(self._db, where, as_list(event.key for event in events))
         stored, changed = {event.key: event for event in found}, dict[int, Event]()
@@ -88,21 +91,19 @@ class EventWriter:
         columns = tables.columns_of(list(changed.values()), tables.HISTORY_COLUMNS)
         tables.insert(self._db, "history", columns)
         self.items.remarks_are_stale |= any(event.is_remark for event in changed.values())
-        keys = {event.item_key for event in changed.values() if not event.is_remark}
-        self.items.stale |= keys
-        return keys - {0}
+        acts = [event for event in changed.values() if not event.is_remark]
+        if acts:  # A correction that names no item may be a copy of any of them.
+            self.items.stale.add(0)
+        return by_item(event for event in acts if event.item_key)
 
-    def _add_background(self, arriving: dict[int, list[Event]], changed: set[int]) -> None:
-        """`changed` has the keys of the items that have just been corrected."""
-        # In a large export most items are new, which one quick query shows.
-        found = self._db.execute(_STORED_KEYS, (as_list(sorted([*arriving, *changed])),))
-        keys = {key for (key,) in found}
-        stored = by_item(tables.select_background(self._db, keys))
-        acts = self._db.execute(_ACTS, (as_list(keys),)).fetchall()
-        corrected = {key for key, is_remark in acts if not is_remark}
+    def _add_background(self, arriving: ByItem, new_acts: ByItem, known: set[int]) -> None:
+        """`known` has the keys of those items that were in the store before."""
+        stored = by_item(tables.select_background(self._db, known))
+        acts = self._db.execute(_ACTS, (as_list(known),)).fetchall()
+        corrected = {*new_acts, *(key for key, is_remark in acts if not is_remark)}
         remarked = {key for key, is_remark in acts if is_remark}
         # A corrected item that has been a single row until now gets a history.
-        updated = {key: stored[key] for key in changed & stored.keys()}
+        updated = {key: stored.get(key, []) for key in new_acts}
         for key, events in arriving.items():
             if len(events) > 1 and key not in corrected:
                 events = _merged(events)
@@ -114,18 +115,24 @@ class EventWriter:
         self._db.execute(f"DELETE FROM history WHERE {where} AND {IS_BACKGROUND}", (outdated,))
         self.items.delete(where, outdated)
         self.items.remarks_are_stale |= not remarked.isdisjoint(updated)
-        self._write_background(updated, corrected)
 
-    def _write_background(self, items: dict[int, list[Event]], corrected: set[int]) -> None:
-        single, history = list[Event](), list[Event]()
-        for key, events in items.items():
+        single, history, new_items = list[Event](), list[Event](), list[list[Event]]()
+        for key, events in updated.items():
             if len(events) == 1 and key not in corrected:
                 single += events
-            else:
-                history += events
+                continue
+            history += events
+            if key in known:
                 self.items.stale.add(key)
-        self.items.add_without_history(single)
+            else:
+                new_items.append([*new_acts.get(key, ()), *map(_as_stored, events)])
         tables.insert(self._db, "history", tables.columns_of(history, _BACKGROUND_COLUMNS))
+        self.items.add_without_history(single)
+        self.items.add_with_history(new_items)
+
+
+def _as_stored(background: Event) -> Event:
+    return Event(**dict(zip(_BACKGROUND_COLUMNS, _stored_values(background), strict=True)))
 
 
 def _merged(events: Iterable[Event]) -> list[Event]:

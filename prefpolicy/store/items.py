@@ -8,7 +8,7 @@ from dataclasses import fields
 from datetime import UTC, datetime
 from itertools import repeat
 from sys import intern
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
 
@@ -20,6 +20,9 @@ from prefpolicy.store.event import DETAILS, REMARKS, Event
 from prefpolicy.store.fold import Folded, bulk_units, fold_item, fold_remarks, item_id
 from prefpolicy.store.item import Item
 from prefpolicy.store.tables import BRIEF, IS_REMARK, LIST, Columns, as_list, batched, select_events
+
+#: Events by the key of their item.
+ByItem: TypeAlias = dict[int, list[Event]]
 
 #: How many events or items are held in memory at a time.
 BATCH = 50_000
@@ -61,6 +64,11 @@ class ItemWriter:
             self._insert(columns)
             self._kinds.add("actions")
 
+    def add_with_history(self, histories: Iterable[Sequence[Event]]) -> None:
+        """Each history is all the events that share an item's key, apart from remarks."""
+        for some in batched(histories, _WRITTEN_AT_ONCE):
+            self._add_folded([folded for events in some for folded in fold_item(events)])
+
     def delete(self, where: str, *values: object) -> None:
         query = f"DELETE FROM items WHERE {where} RETURNING sender_hash, thread_key, outcome, text"
         for sender, thread, outcome, text in self._db.execute(query, values).fetchall():
@@ -69,7 +77,7 @@ class ItemWriter:
 
     def finish(self) -> None:
         if self.stale:
-            self._fold_named(as_list(sorted(self.stale - {0})))
+            self._fold_named(sorted(self.stale - {0}))
             self._fold_nameless()
         if self.remarks_are_stale:
             self._fold_remarks()
@@ -78,17 +86,11 @@ class ItemWriter:
             lookalikes.refresh(self._db, self._senders)
         tables.new_revision(self._db, *self._kinds)
 
-    def _fold_named(self, keys: str) -> None:
-        self.delete(f"item_key IN {LIST} AND has_history", keys)
-        # In the order of their arrival, items are quicker to fold, and later to load and mine.
-        query = f"""
-            SELECT item_key FROM history WHERE item_key IN {LIST} GROUP BY 1 ORDER BY max(number)
-        """
-        in_order = [key for (key,) in self._db.execute(query, (keys,))]
+    def _fold_named(self, keys: Sequence[int]) -> None:
+        self.delete(f"item_key IN {LIST} AND has_history", as_list(keys))
         where = f"history WHERE item_key IN {LIST} AND NOT {IS_REMARK}"
-        for some in batched(in_order, _WRITTEN_AT_ONCE):
-            histories = by_item(select_events(self._db, where, as_list(some))).values()
-            self._add_folded([folded for events in histories for folded in fold_item(events)])
+        for some in batched(keys, _WRITTEN_AT_ONCE):
+            self.add_with_history(by_item(select_events(self._db, where, as_list(some))).values())
 
     def _fold_nameless(self) -> None:
         """Corrections that name no item. Each may be a copy of any other correction."""
@@ -150,7 +152,7 @@ class ItemWriter:
             )
 
 
-def by_item(events: Iterable[Event]) -> dict[int, list[Event]]:
+def by_item(events: Iterable[Event]) -> ByItem:
     found = defaultdict[int, list[Event]](list)
     for event in events:
         found[event.item_key].append(event)
