@@ -27,7 +27,7 @@ ByItem: TypeAlias = dict[int, list[Event]]
 #: How many events or items are held in memory at a time.
 BATCH = 50_000
 #: Few enough to stay in the processor's cache.
-_WRITTEN_AT_ONCE = 1024
+_WRITTEN_AT_ONCE = 512
 
 #: Sharing the values of these fields saves a quarter of the memory.
 _RECURRING = ("outcome", "sender", "name", "source", "kind", "priority", "person")

@@ -13,8 +13,8 @@ from prefpolicy.store.tables import batched
 #: A row's line or number, and its cells by our names. A column that the export lacks is absent.
 TableRow: TypeAlias = tuple[int | str, Mapping[str, str]]
 SAMPLE_ROWS = 500
-#: How many rows are cleaned at a time.
-CHUNK_ROWS = 2048
+#: How many rows are cleaned at a time. So few stay in the processor's cache.
+CHUNK_ROWS = 512
 
 
 class Chunk(NamedTuple):
