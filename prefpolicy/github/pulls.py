@@ -86,12 +86,12 @@ class Pulls:
     def drop_withdrawn_copies(self) -> None:
         """Delete local branches that another machine has withdrawn, or we would push them again."""
         workspace = self._workspace
-        for name, tip in workspace.git.refs(f"refs/heads/{PREFIX}").items():
-            pull = self._latest.get(name)
+        for name, pull in self._latest.items():
+            tip = pull.head
             if (
-                pull
-                and (pull.state, pull.head) == ("closed", tip)
+                pull.state == "closed"
                 and stamp.is_closed_by_us(pull.body)
+                and workspace.git.tip(f"refs/heads/{pull.branch}") == tip
                 and not workspace.repository.is_in_use(pull.branch)
                 and read_proposal(workspace, name, tip, workspace.base()).unedited
             ):

@@ -62,9 +62,8 @@ def test_a_closed_change_to_an_active_setting_is_not_offered_again(team, forge):
     assert (forge.pulls("open"), team.proposals()) == ([], {})
 
 
-def test_lost_evidence_withdraws_with_a_comment_and_is_no_dismissal(team, forge, api):
+def test_lost_evidence_withdraws_with_a_comment_and_is_no_dismissal(team, pull, forge, api):
     api.user = PERSON
-    pull = team.first_pull()
     reader = team.clone()
     reader.git("branch", pull.branch, f"origin/{pull.branch}")
     team.restore("ci")
@@ -129,8 +128,12 @@ def test_only_a_maintainers_refusal_dismisses(team, pull, forge, how):
     else:
         forge.bare.git("branch", "-D", pull.branch)
     assert "no dismissal" in team.propose(at=team.clone()).stderr
-    assert team.dismissed() == [] and team.statuses() == {"ci": "proposed"}
+    assert team.dismissed() == [] and len(forge.pulls("open")) == 1
 
+
+def test_a_later_refusal_counts_and_a_strangers_comment_is_not_its_reason(team, pull, forge):
+    forge.close(pull, by=BOT, delete_branch=True)
+    assert team.statuses() == {"ci": "proposed"}
     [again] = forge.pulls("open")
     forge.comment(again, "Buy my course.", STRANGER)
     forge.close(again)

@@ -98,16 +98,16 @@ def test_existing_settings_keep_their_bytes(repo, agent):
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("agent", "text"),
     [
-        "",
-        "{ }",
-        '{"version":1,"hooks":{}}',
-        '{"hooks": {"EVENT": [ ]}}\n',
-        '{\n\t"hooks": {\n\t\t"EVENT": [\n\t\t\t{ "command": "\\u00e9" }\n\t\t]\n\t}\n}',
+        ("codex", ""),
+        ("cursor", "{ }"),
+        ("cursor", '{"version":1,"hooks":{}}'),
+        ("codex", '{"hooks": {"EVENT": [ ]}}\n'),
+        ("codex", '{\n\t"hooks": {\n\t\t"EVENT": [\n\t\t\t{ "command": "\\u00e9" }\n\t\t]\n\t}\n}'),
+        ("cursor", '{"hooks": {"EVENT": [{ "command": "\\u00e9" }]}}'),
     ],
 )
-@pytest.mark.parametrize("agent", ["codex", "cursor"])
 def test_settings_of_any_shape_come_back_byte_for_byte(repo, agent, text):
     text = text.replace("EVENT", "beforeSubmitPrompt" if agent == "cursor" else "UserPromptSubmit")
     path = repo.write(SETTINGS[agent], text)

@@ -59,8 +59,8 @@ def test_a_deleted_rule_and_an_output_of_any_name_are_checked(repo, tmp_path):
     repo.commit_rule("brief", "Be brief.")
     repo.run("sync", "--to", output, "--commit")
     use_our_hooks(repo, tmp_path)
-    assert framework(repo, "install").returncode == 0
     commit_all(repo)
+    assert framework(repo, "install").returncode == 0
     repo.git("rm", "policy/rules/brief.yaml")
     assert "[output]" in commit_all(repo, ok=False)
     repo.git("reset", "--hard")
