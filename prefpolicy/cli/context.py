@@ -1,10 +1,6 @@
 """What every command starts from: the folder that `-C` names."""
 
-import signal
-import sys
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,16 +48,3 @@ class App:
 
 
 pass_app = click.make_pass_decorator(App)
-
-
-@contextmanager
-def unwinding_on_termination() -> Iterator[None]:
-    """Turn SIGTERM into an exit that cleans up, or the programs we started would outlive us."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    former = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, former)

@@ -5,6 +5,7 @@ import gc
 import io
 import keyword
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -120,6 +121,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     # When numpy is imported, each idle thread of its BLAS would spin for 2**26 cycles or more.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    # Exit through the `finally` blocks, which end the programs that a command has started.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe gets UTF-8 whatever the locale, and a terminal never fails on a character.

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
+from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.options import json_option, reading_options
 from prefpolicy.cli.terminal import echo, echo_document, echo_json, hint, notify, progress, table
@@ -142,7 +142,7 @@ def command(
         repeats,
         jobs,
     )
-    with unwinding_on_termination(), progress() as update:
+    with progress() as update:
         result = runner.evaluate(trial, chosen, format, notify, update)
     if as_json:
         echo_json(result.as_dict())

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from prefpolicy.cli import terminal
-from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
+from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import llm_options, model_for, report_model_errors
 from prefpolicy.cli.options import from_option
 from prefpolicy.cli.refresh import refresh_outputs, short_path
@@ -319,7 +319,7 @@ def _add_outputs(workspace: Workspace, named: list[Path]) -> None:
 
 def _propose_and_review(app: App, workspace: Workspace, yes: bool) -> None:
     request = RunRequest(model=model_for(app, workspace, Choice()), needs_model=True)
-    with unwinding_on_termination(), terminal.progress() as progress:
+    with terminal.progress() as progress:
         outcome = propose_by_hand(workspace, request, progress)
     report_model_errors(outcome, quietly=True)
     count = len(outcome.open) + outcome.queued
@@ -342,7 +342,7 @@ def _list_ready_rules(app: App, workspace: Workspace) -> None:
     agents, everywhere = remembered(workspace)
     reading = ReadOptions(agents=agents, everywhere=everywhere, start=workspace.repository.top)
     request = RunRequest(reading=reading, model=model_for(app, workspace, Choice()))
-    with unwinding_on_termination(), terminal.progress() as progress:
+    with terminal.progress() as progress:
         outcome = scan(None, request, notify, progress)
     report_model_errors(outcome, quietly=True)
     if ready := [each for each in outcome.candidates if each.status == "ready"]:

@@ -1,3 +1,4 @@
+import signal
 import sys
 
 import click
@@ -34,4 +35,6 @@ def command(app: App, project: str | None) -> None:
         ) from None
     if sys.stdin.isatty():
         notify("Waiting for an MCP client on stdin. An agent starts this command; Ctrl-C ends it.")
+    # An orderly exit would wait for the thread that reads stdin.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     build_server(policy, project).run()

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from prefpolicy.cli import candidates, terminal
-from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
+from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import llm_options, model_for, report_model_errors
 from prefpolicy.cli.options import files_argument, json_option, reading_options
 from prefpolicy.cli.refresh import refresh_outputs
@@ -74,8 +74,7 @@ def command(
       prefpolicy propose --pr exports/
     """
     if trigger:
-        with unwinding_on_termination():
-            run_in_background(app.directory, Trigger(*json.loads(trigger)))
+        run_in_background(app.directory, Trigger(*json.loads(trigger)))
         return
     workspace = app.workspace()
     if warning := displaced_hooks(workspace.repository):
@@ -92,7 +91,7 @@ def command(
         on_forge=on_forge,
         model=model_for(app, workspace, llm),
     )
-    with unwinding_on_termination(), terminal.progress() as progress:
+    with terminal.progress() as progress:
         outcome = (preview if dry_run else propose_by_hand)(workspace, request, progress)
     if not dry_run:
         refresh_outputs(workspace)

@@ -1,7 +1,7 @@
 import click
 
 from prefpolicy.cli import candidates, terminal
-from prefpolicy.cli.context import App, pass_app, unwinding_on_termination
+from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import llm_options, model_for, report_model_errors
 from prefpolicy.cli.options import files_argument, json_option, reading_options
 from prefpolicy.llm.choice import Choice
@@ -46,7 +46,7 @@ def command(
         )
     model = model_for(app, workspace, llm)
     request = RunRequest(files=app.sources(files), reading=reading, broad=broad, model=model)
-    with unwinding_on_termination(), terminal.progress() as progress:
+    with terminal.progress() as progress:
         outcome = scan(workspace, request, terminal.notify, progress)
     if as_json:
         terminal.echo_json(candidates.as_json(outcome))
