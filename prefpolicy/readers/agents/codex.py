@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from prefpolicy.readers.agents.codex_threads import Threads, parent_of
-from prefpolicy.readers.agents.peek import last_said
+from prefpolicy.readers.agents.storage import last_said
 from prefpolicy.readers.agents.turns import (
     UNATTENDED,
     AgentTurn,

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
-from prefpolicy.readers.agents import peek
+from prefpolicy.readers.agents.storage import first_records, last_records
 from prefpolicy.readers.json_fields import Record, label, parsed, part, parts
 
 _FOLDERS = ("sessions", "archived_sessions")
@@ -25,7 +25,7 @@ def thread_in(rollout: Path) -> str:
 
 def header_of(rollout: Path) -> Record:
     """The payload of the `session_meta` record."""
-    return part(next(peek.opening(rollout), {}), "payload")
+    return part(next(first_records(rollout), {}), "payload")
 
 
 def parent_of(header: Record) -> str:
@@ -61,7 +61,7 @@ class Threads:
         base = part(header, "history_base")
         parent, end = label(base, "thread_id"), base.get("end_byte_offset")
         is_known = parent and isinstance(end, int) and parent in self._rollouts
-        return peek.ending(self._rollouts[parent], end) if is_known else []
+        return last_records(self._rollouts[parent], end) if is_known else []
 
     def _parent(self, thread: str) -> str:
         return parent_of(header_of(self._rollouts[thread])) if thread in self._rollouts else ""

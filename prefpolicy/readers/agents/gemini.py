@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from prefpolicy.readers.agents.storage import text_of
 from prefpolicy.readers.agents.turns import (
     SUB_AGENT,
     AgentTurn,
@@ -51,8 +52,6 @@ def events(source: "Source") -> Iterator[Event]:
 
 def _folder(source: "Source", header: Record) -> str:
     """Older releases keep only a hash of the folder, which can be compared with our own."""
-    from prefpolicy.readers.agents.storage import text_of
-
     own = source.options.projects.own
     if own and hashlib.sha256(os.fsencode(own.folder)).hexdigest() == header.get("projectHash"):
         return own.folder

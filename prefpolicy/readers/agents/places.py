@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from prefpolicy.readers.agents.storage import text_of
+
 #: The names that `--from` takes, besides `all` and `none`.
 AGENTS = (
     "claude",
@@ -85,8 +87,6 @@ def _places(agent: str, checkouts: Sequence[Path]) -> Iterator[tuple[Path | str,
         for user in _user_folders(*_EDITORS):
             yield user / "globalStorage/saoudrizwan.claude-dev", *_TASK_FILES
     elif agent == "roo":
-        from prefpolicy.readers.agents.storage import text_of  # Too slow for the prompt hook.
-
         for user in _user_folders(*_EDITORS):
             yield user / "globalStorage/rooveterinaryinc.roo-cline", *_TASK_FILES
             for moved in _ROO_FOLDER.findall(text_of(user / "settings.json")):

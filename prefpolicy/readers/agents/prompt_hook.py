@@ -6,8 +6,9 @@ import time
 from itertools import islice
 from pathlib import Path
 
-from prefpolicy.readers.agents import claude_code, codex, gemini, peek
+from prefpolicy.readers.agents import claude_code, codex, gemini
 from prefpolicy.readers.agents.codex_threads import Threads, header_of, parent_of
+from prefpolicy.readers.agents.storage import first_records, last_records, last_said
 from prefpolicy.readers.agents.turns import COMMAND, prompt, shows_a_person, with_ids
 from prefpolicy.readers.json_fields import Record, fingerprint, label, parsed, words
 from prefpolicy.store.event import PROMPT_HOOK, Event
@@ -54,14 +55,14 @@ def _from_cursor(record: Record) -> tuple[Event, str] | None:
 
 def _from_gemini(record: Record, transcript: Path) -> tuple[Event, str] | None:
     session, text = label(record, "session_id"), gemini.typed_text(words(record.get("prompt")))
-    context = peek.last_said(peek.ending(transcript), gemini.agent_text)
+    context = last_said(last_records(transcript), gemini.agent_text)
     event = Event("message", item=session, run=session, text=text, agent="gemini", context=context)
     return event, label(record, "cwd")
 
 
 def _from_codex(record: Record, transcript: Path) -> tuple[Event, str] | None:
     session, text = label(record, "session_id"), codex.typed_text([record.get("prompt")])
-    header, latest = header_of(transcript), peek.ending(transcript)
+    header, latest = header_of(transcript), last_records(transcript)
     if codex.is_inner(header):
         return None
     if codex.is_driven(header):
@@ -70,14 +71,14 @@ def _from_codex(record: Record, transcript: Path) -> tuple[Event, str] | None:
             return None
     threads = Threads(transcript)
     item = threads.conversation(session, parent_of(header))
-    context = peek.last_said(latest, codex.agent_text) or codex.said_before_fork(header, threads)
+    context = last_said(latest, codex.agent_text) or codex.said_before_fork(header, threads)
     event = Event("message", item=item, run=session, text=text, agent="codex", context=context)
     return event, label(record, "cwd")
 
 
 def _from_claude_code(record: Record, transcript: Path) -> tuple[Event, str] | None:
     session, cwd = label(record, "session_id"), label(record, "cwd")
-    latest = peek.ending(transcript)
+    latest = last_records(transcript)
     logged = (each["entrypoint"] for each in (record, *reversed(latest)) if "entrypoint" in each)
     entry_point = os.environ.get("CLAUDE_CODE_ENTRYPOINT"), next(logged, None)
     if any(map(claude_code.is_driven, entry_point)):
@@ -88,19 +89,19 @@ def _from_claude_code(record: Record, transcript: Path) -> tuple[Event, str] | N
         if not (any(map(claude_code.is_marked_as_typed, records)) or shows_a_person(turns)):
             return None
     # At a conversation's first prompt the transcript is still empty.
-    item, folder = claude_code.start_of(peek.opening(transcript)) or (session, cwd)
+    item, folder = claude_code.start_of(first_records(transcript)) or (session, cwd)
     event = Event(
         "message",
         item=item,
         run=session,
         text=claude_code.typed_text(record.get("prompt")),
         agent=claude_code.AGENT,
-        context=peek.last_said(latest, claude_code.agent_text),
+        context=last_said(latest, claude_code.agent_text),
     )
     return event, folder or cwd
 
 
 def _both_ends(transcript: Path, latest: list[Record]) -> list[Record]:
     """The first records and then the `latest`, each once."""
-    early = list(islice(peek.opening(transcript), _EARLY_RECORDS))
+    early = list(islice(first_records(transcript), _EARLY_RECORDS))
     return early + [each for each in latest if each not in early]
