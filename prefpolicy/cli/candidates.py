@@ -60,7 +60,7 @@ def _candidate_json(candidate: Candidate, outcome: Outcome) -> dict[str, Any]:
 
 def print_counts(outcome: Outcome) -> None:
     read = plural(outcome.rows, "row")
-    # That count is of what was found offline, which says little beside a model's lessons.
+    # Only corrections found offline are counted, which would mislead beside a model's lessons.
     if not any(each.rule.worded_by for each in outcome.candidates):
         read += f", {plural(outcome.corrections, 'correction')}"
     statuses = Counter(each.status for each in outcome.candidates)

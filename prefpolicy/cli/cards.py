@@ -30,7 +30,7 @@ def print_card(heading: str, sentence: str, facts: Sequence[Fact]) -> None:
 
 
 def limits_of(rule: Rule) -> list[str]:
-    """The project and the topics that `rule` is limited to, where it is."""
+    """The project and the topics that `rule` is limited to, if any."""
     project = [] if rule.scope == "global" else [f"project {rule.scope}"]
     return [*project, f"for {', '.join(rule.topics)}"] if rule.topics else project
 
@@ -80,7 +80,7 @@ def evidence_json(rule: Rule | None, items: Sequence[Item]) -> dict[str, Any]:
 
 
 def _split_exceptions(rule: Rule, items: Sequence[Item]) -> tuple[list[Item], list[Item]]:
-    """Its corrections, and its exceptions."""
+    """Divide `items` into the rule's corrections and its exceptions."""
     cited = rule.cited
     return [i for i in items if i.id in cited], [i for i in items if i.id not in cited]
 

@@ -53,7 +53,7 @@ def _mention_undelivered(workspace: Workspace, rule: Rule) -> None:
 def _report_commits(workspace: Workspace, commits: Sequence[str], added: Sequence[str]) -> None:
     """`added` are the new entries, if the commits did nothing else.
 
-    For those, `forget` also reaches outputs that came later, and lines that were reworded.
+    Their undo is `forget`, which also works after outputs are added or lines are reworded.
     """
     short = " ".join(commit[:10] for commit in commits)
     undo = " && ".join(f"prefpolicy forget {shlex.quote(name)}" for name in added)

@@ -1,4 +1,4 @@
-"""The `prefpolicy` command: its table of contents, and the one place where errors become exits."""
+"""The `prefpolicy` command: its subcommands, and the one place where errors become exits."""
 
 import atexit
 import gc

@@ -11,7 +11,7 @@ from prefpolicy.policy.rule import Rule
 from prefpolicy.sync.local import committed_status, describe_cut, refresh
 
 #: The states of an output that could not be refreshed.
-TROUBLE = ("edited", "failed")
+FAILED_STATES = ("edited", "failed")
 
 
 def refresh_outputs(workspace: Workspace, create: bool = False) -> list[OutputStatus]:
@@ -27,13 +27,13 @@ def refresh_outputs(workspace: Workspace, create: bool = False) -> list[OutputSt
     report_cuts([result for result in results if result.state == "written"])
     if any(each.budget for each in workspace.config.outputs):
         report_cuts(committed_status(workspace))
-    report_trouble(results)
+    report_failures(results)
     return results
 
 
-def report_trouble(results: Sequence[OutputStatus]) -> None:
+def report_failures(results: Sequence[OutputStatus]) -> None:
     for result in results:
-        if result.state in TROUBLE:
+        if result.state in FAILED_STATES:
             notify(f"{short_path(result.output.path)} was not refreshed: {result.detail}.")
 
 

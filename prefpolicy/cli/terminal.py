@@ -26,7 +26,7 @@ _COLOURS = {
     **dict.fromkeys(("watching", "known", "dismissed", "dropped", "too-early"), "dim"),
     "quiet": "cyan",
 }
-#: A column that is a name to copy is never wrapped.
+#: These columns are never wrapped, because people copy their values.
 _UNBROKEN = ("ID", "Status", "Verdict", "Date", "Commit")
 
 
@@ -35,7 +35,7 @@ def is_on_forge() -> bool:
     return bool(os.environ.get("GITHUB_ACTIONS"))
 
 
-def _harmless(text: str) -> str:
+def _escaped(text: str) -> str:
     """Escape what a terminal or an Actions runner would take as a command."""
     if is_on_forge():
         from prefpolicy.text.forge import without_workflow_commands
@@ -45,11 +45,11 @@ def _harmless(text: str) -> str:
 
 
 def echo(text: str = "") -> None:
-    click.echo(_harmless(text))
+    click.echo(_escaped(text))
 
 
 def echo_document(text: str) -> None:
-    """Print a file's content: byte for byte into a pipe, and made harmless on a terminal."""
+    """Print a file's content: byte for byte into a pipe, and escaped on a terminal."""
     click.echo(printable(text) if sys.stdout.isatty() else text, nl=False, color=True)
 
 
@@ -58,15 +58,15 @@ def echo_json(document: object) -> None:
 
 
 def notify(message: str) -> None:
-    click.echo(_harmless(message), err=True)
+    click.echo(_escaped(message), err=True)
 
 
 def notify_on_summary(message: str) -> None:
-    """Also put it on the run's page under Actions, where nobody reads a passing job's log."""
+    """In Actions, also write to the step summary, since nobody reads a passing job's log."""
     notify(message)
     if is_on_forge() and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
         with Path(summary).open("a", encoding="utf-8") as file:
-            file.write(f"\n```text\n{one_line(_harmless(message))}\n```\n\n")
+            file.write(f"\n```text\n{one_line(_escaped(message))}\n```\n\n")
 
 
 def hint(message: str) -> None:
@@ -88,7 +88,7 @@ def is_interactive() -> bool:
 
 
 def ask(label: str, old: str = "") -> str:
-    """One line, which starts as `old` and can be edited. Enter on an empty line keeps `old`."""
+    """Read a line, with `old` filled in for editing. An empty answer keeps `old`."""
     try:
         import readline
     except ImportError:  # Windows' console edits lines by itself.
@@ -100,7 +100,7 @@ def ask(label: str, old: str = "") -> str:
         readline.set_startup_hook()
 
 
-def asking_which(action: Callable[[str], T], key: str) -> T:
+def asking_if_ambiguous(action: Callable[[str], T], key: str) -> T:
     """Call `action` with a setting's key. At a terminal, ask which is meant if several fit."""
     from prefpolicy.policy.policy import AmbiguousKey
 
@@ -118,7 +118,7 @@ def _is_rich(stream: TextIO) -> bool:
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Print rows under their headings. Put the longest text last. A cell may have several lines."""
-    cells = [[_harmless(str(cell)) for cell in row] for row in rows]
+    cells = [[_escaped(str(cell)) for cell in row] for row in rows]
     if _is_rich(sys.stdout):
         _rich_table(columns, cells)
     else:

@@ -18,7 +18,7 @@ from prefpolicy.readers.json_fields import label, parsed
 from prefpolicy.readers.projects import is_elsewhere
 from prefpolicy.runs import schedule
 
-#: As Claude Code and Codex, Gemini CLI and Cursor name them.
+#: The events' names in Claude Code and Codex, in Gemini CLI, and in Cursor.
 _TURN_ENDS = ("Stop", "AfterAgent", "stop")
 _PROMPTS = ("UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt", "")
 

@@ -89,7 +89,7 @@ def _run(
 
 
 def _workspace(app: App) -> "Workspace | None":
-    """A config that is broken is for the check to report."""
+    """None if the config is broken, which the check itself then reports."""
     try:
         return app.workspace()
     except PolicyError:

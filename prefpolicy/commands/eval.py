@@ -16,7 +16,7 @@ from prefpolicy.llm.study.adviser import Adviser
 from prefpolicy.measure.eval.case import Case
 from prefpolicy.measure.eval.casefile import as_entry, parse_cases, write_cases
 from prefpolicy.measure.eval.from_evidence import build_cases, distinct, invented_cases
-from prefpolicy.measure.eval.result import SIGNIFICANT, CaseRun, Pair, Result, passes
+from prefpolicy.measure.eval.result import SIGNIFICANT, CaseResult, CaseRun, TrialResult, passes
 from prefpolicy.measure.eval.runner import Runner
 from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.outputs.formats.render import FORMATS
@@ -155,7 +155,7 @@ def command(
 
 
 def _trial_of(workspace: Workspace, given: str) -> Trial:
-    """An active rule against the policy without it, or the base against a proposal merged."""
+    """Compare the policy with and without an active rule or an open proposal."""
     state = read_state(workspace)
     active = {} if given.startswith(PREFIX) else state.policy.by_id
     name = find_id(given, {*active, *state.proposals})
@@ -171,7 +171,7 @@ def _trial_of(workspace: Workspace, given: str) -> Trial:
 
 
 def _trial_of_branch(workspace: Workspace, base: str) -> Trial:
-    """`base` against HEAD merged into it."""
+    """Compare `base` with the result of merging HEAD into it."""
     git = workspace.git
     onto, head = git.resolve(base), git.resolve("HEAD")
     if not onto or not head:
@@ -209,8 +209,8 @@ def _cases_from_evidence(
     reading: ReadOptions,
     adviser: Adviser | None,
 ) -> list[Case]:
-    """From the store and `files`, writing nothing."""
-    # A pull request's checkout may lack the base branch, so only an id brings the history in.
+    """Build cases from the store and `files`. Nothing is stored."""
+    # A pull request's checkout may lack the base branch, so history is read only for an id.
     past_rules = read_state(workspace).past_rules if trial.id else []
     dropped = [each.rule for each in past_rules if each.status == "dropped"]
     with (
@@ -253,7 +253,7 @@ def _print_cases(cases: list[Case], as_json: bool) -> None:
         echo_document(write_cases(cases))
 
 
-def _print_result(result: Result) -> None:
+def _print_result(result: TrialResult) -> None:
     trial = result.trial
     for rule in trial.added:
         echo(f"{'~' if rule.id in trial.before.by_id else '+'} {rule.sentence}")
@@ -271,7 +271,7 @@ def _print_result(result: Result) -> None:
         echo(f"{result.verdict}: {_reason(result)}")
 
 
-def _row(pair: Pair) -> tuple[str, ...]:
+def _row(pair: CaseResult) -> tuple[str, ...]:
     return pair.change, _side(pair.before), _side(pair.after), pair.case.role, pair.case.name
 
 
@@ -285,7 +285,7 @@ def _side(runs: Sequence[CaseRun]) -> str:
     return f"{'pass' if passed else 'fail'}{votes}{f' ({action})' if action else ''}"
 
 
-def _totals(result: Result) -> str:
+def _totals(result: TrialResult) -> str:
     counts = result.counts
     failing = sum(p.change == "unchanged" and not passes(p.after) for p in result.pairs)
     parts = (
@@ -297,7 +297,7 @@ def _totals(result: Result) -> str:
     return f"{plural(len(result.pairs), 'case')}: {', '.join(filter(None, parts))}."
 
 
-def _reason(result: Result) -> str:
+def _reason(result: TrialResult) -> str:
     changed = result.counts["fixed"] + result.counts["broken"]
     if not changed:
         return "the change fixed nothing and broke nothing here."

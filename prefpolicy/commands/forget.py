@@ -3,7 +3,7 @@ import click
 from prefpolicy.cli.changes import report_commit
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import project_option
-from prefpolicy.cli.terminal import asking_which
+from prefpolicy.cli.terminal import asking_if_ambiguous
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery, refuse_doubts
@@ -34,7 +34,7 @@ def command(app: App, entry: str, project: str | None, reason: str) -> None:
       prefpolicy forget writing.tense --project novel
     """
     workspace = app.workspace()
-    made = asking_which(lambda given: _forget(workspace, given, project, reason), entry)
+    made = asking_if_ambiguous(lambda given: _forget(workspace, given, project, reason), entry)
     report_commit(workspace, made)
 
 
@@ -49,7 +49,7 @@ def _forget(workspace: Workspace, given: str, project: str | None, reason: str) 
         if rules:
             change = removal("Forget", rules, reason or "Forgotten by a person.")
         else:
-            change = _leftover(delivery, policy, given)
+            change = _repair_of_leftover_line(delivery, policy, given)
         [commit] = commit_to_base(workspace, [change])
         for path, text in delivery.by_hand().items():
             if any(says(text, rule) for rule in rules):
@@ -57,7 +57,7 @@ def _forget(workspace: Workspace, given: str, project: str | None, reason: str) 
         return BaseCommit(commit, change, policy)
 
 
-def _leftover(delivery: Delivery, policy: Policy, given: str) -> Change:
+def _repair_of_leftover_line(delivery: Delivery, policy: Policy, given: str) -> Change:
     """The repair for a rule whose file has gone while an output still has its line."""
     holders: dict[str, list[str]] = {}
     for path, edits in delivery.read_back(policy).items():

@@ -7,7 +7,7 @@ import click
 from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option
-from prefpolicy.cli.terminal import asking_which
+from prefpolicy.cli.terminal import asking_if_ambiguous
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.match import casefold
@@ -54,7 +54,7 @@ def command(app: App, entry: str | None, runs: bool, as_json: bool) -> None:
         return
     entries = _timeline(workspace)
     if entry is not None:
-        entries = asking_which(partial(_about, entries), entry)
+        entries = asking_if_ambiguous(partial(_about, entries), entry)
     if as_json:
         terminal.echo_json({"history": [_json(each) for each in entries]})
     elif entries:

@@ -190,7 +190,7 @@ def _confirm(question: str, *, yes: bool, default: bool = True) -> bool:
 
 
 def _ask(app: App, flags: CloneSettings, yes: bool) -> tuple[App, CloneSettings | None]:
-    """Where to set up, and the answers. Ctrl-C removes a repository that was made for this."""
+    """Returns the folder to set up and the answers. Ctrl-C removes a repository that this made."""
     is_new = not (app.directory.is_dir() and find_repository(app.directory))
     repository, confirm = repository_for(app.directory), partial(_confirm, yes=yes)
     try:
@@ -213,7 +213,7 @@ def _install_git_hooks(workspace: Workspace, wanted: bool) -> None:
 
 
 def _save_settings(workspace: Workspace, settings: CloneSettings, *, quietly: bool) -> None:
-    """With `quietly`, what the questions have just said is not said again."""
+    """`quietly` omits the messages that would repeat the questions."""
     say = (lambda _: None) if quietly else echo
     if settings.read:
         remember(workspace, settings.read, everywhere=settings.everywhere)
@@ -258,7 +258,7 @@ def _connect_hermes(workspace: Workspace, home: Path, *, replaces_job: bool) -> 
 def _install_agents(
     workspace: Workspace, flags: CloneSettings, settings: CloneSettings, home: Path | None
 ) -> None:
-    """Also renews the agents that this clone has. Only one that a flag names can fail `init`."""
+    """Install or renew each agent's files. An error is fatal only for an agent named by a flag."""
     repository = workspace.repository
     # For each agent, whether its hooks are for every repository.
     wanted = dict.fromkeys(settings.hooked, flags.everywhere)

@@ -21,7 +21,7 @@ from prefpolicy.runs.propose import preview, propose_by_hand
 from prefpolicy.runs.schedule import Trigger
 
 if TYPE_CHECKING:
-    from prefpolicy.github.content import Content
+    from prefpolicy.github.content import PullText
 
 
 @click.command("propose")
@@ -119,7 +119,7 @@ def command(
         terminal.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
 
 
-def _changes_json(outcome: Outcome, bodies: dict[str, "Content"]) -> dict[str, Any]:
+def _changes_json(outcome: Outcome, bodies: dict[str, "PullText"]) -> dict[str, Any]:
     return {
         "opened": list(outcome.opened),
         "updated": outcome.updated,

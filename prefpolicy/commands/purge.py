@@ -19,7 +19,7 @@ from prefpolicy.runs.notes import read_note, write_note
 from prefpolicy.text.safe import plural
 
 #: In the private folder: the id and the words of a purge that has not finished. The journal
-#: forgets the id first, so a run that was cut short could not find it again.
+#: loses the id early on, so an interrupted run needs this note to find it again.
 _UNFINISHED = "purging.json"
 
 

@@ -71,7 +71,7 @@ def _mention_own_project(workspace: Workspace) -> None:
 
 
 def _guardrails(workspace: Workspace, format: str, project: str | None) -> str:
-    """Of the rules in force for `project` or, without one, in their own scope."""
+    """The guardrails of the rules in force for `project` or, without one, in their own scope."""
     rules, enforced = readable_rules(workspace), []
     for rule in (each for each in rules if each.enforced):
         chosen = select(rules, project or rule.scope)
@@ -89,6 +89,6 @@ def _guardrails(workspace: Workspace, format: str, project: str | None) -> str:
 
 
 def _narrowed(rule: Rule, rules: Sequence[Rule]) -> Rule:
-    """Without the mail that other rules win."""
+    """`rule`, with exceptions for the mail on which another rule overrules it."""
     unless = (*rule.match.unless, *(other.match for other in overruling(rule, rules)))
     return replace(rule, match=replace(rule.match, unless=unless))

@@ -21,7 +21,7 @@ from prefpolicy.cli.terminal import (
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
-from prefpolicy.measure.report.coverage import Chat
+from prefpolicy.measure.report.coverage import ChatMessages
 from prefpolicy.measure.report.report import Report, build_report, repeated_instructions
 from prefpolicy.measure.report.verdict import PendingProposals
 from prefpolicy.measure.report.views import labels
@@ -79,7 +79,7 @@ def command(
         _check_page_path(app.path(html))
     with progress() as update:
         report = _measure(workspace, app.sources(files), reading, rule_dates, update)
-    # What recurs with no rule was never published, and others read a workflow's log and summary.
+    # Corrections with no rule were never published, so keep them out of a workflow's log.
     shown = replace(report, unruled=()) if is_on_forge() else report
     if format == "json":
         echo_json(as_dict(shown))
@@ -107,7 +107,7 @@ def _measure(
     """Measure the base's rules on the stored evidence and `files`, writing nothing."""
     state = read_state(workspace)
     has_model = bool(model.chosen(workspace, Choice()))
-    # No model is asked. Reading as if for one shows which messages it has not read.
+    # No model is asked. Keeping whole messages shows which of them no model has read.
     reading = replace(reading, for_model=has_model or _model_has_read(workspace))
     with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
         candidates = findings(workspace, state, found).candidates
@@ -133,9 +133,9 @@ def _model_has_read(workspace: Workspace) -> bool:
         return StudyLog(store).has_read()
 
 
-def _chat(store: Store, has_model: bool) -> Chat:
+def _chat(store: Store, has_model: bool) -> ChatMessages:
     log = StudyLog(store)
-    return Chat(store.first_and_last_messages(), log.read(), log.unread(), has_model)
+    return ChatMessages(store.first_and_last_messages(), log.read(), log.unread(), has_model)
 
 
 def _pending(workspace: Workspace, state: State, found: Gathered) -> PendingProposals:

@@ -55,7 +55,7 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
 
 
 def _open_proposals(workspace: Workspace) -> list[tuple[Proposal, list[Item]]]:
-    """Each open proposal with its evidence, the strongest first. Free places are filled first."""
+    """Open queued proposals up to `max_open`, and list all with their evidence, strongest first."""
     proposals = sorted(refill(workspace).proposals.values(), key=_strength, reverse=True)
     items = cards.stored_items(workspace, (each.rule for each in proposals if each.rule))
     return [(each, items.get(each.main_file or "", [])) for each in proposals]

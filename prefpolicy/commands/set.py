@@ -2,7 +2,7 @@ import click
 
 from prefpolicy.cli.changes import state_and_report, stating_options
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.terminal import asking_which
+from prefpolicy.cli.terminal import asking_if_ambiguous
 from prefpolicy.policy.policy import full_key
 from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.proposals.plan.stated import stated_settings, typed_value
@@ -36,6 +36,6 @@ def command(
       prefpolicy set section_topics.writing prose editing
     """
     workspace = app.workspace()
-    key = asking_which(lambda given: full_key(given, workspace.policy().rules), key.strip())
+    key = asking_if_ambiguous(lambda given: full_key(given, workspace.policy().rules), key.strip())
     rules = stated_settings(key, typed_value(values), project or GLOBAL, topics)
     state_and_report(workspace, rules, reason, replacing, for_review)

@@ -6,7 +6,7 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import budget_option, json_option, project_option, topic_option
-from prefpolicy.cli.refresh import TROUBLE, report_cuts, report_trouble, short_path
+from prefpolicy.cli.refresh import FAILED_STATES, report_cuts, report_failures, short_path
 from prefpolicy.cli.terminal import echo_json, hint, notify, table
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
@@ -99,7 +99,7 @@ def command(
         if output:
             local.add_output(workspace, output)
         typed = not existing and (to or not remove)
-        # After --commit they agree, though perhaps in a commit that the person has yet to make.
+        # --commit has mended these outputs, though the person may still have to commit that.
         results = [
             each for each in local.committed_status(workspace) if not (commit and each.detail)
         ]
@@ -112,7 +112,7 @@ def command(
     elif not existing:
         table(("Status", "Output", "Format"), list(map(_as_row, results)))
     report_cuts([result for result in results if not existing or result.state == "written"])
-    report_trouble(results)
+    report_failures(results)
     _finish(results, check, existing)
 
 
@@ -171,7 +171,7 @@ def _finish(results: Sequence[OutputStatus], check: bool, existing: bool) -> Non
         hint("`prefpolicy sync` brings them up to date.")
     if "failed" in states and not existing:
         hint("mend the file, or stop writing to it with `prefpolicy sync --remove PATH`.")
-    if behind or states.intersection(TROUBLE):
+    if behind or states.intersection(FAILED_STATES):
         raise click.exceptions.Exit(1)
 
 

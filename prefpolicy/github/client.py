@@ -9,12 +9,12 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, Self, TypeAlias
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.github.locate import Target
+from prefpolicy.github.locate import GitHubRepository
 from prefpolicy.github.session import RefusedError, Session, UnansweredError
 
 PullState: TypeAlias = Literal["open", "closed", "merged"]
 LABEL = "prefpolicy"
-_LABEL_LOOK = {"color": "5319e7", "description": "A change to the agent's preferences"}
+_LABEL_STYLE = {"color": "5319e7", "description": "A change to the agent's preferences"}
 #: How many pull requests are read whatever their age. Reading all could exhaust the rate limit.
 ALWAYS_READ = 1000
 #: Marks our comments, which can be posted with a person's own token.
@@ -43,7 +43,7 @@ class PullRequest:
 class GitHub:
     def __init__(
         self,
-        target: Target,
+        target: GitHubRepository,
         *,
         notify: Callable[[str], object],
         sleep: Callable[[float], object] = time.sleep,
@@ -64,8 +64,8 @@ class GitHub:
 
         Where there are very many, those opened before the date that `earliest` gives are not read.
         """
-        with self._doing("list the pull requests"):
-            # One that is opened while we page pushes another onto two pages.
+        with self._errors_about("list the pull requests"):
+            # A pull request that opens while we page makes another appear on two pages.
             found = {pull.number: pull for pull in self._list("all", branch_prefix, earliest)}
         return [found[number] for number in sorted(found, reverse=True)]
 
@@ -83,7 +83,7 @@ class GitHub:
                             return pull
                 raise
 
-        with self._doing(f"open a pull request for {branch}"):
+        with self._errors_about(f"open a pull request for {branch}"):
             return self._session.retrying(attempt)
 
     def ensure_label(self, pull: PullRequest) -> None:
@@ -91,7 +91,7 @@ class GitHub:
         if LABEL in (label.casefold() for label in pull.labels):
             return
         try:
-            with self._doing(f"label pull request {pull.number}"):
+            with self._errors_about(f"label pull request {pull.number}"):
                 self._add_label(pull)
         except PolicyError as error:
             self._notify(str(error))
@@ -99,32 +99,37 @@ class GitHub:
     def update(self, pull: PullRequest, *, title: str, body: str) -> PullRequest:
         """Change the title and the body, where they differ."""
         texts = {"title": (pull.title, title), "body": (pull.body, body)}
-        changes = {name: new for name, (old, new) in texts.items() if _plain(old) != _plain(new)}
+        changes = {
+            name: new for name, (old, new) in texts.items() if _normalised(old) != _normalised(new)
+        }
         if not changes:
             return pull
-        with self._doing(f"update pull request {pull.number}"):
+        with self._errors_about(f"update pull request {pull.number}"):
             return _pull(self._write("PATCH", f"pulls/{pull.number}", changes))
 
     def comment(self, pull: PullRequest, text: str) -> None:
         """Add a comment in Markdown, unless it is the last one there already."""
-        body = f"{_plain(text)}\n\n{_SIGNATURE}"
+        body = f"{_normalised(text)}\n\n{_SIGNATURE}"
 
         def attempt() -> None:
             comments = self._comments(pull)
-            if not comments or _plain(comments[-1]["body"]) != body:
+            if not comments or _normalised(comments[-1]["body"]) != body:
                 self._session.write("POST", f"issues/{pull.number}/comments", {"body": body})
 
-        with self._doing(f"comment on pull request {pull.number}"):
+        with self._errors_about(f"comment on pull request {pull.number}"):
             self._session.retrying(attempt)
 
     def close(self, pull: PullRequest) -> None:
         if pull.state == "open":
-            with self._doing(f"close pull request {pull.number}"):
+            with self._errors_about(f"close pull request {pull.number}"):
                 self._write("PATCH", f"pulls/{pull.number}", {"state": "closed"})
 
     def is_private(self) -> bool:
-        """False also where the token may not know."""
-        with self._doing("ask whether the repository is public"), contextlib.suppress(RefusedError):
+        """False also if the token has no permission to ask."""
+        with (
+            self._errors_about("ask whether the repository is public"),
+            contextlib.suppress(RefusedError),
+        ):
             return self._session.repository().get("private") is True
         return False
 
@@ -138,7 +143,7 @@ class GitHub:
         def is_person(user: Any) -> bool:
             return bool(user) and user.get("type") != "Bot" and not is_bot(user["login"])
 
-        with self._doing(f"read who closed pull request {pull.number}"):
+        with self._errors_about(f"read who closed pull request {pull.number}"):
             events = list(self._session.pages(f"issues/{pull.number}/events"))
             closing = _last(events, "closed")
             if not closing or not is_person(closing["actor"]):
@@ -147,10 +152,10 @@ class GitHub:
             said = [each for each in by_people if _by_maintainer(each, closing["actor"]["login"])]
             if _is_closed_by_deletion(events, closing) and not _has_comment(closing, said):
                 return None
-            return _plain(said[-1]["body"]) if said else "Closed without a comment."
+            return _normalised(said[-1]["body"]) if said else "Closed without a comment."
 
     @contextlib.contextmanager
-    def _doing(self, task: str) -> Iterator[None]:
+    def _errors_about(self, task: str) -> Iterator[None]:
         """Name `task` in any failure, an answer of the wrong shape included."""
         try:
             yield
@@ -195,7 +200,7 @@ class GitHub:
 
     def _create_label(self) -> None:
         try:
-            self._write("POST", "labels", {"name": LABEL, **_LABEL_LOOK})
+            self._write("POST", "labels", {"name": LABEL, **_LABEL_STYLE})
         except RefusedError as error:
             if error.status != 422:  # Another run has just created it.
                 raise
@@ -220,10 +225,10 @@ def _pull(data: Any) -> PullRequest:
     )
 
 
-def _repository(side: Any, unless_named: str) -> str:
+def _repository(side: Any, default: str) -> str:
     """The repository of a pull request's head or base; empty for a deleted fork."""
     repository = side.get("repo", {})
-    return "" if repository is None else str(repository.get("full_name", unless_named)).casefold()
+    return "" if repository is None else str(repository.get("full_name", default)).casefold()
 
 
 def _last(events: list[Any], *kinds: str) -> Any:
@@ -248,13 +253,13 @@ def _has_comment(closing: Any, comments: list[Any]) -> bool:
 
 
 def _by_maintainer(comment: Any, closer: str) -> bool:
-    body = _plain(comment["body"])
+    body = _normalised(comment["body"])
     if not body or _SIGNATURE in body.splitlines():
         return False
     # GitHub hides a private membership from some tokens.
     return comment["user"]["login"] == closer or comment.get("author_association") in _MAINTAINERS
 
 
-def _plain(text: str | None) -> str:
+def _normalised(text: str | None) -> str:
     """`text` without what GitHub's editor changes on saving."""
     return (text or "").replace("\r\n", "\n").strip()

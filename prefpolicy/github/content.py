@@ -46,14 +46,14 @@ _COMMENT_URL = re.compile(
 )
 
 
-class Content(NamedTuple):
+class PullText(NamedTuple):
     title: str
     body: str
 
 
 def pull_content(
     proposal: Proposal, policy: Policy, outputs: Collection[CommittedFile] = (), *, quoting: Quoting
-) -> Content:
+) -> PullText:
     """`outputs` are the committed ones, on the base."""
     rule, change = proposal.rule, proposal.change
     after = policy.with_sources(change.sources).rules
@@ -74,7 +74,7 @@ def pull_content(
         parts += [_prose(change.reason), preview, _bullets(removals)]
     parts += ["### Your choices", _bullets(_choices(proposal, paths))]
     title = _title(proposal.added) if proposal.added else inert(change.subject)
-    return Content(title, "\n\n".join(filter(None, parts)) + "\n")
+    return PullText(title, "\n\n".join(filter(None, parts)) + "\n")
 
 
 def _nearest(rule: Rule, others: list[Rule]) -> Rule | None:
@@ -98,7 +98,7 @@ def _title(rule: Rule) -> str:
 
 
 def _facts(candidate: Candidate, removals: Sequence[str], nearest: Rule | None) -> list[str]:
-    """The case for a mined rule. A fact that does not apply is empty."""
+    """The bullets that argue for a mined rule. One that does not apply is empty."""
     rule = candidate.rule
     return [
         f"**Evidence:** {_evidence(candidate)}",

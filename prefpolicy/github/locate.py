@@ -29,7 +29,7 @@ _SCP = re.compile(r"(?:[^/]*@)?(?P<host>[^/:@\\]{2,}):(?P<path>[^:].*)")
 
 
 @dataclass(frozen=True)
-class Target:
+class GitHubRepository:
     #: The API's root, without a final slash.
     api_url: str
     owner: str
@@ -41,7 +41,7 @@ class Target:
         return f"{self.owner}/{self.repo}"
 
 
-def locate(remote_url: str, environ: Mapping[str, str], *, surely: bool = True) -> Target:
+def locate(remote_url: str, environ: Mapping[str, str], *, surely: bool = True) -> GitHubRepository:
     """Where the pull requests of the repository at `remote_url` are.
 
     Unless it is `surely` on GitHub, an unknown host gets an enterprise token only if GH_HOST
@@ -65,7 +65,7 @@ def locate(remote_url: str, environ: Mapping[str, str], *, surely: bool = True) 
         # Where GH_HOST names a server, the enterprise token is that server's.
         named = _named_host(environ)
         variables = _SERVER_TOKENS if named == host or (surely and not named) else ()
-    return Target(api_url, owner, repo, _token(host, variables, environ))
+    return GitHubRepository(api_url, owner, repo, _token(host, variables, environ))
 
 
 def _named_host(environ: Mapping[str, str]) -> str:
@@ -101,7 +101,7 @@ def _token(host: str, variables: tuple[str, ...], environ: Mapping[str, str]) ->
     # gh would echo a token from its environment, whichever host that token is for.
     hidden = _CLOUD_TOKENS + _SERVER_TOKENS
     bare = {name: value for name, value in environ.items() if name not in hidden}
-    if token := ask(["gh", "auth", "token", "--hostname", host], bare):
+    if token := output_of(["gh", "auth", "token", "--hostname", host], bare):
         return _usable(token, "The output of `gh auth token`")
     setting = variables[0] if variables else f"GH_HOST to {host} and {_SERVER_TOKENS[0]}"
     if _CLOUD_TOKENS[0] in variables:
@@ -118,14 +118,14 @@ def _usable(token: str, origin: str) -> str:
     return token
 
 
-class Address(NamedTuple):
+class RemoteAddress(NamedTuple):
     #: Where the web pages are: the host's name, with its port only if that is for HTTPS.
     host: str
     #: Without slashes around it.
     path: str
 
 
-def parse_remote(url: str, environ: Mapping[str, str]) -> Address | None:
+def parse_remote(url: str, environ: Mapping[str, str]) -> RemoteAddress | None:
     """The host and path in any form of URL that git takes; None for a local path or nonsense."""
     url = url.strip()
     if "://" not in url:
@@ -144,10 +144,10 @@ def parse_remote(url: str, environ: Mapping[str, str]) -> Address | None:
         return None
     host = canonical_host(host)
     if scheme == "ssh" and not is_cloud(host):
-        host = _behind_alias(host, environ)
+        host = _resolve_ssh_alias(host, environ)
     if scheme == "https" and port not in (None, 443):
         host = f"{host}:{port}"
-    return Address(host, parts.path.strip("/"))
+    return RemoteAddress(host, parts.path.strip("/"))
 
 
 def canonical_host(host: str) -> str:
@@ -163,7 +163,7 @@ def is_cloud(host: str) -> bool:
     return host == GITHUB or host.endswith(".ghe.com")
 
 
-def ask(command: Sequence[str], environ: Mapping[str, str]) -> str:
+def output_of(command: Sequence[str], environ: Mapping[str, str]) -> str:
     """What an optional program prints; nothing when it is absent or fails."""
     program = shutil.which(command[0], path=environ.get("PATH", ""))
     if not program:
@@ -182,8 +182,8 @@ def ask(command: Sequence[str], environ: Mapping[str, str]) -> str:
     return done.stdout.decode(errors="replace").strip()
 
 
-def _behind_alias(alias: str, environ: Mapping[str, str]) -> str:
+def _resolve_ssh_alias(alias: str, environ: Mapping[str, str]) -> str:
     """The host that an ssh alias stands for. People with two accounts reach GitHub by one."""
-    found = re.search(r"^hostname (\S+)", ask(["ssh", "-G", alias], environ), re.MULTILINE)
+    found = re.search(r"^hostname (\S+)", output_of(["ssh", "-G", alias], environ), re.MULTILINE)
     host = canonical_host(found[1]) if found else alias
     return host if is_cloud(host) or "." not in alias else alias

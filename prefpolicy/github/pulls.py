@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from prefpolicy.git.commands import literal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github import stamp
-from prefpolicy.github.content import Content
-from prefpolicy.github.locate import Target, locate, parse_remote
+from prefpolicy.github.content import PullText
+from prefpolicy.github.locate import GitHubRepository, locate, parse_remote
 from prefpolicy.policy.config import is_bot
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.proposals.branches import read_proposal
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from prefpolicy.github.client import GitHub, PullRequest
 
 
-def find_github(workspace: Workspace, *, surely: bool = True) -> Target:
-    """Find it by the URL that git really uses, unless `insteadOf` makes that a local path."""
+def find_github(workspace: Workspace, *, surely: bool = True) -> GitHubRepository:
+    """Locate the remote by its URL after `insteadOf`, unless that gives a local path."""
     remote = Remote(workspace)
     written = remote.url()
     used = workspace.git.text("remote", "get-url", remote.name)
@@ -33,7 +33,7 @@ def find_github(workspace: Workspace, *, surely: bool = True) -> Target:
 
 
 @contextmanager
-def open_pulls(workspace: Workspace, target: Target) -> Iterator["Pulls"]:
+def open_pulls(workspace: Workspace, target: GitHubRepository) -> Iterator["Pulls"]:
     """Call this before fetching, so that a pull request which shows as merged is in the base."""
     from prefpolicy.github.client import GitHub
 
@@ -57,7 +57,7 @@ class Pulls:
     def open(self) -> "dict[str, PullRequest]":
         return {name: pull for name, pull in self._latest.items() if pull.state == "open"}
 
-    def ensure(self, name: str, content: Content, proposal: Proposal, *, unedited: bool) -> str:
+    def ensure(self, name: str, content: PullText, proposal: Proposal, *, unedited: bool) -> str:
         """Open a pull request if there is none. Update it only if its branch is `unedited`.
 
         Returns "Opened", "Updated" or nothing.
@@ -67,7 +67,7 @@ class Pulls:
             first = stamp.stamped(content, proposal.change)
             pull = self._github.create(PREFIX + name, self._workspace.base_branch, *first)
         else:
-            said = Content(pull.title, stamp.without_private_examples(stamp.unmarked(pull.body)))
+            said = PullText(pull.title, stamp.without_private_examples(stamp.unmarked(pull.body)))
             if unedited:
                 has_evidence = proposal.candidate is not None
                 said = stamp.revised(said, content, proposal.change, has_evidence=has_evidence)
@@ -114,7 +114,7 @@ class Pulls:
         return recorded
 
     def _refusal(self, name: str, pull: "PullRequest") -> Dismissal | None:
-        """The dismissal that closing it means; None if no maintainer did, or it was merged."""
+        """The dismissal for a closed pull request. None if it landed or no maintainer closed it."""
         workspace, rule = self._workspace, None
         if name in workspace.policy().sources:
             return None

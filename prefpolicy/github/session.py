@@ -10,7 +10,7 @@ import httpx
 
 from prefpolicy import __version__
 from prefpolicy.errors import PolicyError
-from prefpolicy.github.locate import Target
+from prefpolicy.github.locate import GitHubRepository
 from prefpolicy.text.safe import shorten
 
 ATTEMPTS = 4
@@ -22,7 +22,7 @@ BURST = 40
 
 _T = TypeVar("_T")
 # GitHub gives these no code of their own, so they are recognised by its wording.
-_KNOWN = {
+_ADVICE_BY_WORDS = {
     "not permitted to create or approve pull requests": (
         "Actions may not open pull requests in {name}. Turn on Settings → Actions → General → "
         '"Allow GitHub Actions to create and approve pull requests" (an organisation can lock '
@@ -42,7 +42,7 @@ _KNOWN = {
     "is too long": "The text is longer than GitHub allows. Shorten it.",
     "state cannot be changed": "The pull request's state can no longer change. Open a new one.",
 }
-_BY_STATUS = {
+_ADVICE_BY_STATUS = {
     401: "The token is wrong, expired or revoked. Set a new one, or run `gh auth login`.",
     404: (
         "{name} was not found, or it is private and the token cannot see it. Check the remote's "
@@ -54,7 +54,7 @@ _BY_STATUS = {
 class Session:
     def __init__(
         self,
-        target: Target,
+        target: GitHubRepository,
         notify: Callable[[str], object],
         sleep: Callable[[float], object],
         timeout: float,
@@ -128,7 +128,7 @@ class Session:
     def _request(self, method: str, url: httpx.URL, fields: Any = None) -> httpx.Response:
         response = self._send(method, url, fields)
         waits = 0
-        while (wait := _wait_asked(response, waits)) is not None:
+        while (wait := _rate_limit_wait(response, waits)) is not None:
             waits += 1
             if wait > MAX_WAIT or waits == ATTEMPTS:
                 until = datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=wait + 59)
@@ -141,7 +141,7 @@ class Session:
         if response.is_server_error:
             raise UnansweredError(f"{self._root.host} answered {response.status_code}.")
         if not response.is_success:
-            message = explain(response, self._target.name, self._target.token)
+            message = describe_refusal(response, self._target.name, self._target.token)
             raise RefusedError(message, response.status_code)
         return response
 
@@ -199,7 +199,7 @@ def _connection(root: httpx.URL, token: str, timeout: float) -> httpx.Client:
         ) from None
 
 
-def _wait_asked(response: httpx.Response, earlier_waits: int) -> float | None:
+def _rate_limit_wait(response: httpx.Response, earlier_waits: int) -> float | None:
     """The seconds that a rate limit asks for; None if `response` is not one."""
     if response.status_code not in (403, 429):
         return None
@@ -209,7 +209,7 @@ def _wait_asked(response: httpx.Response, earlier_waits: int) -> float | None:
     reset = _seconds(headers.get("x-ratelimit-reset", ""))
     if headers.get("x-ratelimit-remaining") == "0" and reset is not None:
         return max(reset - _server_time(response), 0) + 1
-    if response.status_code == 429 or "rate limit" in complaint(response).lower():
+    if response.status_code == 429 or "rate limit" in error_text(response).lower():
         return 60.0 * 2.0**earlier_waits
     return None
 
@@ -238,7 +238,7 @@ class UnansweredError(PolicyError):
     """A request met a timeout or a server error, so it may or may not have been carried out."""
 
 
-def complaint(response: httpx.Response) -> str:
+def error_text(response: httpx.Response) -> str:
     """GitHub's own words on a failure; nothing for a proxy's page."""
     try:
         answer = response.json()
@@ -257,9 +257,9 @@ def _detail(error: Any) -> str:
     return str(error.get("message") or f"{error.get('field', '')} {error.get('code', '')}").strip()
 
 
-def explain(response: httpx.Response, name: str, token: str) -> str:
+def describe_refusal(response: httpx.Response, name: str, token: str) -> str:
     """The cause of a refusal for the repository `name`, its fix, and GitHub's own words."""
-    said = shorten(complaint(response).replace(token, "***"), 300)
+    said = shorten(error_text(response).replace(token, "***"), 300)
     quoted = f"GitHub answered {response.status_code}" + (f": {said}" if said else "")
     if "resource not accessible" in said.lower():
         needed = response.headers.get("x-accepted-github-permissions", "pull_requests=write")
@@ -270,6 +270,6 @@ def explain(response: httpx.Response, name: str, token: str) -> str:
             f"or in a workflow declare `{declared}` under `permissions`."
         )
     else:
-        known = (advice for words, advice in _KNOWN.items() if words in said.lower())
-        advice = next(known, _BY_STATUS.get(response.status_code, "")).format(name=name)
+        known = (advice for words, advice in _ADVICE_BY_WORDS.items() if words in said.lower())
+        advice = next(known, _ADVICE_BY_STATUS.get(response.status_code, "")).format(name=name)
     return f"{advice} ({quoted})" if advice else f"{quoted}."

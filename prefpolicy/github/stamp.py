@@ -6,7 +6,7 @@ A stamp must be a whole line, so quoted text cannot forge one.
 import hashlib
 import re
 
-from prefpolicy.github.content import SOURCE, Content
+from prefpolicy.github.content import SOURCE, PullText
 from prefpolicy.policy.change import Change
 
 #: Digests of the change, the title and the body as we last wrote them. People's notes follow it.
@@ -20,12 +20,12 @@ _PRIVATE_LINE = re.compile(r"^  context: ", re.MULTILINE)
 _EXAMPLES = re.compile(r"^### Examples\r?$.*(?=^### Your choices\r?$)", re.MULTILINE | re.DOTALL)
 
 
-def stamped(content: Content, change: Change) -> Content:
+def stamped(content: PullText, change: Change) -> PullText:
     stamp = " ".join(_digests(content, change))
-    return Content(content.title, f"{content.body}\n<!-- prefpolicy: {stamp} -->")
+    return PullText(content.title, f"{content.body}\n<!-- prefpolicy: {stamp} -->")
 
 
-def revised(old: Content, new: Content, change: Change, *, has_evidence: bool) -> Content:
+def revised(old: PullText, new: PullText, change: Change, *, has_evidence: bool) -> PullText:
     """What an open pull request should say. A person's title and added notes are kept.
 
     A machine without the evidence would write a poorer body, so it waits for the rule to change.
@@ -33,12 +33,12 @@ def revised(old: Content, new: Content, change: Change, *, has_evidence: bool) -
     body = stamped(new, change).body
     stamp = _STAMP.search(old.body)
     if not stamp:  # A person opened it.
-        return Content(old.title, f"{body}\n\n{old.body}")
+        return PullText(old.title, f"{body}\n\n{old.body}")
     digests = _digests(new, change)
     if stamp.groups() == digests or (stamp[1] == digests[0] and not has_evidence):
         return old
     title = new.title if stamp[2] == _digest(old.title) else old.title
-    return Content(title, body + old.body[stamp.end() :])
+    return PullText(title, body + old.body[stamp.end() :])
 
 
 def without_private_examples(body: str) -> str:
@@ -59,7 +59,7 @@ def unmarked(body: str) -> str:
     return _CLOSING_LINE.sub("", body)
 
 
-def _digests(content: Content, change: Change) -> tuple[str, ...]:
+def _digests(content: PullText, change: Change) -> tuple[str, ...]:
     case = _SOURCE_LINE.sub("", content.body)
     return tuple(map(_digest, (sorted(change.sources.items()), content.title, case)))
 

@@ -30,7 +30,7 @@ from prefpolicy.runs.notes import AGENTS_FILE, read_list_note, write_note
 
 _SKILL = "skills/prefpolicy/SKILL.md"
 _HOOK = "capture --hook"
-#: For one repository: its settings can be copied, and an editor's window can hold several projects.
+#: A repository's own hook checks the session's folder, since a window can hold several projects.
 _OWN_HOOK = f"{_HOOK} --only-here"
 #: Exit status 2 blocks a prompt, and in Gemini CLI so does a missing program.
 _NEVER_FAILS = "2>/dev/null || true"
@@ -56,7 +56,7 @@ class AgentSetup(NamedTuple):
     #: If the settings file existed: the text that was replaced, and what replaced it.
     replaced: str = ""
     added: str = ""
-    #: The file that makes it ask before `accept` and the like, if that is not in its settings.
+    #: The file that makes the agent ask before `accept` and the like, if its settings cannot.
     guard: str = ""
     guard_text: str = ""
 
@@ -207,7 +207,7 @@ def _remove(repository: Repository, setup: AgentSetup) -> None:
     for folder in [*guards, *skill.parents[:3], *([settings.parent] if setup.settings else [])]:
         with suppress(OSError):  # It holds something else.
             folder.rmdir()
-    # We hid only a file that we made. Claude Code's local settings are never meant for git.
+    # Unhide the settings only if `init` made them. Claude Code's local settings stay hidden.
     settings_stay = setup.added or (setup.agent == "claude" and settings.exists())
     unhide(repository, _whole_files(setup) if settings_stay else _files(setup))
 
@@ -248,7 +248,7 @@ def _with_paths(setup: AgentSetup, change: Callable[[str], Path]) -> AgentSetup:
 
 
 def _root_of(setup: AgentSetup) -> Path:
-    """What it is installed in: the checkout, the user's home or an assistant's home."""
+    """The folder that holds the set-up: the checkout, the user's home or an assistant's home."""
     if setup.everywhere:
         return Path.home()
     return Path(setup.skill).parents[3 if setup.settings else 2]

@@ -68,7 +68,7 @@ def repository_for(folder: Path) -> Repository:
     git = Git(folder)
     git.call("init", "--quiet", "--initial-branch", git.setting("init.defaultBranch") or "main")
     try:
-        git.require_identity()  # Not sooner: `includeIf` settings apply only in a repository.
+        git.require_identity()  # After `init`, as `includeIf` applies only in a repository.
     except PolicyError:
         shutil.rmtree(made)
         raise

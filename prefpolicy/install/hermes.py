@@ -55,7 +55,7 @@ def connect(workspace: Workspace, home: Path) -> int:
 
 
 def _adopt_what_fits(workspace: Workspace, output: Output) -> int:
-    """Take entries singly, newest first as the assistant would keep them. Set the rest aside."""
+    """Import the entries one at a time, newest first. Save those that are refused in a file."""
     contents = format_named(output.format).read(read_text_file(output.path).text)
     entries = list(contents.entries) if contents else []
     adopted, refused = 0, []

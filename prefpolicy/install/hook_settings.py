@@ -20,7 +20,7 @@ EVENTS = {
     "cursor": ("beforeSubmitPrompt", "stop"),
 }
 _SECONDS = 10
-#: Codex gives this event no longer, and warns at every start of a hook that asks for more.
+#: Codex's limit for SessionEnd. It warns at every start if a hook asks for more.
 _CODEX_END_SECONDS = 3
 
 
@@ -88,7 +88,7 @@ def difference(before: str, after: str) -> tuple[str, str]:
 
 
 def without_hooks(text: str, agent: str, command: str, replaced: str, added: str) -> str:
-    """Undo that `difference` exactly or, if the text within it has changed, rewrite the lists."""
+    """Put `replaced` back in place of `added`. If that text has changed, rewrite the lists."""
     if added and added in text:
         with suppress(FormatError):
             _load(undone := text.replace(added, replaced, 1))
@@ -116,7 +116,7 @@ def _load(text: str) -> dict[str, Any]:
 
 
 def _without(entry: Any, command: str) -> Any:
-    """The entry without our hook, or None if that is all. A person may have added their own."""
+    """The entry without our hook, or None if it held nothing else."""
     if not isinstance(entry, dict):
         return entry
     if isinstance(inner := entry.get("hooks"), list) and inner:

@@ -81,7 +81,7 @@ def _layout(workspace: Workspace, agents: Sequence[str], outputs: set[Path]) -> 
 
 
 def _outputs_to_commit(workspace: Workspace, named: Sequence[Path]) -> list[Path]:
-    """The named files, and those that a killed run listed and did not commit."""
+    """The named files, and any that an interrupted run added to the config but did not commit."""
     top, head = real(workspace.repository.top), workspace.git.resolve("HEAD")
     done = {each.path for each in workspace.config_at(head).outputs} if head else set()
     unfinished = [top / each.path for each in workspace.config.outputs if each.path not in done]
@@ -119,7 +119,7 @@ def _state_of(workspace: Workspace, path: Path) -> FileState:
 
 
 def _path_rules(workspace: Workspace, path: Path, agent: str | None) -> str | None:
-    """The agent, if the output is new and path-scoped files can be committed for it."""
+    """The `path_rules` of a new output: `agent`, if its path-scoped files can be committed."""
     top = real(workspace.repository.top)
     if not agent or any(top / each.path == real(path) for each in workspace.config.outputs):
         return None

@@ -59,7 +59,7 @@ class Confirm(Protocol):
     def __call__(self, question: str, *, default: bool = True) -> bool: ...
 
 
-class Usage(NamedTuple):
+class AgentUsage(NamedTuple):
     """How much was typed to one agent."""
 
     conversations: int = 0
@@ -97,7 +97,7 @@ def ask_settings(
     # Add agents that have no conversations yet: the named ones, or else those that are installed.
     names = [name for name in named if name != "all"] or used or filter(shutil.which, MODELS)
     used |= {
-        name: Usage() for name in names if name not in used and (named or name not in declined)
+        name: AgentUsage() for name in names if name not in used and (named or name not in declined)
     }
     where = "on this machine" if everywhere else "in this repository"
     if not used:
@@ -128,8 +128,8 @@ def ask_settings(
 
 def _agents_used(
     folder: Path, wanted: Sequence[str], everywhere: bool, progress: Progress | None
-) -> dict[str, Usage]:
-    """By the name that `--from` takes, the most used first. Nothing is stored or sent."""
+) -> dict[str, AgentUsage]:
+    """Each agent's usage by its `--from` name, the most used first. Nothing is stored or sent."""
     reading = ReadOptions(agents=tuple(wanted), everywhere=everywhere, start=folder, for_model=True)
     typed: defaultdict[str, list[Item]] = defaultdict(list)
     with gather(None, (), reading, notify=lambda _: None, progress=progress) as found:
@@ -140,7 +140,7 @@ def _agents_used(
         typed.pop("specstory", None)
     ranked = sorted((name for name in AGENTS if name in typed), key=lambda name: -len(typed[name]))
     return {
-        name: Usage(count_units(typed[name]), len(typed[name]), sum(map(size_of, typed[name])))
+        name: AgentUsage(count_units(typed[name]), len(typed[name]), sum(map(size_of, typed[name])))
         for name in ranked
     }
 
@@ -152,7 +152,7 @@ def _new_agent_question(agent: str, model: str) -> str:
     return f"Learn from {_title(agent)}{reading}?"
 
 
-def _describe_usage(used: Mapping[str, Usage], where: str) -> str:
+def _describe_usage(used: Mapping[str, AgentUsage], where: str) -> str:
     counts = [
         f"{plural(each.conversations, 'conversation')} with {_title(name)}"
         for name, each in used.items()
@@ -163,7 +163,7 @@ def _describe_usage(used: Mapping[str, Usage], where: str) -> str:
     return f"Found no conversations {where} yet, and will learn from {listed(map(_title, used))}."
 
 
-def _ask_model(used: Mapping[str, Usage], confirm: Confirm, everywhere: bool) -> Choice:
+def _ask_model(used: Mapping[str, AgentUsage], confirm: Confirm, everywhere: bool) -> Choice:
     """Offer the most used agent, since its maker has seen those prompts already."""
     installed = next(
         (name for name in (*used, *MODELS) if name in MODELS and shutil.which(name)), NONE

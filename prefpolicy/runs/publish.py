@@ -8,7 +8,7 @@ from functools import cached_property
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import Move
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.github.content import Content, closing_comment, pull_content
+from prefpolicy.github.content import PullText, closing_comment, pull_content
 from prefpolicy.github.pulls import Pulls, find_github, open_pulls
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.proposals.plan.outcome import Outcome
@@ -45,7 +45,7 @@ def share_decision(workspace: Workspace, dismissed: str | None) -> None:
 
 def pull_previews(
     workspace: Workspace, outcome: Outcome, *, is_private: bool
-) -> dict[str, Content]:
+) -> dict[str, PullText]:
     """What the pull request of each planned proposal would say."""
     outputs = Delivery.at(workspace, workspace.base()).open().values()
     return {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.commands import PLAIN_DIFF
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.github.content import Content, pull_content
+from prefpolicy.github.content import PullText, pull_content
 from prefpolicy.github.pulls import Pulls
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.proposals.journal.journal import Journal
@@ -28,7 +28,7 @@ class PullRequestDraft:
     proposal: Proposal
     #: The commit's author, message and changes.
     commit: str
-    content: Content
+    content: PullText
     quoting: Quoting
 
 

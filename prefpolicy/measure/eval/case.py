@@ -44,8 +44,8 @@ class Expectation:
         return (
             (not self.action or reply.action in self.action)
             and all(_same(given.get(name), value) for name, value in self.arguments.items())
-            and all(_says(reply.text, words) for words in self.contains)
-            and not any(_says(reply.text, words) for words in self.excludes)
+            and all(_has_words(reply.text, words) for words in self.contains)
+            and not any(_has_words(reply.text, words) for words in self.excludes)
             and all(re.search(pattern, reply.text) for pattern in self.matches)
         )
 
@@ -89,7 +89,7 @@ def _same(given: Any, wanted: Any) -> bool:
     return bool(given == wanted)
 
 
-def _says(text: str, words: str) -> bool:
+def _has_words(text: str, words: str) -> bool:
     """Whole words, so that "pnpm" does not say "npm". Scripts without spaces have no such edge."""
     letter = "[0-9a-z\u00df-\u024f\u0370-\u052f]"
     text, words = (casefold(" ".join(each.split())) for each in (text, words))

@@ -43,7 +43,7 @@ def build_cases(
         if rule.id in trial.evicting:
             cases[rule.id] = _newest(about.corrections, "evicted", about)[:MOST_EVICTED]
         else:
-            # What speaks against a rule is the evidence for taking it away.
+            # The items that went against a rule are the evidence for removing it.
             against = (item for item in about.against if _choices_for(item))
             cases[rule.id] = _newest(against, "evidence", about, rule.action)[:MOST_EVIDENCE]
     return cases

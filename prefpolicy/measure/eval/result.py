@@ -42,7 +42,7 @@ def passes(runs: Sequence[CaseRun]) -> bool:
 
 
 @dataclass(frozen=True)
-class Pair:
+class CaseResult:
     """One case's runs without the change, and with it."""
 
     case: Case
@@ -70,9 +70,9 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Result:
+class TrialResult:
     trial: Trial
-    pairs: Sequence[Pair]
+    pairs: Sequence[CaseResult]
 
     @cached_property
     def counts(self) -> Counter[CaseChange]:

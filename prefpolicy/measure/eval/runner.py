@@ -9,7 +9,7 @@ from prefpolicy.llm.programs import Program
 from prefpolicy.llm.protocol import NoAnswer
 from prefpolicy.measure.eval import protocol
 from prefpolicy.measure.eval.case import Case
-from prefpolicy.measure.eval.result import CaseRun, Pair, Result
+from prefpolicy.measure.eval.result import CaseResult, CaseRun, TrialResult
 from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.text.safe import plural
@@ -32,9 +32,9 @@ class Runner:
         format: str,
         notify: Callable[[str], None],
         progress: Progress | None,
-    ) -> Result:
+    ) -> TrialResult:
         texts = {name: trial.texts(name, format) for name in {case.project for case in cases}}
-        cases = _reached(cases, texts, notify)
+        cases = _affected_cases(cases, texts, notify)
         if not self._judge:
             cases = _needing_no_judge(cases, notify)
         # The sides alternate, so that an agent which drifts over time favours neither.
@@ -47,8 +47,10 @@ class Runner:
         runs = self._run_all(asked, progress or (lambda *_: None))
         step = 2 * self._repeats
         own = (runs[start : start + step] for start in range(0, len(runs), step))
-        pairs = [Pair(case, each[::2], each[1::2]) for case, each in zip(cases, own, strict=True)]
-        return Result(trial, pairs)
+        pairs = [
+            CaseResult(case, each[::2], each[1::2]) for case, each in zip(cases, own, strict=True)
+        ]
+        return TrialResult(trial, pairs)
 
     def _run_all(self, asked: Sequence[tuple[Case, str]], progress: Progress) -> list[CaseRun]:
         pool = ThreadPoolExecutor(self._jobs)
@@ -81,7 +83,7 @@ class Runner:
         return CaseRun(reply, passed)
 
 
-def _reached(
+def _affected_cases(
     cases: Sequence[Case], texts: Mapping[str, tuple[str, str]], notify: Callable[[str], None]
 ) -> list[Case]:
     """The cases whose policy text the change alters. For the others, any difference is noise."""

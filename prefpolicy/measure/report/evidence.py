@@ -33,7 +33,7 @@ class RuleEvidence:
 
     @property
     def since(self) -> str:
-        """When the rule took effect, as a `moment`."""
+        """When the rule took effect, to the second."""
         return self.past_rule.since[:19] or f"{self.rule.date}T23:59:59"
 
     @property
@@ -142,7 +142,7 @@ def _against_named_senders(evidence: RuleEvidence, items: Sequence[Item]) -> lis
 
 
 def _remove_repeats(evidence: RuleEvidence) -> None:
-    """An item can have been found both by its fields and by its words."""
+    """List an item once, although both its fields and its words may have matched."""
     seen: set[str] = set()
     for listed in (evidence.corrections, evidence.against, evidence.others):
         listed[:] = {item.id: item for item in listed if item.id not in seen}.values()

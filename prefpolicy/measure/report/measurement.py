@@ -6,9 +6,9 @@ from math import sqrt
 from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD, PastRule
-from prefpolicy.measure.report.coverage import WEEK, Coverage, RuleCoverage, Span
+from prefpolicy.measure.report.coverage import WEEK, Coverage, RuleCoverage, TimeSpan
 from prefpolicy.measure.report.evidence import RuleEvidence, has_exact_match
-from prefpolicy.measure.report.periods import Periods, count_items, divide, moment
+from prefpolicy.measure.report.periods import Periods, count_items, divide, time_of
 from prefpolicy.policy.rule import Rule, Support
 from prefpolicy.store.item import UNCORRECTED, Item
 
@@ -37,14 +37,14 @@ def _poisson(count: int, periods: float) -> Rate:
     return Rate(count / periods, bound(count, -_Z) / periods, bound(count + 1, _Z) / periods)
 
 
-class Conversations(NamedTuple):
+class ConversationCounts(NamedTuple):
     read: int
     #: How many of those held the correction.
     corrected: int
 
 
 @dataclass(frozen=True)
-class Figures:
+class PeriodFigures:
     """A rule's corrections in one period."""
 
     corrections: int
@@ -53,7 +53,7 @@ class Figures:
     #: How long the evidence covers; None where the corrections have no dates.
     days: float | None
     #: None unless the rule's corrections are made in chat.
-    conversations: Conversations | None = None
+    conversations: ConversationCounts | None = None
 
     @property
     def per_conversation(self) -> Rate | None:
@@ -70,12 +70,12 @@ class Figures:
         return _poisson(self.corrections, max(self.days / WEEK, 1)) if self.days else None
 
 
-def recorded_moments(record: Support) -> list[str]:
+def recorded_times(record: Support) -> list[str]:
     return [f"{day}T00:00:00" for day in (record.first, record.last) if day]
 
 
-def _baseline(evidence: RuleEvidence, periods: Periods, covered: RuleCoverage) -> Figures:
-    """The earlier figures of those who are active now. Another person's rate predicts nothing."""
+def _baseline(evidence: RuleEvidence, periods: Periods, covered: RuleCoverage) -> PeriodFigures:
+    """The figures from before the rule, for only the people who have been active since."""
     corrections, people = periods.corrections.before, covered.people
     if people:
         corrections = [item for item in corrections if item.person in people]
@@ -90,18 +90,18 @@ def _before(
     covered: RuleCoverage,
     corrections: Sequence[Item],
     record: Support,
-) -> Figures:
+) -> PeriodFigures:
     """If the rule's rows are not stored here, `record` from its file gives the count and dates."""
     rest = [*periods.against.before, *periods.others.before]
     found = count_items(corrections)
-    dated = all(map(moment, corrections))
+    dated = all(map(time_of, corrections))
     complete = found >= record.corrections
-    moments = [moment(item) for item in (*corrections, *rest)]
+    moments = [time_of(item) for item in (*corrections, *rest)]
     if not complete:
-        moments += recorded_moments(record)
-    span = Span.of([*moments, covered.last_before])
+        moments += recorded_times(record)
+    span = TimeSpan.of([*moments, covered.last_before])
     listed = bool(covered.untouched.first) and covered.untouched.first <= span.last
-    figures = Figures(
+    figures = PeriodFigures(
         max(found, record.corrections),
         found + count_items(rest)
         if has_exact_match(evidence.rule) and dated and complete and listed
@@ -111,38 +111,40 @@ def _before(
     if covered.messages is None or not (found or complete):
         return figures
     start = _start(evidence, periods)
-    earlier = (each for each in covered.messages if moment(each) <= start)
-    return replace(figures, conversations=_among(earlier, corrections))
+    earlier = (each for each in covered.messages if time_of(each) <= start)
+    return replace(figures, conversations=_count_conversations(earlier, corrections))
 
 
-def _after(evidence: RuleEvidence, periods: Periods, covered: RuleCoverage) -> Figures:
+def _after(evidence: RuleEvidence, periods: Periods, covered: RuleCoverage) -> PeriodFigures:
     corrections, start, end = (
         periods.corrections.after,
         _start(evidence, periods),
         covered.extent.last,
     )
     count = count_items(corrections)
-    if not all(map(moment, corrections)):
-        return Figures(count, None, None)
+    if not all(map(time_of, corrections)):
+        return PeriodFigures(count, None, None)
     rest = count_items(periods.against.after) + count_items(periods.others.after)
     listed = has_exact_match(evidence.rule) and covered.untouched.last > evidence.since
-    later = (each for each in covered.messages or () if moment(each) > start)
-    return Figures(
+    later = (each for each in covered.messages or () if time_of(each) > start)
+    return PeriodFigures(
         count,
         count + rest if listed else None,
         covered.extent.days(start, end) if end else None,
-        None if covered.messages is None else _among(later, corrections),
+        None if covered.messages is None else _count_conversations(later, corrections),
     )
 
 
 def _start(evidence: RuleEvidence, periods: Periods) -> str:
-    """The rule's own evidence may be dated after its commit. "Since" starts at the end of it."""
-    return max([evidence.since, *map(moment, periods.corrections.before)])
+    """When the later period starts: at the commit, or the rule's last own correction if later."""
+    return max([evidence.since, *map(time_of, periods.corrections.before)])
 
 
-def _among(messages: Iterable[Item], corrections: Iterable[Item]) -> Conversations:
+def _count_conversations(
+    messages: Iterable[Item], corrections: Iterable[Item]
+) -> ConversationCounts:
     read = {each.unit for each in messages}
-    return Conversations(len(read), len(read & {item.unit or item.id for item in corrections}))
+    return ConversationCounts(len(read), len(read & {item.unit or item.id for item in corrections}))
 
 
 class Occasions(NamedTuple):
@@ -186,10 +188,10 @@ class Measurement:
     evidence: RuleEvidence
     periods: Periods
     covered: RuleCoverage
-    before: Figures
-    after: Figures
+    before: PeriodFigures
+    after: PeriodFigures
     #: As `before`, but only from the stored rows of the people who have been active since.
-    baseline: Figures
+    baseline: PeriodFigures
     #: Only those since the rule took effect.
     occasions: Occasions
 
@@ -203,7 +205,7 @@ class Measurement:
         return self.baseline.corrections < min(THRESHOLD, self.before.corrections)
 
     @property
-    def due(self) -> float | None:
+    def expected(self) -> float | None:
         """How many corrections the earlier rate predicts for the time since the merge.
 
         None if there is no earlier rate.

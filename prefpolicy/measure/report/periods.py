@@ -34,7 +34,7 @@ class Periods:
         return outweighs(count_items(self.against.after), count_items(self.corrections.after))
 
 
-def moment(item: Item) -> str:
+def time_of(item: Item) -> str:
     """The item's time to the second. Empty if it has no real date."""
     return item.ts[:19] if item.ts < FAR_FUTURE else ""
 
@@ -57,12 +57,12 @@ def contradiction(periods: Periods) -> str:
     )
 
 
-def date_backlog(evidence: RuleEvidence, made_at: Mapping[str, str]) -> None:
+def backdate_earlier_items(evidence: RuleEvidence, made_at: Mapping[str, str]) -> None:
     """If the agent made an item before the rule and it was corrected later, use the first date."""
 
     def dated(item: Item) -> Item:
         made = made_at.get(item.id, item.ts)
-        return item._replace(ts=made) if made[:19] <= evidence.since < moment(item) else item
+        return item._replace(ts=made) if made[:19] <= evidence.since < time_of(item) else item
 
     evidence.corrections = list(map(dated, evidence.corrections))
     evidence.others = list(map(dated, evidence.others))
@@ -79,7 +79,7 @@ def divide(evidence: RuleEvidence, past_rules: Sequence[PastRule]) -> Periods:
 def _by_time(items: Iterable[Item], since: str) -> ByPeriod:
     split = ByPeriod()
     for item in items:
-        when = moment(item)
+        when = time_of(item)
         side = split.after if when > since else split.before
         (side if when else split.undated).append(item)
     return split
@@ -112,7 +112,7 @@ def _corrections(evidence: RuleEvidence, past_rules: Sequence[PastRule]) -> ByPe
 
 
 def _against(evidence: RuleEvidence) -> ByPeriod:
-    """Undated reversals beyond the rule's counted exceptions are new. A kept item may be old."""
+    """Undated reversals beyond the exceptions in the rule's file are after it."""
     split, record = _by_time(evidence.against, evidence.since), evidence.rule.evidence
     if record and record.corrections:
         reversals = [item for item in split.undated if item.outcome != "kept"]

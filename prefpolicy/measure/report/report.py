@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from prefpolicy.learn.candidate import Candidate, Instruction, PastRule
-from prefpolicy.measure.report.coverage import Calendar, Chat, Coverage, Span
+from prefpolicy.measure.report.coverage import Calendar, ChatMessages, Coverage, TimeSpan
 from prefpolicy.measure.report.evidence import RuleEvidence, evidence_by_rule
-from prefpolicy.measure.report.measurement import Figures, measure
-from prefpolicy.measure.report.periods import Periods, count_items, date_backlog
+from prefpolicy.measure.report.measurement import PeriodFigures, measure
+from prefpolicy.measure.report.periods import Periods, backdate_earlier_items, count_items
 from prefpolicy.measure.report.verdict import (
     VERDICTS,
     PendingProposals,
@@ -35,9 +35,9 @@ class RuleReport:
     reason: str
     next_step: str
     notes: tuple[str, ...]
-    before: Figures
-    after: Figures
-    #: How many messages since then wait for a model.
+    before: PeriodFigures
+    after: PeriodFigures
+    #: How many messages since the rule took effect no model has read.
     unread: int
     periods: Periods
     #: Its corrections in each week of the report's calendar, and those of them made since.
@@ -46,12 +46,12 @@ class RuleReport:
 
     @property
     def against(self) -> int:
-        """How many items went against it since."""
+        """How many items went against the rule after it took effect."""
         return count_items(self.periods.against.after)
 
 
 @dataclass(frozen=True)
-class Unruled:
+class UnruledCorrection:
     """A correction that keeps coming back with no active rule."""
 
     candidate: Candidate
@@ -61,7 +61,7 @@ class Unruled:
 
 
 @dataclass(frozen=True)
-class Repeated:
+class RepeatedInstruction:
     """A hand-written instruction that people have had to give again."""
 
     written: Instruction
@@ -77,11 +77,11 @@ class Report:
     #: The most urgent verdict first.
     rules: tuple[RuleReport, ...]
     #: Most frequent first.
-    unruled: tuple[Unruled, ...]
+    unruled: tuple[UnruledCorrection, ...]
     #: Ordered by how often each was repeated after it was written.
-    repeated: tuple[Repeated, ...] = ()
+    repeated: tuple[RepeatedInstruction, ...] = ()
     corrections: int
-    span: Span
+    span: TimeSpan
     calendar: Calendar
     #: All corrections in each week, and those of them that an active rule is about.
     weekly: tuple[int, ...]
@@ -92,7 +92,7 @@ def build_report(
     timeline: Iterable[Item],
     activity: Iterable[str],
     made_at: Callable[[Iterable[str]], Mapping[str, str]],
-    chat: Chat,
+    chat: ChatMessages,
     past_rules: Sequence[PastRule],
     candidates: Sequence[Candidate],
     meaning: Meaning,
@@ -105,13 +105,13 @@ def build_report(
     `rule_dates` measures a rule with no recorded evidence from its date, not its commit.
     """
     items = list(timeline)
-    past_rules = list(map(_from_its_date, past_rules)) if rule_dates else past_rules
+    past_rules = list(map(_backdated, past_rules)) if rule_dates else past_rules
     coverage = Coverage(items, activity, chat)
     calendar = Calendar.over(coverage.span)
     by_rule = evidence_by_rule(items, past_rules, candidates, meaning)
     made = made_at(item.id for each in by_rule for item in each.items)
     for evidence in by_rule:
-        date_backlog(evidence, made)
+        backdate_earlier_items(evidence, made)
     active = [each.rule for each in by_rule]
     selections = {scope: select(active, scope) for scope in {rule.scope for rule in active}}
 
@@ -134,7 +134,7 @@ def build_report(
             weekly_since=calendar.count(periods.corrections.after),
         )
 
-    # A setting is measured only if corrections are about it, as few are.
+    # Most settings have no corrections, and those are left out.
     measured = [judge(each) for each in by_rule if not each.rule.is_setting or each.corrections]
     reversed_ = {each.rule.id for each in measured if each.verdict == "contradicted"}
     corrected = [item for item in items if item.outcome not in UNCORRECTED]
@@ -153,17 +153,17 @@ def repeated_instructions(
     written: Sequence[Instruction],
     candidates: Sequence[Candidate],
     since: Callable[[Instruction], str],
-) -> tuple[Repeated, ...]:
+) -> tuple[RepeatedInstruction, ...]:
     by_id, found = {each.rule.id: each for each in written}, []
     for candidate in candidates:
         if each := by_id.get(candidate.rule.id):
-            moment = since(each)
-            later = (item for item in candidate.support if not item.ts or item.ts >= moment)
-            found.append(Repeated(each, candidate.count, moment, count_units(later)))
+            written_at = since(each)
+            later = (item for item in candidate.support if not item.ts or item.ts >= written_at)
+            found.append(RepeatedInstruction(each, candidate.count, written_at, count_units(later)))
     return tuple(sorted(found, key=lambda each: (-each.after, -each.count, each.written.place)))
 
 
-def _from_its_date(past_rule: PastRule) -> PastRule:
+def _backdated(past_rule: PastRule) -> PastRule:
     rule = past_rule.rule
     if past_rule.status != "known" or rule.evidence:
         return past_rule
@@ -175,7 +175,7 @@ def _urgency(each: RuleReport) -> tuple[int, int, int, str]:
     return VERDICTS.index(each.verdict), *counts, each.rule.id
 
 
-def _unruled(candidates: Sequence[Candidate], calendar: Calendar) -> tuple[Unruled, ...]:
+def _unruled(candidates: Sequence[Candidate], calendar: Calendar) -> tuple[UnruledCorrection, ...]:
     repeated = [
         each
         for each in candidates
@@ -184,7 +184,7 @@ def _unruled(candidates: Sequence[Candidate], calendar: Calendar) -> tuple[Unrul
         and each.support[0].outcome not in UNCORRECTED
     ]
     return tuple(
-        Unruled(each, _reasons(each), calendar.count(each.support))
+        UnruledCorrection(each, _reasons(each), calendar.count(each.support))
         for each in sorted(repeated, key=lambda each: (-each.count, each.rule.id))
     )
 

@@ -33,7 +33,7 @@ def contradicted_rules(
         ]
 
     suspects = learned(chain(evidence.corrected, evidence.uncorrected))
-    if timeline and any(_hangs_on_merged_dates(each, past_rules) for each in suspects):
+    if timeline and any(_depends_on_merged_dates(each, past_rules) for each in suspects):
         suspects = learned(timeline())
     else:
         for each in suspects:
@@ -42,7 +42,7 @@ def contradicted_rules(
     return [(rule, contradiction(periods)) for rule, periods in divided if periods.is_contradicted]
 
 
-def _hangs_on_merged_dates(evidence: RuleEvidence, past_rules: Sequence[PastRule]) -> bool:
+def _depends_on_merged_dates(evidence: RuleEvidence, past_rules: Sequence[PastRule]) -> bool:
     """Whether the rule would be contradicted if every merged look-alike were recent."""
     merged = [item for item in evidence.against if item.weight > 1]
     if not merged:

@@ -4,15 +4,15 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from prefpolicy.learn.candidate import THRESHOLD
-from prefpolicy.measure.report.coverage import WEEK, Span
+from prefpolicy.measure.report.coverage import WEEK, TimeSpan
 from prefpolicy.measure.report.evidence import RuleEvidence, has_exact_match
 from prefpolicy.measure.report.measurement import (
-    Figures,
     Measurement,
-    recorded_moments,
+    PeriodFigures,
+    recorded_times,
     suppresses_items,
 )
-from prefpolicy.measure.report.periods import contradiction, count_items, moment
+from prefpolicy.measure.report.periods import contradiction, count_items, time_of
 from prefpolicy.outputs.guardrails.render import can_be_enforced
 from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.rule import Rule, Support
@@ -22,12 +22,12 @@ from prefpolicy.text.safe import plural
 #: The most urgent first.
 Verdict: TypeAlias = Literal["contradicted", "recurring", "stale", "working", "quiet", "too-early"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
-#: If this many corrections are due, the chance that none comes by luck is 5%.
-DUE = 3
+#: If this many corrections are expected, the chance of seeing none by luck is 5%.
+MIN_EXPECTED = 3
 #: A rule is stale after this many days without a match, if this many matches were expected.
-GONE_DAYS, GONE_ITEMS = 45, 5
+STALE_DAYS, STALE_ITEMS = 45, 5
 #: A rule that never matched anything is given longer.
-NEVER_DAYS = 2 * GONE_DAYS
+NEVER_MATCHED_DAYS = 2 * STALE_DAYS
 #: How long an agent may take to start reading a merged rule.
 _DELIVERY_DAYS = 14
 _REMOVALS = {"replaces": "replacement", "retires": "retirement"}
@@ -67,29 +67,29 @@ def _why_stale(measured: Measurement) -> str:
     if not count and not suppresses_items(rule):
         silence = listed.days(since, listed.last)
         never = f"Nothing has matched it in {silence:,.0f} days, while other items kept coming."
-        return never if silence >= NEVER_DAYS else ""
+        return never if silence >= NEVER_MATCHED_DAYS else ""
     end = listed.last
-    if suppresses_items(rule) and Span(since, seen.last).days < _DELIVERY_DAYS:
+    if suppresses_items(rule) and TimeSpan(since, seen.last).days < _DELIVERY_DAYS:
         # After its delivery, a lack of matches may mean that it works. Count only before.
         end = min(end, since, measured.covered.last_before, f"{rule.date}T23:59:59")
     silence = listed.days(seen.last, end)
-    due = silence * count / max(seen.days, GONE_DAYS / 3)
-    if not seen.last or silence < GONE_DAYS or due < GONE_ITEMS:
+    expected = silence * count / max(seen.days, STALE_DAYS / 3)
+    if not seen.last or silence < STALE_DAYS or expected < STALE_ITEMS:
         return ""
     return f"Nothing has matched it since {seen.last[:10]}, while other items kept coming."
 
 
-def _matches_seen(evidence: RuleEvidence) -> tuple[Span, int]:
+def _matches_seen(evidence: RuleEvidence) -> tuple[TimeSpan, int]:
     """When and how often the rule matched, counting the rows that only its file records."""
     record = evidence.rule.evidence or Support()
-    seen = Span.of([*map(moment, evidence.items), *recorded_moments(record)])
+    seen = TimeSpan.of([*map(time_of, evidence.items), *recorded_times(record)])
     return seen, max(count_items(evidence.items), record.corrections)
 
 
 def _why_working(measured: Measurement) -> str:
     """A lack of corrections is not enough: the agent must have been seen to keep the rule."""
     occasions, earlier = measured.occasions, measured.baseline.share
-    enough = DUE * (occasions.broken + 1)
+    enough = MIN_EXPECTED * (occasions.broken + 1)
     # If most items went right before the rule too, more are needed to rule out chance.
     is_chance = earlier and earlier.value and earlier.value * occasions.total < enough
     if occasions.kept < enough or is_chance:
@@ -99,10 +99,12 @@ def _why_working(measured: Measurement) -> str:
 
 
 def _why_quiet(measured: Measurement) -> str:
-    after, due = measured.after, measured.due
-    if after.corrections or due is None or due < DUE:
+    after, expected = measured.after, measured.expected
+    if after.corrections or expected is None or expected < MIN_EXPECTED:
         return ""
-    return f"{_tally(after)}, where about {due:,.0f} were due. The rule may not be the cause."
+    return (
+        f"{_summary(after)}, where about {expected:,.0f} were due. The rule may not be the cause."
+    )
 
 
 def _what_is_missing(measured: Measurement) -> str:
@@ -114,7 +116,7 @@ def _what_is_missing(measured: Measurement) -> str:
     if measured.undated:
         return f"{_count(measured.undated)} with no date could be from before it or since."
     if after.corrections:
-        return f"{_tally(after)}, of the {THRESHOLD} that make it recur."
+        return f"{_summary(after)}, of the {THRESHOLD} that make it recur."
     if not end:
         return "There is no dated evidence to measure it by."
     if not after.days:
@@ -124,15 +126,15 @@ def _what_is_missing(measured: Measurement) -> str:
     if after.conversations and not after.conversations.read:
         return "No conversation since it took effect has been read."
     if measured.lacks_own_baseline:
-        return f"{_tally(after)}, but the earlier ones are another person's, or are not here."
-    if measured.due is None:
-        return f"{_tally(after)}, and no earlier rate to compare with."
+        return f"{_summary(after)}, but the earlier ones are another person's, or are not here."
+    if measured.expected is None:
+        return f"{_summary(after)}, and no earlier rate to compare with."
     if (after.days or 0) < WEEK:
-        return f"{_tally(after)}, and less than a week has passed."
-    return f"{_tally(after)}: too little to tell from chance."
+        return f"{_summary(after)}, and less than a week has passed."
+    return f"{_summary(after)}: too little to tell from chance."
 
 
-def _tally(after: Figures) -> str:
+def _summary(after: PeriodFigures) -> str:
     count = _count(after.corrections)
     if after.conversations and after.conversations.read:
         return f"{count} in {plural(after.conversations.read, 'conversation')}"
@@ -228,7 +230,7 @@ def caveats(measured: Measurement, selection: Selection) -> Iterator[str]:
     if unnoticed := measured.occasions.broken - measured.after.corrections:
         yield f"The agent seems to have broken it on {plural(unnoticed, 'uncorrected item')}."
     if placed := count_items(
-        [i for i in corrections.after + measured.periods.against.after if not moment(i)]
+        [i for i in corrections.after + measured.periods.against.after if not time_of(i)]
     ):
         yield (
             f"Counted as since: {plural(placed, 'undated item')} beyond those that the rule "

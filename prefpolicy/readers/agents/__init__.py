@@ -1,5 +1,5 @@
 """Read the logs of agents, and of the platforms where people correct them. One module a format.
 
-Start at `turns.py`, which turns a reader's conversations into events. `places.py` says where each
+Start at `turns.py`, which makes events of a reader's conversations. `places.py` says where each
 agent keeps its logs, and `prompt_hook.py` reads what a prompt hook receives.
 """

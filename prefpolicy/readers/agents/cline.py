@@ -1,4 +1,4 @@
-"""Cline and Roo Code. Both of a task's files are read: each can have what the other lost."""
+"""Cline and Roo Code. Both of a task's files are read, since either can lack some messages."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -96,7 +96,7 @@ def _is_ancestor(session: Record, sessions: list[Record]) -> bool:
     return label(session, "id") in {label(each, key) for each in sessions for key in keys}
 
 
-def is_inner(header: Record) -> bool:
+def is_subagent(header: Record) -> bool:
     """Whether Codex itself prompts the thread. `header` is the payload of its `session_meta`."""
     by_agent = part(header, "source").keys() & {"internal", "subagent"}
     return bool(by_agent) or header.get("thread_source") not in (None, "user")
@@ -135,7 +135,7 @@ def _parts(
     first = next((turn for turn in imported + rest if isinstance(turn, Event)), None)
     if not first:
         return
-    if is_inner(own):
+    if is_subagent(own):
         source.explain(UNATTENDED)
         return
     threads, thread, (folder, remote) = Threads(Path(source.name)), label(own, "id"), _where(own)

@@ -1,7 +1,7 @@
 """Which conversation a Codex thread belongs to.
 
-A fork names only its parent, and an imported thread does not name its original at all. The other
-files in Codex's folder tell the rest.
+A fork names only its parent, and an imported thread does not name its original at all. Both are
+looked up in the other files of Codex's folder.
 """
 
 import re

@@ -63,7 +63,7 @@ def _from_gemini(record: Record, transcript: Path) -> tuple[Event, str] | None:
 def _from_codex(record: Record, transcript: Path) -> tuple[Event, str] | None:
     session, text = label(record, "session_id"), codex.typed_text([record.get("prompt")])
     header, latest = header_of(transcript), last_records(transcript)
-    if codex.is_inner(header):
+    if codex.is_subagent(header):
         return None
     if codex.is_driven(header):
         earlier = codex.turns_in(enumerate(_both_ends(transcript, latest)))

@@ -61,7 +61,7 @@ class Conversation(NamedTuple):
     is_driven: bool = False
 
 
-class Place(NamedTuple):
+class ConversationPlace(NamedTuple):
     """Where a conversation was held."""
 
     project: str
@@ -76,7 +76,7 @@ def place_of(
     *,
     is_shared: bool = False,
     ended: float = 0,
-) -> Place | None:
+) -> ConversationPlace | None:
     """None for a conversation in another repository, unless `--everywhere` was given.
 
     `remote` is the repository's URL, if the log has it. Where the file `is_shared` by all
@@ -94,15 +94,15 @@ def place_of(
     if source.options.only_own and not is_here:
         source.notify(ELSEWHERE)
         return None
-    return Place(projects.name(folder, remote), not is_here)
+    return ConversationPlace(projects.name(folder, remote), not is_here)
 
 
-def prompt(text: str, place: int | str, time: float = UNDATED) -> Event:
-    return Event("message", text=text.strip(), origin=str(place), time=time)
+def prompt(text: str, line: int | str, time: float = UNDATED) -> Event:
+    return Event("message", text=text.strip(), origin=str(line), time=time)
 
 
 def decision(
-    tool: str, given: Record, place: int | str, time: float, *, refused: bool, reason: str = ""
+    tool: str, given: Record, line: int | str, time: float, *, refused: bool, reason: str = ""
 ) -> Event:
     """A call that the person refused, or allowed by hand.
 
@@ -116,7 +116,7 @@ def decision(
         tool, given = "Bash", {"command": command}
     elif path and re.search("read|view", tool):
         tool, given = "Read", {"file_path": path}
-    event = Event("rejected" if refused else "kept", time=time, origin=str(place), tool=tool)
+    event = Event("rejected" if refused else "kept", time=time, origin=str(line), tool=tool)
     return event._replace(before=without_contents(given), text=reason.strip())
 
 
@@ -168,7 +168,7 @@ def events_of(
 
 def _wanted(
     source: "Source", agent: str, conversations: Iterable[Conversation], is_shared: bool
-) -> Iterator[tuple[Conversation, Place, list[Turn]]]:
+) -> Iterator[tuple[Conversation, ConversationPlace, list[Turn]]]:
     """The conversations that a person held here. Another repository's turns are not parsed."""
     unknown = 0
     for each in conversations:
@@ -234,7 +234,7 @@ def unnamed_copy(folder: str, turns: list[Turn]) -> Conversation:
 
 
 def _opening(turns: list[Turn]) -> str:
-    """A name that stays as the conversation grows: its first words, and their time or answer."""
+    """An id for a conversation that has none: a hash of its first prompt and its time or answer."""
     first = next((each for each in turns if isinstance(each, Event)), Event("message"))
     answer = next((each.text for each in turns if isinstance(each, AgentTurn) and each.text), "")
     return fingerprint(first.text, first.time or answer)

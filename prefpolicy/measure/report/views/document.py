@@ -2,9 +2,14 @@
 
 from typing import Any
 
-from prefpolicy.measure.report.measurement import Figures, Rate
+from prefpolicy.measure.report.measurement import PeriodFigures, Rate
 from prefpolicy.measure.report.periods import count_items
-from prefpolicy.measure.report.report import Repeated, Report, RuleReport, Unruled
+from prefpolicy.measure.report.report import (
+    RepeatedInstruction,
+    Report,
+    RuleReport,
+    UnruledCorrection,
+)
 from prefpolicy.measure.report.views.labels import OBSERVATIONAL
 
 
@@ -42,7 +47,7 @@ def _rule(each: RuleReport) -> dict[str, Any]:
     }
 
 
-def _figures(figures: Figures) -> dict[str, Any]:
+def _figures(figures: PeriodFigures) -> dict[str, Any]:
     return {
         "items": figures.total,
         "share": _rate(figures.share),
@@ -57,7 +62,7 @@ def _rate(rate: Rate | None) -> dict[str, float] | None:
     return {name: round(value, 4) for name, value in rate._asdict().items()} if rate else None
 
 
-def _repeated(each: Repeated) -> dict[str, Any]:
+def _repeated(each: RepeatedInstruction) -> dict[str, Any]:
     return {
         "path": each.written.path,
         "line": each.written.line,
@@ -68,7 +73,7 @@ def _repeated(each: Repeated) -> dict[str, Any]:
     }
 
 
-def _unruled(each: Unruled) -> dict[str, Any]:
+def _unruled(each: UnruledCorrection) -> dict[str, Any]:
     candidate = each.candidate
     return {
         "id": candidate.rule.id,

@@ -7,8 +7,13 @@ from operator import sub
 from typing import NamedTuple
 
 from prefpolicy.measure.report.coverage import Calendar
-from prefpolicy.measure.report.measurement import Figures, Rate, suppresses_items
-from prefpolicy.measure.report.report import Repeated, Report, RuleReport, Unruled
+from prefpolicy.measure.report.measurement import PeriodFigures, Rate, suppresses_items
+from prefpolicy.measure.report.report import (
+    RepeatedInstruction,
+    Report,
+    RuleReport,
+    UnruledCorrection,
+)
 from prefpolicy.measure.report.verdict import VERDICTS, Verdict
 from prefpolicy.text.safe import plural
 
@@ -74,7 +79,7 @@ def rates(each: RuleReport) -> str:
     return f"Rate: {', '.join(known)}." if known else ""
 
 
-def _cell(figures: Figures, as_share: bool) -> Cell:
+def _cell(figures: PeriodFigures, as_share: bool) -> Cell:
     count = f"{figures.corrections:,}"
     if as_share and (rate := figures.share):
         return Cell(f"{count} of {figures.total:,}", _percent(rate))
@@ -84,7 +89,7 @@ def _cell(figures: Figures, as_share: bool) -> Cell:
     return Cell(count, "")
 
 
-def _conversations_cell(figures: Figures) -> Cell:
+def _conversations_cell(figures: PeriodFigures) -> Cell:
     count, rate = f"{figures.corrections:,}", figures.per_conversation
     if not figures.conversations or not rate:
         return Cell(count, "")
@@ -130,7 +135,7 @@ def _means(weekly: Sequence[int], step: int) -> list[float]:
     return [sum(run) / len(run) for run in runs]
 
 
-def why_no_rule(each: Unruled) -> str:
+def why_no_rule(each: UnruledCorrection) -> str:
     """Why a repeated correction has no rule yet."""
     candidate = each.candidate
     steps = {
@@ -140,7 +145,7 @@ def why_no_rule(each: Unruled) -> str:
     return steps.get(candidate.status, candidate.reason)
 
 
-def repeated_cells(each: Repeated) -> tuple[str, str, str, str]:
+def repeated_cells(each: RepeatedInstruction) -> tuple[str, str, str, str]:
     since = f"{each.after:,} since {each.since[:10]}" if each.since else "date unknown"
     return f"{each.count:,}", since, each.written.place, each.written.rule.text
 

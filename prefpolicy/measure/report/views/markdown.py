@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from prefpolicy.measure.report.report import Report, RuleReport, Unruled
+from prefpolicy.measure.report.report import Report, RuleReport, UnruledCorrection
 from prefpolicy.measure.report.views import labels
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.text.forge import inert_in_code
@@ -81,7 +81,7 @@ def _unruled(report: Report, quote_evidence: bool) -> Iterator[str]:
     yield labels.left_out(report)
 
 
-def _unruled_row(each: Unruled) -> list[str]:
+def _unruled_row(each: UnruledCorrection) -> list[str]:
     candidate = each.candidate
     why = candidate.status in ("held", "watching") and candidate.reason
     return [
