@@ -4,30 +4,14 @@ import os
 
 import pytest
 
-from tests.support import agents
 from tests.support.exports import corrections, propose, propose_one
-from tests.support.llm import ASKS, Program, answer, own_home, study
-from tests.support.team import JOURNAL, id_of
+from tests.support.llm import ASKS, Program, own_home
+from tests.support.team import JOURNAL, PNPM, id_of
 from tests.support.words import chat as chat_rows
 from tests.support.words import export
 
 __all__ = ["own_home"]
 CLINIC = "results@clinic.example"
-PNPM = "Use pnpm for the Hartwell shop."
-
-
-def chat(team, text=PNPM):
-    """Three conversations, each after the agent has named a customer. Returns the proposal's id."""
-    folder = team.repo.path.parent / "logs"
-    for day in (1, 2, 3):
-        reply = {"type": "assistant", "message": {"content": "Shipped to 12 Elm Street by npm."}}
-        said = f"Elm Street was late on day {day}. Hartwell shop: use pnpm {'!' * day}"
-        turns = agents.prompt(f"Ship order {day}"), reply, agents.prompt(said)
-        records = agents.session(day, *turns, cwd=str(team.repo.path))
-        agents.write_lines(folder / f"s{day}.jsonl", records)
-    study(team.repo, folder, reply=lambda request: answer(request, {"use pnpm": text}))
-    [name] = team.repo.json("propose", folder)["opened"]
-    return name
 
 
 def test_a_private_dismissal_pushes_a_hash_that_keeps_it_away_elsewhere(team, pull, api):
@@ -68,8 +52,7 @@ def test_a_rule_that_was_dropped_and_never_pushed_stays_private_and_away(team, a
     assert list(propose(team.clone(), corrections(CLINIC))) == ["dismissed"]
 
 
-def test_a_pull_request_quotes_no_conversation(team, forge, api):
-    chat(team)
+def test_a_pull_request_quotes_no_conversation(team, chat, forge, api):
     team.repo.run("propose", "--pr")
     [pull] = forge.pulls()
     assert "3 corrections from 2026-09-01 to 2026-09-03" in pull.body
@@ -85,15 +68,16 @@ def test_an_export_is_quoted_only_in_a_private_repository(team, forge, private):
 
 def test_a_pull_request_quotes_no_instruction_that_is_not_committed(team, forge):
     team.repo.write("CLAUDE.md", "- Never use pnpm for the Hartwell shop.\n")
-    chat(team)
+    team.chat()
     team.repo.run("propose", "--pr")
     [pull] = forge.pulls()
     assert "contradicts an instruction that is not committed" in pull.body
     assert "Never use" not in pull.body
 
 
-def test_review_sends_one_proposal_with_the_quotes_that_were_chosen(team, forge, api, terminal):
-    chat(team)
+def test_review_sends_one_proposal_with_the_quotes_that_were_chosen(
+    team, chat, forge, api, terminal
+):
     propose_one(team.repo, CLINIC)
     team.repo.run("add", "Keep the merger quiet.")  # Not pushed.
     first = "s\n" if "clinic" in team.repo.json("review")["proposals"][0]["id"] else ""
@@ -116,8 +100,8 @@ def test_review_sends_one_proposal_with_the_quotes_that_were_chosen(team, forge,
 
 
 @pytest.mark.parametrize("how", ["accept", "review", "branch", "amend"])
-def test_words_that_are_edited_out_go_nowhere_and_do_not_return(team, forge, api, terminal, how):
-    repo, name, text = team.repo, chat(team), "Install packages with the faster manager."
+def test_words_that_are_edited_out_go_nowhere_for_good(team, forge, api, terminal, chat, how):
+    repo, name, text = team.repo, chat, "Install packages with the faster manager."
     assert "hartwell" in name
     if how == "accept":
         repo.run("accept", name, "--text", text)
@@ -138,8 +122,7 @@ def test_words_that_are_edited_out_go_nowhere_and_do_not_return(team, forge, api
     assert len(forge.pulls()) == (how != "accept")
 
 
-def test_rewording_a_published_proposal_as_it_is_accepted_ends_it(team, forge):
-    chat(team)
+def test_rewording_a_published_proposal_as_it_is_accepted_ends_it(team, chat, forge):
     team.repo.run("propose", "--pr")
     team.repo.run("accept", id_of(forge.pulls()[0]), "--text", "Use pnpm.")
     assert team.repo.json("review")["proposals"] == []
@@ -172,8 +155,7 @@ def test_an_older_description_loses_the_agents_words_on_an_edited_branch_too(tea
     assert "Elm" not in pull.body and "3 corrections" in pull.body and "Your choices" in pull.body
 
 
-def test_sending_before_the_policy_is_pushed_says_to_push_it(team, forge, terminal):
-    chat(team)
+def test_sending_before_the_policy_is_pushed_says_to_push_it(team, chat, forge, terminal):
     empty = forge.bare.git(
         "commit-tree", forge.bare.git("hash-object", "-wt", "tree", os.devnull), "-m", "Start"
     )

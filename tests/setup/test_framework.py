@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.checks import commit_all, listing, rule
 from tests.support.repo import Repo
+from tests.support.setup import refusal_by_our_hook
 
 MANIFEST = Path(__file__).parents[2] / ".pre-commit-hooks.yaml"
 SAYS_HELLO = """\
@@ -75,7 +76,6 @@ def test_both_kinds_of_hook_run_whichever_came_first(repo, framework_first):
         repo.run("init")
     framework(repo, "install")
     repo.run("init")
-    repo.write("policy/rules/a.yaml", rule("Be brief.", "soon"))
-    refusal = commit_all(repo, ok=False)
-    assert refusal.count("[date]") == 1
+    refusal = refusal_by_our_hook(repo)
+    assert refusal.count("check --staged") == 1
     assert "Passed" in refusal

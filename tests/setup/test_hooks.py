@@ -11,7 +11,7 @@ import pytest
 from prefpolicy.install.hooks import HOOKS
 from tests.support.checks import commit_all, rule, write_rules
 from tests.support.repo import Repo
-from tests.support.setup import RECORDER, calls, script
+from tests.support.setup import RECORDER, calls, refusal_by_our_hook, script
 
 RELEASED_HOOK = Path(__file__).parents[1] / "compat/format-3/hook"
 
@@ -19,14 +19,6 @@ RELEASED_HOOK = Path(__file__).parents[1] / "compat/format-3/hook"
 def refuses_a_bad_rule(repo):
     repo.write("policy/rules/bad.yaml", "text: Be brief.\n")
     return "[date]" in commit_all(repo, ok=False)
-
-
-def starts_our_check(repo):
-    """Whether a commit to the rules starts it and fails with it. This saves starting Python."""
-    failing = '#!/bin/sh\ncase $* in *check*) echo "started $*"; exit 1 ;; esac\n'
-    repo.git("config", "prefpolicy.python", script(repo, ".git/python", failing))
-    repo.write("policy/rules/bad.yaml", "text: Be brief.\n")
-    return "check --staged" in commit_all(repo, ok=False)
 
 
 def test_another_repositorys_hook_can_run_prefpolicy(repo, tmp_path):
@@ -100,7 +92,7 @@ def test_a_generated_hooks_folder_whose_scripts_dispatch_by_name(repo):
     repo.git("config", "core.hooksPath", ".husky/_")
     repo.run("init")
     assert repo.git("status", "--porcelain") == ""
-    assert starts_our_check(repo)
+    assert "check --staged" in refusal_by_our_hook(repo)
     assert calls(repo).split() == ["pre-commit"]
 
 
@@ -121,7 +113,7 @@ def test_a_global_hooks_folder_leaves_other_repositories_as_they_were(
     settings.write_text(f"{(home / '.gitconfig').read_text()}[core]\nhooksPath = {shared}\n")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
     repo.run("init")
-    assert starts_our_check(repo)
+    assert "check --staged" in refusal_by_our_hook(repo)
     other = Repo(tmp_path / "other")
     other.write("policy/preferences.md", "- Undated.\n")
     other.git("init")
@@ -143,7 +135,7 @@ def test_an_edit_to_our_hook_survives_and_a_replaced_one_is_chained_again(repo):
         repo.run("init")
     assert edited.read_text().endswith("# Mine.\n")
     assert len(list((repo.path / ".git/hooks.before-prefpolicy").iterdir())) == 2
-    assert starts_our_check(repo)
+    assert "check --staged" in refusal_by_our_hook(repo)
     assert "pre-commit" in calls(repo)
 
 
@@ -243,7 +235,7 @@ def test_an_earlier_releases_hooks_work_and_the_step_to_renew_them_is_given(repo
     subprocess.run(problem["fix"].split("`")[1], shell=True, check=True)
     assert "Installed 5 git hooks" in repo.run("init").stdout
     repo.run("doctor")
-    assert starts_our_check(repo)
+    assert "check --staged" in refusal_by_our_hook(repo)
     assert calls(repo).split() == ["pre-commit"] * 2
 
 
@@ -264,4 +256,4 @@ def test_hooks_that_husky_has_replaced_are_noticed(repo, husky_came_first):
     assert "such as husky" in repo.run("propose").stderr
     repo.run("init")
     repo.run("doctor")
-    assert starts_our_check(repo)
+    assert "check --staged" in refusal_by_our_hook(repo)

@@ -5,6 +5,8 @@ import select
 import subprocess
 import sys
 
+from tests.support.checks import commit_all
+
 RECORDER = '#!/bin/sh\necho "$(basename "$0") $* $(cat)" >> "$(git rev-parse --git-dir)/calls"\n'
 
 
@@ -12,6 +14,14 @@ def script(repo, name, text=RECORDER):
     path = repo.write(name, text)
     path.chmod(0o755)
     return path
+
+
+def refusal_by_our_hook(repo):
+    """Commit a bad rule, with a script in Python's place, and return the refusal."""
+    failing = '#!/bin/sh\ncase $* in *check*) echo "started $*"; exit 1 ;; esac\n'
+    repo.git("config", "prefpolicy.python", script(repo, ".git/python", failing))
+    repo.write("policy/rules/bad.yaml", "text: Be brief.\n")
+    return commit_all(repo, ok=False)
 
 
 def calls(repo):

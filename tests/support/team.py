@@ -3,9 +3,12 @@
 import subprocess
 import tempfile
 
+from tests.support import agents
+from tests.support.llm import answer, study
 from tests.support.repo import Repo, write_csv
 
 JOURNAL = "prefpolicy/journal"
+PNPM = "Use pnpm for the Hartwell shop."
 
 
 class Team:
@@ -52,6 +55,21 @@ class Team:
         self.propose()
         [pull] = self.forge.pulls()
         return pull
+
+    def chat(self):
+        """Propose one rule from three conversations, in which the agent names a customer."""
+        folder = self.repo.path.parent / "logs"
+        for day in (1, 2, 3):
+            reply = {
+                "type": "assistant",
+                "message": {"content": "Shipped to 12 Elm Street by npm."},
+            }
+            said = f"Elm Street was late on day {day}. Hartwell shop: use pnpm {'!' * day}"
+            turns = agents.prompt(f"Ship order {day}"), reply, agents.prompt(said)
+            records = agents.session(day, *turns, cwd=str(self.repo.path))
+            agents.write_lines(folder / f"s{day}.jsonl", records)
+        study(self.repo, folder, reply=lambda request: answer(request, {"use pnpm": PNPM}))
+        self.repo.run("propose", folder)
 
     def clone(self, *options):
         folder = tempfile.mkdtemp(dir=self.repo.path.parent)
