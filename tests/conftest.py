@@ -30,6 +30,12 @@ AGENTS = ("claude", "codex", "gemini")
 MODEL_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, as tests also wait for the disk and for other programs."""
+    return min(os.cpu_count() or 1, 8) + 1
+
+
 def pytest_collection_finish():
     """Commands run in this process, so collect garbage as seldom as `main` has them do."""
     gc.freeze()

@@ -47,6 +47,13 @@ class Agent:
             self.says(text, text)
             self.rests()
 
+    def earns_a_rule(self):
+        """As three conversations, but with one run."""
+        for text in ASKS:
+            self.event("UserPromptSubmit", text, prompt=text)
+        self.event("Stop", text)
+        self.rests()
+
     def notice(self, **fields):
         self._starts += 1
         printed = self.event("SessionStart", f"start{self._starts}", **fields)
@@ -150,7 +157,7 @@ def test_a_plugin_brings_the_model_no_prompts_of_another_agent(repo, agent):
 
 
 def test_a_plugin_acts_only_between_init_and_uninstall(repo, agent, tmp_path):
-    agent.converses(*ASKS)
+    agent.earns_a_rule()
     repo.run("uninstall")
     repo.git("clone", "-q", ".", tmp_path / "clone")
     for clone in (repo, Repo(tmp_path / "clone")):
@@ -172,7 +179,7 @@ def test_a_plugin_records_nothing_of_an_agent_that_was_declined(repo, agent):
 
 
 def test_hook_and_plugin_give_one_notice(agent):
-    agent.converses(*ASKS)
+    agent.earns_a_rule()
     assert [bool(agent.event("SessionStart", "same")) for _ in range(2)] == [True, False]
 
 
@@ -256,9 +263,7 @@ def test_a_failure_is_told_once_and_loses_nothing(repo, agent, model):
 def test_a_damaged_note_stops_nothing(repo, agent, name):
     repo.run("propose")
     repo.write(f".git/prefpolicy/{name}", '{"half": ')
-    for text in ASKS:
-        agent.says(text, text)
-    agent.rests()
+    agent.earns_a_rule()
     assert "1 rule" in agent.notice()
 
 
@@ -268,7 +273,7 @@ def test_a_run_asks_for_no_signing_key_and_the_accepted_rule_is_signed(repo, age
     )
     repo.git("config", "gpg.program", script(repo, ".git/signer", signer))
     repo.git("config", "commit.gpgsign", "true")
-    agent.converses(*ASKS)
+    agent.earns_a_rule()
     assert not (tmp_path / "signed").exists()
     repo.run("accept", *repo.proposals())
     assert "gpgsig signature" in repo.git("cat-file", "commit", "main")

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from itertools import count
+from itertools import groupby
 
 import pytest
 
@@ -162,9 +162,9 @@ def copy_of(repo, name):
     return Repo(shutil.copytree(repo.path, repo.path.with_name(name)))
 
 
-def contents(repo):
-    paths = repo.path.rglob("*")
-    return {each.relative_to(repo.path): each.is_file() and each.read_bytes() for each in paths}
+def contents(folder):
+    paths = folder.rglob("*")
+    return {each.relative_to(folder): each.is_file() and each.read_bytes() for each in paths}
 
 
 def assert_recovers(copy, args, is_done):
@@ -191,17 +191,15 @@ def assert_recovers(copy, args, is_done):
 )
 def test_a_kill_at_any_point(repo, tmp_path, job):
     args, is_done = job(repo, tmp_path)
-    recovered = None
-    for point in count():
-        copy = copy_of(repo, f"killed-{point}")
-        code, printed = faults.finish(faults.start(copy, *args, kill_at=point))
-        if code >= 0:
-            break
-        # Several points in a row can leave the very same files.
-        if (left := contents(copy)) != recovered:
-            assert_recovers(copy, args, is_done)
-        recovered = left
-    assert (code, point > 2) == (0, True), printed
+    (folder := tmp_path / "snapshots").mkdir()
+    code, printed = faults.finish(faults.start(repo, *args, snapshots=folder))
+    snapshots = sorted(folder.iterdir())
+    assert (code, len(snapshots) > 2) == (0, True), printed
+    # Several points in a row can leave the very same files.
+    for _, (left, *_) in groupby(snapshots, contents):
+        shutil.rmtree(repo.path)
+        left.rename(repo.path)
+        assert_recovers(repo, args, is_done)
 
 
 @pytest.mark.parametrize("job", [*JOBS, accepting_by_fast_forward])

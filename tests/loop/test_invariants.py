@@ -68,7 +68,11 @@ class Loop:
         return self.chance.choice(choices) if choices else None
 
     def pick_proposal(self):
-        return self.pick(sorted(each["id"] for each in self.repo.json("review")["proposals"]))
+        """Where there is room for rules that `max_open` held back, `review` makes a run."""
+        journal = self.repo.git("rev-parse", "prefpolicy/journal")
+        proposals = self.repo.json("review")["proposals"]
+        self.runs += journal != self.repo.git("rev-parse", "prefpolicy/journal")
+        return self.pick(sorted(each["id"] for each in proposals))
 
     def propose(self):
         for _ in range(4):

@@ -1,24 +1,28 @@
-"""Run the real command in a process that is killed, or whose writes fail."""
+"""Run the real command in a process whose writes fail, or that shows what a kill would leave."""
 
 import io
 import multiprocessing
 import os
 import shutil
-import signal
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from itertools import count
 
 _WRITING_GIT = {"hash-object", "commit-tree", "update-ref", "merge", "add", "--remove-section"}
 
 
-def start(repo, *args, kill_at=None, file_limit=None, stdin=""):
-    """A started process, forked from one that has done the imports. See `finish`."""
+def start(repo, *args, snapshots=None, file_limit=None, stdin=""):
+    """A started process, forked from one that has done the imports. See `finish`.
+
+    `snapshots` is a folder. It gets a numbered copy of the repository for each point at which a
+    kill could leave other files.
+    """
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["tests.support.preload"])
     ours, theirs = context.Pipe(duplex=False)
     words = ["-C", str(repo.path), *map(str, args)]
     process = context.Process(
-        target=_run, args=(words, dict(os.environ), kill_at, file_limit, stdin, theirs)
+        target=_run, args=(words, dict(os.environ), snapshots, file_limit, stdin, theirs)
     )
     process.start()
     theirs.close()
@@ -44,7 +48,7 @@ def git_that_survives_a_full_disk(folder):
     return folder
 
 
-def _run(words, environment, kill_at, file_limit, stdin, pipe):
+def _run(words, environment, snapshots, file_limit, stdin, pipe):
     import resource
 
     from prefpolicy.cli.main import cli
@@ -54,8 +58,8 @@ def _run(words, environment, kill_at, file_limit, stdin, pipe):
     sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()))
     if file_limit is not None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
-    if kill_at is not None:
-        sys.addaudithook(_killer(kill_at))
+    if snapshots:
+        sys.addaudithook(_copier(words[1], snapshots))
     printed = io.StringIO()
     with redirect_stdout(printed), redirect_stderr(printed):
         try:
@@ -65,20 +69,20 @@ def _run(words, environment, kill_at, file_limit, stdin, pipe):
             raise
 
 
-def _killer(points):
-    """Dies at the given one of the moments just before and just after something is written."""
-    after_write = False
+def _copier(repository, folder):
+    """Copies the repository just before and just after something is written."""
+    after_write, numbers = False, count()
 
     def hook(event, args):
-        nonlocal points, after_write
+        nonlocal after_write
         is_git = event == "subprocess.Popen"
         writes = event in ("os.rename", "sqlite3.connect") or (is_git and _WRITING_GIT & {*args[1]})
         # Given a folder's descriptor, it is only a temporary folder that is being cleared.
         writes = writes or (event == "os.remove" and args[1] == -1)
         if writes or (after_write and is_git):
-            points -= 1
-            if points < 0:
-                os.kill(os.getpid(), signal.SIGKILL)
+            # In another process, since closing a file would free this one's locks on it.
+            command = ["cp", "-a", repository, f"{folder}/{next(numbers):03}"]
+            os.waitpid(os.posix_spawnp("cp", command, os.environ), 0)
             after_write = bool(writes)
 
     return hook
