@@ -26,7 +26,8 @@ from speed import BARE_IMPORT, COLUMNS, GIT_CONFIG, PREFPOLICY, rows
 
 from hooks import seconds
 
-#: Each round's number goes into the prompt, so that its words are new too.
+#: Each round's number goes into the prompt, so that its words are new too. A correction then
+#: contradicts the one before it, and replaces that one's proposal if it got one.
 NEW_PROMPTS = {
     "an ordinary prompt": "Why does page {} of the checkout load twice? Have a look at cart.py.",
     "a correction": "No, never keep more than {} retries in the payment client.",
