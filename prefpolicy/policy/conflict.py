@@ -30,6 +30,9 @@ _EMPTY_WORDS = frozenset({"the", "please", "do", "does"})
 _ANCHORED = frozenset({_NOT, "only", "except", "without", "first", "last", "then"})
 #: Swapping what stands on either side of one of these says the opposite.
 _OPPOSERS = frozenset({_NOT, "over", "instead", "rather", "before", "after"})
+_JOINERS = frozenset({"and", "or"})
+#: Words that tie what follows them to what stands before.
+_ROLES = _ANCHORED | _OPPOSERS | {"to", "from", "for", "with", "in", "on", "into", "by", "if", "as"}
 
 #: The words that name a choice, and its options, which rule each other out.
 _CHOICES = {
@@ -125,7 +128,7 @@ def compare_words(text: str, other: str) -> Clash | None:
     if a == b:
         return "duplicate"
     if len(a) == len(b):
-        return _compare_order(a, b) if sorted(a) == sorted(b) else None
+        return _compare_order(a, b, has_comma="," in text) if sorted(a) == sorted(b) else None
     shorter, longer = sorted((a, b), key=len)
     is_negated = longer.count(_NOT) == 1 and tuple(filter(_NOT.__ne__, longer)) == shorter
     return "contradiction" if is_negated else None
@@ -146,20 +149,26 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(words)
 
 
-def _compare_order(a: tuple[str, ...], b: tuple[str, ...]) -> Clash | None:
-    """If two phrases have changed places, what stands between them decides."""
+def _compare_order(a: tuple[str, ...], b: tuple[str, ...], *, has_comma: bool) -> Clash | None:
+    """For the same words in another order. A phrase may move, and a list may be reordered."""
     differing = [at for at, word in enumerate(a) if word != b[at]]
-    a, b = (words[differing[0] : differing[-1] + 1] for words in (a, b))
+    sentence, (a, b) = a, (words[differing[0] : differing[-1] + 1] for words in (a, b))
     for start, end in combinations_with_replacement(range(1, len(a)), 2):
         first, between, last = a[:start], a[start:end], a[end:]
         if last + between + first != b:
             continue
         if _OPPOSERS.intersection(between):
             return "contradiction"
-        moved = min(first, last, key=len)
-        if between in ((), ("and",), ("or",)) and not _ANCHORED.issuperset(moved):
-            return "duplicate"
-    return None
+        if not between:
+            return None if _ANCHORED.issuperset(min(first, last, key=len)) else "duplicate"
+    if _JOINERS.isdisjoint(sentence if has_comma else a) or _ROLES.intersection(a):
+        return None
+    # In "A x and B y" against "A y and B x", the last part keeps its subject.
+    joiner = max((at for at, word in enumerate(a) if word in _JOINERS), default=len(a))
+    if len(a) - joiner > 2 and a[joiner : joiner + 2] == b[joiner : joiner + 2]:
+        return "contradiction"
+    repeats = any(sentence.count(word) > 1 for word in set(sentence) - _JOINERS - _ROLES)
+    return None if repeats else "duplicate"
 
 
 def _compare_with_setting(sentence: str, setting: Rule) -> Clash | None:

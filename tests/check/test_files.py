@@ -26,6 +26,22 @@ def test_a_sign_and_the_order_within_a_date_tell_entries_apart(plain):
     plain.run("check", plain.write("a.md", "".join(f"- [2026-01-05] {text}\n" for text in texts)))
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "codes"),
+    [
+        ("Avoid jargon, puns and emoji.", "Avoid emoji, jargon and puns.", ["duplicate"]),
+        ("Avoid jargon and puns.", "Avoid puns and jargon.", ["duplicate"]),
+        ("In tests, use tabs.", "Use tabs in tests.", ["duplicate"]),
+        ("Titles short and bodies long.", "Titles long and bodies short.", ["contradiction"]),
+        ("Copy from staging to live and tell Ops.", "Copy from live to staging and tell Ops.", []),
+    ],
+)
+def test_the_same_words_in_another_order(repo, one, other, codes):
+    repo.write("policy/rules/a.yaml", rule(one))
+    repo.write("policy/rules/b.yaml", rule(other, "2026-02-01"))
+    assert [each["code"] for each in repo.json("check", code=None)["problems"]] == codes
+
+
 def test_a_config_that_has_lost_its_format_is_still_checked(repo):
     repo.write("policy/config.yaml", "base: main\n")
     assert failures(repo) == [("format", "config.yaml", 1)]
