@@ -3,7 +3,7 @@
 A miner is imported only if there is evidence for it, because most runs have only chat.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
@@ -28,11 +28,16 @@ def mine(
 
 
 def mine_mail(
-    evidence: Evidence, past_rules: Sequence[PastRule], *, broad: bool = False
+    evidence: Evidence,
+    past_rules: Sequence[PastRule],
+    *,
+    broad: bool = False,
+    dismissed: Collection[str] = (),
 ) -> list[Candidate]:
     from prefpolicy.learn.matches.candidates import learn_mail
 
-    return list(map(with_outsiders_named, learn_mail(evidence, past_rules, broad=broad)))
+    found = learn_mail(evidence, past_rules, broad=broad, dismissed=dismissed)
+    return list(map(with_outsiders_named, found))
 
 
 def mine_others(
@@ -40,6 +45,7 @@ def mine_others(
     past_rules: Sequence[PastRule],
     meaning: Meaning,
     timezone: tzinfo | None = None,
+    dismissed: Collection[str] = (),
 ) -> list[Candidate]:
     """The candidates from calls, remarks, feedback, revisions and hours of activity."""
     outcomes = {item.outcome for item in evidence.corrected}
@@ -48,7 +54,7 @@ def mine_others(
         from prefpolicy.learn.matches.candidates import learn_calls
         from prefpolicy.learn.overlap import without_edits, without_overlap
 
-        calls = learn_calls(evidence, past_rules)
+        calls = learn_calls(evidence, past_rules, dismissed)
         said = without_edits(evidence, calls)
         lessons = lesson_groups(said.lessons, past_rules)
         remarks = mine_remarks(said, worded, meaning, lessons)

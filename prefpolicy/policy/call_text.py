@@ -1,6 +1,7 @@
 """A `match` about tool calls, in words."""
 
 import json
+import re
 from typing import Any
 
 from prefpolicy.policy.match import Match, casefold
@@ -40,11 +41,13 @@ def code(text: str) -> str:
 def prohibition(match: Match) -> str:
     """What a rule with `match` tells the agent not to do."""
     tool = casefold(match.tool)
-    if match.subject and tool in SHELLS:
+    if match.subject and tool in SHELLS and not match.unless:
         command = match.subject.removesuffix("*").rstrip()
+        if flagged := re.fullmatch(r"([^*]+)\* (-[^*]+)\*", match.subject):
+            return f"Do not run {code(flagged[1])} with {code(flagged[2])}"
         commands = "commands that start with " if command != match.subject else ""
         return f"Do not run {commands}{code(command)}"
-    if match.subject and tool in FILE_VERBS:
+    if match.subject and tool in FILE_VERBS and not match.unless:
         path = match.subject.rstrip("*")
         files = "files under " if path != match.subject and path.endswith("/") else ""
         return f"Do not {FILE_VERBS[tool]} {files}{code(path if files else match.subject)}"

@@ -45,7 +45,7 @@ class Mining:
 
     def mail(self, workspace: Workspace, state: State, *, broad: bool) -> Findings:
         def miner(evidence: Evidence, past: Sequence[PastRule], _: Meaning) -> list[Candidate]:
-            return mine_mail(evidence, past, broad=broad)
+            return mine_mail(evidence, past, broad=broad, dismissed=state.dismissals)
 
         evidence = self._found.evidence
         candidates = self._survey(evidence, miner, state)
@@ -60,7 +60,7 @@ class Mining:
             evidence = self._found.evidence
         else:
             evidence = self._found.store.evidence(["remarks", "revisions", "activity"])
-        miner = partial(mine_others, timezone=workspace.config.zone)
+        miner = partial(mine_others, timezone=workspace.config.zone, dismissed=state.dismissals)
         candidates = self._survey(evidence, miner, state, written)
         retired = _contradicted(workspace, state, self._found, evidence, candidates)
         return Findings(candidates, [each for each in retired if each[0].action not in TRIAGE])

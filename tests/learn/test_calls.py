@@ -113,6 +113,15 @@ def test_commands_share_their_longest_prefix_and_keep_the_reason():
     assert "use pnpm" in found.rule.text
 
 
+@pytest.mark.parametrize("approvals", [0, 8])
+def test_a_flag_is_found_wherever_it_stands(approvals):
+    lines = [f"git push origin {name} --force" for name in "abc"] + ["git push --force origin d"]
+    allowed = commands(*(f"git push origin b{n}" for n in range(approvals)))
+    found = only(*commands(*lines), *(call._replace(outcome="kept") for call in allowed))
+    assert (found.status, found.count) == ("ready", 4)
+    assert found.rule.text == "Do not run `git push` with `--force`; people keep rejecting it."
+
+
 def test_an_objection_to_the_message_does_not_forbid_committing():
     lines = [f"git commit -m {word}" for word in "abc"]
     assert mine(*commands(*lines, text="no emoji in commit messages")) == []

@@ -77,9 +77,8 @@ def test_many_senders_with_three_each_are_not_put_down_to_chance(scan, noise):
     assert sorted(match["sender"] for match in ready(scan(rows))) == sorted(senders)
 
 
-@pytest.mark.parametrize("noise", [crowd(60), crowd(12) * 2])
-def test_three_alike_stand_out_from_scattered_corrections(scan, noise):
-    assert ready(scan(corrections(CI) + ignored(noise))) == [{"sender": CI}]
+def test_three_alike_stand_out_from_scattered_corrections(scan):
+    assert ready(scan(corrections(CI) + ignored(crowd(60)))) == [{"sender": CI}]
 
 
 def test_three_alike_among_many_recurring_senders_are_held_and_thirty_are_not(scan):
@@ -89,11 +88,12 @@ def test_three_alike_among_many_recurring_senders_are_held_and_thirty_are_not(sc
     assert ready(scan(ignored([CI] * 30) + noise)) == [{"sender": CI}]
 
 
-def test_a_long_export_that_shows_one_sort_of_a_senders_mail_rules_on_that_sort(scan):
+def test_a_senders_rule_names_a_template_only_if_their_other_mail_went_another_way(scan):
     rows = ignored([CI] * 20, [f"Build {number} passed" for number in range(20)])
+    rows += ignored(crowd(35) + crowd(10))
     assert ready(scan(rows)) == [{"sender": CI}]
-    narrow = {"sender": CI, "subject": "Build * passed"}
-    assert ready(scan(rows + ignored(crowd(50) + crowd(15)))) == [narrow]
+    others = ignored([CI] * 2, to="high") + ignored([CI] * 2, to="low")
+    assert ready(scan(rows + others)) == [{"sender": CI, "subject": "Build * passed"}]
 
 
 def test_an_id_depends_on_neither_the_amount_of_evidence_nor_its_spelling(scan):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.learn.mail import EMAIL, STRANGERS, having, ignored, ready
 from tests.support.exports import corrections, propose, propose_one, run_on
-from tests.support.repo import write_csv
+from tests.support.repo import Repo, write_csv
 
 BILLING = "billing@acme.com"
 COLLEAGUES = ["a@acme.com", "b@acme.com", "c@acme.com"]
@@ -39,6 +39,19 @@ def test_a_dismissed_domain_does_not_return_sender_by_sender(repo):
     [first] = propose(repo, rows)["proposed"]
     decide(repo, first["id"], "dismissed")
     assert [each["status"] for each in scanned(repo, rows)] == ["dismissed"]
+
+
+def test_a_private_dismissal_takes_its_items_in_a_clone_that_has_only_its_hash(repo, tmp_path):
+    repo.git("clone", "-q", "--bare", ".", tmp_path / "origin.git")
+    repo.git("remote", "add", "origin", tmp_path / "origin.git")
+    repo.run("dismiss", propose_one(repo, BILLING, count=4))
+    repo.run("propose", "--push")
+    repo.git("clone", "-q", tmp_path / "origin.git", tmp_path / "clone")
+    rows = corrections(BILLING, 4) + ignored(COLLEAGUES[:2] * 2)
+    for clone in (repo, Repo(tmp_path / "clone")):
+        found = scanned(clone, rows)
+        assert not ready(found)
+        assert [each["count"] for each in having("dismissed", found)] == [4]
 
 
 def test_a_dismissed_kind_does_not_silence_later_senders(repo):

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import dropwhile, takewhile
 
 from prefpolicy.learn.matches.arguments import (
     Argument,
@@ -18,7 +19,7 @@ from prefpolicy.learn.matches.limits import find_limits
 from prefpolicy.learn.matches.reasons import mentions, mostly, objects_to, reasons_of
 from prefpolicy.learn.matches.splits import given_up_since
 from prefpolicy.learn.matches.stated import stated_bounds, with_stated_bound
-from prefpolicy.learn.matches.table import ItemGroup, Rows, Sort, Table, sample
+from prefpolicy.learn.matches.table import Feature, ItemGroup, Rows, Table, sample
 from prefpolicy.policy.call_text import FILE_VERBS, SHELLS, prohibition, spell
 from prefpolicy.policy.match import Condition, Match, casefold
 from prefpolicy.policy.rule import MAX_TEXT
@@ -40,7 +41,10 @@ _ASKS_THE_PERSON = re.compile(
 #: The kinds that readers give to rejections, and which say nothing about the action.
 _NOT_KINDS = ("", "refusal", "recurrence")
 #: Alone, these programs do too many things to be what a person objects to.
-_MULTI_PURPOSE = ("git", "cd", "python", "python3", "node", "bash", "sh", "cat", "echo", "make")
+_MULTI_PURPOSE = ("git", "python", "python3", "node", "bash", "sh", "cat", "echo", "make")
+#: A pattern has at most this many of a command's first words.
+_MAX_WORDS = 6
+_FLAG = re.compile(r"--?[A-Za-z][\w-]*")
 #: A whole tool is ruled out only when rejections outnumber approvals this many times.
 _WHOLE_TOOL_ODDS = 3
 #: Patterns are looked for in this many rejections of a tool, and so many of each sort are kept.
@@ -79,7 +83,7 @@ class RejectionGroups:
         self._rejected = frozenset(table.corrected_to["reject"] - table.taken)
         self._all = frozenset(range(len(table.items)))
         self._allowed = self._all - table.corrected_to["reject"]
-        self._sampled = table.take(sample(sorted(self._rejected), _SAMPLE))
+        self._sampled = table.items_at(sample(sorted(self._rejected), _SAMPLE))
 
     def find(self) -> Iterator[ItemGroup]:
         asks_the_person = _ASKS_THE_PERSON.fullmatch(re.sub("[_-]", "", casefold(self._tool)))
@@ -91,7 +95,7 @@ class RejectionGroups:
         yield from self._values()
         if self._tool:
             yield from self.limits()
-        yield from (replace(group, sort=Sort.BROAD) for group in self._wholes())
+        yield from (replace(group, feature=Feature.BROAD) for group in self._wholes())
 
     def _wholes(self) -> Iterator[ItemGroup]:
         """The whole tool or, for actions that name none, each kind of them."""
@@ -111,7 +115,7 @@ class RejectionGroups:
             # Several systems offer a tool of this name, and only one is meant.
             match = replace(match, source=sources.pop())
             rows = rows.intersection(table.by("source")[casefold(match.source)])
-        return replace(table.group(match, "reject", rows, Sort.CALL), identity=identity)
+        return replace(table.group(match, "reject", rows), identity=identity)
 
     @cached_property
     def _undescribed(self) -> Rows:
@@ -128,7 +132,7 @@ class RejectionGroups:
         for match in filter(None, matches):
             counts[spelling.setdefault(match.folded(), match)] += 1
         shared = [match for match, count in counts.most_common(_MAX_PATTERNS) if count > 1]
-        for match in sorted(shared, key=lambda each: ("*" in each.subject, -len(each.subject))):
+        for match in sorted(shared, key=_narrowest_first):
             if quotable("", match.subject or match.sender):
                 yield self._group(match, self._table.matching(match))
 
@@ -180,7 +184,7 @@ class RejectionGroups:
 
     def _is_the_cause(self, group: ItemGroup) -> bool:
         """Whether the values are what people object to, and not just something the calls share."""
-        calls = self._table.take(sample(sorted(group.agreeing), _SAMPLE))
+        calls = self._table.items_at(sample(sorted(group.agreeing), _SAMPLE))
         given = json.loads(group.match.arguments or "{}")
         given |= {each.path: each.value for each in group.match.where}
         reasons = self._reasons(group)
@@ -195,7 +199,7 @@ class RejectionGroups:
         return any(map(_TARGET.search, given)) and not is_about_others
 
     def _reasons(self, group: ItemGroup) -> list[str]:
-        return reasons_of(self._table.take(sample(sorted(group.agreeing), _SAMPLE // 10)))
+        return reasons_of(self._table.items_at(sample(sorted(group.agreeing), _SAMPLE // 10)))
 
     def _others_fare_better(self, group: ItemGroup) -> bool:
         """Whether approvals show that many calls outside the group are allowed."""
@@ -206,7 +210,7 @@ class RejectionGroups:
 
     def limits(self) -> Iterator[ItemGroup]:
         """One of each side of a bound for an argument, and the domains."""
-        rejected, allowed = self._table.take(self._rejected), self._table.take(self._allowed)
+        rejected, allowed = map(self._table.items_at, (self._rejected, self._allowed))
         groups = {}
         for limit in find_limits(rejected, allowed):
             reasons = reasons_of([call for call in rejected if limit.holds(call.before)])
@@ -235,8 +239,8 @@ class RejectionGroups:
         if not self._tool:
             reason = "rejections alone cannot justify a rule for a whole kind"
             return "" if self._allowed else reason
-        calls = self._table.take(support)
-        approvals = self._table.exceptions(self._table.missed(group))
+        calls = self._table.items_at(support)
+        approvals = self._table.exceptions(group)
         reasons = reasons_of(calls)
         if all(call.kind == "recurrence" for call in calls):
             return "recurrences do not say what the call was; add the approvals export"
@@ -261,33 +265,45 @@ def without_bounds(match: Match) -> Match:
     return replace(match, where=tuple(where))
 
 
+def _narrowest_first(match: Match) -> tuple[object, ...]:
+    """A whole subject, then a command with a flag, then ever shorter starts."""
+    return "*" in match.subject, "* -" not in match.subject, -len(match.subject)
+
+
 def _target_first(argument: Argument) -> tuple[object, ...]:
     return not _TARGET.search(argument.path), argument.is_nested, argument
 
 
 def _subject_patterns(call: Item) -> Iterator[str]:
     """The subject, then ever less of it. A literal `*` cannot be told from a wildcard."""
-    subject, tool = call.subject[:500], casefold(call.tool)
-    literal = subject.partition("*")[0]
-    if subject and literal == call.subject:
-        yield subject
+    literal, tool = call.subject[:500].partition("*")[0], casefold(call.tool)
+    is_whole = literal == call.subject
+    if literal and is_whole:
+        yield literal
     if tool in SHELLS:
-        words = literal.split(" ")[: None if literal == subject else -1][:6]
-        least = 2 if words and words[0] in _MULTI_PURPOSE else 1
-        for length in range(len(words), least - 1, -1):
-            prefix = " ".join(words[:length])
-            if not prefix or prefix.startswith("cd "):
-                continue
-            if prefix != subject:
-                yield f"{prefix} *"
-            if length > 1:
-                yield f"{prefix}*"
+        yield from _command_patterns(literal.split(" ")[: None if is_whole else -1], call.subject)
     elif tool in FILE_VERBS:
         # The first folders of an absolute path hold everything that the person has.
         folders = literal.split("/")[:-1]
         least = 5 if re.match("/|[A-Za-z]:", literal) else 1
         yield from ("/".join(folders[:n]) + "/*" for n in range(len(folders), least - 1, -1))
-    elif literal == subject:
-        template = re.sub(r"\d(?:[\d.,:/-]*\d)?", "*", subject)
+    elif is_whole:
+        template = re.sub(r"\d(?:[\d.,:/-]*\d)?", "*", literal)
         if 0 < template.count("*") <= 5 and re.search(r"[^\W\d]{3}", template):
             yield template
+
+
+def _command_patterns(words: list[str], command: str) -> Iterator[str]:
+    """Each start of a command, and its program with each flag that follows an operand."""
+    if not words or words[0] in ("", "cd"):
+        return
+    least = 2 if words[0] in _MULTI_PURPOSE else 1
+    for length in range(min(len(words), _MAX_WORDS), least - 1, -1):
+        prefix = " ".join(words[:length])
+        if prefix != command:
+            yield f"{prefix} *"
+        if length > 1:
+            yield f"{prefix}*"
+    rest = takewhile(lambda word: word not in ("&&", "||", "|", ";"), words[least:])
+    for flag in dict.fromkeys(filter(_FLAG.fullmatch, dropwhile(_FLAG.fullmatch, rest))):
+        yield f"{' '.join(words[:least])}* {flag}*"

@@ -113,7 +113,7 @@ def _missed(table: Table, edit: ArgumentEdit, made: set[int]) -> Rows:
             # A call that does not give its arguments may have needed any edit.
             is_due = edit.is_due(call.before) if isinstance(call.before, dict) else bool(tool)
             rows += [row] * is_due
-    return table.within(scope_of(table.take(made)), frozenset(rows))
+    return table.within(scope_of(table.items_at(made)), frozenset(rows))
 
 
 def _match(tool: str, edit: ArgumentEdit) -> Match:

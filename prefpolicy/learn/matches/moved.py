@@ -26,7 +26,7 @@ def moved_limits(table: Table, past_rules: Sequence[PastRule]) -> Iterator[Candi
             match = replace(old.match, where=limit.match.where)
             rows = table.within(old.scope, table.matching(match))
             group = ItemGroup(match, "reject", rows, rows & table.corrected_to["reject"])
-            found = Finding(group, group.agreeing, table.exceptions(table.missed(group)))
+            found = Finding(group, group.agreeing, table.exceptions(group))
             new = make_candidate(table, found)
             if new.status == "ready" and _is_borne_out(table, old, group):
                 rule = replace(new.rule, id=rejection_id(match), scope=old.scope)
@@ -39,7 +39,7 @@ def _is_borne_out(table: Table, old: Rule, new: ItemGroup) -> bool:
     between = new.rows ^ table.within(old.scope, table.matching(old.match))
     right: list[Item] = []
     wrong: list[Item] = []
-    for call in newer_than(old, table.take(between)):
+    for call in newer_than(old, table.items_at(between)):
         is_right = new.match.applies_to(call) == (call.outcome == "reject")
         (right if is_right else wrong).append(call)
     return outweighs(count_units(right), count_units(wrong))

@@ -5,42 +5,53 @@ compared with the noise: the corrections that no rule explains. An exception, a 
 of mind are a part of a group, and are compared with the rest of that group.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from math import inf, lgamma, log, log1p
 from typing import TypeVar
 
 from prefpolicy.learn.candidate import THRESHOLD
-from prefpolicy.learn.matches.table import ItemGroup, Rows, Sort, Table, Tally
+from prefpolicy.learn.matches.table import Feature, ItemGroup, Rows, Table, Tally
 
 Key = TypeVar("Key")
 
 #: What is expected of a habit, as if this had been seen already: it is followed most of the time.
 _HABIT = Tally(4, 1)
-#: The same where only corrections are seen: nearly all of them go one way.
-_ONE_WAY = Tally(30, 1)
 #: The same for noise.
 _NOISE = Tally(0.3, 20)
 #: The odds that a part of a group needs for each part that was tried, and the least in all.
 _PART_COST, _LEAST_PART_COST = 2.0, log(20)
-
-#: Up to this many corrections, an export of corrections alone is taken nearly at face value.
-SHORT_EXPORT = 30
-#: Without rates, this share of a habit's corrections must go one way.
-_PURITY_IF_SHORT, _PURITY = 0.8, 0.9
-#: The share of all mail that a busy group is expected to have, in a short export and a long one.
-_SHARES = {
-    Sort.SENDER: (0.012, 0.03),
-    Sort.SENDER_PART: (0.012, 0.03),
-    Sort.TEMPLATE: (0.012, 0.03),
-    Sort.TAG: (0.03, 0.06),
+#: The odds that a rule needs. Likelier rules need less.
+_COSTS = {
+    Feature.SENDER: 1.5,
+    Feature.CALL: 1.5,
+    Feature.DOMAIN: 2.5,
+    Feature.TAG: 2.6,
+    Feature.CHANNEL: 2.7,
+    Feature.TEMPLATE: 3.0,
+    Feature.SENDER_PART: 3.8,
+    Feature.BROAD: 4.5,
+    Feature.PHRASE: 5.5,
 }
-_OTHER_SHARES = (0.06, 0.12)
-#: In a long export, at least this share of all corrections is supposed to be noise.
-_LEAST_NOISE = 0.2
-#: A sender with this share of all corrections may just have written that share of the mail. It
-#: takes this much other noise to suspect so.
-_DOMINANT_SHARE, _SOME_NOISE = 1 / 3, 8
+#: An exception makes a rule speak for sorts of item that nobody has seen.
+_EXCEPTION_COST = 3.0
+
+# What is assumed of an export of corrections alone.
+#: Beyond this many corrections, each doubling of them doubles the odds that a rule needs.
+_SHORT_EXPORT = 20
+#: Nearly all of a habit's corrections go one way.
+_ONE_WAY = Tally(300, 1)
+#: An item under a habit is corrected this many times as often as another.
+_HABIT_LIFT = 25
+#: At least this share of all corrections is noise, and a busy group has this share of the mail.
+_LEAST_NOISE, _BUSY_SHARE = 0.15, 0.03
+#: The noise to expect in a group: at least, for each of its corrections that another rule
+#: explains, and for each that went another way.
+_LEAST_EXPECTED, _PER_EXPLAINED, _PER_MISS = 0.02, 0.15, 1.5
+#: The most to expect of a sender, for each time that another sender recurs in the noise.
+_PER_REPEAT = 0.3
+#: It takes this many corrections to suspect that one sender wrote most of the mail.
+_SOME_NOISE = 8
 
 
 def odds(tally: Tally, rest: Tally, habit: Tally = _HABIT) -> float:
@@ -55,9 +66,9 @@ def _log_chance(tally: Tally, seen: Tally) -> float:
     return after - lgamma(seen.hits) - lgamma(seen.misses) + lgamma(seen.hits + seen.misses)
 
 
-def _at_rate(rate: float) -> Tally:
-    """So many items that their rate is certain. The odds of two groups then add up."""
-    return Tally(1e10 * rate, 1e10 * (1 - rate))
+def _odds_against_rate(tally: Tally, rate: float, habit: Tally = _HABIT) -> float:
+    """As `odds`, where the other rate is known. The odds of two groups then add up."""
+    return _log_chance(tally, habit) - tally.hits * log(rate) - tally.misses * log1p(-rate)
 
 
 def clearest_part(
@@ -76,75 +87,116 @@ def clearest_part(
     return best
 
 
-class Noise:
-    """The corrections that no rule explains, and how a group compares with them."""
+def complexity(group: ItemGroup) -> float:
+    return _COSTS[group.feature] + _EXCEPTION_COST * len(group.match.unless)
 
-    def __init__(self, table: Table, explained: set[int]) -> None:
+
+class Noise:
+    """The corrections that no past rule and none of `habits` explains, and tests against them.
+
+    `tried` is the number of chances that a group had to look like a habit.
+    """
+
+    def __init__(self, table: Table, habits: Sequence[ItemGroup], tried: int) -> None:
         self._table = table
-        self._rows = frozenset(table.corrections) - explained
-        self._counts = {
-            action: table.count(self._rows & rows) for action, rows in table.corrected_to.items()
-        }
-        self._total = sum(self._counts.values())
+        explained = table.taken.union(*(group.rows for group in habits))
+        self._by_action = {action: rows - explained for action, rows in table.corrected_to.items()}
+        self._rows = Rows().union(*self._by_action.values())
         #: Whether the export shows enough of what was left alone for rates to mean something.
-        self.has_rates = table.untouched >= max(1, self._total / 2)
+        self.has_rates = table.untouched >= max(1, table.count(self._rows) / 2)
+        #: Calls need no rates: people seldom reject one for no reason.
+        self.lacks_rates = table.is_mail and not self.has_rates
         self._rates: dict[str, float] = {}
-        for action, count in self._counts.items():
+        for action, rows in self._by_action.items():
             # One edit is no noise for another.
             if self.has_rates and table.corrected_to[action] and action != "edit":
-                weights = table.weights(action)
-                items = sum(weights) - sum(map(weights.__getitem__, explained))
-                self._rates[action] = Tally(count + _NOISE.hits, items - count + _NOISE.misses).rate
+                hits = table.count(rows)
+                misses = sum(table.weights(action)) - table.weight(action, explained) - hits
+                self._rates[action] = Tally(hits + _NOISE.hits, misses + _NOISE.misses).rate
+        # The more senders are a habit, the easier that is to believe of another.
+        senders = sum(group.feature is Feature.SENDER for group in habits)
+        self._sender_cost = log(max(1, (tried - senders + 1) / (senders + 1)))
+        self._other_cost = log(tried or 1)
+        if self.lacks_rates:  # Most senders are unseen, and a longer export has had more.
+            self._sender_cost += log(max(1, len(table.corrections) / _SHORT_EXPORT))
+            self._other_cost = self._sender_cost
 
-    def odds_by_rate(self, group: ItemGroup, tally: Tally) -> float:
-        """That `tally` is a habit. Noise whose rate is unknown is supposed to be rare."""
+    def cost(self, group: ItemGroup) -> float:
+        """The odds that the group needs."""
+        is_sender = group.feature is Feature.SENDER
+        return complexity(group) + (self._sender_cost if is_sender else self._other_cost)
+
+    def rank(self, group: ItemGroup, rows: Rows) -> float:
+        """The odds by rate alone, less the cost. A group that explains more ranks higher."""
+        tally, rate = self._table.tally(group, rows), self._rates.get(group.action, _NOISE.rate)
+        if tally.hits < THRESHOLD or tally.rate <= rate:
+            return -inf
+        return _odds_against_rate(tally, rate) - self.cost(group)
+
+    def is_habit(self, group: ItemGroup, rows: Rows) -> bool:
+        if self.rank(group, rows) <= 0:
+            return False
+        # If the group is the whole export, there is no noise to compare it with.
+        is_tested = self.lacks_rates and len(group.rows) < len(self._table.items)
+        return not is_tested or self.odds(group, rows) > self.cost(group)
+
+    def odds(self, group: ItemGroup, rows: Rows, shared: Rows = frozenset()) -> float:
+        """That `rows` of the group are a habit. Another rule could explain the `shared` ones."""
+        if self.lacks_rates:
+            return self._odds_without_rates(group, rows, shared)
         rate = self._rates.get(group.action, _NOISE.rate)
-        return odds(tally, _at_rate(rate)) if tally.rate > rate else -inf
+        return _odds_against_rate(self._table.tally(group, rows), rate)
 
-    def odds_by_volume(self, group: ItemGroup, tally: Tally) -> float:
-        """The same for corrections alone, where ten may be ten items of twelve or of three hundred.
+    def _odds_without_rates(self, group: ItemGroup, rows: Rows, shared: Rows) -> float:
+        """Ten corrections may be ten items of twelve, or of three hundred. Two things still tell.
 
         Noise goes every way, where a habit goes one way. And even a busy sender or list collects
         only a share of the noise.
         """
-        total = len(self._table.corrections)
-        if len(group.rows) == len(self._table.items) <= SHORT_EXPORT:
-            return inf  # There is no noise to compare it with.
-        if tally.rate < (_PURITY if total > SHORT_EXPORT else _PURITY_IF_SHORT):
-            return -inf
-        inside = self._rows & group.rows
-        others = self._total - self._table.count(inside)
-        agreeing = self._counts[group.action] - self._table.count(inside & group.agreeing)
-        if group.sort is Sort.SENDER and self._may_dominate(group, tally, others):
-            # The number says nothing then, so only noise that goes other ways can tell.
-            return odds(tally, _at_rate(min((agreeing + 1) / (others + 1), 0.99)), _ONE_WAY)
-        one_way = odds(tally, _at_rate(min((agreeing + 1.5) / (others + 2), 0.99)), _ONE_WAY)
-        # The odds against so many, if the number that a busy group collects is geometric.
-        expected = self._if_busy(group, tally, inside, max(0, others))
-        return one_way + tally.hits * log1p(1 / (expected + 0.05))
+        table = self._table
+        own = table.tally(group, rows - shared)
+        explained = len(group.rows) - len(rows - shared)
+        others = table.count(self._rows) - table.count(self._rows & group.rows)
+        same_way = self._by_action[group.action]
+        agreeing = table.count(same_way) - table.count(same_way & group.rows)
+        if self._may_dominate(group, own.hits, explained, others):
+            expected, usual = own.hits, (agreeing + 1) / (others + 1)
+        else:
+            expected = self._if_busy(group, others) + _PER_EXPLAINED * explained
+            expected += _PER_MISS * own.misses
+            usual = (agreeing + 1.5) / (others + 2)
+        # Going other ways more often than the noise does is no sign of a habit.
+        tally = table.tally(group, rows)
+        one_way = _odds_against_rate(tally, min(usual, tally.rate or usual, 0.99), _ONE_WAY)
+        if group.rows <= shared:
+            return one_way
+        as_habit = _log_geometric(own.hits, _HABIT_LIFT * expected)
+        return one_way + as_habit - _log_geometric(own.hits, expected)
 
-    def _may_dominate(self, group: ItemGroup, tally: Tally, others: int) -> bool:
-        """Whether the sender could have written half of all mail, and so have half of the noise."""
-        total = len(self._table.corrections)
-        if others >= _SOME_NOISE and _DOMINANT_SHARE * total <= tally.hits < 3 * others:
+    def _may_dominate(self, group: ItemGroup, hits: float, explained: int, others: int) -> bool:
+        """Whether a sender could have written most of the mail, and so have most of the noise."""
+        if group.feature is not Feature.SENDER:
+            return False
+        if explained >= THRESHOLD and hits > max(others, _SOME_NOISE):
             return True
-        has_other_mail = len(group.rows) - tally.hits - tally.misses >= THRESHOLD
-        return total > SHORT_EXPORT and has_other_mail and tally.hits > others
+        return others >= _SOME_NOISE and len(self._table.corrections) / 3 <= hits < 3 * others
 
-    def _if_busy(self, group: ItemGroup, tally: Tally, inside: Rows, others: int) -> float:
-        """How many corrections the group would collect if it were just busy."""
-        total = len(self._table.corrections)
-        if_short, if_long = _SHARES.get(group.sort, _OTHER_SHARES)
-        is_short = total <= SHORT_EXPORT
-        expected = if_short * others if is_short else if_long * max(others, _LEAST_NOISE * total)
-        if group.sort is not Sort.SENDER:
-            return expected
-        if others > SHORT_EXPORT:  # Where hardly any other sender recurs, nobody is busy.
-            repeats = self._repeats - len(inside) + len(self._table.senders_of(inside))
-            expected = min(expected, 0.1 + 0.2 * max(0, repeats))
-        # A sender's corrections that other rules explain show that there is other mail from them.
-        return expected + 0.15 * max(0, len(group.rows) - tally.hits - tally.misses)
+    def _if_busy(self, group: ItemGroup, others: int) -> float:
+        """How much noise the group would collect, if it had much mail and were no habit."""
+        expected = _BUSY_SHARE * max(others, _LEAST_NOISE * len(self._table.corrections))
+        if group.feature is Feature.SENDER:  # Where no other sender recurs, nobody is busy.
+            repeats = self._repeats - self._repeats_in(self._rows & group.rows)
+            expected = min(expected, _PER_REPEAT * repeats)
+        return _LEAST_EXPECTED + expected
 
     @cached_property
     def _repeats(self) -> int:
-        return len(self._rows) - len(self._table.senders_of(self._rows))
+        return self._repeats_in(self._rows)
+
+    def _repeats_in(self, rows: Rows) -> int:
+        return len(rows) - len(self._table.senders_of(rows))
+
+
+def _log_geometric(count: float, mean: float) -> float:
+    """The chance of `count`, where large counts are rare but possible."""
+    return -count * log1p(1 / mean) - log1p(mean)

@@ -4,14 +4,21 @@ A past rule takes the items that it matches before anything is learned. Otherwis
 would return under another grouping, and so under another id.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule, last_day, scope_of
 from prefpolicy.learn.matches.learner import OUTDATED, SETTLED, assess
 from prefpolicy.learn.matches.splits import with_exceptions
 from prefpolicy.learn.matches.table import ItemGroup, Rows, Table
-from prefpolicy.learn.matches.wording import mail_id, make_candidate, make_rule, rejection_id
+from prefpolicy.learn.matches.wording import (
+    mail_id,
+    make_candidate,
+    make_rule,
+    rejection_id,
+    rule_id,
+)
+from prefpolicy.policy.dismissal import dismissed_as, is_hashed
 from prefpolicy.policy.match import Match, fits, is_within
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule, Support
 
@@ -39,17 +46,32 @@ class _Claim:
     @property
     def keeps_only_cited(self) -> bool:
         """A refused rule about a whole kind or tool must not silence later corrections."""
-        match = self.rule.match
-        narrow = (match.sender, match.domain, match.subject, match.arguments, match.where)
-        return self.is_refused and not any(narrow)
+        return self.is_refused and not _is_narrow(self.rule.match)
+
+
+def _is_narrow(match: Match) -> bool:
+    return any((match.sender, match.domain, match.subject, match.arguments, match.where))
+
+
+def recover_dismissed(
+    table: Table, groups: Iterable[ItemGroup], dismissed: Collection[str]
+) -> Iterator[PastRule]:
+    """The rules behind the dismissals that this clone knows only by the hashes of their ids."""
+    if hashes := set(filter(is_hashed, dismissed)):
+        for group in groups:
+            if _is_narrow(group.match) and dismissed_as(hashes, rule_id(group)):
+                yield PastRule(make_rule(table, group, table.items_at(group.agreeing)), "dismissed")
 
 
 class Claims:
     """The past rules about one table. Making it adds their rows to `table.taken`."""
 
-    def __init__(self, table: Table, past_rules: Sequence[PastRule]) -> None:
+    def __init__(
+        self, table: Table, past_rules: Sequence[PastRule], recovered: Iterable[PastRule]
+    ) -> None:
         self._table = table
         self._ids = {each.rule.id for each in past_rules}
+        past_rules = [*past_rules, *(each for each in recovered if each.rule.id not in self._ids)]
         self._claims = [_Claim(each, self._group(each)) for each in past_rules]
         self._waiting: list[_Claim] = []
         # Active rules choose first. Among the others, a correction stays with the rule that cited
@@ -62,7 +84,7 @@ class Claims:
                         self._claim(claim, only_cited=only_cited)
         for claim in self._claims:
             if not claim.keeps_only_cited:
-                table.cover(claim.group)
+                table.take(claim.group)
 
     def _group(self, past: PastRule) -> ItemGroup:
         """A proposal for one project becomes global when other projects correct the same way."""
@@ -96,8 +118,7 @@ class Claims:
         day, cited = last_day(claim.rule), claim.rule.cited
         later = frozenset(row for row in group.rows if table.items[row].ts[:10] > day)
         agreeing = sorted(row for row in group.agreeing - later if table.items[row].id not in cited)
-        missed = [row for row in table.missed(group) if row not in later]
-        against = [row for row in missed[::-1] if table.outcomes[row] != "seen"]
+        against = [row for row in table.against(group) if row not in later]
         against.sort(key=lambda row: (row in table.corrections, row))
         uncounted = agreeing[max(0, evidence.corrections - len(cited)) :]
         uncounted += against[evidence.exceptions :]
@@ -127,14 +148,14 @@ class Claims:
         """A new exception is added to an open proposal, and replaces an active rule."""
         table, old, group = self._table, claim.rule, claim.group
         if claim.past.unedited and old.evidence and claim.support:
-            is_wider = scope_of(table.take(claim.support)) != old.scope
+            is_wider = scope_of(table.items_at(claim.support)) != old.scope
             old = replace(old, scope=GLOBAL) if is_wider else old
             group = group.only(table.within(old.scope, group.rows))
         may_change = old.learned and (claim.is_active or claim.past.unedited)
         narrowed = with_exceptions(table, group) if may_change else group
         if narrowed is not group:
             support = claim.support & narrowed.rows
-            rule = replace(make_rule(table, narrowed, table.take(support)), scope=old.scope)
+            rule = replace(make_rule(table, narrowed, table.items_at(support)), scope=old.scope)
             if not claim.is_active:
                 yield self._assessed(replace(rule, id=old.id), narrowed, support)
                 return
@@ -165,7 +186,7 @@ class Claims:
             if len(senders) == 1 < len(table.senders_of(claim.group.rows)) and not old.match.sender:
                 continue
             group = ItemGroup(old.match, action, newer, contrary)
-            rule = replace(make_rule(table, group, table.take(claim.support)), scope=old.scope)
+            rule = replace(make_rule(table, group, table.items_at(claim.support)), scope=old.scope)
             new = self._assessed(self.with_free_id(rule), group, support)
             if new.status == "ready":
                 table.taken |= support
@@ -183,10 +204,10 @@ class Claims:
         for claim in self._contrary(group, support):
             rule = claim.rule
             is_inside = len(claim.group.rows & support) > len(support) / 2
-            encloses = _includes(group.match, rule.match)
+            encloses = includes(group.match, rule.match)
             if is_inside and not rule.learned:
                 return f"contradicts {rule.id}, which a person stated"
-            if is_inside and (encloses or not _includes(rule.match, group.match)):
+            if is_inside and (encloses or not includes(rule.match, group.match)):
                 return f"contradicts the active rule {rule.id}"
             if encloses:
                 return f"would override the narrower rule {rule.id}"
@@ -195,7 +216,7 @@ class Claims:
     def note(self, group: ItemGroup, support: Rows) -> str:
         """What a reviewer should know about a rule that shares items with an active one."""
         for claim in self._contrary(group, support):
-            if _includes(claim.rule.match, group.match):
+            if includes(claim.rule.match, group.match):
                 return f"makes an exception to {claim.rule.id}"
             if not claim.group.rows.isdisjoint(group.rows):
                 return f"overlaps {claim.rule.id}, which says {claim.rule.action}"
@@ -213,7 +234,7 @@ class Claims:
         """The active rules in the group's scope that have another action."""
         for claim in self._claims:
             if claim.is_active and claim.rule.action != group.action and self._table.is_mail:
-                scope = scope_of(self._table.take(support))
+                scope = scope_of(self._table.items_at(support))
                 if scope == GLOBAL or claim.past.covers(scope):
                     yield claim
 
@@ -224,7 +245,7 @@ def _longer_id(rule: Rule) -> str:
     return mail_id(rule.match, str(rule.action), rule.scope)
 
 
-def _includes(wide: Match, narrow: Match) -> bool:
+def includes(wide: Match, narrow: Match) -> bool:
     """Whether `wide` applies to all the mail that `narrow` does, judged by their conditions."""
     wide, narrow = wide.folded(), narrow.folded()
     exact = ("source", "kind", "tool", "channel", "addressing")
@@ -232,7 +253,7 @@ def _includes(wide: Match, narrow: Match) -> bool:
         return False
     if wide.sender and not set(wide.senders).issuperset(narrow.senders or [""]):
         return False
-    if any(_includes(each, narrow) for each in wide.unless):
+    if any(includes(each, narrow) for each in wide.unless):
         return False
     if wide.domain and not is_within(
         narrow.domain or narrow.sender.rpartition("@")[2], wide.domain

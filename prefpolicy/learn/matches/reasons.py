@@ -1,7 +1,7 @@
 """Read the reasons that people gave with their corrections: what they name and object to."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from prefpolicy.policy.match import casefold
 from prefpolicy.store.item import Item
@@ -48,9 +48,10 @@ def reasons_of(items: Sequence[Item]) -> list[str]:
     return [reason for reason in reasons if not _PLAIN_NO.issuperset(words_of(reason))]
 
 
-def provisos(items: Iterable[Item]) -> list[str]:
-    """The exceptions that people named in their reasons."""
-    return [found[1] for item in items if item.text and (found := _PROVISO.search(item.text[:500]))]
+def proviso_in(reason: str) -> str:
+    """The exception that the reason names, if any."""
+    found = _PROVISO.search(reason[:500])
+    return found[1] if found else ""
 
 
 def mostly(findings: Sequence[bool]) -> bool:

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD
-from prefpolicy.learn.matches.table import Sort
+from prefpolicy.learn.matches.table import Feature
 from prefpolicy.policy.match import casefold
 
 _REPLY = re.compile(
@@ -27,6 +28,7 @@ _VARIABLE = re.compile(
 )
 _ADJACENT_SLOTS = re.compile(r"\*(?:[\s.,:/+-]*\*)+")
 _WORD = re.compile(r"[^\W\d_]{2,}")
+_WHOLE_WORD = re.compile(r"(?<![^\W_])[^\W\d_]{3,}(?![^\W_])")
 # A space, or a word. A word also ends at a colon, and in Chinese or Japanese at any punctuation.
 _TOKEN = re.compile(r"\s+|\S+?(?:(?<=[:：])|(?<=[\u3040-\u9fff][^\w\s])|(?!\S))")
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u9fff]{4}")
@@ -42,13 +44,12 @@ _FILLER = frozenset(_COMMON_WORDS.split())
 _MAX_SUBJECT, _MAX_SLOTS, _EDGE_WORDS = 200, 8, 3
 
 
-@dataclass
-class SubjectPattern:
+class SubjectPattern(NamedTuple):
     #: As `Match.subject`.
     text: str
     #: The rows in which it was found.
     rows: list[int]
-    sort: Sort
+    feature: Feature
 
 
 @dataclass
@@ -72,10 +73,13 @@ def find_patterns(subjects: Mapping[int, str]) -> list[SubjectPattern]:
     return sorted(found.values(), key=lambda pattern: -len(pattern.rows))
 
 
-def keywords(text: str) -> list[str]:
-    """The words that could mark one sort of message."""
-    words = _WORD.findall(_VARIABLE.sub(" ", text[:_MAX_SUBJECT]))
-    return [word for word in words if len(word) > 2 and word.lower() not in _FILLER]
+def words_in(text: str, limit: int | None = _MAX_SUBJECT) -> list[str]:
+    return _WHOLE_WORD.findall(text[:limit])
+
+
+def is_keyword(word: str) -> bool:
+    """Whether the word could mark one sort of message."""
+    return word.lower() not in _FILLER and not _VARIABLE.search(word)
 
 
 def _masked(text: str) -> str:
@@ -89,7 +93,7 @@ def _tags(subjects: Mapping[int, str]) -> Iterator[SubjectPattern]:
         found = _TAG.findall(subject[:_MAX_SUBJECT])
         for key, tag in {casefold(tag): tag for tag in (*found, *map(_masked, found))}.items():
             if key not in _NOT_TAGS and any(map(str.isalpha, key)):
-                tags.setdefault(key, SubjectPattern(f"*{tag}*", [], Sort.TAG)).rows.append(row)
+                tags.setdefault(key, SubjectPattern(f"*{tag}*", [], Feature.TAG)).rows.append(row)
     return iter(tags.values())
 
 
@@ -131,8 +135,8 @@ def _shared_words(templates: Iterable[_Template]) -> Iterator[SubjectPattern]:
         if words := _content_words(_TAG.sub("", text)):
             is_label = text.partition("*")[0].rstrip().endswith((":", "："))
             is_loose = words < 2 and len(members) > 1 and not is_label
-            sort = Sort.PHRASE if is_loose else Sort.TEMPLATE
-            yield SubjectPattern("*" + text.removeprefix("*") if threads else text, rows, sort)
+            feature = Feature.PHRASE if is_loose else Feature.TEMPLATE
+            yield SubjectPattern("*" + text.removeprefix("*") if threads else text, rows, feature)
 
 
 def _anchors(words: list[str]) -> Iterator[tuple[str, ...]]:

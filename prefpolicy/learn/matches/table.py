@@ -1,19 +1,19 @@
 """The items that are learned from together, as numbered rows, and groups of those rows."""
 
 import heapq
-from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import cached_property
-from itertools import accumulate
+from functools import cached_property, reduce
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
 from prefpolicy.learn.candidate import scope_of
+from prefpolicy.learn.domains import domains_of
+from prefpolicy.learn.matches.reasons import proviso_in
 from prefpolicy.learn.threshold import ExceptionCount
-from prefpolicy.policy.match import Match, casefold, fits, is_at
+from prefpolicy.policy.match import Match, casefold, fits
 from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.store.item import Item
 
@@ -24,7 +24,7 @@ _EXAMPLES = 3
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-class Sort(Enum):
+class Feature(Enum):
     """What the items of a group have in common."""
 
     SENDER = "a sender"
@@ -58,22 +58,23 @@ class ItemGroup:
     rows: Rows
     #: The rows that were corrected as the rule would have it.
     agreeing: Rows
-    sort: Sort = Sort.CALL
+    feature: Feature = Feature.CALL
     #: What the rule's id is made from, where `match` may change as evidence grows.
     identity: Match | None = None
-    #: Set if the person began to correct these items at that time.
+    #: For a habit that began lately: when it did, and the rows before that. `rows` lacks those.
     since: str = ""
+    earlier: Rows = frozenset()
 
     @property
     def is_broad(self) -> bool:
-        return self.sort is Sort.BROAD
+        return self.feature is Feature.BROAD
 
     def only(self, rows: Rows) -> "ItemGroup":
         return replace(self, rows=self.rows & rows, agreeing=self.agreeing & rows)
 
 
 class Table:
-    """All the mail, or the calls of one tool. A row is a place in `items`."""
+    """All the mail, or the calls of one tool. A row is an index into `items`."""
 
     def __init__(
         self, corrected: Sequence[Item], uncorrected: Sequence[Item], *, is_mail: bool
@@ -82,42 +83,42 @@ class Table:
         self.is_mail = is_mail
         #: The corrections come first, oldest first.
         self.corrections = range(len(corrected))
-        self.outcomes: list[str] = [item.outcome for item in self.items]
+        #: The rows of the corrections, by action.
+        self.corrected_to = defaultdict[str, set[int]](set)
+        for row, item in enumerate(corrected):
+            self.corrected_to[item.outcome].add(row)
+        #: How many items were never corrected. A restored one was.
+        self.untouched = sum(item.weight for item in uncorrected if item.outcome != "restored")
         #: The rows that a rule accounts for. They support no other rule.
         self.taken: set[int] = set()
         #: The rows from before a change of mind. They count neither for a rule nor against it.
         self.outdated: set[int] = set()
         self._units = {row: item.unit for row, item in enumerate(corrected) if item.unit}
-        self._has_projects = any(item.project for item in corrected)
+        self._has_projects = any(map(attrgetter("project"), corrected))
         self._weights: dict[str, list[int]] = {}
-        self._columns: dict[str, dict[str, list[int]]] = {}
+        self._sender_weights: dict[str, dict[str, int]] = {}
+        self._indexes: dict[str, dict[str, Rows]] = {}
 
-    def take(self, rows: Iterable[int]) -> list[Item]:
+    def items_at(self, rows: Iterable[int]) -> list[Item]:
         return [self.items[row] for row in sorted(rows)]
 
-    def group(self, match: Match, action: str, rows: Iterable[int], sort: Sort) -> ItemGroup:
+    def group(
+        self, match: Match, action: str, rows: Rows, feature: Feature = Feature.CALL
+    ) -> ItemGroup:
         """The group of `rows`, without other projects' items if its corrections are from one."""
-        rows = frozenset(rows)
         agreeing = rows & self.corrected_to[action]
-        if self._has_projects:
-            rows = self.within(scope_of(self.take(agreeing - self.taken)), rows)
-        return ItemGroup(match, action, rows, agreeing & rows, sort)
+        group = ItemGroup(match, action, rows, agreeing, feature)
+        if not self._has_projects:
+            return group
+        return group.only(self.within(scope_of(self.items_at(agreeing - self.taken)), rows))
 
-    def within(self, scope: str, rows: Rows) -> Rows:
-        """Those of `rows` that a rule of `scope` applies to."""
-        if casefold(scope) == GLOBAL:
-            return rows
-        return frozenset(
-            row for row in rows if casefold(self.items[row].project) in ("", casefold(scope))
-        )
+    def take(self, group: ItemGroup) -> None:
+        """Take a rule's rows. Corrections that went another way may still make a narrower rule."""
+        self.taken |= group.agreeing
+        if group.action != "edit":  # A call that needs one edit may need others too.
+            self.taken.update(r for r in group.rows - group.agreeing if r not in self.corrections)
 
-    @cached_property
-    def corrected_to(self) -> dict[str, set[int]]:
-        """The rows of the corrections, by action."""
-        rows = defaultdict(set)
-        for row in self.corrections:
-            rows[self.outcomes[row]].add(row)
-        return rows
+    # Counting
 
     def count(self, rows: Collection[int]) -> int:
         """`count_units` of corrected rows."""
@@ -132,94 +133,117 @@ class Table:
             self._weights[action] = [1] * first + others
         return self._weights[action]
 
+    def weight(self, action: str, rows: Iterable[int]) -> int:
+        return sum(map(self.weights(action).__getitem__, rows))
+
+    def sender_weights(self, action: str) -> dict[str, int]:
+        if action not in self._sender_weights:
+            weight_of, senders = self.weights(action).__getitem__, self.by("sender").items()
+            self._sender_weights[action] = {who: sum(map(weight_of, own)) for who, own in senders}
+        return self._sender_weights[action]
+
     def tally(self, group: ItemGroup, rows: Rows) -> Tally:
         """For `rows`, which are some of the group's."""
         hits = group.agreeing & rows
-        total = sum(map(self.weights(group.action).__getitem__, rows))
-        return Tally(self.count(hits), total - len(hits))
-
-    def cover(self, group: ItemGroup) -> None:
-        """Take a rule's rows. Corrections that went another way may still make a narrower rule."""
-        # A call that one rule about edits applies to may need other edits too.
-        others = () if group.action == "edit" else group.rows - group.agreeing
-        self.taken |= group.agreeing.union(row for row in others if row not in self.corrections)
+        return Tally(self.count(hits), self.weight(group.action, rows - hits))
 
     def missed(self, group: ItemGroup) -> list[int]:
         """The group's rows that could have been corrected its way, and were not."""
         rows = group.rows - group.agreeing - self.outdated
         return sorted(filter(self.weights(group.action).__getitem__, rows))
 
-    def exceptions(self, rows: Iterable[int]) -> ExceptionCount:
-        """Those of the missed `rows` that were kept, restored or corrected another way."""
-        against = [row for row in rows if self.outcomes[row] != "seen"]
+    def against(self, group: ItemGroup) -> list[int]:
+        """The missed rows that were kept, restored or corrected another way."""
+        return [row for row in self.missed(group) if self.items[row].outcome != "seen"]
+
+    def exceptions(self, group: ItemGroup) -> ExceptionCount:
+        against = self.against(group)
         corrected = [row for row in against if row in self.corrections]
-        kept = sum(self.items[row].weight for row in against) - len(corrected)
-        examples = self.take(heapq.nsmallest(_EXAMPLES, against))
+        kept = self.weight(group.action, against) - len(corrected)
+        examples = self.items_at(heapq.nsmallest(_EXAMPLES, against))
         return ExceptionCount(kept + self.count(corrected), tuple(examples))
 
     @cached_property
-    def untouched(self) -> int:
-        """How many items were never corrected. A restored one was."""
-        uncorrected = self.items[len(self.corrections) :]
-        return sum(item.weight for item in uncorrected if item.outcome != "restored")
+    def provisos(self) -> dict[int, str]:
+        """The exception that the reason for a correction names, by row."""
+        corrected = self.items[: len(self.corrections)]
+        named = ((row, proviso_in(item.text)) for row, item in enumerate(corrected) if item.text)
+        return {row: proviso for row, proviso in named if proviso}
 
     @cached_property
     def last_uncorrected(self) -> str:
         return max((item.ts for item in self.items[len(self.corrections) :]), default="")
 
-    def by(self, field: str) -> dict[str, list[int]]:
-        """The rows that have a text field, by its folded value."""
-        if field not in self._columns:
+    # Selecting
+
+    def matching(self, match: Match, rows: Rows | None = None) -> Rows:
+        """The rows that `match` applies to. The indexes make this quicker than asking each item."""
+        wanted = [
+            self.by(field).get(casefold(value), frozenset())
+            for field in ("source", "kind", "channel", "addressing")
+            if (value := getattr(match, field))
+        ]
+        if match.sender:
+            wanted.append(self.sent_by(casefold(match.sender).split("\t")))
+        if match.domain:
+            wanted.append(self.sent_by(self.senders_at.get(casefold(match.domain), ())))
+        if rows is not None:
+            wanted.append(rows)
+        found: Iterable[int] = range(len(self.items))
+        if wanted:
+            found = reduce(Rows.intersection, wanted)
+        if match.subject:
+            pattern, subjects = casefold(match.subject), self._subjects
+            part = max(pattern.split("*"), key=len)
+            found = [row for row in found if part in subjects[row]]
+            if pattern != f"*{part}*":
+                found = [row for row in found if fits(pattern, subjects[row])]
+        if match.tool or match.arguments or match.where or match.unless:
+            found = [row for row in found if match.applies_to(self.items[row])]
+        return frozenset(found)
+
+    def within(self, scope: str, rows: Rows) -> Rows:
+        """Those of `rows` that a rule of `scope` applies to."""
+        if casefold(scope) == GLOBAL:
+            return rows
+        projects = ("", casefold(scope))
+        return frozenset(row for row in rows if casefold(self.items[row].project) in projects)
+
+    def before(self, time: str, rows: Rows) -> Rows:
+        return frozenset(row for row in rows if "" < self.items[row].ts < time)
+
+    def by(self, field: str) -> dict[str, Rows]:
+        """The rows that have a text field, by its lower-case value."""
+        if field not in self._indexes:
             spelled = defaultdict(list)
             for row, value in enumerate(map(attrgetter(field), self.items)):
                 if value:
                     spelled[value].append(row)
-            column = self._columns[field] = {}
+            index = self._indexes[field] = {}
             for value, rows in spelled.items():
-                column.setdefault(casefold(value), []).extend(rows)
-        return self._columns[field]
+                key = casefold(value)
+                index[key] = index[key].union(rows) if key in index else frozenset(rows)
+        return self._indexes[field]
 
-    def senders_of(self, rows: Iterable[int]) -> Counter[str]:
-        return Counter(casefold(self.items[row].sender) for row in rows)
+    def sent_by(self, senders: Iterable[str]) -> Rows:
+        found = list(filter(None, map(self.by("sender").get, senders)))
+        return found[0] if len(found) == 1 else Rows().union(*found)
 
-    def matching(self, match: Match) -> Rows:
-        """The rows that `match` applies to."""
-        rows: Iterable[int] = range(len(self.items))
-        senders = self.by("sender")
-        if match.sender:
-            rows = (row for each in match.senders for row in senders.get(casefold(each), ()))
-        elif match.domain:
-            rows = (row for each in senders if is_at(each, match.domain) for row in senders[each])
-        elif match.subject:
-            rows = self.with_subject(match.subject)
-            if match == Match(subject=match.subject):
-                return frozenset(rows)
-        return frozenset(row for row in rows if match.applies_to(self.items[row]))
+    def senders_of(self, rows: Iterable[int]) -> set[str]:
+        return set(map(casefold, {self.items[row].sender for row in rows}))
+
+    @cached_property
+    def senders_at(self) -> dict[str, list[str]]:
+        """The addresses at or below each domain."""
+        found = defaultdict(list)
+        for address in self.by("sender"):
+            for domain in domains_of(address):
+                found[domain].append(address)
+        return found
 
     @cached_property
     def _subjects(self) -> list[str]:
         return [casefold(item.subject) for item in self.items]
-
-    @cached_property
-    def _joined_subjects(self) -> tuple[str, list[int]]:
-        """Every folded subject in one text, and where each row's starts."""
-        starts = accumulate((len(subject) + 1 for subject in self._subjects), initial=0)
-        return "\n".join(self._subjects) + "\n", list(starts)
-
-    def with_subject(self, pattern: str, rows: Iterable[int] | None = None) -> list[int]:
-        """The rows whose subject fits. Only those that hold the longest part are tried."""
-        subjects, folded = self._subjects, casefold(pattern)
-        part = max(folded.split("*"), key=len)
-        rows = self._holding(part) if rows is None else rows
-        return [row for row in rows if part in subjects[row] and fits(folded, subjects[row])]
-
-    def _holding(self, part: str) -> Iterator[int]:
-        """Searching all subjects at once is three times as quick as searching each."""
-        (text, starts), end = self._joined_subjects, 0
-        while end < starts[-1] and (position := text.find(part, end)) >= 0:
-            row = bisect_right(starts, position) - 1
-            end = starts[row + 1]
-            yield row
 
 
 def sample(rows: Sequence[int], most: int) -> Sequence[int]:

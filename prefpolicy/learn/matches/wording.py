@@ -33,20 +33,30 @@ _MAIL_REASONS = Reasons(
 
 def make_rule(table: Table, group: ItemGroup, support: Sequence[Item]) -> Rule:
     """Its text may be longer than `MAX_TEXT` if it is about calls."""
+    if isinstance(group, EditGroup):
+        text = edit_sentence(group.match.tool, group.edits)
+    elif group.action == "reject":
+        text = _rejection_text(group.match, support)
+    else:
+        text = _mail_text(table, group.match, group.action, support)
+    return Rule(
+        id=rule_id(group),
+        text=text,
+        scope=scope_of(support),
+        basis="observed",
+        action=group.action,
+        match=group.match,
+    )
+
+
+def rule_id(group: ItemGroup) -> str:
     match = group.match
     if isinstance(group, EditGroup):
         edit = group.edits[0]
-        rule_id = make_id(f"{match.tool} {edit.phrase()}", "edit", casefold(match.tool), edit)
-        text = edit_sentence(match.tool, group.edits)
-    elif group.action == "reject":
-        rule_id, text = rejection_id(group.identity or match), _rejection_text(match, support)
-    else:
-        rule_id = mail_id(replace(match, unless=()), group.action)
-        text = _mail_text(table, match, group.action, support)
-    scope = scope_of(support)
-    return Rule(
-        id=rule_id, text=text, scope=scope, basis="observed", action=group.action, match=match
-    )
+        return make_id(f"{match.tool} {edit.phrase()}", "edit", casefold(match.tool), edit)
+    if group.action == "reject":
+        return rejection_id(group.identity or match)
+    return mail_id(replace(match, unless=()) if match.unless else match, group.action)
 
 
 def mail_id(match: Match, action: str, *scope: str) -> str:
@@ -68,7 +78,7 @@ def _mail_text(table: Table, match: Match, action: str, support: Sequence[Item])
 
     def name_of(sender: str) -> str:
         rows = table.by("sender").get(casefold(sender), ())
-        return next(filter(None, (table.items[row].name for row in reversed(rows))), "")
+        return next(filter(None, (table.items[row].name for row in sorted(rows, reverse=True))), "")
 
     named = (each for each in support if casefold(each.name) not in ("", casefold(each.sender)))
     counts = Counter(each.name for each in named) if match.domain else Counter()
@@ -121,7 +131,7 @@ def with_unless(rule: Rule, unless: Match) -> Rule | None:
 
 def make_candidate(table: Table, found: Finding, rule: Rule | None = None) -> Candidate:
     """`rule` is given for a past rule, which keeps its own words."""
-    group, support, doubt = found.group, table.take(found.support), found.doubt
+    group, support, doubt = found.group, table.items_at(found.support), found.doubt
     rule = rule or make_rule(table, group, support)
     if doubt and (tally := table.tally(group, group.rows - table.outdated)).misses:
         doubt = f"{tally.hits:,} of {tally.hits + tally.misses:,}: {doubt}"
@@ -136,10 +146,8 @@ def make_candidate(table: Table, found: Finding, rule: Rule | None = None) -> Ca
 
 def _with_earlier_items(table: Table, group: ItemGroup, candidate: Candidate) -> Candidate:
     """Items kept before a change of mind do not hold a rule back, but its reviewer sees them."""
-    missed = table.missed(group)
-    against = table.exceptions(
-        row for row in missed if row not in table.corrections or table.items[row].ts >= group.since
-    )
+    kept = group.earlier.difference(table.corrections)
+    against = table.exceptions(replace(group, rows=group.rows | kept))
     if earlier := against.units - (candidate.exceptions or 0):
         note = f"Before {group.since[:10]}, you kept {plural(earlier, 'such item')}."
         candidate = replace(candidate, warnings=(note,))
