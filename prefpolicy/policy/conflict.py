@@ -160,7 +160,8 @@ def _compare_order(a: tuple[str, ...], b: tuple[str, ...], *, has_comma: bool) -
         if _OPPOSERS.intersection(between):
             return "contradiction"
         if not between:
-            return None if _ANCHORED.issuperset(min(first, last, key=len)) else "duplicate"
+            moved = min(first, last, key=len)
+            return None if _ANCHORED.issuperset(moved) else "duplicate"
     if _JOINERS.isdisjoint(sentence if has_comma else a) or _ROLES.intersection(a):
         return None
     # In "A x and B y" against "A y and B x", the last part keeps its subject.
