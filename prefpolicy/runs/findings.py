@@ -61,7 +61,7 @@ def findings(
     def mining() -> "Mining":
         from prefpolicy.runs.mining import Mining
 
-        return Mining(found, workspace.notify, model)
+        return Mining(found, model)
 
     def result_of(part: Part, *inputs: object) -> Findings:
         key = cache_key(shared, inputs)

@@ -20,6 +20,11 @@ from prefpolicy.words.engine import WORDS_ONLY, Engine, load_meaning
 
 @dataclass(frozen=True)
 class Gathered:
+    """The evidence, with the repository that it is for and the ways to tell the user."""
+
+    workspace: Workspace | None
+    notify: Callable[[str], None]
+    progress: Progress | None
     store: Store
     intake: Intake
     meaning: Engine
@@ -86,7 +91,8 @@ def gather(
             found = read_logs(store, reading, tell, progress)
         choose_view(store, workspace, reading, tell)
         *counts, has_chat = map(sum, zip(named, found, strict=True))
-        yield Gathered(store, Intake._make([*counts, bool(has_chat)]), meaning)
+        intake = Intake._make([*counts, bool(has_chat)])
+        yield Gathered(workspace, notify, progress, store, intake, meaning)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Give the evidence and the past rules to the miners. `findings.py` caches the result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -29,10 +29,8 @@ _REFUSED = ("dismissed", "dropped")
 class Mining:
     """The mining of one run. Its parts share a limit on the requests to a language model."""
 
-    def __init__(
-        self, found: Gathered, notify: Callable[[str], None], model: "Model | None"
-    ) -> None:
-        self._found, self._notify, self._model = found, notify, model
+    def __init__(self, found: Gathered, model: "Model | None") -> None:
+        self._found, self._model = found, model
         self._reviser: Reviser | None = None
 
     @property
@@ -40,7 +38,7 @@ class Mining:
         """Whether the last result may be cached. A model's answers, or its failure, may change."""
         return not (self._reviser and self._reviser.was_used) and not self._found.meaning.has_failed
 
-    def outside_a_repository(self, *, broad: bool) -> list[Candidate]:
+    def outside_a_repository(self, broad: bool) -> list[Candidate]:
         return self._survey(self._found.evidence, partial(mine, broad=broad))
 
     def mail(self, workspace: Workspace, state: State, *, broad: bool) -> Findings:
@@ -100,7 +98,7 @@ class Mining:
         if not self._reviser:
             from prefpolicy.llm.study.reasons import Reviser
 
-            self._reviser = Reviser(self._found.evidence, self._model, self._notify)
+            self._reviser = Reviser(self._found.evidence, self._model, self._found.notify)
         return self._reviser.revise(candidate)
 
 

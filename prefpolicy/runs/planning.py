@@ -65,8 +65,7 @@ def scan(
     """Every candidate, in a repository or outside one. Writes only to the model's cache."""
     with gather_for(workspace, request, notify, progress) as found:
         state = read_state(workspace) if workspace else None
-        studied = let_model_read(workspace, state, found, request, notify, progress)
-        return outcome_of(workspace, state, found, request, notify, studied)
+        return outcome_of(found, state, request, let_model_read(found, state, request))
 
 
 def gather_for(
@@ -82,43 +81,30 @@ def gather_for(
 
 
 def let_model_read(
-    workspace: Workspace | None,
-    state: State | None,
-    found: Gathered,
-    request: RunRequest,
-    notify: Callable[[str], None],
-    progress: Progress | None = None,
-    *,
-    dry_run: bool = False,
+    found: Gathered, state: State | None, request: RunRequest, *, dry_run: bool = False
 ) -> ModelUse | None:
     if not request.model:
         return None
     from prefpolicy.llm.study.runner import run_study
 
-    study = study_of(workspace, state, found, notify)
+    study, may_quote = study_of(found, state), not request.on_forge
     return run_study(
-        study, request.model, notify, progress, dry_run=dry_run, may_quote=not request.on_forge
+        study, request.model, found.notify, found.progress, dry_run=dry_run, may_quote=may_quote
     )
 
 
 def outcome_of(
-    workspace: Workspace | None,
-    state: State | None,
-    found: Gathered,
-    request: RunRequest,
-    notify: Callable[[str], None],
-    studied: ModelUse | None,
+    found: Gathered, state: State | None, request: RunRequest, studied: ModelUse | None
 ) -> Outcome:
     """Plan the run. Outside a repository there are only candidates."""
     if studied and studied.error:
         request = replace(request, model=None)
-    if workspace and state:
-        plan = plan_for(workspace, state, found, request)
+    if found.workspace and state:
+        plan = plan_for(found.workspace, state, found, request)
     else:
         from prefpolicy.runs.mining import Mining
 
-        mining = Mining(found, notify, request.model)
-        plan = Plan(candidates=mining.outside_a_repository(broad=request.broad))
+        plan = Plan(candidates=Mining(found, request.model).outside_a_repository(request.broad))
     return Outcome(
         found.intake.rows,
         found.intake.corrections,
@@ -130,19 +116,17 @@ def outcome_of(
     )
 
 
-def study_of(
-    workspace: Workspace | None, state: State | None, found: Gathered, notify: Callable[[str], None]
-) -> "Study":
+def study_of(found: Gathered, state: State | None) -> "Study":
     from prefpolicy.llm.cache import Cache
     from prefpolicy.llm.study.steps import Study
     from prefpolicy.store.study_log import StudyLog
 
     past = []
-    if workspace and state:
-        past = [*state.past_rules, *instructions(workspace, state, found)]
+    if found.workspace and state:
+        past = [*state.past_rules, *instructions(found.workspace, state, found)]
     # No model gets the words of a proposal whose evidence this run leaves out.
     past = [one for one in past if not (one.unedited and found.store.leaves_out(one.rule.cited))]
-    return Study(StudyLog(found.store), past, Cache(notify))
+    return Study(StudyLog(found.store), past, Cache(found.notify))
 
 
 def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRequest) -> Plan:

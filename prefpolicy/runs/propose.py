@@ -48,9 +48,8 @@ def preview(workspace: Workspace, request: RunRequest, progress: Progress | None
     if request.push:
         _follow_remote_settings(workspace)
     with gather_for(workspace, request, workspace.notify, progress) as found:
-        notify = workspace.notify
-        studied = let_model_read(workspace, state, found, request, notify, dry_run=True)
-        return outcome_of(workspace, state, found, replace(request, model=None), notify, studied)
+        studied = let_model_read(found, state, request, dry_run=True)
+        return outcome_of(found, state, replace(request, model=None), studied)
 
 
 def propose_by_hand(
@@ -99,7 +98,7 @@ def propose(workspace: Workspace, request: RunRequest, progress: Progress | None
                 gather_for(workspace, request, workspace.notify, progress, keep=True)
             )
             pulls = stack.enter_context(open_pulls(workspace, github)) if github else None
-            outcome = _run(workspace, request, found, pulls, lines, progress)
+            outcome = _run(workspace, request, found, pulls, lines)
         except PolicyError as error:
             if not found and isinstance(error, InputError):
                 raise  # Bad input is no run, and leaves no trace.
@@ -141,7 +140,7 @@ def refill(workspace: Workspace) -> State:
         gather_for(workspace, request, lambda _: None, None, keep=True) as found,
     ):
         lines: list[LogLine] = []
-        _run(workspace, request, found, None, lines, None)
+        _run(workspace, request, found, None, lines)
         _log(workspace, lines, found)
     return read_state(workspace)
 
@@ -163,7 +162,6 @@ def _run(
     found: Gathered,
     pulls: "Pulls | None",
     lines: list[LogLine],
-    progress: Progress | None,
 ) -> Outcome:
     """Plan, commit and publish. Adds to `lines` as it goes, so that a failed run is logged."""
     remote = Remote(workspace)
@@ -178,7 +176,7 @@ def _run(
     studied = None
     if request.model:
         with workspace.asking_model():
-            studied = let_model_read(workspace, state, found, request, workspace.notify, progress)
+            studied = let_model_read(found, state, request)
         state = read_state(workspace, publishing=request.push)
     waiting = set()
     if request.push:
@@ -191,8 +189,7 @@ def _run(
     if is_put_off:
         request = replace(request, limit=0)
     _remember_dropped(workspace, state)
-    outcome = outcome_of(workspace, state, found, request, workspace.notify, studied)
-    outcome = replace(outcome, refusals=refusals)
+    outcome = replace(outcome_of(found, state, request, studied), refusals=refusals)
     tips = _commit(workspace, state, outcome.plan, found.store)
     _move_local_branches(workspace, state, tips)
     if request.reading.everywhere:

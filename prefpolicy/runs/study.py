@@ -150,4 +150,4 @@ def _opened(
         workspace.lock(),
         gather(workspace, files, reading, keep=True, notify=workspace.notify) as found,
     ):
-        yield StudyLog(found.store), study_of(workspace, state, found, workspace.notify)
+        yield StudyLog(found.store), study_of(found, state)
