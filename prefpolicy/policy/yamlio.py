@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import lru_cache
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -32,6 +33,7 @@ class YamlLimitError(YamlError):
     """Valid YAML that is too large or too intricate to load."""
 
 
+@lru_cache(maxsize=256)  # Many commits hold the same file.
 def decode(content: bytes) -> str:
     """Text with `\\n` line ends, from a file as any editor may have saved it."""
     return content.decode(encoding_of(content) or "utf-8", "replace").replace("\r\n", "\n")

@@ -1,10 +1,13 @@
 """What stays on the machine, and what a person can choose to send."""
 
+import json
 import os
+import subprocess
 
 import pytest
 
 from tests.support.exports import corrections, propose, propose_one
+from tests.support.feed import row
 from tests.support.llm import ASKS, Program, own_home
 from tests.support.team import JOURNAL, PNPM, id_of
 from tests.support.words import chat as chat_rows
@@ -161,3 +164,22 @@ def test_sending_before_the_policy_is_pushed_says_to_push_it(team, chat, forge, 
     )
     forge.bare.git("update-ref", "refs/heads/main", empty)
     assert "git push origin main" in team.repo.run("review", stdin="p\nq\n").stderr
+
+
+def test_a_password_in_three_edits_reaches_no_git_object_pull_request_log_or_store(team):
+    secret = "postgres://app:FAKEpw123@db.example.com/x"
+    before, after = (json.dumps({"db": secret, "mode": mode}) for mode in ("write", "read"))
+    team.rows = [
+        row(n, "edited", tool="sql", subject=secret, before_json=before, after_json=after)
+        for n in range(3)
+    ]
+    printed = team.propose().output + team.repo.run("review").output
+    [pull] = team.forge.pulls("open")
+    assert "`mode`" in pull.body
+    assert "db.example.com" in pull.body, "the evidence is quoted"
+
+    texts = [printed, pull.title, pull.body, pull.branch, team.journal()]
+    everything = ["git", "cat-file", "--batch-all-objects", "--batch"]
+    objects = subprocess.check_output(everything, cwd=team.repo.path)
+    files = [path.read_bytes() for path in team.repo.path.rglob("*") if path.is_file()]
+    assert b"fakepw123" not in b"".join(["".join(texts).encode(), objects, *files]).lower()

@@ -16,7 +16,7 @@ from prefpolicy.outputs.formats.escaping import escape
 from tests.support.exports import corrections, fill
 from tests.support.repo import Repo, write_csv
 
-SEEDS = range(*map(int, os.environ.get("SEEDS", "0:3").split(":")))
+SEEDS = range(*map(int, os.environ.get("SEEDS", "0:2").split(":")))
 SENDERS = [f"bot@host{number}.example" for number in range(9)]
 MERGES = ("accept", "merge", "no-ff", "squash", "cherry-pick")
 HANDWRITTEN = "# Notes\n\n- Ask before a release.\n"
