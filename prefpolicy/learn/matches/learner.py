@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD
-from prefpolicy.learn.matches.odds import Noise, complexity
+from prefpolicy.learn.matches.noise import Noise, complexity
 from prefpolicy.learn.matches.splits import given_up_since, since_it_began, with_exceptions
 from prefpolicy.learn.matches.table import ItemGroup, Rows, Table
 from prefpolicy.learn.threshold import ExceptionCount, outweighs

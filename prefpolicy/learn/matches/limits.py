@@ -10,8 +10,7 @@ from typing import TypeVar
 from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.learn.domains import organisations
 from prefpolicy.learn.matches.arguments import amounts_of, leaves, quotable
-from prefpolicy.learn.matches.odds import clearest_part
-from prefpolicy.learn.matches.table import Tally
+from prefpolicy.learn.odds import Tally, clearest_part
 from prefpolicy.policy.match import Condition, casefold, is_within
 from prefpolicy.policy.match_values import hosts_in
 from prefpolicy.store.item import Item

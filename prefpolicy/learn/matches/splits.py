@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.learn.matches.arguments import quotable, values_of, with_value
-from prefpolicy.learn.matches.odds import clearest_part
 from prefpolicy.learn.matches.subjects import is_keyword, words_in
-from prefpolicy.learn.matches.table import ItemGroup, Rows, Table, Tally, sample
+from prefpolicy.learn.matches.table import ItemGroup, Rows, Table, sample
+from prefpolicy.learn.odds import Tally, clearest_part
 from prefpolicy.policy.match import Match, casefold
 from prefpolicy.store.item import Item
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property, reduce
 from operator import attrgetter
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from prefpolicy.learn.candidate import scope_of
 from prefpolicy.learn.domains import domains_of
 from prefpolicy.learn.matches.reasons import proviso_in
+from prefpolicy.learn.odds import Tally
 from prefpolicy.learn.threshold import ExceptionCount
 from prefpolicy.policy.match import Match, casefold, fits
 from prefpolicy.policy.rule import GLOBAL
@@ -36,17 +37,6 @@ class Feature(Enum):
     CHANNEL = "a chat channel"
     CALL = "something in a tool's calls, or an edit to them"
     BROAD = "a whole kind of item, addressing, mail folder or tool"
-
-
-class Tally(NamedTuple):
-    #: Corrections of the wanted kind. A bulk action counts once.
-    hits: float
-    #: Items that could have been corrected that way, and were not.
-    misses: float
-
-    @property
-    def rate(self) -> float:
-        return self.hits / (self.hits + self.misses or 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,26 +1,15 @@
-"""The learner's one statistical test: are these corrections a habit, or chance?
+"""The noise, which is the corrections that no rule explains, and how a group compares with it."""
 
-The test is a Bayes factor, and all odds and costs are its natural logarithm. A whole group is
-compared with the noise: the corrections that no rule explains. An exception, a limit and a change
-of mind are a part of a group, and are compared with the rest of that group.
-"""
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from math import inf, lgamma, log, log1p
-from typing import TypeVar
+from math import inf, log, log1p
 
 from prefpolicy.learn.candidate import THRESHOLD
-from prefpolicy.learn.matches.table import Feature, ItemGroup, Rows, Table, Tally
+from prefpolicy.learn.matches.table import Feature, ItemGroup, Rows, Table
+from prefpolicy.learn.odds import Tally, odds_against
 
-Key = TypeVar("Key")
-
-#: What is expected of a habit, as if this had been seen already: it is followed most of the time.
-_HABIT = Tally(4, 1)
-#: The same for noise.
+#: What is expected of noise, as if this had been seen already.
 _NOISE = Tally(0.3, 20)
-#: The odds that a part of a group needs for each part that was tried, and the least in all.
-_PART_COST, _LEAST_PART_COST = 2.0, log(20)
 #: The odds that a rule needs. Likelier rules need less.
 _COSTS = {
     Feature.SENDER: 1.5,
@@ -52,39 +41,6 @@ _LEAST_EXPECTED, _PER_EXPLAINED, _PER_MISS = 0.02, 0.15, 1.5
 _PER_REPEAT = 0.3
 #: It takes this many corrections to suspect that one sender wrote most of the mail.
 _SOME_NOISE = 8
-
-
-def odds(tally: Tally, rest: Tally, habit: Tally = _HABIT) -> float:
-    """How much better a habit explains `tally` than the rate in `rest` does."""
-    return _log_chance(tally, habit) - _log_chance(tally, Tally(rest.hits + 0.5, rest.misses + 0.5))
-
-
-def _log_chance(tally: Tally, seen: Tally) -> float:
-    """Of these outcomes, if their rate is drawn from the beta distribution `seen`."""
-    hits, misses = tally.hits + seen.hits, tally.misses + seen.misses
-    after = lgamma(hits) + lgamma(misses) - lgamma(hits + misses)
-    return after - lgamma(seen.hits) - lgamma(seen.misses) + lgamma(seen.hits + seen.misses)
-
-
-def _odds_against_rate(tally: Tally, rate: float, habit: Tally = _HABIT) -> float:
-    """As `odds`, where the other rate is known. The odds of two groups then add up."""
-    return _log_chance(tally, habit) - tally.hits * log(rate) - tally.misses * log1p(-rate)
-
-
-def clearest_part(
-    parts: Iterable[tuple[Key, Tally]], whole: Tally, tried: int, purity: float
-) -> Key | None:
-    """The first of the parts that stand out most from the rest of `whole`.
-
-    A part needs three hits, a rate above `purity`, and odds that grow with the number `tried`.
-    """
-    best, most = None, max(_LEAST_PART_COST, _PART_COST + log(tried or 1))
-    for key, part in parts:
-        if part.hits >= THRESHOLD and part.rate > purity:
-            rest = Tally(whole.hits - part.hits, whole.misses - part.misses)
-            if rest.rate < part.rate and (found := odds(part, rest)) > most:
-                best, most = key, found
-    return best
 
 
 def complexity(group: ItemGroup) -> float:
@@ -131,7 +87,7 @@ class Noise:
         tally, rate = self._table.tally(group, rows), self._rates.get(group.action, _NOISE.rate)
         if tally.hits < THRESHOLD or tally.rate <= rate:
             return -inf
-        return _odds_against_rate(tally, rate) - self.cost(group)
+        return odds_against(tally, rate) - self.cost(group)
 
     def is_habit(self, group: ItemGroup, rows: Rows) -> bool:
         if self.rank(group, rows) <= 0:
@@ -145,7 +101,7 @@ class Noise:
         if self.lacks_rates:
             return self._odds_without_rates(group, rows, shared)
         rate = self._rates.get(group.action, _NOISE.rate)
-        return _odds_against_rate(self._table.tally(group, rows), rate)
+        return odds_against(self._table.tally(group, rows), rate)
 
     def _odds_without_rates(self, group: ItemGroup, rows: Rows, shared: Rows) -> float:
         """Ten corrections may be ten items of twelve, or of three hundred. Two things still tell.
@@ -167,7 +123,7 @@ class Noise:
             usual = (agreeing + 1.5) / (others + 2)
         # Going other ways more often than the noise does is no sign of a habit.
         tally = table.tally(group, rows)
-        one_way = _odds_against_rate(tally, min(usual, tally.rate or usual, 0.99), _ONE_WAY)
+        one_way = odds_against(tally, min(usual, tally.rate or usual, 0.99), _ONE_WAY)
         if group.rows <= shared:
             return one_way
         as_habit = _log_geometric(own.hits, _HABIT_LIFT * expected)
