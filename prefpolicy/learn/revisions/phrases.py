@@ -1,12 +1,12 @@
 """The words and phrases that a person keeps cutting or replacing."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, scope_of
+from prefpolicy.learn.odds import Tally, clearest_part
 from prefpolicy.learn.revisions.diff import (
     LISTED,
     MARKS,
@@ -49,7 +49,7 @@ def mine_phrases(
             keeping[token].append(revision)
     candidates = []
     explained: Counter[Revision] = Counter()
-    chance = _Chance(revisions)
+    is_chance = _chance_test(revisions)
     for phrase, everywhere in _recurring(revisions):
         places = _unclaimed(everywhere, claimed)
         if _units(places) < LISTED or not _is_style(phrase, places):
@@ -62,13 +62,17 @@ def mine_phrases(
         if not all(_mostly_removed(phrase, each) for each in places):
             left = sum(each.after.count(phrase) for each in (*places, *left_in))
             cut = sum(each.before.count(phrase) for each in (*places, *left_in)) - left
-            if cut < THINNED * (cut + left) or chance.explains(cut, left, always=True):
+            if cut < THINNED * (cut + left) or is_chance(Tally(cut, left)):
                 continue
             rate = f"cut {cut:,} of {cut + left:,} times"
             candidate = replace(candidate, reason=candidate.reason or rate)
         if candidate.status == "watching" and left_in:
             continue
-        if chance.explains(cut, left) and not _usual_replacement(places):
+        if (
+            len(revisions) >= MANY
+            and is_chance(Tally(cut, left))
+            and not _usual_replacement(places)
+        ):
             if candidate.status != "ready":
                 continue
             candidate = replace(candidate, status="held", reason="could be chance in so many edits")
@@ -186,25 +190,15 @@ def _text(phrase: Phrase, places: Places) -> str:
     return f'Do not use the {"word" if len(phrase) == 1 else "phrase"} "{shorten(old, 200)}".'
 
 
-class _Chance:
-    """Tells a preference from chance: among many edits, some word is always cut three times."""
+def _chance_test(revisions: Sequence[Revision]) -> Callable[[Tally], bool]:
+    """Whether a phrase's cuts could be chance: among many edits, some word is often cut."""
+    drafts = Counter(word for revision in revisions for word in set(revision.before.words))
+    tried = sum(count >= THRESHOLD for count in drafts.values())
+    cut = sum(len(old) for revision in revisions for old, _ in revision.changes)
+    left = sum(len(revision.before.tokens) for revision in revisions) - cut
 
-    def __init__(self, revisions: Sequence[Revision]) -> None:
-        drafts = Counter(word for revision in revisions for word in set(revision.before.words))
-        recurring = sum(count >= THRESHOLD for count in drafts.values())
-        self._words, self._are_many = recurring, len(revisions) >= MANY
-        removed = sum(len(old) for revision in revisions for old, _ in revision.changes)
-        self._rate = (removed + 1) / (sum(len(each.before.tokens) for each in revisions) + 2)
+    def is_chance(uses: Tally) -> bool:
+        whole = Tally(max(cut, uses.hits), max(left, uses.misses))
+        return not clearest_part([(True, uses)], whole, tried)
 
-    def explains(self, cut: int, left: int, always: bool = False) -> bool:
-        """Whether random cuts would probably give some word `cut` removals and `left` survivals.
-
-        Among few revisions this is asked only `always`, as three alike are then enough.
-        """
-        if not (self._are_many or always):
-            return False
-        if cut <= self._rate * (cut + left):
-            return True
-        ways = math.lgamma(cut + left + 1) - math.lgamma(cut + 1) - math.lgamma(left + 1)
-        odds = ways + cut * math.log(self._rate) + left * math.log1p(-self._rate)
-        return self._words * math.exp(odds) > 0.5
+    return is_chance
