@@ -10,8 +10,7 @@ from prefpolicy.learn.matches.calls import RejectionGroups, call_tables
 from prefpolicy.learn.matches.edits import edit_groups
 from prefpolicy.learn.matches.learner import MIN_PAST_RATE, Finding, Learner, assess
 from prefpolicy.learn.matches.mail import MailGroups, mail_table
-from prefpolicy.learn.matches.moved import moved_limits
-from prefpolicy.learn.matches.past import Claims, includes, recover_dismissed
+from prefpolicy.learn.matches.past import Claims, includes, moved_limits, recover_dismissed
 from prefpolicy.learn.matches.table import Feature, ItemGroup, Rows, Table
 from prefpolicy.learn.matches.wording import make_candidate, rule_id
 from prefpolicy.policy.match import casefold

@@ -7,8 +7,16 @@ would return under another grouping, and so under another id.
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule, last_day, scope_of
-from prefpolicy.learn.matches.learner import OUTDATED, SETTLED, assess
+from prefpolicy.learn.candidate import (
+    THRESHOLD,
+    Candidate,
+    PastRule,
+    last_day,
+    newer_than,
+    scope_of,
+)
+from prefpolicy.learn.matches.calls import RejectionGroups, without_bounds
+from prefpolicy.learn.matches.learner import OUTDATED, SETTLED, Finding, assess
 from prefpolicy.learn.matches.splits import with_exceptions
 from prefpolicy.learn.matches.table import ItemGroup, Rows, Table
 from prefpolicy.learn.matches.wording import (
@@ -18,9 +26,11 @@ from prefpolicy.learn.matches.wording import (
     rejection_id,
     rule_id,
 )
+from prefpolicy.learn.threshold import outweighs
 from prefpolicy.policy.dismissal import dismissed_as, is_hashed
 from prefpolicy.policy.match import Match, fits, is_within
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule, Support
+from prefpolicy.store.item import Item, count_units
 
 
 @dataclass
@@ -237,6 +247,41 @@ class Claims:
                 scope = scope_of(self._table.items_at(support))
                 if scope == GLOBAL or claim.past.covers(scope):
                     yield claim
+
+
+def moved_limits(table: Table, past_rules: Sequence[PastRule]) -> Iterator[Candidate]:
+    """Propose to replace an active limit when newer calls show that it has moved.
+
+    This learns the limits from all the calls, so it must run before past rules take any.
+    """
+    active = (each.rule for each in past_rules if each.status == "known")
+    for old in active:
+        if old.action != "reject" or not old.match.where or not old.learned or old.enforced:
+            continue
+        wanted = without_bounds(replace(old.match, source="", unless=())).folded()
+        for limit in RejectionGroups(table).limits():
+            if limit.identity != wanted:
+                continue
+            match = replace(old.match, where=limit.match.where)
+            rows = table.within(old.scope, table.matching(match))
+            group = ItemGroup(match, "reject", rows, rows & table.corrected_to["reject"])
+            found = Finding(group, group.agreeing, table.exceptions(group))
+            new = make_candidate(table, found)
+            if new.status == "ready" and _is_borne_out(table, old, group):
+                rule = replace(new.rule, id=rejection_id(match), scope=old.scope)
+                reason = f"moves the limit of {old.id}"
+                yield replace(new, rule=rule, replaces=old.id, reason=reason)
+
+
+def _is_borne_out(table: Table, old: Rule, new: ItemGroup) -> bool:
+    """Whether enough of the newer calls between the two limits went the new limit's way."""
+    between = new.rows ^ table.within(old.scope, table.matching(old.match))
+    right: list[Item] = []
+    wrong: list[Item] = []
+    for call in newer_than(old, table.items_at(between)):
+        is_right = new.match.applies_to(call) == (call.outcome == "reject")
+        (right if is_right else wrong).append(call)
+    return outweighs(count_units(right), count_units(wrong))
 
 
 def _longer_id(rule: Rule) -> str:
