@@ -96,6 +96,16 @@ def test_a_kind_does_not_stand_in_for_senders_when_its_other_items_are_kept(scan
             "* shared a folder",
             'whose subject ends with "shared a folder"',
         ),
+        (
+            ["Declined: Plan for Lisbon", "Declined: Room for us", "Declined: Budget for tools"],
+            "Declined: *",
+            'whose subject starts with "Declined:"',
+        ),
+        (
+            ["Ana left feedback on Budget", "Bo Li left feedback on it", "Cy left feedback on X"],
+            "* left feedback on *",
+            'with a subject like "* left feedback on *"',
+        ),
         (["Password expiry"] * 3, "Password expiry", 'with the subject "Password expiry"'),
         (
             ["週次レポート 1", "週次レポート 2", "週次レポート 3"],

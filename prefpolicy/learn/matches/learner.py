@@ -74,7 +74,7 @@ class Learner:
         """Start with every group as a habit, and drop those that do not stand out from the rest."""
         table = self._table
         tried = len(self.groups)
-        if table.is_mail:
+        if table.is_mail:  # Any sender with three items could have had three corrections.
             senders = table.by("sender").values()
             tried = sum(len(r) >= THRESHOLD or table.weight("", r) >= THRESHOLD for r in senders)
         habits = [g for g in self.groups if not g.is_broad and self._rate(g) >= _MIN_RATE]
@@ -198,7 +198,8 @@ class Learner:
     def _is_outdone(self, group: ItemGroup, rivals: Sequence[ItemGroup]) -> bool:
         """Whether the rivals explain the group's corrections better, and so should choose first.
 
-        The group is tried again on what they leave.
+        This compares the total odds, less costs, of the two orders. A group that is outdone is
+        tried again on what the rivals leave.
         """
         noise, rows = self.noise, self._free(group)
         if not self._adds_enough(group, rivals):
@@ -208,6 +209,7 @@ class Learner:
             own = self._free(rival) - shared
             if noise.is_habit(rival, own):
                 # After the group, the rival is either no rule, or a rule for what is left of it.
+                # Without rates, corrections that are left are not written off as noise.
                 cost, outside = noise.cost(rival), own - rows
                 is_needed = noise.lacks_rates and not rival.agreeing.isdisjoint(outside)
                 after = max(noise.odds(rival, outside) - cost, -cost if is_needed else 0)

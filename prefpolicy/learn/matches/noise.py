@@ -56,17 +56,19 @@ class Noise:
     def __init__(self, table: Table, habits: Sequence[ItemGroup], tried: int) -> None:
         self._table = table
         explained = table.taken.union(*(group.rows for group in habits))
-        self._by_action = {action: rows - explained for action, rows in table.corrected_to.items()}
-        self._rows = Rows().union(*self._by_action.values())
+        self._rows = frozenset(table.corrections) - explained
+        self._counts = {
+            action: table.count(self._rows & rows) for action, rows in table.corrected_to.items()
+        }
+        self._total = sum(self._counts.values())
         #: Whether the export shows enough of what was left alone for rates to mean something.
-        self.has_rates = table.untouched >= max(1, table.count(self._rows) / 2)
-        #: Calls need no rates: people seldom reject one for no reason.
+        self.has_rates = table.untouched >= max(1, self._total / 2)
+        #: Mail is then tested in another way. Calls are not: few are rejected for no reason.
         self.lacks_rates = table.is_mail and not self.has_rates
         self._rates: dict[str, float] = {}
-        for action, rows in self._by_action.items():
+        for action, hits in self._counts.items():
             # One edit is no noise for another.
             if self.has_rates and table.corrected_to[action] and action != "edit":
-                hits = table.count(rows)
                 misses = sum(table.weights(action)) - table.weight(action, explained) - hits
                 self._rates[action] = Tally(hits + _NOISE.hits, misses + _NOISE.misses).rate
         # The more senders are a habit, the easier that is to believe of another.
@@ -112,9 +114,9 @@ class Noise:
         table = self._table
         own = table.tally(group, rows - shared)
         explained = len(group.rows) - len(rows - shared)
-        others = table.count(self._rows) - table.count(self._rows & group.rows)
-        same_way = self._by_action[group.action]
-        agreeing = table.count(same_way) - table.count(same_way & group.rows)
+        # The noise outside the group, and how much of that went the group's way.
+        others = self._total - table.count(self._rows & group.rows)
+        agreeing = self._counts[group.action] - table.count(self._rows & group.agreeing)
         if self._may_dominate(group, own.hits, explained, others):
             expected, usual = own.hits, (agreeing + 1) / (others + 1)
         else:
@@ -134,7 +136,7 @@ class Noise:
         if group.feature is not Feature.SENDER:
             return False
         if explained >= THRESHOLD and hits > max(others, _SOME_NOISE):
-            return True
+            return True  # Other rules show that they write many sorts of mail.
         return others >= _SOME_NOISE and len(self._table.corrections) / 3 <= hits < 3 * others
 
     def _if_busy(self, group: ItemGroup, others: int) -> float:

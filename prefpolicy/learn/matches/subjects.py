@@ -4,10 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import NamedTuple
-
-from rapidfuzz.distance import LCSseq
 
 from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.learn.matches.table import Feature
@@ -124,16 +121,16 @@ def _shared_words(templates: Iterable[_Template]) -> Iterator[SubjectPattern]:
         for anchor in _anchors([casefold(each) for each in template.tokens if not each.isspace()]):
             sharing[anchor].append(template)
     seen: set[tuple[int, ...]] = set()
-    for members in sharing.values():
+    for (place, *phrase), members in sharing.items():
         rows = [row for each in members for row in each.rows]
-        if len(rows) < THRESHOLD or (sharers := tuple(rows)) in seen:
+        if len(rows) < THRESHOLD or (sharers := (place == "inside", *rows)) in seen:
             continue
         seen.add(sharers)
         threads = set[str]().union(*(each.threads for each in members))
         originals = [each for member in members for each in member.originals]
         if len(threads.difference(originals)) + len(originals) < 2:
             continue  # One conversation makes no template.
-        text = _in_common([each.tokens for each in members])
+        text = _in_common([each.tokens for each in members], phrase if place == "inside" else [])
         # A tag is a pattern by itself, and says nothing for the words beside it.
         if words := _content_words(_TAG.sub("", text)):
             is_label = text.partition("*")[0].rstrip().endswith((":", "："))
@@ -157,11 +154,35 @@ def _content_words(pattern: str) -> int:
     return len(words) + bool(_UNSPACED_SCRIPT.search(pattern))
 
 
-def _in_common(subjects: Sequence[list[str]]) -> str:
-    """The tokens that all `subjects` have in the same order, with a slot for each difference."""
-    common = subjects[0]
-    for tokens in subjects[1:]:
-        steps = LCSseq.opcodes(list(map(casefold, common)), list(map(casefold, tokens)))
-        kept = (common[s.src_start : s.src_end] if s.tag == "equal" else ["*"] for s in steps)
-        common = list(chain.from_iterable(kept))
-    return _ADJACENT_SLOTS.sub("*", "".join(common))
+def _in_common(subjects: Sequence[list[str]], phrase: list[str]) -> str:
+    """The words that all `subjects` have at either end and from `phrase` on, with slots between."""
+    if not phrase:
+        return _common_ends(subjects)
+    cuts = [(tokens, _position(phrase, tokens)) for tokens in subjects]
+    before = _common_ends([tokens[:cut] for tokens, cut in cuts])
+    after = _common_ends([tokens[cut:] for tokens, cut in cuts])
+    return _ADJACENT_SLOTS.sub("*", before + after)
+
+
+def _position(phrase: list[str], tokens: list[str]) -> int:
+    """Where `phrase` starts, after the first word."""
+    places = [at for at, token in enumerate(tokens) if not token.isspace()][1:]
+    words = [casefold(tokens[at]) for at in places]
+    return next(at for word, at in enumerate(places) if words[word : word + len(phrase)] == phrase)
+
+
+def _common_ends(subjects: Sequence[list[str]]) -> str:
+    head = _common_start(subjects)
+    if all(len(tokens) == len(head) for tokens in subjects):
+        return "".join(head)
+    tail = _common_start([tokens[len(head) :][::-1] for tokens in subjects])[::-1]
+    return _ADJACENT_SLOTS.sub("*", "".join([*head, "*", *tail]))
+
+
+def _common_start(subjects: Sequence[list[str]]) -> list[str]:
+    common = []
+    for first, *others in zip(*subjects, strict=False):
+        if any(word != first and casefold(word) != casefold(first) for word in others):
+            break
+        common.append(first)
+    return common
