@@ -104,7 +104,7 @@ def test_a_kind_does_not_stand_in_for_senders_when_its_other_items_are_kept(scan
         (
             ["Ana left feedback on Budget", "Bo Li left feedback on it", "Cy left feedback on X"],
             "* left feedback on *",
-            'with a subject like "* left feedback on *"',
+            'with "left feedback on" in the subject',
         ),
         (["Password expiry"] * 3, "Password expiry", 'with the subject "Password expiry"'),
         (
