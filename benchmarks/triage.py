@@ -63,7 +63,13 @@ WORLDS = {
 }
 #: For a git log, which takes the place of the simulated inbox.
 REAL = World(tastes=("sender", "sender", "domain", "tag", "template", "template"))
-REAL_WORLDS = {"with uncorrected items": REAL, "corrections alone": replace(REAL, uncorrected=())}
+ALONE = replace(REAL, uncorrected=())
+REAL_WORLDS = {
+    "with uncorrected items": REAL,
+    "corrections alone": ALONE,
+    "corrections alone, noise all ignores": replace(ALONE, noise_actions=("ignore",)),
+    "corrections alone, only noise": replace(ALONE, noise_actions=("ignore",), tastes=()),
+}
 #: A rule is right when this share of the held-out items that it hits want its action.
 RIGHT = 0.8
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.learn.matches.noise import Noise, complexity
 from prefpolicy.learn.matches.splits import given_up_since, since_it_began, with_exceptions
-from prefpolicy.learn.matches.table import ItemGroup, Rows, Table
+from prefpolicy.learn.matches.table import Feature, ItemGroup, Rows, Table
 from prefpolicy.learn.threshold import ExceptionCount, outweighs
 
 #: The share of a group's items that must be corrected: for a new rule, and for a past one.
@@ -209,9 +209,11 @@ class Learner:
             own = self._free(rival) - shared
             if noise.is_habit(rival, own):
                 # After the group, the rival is either no rule, or a rule for what is left of it.
-                # Without rates, corrections that are left are not written off as noise.
                 cost, outside = noise.cost(rival), own - rows
-                is_needed = noise.lacks_rates and not rival.agreeing.isdisjoint(outside)
+                # Without rates, the group gets no credit for sparing a rule that is needed: one
+                # with corrections of its own, or one that leaves out some of the sender's mail.
+                is_part = (group.feature, rival.feature) == (Feature.SENDER, Feature.SENDER_PART)
+                is_needed = noise.lacks_rates and (is_part or bool(rival.agreeing & outside))
                 after = max(noise.odds(rival, outside) - cost, -cost if is_needed else 0)
                 lost += noise.odds(rival, own, shared=rows) - cost - after
                 shared |= own

@@ -27,7 +27,7 @@ _EXCEPTION_COST = 3.0
 
 # What is assumed of an export of corrections alone.
 #: Beyond this many corrections, each doubling of them doubles the odds that a rule needs.
-_SHORT_EXPORT = 20
+_SHORT_EXPORT = 12
 #: Nearly all of a habit's corrections go one way.
 _ONE_WAY = Tally(300, 1)
 #: An item under a habit is corrected this many times as often as another.
