@@ -95,9 +95,9 @@ class RejectionGroups:
         yield from self._values()
         if self._tool:
             yield from self.limits()
-        yield from (replace(group, feature=Feature.BROAD) for group in self._wholes())
+        yield from (replace(group, feature=Feature.BROAD) for group in self._whole_tool_or_kinds())
 
-    def _wholes(self) -> Iterator[ItemGroup]:
+    def _whole_tool_or_kinds(self) -> Iterator[ItemGroup]:
         """The whole tool or, for actions that name none, each kind of them."""
         if not self._tool:
             calls = (each for each in self._sampled if each.kind not in _NOT_KINDS)
@@ -109,7 +109,7 @@ class RejectionGroups:
         table, identity = self._table, (identity or match).folded()
         if match.arguments or match.where:
             # An approval that does not give its arguments may have had the very same.
-            rows |= self._undescribed
+            rows |= self._lacking_arguments
         sources = {table.items[row].source for row in rows & self._rejected}
         if self._tool and len(sources) == 1 and len(table.by("source")) > 1 and all(sources):
             # Several systems offer a tool of this name, and only one is meant.
@@ -118,7 +118,7 @@ class RejectionGroups:
         return replace(table.group(match, "reject", rows), identity=identity)
 
     @cached_property
-    def _undescribed(self) -> Rows:
+    def _lacking_arguments(self) -> Rows:
         calls = ((row, self._table.items[row]) for row in self._allowed)
         return frozenset(
             r
@@ -141,7 +141,7 @@ class RejectionGroups:
         for group in self._shared(Match(tool=self._tool, subject=each) for each in patterns):
             # Three refused commits share `git commit`, yet the objection is usually to the message.
             said = [objects_to(reason, group.match.subject) for reason in self._reasons(group)]
-            if not self._is_general or not said or mostly(said) or self._others_fare_better(group):
+            if not self._is_general or not said or mostly(said) or self._are_others_approved(group):
                 yield group
 
     def _values(self) -> Iterator[ItemGroup]:
@@ -188,7 +188,7 @@ class RejectionGroups:
         given = json.loads(group.match.arguments or "{}")
         given |= {each.path: each.value for each in group.match.where}
         reasons = self._reasons(group)
-        if self._others_fare_better(group) or all(call.before == given for call in calls):
+        if self._are_others_approved(group) or all(call.before == given for call in calls):
             return True
         if mostly([mentions(reason, spell(given)) for reason in reasons]):
             return True
@@ -201,9 +201,9 @@ class RejectionGroups:
     def _reasons(self, group: ItemGroup) -> list[str]:
         return reasons_of(self._table.items_at(sample(sorted(group.agreeing), _SAMPLE // 10)))
 
-    def _others_fare_better(self, group: ItemGroup) -> bool:
+    def _are_others_approved(self, group: ItemGroup) -> bool:
         """Whether approvals show that many calls outside the group are allowed."""
-        others = self._allowed - group.rows - self._undescribed
+        others = self._allowed - group.rows - self._lacking_arguments
         return 2 * sum(self._table.items[row].weight for row in others) > len(
             self._rejected - group.rows
         )

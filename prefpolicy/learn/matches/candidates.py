@@ -10,7 +10,7 @@ from prefpolicy.learn.matches.calls import RejectionGroups, call_tables
 from prefpolicy.learn.matches.edits import edit_groups
 from prefpolicy.learn.matches.learner import MIN_PAST_RATE, Finding, Learner, assess
 from prefpolicy.learn.matches.mail import MailGroups, mail_table
-from prefpolicy.learn.matches.past import Claims, includes, moved_limits, recover_dismissed
+from prefpolicy.learn.matches.past import PastGroups, includes, moved_limits, recover_dismissed
 from prefpolicy.learn.matches.table import Feature, ItemGroup, Rows, Table
 from prefpolicy.learn.matches.wording import make_candidate, rule_id
 from prefpolicy.policy.match import casefold
@@ -38,32 +38,32 @@ def learn_mail(
         return []
     table = mail_table(evidence)
     finder = MailGroups(table)
-    claims = Claims(table, past, recover_dismissed(table, finder.find(), dismissed))
-    candidates = list(claims.before_learning())
+    past_groups = PastGroups(table, past, recover_dismissed(table, finder.find(), dismissed))
+    candidates = list(past_groups.before_learning())
 
     def objection(group: ItemGroup, support: Rows) -> str:
         if group.is_broad and not broad and not _has_other_kinds(learner, table, group):
             return _TOO_BROAD
         is_plain = not group.match.unless and not group.match.subject
         if is_plain and 2 * len(table.provisos.keys() & support) > len(support):
-            return claims.objection(group, support) or UNSEEN_EXCEPTION
-        return claims.objection(group, support)
+            return past_groups.objection(group, support) or UNSEEN_EXCEPTION
+        return past_groups.objection(group, support)
 
-    groups = [group for group in finder.find() if not claims.is_refused(group)]
+    groups = [group for group in finder.find() if not past_groups.is_refused(group)]
     learner = Learner(table, groups, objection)
     chosen = list(learner.choose())
     if broad:
         chosen += learner.choose_broad()
-    candidates += claims.after_learning()
+    candidates += past_groups.after_learning()
     for found in (*_merge_contained(chosen), *_unexplained_mail(table, finder, learner)):
         candidate = make_candidate(table, found)
         reason = (
-            claims.note(found.group, found.support)
+            past_groups.note(found.group, found.support)
             if candidate.status == "ready"
             else candidate.reason
         )
         candidates.append(
-            replace(candidate, rule=claims.with_free_id(candidate.rule), reason=reason)
+            replace(candidate, rule=past_groups.with_free_id(candidate.rule), reason=reason)
         )
     return candidates
 
@@ -150,8 +150,8 @@ def _learn_tool(
     # An open proposal is learned again, so that its limit follows the evidence.
     decided = [each for each in past if each.rule.action == "reject" and not each.unedited]
     hashed = recover_dismissed(table, RejectionGroups(table).find(), dismissed)
-    claims = Claims(table, decided, hashed)
-    yield from claims.before_learning()
+    past_groups = PastGroups(table, decided, hashed)
+    yield from past_groups.before_learning()
     for each in moved:
         table.taken |= table.matching(each.rule.match)
         yield each
@@ -164,9 +164,9 @@ def _learn_tool(
             yield make_candidate(table, assess(table, group, support))
             table.taken |= support
     rejections = RejectionGroups(table)
-    groups = [*(group for group in rejections.find() if not claims.is_refused(group)), *edits]
+    groups = [*(group for group in rejections.find() if not past_groups.is_refused(group)), *edits]
     learner = Learner(table, groups, rejections.objection)
     chosen = list(learner.choose())
-    yield from claims.after_learning()
+    yield from past_groups.after_learning()
     for found in (*chosen, *_largest_first(table, learner, groups, 2)):
         yield make_candidate(table, found)

@@ -34,24 +34,24 @@ from prefpolicy.store.item import Item, count_units
 
 
 @dataclass
-class _Claim:
+class _PastGroup:
     """A past rule, the rows that it matches, and the corrections that are its own."""
 
-    past: PastRule
+    decision: PastRule
     group: ItemGroup
     support: Rows = frozenset()
 
     @property
     def rule(self) -> Rule:
-        return self.past.rule
+        return self.decision.rule
 
     @property
     def is_active(self) -> bool:
-        return self.past.status == "known"
+        return self.decision.status == "known"
 
     @property
     def is_refused(self) -> bool:
-        return self.past.status in ("dismissed", "dropped")
+        return self.decision.status in ("dismissed", "dropped")
 
     @property
     def keeps_only_cited(self) -> bool:
@@ -73,7 +73,7 @@ def recover_dismissed(
                 yield PastRule(make_rule(table, group, table.items_at(group.agreeing)), "dismissed")
 
 
-class Claims:
+class PastGroups:
     """The past rules about one table. Making it adds their rows to `table.taken`."""
 
     def __init__(
@@ -82,19 +82,19 @@ class Claims:
         self._table = table
         self._ids = {each.rule.id for each in past_rules}
         past_rules = [*past_rules, *(each for each in recovered if each.rule.id not in self._ids)]
-        self._claims = [_Claim(each, self._group(each)) for each in past_rules]
-        self._waiting: list[_Claim] = []
+        self._groups = [_PastGroup(each, self._group(each)) for each in past_rules]
+        self._waiting: list[_PastGroup] = []
         # Active rules choose first. Among the others, a correction stays with the rule that cited
         # it, and otherwise goes to the narrowest.
-        self._claims.sort(key=lambda each: (not each.is_active, len(each.group.rows), each.rule.id))
+        self._groups.sort(key=lambda each: (not each.is_active, len(each.group.rows), each.rule.id))
         for active in (True, False):
             for only_cited in (True, False):
-                for claim in self._claims:
-                    if claim.is_active == active:
-                        self._claim(claim, only_cited=only_cited)
-        for claim in self._claims:
-            if not claim.keeps_only_cited:
-                table.take(claim.group)
+                for past in self._groups:
+                    if past.is_active == active:
+                        self._assign(past, only_cited=only_cited)
+        for past in self._groups:
+            if not past.keeps_only_cited:
+                table.take(past.group)
 
     def _group(self, past: PastRule) -> ItemGroup:
         """A proposal for one project becomes global when other projects correct the same way."""
@@ -105,27 +105,27 @@ class Claims:
         action = str(rule.action)
         return ItemGroup(rule.match, action, rows, rows & table.corrected_to[action])
 
-    def _claim(self, claim: _Claim, *, only_cited: bool) -> None:
+    def _assign(self, past: _PastGroup, *, only_cited: bool) -> None:
         table = self._table
-        rows = claim.group.agreeing - table.taken
+        rows = past.group.agreeing - table.taken
         if only_cited:
-            cited = claim.rule.cited
+            cited = past.rule.cited
             rows = frozenset(row for row in rows if table.items[row].id in cited)
-        elif claim.keeps_only_cited:
+        elif past.keeps_only_cited:
             # A rule cites only so many of its corrections, and its last date tells the others.
-            cites_all = (claim.rule.evidence or Support()).corrections <= len(claim.rule.cited)
-            rows = frozenset() if cites_all else rows - self._newer(claim)
-        claim.support |= rows
+            cites_all = (past.rule.evidence or Support()).corrections <= len(past.rule.cited)
+            rows = frozenset() if cites_all else rows - self._newer(past)
+        past.support |= rows
         table.taken |= rows
 
-    def _newer(self, claim: _Claim) -> Rows:
+    def _newer(self, past: _PastGroup) -> Rows:
         """The rule's rows that did not yet exist when it was learned.
 
         Exports often lack dates, and a rule cites only so many corrections. So an item that is
         undated, or from the rule's last day, is newer only if the rule's counts lack room for it.
         """
-        table, group, evidence = self._table, claim.group, claim.rule.evidence or Support()
-        day, cited = last_day(claim.rule), claim.rule.cited
+        table, group, evidence = self._table, past.group, past.rule.evidence or Support()
+        day, cited = last_day(past.rule), past.rule.cited
         later = frozenset(row for row in group.rows if table.items[row].ts[:10] > day)
         agreeing = sorted(row for row in group.agreeing - later if table.items[row].id not in cited)
         against = [row for row in table.against(group) if row not in later]
@@ -139,34 +139,34 @@ class Claims:
 
     def before_learning(self) -> Iterator[Candidate]:
         """Active rules, what would replace them, and other rules that were given up."""
-        for claim in self._claims:
-            if claim.support or (claim.group.rows and claim.past.status == "proposed"):
-                found = list(self._reassessed(claim))
-                if claim.is_active or found[-1].reason.startswith(OUTDATED):
+        for past in self._groups:
+            if past.support or (past.group.rows and past.decision.status == "proposed"):
+                found = list(self._reassessed(past))
+                if past.is_active or found[-1].reason.startswith(OUTDATED):
                     yield from found
                 else:
-                    self._waiting.append(claim)
-            if claim.is_active and claim.rule.learned and self._table.is_mail:
-                yield from self._reversals(claim)
+                    self._waiting.append(past)
+            if past.is_active and past.rule.learned and self._table.is_mail:
+                yield from self._reversals(past)
 
     def after_learning(self) -> Iterator[Candidate]:
         """The other past rules. The learner may have found their exceptions to be outdated."""
-        for claim in self._waiting:
-            yield from self._reassessed(claim)
+        for past in self._waiting:
+            yield from self._reassessed(past)
 
-    def _reassessed(self, claim: _Claim) -> Iterator[Candidate]:
+    def _reassessed(self, past: _PastGroup) -> Iterator[Candidate]:
         """A new exception is added to an open proposal, and replaces an active rule."""
-        table, old, group = self._table, claim.rule, claim.group
-        if claim.past.unedited and old.evidence and claim.support:
-            is_wider = scope_of(table.items_at(claim.support)) != old.scope
+        table, old, group = self._table, past.rule, past.group
+        if past.decision.unedited and old.evidence and past.support:
+            is_wider = scope_of(table.items_at(past.support)) != old.scope
             old = replace(old, scope=GLOBAL) if is_wider else old
             group = group.only(table.within(old.scope, group.rows))
-        may_change = old.learned and (claim.is_active or claim.past.unedited)
+        may_change = old.learned and (past.is_active or past.decision.unedited)
         narrowed = with_exceptions(table, group) if may_change else group
         if narrowed is not group:
-            support = claim.support & narrowed.rows
+            support = past.support & narrowed.rows
             rule = replace(make_rule(table, narrowed, table.items_at(support)), scope=old.scope)
-            if not claim.is_active:
+            if not past.is_active:
                 yield self._assessed(replace(rule, id=old.id), narrowed, support)
                 return
             # Items that were corrected another way get a narrower rule of their own instead.
@@ -175,28 +175,28 @@ class Claims:
             new = self._assessed(replace(rule, id=_longer_id(rule)), narrowed, support)
             if were_left and new.status == "ready":
                 yield replace(new, replaces=old.id, reason=f"adds an exception to {old.id}")
-        yield self._assessed(old, group, claim.support)
+        yield self._assessed(old, group, past.support)
 
     def _assessed(self, rule: Rule, group: ItemGroup, support: Rows) -> Candidate:
         """A past rule is judged more leniently than it was chosen, so that it does not flicker."""
         return make_candidate(self._table, assess(self._table, group, support), rule)
 
-    def _reversals(self, claim: _Claim) -> Iterator[Candidate]:
+    def _reversals(self, past: _PastGroup) -> Iterator[Candidate]:
         """Three newer corrections against an active learned rule propose its replacement."""
-        table, old = self._table, claim.rule
-        newer = self._newer(claim)
+        table, old = self._table, past.rule
+        newer = self._newer(past)
         for action in TRIAGE:
             contrary = newer & table.corrected_to[action]
             if action == old.action or table.count(contrary) < THRESHOLD:
                 continue
             # The older items no longer speak against a rule for these, whichever it will be.
-            table.outdated |= (claim.group.rows - newer) & table.taken - table.corrected_to[action]
+            table.outdated |= (past.group.rows - newer) & table.taken - table.corrected_to[action]
             support, senders = contrary - table.taken, table.senders_of(contrary)
             # Corrections of one sender among several make an exception, which is learned later.
-            if len(senders) == 1 < len(table.senders_of(claim.group.rows)) and not old.match.sender:
+            if len(senders) == 1 < len(table.senders_of(past.group.rows)) and not old.match.sender:
                 continue
             group = ItemGroup(old.match, action, newer, contrary)
-            rule = replace(make_rule(table, group, table.items_at(claim.support)), scope=old.scope)
+            rule = replace(make_rule(table, group, table.items_at(past.support)), scope=old.scope)
             new = self._assessed(self.with_free_id(rule), group, support)
             if new.status == "ready":
                 table.taken |= support
@@ -208,12 +208,12 @@ class Claims:
 
     def objection(self, group: ItemGroup, support: Rows) -> str:
         """Why a rule for `group` may not stand beside the past ones; empty if it may."""
-        refused = sum(len(group.rows & each.support) for each in self._claims if each.is_refused)
+        refused = sum(len(group.rows & each.support) for each in self._groups if each.is_refused)
         if refused >= len(support) > 0:
             return SETTLED
-        for claim in self._contrary(group, support):
-            rule = claim.rule
-            is_inside = len(claim.group.rows & support) > len(support) / 2
+        for past in self._contrary(group, support):
+            rule = past.rule
+            is_inside = len(past.group.rows & support) > len(support) / 2
             encloses = includes(group.match, rule.match)
             if is_inside and not rule.learned:
                 return f"contradicts {rule.id}, which a person stated"
@@ -225,28 +225,28 @@ class Claims:
 
     def note(self, group: ItemGroup, support: Rows) -> str:
         """What a reviewer should know about a rule that shares items with an active one."""
-        for claim in self._contrary(group, support):
-            if includes(claim.rule.match, group.match):
-                return f"makes an exception to {claim.rule.id}"
-            if not claim.group.rows.isdisjoint(group.rows):
-                return f"overlaps {claim.rule.id}, which says {claim.rule.action}"
+        for past in self._contrary(group, support):
+            if includes(past.rule.match, group.match):
+                return f"makes an exception to {past.rule.id}"
+            if not past.group.rows.isdisjoint(group.rows):
+                return f"overlaps {past.rule.id}, which says {past.rule.action}"
         return ""
 
     def is_refused(self, group: ItemGroup) -> bool:
         """Whether a rule for just this kind of item was dismissed or dropped."""
-        kinds = (each.rule for each in self._claims if each.keeps_only_cited)
+        kinds = (each.rule for each in self._groups if each.keeps_only_cited)
         return any(
             rule.action == group.action and rule.match.folded() == group.match.folded()
             for rule in kinds
         )
 
-    def _contrary(self, group: ItemGroup, support: Rows) -> Iterator[_Claim]:
+    def _contrary(self, group: ItemGroup, support: Rows) -> Iterator[_PastGroup]:
         """The active rules in the group's scope that have another action."""
-        for claim in self._claims:
-            if claim.is_active and claim.rule.action != group.action and self._table.is_mail:
+        for past in self._groups:
+            if past.is_active and past.rule.action != group.action and self._table.is_mail:
                 scope = scope_of(self._table.items_at(support))
-                if scope == GLOBAL or claim.past.covers(scope):
-                    yield claim
+                if scope == GLOBAL or past.decision.covers(scope):
+                    yield past
 
 
 def moved_limits(table: Table, past_rules: Sequence[PastRule]) -> Iterator[Candidate]:

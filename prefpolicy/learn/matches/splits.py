@@ -118,7 +118,9 @@ def given_up_since(table: Table, group: ItemGroup) -> str:
     if not _may_split(table, group):
         return ""
     # An untouched item may yet be corrected, so it shows no change of mind.
-    since = _turn(table, table.against(group), sorted(group.agreeing - table.outdated), _MOSTLY)
+    since = _time_of_change(
+        table, table.against(group), sorted(group.agreeing - table.outdated), _MOSTLY
+    )
     if not since:
         return ""
     earlier = table.tally(group, table.before(since, group.rows))
@@ -129,7 +131,7 @@ def since_it_began(table: Table, group: ItemGroup) -> ItemGroup:
     """The later part of a group that the person used to leave alone; otherwise `group`."""
     if not _may_split(table, group) or table.tally(group, group.rows).rate > 0.5:
         return group
-    since = _turn(table, sorted(group.agreeing - table.taken), table.missed(group), 0.5)
+    since = _time_of_change(table, sorted(group.agreeing - table.taken), table.missed(group), 0.5)
     if not since:
         return group
     earlier = table.before(since, group.rows)
@@ -145,7 +147,7 @@ def since_it_began(table: Table, group: ItemGroup) -> ItemGroup:
     return later if is_lasting and table.tally(group, earlier).rate < 1 - _MOSTLY else group
 
 
-def _turn(table: Table, new: Sequence[int], old: Sequence[int], purity: float) -> str:
+def _time_of_change(table: Table, new: Sequence[int], old: Sequence[int], purity: float) -> str:
     """The time from which `new` rows take over from `old` ones; empty if that may be chance."""
     if min(len(new), len(old)) < THRESHOLD:
         return ""

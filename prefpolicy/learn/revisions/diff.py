@@ -23,9 +23,9 @@ MIN_SURVIVING = 0.35
 #: The best comparison takes memory in proportion to the square of this. Longer texts get another.
 MAX_TOKENS = 30_000
 #: Every edit removes something, so a phrase or a habit is listed only from its second time.
-LISTED = 2
+MIN_LISTED = 2
 #: An editor thins out a word and seldom bans it. Cutting this share of its uses is a habit.
-THINNED = 0.25
+MIN_CUT_SHARE = 0.25
 
 # Not the tokenizer in `words`: a diff needs every mark and its position, and the ids of rules
 # are hashes of these tokens, so the pattern must not change.

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from prefpolicy.learn.candidate import Candidate, scope_of
-from prefpolicy.learn.revisions.diff import LISTED, THINNED, Revision, Text
+from prefpolicy.learn.revisions.diff import MIN_CUT_SHARE, MIN_LISTED, Revision, Text
 from prefpolicy.learn.threshold import Exceptions, judge
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.store.item import count_units
@@ -30,7 +30,7 @@ _IRREGULAR = dict(
 )
 
 
-class Edits(NamedTuple):
+class EditCounts(NamedTuple):
     """What one revision shows of a habit."""
 
     made: int
@@ -41,19 +41,19 @@ class Edits(NamedTuple):
 
     @property
     def shows_habit(self) -> bool:
-        return self.made > 0 and self.made >= THINNED * (self.made + self.left)
+        return self.made > 0 and self.made >= MIN_CUT_SHARE * (self.made + self.left)
 
 
-def _tag_adverbs(revision: Revision) -> Edits:
+def _tag_adverbs(revision: Revision) -> EditCounts:
     old, new = (text.find(_TAG_ADVERB) for text in (revision.before, revision.after))
-    return Edits(len(old) - len(new), len(new), old)
+    return EditCounts(len(old) - len(new), len(new), old)
 
 
-def _commas(unwanted: re.Pattern[str], wanted: re.Pattern[str], revision: Revision) -> Edits:
+def _commas(unwanted: re.Pattern[str], wanted: re.Pattern[str], revision: Revision) -> EditCounts:
     def gained(pattern: re.Pattern[str]) -> int:
         return len(revision.after.find(pattern)) - len(revision.before.find(pattern))
 
-    return Edits(min(gained(wanted), -gained(unwanted)), len(revision.after.find(unwanted)))
+    return EditCounts(min(gained(wanted), -gained(unwanted)), len(revision.after.find(unwanted)))
 
 
 def _is_past_of(present: str, past: str) -> bool:
@@ -63,7 +63,7 @@ def _is_past_of(present: str, past: str) -> bool:
     return is_regular and stem(past) == stem(present)
 
 
-def _tense(to_past: bool, revision: Revision) -> Edits:
+def _tense(to_past: bool, revision: Revision) -> EditCounts:
     changed = [
         at
         for old, new in revision.changes
@@ -72,7 +72,7 @@ def _tense(to_past: bool, revision: Revision) -> Edits:
         for pair in [(revision.before.tokens[at], revision.after.tokens[to])]
         if _is_past_of(*(pair if to_past else reversed(pair)))
     ]
-    return Edits(len(changed), _verbs_in(revision.after, past=not to_past), changed)
+    return EditCounts(len(changed), _verbs_in(revision.after, past=not to_past), changed)
 
 
 def _verbs_in(text: Text, past: bool) -> int:
@@ -81,7 +81,7 @@ def _verbs_in(text: Text, past: bool) -> int:
     return sum(word in verbs for word in text.words)
 
 
-_HABITS: dict[str, Callable[[Revision], Edits]] = {
+_HABITS: dict[str, Callable[[Revision], EditCounts]] = {
     'Do not put an adverb after "said" or another dialogue tag.': _tag_adverbs,
     "Use the serial comma.": partial(_commas, _NOT_SERIAL, _SERIAL),
     "Do not use the serial comma.": partial(_commas, _SERIAL, _NOT_SERIAL),
@@ -99,7 +99,7 @@ def mine_habits(
         shown = {each: found.positions for each, found in edits.items() if found.shows_habit}
         support = [each.item for each in shown]
         left = [each.item for each, found in edits.items() if found.left and each not in shown]
-        if count_units(support) >= LISTED and 2 * len(support) >= len(left):
+        if count_units(support) >= MIN_LISTED and 2 * len(support) >= len(left):
             name = make_id(text, "habit", text)
             rule = Rule(id=name, text=text, scope=scope_of(support), basis="revision")
             yield judge(rule, support, Exceptions(left)), shown

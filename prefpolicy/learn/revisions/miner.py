@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from prefpolicy.learn.candidate import Candidate, scope_of
-from prefpolicy.learn.revisions.diff import LISTED, Revision, Text
+from prefpolicy.learn.revisions.diff import MIN_LISTED, Revision, Text
 from prefpolicy.learn.revisions.habits import mine_habits
 from prefpolicy.learn.revisions.phrases import mine_phrases
 from prefpolicy.learn.threshold import Exceptions, judge
@@ -75,7 +75,7 @@ def _length_candidate(
     direction: str, drafts: Sequence[Revision], ratios: dict[Revision, float], kind: str = ""
 ) -> Candidate | None:
     support = [each.item for each in drafts if each in ratios]
-    if count_units(support) < LISTED:
+    if count_units(support) < MIN_LISTED:
         return None
     change = abs(1 - median(ratios[each] for each in drafts if each in ratios))
     what = f"{shorten(kind, 40)} drafts" if kind else "drafts"

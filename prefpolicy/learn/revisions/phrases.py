@@ -8,9 +8,9 @@ from typing import TypeAlias
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, scope_of
 from prefpolicy.learn.odds import Tally, clearest_part
 from prefpolicy.learn.revisions.diff import (
-    LISTED,
     MARKS,
-    THINNED,
+    MIN_CUT_SHARE,
+    MIN_LISTED,
     Deletion,
     Phrase,
     Revision,
@@ -24,10 +24,10 @@ from prefpolicy.text.safe import shorten
 from prefpolicy.words.lexicon import FUNCTION_WORDS
 
 #: With fewer revisions than this, three alike are not tested for chance.
-MANY = 20
+_MANY_REVISIONS = 20
 
 #: From this many uses in one draft on, what counts is the rate at which a phrase is cut.
-OFTEN = 4
+_MANY_USES = 4
 
 #: Where one phrase was removed.
 Places: TypeAlias = dict[Revision, list[Deletion]]
@@ -52,7 +52,7 @@ def mine_phrases(
     is_chance = _chance_test(revisions)
     for phrase, everywhere in _recurring(revisions):
         places = _unclaimed(everywhere, claimed)
-        if _units(places) < LISTED or not _is_style(phrase, places):
+        if _units(places) < MIN_LISTED or not _is_style(phrase, places):
             continue
         support = [each.item for each in places]
         holders = min((keeping[token] for token in phrase), key=len)
@@ -62,14 +62,14 @@ def mine_phrases(
         if not all(_mostly_removed(phrase, each) for each in places):
             left = sum(each.after.count(phrase) for each in (*places, *left_in))
             cut = sum(each.before.count(phrase) for each in (*places, *left_in)) - left
-            if cut < THINNED * (cut + left) or is_chance(Tally(cut, left)):
+            if cut < MIN_CUT_SHARE * (cut + left) or is_chance(Tally(cut, left)):
                 continue
             rate = f"cut {cut:,} of {cut + left:,} times"
             candidate = replace(candidate, reason=candidate.reason or rate)
         if candidate.status == "watching" and left_in:
             continue
         if (
-            len(revisions) >= MANY
+            len(revisions) >= _MANY_REVISIONS
             and is_chance(Tally(cut, left))
             and not _usual_replacement(places)
         ):
@@ -98,7 +98,7 @@ def _recurring(revisions: Sequence[Revision]) -> list[tuple[Phrase, Places]]:
     recurring = [
         (phrase, {each: at for each, at in places.items() if _is_cut(phrase, each)})
         for phrase, places in found.items()
-        if len(places) >= LISTED
+        if len(places) >= MIN_LISTED
     ]
     return sorted(recurring, key=lambda pair: (-_units(pair[1]), -len(pair[0]), pair[0]))
 
@@ -106,7 +106,7 @@ def _recurring(revisions: Sequence[Revision]) -> list[tuple[Phrase, Places]]:
 def _is_cut(phrase: Phrase, revision: Revision) -> bool:
     """Whether most uses went or, of many, a far greater share than of the draft's other words."""
     before, after = revision.before.count(phrase), revision.after.count(phrase)
-    is_thinned = before >= OFTEN and before - after > 2 * revision.share_cut * before
+    is_thinned = before >= _MANY_USES and before - after > 2 * revision.share_cut * before
     return is_thinned or _mostly_removed(phrase, revision)
 
 
