@@ -49,6 +49,8 @@ class World:
     """The shape of an inbox and the manner of its owner."""
 
     items: int = 5000
+    #: How many further items the rules are scored on.
+    held_out: int = 3000
     senders: int = 900
     #: How steeply mail gathers on a few senders: the exponent of a Zipf law.
     skew: float = 0.9

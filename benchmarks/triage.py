@@ -171,7 +171,7 @@ def measure(
 
 def _simulate(world: World, rng: random.Random) -> tuple[list[Mail], list[Mail]]:
     inbox = Inbox(world, rng)
-    return [inbox.draw() for _ in range(world.items)], [inbox.draw() for _ in range(3000)]
+    return [inbox.draw() for _ in range(world.items)], [inbox.draw() for _ in range(world.held_out)]
 
 
 def _is_shown(taste: Taste, mail: Sequence[Mail], evidence: Evidence) -> bool:

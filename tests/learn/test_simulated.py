@@ -14,7 +14,7 @@ from prefpolicy.learn.matches.candidates import learn_mail
 from prefpolicy.policy.guardrail_text import says_its_match
 from prefpolicy.store.item import Evidence
 
-SHORTER = {"items": 2000, "senders": 400}
+SHORTER = {"items": 2000, "senders": 400, "held_out": 1000}
 
 
 @pytest.mark.parametrize(
