@@ -96,6 +96,11 @@ def test_a_senders_rule_names_a_template_only_if_their_other_mail_went_another_w
     assert ready(scan(rows + others)) == [{"sender": CI, "subject": "Build * passed"}]
 
 
+def test_the_only_sender_of_an_export_is_no_habit_if_their_corrections_go_every_way(scan):
+    rows = ignored([CI] * 14) + ignored([CI] * 5, to="high") + ignored([CI] * 5, to="low")
+    assert not ready(scan(rows))
+
+
 def test_an_id_depends_on_neither_the_amount_of_evidence_nor_its_spelling(scan):
     exports = (corrections(CI, 1), corrections(CI), corrections(f"CI <{CI.upper()}>", 9)[::-1])
     assert len({each["id"] for rows in exports for each in scan(rows)}) == 1

@@ -94,9 +94,9 @@ class Noise:
     def is_habit(self, group: ItemGroup, rows: Rows) -> bool:
         if self.rank(group, rows) <= 0:
             return False
-        # If the group is the whole export, there is no noise to compare it with.
-        is_tested = self.lacks_rates and len(group.rows) < len(self._table.items)
-        return not is_tested or self.odds(group, rows) > self.cost(group)
+        # If the group is the whole of a short export, there is no noise to compare it with.
+        is_everything = len(group.rows) == len(self._table.items) <= _SHORT_EXPORT
+        return not self.lacks_rates or is_everything or self.odds(group, rows) > self.cost(group)
 
     def odds(self, group: ItemGroup, rows: Rows, shared: Rows = frozenset()) -> float:
         """That `rows` of the group are a habit. Another rule could explain the `shared` ones."""
