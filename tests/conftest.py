@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.repo import Repo, run
 
+# Otherwise each worker compiles the package and the tests again, in every run.
+sys.dont_write_bytecode = False
 pytest_plugins = ["tests.support.feed", "tests.support.models"]
 
 GIT_CONFIG = """\
