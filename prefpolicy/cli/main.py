@@ -83,8 +83,9 @@ class Commands(click.Group):
 
 
 def _meant_as_prompt_hook(words: Sequence[str]) -> bool:
-    """Whether the arguments are `capture --hook`, perhaps with one of those words mistyped."""
-    return "--hook" in words or ("capture" in words and any(w.startswith("--ho") for w in words))
+    """Whether the arguments are `capture --hook`, perhaps mistyped."""
+    flags = [word.lstrip("-").lower() for word in words if word.startswith("-")]
+    return any(flag.startswith("ho" if "capture" in words else "hoo") for flag in flags)
 
 
 @click.group(

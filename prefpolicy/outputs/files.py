@@ -42,17 +42,6 @@ class TextFile(NamedTuple):
                 "save it as UTF-8"
             ) from None
 
-    def require_intact(self, words: str) -> None:
-        """Refuse if a rule's `words` can only be garbled here, which would pass for a rewording."""
-        self.encode(words)
-        content = self.encode(self.text)
-        as_written = (letter.encode() for letter in words if not letter.isascii())
-        if self.encoding == "cp1252" and any(letter in content for letter in as_written):
-            raise FormatError(
-                f"it is partly UTF-8 and partly {self.encoding}; open it as UTF-8, and retype "
-                "the characters that look wrong"
-            )
-
 
 def read_text_file(path: Path) -> TextFile:
     if not path.is_file():
@@ -79,6 +68,9 @@ def decode(content: bytes) -> TextFile:
     encoding = encoding_of(content)
     if not encoding:
         raise FormatError("it is not a text file")
+    if encoding == "cp1252" and not content.decode(errors="ignore").isascii():
+        # We write to this file. One pasted byte among UTF-8 must not have its rules garbled.
+        encoding = "utf-8"
     try:
         text = content.decode(encoding, "surrogateescape")
     except UnicodeDecodeError:

@@ -6,7 +6,9 @@ leave this machine. `erase` and `purge` delete them.
 
 import hashlib
 import json
+import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Literal, TypeAlias, TypeVar, get_args
 
@@ -25,9 +27,16 @@ _T = TypeVar("_T")
 
 def cache_key(*inputs: object) -> str:
     """The `repr` of each input must show all that a result depends on."""
-    # An install from a clone changes without a new version number.
-    installed = prefpolicy.__version__, Path(prefpolicy.__file__).stat().st_mtime
+    installed = prefpolicy.__version__, _last_code_change()
     return hashlib.sha256(ascii((installed, today(), inputs)).encode()).hexdigest()
+
+
+@cache
+def _last_code_change() -> float:
+    """An install from a clone changes without a new version number."""
+    walk = os.walk(prefpolicy.__path__[0])  # `Path.rglob` takes twice as long.
+    sources = (f"{top}/{name}" for top, _, names in walk for name in names if name.endswith(".py"))
+    return max(map(os.path.getmtime, sources))
 
 
 def cached(store: Store, name: Name, key: str, shape: type[_T], compute: Callable[[], _T]) -> _T:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
-from itertools import chain, combinations
+from itertools import chain, combinations, pairwise
 from typing import TypeVar
 
 from prefpolicy.text.safe import one_line
@@ -210,14 +210,19 @@ def relate_words_first(meaning: Meaning, text: str, others: Sequence[str]) -> li
     """
 
     def may_be_rewording(other: str, by_words: Relation) -> bool:
-        if by_words.kind == "duplicate" or by_words.score < SHARED_WORDS:
-            return False
-        return not guards.clash(read_sentence(text), read_sentence(other))
+        first, second = read_sentence(text), read_sentence(other)
+        is_close = by_words.score >= SHARED_WORDS or _joins(first, second) or _joins(second, first)
+        return is_close and by_words.kind != "duplicate" and not guards.clash(first, second)
 
     found = dict(zip(others, BY_WORDS.relate([text], others)[0], strict=True))
     close = [other for other in found if may_be_rewording(other, found[other])]
     found.update(zip(close, meaning.relate([text], close)[0], strict=True))
     return [found[other] for other in others]
+
+
+def _joins(one: Sentence, other: Sentence) -> bool:
+    """Whether `one` writes as one word what `other` writes as two, as with "sub-agents"."""
+    return any(a + b in one.tokens for a, b in pairwise(other.tokens))
 
 
 def _key(word: Word) -> str:

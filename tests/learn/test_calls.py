@@ -122,6 +122,20 @@ def test_a_flag_is_found_wherever_it_stands(approvals):
     assert found.rule.text == "Do not run `git push` with `--force`; people keep rejecting it."
 
 
+@pytest.mark.parametrize(
+    ("rejected", "harmless"),
+    [
+        ("kubectl delete -f {}", "kubectl apply -f a"),
+        ("kubectl delete pod {} -n live", "kubectl get pod a -n live"),
+        ("aws s3 rm {} --recursive", "aws s3 ls a --recursive"),
+        ("sudo rm -rf {}", "sudo cp -rf a b"),
+    ],
+)
+def test_a_rule_about_a_flag_keeps_the_subcommand(rejected, harmless):
+    found = only(*commands(*map(rejected.format, "abc")))
+    assert found.status == "ready" and not found.rule.match.applies_to(*commands(harmless))
+
+
 def test_an_objection_to_the_message_does_not_forbid_committing():
     lines = [f"git commit -m {word}" for word in "abc"]
     assert mine(*commands(*lines, text="no emoji in commit messages")) == []

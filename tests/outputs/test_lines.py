@@ -217,14 +217,11 @@ def test_a_rewording_is_traced_past_later_rules(shop):
 def test_a_stray_byte_garbles_no_rule(shop):
     shop.run("add", "Invoices from the café come first.")
     path = shop.path / "AGENTS.md"
-    shop.run("sync", "--to", "own.txt")
-    for each in (path, shop.path / "own.txt"):
-        each.write_bytes(each.read_bytes() + b"\nPasted: caf\xe9s\n")
-    commit(shop)
-    head = shop.git("rev-parse", "HEAD")
-    for command in (("sync", "--commit"), ("add", "Say naïve."), ("import", "own.txt")):
-        assert "partly UTF-8" in shop.run(*command, code=None).stderr
-    assert shop.git("rev-parse", "HEAD") == head and b"caf\xe9s\n" in path.read_bytes()
+    path.write_bytes(path.read_bytes() + b"\nPasted: caf\xe9\n")
+    shop.git("commit", "-qam", "Paste")
+    shop.run("check")
+    shop.run("add", "Say naïve.")
+    assert "Say naïve.".encode() in path.read_bytes() and b"caf\xe9\n" in path.read_bytes()
 
 
 def test_a_line_that_another_encoding_has_garbled_is_no_rewording(shop):

@@ -107,9 +107,17 @@ def test_a_new_remark_in_chat_does_not_wait_for_the_model(repo):
     assert imported.isdisjoint({"numpy", "onnxruntime", "tokenizers", "huggingface_hub"})
 
 
-def test_a_statement_in_chat_that_rewords_a_rule_is_known(repo):
-    repo.commit_rule("names", "Don't name our competitors.")
-    file = words.export(repo.path.parent, chat("Never mention competitors by name."))
+@pytest.mark.parametrize(
+    ("rule", "said"),
+    [
+        ("Don't name our competitors.", "Never mention competitors by name."),
+        ("Never use sub-agents.", "From now on, never use subagents."),
+        ("Never use worktrees.", "From now on, never use work trees."),
+    ],
+)
+def test_a_statement_in_chat_that_rewords_a_rule_is_known(repo, rule, said):
+    repo.commit_rule("rule", rule)
+    file = words.export(repo.path.parent, chat(said))
     assert [each["status"] for each in repo.json("scan", file)["candidates"]] == ["known"]
 
 

@@ -266,8 +266,8 @@ def without_bounds(match: Match) -> Match:
 
 
 def _narrowest_first(match: Match) -> tuple[object, ...]:
-    """A whole subject, then a command with a flag, then ever shorter starts."""
-    return "*" in match.subject, "* -" not in match.subject, -len(match.subject)
+    """A whole subject, then the patterns that spell out the most."""
+    return "*" in match.subject, -len(match.subject)
 
 
 def _target_first(argument: Argument) -> tuple[object, ...]:
@@ -294,7 +294,7 @@ def _subject_patterns(call: Item) -> Iterator[str]:
 
 
 def _command_patterns(words: list[str], command: str) -> Iterator[str]:
-    """Each start of a command, and its program with each flag that follows an operand."""
+    """Each start of a command, alone and with each flag that stands further on."""
     if not words or words[0] in ("", "cd"):
         return
     least = 2 if words[0] in _MULTI_PURPOSE else 1
@@ -304,6 +304,9 @@ def _command_patterns(words: list[str], command: str) -> Iterator[str]:
             yield f"{prefix} *"
         if length > 1:
             yield f"{prefix}*"
-    rest = takewhile(lambda word: word not in ("&&", "||", "|", ";"), words[least:])
-    for flag in dict.fromkeys(filter(_FLAG.fullmatch, dropwhile(_FLAG.fullmatch, rest))):
-        yield f"{' '.join(words[:least])}* {flag}*"
+    simple = list(takewhile(lambda word: word not in ("&&", "||", "|", ";"), words))
+    start = list(takewhile(lambda word: not word.startswith("-"), simple[:_MAX_WORDS]))
+    for length in range(least, len(start) + 1):
+        further = dropwhile(_FLAG.fullmatch, simple[length:])
+        for flag in dict.fromkeys(filter(_FLAG.fullmatch, further)):
+            yield f"{' '.join(start[:length])}* {flag}*"

@@ -35,7 +35,7 @@ _HABIT_LIFT = 25
 #: At least this share of all corrections is noise, and a busy group has this share of the mail.
 _LEAST_NOISE, _BUSY_SHARE = 0.15, 0.03
 #: The noise to expect in a group: at least, for each of its corrections that another rule
-#: explains, and for each that went another way.
+#: explains, and for each beyond the first that went another way.
 _LEAST_EXPECTED, _PER_EXPLAINED, _PER_MISS = 0.02, 0.15, 1.5
 #: The most to expect of a sender, for each time that another sender recurs in the noise.
 _PER_REPEAT = 0.3
@@ -121,7 +121,7 @@ class Noise:
             expected, usual = own.hits, (agreeing + 1) / (others + 1)
         else:
             expected = self._if_busy(group, others) + _PER_EXPLAINED * explained
-            expected += _PER_MISS * own.misses
+            expected += _PER_MISS * max(0, own.misses - 1)
             usual = (agreeing + 1.5) / (others + 2)
         # Going other ways more often than the noise does is no sign of a habit.
         tally = table.tally(group, rows)
