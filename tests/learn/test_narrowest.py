@@ -64,10 +64,13 @@ def test_whoever_writes_half_of_all_mail_collects_half_of_the_noise(scan, count,
     assert not ready(scan(rows))
 
 
-def test_a_third_of_a_short_export_may_be_noise_but_three_alike_are_a_rule(scan):
-    assert not ready(scan(ignored(["boss@acme.com"] * 9 + crowd(16))))
-    for others in (0, 6, 16):
-        rows = ignored(["ci@acme.com"] * 3 + crowd(others))
+@pytest.mark.parametrize("count", [3, 6, 12])
+def test_in_a_short_export_more_ignores_of_a_sender_are_still_a_rule(scan, count):
+    for others in (
+        ignored(crowd(16)),
+        ignored(["ci@acme.com"], ["Lunch?"], to="low") * (count > 3),
+    ):
+        rows = ignored(["ci@acme.com"] * count) + others
         assert ready(scan(rows)) == [{"sender": "ci@acme.com"}]
 
 

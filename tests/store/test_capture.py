@@ -80,8 +80,8 @@ def test_a_broken_or_mistyped_hook_never_blocks_the_prompt(repo, cli):
     repo.write(".git/prefpolicy/spool", "not a folder")
     done = repo.run("capture", "--hook", stdin=payload())
     assert (done.stdout, "recorded nothing" in done.stderr) == ("", True)
-    for words in (("capture", "--hok"), ("captur", "--hook"), ("capture", "--hook", "--project")):
-        assert repo.run(*words, stdin=payload(), code=1).stdout == ""
+    for line in ("capture --hok", "capture -Hook", "captur --hooks", "capture --hook --project"):
+        assert repo.run(*line.split(), stdin=payload(), code=1).stdout == ""
 
 
 def test_the_hook_imports_nothing_heavy(repo):
