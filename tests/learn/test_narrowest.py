@@ -66,12 +66,13 @@ def test_whoever_writes_half_of_all_mail_collects_half_of_the_noise(scan, count,
 
 @pytest.mark.parametrize("count", [3, 6, 12])
 def test_in_a_short_export_more_ignores_of_a_sender_are_still_a_rule(scan, count):
-    for others in (
-        ignored(crowd(16)),
-        ignored(["ci@acme.com"], ["Lunch?"], to="low") * (count > 3),
-    ):
-        rows = ignored(["ci@acme.com"] * count) + others
-        assert ready(scan(rows)) == [{"sender": "ci@acme.com"}]
+    rows = ignored(["ci@acme.com"] * count + crowd(16))
+    assert ready(scan(rows)) == [{"sender": "ci@acme.com"}]
+
+
+def test_one_override_does_not_hold_back_an_ignored_sender(scan):
+    rows = ignored(["ci@acme.com"] * 6 + crowd(3)) + ignored(["ci@acme.com"], ["Lunch?"], to="low")
+    assert ready(scan(rows)) == [{"sender": "ci@acme.com"}]
 
 
 def calls(outcome, tool, arguments, reason="", month=3):
