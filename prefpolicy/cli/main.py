@@ -122,6 +122,8 @@ def main() -> None:
     atexit.register(gc.freeze)
     # When numpy is imported, each idle thread of its BLAS would spin for 2**26 cycles or more.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    # Windows would prefer a `git.exe` in the current folder, which a repository could hold.
+    os.environ.setdefault("NODEFAULTCURRENTDIRECTORYINEXEPATH", "1")
     # Exit through the `finally` blocks, which end the programs that a command has started.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):

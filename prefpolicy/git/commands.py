@@ -1,8 +1,5 @@
 """Named git commands. Every call goes to the real binary.
 
-GitPython's own readers of refs, objects and the index fail on SHA-256, reftable and index v4
-repositories, so only its command runner is used.
-
 Starting a process costs more than most questions do. So one `cat-file` and one `mktree` stay
 running, and answers that only a fetch or a change of config can alter are remembered. Refs and the
 index are never remembered.
@@ -17,13 +14,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 from prefpolicy.errors import PolicyError
 from prefpolicy.text.secrets import redact
 
 #: Tells our own hooks that prefpolicy is running git, and will refresh the outputs itself.
 _OWN_CALL = {"PREFPOLICY_RUNNING": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "0"}
+#: Some of git's messages are searched for English words.
+_IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
 _FILE, _FOLDER, _SUBMODULE = 0o100644, 0o040000, 0o160000
 _READ_OBJECTS, _WRITE_TREES = ("cat-file", "--batch"), ("mktree", "--batch", "-z", "--missing")
 #: A message can hold anything but NUL, so these fields are counted rather than searched for.
@@ -113,12 +112,7 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 class Git:
     def __init__(self, folder: Path) -> None:
-        try:
-            import git
-        except ImportError:
-            raise PolicyError("git was not found. Install it and put it on PATH.") from None
         self.folder = folder
-        self._runner = git.Git(folder)
         #: For a background run: git runs no hook, and asks for no password or signing key.
         self.unattended = False
         self._answers: dict[tuple[str, ...], str] = {}
@@ -142,17 +136,17 @@ class Git:
         if self.unattended:
             settings += ["-c", f"core.hooksPath={os.devnull}"]
             env = {"GIT_TERMINAL_PROMPT": "0", **(env or {})}
-        handle: Any = self._runner.execute(
-            ["git", *settings, *args],
-            istream=subprocess.PIPE,
-            as_process=True,
-            env={**_OWN_CALL, **(env or {})},
-            start_new_session=finish,
-        )
-        # GitPython would end the process when the handle is collected.
-        process: subprocess.Popen[bytes] = handle.proc
-        handle.proc = None
-        return process
+        try:
+            return subprocess.Popen(
+                ["git", "-C", self.folder, *settings, *args],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env={**os.environ, **_IN_ENGLISH, **_OWN_CALL, **(env or {})},
+                start_new_session=finish,
+            )
+        except FileNotFoundError:
+            raise PolicyError("git was not found. Install it and put it on PATH.") from None
 
     def call(
         self,

@@ -1,4 +1,4 @@
-"""Git for the agents' hooks, which must start too quickly to import GitPython."""
+"""Git for the agents' hooks, which must start quickly and so import nothing else of ours."""
 
 import os
 import subprocess

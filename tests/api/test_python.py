@@ -54,7 +54,7 @@ def test_bad_arguments_raise_input_errors(repo, tmp_path):
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    code = "import sys, prefpolicy; print({'git', 'ruamel', 'click'} & set(sys.modules))"
+    code = "import sys, prefpolicy; print({'prefpolicy.git', 'ruamel', 'click'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
