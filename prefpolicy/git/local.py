@@ -28,6 +28,11 @@ def private_folder(start: Path) -> Path | None:
     return Path(common, "prefpolicy") if common and Path(common, "prefpolicy").is_dir() else None
 
 
+def is_shallow(common: Path) -> bool:
+    """Whether the clone lacks its older commits. `common` is git's own folder."""
+    return (common / "shallow").exists()
+
+
 def local_settings(start: Path) -> dict[str, str]:
     listed = ask(start, "config", "--local", "-z", "--get-regexp", r"^prefpolicy\.")
     return dict(entry.partition("\n")[::2] for entry in listed.split("\0"))
@@ -53,19 +58,23 @@ class Age:
         return time < self._oldest_file and time < self._first_commit
 
     @cached_property
-    def _oldest_file(self) -> float:
+    def _top_and_common(self) -> list[Path]:
         places = ("--path-format=absolute", "--show-toplevel", "--git-common-dir")
+        return list(map(Path, ask(self._folder, "rev-parse", *places).splitlines()))
+
+    @cached_property
+    def _oldest_file(self) -> float:
         times = []
-        for folder in ask(self._folder, "rev-parse", *places).splitlines():
+        for folder in self._top_and_common:
             # Hidden files, such as an agent's settings, outlast a folder's other contents.
-            for path in Path(folder).glob("[!.]*"):
+            for path in folder.glob("[!.]*"):
                 with suppress(OSError):
                     times.append(path.lstat().st_mtime)
         return min(times, default=0)
 
     @cached_property
     def _first_commit(self) -> float:
-        if ask(self._folder, "rev-parse", "--is-shallow-repository") == "true":
+        if self._top_and_common and is_shallow(self._top_and_common[-1]):
             return 0
         roots = ("log", "--all", "--max-parents=0", "--no-show-signature", "--format=%at")
         # Git cuts a time to the second.

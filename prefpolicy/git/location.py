@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.commands import Git, GitError
-from prefpolicy.git.local import BASE_SETTING
+from prefpolicy.git.local import BASE_SETTING, is_shallow
 from prefpolicy.policy.config import CONFIG_FILE
 
 POLICY_FOLDER = "policy"
@@ -31,7 +31,7 @@ class Repository(NamedTuple):
     start: PurePosixPath
 
     def is_shallow(self) -> bool:
-        return (self.common / "shallow").exists()
+        return is_shallow(self.common)
 
     def checkout_of(self, branch: str) -> Path | None:
         """The folder in which `branch` is checked out."""

@@ -102,20 +102,17 @@ class EventWriter:
         acts = self._db.execute(_ACTS, (as_list(known),)).fetchall()
         corrected = {*new_acts, *(key for key, is_remark in acts if not is_remark)}
         remarked = {key for key, is_remark in acts if is_remark}
-        # A corrected item that has been a single row until now gets a history.
-        updated = {key: stored.get(key, []) for key in new_acts}
-        for key, events in arriving.items():
-            if len(events) > 1 and key not in corrected:
-                events = _merged(events)
-            if key not in stored:
-                updated[key] = events
-            elif _add_to(stored[key], events, is_corrected=key in corrected):
-                updated[key] = stored[key]
+        updated = _updated(stored, arriving, new_acts, corrected)
         where, outdated = f"item_key IN {LIST}", as_list(updated.keys() & stored.keys())
         self._db.execute(f"DELETE FROM history WHERE {where} AND {IS_BACKGROUND}", (outdated,))
         self.items.delete(where, outdated)
         self.items.remarks_are_stale |= not remarked.isdisjoint(updated)
+        self._insert_background(updated, new_acts, corrected, known)
 
+    def _insert_background(
+        self, updated: ByItem, new_acts: ByItem, corrected: set[int], known: set[int]
+    ) -> None:
+        """An uncorrected item with one event is a row of `items`. Any other gets a history."""
         single, history, new_items = list[Event](), list[Event](), list[list[Event]]()
         for key, events in updated.items():
             if len(events) == 1 and key not in corrected:
@@ -129,6 +126,20 @@ class EventWriter:
         tables.insert(self._db, "history", tables.columns_of(history, _BACKGROUND_COLUMNS))
         self.items.add_without_history(single)
         self.items.add_with_history(new_items)
+
+
+def _updated(stored: ByItem, arriving: ByItem, new_acts: ByItem, corrected: set[int]) -> ByItem:
+    """All background events of the items that must be written again."""
+    # A corrected item that has been a single row until now gets a history.
+    updated = {key: stored.get(key, []) for key in new_acts}
+    for key, events in arriving.items():
+        if len(events) > 1 and key not in corrected:
+            events = _merged(events)
+        if key not in stored:
+            updated[key] = events
+        elif _add_to(stored[key], events, is_corrected=key in corrected):
+            updated[key] = stored[key]
+    return updated
 
 
 def _as_stored(background: Event) -> Event:

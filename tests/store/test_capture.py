@@ -91,8 +91,8 @@ def test_the_hook_imports_nothing_heavy(repo):
     stdin = payload(cwd=str(repo.path))
     repo.run("capture", "--hook", stdin=stdin)  # A repository's first prompt reads the policy.
     done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True)
-    heavy = {"prefpolicy.git.commands", "ruamel.yaml", "msgspec", "chardet", "filelock", "numpy", "rich"}
-    heavy.add("prefpolicy.store.store")
+    heavy = {"ruamel.yaml", "msgspec", "chardet", "filelock", "numpy", "rich"}
+    heavy |= {"prefpolicy.git.commands", "prefpolicy.store.store"}
     assert (done.stderr, heavy & set(done.stdout.split())) == ("", set())
     assert candidates(repo) == [("watching", 1, "repo")]
 

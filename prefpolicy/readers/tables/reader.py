@@ -1,7 +1,6 @@
 """The rows of a table as events, whichever format held them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import starmap
@@ -140,11 +139,9 @@ class _Table:
         known = self._known_senders
         if len(known) > _MOST_REMEMBERED:
             known.clear()
-        with suppress(KeyError):
-            return zip(*map(known.__getitem__, pairs), strict=True)
-        new = list(set(pairs).difference(known))
-        keys, shown = map(labels, zip(*new, strict=True))
-        known.update(zip(new, map(split_sender, keys, shown), strict=True))
+        if new := list(set(pairs).difference(known)):
+            keys, shown = map(labels, zip(*new, strict=True))
+            known.update(zip(new, map(split_sender, keys, shown), strict=True))
         return zip(*map(known.__getitem__, pairs), strict=True)
 
     def _in_full(self, event: Event, cells: list[str]) -> Event:
