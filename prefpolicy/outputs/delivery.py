@@ -124,8 +124,7 @@ class Delivery:
             with naming(path):
                 for edit in edits[path]:
                     if edit.kind == "reworded" and edit.rule:
-                        # If the encoding lacks the rule's letters, the line is only garbled.
-                        file.saved.encode(file.words(edit.rule))
+                        file.saved.require_intact(file.words(edit.rule))
         for path, wanted in path_files.differing(policy).items():
             if file_found := path_files.found.get(path):
                 past = [rule for tip in self._tips for rule in self.workspace.history(tip).rules]

@@ -32,6 +32,8 @@ class TextFile(NamedTuple):
     encoding: str = "utf-8"
     #: A byte-order mark that `encoding` does not write itself.
     mark: bytes = b""
+    #: Whether it is partly UTF-8 and partly not, so that some of `text` is garbled.
+    is_mixed: bool = False
 
     def encode(self, text: str) -> bytes:
         try:
@@ -41,6 +43,15 @@ class TextFile(NamedTuple):
                 f"its encoding, {self.encoding}, has no {error.object[error.start]!r}; "
                 "save it as UTF-8"
             ) from None
+
+    def require_intact(self, words: str) -> None:
+        """Refuse if a rule's `words` may be garbled here, which would pass for a rewording."""
+        self.encode(words)
+        if self.is_mixed and not words.isascii():
+            raise FormatError(
+                "it is only partly UTF-8; save it as UTF-8, and retype the characters that "
+                "look wrong"
+            )
 
 
 def read_text_file(path: Path) -> TextFile:
@@ -68,8 +79,10 @@ def decode(content: bytes) -> TextFile:
     encoding = encoding_of(content)
     if not encoding:
         raise FormatError("it is not a text file")
-    if encoding == "cp1252" and not content.decode(errors="ignore").isascii():
-        # We write to this file. One pasted byte among UTF-8 must not have its rules garbled.
+    as_utf8 = content.decode(errors="replace") if encoding in ("utf-8", "cp1252") else ""
+    stray = as_utf8.count("\ufffd") - content.count("\ufffd".encode())
+    valid = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - stray
+    if valid >= stray > 0:  # One pasted byte among UTF-8 must not have new rules garbled.
         encoding = "utf-8"
     try:
         text = content.decode(encoding, "surrogateescape")
@@ -77,7 +90,7 @@ def decode(content: bytes) -> TextFile:
         raise FormatError(f"it is not valid {encoding}; save it as UTF-8") from None
     if content.startswith(codecs.BOM_UTF16_BE):  # "utf-16" would save it little-endian.
         return TextFile(text, "utf-16-be", codecs.BOM_UTF16_BE)
-    return TextFile(text, encoding)
+    return TextFile(text, encoding, is_mixed=min(valid, stray) > 0)
 
 
 def decode_or_skip(content: bytes) -> TextFile:

@@ -145,7 +145,7 @@ def _plan_edits(
     _, edits = edits_in(contents, output, versions, rules, local.past_of(workspace))
     for edit in edits:
         if edit.rule and edit.kind in ("reworded", "replaced", "removed"):
-            saved.encode(edit.rule.sentence)  # If this fails, the line is garbled and not edited.
+            saved.require_intact(edit.rule.sentence)
     plan.take_edits(edits)
     return output, [entry for entry in contents.entries if entry not in plan.left_behind]
 

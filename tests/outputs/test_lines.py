@@ -224,6 +224,32 @@ def test_a_stray_byte_garbles_no_rule(shop):
     assert "Say naïve.".encode() in path.read_bytes() and b"caf\xe9\n" in path.read_bytes()
 
 
+def windows_1252_output(repo, notes):
+    path = repo.path / "AGENTS.md"
+    path.write_bytes(notes.encode("cp1252"))
+    repo.git("add", ".")
+    repo.git("commit", "-qm", "Notes")
+    repo.run("sync", "--to", "AGENTS.md", "--commit")
+    return path
+
+
+def test_windows_1252_that_happens_to_be_valid_utf_8_stays_as_it_is(repo):
+    path = windows_1252_output(repo, "Le café est très bon.\n")
+    for rule in ("Schließe mit „Gruß“ ab.", "Invoices from the café come first."):
+        repo.run("add", rule)
+        repo.run("check")
+        assert rule in path.read_text("cp1252")
+
+
+def test_a_file_that_turns_to_utf_8_around_a_rule_does_not_reword_it(repo):
+    path = windows_1252_output(repo, "It’s the team’s file.\n")
+    repo.run("add", "Invoices from the café come first.")
+    path.write_bytes(path.read_bytes() + "\nSee — the — wiki — for — more.\n".encode())
+    repo.git("commit", "-qam", "Paste")
+    assert "AGENTS.md: it is only partly UTF-8" in repo.run("sync", "--commit", code=1).stderr
+    assert "café" in repo.run("show").stdout
+
+
 def test_a_line_that_another_encoding_has_garbled_is_no_rewording(shop):
     shop.run("add", "Пиши тесты для каждого исправления.")
     path = shop.path / "AGENTS.md"
