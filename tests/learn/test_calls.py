@@ -129,6 +129,8 @@ def test_a_flag_is_found_wherever_it_stands(approvals):
         ("kubectl delete pod {} -n live", "kubectl get pod a -n live"),
         ("aws s3 rm {} --recursive", "aws s3 ls a --recursive"),
         ("sudo rm -rf {}", "sudo cp -rf a b"),
+        ("git -C {} push --force", "git -C a push"),
+        ("python -m pytest {} --snapshot-update", "python -m pytest a"),
     ],
 )
 def test_a_rule_about_a_flag_keeps_the_subcommand(rejected, harmless):

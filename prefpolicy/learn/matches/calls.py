@@ -306,7 +306,7 @@ def _command_patterns(words: list[str], command: str) -> Iterator[str]:
             yield f"{prefix}*"
     simple = list(takewhile(lambda word: word not in ("&&", "||", "|", ";"), words))
     start = list(takewhile(lambda word: not word.startswith("-"), simple[:_MAX_WORDS]))
-    for length in range(least, len(start) + 1):
+    for length in range(least, max(least, len(start)) + 1):
         further = dropwhile(_FLAG.fullmatch, simple[length:])
         for flag in dict.fromkeys(filter(_FLAG.fullmatch, further)):
-            yield f"{' '.join(start[:length])}* {flag}*"
+            yield f"{' '.join(simple[:length])}* {flag}*"
