@@ -70,6 +70,12 @@ def test_in_a_short_export_more_ignores_of_a_sender_are_still_a_rule(scan, count
     assert ready(scan(rows)) == [{"sender": "ci@acme.com"}]
 
 
+def test_a_few_unexplained_corrections_hold_back_no_sender(scan):
+    habits = [f"bot@{name}.example" for name in ("red", "green", "blue")]
+    rows = ignored(["ci@acme.com"] * 15 + habits * 3 + crowd(6))
+    assert {match["sender"] for match in ready(scan(rows))} == {"ci@acme.com", *habits}
+
+
 def test_one_override_does_not_hold_back_an_ignored_sender(scan):
     rows = ignored(["ci@acme.com"] * 6 + crowd(3)) + ignored(["ci@acme.com"], ["Lunch?"], to="low")
     assert ready(scan(rows)) == [{"sender": "ci@acme.com"}]

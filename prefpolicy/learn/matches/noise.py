@@ -39,8 +39,8 @@ _LEAST_NOISE, _BUSY_SHARE = 0.15, 0.03
 _LEAST_EXPECTED, _PER_EXPLAINED, _PER_MISS = 0.02, 0.15, 1.5
 #: The most to expect of a sender, for each time that another sender recurs in the noise.
 _PER_REPEAT = 0.3
-#: It takes this many corrections to suspect that one sender wrote most of the mail: of that sender,
-#: if other rules hint at it, and otherwise in all.
+#: To suspect that one sender wrote most of the mail, it takes this many unexplained corrections,
+#: and this many in all.
 _SOME_NOISE, _LONG_EXPORT = 8, 30
 
 
@@ -139,7 +139,7 @@ class Noise:
         if explained >= THRESHOLD and hits > max(others, _SOME_NOISE):
             return True  # Other rules show that they write many sorts of mail.
         total = len(self._table.corrections)
-        return total >= _LONG_EXPORT and total / 3 <= hits < 3 * others
+        return total >= _LONG_EXPORT and others >= _SOME_NOISE and total / 3 <= hits < 3 * others
 
     def _if_busy(self, group: ItemGroup, others: int) -> float:
         """How much noise the group would collect, if it had much mail and were no habit."""
