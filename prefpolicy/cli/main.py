@@ -85,7 +85,18 @@ class Commands(click.Group):
 def _meant_as_prompt_hook(words: Sequence[str]) -> bool:
     """Whether the arguments are `capture --hook`, perhaps mistyped."""
     flags = [word.lstrip("-").lower() for word in words if word.startswith("-")]
-    return any(flag.startswith("ho" if "capture" in words else "hoo") for flag in flags)
+    if "capture" in words:
+        return any(flag.startswith("ho") for flag in flags)
+    return "init" not in words and any(flag.startswith("hoo") for flag in flags)
+
+
+def _is_here_or_below(folder: Path) -> bool:
+    try:
+        return folder.resolve().is_relative_to(Path.cwd())
+    except FileNotFoundError:  # An agent's hook may run in a worktree that has been removed.
+        if folder.is_absolute():
+            return False
+        raise InputError("The current folder has been deleted. Change to another.") from None
 
 
 @click.group(
@@ -109,7 +120,7 @@ def cli(ctx: click.Context, directory: Path) -> None:
     """Turn the corrections you keep giving an AI agent into reviewed rules in git."""
     if not directory.is_dir() and ctx.invoked_subcommand != "init":
         raise InputError(f"There is no folder {directory}. Correct -C, or PREFPOLICY_DIR.")
-    if not directory.resolve().is_relative_to(Path.cwd()):
+    if not _is_here_or_below(directory):
         from prefpolicy.git.local import leave_inherited_repository
 
         leave_inherited_repository()  # We may be running from another repository's hook.

@@ -56,7 +56,7 @@ class Repository(NamedTuple):
 def find_repository(folder: Path) -> Repository | None:
     questions = ("--show-toplevel", "--git-common-dir", "--show-prefix")
     try:
-        answers = Git(folder).text("rev-parse", "--path-format=absolute", *questions)
+        answers = Git(folder).call("rev-parse", "--path-format=absolute", *questions)[1]
     except GitError as error:
         if "not a git repository" in error.detail:
             return None
@@ -65,7 +65,7 @@ def find_repository(folder: Path) -> Repository | None:
                 f"{folder.resolve()} is git's own folder, or a bare repository. Use a checkout."
             ) from None
         raise PolicyError(f"git cannot work in {folder.resolve()}: {error.detail}") from None
-    top, common, start = answers.split("\n")
+    top, common, start = os.fsdecode(answers).split("\n")[:-1]
     return Repository(Git(Path(top)), Path(top), Path(common), PurePosixPath(start))
 
 

@@ -36,7 +36,7 @@ def _last_code_change() -> float:
     """An install from a clone changes without a new version number."""
     walk = os.walk(prefpolicy.__path__[0])  # `Path.rglob` takes twice as long.
     sources = (f"{top}/{name}" for top, _, names in walk for name in names if name.endswith(".py"))
-    return max(map(os.path.getmtime, sources))
+    return max(os.lstat(source).st_mtime for source in sources)
 
 
 def cached(store: Store, name: Name, key: str, shape: type[_T], compute: Callable[[], _T]) -> _T:

@@ -84,6 +84,20 @@ def test_a_broken_or_mistyped_hook_never_blocks_the_prompt(repo, cli):
         assert repo.run(*line.split(), stdin=payload(), code=1).stdout == ""
 
 
+def test_a_mistake_beside_the_hooks_flag_of_init_is_a_usage_error(repo):
+    assert "nope" in repo.run("init", "--hooks", "--agent", "nope", code=2).stderr
+
+
+def test_the_hook_records_from_a_folder_that_is_gone(repo, tmp_path, monkeypatch):
+    (gone := tmp_path / "gone").mkdir()
+    with monkeypatch.context() as patch:
+        patch.chdir(gone)
+        gone.rmdir()
+        command = [sys.executable, "-m", "prefpolicy", "-C", repo.path, "capture", "--hook"]
+        subprocess.run(command, input=payload(cwd=str(repo.path)), text=True, check=True)
+    assert candidates(repo) == [("watching", 1, "repo")]
+
+
 def test_the_hook_imports_nothing_heavy(repo):
     script = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
     script += "from prefpolicy.cli.main import main; main()"
