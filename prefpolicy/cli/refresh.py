@@ -6,12 +6,9 @@ from pathlib import Path
 from prefpolicy.cli.terminal import notify
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.refresh import OutputStatus
+from prefpolicy.outputs.refresh import FAILED_STATES, OutputStatus
 from prefpolicy.policy.rule import Rule
 from prefpolicy.sync.local import committed_status, describe_cut, refresh
-
-#: The states of an output that could not be refreshed.
-FAILED_STATES = ("edited", "failed")
 
 
 def refresh_outputs(workspace: Workspace, create: bool = False) -> list[OutputStatus]:

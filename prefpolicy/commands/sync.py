@@ -6,13 +6,13 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import budget_option, json_option, project_option, topic_option
-from prefpolicy.cli.refresh import FAILED_STATES, report_cuts, report_failures, short_path
+from prefpolicy.cli.refresh import report_cuts, report_failures, short_path
 from prefpolicy.cli.terminal import echo_json, hint, notify, table
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import link_path, real
 from prefpolicy.outputs.formats.render import FORMATS
-from prefpolicy.outputs.refresh import OutputStatus, Refresh
+from prefpolicy.outputs.refresh import FAILED_STATES, OutputStatus, Refresh
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.sync import local
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from prefpolicy.policy.rule import GLOBAL, Rule
-from prefpolicy.store.item import Item, count_units
+from prefpolicy.store.item import Item, count_units, oldest_first
 from prefpolicy.text.safe import one_line, shorten
 
 #: Distinct items behind anything inferred. Deliberately not configurable.
@@ -87,6 +87,11 @@ class Candidate:
     @cached_property
     def count(self) -> int:
         return count_units(self.support)
+
+
+def joint_support(one: Candidate, other: Candidate) -> tuple[Item, ...]:
+    """The items of both, each once and oldest first."""
+    return tuple(oldest_first({item.id: item for item in (*one.support, *other.support)}.values()))
 
 
 def scope_of(items: Iterable[Item]) -> str:

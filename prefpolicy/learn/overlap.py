@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from prefpolicy.learn.candidate import Candidate, PastRule
+from prefpolicy.learn.candidate import Candidate, PastRule, joint_support
 from prefpolicy.learn.matches.learner import OUTDATED
 from prefpolicy.learn.matches.reasons import mentions
 from prefpolicy.learn.matches.wording import judge_rule, names_the_call
@@ -12,7 +12,7 @@ from prefpolicy.learn.threshold import ExceptionCount
 from prefpolicy.policy.call_text import code
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import MAX_TEXT
-from prefpolicy.store.item import Evidence, oldest_first
+from prefpolicy.store.item import Evidence
 
 
 def without_edits(evidence: Evidence, calls: Sequence[Candidate]) -> Evidence:
@@ -96,10 +96,9 @@ def _in_own_words(call: Candidate, remark: Candidate) -> Candidate:
     words = remark.rule
     if remark.status != "ready" or not names_the_call(words.text, call.rule.match):
         return call
-    items = {item.id: item for item in (*call.support, *remark.support)}
     return replace(
         call,
         rule=replace(call.rule, text=words.text, worded_by=words.worded_by),
-        support=tuple(oldest_first(items.values())),
+        support=joint_support(call, remark),
         contradicts=remark.contradicts,
     )

@@ -13,11 +13,9 @@ from prefpolicy.learn.outsiders import with_outsiders_named
 from prefpolicy.learn.remarks.lessons import lesson_groups
 from prefpolicy.learn.remarks.remarks import mine_remarks
 from prefpolicy.policy.match import Match
+from prefpolicy.policy.rule import ABOUT_CALLS
 from prefpolicy.store.item import Evidence
 from prefpolicy.words.meaning import Meaning
-
-#: The outcomes of corrected calls, and the actions of rules about them.
-ABOUT_CALLS = ("reject", "edit")
 
 
 def mine(

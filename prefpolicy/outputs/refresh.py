@@ -35,6 +35,8 @@ from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import redact
 
 State = Literal["current", "written", "stale", "missing", "edited", "failed"]
+#: The states of an output that could not be refreshed.
+FAILED_STATES = ("edited", "failed")
 #: Which absent outputs are written. A `new` one was never written here, so nobody deleted it.
 Create = Literal["all", "new", "none"]
 #: Gives the rules of each state that the base has been in, newest first. Few runs need them.

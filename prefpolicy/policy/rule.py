@@ -25,7 +25,9 @@ ACTIVE_HOURS = "workflow.active_hours"
 BASES = ("explicit", "observed", "feedback", "revision")
 #: What can be done with a message.
 TRIAGE = ("ignore", "priority:high", "priority:medium", "priority:low")
-ACTIONS = (*TRIAGE, "reject", "edit")
+#: The actions of rules about tool calls, which are also the outcomes of corrected calls.
+ABOUT_CALLS = ("reject", "edit")
+ACTIONS = (*TRIAGE, *ABOUT_CALLS)
 
 A_LINE = f"one line of 1 to {MAX_TEXT} characters"
 _A_DAY = Meta(description="a real day, written YYYY-MM-DD as in 2026-08-18")

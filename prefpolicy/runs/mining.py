@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import Candidate, Instruction, PastRule
-from prefpolicy.learn.pipeline import ABOUT_CALLS, mine, mine_mail, mine_others
+from prefpolicy.learn.pipeline import mine, mine_mail, mine_others
 from prefpolicy.measure.report.retire import contradicted_rules
-from prefpolicy.policy.rule import TRIAGE, Rule
+from prefpolicy.policy.rule import ABOUT_CALLS, TRIAGE, Rule
 from prefpolicy.proposals.plan.survey import Miner, survey
 from prefpolicy.proposals.state import State
 from prefpolicy.runs.cache import cache_key, cached

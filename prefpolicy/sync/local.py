@@ -20,7 +20,15 @@ from prefpolicy.outputs.formats.bullets import Block
 from prefpolicy.outputs.formats.render import SUFFIXES, detect_format, entry_of, infer_format
 from prefpolicy.outputs.history import policy_in
 from prefpolicy.outputs.loading import Fault, placement_faults, where_read
-from prefpolicy.outputs.refresh import Create, OutputStatus, Past, Refresh, edits_in, foreign_entry
+from prefpolicy.outputs.refresh import (
+    FAILED_STATES,
+    Create,
+    OutputStatus,
+    Past,
+    Refresh,
+    edits_in,
+    foreign_entry,
+)
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
@@ -249,7 +257,7 @@ def output_problems(workspace: Workspace) -> list[Fault]:
         path, name = each.output.path, display_name(workspace, each.output.path)
         if each.committed and each.detail:
             faults.append(Fault(f"{name}: {each.detail.removesuffix(FIX).rstrip()}", FIX))
-        elif each.state in ("edited", "failed"):
+        elif each.state in FAILED_STATES:
             fix = f"Mend it, or run `prefpolicy sync --remove {shlex.quote(name)}`."
             faults.append(Fault(f"{name} is not refreshed: {each.detail}.", fix))
         elif each.state == "stale" or (each.state == "missing" and path.name != PREFERENCES_FILE):

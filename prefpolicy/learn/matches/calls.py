@@ -22,7 +22,7 @@ from prefpolicy.learn.matches.stated import stated_bounds, with_stated_bound
 from prefpolicy.learn.matches.table import Feature, ItemGroup, Rows, Table, sample
 from prefpolicy.policy.call_text import FILE_VERBS, SHELLS, prohibition, spell
 from prefpolicy.policy.match import Condition, Match, casefold
-from prefpolicy.policy.rule import MAX_TEXT
+from prefpolicy.policy.rule import ABOUT_CALLS, MAX_TEXT
 from prefpolicy.store.item import Evidence, Item
 from prefpolicy.words.chat.corrections import has_pointer
 
@@ -55,7 +55,7 @@ _SIDES = {"above": "above", "at_least": "above", "below": "below", "at_most": "b
 
 def call_tables(evidence: Evidence) -> Iterator[Table]:
     """A table for each tool whose calls were rejected or edited."""
-    corrected = _by_tool(each for each in evidence.corrected if each.outcome in ("reject", "edit"))
+    corrected = _by_tool(each for each in evidence.corrected if each.outcome in ABOUT_CALLS)
     if not corrected:
         return
     allowed = [each for each in evidence.uncorrected if each.outcome != "seen"]

@@ -39,8 +39,8 @@ _LEAST_NOISE, _BUSY_SHARE = 0.15, 0.03
 _LEAST_EXPECTED, _PER_EXPLAINED, _PER_MISS = 0.02, 0.15, 1.5
 #: The most to expect of a sender, for each time that another sender recurs in the noise.
 _PER_REPEAT = 0.3
-#: To suspect that one sender wrote most of the mail, it takes this many unexplained corrections,
-#: and this many in all.
+#: A sender is suspected of writing most of the mail only from eight unexplained corrections on,
+#: among 30 in all. If other rules hint at it, more than eight of the sender's own will do.
 _SOME_NOISE, _LONG_EXPORT = 8, 30
 
 

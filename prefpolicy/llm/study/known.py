@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD, Instruction, PastRule
 from prefpolicy.learn.remarks.group import Group
+from prefpolicy.policy.rule import ABOUT_CALLS
 from prefpolicy.text.secrets import find_secrets
 from prefpolicy.words.chat.substance import may_be_order
 from prefpolicy.words.index import WordIndex
@@ -36,7 +37,7 @@ def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, K
     }
     for each in past:
         rule, is_written = each.rule, isinstance(each, Instruction)
-        if rule.action in (None, "reject", "edit") and (not is_written or may_be_order(rule.text)):
+        if rule.action in (None, *ABOUT_CALLS) and (not is_written or may_be_order(rule.text)):
             known[rule.id] = KnownEntry(rule.id, rule.sentence, True, is_written=is_written)
     return {name: each for name, each in known.items() if not find_secrets(each.text)}
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from prefpolicy.check.rules import errors_from
-from prefpolicy.learn.candidate import THRESHOLD, Candidate
+from prefpolicy.learn.candidate import THRESHOLD, Candidate, joint_support
 from prefpolicy.policy.change import Removal, removal
 from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.policy import Policy
@@ -22,7 +22,6 @@ from prefpolicy.proposals.plan.proposal import (
     trim_id,
     with_evidence,
 )
-from prefpolicy.store.item import oldest_first
 from prefpolicy.text.secrets import find_secrets
 
 STATUS_ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
@@ -90,8 +89,7 @@ def one_for_each_rule(candidates: Iterable[Candidate]) -> list[Candidate]:
     merged: dict[str, Candidate] = {}
     for each in candidates:
         if other := merged.get(each.rule.id):
-            items = {item.id: item for item in (*other.support, *each.support)}
-            each = replace(min(other, each, key=rank), support=tuple(oldest_first(items.values())))
+            each = replace(min(other, each, key=rank), support=joint_support(other, each))
         merged[each.rule.id] = each
     return list(merged.values())
 
