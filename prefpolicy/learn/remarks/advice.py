@@ -4,41 +4,11 @@ import re
 from collections.abc import Sequence
 from functools import cache, partial
 
+from prefpolicy.words.chat.praise import COMPLAINTS, DENIED_FAULT, PADDING
 from prefpolicy.words.lexicon import word_set
 from prefpolicy.words.meaning import Meaning, Relation
 from prefpolicy.words.tokens import stems_of, words_of
 
-#: The commonest advice, and the complaints that ask for it.
-COMPLAINTS = {
-    "Be more concise": (
-        r"\b(?:too (?:long(?!-)|lengthy|many words|much text)|wordy|verbose|rambl\w+|long-winded"
-        r"|bloated|shorter|shorten(?: it)?|more (?:concise|succinct)|(?:concise|short) enough"
-        r"|waffle|wall of text|fluff|tl;?dr|(?:cut|trim) it(?: down)?|get to the point"
-        r"|be (?:brief|concise))\b"
-    ),
-    "Give more detail": (
-        r"\b(?:too (?:short|brief|terse|thin|sparse|shallow)|more (?:details?|depth|detailed)"
-        r"|longer|not enough detail|(?:detailed|long) enough|lacks? (?:detail|depth))\b"
-    ),
-    "Be less formal": (
-        r"\b(?:too (?:formal|corporate)|stiff|stuffy|stilted|less formal|"
-        r"more (?:casual|informal))\b"
-    ),
-    "Be more formal": (
-        r"\b(?:too (?:casual|informal|chatty|familiar)|more (?:formal|professional)|unprofessional"
-        r"|less casual|(?:formal|professional) enough)\b"
-    ),
-}
-#: Beside these words a complaint is still about the whole piece, not about a part of it.
-PADDING = word_set(
-    """
-    a an the this that it it's its that's is was are be being bit little way far much so very too
-    really still again just rather quite please make keep needs need should could not less and but
-    i you your me for my of all overall one feels sounds reads seems kind somewhat slightly tad
-    super solid pretty
-    next time good great nice thanks ok okay fine though answer reply response draft text tone
-    """
-)
 #: The sentence by which each advice is compared, and the words in which a person states it.
 _QUALITIES = {
     "Be more concise": ("Keep the length short", "short shorter brief concise succinct terse"),
@@ -60,11 +30,6 @@ _TEMPLATES = {
     r"^(?:(?:it's|it is|this is|that's|still) )?not ([\w-]+) enough\W*$": "Be more {}",
     r"^(?:(?:it's|it is|this is|that's|still|way|far|much|a bit) )*too ([\w-]+)\W*$": "Be less {}",
 }
-#: Looks like a complaint, but is praise: "not too wordy".
-DENIED_FAULT = (
-    r"\b(?:not|no longer|isn't|wasn't|never) (?:too \w+|bad|wordy|verbose)\b(?! enough)"
-    r"|\bno (?:notes|changes|complaints)|\b(?:don't|wouldn't) change\b|\bmore like this"
-)
 
 
 def advice_for(text: str, kind: str = "") -> str:

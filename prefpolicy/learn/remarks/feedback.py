@@ -11,12 +11,13 @@ from prefpolicy.learn.remarks.candidates import judge_groups
 from prefpolicy.learn.remarks.group import Group, Remark
 from prefpolicy.learn.remarks.grouping import find_groups
 from prefpolicy.learn.remarks.lessons import feedback_kind, with_lessons
-from prefpolicy.learn.remarks.praise import is_praise, mine_praise
+from prefpolicy.learn.remarks.praise import mine_praise
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Evidence, Item
 from prefpolicy.text.safe import shorten
 from prefpolicy.words.chat.corrections import is_one_sentence, is_outright, own_words
+from prefpolicy.words.chat.praise import is_praise
 from prefpolicy.words.chat.substance import is_directive, says_something
 from prefpolicy.words.chat.tidy import tidy
 from prefpolicy.words.engine import BY_WORDS
