@@ -12,6 +12,7 @@ from typing import Any
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.formats.render import render
+from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import Rule
 from prefpolicy.sync import local
 from prefpolicy.text.safe import one_line, printable
@@ -21,7 +22,7 @@ _log = logging.getLogger("prefpolicy")
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """A rule or a setting. Apart from `id` and `sentence`, these are the fields of its file."""
+    """A rule or a setting: its `id`, `sentence` and `provisos`, and the fields of its file."""
 
     id: str
     #: What an agent reads: a rule's text, or a setting as `key: value`, after any paths.
@@ -32,6 +33,8 @@ class Entry:
     topics: tuple[str, ...]
     paths: tuple[str, ...] = ()
     action: str | None
+    #: The exceptions in its text that `match` cannot test. If there are any, read the item first.
+    provisos: tuple[str, ...] = ()
     match: Mapping[str, Any] = field(hash=False)
     key: str | None
     value: str | int | float | bool | list[str | int | float | bool] | None = field(hash=False)
@@ -118,6 +121,7 @@ def _entry(rule: Rule) -> Entry:
         topics=rule.topics,
         paths=rule.paths,
         action=rule.action,
+        provisos=tuple(provisos_of(rule)),
         match=rule.match.as_dict(),
         key=rule.key,
         value=copy.copy(rule.value),  # Parsed rules are cached, so a list must not be shared.

@@ -16,6 +16,7 @@ from prefpolicy.policy.change import Change, rewrite
 from prefpolicy.policy.guardrail_text import says_its_match, with_text_from_match
 from prefpolicy.policy.match import BOUNDS, Match
 from prefpolicy.policy.precedence import select
+from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.policy.rulefile import edit_rule
 from prefpolicy.proposals.plan.proposal import (
@@ -98,6 +99,12 @@ def _change(old: Rule, rule: Rule, source: str) -> Change:
 
 def _enforced(workspace: Workspace, old: Rule, ask: bool) -> Rule:
     rule = replace(old, enforced="ask" if ask else True)
+    if provisos := provisos_of(rule):
+        raise PolicyError(
+            f"{rule.id} has a proviso that no guardrail can test, so it stays advice:\n"
+            f'  "{provisos[0]}"\n'
+            "To enforce it, take that out of its text, or say it in its `match` with `unless`."
+        )
     if not can_be_enforced(rule):
         reasons = "".join(f"\n  {name}: {why}" for name, why in refusals(rule).items())
         raise PolicyError(f"No guardrail can state {rule.id} exactly, so it stays advice:{reasons}")

@@ -1,6 +1,6 @@
 import csv
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -11,6 +11,7 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import export_options, format_options
 from prefpolicy.cli.terminal import is_on_forge, notify, table
 from prefpolicy.measure.matcher import Matcher
+from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import Rule
 from prefpolicy.readers.ingest import read_events
 from prefpolicy.readers.options import ReadOptions
@@ -39,6 +40,7 @@ _CSV_COLUMNS = (
     "sender",
     "subject",
     "tool",
+    "proviso",
 )
 
 MatchedRow = dict[str, Any]
@@ -56,7 +58,8 @@ def command(
     """Say which rule applies to each row, with no model.
 
     Only rules that have `match` conditions take part. Of several, a stated rule beats a learned
-    one, then a project's beats a global one, then the narrower wins.
+    one, then a project's beats a global one, then the narrower wins. A rule with a proviso, such
+    as "unless a person is named", gives no action: only a reader can tell whether that holds.
     """
     workspace = app.workspace()
     rules = readable_rules(workspace)
@@ -64,8 +67,9 @@ def command(
         notify("No active rule has `match` conditions, so none can apply to a row.")
     matcher = Matcher.as_delivered(rules)
     reading = replace(configured(reading, workspace.config), any_rows=True)
+    provisos = {rule.id: "; ".join(provisos_of(rule)) for rule in rules}
     events = read_events(app.sources(files), reading, notify=notify)
-    every_row = (_row(event, matcher.applying(event)) for event in events)
+    every_row = (_row(event, matcher.applying(event), provisos) for event in events)
     rows = (row for row in every_row if row["rule"] or not matched)
     first = list(islice(rows, 1))  # A file that cannot be read fails before anything is printed.
     printers = {
@@ -77,19 +81,21 @@ def command(
     printers[format](chain(first, rows))
 
 
-def _row(event: Event, rules: list[Rule]) -> MatchedRow:
+def _row(event: Event, rules: list[Rule], provisos: Mapping[str, str]) -> MatchedRow:
     """`rules` are those that apply, the winner first."""
+    proviso = provisos[rules[0].id] if rules else ""
     return {
         "row": event.origin,
         "id": event.id,
         "item_id": event.item,
         "rule": rules[0].id if rules else None,
-        "action": rules[0].action if rules else None,
+        "action": rules[0].action if rules and not proviso else None,
         "also": [rule.id for rule in rules[1:]],
         "project": event.project,
         "sender": event.sender,
         "subject": event.subject,
         "tool": event.tool,
+        "proviso": proviso or None,
     }
 
 
@@ -97,7 +103,7 @@ def _print_table(rows: Iterator[MatchedRow]) -> None:
     cells = [
         (
             row["id"] or row["row"],
-            row["action"] or "-",
+            row["action"] or ("(proviso)" if row["proviso"] else "-"),
             row["rule"] or "-",
             shorten(" · ".join(filter(None, (row["sender"], row["tool"], row["subject"]))), 100),
         )
@@ -115,9 +121,9 @@ def _print_csv(rows: Iterable[MatchedRow]) -> None:
     inert = without_workflow_commands if is_on_forge() else str
     for row in rows:
         row["also"] = " ".join(row["also"])
-        for name in ("sender", "subject"):
+        for name in ("sender", "subject", "proviso"):
             # A stranger wrote these, and a spreadsheet would run one that starts as a formula.
-            if row[name].startswith(("=", "+", "-", "@")):
+            if row[name] and row[name].startswith(("=", "+", "-", "@")):
                 row[name] = f"'{row[name]}"
         writer.writerow([inert(row[name] or "") for name in _CSV_COLUMNS])
 

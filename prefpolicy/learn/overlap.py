@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from prefpolicy.learn.candidate import Candidate, PastRule, joint_support
 from prefpolicy.learn.matches.learner import OUTDATED
+from prefpolicy.learn.matches.provisos import quoted_by, with_provisos
 from prefpolicy.learn.matches.reasons import mentions
 from prefpolicy.learn.matches.wording import judge_rule, names_the_call
 from prefpolicy.learn.threshold import ExceptionCount
 from prefpolicy.policy.call_text import code
 from prefpolicy.policy.match import Match
+from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.store.item import Evidence
 
@@ -63,7 +65,9 @@ def without_overlap(
         elif len(free) * 2 >= len(call.support) or reasons:
             if call.status == "ready" and len(free) < len(call.support):
                 against = ExceptionCount(call.exceptions or 0, call.exception_examples)
-                call = judge_rule(call.rule, free, against)
+                is_excused = bool(provisos_of(call.rule))
+                call = judge_rule(call.rule, free, ExceptionCount() if is_excused else against)
+                call = replace(call, exceptions=against.units, exception_examples=against.examples)
             yield _in_own_words(call, reasons[0]) if reasons else call
     yield from said.values()
 
@@ -96,9 +100,11 @@ def _in_own_words(call: Candidate, remark: Candidate) -> Candidate:
     words = remark.rule
     if remark.status != "ready" or not names_the_call(words.text, call.rule.match):
         return call
+    rule = replace(call.rule, text=words.text, worded_by=words.worded_by)
+    rule = with_provisos(rule, quoted_by(call.rule))
     return replace(
         call,
-        rule=replace(call.rule, text=words.text, worded_by=words.worded_by),
+        rule=rule if len(rule.text) <= MAX_TEXT else call.rule,
         support=joint_support(call, remark),
         contradicts=remark.contradicts,
     )

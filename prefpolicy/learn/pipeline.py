@@ -19,10 +19,15 @@ from prefpolicy.words.meaning import Meaning
 
 
 def mine(
-    evidence: Evidence, past_rules: Sequence[PastRule], meaning: Meaning, *, broad: bool = False
+    evidence: Evidence,
+    past_rules: Sequence[PastRule],
+    meaning: Meaning,
+    *,
+    broad: bool = False,
+    provisos: Collection[str] = (),
 ) -> list[Candidate]:
-    mail = mine_mail(evidence, past_rules, broad=broad)
-    return [*mail, *mine_others(evidence, past_rules, meaning)]
+    mail = mine_mail(evidence, past_rules, broad=broad, provisos=provisos)
+    return [*mail, *mine_others(evidence, past_rules, meaning, provisos=provisos)]
 
 
 def mine_mail(
@@ -31,10 +36,11 @@ def mine_mail(
     *,
     broad: bool = False,
     dismissed: Collection[str] = (),
+    provisos: Collection[str] = (),
 ) -> list[Candidate]:
     from prefpolicy.learn.matches.candidates import learn_mail
 
-    found = learn_mail(evidence, past_rules, broad=broad, dismissed=dismissed)
+    found = learn_mail(evidence, past_rules, broad=broad, dismissed=dismissed, provisos=provisos)
     return list(map(with_outsiders_named, found))
 
 
@@ -44,6 +50,7 @@ def mine_others(
     meaning: Meaning,
     timezone: tzinfo | None = None,
     dismissed: Collection[str] = (),
+    provisos: Collection[str] = (),
 ) -> list[Candidate]:
     """The candidates from calls, remarks, feedback, revisions and hours of activity."""
     outcomes = {item.outcome for item in evidence.corrected}
@@ -52,7 +59,7 @@ def mine_others(
         from prefpolicy.learn.matches.candidates import learn_calls
         from prefpolicy.learn.overlap import without_edits, without_overlap
 
-        calls = learn_calls(evidence, past_rules, dismissed)
+        calls = learn_calls(evidence, past_rules, dismissed, provisos)
         said = without_edits(evidence, calls)
         lessons = lesson_groups(said.lessons, past_rules)
         remarks = mine_remarks(said, worded, meaning, lessons)

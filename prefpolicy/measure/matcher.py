@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from prefpolicy.policy.match import Match, Matchable
 from prefpolicy.policy.precedence import by_weight, select
+from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.store.event import Event
 
@@ -88,7 +89,8 @@ class Matcher:
 def overruling(rule: Rule, rules: Sequence[Rule]) -> Iterator[Rule]:
     """The rules that want something else for some of the mail that `rule` covers, and win."""
     matcher = Matcher(lambda _: [rule, *(each for each in rules if each.id != rule.id)])
-    for other in (each for each in rules if each.action not in (None, rule.action)):
+    acting = (each for each in rules if each.action and each.id != rule.id)
+    for other in (each for each in acting if each.action != rule.action or provisos_of(each)):
         ranked = map(matcher.applying, _mail(rule.match, other.match))
         if any(rule in each and other in each[: each.index(rule)] for each in ranked):
             yield other

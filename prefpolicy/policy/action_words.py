@@ -8,6 +8,7 @@ from typing import Any
 from prefpolicy.policy.conflict import compare_words
 from prefpolicy.policy.guardrail_text import has_drifted
 from prefpolicy.policy.match import casefold
+from prefpolicy.policy.proviso import provisos_of, with_quotes
 from prefpolicy.policy.rule import TRIAGE, Rule
 
 _NOT = r"(?:\b(?:no|not|never|stop|dont|cannot)\b|n['’]t\b)"
@@ -69,7 +70,9 @@ def _words(text: str) -> set[str]:
 
 
 def _new_words(rule: Rule, text: str) -> set[str]:
-    known = _words(f"{rule.text} {rule.match.as_dict()} {_PLAIN_WORDS}")
+    # The words of a proviso must not come back in a form that is no longer known as one.
+    old = rule.text if provisos_of(replace(rule, text=text)) else with_quotes(rule.text, ())
+    known = _words(f"{old} {rule.match.as_dict()} {_PLAIN_WORDS}")
     return {word for word in _words(text) - known if not re.match(_CUES[str(rule.action)], word)}
 
 

@@ -1,6 +1,6 @@
 """Give the evidence and the past rules to the miners. `findings.py` caches the result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -11,7 +11,7 @@ from prefpolicy.learn.candidate import Candidate, Instruction, PastRule
 from prefpolicy.learn.pipeline import mine, mine_mail, mine_others
 from prefpolicy.measure.report.retire import contradicted_rules
 from prefpolicy.policy.rule import ABOUT_CALLS, TRIAGE, Rule
-from prefpolicy.proposals.plan.survey import Miner, survey
+from prefpolicy.proposals.plan.survey import survey
 from prefpolicy.proposals.state import State
 from prefpolicy.runs.cache import cache_key, cached
 from prefpolicy.runs.findings import Findings
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from prefpolicy.llm.study.reasons import Reviser
 
 _REFUSED = ("dismissed", "dropped")
+#: As `survey.Miner`, and it also takes `provisos`.
+_Miner = Callable[..., list[Candidate]]
 
 
 class Mining:
@@ -42,8 +44,11 @@ class Mining:
         return self._survey(self._found.evidence, partial(mine, broad=broad))
 
     def mail(self, workspace: Workspace, state: State, *, broad: bool) -> Findings:
-        def miner(evidence: Evidence, past: Sequence[PastRule], _: Meaning) -> list[Candidate]:
-            return mine_mail(evidence, past, broad=broad, dismissed=state.dismissals)
+        def miner(
+            evidence: Evidence, past: Sequence[PastRule], _: Meaning, provisos: Collection[str] = ()
+        ) -> list[Candidate]:
+            dismissed = state.dismissals
+            return mine_mail(evidence, past, broad=broad, dismissed=dismissed, provisos=provisos)
 
         evidence = self._found.evidence
         candidates = self._survey(evidence, miner, state)
@@ -76,7 +81,7 @@ class Mining:
     def _survey(
         self,
         evidence: Evidence,
-        miner: Miner,
+        miner: _Miner,
         state: State | None = None,
         written: Sequence[Instruction] = (),
     ) -> list[Candidate]:
@@ -86,20 +91,23 @@ class Mining:
             evidence,
             state.past_rules if state else (),
             self._found.meaning,
-            miner=lambda *inputs: [self._revised(each) for each in miner(*inputs)],
+            miner=lambda *inputs: self._with_model(partial(miner, *inputs)),
             dismissed=state.dismissals if state else None,
             written=written,
         )
 
-    def _revised(self, candidate: Candidate) -> Candidate:
-        """A language model may word a rule about mail or calls, and narrow it."""
-        if not candidate.rule.match:
-            return candidate
+    def _with_model(self, mined: _Miner) -> list[Candidate]:
+        """A language model may find provisos for rules about mail or calls, and word the rules."""
+        candidates = mined()
+        if not any(each.rule.match for each in candidates):
+            return candidates
         if not self._reviser:
             from prefpolicy.llm.study.reasons import Reviser
 
             self._reviser = Reviser(self._found.evidence, self._model, self._found.notify)
-        return self._reviser.revise(candidate)
+        if provisos := self._reviser.provisos(candidates):
+            candidates = mined(provisos=provisos)
+        return list(map(self._reviser.revise, candidates))
 
 
 def _contradicted(

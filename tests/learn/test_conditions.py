@@ -50,8 +50,7 @@ def test_too_few_or_unlike_exceptions_make_no_condition(scan, kept):
 def test_a_reason_names_the_exception(scan, reason):
     rows = ignored([CI] * 4, ROUTINE, reason=reason)
     assert ready(scan(rows + completed([CI], FAILURES))) == [UNLESS_FAILED]
-    assert not ready(found := scan(rows))
-    assert "name an exception" in having("held", found)[0]["reason"]
+    assert "proviso" not in scan(rows + completed([CI], FAILURES))[0]["text"]
 
 
 def test_one_colleague_is_an_exception_to_a_domain(scan):

@@ -1,6 +1,7 @@
 """A model words a structured rule from people's reasons, and the code tests its condition."""
 
 import json
+import shutil
 
 import pytest
 
@@ -27,7 +28,7 @@ def answering(model, **answer):
 
 
 def test_the_reasons_give_the_wording_and_the_exception_for_good(repo, model):
-    assert structured(repo, MAIL)["status"] == "held"
+    assert structured(repo, MAIL)["match"] == {"sender": CI}
     answering(model, text=WORDING, test="unless_subject", value="fail")
     for flags in (model.flags, (), model.flags):
         found = structured(repo, MAIL, *flags, command="propose")
@@ -65,3 +66,42 @@ def test_a_wording_must_say_what_the_rule_matches(repo, model, text):
     answering(model, text=text, test="unless_subject", value="fail")
     found = structured(repo, MAIL, *model.flags)
     assert (found["status"], found["worded_by"]) == ("ready", None)
+
+
+HUMAN = "ignore these unless a human is named in the body"
+KEPT = corrections(CI, 9, month="2026-04", event_type="completed")
+
+
+@pytest.mark.parametrize(
+    ("text", "taken"),
+    [
+        (f"Ignore mail from {CI} unless a human is named in the body.", "whole"),
+        (f"Ignore mail from {CI}.", "with the quote"),
+        (f"Ignore mail from {CI} unless a human is named.", "with the quote"),
+        (f"Ignore mail from {CI} unless it is urgent.", "not"),
+        (f"Ignore mail from {CI} unless a human is named in the body or it is urgent.", "not"),
+    ],
+)
+def test_a_wording_keeps_the_proviso_and_adds_none(repo, model, text, taken):
+    answering(model, text=text)
+    rows = corrections(CI, reason=HUMAN) + KEPT
+    first, again = (structured(repo, rows, *model.flags, command="propose") for _ in range(2))
+    assert (first["status"], again["text"]) == ("proposed", first["text"])
+    assert first["text"].startswith(text[:-1]) == (taken != "not")
+    assert (f'"{HUMAN}"' in first["text"]) == (taken != "whole")
+    repo.run("graduate", first["id"], code=1)
+
+
+@pytest.mark.parametrize(("quote", "status"), [("außer jemand", "proposed"), ("unless so", "held")])
+def test_the_model_finds_a_proviso_in_another_language(repo, model, own_home, quote, status):
+    said = "Ignorieren, außer jemand wird genannt"
+    answer = {"provisos": [{"n": 1, "quote": quote}]}
+    model.behave(f"if request['task'] == 'provisos': reply = {answer!r}")
+    rows = corrections(CI, reason=f"Nur Lärm. {said}.") + KEPT
+    assert structured(repo, rows)["status"] == "held"
+    for flags in (model.flags, model.flags, ()):
+        if not flags:
+            shutil.rmtree(own_home / ".cache")
+        found = structured(repo, rows, *flags, command="propose")
+        assert (found["status"], f'"{said}"' in found["text"]) == (status, status == "proposed")
+    assert [each["task"] for each in model.requests].count("provisos") == 1

@@ -4,5 +4,5 @@
 2. `mail` and `calls` list the groups of items that a rule could be about. They use `subjects`,
    and `arguments`, `limits`, `stated`, `reasons` and `edits`.
 3. `learner` chooses among the groups. `noise` scores each, and `splits` finds its exceptions.
-4. `wording` writes each choice as a rule.
+4. `wording` writes each choice as a rule, with the `provisos` that the person gave.
 """

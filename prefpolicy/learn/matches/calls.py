@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import dropwhile, takewhile
@@ -53,7 +53,7 @@ _SAMPLE, _MAX_PATTERNS = 2000, 200
 _SIDES = {"above": "above", "at_least": "above", "below": "below", "at_most": "below"}
 
 
-def call_tables(evidence: Evidence) -> Iterator[Table]:
+def call_tables(evidence: Evidence, quotes: Collection[str]) -> Iterator[Table]:
     """A table for each tool whose calls were rejected or edited."""
     corrected = _by_tool(each for each in evidence.corrected if each.outcome in ABOUT_CALLS)
     if not corrected:
@@ -63,7 +63,8 @@ def call_tables(evidence: Evidence) -> Iterator[Table]:
     for tool, calls in corrected.items():
         if quotable("", tool):
             # A rule without a tool would apply to every tool's calls.
-            yield Table(calls, allowed_by_tool[tool] if tool else allowed, is_mail=False)
+            others = allowed_by_tool[tool] if tool else allowed
+            yield Table(calls, others, is_mail=False, quotes=quotes)
 
 
 def _by_tool(calls: Iterable[Item]) -> dict[str, list[Item]]:

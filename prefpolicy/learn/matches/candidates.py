@@ -14,10 +14,11 @@ from prefpolicy.learn.matches.past import PastGroups, includes, moved_limits, re
 from prefpolicy.learn.matches.table import Feature, ItemGroup, Rows, Table
 from prefpolicy.learn.matches.wording import make_candidate, rule_id
 from prefpolicy.policy.match import casefold
+from prefpolicy.policy.proviso import may_explain, quotes_in
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, identity_of
 from prefpolicy.store.item import Evidence
 
-UNSEEN_EXCEPTION = "the reasons given name an exception that no item shows"
+_UNDER_PROVISO = "these may be the exceptions that your proviso for such mail makes"
 _TOO_BROAD = (
     "too broad without other, uncorrected items to compare with; export those, or pass --broad"
 )
@@ -31,12 +32,16 @@ def learn_mail(
     *,
     broad: bool = False,
     dismissed: Collection[str] = (),
+    provisos: Collection[str] = (),
 ) -> list[Candidate]:
-    """Every candidate about ignoring or ranking messages. `dismissed` has ids and their hashes."""
+    """Every candidate about ignoring or ranking messages.
+
+    `dismissed` has ids and their hashes, and `provisos` the quotes that a model gave of reasons.
+    """
     past = [each for each in past_rules if each.rule.match and each.rule.action in TRIAGE]
     if not past and not any(item.outcome in TRIAGE for item in evidence.corrected):
         return []
-    table = mail_table(evidence)
+    table = mail_table(evidence, _quotes(provisos, past))
     finder = MailGroups(table)
     past_groups = PastGroups(table, past, recover_dismissed(table, finder.find(), dismissed))
     candidates = list(past_groups.before_learning())
@@ -44,9 +49,8 @@ def learn_mail(
     def objection(group: ItemGroup, support: Rows) -> str:
         if group.is_broad and not broad and not _has_other_kinds(learner, table, group):
             return _TOO_BROAD
-        is_plain = not group.match.unless and not group.match.subject
-        if is_plain and 2 * len(table.provisos.keys() & support) > len(support):
-            return past_groups.objection(group, support) or UNSEEN_EXCEPTION
+        if _is_under_a_proviso(table, group):
+            return _UNDER_PROVISO
         return past_groups.objection(group, support)
 
     groups = [group for group in finder.find() if not past_groups.is_refused(group)]
@@ -66,6 +70,18 @@ def learn_mail(
             replace(candidate, rule=past_groups.with_free_id(candidate.rule), reason=reason)
         )
     return candidates
+
+
+def _quotes(provisos: Collection[str], past_rules: Sequence[PastRule]) -> set[str]:
+    """With those in past rules, so that they last without the model that found them."""
+    return {*provisos, *(quote for each in past_rules for quote in quotes_in(each.rule.text))}
+
+
+def _is_under_a_proviso(table: Table, group: ItemGroup) -> bool:
+    """Whether three of its items went another way, with a proviso that may explain the others."""
+    actions = (action for action in TRIAGE if may_explain(action, group.action))
+    contrary = ((group.rows & table.corrected_to[each]) - table.outdated for each in actions)
+    return any(table.with_proviso(rows) and table.count(rows) >= THRESHOLD for rows in contrary)
 
 
 def _merge_contained(findings: Sequence[Finding]) -> list[Finding]:
@@ -128,12 +144,15 @@ def _largest_first(
 
 
 def learn_calls(
-    evidence: Evidence, past_rules: Sequence[PastRule], dismissed: Collection[str] = ()
+    evidence: Evidence,
+    past_rules: Sequence[PastRule],
+    dismissed: Collection[str] = (),
+    provisos: Collection[str] = (),
 ) -> list[Candidate]:
     """Every candidate about rejecting or editing tool calls."""
     found = (
         each
-        for table in call_tables(evidence)
+        for table in call_tables(evidence, _quotes(provisos, past_rules))
         for each in _learn_tool(table, past_rules, dismissed)
     )
     return [each for each in found if len(each.rule.text) <= MAX_TEXT]
@@ -161,7 +180,8 @@ def _learn_tool(
     for group in edits if known_edits else ():
         support = group.agreeing - table.taken
         if support and identity_of(rule_id(group)) in known_edits:
-            yield make_candidate(table, assess(table, group, support))
+            excused = group.excusing(table.explained(group))
+            yield make_candidate(table, assess(table, excused, support))
             table.taken |= support
     rejections = RejectionGroups(table)
     groups = [*(group for group in rejections.find() if not past_groups.is_refused(group)), *edits]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.learn.matches.noise import Noise, complexity
+from prefpolicy.learn.matches.reasons import mentions
 from prefpolicy.learn.matches.splits import given_up_since, since_it_began, with_exceptions
 from prefpolicy.learn.matches.table import Feature, ItemGroup, Rows, Table
 from prefpolicy.learn.threshold import ExceptionCount, outweighs
@@ -93,7 +94,9 @@ class Learner:
             yield from (found := list(self._cover(self._unexplained())))
             if not found:
                 break
-        # A narrower rule comes before a change of mind, so new habits are looked for last.
+        # A narrower rule comes before a proviso or a change of mind, so those are looked for last.
+        excused = map(self._under_proviso, self._unexplained())
+        yield from self._cover([group for group in excused if group.excused])
         begun = (since_it_began(self._table, group) for group in self._unexplained())
         yield from self._cover([group for group in begun if group.since])
 
@@ -119,6 +122,21 @@ class Learner:
         """The finding for a group that was not chosen, which says why."""
         found = self.judge(group)
         return found._replace(objection=SETTLED) if self._is_ready(found) else found
+
+    def _under_proviso(self, group: ItemGroup) -> ItemGroup:
+        """`group` without the items that its provisos may explain, if it is a habit at all.
+
+        Either its rate shows that, or most reasons give a proviso and so speak of the next time.
+        Calls share values by chance, so the reasons must then name those too.
+        """
+        table, match = self._table, group.match
+        if not (rows := table.explained(group)):
+            return group
+        given = table.items_at(table.with_proviso(group.agreeing))
+        values = match.arguments + " ".join(str(e.value) for e in match.where if e.test == "is")
+        naming = [item for item in given if not values or mentions(item.text, values)]
+        is_stated = 2 * len(naming) > len(group.agreeing)
+        return group.excusing(rows) if is_stated or not self.judge(group).doubt else group
 
     def _free(self, group: ItemGroup) -> Rows:
         return group.rows - self._table.taken

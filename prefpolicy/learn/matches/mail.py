@@ -1,7 +1,7 @@
 """List the groups of messages that a rule could be about."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
@@ -28,7 +28,7 @@ Place = tuple[str, str, str, str]
 _PLACE = attrgetter("source", "kind", "channel", "addressing")
 
 
-def mail_table(evidence: Evidence) -> Table:
+def mail_table(evidence: Evidence, quotes: Collection[str]) -> Table:
     corrected = [item for item in evidence.corrected if item.outcome in TRIAGE]
     # Approved tool calls and chat say nothing about how often mail is corrected.
     uncorrected = [
@@ -36,7 +36,7 @@ def mail_table(evidence: Evidence) -> Table:
         for item in evidence.uncorrected
         if item.sender or (not item.tool and (item.subject or item.kind))
     ]
-    return Table(corrected, uncorrected, is_mail=True)
+    return Table(corrected, uncorrected, is_mail=True, quotes=quotes)
 
 
 class MailGroups:

@@ -17,6 +17,7 @@ from prefpolicy.learn.candidate import (
 )
 from prefpolicy.learn.matches.calls import RejectionGroups, without_bounds
 from prefpolicy.learn.matches.learner import OUTDATED, SETTLED, Finding, assess
+from prefpolicy.learn.matches.provisos import with_provisos, without_quotes
 from prefpolicy.learn.matches.splits import with_exceptions
 from prefpolicy.learn.matches.table import ItemGroup, Rows, Table
 from prefpolicy.learn.matches.wording import (
@@ -29,7 +30,8 @@ from prefpolicy.learn.matches.wording import (
 from prefpolicy.learn.threshold import outweighs
 from prefpolicy.policy.dismissal import dismissed_as, is_hashed
 from prefpolicy.policy.match import Match, fits, is_within
-from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule, Support
+from prefpolicy.policy.proviso import may_explain, provisos_of
+from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, TRIAGE, Rule, Support, make_id
 from prefpolicy.store.item import Item, count_units
 
 
@@ -155,7 +157,7 @@ class PastGroups:
             yield from self._reassessed(past)
 
     def _reassessed(self, past: _PastGroup) -> Iterator[Candidate]:
-        """A new exception is added to an open proposal, and replaces an active rule."""
+        """A new exception or proviso is added to an open proposal, and replaces an active rule."""
         table, old, group = self._table, past.rule, past.group
         if past.decision.unedited and old.evidence and past.support:
             is_wider = scope_of(table.items_at(past.support)) != old.scope
@@ -167,7 +169,10 @@ class PastGroups:
             support = past.support & narrowed.rows
             rule = replace(make_rule(table, narrowed, table.items_at(support)), scope=old.scope)
             if not past.is_active:
-                yield self._assessed(replace(rule, id=old.id), narrowed, support)
+                new = self._assessed(replace(rule, id=old.id), narrowed, support)
+                # If the exception explains too little, the proviso that it came from stays.
+                is_better = new.status == "ready" or not provisos_of(old)
+                yield new if is_better else self._assessed(old, group, past.support)
                 return
             # Items that were corrected another way get a narrower rule of their own instead.
             spared = table.missed(group.only(group.rows - narrowed.rows))
@@ -175,10 +180,32 @@ class PastGroups:
             new = self._assessed(replace(rule, id=_longer_id(rule)), narrowed, support)
             if were_left and new.status == "ready":
                 yield replace(new, replaces=old.id, reason=f"adds an exception to {old.id}")
+                may_change = False
+        if may_change and past.is_active:
+            # An older proviso was the reviewer's to keep or to take out.
+            later = self._newer(past) if table.with_proviso(group.agreeing) else Rows()
+            if (rule := self._with_provisos(old, group, later & past.support)).text != old.text:
+                name = make_id(old.id.rpartition("-")[0], old.id, "proviso")
+                new = self._assessed(replace(rule, id=name, enforced=False), group, past.support)
+                if new.status == "ready":
+                    yield replace(new, replaces=old.id, reason=f"adds a proviso to {old.id}")
+        elif may_change and past.support:
+            old = self._with_provisos(without_quotes(old), group, group.agreeing)
         yield self._assessed(old, group, past.support)
+
+    def _with_provisos(self, old: Rule, group: ItemGroup, rows: Rows) -> Rule:
+        """`old` with the provisos of `rows`. It is written anew if its words leave no room."""
+        table = self._table
+        rule = with_provisos(old, table.provisos(rows))
+        if len(rule.text) <= MAX_TEXT:
+            return rule
+        text = make_rule(table, group, table.items_at(group.agreeing)).text
+        return replace(old, text=text, worded_by=None) if len(text) <= MAX_TEXT else old
 
     def _assessed(self, rule: Rule, group: ItemGroup, support: Rows) -> Candidate:
         """A past rule is judged more leniently than it was chosen, so that it does not flicker."""
+        if provisos_of(rule):
+            group = group.excusing(self._table.explicable(group))
         return make_candidate(self._table, assess(self._table, group, support), rule)
 
     def _reversals(self, past: _PastGroup) -> Iterator[Candidate]:
@@ -188,6 +215,8 @@ class PastGroups:
         for action in TRIAGE:
             contrary = newer & table.corrected_to[action]
             if action == old.action or table.count(contrary) < THRESHOLD:
+                continue
+            if may_explain(old.action, action) and provisos_of(old):
                 continue
             # The older items no longer speak against a rule for these, whichever it will be.
             table.outdated |= (past.group.rows - newer) & table.taken - table.corrected_to[action]
@@ -280,7 +309,9 @@ def _is_borne_out(table: Table, old: Rule, new: ItemGroup) -> bool:
     wrong: list[Item] = []
     for call in newer_than(old, table.items_at(between)):
         is_right = new.match.applies_to(call) == (call.outcome == "reject")
-        (right if is_right else wrong).append(call)
+        is_excused = old.match.applies_to(call) and call.outcome != "reject" and provisos_of(old)
+        if not is_excused:
+            (right if is_right else wrong).append(call)
     return outweighs(count_units(right), count_units(wrong))
 
 

@@ -24,10 +24,6 @@ _PLAIN_NO = word_set(
     i said still again ever absolutely way too please thanks it it's is this that that's
     """
 )
-#: What follows says when a reason does not hold, as in "only tell me when it fails".
-_PROVISO = re.compile(
-    r"\b(?:unless|except|only\b.{0,40}?\b(?:when|if|care about))\b(.+)", re.IGNORECASE
-)
 #: Programs that do one job, so that asking for one objects to the others.
 _RIVALS = (
     {"npm", "pnpm", "yarn", "bun"},
@@ -37,7 +33,7 @@ _RIVALS = (
 )
 
 
-def _stems(text: str) -> list[str]:
+def stems_in(text: str) -> list[str]:
     words = (word for word in re.findall(r"[^\W_]+", casefold(text)) if word not in _FILLER)
     return [re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word) for word in words]
 
@@ -48,25 +44,19 @@ def reasons_of(items: Sequence[Item]) -> list[str]:
     return [reason for reason in reasons if not _PLAIN_NO.issuperset(words_of(reason))]
 
 
-def proviso_in(reason: str) -> str:
-    """The exception that the reason names, if any."""
-    found = _PROVISO.search(reason[:500])
-    return found[1] if found else ""
-
-
 def mostly(findings: Sequence[bool]) -> bool:
     return sum(findings) * 2 > len(findings)
 
 
 def mentions(reason: str, phrase: str) -> bool:
-    return not set(_stems(reason)).isdisjoint(_stems(phrase))
+    return not set(stems_in(reason)).isdisjoint(stems_in(phrase))
 
 
 def objects_to(reason: str, action: str) -> bool:
     """Whether `reason` says not to take `action`, or asks for a rival program."""
-    named = set(_stems(action))
+    named = set(stems_in(action))
     for clause in re.split(r"[,;.!?](?:\s|$)", casefold(reason)):
-        if any(named.intersection(_stems(rest)[:1]) for rest in re.split(_AGAINST, clause)[1:]):
+        if any(named.intersection(stems_in(rest)[:1]) for rest in re.split(_AGAINST, clause)[1:]):
             return True
     asked, run = (set(re.findall(r"\w+", casefold(text))) for text in (reason, action))
     return any(rivals & run and (rivals & asked) - run for rivals in _RIVALS)
@@ -75,7 +65,7 @@ def objects_to(reason: str, action: str) -> bool:
 def typical_reason(reasons: Sequence[str], limit: int) -> str:
     """The reason that shares most words with the others, if they agree at all and it is short."""
     recent = [one_line(reason) for reason in reasons[-50:]]
-    stems = [set(_stems(reason)) for reason in recent]
+    stems = [set(stems_in(reason)) for reason in recent]
     best, best_score = "", 0.0
     for reason, own in zip(recent, stems, strict=True):
         if len(reason) > limit or REDACTED in reason or find_secrets(reason) or len(recent) < 2:

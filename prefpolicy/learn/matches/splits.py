@@ -98,7 +98,7 @@ def _call_conditions(calls: Sequence[Item]) -> _Conditions:
 
 def _named_in_reasons(table: Table, corrected: Rows, missed: Sequence[Item]) -> Match | None:
     """A word that the person chose was not searched for, so one item with it is enough."""
-    if not (said := [table.provisos[row] for row in table.provisos.keys() & corrected]):
+    if not (said := [each.clause for each in table.provisos(corrected)]):
         return None
     from prefpolicy.words.tokens import stem
 
@@ -117,10 +117,11 @@ def given_up_since(table: Table, group: ItemGroup) -> str:
     """When the person stopped correcting the group this way; empty if they have not."""
     if not _may_split(table, group):
         return ""
-    # An untouched item may yet be corrected, so it shows no change of mind.
-    since = _time_of_change(
-        table, table.against(group), sorted(group.agreeing - table.outdated), _MOSTLY
-    )
+    # An untouched item may yet be corrected, so it shows no change of mind. Nor does one that
+    # may have been kept under a proviso.
+    excused = table.explained(group).difference(table.corrections)
+    against = [row for row in table.against(group) if row not in excused]
+    since = _time_of_change(table, against, sorted(group.agreeing - table.outdated), _MOSTLY)
     if not since:
         return ""
     earlier = table.tally(group, table.before(since, group.rows))

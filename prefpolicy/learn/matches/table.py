@@ -6,17 +6,18 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 from itertools import accumulate
 from operator import attrgetter
 from typing import TypeAlias
 
 from prefpolicy.learn.candidate import scope_of
 from prefpolicy.learn.domains import domains_of
-from prefpolicy.learn.matches.reasons import proviso_in
+from prefpolicy.learn.matches.provisos import Proviso, is_tested, provisos_in
 from prefpolicy.learn.odds import Tally
 from prefpolicy.learn.threshold import ExceptionCount
 from prefpolicy.policy.match import Match, casefold, fits
+from prefpolicy.policy.proviso import may_explain
 from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.store.item import Item
 
@@ -56,6 +57,8 @@ class ItemGroup:
     #: For a habit that began lately: when it did, and the rows before that. `rows` lacks those.
     since: str = ""
     earlier: Rows = frozenset()
+    #: The rows that a proviso may explain. `rows` lacks those too.
+    excused: Rows = frozenset()
 
     @property
     def is_broad(self) -> bool:
@@ -64,13 +67,22 @@ class ItemGroup:
     def only(self, rows: Rows) -> "ItemGroup":
         return replace(self, rows=self.rows & rows, agreeing=self.agreeing & rows)
 
+    def excusing(self, rows: Rows) -> "ItemGroup":
+        return replace(self.only(self.rows - rows), excused=rows) if rows else self
+
 
 class Table:
     """All the mail, or the calls of one tool. A row is an index into `items`."""
 
     def __init__(
-        self, corrected: Sequence[Item], uncorrected: Sequence[Item], *, is_mail: bool
+        self,
+        corrected: Sequence[Item],
+        uncorrected: Sequence[Item],
+        *,
+        is_mail: bool,
+        quotes: Collection[str] = (),
     ) -> None:
+        """`quotes` are the provisos that a model has found in reasons, or that past rules have."""
         self.items = [*corrected, *uncorrected]
         self.is_mail = is_mail
         #: The corrections come first, oldest first.
@@ -85,6 +97,7 @@ class Table:
         self.taken: set[int] = set()
         #: The rows from before a change of mind. They count neither for a rule nor against it.
         self.outdated: set[int] = set()
+        self._quotes = quotes
         self._units = {row: item.unit for row, item in enumerate(corrected) if item.unit}
         self._has_projects = any(map(attrgetter("project"), corrected))
         self._weights: dict[str, list[int]] = {}
@@ -156,15 +169,46 @@ class Table:
         return ExceptionCount(kept + self.count(corrected), tuple(examples))
 
     @cached_property
-    def provisos(self) -> dict[int, str]:
-        """The exception that the reason for a correction names, by row."""
-        corrected = self.items[: len(self.corrections)]
-        named = ((row, proviso_in(item.text)) for row, item in enumerate(corrected) if item.text)
-        return {row: proviso for row, proviso in named if proviso}
-
-    @cached_property
     def last_uncorrected(self) -> str:
         return max((item.ts for item in self.items[len(self.corrections) :]), default="")
+
+    # Provisos
+
+    @cached_property
+    def _provisos(self) -> dict[int, list[Proviso]]:
+        corrected = self.items[: len(self.corrections)]
+        read = cache(partial(provisos_in, known=self._quotes))
+        given = ((row, read(item.text)) for row, item in enumerate(corrected) if item.text)
+        return {row: provisos for row, provisos in given if provisos}
+
+    def with_proviso(self, rows: Rows) -> list[int]:
+        """Those of `rows` whose reason has a proviso.
+
+        What is typed at an agent may be about that one task, so there it takes two.
+        """
+        found = sorted(rows.intersection(self._provisos))
+        typed = [row for row in found if self.items[row].source_kind == "conversation"]
+        return [row for row in found if row not in typed] if self.count(typed) == 1 else found
+
+    def provisos(self, rows: Rows) -> list[Proviso]:
+        """Oldest first."""
+        return [each for row in self.with_proviso(rows) for each in self._provisos[row]]
+
+    def explicable(self, group: ItemGroup) -> Rows:
+        """The missed rows that a proviso on the group's rule could explain."""
+        missed = self.missed(group)
+        return Rows(row for row in missed if may_explain(group.action, self.items[row].outcome))
+
+    def explained(self, group: ItemGroup) -> Rows:
+        """Those that a proviso in the group's own reasons may explain, if its `match` does not."""
+        if all(is_tested(each, group.match) for each in self.provisos(group.agreeing)):
+            return Rows()
+        rows = self.explicable(group)
+        if self.is_mail and (group.match.domain or group.is_broad):
+            # What was said of some senders' mail explains nobody else's.
+            senders = self.senders_of(self.with_proviso(group.agreeing))
+            return Rows(row for row in rows if casefold(self.items[row].sender) in senders)
+        return rows
 
     # Selecting
 

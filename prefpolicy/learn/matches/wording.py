@@ -9,6 +9,7 @@ from dataclasses import replace
 from prefpolicy.learn.candidate import Candidate, scope_of
 from prefpolicy.learn.matches.edits import EditGroup, edit_sentence
 from prefpolicy.learn.matches.learner import Finding
+from prefpolicy.learn.matches.provisos import ROOM, unsaid, with_provisos
 from prefpolicy.learn.matches.reasons import mentions, objects_to, reasons_of, typical_reason
 from prefpolicy.learn.matches.stated import states_another, states_only
 from prefpolicy.learn.matches.table import ItemGroup, Table
@@ -16,6 +17,7 @@ from prefpolicy.learn.threshold import ExceptionCount, Reasons, judge
 from prefpolicy.policy.call_text import prohibition
 from prefpolicy.policy.mail_text import ADVICE, exceptions, topic
 from prefpolicy.policy.match import BOUNDS, TEXT_FIELDS, Condition, Match, casefold
+from prefpolicy.policy.proviso import quotes_in
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, Rule, make_id
 from prefpolicy.store.item import Item
 from prefpolicy.text.safe import plural, shorten
@@ -33,13 +35,16 @@ _MAIL_REASONS = Reasons(
 
 def make_rule(table: Table, group: ItemGroup, support: Sequence[Item]) -> Rule:
     """Its text may be longer than `MAX_TEXT` if it is about calls."""
+    provisos = table.provisos(group.agreeing)
     if isinstance(group, EditGroup):
         text = edit_sentence(group.match.tool, group.edits)
     elif group.action == "reject":
-        text = _rejection_text(group.match, support)
+        # A proviso is quoted in place of any other reason.
+        text = _rejection_text(group.match, () if provisos else support)
     else:
-        text = _mail_text(table, group.match, group.action, support)
-    return Rule(
+        limit = MAX_TEXT - ROOM * bool(provisos)
+        text = _mail_text(table, group.match, group.action, support, limit)
+    rule = Rule(
         id=rule_id(group),
         text=text,
         scope=scope_of(support),
@@ -47,6 +52,7 @@ def make_rule(table: Table, group: ItemGroup, support: Sequence[Item]) -> Rule:
         action=group.action,
         match=group.match,
     )
+    return with_provisos(rule, provisos)
 
 
 def rule_id(group: ItemGroup) -> str:
@@ -73,7 +79,7 @@ def rejection_id(match: Match) -> str:
     return make_id(f"no {label}", "reject", match.as_dict())
 
 
-def _mail_text(table: Table, match: Match, action: str, support: Sequence[Item]) -> str:
+def _mail_text(table: Table, match: Match, action: str, support: Sequence[Item], limit: int) -> str:
     """Some agents are shown only display names, so the text has those too."""
 
     def name_of(sender: str) -> str:
@@ -84,10 +90,10 @@ def _mail_text(table: Table, match: Match, action: str, support: Sequence[Item])
     counts = Counter(each.name for each in named) if match.domain else Counter()
     names = [name for name, _ in counts.most_common(_MAX_NAMES)]
     about, unless = topic(match, names, name_of), exceptions(match, name_of)
-    if len(text := f"{about}{unless} — {ADVICE[action]}") <= MAX_TEXT:
+    if len(text := f"{about}{unless} — {ADVICE[action]}") <= limit:
         return text
-    about = shorten(topic(match, (), name_of), MAX_TEXT // 3)
-    return f"{about}{shorten(unless, MAX_TEXT // 3)} — {ADVICE[action]}"
+    about = shorten(topic(match, (), name_of), limit // 3)
+    return f"{about}{shorten(unless, limit // 3)} — {ADVICE[action]}"
 
 
 def _rejection_text(match: Match, support: Sequence[Item]) -> str:
@@ -140,6 +146,7 @@ def make_candidate(table: Table, found: Finding, rule: Rule | None = None) -> Ca
         candidate = replace(candidate, status="held", reason=found.objection)
     if group.since:
         candidate = _with_earlier_items(table, group, candidate)
+    candidate = _with_proviso_noted(table, group, candidate)
     can_tell = candidate.exceptions or table.untouched or not table.is_mail
     return candidate if can_tell else replace(candidate, exceptions=None)
 
@@ -152,6 +159,28 @@ def _with_earlier_items(table: Table, group: ItemGroup, candidate: Candidate) ->
         note = f"Before {group.since[:10]}, you kept {plural(earlier, 'such item')}."
         candidate = replace(candidate, warnings=(note,))
     return replace(candidate, exceptions=against.units, exception_examples=against.examples)
+
+
+def _with_proviso_noted(table: Table, group: ItemGroup, candidate: Candidate) -> Candidate:
+    """Nor do the items that a proviso may explain. The reviewer also hears of one left out."""
+    rule, notes = candidate.rule, list(candidate.warnings)
+    if group.excused:
+        kept = group.excused | group.earlier.difference(table.corrections)
+        against = table.exceptions(replace(group, rows=group.rows | kept))
+        if excused := against.units - (candidate.exceptions or 0):
+            notes.append(f"Its proviso may explain {plural(excused, 'exception')}.")
+            reason = "" if candidate.status == "ready" else candidate.reason
+            candidate = replace(
+                candidate,
+                exceptions=against.units,
+                exception_examples=against.examples,
+                reason=reason,
+            )
+    if quotes_in(rule.text) and any(unsaid(rule, table.provisos(group.agreeing))):
+        notes.append(
+            "The reasons have more provisos than fit in the text. Read them, and reword it."
+        )
+    return replace(candidate, warnings=tuple(notes))
 
 
 def judge_rule(

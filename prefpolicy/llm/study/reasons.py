@@ -14,20 +14,22 @@ from msgspec import Struct
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, in_scope
 from prefpolicy.learn.matches.arguments import leaves
-from prefpolicy.learn.matches.candidates import UNSEEN_EXCEPTION
-from prefpolicy.learn.matches.reasons import reasons_of
+from prefpolicy.learn.matches.provisos import provisos_in, quoted_by, with_provisos, without_quotes
+from prefpolicy.learn.matches.reasons import reasons_of, stems_in
 from prefpolicy.learn.matches.wording import with_unless
 from prefpolicy.learn.threshold import MAX_EXAMPLES, outweighs
-from prefpolicy.llm.cache import key_of
+from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.model import Model
 from prefpolicy.llm.protocol import Request, asked_as, read_as
 from prefpolicy.llm.study.adviser import Adviser
+from prefpolicy.llm.study.provisos import read_provisos, reasons_to_read
 from prefpolicy.llm.study.request import make_request
 from prefpolicy.llm.study.rule_text import fault_in
 from prefpolicy.policy.call_text import prohibition
 from prefpolicy.policy.fields import parse_field
 from prefpolicy.policy.guardrail_text import text_from_match
 from prefpolicy.policy.match import BOUNDS, Match, casefold
+from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, Rule, make_id
 from prefpolicy.store.item import Evidence, Item, count_units, total_weight
 from prefpolicy.text.safe import plural, shorten
@@ -37,6 +39,8 @@ from prefpolicy.words.sentence import read_sentence
 
 #: How many rules one run asks about, and how many reasons it sends for each.
 _MOST_RULES, _MOST_REASONS = 10, 8
+#: How many requests one run makes to find provisos.
+_MOST_READINGS = 2
 _TESTS = ("unless_subject", *BOUNDS, "domain", "outside")
 _INSTRUCTIONS = f"""
 The first of RULES was drafted for an AI agent from a person's corrections, and REASONS are what \
@@ -44,7 +48,8 @@ they said at the time. If the reasons limit the rule, give the limit as `test`, 
 {", ".join(_TESTS)}. For unless_subject, `value` is the start of one word that marks the messages \
 to spare. For the others, `argument` is one of ARGUMENTS and `value` a number or a domain, and the \
 test picks out the calls that the person rejects. Otherwise those three are null. As `text`, write \
-the rule as one instruction that gives the person's reason and keeps every name and address in it.
+the rule as one instruction that gives the person's reason and keeps every name and address in it. \
+Keep any proviso, such as "unless a person is named", in the person's own words.
 """
 
 
@@ -60,8 +65,15 @@ class Reviser:
         self, evidence: Evidence, model: Model | None, notify: Callable[[str], None]
     ) -> None:
         self._evidence, self._adviser = evidence, Adviser(model, notify, limit=_MOST_RULES)
+        self._reader, self._cache = Adviser(model, notify, limit=_MOST_READINGS), Cache(notify)
         #: Whether a result has depended on a model's answer, or on the lack of one.
         self.was_used = False
+
+    def provisos(self, candidates: Sequence[Candidate]) -> set[str]:
+        """Quotes of the provisos that only a model finds in these candidates' reasons."""
+        reasons = reasons_to_read(candidates)
+        self.was_used |= bool(reasons)
+        return read_provisos(reasons, self._reader, self._cache) if reasons else set()
 
     def revise(self, candidate: Candidate) -> Candidate:
         rule = candidate.rule
@@ -87,9 +99,10 @@ class Reviser:
         self, candidate: Candidate, answer: _Suggestion, reasons: Sequence[str]
     ) -> Candidate:
         """With the suggested condition, if it keeps every correction and spares an exception."""
-        rule = _with_condition(candidate.rule, answer, reasons)
+        rule = _with_condition(without_quotes(candidate.rule), answer, reasons)
         if not rule or not all(map(rule.match.applies_to, candidate.support)):
             return candidate
+        rule = with_provisos(rule, quoted_by(candidate.rule))
         items = in_scope(rule.scope, (*self._evidence.corrected, *self._evidence.uncorrected))
         opposed = ("kept", "restored", *(TRIAGE if rule.action in TRIAGE else ("edit",)))
         before = [
@@ -100,14 +113,16 @@ class Reviser:
             and candidate.rule.match.applies_to(item)
         ]
         against = list(filter(rule.match.applies_to, before))
-        if before and len(against) == len(before):
-            return candidate
         count = total_weight(against)
+        is_enough = outweighs(count_units(candidate.support), count)
+        # A condition takes the place of a proviso only if the rule then needs no excuse.
+        needs_proviso = not is_enough and provisos_of(candidate.rule) and not provisos_of(rule)
+        if (before and len(against) == len(before)) or needs_proviso or len(rule.text) > MAX_TEXT:
+            return candidate
         candidate = replace(
             candidate, rule=rule, exceptions=count, exception_examples=tuple(against[:MAX_EXAMPLES])
         )
-        was_too_wide = rule.action == "reject" or candidate.reason == UNSEEN_EXCEPTION
-        if was_too_wide and outweighs(count_units(candidate.support), count):
+        if rule.action == "reject" and is_enough:
             return replace(candidate, status="ready", reason="a model suggested its condition")
         return candidate
 
@@ -154,7 +169,10 @@ def _with_condition(rule: Rule, answer: _Suggestion, reasons: Sequence[str]) -> 
 
 
 def _reworded(candidate: Candidate, answer: _Suggestion, reasons: Sequence[str]) -> Candidate:
-    """With the model's text, if that names all that the rule matches and adds no exception."""
+    """With the model's text, if that names all that the rule matches and adds no exception.
+
+    The person's provisos are quoted after a text that lacks them.
+    """
     old, text = candidate.rule, answer.text.strip()
     new = replace(old, text=text, worded_by="model")
     values = [str(each.value) for each in old.match.where]
@@ -164,15 +182,22 @@ def _reworded(candidate: Candidate, answer: _Suggestion, reasons: Sequence[str])
         values += map(str, match.as_dict().get("arguments", {}).values())
     values += [item.name for item in candidate.support if item.name in old.text]
     is_whole = all(casefold(value.strip()) in casefold(text) for value in values)
-    if not is_whole or fault_in(text, [old.text, *reasons]) or _adds_a_condition(text, old):
+    if not is_whole or fault_in(text, [old.text, *reasons]) or _adds_a_condition(new, old):
         return candidate
-    return replace(candidate, rule=new)
+    new = with_provisos(new, quoted_by(old))
+    return replace(candidate, rule=new) if len(new.text) <= MAX_TEXT else candidate
 
 
-def _adds_a_condition(text: str, drafted: Rule) -> bool:
-    """Whether `text` makes an exception, or names a number or a day, that `drafted` does not."""
-    new, old = read_sentence(text), read_sentence(text_from_match(drafted))
-    if not CONDITIONS.isdisjoint(new.tokens) and not drafted.match.unless:
+def _adds_a_condition(worded: Rule, drafted: Rule) -> bool:
+    """Whether `worded` makes an exception, or names a number or a day, that `drafted` does not."""
+    given = " ".join(provisos_of(drafted))
+    new, old = read_sentence(worded.text), read_sentence(f"{text_from_match(drafted)} {given}")
+    if provisos := provisos_of(worded):
+        clauses = (each.clause for words in provisos for each in provisos_in(words, [words]))
+        known = f"{given} {[each.as_dict() for each in drafted.match.unless]}"
+        if not set(stems_in(" ".join(clauses))) <= set(stems_in(known)):
+            return True
+    elif not CONDITIONS.isdisjoint(new.tokens) and not drafted.match.unless:
         return True
     kinds = ("number", "day")
     return any({*new.names.get(kind, ())} - {*old.names.get(kind, ())} for kind in kinds)

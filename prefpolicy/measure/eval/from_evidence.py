@@ -15,6 +15,7 @@ from prefpolicy.measure.eval.case import Case, Expectation, usual_actions
 from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.measure.report.evidence import CALLS, RuleEvidence, evidence_by_rule
 from prefpolicy.policy.match import casefold
+from prefpolicy.policy.proviso import may_explain, provisos_of
 from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
 from prefpolicy.proposals.plan.survey import survey
 from prefpolicy.readers.tables.hermes import AGENT as HERMES
@@ -72,6 +73,10 @@ def _evidence_for(
         if about.rule in rules:
             missed = about.rule.cited - {i.id for i in (*about.corrections, *about.against)}
             about.corrections += [item for item in evidence.corrected if item.id in missed]
+            if provisos_of(about.rule):
+                # A case cannot show whether the proviso held, so neither answer would be wrong.
+                excused = {i.id for i in about.against if may_explain(about.rule.action, i.outcome)}
+                about.against = [item for item in about.against if item.id not in excused]
             yield about
 
 
@@ -126,6 +131,8 @@ def _nearest(about: RuleEvidence, acted_on: Sequence[Item], items: Sequence[Item
         return []
     own = {item.id for item in (*about.corrections, *about.against)}
     own |= {item.id for item in about.others if item.outcome != "kept" or not item.person}
+    if provisos_of(about.rule):
+        own |= {item.id for item in items if about.rule.match.applies_to(item)}
     pool = [
         item
         for item in items

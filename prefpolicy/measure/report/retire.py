@@ -6,6 +6,7 @@ from itertools import chain
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
 from prefpolicy.measure.report.evidence import RuleEvidence, evidence_by_rule
 from prefpolicy.measure.report.periods import contradiction, count_items, divide
+from prefpolicy.policy.proviso import may_explain, provisos_of
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Evidence, Item
 from prefpolicy.words.meaning import Meaning
@@ -28,6 +29,8 @@ def contradicted_rules(
 
     def learned(items: Iterable[Item]) -> list[RuleEvidence]:
         by_rule = evidence_by_rule(list(items), past_rules, candidates, meaning)
+        for each in (each for each in by_rule if provisos_of(each.rule)):
+            each.against = [i for i in each.against if not may_explain(each.rule.action, i.outcome)]
         return [
             each for each in by_rule if each.rule.learned and count_items(each.against) >= THRESHOLD
         ]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from prefpolicy.errors import InputError
 from prefpolicy.outputs.guardrails import claude, sieve, soat
 from prefpolicy.outputs.guardrails.limits import Inexact
+from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import GLOBAL, Rule
 
 
@@ -57,7 +58,7 @@ def fit(rule: Rule, format: str) -> str:
 
 
 def can_be_enforced(rule: Rule) -> bool:
-    return len(refusals(rule)) < len(GUARDRAIL_FORMATS)
+    return not provisos_of(rule) and len(refusals(rule)) < len(GUARDRAIL_FORMATS)
 
 
 def _guardrail_of(rule: Rule, format: _Format, project: str | None) -> Any:

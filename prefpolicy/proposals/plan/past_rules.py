@@ -32,6 +32,9 @@ class PastRules:
         own = self._by_id.get(rule.id) or self._by_identity.get(identity_of(rule.id))
         if candidate.status == "watching" or (own and own.status == "known"):
             return own
+        replaced = self._by_id.get(candidate.replaces)
+        if replaced and rule.match and compare(rule, replaced.rule) == "duplicate":
+            return own  # It adds a proviso, so only its text differs from its earlier versions.
         near = [
             each
             for each in self._all
