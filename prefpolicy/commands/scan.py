@@ -54,6 +54,11 @@ def command(
         return
     candidates.print_counts(outcome)
     candidates.print_candidates(outcome.candidates, everything=everything)
+    if outcome.local_hours:
+        terminal.echo(
+            f"\nYou are mostly active {outcome.local_hours}, by this machine's clock. To have that "
+            "proposed, put your `timezone`, such as Europe/Berlin, in policy/config.yaml."
+        )
     report_model_errors(outcome)
     if any(each.status == "ready" for each in outcome.candidates):
         first = "" if workspace else "`prefpolicy init` in a repository, then "

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from math import comb, exp, log
 
 from prefpolicy.learn.candidate import Candidate
 from prefpolicy.learn.threshold import Exceptions, judge
@@ -17,16 +18,22 @@ MIN_QUARTER_HOURS = 20
 HORIZON = timedelta(days=90)
 #: The share of activity that a window holds, and how many hours wide it may be.
 COVERAGE = 0.9
-NARROWEST, WIDEST = 2, 14
+NARROWEST, WIDEST = 2, 18
+#: Activity round the clock may fall into a window as clearly as this by chance, at the most.
+MAX_CHANCE = 0.05
 
 
-def mine_hours(evidence: Evidence, timezone: tzinfo) -> list[Candidate]:
-    """The setting for the person's active hours, if the evidence shows a clear window."""
+def mine_hours(evidence: Evidence, timezone: tzinfo | None) -> list[Candidate]:
+    """The setting for the person's active hours, if the evidence shows a clear window.
+
+    With no `timezone`, they are by this machine's clock.
+    """
     moments = _recent(evidence.activity, timezone)
     if len(moments) < MIN_QUARTER_HOURS:
         return []
-    hours = _window(Counter(hour for _, hour in {(each.date(), each.hour) for each in moments}))
-    if not NARROWEST <= len(hours) <= WIDEST:
+    days_by_hour = Counter(hour for _, hour in {(each.date(), each.hour) for each in moments})
+    hours = _window(days_by_hour)
+    if not NARROWEST <= len(hours) <= WIDEST or _chance(hours, days_by_hour) > MAX_CHANCE:
         return []
     inside, outside = _days(moments, hours)
     if len(inside) < MIN_DAYS:
@@ -41,7 +48,7 @@ def mine_hours(evidence: Evidence, timezone: tzinfo) -> list[Candidate]:
     return [replace(judge(rule, inside, Exceptions(outside)), reason=reason)]
 
 
-def _recent(activity: Sequence[str], zone: tzinfo) -> list[datetime]:
+def _recent(activity: Sequence[str], zone: tzinfo | None) -> list[datetime]:
     # Placeholder dates such as year 1 and year 9999 are nobody's activity.
     moments = sorted(datetime.fromisoformat(ts) for ts in set(activity) if "1971" < ts < "9000")
     return [each.astimezone(zone) for each in moments if moments[-1] - each <= HORIZON]
@@ -63,6 +70,17 @@ def _window(days_by_hour: Counter[int]) -> list[int]:
     while len(hours) < 24 and days_by_hour[(hours[-1] + 1) % 24] >= well_used:
         hours.append((hours[-1] + 1) % 24)
     return hours
+
+
+def _chance(hours: list[int], days_by_hour: Counter[int]) -> float:
+    """That activity at random hours would leave so little outside some window of this width."""
+    total, share = days_by_hour.total(), len(hours) / 24
+    outside = total - sum(days_by_hour[hour] for hour in hours)
+    logs = (
+        log(comb(total, n)) + n * log(1 - share) + (total - n) * log(share)
+        for n in range(outside + 1)
+    )
+    return 24 * sum(map(exp, logs))
 
 
 def _days(moments: list[datetime], hours: list[int]) -> tuple[list[Item], list[Item]]:

@@ -10,11 +10,12 @@ from prefpolicy.check.outputs import disagreements
 from prefpolicy.clock import today
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import Candidate
+from prefpolicy.learn.hours import mine_hours
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.policy.change import repair
 from prefpolicy.policy.dismissal import is_dismissed
 from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.rule import Rule, make_id
+from prefpolicy.policy.rule import ACTIVE_HOURS, Rule, make_id
 from prefpolicy.proposals.plan.outcome import ModelUse, Outcome
 from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal, planned
 from prefpolicy.proposals.plan.run import Plan, PlanInput, plan_in_rounds
@@ -65,7 +66,20 @@ def scan(
     """Every candidate, in a repository or outside one. Writes only to the model's cache."""
     with gather_for(workspace, request, notify, progress) as found:
         state = read_state(workspace) if workspace else None
-        return outcome_of(found, state, request, let_model_read(found, state, request))
+        outcome = outcome_of(found, state, request, let_model_read(found, state, request))
+        return replace(outcome, local_hours=_local_hours(found, state))
+
+
+def _local_hours(found: Gathered, state: State | None) -> str:
+    """The active hours by this machine's clock, if only a `timezone` is lacking to propose them.
+
+    They are not proposed unasked: they are personal, and a server's clock is often not its user's.
+    """
+    is_stated = state and any(each.rule.key == ACTIVE_HOURS for each in state.past_rules)
+    if is_stated or (found.workspace and found.workspace.config.zone):
+        return ""
+    mined = mine_hours(found.store.evidence(["activity"]), None)
+    return next((str(each.rule.value) for each in mined if each.status == "ready"), "")
 
 
 def gather_for(

@@ -1,5 +1,8 @@
 """The hours in which a person is active."""
 
+import random
+import time
+
 import pytest
 
 from tests.support.words import chat
@@ -22,7 +25,12 @@ def in_tokyo(repo):
 
 
 @pytest.mark.parametrize(
-    ("utc", "local"), [(range(8), "09:00-17:00"), (range(13, 18), "22:00-03:00")]
+    ("utc", "local"),
+    [
+        (range(8), "09:00-17:00"),
+        (range(13, 18), "22:00-03:00"),
+        ([21, 22, 23, *range(13)], "06:00-22:00"),
+    ],
 )
 def test_the_window_is_proposed_in_local_time(repo, propose, in_tokyo, utc, local):
     [found] = propose(active(utc) + active(range(24), actor="agent"))
@@ -32,8 +40,27 @@ def test_the_window_is_proposed_in_local_time(repo, propose, in_tokyo, utc, loca
     assert rule["basis"] == "observed"
 
 
-def test_nothing_without_a_time_zone(propose):
+@pytest.fixture
+def clock_in_tokyo():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        yield
+    time.tzset()
+
+
+def test_without_a_time_zone_scan_shows_the_hours_and_what_to_set(repo, propose, clock_in_tokyo):
     assert propose(active(range(8))) == []
+    shown = repo.run("scan").stdout
+    assert "09:00-17:00" in shown and "`timezone`" in shown
+    repo.run("set", "workflow.active_hours", "06:00-12:00")
+    assert "`timezone`" not in repo.run("scan").stdout
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_nothing_from_a_little_activity_at_any_hour(propose, in_tokyo, seed):
+    times = random.Random(seed).sample(active(range(24), days=10), 24)
+    assert propose(times) == []
 
 
 @pytest.mark.parametrize("rows", [active(range(8), days=3), active(range(24))])

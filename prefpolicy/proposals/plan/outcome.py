@@ -38,6 +38,8 @@ class Outcome:
     policy: Policy = field(default_factory=Policy)
     #: The proposals that were open when the run began.
     before: Mapping[str, Proposal] = field(default_factory=dict)
+    #: For `scan`: the active hours that would be proposed if the config had a `timezone`.
+    local_hours: str = ""
     #: Whether the plan was carried out.
     done: bool = False
     #: Pull requests that a person had closed since the last run.
