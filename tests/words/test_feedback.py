@@ -87,3 +87,20 @@ def test_a_quality_that_is_praised_three_times_is_kept_with_its_sample(repo, pro
 @pytest.mark.parametrize("praise", ["Great work", "I love this summary", "I love it", "Nice one"])
 def test_praise_that_names_nothing_is_no_rule(scan, praise):
     assert scan(feedback(*[praise] * 3)) == []
+
+
+def test_a_complaint_counts_with_or_without_its_subject(scan):
+    rows = feedback("Too purple", "the prose is too purple", "way too purple", kind="chapter")
+    assert summary(scan(rows)) == [
+        ("ready", 3, 'Be less purple in chapter tasks — the user said "too purple".')
+    ]
+
+
+@pytest.mark.parametrize(
+    ("praise", "exceptions"), [("I love this character voice", 0), ("I love the ending", 3)]
+)
+def test_praise_of_one_quality_is_no_exception_to_a_complaint_about_another(
+    scan, praise, exceptions
+):
+    found = scan(feedback("the ending feels rushed") * 3 + feedback(praise) * 3)
+    assert [each["exceptions"] for each in found if "rushed" in each["text"]] == [exceptions]

@@ -3,9 +3,11 @@
 What follows from such a contradiction is decided in `proposals/plan/past_rules.py`.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from prefpolicy.learn.candidate import Candidate, PastRule, newer_than, scope_of
 from prefpolicy.learn.remarks.folders import Folders
@@ -15,9 +17,11 @@ from prefpolicy.learn.threshold import Exceptions, judge
 from prefpolicy.policy.reach import overlap, reaches
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.store.item import Item
+from prefpolicy.words.chat.praise import is_praise, praised_in
 from prefpolicy.words.index import WordIndex
 from prefpolicy.words.meaning import Meaning
 from prefpolicy.words.sentence import read_sentence
+from prefpolicy.words.tokens import stems_of
 
 #: To keep the work linear, a group is compared with only this many others.
 NEIGHBOURS = 8
@@ -33,7 +37,7 @@ def judge_groups(
     praise: Sequence[Item] = (),
     everything: Sequence[Item] = (),
 ) -> list[Candidate]:
-    """A candidate for each group. `praise` counts against all but outright statements.
+    """A candidate for each group. `praise` counts against complaints, unless they are outright.
 
     `meaning` is only asked for opposites and near rules, which takes no embedding model.
     `everything` is all the evidence, which shows what parts of a repository get attention.
@@ -62,6 +66,10 @@ def _equally_global(one: Rule, other: Rule) -> bool:
 def _has_mined_text(past_rule: PastRule) -> bool:
     """Whether it is an open proposal whose text no person or model has worded."""
     return past_rule.unedited and past_rule.rule.learned and not past_rule.rule.worded_by
+
+
+def _is_praise(item: Item) -> bool:
+    return item.outcome == "feedback" and is_praise(item.text)
 
 
 def _is_unconfirmed(group: Group) -> bool:
@@ -96,9 +104,19 @@ class _Judge:
         self._active = [
             one for one in past_rules if one.status == "known" and is_guidance(one.rule)
         ]
-        self._praise, self._all_praise = praise, Exceptions(praise)
+        self._general_praise: list[Item] = []
+        self._praise_by_quality: defaultdict[frozenset[str], list[Item]] = defaultdict(list)
+        for item in praise:
+            quality = frozenset(stems_of(praised_in(item.text)) - stems_of(item.kind))
+            (self._praise_by_quality[quality] if quality else self._general_praise).append(item)
+        self._all_praise = Exceptions(self._general_praise)
 
     def candidate(self, group: Group, rule: Rule) -> Candidate:
+        if group.past_rule and group.past_rule.status == "known":
+            # Praise for what an active rule keeps is no correction, and `report` must not count it.
+            group = replace(
+                group, remarks=tuple(r for r in group.remarks if not _is_praise(r.item))
+            )
         if not group.is_enough:
             return judge(rule, group.items, self._all_praise)
         if group.lesson and _is_unconfirmed(group):
@@ -121,12 +139,21 @@ class _Judge:
         if rule.learned and (not group.past_rule or group.past_rule.unedited):
             rule = replace(rule, paths=self._folders.paths_for(group.items, against))
         against = [item for item in against if not item.path or reaches(rule.paths, item.path)]
-        praise = () if group.outright else self._praise
+        praise = self._praise_against(group)
         rival = self._contradicted(group, rule)
         # What the active rule was learned from does not count against a change of mind.
         against = newer_than(rival, [*against, *praise]) if rival else [*against, *praise]
         candidate = judge(rule, group.items, Exceptions(against), needed=group.needed)
         return replace(candidate, contradicts=rival.id) if rival else candidate
+
+    def _praise_against(self, group: Group) -> list[Item]:
+        """Praise of the whole work, or of the very thing that the group complains of."""
+        has_praise = self._general_praise or self._praise_by_quality
+        if not has_praise or group.outright or any(map(_is_praise, group.items)):
+            return []
+        about = frozenset[str]().union(*(stems_of(item.text) for item in group.items))
+        named = (items for quality, items in self._praise_by_quality.items() if quality & about)
+        return list(chain(self._general_praise, *named))
 
     def _opposite_remarks(self, group: Group) -> list[Item]:
         """What was said to the contrary, apart from what a later outright statement overrules."""

@@ -1,6 +1,7 @@
 """Rules from what a person keeps saying about one kind of work."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -17,11 +18,13 @@ from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Evidence, Item
 from prefpolicy.text.safe import shorten
 from prefpolicy.words.chat.corrections import is_one_sentence, is_outright, own_words
-from prefpolicy.words.chat.praise import is_praise
+from prefpolicy.words.chat.praise import COMPLAINTS, is_praise
 from prefpolicy.words.chat.substance import is_directive, says_something
 from prefpolicy.words.chat.tidy import tidy
 from prefpolicy.words.engine import BY_WORDS
 from prefpolicy.words.meaning import Meaning
+
+_ABOUT_A_PART = re.compile(r"(?i)(?:\w+ ){1,3}(?:is|are|was|were) ((?:\w+ ){0,2}too [\w-]+)\W*")
 
 
 class _Feedback(NamedTuple):
@@ -66,6 +69,7 @@ def _mine_kind(
             praise.append(item)
         elif said.advice or says_something(said.words):
             complaints.append(Remark(item, f"{said.advice}." if said.advice else said.words))
+    complaints = _joined_with_bare(complaints)
     relevant = [
         each
         for each in past_rules
@@ -76,11 +80,28 @@ def _mine_kind(
     new_rule = partial(_rule, taken={each.rule.id for each in past_rules})
     # Praise for what an active rule keeps is no correction, and `report` must not count it as one.
     active = {each.rule.id for each in past_rules if each.status == "known"}
+    # Praise that a model has put in a lesson is about that lesson alone.
+    judged = (each for each in lessons if each.past_rule or (each.lesson and each.lesson.confirmed))
+    taught = {item.id for each in judged for item in each.items}
+    praise = [item for item in praise if item.id not in taught]
     kept = mine_praise(praise, [each.item for each in complaints])
     return [
         *judge_groups(groups, relevant, AdviceMeaning(BY_WORDS, kind), new_rule, praise),
         *(each for each in kept if each.rule.id not in active),
     ]
+
+
+def _joined_with_bare(complaints: Sequence[Remark]) -> list[Remark]:
+    """Count "the prose is too purple" as "too purple", if that is said at least as often."""
+    said = Counter(each.text for each in complaints)
+    fuller = defaultdict(list)
+    for remark in (each for each in complaints if not each.outright):
+        found = _ABOUT_A_PART.fullmatch(remark.text)
+        # The commonest complaints are often about one part only, as in "the intro is too long".
+        if found and (advice := advice_for(found[1])) and advice not in COMPLAINTS:
+            fuller[f"{advice}."].append(remark.text)
+    bare = {text: to for to, texts in fuller.items() if len(texts) <= said[to] for text in texts}
+    return [each._replace(text=bare.get(each.text, each.text)) for each in complaints]
 
 
 @lru_cache(maxsize=4096)

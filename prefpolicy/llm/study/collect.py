@@ -43,6 +43,10 @@ you edit main?", "this is too complicated", "why a new helper?", "we have a comp
 how something works, or say what the one thing in hand should do. Whoever wrote that message was \
 not thinking of a preference. These are not counted, so you may leave them out.
 
+A taste in what the agent writes or shows is a lesson too ("too flowery", "no prologues"). So is \
+praise that names a quality of it ("love the dry humour"): give it as a `correction`, and word the \
+lesson as keeping that quality. Praise that names none ("great work") is no lesson.
+
 How one of the product's features should behave is no lesson, and nor is a bare go-ahead \
 ("continue", "commit this").
 

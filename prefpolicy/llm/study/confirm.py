@@ -30,9 +30,9 @@ proposals, and right ones.
 
 First weigh each piece of evidence. It counts if someone who read that message alone would name \
 this wish, because the person states it, asks whether it was met, objects to work that goes \
-against it, or asks for a routine step that the agent could have taken unasked. It is `unrelated` \
-if it reports a bug or says what the one thing in hand should do, and merely fits the lesson in \
-hindsight.
+against it, praises that very quality, or asks for a routine step that the agent could have taken \
+unasked. It is `unrelated` if it reports a bug or says what the one thing in hand should do, and \
+merely fits the lesson in hindsight.
 
 Then keep each lesson that has evidence that counts in three conversations, however briefly or \
 politely it was put. Less is enough only if the person words it as a standing rule for all future \
@@ -50,10 +50,10 @@ and claim no more than it shows. Name no address, URL, path or command that the 
 not.
 - `unrelated` lists the `n` of each piece of evidence that does not count.
 - `chance`, from 0 to 100, is how likely this person is to say "yes, that is something I keep \
-having to tell it" and add it for good. From 50 on it is proposed. Give 50 or more where they \
-plainly ask for one and the same thing each time. Give less where only a wide wording holds the \
-evidence together. With fewer than three conversations, give 50 or more only if they would be \
-surprised to have to say it again on another task.
+having to tell it" (or, of praise, "yes, keep doing that") and add it for good. From 50 on it is \
+proposed. Give 50 or more where they plainly ask for one and the same thing each time. Give less \
+where only a wide wording holds the evidence together. With fewer than three conversations, give \
+50 or more only if they would be surprised to have to say it again on another task.
 - `same_as` is null, unless this is the same theme as one of KNOWN, or as another of LESSONS that \
 you keep: the same wish in other words, or about another file, tool or reviewer. Then it is that \
 one's id, which takes this one's evidence. No two proposals should make one point.
