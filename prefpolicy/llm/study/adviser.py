@@ -96,11 +96,17 @@ class Adviser:
         return self.ask(_cases_request(rule, quotes), what, _read_prompts) or []
 
     def ask(
-        self, request: Request, what: str, read: Callable[[Answer], Result], key: str = ""
+        self,
+        request: Request,
+        what: str,
+        read: Callable[[Answer], Result],
+        key: str = "",
+        *,
+        keep: bool = True,
     ) -> Result | None:
         """`read` of the answer, which is cached under `key` or else the prompt. None without one.
 
-        `what` says in a few words what the request holds.
+        `what` says in a few words what the request holds. Without `keep`, nothing is cached.
         """
         name = key or key_of(request["prompt"])
         for answer in self._cache.get([name]).values():
@@ -119,7 +125,7 @@ class Adviser:
                 self._model = None
                 return None
             self._model.succeeded()
-            if answer or key:  # Otherwise another model may yet have an opinion.
+            if keep and (answer or key):  # Otherwise another model may yet have an opinion.
                 self._cache.put({name: answer})
             return result
 

@@ -53,13 +53,16 @@ def reasons_to_read(candidates: Iterable[Candidate]) -> list[str]:
 
 
 def read_provisos(reasons: Sequence[str], adviser: Adviser, cache: Cache) -> set[str]:
-    """The quotes. Where each stands is cached by reason, so that a reason is sent only once."""
+    """The quotes. The cache gets where each stands in its reason, and none of its words."""
     keys = {key_of("proviso", each): each for each in reasons}
     places = cache.get(keys)
     if unread := [key for key in keys if key not in places][:_PER_REQUEST]:
         sent = [keys[key] for key in unread]
         answer = adviser.ask(
-            _request(sent), plural(len(sent), "reason"), partial(read_as, _ProvisosAnswer)
+            _request(sent),
+            plural(len(sent), "reason"),
+            partial(read_as, _ProvisosAnswer),
+            keep=False,
         )
         if answer:
             quotes = {each.n: each.quote.strip() for each in answer.provisos}
