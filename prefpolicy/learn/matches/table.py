@@ -186,8 +186,8 @@ class Table:
 
         What is typed at an agent may be about that one task, so there it takes two.
         """
-        found = sorted(rows.intersection(self._provisos))
-        typed = [row for row in found if self.items[row].source_kind == "conversation"]
+        found = sorted(row for row in rows if row in self._provisos) if self._provisos else []
+        typed = {row for row in found if self.items[row].source_kind == "conversation"}
         return [row for row in found if row not in typed] if self.count(typed) == 1 else found
 
     def provisos(self, rows: Rows) -> list[Proviso]:
