@@ -35,7 +35,8 @@ def command(app: App, as_json: bool) -> None:
     """
     workspace = app.workspace()
     with gather(workspace, (), ReadOptions(for_model=True), notify=lambda _: None) as found:
-        unread = len(StudyLog(found.store).unread())
+        log = StudyLog(found.store)
+        unread = len(log.unread()) + len(log.unread_drafts())
     choice, run = model.chosen(workspace, Choice()), runs.last_run(workspace.private)
     status = {
         "proposals": list(read_state(workspace).proposals),

@@ -14,7 +14,7 @@ from prefpolicy.learn.remarks.lessons import lesson_groups
 from prefpolicy.learn.remarks.remarks import mine_remarks
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import ABOUT_CALLS
-from prefpolicy.store.item import Evidence
+from prefpolicy.store.item import Evidence, is_about_drafts
 from prefpolicy.words.meaning import Meaning
 
 
@@ -75,7 +75,9 @@ def mine_others(
     if "revision" in outcomes:
         from prefpolicy.learn.revisions.miner import mine_revisions
 
-        found += mine_revisions(evidence)
+        of_drafts = [each for each in found if is_about_drafts(each.support)]
+        found = [each for each in found if not is_about_drafts(each.support)]
+        found += mine_revisions(evidence, past_rules, of_drafts)
     return [*found, *(mine_hours(evidence, timezone) if timezone else ())]
 
 

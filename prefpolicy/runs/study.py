@@ -92,8 +92,11 @@ def _repeated(
 
 
 def _next(study: Study, unread: Sequence[Item], room: int) -> Step | None:
-    """Recurring lessons are confirmed before more is read, so that the agent may stop early."""
-    is_time = not unread or any(case.group.recurs for case in study.due(room))
+    """Recurring lessons are confirmed before more is read, so that the agent may stop early.
+
+    Habits in drafts wait for all the drafts, as there are many and only the strongest are kept.
+    """
+    is_time = not unread or any(e.group.recurs and not e.left_alone for e in study.due(room))
     if is_time and (step := study.next_confirming(room)):
         return step
     return study.collecting(collect.next_batch(unread, room), room) if unread else None
@@ -104,7 +107,7 @@ def take_answer(workspace: Workspace, text: str, source: str) -> AnswerSummary:
     reading = ReadOptions(agents=("none",), everywhere=_was_asked_everywhere(workspace))
     with _opened(workspace, (), reading) as (log, study):
         asked = log.open_request()
-        if not asked or not (step := _step_of(asked, log, study)):
+        if not asked or not (step := _step_of(asked, study)):
             raise InputError("No request is waiting for an answer. `prefpolicy study` gives one.")
         try:
             answer = read_answer(text)
@@ -128,10 +131,10 @@ def _was_asked_everywhere(workspace: Workspace) -> bool:
     return bool(asked and asked.everywhere)
 
 
-def _step_of(asked: OpenRequest, log: StudyLog, study: Study) -> Step | None:
+def _step_of(asked: OpenRequest, study: Study) -> Step | None:
     """The step that the open request asked for. None if another run has done it since."""
     if asked.task == "collect":
-        unread = {message_id(item): item for item in log.unread()}
+        unread = {message_id(item): item for item in study.waiting()}
         if unread.keys() >= set(asked.subjects):
             return study.collecting([unread[name] for name in asked.subjects], asked.size)
     else:

@@ -59,7 +59,7 @@ class Item(Details, _ItemHead):
     weight: int = 1
     #: The file that gave it is known to be a table.
     from_table: bool = False
-    #: If a model quoted `text` from a message: the quote with the words around it.
+    #: If a model quoted `text` from a message or a revision: the quote with the words around it.
     excerpt: str = ""
 
     @property
@@ -123,6 +123,10 @@ def count_units(items: Iterable[Item]) -> int:
 def total_weight(items: Iterable[Item]) -> int:
     """How many items `items` stand for."""
     return sum(item.weight for item in items)
+
+
+def is_about_drafts(items: Iterable[Item]) -> bool:
+    return {item.outcome for item in items} == {"revision"}
 
 
 def message_id(item: Item) -> str:

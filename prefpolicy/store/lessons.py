@@ -6,14 +6,19 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from prefpolicy.store.digest import short_id
-from prefpolicy.store.event import Message
+from prefpolicy.store.event import DETAILS, Message
 from prefpolicy.store.item import Item, Lesson, message_id, oldest_first
+from prefpolicy.store.items import select_items
 from prefpolicy.store.messages import as_item
 from prefpolicy.text.secrets import redact
 from prefpolicy.text.templates import hashes_around
 
 #: How many characters are kept on each side of a quote.
 MARGIN = 80
+#: After a revision's id, this names its changes as a message that a model reads.
+_DRAFT = ":draft"
+_IS_QUOTED = f"id || '{_DRAFT}' IN (SELECT message FROM quotes)"
+_WITHOUT_DRAFTS = [name for name in DETAILS if name not in ("before", "after")]
 
 
 class Quote(NamedTuple):
@@ -60,6 +65,18 @@ def unread(
     waiting = [*recorded, *(as_item(each) for each in messages if each.text)]
     waiting.sort(key=lambda item: item.ts[:-1])
     return [item for item in reversed(waiting) if message_id(item) not in studied]
+
+
+def unread_drafts(db: sqlite3.Connection) -> list[Item]:
+    """The revisions that changed something and that no model has read, newest first."""
+    differ = "before != after AND before != '' AND after != ''"
+    return oldest_first(_drafts(db, f"{differ} AND id || '{_DRAFT}' NOT IN studied"))[::-1]
+
+
+def _drafts(db: sqlite3.Connection, where: str, details: Sequence[str] = DETAILS) -> list[Item]:
+    clauses = f"items WHERE touched AND outcome = 'revision' AND {where}"
+    found = select_items(db, clauses, details=details)
+    return [item._replace(message=item.id + _DRAFT) for item in found]
 
 
 def add_quotes(db: sqlite3.Connection, item: Item, quotes: Collection[Quote]) -> None:
@@ -110,6 +127,7 @@ def load_lessons(
     for item in items:
         if item.text:
             remarks[message_id(item)].append(item)
+    drafts = {message_id(each): each for each in _drafts(db, _IS_QUOTED, _WITHOUT_DRAFTS)}
     support: defaultdict[str, dict[str, Item]] = defaultdict(dict)
     lasting = defaultdict(set)
     for lesson, message, quote, excerpt, sentences, lasts in db.execute("SELECT * FROM quotes"):
@@ -121,6 +139,8 @@ def load_lessons(
         if message in chat:
             quoted = as_item(chat[message])._replace(text=quote, excerpt=excerpt)
             found = [_named(quoted, sentences, found)]
+        elif message in drafts:
+            found = [_quoted_change(drafts[message], quote, excerpt)]
         for item in found:
             support[roots[lesson]].setdefault(message, item)
     query = "SELECT id, text, confirmed, judged_at, contradicts FROM lessons ORDER BY id"
@@ -164,6 +184,14 @@ def _named(quote: Item, sentences: str, remarks: Sequence[Item]) -> Item:
     name = next(same, short_id(f"{quote.message}\0{sentences}"))
     unit = remarks[0].id if remarks and not remarks[0].unit else quote.unit
     return quote._replace(id=name, unit=unit)
+
+
+def _quoted_change(draft: Item, quote: str, excerpt: str) -> Item:
+    """One draft shows many habits, so each change has its own id. The draft is the unit."""
+    passage = next((line for line in excerpt.splitlines() if quote in line), quote)
+    name = short_id(f"{draft.id}\0{quote}")
+    unit = draft.unit or draft.id
+    return draft._replace(id=name, unit=unit, text=quote, excerpt=passage, context="")
 
 
 def _roots(db: sqlite3.Connection) -> dict[str, str]:

@@ -48,6 +48,13 @@ class StudyLog:
             self.add_quotes((item, ()) for item in nothing_but_template)
         return [item for item in typed if _WORD.search(item.excerpt)]
 
+    def unread_drafts(self) -> list[Item]:
+        with self._store.transaction() as db:
+            return self._store.view.items(lessons.unread_drafts(db))
+
+    def revisions(self) -> Sequence[Item]:
+        return self._store.evidence(["revisions"]).corrected
+
     def read(self) -> list[Item]:
         """The dated messages that a model has read."""
         with self._store.transaction() as db:

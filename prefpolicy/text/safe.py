@@ -72,7 +72,7 @@ def code_block(text: str, language: str = "text") -> str:
     return f"{ticks}{language}\n{printable(text.rstrip())}\n{ticks}"
 
 
-def listed(phrases: Iterable[str]) -> str:
+def listed(phrases: Iterable[str], joint: str = "and") -> str:
     """As in "a, b and c"."""
     *others, last = phrases
-    return " and ".join(filter(None, [", ".join(others), last]))
+    return f" {joint} ".join(filter(None, [", ".join(others), last]))

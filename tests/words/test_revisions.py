@@ -2,9 +2,22 @@
 
 import json
 import random
+import re
+import shutil
+import textwrap
 
 import pytest
 
+from tests.support.drafts import (
+    SENTENCE,
+    TAGS,
+    edited,
+    no_adverbs,
+    plain_tags,
+    present_tense,
+    story,
+    third_person,
+)
 from tests.support.words import summary
 
 DRAFTS = (
@@ -141,17 +154,10 @@ def chapter(chance, sentences, share):
     return before, after
 
 
-def test_chapters_give_the_rule_that_their_paragraphs_do(scan):
+def test_a_word_that_is_only_thinned_out_is_not_banned(scan):
     chance = random.Random(1)
-    chapters = [chapter(chance, 52, 0.42 * (number < 14)) for number in range(16)]
-    whole = [tuple(map(" ".join, each)) for each in chapters]
-    parts = [(old, new) for each in chapters for old, new in zip(*each, strict=True) if old != new]
-    by_chapter, by_paragraph = (
-        [each for each in scan(revised(pairs)) if each["status"] == "ready"]
-        for pairs in (whole, parts)
-    )
-    assert summary(by_chapter) == [("ready", 14, 'Do not use the word "just".')]
-    assert [each["id"] for each in by_paragraph] == [by_chapter[0]["id"]]
+    chapters = [tuple(map(" ".join, chapter(chance, 52, 0.5))) for _ in range(8)]
+    assert [each["text"] for each in scan(revised(chapters))] == ['Use "just" sparingly.']
 
 
 def test_a_word_that_is_cut_only_now_and_then_is_no_habit(scan):
@@ -166,47 +172,120 @@ def test_a_draft_as_long_as_a_book_is_read(scan):
     assert summary(found) == [("ready", 3, 'Do not use the word "just".')]
 
 
-TAGS = [
-    ('"Come in," she said softly, and shut the gate.', '"Come in," she said, and shut the gate.'),
-    ('"Why now?" asked Tom angrily. Rain fell.', '"Why now?" asked Tom. Rain fell.'),
-    ('"Fine," he said wearily. The lamp went out.', '"Fine," he said. The lamp went out.'),
-]
-COMMAS = [
-    ("Pack bread, cheese and wine.", "Pack bread, cheese, and wine."),
-    ("It may be red, pale green or blue.", "It may be red, pale green, or blue."),
-    ("We met Ann, Bo and Cy at noon.", "We met Ann, Bo, and Cy at noon."),
-]
-TENSES = [
-    (
-        "The hall was dark and Mara walked to the door.",
-        "The hall is dark and Mara walks to the door.",
-    ),
-    ("He said nothing, for the night was cold.", "He says nothing, for the night is cold."),
-    ("It was late when the ferry turned north.", "It is late when the ferry turns north."),
-]
+@pytest.mark.parametrize("seed", range(3))
+def test_random_cuts_give_only_the_rule_on_length(scan, seed):
+    dice = random.Random(seed)
+    rows = edited(story(), lambda text: SENTENCE.sub(lambda s: s[0] * (dice.random() > 0.3), text))
+    assert [each["text"].split(" — ")[0] for each in scan(rows)] == ["Write shorter drafts"]
 
 
-@pytest.mark.parametrize(
-    ("pairs", "order", "text"),
-    [
-        (TAGS, 1, 'Do not put an adverb after "said" or another dialogue tag.'),
-        (COMMAS, 1, "Use the serial comma."),
-        (COMMAS, -1, "Do not use the serial comma."),
-        (TENSES, 1, "Write in the present tense."),
-        (TENSES, -1, "Write in the past tense."),
-    ],
-)
-def test_a_class_of_edit_is_one_rule(scan, pairs, order, text):
-    assert summary(scan(revised(pair[::order] for pair in pairs))) == [("ready", 3, text)]
+def test_words_dropped_at_random_give_no_rule(scan):
+    dice = random.Random(0)
+    rows = edited(
+        story(), lambda text: re.sub(r" \w+", lambda w: w[0] * (dice.random() > 0.1), text)
+    )
+    assert scan(rows) == []
 
 
-def test_a_change_of_tense_replaces_the_rule_for_the_other(repo, propose):
-    repo.commit_rule("past", "Write in the past tense.", basis="revision")
-    assert [each["replaces"] for each in propose(revised(TENSES))] == ["past"]
+def test_words_with_one_replacement_are_one_rule(scan):
+    [found] = scan(edited(story(), plain_tags))
+    assert (found["status"], found["count"]) == ("ready", 6)
+    assert found["text"].startswith('Write "said" instead of "')
+    assert all(f'"{tag}"' in found["text"] for tag in TAGS)
 
 
-def test_a_habit_does_not_overrule_the_profile(repo, propose):
-    repo.run("set", "writing.tense", "past")
-    [found] = propose(revised(TENSES))
+def test_a_class_of_words_that_are_cut_is_one_rule(scan):
+    [found] = scan(edited(story(), no_adverbs))
+    assert (found["status"], found["count"]) == ("ready", 6)
+    assert found["text"].startswith('Avoid words that end in "-ly", such as "')
+
+
+@pytest.mark.parametrize("edit", [third_person, present_tense])
+def test_a_change_of_grammar_is_held_as_one_and_gives_no_rule_on_a_word(scan, edit):
+    [found] = scan(edited(story(), edit))
     assert found["status"] == "held"
-    assert found["reason"].startswith("contradicts the stated rule writing-tense")
+    assert "--llm names it" in found["reason"]
+
+
+SPELLINGS = {"color": "colour", "gray": "grey", "center": "centre", "plow": "plough", "ax": "axe"}
+
+
+def respelled(words, **fields):
+    """Three drafts, in each of which the words are respelled."""
+    old, new = (" stood by a ".join(each) for each in (words, map(SPELLINGS.get, words)))
+    return swapped(old, new, **fields)
+
+
+def test_many_replacements_share_a_rule_that_does_not_come_back_in_parts(repo, propose):
+    [found] = propose(respelled(list(SPELLINGS)[:4]))
+    assert found["text"].count(" instead of ") == 4
+    repo.run("accept", found["id"], "--text", "Use British spelling.")
+    assert [each["status"] for each in propose([])] == ["known"]
+
+
+def test_a_later_replacement_gets_its_own_rule_beside_a_shared_one(repo, propose):
+    [found] = propose(respelled(list(SPELLINGS)[:4]))
+    repo.run("accept", found["id"])
+    later = respelled(["ax", "gray"], drafts=DRAFTS[3:], ts="2026-06-01T09:00:00Z")
+    assert {(each["status"], each["text"]) for each in propose(later)} == {
+        ("known", found["text"]),
+        ("proposed", 'Write "axe" instead of "ax".'),
+    }
+
+
+def test_dismissing_one_habit_leaves_the_others_in_those_drafts(repo, propose, tmp_path):
+    first, second = propose(respelled(["color", "gray"]))
+    repo.run("dismiss", first["id"])
+    shutil.rmtree(repo.path / ".git/prefpolicy-journal")  # As in another clone.
+    found = {each["id"]: each["status"] for each in propose(respelled(["color", "gray"]))}
+    assert found == {first["id"]: "dismissed", second["id"]: "proposed"}
+
+
+def test_what_the_person_put_in_and_took_out_again_is_no_rule(scan):
+    rows = [
+        row
+        for number, draft in enumerate(DRAFTS[:3])
+        for pair in (("", "checkme"), ("checkme", ""))
+        for row in swapped(*pair, [draft], item_id=number)
+    ]
+    assert scan(rows) == []
+
+
+def test_a_word_that_goes_in_a_later_round_was_not_left_in(scan):
+    rows = [
+        row
+        for number, draft in enumerate(DRAFTS[:3])
+        for new in ("suddenly", "")
+        for row in swapped("suddenly", new, [draft], item_id=number)
+    ]
+    assert [(each["status"], each["exceptions"]) for each in scan(rows)] == [("ready", 0)]
+
+
+def test_code_is_not_prose(scan):
+    rows = revised((f"{d}\n```\nlet x\n```", f"{d}\n```\nconst x\n```") for d in DRAFTS)
+    assert scan(rows) == []
+
+
+@pytest.mark.parametrize("gap", ["\n\n", "\n", "\r\n\r\n"])
+def test_paragraphs_that_are_split_or_joined(scan, gap):
+    long = [each.replace("\n\n", gap) for each in story()]
+    short = [re.sub(r"(\. [^.]+\. [^.]+\.) ", rf"\1{gap}", each) for each in long]
+    [split], [joined] = (
+        scan(revised(zip(*e, strict=True))) for e in ((long, short), (short, long))
+    )
+    assert (split["status"], joined["status"]) == ("ready", "ready")
+    assert re.match(r"Keep paragraphs to about [34]0 words at most", split["text"])
+    assert joined["text"].startswith("Write longer paragraphs")
+
+
+def test_long_paragraphs_that_are_left_count_against(scan):
+    rows = edited(story()[:3], lambda text: text.replace(". ", ".\n\n")) + edited(story()[3:], str)
+    [found] = scan(rows)
+    assert (found["status"], found["count"], found["exceptions"]) == ("held", 3, 3)
+
+
+def test_wrapping_lines_anew_changes_nothing(scan):
+    def wrapped(text):
+        return "\n\n".join(textwrap.fill(each, 40) for each in text.split("\n\n"))
+
+    assert scan(edited(story(), wrapped)) == []

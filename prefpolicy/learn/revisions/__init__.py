@@ -1,5 +1,6 @@
 """Learn rules from a person's edits to drafts. Start at `miner.py`.
 
-`diff` finds what an edit removed. `habits` finds classes of edit, such as a change of tense, and
-`phrases` the words that are cut or replaced.
+`diff` finds what changed. `phrases` counts the words that are cut or replaced, `wording` makes
+rules of them, and `lengths` measures drafts and paragraphs. A language model names other habits:
+`passages` is what it reads, and `lessons` weighs what it finds.
 """

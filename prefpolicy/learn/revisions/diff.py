@@ -1,10 +1,12 @@
-"""What a person took out of a draft, word by word."""
+"""What a person changed in a draft, word by word."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, pairwise
 from typing import NamedTuple, TypeAlias
 
 from rapidfuzz.distance import LCSseq, Levenshtein
@@ -15,69 +17,80 @@ from prefpolicy.words.lexicon import FUNCTION_WORDS
 
 Phrase: TypeAlias = tuple[str, ...]
 
-#: Punctuation that is a matter of taste, and so is treated as a word.
-MARKS = {"—": "em dashes", "!": "exclamation marks", ";": "semicolons", "…": "ellipses"}
-MAX_PHRASE = 12
-#: Below this share of the draft's words surviving, the edit is a rewrite.
-MIN_SURVIVING = 0.35
+#: Below this share of its words surviving, a draft was rewritten, and a sentence was cut.
+MIN_SURVIVING = 1 / 3
 #: The best comparison takes memory in proportion to the square of this. Longer texts get another.
 MAX_TOKENS = 30_000
-#: Every edit removes something, so a phrase or a habit is listed only from its second time.
-MIN_LISTED = 2
-#: An editor thins out a word and seldom bans it. Cutting this share of its uses is a habit.
-MIN_CUT_SHARE = 0.25
 
 # Not the tokenizer in `words`: a diff needs every mark and its position, and the ids of rules
 # are hashes of these tokens, so the pattern must not change.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"
-#: A line that ends within a sentence was only wrapped.
-_LINE_END = r"\n(?![ \t]*[a-z])"
-_TOKEN = re.compile(rf"\[REDACTED\]|{_LETTER}+(?:['’.@/-]{_LETTER}+)*|\S|{_LINE_END}")
-
-
-class Deletion(NamedTuple):
-    """One place where a phrase was taken out."""
-
-    phrase: Phrase
-    start: int
-    #: What was written in its place, if that can be told.
-    replacement: str
-
-    @property
-    def positions(self) -> range:
-        return range(self.start, self.start + len(self.phrase))
+_TOKEN = re.compile(rf"\[REDACTED\]|{_LETTER}+(?:['’.@/-]{_LETTER}+)*|\S")
+#: A line that ends before a small letter was only wrapped.
+_SENTENCE_END = re.compile(r"""(?:[.!?…]["'”’)*_]*\s|\n)\s*+(?![a-z])|[。！？]""")
+_FENCED_CODE = re.compile(r"^ *(```|~~~).*?^ *\1", re.M | re.S)
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 class Text:
-    """A text as tokens that remember their spelling."""
+    """A draft's prose, as tokens that remember their spelling."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
-        found = list(_TOKEN.finditer(text))
-        self._spans = [each.span() for each in found]
-        self.tokens = [_folded(each[0]).replace("’", "'") for each in found]
-        self.words = [token for token in self.tokens if is_word(token)]
-        self._line = f" {'  '.join(self.tokens)} "
+        self.prose = _FENCED_CODE.sub("", text)
+        self._spans: list[tuple[int, int]] = []
+        #: The positions of each sentence's tokens.
+        self.sentences: list[range] = []
+        ends = (found.end() for found in _SENTENCE_END.finditer(self.prose))
+        for start, end in pairwise([0, *ends, len(self.prose)]):
+            first = len(self._spans)
+            self._spans += [each.span() for each in _TOKEN.finditer(self.prose, start, end)]
+            if first < len(self._spans):
+                self.sentences.append(range(first, len(self._spans)))
+        plain = self.prose.translate(_QUOTES)
+        #: With one kind of quotation mark. `tokens` are in lower case too.
+        self.spelled = [plain[start:end] for start, end in self._spans]
+        self.tokens = list(map(_folded, self.spelled))
+        self.words = list(filter(is_word, self.tokens))
 
     def count(self, phrase: Phrase) -> int:
+        if len(phrase) == 1 or not self.uses[phrase[0]]:
+            return self.uses[phrase[0]]
         return self._line.count(f" {'  '.join(phrase)} ")
 
-    def find(self, pattern: re.Pattern[str]) -> list[int]:
-        """The position of the last token of each match."""
-        matches = pattern.finditer(self._text)
-        return [bisect_left(self._spans, (each.end(), 0)) - 1 for each in matches]
+    @cached_property
+    def uses(self) -> Counter[str]:
+        return Counter(self.tokens)
 
-    def spelling(self, start: int, end: int) -> str:
-        return one_line(self._text[self._spans[start][0] : self._spans[end - 1][1]])
+    @cached_property
+    def _line(self) -> str:
+        return f" {'  '.join(self.tokens)} "
 
-    def clauses(self, start: int, end: int) -> Iterator[range]:
-        """The runs of words between two positions."""
-        for index in range(start, end + 1):
-            if index == end or not is_word(self.tokens[index]):
-                if start < index:
-                    yield range(start, index)
-                start = index + 1
+    def phrase(self, places: range) -> Phrase:
+        return tuple(self.tokens[places.start : places.stop])
+
+    def spelled_sentences(self) -> list[Phrase]:
+        return [tuple(self.spelled[each.start : each.stop]) for each in self.sentences]
+
+    def sentence_at(self, position: int) -> range:
+        """The sentence that has this token, or the nearest one."""
+        later = bisect_right(self.sentences, position, key=lambda each: each.start)
+        return self.sentences[max(0, later - 1)]
+
+    def spacing(self, position: int) -> str:
+        """A space, if there is any before this token."""
+        is_inner = 0 < position < len(self._spans)
+        return " " * (is_inner and self._spans[position - 1][1] < self._spans[position][0])
+
+    def spelling(self, places: range) -> str:
+        if not places:
+            return ""
+        return one_line(self.prose[self._spans[places[0]][0] : self._spans[places[-1]][1]])
+
+    def without_marks(self, places: range) -> range:
+        """From the first word in `places` to the last."""
+        words = [at for at in places if is_word(self.tokens[at])]
+        return range(words[0], words[-1] + 1) if words else range(0)
 
 
 def _folded(token: str) -> str:
@@ -89,11 +102,33 @@ def is_word(token: str) -> bool:
     return token[0].isalnum() or token[0] == "_"
 
 
+class Change(NamedTuple):
+    """The positions of the tokens that differ in one place, in the draft and in the edit."""
+
+    old: range
+    new: range
+
+
+class Stretch(NamedTuple):
+    """Neighbouring sentences, none of which was left as it was."""
+
+    #: The changes within the sentences that survive.
+    edits: list[Change]
+    #: The sentences of the draft that do not, and those of the edit that are new.
+    cut: list[range]
+    added: list[range]
+
+
 @dataclass(frozen=True, eq=False)
 class Revision:
     item: Item
     before: Text
     after: Text
+
+    @property
+    def unit(self) -> str:
+        """The same for all revisions of one draft."""
+        return self.item.unit or self.item.id
 
     @cached_property
     def is_rewrite(self) -> bool:
@@ -108,48 +143,80 @@ class Revision:
         return LCSseq.similarity(self.before.words, self.after.words) < len(self.before.words) / 2
 
     @cached_property
-    def share_cut(self) -> float:
-        return sum(len(old) for old, _ in self.changes) / len(self.before.tokens)
+    def stretches(self) -> list[Stretch]:
+        """Sentences are matched before words, or a cut one would lend words to its neighbour."""
+        old, new = self.before.sentences, self.after.sentences
+        unequal = _gaps(self.before.spelled_sentences(), self.after.spelled_sentences())
+        return [self._stretch(old[a.start : a.stop], new[b.start : b.stop]) for a, b in unequal]
 
-    def removals(self) -> Iterator[Deletion]:
-        for old, new in self.changes:
-            clauses = list(self.before.clauses(old.start, old.stop))
-            written = list(self.after.clauses(new.start, new.stop))
-            swapped = len(written) == 1 and len(written[0]) <= 6
-            for clause in clauses:
-                # If several clauses became one, take the last as reworded and the others as cut.
-                reworded = swapped and clause is clauses[-1]
-                yield from self._phrases(clause, written[0] if reworded else range(0))
-            for index in old:
-                if self.before.tokens[index] in MARKS:
-                    yield Deletion((self.before.tokens[index],), index, "")
+    @property
+    def edits(self) -> Iterator[Change]:
+        return chain.from_iterable(each.edits for each in self.stretches)
 
-    @cached_property
-    def changes(self) -> list[tuple[range, range]]:
-        """The positions that differ, in the draft and in the edit."""
-        found = []
-        old = new = 0
-        texts = self.before.tokens, self.after.tokens
-        metric = LCSseq if max(map(len, texts)) <= MAX_TOKENS else Levenshtein
-        for block in metric.editops(*texts).as_matching_blocks():
-            if old < block.a:
-                found.append((range(old, block.a), range(new, block.b)))
-            old, new = block.a + block.size, block.b + block.size
-        return found
+    @property
+    def cut(self) -> Iterator[range]:
+        return chain.from_iterable(each.cut for each in self.stretches)
 
-    def _phrases(self, clause: range, written: range) -> Iterator[Deletion]:
-        """The parts of a removed clause that could be the reason for removing it.
+    def _stretch(self, old: list[range], new: list[range]) -> Stretch:
+        edits = self._edits(old, new)
+        cut = _lost(self.before, old, [each.old for each in edits])
+        added = _lost(self.after, new, [each.new for each in edits])
+        if len(cut) == len(old) or len(added) == len(new):
+            return Stretch([], old, new)
+        if cut or added:
+            edits = self._edits(_without(old, cut), _without(new, added))
+        return Stretch(edits, cut, added)
 
-        Short parts of a long clause are left out: they only went along with the rest.
-        """
-        for size in range(1, min(len(clause), MAX_PHRASE) + 1):
-            if len(clause) > 3 and size < 4 and 2 * size < len(clause):
-                continue
-            starts = range(clause.start, clause.stop - size + 1)
-            for start in starts if len(clause) <= 2 * MAX_PHRASE else starts[:1]:
-                phrase = tuple(self.before.tokens[start : start + size])
-                new = written if size == len(clause) else range(0)
-                if len(written) == len(clause):  # Word for word, as in "favourite colour".
-                    new = written[start - clause.start :][:size]
-                replacement = self.after.spelling(new.start, new.stop) if new else ""
-                yield Deletion(phrase, start, replacement)
+    def _edits(self, old: list[range], new: list[range]) -> list[Change]:
+        first, second = list(chain(*old)), list(chain(*new))
+        if not (first and second):
+            return []
+        gaps = _gaps(
+            [self.before.spelled[at] for at in first], [self.after.spelled[at] for at in second]
+        )
+        return [Change(_among(first, a), _among(second, b)) for a, b in gaps]
+
+
+def revisions_in(items: Iterable[Item]) -> list[Revision]:
+    """Those of the items that have both versions of a draft."""
+    found = (
+        Revision(item, Text(item.before), Text(item.after))
+        for item in items
+        if item.outcome == "revision"
+        and isinstance(item.before, str)
+        and isinstance(item.after, str)
+    )
+    return [each for each in found if each.before.words and each.after.words]
+
+
+def _gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Change]:
+    """The places where two sequences differ."""
+    metric = LCSseq if max(len(old), len(new)) <= MAX_TOKENS else Levenshtein
+    a = b = 0
+    for block in metric.editops(old, new).as_matching_blocks():
+        if a < block.a or b < block.b:
+            yield Change(range(a, block.a), range(b, block.b))
+        a, b = block.a + block.size, block.b + block.size
+
+
+def _among(positions: list[int], part: range) -> range:
+    """The positions that `part` selects. If it selects none, the place between two."""
+    if part:
+        return range(positions[part[0]], positions[part[-1]] + 1)
+    place = positions[part.start - 1] + 1 if part.start else positions[0]
+    return range(place, place)
+
+
+def _lost(text: Text, sentences: list[range], changed: list[range]) -> list[range]:
+    """The sentences of which too few words are unchanged."""
+    gone = set(chain(*changed))
+
+    def is_lost(sentence: range) -> bool:
+        kept = [at not in gone for at in sentence if is_word(text.tokens[at])]
+        return sum(kept) < MIN_SURVIVING * len(kept)
+
+    return list(filter(is_lost, sentences))
+
+
+def _without(sentences: list[range], others: list[range]) -> list[range]:
+    return sorted(set(sentences) - set(others), key=lambda each: each.start)

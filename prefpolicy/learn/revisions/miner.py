@@ -1,90 +1,42 @@
 """Rules from a person's edits to an agent's drafts."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from statistics import median
+from collections import Counter
+from collections.abc import Sequence
 
-from prefpolicy.learn.candidate import Candidate, scope_of
-from prefpolicy.learn.revisions.diff import MIN_LISTED, Revision, Text
-from prefpolicy.learn.revisions.habits import mine_habits
-from prefpolicy.learn.revisions.phrases import mine_phrases
-from prefpolicy.learn.threshold import Exceptions, judge
-from prefpolicy.policy.match import casefold
-from prefpolicy.policy.rule import Rule, make_id
+from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
+from prefpolicy.learn.revisions.diff import Revision, revisions_in
+from prefpolicy.learn.revisions.lengths import length_candidates
+from prefpolicy.learn.revisions.lessons import named_by, weighed
+from prefpolicy.learn.revisions.phrases import Drafts
+from prefpolicy.learn.revisions.sure import Finding, find_words
+from prefpolicy.learn.revisions.wording import word_candidates
 from prefpolicy.store.item import Evidence, count_units
-from prefpolicy.text.safe import shorten
-
-#: A draft was shortened or lengthened if one version has at most this share of the other's words,
-LENGTH_RATIO = 0.85
-#: and at least this many fewer.
-MIN_WORDS = 4
 
 
-def mine_revisions(evidence: Evidence) -> list[Candidate]:
-    """Candidates for a person's habits, the phrases that they remove and the length they want."""
-    revisions = [
-        Revision(item, Text(item.before), Text(item.after))
-        for item in evidence.corrected
-        if item.outcome == "revision"
-        and isinstance(item.before, str)
-        and isinstance(item.after, str)
+def mine_revisions(
+    evidence: Evidence, past_rules: Sequence[PastRule] = (), lessons: Sequence[Candidate] = ()
+) -> list[Candidate]:
+    """Candidates for the words that a person removes, and for the lengths that they want.
+
+    `lessons` are the habits that a model named, which are returned weighed against the drafts.
+    """
+    revisions = revisions_in(evidence.corrected)
+    drafts = Drafts(revisions)
+    findings = find_words(drafts)
+    counted = [
+        *word_candidates(findings, drafts, past_rules, named_by(lessons, past_rules, drafts)),
+        *length_candidates(revisions, _words_cut(findings)),
     ]
-    revisions = [each for each in revisions if each.before.words and each.after.words]
-    edited = [each for each in revisions if not each.is_rewrite]
-    habits, claimed = [], defaultdict[Revision, set[int]](set)
-    for candidate, positions in mine_habits(edited):
-        habits.append(candidate)
-        for revision, taken in positions.items():
-            claimed[revision].update(taken)
-    phrases, explained = mine_phrases(edited, claimed)
-    return [*habits, *phrases, *_mine_lengths(revisions, explained)]
+    # A model sees only some of the changes, so where both have one rule, the full count stands.
+    ids = {each.rule.id for each in counted}
+    return [*counted, *(weighed(each, drafts) for each in lessons if each.rule.id not in ids)]
 
 
-def _mine_lengths(revisions: list[Revision], explained: Counter[Revision]) -> Iterator[Candidate]:
-    """A candidate for all drafts. If exceptions hold it, those for single kinds that are ready."""
-    kinds: dict[str, list[Revision]] = defaultdict(list)
-    for revision in revisions:
-        kinds[casefold(revision.item.kind)].append(revision)
-    for direction in ("shorter", "longer"):
-        ratios = {
-            each: len(each.after.words) / len(each.before.words)
-            for each in revisions
-            if _direction(each, explained[each]) == direction
-        }
-        overall = _length_candidate(direction, revisions, ratios)
-        if overall and overall.status == "held":
-            narrower = (
-                _length_candidate(direction, drafts, ratios, drafts[0].item.kind)
-                for kind, drafts in kinds.items()
-                if kind
-            )
-            yield from [each for each in narrower if each and each.status == "ready"] or [overall]
-        elif overall:
-            yield overall
-
-
-def _direction(revision: Revision, explained: int) -> str:
-    """How the length changed, apart from the `explained` words that phrase rules account for."""
-    before, after = len(revision.before.words) - explained, len(revision.after.words)
-    if abs(before - after) < MIN_WORDS or min(before, after) > LENGTH_RATIO * max(before, after):
-        return ""
-    return "shorter" if after < before else "longer"
-
-
-def _length_candidate(
-    direction: str, drafts: Sequence[Revision], ratios: dict[Revision, float], kind: str = ""
-) -> Candidate | None:
-    support = [each.item for each in drafts if each in ratios]
-    if count_units(support) < MIN_LISTED:
-        return None
-    change = abs(1 - median(ratios[each] for each in drafts if each in ratios))
-    what = f"{shorten(kind, 40)} drafts" if kind else "drafts"
-    verb = "shortens" if direction == "shorter" else "lengthens"
-    rule = Rule(
-        id=make_id(f"write {direction} {what}", "length", direction, casefold(kind)),
-        text=f"Write {direction} {what} — the user {verb} them by about {round(change, 1):.0%}.",
-        scope=scope_of(support),
-        basis="revision",
-        topics=(kind,) if kind else (),
-    )
-    return judge(rule, support, Exceptions(each.item for each in drafts if each not in ratios))
+def _words_cut(findings: Sequence[Finding]) -> Counter[Revision]:
+    """How many words these habits took out of each revision."""
+    cut = Counter[Revision]()
+    for sort, habit, _ in findings:
+        if sort != "mark" and count_units(habit.support) >= THRESHOLD:
+            for each in habit.removals:
+                cut[each.revision] += len(each.place) - len(each.replacement.split())
+    return cut

@@ -1,204 +1,167 @@
-"""The words and phrases that a person keeps cutting or replacing."""
+"""Count how often each word or phrase is cut or replaced, and how often it is left alone."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
-from prefpolicy.learn.candidate import THRESHOLD, Candidate, scope_of
+from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.learn.odds import Tally, clearest_part
-from prefpolicy.learn.revisions.diff import (
-    MARKS,
-    MIN_CUT_SHARE,
-    MIN_LISTED,
-    Deletion,
-    Phrase,
-    Revision,
-    Text,
-    is_word,
-)
-from prefpolicy.learn.threshold import Exceptions, judge
-from prefpolicy.policy.rule import Rule, make_id
-from prefpolicy.store.item import count_units
-from prefpolicy.text.safe import shorten
+from prefpolicy.learn.revisions.diff import Phrase, Revision, is_word
+from prefpolicy.store.item import Item
 from prefpolicy.words.lexicon import FUNCTION_WORDS
 
-#: With fewer revisions than this, three alike are not tested for chance.
-_MANY_REVISIONS = 20
-
-#: From this many uses in one draft on, what counts is the rate at which a phrase is cut.
-_MANY_USES = 4
-
-#: Where one phrase was removed.
-Places: TypeAlias = dict[Revision, list[Deletion]]
-
-_ARTICLES = frozenset({"a", "an", "the"})
-_LINKS = frozenset({"to", "of", "that"})
+#: Punctuation that is a matter of taste, and so is treated as a word.
+MARKS = {"—": "em dashes", "!": "exclamation marks", ";": "semicolons", "…": "ellipses"}
+MAX_PHRASE = 12
+#: Every edit removes something, so a habit is listed only from its second draft.
+MIN_LISTED = 2
+#: An editor thins out a word and seldom bans it. Cutting this share of its uses is a habit.
+MIN_CUT_SHARE = 0.25
 
 
-def mine_phrases(
-    revisions: Sequence[Revision], claimed: dict[Revision, set[int]]
-) -> tuple[list[Candidate], Counter[Revision]]:
-    """The candidates, and how many words those that are ready took out of each revision.
+class Removal(NamedTuple):
+    """One place where a phrase, and nothing beside it, was taken out."""
 
-    `claimed` has the words that other candidates account for, and gains those of these.
-    """
-    keeping: dict[str, list[Revision]] = defaultdict(list)
-    for revision in revisions:
-        for token in set(revision.after.tokens):
-            keeping[token].append(revision)
-    candidates = []
-    explained: Counter[Revision] = Counter()
-    is_chance = _chance_test(revisions)
-    for phrase, everywhere in _recurring(revisions):
-        places = _unclaimed(everywhere, claimed)
-        if _units(places) < MIN_LISTED or not _is_style(phrase, places):
-            continue
-        support = [each.item for each in places]
-        holders = min((keeping[token] for token in phrase), key=len)
-        left_in = [each for each in holders if each not in places and each.after.count(phrase)]
-        candidate = judge(_rule(phrase, places), support, Exceptions(each.item for each in left_in))
-        cut, left = candidate.count, len(left_in)
-        if not all(_mostly_removed(phrase, each) for each in places):
-            left = sum(each.after.count(phrase) for each in (*places, *left_in))
-            cut = sum(each.before.count(phrase) for each in (*places, *left_in)) - left
-            if cut < MIN_CUT_SHARE * (cut + left) or is_chance(Tally(cut, left)):
-                continue
-            rate = f"cut {cut:,} of {cut + left:,} times"
-            candidate = replace(candidate, reason=candidate.reason or rate)
-        if candidate.status == "watching" and left_in:
-            continue
-        if (
-            len(revisions) >= _MANY_REVISIONS
-            and is_chance(Tally(cut, left))
-            and not _usual_replacement(places)
-        ):
-            if candidate.status != "ready":
-                continue
-            candidate = replace(candidate, status="held", reason="could be chance in so many edits")
-        candidates.append(candidate)
-        for revision, removals in places.items():
-            for removal in removals:
-                claimed[revision].update(removal.positions)
-                if candidate.status == "ready" and phrase[0] not in MARKS:
-                    explained[revision] += len(phrase) - len(Text(removal.replacement).words)
-    return candidates, explained
+    revision: Revision
+    place: range
+    #: What was written in its place.
+    replacement: str = ""
+    is_sentence: bool = False
+
+    @property
+    def phrase(self) -> Phrase:
+        return self.revision.before.phrase(self.place)
+
+    @property
+    def spelling(self) -> str:
+        return self.revision.before.spelling(self.place)
 
 
-def _units(places: Places) -> int:
-    return count_units(revision.item for revision in places)
+class Habit(NamedTuple):
+    """What the drafts show about some phrases, taken together."""
+
+    phrases: tuple[Phrase, ...]
+    removals: list[Removal]
+    #: Their uses that were removed, and that are still there.
+    uses: Tally
+    #: The revisions that removed enough of them, and the other drafts that still have one.
+    support: list[Item]
+    against: list[Item]
 
 
-def _recurring(revisions: Sequence[Revision]) -> list[tuple[Phrase, Places]]:
-    """Phrases that were cut on purpose, the commonest and then the longest first."""
-    found: dict[Phrase, Places] = defaultdict(dict)
-    for revision in revisions:
-        for removal in revision.removals():
-            found[removal.phrase].setdefault(revision, []).append(removal)
-    recurring = [
-        (phrase, {each: at for each, at in places.items() if _is_cut(phrase, each)})
-        for phrase, places in found.items()
-        if len(places) >= MIN_LISTED
-    ]
-    return sorted(recurring, key=lambda pair: (-_units(pair[1]), -len(pair[0]), pair[0]))
+def removals_in(revision: Revision) -> Iterator[Removal]:
+    before, after = revision.before, revision.after
+    for edit in revision.edits:
+        old, new = before.without_marks(edit.old), after.without_marks(edit.new)
+        # The word after a cut may have become the first of its sentence.
+        while old and new and before.tokens[old[-1]] == after.tokens[new[-1]]:
+            old, new = before.without_marks(old[:-1]), after.without_marks(new[:-1])
+        if len(old) == len(new) == 2:  # Word for word, as in "gray color".
+            for at, to in zip(old, new, strict=True):
+                if before.tokens[at] != after.tokens[to]:
+                    yield Removal(revision, range(at, at + 1), after.spelling(range(to, to + 1)))
+        elif 0 < len(old) <= MAX_PHRASE:
+            yield Removal(revision, old, after.spelling(new))
+        if len(old) <= 1:
+            marks = (at for at in edit.old if before.tokens[at] in MARKS)
+            yield from (Removal(revision, range(at, at + 1)) for at in marks)
+    for sentence in map(before.without_marks, revision.cut):
+        if 0 < len(sentence) <= 2 * MAX_PHRASE:
+            yield Removal(revision, sentence, is_sentence=True)
 
 
-def _is_cut(phrase: Phrase, revision: Revision) -> bool:
-    """Whether most uses went or, of many, a far greater share than of the draft's other words."""
-    before, after = revision.before.count(phrase), revision.after.count(phrase)
-    is_thinned = before >= _MANY_USES and before - after > 2 * revision.share_cut * before
-    return is_thinned or _mostly_removed(phrase, revision)
+def _not_their_own(removals: Iterable[Removal], earlier: Sequence[Revision]) -> Iterator[Removal]:
+    """Without what the person put in during `earlier` revisions, such as a note to themselves."""
+    times = Counter[Phrase]()
+    for removal in removals:
+        phrase = removal.phrase
+        times[phrase] += 1
+        added = (each.after.count(phrase) - each.before.count(phrase) for each in earlier)
+        if times[phrase] > sum(max(0, count) for count in added):
+            yield removal
 
 
-def _mostly_removed(phrase: Phrase, revision: Revision) -> bool:
-    return revision.before.count(phrase) > 2 * revision.after.count(phrase)
-
-
-def _unclaimed(places: Places, claimed: dict[Revision, set[int]]) -> Places:
-    """The removals that do not overlap a phrase which has a candidate already."""
-    free = {
-        revision: [each for each in removals if claimed[revision].isdisjoint(each.positions)]
-        for revision, removals in places.items()
-    }
-    return {revision: removals for revision, removals in free.items() if removals}
-
-
-def _is_style(phrase: Phrase, places: Places) -> bool:
-    """Whether it is a matter of style.
-
-    Numbers and articles never are. Function words and names are if one thing replaces them.
-    """
-    if any(token[0].isdigit() for token in phrase) or _ARTICLES.issuperset(phrase):
+def has_content(phrase: Phrase) -> bool:
+    """Whether it could be a matter of style by itself. Numbers are facts; small words, grammar."""
+    words = set(filter(is_word, phrase))
+    if any(word[0].isdigit() for word in words):
         return False
-    doubtful = FUNCTION_WORDS.issuperset(phrase) or _is_corrected_name(places)
-    return not doubtful or bool(_usual_replacement(places))
+    return not words <= FUNCTION_WORDS or (len(phrase) == 1 and phrase[0] in MARKS)
 
 
-def _is_corrected_name(places: Places) -> bool:
-    """Whether one name, such as a day, was replaced by another: that corrects a fact."""
-    found = [(revision.before, each) for revision, removals in places.items() for each in removals]
-    inner = any(each.start and is_word(text.tokens[each.start - 1]) for text, each in found)
-    return inner and all(
-        text.spelling(each.start, each.start + 1)[0].isupper() and each.replacement[:1].isupper()
-        for text, each in found
-    )
+class Drafts:
+    """The revisions that are not rewrites, oldest first, with their phrases indexed."""
 
+    def __init__(self, revisions: Iterable[Revision]) -> None:
+        self.revisions = [each for each in revisions if not each.is_rewrite]
+        self.removals: dict[Phrase, list[Removal]] = defaultdict(list)
+        earlier = defaultdict[str, list[Revision]](list)
+        for revision in self.revisions:
+            for removal in _not_their_own(removals_in(revision), earlier[revision.unit]):
+                self.removals[removal.phrase].append(removal)
+            earlier[revision.unit].append(revision)
+        #: The last revision of each draft, and by token, those of them that still have it.
+        self.final = list({each.unit: each for each in self.revisions}.values())
+        self.keeping: dict[str, list[Revision]] = defaultdict(list)
+        for revision in self.final:
+            for token in revision.after.uses:
+                self.keeping[token].append(revision)
 
-def _usual_replacement(places: Places) -> str:
-    """What was written instead in more than two thirds of the revisions, if anything."""
-    written = [removals[0].replacement for removals in places.values()]
-    usual, times = Counter(map(str.casefold, written)).most_common(1)[0]
-    if 3 * times <= 2 * len(written):
-        return ""
-    # Lower case sorts last, and shows that a capital came only from starting a sentence.
-    return max(each for each in written if each.casefold() == usual)
+    def habit(self, phrases: Iterable[Phrase]) -> Habit:
+        phrases = tuple(phrases)
+        removals = [each for phrase in phrases for each in self.removals.get(phrase, ())]
+        left = sum(map(self.left, phrases), Counter[Revision]())
+        left_in = {revision.unit: count for revision, count in left.items()}
+        made = Counter(each.revision.unit for each in removals)
+        shown = {
+            u for u, count in made.items() if Tally(count, left_in.get(u, 0)).rate >= MIN_CUT_SHARE
+        }
+        support = {each.revision for each in removals if each.revision.unit in shown}
+        return Habit(
+            phrases,
+            removals,
+            Tally(len(removals), left.total()),
+            [each.item for each in sorted(support, key=self._order.__getitem__)],
+            [each.item for each in left if each.unit not in shown],
+        )
 
+    def left(self, phrase: Phrase) -> Counter[Revision]:
+        """How often each draft still has the phrase."""
+        holders = min((self.keeping.get(token, []) for token in phrase), key=len)
+        return +Counter({each: each.after.count(phrase) for each in holders})
 
-def _link(places: Places) -> str:
-    """The word that always follows the phrase and completes it: the "to" of "in order to"."""
-    following = {
-        "".join(revision.before.tokens[each.positions.stop : each.positions.stop + 1])
-        for revision, removals in places.items()
-        for each in removals
-    }
-    return following.pop() if len(following) == 1 and following <= _LINKS else ""
+    def is_chance(self, habit: Habit, more: int = 0) -> bool:
+        """Whether the rate at which words, or whole sentences, are removed explains these.
 
-
-def _rule(phrase: Phrase, places: Places) -> Rule:
-    name = MARKS.get(phrase[0]) or " ".join(phrase)
-    return Rule(
-        id=make_id(f"avoid {name}", "revision", phrase),
-        text=_text(phrase, places),
-        scope=scope_of(revision.item for revision in places),
-        basis="revision",
-    )
-
-
-def _text(phrase: Phrase, places: Places) -> str:
-    if phrase[0] in MARKS:
-        return f"Do not use {MARKS[phrase[0]]}."
-    old = max(
-        revision.before.spelling(removals[0].start, removals[0].positions.stop)
-        for revision, removals in places.items()
-    )
-    new = _usual_replacement(places)
-    if len(phrase) == 2 and phrase[0] in FUNCTION_WORDS and (link := _link(places)):
-        old, new = f"{old} {link}", f"{new} {link}".strip()
-    if new:
-        return f'Write "{shorten(new, 100)}" instead of "{shorten(old, 150)}".'
-    # Worded as a person would state it, so that their own rule is recognised as the same.
-    return f'Do not use the {"word" if len(phrase) == 1 else "phrase"} "{shorten(old, 200)}".'
-
-
-def _chance_test(revisions: Sequence[Revision]) -> Callable[[Tally], bool]:
-    """Whether a phrase's cuts could be chance: among many edits, some word is often cut."""
-    drafts = Counter(word for revision in revisions for word in set(revision.before.words))
-    tried = sum(count >= THRESHOLD for count in drafts.values())
-    cut = sum(len(old) for revision in revisions for old, _ in revision.changes)
-    left = sum(len(revision.before.tokens) for revision in revisions) - cut
-
-    def is_chance(uses: Tally) -> bool:
-        whole = Tally(max(cut, uses.hits), max(left, uses.misses))
+        `more` removals are supposed, to tell whether a habit that is short of three could be one.
+        """
+        in_sentences = 2 * sum(each.is_sentence for each in habit.removals) > len(habit.removals)
+        usual, tried = self._sentences if in_sentences else self._words
+        uses = Tally(habit.uses.hits + more, habit.uses.misses)
+        whole = Tally(max(usual.hits + more, uses.hits), max(usual.misses, uses.misses))
         return not clearest_part([(True, uses)], whole, tried)
 
-    return is_chance
+    @cached_property
+    def _order(self) -> dict[Revision, int]:
+        return {each: number for number, each in enumerate(self.revisions)}
+
+    @cached_property
+    def _words(self) -> tuple[Tally, int]:
+        """The edits beside the words that stay, and how many words could have made a rule."""
+        removed = sum(bool(edit.old) for each in self.revisions for edit in each.edits)
+        left = sum(len(each.after.words) for each in self.revisions)
+        return Tally(removed, left), _recurring([each.before.words for each in self.revisions])
+
+    @cached_property
+    def _sentences(self) -> tuple[Tally, int]:
+        texts = [each.before.spelled_sentences() for each in self.revisions]
+        cut = sum(len(list(each.cut)) for each in self.revisions)
+        return Tally(cut, sum(map(len, texts)) - cut), _recurring(texts)
+
+
+def _recurring(texts: Iterable[Sequence[object]]) -> int:
+    """How many words or sentences stand in enough of these texts to make a rule."""
+    counts = Counter(chain.from_iterable(map(set, texts)))
+    return sum(count >= THRESHOLD for count in counts.values())

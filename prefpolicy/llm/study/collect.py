@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Annotated, NamedTuple
 
 from msgspec import Struct
 
 from prefpolicy.learn.remarks.group import spelling
+from prefpolicy.learn.revisions.passages import place_of
 from prefpolicy.llm.protocol import Answer, Request, asked_as, read_as
-from prefpolicy.llm.study import request
+from prefpolicy.llm.study import drafts, request
 from prefpolicy.llm.study.known import KnownEntry, most_relevant
 from prefpolicy.llm.study.rule_text import fault_in, refusal_of
 from prefpolicy.store.digest import short_id
-from prefpolicy.store.item import Item, message_id
+from prefpolicy.store.item import Item, is_about_drafts, message_id
 from prefpolicy.store.lessons import Quote, Refusal
 from prefpolicy.text.safe import shorten
 from prefpolicy.words.chat.prose import CUT
@@ -112,8 +114,12 @@ def size_of(item: Item) -> int:
 
 
 def next_batch(unread: Sequence[Item], room: int) -> list[Item]:
-    """The newest messages that fit, at least one, by conversation and oldest first."""
-    batch = request.first_that_fit(unread, size_of, room)[::-1]
+    """The newest messages that fit, at least one, by conversation and oldest first.
+
+    Drafts have other instructions, so a batch has either chat or drafts.
+    """
+    alike = takewhile(lambda item: drafts.is_draft(item) == drafts.is_draft(unread[0]), unread)
+    batch = request.first_that_fit(list(alike), size_of, room)[::-1]
     opened = {item.unit or item.id: at for at, item in reversed(list(enumerate(batch)))}
     return sorted(batch, key=lambda item: opened[item.unit or item.id])
 
@@ -143,7 +149,8 @@ def collect_request(
     refused = dict.fromkeys(filter(None, (refusals.get(message_id(item)) for item in batch)))
     if refused:
         lists["refused"] = [each._asdict() for each in refused]
-    instructions = _INSTRUCTIONS + _ON_REFUSED * bool(refused)
+    instructions = drafts.COLLECT if is_about_drafts(batch) else _INSTRUCTIONS
+    instructions += _ON_REFUSED * bool(refused)
     return request.make_request("collect", instructions, _EXAMPLE, _CollectAnswer, **lists)
 
 
@@ -179,6 +186,9 @@ def _place(citation: _Citation, batch: Sequence[Item]) -> tuple[int, int, int] |
     if not 1 <= citation.n <= len(batch):
         return None
     item, quote = batch[citation.n - 1], citation.quote
+    if drafts.is_draft(item):
+        changes = place_of(quote, item.text)
+        return changes and (citation.n - 1, *changes)
     # A word such as "the" is in every message.
     if not stems_of(quote) and quote.casefold() != item.excerpt.casefold():
         return None
@@ -193,13 +203,15 @@ def _place(citation: _Citation, batch: Sequence[Item]) -> tuple[int, int, int] |
 
 def _shown(item: Item) -> str:
     text, third = item.excerpt, MAX_MESSAGE // 3
-    return text if len(text) <= MAX_MESSAGE else f"{text[: 2 * third]} {CUT} {text[-third:]}"
+    if len(text) <= MAX_MESSAGE or drafts.is_draft(item):
+        return text
+    return f"{text[: 2 * third]} {CUT} {text[-third:]}"
 
 
 def context_of(item: Item) -> str:
     if item.outcome == "feedback":
         return item.context or f"Feedback on the agent's {item.kind or 'work'}"
-    if item.outcome == "correction":
+    if item.outcome in ("correction", "revision"):
         return item.context
     arguments = request.as_line(item.before) if item.before else item.subject
     verb = "refused" if item.outcome == "reject" else "edited"

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from prefpolicy.learn.remarks.group import Group, Remark
 from prefpolicy.llm.protocol import Answer, Request, Unusable, asked_as, quote, read_as
-from prefpolicy.llm.study import request
+from prefpolicy.llm.study import drafts, request
 from prefpolicy.llm.study.collect import context_of, with_conversations
 from prefpolicy.llm.study.known import MOST_WRITTEN, KnownEntry, most_relevant
 from prefpolicy.llm.study.rule_text import fault_in, refusal_of
@@ -93,6 +93,8 @@ class DueLesson(NamedTuple):
     shown: Sequence[Item]
     #: How many characters of each it sees.
     width: int
+    #: For a habit in drafts: what the person left alone.
+    left_alone: Mapping[str, object] | None = None
 
     def unrelated(self, entry: _KeptLesson) -> list[Item]:
         given = entry.unrelated or []
@@ -132,7 +134,8 @@ class DueLesson(NamedTuple):
             }
             for n, (item, conversation) in enumerate(with_conversations(self.shown), 1)
         ]
-        return {"id": self.id, "text": self.group.text, "evidence": evidence}
+        entry = {"id": self.id, "text": self.group.text, "evidence": evidence}
+        return entry | ({"left_alone": self.left_alone} if self.left_alone else {})
 
 
 def due_lessons(due: Sequence[Group], room: int) -> list[DueLesson]:
@@ -152,8 +155,10 @@ def _sample(group: Group, most: int) -> list[Item]:
 
 
 def next_batch(lessons: Sequence[DueLesson], room: int) -> list[DueLesson]:
+    """Habits in drafts have other instructions, so they are not in one batch with the rest."""
+    alike = [each for each in lessons if bool(each.left_alone) == bool(lessons[0].left_alone)]
     return request.first_that_fit(
-        lessons, lambda lesson: len(request.as_line(lesson.as_entry())), room
+        alike, lambda lesson: len(request.as_line(lesson.as_entry())), room
     )
 
 
@@ -165,7 +170,7 @@ def confirm_request(
     texts = [lesson.group.text for lesson in batch]
     return request.make_request(
         "confirm",
-        _INSTRUCTIONS,
+        drafts.CONFIRM if batch[0].left_alone else _INSTRUCTIONS,
         _EXAMPLE,
         _ConfirmAnswer,
         known=most_relevant(settled, texts, room, MOST_WRITTEN + 3 * len(batch)),

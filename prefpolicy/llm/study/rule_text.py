@@ -56,7 +56,10 @@ def _is_in(name: str, said: str) -> bool:
     """People say "the readme" for README.md. `example.co` is not in `example.com`.
 
     A single word may be part of a longer name, as "docker" is of docker-compose.yml.
+    An ending such as "-ly" looks like a flag, and is in the words that have it.
     """
+    if re.fullmatch("-[a-z]{2,}", name) and re.search(rf"\w{{3}}{name[1:]}\b", said):
+        return True
     name = name.removesuffix(".md").rstrip("/")
     edge = r"[^\W_]" if name.isalnum() else r"[\w-]"
     return bool(re.search(rf"(?<!{edge}){re.escape(name)}(?!{edge})", said))

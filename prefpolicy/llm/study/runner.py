@@ -1,17 +1,18 @@
 """Take a study through its steps with the user's model, within one run's limits."""
 
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from prefpolicy.llm.model import Model
 from prefpolicy.llm.protocol import Busy, NoAnswer, TimedOut, TooLarge, Unusable
 from prefpolicy.llm.study import collect
+from prefpolicy.llm.study.drafts import is_draft
 from prefpolicy.llm.study.steps import Step, Study
 from prefpolicy.proposals.plan.outcome import ModelUse
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.store.item import Item
-from prefpolicy.text.safe import plural
+from prefpolicy.text.safe import listed, plural
 
 #: A request is not made smaller than this many characters of messages.
 SMALLEST = 2000
@@ -36,6 +37,12 @@ def run_study(
 def count_requests(characters: int, size: int) -> int:
     """About how many it takes to read so many characters of messages, and confirm the lessons."""
     return characters // size + 2
+
+
+def _counted(queue: Sequence[Item]) -> str:
+    drafts = sum(map(is_draft, queue))
+    messages = [plural(len(queue) - drafts, "message")] * (drafts < len(queue))
+    return listed([*messages, *[f"changes from {plural(drafts, 'revision')}"] * bool(drafts)])
 
 
 @dataclass
@@ -63,7 +70,7 @@ class _StudyRun:
         if queue:
             characters = sum(map(collect.size_of, queue))
             self.notify(
-                f"{'Would send' if dry_run else 'Sending'} {plural(len(queue), 'message')} to "
+                f"{'Would send' if dry_run else 'Sending'} {_counted(queue)} to "
                 f"{choice.recipient}: {characters:,} characters in about "
                 f"{count_requests(characters, self.size)} requests."
             )

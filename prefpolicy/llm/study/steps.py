@@ -1,16 +1,19 @@
 """The steps of a study: make the next request, and store the valid part of its answer."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from prefpolicy.learn.candidate import PastRule
 from prefpolicy.learn.remarks.group import Group
 from prefpolicy.learn.remarks.lessons import is_due, lesson_groups
+from prefpolicy.learn.revisions.diff import revisions_in
+from prefpolicy.learn.revisions.phrases import Drafts
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request, Unusable
-from prefpolicy.llm.study import collect, confirm
+from prefpolicy.llm.study import collect, confirm, drafts
 from prefpolicy.llm.study.known import all_known
-from prefpolicy.store.item import Item, Lesson, message_id
+from prefpolicy.store.item import Item, Lesson, is_about_drafts, message_id
 from prefpolicy.store.lessons import Quote
 from prefpolicy.store.study_log import StudyLog
 
@@ -36,9 +39,16 @@ class Study:
         #: The lessons as they last were, and their groups. Most answers change none.
         self._grouped: tuple[list[Lesson], list[Group]] = [], []
 
+    def waiting(self) -> list[Item]:
+        """What no model has read: messages and then drafts, each newest first."""
+        shown = list(map(drafts.as_message, self._log.unread_drafts()))
+        if no_words_changed := [item for item in shown if not item.text]:
+            self._log.add_quotes((item, ()) for item in no_words_changed)
+        return [*self._log.unread(), *(item for item in shown if item.text)]
+
     def unread(self) -> list[Item]:
-        """The messages that no model has read, newest first. Cached answers are stored first."""
-        waiting = {_key(item): item for item in self._log.unread()}
+        """As `waiting`, after the cached answers are stored."""
+        waiting = {_key(item): item for item in self.waiting()}
         cached = self._cache.get(waiting)
         read = [(waiting.pop(key), [Quote(*one) for one in found]) for key, found in cached.items()]
         keys = (_unrelated_key(one.lesson, message_id(i)) for i, found in read for one in found)
@@ -56,9 +66,15 @@ class Study:
         return [item for item in batch if message_id(item) in refusals]
 
     def due(self, size: int) -> list[confirm.DueLesson]:
-        """The lessons that wait to be confirmed, the best supported first."""
-        groups = sorted(filter(is_due, self._groups()), key=lambda each: -each.count)
-        return confirm.due_lessons(groups, size)
+        """The lessons that wait to be confirmed: chat before drafts, the best supported first."""
+        groups = list(filter(is_due, self._groups()))
+        groups.sort(key=lambda each: (is_about_drafts(each.items), -each.count))
+        return [
+            each._replace(left_alone=drafts.left_alone(each.group.items, self._drafts, size))
+            if is_about_drafts(each.group.items)
+            else each
+            for each in confirm.due_lessons(groups, size)
+        ]
 
     def collecting(self, batch: Sequence[Item], size: int) -> Step:
         known, earlier = all_known(self._past, self._groups()), self._log.refusals()
@@ -102,6 +118,10 @@ class Study:
                 return step
             step.take(*cached.values())
         return None
+
+    @cached_property
+    def _drafts(self) -> Drafts:
+        return Drafts(revisions_in(self._log.revisions()))
 
     def _groups(self) -> list[Group]:
         if (lessons := self._log.lessons()) != self._grouped[0]:

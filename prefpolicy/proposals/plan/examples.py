@@ -61,7 +61,8 @@ def _quote(item: Item, rule_text: str) -> str:
         ("context", item.context),
     ]
     fields = [(label, shorten(text, _WIDTH)) for label, text in fields]
-    fields.append(("said", _said(item)))
+    is_change = item.outcome == "revision" and not item.before
+    fields.append(("changed" if is_change else "said", _said(item)))
     fields.append(("at", shorten(record_name(item.origin), _WIDTH) if item.text else ""))
     return "\n".join([heading, *(f"  {label + ':':8} {text}" for label, text in fields if text)])
 

@@ -50,7 +50,8 @@ def survey(
     for mined in miner(evidence, past_rules, meaning):
         for candidate in _with_status(mined, past):
             name = candidate.rule.id
-            items = [item.id for item in candidate.support]
+            # A whole draft supports many rules, so it does not tell which one was dismissed.
+            items = [i.id for i in candidate.support if i.outcome != "revision" or not i.before]
             if dismissed and candidate.status != "known" and is_dismissed(dismissed, name, items):
                 reason = candidate.reason if candidate.status == "dismissed" else _NO_RECORD
                 candidate = replace(candidate, status="dismissed", reason=reason, replaces="")

@@ -1,0 +1,139 @@
+"""Choose the words and phrases that are surely cut or replaced on purpose."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Literal, NamedTuple
+
+from prefpolicy.learn.candidate import THRESHOLD
+from prefpolicy.learn.revisions.diff import Phrase, Revision, is_word
+from prefpolicy.learn.revisions.phrases import (
+    MARKS,
+    MIN_CUT_SHARE,
+    MIN_LISTED,
+    Drafts,
+    Habit,
+    Removal,
+    has_content,
+)
+from prefpolicy.store.item import count_units
+from prefpolicy.words.lexicon import FUNCTION_WORDS
+from prefpolicy.words.tokens import stem
+
+#: "Most" of a word's uses, or of its replacements, is more than this share.
+MOST = 2 / 3
+#: So many different words make a class: of those with one ending, or with one replacement.
+MIN_CLASS = 5
+#: A change of tense or person touches at least this share of a draft's words.
+_RECAST_SHARE = 0.005
+
+
+class Finding(NamedTuple):
+    #: A "grammar" finding is a replacement that makes no sense as a rule about one word.
+    sort: Literal["mark", "ending", "cut", "swap", "grammar"]
+    habit: Habit
+    #: The replacement, or the ending.
+    detail: str = ""
+
+
+def find_words(drafts: Drafts) -> list[Finding]:
+    """The best supported first. A phrase is in one finding at most."""
+    free = {p: at for p, at in drafts.removals.items() if not _is_fact(at)}
+    found: list[Finding] = []
+    for find in (_swaps, _endings, _cuts):
+        for finding in list(find(drafts, free)):
+            found.append(finding)
+            for phrase in finding.habit.phrases:
+                free.pop(phrase, None)
+    return sorted(found, key=lambda each: (-count_units(each.habit.support), each.habit.phrases))
+
+
+def _swaps(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding]:
+    """The phrases that have one replacement count together, as all that become "said" do."""
+    by_revision = defaultdict[Revision, list[Removal]](list)
+    for removal in chain(*drafts.removals.values()):
+        by_revision[removal.revision].append(removal)
+    recast = {revision for revision, at in by_revision.items() if _is_recast(revision, at)}
+    sources = defaultdict[tuple[str, bool], list[Phrase]](list)
+    for phrase, removals in free.items():
+        if new := _usual_replacement(removals):
+            in_recast = 2 * sum(each.revision in recast for each in removals) > len(removals)
+            sources[new.casefold(), in_recast or not has_content(phrase)].append(phrase)
+    for (_, is_grammar), phrases in sources.items():
+        mostly = [p for p in phrases if _is_sure_swap(drafts, p, len(phrases))]
+        habit = drafts.habit(sorted(mostly, key=lambda phrase: (-len(free[phrase]), phrase)))
+        if count_units(habit.support) >= MIN_LISTED:
+            new = _usual_replacement(habit.removals)
+            yield Finding("grammar" if is_grammar else "swap", habit, new)
+
+
+def _is_recast(revision: Revision, removals: Sequence[Removal]) -> bool:
+    """Whether it changes tense or person, which replaces many words for one reason."""
+    swaps = [(" ".join(e.phrase), e.replacement.casefold()) for e in removals if e.replacement]
+    forms = sum({old, new} <= FUNCTION_WORDS or _is_inflected(old, new) for old, new in swaps)
+    return 2 * forms > len(swaps) and forms >= _RECAST_SHARE * len(revision.before.words)
+
+
+def _is_inflected(old: str, new: str) -> bool:
+    """As "walked" to "walks", but not "utilise" to "utilize" or "Github" to "GitHub"."""
+    return old[-1].casefold() != new[-1] and stem(old) == stem(new)
+
+
+def _is_sure_swap(drafts: Drafts, phrase: Phrase, sources: int) -> bool:
+    removals = drafts.removals[phrase]
+    if len(removals) < MIN_LISTED and sources < MIN_CLASS:
+        return False
+    return len(removals) >= drafts.left(phrase).total()
+
+
+def _endings(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding]:
+    """A class of words that are cut, such as adverbs, is known by its last two letters."""
+    classes = defaultdict[str, set[Phrase]](set)
+    for word, *rest in chain(free, ((word,) for word in drafts.keeping)):
+        if not rest and word.isalpha() and len(word) > 4:
+            classes[word[-2:]].add((word,))
+    for ending, words in classes.items():
+        cut = [w for w in words if any(not each.replacement for each in free.get(w, ()))]
+        if len(cut) >= MIN_CLASS and 2 * len(cut) > len(words):
+            habit = drafts.habit(sorted(words, key=lambda word: (-len(free.get(word, ())), word)))
+            if _is_cut(drafts, habit):
+                yield Finding("ending", habit, ending)
+
+
+def _cuts(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding]:
+    for phrase, removals in free.items():
+        if len(removals) >= MIN_LISTED and has_content(phrase) and not _usual_replacement(removals):
+            habit = drafts.habit([phrase])
+            if _is_cut(drafts, habit):
+                yield Finding("mark" if phrase[0] in MARKS else "cut", habit)
+
+
+def _is_cut(drafts: Drafts, habit: Habit) -> bool:
+    count = count_units(habit.support)
+    if count < MIN_LISTED or habit.uses.rate < MIN_CUT_SHARE:
+        return False
+    if count < THRESHOLD and habit.against:
+        return False
+    return not drafts.is_chance(habit, more=max(0, THRESHOLD - len(habit.removals)))
+
+
+def _is_fact(removals: Sequence[Removal]) -> bool:
+    """Whether it is a number, or a name such as a day that no one spelling replaces."""
+    if any(token[0].isdigit() for token in removals[0].phrase):
+        return True
+    inner = any(
+        each.place.start and is_word(each.revision.before.tokens[each.place.start - 1])
+        for each in removals
+    )
+    is_name = inner and all(each.spelling[0].isupper() for each in removals)
+    return is_name and not _usual_replacement(removals)
+
+
+def _usual_replacement(removals: Sequence[Removal]) -> str:
+    """What was written instead in most places, if anything."""
+    written = [each.replacement for each in removals]
+    usual, times = Counter(map(str.casefold, written)).most_common(1)[0]
+    if times <= MOST * len(written):
+        return ""
+    # Lower case sorts last, and shows that a capital came only from starting a sentence.
+    return max(each for each in written if each.casefold() == usual)

@@ -1,0 +1,159 @@
+"""Make rules of the words that are cut or replaced. Many words share one rule."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule, newer_than, scope_of
+from prefpolicy.learn.revisions.diff import Phrase
+from prefpolicy.learn.revisions.phrases import MARKS, Drafts, Habit
+from prefpolicy.learn.revisions.sure import MOST, Finding
+from prefpolicy.learn.threshold import Exceptions, judge, outweighs
+from prefpolicy.policy.rule import MAX_TEXT, Rule, identity_of, make_id
+from prefpolicy.store.item import count_units
+from prefpolicy.text.safe import listed, shorten
+from prefpolicy.words.lexicon import FUNCTION_WORDS
+
+#: Up to this many words of one sort get a rule each.
+MOST_APART = 3
+_EXAMPLES = 3
+_LINKS = frozenset({"to", "of", "that"})
+_LIST_LABELS = {"cut": "avoid words", "swap": "replace words", "grammar": "change grammar"}
+_UNNAMED = "part of a wider habit; --llm names it, or use `add TEXT --from ID`"
+
+
+def word_candidates(
+    findings: Sequence[Finding],
+    drafts: Drafts,
+    past_rules: Sequence[PastRule],
+    is_named: Callable[[Finding], bool],
+) -> Iterator[Candidate]:
+    """A word that a past rule is about keeps that rule. Of the rest, ready ones may share one.
+
+    A finding that `is_named` by a model's rule gets no new one.
+    """
+    past = {identity_of(each.rule.id): each.rule for each in past_rules}
+    sharing = defaultdict[str, list[Finding]](list)
+    for finding in findings:
+        habit = finding.habit
+        is_ready = outweighs(count_units(habit.support), count_units(habit.against))
+        has_rule = identity_of(_own_id(finding)) in past
+        is_stated = any(_quotes(rule, finding) for rule in past.values() if not rule.learned)
+        if is_ready and finding.sort in _LIST_LABELS and not (has_rule or is_stated):
+            sharing[finding.sort].append(finding)
+        elif has_rule or not (finding.sort == "grammar" or is_named(finding)):
+            yield _candidate(_own_id(finding), [finding], drafts)
+    for sort, rest in sharing.items():
+        for name in (make_id(_LIST_LABELS[sort], "revision", sort, n) for n in count()):
+            if not (rule := past.get(identity_of(name))):
+                break
+            if own := [each for each in rest if _belongs_to(rule, each)]:
+                yield _candidate(rule.id, own, drafts)
+            rest = [each for each in rest if each not in own]
+        if sort == "grammar" and any(map(is_named, rest)):
+            continue
+        rest = [each for each in rest if not is_named(each)]
+        words = sum(len(each.habit.phrases) for each in rest)
+        if words > MOST_APART or (rest and sort == "grammar"):
+            yield _candidate(name, rest, drafts)
+        else:
+            yield from (_candidate(_own_id(each), [each], drafts) for each in rest)
+
+
+def _belongs_to(shared: Rule, finding: Finding) -> bool:
+    """A past list keeps the words that it had no room for, or that a person took out of it."""
+    is_new = count_units(newer_than(shared, finding.habit.support)) >= THRESHOLD
+    return _quotes(shared, finding) or not is_new
+
+
+def _quotes(rule: Rule, finding: Finding) -> bool:
+    """Whether the rule names one of these words, and not as the one to write."""
+    text = one_quote_mark(rule.text)
+    words = {one_quote_mark(f'"{each.spelling}"') for each in finding.habit.removals}
+    return any(word in text and f"{word} instead" not in text for word in words)
+
+
+def one_quote_mark(text: str) -> str:
+    """The form in which a quoted word is looked for in a rule."""
+    return re.sub("['‘’“”`]", '"', text.casefold())
+
+
+def _own_id(finding: Finding) -> str:
+    sort, habit, detail = finding
+    if sort == "ending":
+        return make_id(f"avoid words in {detail}", "ending", detail)
+    phrase = habit.phrases[0]
+    return make_id(f"avoid {MARKS.get(phrase[0]) or ' '.join(phrase)}", "revision", phrase)
+
+
+def _candidate(name: str, findings: Sequence[Finding], drafts: Drafts) -> Candidate:
+    habit = drafts.habit(phrase for each in findings for phrase in each.habit.phrases)
+    rule = Rule(
+        id=name, text=_text(findings, habit), scope=scope_of(habit.support), basis="revision"
+    )
+    doubt = _UNNAMED if findings[0].sort == "grammar" else ""
+    candidate = judge(rule, habit.support, Exceptions(habit.against), doubt=doubt)
+    changed, left = map(int, habit.uses)
+    rate = f"changed {changed:,} of {changed + left:,} times" if left else ""
+    return replace(candidate, reason=candidate.reason or rate)
+
+
+def _text(findings: Sequence[Finding], habit: Habit) -> str:
+    """What is only thinned out is not banned."""
+    sort, _, detail = findings[0]
+    is_ban = habit.uses.rate > MOST
+    if sort == "mark":
+        return f"{'Do not use' if is_ban else 'Use fewer'} {MARKS[habit.phrases[0][0]]}."
+    if sort == "ending":
+        examples = listed(_quoted(habit, habit.phrases[:_EXAMPLES]))
+        verb = "Avoid" if is_ban else "Use fewer"
+        return f'{verb} words that end in "-{detail}", such as {examples}.'
+    if sort != "cut":
+        return _longest(lambda most: _swaps(findings, most), len(habit.phrases))
+    words = _quoted(habit, habit.phrases)
+    if len(words) == 1 and is_ban and (link := _link(habit, habit.phrases[0])):
+        return f'Write "{link}" instead of {words[0]}.'
+    if len(words) == 1 and is_ban:
+        # Worded as a person would state it, so that their own rule is recognised as the same.
+        return f"Do not use the {'word' if len(habit.phrases[0]) == 1 else 'phrase'} {words[0]}."
+    frame = "Do not use {}." if is_ban else "Use {} sparingly."
+    joint = "or" if is_ban else "and"
+    return _longest(lambda most: frame.format(listed(words[:most], joint)), len(words))
+
+
+def _swaps(findings: Sequence[Finding], most: int) -> str:
+    """With at most so many of the replaced phrases, taken from each finding in turn."""
+    ranked = sorted((n, at) for at, f in enumerate(findings) for n in range(len(f.habit.phrases)))
+    parts = []
+    for at, (_, habit, new) in enumerate(findings):
+        if phrases := [habit.phrases[n] for n, place in ranked[:most] if place == at]:
+            new = f"{new} {_link(habit, phrases[0])}".strip() if len(phrases) == 1 else new
+            parts.append(
+                f'"{shorten(new, 100)}" instead of {listed(_quoted(habit, phrases), "or")}'
+            )
+    return f"Write {'; '.join(parts)}."
+
+
+def _longest(text_with: Callable[[int], str], most: int) -> str:
+    texts = (text_with(number) for number in range(min(most, MAX_TEXT // 10), 0, -1))
+    return next(text for text in texts if len(text) <= MAX_TEXT)
+
+
+def _quoted(habit: Habit, phrases: Sequence[Phrase]) -> list[str]:
+    spellings = (max(e.spelling for e in habit.removals if e.phrase == each) for each in phrases)
+    linked = (f"{old} {_link(habit, each)}" for old, each in zip(spellings, phrases, strict=True))
+    return [f'"{shorten(each.strip(), 150)}"' for each in linked]
+
+
+def _link(habit: Habit, phrase: Phrase) -> str:
+    """The word that always follows the phrase and completes it: the "to" of "in order to"."""
+    if len(phrase) != 2 or phrase[0] not in FUNCTION_WORDS:
+        return ""
+    following = {
+        "".join(each.revision.before.tokens[each.place.stop : each.place.stop + 1])
+        for each in habit.removals
+        if each.phrase == phrase
+    }
+    return following.pop() if len(following) == 1 and following <= _LINKS else ""
