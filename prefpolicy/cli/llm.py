@@ -117,8 +117,10 @@ def report_model_errors(outcome: "Outcome", *, quietly: bool = False) -> None:
         if studied.is_down:
             raise PolicyError(message)
         notify(f"{message} A larger model may do better.")
-    elif outcome.missed_chat and not quietly:
+    elif (outcome.missed_chat or outcome.missed_drafts) and not quietly:
+        found = "plain repeats are found in chat"
+        found = found if outcome.missed_chat else "words and lengths are learned from drafts"
         tip(
-            "Offline, only plain repeats are found in chat. Run this again with --llm claude "
+            f"Offline, only {found}. Run this again with --llm claude "
             "(or codex, gemini or an endpoint), and your own model reads the rest."
         )

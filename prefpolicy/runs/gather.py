@@ -15,6 +15,7 @@ from prefpolicy.runs.logs import projects_of, read_logs, remembered
 from prefpolicy.runs.view import choose_view
 from prefpolicy.store.item import Evidence
 from prefpolicy.store.store import Store
+from prefpolicy.store.study_log import StudyLog
 from prefpolicy.words.engine import WORDS_ONLY, Engine, load_meaning
 
 
@@ -36,6 +37,10 @@ class Gathered:
     @property
     def missed_chat(self) -> bool:
         return self.intake.has_chat and not self.store.evidence(["remarks"]).lessons
+
+    @property
+    def missed_drafts(self) -> bool:
+        return bool(self.intake.corrections and StudyLog(self.store).unread_drafts())
 
 
 def configured(reading: ReadOptions, config: Config) -> ReadOptions:

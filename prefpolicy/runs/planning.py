@@ -28,6 +28,7 @@ from prefpolicy.runs.gather import Gathered, gather
 from prefpolicy.runs.notes import read_note
 from prefpolicy.store.item import UNCORRECTED
 from prefpolicy.store.store import Store
+from prefpolicy.store.study_log import StudyLog
 
 if TYPE_CHECKING:
     from prefpolicy.llm.model import Model
@@ -127,13 +128,13 @@ def outcome_of(
         state.proposals if state else {},
         studied=studied,
         missed_chat=not studied and found.missed_chat,
+        missed_drafts=not studied and found.missed_drafts,
     )
 
 
 def study_of(found: Gathered, state: State | None) -> "Study":
     from prefpolicy.llm.cache import Cache
     from prefpolicy.llm.study.steps import Study
-    from prefpolicy.store.study_log import StudyLog
 
     past = []
     if found.workspace and state:

@@ -50,6 +50,7 @@ def swapped(old, new, drafts=DRAFTS[:3], **fields):
         ("needless to say", "", 'Do not use the phrase "needless to say".'),
         ("thereafter", "later", 'Write "later" instead of "thereafter".'),
         ("Github", "GitHub", 'Write "GitHub" instead of "Github".'),
+        ("can not", "cannot", 'Write "cannot" instead of "can not".'),
         ("—", "", "Do not use em dashes."),
     ],
 )

@@ -58,13 +58,20 @@ def _swaps(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Findin
     for phrase, removals in free.items():
         if new := _usual_replacement(removals):
             in_recast = 2 * sum(each.revision in recast for each in removals) > len(removals)
-            sources[new.casefold(), in_recast or not has_content(phrase)].append(phrase)
+            is_spelling = _letters("".join(phrase)) == _letters(new)
+            is_grammar = in_recast or not has_content(phrase)
+            sources[new.casefold(), is_grammar and not is_spelling].append(phrase)
     for (_, is_grammar), phrases in sources.items():
         mostly = [p for p in phrases if _is_sure_swap(drafts, p, len(phrases))]
         habit = drafts.habit(sorted(mostly, key=lambda phrase: (-len(free[phrase]), phrase)))
         if count_units(habit.support) >= MIN_LISTED:
             new = _usual_replacement(habit.removals)
             yield Finding("grammar" if is_grammar else "swap", habit, new)
+
+
+def _letters(text: str) -> str:
+    """What "can not" and "cannot" share. An apostrophe counts, as "its" is not "it's"."""
+    return text.casefold().replace(" ", "").replace("-", "")
 
 
 def _is_recast(revision: Revision, removals: Sequence[Removal]) -> bool:

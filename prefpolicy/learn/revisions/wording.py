@@ -144,7 +144,8 @@ def _longest(text_with: Callable[[int], str], most: int) -> str:
 def _quoted(habit: Habit, phrases: Sequence[Phrase]) -> list[str]:
     spellings = (max(e.spelling for e in habit.removals if e.phrase == each) for each in phrases)
     linked = (f"{old} {_link(habit, each)}" for old, each in zip(spellings, phrases, strict=True))
-    return [f'"{shorten(each.strip(), 150)}"' for each in linked]
+    once = {each.casefold(): each for each in reversed(list(linked))}
+    return [f'"{shorten(each.strip(), 150)}"' for each in reversed(once.values())]
 
 
 def _link(habit: Habit, phrase: Phrase) -> str:

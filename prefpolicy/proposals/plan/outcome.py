@@ -51,6 +51,8 @@ class Outcome:
     studied: ModelUse | None = None
     #: Chat was read, and no model has ever looked at any.
     missed_chat: bool = False
+    #: The same for revisions.
+    missed_drafts: bool = False
 
     @cached_property
     def opened(self) -> dict[str, Proposal]:
