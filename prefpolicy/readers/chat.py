@@ -12,6 +12,7 @@ from prefpolicy.store.event import Event, Message
 from prefpolicy.text.safe import one_line
 from prefpolicy.text.templates import sentence_hashes
 from prefpolicy.words.chat.corrections import corrections_in, is_one_sentence
+from prefpolicy.words.chat.praise import is_chat_praise
 from prefpolicy.words.chat.prose import without_pastes
 from prefpolicy.words.chat.substance import says_something
 from prefpolicy.words.tokens import words_of
@@ -35,6 +36,8 @@ class RemarkFinder:
         """`events`, with each message followed by its remarks. Only a message's time is stored."""
         for event in events:
             if event.type == "message":
+                # A review comment names its author, and is often about another person's work.
+                event.is_praise = event.person == "user" and is_chat_praise(event.text)
                 yield event
                 yield from self._remarks(event)
             elif event.type in ("correction", "feedback") and not event.text:

@@ -12,6 +12,7 @@ from prefpolicy.store.events import EventWriter
 from prefpolicy.store.items import BATCH
 from prefpolicy.store.keys import KeyMaker
 from prefpolicy.store.messages import add_messages
+from prefpolicy.store.replies import record_reply
 from prefpolicy.store.sources import Reading
 from prefpolicy.store.tables import LIST, as_list, batched, counter, new_revision
 
@@ -85,6 +86,7 @@ class Addition:
                 yield each
             elif each.time >= self._erased_before:
                 record_time(self._db, each)
+                record_reply(self._db, each)
 
     def _remove_overlap(self, events: Iterable[Event], source_ids: Collection[int]) -> None:
         theirs = as_list(source_ids)

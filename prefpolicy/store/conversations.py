@@ -5,6 +5,7 @@ own id for the session. Most conversations hold no correction, and `report` must
 """
 
 import sqlite3
+from collections.abc import Callable
 
 from prefpolicy.store.clock import stamp
 from prefpolicy.store.digest import conversation_unit, digest
@@ -65,7 +66,8 @@ class ConversationPlaces:
         db.execute(_FILL_BLANKS)
         moved = db.execute(_MOVE.format("history", f"identity != 0 AND {IS_REMARK}")).rowcount
         moved += db.execute(_MOVE.format("messages", "TRUE")).rowcount
-        db.execute(_MOVE.format("conversation_times", "TRUE"))
+        for table in ("conversation_times", "praise", "delays"):
+            db.execute(_MOVE.format(table, "TRUE"))
         db.execute("DROP TABLE placed")
         return moved > 0
 
@@ -92,15 +94,25 @@ def record_time(db: sqlite3.Connection, message: Event) -> None:
         db.execute(_RECORD_TIME, (key, digest(name), *whose, message.time, message.source_id))
 
 
-def first_and_last_messages(db: sqlite3.Connection) -> list[Item]:
-    """Of every conversation, without their words. Each has the `unit` of its remarks."""
-    query = "SELECT conversation, run, project, person, agent, first, last FROM conversation_times"
-    rows = db.execute(query).fetchall()
+def conversation_namer(db: sqlite3.Connection) -> Callable[[int, str, str, str], Item]:
+    """A function that gives the item for a conversation. Its id is the `unit` of its remarks."""
+    rows = db.execute("SELECT conversation, run FROM conversation_times")
     # At a conversation's first prompt, a hook knows it only by its run.
-    by_run = {digest(run): name for name, run, *_ in rows if name != digest(run)}
-    messages = []
-    for name, run, project, person, agent, *times in rows:
+    by_run = {digest(run): name for name, run in rows if name != digest(run)}
+
+    def named(name: int, run: str, project: str, agent: str) -> Item:
         unit = conversation_unit(by_run.get(name, name), project)
-        item = Item(unit, "correction", unit, run=run, project=project, person=person, agent=agent)
-        messages += [item._replace(ts=stamp(time)) for time in times]
-    return messages
+        return Item(unit, "correction", unit, run=run, project=project, person="user", agent=agent)
+
+    return named
+
+
+def first_and_last_messages(db: sqlite3.Connection) -> list[Item]:
+    """Of every conversation, without their words."""
+    named = conversation_namer(db)
+    query = "SELECT person, first, last, conversation, run, project, agent FROM conversation_times"
+    return [
+        named(*whose)._replace(person=person, ts=stamp(time))
+        for person, first, last, *whose in db.execute(query)
+        for time in (first, last)
+    ]

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from prefpolicy.policy.match import casefold
-from prefpolicy.store import sources
+from prefpolicy.store import replies, sources
 from prefpolicy.store.clock import QUARTER_HOUR, seconds_of
 from prefpolicy.store.digest import digest
 from prefpolicy.store.event import Event, Message
@@ -60,16 +60,17 @@ def erase(db: sqlite3.Connection, before: date | None, sender: str | None) -> in
     wanted = None if sender is None else casefold(sender.strip())
     rows = [row for rows in _by_item(db) for row in _chosen(rows, cutoff, wanted)]
     messages = [each.id for each in load_messages(db) if _is_chosen(each, cutoff, wanted)]
+    earlier, writer = _item_ids(db), EventWriter(db)
     if cutoff is not None and sender is None:
         horizon = int(min(cutoff, datetime.now().timestamp()) // QUARTER_HOUR)
         db.execute("DELETE FROM activity WHERE quarter * ? < ?", (QUARTER_HOUR, cutoff))
         db.execute("DELETE FROM conversation_times WHERE first < ?", (cutoff,))
         set_counter(db, HORIZON, max(horizon, counter(db, HORIZON)))
-    earlier, writer = _item_ids(db), EventWriter(db)
     writer.remove(f"number IN {LIST}", as_list(row.number for row in rows))
     db.execute(f"DELETE FROM messages WHERE id IN {LIST}", (as_list(messages),))
     db.executemany(_MARK, chain.from_iterable(map(_marks, rows)))
     db.executemany(_MARK, (("row", digest(message), None) for message in messages))
+    db.executemany(_MARK, [("row", key, None) for key in replies.erase(db, cutoff, wanted)])
     return _finish(db, writer, earlier, set(messages))
 
 
@@ -84,7 +85,8 @@ def remove_sources(db: sqlite3.Connection, writer: EventWriter, ids: Collection[
     theirs, listed = f"source_id IN {LIST}", (as_list(ids),)
     writer.remove(theirs, *listed)
     deleted = db.execute(f"DELETE FROM messages WHERE {theirs} RETURNING id", listed).fetchall()
-    db.execute(f"DELETE FROM conversation_times WHERE {theirs}", listed)
+    for table in ("conversation_times", *replies.TABLES):
+        db.execute(f"DELETE FROM {table} WHERE {theirs}", listed)
     db.execute(f"DELETE FROM sources WHERE id IN {LIST}", listed)
     sources.read_all_again(db)
     new_revision(db, "remarks")
@@ -135,11 +137,12 @@ def _is_from(row: _EventRow | Message, sender: str) -> bool:
 
 
 def corrected_ids(db: sqlite3.Connection) -> set[str]:
-    """Of the touched items, of a model's quotes, and of the messages that wait for a model."""
+    """Of the touched items, a model's quotes, the messages that wait for one, and replies."""
     messages = load_messages(db)
     lessons = load_lessons(db, messages, touched_items(db, ["remarks"]), set())
     waiting = [as_item(each) for each in messages if each.text]
     ids = {item.id for item in chain(waiting, *(lesson.items for lesson in lessons))}
+    ids |= replies.conversation_ids(db)
     return ids.union(name for (name,) in db.execute("SELECT id FROM items WHERE touched"))
 
 

@@ -142,6 +142,11 @@ class Event(Details, _EventHead):
     unique_id: bool = False
     #: It is from a conversation that was held outside this repository.
     elsewhere: bool = False
+    #: The message praises the agent's work.
+    is_praise: bool = False
+    #: The length of the agent's message that this one answers, and the seconds between the two.
+    answered_words: int = 0
+    delay: float = 0
 
     # The store sets the rest. Of `item` and `thread`, it keeps only the hashes.
     #: A hash of `item`. Without one it is 0, or a background event's own key.

@@ -15,7 +15,7 @@ import msgspec
 from prefpolicy.store import lookalikes, tables
 from prefpolicy.store.copies import without_copied_remarks
 from prefpolicy.store.dedupe import net_of_restores, without_copies
-from prefpolicy.store.digest import short_id
+from prefpolicy.store.digest import conversation_unit, short_id
 from prefpolicy.store.event import DETAILS, REMARKS, Event
 from prefpolicy.store.fold import Folded, bulk_units, fold_item, fold_remarks, item_id
 from prefpolicy.store.item import Item
@@ -232,6 +232,22 @@ def touched_items(db: sqlite3.Connection, kinds: Collection[str]) -> list[Item]:
         if conditions
         else []
     )
+
+
+def draft_items(db: sqlite3.Connection) -> list[Item]:
+    """The revisions, and the work of those kinds that a person approved. A draft has one unit."""
+    revisions = touched_items(db, ["revisions"])
+    if not revisions:
+        return []
+    # Mail that has no kind is no draft.
+    approved = f"""items WHERE outcome = 'kept' AND person != '' AND tool = ''
+        AND kind IN {LIST} AND (kind != '' OR sender = '')"""
+    kinds = as_list({item.kind for item in revisions})
+    keys = dict(db.execute(f"SELECT id, item_key FROM {approved}", (kinds,)))
+    return revisions + [
+        item._replace(unit=conversation_unit(keys[item.id], item.project))
+        for item in select_items(db, approved, kinds, details=BRIEF)
+    ]
 
 
 def untouched_items(db: sqlite3.Connection, *, by_day: bool = False) -> list[Item]:

@@ -35,9 +35,9 @@ def write(store: Path, found: Iterable[Event | Message]) -> None:
 
 
 def _as_stored(found: Event | Message) -> Event | Message:
-    """Of a whole prompt's event, the store keeps only that this conversation went on then."""
+    """Of a whole prompt's event, the store keeps only its time and whether it was praise."""
     if isinstance(found, Event) and found.type == "message":
-        kept = ("time", "person", "item", "run", "project", "agent")
+        kept = ("time", "person", "item", "run", "project", "agent", "is_praise")
         return Event("message", **{name: getattr(found, name) for name in kept})
     return found
 

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from prefpolicy.store import conversations, database, erasing, sources, spool
+from prefpolicy.store import conversations, database, erasing, replies, sources, spool
 from prefpolicy.store.adding import Addition
 from prefpolicy.store.clock import QUARTER_HOUR, stamp
 from prefpolicy.store.digest import digest
@@ -24,12 +24,14 @@ from prefpolicy.store.item import (
     Lesson,
     oldest_first,
 )
-from prefpolicy.store.items import select_items, touched_items, untouched_items
+from prefpolicy.store.items import draft_items, select_items, touched_items, untouched_items
 from prefpolicy.store.lessons import load_lessons
 from prefpolicy.store.messages import load_messages, load_templates
 from prefpolicy.store.tables import BULK_CACHE_KB, LIST, as_list, cache_size, counter, set_counter
 from prefpolicy.store.view import View
 from prefpolicy.text.templates import without_templates
+from prefpolicy.words.chat.corrections import own_words
+from prefpolicy.words.chat.praise import is_praise
 
 #: A counter: the corrections stored since the last run.
 _UNREPORTED = "unreported"
@@ -215,6 +217,25 @@ class Store:
         """Of each conversation that the view shows, without their words."""
         with self.transaction() as db:
             return self.view.items(conversations.first_and_last_messages(db))
+
+    def praise(self) -> list[Item]:
+        """The feedback and the chat messages that praise some work, oldest first."""
+        with self.transaction() as db:
+            feedback = select_items(db, "items WHERE touched AND outcome = 'feedback'")
+            in_chat = replies.chat_praise(db)
+        praise = [item for item in feedback if is_praise(own_words(item.text))]
+        return oldest_first(self.view.items([*praise, *in_chat]))
+
+    def drafts(self) -> list[Item]:
+        """What a person revised or approved of each kind of work that they revise, oldest first."""
+        with self.transaction() as db:
+            return oldest_first(self.view.items(draft_items(db)))
+
+    def timed_conversations(self, most: int) -> list[replies.TimedConversation]:
+        """Those that the view shows, of the latest `most` replies whose delay is known."""
+        with self.transaction() as db:
+            found = replies.timed_conversations(db, most)
+        return [each for each in found if self.view.counts(each.item)]
 
     def erase(self, *, before: date | None = None, sender: str | None = None) -> int:
         """Erase the items that meet all the given conditions. Returns how many there were."""

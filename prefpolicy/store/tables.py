@@ -20,10 +20,12 @@ from prefpolicy.store.event import BACKGROUND, DETAILS, REMARKS, Details, Event,
 
 #: The details that are kept of a background event.
 BRIEF = DETAILS[: DETAILS.index("origin")]
-#: The columns of `history`: an event's fields, without those that only matter while it is read.
-HISTORY_COLUMNS = tuple(
-    name for name in field_names(Event) if name not in ("item", "thread", "unique_id", "elsewhere")
+_ONLY_WHILE_READ = (
+    *("item", "thread", "unique_id", "elsewhere"),
+    *("is_praise", "answered_words", "delay"),
 )
+#: The columns of `history`.
+HISTORY_COLUMNS = tuple(name for name in field_names(Event) if name not in _ONLY_WHILE_READ)
 #: The columns that an item has in common with the event that it is.
 SHARED_COLUMNS = ("time", "item_key", "source_id", "stored", "made_at", "kept_at")
 MESSAGE_DETAILS = (
@@ -95,6 +97,15 @@ _TABLES = """
     CREATE TABLE conversation_times (
         key INTEGER PRIMARY KEY, conversation INTEGER, run TEXT, project TEXT, person TEXT,
         agent TEXT, first REAL, last REAL, source_id INTEGER
+    );
+    CREATE TABLE praise (
+        key INTEGER PRIMARY KEY, conversation INTEGER, run TEXT, project TEXT, agent TEXT,
+        time REAL, source_id INTEGER, sender INTEGER, name INTEGER,
+        kind TEXT, source TEXT, path TEXT
+    );
+    CREATE TABLE delays (
+        key INTEGER PRIMARY KEY, conversation INTEGER, run TEXT, project TEXT, agent TEXT,
+        time REAL, source_id INTEGER, sender INTEGER, name INTEGER, words INTEGER, delay REAL
     );
     CREATE TABLE activity (quarter INTEGER PRIMARY KEY);
 

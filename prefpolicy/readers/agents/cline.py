@@ -64,7 +64,9 @@ def _shown(records: Iterable[tuple[int, Record]]) -> Iterator[Turn]:
             # An answer that the question holds was offered, not typed.
             yield prompt("" if text in asked else text, number, moment(record, "ts"))
         elif kind in ("text", "completion_result"):
-            yield AgentTurn(text)
+            yield AgentTurn(text, moment(record, "ts"))
+        elif kind in ("tool", "command", "api_req_started"):
+            yield AgentTurn("")
         elif not kind:
             yield None
         asked = text if kind == "followup" else ""

@@ -50,7 +50,7 @@ def _turns(log: Record) -> Iterator[Turn]:
         text = _WRAPPER.sub("", words(message.get("content"))).strip()
         if message.get("role") != "user":
             calls |= {label(each, "id"): each for each in blocks}
-            yield AgentTurn(text) if message.get("role") == "assistant" else None
+            yield AgentTurn(text, time) if message.get("role") == "assistant" else None
             continue
         for block in blocks:
             error = words(parsed(block.get("content")).get("error"))

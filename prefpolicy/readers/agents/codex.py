@@ -117,7 +117,7 @@ def turns_in(records: Iterable[tuple[int, Record]]) -> list[Turn]:
             is_imported = label(payload, "turn_id").startswith("external-import")
             original_time = moment(payload, "started_at") if is_imported else UNDATED
         time = original_time or moment(record, "timestamp")
-        if said := agent_text(record):
+        if (said := agent_text(record)) or label(payload, "type").endswith("_call"):
             typed.append(AgentTurn(said, time))
             sent.append(AgentTurn(said, time))
         elif text := typed_text(_blocks(record)):

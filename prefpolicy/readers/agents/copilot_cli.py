@@ -58,7 +58,9 @@ def _turns(records: Iterator[tuple[int, Record]]) -> Iterator[Turn]:
                 yield prompt(words(data.get("content")), line, time)
         elif kind == "assistant.message":
             calls |= {label(each, "toolCallId"): each for each in parts(data, "toolRequests")}
-            yield AgentTurn("" if record.get("agentId") else words(data.get("content")))
+            yield AgentTurn("" if record.get("agentId") else words(data.get("content")), time)
+            if data.get("toolRequests"):
+                yield AgentTurn("")
         elif kind == "permission.completed":
             result, call = part(data, "result"), calls.get(label(data, "toolCallId"), {})
             answer, reason = result.get("kind"), words(result.get("feedback"))

@@ -56,7 +56,7 @@ def _turns(db: sqlite3.Connection, session: str, composer: Record) -> Iterator[T
         if bubble.get("type") == 1:
             yield prompt(text, place, time)
             continue
-        yield AgentTurn(text) if bubble.get("type") == 2 else None
+        yield AgentTurn(text, moment(bubble, "createdAt")) if bubble.get("type") == 2 else None
         call = part(bubble, "toolFormerData")
         if (answer := call.get("userDecision")) in ("accepted", "rejected"):
             given = parsed(call.get("rawArgs")) or parsed(call.get("params"))

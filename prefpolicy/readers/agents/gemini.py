@@ -17,6 +17,7 @@ from prefpolicy.readers.agents.turns import (
     prompt,
 )
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
+from prefpolicy.store.clock import UNDATED
 from prefpolicy.store.event import Event
 
 if TYPE_CHECKING:  # The prompt hook imports this module, and must start quickly.
@@ -74,7 +75,8 @@ def _turns(message: Record, place: int) -> Iterator[Turn]:
         text = words(message.get("displayContent") or message.get("content"))
         yield prompt(typed_text(text), place, time)
     elif kind == "gemini":
-        yield AgentTurn(agent_text(message))
+        # A message has the time at which its calls began, and not that of their end.
+        yield AgentTurn(agent_text(message), UNDATED if message.get("toolCalls") else time)
     elif kind not in ("info", "error", "warning"):
         yield None
     for call in parts(message, "toolCalls"):

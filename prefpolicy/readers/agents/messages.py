@@ -62,7 +62,7 @@ def _turns(messages: Iterable[tuple[int, Record]], whole: Record) -> Iterator[Tu
         if role == "user":
             yield prompt(words(message.get("content")), line, time)
         elif role == "assistant":
-            yield AgentTurn(words(message.get("content")))
+            yield AgentTurn(words(message.get("content")), moment(message, *_TIMES))
         elif role == "mcp_approval_request":
             requests[label(message, "id")] = message
         elif role == "mcp_approval_response":

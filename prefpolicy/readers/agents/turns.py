@@ -10,6 +10,7 @@ from prefpolicy.readers.projects import from_top
 from prefpolicy.store.clock import UNDATED
 from prefpolicy.store.event import UNKNOWN_RUN, Event
 from prefpolicy.text.safe import plural
+from prefpolicy.words.length import reading_length
 
 if TYPE_CHECKING:
     from prefpolicy.readers.source import Source
@@ -146,7 +147,7 @@ def events_of(
     last_said, typed = dict[str, str](), set[tuple[str, str]]()
     for conversation, place, turns in _wanted(source, agent, conversations, is_shared):
         item = conversation.name or conversation.session or _opening(turns)
-        for turn in turns:
+        for turn in _with_delays(turns):
             if isinstance(turn, AgentTurn) and turn.text:
                 last_said[item] = turn.text
             if not isinstance(turn, Event):
@@ -164,6 +165,20 @@ def events_of(
                 origin=f"{source.short_name}:{turn.origin}",
                 context=turn.context or last_said.get(item, ""),
             )
+
+
+def _with_delays(turns: Iterable[Turn]) -> Iterator[Turn]:
+    """A prompt answers the text that came just before it. After a tool call, it interrupts."""
+    unread, sent = dict[str, None](), UNDATED  # A log may hold one text twice.
+    for turn in filter(None, turns):
+        if isinstance(turn, AgentTurn) and turn.text:
+            unread[turn.text], sent = None, turn.time
+            yield turn
+            continue
+        if isinstance(turn, Event) and not turn.tool and unread and 0 < sent < turn.time:
+            turn.answered_words, turn.delay = sum(map(reading_length, unread)), turn.time - sent
+        unread.clear()
+        yield turn
 
 
 def _wanted(

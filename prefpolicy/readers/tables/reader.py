@@ -20,6 +20,7 @@ from prefpolicy.readers.limits import MAX_FIELD
 from prefpolicy.readers.source import BadValueError, Source, quoted
 from prefpolicy.readers.tables import changes
 from prefpolicy.readers.tables.dates import DatedChunk, with_times
+from prefpolicy.readers.tables.delays import Delays
 from prefpolicy.readers.tables.header import Chunk
 from prefpolicy.readers.tables.suggest import suggested_map
 from prefpolicy.store.event import BACKGROUND, CORRECTIONS, REMARKS, Event, EventType
@@ -52,6 +53,8 @@ class TableReader:
         table, source.is_table = _Table(source), True
         for dated in with_times(self.format.rows(source), source):
             yield from table.events(dated)
+        if not source.options.any_rows:
+            yield from table.delays.replies()
         table.explain()
 
 
@@ -66,6 +69,7 @@ class _Table:
         self._change = _remembered(self._find_change)
         #: What the agent said last in each conversation.
         self._turns: dict[str, str] = {}
+        self.delays = Delays()
         self._has_actor = self._has_sender = False
         self._types: set[EventType] = set()
         self._other_types: set[str] = set()
@@ -151,6 +155,8 @@ class _Table:
             remembered_label, cells[len(_LONG) :]
         )
         conversation = event.item or event.thread
+        if event.type == "message" or event.type in REMARKS:
+            self.delays.add(event, text)
         if not event.person:
             if conversation:
                 self._turns[conversation] = text
