@@ -11,7 +11,7 @@ from prefpolicy.cli.terminal import echo
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.outsiders import outsider_words
 from prefpolicy.policy.change import describe_support
-from prefpolicy.policy.rule import ACTIVE_HOURS, Rule
+from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.plan.examples import quote_examples
 from prefpolicy.store.item import Item
 from prefpolicy.store.store import Store
@@ -56,7 +56,7 @@ def facts_of(rule: Rule, items: Sequence[Item]) -> list[Fact]:
         ("Match", match),
     ]
     if rule.evidence:
-        absent = rule.evidence.ids and not items and rule.key != ACTIVE_HOURS
+        absent = rule.evidence.ids and not items and rule.evidence_noun == "correction"
         note = " (the rows are not in this machine's store)" if absent else ""
         facts.append(("Evidence", describe_support(rule.evidence, rule.evidence_noun) + note))
     sources = {

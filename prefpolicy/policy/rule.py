@@ -20,8 +20,9 @@ GLOBAL = "global"
 MAX_TEXT = 300
 RULE_CAP = 20
 SETTING_CAP = 100
-#: The one learned entry whose evidence is days of activity, and not corrections.
+#: The learned settings whose evidence is not corrections.
 ACTIVE_HOURS = "workflow.active_hours"
+RESPONSE_LENGTH = "communication.response_length"
 BASES = ("explicit", "observed", "feedback", "revision")
 #: What can be done with a message.
 TRIAGE = ("ignore", "priority:high", "priority:medium", "priority:low")
@@ -128,7 +129,8 @@ class Rule:
 
     @property
     def evidence_noun(self) -> str:
-        return "active day" if self.key == ACTIVE_HOURS else "correction"
+        nouns = {ACTIVE_HOURS: "active day", RESPONSE_LENGTH: "conversation"}
+        return nouns.get(self.key or "", "correction")
 
     @property
     def sentence(self) -> str:

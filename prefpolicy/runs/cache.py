@@ -18,9 +18,9 @@ import prefpolicy
 from prefpolicy.clock import today
 from prefpolicy.store.store import Store
 
-#: "mail" and "others" are the two results of mining, which `findings.py` saves.
+#: "mail", "others" and "pace" are the results of mining, which `findings.py` saves.
 Name: TypeAlias = Literal[
-    "mail", "others", "has calls", "instructions", "output faults", "branches"
+    "mail", "others", "pace", "has calls", "instructions", "output faults", "branches"
 ]
 _T = TypeVar("_T")
 

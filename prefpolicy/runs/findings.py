@@ -1,7 +1,7 @@
 """What mining finds. The store keeps each result, which is used until its inputs change.
 
-There are two results, so that a new remark does not have the mail mined again. Most prompts change
-neither, and such a run does not even import the miners.
+There are separate results, so that a new remark does not have the mail mined again. Most prompts
+change none, and such a run does not even import the miners.
 """
 
 import hashlib
@@ -14,6 +14,7 @@ import msgspec
 
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import Candidate, Instruction
+from prefpolicy.learn.pace import MOST_REPLIES, mine_pace
 from prefpolicy.policy.rule import TRIAGE, Rule
 from prefpolicy.proposals.instructions import handwritten_files, written_instructions
 from prefpolicy.proposals.plan.run import in_order, one_for_each_rule
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from prefpolicy.llm.model import Model
     from prefpolicy.runs.mining import Mining
 
-Part: TypeAlias = Literal["mail", "others"]
+Part: TypeAlias = Literal["mail", "others", "pace"]
 
 
 class Findings(NamedTuple):
@@ -63,28 +64,34 @@ def findings(
 
         return Mining(found, model)
 
+    # Every prompt adds to its evidence, so this quick test is made in each run.
+    pace = mine_pace(store.timed_conversations(MOST_REPLIES), state.past_rules)
+
     def result_of(part: Part, *inputs: object) -> Findings:
         key = cache_key(shared, inputs)
         if saved := _load(store, part, key):
             return saved
         if part == "mail":
             result = mining().mail(workspace, state, broad=broad)
+        elif part == "pace":
+            result = mining().weighed(pace, state, instructions(workspace, state, found))
         else:
             result = mining().others(workspace, state, instructions(workspace, state, found))
         if mining().is_repeatable:
             _save(store, part, key, result)
         return result
 
-    mail = result_of("mail", broad)
+    mail, written = result_of("mail", broad), handwritten_files(workspace, state.base)
     others = result_of(
         "others",
         _hash_of_remarks(store),
         store.revision("revisions"),
         workspace.config.zone and store.revision("activity"),
-        handwritten_files(workspace, state.base),
+        written,
     )
+    paced = result_of("pace", pace, written).candidates if pace else []
     return Findings(
-        in_order(one_for_each_rule([*mail.candidates, *others.candidates])),
+        in_order(one_for_each_rule([*mail.candidates, *others.candidates, *paced])),
         list({each[0].id: each for each in (*mail.contradicted, *others.contradicted)}.values()),
     )
 

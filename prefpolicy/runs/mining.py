@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import Candidate, Instruction, PastRule
+from prefpolicy.learn.pace import MOST_REPLIES, mine_pace
 from prefpolicy.learn.pipeline import mine, mine_mail, mine_others
 from prefpolicy.measure.report.retire import contradicted_rules
 from prefpolicy.policy.rule import ABOUT_CALLS, TRIAGE, Rule
@@ -41,7 +42,14 @@ class Mining:
         return not (self._reviser and self._reviser.was_used) and not self._found.meaning.has_failed
 
     def outside_a_repository(self, broad: bool) -> list[Candidate]:
-        return self._survey(self._found.evidence, partial(mine, broad=broad))
+        pace = mine_pace(self._found.store.timed_conversations(MOST_REPLIES), ())
+        return self._survey(self._found.evidence, lambda *given: mine(*given, broad=broad) + pace)
+
+    def weighed(
+        self, mined: list[Candidate], state: State, written: Sequence[Instruction]
+    ) -> Findings:
+        """Candidates that are mined already, each with its status against the past rules."""
+        return Findings(self._survey(Evidence(), lambda *_: mined, state, written), [])
 
     def mail(self, workspace: Workspace, state: State, *, broad: bool) -> Findings:
         def miner(
