@@ -23,6 +23,7 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
 from prefpolicy.measure.report.coverage import ChatMessages
 from prefpolicy.measure.report.report import Report, build_report, repeated_instructions
+from prefpolicy.measure.report.rewrites import rewritten_work
 from prefpolicy.measure.report.verdict import PendingProposals
 from prefpolicy.measure.report.views import labels
 from prefpolicy.measure.report.views.document import as_dict
@@ -87,13 +88,15 @@ def command(
         echo_document(as_markdown(shown, quote_evidence=workspace.config.quote_evidence))
     else:
         _print_rules(report)
+        _print_praise(report)
         _print_repeated(report)
+        _print_rewritten(report)
         _print_unruled(shown)
     if html is not None:
         page = as_page(report, quote_evidence=workspace.config.quote_evidence)
         write_atomically(app.path(html), page.encode())
         notify(f"Wrote {app.path(html)}.")
-    if not report.corrections and not files:
+    if not (report.corrections or report.praise.times or files):
         hint("no corrections are stored here. Name an export: `prefpolicy report FILE`.")
 
 
@@ -116,12 +119,14 @@ def _measure(
             found.evidence.activity,
             found.store.made_at,
             _chat(found.store, has_model),
+            found.store.praise(),
             state.past_rules,
             candidates,
             found.meaning,
             _pending(workspace, state, found),
             rule_dates=rule_dates,
         )
+        measured = replace(measured, rewritten=rewritten_work(found.store.drafts()))
     written = written_instructions(workspace, state.base)
     since = partial(last_changed, workspace, state.base)
     return replace(measured, repeated=repeated_instructions(written, candidates, since))
@@ -178,10 +183,26 @@ def _print_rules(report: Report) -> None:
         echo(labels.TREND_KEY)
     for each in report.rules:
         echo(f"\n{each.rule.id}: {each.verdict}")
-        lines = (each.reason, labels.rates(each), *each.notes, f"Next: {each.next_step}")
-        for line in filter(None, lines):
+        lines = (each.reason, labels.rates(each), labels.rule_praise(each), *each.notes)
+        for line in filter(None, (*lines, f"Next: {each.next_step}")):
             echo(f"  {line}")
     echo(f"\n{labels.OBSERVATIONAL}")
+
+
+def _print_praise(report: Report) -> None:
+    if report.praise.times:
+        echo(f"\n{labels.all_praise(report)}")
+    if report.praised_settings:
+        echo(f"\n{labels.PRAISED_SETTINGS}:\n")
+        rows = [(labels.praised(praise), rule.sentence) for rule, praise in report.praised_settings]
+        table(("Praised", "Setting"), rows)
+
+
+def _print_rewritten(report: Report) -> None:
+    if report.rewritten:
+        echo(f"\n{labels.REWRITTEN}:\n")
+        table(labels.REWRITTEN_COLUMNS, list(map(labels.rewritten_cells, report.rewritten)))
+        echo(labels.REWRITTEN_ADVICE)
 
 
 def _print_repeated(report: Report) -> None:

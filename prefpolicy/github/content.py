@@ -32,7 +32,7 @@ _MAX_REMOVALS = 40
 _NEAR = 50
 _BLOCK_START = re.compile(r"^((?=[#>+-])|\d+(?=[.)]))")
 _REMOVALS = {
-    "evicts": "**Evicts** the oldest learned rule, as the policy is full",
+    "evicts": "**Evicts** an old learned rule, as the policy is full",
     "replaces": "**Replaces** a rule that says otherwise",
     "retires": "**Retires**",
     "trims": "**Trims**, as the policy is over its cap",

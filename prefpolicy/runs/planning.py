@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from prefpolicy.check.outputs import disagreements
@@ -167,6 +167,13 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRe
             return found.store.was_erased(rule.cited)
         return is_complete or _has_evidence_for(found.store, rule)
 
+    @cache
+    def praised() -> dict[str, str]:
+        from prefpolicy.measure.report.praise import last_praised
+
+        store = found.store
+        return last_praised(state.past_rules, store.praise(), lambda rule: store.items(rule.cited))
+
     def plan_input(withdrawn: Collection[str], opened: Mapping[str, Proposal]) -> PlanInput:
         then = state.after(withdrawn, opened)
         mined = findings(workspace, then, found, broad=request.broad, model=request.model)
@@ -180,6 +187,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRe
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,
             has_local_evidence=has_local_evidence,
+            last_praised=praised,
             limit=limit,
             today=today(),
         )

@@ -26,6 +26,8 @@ class RuleEvidence:
     against: list[Item] = field(default_factory=list)
     #: The other items that it matches.
     others: list[Item] = field(default_factory=list)
+    #: The praise for work for which it was in force, oldest first.
+    praise: list[Item] = field(default_factory=list)
 
     @property
     def rule(self) -> Rule:

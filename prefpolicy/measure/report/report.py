@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from prefpolicy.learn.candidate import Candidate, Instruction, PastRule
 from prefpolicy.measure.report.coverage import Calendar, ChatMessages, Coverage, TimeSpan
 from prefpolicy.measure.report.evidence import RuleEvidence, evidence_by_rule
 from prefpolicy.measure.report.measurement import PeriodFigures, measure
-from prefpolicy.measure.report.periods import Periods, backdate_earlier_items, count_items
+from prefpolicy.measure.report.periods import Periods, backdate_earlier_items, count_items, time_of
+from prefpolicy.measure.report.praise import add_praise
+from prefpolicy.measure.report.rewrites import RewrittenWork
 from prefpolicy.measure.report.verdict import (
     VERDICTS,
     PendingProposals,
@@ -26,6 +29,16 @@ from prefpolicy.words.meaning import Meaning
 _MOST_REASONS, _REASON_WIDTH = 3, 160
 
 
+class Praise(NamedTuple):
+    #: How many conversations or items had any.
+    times: int
+    span: TimeSpan
+
+    @classmethod
+    def of(cls, items: Sequence[Item]) -> "Praise":
+        return cls(count_units(items), TimeSpan.of(map(time_of, items)))
+
+
 @dataclass(frozen=True, kw_only=True)
 class RuleReport:
     rule: Rule
@@ -39,6 +52,7 @@ class RuleReport:
     after: PeriodFigures
     #: How many messages since the rule took effect no model has read.
     unread: int
+    praise: Praise
     periods: Periods
     #: Its corrections in each week of the report's calendar, and those of them made since.
     weekly: tuple[int, ...]
@@ -80,6 +94,10 @@ class Report:
     unruled: tuple[UnruledCorrection, ...]
     #: Ordered by how often each was repeated after it was written.
     repeated: tuple[RepeatedInstruction, ...] = ()
+    rewritten: tuple[RewrittenWork, ...] = ()
+    #: All the praise, and that of each setting which is not among `rules`.
+    praise: Praise
+    praised_settings: tuple[tuple[Rule, Praise], ...]
     corrections: int
     span: TimeSpan
     calendar: Calendar
@@ -93,6 +111,7 @@ def build_report(
     activity: Iterable[str],
     made_at: Callable[[Iterable[str]], Mapping[str, str]],
     chat: ChatMessages,
+    praise: Sequence[Item],
     past_rules: Sequence[PastRule],
     candidates: Sequence[Candidate],
     meaning: Meaning,
@@ -112,6 +131,7 @@ def build_report(
     made = made_at(item.id for each in by_rule for item in each.items)
     for evidence in by_rule:
         backdate_earlier_items(evidence, made)
+    add_praise(by_rule, praise)
     active = [each.rule for each in by_rule]
     selections = {scope: select(active, scope) for scope in {rule.scope for rule in active}}
 
@@ -129,6 +149,7 @@ def build_report(
             before=measurement.before,
             after=measurement.after,
             unread=measurement.covered.unread,
+            praise=Praise.of(evidence.praise),
             periods=periods,
             weekly=calendar.count(evidence.corrections),
             weekly_since=calendar.count(periods.corrections.after),
@@ -136,11 +157,15 @@ def build_report(
 
     # Most settings have no corrections, and those are left out.
     measured = [judge(each) for each in by_rule if not each.rule.is_setting or each.corrections]
+    settings = [each for each in by_rule if each.rule.is_setting and not each.corrections]
     reversed_ = {each.rule.id for each in measured if each.verdict == "contradicted"}
-    corrected = [item for item in items if item.outcome not in UNCORRECTED]
+    praising = {item.id for item in praise}
+    corrected = [i for i in items if i.outcome not in UNCORRECTED and i.id not in praising]
     return Report(
         rules=tuple(sorted(measured, key=_urgency)),
         unruled=_unruled([each for each in candidates if each.replaces not in reversed_], calendar),
+        praise=Praise.of(praise),
+        praised_settings=tuple((e.rule, Praise.of(e.praise)) for e in settings if e.praise),
         corrections=count_units(corrected),
         span=coverage.span,
         calendar=calendar,

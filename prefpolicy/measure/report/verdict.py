@@ -63,6 +63,10 @@ def _why_stale(measured: Measurement) -> str:
     )
     if not has_exact_match(rule) or measured.undated:
         return ""
+    if any(
+        listed.days(time_of(e), listed.last) < STALE_DAYS for e in measured.evidence.praise[-1:]
+    ):
+        return ""
     seen, count = _matches_seen(measured.evidence)
     if not count and not suppresses_items(rule):
         silence = listed.days(since, listed.last)
@@ -122,6 +126,8 @@ def _what_is_missing(measured: Measurement) -> str:
     if not after.days:
         return f"The evidence ends on {end[:10]}, with nothing since the rule took effect."
     if not measured.evidence.items and not measured.before.corrections:
+        if measured.evidence.praise:
+            return "It has no corrections to compare, and praise does not show that it was kept."
         return "Nothing in the evidence is about it."
     if after.conversations and not after.conversations.read:
         return "No conversation since it took effect has been read."

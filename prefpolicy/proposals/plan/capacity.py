@@ -1,7 +1,7 @@
 """Room under the cap. Each proposal reserves its own place, so they can merge in any order."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from prefpolicy.policy.change import Removal
 from prefpolicy.policy.match import casefold
@@ -30,6 +30,8 @@ class Capacity:
         #: Active entries that some proposal removes or changes.
         self.claimed: set[str] = set()
         self.evict_last = {name for each in others for name in each.before}
+        #: By id, the day of an entry's latest praise. It is called only to choose an eviction.
+        self.last_praised: Callable[[], Mapping[str, str]] = dict
 
     def _pool(self, rule: Rule) -> tuple[str, bool]:
         shares = casefold(rule.scope) == casefold(self._policy.project or GLOBAL)
@@ -80,12 +82,20 @@ class Capacity:
         if not fits or (room_is_reserved and any(each.id in evicted for each in oldest_first)):
             if not oldest_first:
                 raise NoRoom(rule)
-            victim = min(
-                oldest_first, key=lambda each: (each.id not in evicted, each.id in self.evict_last)
-            )
+            chosen = [each for each in oldest_first if each.id in evicted]
+            victim = chosen[0] if chosen else self._least_used(oldest_first)
             removes.append(Removal(victim, "evicts"))
         self._reserve(rule, [gone.id for gone, _ in removes])
         return removes
+
+    def _least_used(self, oldest_first: Sequence[Rule]) -> Rule:
+        """The entry that was learned or praised longest ago."""
+        praised = self.last_praised()
+
+        def rank(rule: Rule) -> tuple[bool, str]:
+            return rule.id in self.evict_last, max(str(rule.date), praised.get(rule.id, ""))
+
+        return min(oldest_first, key=rank)
 
     def _makes_room_for(self, rule: Rule, gone: Rule) -> bool:
         return self._pool(gone) == self._pool(rule) and gone.id not in self.claimed

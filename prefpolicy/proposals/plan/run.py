@@ -46,6 +46,7 @@ class PlanInput:
     occupied: Collection[str] = ()
     #: Whether this machine holds a rule's evidence. Another machine may have proposed the rule.
     has_local_evidence: Callable[[Rule], bool]
+    last_praised: Callable[[], Mapping[str, str]] = dict
     limit: int
     today: datetime.date
 
@@ -137,6 +138,7 @@ class _Planner:
         self.given = given
         self.policy = given.policy
         self.capacity = Capacity(given.policy, given.proposals.values())
+        self.capacity.last_praised = given.last_praised
         self.result = Plan()
         self.candidates = {each.rule.id: each for each in given.candidates}
         self.replaced = {each.replaces for each in given.candidates if each.replaces}

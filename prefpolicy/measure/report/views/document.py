@@ -2,14 +2,17 @@
 
 from typing import Any
 
+from prefpolicy.measure.report.coverage import TimeSpan
 from prefpolicy.measure.report.measurement import PeriodFigures, Rate
 from prefpolicy.measure.report.periods import count_items
 from prefpolicy.measure.report.report import (
+    Praise,
     RepeatedInstruction,
     Report,
     RuleReport,
     UnruledCorrection,
 )
+from prefpolicy.measure.report.rewrites import RewrittenWork
 from prefpolicy.measure.report.views.labels import OBSERVATIONAL
 
 
@@ -18,9 +21,14 @@ def as_dict(report: Report) -> dict[str, Any]:
         "rules": list(map(_rule, report.rules)),
         "unruled": list(map(_unruled, report.unruled)),
         "written": list(map(_repeated, report.repeated)),
+        "rewritten": list(map(_rewritten, report.rewritten)),
+        "praise": _praise(report.praise),
+        "praised_settings": [
+            {"id": rule.id, "text": rule.sentence, "scope": rule.scope, "praise": _praise(praise)}
+            for rule, praise in report.praised_settings
+        ],
         "corrections": report.corrections,
-        "first": report.span.first[:10] or None,
-        "last": report.span.last[:10] or None,
+        **_days(report.span),
         "weeks": [monday.isoformat() for monday in report.calendar.mondays],
         "weekly": list(report.weekly),
         "note": OBSERVATIONAL,
@@ -36,6 +44,7 @@ def _rule(each: RuleReport) -> dict[str, Any]:
         "against": each.against,
         "undated": count_items(each.periods.corrections.undated),
         "unread": each.unread,
+        "praise": _praise(each.praise),
         "text": each.rule.sentence,
         "scope": each.rule.scope,
         "since": each.since,
@@ -44,6 +53,24 @@ def _rule(each: RuleReport) -> dict[str, Any]:
         "notes": list(each.notes),
         "rates": {"before": _figures(each.before), "after": _figures(each.after)},
         "weekly": list(each.weekly),
+    }
+
+
+def _days(span: TimeSpan) -> dict[str, str | None]:
+    return {"first": span.first[:10] or None, "last": span.last[:10] or None}
+
+
+def _praise(praise: Praise) -> dict[str, Any]:
+    return {"count": praise.times, **_days(praise.span)}
+
+
+def _rewritten(each: RewrittenWork) -> dict[str, Any]:
+    return {
+        "kind": each.kind or None,
+        "project": each.project or None,
+        "count": each.rewritten,
+        "drafts": each.drafts,
+        **_days(each.span),
     }
 
 

@@ -9,11 +9,13 @@ from typing import NamedTuple
 from prefpolicy.measure.report.coverage import Calendar
 from prefpolicy.measure.report.measurement import PeriodFigures, Rate, suppresses_items
 from prefpolicy.measure.report.report import (
+    Praise,
     RepeatedInstruction,
     Report,
     RuleReport,
     UnruledCorrection,
 )
+from prefpolicy.measure.report.rewrites import RewrittenWork
 from prefpolicy.measure.report.verdict import VERDICTS, Verdict
 from prefpolicy.text.safe import plural
 
@@ -31,6 +33,13 @@ REPEATED_COLUMNS = ("Count", "Since written", "Where", "Instruction")
 REPEATED_ADVICE = (
     "One that is repeated after it was written does not work. Reword it, move it up in its file, "
     "or enforce it with a hook or a linter."
+)
+PRAISED_SETTINGS = "Settings that were in force for praised work"
+REWRITTEN = "Approaches that are not working"
+REWRITTEN_COLUMNS = ("Rewritten", "When", "Kind of work", "Project")
+REWRITTEN_ADVICE = (
+    "Most recent drafts of these were rewritten, and not just edited. A rule about words will not "
+    "mend that: give the agent a new brief, or a sample to follow."
 )
 #: How many corrections without a rule a person is shown. JSON has them all.
 MOST_UNRULED = 10
@@ -53,6 +62,24 @@ def summary(report: Report) -> str:
         f"{plural(len(report.rules), 'active rule')}, "
         f"measured on {plural(report.corrections, 'correction')}{dates}."
     )
+
+
+def all_praise(report: Report) -> str:
+    return f"The agent's work was praised {praised(report.praise)}." if report.praise.times else ""
+
+
+def rule_praise(each: RuleReport) -> str:
+    return f"Work under it was praised {praised(each.praise)}." if each.praise.times else ""
+
+
+def praised(praise: Praise) -> str:
+    last = f", last on {praise.span.last[:10]}" if praise.span.last else ""
+    return plural(praise.times, "time") + last
+
+
+def rewritten_cells(each: RewrittenWork) -> tuple[str, str, str, str]:
+    days = " to ".join(dict.fromkeys(moment[:10] for moment in each.span)) or "no dates"
+    return f"{each.rewritten} of {each.drafts} drafts", days, each.kind or "(none)", each.project
 
 
 def verdict_counts(report: Report) -> list[tuple[Verdict, int]]:

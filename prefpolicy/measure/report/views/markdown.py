@@ -11,7 +11,8 @@ from prefpolicy.text.safe import code_span, one_line, shorten
 
 
 def as_markdown(report: Report, *, quote_evidence: bool = True) -> str:
-    parts = ["## Preference report", *_rules(report), *_repeated(report)]
+    parts = ["## Preference report", *_rules(report), *_praise(report), *_repeated(report)]
+    parts += _rewritten(report)
     parts += _unruled(report, quote_evidence)
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -47,7 +48,7 @@ def _rules(report: Report) -> Iterator[str]:
     yield "### Next steps"
     yield "\n".join(
         f"- {_span(each.rule.id)} is **{each.verdict}**. "
-        + _prose(" ".join([each.reason, *each.notes, each.next_step]))
+        + _prose(" ".join([each.reason, labels.rule_praise(each), *each.notes, each.next_step]))
         for each in report.rules
     )
 
@@ -56,6 +57,27 @@ def _row(each: RuleReport, report: Report) -> list[str]:
     trend = labels.rule_trend(each, report.calendar)
     figures = ["<br>".join(filter(None, side)) for side in labels.cells(each)]
     return [_span(each.rule.sentence), each.verdict, *figures, trend and f"`{trend}`"]
+
+
+def _praise(report: Report) -> Iterator[str]:
+    yield labels.all_praise(report)
+    if report.praised_settings:
+        yield f"{labels.PRAISED_SETTINGS}:"
+        yield "\n".join(
+            f"- {_span(rule.sentence)}: {labels.praised(praise)}"
+            for rule, praise in report.praised_settings
+        )
+
+
+def _rewritten(report: Report) -> Iterator[str]:
+    rows = [
+        [count, days, _span(kind), project and _span(project)]
+        for count, days, kind, project in map(labels.rewritten_cells, report.rewritten)
+    ]
+    if rows:
+        yield f"### {labels.REWRITTEN}"
+        yield _table(labels.REWRITTEN_COLUMNS, rows)
+        yield labels.REWRITTEN_ADVICE
 
 
 def _repeated(report: Report) -> Iterator[str]:
