@@ -86,7 +86,8 @@ def add_quotes(db: sqlite3.Connection, item: Item, quotes: Collection[Quote]) ->
     db.execute("DELETE FROM refused WHERE message = ?", (message,))
     for lesson, wording, start, end, lasting in quotes:
         add_lesson(db, lesson, wording)
-        passage = item.text[start:end], _excerpt(item.text, start, end)
+        around = _line if item.outcome == "revision" else _excerpt
+        passage = item.text[start:end], around(item.text, start, end)
         sentences = " ".join(hashes_around(item.text, start, end))
         row = (lesson, message, *passage, sentences, lasting)
         db.execute("INSERT OR IGNORE INTO quotes VALUES (?, ?, ?, ?, ?, ?)", row)
@@ -186,10 +187,9 @@ def _named(quote: Item, sentences: str, remarks: Sequence[Item]) -> Item:
     return quote._replace(id=name, unit=unit)
 
 
-def _quoted_change(draft: Item, quote: str, excerpt: str) -> Item:
+def _quoted_change(draft: Item, quote: str, passage: str) -> Item:
     """One draft shows many habits, so each change has its own id. The draft is the unit."""
-    passage = next((line for line in excerpt.splitlines() if quote in line), quote)
-    name = short_id(f"{draft.id}\0{quote}")
+    name = short_id(f"{draft.id}\0{quote}\0{passage}")
     unit = draft.unit or draft.id
     return draft._replace(id=name, unit=unit, text=quote, excerpt=passage, context="")
 
@@ -207,6 +207,10 @@ def _roots(db: sqlite3.Connection) -> dict[str, str]:
         return path[-1]
 
     return {name: root(name) for name in merged}
+
+
+def _line(text: str, start: int, end: int) -> str:
+    return text[:start].rpartition("\n")[2] + text[start:end] + text[end:].partition("\n")[0]
 
 
 def _excerpt(text: str, start: int, end: int) -> str:

@@ -103,6 +103,34 @@ def test_a_habit_does_not_overrule_the_profile(repo, learn):
     assert found["reason"].startswith("contradicts the stated rule writing-tense")
 
 
+def test_a_change_is_shown_in_the_passage_that_was_quoted(learn):
+    before = "Go on now. Eat, drink and sing. Draft {} ends."
+    rows = edited(
+        map(before.format, "abc"),
+        lambda t: t.replace("on now", "on, now").replace("k and", "k, and"),
+    )
+    learn(rows, lambda request: answer(request, {"drink{+,+}": "Use the serial comma."}))
+    shown = {each["text"] for each in learn.requests[-1]["lessons"][0]["evidence"]}
+    assert shown == {"Eat, drink{+,+} and sing."}
+
+
+def test_the_same_drafts_give_eight_rules_at_most(repo, learn):
+    words = ["amber", "birch", "cedar", "dune", "ember", "fjord", "grove", "heath", "inlet"]
+    drafts = [
+        " ".join(f"Day {n} by the {each} was long." for each in words[: 8 + (n < 3)])
+        for n in range(4)
+    ]
+    habits = {f"[-{each}-]": f"Never mention any {each}." for each in words}
+    rows = edited(
+        drafts, lambda text: re.sub("|".join(words), lambda w: f"x{len(text)}{w.start()}", text)
+    )
+    found = learn(rows, lambda request: answer(request, habits))
+    [held] = [each for each in found if each["status"] == "held"]
+    assert (len(found), held["text"]) == (9, "Never mention any inlet.")
+    repo.run("dismiss", next(each["id"] for each in found if each["status"] == "proposed"))
+    assert "held" not in {each["status"] for each in candidates(repo.run, "propose")}
+
+
 def test_chat_and_drafts_are_read_apart_and_only_once(repo, tmp_path, model):
     model.behave(f"reply = answer(request, {HABITS | {'test': TEST}!r})")
     rows = chat(*ASKS) + edited(story(), plain_tags) + edited(story(1), str)

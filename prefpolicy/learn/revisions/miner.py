@@ -1,7 +1,8 @@
 """Rules from a person's edits to an agent's drafts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
 from prefpolicy.learn.revisions.diff import Revision, revisions_in
@@ -11,6 +12,9 @@ from prefpolicy.learn.revisions.phrases import Drafts
 from prefpolicy.learn.revisions.sure import Finding, find_words
 from prefpolicy.learn.revisions.wording import word_candidates
 from prefpolicy.store.item import Evidence, count_units
+
+#: An editor has more habits than an agent has room for rules. So many come from one set of drafts.
+MOST_HABITS = 8
 
 
 def mine_revisions(
@@ -29,7 +33,26 @@ def mine_revisions(
     ]
     # A model sees only some of the changes, so where both have one rule, the full count stands.
     ids = {each.rule.id for each in counted}
-    return [*counted, *(weighed(each, drafts) for each in lessons if each.rule.id not in ids)]
+    named = [weighed(each, drafts) for each in lessons if each.rule.id not in ids]
+    return list(_with_the_weakest_held([*counted, *named], past_rules))
+
+
+def _with_the_weakest_held(
+    candidates: Sequence[Candidate], past_rules: Sequence[PastRule]
+) -> Iterator[Candidate]:
+    """Once the agent obeys the stronger rules, a held habit that goes on will overtake them."""
+    status = {each.rule.id: each.status for each in past_rules}
+    stronger: list[set[str]] = []
+    for each in sorted(candidates, key=lambda e: (-e.count, e.rule.id not in status, e.rule.id)):
+        drafts = {item.unit or item.id for item in each.support}
+        is_new = each.status == "ready" and each.rule.id not in status
+        if is_new and sum(not drafts.isdisjoint(other) for other in stronger) >= MOST_HABITS:
+            reason = f"behind {MOST_HABITS} stronger habits in the same drafts"
+            yield replace(each, status="held", reason=reason)
+            continue
+        if is_new or status.get(each.rule.id) in ("proposed", "known"):
+            stronger.append(drafts)
+        yield each
 
 
 def _words_cut(findings: Sequence[Finding]) -> Counter[Revision]:

@@ -50,7 +50,7 @@ def removed_in(quote: str) -> Iterator[Phrase]:
 def _passages(revision: Revision, stretch: Stretch) -> Iterator[str]:
     near: list[Change] = []
     for edit in stretch.edits:
-        if near and (edit.old.start - near[-1].old.stop > _CONTEXT or near[_MOST_CHANGES - 1 :]):
+        if near and (len(near) == _MOST_CHANGES or _are_apart(revision.before, near[-1], edit)):
             yield _passage(revision, near)
             near = []
         near.append(edit)
@@ -59,6 +59,11 @@ def _passages(revision: Revision, stretch: Stretch) -> Iterator[str]:
     if stretch.cut or stretch.added:
         old = " ".join(map(revision.before.spelling, stretch.cut))
         yield _marked(old, " ".join(map(revision.after.spelling, stretch.added)))
+
+
+def _are_apart(text: Text, first: Change, second: Change) -> bool:
+    is_far = second.old.start - first.old.stop > _CONTEXT
+    return is_far or second.old.start > text.sentence_at(first.old.stop).stop
 
 
 def _passage(revision: Revision, edits: Sequence[Change]) -> str:
