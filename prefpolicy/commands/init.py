@@ -17,7 +17,7 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.local import AUTO_SETTING, BASE_SETTING, DECLINED_SETTING, local_settings
 from prefpolicy.git.location import find_policy, find_repository
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.install import hermes
+from prefpolicy.install import hermes, hermes_job
 from prefpolicy.install.agents import hooked_here, install_agent, installed, setup_for
 from prefpolicy.install.first_commit import commit_policy, repository_for
 from prefpolicy.install.hooks import HOOKS_SETTING, install_hooks
@@ -278,7 +278,7 @@ def _install_agents(
             with workspace.lock():
                 messages = install_agent(repository, setup)
                 if agent == "hermes" and home:
-                    messages += hermes.replace_job(workspace.private, home)
+                    messages += hermes_job.replace_job(workspace.private, home)
             echo("\n".join(messages))
         except PolicyError as error:
             if agent in flags.hooked:

@@ -5,7 +5,7 @@ from prefpolicy.cli.terminal import echo
 from prefpolicy.errors import InputError
 from prefpolicy.git.location import find_repository
 from prefpolicy.install.agents import remove_agents
-from prefpolicy.install.hermes import restore_job
+from prefpolicy.install.hermes_job import restore_job
 from prefpolicy.install.hooks import remove_hooks
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.runs.background import stopped

@@ -9,7 +9,7 @@ from prefpolicy.git.location import PYTHON_SETTING
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install import outputs as deliver
 from prefpolicy.install.agents import agent_problems
-from prefpolicy.install.hermes import competing_job
+from prefpolicy.install.hermes_job import competing_job
 from prefpolicy.install.hooks import hook_problems
 from prefpolicy.install.workflows import workflow_problems
 from prefpolicy.llm.choice import Choice
