@@ -106,6 +106,7 @@ def _meaningful_options(options: ReadOptions) -> str:
     usual = ReadOptions()
     meant = replace(options, skip_bad=False, for_model=False, only_own=False, found=False)
     meant = replace(meant, projects=usual.projects)  # The store moves rows to a new name.
+    meant = replace(meant, assistant=None)
     given = (each.name for each in fields(meant) if each.repr)
     changed = {n: getattr(meant, n) for n in given if getattr(meant, n) != getattr(usual, n)}
     return json.dumps(changed, sort_keys=True, default=repr)

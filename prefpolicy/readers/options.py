@@ -27,6 +27,8 @@ class ReadOptions:
     projects: Projects = field(default_factory=Projects)
     #: Take only the conversations of `projects.own`.
     only_own: bool = False
+    #: The home of the Hermes assistant that this clone is wired to. Its chats are `projects.own`'s.
+    assistant: Path | None = None
     #: We found the files ourselves, so one that cannot be read is passed over.
     found: bool = False
     #: `--from` and `--everywhere`, and the folder that they apply to.

@@ -15,6 +15,7 @@ from prefpolicy.readers.agents import (
     cursor,
     cursor_state,
     gemini,
+    hermes,
     history,
     messages,
     opencode,
@@ -24,7 +25,8 @@ from prefpolicy.readers.agents import (
 )
 from prefpolicy.readers.scrub import scrubbed
 from prefpolicy.readers.source import Source
-from prefpolicy.readers.tables import database, delimited, hermes, json_rows, parquet, workbook
+from prefpolicy.readers.tables import database, delimited, json_rows, parquet, workbook
+from prefpolicy.readers.tables import hermes as hermes_ledger
 from prefpolicy.readers.tables.reader import TableReader
 from prefpolicy.store.event import Event
 
@@ -43,8 +45,9 @@ READERS: tuple[Reader, ...] = (
     TableReader(parquet),
     cursor_state,
     opencode,
+    hermes,
     TableReader(database),
-    TableReader(hermes),
+    TableReader(hermes_ledger),
     claude_code,
     codex,
     copilot_chat,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from prefpolicy.readers.agents.hermes import UNATTENDED
 from prefpolicy.readers.agents.turns import (
     AgentTurn,
     Conversation,
@@ -17,8 +18,6 @@ from prefpolicy.store.event import Event
 
 _IDS = ("conversation_id", "session_id", "sessionId", "thread_id")
 _TIMES = ("timestamp", "created_at", "created", "ts")
-#: The `source` of a Hermes session in which nobody types.
-_UNATTENDED = ("cron", "webhook", "subagent", "tool")
 
 
 def recognises(source: Source) -> bool:
@@ -43,7 +42,7 @@ def _conversations(source: Source) -> Iterator[Conversation]:
         if "messages" not in record:
             bare[label(record, *_IDS)].append((line, record))
             continue
-        if label(record, "source") in _UNATTENDED:
+        if label(record, "source") in UNATTENDED:
             source.explain("left out sessions that a program started.")
             continue
         turns = _turns(((line, each) for each in parts(record, "messages")), record)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from prefpolicy.readers.agents.storage import text_of
+from prefpolicy.readers.hermes_home import CHATS
 
 #: The names that `--from` takes, besides `all` and `none`.
 AGENTS = (
@@ -19,6 +20,7 @@ AGENTS = (
     "roo",
     "aider",
     "specstory",
+    "hermes",
 )
 _EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 _TASK_FILES = ("tasks/*/api_conversation_history.json", "tasks/*/ui_messages.json")
@@ -27,10 +29,16 @@ _BACKUP = re.compile(r"/\.(?:claude|codex|copilot|cursor|gemini|cline)/|/project
 _ROO_FOLDER = re.compile(r'(?m)^(?:(?!//).)*"roo-cline\.customStoragePath"\s*:\s*"([^"]+)"')
 
 
-def find(agent: str, checkouts: Sequence[Path] = ()) -> dict[Path, list[Path]]:
-    """The agent's logs, by the folder that was searched. Two agents log into `checkouts`."""
+def find(
+    agent: str, checkouts: Sequence[Path] = (), assistant: Path | None = None
+) -> dict[Path, list[Path]]:
+    """The agent's logs, by the folder that was searched.
+
+    Two agents log into `checkouts`. Given the home of an `assistant`, no other Hermes is searched.
+    """
     found = {}
-    for folder, *patterns in _places(agent, checkouts):
+    only = [(assistant, CHATS)] if assistant and agent == "hermes" else None
+    for folder, *patterns in only or _places(agent, checkouts):
         files = (file for pattern in patterns for file in Path(folder).glob(str(pattern)))
         found[Path(folder)] = sorted(
             file for file in files if file.is_file() and os.access(file, os.R_OK)
@@ -51,11 +59,11 @@ def is_in_an_agents_folder(file: Path) -> bool:
 
 
 def users_folder(agent: str) -> Path:
-    """Where Claude Code, Codex or Gemini CLI keeps the user's own settings and logs."""
+    """Where Claude Code, Codex, Gemini CLI or Hermes keeps the user's own settings and logs."""
     if agent == "gemini":
         return _folder("GEMINI_CLI_HOME", "") / ".gemini"
-    variable = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}.get(agent, "")
-    return _folder(variable, f".{agent}")
+    variables = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "hermes": "HERMES_HOME"}
+    return _folder(variables.get(agent, ""), f".{agent}")
 
 
 def _places(agent: str, checkouts: Sequence[Path]) -> Iterator[tuple[Path | str, ...]]:
@@ -97,6 +105,8 @@ def _places(agent: str, checkouts: Sequence[Path]) -> Iterator[tuple[Path | str,
             yield file.parent, file.name
     elif agent == "specstory":
         yield from ((checkout / ".specstory", "history/[!.]*.md") for checkout in checkouts)
+    elif agent == "hermes":
+        yield users_folder(agent), CHATS, f"profiles/*/{CHATS}"
 
 
 def _folder(variable: str, otherwise: str | Path) -> Path:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
-from prefpolicy.readers.files import HERMES_LEDGER
+from prefpolicy.readers.hermes_home import LEDGER
 from prefpolicy.readers.source import Source
 from prefpolicy.readers.tables import hermes
 from prefpolicy.readers.tables.header import (
@@ -59,7 +59,7 @@ def _table_rows(db: sqlite3.Connection, source: Source) -> Iterator[TableRow]:
     if not tables:
         raise source.unknown(
             "no table in this database has an `event_type` column. Name it with --map "
-            f"event_type=THEIRS. The Hermes ledger is {HERMES_LEDGER.as_posix()} under its home."
+            f"event_type=THEIRS. The Hermes ledger is {LEDGER.as_posix()} under its home."
             + suggested_map(source)
         )
     if len(tables) > 1:
