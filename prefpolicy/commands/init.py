@@ -20,6 +20,8 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.install import hermes, hermes_job
 from prefpolicy.install.agents import hooked_here, install_agent, installed, setup_for
 from prefpolicy.install.first_commit import commit_policy, repository_for
+from prefpolicy.install.hermes_profiles import assistant_in
+from prefpolicy.install.hermes_skill import setup_for_hermes
 from prefpolicy.install.hooks import HOOKS_SETTING, install_hooks
 from prefpolicy.install.outputs import deliver_to, instruction_files
 from prefpolicy.install.questions import CloneSettings, ask_settings
@@ -111,9 +113,7 @@ def command(
     own files and overwrites none of yours. Run it in each clone; it is safe to repeat. --auto,
     --from, --agent and --llm are for this clone alone.
     """
-    home = _hermes_home(app, hermes_home)
-    if "hermes" in hooked and not home:
-        home = _wired_home(app)
+    home = _hermes_home(app, hermes_home, is_needed="hermes" in hooked)
     if everywhere and not (agents or hooked):
         raise click.UsageError("--everywhere goes with --from or --agent.")
     if llm.name and not llm.spec:
@@ -138,9 +138,9 @@ def command(
 
     _install_git_hooks(workspace, hooks)
     _save_settings(workspace, answers or flags, quietly=bool(answers))
-    if home and is_merged:
-        _connect_hermes(workspace, home, replaces_job="hermes" in hooked)
-    _install_agents(workspace, flags, answers or flags, home)
+    _install_agents(workspace, flags, answers or flags)
+    if is_merged:
+        _set_up_hermes(workspace, home, replaces_job="hermes" in hooked)
     if not answers and not named:
         named = _offer_outputs(workspace, yes, is_new=workspace.config_path in committed)
     if answers or named:
@@ -157,25 +157,25 @@ def command(
     hint(_next_step(app, workspace, home, hooked))
 
 
-def _hermes_home(app: App, given: str | None) -> Path | None:
+def _hermes_home(app: App, given: str | None, *, is_needed: bool) -> Path | None:
+    """The assistant to wire up. A fault in HERMES_HOME alone does not stop the rest of `init`."""
     name = os.environ.get("HERMES_HOME") if given is None else given
-    if not name:
+    if not (name or is_needed):
         return None
-    home = Path(app.source(str(Path(name).expanduser())))
-    if home.is_dir():
-        return home.resolve()
-    if given:
-        raise InputError(f"There is no folder {name}. Correct --hermes-home.")
-    notify(f"HERMES_HOME names {name}, which is not a folder, so no assistant was wired up.")
-    return None
-
-
-def _wired_home(app: App) -> Path:
-    workspace = app.workspace_if_any() if app.directory.is_dir() else None
-    home = (workspace and home_of(workspace)) or Path.home() / ".hermes"
-    if not home.is_dir():
-        raise InputError(f"There is no Hermes assistant in {home}. Add --hermes-home DIR.")
-    return home.resolve()
+    repository = find_repository(app.directory) if app.directory.is_dir() else None
+    wired = home_of(repository) if repository else None
+    folder = wired or Path.home() / ".hermes"
+    if name:
+        folder = Path(app.source(str(Path(name).expanduser())))
+    try:
+        if not folder.is_dir():
+            raise InputError(f"{folder} is not a folder. Give Hermes's with --hermes-home DIR.")
+        return assistant_in(folder, folder if given else wired)
+    except InputError as error:
+        if given or is_needed:
+            raise
+        notify(f"HERMES_HOME is set, but no assistant was wired up. {error}")
+        return None
 
 
 def _is_set_up(app: App) -> bool:
@@ -245,19 +245,28 @@ def _save_settings(workspace: Workspace, settings: CloneSettings, *, quietly: bo
         )
 
 
-def _connect_hermes(workspace: Workspace, home: Path, *, replaces_job: bool) -> None:
-    is_new = home_of(workspace) != home
-    adopted = hermes.connect(workspace, home)
-    echo(f"Wired up the Hermes assistant in {short_path(home)}.")
-    if adopted:
-        echo(f"Adopted {plural(adopted, 'entry', 'entries')} from its preferences.md.")
-    if is_new and not replaces_job:
+def _set_up_hermes(workspace: Workspace, new_home: Path | None, *, replaces_job: bool) -> None:
+    """Wire up `new_home`. If the nightly job is to be ours, or is already, renew it."""
+    repository = workspace.repository
+    before = home_of(repository)
+    replaces_job |= any(each.agent == "hermes" for each in installed(repository))
+    if new_home:
+        adopted = hermes.connect(workspace, new_home)
+        echo(f"Wired up the Hermes assistant in {short_path(new_home)}.")
+        if adopted:
+            echo(f"Adopted {plural(adopted, 'entry', 'entries')} from its preferences.md.")
+    home = new_home or before
+    if home and home.is_dir() and replaces_job:
+        with workspace.lock():
+            messages = install_agent(repository, setup_for_hermes(repository, home))
+            echo("\n".join(messages + hermes_job.replace_job(workspace.private, home)))
+    elif home != before:
         notify("Its `preference update` job writes the same file. `--agent hermes` replaces it.")
+    if home != before and not {"hermes", "all"}.intersection(remembered(workspace)[0]):
+        tip("Your chats with it are not read. `prefpolicy init --from hermes` adds them.")
 
 
-def _install_agents(
-    workspace: Workspace, flags: CloneSettings, settings: CloneSettings, home: Path | None
-) -> None:
+def _install_agents(workspace: Workspace, flags: CloneSettings, settings: CloneSettings) -> None:
     """Install or renew each agent's files. An error is fatal only for an agent named by a flag."""
     repository = workspace.repository
     # For each agent, whether its hooks are for every repository.
@@ -265,20 +274,14 @@ def _install_agents(
     wanted |= {each.agent: each.everywhere for each in hooked_here(repository)}
     wanted |= dict.fromkeys(flags.hooked, flags.everywhere)
     for agent, everywhere in wanted.items():
-        if agent == "hermes" and not workspace.base_has_policy():
+        if agent == "hermes":
             continue
         try:
             setup = setup_for(
-                agent,
-                repository.top,
-                everywhere=everywhere,
-                hermes_home=home,
-                has_gemini="gemini" in wanted,
+                agent, repository.top, everywhere=everywhere, has_gemini="gemini" in wanted
             )
             with workspace.lock():
                 messages = install_agent(repository, setup)
-                if agent == "hermes" and home:
-                    messages += hermes_job.replace_job(workspace.private, home)
             echo("\n".join(messages))
         except PolicyError as error:
             if agent in flags.hooked:

@@ -1,4 +1,5 @@
 import json
+import shlex
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,6 +9,7 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import llm_options, model_for, report_model_errors
 from prefpolicy.cli.options import files_argument, json_option, reading_options
 from prefpolicy.cli.refresh import refresh_outputs
+from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.hooks import displaced_hooks
 from prefpolicy.llm.choice import Choice
 from prefpolicy.policy.change import describe_removal
@@ -16,9 +18,11 @@ from prefpolicy.proposals.plan.outgoing import shared_outcome
 from prefpolicy.proposals.plan.proposal import PREFIX
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.background import run_in_background
+from prefpolicy.runs.nightly import run_nightly
 from prefpolicy.runs.planning import RunRequest
 from prefpolicy.runs.propose import preview, propose_by_hand
 from prefpolicy.runs.schedule import Trigger
+from prefpolicy.text.safe import plural
 
 if TYPE_CHECKING:
     from prefpolicy.github.content import PullText
@@ -43,6 +47,7 @@ if TYPE_CHECKING:
     help="No other machine has more evidence: withdraw proposals whose rows are missing here.",
 )
 @click.option("--background", "trigger", hidden=True)  # An agent's stop hook gives this.
+@click.option("--nightly", is_flag=True, hidden=True)  # Hermes's job gives this.
 @candidates.broad_option
 @llm_options(limits=True)
 @reading_options
@@ -57,6 +62,7 @@ def command(
     limit: int | None,
     complete: bool,
     trigger: str | None,
+    nightly: bool,
     broad: bool,
     llm: Choice,
     reading: ReadOptions,
@@ -77,6 +83,9 @@ def command(
         run_in_background(app.directory, Trigger(*json.loads(trigger)))
         return
     workspace = app.workspace()
+    if nightly:
+        _run_for_hermes(workspace)
+        return
     if warning := displaced_hooks(workspace.repository):
         terminal.notify(f"{warning} Run `prefpolicy init`.")
     on_forge = terminal.is_on_forge()
@@ -117,6 +126,21 @@ def command(
     report_model_errors(outcome)
     if outcome.done and outcome.open and not pr:
         terminal.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
+
+
+def _run_for_hermes(workspace: Workspace) -> None:
+    """Print one line for the job to deliver. It quotes nothing, as others may read that chat."""
+    run = run_nightly(workspace)
+    refresh_outputs(workspace)
+    program = f"prefpolicy -C {shlex.quote(str(workspace.repository.top))}"
+    news = []
+    if run.opened:
+        news.append(f"{plural(run.opened, 'new proposal')}. To decide, run `{program} review`.")
+    if run.error:
+        news.append(f"The nightly run failed. `{program} status` says why.")
+    terminal.echo(f"prefpolicy: {' '.join(news) or 'No new proposal.'}")
+    if run.error:
+        raise click.exceptions.Exit(1)
 
 
 def _changes_json(outcome: Outcome, bodies: dict[str, "PullText"]) -> dict[str, Any]:

@@ -28,7 +28,7 @@ from prefpolicy.readers.agents.places import users_folder
 from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.runs.notes import AGENTS_FILE, read_list_note, write_note
 
-_SKILL = "skills/prefpolicy/SKILL.md"
+SKILL = "skills/prefpolicy/SKILL.md"
 _HOOK = "capture --hook"
 #: A repository's own hook checks the session's folder, since a window can hold several projects.
 _OWN_HOOK = f"{_HOOK} --only-here"
@@ -61,21 +61,12 @@ class AgentSetup(NamedTuple):
     guard_text: str = ""
 
 
-def setup_for(
-    agent: str, top: Path, *, everywhere: bool, hermes_home: Path | None, has_gemini: bool
-) -> AgentSetup:
+def setup_for(agent: str, top: Path, *, everywhere: bool, has_gemini: bool) -> AgentSetup:
     """The agent's files: in the checkout or, with `everywhere`, in the user's own folders."""
     own_folder = users_folder(agent).absolute()
     folder = own_folder if everywhere else top.resolve() / f".{agent}"
-    # An agent's PATH is seldom that of the shell in which prefpolicy was installed.
-    script = shutil.which("prefpolicy", path=Path(sys.executable).parent)
-    words = [script] if script else [sys.executable, "-P", "-m", "prefpolicy"]
-    program = shlex.join(word.replace(os.sep, "/") for word in words)
+    program = own_program()
     command = f"{program} -C {shlex.quote(top.as_posix())}"
-    if agent == "hermes":
-        return AgentSetup(
-            agent, str((hermes_home or folder) / _SKILL), skill_text(command, ""), "", ""
-        )
     text = skill_text(command, f" --from {agent}{' --everywhere' * everywhere}")
     settings, hook = (
         folder / _SETTINGS[agent][everywhere],
@@ -87,7 +78,7 @@ def setup_for(
     # Gemini CLI reads .agents too, and would warn of a second skill with this name.
     if agent == "codex" and not has_gemini:
         skills = (Path.home() if everywhere else top.resolve()) / ".agents"
-    setup = AgentSetup(agent, str(skills / _SKILL), text, str(settings), hook, everywhere)
+    setup = AgentSetup(agent, str(skills / SKILL), text, str(settings), hook, everywhere)
     name = f"prefpolicy-{fingerprint(str(top))[:8]}"  # Clones may share the user's folders.
     if agent == "codex":
         guard = folder / f"rules/{name}.rules"
@@ -100,9 +91,19 @@ def setup_for(
     return setup._replace(guard=str(guard), guard_text=text)
 
 
+def own_program() -> str:
+    """An agent's PATH is seldom that of the shell in which prefpolicy was installed."""
+    script = shutil.which("prefpolicy", path=Path(sys.executable).parent)
+    words = [script] if script else [sys.executable, "-P", "-m", "prefpolicy"]
+    return shlex.join(word.replace(os.sep, "/") for word in words)
+
+
 def skill_text(command: str, source: str) -> str:
-    text = resources.files(__package__).joinpath("templates", "SKILL.md").read_text("utf-8")
-    return text.replace("%FROM%", source).replace("%COMMAND%", command)
+    return template("SKILL.md").replace("%FROM%", source).replace("%COMMAND%", command)
+
+
+def template(name: str) -> str:
+    return resources.files(__package__).joinpath("templates", name).read_text("utf-8")
 
 
 def hook_command(command: str, *, everywhere: bool = False) -> str:
@@ -131,7 +132,10 @@ def install_agent(repository: Repository, setup: AgentSetup) -> list[str]:
         elif each.agent == setup.agent and each.everywhere != setup.everywhere:
             _remove(repository, each)
             messages.append(f"Took the earlier hook out of {each.settings}.")
-        elif each.agent == setup.agent and _root_of(each) == _root_of(setup):
+        elif each.agent == setup.agent and (
+            _root_of(each) == _root_of(setup)
+            or each.agent == "hermes"  # A clone has one assistant.
+        ):
             _remove(repository, each)
         elif Path(each.skill).exists():
             others.append(each)

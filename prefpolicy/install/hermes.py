@@ -24,7 +24,7 @@ _HEADING = f"## {HERMES_TITLE}\n\n"
 
 def connect(workspace: Workspace, home: Path) -> int:
     """Make `home` this machine's assistant, and return how many of its entries were adopted."""
-    before, output = home_of(workspace), Output(home / PREFERENCES)
+    before, output = home_of(workspace.repository), Output(home / PREFERENCES)
     with workspace.lock():
         with Registry.editing(workspace.private) as registry:
             if before and before != home:

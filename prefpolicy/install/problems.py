@@ -9,7 +9,8 @@ from prefpolicy.git.location import PYTHON_SETTING
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install import outputs as deliver
 from prefpolicy.install.agents import agent_problems
-from prefpolicy.install.hermes_job import competing_job
+from prefpolicy.install.hermes_job import job_problems
+from prefpolicy.install.hermes_profiles import profile_problems
 from prefpolicy.install.hooks import hook_problems
 from prefpolicy.install.workflows import workflow_problems
 from prefpolicy.llm.choice import Choice
@@ -38,12 +39,12 @@ def _hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
 
 def _agents(workspace: Workspace) -> Iterator[tuple[str, str]]:
     yield from agent_problems(workspace.repository)
-    home = hermes.home_of(workspace)
+    home = hermes.home_of(workspace.repository)
     if home and not home.is_dir():
         yield f"The Hermes home {home} is gone.", "Run `prefpolicy init --hermes-home DIR`."
-    elif home and competing_job(home):
-        fix = "Run `prefpolicy init --agent hermes`."
-        yield "Hermes's own nightly job still writes its preferences.md, without review.", fix
+    elif home:
+        yield from profile_problems(home)
+        yield from job_problems(home)
 
 
 def _outputs(workspace: Workspace) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from prefpolicy.git.local import (
@@ -27,6 +26,7 @@ from prefpolicy.readers.agents.places import AGENTS
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import gather
+from prefpolicy.runs.hermes import home_of
 from prefpolicy.runs.model import chosen
 from prefpolicy.store.item import Item, count_units
 from prefpolicy.store.study_log import StudyLog
@@ -85,7 +85,9 @@ def ask_settings(
     everywhere = flags.everywhere or (not flags.read and "prefpolicy.everywhere" in saved)
     sought = named if flags.read or flags.hooked else ("all",)
     with progress() as update:
-        used = _agents_used(repository.top, sought, everywhere, update)
+        used = _agents_used(repository, sought, everywhere, update)
+    if home_of(repository) and "hermes" not in named:
+        used.pop("hermes", None)  # An assistant's chats are personal, so they must be asked for.
 
     declined = saved.get(DECLINED_SETTING, "").split()
     saved_model = saved.get(MODEL_SETTING, NONE)
@@ -127,10 +129,16 @@ def ask_settings(
 
 
 def _agents_used(
-    folder: Path, wanted: Sequence[str], everywhere: bool, progress: Progress | None
+    repository: Repository, wanted: Sequence[str], everywhere: bool, progress: Progress | None
 ) -> dict[str, AgentUsage]:
     """Each agent's usage by its `--from` name, the most used first. Nothing is stored or sent."""
-    reading = ReadOptions(agents=tuple(wanted), everywhere=everywhere, start=folder, for_model=True)
+    reading = ReadOptions(
+        agents=tuple(wanted),
+        everywhere=everywhere,
+        start=repository.top,
+        for_model=True,
+        assistant=home_of(repository),
+    )
     typed: defaultdict[str, list[Item]] = defaultdict(list)
     with gather(None, (), reading, notify=lambda _: None, progress=progress) as found:
         for item in StudyLog(found.store).unread():
@@ -190,4 +198,4 @@ def _ask_model(used: Mapping[str, AgentUsage], confirm: Confirm, everywhere: boo
 
 
 def _title(agent: str) -> str:
-    return TITLES.get(agent, "SpecStory")
+    return (TITLES | {"specstory": "SpecStory", "hermes": "Hermes"})[agent]

@@ -10,7 +10,7 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.config import Config
 from prefpolicy.readers.ingest import Intake, Progress, ingest
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.runs.hermes import default_inputs
+from prefpolicy.runs.hermes import default_inputs, home_of
 from prefpolicy.runs.logs import projects_of, read_logs, remembered
 from prefpolicy.runs.view import choose_view
 from prefpolicy.store.item import Evidence
@@ -82,7 +82,8 @@ def gather(
     with _collector_paused(), store:
         meaning = load_meaning(config.similarity, cache=store, notify=tell_of_engine)
         if workspace:
-            reading = replace(reading, start=workspace.repository.top / workspace.repository.start)
+            start = workspace.repository.top / workspace.repository.start
+            reading = replace(reading, start=start, assistant=home_of(workspace.repository))
         if workspace and not reading.agents:
             agents, everywhere = remembered(workspace)
             reading = replace(reading, everywhere=everywhere or reading.everywhere)

@@ -3,33 +3,38 @@
 import os
 from pathlib import Path
 
+from prefpolicy.git.location import Repository
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.readers.hermes_home import LEDGER, homes_in
 
-LEDGER = Path("workspace", "ledger", "state.db")
 RUN_LOG = Path("workspace", "memory", "log.md")
+#: Where the nightly job's model saves its answers to `study`. The run deletes it at its end.
+ANSWER = Path("workspace", "prefpolicy-answer.json")
 #: In the private folder, so that nothing merged can point a run at another machine's files.
 HOME_FILE = "hermes-home"
 
 
-def home_of(workspace: Workspace) -> Path | None:
-    note = workspace.private / HOME_FILE
+def home_of(repository: Repository) -> Path | None:
+    note = repository.common / "prefpolicy" / HOME_FILE
     return Path(os.fsdecode(note.read_bytes())) if note.is_file() else None
 
 
 def default_inputs(workspace: Workspace) -> list[str]:
     """What to read when no file is named: the assistant's ledger, once it has one."""
-    home = home_of(workspace)
+    home = home_of(workspace.repository)
     if home is None:
         return []
     if not (home / LEDGER).is_file():
-        workspace.notify(f"There is no Hermes ledger at {home / LEDGER} yet.")
+        in_profile = any((each / LEDGER).is_file() for each in homes_in(home))
+        fix = " A profile has one: run `prefpolicy init --agent hermes`." * in_profile
+        workspace.notify(f"There is no Hermes ledger at {home / LEDGER} yet.{fix}")
         return []
     return [str(home / LEDGER)]
 
 
 def append_run_log(workspace: Workspace, entry: str) -> None:
     """Add a run's entry to the assistant's log. The journal has it too, so a failure only warns."""
-    home = home_of(workspace)
+    home = home_of(workspace.repository)
     if home is None:
         return
     log = home / RUN_LOG

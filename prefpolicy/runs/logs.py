@@ -61,7 +61,7 @@ def _found(reading: ReadOptions, notify: Notify) -> list[str]:
     checkouts = checkouts_of(reading.start.absolute())
     files = list[str]()
     for agent in places.AGENTS if "all" in reading.agents else dict.fromkeys(reading.agents):
-        searched = places.find(agent, checkouts)
+        searched = places.find(agent, checkouts, reading.assistant)
         for folder, logs in searched.items():
             if logs:
                 notify(f"Found {plural(len(logs), f'{agent} log')} in {_from_home(str(folder))}.")

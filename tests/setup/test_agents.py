@@ -1,7 +1,6 @@
 """`init --agent`, under a home of each test's own. No agent is run."""
 
 import json
-import os
 import re
 import shlex
 import shutil
@@ -258,45 +257,6 @@ def test_everywhere_uses_the_users_own_folders(repo, own_home, monkeypatch):
     }
     repo.run("uninstall")
     assert files_in(own_home) == before
-
-
-JOB = {"id": "j1", "name": "preference update", "skills": ["preference-update"], "prompt": "Old."}
-HERMES = """#!/usr/bin/env python
-import json, os, pathlib, sys
-_, _, _, name, _, skill, prompt = sys.argv
-file = pathlib.Path(os.environ["HERMES_HOME"], "cron/jobs.json")
-jobs = json.loads(file.read_text())
-[job] = [each for each in jobs["jobs"] if each["id"] == name]
-job.update(skills=[skill], prompt=prompt.removeprefix("--prompt="))
-file.write_text(json.dumps(jobs))
-"""
-
-
-@pytest.fixture
-def hermes(own_home, monkeypatch):
-    """The scheduler's file, with a stand-in for the program first on PATH."""
-    program = script(Repo(own_home), "bin/hermes", HERMES)
-    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
-    return Repo(own_home).write(".hermes/cron/jobs.json", json.dumps({"jobs": [JOB]}))
-
-
-def test_the_nightly_job_of_hermes_gets_our_skill_and_then_its_own_again(repo, hermes):
-    repo.run("init", "--hermes-home", hermes.parents[1])
-    assert "init --agent hermes" in repo.run("doctor", code=1).stdout
-    for _ in range(2):
-        repo.run("init", "--agent", "hermes")
-    repo.run("doctor")
-    assert json.loads(hermes.read_text())["jobs"][0]["skills"] == ["prefpolicy"]
-    assert " propose" in (hermes.parents[1] / "skills/prefpolicy/SKILL.md").read_text()
-    repo.run("uninstall")
-    assert json.loads(hermes.read_text()) == {"jobs": [JOB]}
-    assert not (hermes.parents[1] / "skills").exists()
-
-
-def test_where_hermes_fails_its_command_is_printed(repo, hermes, own_home):
-    script(Repo(own_home), "bin/hermes", "#!/bin/sh\nexit 1\n")
-    assert "hermes cron edit j1 --skill prefpolicy" in repo.run("init", "--agent", "hermes").stdout
-    repo.run("doctor", code=1)
 
 
 def test_without_an_assistant_nothing_is_made(tmp_path):

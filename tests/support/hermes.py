@@ -1,4 +1,4 @@
-"""Builders for the Hermes assistant's ledger and its `store.json`."""
+"""Builders for the Hermes assistant's ledger, its `store.json` and Hermes's own chats."""
 
 import json
 import sqlite3
@@ -114,3 +114,35 @@ class Ledger:
 
     def _columns(self, table):
         return [name for name in COLUMNS[table].split() if SINCE.get(name, 1) <= self.version]
+
+
+class Chats:
+    """Hermes's own database, with the columns that a messenger's sessions have."""
+
+    def __init__(self, home):
+        self.path = Path(home, "state.db")
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.with_name("SOUL.md").touch()
+        self._rows = 0
+        with closing(sqlite3.connect(self.path)) as db:
+            db.executescript("""
+                CREATE TABLE sessions (id, source, user_id, chat_type, cwd, model_config,
+                    parent_session_id, started_at, ended_at, end_reason);
+                CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id, role, content, timestamp,
+                    observed DEFAULT 0, active DEFAULT 1, compacted DEFAULT 0);
+            """)
+
+    def session(self, name, *messages, source="telegram", **columns):
+        """Each message is what the person typed, or a row's columns."""
+        self._add("sessions", "started_at", id=name, source=source, **columns)
+        for each in messages:
+            row = {"role": "user"} | (each if isinstance(each, dict) else {"content": each})
+            self._add("messages", "timestamp", session_id=name, **row)
+        return self
+
+    def _add(self, table, time_column, **row):
+        self._rows += 1
+        row[time_column] = START.timestamp() + 60 * self._rows
+        with closing(sqlite3.connect(self.path)) as db, db:
+            marks = ", ".join(f":{name}" for name in row)
+            db.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks})", row)
