@@ -37,7 +37,7 @@ jobs:
       - name: Allow the user namespaces that confine the agents' programs
         run: sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0
 
-      - name: Install the newest Claude Code, Codex and Gemini CLI
+      - name: Install the newest Claude Code, Codex, Gemini CLI and Hermes
         run: bash .ci/install-agents latest
 
       - name: Run the tests that use them

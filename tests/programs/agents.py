@@ -20,7 +20,7 @@ def only(*names):
 
 
 def program_of(name):
-    return COPIES / ("node/bin" if name == "node" else "node_modules/.bin") / name
+    return COPIES / (f"{name}/bin" if name in ("node", "hermes") else "node_modules/.bin") / name
 
 
 class Agent:

@@ -12,7 +12,7 @@ from tests.programs.sandbox import Sandbox
 @pytest.fixture
 def sandbox(tmp_path_factory):
     """Its project is a git repository with one commit."""
-    missing = [name for name in (*AGENTS, "node") if not program_of(name).exists()]
+    missing = [name for name in (*AGENTS, "hermes", "node") if not program_of(name).exists()]
     missing += [name for name in ("tmux", "unshare") if not shutil.which(name)]
     if missing or sys.platform != "linux":
         stop = pytest.fail if os.environ.get("REQUIRE_AGENTS") else pytest.skip

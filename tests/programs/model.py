@@ -1,4 +1,4 @@
-"""One scripted model for all three programs. It records what it is sent."""
+"""One scripted model for all the programs. It records what it is sent."""
 
 import json
 from contextlib import suppress
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
-from tests.programs.wire import PROTOCOLS, strings_in
+from tests.programs.wire import PROTOCOLS, Google, strings_in
 from tests.support.llm import answer, request_in
 
 #: Gemini asks a small model which model to ask. Claude and Codex take any text for a title.
@@ -53,7 +53,8 @@ class Request:
         #: The request of `prefpolicy --llm`, with its `task` and lists, or None.
         self.study = request_in(self.prompt) if "\n\nLESSONS:\n" in self.prompt else None
         #: The program's own housekeeping, such as asking for a title.
-        self.is_aside = "complexity_score" in self.text or not (self.tools or self.study)
+        is_routing = isinstance(protocol, Google) and "complexity_score" in self.text
+        self.is_aside = is_routing or not (self.tools or self.study)
         self.is_aside |= self.prompt.startswith("Generate a concise, single-line task title")
         #: The text with which a conversation's turn was ended, once it has been.
         self.ending = None
@@ -136,7 +137,8 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, Failure):
             error = {"message": self.responses[reply.status][0], **reply.error}
             return self._send(reply.status, json.dumps({"error": error}), reply.headers)
-        if path.endswith(":generateContent"):
+        is_whole = path.endswith("/chat/completions") and not request.body.get("stream")
+        if is_whole or path.endswith(":generateContent"):
             return self._send(200, json.dumps(reply[0]))
         events = (
             (f"event: {event['type']}\n" if "type" in event else "")

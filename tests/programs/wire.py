@@ -1,4 +1,4 @@
-"""The three protocols in which the programs talk to a model, as far as the tests need them.
+"""The protocols in which the programs talk to a model, as far as the tests need them.
 
 Each reads a request's body as (role, text) pairs, where a tool's result has the role "tool", and
 writes a reply as server-sent events.
@@ -108,6 +108,33 @@ class OpenAI:
         ]
 
 
+class ChatCompletions:
+    path = "/chat/completions"
+
+    def messages(self, body):
+        return ((each["role"], _text(each.get("content") or "")) for each in body["messages"])
+
+    def tools(self, body):
+        return [tool["function"]["name"] for tool in body.get("tools") or ()]
+
+    def say(self, text):
+        return self._events({"content": text}, "stop")
+
+    def shell(self, command):
+        return self.call("terminal", {"command": command})
+
+    def call(self, name, arguments):
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        call = {"index": 0, "id": f"call_{_id()}", "type": "function", "function": function}
+        return self._events({"tool_calls": [call]}, "tool_calls")
+
+    def _events(self, message, reason):
+        """One event, which also serves as the whole answer to a request that does not stream."""
+        message |= {"role": "assistant"}
+        choice = {"index": 0, "delta": message, "message": message, "finish_reason": reason}
+        return [{"id": _id(), "model": "mock", "choices": [choice]}]
+
+
 class Google:
     path = "enerateContent"  # With and without "streamG" before it.
 
@@ -137,4 +164,4 @@ class Google:
         return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]
 
 
-PROTOCOLS = (Anthropic(), OpenAI(), Google())
+PROTOCOLS = (Anthropic(), OpenAI(), ChatCompletions(), Google())
