@@ -218,6 +218,8 @@ def _save_settings(workspace: Workspace, settings: CloneSettings, *, quietly: bo
     if settings.read:
         remember(workspace, settings.read, everywhere=settings.everywhere)
         whose = "every repository's" if settings.everywhere else "this repository's"
+        if settings.read == ("hermes",) and home_of(workspace.repository):
+            whose = "the assistant's"
         say(
             "This clone reads no agent's logs unless they are named."
             if "none" in settings.read
