@@ -6,14 +6,16 @@ from typing import Any
 import click
 
 from prefpolicy.cli.cards import limits_of
-from prefpolicy.cli.terminal import echo, table
+from prefpolicy.cli.terminal import echo, table, tip
 from prefpolicy.learn.candidate import Candidate
+from prefpolicy.learn.remarks.statements import may_be_meant_as_rule
 from prefpolicy.proposals.plan.outcome import Outcome
 from prefpolicy.proposals.plan.proposal import PREFIX
 from prefpolicy.text.safe import plural
 
-#: How many rows of each status a table shows without `--all`.
-_SHOWN = {"watching": 10, "held": 10, "ready": 25}
+#: How many rows of each status a table shows without `--all`. Statements that are not ready are
+#: counted apart, so that other rows never hide them.
+_SHOWN = {"stated": 10, "watching": 10, "held": 10, "ready": 25}
 
 broad_option = click.option(
     "--broad",
@@ -71,8 +73,9 @@ def print_counts(outcome: Outcome) -> None:
 def print_candidates(candidates: list[Candidate], *, everything: bool) -> None:
     rows, seen = [], Counter[str]()
     for each in candidates:
-        seen[each.status] += 1
-        if everything or seen[each.status] <= _SHOWN.get(each.status, len(candidates)):
+        part = "stated" if may_be_meant_as_rule(each) else each.status
+        seen[part] += 1
+        if everything or seen[part] <= _SHOWN.get(part, len(candidates)):
             against = "?" if each.exceptions is None else each.exceptions
             rows.append((each.status, each.count, against, _described(each)))
     if rows:
@@ -80,6 +83,8 @@ def print_candidates(candidates: list[Candidate], *, everything: bool) -> None:
         table(("Status", "For", "Against", "Rule"), rows)
     if hidden := len(candidates) - len(rows):
         echo(f"… and {hidden:,} more. `prefpolicy scan --all` lists every one.")
+    if seen["stated"]:
+        tip("To make a rule of a statement that is not ready: `prefpolicy add TEXT --from ID`.")
 
 
 def _described(candidate: Candidate) -> str:

@@ -11,7 +11,7 @@ from prefpolicy.store.digest import short_id
 from prefpolicy.store.event import Event, Message
 from prefpolicy.text.safe import one_line
 from prefpolicy.text.templates import sentence_hashes
-from prefpolicy.words.chat.corrections import corrections_in, is_one_sentence
+from prefpolicy.words.chat.corrections import PASSAGE, corrections_in, is_one_sentence, is_passage
 from prefpolicy.words.chat.praise import is_chat_praise
 from prefpolicy.words.chat.prose import without_pastes
 from prefpolicy.words.chat.substance import says_something
@@ -64,6 +64,8 @@ class RemarkFinder:
         if not found:
             return
         event = event._replace(type="correction", alone=is_one_sentence(event.text))
+        if is_passage(_with_pastes_fenced(event.text), len(found)):
+            event = event._replace(kind=event.kind or PASSAGE)
         for number, text in enumerate(found):
             row_id = f"{event.id}#{number + 1}" if number and event.id else event.id
             yield event._replace(id=row_id, text=text)

@@ -187,7 +187,7 @@ COMMANDS = word_set(
     """
 )
 
-#: A stated preference counts only if it names one of these, of `TOPICS` or of `COMMANDS`.
+#: Nouns by which, as by `TOPICS`, a short text is known to be English.
 CRAFT = word_set(
     """
     you your quoted adverb adjective emoji jargon cliche metaphor dialogue prose tone voice tense

@@ -129,7 +129,7 @@ def test_our_own_output_pasted_back_is_no_evidence(repo, propose, layout):
 def test_beyond_the_limit_only_exact_repeats_are_grouped(scan, monkeypatch):
     monkeypatch.setattr(grouping, "MAX_COMPARED", 2)
     found = scan(said(DUCK, DUCK, DUCK, f"always {DUCK}", *PNPM[1:]))
-    assert [each["count"] for each in found] == [3, 2, 1]
+    assert sorted(each["count"] for each in found) == [1, 2, 3]
 
 
 def test_a_lone_remark_is_not_taken_for_a_rule_that_shares_a_word(repo, propose):

@@ -84,8 +84,8 @@ def test_requirements_that_share_a_subject_are_no_rule(cli, tmp_path, models):
     [
         "I prefer to finish the migration first, then look at the tests",
         "I prefer Variant 3 I think.",
-        "I don't really like boiled cabbage.",
-        "I always want pizza on Fridays",
+        "I don't really like my commute.",
+        "I want pizza on Friday",
         "Always show the sidebar on desktop",
         "Fix the chart. Never show zero values.",
     ],

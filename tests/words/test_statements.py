@@ -1,8 +1,11 @@
 """Preferences that are stated outright."""
 
+import json
+
 import pytest
 
-from tests.support.words import candidates, chat, export, summary
+import prefpolicy
+from tests.support.words import candidates, chat, export, said, summary
 
 
 @pytest.mark.parametrize(
@@ -59,3 +62,99 @@ def test_a_statement_for_a_project_may_differ_from_a_global_one(repo, propose):
 def test_a_statement_that_asks_for_more_is_not_lost_in_a_shorter_one(scan):
     texts = ["I prefer short chapters that end on a strong hook.", "I prefer short chapters."]
     assert summary(scan(chat(*texts))) == [("ready", 1, text) for text in texts]
+
+
+ROADS = ["message", "correction", "feedback"]
+
+
+@pytest.mark.parametrize("road", ROADS)
+def test_a_statement_is_ready_whatever_its_subject(scan, road):
+    texts = [
+        "I prefer third person limited.",
+        "I never want dream sequences.",
+        "I don't like prologues.",
+        "For this novel, I prefer slow romance.",
+        "I always want the PO attached.",
+        "Never approve gift cards.",
+        "From now on, call me Sam.",
+    ]
+    assert summary(scan(said(*texts, event_type=road))) == [("ready", 1, t) for t in sorted(texts)]
+
+
+LONG = "I prefer villains whose motives the reader can understand, even when they do harm"
+
+
+@pytest.mark.parametrize("road", ROADS)
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (LONG, "too long"),
+        ("Never open " + "with dawn, rain or a mirror, " * 5 + "or a dream", "too long"),
+        ("That reads well, but I never want rhetorical questions", "longer sentence"),
+        ("I don't like prologues, can you cut it?", "question"),
+        ("Sort my inbox. Always put school mail on top.", "came with a task"),
+        ("I don't want flashbacks", "only for now"),
+        ("I prefer tabs. For now.", "only for now"),
+        ("I prefer the Chicago Manual", "thing at hand"),
+        ("I prefer the second option", "thing at hand"),
+        ("I hate editing the sheet by hand", "about you"),
+    ],
+)
+def test_a_statement_that_is_not_ready_says_why(scan, road, text, reason):
+    [found] = scan(said(text, event_type=road))
+    assert found["status"] == "watching" and reason in found["reason"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I don't like it",
+        "I like the second one",
+        "I don't want to go to the dentist",
+        "My sister hates prologues",
+        "Translate this: I hate winter",
+    ],
+)
+def test_ordinary_talk_is_not_kept(scan, text):
+    assert scan(chat(text)) == []
+
+
+def test_a_narrator_states_no_rule(scan):
+    story = "The bus is late. Rain fills my boots. I never want pity. Tom knows. He waits anyway."
+    [found] = scan(chat(story))
+    assert found["status"] == "watching" and "draft" in found["reason"]
+
+
+def test_a_long_statement_is_ready_once_it_recurs(scan):
+    assert summary(scan(chat(LONG) * 3)) == [("ready", 3, f"{LONG}.")]
+
+
+def test_a_doubtful_statement_stays_listed_and_add_promotes_it(repo, tmp_path, no_models):
+    rows = chat("I prefer villains.", LONG)
+    for _ in range(2):
+        repo.run("propose", export(tmp_path, rows))
+        assert "too long" in repo.run("scan").stdout
+    [waiting] = (each for each in candidates(repo.run, "scan") if each["status"] == "watching")
+    repo.run("add", "Give each villain a motive.", "--from", waiting["id"])
+    assert ("known", 1, "Give each villain a motive.") in summary(candidates(repo.run, "scan"))
+
+
+def test_statements_come_by_hook_by_capture_and_by_relay(repo, no_models):
+    prompt = {"session_id": "s1", "cwd": str(repo.path), "prompt": "I don't like prologues"}
+    repo.run("capture", "--hook", stdin=json.dumps(prompt))
+    repo.run("capture", "Never kill the dog")
+    prefpolicy.load(repo.path).record("I prefer aisle seats", relayed=True)
+    found = candidates(repo.run, "scan")
+    assert summary(found) == [
+        ("ready", 1, "I don't like prologues."),
+        ("ready", 1, "Never kill the dog."),
+        ("watching", 1, "I prefer aisle seats."),
+    ]
+    assert "relayed" in found[-1]["reason"]
+
+
+def test_other_rows_do_not_hide_a_statement_and_talk_is_not_pressed(repo, tmp_path, no_models):
+    rows = chat(*(f"use tool{number}" for number in range(15))) * 2
+    path = export(tmp_path, rows + chat(LONG, "I prefer the second option"))
+    assert "too long" in repo.run("scan", path).stdout
+    assert "second option" not in repo.run("propose", path).stdout

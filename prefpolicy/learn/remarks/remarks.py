@@ -10,6 +10,7 @@ from prefpolicy.learn.remarks.candidates import judge_groups
 from prefpolicy.learn.remarks.group import Group, Remark, spelling
 from prefpolicy.learn.remarks.grouping import find_groups, is_guidance
 from prefpolicy.learn.remarks.lessons import feedback_kind, with_lessons
+from prefpolicy.learn.remarks.statements import by_statement
 from prefpolicy.learn.threshold import judge
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Evidence
@@ -38,7 +39,8 @@ def mine_remarks(
             useful.append(remark)
         else:
             empty[spelling(remark.text)].append(remark)
-    groups = with_lessons(find_groups(useful, past_rules, meaning), lessons)
+    found = find_groups(useful, past_rules, meaning)
+    groups = with_lessons([part for each in found for part in by_statement(each)], lessons)
     groups = [each for each in groups if feedback_kind(each) is None]
     everything = [*evidence.corrected, *evidence.uncorrected]
     new_rule = partial(_rule, taken={each.rule.id for each in past_rules})

@@ -13,6 +13,7 @@ from prefpolicy.learn.candidate import (
 )
 from prefpolicy.learn.pipeline import mine
 from prefpolicy.learn.remarks.group import rule_id
+from prefpolicy.learn.remarks.statements import with_statement_explained
 from prefpolicy.policy.dismissal import Dismissal, is_dismissed
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.proposals.plan.past_rules import PastRules
@@ -48,7 +49,7 @@ def survey(
     past, instructions = PastRules(past_rules, meaning), InstructionIndex(written, meaning)
     settled = []
     for mined in miner(evidence, past_rules, meaning):
-        for candidate in _with_status(mined, past):
+        for candidate in _with_status(with_statement_explained(mined), past):
             name = candidate.rule.id
             # A whole draft supports many rules, so it does not tell which one was dismissed.
             items = [i.id for i in candidate.support if i.outcome != "revision" or not i.before]

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from prefpolicy.words.chat import cues
+from prefpolicy.words.chat import cues, outright
 from prefpolicy.words.chat.cues import plain
 from prefpolicy.words.chat.injected import strip_injected
-from prefpolicy.words.chat.outright import FIRST_PERSON, states_preference
+from prefpolicy.words.chat.outright import FIRST_PERSON, preference_doubt
 from prefpolicy.words.chat.prose import TypedSentence, paragraphs
 from prefpolicy.words.chat.substance import is_directive, says_something
 from prefpolicy.words.tokens import words_of
@@ -18,10 +18,12 @@ from prefpolicy.words.tokens import words_of
 #: A message with more sentences describes one task, and its conditions only look like rules.
 #: In such a message, only sentences with "always", "never" or the like count.
 MAX_SENTENCES = 4
-#: Longer sentences are left out, as people do not repeat them.
+#: Longer sentences are left out, as people do not repeat them. A statement is kept at any length.
 MAX_WORDS = 25
 #: The most words in a sentence that becomes a rule by being said once.
 MAX_STATED = 12
+#: The `kind` of a remark from a message that `is_passage`.
+PASSAGE = "passage"
 
 _MUST_ALWAYS = r"(?i)\b(?:we|you) (?:should|must) (?:always|never)\b"
 # "Just always show the total" settles what a product does, and "here" may be one line of a review.
@@ -29,6 +31,7 @@ _ABOUT_ONE_THING = (
     r"(?i)^just\b|\bhere\b"
     r"|\b(?:always|never) (?:show|display|hide|render|allow|redirect) (?!me|your)"
 )
+_HENCEFORTH = r"^(?:from (?:now|here) on|going forward)\b|\bfrom now on\W*$"
 _CONDITION = r"(?:when(?:ever)?|before|after|in|for|on) [^,]{3,60}, "
 
 
@@ -46,6 +49,11 @@ def is_one_sentence(message: str) -> bool:
     return "\n" not in message.strip() and sum(says_something(each.text) for each in typed) == 1
 
 
+def is_passage(message: str, corrections: int) -> bool:
+    """Whether so much stands around the corrections that "I" may be a story's narrator."""
+    return sum(map(len, paragraphs(message))) - corrections >= MAX_SENTENCES
+
+
 def own_words(text: str) -> str:
     """A recorded correction without what was injected into it or pasted beside it."""
     text = strip_injected(text)
@@ -56,23 +64,50 @@ def own_words(text: str) -> str:
 
 
 def is_outright(text: str, *, alone: bool = False) -> bool:
-    """Whether `text` states a lasting preference, so that saying it once is enough.
-
-    "I prefer ..." does. "Always ..." does only if it was a whole message, which `alone` tells.
-    """
+    """Whether `text` states a lasting preference so plainly that saying it once is enough."""
     if not alone and not re.search(FIRST_PERSON, text):
         return False  # Most texts end here, and are spared the split into sentences.
+    return statement_doubt(text, alone) == ""
+
+
+@lru_cache(maxsize=4096)
+def statement_doubt(text: str, alone: bool) -> str | None:
+    """Why saying `text` once is not enough. Empty if it is, and None if it is no statement.
+
+    "I prefer ..." is enough. "Always ..." is only if it was a whole message, which `alone` tells.
+    """
     typed = [each.own for paragraph in paragraphs(text) for each in paragraph]
-    if any(states_preference(each) and _is_short(each) for each in typed):
-        return True
-    if not alone or not all(map(_is_short, typed)) or text.endswith(("?", "..", "…")):
-        return False
-    is_standing = re.match(cues.ALWAYS, _order(text)) or re.match(cues.FROM_NOW_ON, plain(text))
-    return bool(is_standing) and not re.search(_ABOUT_ONE_THING, text) and stands_alone(text)
+    found = [each for sentence in typed if (each := _sentence_doubt(sentence, alone)) is not None]
+    if found and _is_only_for_now(typed[-1]):
+        return outright.PASSING
+    return min(found, key=bool, default=None)
 
 
-def _is_short(sentence: str) -> bool:
-    return len(words_of(plain(sentence))) <= MAX_STATED
+def _sentence_doubt(sentence: str, alone: bool) -> str | None:
+    doubt = preference_doubt(sentence)
+    if doubt is None and _is_lasting(plain(sentence)):
+        doubt = _order_doubt(sentence, alone)
+    if doubt in ("", outright.MAYBE_AT_HAND) and len(words_of(plain(sentence))) > MAX_STATED:
+        return f"it is too long, at over {MAX_STATED} words"
+    return doubt
+
+
+def _order_doubt(sentence: str, alone: bool) -> str:
+    """For a sentence with "always", "never" or "from now on"."""
+    if sentence.endswith(("?", "..", "…")):
+        return "it is a question, or unfinished"
+    if re.search(cues.PASSING, plain(sentence)):
+        return outright.PASSING
+    if re.search(_ABOUT_ONE_THING, sentence) or not stands_alone(sentence):
+        return outright.MAYBE_AT_HAND
+    is_plain = re.match(cues.ALWAYS, _order(sentence)) or re.search(_HENCEFORTH, plain(sentence))
+    if alone and (is_plain or re.match(cues.FROM_NOW_ON, plain(sentence))):
+        return ""
+    return "it came with a task, and may hold only for that"
+
+
+def _is_only_for_now(sentence: str) -> bool:
+    return bool(re.fullmatch(rf"(?:for )?{cues.PASSING}\W*", plain(sentence)))
 
 
 @lru_cache(maxsize=4096)
@@ -87,8 +122,8 @@ def is_meant_to_last(text: str) -> bool:
 def stands_alone(text: str) -> bool:
     """Whether a sentence of chat tells an agent what to do, without its conversation."""
     first = next((paragraph[0].own for paragraph in paragraphs(text)), "")
-    if states_preference(first):
-        return True
+    if (doubt := preference_doubt(first)) is not None:
+        return not doubt
     order = _order(first)
     # In "always use tabs here", "here" means the project, and not a place in the conversation.
     order = order.replace(" here", "") if _is_lasting(order) else order
@@ -125,22 +160,29 @@ def _corrections(paragraph: list[TypedSentence], is_long: bool) -> Iterator[str]
         after = "".join(plain(each.own) for each in paragraph[index + 1 : index + 2])
         # In "Explain the options. Don't write code." the ban holds for that task only.
         is_for_task = re.match("(?i)don|do not", sentence.own) and re.match(cues.TASK, before)
-        if not is_for_task and not re.match(cues.PASSING, after):
+        if _is_statement(sentence.own) or not (is_for_task or re.match(cues.PASSING, after)):
             refuses = re.match(f"{cues.BAN}|never|i hate|i don't", plain(sentence.own))
-            taken = index + bool(refuses and re.match(cues.ALTERNATIVE, after))
+            goes_on = (refuses and re.match(cues.ALTERNATIVE, after)) or _is_only_for_now(after)
+            taken = index + bool(goes_on)
             yield " ".join(each.text for each in paragraph[index : taken + 1])
 
 
+def _is_statement(sentence: str) -> bool:
+    is_order = _is_lasting(plain(sentence)) and not _is_question(sentence)
+    return is_order or preference_doubt(sentence) is not None
+
+
+def _is_question(sentence: str) -> bool:
+    return sentence.endswith(("?", "？")) and not re.search(r"(?i)\b(?:can|could) ", sentence)
+
+
 def _may_last(sentence: str, is_long: bool) -> bool:
-    text = plain(sentence)
-    is_question = text.endswith(("?", "？")) and not re.search(r"(?i)\b(?:can|could) ", sentence)
-    if len(words_of(text)) > MAX_WORDS or re.search(cues.PASSING, text):
-        return False
-    if is_question:
-        return not is_long and is_reproach(sentence)
-    if _is_lasting(text) or states_preference(sentence):
+    if _is_statement(sentence):
         return True
-    return not is_long and (_is_instruction(_order(text)) or is_reproach(sentence))
+    text = plain(sentence)
+    if is_long or len(words_of(text)) > MAX_WORDS or re.search(cues.PASSING, text):
+        return False
+    return is_reproach(sentence) or (not _is_question(sentence) and _is_instruction(_order(text)))
 
 
 def _order(sentence: str) -> str:
@@ -154,7 +196,7 @@ def _is_lasting(text: str) -> bool:
     order = _order(text)
     if re.search(cues.FROM_NOW_ON, text) and (re.match(cues.VERB, order) or _is_instruction(order)):
         return True
-    return bool(re.match(cues.ALWAYS, order))
+    return bool(re.match(cues.ALWAYS, order) or (order and re.search(_HENCEFORTH, text)))
 
 
 def _is_instruction(text: str) -> bool:
