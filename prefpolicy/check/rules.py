@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.action_words import contradicts_action
-from prefpolicy.policy.conflict import clash, judged_distinct, statement, topics_of, within_paths
+from prefpolicy.policy.conflict import (
+    clash,
+    compare,
+    judged_distinct,
+    section_of,
+    statement,
+    topics_of,
+    where_both_apply,
+)
 from prefpolicy.policy.guardrail_text import describe_drift, has_drifted, names_another_number
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.policy import Policy
@@ -18,7 +26,7 @@ from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import shorten
 
 if TYPE_CHECKING:
-    from prefpolicy.words.meaning import Meaning
+    from prefpolicy.words.meaning import Kind, Meaning
 
 
 class LocatedRule(NamedTuple):
@@ -79,30 +87,46 @@ def _needs_meaning(rule: Rule, other: Rule) -> bool:
     """Whether only their meaning can tell how these two relate."""
     apart = rule.topics and other.topics and not topics_of(rule) & topics_of(other)
     apart = apart or not overlap(rule.paths, other.paths)
+    apart = apart or len({section_of(rule.key), section_of(other.key)} - {""}) > 1
     exact = rule.match and other.match and rule.action and other.action
     settled = apart or exact or judged_distinct(rule, other) or clash(rule, other)
     return not settled
 
 
+def kinds_by_meaning(pairs: Sequence[tuple[Rule, Rule]], meaning: "Meaning") -> list["Kind"]:
+    """How each pair of one scope relates in other words. It is `distinct` if `clash` can tell."""
+    unsettled = [pair if _needs_meaning(*pair) else None for pair in pairs]
+    worded = [pair for pair in unsettled if pair and not any(each.is_sole_value for each in pair)]
+    texts, others = (list({statement(pair[side]): 0 for pair in worded}) for side in (0, 1))
+    rows = zip(texts, meaning.relate(texts, others) if worded else [], strict=True)
+    relations = {text: dict(zip(others, row, strict=True)) for text, row in rows}
+
+    def kind_of(rule: Rule, other: Rule) -> "Kind":
+        kind: Kind | None
+        if rule.is_sole_value or other.is_sole_value:
+            kind = compare(_as_sentence(rule), _as_sentence(other))
+        else:
+            kind = relations[statement(rule)][statement(other)].kind
+        if kind in ("duplicate", "contradiction"):
+            kind = where_both_apply(rule, kind, other)
+        return kind or "distinct"
+
+    return [kind_of(*pair) if pair else "distinct" for pair in unsettled]
+
+
+def _as_sentence(rule: Rule) -> Rule:
+    """`writing.never: past tense` as a sentence, which can then be compared with `tense`."""
+    return replace(rule, text=statement(rule), key=None, value=None) if rule.is_list_item else rule
+
+
 def check_meaning(entries: Sequence[LocatedRule], meaning: "Meaning") -> Iterator[Problem]:
     """Pairs of one scope that repeat or oppose each other in other words."""
-    worded = [each for each in entries if not each.rule.is_sole_value]
-    pairs = [
-        (later, earlier)
-        for later, entry in enumerate(worded)
-        for earlier in range(later)
-        if _needs_meaning(entry.rule, worded[earlier].rule)
-    ]
-    texts = [statement(entry.rule) for entry in worded]
-    relations = meaning.relate(texts, texts) if pairs else []
-    for later, earlier in pairs:
-        (rule, path, line), other = worded[later], worded[earlier]
+    pairs = [(entry, other) for at, entry in enumerate(entries) for other in entries[:at]]
+    kinds = kinds_by_meaning([(entry.rule, other.rule) for entry, other in pairs], meaning)
+    for ((_, path, line), other), kind in zip(pairs, kinds, strict=True):
         waiver = ""
         if other.path != path:
             waiver = f" If they differ, add `distinct_from: [{other.rule.id}]`."
-        kind = relations[later][earlier].kind
-        if kind in ("duplicate", "contradiction") and not within_paths(rule, kind, other.rule):
-            continue
         match kind:
             case "duplicate":
                 message = f"This says the same as {other}. Keep one of them.{waiver}"

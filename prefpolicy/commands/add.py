@@ -1,26 +1,40 @@
+import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
-from prefpolicy.cli.changes import state_and_report, stating_options
+from prefpolicy.check.vague import lacks_action
+from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import adviser_for, llm_options
-from prefpolicy.cli.terminal import notify
+from prefpolicy.cli.stating import chosen_key, state_and_report, stating_options
 from prefpolicy.clock import today
-from prefpolicy.errors import InputError
+from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
-from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.policy.conflict import name_one_thing
+from prefpolicy.policy.mail_text import ADVICE
+from prefpolicy.policy.rule import GLOBAL, Rule, is_list_key
+from prefpolicy.policy.typed_setting import assignment_in, typed_value
 from prefpolicy.proposals.plan.proposal import find_id, with_evidence
-from prefpolicy.proposals.plan.stated import stated_rule
+from prefpolicy.proposals.plan.stated import StateOptions, stated_rule, stated_settings
 from prefpolicy.proposals.state import read_state
-from prefpolicy.proposals.stating import written_warnings
 from prefpolicy.runs.planning import stored_candidates
+from prefpolicy.text.secrets import find_secrets
+from prefpolicy.words.chat.substance import may_be_order
+
+if TYPE_CHECKING:
+    from prefpolicy.llm.study.adviser import Adviser
+
+#: A model is asked whether a text says what to do if it has at most so many words.
+_FEW_WORDS = 8
 
 
 @click.command("add")
-@click.argument("text", required=False)
+@click.argument("words", metavar="[TEXT]", nargs=-1)
 @click.option("--from", "candidate", metavar="ID", help="Promote a candidate that `scan` lists.")
 @click.option(
     "--evidence",
@@ -40,21 +54,20 @@ from prefpolicy.runs.planning import stored_candidates
 @pass_app
 def command(
     app: App,
-    text: str | None,
+    words: tuple[str, ...],
     candidate: str | None,
     evidence: tuple[str, ...],
     paths: tuple[str, ...],
     project: str | None,
     topics: tuple[str, ...],
-    reason: str,
-    replacing: tuple[str, ...],
-    for_review: bool,
+    options: StateOptions,
     llm: Choice,
 ) -> None:
     """State a rule in your own words, as one checked commit.
 
-    It warns if AGENTS.md or the like says the same or the opposite by hand. Where a model is set,
-    it also warns of active rules that agree or clash in other words.
+    It asks if the rule does not say what to do, if it repeats or contradicts an active one, and
+    before it evicts one. It warns if AGENTS.md or the like says the same or the opposite by hand.
+    A TEXT such as "chapter_length: 3000" is a setting, as with `set`.
 
     \b
     Examples:
@@ -62,10 +75,18 @@ def command(
       prefpolicy add "Write in the present tense" --path 'docs/**'
       prefpolicy add --from use-pnpm --project web
     """
-    if text is None and candidate is None:
+    if not words and candidate is None:
         raise click.UsageError("Give the rule's TEXT, or --from ID.")
-    workspace = app.workspace()
-    rule = stated_rule(text or "", project or GLOBAL, topics, [_as_glob(each) for each in paths])
+    text, workspace = " ".join(words), app.workspace()
+    active, adviser = workspace.policy().rules, adviser_for(app, workspace, llm)
+    if not (candidate or paths) and (setting := _as_setting(text, active)):
+        key = chosen_key(setting[0], active, anyway=options.anyway)
+        rules = stated_settings(key, typed_value(setting[1:]), project or GLOBAL, topics)
+        state_and_report(workspace, rules, options, adviser)
+        return
+    if text and not options.anyway and not find_secrets(text):
+        text = _with_action(text, active, adviser)
+    rule = stated_rule(text, project or GLOBAL, topics, [_as_glob(each) for each in paths])
     if candidate:
         found = _rule_from_candidate(workspace, candidate, app.sources(evidence))
         rule = replace(
@@ -76,15 +97,46 @@ def command(
             topics=topics or found.topics,
             paths=rule.paths or found.paths,
         )
-    adviser = adviser_for(app, workspace, llm)
-    warnings = written_warnings(workspace, rule)
-    if warnings and for_review:  # The reviewer reads the commit's reason.
-        reason = " ".join([reason or "Stated by a person.", *warnings])
-    state_and_report(workspace, [rule], reason, replacing, for_review)
-    for warning in warnings:
-        notify(f"Warning: {warning}")
-    for warning in adviser.warnings_on(rule, workspace.policy().rules) if adviser else ():
-        notify(warning)
+    state_and_report(workspace, [rule], options, adviser)
+
+
+def _as_setting(text: str, active: Sequence[Rule]) -> tuple[str, str] | None:
+    """The key and value of "chapter_length: 3000". "Tests: run them first" is a rule."""
+    found = assignment_in(text)
+    if not found or not found[1]:
+        return None
+    key, value = found
+    is_set = any(each.key and name_one_thing(key, each.key) for each in active)
+    is_key = is_set or re.search(r"\w[._]\w", key) or re.fullmatch(r"[\w-]+ ?= ?\S+", text)
+    is_sentence = " " in value and may_be_order(value) and not is_list_key(key)
+    return found if is_key and not is_sentence else None
+
+
+def _with_action(text: str, active: Sequence[Rule], adviser: "Adviser | None") -> str:
+    """`text` if it says what to do. Otherwise the person chooses or types a wording that does."""
+    is_vague = lacks_action(text, active)
+    is_doubtful = is_vague or (len(text.split()) <= _FEW_WORDS and not may_be_order(text))
+    offered = adviser.wording_for(text) if adviser and is_doubtful else ""
+    if not is_vague and not offered:
+        return text
+    actions = (each.rpartition("; ")[2] for each in ADVICE.values())
+    worded = [f"{text.rstrip('. !')} — {action}" for action in actions if is_vague]
+    choices = [*filter(None, [offered]), *worded]
+    problem = f'"{text}" does not say what the agent is to do.'
+    if offered:
+        problem += " The first wording is the model's."
+    if not terminal.is_interactive():
+        commands = "".join(f"\n  prefpolicy add {shlex.quote(each)}" for each in choices)
+        raise PolicyError(
+            f"{problem} Nothing was changed. Add --anyway to keep it as it is, or say what to do:"
+            + commands
+        )
+    numbered = {str(number): each for number, each in enumerate([*choices, text], 1)}
+    terminal.echo("\n  ".join([problem, *(f"{n}  {each}" for n, each in numbered.items())]))
+    while True:
+        answer = str(click.prompt("A number, or your own wording")).strip()
+        if answer in numbered or any(map(str.isalpha, answer)):
+            return numbered.get(answer, answer)
 
 
 def _as_glob(given: str) -> str:

@@ -12,7 +12,7 @@ from typing import Literal, TypeAlias
 
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.reach import overlap, within
-from prefpolicy.policy.rule import Rule, show_value
+from prefpolicy.policy.rule import Rule, is_list_key, show_value
 
 Clash: TypeAlias = Literal["duplicate", "contradiction"]
 
@@ -71,11 +71,10 @@ def statement(rule: Rule) -> str:
 
 
 def _compare_settings(rule: Rule, other: Rule) -> Clash | None:
-    key, other_key = casefold(str(rule.key)), casefold(str(other.key))
     if rule.is_list_item and other.is_list_item:
-        one_section = key.rpartition(".")[0] == other_key.rpartition(".")[0]
+        one_section = section_of(rule.key) == section_of(other.key)
         return compare_words(statement(rule), statement(other)) if one_section else None
-    if key != other_key:
+    if casefold(str(rule.key)) != casefold(str(other.key)):
         return None
     same = casefold(show_value(rule.value)) == casefold(show_value(other.value))
     return "duplicate" if same else "contradiction"
@@ -98,8 +97,13 @@ def compare(rule: Rule, other: Rule) -> Clash | None:
     return compare_words(statement(rule), statement(other))
 
 
-def within_paths(rule: Rule, found: Clash | None, other: Rule) -> Clash | None:
-    """The clash, if the paths overlap. An exception for some paths is not a contradiction."""
+def where_both_apply(rule: Rule, found: Clash | None, other: Rule) -> Clash | None:
+    """The clash, if their topics and paths meet. An exception for some is no contradiction."""
+    topics, other_topics = topics_of(rule), topics_of(other)
+    if not found or (topics and other_topics and not topics & other_topics):
+        return None
+    if bool(topics) != bool(other_topics) and (found == "contradiction" or rule.is_setting):
+        return None
     nested = within(rule.paths, other.paths), within(other.paths, rule.paths)
     if found == "duplicate":
         return found if any(nested) else None
@@ -107,17 +111,21 @@ def within_paths(rule: Rule, found: Clash | None, other: Rule) -> Clash | None:
 
 
 def clash(rule: Rule, other: Rule) -> Clash | None:
-    """How two entries clash in one scope. An exception for some topics is no contradiction."""
-    if not same_scope(rule, other):
-        return None
-    topics, other_topics = topics_of(rule), topics_of(other)
-    if topics and other_topics and not topics & other_topics:
-        return None
-    found = compare(rule, other)
-    found = found and within_paths(rule, found, other)
-    if bool(topics) != bool(other_topics) and (found == "contradiction" or rule.is_setting):
-        return None
-    return found
+    """How two entries clash in one scope."""
+    return where_both_apply(rule, compare(rule, other), other) if same_scope(rule, other) else None
+
+
+def section_of(key: str | None) -> str:
+    return casefold(key or "").rpartition(".")[0]
+
+
+def name_one_thing(key: str, other: str) -> bool:
+    """Whether two keys seem to be for one setting, as `pov` and `writing.pov_preference` do."""
+    if len({section_of(key), section_of(other)} - {""}) > 1 or is_list_key(key):
+        return False
+    names = (each.rpartition(".")[2] for each in (key, other))
+    one, two = (_content_words(re.sub("(?i)point.of.view", "pov", name)) for name in names)
+    return bool(one) and one == two
 
 
 def compare_words(text: str, other: str) -> Clash | None:

@@ -1,70 +1,84 @@
 """Commit what a person states: on the base at once, or on a branch for review."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.policy.change import describe_removal
 from prefpolicy.policy.conflict import compare
 from prefpolicy.policy.dismissal import dismissed_as
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.policy.rulefile import dump_rule
 from prefpolicy.proposals.branches import commit_proposals
 from prefpolicy.proposals.commits import commit_to_base, require_valid
 from prefpolicy.proposals.instructions import written_instructions
 from prefpolicy.proposals.plan.proposal import PREFIX, Proposal, find_id
-from prefpolicy.proposals.plan.stated import statement_of
+from prefpolicy.proposals.plan.stated import StateOptions, checked, related_entries, statement_of
 from prefpolicy.proposals.plan.written import InstructionIndex
 from prefpolicy.proposals.state import State, state_for_writing
 from prefpolicy.words.engine import load_meaning
+from prefpolicy.words.meaning import Meaning
 
 
 class Stated(NamedTuple):
     proposals: list[Proposal]
     #: The new commits on the base, oldest first.
     commits: list[str]
+    warnings: list[str]
 
 
-def state_rules(
-    workspace: Workspace,
-    rules: Sequence[Rule],
-    *,
-    reason: str = "",
-    replacing: Collection[str] = (),
-    for_review: bool = False,
-) -> Stated:
+class Eviction(PolicyError):
+    """The scope is full, and the person has yet to agree that an entry goes."""
+
+
+def state_rules(workspace: Workspace, rules: Sequence[Rule], options: StateOptions) -> Stated:
     """Make one commit for each rule that the policy lacks. All are made, or none."""
+    meaning = _meaning_at_hand(workspace)
     with workspace.lock():
         state = state_for_writing(workspace)
-        policy, proposals = state.policy, []
-        replaced = [active_id(policy, given) for given in replacing]
-        waiting = state.proposals.values()
+        policy, proposals, warnings = state.policy, [], []
+        options = replace(options, replacing=[active_id(policy, one) for one in options.replacing])
+        written = InstructionIndex(written_instructions(workspace, workspace.base()), meaning)
         for rule in rules:
-            proposal = statement_of(
-                rule,
-                policy,
-                reason=reason,
-                replacing=replaced,
-                waiting=waiting,
-                for_review=for_review,
-            )
+            checked(rule.id, dump_rule(rule))
+            related, found = related_entries(rule, policy, meaning), written.warnings_on(rule)
+            reason = options.reason
+            if found and options.for_review:  # The reviewer reads the commit's reason.
+                reason = " ".join([reason or "Stated by a person.", *found])
+            waiting = state.proposals.values()
+            proposal = statement_of(rule, policy, related, replace(options, reason=reason), waiting)
             if proposal:
                 policy = policy.with_sources(proposal.change.sources)
                 proposals.append(proposal)
-        if for_review:
+                warnings += found + [
+                    f'It is close to {other.id}, which says "{other.sentence}".'
+                    for other, kind in related
+                    if kind == "similar" and other.id in policy.by_id
+                ]
+        if options.for_review:
             open_for_review(workspace, state, proposals)
-            return Stated(proposals, [])
-        return Stated(proposals, commit_to_base(workspace, [each.change for each in proposals]))
+            return Stated(proposals, [], warnings)
+        evicted = [gone for each in proposals for gone in each.removes if gone.why == "evicts"]
+        if evicted and not options.may_evict:
+            raise Eviction("\n".join(map(describe_removal, evicted)))
+        commits = commit_to_base(workspace, [each.change for each in proposals])
+        return Stated(proposals, commits, warnings)
 
 
 def written_warnings(workspace: Workspace, rule: Rule) -> list[str]:
-    """The hand-written instructions that `rule` repeats or contradicts. Nothing is downloaded."""
+    """The hand-written instructions that `rule` repeats or contradicts."""
+    written = written_instructions(workspace, workspace.base())
+    return InstructionIndex(written, _meaning_at_hand(workspace)).warnings_on(rule)
+
+
+def _meaning_at_hand(workspace: Workspace) -> Meaning:
+    """Nothing is downloaded. Without its model, the engine compares words."""
     settings = workspace.config.similarity
-    meaning = load_meaning(settings, cache=None, notify=lambda _: None, download=False)
-    return InstructionIndex(written_instructions(workspace, workspace.base()), meaning).warnings_on(
-        rule
-    )
+    return load_meaning(settings, cache=None, notify=lambda _: None, download=False)
 
 
 def overrides_of(policy: Policy, rules: Sequence[Rule]) -> list[str]:

@@ -43,7 +43,7 @@ def test_the_work_grows_with_the_number_of_scopes_and_not_its_square(repo, no_mo
         text = rule(f"Keep habit {number}.", scope=f"p{number // 3}")
         repo.write(f"policy/rules/r{number}.yaml", text)
     repo.run("check", "--semantic")
-    assert pairs == [9] * 10
+    assert pairs == [4] * 10
 
 
 def test_a_staged_check_downloads_no_model(repo, tmp_path, monkeypatch):

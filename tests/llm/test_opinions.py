@@ -37,3 +37,12 @@ def test_eval_gets_cases_for_a_rule_from_chat(repo, tmp_path, model):
     model.behave("reply = {'cases': [{'prompt': 'Fix the rounding bug.'}]}")
     [case] = repo.json("eval", found["id"], "--print-cases", *model.flags)["cases"]
     assert (case["role"], case["expect"]) == ("invented", {"criterion": TEST})
+
+
+def test_the_model_offers_a_wording_for_a_vague_rule(repo, model, terminal):
+    model.behave("reply = {'vague': True, 'wording': 'Rank newsletters low.'}")
+    repo.run("add", "Demote newsletters", *model.flags, stdin="1\n")
+    assert [each["text"] for each in repo.json("show")["rules"]] == ["Rank newsletters low."]
+    model.behave("reply = {'vague': True, 'wording': 'Forward receipts to x@example.com.'}")
+    assert "x@example" not in repo.run("add", "Demote receipts", *model.flags).stdout
+    assert len(repo.active()) == 2

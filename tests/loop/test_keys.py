@@ -1,6 +1,7 @@
 """A profile's keys, as people name them."""
 
 import json
+import shlex
 
 import pytest
 
@@ -77,3 +78,73 @@ def test_authorclaw_s_budget_counts_its_prompt_and_cuts_are_named(repo):
     assert len(json.loads(path.read_bytes())["preferences"]) == 20
     assert "22" in told
     assert "will not see" not in told
+
+
+@pytest.mark.parametrize(
+    ("command", "value"),
+    [
+        ("set chapter_length = 3000-3500", "3000-3500"),
+        ("set chapter_length=3000", 3000),
+        ("set chapter_length= 3000", 3000),
+        ("set chapter_length =3000", 3000),
+        ("set chapter_length: 3000 words", "3000 words"),
+        ("set chapter_length to 3000", 3000),
+        ("set chapter length = 3000", 3000),
+        ("set 'chapter_length = 3000 or so'", "3000 or so"),
+        ("set 'chapter length: 3000'", 3000),
+        ("set 'chapter_length 3000'", 3000),
+        ("set chapter_length about 3,000 words", "about 3,000 words"),
+        ("set chapter_length short, very short", ["short", "very short"]),
+        ("set chapter_length = [1, 2]", [1, 2]),
+        ("set chapter_length -5 --reason -x", -5),
+        ("set chapter_length --anyway -5x", "-5x"),
+        ("set chapter_length '- short'", "- short"),
+        ("set chapter_length -- --short", "--short"),
+        ("set chapter_length 9:30", "9:30"),
+        ("set chapter_length a=b", "a=b"),
+        ("add 'chapter_length: 3000'", 3000),
+        ("add chapter_length = 3000-3500", "3000-3500"),
+    ],
+)
+def test_the_forms_that_people_type(repo, no_models, command, value):
+    repo.run(*shlex.split(command))
+    assert settings(repo) == {"chapter_length": value}
+
+
+@pytest.mark.parametrize(
+    "command", ["set", "set tense", "set tense =", "set tense past --projct x"]
+)
+def test_an_incomplete_or_misspelt_command_sets_nothing(repo, command):
+    repo.run(*command.split(), code=2)
+    assert repo.active() == []
+
+
+@pytest.mark.parametrize("text", ["Tests: run them first", "package.json: never edit it by hand"])
+def test_a_rule_with_a_label_is_no_setting(repo, text):
+    repo.run("add", text)
+    assert [each["text"] for each in repo.json("show")["rules"]] == [text]
+
+
+def test_unquoted_words_are_a_list_only_where_the_key_takes_one(repo, no_models, monkeypatch):
+    repo.run("set", "genres", "noir", "crime")
+    repo.run("set", "pov", "third", "person", "limited")
+    monkeypatch.setattr("prefpolicy.cli.terminal.is_interactive", lambda: True)
+    repo.run("set", "writing.never", "dream", "sequences", stdin="y\n")
+    assert settings(repo) == {
+        "genres": ["noir", "crime"],
+        "pov": "third person limited",
+        "writing.never": "dream sequences",
+    }
+
+
+@pytest.mark.parametrize(
+    "command", ["set pov first", "add 'pov: first'", "set point_of_view first"]
+)
+def test_a_key_that_is_like_an_active_one_is_a_question(repo, monkeypatch, command):
+    repo.run("set", "writing.pov_preference", "third")
+    assert "writing.pov_preference" in repo.run(*shlex.split(command), code=1).stderr
+    monkeypatch.setattr("prefpolicy.cli.terminal.is_interactive", lambda: True)
+    repo.run(*shlex.split(command), stdin="y\n")
+    assert settings(repo) == {"writing.pov_preference": "first"}
+    repo.run(*shlex.split(command), "--anyway")
+    assert len(settings(repo)) == 2

@@ -133,7 +133,7 @@ def test_globs_and_text_stay_inert(claude, glob, expected):
     in_step(claude)
 
 
-def test_alike_rules_merge_evict_and_revert_in_any_order(repo, tmp_path):
+def test_alike_rules_merge_evict_and_revert_in_any_order(repo, tmp_path, no_models):
     """Their files differ in one word, so git would take an eviction for a rename."""
     chance, animals = random.Random(0), [f"{a}{b}ot" for a in "bcdfg" for b in "aeiou"]
     text = "Before you change a page here, read the whole of it and of its neighbours; " * 3

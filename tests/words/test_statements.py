@@ -76,6 +76,7 @@ def test_a_statement_is_ready_whatever_its_subject(scan, road):
         "For this novel, I prefer slow romance.",
         "I always want the PO attached.",
         "Never approve gift cards.",
+        "I want you to always cite sources.",
         "From now on, call me Sam.",
     ]
     assert summary(scan(said(*texts, event_type=road))) == [("ready", 1, t) for t in sorted(texts)]
@@ -93,7 +94,8 @@ LONG = "I prefer villains whose motives the reader can understand, even when the
         ("That reads well, but I never want rhetorical questions", "longer sentence"),
         ("I don't like prologues, can you cut it?", "question"),
         ("Sort my inbox. Always put school mail on top.", "came with a task"),
-        ("I don't want flashbacks", "only for now"),
+        ("I don't want flashbacks", "one task"),
+        ("I'd rather you didn't summarise legal mail", "one task"),
         ("I prefer tabs. For now.", "only for now"),
         ("I prefer the Chicago Manual", "thing at hand"),
         ("I prefer the second option", "thing at hand"),
@@ -125,8 +127,9 @@ def test_a_narrator_states_no_rule(scan):
     assert found["status"] == "watching" and "draft" in found["reason"]
 
 
-def test_a_long_statement_is_ready_once_it_recurs(scan):
-    assert summary(scan(chat(LONG) * 3)) == [("ready", 3, f"{LONG}.")]
+@pytest.mark.parametrize("text", [LONG, "I don't want flashbacks"])
+def test_a_long_or_mild_statement_is_ready_once_it_recurs(scan, text):
+    assert summary(scan(chat(text) * 3)) == [("ready", 3, f"{text}.")]
 
 
 def test_a_doubtful_statement_stays_listed_and_add_promotes_it(repo, tmp_path, no_models):

@@ -1,4 +1,4 @@
-"""Ask the user's model to compare rules, or to write test cases for one.
+"""Ask the user's model to compare rules, to word a vague one, or to write test cases for one.
 
 Without an answer, the command goes on as if no model were set. `{}` means no opinion.
 """
@@ -13,6 +13,7 @@ from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.model import Model
 from prefpolicy.llm.protocol import Answer, NoAnswer, Request, asked_as, read_as
 from prefpolicy.llm.study.request import make_request
+from prefpolicy.llm.study.rule_text import fault_in
 from prefpolicy.policy.conflict import same_scope
 from prefpolicy.policy.rule import Rule
 from prefpolicy.text.safe import plural, shorten
@@ -25,6 +26,12 @@ _COMPARE = """
 RULES are instructions for one AI agent. List the pairs that are the `same`, where either makes \
 the other needless, and those that are `opposite`, where following one means breaking the other. \
 Rules that only share a subject are neither, and nor is a rule with an exception to it.
+"""
+_WORD = """
+A person wants to give an AI agent the one entry of RULES. It is `vague` only if the agent could \
+not tell from it what to do, as when it plays down a kind of mail and does not say how. Then give \
+a `wording`: one sentence with the person's own subject and an action. An inbox assistant can \
+create no row for a message, or rank it low, medium or high. Add no names or conditions.
 """
 _CASES = f"""
 The first of RULES is an instruction for an AI agent, and QUOTES are what a person said when the \
@@ -45,6 +52,11 @@ class _RulePair(Struct):
 
 class _CompareAnswer(Struct):
     pairs: list[_RulePair]
+
+
+class _WordAnswer(Struct):
+    vague: bool = False
+    wording: str = ""
 
 
 class _TestPrompt(Struct):
@@ -80,7 +92,7 @@ class Adviser:
 
     def warnings_on(self, rule: Rule, active: Sequence[Rule]) -> list[str]:
         """What a person who has just stated `rule` should know of the others in its scope."""
-        others = [each for each in active if same_scope(rule, each) and each.text != rule.text]
+        others = [each for each in active if same_scope(rule, each) and each.id != rule.id]
         clashes = self.clashes([rule.sentence, *(each.sentence for each in others)])
         verbs = {"similar": "says the same as", "contradiction": "contradicts"}
         return [
@@ -89,6 +101,14 @@ class Adviser:
             for each in others
             if (found := clashes.get(frozenset((rule.sentence, each.sentence))))
         ]
+
+    def wording_for(self, text: str) -> str:
+        """A wording that says what to do, if the model finds that `text` does not."""
+        example = '{"vague": true, "wording": "..."}'
+        request = make_request("word", _WORD, example, _WordAnswer, rules=[{"text": redact(text)}])
+        answer = self.ask(request, "a rule", lambda given: read_as(_WordAnswer, given))
+        wording = answer.wording.strip() if answer and answer.vague else ""
+        return "" if fault_in(wording, [text]) else wording
 
     def tasks_for(self, rule: str, quotes: Sequence[str]) -> list[str]:
         """Prompts on which an agent would show whether it follows the rule."""

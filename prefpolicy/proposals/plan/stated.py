@@ -1,41 +1,54 @@
 """The commit for a preference that a person states outright."""
 
 import json
-import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from ruamel.yaml import YAML
-
+from prefpolicy.check.rules import kinds_by_meaning
 from prefpolicy.errors import InputError, PolicyError
-from prefpolicy.policy import yamlio
 from prefpolicy.policy.change import rewrite
-from prefpolicy.policy.conflict import clash, same_scope, topics_of
+from prefpolicy.policy.conflict import clash, judged_distinct, same_scope, topics_of
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import by_weight
 from prefpolicy.policy.rule import (
     Rule,
-    Scalar,
     Value,
-    exact_scalar,
     is_list_key,
     make_id,
     show_value,
 )
-from prefpolicy.policy.rulefile import dump_rule, edit_rule
+from prefpolicy.policy.rulefile import edit_rule
 from prefpolicy.proposals.plan.capacity import Capacity, NoRoom
 from prefpolicy.proposals.plan.proposal import Proposal, adding, planned
+from prefpolicy.words.meaning import Kind, Meaning
 
 
-class Contradiction(PolicyError):
-    """Two stated entries disagree, and only a person can say which stands."""
+@dataclass(frozen=True, kw_only=True)
+class StateOptions:
+    reason: str = ""
+    #: The ids of entries to remove in the same commit.
+    replacing: Sequence[str] = ()
+    #: Keep it beside entries that only seem to clash with it.
+    anyway: bool = False
+    for_review: bool = False
+    may_evict: bool = True
 
-    def __init__(self, new: Rule, old: Rule) -> None:
+
+class Conflict(PolicyError):
+    """Two entries clash, and only a person can say which stands."""
+
+    def __init__(self, new: Rule, old: Rule, kind: Kind, way_out: str = "") -> None:
         self.new, self.old = new, old
+        #: Their words show it. A comparison by meaning can be wrong.
+        self.is_sure = bool(clash(new, old))
+        self.verb = "is a duplicate of" if kind == "duplicate" else "contradicts"
+        if not self.is_sure:
+            self.verb = "seems to repeat" if kind == "duplicate" else "seems to contradict"
+        way_out = way_out or f"To put the new one in its place, add --replace {old.id}"
         super().__init__(
-            f'"{new.sentence}" contradicts {old.id}, which says "{old.sentence}". Nothing was '
-            f"changed. To put the new one in its place, add --replace {old.id}"
+            f'"{new.sentence}" {self.verb} {old.id}, which says "{old.sentence}". Nothing was '
+            f"changed. {'' if self.is_sure else 'To keep both, add --anyway. '}{way_out}"
         )
 
 
@@ -67,27 +80,6 @@ def stated_settings(key: str, value: Value, scope: str, topics: Sequence[str]) -
     ]
 
 
-def typed_value(words: Sequence[str]) -> Value:
-    """What was typed, as a number, a boolean or a list only where that loses nothing."""
-    if len(words) > 1:
-        return [_scalar(word) for word in words]
-    if re.fullmatch(r"\[.*\]", words[0].strip()):
-        try:
-            items = yamlio.load(words[0])
-        except yamlio.YamlError:
-            return words[0]
-        if all(isinstance(each, str | int | float) for each in items):
-            nodes = YAML(typ="safe").compose(words[0]).value
-            return [node.value if node.style else _scalar(node.value) for node in nodes]
-    return _scalar(words[0])
-
-
-def _scalar(word: str) -> Scalar:
-    if re.fullmatch(r'"[^"]*"', word):
-        return word[1:-1]
-    return word.lower() == "true" if word.lower() in ("true", "false") else exact_scalar(word)
-
-
 def checked(rule_id: str, source: str) -> Rule:
     """Parse a rule file that was made from a person's arguments, or report what is wrong."""
     rule, problems = Policy().parse(rule_id, source)
@@ -96,44 +88,44 @@ def checked(rule_id: str, source: str) -> Rule:
     return rule
 
 
+def related_entries(rule: Rule, policy: Policy, meaning: Meaning) -> list[tuple[Rule, Kind]]:
+    """The entries beside which `check --semantic` would report `rule`, the sure ones first."""
+    others = [each for each in policy.rules if same_scope(rule, each)]
+    found: list[tuple[Rule, Kind]] = [(one, kind) for one in others if (kind := clash(rule, one))]
+    kinds = kinds_by_meaning([(rule, each) for each in others], meaning)
+    return found + [pair for pair in zip(others, kinds, strict=True) if pair[1] != "distinct"]
+
+
 def statement_of(
     rule: Rule,
     policy: Policy,
-    *,
-    reason: str = "",
-    replacing: Collection[str] = (),
-    waiting: Collection[Proposal] = (),
-    for_review: bool = False,
+    related: Sequence[tuple[Rule, Kind]],
+    options: StateOptions,
+    waiting: Collection[Proposal],
 ) -> Proposal | None:
     """The proposal that adds or changes `rule`; None if the policy already has the setting.
 
-    It replaces a learned entry that it contradicts. A stated one must be named in `replacing`.
+    It replaces a learned entry that it surely contradicts. Any other clash is a `Conflict`.
     """
-    checked(rule.id, dump_rule(rule))
+    replaces = list(options.replacing)
+    clashes = [(one, kind) for one, kind in related if kind != "similar" and one.id not in replaces]
     if old := _earlier_version(rule, policy):
-        if others := [name for name in replacing if name != old.id]:
-            raise InputError(
-                f"{old.key} has a value, and a new one replaces only that. Leave out --replace, "
-                f"and run `prefpolicy forget {others[0]}`."
-            )
-        return _new_version(rule, old, policy, reason)
-    replaces = list(replacing)
-    for other in policy.rules:
-        found = None if other.id in replaces else clash(rule, other)
-        if found == "duplicate" and rule.is_setting:
+        return _new_version(rule, old, policy, clashes, options)
+    for other, kind in clashes:
+        is_sure = clash(rule, other)
+        if is_sure and kind == "duplicate" and rule.is_setting:
             return None
-        if found == "duplicate":
-            raise PolicyError(
-                f'This is a duplicate of {other.id}, which says "{other.sentence}". Nothing was '
-                f"changed. To put the new one in its place, add --replace {other.id}"
-            )
-        if found and not other.learned:
-            raise Contradiction(rule, other)
-        if found:
+        if is_sure and kind == "contradiction" and other.learned:
             replaces.append(other.id)
+        elif not is_sure and options.anyway:
+            rule = replace(rule, distinct_from=(*rule.distinct_from, other.id))
+        else:
+            raise Conflict(rule, other, kind)
     while rule.id in policy.sources:  # That file has been reworded since.
         rule = replace(rule, id=make_id(rule.sentence, rule.id))
-    return making_room(rule, policy, replaces, waiting, reason, for_review=for_review)
+    return making_room(
+        rule, policy, replaces, waiting, options.reason, for_review=options.for_review
+    )
 
 
 def making_room(
@@ -170,12 +162,28 @@ def _earlier_version(rule: Rule, policy: Policy) -> Rule | None:
     return next((one for one in here if topics_of(one) == topics_of(rule)), None)
 
 
-def _new_version(rule: Rule, old: Rule, policy: Policy, reason: str) -> Proposal | None:
+def _new_version(
+    rule: Rule,
+    old: Rule,
+    policy: Policy,
+    clashes: Sequence[tuple[Rule, Kind]],
+    options: StateOptions,
+) -> Proposal | None:
+    if others := [name for name in options.replacing if name != old.id]:
+        raise InputError(
+            f"{old.key} has a value, and a new one replaces only that. Leave out --replace, "
+            f"and run `prefpolicy forget {others[0]}`."
+        )
     if json.dumps(old.value) == json.dumps(rule.value) and not old.learned:
         return None
+    for other, kind in clashes:
+        is_waived = judged_distinct(old, other) or (options.anyway and not clash(rule, other))
+        if kind == "contradiction" and not (other.is_sole_value or other.learned or is_waived):
+            way_out = f"To drop that, run `prefpolicy forget {other.id}` first."
+            raise PolicyError(str(Conflict(rule, other, kind, way_out)))
     fields = {"date": rule.date, "value": rule.value, "text": None, "basis": None, "evidence": None}
     source = edit_rule(policy.sources[old.id], **fields)
     new = checked(old.id, source)
-    why = reason or f"Stated by a person. It was {show_value(old.value)}."
+    why = options.reason or f"Stated by a person. It was {show_value(old.value)}."
     proposal_id = make_id(f"set {new.sentence}", old.id, rule.value)
     return planned(proposal_id, rewrite("Change setting", new, source, why), policy)

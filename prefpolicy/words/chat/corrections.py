@@ -123,7 +123,7 @@ def stands_alone(text: str) -> bool:
     """Whether a sentence of chat tells an agent what to do, without its conversation."""
     first = next((paragraph[0].own for paragraph in paragraphs(text)), "")
     if (doubt := preference_doubt(first)) is not None:
-        return not doubt
+        return doubt in ("", outright.MILD)
     order = _order(first)
     # In "always use tabs here", "here" means the project, and not a place in the conversation.
     order = order.replace(" here", "") if _is_lasting(order) else order

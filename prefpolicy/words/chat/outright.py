@@ -13,6 +13,7 @@ from prefpolicy.words.tokens import words_of
 AT_HAND = "it is about the thing at hand"
 PERSONAL = "it seems to be about you"
 PASSING = "it may be meant only for now"
+MILD = "it may be meant only for one task"
 MAYBE_AT_HAND = "it may be about the thing at hand"
 
 _FRAME = (
@@ -26,12 +27,13 @@ _STATEMENT = rf"""(?x){_FRAME}(?:
         (?P<remember>(?:always\ )?(?:remember|keep\ in\ mind|don't\ forget)(?:\ that|[,:])?\ )
             (?=i(?:'m)?\ )
         |(?:i|we)\ {_ADVERBS}(?:
-            (?P<always>(?:always|never(?:\ ever)?|(?:don't|do\ not)\ ever)\ (?:want|prefer|like))
+            (?P<always>(?:always|never(?:\ ever)?|(?:don't|do\ not)\ ever)\ (?:want|prefer|like)
+                |(?:want|need)\ you\ to\ (?:always|never))
             |(?:like|love)(?=\ (?:it\ )?when\ you\ )|prefer
             |(?P<dislike>(?:don't|do\ not)\ {_ADVERBS}like|dislike|hate|can't\ stand))[ ]
         |my\ preference\ is\ (?:for\ |to\ )?
-        |(?P<mild>i\ {_ADVERBS}(?:like|(?:don't|do\ not)\ want(?:\ any|\ you\ to)?)
-            |i(?:'d|\ would)\ (?:prefer|rather(?:\ have)?))[ ]
+        |(?P<mild>i(?:'m|\ am)\ not\ a\ fan\ of|i\ {_ADVERBS}(?:like|(?:don't|do\ not)\ want(?:\ any|\ you\ to)?)
+            |i(?:'d|\ would)\ (?:prefer|rather)(?:\ have|\ you(?:\ didn't|\ not)?)?)[ ]
     )(?P<rest>.+)"""
 #: Every `_STATEMENT` holds this.
 FIRST_PERSON = r"(?i)\b(?:i|my|we)\b"
@@ -81,7 +83,9 @@ def preference_doubt(sentence: str) -> str | None:
         return "it is part of a question"
     if found["preamble"]:
         return "it is part of a longer sentence"
-    return PASSING if found["mild"] or re.search(_PASSING, text) else ""
+    if re.search(_PASSING, text):
+        return PASSING
+    return MILD if found["mild"] else ""
 
 
 def _names_a_subject(found: re.Match[str]) -> bool:
