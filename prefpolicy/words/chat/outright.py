@@ -32,7 +32,8 @@ _STATEMENT = rf"""(?x){_FRAME}(?:
             |(?:like|love)(?=\ (?:it\ )?when\ you\ )|prefer
             |(?P<dislike>(?:don't|do\ not)\ {_ADVERBS}like|dislike|hate|can't\ stand))[ ]
         |my\ preference\ is\ (?:for\ |to\ )?
-        |(?P<mild>i(?:'m|\ am)\ not\ a\ fan\ of|i\ {_ADVERBS}(?:like|(?:don't|do\ not)\ want(?:\ any|\ you\ to)?)
+        |(?P<mild>i(?:'m|\ am)\ not\ a\ fan\ of
+            |i\ {_ADVERBS}(?:like|(?:don't|do\ not)\ want(?:\ any|\ you\ to)?)
             |i(?:'d|\ would)\ (?:prefer|rather)(?:\ have|\ you(?:\ didn't|\ not)?)?)[ ]
     )(?P<rest>.+)"""
 #: Every `_STATEMENT` holds this.
@@ -68,24 +69,26 @@ def preference_doubt(sentence: str) -> str | None:
     found = re.search(FIRST_PERSON, text) and re.match(_STATEMENT, text)
     if not found or not _names_a_subject(found):
         return None
-    if found["mild"] and (found["preamble"] or sentence.endswith("?")):
-        return None
-    rest = found["rest"]
-    is_open = not (found["always"] or found["remember"])
-    if is_open and re.match(_AT_HAND, rest):
-        # "I like this one" is ordinary talk, and is not kept.
-        return None if found["mild"] or found["preamble"] else AT_HAND
+    doubt = _doubt(found, is_question=sentence.endswith("?"))
+    # "I like this one", and a mild wish amid other talk, are ordinary talk and are not kept.
+    if found["mild"]:
+        return None if doubt else MILD
+    return None if doubt == AT_HAND and found["preamble"] else doubt
+
+
+def _doubt(found: re.Match[str], *, is_question: bool) -> str:
+    rest, says_it_lasts = found["rest"], found["always"] or found["remember"]
+    if not says_it_lasts and re.match(_AT_HAND, rest):
+        return AT_HAND
     if re.match(_OWN_CHORE, rest) or (found["dislike"] and rest.startswith("my ")):
         return PERSONAL
-    if is_open and re.match(_DEFINITE, rest):
+    if not says_it_lasts and re.match(_DEFINITE, rest):
         return MAYBE_AT_HAND
-    if sentence.endswith("?"):
+    if is_question:
         return "it is part of a question"
     if found["preamble"]:
         return "it is part of a longer sentence"
-    if re.search(_PASSING, text):
-        return PASSING
-    return MILD if found["mild"] else ""
+    return PASSING if re.search(_PASSING, found.string) else ""
 
 
 def _names_a_subject(found: re.Match[str]) -> bool:
