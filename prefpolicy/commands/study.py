@@ -12,6 +12,7 @@ from prefpolicy.llm.choice import PRINTED, SMALLEST_BATCH
 from prefpolicy.llm.protocol import Request
 from prefpolicy.policy.yamlio import decode
 from prefpolicy.readers.options import ReadOptions
+from prefpolicy.readers.tables.hermes import AGENT as HERMES
 from prefpolicy.runs.study import as_json as request_json
 from prefpolicy.runs.study import next_request, take_answer
 from prefpolicy.text.safe import printable
@@ -42,6 +43,7 @@ Examples:
 )
 @reading_options
 @click.option("--json", "as_json", is_flag=True, help="With --answer, print JSON.")
+@click.option("--nightly", is_flag=True, hidden=True)  # Hermes's job gives this.
 @pass_app
 def command(
     app: App,
@@ -51,6 +53,7 @@ def command(
     llm_batch: int | None,
     reading: ReadOptions,
     as_json: bool,
+    nightly: bool,
 ) -> None:
     """Let a running agent be the model that reads your messages.
 
@@ -59,10 +62,11 @@ def command(
     """
     if answer is not None and files:
         raise click.UsageError("--answer takes no FILE. Name files when you ask for a request.")
-    workspace = app.workspace()
+    workspace, reader = app.workspace(), HERMES if nightly else ""
     if answer is not None:
         content = sys.stdin.buffer.read() if answer == "-" else _read(app.source(answer))
-        taken = take_answer(workspace, decode(content), "stdin" if answer == "-" else answer)
+        source = "stdin" if answer == "-" else answer
+        taken = take_answer(workspace, decode(content), source, reader)
         if as_json or not only_prompt:
             if as_json:
                 echo_json(taken._asdict())
@@ -73,7 +77,7 @@ def command(
         notify(str(taken))
         reading = replace(reading, agents=("none",))
     printed = _prompt_of if only_prompt else request_json
-    request = next_request(workspace, app.sources(files), reading, llm_batch, printed)
+    request = next_request(workspace, app.sources(files), reading, llm_batch, printed, reader)
     if request["task"] == "done":
         echo(json.dumps(request))
         hint("`prefpolicy propose` commits each ready rule on a branch.")

@@ -56,12 +56,14 @@ def next_request(
     reading: ReadOptions,
     size: int | None = None,
     printed: Callable[[Request], str] = as_json,
+    reader: str = "",
 ) -> Request:
     """Store `files`, and give the next request with the number of messages `left` after it.
 
     Without a `size`, it is the largest that an agent's shell passes whole when it is `printed`.
+    An unattended agent is named as the `reader`, and gets no other agent's conversations.
     """
-    with _opened(workspace, files, reading) as (log, study):
+    with _opened(workspace, files, reading, reader) as (log, study):
         unread, earlier, room = study.unread(), log.open_request(), size or PRINTED
         while step := _repeated(earlier, study, unread, room) or _next(study, unread, room):
             name = key_of(step.request["prompt"], *step.subjects)[:8]
@@ -102,10 +104,10 @@ def _next(study: Study, unread: Sequence[Item], room: int) -> Step | None:
     return study.collecting(collect.next_batch(unread, room), room) if unread else None
 
 
-def take_answer(workspace: Workspace, text: str, source: str) -> AnswerSummary:
+def take_answer(workspace: Workspace, text: str, source: str, reader: str = "") -> AnswerSummary:
     """An answer that cannot be used leaves the request open."""
     reading = ReadOptions(agents=("none",), everywhere=_was_asked_everywhere(workspace))
-    with _opened(workspace, (), reading) as (log, study):
+    with _opened(workspace, (), reading, reader) as (log, study):
         asked = log.open_request()
         if not asked or not (step := _step_of(asked, study)):
             raise InputError("No request is waiting for an answer. `prefpolicy study` gives one.")
@@ -146,11 +148,13 @@ def _step_of(asked: OpenRequest, study: Study) -> Step | None:
 
 @contextmanager
 def _opened(
-    workspace: Workspace, files: Sequence[str], reading: ReadOptions
+    workspace: Workspace, files: Sequence[str], reading: ReadOptions, reader: str
 ) -> Iterator[tuple[StudyLog, Study]]:
     state, reading = read_state(workspace), replace(reading, for_model=True)
     with (
         workspace.lock(),
         gather(workspace, files, reading, keep=True, notify=workspace.notify) as found,
     ):
+        if reader:
+            found.store.view = found.store.view.only_conversations_with(reader)
         yield StudyLog(found.store), study_of(found, state)

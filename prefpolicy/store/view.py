@@ -19,6 +19,13 @@ class View(NamedTuple):
     #: Equal for two views only if they show the same.
     key: str = ""
 
+    def only_conversations_with(self, agent: str) -> "View":
+        def counts(item: Item) -> bool:
+            is_others = item.source_kind == "conversation" and item.agent != agent
+            return not is_others and self.counts(item)
+
+        return self._replace(counts=counts, key=f"{self.key} {agent}")
+
     def items(self, stored: Iterable[Item]) -> list[Item]:
         return [self._reworded(item) if item.text else item for item in filter(self.counts, stored)]
 

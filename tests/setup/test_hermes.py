@@ -7,6 +7,7 @@ import pytest
 from tests.support.checks import commit_all, listing, write_rules
 from tests.support.hermes import Chats, Ledger
 from tests.support.repo import Repo
+from tests.support.words import chat, export
 
 PREFERENCES = "workspace/policy/preferences.md"
 
@@ -163,6 +164,17 @@ def test_the_jobs_model_reads_nothing_that_is_meant_for_another(repo, assistant,
     repo.run("init", "--agent", "hermes", "--hermes-home", assistant.path)
     repo.run("init", *flags)
     assert (" study" in (assistant.path / "skills/prefpolicy/SKILL.md").read_text()) == studies
+
+
+def test_the_jobs_model_gets_no_prompt_that_was_stored_for_another(repo, assistant, tmp_path):
+    Chats(assistant.path).session("a", "Never send me digests before noon.")
+    repo.run("init", "--hermes-home", assistant.path)
+    repo.run(
+        "study", "--from", "hermes", export(tmp_path, chat("Why is the build red?", agent="codex"))
+    )
+    assert "build red" in repo.run("study").stdout
+    request = json.loads(repo.run("study", "--nightly").stdout)
+    assert [each["text"] for each in request["messages"]] == ["Never send me digests before noon."]
 
 
 def test_default_answers_do_not_take_in_the_assistants_chats(repo, assistant):
