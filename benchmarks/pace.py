@@ -106,7 +106,10 @@ def main():
         replies = sum(len(each.replies) for each in real)
         print(f"{folder.name}: {replies} replies in {len(real)} conversations")
         share_offered("  as they are", [real])
-        share_offered("  5 minutes more after long messages", [planted(real, 300)])
+        for minutes in (5, 20):
+            share_offered(
+                f"  {minutes} minutes more after long ones", [planted(real, 60 * minutes)]
+            )
         wrong.append(share_offered("  shuffled", (shuffled(rng, real) for rng in rngs)))
     return max(wrong) > 0.01
 

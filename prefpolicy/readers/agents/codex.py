@@ -72,7 +72,7 @@ def _rollouts(source: "Source") -> Iterator[tuple[list[Record], list[tuple[int, 
             if not is_wanted and source.is_agents_own:
                 return
             headers.append(payload)
-        elif payload.get("type") in _SAYING or _blocks(record):
+        elif payload.get("type") in _SAYING or _is_call(record) or _blocks(record):
             records.append((number, record))
     yield headers, records
 
@@ -84,6 +84,10 @@ def agent_text(record: Record) -> str:
     if not is_reply or _ends_import(record):
         return ""
     return words(payload.get("message") or payload.get("content"))
+
+
+def _is_call(record: Record) -> bool:
+    return label(part(record, "payload"), "type").endswith("_call")
 
 
 def said_before_fork(header: Record, threads: Threads) -> str:
@@ -117,7 +121,7 @@ def turns_in(records: Iterable[tuple[int, Record]]) -> list[Turn]:
             is_imported = label(payload, "turn_id").startswith("external-import")
             original_time = moment(payload, "started_at") if is_imported else UNDATED
         time = original_time or moment(record, "timestamp")
-        if (said := agent_text(record)) or label(payload, "type").endswith("_call"):
+        if (said := agent_text(record)) or _is_call(record):
             typed.append(AgentTurn(said, time))
             sent.append(AgentTurn(said, time))
         elif text := typed_text(_blocks(record)):
