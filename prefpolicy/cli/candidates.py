@@ -87,6 +87,12 @@ def print_candidates(candidates: list[Candidate], *, everything: bool) -> None:
         tip("To make a rule of a statement that is not ready: `prefpolicy add TEXT --from ID`.")
 
 
+def needing_attention(candidates: list[Candidate]) -> list[Candidate]:
+    """What `propose` lists."""
+    statuses = ("ready", "proposed", "held")
+    return [each for each in candidates if each.status in statuses or may_be_meant_as_rule(each)]
+
+
 def _described(candidate: Candidate) -> str:
     rule = candidate.rule
     worded = "worded by a model" if rule.worded_by else ""

@@ -116,8 +116,7 @@ def command(
         report_model_errors(outcome, quietly=True)
         return
     candidates.print_counts(outcome)
-    shown = [each for each in outcome.candidates if each.status in ("ready", "proposed", "held")]
-    candidates.print_candidates(shown, everything=False)
+    candidates.print_candidates(candidates.needing_attention(outcome.candidates), everything=False)
     _print_changes(outcome)
     for name, (title, body) in bodies.items():
         terminal.echo(f"\n── Pull request for {name} ──\n\n{title}\n\n{body}")

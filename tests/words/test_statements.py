@@ -82,7 +82,7 @@ def test_a_statement_is_ready_whatever_its_subject(scan, road):
     assert summary(scan(said(*texts, event_type=road))) == [("ready", 1, t) for t in sorted(texts)]
 
 
-LONG = "I prefer villains whose motives the reader can understand, even when they do harm"
+LONG = "I prefer villains whose motives the reader can understand, even when they do great harm"
 
 
 @pytest.mark.parametrize("road", ROADS)
@@ -135,8 +135,7 @@ def test_a_long_or_mild_statement_is_ready_once_it_recurs(scan, text):
 def test_a_doubtful_statement_stays_listed_and_add_promotes_it(repo, tmp_path, no_models):
     rows = chat("I prefer villains.", LONG)
     for _ in range(2):
-        repo.run("propose", export(tmp_path, rows))
-        assert "too long" in repo.run("scan").stdout
+        assert "too long" in repo.run("propose", export(tmp_path, rows)).stdout
     [waiting] = (each for each in candidates(repo.run, "scan") if each["status"] == "watching")
     repo.run("add", "Give each villain a motive.", "--from", waiting["id"])
     assert ("known", 1, "Give each villain a motive.") in summary(candidates(repo.run, "scan"))

@@ -17,7 +17,13 @@ from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Evidence, Item
 from prefpolicy.text.safe import shorten
-from prefpolicy.words.chat.corrections import is_one_sentence, is_outright, own_words
+from prefpolicy.words.chat.corrections import (
+    is_one_sentence,
+    is_outright,
+    own_words,
+    statement_doubt,
+)
+from prefpolicy.words.chat.outright import AT_HAND
 from prefpolicy.words.chat.praise import COMPLAINTS, is_praise
 from prefpolicy.words.chat.substance import is_directive, says_something
 from prefpolicy.words.chat.tidy import tidy
@@ -110,7 +116,8 @@ def _read(text: str, kind: str) -> _Feedback:
     words = tidy(said)
     return _Feedback(
         words,
-        is_praise(said),
+        # "I prefer great villains who ..." has a word of praise, and is a statement.
+        is_praise(said) and statement_doubt(said, False) in (None, AT_HAND),
         is_outright(said, alone=is_one_sentence(text)),
         advice_for(words, kind),
     )
