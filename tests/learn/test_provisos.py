@@ -262,3 +262,10 @@ def test_eval_asks_nothing_that_turns_on_it(repo, tmp_path):
     export = write_csv(tmp_path / "all.csv", rows)
     cases = repo.run("eval", only["id"], "--print-cases", "--evidence", export).stdout
     assert (cases.count("role:"), cases.count("role: evidence")) == (3, 3)
+
+
+def test_report_counts_what_was_kept_under_it_and_finds_no_contradiction(repo):
+    rows = because(*[NAMED] * 3)
+    accepted(repo, rows)
+    [rule] = run_on(repo, "report", rows + kept(8, "2099-01"))["rules"]
+    assert rule["verdict"] != "contradicted" and rule["against"] == 8

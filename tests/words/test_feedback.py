@@ -104,3 +104,10 @@ def test_praise_of_one_quality_is_no_exception_to_a_complaint_about_another(
 ):
     found = scan(feedback("the ending feels rushed") * 3 + feedback(praise) * 3)
     assert [each["exceptions"] for each in found if "rushed" in each["text"]] == [exceptions]
+
+
+def test_a_quality_is_one_under_its_short_name_too(scan):
+    rows = feedback("I love this character voice", "Love her voice here!", "Great voice", kind="")
+    assert summary(scan(rows)) == [
+        ("ready", 3, "Keep the character voice — the user has praised it.")
+    ]

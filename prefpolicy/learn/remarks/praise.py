@@ -8,7 +8,7 @@ from prefpolicy.learn.candidate import Candidate, scope_of
 from prefpolicy.learn.threshold import Exceptions, judge
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import Rule, make_id
-from prefpolicy.store.item import Item, count_units
+from prefpolicy.store.item import Item, count_units, oldest_first
 from prefpolicy.text.safe import one_line, shorten
 from prefpolicy.text.secrets import REDACTED
 from prefpolicy.words.chat.praise import praised_in
@@ -21,6 +21,10 @@ def mine_praise(praise: Sequence[Item], complaints: Sequence[Item]) -> Iterator[
     for item in praise:
         if stems := frozenset(stems_of(praised_in(item.text)) - stems_of(item.kind)):
             groups[stems].append(item)
+    # "Voice" is short for "character voice", unless another kind of voice is praised too.
+    for stems in list(groups):
+        if len(fuller := [each for each in groups if stems < each]) == 1:
+            groups[fuller[0]] = oldest_first(groups[fuller[0]] + groups.pop(stems))
     for stems, items in groups.items():
         if count_units(items) > 1:
             against = (item for item in complaints if stems <= stems_of(item.text))

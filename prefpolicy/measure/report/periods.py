@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from prefpolicy.learn.candidate import PastRule
 from prefpolicy.learn.threshold import outweighs
 from prefpolicy.measure.report.evidence import RuleEvidence
+from prefpolicy.policy.proviso import may_explain, provisos_of
+from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import UNCORRECTED, Item, count_units
 from prefpolicy.text.safe import plural
 
@@ -28,10 +30,12 @@ class Periods:
     corrections: ByPeriod
     against: ByPeriod
     others: ByPeriod
+    #: Those of `against.after` that no proviso of the rule may explain.
+    unexplained: list[Item]
 
     @property
     def is_contradicted(self) -> bool:
-        return outweighs(count_items(self.against.after), count_items(self.corrections.after))
+        return outweighs(count_items(self.unexplained), count_items(self.corrections.after))
 
 
 def time_of(item: Item) -> str:
@@ -46,7 +50,7 @@ def count_items(items: Sequence[Item]) -> int:
 
 def contradiction(periods: Periods) -> str:
     """Why a rule is contradicted, in counts alone."""
-    against = periods.against.after
+    against = periods.unexplained
     outcomes = sorted(
         {item.outcome if item.outcome in UNCORRECTED else "reversed" for item in against}
     )
@@ -69,11 +73,20 @@ def backdate_earlier_items(evidence: RuleEvidence, made_at: Mapping[str, str]) -
 
 
 def divide(evidence: RuleEvidence, past_rules: Sequence[PastRule]) -> Periods:
+    against = _against(evidence)
     return Periods(
         _corrections(evidence, past_rules),
-        _against(evidence),
+        against,
         _by_time(evidence.others, evidence.since),
+        unexplained(evidence.rule, against.after),
     )
+
+
+def unexplained(rule: Rule, against: Sequence[Item]) -> list[Item]:
+    has_proviso = bool(provisos_of(rule))
+    return [
+        item for item in against if not (has_proviso and may_explain(rule.action, item.outcome))
+    ]
 
 
 def _by_time(items: Iterable[Item], since: str) -> ByPeriod:

@@ -5,8 +5,7 @@ from itertools import chain
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
 from prefpolicy.measure.report.evidence import RuleEvidence, evidence_by_rule
-from prefpolicy.measure.report.periods import contradiction, count_items, divide
-from prefpolicy.policy.proviso import may_explain, provisos_of
+from prefpolicy.measure.report.periods import contradiction, count_items, divide, unexplained
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Evidence, Item
 from prefpolicy.words.meaning import Meaning
@@ -29,8 +28,6 @@ def contradicted_rules(
 
     def learned(items: Iterable[Item]) -> list[RuleEvidence]:
         by_rule = evidence_by_rule(list(items), past_rules, candidates, meaning)
-        for each in (each for each in by_rule if provisos_of(each.rule)):
-            each.against = [i for i in each.against if not may_explain(each.rule.action, i.outcome)]
         return [
             each for each in by_rule if each.rule.learned and count_items(each.against) >= THRESHOLD
         ]
@@ -47,9 +44,9 @@ def contradicted_rules(
 
 def _depends_on_merged_dates(evidence: RuleEvidence, past_rules: Sequence[PastRule]) -> bool:
     """Whether the rule would be contradicted if every merged look-alike were recent."""
-    merged = [item for item in evidence.against if item.weight > 1]
+    merged = [item for item in unexplained(evidence.rule, evidence.against) if item.weight > 1]
     if not merged:
         return False
     periods = divide(evidence, past_rules)
-    periods.against.after = [item for item in periods.against.after if item.weight == 1] + merged
+    periods.unexplained[:] = [item for item in periods.unexplained if item.weight == 1] + merged
     return periods.is_contradicted

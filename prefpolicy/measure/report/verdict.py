@@ -15,6 +15,7 @@ from prefpolicy.measure.report.measurement import (
 from prefpolicy.measure.report.periods import contradiction, count_items, time_of
 from prefpolicy.outputs.guardrails.render import can_be_enforced
 from prefpolicy.policy.precedence import Selection
+from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import Rule, Support
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.text.safe import plural
@@ -218,7 +219,7 @@ def _when_recurring(rule: Rule, pending: PendingProposals) -> str:
         return "Its graduation to a guardrail is proposed; decide with `prefpolicy review`."
     if can_be_enforced(rule):
         remedy = f"enforce it: `prefpolicy graduate {rule.id}`"
-    elif has_exact_match(rule):
+    elif has_exact_match(rule) and not provisos_of(rule):
         remedy = "apply it without a model: `prefpolicy match FILE`"
     else:
         remedy = f"reword it, and test that with `prefpolicy eval {rule.id}`"

@@ -59,7 +59,7 @@ _PRAISE = (
 _GOOD = r"(?:great|good|nice|perfect|excellent|lovely|brilliant|wonderful|beautiful|spot on)"
 _QUALITY = r"((?:(?!(?:in|here|and|of|on|is|you|so|a|again|too|as|for|with)\b)[\w'’-]+\b ?){1,3})"
 _PRAISED = (
-    rf"(?:\b(?:love|like|enjoy)e?d? (?:this|that|these|the|your)|^{_GOOD}) {_QUALITY}"
+    rf"(?:\b(?:love|like|enjoy)e?d? (?:this|that|these|the|your|his|her|their)|^{_GOOD}) {_QUALITY}"
     rf"|^(?:this|that|the|your) {_QUALITY}(?:is|was|are|were) (?:\w+ )?{_GOOD}"
 )
 _WHOLE = PADDING | word_set(
