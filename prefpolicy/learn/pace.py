@@ -1,12 +1,14 @@
 """Offer shorter messages to a person who answers short ones sooner than long ones.
 
 Long and short messages are compared within a conversation, and only by which was answered sooner,
-so one slow answer or one slow day decides nothing. Each conversation then has one vote.
+so one slow answer or one slow day decides nothing. Each exchange then has one vote: a
+conversation, or a part of a long one.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 from math import log, sqrt
 from statistics import median
 from typing import NamedTuple
@@ -17,9 +19,10 @@ from prefpolicy.learn.threshold import Exceptions, judge
 from prefpolicy.policy.conflict import compare
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import GLOBAL, RESPONSE_LENGTH, Rule, make_id, show_value
-from prefpolicy.store.clock import seconds
+from prefpolicy.store.clock import seconds, stamp
 from prefpolicy.store.item import Item
 from prefpolicy.store.replies import Reply, TimedConversation
+from prefpolicy.store.tables import batched
 
 #: Habits change, so only the latest replies count.
 MOST_REPLIES = 2000
@@ -32,8 +35,8 @@ MORE_WORDS = 40
 #: If length makes no difference, the chance of ever reaching these odds is at most 1 in 100,
 #: however often the test is repeated on more conversations.
 ODDS = log(100)
-#: A reply is compared with this many that came just before it.
-_NEIGHBOURS = 8
+#: The most replies in one exchange. Some people have all their chats in one conversation.
+_EXCHANGE = 8
 _LIMITS = (25, 50, 75, 100, 150, 200, 300, 500, 1000)
 _KEEP_IT_SHORT = Rule(id="", text="Keep the response length short")
 
@@ -51,7 +54,7 @@ class Pair(NamedTuple):
 class Vote(NamedTuple):
     conversation: Item
     is_for: bool
-    #: The first of its pairs that went that way.
+    #: A typical pair that went that way.
     example: Pair
 
 
@@ -80,32 +83,38 @@ def mine_pace(
     found = judge(rule, list(map(_item, support)), against, doubt=doubt)
     reason = (
         "short messages were answered sooner than long ones, beyond the time to read them, "
-        f"in {len(support)} of {len(votes)} conversations"
+        f"in {len(support)} of {len(votes)} exchanges"
     )
     return [replace(found, reason=reason) if found.status == "ready" else found]
 
 
 def _votes(conversations: Sequence[TimedConversation], since: float) -> Iterator[Vote]:
-    """Conversations that lack either a long or a short message share a vote with the next such."""
+    """Exchanges that lack either a long or a short message share a vote with the next such."""
     pooled: list[Reply] = []
-    for item, replies in conversations:
+    for item, replies in _exchanges(conversations):
         replies = [each for each in replies if each.time > since and each.delay <= LONGEST_DELAY]
         pairs = list(_pairs(replies))
         if not pairs:
-            pooled = pooled[-_NEIGHBOURS:] + replies
+            pooled = pooled[-_EXCHANGE:] + replies
             pairs = list(_pairs(pooled))
             pooled = [] if pairs else pooled
         lead = sum(1 if pair.short_was_sooner else -1 for pair in pairs)
         if lead:
-            yield Vote(item, lead > 0, next(p for p in pairs if p.short_was_sooner == (lead > 0)))
+            alike = [each for each in pairs if each.short_was_sooner == (lead > 0)]
+            yield Vote(item, lead > 0, alike[len(alike) // 2])
+
+
+def _exchanges(conversations: Sequence[TimedConversation]) -> Iterator[TimedConversation]:
+    for item, replies in conversations:
+        for number, some in enumerate(batched(replies, _EXCHANGE)):
+            part = item._replace(unit=f"{item.unit} {number}", ts=stamp(some[0].time))
+            yield TimedConversation(part, some)
 
 
 def _pairs(replies: Sequence[Reply]) -> Iterator[Pair]:
-    for index, reply in enumerate(replies):
-        for other in replies[max(index - _NEIGHBOURS, 0) : index]:
-            short, long = (reply, other) if reply.words < other.words else (other, reply)
-            if long.words >= max(2 * short.words, short.words + MORE_WORDS):
-                yield Pair(short, long)
+    for short, long in combinations(sorted(replies, key=lambda each: each.words), 2):
+        if long.words >= max(2 * short.words, short.words + MORE_WORDS):
+            yield Pair(short, long)
 
 
 def _limit(support: Sequence[Vote]) -> int:

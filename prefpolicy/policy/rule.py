@@ -129,7 +129,7 @@ class Rule:
 
     @property
     def evidence_noun(self) -> str:
-        nouns = {ACTIVE_HOURS: "active day", RESPONSE_LENGTH: "conversation"}
+        nouns = {ACTIVE_HOURS: "active day", RESPONSE_LENGTH: "exchange"}
         return nouns.get(self.key or "", "correction")
 
     @property

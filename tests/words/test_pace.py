@@ -76,7 +76,7 @@ def stored(repo):
 def test_it_is_offered_once_and_accepted(repo, propose):
     [found] = propose(rows(exchanges(impatient)))
     assert (found["text"], found["count"]) == (f"{KEY}: under 100 words", 14)
-    assert "14 conversations" in repo.git("log", "-1", f"prefpolicy/rule/{found['id']}")
+    assert "14 exchanges" in repo.git("log", "-1", f"prefpolicy/rule/{found['id']}")
     assert "not in this machine" not in repo.run("show", found["id"]).stdout
     repo.run("accept", found["id"])
     [rule] = repo.json("show")["rules"]
@@ -101,8 +101,15 @@ def test_nothing_with_the_times_shuffled(scan, seed):
     assert scan(rows(mixed)) == []
 
 
-def test_a_few_long_conversations_are_not_enough(scan):
-    assert scan(rows(exchanges(impatient, range(3), each=60))) == []
+def test_one_long_conversation_counts_in_parts(repo, propose):
+    [found] = propose(rows(exchanges(impatient, range(1), each=96)))
+    assert (found["status"], found["count"]) == ("proposed", 12)
+    repo.run("accept", found["id"])
+    repo.run("check", "--strict")
+
+
+def test_a_few_replies_are_not_enough(scan):
+    assert scan(rows(exchanges(impatient, range(3)))) == []
 
 
 @pytest.mark.parametrize(
