@@ -126,7 +126,7 @@ def _measure(
             _pending(workspace, state, found),
             rule_dates=rule_dates,
         )
-        measured = replace(measured, rewritten=rewritten_work(found.store.drafts()))
+        measured = replace(measured, rewritten=rewritten_work(found.store.evidence(["revisions"])))
     written = written_instructions(workspace, state.base)
     since = partial(last_changed, workspace, state.base)
     return replace(measured, repeated=repeated_instructions(written, candidates, since))

@@ -113,6 +113,8 @@ class Evidence:
     activity: Sequence[str] = ()
     #: The quotes of those that are confirmed are also among `corrected`.
     lessons: Sequence[Lesson] = ()
+    #: The drafts that a person approved, of the kinds that they revise.
+    approved: Sequence[Item] = ()
 
 
 def count_units(items: Iterable[Item]) -> int:

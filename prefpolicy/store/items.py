@@ -234,19 +234,18 @@ def touched_items(db: sqlite3.Connection, kinds: Collection[str]) -> list[Item]:
     )
 
 
-def draft_items(db: sqlite3.Connection) -> list[Item]:
-    """The revisions, and the work of those kinds that a person approved. A draft has one unit."""
-    revisions = touched_items(db, ["revisions"])
-    if not revisions:
+def approved_drafts(db: sqlite3.Connection) -> list[Item]:
+    """The work that a person approved, of the kinds that they revise. A draft has one unit."""
+    revised = db.execute("SELECT DISTINCT kind FROM items WHERE touched AND outcome = 'revision'")
+    if not (kinds := [kind for (kind,) in revised]):
         return []
     # Mail that has no kind is no draft.
     approved = f"""items WHERE outcome = 'kept' AND person != '' AND tool = ''
         AND kind IN {LIST} AND (kind != '' OR sender = '')"""
-    kinds = as_list({item.kind for item in revisions})
-    keys = dict(db.execute(f"SELECT id, item_key FROM {approved}", (kinds,)))
-    return revisions + [
+    keys = dict(db.execute(f"SELECT id, item_key FROM {approved}", (as_list(kinds),)))
+    return [
         item._replace(unit=conversation_unit(keys[item.id], item.project))
-        for item in select_items(db, approved, kinds, details=BRIEF)
+        for item in select_items(db, approved, as_list(kinds), details=BRIEF)
     ]
 
 

@@ -24,7 +24,7 @@ from prefpolicy.store.item import (
     Lesson,
     oldest_first,
 )
-from prefpolicy.store.items import draft_items, select_items, touched_items, untouched_items
+from prefpolicy.store.items import approved_drafts, select_items, touched_items, untouched_items
 from prefpolicy.store.lessons import load_lessons
 from prefpolicy.store.messages import load_messages, load_templates
 from prefpolicy.store.tables import BULK_CACHE_KB, LIST, as_list, cache_size, counter, set_counter
@@ -131,7 +131,7 @@ class Store:
             return conversations.held_elsewhere(db)
 
     def revision(self, kind: EvidenceKind) -> str:
-        """A token that changes whenever `evidence([kind])` does."""
+        """A token that changes whenever `evidence([kind])` does. Approved drafts are "actions"."""
         with self.transaction() as db:
             return f"{counter(db, kind)}:{self.view.key}"
 
@@ -141,12 +141,14 @@ class Store:
         with self.transaction() as db:
             shown, lessons = self._shown(db, kinds)
             untouched = untouched_items(db) if "actions" in kinds else []
+            approved = self.view.items(approved_drafts(db)) if "revisions" in kinds else []
             quarters = db.execute(query, (_LAST_QUARTER,)).fetchall() if "activity" in kinds else []
         return Evidence(
             oldest_first(item for item in shown if item.outcome not in UNCORRECTED),
             oldest_first(untouched + [item for item in shown if item.outcome in UNCORRECTED]),
             [stamp(quarter * QUARTER_HOUR) for (quarter,) in quarters],
             lessons,
+            oldest_first(approved),
         )
 
     def timeline(self) -> Iterator[Item]:
@@ -225,11 +227,6 @@ class Store:
             in_chat = replies.chat_praise(db)
         praise = [item for item in feedback if is_praise(own_words(item.text))]
         return oldest_first(self.view.items([*praise, *in_chat]))
-
-    def drafts(self) -> list[Item]:
-        """What a person revised or approved of each kind of work that they revise, oldest first."""
-        with self.transaction() as db:
-            return oldest_first(self.view.items(draft_items(db)))
 
     def timed_conversations(self, most: int) -> list[replies.TimedConversation]:
         """Those that the view shows, of the latest `most` replies whose delay is known."""

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from prefpolicy.store import lessons, sources
-from prefpolicy.store.item import Item, Lesson
+from prefpolicy.store.item import Evidence, Item, Lesson
 from prefpolicy.store.lessons import Judgment, Quote, Refusal
 from prefpolicy.store.messages import as_item, load_messages
 from prefpolicy.store.store import Store
@@ -52,8 +52,8 @@ class StudyLog:
         with self._store.transaction() as db:
             return self._store.view.items(lessons.unread_drafts(db))
 
-    def revisions(self) -> Sequence[Item]:
-        return self._store.evidence(["revisions"]).corrected
+    def revisions(self) -> Evidence:
+        return self._store.evidence(["revisions"])
 
     def read(self) -> list[Item]:
         """The dated messages that a model has read."""

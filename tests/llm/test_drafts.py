@@ -7,7 +7,15 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.drafts import edited, no_adverbs, plain_tags, present_tense, story, third_person
+from tests.support.drafts import (
+    TAGS,
+    edited,
+    no_adverbs,
+    plain_tags,
+    present_tense,
+    story,
+    third_person,
+)
 from tests.support.llm import ASKS, TEST, answer, study
 from tests.support.words import candidates, chat, export, summary
 
@@ -59,7 +67,9 @@ def test_the_model_gets_the_changed_passages_and_a_sample_of_the_rest(learn):
     for line in collect["messages"][0]["text"].splitlines():
         assert re.search(r'," \[-\w+-\]\{\+said\+\} (Tom|Ada)\.', line)
     [lesson] = next(each for each in learn.requests if each["task"] == "confirm")["lessons"]
-    assert all(each.endswith("left 0") for each in lesson["left_alone"]["words"].values())
+    assert {(each["text"] in TAGS, each["after"]) for each in lesson["left_alone"]["words"]} == {
+        (True, 0)
+    }
     assert lesson["left_alone"]["other"]
 
 
@@ -84,7 +94,7 @@ def test_drafts_that_keep_those_words_count_against_whatever_the_model_says(lear
     [lesson] = [each for each in found if each["text"] == SAID]
     assert (lesson["status"], lesson["count"], lesson["exceptions"]) == ("held", 3, 3)
     assert {each["status"] for each in found} == {"held"}
-    assert learn.requests[-1]["lessons"][0]["left_alone"]["with"]
+    assert learn.requests[-1]["lessons"][0]["left_alone"]["words"][0]["examples"]
 
 
 def test_a_habit_that_the_model_does_not_confirm_is_not_proposed(learn):

@@ -1,5 +1,6 @@
 """The real model, as `scan`, `propose` and `check` use it."""
 
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -35,9 +36,9 @@ def outcomes(repo, command, texts):
 def test_only_a_model_groups_paraphrases_that_share_no_word(repo, monkeypatch):
     assert outcomes(repo, "scan", COMPETITORS) == [("ready", 3)]
     monkeypatch.setenv("PREFPOLICY_MODEL", "none")
-    result = repo.run("scan", export(repo.path.parent, COMPETITORS))
+    result = repo.run("scan", export(repo.path.parent, COMPETITORS), "--json")
     assert result.stderr.count("lexical fallback") == 1
-    assert "ready" not in result.stdout
+    assert max(each["count"] for each in json.loads(result.stdout)["candidates"]) < 3
 
 
 def test_rewordings_of_an_active_rule_leave_its_exception_alone(repo):

@@ -75,6 +75,26 @@ def test_what_was_left_in_counts_against(scan):
     assert (found["status"], found["count"], found["exceptions"]) == ("held", 3, 3)
 
 
+@pytest.mark.parametrize("column", ["before", "after"])
+def test_a_draft_that_was_approved_as_it_was_counts_against(scan, column):
+    approved = [{"event_type": "approved", column: each.format("suddenly")} for each in DRAFTS[3:]]
+    [found] = scan(swapped("suddenly", "") + approved)
+    assert (found["status"], found["count"], found["exceptions"]) == ("held", 3, 3)
+
+
+def test_approvals_count_against_a_length_unless_they_follow_the_edit(scan):
+    cut = revised(
+        ((draft + end, draft) for draft, end in zip(DRAFTS, ENDINGS, strict=False)), kind="memo"
+    )
+    cut = [row | {"item_id": f"memo-{n}"} for n, row in enumerate(cut)]
+    for first, status in ((0, "ready"), (3, "held")):
+        approved = [
+            {"event_type": "approved", "kind": "memo", "item_id": f"memo-{first + n}"}
+            for n in range(3)
+        ]
+        assert [each["status"] for each in scan(cut + approved)] == [status]
+
+
 def test_edits_to_one_draft_count_once(scan):
     assert scan(swapped("suddenly", "", item_id="chapter-1")) == []
 

@@ -2,5 +2,5 @@
 
 `diff` finds what changed. `phrases` counts the words that are cut or replaced, `wording` makes
 rules of them, and `lengths` measures drafts and paragraphs. A language model names other habits:
-`passages` is what it reads, and `lessons` weighs what it finds.
+`passages` and `left` are what it reads, and `lessons` weighs what it finds.
 """

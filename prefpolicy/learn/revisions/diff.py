@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from prefpolicy.store.item import Item
+from prefpolicy.store.item import Evidence, Item
 from prefpolicy.text.safe import one_line
 from prefpolicy.words.lexicon import FUNCTION_WORDS
 
@@ -187,6 +187,15 @@ def revisions_in(items: Iterable[Item]) -> list[Revision]:
         and isinstance(item.after, str)
     )
     return [each for each in found if each.before.words and each.after.words]
+
+
+def drafts_in(evidence: Evidence) -> list[Revision]:
+    """The revisions, and as unchanged ones the other drafts that were approved."""
+    revisions = revisions_in(evidence.corrected)
+    revised = {each.unit for each in revisions}
+    approved = (item for item in evidence.approved if item.unit not in revised)
+    texts = ((item, Text(item.before if isinstance(item.before, str) else "")) for item in approved)
+    return [*revisions, *(Revision(item, text, text) for item, text in texts)]
 
 
 def _gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Change]:

@@ -130,7 +130,7 @@ def _of_paragraphs(
         text = (
             f"Keep paragraphs{where} to about {limit} words at most — the user splits longer ones."
         )
-        against = [each for each in drafts if max(edited[each]) > limit]
+        against = [each for each in drafts if max(edited[each], default=0) > limit]
     else:
         usual = median(_typical(edited[each]) for each in support)
         words = 10 * math.ceil(usual / 10)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
-from prefpolicy.learn.revisions.diff import Revision, revisions_in
+from prefpolicy.learn.revisions.diff import Revision, drafts_in
 from prefpolicy.learn.revisions.lengths import length_candidates
 from prefpolicy.learn.revisions.lessons import named_by, weighed
 from prefpolicy.learn.revisions.phrases import Drafts
@@ -24,7 +24,7 @@ def mine_revisions(
 
     `lessons` are the habits that a model named, which are returned weighed against the drafts.
     """
-    revisions = revisions_in(evidence.corrected)
+    revisions = drafts_in(evidence)
     drafts = Drafts(revisions)
     findings = find_words(drafts)
     counted = [

@@ -11,7 +11,8 @@ _CONTEXT = 7
 _MOST_CHANGES = 4
 #: The characters that are shown of each side of a change.
 _WIDTH = 180
-_CHANGE = re.compile(r"\[-(.+?)-\](?:\{\+(.+?)\+\})?|\{\+.+?\+\}")
+#: Its groups are what was taken out, and what replaced that.
+CHANGE = re.compile(r"\[-(.+?)-\](?:\{\+(.+?)\+\})?|\{\+.+?\+\}")
 
 
 def passages(revision: Revision, room: int) -> str:
@@ -33,7 +34,7 @@ def place_of(quote: str, shown: str) -> tuple[int, int] | None:
     """The start and end of the changes that a quote has, if it stands in `shown` and has any."""
     letters = (re.sub("['’]", "['’]", re.escape(each)) for each in quote if not each.isspace())
     for found in re.finditer(" ?".join(letters), shown) if quote else ():
-        spans = (each.span() for each in _CHANGE.finditer(shown))
+        spans = (each.span() for each in CHANGE.finditer(shown))
         if within := [span for span in spans if span[0] < found.end() and found.start() < span[1]]:
             return within[0][0], within[-1][1]
     return None
@@ -41,7 +42,7 @@ def place_of(quote: str, shown: str) -> tuple[int, int] | None:
 
 def removed_in(quote: str) -> Iterator[Phrase]:
     """What each change in a quote takes out, without the punctuation around any words."""
-    for old, new in _CHANGE.findall(quote):
+    for old, new in CHANGE.findall(quote):
         if old.casefold() != new.casefold() and (text := Text(old)).tokens:
             whole = range(len(text.tokens))
             yield text.phrase(text.without_marks(whole) or whole)

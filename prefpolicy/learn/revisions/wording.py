@@ -1,7 +1,7 @@
 """Make rules of the words that are cut or replaced. Many words share one rule."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
@@ -118,6 +118,9 @@ def _text(findings: Sequence[Finding], habit: Habit) -> str:
     if len(words) == 1 and is_ban:
         # Worded as a person would state it, so that their own rule is recognised as the same.
         return f"Do not use the {'word' if len(habit.phrases[0]) == 1 else 'phrase'} {words[0]}."
+    usual, times = Counter(each.replacement.casefold() for each in habit.removals).most_common(1)[0]
+    if len(words) == 1 and usual and 4 * times >= len(habit.removals):
+        return f'Use {words[0]} sparingly — the user often writes "{shorten(usual, 80)}" instead.'
     frame = "Do not use {}." if is_ban else "Use {} sparingly."
     joint = "or" if is_ban else "and"
     return _longest(lambda most: frame.format(listed(words[:most], joint)), len(words))

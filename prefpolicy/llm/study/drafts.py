@@ -1,19 +1,12 @@
 """How the `collect` and `confirm` tasks differ when they are about a person's edits to drafts."""
 
-from collections.abc import Iterator, Sequence
-
-from prefpolicy.learn.revisions.diff import Phrase, Revision, is_word, revisions_in
-from prefpolicy.learn.revisions.lessons import quoted_phrases
-from prefpolicy.learn.revisions.passages import passages, removed_in, spread
-from prefpolicy.learn.revisions.phrases import Drafts
+from prefpolicy.learn.revisions.diff import revisions_in
+from prefpolicy.learn.revisions.passages import passages
 from prefpolicy.store.item import Item
 from prefpolicy.text.safe import shorten
 
 #: Of a draft with more changes than fit in this many characters, a sample is sent.
 MAX_CHANGES = 5000
-#: The characters of each of a lesson's two samples of what was left alone, and of one sentence.
-_SAMPLE, _SENTENCE = 1000, 240
-_MOST_WORDS = 8
 
 COLLECT = """
 Each of MESSAGES has changes that one person made to a draft, a passage a line: `[-old-]` was \
@@ -49,10 +42,13 @@ in, and the `text` around it. Each `conversation` is one draft. The lessons that
 proposed to the person as permanent lines in an AI writer's instructions. They want few \
 proposals, and right ones.
 
-What the person left alone is evidence against a lesson. `left_alone` says how often the `words` \
-that these changes take out were changed and left in all drafts, in any sense. It has sentences \
-`with` those words, and `other` sentences, as they stand after the edit. If several of those go \
-against the lesson, narrow its text to what the person really does, or drop it.
+What the person left alone is evidence against a lesson. In `left_alone`, `words` has what these \
+changes take out: how many uses all the drafts had `before` and `after` the edits, and `examples` \
+of those that stayed. `other` is a sample of the edited drafts. A habit means that they change \
+most of the places where the lesson applies, so judge how many of the uses that stayed are such \
+places. Leave out of the text any word or case that mostly stays. Where they change a third of the \
+places or so, say "sparingly" or "fewer". Where they change less, or just improve a sentence now \
+and then, drop the lesson.
 
 A change is `unrelated` if a writer who followed the lesson would not have avoided it. Keep a \
 lesson that has related changes in three drafts and is a choice of style, which another good \
@@ -88,32 +84,3 @@ def as_message(item: Item) -> Item:
     note = f', with the note "{shorten(item.text, 200)}"' if item.text else ""
     context = f"The person edited a draft{kind}{note}"
     return item._replace(text=shown, excerpt=shown, context=context, before=None, after=None)
-
-
-def left_alone(quotes: Sequence[Item], drafts: Drafts, room: int) -> dict[str, object]:
-    """What speaks against the habit that these changes show."""
-    phrases, room = quoted_phrases(quotes, drafts), min(_SAMPLE, room // 10)
-    uses = {" ".join(each): drafts.habit([each]).uses for each in phrases[:_MOST_WORDS]}
-    marks = {each for item in quotes for each in removed_in(item.text) if not is_word(each[0])}
-    phrases += sorted(marks - {(",",), (".",)})  # Those two are in every sentence.
-    holders = dict.fromkeys(each for phrase in phrases for each in drafts.left(phrase))
-    alike = [sentence for each in holders for sentence in _sentences(each, phrases)]
-    # Each lesson starts at another place, so that a request shows more of the drafts.
-    others = [sentence for each in drafts.final for sentence in _sentences(each)]
-    start = int(quotes[0].id, 16) % (len(others) or 1)
-    return {
-        "words": {
-            words: f"changed {hits}, left {misses}" for words, (hits, misses) in uses.items()
-        },
-        "with": spread(alike, room),
-        "other": spread([*others[start:], *others[:start]], room // 2),
-    }
-
-
-def _sentences(revision: Revision, phrases: Sequence[Phrase] = ((),)) -> Iterator[str]:
-    """Those of the edited draft that have one of the phrases; by default, all."""
-    text, wanted = revision.after, [f" {' '.join(each)} " for each in phrases]
-    for sentence in text.sentences:
-        line = f"  {' '.join(text.phrase(sentence))} "
-        if any(each in line for each in wanted):
-            yield shorten(text.spelling(sentence), _SENTENCE)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from prefpolicy.learn.candidate import PastRule
 from prefpolicy.learn.remarks.group import Group
 from prefpolicy.learn.remarks.lessons import is_due, lesson_groups
-from prefpolicy.learn.revisions.diff import revisions_in
-from prefpolicy.learn.revisions.phrases import Drafts
+from prefpolicy.learn.revisions.diff import Revision, drafts_in
+from prefpolicy.learn.revisions.left import left_alone
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request, Unusable
 from prefpolicy.llm.study import collect, confirm, drafts
@@ -70,7 +70,7 @@ class Study:
         groups = list(filter(is_due, self._groups()))
         groups.sort(key=lambda each: (is_about_drafts(each.items), -each.count))
         return [
-            each._replace(left_alone=drafts.left_alone(each.group.items, self._drafts, size))
+            each._replace(left_alone=left_alone(each.group.items, self._drafts, size))
             if is_about_drafts(each.group.items)
             else each
             for each in confirm.due_lessons(groups, size)
@@ -120,8 +120,8 @@ class Study:
         return None
 
     @cached_property
-    def _drafts(self) -> Drafts:
-        return Drafts(revisions_in(self._log.revisions()))
+    def _drafts(self) -> list[Revision]:
+        return drafts_in(self._log.revisions())
 
     def _groups(self) -> list[Group]:
         if (lessons := self._log.lessons()) != self._grouped[0]:

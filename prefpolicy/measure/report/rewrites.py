@@ -9,7 +9,7 @@ from prefpolicy.learn.threshold import outweighs
 from prefpolicy.measure.report.coverage import TimeSpan
 from prefpolicy.measure.report.periods import time_of
 from prefpolicy.policy.match import casefold
-from prefpolicy.store.item import Item
+from prefpolicy.store.item import Evidence, Item, oldest_first
 
 #: How many of a kind's latest drafts are looked at.
 RECENT = 10
@@ -24,10 +24,10 @@ class RewrittenWork(NamedTuple):
     span: TimeSpan
 
 
-def rewritten_work(items: Sequence[Item]) -> tuple[RewrittenWork, ...]:
-    """`items` are as `Store.drafts` gives them. The kind with the most rewrites comes first."""
+def rewritten_work(evidence: Evidence) -> tuple[RewrittenWork, ...]:
+    """`evidence` has only revisions. The kind with the most rewrites comes first."""
     kinds: dict[tuple[str, str], list[Item]] = defaultdict(list)
-    for item in items:
+    for item in oldest_first([*evidence.corrected, *evidence.approved]):
         kinds[item.kind, casefold(item.project)].append(item)
     found = (each for drafts in kinds.values() for each in _judged(drafts))
     return tuple(sorted(found, key=lambda each: (-each.rewritten, each.kind, each.project)))

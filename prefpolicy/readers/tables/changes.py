@@ -87,6 +87,12 @@ def draft(field: str) -> str | None:
     return field
 
 
+def approved_draft(before: str, after: str) -> str | None:
+    """Such a row may also hold a status, as one word or as JSON, which is no draft."""
+    found = draft(after) or draft(before) or ""
+    return found if " " in found and not found.lstrip().startswith(("{", "[")) else None
+
+
 def _under(value: Any, *keys: str) -> Any:
     if not isinstance(value, dict):
         return None

@@ -92,6 +92,9 @@ class _Table:
                 elif event.tool and (event.type == "kept" or any_rows):
                     event.before = scrub.value(changes.arguments(long[0][index], long[1][index]))
                     event.subject = event.subject or _call_subject(event.before)
+                elif event.type == "kept" and event.person and not event.sender:
+                    draft = changes.approved_draft(long[0][index], long[1][index])
+                    event.before = draft and scrub.redacted(draft)
             except BadValueError as error:
                 source.bad_row(chunk.places[index], str(error))
             else:
