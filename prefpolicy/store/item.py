@@ -1,5 +1,6 @@
 """`Item` and `Evidence`: what the learner gets, with each item once and in its latest state."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
@@ -134,6 +135,15 @@ def is_about_drafts(items: Iterable[Item]) -> bool:
 def message_id(item: Item) -> str:
     """Names the text that a model reads for this item."""
     return item.message or f"{item.id}:{short_id(item.text)}"
+
+
+def change_id(revision: Item, removed: str) -> str:
+    """Names a change by the first word or mark that it takes out; empty if that tells too little.
+
+    A clone that has the revisions can tell from it which words a model's rule is about.
+    """
+    first = re.search(r"\w+", removed) or re.search(r"[^\s,.]", removed)
+    return short_id(f"{revision.id}\0{first[0].casefold()}") if first else ""
 
 
 def oldest_first(items: Iterable[Item]) -> list[Item]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from prefpolicy.store.digest import short_id
 from prefpolicy.store.event import DETAILS, Message
-from prefpolicy.store.item import Item, Lesson, message_id, oldest_first
+from prefpolicy.store.item import Item, Lesson, change_id, message_id, oldest_first
 from prefpolicy.store.items import select_items
 from prefpolicy.store.messages import as_item
 from prefpolicy.text.secrets import redact
@@ -189,7 +189,8 @@ def _named(quote: Item, sentences: str, remarks: Sequence[Item]) -> Item:
 
 def _quoted_change(draft: Item, quote: str, passage: str) -> Item:
     """One draft shows many habits, so each change has its own id. The draft is the unit."""
-    name = short_id(f"{draft.id}\0{quote}\0{passage}")
+    removed = quote.partition("[-")[2].partition("-]")[0]
+    name = change_id(draft, removed) or short_id(f"{draft.id}\0{quote}\0{passage}")
     unit = draft.unit or draft.id
     return draft._replace(id=name, unit=unit, text=quote, excerpt=passage, context="")
 

@@ -52,6 +52,21 @@ def test_a_habit_is_one_rule_in_place_of_those_on_its_words(repo, learn, edit, t
     assert [each["status"] for each in candidates(repo.run, "propose")] == ["known"]
 
 
+def test_it_takes_the_place_of_an_open_proposal_on_its_words(repo, learn, tmp_path):
+    rows = edited(story(), plain_tags)
+    repo.run("propose", export(tmp_path, rows))
+    [found] = learn(rows)
+    assert (found["text"], repo.proposals()) == (SAID, [found["id"]])
+
+
+@pytest.mark.parametrize("decision", [("accept", "--text", "Keep tags plain."), ("dismiss",)])
+def test_its_words_stay_decided_without_the_models_lessons(repo, learn, decision):
+    [found] = learn(edited(story(), plain_tags))
+    repo.run(decision[0], found["id"], *decision[1:])
+    repo.run("erase", "--lessons")
+    assert candidates(repo.run, "propose") == []
+
+
 def test_a_sure_rule_that_the_model_missed_stays(learn):
     rows = edited(story(), lambda text: third_person(text).replace(" numb", ""))
     texts = [text for *_, text in summary(learn(rows))]

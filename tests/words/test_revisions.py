@@ -18,7 +18,7 @@ from tests.support.drafts import (
     story,
     third_person,
 )
-from tests.support.words import summary
+from tests.support.words import export, summary
 
 DRAFTS = (
     "The ferry left the harbour and {} rain swept over the empty deck.",
@@ -50,6 +50,8 @@ def swapped(old, new, drafts=DRAFTS[:3], **fields):
         ("needless to say", "", 'Do not use the phrase "needless to say".'),
         ("thereafter", "later", 'Write "later" instead of "thereafter".'),
         ("Github", "GitHub", 'Write "GitHub" instead of "Github".'),
+        ("touch base", "catch up", 'Write "catch up" instead of "touch base".'),
+        ("...", "", "Do not use ellipses."),
         ("can not", "cannot", 'Write "cannot" instead of "can not".'),
         ("—", "", "Do not use em dashes."),
     ],
@@ -282,6 +284,39 @@ def test_a_word_that_goes_in_a_later_round_was_not_left_in(scan):
     assert [(each["status"], each["exceptions"]) for each in scan(rows)] == [("ready", 0)]
 
 
+def test_a_replaced_sign_off_keeps_its_replacement(scan):
+    rows = revised((f"{d}\n\nBest regards,\nSam", f"{d}\n\nCheers,\nSam") for d in DRAFTS[:3])
+    assert summary(scan(rows)) == [("ready", 3, 'Write "Cheers" instead of "Best regards".')]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_contractions_are_one_habit(scan, order):
+    pair = ("they're in and we can't go", "they are in and we cannot go")[::order]
+    assert [each["status"] for each in scan(swapped(*pair))] == ["held"]
+
+
+def test_a_filled_placeholder_or_a_piece_of_a_word_is_no_rule(scan):
+    names = zip(DRAFTS, ("Ann", "Bo", "Cy"), strict=False)
+    rows = revised((draft.format("[Name]"), draft.format(name)) for draft, name in names)
+    assert scan(rows + swapped("สำคัญมากกรุณา", "สำคัญกรุณา", DRAFTS[3:])) == []
+
+
+@pytest.mark.parametrize("decision", ["accept", "dismiss"])
+def test_a_decided_replacement_does_not_return_with_more_words(repo, propose, decision):
+    [found] = propose(swapped("cried", "said"))
+    repo.run(decision, found["id"])
+    later = [row for tag in TAGS[:4] for row in swapped(tag, "said", DRAFTS[2:])]
+    assert [each["id"] for each in propose(later)] == [found["id"]]
+    assert repo.proposals() == []
+
+
+def test_revisions_without_their_drafts_are_explained(cli, tmp_path):
+    path = export(tmp_path, [{"event_type": "revision", "draft": "A b.", "final": "A c."}])
+    assert "--map before_json=THEIRS" in cli("scan", path).stderr
+    flags = ("--map", "before_json=draft", "--map", "after_json=final")
+    assert "both drafts" not in cli("scan", path, *flags).stderr
+
+
 def test_code_is_not_prose(scan):
     rows = revised((f"{d}\n```\nlet x\n```", f"{d}\n```\nconst x\n```") for d in DRAFTS)
     assert scan(rows) == []
@@ -305,7 +340,9 @@ def test_long_paragraphs_that_are_left_count_against(scan):
     assert (found["status"], found["count"], found["exceptions"]) == ("held", 3, 3)
 
 
-def test_wrapping_lines_anew_changes_nothing(scan):
+def test_wrapping_lines_anew_or_pasting_changes_nothing(scan):
+    assert scan(edited(story(), lambda text: text.replace("\n\n", "\n"))) == []
+
     def wrapped(text):
         return "\n\n".join(textwrap.fill(each, 40) for each in text.split("\n\n"))
 

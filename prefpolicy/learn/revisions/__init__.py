@@ -1,6 +1,6 @@
 """Learn rules from a person's edits to drafts. Start at `miner.py`.
 
-`diff` finds what changed. `phrases` counts the words that are cut or replaced, `wording` makes
-rules of them, and `lengths` measures drafts and paragraphs. A language model names other habits:
-`passages` and `left` are what it reads, and `lessons` weighs what it finds.
+`diff` finds what changed. `phrases` counts the words that are cut or replaced, `sure` chooses among
+them, and `grouping` and `wording` make their rules. `lengths` measures drafts and paragraphs.
+A language model names other habits from `passages` and `left`, and `lessons` weighs those.
 """

@@ -19,6 +19,8 @@ Phrase: TypeAlias = tuple[str, ...]
 
 #: Below this share of its words surviving, a draft was rewritten, and a sentence was cut.
 MIN_SURVIVING = 1 / 3
+#: In a draft of fewer words, one new word may be most of it.
+_SHORTEST_REWRITE = 5
 #: The best comparison takes memory in proportion to the square of this. Longer texts get another.
 MAX_TOKENS = 30_000
 
@@ -37,7 +39,7 @@ class Text:
     """A draft's prose, as tokens that remember their spelling."""
 
     def __init__(self, text: str) -> None:
-        self.prose = _FENCED_CODE.sub("", text)
+        self.prose = _FENCED_CODE.sub("", text).replace("...", "…")
         self._spans: list[tuple[int, int]] = []
         #: The positions of each sentence's tokens.
         self.sentences: list[range] = []
@@ -133,6 +135,8 @@ class Revision:
     @cached_property
     def is_rewrite(self) -> bool:
         """Whether so little survived that no one word can be blamed."""
+        if len(self.before.words) < _SHORTEST_REWRITE:
+            return False
         old, new = (
             [word for word in text.words if word not in FUNCTION_WORDS] or text.words
             for text in (self.before, self.after)

@@ -9,13 +9,14 @@ from statistics import median
 from typing import NamedTuple
 
 from prefpolicy.learn.candidate import Candidate, scope_of
-from prefpolicy.learn.revisions.diff import Revision
+from prefpolicy.learn.revisions.diff import Revision, Text
 from prefpolicy.learn.revisions.phrases import MIN_LISTED
 from prefpolicy.learn.threshold import Exceptions, judge
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import Rule, make_id
 from prefpolicy.store.item import count_units
 from prefpolicy.text.safe import shorten
+from prefpolicy.words.length import reading_length
 
 #: A length has changed if one version has at most this share of the other's words,
 LENGTH_RATIO = 0.85
@@ -50,7 +51,7 @@ def length_candidates(
     kinds: dict[str, list[Revision]] = defaultdict(list)
     for revision in revisions:
         kinds[casefold(revision.item.kind)].append(revision)
-    paragraphs = {each: _paragraphs(each) for each in revisions}
+    paragraphs = {each: (_paragraphs(each.before), _paragraphs(each.after)) for each in revisions}
     for direction in ("shorter", "longer"):
         for measure in (
             partial(_of_drafts, direction, explained),
@@ -141,13 +142,11 @@ def _of_paragraphs(
     return _Measured(("paragraphs", direction), f"{label} {what}", text, support, against)
 
 
-def _paragraphs(revision: Revision) -> tuple[list[int], list[int]]:
-    """The words in each paragraph of both versions. Without blank lines, a line is a paragraph."""
-    texts = revision.before.prose.strip(), revision.after.prose.strip()
-    blank = r"\n\s*\n"
-    edge = blank if any(re.search(blank, each) for each in texts) else r"""(?<=[.!?…"”])\s*\n"""
-    old, new = ([len(part.split()) for part in re.split(edge, each)] for each in texts)
-    return list(filter(None, old)), list(filter(None, new))
+def _paragraphs(text: Text) -> list[int]:
+    """The words in each. Without blank lines, a line that ends a sentence ends a paragraph."""
+    parts = re.split(r"\n\s*\n", text.prose.strip())
+    parts = parts if parts[1:] else re.split(r"""(?<=[.!?…"”。！？」])\s*\n""", parts[0])
+    return list(filter(None, map(reading_length, parts)))
 
 
 def _typical(paragraphs: list[int]) -> float:

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule
 from prefpolicy.learn.revisions.diff import Revision, drafts_in
+from prefpolicy.learn.revisions.grouping import group_findings
 from prefpolicy.learn.revisions.lengths import length_candidates
-from prefpolicy.learn.revisions.lessons import named_by, weighed
+from prefpolicy.learn.revisions.lessons import weighed
 from prefpolicy.learn.revisions.phrases import Drafts
 from prefpolicy.learn.revisions.sure import Finding, find_words
-from prefpolicy.learn.revisions.wording import word_candidates
+from prefpolicy.learn.revisions.wording import word_candidate
 from prefpolicy.store.item import Evidence, count_units
 
 #: An editor has more habits than an agent has room for rules. So many come from one set of drafts.
@@ -27,8 +28,9 @@ def mine_revisions(
     revisions = drafts_in(evidence)
     drafts = Drafts(revisions)
     findings = find_words(drafts)
+    groups = group_findings(findings, past_rules, lessons)
     counted = [
-        *word_candidates(findings, drafts, past_rules, named_by(lessons, past_rules, drafts)),
+        *(word_candidate(name, group, drafts) for name, group in groups.items()),
         *length_candidates(revisions, _words_cut(findings)),
     ]
     # A model sees only some of the changes, so where both have one rule, the full count stands.

@@ -6,9 +6,11 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
+from rapidfuzz.fuzz import ratio
+
 from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.learn.odds import Tally, clearest_part
-from prefpolicy.learn.revisions.diff import Phrase, Revision, is_word
+from prefpolicy.learn.revisions.diff import Change, Phrase, Revision, is_word
 from prefpolicy.store.item import Item
 from prefpolicy.words.lexicon import FUNCTION_WORDS
 
@@ -19,6 +21,8 @@ MAX_PHRASE = 12
 MIN_LISTED = 2
 #: An editor thins out a word and seldom bans it. Cutting this share of its uses is a habit.
 MIN_CUT_SHARE = 0.25
+#: From this likeness in percent, a word and its replacement are two spellings.
+_RESPELLED = 60
 
 
 class Removal(NamedTuple):
@@ -52,24 +56,33 @@ class Habit(NamedTuple):
 
 
 def removals_in(revision: Revision) -> Iterator[Removal]:
-    before, after = revision.before, revision.after
     for edit in revision.edits:
-        old, new = before.without_marks(edit.old), after.without_marks(edit.new)
-        # The word after a cut may have become the first of its sentence.
-        while old and new and before.tokens[old[-1]] == after.tokens[new[-1]]:
-            old, new = before.without_marks(old[:-1]), after.without_marks(new[:-1])
-        if len(old) == len(new) == 2:  # Word for word, as in "gray color".
-            for at, to in zip(old, new, strict=True):
-                if before.tokens[at] != after.tokens[to]:
-                    yield Removal(revision, range(at, at + 1), after.spelling(range(to, to + 1)))
-        elif 0 < len(old) <= MAX_PHRASE:
-            yield Removal(revision, old, after.spelling(new))
-        if len(old) <= 1:
-            marks = (at for at in edit.old if before.tokens[at] in MARKS)
-            yield from (Removal(revision, range(at, at + 1)) for at in marks)
-    for sentence in map(before.without_marks, revision.cut):
-        if 0 < len(sentence) <= 2 * MAX_PHRASE:
-            yield Removal(revision, sentence, is_sentence=True)
+        yield from _removed_by(edit, revision)
+    for _, cut, added in revision.stretches:
+        # One short sentence for another, such as a sign-off, is a replacement.
+        is_swap = len(cut) == len(added) == 1 and len(added[0]) <= MAX_PHRASE
+        new = revision.after.spelling(revision.after.without_marks(added[0])) if is_swap else ""
+        for sentence in map(revision.before.without_marks, cut):
+            if 0 < len(sentence) <= 2 * MAX_PHRASE:
+                yield Removal(revision, sentence, new, is_sentence=True)
+
+
+def _removed_by(edit: Change, revision: Revision) -> Iterator[Removal]:
+    before, after = revision.before, revision.after
+    old, new = before.without_marks(edit.old), after.without_marks(edit.new)
+    # The word after a cut may have become the first of its sentence.
+    while old and new and before.tokens[old[-1]] == after.tokens[new[-1]]:
+        old, new = before.without_marks(old[:-1]), after.without_marks(new[:-1])
+    pairs = list(zip(old, new, strict=True)) if len(old) == len(new) else []
+    if pairs and all(ratio(before.tokens[a], after.tokens[b]) >= _RESPELLED for a, b in pairs):
+        for at, to in pairs:  # Word for word, as in "gray color".
+            if before.tokens[at] != after.tokens[to]:
+                yield Removal(revision, range(at, at + 1), after.spelling(range(to, to + 1)))
+    elif 0 < len(old) <= MAX_PHRASE:
+        yield Removal(revision, old, after.spelling(new))
+    if len(old) <= 1:
+        marks = (at for at in edit.old if before.tokens[at] in MARKS)
+        yield from (Removal(revision, range(at, at + 1)) for at in marks)
 
 
 def _not_their_own(removals: Iterable[Removal], earlier: Sequence[Revision]) -> Iterator[Removal]:

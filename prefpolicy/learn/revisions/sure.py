@@ -1,5 +1,6 @@
 """Choose the words and phrases that are surely cut or replaced on purpose."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -26,6 +27,8 @@ MOST = 2 / 3
 MIN_CLASS = 5
 #: A change of tense or person touches at least this share of a draft's words.
 _RECAST_SHARE = 0.005
+#: Where their words end cannot be told, so a rule would name pieces of words.
+_THAI_OR_LAO = re.compile("[\u0e00-\u0eff]")
 
 
 class Finding(NamedTuple):
@@ -38,7 +41,11 @@ class Finding(NamedTuple):
 
 def find_words(drafts: Drafts) -> list[Finding]:
     """The best supported first. A phrase is in one finding at most."""
-    free = {p: at for p, at in drafts.removals.items() if not _is_fact(at)}
+    free = {
+        phrase: removals
+        for phrase, removals in drafts.removals.items()
+        if not _is_fact(removals) and not _THAI_OR_LAO.search("".join(phrase))
+    }
     found: list[Finding] = []
     for find in (_swaps, _endings, _cuts):
         for finding in list(find(drafts, free)):
@@ -59,10 +66,11 @@ def _swaps(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Findin
         if new := _usual_replacement(removals):
             in_recast = 2 * sum(each.revision in recast for each in removals) > len(removals)
             is_spelling = _letters("".join(phrase)) == _letters(new)
-            is_grammar = in_recast or not has_content(phrase)
+            is_grammar = in_recast or not has_content(phrase) or _is_contraction(phrase, new)
             sources[new.casefold(), is_grammar and not is_spelling].append(phrase)
     for (_, is_grammar), phrases in sources.items():
-        mostly = [p for p in phrases if _is_sure_swap(drafts, p, len(phrases))]
+        # Dialogue keeps its "I" and its tense, so most uses of such a word may be left.
+        mostly = [p for p in phrases if is_grammar or _is_sure_swap(drafts, p, len(phrases))]
         habit = drafts.habit(sorted(mostly, key=lambda phrase: (-len(free[phrase]), phrase)))
         if count_units(habit.support) >= MIN_LISTED:
             new = _usual_replacement(habit.removals)
@@ -72,6 +80,13 @@ def _swaps(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Findin
 def _letters(text: str) -> str:
     """What "can not" and "cannot" share. An apostrophe counts, as "its" is not "it's"."""
     return text.casefold().replace(" ", "").replace("-", "")
+
+
+def _is_contraction(phrase: Phrase, new: str) -> bool:
+    """Whether "they are" becomes "they're" or the like, or the other way round."""
+    old, new = " ".join(phrase), new.casefold().replace("’", "'")
+    has_small_side = any(FUNCTION_WORDS.issuperset(each.split()) for each in (old, new))
+    return ("'" in old) != ("'" in new) and has_small_side
 
 
 def _is_recast(revision: Revision, removals: Sequence[Removal]) -> bool:
@@ -125,8 +140,8 @@ def _is_cut(drafts: Drafts, habit: Habit) -> bool:
 
 
 def _is_fact(removals: Sequence[Removal]) -> bool:
-    """Whether it is a number, or a name such as a day that no one spelling replaces."""
-    if any(token[0].isdigit() for token in removals[0].phrase):
+    """Whether it is a number, a placeholder, or a name that no one spelling replaces."""
+    if any(token[0].isdigit() for token in removals[0].phrase) or all(map(_is_bracketed, removals)):
         return True
     inner = any(
         each.place.start and is_word(each.revision.before.tokens[each.place.start - 1])
@@ -134,6 +149,12 @@ def _is_fact(removals: Sequence[Removal]) -> bool:
     )
     is_name = inner and all(each.spelling[0].isupper() for each in removals)
     return is_name and not _usual_replacement(removals)
+
+
+def _is_bracketed(removal: Removal) -> bool:
+    tokens, place = removal.revision.before.tokens, removal.place
+    around = [*tokens[max(0, place.start - 1) : place.start], *tokens[place.stop : place.stop + 1]]
+    return "".join(around) in ("[]", "{}", "<>")
 
 
 def _usual_replacement(removals: Sequence[Removal]) -> str:

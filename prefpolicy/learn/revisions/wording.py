@@ -1,94 +1,24 @@
-"""Make rules of the words that are cut or replaced. Many words share one rule."""
+"""Word the rule for some words that are cut or replaced."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import count
 
-from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule, newer_than, scope_of
+from prefpolicy.learn.candidate import Candidate, scope_of
 from prefpolicy.learn.revisions.diff import Phrase
 from prefpolicy.learn.revisions.phrases import MARKS, Drafts, Habit
 from prefpolicy.learn.revisions.sure import MOST, Finding
-from prefpolicy.learn.threshold import Exceptions, judge, outweighs
-from prefpolicy.policy.rule import MAX_TEXT, Rule, identity_of, make_id
-from prefpolicy.store.item import count_units
+from prefpolicy.learn.threshold import Exceptions, judge
+from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.text.safe import listed, shorten
 from prefpolicy.words.lexicon import FUNCTION_WORDS
 
-#: Up to this many words of one sort get a rule each.
-MOST_APART = 3
 _EXAMPLES = 3
 _LINKS = frozenset({"to", "of", "that"})
-_LIST_LABELS = {"cut": "avoid words", "swap": "replace words", "grammar": "change grammar"}
 _UNNAMED = "part of a wider habit; --llm names it, or use `add TEXT --from ID`"
 
 
-def word_candidates(
-    findings: Sequence[Finding],
-    drafts: Drafts,
-    past_rules: Sequence[PastRule],
-    is_named: Callable[[Finding], bool],
-) -> Iterator[Candidate]:
-    """A word that a past rule is about keeps that rule. Of the rest, ready ones may share one.
-
-    A finding that `is_named` by a model's rule gets no new one.
-    """
-    past = {identity_of(each.rule.id): each.rule for each in past_rules}
-    sharing = defaultdict[str, list[Finding]](list)
-    for finding in findings:
-        habit = finding.habit
-        is_ready = outweighs(count_units(habit.support), count_units(habit.against))
-        has_rule = identity_of(_own_id(finding)) in past
-        is_stated = any(_quotes(rule, finding) for rule in past.values() if not rule.learned)
-        if is_ready and finding.sort in _LIST_LABELS and not (has_rule or is_stated):
-            sharing[finding.sort].append(finding)
-        elif has_rule or not (finding.sort == "grammar" or is_named(finding)):
-            yield _candidate(_own_id(finding), [finding], drafts)
-    for sort, rest in sharing.items():
-        for name in (make_id(_LIST_LABELS[sort], "revision", sort, n) for n in count()):
-            if not (rule := past.get(identity_of(name))):
-                break
-            if own := [each for each in rest if _belongs_to(rule, each)]:
-                yield _candidate(rule.id, own, drafts)
-            rest = [each for each in rest if each not in own]
-        if sort == "grammar" and any(map(is_named, rest)):
-            continue
-        rest = [each for each in rest if not is_named(each)]
-        words = sum(len(each.habit.phrases) for each in rest)
-        if words > MOST_APART or (rest and sort == "grammar"):
-            yield _candidate(name, rest, drafts)
-        else:
-            yield from (_candidate(_own_id(each), [each], drafts) for each in rest)
-
-
-def _belongs_to(shared: Rule, finding: Finding) -> bool:
-    """A past list keeps the words that it had no room for, or that a person took out of it."""
-    is_new = count_units(newer_than(shared, finding.habit.support)) >= THRESHOLD
-    return _quotes(shared, finding) or not is_new
-
-
-def _quotes(rule: Rule, finding: Finding) -> bool:
-    """Whether the rule names one of these words, and not as the one to write."""
-    text = one_quote_mark(rule.text)
-    words = {one_quote_mark(f'"{each.spelling}"') for each in finding.habit.removals}
-    return any(word in text and f"{word} instead" not in text for word in words)
-
-
-def one_quote_mark(text: str) -> str:
-    """The form in which a quoted word is looked for in a rule."""
-    return re.sub("['‘’“”`]", '"', text.casefold())
-
-
-def _own_id(finding: Finding) -> str:
-    sort, habit, detail = finding
-    if sort == "ending":
-        return make_id(f"avoid words in {detail}", "ending", detail)
-    phrase = habit.phrases[0]
-    return make_id(f"avoid {MARKS.get(phrase[0]) or ' '.join(phrase)}", "revision", phrase)
-
-
-def _candidate(name: str, findings: Sequence[Finding], drafts: Drafts) -> Candidate:
+def word_candidate(name: str, findings: Sequence[Finding], drafts: Drafts) -> Candidate:
     habit = drafts.habit(phrase for each in findings for phrase in each.habit.phrases)
     rule = Rule(
         id=name, text=_text(findings, habit), scope=scope_of(habit.support), basis="revision"
@@ -111,7 +41,7 @@ def _text(findings: Sequence[Finding], habit: Habit) -> str:
         verb = "Avoid" if is_ban else "Use fewer"
         return f'{verb} words that end in "-{detail}", such as {examples}.'
     if sort != "cut":
-        return _longest(lambda most: _swaps(findings, most), len(habit.phrases))
+        return _longest(lambda most: _replacing(findings, most), len(habit.phrases))
     words = _quoted(habit, habit.phrases)
     if len(words) == 1 and is_ban and (link := _link(habit, habit.phrases[0])):
         return f'Write "{link}" instead of {words[0]}.'
@@ -126,7 +56,7 @@ def _text(findings: Sequence[Finding], habit: Habit) -> str:
     return _longest(lambda most: frame.format(listed(words[:most], joint)), len(words))
 
 
-def _swaps(findings: Sequence[Finding], most: int) -> str:
+def _replacing(findings: Sequence[Finding], most: int) -> str:
     """With at most so many of the replaced phrases, taken from each finding in turn."""
     ranked = sorted((n, at) for at, f in enumerate(findings) for n in range(len(f.habit.phrases)))
     parts = []

@@ -12,7 +12,7 @@ from prefpolicy.llm.study import drafts, request
 from prefpolicy.llm.study.collect import context_of, with_conversations
 from prefpolicy.llm.study.known import MOST_WRITTEN, KnownEntry, most_relevant
 from prefpolicy.llm.study.rule_text import fault_in, refusal_of
-from prefpolicy.store.item import Item, count_units, message_id
+from prefpolicy.store.item import Item, count_units, is_about_drafts, message_id
 from prefpolicy.store.lessons import Judgment
 from prefpolicy.text.safe import shorten
 
@@ -96,6 +96,10 @@ class DueLesson(NamedTuple):
     #: For a habit in drafts: what the person left alone.
     left_alone: Mapping[str, object] | None = None
 
+    @property
+    def is_habit(self) -> bool:
+        return is_about_drafts(self.group.items)
+
     def unrelated(self, entry: _KeptLesson) -> list[Item]:
         given = entry.unrelated or []
         listed = given if isinstance(given, list) else [given]
@@ -156,7 +160,7 @@ def _sample(group: Group, most: int) -> list[Item]:
 
 def next_batch(lessons: Sequence[DueLesson], room: int) -> list[DueLesson]:
     """Habits in drafts have other instructions, so they are not in one batch with the rest."""
-    alike = [each for each in lessons if bool(each.left_alone) == bool(lessons[0].left_alone)]
+    alike = [each for each in lessons if each.is_habit == lessons[0].is_habit]
     return request.first_that_fit(
         alike, lambda lesson: len(request.as_line(lesson.as_entry())), room
     )
@@ -170,7 +174,7 @@ def confirm_request(
     texts = [lesson.group.text for lesson in batch]
     return request.make_request(
         "confirm",
-        drafts.CONFIRM if batch[0].left_alone else _INSTRUCTIONS,
+        drafts.CONFIRM if batch[0].is_habit else _INSTRUCTIONS,
         _EXAMPLE,
         _ConfirmAnswer,
         known=most_relevant(settled, texts, room, MOST_WRITTEN + 3 * len(batch)),

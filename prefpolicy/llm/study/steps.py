@@ -71,7 +71,7 @@ class Study:
         groups.sort(key=lambda each: (is_about_drafts(each.items), -each.count))
         return [
             each._replace(left_alone=left_alone(each.group.items, self._drafts, size))
-            if is_about_drafts(each.group.items)
+            if each.is_habit
             else each
             for each in confirm.due_lessons(groups, size)
         ]

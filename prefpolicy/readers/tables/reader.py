@@ -70,7 +70,7 @@ class _Table:
         #: What the agent said last in each conversation.
         self._turns: dict[str, str] = {}
         self.delays = Delays()
-        self._has_actor = self._has_sender = False
+        self._has_actor = self._has_sender = self._lacks_draft = False
         self._types: set[EventType] = set()
         self._other_types: set[str] = set()
         self._other_actors: set[str] = set()
@@ -167,6 +167,7 @@ class _Table:
         if max(map(len, long)) > MAX_FIELD:
             raise BadValueError(f"a field is longer than {MAX_FIELD:,} characters")
         priority, event.before, event.after, stated = self._change(event.type, before, after)
+        self._lacks_draft |= event.type == "revision" and None in (event.before, event.after)
         if event.type == "feedback" and is_null(context.strip()):
             context = changes.draft(before) or changes.draft(after) or ""  # The work it is about.
         said = reason if is_null(text.strip()) else text
@@ -230,6 +231,11 @@ class _Table:
             note("has no `actor` column, so every row is taken as a person's.")
         if any(map(is_null, self._other_actors)):
             note("has corrections with an empty `actor`. They are not counted as a person's.")
+        if self._lacks_draft:
+            note(
+                "has revisions without both drafts, which show nothing. If other columns hold "
+                "them, pass --map before_json=THEIRS --map after_json=THEIRS."
+            )
         if not self._has_sender and not self._types.isdisjoint(_ABOUT_MAIL):
             note(
                 "has no `sender` column. If another holds the sender, pass --map sender=THEIRS."
