@@ -241,9 +241,15 @@ def respelled(words, **fields):
 
 def test_many_replacements_share_a_rule_that_does_not_come_back_in_parts(repo, propose):
     [found] = propose(respelled(list(SPELLINGS)[:4]))
+    assert found["text"].startswith("Keep to these spellings: ")
     assert found["text"].count(" instead of ") == 4
     repo.run("accept", found["id"], "--text", "Use British spelling.")
     assert [each["status"] for each in propose([])] == ["known"]
+
+
+def test_replacements_that_have_nothing_in_common_stay_apart(scan):
+    rows = swapped("a big, cheap, quick, odd", "a large, frugal, fast, strange")
+    assert [each["status"] for each in scan(rows)] == ["ready"] * 4
 
 
 def test_a_later_replacement_gets_its_own_rule_beside_a_shared_one(repo, propose):
@@ -317,7 +323,8 @@ def test_revisions_without_their_drafts_are_explained(cli, tmp_path):
     assert "both drafts" not in cli("scan", path, *flags).stderr
 
 
-def test_code_is_not_prose(scan):
+def test_code_and_markup_are_not_prose(scan):
+    assert scan(swapped("main.py", "_main.py_")) == []
     rows = revised((f"{d}\n```\nlet x\n```", f"{d}\n```\nconst x\n```") for d in DRAFTS)
     assert scan(rows) == []
 

@@ -25,10 +25,10 @@ _SHORTEST_REWRITE = 5
 MAX_TOKENS = 30_000
 
 # Not the tokenizer in `words`: a diff needs every mark and its position, and the ids of rules
-# are hashes of these tokens, so the pattern must not change.
+# are hashes of these tokens, so a word must keep its token.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"
-_TOKEN = re.compile(rf"\[REDACTED\]|{_LETTER}+(?:['’.@/-]{_LETTER}+)*|\S")
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"
+_TOKEN = re.compile(rf"\[REDACTED\]|{_LETTER}+(?:(?:['’.@/-]|_+){_LETTER}+)*|\S")
 #: A line that ends before a small letter was only wrapped.
 _SENTENCE_END = re.compile(r"""(?:[.!?…]["'”’)*_]*\s|\n)\s*+(?![a-z])|[。！？]""")
 _FENCED_CODE = re.compile(r"^ *(```|~~~).*?^ *\1", re.M | re.S)
@@ -101,7 +101,7 @@ def _folded(token: str) -> str:
 
 
 def is_word(token: str) -> bool:
-    return token[0].isalnum() or token[0] == "_"
+    return token[0].isalnum()
 
 
 class Change(NamedTuple):

@@ -14,7 +14,12 @@ from prefpolicy.store.item import change_id, count_units
 
 #: Up to this many words of one sort get a rule each. More share one, which is called a list.
 MOST_APART = 3
-_LIST_LABELS = {"cut": "avoid words", "swap": "replace words", "grammar": "change grammar"}
+_LIST_LABELS = {
+    "cut": "avoid words",
+    "spelling": "spellings",
+    "swap": "replace words",
+    "grammar": "change grammar",
+}
 
 
 def group_findings(
@@ -39,7 +44,7 @@ def group_findings(
             groups[owner.rule.id].append(finding)
         elif others:
             covered.add(finding.sort)
-        elif is_ready and finding.sort in _LIST_LABELS and not is_stated:
+        elif is_ready and _may_share(finding) and not is_stated:
             sharing[finding.sort].append(finding)
         elif finding.sort != "grammar":
             groups[next(_own_ids(finding))].append(finding)
@@ -53,13 +58,19 @@ def group_findings(
     return groups
 
 
+def _may_share(finding: Finding) -> bool:
+    """One word for another has a reason of its own. Many for "said" and for "asked" have one."""
+    is_lone_swap = finding.sort == "swap" and len(finding.habit.phrases) == 1
+    return finding.sort in _LIST_LABELS and not is_lone_swap
+
+
 def _owner(finding: Finding, past: dict[str, PastRule]) -> PastRule | None:
     """The past rule for one of these words, or the list that has one.
 
     A list also keeps the words that it had no room for, or that a person took out of it.
     """
     owners = [past.get(identity_of(name)) for name in _own_ids(finding)]
-    for name in _list_ids(finding.sort) if finding.sort in _LIST_LABELS else ():
+    for name in _list_ids(finding.sort) if _may_share(finding) else ():
         if not (shared := past.get(identity_of(name))):
             break
         is_new = count_units(newer_than(shared.rule, finding.habit.support)) >= THRESHOLD

@@ -74,7 +74,7 @@ def _removed_by(edit: Change, revision: Revision) -> Iterator[Removal]:
     while old and new and before.tokens[old[-1]] == after.tokens[new[-1]]:
         old, new = before.without_marks(old[:-1]), after.without_marks(new[:-1])
     pairs = list(zip(old, new, strict=True)) if len(old) == len(new) else []
-    if pairs and all(ratio(before.tokens[a], after.tokens[b]) >= _RESPELLED for a, b in pairs):
+    if pairs and all(look_alike(before.tokens[a], after.tokens[b]) for a, b in pairs):
         for at, to in pairs:  # Word for word, as in "gray color".
             if before.tokens[at] != after.tokens[to]:
                 yield Removal(revision, range(at, at + 1), after.spelling(range(to, to + 1)))
@@ -83,6 +83,11 @@ def _removed_by(edit: Change, revision: Revision) -> Iterator[Removal]:
     if len(old) <= 1:
         marks = (at for at in edit.old if before.tokens[at] in MARKS)
         yield from (Removal(revision, range(at, at + 1)) for at in marks)
+
+
+def look_alike(old: str, new: str) -> bool:
+    """Whether they may be two spellings of one word."""
+    return ratio(old.casefold(), new.casefold()) >= _RESPELLED
 
 
 def _not_their_own(removals: Iterable[Removal], earlier: Sequence[Revision]) -> Iterator[Removal]:

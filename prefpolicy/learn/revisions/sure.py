@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.learn.revisions.diff import Phrase, Revision, is_word
@@ -16,13 +16,14 @@ from prefpolicy.learn.revisions.phrases import (
     Habit,
     Removal,
     has_content,
+    look_alike,
 )
 from prefpolicy.store.item import count_units
 from prefpolicy.words.lexicon import FUNCTION_WORDS
 from prefpolicy.words.tokens import stem
 
-#: "Most" of a word's uses, or of its replacements, is more than this share.
-MOST = 2 / 3
+#: "Most" of a word's replacements is more than this share.
+_MOST = 2 / 3
 #: So many different words make a class: of those with one ending, or with one replacement.
 MIN_CLASS = 5
 #: A change of tense or person touches at least this share of a draft's words.
@@ -31,9 +32,12 @@ _RECAST_SHARE = 0.005
 _THAI_OR_LAO = re.compile("[\u0e00-\u0eff]")
 
 
+#: A "grammar" finding is a replacement that makes no sense as a rule about one word.
+Sort: TypeAlias = Literal["mark", "ending", "cut", "spelling", "swap", "grammar"]
+
+
 class Finding(NamedTuple):
-    #: A "grammar" finding is a replacement that makes no sense as a rule about one word.
-    sort: Literal["mark", "ending", "cut", "swap", "grammar"]
+    sort: Sort
     habit: Habit
     #: The replacement, or the ending.
     detail: str = ""
@@ -65,21 +69,24 @@ def _swaps(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Findin
     for phrase, removals in free.items():
         if new := _usual_replacement(removals):
             in_recast = 2 * sum(each.revision in recast for each in removals) > len(removals)
-            is_spelling = _letters("".join(phrase)) == _letters(new)
             is_grammar = in_recast or not has_content(phrase) or _is_contraction(phrase, new)
-            sources[new.casefold(), is_grammar and not is_spelling].append(phrase)
-    for (_, is_grammar), phrases in sources.items():
+            sources[new.casefold(), is_grammar and not _is_respelled(phrase, new)].append(phrase)
+    for (new, is_grammar), phrases in sources.items():
+        is_class = len(phrases) >= MIN_CLASS and has_content(tuple(new.split()))
         # Dialogue keeps its "I" and its tense, so most uses of such a word may be left.
-        mostly = [p for p in phrases if is_grammar or _is_sure_swap(drafts, p, len(phrases))]
+        mostly = [p for p in phrases if is_grammar or _is_sure_swap(drafts, p, is_class)]
         habit = drafts.habit(sorted(mostly, key=lambda phrase: (-len(free[phrase]), phrase)))
         if count_units(habit.support) >= MIN_LISTED:
             new = _usual_replacement(habit.removals)
-            yield Finding("grammar" if is_grammar else "swap", habit, new)
+            is_spelling = all(look_alike(" ".join(each), new) for each in habit.phrases)
+            sort: Sort = "spelling" if is_spelling else "swap"
+            yield Finding("grammar" if is_grammar else sort, habit, new)
 
 
-def _letters(text: str) -> str:
-    """What "can not" and "cannot" share. An apostrophe counts, as "its" is not "it's"."""
-    return text.casefold().replace(" ", "").replace("-", "")
+def _is_respelled(phrase: Phrase, new: str) -> bool:
+    """As "can not" to "cannot". An apostrophe counts, as "its" is not "it's"."""
+    old, new = (re.sub("[ -]", "", each.casefold()) for each in ("".join(phrase), new))
+    return old == new
 
 
 def _is_contraction(phrase: Phrase, new: str) -> bool:
@@ -101,11 +108,12 @@ def _is_inflected(old: str, new: str) -> bool:
     return old[-1].casefold() != new[-1] and stem(old) == stem(new)
 
 
-def _is_sure_swap(drafts: Drafts, phrase: Phrase, sources: int) -> bool:
+def _is_sure_swap(drafts: Drafts, phrase: Phrase, is_one_of_many: bool) -> bool:
+    """It went in two drafts, or is one of many words that the same word replaces."""
     removals = drafts.removals[phrase]
-    if len(removals) < MIN_LISTED and sources < MIN_CLASS:
-        return False
-    return len(removals) >= drafts.left(phrase).total()
+    recurs = len({each.revision.unit for each in removals}) >= MIN_LISTED
+    is_in_class = is_one_of_many and len(phrase) == 1
+    return (recurs or is_in_class) and len(removals) >= drafts.left(phrase).total()
 
 
 def _endings(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding]:
@@ -124,7 +132,9 @@ def _endings(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Find
 
 def _cuts(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding]:
     for phrase, removals in free.items():
-        if len(removals) >= MIN_LISTED and has_content(phrase) and not _usual_replacement(removals):
+        gone = [each for each in removals if not _is_respelled(phrase, each.replacement)]
+        is_avoided = len(gone) > _MOST * len(removals) and not _usual_replacement(removals)
+        if len(removals) >= MIN_LISTED and has_content(phrase) and is_avoided:
             habit = drafts.habit([phrase])
             if _is_cut(drafts, habit):
                 yield Finding("mark" if phrase[0] in MARKS else "cut", habit)
@@ -161,7 +171,7 @@ def _usual_replacement(removals: Sequence[Removal]) -> str:
     """What was written instead in most places, if anything."""
     written = [each.replacement for each in removals]
     usual, times = Counter(map(str.casefold, written)).most_common(1)[0]
-    if times <= MOST * len(written):
+    if times <= _MOST * len(written):
         return ""
     # Lower case sorts last, and shows that a capital came only from starting a sentence.
     return max(each for each in written if each.casefold() == usual)

@@ -7,12 +7,14 @@ from dataclasses import replace
 from prefpolicy.learn.candidate import Candidate, scope_of
 from prefpolicy.learn.revisions.diff import Phrase
 from prefpolicy.learn.revisions.phrases import MARKS, Drafts, Habit
-from prefpolicy.learn.revisions.sure import MOST, Finding
+from prefpolicy.learn.revisions.sure import Finding
 from prefpolicy.learn.threshold import Exceptions, judge
 from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.text.safe import listed, shorten
 from prefpolicy.words.lexicon import FUNCTION_WORDS
 
+#: A word is banned if this share of its uses goes.
+_BANNED = 0.8
 _EXAMPLES = 3
 _LINKS = frozenset({"to", "of", "that"})
 _UNNAMED = "part of a wider habit; --llm names it, or use `add TEXT --from ID`"
@@ -33,7 +35,7 @@ def word_candidate(name: str, findings: Sequence[Finding], drafts: Drafts) -> Ca
 def _text(findings: Sequence[Finding], habit: Habit) -> str:
     """What is only thinned out is not banned."""
     sort, _, detail = findings[0]
-    is_ban = habit.uses.rate > MOST
+    is_ban = habit.uses.rate >= _BANNED
     if sort == "mark":
         return f"{'Do not use' if is_ban else 'Use fewer'} {MARKS[habit.phrases[0][0]]}."
     if sort == "ending":
@@ -66,7 +68,8 @@ def _replacing(findings: Sequence[Finding], most: int) -> str:
             parts.append(
                 f'"{shorten(new, 100)}" instead of {listed(_quoted(habit, phrases), "or")}'
             )
-    return f"Write {'; '.join(parts)}."
+    is_word_list = findings[0].sort == "spelling" and len(parts) > 1
+    return f"{'Keep to these spellings:' if is_word_list else 'Write'} {'; '.join(parts)}."
 
 
 def _longest(text_with: Callable[[int], str], most: int) -> str:
