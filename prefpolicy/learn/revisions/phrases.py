@@ -54,6 +54,11 @@ class Habit(NamedTuple):
     support: list[Item]
     against: list[Item]
 
+    @property
+    def is_ban(self) -> bool:
+        """Whether nearly all uses go. Otherwise they are thinned out."""
+        return self.uses.rate >= 0.8
+
 
 def removals_in(revision: Revision) -> Iterator[Removal]:
     for edit in revision.edits:

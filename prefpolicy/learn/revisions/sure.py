@@ -136,7 +136,9 @@ def _cuts(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding
         is_avoided = len(gone) > _MOST * len(removals) and not _usual_replacement(removals)
         if len(removals) >= MIN_LISTED and has_content(phrase) and is_avoided:
             habit = drafts.habit([phrase])
-            if _is_cut(drafts, habit):
+            # A word that is now reworded and now kept probably has two senses.
+            is_reworded = 2 * sum(bool(each.replacement) for each in removals) > len(removals)
+            if _is_cut(drafts, habit) and (habit.is_ban or not is_reworded):
                 yield Finding("mark" if phrase[0] in MARKS else "cut", habit)
 
 

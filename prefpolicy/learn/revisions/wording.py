@@ -1,6 +1,5 @@
 """Word the rule for some words that are cut or replaced."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -13,8 +12,6 @@ from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.text.safe import listed, shorten
 from prefpolicy.words.lexicon import FUNCTION_WORDS
 
-#: A word is banned if this share of its uses goes.
-_BANNED = 0.8
 _EXAMPLES = 3
 _LINKS = frozenset({"to", "of", "that"})
 _UNNAMED = "part of a wider habit; --llm names it, or use `add TEXT --from ID`"
@@ -35,7 +32,7 @@ def word_candidate(name: str, findings: Sequence[Finding], drafts: Drafts) -> Ca
 def _text(findings: Sequence[Finding], habit: Habit) -> str:
     """What is only thinned out is not banned."""
     sort, _, detail = findings[0]
-    is_ban = habit.uses.rate >= _BANNED
+    is_ban = habit.is_ban
     if sort == "mark":
         return f"{'Do not use' if is_ban else 'Use fewer'} {MARKS[habit.phrases[0][0]]}."
     if sort == "ending":
@@ -50,9 +47,6 @@ def _text(findings: Sequence[Finding], habit: Habit) -> str:
     if len(words) == 1 and is_ban:
         # Worded as a person would state it, so that their own rule is recognised as the same.
         return f"Do not use the {'word' if len(habit.phrases[0]) == 1 else 'phrase'} {words[0]}."
-    usual, times = Counter(each.replacement.casefold() for each in habit.removals).most_common(1)[0]
-    if len(words) == 1 and usual and 4 * times >= len(habit.removals):
-        return f'Use {words[0]} sparingly — the user often writes "{shorten(usual, 80)}" instead.'
     frame = "Do not use {}." if is_ban else "Use {} sparingly."
     joint = "or" if is_ban else "and"
     return _longest(lambda most: frame.format(listed(words[:most], joint)), len(words))
