@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from prefpolicy.learn.matches.reasons import stems_in
 from prefpolicy.policy.mail_text import as_shown
 from prefpolicy.policy.match import BOUNDS, Match
 from prefpolicy.policy.proviso import EXCEPTION, provisos_of, quotes_in, with_quotes
 from prefpolicy.policy.rule import MAX_TEXT, Rule
+from prefpolicy.policy.stems import stems_in
 from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import REDACTED
 

@@ -4,18 +4,13 @@ import re
 from collections.abc import Sequence
 
 from prefpolicy.policy.match import casefold
+from prefpolicy.policy.stems import stems_in
 from prefpolicy.store.item import Item
 from prefpolicy.text.safe import one_line
 from prefpolicy.text.secrets import REDACTED, find_secrets
 from prefpolicy.words.lexicon import word_set
 from prefpolicy.words.tokens import words_of
 
-_FILLER = word_set(
-    """
-    a an the to of in on at for and or is are be it this that these any we you i our please
-    ever just here there with use run call edit touch change modify file do not don t no
-    """
-)
 _AGAINST = r"\b(?:don['’]?t|do not|never|not|no|stop|avoid|instead of|rather than)\b"
 _PLAIN_NO = word_set(
     """
@@ -31,11 +26,6 @@ _RIVALS = (
     {"grep", "rg", "ripgrep"},
     {"docker", "podman"},
 )
-
-
-def stems_in(text: str) -> list[str]:
-    words = (word for word in re.findall(r"[^\W_]+", casefold(text)) if word not in _FILLER)
-    return [re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word) for word in words]
 
 
 def reasons_of(items: Sequence[Item]) -> list[str]:

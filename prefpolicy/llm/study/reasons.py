@@ -15,7 +15,7 @@ from msgspec import Struct
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, in_scope
 from prefpolicy.learn.matches.arguments import leaves
 from prefpolicy.learn.matches.provisos import provisos_in, quoted_by, with_provisos, without_quotes
-from prefpolicy.learn.matches.reasons import reasons_of, stems_in
+from prefpolicy.learn.matches.reasons import reasons_of
 from prefpolicy.learn.matches.wording import with_unless
 from prefpolicy.learn.threshold import MAX_EXAMPLES, outweighs
 from prefpolicy.llm.cache import Cache, key_of
@@ -31,6 +31,7 @@ from prefpolicy.policy.guardrail_text import text_from_match
 from prefpolicy.policy.match import BOUNDS, Match, casefold
 from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import MAX_TEXT, TRIAGE, Rule, make_id
+from prefpolicy.policy.stems import stems_in
 from prefpolicy.store.item import Evidence, Item, count_units, total_weight
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact

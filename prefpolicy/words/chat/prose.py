@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from prefpolicy.text.safe import one_line
+from prefpolicy.text.sentences import SENTENCE_END
 
 #: In characters. A longer line is taken for a paste, and a longer sentence is left out.
 MAX_LINE = 4000
@@ -49,9 +50,6 @@ _QUOTATION = re.compile(
     r"\"[^\"]{1,400}\"|“[^“”]{1,400}”|„[^„“”]{1,400}[“”]|«[^«»]{1,400}»|「[^「」]{1,400}」"
     r"|`[^`]{1,400}`|(?<!\w)['‘](?:[^'‘’]|(?<=\w)['’](?=\w)){1,400}['’](?!\w)"
 )
-_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[MD][rs])(?<!\bMrs)(?<![.\s])[.!?]{1,9}\s+|[。！？]"
-)
 # What may stand before the words themselves: "@copilot", "[nit]", "Nit (see ...):", "[Image #1]".
 _RANK = r"(?:nit(?:pick)?|minor|style|suggestion|optional|must|question|(?:non-)?blocking)"
 _LEAD_IN = re.compile(
@@ -86,7 +84,7 @@ def without_pastes(message: str) -> str:
 
 def _sentences(line: str) -> list[TypedSentence]:
     """`line` split at the stops that are outside quotations."""
-    ends = [found.end() for found in _END.finditer(_blanked(line))]
+    ends = [found.end() for found in SENTENCE_END.finditer(_blanked(line))]
     parts = (line[a:b].strip() for a, b in zip([0, *ends], [*ends, len(line)], strict=True))
     return [
         TypedSentence(part, _QUOTATION.sub(QUOTED, part).replace("’", "'"))
