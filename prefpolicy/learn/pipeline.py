@@ -3,7 +3,7 @@
 A miner is imported only if there is evidence for it, because most runs have only chat.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import tzinfo
 
@@ -24,7 +24,7 @@ def mine(
     meaning: Meaning,
     *,
     broad: bool = False,
-    provisos: Collection[str] = (),
+    provisos: Mapping[str, str] | None = None,
 ) -> list[Candidate]:
     mail = mine_mail(evidence, past_rules, broad=broad, provisos=provisos)
     return [*mail, *mine_others(evidence, past_rules, meaning, provisos=provisos)]
@@ -36,7 +36,7 @@ def mine_mail(
     *,
     broad: bool = False,
     dismissed: Collection[str] = (),
-    provisos: Collection[str] = (),
+    provisos: Mapping[str, str] | None = None,
 ) -> list[Candidate]:
     from prefpolicy.learn.matches.candidates import learn_mail
 
@@ -50,7 +50,7 @@ def mine_others(
     meaning: Meaning,
     timezone: tzinfo | None = None,
     dismissed: Collection[str] = (),
-    provisos: Collection[str] = (),
+    provisos: Mapping[str, str] | None = None,
 ) -> list[Candidate]:
     """The candidates from calls, remarks, feedback, revisions and hours of activity."""
     outcomes = {item.outcome for item in evidence.corrected}

@@ -7,16 +7,20 @@ import re
 from collections.abc import Sequence
 
 from prefpolicy.policy.call_text import prohibition
-from prefpolicy.policy.guardrail_text import text_from_match
-from prefpolicy.policy.mail_text import without_names
-from prefpolicy.policy.match import Match, casefold
+from prefpolicy.policy.mail_text import ADVICE, exceptions, without_names
+from prefpolicy.policy.match import BOUNDS, Match
 from prefpolicy.policy.rule import TRIAGE, Rule
+from prefpolicy.policy.stems import stems_in
+from prefpolicy.text.sentences import parts_of
 
 #: The words that open an exception, and the rest of their sentence. Addresses and flags have none.
+#: "Nothing except ads" and "these only come when it runs" describe the items, and make none.
 EXCEPTION = re.compile(
-    r"(?<![\w@./-])(?:unless|except|(?:only|but)\s[^.;!?]{0,40}?\b(?:when|if|care about))"
-    r"[:,]?\s(?P<clause>.+?)(?=[.!?;](?:\s|$)|$)",
-    re.IGNORECASE,
+    r"""(?ix)(?<![\w@./-])(?:unless|(?<!nothing\ )except|(?:except|only|but),?\ (?:when|if)
+        |only\ care\ about
+        |(?:but|(?<!\bthese\ )(?<!\bthey\ )(?<!\bit\ )only)[ ]
+            (?:(?!\b(?:no|not|dont|never)\b|n['’]t)[^,]){0,40}?\b(?:when|if)
+    )[:,]?\s(?P<clause>.+)"""
 )
 _LEAD = ", subject to the user's proviso: "
 _QUOTED = re.compile(rf'{_LEAD}("[^"]+"(?: and "[^"]+")*)\.$')
@@ -37,30 +41,38 @@ def quotes_in(text: str) -> list[str]:
 def provisos_of(rule: Rule) -> list[str]:
     """Those that the learner quoted, and those that a person or a model wrote into the text."""
     text = without_names(with_quotes(rule.text, ()), rule.match)
-    if rule.match:  # The words that were made from `match` may have an "except" of their own.
-        made = text_from_match(rule) if rule.action in TRIAGE else prohibition(rule.match)
-        text = text.removeprefix(made.removesuffix("."))
-    written = (
-        found[0].rstrip('")')
-        for found in EXCEPTION.finditer(text)
-        if not all(_names_a_value(part, rule.match) for part in found["clause"].split(" or "))
-    )
+    if match := rule.match:  # Words that come from `match` may have an "except" of their own.
+        own = [prohibition(match), exceptions(match, lambda _: ""), *ADVICE.values()]
+        for words in (*own, *filter(EXCEPTION.search, match.subject.split("*"))):
+            text = text.replace(words.removesuffix("."), "")
+    found = filter(None, map(EXCEPTION.search, parts_of(text)))
+    written = (each[0].rstrip('") —') for each in found if not is_tested(each["clause"], match))
     return [*written, *quotes_in(rule.text)]
 
 
-def _names_a_value(words: str, match: Match) -> bool:
-    """Whether `words` name something that `match` tests, as "it failed" does `*FAILURE*`."""
-    values = [match.subject, *(str(each.value) for each in match.where)]
-    for each in match.unless:
-        values += [each.subject, each.sender, each.domain, each.channel, each.addressing]
-        values += [each.arguments, *(f"{path} {value}" for path, _, value in each.where)]
-    return not _starts(words).isdisjoint(_starts(" ".join(values)))
+def is_tested(clause: str, match: Match) -> bool:
+    """Whether the `unless` and the bounds of `match` test all that a proviso's clause says.
+
+    "Unless it names a deadline" says more than that the subject has the word "deadline".
+    """
+    bounds = [each for each in match.where if each.test in (*BOUNDS, "outside")]
+    if not match.unless and not bounds:
+        return False
+    unless = [each.as_dict() for each in match.unless]
+    tested = stems_in(f"{unless} {bounds} {exceptions(match, lambda _: '')}")
+    words = stems_in(clause.replace(",", ""))
+    # Stemming keeps "fails" from "failure", so one stem need only start the other.
+    others = [w for w in words if len(w) > 1 and not any(_is_form_of(w, each) for each in tested)]
+    # A bound comes with a word such as "under", and the subject with one such as "says".
+    has_link = any(str(each.value) in words for each in bounds) or (
+        "subject" in words and len(words) - len(others) > 1
+    )
+    return len(others) <= has_link and len(others) < len(words)
 
 
-def _starts(text: str) -> set[str]:
-    """Each number, and the first letters of each word that is not short."""
-    words = re.findall(r"\d+|[^\W\d_]{3,}", casefold(text.replace(",", "")))
-    return {word if word.isdigit() else word[:4] for word in words} - {"the", "com"}
+def _is_form_of(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return short == long or (len(short) > 3 and short.isalpha() and long.startswith(short))
 
 
 def may_explain(action: str | None, outcome: str) -> bool:

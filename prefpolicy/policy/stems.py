@@ -5,7 +5,7 @@ import re
 from prefpolicy.policy.match import casefold
 
 _FILLER = re.compile(
-    "an?|the|to|of|in|on|at|for|and|or|is|are|be|it|this|that|these|any|we|you|i|our|please"
+    "an?|the|to|of|in|on|at|for|and|or|is|are|be|its?|this|that|these|any|we|you|i|our|please"
     "|ever|just|here|there|with|use|run|call|edit|touch|change|modify|file|do|not|don|t|no"
 )
 

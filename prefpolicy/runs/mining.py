@@ -1,6 +1,6 @@
 """Give the evidence and the past rules to the miners. `findings.py` caches the result."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -53,10 +53,10 @@ class Mining:
 
     def mail(self, workspace: Workspace, state: State, *, broad: bool) -> Findings:
         def miner(
-            evidence: Evidence, past: Sequence[PastRule], _: Meaning, provisos: Collection[str] = ()
+            evidence: Evidence, past: Sequence[PastRule], _: Meaning, **read: Mapping[str, str]
         ) -> list[Candidate]:
             dismissed = state.dismissals
-            return mine_mail(evidence, past, broad=broad, dismissed=dismissed, provisos=provisos)
+            return mine_mail(evidence, past, broad=broad, dismissed=dismissed, **read)
 
         evidence = self._found.evidence
         candidates = self._survey(evidence, miner, state)
@@ -105,7 +105,7 @@ class Mining:
         )
 
     def _with_model(self, mined: _Miner) -> list[Candidate]:
-        """A language model may find provisos for rules about mail or calls, and word the rules."""
+        """A model may find or deny the provisos of rules about mail or calls, and word them."""
         candidates = mined()
         if not any(each.rule.match for each in candidates):
             return candidates

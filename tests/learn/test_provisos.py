@@ -51,6 +51,12 @@ def accepted(repo, rows, *options):
     [
         ([NAMED] * 3, [NAMED]),
         (["", "noise", DEADLINE], [DEADLINE]),
+        (["only notify me if prod is hit"] * 3, ["only notify me if prod is hit"]),
+        (["ignore unless from Dr. Smith. Ta"] * 3, ["ignore unless from Dr. Smith"]),
+        (
+            ["skip unless urgent, e.g. a big invoice"] * 3,
+            ["skip unless urgent, e.g. a big invoice"],
+        ),
         ([NAMED, DEADLINE, "skip unless a person is named"], [NAMED, DEADLINE]),
         (
             ["Ann is on leave. Skip, but tell me if it is prod! Ta"] * 3,
@@ -74,10 +80,20 @@ def test_the_text_quotes_the_sentence_that_has_it(scan, reasons, quoted):
 
 
 @pytest.mark.parametrize(
-    "reason", ["it is only a bot", "read-only, see if I care", "exceptionally dull"]
+    "reason",
+    [
+        "it is only a bot",
+        "read-only, see if I care",
+        "exceptionally dull",
+        "junk but I don't care about it",
+        "I only skimmed it, not sure if it matters",
+        "these only come when the cron runs",
+        "nothing except ads",
+    ],
 )
-def test_other_reasons_stay_out_of_the_text(scan, reason):
-    assert scan(because(*[reason] * 3))[0]["text"] == f"{PLAIN}."
+def test_other_reasons_stay_out_of_the_text_and_excuse_nothing(scan, reason):
+    [only] = scan(because(*[reason] * 3) + kept(12))
+    assert (only["status"], only["text"]) == ("held", f"{PLAIN}.")
 
 
 @pytest.mark.parametrize(
@@ -232,6 +248,7 @@ def test_no_program_acts_on_the_rule(repo, options):
             f'{{sender: {CI}, unless: {{subject: "*FAIL*"}}}}',
             1,
         ),
+        ("Skip build reports unless the build failed.", '{subject: "Nightly build report *"}', 1),
         ('Skip "Open except Sunday" mail.', '{subject: "*Open except Sunday*"}', 0),
     ],
 )

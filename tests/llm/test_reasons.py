@@ -105,3 +105,15 @@ def test_the_model_finds_a_proviso_in_another_language(repo, model, own_home, qu
         found = structured(repo, rows, *flags, command="propose")
         assert (found["status"], f'"{said}"' in found["text"]) == (status, status == "proposed")
     assert [each["task"] for each in model.requests].count("provisos") == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "status"),
+    [({"provisos": []}, "held"), ({}, "ready"), ({"provisos": [{"n": 1, "quote": "x"}]}, "ready")],
+)
+def test_the_model_can_deny_a_proviso_but_not_by_silence_or_a_misquote(repo, model, answer, status):
+    model.behave(f"if request['task'] == 'provisos': reply = {answer!r}")
+    rows = corrections(CI, reason="dull, but I smiled when I saw the logo") + KEPT
+    rows += corrections(CI, 1, start=5, reason="noise")
+    found = structured(repo, rows, *model.flags)
+    assert (found["status"], "proviso" in found["text"]) == (status, status == "ready")

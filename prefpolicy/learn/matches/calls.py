@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import dropwhile, takewhile
@@ -53,7 +53,7 @@ _SAMPLE, _MAX_PATTERNS = 2000, 200
 _SIDES = {"above": "above", "at_least": "above", "below": "below", "at_most": "below"}
 
 
-def call_tables(evidence: Evidence, quotes: Collection[str]) -> Iterator[Table]:
+def call_tables(evidence: Evidence, quotes: Mapping[str, str]) -> Iterator[Table]:
     """A table for each tool whose calls were rejected or edited."""
     corrected = _by_tool(each for each in evidence.corrected if each.outcome in ABOUT_CALLS)
     if not corrected:

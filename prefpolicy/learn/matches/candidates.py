@@ -1,7 +1,7 @@
 """Evidence and past rules in, candidates out: for mail, and for each tool's calls."""
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -32,11 +32,11 @@ def learn_mail(
     *,
     broad: bool = False,
     dismissed: Collection[str] = (),
-    provisos: Collection[str] = (),
+    provisos: Mapping[str, str] | None = None,
 ) -> list[Candidate]:
     """Every candidate about ignoring or ranking messages.
 
-    `dismissed` has ids and their hashes, and `provisos` the quotes that a model gave of reasons.
+    `dismissed` has ids and their hashes, and `provisos` what a model found in each reason.
     """
     past = [each for each in past_rules if each.rule.match and each.rule.action in TRIAGE]
     if not past and not any(item.outcome in TRIAGE for item in evidence.corrected):
@@ -72,9 +72,9 @@ def learn_mail(
     return candidates
 
 
-def _quotes(provisos: Collection[str], past_rules: Sequence[PastRule]) -> set[str]:
+def _quotes(provisos: Mapping[str, str] | None, past: Sequence[PastRule]) -> dict[str, str]:
     """With those in past rules, so that they last without the model that found them."""
-    return {*provisos, *(quote for each in past_rules for quote in quotes_in(each.rule.text))}
+    return {q: q for each in past for q in quotes_in(each.rule.text)} | dict(provisos or {})
 
 
 def _is_under_a_proviso(table: Table, group: ItemGroup) -> bool:
@@ -147,7 +147,7 @@ def learn_calls(
     evidence: Evidence,
     past_rules: Sequence[PastRule],
     dismissed: Collection[str] = (),
-    provisos: Collection[str] = (),
+    provisos: Mapping[str, str] | None = None,
 ) -> list[Candidate]:
     """Every candidate about rejecting or editing tool calls."""
     found = (

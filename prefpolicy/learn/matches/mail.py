@@ -1,7 +1,7 @@
 """List the groups of messages that a rule could be about."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from operator import attrgetter
@@ -28,7 +28,7 @@ Place = tuple[str, str, str, str]
 _PLACE = attrgetter("source", "kind", "channel", "addressing")
 
 
-def mail_table(evidence: Evidence, quotes: Collection[str]) -> Table:
+def mail_table(evidence: Evidence, quotes: Mapping[str, str]) -> Table:
     corrected = [item for item in evidence.corrected if item.outcome in TRIAGE]
     # Approved tool calls and chat say nothing about how often mail is corrected.
     uncorrected = [
@@ -185,4 +185,4 @@ class MailGroups:
     def _uncorrected_sample(self) -> Table:
         table = self._table
         rows = sample(range(len(table.corrections), len(table.items)), _SAMPLE)
-        return Table((), table.items_at(rows), is_mail=True)
+        return Table((), table.items_at(rows), is_mail=True, quotes={})

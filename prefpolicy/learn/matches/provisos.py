@@ -1,17 +1,16 @@
 """Find the provisos in people's reasons, and keep them in a rule's text."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from prefpolicy.policy.mail_text import as_shown
-from prefpolicy.policy.match import BOUNDS, Match
-from prefpolicy.policy.proviso import EXCEPTION, provisos_of, quotes_in, with_quotes
+from prefpolicy.policy.proviso import EXCEPTION, is_tested, provisos_of, quotes_in, with_quotes
 from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.policy.stems import stems_in
 from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import REDACTED
+from prefpolicy.text.sentences import parts_of
 
 #: A rule that is written anew leaves this many characters for a proviso.
 ROOM = 90
@@ -19,7 +18,6 @@ ROOM = 90
 MAX_REASON = 2000
 #: A shortened proviso keeps this many of the words before it, such as "show me these".
 _LEAD_WORDS = 4
-_SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|[。！？]")
 
 
 class Proviso(NamedTuple):
@@ -41,40 +39,23 @@ class Proviso(NamedTuple):
         return f"{'' if lead == self.lead else '…'}{lead}{self.words}"
 
 
-def provisos_in(reason: str, known: Collection[str] = ()) -> list[Proviso]:
-    """English ones are found by their words. `known` are quotes of others, as a model gives."""
-    reason = as_shown(reason, MAX_REASON)
-    places = [(*found.span(), found["clause"]) for found in EXCEPTION.finditer(reason)]
-    for quote in () if places else sorted(each for each in known if each in reason):
-        start = reason.index(quote)
-        end = _SENTENCE_END.search(reason, start + len(quote) - 1)
-        places.append((start, end.start() if end else len(reason), quote))
-    return [
-        Proviso(_SENTENCE_END.split(reason[:start])[-1], reason[start:end], clause)
-        for start, end, clause in places
-    ]
+def provisos_in(reason: str, read: Mapping[str, str]) -> list[Proviso]:
+    """English ones are found by their words, unless a model has found none in that reason.
 
-
-def is_tested(proviso: Proviso, match: Match) -> bool:
-    """Whether `match` tests all that the proviso says.
-
-    "Unless it names a deadline" says more than that the subject has the word "deadline".
+    `read` gives the quote of the proviso in each text that was read, or "" if it has none.
     """
-    bounds = [each for each in match.where if each.test in BOUNDS]
-    if not match.unless and not bounds:
-        return False
-    tested = stems_in(" ".join([*(str(each.as_dict()) for each in match.unless), str(bounds)]))
-    words = stems_in(proviso.clause.replace(",", ""))
-    # Stemming keeps "fails" from "failure", so one stem need only start the other.
-    others = [w for w in words if len(w) > 1 and not any(_is_form_of(w, each) for each in tested)]
-    # A bound comes with a word such as "under".
-    names_a_bound = any(str(each.value) in words for each in bounds)
-    return len(others) <= names_a_bound and len(others) < len(words)
-
-
-def _is_form_of(one: str, other: str) -> bool:
-    short, long = sorted((one, other), key=len)
-    return short == long or (len(short) > 3 and short.isalpha() and long.startswith(short))
+    reason = as_shown(reason, MAX_REASON)
+    if read.get(reason) == "":
+        return []
+    parts = parts_of(reason)
+    found = filter(None, map(EXCEPTION.search, parts))
+    quotes = sorted({q for each in read.values() if each in reason for q in parts_of(each)[:1]})
+    return [Proviso(each.string[: each.start()], each[0], each["clause"]) for each in found] or [
+        Proviso(part[:start], part[start:], quote)
+        for quote in quotes
+        for part in parts
+        if (start := part.find(quote)) >= 0
+    ]
 
 
 def unsaid(rule: Rule, provisos: Iterable[Proviso]) -> Iterator[Proviso]:
@@ -82,7 +63,7 @@ def unsaid(rule: Rule, provisos: Iterable[Proviso]) -> Iterator[Proviso]:
     said = [set(stems_in(each)) for each in provisos_of(rule)]
     for proviso in dict.fromkeys(provisos):
         own = set(stems_in(proviso.clause))
-        if not any(own <= each for each in said) and not is_tested(proviso, rule.match):
+        if not any(own <= each for each in said) and not is_tested(proviso.clause, rule.match):
             said.append(own)
             yield proviso
 
@@ -103,7 +84,7 @@ def with_provisos(rule: Rule, provisos: Sequence[Proviso]) -> Rule:
 
 
 def quoted_by(rule: Rule) -> list[Proviso]:
-    return [each for quote in quotes_in(rule.text) for each in provisos_in(quote, [quote])]
+    return [each for quote in quotes_in(rule.text) for each in provisos_in(quote, {quote: quote})]
 
 
 def without_quotes(rule: Rule) -> Rule:

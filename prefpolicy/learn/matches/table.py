@@ -3,7 +3,7 @@
 import heapq
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cache, cached_property, partial, reduce
@@ -13,11 +13,11 @@ from typing import TypeAlias
 
 from prefpolicy.learn.candidate import scope_of
 from prefpolicy.learn.domains import domains_of
-from prefpolicy.learn.matches.provisos import Proviso, is_tested, provisos_in
+from prefpolicy.learn.matches.provisos import Proviso, provisos_in
 from prefpolicy.learn.odds import Tally
 from prefpolicy.learn.threshold import ExceptionCount
 from prefpolicy.policy.match import Match, casefold, fits
-from prefpolicy.policy.proviso import may_explain
+from prefpolicy.policy.proviso import is_tested, may_explain
 from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.store.item import Item
 
@@ -80,9 +80,9 @@ class Table:
         uncorrected: Sequence[Item],
         *,
         is_mail: bool,
-        quotes: Collection[str] = (),
+        quotes: Mapping[str, str],
     ) -> None:
-        """`quotes` are the provisos that a model has found in reasons, or that past rules have."""
+        """`quotes` has what a model found in each reason, and the provisos of past rules."""
         self.items = [*corrected, *uncorrected]
         self.is_mail = is_mail
         #: The corrections come first, oldest first.
@@ -177,7 +177,7 @@ class Table:
     @cached_property
     def _provisos(self) -> dict[int, list[Proviso]]:
         corrected = self.items[: len(self.corrections)]
-        read = cache(partial(provisos_in, known=self._quotes))
+        read = cache(partial(provisos_in, read=self._quotes))
         given = ((row, read(item.text)) for row, item in enumerate(corrected) if item.text)
         return {row: provisos for row, provisos in given if provisos}
 
@@ -201,7 +201,7 @@ class Table:
 
     def explained(self, group: ItemGroup) -> Rows:
         """Those that a proviso in the group's own reasons may explain, if its `match` does not."""
-        if all(is_tested(each, group.match) for each in self.provisos(group.agreeing)):
+        if all(is_tested(each.clause, group.match) for each in self.provisos(group.agreeing)):
             return Rows()
         rows = self.explicable(group)
         if self.is_mail and (group.match.domain or group.is_broad):

@@ -6,7 +6,7 @@ The model only points at the words. They are checked, and the learner does the r
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from prefpolicy.learn.candidate import Candidate
 from prefpolicy.learn.matches.provisos import provisos_in
@@ -37,23 +37,26 @@ class _Quote(Struct):
 
 
 class _ProvisosAnswer(Struct):
-    provisos: list[_Quote] = []
+    #: `{}` is no opinion, and an empty list says that no reason has a proviso.
+    provisos: list[_Quote] | UnsetType = UNSET
 
 
 def reasons_to_read(candidates: Iterable[Candidate]) -> list[str]:
-    """The reasons behind rules about mail or calls in which no proviso is found without a model."""
+    """The reasons behind rules about mail or calls."""
     rules = (each for each in candidates if each.rule.match and each.status != "watching")
     reasons = (
         as_shown(reason, MAX_TEXT)
         for each in rules
         for reason in reasons_of([item for item in each.support if item.text][-_PER_RULE:])
-        if not provisos_in(reason)
     )
     return list(dict.fromkeys(reasons))
 
 
-def read_provisos(reasons: Sequence[str], adviser: Adviser, cache: Cache) -> set[str]:
-    """The quotes. The cache gets where each stands in its reason, and none of its words."""
+def read_provisos(reasons: Sequence[str], adviser: Adviser, cache: Cache) -> dict[str, str]:
+    """The quote, or "" for none, of each reason in which the model and the English words disagree.
+
+    The cache gets where each quote stands in its reason, and none of its words.
+    """
     keys = {key_of("proviso", each): each for each in reasons}
     places = cache.get(keys)
     if unread := [key for key in keys if key not in places][:_PER_REQUEST]:
@@ -65,16 +68,20 @@ def read_provisos(reasons: Sequence[str], adviser: Adviser, cache: Cache) -> set
             keep=False,
         )
         if answer:
-            quotes = {each.n: each.quote.strip() for each in answer.provisos}
-            read = {key: _place(quotes.get(n, ""), keys[key]) for n, key in enumerate(unread, 1)}
+            read = {key: _place(answer, n, keys[key]) for n, key in enumerate(unread, 1)}
             cache.put(read)
             places |= read
-    return {keys[key][start:end] for key, (start, end) in places.items() if start < end}
+    quotes = {keys[key]: keys[key][slice(*place)] for key, place in places.items() if place}
+    return {text: q for text, q in quotes.items() if bool(q) != bool(provisos_in(text, {}))}
 
 
-def _place(quote: str, reason: str) -> tuple[int, int]:
+def _place(answer: _ProvisosAnswer, n: int, reason: str) -> tuple[int, ...]:
+    """The quote's start and end. Nothing if the model gave no opinion, or misquoted."""
+    if answer.provisos is UNSET:
+        return ()
+    quote = next((each.quote.strip() for each in answer.provisos if each.n == n), "")
     start = reason.find(quote)
-    return (start, start + len(quote)) if start >= 0 else (0, 0)
+    return (start, start + len(quote)) if start >= 0 else ()
 
 
 def _request(reasons: Sequence[str]) -> Request:

@@ -70,11 +70,11 @@ class Reviser:
         #: Whether a result has depended on a model's answer, or on the lack of one.
         self.was_used = False
 
-    def provisos(self, candidates: Sequence[Candidate]) -> set[str]:
-        """Quotes of the provisos that only a model finds in these candidates' reasons."""
+    def provisos(self, candidates: Sequence[Candidate]) -> dict[str, str]:
+        """What a model finds in these candidates' reasons, as `read_provisos` gives it."""
         reasons = reasons_to_read(candidates)
         self.was_used |= bool(reasons)
-        return read_provisos(reasons, self._reader, self._cache) if reasons else set()
+        return read_provisos(reasons, self._reader, self._cache) if reasons else {}
 
     def revise(self, candidate: Candidate) -> Candidate:
         rule = candidate.rule
@@ -194,7 +194,7 @@ def _adds_a_condition(worded: Rule, drafted: Rule) -> bool:
     given = " ".join(provisos_of(drafted))
     new, old = read_sentence(worded.text), read_sentence(f"{text_from_match(drafted)} {given}")
     if provisos := provisos_of(worded):
-        clauses = (each.clause for words in provisos for each in provisos_in(words, [words]))
+        clauses = (each.clause for words in provisos for each in provisos_in(words, {words: words}))
         known = f"{given} {[each.as_dict() for each in drafted.match.unless]}"
         if not set(stems_in(" ".join(clauses))) <= set(stems_in(known)):
             return True

@@ -4,6 +4,7 @@ import re
 
 from prefpolicy.policy.rule import MAX_TEXT
 from prefpolicy.text.safe import one_line
+from prefpolicy.text.sentences import SENTENCE_END
 from prefpolicy.words.lexicon import COMMANDS
 
 _BREAK = r"(?:\s*[,:;!.…]+\s+|\s+[-–—]+\s+|\s*—\s*)"
@@ -32,7 +33,6 @@ _CLOSING = re.compile(
 )
 _REQUEST = re.compile(r"(?:can|could|would) (?:you|we) (?!mind )([^?]+)\??", re.I)
 _PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?[,:]?")
-_SENTENCE_END = re.compile(r"[.!?](?= )|[。！？]")
 
 
 def tidy(text: str) -> str:
@@ -78,8 +78,8 @@ def _fitted(line: str) -> str:
     """Whole sentences if some fit, else whole words."""
     if len(line) <= MAX_TEXT:
         return line
-    ends = [found.end() for found in _SENTENCE_END.finditer(line, 0, MAX_TEXT)]
+    ends = [found.end() for found in SENTENCE_END.finditer(line, 0, MAX_TEXT)]
     if ends and ends[-1] > MAX_TEXT // 3:
-        return line[: ends[-1]]
+        return line[: ends[-1]].rstrip()
     head = line[: MAX_TEXT - 1]
     return (head.rpartition(" ")[0] if " " in head[MAX_TEXT // 2 :] else head) + "…"
