@@ -90,6 +90,7 @@ def state_and_report(
     workspace: Workspace, rules: Sequence[Rule], options: StateOptions, adviser: "Adviser | None"
 ) -> None:
     """Commit `rules`, and print what changed and what the person should know."""
+    before = {each.id: each for each in workspace.policy().rules}
     stated = _state_asking(
         workspace, rules, replace(options, may_evict=not terminal.is_interactive())
     )
@@ -102,7 +103,8 @@ def state_and_report(
         verb = "Added" if planned.id == planned.rule.id else "Changed"
         place = f"{verb} {planned.rule.id}" if commits else f"Proposed on {PREFIX}{planned.id}"
         removals = map(describe_removal, planned.removes)
-        terminal.echo("\n  ".join([place, planned.rule.sentence, *removals]))
+        was = [f"Was: {old.sentence}"] if (old := before.get(planned.rule.id)) else []
+        terminal.echo("\n  ".join([place, planned.rule.sentence, *was, *removals]))
         mention_undelivered(workspace, planned.rule)
     if not proposals:
         terminal.echo("The policy says that already. Nothing was changed.")

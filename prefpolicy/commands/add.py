@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from prefpolicy.check.vague import lacks_action
+from prefpolicy.check.vague import possible_actions
 from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import adviser_for, llm_options
@@ -16,12 +16,13 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
 from prefpolicy.policy.conflict import name_one_thing
-from prefpolicy.policy.mail_text import ADVICE
-from prefpolicy.policy.rule import GLOBAL, Rule, is_list_key
+from prefpolicy.policy.mail_text import ORDERS
+from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule, Value, is_list_key
 from prefpolicy.policy.typed_setting import assignment_in, typed_value
 from prefpolicy.proposals.plan.proposal import find_id, with_evidence
 from prefpolicy.proposals.plan.stated import StateOptions, stated_rule, stated_settings
 from prefpolicy.proposals.state import read_state
+from prefpolicy.runs.hermes import home_of
 from prefpolicy.runs.planning import stored_candidates
 from prefpolicy.text.secrets import find_secrets
 from prefpolicy.words.chat.substance import may_be_order
@@ -81,11 +82,12 @@ def command(
     active, adviser = workspace.policy().rules, adviser_for(app, workspace, llm)
     if not (candidate or paths) and (setting := _as_setting(text, active)):
         key = chosen_key(setting[0], active, anyway=options.anyway)
-        rules = stated_settings(key, typed_value(setting[1:]), project or GLOBAL, topics)
+        rules = stated_settings(key, setting[1], project or GLOBAL, topics)
         state_and_report(workspace, rules, options, adviser)
         return
     if text and not options.anyway and not find_secrets(text):
-        text = _with_action(text, active, adviser)
+        is_for_inbox = any(r.action in TRIAGE for r in active) or home_of(workspace.repository)
+        text = _with_action(text, possible_actions(text, is_for_inbox=bool(is_for_inbox)), adviser)
     rule = stated_rule(text, project or GLOBAL, topics, [_as_glob(each) for each in paths])
     if candidate:
         found = _rule_from_candidate(workspace, candidate, app.sources(evidence))
@@ -100,27 +102,30 @@ def command(
     state_and_report(workspace, [rule], options, adviser)
 
 
-def _as_setting(text: str, active: Sequence[Rule]) -> tuple[str, str] | None:
-    """The key and value of "chapter_length: 3000". "Tests: run them first" is a rule."""
-    found = assignment_in(text)
-    if not found or not found[1]:
-        return None
-    key, value = found
+def _as_setting(text: str, active: Sequence[Rule]) -> tuple[str, Value] | None:
+    """The key and value of "chapter_length: 3000". "CHANGELOG.md: newest first" is a rule."""
+    key, value = assignment_in(text) or ("", "")
     is_set = any(each.key and name_one_thing(key, each.key) for each in active)
-    is_key = is_set or re.search(r"\w[._]\w", key) or re.fullmatch(r"[\w-]+ ?= ?\S+", text)
-    is_sentence = " " in value and may_be_order(value) and not is_list_key(key)
-    return found if is_key and not is_sentence else None
+    if " " not in value:
+        is_setting = is_set or bool(re.match(r"[\w.-]+ *=|[a-z][a-z\d-]*[._]\w", text))
+    elif "." in key and is_list_key(key):
+        is_setting = True
+    else:
+        is_key = is_set or bool(re.match(r"\w+[._][\w.-]+ *=", text))
+        is_setting = is_key and not may_be_order(value)
+    is_list = ", " in value and '"' not in value
+    return (
+        (key, typed_value(value.split() if is_list else [value])) if value and is_setting else None
+    )
 
 
-def _with_action(text: str, active: Sequence[Rule], adviser: "Adviser | None") -> str:
+def _with_action(text: str, actions: Sequence[str], adviser: "Adviser | None") -> str:
     """`text` if it says what to do. Otherwise the person chooses or types a wording that does."""
-    is_vague = lacks_action(text, active)
-    is_doubtful = is_vague or (len(text.split()) <= _FEW_WORDS and not may_be_order(text))
+    is_doubtful = actions or (len(text.split()) <= _FEW_WORDS and not may_be_order(text))
     offered = adviser.wording_for(text) if adviser and is_doubtful else ""
-    if not is_vague and not offered:
+    if not actions and not offered:
         return text
-    actions = (each.rpartition("; ")[2] for each in ADVICE.values())
-    worded = [f"{text.rstrip('. !')} — {action}" for action in actions if is_vague]
+    worded = [f"{text.rstrip('. !')} — {ORDERS[action]}" for action in actions]
     choices = [*filter(None, [offered]), *worded]
     problem = f'"{text}" does not say what the agent is to do.'
     if offered:

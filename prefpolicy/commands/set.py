@@ -8,6 +8,7 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.stating import chosen_key, state_and_report, stating_options
 from prefpolicy.llm.choice import Choice
+from prefpolicy.policy.conflict import name_one_thing
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.precedence import SECTION_TOPICS
 from prefpolicy.policy.rule import GLOBAL, Rule, is_list_key
@@ -71,6 +72,10 @@ def command(
         raise click.UsageError("Give a key and a value, as in: prefpolicy set writing.tense past")
     workspace = app.workspace()
     active = workspace.policy().rules
+    named = (f"{key}_{values[0]}" if values[1:] and not is_assigned else key, key)
+    longer, short = (any(r.key and name_one_thing(each, r.key) for r in active) for each in named)
+    if longer and not short:  # `set chapter length 5000`, where `chapter_length` is set.
+        key, values, is_assigned = split_setting([named[0], *values[1:]])
     key = chosen_key(key, active, anyway=options.anyway)
     if are_bare_words(values) and not _is_list(key, values, active, is_assigned):
         values = [" ".join(values)]

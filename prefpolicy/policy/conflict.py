@@ -123,9 +123,10 @@ def name_one_thing(key: str, other: str) -> bool:
     """Whether two keys seem to be for one setting, as `pov` and `writing.pov_preference` do."""
     if len({section_of(key), section_of(other)} - {""}) > 1 or is_list_key(key):
         return False
-    names = (each.rpartition(".")[2] for each in (key, other))
-    one, two = (_content_words(re.sub("(?i)point.of.view", "pov", name)) for name in names)
-    return bool(one) and one == two
+    names = [casefold(each).rpartition(".")[2] for each in (key, other)]
+    one, two = map(_content_words, names)
+    initials = [{"".join(re.findall(r"(?<![^_-])\w", name))} for name in names]
+    return bool(one) and (one in (two, initials[1]) or two == initials[0])
 
 
 def compare_words(text: str, other: str) -> Clash | None:

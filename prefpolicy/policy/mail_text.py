@@ -7,11 +7,16 @@ from dataclasses import replace
 from prefpolicy.policy.match import Match, casefold
 from prefpolicy.text.safe import shorten
 
+#: What the agent is to do, by action.
+ORDERS = {
+    "ignore": "do not create a row for them.",
+    **{f"priority:{level}": f"rank them {level}." for level in ("high", "medium", "low")},
+}
 ADVICE = {
-    "ignore": "the user ignores these; do not create a row for them.",
-    "priority:high": "the user treats these as high priority; rank them high.",
-    "priority:medium": "the user treats these as medium priority; rank them medium.",
-    "priority:low": "the user treats these as low priority; rank them low.",
+    action: f"the user treats these as {level} priority; {order}"
+    if (level := action.partition(":")[2])
+    else f"the user ignores these; {order}"
+    for action, order in ORDERS.items()
 }
 _ADDRESSING = {
     "direct": "addressed to the user directly",

@@ -21,19 +21,19 @@ def split_setting(words: Sequence[str]) -> tuple[str, list[str], bool]:
     """The key, the words of the value, and whether `=` or `:` stood between them."""
     first, *rest = words
     signs = (at for at, word in enumerate(words) if word in ("=", ":"))
-    # In `set chapter length = 3000` the key has two words. In `set style.note a = b` it has one.
-    if (at := next(signs, 0)) == 1 or (at == 2 and re.fullmatch(r"[^\W_]+", first)):
+    # In `set chapter length = 3000` the key has two words. In `set ratio 16 : 9` it has one.
+    if (at := next(signs, 0)) == 1 or (at == 2 and (first + rest[0]).isalpha()):
         return "_".join(words[:at]).strip(), list(words[at + 1 :]), True
     # A colon can be part of a key, as in `set lint:fix on`.
     if (found := assignment_in(first)) and not (rest and re.search(r"^[^=]*:\S", first)):
         return found[0], [*filter(None, found[1:]), *rest], True
     if not rest:
-        if spaced := re.fullmatch(r"(?s)([\w .-]+?) *(?:=|: ) *(.*)", first.strip()):
+        if spaced := re.fullmatch(r"(?s)([\w.-]+(?: [^\W\d_]+)*) *(?:=|: ) *(.*)", first.strip()):
             return spaced[1].replace(" ", "_"), [spaced[2]], True
         first, *rest = first.split(maxsplit=1) or [""]
     elif re.match(r"=[\w \"\[-]", rest[0]):
         return first.strip(), [rest[0][1:].lstrip(), *rest[1:]], True
-    elif rest[0] == "to" and rest[1:]:
+    elif rest[0] == "to" and rest[1:] and rest[1] != "be":  # "To be decided" is a value.
         return first.strip(), rest[1:], True
     return first.strip(), rest, False
 

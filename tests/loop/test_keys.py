@@ -148,3 +148,36 @@ def test_a_key_that_is_like_an_active_one_is_a_question(repo, monkeypatch, comma
     assert settings(repo) == {"writing.pov_preference": "first"}
     repo.run(*shlex.split(command), "--anyway")
     assert len(settings(repo)) == 2
+
+
+def test_rules_about_one_file_do_not_overwrite_each_other(repo, no_models):
+    texts = [
+        "CHANGELOG.md: one line per change",
+        "CHANGELOG.md: newest entries at the top",
+        "tsconfig.json: strict mode stays on",
+        "Node.js: version 20 only",
+    ]
+    for text in texts:
+        repo.run("add", text)
+    assert {each["text"] for each in repo.json("show")["rules"]} == set(texts)
+
+
+@pytest.mark.parametrize("command", ["set chapter length 5000", "add 'chapter_length: 5000'"])
+def test_a_new_value_shows_the_old_one(repo, no_models, command):
+    repo.run("set", "chapter_length", "3000")
+    assert "Was: chapter_length: 3000" in repo.run(*shlex.split(command)).stdout
+    assert settings(repo) == {"chapter_length": 5000}
+
+
+@pytest.mark.parametrize(
+    ("command", "values"),
+    [
+        ("set audience to be decided", ["to be decided"]),
+        ("set ratio 16 : 9", ["16 : 9"]),
+        ("set 'ratio 16 : 9'", ["16 : 9"]),
+        ("add 'writing.never: adverbs, dream sequences'", ["adverbs", "dream sequences"]),
+    ],
+)
+def test_a_value_keeps_its_words(repo, no_models, command, values):
+    repo.run(*shlex.split(command))
+    assert sorted(each["value"] for each in repo.json("show")["rules"]) == values

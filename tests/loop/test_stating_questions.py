@@ -63,22 +63,29 @@ def test_another_section_topic_or_project_is_no_conflict(repo, no_models, second
     assert run(repo, second).stdout.startswith("Added")
 
 
+LOWER = ["do not create a row for them.", "rank them low."]
+
+
 @pytest.mark.parametrize(
-    "text",
+    ("text", "orders"),
     [
-        "Deprioritize newsletters",
-        "down-rank promotions, please",
-        "Prioritise mail from school",
-        "Receipts are less important",
-        "Emails from recruiters are annoying",
-        "Mail from ci@example.com",
+        ("Deprioritize newsletters", LOWER),
+        ("down-rank marketing mail, please", LOWER),
+        ("Prioritise emails from my boss", ["rank them high."]),
     ],
 )
-def test_an_entry_about_mail_must_say_what_to_do(repo, no_models, text):
-    told = repo.run("add", text, code=1).stderr
+def test_an_entry_about_mail_must_say_what_to_do(repo, no_models, text, orders):
+    offers = repo.run("add", text, code=1).stderr.split("  prefpolicy ")[1:]
     assert repo.active() == []
-    run(repo, told.splitlines()[-1].strip().removeprefix("prefpolicy"))
-    assert texts(repo) == [f"{text} — rank them low."]
+    assert [shlex.split(each)[1] for each in offers] == [f"{text} — {each}" for each in orders]
+    run(repo, offers[-1])
+    assert texts(repo) == [f"{text} — {orders[-1]}"]
+
+
+def test_among_rules_about_mail_an_entry_need_not_name_it(repo, no_models):
+    repo.commit_rule("ci", "Skip CI.", action="ignore", match="{sender: ci@example.com}")
+    assert LOWER[0] in repo.run("add", "Deprioritize promotions", code=1).stderr
+    repo.run("add", "Deprioritize promotions", "--anyway")
 
 
 def test_ordinary_rules_are_not_questioned(repo, no_models):
@@ -92,10 +99,11 @@ def test_ordinary_rules_are_not_questioned(repo, no_models):
         "Mail from Sam goes to the top",
         "Summarize long threads",
         "Deprioritize digests: put them last",
+        "Deprioritize refactoring",
+        "Backwards compatibility is not a priority",
     ):
         repo.run("add", text)
-    repo.run("add", "Deprioritize refactoring", "--anyway")
-    assert len(repo.active()) == 10
+    assert len(repo.active()) == 11
 
 
 @pytest.mark.parametrize(
