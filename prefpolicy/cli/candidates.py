@@ -8,7 +8,6 @@ import click
 from prefpolicy.cli.cards import limits_of
 from prefpolicy.cli.terminal import echo, table, tip
 from prefpolicy.learn.candidate import Candidate
-from prefpolicy.learn.remarks.statements import may_be_meant_as_rule
 from prefpolicy.proposals.plan.outcome import Outcome
 from prefpolicy.proposals.plan.proposal import PREFIX
 from prefpolicy.text.safe import plural
@@ -73,7 +72,7 @@ def print_counts(outcome: Outcome) -> None:
 def print_candidates(candidates: list[Candidate], *, everything: bool) -> None:
     rows, seen = [], Counter[str]()
     for each in candidates:
-        part = "stated" if may_be_meant_as_rule(each) else each.status
+        part = "stated" if each.is_doubtful_statement else each.status
         seen[part] += 1
         if everything or seen[part] <= _SHOWN.get(part, len(candidates)):
             against = "?" if each.exceptions is None else each.exceptions
@@ -90,7 +89,7 @@ def print_candidates(candidates: list[Candidate], *, everything: bool) -> None:
 def needing_attention(candidates: list[Candidate]) -> list[Candidate]:
     """What `propose` lists."""
     statuses = ("ready", "proposed", "held")
-    return [each for each in candidates if each.status in statuses or may_be_meant_as_rule(each)]
+    return [each for each in candidates if each.status in statuses or each.is_doubtful_statement]
 
 
 def _described(candidate: Candidate) -> str:

@@ -73,6 +73,7 @@ def _run_json(run: runs.RunRecord, private: Path) -> dict[str, Any]:
         "messages": run.messages,
         "requests": run.requests,
         "opened": run.opened,
+        "doubtful_statements": run.doubtful,
         "error": run.error or None,
     }
 
@@ -102,6 +103,8 @@ def _rows(
             sent += f" in {plural(run.requests, 'request')}"
             opened = plural(run.opened, "proposal")
             yield "", f"{sent if run.requests else 'Nothing was sent'}; {opened} opened."
+        if run.doubtful:
+            yield "", f"{plural(run.doubtful, 'statement')} not ready. `prefpolicy scan` says why."
     else:
         yield "Last run", "None yet"
     for problem in status["problems"]:

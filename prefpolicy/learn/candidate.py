@@ -83,6 +83,12 @@ class Candidate:
     doubt: str = ""
     #: Sentences for the reviewer. Backticks work in them.
     warnings: tuple[str, ...] = ()
+    #: The person stated it with some doubt, and it is more than everyday talk.
+    is_stated: bool = False
+
+    @property
+    def is_doubtful_statement(self) -> bool:
+        return self.is_stated and self.status == "watching"
 
     @cached_property
     def count(self) -> int:

@@ -26,6 +26,8 @@ class RunRecord(NamedTuple):
     #: How many messages it left for a later run.
     left: int = 0
     opened: int = 0
+    #: How many statements were not ready.
+    doubtful: int = 0
     error: str = ""
     #: How many runs in a row have failed without reading anything, this one included.
     failures: int = 0

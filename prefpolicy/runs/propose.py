@@ -63,7 +63,8 @@ def propose_by_hand(
 
 
 def summary_of(run: RunRecord, request: RunRequest, outcome: Outcome) -> RunRecord:
-    run = run._replace(opened=len(outcome.opened))
+    doubtful = sum(each.is_doubtful_statement for each in outcome.candidates)
+    run = run._replace(opened=len(outcome.opened), doubtful=doubtful)
     if not (request.model and (studied := outcome.studied)):
         return run
     return run._replace(

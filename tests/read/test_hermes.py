@@ -8,6 +8,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.readers.ingest import read_events
 from prefpolicy.readers.options import ReadOptions
 from tests.support.hermes import START, Chats, Ledger
+from tests.support.words import candidates
 
 
 def ledger(version=6):
@@ -160,3 +161,10 @@ def test_chats_are_read_only_when_asked_for_and_only_the_wired_assistants(repo, 
     assert wishes() == []
     for asked in (("--from", "hermes"), (home,), (home / "state.db",), (top,)):
         assert wishes(*asked) == both[1:]
+
+
+@pytest.mark.parametrize("form", ["[Important] {}", "Thanks.\n\n[PS] {}", '"{}"'])
+def test_a_tagged_or_spoken_statement_is_the_persons(cli, tmp_path, no_models, form):
+    chats = Chats(tmp_path).session("a", form.format("I prefer metric units"))
+    [found] = candidates(cli, "scan", chats.path, "--everywhere")
+    assert (found["status"], found["text"]) == ("ready", "I prefer metric units.")

@@ -89,8 +89,9 @@ def test_praise_that_names_nothing_is_no_rule(scan, praise):
     assert scan(feedback(*[praise] * 3)) == []
 
 
-def test_a_complaint_counts_with_or_without_its_subject(scan):
-    rows = feedback("Too purple", "the prose is too purple", "way too purple", kind="chapter")
+@pytest.mark.parametrize("third", ["way too purple", "the prose is too purple"])
+def test_a_complaint_counts_with_or_without_its_subject(scan, third):
+    rows = feedback("Too purple", "the prose is too purple", third, kind="chapter")
     assert summary(scan(rows)) == [
         ("ready", 3, 'Be less purple in chapter tasks — the user said "too purple".')
     ]

@@ -78,6 +78,13 @@ def test_a_statement_is_ready_whatever_its_subject(scan, road):
         "Never approve gift cards.",
         "I want you to always cite sources.",
         "From now on, call me Sam.",
+        "I'd like you to always use metric units.",
+        "I would never want a cliffhanger.",
+        "I don't like it when characters sigh.",
+        "I prefer plan mode for big changes.",
+        "I prefer version numbers without a v.",
+        "I don't like draft PRs.",
+        "I prefer Mondays for meetings.",
     ]
     assert summary(scan(said(*texts, event_type=road))) == [("ready", 1, t) for t in sorted(texts)]
 
@@ -94,7 +101,14 @@ LONG = "I prefer villains whose motives the reader can understand, even when the
         ("That reads well, but I never want rhetorical questions", "longer sentence"),
         ("I don't like prologues, can you cut it?", "question"),
         ("Sort my inbox. Always put school mail on top.", "came with a task"),
+        ("I never want " + "a dawn, a storm or a mirror, " * 15 + "or a dream", "too long"),
         ("I don't want flashbacks", "one task"),
+        ("I only want plain text emails", "one task"),
+        ("I don't want to see spoilers", "one task"),
+        ("I really don't want to see any more newsletters", "one task"),
+        ("I want all dates in ISO format", "one task"),
+        ("I don't like chapter 3", "thing at hand"),
+        ("Remember that I have a viewing at 3", "only for now"),
         ("I'd rather you didn't summarise legal mail", "one task"),
         ("I prefer tabs. For now.", "only for now"),
         ("I prefer the Chicago Manual", "thing at hand"),
@@ -115,6 +129,7 @@ def test_a_statement_that_is_not_ready_says_why(scan, road, text, reason):
         "I don't want to go to the dentist",
         "My sister hates prologues",
         "Translate this: I hate winter",
+        "[Ann] I prefer tabs\n[Bob] Why?",
     ],
 )
 def test_ordinary_talk_is_not_kept(scan, text):
@@ -160,3 +175,11 @@ def test_other_rows_do_not_hide_a_statement_and_talk_is_not_pressed(repo, tmp_pa
     path = export(tmp_path, rows + chat(LONG, "I prefer the second option"))
     assert "too long" in repo.run("scan", path).stdout
     assert "second option" not in repo.run("propose", path).stdout
+
+
+def test_status_counts_the_statements_that_an_unattended_run_left(repo, no_models):
+    for text in (LONG, "I prefer the second option"):
+        repo.run("capture", text)
+    repo.run("propose", "--nightly")
+    assert "1 statement not ready. `prefpolicy scan`" in repo.run("status").stdout
+    assert "too long" in repo.run("scan").stdout

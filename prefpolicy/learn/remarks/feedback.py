@@ -1,7 +1,7 @@
 """Rules from what a person keeps saying about one kind of work."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -21,9 +21,9 @@ from prefpolicy.words.chat.corrections import (
     is_one_sentence,
     is_outright,
     own_words,
-    statement_doubt,
+    statement_in,
 )
-from prefpolicy.words.chat.outright import AT_HAND
+from prefpolicy.words.chat.outright import Statement
 from prefpolicy.words.chat.praise import COMPLAINTS, is_praise
 from prefpolicy.words.chat.substance import is_directive, says_something
 from prefpolicy.words.chat.tidy import tidy
@@ -98,15 +98,13 @@ def _mine_kind(
 
 
 def _joined_with_bare(complaints: Sequence[Remark]) -> list[Remark]:
-    """Count "the prose is too purple" as "too purple", if that is said at least as often."""
-    said = Counter(each.text for each in complaints)
-    fuller = defaultdict(list)
+    """Count "the prose is too purple" as "too purple", if that was said too."""
+    said, bare = {each.text for each in complaints}, {}
     for remark in (each for each in complaints if not each.outright):
         found = _ABOUT_A_PART.fullmatch(remark.text)
         # The commonest complaints are often about one part only, as in "the intro is too long".
-        if found and (advice := advice_for(found[1])) and advice not in COMPLAINTS:
-            fuller[f"{advice}."].append(remark.text)
-    bare = {text: to for to, texts in fuller.items() if len(texts) <= said[to] for text in texts}
+        if found and (advice := advice_for(found[1])) not in COMPLAINTS and f"{advice}." in said:
+            bare[remark.text] = f"{advice}."
     return [each._replace(text=bare.get(each.text, each.text)) for each in complaints]
 
 
@@ -117,7 +115,7 @@ def _read(text: str, kind: str) -> _Feedback:
     return _Feedback(
         words,
         # "I prefer great villains who ..." has a word of praise, and is a statement.
-        is_praise(said) and statement_doubt(said, False) in (None, AT_HAND),
+        is_praise(said) and statement_in(said, False) in (Statement.NONE, Statement.AT_HAND),
         is_outright(said, alone=is_one_sentence(text)),
         advice_for(words, kind),
     )

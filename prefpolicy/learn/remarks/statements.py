@@ -6,10 +6,8 @@ from dataclasses import replace
 from prefpolicy.learn.candidate import THRESHOLD, Candidate
 from prefpolicy.learn.remarks.group import Group, spelling
 from prefpolicy.store.item import Item
-from prefpolicy.words.chat.corrections import PASSAGE, is_one_sentence, own_words, statement_doubt
-from prefpolicy.words.chat.outright import AT_HAND, PERSONAL
-
-_STATED = "stated, but "
+from prefpolicy.words.chat.corrections import PASSAGE, is_one_sentence, own_words, statement_in
+from prefpolicy.words.chat.outright import Statement
 
 
 def by_statement(group: Group) -> list[Group]:
@@ -19,14 +17,16 @@ def by_statement(group: Group) -> list[Group]:
     """
     if group.recurs:
         return [group]
-    doubts = {each.item.id: _doubt(each.item) for each in group.remarks}
-    remarks = [each._replace(outright=doubts[each.item.id] == "") for each in group.remarks]
+    said = {each.item.id: _statement(each.item) for each in group.remarks}
+    remarks = [
+        each._replace(outright=said[each.item.id] is Statement.SURE) for each in group.remarks
+    ]
     stated = {spelling(each.text) for each in remarks if each.outright}
     cited = group.past_rule.rule.cited if group.past_rule else ()
     parts = defaultdict(list)
     for each in remarks:
         words = spelling(each.text)
-        is_hidden = stated and doubts[each.item.id] and words not in stated
+        is_hidden = stated and said[each.item.id].is_doubtful and words not in stated
         parts[words if is_hidden and each.item.id not in cited else ""].append(each)
     return [Group(tuple(part), None if key else group.past_rule) for key, part in parts.items()]
 
@@ -35,28 +35,21 @@ def with_statement_explained(candidate: Candidate) -> Candidate:
     """Say why a statement is not ready."""
     if candidate.status != "watching" or candidate.rule.worded_by or candidate.rule.match:
         return candidate
-    doubt = next(filter(None, map(_doubt, candidate.support)), "")
+    doubt = next((each for each in map(_statement, candidate.support) if each.is_doubtful), None)
     if not doubt or candidate.count >= THRESHOLD:
         return candidate
-    return replace(candidate, reason=f"{_STATED}{doubt}")
+    is_talk = doubt in (Statement.AT_HAND, Statement.PERSONAL)
+    return replace(candidate, reason=f"stated, but {doubt.value}", is_stated=not is_talk)
 
 
-def may_be_meant_as_rule(candidate: Candidate) -> bool:
-    """Whether it is a statement that is not ready, and is more than everyday talk."""
-    doubt = candidate.reason.removeprefix(_STATED)
-    return candidate.reason.startswith(_STATED) and doubt not in (AT_HAND, PERSONAL)
-
-
-def _doubt(item: Item) -> str | None:
-    """Why the item is no rule by itself. Empty if it is one, and None if it states nothing."""
+def _statement(item: Item) -> Statement:
     if item.excerpt or item.outcome not in ("correction", "feedback", "reject", "edit"):
-        return None
+        return Statement.NONE
     # A review comment, or the reason for a rejection, may be about one line or one call.
     is_recorded = item.outcome in ("correction", "feedback") and item.source_kind != "review"
     alone = item.alone if item.is_chat else is_recorded and is_one_sentence(item.text)
-    doubt = statement_doubt(own_words(item.text), alone)
-    if doubt == "" and item.relayed:
-        return "an agent relayed it"
-    if doubt == "" and item.is_chat and item.kind == PASSAGE:
-        return "it is part of a long message, which may be a draft"
-    return doubt
+    said = statement_in(own_words(item.text), alone)
+    if said is Statement.SURE and item.relayed:
+        return Statement.RELAYED
+    is_in_passage = item.is_chat and item.kind == PASSAGE
+    return Statement.PASSAGE if said is Statement.SURE and is_in_passage else said

@@ -30,9 +30,10 @@ _NOTES = re.compile(
     r"(?s)\[(?:Replying to|Note: |System note: |The user (?:sent|attached)|Triggering message"
     r"|Thread context).*\]\n\n"
 )
-#: Where Hermes's own text begins. Nearly all of it opens a paragraph with `[Like this`.
+#: Where Hermes's own text begins. Nearly all of it opens a paragraph with `[Like this`. A link
+#: and a one-word tag, as in "[PS] ...", are the person's.
 _ADDED = re.compile(
-    r"(?:^|\n\n)(?:\[[A-Z/](?![^\]\n]*\]\()|--- (?:Attached Context|Context Warnings) ---"
+    r"(?:^|\n\n)(?:\[(?![^\]\n]*\]\(|\w+\] )[A-Z/]|--- (?:Attached Context|Context Warnings) ---"
     r"|You've reached the maximum number of tool|Continue from the compressed conversation)"
 )
 
@@ -143,4 +144,6 @@ def _text(content: object) -> str:
 
 def _typed(text: str) -> str:
     notes = _NOTES.match(text)
-    return _ADDED.split(text[notes.end() :] if notes else text, maxsplit=1)[0]
+    typed = _ADDED.split(text[notes.end() :] if notes else text, maxsplit=1)[0]
+    # Hermes puts the transcript of a voice note in quotes.
+    return typed[1:-1] if re.fullmatch(r'"[^"]+"', typed) else typed

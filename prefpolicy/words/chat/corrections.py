@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from prefpolicy.words.chat import cues, outright
+from prefpolicy.words.chat import cues
 from prefpolicy.words.chat.cues import plain
 from prefpolicy.words.chat.injected import strip_injected
-from prefpolicy.words.chat.outright import FIRST_PERSON, preference_doubt
+from prefpolicy.words.chat.outright import FIRST_PERSON, MAX_STATED, Statement, preference_in
 from prefpolicy.words.chat.prose import TypedSentence, paragraphs
 from prefpolicy.words.chat.substance import is_directive, says_something
 from prefpolicy.words.tokens import words_of
@@ -20,8 +20,6 @@ from prefpolicy.words.tokens import words_of
 MAX_SENTENCES = 4
 #: Longer sentences are left out, as people do not repeat them. A statement is kept at any length.
 MAX_WORDS = 25
-#: The most words in a sentence that becomes a rule by being said once.
-MAX_STATED = 12
 #: The `kind` of a remark from a message that `is_passage`.
 PASSAGE = "passage"
 
@@ -67,43 +65,44 @@ def is_outright(text: str, *, alone: bool = False) -> bool:
     """Whether `text` states a lasting preference so plainly that saying it once is enough."""
     if not alone and not re.search(FIRST_PERSON, text):
         return False  # Most texts end here, and are spared the split into sentences.
-    return statement_doubt(text, alone) == ""
+    return statement_in(text, alone) is Statement.SURE
 
 
 @lru_cache(maxsize=4096)
-def statement_doubt(text: str, alone: bool) -> str | None:
-    """Why saying `text` once is not enough. Empty if it is, and None if it is no statement.
+def statement_in(text: str, alone: bool) -> Statement:
+    """Whether saying `text` once is enough, and if not, why.
 
     "I prefer ..." is enough. "Always ..." is only if it was a whole message, which `alone` tells.
     """
     typed = [each.own for paragraph in paragraphs(text) for each in paragraph]
-    found = [each for sentence in typed if (each := _sentence_doubt(sentence, alone)) is not None]
-    if found and _is_only_for_now(typed[-1]):
-        return outright.PASSING
-    return min(found, key=bool, default=None)
+    found = [s for each in typed if (s := _judged_sentence(each, alone)) is not Statement.NONE]
+    if not found:
+        return Statement.NONE
+    if _is_only_for_now(typed[-1]):
+        return Statement.FOR_NOW
+    return Statement.SURE if Statement.SURE in found else found[0]
 
 
-def _sentence_doubt(sentence: str, alone: bool) -> str | None:
-    doubt = preference_doubt(sentence)
-    if doubt is None and _is_lasting(plain(sentence)):
-        doubt = _order_doubt(sentence, alone)
-    if doubt in ("", outright.MAYBE_AT_HAND) and len(words_of(plain(sentence))) > MAX_STATED:
-        return f"it is too long, at over {MAX_STATED} words"
-    return doubt
+def _judged_sentence(sentence: str, alone: bool) -> Statement:
+    said = preference_in(sentence)
+    if said is Statement.NONE and _is_lasting(plain(sentence)):
+        said = _judged_order(sentence, alone)
+    is_likely = said in (Statement.SURE, Statement.MAYBE_AT_HAND)
+    return Statement.LONG if is_likely and len(words_of(plain(sentence))) > MAX_STATED else said
 
 
-def _order_doubt(sentence: str, alone: bool) -> str:
+def _judged_order(sentence: str, alone: bool) -> Statement:
     """For a sentence with "always", "never" or "from now on"."""
     if sentence.endswith(("?", "..", "…")):
-        return "it is a question, or unfinished"
+        return Statement.QUESTION
     if re.search(cues.PASSING, plain(sentence)):
-        return outright.PASSING
+        return Statement.FOR_NOW
     if re.search(_ABOUT_ONE_THING, sentence) or not stands_alone(sentence):
-        return outright.MAYBE_AT_HAND
+        return Statement.MAYBE_AT_HAND
     is_plain = re.match(cues.ALWAYS, _order(sentence)) or re.search(_HENCEFORTH, plain(sentence))
     if alone and (is_plain or re.match(cues.FROM_NOW_ON, plain(sentence))):
-        return ""
-    return "it came with a task, and may hold only for that"
+        return Statement.SURE
+    return Statement.WITH_TASK
 
 
 def _is_only_for_now(sentence: str) -> bool:
@@ -122,8 +121,8 @@ def is_meant_to_last(text: str) -> bool:
 def stands_alone(text: str) -> bool:
     """Whether a sentence of chat tells an agent what to do, without its conversation."""
     first = next((paragraph[0].own for paragraph in paragraphs(text)), "")
-    if (doubt := preference_doubt(first)) is not None:
-        return doubt in ("", outright.MILD)
+    if (said := preference_in(first)) is not Statement.NONE:
+        return said in (Statement.SURE, Statement.MILD)
     order = _order(first)
     # In "always use tabs here", "here" means the project, and not a place in the conversation.
     order = order.replace(" here", "") if _is_lasting(order) else order
@@ -169,7 +168,7 @@ def _corrections(paragraph: list[TypedSentence], is_long: bool) -> Iterator[str]
 
 def _is_statement(sentence: str) -> bool:
     is_order = _is_lasting(plain(sentence)) and not _is_question(sentence)
-    return is_order or preference_doubt(sentence) is not None
+    return is_order or preference_in(sentence) is not Statement.NONE
 
 
 def _is_question(sentence: str) -> bool:

@@ -92,14 +92,15 @@ PASSING = (
     r"|at the moment|for this (?!repo|project|codebase)\w+ only|heute|aujourd'hui|hoy|hoje"
     r"|сегодня)\b"
 )
-#: Points to something that a reader of the rule cannot see.
-POINTER = (
+#: Picks out one thing of the conversation.
+DEMONSTRATIVE = (
     r"\b(?:(?:this|these|those)(?! (?:repo|repository|project|codebase)\b)|here|above|the same"
     r"|that(?:\W*$| (?:one|way|in|for|to|as)\b)|as well|too\W*$|instead\W*$"
     r"|the (?:first|second|third|last|other|previous)\b(?! (?:line|person|name|sentence))"
     r"|(?:option|step|phase|line|variant|item) #?(?:\d+|[a-d]))(?!\w)"
-    r"|^(?:\S+ ){1,2}(?:it|them|that)\b"
 )
+#: Points to something that a reader of the rule cannot see.
+POINTER = rf"{DEMONSTRATIVE}|^(?:\S+ ){{1,2}}(?:it|them|that)\b"
 #: A ban such as "don't write code", which can only be meant for one task.
 HOLD_OFF = (
     r"(?:don't|do not|no) (?:write|change|edit|modify|touch|make|do|fix|implement|commit|push|merge"

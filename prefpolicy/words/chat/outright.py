@@ -4,17 +4,38 @@ One mention makes a proposal. So a statement may come with a doubt, which the pe
 """
 
 import re
+from enum import Enum
 
-from prefpolicy.words.chat.cues import plain
+from prefpolicy.words.chat.cues import DEMONSTRATIVE, PASSING, plain
 from prefpolicy.words.chat.substance import says_something
 from prefpolicy.words.lexicon import FUNCTION_WORDS
 from prefpolicy.words.tokens import words_of
 
-AT_HAND = "it is about the thing at hand"
-PERSONAL = "it seems to be about you"
-PASSING = "it may be meant only for now"
-MILD = "it may be meant only for one task"
-MAYBE_AT_HAND = "it may be about the thing at hand"
+#: The most words in a sentence that becomes a rule by being said once.
+MAX_STATED = 12
+
+
+class Statement(Enum):
+    """Whether some words state a preference. The value of a doubtful one is shown as the reason."""
+
+    NONE = "it states nothing"
+    SURE = "saying it once is enough"
+    AT_HAND = "it is about the thing at hand"
+    MAYBE_AT_HAND = "it may be about the thing at hand"
+    PERSONAL = "it seems to be about you"
+    FOR_NOW = "it may be meant only for now"
+    MILD = "it may be meant only for one task"
+    WITH_TASK = "it came with a task, and may hold only for that"
+    QUESTION = "it is part of a question, or unfinished"
+    CLAUSE = "it is part of a longer sentence"
+    LONG = f"it is too long, at over {MAX_STATED} words"
+    PASSAGE = "it is part of a long message, which may be a draft"
+    RELAYED = "an agent relayed it"
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self not in (Statement.NONE, Statement.SURE)
+
 
 _FRAME = (
     r"(?:(?:from[ ]now[ ]on|going[ ]forward|in[ ](?:the[ ])?future|in[ ]general|as[ ]a[ ]rule"
@@ -26,69 +47,70 @@ _ADVERBS = r"(?:(?:really|much|just|do|also|generally|usually|strongly|definitel
 _STATEMENT = rf"""(?x){_FRAME}(?:
         (?P<remember>(?:always\ )?(?:remember|keep\ in\ mind|don't\ forget)(?:\ that|[,:])?\ )
             (?=i(?:'m)?\ )
-        |(?:i|we)\ {_ADVERBS}(?:
+        |(?:i|we)(?:(?:'d|\ would)(?=\ (?:always|never|like\ you)))?\ {_ADVERBS}(?:
             (?P<always>(?:always|never(?:\ ever)?|(?:don't|do\ not)\ ever)\ (?:want|prefer|like)
-                |(?:want|need)\ you\ to\ (?:always|never))
+                |(?:want|need|like)\ you\ to\ (?:always|never))
             |(?:like|love)(?=\ (?:it\ )?when\ you\ )|prefer
             |(?P<dislike>(?:don't|do\ not)\ {_ADVERBS}like|dislike|hate|can't\ stand))[ ]
         |my\ preference\ is\ (?:for\ |to\ )?
         |(?P<mild>i(?:'m|\ am)\ not\ a\ fan\ of
-            |i\ {_ADVERBS}(?:like|(?:don't|do\ not)\ want(?:\ any|\ you\ to)?)
+            |i\ {_ADVERBS}(?:like|only\ want|want\ (?:all|every)
+                |(?:don't|do\ not)\ want(?:\ you\ to|(?:\ to\ \w+)?(?:\ any(?:\ more)?)?))
             |i(?:'d|\ would)\ (?:prefer|rather)(?:\ have|\ you(?:\ didn't|\ not)?)?)[ ]
     )(?P<rest>.+)"""
 #: Every `_STATEMENT` holds this.
 FIRST_PERSON = r"(?i)\b(?:i|my|we)\b"
-# A preference about one particular thing: "I prefer the second option".
-_AT_HAND = r"""(?x)(?:this|these|those|your|yours|his|hers?|him|them|theirs?|mine|ours|both
-        |either|neither|what|where|how\ (?!you\ (?:always|keep))
-            |that(?!\ you\ (?!\w+ed\b))|it(?!\ (?:when|if)\ you)
+# A preference about one particular thing: "I prefer your version".
+_AT_HAND = rf"""(?x)(?-x:{DEMONSTRATIVE})
+    |(?:yours?|his|hers?|him|them|theirs?|mine|ours|both|either|neither|what|where
+        |how\ (?!you\ (?:always|keep))|that(?!\ you\ (?!\w+ed\b))|it(?!\ (?:when|if)\ )
         |to\ (?:say|ask|admit|bother|be\ a|break\ it|wait|\w+\ (?:\w+\ )?(?:the|it|that|them))
-            |not\ to(?:\ say)?\W*$|(?:option|version|variant|approach|plan|draft)\b
-        |(?:chapter|line|page|scene|slide|step|paragraph)\ \d+
-        |(?:number\ )?\#?\d+\W*$|[a-d]\W*$|(?:mon|tues|wednes|thurs|fri|satur|sun)days?)\b
-      |.*\b(?:ones?|option|version|former|latter|(?:this|that)\ (?:much|way))\W*$"""
+        |not\ to(?:\ say)?\W*$|\#?(?:\d+|[a-d])\W*$)\b
+    |.*\b(?:ones?|former|latter|(?:this|that)\ (?:much|way))\W*$"""
+# "Chapter 3", "plan B" and "Monday" are most often one thing too.
+_NUMBERED = r"(?:\w+ #?(?:\d+|[a-d])(?:\W*$|,| of | over )|\w+day\W*$)"
 # "The ending" is one thing, and "the Oxford comma" is not. The form seldom tells them apart.
 _DEFINITE = r"""(?x)the\ (?!(?:words?|terms?|phrases?|use\ of
         |\w+\ (?:comma|voice|tense|person|system|spelling))\b)
     (?!.*\b(?:over|rather\ than|instead\ of|every|all|always|in\ general)\b)"""
-_PASSING = (
-    r"\b(?:for now|right now|today|tomorrow|tonight|yesterday|here"
-    r"|this (?!repo|project|codebase|book|novel)\w+"
-    r"|(?:an?|the) (?:\w+ )?(?:meeting|call|appointment|flight|deadline) (?:at|on|in)|but whatever"
-    r"|i (?:think|guess)|maybe|probably|since|first,? (?:and )?then"
-    r"|next (?:week|month)|last (?:week|night|time)|just kidding|but (?:it's|that's) fine|lol)\b"
+# A place or a time, as in "a call at 3", or a hedge.
+_THIS_TIME = (
+    r"\b(?:here|this (?!repo|project|codebase|book|novel)\w+"
+    r"|(?:next|last) (?:week|month|night|time)"
+    r"|(?:an?|the) (?:\w+ ){1,2}(?:at|on) (?:\d\w*|noon|\w+day)|since|first,? (?:and )?then"
+    r"|i (?:think|guess)|maybe|probably|but (?:whatever|it's|that's)|just kidding|lol)\b"
 )
 # "I hate editing the file by hand" and "I hate my job" ask for nothing.
 _OWN_CHORE = r"being |\w+ing (?:(?:the|my|an?|to|it)\b|.*\b(?:by hand|manually|myself)\b)"
 _EVENT = r"i (?:\w+ )?(?:(?!need)\w+ed|said|told|sent|was|had|gave|made|wrote|left)\b"
 
 
-def preference_doubt(sentence: str) -> str | None:
-    """Why a stated preference may be no rule. Empty if it is one, and None if none is stated."""
+def preference_in(sentence: str) -> Statement:
     text = plain(re.sub(r"(?i)\bremember[,:] (?=i\b)", "remember that ", sentence))
     found = re.search(FIRST_PERSON, text) and re.match(_STATEMENT, text)
     if not found or not _names_a_subject(found):
-        return None
-    doubt = _doubt(found, is_question=sentence.endswith("?"))
+        return Statement.NONE
+    said = _judged(found, is_question=sentence.endswith("?"))
     # "I like this one", and a mild wish amid other talk, are ordinary talk and are not kept.
     if found["mild"]:
-        return None if doubt else MILD
-    return None if doubt == AT_HAND and found["preamble"] else doubt
+        return Statement.MILD if said is Statement.SURE else Statement.NONE
+    return Statement.NONE if said is Statement.AT_HAND and found["preamble"] else said
 
 
-def _doubt(found: re.Match[str], *, is_question: bool) -> str:
+def _judged(found: re.Match[str], *, is_question: bool) -> Statement:
     rest, says_it_lasts = found["rest"], found["always"] or found["remember"]
     if not says_it_lasts and re.match(_AT_HAND, rest):
-        return AT_HAND
+        return Statement.AT_HAND
     if re.match(_OWN_CHORE, rest) or (found["dislike"] and rest.startswith("my ")):
-        return PERSONAL
-    if not says_it_lasts and re.match(_DEFINITE, rest):
-        return MAYBE_AT_HAND
+        return Statement.PERSONAL
+    if not says_it_lasts and (re.match(_DEFINITE, rest) or re.match(_NUMBERED, rest)):
+        return Statement.MAYBE_AT_HAND
     if is_question:
-        return "it is part of a question"
+        return Statement.QUESTION
     if found["preamble"]:
-        return "it is part of a longer sentence"
-    return PASSING if re.search(_PASSING, found.string) else ""
+        return Statement.CLAUSE
+    is_passing = re.search(f"{PASSING}|{_THIS_TIME}", found.string)
+    return Statement.FOR_NOW if is_passing else Statement.SURE
 
 
 def _names_a_subject(found: re.Match[str]) -> bool:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from prefpolicy.text.safe import one_line
 from prefpolicy.text.sentences import SENTENCE_END
 
-#: In characters. A longer line is taken for a paste, and a longer sentence is left out.
+#: In characters. A longer line is taken for a paste.
 MAX_LINE = 4000
-MAX_SENTENCE = 400
 QUOTED = "QUOTED"
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,}|\"{3})")
@@ -89,7 +88,7 @@ def _sentences(line: str) -> list[TypedSentence]:
     return [
         TypedSentence(part, _QUOTATION.sub(QUOTED, part).replace("’", "'"))
         for part in parts
-        if 0 < len(part) <= MAX_SENTENCE
+        if part
     ]
 
 
@@ -117,6 +116,8 @@ def _typed_lines(message: str) -> Iterator[str]:
 
 def _prose_lines(message: str) -> Iterator[str | None]:
     """The message's lines up to any forwarded mail, with None for code, logs and quotations."""
+    if len(re.findall(r"(?m)^\[", message)) == 1:  # A log or a transcript tags several lines.
+        message = re.sub(r"(?m)^\[[^\W\d]+\] (?=I\b)", "", message)
     for line in _unfenced(message):
         if line is None or len(line) > MAX_LINE:
             yield None
