@@ -147,6 +147,11 @@ def test_a_long_or_mild_statement_is_ready_once_it_recurs(scan, text):
     assert summary(scan(chat(text) * 3)) == [("ready", 3, f"{text}.")]
 
 
+def test_one_doubtful_statement_does_not_hide_another(scan):
+    texts = ["I like dark heroes with flaws.", "I like dark heroes."]
+    assert summary(scan(chat(*texts))) == [("watching", 1, each) for each in texts]
+
+
 def test_a_doubtful_statement_stays_listed_and_add_promotes_it(repo, tmp_path, no_models):
     rows = chat("I prefer villains.", LONG)
     for _ in range(2):

@@ -23,11 +23,12 @@ def by_statement(group: Group) -> list[Group]:
     ]
     stated = {spelling(each.text) for each in remarks if each.outright}
     cited = group.past_rule.rule.cited if group.past_rule else ()
+    is_shared = bool(stated) or not group.past_rule
     parts = defaultdict(list)
     for each in remarks:
         words = spelling(each.text)
-        is_hidden = stated and said[each.item.id].is_doubtful and words not in stated
-        parts[words if is_hidden and each.item.id not in cited else ""].append(each)
+        may_be_hidden = is_shared and said[each.item.id].is_doubtful and words not in stated
+        parts[words if may_be_hidden and each.item.id not in cited else ""].append(each)
     return [Group(tuple(part), None if key else group.past_rule) for key, part in parts.items()]
 
 
