@@ -139,6 +139,16 @@ def test_a_change_is_shown_in_the_passage_that_was_quoted(learn):
     assert shown == {"Eat, drink{+,+} and sing."}
 
 
+def test_a_rule_may_give_an_example_that_the_marks_cut_through(learn):
+    rows = edited(
+        map("Run main.py{} in room {}.".format, ["()"] * 3, "abc"), lambda t: t.replace("()", "")
+    )
+    text = "Write `main.py`, not `main.py()`."
+    assert summary(learn(rows, lambda request: answer(request, {"[-()-]": text}))) == [
+        ("proposed", 3, text)
+    ]
+
+
 def test_the_same_drafts_give_eight_rules_at_most(repo, learn):
     words = ["amber", "birch", "cedar", "dune", "ember", "fjord", "grove", "heath", "inlet"]
     drafts = [

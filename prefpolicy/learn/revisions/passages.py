@@ -40,6 +40,13 @@ def place_of(quote: str, shown: str) -> tuple[int, int] | None:
     return None
 
 
+def both_versions(shown: str) -> str:
+    """The passages as they were, and then as they are, without the marks."""
+    old = re.sub(r"\{\+.+?\+\}|\[-(.+?)-\]", r"\1", shown)
+    new = re.sub(r"\[-.+?-\]|\{\+(.+?)\+\}", r"\1", shown)
+    return f"{old}\n{new}"
+
+
 def removed_in(quote: str) -> Iterator[Phrase]:
     """What each change in a quote takes out, without the punctuation around any words."""
     for old, new in CHANGE.findall(quote):

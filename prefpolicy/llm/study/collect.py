@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Struct
 
 from prefpolicy.learn.remarks.group import spelling
-from prefpolicy.learn.revisions.passages import place_of
+from prefpolicy.learn.revisions.passages import both_versions, place_of
 from prefpolicy.llm.protocol import Answer, Request, asked_as, read_as
 from prefpolicy.llm.study import drafts, request
 from prefpolicy.llm.study.known import KnownEntry, most_relevant
@@ -165,7 +165,7 @@ def read_collected(
         found.faults.extend(["a quote is not in its message"] * (len(cited) - len(places)))
         text = lesson.text.strip()
         old = known.get((lesson.id or "").strip())
-        said = [old.text if old else "", *(batch[at].excerpt for at, *_ in places)]
+        said = [old.text if old else "", *(wording_of(batch[at]) for at, *_ in places)]
         fault = fault_in(text, said)
         if old:
             name, text = old.id, old.text if old.is_settled or fault else text
@@ -206,6 +206,11 @@ def _shown(item: Item) -> str:
     if len(text) <= MAX_MESSAGE or drafts.is_draft(item):
         return text
     return f"{text[: 2 * third]} {CUT} {text[-third:]}"
+
+
+def wording_of(item: Item) -> str:
+    """The text in which a rule's addresses, paths and commands must stand."""
+    return both_versions(item.excerpt) if drafts.is_draft(item) else item.excerpt or item.text
 
 
 def context_of(item: Item) -> str:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from prefpolicy.learn.remarks.group import Group, Remark
 from prefpolicy.llm.protocol import Answer, Request, Unusable, asked_as, quote, read_as
 from prefpolicy.llm.study import drafts, request
-from prefpolicy.llm.study.collect import context_of, with_conversations
+from prefpolicy.llm.study.collect import context_of, with_conversations, wording_of
 from prefpolicy.llm.study.known import MOST_WRITTEN, KnownEntry, most_relevant
 from prefpolicy.llm.study.rule_text import fault_in, refusal_of
 from prefpolicy.store.item import Item, count_units, is_about_drafts, message_id
@@ -202,7 +202,7 @@ def read_confirmed(
             for given in (entry.same_as, entry.contradicts)
         )
         merged = [one for one in kept if lesson.id in (one[0].id, one[1].same_as)]
-        said = [item.excerpt or item.text for each, _ in merged for item in each.group.items]
+        said = [wording_of(item) for each, _ in merged for item in each.group.items]
         text = lesson.group.text if same_as else entry.text.strip() or lesson.group.text
         if not same_as and (fault := fault_in(text, said)):
             found.faults.append(str(refusal_of(text, fault)))
