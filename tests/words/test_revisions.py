@@ -51,6 +51,7 @@ def swapped(old, new, drafts=DRAFTS[:3], **fields):
         ("thereafter", "later", 'Write "later" instead of "thereafter".'),
         ("Github", "GitHub", 'Write "GitHub" instead of "Github".'),
         ("touch base", "catch up", 'Write "catch up" instead of "touch base".'),
+        ("eg", "e.g.", 'Write "e.g." instead of "eg".'),
         ("...", "", "Do not use ellipses."),
         ("can not", "cannot", 'Write "cannot" instead of "can not".'),
         ("—", "", "Do not use em dashes."),
@@ -321,6 +322,11 @@ def test_revisions_without_their_drafts_are_explained(cli, tmp_path):
     assert "--map before_json=THEIRS" in cli("scan", path).stderr
     flags = ("--map", "before_json=draft", "--map", "after_json=final")
     assert "both drafts" not in cli("scan", path, *flags).stderr
+
+
+@pytest.mark.parametrize(("old", "new"), [("emails", "email"), ("Trade-Offs", "trade-offs")])
+def test_a_plural_or_a_capital_is_no_spelling(scan, old, new):
+    assert "ready" not in {each["status"] for each in scan(swapped(old, new))}
 
 
 def test_code_and_markup_are_not_prose(scan):

@@ -97,7 +97,8 @@ class Text:
 
 def _folded(token: str) -> str:
     """Lower case, unless a capital within the word is part of its spelling, as in GitHub."""
-    return token if token[1:] != token[1:].lower() else token.casefold()
+    has_inner = any(part[1:] != part[1:].lower() for part in token.split("-"))
+    return token if has_inner else token.casefold()
 
 
 def is_word(token: str) -> bool:

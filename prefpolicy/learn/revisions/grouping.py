@@ -16,6 +16,7 @@ from prefpolicy.store.item import change_id, count_units
 MOST_APART = 3
 _LIST_LABELS = {
     "cut": "avoid words",
+    "sentence": "avoid sentences",
     "spelling": "spellings",
     "swap": "replace words",
     "grammar": "change grammar",

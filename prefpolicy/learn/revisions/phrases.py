@@ -1,5 +1,6 @@
 """Count how often each word or phrase is cut or replaced, and how often it is left alone."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -55,6 +56,10 @@ class Habit(NamedTuple):
     against: list[Item]
 
     @property
+    def is_of_sentences(self) -> bool:
+        return 2 * sum(each.is_sentence for each in self.removals) > len(self.removals)
+
+    @property
     def is_ban(self) -> bool:
         """Whether nearly all uses go. Otherwise they are thinned out."""
         return self.uses.rate >= 0.8
@@ -79,12 +84,14 @@ def _removed_by(edit: Change, revision: Revision) -> Iterator[Removal]:
     while old and new and before.tokens[old[-1]] == after.tokens[new[-1]]:
         old, new = before.without_marks(old[:-1]), after.without_marks(new[:-1])
     pairs = list(zip(old, new, strict=True)) if len(old) == len(new) else []
-    if pairs and all(look_alike(before.tokens[a], after.tokens[b]) for a, b in pairs):
+    if pairs[1:] and all(look_alike(before.tokens[a], after.tokens[b]) for a, b in pairs):
         for at, to in pairs:  # Word for word, as in "gray color".
             if before.tokens[at] != after.tokens[to]:
                 yield Removal(revision, range(at, at + 1), after.spelling(range(to, to + 1)))
     elif 0 < len(old) <= MAX_PHRASE:
-        yield Removal(revision, old, after.spelling(new))
+        written = after.spelling(new)
+        is_abbreviation = re.fullmatch(r"(?:\w\.)+\w", written)  # Its last stop is a mark.
+        yield Removal(revision, old, written + "." * bool(is_abbreviation))
     if len(old) <= 1:
         marks = (at for at in edit.old if before.tokens[at] in MARKS)
         yield from (Removal(revision, range(at, at + 1)) for at in marks)
@@ -160,8 +167,7 @@ class Drafts:
 
         `more` removals are supposed, to tell whether a habit that is short of three could be one.
         """
-        in_sentences = 2 * sum(each.is_sentence for each in habit.removals) > len(habit.removals)
-        usual, tried = self._sentences if in_sentences else self._words
+        usual, tried = self._sentences if habit.is_of_sentences else self._words
         uses = Tally(habit.uses.hits + more, habit.uses.misses)
         whole = Tally(max(usual.hits + more, uses.hits), max(usual.misses, uses.misses))
         return not clearest_part([(True, uses)], whole, tried)

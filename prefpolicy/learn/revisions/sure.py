@@ -23,7 +23,7 @@ from prefpolicy.words.lexicon import FUNCTION_WORDS
 from prefpolicy.words.tokens import stem
 
 #: "Most" of a word's replacements is more than this share.
-_MOST = 2 / 3
+_MOST = 1 / 2
 #: So many different words make a class: of those with one ending, or with one replacement.
 MIN_CLASS = 5
 #: A change of tense or person touches at least this share of a draft's words.
@@ -33,7 +33,7 @@ _THAI_OR_LAO = re.compile("[\u0e00-\u0eff]")
 
 
 #: A "grammar" finding is a replacement that makes no sense as a rule about one word.
-Sort: TypeAlias = Literal["mark", "ending", "cut", "spelling", "swap", "grammar"]
+Sort: TypeAlias = Literal["mark", "ending", "cut", "sentence", "spelling", "swap", "grammar"]
 
 
 class Finding(NamedTuple):
@@ -69,8 +69,8 @@ def _swaps(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Findin
     for phrase, removals in free.items():
         if new := _usual_replacement(removals):
             in_recast = 2 * sum(each.revision in recast for each in removals) > len(removals)
-            is_grammar = in_recast or not has_content(phrase) or _is_contraction(phrase, new)
-            sources[new.casefold(), is_grammar and not _is_respelled(phrase, new)].append(phrase)
+            is_grammar = (in_recast or _is_grammar(phrase, new)) and not _is_respelled(phrase, new)
+            sources[new.casefold(), is_grammar].append(phrase)
     for (new, is_grammar), phrases in sources.items():
         is_class = len(phrases) >= MIN_CLASS and has_content(tuple(new.split()))
         # Dialogue keeps its "I" and its tense, so most uses of such a word may be left.
@@ -89,11 +89,12 @@ def _is_respelled(phrase: Phrase, new: str) -> bool:
     return old == new
 
 
-def _is_contraction(phrase: Phrase, new: str) -> bool:
-    """Whether "they are" becomes "they're" or the like, or the other way round."""
+def _is_grammar(phrase: Phrase, new: str) -> bool:
+    """Whether a small word goes, or a word changes its form, or "they are" becomes "they're"."""
     old, new = " ".join(phrase), new.casefold().replace("’", "'")
     has_small_side = any(FUNCTION_WORDS.issuperset(each.split()) for each in (old, new))
-    return ("'" in old) != ("'" in new) and has_small_side
+    is_contraction = ("'" in old) != ("'" in new) and has_small_side
+    return not has_content(phrase) or is_contraction or _is_inflected(old, new)
 
 
 def _is_recast(revision: Revision, removals: Sequence[Removal]) -> bool:
@@ -139,7 +140,8 @@ def _cuts(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding
             # A word that is now reworded and now kept probably has two senses.
             is_reworded = 2 * sum(bool(each.replacement) for each in removals) > len(removals)
             if _is_cut(drafts, habit) and (habit.is_ban or not is_reworded):
-                yield Finding("mark" if phrase[0] in MARKS else "cut", habit)
+                sort: Sort = "sentence" if habit.is_of_sentences else "cut"
+                yield Finding("mark" if phrase[0] in MARKS else sort, habit)
 
 
 def _is_cut(drafts: Drafts, habit: Habit) -> bool:

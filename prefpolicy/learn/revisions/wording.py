@@ -39,8 +39,8 @@ def _text(findings: Sequence[Finding], habit: Habit) -> str:
         examples = listed(_quoted(habit, habit.phrases[:_EXAMPLES]))
         verb = "Avoid" if is_ban else "Use fewer"
         return f'{verb} words that end in "-{detail}", such as {examples}.'
-    if sort != "cut":
-        return _longest(lambda most: _replacing(findings, most), len(habit.phrases))
+    if sort not in ("cut", "sentence"):
+        return _longest(lambda most: _replacing(findings, most, is_ban), len(habit.phrases))
     words = _quoted(habit, habit.phrases)
     if len(words) == 1 and is_ban and (link := _link(habit, habit.phrases[0])):
         return f'Write "{link}" instead of {words[0]}.'
@@ -52,7 +52,7 @@ def _text(findings: Sequence[Finding], habit: Habit) -> str:
     return _longest(lambda most: frame.format(listed(words[:most], joint)), len(words))
 
 
-def _replacing(findings: Sequence[Finding], most: int) -> str:
+def _replacing(findings: Sequence[Finding], most: int, is_ban: bool) -> str:
     """With at most so many of the replaced phrases, taken from each finding in turn."""
     ranked = sorted((n, at) for at, f in enumerate(findings) for n in range(len(f.habit.phrases)))
     parts = []
@@ -63,7 +63,8 @@ def _replacing(findings: Sequence[Finding], most: int) -> str:
                 f'"{shorten(new, 100)}" instead of {listed(_quoted(habit, phrases), "or")}'
             )
     is_word_list = findings[0].sort == "spelling" and len(parts) > 1
-    return f"{'Keep to these spellings:' if is_word_list else 'Write'} {'; '.join(parts)}."
+    verb = "Write" if is_ban else "Usually write"
+    return f"{'Keep to these spellings:' if is_word_list else verb} {'; '.join(parts)}."
 
 
 def _longest(text_with: Callable[[int], str], most: int) -> str:
