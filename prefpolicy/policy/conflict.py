@@ -67,7 +67,12 @@ def statement(rule: Rule) -> str:
     """The entry as a sentence that can be compared with a rule's text."""
     if rule.is_list_item:
         return f"{str(rule.key).rpartition('.')[2]} {show_value(rule.value)}"
-    return rule.statement
+    # A rule from revisions may end with what the user did, which is no part of the order.
+    return (
+        rule.text.partition(" — the user ")[0]
+        if rule.basis == "revision" and rule.text
+        else rule.statement
+    )
 
 
 def _compare_settings(rule: Rule, other: Rule) -> Clash | None:

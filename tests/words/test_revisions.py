@@ -181,7 +181,22 @@ def chapter(chance, sentences, share):
 def test_a_word_that_is_only_thinned_out_is_not_banned(scan):
     chance = random.Random(1)
     chapters = [tuple(map(" ".join, chapter(chance, 52, 0.5))) for _ in range(8)]
-    assert [each["text"] for each in scan(revised(chapters))] == ['Use "just" sparingly.']
+    [found] = scan(revised(chapters))
+    assert found["text"] == 'Use "just" sparingly — the user cuts about 50% of them.'
+
+
+def test_a_word_that_is_reworded_in_several_ways_is_banned_with_them(repo, propose):
+    ways = zip(DRAFTS, ("dig", "look", "dig", "go"), strict=False)
+    rows = revised((draft.format("delve"), draft.format(new)) for draft, new in ways)
+    [found] = propose(rows)
+    assert found["text"] == 'Do not use the word "delve" — the user writes "dig" or "look" instead.'
+    repo.commit_rule("mine", "Never use the word 'delve'")
+    assert [each["id"] for each in propose(rows) if each["status"] == "known"] == ["mine"]
+
+
+def test_words_that_are_hyphenated_only_in_places_give_no_rule(scan):
+    rows = swapped("real world", "real-world") + swapped("real world", "real world", DRAFTS[3:4])
+    assert scan(rows) == []
 
 
 def test_a_word_that_is_cut_only_now_and_then_is_no_habit(scan):

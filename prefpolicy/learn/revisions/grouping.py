@@ -47,7 +47,7 @@ def group_findings(
             covered.add(finding.sort)
         elif is_ready and _may_share(finding) and not is_stated:
             sharing[finding.sort].append(finding)
-        elif finding.sort != "grammar":
+        elif finding.sort != "grammar" and (habit.is_ban or not is_stated):
             groups[next(_own_ids(finding))].append(finding)
     for sort, rest in sharing.items():
         if sort == "grammar" and sort in covered:

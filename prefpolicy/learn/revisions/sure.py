@@ -23,7 +23,7 @@ from prefpolicy.words.lexicon import FUNCTION_WORDS
 from prefpolicy.words.tokens import stem
 
 #: "Most" of a word's replacements is more than this share.
-_MOST = 1 / 2
+_MOST = 2 / 3
 #: So many different words make a class: of those with one ending, or with one replacement.
 MIN_CLASS = 5
 #: A change of tense or person touches at least this share of a draft's words.
@@ -114,7 +114,9 @@ def _is_sure_swap(drafts: Drafts, phrase: Phrase, is_one_of_many: bool) -> bool:
     removals = drafts.removals[phrase]
     recurs = len({each.revision.unit for each in removals}) >= MIN_LISTED
     is_in_class = is_one_of_many and len(phrase) == 1
-    return (recurs or is_in_class) and len(removals) >= drafts.left(phrase).total()
+    # Words that are hyphenated in some places only, as "real world" is, have two uses.
+    may_be_left = 0 if phrase[1:] and "-" in removals[0].replacement else len(removals)
+    return (recurs or is_in_class) and drafts.left(phrase).total() <= may_be_left
 
 
 def _endings(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding]:

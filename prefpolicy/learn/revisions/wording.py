@@ -1,5 +1,6 @@
 """Word the rule for some words that are cut or replaced."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -30,26 +31,39 @@ def word_candidate(name: str, findings: Sequence[Finding], drafts: Drafts) -> Ca
 
 
 def _text(findings: Sequence[Finding], habit: Habit) -> str:
-    """What is only thinned out is not banned."""
     sort, _, detail = findings[0]
-    is_ban = habit.is_ban
-    if sort == "mark":
-        return f"{'Do not use' if is_ban else 'Use fewer'} {MARKS[habit.phrases[0][0]]}."
+    if sort in ("spelling", "swap", "grammar"):
+        return _longest(lambda most: _replacing(findings, most, habit.is_ban), len(habit.phrases))
     if sort == "ending":
         examples = listed(_quoted(habit, habit.phrases[:_EXAMPLES]))
-        verb = "Avoid" if is_ban else "Use fewer"
-        return f'{verb} words that end in "-{detail}", such as {examples}.'
-    if sort not in ("cut", "sentence"):
-        return _longest(lambda most: _replacing(findings, most, is_ban), len(habit.phrases))
+        what = f'words that end in "-{detail}", such as {examples}'
+        return f"Avoid {what}." if habit.is_ban else f"Use fewer {what}{_share(habit)}."
+    if sort == "mark":
+        what = MARKS[habit.phrases[0][0]]
+        return f"Do not use {what}." if habit.is_ban else f"Use fewer {what}{_share(habit)}."
     words = _quoted(habit, habit.phrases)
-    if len(words) == 1 and is_ban and (link := _link(habit, habit.phrases[0])):
+    if not habit.is_ban:
+        return _longest(lambda n: f"Use {listed(words[:n])} sparingly{_share(habit)}.", len(words))
+    if words[1:]:
+        return _longest(lambda most: f"Do not use {listed(words[:most], 'or')}.", len(words))
+    if link := _link(habit, habit.phrases[0]):
         return f'Write "{link}" instead of {words[0]}.'
-    if len(words) == 1 and is_ban:
-        # Worded as a person would state it, so that their own rule is recognised as the same.
-        return f"Do not use the {'word' if len(habit.phrases[0]) == 1 else 'phrase'} {words[0]}."
-    frame = "Do not use {}." if is_ban else "Use {} sparingly."
-    joint = "or" if is_ban else "and"
-    return _longest(lambda most: frame.format(listed(words[:most], joint)), len(words))
+    # Worded as a person would state it, so that their own rule is recognised as the same.
+    noun = "word" if len(habit.phrases[0]) == 1 else "phrase"
+    return f"Do not use the {noun} {words[0]}{_alternatives(habit)}."
+
+
+def _share(habit: Habit) -> str:
+    return f" — the user cuts about {round(habit.uses.rate, 1):.0%} of them"
+
+
+def _alternatives(habit: Habit) -> str:
+    """What the person writes instead, if they mostly reword it."""
+    written = Counter(each.replacement for each in habit.removals if each.replacement)
+    if 2 * written.total() <= len(habit.removals):
+        return ""
+    examples = (f'"{shorten(each, 35)}"' for each, _ in written.most_common(2))
+    return f" — the user writes {listed(examples, 'or')} instead"
 
 
 def _replacing(findings: Sequence[Finding], most: int, is_ban: bool) -> str:

@@ -55,7 +55,8 @@ _HEADING = re.compile(r"[\s#*]*(?:Observed|User) Preferences(?: \(.{0,80}\))?[\s
 _DATED_BULLET = re.compile(r"[\s>]*[-*] \[\d{4}-\d\d-\d\d\] ")
 # Fragments of the rule texts that prefpolicy itself composes.
 _COMPOSED = re.compile(
-    r" — the user (?:(?:ignores|treats) these|(?:edits|shortens|lengthens) them"
+    r" — the user (?:(?:ignores|treats) these|(?:edits|shortens|lengthens) them|cuts about"
+    r"|splits longer ones|joins short ones"
     r"|(?:cuts|replaces) it|said \")"
     r"|; people keep (?:rejecting it|making this edit)| \(only for: [^()]{1,200}\)\s*$"
 )
