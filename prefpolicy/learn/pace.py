@@ -36,7 +36,7 @@ MORE_WORDS = 40
 #: however often the test is repeated on more conversations.
 ODDS = log(100)
 #: The most replies in one exchange. Some people have all their chats in one conversation.
-_EXCHANGE = 8
+_EXCHANGE = 4
 _LIMITS = (25, 50, 75, 100, 150, 200, 300, 500, 1000)
 _KEEP_IT_SHORT = Rule(id="", text="Keep the response length short")
 

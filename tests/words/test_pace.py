@@ -75,8 +75,8 @@ def stored(repo):
 
 def test_it_is_offered_once_and_accepted(repo, propose):
     [found] = propose(rows(exchanges(impatient)))
-    assert (found["text"], found["count"]) == (f"{KEY}: under 100 words", 14)
-    assert "14 exchanges" in repo.git("log", "-1", f"prefpolicy/rule/{found['id']}")
+    assert (found["text"], found["count"]) == (f"{KEY}: under 100 words", 28)
+    assert "28 exchanges" in repo.git("log", "-1", f"prefpolicy/rule/{found['id']}")
     assert "not in this machine" not in repo.run("show", found["id"]).stdout
     repo.run("accept", found["id"])
     [rule] = repo.json("show")["rules"]
@@ -103,7 +103,7 @@ def test_nothing_with_the_times_shuffled(scan, seed):
 
 def test_one_long_conversation_counts_in_parts(repo, propose):
     [found] = propose(rows(exchanges(impatient, range(1), each=96)))
-    assert (found["status"], found["count"]) == ("proposed", 12)
+    assert (found["status"], found["count"]) == ("proposed", 24)
     repo.run("accept", found["id"])
     repo.run("check", "--strict")
 
@@ -115,8 +115,8 @@ def test_a_few_replies_are_not_enough(scan):
 @pytest.mark.parametrize(
     ("export", "count"),
     [
-        (rows(exchanges(impatient))[::-1], 14),
-        (rows(exchanges(impatient), item_id=""), 14),
+        (rows(exchanges(impatient))[::-1], 28),
+        (rows(exchanges(impatient), item_id=""), 28),
         (rows(exchanges(impatient, range(24), each=1)), 12),
     ],
     ids=["newest first", "no ids", "one exchange each"],
@@ -134,7 +134,7 @@ def test_a_transcript_its_fork_and_its_export_count_once(repo, tmp_path, no_mode
         agents.write_lines(tmp_path / f"logs/{day}-fork.jsonl", agents.forked(records, f"f{day}"))
     for source in ("logs", "logs", write_csv(tmp_path / "same.csv", rows(by_day))):
         [found] = candidates(repo.run, "propose", tmp_path / source)
-        assert (found["count"], stored(repo)) == (14, 14 * 6)
+        assert (found["count"], stored(repo)) == (28, 14 * 6)
 
 
 def test_an_interruption_is_no_answer(repo, tmp_path, no_models):
