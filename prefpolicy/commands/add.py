@@ -111,12 +111,10 @@ def _as_setting(text: str, active: Sequence[Rule]) -> tuple[str, Value] | None:
     elif "." in key and is_list_key(key):
         is_setting = True
     else:
-        is_key = is_set or bool(re.match(r"\w+[._][\w.-]+ *=", text))
+        # After a colon, a few words are a value. More are a sentence about a file of that name.
+        is_key = is_set or bool(re.match(r"[a-z]\w*[._][\w.-]+ *(?:=|:(?: +\S+){,3}$)", text))
         is_setting = is_key and not may_be_order(value)
-    is_list = ", " in value and '"' not in value
-    return (
-        (key, typed_value(value.split() if is_list else [value])) if value and is_setting else None
-    )
+    return (key, typed_value([value])) if value and is_setting else None
 
 
 def _with_action(text: str, actions: Sequence[str], adviser: "Adviser | None") -> str:

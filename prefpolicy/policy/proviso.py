@@ -14,12 +14,10 @@ from prefpolicy.policy.stems import stems_in
 from prefpolicy.text.sentences import parts_of
 
 #: The words that open an exception, and the rest of their sentence. Addresses and flags have none.
-#: "Nothing except ads" and "these only come when it runs" describe the items, and make none.
+#: In doubt it is a proviso: a false one shows in the rule, and a lost one would not.
 EXCEPTION = re.compile(
-    r"""(?ix)(?<![\w@./-])(?:unless|(?<!nothing\ )except|(?:except|only|but),?\ (?:when|if)
-        |only\ care\ about
-        |(?:but|(?<!\bthese\ )(?<!\bthey\ )(?<!\bit\ )only)[ ]
-            (?:(?!\b(?:no|not|dont|never)\b|n['’]t)[^,]){0,40}?\b(?:when|if)
+    r"""(?ix)(?<![\w@./-])(?:unless|(?<!nothing\ )except(?:,?\ (?:when|if))?|only\ care\ about
+        |(?:only|but),?\ .{0,40}?(?<!sure\ )\b(?:when|if)
     )[:,]?\s(?P<clause>.+)"""
 )
 _LEAD = ", subject to the user's proviso: "

@@ -22,7 +22,8 @@ def split_setting(words: Sequence[str]) -> tuple[str, list[str], bool]:
     first, *rest = words
     signs = (at for at, word in enumerate(words) if word in ("=", ":"))
     # In `set chapter length = 3000` the key has two words. In `set ratio 16 : 9` it has one.
-    if (at := next(signs, 0)) == 1 or (at == 2 and (first + rest[0]).isalpha()):
+    at = next(signs, 0)
+    if at == 1 or (at > 1 and all(re.fullmatch(r"[^\W\d]\w*", each) for each in words[:at])):
         return "_".join(words[:at]).strip(), list(words[at + 1 :]), True
     # A colon can be part of a key, as in `set lint:fix on`.
     if (found := assignment_in(first)) and not (rest and re.search(r"^[^=]*:\S", first)):

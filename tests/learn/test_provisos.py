@@ -51,6 +51,8 @@ def accepted(repo, rows, *options):
     [
         ([NAMED] * 3, [NAMED]),
         (["", "noise", DEADLINE], [DEADLINE]),
+        (["skip these but not when it is due"] * 3, ["skip these but not when it is due"]),
+        (["these only matter if I'm named"] * 3, ["these only matter if I'm named"]),
         (["only notify me if prod is hit"] * 3, ["only notify me if prod is hit"]),
         (["ignore unless from Dr. Smith. Ta"] * 3, ["ignore unless from Dr. Smith"]),
         (
@@ -87,7 +89,6 @@ def test_the_text_quotes_the_sentence_that_has_it(scan, reasons, quoted):
         "exceptionally dull",
         "junk but I don't care about it",
         "I only skimmed it, not sure if it matters",
-        "these only come when the cron runs",
         "nothing except ads",
     ],
 )

@@ -175,7 +175,9 @@ def test_a_new_value_shows_the_old_one(repo, no_models, command):
         ("set audience to be decided", ["to be decided"]),
         ("set ratio 16 : 9", ["16 : 9"]),
         ("set 'ratio 16 : 9'", ["16 : 9"]),
-        ("add 'writing.never: adverbs, dream sequences'", ["adverbs", "dream sequences"]),
+        ("add 'writing.always: when in doubt, ask me'", ["when in doubt, ask me"]),
+        ("add 'communication.tone: warm and direct'", ["warm and direct"]),
+        ("set max h1 length = 40", [40]),
     ],
 )
 def test_a_value_keeps_its_words(repo, no_models, command, values):

@@ -147,6 +147,23 @@ def test_a_long_or_mild_statement_is_ready_once_it_recurs(scan, text):
     assert summary(scan(chat(text) * 3)) == [("ready", 3, f"{text}.")]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I don't like chapter 3 at all",
+        "I prefer plan B because it's cheaper",
+        "I prefer option two",
+        "I prefer Friday at 3",
+        "I want short chapters",
+        "I love slow-burn romance",
+        "I never use adverbs",
+    ],
+)
+def test_a_remark_on_one_thing_or_a_plain_wish_is_listed_and_not_ready(scan, text):
+    [found] = scan(chat(text))
+    assert (found["status"], found["reason"][:11]) == ("watching", "stated, but")
+
+
 def test_one_doubtful_statement_does_not_hide_another(scan):
     texts = ["I like dark heroes with flaws.", "I like dark heroes."]
     assert summary(scan(chat(*texts))) == [("watching", 1, each) for each in texts]
