@@ -119,7 +119,7 @@ def given_up_since(table: Table, group: ItemGroup) -> str:
         return ""
     # An untouched item may yet be corrected, so it shows no change of mind. Nor does one that
     # may have been kept under a proviso.
-    excused = table.explained(group).difference(table.corrections)
+    excused = {row for row in table.explained(group) if row not in table.corrections}
     against = [row for row in table.against(group) if row not in excused]
     since = _time_of_change(table, against, sorted(group.agreeing - table.outdated), _MOSTLY)
     if not since:
