@@ -171,12 +171,24 @@ class Conversation(Terminal):
 
         wait_for(is_done, self.screen)
 
+    def _enter(self, is_waiting):
+        """Press Enter until what waits for it has gone. A redraw hides it too, for a moment."""
+
+        def has_gone():
+            for _ in range(3):
+                if is_waiting():
+                    return False
+                time.sleep(_BEAT)
+            return True
+
+        self._press_until("Enter", has_gone)
+
     def choose(self, option):
         """Wait for a menu with an option that starts with these words, and take that."""
         wait_for(lambda: option in self._shown(), self.screen)
         marked = re.compile(rf"[❯›●] (\d\. )?{re.escape(option)}")
         self._press_until("Down", lambda: marked.search(self._shown()))
-        self._press_until("Enter", lambda: not marked.search(self._shown()))
+        self._enter(lambda: marked.search(self._shown()))
 
     def send(self, text):
         """Type one line, a prompt or a slash command, and enter it."""
@@ -184,17 +196,9 @@ class Conversation(Terminal):
         def is_typed():
             return self.status() is None and text.split()[-1] in self.before_cursor()
 
-        def is_entered():
-            # The cursor also leaves the line for a moment whenever the screen is redrawn.
-            for _ in range(3):
-                if is_typed():
-                    return False
-                time.sleep(_BEAT)
-            return True
-
         self.type(text)
         wait_for(is_typed, self.screen)
-        self._press_until("Enter", is_entered)
+        self._enter(is_typed)
 
     def say(self, prompt):
         """Send a prompt and wait for the turn to end. Returns its last request to the model."""
