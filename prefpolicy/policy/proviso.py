@@ -14,10 +14,15 @@ from prefpolicy.policy.stems import stems_in
 from prefpolicy.text.sentences import parts_of
 
 #: The words that open an exception, and the rest of their sentence. Addresses and flags have none.
-#: In doubt it is a proviso: a false one shows in the rule, and a lost one would not.
+#: "Nothing but ads", "even when" and "I don't know if" make none. In other doubt it is a proviso:
+#: a false one shows in the rule, and a lost one would not.
 EXCEPTION = re.compile(
-    r"""(?ix)(?<![\w@./-])(?:unless|(?<!nothing\ )except(?:,?\ (?:when|if))?|only\ care\ about
-        |(?:only|but),?\ .{0,40}?(?<!sure\ )\b(?:when|if)
+    r"""(?ix)(?<![\w@./-])(?<!nothing\ )(?:unless|except(?:,?\ (?:when|if))?|apart\ from
+        |only\ care\ about
+        |(?:only|but),?\ (?:(?!\b(?:sure|idea|even|says|(?<!me\ )know)\ (?:when|if)\b).){0,80}?
+            \b(?:when|if)
+        # An order, as in "but show me invoices" and "skip, tell me if it fails".
+        |but\ \w+(?<!s)\ me|(?<=[,;]\ )(?:just\ )?\w+(?<!s)\ me\ (?:know\ )?(?:when|if)
     )[:,]?\s(?P<clause>.+)"""
 )
 _LEAD = ", subject to the user's proviso: "

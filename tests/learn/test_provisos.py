@@ -84,6 +84,26 @@ def test_the_text_quotes_the_sentence_that_has_it(scan, reasons, quoted):
 @pytest.mark.parametrize(
     "reason",
     [
+        "don't need these, tell me if one fails",
+        "noise, but let me know if prod is hit",
+        "ignore, but show me the ones about billing",
+        "skip these apart from security alerts",
+        "I only need to see messages from this sender in my list if they mention me",
+    ],
+)
+def test_a_proviso_in_other_words(scan, reason):
+    assert [each["text"] for each in scan(because(*[reason] * 3))] == [quoting(reason)]
+
+
+@pytest.mark.parametrize(
+    "reason",
+    [
+        "it only says if the build passed",
+        "nothing but ads, even when it says urgent",
+        "spam, but I don't know if I can unsubscribe",
+        "useless but no idea when I subscribed",
+        "junk, annoys me when it comes",
+        "don't tell me when a build passes",
         "it is only a bot",
         "read-only, see if I care",
         "exceptionally dull",
