@@ -85,6 +85,11 @@ def test_a_statement_is_ready_whatever_its_subject(scan, road):
         "I prefer version numbers without a v.",
         "I don't like draft PRs.",
         "I prefer Mondays for meetings.",
+        "I prefer a 24-hour clock.",
+        "I prefer PEP 8 naming.",
+        "I prefer Python 3.12 for new projects.",
+        "I prefer modern C++ idioms.",
+        "I don't like Friday deploys.",
     ]
     assert summary(scan(said(*texts, event_type=road))) == [("ready", 1, t) for t in sorted(texts)]
 
@@ -127,6 +132,7 @@ def test_a_statement_that_is_not_ready_says_why(scan, road, text, reason):
         "I don't like it",
         "I like the second one",
         "I don't want to go to the dentist",
+        "I want pagination on the users table",
         "My sister hates prologues",
         "Translate this: I hate winter",
         "[Ann] I prefer tabs\n[Bob] Why?",
@@ -157,6 +163,11 @@ def test_a_long_or_mild_statement_is_ready_once_it_recurs(scan, text):
         "I want short chapters",
         "I love slow-burn romance",
         "I never use adverbs",
+        "I prefer chapter 120",
+        "I never use the passive voice",
+        "I want no emojis in replies",
+        "I want you to be concise",
+        "I want my emails summarised in bullet points",
     ],
 )
 def test_a_remark_on_one_thing_or_a_plain_wish_is_listed_and_not_ready(scan, text):

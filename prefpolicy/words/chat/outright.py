@@ -54,7 +54,8 @@ _STATEMENT = rf"""(?x){_FRAME}(?:
             |(?P<dislike>(?:don't|do\ not)\ {_ADVERBS}like|dislike|hate|can't\ stand))[ ]
         |my\ preference\ is\ (?:for\ |to\ )?
         |(?P<mild>i(?:'m|\ am)\ not\ a\ fan\ of
-            |i\ {_ADVERBS}(?:like|love|never\ use|(?:only\ )?want(?:\ all|\ every)?
+            |i\ {_ADVERBS}(?:like|love|never\ use(?:\ the)?|only\ want
+                |want(?:\ (?:all|every|no|you\ to\ be|my(?=\ \w+s\ ))|(?!.*\bthe\b))
                 |(?:don't|do\ not)\ want(?:\ you\ to|(?:\ to\ \w+)?(?:\ any(?:\ more)?)?))
             |i(?:'d|\ would)\ (?:prefer|rather)(?:\ have|\ you(?:\ didn't|\ not)?)?)[ ]
     )(?P<rest>.+)"""
@@ -67,9 +68,10 @@ _AT_HAND = rf"""(?x)(?-x:{DEMONSTRATIVE})
         |to\ (?:say|ask|admit|bother|be\ a|break\ it|wait|\w+\ (?:\w+\ )?(?:the|it|that|them))
         |not\ to(?:\ say)?\W*$|\#?(?:\d+|[a-d])\W*$)\b
     |.*\b(?:ones?|former|latter|(?:this|that)\ (?:much|way))\W*$"""
-# "Chapter 3", "plan B" and "Monday" are most often one thing too.
-_NUMBERED = r"""(?x)\w+\ (?:\#?\d\d?\b(?!\ \w{2,}s\b)|a\W*$|[b-d]\b|two\W*$|three\W*$)
-    |(?:mon|tues|wednes|thurs|fri|satur|sun)day\b"""
+# "Chapter 3", "plan B" and "Monday" are most often one thing too. "PEP 8 naming" is not.
+_NUMBERED = r"""(?x)
+    (?:\w+\ \#?(?:\d+|a(?!\ )|[b-d]|two|three)|(?:mon|tues|wednes|thurs|fri|satur|sun)day)
+    (?:[.!?]*$|,|\ (?:of|over|at|with|as|because|but|much|very|better|though)\b)"""
 # "The ending" is one thing, and "the Oxford comma" is not. The form seldom tells them apart.
 _DEFINITE = r"""(?x)the\ (?!(?:words?|terms?|phrases?|use\ of
         |\w+\ (?:comma|voice|tense|person|system|spelling))\b)
