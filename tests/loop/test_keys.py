@@ -156,6 +156,7 @@ def test_rules_about_one_file_do_not_overwrite_each_other(repo, no_models):
         "CHANGELOG.md: newest entries at the top",
         "tsconfig.json: strict mode stays on",
         "Node.js: version 20 only",
+        "main.py: entry point only",
     ]
     for text in texts:
         repo.run("add", text)
@@ -177,6 +178,8 @@ def test_a_new_value_shows_the_old_one(repo, no_models, command):
         ("set 'ratio 16 : 9'", ["16 : 9"]),
         ("add 'writing.always: when in doubt, ask me'", ["when in doubt, ask me"]),
         ("add 'communication.tone: warm and direct'", ["warm and direct"]),
+        ("add 'writing.never: adverbs, dream sequences'", ["adverbs", "dream sequences"]),
+        ("add 'GPU_COUNT = 2 per node'", ["2 per node"]),
         ("set max h1 length = 40", [40]),
     ],
 )
