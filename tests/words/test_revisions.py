@@ -162,8 +162,8 @@ def test_among_many_edits_what_went_by_chance_is_no_habit(scan):
 
 
 def test_a_cut_phrase_is_named_with_the_word_that_completes_it(scan):
-    found = scan(swapped("in order to", "to"))
-    assert summary(found) == [("ready", 3, 'Write "to" instead of "in order to".')]
+    found = scan(swapped("in order to", "to") + swapped("in order for", "for", DRAFTS[3:4]))
+    assert summary(found) == [("ready", 4, 'Write "to" instead of "in order to".')]
 
 
 def chapter(chance, sentences, share):
@@ -348,6 +348,30 @@ def test_code_and_markup_are_not_prose(scan):
     assert scan(swapped("main.py", "_main.py_")) == []
     rows = revised((f"{d}\n```\nlet x\n```", f"{d}\n```\nconst x\n```") for d in DRAFTS)
     assert scan(rows) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("example.org/docs/start", "example.org/go"),
+        ("old_notes.md", "notes.md"),
+        ("src/main.py", ""),
+        ("<sup>", ""),
+        ("`fetch`", "`load`"),
+        (r"\ldots", ""),
+        ("NOW", r"\shout{Now} loudly"),
+    ],
+)
+def test_an_address_or_a_piece_of_markup_is_no_word(scan, old, new):
+    assert scan(swapped(old, new)) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verb"), [("amount", "number", "Usually write"), ("color", "colour", "Write")]
+)
+def test_a_word_that_is_often_left_is_hedged_unless_it_is_a_spelling(scan, old, new, verb):
+    rows = swapped(old, new, DRAFTS[:4]) + swapped(old, old, DRAFTS[4:])
+    assert [each["text"] for each in scan(rows)] == [f'{verb} "{new}" instead of "{old}".']
 
 
 @pytest.mark.parametrize("gap", ["\n\n", "\n", "\r\n\r\n"])

@@ -89,6 +89,11 @@ class Text:
             return ""
         return one_line(self.prose[self._spans[places[0]][0] : self._spans[places[-1]][1]])
 
+    def with_edges(self, places: range) -> str:
+        """With the character on each side, such as the brackets of an HTML tag."""
+        start, end = self._spans[places[0]][0], self._spans[places[-1]][1]
+        return self.prose[max(0, start - 1) : end + 1]
+
     def without_marks(self, places: range) -> range:
         """From the first word in `places` to the last."""
         words = [at for at in places if is_word(self.tokens[at])]

@@ -30,6 +30,8 @@ MIN_CLASS = 5
 _RECAST_SHARE = 0.005
 #: Where their words end cannot be told, so a rule would name pieces of words.
 _THAI_OR_LAO = re.compile("[\u0e00-\u0eff]")
+#: The signs of code, HTML and TeX, and an address or a path.
+_NOT_PROSE = re.compile(r"[`_=<>\\{}]|\w\.\w+/|/\w+\.\w")
 
 
 #: A "grammar" finding is a replacement that makes no sense as a rule about one word.
@@ -48,7 +50,7 @@ def find_words(drafts: Drafts) -> list[Finding]:
     free = {
         phrase: removals
         for phrase, removals in drafts.removals.items()
-        if not _is_fact(removals) and not _THAI_OR_LAO.search("".join(phrase))
+        if not (_is_fact(removals) or _is_markup(removals) or _THAI_OR_LAO.search("".join(phrase)))
     }
     found: list[Finding] = []
     for find in (_swaps, _endings, _cuts):
@@ -167,10 +169,15 @@ def _is_fact(removals: Sequence[Removal]) -> bool:
     return is_name and not _usual_replacement(removals)
 
 
+def _is_markup(removals: Sequence[Removal]) -> bool:
+    """Whether in most places it is a part of code or markup, or becomes one."""
+    written = (f"{e.revision.before.with_edges(e.place)} {e.replacement}" for e in removals)
+    return 2 * sum(bool(_NOT_PROSE.search(each)) for each in written) > len(removals)
+
+
 def _is_bracketed(removal: Removal) -> bool:
-    tokens, place = removal.revision.before.tokens, removal.place
-    around = [*tokens[max(0, place.start - 1) : place.start], *tokens[place.stop : place.stop + 1]]
-    return "".join(around) in ("[]", "{}", "<>")
+    written = removal.revision.before.with_edges(removal.place)
+    return written[0] + written[-1] == "[]"
 
 
 def _usual_replacement(removals: Sequence[Removal]) -> str:

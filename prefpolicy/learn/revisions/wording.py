@@ -76,9 +76,11 @@ def _replacing(findings: Sequence[Finding], most: int, is_ban: bool) -> str:
             parts.append(
                 f'"{shorten(new, 100)}" instead of {listed(_quoted(habit, phrases), "or")}'
             )
-    is_word_list = findings[0].sort == "spelling" and len(parts) > 1
-    verb = "Write" if is_ban else "Usually write"
-    return f"{'Keep to these spellings:' if is_word_list else verb} {'; '.join(parts)}."
+    if findings[0].sort == "spelling":
+        verb = "Keep to these spellings:" if parts[1:] else "Write"
+    else:
+        verb = "Write" if is_ban else "Usually write"
+    return f"{verb} {'; '.join(parts)}."
 
 
 def _longest(text_with: Callable[[int], str], most: int) -> str:
@@ -94,12 +96,12 @@ def _quoted(habit: Habit, phrases: Sequence[Phrase]) -> list[str]:
 
 
 def _link(habit: Habit, phrase: Phrase) -> str:
-    """The word that always follows the phrase and completes it: the "to" of "in order to"."""
+    """The word that mostly follows the phrase and completes it: the "to" of "in order to"."""
     if len(phrase) != 2 or phrase[0] not in FUNCTION_WORDS:
         return ""
-    following = {
+    following = Counter(
         "".join(each.revision.before.tokens[each.place.stop : each.place.stop + 1])
         for each in habit.removals
         if each.phrase == phrase
-    }
-    return following.pop() if len(following) == 1 and following <= _LINKS else ""
+    )
+    return next((each for each in _LINKS if 2 * following[each] > following.total()), "")
