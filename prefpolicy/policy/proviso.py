@@ -13,16 +13,16 @@ from prefpolicy.policy.rule import TRIAGE, Rule
 from prefpolicy.policy.stems import stems_in
 from prefpolicy.text.sentences import parts_of
 
+#: "I don't know if" and "even when" set no condition. "Let me know if" and "I want to know if" do.
+_NO_CONDITION = r"\b(?:sure|idea|even|says|(?<!me\ )(?<!to\ )know)\ (?:when|if)\b"
+_TELL_ME = r"(?:tell|show|notify|alert|ping|let)\ me(?:\ know)?"
 #: The words that open an exception, and the rest of their sentence. Addresses and flags have none.
-#: "Nothing but ads", "even when" and "I don't know if" make none. In other doubt it is a proviso:
-#: a false one shows in the rule, and a lost one would not.
+#: In doubt it is a proviso: a false one shows in the rule, and a lost one would not.
 EXCEPTION = re.compile(
-    r"""(?ix)(?<![\w@./-])(?<!nothing\ )(?:unless|except(?:,?\ (?:when|if))?|apart\ from
+    rf"""(?ix)(?<![\w@./-])(?:unless|(?<!nothing\ )(?:except(?:,?\ (?:when|if))?|apart\ from)
         |only\ care\ about
-        |(?:only|but),?\ (?:(?!\b(?:sure|idea|even|says|(?<!me\ )know)\ (?:when|if)\b).){0,80}?
-            \b(?:when|if)
-        # An order, as in "but show me invoices" and "skip, tell me if it fails".
-        |but\ \w+(?<!s)\ me|(?<=[,;]\ )(?:just\ )?\w+(?<!s)\ me\ (?:know\ )?(?:when|if)
+        |(?:only|but),?\ (?:(?!{_NO_CONDITION}).){{0,80}}?\b(?:when|if)
+        |but\ {_TELL_ME}|(?<=[,;]\ )(?:just\ )?{_TELL_ME}\ (?:when|if)
     )[:,]?\s(?P<clause>.+)"""
 )
 _LEAD = ", subject to the user's proviso: "
