@@ -54,8 +54,8 @@ _STATEMENT = rf"""(?x){_FRAME}(?:
             |(?P<dislike>(?:don't|do\ not)\ {_ADVERBS}like|dislike|hate|can't\ stand))[ ]
         |my\ preference\ is\ (?:for\ |to\ )?
         |(?P<mild>i(?:'m|\ am)\ not\ a\ fan\ of
-            |i\ {_ADVERBS}(?:like|love|never\ use(?:\ the)?|only\ want
-                |want(?:\ (?:all|every|no|you\ to\ be|my(?=\ \w+s\ ))|(?!.*\bthe\b))
+            |i\ {_ADVERBS}(?:like|love|never\ use(?:\ the)?
+                |(?:only\ )?want(?:\ (?:all|every|no|you\ to\ be|my(?=\ \w+s\ )))?
                 |(?:don't|do\ not)\ want(?:\ you\ to|(?:\ to\ \w+)?(?:\ any(?:\ more)?)?))
             |i(?:'d|\ would)\ (?:prefer|rather)(?:\ have|\ you(?:\ didn't|\ not)?)?)[ ]
     )(?P<rest>.+)"""
@@ -70,8 +70,8 @@ _AT_HAND = rf"""(?x)(?-x:{DEMONSTRATIVE})
     |.*\b(?:ones?|former|latter|(?:this|that)\ (?:much|way))\W*$"""
 # "Chapter 3", "plan B" and "Monday" are most often one thing too. "PEP 8 naming" is not.
 _NUMBERED = r"""(?x)
-    (?:\w+\ \#?(?:\d+|a(?!\ )|[b-d]|two|three)|(?:mon|tues|wednes|thurs|fri|satur|sun)day)
-    (?:[.!?]*$|,|\ (?:of|over|at|with|as|because|but|much|very|better|though)\b)"""
+    (?:\w+\ \#?(?:\d{1,3}|a(?!\ )|[b-d]|two|three)|(?:mon|tues|wednes|thurs|fri|satur|sun)day)
+    (?:[.!?]*$|,|'s|\ (?:\w+\ the|of|over|at|with|as|because|but|much|very|better|though)\b)"""
 # "The ending" is one thing, and "the Oxford comma" is not. The form seldom tells them apart.
 _DEFINITE = r"""(?x)the\ (?!(?:words?|terms?|phrases?|use\ of
         |\w+\ (?:comma|voice|tense|person|system|spelling))\b)
