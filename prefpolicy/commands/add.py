@@ -32,8 +32,7 @@ if TYPE_CHECKING:
 
 #: A model is asked whether a text says what to do if it has at most so many words.
 _FEW_WORDS = 8
-#: Every profile has these.
-_SECTIONS = ("communication", "workflow", "writing")
+_FILE = re.compile(r"\.(?:py|[jt]sx?|rs|go|sh|html|css|json|ya?ml|toml|md|txt)$")
 
 
 @click.command("add")
@@ -111,13 +110,11 @@ def _as_setting(text: str, active: Sequence[Rule]) -> tuple[str, Value] | None:
     if " " not in value:
         is_setting = is_set or bool(re.match(r"[\w.-]+ *=|[a-z][a-z\d-]*[._]\w", text))
     elif "." in key and is_list_key(key):
-        is_list = ", " in value and '"' not in value and not may_be_order(value)
-        return key, typed_value(value.split() if is_list else [value])
+        is_setting = True
     else:
-        # Before a colon, "main.py" is a file, unless the profile has a section "main".
-        sections = {*_SECTIONS, *(each.key.partition(".")[0] for each in active if each.key)}
-        is_in_section = "." in key and key.partition(".")[0] in sections
-        is_key = is_set or is_in_section or bool(re.match(r"\w+[._][\w.-]+ *=", text))
+        # After a colon, a few words are a value. More are a sentence about a file of that name.
+        is_short = re.match(r"[a-z]\w*[._][\w.-]+ *:(?: +\S+){,3}$", text) and not _FILE.search(key)
+        is_key = is_set or bool(is_short or re.match(r"\w+[._][\w.-]+ *=", text))
         is_setting = is_key and not may_be_order(value)
     return (key, typed_value([value])) if value and is_setting else None
 
