@@ -317,9 +317,15 @@ def test_contractions_are_one_habit(scan, order):
     assert [each["status"] for each in scan(swapped(*pair))] == ["held"]
 
 
-def test_a_filled_placeholder_or_a_piece_of_a_word_is_no_rule(scan):
+def test_a_word_beside_a_tag_is_prose(scan):
+    found = scan(swapped("<b>thereafter</b>", "<b>later</b>"))
+    assert summary(found) == [("ready", 3, 'Write "later" instead of "thereafter".')]
+
+
+@pytest.mark.parametrize("blank", ["[Name]", "{{ name }}"])
+def test_a_filled_placeholder_or_a_piece_of_a_word_is_no_rule(scan, blank):
     names = zip(DRAFTS, ("Ann", "Bo", "Cy"), strict=False)
-    rows = revised((draft.format("[Name]"), draft.format(name)) for draft, name in names)
+    rows = revised((draft.format(blank), draft.format(name)) for draft, name in names)
     assert scan(rows + swapped("สำคัญมากกรุณา", "สำคัญกรุณา", DRAFTS[3:])) == []
 
 

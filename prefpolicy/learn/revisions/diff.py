@@ -90,9 +90,9 @@ class Text:
         return one_line(self.prose[self._spans[places[0]][0] : self._spans[places[-1]][1]])
 
     def with_edges(self, places: range) -> str:
-        """With the character on each side, such as the brackets of an HTML tag."""
+        """With the character on each side, unless it belongs to a neighbouring HTML tag."""
         start, end = self._spans[places[0]][0], self._spans[places[-1]][1]
-        return self.prose[max(0, start - 1) : end + 1]
+        return self.prose[max(0, start - 1) : end + 1].removeprefix(">").removesuffix("<")
 
     def without_marks(self, places: range) -> range:
         """From the first word in `places` to the last."""

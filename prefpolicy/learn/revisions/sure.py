@@ -176,8 +176,9 @@ def _is_markup(removals: Sequence[Removal]) -> bool:
 
 
 def _is_bracketed(removal: Removal) -> bool:
-    written = removal.revision.before.with_edges(removal.place)
-    return written[0] + written[-1] == "[]"
+    tokens, place = removal.revision.before.tokens, removal.place
+    around = [*tokens[max(0, place.start - 1) : place.start], *tokens[place.stop : place.stop + 1]]
+    return "".join(around) in ("[]", "{}", "<>")
 
 
 def _usual_replacement(removals: Sequence[Removal]) -> str:
