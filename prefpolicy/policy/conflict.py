@@ -68,11 +68,9 @@ def statement(rule: Rule) -> str:
     if rule.is_list_item:
         return f"{str(rule.key).rpartition('.')[2]} {show_value(rule.value)}"
     # A rule from revisions may end with what the user did, which is no part of the order.
-    return (
-        rule.text.partition(" — the user ")[0]
-        if rule.basis == "revision" and rule.text
-        else rule.statement
-    )
+    if rule.basis == "revision" and rule.text:
+        return rule.text.partition(" — the user ")[0]
+    return rule.statement
 
 
 def _compare_settings(rule: Rule, other: Rule) -> Clash | None:

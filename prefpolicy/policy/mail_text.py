@@ -10,13 +10,15 @@ from prefpolicy.text.safe import shorten
 #: What the agent is to do, by action.
 ORDERS = {
     "ignore": "do not create a row for them.",
-    **{f"priority:{level}": f"rank them {level}." for level in ("high", "medium", "low")},
+    "priority:high": "rank them high.",
+    "priority:medium": "rank them medium.",
+    "priority:low": "rank them low.",
 }
 ADVICE = {
-    action: f"the user treats these as {level} priority; {order}"
-    if (level := action.partition(":")[2])
-    else f"the user ignores these; {order}"
-    for action, order in ORDERS.items()
+    "ignore": f"the user ignores these; {ORDERS['ignore']}",
+    "priority:high": f"the user treats these as high priority; {ORDERS['priority:high']}",
+    "priority:medium": f"the user treats these as medium priority; {ORDERS['priority:medium']}",
+    "priority:low": f"the user treats these as low priority; {ORDERS['priority:low']}",
 }
 _ADDRESSING = {
     "direct": "addressed to the user directly",
