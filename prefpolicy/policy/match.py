@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 from prefpolicy.policy.match_values import as_number, hosts_in, is_same
+from prefpolicy.text.wildcards import fits
 
 TEXT_FIELDS = ("sender", "domain", "subject", "source", "kind", "tool", "channel", "addressing")
 MAX_WILDCARDS = 20
@@ -43,23 +44,6 @@ class Matchable(Protocol):
 def casefold(text: str) -> str:
     """`text` in the lower-case form in which matches compare it."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
-
-
-def fits(pattern: str, text: str) -> bool:
-    """Whether all of `text` fits `pattern`, where `*` is any text. Never backtracks."""
-    first, *rest = pattern.split("*")
-    if not rest:
-        return text == pattern
-    *middle, last = rest
-    start, end = len(first), len(text) - len(last)
-    if start > end or not text.startswith(first) or not text.endswith(last):
-        return False
-    for part in middle:
-        found = text.find(part, start, end)
-        if found < 0:
-            return False
-        start = found + len(part)
-    return True
 
 
 def canonical_arguments(arguments: Mapping[str, Any]) -> str:

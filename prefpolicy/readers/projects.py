@@ -1,9 +1,5 @@
-"""Which repository a folder belongs to, and that repository's name as a project.
+"""Which repository a folder belongs to, and that repository's name as a project."""
 
-The prompt hook uses this, so git's files are read directly and no process is started.
-"""
-
-import os
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -12,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from prefpolicy.readers.checkouts import git_file, main_checkout, top_of, worktrees_of
 from prefpolicy.readers.folders import folder_name, is_no_project, last_part
 
 _REMOTE = re.compile(r'(?im)^\s*\[remote "(.*)"\][^[]*?^[ \t]*url\s*=\s*"?([^"\r\n]+)')
@@ -31,8 +28,8 @@ def repository_at(folder: str, remote: str = "") -> RepositoryId | None:
     logged = RepositoryId(_address(remote), "") if _URL.match(remote) else None
     # The folder may not be ours to read, or be no path on this system.
     with suppress(OSError, ValueError, RuntimeError):
-        if (not logged or Path(folder).is_dir()) and (top := _top(Path(folder))):
-            main = _main_checkout(top)
+        if (not logged or Path(folder).is_dir()) and (top := top_of(Path(folder))):
+            main = main_checkout(top)
             found = RepositoryId(_address_of(main), str(main))
             # A fork, or an alias of the host, keeps the last part.
             if not logged or last_part(logged.address.lower()) == last_part(found.address.lower()):
@@ -51,44 +48,20 @@ def checkouts_of(folder: Path) -> list[Path]:
     return list(dict.fromkeys([tops[0], folder.resolve(), *tops])) if tops else [folder]
 
 
-def worktrees_of(folder: Path) -> list[Path]:
-    """The top of each worktree of the folder's repository, its own first."""
-    if not (top := _top(folder)):
-        return []
-    main = _main_checkout(top)
-    linked = (file.parent / _text(file) for file in main.glob(".git/worktrees/*/gitdir"))
-    return list(dict.fromkeys([top, main, *(git.parent for git in linked)]))
-
-
 def from_top(path: str, folder: str) -> str:
     """A path within `folder`, as the repository knows it."""
     with suppress(OSError, ValueError, RuntimeError):
-        if top := _top(Path(folder)):
+        if top := top_of(Path(folder)):
             return (Path(folder).resolve().relative_to(top) / path).as_posix()
     return path
 
 
-def _top(folder: Path) -> Path | None:
-    """The top of the checkout that holds `folder`."""
-    if not folder.is_absolute():
-        return None
-    start, home = folder.resolve(), Path.home().resolve()
-    # A repository of dotfiles does not own everything in the home folder.
-    above = (each for each in start.parents if each != home)
-    return next((each for each in (start, *above) if (each / ".git").exists()), None)
-
-
-def _main_checkout(top: Path) -> Path:
-    """The checkout that a linked worktree belongs to, or git's own folder if there is none."""
-    git = top / ".git"
-    if git.is_file():
-        git = top / _text(git).removeprefix("gitdir: ")
-        git = (git / _text(git / "commondir")).resolve()
-    return git.parent if git.name in (".git", ".bare") else git
-
-
 def _address_of(main: Path, hops: int = 3) -> str:
-    config = _text(main / ".git/config") or _text(main / ".bare/config") or _text(main / "config")
+    config = (
+        git_file(main / ".git/config")
+        or git_file(main / ".bare/config")
+        or git_file(main / "config")
+    )
     urls = dict(_REMOTE.findall(config))
     url = (urls.get("origin") or next(iter(urls.values()), "")).strip()
     if _URL.match(url):
@@ -103,10 +76,6 @@ def _address_of(main: Path, hops: int = 3) -> str:
 def _address(url: str) -> str:
     """Without the scheme, the port and any password."""
     return _URL.sub(r"\1\2/\3", url).replace("//", "/").rstrip("/").removesuffix(".git")
-
-
-def _text(path: Path) -> str:
-    return os.fsdecode(path.read_bytes()).strip() if path.is_file() else ""
 
 
 @dataclass

@@ -11,9 +11,10 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.config import is_bot
 from prefpolicy.readers.agents.places import is_in_an_agents_folder
 from prefpolicy.readers.agents.turns import ELSEWHERE
+from prefpolicy.readers.checkouts import worktrees_of
 from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.readers.projects import Projects, worktrees_of
+from prefpolicy.readers.projects import Projects
 from prefpolicy.runs.logs import remembered
 from prefpolicy.runs.notes import hooked_agents
 from prefpolicy.store.clock import seconds

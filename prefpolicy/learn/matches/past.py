@@ -29,10 +29,11 @@ from prefpolicy.learn.matches.wording import (
 )
 from prefpolicy.learn.threshold import outweighs
 from prefpolicy.policy.dismissal import dismissed_as, is_hashed
-from prefpolicy.policy.match import Match, fits, is_within
+from prefpolicy.policy.match import Match, is_within
 from prefpolicy.policy.proviso import may_explain, provisos_of
 from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, TRIAGE, Rule, Support, make_id
 from prefpolicy.store.item import Item, count_units
+from prefpolicy.text.wildcards import fits
 
 
 @dataclass

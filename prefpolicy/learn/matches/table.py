@@ -16,10 +16,11 @@ from prefpolicy.learn.domains import domains_of
 from prefpolicy.learn.matches.provisos import Proviso, provisos_in
 from prefpolicy.learn.odds import Tally
 from prefpolicy.learn.threshold import ExceptionCount
-from prefpolicy.policy.match import Match, casefold, fits
+from prefpolicy.policy.match import Match, casefold
 from prefpolicy.policy.proviso import is_tested, may_explain
 from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.store.item import Item
+from prefpolicy.text.wildcards import fits
 
 Rows: TypeAlias = frozenset[int]
 
