@@ -73,7 +73,7 @@ def _mention_own_project(workspace: Workspace) -> None:
 def _guardrails(workspace: Workspace, format: str, project: str | None) -> str:
     """The guardrails of the rules in force for `project` or, without one, in their own scope."""
     rules, enforced = readable_rules(workspace), []
-    for rule in (each for each in rules if each.enforced):
+    for rule in (each for each in rules if each.has_guardrail):
         chosen = select(rules, project or rule.scope)
         # The cap is about what a model reads, so a rule that it cuts is still enforced.
         if rule in chosen.entries or rule in chosen.cut:

@@ -16,7 +16,7 @@ from prefpolicy.policy.change import reason_in
 from prefpolicy.policy.policy import SUFFIX, Policy
 from prefpolicy.policy.rule import Rule
 
-_EFFECT = attrgetter("sentence", "scope", "action", "match", "enforced")
+_EFFECT = attrgetter("sentence", "scope", "action", "match", "steps", "enforced")
 
 
 @dataclass(frozen=True)

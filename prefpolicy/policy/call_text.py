@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from prefpolicy.policy.match import Match, casefold
@@ -41,6 +42,8 @@ def code(text: str) -> str:
 def prohibition(match: Match) -> str:
     """What a rule with `match` tells the agent not to do."""
     tool = casefold(match.tool)
+    if match.branch and not match.unless:
+        return f"{prohibition(replace(match, branch=''))} on the branch {code(match.branch)}"
     if match.subject and tool in SHELLS and not match.unless:
         command = match.subject.removesuffix("*").rstrip()
         if flagged := re.fullmatch(r"([^*]+)\* (-[^*]+)\*", match.subject):
@@ -69,6 +72,7 @@ def _details(match: Match, at: str) -> list[str]:
         f"with {listed(words)}" if words else "",
         match.sender and f"on messages from {show(match.sender)}",
         match.subject and f"for {code(match.subject)}",
+        match.branch and f"on the branch {code(match.branch)}",
         match.kind and f"of the kind {show(match.kind)}",
         match.source and f"{at} {show(match.source)}",
     )

@@ -2,7 +2,7 @@
 
 import datetime
 from contextlib import suppress
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
 
@@ -15,6 +15,7 @@ from prefpolicy.policy.match import (
 )
 from prefpolicy.policy.rule import A_LINE, GLOBAL, MAX_TEXT, OneLine, Rule, show_value
 from prefpolicy.policy.shapes import ShapeError, as_list, convert
+from prefpolicy.policy.steps import Steps
 
 #: Beyond this, a float cannot hold every whole number.
 _EXACT = Meta(gt=-(2**53), lt=2**53)
@@ -56,6 +57,7 @@ class _Conditions(Struct, forbid_unknown_fields=True):
     tool: OneLine = ""
     channel: OneLine = ""
     addressing: OneLine = ""
+    branch: OneLine = ""
     arguments: Annotated[dict[Any, Any], Meta(description="a mapping, as in {currency: USD}")] = {}
     where: Annotated[
         dict[_ArgumentPath, _Tests],
@@ -84,6 +86,36 @@ class _WithMatch(Struct):
     match: Annotated[_MatchField, Meta(description="a mapping, as in {sender: ci@example.com}")]
 
 
+_Commands: TypeAlias = Annotated[
+    list[OneLine], Meta(description='a list of commands, as in ["make test*"]')
+]
+
+
+class _Run(Struct, forbid_unknown_fields=True):
+    run: Annotated[_Commands, Meta(min_length=1)]
+
+
+class _Pattern(Struct, forbid_unknown_fields=True):
+    run: _Commands = []
+    edit: Annotated[list[OneLine], Meta(description='a list of globs, as in ["**/*.go"]')] = []
+
+    def __post_init__(self) -> None:
+        if not self.run and not self.edit:
+            raise ValueError('is empty. Give `run` or `edit`, as in {run: ["make test*"]}')
+
+
+class _StepsField(Struct, forbid_unknown_fields=True):
+    must: _Pattern
+    before: Annotated[
+        _Run | Literal["stop"], Meta(description='stop, or commands, as in {run: ["git commit*"]}')
+    ]
+    after: _Pattern | None = None
+
+
+class _WithSteps(Struct):
+    steps: _StepsField
+
+
 def parse_field(name: str, value: Any) -> Any:
     """The value of one of `FIELDS`, as `Rule` holds it. Raises ShapeError.
 
@@ -94,6 +126,10 @@ def parse_field(name: str, value: Any) -> Any:
             conditions = _with_names(value)
             convert({name: conditions}, _WithMatch)
             return _match(conditions)
+        case "steps", _:
+            steps = _with_lists(value)
+            convert({name: steps}, _WithSteps)
+            return Steps.from_dict(steps)
         case "text", str() if (length := len(value.strip())) > MAX_TEXT:
             raise ShapeError(name, f"has {length} characters. Shorten it to {MAX_TEXT}")
         case "text" | "key", str():
@@ -142,6 +178,17 @@ def _with_names(given: Any) -> Any:
     return {
         key: value if key in ("arguments", "where") else _with_names(value)
         for key, value in given.items()
+    }
+
+
+def _with_lists(given: Any) -> Any:
+    """`steps`, or a part of them, with a list wherever one pattern stands alone."""
+    if not isinstance(given, dict):
+        return given
+    return {
+        key: list(map(_name, as_list(value))) if key in ("run", "edit") else _with_lists(value)
+        for key, value in given.items()
+        if value is not None
     }
 
 

@@ -50,7 +50,7 @@ def with_text_from_match(rule: Rule) -> Rule:
 def has_drifted(rule: Rule) -> bool:
     """Whether an enforced rule has another text, which may allow what its `match` forbids."""
     can_be_enforced = rule.match and rule.action in ("ignore", "reject", "edit")
-    return bool(rule.enforced and can_be_enforced) and not says_its_match(rule)
+    return bool(rule.has_guardrail and can_be_enforced) and not says_its_match(rule)
 
 
 def names_another_number(rule: Rule) -> bool:

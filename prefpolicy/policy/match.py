@@ -10,7 +10,10 @@ from typing import Any, NamedTuple, Protocol
 from prefpolicy.policy.match_values import as_number, hosts_in, is_same
 from prefpolicy.text.wildcards import fits
 
-TEXT_FIELDS = ("sender", "domain", "subject", "source", "kind", "tool", "channel", "addressing")
+TEXT_FIELDS = (
+    *("sender", "domain", "subject", "source", "kind", "tool", "channel", "addressing"),
+    "branch",
+)
 MAX_WILDCARDS = 20
 BOUNDS = {
     "above": operator.gt,
@@ -98,6 +101,8 @@ class Match:
     arguments: str = ""
     channel: str = ""
     addressing: str = ""
+    #: Only an agent's own steps have a branch, so a match that names one applies to no item.
+    branch: str = ""
     where: tuple[Condition, ...] = ()
     #: The items that any of these applies to are left out.
     unless: tuple["Match", ...] = ()
@@ -131,6 +136,8 @@ class Match:
 
     def applies_to(self, item: Matchable) -> bool:
         """Whether `item` meets every condition. A match with no conditions applies to nothing."""
+        if self.branch:
+            return False
         if self.sender and casefold(item.sender) not in casefold(self.sender).split("\t"):
             return False
         for name in ("source", "kind", "tool", "channel", "addressing"):
@@ -148,7 +155,7 @@ class Match:
                 return False
         if self.where and not all(each.holds(item.before) for each in self.where):
             return False
-        if self.unless and any(each.applies_to(item) for each in self.unless):
+        if self.unless and any(each.branch or each.applies_to(item) for each in self.unless):
             return False
         return bool(self)
 

@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from msgspec import Meta
 
 from prefpolicy.policy.match import Match
+from prefpolicy.policy.steps import Steps
 from prefpolicy.text.paths import without_homes
 from prefpolicy.text.secrets import redact
 
@@ -90,14 +91,17 @@ class Rule:
     basis: Annotated[_Basis, Meta(description=f"one of {', '.join(BASES)}")] = "explicit"
     action: Annotated[_Action | None, Meta(description=f"one of {', '.join(ACTIONS)}")] = None
     match: Match = field(default_factory=Match)
+    steps: Steps | None = None
     topics: _Names = ()
     #: Globs from the top of the repository, for a rule about a part of it.
     paths: Annotated[
         tuple[_Glob, ...], Meta(description="globs with no backtick, as in docs/**")
     ] = ()
     distinct_from: _Names = ()
-    #: Its guardrail denies, or with "ask" routes to a person's approval.
-    enforced: Annotated[bool | Literal["ask"], Meta(description="true, false or ask")] = False
+    #: A call that breaks it is denied, goes to a person, or is turned back once.
+    enforced: Annotated[
+        bool | Literal["ask", "remind"], Meta(description="true, false, ask or remind")
+    ] = False
     #: "model" if a language model chose the words.
     worded_by: Annotated[OneLine | None, Meta(description=A_LINE)] = None
     evidence: Support | None = None
@@ -117,6 +121,11 @@ class Rule:
     def is_sole_value(self) -> bool:
         """Whether this is a setting whose key holds one value, which a new one replaces."""
         return self.is_setting and not self.is_list_item
+
+    @property
+    def has_guardrail(self) -> bool:
+        """Whether programs act on its `match` alone. A reminder leaves the choice to the agent."""
+        return self.enforced in (True, "ask")
 
     @property
     def cited(self) -> frozenset[str]:
@@ -149,7 +158,7 @@ class Rule:
     def written(self, name: str) -> Any:
         """One of `FIELDS`, as a file holds it."""
         value = getattr(self, name)
-        return value.as_dict() if isinstance(value, Match | Support) else value
+        return value.as_dict() if isinstance(value, Match | Steps | Support) else value
 
     def as_dict(self) -> dict[str, Any]:
         """Every field with its default, as JSON types."""

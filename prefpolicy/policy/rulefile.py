@@ -53,7 +53,9 @@ def parse_rule(rule_id: str, source: str, path: str) -> tuple[Rule | None, list[
     extra = {name: value for name, value in document.items() if name not in FIELDS}
     rule = None if problems else Rule(id=rule_id, **fields, extra=extra)
     if rule:
-        words = "\n".join([rule.statement, *_strings(document.get("match")), rule.scope])
+        words = "\n".join(
+            [rule.statement, *_strings([given.get("match"), given.get("steps")]), rule.scope]
+        )
         line = yamlio.line_of(source, "value" if rule.is_setting else "text")
         problems += check_likely_secrets(words, path, line)
     if "date" in fields and is_future(fields["date"]):

@@ -29,6 +29,9 @@ class Gathered:
     store: Store
     intake: Intake
     meaning: Engine
+    #: The files that were named, and how they and the agents' logs were read.
+    files: Sequence[str]
+    reading: ReadOptions
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -98,7 +101,7 @@ def gather(
         choose_view(store, workspace, reading, tell)
         *counts, has_chat = map(sum, zip(named, found, strict=True))
         intake = Intake._make([*counts, bool(has_chat)])
-        yield Gathered(workspace, notify, progress, store, intake, meaning)
+        yield Gathered(workspace, notify, progress, store, intake, meaning, files, reading)
 
 
 @contextmanager

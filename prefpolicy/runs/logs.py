@@ -41,7 +41,7 @@ def read_logs(
     """Find and read the logs that `--from` asks for."""
     if not reading.agents or "none" in reading.agents:
         return Intake()
-    files = _found(reading, notify)
+    files = find_logs(reading, notify)
     notes: list[str] = []
     reading = replace(reading, found=True)
     intake = ingest(store, files, reading, notify=notes.append, progress=progress)
@@ -57,7 +57,7 @@ def read_logs(
     return intake
 
 
-def _found(reading: ReadOptions, notify: Notify) -> list[str]:
+def find_logs(reading: ReadOptions, notify: Notify) -> list[str]:
     checkouts = checkouts_of(reading.start.absolute())
     files = list[str]()
     for agent in places.AGENTS if "all" in reading.agents else dict.fromkeys(reading.agents):

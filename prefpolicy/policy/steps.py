@@ -1,0 +1,88 @@
+"""The part of a rule that can be checked against what a coding agent runs and edits.
+
+The hook before a tool call loads these types, so they are plain tuples.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from prefpolicy.text.safe import code_span
+
+#: As `before`: the end of the agent's turn.
+STOP = "stop"
+
+
+class StepPattern(NamedTuple):
+    """Fits a step that any one of its patterns fits."""
+
+    #: Simple commands, in which `*` is any text.
+    run: tuple[str, ...] = ()
+    #: Globs from the top of the worktree.
+    edit: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.run or self.edit)
+
+    @classmethod
+    def from_dict(cls, given: Mapping[str, Any]) -> "StepPattern":
+        return cls(tuple(given.get("run", ())), tuple(given.get("edit", ())))
+
+    def as_dict(self) -> dict[str, list[str]]:
+        return {name: list(patterns) for name, patterns in self._asdict().items() if patterns}
+
+    def in_words(self, run: str = "run", edit: str = "edit") -> str:
+        verbs = ((run, self.run), (edit, self.edit))
+        return ", or ".join(
+            f"{verb} {' or '.join(map(code_span, patterns))}"
+            for verb, patterns in verbs
+            if patterns
+        )
+
+
+class Steps(NamedTuple):
+    """A rule file's `steps`: after one step, the agent must take another before a third."""
+
+    after: StepPattern
+    must: StepPattern
+    #: Empty for `STOP`.
+    before: StepPattern
+
+    @classmethod
+    def from_dict(cls, given: Mapping[str, Any]) -> "Steps":
+        parts = (given.get(name, {}) for name in cls._fields)
+        return cls(*(StepPattern.from_dict({} if each == STOP else each) for each in parts))
+
+    def as_dict(self) -> dict[str, Any]:
+        after = {"after": self.after.as_dict()} if self.after else {}
+        return after | {"must": self.must.as_dict(), "before": self.before.as_dict() or STOP}
+
+    def in_words(self) -> str:
+        after = f"after {self.after.in_words('running', 'editing')}, " if self.after else ""
+        before = self.before.in_words("running") or "ending the turn"
+        return f"{after}{self.must.in_words()} before {before}"
+
+
+class Ban(NamedTuple):
+    """The `match` of a rule that rejects commands or edits. `ban_of` makes one."""
+
+    #: `run` or `edit`.
+    kind: str
+    #: A simple command or a path, and a branch. In each, `*` is any text.
+    subject: str
+    branch: str = ""
+    unless: tuple["Ban", ...] = ()
+
+    @classmethod
+    def from_dict(cls, given: Mapping[str, Any]) -> "Ban":
+        return cls(**{**given, "unless": tuple(map(cls.from_dict, given["unless"]))})
+
+    def as_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"unless": [each.as_dict() for each in self.unless]}
+
+    def in_words(self) -> str:
+        return f"do not {self.kind} {self._covered()}"
+
+    def _covered(self) -> str:
+        branch = f" on the branch {code_span(self.branch)}" if self.branch else ""
+        exceptions = "".join(f", except {each._covered()}" for each in self.unless)
+        return f"{code_span(self.subject)}{branch}{exceptions}"

@@ -1,0 +1,52 @@
+"""Find which agent wrote a log, and read its calls if the session was in this repository."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from prefpolicy.errors import InputError
+from prefpolicy.readers.agents import claude_code
+from prefpolicy.readers.agents.turns import place_of
+from prefpolicy.readers.calls import claude_code as claude_calls
+from prefpolicy.readers.calls.call import Call, CallReader
+from prefpolicy.readers.files import opened
+from prefpolicy.readers.json_fields import parsed
+from prefpolicy.readers.names import Names
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.readers.source import Source
+
+
+class Session(NamedTuple):
+    #: The folder that it began in.
+    folder: str
+    calls: list[Call]
+
+
+class _Agent(NamedTuple):
+    reader: CallReader
+    #: The session's folder, and its repository's URL if the log has that. None for another
+    #: agent's log, and for a sub-agent's, which is read with its parent's.
+    place: Callable[[Source], tuple[str, str] | None]
+
+
+def _claude_place(source: Source) -> tuple[str, str] | None:
+    start = claude_code.start_of(parsed(value) for _, value in source.first_values)
+    return (start.folder, "") if start and claude_code.recognises(source) else None
+
+
+#: By the name that `--from` takes.
+AGENTS = {"claude": _Agent(claude_calls, _claude_place)}
+
+
+def sessions_in(file: str, options: ReadOptions) -> Iterator[Session]:
+    """It says nothing of a damaged file, since reading the person's words from it does."""
+    try:
+        for each in opened(file):
+            source = Source(*each, options, Names(options), lambda _: None)
+            for name, agent in AGENTS.items():
+                found = agent.place(source)
+                if found and (place := place_of(source, name, *found)) and not place.elsewhere:
+                    records = source.records(tolerant=True)
+                    yield Session(found[0], agent.reader.read(Path(source.name), records))
+    except (InputError, OSError, UnicodeError):
+        return
