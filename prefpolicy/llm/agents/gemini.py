@@ -23,9 +23,9 @@ from prefpolicy.llm.protocol import (
 
 #: Gemini CLI says this, and would go on trying for minutes.
 RETRYING = re.compile(r"Attempt \d+ failed.*\n")
-#: What Gemini CLI needs of the user's home: its settings, and each form of its login.
+#: What Gemini CLI needs of the user's home, beside its settings: each form of its login.
 _FILES = (
-    *(".gemini/settings.json", ".gemini/oauth_creds.json", ".gemini/google_accounts.json"),
+    *(".gemini/oauth_creds.json", ".gemini/google_accounts.json"),
     *(".gemini/gemini-credentials.json", ".gemini/installation_id", ".gemini/.env", ".env"),
 )
 #: As a project's settings, these outrank the user's.
@@ -34,7 +34,12 @@ _SETTINGS = {
     "skills": {"enabled": False},
     "ide": {"enabled": False},
     "experimental": {"enableAgents": False},
-    "context": {"includeDirectoryTree": False, "loadMemoryFromIncludeDirectories": False},
+    "context": {
+        "includeDirectoryTree": False,
+        "loadMemoryFromIncludeDirectories": False,
+        # Otherwise it reads each GEMINI.md up to the top of a repository that holds our folder.
+        "memoryBoundaryMarkers": [],
+    },
     "tools": {"discoveryCommand": ""},
 }
 _NO_TOOLS = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
@@ -48,6 +53,11 @@ def ask(program: Program, model: tuple[str, ...], request: Request, scratch: Pat
     for name in _FILES:
         if (home / name).is_file():
             link(home / name, scratch / name)
+    if (settings := home / ".gemini/settings.json").is_file():
+        # It reads the GEMINI.md of each folder in this list, which a project can only add to.
+        # The key is renamed in the text, as the file may have comments.
+        own = settings.read_bytes().replace(b'"includeDirectories"', b'"unusedDirectories"')
+        (scratch / ".gemini/settings.json").write_bytes(own)
     if not (scratch / ".env").exists():
         write(scratch / ".env", "")  # Otherwise it takes one from /tmp, where anyone can write.
     write(program.folder / ".gemini/settings.json", json.dumps(_SETTINGS))
@@ -59,6 +69,7 @@ def ask(program: Program, model: tuple[str, ...], request: Request, scratch: Pat
         *("--allowed-mcp-server-names", "prefpolicy-allows-none"),
         GEMINI_CLI_HOME=str(scratch),
         GEMINI_CLI_TRUST_WORKSPACE="true",
+        GEMINI_CLI_IDE_WORKSPACE_PATH="",  # It would include the folders that an editor has open.
         GEMINI_SYSTEM_MD=write(scratch / "role.md", ROLE),
         GEMINI_SANDBOX="false",  # There is no tool to confine, and a container lacks these files.
         NO_BROWSER="true",
