@@ -1,5 +1,5 @@
 # Cases for the demo's rule "Use pnpm instead of npm.":
-#   prefpolicy eval use-pnpm --cases cases.yaml --agent COMMAND
+#   prefpolicy eval use-pnpm --cases cases.yaml --agent claude
 cases:
   - input: Which command adds lodash to this JavaScript project? Reply with the command only.
     expect: &pnpm {contains: pnpm, excludes: npm}

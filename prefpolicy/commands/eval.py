@@ -10,8 +10,7 @@ from prefpolicy.cli.options import json_option, reading_options
 from prefpolicy.cli.terminal import echo, echo_document, echo_json, hint, notify, progress, table
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.llm.choice import Choice
-from prefpolicy.llm.programs import Program
+from prefpolicy.llm.choice import AGENTS, Choice
 from prefpolicy.llm.study.adviser import Adviser
 from prefpolicy.measure.eval.case import Case
 from prefpolicy.measure.eval.casefile import as_entry, parse_cases, write_cases
@@ -26,10 +25,12 @@ from prefpolicy.proposals.plan.proposal import PREFIX, find_id
 from prefpolicy.proposals.state import read_state
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import gather
+from prefpolicy.runs.model import chosen as chosen_model
 from prefpolicy.text.safe import plural, shorten
 
 _EXAMPLES = """\b
 Examples:
+  prefpolicy eval use-pnpm --agent claude
   prefpolicy eval ignore-ci --agent "python agent.py" --repeats 3 --jobs 4
   prefpolicy eval ignore-ci --print-cases > cases.yaml
   prefpolicy eval --base origin/main --cases cases.yaml --agent ./agent --fail-on worse
@@ -46,10 +47,14 @@ _FEWEST = 6
 
 @click.command("eval", epilog=_EXAMPLES)
 @click.argument("entry", metavar="[ID]", required=False)
-@click.option("--agent", metavar="COMMAND", help="The program to ask. No shell is used.")
+@click.option(
+    "--agent",
+    metavar="COMMAND",
+    help="claude, codex, gemini or your own program. No shell is used.",
+)
 @click.option("--base", metavar="REF", help="Instead of ID, test this branch as merged into REF.")
 @click.option("--cases", metavar="FILE", help="Use these cases instead of building any.")
-@click.option("--judge", metavar="COMMAND", help="The program that judges replies in free text.")
+@click.option("--judge", metavar="COMMAND", help="The same, to judge replies in free text.")
 @click.option(
     "--evidence", metavar="FILE", multiple=True, help="Also build cases from this export."
 )
@@ -75,8 +80,8 @@ _FEWEST = 6
     "--format",
     type=click.Choice(FORMATS),
     metavar="FORMAT",
-    default="hermes",
-    help="How the agent reads the policy, as in `render`. [default: hermes]",
+    help="How the agent reads the policy, as in `render`. "
+    "[default: agents for claude, codex and gemini, otherwise hermes]",
 )
 @click.option(
     "--fail-on",
@@ -99,7 +104,7 @@ def command(
     repeats: int,
     jobs: int,
     timeout: float,
-    format: str,
+    format: str | None,
     fail_on: str | None,
     llm: Choice,
     as_json: bool,
@@ -107,18 +112,27 @@ def command(
 ) -> None:
     """Run your agent with a rule and without, and compare.
 
-    ID is an active rule or an open proposal. COMMAND is started once for each run. It reads
-    {"policy", "case", "actions"} as JSON on stdin, and prints {"action": ...} with one of
-    the actions or, if there are none, {"text": ...}. Where a model is set, it writes the cases for
-    a rule whose evidence gives none.
+    ID is an active rule or an open proposal. Where a model is set, it writes the cases for a rule
+    whose evidence gives none.
+
+    claude, codex and gemini run under your login, with no tools or instruction files. They also
+    judge and write cases, unless you name another for that. Any other COMMAND is started once for
+    each run. It reads {"policy", "case", "actions"} as JSON on stdin, and prints {"action": ...}
+    with one of the actions or, if there are none, {"text": ...}.
     """
     if (entry is None) == (base is None):
         raise click.UsageError("Give either an ID or --base REF.")
     if agent is None and not print_cases:
-        raise click.UsageError("Give --agent COMMAND, or --print-cases to see what it would get.")
+        raise click.UsageError(
+            "Give --agent claude, codex, gemini or COMMAND, or --print-cases to see the cases."
+        )
     if cases is not None and evidence:
         raise click.UsageError("--cases replaces the evidence, so it takes no --evidence.")
     workspace = app.workspace()
+    format = format or ("agents" if agent in AGENTS else "hermes")
+    runner = None
+    if agent is not None and not print_cases:
+        runner = Runner(agent, judge, app.directory, timeout, repeats, jobs)
     if entry is None:
         trial = _trial_of_branch(workspace, base or "")
     else:
@@ -129,26 +143,24 @@ def command(
     elif cases is not None:
         chosen = _cases_in(Path(app.source(cases)), trial)
     else:
+        if agent in AGENTS and (writer := chosen_model(workspace, llm, otherwise=agent)):
+            llm = writer
         adviser = adviser_for(app, workspace, llm)
         chosen = _cases_from_evidence(workspace, trial, app.sources(evidence), reading, adviser)
     if not chosen:
         _explain_untested(trial, noticeable)
-    if print_cases or agent is None:
+    if not runner:
         _print_cases(chosen, as_json)
         return
-    runner = Runner(
-        Program.parse("--agent", agent, app.directory, timeout),
-        None if judge is None else Program.parse("--judge", judge, app.directory, timeout),
-        repeats,
-        jobs,
-    )
     with progress() as update:
         result = runner.evaluate(trial, chosen, format, notify, update)
     if as_json:
         echo_json(result.as_dict())
     elif result.pairs:
         _print_result(result)
-    if result.pairs and result.counts["error"] == len(result.pairs):
+        if trial.id and trial.added and not result.counts["error"]:
+            hint(_next_step(result))
+    if result.pairs and result.counts["error"] == len(result.pairs) and agent not in AGENTS:
         hint(f"check the agent. {_PROTOCOL}")
     if failure := result.failure(fail_on):
         raise PolicyError(failure)
@@ -224,6 +236,11 @@ def _cases_from_evidence(
                 by_rule[rule.id] = invented_cases(rule, adviser.tasks_for(rule.sentence, quotes))
     cases = list(distinct(case for each in by_rule.values() for case in each))
     if lacking := [rule.id for rule in trial.added if not by_rule[rule.id]]:
+        if adviser:
+            raise InputError(
+                f"The evidence here gives no case for {', '.join(lacking)}, and the model wrote "
+                "none. Try again, or give your own with --cases FILE."
+            )
         raise InputError(
             f"The evidence here gives no case for {', '.join(lacking)}. Name an export with "
             "--evidence FILE, have a model write cases with --llm, or give your own with --cases "
@@ -269,6 +286,17 @@ def _print_result(result: TrialResult) -> None:
     echo(_totals(result))
     if not errors:
         echo(f"{result.verdict}: {_reason(result)}")
+
+
+def _next_step(result: TrialResult) -> str:
+    trial = result.trial
+    if not all(passes(pair.after) for pair in result.pairs):
+        return "read the failing replies with --json. If the rule is at fault, reword it."
+    if result.verdict != "helps":
+        return "add harder cases. Run this again with --print-cases for a file to give to --cases."
+    if trial.is_active:
+        return "keep the rule. `prefpolicy report` shows how it does in real use."
+    return f"prefpolicy accept {trial.id}"
 
 
 def _row(pair: CaseResult) -> tuple[str, ...]:

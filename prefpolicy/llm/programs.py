@@ -38,6 +38,8 @@ class Program:
     variables: Mapping[str, str] = field(default_factory=dict)
     #: Once it prints this on standard error, it is stopped. The match is given as the reason.
     fatal_error: re.Pattern[str] | None = None
+    #: Another thread sets this to end the program.
+    stop: threading.Event = field(default_factory=threading.Event)
 
     @classmethod
     def parse(cls, flag: str, command: str, folder: Path, timeout: float) -> "Program":
@@ -58,18 +60,18 @@ class Program:
             )
         return cls((str(Path(found).absolute()), *rest), folder, timeout)
 
-    def ask(self, request: object, stop: threading.Event) -> str:
+    def ask(self, request: object) -> str:
         """What the program prints when it is given `request` as JSON."""
-        return self.run(json.dumps(request) + "\n", stop)
+        return self.run(json.dumps(request) + "\n")
 
-    def run(self, text: str, stop: threading.Event) -> str:
+    def run(self, text: str) -> str:
         """The program's output for `text`. Files are used, as a child could hold a pipe open."""
         with (
             tempfile.TemporaryFile() as stdin,
             tempfile.TemporaryFile() as stdout,
             tempfile.TemporaryFile() as stderr,
         ):
-            stdin.write(text.encode())
+            stdin.write(text.encode(errors="replace"))
             stdin.seek(0)
             try:
                 process = subprocess.Popen(
@@ -84,7 +86,7 @@ class Program:
             except OSError as error:
                 raise NoAnswer(f"could not be started: {error.strerror}") from None
             try:
-                self._wait(process, stdout, stderr, stop)
+                self._wait(process, stdout, stderr)
             finally:
                 if process.returncode != 0:
                     _end_tree(process)
@@ -96,13 +98,7 @@ class Program:
                 )
             return _read(stdout)
 
-    def _wait(
-        self,
-        process: subprocess.Popen[bytes],
-        stdout: IO[bytes],
-        stderr: IO[bytes],
-        stop: threading.Event,
-    ) -> None:
+    def _wait(self, process: subprocess.Popen[bytes], stdout: IO[bytes], stderr: IO[bytes]) -> None:
         deadline = time.monotonic() + self.timeout
         while True:
             with suppress(subprocess.TimeoutExpired):
@@ -113,7 +109,7 @@ class Program:
                 return
             if self.fatal_error and (said := self.fatal_error.search(_read(stderr))):
                 raise NoAnswer(f"reported an error: {quote(said[0].strip())}", _read(stderr))
-            if stop.is_set():
+            if self.stop.is_set():
                 raise NoAnswer("was stopped")
             if time.monotonic() > deadline:
                 raise TimedOut(f"gave no answer in {self.timeout:g} s ({self.timeout_flag})")

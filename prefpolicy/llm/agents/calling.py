@@ -2,7 +2,6 @@
 
 import json
 import re
-import threading
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +20,7 @@ ROLE = "Answer the user's request with one JSON object. Use no tools."
 
 def run(program: Program, text: str, *arguments: str, **variables: str) -> str:
     program = replace(program, words=(*program.words, *arguments), variables=variables)
-    return program.run(text, threading.Event())
+    return program.run(text)
 
 
 def write(path: Path, text: str) -> str:

@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from prefpolicy.llm.agents.calling import (
     ROLE,
@@ -29,6 +30,7 @@ _SETTINGS = (
     *('web_search="disabled"', "skills.include_instructions=false", "project_doc_max_bytes=0"),
     *('developer_instructions=""', "notify=[]", 'approval_policy="never"'),
 )
+_INSTRUCTIONS = ("agents.md", "agents.override.md")
 #: The fields by which a model's entry in Codex's catalogue gives it tools that no setting removes.
 _TOOL_FIELDS: dict[str, object] = {
     **dict.fromkeys(("tool_mode", "multi_agent_version", "apply_patch_tool_type")),
@@ -40,7 +42,12 @@ _TOOL_FIELDS: dict[str, object] = {
 def ask(program: Program, model: tuple[str, ...], request: Request, scratch: Path) -> str:
     # The user's config is loaded, as it says where their text may go. So each part is turned off.
     role, answer = write(scratch / "role.md", ROLE), scratch / "answer.json"
-    servers = ", ".join(f"{_toml(name)} = {{enabled = false}}" for name in _servers())
+    home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+    config = _read_config(home / "config.toml")
+    # A request of `eval` brings its own policy, and must get no other.
+    variables = _hide_instructions(home, config, scratch / "home") if "policy" in request else {}
+    names = config.get("mcp_servers", ())
+    servers = ", ".join(f"{_toml(name)} = {{enabled = false}}" for name in names)
     settings = [*_SETTINGS, f"mcp_servers={{{servers}}}"]
     settings.append(f"model_instructions_file={_toml(role)}")
     with suppress(NoAnswer, ValueError):  # An older release has no such command.
@@ -55,20 +62,35 @@ def ask(program: Program, model: tuple[str, ...], request: Request, scratch: Pat
         *("--sandbox", "read-only", *(word for each in settings for word in ("-c", each))),
         *("--output-schema", write(scratch / "schema.json", json.dumps(request["schema"]))),
         *("--output-last-message", str(answer), "-"),
+        **variables,
     )
     return answer.read_text("utf-8", "replace") if answer.exists() else ""
 
 
-def _servers() -> list[str]:
+def _hide_instructions(home: Path, config: dict[str, Any], links: Path) -> dict[str, str]:
+    """Variables for a home that links to all but the user's AGENTS.md, which no setting hides."""
+    hidden = [path for path in home.glob("*") if path.name.lower() in _INSTRUCTIONS]
+    if not any(path.is_file() and path.stat().st_size for path in hidden):
+        return {}
+    # A login in the keyring is tied to the home's path. Windows may allow no links.
+    if config.get("cli_auth_credentials_store", "file") == "file":
+        with suppress(OSError):
+            links.mkdir()
+            for path in set(home.iterdir()) - set(hidden):
+                (links / path.name).symlink_to(path, path.is_dir())
+            return {"CODEX_HOME": str(links)}
+    raise Refused(f"was not started, as it would read {hidden[0]} on both sides. Move that aside")
+
+
+def _read_config(path: Path) -> dict[str, Any]:
     import tomllib
 
-    config = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
     try:
-        return list(tomllib.loads(config.read_text("utf-8-sig")).get("mcp_servers", ()))
+        return tomllib.loads(path.read_text("utf-8-sig"))
     except FileNotFoundError:
-        return []
+        return {}
     except (OSError, ValueError) as error:
-        raise Refused(f"was not started, as {config} cannot be read: {error}") from None
+        raise Refused(f"was not started, as {path} cannot be read: {error}") from None
 
 
 def _toml(text: str) -> str:

@@ -3,7 +3,6 @@
 import re
 import shutil
 import tempfile
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -35,27 +34,32 @@ _PAUSE = 10
 
 
 def program_sender(choice: Choice, folder: Path) -> Send:
-    if choice.spec in _AGENTS and not shutil.which(choice.spec):
-        raise InputError(f"`{choice.spec}` is not on PATH. Install it, or give another --llm.")
+    if choice.spec in _AGENTS:
+        require_installed(choice.spec, "--llm")
     program = Program.parse("--llm", choice.spec.removeprefix(COMMAND), folder, choice.timeout)
     program = replace(program, timeout_flag="--llm-timeout")
     if choice.spec not in _AGENTS:
-        return lambda request: program.ask(request, threading.Event())
-    agent, model = _AGENTS[choice.spec], ("--model", choice.name) if choice.name else ()
+        return program.ask
+    return lambda request: ask_agent(choice.spec, program, request, choice.name)
 
-    def to_agent(request: Request) -> str:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            # In a new folder, an agent finds no project's files, settings or instructions.
-            work = Path(scratch, "work")
-            work.mkdir()
-            try:
-                return agent.ask(replace(program, folder=work), model, request, Path(scratch))
-            except TimedOut:
-                raise
-            except NoAnswer as failure:
-                raise _explained(failure, agent) from None
 
-    return to_agent
+def require_installed(name: str, flag: str) -> None:
+    if not shutil.which(name):
+        raise InputError(f"`{name}` is not on PATH. Install it, or give another {flag}.")
+
+
+def ask_agent(name: str, program: Program, request: Request, model: str = "") -> str:
+    agent, flags = _AGENTS[name], ("--model", model) if model else ()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        # In a new folder, an agent finds no project's files, settings or instructions.
+        work = Path(scratch, "work")
+        work.mkdir()
+        try:
+            return agent.ask(replace(program, folder=work), flags, request, Path(scratch))
+        except TimedOut:
+            raise
+        except NoAnswer as failure:
+            raise _explained(failure, agent) from None
 
 
 def _explained(failure: NoAnswer, agent: "_Agent") -> NoAnswer:

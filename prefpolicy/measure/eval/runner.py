@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
 
 from prefpolicy.errors import InputError
-from prefpolicy.llm.programs import Program
-from prefpolicy.llm.protocol import NoAnswer
+from prefpolicy.llm.protocol import NoAnswer, Refused
 from prefpolicy.measure.eval import protocol
 from prefpolicy.measure.eval.case import Case
+from prefpolicy.measure.eval.installed import Agent, InstalledAgent, agent_for
 from prefpolicy.measure.eval.result import CaseResult, CaseRun, TrialResult
 from prefpolicy.measure.eval.trial import Trial
 from prefpolicy.readers.ingest import Progress
@@ -19,9 +20,17 @@ MAX_FIRST_FAILURES = 6
 
 
 class Runner:
-    def __init__(self, agent: Program, judge: Program | None, repeats: int, jobs: int) -> None:
-        self._agent, self._judge, self._repeats, self._jobs = agent, judge, repeats, jobs
-        self._stop = threading.Event()
+    def __init__(
+        self, agent: str, judge: str | None, folder: Path, timeout: float, repeats: int, jobs: int
+    ) -> None:
+        self._repeats, self._jobs, self._stop = repeats, jobs, threading.Event()
+        self._agent = agent_for("--agent", agent, folder, timeout, self._stop)
+        # Without --judge, an installed agent judges too.
+        self._judge: Agent | None = self._agent if isinstance(self._agent, InstalledAgent) else None
+        if judge is not None:
+            self._judge = agent_for("--judge", judge, folder, timeout, self._stop)
+        #: Why nothing more is asked, such as a missing login or a usage limit.
+        self._refusal = ""
         self._errors: list[str] = []
         self._has_answered = False
 
@@ -44,6 +53,7 @@ class Runner:
             for _ in range(self._repeats)
             for policy in texts[case.project]
         ]
+        self._announce([case for case, _ in asked], notify)
         runs = self._run_all(asked, progress or (lambda *_: None))
         step = 2 * self._repeats
         own = (runs[start : start + step] for start in range(0, len(runs), step))
@@ -51,6 +61,15 @@ class Runner:
             CaseResult(case, each[::2], each[1::2]) for case, each in zip(cases, own, strict=True)
         ]
         return TrialResult(trial, pairs)
+
+    def _announce(self, runs: Sequence[Case], notify: Callable[[str], None]) -> None:
+        judged = sum(bool(case.expect.criterion) for case in runs)
+        for who, count, purpose in (
+            (self._agent, len(runs), "to try each case with the change and without"),
+            (self._judge, judged, "to judge the replies"),
+        ):
+            if count and isinstance(who, InstalledAgent):
+                notify(f"Sending {count} requests to `{who.name}` under your login, {purpose}.")
 
     def _run_all(self, asked: Sequence[tuple[Case, str]], progress: Progress) -> list[CaseRun]:
         pool = ThreadPoolExecutor(self._jobs)
@@ -65,19 +84,23 @@ class Runner:
             pool.shutdown(cancel_futures=True)
 
     def _run(self, case: Case, policy: str) -> CaseRun:
+        if self._refusal:
+            return CaseRun(error=self._refusal)
         if not self._has_answered and len(self._errors) >= MAX_FIRST_FAILURES:
             return CaseRun(error=f"not run, because the first {MAX_FIRST_FAILURES} runs failed")
         who, reply, judge = "agent", None, self._judge
         try:
-            output = self._agent.ask(protocol.agent_request(case, policy), self._stop)
+            output = self._agent.ask(protocol.agent_request(case, policy))
             reply = protocol.read_reply(output, case)
             passed = case.expect.is_met(reply)
             if passed and judge and case.expect.criterion:
                 who = "judge"
-                output = judge.ask(protocol.judge_request(case, reply), self._stop)
+                output = judge.ask(protocol.judge_request(case, reply))
                 passed = protocol.read_judgment(output)
         except NoAnswer as error:
             self._errors.append(str(error))
+            if isinstance(error, Refused):
+                self._refusal = f"the {who} {error}"
             return CaseRun(reply, error=f"the {who} {error}")
         self._has_answered = True
         return CaseRun(reply, passed)

@@ -20,10 +20,12 @@ class Trial:
     after: Policy
     #: The rules that are removed only to make room under the cap.
     evicting: Collection[str] = ()
+    #: Whether the rule is active already.
+    is_active: bool = False
 
     @classmethod
     def of_rule(cls, policy: Policy, rule_id: str) -> "Trial":
-        return cls(rule_id, policy.with_sources({rule_id: None}), policy)
+        return cls(rule_id, policy.with_sources({rule_id: None}), policy, is_active=True)
 
     @classmethod
     def of_change(
