@@ -1,4 +1,4 @@
 """One file a command: its options, what only it does, and what it prints.
 
-`cli/main.py` lists them. Logic that several share is in the folder of its subject.
+`cli/group.py` lists them. Logic that several share is in the folder of its subject.
 """

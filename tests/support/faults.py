@@ -51,7 +51,7 @@ def git_that_survives_a_full_disk(folder):
 def _run(words, environment, snapshots, file_limit, stdin, pipe):
     import resource
 
-    from prefpolicy.cli.main import cli
+    from prefpolicy.cli.group import cli
 
     os.environ.clear()
     os.environ.update(environment)

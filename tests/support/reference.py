@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from prefpolicy.cli.main import SECTIONS, cli
+from prefpolicy.cli.group import SECTIONS, cli
 
 PAGE = Path(__file__).parents[2] / "docs" / "commands.md"
 _INTRO = """\

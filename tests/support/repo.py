@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 def run(cwd, *args, code=0, stdin=None, env=None):
     """Run a command in this process and require its exit status (None accepts any)."""
-    from prefpolicy.cli.main import cli
+    from prefpolicy.cli.group import cli
 
     result = CliRunner().invoke(
         cli, ["-C", str(cwd), *map(str, args)], input=stdin, env=env, catch_exceptions=False
