@@ -1,5 +1,5 @@
 """The entry point, in `main.py`, and the options and printing that commands share.
 
-The hooks import `main`, `context`, `options`, `terminal` and `llm`, so those five import anything
-slow inside their functions.
+The agents' hooks import `main`, `folder` and `hook`, and the git hooks `group`, `context`,
+`options`, `terminal` and `llm`. So those import anything slow inside their functions.
 """

@@ -11,6 +11,7 @@ import click
 
 from prefpolicy import __version__
 from prefpolicy.cli.context import App
+from prefpolicy.cli.folder import enter
 from prefpolicy.cli.terminal import notify
 from prefpolicy.errors import InputError, PolicyError
 
@@ -85,15 +86,6 @@ def _meant_as_prompt_hook(words: Sequence[str]) -> bool:
     return "init" not in words and any(flag.startswith("hoo") for flag in flags)
 
 
-def _is_here_or_below(folder: Path) -> bool:
-    try:
-        return folder.resolve().is_relative_to(Path.cwd())
-    except FileNotFoundError:  # An agent's hook may run in a worktree that has been removed.
-        if folder.is_absolute():
-            return False
-        raise InputError("The current folder has been deleted. Change to another.") from None
-
-
 @click.group(
     "prefpolicy",
     cls=Commands,
@@ -115,8 +107,5 @@ def cli(ctx: click.Context, directory: Path) -> None:
     """Turn the corrections you keep giving an AI agent into reviewed rules in git."""
     if not directory.is_dir() and ctx.invoked_subcommand != "init":
         raise InputError(f"There is no folder {directory}. Correct -C, or PREFPOLICY_DIR.")
-    if not _is_here_or_below(directory):
-        from prefpolicy.git.local import leave_inherited_repository
-
-        leave_inherited_repository()  # We may be running from another repository's hook.
+    enter(directory)
     ctx.obj = App(directory)

@@ -6,8 +6,7 @@ import io
 import os
 import signal
 import sys
-
-from prefpolicy.cli.group import cli
+from pathlib import Path
 
 
 def main() -> None:
@@ -25,4 +24,22 @@ def main() -> None:
             # A pipe gets UTF-8 whatever the locale, and a terminal never fails on a character.
             encoding = None if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
-    cli(prog_name="prefpolicy")
+    if folder := _folder_of_hook(sys.argv[1:]):
+        from prefpolicy.cli.folder import enter
+        from prefpolicy.cli.hook import take_event
+
+        enter(folder)
+        take_event(folder, only_here="--only-here" in sys.argv)
+    else:
+        from prefpolicy.cli.group import cli
+
+        cli(prog_name="prefpolicy")
+
+
+def _folder_of_hook(words: list[str]) -> Path | None:
+    """The folder, if this is the hook as `init` installs it. That has no time to import Click."""
+    name = os.environ.get("PREFPOLICY_DIR", "")
+    if words[:1] == ["-C"] and words[1:]:
+        _, name, *words = words
+    is_hook = words in (["capture", "--hook"], ["capture", "--hook", "--only-here"])
+    return Path(name) if is_hook and Path(name).is_dir() else None

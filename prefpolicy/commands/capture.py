@@ -1,26 +1,13 @@
-"""A person waits for `capture --hook` at every prompt, so each event imports only what it needs.
-
-`benchmarks/hooks.py` measures it.
-"""
-
-import json
-import os
 import sys
-from pathlib import Path
 
 import click
 
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.hook import take_event
 from prefpolicy.cli.options import json_option, project_option
-from prefpolicy.cli.terminal import echo, echo_json, hint, notify
-from prefpolicy.git.local import AUTO_SETTING, BASE_SETTING, local_settings, private_folder
-from prefpolicy.readers.json_fields import label, parsed
-from prefpolicy.readers.projects import is_elsewhere
-from prefpolicy.runs import schedule
-
-#: The events' names in Claude Code and Codex, in Gemini CLI, and in Cursor.
-_TURN_ENDS = ("Stop", "AfterAgent", "stop")
-_PROMPTS = ("UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt", "")
+from prefpolicy.cli.terminal import echo, echo_json, hint
+from prefpolicy.policy.yamlio import decode
+from prefpolicy.runs.capture import capture
 
 _EXAMPLES = """\b
 Examples:
@@ -35,7 +22,7 @@ Examples:
 @click.option(
     "--hook",
     is_flag=True,
-    help="Take an agent's event, as JSON on stdin. Never blocks a prompt or a tool.",
+    help="Take an agent's event, as JSON on stdin. It turns a call back only for an enforced rule.",
 )
 @click.option(
     "--only-here",
@@ -63,14 +50,8 @@ def command(
     made three times, in any wording, becomes a proposal at the next `propose`.
     """
     if hook:
-        try:
-            _handle_event(app.directory, sys.stdin.buffer.read(), project, agent, only_here)
-        except Exception as error:  # A hook that fails could block the person's prompt.
-            notify(f"prefpolicy recorded nothing: {error}")
+        take_event(app.directory, project, agent, only_here=only_here)
         return
-    from prefpolicy.policy.yamlio import decode
-    from prefpolicy.runs.capture import capture
-
     if text is None and sys.stdin.isatty():
         raise click.UsageError('Give the correction, as in: prefpolicy capture "Use pnpm, not npm"')
     if text is None or text == "-":
@@ -81,34 +62,3 @@ def command(
         return
     echo("Recorded." if new else "Already recorded for this run.")
     hint("`prefpolicy scan` shows what recurs.")
-
-
-def _handle_event(
-    start: Path, payload: bytes, project: str | None, agent: str | None, only_here: bool
-) -> None:
-    """Prints no plain text to stdout, because the agent's model would read it."""
-    if os.environ.get("PREFPOLICY_MODEL_CALL"):  # This agent is answering a request of ours.
-        return
-    settings = local_settings(start)
-    # A plugin's hook runs in every project, also before `init` and after `uninstall`.
-    if only_here and BASE_SETTING not in settings:
-        return
-    record, private = parsed(payload), private_folder(start)
-    event = label(record, "hook_event_name")
-    if event in _PROMPTS:
-        from prefpolicy.runs.capture_prompt import capture_prompt
-
-        capture_prompt(start, private, settings, payload, project, agent, only_here=only_here)
-    elif not private or (only_here and is_elsewhere(str(record.get("cwd") or ""), start)):
-        pass
-    elif event == "SessionStart":
-        from prefpolicy.runs.notice import notice_for
-
-        if notice := notice_for(start, private, record):
-            echo(json.dumps({"systemMessage": notice}))
-    elif event in (*_TURN_ENDS, "SessionEnd") and settings.get(AUTO_SETTING) == "true":
-        session = label(record, "session_id", "conversation_id")
-        transcript = str(record.get("transcript_path") or "")
-        trigger = schedule.Trigger(session, transcript, is_last=event == "SessionEnd")
-        if schedule.is_due(private, trigger):
-            schedule.start_detached(start, trigger)

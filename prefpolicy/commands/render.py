@@ -16,7 +16,8 @@ from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
-from prefpolicy.sync.local import own_project, projects_with_rules, readable_rules, selection
+from prefpolicy.runs.logs import own_project
+from prefpolicy.sync.local import projects_with_rules, readable_rules, selection
 
 EXAMPLES = """\b
 Examples:

@@ -15,7 +15,8 @@ from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.rule import RULE_CAP, Rule, show_value
 from prefpolicy.proposals.plan.proposal import find_id
 from prefpolicy.proposals.state import State, read_state
-from prefpolicy.sync.local import own_project, projects_with_rules, selection
+from prefpolicy.runs.logs import own_project
+from prefpolicy.sync.local import projects_with_rules, selection
 
 
 @click.command("show")

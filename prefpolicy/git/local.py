@@ -16,12 +16,6 @@ STORE_FILE, PROJECTS_FILE = "evidence.sqlite3", "projects.json"
 MODEL_LOCK = "model.lock"
 
 
-def leave_inherited_repository() -> None:
-    """Unset the variables that git gives its hooks, which would tie us to that repository."""
-    for name in ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
-        os.environ.pop(name, None)
-
-
 def private_folder(start: Path) -> Path | None:
     """`Workspace.private`, if a command has made it."""
     common = ask(start, "rev-parse", "--path-format=absolute", "--git-common-dir")

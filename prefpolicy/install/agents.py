@@ -26,6 +26,7 @@ from prefpolicy.outputs.formats.base import FormatError
 from prefpolicy.outputs.loading import TITLES
 from prefpolicy.readers.agents.places import users_folder
 from prefpolicy.readers.json_fields import fingerprint
+from prefpolicy.runs.enforced import SWITCH_FILE
 from prefpolicy.runs.notes import AGENTS_FILE, read_list_note, write_note
 
 SKILL = "skills/prefpolicy/SKILL.md"
@@ -190,6 +191,7 @@ def remove_agents(repository: Repository) -> list[str]:
         if setup.settings and _hooked_events(setup.agent, Path(setup.settings)):
             messages.append(f"Left a prompt hook in {setup.settings}. Take it out by hand.")
     _record(repository).unlink(missing_ok=True)
+    _record(repository).with_name(SWITCH_FILE).unlink(missing_ok=True)  # For a plugin's hook.
     return messages
 
 

@@ -11,13 +11,20 @@ from rapidfuzz.distance import Postfix, Prefix
 from prefpolicy.install.approvals import claude_entries
 from prefpolicy.outputs.formats import jsonedit
 from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.runs.enforced import SWITCH_FILE
 
-#: A prompt, the end of a turn, and the start and the end of a session.
+#: A prompt, the end of a turn, the start and the end of a session, and a tool call.
 EVENTS = {
-    "claude": ("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd"),
-    "codex": ("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd"),
-    "gemini": ("BeforeAgent", "AfterAgent", "SessionStart", "SessionEnd"),
+    "claude": ("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd", "PreToolUse"),
+    "codex": ("UserPromptSubmit", "Stop", "SessionStart", "SessionEnd", "PreToolUse"),
+    "gemini": ("BeforeAgent", "AfterAgent", "SessionStart", "SessionEnd", "BeforeTool"),
     "cursor": ("beforeSubmitPrompt", "stop"),
+}
+#: The tools that run a command or edit a file.
+_TOOLS = {
+    ("claude", "PreToolUse"): "Bash|Edit|MultiEdit|Write|NotebookEdit",
+    ("codex", "PreToolUse"): "Bash|apply_patch",
+    ("gemini", "BeforeTool"): "run_shell_command|write_file|replace",
 }
 _SECONDS = 10
 #: Codex's limit for SessionEnd. It warns at every start if a hook asks for more.
@@ -37,7 +44,16 @@ def _entry(agent: str, event: str, command: str) -> dict[str, Any]:
         hook |= {"timeout": _SECONDS * 1000, "name": "prefpolicy"}
     elif (agent, event) == ("codex", "SessionEnd"):
         hook["timeout"] = _CODEX_END_SECONDS
+    if tools := _TOOLS.get((agent, event)):
+        return {"matcher": tools, "hooks": [hook | {"command": _if_enforcing(command)}]}
     return {"hooks": [hook]}
+
+
+def _if_enforcing(command: str) -> str:
+    """`command` behind a test in the shell, so that no Python starts while nothing is enforced."""
+    folder = "".join(command.rpartition(" capture ")[0].partition(" -C ")[1:])
+    common = f"git{folder} rev-parse --path-format=absolute --git-common-dir 2>/dev/null"
+    return f'test -f "$({common})/prefpolicy/{SWITCH_FILE}" && {command}'
 
 
 def _additions(agent: str, command: str) -> Iterator[tuple[str, str, list[Any]]]:
@@ -63,7 +79,7 @@ def with_hooks(text: str, agent: str, command: str) -> str:
     for section, name, ours in _additions(agent, command):
         entries = entries_in(text, section, name)
         missing = [each for each in ours if each not in entries]
-        if missing and json.dumps(command) not in json.dumps(entries):
+        if missing and json.dumps(command)[1:] not in json.dumps(entries):
             text = _appended(text, section, name, missing)
     return text
 
@@ -122,4 +138,4 @@ def _without(entry: Any, command: str) -> Any:
     if isinstance(inner := entry.get("hooks"), list) and inner:
         left = [hook for hook in inner if _without(hook, command) is not None]
         return entry | {"hooks": left} if left else None
-    return None if entry.get("command") == command else entry
+    return None if entry.get("command") in (command, _if_enforcing(command)) else entry

@@ -1,5 +1,6 @@
 """Find what is wrong with this clone's set-up, for `doctor` and `status`."""
 
+import datetime
 import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from prefpolicy.llm.choice import Choice
 from prefpolicy.llm.model import Model
 from prefpolicy.runs import hermes, model
 from prefpolicy.runs import notes as runs
+from prefpolicy.runs.enforced import last_fault
 from prefpolicy.store import database
 from prefpolicy.store.store import Store
 from prefpolicy.sync import local
@@ -39,6 +41,12 @@ def _hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
 
 def _agents(workspace: Workspace) -> Iterator[tuple[str, str]]:
     yield from agent_problems(workspace.repository)
+    if fault := last_fault(workspace.private):
+        when = datetime.datetime.fromtimestamp(fault["time"]).strftime("%Y-%m-%d %H:%M")
+        yield (
+            f"On {when} the hook failed, and enforced nothing: {fault['error']}",
+            "Mend that, or install prefpolicy again. `prefpolicy sync` clears this notice.",
+        )
     home = hermes.home_of(workspace.repository)
     if home and not home.is_dir():
         yield f"The Hermes home {home} is gone.", "Run `prefpolicy init --hermes-home DIR`."

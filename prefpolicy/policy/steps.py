@@ -10,6 +10,8 @@ from prefpolicy.text.safe import code_span
 
 #: As `before`: the end of the agent's turn.
 STOP = "stop"
+#: How all that our hook says to an agent opens, so that it is never read as a person's words.
+REMINDER_OPENING = "[prefpolicy]"
 
 
 class StepPattern(NamedTuple):

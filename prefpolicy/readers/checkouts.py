@@ -25,11 +25,17 @@ def top_of(folder: Path) -> Path | None:
 
 def main_checkout(top: Path) -> Path:
     """The checkout that a linked worktree belongs to, or git's own folder if there is none."""
-    git = top / ".git"
-    if git.is_file():
-        git = top / git_file(git).removeprefix("gitdir: ")
-        git = (git / git_file(git / "commondir")).resolve()
+    git = common_folder(top)
     return git.parent if git.name in (".git", ".bare") else git
+
+
+def common_folder(top: Path) -> Path:
+    """Git's folder that all linked worktrees share."""
+    git = top / ".git"
+    if not git.is_file():
+        return git
+    git = top / git_file(git).removeprefix("gitdir: ")
+    return (git / git_file(git / "commondir")).resolve()
 
 
 def git_file(path: Path) -> str:

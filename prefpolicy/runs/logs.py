@@ -105,3 +105,11 @@ def projects_of(
     yield projects
     if keep and projects.names != saved:
         write_note(file, projects.names)
+
+
+def own_project(workspace: Workspace) -> str:
+    """The name that this repository's conversations get, so that their rules reach its files."""
+    if workspace.config.project:
+        return workspace.config.project
+    with projects_of(workspace, keep=False) as projects:
+        return projects.name(str(workspace.repository.top))

@@ -55,6 +55,20 @@ def write_note(path: Path, note: dict[str, Any] | list[Any]) -> None:
     write_atomically(path, json.dumps(note, indent=1).encode(), 0o600)
 
 
+def is_first(folder: Path, name: str, seconds: float) -> bool:
+    """Whether no hook has claimed `name` in the last `seconds`. An empty file marks each claim."""
+    folder.mkdir(exist_ok=True)
+    for earlier in folder.iterdir():
+        with suppress(FileNotFoundError):
+            if abs(time.time() - earlier.stat().st_mtime) > seconds:
+                earlier.unlink()
+    try:
+        (folder / name).touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
 def hooked_agents(private: Path) -> list[tuple[str, bool]]:
     """Each agent that `init` gave a hook, and whether that hook is for every repository."""
     return [(each["agent"], each["everywhere"]) for each in read_list_note(private / AGENTS_FILE)]

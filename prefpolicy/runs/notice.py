@@ -2,8 +2,6 @@
 
 import os
 import shlex
-import time
-from contextlib import suppress
 from pathlib import Path
 
 from prefpolicy.readers.json_fields import Record, fingerprint, label, parsed, part
@@ -27,7 +25,7 @@ def notice_for(start: Path, private: Path, record: Record) -> str:
         if not failure:
             raise
     occasion = fingerprint(label(record, "session_id"), count, runs.last_run(private))
-    if not (failure or count) or not _is_first(private / "notices", occasion):
+    if not (failure or count) or not runs.is_first(private / "notices", occasion, _SAME_START):
         return ""
     command, said = _command(start, record), []
     if count:
@@ -37,20 +35,6 @@ def notice_for(start: Path, private: Path, record: Record) -> str:
         if not _is_headless(record):
             runs.mark_failure_told(private)
     return " ".join(["prefpolicy:", *said])
-
-
-def _is_first(folder: Path, occasion: str) -> bool:
-    """Whether no other hook has shown this notice for the same session start."""
-    folder.mkdir(exist_ok=True)
-    for earlier in folder.iterdir():
-        with suppress(FileNotFoundError):
-            if abs(time.time() - earlier.stat().st_mtime) > _SAME_START:
-                earlier.unlink()
-    try:
-        (folder / occasion).touch(exist_ok=False)
-    except FileExistsError:
-        return False
-    return True
 
 
 def _command(start: Path, record: Record) -> str:

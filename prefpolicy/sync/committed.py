@@ -38,6 +38,7 @@ from prefpolicy.policy.precedence import cap_of
 from prefpolicy.proposals.commits import advance
 from prefpolicy.proposals.plan.capacity import Capacity
 from prefpolicy.proposals.remote import Remote
+from prefpolicy.runs.logs import own_project
 from prefpolicy.runs.notes import read_note, write_note
 from prefpolicy.sync import local
 
@@ -70,7 +71,7 @@ def commit_output(workspace: Workspace, path: Path, **options: Any) -> None:
 
     def edit(text: str) -> str:
         if not workspace.config.project:
-            text += yamlio.dump({"project": project or local.own_project(workspace)})
+            text += yamlio.dump({"project": project or own_project(workspace)})
         if entry.get("project") == project:
             entry.pop("project", None)
         listed = next((each for each in workspace.config.outputs if each.path == name), None)

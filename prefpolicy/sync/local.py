@@ -33,6 +33,8 @@ from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
 from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule
+from prefpolicy.runs.enforced import copy_rules, forget_fault, noting_faults
+from prefpolicy.runs.logs import own_project
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
 
@@ -86,16 +88,6 @@ def own_outputs(workspace: Workspace) -> list[Output]:
         if folder != here and (folder / PREFERENCES_FILE).is_file():
             folders.append(folder)
     return [Output(folder / PREFERENCES_FILE) for folder in folders]
-
-
-def own_project(workspace: Workspace) -> str:
-    """The name that this repository's conversations get, so that their rules reach its files."""
-    if workspace.config.project:
-        return workspace.config.project
-    from prefpolicy.runs.logs import projects_of
-
-    with projects_of(workspace, keep=False) as projects:
-        return projects.name(str(workspace.repository.top))
 
 
 def projects_with_rules(workspace: Workspace) -> list[str]:
@@ -209,6 +201,11 @@ def refresh(
     chosen = cache(lambda project, topic: _select(workspace, rules(), project, topic))
     private, top = workspace.private, workspace.repository.top
     with nullcontext(Registry(private)) if check else Registry.editing(private) as registry:
+        if not check:
+            if create == "all":
+                forget_fault(private)
+            with noting_faults(private):
+                copy_rules(workspace)
         listed = {link_path(each.path) for each in registry.outputs}
         own = [each for each in own_outputs(workspace) if link_path(each.path) not in listed]
         # A teammate may have made a committed output of one that is listed here.

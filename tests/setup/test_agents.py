@@ -36,8 +36,9 @@ def own_home(home, tmp_path, monkeypatch, no_models):
 
 
 def commands_in(path):
+    """Each different command, without the test that stands before it for a tool call."""
     found = re.findall(r'"command": (".*?(?<!\\)")', path.read_text("utf-8-sig"))
-    return list(dict.fromkeys(map(json.loads, found)))
+    return list(dict.fromkeys(json.loads(each).split('enforcing" && ')[-1] for each in found))
 
 
 @pytest.mark.parametrize("agent", SETTINGS)

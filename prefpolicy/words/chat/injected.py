@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from prefpolicy.policy.steps import REMINDER_OPENING
+
 #: How our own requests to a model open. An agent may log them as prompts.
 REQUEST_OPENING = "This is a request from prefpolicy."
 #: What an agent's harness sends in the person's name.
 _GENERATED = (
     REQUEST_OPENING,
+    REMINDER_OPENING,
     "Implement the following plan:",
     "PLEASE IMPLEMENT THIS PLAN:",
     "A previous agent produced the plan below",
