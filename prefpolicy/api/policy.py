@@ -73,7 +73,7 @@ class Policy:
         if budget is not None and budget < 1:
             raise InputError(f"The budget is {budget}. Give a number of characters, or none.")
         chosen = local.selection(self._open(), _name(project), _name(topic))
-        text, cut = render(chosen.entries, format, budget, topic=_name(topic))
+        text, cut = render(chosen.delivered, format, budget, topic=_name(topic))
         if cut:
             _warn(local.describe_cut(f"The text has a budget of {budget:,} characters", cut))
         return text

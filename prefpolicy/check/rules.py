@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.action_words import contradicts_action
+from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.conflict import (
     clash,
     compare,
@@ -81,6 +82,12 @@ def check_guardrails(entries: Sequence[LocatedRule], changed: Collection[str]) -
     for rule, path, line in entries:
         if has_drifted(rule) and (path in changed or names_another_number(rule)):
             yield Problem("guardrail", path, line, describe_drift(rule), "warning")
+        if rule.steps and rule.has_guardrail:
+            message = "A rule with `steps` only reminds. Write `enforced: remind`."
+            yield Problem("guardrail", path, line, message, "warning")
+        elif rule.enforced == "remind" and not check_of(rule):
+            message = "No hook can remind of this. Give it `steps`, or a ban on Bash or Edit."
+            yield Problem("guardrail", path, line, message, "warning")
 
 
 def _needs_meaning(rule: Rule, other: Rule) -> bool:

@@ -36,7 +36,8 @@ def limits_of(rule: Rule) -> list[str]:
 
 
 def enforcement(rule: Rule) -> str:
-    return "enforced by asking" if rule.enforced == "ask" else "enforced"
+    ways: dict[object, str] = {"ask": "enforced by asking", "remind": "enforced by a reminder"}
+    return ways.get(rule.enforced, "enforced")
 
 
 def facts_of(rule: Rule, items: Sequence[Item]) -> list[Fact]:
@@ -46,7 +47,9 @@ def facts_of(rule: Rule, items: Sequence[Item]) -> list[Fact]:
     match = ", ".join(
         f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in conditions
     )
-    action = f"{rule.action} ({enforcement(rule)})" if rule.enforced else rule.action or ""
+    how = f" ({enforcement(rule)})" if rule.enforced else ""
+    action = f"{rule.action}{how}" if rule.action else ""
+    steps = rule.steps.in_words() + how if rule.steps else ""
     facts = [
         ("Dated", f"{rule.date}, {'learned: ' if rule.learned else ''}{rule.basis}"),
         ("Scope", rule.scope + (f", for {', '.join(rule.topics)}" if rule.topics else "")),
@@ -54,6 +57,8 @@ def facts_of(rule: Rule, items: Sequence[Item]) -> list[Fact]:
         ("Caution", outsiders and f"an outsider wrote {outsiders}, which the agent will read"),
         ("Action", action),
         ("Match", match),
+        ("Steps", steps),
+        ("Written", f"by hand, in {rule.written_in}" if rule.written_in else ""),
     ]
     if rule.evidence:
         absent = rule.evidence.ids and not items and rule.evidence_noun == "correction"

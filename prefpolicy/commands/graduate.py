@@ -1,155 +1,207 @@
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
 from prefpolicy.cli import terminal
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.clock import today
+from prefpolicy.cli.llm import adviser_for, llm_options
+from prefpolicy.cli.options import Command, files_argument, from_option
+from prefpolicy.cli.replay import show_replay
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.learn.candidate import in_scope
-from prefpolicy.learn.matches.stated import bound_in, with_stated_bound
+from prefpolicy.install.agents import hooked_here
+from prefpolicy.llm.choice import Choice
+from prefpolicy.llm.study.enforcing import NeedsJudgement, draft_for
 from prefpolicy.measure.matcher import overruling
-from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, can_be_enforced, fit, refusals
-from prefpolicy.policy.change import Change, rewrite
-from prefpolicy.policy.guardrail_text import says_its_match, with_text_from_match
-from prefpolicy.policy.match import BOUNDS, Match
+from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, fit, refusals
+from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.precedence import select
-from prefpolicy.policy.proviso import provisos_of
-from prefpolicy.policy.rule import MAX_TEXT, Rule
-from prefpolicy.policy.rulefile import edit_rule
-from prefpolicy.proposals.plan.proposal import (
-    PREFIX,
-    Proposal,
-    find_id,
-    planned,
-    proposal_id,
-    with_evidence,
-)
-from prefpolicy.proposals.plan.stated import making_room
-from prefpolicy.proposals.state import State, state_for_writing
+from prefpolicy.policy.rule import Rule
+from prefpolicy.proposals.plan.proposal import PREFIX, Proposal
+from prefpolicy.proposals.state import read_state, state_for_writing
 from prefpolicy.proposals.stating import open_for_review
-from prefpolicy.runs.planning import stored_candidates
-from prefpolicy.store.store import Store
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs import graduating
+from prefpolicy.runs.gather import gather
+from prefpolicy.runs.replay import logged_steps
+from prefpolicy.steps.draft import BadDraft, Draft, drafted, unseen_patterns
+from prefpolicy.steps.step import Step
+from prefpolicy.text.safe import code_span
 
-_WHY = "Once this is merged, `prefpolicy render` also offers the rule as a guardrail."
+_EXAMPLES = """\b
+Examples:
+  prefpolicy graduate run-the-tests
+  prefpolicy graduate CLAUDE.md:78
+  prefpolicy graduate run-the-tests --after-edit "**/*.go" --must-run "make test*" \\
+      --before "git commit*"
+  prefpolicy graduate never-commit-to-main --never-run "git commit*" --branch main --deny
+  prefpolicy graduate no-refund --ask
+"""
+_FLAGS = (
+    'Give the steps, as in --after-edit "src/**" --must-run "make test*" --before "git commit*", '
+    'or a ban, as in --never-run "npm *".'
+)
 
 
-@click.command("graduate")
+def _draft_options(command: Command) -> Command:
+    options = (
+        ("--after-edit", "GLOB", "The rule is due once such a file is edited. Repeat as needed."),
+        ("--after-run", "COMMAND", "The rule is due once this has run. Repeat as needed."),
+        ("--must-run", "COMMAND", "What keeps the rule; * is any text. Of several, one is enough."),
+        ("--must-edit", "GLOB", "A file whose change keeps the rule. Of several, one is enough."),
+        (
+            "--before",
+            "COMMAND",
+            "When it must have been kept: a command, or stop for a turn's end.",
+        ),
+        ("--never-run", "COMMAND", "Make the rule a ban on this command."),
+        ("--never-edit", "GLOB", "Make the rule a ban on editing these files."),
+        ("--branch", "NAME", "Limit the ban to this branch."),
+    )
+    for flag, name, text in reversed(options):
+        is_list = flag.startswith(("--after", "--must", "--before"))
+        command = click.option(flag, metavar=name, multiple=is_list, help=text)(command)
+    return command
+
+
+@click.command("graduate", epilog=_EXAMPLES)
 @click.argument("entry", metavar="ID")
-@click.option("--ask", is_flag=True, help="Route the action to approval instead of denying it.")
+@files_argument
+@_draft_options
+@click.option("--remind", "how", flag_value="remind", help="Turn a call back once. The default.")
+@click.option(
+    "--deny",
+    "how",
+    flag_value="deny",
+    help="Deny a banned call each time. The default for a rule that has a `match`.",
+)
+@click.option("--ask", "how", flag_value="ask", help="Route a banned call to approval.")
+@click.option("--dry-run", is_flag=True, help="Show the replay, and propose nothing.")
+@from_option
+@llm_options()
 @pass_app
-def command(app: App, entry: str, ask: bool) -> None:
+def command(
+    app: App,
+    /,
+    entry: str,
+    files: tuple[str, ...],
+    how: graduating.How | None,
+    dry_run: bool,
+    agents: tuple[str, ...],
+    llm: Choice,
+    **flags: Any,
+) -> None:
     """Propose to enforce a rule that keeps being broken.
 
-    ID is an active rule, or a candidate for an action that is rejected again and again. Once the
-    proposal is merged, `render` offers the rule as a guardrail that needs no model.
+    ID is a rule, a proposal, a ready candidate, or a hand-written line such as CLAUDE.md:78. Your
+    model, or your flags, say what the agent must run or edit to keep it. That is first replayed
+    over the agents' logs, or over each FILE. Once the proposal is merged, the agents' hooks turn
+    back a call that breaks the rule.
 
-    A guardrail reads only the rule's `match`, so the proposal has a text that is made from it.
-
-    \b
-    Examples:
-      prefpolicy graduate no-send-email
-      prefpolicy graduate no-refund --ask
+    A rule that is denied or asked about gets a text that is made from its `match`, and `render`
+    offers it as a guardrail for other programs.
     """
     workspace = app.workspace()
+    target = graduating.find_target(workspace, read_state(workspace), entry, app.directory)
+    rule, given = target.rule, {name: value for name, value in flags.items() if value}
+    graduating.refuse_provisos(rule)
+    needs_draft = bool(given) or not (rule.match or rule.steps or rule.is_sole_value)
+    sessions = []
+    if needs_draft or check_of(rule):
+        sessions = _sessions(workspace, app.sources(files), agents)
+    if needs_draft:
+        rule = _drafted(app, workspace, target, given, [s for each in sessions for s in each], llm)
+    is_guardrail = not (needs_draft or rule.steps or rule.enforced == "remind")
+    rule = graduating.enforced(workspace, rule, how or ("deny" if is_guardrail else "remind"))
+    if rule == target.rule:
+        raise PolicyError(f"{rule.id} is marked as enforced already.")
+    replayed = show_replay(rule, check, sessions) if (check := check_of(rule)) else ""
+    if dry_run:
+        terminal.echo(f"Nothing was proposed. It would be: {_heading(rule)}")
+        return
+    if needs_draft and terminal.is_interactive() and not click.confirm("Propose it?", True):
+        return
     with workspace.lock():
+        workspace.git.reset()  # The base may have moved while a model or the person was asked.
         state = state_for_writing(workspace)
-        before, rule, proposal = _plan(workspace, state, entry, ask)
+        proposal = graduating.proposal_for(state, target, rule, replayed)
         open_for_review(workspace, state, [proposal])
     for other in overruling(rule, select(state.policy.rules, rule.scope).entries):
         workspace.notify(f"The guardrail will leave out what {other.id} is about.")
-    how = "Enforce by asking" if ask else "Enforce"
-    terminal.echo(f"Proposed on {PREFIX}{proposal.id}\n  {how}: {rule.sentence}\n")
-    if rule.text != before.text:
-        terminal.echo(
-            f'That is all that the guardrail knows, so it replaces the text "{before.text}"\n'
-            "If you meant something else, change `match` in the rule's file and graduate again.\n"
-        )
-    refused = refusals(rule)
-    rows = [(name, refused.get(name) or fit(rule, name)) for name in GUARDRAIL_FORMATS]
-    terminal.table(("Format", "Guardrail"), rows)
-    usable = next(name for name in GUARDRAIL_FORMATS if name not in refused)
-    terminal.hint(f"`prefpolicy accept {proposal.id}`, then `prefpolicy render --format {usable}`.")
+    _show_proposal(workspace, proposal, target.rule, rule)
 
 
-def _plan(workspace: Workspace, state: State, given: str, ask: bool) -> tuple[Rule, Rule, Proposal]:
-    """The rule as it is, the rule as enforced, and the proposal to change or to add it."""
-    if name := find_id(given, state.policy.by_id):
-        old = state.policy.by_id[name]
-        rule = _enforced(workspace, old, ask)
-        change = _change(old, rule, state.policy.sources[name])
-        return old, rule, planned(proposal_id("enforce", rule), change, state.policy)
-    old, replaces = _not_yet_active(workspace, state, given)
-    rule, waiting = _enforced(workspace, old, ask), state.proposals.values()
-    return old, rule, making_room(rule, state.policy, replaces, waiting, for_review=True)
+def _sessions(
+    workspace: Workspace, files: Sequence[str], agents: tuple[str, ...]
+) -> list[list[Step]]:
+    reading = ReadOptions(agents=agents)
+    with (
+        terminal.progress() as update,
+        gather(workspace, files, reading, notify=lambda _: None, progress=update) as found,
+    ):
+        return list(logged_steps(found))
 
 
-def _change(old: Rule, rule: Rule, source: str) -> Change:
-    fields: dict[str, Any] = {"enforced": rule.enforced}
-    why = f'{_WHY} It enforces "{rule.text}"'
-    if rule.text != old.text:
-        fields |= {"text": rule.text, "worded_by": None}
-        why += f' That is made from its `match`, and replaces "{old.text}"'
-    if rule.match != old.match:
-        fields["match"] = rule.match.as_dict()
-    return rewrite("Enforce", rule, edit_rule(source, **fields), why)
-
-
-def _enforced(workspace: Workspace, old: Rule, ask: bool) -> Rule:
-    rule = replace(old, enforced="ask" if ask else True)
-    if provisos := provisos_of(rule):
+def _drafted(
+    app: App,
+    workspace: Workspace,
+    target: graduating.Target,
+    flags: dict[str, Any],
+    steps: Sequence[Step],
+    llm: Choice,
+) -> Rule:
+    rule, files = target.rule, workspace.git.fields("ls-files", "-z")
+    if rule.match and not check_of(rule):
+        raise InputError(f"{rule.id} has a `match` of its own. Graduate it without those flags.")
+    if flags:
+        draft = Draft(**flags)
+    elif not (adviser := adviser_for(app, workspace, llm)):
         raise PolicyError(
-            f"{rule.id} has a proviso that no guardrail can test, so it stays advice:\n"
-            f'  "{provisos[0]}"\n'
-            "To enforce it, take that out of its text, or say it in its `match` with `unless`."
+            f"{rule.id} has no `match` or `steps`, and no model is set to draft them. {_FLAGS} "
+            "A rule that takes judgement, and names no command or file, stays advice."
         )
-    if not can_be_enforced(rule):
-        reasons = "".join(f"\n  {name}: {why}" for name, why in refusals(rule).items())
-        raise PolicyError(f"No guardrail can state {rule.id} exactly, so it stays advice:{reasons}")
-    if rule.match.tool and not says_its_match(rule):
-        bounded = replace(rule, match=_with_stated_bounds(workspace, rule))
-        rule = bounded if can_be_enforced(bounded) else rule
-    rule = with_text_from_match(rule)
-    if rule == old:
-        raise PolicyError(f"{rule.id} is marked as enforced already.")
-    if len(rule.text) > MAX_TEXT:
-        raise PolicyError(
-            f"The `match` of {rule.id} takes more than {MAX_TEXT} characters to say, and an "
-            "enforced rule's text must say it all. Split it into two rules."
-        )
+    else:
+        try:
+            found = draft_for(rule, target.context, steps, files, adviser)
+        except NeedsJudgement as reason:
+            raise PolicyError(
+                f'"{rule.sentence}" needs judgement, so it stays advice. The model says: {reason}'
+            ) from None
+        if not found:
+            raise PolicyError(f"Nothing was proposed. {_FLAGS}")
+        draft = found
+    try:
+        rule = drafted(rule, draft)
+    except BadDraft as fault:
+        raise InputError(f"Nothing was proposed: {fault}.") from None
+    for pattern in unseen_patterns(draft, steps, files) if steps else ():
+        workspace.notify(f"Nothing in the logs fits {code_span(pattern)}. Check its spelling.")
     return rule
 
 
-def _with_stated_bounds(workspace: Workspace, rule: Rule) -> Match:
-    """The rule's `match` with the bounds in its text, where the stored calls agree with them."""
-    with Store.scratch(workspace.store_path) as store:
-        evidence = store.evidence()
-    others = tuple(each for each in rule.match.where if each.test not in BOUNDS)
-    unbounded = replace(rule.match, where=others)
-    items = in_scope(rule.scope, (*evidence.corrected, *evidence.uncorrected))
-    calls = list(filter(unbounded.applies_to, items))
-    corrected = [call for call in calls if call.outcome == rule.action]
-    allowed = [call for call in calls if call.outcome in ("kept", "restored")]
-    where = [with_stated_bound(each, [rule.text], corrected, allowed) for each in rule.match.where]
-    if unbounded == rule.match and (stated := bound_in(rule.text, corrected, allowed)):
-        where.append(stated)
-    return replace(rule.match, where=tuple(where))
+def _heading(rule: Rule) -> str:
+    ways: dict[object, str] = {"ask": "Enforce by asking", "remind": "Enforce by a reminder"}
+    return f"{ways.get(rule.enforced, 'Enforce')}: {rule.sentence}"
 
 
-def _not_yet_active(workspace: Workspace, state: State, given: str) -> tuple[Rule, list[str]]:
-    """The rule, and the ids that it replaces."""
-    proposal = state.proposals.get(find_id(given, state.proposals) or "")
-    if proposal and proposal.added:
-        return proposal.added, proposal.removed_ids("replaces")
-    candidates = stored_candidates(workspace, state)
-    candidate = candidates.get(find_id(given, candidates) or "")
-    if not candidate:
-        raise InputError(
-            f"No rule or stored candidate has the id {given!r}. `prefpolicy show` lists the rules, "
-            "and `prefpolicy propose FILE` stores an export's candidates."
+def _show_proposal(workspace: Workspace, proposal: Proposal, old: Rule, rule: Rule) -> None:
+    terminal.echo(f"Proposed on {PREFIX}{proposal.id}\n  {_heading(rule)}\n")
+    for gone, why in proposal.removes:
+        terminal.echo(f'It {why} {gone.id}: "{gone.sentence}"\n')
+    if rule.text != old.text:
+        terminal.echo(
+            f'That is all that the guardrail knows, so it replaces the text "{old.text}"\n'
+            "If you meant something else, change `match` in the rule's file and graduate again.\n"
         )
-    if candidate.status != "ready":
-        raise PolicyError(f"{candidate.rule.id} is {candidate.status}: {candidate.reason}")
-    return with_evidence(candidate, today()), [candidate.replaces]
+    refused, then = refusals(rule), ""
+    if rule.has_guardrail:
+        rows = [(name, refused.get(name) or fit(rule, name)) for name in GUARDRAIL_FORMATS]
+        hooks = [("agents' hooks", "enforce it once it is merged")] * bool(check_of(rule))
+        terminal.table(("Format", "Guardrail"), [*hooks, *rows])
+    if not check_of(rule):
+        usable = next(name for name in GUARDRAIL_FORMATS if name not in refused)
+        then = f", then `prefpolicy render --format {usable}`"
+    elif not hooked_here(workspace.repository):
+        then = ". Without the plugin, `prefpolicy init --agent NAME` installs the hook"
+    terminal.hint(f"`prefpolicy accept {proposal.id}`{then}.")

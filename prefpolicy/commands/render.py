@@ -54,7 +54,7 @@ def command(
         echo_document(_guardrails(app.workspace(), format, project))
         return
     workspace = app.workspace()
-    entries = selection(workspace, project, topic).entries
+    entries = selection(workspace, project, topic).delivered
     rendered = render(entries, format, budget, topic=topic)
     echo_document(rendered.text)
     report_cut("The text", budget, rendered.cut)

@@ -95,6 +95,7 @@ def _print_profile(chosen: Selection) -> None:
 def _notes(rule: Rule) -> str:
     basis = f"learned ({rule.basis})" if rule.learned else "stated"
     enforced = [cards.enforcement(rule)] if rule.enforced else []
+    basis = f"written in {rule.written_in}" if rule.written_in else basis
     return " · ".join([rule.id, basis, *cards.limits_of(rule), *enforced])
 
 

@@ -137,7 +137,9 @@ def _check_one(workspace: Workspace, output: Output) -> list[OutputStatus]:
         if real(one.output.path) == real(output.path)
     ]:
         return found
-    entries = local.selection(workspace, local.project_of(workspace, output), output.topic).entries
+    entries = local.selection(
+        workspace, local.project_of(workspace, output), output.topic
+    ).delivered
     run = Refresh(Registry(workspace.private), "none", True, local.past_of(workspace))
     return run.run([output], lambda _: entries)
 

@@ -54,7 +54,8 @@ def _changes(before: Policy, after: Policy) -> Iterator[str]:
     scopes = {GLOBAL: GLOBAL} | {casefold(rule.scope): rule.scope for rule in differing}
     for scope in scopes.values():
         old, new = (
-            render(select(policy.rules, scope).entries, "hermes").text for policy in (before, after)
+            render(select(policy.rules, scope).delivered, "hermes").text
+            for policy in (before, after)
         )
         if old != new:
             whom = "every agent" if scope == GLOBAL else f"an agent for {code_span(scope)}"

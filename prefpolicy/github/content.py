@@ -134,6 +134,8 @@ def _preview(
     rule: Rule, showing: Sequence[CommittedFile], paths: Sequence[str], *, has_outputs: bool
 ) -> str:
     """The rule as an agent will read it. The outputs `showing` put its line in `paths`."""
+    if rule.written_in:
+        return f"Agents go on reading it in {_span(rule.written_in)}, which is left as it is."
     if showing:
         names, line = ", ".join(map(_span, paths)), f"- {showing[0].words(rule)}"
         return f"Once this is merged, agents read this in {names}:\n\n{_entry(line)}"

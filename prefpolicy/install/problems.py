@@ -16,6 +16,7 @@ from prefpolicy.install.hooks import hook_problems
 from prefpolicy.install.workflows import workflow_problems
 from prefpolicy.llm.choice import Choice
 from prefpolicy.llm.model import Model
+from prefpolicy.proposals.instructions import outlived_rules
 from prefpolicy.runs import hermes, model
 from prefpolicy.runs import notes as runs
 from prefpolicy.runs.enforced import last_fault
@@ -41,6 +42,11 @@ def _hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
 
 def _agents(workspace: Workspace) -> Iterator[tuple[str, str]]:
     yield from agent_problems(workspace.repository)
+    for rule in outlived_rules(workspace):
+        yield (
+            f"{rule.id} enforces a line that {rule.written_in} no longer has.",
+            f"Run `prefpolicy forget {rule.id}`, or delete `written_in` to have it delivered.",
+        )
     if fault := last_fault(workspace.private):
         when = datetime.datetime.fromtimestamp(fault["time"]).strftime("%Y-%m-%d %H:%M")
         yield (

@@ -87,7 +87,7 @@ class CommittedFile:
         """The file's rules, and those that its budget cuts. Ties go by id, so that clones agree."""
         output = self.output
         chosen = select(sorted(rules, key=lambda rule: rule.id), output.project, output.topic)
-        entries = [rule for rule in chosen.entries if not says(self.block.outside, rule)]
+        entries = [rule for rule in chosen.delivered if not says(self.block.outside, rule)]
         if not output.budget:
             return entries, ()
         return entries, render(entries, "agents", output.budget, topic=output.topic).cut

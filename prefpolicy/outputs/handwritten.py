@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from prefpolicy.outputs.formats.bullets import BEGIN, END
 from prefpolicy.policy.conflict import compare_words
 from prefpolicy.policy.rule import Rule
-from prefpolicy.text.safe import one_line
+from prefpolicy.text.safe import code_span, one_line
 
 if TYPE_CHECKING:
     from markdown_it.token import Token
@@ -77,6 +77,23 @@ def statements(text: str) -> list[Statement]:
                 found.append(
                     Statement(line + words.count("\n", 0, each.start()), sentence, section)
                 )
+    return found
+
+
+def instructions_by_line(text: str) -> dict[int, str]:
+    """The sentences that start on each line, and each line of code under its heading."""
+    from markdown_it import MarkdownIt
+
+    found, heading = dict[int, str](), ""
+    tokens = MarkdownIt().parse(by_hand(text))
+    for at, token in enumerate(tokens):
+        if token.type == "heading_open":
+            heading = f"{one_line(''.join(_plain(tokens[at + 1]))).rstrip(':')}: "
+        elif token.type == "fence" and token.map:
+            lines = enumerate(map(one_line, token.content.split("\n")), token.map[0] + 2)
+            found |= {line: heading + code_span(code) for line, code in lines if code}
+    for line, sentence, _ in statements(text):
+        found[line] = f"{found.get(line, '')} {sentence}".lstrip()
     return found
 
 

@@ -215,7 +215,7 @@ def _as_written(
         for rules in past()[:_RECENT]:
             for project in {None, *(rule.scope for rule in rules)}:
                 yield rendered_entries(
-                    select(rules, project, output.topic).entries, "agents", output.topic
+                    select(rules, project, output.topic).delivered, "agents", output.topic
                 )
 
     return next((each for each in candidates() if checksum_of(each) == contents.checksum), None)

@@ -42,6 +42,8 @@ def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
     if rule.enforced is True and text != rule.text and has_drifted(replace(rule, text=text)):
         # The new words may allow what `match` forbids. A person can judge a call, but not mail.
         fields["enforced"] = "ask" if rule.action == "reject" else None
+    if rule.steps and not _asks_for_steps(rule, text):
+        fields |= dict.fromkeys(("steps", "enforced"))
     if rule.action not in _CUES or compare_words(rule.text, text) == "duplicate":
         return fields
     if _is_about_another_sender(rule, text):
@@ -51,6 +53,13 @@ def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
     if is_asked and not _new_words(rule, text):
         return fields
     return fields | dict.fromkeys(("action", "enforced"))
+
+
+def _asks_for_steps(rule: Rule, text: str) -> bool:
+    """Whether `text` keeps each word that the old text shared with `steps`, and its negations."""
+    patterns = _words(str([[*each] for each in rule.steps or ()]))
+    was, now = (len(re.findall(_NOT, casefold(each))) for each in (rule.text, text))
+    return was == now and patterns.isdisjoint(_words(rule.text) - _words(text))
 
 
 def _is_about_another_sender(rule: Rule, text: str) -> bool:
@@ -83,6 +92,11 @@ def lost_action(old: Rule, new: Rule | None) -> str:
         return (
             f"{new.id} has new words, so its guardrail {effect}. Make its `match` say what you "
             f"mean, then run `prefpolicy graduate {shlex.quote(new.id)}`."
+        )
+    if new and old.steps and not new.steps:
+        return (
+            f"{new.id} no longer has its `steps`, since its new words may mean something else. "
+            f"Run `prefpolicy graduate {shlex.quote(new.id)}` to give it new ones."
         )
     if not new or not old.action or new.action:
         return ""

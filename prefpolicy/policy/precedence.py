@@ -34,6 +34,11 @@ class Selection:
     #: Entries left out to stay within the cap.
     cut: tuple[Rule, ...]
 
+    @property
+    def delivered(self) -> list[Rule]:
+        """The entries that an output has. The others stand in a hand-written file."""
+        return [rule for rule in self.entries if not rule.written_in]
+
 
 def cap_of(rule: Rule) -> int:
     return SETTING_CAP if rule.is_setting else RULE_CAP

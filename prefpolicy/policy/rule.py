@@ -102,6 +102,8 @@ class Rule:
     enforced: Annotated[
         bool | Literal["ask", "remind"], Meta(description="true, false, ask or remind")
     ] = False
+    #: The instruction file in which a person wrote it. Agents read it there, so no output has it.
+    written_in: Annotated[OneLine | None, Meta(description="a file, as in CLAUDE.md")] = None
     #: "model" if a language model chose the words.
     worded_by: Annotated[OneLine | None, Meta(description=A_LINE)] = None
     evidence: Support | None = None

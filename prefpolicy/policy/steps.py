@@ -12,6 +12,11 @@ from prefpolicy.text.safe import code_span
 STOP = "stop"
 #: How all that our hook says to an agent opens, so that it is never read as a person's words.
 REMINDER_OPENING = "[prefpolicy]"
+_NOUNS = {
+    "git commit": ("commit", "commits"),
+    "git push": ("push", "pushes"),
+    "gh pr create": ("pull request", "pull requests"),
+}
 
 
 class StepPattern(NamedTuple):
@@ -58,6 +63,17 @@ class Steps(NamedTuple):
         after = {"after": self.after.as_dict()} if self.after else {}
         return after | {"must": self.must.as_dict(), "before": self.before.as_dict() or STOP}
 
+    @property
+    def noun(self) -> tuple[str, str]:
+        """What one occasion is called, and several."""
+        commands = [each.replace("*", " ").split() for each in self.before.run]
+        if not commands:
+            return "turn", "turns"
+        if len(commands) > 1:
+            return "occasion", "occasions"
+        name = " ".join(commands[0])
+        return _NOUNS.get(name, (f"run of {code_span(name)}", f"runs of {code_span(name)}"))
+
     def in_words(self) -> str:
         after = f"after {self.after.in_words('running', 'editing')}, " if self.after else ""
         before = self.before.in_words("running") or "ending the turn"
@@ -80,6 +96,10 @@ class Ban(NamedTuple):
 
     def as_dict(self) -> dict[str, Any]:
         return self._asdict() | {"unless": [each.as_dict() for each in self.unless]}
+
+    @property
+    def noun(self) -> tuple[str, str]:
+        return ("command", "commands") if self.kind == "run" else ("edit", "edits")
 
     def in_words(self) -> str:
         return f"do not {self.kind} {self._covered()}"

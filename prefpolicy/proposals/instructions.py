@@ -11,7 +11,13 @@ from prefpolicy.git.commands import GitError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import Instruction
 from prefpolicy.outputs.files import read_text_file, real
-from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, globs_of, is_vendored, statements
+from prefpolicy.outputs.handwritten import (
+    INSTRUCTION_FILE,
+    globs_of,
+    instructions_by_line,
+    is_vendored,
+    statements,
+)
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule, make_id
@@ -20,6 +26,8 @@ from prefpolicy.text.secrets import redact
 
 #: Where to look for files that are not committed. Walking a whole checkout would be slow.
 _AT_TOP = ("*.md", ".cursorrules", ".claude/*.md", ".github/*.md", ".*/rules/*.md*")
+#: How alike, out of 100, a reworded line is to what it was.
+_SAME_LINE = 80
 
 
 class InstructionFile(NamedTuple):
@@ -29,6 +37,12 @@ class InstructionFile(NamedTuple):
     #: The folder that it is for, with its final slash; empty for the whole repository.
     folder: str = ""
     is_committed: bool = False
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The globs that it is limited to."""
+        globs = globs_of(self.text) or ["**"] * bool(self.folder)
+        return tuple(self.folder + glob for glob in globs)
 
 
 def handwritten_files(workspace: Workspace, commit: str) -> list[InstructionFile]:
@@ -40,8 +54,8 @@ def handwritten_files(workspace: Workspace, commit: str) -> list[InstructionFile
 def written_instructions(workspace: Workspace, commit: str) -> list[Instruction]:
     """Each sentence of the `handwritten_files`."""
     found: dict[str, Instruction] = {}
-    for path, text, scope, folder, is_committed in handwritten_files(workspace, commit):
-        globs = tuple(folder + glob for glob in globs_of(text) or ["**"] * bool(folder))
+    for file in handwritten_files(workspace, commit):
+        (path, text, scope, _, is_committed), globs = file, file.paths
         for line, words, _ in statements(text):
             words = shorten(redact(words), MAX_TEXT)
             name = make_id(words[:20], "written", words, scope, globs)
@@ -52,6 +66,20 @@ def written_instructions(workspace: Workspace, commit: str) -> list[Instruction]
             )
             found.setdefault(name, written)
     return list(found.values())
+
+
+def outlived_rules(workspace: Workspace) -> Iterator[Rule]:
+    """The rules whose hand-written line has been deleted from the base, or much changed."""
+    from rapidfuzz import fuzz
+
+    rules = workspace.policy().rules if workspace.base_has_policy() else ()
+    # A guardrail's text is made from its `match`, so it is not the line's.
+    for rule in (each for each in rules if each.written_in and not each.has_guardrail):
+        files = handwritten_files(workspace, workspace.base())
+        text = next((each.text for each in files if each.path == rule.written_in), "")
+        lines = instructions_by_line(text).values()
+        if all(fuzz.token_set_ratio(rule.text, line) < _SAME_LINE for line in lines):
+            yield rule
 
 
 def _in_repository(workspace: Workspace, commit: str) -> list[InstructionFile]:

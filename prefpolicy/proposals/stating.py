@@ -71,6 +71,8 @@ def state_rules(workspace: Workspace, rules: Sequence[Rule], options: StateOptio
 
 def written_warnings(workspace: Workspace, rule: Rule) -> list[str]:
     """The hand-written instructions that `rule` repeats or contradicts."""
+    if rule.written_in:  # It is one of them.
+        return []
     written = written_instructions(workspace, workspace.base())
     return InstructionIndex(written, _meaning_at_hand(workspace)).warnings_on(rule)
 

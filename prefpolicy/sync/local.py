@@ -219,7 +219,7 @@ def refresh(
         )
         return run.run(
             [each for each in (*registry.outputs, *own) if real(each.path) not in shared],
-            lambda output: chosen(project_of(workspace, output), output.topic).entries,
+            lambda output: chosen(project_of(workspace, output), output.topic).delivered,
         )
 
 

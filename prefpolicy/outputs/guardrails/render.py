@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 from prefpolicy.errors import InputError
 from prefpolicy.outputs.guardrails import claude, sieve, soat
 from prefpolicy.outputs.guardrails.limits import Inexact
+from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.policy.steps import Ban
 
 
 class _Format(NamedTuple):
@@ -58,7 +60,9 @@ def fit(rule: Rule, format: str) -> str:
 
 
 def can_be_enforced(rule: Rule) -> bool:
-    return not provisos_of(rule) and len(refusals(rule)) < len(GUARDRAIL_FORMATS)
+    """Whether a format, or else the agents' hook, can enforce its `match`."""
+    has_format = len(refusals(rule)) < len(GUARDRAIL_FORMATS)
+    return not provisos_of(rule) and (has_format or isinstance(check_of(rule), Ban))
 
 
 def _guardrail_of(rule: Rule, format: _Format, project: str | None) -> Any:

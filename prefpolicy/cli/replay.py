@@ -1,0 +1,49 @@
+"""Show how often a rule would have spoken in past sessions, with the latest examples."""
+
+import datetime
+from collections.abc import Sequence
+
+from prefpolicy.cli import terminal
+from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.steps import Ban, Steps
+from prefpolicy.steps.evaluator import Occasion, counted, occasions
+from prefpolicy.steps.step import Step
+from prefpolicy.text.safe import code_span, plural, shorten
+from prefpolicy.text.secrets import redact
+
+_EXAMPLES_SHOWN = 5
+
+
+def show_replay(rule: Rule, check: Steps | Ban, sessions: Sequence[Sequence[Step]]) -> str:
+    """Returns the counts as a sentence. The examples are for this terminal alone."""
+    terminal.echo(f"{rule.sentence}\n  Checked as: {check.in_words()}\n")
+    if not sessions:
+        terminal.echo(
+            "There are no logs to replay. Name them, or add --from claude, codex or gemini.\n"
+        )
+        return "It was not replayed over any logs."
+    found: dict[str, Occasion] = {}
+    for steps in sessions:
+        judged = occasions(check, steps)
+        found |= {each.id: one for each, one in zip(counted(judged), judged, strict=True)}
+    verdicts = [each.verdict for each in found.values()]
+    summary = (
+        f"In {plural(len(sessions), 'past session')}, it would have spoken at "
+        f"{verdicts.count('broken'):,} of {plural(len(verdicts), *check.noun)}"
+    )
+    unknown = verdicts.count("unknown")
+    summary += f", and {unknown:,} could not be judged." if unknown else "."
+    terminal.echo(summary)
+    broken = (each for each in found.values() if each.verdict == "broken")
+    for each in sorted(broken, key=lambda each: -each.step.call.time)[:_EXAMPLES_SHOWN]:
+        call = each.step.call
+        when = f"{datetime.datetime.fromtimestamp(call.time):%Y-%m-%d %H:%M}  " if call.time else ""
+        story = ", then ".join(_in_words(step) for step in (each.cause, each.step) if step)
+        terminal.echo(f"  {when}{story}\n    {call.log}:{call.line}")
+    terminal.echo()
+    return summary
+
+
+def _in_words(step: Step) -> str:
+    verb = {"run": "ran", "edit": "edited"}.get(step.kind)
+    return f"{verb} {code_span(shorten(redact(step.text), 70))}" if verb else "ended its turn"

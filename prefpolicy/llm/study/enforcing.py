@@ -1,0 +1,115 @@
+"""The `steps` task: ask what an agent must run or edit to keep a rule, or must not."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from prefpolicy.errors import PolicyError
+from prefpolicy.llm.protocol import Answer, Request, Unusable, read_as
+from prefpolicy.llm.study.adviser import Adviser
+from prefpolicy.llm.study.request import make_request
+from prefpolicy.policy.rule import MAX_TEXT, Rule
+from prefpolicy.policy.steps import STOP
+from prefpolicy.steps import habits
+from prefpolicy.steps.draft import BadDraft, Draft, drafted, unseen_patterns
+from prefpolicy.steps.step import Step
+from prefpolicy.text.safe import code_span, plural, shorten
+from prefpolicy.text.secrets import redact
+
+#: How many commands and globs are sent, besides those that share a word with the rule.
+_MOST_COMMANDS, _MOST_GLOBS = 80, 40
+_INSTRUCTIONS = """
+RULES has one rule for a coding agent, with the text around it if it stands in a file. COMMANDS \
+and EDITS show what agents ran and edited in this project, and how often. State the rule so that \
+a program can check it from commands and edited paths alone. A false alarm interrupts the agent, \
+so state it only if that is exact.
+
+For a rule that requires something before a command, such as a commit, a push or a pull request:
+- `before`: those commands, as in "git commit*".
+- `must_run` and `must_edit`: what keeps the rule. Any one entry is enough, so list every way of \
+doing it that COMMANDS shows, and commands that include it. If the rule requires several things, \
+state only the one that matters most.
+- `after_edit` and `after_run`: what makes it due. Give the files for which it matters, and \
+leave out those for which it plainly does not, such as documents for a test run.
+For a rule that forbids one command or editing some files: `never_run` or `never_edit`, and \
+`branch` if it holds only on that branch.
+
+A command is a single one, without variables, `cd`, pipes or quoted text, and `*` in it is any \
+text. A path is a glob from the top of the repository. Leave the other fields empty.
+
+Say why in `needs_judgement`, and leave all else empty, if no command or file is meant; if telling \
+when the rule applies takes judgement ("each fix", "user-facing", "unless I ask"); or if it is due \
+at no command, such as "when you are done".
+"""
+_EXAMPLE = (
+    '{"needs_judgement": "", "after_edit": ["**/*.go"], "after_run": [], "must_run": ["..."], '
+    '"must_edit": [], "before": ["..."], "never_run": "", "never_edit": "", "branch": ""}'
+)
+
+
+@dataclass
+class _StepsAnswer(Draft):
+    needs_judgement: str = ""
+
+
+class NeedsJudgement(PolicyError):
+    """The message is the model's reason."""
+
+
+def draft_for(
+    rule: Rule, context: str, steps: Sequence[Step], files: Sequence[str], adviser: Adviser
+) -> Draft | None:
+    """None if the model gave none that passes the checks. `files` are the repository's."""
+    said = _words(f"{rule.sentence} {context}")
+
+    def read(answer: Answer) -> Draft:
+        given = vars(read_as(_StepsAnswer, answer))
+        if reason := given.pop("needs_judgement").strip():
+            raise NeedsJudgement(shorten(redact(reason), MAX_TEXT))
+        if STOP in given["before"]:
+            raise NeedsJudgement("It is due at the end of a turn, which may not end the work.")
+        draft = Draft(**given)
+        try:
+            drafted(rule, draft)
+        except BadDraft as fault:
+            raise Unusable(f"gave a draft that cannot be used: {fault}") from None
+        unseen = unseen_patterns(draft, steps, files)
+        return _grounded(draft, {each for each in unseen if _words(each) - said})
+
+    commands = _most(habits.commands_in(steps), _MOST_COMMANDS, _words(rule.sentence))
+    globs = _most(habits.edits_in(steps), _MOST_GLOBS, _words(rule.sentence))
+    what = f"the rule, and the names of {plural(len(commands), 'command')} from the logs,"
+    return adviser.ask(_request(rule, context, commands, globs), what, read, keep=False)
+
+
+def _grounded(draft: Draft, made_up: set[str]) -> Draft:
+    """Each part needs a pattern that the rule or the project shows.
+
+    A reminder names the commands that must run, so none of those may be made up.
+    """
+    after, must = draft.after_edit + draft.after_run, draft.must_edit + draft.must_run
+    for part in (after, must, draft.before, [draft.never_run or draft.never_edit]):
+        if part and made_up.issuperset(part):
+            raise Unusable(f"named {code_span(part[0])}, which neither the rule nor the logs do")
+    return replace(draft, must_run=[each for each in draft.must_run if each not in made_up])
+
+
+def _words(text: str) -> set[str]:
+    """Without endings, so that "commits" names `git commit`. Any rule may mean git."""
+    return {word[:4] for word in re.findall(r"[^\W_]+", text.casefold())} - {"git"}
+
+
+def _most(counts: Counter[str], limit: int, words: set[str]) -> list[dict[str, object]]:
+    ranked = counts.most_common()
+    related = [each for each in ranked[limit:] if _words(each[0]) & words][:limit]
+    return [{"text": redact(text), "times": times} for text, times in ranked[:limit] + related]
+
+
+def _request(
+    rule: Rule, context: str, commands: Sequence[object], edits: Sequence[object]
+) -> Request:
+    rules = [{"text": rule.sentence} | ({"around": redact(context)} if context else {})]
+    return make_request(
+        "steps", _INSTRUCTIONS, _EXAMPLE, _StepsAnswer, rules=rules, commands=commands, edits=edits
+    )
