@@ -13,7 +13,8 @@ from prefpolicy.words.lexicon import word_set
 #: These only look at or print something, and their arguments may be any text.
 _LOOKING = word_set("awk cat cd cut echo find grep head jq ls printf pwd rg sed sort tail tr wc")
 _PROGRAM = re.compile(r"[\w.][\w./-]{0,60}", re.ASCII)
-_SUBCOMMAND = re.compile(r"[a-z]+(?:[-:_./]?(?:[a-z]+|e2e))*")
+_SUBCOMMAND = re.compile(r"[a-z][a-z:_-]{0,30}(?:e2e)?")
+_SCRIPT = re.compile(r"[a-z./_-]{1,60}\.(?:sh|py|[cm]?[jt]s|rb)")
 _MOST_WORDS, _MOST_FOLDERS = 4, 2
 
 
@@ -31,8 +32,8 @@ def commands_in(steps: Iterable[Step]) -> Counter[str]:
 def _outline(words: list[str]) -> str:
     kept = [words[0]]
     for before, word in pairwise(words[:_MOST_WORDS]):
-        is_name = len(word) <= 40 and _SUBCOMMAND.fullmatch(word) and not before.startswith("-")
-        kept.append(word if is_name else "*")
+        is_name = _SUBCOMMAND.fullmatch(word) or (words[0] != "git" and _SCRIPT.fullmatch(word))
+        kept.append(word if is_name and not before.startswith("-") else "*")
     return re.sub(r"( \*)+", " *", " ".join(kept)).removesuffix(" *")
 
 
