@@ -63,8 +63,9 @@ class Request:
 class Model:
     """Set `script` to a function from a Request to a reply.
 
-    A reply is text, a dict (the answer to `request.study`), Shell, Call or Failure. None gives
-    the usual one: `tests.support.llm.answer` for prefpolicy, and "Done." for a person.
+    A reply is text, a dict (the answer to `request.study`), Shell, Call, a list of those two for
+    several calls at once, or Failure. None gives the usual one: `tests.support.llm.answer` for
+    prefpolicy, and "Done." for a person.
     """
 
     def __init__(self, sandbox):
@@ -92,10 +93,10 @@ class Model:
         match reply:
             case Failure():
                 return reply
-            case Shell(command):
-                return protocol.shell(command)
-            case Call(name, arguments):
-                return protocol.call(name, arguments)
+            case Shell() | Call():
+                return _calling(protocol, reply)
+            case list():
+                return protocol.together([_calling(protocol, each) for each in reply])
             case dict() if "StructuredOutput" in request.tools:
                 schema = request.body["tools"][request.tools.index("StructuredOutput")]
                 return protocol.call("StructuredOutput", _completed(reply, schema["input_schema"]))
@@ -106,6 +107,12 @@ class Model:
         # The number tells this reply from earlier ones on the screen.
         request.ending = f"(reply {self.requests.index(request)})"
         return protocol.say(f"{reply} {request.ending}")
+
+
+def _calling(protocol, reply):
+    if isinstance(reply, Shell):
+        return protocol.shell(reply.command)
+    return protocol.call(reply.name, reply.arguments)
 
 
 def _completed(value, schema):

@@ -53,6 +53,10 @@ class Anthropic:
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
         return self._events(block, delta, "tool_use")
 
+    def together(self, replies):
+        blocks = (each | {"index": at} for at, reply in enumerate(replies) for each in reply[1:4])
+        return [replies[0][0], *blocks, *replies[0][4:]]
+
     def _events(self, block, delta, reason="end_turn"):
         usage = {"input_tokens": 1, "output_tokens": 1}
         message = {"id": f"msg_{_id()}", "type": "message", "role": "assistant", "content": []}
@@ -97,7 +101,12 @@ class OpenAI:
         item = {"type": "custom_tool_call", "input": arguments}
         if isinstance(arguments, dict):
             item = {"type": "function_call", "arguments": json.dumps(arguments)}
+        if "." in name:
+            item["namespace"], name = name.split(".")
         return self._events(item | {"name": name, "call_id": f"call_{_id()}"})
+
+    def together(self, replies):
+        return [replies[0][0], *(reply[1] for reply in replies), replies[0][2]]
 
     def _events(self, item):
         response = {"id": f"resp_{_id()}"}
@@ -159,8 +168,11 @@ class Google:
     def call(self, name, arguments):
         return self._events({"functionCall": {"name": name, "args": arguments}})
 
-    def _events(self, part):
-        content = {"role": "model", "parts": [part]}
+    def together(self, replies):
+        return self._events(*(each["candidates"][0]["content"]["parts"][0] for [each] in replies))
+
+    def _events(self, *parts):
+        content = {"role": "model", "parts": parts}
         return [{"candidates": [{"content": content, "finishReason": "STOP"}]}]
 
 

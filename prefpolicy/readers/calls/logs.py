@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prefpolicy.errors import InputError
-from prefpolicy.readers.agents import claude_code
+from prefpolicy.readers.agents import claude_code, codex, gemini
 from prefpolicy.readers.agents.turns import place_of
 from prefpolicy.readers.calls import claude_code as claude_calls
+from prefpolicy.readers.calls import codex as codex_calls
+from prefpolicy.readers.calls import gemini as gemini_calls
 from prefpolicy.readers.calls.call import Call, CallReader
 from prefpolicy.readers.files import opened
-from prefpolicy.readers.json_fields import parsed
+from prefpolicy.readers.json_fields import parsed, part
 from prefpolicy.readers.names import Names
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.source import Source
@@ -34,8 +36,26 @@ def _claude_place(source: Source) -> tuple[str, str] | None:
     return (start.folder, "") if start and claude_code.recognises(source) else None
 
 
+def _codex_place(source: Source) -> tuple[str, str] | None:
+    if not codex.recognises(source):
+        return None
+    header = part(parsed(source.first_values[0][1]), "payload")
+    return None if codex.is_subagent(header) else codex._where(header)
+
+
+def _gemini_place(source: Source) -> tuple[str, str] | None:
+    if not gemini.recognises(source):
+        return None
+    header = parsed(source.first_values[0][1])
+    return None if header.get("kind") == "subagent" else (gemini._folder(source, header), "")
+
+
 #: By the name that `--from` takes.
-AGENTS = {"claude": _Agent(claude_calls, _claude_place)}
+AGENTS = {
+    "claude": _Agent(claude_calls, _claude_place),
+    "codex": _Agent(codex_calls, _codex_place),
+    "gemini": _Agent(gemini_calls, _gemini_place),
+}
 
 
 def sessions_in(file: str, options: ReadOptions) -> Iterator[Session]:
