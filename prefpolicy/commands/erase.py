@@ -1,4 +1,5 @@
 import datetime
+import time
 from contextlib import nullcontext
 
 import click
@@ -60,7 +61,9 @@ def command(
     from prefpolicy.readers.fields import sender_and_name
     from prefpolicy.readers.ingest import source_path
     from prefpolicy.runs.background import stopped
+    from prefpolicy.runs.replay import erase_counts
     from prefpolicy.store import spool
+    from prefpolicy.store.clock import seconds
     from prefpolicy.store.event import PROMPT_HOOK
     from prefpolicy.store.store import Store
     from prefpolicy.store.study_log import StudyLog
@@ -78,26 +81,31 @@ def command(
     with stopped(workspace.private) if workspace and not dry_run else nullcontext():
         is_stored = path and (path.exists() or spool.files(path))
         store = Store.open(path) if path and is_stored and not dry_run else Store.scratch(path)
+        name, occasions = source or "", 0
+        if source and source not in ("capture", PROMPT_HOOK):
+            name = source_path(app.source(source))
         with store:
             if source:
-                is_command = source in ("capture", PROMPT_HOOK)
-                name = source if is_command else source_path(app.source(source))
                 count = store.erase_source(name)
             else:
                 count = StudyLog(store).erase() if lessons else store.erase(before=day, sender=who)
+        if workspace and not who and not lessons:
+            cutoff = min(seconds(str(day or "")), time.time())
+            occasions = erase_counts(workspace.private, cutoff, name, dry_run=dry_run)
         if not dry_run:
             if cache_file().exists() and not lessons:
                 notify("Cleared the cache of a model's answers, which all repositories share.")
             clear_cache()
     if as_json:
-        echo_json({"erased": count, "dry_run": dry_run})
+        echo_json({"erased": count, "occasions": occasions, "dry_run": dry_run})
     elif lessons:
         verb = "Would erase" if dry_run else "Erased"
         echo(f"{verb} {plural(count, 'stored lesson')} and the cache of a model's answers.")
-    elif not count:
+    elif not count and not occasions:
         echo("No stored item matches.")
     else:
-        echo(f"{'Would erase' if dry_run else 'Erased'} {plural(count, 'item')}.")
+        steps = f" and the counts of {plural(occasions, 'step')} in agents' logs" * bool(occasions)
+        echo(f"{'Would erase' if dry_run else 'Erased'} {plural(count, 'item')}{steps}.")
         if not dry_run:
             notify(
                 "Rules, their commits and the log of runs are unchanged. "

@@ -1,7 +1,5 @@
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
 from pathlib import Path
 
 import click
@@ -21,30 +19,27 @@ from prefpolicy.cli.terminal import (
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.llm.choice import Choice
-from prefpolicy.measure.report.coverage import ChatMessages
-from prefpolicy.measure.report.report import Report, build_report, repeated_instructions
+from prefpolicy.measure.report.report import Report, RuleReport
 from prefpolicy.measure.report.rewrites import rewritten_work
-from prefpolicy.measure.report.verdict import PendingProposals
 from prefpolicy.measure.report.views import labels
 from prefpolicy.measure.report.views.document import as_dict
 from prefpolicy.measure.report.views.markdown import as_markdown
 from prefpolicy.measure.report.views.page import as_page
 from prefpolicy.outputs.files import write_atomically
-from prefpolicy.proposals.instructions import last_changed, written_instructions
-from prefpolicy.proposals.plan.proposal import Proposal
-from prefpolicy.proposals.state import State, read_state
+from prefpolicy.proposals.state import read_state
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs import model
-from prefpolicy.runs.findings import findings
-from prefpolicy.runs.gather import Gathered, gather
-from prefpolicy.runs.planning import RunRequest, plan_for
+from prefpolicy.runs.gather import gather
+from prefpolicy.runs.report import report_on
 from prefpolicy.store.store import Store
 from prefpolicy.store.study_log import StudyLog
+from prefpolicy.text.safe import one_line
 
 _EXAMPLES = """\b
 Examples:
   prefpolicy report
+  prefpolicy report --from claude
   prefpolicy report this-month.csv --html report.html
   prefpolicy report --format markdown >> "$GITHUB_STEP_SUMMARY"
 """
@@ -72,14 +67,18 @@ def command(
     """Show whether each rule works, and what recurs with no rule.
 
     It compares each active rule's corrections before and after the rule reached the base branch,
-    in the stored evidence and any FILE. A rule is `working` only if the agent was seen to get it
-    right, and `quiet` if the corrections have merely stopped. Nothing is stored or sent.
+    in the stored evidence and any FILE. For a rule with `steps`, or a ban on a command or a file,
+    it also counts how often the agent's logs show it broken. A rule is `working` only if the agent
+    was seen to get it right, and `quiet` if the corrections have merely stopped. Nothing is stored
+    or sent.
     """
     workspace = app.workspace()
     if html is not None:
         _check_page_path(app.path(html))
     with progress() as update:
         report = _measure(workspace, app.sources(files), reading, rule_dates, update)
+    if is_on_forge():
+        report = replace(report, rules=tuple(map(_without_places, report.rules)))
     # Corrections with no rule were never published, so keep them out of a workflow's log.
     shown = replace(report, unruled=()) if is_on_forge() else report
     if format == "json":
@@ -96,7 +95,8 @@ def command(
         page = as_page(report, quote_evidence=workspace.config.quote_evidence)
         write_atomically(app.path(html), page.encode())
         notify(f"Wrote {app.path(html)}.")
-    if not (report.corrections or report.praise.times or files):
+    has_logs = any(map(labels.broken, report.rules))
+    if not (report.corrections or report.praise.times or has_logs or files):
         hint("no corrections are stored here. Name an export: `prefpolicy report FILE`.")
 
 
@@ -113,43 +113,19 @@ def _measure(
     # No model is asked. Keeping whole messages shows which of them no model has read.
     reading = replace(reading, for_model=has_model or _model_has_read(workspace))
     with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
-        candidates = findings(workspace, state, found).candidates
-        measured = build_report(
-            found.store.timeline(),
-            found.evidence.activity,
-            found.store.made_at,
-            _chat(found.store, has_model),
-            found.store.praise(),
-            state.past_rules,
-            candidates,
-            found.meaning,
-            _pending(workspace, state, found),
-            rule_dates=rule_dates,
-        )
-        measured = replace(measured, rewritten=rewritten_work(found.store.evidence(["revisions"])))
-    written = written_instructions(workspace, state.base)
-    since = partial(last_changed, workspace, state.base)
-    return replace(measured, repeated=repeated_instructions(written, candidates, since))
+        report = report_on(workspace, state, found, has_model=has_model, rule_dates=rule_dates)
+        return replace(report, rewritten=rewritten_work(found.store.evidence(["revisions"])))
+
+
+def _without_places(each: RuleReport) -> RuleReport:
+    """A log's path names a person and their projects."""
+    return replace(each, conduct=each.conduct and each.conduct._replace(latest=()))
 
 
 def _model_has_read(workspace: Workspace) -> bool:
     """A running agent can answer `study` where no model is set."""
     with Store.scratch(workspace.store_path) as store:
         return StudyLog(store).has_read()
-
-
-def _chat(store: Store, has_model: bool) -> ChatMessages:
-    log = StudyLog(store)
-    return ChatMessages(store.first_and_last_messages(), log.read(), log.unread(), has_model)
-
-
-def _pending(workspace: Workspace, state: State, found: Gathered) -> PendingProposals:
-    @cache
-    def planned() -> list[Proposal]:
-        plan = plan_for(workspace, state, found, RunRequest(limit=sys.maxsize))
-        return list(plan.proposals.values())
-
-    return PendingProposals(state.proposals.values(), planned)
 
 
 def _check_page_path(path: Path) -> None:
@@ -168,22 +144,28 @@ def _print_rules(report: Report) -> None:
         echo(labels.NO_RULES)
         return
     echo(f"{labels.summary(report)}\n")
+    has_logs = any(map(labels.broken, report.rules))
     rows = [
         (
             each.verdict,
+            *[one_line(labels.broken(each))] * has_logs,
             *(side.number for side in labels.cells(each)),
             labels.rule_trend(each, report.calendar),
             each.rule.sentence,
         )
         for each in report.rules
     ]
-    table(("Verdict", "Before", "After", "Trend", "Rule"), rows)
+    table(("Verdict", *["Broken"] * has_logs, "Before", "After", "Trend", "Rule"), rows)
     echo(f"\n{labels.COUNTS_KEY}")
+    if has_logs:
+        echo(labels.BROKEN_KEY)
     if any(any(each.weekly) for each in report.rules):
         echo(labels.TREND_KEY)
     for each in report.rules:
         echo(f"\n{each.rule.id}: {each.verdict}")
-        lines = (each.reason, labels.rates(each), labels.rule_praise(each), *each.notes)
+        lines = [each.reason, each.conduct.summary if each.conduct else ""]
+        lines += [f"  {when}  {one_line(at)}" for when, at in labels.places(each, folders=True)]
+        lines += [labels.rates(each), labels.rule_praise(each), *each.notes]
         for line in filter(None, (*lines, f"Next: {each.next_step}")):
             echo(f"  {line}")
     echo(f"\n{labels.OBSERVATIONAL}")
@@ -210,6 +192,8 @@ def _print_repeated(report: Report) -> None:
         echo(f"\n{labels.REPEATED}:\n")
         table(labels.REPEATED_COLUMNS, list(map(labels.repeated_cells, report.repeated)))
         echo(labels.REPEATED_ADVICE)
+        for command in filter(None, (each.graduate_command for each in report.repeated)):
+            echo(f"  {command}")
 
 
 def _print_unruled(report: Report) -> None:

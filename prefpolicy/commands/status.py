@@ -14,11 +14,13 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.agents import hooked_here
 from prefpolicy.install.problems import find_problems
 from prefpolicy.llm.choice import Choice
+from prefpolicy.measure.report.report import Report
 from prefpolicy.proposals.state import read_state
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs import model, schedule
 from prefpolicy.runs import notes as runs
 from prefpolicy.runs.gather import gather
+from prefpolicy.runs.report import report_on
 from prefpolicy.runs.schedule import DAILY_RUNS, MESSAGES_A_RUN
 from prefpolicy.runs.waiting import count_queued
 from prefpolicy.store.study_log import StudyLog
@@ -34,13 +36,16 @@ def command(app: App, as_json: bool) -> None:
     It changes nothing and sends nothing.
     """
     workspace = app.workspace()
+    choice, run = model.chosen(workspace, Choice()), runs.last_run(workspace.private)
+    state = read_state(workspace)
     with gather(workspace, (), ReadOptions(for_model=True), notify=lambda _: None) as found:
         log = StudyLog(found.store)
         unread = len(log.unread()) + len(log.unread_drafts())
-    choice, run = model.chosen(workspace, Choice()), runs.last_run(workspace.private)
+        report = report_on(workspace, state, found, has_model=bool(choice), quick=True)
     status = {
-        "proposals": list(read_state(workspace).proposals),
+        "proposals": list(state.proposals),
         "queued": count_queued(workspace.private),
+        "recurring": list(_recurring(report)),
         "unread": unread,
         "model": choice and choice.recipient,
         "auto": workspace.git.setting(AUTO_SETTING, local=True) == "true",
@@ -56,6 +61,18 @@ def command(app: App, as_json: bool) -> None:
         echo(f"{label:12}{one_line(text)}")
     if status["proposals"] or status["queued"]:
         hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
+
+
+def _recurring(report: Report) -> Iterator[dict[str, str]]:
+    """The rules and the hand-written instructions that `graduate` may help with."""
+    for each in (each for each in report.rules if each.should_graduate):
+        why, conduct = f"corrected {plural(each.after.corrections, 'time')} since", each.conduct
+        if conduct and conduct.after.broken > each.after.corrections:
+            why = f"broken in {conduct.share(conduct.after)}"
+        yield {"id": each.rule.id, "reason": why, "graduate": f"prefpolicy graduate {each.rule.id}"}
+    for line in (each for each in report.repeated if each.graduate_command):
+        why = f"repeated {plural(line.after, 'time')} since it was written"
+        yield {"id": line.written.place, "reason": why, "graduate": line.graduate_command}
 
 
 def _result(run: runs.RunRecord, private: Path) -> str:
@@ -84,6 +101,8 @@ def _rows(
     more = f", and {status['queued']:,} more that `review` opens in turn"
     yield "To review", plural(len(status["proposals"]), "proposal") + more * bool(status["queued"])
     yield from (("", name) for name in status["proposals"])
+    for each in status["recurring"]:
+        yield "Recurring", f"{each['id']}: {each['reason']}. Try `{each['graduate']}`."
     yield "Unread", plural(status["unread"], "message")
     offline = "None, so only plain repeats are found. `prefpolicy init --llm claude` sets one."
     yield "Model", status["model"] or offline

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from operator import attrgetter
 from typing import Literal
 
 from prefpolicy.clock import timestamp
@@ -16,7 +15,11 @@ from prefpolicy.policy.change import reason_in
 from prefpolicy.policy.policy import SUFFIX, Policy
 from prefpolicy.policy.rule import Rule
 
-_EFFECT = attrgetter("sentence", "scope", "action", "match", "steps", "enforced")
+
+def _effect(rule: Rule) -> tuple[object, ...]:
+    """What reaches an agent. Until a rule is enforced, its `steps` only measure it."""
+    enforcement = rule.enforced and (rule.enforced, rule.steps)
+    return rule.sentence, rule.scope, rule.action, rule.match, enforcement
 
 
 @dataclass(frozen=True)
@@ -121,14 +124,23 @@ class History:
 
     def last_edit(self, rule: Rule) -> RuleVersion | None:
         """The revision that last changed what an active rule says, or how it is enforced."""
+        return self._last_edit(rule)[0]
+
+    def was_last_enforced(self, rule: Rule) -> bool:
+        """Whether the rule's last edit is the one that enforced it."""
+        old = self._last_edit(rule)[1]
+        return bool(rule.enforced and old and not old.enforced)
+
+    def _last_edit(self, rule: Rule) -> tuple[RuleVersion | None, Rule | None]:
+        """The revision, and the rule as it was before."""
         own = [each for each in self.revisions if each.id == rule.id]
         for later, earlier in pairwise(reversed(own)):
             if later.change != "changed":
                 break
             old = self.rule_at(earlier)
-            if not old or _EFFECT(old) != _EFFECT(rule):
-                return later
-        return None
+            if not old or _effect(old) != _effect(rule):
+                return later, old
+        return None, None
 
     def removed_ids(self) -> list[str]:
         return sorted({each.id for each in self.revisions if each.change == "removed"})

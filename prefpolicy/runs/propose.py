@@ -34,6 +34,7 @@ from prefpolicy.runs.planning import (
     let_model_read,
     outcome_of,
 )
+from prefpolicy.runs.replay import active_checks, replay
 from prefpolicy.runs.waiting import QUEUE_FILE
 from prefpolicy.store.store import Store
 
@@ -174,6 +175,7 @@ def _run(
         pulls.drop_withdrawn_copies()
         refusals = pulls.record_refusals(Journal(workspace))
     state = read_state(workspace, publishing=request.push)
+    replay(found, active_checks(found, state).values(), keep=True)
     studied = None
     if request.model:
         with workspace.asking_model():

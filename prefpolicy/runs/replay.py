@@ -4,24 +4,61 @@ Agents delete their logs after some weeks. So `propose` keeps the time, the verd
 of each occasion, and never a command or the name of an edited file.
 """
 
+import json
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
+import msgspec
+
+from prefpolicy import __version__
+from prefpolicy.outputs.files import write_atomically
+from prefpolicy.policy.checkable import check_of
+from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.policy.steps import Ban, Steps
+from prefpolicy.proposals.state import State
 from prefpolicy.readers.calls.logs import AGENTS, sessions_in
-from prefpolicy.readers.files import STDIN, files_in
+from prefpolicy.readers.files import files_in
+from prefpolicy.readers.ingest import source_path
 from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import Gathered
 from prefpolicy.runs.logs import find_logs
-from prefpolicy.runs.notes import read_note, write_note
+from prefpolicy.runs.notes import read_note
 from prefpolicy.steps.evaluator import Counted, counted, occasions
 from prefpolicy.steps.step import Step, steps_of
 
+Check: TypeAlias = Steps | Ban
+
 #: In the private folder.
 COUNTS_FILE = "occasions.json"
+#: Every command or edit is an occasion of a ban. They are kept once, as those of a ban that
+#: nothing breaks, and the other bans keep only what they did not find kept.
+_EVERY_STEP = {kind: Ban(kind, "\0") for kind in ("run", "edit")}
+#: No real time is as late as this.
+_NEVER = 1e11
+
+
+class _Log(msgspec.Struct):
+    #: Changes with the file, and with the release that judged it.
+    state: str = ""
+    #: The occasions, by the fingerprint of their check. Empty for a file with no steps of ours.
+    found: dict[str, list[Counted]] = {}
+
+
+class _Counts(msgspec.Struct):
+    #: By `source_path`.
+    logs: dict[str, _Log] = {}
+    #: Earlier occasions were erased, and are left out when their log is read again.
+    horizon: float = 0
+
+
+def active_checks(found: Gathered, state: State) -> dict[str, Check]:
+    """By id, those of the active rules that apply to this repository."""
+    scopes = GLOBAL, found.store.view.project.casefold()
+    rules = (rule for rule in state.policy.rules if rule.scope.casefold() in scopes)
+    return {rule.id: check for rule in rules if (check := check_of(rule))}
 
 
 def logged_steps(found: Gathered) -> Iterator[list[Step]]:
@@ -31,30 +68,60 @@ def logged_steps(found: Gathered) -> Iterator[list[Step]]:
 
 
 def replay(
-    found: Gathered, checks: Collection[Steps | Ban], *, keep: bool = False
-) -> dict[Steps | Ban, list[Counted]]:
+    found: Gathered, checks: Collection[Check], *, keep: bool = False
+) -> dict[Check, list[Counted]]:
     """Each check's occasions, oldest first. One that several logs hold counts once."""
     if not checks or not found.workspace:
         return {}
-    keys = {check: fingerprint(check) for check in checks}
-    path = found.workspace.private / COUNTS_FILE
-    saved = read_note(path)
-    by_log = dict(saved)
+    shared = (_EVERY_STEP[each.kind] for each in checks if isinstance(each, Ban))
+    keys = {check: fingerprint(check) for check in (*checks, *shared)}
+    saved = _load(found.workspace.private)
+    logs = dict(saved.logs)
     for file, reading in _logs(found):
-        name = str(Path(file).absolute())
-        by_log[name] = _renewed(saved.get(name, {}), file, reading, keys)
-    by_log = {name: each for name, each in by_log.items() if each["found"] or Path(name).exists()}
-    if keep and by_log != saved:
-        write_note(path, by_log)
-    return {check: _distinct(by_log.values(), key) for check, key in keys.items()}
+        name = source_path(file)
+        logs[name] = _renewed(logs.get(name, _Log()), file, reading, keys, saved.horizon)
+    logs = {name: each for name, each in logs.items() if each.found or Path(name).exists()}
+    if keep and logs != saved.logs:
+        _save(found.workspace.private, _Counts(logs, saved.horizon))
+    return {check: _distinct(logs.values(), check, keys) for check in checks}
+
+
+def erase_counts(private: Path, before: float, source: str, *, dry_run: bool) -> int:
+    """Forget the occasions before a time, or those of a file or folder. Returns how many."""
+    counts, gone = _load(private), set[str]()
+    counts.horizon = max(counts.horizon, before)
+    for name, log in list(counts.logs.items()):
+        is_named = bool(source) and Path(name).is_relative_to(source)
+        for rows in log.found.values():
+            gone.update(row.id for row in rows if is_named or row.time < before)
+            rows[:] = [row for row in rows if not is_named and row.time >= before]
+        if not any(log.found.values()):
+            del counts.logs[name]
+    if not dry_run and ((private / COUNTS_FILE).exists() or (before and private.is_dir())):
+        _save(private, counts)
+    return len(gone)
+
+
+def _load(private: Path) -> _Counts:
+    """After damage, the counts start again from the logs that are left."""
+    try:
+        return msgspec.convert(read_note(private / COUNTS_FILE), _Counts)
+    except (msgspec.ValidationError, UnicodeError):
+        return _Counts()
+
+
+def _save(private: Path, counts: _Counts) -> None:
+    write_atomically(private / COUNTS_FILE, json.dumps(msgspec.to_builtins(counts)).encode(), 0o600)
 
 
 def _logs(found: Gathered) -> Iterator[tuple[str, ReadOptions]]:
+    """A pipe is left out, since `gather` has used it up."""
     reading = found.reading
-    for named in (each for each in found.files if each != STDIN):
-        yield from (
-            (file, reading) for file in (files_in(named) if Path(named).is_dir() else [named])
-        )
+    for named in (Path(each).absolute() for each in found.files if source_path(each) != "stdin"):
+        if named.is_dir():
+            yield from ((file, reading) for file in files_in(str(named)))
+        elif named.is_file():
+            yield str(named), reading
     agents = () if "none" in reading.agents else reading.agents
     wanted = tuple(name for name in AGENTS if {name, "all"}.intersection(agents))
     reading = replace(reading, agents=wanted, found=True)
@@ -66,24 +133,38 @@ def _steps_in(file: str, reading: ReadOptions) -> list[list[Step]]:
 
 
 def _renewed(
-    entry: dict[str, Any], file: str, reading: ReadOptions, keys: dict[Steps | Ban, str]
-) -> dict[str, Any]:
-    """A log's size and time, and each check's occasions in it. Without steps, it has no checks."""
+    old: _Log, file: str, reading: ReadOptions, keys: dict[Check, str], horizon: float
+) -> _Log:
+    """Read the log again if it has changed, or has not been judged by one of the checks."""
     try:
-        state = [(status := Path(file).stat()).st_size, status.st_mtime_ns]
-    except FileNotFoundError:
-        return {"state": [], "found": {}} | entry
-    is_complete = not entry.get("found") or entry["found"].keys() >= set(keys.values())
-    if entry.get("state") == state and is_complete:
-        return entry
+        state = fingerprint((status := Path(file).stat()).st_size, status.st_mtime_ns, __version__)
+    except OSError:
+        return old
+    if old.state == state and (not old.found or old.found.keys() >= set(keys.values())):
+        return old
     sessions = list(filter(None, _steps_in(file, reading)))
-    found = {
-        key: [list(each) for steps in sessions for each in counted(occasions(check, steps))]
-        for check, key in keys.items()
-    }
-    return {"state": state, "found": found if sessions else {}}
+    if not sessions:
+        return old if old.found else _Log(state)
+    # If a later session has overwritten the file, the earlier one's occasions stay.
+    start = min(step.call.time for steps in sessions for step in steps)
+    # Those of a check that is no longer asked for would be out of date once the log has changed.
+    found = dict(old.found) if old.state == state else {}
+    for check, key in keys.items():
+        rows = [row for steps in sessions for row in counted(occasions(check, steps))]
+        if isinstance(check, Ban) and check not in _EVERY_STEP.values():
+            rows = [row for row in rows if row.verdict != "kept"]
+        found[key] = [row for row in old.found.get(key, ()) if row.time < start]
+        found[key] += [row for row in rows if row.time >= horizon]
+    return _Log(state, found)
 
 
-def _distinct(entries: Collection[dict[str, Any]], key: str) -> list[Counted]:
-    rows = (row for each in entries for row in each["found"].get(key, ()))
-    return sorted({row[1]: Counted(*row) for row in rows}.values())
+def _distinct(logs: Collection[_Log], check: Check, keys: dict[Check, str]) -> list[Counted]:
+    """Where copies of a session disagree, one lacks some steps, so the agent gets the benefit."""
+    judged = [log.found for log in logs if keys[check] in log.found]
+    shared = keys[_EVERY_STEP[check.kind]] if isinstance(check, Ban) else ""
+    rows = [row for found in judged for row in found.get(shared, ())]
+    rows += sorted(
+        (row for found in judged for row in found[keys[check]]),
+        key=lambda row: ("unknown", "broken", "kept").index(row.verdict),
+    )
+    return sorted({row.id: row for row in rows if 0 <= row.time < _NEVER}.values())

@@ -6,6 +6,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD, PastRule
+from prefpolicy.measure.report.conduct import Conduct, Occasions, Replayed, conduct_of
 from prefpolicy.measure.report.coverage import WEEK, Coverage, RuleCoverage, TimeSpan
 from prefpolicy.measure.report.evidence import RuleEvidence, has_exact_match
 from prefpolicy.measure.report.periods import Periods, count_items, divide, time_of
@@ -147,17 +148,6 @@ def _count_conversations(
     return ConversationCounts(len(read), len(read & {item.unit or item.id for item in corrections}))
 
 
-class Occasions(NamedTuple):
-    """The matching items on which an agent was seen to keep or break a rule, for `working`."""
-
-    total: int = 0
-    broken: int = 0
-
-    @property
-    def kept(self) -> int:
-        return self.total - self.broken
-
-
 def _occasions_since(rule: Rule, periods: Periods) -> Occasions:
     """The rule's corrections, and the matching items that nobody corrected."""
     left = [item for item in periods.others.after if item.outcome in UNCORRECTED]
@@ -194,6 +184,8 @@ class Measurement:
     baseline: PeriodFigures
     #: Only those since the rule took effect.
     occasions: Occasions
+    #: None unless the rule can be checked against an agent's logs.
+    conduct: Conduct | None
 
     @property
     def undated(self) -> int:
@@ -225,7 +217,10 @@ class Measurement:
 
 
 def measure(
-    evidence: RuleEvidence, past_rules: Sequence[PastRule], coverage: Coverage
+    evidence: RuleEvidence,
+    past_rules: Sequence[PastRule],
+    coverage: Coverage,
+    replayed: Replayed | None,
 ) -> Measurement:
     periods, covered = divide(evidence, past_rules), coverage.of_rule(evidence)
     record = evidence.rule.evidence or Support()
@@ -237,4 +232,5 @@ def measure(
         after=_after(evidence, periods, covered),
         baseline=_baseline(evidence, periods, covered),
         occasions=_occasions_since(evidence.rule, periods),
+        conduct=replayed and conduct_of(replayed, evidence.since),
     )

@@ -1,11 +1,13 @@
 """Whether each active rule works, and what keeps coming back without one."""
 
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from prefpolicy.learn.candidate import Candidate, Instruction, PastRule
+from prefpolicy.learn.candidate import THRESHOLD, Candidate, Instruction, PastRule
+from prefpolicy.measure.report.conduct import Conduct, Replayed
 from prefpolicy.measure.report.coverage import Calendar, ChatMessages, Coverage, TimeSpan
 from prefpolicy.measure.report.evidence import RuleEvidence, evidence_by_rule
 from prefpolicy.measure.report.measurement import PeriodFigures, measure
@@ -16,6 +18,7 @@ from prefpolicy.measure.report.verdict import (
     VERDICTS,
     PendingProposals,
     Verdict,
+    can_graduate,
     caveats,
     next_step,
     verdict_of,
@@ -47,7 +50,10 @@ class RuleReport:
     verdict: Verdict
     reason: str
     next_step: str
+    #: It recurs, and `graduate` may be the remedy.
+    should_graduate: bool
     notes: tuple[str, ...]
+    conduct: Conduct | None
     before: PeriodFigures
     after: PeriodFigures
     #: How many messages since the rule took effect no model has read.
@@ -84,6 +90,8 @@ class RepeatedInstruction:
     since: str
     #: How many of the corrections are not older than that.
     after: int
+    #: Empty unless it keeps being repeated, and no rule has been made from it.
+    graduate_command: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +124,7 @@ def build_report(
     candidates: Sequence[Candidate],
     meaning: Meaning,
     pending: PendingProposals,
+    replayed: Mapping[str, Replayed],
     *,
     rule_dates: bool = False,
 ) -> Report:
@@ -136,7 +145,7 @@ def build_report(
     selections = {scope: select(active, scope) for scope in {rule.scope for rule in active}}
 
     def judge(evidence: RuleEvidence) -> RuleReport:
-        measurement = measure(evidence, past_rules, coverage)
+        measurement = measure(evidence, past_rules, coverage, replayed.get(evidence.rule.id))
         periods, selection = measurement.periods, selections[evidence.rule.scope]
         verdict, reason = verdict_of(measurement, is_read=evidence.rule in selection.entries)
         return RuleReport(
@@ -145,6 +154,8 @@ def build_report(
             verdict=verdict,
             reason=reason,
             next_step=next_step(measurement, verdict, pending),
+            should_graduate=verdict == "recurring" and can_graduate(evidence.rule, pending),
+            conduct=measurement.conduct,
             notes=tuple(caveats(measurement, selection)),
             before=measurement.before,
             after=measurement.after,
@@ -178,13 +189,18 @@ def repeated_instructions(
     written: Sequence[Instruction],
     candidates: Sequence[Candidate],
     since: Callable[[Instruction], str],
+    past_rules: Sequence[PastRule],
 ) -> tuple[RepeatedInstruction, ...]:
     by_id, found = {each.rule.id: each for each in written}, []
+    made = [e.rule.text for e in past_rules if e.rule.written_in and e.status != "dropped"]
     for candidate in candidates:
         if each := by_id.get(candidate.rule.id):
             written_at = since(each)
             later = (item for item in candidate.support if not item.ts or item.ts >= written_at)
-            found.append(RepeatedInstruction(each, candidate.count, written_at, count_units(later)))
+            after = count_units(later)
+            is_due = after >= THRESHOLD and not any(each.rule.text in text for text in made)
+            command = f"prefpolicy graduate {shlex.quote(each.place)}" if is_due else ""
+            found.append(RepeatedInstruction(each, candidate.count, written_at, after, command))
     return tuple(sorted(found, key=lambda each: (-each.after, -each.count, each.written.place)))
 
 
@@ -196,7 +212,8 @@ def _backdated(past_rule: PastRule) -> PastRule:
 
 
 def _urgency(each: RuleReport) -> tuple[int, int, int, str]:
-    counts = (-each.after.corrections, -each.before.corrections)
+    broken = each.conduct.after.broken if each.conduct else 0
+    counts = (-max(each.after.corrections, broken), -each.before.corrections)
     return VERDICTS.index(each.verdict), *counts, each.rule.id
 
 

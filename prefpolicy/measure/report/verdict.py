@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from prefpolicy.learn.candidate import THRESHOLD
+from prefpolicy.learn.remarks.grouping import is_guidance
+from prefpolicy.measure.report.conduct import Conduct
 from prefpolicy.measure.report.coverage import WEEK, TimeSpan
 from prefpolicy.measure.report.evidence import RuleEvidence, has_exact_match
 from prefpolicy.measure.report.measurement import (
@@ -14,9 +16,11 @@ from prefpolicy.measure.report.measurement import (
 )
 from prefpolicy.measure.report.periods import contradiction, count_items, time_of
 from prefpolicy.outputs.guardrails.render import can_be_enforced
+from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import Rule, Support
+from prefpolicy.policy.steps import Ban
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.text.safe import plural
 
@@ -31,6 +35,8 @@ STALE_DAYS, STALE_ITEMS = 45, 5
 NEVER_MATCHED_DAYS = 2 * STALE_DAYS
 #: How long an agent may take to start reading a merged rule.
 _DELIVERY_DAYS = 14
+#: Steps that are broken in a smaller share of their occasions are lapses, or false alarms.
+_LAPSES = 0.05
 _REMOVALS = {"replaces": "replacement", "retires": "retirement"}
 
 
@@ -45,14 +51,36 @@ def verdict_of(measured: Measurement, *, is_read: bool) -> tuple[Verdict, str]:
         return "contradicted", contradiction(measured.periods)
     if after.corrections >= THRESHOLD:
         return "recurring", f"The same correction was made {after.corrections:,} times since."
+    conduct = measured.conduct
+    if conduct and _keeps_being_broken(conduct):
+        return "recurring", "The agent's logs show that it keeps being broken."
+    if conduct and is_read and conduct.days >= WEEK and _is_kept(conduct, after.corrections):
+        return "working", "The agent's logs show that it is kept."
     if gone := _why_stale(measured):
         return "stale", gone
+    if conduct and conduct.after.broken:
+        return "too-early", "The agent's logs show too little to tell a lapse from a habit."
     if not measured.undated and not measured.covered.unread and (after.days or 0) >= WEEK:
         if is_read and (works := _why_working(measured)):
             return "working", works
         if quiet := _why_quiet(measured):
             return "quiet", quiet
     return "too-early", _what_is_missing(measured)
+
+
+def _keeps_being_broken(conduct: Conduct) -> bool:
+    """Most commands have nothing to do with a ban, so its share says little."""
+    share = 0 if isinstance(conduct.check, Ban) else _LAPSES
+    return conduct.after.broken >= max(THRESHOLD, share * conduct.after.judged)
+
+
+def _is_kept(conduct: Conduct, corrections: int) -> bool:
+    """Any other command keeps a ban, so the earlier share must show that breaches were due."""
+    before, after = conduct.before, conduct.after
+    enough = MIN_EXPECTED * (max(after.broken, corrections) + 1)
+    if isinstance(conduct.check, Ban):
+        return before.broken >= THRESHOLD and before.broken / before.judged * after.judged >= enough
+    return after.kept >= enough
 
 
 def _why_stale(measured: Measurement) -> str:
@@ -122,6 +150,10 @@ def _what_is_missing(measured: Measurement) -> str:
         return f"{_count(measured.undated)} with no date could be from before it or since."
     if after.corrections:
         return f"{_summary(after)}, of the {THRESHOLD} that make it recur."
+    if (conduct := measured.conduct) and conduct.after.kept:
+        if isinstance(conduct.check, Ban) and conduct.before.broken < THRESHOLD:
+            return "It was seldom or never broken before either, so the logs show no effect."
+        return "The agent's logs show it kept, but not yet for a week, or not often enough."
     if not end:
         return "There is no dated evidence to measure it by."
     if not after.days:
@@ -185,6 +217,8 @@ def next_step(measured: Measurement, verdict: Verdict, pending: PendingProposals
 def _when_too_early(measured: Measurement) -> str:
     if measured.covered.unread:
         return "Run `prefpolicy propose` on this evidence, with `--llm` if no model is set."
+    if measured.conduct and not measured.undated:
+        return "Report again with more of the agent's logs."
     if measured.undated or not measured.covered.extent.last:
         return "Report on evidence that has dates: an export needs a `ts` column."
     if measured.evidence.rule.worded_by and measured.covered.messages == []:
@@ -212,17 +246,35 @@ def _removal(rule: Rule, proposals: Collection[Proposal]) -> str | None:
     return next((_REMOVALS[why] for why in whys if why in _REMOVALS), None)
 
 
+def _is_graduating(rule: Rule, pending: PendingProposals) -> bool:
+    return any(
+        each.rule and each.rule.id == rule.id and each.rule.enforced for each in pending.open
+    )
+
+
+def can_graduate(rule: Rule, pending: PendingProposals) -> bool:
+    """For a rule in words, only `graduate` itself can tell whether it names a command or a file."""
+    is_open = not rule.enforced and not _is_graduating(rule, pending)
+    return is_open and bool(check_of(rule) or can_be_enforced(rule) or is_guidance(rule))
+
+
 def _when_recurring(rule: Rule, pending: PendingProposals) -> str:
+    if rule.enforced and check_of(rule):
+        passes = {"remind": " A reminder lets the retry through.", "ask": " Approved calls count."}
+        advice = "It is enforced. `prefpolicy doctor` tells whether the agent has the hook."
+        return advice + passes.get(str(rule.enforced), "")
     if rule.enforced:
         return "It is marked as enforced: install its guardrail from `prefpolicy render`."
-    if any(each.rule and each.rule.id == rule.id and each.rule.enforced for each in pending.open):
+    if _is_graduating(rule, pending):
         return "Its graduation to a guardrail is proposed; decide with `prefpolicy review`."
-    if can_be_enforced(rule):
-        remedy = f"enforce it: `prefpolicy graduate {rule.id}`"
+    enforce = f"enforce it: `prefpolicy graduate {rule.id}`"
+    remedy = f"reword it, and test that with `prefpolicy eval {rule.id}`"
+    if check_of(rule) or can_be_enforced(rule):
+        remedy = enforce
     elif has_exact_match(rule) and not provisos_of(rule):
         remedy = "apply it without a model: `prefpolicy match FILE`"
-    else:
-        remedy = f"reword it, and test that with `prefpolicy eval {rule.id}`"
+    elif is_guidance(rule):
+        remedy = f"if it names a command or a file, {enforce}. Otherwise {remedy}"
     return f"See that the agent gets it (`prefpolicy doctor`), then {remedy}."
 
 
@@ -243,7 +295,8 @@ def caveats(measured: Measurement, selection: Selection) -> Iterator[str]:
             f"Counted as since: {plural(placed, 'undated item')} beyond those that the rule "
             "was learned from."
         )
-    if not rule.evidence and measured.covered.last_before[:10] > str(rule.date):
+    # An enforced rule counts from its graduation, whenever the agent first had its words.
+    if not (rule.evidence or rule.enforced) and measured.covered.last_before[:10] > str(rule.date):
         merged = measured.evidence.since[:10]
         yield (
             f"It is dated {rule.date}, but counts from its commit on {merged}. "

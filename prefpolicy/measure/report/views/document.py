@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from prefpolicy.measure.report.conduct import Conduct
 from prefpolicy.measure.report.coverage import TimeSpan
 from prefpolicy.measure.report.measurement import PeriodFigures, Rate
 from prefpolicy.measure.report.periods import count_items
@@ -14,6 +15,7 @@ from prefpolicy.measure.report.report import (
 )
 from prefpolicy.measure.report.rewrites import RewrittenWork
 from prefpolicy.measure.report.views.labels import OBSERVATIONAL
+from prefpolicy.store.clock import stamp
 
 
 def as_dict(report: Report) -> dict[str, Any]:
@@ -51,8 +53,19 @@ def _rule(each: RuleReport) -> dict[str, Any]:
         "reason": each.reason,
         "next": each.next_step,
         "notes": list(each.notes),
+        "occasions": each.conduct and _occasions(each.conduct),
         "rates": {"before": _figures(each.before), "after": _figures(each.after)},
         "weekly": list(each.weekly),
+    }
+
+
+def _occasions(conduct: Conduct) -> dict[str, Any]:
+    return {
+        "before": conduct.before._asdict(),
+        "after": conduct.after._asdict(),
+        "between": conduct.between._asdict(),
+        "summary": conduct.summary,
+        "latest": [{"time": stamp(each.time), "place": each.place} for each in conduct.latest],
     }
 
 
@@ -97,6 +110,7 @@ def _repeated(each: RepeatedInstruction) -> dict[str, Any]:
         "count": each.count,
         "since": each.since or None,
         "after": each.after,
+        "graduate": each.graduate_command or None,
     }
 
 

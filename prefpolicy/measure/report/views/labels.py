@@ -17,6 +17,8 @@ from prefpolicy.measure.report.report import (
 )
 from prefpolicy.measure.report.rewrites import RewrittenWork
 from prefpolicy.measure.report.verdict import VERDICTS, Verdict
+from prefpolicy.proposals.plan.examples import record_name
+from prefpolicy.store.clock import stamp
 from prefpolicy.text.safe import plural
 
 OBSERVATIONAL = (
@@ -24,6 +26,7 @@ OBSERVATIONAL = (
     "its correction is frequent. Ranges are 95% intervals."
 )
 COUNTS_KEY = "Before and After: corrections, out of the matching items or conversations if known."
+BROKEN_KEY = "Broken: what the agent's logs show since the rule took effect."
 TREND_KEY = "Trend: corrections over time, oldest first; │ is when the rule took effect."
 NO_RULES = "No rule is active yet."
 #: The heading of a candidate that should not be read as an instruction.
@@ -31,8 +34,8 @@ NOT_A_RULE = {"held": "A pattern that is held back", "watching": "Too few correc
 REPEATED = "Hand-written instructions that people repeat"
 REPEATED_COLUMNS = ("Count", "Since written", "Where", "Instruction")
 REPEATED_ADVICE = (
-    "One that is repeated after it was written does not work. Reword it, move it up in its file, "
-    "or enforce it with a hook or a linter."
+    "One that is repeated after it was written does not work. If it names a command or a file, "
+    "graduate it. Otherwise reword it, move it up in its file, or enforce it with a linter."
 )
 PRAISED_SETTINGS = "Settings that were in force for praised work"
 REWRITTEN = "Approaches that are not working"
@@ -100,7 +103,26 @@ def cells(each: RuleReport) -> tuple[Cell, Cell]:
     return _cell(before, as_share), _cell(after, as_share)
 
 
+def broken(each: RuleReport) -> str:
+    """Empty if no occasion was seen since the rule took effect."""
+    conduct = each.conduct
+    return conduct.share(conduct.after) if conduct and conduct.after.total else ""
+
+
+def places(each: RuleReport, *, folders: bool = False) -> list[tuple[str, str]]:
+    """When and where it was last broken. A log's folders name the person and their projects."""
+    return [
+        (
+            f"{stamp(row.time)[:16].replace('T', ' ')} UTC",
+            row.place if folders else record_name(row.place),
+        )
+        for row in (each.conduct.latest if each.conduct else ())
+    ]
+
+
 def rates(each: RuleReport) -> str:
+    if broken(each) and not each.before.corrections and not each.after.corrections:
+        return ""  # "0%" would read as the share that was broken.
     named = zip(cells(each), ("before", "after"), strict=True)
     known = [f"{side.rate} {when}" for side, when in named if side.rate]
     return f"Rate: {', '.join(known)}." if known else ""

@@ -11,8 +11,8 @@ from prefpolicy.text.safe import code_span, one_line, shorten
 
 
 def as_markdown(report: Report, *, quote_evidence: bool = True) -> str:
-    parts = ["## Preference report", *_rules(report), *_praise(report), *_repeated(report)]
-    parts += _rewritten(report)
+    parts = ["## Preference report", *_rules(report, quote_evidence), *_praise(report)]
+    parts += [*_repeated(report), *_rewritten(report)]
     parts += _unruled(report, quote_evidence)
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -37,26 +37,33 @@ def _table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     )
 
 
-def _rules(report: Report) -> Iterator[str]:
+def _rules(report: Report, quote_evidence: bool) -> Iterator[str]:
     if not report.rules:
         yield labels.NO_RULES
         return
     yield labels.summary(report)
-    columns = ("Rule", "Verdict", "Before", "After", "Trend")
-    yield _table(columns, [_row(each, report) for each in report.rules])
-    yield f"{labels.COUNTS_KEY} {labels.TREND_KEY} {labels.OBSERVATIONAL}"
+    has_logs = any(map(labels.broken, report.rules))
+    columns = ["Rule", "Verdict", "Before", "After", "Trend", *["Broken"] * has_logs]
+    yield _table(columns, [_row(each, report)[: len(columns)] for each in report.rules])
+    keys = [labels.COUNTS_KEY, labels.TREND_KEY, *[labels.BROKEN_KEY] * has_logs]
+    yield " ".join([*keys, labels.OBSERVATIONAL])
     yield "### Next steps"
-    yield "\n".join(
-        f"- {_span(each.rule.id)} is **{each.verdict}**. "
-        + _prose(" ".join([each.reason, labels.rule_praise(each), *each.notes, each.next_step]))
-        for each in report.rules
-    )
+    yield "\n".join(line for each in report.rules for line in _next_step(each, quote_evidence))
+
+
+def _next_step(each: RuleReport, quote_evidence: bool) -> Iterator[str]:
+    conduct = each.conduct.summary if each.conduct else ""
+    sentences = [each.reason, conduct, labels.rule_praise(each), *each.notes, each.next_step]
+    yield f"- {_span(each.rule.id)} is **{each.verdict}**. {_prose(' '.join(sentences))}"
+    if quote_evidence:
+        yield from (f"  - Broken {when}: {_span(place)}" for when, place in labels.places(each))
 
 
 def _row(each: RuleReport, report: Report) -> list[str]:
     trend = labels.rule_trend(each, report.calendar)
     figures = ["<br>".join(filter(None, side)) for side in labels.cells(each)]
-    return [_span(each.rule.sentence), each.verdict, *figures, trend and f"`{trend}`"]
+    figures += [trend and f"`{trend}`", _prose(labels.broken(each))]
+    return [_span(each.rule.sentence), each.verdict, *figures]
 
 
 def _praise(report: Report) -> Iterator[str]:
@@ -89,6 +96,8 @@ def _repeated(report: Report) -> Iterator[str]:
         yield f"### {labels.REPEATED}"
         yield _table(labels.REPEATED_COLUMNS, rows)
         yield labels.REPEATED_ADVICE
+        commands = filter(None, (each.graduate_command for each in report.repeated))
+        yield "\n".join(f"- {_span(command)}" for command in commands)
 
 
 def _unruled(report: Report, quote_evidence: bool) -> Iterator[str]:
