@@ -96,8 +96,8 @@ def _grounded(draft: Draft, made_up: set[str]) -> Draft:
 
 
 def _words(text: str) -> set[str]:
-    """Without endings, so that "commits" names `git commit`. Any rule may mean git."""
-    return {word[:4] for word in re.findall(r"[^\W_]+", text.casefold())} - {"git"}
+    """Without endings, so that "commits" names `git commit`. Any rule may mean git or gh."""
+    return {word[:4] for word in re.findall(r"[^\W_]+", text.casefold())} - {"git", "gh", "pr"}
 
 
 def _most(counts: Counter[str], limit: int, words: set[str]) -> list[dict[str, object]]:
