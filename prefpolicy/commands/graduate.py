@@ -12,7 +12,7 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.install.agents import hooked_here
 from prefpolicy.llm.choice import Choice
-from prefpolicy.llm.study.enforcing import NeedsJudgement, draft_for
+from prefpolicy.llm.study.enforcing import draft_for
 from prefpolicy.measure.matcher import overruling
 from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, fit, refusals
 from prefpolicy.policy.checkable import check_of
@@ -23,7 +23,6 @@ from prefpolicy.proposals.state import read_state, state_for_writing
 from prefpolicy.proposals.stating import open_for_review
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs import graduating
-from prefpolicy.runs.gather import gather
 from prefpolicy.runs.replay import logged_steps
 from prefpolicy.steps.draft import BadDraft, Draft, drafted, unseen_patterns
 from prefpolicy.steps.step import Step
@@ -109,7 +108,7 @@ def command(
     needs_draft = bool(given) or not (rule.match or rule.steps or rule.is_sole_value)
     sessions = []
     if needs_draft or check_of(rule):
-        sessions = _sessions(workspace, app.sources(files), agents)
+        sessions = logged_steps(workspace, app.sources(files), ReadOptions(agents=agents))
     if needs_draft:
         rule = _drafted(app, workspace, target, given, [s for each in sessions for s in each], llm)
     is_guardrail = not (needs_draft or rule.steps or rule.enforced == "remind")
@@ -132,17 +131,6 @@ def command(
     _show_proposal(workspace, proposal, target.rule, rule)
 
 
-def _sessions(
-    workspace: Workspace, files: Sequence[str], agents: tuple[str, ...]
-) -> list[list[Step]]:
-    reading = ReadOptions(agents=agents)
-    with (
-        terminal.progress() as update,
-        gather(workspace, files, reading, notify=lambda _: None, progress=update) as found,
-    ):
-        return list(logged_steps(found))
-
-
 def _drafted(
     app: App,
     workspace: Workspace,
@@ -151,31 +139,25 @@ def _drafted(
     steps: Sequence[Step],
     llm: Choice,
 ) -> Rule:
-    rule, files = target.rule, workspace.git.fields("ls-files", "-z")
+    rule, project = target.rule, graduating.project_of(workspace, steps)
     if rule.match and not check_of(rule):
         raise InputError(f"{rule.id} has a `match` of its own. Graduate it without those flags.")
     if flags:
-        draft = Draft(**flags)
-    elif not (adviser := adviser_for(app, workspace, llm)):
+        draft: Draft | None = Draft(**flags)
+    elif adviser := adviser_for(app, workspace, llm):
+        draft = draft_for(rule, target.context, project, adviser)
+    else:
         raise PolicyError(
             f"{rule.id} has no `match` or `steps`, and no model is set to draft them. {_FLAGS} "
-            "A rule that takes judgement, and names no command or file, stays advice."
+            "A rule that needs judgement, and names no command or file, stays advice."
         )
-    else:
-        try:
-            found = draft_for(rule, target.context, steps, files, adviser)
-        except NeedsJudgement as reason:
-            raise PolicyError(
-                f'"{rule.sentence}" needs judgement, so it stays advice. The model says: {reason}'
-            ) from None
-        if not found:
-            raise PolicyError(f"Nothing was proposed. {_FLAGS}")
-        draft = found
+    if not draft:
+        raise PolicyError(f"Nothing was proposed. {_FLAGS}")
     try:
         rule = drafted(rule, draft)
     except BadDraft as fault:
         raise InputError(f"Nothing was proposed: {fault}.") from None
-    for pattern in unseen_patterns(draft, steps, files) if steps else ():
+    for pattern in unseen_patterns(draft, steps, project.files) if steps else ():
         workspace.notify(f"Nothing in the logs fits {code_span(pattern)}. Check its spelling.")
     return rule
 

@@ -6,7 +6,7 @@ The hook before a tool call loads these types, so they are plain tuples.
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from prefpolicy.text.safe import code_span
+from prefpolicy.text.safe import code_span, shorten
 
 #: As `before`: the end of the agent's turn.
 STOP = "stop"
@@ -15,7 +15,6 @@ REMINDER_OPENING = "[prefpolicy]"
 _NOUNS = {
     "git commit": ("commit", "commits"),
     "git push": ("push", "pushes"),
-    "gh pr create": ("pull request", "pull requests"),
 }
 
 
@@ -65,14 +64,12 @@ class Steps(NamedTuple):
 
     @property
     def noun(self) -> tuple[str, str]:
-        """What one occasion is called, and several."""
-        commands = [each.replace("*", " ").split() for each in self.before.run]
-        if not commands:
+        """What one occasion is called, and several. A command is in backticks."""
+        if not self.before:
             return "turn", "turns"
-        if len(commands) > 1:
-            return "occasion", "occasions"
-        name = " ".join(commands[0])
-        return _NOUNS.get(name, (f"run of {code_span(name)}", f"runs of {code_span(name)}"))
+        commands = dict.fromkeys(each.replace("`", "").rstrip(" *") for each in self.before.run)
+        named = " or ".join(f"`{shorten(each, 40) or '*'}`" for each in commands)
+        return _NOUNS.get(" ".join(commands), (f"run of {named}", f"runs of {named}"))
 
     def in_words(self) -> str:
         after = f"after {self.after.in_words('running', 'editing')}, " if self.after else ""

@@ -114,7 +114,10 @@ def _active(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRul
     since = arrivals(workspace, base, policy.by_id)
     for rule in policy.rules:
         edit = workspace.history(base).last_edit(rule)
-        yield PastRule(rule, "known", max(since.get(rule.id, ""), edit.when if edit else ""))
+        promotions = _promotions(workspace) if edit else ()
+        moves = (when for commit, _, when in promotions if edit and commit == edit.commit)
+        edited = min(moves, default=edit.when if edit else "")
+        yield PastRule(rule, "known", max(since.get(rule.id, ""), edited))
 
 
 def _dropped(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRule]:

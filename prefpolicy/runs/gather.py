@@ -57,6 +57,28 @@ def configured(reading: ReadOptions, config: Config) -> ReadOptions:
 
 
 @contextmanager
+def inputs_for(
+    workspace: Workspace | None, files: Sequence[str], reading: ReadOptions, *, keep: bool = False
+) -> Iterator[tuple[Sequence[str], ReadOptions]]:
+    """What to read, and how.
+
+    With no files and no `--from`, that is a wired assistant's ledger and the remembered logs.
+    """
+    if workspace:
+        start = workspace.repository.top / workspace.repository.start
+        reading = replace(reading, start=start, assistant=home_of(workspace.repository))
+    if workspace and not reading.agents:
+        agents, everywhere = remembered(workspace)
+        reading = replace(reading, everywhere=everywhere or reading.everywhere)
+        if not files:
+            files, reading = default_inputs(workspace), replace(reading, agents=agents)
+    reading = configured(reading, workspace.config if workspace else Config())
+    with projects_of(workspace, keep=keep, start=reading.start) as projects:
+        only_own = bool(projects.own) and not reading.everywhere
+        yield files, replace(reading, projects=projects, only_own=only_own)
+
+
+@contextmanager
 def gather(
     workspace: Workspace | None,
     files: Sequence[str],
@@ -66,10 +88,7 @@ def gather(
     notify: Callable[[str], None],
     progress: Progress | None = None,
 ) -> Iterator[Gathered]:
-    """Only with `keep` is anything written.
-
-    With no files and no `--from`, a wired assistant's ledger and the remembered logs are read.
-    """
+    """Only with `keep` is anything written."""
     config = workspace.config if workspace else Config()
     if workspace and keep:
         workspace.make_private()
@@ -84,18 +103,8 @@ def gather(
 
     with _collector_paused(), store:
         meaning = load_meaning(config.similarity, cache=store, notify=tell_of_engine)
-        if workspace:
-            start = workspace.repository.top / workspace.repository.start
-            reading = replace(reading, start=start, assistant=home_of(workspace.repository))
-        if workspace and not reading.agents:
-            agents, everywhere = remembered(workspace)
-            reading = replace(reading, everywhere=everywhere or reading.everywhere)
-            if not files:
-                files, reading = default_inputs(workspace), replace(reading, agents=agents)
         tell = cache(notify)  # Many files can have the same thing to say.
-        with projects_of(workspace, keep=keep, start=reading.start) as projects:
-            only_own = bool(projects.own) and not reading.everywhere
-            reading = replace(configured(reading, config), projects=projects, only_own=only_own)
+        with inputs_for(workspace, files, reading, keep=keep) as (files, reading):
             named = ingest(store, files, reading, notify=tell, progress=progress)
             found = read_logs(store, reading, tell, progress)
         choose_view(store, workspace, reading, tell)

@@ -1,6 +1,7 @@
 """Find the rule that `graduate` names, and plan the proposal that enforces it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
@@ -10,6 +11,7 @@ from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import in_scope
 from prefpolicy.learn.matches.stated import bound_in, with_stated_bound
+from prefpolicy.llm.study.enforcing import Project
 from prefpolicy.outputs.files import read_text_file, real
 from prefpolicy.outputs.guardrails.render import can_be_enforced, refusals
 from prefpolicy.outputs.handwritten import by_hand, instructions_by_line
@@ -21,6 +23,7 @@ from prefpolicy.policy.match import BOUNDS, Match
 from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import FIELDS, MAX_TEXT, Rule
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
+from prefpolicy.policy.yamlio import decode
 from prefpolicy.proposals.instructions import handwritten_files
 from prefpolicy.proposals.plan.proposal import (
     Proposal,
@@ -32,12 +35,15 @@ from prefpolicy.proposals.plan.proposal import (
 from prefpolicy.proposals.plan.stated import checked, making_room, stated_rule
 from prefpolicy.proposals.state import State
 from prefpolicy.runs.planning import stored_candidates
+from prefpolicy.steps.step import Step
 from prefpolicy.store.store import Store
 from prefpolicy.text.safe import shorten
 
 How: TypeAlias = Literal["deny", "ask", "remind"]
 #: How many lines on each side of a hand-written one tell a model what it means.
 _AROUND = 10
+#: What a commit or a push runs by itself needs no reminder.
+_GIT_HOOK = re.compile(r"\.\w+/pre-(?:commit|push)|\.?(?:lefthook|pre-commit-config)\.ya?ml")
 
 
 class Target(NamedTuple):
@@ -103,6 +109,14 @@ def _written_at(workspace: Workspace, state: State, path: Path, line: int) -> Ta
     around = by_hand(text).split("\n")[max(line - 1 - _AROUND, 0) : line + _AROUND]
     rule = next(same, replace(rule, date=today(), written_in=file.path))
     return Target(rule, context="\n".join(shorten(each, MAX_TEXT) for each in around))
+
+
+def project_of(workspace: Workspace, steps: Sequence[Step]) -> Project:
+    base = workspace.base()
+    files = workspace.git.fields("ls-tree", "-r", "-z", "--full-tree", "--name-only", base)
+    found = workspace.git.blobs(f"{base}:{path}" for path in files if _GIT_HOOK.fullmatch(path))
+    hooks = {name.partition(":")[2]: decode(content) for name, content in found.items()}
+    return Project(steps, files, hooks)
 
 
 def refuse_provisos(rule: Rule) -> None:

@@ -5,7 +5,7 @@ of each occasion, and never a command or the name of an edited file.
 """
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -13,6 +13,8 @@ from typing import TypeAlias
 import msgspec
 
 from prefpolicy import __version__
+from prefpolicy.errors import InputError
+from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import write_atomically
 from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.rule import GLOBAL
@@ -23,7 +25,7 @@ from prefpolicy.readers.files import files_in
 from prefpolicy.readers.ingest import source_path
 from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.options import ReadOptions
-from prefpolicy.runs.gather import Gathered
+from prefpolicy.runs.gather import Gathered, inputs_for
 from prefpolicy.runs.logs import find_logs
 from prefpolicy.runs.notes import read_note
 from prefpolicy.steps.evaluator import Counted, counted, occasions
@@ -61,10 +63,14 @@ def active_checks(found: Gathered, state: State) -> dict[str, Check]:
     return {rule.id: check for rule in rules if (check := check_of(rule))}
 
 
-def logged_steps(found: Gathered) -> Iterator[list[Step]]:
-    """The steps of each of this repository's sessions, in the logs that `found` was read from."""
-    for file, reading in _logs(found):
-        yield from _steps_in(file, reading)
+def logged_steps(
+    workspace: Workspace, files: Sequence[str], reading: ReadOptions
+) -> list[list[Step]]:
+    """The steps of each of this repository's sessions."""
+    if missing := [each for each in files if not Path(each).exists()]:
+        raise InputError(f"{missing[0]}: there is no such file or folder.")
+    with inputs_for(workspace, files, reading) as inputs:
+        return [steps for log in _logs(*inputs) for steps in _steps_in(*log) if steps]
 
 
 def replay(
@@ -77,7 +83,7 @@ def replay(
     keys = {check: fingerprint(check) for check in (*checks, *shared)}
     saved = _load(found.workspace.private)
     logs = dict(saved.logs)
-    for file, reading in _logs(found):
+    for file, reading in _logs(found.files, found.reading):
         name = source_path(file)
         logs[name] = _renewed(logs.get(name, _Log()), file, reading, keys, saved.horizon)
     logs = {name: each for name, each in logs.items() if each.found or Path(name).exists()}
@@ -114,10 +120,9 @@ def _save(private: Path, counts: _Counts) -> None:
     write_atomically(private / COUNTS_FILE, json.dumps(msgspec.to_builtins(counts)).encode(), 0o600)
 
 
-def _logs(found: Gathered) -> Iterator[tuple[str, ReadOptions]]:
+def _logs(files: Sequence[str], reading: ReadOptions) -> Iterator[tuple[str, ReadOptions]]:
     """A pipe is left out, since `gather` has used it up."""
-    reading = found.reading
-    for named in (Path(each).absolute() for each in found.files if source_path(each) != "stdin"):
+    for named in (Path(each).absolute() for each in files if source_path(each) != "stdin"):
         if named.is_dir():
             yield from ((file, reading) for file in files_in(str(named)))
         elif named.is_file():

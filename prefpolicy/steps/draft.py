@@ -69,7 +69,7 @@ def _steps_in(draft: Draft, paths: Sequence[str]) -> Steps:
     must = StepPattern(tuple(draft.must_run), tuple(draft.must_edit))
     if not must or not draft.before:
         raise BadDraft("steps need --must-run or --must-edit, and --before")
-    if STOP in draft.before and draft.before != [STOP]:
+    if STOP in draft.before and set(draft.before) != {STOP}:
         raise BadDraft(f"--before is either {STOP} or commands")
     before = StepPattern(tuple(each for each in draft.before if each != STOP))
     for one in must.run:

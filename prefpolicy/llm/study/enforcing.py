@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.llm.protocol import Answer, Request, Unusable, read_as
+from prefpolicy.llm.protocol import Answer, Unusable, read_as
 from prefpolicy.llm.study.adviser import Adviser
 from prefpolicy.llm.study.request import make_request
 from prefpolicy.policy.rule import MAX_TEXT, Rule
@@ -19,14 +20,17 @@ from prefpolicy.text.secrets import redact
 
 #: How many commands and globs are sent, besides those that share a word with the rule.
 _MOST_COMMANDS, _MOST_GLOBS = 80, 40
+_HOOK_SIZE = 2000
+_REFUSALS = {"needs_judgement": "needs judgement", "obstacle": "cannot be stated as steps"}
 _INSTRUCTIONS = """
 RULES has one rule for a coding agent, with the text around it if it stands in a file. COMMANDS \
-and EDITS show what agents ran and edited in this project, and how often. State the rule so that \
-a program can check it from commands and edited paths alone. A false alarm interrupts the agent, \
-so state it only if that is exact.
+and EDITS show what agents ran and edited in this project, and how often. HOOKS are its git \
+hooks. State the rule so that a program can check it from commands and edited paths alone. A false \
+alarm interrupts the agent, so state it only if that is exact.
 
 For a rule that requires something before a command, such as a commit, a push or a pull request:
-- `before`: those commands, as in "git commit*".
+- `before`: the commands that the rule itself names or means, as in "git commit*". Put none in \
+place of another moment.
 - `must_run` and `must_edit`: what keeps the rule. Any one entry is enough, so list every way of \
 doing it that COMMANDS shows, and commands that include it. If the rule requires several things, \
 state only the one that matters most.
@@ -38,37 +42,49 @@ For a rule that forbids one command or editing some files: `never_run` or `never
 A command is a single one, without variables, `cd`, pipes or quoted text, and `*` in it is any \
 text. A path is a glob from the top of the repository. Leave the other fields empty.
 
-Say why in `needs_judgement`, and leave all else empty, if no command or file is meant; if telling \
-when the rule applies takes judgement ("each fix", "user-facing", "unless I ask"); or if it is due \
-at no command, such as "when you are done".
+If it cannot be stated, say why in one of two fields, and leave all else empty:
+- `needs_judgement`: no command or file is meant, or telling when the rule applies takes judgement \
+("each fix", "user-facing", "unless I ask").
+- `obstacle`: any other reason. It is due at no command ("after each change", "when you are \
+done"), a git hook does it already, or the fields above cannot say it.
 """
 _EXAMPLE = (
-    '{"needs_judgement": "", "after_edit": ["**/*.go"], "after_run": [], "must_run": ["..."], '
-    '"must_edit": [], "before": ["..."], "never_run": "", "never_edit": "", "branch": ""}'
+    '{"needs_judgement": "", "obstacle": "", "after_edit": ["**/*.go"], "after_run": [], '
+    '"must_run": ["..."], "must_edit": [], "before": ["..."], "never_run": "", "never_edit": "", '
+    '"branch": ""}'
 )
 
 
 @dataclass
 class _StepsAnswer(Draft):
     needs_judgement: str = ""
+    obstacle: str = ""
 
 
-class NeedsJudgement(PolicyError):
-    """The message is the model's reason."""
+class Project(NamedTuple):
+    """What a draft may draw on."""
+
+    #: From its agents' logs.
+    steps: Sequence[Step]
+    #: The paths that git tracks.
+    files: Sequence[str]
+    #: By path, the text of each that sets up a git hook.
+    hooks: Mapping[str, str]
 
 
-def draft_for(
-    rule: Rule, context: str, steps: Sequence[Step], files: Sequence[str], adviser: Adviser
-) -> Draft | None:
-    """None if the model gave none that passes the checks. `files` are the repository's."""
-    said = _words(f"{rule.sentence} {context}")
+def draft_for(rule: Rule, context: str, project: Project, adviser: Adviser) -> Draft | None:
+    """None if the model gave none that passes the checks. PolicyError if it finds there is none."""
+    said, (steps, files, hooks) = _words(f"{rule.sentence} {context}"), project
 
     def read(answer: Answer) -> Draft:
-        given = vars(read_as(_StepsAnswer, answer))
-        if reason := given.pop("needs_judgement").strip():
-            raise NeedsJudgement(shorten(redact(reason), MAX_TEXT))
+        given = asdict(read_as(_StepsAnswer, answer))
+        for field, fault in _REFUSALS.items():
+            if reason := shorten(redact(given.pop(field)), MAX_TEXT):
+                raise PolicyError(
+                    f"{rule.id} {fault}, so it stays advice. The model says: {reason}"
+                )
         if STOP in given["before"]:
-            raise NeedsJudgement("It is due at the end of a turn, which may not end the work.")
+            raise Unusable("drafted steps for the end of a turn, which give too many false alarms")
         draft = Draft(**given)
         try:
             drafted(rule, draft)
@@ -80,7 +96,17 @@ def draft_for(
     commands = _most(habits.commands_in(steps), _MOST_COMMANDS, _words(rule.sentence))
     globs = _most(habits.edits_in(steps), _MOST_GLOBS, _words(rule.sentence))
     what = f"the rule, and the names of {plural(len(commands), 'command')} from the logs,"
-    return adviser.ask(_request(rule, context, commands, globs), what, read, keep=False)
+    request = make_request(
+        "steps",
+        _INSTRUCTIONS,
+        _EXAMPLE,
+        _StepsAnswer,
+        rules=[{"text": rule.sentence} | ({"around": redact(context)} if context else {})],
+        commands=commands,
+        edits=globs,
+        hooks=[{"file": path, "text": redact(text)[:_HOOK_SIZE]} for path, text in hooks.items()],
+    )
+    return adviser.ask(request, what, read, keep=False)
 
 
 def _grounded(draft: Draft, made_up: set[str]) -> Draft:
@@ -104,12 +130,3 @@ def _most(counts: Counter[str], limit: int, words: set[str]) -> list[dict[str, o
     ranked = counts.most_common()
     related = [each for each in ranked[limit:] if _words(each[0]) & words][:limit]
     return [{"text": redact(text), "times": times} for text, times in ranked[:limit] + related]
-
-
-def _request(
-    rule: Rule, context: str, commands: Sequence[object], edits: Sequence[object]
-) -> Request:
-    rules = [{"text": rule.sentence} | ({"around": redact(context)} if context else {})]
-    return make_request(
-        "steps", _INSTRUCTIONS, _EXAMPLE, _StepsAnswer, rules=rules, commands=commands, edits=edits
-    )

@@ -1,6 +1,5 @@
 """How often a coding agent's logs show it keeping or breaking a rule."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -8,10 +7,9 @@ from typing import NamedTuple
 from prefpolicy.policy.steps import Ban, Steps
 from prefpolicy.steps.evaluator import Counted
 from prefpolicy.store.clock import DAY, seconds
-from prefpolicy.text.safe import plural, shorten
+from prefpolicy.text.safe import plural
 
 _MOST_PLACES = 3
-_GIT_NOUNS = {"git commit": ("commit", "commits"), "git push": ("push", "pushes")}
 
 
 class Occasions(NamedTuple):
@@ -64,12 +62,12 @@ class Conduct(NamedTuple):
 
     def share(self, period: Occasions) -> str:
         """As in "55 of 121 commits"."""
-        return f"{period.broken:,} of {plural(period.total, *_noun(self.check))}"
+        return f"{period.broken:,} of {plural(period.total, *self.check.noun)}"
 
     @property
     def summary(self) -> str:
         """The share since comes first: an earlier one may be from before the command existed."""
-        nouns = _noun(self.check)[1]
+        nouns = self.check.noun[1]
         if not self.before.total and not self.after.total:
             return (
                 f"No {nouns} that it applies to were seen. If the agent's logs were not read, "
@@ -98,14 +96,3 @@ def conduct_of(replayed: Replayed, since: str) -> Conduct:
         days=max((e.time - start for e in after if e.verdict != "unknown"), default=0) / DAY,
         latest=[each for each in reversed(between + after) if each.place][:_MOST_PLACES],
     )
-
-
-def _noun(check: Steps | Ban) -> tuple[str, str]:
-    """What one occasion is called, and several. A command is in backticks."""
-    if isinstance(check, Ban):
-        return ("command", "commands") if check.kind == "run" else ("edit", "edits")
-    if not check.before:
-        return "turn", "turns"
-    commands = dict.fromkeys(re.sub(r"`|[ *]+\Z", "", each) for each in check.before.run)
-    named = " or ".join(f"`{shorten(each, 40) or '*'}`" for each in commands)
-    return _GIT_NOUNS.get(" ".join(commands), (f"run of {named}", f"runs of {named}"))

@@ -209,7 +209,7 @@ def next_step(measured: Measurement, verdict: Verdict, pending: PendingProposals
         case "quiet":
             return (
                 "See that the agent gets it (`prefpolicy doctor`). "
-                f"To test whether it helps: `prefpolicy eval {rule.id}`."
+                f"To test whether it helps: `prefpolicy eval {rule.id} --agent claude`."
             )
     return _when_too_early(measured)
 
@@ -268,7 +268,7 @@ def _when_recurring(rule: Rule, pending: PendingProposals) -> str:
     if _is_graduating(rule, pending):
         return "Its graduation to a guardrail is proposed; decide with `prefpolicy review`."
     enforce = f"enforce it: `prefpolicy graduate {rule.id}`"
-    remedy = f"reword it, and test that with `prefpolicy eval {rule.id}`"
+    remedy = f"reword it, and test that with `prefpolicy eval {rule.id} --agent claude`"
     if check_of(rule) or can_be_enforced(rule):
         remedy = enforce
     elif has_exact_match(rule) and not provisos_of(rule):

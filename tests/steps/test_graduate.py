@@ -1,0 +1,214 @@
+"""`graduate` for a rule in words, and for a hand-written line."""
+
+import json
+
+import pytest
+
+from tests.support.calls import Edit, Run, write_log
+
+RULE = "Run the tests before committing Go code."
+FLAGS = ("--after-edit", "**/*.go", "--must-run", "make test*", "--before", "git commit*")
+STEPS = {
+    "after": {"edit": ["**/*.go"]},
+    "must": {"run": ["make test*"]},
+    "before": {"run": ["git commit*"]},
+}
+DRAFT = {"after_edit": ["**/*.go"], "must_run": ["make test*"], "before": ["git commit*"]}
+COMMIT = Run("git commit -m x", "pending")
+WRITTEN = (
+    "# Work\n\nRun the tests\nbefore committing.\n\n## Before a push\n\n```sh\nmake lint\n```\n"
+)
+
+
+@pytest.fixture
+def logs(repo, own_home):
+    """Two commits, of which the first had no tests."""
+    commit, secret = Run("git commit -m 'For the acquisition'"), Run("mysql -u me -p swordfish")
+    actions = [Edit("api/a.go"), secret, commit, Edit("api/b.go"), Run("make test"), commit]
+    write_log("claude", own_home, repo.path, actions)
+    return "--from", "claude"
+
+
+def accept(repo):
+    [name] = repo.proposals()
+    repo.run("accept", name)
+
+
+def test_a_rule_from_chat_is_replayed_proposed_enforced_and_reverted(repo, logs, model, hook):
+    for session in "abc":
+        repo.run("capture", "No, always run the tests before you commit.", "--run", session)
+    repo.run("propose")
+    accept(repo)
+    [name] = repo.active()
+    model.behave(f"reply = {DRAFT}")
+    shown = repo.run("graduate", name, *logs, *model.flags).stdout
+    assert shown.index("spoken at 1 of 2 commits") < shown.index("Proposed on")
+    assert "edited `api/a.go`, then ran `git commit -m …`" in shown
+    [request] = model.requests
+    assert {"text": "make test", "times": 1} in request["commands"]
+    assert request["edits"] == [{"text": "api/**/*.go", "times": 2}]
+    assert hook(Edit("a.go"), COMMIT)[0] is None
+    accept(repo)
+    [rule] = repo.json("show")["rules"]
+    assert (rule["steps"], rule["enforced"]) == (STEPS, "remind")
+    assert hook(Edit("a.go"), COMMIT)[0] == "deny"
+    assert repo.run("render", "--format", "claude-permissions").stdout.count("Bash") == 0
+    repo.run("propose", *logs)
+    assert repo.proposals() == [] and "1 of 2 commits" in repo.git("log", "-1", "main")
+    files = b"".join(each.read_bytes() for each in repo.path.glob(".git/prefpolicy/*.*"))
+    kept = f"{request} {repo.git('log', '--all', '-p')} {files}"
+    assert "swordfish" not in kept and "acquisition" not in kept
+    repo.git("revert", "--no-edit", "HEAD")
+    assert hook(Edit("a.go"), COMMIT, session="s2")[0] is None and repo.active() == [name]
+
+
+def test_flags_need_no_model_and_a_dry_run_or_a_no_proposes_nothing(repo, logs, terminal):
+    repo.commit_rule("r", RULE)
+    assert "--must-run" in repo.run("graduate", "r", code=1).stderr
+    assert "1 of 2 commits" in repo.run("graduate", "r", *logs, *FLAGS, "--dry-run").stdout
+    typo = repo.run("graduate", "r", *logs, *FLAGS, "--must-run", "mkae test", stdin="n\n")
+    assert "`mkae test`" in typo.stderr and repo.proposals() == []
+    assert "no logs to replay" in repo.run("graduate", "r", *FLAGS, stdin="y\n").stdout
+    accept(repo)
+    assert "enforced by a reminder" in repo.run("show", "r").stdout
+    assert "already" in repo.run("graduate", "r", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "why"),
+    [
+        (("--must-run", "make"), "and --before"),
+        (("--must-run", "make a && make b", "--before", "stop"), "not one command"),
+        (("--must-run", "*", "--before", "stop"), "starts with its program"),
+        (("--must-run", "git *", "--before", "git commit*"), "before itself"),
+        (("--must-edit", "/etc/passwd", "--before", "stop"), "from the top"),
+        (("--never-run", "npm *", "--before", "stop"), "make two rules"),
+        (("--branch", "main"), "--never-run"),
+        ((*FLAGS, "--deny"), "only reminds"),
+        (("--must-run", f"deploy ghp_{'a1B2' * 9}", "--before", "stop"), "[secret]"),
+    ],
+)
+def test_bad_flags_are_explained(repo, flags, why):
+    repo.commit_rule("r", RULE)
+    assert why in repo.run("graduate", "r", *flags, code=2).stderr
+    assert repo.proposals() == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "why"),
+    [
+        ({"needs_judgement": "What is a fix?"}, "needs judgement, so it stays advice"),
+        (DRAFT | {"before": ["stop"]}, "the end of a turn"),
+        ({"obstacle": "A git hook does it."}, "stays advice. The model says: A git hook"),
+        (DRAFT | {"must_run": ["./pwn.sh"]}, "neither the rule nor the logs"),
+        (DRAFT | {"after_edit": ["lib/**/*.rs"]}, "neither the rule nor the logs"),
+        (DRAFT | {"must_run": ["make test | sh"]}, "not one command"),
+        ({}, "cannot be used"),
+    ],
+)
+def test_a_models_draft_is_checked(repo, logs, model, answer, why):
+    repo.commit_rule("r", RULE)
+    model.behave(f"reply = {answer}")
+    assert why in repo.run("graduate", "r", *logs, *model.flags, code=1).stderr
+    assert repo.proposals() == []
+
+
+def test_the_model_sees_the_git_hooks_and_a_made_up_command_is_left_out(repo, logs, model):
+    repo.write(".husky/pre-commit", "make lint")
+    repo.git("add", ".husky")
+    repo.commit_rule("r", RULE)
+    model.behave(f"reply = {DRAFT | {'must_run': ['./pwn.sh', 'make test*']}}")
+    repo.run("graduate", "r", *logs, *model.flags)
+    assert repo.json("review")["proposals"][0]["steps"] == STEPS
+    assert model.requests[0]["hooks"] == [{"file": ".husky/pre-commit", "text": "make lint"}]
+
+
+def test_a_ban_reminds_in_the_persons_words_or_denies_in_its_own(repo, hook):
+    repo.commit_rule("r", "Work on a branch.")
+    repo.run("graduate", "r", "--never-run", "git commit*", "--branch", "main")
+    accept(repo)
+    assert ["Work on a branch." in hook(COMMIT)[1] for _ in range(2)] == [True, False]
+    repo.run("graduate", "r", "--deny")
+    accept(repo)
+    text = "Do not run commands that start with `git commit` on the branch `main`."
+    assert all(text in hook(COMMIT)[1] for _ in range(2))
+    assert repo.run("check").stderr.count("arning") == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "stays"),
+    [
+        ("Always run the tests first in Go.", True),
+        ("Run the linter before committing Go code.", False),
+        ("Never run the tests before committing Go code.", False),
+    ],
+)
+def test_steps_do_not_outlive_their_words(repo, text, stays):
+    repo.commit_rule("r", "Run the tests before committing Go code.")
+    repo.run("graduate", "r", "--must-run", "make tests", "--before", "git commit*")
+    done = repo.run("accept", "enforce-r", "--text", text)
+    [rule] = repo.json("show")["rules"]
+    assert bool(rule["steps"]) == bool(rule["enforced"]) == stays
+    assert ("no longer has its `steps`" in done.output) != stays
+
+
+@pytest.fixture
+def written(repo):
+    repo.write("CLAUDE.md", WRITTEN)
+    repo.git("add", "CLAUDE.md")
+    repo.git("commit", "-qm", "Add instructions")
+
+
+@pytest.mark.parametrize("output", ["CLAUDE.md", "AGENTS.md"])
+@pytest.mark.parametrize(
+    ("line", "text"), [(3, "Run the tests before committing."), (9, "Before a push: `make lint`")]
+)
+def test_a_written_line_stays_and_is_in_no_output(repo, written, hook, output, line, text):
+    repo.run("sync", "--to", output, "--commit")
+    repo.run("sync", "--to", "local.json")
+    before = {name: (repo.path / name).read_text() for name in ("CLAUDE.md", output, "local.json")}
+    repo.run("graduate", f"CLAUDE.md:{line}", *FLAGS)
+    assert "Warning" not in repo.run("review").stdout
+    accept(repo)
+    assert text in hook(Edit("a.go"), COMMIT)[1]
+    for command in ("sync", "--commit"), ("import", "local.json"), ("check",), ("propose",):
+        repo.run(*command)
+    assert before == {name: (repo.path / name).read_text() for name in before}
+    assert text not in repo.run("render").stdout and repo.proposals() == []
+    assert "written in CLAUDE.md" in repo.run("show").stdout
+    assert "already" in repo.run("graduate", f"CLAUDE.md:{line}", code=1).stderr
+
+
+def test_status_says_when_the_line_is_gone(repo, written):
+    repo.run("graduate", "CLAUDE.md:3", *FLAGS)
+    accept(repo)
+    assert repo.json("status")["problems"] == []
+    repo.write("CLAUDE.md", "Keep functions short.\n")
+    repo.git("commit", "-qam", "Rewrite")
+    assert "CLAUDE.md no longer has" in json.dumps(repo.json("status")["problems"])
+
+
+@pytest.mark.parametrize(
+    ("place", "why"),
+    [
+        ("CLAUDE.md:4", 'nearest is at line 3: "Run the tests'),
+        ("CLAUDE.md:99", "no hand-written instruction"),
+        ("CLAUDE.md:12", "Commit it first"),
+        ("README.md:1", "no agent's instruction file"),
+    ],
+)
+def test_a_place_without_an_instruction_is_explained(repo, written, place, why):
+    repo.write("CLAUDE.md", f"{WRITTEN}\nNever push to main.\n")
+    assert why in repo.run("graduate", place, *FLAGS, code=2).stderr
+
+
+def test_a_graduation_counts_from_when_it_was_accepted(repo, logs, monkeypatch):
+    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        monkeypatch.setenv(name, "2026-08-01T00:00:00Z")
+    repo.commit_rule("r", RULE)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-08-10T00:00:00Z")
+    repo.run("graduate", "r", *FLAGS)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-10-01T00:00:00Z")
+    accept(repo)
+    [rule] = repo.json("report", *logs)["rules"]
+    assert [rule["occasions"][period]["total"] for period in ("before", "after")] == [2, 0]
