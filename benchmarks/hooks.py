@@ -25,6 +25,11 @@ PROMPTS = {
     "talk about a task": "Why does the checkout page load twice? Have a look at cart.py.",
     "a pasted log of 20 kB": "This fails:\n" + "2026-09-01 08:00:00 ERROR cart is empty\n" * 500,
 }
+RULES = {
+    "tests": "text: Run the tests before committing.\nenforced: remind\nsteps: "
+    '{after: {edit: "**/*.go"}, must: {run: "make test*"}, before: {run: "git commit*"}}',
+    "npm": 'text: Use pnpm.\nenforced: remind\naction: reject\nmatch: {tool: Bash, subject: "npm *"}',
+}
 
 
 def seconds(command: Sequence[str], stdin: str = "") -> float:
@@ -34,6 +39,55 @@ def seconds(command: Sequence[str], stdin: str = "") -> float:
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     assert "recorded nothing" not in done.stderr, done.stderr
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def transcript(path: Path, project: str, calls: int, last: str) -> Path:
+    """As in real logs, a call takes 12 kB, and a third are commands. It ends as a commit begins."""
+    work = [
+        ("Bash", {"command": "cd api && go build ./... 2>&1 | tail -5"}),
+        ("Read", {"file_path": f"{project}/main.go"}),
+        ("Edit", {"file_path": f"{project}/main.go", "new_string": "x" * 1000}),
+    ] * (calls // 3)
+    work += [("Bash", {"command": last}), ("Bash", {"command": "git commit -m Work"})]
+    rows = []
+    for number, (tool, given) in enumerate(work, 1 - len(work)):
+        use = {"type": "tool_use", "id": f"call{number}", "name": tool, "input": given}
+        result = {"type": "tool_result", "tool_use_id": use["id"], "content": "a line\n" * 1400}
+        for kind, block in [("assistant", use), ("user", result)][: 2 if number else 1]:
+            row = {"type": kind, "uuid": uuid.uuid4().hex, "timestamp": "2026-09-01T08:00:00Z"}
+            rows.append(json.dumps(row | {"cwd": project, "message": {"content": [block]}}))
+    path.write_text("\n".join(rows) + "\n")
+    return path
+
+
+def tool_cases(folder: Path) -> dict[str, tuple[list[str], str]]:
+    """The hook as `init` installs it, with its shell, in a project with rules and one without."""
+
+    def installed(project: Path, rules: dict[str, str]) -> list[str]:
+        seconds([*PREFPOLICY, "-C", str(project), "init", "--hermes-home", "", "--agent", "claude"])
+        (project / "policy/rules").mkdir(exist_ok=True)
+        for name, fields in rules.items():
+            (project / f"policy/rules/{name}.yaml").write_text(f"date: 2026-01-05\n{fields}\n")
+        seconds(["git", "-C", str(project), "add", "policy"])
+        seconds(["git", "-C", str(project), "commit", "--allow-empty", "-m", "Add rules"])
+        hooks = json.loads((project / ".claude/settings.local.json").read_text())["hooks"]
+        return ["sh", "-c", hooks["PreToolUse"][0]["hooks"][0]["command"]]
+
+    def event(command: str, calls: int = 0, last: str = "make test") -> str:
+        log = transcript(folder / f"{uuid.uuid4()}.jsonl", str(project), calls, last)
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "call0"}
+        place = {"session_id": "SESSION", "cwd": str(project), "transcript_path": str(log)}
+        return json.dumps({"hook_event_name": "PreToolUse"} | call | place)
+
+    hook, commit = installed(project := folder / "strict", RULES), "git commit -m Work"
+    return {
+        "a tool call, with no enforced rule": (installed(folder / "lax", {}), event("ls")),
+        "a tool call, with two": (hook, event("go build ./... | tail")),
+        "a banned call": (hook, event("npm install")),
+        "a commit, after a log of 0.8 MB": (hook, event(commit, 66)),
+        "the same, turned back": (hook, event(commit, 66, "ls")),
+        "a commit, after a log of 4 MB": (hook, event(commit, 330)),
+    }
 
 
 def main() -> None:
@@ -66,6 +120,7 @@ def main() -> None:
         for event in ("SessionStart", "Stop"):
             payload = json.dumps({"hook_event_name": event, "session_id": "SESSION", "cwd": shop})
             cases[f"capture --hook, {event}"] = (hook, payload)
+        cases |= tool_cases(Path(folder))
         # The runs that the stop hook starts find one queued, and end without slowing the others.
         queue = FileLock(Path(shop, ".git/prefpolicy/background-queue.lock"))
         queue.acquire()

@@ -48,7 +48,7 @@ def check_cap(entries: Sequence[LocatedRule]) -> Iterator[Problem]:
     for pool in pools.values():
         rule, path, line = pool[-1]
         if (excess := len(pool) - cap_of(rule)) > 0:
-            noun = "settings" if rule.is_setting else "rules"
+            noun = pool_of(rule)[1]
             message = (
                 f"The {rule.scope} scope has {len(pool)} {noun} and the cap is {cap_of(rule)}. "
                 f"Remove {excess}; the oldest is {min(pool, key=lambda each: each.rule.date)}."

@@ -71,7 +71,7 @@ def _selection_json(chosen: Selection) -> dict[str, Any]:
 
 def _print_profile(chosen: Selection) -> None:
     rules = sorted((r for r in chosen.entries if not r.key), key=lambda r: r.date, reverse=True)
-    terminal.echo(f"Rules ({len(rules)} of {RULE_CAP})")
+    terminal.echo(f"Rules ({sum(not r.written_in for r in rules)} of {RULE_CAP})")
     if rules:
         terminal.table(("Date", "Rule"), [(r.date, f"{r.sentence}\n  {_notes(r)}") for r in rules])
     sections = defaultdict(list)

@@ -1,5 +1,6 @@
 """Which entries an agent reads, when they disagree or are too many."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -44,9 +45,10 @@ def cap_of(rule: Rule) -> int:
     return SETTING_CAP if rule.is_setting else RULE_CAP
 
 
-def pool_of(rule: Rule) -> tuple[str, bool]:
-    """Entries with the same pool share one cap."""
-    return casefold(rule.scope), rule.is_setting
+def pool_of(rule: Rule) -> tuple[str, str]:
+    """Entries with the same pool share one cap. A hand-written line adds nothing to an output."""
+    kind = "settings" if rule.is_setting else "written lines" if rule.written_in else "rules"
+    return casefold(rule.scope), kind
 
 
 def _rank(rule: Rule) -> tuple[bool, ...]:
@@ -109,11 +111,11 @@ def select(
             winners.append(rule)
 
     standing = {rule.id for rule in winners}
-    room = {False: RULE_CAP, True: SETTING_CAP}
+    used = Counter[str]()
     entries: list[Rule] = []
     cut: list[Rule] = []
     for rule in applicable:
         if rule.id in standing:
-            room[rule.is_setting] -= 1
-            (entries if room[rule.is_setting] >= 0 else cut).append(rule)
+            used[kind := pool_of(rule)[1]] += 1
+            (entries if used[kind] <= cap_of(rule) else cut).append(rule)
     return Selection(tuple(entries), tuple(overridden), tuple(cut))

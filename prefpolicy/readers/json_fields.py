@@ -1,6 +1,5 @@
 """Take fields from other programs' JSON, whose shapes change between releases."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
@@ -64,4 +63,6 @@ def moment(record: Record, *names: str) -> float:
 
 
 def fingerprint(*values: object) -> str:
+    import hashlib  # Slow to load, and the hook before a tool call seldom needs it.
+
     return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:20]

@@ -179,6 +179,19 @@ def test_a_written_line_stays_and_is_in_no_output(repo, written, hook, output, l
     assert "already" in repo.run("graduate", f"CLAUDE.md:{line}", code=1).stderr
 
 
+def test_a_written_line_takes_no_place_under_the_cap(repo, written):
+    for number in range(20):
+        repo.write(f"policy/rules/r{number}.yaml", f"date: 2026-01-05\ntext: Skip {number}.\n")
+    repo.git("add", "policy")
+    repo.git("commit", "-qm", "Fill the policy")
+    repo.run("sync", "--to", "AGENTS.md", "--commit")
+    repo.run("graduate", "CLAUDE.md:3", *FLAGS)
+    accept(repo)
+    repo.run("check")
+    assert len(repo.active()) == 21 and "Rules (20 of 20)" in repo.run("show").stdout
+    assert (repo.path / "AGENTS.md").read_text().count("Skip") == 20
+
+
 def test_status_says_when_the_line_is_gone(repo, written):
     repo.run("graduate", "CLAUDE.md:3", *FLAGS)
     accept(repo)

@@ -15,7 +15,7 @@ class NoRoom(Exception):
     """The scope is full, and nothing in it may be evicted."""
 
     def __init__(self, rule: Rule) -> None:
-        noun = "settings" if rule.is_setting else "rules"
+        noun = pool_of(rule)[1]
         super().__init__(
             f"the {rule.scope} scope is at its cap of {cap_of(rule)} {noun}, and none can be "
             "evicted; make room with `prefpolicy forget ID`"
@@ -33,9 +33,9 @@ class Capacity:
         #: By id, the day of an entry's latest praise. It is called only to choose an eviction.
         self.last_praised: Callable[[], Mapping[str, str]] = dict
 
-    def _pool(self, rule: Rule) -> tuple[str, bool]:
+    def _pool(self, rule: Rule) -> tuple[str, str]:
         shares = casefold(rule.scope) == casefold(self._policy.project or GLOBAL)
-        return (GLOBAL, rule.is_setting) if shares else pool_of(rule)
+        return (GLOBAL, pool_of(rule)[1]) if shares else pool_of(rule)
 
     def has_room(self, rule: Rule) -> bool:
         return self._used[self._pool(rule)] < cap_of(rule)
