@@ -28,7 +28,8 @@ PROMPTS = {
 RULES = {
     "tests": "text: Run the tests before committing.\nenforced: remind\nsteps: "
     '{after: {edit: "**/*.go"}, must: {run: "make test*"}, before: {run: "git commit*"}}',
-    "npm": 'text: Use pnpm.\nenforced: remind\naction: reject\nmatch: {tool: Bash, subject: "npm *"}',
+    "npm": "text: Use pnpm.\nenforced: remind\naction: reject\n"
+    'match: {tool: Bash, subject: "npm *"}',
 }
 
 

@@ -157,7 +157,7 @@ def _drafted(
         rule = drafted(rule, draft)
     except BadDraft as fault:
         raise InputError(f"Nothing was proposed: {fault}.") from None
-    for pattern in unseen_patterns(draft, steps, project.files) if steps else ():
+    for pattern in unseen_patterns(draft, steps, project.files) if flags and steps else ():
         workspace.notify(f"Nothing in the logs fits {code_span(pattern)}. Check its spelling.")
     return rule
 
