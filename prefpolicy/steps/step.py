@@ -31,13 +31,15 @@ class Step(NamedTuple):
 def steps_of(calls: Iterable[Call], folder: str) -> Iterator[Step]:
     """The steps within the repository that holds `folder`, in any of its worktrees."""
     worktrees, branches = _Worktrees(folder), dict[str, str]()
+    first, _ = worktrees.locate(joined(folder, ""))
     for call in calls:
         if call.kind in ("stop", "unseen"):
             yield Step(call.kind, "", call)
             continue
         start = joined(folder, call.folder)
-        if call.branch:
-            branches[worktrees.locate(start)[0]] = call.branch
+        # Claude Code goes on naming the first worktree's branch after it has gone to another.
+        if call.branch and worktrees.locate(start)[0] == first:
+            branches[first] = call.branch
         is_edit = call.kind == "edit"
         for action in (
             [Action("edit", call.text, start)] if is_edit else actions_in(call.text, start)

@@ -170,6 +170,12 @@ def test_bans(match, branch, command, is_broken):
     assert ("broken" in found) == is_broken
 
 
+def test_the_branch_that_a_log_names_is_not_that_of_another_worktree():
+    rule = parsed('action: reject\nmatch: {tool: Bash, subject: "git commit*", branch: main}')[0]
+    steps = list(steps_of([call("git commit", f"{TOP}/.claude/worktrees/x", "main")], TOP))
+    assert [each.verdict for each in occasions(check_of(rule), steps)] == ["unknown"]
+
+
 @pytest.mark.parametrize(
     "match",
     [
