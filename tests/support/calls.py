@@ -63,6 +63,7 @@ def write_log(agent, home, folder, actions, session="s1", start=START, branch="m
 def hook_event(agent, log, folder, action, session="s1"):
     """What a hook gets for the `pending` action of a log, or at the stop after a `Reply`."""
     event = {"session_id": session, "transcript_path": str(log), "cwd": str(folder)}
+    event |= {"turn_id": "t1"} if agent == "codex" else {}
     if isinstance(action, Reply):
         if agent == "gemini":
             return event | {"hook_event_name": "AfterAgent", "prompt_response": action.text}
@@ -105,7 +106,7 @@ class _Writer:
             if isinstance(action, Run | Edit):
                 records += self.call(action, self.name(action))
             elif isinstance(action, SubAgent):
-                records += self.delegate(action, self.name())
+                records += self.delegate(action, self.name().replace("-", "x"))
             else:
                 records += self.say(action)
         return write_lines(self.path(thread), self.finished(thread, records))

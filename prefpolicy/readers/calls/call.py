@@ -11,8 +11,6 @@ from prefpolicy.readers.json_fields import Record, parsed
 #: A log's records, each with its line.
 Records: TypeAlias = Iterable[tuple[int, Record]]
 
-#: How all that our hook says to an agent opens.
-REMINDER_OPENING = "[prefpolicy]"
 _QUESTION = re.compile(r"[?？]\W*\Z")
 
 
@@ -59,6 +57,13 @@ def before(calls: list[Call], is_current: Callable[[Call], bool]) -> list[Call]:
         for at, call in enumerate(calls)
         if not call.is_pending or (at < current and call.kind != "stop")
     ]
+
+
+def placed(call: Call, here: Call) -> Call:
+    """`here`, doing what `call` does. The folder of `call` may be relative to that of `here`."""
+    is_whole = not here.folder or re.match(r"/|[A-Za-z]:", call.folder)
+    folder = call.folder if is_whole else f"{here.folder}/{call.folder}".rstrip("/")
+    return here._replace(kind=call.kind, text=call.text, folder=folder)
 
 
 def ends_turn(reply: str) -> bool:

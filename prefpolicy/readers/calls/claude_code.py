@@ -14,6 +14,8 @@ _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _READ_ONLY = ("Explore", "Plan", "claude-code-guide")
 #: A sub-agent that works in the background reports in the person's name.
 _REPORTS = ("<task-notification", "<agent-notification", "<teammate-message")
+#: A message that opens so shows that the reply before it did not end the turn.
+_GOING_ON = ("[Request interrupted", "Stop hook feedback")
 #: How many seconds the hook waits for a call to be logged, and in how many last bytes it looks.
 _PATIENCE, _LATELY = 1, 200_000
 
@@ -27,13 +29,12 @@ def calls_of(tool: str, given: Record) -> list[Call]:
 
 
 def read(log: Path, records: Records) -> list[Call]:
-    others = _sub_agent_logs(log)
-    reader = _Reader({each.stem.removeprefix("agent-") for each in others})
+    reader = _Reader(log)
     reader.read(log, records)
-    for other in others:
+    for other in reader.others:
         reader.read(other, records_in(other))
     calls = list(reader.calls.values())
-    return sorted(calls, key=attrgetter("time")) if others else calls
+    return sorted(calls, key=attrgetter("time")) if reader.others else calls
 
 
 def earlier_calls(log: Path, event: Record) -> list[Call]:
@@ -58,10 +59,10 @@ def _has_lately(log: Path, text: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, logged_agents: set[str]) -> None:
-        self.calls = dict[str, Call]()
+    def __init__(self, log: Path) -> None:
+        self.calls, self.others, self._project = dict[str, Call](), _sub_agent_logs(log), log.parent
         #: The sub-agents whose calls we have, by their own id or that of the call that began them.
-        self._logged = logged_agents
+        self._logged = {each.stem.removeprefix("agent-") for each in self.others}
         #: The calls that started a sub-agent which can edit.
         self._delegations = set[str]()
         self._lacks_background_agent = False
@@ -82,14 +83,18 @@ class _Reader:
                 if record is not outer or record.get("isSidechain"):
                     continue
                 said = words(content)
+                if part(record, "message").get("model") == "<synthetic>":
+                    continue  # The program's own words, such as an API error.
                 if record["type"] == "assistant":
                     is_calling = "tool_use" in (each.get("type") for each in _blocks(record))
                     stop = here if ends_turn(said) and not is_calling else None
                 elif said.startswith(_REPORTS):
                     if self._lacks_background_agent:
                         self.calls[name] = here._replace(kind="unseen")
+                elif said.startswith(_GOING_ON):
+                    stop = None
                 elif stop and said and not record.get("isMeta"):
-                    self.calls[stop.id] = stop
+                    self.calls[stop.id], stop = stop, None
         if stop:
             self.calls[stop.id] = stop._replace(is_pending=True)
 
@@ -113,17 +118,24 @@ class _Reader:
             )
 
     def _add_result(self, block: Record, details: Record, here: Call) -> None:
-        name = label(block, "tool_use_id")
-        # A command that fails has still run. Any other error means that nothing was done.
-        if block.get("is_error") and not words(block.get("content")).startswith("Exit code"):
+        name, said = label(block, "tool_use_id"), words(block.get("content"))
+        # A command that fails or is stopped has still run. After any other error, nothing was done.
+        has_run = said.startswith("Exit code") or "was stopped while running" in said
+        if block.get("is_error") and not has_run:
             self.calls.pop(name, None)
         elif name in self.calls:
             self.calls[name] = self.calls[name]._replace(is_pending=False)
-        elif name in self._delegations and self._logged.isdisjoint(
-            (name, label(details, "agentId"))
-        ):
+        elif name in self._delegations and not self._has_log(name, label(details, "agentId")):
             self.calls[name] = here._replace(kind="unseen", id=name)
             self._lacks_background_agent |= details.get("status") not in (None, "completed")
+
+    def _has_log(self, call: str, agent: str) -> bool:
+        """A fork has the messages of its original, which keeps the logs of their sub-agents."""
+        if agent.isalnum() and self._logged.isdisjoint((call, agent)):
+            for found in self._project.glob(f"*/subagents/agent-{agent}.jsonl"):
+                self.others.append(found)
+                self._logged.add(agent)
+        return not self._logged.isdisjoint((call, agent))
 
 
 def _blocks(record: Record) -> list[Record]:

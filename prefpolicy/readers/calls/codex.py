@@ -4,15 +4,20 @@ A call is logged when the model asks for it. Newer releases also log an item whe
 for a slow command can be much later. Each call keeps the place at which it was asked for.
 """
 
-import os
 import re
 from heapq import merge
 from operator import attrgetter
 from pathlib import Path
-from urllib.parse import unquote
 
-from prefpolicy.readers.calls.call import Call, Records, before, ends_turn, records_in
-from prefpolicy.readers.calls.codex_tools import asked_in, in_command, in_patch, was_done
+from prefpolicy.readers.calls.call import Call, Records, before, ends_turn, placed, records_in
+from prefpolicy.readers.calls.codex_tools import (
+    asked_in,
+    in_command,
+    in_patch,
+    is_same,
+    reported_in,
+    was_done,
+)
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, parsed, part, words
 
 #: A message that opens so shows that the reply before it did not end the turn.
@@ -42,24 +47,24 @@ def earlier_calls(log: Path, event: Record) -> list[Call]:
 def _session(log: Path, records: Records, seen: set[Path]) -> list[Call]:
     """A fork goes on from its parent's calls. They keep their ids and times, so they count once."""
     thread = _Thread(log)
-    own, threads = thread.read(records), []
-    parent = _rollout(log, label(thread.header, "forked_from_id"))
-    if parent and parent not in seen and not part(thread.header, "source"):
+    own, inherited, header = thread.read(records), [], thread.header
+    parent = _rollout(log, label(header, "forked_from_id"))
+    if parent and parent not in seen:
         seen.add(parent)
-        start = moment(thread.header, "timestamp")
-        calls = _session(parent, records_in(parent), seen)
-        threads.append([each._replace(is_pending=False) for each in calls if each.time <= start])
-    elif "history_base" in thread.header:
-        threads.append([Call("unseen", log=str(log), line=1)])
-    threads.append(own)
+        start, calls = moment(header, "timestamp"), _session(parent, records_in(parent), seen)
+        inherited = [each._replace(is_pending=False) for each in calls if each.time <= start]
+    elif not parent and "history_base" in header:
+        inherited = [Call("unseen", log=str(log), line=1)]
+    # A fork or a sub-agent can open with a copy of its parent's lines.
+    copied = {each.id for each in inherited}
+    threads = [inherited, [each for each in own if each.id not in copied]]
     for child in thread.children:
         if child not in seen:
             seen.add(child)
             calls = _session(child, records_in(child), seen)
+            calls = [each for each in calls if each.id.partition(":")[0] not in thread.requests]
             threads.append([each for each in calls if each.kind != "stop"])
-    # A fork or a sub-agent can open with a copy of its parent's lines.
-    first = {call.id: call for calls in threads[::-1] for call in calls}
-    return [call for call in merge(*threads, key=attrgetter("time")) if first[call.id] is call]
+    return list(merge(*threads, key=attrgetter("time")))
 
 
 def _rollout(beside: Path, thread: str) -> Path | None:
@@ -74,13 +79,13 @@ def _rollout(beside: Path, thread: str) -> Path | None:
 class _Thread:
     def __init__(self, log: Path) -> None:
         self.header: Record = {}
-        self.children: list[Path] = []
+        self.children, self.requests = list[Path](), dict[str, Record]()
         self._log, self._folder, self._stop = log, "", list[Call]()
         self._calls = dict[str, Call]()
-        #: The ids of the calls that have no result yet, and of those that have no item.
-        self._pending, self._unconfirmed = list[str](), list[str]()
-        #: The name of each request's tool, and the sub-agent that a request started.
-        self._tools, self._started = dict[str, str](), dict[str, str]()
+        #: The ids of the calls that have no result yet, that have no item, and that were not done.
+        self._pending, self._unconfirmed, self._undone = list[str](), list[str](), set[str]()
+        #: The sub-agent that each request started, and the request of each script that goes on.
+        self._started, self._cells = dict[str, str](), dict[str, str]()
         self._lacks_child = False
 
     def read(self, records: Records) -> list[Call]:
@@ -102,7 +107,8 @@ class _Thread:
                 self._started[name] = child
             elif kind == "item_completed":
                 self._add_item(item, here)
-        calls = [*self._calls.values(), *(each._replace(is_pending=True) for each in self._stop)]
+        calls = [call for name, call in self._calls.items() if name not in self._undone]
+        calls += (each._replace(is_pending=True) for each in self._stop)
         at_start = (each for each in calls if each.text and each.folder == self.header.get("cwd"))
         first, branch = next(at_start, None), label(part(self.header, "git"), "branch")
         return [each._replace(branch=branch) if each is first else each for each in calls]
@@ -120,17 +126,22 @@ class _Thread:
             self._stop = []
 
     def _add_request(self, request: Record, here: Call) -> None:
-        self._stop, self._tools[here.id] = [], label(request, "name")
+        self._stop, self.requests[here.id] = [], request
         for number, call in enumerate(asked_in(request)):
             name = f"{here.id}:{number}"
-            self._calls[name] = _placed(call, here)._replace(id=name, is_pending=True)
+            self._calls[name] = placed(call, here)._replace(id=name, is_pending=True)
             self._pending.append(name)
             self._unconfirmed.append(name)
 
     def _add_result(self, output: str, here: Call) -> None:
-        for name in [each for each in self._pending if each.startswith(f"{here.id}:")]:
+        request = self.requests.get(here.id, {})
+        tool, cell = request.get("name"), label(parsed(request.get("arguments")), "cell_id")
+        origin = self._cells.get(cell, here.id)
+        if running := re.match(r"Script running with cell ID (\S+)", output):
+            self._cells[running[1]] = origin
+            return
+        for name in [each for each in self._pending if each.startswith(f"{origin}:")]:
             self._settle(name, was_done(self._calls[name], output))
-        tool = self._tools.get(here.id)
         if tool == "spawn_agent" and (result := parsed(output)):
             child = _rollout(self._log, self._started.get(here.id) or label(result, "agent_id"))
             self.children += [child] if child else []
@@ -139,42 +150,20 @@ class _Thread:
             self._calls[here.id] = here._replace(kind="unseen")
 
     def _add_item(self, item: Record, here: Call) -> None:
-        is_done = item.get("status") != "declined"
-        if item.get("type") == "CommandExecution":
-            folder = re.sub(r"^file://(?:/(?=\w:))?", "", unquote(words(item.get("cwd"))))
-            calls = in_command(item.get("command"), folder)
-        else:
-            changes, is_done = part(item, "changes"), item.get("status") == "completed"
-            paths = (path for old in changes for path in (old, part(changes, old).get("move_path")))
-            calls = [Call("edit", words(path)) for path in paths if path]
-        for number, call in enumerate(_placed(each, here) for each in calls):
-            if name := self._asked_as(call):
+        for number, call in enumerate(placed(each, here) for each in reported_in(item)):
+            asked = (*self._pending, *self._unconfirmed[::-1])
+            if name := next((each for each in asked if is_same(self._calls[each], call)), ""):
                 self._calls[name] = self._calls[name]._replace(text=call.text, folder=call.folder)
                 self._unconfirmed.remove(name)
-                self._settle(name, is_done)
-            elif is_done:  # A script computed it, so it came before those that are still to run.
-                self._calls[f"{here.id}:{number}"] = call._replace(id=f"{here.id}:{number}")
+            else:  # A script computed it, so it came before those that are still to run.
+                name = f"{here.id}:{number}"
+                self._calls[name] = call._replace(id=name)
                 self._calls |= {each: self._calls.pop(each) for each in self._pending}
-
-    def _asked_as(self, call: Call) -> str:
-        """The id of the request for an item's call. The item's path is the whole one."""
-        for name in (*self._pending, *self._unconfirmed[::-1]):
-            asked = self._calls[name]
-            ending = "/" + os.path.normpath(asked.text).replace("\\", "/").split("../")[-1]
-            is_path = call.kind == "edit" and call.text.replace("\\", "/").endswith(ending)
-            if asked.kind == call.kind and (asked.text == call.text or is_path):
-                return name
-        return ""
+            ran = ("completed", "failed") if call.kind == "run" else ("completed",)
+            self._settle(name, item.get("status") in ran)
 
     def _settle(self, name: str, is_done: bool) -> None:
+        """An interrupted command looks like a refused one, until its item comes."""
         self._calls[name] = self._calls[name]._replace(is_pending=False)
         self._pending = [each for each in self._pending if each != name]
-        if not is_done:
-            self._unconfirmed = [each for each in self._unconfirmed if each != name]
-            del self._calls[name]
-
-
-def _placed(call: Call, here: Call) -> Call:
-    is_whole = re.match(r"/|[A-Za-z]:", call.folder)
-    folder = call.folder if is_whole else f"{here.folder}/{call.folder}".rstrip("/")
-    return here._replace(kind=call.kind, text=call.text, folder=folder)
+        (self._undone.discard if is_done else self._undone.add)(name)

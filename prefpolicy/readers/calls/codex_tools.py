@@ -5,9 +5,10 @@ import re
 import shlex
 from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 
 from prefpolicy.readers.calls.call import Call
-from prefpolicy.readers.json_fields import Record, parsed, words
+from prefpolicy.readers.json_fields import Record, parsed, part, words
 
 _SHELLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell_call")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.MULTILINE)
@@ -18,11 +19,11 @@ _LITERAL = re.compile(
     rf"""//[^\n]*|(?:["']?\b(cmd|command|workdir)["']?\s*:\s*)?({_STRING})""", re.DOTALL
 )
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
-#: The result of a command that began has its exit code, or says that it has not ended.
-_RAN = re.compile(
-    r'^(?:Exit code|Process (?:exited|running)|aborted by user)|"exit_code"|command timed out',
-    re.MULTILINE,
-)
+_SCRIPTED = re.compile(r"\btools\.(?:exec_command|shell_command|apply_patch)\b")
+#: The output of a command that began has its exit code, or says that it has not ended.
+_RAN = re.compile(r'(?m)^(?:Exit code|Process (?:exited|running)|command timed out)|"exit_code"')
+#: A script can catch a refusal, and print it.
+_REFUSED = re.compile(r"blocked by PreToolUse hook|rejected by user|Rejected\(\\*\"")
 #: The sandbox keeps `.git` read-only, so a commit is often refused and then asked for again.
 _GIT_REFUSED = re.compile(r"\.git/\S*: (?:Operation not permitted|Read-only file system)")
 
@@ -35,15 +36,36 @@ def asked_in(request: Record) -> list[Call]:
         return in_command(given.get("cmd") or given.get("command"), words(given.get("workdir")))
     if tool == "apply_patch":
         return in_patch(text or words(given.get("input")))
-    return _in_script(text) if tool == "exec" else []
+    return _in_script(text) if tool == "exec" and _SCRIPTED.search(text) else []
+
+
+def reported_in(item: Record) -> list[Call]:
+    """What a `CommandExecution` or a `FileChange` item is about. Other items give nothing."""
+    if item.get("type") == "CommandExecution":
+        folder = re.sub(r"^file://(?:/(?=\w:))?", "", unquote(words(item.get("cwd"))))
+        return in_command(item.get("command"), folder)
+    changes = part(item, "changes")
+    paths = (path for old in changes for path in (old, part(changes, old).get("move_path")))
+    return [Call("edit", words(path)) for path in paths if path]
+
+
+def is_same(asked: Call, reported: Call) -> bool:
+    """An item gives the whole path of a file, and a patch may give only its end."""
+    if asked.kind == reported.kind == "edit":
+        ending = re.sub(r"\A(?:\.*/)+", "", asked.text.replace("\\", "/"))
+        return ("/" + reported.text.replace("\\", "/")).endswith(f"/{ending}")
+    return asked[:2] == reported[:2]
 
 
 def was_done(call: Call, output: str) -> bool:
     """Whether a request's output shows that the call was carried out."""
     if call.kind == "run" and "git" in call.text and _GIT_REFUSED.search(output):
         return False
-    if output.startswith(("Script completed", "Script running")):
-        return True
+    if output.startswith("Script completed"):
+        has_failed = call.kind == "edit" and "apply_patch verification failed" in output
+        return not has_failed and not _REFUSED.search(output)
+    if output.startswith("Script "):
+        output = output.partition("Script error:")[2]
     return bool(_RAN.search(output)) if call.kind == "run" else "Success. Updated" in output
 
 

@@ -1,20 +1,13 @@
 """The calls in a Gemini CLI chat. Their folders are relative to the one that it began in."""
 
-import os
 from collections.abc import Iterator
 from heapq import merge
 from operator import attrgetter
 from pathlib import Path
 
-from prefpolicy.readers.calls.call import (
-    REMINDER_OPENING,
-    Call,
-    Records,
-    before,
-    ends_turn,
-    records_in,
-)
-from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
+from prefpolicy.policy.steps import REMINDER_OPENING
+from prefpolicy.readers.calls.call import Call, Records, before, ends_turn, placed, records_in
+from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, parts, words
 
 _DELEGATING = ("invoke_agent", "delegate_to_agent", "generalist")
 #: These sub-agents cannot edit, so nothing is missed without their logs.
@@ -46,9 +39,10 @@ def read(log: Path, records: Records) -> list[Call]:
 def earlier_calls(log: Path, event: Record) -> list[Call]:
     """Gemini logs all of a reply's calls before the first runs. The event has no call's id."""
     current = [each[:3] for each in calls_of(label(event, "tool_name"), part(event, "tool_input"))]
-    calls = before(read(log, records_in(log)), lambda call: call[:3] in current)
+    records = [(1, parsed(log.read_bytes()))] if log.suffix == ".json" else records_in(log)
+    calls = before(read(log, records), lambda call: call[:3] in current)
     start = words(event.get("cwd"))
-    return [call._replace(folder=os.path.join(start, call.folder)) for call in calls]  # noqa: PTH118
+    return [placed(call, call._replace(folder=start)) for call in calls]
 
 
 def _messages(records: Records) -> tuple[str, list[tuple[int, Record]]]:
@@ -89,15 +83,14 @@ def _calls(log: Path, messages: list[tuple[int, Record]], logged: set[str]) -> I
 
 
 def _outcome(used: Record, here: Call, logged: set[str]) -> Iterator[Call]:
-    """A command that fails has the status `success` too."""
+    """A command that fails has the status `success`. One that was stopped has shown output."""
     tool, given, status = label(used, "name"), part(used, "args"), used.get("status")
-    if status in ("error", "cancelled"):
+    was_stopped = tool == "run_shell_command" and "resultDisplay" in used
+    if status == "error" or (status == "cancelled" and not was_stopped):
         return
-    is_pending = status != "success"
+    is_pending = status not in ("success", "cancelled")
     for call in calls_of(tool, given):
-        yield here._replace(
-            kind=call.kind, text=call.text, folder=call.folder, is_pending=is_pending
-        )
+        yield placed(call, here)._replace(is_pending=is_pending)
     can_edit = tool in _DELEGATING and given.get("agent_name") not in _READ_ONLY
     if can_edit and not is_pending and label(used, "agentId") not in logged:
         yield here._replace(kind="unseen")
