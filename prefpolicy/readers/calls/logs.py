@@ -12,7 +12,7 @@ from prefpolicy.readers.calls import codex as codex_calls
 from prefpolicy.readers.calls import gemini as gemini_calls
 from prefpolicy.readers.calls.call import Call, CallReader
 from prefpolicy.readers.files import opened
-from prefpolicy.readers.json_fields import parsed, part
+from prefpolicy.readers.json_fields import Record, parsed, part
 from prefpolicy.readers.names import Names
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.source import Source
@@ -37,17 +37,18 @@ def _claude_place(source: Source) -> tuple[str, str] | None:
 
 
 def _codex_place(source: Source) -> tuple[str, str] | None:
-    if not codex.recognises(source):
-        return None
-    header = part(parsed(source.first_values[0][1]), "payload")
-    return None if codex.is_subagent(header) else codex._where(header)
+    header = part(_first(source, lambda each: each.get("type") == "session_meta"), "payload")
+    return codex._where(header) if header and not codex.is_subagent(header) else None
 
 
 def _gemini_place(source: Source) -> tuple[str, str] | None:
-    if not gemini.recognises(source):
-        return None
-    header = parsed(source.first_values[0][1])
-    return None if header.get("kind") == "subagent" else (gemini._folder(source, header), "")
+    header = _first(source, lambda each: "projectHash" in each)
+    is_session = gemini.recognises(source) and header.get("kind") != "subagent"
+    return (gemini._folder(source, header), "") if is_session else None
+
+
+def _first(source: Source, test: Callable[[Record], bool]) -> Record:
+    return next(filter(test, (parsed(value) for _, value in source.first_values)), {})
 
 
 #: By the name that `--from` takes.
