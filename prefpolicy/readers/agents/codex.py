@@ -68,7 +68,7 @@ def _rollouts(source: "Source") -> Iterator[tuple[list[Record], list[tuple[int, 
                 yield headers, records
                 headers, records = [], []
             # The agent's own file holds one conversation, so another repository's is not read.
-            is_wanted = headers or place_of(source, "codex", *_where(payload))
+            is_wanted = headers or place_of(source, "codex", *where_of(payload))
             if not is_wanted and source.is_agents_own:
                 return
             headers.append(payload)
@@ -142,7 +142,7 @@ def _parts(
     if is_subagent(own):
         source.explain(UNATTENDED)
         return
-    threads, thread, (folder, remote) = Threads(Path(source.name)), label(own, "id"), _where(own)
+    threads, thread, (folder, remote) = Threads(Path(source.name)), label(own, "id"), where_of(own)
     eldest = {label(each, "id"): each for each in headers}.popitem()[1] if headers else {}
     family = threads.conversation(label(eldest, "id"), parent_of(eldest))
     family = family or fingerprint(stamp(first.time), first.text)
@@ -158,7 +158,7 @@ def _ends_import(record: Record) -> bool:
     return _END_OF_IMPORT in (payload.get("message"), words(payload.get("content")))
 
 
-def _where(header: Record) -> tuple[str, str]:
+def where_of(header: Record) -> tuple[str, str]:
     """The working folder, and the repository's URL."""
     return label(header, "cwd"), label(part(header, "git"), "repository_url")
 

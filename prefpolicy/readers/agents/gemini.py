@@ -47,11 +47,11 @@ def events(source: "Source") -> Iterator[Event]:
         source.explain(SUB_AGENT)
         return iter(())
     turns = (turn for each in messages.values() for turn in each)
-    conversation = Conversation(label(header, "sessionId"), _folder(source, header), turns)
+    conversation = Conversation(label(header, "sessionId"), folder_of(source, header), turns)
     return events_of(source, "gemini", [conversation])
 
 
-def _folder(source: "Source", header: Record) -> str:
+def folder_of(source: "Source", header: Record) -> str:
     """Older releases keep only a hash of the folder, which can be compared with our own."""
     own = source.options.projects.own
     if own and hashlib.sha256(os.fsencode(own.folder)).hexdigest() == header.get("projectHash"):

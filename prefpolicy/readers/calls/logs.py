@@ -38,13 +38,13 @@ def _claude_place(source: Source) -> tuple[str, str] | None:
 
 def _codex_place(source: Source) -> tuple[str, str] | None:
     header = part(_first(source, lambda each: each.get("type") == "session_meta"), "payload")
-    return codex._where(header) if header and not codex.is_subagent(header) else None
+    return codex.where_of(header) if header and not codex.is_subagent(header) else None
 
 
 def _gemini_place(source: Source) -> tuple[str, str] | None:
     header = _first(source, lambda each: "projectHash" in each)
     is_session = gemini.recognises(source) and header.get("kind") != "subagent"
-    return (gemini._folder(source, header), "") if is_session else None
+    return (gemini.folder_of(source, header), "") if is_session else None
 
 
 def _first(source: Source, test: Callable[[Record], bool]) -> Record:
