@@ -112,9 +112,9 @@ def _proposed(proposals: Mapping[str, Proposal]) -> Iterator[PastRule]:
 
 def _active(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRule]:
     since = arrivals(workspace, base, policy.by_id)
+    promotions = _promotions(workspace, base) if since else []
     for rule in policy.rules:
         edit = workspace.history(base).last_edit(rule)
-        promotions = _promotions(workspace) if edit else ()
         moves = (when for commit, _, when in promotions if edit and commit == edit.commit)
         edited = min(moves, default=edit.when if edit else "")
         yield PastRule(rule, "known", max(since.get(rule.id, ""), edited))
@@ -130,7 +130,7 @@ def _dropped(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRu
 def arrivals(workspace: Workspace, base: str, rule_ids: Collection[str]) -> dict[str, str]:
     """When each rule became active. For a fast-forward, only the reflog has that time."""
     history = workspace.history(base)
-    promotions = list(_promotions(workspace)) if rule_ids else []
+    promotions = _promotions(workspace, base) if rule_ids else []
     times = {}
     for rule_id in rule_ids:
         if added := history.arrival(rule_id):
@@ -143,8 +143,12 @@ def arrivals(workspace: Workspace, base: str, rule_ids: Collection[str]) -> dict
     return times
 
 
-def _promotions(workspace: Workspace) -> Iterator[tuple[str, str | None, str]]:
+def _promotions(workspace: Workspace, base: str) -> list[tuple[str, str | None, str]]:
     """The commit, the proposal if it is named, and the time of each promotion in this clone."""
+    return workspace.once(("promotions", base), lambda: list(_read_promotions(workspace)))
+
+
+def _read_promotions(workspace: Workspace) -> Iterator[tuple[str, str | None, str]]:
     ref = f"refs/heads/{workspace.base_branch}"
     if not workspace.git.resolve(ref):
         return
