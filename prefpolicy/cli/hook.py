@@ -63,7 +63,8 @@ def _answer(
 
 
 def _at_start(start: Path, private: Path, record: Record) -> Record | None:
-    from prefpolicy.runs.enforced import noting_faults, renew
+    from prefpolicy.runs.enforced import renew
+    from prefpolicy.runs.faults import noting_faults
     from prefpolicy.runs.notice import notice_for
 
     with noting_faults(private):

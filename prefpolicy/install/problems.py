@@ -19,7 +19,7 @@ from prefpolicy.llm.model import Model
 from prefpolicy.proposals.instructions import outlived_rules
 from prefpolicy.runs import hermes, model
 from prefpolicy.runs import notes as runs
-from prefpolicy.runs.enforced import last_fault
+from prefpolicy.runs.faults import last_fault
 from prefpolicy.store import database
 from prefpolicy.store.store import Store
 from prefpolicy.sync import local

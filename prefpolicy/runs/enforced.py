@@ -1,18 +1,17 @@
-"""The enforced rules, as the hook before a tool call has them, and its record of a fault.
+"""The enforced rules, as the hook before a tool call has them.
 
 Reading the policy takes longer than a tool call may wait. So the hook has a copy of the merged
 rules, which it compares with git at a session's start and before it turns anything back.
 """
 
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prefpolicy.policy.steps import Ban, Steps
 from prefpolicy.readers.checkouts import common_folder, top_of
 from prefpolicy.readers.json_fields import Record
+from prefpolicy.runs.faults import noting_faults
 from prefpolicy.runs.notes import read_note, write_note
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 #: In the private folder. While this file is absent, the hook's shell starts no Python.
 SWITCH_FILE = "enforcing"
-_RULES_FILE, _FAULT_FILE = "enforced.json", "hook-fault.json"
+_RULES_FILE = "enforced.json"
 #: Prints the id of each tree that is named, and passes over a missing one.
 _LIST_TREES = ("rev-list", "--objects", "--filter=tree:0", "--ignore-missing")
 
@@ -103,23 +102,3 @@ def _enforced(workspace: "Workspace") -> Iterator[list[Any]]:
         if rule.enforced and (check := check_of(rule)):
             how = "remind" if rule.steps else "deny" if rule.enforced is True else rule.enforced
             yield [rule.id, rule.sentence, how, check.as_dict()]
-
-
-@contextmanager
-def noting_faults(private: Path) -> Iterator[None]:
-    """A fault of ours must not stop an agent's work. The last one is kept for `status`."""
-    try:
-        yield
-    except Exception as error:
-        from prefpolicy.text.secrets import redact
-
-        fault = {"time": time.time(), "error": redact(f"{type(error).__name__}: {error}")[:300]}
-        write_note(private / _FAULT_FILE, fault)
-
-
-def last_fault(private: Path) -> Record:
-    return read_note(private / _FAULT_FILE)
-
-
-def forget_fault(private: Path) -> None:
-    (private / _FAULT_FILE).unlink(missing_ok=True)

@@ -33,7 +33,8 @@ from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
 from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule
-from prefpolicy.runs.enforced import copy_rules, forget_fault, noting_faults
+from prefpolicy.runs.enforced import copy_rules
+from prefpolicy.runs.faults import forget_fault, noting_faults
 from prefpolicy.runs.logs import own_project
 from prefpolicy.text.safe import plural, shorten
 from prefpolicy.text.secrets import redact
