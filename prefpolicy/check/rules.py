@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.action_words import contradicts_action
-from prefpolicy.policy.checkable import check_of
+from prefpolicy.policy.checkable import WANTED, can_be_a_step, check_of
 from prefpolicy.policy.conflict import (
     clash,
     compare,
@@ -24,7 +24,7 @@ from prefpolicy.policy.precedence import cap_of, pool_of
 from prefpolicy.policy.problem import Problem
 from prefpolicy.policy.reach import overlap
 from prefpolicy.policy.rule import Rule
-from prefpolicy.text.safe import shorten
+from prefpolicy.text.safe import code_span, shorten
 
 if TYPE_CHECKING:
     from prefpolicy.words.meaning import Kind, Meaning
@@ -82,6 +82,10 @@ def check_guardrails(entries: Sequence[LocatedRule], changed: Collection[str]) -
     for rule, path, line in entries:
         if has_drifted(rule) and (path in changed or names_another_number(rule)):
             yield Problem("guardrail", path, line, describe_drift(rule), "warning")
+        for kind, pattern in rule.steps.patterns if rule.steps else ():
+            if not can_be_a_step(kind, pattern):
+                message = f"No step can fit {code_span(pattern)}. Write {WANTED[kind]}."
+                yield Problem("guardrail", path, line, message, "warning")
         if rule.steps and rule.has_guardrail:
             message = "A rule with `steps` only reminds. Write `enforced: remind`."
             yield Problem("guardrail", path, line, message, "warning")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from prefpolicy.cli import terminal
 from prefpolicy.policy.rule import Rule
 from prefpolicy.policy.steps import Ban, Steps
-from prefpolicy.steps.evaluator import Occasion, counted, occasions
+from prefpolicy.steps.evaluator import counted, occasions, rank
 from prefpolicy.steps.step import Step
 from prefpolicy.text.safe import code_span, plural, shorten
 from prefpolicy.text.secrets import redact
@@ -22,10 +22,11 @@ def show_replay(rule: Rule, check: Steps | Ban, sessions: Sequence[Sequence[Step
             "There are no logs to replay. Name them, or add --from claude, codex or gemini.\n"
         )
         return "It was not replayed over any logs."
-    found: dict[str, Occasion] = {}
-    for steps in sessions:
-        judged = occasions(check, steps)
-        found |= {each.id: one for each, one in zip(counted(judged), judged, strict=True)}
+    judged = [each for steps in sessions for each in occasions(check, steps)]
+    pairs = sorted(
+        zip(counted(judged), judged, strict=True), key=lambda each: rank(each[0].verdict)
+    )
+    found = {row.id: occasion for row, occasion in pairs}
     verdicts = [each.verdict for each in found.values()]
     summary = (
         f"In {plural(len(sessions), 'past session')}, it would have spoken at "

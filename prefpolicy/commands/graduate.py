@@ -98,21 +98,21 @@ def command(
     over the agents' logs, or over each FILE. Once the proposal is merged, the agents' hooks turn
     back a call that breaks the rule.
 
-    A rule that is denied or asked about gets a text that is made from its `match`, and `render`
-    offers it as a guardrail for other programs.
+    A rule with a `match` of its own gets a text that is made from it, and `render` offers it as a
+    guardrail for other programs.
     """
     workspace = app.workspace()
     target = graduating.find_target(workspace, read_state(workspace), entry, app.directory)
     rule, given = target.rule, {name: value for name, value in flags.items() if value}
-    graduating.refuse_provisos(rule)
+    if not (given or rule.steps):  # Steps may state the proviso, and they only remind.
+        graduating.refuse_provisos(rule)
     needs_draft = bool(given) or not (rule.match or rule.steps or rule.is_sole_value)
     sessions = []
     if needs_draft or check_of(rule):
         sessions = logged_steps(workspace, app.sources(files), ReadOptions(agents=agents))
     if needs_draft:
         rule = _drafted(app, workspace, target, given, [s for each in sessions for s in each], llm)
-    is_guardrail = not (needs_draft or rule.steps or rule.enforced == "remind")
-    rule = graduating.enforced(workspace, rule, how or ("deny" if is_guardrail else "remind"))
+    rule = graduating.enforced(workspace, rule, how, is_drafted=needs_draft)
     if rule == target.rule:
         raise PolicyError(f"{rule.id} is marked as enforced already.")
     replayed = show_replay(rule, check, sessions) if (check := check_of(rule)) else ""

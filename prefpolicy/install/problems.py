@@ -16,7 +16,8 @@ from prefpolicy.install.hooks import hook_problems
 from prefpolicy.install.workflows import workflow_problems
 from prefpolicy.llm.choice import Choice
 from prefpolicy.llm.model import Model
-from prefpolicy.proposals.instructions import outlived_rules
+from prefpolicy.policy.policy import Policy
+from prefpolicy.proposals.instructions import has_lost_its_line
 from prefpolicy.runs import hermes, model
 from prefpolicy.runs import notes as runs
 from prefpolicy.runs.faults import last_fault
@@ -42,23 +43,31 @@ def _hooks(workspace: Workspace) -> Iterator[tuple[str, str]]:
 
 def _agents(workspace: Workspace) -> Iterator[tuple[str, str]]:
     yield from agent_problems(workspace.repository)
-    for rule in outlived_rules(workspace):
-        yield (
-            f"{rule.id} enforces a line that {rule.written_in} no longer has.",
-            f"Run `prefpolicy forget {rule.id}`, or delete `written_in` to have it delivered.",
-        )
-    if fault := last_fault(workspace.private):
-        when = datetime.datetime.fromtimestamp(fault["time"]).strftime("%Y-%m-%d %H:%M")
-        yield (
-            f"On {when} the hook failed, and enforced nothing: {fault['error']}",
-            "Mend that, or install prefpolicy again. `prefpolicy sync` clears this notice.",
-        )
+    yield from _enforcing(workspace)
     home = hermes.home_of(workspace.repository)
     if home and not home.is_dir():
         yield f"The Hermes home {home} is gone.", "Run `prefpolicy init --hermes-home DIR`."
     elif home:
         yield from profile_problems(home)
         yield from job_problems(home)
+
+
+def _enforcing(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    if fault := last_fault(workspace.private):
+        when = datetime.datetime.fromtimestamp(fault["time"]).strftime("%Y-%m-%d %H:%M")
+        yield (
+            f"On {when} the hook failed, and enforced nothing: {fault['error']}",
+            "Mend that, or install prefpolicy again. `prefpolicy sync` clears this notice.",
+        )
+    policy = workspace.policy() if workspace.base_has_policy() else Policy()
+    for name, source in policy.sources.items():
+        if not (rule := policy.by_id.get(name)) and "enforced" in source:
+            yield f"{name} is not enforced, as its file cannot be read.", "Run `prefpolicy check`."
+        elif rule and has_lost_its_line(workspace, rule):
+            yield (
+                f"{name} stands for a line that {rule.written_in} no longer has.",
+                f"Run `prefpolicy forget {name}`, or delete `written_in` to have it delivered.",
+            )
 
 
 def _outputs(workspace: Workspace) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ from prefpolicy.policy.guardrail_text import has_drifted
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.proviso import provisos_of, with_quotes
 from prefpolicy.policy.rule import TRIAGE, Rule
+from prefpolicy.policy.stems import roots_in
 
 _NOT = r"(?:\b(?:no|not|never|stop|dont|cannot)\b|n['’]t\b)"
 #: The words that ask for each action, unless a negation comes before them in their clause.
@@ -56,10 +57,15 @@ def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
 
 
 def _asks_for_steps(rule: Rule, text: str) -> bool:
-    """Whether `text` keeps each word that the old text shared with `steps`, and its negations."""
-    patterns = _words(str([[*each] for each in rule.steps or ()]))
-    was, now = (len(re.findall(_NOT, casefold(each))) for each in (rule.text, text))
-    return was == now and patterns.isdisjoint(_words(rule.text) - _words(text))
+    """Whether `text` has each word that the old text shared with `steps`, and is no opposite."""
+    patterns = " ".join(pattern for _, pattern in rule.steps.patterns) if rule.steps else ""
+    was, now, checked = map(roots_in, (rule.text, text, patterns))
+    return not is_negated(rule.text, text) and (was & checked or was) <= now
+
+
+def is_negated(text: str, other: str) -> bool:
+    """Whether one has a negation more than the other."""
+    return len(re.findall(_NOT, casefold(text))) != len(re.findall(_NOT, casefold(other)))
 
 
 def _is_about_another_sender(rule: Rule, text: str) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 
+from prefpolicy.policy.guardrail_text import says_its_match
 from prefpolicy.policy.match import Match, casefold
 from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import Rule
@@ -15,6 +16,10 @@ _NO_STEP = {
     "run": re.compile(r"""\A(?:\w+=|\s)|\A(?:[^'"]|'[^']*'|"[^"]*")*?[;&|<>\n]"""),
     "edit": re.compile(r"\A(?:[/~]|\.\.?/|[A-Za-z]:)"),
 }
+WANTED = {
+    "run": 'one command that starts with its program, as in "make test*"',
+    "edit": 'a glob from the top of the repository, as in "src/**"',
+}
 
 
 def check_of(rule: Rule) -> Steps | Ban | None:
@@ -22,6 +27,11 @@ def check_of(rule: Rule) -> Steps | Ban | None:
     if rule.steps or rule.action != "reject" or rule.topics or rule.paths or provisos_of(rule):
         return rule.steps
     return ban_of(rule.match, rule.match.tool)
+
+
+def is_worded_ban(rule: Rule) -> bool:
+    """Whether it is a rule in a person's words, to which `graduate` has added a ban."""
+    return bool(rule.enforced) and isinstance(check_of(rule), Ban) and not says_its_match(rule)
 
 
 def ban_of(match: Match, tool: str) -> Ban | None:

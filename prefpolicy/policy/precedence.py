@@ -70,6 +70,8 @@ def _override(rule: Rule, winner: Rule, topic: str | None) -> Override | None:
     found = compare(rule, winner) if topic or everywhere else None
     if found is None or not within(rule.paths, winner.paths):
         return None
+    if found == "duplicate" and (rule.written_in or winner.written_in):
+        return None  # One is there to be read, and the other to be enforced.
     ranks = zip(_rank_in_conflict(rule), _rank_in_conflict(winner), _REASONS, strict=True)
     why = next((reason for low, high, reason in ranks if low != high), "newer beats older")
     return Override(rule, winner, "both say the same" if found == "duplicate" else why)

@@ -13,3 +13,8 @@ _FILLER = re.compile(
 def stems_in(text: str) -> list[str]:
     words = (each for each in re.findall(r"[^\W_]+", casefold(text)) if not _FILLER.fullmatch(each))
     return [re.sub(r"(?<=\w{3})(?:ing|ed|es|e|s)$", "", word) for word in words]
+
+
+def roots_in(text: str) -> set[str]:
+    """A rougher comparison, by which "committing" names `git commit`."""
+    return {stem[:4] for stem in stems_in(text)}

@@ -63,6 +63,12 @@ class Steps(NamedTuple):
         return after | {"must": self.must.as_dict(), "before": self.before.as_dict() or STOP}
 
     @property
+    def patterns(self) -> list[tuple[str, str]]:
+        """Each pattern, after `run` or `edit`."""
+        kinds = (kind for part in self for kind in part.as_dict().items())
+        return [(kind, pattern) for kind, patterns in kinds for pattern in patterns]
+
+    @property
     def noun(self) -> tuple[str, str]:
         """What one occasion is called, and several. A command is in backticks."""
         if not self.before:
@@ -82,7 +88,7 @@ class Ban(NamedTuple):
 
     #: `run` or `edit`.
     kind: str
-    #: A simple command or a path, and a branch. In each, `*` is any text.
+    #: As in a `StepPattern`.
     subject: str
     branch: str = ""
     unless: tuple["Ban", ...] = ()

@@ -20,6 +20,7 @@ from prefpolicy.outputs.handwritten import (
 )
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.policy import yamlio
+from prefpolicy.policy.action_words import is_negated
 from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule, make_id
 from prefpolicy.text.safe import one_line, shorten
 from prefpolicy.text.secrets import redact
@@ -68,18 +69,18 @@ def written_instructions(workspace: Workspace, commit: str) -> list[Instruction]
     return list(found.values())
 
 
-def outlived_rules(workspace: Workspace) -> Iterator[Rule]:
-    """The rules whose hand-written line has been deleted from the base, or much changed."""
+def has_lost_its_line(workspace: Workspace, rule: Rule) -> bool:
+    """Whether the base lacks the hand-written line that `rule` stands for, even in other words."""
     from rapidfuzz import fuzz
 
-    rules = workspace.policy().rules if workspace.base_has_policy() else ()
-    # A guardrail's text is made from its `match`, so it is not the line's.
-    for rule in (each for each in rules if each.written_in and not each.has_guardrail):
-        files = handwritten_files(workspace, workspace.base())
-        text = next((each.text for each in files if each.path == rule.written_in), "")
-        lines = instructions_by_line(text).values()
-        if all(fuzz.token_set_ratio(rule.text, line) < _SAME_LINE for line in lines):
-            yield rule
+    if not rule.written_in:
+        return False
+    files = handwritten_files(workspace, workspace.base())
+    text = next((each.text for each in files if each.path == rule.written_in), "")
+    return all(
+        is_negated(rule.text, line) or fuzz.token_set_ratio(rule.text, line) < _SAME_LINE
+        for line in instructions_by_line(text).values()
+    )
 
 
 def _in_repository(workspace: Workspace, commit: str) -> list[InstructionFile]:

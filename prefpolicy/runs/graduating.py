@@ -16,12 +16,12 @@ from prefpolicy.outputs.files import read_text_file, real
 from prefpolicy.outputs.guardrails.render import can_be_enforced, refusals
 from prefpolicy.outputs.handwritten import by_hand, instructions_by_line
 from prefpolicy.policy.change import rewrite
-from prefpolicy.policy.checkable import check_of
-from prefpolicy.policy.conflict import clash, same_scope
+from prefpolicy.policy.checkable import check_of, is_worded_ban
+from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.guardrail_text import says_its_match, with_text_from_match
 from prefpolicy.policy.match import BOUNDS, Match
 from prefpolicy.policy.proviso import provisos_of
-from prefpolicy.policy.rule import FIELDS, MAX_TEXT, Rule
+from prefpolicy.policy.rule import FIELDS, GLOBAL, MAX_TEXT, Rule
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
 from prefpolicy.policy.yamlio import decode
 from prefpolicy.proposals.instructions import handwritten_files
@@ -104,7 +104,8 @@ def _written_at(workspace: Workspace, state: State, path: Path, line: int) -> Ta
     same = (
         each
         for each in state.policy.rules
-        if each.id == rule.id or (same_scope(each, rule) and clash(each, rule) == "duplicate")
+        if each.id == rule.id
+        or (each.scope in (rule.scope, GLOBAL) and clash(each, rule) == "duplicate")
     )
     around = by_hand(text).split("\n")[max(line - 1 - _AROUND, 0) : line + _AROUND]
     rule = next(same, replace(rule, date=today(), written_in=file.path))
@@ -128,15 +129,21 @@ def refuse_provisos(rule: Rule) -> None:
         )
 
 
-def enforced(workspace: Workspace, rule: Rule, how: How) -> Rule:
-    """`rule`, which has its `steps` or its `match`, as the proposal will have it."""
+def enforced(workspace: Workspace, rule: Rule, how: How | None, *, is_drafted: bool) -> Rule:
+    """`rule`, which has its `steps` or its `match`, as the proposal will have it.
+
+    A rule whose check was made from its words keeps them, as they may say what to do instead.
+    """
+    is_worded = (
+        is_drafted or bool(rule.steps) or (is_worded_ban(rule) and rule.enforced == "remind")
+    )
+    how = how or ("remind" if is_worded or rule.enforced == "remind" else "deny")
     if rule.steps and how != "remind":
         raise InputError(f"A rule with steps only reminds. Leave out --{how}.")
-    if how != "remind":
-        return _as_guardrail(workspace, replace(rule, enforced="ask" if how == "ask" else True))
-    if not check_of(rule):
+    if how == "remind" and not check_of(rule):
         raise PolicyError(f"{rule.id} is no ban on Bash or Edit, so no hook can remind of it.")
-    return replace(rule, enforced="remind")
+    rule = replace(rule, enforced=True if how == "deny" else how)
+    return rule if is_worded or how == "remind" else _as_guardrail(workspace, rule)
 
 
 def _as_guardrail(workspace: Workspace, rule: Rule) -> Rule:
@@ -146,7 +153,7 @@ def _as_guardrail(workspace: Workspace, rule: Rule) -> Rule:
     if rule.match.tool and not says_its_match(rule):
         bounded = replace(rule, match=_with_stated_bounds(workspace, rule))
         rule = bounded if can_be_enforced(bounded) else rule
-    rule = with_text_from_match(rule)
+    rule = replace(with_text_from_match(rule), written_in=None)
     if len(rule.text) > MAX_TEXT:
         raise PolicyError(
             f"The `match` of {rule.id} takes more than {MAX_TEXT} characters to say, and an "
@@ -186,8 +193,9 @@ def proposal_for(state: State, target: Target, rule: Rule, replayed: str) -> Pro
 
 
 def _effect(old: Rule, rule: Rule) -> str:
-    if (check := check_of(rule)) and rule.enforced == "remind":
-        return f"Once this is merged, an agent that breaks this is reminded: {check.in_words()}."
+    if (check := check_of(rule)) and not (rule.has_guardrail and says_its_match(rule)):
+        met = {"remind": "is reminded", "ask": "must ask"}.get(str(rule.enforced), "is stopped")
+        return f"Once this is merged, an agent that breaks this {met}: {check.in_words()}."
     hooks = "the agents' hooks enforce the rule, and " if check else ""
     effect = (
         f"Once this is merged, {hooks}`prefpolicy render` also offers the rule as a guardrail. "

@@ -115,6 +115,8 @@ def _rules_in_words(found: Sequence[Breach]) -> str:
         lines.append(f"{REMINDER_OPENING} A rule of this project: {rule.sentence}")
         if isinstance(rule.check, Steps):
             lines.append(f"Still to do: {rule.check.must.in_words()}.")
+        else:
+            lines.append(f"That is: {rule.check.in_words()}.")
     return "\n".join(lines)
 
 

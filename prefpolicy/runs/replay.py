@@ -28,7 +28,7 @@ from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import Gathered, inputs_for
 from prefpolicy.runs.logs import find_logs
 from prefpolicy.runs.notes import read_note
-from prefpolicy.steps.evaluator import Counted, counted, occasions
+from prefpolicy.steps.evaluator import Counted, counted, occasions, rank
 from prefpolicy.steps.step import Step, steps_of
 
 Check: TypeAlias = Steps | Ban
@@ -164,12 +164,11 @@ def _renewed(
 
 
 def _distinct(logs: Collection[_Log], check: Check, keys: dict[Check, str]) -> list[Counted]:
-    """Where copies of a session disagree, one lacks some steps, so the agent gets the benefit."""
     judged = [log.found for log in logs if keys[check] in log.found]
     shared = keys[_EVERY_STEP[check.kind]] if isinstance(check, Ban) else ""
     rows = [row for found in judged for row in found.get(shared, ())]
     rows += sorted(
         (row for found in judged for row in found[keys[check]]),
-        key=lambda row: ("unknown", "broken", "kept").index(row.verdict),
+        key=lambda row: rank(row.verdict),
     )
     return sorted({row.id: row for row in rows if 0 <= row.time < _NEVER}.values())

@@ -1,23 +1,18 @@
 """What a rule is to check, as a person's flags or a model give it, and what is wrong with that."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from prefpolicy.policy.checkable import can_be_a_step, check_of
+from prefpolicy.policy.checkable import WANTED, can_be_a_step, check_of
 from prefpolicy.policy.match import Match
-from prefpolicy.policy.reach import reaches
 from prefpolicy.policy.rule import Rule
 from prefpolicy.policy.steps import STOP, StepPattern, Steps
-from prefpolicy.steps.evaluator import runs
+from prefpolicy.steps.evaluator import edits, runs
 from prefpolicy.steps.step import Step
 from prefpolicy.text.safe import code_span
 from prefpolicy.text.wildcards import fits
 
-_WANTED = {
-    "run": 'one command that starts with its program, as in "make test*"',
-    "edit": 'a glob from the top of the repository, as in "src/**"',
-}
+_EITHER = "a rule is either a ban or has steps; make two rules"
 
 
 @dataclass
@@ -42,13 +37,18 @@ def drafted(rule: Rule, draft: Draft) -> Rule:
     """`rule` with the draft in place of what it checked before."""
     if draft.never_run or draft.never_edit or draft.branch:
         rule = replace(rule, steps=None, action="reject", match=_ban_in(draft))
+    elif rule.match:
+        raise BadDraft(_EITHER)
     else:
         rule = replace(rule, steps=_steps_in(draft, rule.paths))
     for kind, pattern in _patterns(draft):
         if not can_be_a_step(kind, pattern) or (kind == "run" and pattern[:1] in "*"):
-            raise BadDraft(f"{code_span(pattern)} is not {_WANTED[kind]}")
+            raise BadDraft(f"{code_span(pattern)} is not {WANTED[kind]}")
     if not check_of(rule):
-        raise BadDraft("a ban cannot keep to the rule's `paths`, `topics` or proviso")
+        raise BadDraft(
+            "a ban would hold everywhere, and the rule has `paths`, `topics` or a proviso; "
+            "state a rule without them with `prefpolicy add`, and graduate that"
+        )
     return rule
 
 
@@ -56,12 +56,9 @@ def _ban_in(draft: Draft) -> Match:
     if bool(draft.never_run) == bool(draft.never_edit):
         raise BadDraft("a ban needs either --never-run or --never-edit")
     if replace(draft, never_run="", never_edit="", branch="") != Draft():
-        raise BadDraft("a rule is either a ban or has steps; make two rules")
-    if draft.never_run:
-        return Match(tool="Bash", subject=draft.never_run, branch=draft.branch)
-    # In a `match`, `*` crosses folders, and `**/` would need one.
-    subject = re.sub(r"\*\*(?:/\*)?|(?<=/)\Z", "*", draft.never_edit)
-    return Match(tool="Edit", subject=subject, branch=draft.branch)
+        raise BadDraft(_EITHER)
+    tool = "Bash" if draft.never_run else "Edit"
+    return Match(tool=tool, subject=draft.never_run or draft.never_edit, branch=draft.branch)
 
 
 def _steps_in(draft: Draft, paths: Sequence[str]) -> Steps:
@@ -93,6 +90,6 @@ def unseen_patterns(draft: Draft, steps: Sequence[Step], files: Sequence[str]) -
     def is_seen(kind: str, pattern: str) -> bool:
         if kind == "run":
             return any(runs(pattern, step) for step in commands)
-        return any(reaches([pattern], path) for path in paths)
+        return any(edits(pattern, path) for path in paths)
 
     return [pattern for kind, pattern in _patterns(draft) if not is_seen(kind, pattern)]

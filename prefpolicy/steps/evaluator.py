@@ -43,6 +43,11 @@ def counted(found: Iterable[Occasion]) -> Iterator[Counted]:
             yield Counted(call.time, name, each.verdict, place)
 
 
+def rank(verdict: Verdict) -> int:
+    """Where copies of a session disagree, one lacks some steps. The highest verdict is right."""
+    return ("unknown", "broken", "kept").index(verdict)
+
+
 def occasions(check: Steps | Ban, steps: Sequence[Step]) -> list[Occasion]:
     """Each worktree is judged by itself, since tests that ran in one say nothing of another."""
     if isinstance(check, Ban):
@@ -66,7 +71,9 @@ def _in_worktree(check: Steps, steps: Iterable[Step]) -> Iterator[Occasion]:
         if is_before(check, step) and (cause or has_gap or not check.after):
             kept: Verdict = "kept" if has_run or has_edited else "broken"
             yield Occasion("unknown" if has_gap else kept, step, cause)
-            cause, has_run, has_edited, has_gap = None, False, False, False
+            cause, has_gap = None, False
+            if not step.call.has_failed:  # What was done for a failed push holds for the next try.
+                has_run = has_edited = False
             continue
         has_gap |= step.kind == "unseen"
         # Staging a file shows that it was changed, but not when.
@@ -80,7 +87,12 @@ def _in_worktree(check: Steps, steps: Iterable[Step]) -> Iterator[Occasion]:
 def _fits(pattern: StepPattern, step: Step) -> bool:
     if step.kind == "run":
         return any(runs(each, step) for each in pattern.run)
-    return bool(pattern.edit and step.text) and reaches(pattern.edit, step.text)
+    return any(edits(each, step.text) for each in pattern.edit)
+
+
+def edits(glob: str, path: str) -> bool:
+    """Brackets stand for themselves, as in `app/[id]/page.tsx`."""
+    return bool(path) and reaches([glob.replace("[", "[[]")], path)
 
 
 def runs(pattern: str, step: Step) -> bool:
@@ -91,7 +103,7 @@ def runs(pattern: str, step: Step) -> bool:
 
 
 def _verdict_on(step: Step, ban: Ban) -> Verdict:
-    covers = runs(ban.subject, step) if ban.kind == "run" else fits(ban.subject, step.text)
+    covers = runs(ban.subject, step) if ban.kind == "run" else edits(ban.subject, step.text)
     if not covers or (ban.branch and step.branch and not fits(ban.branch, step.branch)):
         return "kept"
     exceptions = {_verdict_on(step, each) for each in ban.unless}

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from contextlib import suppress
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import tree_sitter_bash
@@ -32,8 +33,8 @@ _SCRATCH = "/dev/null/scratch"
 
 
 class Action(NamedTuple):
-    #: `stage` is `git add`, and `switch` goes to another branch.
-    kind: Literal["run", "edit", "stage", "switch"]
+    #: `stage` is `git add`, `switch` goes to a branch, and `checkout` names a branch or a file.
+    kind: Literal["run", "edit", "stage", "switch", "checkout"]
     #: A simple command without its wrappers, a path, or a branch.
     text: str
     folder: str
@@ -60,7 +61,9 @@ def joined(folder: str, path: str) -> str:
 class _Shell:
     def __init__(self, folder: str) -> None:
         self.actions: list[Action] = []
-        self._folder = folder
+        self._start = self._folder = folder
+        #: The folders that `cd` and `pushd` have left.
+        self._left: list[str] = []
         self._variables = {"HOME": "~", "TMPDIR": _SCRATCH}
 
     def run(self, source: str) -> None:
@@ -80,11 +83,12 @@ class _Shell:
         elif node.type == "file_redirect":
             self._redirect(node)
         elif node.type == "command" and (program := node.child_by_field_name("name")):
-            arguments = node.children_by_field_name("argument")
+            arguments = [*node.children_by_field_name("argument"), *_after_redirects(node)]
             self._command([self._word(each) for each in (program, *arguments)], _source(node))
 
     def _word(self, node: Node) -> str:
-        text = _VARIABLE.sub(lambda at: self._variables.get(at[1] or at[2], at[0]), _source(node))
+        known = self._variables | {"PWD": self._folder}
+        text = _VARIABLE.sub(lambda at: known.get(at[1] or at[2], at[0]), _source(node))
         text = re.sub(r"\$\(mktemp[^()]*\)", _SCRATCH, text)
         return _QUOTING.sub(lambda found: "".join(found.groups("")), text)
 
@@ -106,12 +110,17 @@ class _Shell:
         self.actions.append(Action("run", _spelled(words), folder, tuple(spellings)))
         flags = [each for each in words[1:] if each.startswith("-")]
         operands = [each for each in words[1:] if each and not each.startswith("-")]
-        if words[0] in ("cd", "pushd"):
+        if words[0] == "popd" or words[:2] == ["cd", "-"]:
+            self._folder = self._left.pop() if self._left else self._start
+        elif words[0] in ("cd", "pushd"):
+            self._left.append(folder)
+            target = next(iter(operands), "~")
             # A variable that was set elsewhere most often names the project.
-            if not re.match("[$`]", target := next(iter(operands), "$OLDPWD" if flags else "~")):
-                self._folder = joined(folder, target)
-        elif words[0] in _SHELLS and operands and any(re.fullmatch(r"-\w*c", f) for f in flags):
-            self.run(operands[0])
+            self._folder = self._start if is_computed(target) else joined(folder, target)
+        elif words[0] in _SHELLS:
+            for flag, script in pairwise(words):
+                if re.fullmatch(r"-\w*c", flag):
+                    self.run(script)
             self._folder = folder
         elif words[0] == "tee":
             self.actions += [Action("edit", each, folder) for each in operands]
@@ -120,8 +129,26 @@ class _Shell:
             self.actions += [Action("edit", each, folder) for each in files]
         elif words[:2] == ["git", "add"]:
             self.actions += [Action("stage", each, folder) for each in operands[1:]]
-        elif branch := _branch_after(words, operands[1:]):
-            self.actions.append(Action("switch", branch, folder))
+        elif words[:2] in (["git", "checkout"], ["git", "switch"]) and operands[1:]:
+            if words[1] == "switch" or {"-b", "-B"}.intersection(flags):
+                self.actions.append(Action("switch", operands[1], folder))
+            elif "--" not in flags and not operands[2:]:
+                self.actions.append(Action("checkout", operands[1], folder))
+
+
+def is_computed(word: str) -> bool:
+    """Whether it starts with a variable or a command's output, so that its place is not known."""
+    return word.startswith(("$", "`"))
+
+
+def _after_redirects(command: Node) -> list[Node]:
+    """The parser takes the words after a redirect for further files to redirect to."""
+    outer = command
+    while outer.parent and outer.parent.type in ("list", "pipeline") and not outer.next_sibling:
+        outer = outer.parent
+    is_redirected = outer.parent and outer.parent.type == "redirected_statement"
+    redirects = outer.parent.children[1:] if outer.parent and is_redirected else []
+    return [word for each in redirects for word in each.children_by_field_name("destination")[1:]]
 
 
 def _source(node: Node) -> str:
@@ -151,12 +178,3 @@ def _without_git_options(words: list[str], folder: str) -> tuple[list[str], str]
             folder = joined(folder, rest[1])
         rest = rest[1 + (rest[0] in ("-C", "-c", "--git-dir", "--work-tree")) :]
     return ["git", *rest], folder
-
-
-def _branch_after(words: list[str], names: list[str]) -> str:
-    """The branch that `git checkout` or `git switch` goes to. Checking out a file goes to none."""
-    if words[:2] not in (["git", "checkout"], ["git", "switch"]) or not names or "--" in words:
-        return ""
-    is_new = not {"-b", "-B", "-c", "-C"}.isdisjoint(words)
-    is_file = names[1:] or re.search(r"\.[A-Za-z]*\Z|/\Z", names[0])
-    return names[0] if is_new or not is_file else ""

@@ -17,9 +17,12 @@ from prefpolicy.outputs.handwritten import INSTRUCTION_FILE, by_hand, normalised
 from prefpolicy.outputs.parsing import EntryParser, settings_of
 from prefpolicy.outputs.refresh import edits_in
 from prefpolicy.outputs.registry import LastWrite, Output, Registry
+from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.problem import check_text
+from prefpolicy.policy.rulefile import edit_rule
 from prefpolicy.proposals.commits import commit_to_base
+from prefpolicy.proposals.instructions import has_lost_its_line
 from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.sync import local
 from prefpolicy.sync.committed import fetch_history
@@ -93,7 +96,11 @@ def import_file(
 
 def _plan_export(workspace: Workspace, plan: ImportPlan, export: Export) -> None:
     """With a project, only the entries are imported: not the config or the dismissals."""
-    plan.take_export(export)
+    rules = dict(export.rules)
+    for rule in Policy(sources=export.rules).rules:
+        if has_lost_its_line(workspace, rule):  # No agent would read it here.
+            rules[rule.id] = edit_rule(rules[rule.id], written_in=None)
+    plan.take_export(replace(export, rules=rules))
     if not plan.parser.project:
         plan.dismissed = new_dismissals(workspace, export, plan.parser.name)
         if export.config:

@@ -47,6 +47,12 @@ def verdicts(fields, *calls, top=TOP, branch=""):
         'out=$("make" test); echo "$out"',
         'cd "$(git rev-parse --show-toplevel)" && make test',
         "make test > out.go",
+        "cd /tmp && ls && cd - && make test",
+        "pushd /tmp; ls; popd; make test",
+        'cd /tmp; cd "$PROJECT" && make test',
+        "bash -euo pipefail -c 'make test'",
+        "ls && make 2>&1 test",
+        'make test; cd api && ls > "$OUT.go"',
         "make test && git add a.go",
     ],
 )
@@ -68,6 +74,7 @@ def test_a_command_counts_however_it_is_wrapped(command):
         "make test; cd api && echo x >> b.go",
         "make test; cat > b.go <<'EOF'\nx\nEOF",
         "make test; echo x | tee b.go",
+        'make test; echo x > "$PWD/b.go"',
     ],
 )
 def test_a_command_that_is_quoted_elsewhere_or_too_early_does_not(command):
@@ -161,6 +168,10 @@ def test_each_worktree_is_judged_by_itself_and_another_repository_not_at_all(rep
         ),
         ('{tool: Bash, subject: "git push*", unless: {branch: "wip/*"}}', "", "git push", False),
         ('{tool: Edit, subject: "app/[id]/*"}', "", "edit app/[id]/a/page.tsx", True),
+        ('{tool: Edit, subject: "**/lock.json"}', "", "edit lock.json", True),
+        ('{tool: Edit, subject: "src/*.{ts,tsx}"}', "", "edit src/a.ts", True),
+        ("{tool: Edit, subject: vendor}", "", "edit vendor/a.go", True),
+        ("{tool: Edit, subject: vendor}", "", "edit vendors.md", False),
         ('{tool: Edit, subject: "vendor/*"}', "", "echo x > vendor/a", True),
         ('{tool: Edit, subject: "vendor/*"}', "", "git add vendor/a; cat vendor/a > b", False),
     ],
@@ -220,6 +231,8 @@ def test_the_outline_of_a_command_has_none_of_its_values():
         "curl https://ann:swordfish@example.com",
         "echo swordfish | docker login --password-stdin",
         "python manage.py test",
+        "redis-cli auth swordfish; node /home/ann/export.js; git checkout swordfish",
     ]
-    found = commands_in(steps_of(map(call, lines), TOP))
-    assert set(found) == {"pnpm * test", "mysql", "curl", "docker login", "python manage.py test"}
+    found = commands_in(steps_of(map(call, lines), TOP), ["manage.py"])
+    bare = {"mysql", "curl", "redis-cli", "node"}
+    assert set(found) == {"pnpm * test", "docker login", "python manage.py", "git checkout", *bare}

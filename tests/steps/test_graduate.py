@@ -123,29 +123,46 @@ def test_the_model_sees_the_git_hooks_and_a_made_up_command_is_left_out(repo, lo
     assert model.requests[0]["hooks"] == [{"file": ".husky/pre-commit", "text": "make lint"}]
 
 
-def test_a_ban_reminds_in_the_persons_words_or_denies_in_its_own(repo, hook):
-    repo.commit_rule("r", "Work on a branch.")
-    repo.run("graduate", "r", "--never-run", "git commit*", "--branch", "main")
+def test_a_ban_keeps_the_persons_words_and_their_corrections(repo, hook):
+    def correct(*sessions):
+        for session in sessions:
+            repo.run("capture", "No, never use pip here, always use uv.", "--run", session)
+        repo.run("propose")
+
+    correct(*"abc")
     accept(repo)
-    assert ["Work on a branch." in hook(COMMIT)[1] for _ in range(2)] == [True, False]
-    repo.run("graduate", "r", "--deny")
+    [rule], pip = repo.json("show")["rules"], Run("pip install x", "pending")
+    repo.run("graduate", rule["id"], "--never-run", "pip *")
     accept(repo)
-    text = "Do not run commands that start with `git commit` on the branch `main`."
-    assert all(text in hook(COMMIT)[1] for _ in range(2))
-    assert repo.run("check").stderr.count("arning") == 0
+    assert ["use uv" in hook(pip)[1] for _ in range(2)] == [True, False]
+    repo.run("graduate", rule["id"], "--deny")
+    accept(repo)
+    assert all("use uv" in hook(pip)[1] and "`pip *`" in hook(pip)[1] for _ in range(2))
+    correct(*"def")
+    [measured] = repo.json("report")["rules"]
+    assert measured["before"] + measured["after"] == 6
+    assert repo.proposals() == []
+    assert "make two rules" in repo.run("graduate", rule["id"], *FLAGS, code=2).stderr
+
+
+def test_a_guardrail_names_its_branch(repo):
+    match = '{tool: Bash, subject: "git commit*", branch: main}'
+    repo.commit_rule("r", "Work on a branch.", action="reject", match=match)
+    assert "start with `git commit` on the branch `main`." in repo.run("graduate", "r").stdout
 
 
 @pytest.mark.parametrize(
     ("text", "stays"),
     [
-        ("Always run the tests first in Go.", True),
+        ("Always test Go code before you commit.", True),
         ("Run the linter before committing Go code.", False),
         ("Never run the tests before committing Go code.", False),
+        ("Write docs in British English.", False),
     ],
 )
 def test_steps_do_not_outlive_their_words(repo, text, stays):
     repo.commit_rule("r", "Run the tests before committing Go code.")
-    repo.run("graduate", "r", "--must-run", "make tests", "--before", "git commit*")
+    repo.run("graduate", "r", "--must-run", "make test*", "--before", "git commit*")
     done = repo.run("accept", "enforce-r", "--text", text)
     [rule] = repo.json("show")["rules"]
     assert bool(rule["steps"]) == bool(rule["enforced"]) == stays
@@ -192,11 +209,12 @@ def test_a_written_line_takes_no_place_under_the_cap(repo, written):
     assert (repo.path / "AGENTS.md").read_text().count("Skip") == 20
 
 
-def test_status_says_when_the_line_is_gone(repo, written):
+@pytest.mark.parametrize("text", ["Keep it short.", "Do not run the tests before committing."])
+def test_status_says_when_the_line_is_gone(repo, written, text):
     repo.run("graduate", "CLAUDE.md:3", *FLAGS)
     accept(repo)
     assert repo.json("status")["problems"] == []
-    repo.write("CLAUDE.md", "Keep functions short.\n")
+    repo.write("CLAUDE.md", text)
     repo.git("commit", "-qam", "Rewrite")
     assert "CLAUDE.md no longer has" in json.dumps(repo.json("status")["problems"])
 
@@ -225,3 +243,12 @@ def test_a_graduation_counts_from_when_it_was_accepted(repo, logs, monkeypatch):
     accept(repo)
     [rule] = repo.json("report", *logs)["rules"]
     assert [rule["occasions"][period]["total"] for period in ("before", "after")] == [2, 0]
+
+
+def test_an_import_delivers_a_rule_whose_line_is_not_there(repo, written, cli, tmp_path):
+    repo.run("graduate", "CLAUDE.md:3", *FLAGS)
+    accept(repo)
+    (export := tmp_path / "rules.yaml").write_text(repo.run("export").stdout)
+    cli("init")
+    cli("import", export)
+    assert "Run the tests before committing." in cli("render").stdout

@@ -69,6 +69,22 @@ def test_a_ban_on_a_branch_goes_by_the_worktree_of_the_call(repo, hook, tmp_path
     assert hook(COMMIT, folder=side) == PASSES
     assert hook(Run(f"git -C {repo.path} commit", "pending"), folder=side)[0] == "deny"
     assert hook(Run("git switch -c x && git commit", "pending")) == PASSES
+    assert hook(Run("git checkout fix/node.js && git commit", "pending")) == PASSES
+    assert hook(Run("git checkout policy && git commit", "pending"))[0] == "deny"
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_what_was_done_for_a_failed_call_holds_for_its_retry(repo, hook, agent):
+    enforce(repo, steps='{must: {run: make}, before: {run: "git commit*"}}', enforced="remind")
+    assert hook(Run("make"), Run("git commit", "failed"), COMMIT, agent=agent) == PASSES
+    assert hook(Run("make"), Run("git commit"), COMMIT, agent=agent)[0] == "deny"
+
+
+def test_an_enforced_rule_that_cannot_work_is_reported(repo):
+    enforce(repo, steps=STEPS.replace("make test*", "make a && make b"), enforced="remind")
+    assert "No step can fit `make a && make b`" in repo.run("check").output
+    ban(repo, "deny")
+    assert "ban is not enforced" in repo.json("status")["problems"][0]["message"]
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -153,6 +169,7 @@ RULES = {
     "Test first.": f"steps: {STEPS}",
     "Note each change.": 'steps: {must: {edit: NEWS}, before: {run: "git push*"}}',
     "Lint at the end.": 'steps: {after: {edit: "*.go"}, must: {run: make lint}, before: stop}',
+    "Leave b alone.": "action: reject\nmatch: {tool: Edit, subject: b.md}",
     "No npm.": 'action: reject\nmatch: {tool: Bash, subject: "npm *"}',
 }
 COMMANDS = ("make test", "make lint", "git commit", "git push", "echo >> a.go", "git add NEWS")
@@ -198,7 +215,9 @@ def test_the_hook_speaks_exactly_where_a_replay_finds_a_breach(repo, hook, tmp_p
 
     for random in map(Random, range(100)):
         earlier = list(some_actions(random))
-        last = random.choice([*map(Run, (some_line(random), "git commit", "npm i")), Reply()])
+        last = random.choice(
+            [*map(Run, (some_line(random), "git commit", "npm i", "ls > b.md")), Reply()]
+        )
         before, after = breaches(earlier), breaches([*earlier, last])
         asked = replace(last, outcome="pending") if isinstance(last, Run) else last
         _, reason = hook(*earlier, asked, agent=agent, session=next(sessions))

@@ -248,7 +248,9 @@ class _Gemini(_Writer):
         if action.outcome != "pending":
             ran = ("done", "failed") if isinstance(action, Run) else ("done",)
             status = "success" if action.outcome in ran else "error"
-            yield row | {"toolCalls": [used | {"status": status}]}
+            output = "Output: (empty)" + "\nExit Code: 1" * (action.outcome == "failed")
+            result = [{"functionResponse": {"response": {"output": output}}}]
+            yield row | {"toolCalls": [used | {"status": status, "result": result}]}
 
     def delegate(self, action, child):
         row = self._row("gemini", "")

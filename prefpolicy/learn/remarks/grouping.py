@@ -7,6 +7,7 @@ from itertools import islice
 
 from prefpolicy.learn.candidate import THRESHOLD, PastRule
 from prefpolicy.learn.remarks.group import Group, Remark, spelling
+from prefpolicy.policy.checkable import is_worded_ban
 from prefpolicy.policy.reach import reaches
 from prefpolicy.policy.rule import Rule
 from prefpolicy.store.item import Item
@@ -30,7 +31,7 @@ _PROVISO = r"(?i)[,;(—]? ?\b(?:except|unless|other than|apart from)\b.*"
 
 def is_guidance(rule: Rule) -> bool:
     """Whether all that a rule says is in its text."""
-    return bool(rule.text) and not (rule.match or rule.is_setting)
+    return bool(rule.text) and not rule.is_setting and (not rule.match or is_worded_ban(rule))
 
 
 def find_groups(

@@ -1,6 +1,5 @@
 """The `steps` task: ask what an agent must run or edit to keep a rule, or must not."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -11,6 +10,7 @@ from prefpolicy.llm.protocol import Answer, Unusable, read_as
 from prefpolicy.llm.study.adviser import Adviser
 from prefpolicy.llm.study.request import make_request
 from prefpolicy.policy.rule import MAX_TEXT, Rule
+from prefpolicy.policy.stems import roots_in
 from prefpolicy.policy.steps import STOP
 from prefpolicy.steps import habits
 from prefpolicy.steps.draft import BadDraft, Draft, drafted, unseen_patterns
@@ -20,6 +20,7 @@ from prefpolicy.text.secrets import redact
 
 #: How many commands and globs are sent, besides those that share a word with the rule.
 _MOST_COMMANDS, _MOST_GLOBS = 80, 40
+_ALWAYS_MEANT = {"git", "gh", "pr"}
 _HOOK_SIZE = 2000
 _REFUSALS = {"needs_judgement": "needs judgement", "obstacle": "cannot be stated as steps"}
 _INSTRUCTIONS = """
@@ -74,7 +75,7 @@ class Project(NamedTuple):
 
 def draft_for(rule: Rule, context: str, project: Project, adviser: Adviser) -> Draft | None:
     """None if the model gave none that passes the checks. PolicyError if it finds there is none."""
-    said, (steps, files, hooks) = _words(f"{rule.sentence} {context}"), project
+    said, (steps, files, hooks) = roots_in(f"{rule.sentence} {context}"), project
 
     def read(answer: Answer) -> Draft:
         given = asdict(read_as(_StepsAnswer, answer))
@@ -91,10 +92,10 @@ def draft_for(rule: Rule, context: str, project: Project, adviser: Adviser) -> D
         except BadDraft as fault:
             raise Unusable(f"gave a draft that cannot be used: {fault}") from None
         unseen = unseen_patterns(draft, steps, files)
-        return _grounded(draft, {each for each in unseen if _words(each) - said})
+        return _grounded(draft, {each for each in unseen if roots_in(each) - said - _ALWAYS_MEANT})
 
-    commands = _most(habits.commands_in(steps), _MOST_COMMANDS, _words(rule.sentence))
-    globs = _most(habits.edits_in(steps), _MOST_GLOBS, _words(rule.sentence))
+    commands = _most(habits.commands_in(steps, files), _MOST_COMMANDS, roots_in(rule.sentence))
+    globs = _most(habits.edits_in(steps), _MOST_GLOBS, roots_in(rule.sentence))
     what = f"the rule, and the names of {plural(len(commands), 'command')} from the logs,"
     request = make_request(
         "steps",
@@ -121,12 +122,7 @@ def _grounded(draft: Draft, made_up: set[str]) -> Draft:
     return replace(draft, must_run=[each for each in draft.must_run if each not in made_up])
 
 
-def _words(text: str) -> set[str]:
-    """Without endings, so that "commits" names `git commit`. Any rule may mean git or gh."""
-    return {word[:4] for word in re.findall(r"[^\W_]+", text.casefold())} - {"git", "gh", "pr"}
-
-
 def _most(counts: Counter[str], limit: int, words: set[str]) -> list[dict[str, object]]:
     ranked = counts.most_common()
-    related = [each for each in ranked[limit:] if _words(each[0]) & words][:limit]
+    related = [each for each in ranked[limit:] if roots_in(each[0]) & words][:limit]
     return [{"text": redact(text), "times": times} for text, times in ranked[:limit] + related]

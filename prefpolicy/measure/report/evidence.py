@@ -45,7 +45,7 @@ class RuleEvidence:
 
 def has_exact_match(rule: Rule) -> bool:
     """Whether `match` and `action` alone say which corrections the rule is about."""
-    return bool(rule.match) and rule.action not in (None, "edit")
+    return bool(rule.match) and rule.action not in (None, "edit") and not is_guidance(rule)
 
 
 def evidence_by_rule(

@@ -33,6 +33,8 @@ class Call(NamedTuple):
     line: int = 0
     #: The log has no result for it yet.
     is_pending: bool = False
+    #: A command that ended with an error.
+    has_failed: bool = False
 
 
 class CallReader(Protocol):

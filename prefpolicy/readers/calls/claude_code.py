@@ -121,10 +121,11 @@ class _Reader:
         name, said = label(block, "tool_use_id"), words(block.get("content"))
         # A command that fails or is stopped has still run. After any other error, nothing was done.
         has_run = said.startswith("Exit code") or "was stopped while running" in said
-        if block.get("is_error") and not has_run:
+        is_error = bool(block.get("is_error"))
+        if is_error and not has_run:
             self.calls.pop(name, None)
         elif name in self.calls:
-            self.calls[name] = self.calls[name]._replace(is_pending=False)
+            self.calls[name] = self.calls[name]._replace(is_pending=False, has_failed=is_error)
         elif name in self._delegations and not self._has_log(name, label(details, "agentId")):
             self.calls[name] = here._replace(kind="unseen", id=name)
             self._lacks_background_agent |= details.get("status") not in (None, "completed")

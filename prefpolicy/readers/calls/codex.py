@@ -12,6 +12,7 @@ from pathlib import Path
 from prefpolicy.readers.calls.call import Call, Records, before, ends_turn, placed, records_in
 from prefpolicy.readers.calls.codex_tools import (
     asked_in,
+    has_failed,
     in_command,
     in_patch,
     is_same,
@@ -141,7 +142,7 @@ class _Thread:
             self._cells[running[1]] = origin
             return
         for name in [each for each in self._pending if each.startswith(f"{origin}:")]:
-            self._settle(name, was_done(self._calls[name], output))
+            self._settle(name, was_done(self._calls[name], output), has_failed(output))
         if tool == "spawn_agent" and (result := parsed(output)):
             child = _rollout(self._log, self._started.get(here.id) or label(result, "agent_id"))
             self.children += [child] if child else []
@@ -160,10 +161,10 @@ class _Thread:
                 self._calls[name] = call._replace(id=name)
                 self._calls |= {each: self._calls.pop(each) for each in self._pending}
             ran = ("completed", "failed") if call.kind == "run" else ("completed",)
-            self._settle(name, item.get("status") in ran)
+            self._settle(name, item.get("status") in ran, item.get("status") == "failed")
 
-    def _settle(self, name: str, is_done: bool) -> None:
+    def _settle(self, name: str, is_done: bool, failed: bool) -> None:
         """An interrupted command looks like a refused one, until its item comes."""
-        self._calls[name] = self._calls[name]._replace(is_pending=False)
+        self._calls[name] = self._calls[name]._replace(is_pending=False, has_failed=failed)
         self._pending = [each for each in self._pending if each != name]
         (self._undone.discard if is_done else self._undone.add)(name)

@@ -69,6 +69,12 @@ def was_done(call: Call, output: str) -> bool:
     return bool(_RAN.search(output)) if call.kind == "run" else "Success. Updated" in output
 
 
+def has_failed(output: str) -> bool:
+    return bool(
+        re.search(r'(?m)(?:^Exit code:|^Process exited with code|"exit_code":) ?[1-9]', output)
+    )
+
+
 def in_patch(patch: str, folder: str = "") -> list[Call]:
     return [Call("edit", path.strip(), folder) for path in _PATCHED.findall(patch)]
 

@@ -89,8 +89,10 @@ def _outcome(used: Record, here: Call, logged: set[str]) -> Iterator[Call]:
     if status == "error" or (status == "cancelled" and not was_stopped):
         return
     is_pending = status not in ("success", "cancelled")
+    results = (part(part(each, "functionResponse"), "response") for each in parts(used, "result"))
+    has_failed = any("\nExit Code: " in words(each.get("output")) for each in results)
     for call in calls_of(tool, given):
-        yield placed(call, here)._replace(is_pending=is_pending)
+        yield placed(call, here)._replace(is_pending=is_pending, has_failed=has_failed)
     can_edit = tool in _DELEGATING and given.get("agent_name") not in _READ_ONLY
     if can_edit and not is_pending and label(used, "agentId") not in logged:
         yield here._replace(kind="unseen")
