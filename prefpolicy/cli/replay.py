@@ -19,7 +19,7 @@ def show_replay(rule: Rule, check: Steps | Ban, sessions: Sequence[Sequence[Step
     terminal.echo(f"{rule.sentence}\n  Checked as: {check.in_words()}\n")
     if not sessions:
         terminal.echo(
-            "There are no logs to replay. Name them, or add --from claude, codex or gemini.\n"
+            "There are no logs to replay. To read others, name them or add --from AGENT.\n"
         )
         return "It was not replayed over any logs."
     judged = [each for steps in sessions for each in occasions(check, steps)]

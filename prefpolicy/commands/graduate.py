@@ -10,12 +10,12 @@ from prefpolicy.cli.options import Command, files_argument, from_option
 from prefpolicy.cli.replay import show_replay
 from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.install.agents import hooked_here
+from prefpolicy.install.agents import agent_problems, hooked_here
 from prefpolicy.llm.choice import Choice
 from prefpolicy.llm.study.enforcing import draft_for
 from prefpolicy.measure.matcher import overruling
 from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, fit, refusals
-from prefpolicy.policy.checkable import check_of
+from prefpolicy.policy.checkable import check_of, is_worded_ban
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.plan.proposal import PREFIX, Proposal
@@ -59,9 +59,17 @@ def _draft_options(command: Command) -> Command:
         ("--branch", "NAME", "Limit the ban to this branch."),
     )
     for flag, name, text in reversed(options):
-        is_list = flag.startswith(("--after", "--must", "--before"))
-        command = click.option(flag, metavar=name, multiple=is_list, help=text)(command)
+        check = None if flag.startswith(("--after", "--must", "--before")) else _only_one
+        command = click.option(flag, metavar=name, multiple=True, callback=check, help=text)(
+            command
+        )
     return command
+
+
+def _only_one(_ctx: click.Context, _param: click.Parameter, values: tuple[str, ...]) -> str:
+    if values[1:]:
+        raise click.BadParameter("a ban has one pattern. Widen it with *, or make two rules.")
+    return "".join(values)
 
 
 @click.command("graduate", epilog=_EXAMPLES)
@@ -148,7 +156,8 @@ def _drafted(
         draft = draft_for(rule, target.context, project, adviser)
     else:
         raise PolicyError(
-            f"{rule.id} has no `match` or `steps`, and no model is set to draft them. {_FLAGS} "
+            f'"{rule.sentence}" has no `match` or `steps`, and no model is set to draft them. '
+            f"{_FLAGS} "
             "A rule that needs judgement, and names no command or file, stays advice."
         )
     if not draft:
@@ -158,7 +167,9 @@ def _drafted(
     except BadDraft as fault:
         raise InputError(f"Nothing was proposed: {fault}.") from None
     for pattern in unseen_patterns(draft, steps, project.files) if flags and steps else ():
-        workspace.notify(f"Nothing in the logs fits {code_span(pattern)}. Check its spelling.")
+        workspace.notify(
+            f"Nothing in the logs fits {code_span(pattern)}. Without a `*`, it fits only itself."
+        )
     return rule
 
 
@@ -177,13 +188,13 @@ def _show_proposal(workspace: Workspace, proposal: Proposal, old: Rule, rule: Ru
             "If you meant something else, change `match` in the rule's file and graduate again.\n"
         )
     refused, then = refusals(rule), ""
-    if rule.has_guardrail:
+    if rule.has_guardrail and not is_worded_ban(rule):
         rows = [(name, refused.get(name) or fit(rule, name)) for name in GUARDRAIL_FORMATS]
         hooks = [("agents' hooks", "enforce it once it is merged")] * bool(check_of(rule))
         terminal.table(("Format", "Guardrail"), [*hooks, *rows])
     if not check_of(rule):
         usable = next(name for name in GUARDRAIL_FORMATS if name not in refused)
         then = f", then `prefpolicy render --format {usable}`"
-    elif not hooked_here(workspace.repository):
+    elif not hooked_here(workspace.repository) or any(agent_problems(workspace.repository)):
         then = ". Without the plugin, `prefpolicy init --agent NAME` installs the hook"
     terminal.hint(f"`prefpolicy accept {proposal.id}`{then}.")

@@ -12,6 +12,7 @@ from prefpolicy.cli.options import json_option
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.pulls import find_github, open_pulls
+from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.rule import identity_of
 from prefpolicy.proposals.accept import accept
 from prefpolicy.proposals.plan.examples import quoted_words
@@ -83,7 +84,7 @@ def _print_proposal(
 ) -> None:
     warnings = written_warnings(workspace, proposal.added) if proposal.added else []
     facts = [(why.capitalize(), f"{rule.sentence} ({rule.id})") for rule, why in proposal.removes]
-    if not proposal.added:
+    if not proposal.added or (proposal.added.enforced and check_of(proposal.added)):
         facts.append(("Why", proposal.change.reason))
     if not proposal.unedited:
         facts.append(("Note", "A person has edited this branch."))

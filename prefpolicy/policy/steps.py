@@ -71,11 +71,7 @@ class Steps(NamedTuple):
     @property
     def noun(self) -> tuple[str, str]:
         """What one occasion is called, and several. A command is in backticks."""
-        if not self.before:
-            return "turn", "turns"
-        commands = dict.fromkeys(each.replace("`", "").rstrip(" *") for each in self.before.run)
-        named = " or ".join(f"`{shorten(each, 40) or '*'}`" for each in commands)
-        return _NOUNS.get(" ".join(commands), (f"run of {named}", f"runs of {named}"))
+        return _noun_for(self.before.run) if self.before else ("turn", "turns")
 
     def in_words(self) -> str:
         after = f"after {self.after.in_words('running', 'editing')}, " if self.after else ""
@@ -102,7 +98,9 @@ class Ban(NamedTuple):
 
     @property
     def noun(self) -> tuple[str, str]:
-        return ("command", "commands") if self.kind == "run" else ("edit", "edits")
+        if self.kind == "edit":
+            return "edit", "edits"
+        return _noun_for((self.subject,)) if self.branch else ("command", "commands")
 
     def in_words(self) -> str:
         return f"do not {self.kind} {self._covered()}"
@@ -111,3 +109,9 @@ class Ban(NamedTuple):
         branch = f" on the branch {code_span(self.branch)}" if self.branch else ""
         exceptions = "".join(f", except {each._covered()}" for each in self.unless)
         return f"{code_span(self.subject)}{branch}{exceptions}"
+
+
+def _noun_for(patterns: tuple[str, ...]) -> tuple[str, str]:
+    commands = dict.fromkeys(each.replace("`", "").rstrip(" *") for each in patterns)
+    named = " or ".join(f"`{shorten(each, 40) or '*'}`" for each in commands)
+    return _NOUNS.get(" ".join(commands), (f"run of {named}", f"runs of {named}"))

@@ -39,8 +39,13 @@ def breaches(rules: Sequence[EnforcedRule], event: Record, top: Path) -> list[Br
                 found += [Breach(rule, e.step.text) for e in judged if e.verdict == "broken"][:1]
         elif any(is_before(rule.check, step) for step in now):
             judged = occasions(rule.check, [*earlier(), *now])
-            if any(each.verdict == "broken" and each.step.call.id == _NOW for each in judged):
-                found.append(Breach(rule, sum(each.step.call.id != _NOW for each in judged)))
+            past = sum(each.step.call.id != _NOW for each in judged)
+            for verdict, step, cause in judged:
+                if verdict == "broken" and step.call.id == _NOW:
+                    # A further edit earns a new reminder, but a turn must be able to end.
+                    since = cause.call.id if cause and rule.check.before else ""
+                    found.append(Breach(rule, (past, since)))
+                    break
     return found
 
 

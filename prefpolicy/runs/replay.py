@@ -35,8 +35,8 @@ Check: TypeAlias = Steps | Ban
 
 #: In the private folder.
 COUNTS_FILE = "occasions.json"
-#: Every command or edit is an occasion of a ban. They are kept once, as those of a ban that
-#: nothing breaks, and the other bans keep only what they did not find kept.
+#: Every command or edit is an occasion of a ban with no branch. They are kept once, as those of a
+#: ban that nothing breaks, and the others keep only what they did not find kept.
 _EVERY_STEP = {kind: Ban(kind, "\0") for kind in ("run", "edit")}
 #: No real time is as late as this.
 _NEVER = 1e11
@@ -79,7 +79,9 @@ def replay(
     """Each check's occasions, oldest first. One that several logs hold counts once."""
     if not checks or not found.workspace:
         return {}
-    shared = (_EVERY_STEP[each.kind] for each in checks if isinstance(each, Ban))
+    shared = (
+        _EVERY_STEP[each.kind] for each in checks if isinstance(each, Ban) and not each.branch
+    )
     keys = {check: fingerprint(check) for check in (*checks, *shared)}
     saved = _load(found.workspace.private)
     logs = dict(saved.logs)
@@ -156,7 +158,7 @@ def _renewed(
     found = dict(old.found) if old.state == state else {}
     for check, key in keys.items():
         rows = [row for steps in sessions for row in counted(occasions(check, steps))]
-        if isinstance(check, Ban) and check not in _EVERY_STEP.values():
+        if isinstance(check, Ban) and not check.branch and check not in _EVERY_STEP.values():
             rows = [row for row in rows if row.verdict != "kept"]
         found[key] = [row for row in old.found.get(key, ()) if row.time < start]
         found[key] += [row for row in rows if row.time >= horizon]
@@ -165,7 +167,7 @@ def _renewed(
 
 def _distinct(logs: Collection[_Log], check: Check, keys: dict[Check, str]) -> list[Counted]:
     judged = [log.found for log in logs if keys[check] in log.found]
-    shared = keys[_EVERY_STEP[check.kind]] if isinstance(check, Ban) else ""
+    shared = keys[_EVERY_STEP[check.kind]] if isinstance(check, Ban) and not check.branch else ""
     rows = [row for found in judged for row in found.get(shared, ())]
     rows += sorted(
         (row for found in judged for row in found[keys[check]]),

@@ -51,7 +51,10 @@ def rank(verdict: Verdict) -> int:
 def occasions(check: Steps | Ban, steps: Sequence[Step]) -> list[Occasion]:
     """Each worktree is judged by itself, since tests that ran in one say nothing of another."""
     if isinstance(check, Ban):
-        tested = (step for step in steps if step.kind == check.kind)
+        # A ban on a branch is kept or broken only by the steps that it names.
+        tested = (
+            s for s in steps if s.kind == check.kind and (not check.branch or _covers(check, s))
+        )
         return [Occasion(_verdict_on(step, check), step) for step in tested]
     return [
         occasion
@@ -102,9 +105,12 @@ def runs(pattern: str, step: Step) -> bool:
     return any(fits(pattern, text) or fits(pattern.removesuffix(" *"), text) for text in texts)
 
 
+def _covers(ban: Ban, step: Step) -> bool:
+    return runs(ban.subject, step) if ban.kind == "run" else edits(ban.subject, step.text)
+
+
 def _verdict_on(step: Step, ban: Ban) -> Verdict:
-    covers = runs(ban.subject, step) if ban.kind == "run" else edits(ban.subject, step.text)
-    if not covers or (ban.branch and step.branch and not fits(ban.branch, step.branch)):
+    if not _covers(ban, step) or (ban.branch and step.branch and not fits(ban.branch, step.branch)):
         return "kept"
     exceptions = {_verdict_on(step, each) for each in ban.unless}
     if "broken" in exceptions:

@@ -3,13 +3,13 @@
 import posixpath
 import re
 from contextlib import suppress
+from functools import cache
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+if TYPE_CHECKING:
+    from tree_sitter import Node, Parser
 
-_PARSER = Parser(Language(tree_sitter_bash.language()))
 #: Programs that only run the rest of their arguments, each with its flags that take a value.
 _WRAPPERS = {
     "command": "",
@@ -58,6 +58,15 @@ def joined(folder: str, path: str) -> str:
     return posixpath.normpath(path if is_absolute else posixpath.join(folder, path))
 
 
+@cache
+def _parser() -> "Parser":
+    """It takes a fifth of the hook's time to load, and an edit does not need it."""
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_bash.language()))
+
+
 class _Shell:
     def __init__(self, folder: str) -> None:
         self.actions: list[Action] = []
@@ -67,9 +76,9 @@ class _Shell:
         self._variables = {"HOME": "~", "TMPDIR": _SCRATCH}
 
     def run(self, source: str) -> None:
-        self._walk(_PARSER.parse(source.encode(errors="replace")).root_node)
+        self._walk(_parser().parse(source.encode(errors="replace")).root_node)
 
-    def _walk(self, node: Node) -> None:
+    def _walk(self, node: "Node") -> None:
         if node.type in ("heredoc_body", "comment", "raw_string", "word"):
             return
         folder = self._folder
@@ -86,13 +95,13 @@ class _Shell:
             arguments = [*node.children_by_field_name("argument"), *_after_redirects(node)]
             self._command([self._word(each) for each in (program, *arguments)], _source(node))
 
-    def _word(self, node: Node) -> str:
+    def _word(self, node: "Node") -> str:
         known = self._variables | {"PWD": self._folder}
         text = _VARIABLE.sub(lambda at: known.get(at[1] or at[2], at[0]), _source(node))
         text = re.sub(r"\$\(mktemp[^()]*\)", _SCRATCH, text)
         return _QUOTING.sub(lambda found: "".join(found.groups("")), text)
 
-    def _redirect(self, node: Node) -> None:
+    def _redirect(self, node: "Node") -> None:
         target = node.child_by_field_name("destination")
         if target and re.match(r"\d?&?>(?!&)", _source(node)):
             # The shell opens the file before it starts the command.
@@ -141,7 +150,7 @@ def is_computed(word: str) -> bool:
     return word.startswith(("$", "`"))
 
 
-def _after_redirects(command: Node) -> list[Node]:
+def _after_redirects(command: "Node") -> list["Node"]:
     """The parser takes the words after a redirect for further files to redirect to."""
     outer = command
     while outer.parent and outer.parent.type in ("list", "pipeline") and not outer.next_sibling:
@@ -151,7 +160,7 @@ def _after_redirects(command: Node) -> list[Node]:
     return [word for each in redirects for word in each.children_by_field_name("destination")[1:]]
 
 
-def _source(node: Node) -> str:
+def _source(node: "Node") -> str:
     return (node.text or b"").decode(errors="replace")
 
 

@@ -33,6 +33,7 @@ from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
 from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule
+from prefpolicy.readers.checkouts import worktrees_of
 from prefpolicy.runs.enforced import copy_rules
 from prefpolicy.runs.faults import forget_fault, noting_faults
 from prefpolicy.runs.logs import own_project
@@ -97,7 +98,8 @@ def projects_with_rules(workspace: Workspace) -> list[str]:
 
 def project_of(workspace: Workspace, output: Output) -> str | None:
     """The project whose rules the output gets. For a block in this repository, that is its own."""
-    if output.project or not real(output.path).is_relative_to(real(workspace.repository.top)):
+    is_here = any(map(real(output.path).is_relative_to, worktrees_of(workspace.repository.top)))
+    if output.project or not is_here:
         return output.project
     return own_project(workspace) if output.format in BLOCKS else workspace.config.project
 

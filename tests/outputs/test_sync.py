@@ -127,6 +127,16 @@ def test_a_change_in_one_worktree_reaches_the_file_in_another(repo, tmp_path):
     assert "Be brief." in read(repo)
 
 
+def test_a_sync_in_one_worktree_leaves_the_projects_rules_in_another(repo, tmp_path):
+    repo.write("policy/config.yaml", read(repo, "policy/config.yaml") + "project: shop\n")
+    repo.git("add", "policy")
+    repo.commit_rule("brief", "Be brief.", scope="shop")
+    repo.run("sync")
+    repo.git("worktree", "add", "-q", tmp_path / "linked")
+    Repo(tmp_path / "linked").run("sync")
+    assert "Be brief." in read(repo)
+
+
 @pytest.mark.parametrize(
     ("options", "advice"),
     [

@@ -84,6 +84,7 @@ def test_flags_need_no_model_and_a_dry_run_or_a_no_proposes_nothing(repo, logs, 
         (("--must-edit", "/etc/passwd", "--before", "stop"), "from the top"),
         (("--never-run", "npm *", "--before", "stop"), "make two rules"),
         (("--branch", "main"), "--never-run"),
+        (("--never-run", "npm *", "--never-run", "yarn *"), "one pattern"),
         ((*FLAGS, "--deny"), "only reminds"),
         (("--must-run", f"deploy ghp_{'a1B2' * 9}", "--before", "stop"), "[secret]"),
     ],
@@ -145,10 +146,12 @@ def test_a_ban_keeps_the_persons_words_and_their_corrections(repo, hook):
     assert "make two rules" in repo.run("graduate", rule["id"], *FLAGS, code=2).stderr
 
 
-def test_a_guardrail_names_its_branch(repo):
+def test_a_guardrail_names_its_branch_and_is_counted_in_commits(repo, logs):
     match = '{tool: Bash, subject: "git commit*", branch: main}'
     repo.commit_rule("r", "Work on a branch.", action="reject", match=match)
-    assert "start with `git commit` on the branch `main`." in repo.run("graduate", "r").stdout
+    shown = repo.run("graduate", "r", *logs).stdout
+    assert "start with `git commit` on the branch `main`." in shown and "2 of 2 commits" in shown
+    assert "Broken in 2 of 2 commits" in repo.run("report", *logs).stdout
 
 
 @pytest.mark.parametrize(
@@ -185,7 +188,8 @@ def test_a_written_line_stays_and_is_in_no_output(repo, written, hook, output, l
     repo.run("sync", "--to", "local.json")
     before = {name: (repo.path / name).read_text() for name in ("CLAUDE.md", output, "local.json")}
     repo.run("graduate", f"CLAUDE.md:{line}", *FLAGS)
-    assert "Warning" not in repo.run("review").stdout
+    card = repo.run("review").stdout
+    assert "Warning" not in card and "not replayed" in card
     accept(repo)
     assert text in hook(Edit("a.go"), COMMIT)[1]
     for command in ("sync", "--commit"), ("import", "local.json"), ("check",), ("propose",):

@@ -41,6 +41,8 @@ def test_it_reminds_once_for_each_occasion(repo, hook, agent):
     assert decision == "deny" and RULE in reason and "`make test*`" in reason
     so_far += [REMINDED, Run("ls")]
     assert hook(*so_far, COMMIT, agent=agent) == PASSES
+    so_far += [Run("make test"), Edit("c.go")]
+    assert [hook(*so_far, COMMIT, agent=agent)[0] for _ in range(2)] == ["deny", None]
     so_far += [Run("git commit"), Edit("b.go")]
     assert hook(*so_far, COMMIT, agent=agent)[0] == "deny"
     assert hook(Edit("a.go"), COMMIT, agent=agent, session="s2")[0] == "deny"

@@ -82,7 +82,7 @@ def draft_for(rule: Rule, context: str, project: Project, adviser: Adviser) -> D
         for field, fault in _REFUSALS.items():
             if reason := shorten(redact(given.pop(field)), MAX_TEXT):
                 raise PolicyError(
-                    f"{rule.id} {fault}, so it stays advice. The model says: {reason}"
+                    f'"{rule.sentence}" {fault}, so it stays advice. The model says: {reason}'
                 )
         if STOP in given["before"]:
             raise Unusable("drafted steps for the end of a turn, which give too many false alarms")

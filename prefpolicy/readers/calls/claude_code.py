@@ -72,7 +72,9 @@ class _Reader:
         for line, outer in records:
             for record in self._messages(outer):
                 folder, branch = words(outer.get("cwd")), words(outer.get("gitBranch"))
-                when, name = moment(record, "timestamp"), label(record, "uuid") or str(line)
+                # A fork gives each record a new uuid, but a reply keeps its own id.
+                name = label(part(record, "message"), "id") or label(record, "uuid") or str(line)
+                when = moment(record, "timestamp")
                 here = Call("stop", "", folder, branch, when, name, str(log), line)
                 content = part(record, "message").get("content")
                 for block in parts(part(record, "message"), "content"):
