@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from prefpolicy.cli import terminal
 from prefpolicy.policy.rule import Rule
 from prefpolicy.policy.steps import Ban, Steps
-from prefpolicy.steps.evaluator import counted, occasions, rank
+from prefpolicy.steps.evaluator import counted, matter_of, occasions, rank
 from prefpolicy.steps.step import Step
 from prefpolicy.text.safe import code_span, plural, shorten
 from prefpolicy.text.secrets import redact
@@ -28,14 +28,17 @@ def show_replay(rule: Rule, check: Steps | Ban, sessions: Sequence[Sequence[Step
     )
     found = {row.id: occasion for row, occasion in pairs}
     verdicts = [each.verdict for each in found.values()]
+    broken = [each for each in found.values() if each.verdict == "broken"]
+    if isinstance(check, Ban) and rule.enforced == "remind":
+        firsts = {(e.step.call.log, matter_of(check, e.step)): e for e in reversed(broken)}
+        broken = list(firsts.values())
     summary = (
         f"In {plural(len(sessions), 'past session')}, it would have spoken at "
-        f"{verdicts.count('broken'):,} of {plural(len(verdicts), *check.noun)}"
+        f"{len(broken):,} of {plural(len(verdicts), *check.noun)}"
     )
     unknown = verdicts.count("unknown")
     summary += f", and {unknown:,} could not be judged." if unknown else "."
     terminal.echo(summary)
-    broken = (each for each in found.values() if each.verdict == "broken")
     for each in sorted(broken, key=lambda each: -each.step.call.time)[:_EXAMPLES_SHOWN]:
         call = each.step.call
         when = f"{datetime.datetime.fromtimestamp(call.time):%Y-%m-%d %H:%M}  " if call.time else ""

@@ -11,7 +11,7 @@ from prefpolicy.readers.calls.call import Call, CallReader, ends_turn
 from prefpolicy.readers.json_fields import Record, fingerprint, label, part, words
 from prefpolicy.runs.enforced import EnforcedRule
 from prefpolicy.runs.notes import is_first
-from prefpolicy.steps.evaluator import is_before, occasions
+from prefpolicy.steps.evaluator import is_before, matter_of, occasions
 from prefpolicy.steps.shell import joined
 from prefpolicy.steps.step import Step, steps_of
 
@@ -36,7 +36,8 @@ def breaches(rules: Sequence[EnforcedRule], event: Record, top: Path) -> list[Br
         if isinstance(rule.check, Ban):
             if any(each.verdict != "kept" for each in occasions(rule.check, now)):
                 judged = occasions(rule.check, [*map(_on_branch, now)])
-                found += [Breach(rule, e.step.text) for e in judged if e.verdict == "broken"][:1]
+                broken = (each.step for each in judged if each.verdict == "broken")
+                found += [Breach(rule, matter_of(rule.check, step)) for step in broken][:1]
         elif any(is_before(rule.check, step) for step in now):
             judged = occasions(rule.check, [*earlier(), *now])
             past = sum(each.step.call.id != _NOW for each in judged)

@@ -63,6 +63,11 @@ def occasions(check: Steps | Ban, steps: Sequence[Step]) -> list[Occasion]:
     ]
 
 
+def matter_of(ban: Ban, step: Step) -> str:
+    """What a reminder of a ban is about. A session gets one for each."""
+    return step.branch if ban.branch else step.text
+
+
 def is_before(check: Steps, step: Step) -> bool:
     """Whether `step` is an occasion, if the steps that led to it make it one."""
     return _fits(check.before, step) if check.before else step.kind == "stop"

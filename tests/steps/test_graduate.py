@@ -146,6 +146,14 @@ def test_a_ban_keeps_the_persons_words_and_their_corrections(repo, hook):
     assert "make two rules" in repo.run("graduate", rule["id"], *FLAGS, code=2).stderr
 
 
+def test_a_ban_on_a_branch_reminds_once_a_session(repo, logs, hook):
+    repo.commit_rule("r", "Work on a branch.")
+    shown = repo.run("graduate", "r", "--never-edit", "**", "--branch", "main", *logs).stdout
+    assert "spoken at 1 of 2 edits" in shown
+    accept(repo)
+    assert [hook(Edit(name, "pending"))[0] for name in "ab"] == ["deny", None]
+
+
 def test_a_guardrail_names_its_branch_and_is_counted_in_commits(repo, logs):
     match = '{tool: Bash, subject: "git commit*", branch: main}'
     repo.commit_rule("r", "Work on a branch.", action="reject", match=match)
