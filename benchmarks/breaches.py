@@ -1,6 +1,6 @@
 """Replay the rules that a model drafted for four public projects, and sample their breaches.
 
-    python benchmarks/breaches.py OWNER/NAME CLONE FOLDER [--sample 11] [--seed 2]
+    python benchmarks/breaches.py OWNER/NAME CLONE FOLDER [--sample 10] [--seed 0]
 
 The sessions are on each clone's branch `entire/checkpoints/v1`. The longest copy of each is written
 to FOLDER, for whoever judges the sample to read. The drafts are in `breaches.json`.
@@ -43,8 +43,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("project", "clone", "folder"):
         parser.add_argument(name)
-    parser.add_argument("--sample", type=int, default=11)
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--sample", type=int, default=10)
+    parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
     extract(given.clone, folder := Path(given.folder))
     logs = (sessions_in(str(log), ReadOptions()) for log in sorted(folder.glob("*.jsonl")))
