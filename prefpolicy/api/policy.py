@@ -69,7 +69,7 @@ class Policy:
         topic: str | None = None,
         budget: int | None = None,
     ) -> str:
-        """The same entries as the text that `prefpolicy render` prints, in `budget` characters."""
+        """The entries as the text that `prefpolicy render` prints, in `budget` characters."""
         if budget is not None and budget < 1:
             raise InputError(f"The budget is {budget}. Give a number of characters, or none.")
         chosen = local.selection(self._open(), _name(project), _name(topic))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.action_words import contradicts_action
+from prefpolicy.policy.action_words import contradicts_action, describe_drift
 from prefpolicy.policy.checkable import WANTED, can_be_a_step, check_of
 from prefpolicy.policy.conflict import (
     clash,
@@ -17,7 +17,7 @@ from prefpolicy.policy.conflict import (
     topics_of,
     where_both_apply,
 )
-from prefpolicy.policy.guardrail_text import describe_drift, has_drifted, names_another_number
+from prefpolicy.policy.guardrail_text import has_drifted, names_another_number
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.precedence import cap_of, pool_of

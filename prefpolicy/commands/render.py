@@ -12,7 +12,8 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.measure.matcher import overruling
 from prefpolicy.outputs.formats.render import FORMATS, render
 from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, render_guardrails
-from prefpolicy.policy.guardrail_text import describe_drift, has_drifted
+from prefpolicy.policy.action_words import describe_drift
+from prefpolicy.policy.guardrail_text import has_drifted
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule

@@ -5,8 +5,9 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
+from prefpolicy.policy.checkable import is_worded_ban
 from prefpolicy.policy.conflict import compare_words
-from prefpolicy.policy.guardrail_text import has_drifted
+from prefpolicy.policy.guardrail_text import has_drifted, text_from_match
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.proviso import provisos_of, with_quotes
 from prefpolicy.policy.rule import TRIAGE, Rule
@@ -43,8 +44,11 @@ def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
     if rule.enforced is True and text != rule.text and has_drifted(replace(rule, text=text)):
         # The new words may allow what `match` forbids. A person can judge a call, but not mail.
         fields["enforced"] = "ask" if rule.action == "reject" else None
-    if rule.steps and not _asks_for_steps(rule, text):
+    if rule.steps and not _asks_for_check(rule, text):
         fields |= dict.fromkeys(("steps", "enforced"))
+    if is_worded_ban(rule):
+        lost = () if _asks_for_check(rule, text) else ("action", "enforced", "match")
+        return fields | dict.fromkeys(lost)
     if rule.action not in _CUES or compare_words(rule.text, text) == "duplicate":
         return fields
     if _is_about_another_sender(rule, text):
@@ -56,9 +60,13 @@ def after_rewording(rule: Rule, text: str) -> dict[str, Any]:
     return fields | dict.fromkeys(("action", "enforced"))
 
 
-def _asks_for_steps(rule: Rule, text: str) -> bool:
-    """Whether `text` has each word that the old text shared with `steps`, and is no opposite."""
-    patterns = " ".join(pattern for _, pattern in rule.steps.patterns) if rule.steps else ""
+def _asks_for_check(rule: Rule, text: str) -> bool:
+    """Whether `text` has each word that the old text shared with the check, and is no opposite."""
+    patterns = (
+        " ".join(pattern for _, pattern in rule.steps.patterns)
+        if rule.steps
+        else rule.match.subject
+    )
     was, now, checked = map(roots_in, (rule.text, text, patterns))
     return not is_negated(rule.text, text) and (was & checked or was) <= now
 
@@ -89,6 +97,15 @@ def _new_words(rule: Rule, text: str) -> set[str]:
     old = rule.text if provisos_of(replace(rule, text=text)) else with_quotes(rule.text, ())
     known = _words(f"{old} {rule.match.as_dict()} {_PLAIN_WORDS}")
     return {word for word in _words(text) - known if not re.match(_CUES[str(rule.action)], word)}
+
+
+def describe_drift(rule: Rule) -> str:
+    flag = " --ask" if rule.enforced == "ask" else ""
+    then = f", then run `prefpolicy graduate {shlex.quote(rule.id)}{flag}`"
+    return (
+        f'Whatever its text says, {rule.id} enforces "{text_from_match(rule)}" Change its `match` '
+        f"if you meant something else{'' if is_worded_ban(rule) else then}."
+    )
 
 
 def lost_action(old: Rule, new: Rule | None) -> str:

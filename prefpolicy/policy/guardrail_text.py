@@ -1,7 +1,6 @@
 """The text of an enforced rule. A guardrail reads only `match`, so the text is made from it."""
 
 import re
-import shlex
 from dataclasses import replace
 
 from prefpolicy.policy import mail_text
@@ -59,11 +58,3 @@ def names_another_number(rule: Rule) -> bool:
         set(_NUMBER.findall(text.replace(",", ""))) for text in (rule.text, text_from_match(rule))
     )
     return any(each.test in BOUNDS for each in rule.match.where) and not said <= enforced
-
-
-def describe_drift(rule: Rule) -> str:
-    flag = " --ask" if rule.enforced == "ask" else ""
-    return (
-        f'Whatever its text says, {rule.id} enforces "{text_from_match(rule)}" Change its `match` '
-        f"if you meant something else, then run `prefpolicy graduate {shlex.quote(rule.id)}{flag}`."
-    )

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 from prefpolicy.policy.match_values import as_number, hosts_in, is_same
+from prefpolicy.policy.reach import is_in
 from prefpolicy.text.wildcards import fits
 
 TEXT_FIELDS = (
@@ -146,7 +147,7 @@ class Match:
                 return False
         if self.domain and not is_at(item.sender, self.domain):
             return False
-        if self.subject and not fits(casefold(self.subject), casefold(item.subject)):
+        if self.subject and not self._fits_subject(item):
             return False
         if self.arguments:
             given = item.before if isinstance(item.before, dict) else {}
@@ -158,6 +159,10 @@ class Match:
         if self.unless and any(each.branch or each.applies_to(item) for each in self.unless):
             return False
         return bool(self)
+
+    def _fits_subject(self, item: Matchable) -> bool:
+        pattern, subject = casefold(self.subject), casefold(item.subject)
+        return fits(pattern, subject) or (item.tool == "Edit" and is_in(subject, pattern))
 
 
 _ANYTHING = Match()

@@ -13,6 +13,11 @@ def reaches(globs: Sequence[str], path: str) -> bool:
     return not globs or any(_matches(glob, path) for glob in globs)
 
 
+def is_in(path: str, glob: str) -> bool:
+    """For an edited file. Brackets stand for themselves, as in `app/[id]/page.tsx`."""
+    return bool(path) and _matches(glob.replace("[", "[[]"), path)
+
+
 def expand_braces(glob: str) -> Iterator[str]:
     """The globs that `*.{ts,tsx}` stands for."""
     if choice := _CHOICE.search(glob):

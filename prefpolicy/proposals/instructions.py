@@ -77,8 +77,9 @@ def has_lost_its_line(workspace: Workspace, rule: Rule) -> bool:
         return False
     files = handwritten_files(workspace, workspace.base())
     text = next((each.text for each in files if each.path == rule.written_in), "")
-    return all(
-        is_negated(rule.text, line) or fuzz.token_set_ratio(rule.text, line) < _SAME_LINE
+    return not any(
+        rule.text.removesuffix("…") in line
+        or (fuzz.token_set_ratio(rule.text, line) >= _SAME_LINE and not is_negated(rule.text, line))
         for line in instructions_by_line(text).values()
     )
 

@@ -38,5 +38,10 @@ def common_folder(top: Path) -> Path:
     return (git / git_file(git / "commondir")).resolve()
 
 
+def has_branch(top: Path, name: str) -> bool:
+    git, ref = common_folder(top), f"refs/heads/{name}"
+    return (git / ref).is_file() or ref in git_file(git / "packed-refs").split()
+
+
 def git_file(path: Path) -> str:
     return os.fsdecode(path.read_bytes()).strip() if path.is_file() else ""

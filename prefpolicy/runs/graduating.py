@@ -134,10 +134,9 @@ def enforced(workspace: Workspace, rule: Rule, how: How | None, *, is_drafted: b
 
     A rule whose check was made from its words keeps them, as they may say what to do instead.
     """
-    is_worded = (
-        is_drafted or bool(rule.steps) or (is_worded_ban(rule) and rule.enforced == "remind")
-    )
-    how = how or ("remind" if is_worded or rule.enforced == "remind" else "deny")
+    is_new = is_drafted or bool(rule.steps)
+    is_worded = is_new or is_worded_ban(rule)
+    how = how or ("remind" if is_new or rule.enforced == "remind" else "deny")
     if rule.steps and how != "remind":
         raise InputError(f"A rule with steps only reminds. Leave out --{how}.")
     if how == "remind" and not check_of(rule):
@@ -153,7 +152,7 @@ def _as_guardrail(workspace: Workspace, rule: Rule) -> Rule:
     if rule.match.tool and not says_its_match(rule):
         bounded = replace(rule, match=_with_stated_bounds(workspace, rule))
         rule = bounded if can_be_enforced(bounded) else rule
-    rule = replace(with_text_from_match(rule), written_in=None)
+    rule = with_text_from_match(rule)
     if len(rule.text) > MAX_TEXT:
         raise PolicyError(
             f"The `match` of {rule.id} takes more than {MAX_TEXT} characters to say, and an "

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from prefpolicy.policy.checkable import WANTED, can_be_a_step, check_of
 from prefpolicy.policy.match import Match
+from prefpolicy.policy.reach import is_in
 from prefpolicy.policy.rule import Rule
 from prefpolicy.policy.steps import STOP, StepPattern, Steps
-from prefpolicy.steps.evaluator import edits, runs
+from prefpolicy.steps.evaluator import runs
 from prefpolicy.steps.step import Step
 from prefpolicy.text.safe import code_span
 from prefpolicy.text.wildcards import fits
@@ -58,7 +59,8 @@ def _ban_in(draft: Draft) -> Match:
     if replace(draft, never_run="", never_edit="", branch="") != Draft():
         raise BadDraft(_EITHER)
     tool = "Bash" if draft.never_run else "Edit"
-    return Match(tool=tool, subject=draft.never_run or draft.never_edit, branch=draft.branch)
+    glob = draft.never_edit + "**" * draft.never_edit.endswith("/")
+    return Match(tool=tool, subject=draft.never_run or glob, branch=draft.branch)
 
 
 def _steps_in(draft: Draft, paths: Sequence[str]) -> Steps:
@@ -90,6 +92,6 @@ def unseen_patterns(draft: Draft, steps: Sequence[Step], files: Sequence[str]) -
     def is_seen(kind: str, pattern: str) -> bool:
         if kind == "run":
             return any(runs(pattern, step) for step in commands)
-        return any(edits(pattern, path) for path in paths)
+        return any(is_in(path, pattern) for path in paths)
 
     return [pattern for kind, pattern in _patterns(draft) if not is_seen(kind, pattern)]

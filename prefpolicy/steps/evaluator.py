@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple, TypeAlias
 
-from prefpolicy.policy.reach import reaches
+from prefpolicy.policy.reach import is_in
 from prefpolicy.policy.steps import Ban, StepPattern, Steps
 from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.steps.step import Step
@@ -78,10 +78,10 @@ def _in_worktree(check: Steps, steps: Iterable[Step]) -> Iterator[Occasion]:
     for step in steps:
         if is_before(check, step) and (cause or has_gap or not check.after):
             kept: Verdict = "kept" if has_run or has_edited else "broken"
-            yield Occasion("unknown" if has_gap else kept, step, cause)
-            cause, has_gap = None, False
-            if not step.call.has_failed:  # What was done for a failed push holds for the next try.
-                has_run = has_edited = False
+            # What was done for a failed push holds for the next try, which is counted instead.
+            if kept == "broken" or not step.call.has_failed:
+                yield Occasion("unknown" if has_gap else kept, step, cause)
+                cause, has_run, has_edited, has_gap = None, False, False, False
             continue
         has_gap |= step.kind == "unseen"
         # Staging a file shows that it was changed, but not when.
@@ -95,12 +95,7 @@ def _in_worktree(check: Steps, steps: Iterable[Step]) -> Iterator[Occasion]:
 def _fits(pattern: StepPattern, step: Step) -> bool:
     if step.kind == "run":
         return any(runs(each, step) for each in pattern.run)
-    return any(edits(each, step.text) for each in pattern.edit)
-
-
-def edits(glob: str, path: str) -> bool:
-    """Brackets stand for themselves, as in `app/[id]/page.tsx`."""
-    return bool(path) and reaches([glob.replace("[", "[[]")], path)
+    return any(is_in(step.text, each) for each in pattern.edit)
 
 
 def runs(pattern: str, step: Step) -> bool:
@@ -111,7 +106,7 @@ def runs(pattern: str, step: Step) -> bool:
 
 
 def _covers(ban: Ban, step: Step) -> bool:
-    return runs(ban.subject, step) if ban.kind == "run" else edits(ban.subject, step.text)
+    return runs(ban.subject, step) if ban.kind == "run" else is_in(step.text, ban.subject)
 
 
 def _verdict_on(step: Step, ban: Ban) -> Verdict:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from contextlib import suppress
 from functools import cache
-from itertools import pairwise
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def _parser() -> "Parser":
 class _Shell:
     def __init__(self, folder: str) -> None:
         self.actions: list[Action] = []
-        self._start = self._folder = folder
+        self._folder = folder
         #: The folders that `cd` and `pushd` have left.
         self._left: list[str] = []
         self._variables = {"HOME": "~", "TMPDIR": _SCRATCH}
@@ -120,16 +120,15 @@ class _Shell:
         flags = [each for each in words[1:] if each.startswith("-")]
         operands = [each for each in words[1:] if each and not each.startswith("-")]
         if words[0] == "popd" or words[:2] == ["cd", "-"]:
-            self._folder = self._left.pop() if self._left else self._start
+            self._folder = self._left.pop() if self._left else folder
         elif words[0] in ("cd", "pushd"):
             self._left.append(folder)
             target = next(iter(operands), "~")
-            # A variable that was set elsewhere most often names the project.
-            self._folder = self._start if is_computed(target) else joined(folder, target)
+            # A computed folder is most often in the repository that the shell is in.
+            self._folder = folder if is_computed(target) else joined(folder, target)
         elif words[0] in _SHELLS:
-            for flag, script in pairwise(words):
-                if re.fullmatch(r"-\w*c", flag):
-                    self.run(script)
+            rest = dropwhile(lambda word: not re.fullmatch(r"-\w*c", word), words)
+            self.run(next((word for word in rest if not word.startswith("-")), ""))
             self._folder = folder
         elif words[0] == "tee":
             self.actions += [Action("edit", each, folder) for each in operands]

@@ -1,6 +1,5 @@
 """Turn an agent's calls into steps: simple commands and edits, each within a worktree."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prefpolicy.readers.calls.call import Call
-from prefpolicy.readers.checkouts import main_checkout, top_of
+from prefpolicy.readers.checkouts import has_branch, main_checkout, top_of
 from prefpolicy.steps.shell import Action, actions_in, is_computed, joined
 
 #: Where agents keep the worktrees that they make. Most have been removed by the time of a replay.
@@ -48,18 +47,21 @@ def steps_of(calls: Iterable[Call], folder: str) -> Iterator[Step]:
             is_path = action.kind in ("edit", "stage")
             top, path = worktrees.locate(joined(action.folder, action.text if is_path else ""))
             if action.kind in ("switch", "checkout"):
-                if action.kind == "switch" or not _is_file(action):
+                if action.kind == "switch" or not _is_file(action, top):
                     branches[top] = action.text
             elif top and not (is_path and (is_computed(action.text) or path.startswith(".git/"))):
                 text = path if is_path else action.text
                 yield Step(action.kind, text, call, top, branches.get(top, ""), action.spellings)
 
 
-def _is_file(checkout: Action) -> bool:
-    """Whether `git checkout` names a file. If its folder has gone, only the name can tell."""
-    if os.path.isdir(checkout.folder):  # noqa: PTH112
-        return os.path.lexists(joined(checkout.folder, checkout.text))
-    return bool(re.search(r"\.[A-Za-z]*\Z|/\Z", checkout.text))
+def _is_file(checkout: Action, top: str) -> bool:
+    """Whether `git checkout` names a file. Both may have gone by the time of a replay."""
+    with suppress(OSError, ValueError):
+        if top and has_branch(Path(top), checkout.text):
+            return False
+        if Path(checkout.folder, checkout.text).exists():
+            return True
+    return bool(re.search(r"\.[A-Za-z]*\Z|/\Z|\*", checkout.text))
 
 
 class _Worktrees:

@@ -139,11 +139,35 @@ def test_a_ban_keeps_the_persons_words_and_their_corrections(repo, hook):
     repo.run("graduate", rule["id"], "--deny")
     accept(repo)
     assert all("use uv" in hook(pip)[1] and "`pip *`" in hook(pip)[1] for _ in range(2))
+    assert "already" in repo.run("graduate", rule["id"], code=1).stderr
+    assert "graduate" not in repo.run("render", "--format", "claude-permissions").stderr
     correct(*"def")
     [measured] = repo.json("report")["rules"]
     assert measured["before"] + measured["after"] == 6
     assert repo.proposals() == []
     assert "make two rules" in repo.run("graduate", rule["id"], *FLAGS, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "stays"), [("Use pnpm here, never npm.", True), ("Use pnpm, never yarn.", False)]
+)
+def test_a_ban_does_not_outlive_its_words(repo, text, stays):
+    repo.commit_rule("r", "Use pnpm, never npm.")
+    repo.run("graduate", "r", "--never-run", "npm *")
+    repo.run("accept", "enforce-r", "--text", text)
+    [rule] = repo.json("show")["rules"]
+    assert {bool(rule[name]) for name in ("action", "enforced", "match")} == {stays}
+
+
+@pytest.mark.parametrize(("glob", "path"), [("vendor/", "vendor/a.go"), ("**/*.lock", "uv.lock")])
+def test_the_hook_and_match_agree_on_a_glob(repo, hook, tmp_path, glob, path):
+    repo.commit_rule("r", "Leave generated files alone.")
+    repo.run("graduate", "r", "--never-edit", glob, "--deny")
+    accept(repo)
+    (rows := tmp_path / "rows.csv").write_text(f"event_type,tool,subject\nrejected,Edit,{path}\n")
+    assert (
+        hook(Edit(path, "pending"))[0] == "deny" and "reject  r" in repo.run("match", rows).stdout
+    )
 
 
 def test_a_ban_on_a_branch_reminds_once_a_session(repo, logs, hook):
@@ -225,6 +249,8 @@ def test_a_written_line_takes_no_place_under_the_cap(repo, written):
 def test_status_says_when_the_line_is_gone(repo, written, text):
     repo.run("graduate", "CLAUDE.md:3", *FLAGS)
     accept(repo)
+    repo.write("CLAUDE.md", "Run the tests before committing. Do not skip them.")
+    repo.git("commit", "-qam", "Insist")
     assert repo.json("status")["problems"] == []
     repo.write("CLAUDE.md", text)
     repo.git("commit", "-qam", "Rewrite")

@@ -71,8 +71,11 @@ def test_a_ban_on_a_branch_goes_by_the_worktree_of_the_call(repo, hook, tmp_path
     assert hook(COMMIT, folder=side) == PASSES
     assert hook(Run(f"git -C {repo.path} commit", "pending"), folder=side)[0] == "deny"
     assert hook(Run("git switch -c x && git commit", "pending")) == PASSES
-    assert hook(Run("git checkout fix/node.js && git commit", "pending")) == PASSES
-    assert hook(Run("git checkout policy && git commit", "pending"))[0] == "deny"
+    for name in ("fix/node.js", "policy"):
+        assert hook(Run(f"git checkout {name} && git commit", "pending"))[0] == "deny"
+        repo.git("branch", name)
+        assert hook(Run(f"git checkout {name} && git commit", "pending")) == PASSES
+        repo.git("pack-refs", "--all")
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -80,6 +83,12 @@ def test_what_was_done_for_a_failed_call_holds_for_its_retry(repo, hook, agent):
     enforce(repo, steps='{must: {run: make}, before: {run: "git commit*"}}', enforced="remind")
     assert hook(Run("make"), Run("git commit", "failed"), COMMIT, agent=agent) == PASSES
     assert hook(Run("make"), Run("git commit"), COMMIT, agent=agent)[0] == "deny"
+
+
+def test_a_failed_commit_does_not_excuse_a_later_one(repo, hook):
+    enforce(repo, steps=STEPS.replace('{run: "make test*"}', "{edit: NEWS}"), enforced="remind")
+    kept = Edit("a.go"), Edit("NEWS"), Run("git commit", "failed"), Run("git commit")
+    assert hook(*kept, Edit("b.go"), COMMIT)[0] == "deny"
 
 
 def test_an_enforced_rule_that_cannot_work_is_reported(repo):
