@@ -4,7 +4,7 @@ The hook before a tool call loads these types, so they are plain tuples.
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from prefpolicy.text.safe import code_span, shorten
 
@@ -109,6 +109,11 @@ class Ban(NamedTuple):
         branch = f" on the branch {code_span(self.branch)}" if self.branch else ""
         exceptions = "".join(f", except {each._covered()}" for each in self.unless)
         return f"{code_span(self.subject)}{branch}{exceptions}"
+
+
+def counts_every_step(check: Steps | Ban) -> TypeGuard[Ban]:
+    """Whether every command, or every edit, is an occasion. So it is for a ban with no branch."""
+    return isinstance(check, Ban) and not check.branch
 
 
 def _noun_for(patterns: tuple[str, ...]) -> tuple[str, str]:

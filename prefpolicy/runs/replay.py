@@ -18,7 +18,7 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.files import write_atomically
 from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.rule import GLOBAL
-from prefpolicy.policy.steps import Ban, Steps
+from prefpolicy.policy.steps import Ban, Steps, counts_every_step
 from prefpolicy.proposals.state import State
 from prefpolicy.readers.calls.logs import AGENTS, sessions_in
 from prefpolicy.readers.files import files_in
@@ -79,9 +79,7 @@ def replay(
     """Each check's occasions, oldest first. One that several logs hold counts once."""
     if not checks or not found.workspace:
         return {}
-    shared = (
-        _EVERY_STEP[each.kind] for each in checks if isinstance(each, Ban) and not each.branch
-    )
+    shared = (_EVERY_STEP[each.kind] for each in checks if counts_every_step(each))
     keys = {check: fingerprint(check) for check in (*checks, *shared)}
     saved = _load(found.workspace.private)
     logs = dict(saved.logs)
@@ -158,7 +156,7 @@ def _renewed(
     found = dict(old.found) if old.state == state else {}
     for check, key in keys.items():
         rows = [row for steps in sessions for row in counted(occasions(check, steps))]
-        if isinstance(check, Ban) and not check.branch and check not in _EVERY_STEP.values():
+        if counts_every_step(check) and check not in _EVERY_STEP.values():
             rows = [row for row in rows if row.verdict != "kept"]
         found[key] = [row for row in old.found.get(key, ()) if row.time < start]
         found[key] += [row for row in rows if row.time >= horizon]
@@ -167,7 +165,7 @@ def _renewed(
 
 def _distinct(logs: Collection[_Log], check: Check, keys: dict[Check, str]) -> list[Counted]:
     judged = [log.found for log in logs if keys[check] in log.found]
-    shared = keys[_EVERY_STEP[check.kind]] if isinstance(check, Ban) and not check.branch else ""
+    shared = keys[_EVERY_STEP[check.kind]] if counts_every_step(check) else ""
     rows = [row for found in judged for row in found.get(shared, ())]
     rows += sorted(
         (row for found in judged for row in found[keys[check]]),

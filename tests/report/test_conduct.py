@@ -255,3 +255,10 @@ class TestKeptCounts:
         assert counts(only(story, folder)) == (2, 2, 0)
         story.repo.run("erase", "--source", folder / "day5.jsonl")
         assert (counts(only(story)), counts(only(story, folder))) == ((1, 1, 0), (2, 2, 0))
+
+
+def test_a_ban_on_a_branch_works_if_commits_are_made_elsewhere(story, logs):
+    match = "{tool: Bash, subject: 'git commit*', branch: main}"
+    story.rule("branch", "Never commit to main.", action="reject", match=match)
+    rule = only(story, logs(["git switch -c x", "git commit"], [1, 5, 9]))
+    assert (rule["verdict"], counts(rule)) == ("working", (0, 3, 0))

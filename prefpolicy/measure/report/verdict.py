@@ -20,7 +20,7 @@ from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.precedence import Selection
 from prefpolicy.policy.proviso import provisos_of
 from prefpolicy.policy.rule import Rule, Support
-from prefpolicy.policy.steps import Ban
+from prefpolicy.policy.steps import counts_every_step
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.text.safe import plural
 
@@ -70,7 +70,7 @@ def verdict_of(measured: Measurement, *, is_read: bool) -> tuple[Verdict, str]:
 
 def _keeps_being_broken(conduct: Conduct) -> bool:
     """Most commands have nothing to do with a ban, so its share says little."""
-    share = 0 if isinstance(conduct.check, Ban) else _LAPSES
+    share = 0 if counts_every_step(conduct.check) else _LAPSES
     return conduct.after.broken >= max(THRESHOLD, share * conduct.after.judged)
 
 
@@ -78,7 +78,7 @@ def _is_kept(conduct: Conduct, corrections: int) -> bool:
     """Any other command keeps a ban, so the earlier share must show that breaches were due."""
     before, after = conduct.before, conduct.after
     enough = MIN_EXPECTED * (max(after.broken, corrections) + 1)
-    if isinstance(conduct.check, Ban):
+    if counts_every_step(conduct.check):
         return before.broken >= THRESHOLD and before.broken / before.judged * after.judged >= enough
     return after.kept >= enough
 
@@ -151,7 +151,7 @@ def _what_is_missing(measured: Measurement) -> str:
     if after.corrections:
         return f"{_summary(after)}, of the {THRESHOLD} that make it recur."
     if (conduct := measured.conduct) and conduct.after.kept:
-        if isinstance(conduct.check, Ban) and conduct.before.broken < THRESHOLD:
+        if counts_every_step(conduct.check) and conduct.before.broken < THRESHOLD:
             return "It was seldom or never broken before either, so the logs show no effect."
         return "The agent's logs show it kept, but not yet for a week, or not often enough."
     if not end:
