@@ -26,7 +26,7 @@ from tests.support.calls import (
     write_log,
 )
 
-FOLDER = "/work/shop"
+FOLDER = "/srv/shop"
 
 
 @pytest.fixture(params=AGENTS)
