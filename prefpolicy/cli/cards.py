@@ -36,8 +36,12 @@ def limits_of(rule: Rule) -> list[str]:
 
 
 def enforcement(rule: Rule) -> str:
-    ways: dict[object, str] = {"ask": "enforced by asking", "remind": "enforced by a reminder"}
-    return ways.get(rule.enforced, "enforced")
+    return f"enforced{manner(rule)}"
+
+
+def manner(rule: Rule) -> str:
+    """How the rule is enforced, in words that follow that verb. Denying needs none."""
+    return {"ask": " by asking", "remind": " by a reminder"}.get(str(rule.enforced), "")
 
 
 def facts_of(rule: Rule, items: Sequence[Item]) -> list[Fact]:

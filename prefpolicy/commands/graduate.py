@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from prefpolicy.cli import terminal
+from prefpolicy.cli import cards, terminal
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import adviser_for, llm_options
 from prefpolicy.cli.options import Command, files_argument, from_option
@@ -174,8 +174,7 @@ def _drafted(
 
 
 def _heading(rule: Rule) -> str:
-    ways: dict[object, str] = {"ask": "Enforce by asking", "remind": "Enforce by a reminder"}
-    return f"{ways.get(rule.enforced, 'Enforce')}: {rule.sentence}"
+    return f"Enforce{cards.manner(rule)}: {rule.sentence}"
 
 
 def _show_proposal(workspace: Workspace, proposal: Proposal, old: Rule, rule: Rule) -> None:

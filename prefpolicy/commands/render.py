@@ -77,8 +77,7 @@ def _guardrails(workspace: Workspace, format: str, project: str | None) -> str:
     rules, enforced = readable_rules(workspace), []
     for rule in (each for each in rules if each.has_guardrail):
         chosen = select(rules, project or rule.scope)
-        # The cap is about what a model reads, so a rule that it cuts is still enforced.
-        if rule in chosen.entries or rule in chosen.cut:
+        if rule in chosen.in_force:
             if has_drifted(rule):
                 workspace.notify(f"Warning: {describe_drift(rule)}")
             enforced.append(_narrowed(rule, chosen.entries))

@@ -36,6 +36,11 @@ class Selection:
     cut: tuple[Rule, ...]
 
     @property
+    def in_force(self) -> tuple[Rule, ...]:
+        """The cap is about what a model reads, so an entry that it cuts is still enforced."""
+        return (*self.entries, *self.cut)
+
+    @property
     def delivered(self) -> list[Rule]:
         """The entries that an output has. The others stand in a hand-written file."""
         return [rule for rule in self.entries if not rule.written_in]

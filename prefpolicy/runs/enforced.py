@@ -40,17 +40,18 @@ def answer_to(start: Path, event: Record) -> Record | None:
     with noting_faults(private):
         from prefpolicy.runs.reminders import answer_for, breaches
 
-        found = breaches(_rules(private), event, top)
-        if (found or not read_note(private / _RULES_FILE)) and renew(start, private):
-            found = breaches(_rules(private), event, top)
+        note = read_note(private / _RULES_FILE)
+        found = breaches(_rules(note), event, top)
+        if (found or not note) and renew(start, private):
+            found = breaches(_rules(read_note(private / _RULES_FILE)), event, top)
         return answer_for(found, event, private)
     return None
 
 
-def _rules(private: Path) -> list[EnforcedRule]:
+def _rules(note: Record) -> list[EnforcedRule]:
     return [
         EnforcedRule(name, sentence, how, (Steps if "must" in check else Ban).from_dict(check))
-        for name, sentence, how, check in read_note(private / _RULES_FILE).get("rules", ())
+        for name, sentence, how, check in note.get("rules", ())
     ]
 
 
@@ -96,9 +97,7 @@ def _enforced(workspace: "Workspace") -> Iterator[list[Any]]:
     rules = workspace.policy().rules
     if not any(rule.enforced for rule in rules):
         return
-    chosen = select(rules, own_project(workspace))
-    # The cap is about what a model reads, so a rule that it cuts is still enforced.
-    for rule in (*chosen.entries, *chosen.cut):
+    for rule in select(rules, own_project(workspace)).in_force:
         if rule.enforced and (check := check_of(rule)):
             how = "remind" if rule.steps else "deny" if rule.enforced is True else rule.enforced
             yield [rule.id, rule.sentence, how, check.as_dict()]

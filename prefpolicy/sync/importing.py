@@ -141,7 +141,7 @@ def _plan_edits(
     if contents is None:  # Deleting the whole section stops its delivery, and forgets nothing.
         return None
     chosen = select(workspace.policy().rules, local.project_of(workspace, output), output.topic)
-    rules, versions = (*chosen.entries, *chosen.cut), last.versions if last else ()
+    rules, versions = chosen.in_force, last.versions if last else ()
     plan.parser = replace(
         plan.parser,
         format=output.format,

@@ -77,7 +77,8 @@ class _Reader:
                 when = moment(record, "timestamp")
                 here = Call("stop", "", folder, branch, when, name, str(log), line)
                 content = part(record, "message").get("content")
-                for block in parts(part(record, "message"), "content"):
+                blocks = parts(part(record, "message"), "content")
+                for block in blocks:
                     if block.get("type") == "tool_use":
                         self._add_call(block, here)
                     elif block.get("type") == "tool_result":
@@ -88,7 +89,7 @@ class _Reader:
                 if part(record, "message").get("model") == "<synthetic>":
                     continue  # The program's own words, such as an API error.
                 if record["type"] == "assistant":
-                    is_calling = "tool_use" in (each.get("type") for each in _blocks(record))
+                    is_calling = "tool_use" in (each.get("type") for each in blocks)
                     stop = here if ends_turn(said) and not is_calling else None
                 elif said.startswith(_REPORTS):
                     if self._lacks_background_agent:
@@ -139,7 +140,3 @@ class _Reader:
                 self.others.append(found)
                 self._logged.add(agent)
         return not self._logged.isdisjoint((call, agent))
-
-
-def _blocks(record: Record) -> list[Record]:
-    return parts(part(record, "message"), "content")
