@@ -1,6 +1,3 @@
-import re
-from collections.abc import Sequence
-from textwrap import indent
 from typing import Any
 
 import click
@@ -9,19 +6,17 @@ from prefpolicy.cli import cards, terminal
 from prefpolicy.cli.changes import WHY_DISMISSED, report_commit
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option
+from prefpolicy.cli.sending import ask_edits, send_if_agreed
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.github.pulls import find_github, open_pulls
 from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.rule import identity_of
 from prefpolicy.proposals.accept import accept
-from prefpolicy.proposals.plan.examples import quoted_words
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.stating import written_warnings
 from prefpolicy.runs.dismiss import dismiss
 from prefpolicy.runs.propose import refill
-from prefpolicy.runs.send import PullRequestDraft, PullRequestSender
 from prefpolicy.runs.waiting import count_queued
 from prefpolicy.store.item import Item
 
@@ -126,68 +121,15 @@ def _decide(workspace: Workspace, proposal: Proposal) -> bool:
         )
         try:
             if choice in ("accept", "edit"):
-                edits = _ask_edits(proposal) if choice == "edit" else {}
+                edits = ask_edits(proposal) if choice == "edit" else {}
                 report_commit(workspace, accept(workspace, proposal.id, **edits))
             elif choice == "dismiss":
                 reason = terminal.ask(WHY_DISMISSED)
                 terminal.echo(f"Dismissed {dismiss(workspace, proposal.id, reason).id}.")
-            elif choice == "pull request" and not _send_if_agreed(workspace, proposal.id):
+            elif choice == "pull request" and not send_if_agreed(workspace, proposal.id):
                 continue
         except PolicyError as error:
             terminal.notify(f"Error: {error}")
             continue
         if choice:
             return choice != "quit"
-
-
-def _ask_edits(proposal: Proposal) -> dict[str, str]:
-    if not proposal.rule:
-        raise PolicyError("This proposal has no text to edit.")
-    terminal.echo("Enter keeps what is there.")
-    old = {"text": proposal.rule.text, "scope": proposal.rule.scope}
-    new = {name: terminal.ask(name.capitalize(), value) for name, value in old.items()}
-    return {name: value for name, value in new.items() if value != old[name]}
-
-
-def _send_if_agreed(workspace: Workspace, name: str) -> bool:
-    """Show all that would go to the forge, and send it only if the person agrees."""
-    target = find_github(workspace)
-    with open_pulls(workspace, target) as pulls:
-        sender, edits = PullRequestSender(workspace, pulls, name), dict[str, str]()
-        place = f"{target.name}, which is {'private' if pulls.is_private else 'public'}"
-        while True:
-            draft = sender.draft(_ask_quotes(sender.quotes()), **edits)
-            _print_draft(draft, place)
-            answer = terminal.ask(
-                "Push it and open the pull request? [y]es, [e]dit or [n]o (Enter)"
-            )
-            if answer.lower() in ("e", "edit"):
-                edits |= _ask_edits(draft.proposal)
-            elif answer.lower() in ("y", "yes"):
-                terminal.echo(f"Opened {sender.send(draft)}")
-                return True
-            else:
-                terminal.echo(
-                    "Nothing was sent" + ", and your edits were not kept" * bool(edits) + "."
-                )
-                return False
-
-
-def _ask_quotes(quotes: Sequence[Item]) -> list[Item]:
-    if not quotes:
-        return []
-    numbered = {str(number): item for number, item in enumerate(quotes, 1)}
-    terminal.echo("\nYour own words stay here, unless you choose to send them.")
-    for number, item in numbered.items():
-        terminal.echo(f"  {number}. {quoted_words(item)}")
-    while True:
-        chosen = re.findall(r"[^\s,]+", terminal.ask("Quotes to send, by number (Enter for none)"))
-        if set(chosen) <= set(numbered):
-            return [numbered[each] for each in chosen]
-
-
-def _print_draft(draft: PullRequestDraft, place: str) -> None:
-    terminal.heading(f"This goes to {place}")
-    terminal.echo(f"\nThe branch {draft.proposal.branch}:\n\n{indent(draft.commit, '  ')}")
-    title, body = draft.content
-    terminal.echo("\nThe pull request:\n\n" + indent(f"{title}\n\n{body}", "  "))
