@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 from prefpolicy.cli import cards, terminal
-from prefpolicy.cli.changes import WHY_DISMISSED, report_commit
+from prefpolicy.cli.accepting import accept_for_project, ask_and_accept_for_me
+from prefpolicy.cli.changes import WHY_DISMISSED
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import json_option
 from prefpolicy.cli.sending import ask_edits, send_if_agreed
@@ -11,7 +12,6 @@ from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.rule import identity_of
-from prefpolicy.proposals.accept import accept
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.stating import written_warnings
@@ -20,7 +20,7 @@ from prefpolicy.runs.propose import refill
 from prefpolicy.runs.waiting import count_queued
 from prefpolicy.store.item import Item
 
-_CHOICES = ("accept", "edit", "dismiss", "pull request", "skip", "quit")
+_CHOICES = ("accept", "mine", "edit", "dismiss", "pull request", "skip", "quit")
 
 
 @click.command("review")
@@ -115,14 +115,18 @@ def _decide(workspace: Workspace, proposal: Proposal) -> bool:
     send = "[p]ull request, " * Remote(workspace).exists()
     while True:
         terminal.echo()
-        answer = terminal.ask(f"[a]ccept, [e]dit, [d]ismiss, {send}[s]kip (Enter) or [q]uit")
+        answer = terminal.ask(
+            f"[a]ccept, just for [m]e, [e]dit, [d]ismiss, {send}[s]kip (Enter) or [q]uit"
+        )
         choice = next(
             (each for each in _CHOICES if each.startswith(answer.strip().lower() or "s")), ""
         )
         try:
             if choice in ("accept", "edit"):
                 edits = ask_edits(proposal) if choice == "edit" else {}
-                report_commit(workspace, accept(workspace, proposal.id, **edits))
+                accept_for_project(workspace, proposal.id, None, **edits)
+            elif choice == "mine":
+                ask_and_accept_for_me(workspace, proposal.id)
             elif choice == "dismiss":
                 reason = terminal.ask(WHY_DISMISSED)
                 terminal.echo(f"Dismissed {dismiss(workspace, proposal.id, reason).id}.")

@@ -25,7 +25,9 @@ from prefpolicy.proposals.state import (
 )
 
 
-def accept(workspace: Workspace, given: str, **edits: str) -> BaseCommit | None:
+def accept(
+    workspace: Workspace, given: str, evict: str | None = None, **edits: str
+) -> BaseCommit | None:
     """Commit the proposal, with `edits` to its fields. None if it has been merged already."""
     with workspace.lock():
         state = state_for_writing(workspace)
