@@ -4,12 +4,13 @@ from prefpolicy.cli.changes import report_commit
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.proposals.accept import accept
+from prefpolicy.runs.usage import stored_usage
 
 
 def accept_for_project(
     workspace: Workspace, given: str, evict: str | None = None, **edits: str
 ) -> None:
-    report_commit(workspace, accept(workspace, given, evict, **edits))
+    report_commit(workspace, accept(workspace, given, stored_usage(workspace), evict, **edits))
 
 
 def accept_for_me(workspace: Workspace, given: str, evict: str | None = None, **edits: str) -> None:

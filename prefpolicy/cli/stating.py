@@ -20,6 +20,7 @@ from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.plan.proposal import PREFIX
 from prefpolicy.proposals.plan.stated import Conflict, StateOptions
 from prefpolicy.proposals.stating import Eviction, Stated, overrides_of, state_rules
+from prefpolicy.runs.usage import stored_usage
 
 if TYPE_CHECKING:
     from prefpolicy.llm.study.adviser import Adviser
@@ -129,7 +130,7 @@ def _state_asking(
     """At a terminal, each conflict and eviction is a question. None if the person backs out."""
     while True:
         try:
-            return state_rules(workspace, rules, options)
+            return state_rules(workspace, rules, options, stored_usage(workspace))
         except Eviction as eviction:
             terminal.echo(str(eviction))
             if not click.confirm("Go on?"):

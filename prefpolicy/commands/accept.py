@@ -15,7 +15,11 @@ from prefpolicy.git.local import BASE_SETTING
     is_flag=True,
     help="Just for me: in this project or, with --scope global, in all of mine.",
 )
-@click.option("--evict", metavar="ID", help="The rule that gives up its place, at the cap.")
+@click.option(
+    "--evict",
+    metavar="ID",
+    help="At the cap, drop this rule, not the one that has gone unused longest.",
+)
 @pass_app
 def command(
     app: App, proposal: str, text: str | None, scope: str | None, mine: bool, evict: str | None

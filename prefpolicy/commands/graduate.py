@@ -24,6 +24,7 @@ from prefpolicy.proposals.stating import open_for_review
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs import graduating
 from prefpolicy.runs.replay import logged_steps
+from prefpolicy.runs.usage import stored_usage
 from prefpolicy.steps.draft import BadDraft, Draft, drafted, unseen_patterns
 from prefpolicy.steps.step import Step
 from prefpolicy.text.safe import code_span
@@ -132,7 +133,7 @@ def command(
     with workspace.lock():
         workspace.git.reset()  # The base may have moved while a model or the person was asked.
         state = state_for_writing(workspace)
-        proposal = graduating.proposal_for(state, target, rule, replayed)
+        proposal = graduating.proposal_for(state, target, rule, replayed, stored_usage(workspace))
         open_for_review(workspace, state, [proposal])
     for other in overruling(rule, select(state.policy.rules, rule.scope).entries):
         workspace.notify(f"The guardrail will leave out what {other.id} is about.")

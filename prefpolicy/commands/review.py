@@ -3,9 +3,10 @@ from typing import Any
 import click
 
 from prefpolicy.cli import cards, terminal
-from prefpolicy.cli.accepting import accept_for_project, ask_and_accept_for_me
+from prefpolicy.cli.accepting import ask_and_accept_for_me
 from prefpolicy.cli.changes import WHY_DISMISSED
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.evicting import ask_and_accept, removal_facts, removals_json
 from prefpolicy.cli.options import json_option
 from prefpolicy.cli.sending import ask_edits, send_if_agreed
 from prefpolicy.errors import PolicyError
@@ -14,6 +15,7 @@ from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.rule import identity_of
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.remote import Remote
+from prefpolicy.proposals.state import read_state
 from prefpolicy.proposals.stating import written_warnings
 from prefpolicy.runs.dismiss import dismiss
 from prefpolicy.runs.propose import refill
@@ -32,12 +34,12 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
 
     At a terminal it asks, for each one: accept, edit and accept, dismiss, send as a pull request
     or skip. Before it pushes, it shows all that will go. Rules that `max_open` held back are
-    offered as soon as a place is free.
+    offered as soon as a place is free. At the cap, you choose which rule is evicted.
     """
     workspace = app.workspace()
     waiting = _open_proposals(workspace)
     if as_json:
-        terminal.echo_json({"proposals": [_json(*each) for each in waiting]})
+        terminal.echo_json({"proposals": [_json(workspace, *each) for each in waiting]})
     elif not waiting:
         terminal.echo("No proposal is open.")
         terminal.hint("`prefpolicy status` says what has been read.")
@@ -62,14 +64,14 @@ def _strength(proposal: Proposal) -> int:
     return evidence.corrections - evidence.exceptions if evidence else 0
 
 
-def _json(proposal: Proposal, items: list[Item]) -> dict[str, Any]:
+def _json(workspace: Workspace, proposal: Proposal, items: list[Item]) -> dict[str, Any]:
     return (proposal.rule.as_dict() if proposal.rule else {}) | {
         "id": proposal.id,
         "summary": proposal.summary,
         "branch": proposal.branch,
         "commit": proposal.tip,
         "edited": not proposal.unedited,
-        "removes": [{"id": rule.id, "why": why} for rule, why in proposal.removes],
+        "removes": removals_json(workspace, read_state(workspace), proposal),
         **cards.evidence_json(proposal.rule, items),
     }
 
@@ -78,7 +80,7 @@ def _print_proposal(
     workspace: Workspace, proposal: Proposal, items: list[Item], place: str
 ) -> None:
     warnings = written_warnings(workspace, proposal.added) if proposal.added else []
-    facts = [(why.capitalize(), f"{rule.sentence} ({rule.id})") for rule, why in proposal.removes]
+    facts = removal_facts(workspace, read_state(workspace), proposal)
     if not proposal.added or (proposal.added.enforced and check_of(proposal.added)):
         facts.append(("Why", proposal.change.reason))
     if not proposal.unedited:
@@ -96,6 +98,8 @@ def _decide_on_each(workspace: Workspace, waiting: list[tuple[Proposal, list[Ite
         total = len(shown) + len(waiting) + count_queued(workspace.private)
         for proposal, items in waiting:
             shown.add(_key(proposal))
+            # An earlier decision may have had it rebuilt.
+            proposal = read_state(workspace).proposals.get(proposal.id, proposal)
             _print_proposal(workspace, proposal, items, f"{len(shown)} of {total}")
             if not _decide(workspace, proposal):
                 return
@@ -124,7 +128,8 @@ def _decide(workspace: Workspace, proposal: Proposal) -> bool:
         try:
             if choice in ("accept", "edit"):
                 edits = ask_edits(proposal) if choice == "edit" else {}
-                accept_for_project(workspace, proposal.id, None, **edits)
+                if not ask_and_accept(workspace, read_state(workspace), proposal, **edits):
+                    continue
             elif choice == "mine":
                 ask_and_accept_for_me(workspace, proposal.id)
             elif choice == "dismiss":

@@ -85,7 +85,7 @@ def describe_support(support: Support, noun: str) -> str:
 
 def describe_removal(removal: Removal) -> str:
     rule, why = removal
-    cause = ", an old learned entry, to stay within the cap" if why == "evicts" else ""
+    cause = ", to stay within the cap" if why == "evicts" else ""
     return f'{why.capitalize()} {rule.id}{cause}: "{rule.sentence}"'
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.change import describe_removal
 from prefpolicy.policy.conflict import compare
@@ -16,9 +16,11 @@ from prefpolicy.policy.rulefile import dump_rule
 from prefpolicy.proposals.branches import commit_proposals
 from prefpolicy.proposals.commits import commit_to_base, require_valid
 from prefpolicy.proposals.instructions import written_instructions
-from prefpolicy.proposals.plan.proposal import PREFIX, Proposal, find_id
+from prefpolicy.proposals.plan.proposal import PREFIX, Proposal, active_id
 from prefpolicy.proposals.plan.stated import StateOptions, checked, related_entries, statement_of
+from prefpolicy.proposals.plan.use import Usage
 from prefpolicy.proposals.plan.written import InstructionIndex
+from prefpolicy.proposals.rebuild import keep_mergeable
 from prefpolicy.proposals.state import State, state_for_writing
 from prefpolicy.words.engine import load_meaning
 from prefpolicy.words.meaning import Meaning
@@ -35,7 +37,9 @@ class Eviction(PolicyError):
     """The scope is full, and the person has yet to agree that an entry goes."""
 
 
-def state_rules(workspace: Workspace, rules: Sequence[Rule], options: StateOptions) -> Stated:
+def state_rules(
+    workspace: Workspace, rules: Sequence[Rule], options: StateOptions, usage: Usage
+) -> Stated:
     """Make one commit for each rule that the policy lacks. All are made, or none."""
     meaning = _meaning_at_hand(workspace)
     with workspace.lock():
@@ -49,8 +53,8 @@ def state_rules(workspace: Workspace, rules: Sequence[Rule], options: StateOptio
             reason = options.reason
             if found and options.for_review:  # The reviewer reads the commit's reason.
                 reason = " ".join([reason or "Stated by a person.", *found])
-            waiting = state.proposals.values()
-            proposal = statement_of(rule, policy, related, replace(options, reason=reason), waiting)
+            waiting, given = state.proposals.values(), replace(options, reason=reason)
+            proposal = statement_of(rule, policy, related, given, waiting, usage)
             if proposal:
                 policy = policy.with_sources(proposal.change.sources)
                 proposals.append(proposal)
@@ -66,6 +70,7 @@ def state_rules(workspace: Workspace, rules: Sequence[Rule], options: StateOptio
         if evicted and not options.may_evict:
             raise Eviction("\n".join(map(describe_removal, evicted)))
         commits = commit_to_base(workspace, [each.change for each in proposals])
+        keep_mergeable(workspace, state, [each.change for each in proposals], usage)
         return Stated(proposals, commits, warnings)
 
 
@@ -95,12 +100,6 @@ def overrides_of(policy: Policy, rules: Sequence[Rule]) -> list[str]:
         and compare(loser, winner) == "contradiction"
         and stated & {(each.sentence, each.scope) for each in (loser, winner)}
     ]
-
-
-def active_id(policy: Policy, given: str) -> str:
-    if name := find_id(given, policy.by_id):
-        return name
-    raise InputError(f"No active entry has the id {given!r}. `prefpolicy show` lists them.")
 
 
 def open_for_review(workspace: Workspace, state: State, proposals: Sequence[Proposal]) -> None:

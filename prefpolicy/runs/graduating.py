@@ -33,6 +33,7 @@ from prefpolicy.proposals.plan.proposal import (
     with_evidence,
 )
 from prefpolicy.proposals.plan.stated import checked, making_room, stated_rule
+from prefpolicy.proposals.plan.use import Usage
 from prefpolicy.proposals.state import State
 from prefpolicy.runs.planning import stored_candidates
 from prefpolicy.steps.step import Step
@@ -177,7 +178,7 @@ def _with_stated_bounds(workspace: Workspace, rule: Rule) -> Match:
     return replace(rule.match, where=tuple(where))
 
 
-def proposal_for(state: State, target: Target, rule: Rule, replayed: str) -> Proposal:
+def proposal_for(state: State, target: Target, rule: Rule, replayed: str, usage: Usage) -> Proposal:
     """The proposal to change or to add the rule. `replayed` tells its reviewer what logs showed."""
     old, policy = target.rule, state.policy
     checked(rule.id, dump_rule(rule))
@@ -185,7 +186,7 @@ def proposal_for(state: State, target: Target, rule: Rule, replayed: str) -> Pro
     if old.id not in policy.by_id:
         waiting = state.proposals.values()
         why = why if check_of(rule) else ""
-        return making_room(rule, policy, target.replaces, waiting, why, for_review=True)
+        return making_room(rule, policy, target.replaces, waiting, usage, why, for_review=True)
     changed = (name for name in FIELDS if getattr(rule, name) != getattr(old, name))
     source = edit_rule(policy.sources[old.id], **{name: rule.written(name) for name in changed})
     return planned(proposal_id("enforce", rule), rewrite("Enforce", rule, source, why), policy)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from prefpolicy.check.outputs import disagreements
@@ -26,6 +26,7 @@ from prefpolicy.runs.cache import cache_key, cached
 from prefpolicy.runs.findings import findings, instructions
 from prefpolicy.runs.gather import Gathered, gather
 from prefpolicy.runs.notes import read_note
+from prefpolicy.runs.usage import usage_in
 from prefpolicy.store.item import UNCORRECTED
 from prefpolicy.store.store import Store
 from prefpolicy.store.study_log import StudyLog
@@ -167,12 +168,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRe
             return found.store.was_erased(rule.cited)
         return is_complete or _has_evidence_for(found.store, rule)
 
-    @cache
-    def praised() -> dict[str, str]:
-        from prefpolicy.measure.report.praise import last_praised
-
-        store = found.store
-        return last_praised(state.past_rules, store.praise(), lambda rule: store.items(rule.cited))
+    usage = usage_in(workspace, state, found)
 
     def plan_input(withdrawn: Collection[str], opened: Mapping[str, Proposal]) -> PlanInput:
         then = state.after(withdrawn, opened)
@@ -187,7 +183,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRe
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,
             has_local_evidence=has_local_evidence,
-            last_praised=praised,
+            usage=usage,
             limit=limit,
             today=today(),
         )

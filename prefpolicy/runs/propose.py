@@ -35,6 +35,7 @@ from prefpolicy.runs.planning import (
     outcome_of,
 )
 from prefpolicy.runs.replay import active_checks, replay
+from prefpolicy.runs.usage import usage_in
 from prefpolicy.runs.waiting import QUEUE_FILE
 from prefpolicy.store.store import Store
 
@@ -186,7 +187,7 @@ def _run(
         from prefpolicy.proposals.rebuild import edited_in_private, squash
 
         if edited := edited_in_private(state):
-            waiting = squash(workspace, state, edited)
+            waiting = squash(workspace, state, edited, usage_in(workspace, state, found))
             state = read_state(workspace, publishing=True)
     is_put_off = bool(request.needs_model and studied and studied.error and not studied.read)
     if is_put_off:

@@ -18,6 +18,7 @@ from prefpolicy.proposals.state import not_open_error, read_state
 from prefpolicy.runs.notes import read_note, write_note
 from prefpolicy.runs.planning import stored_candidates
 from prefpolicy.runs.publish import QUOTES_FILE, Publisher
+from prefpolicy.runs.usage import stored_usage
 from prefpolicy.store.item import Item
 
 
@@ -54,7 +55,7 @@ class PullRequestSender:
     def draft(self, quotes: Collection[Item], **edits: str) -> PullRequestDraft:
         workspace, state, proposal = self._workspace, self._state, self._proposal
         if proposal.id not in state.published:
-            proposal = rebuilt(workspace, state, proposal, **edits)
+            proposal = rebuilt(workspace, state, proposal, stored_usage(workspace), **edits)
         elif edits:
             raise PolicyError(f"{proposal.branch} is on the remote already. Reword it there.")
         if self._candidate and proposal.rule:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from prefpolicy.learn.candidate import PastRule
 from prefpolicy.measure.report.evidence import RuleEvidence
 from prefpolicy.measure.report.periods import time_of
 from prefpolicy.policy.action_words import asks_for
@@ -67,15 +66,3 @@ def _is_about_mail_or_calls(rule: Rule, corrections: Sequence[Item]) -> bool:
         return True
     is_triage = " from " in rule.text and any(asks_for(rule.text, action) for action in TRIAGE)
     return is_triage or any(item.outcome in TRIAGE for item in corrections)
-
-
-def last_praised(
-    past_rules: Sequence[PastRule],
-    praise: Sequence[Item],
-    cited_by: Callable[[Rule], Sequence[Item]],
-) -> dict[str, str]:
-    """By id, the day of each active rule's latest praise. This needs no mining."""
-    active = (each for each in past_rules if each.status == "known")
-    by_rule = [RuleEvidence(each, list(cited_by(each.rule))) for each in active if praise]
-    add_praise(by_rule, praise)
-    return {each.rule.id: each.praise[-1].ts[:10] for each in by_rule if each.praise}

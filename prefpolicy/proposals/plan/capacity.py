@@ -1,14 +1,16 @@
 """Room under the cap. Each proposal reserves its own place, so they can merge in any order."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
+from prefpolicy.errors import InputError
 from prefpolicy.policy.change import Removal
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.precedence import by_weight, cap_of, pool_of
+from prefpolicy.policy.precedence import cap_of, pool_of
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.plan.proposal import Proposal
+from prefpolicy.proposals.plan.use import Usage, use_in_file, use_of
 
 
 class NoRoom(Exception):
@@ -23,15 +25,15 @@ class NoRoom(Exception):
 
 
 class Capacity:
-    def __init__(self, policy: Policy, others: Iterable[Proposal] = ()) -> None:
+    def __init__(
+        self, policy: Policy, others: Iterable[Proposal] = (), usage: Usage = dict
+    ) -> None:
         """`others` are the open proposals. An entry that one of them touches is evicted last."""
-        self._policy = policy
+        self._policy, self._usage = policy, usage
         self._used = Counter(map(self._pool, policy.rules))
         #: Active entries that some proposal removes or changes.
         self.claimed: set[str] = set()
         self.evict_last = {name for each in others for name in each.before}
-        #: By id, the day of an entry's latest praise. It is called only to choose an eviction.
-        self.last_praised: Callable[[], Mapping[str, str]] = dict
 
     def _pool(self, rule: Rule) -> tuple[str, str]:
         shares = casefold(rule.scope) == casefold(self._policy.project or GLOBAL)
@@ -40,14 +42,23 @@ class Capacity:
     def has_room(self, rule: Rule) -> bool:
         return self._used[self._pool(rule)] < cap_of(rule)
 
+    def eviction_order(self, rule: Rule) -> list[Rule]:
+        """The entries under the cap of `rule`, longest unused first. Stated ones come last."""
+
+        def rank(each: Rule) -> tuple[bool, str, int]:
+            use = use_of(each, self._usage)
+            return not each.learned, use.last, use.corrections
+
+        rules = reversed(self._policy.rules)
+        return sorted((each for each in rules if self._pool(each) == self._pool(rule)), key=rank)
+
     def excess(self, passed_over: Collection[str] = ()) -> list[Rule]:
-        """The entries beyond each scope's cap, which no agent reads."""
-        over = Counter(map(self._pool, self._policy.rules))
-        found = []
-        for rule in reversed(by_weight(self._policy.rules)):
-            if over[self._pool(rule)] > cap_of(rule) and rule.id not in passed_over:
-                over[self._pool(rule)] -= 1
-                found.append(rule)
+        """The entries that must go to bring each scope back within its cap."""
+        found: list[Rule] = []
+        sizes = Counter(map(self._pool, self._policy.rules))
+        for pool, rule in {self._pool(each): each for each in self._policy.rules}.items():
+            if (over := sizes[pool] - cap_of(rule)) > 0:
+                found += [e for e in self.eviction_order(rule) if e.id not in passed_over][:over]
         return found
 
     def reserve(self, *proposals: Proposal) -> None:
@@ -68,34 +79,46 @@ class Capacity:
         evicted: Sequence[str] = (),
         *,
         room_is_reserved: bool = False,
+        chosen: Rule | None = None,
     ) -> list[Removal]:
         """Reserve a place for `rule`, and return the entries that it must remove.
 
         `evicted` is what its proposal chose before, and is preferred. With `room_is_reserved`,
         other proposals need the free places, so that entry is evicted although there is room.
+        `chosen` is the entry that a person wants evicted.
         """
         active = self._policy.by_id
         removes = [Removal(active[name], "replaces") for name in replaces if name in active]
-        learned = [each for each in reversed(self._policy.rules) if each.learned]
-        oldest_first = [each for each in learned if self._makes_room_for(rule, each)]
+        learned = [e for e in active.values() if e.learned and self._makes_room_for(rule, e)]
+        earlier = next((each for each in learned if each.id in evicted), None)
         fits = self.has_room(rule) or any(self._makes_room_for(rule, gone) for gone, _ in removes)
-        if not fits or (room_is_reserved and any(each.id in evicted for each in oldest_first)):
-            if not oldest_first:
+        if chosen and not self._makes_room_for(rule, chosen):
+            scope, noun = self._pool(chosen)
+            raise InputError(
+                f"Nothing was changed: {chosen.id} counts among the {noun} of the {scope} scope, "
+                f"so evicting it makes no room. Name one of the {pool_of(rule)[1]} of the "
+                f"{rule.scope} scope."
+            )
+        if not fits or (room_is_reserved and earlier):
+            if not (chosen or learned):
                 raise NoRoom(rule)
-            chosen = [each for each in oldest_first if each.id in evicted]
-            victim = chosen[0] if chosen else self._least_used(oldest_first)
-            removes.append(Removal(victim, "evicts"))
+            removes.append(Removal(chosen or self._victim(rule, learned, earlier), "evicts"))
         self._reserve(rule, [gone.id for gone, _ in removes])
         return removes
 
-    def _least_used(self, oldest_first: Sequence[Rule]) -> Rule:
-        """The entry that was learned or praised longest ago."""
-        praised = self.last_praised()
+    def _victim(self, rule: Rule, learned: Sequence[Rule], earlier: Rule | None) -> Rule:
+        """The first of `learned` in the order of eviction that no other proposal touches.
 
-        def rank(rule: Rule) -> tuple[bool, str]:
-            return rule.id in self.evict_last, max(str(rule.date), praised.get(rule.id, ""))
-
-        return min(oldest_first, key=rank)
+        An `earlier` choice stands unless it has recurred here, as another clone may know more.
+        """
+        order = [each for each in self.eviction_order(rule) if each in learned]
+        first = min(order, key=lambda each: each.id in self.evict_last and each != earlier)
+        if earlier:
+            last = use_of(earlier, self._usage).last
+            if last <= max(use_in_file(earlier).last, use_of(first, self._usage).last):
+                return earlier
+            self.evict_last.discard(earlier.id)
+        return first
 
     def _makes_room_for(self, rule: Rule, gone: Rule) -> bool:
         return self._pool(gone) == self._pool(rule) and gone.id not in self.claimed

@@ -156,3 +156,9 @@ def find_id(given: str, ids: Collection[str]) -> str | None:
         listing = "".join(f"\n  {each}" for each in fitting[:_MAX_IDS_LISTED])
         raise InputError(f"{given!r} starts {len(fitting)} ids. Give more of it:{listing}")
     return fitting[0] if fitting else None
+
+
+def active_id(policy: Policy, given: str) -> str:
+    if name := find_id(given, policy.by_id):
+        return name
+    raise InputError(f"No active entry has the id {given!r}. `prefpolicy show` lists them.")

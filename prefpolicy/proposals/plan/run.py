@@ -22,10 +22,11 @@ from prefpolicy.proposals.plan.proposal import (
     trim_id,
     with_evidence,
 )
+from prefpolicy.proposals.plan.use import Usage
 from prefpolicy.text.secrets import find_secrets
 
 STATUS_ORDER = ("ready", "proposed", "held", "known", "dismissed", "dropped", "watching")
-_TRIM = "The scope is over its cap, so no agent reads this entry."
+_TRIM = "The scope is over its cap, so agents do not get every entry."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +47,7 @@ class PlanInput:
     occupied: Collection[str] = ()
     #: Whether this machine holds a rule's evidence. Another machine may have proposed the rule.
     has_local_evidence: Callable[[Rule], bool]
-    last_praised: Callable[[], Mapping[str, str]] = dict
+    usage: Usage = dict
     limit: int
     today: datetime.date
 
@@ -137,8 +138,7 @@ class _Planner:
     def __init__(self, given: PlanInput) -> None:
         self.given = given
         self.policy = given.policy
-        self.capacity = Capacity(given.policy, given.proposals.values())
-        self.capacity.last_praised = given.last_praised
+        self.capacity = Capacity(given.policy, given.proposals.values(), given.usage)
         self.result = Plan()
         self.candidates = {each.rule.id: each for each in given.candidates}
         self.replaced = {each.replaces for each in given.candidates if each.replaces}

@@ -21,6 +21,7 @@ from prefpolicy.policy.rule import (
 from prefpolicy.policy.rulefile import edit_rule
 from prefpolicy.proposals.plan.capacity import Capacity, NoRoom
 from prefpolicy.proposals.plan.proposal import Proposal, adding, planned
+from prefpolicy.proposals.plan.use import Usage
 from prefpolicy.words.meaning import Kind, Meaning
 
 
@@ -102,6 +103,7 @@ def statement_of(
     related: Sequence[tuple[Rule, Kind]],
     options: StateOptions,
     waiting: Collection[Proposal],
+    usage: Usage,
 ) -> Proposal | None:
     """The proposal that adds or changes `rule`; None if the policy already has the setting.
 
@@ -124,7 +126,7 @@ def statement_of(
     while rule.id in policy.sources:  # That file has been reworded since.
         rule = replace(rule, id=make_id(rule.sentence, rule.id))
     return making_room(
-        rule, policy, replaces, waiting, options.reason, for_review=options.for_review
+        rule, policy, replaces, waiting, usage, options.reason, for_review=options.for_review
     )
 
 
@@ -133,6 +135,7 @@ def making_room(
     policy: Policy,
     replaces: Sequence[str],
     waiting: Collection[Proposal],
+    usage: Usage,
     reason: str = "",
     *,
     for_review: bool,
@@ -142,7 +145,7 @@ def making_room(
     One that is `for_review` also leaves room for the `waiting` proposals, which may merge first.
     """
     others = [each for each in waiting if each.id != rule.id]
-    capacity = Capacity(policy, others)
+    capacity = Capacity(policy, others, usage)
     if for_review:
         capacity.reserve(*others)
     try:
