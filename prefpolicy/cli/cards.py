@@ -10,7 +10,7 @@ from typing import Any
 from prefpolicy.cli.terminal import echo
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.outsiders import outsider_words
-from prefpolicy.policy.change import describe_support
+from prefpolicy.policy.change import describe_people, describe_support
 from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.plan.examples import quote_examples
 from prefpolicy.store.item import Item
@@ -68,6 +68,7 @@ def facts_of(rule: Rule, items: Sequence[Item]) -> list[Fact]:
         absent = rule.evidence.ids and not items and rule.evidence_noun == "correction"
         note = " (the rows are not in this machine's store)" if absent else ""
         facts.append(("Evidence", describe_support(rule.evidence, rule.evidence_noun) + note))
+        facts.append(("Support", describe_people(rule.evidence)))
     sources = {
         "Projects": [item.project for item in items],
         "Agents": [f"{i.agent or 'an agent'} (relayed)" if i.relayed else i.agent for i in items],

@@ -11,6 +11,7 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.llm import llm_options, model_for, report_model_errors
 from prefpolicy.cli.options import from_option
 from prefpolicy.cli.refresh import refresh_outputs, short_path
+from prefpolicy.cli.sharing import start_sharing, stop_sharing
 from prefpolicy.cli.terminal import echo, hint, notify, tip
 from prefpolicy.commands import review
 from prefpolicy.errors import InputError, PolicyError
@@ -42,6 +43,7 @@ Examples:
   prefpolicy init                          in your project; asks a few questions
   prefpolicy init --yes                    the same, taking the default answers
   prefpolicy init --no-auto                stop learning in the background
+  prefpolicy init --share                  let your corrections add up with teammates'
   prefpolicy init --from claude --to AGENTS.md --llm claude
   prefpolicy -C ~/prefs init --no-workflows
   prefpolicy init --hermes-home ~/.hermes  also wire up the Hermes assistant
@@ -54,6 +56,11 @@ Examples:
     "--auto/--no-auto",
     default=None,
     help="Run `propose` in the background after each session with an agent.",
+)
+@click.option(
+    "--share/--no-share",
+    default=None,
+    help="Let `propose --push` share your lessons with teammates, or withdraw them.",
 )
 @from_option
 @click.option(
@@ -96,6 +103,7 @@ def command(
     app: App,
     yes: bool,
     auto: bool | None,
+    share: bool | None,
     agents: tuple[str, ...],
     outputs: tuple[str, ...],
     hooked: tuple[str, ...],
@@ -111,7 +119,7 @@ def command(
     At a terminal, or with --yes, it finds the agents that were used here and asks what they may
     do. Otherwise it does only what its flags say. It runs `git init` if needed, commits only its
     own files and overwrites none of yours. Run it in each clone; it is safe to repeat. --auto,
-    --from, --agent and --llm are for this clone alone.
+    --share, --from, --agent and --llm are for this clone alone.
     """
     home = _hermes_home(app, hermes_home, is_needed="hermes" in hooked)
     if everywhere and not (agents or hooked):
@@ -122,9 +130,9 @@ def command(
         model_for(app, None, llm)  # Refuses a bad one before anything is made.
     named = [app.path(name).absolute() for name in outputs]
     flags, answers = CloneSettings(agents, hooked, llm, auto, everywhere), None
-    # Someone who only turns something off has not asked for questions, or for a run.
-    turns_off = (auto is False or llm.spec == NONE) and _is_set_up(app)
-    if (yes or (terminal.is_interactive() and not turns_off)) and not home:
+    # Someone who only turns something off, or sharing on, has not asked for questions or a run.
+    is_switch = (auto is False or llm.spec == NONE or share is not None) and _is_set_up(app)
+    if (yes or (terminal.is_interactive() and not is_switch)) and not home:
         app, answers = _ask(app, flags, yes)
     if workflows is None and (answers or agents or hooked) and not source:
         workflows = False  # The logs are on this machine, and a runner has nothing to read.
@@ -148,6 +156,11 @@ def command(
     for result in refresh_outputs(workspace, create=True) if is_merged else ():
         if result.state == "written" and not workspace.config.outputs:
             echo(f"Wrote {short_path(result.output.path)}, for your agent to read.")
+
+    if share:
+        start_sharing(workspace, has_model=bool(model.chosen(workspace, Choice())))
+    elif share is False:
+        stop_sharing(workspace)
 
     if answers and is_merged:
         _propose_and_review(app, workspace, yes)

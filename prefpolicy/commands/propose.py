@@ -104,6 +104,10 @@ def command(
         outcome = (preview if dry_run else propose_by_hand)(workspace, request, progress)
     if not dry_run:
         refresh_outputs(workspace)
+    if request.push:
+        from prefpolicy.cli.sharing import share_lessons
+
+        share_lessons(workspace, dry_run=dry_run, may_ask=terminal.is_interactive() and not as_json)
     bodies = {}
     if dry_run and pr:
         from prefpolicy.runs.publish import pull_previews

@@ -32,11 +32,14 @@ _CHOICES = ("accept", "mine", "edit", "dismiss", "pull request", "skip", "quit")
 def command(app: App, only_list: bool, as_json: bool) -> None:
     """Show the open proposals with their evidence, and decide on each.
 
+    It fetches teammates' proposals first.
+
     At a terminal it asks, for each one: accept, edit and accept, dismiss, send as a pull request
     or skip. Before it pushes, it shows all that will go. Rules that `max_open` held back are
     offered as soon as a place is free. At the cap, you choose which rule is evicted.
     """
     workspace = app.workspace()
+    Remote(workspace).catch_up()
     waiting = _open_proposals(workspace)
     if as_json:
         terminal.echo_json({"proposals": [_json(workspace, *each) for each in waiting]})
@@ -70,6 +73,7 @@ def _json(workspace: Workspace, proposal: Proposal, items: list[Item]) -> dict[s
         "summary": proposal.summary,
         "branch": proposal.branch,
         "commit": proposal.tip,
+        "author": proposal.author and proposal.author.name,
         "edited": not proposal.unedited,
         "removes": removals_json(workspace, read_state(workspace), proposal),
         **cards.evidence_json(proposal.rule, items),
@@ -81,6 +85,8 @@ def _print_proposal(
 ) -> None:
     warnings = written_warnings(workspace, proposal.added) if proposal.added else []
     facts = removal_facts(workspace, read_state(workspace), proposal)
+    if proposal.author:
+        facts.append(("From", proposal.author.name + " (you)" * proposal.is_own))
     if not proposal.added or (proposal.added.enforced and check_of(proposal.added)):
         facts.append(("Why", proposal.change.reason))
     if not proposal.unedited:

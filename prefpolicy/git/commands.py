@@ -17,6 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from prefpolicy.errors import PolicyError
+from prefpolicy.policy.change import Author
 from prefpolicy.text.secrets import redact
 
 #: Tells our own hooks that prefpolicy is running git, and will refresh the outputs itself.
@@ -26,7 +27,7 @@ _IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
 _FILE, _FOLDER, _SUBMODULE = 0o100644, 0o040000, 0o160000
 _READ_OBJECTS, _WRITE_TREES = ("cat-file", "--batch"), ("mktree", "--batch", "-z", "--missing")
 #: A message can hold anything but NUL, so these fields are counted rather than searched for.
-_LOG_FIELDS = ("%H", "%P", "%ct", "%an", "%B")
+_LOG_FIELDS = ("%H", "%P", "%ct", "%an", "%ae", "%B")
 _REMOTE_URL = re.compile(r"remote\.(.+)\.url")
 #: Options that keep a user's diff settings from changing what we parse.
 PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-relative")
@@ -62,7 +63,7 @@ class LogEntry(NamedTuple):
     parents: list[str]
     #: When it was committed, in seconds since 1970.
     time: int
-    author: str
+    author: Author
     message: str
     #: What it changed, compared with its first parent.
     touches: list[FileDiff]
@@ -155,17 +156,23 @@ class Git:
         env: Mapping[str, str] | None = None,
         ok: Collection[int] = (0,),
         finish: bool = False,
+        seconds: float | None = None,
     ) -> tuple[int, bytes]:
         """Git's status and output.
 
         With `finish`, git runs to its end even if we are killed, so that it leaves no lock file
-        and no half-updated checkout behind.
+        and no half-updated checkout behind. With `seconds`, it fails after so long, and it has no
+        terminal on which to ask for a password.
         """
         if args[0] in ("init", "fetch", "config") and not {"--list", "--get"}.intersection(args):
             self.reset()
-        process = self._start(args, env, finish=finish)
+        process = self._start(args, env, finish=finish or bool(seconds))
         try:
-            output, errors = process.communicate(stdin)
+            output, errors = process.communicate(stdin, seconds)
+        except subprocess.TimeoutExpired:
+            process.terminate()
+            process.wait()
+            raise GitError(args[0], b"it took too long", b"") from None
         except BaseException:
             if not finish:
                 process.terminate()
@@ -290,11 +297,11 @@ class Git:
         fields = self._remembered("log", *plain, *raw, *form, *args, "--", *paths).split("\0")[:-1]
         entries, at = [], 0
         while at < len(fields):
-            commit, parents, time, author, message = fields[at : at + len(_LOG_FIELDS)]
+            commit, parents, time, name, email, message = fields[at : at + len(_LOG_FIELDS)]
             start = at = at + len(_LOG_FIELDS)
             while at < len(fields) and fields[at].lstrip().startswith(":"):
                 at += 2
-            touches = parse_raw_diff(fields[start:at])
+            author, touches = Author(name, email), parse_raw_diff(fields[start:at])
             entries.append(LogEntry(commit, parents.split(), int(time), author, message, touches))
         return entries
 
@@ -371,7 +378,21 @@ class Git:
                     "  git config --global user.email you@example.com"
                 )
 
-    def commit(self, parents: list[str], files: Mapping[str, bytes | None], message: str) -> str:
+    def me(self) -> Author:
+        """The author of the commits that are made here. Empty if git does not know."""
+        name, _, rest = self._remembered("var", "GIT_AUTHOR_IDENT", ok=(0, 128)).partition(" <")
+        return Author(name, rest.partition(">")[0])
+
+    def is_me(self, author: Author) -> bool:
+        return author.email.casefold() == self.me().email.casefold()
+
+    def commit(
+        self,
+        parents: list[str],
+        files: Mapping[str, bytes | None],
+        message: str,
+        author: Author | None = None,
+    ) -> str:
         """Make a commit of the first parent's tree with `files` written. None removes one.
 
         No ref moves, and the user's index and checkout are not involved.
@@ -380,9 +401,10 @@ class Git:
         # Unlike `git commit`, commit-tree signs only when told to.
         options = ["-S"] if self._signs() else []
         options += [word for parent in parents for word in ("-p", parent)]
+        env = {"GIT_AUTHOR_NAME": author.name, "GIT_AUTHOR_EMAIL": author.email} if author else {}
         try:
             made = self.call(
-                "commit-tree", *options, tree, stdin=message.encode("utf-8", "replace")
+                "commit-tree", *options, tree, stdin=message.encode("utf-8", "replace"), env=env
             )
         except GitError:
             self.require_identity()

@@ -75,7 +75,7 @@ class History:
                         commit=entry.commit,
                         is_merge=len(entry.parents) > 1,
                         when=when,
-                        author=entry.author,
+                        author=entry.author.name,
                         message=entry.message.strip(),
                     )
 

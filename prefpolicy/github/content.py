@@ -8,6 +8,7 @@ from typing import NamedTuple
 from prefpolicy.learn.candidate import Candidate
 from prefpolicy.outputs.committed import MEND, CommittedFile
 from prefpolicy.outputs.formats.bullets import bullet
+from prefpolicy.policy.change import describe_people
 from prefpolicy.policy.dismissal import Dismissal
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import GLOBAL, MAX_TEXT, Rule
@@ -66,12 +67,12 @@ def pull_content(
         nearest = _nearest(rule, [each for each in policy.rules if each.id not in change.sources])
         parts += [
             _preview(rule, showing, paths, has_outputs=bool(outputs)),
-            _bullets(_facts(candidate, removals, nearest)),
+            _bullets(_facts(candidate, _proposer(proposal), removals, nearest)),
             *_quotations(candidate),
         ]
     else:
         preview = _preview(rule, showing, paths, has_outputs=bool(outputs)) if rule else ""
-        parts += [_prose(change.reason), preview, _bullets(removals)]
+        parts += [_prose(change.reason), preview, _bullets([_proposer(proposal), *removals])]
     parts += ["### Your choices", _bullets(_choices(proposal, paths))]
     title = _title(proposal.added) if proposal.added else inert(change.subject)
     return PullText(title, "\n\n".join(filter(None, parts)) + "\n")
@@ -97,11 +98,14 @@ def _title(rule: Rule) -> str:
     return inert(shorten(f"Preference{scope}: {rule.sentence}", _TITLE_WIDTH))
 
 
-def _facts(candidate: Candidate, removals: Sequence[str], nearest: Rule | None) -> list[str]:
+def _facts(
+    candidate: Candidate, proposer: str, removals: Sequence[str], nearest: Rule | None
+) -> list[str]:
     """The bullets that argue for a mined rule. One that does not apply is empty."""
     rule = candidate.rule
     return [
         f"**Evidence:** {_evidence(candidate)}",
+        proposer,
         _WORDED if rule.worded_by else "",
         _relayed(candidate),
         _conditions(rule),
@@ -172,15 +176,23 @@ def _entry(entry: str) -> str:
 def _evidence(candidate: Candidate) -> str:
     rule = candidate.rule
     count = plural(candidate.count, rule.evidence_noun if rule.learned else "statement")
-    days = sorted(item.ts[:10] for item in candidate.support if item.ts)
+    days = candidate.days
     if not days:
         when = "with no dates in the export" if rule.match else "(undated)"
     else:
         when = f"on {days[0]}" if days[0] == days[-1] else f"from {days[0]} to {days[-1]}"
-        if len(days) < len(candidate.support):
+        if len(days) < len(candidate.support) + len(candidate.shared):
             when += " (some are undated)"
     unknown = "; the export does not say by how many people" if rule.match else ""
     return f"{count} {when}{_people(candidate.support) or unknown}."
+
+
+def _proposer(proposal: Proposal) -> str:
+    """Who proposes it, and whose conversations support it."""
+    parts = [_span(proposal.author.name)] if proposal.author else []
+    if proposal.added and (support := proposal.added.evidence) and support.people:
+        parts.append(describe_people(support, _span))
+    return f"**From:** {'; '.join(parts)}." if parts else ""
 
 
 def _people(items: Sequence[Item]) -> str:

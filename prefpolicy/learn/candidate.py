@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from prefpolicy.policy.rule import GLOBAL, Rule
-from prefpolicy.store.item import Item, count_units, oldest_first
+from prefpolicy.store.item import Item, SharedConversation, count_units, oldest_first
 from prefpolicy.text.safe import one_line, shorten
 
 #: Distinct items behind anything inferred. Deliberately not configurable.
@@ -71,6 +71,8 @@ class Candidate:
     reason: str = ""
     #: The corrections behind it, oldest first.
     support: tuple[Item, ...] = ()
+    #: Teammates' other conversations that are behind it too.
+    shared: tuple[SharedConversation, ...] = ()
     #: How many items speak against it; None when the evidence cannot tell.
     exceptions: int | None = None
     #: A few of those items.
@@ -90,9 +92,15 @@ class Candidate:
     def is_doubtful_statement(self) -> bool:
         return self.is_stated and self.status == "watching"
 
+    @property
+    def days(self) -> list[str]:
+        """The day of each correction that has one, in order."""
+        days = *(item.ts[:10] for item in self.support), *(each.day for each in self.shared)
+        return sorted(filter(None, days))
+
     @cached_property
     def count(self) -> int:
-        return count_units(self.support)
+        return count_units(self.support) + len(self.shared)
 
 
 def joint_support(one: Candidate, other: Candidate) -> tuple[Item, ...]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, Status
 from prefpolicy.policy.rule import GLOBAL, Rule
-from prefpolicy.store.item import Item, count_units
+from prefpolicy.store.item import Item, SharedConversation, count_units
 from prefpolicy.text.safe import plural
 
 MAX_EXAMPLES = 5
@@ -67,12 +67,13 @@ def judge(
     needed: int = THRESHOLD,
     doubt: str = "",
     reasons: Reasons = _PLAIN,
+    shared: tuple[SharedConversation, ...] = (),
 ) -> Candidate:
     """Make `rule` a candidate: watching below `needed` corrections, and otherwise ready.
 
     It is held instead if exceptions are at least as many, or if the miner gives a `doubt`.
     """
-    count = count_units(support)
+    count = count_units(support) + len(shared)
     exceptions, examples = _total(
         each.within(rule.scope) if isinstance(each, Exceptions) else each for each in against
     )
@@ -97,6 +98,7 @@ def judge(
         status=status,
         reason=reason,
         support=tuple(support),
+        shared=shared,
         exceptions=exceptions,
         exception_examples=examples,
     )

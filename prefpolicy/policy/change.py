@@ -1,18 +1,23 @@
 """One commit's worth of change to the policy, and how it is described."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from textwrap import fill
 from typing import Literal, NamedTuple
 
 from prefpolicy.policy.rule import GLOBAL, Rule, Support
 from prefpolicy.text.forge import inert
-from prefpolicy.text.safe import one_line, plural, shorten
+from prefpolicy.text.safe import listed, one_line, plural, shorten
 from prefpolicy.text.secrets import redact
 
 _CHECK = "Check the lines that this deletes:"
 _WARNING = re.compile(rf"\n\n({_CHECK}.*(?:\n.+)*)")
+
+
+class Author(NamedTuple):
+    name: str
+    email: str
 
 
 class Removal(NamedTuple):
@@ -83,6 +88,15 @@ def describe_support(support: Support, noun: str) -> str:
     return f"{corrections}{span}, {plural(support.exceptions, 'exception')}"
 
 
+def describe_people(support: Support, quoted: Callable[[str], str] = str) -> str:
+    """Whose conversations support a rule. Empty if its evidence is something else."""
+    if not support.people:
+        return ""
+    people = plural(support.people, "person", "people")
+    shared = f" (shared by {listed(map(quoted, support.shared_by))})" if support.shared_by else ""
+    return f"{plural(support.corrections, 'conversation')} of {people}{shared}"
+
+
 def describe_removal(removal: Removal) -> str:
     rule, why = removal
     cause = ", to stay within the cap" if why == "evicts" else ""
@@ -101,6 +115,9 @@ def addition(rule: Rule, source: str, removes: Sequence[Removal] = (), reason: s
         rule.sentence,
         f'"{rule.sentence}"' if len(f"{verb}: {rule.sentence}") > 72 else "",
         reason or why,
+        f"From {describe_people(rule.evidence)}."
+        if rule.evidence and rule.evidence.shared_by
+        else "",
         "Worded by a language model." if rule.worded_by else "",
         *map(describe_removal, removes),
         trailers=[f"Prefpolicy-{how.capitalize()}: {gone.id}" for gone, how in removes],

@@ -22,7 +22,7 @@ _TEMPLATE = """\
 format: {format}
 base: {base} # Rules take effect when they reach this branch.
 remote: origin
-max_open: 5 # Proposals open at once.
+max_open: 5 # Proposals that each person has open at once.
 quote_evidence: true # Let pull requests quote review comments and, if private, exports.
 # timezone: Europe/Berlin  # Lets prefpolicy learn your active hours.
 # map: {{sender: From, ignored: archived}}  # Another system's column names and values.

@@ -162,7 +162,7 @@ def _name(value: Any) -> Any:
 
 def _evidence(part: str, value: Any) -> Any:
     """YAML reads some ids as numbers, and a count may be written as "3" or 3.0."""
-    if part.endswith("ids"):
+    if part.endswith("ids") or part == "shared_by":
         return list(map(str, as_list(value)))
     with suppress(ValueError, TypeError, OverflowError):
         return int(value)

@@ -61,6 +61,10 @@ class Support:
     ids: tuple[str, ...] = ()
     #: Likewise, of a few exceptions.
     exception_ids: tuple[str, ...] = ()
+    #: If each correction is a conversation: how many people had those, and which of them are
+    #: teammates who shared a lesson.
+    people: Annotated[int, _A_COUNT] = 0
+    shared_by: tuple[OneLine, ...] = ()
 
     def as_dict(self) -> dict[str, Any]:
         """The counts and `ids`, and each other field that is set."""

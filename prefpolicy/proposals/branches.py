@@ -13,7 +13,7 @@ from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.outputs.formats.slotted import Place, SlotEdits
 from prefpolicy.outputs.path_files import outputs_in
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.change import Change
+from prefpolicy.policy.change import Author, Change
 from prefpolicy.policy.policy import SUFFIX
 from prefpolicy.policy.rule import identity_of
 from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal
@@ -85,7 +85,7 @@ class _BranchReader:
         workspace, commit = self._workspace, self._commits[tip]
         trailer = _DIGEST_TRAILER.search(commit.message)
         message = _DIGEST_TRAILER.sub("", commit.message).rstrip("\n") + "\n"
-        unedited = False
+        unedited, author = False, commit.author
         if trailer and len(commit.parents) == 1:
             fork, touches = commit.parents[0], commit.touches
             blobs = _blobs(workspace, touches)
@@ -94,6 +94,8 @@ class _BranchReader:
         if not unedited:
             fork = self._git.merge_base(tip, self._base) or tip
             touches = self._git.touched(fork, tip)
+            if commit.parents != [fork] and fork != tip:
+                author = self._git.log("--first-parent", f"{fork}..{tip}")[-1].author
             blobs = _blobs(workspace, [each for each in touches if _rule_id(workspace, each.path)])
         rules = {name: each for each in touches if (name := _rule_id(workspace, each.path))}
         texts = {blob: yamlio.decode(content) for blob, content in blobs.items()}
@@ -111,6 +113,8 @@ class _BranchReader:
             unedited=unedited,
             only_rules=len(rules) == len(touches),
             disposable=unedited,
+            author=author,
+            is_own=self._git.is_me(author),
         )
         if not proposal.only_rules:
             others = {each.path for each in touches if each not in rules.values()}
@@ -207,19 +211,25 @@ def commit_proposals(
         kept = old and not old.behind and (old.change, own) == (change, delivery.edits(files))
         if old and kept and workspace.git.lacks_signature(old.tip):
             kept = False  # A background run made it.
-        tips[name] = old.tip if old and kept else _commit(workspace, base, change, files)
+        # Bringing a teammate's proposal up to date does not make it ours.
+        author = old.author if old and not old.is_own and old.author and old.author.name else None
+        tips[name] = old.tip if old and kept else _commit(workspace, base, change, files, author)
         proposals[name] = Proposal(id=name, tip=tips[name], fork=base, change=change)
     return tips
 
 
 def _commit(
-    workspace: Workspace, base: str, change: Change, files: Mapping[str, bytes | None]
+    workspace: Workspace,
+    base: str,
+    change: Change,
+    files: Mapping[str, bytes | None],
+    author: Author | None,
 ) -> str:
     """A commit on `base`, with a digest by which any clone can tell if a person has changed it."""
     has_trailers = change.message.rpartition("\n\n")[2].startswith("Prefpolicy-")
     gap = "" if has_trailers else "\n"
     trailer = f"{gap}Prefpolicy-Digest: {_digest(base, files, change.message)}\n"
-    return workspace.git.commit([base], files, change.message + trailer)
+    return workspace.git.commit([base], files, change.message + trailer, author)
 
 
 def _digest(parent: str, files: Mapping[str, bytes | None], message: str) -> str:

@@ -13,6 +13,8 @@ from prefpolicy.proposals.journal.journal import JOURNAL, Journal
 
 _OURS = "prefpolicy/*"
 _JOURNAL_TRIES = 6
+#: Seconds for a fetch that nobody asked for.
+_PATIENCE = 10
 _ONLY_AS_ASKED = ("--refmap=", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
 _FETCH = ("fetch", "--quiet", *_ONLY_AS_ASKED)
 _PUSH = ("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
@@ -41,15 +43,16 @@ class Remote:
             f"or correct `remote` in {self._workspace.config_path}."
         )
 
-    def fetch(self) -> None:
+    def fetch(self, seconds: float | None = None) -> None:
         """Fetch the base, the proposals and the journal, with all their history."""
         base = self._workspace.base_branch
         deepen = ["--unshallow"] if self._workspace.repository.is_shallow() else []
+        specs = map(self._spec, (base, _OURS))
         try:
-            self._git.call(*_FETCH, "--prune", *deepen, self.name, *map(self._spec, (base, _OURS)))
+            self._git.call(*_FETCH, "--prune", *deepen, self.name, *specs, seconds=seconds)
         except GitError as error:
             self.url()
-            if self._lacks(base):
+            if not seconds and self._lacks(base):
                 raise PolicyError(
                     f"`{self.name}` has no branch `{base}`. Run `git push -u {self.name} {base}`."
                 ) from None
@@ -88,6 +91,21 @@ class Remote:
         if self._git.resolve(self._workspace.tracking(JOURNAL)):
             with suppress(PolicyError):
                 self.fetch()
+
+    def catch_up(self) -> None:
+        """Fetch for a person who is waiting. If that fails, say how old this clone's view is."""
+        workspace = self._workspace
+        if not self._git.resolve(workspace.tracking(workspace.base_branch)):
+            return
+        try:
+            self.fetch(_PATIENCE)
+        except PolicyError:
+            newest = ("--sort=-committerdate", "--count=1", "--format=%(committerdate:short)")
+            day = self._git.text("for-each-ref", *newest, workspace.tracking(""))
+            workspace.notify(
+                f"`{self.name}` could not be reached, so teammates' latest work may be missing. "
+                f"The newest that this clone has from it is of {day}. Try `git fetch {self.name}`."
+            )
 
     def complete(self) -> None:
         """Fetch what a shallow or single-branch clone lacks."""

@@ -30,7 +30,7 @@ def dismiss(workspace: Workspace, given: str, reason: str, *, push: bool = True)
         there = branch.fetched if branch else None
         dismissal = state.dismissals.get(name)
         if not dismissal:
-            person = workspace.git.text("var", "GIT_AUTHOR_IDENT").partition(" <")[0]
+            person = workspace.git.me().name
             # This clone's version may have been reworded since it was published.
             dismissal = Dismissal(name, there.added if there else rule, now(), person, reason)
             state.journal.dismiss(dismissal, published=bool(there))

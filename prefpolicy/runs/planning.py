@@ -16,6 +16,7 @@ from prefpolicy.policy.change import repair
 from prefpolicy.policy.dismissal import is_dismissed
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import ACTIVE_HOURS, Rule, make_id
+from prefpolicy.proposals.lesson_branches import is_sharing
 from prefpolicy.proposals.plan.outcome import ModelUse, Outcome
 from prefpolicy.proposals.plan.proposal import PREFIX, REPAIR, Proposal, planned
 from prefpolicy.proposals.plan.run import Plan, PlanInput, plan_in_rounds
@@ -135,6 +136,7 @@ def outcome_of(
 
 def study_of(found: Gathered, state: State | None) -> "Study":
     from prefpolicy.llm.cache import Cache
+    from prefpolicy.llm.study.due import Team
     from prefpolicy.llm.study.steps import Study
 
     past = []
@@ -142,7 +144,10 @@ def study_of(found: Gathered, state: State | None) -> "Study":
         past = [*state.past_rules, *instructions(found.workspace, state, found)]
     # No model gets the words of a proposal whose evidence this run leaves out.
     past = [one for one in past if not (one.unedited and found.store.leaves_out(one.rule.cited))]
-    return Study(StudyLog(found.store), past, Cache(found.notify))
+    team = (
+        Team(state.published, is_sharing(found.workspace)) if found.workspace and state else Team()
+    )
+    return Study(StudyLog(found.store), past, Cache(found.notify), team)
 
 
 def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRequest) -> Plan:
@@ -182,6 +187,7 @@ def plan_for(workspace: Workspace, state: State, found: Gathered, request: RunRe
             is_dismissed=partial(is_dismissed, then.dismissals),
             pinned={*busy, *remote_only, *opened},
             occupied=busy | with_work,
+            published=state.published,
             has_local_evidence=has_local_evidence,
             usage=usage,
             limit=limit,

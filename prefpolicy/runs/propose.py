@@ -17,7 +17,7 @@ from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.proposals.journal.run_log import LogLine
 from prefpolicy.proposals.plan.outcome import Outcome
 from prefpolicy.proposals.plan.outgoing import failure_line, log_lines
-from prefpolicy.proposals.plan.proposal import PREFIX
+from prefpolicy.proposals.plan.proposal import PREFIX, count_own
 from prefpolicy.proposals.plan.run import Plan
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import State, read_state
@@ -131,7 +131,7 @@ def refill(workspace: Workspace) -> State:
     if not note.get("count"):
         return state
     limit = workspace.config.max_open if note["limit"] is None else note["limit"]
-    if len(state.proposals) >= limit:
+    if count_own(state.proposals.values()) >= limit:
         return state
     request = RunRequest(
         reading=ReadOptions(agents=("none",)),

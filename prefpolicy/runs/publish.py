@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 
 from prefpolicy.errors import PolicyError
@@ -50,7 +51,10 @@ def pull_previews(
     outputs = Delivery.at(workspace, workspace.base()).open().values()
     return {
         name: pull_content(
-            proposal, outcome.policy, outputs, quoting=_quoting(workspace, name, is_private)
+            replace(proposal, author=proposal.author or workspace.git.me()),
+            outcome.policy,
+            outputs,
+            quoting=_quoting(workspace, name, is_private),
         )
         for name, proposal in outcome.plan.proposals.items()
     }
@@ -85,6 +89,8 @@ class Publisher:
         rank = {each.rule.id: at for at, each in enumerate(plan.candidates)}
         for name in sorted(pushed, key=lambda name: rank.get(name, -1)):
             proposal = plan.proposals.get(name) or state.proposals[name]
+            author = state.proposals[name].author if name in state.proposals else None
+            proposal = replace(proposal, author=author or self._workspace.git.me())
             is_private = bool(proposal.candidate) and self._pulls.is_private
             quoting = _quoting(self._workspace, name, is_private)
             content = pull_content(proposal, state.policy, outputs, quoting=quoting)

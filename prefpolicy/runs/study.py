@@ -98,7 +98,8 @@ def _next(study: Study, unread: Sequence[Item], room: int) -> Step | None:
 
     Habits in drafts wait for all the drafts, as there are many and only the strongest are kept.
     """
-    is_time = not unread or any(e.group.recurs and not e.is_habit for e in study.due(room))
+    due = (each for each in study.due(room) if each.purpose == "propose" and not each.is_habit)
+    is_time = not unread or any(each.group.recurs for each in due)
     if is_time and (step := study.next_confirming(room)):
         return step
     return study.collecting(collect.next_batch(unread, room), room) if unread else None

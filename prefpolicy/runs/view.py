@@ -4,11 +4,12 @@ import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.config import is_bot
+from prefpolicy.proposals.lesson_branches import teammates_lessons
 from prefpolicy.readers.agents.places import is_in_an_agents_folder
 from prefpolicy.readers.agents.turns import ELSEWHERE
 from prefpolicy.readers.checkouts import worktrees_of
@@ -54,7 +55,8 @@ def choose_view(
     checkouts = _spellings(worktrees_of(top))
     places = (sorted(elsewhere.items()), sorted(projects.names.values())) if elsewhere else None
     key = fingerprint(places, bots, reading.reviewers, project, checkouts)
-    store.view = View(counts, project, checkouts, key)
+    shared = partial(teammates_lessons, workspace, project) if workspace else tuple
+    store.view = View(counts, project, checkouts, key, shared)
 
 
 def _learns_everywhere(workspace: Workspace) -> bool:

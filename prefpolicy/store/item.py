@@ -84,6 +84,19 @@ class Item(Details, _ItemHead):
         return bool(self.message)
 
 
+class SharedConversation(NamedTuple):
+    """A conversation that shows a lesson, as other clones know it."""
+
+    #: As `shared.conversation_hash` gives it.
+    hash: str
+    #: As YYYY-MM-DD; empty if it is not known.
+    day: str = ""
+    #: The teammate's name. Empty if it is this person's, in another clone.
+    person: str = ""
+    #: This repository's name as a project.
+    project: str = ""
+
+
 class Lesson(NamedTuple):
     """What a language model found several remarks to share."""
 
@@ -98,6 +111,15 @@ class Lesson(NamedTuple):
     judged_at: int = 0
     #: The id of a rule or lesson that says the opposite.
     contradicts: str = ""
+    #: How many of its units are fit to share with teammates, and how many it had when asked that.
+    shareable: int = 0
+    vetted_at: int = 0
+    #: The themes of others' rules and lessons that the model has compared it with, between spaces.
+    compared: str = ""
+    #: The ids of the lessons that were merged into it.
+    aliases: tuple[str, ...] = ()
+    #: Teammates' conversations on the same theme. They count towards a proposal, and nothing else.
+    shared: tuple[SharedConversation, ...] = ()
     #: The messages in which, as the model reads them, the person means it for all future work.
     lasting: frozenset[str] = frozenset()
 

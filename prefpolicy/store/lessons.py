@@ -52,8 +52,16 @@ class Judgment(NamedTuple):
     #: The lesson or the past rule that takes over its quotes.
     same_as: str = ""
     contradicts: str = ""
+    shareable: int = 0
+    vetted_at: int = 0
+    compared: str = ""
     #: The messages that do not support it after all.
     unrelated: Collection[str] = ()
+
+    @classmethod
+    def as_it_stands(cls, lesson: Lesson) -> "Judgment":
+        kept = {name: getattr(lesson, name) for name in cls._fields if name in Lesson._fields}
+        return cls(**kept)
 
 
 def unread(
@@ -106,7 +114,7 @@ def add_lesson(db: sqlite3.Connection, name: str, text: str) -> None:
 
 def judge(db: sqlite3.Connection, judgment: Judgment) -> None:
     *fields, unrelated = judgment
-    db.execute("INSERT OR REPLACE INTO lessons VALUES (?, ?, ?, ?, ?, ?)", fields)
+    db.execute("INSERT OR REPLACE INTO lessons VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", fields)
     roots = _roots(db)
     family = [name for name in roots if judgment.id in (name, roots[name])]
     rows = [(name, message) for name in family for message in unrelated]
@@ -144,18 +152,15 @@ def load_lessons(
             found = [_quoted_change(drafts[message], quote, excerpt)]
         for item in found:
             support[roots[lesson]].setdefault(message, item)
-    query = "SELECT id, text, confirmed, judged_at, contradicts FROM lessons ORDER BY id"
+    aliases = defaultdict(list)
+    for name in sorted(name for name in roots if roots[name] != name):
+        aliases[roots[name]].append(name)
+    columns = "id, text, confirmed, judged_at, contradicts, shareable, vetted_at, compared"
     return [
         Lesson(
-            name,
-            text,
-            tuple(oldest_first(support[name].values())),
-            bool(confirmed),
-            judged_at,
-            contradicts,
-            frozenset(lasting[name]),
-        )
-        for name, text, confirmed, judged_at, contradicts in db.execute(query)
+            name, text, tuple(oldest_first(support[name].values())), bool(confirmed), *rest
+        )._replace(aliases=tuple(aliases[name]), lasting=frozenset(lasting[name]))
+        for name, text, confirmed, *rest in db.execute(f"SELECT {columns} FROM lessons ORDER BY id")
         if support[name]
     ]
 

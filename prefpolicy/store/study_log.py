@@ -13,6 +13,7 @@ from prefpolicy.store.lessons import Judgment, Quote, Refusal
 from prefpolicy.store.messages import as_item, load_messages
 from prefpolicy.store.store import Store
 from prefpolicy.store.tables import new_revision
+from prefpolicy.store.view import View
 from prefpolicy.text.templates import without_templates
 
 _WORD = re.compile(r"\w")
@@ -74,6 +75,10 @@ class StudyLog:
 
     def lessons(self) -> list[Lesson]:
         return self._store.view.lessons(self._store.remarks().lessons)
+
+    @property
+    def view(self) -> View:
+        return self._store.view
 
     def judge(self, judgments: Iterable[Judgment], rules: Mapping[str, str]) -> None:
         """`rules` has the text of each past rule that a lesson is the same as."""

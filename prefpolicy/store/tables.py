@@ -113,7 +113,9 @@ _TABLES = """
     CREATE TABLE lessons (
         id TEXT PRIMARY KEY, text TEXT NOT NULL,
         confirmed INTEGER NOT NULL DEFAULT 0, judged_at INTEGER NOT NULL DEFAULT 0,
-        same_as TEXT NOT NULL DEFAULT '', contradicts TEXT NOT NULL DEFAULT ''
+        same_as TEXT NOT NULL DEFAULT '', contradicts TEXT NOT NULL DEFAULT '',
+        shareable INTEGER NOT NULL DEFAULT 0, vetted_at INTEGER NOT NULL DEFAULT 0,
+        compared TEXT NOT NULL DEFAULT ''
     );
     CREATE TABLE quotes (
         lesson TEXT, message TEXT, quote TEXT, excerpt TEXT, sentences TEXT,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from prefpolicy.store.item import Item, Lesson
+from prefpolicy.store.shared import SharedLesson, with_shared
 from prefpolicy.text.paths import relative_to
 
 
@@ -18,6 +19,8 @@ class View(NamedTuple):
     checkouts: Sequence[str] = ()
     #: Equal for two views only if they show the same.
     key: str = ""
+    #: Gives the lessons that other clones share, as last fetched.
+    shared: Callable[[], Sequence[SharedLesson]] = tuple
 
     def only_conversations_with(self, agent: str) -> "View":
         def counts(item: Item) -> bool:
@@ -36,7 +39,7 @@ class View(NamedTuple):
             if items := tuple(self.items(lesson.items)):
                 text = self._relative(lesson.text, items)
                 lessons.append(lesson._replace(text=text, items=items))
-        return lessons
+        return with_shared(lessons, self.shared()) if lessons else []
 
     def _reworded(self, item: Item) -> Item:
         text, excerpt = (self._relative(each, [item]) for each in (item.text, item.excerpt))

@@ -118,9 +118,9 @@ class _Judge:
                 group, remarks=tuple(r for r in group.remarks if not _is_praise(r.item))
             )
         if not group.is_enough:
-            return judge(rule, group.items, self._all_praise)
+            return judge(rule, group.items, self._all_praise, shared=group.shared)
         if group.lesson and _is_unconfirmed(group):
-            candidate = judge(rule, group.items, self._all_praise)
+            candidate = judge(rule, group.items, self._all_praise, shared=group.shared)
             refused = group.lesson.judged_at >= candidate.count
             reason = f"the model {'did not' if refused else 'has yet to'} confirm it"
             return replace(candidate, status="watching", reason=reason)
@@ -143,7 +143,9 @@ class _Judge:
         rival = self._contradicted(group, rule)
         # What the active rule was learned from does not count against a change of mind.
         against = newer_than(rival, [*against, *praise]) if rival else [*against, *praise]
-        candidate = judge(rule, group.items, Exceptions(against), needed=group.needed)
+        candidate = judge(
+            rule, group.items, Exceptions(against), needed=group.needed, shared=group.shared
+        )
         return replace(candidate, contradicts=rival.id) if rival else candidate
 
     def _praise_against(self, group: Group) -> list[Item]:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from prefpolicy.learn.candidate import THRESHOLD, PastRule
 from prefpolicy.learn.threshold import outweighs
 from prefpolicy.policy.rule import make_id
-from prefpolicy.store.item import Item, Lesson, count_units
+from prefpolicy.store.item import Item, Lesson, SharedConversation, count_units
+from prefpolicy.store.shared import conversation_hash
 from prefpolicy.text.secrets import REDACTED
 from prefpolicy.words.chat.corrections import is_reproach, stands_alone, stands_without_its_call
 from prefpolicy.words.chat.substance import clarity
@@ -55,8 +56,22 @@ class Group:
         return all(remark.is_chat for remark in self.remarks)
 
     @cached_property
+    def shared(self) -> tuple[SharedConversation, ...]:
+        """Teammates' other conversations. They do not bear on a rule that has been decided."""
+        if not self.lesson or (self.past_rule and self.past_rule.status != "proposed"):
+            return ()
+        own = set(map(conversation_hash, self.items))
+        projects = {item.project.casefold() for item in self.items}
+        others = {
+            each.hash: each
+            for each in reversed(self.lesson.shared)
+            if each.hash not in own and projects & {"", each.project.casefold()}
+        }
+        return tuple(sorted(others.values()))
+
+    @cached_property
     def count(self) -> int:
-        return count_units(self.items)
+        return count_units(self.items) + len(self.shared)
 
     @property
     def recurs(self) -> bool:

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
 from prefpolicy.learn.candidate import THRESHOLD, PastRule
-from prefpolicy.learn.remarks.group import Group, Remark, rule_id
+from prefpolicy.learn.remarks.group import Group, Remark
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import identity_of
 from prefpolicy.store.item import Item, Lesson, count_units, message_id, oldest_first
+from prefpolicy.store.shared import themes_of
 from prefpolicy.words.chat.corrections import is_meant_to_last
 from prefpolicy.words.tokens import stems_of
 
@@ -20,10 +21,7 @@ def lesson_groups(lessons: Sequence[Lesson], past_rules: Sequence[PastRule]) -> 
     """A group for each lesson, tied to the past rule that says the same, if there is one."""
     ranked = sorted(past_rules, key=lambda each: each.rank, reverse=True)
     rules = {identity_of(each.rule.id): each for each in ranked}
-    named = {
-        each.id: rules.get(identity_of(each.id)) or rules.get(identity_of(rule_id(each)))
-        for each in lessons
-    }
+    named = {each.id: next(filter(None, map(rules.get, themes_of(each))), None) for each in lessons}
     claimed = {each.rule.id for each in named.values() if each}
     free = [each for each in reversed(ranked) if each.rule.id not in claimed]
     groups: list[Group] = []
@@ -43,14 +41,6 @@ def _citing_rule(lesson: Lesson, past_rules: Sequence[PastRule]) -> PastRule | N
     # One message can hold two wishes, so the texts must share words too.
     shared = len(stems & stems_of(best.rule.text)) if best else 0
     return best if shared >= min(2, len(stems)) else None
-
-
-def is_due(group: Group) -> bool:
-    """Whether a lesson has enough evidence to be confirmed, and more than when last asked."""
-    lesson = group.lesson
-    if not lesson or lesson.confirmed or group.past_rule:
-        return False
-    return group.is_enough and group.count > lesson.judged_at
 
 
 def feedback_kind(group: Group) -> str | None:
@@ -76,7 +66,10 @@ def with_lessons(groups: Sequence[Group], lessons: Sequence[Group]) -> list[Grou
 
     def is_replaced(group: Group) -> bool:
         quoted = sum(is_quoted(group, item) for item in group.items)
-        return not group.past_rule and quoted >= min(2, len(group.items))
+        past = group.past_rule
+        # A proposal that a model worded follows its lesson, also into another rule.
+        may_go = not past or (past.unedited and bool(past.rule.worded_by))
+        return may_go and quoted >= min(2, len(group.items))
 
     by_rule: defaultdict[str, list[Group]] = defaultdict(list)
     new: list[Group] = []

@@ -1,19 +1,22 @@
 """The `confirm` task: a strict look at each lesson with enough evidence, and its final text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
 
 from msgspec import Struct
 
 from prefpolicy.learn.remarks.group import Group, Remark
 from prefpolicy.llm.protocol import Answer, Request, Unusable, asked_as, quote, read_as
-from prefpolicy.llm.study import drafts, request
+from prefpolicy.llm.study import confirm_prompts, drafts, request
 from prefpolicy.llm.study.collect import context_of, with_conversations, wording_of
+from prefpolicy.llm.study.due import Purpose
 from prefpolicy.llm.study.known import MOST_WRITTEN, KnownEntry, most_relevant
 from prefpolicy.llm.study.rule_text import fault_in, refusal_of
 from prefpolicy.store.item import Item, count_units, is_about_drafts, message_id
 from prefpolicy.store.lessons import Judgment
+from prefpolicy.store.shared import theme_of
 from prefpolicy.text.safe import shorten
 
 #: How many of a lesson's messages are shown.
@@ -22,43 +25,11 @@ LEAST_SHOWN, MOST_SHOWN = 5, 20
 EVEN_CHANCE = 50
 _WIDTH, _CONTEXT = 600, 120
 
-_INSTRUCTIONS = """
-A first reading of what people said to an AI agent found the LESSONS below. Each has some of its \
-evidence: a `quote`, the `text` around it and the `context` that it answered. Those that you keep \
-are proposed to the person as permanent lines in the agent's instructions. They want few \
-proposals, and right ones.
-
-First weigh each piece of evidence. It counts if someone who read that message alone would name \
-this wish, because the person states it, asks whether it was met, objects to work that goes \
-against it, praises that very quality, or asks for a routine step that the agent could have taken \
-unasked. It is `unrelated` if it reports a bug or says what the one thing in hand should do, and \
-merely fits the lesson in hindsight.
-
-Then keep each lesson that has evidence that counts in three conversations, however briefly or \
-politely it was put. Less is enough only if the person words it as a standing rule for all future \
-work. But drop a lesson:
-- that says how one of the product's features should behave;
-- whose evidence only starts a task or gives the go-ahead for the next step;
-- that amounts to "make no mistakes": be thorough, check your facts, find the real cause, make \
-sure that it works, follow instructions. Every agent tries that already, and any failure fits it. \
-Keep such a lesson only if the person keeps asking for one particular act.
-
-For each lesson that you keep:
-- `text` is its final wording: one imperative sentence in the person's language, of at most 200 \
-characters, clear to an agent that sees nothing else. Keep any condition that the evidence has, \
-and claim no more than it shows. Name no address, URL, path or command that the evidence does \
-not.
-- `unrelated` lists the `n` of each piece of evidence that does not count.
-- `chance`, from 0 to 100, is how likely this person is to say "yes, that is something I keep \
-having to tell it" (or, of praise, "yes, keep doing that") and add it for good. From 50 on it is \
-proposed. Give 50 or more where they plainly ask for one and the same thing each time. Give less \
-where only a wide wording holds the evidence together. With fewer than three conversations, give \
-50 or more only if they would be surprised to have to say it again on another task.
-- `same_as` is null, unless this is the same theme as one of KNOWN, or as another of LESSONS that \
-you keep: the same wish in other words, or about another file, tool or reviewer. Then it is that \
-one's id, which takes this one's evidence. No two proposals should make one point.
-- `contradicts` is the id of one of KNOWN or LESSONS that says the opposite, or null.
-"""
+_INSTRUCTIONS = {
+    "propose": confirm_prompts.PROPOSE,
+    "compare": confirm_prompts.COMPARE,
+    "share": confirm_prompts.SHARE,
+}
 _EXAMPLE = (
     '{"keep": [{"id": "...", "text": "...", "unrelated": [], "chance": "<a number>", '
     '"same_as": null, "contradicts": null}]}'
@@ -93,12 +64,37 @@ class DueLesson(NamedTuple):
     shown: Sequence[Item]
     #: How many characters of each it sees.
     width: int
+    purpose: Purpose = "propose"
+    #: The ids of the entries from elsewhere that it has not been compared with.
+    news: Collection[str] = ()
     #: For a habit in drafts: what the person left alone.
     left_alone: Mapping[str, object] | None = None
 
     @property
     def is_habit(self) -> bool:
         return is_about_drafts(self.group.items)
+
+    @property
+    def instructions(self) -> str:
+        return drafts.CONFIRM if self.is_habit else _INSTRUCTIONS[self.purpose]
+
+    def may_be(self, known: Mapping[str, KnownEntry]) -> Collection[str]:
+        """The ids of the known entries that it may be the same as."""
+        if self.purpose == "compare":
+            return self.news
+        return [name for name, each in known.items() if each.kind != "open"]
+
+    def judged(self, related: Group) -> Judgment:
+        """The judgment that it has been looked at and not kept. `related` is what counted."""
+        assert self.group.lesson
+        judgment = Judgment.as_it_stands(self.group.lesson)
+        compared = sorted({*judgment.compared.split(), *map(theme_of, self.news)})
+        judgment = judgment._replace(compared=" ".join(compared))
+        if self.purpose == "share":
+            return judgment._replace(shareable=0, vetted_at=count_units(related.items))
+        if self.purpose == "propose":
+            return judgment._replace(judged_at=related.count, contradicts="")
+        return judgment
 
     def unrelated(self, entry: _KeptLesson) -> list[Item]:
         given = entry.unrelated or []
@@ -138,17 +134,18 @@ class DueLesson(NamedTuple):
             }
             for n, (item, conversation) in enumerate(with_conversations(self.shown), 1)
         ]
-        entry = {"id": self.id, "text": self.group.text, "evidence": evidence}
+        entry: dict[str, Any] = {"id": self.id, "text": self.group.text, "evidence": evidence}
+        if self.group.shared and self.purpose == "propose":
+            entry["teammates"] = len(self.group.shared)
         return entry | ({"left_alone": self.left_alone} if self.left_alone else {})
 
 
-def due_lessons(due: Sequence[Group], room: int) -> list[DueLesson]:
-    """A model with little `room`, in characters, is shown less of each lesson."""
-    most = max(LEAST_SHOWN, min(MOST_SHOWN, room // _WIDTH))
+def due_lesson(group: Group, purpose: Purpose, news: Collection[str], room: int) -> DueLesson:
+    """A model with little `room`, in characters, is shown less of the lesson."""
+    assert group.lesson
+    most = 1 if purpose == "compare" else max(LEAST_SHOWN, min(MOST_SHOWN, room // _WIDTH))
     width = min(_WIDTH, room // LEAST_SHOWN)
-    return [
-        DueLesson(each.lesson.id, each, _sample(each, most), width) for each in due if each.lesson
-    ]
+    return DueLesson(group.lesson.id, group, _sample(group, most), width, purpose, news)
 
 
 def _sample(group: Group, most: int) -> list[Item]:
@@ -159,8 +156,8 @@ def _sample(group: Group, most: int) -> list[Item]:
 
 
 def next_batch(lessons: Sequence[DueLesson], room: int) -> list[DueLesson]:
-    """Habits in drafts have other instructions, so they are not in one batch with the rest."""
-    alike = [each for each in lessons if each.is_habit == lessons[0].is_habit]
+    """Only lessons that get the same instructions are in one batch."""
+    alike = [each for each in lessons if each.instructions == lessons[0].instructions]
     return request.first_that_fit(
         alike, lambda lesson: len(request.as_line(lesson.as_entry())), room
     )
@@ -170,15 +167,17 @@ def confirm_request(
     batch: Sequence[DueLesson], known: Mapping[str, KnownEntry], room: int
 ) -> Request:
     """`room` is for the known lessons, in characters."""
-    settled = [each for each in known.values() if each.is_settled]
-    texts = [lesson.group.text for lesson in batch]
+    names = {name for lesson in batch for name in lesson.may_be(known)}
+    listed = [known[name] for name in names.difference(lesson.id for lesson in batch)]
+    texts, lessons = [each.group.text for each in batch], [each.as_entry() for each in batch]
+    has_teammates = any("teammates" in each for each in lessons)
     return request.make_request(
         "confirm",
-        drafts.CONFIRM if batch[0].is_habit else _INSTRUCTIONS,
+        batch[0].instructions + confirm_prompts.ON_TEAMMATES * has_teammates,
         _EXAMPLE,
         _ConfirmAnswer,
-        known=most_relevant(settled, texts, room, MOST_WRITTEN + 3 * len(batch)),
-        lessons=[lesson.as_entry() for lesson in batch],
+        known=most_relevant(listed, texts, room, MOST_WRITTEN + 3 * len(batch)),
+        lessons=lessons,
     )
 
 
@@ -190,38 +189,44 @@ def read_confirmed(
     kept = [(lesson, entries[lesson.id]) for lesson in batch if lesson.id in entries]
     if entries and not kept:
         raise Unusable("kept only lessons that the request does not have")
-    names = {*(lesson.id for lesson in batch), *(name for name in known if known[name].is_settled)}
-    refused = [lesson for lesson in batch if lesson.id not in entries]
-    found = Confirmed(
-        [Judgment(lesson.id, lesson.group.text, False, lesson.group.count) for lesson in refused],
-        [],
-    )
+    found = Confirmed([each.judged(each.group) for each in batch if each.id not in entries], [])
     for lesson, entry in kept:
+        names = set(lesson.may_be(known))
+        if lesson.purpose != "compare":
+            names.update(each.id for each in batch)
         same_as, contradicts = (
             name if (name := (given or "").strip()) in names - {lesson.id} else ""
             for given in (entry.same_as, entry.contradicts)
         )
-        merged = [one for one in kept if lesson.id in (one[0].id, one[1].same_as)]
-        said = [wording_of(item) for each, _ in merged for item in each.group.items]
-        text = lesson.group.text if same_as else entry.text.strip() or lesson.group.text
-        if not same_as and (fault := fault_in(text, said)):
-            found.faults.append(str(refusal_of(text, fault)))
-            text = lesson.group.text
-        found.judgments.append(
-            Judgment(
-                lesson.id,
-                text,
-                confirmed=not same_as and not fault_in(text, said) and _has_enough_evidence(merged),
-                judged_at=count_units(each.item for each in lesson.related(entry)),
-                same_as=same_as,
-                contradicts=contradicts,
-                unrelated=list(map(message_id, lesson.unrelated(entry))),
-            )
-        )
+        if lesson.purpose == "compare":
+            judgment = lesson.judged(lesson.group)
+        else:
+            merged = [one for one in kept if lesson.id in (one[0].id, one[1].same_as)]
+            judgment = _weighed(lesson, entry, [] if same_as else merged, found.faults)
+        if contradicts:
+            judgment = judgment._replace(contradicts=contradicts)
+        found.judgments.append(judgment._replace(same_as=same_as))
     return found
 
 
-def _has_enough_evidence(merged: Sequence[tuple[DueLesson, _KeptLesson]]) -> bool:
-    """Whether a lesson has enough evidence, counting the lessons that were merged into it."""
-    rest = Group(tuple(remark for lesson, entry in merged for remark in lesson.related(entry)))
-    return any(lesson.is_likely(entry) for lesson, entry in merged) and rest.is_enough
+def _weighed(
+    lesson: DueLesson,
+    entry: _KeptLesson,
+    merged: Sequence[tuple[DueLesson, _KeptLesson]],
+    faults: list[str],
+) -> Judgment:
+    """`merged` is the lesson with those that were merged into it; none if it is merged itself."""
+    said = [wording_of(item) for each, _ in merged for item in each.group.items]
+    text = (merged and entry.text.strip()) or lesson.group.text
+    if merged and (fault := fault_in(text, said)):
+        faults.append(str(refusal_of(text, fault)))
+        text = lesson.group.text
+    rest = tuple(remark for each, kept in merged for remark in each.related(kept))
+    is_good = any(each.is_likely(kept) for each, kept in merged) and not fault_in(text, said)
+    judgment = lesson.judged(replace(lesson.group, remarks=tuple(lesson.related(entry))))
+    judgment = judgment._replace(
+        text=text, unrelated=list(map(message_id, lesson.unrelated(entry)))
+    )
+    if lesson.purpose == "share":
+        return judgment._replace(shareable=judgment.vetted_at if is_good else 0)
+    return judgment._replace(confirmed=is_good and replace(lesson.group, remarks=rest).is_enough)

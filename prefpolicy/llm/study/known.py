@@ -1,11 +1,12 @@
 """The lessons and rules that a request lists, so that the model recognises them in other words."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from prefpolicy.learn.candidate import THRESHOLD, Instruction, PastRule
 from prefpolicy.learn.remarks.group import Group
 from prefpolicy.policy.rule import ABOUT_CALLS
+from prefpolicy.store.shared import SharedLesson, theme_of, themes_of
 from prefpolicy.text.secrets import find_secrets
 from prefpolicy.words.chat.substance import may_be_order
 from prefpolicy.words.index import WordIndex
@@ -20,25 +21,44 @@ _OVERHEAD = 40
 class KnownEntry(NamedTuple):
     id: str
     text: str
-    #: A past rule or a confirmed lesson.
-    is_settled: bool
+    #: A sentence from an instruction file, another past rule, or a lesson: a teammate's, or one of
+    #: this clone's that is confirmed, fit to share or neither.
+    kind: Literal["written", "rule", "setting", "shared", "confirmed", "shareable", "open"]
     #: How many units support it.
     units: int = THRESHOLD
-    #: A sentence from an instruction file.
-    is_written: bool = False
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether its text is final."""
+        return self.kind not in ("shared", "shareable", "open")
+
+    @property
+    def is_written(self) -> bool:
+        return self.kind == "written"
 
 
-def all_known(past: Sequence[PastRule], lessons: Sequence[Group]) -> dict[str, KnownEntry]:
+def all_known(
+    past: Sequence[PastRule], lessons: Sequence[Group], shared: Sequence[SharedLesson] = ()
+) -> dict[str, KnownEntry]:
     """By id. Rules with a secret are left out, and those about senders, which no remark repeats."""
+    taken = {theme_of(each.rule.id) for each in past}
+    taken |= {theme for each in lessons if each.lesson for theme in themes_of(each.lesson)}
     known = {
-        each.lesson.id: KnownEntry(each.lesson.id, each.text, each.lesson.confirmed, each.count)
-        for each in lessons
-        if each.lesson and not each.past_rule
+        each.id: KnownEntry(each.id, each.text, "shared", len(each.conversations))
+        for each in shared
+        if each.text and theme_of(each.id) not in taken
     }
+    for group in lessons:
+        if (lesson := group.lesson) and not group.past_rule:
+            entry = KnownEntry(lesson.id, lesson.text, "open", group.count)
+            if lesson.confirmed or lesson.shareable:
+                entry = entry._replace(kind="confirmed" if lesson.confirmed else "shareable")
+            known[lesson.id] = entry
     for each in past:
         rule, is_written = each.rule, isinstance(each, Instruction)
         if rule.action in (None, *ABOUT_CALLS) and (not is_written or may_be_order(rule.text)):
-            known[rule.id] = KnownEntry(rule.id, rule.sentence, True, is_written=is_written)
+            entry = KnownEntry(rule.id, rule.sentence, "setting" if rule.is_setting else "rule")
+            known[rule.id] = entry._replace(kind="written") if is_written else entry
     return {name: each for name, each in known.items() if not find_secrets(each.text)}
 
 

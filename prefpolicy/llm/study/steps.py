@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from prefpolicy.learn.candidate import PastRule
 from prefpolicy.learn.remarks.group import Group
-from prefpolicy.learn.remarks.lessons import is_due, lesson_groups
+from prefpolicy.learn.remarks.lessons import lesson_groups
 from prefpolicy.learn.revisions.diff import Revision, drafts_in
 from prefpolicy.learn.revisions.left import left_alone
 from prefpolicy.llm.cache import Cache, key_of
 from prefpolicy.llm.protocol import Answer, Request, Unusable
 from prefpolicy.llm.study import collect, confirm, drafts
-from prefpolicy.llm.study.known import all_known
-from prefpolicy.store.item import Item, Lesson, is_about_drafts, message_id
+from prefpolicy.llm.study.due import PURPOSES, Team, from_elsewhere, news_for, purpose_of
+from prefpolicy.llm.study.known import KnownEntry, all_known
+from prefpolicy.store.item import Item, Lesson, message_id
 from prefpolicy.store.lessons import Quote
 from prefpolicy.store.study_log import StudyLog
 
@@ -32,8 +33,8 @@ class Step(NamedTuple):
 class Study:
     """Each answer is stored at once, in the store and in the cache, so a kill loses one at most."""
 
-    def __init__(self, log: StudyLog, past: Sequence[PastRule], cache: Cache) -> None:
-        self._log, self._past, self._cache = log, past, cache
+    def __init__(self, log: StudyLog, past: Sequence[PastRule], cache: Cache, team: Team) -> None:
+        self._log, self._past, self._cache, self._team = log, past, cache, team
         #: For how many messages `unread` has found the answer in the cache.
         self.from_cache = 0
         #: The lessons as they last were, and their groups. Most answers change none.
@@ -67,17 +68,22 @@ class Study:
 
     def due(self, size: int) -> list[confirm.DueLesson]:
         """The lessons that wait to be confirmed: chat before drafts, the best supported first."""
-        groups = list(filter(is_due, self._groups()))
-        groups.sort(key=lambda each: (is_about_drafts(each.items), -each.count))
+        groups, due = self._groups(), []
+        others = from_elsewhere(self._known(), groups) if groups else []
+        for group in groups:
+            news = news_for(group, others, self._team)
+            if purpose := purpose_of(group, news, self._team, self._log.view.project):
+                due.append(confirm.due_lesson(group, purpose, news, size))
+        due.sort(key=lambda each: (PURPOSES.index(each.purpose), each.is_habit, -each.group.count))
         return [
             each._replace(left_alone=left_alone(each.group.items, self._drafts, size))
             if each.is_habit
             else each
-            for each in confirm.due_lessons(groups, size)
+            for each in due
         ]
 
     def collecting(self, batch: Sequence[Item], size: int) -> Step:
-        known, earlier = all_known(self._past, self._groups()), self._log.refusals()
+        known, earlier = self._known(), self._log.refusals()
 
         def take(answer: Answer) -> list[str]:
             quotes, faults, refusals = collect.read_collected(answer, batch, known)
@@ -96,7 +102,7 @@ class Study:
         return Step(request, list(map(message_id, batch)), take)
 
     def confirming(self, batch: Sequence[confirm.DueLesson], size: int) -> Step:
-        known = all_known(self._past, self._groups())
+        known = self._known()
         request = confirm.confirm_request(batch, known, size // _KNOWN_SHARE)
 
         def take(answer: Answer) -> list[str]:
@@ -122,6 +128,9 @@ class Study:
     @cached_property
     def _drafts(self) -> list[Revision]:
         return drafts_in(self._log.revisions())
+
+    def _known(self) -> dict[str, KnownEntry]:
+        return all_known(self._past, self._groups(), self._log.view.shared())
 
     def _groups(self) -> list[Group]:
         if (lessons := self._log.lessons()) != self._grouped[0]:

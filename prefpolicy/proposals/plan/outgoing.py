@@ -68,6 +68,7 @@ def shared_candidate(candidate: Candidate, quoting: Quoting) -> Candidate:
         rule=candidate.rule,
         status=candidate.status,
         support=shared(candidate.support),
+        shared=candidate.shared,
         exceptions=candidate.exceptions,
         exception_examples=shared(candidate.exception_examples),
         warnings=candidate.warnings,

@@ -1,14 +1,14 @@
 """A proposal: one change to the policy that waits, or will wait, for a person's decision."""
 
 import datetime
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from prefpolicy.errors import InputError
 from prefpolicy.learn.candidate import Candidate
 from prefpolicy.policy import yamlio
-from prefpolicy.policy.change import Change, Removal, addition
+from prefpolicy.policy.change import Author, Change, Removal, addition
 from prefpolicy.policy.policy import Policy
 from prefpolicy.policy.rule import Rule, Support, make_id
 from prefpolicy.policy.rulefile import dump_rule, edit_rule
@@ -42,6 +42,9 @@ class Proposal:
     behind: bool = False
     #: Deleting it loses no work of a person's.
     disposable: bool = False
+    #: Who made its first commit, and whether that is this clone's user.
+    author: Author | None = None
+    is_own: bool = True
     #: The evidence for it, where this machine has that.
     candidate: Candidate | None = None
 
@@ -112,7 +115,10 @@ def adding(rule: Rule, removes: Sequence[Removal], policy: Policy, reason: str =
 
 def with_evidence(candidate: Candidate, day: datetime.date) -> Rule:
     """The candidate's rule as its file will have it."""
-    days = [datetime.date.fromisoformat(item.ts[:10]) for item in candidate.support if item.ts]
+    days = list(map(datetime.date.fromisoformat, candidate.days))
+    teammates = sorted({each.person for each in candidate.shared} - {""})
+    speakers = {item.person.casefold() or "user" for item in candidate.support}
+    is_said = {item.outcome for item in candidate.support} == {"correction"}
     support = Support(
         corrections=candidate.count,
         exceptions=candidate.exceptions or 0,
@@ -120,8 +126,15 @@ def with_evidence(candidate: Candidate, day: datetime.date) -> Rule:
         last=max(days, default=None),
         ids=tuple(item.id for item in candidate.support[:MAX_CITED]),
         exception_ids=tuple(sorted(item.id for item in candidate.exception_examples)),
+        people=len(speakers) + len(teammates) if is_said or candidate.shared else 0,
+        shared_by=tuple(teammates[:_MAX_IDS_LISTED]),
     )
     return replace(candidate.rule, date=day, evidence=support)
+
+
+def count_own(proposals: Iterable[Proposal]) -> int:
+    """How many count towards `max_open`, which is each person's."""
+    return sum(each.is_own for each in proposals)
 
 
 def carried_over(proposal: Proposal, policy: Policy) -> dict[str, str | None]:

@@ -10,13 +10,14 @@ from prefpolicy.learn.candidate import THRESHOLD, Candidate, joint_support
 from prefpolicy.policy.change import Removal, removal
 from prefpolicy.policy.conflict import clash
 from prefpolicy.policy.policy import Policy
-from prefpolicy.policy.rule import Rule
+from prefpolicy.policy.rule import Rule, identity_of
 from prefpolicy.policy.rulefile import dump_rule
 from prefpolicy.proposals.plan.capacity import Capacity, NoRoom
 from prefpolicy.proposals.plan.proposal import (
     Proposal,
     adding,
     carried_over,
+    count_own,
     planned,
     proposal_id,
     trim_id,
@@ -45,6 +46,8 @@ class PlanInput:
     pinned: Collection[str] = ()
     #: Ids whose branch cannot be reused, because it is checked out or holds a person's work.
     occupied: Collection[str] = ()
+    #: The proposals that are on the remote.
+    published: Collection[str] = ()
     #: Whether this machine holds a rule's evidence. Another machine may have proposed the rule.
     has_local_evidence: Callable[[Rule], bool]
     usage: Usage = dict
@@ -115,7 +118,8 @@ def plan_in_rounds(
             continue
         new = {name: each for name, each in plan.proposals.items() if name not in given.proposals}
         opened |= new
-        if len(given.proposals) + len(new) >= given.limit or not _may_release_held(plan, new):
+        is_full = count_own(given.proposals.values()) + len(new) >= given.limit
+        if is_full or not _may_release_held(plan, new):
             break
     candidates = {each.rule.id: each for each in plan.candidates}
     candidates |= {name: each.candidate for name, each in opened.items() if each.candidate}
@@ -169,7 +173,10 @@ class _Planner:
         return self.result
 
     def _is_full(self) -> bool:
-        return len({*self.given.proposals, *self.result.proposals}) >= self.given.limit
+        return (
+            count_own({**self.result.proposals, **self.given.proposals}.values())
+            >= self.given.limit
+        )
 
     def _offer_repair(self, earlier: Collection[str]) -> None:
         """A repair ignores `max_open`, because agents read the wrong rules until it is merged."""
@@ -229,7 +236,12 @@ class _Planner:
         is_known_here = rule.evidence and (
             rule.cited <= seen or self.given.has_local_evidence(rule)
         )
+        if rule.evidence and rule.evidence.people and rule.worded_by and not proposal.is_own:
+            is_known_here = False  # We hold copies of a teammate's conversations, not their case.
         replaces = proposal.removed_ids("replaces")
+        if is_known_here and (twin := self._twin(rule)):
+            withdrawn[proposal.id] = Withdrawal("another rule says this", f"{twin} says this")
+            return
         if is_known_here and candidate and supported:
             rule = with_evidence(candidate, rule.date)
             replaces = [candidate.replaces] if candidate.replaces else replaces
@@ -252,6 +264,22 @@ class _Planner:
         self.result.proposals[proposal.id] = replace(
             updated, candidate=candidate if is_known_here else None
         )
+
+    def _twin(self, rule: Rule) -> str:
+        """The active rule or the teammate's proposal that has taken over a model's lesson."""
+        if not rule.worded_by:
+            return ""
+        for name in sorted(self.given.published):
+            comes_first = rule.id not in self.given.published or name < rule.id
+            is_same = name in self.given.proposals and identity_of(name) == identity_of(rule.id)
+            if is_same and comes_first:
+                return name
+        heirs = (
+            name
+            for name, each in self.candidates.items()
+            if each.status in ("known", "proposed") and rule.cited <= {i.id for i in each.support}
+        )
+        return "" if rule.id in self.candidates else next(heirs, "")
 
     def _fault_on_base(self, rule: Rule, replaces: Sequence[str]) -> str:
         # This version may detect more than the one that proposed it.
