@@ -62,6 +62,7 @@ def facts_of(rule: Rule, items: Sequence[Item]) -> list[Fact]:
         ("Action", action),
         ("Match", match),
         ("Steps", steps),
+        ("Merges", ", ".join(rule.merged_from)),
         ("Written", f"by hand, in {rule.written_in}" if rule.written_in else ""),
     ]
     if rule.evidence:

@@ -93,7 +93,7 @@ def _timeline(workspace: Workspace) -> list[HistoryEntry]:
 
 
 def _about(entries: list[HistoryEntry], given: str) -> list[HistoryEntry]:
-    """`given` is an id, a prefix of one or a setting's key."""
+    """`given` is an id, a prefix of one or a setting's key. A merged rule's parts count too."""
     key = casefold(full_key(given, (each.rule for each in entries if each.rule)))
     keyed = {each.id for each in entries if each.rule and casefold(each.rule.key or "") == key}
     names = keyed if given and keyed else {find_id(given, {each.id for each in entries})}
@@ -101,6 +101,7 @@ def _about(entries: list[HistoryEntry], given: str) -> list[HistoryEntry]:
         raise InputError(
             f"No entry has ever had the id or key {given!r}. See `prefpolicy history`."
         )
+    names |= {n for e in entries if e.id in names and e.rule for n in e.rule.merged_from}
     return [each for each in entries if each.id in names]
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from prefpolicy.cli import cards, terminal
+from prefpolicy.cli import cards, merging, terminal
 from prefpolicy.cli.accepting import ask_and_accept_for_me
 from prefpolicy.cli.changes import WHY_DISMISSED
 from prefpolicy.cli.context import App, pass_app
@@ -22,7 +22,7 @@ from prefpolicy.runs.propose import refill
 from prefpolicy.runs.waiting import count_queued
 from prefpolicy.store.item import Item
 
-_CHOICES = ("accept", "mine", "edit", "dismiss", "pull request", "skip", "quit")
+_CHOICES = ("accept", "mine", "edit", "combine", "dismiss", "pull request", "skip", "quit")
 
 
 @click.command("review")
@@ -37,22 +37,32 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
     At a terminal it asks, for each one: accept, edit and accept, dismiss, send as a pull request
     or skip. Before it pushes, it shows all that will go. Rules that `max_open` held back are
     offered as soon as a place is free. At the cap, you choose which rule is evicted.
+
+    A proposal is shown beside the rule nearest to it, and can be combined with it into one rule.
+    So can two active rules that seem to make one point.
     """
     workspace = app.workspace()
     Remote(workspace).catch_up()
     waiting = _open_proposals(workspace)
     if as_json:
-        terminal.echo_json({"proposals": [_json(workspace, *each) for each in waiting]})
-    elif not waiting:
+        proposals = [_json(workspace, *each) for each in waiting]
+        terminal.echo_json({"proposals": proposals, "twins": merging.twins_json(workspace)})
+        return
+    if not waiting:
         terminal.echo("No proposal is open.")
         terminal.hint("`prefpolicy status` says what has been read.")
-    elif terminal.is_interactive() and not only_list:
-        _decide_on_each(workspace, waiting)
-    else:
+    if terminal.is_interactive() and not only_list:
+        # A rule that is accepted now has just been shown beside its twin.
+        active = workspace.policy().by_id
+        if _decide_on_each(workspace, waiting):
+            merging.decide_on_twins(workspace, active)
+        return
+    if waiting:
         for number, (proposal, items) in enumerate(waiting, 1):
             _print_proposal(workspace, proposal, items, f"{number} of {len(waiting)}")
             terminal.echo()
         terminal.hint("`prefpolicy accept ID`, or `prefpolicy dismiss ID --reason TEXT`.")
+    merging.list_twins(workspace)
 
 
 def _open_proposals(workspace: Workspace) -> list[tuple[Proposal, list[Item]]]:
@@ -68,6 +78,7 @@ def _strength(proposal: Proposal) -> int:
 
 
 def _json(workspace: Workspace, proposal: Proposal, items: list[Item]) -> dict[str, Any]:
+    state = read_state(workspace)
     return (proposal.rule.as_dict() if proposal.rule else {}) | {
         "id": proposal.id,
         "summary": proposal.summary,
@@ -75,7 +86,8 @@ def _json(workspace: Workspace, proposal: Proposal, items: list[Item]) -> dict[s
         "commit": proposal.tip,
         "author": proposal.author and proposal.author.name,
         "edited": not proposal.unedited,
-        "removes": removals_json(workspace, read_state(workspace), proposal),
+        "removes": removals_json(workspace, state, proposal),
+        "near": merging.near_json(workspace, state, proposal),
         **cards.evidence_json(proposal.rule, items),
     }
 
@@ -84,7 +96,9 @@ def _print_proposal(
     workspace: Workspace, proposal: Proposal, items: list[Item], place: str
 ) -> None:
     warnings = written_warnings(workspace, proposal.added) if proposal.added else []
-    facts = removal_facts(workspace, read_state(workspace), proposal)
+    state = read_state(workspace)
+    facts = merging.near_facts(workspace, state, proposal)
+    facts += removal_facts(workspace, state, proposal)
     if proposal.author:
         facts.append(("From", proposal.author.name + " (you)" * proposal.is_own))
     if not proposal.added or (proposal.added.enforced and check_of(proposal.added)):
@@ -97,8 +111,8 @@ def _print_proposal(
     cards.print_card(f"{proposal.id} ({place})", proposal.summary, facts)
 
 
-def _decide_on_each(workspace: Workspace, waiting: list[tuple[Proposal, list[Item]]]) -> None:
-    """Go through `waiting`, and then through the proposals that the decisions made room for."""
+def _decide_on_each(workspace: Workspace, waiting: list[tuple[Proposal, list[Item]]]) -> bool:
+    """Go through `waiting`, then those that the decisions make room for. False on quitting."""
     shown: set[str] = set()
     while waiting:
         total = len(shown) + len(waiting) + count_queued(workspace.private)
@@ -108,11 +122,12 @@ def _decide_on_each(workspace: Workspace, waiting: list[tuple[Proposal, list[Ite
             proposal = read_state(workspace).proposals.get(proposal.id, proposal)
             _print_proposal(workspace, proposal, items, f"{len(shown)} of {total}")
             if not _decide(workspace, proposal):
-                return
+                return False
             terminal.echo()
         waiting = [each for each in _open_proposals(workspace) if _key(each[0]) not in shown]
     if more := count_queued(workspace.private):
         terminal.echo(f"{more:,} more will be offered as you decide on those that you skipped.")
+    return True
 
 
 def _key(proposal: Proposal) -> str:
@@ -123,10 +138,12 @@ def _key(proposal: Proposal) -> str:
 def _decide(workspace: Workspace, proposal: Proposal) -> bool:
     """Ask until a choice succeeds. Returns False if the person quits."""
     send = "[p]ull request, " * Remote(workspace).exists()
+    partner = merging.merge_partner(workspace, proposal)
+    combine = "[c]ombine with the near rule, " * bool(partner)
     while True:
         terminal.echo()
         answer = terminal.ask(
-            f"[a]ccept, just for [m]e, [e]dit, [d]ismiss, {send}[s]kip (Enter) or [q]uit"
+            f"[a]ccept, just for [m]e, [e]dit, {combine}[d]ismiss, {send}[s]kip (Enter) or [q]uit"
         )
         choice = next(
             (each for each in _CHOICES if each.startswith(answer.strip().lower() or "s")), ""
@@ -135,6 +152,9 @@ def _decide(workspace: Workspace, proposal: Proposal) -> bool:
             if choice in ("accept", "edit"):
                 edits = ask_edits(proposal) if choice == "edit" else {}
                 if not ask_and_accept(workspace, read_state(workspace), proposal, **edits):
+                    continue
+            elif choice == "combine":
+                if not merging.ask_and_merge(workspace, proposal, partner):
                     continue
             elif choice == "mine":
                 ask_and_accept_for_me(workspace, proposal.id)

@@ -48,6 +48,8 @@ class RuleVersion:
             return "Evicted to stay within the cap."
         if re.search(rf"^Prefpolicy-Replaces: {re.escape(self.id)}$", self.message, re.MULTILINE):
             return f"Replaced. {self.subject}"
+        if re.search(rf"^Prefpolicy-Merges: {re.escape(self.id)}$", self.message, re.MULTILINE):
+            return f"Merged with another rule. {self.subject}"
         if self.subject.startswith('Revert "'):
             return f"Reverted by {self.commit[:8]}."
         return reason_in(self.message)

@@ -25,12 +25,12 @@ from prefpolicy.proposals.plan.run import Withdrawal
 from prefpolicy.store.item import Item, count_units
 from prefpolicy.text.forge import inert, inert_in_code, without_mentions
 from prefpolicy.text.safe import code_block, code_span, plural, printable, shorten
+from prefpolicy.words.engine import BY_WORDS, Engine
+from prefpolicy.words.nearest import nearest
 
 SOURCE = "**Source:**"
 _TITLE_WIDTH = 120
 _MAX_REMOVALS = 40
-#: How alike, out of 100, a rule must be to be named as the nearest.
-_NEAR = 50
 _BLOCK_START = re.compile(r"^((?=[#>+-])|\d+(?=[.)]))")
 _REMOVALS = {
     "evicts": "**Evicts** an old learned rule, as the policy is full",
@@ -53,7 +53,12 @@ class PullText(NamedTuple):
 
 
 def pull_content(
-    proposal: Proposal, policy: Policy, outputs: Collection[CommittedFile] = (), *, quoting: Quoting
+    proposal: Proposal,
+    policy: Policy,
+    outputs: Collection[CommittedFile] = (),
+    *,
+    quoting: Quoting,
+    meaning: Engine = BY_WORDS,
 ) -> PullText:
     """`outputs` are the committed ones, on the base."""
     rule, change = proposal.rule, proposal.change
@@ -64,10 +69,11 @@ def pull_content(
     parts = [_prose(change.warning)]
     if rule and proposal.candidate:
         candidate = shared_candidate(proposal.candidate, quoting)
-        nearest = _nearest(rule, [each for each in policy.rules if each.id not in change.sources])
+        replaced = {rule.id, *proposal.removed_ids("replaces")}
+        near = nearest(rule, (each for each in policy.rules if each.id not in replaced), meaning)
         parts += [
             _preview(rule, showing, paths, has_outputs=bool(outputs)),
-            _bullets(_facts(candidate, _proposer(proposal), removals, nearest)),
+            _bullets(_facts(candidate, _proposer(proposal), removals, near)),
             *_quotations(candidate),
         ]
     else:
@@ -78,28 +84,13 @@ def pull_content(
     return PullText(title, "\n\n".join(filter(None, parts)) + "\n")
 
 
-def _nearest(rule: Rule, others: list[Rule]) -> Rule | None:
-    """The most similar of `others`, if it is similar enough to matter to a reviewer."""
-    from rapidfuzz import fuzz, process, utils
-
-    sentences = [each.sentence for each in others]
-    found = process.extractOne(
-        rule.sentence,
-        sentences,
-        scorer=fuzz.token_set_ratio,
-        processor=utils.default_process,
-        score_cutoff=_NEAR,
-    )
-    return others[found[2]] if found else None
-
-
 def _title(rule: Rule) -> str:
     scope = "" if rule.scope == GLOBAL else f" for {shorten(rule.scope, 30)}"
     return inert(shorten(f"Preference{scope}: {rule.sentence}", _TITLE_WIDTH))
 
 
 def _facts(
-    candidate: Candidate, proposer: str, removals: Sequence[str], nearest: Rule | None
+    candidate: Candidate, proposer: str, removals: Sequence[str], near: Rule | None
 ) -> list[str]:
     """The bullets that argue for a mined rule. One that does not apply is empty."""
     rule = candidate.rule
@@ -115,7 +106,7 @@ def _facts(
         if rule.match or candidate.exceptions
         else "",
         *removals,
-        f"**Nearest existing rule:** {_named(nearest)}" if nearest else "",
+        f"**Nearest existing rule:** {_named(near)}" if near else "",
         _provenance(candidate.support),
         _links(candidate.support),
     ]

@@ -22,7 +22,7 @@ class Author(NamedTuple):
 
 class Removal(NamedTuple):
     rule: Rule
-    why: Literal["evicts", "replaces", "retires", "trims"]
+    why: Literal["evicts", "replaces", "merges", "retires", "trims"]
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,12 @@ def same_scope(rule: Rule, other: Rule) -> bool:
 
 
 def judged_distinct(rule: Rule, other: Rule) -> bool:
-    return other.id in rule.distinct_from or rule.id in other.distinct_from
+    """Whether a person said so, of these two or of a rule that has been merged into one."""
+    return any(
+        name in one.distinct_from
+        for one, two in ((rule, other), (other, rule))
+        for name in (two.id, *two.merged_from)
+    )
 
 
 def statement(rule: Rule) -> str:

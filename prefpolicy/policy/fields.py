@@ -136,7 +136,7 @@ def parse_field(name: str, value: Any) -> Any:
             value = value.strip()
         case "scope" | "worded_by", _:
             value = _name(value)
-        case "topics" | "paths" | "distinct_from", _:
+        case "topics" | "paths" | "distinct_from" | "merged_from", _:
             value = list(map(_name, as_list(value)))
         case "evidence", dict():
             value = {str(part): _evidence(str(part), each) for part, each in value.items() if each}

@@ -102,6 +102,8 @@ class Rule:
         tuple[_Glob, ...], Meta(description="globs with no backtick, as in docs/**")
     ] = ()
     distinct_from: _Names = ()
+    #: The rules that were merged into it. Corrections that repeat one of them count for this one.
+    merged_from: _Names = ()
     #: A call that breaks it is denied, goes to a person, or is turned back once.
     enforced: Annotated[
         bool | Literal["ask", "remind"], Meta(description="true, false, ask or remind")

@@ -3,10 +3,12 @@
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.policy.action_words import kept_address, lost_action
+from prefpolicy.policy.change import Change
 from prefpolicy.policy.policy import Policy
 from prefpolicy.proposals.acceptance import acceptance
 from prefpolicy.proposals.commits import BaseCommit, advance_base, commit_to_base, require_valid
-from prefpolicy.proposals.plan.proposal import Proposal, carried_over, find_id
+from prefpolicy.proposals.near import near_to
+from prefpolicy.proposals.plan.proposal import Proposal, carried_over, find_id, planned
 from prefpolicy.proposals.plan.use import Usage
 from prefpolicy.proposals.rebuild import keep_mergeable
 from prefpolicy.proposals.state import (
@@ -49,9 +51,17 @@ def accept(
             if old := proposal.rule:
                 for note in filter(None, (lost_action(old, rule), kept_address(old, rule))):
                     workspace.notify(note)
+        _mention_near(workspace, state, proposal, change)
         delete_local_branch(workspace, state, proposal)
         keep_mergeable(workspace, state, [change], usage)
         return BaseCommit(commit, change, state.policy)
+
+
+def _mention_near(workspace: Workspace, state: State, proposal: Proposal, change: Change) -> None:
+    near = near_to(workspace, state, planned(proposal.id, change, state.policy))
+    for status, rule in near._asdict().items():
+        if rule and rule.id not in change.sources:
+            workspace.notify(f'It is near the {status} rule {rule.id}: "{rule.sentence}"')
 
 
 def _can_fast_forward(workspace: Workspace, state: State, proposal: Proposal) -> bool:

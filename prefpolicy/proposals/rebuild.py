@@ -62,7 +62,7 @@ def keep_mergeable(
         if not (old := state.proposals.get(name)):
             continue
         try:
-            if not (old.unedited and state.branches[name].local):
+            if not (old.unedited and old.is_own and state.branches[name].local):
                 raise PolicyError("`prefpolicy accept` chooses again, but `git merge` does not.")
             put_in_place(workspace, state, old, rebuilt(workspace, state, old, usage))
         except PolicyError as error:

@@ -16,14 +16,13 @@ from prefpolicy.policy.rulefile import dump_rule
 from prefpolicy.proposals.branches import commit_proposals
 from prefpolicy.proposals.commits import commit_to_base, require_valid
 from prefpolicy.proposals.instructions import written_instructions
+from prefpolicy.proposals.near import meaning_at_hand
 from prefpolicy.proposals.plan.proposal import PREFIX, Proposal, active_id
 from prefpolicy.proposals.plan.stated import StateOptions, checked, related_entries, statement_of
 from prefpolicy.proposals.plan.use import Usage
 from prefpolicy.proposals.plan.written import InstructionIndex
 from prefpolicy.proposals.rebuild import keep_mergeable
 from prefpolicy.proposals.state import State, state_for_writing
-from prefpolicy.words.engine import load_meaning
-from prefpolicy.words.meaning import Meaning
 
 
 class Stated(NamedTuple):
@@ -41,7 +40,7 @@ def state_rules(
     workspace: Workspace, rules: Sequence[Rule], options: StateOptions, usage: Usage
 ) -> Stated:
     """Make one commit for each rule that the policy lacks. All are made, or none."""
-    meaning = _meaning_at_hand(workspace)
+    meaning = meaning_at_hand(workspace)
     with workspace.lock():
         state = state_for_writing(workspace)
         policy, proposals, warnings = state.policy, [], []
@@ -79,13 +78,7 @@ def written_warnings(workspace: Workspace, rule: Rule) -> list[str]:
     if rule.written_in:  # It is one of them.
         return []
     written = written_instructions(workspace, workspace.base())
-    return InstructionIndex(written, _meaning_at_hand(workspace)).warnings_on(rule)
-
-
-def _meaning_at_hand(workspace: Workspace) -> Meaning:
-    """Nothing is downloaded. Without its model, the engine compares words."""
-    settings = workspace.config.similarity
-    return load_meaning(settings, cache=None, notify=lambda _: None, download=False)
+    return InstructionIndex(written, meaning_at_hand(workspace)).warnings_on(rule)
 
 
 def overrides_of(policy: Policy, rules: Sequence[Rule]) -> list[str]:

@@ -12,6 +12,7 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.github.content import PullText, closing_comment, pull_content
 from prefpolicy.github.pulls import Pulls, find_github, open_pulls
 from prefpolicy.outputs.delivery import Delivery
+from prefpolicy.proposals.near import meaning_at_hand
 from prefpolicy.proposals.plan.outcome import Outcome
 from prefpolicy.proposals.plan.outgoing import Quoting
 from prefpolicy.proposals.plan.proposal import PREFIX
@@ -55,6 +56,7 @@ def pull_previews(
             outcome.policy,
             outputs,
             quoting=_quoting(workspace, name, is_private),
+            meaning=meaning_at_hand(workspace),
         )
         for name, proposal in outcome.plan.proposals.items()
     }
@@ -93,7 +95,13 @@ class Publisher:
             proposal = replace(proposal, author=author or self._workspace.git.me())
             is_private = bool(proposal.candidate) and self._pulls.is_private
             quoting = _quoting(self._workspace, name, is_private)
-            content = pull_content(proposal, state.policy, outputs, quoting=quoting)
+            content = pull_content(
+                proposal,
+                state.policy,
+                outputs,
+                quoting=quoting,
+                meaning=meaning_at_hand(self._workspace),
+            )
             done[self._pulls.ensure(name, content, proposal, unedited=name in plan.proposals)] += 1
             state.journal.unsettle(tips[name])
         for verb in filter(None, done):

@@ -10,6 +10,7 @@ from prefpolicy.github.content import PullText, pull_content
 from prefpolicy.github.pulls import Pulls
 from prefpolicy.outputs.delivery import Delivery
 from prefpolicy.proposals.journal.journal import Journal
+from prefpolicy.proposals.near import meaning_at_hand
 from prefpolicy.proposals.plan.outgoing import Quoting, quote_id, quotes_to_choose
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.rebuild import put_in_place, rebuilt
@@ -69,7 +70,9 @@ class PullRequestSender:
             chosen=[quote_id(each) for each in quotes],
         )
         outputs = Delivery.at(workspace, state.base).open().values()
-        content = pull_content(proposal, state.policy, outputs, quoting=quoting)
+        content = pull_content(
+            proposal, state.policy, outputs, quoting=quoting, meaning=meaning_at_hand(workspace)
+        )
         form = ("--patch", "--unified=0", "--no-show-signature", "--format=Author: %an <%ae>%n%n%B")
         span = (proposal.tip, "--not", state.base, "--")
         commit = workspace.git.text("log", *form, *PLAIN_DIFF, *span)

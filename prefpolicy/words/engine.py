@@ -75,6 +75,10 @@ class Engine:
                 models.append(find_model(name, download=False, notify=self._notify).fingerprint())
         return repr((self._settings, sorted(models)))
 
+    @property
+    def has_model(self) -> bool:
+        return self._model is not None
+
     @cached_property
     def _model(self) -> Embedder | None:
         if self._settings.model == NO_MODEL:

@@ -33,7 +33,7 @@ def test_the_strongest_get_one_labelled_pull_request_each_and_a_rerun_changes_no
     team.propose("--limit", 2)
     assert ["ads@ads" in pull.title for pull in forge.pulls("open")] == [False, True]
     assert team.proposals()[ci.branch] == before[ci.branch], "it merges cleanly as it is"
-    assert "**Nearest existing rule:** `Messages from bot@" in ci.body
+    assert "Nearest existing rule" not in ci.body, "a rule about another sender is no twin"
 
 
 def test_a_dry_run_prints_the_body_and_touches_nothing(team, forge, api):

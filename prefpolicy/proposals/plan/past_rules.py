@@ -28,6 +28,15 @@ class PastRules:
 
     def equivalent_to(self, candidate: Candidate) -> PastRule | None:
         """The past rule that says what the candidate says. An active one is preferred."""
+        found = self._equivalent_to(candidate)
+        if not found or found.status != "dropped":
+            return found
+        # A rule that was merged into another lives on in that one, and shares its fate.
+        heirs = (each for each in self._all if found.rule.id in each.rule.merged_from)
+        later = [each for each in heirs if each.status == "known" or each.since >= found.since]
+        return max(later, key=lambda each: (each.status == "known", each.since), default=found)
+
+    def _equivalent_to(self, candidate: Candidate) -> PastRule | None:
         rule = candidate.rule
         own = self._by_id.get(rule.id) or self._by_identity.get(identity_of(rule.id))
         if candidate.status == "watching" or (own and own.status == "known"):
