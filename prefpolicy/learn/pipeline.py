@@ -12,6 +12,7 @@ from prefpolicy.learn.hours import mine_hours
 from prefpolicy.learn.outsiders import with_outsiders_named
 from prefpolicy.learn.remarks.lessons import lesson_groups
 from prefpolicy.learn.remarks.remarks import mine_remarks
+from prefpolicy.learn.remarks.rewording import with_rewordings
 from prefpolicy.policy.match import Match
 from prefpolicy.policy.rule import ABOUT_CALLS
 from prefpolicy.store.item import Evidence, is_about_drafts
@@ -67,7 +68,7 @@ def mine_others(
     else:
         lessons = lesson_groups(evidence.lessons, past_rules)
         found = mine_remarks(evidence, worded, meaning, lessons)
-    found = list(map(with_outsiders_named, found))
+    found = list(map(with_outsiders_named, with_rewordings(found, evidence, past_rules)))
     if "feedback" in outcomes:
         from prefpolicy.learn.remarks.feedback import mine_feedback
 

@@ -1,7 +1,7 @@
 """One commit's worth of change to the policy, and how it is described."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from textwrap import fill
 from typing import Literal, NamedTuple
@@ -101,6 +101,14 @@ def describe_removal(removal: Removal) -> str:
     rule, why = removal
     cause = ", to stay within the cap" if why == "evicts" else ""
     return f'{why.capitalize()} {rule.id}{cause}: "{rule.sentence}"'
+
+
+def losses(old: Rule, new: Rule) -> Iterator[str]:
+    """What a person has to see to once `new` has replaced `old`."""
+    if (old.steps or old.enforced) and not (new.steps or new.enforced):
+        yield "The old rule's check goes with it. `prefpolicy graduate` makes one for the new rule."
+    if old.written_in and not new.written_in:
+        yield f"The old words stay in {one_line(old.written_in)} until you delete them."
 
 
 def addition(rule: Rule, source: str, removes: Sequence[Removal] = (), reason: str = "") -> Change:

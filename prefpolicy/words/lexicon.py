@@ -154,6 +154,9 @@ SYNONYMS = _rows("""
     apologise apology sorry; allow permit; directly straight; lint linter; british uk
 """)
 
+#: Programs that do the same work.
+TOOLS = _rows("npm pnpm yarn bun; pip uv poetry conda; jest vitest mocha; pytest unittest")
+
 #: Words that rule each other out. `/` joins the words of one side.
 ALTERNATIVES = _rows("""
     first third last; start end; top bottom; left right; early/earlier late/later;
@@ -169,9 +172,9 @@ ALTERNATIVES = _rows("""
     newest/latest oldest; kebab snake camel pascal; british american; horizontal vertical;
     portrait landscape; dollar/usd euro/eur gbp/sterling yen/jpy;
     english/englisch/inglés/anglais french/französisch/francés/français italian dutch japanese
-    german/deutsch/alemán/allemand spanish/spanisch/español/espagnol portuguese chinese russian;
-    npm pnpm yarn bun; pip uv poetry conda; jest vitest mocha; pytest unittest
+    german/deutsch/alemán/allemand spanish/spanisch/español/espagnol portuguese chinese russian
 """)
+ALTERNATIVES += TOOLS
 
 #: Proper names that people often write without a capital.
 CALENDAR = word_set("""

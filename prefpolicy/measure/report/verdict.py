@@ -230,12 +230,12 @@ def _when_too_early(measured: Measurement) -> str:
 
 def _when_contradicted(rule: Rule, pending: PendingProposals) -> str:
     forget = f"`prefpolicy forget {rule.id}`"
-    if not rule.learned:
-        return f"A person stated it, so only a person retires it: {forget}."
     if removal := _removal(rule, pending.open):
         return f"Its {removal} is proposed; decide with `prefpolicy review`."
     if removal := _removal(rule, pending.planned()):
         return f"`prefpolicy propose` on this evidence opens its {removal} for review."
+    if not rule.learned:
+        return f"A person stated it, so only a person retires it: {forget}."
     return (
         f"`prefpolicy propose` will not open its retirement (see `history`). To drop it: {forget}."
     )

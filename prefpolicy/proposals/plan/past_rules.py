@@ -48,6 +48,7 @@ class PastRules:
             each
             for each in self._all
             if each is own or (_reaches(each, rule) and _covers_its_files(each.rule, candidate))
+            if each is not replaced or rule.match  # A rewording is much like the rule it replaces.
         ]
         for each in near:
             other = each.rule

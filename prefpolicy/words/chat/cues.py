@@ -49,6 +49,7 @@ MANNER = (
     r"(?:use|prefer|follow|stick (?:to|with)|default to|only use|ask|make sure|ensure"
     r"|keep(?! (?:going|me|up|on|\w+ing)\b)|be(?= \w+\W*$| (?:more|less) )"
     r"|(?:write|reply|answer|respond)(?= (?:\w+ ){0,2}in )|indent|spell|cite)\b"
+    r"|(?:format|lint|test|build|install) (?:\w+ ){0,2}with \S+$"
     r"|[^\W\d]\S*,? (?:not|instead of) [^\W\d]\S*$"
 )
 #: Verbs that can open a standing instruction as well as a single task.
