@@ -11,6 +11,7 @@ from prefpolicy.cli.options import json_option
 from prefpolicy.cli.sending import ask_edits, send_if_agreed
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
+from prefpolicy.policy.change import losses
 from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.rule import identity_of
 from prefpolicy.proposals.plan.proposal import Proposal
@@ -105,6 +106,8 @@ def _print_proposal(
         facts.append(("Why", proposal.change.reason))
     if not proposal.unedited:
         facts.append(("Note", "A person has edited this branch."))
+    for old, why in proposal.removes:
+        warnings += losses(old, proposal.added) if proposal.added and why == "replaces" else ()
     facts += [("Warning", each) for each in warnings]
     if proposal.rule:
         facts += cards.facts_of(proposal.rule, items)

@@ -74,6 +74,7 @@ def test_three_conversations_reword_the_rule(story, way, old, texts, new):
         (JEST, "vitest", "Write tests with vitest."),
         (NPM, "don't use npm. Use pnpm.", PNPM),
         (NPM, "run pnpm install", PNPM),
+        (NPM, "we moved from npm to pnpm", PNPM),
         (LINT, "`just lint` before you commit", "Run `just lint` before committing."),
         (LINT, "run `ruff check` instead of `make lint`", "Run `ruff check` before committing."),
         ("Run npm test before pushing.", "run bun run test", "Run bun run test before pushing."),
@@ -184,8 +185,8 @@ def test_a_stated_rule_changes_by_one_commit_that_reverts(story, way):
     repo.commit_rule("old", NPM)
     tree = repo.git("rev-parse", "HEAD:policy")
     story.hear(*ASKS, way=way)
-    [measured] = repo.json("report")["rules"]
-    assert repo.active() == ["old"] and "replacement is proposed" in measured["next_step"]
+    report = " ".join(repo.run("report").stdout.split())
+    assert repo.active() == ["old"] and "replacement is proposed" in report
     story.accept()
     assert [(e["text"], e["basis"]) for e in repo.json("show")["rules"]] == [(PNPM, "explicit")]
     repo.git("revert", "--no-edit", "HEAD")

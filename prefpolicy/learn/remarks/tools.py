@@ -21,6 +21,8 @@ _PROGRAMS = lexicon.COMMANDS.union(*lexicon.TOOLS)
 _GRAMMAR = lexicon.EMPTY | lexicon.FUNCTION_WORDS | lexicon.REFUSALS | lexicon.LIMITS
 _EVERYDAY = _JOBS | _GENERAL | set(map(term, lexicon.TOPICS | lexicon.CRAFT | lexicon.VERBS))
 
+#: Reports of a change, which ask for the same as the order "replace".
+_REPLACED = r"(?i)\b(?:replaced|(?:switched|moved|migrated) from)\b"
 _WORD = r"[a-z][a-z0-9]*(?:[-:][a-z0-9]+)*"
 _WHOLE_WORD = rf"{_WORD}(?![\w/'’-]|[.:]\w)"
 _NAME = re.compile(
@@ -100,7 +102,7 @@ def stances_on(tool: Tool, text: str) -> set[int]:
     """Whether `text` asks for the tool or turns it down, at each place that names it."""
     # A command is several words, and "make" is one that sentences ignore.
     marked, count = tool.pattern.subn("thetool", text)
-    words = read_sentence(marked).words if count else ()
+    words = read_sentence(re.sub(_REPLACED, "replace", marked)).words if count else ()
     return {word.stance for word in words if word.spelling == "thetool"}
 
 
