@@ -5,6 +5,8 @@ import os
 
 from prefpolicy.errors import InputError
 
+#: `$PREFPOLICY_NOW`: An ISO time at which `propose` and `dismiss` date their work, to replay a past
+#:   export.
 NOW_VARIABLE = "PREFPOLICY_NOW"
 
 

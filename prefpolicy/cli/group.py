@@ -98,6 +98,7 @@ def _meant_as_prompt_hook(words: Sequence[str]) -> bool:
     metavar="DIR",
     type=click.Path(file_okay=False, path_type=Path),
     default=".",
+    #: `$PREFPOLICY_DIR`: The default for `-C`.
     envvar="PREFPOLICY_DIR",
     help="Run as if started in DIR. [env: PREFPOLICY_DIR]",
 )

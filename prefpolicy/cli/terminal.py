@@ -75,6 +75,7 @@ def hint(message: str) -> None:
 
 
 def tip(message: str) -> None:
+    #: `$PREFPOLICY_HINTS`: `off` hides the hints at the next step.
     if os.environ.get("PREFPOLICY_HINTS") != "off":
         notify(message)
 
@@ -113,6 +114,7 @@ def asking_if_ambiguous(action: Callable[[str], T], key: str) -> T:
 
 
 def _is_rich(stream: TextIO) -> bool:
+    #: `$NO_COLOR`: Makes the output at a terminal plain.
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 

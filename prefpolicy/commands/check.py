@@ -64,6 +64,8 @@ def command(
     outcome = _outcome(result, strict)
     if as_json:
         echo_json({"problems": [problem.as_dict() for problem in result.problems]})
+    #: `$GITHUB_ACTIONS`, `$GITHUB_STEP_SUMMARY`: In a workflow, `check` also annotates each
+    #:   problem's line and writes the step's summary.
     if os.environ.get("GITHUB_ACTIONS"):
         _tell_actions(result, outcome, as_json)
     elif not as_json:

@@ -10,7 +10,10 @@ from urllib.parse import urlsplit
 
 from prefpolicy.errors import PolicyError
 
+#: `$GH_TOKEN`, `$GITHUB_TOKEN`: The token for github.com and ghe.com. Without one, `gh auth token`
+#:   is asked.
 _CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
+#: `$GH_ENTERPRISE_TOKEN`, `$GITHUB_ENTERPRISE_TOKEN`: The token for GitHub Enterprise Server.
 _SERVER_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 _OTHER_FORGES = ("gitlab.com", "bitbucket.org", "codeberg.org", "dev.azure.com", "sr.ht")
 _OTHER_FORGE_HINT = "For another forge, use --push without --pr."
@@ -49,6 +52,7 @@ def locate(remote_url: str, environ: Mapping[str, str], *, surely: bool = True) 
     """
     host, owner, repo = _repository(remote_url, environ)
     variables: tuple[str, ...]
+    #: `$GITHUB_API_URL`: The address of GitHub's API. By default, the repository's host decides.
     if api_url := environ.get("GITHUB_API_URL", "").strip().rstrip("/"):
         if not _API_URL.fullmatch(api_url):
             raise PolicyError(
@@ -69,6 +73,7 @@ def locate(remote_url: str, environ: Mapping[str, str], *, surely: bool = True) 
 
 
 def _named_host(environ: Mapping[str, str]) -> str:
+    #: `$GH_HOST`: The one GitHub Enterprise Server that is given the enterprise token.
     host = environ.get("GH_HOST", "").strip()
     if host and not re.fullmatch(_HOST, host, re.ASCII):
         raise PolicyError("GH_HOST must be a host's name, such as github.example.com.")
@@ -78,6 +83,7 @@ def _named_host(environ: Mapping[str, str]) -> str:
 def _repository(remote_url: str, environ: Mapping[str, str]) -> tuple[str, str, str]:
     """The host, owner and name. No message quotes a value, which may hold a password."""
     remote = parse_remote(remote_url, environ)
+    #: `$GITHUB_REPOSITORY`, `$GH_REPO`: The repository as OWNER/REPO, in place of the remote's URL.
     for variable in ("GITHUB_REPOSITORY", "GH_REPO"):
         if value := environ.get(variable, "").strip():
             named = _REPOSITORY.fullmatch(value)

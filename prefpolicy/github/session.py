@@ -190,6 +190,7 @@ def _connection(root: httpx.URL, token: str, timeout: float) -> httpx.Client:
         # that is given a transport uses none.
         local = root.host in ("localhost", "127.0.0.1", "::1")
         direct = httpx.HTTPTransport(verify=root.scheme == "https") if local else None
+        #: `$HTTPS_PROXY`, `$SSL_CERT_FILE`: A proxy and a private certificate authority for GitHub.
         return httpx.Client(headers=headers, timeout=timeout, transport=direct)
     except (OSError, ValueError, ImportError, httpx.InvalidURL):
         # The cause is not quoted: a proxy's URL can hold a password.

@@ -10,6 +10,7 @@ from prefpolicy.text.secrets import redact
 NONE = "none"
 AGENTS = ("claude", "codex", "gemini")
 COMMAND = "cmd:"
+#: `$PREFPOLICY_LLM_KEY`: The key that is sent to a language model's endpoint.
 KEY_VARIABLE = "PREFPOLICY_LLM_KEY"
 #: Messages a run, characters of messages a request, and seconds a request.
 LIMIT, BATCH, TIMEOUT = 1000, 100_000, 600

@@ -13,6 +13,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.policy import yamlio
 from prefpolicy.policy.shapes import ShapeError, as_list, convert
 
+#: The version of the policy's files. A newer one is refused, and never rewritten.
 FORMAT = 1
 CONFIG_FILE = "config.yaml"
 #: How the name of a committed output ends, unless it is given a format.
@@ -53,11 +54,15 @@ class ConfigError(InputError):
 class CommittedOutput:
     """A tracked file whose lines change in the same commits as the rules."""
 
-    #: From the top of the repository.
+    #: The file, from the top of the repository.
     path: Annotated[str, Meta(description="a file's path, such as AGENTS.md")]
+    #: How the rules are written. A Markdown file does not need it.
     format: Annotated[str | None, Meta(description="agents or cursor")] = None
+    #: The project whose rules go in with the global ones. By default, the config's `project`.
     project: _Label = None
+    #: Only the rules that apply to this topic go in.
     topic: _Label = None
+    #: Only the weightiest rules that fit in this many characters go in.
     budget: Annotated[
         Annotated[int, Meta(gt=0)] | None, Meta(description="a whole number above 0")
     ] = None
@@ -69,19 +74,31 @@ class CommittedOutput:
 
 @dataclass(frozen=True)
 class Config:
+    #: Rules take effect when they reach this branch.
     base: _GitName = "main"
+    #: The remote that `--push` and `--pr` use.
     remote: _GitName = "origin"
+    #: How many proposals each person has open at once.
     max_open: Annotated[int, Meta(ge=0, description="a whole number, such as 5")] = 5
+    #: Lets pull requests quote review comments and, in a private repository, exports. It also lets
+    #: a report in Markdown or HTML quote evidence.
     quote_evidence: Annotated[bool, Meta(description="true or false")] = True
+    #: With it, your active hours are learned.
     timezone: Annotated[str | None, Meta(description=_A_ZONE)] = None
+    #: Whether 01/02/2026 in an export has the day or the month first, as `--date-order` says.
     date_order: Annotated[Literal["dmy", "mdy"] | None, Meta(description="dmy or mdy")] = None
+    #: People whose review comments count, whatever their standing in the repository.
     reviewers: _Logins = ()
-    #: GitHub logins that are programs, though their accounts look like people's.
+    #: Programs whose accounts look like people's. Their review comments never count, and their
+    #: closing of a pull request is no dismissal.
     bots: _Logins = ()
+    #: Another system's names for columns and values, as `--map` gives them.
     map: Annotated[Mapping[str, str], _A_MAPPING] = field(default_factory=dict)
+    #: How sentences are compared by meaning.
     similarity: Annotated[Mapping[Any, Any], _A_MAPPING] = field(default_factory=dict)
     #: This repository's own name as a scope. Its outputs get the global rules and these.
     project: _Label = None
+    #: The tracked files whose lines change in the same commits as the rules.
     outputs: Annotated[
         tuple[CommittedOutput, ...], Meta(description="a list, as in [AGENTS.md]")
     ] = ()

@@ -31,14 +31,21 @@ _ArgumentPath: TypeAlias = Annotated[str, Meta(pattern=r"\A[^.]+(?:\.[^.]+)*\Z")
 class _Tests(Struct, forbid_unknown_fields=True):
     """What `where` can ask of one argument."""
 
+    #: The argument has this value.
     is_: Annotated[str | bool | _Number, Meta(description="text, a number, true or false")] = field(
         default="", name="is"
     )
+    #: The argument is a greater number. `"900"` and `"$9,000"` count as numbers.
     above: _Bound = 0
+    #: The argument is this number or a greater one.
     at_least: _Bound = 0
+    #: The argument is a smaller number.
     below: _Bound = 0
+    #: The argument is this number or a smaller one.
     at_most: _Bound = 0
+    #: The argument holds at least one address at this domain.
     domain: _Domain = ""
+    #: The argument holds at least one address that is not at this domain.
     outside: _Domain = ""
 
 
@@ -48,17 +55,30 @@ class _Conditions(Struct, forbid_unknown_fields=True):
     So each new sort of condition gets a name of its own, which older releases refuse.
     """
 
+    #: The sender has this address or id.
     sender: OneLine = ""
+    #: The sender is one of these.
     senders: Annotated[list[OneLine], Meta(min_length=1, description="a list of senders")] = []
+    #: The sender's address is at this domain or below it.
     domain: OneLine = ""
+    #: The whole subject or command fits this, where `*` is any text. For the tool `Edit`, it may
+    #: also be a folder or a glob.
     subject: OneLine = ""
+    #: The item came from this source, such as `email`.
     source: OneLine = ""
+    #: The item is of this kind, such as `action`.
     kind: OneLine = ""
+    #: The call is to this tool. A coding agent's commands are `Bash`, and its edits are `Edit`.
     tool: OneLine = ""
+    #: The item came through this folder or channel.
     channel: OneLine = ""
+    #: The person was addressed in this way: `direct`, `mentioned` or `broadcast`.
     addressing: OneLine = ""
+    #: A coding agent is on this git branch. Only a ban on a command or an edit can test it.
     branch: OneLine = ""
+    #: The call has these top-level arguments, with these values.
     arguments: Annotated[dict[Any, Any], Meta(description="a mapping, as in {currency: USD}")] = {}
+    #: Each of these arguments, named by a dotted path, passes its tests.
     where: Annotated[
         dict[_ArgumentPath, _Tests],
         Meta(description="tests by argument, as in {payment.amount: {above: 500}}"),
@@ -76,6 +96,7 @@ class _Conditions(Struct, forbid_unknown_fields=True):
 
 
 class _MatchField(_Conditions):
+    #: The item does not meet all of these conditions. Given a list, it fits none of the entries.
     unless: Annotated[
         _Conditions | list[_Conditions],
         Meta(description='conditions, as in {subject: "*failed*"}, or a list of those'),
@@ -96,7 +117,9 @@ class _Run(Struct, forbid_unknown_fields=True):
 
 
 class _Pattern(Struct, forbid_unknown_fields=True):
+    #: The agent runs a simple command that fits one of these, where `*` is any text.
     run: _Commands = []
+    #: The agent edits a file in one of these folders or globs, from the top of the worktree.
     edit: Annotated[list[OneLine], Meta(description='a list of globs, as in ["**/*.go"]')] = []
 
     def __post_init__(self) -> None:
@@ -105,10 +128,13 @@ class _Pattern(Struct, forbid_unknown_fields=True):
 
 
 class _StepsField(Struct, forbid_unknown_fields=True):
+    #: The step that the agent has to take.
     must: _Pattern
+    #: The step that it must not take until then. `stop` is the end of its turn.
     before: Annotated[
         _Run | Literal["stop"], Meta(description='stop, or commands, as in {run: ["git commit*"]}')
     ]
+    #: The step that makes the rule apply. Without it, the rule applies at every `before` step.
     after: _Pattern | None = None
 
 

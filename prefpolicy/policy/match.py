@@ -15,6 +15,7 @@ TEXT_FIELDS = (
     *("sender", "domain", "subject", "source", "kind", "tool", "channel", "addressing"),
     "branch",
 )
+#: Wildcards in the `subject` of a `match`.
 MAX_WILDCARDS = 20
 BOUNDS = {
     "above": operator.gt,

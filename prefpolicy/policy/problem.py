@@ -7,14 +7,27 @@ from prefpolicy.text.safe import invisible_characters
 from prefpolicy.text.secrets import find_secrets
 
 Code: TypeAlias = Literal[
+    #: A scope has more rules or more settings than it may hold.
     "cap",
+    #: Two entries in one scope have the same `match` and `action`, or say the same.
     "duplicate",
+    #: Two entries may mean the same. It is a warning, and only `--semantic` gives it.
     "similar",
+    #: Two entries disagree, or a rule's text goes against its `action`. It is a warning if
+    #: precedence settles it, or if only `--semantic` finds it.
     "contradiction",
+    #: A date is missing, impossible or in the future, or a Markdown list is not newest first.
     "date",
+    #: A file has bad YAML, a bad field, too long a text or invisible characters, or no agent will
+    #: read it. An unknown key in the config is a warning.
     "format",
+    #: Text looks like a secret. The message never repeats it.
     "secret",
+    #: A committed output and the rule files disagree, or the config does not list a tracked file
+    #: that has the policy's lines.
     "output",
+    #: An enforced rule's text may not say what is enforced, or no hook can enforce the rule. It is
+    #: a warning.
     "guardrail",
 ]
 

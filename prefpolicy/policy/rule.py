@@ -18,8 +18,11 @@ from prefpolicy.text.paths import without_homes
 from prefpolicy.text.secrets import redact
 
 GLOBAL = "global"
+#: Characters in a rule's text, or in a setting's value.
 MAX_TEXT = 300
+#: Rules in one scope.
 RULE_CAP = 20
+#: Settings in one scope.
 SETTING_CAP = 100
 #: The learned settings whose evidence is not corrections.
 ACTIVE_HOURS = "workflow.active_hours"
@@ -53,17 +56,21 @@ _Action: TypeAlias = Annotated[str, Meta(pattern=rf"\A(?:{'|'.join(ACTIONS)})\Z"
 class Support:
     """A rule file's `evidence` field: the rule's support when it was proposed."""
 
+    #: How many corrections supported the rule.
     corrections: Annotated[int, _A_COUNT] = 0
+    #: How many items the rule would have hit against the person's wish.
     exceptions: Annotated[int, _A_COUNT] = 0
+    #: The day of the first correction.
     first: Annotated[datetime.date | None, _A_DAY] = None
+    #: The day of the latest correction.
     last: Annotated[datetime.date | None, _A_DAY] = None
-    #: `Item.id` of the oldest corrections; the same in every clone.
+    #: The ids of the oldest corrections in the store. They are the same in every clone.
     ids: tuple[str, ...] = ()
-    #: Likewise, of a few exceptions.
+    #: The ids of a few exceptions.
     exception_ids: tuple[str, ...] = ()
-    #: If each correction is a conversation: how many people had those, and which of them are
-    #: teammates who shared a lesson.
+    #: If each correction is a conversation: how many people had those conversations.
     people: Annotated[int, _A_COUNT] = 0
+    #: Those of the people who are teammates and shared a lesson.
     shared_by: tuple[OneLine, ...] = ()
 
     def as_dict(self) -> dict[str, Any]:
@@ -83,35 +90,49 @@ class Rule:
     """
 
     id: str
+    #: The day on which the rule was made. Every file needs it, and it cannot be in the future.
     date: Annotated[datetime.date, _A_DAY] = field(default_factory=datetime.date.today)
+    #: What the agent should do. Only a setting may lack it.
     text: OneLine = ""
+    #: Makes the entry a setting. Under a key that ends in `always` or `never`, each item of the
+    #: list has its own file.
     key: Annotated[_Key | None, Meta(description="names joined by dots, as in writing.tense")] = (
         None
     )
+    #: The setting's value.
     value: Annotated[
         Value | None, Meta(description="text, a finite number, true, false or a list of those")
     ] = None
+    #: `global`, or the name of the project that the rule is for.
     scope: OneLine = GLOBAL
+    #: `explicit` if a person stated the rule. The others say what it was learned from.
     basis: Annotated[_Basis, Meta(description=f"one of {', '.join(BASES)}")] = "explicit"
+    #: What to do with an item that fits `match`. Programs obey it without reading the text.
     action: Annotated[_Action | None, Meta(description=f"one of {', '.join(ACTIONS)}")] = None
+    #: The conditions that an item must meet.
     match: Match = field(default_factory=Match)
+    #: What a coding agent must run or edit, and when.
     steps: Steps | None = None
+    #: The types of task that the rule applies to. Without any, it applies to all.
     topics: _Names = ()
     #: Globs from the top of the repository, for a rule about a part of it.
     paths: Annotated[
         tuple[_Glob, ...], Meta(description="globs with no backtick, as in docs/**")
     ] = ()
+    #: The ids of rules that a person has judged not to be duplicates of this one.
     distinct_from: _Names = ()
     #: The rules that were merged into it. Corrections that repeat one of them count for this one.
     merged_from: _Names = ()
-    #: A call that breaks it is denied, goes to a person, or is turned back once.
+    #: A call that breaks the rule is denied (`true`), goes to a person (`ask`) or is turned back
+    #: once (`remind`). `graduate` sets it.
     enforced: Annotated[
         bool | Literal["ask", "remind"], Meta(description="true, false, ask or remind")
     ] = False
     #: The instruction file in which a person wrote it. Agents read it there, so no output has it.
     written_in: Annotated[OneLine | None, Meta(description="a file, as in CLAUDE.md")] = None
-    #: "model" if a language model chose the words.
+    #: `model` if a language model chose the words.
     worded_by: Annotated[OneLine | None, Meta(description=A_LINE)] = None
+    #: What supported the rule when it was proposed. It quotes nothing.
     evidence: Support | None = None
     #: Fields that this release does not know.
     extra: Mapping[str, Any] = field(default_factory=dict)

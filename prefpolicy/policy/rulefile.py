@@ -14,6 +14,7 @@ from prefpolicy.policy.problem import Problem, check_likely_secrets, check_text
 from prefpolicy.policy.rule import FIELDS, Rule
 from prefpolicy.policy.shapes import ShapeError
 
+#: Characters in a rule file.
 MAX_FILE = 64_000
 #: How much of one rule file another can share. Git calls it a rename from a half.
 MAX_SHARED = 0.4

@@ -15,9 +15,13 @@ from ruamel.yaml.resolver import VersionedResolver
 
 from prefpolicy.text.encoding import encoding_of
 
+#: Characters in any other YAML file.
 MAX_BYTES = 5_000_000
+#: Aliases in a YAML file.
 MAX_ALIASES = 20
+#: Levels of nesting in a YAML file.
 MAX_DEPTH = 50
+#: Values in a YAML file, with its aliases expanded.
 MAX_NODES = 200_000
 
 

@@ -1,4 +1,4 @@
-"""Bounds on input, far above real use. `docs/inputs.md` lists them."""
+"""Bounds on input, far above real use. `docs/formats.md` lists them."""
 
 #: Characters in one field of a flat export.
 MAX_FIELD = 10_000_000
@@ -13,8 +13,9 @@ MAX_LABEL = 2_000
 #: Rows above a table's header.
 MAX_TITLE_ROWS = 50
 
-#: A compressed file may expand to this many bytes, or to `MAX_RATIO` times its size if more.
+#: Bytes that any archive, xlsx or Parquet file may unpack to.
 FREE_EXPANSION = 100_000_000
+#: Times its own size that such a file may unpack to, if that is more.
 MAX_RATIO = 200
 
 

@@ -9,9 +9,57 @@ from prefpolicy.readers.options import ReadOptions
 from prefpolicy.store.event import EventType
 
 _COLUMNS = (
-    *("event_type", "actor", "id", "ts", "item_id", "thread", "title", "subject", "sender"),
-    *("sender_key", "source", "kind", "tool", "before_json", "after_json", "text", "reason"),
-    *("project", "agent", "run", "agent_before", "channel", "addressing", "linked", "path"),
+    #: What happened. It is the only column that an export must have.
+    "event_type",
+    #: Who did it. Only `user` and `human` are people. Without this column, every row is a person's.
+    "actor",
+    #: The row's own id, which is shown as evidence.
+    "id",
+    #: When it happened. A time without a zone is UTC.
+    "ts",
+    #: What the row is about. Rows about one item count once.
+    "item_id",
+    #: The item's thread. A bulk action on one thread counts once, and so does one thread of chat.
+    "thread",
+    #: Stands in for a missing `subject`.
+    "title",
+    #: What rules about subjects match. A call without one has its `command` or `file_path`
+    #: argument.
+    "subject",
+    #: An address, an id, a display name or `Name <address>`.
+    "sender",
+    #: The sender's address or id, if `sender` is only a name.
+    "sender_key",
+    #: Where the item came from, such as `email`.
+    "source",
+    #: What sort of item it is, such as `action`.
+    "kind",
+    #: The tool that was called, such as `send_email`.
+    "tool",
+    #: The agent's version: its priority, a call's arguments or a draft.
+    "before_json",
+    #: The person's version.
+    "after_json",
+    #: The person's words.
+    "text",
+    #: Stands in for a missing `text`.
+    "reason",
+    #: The project that the row belongs to. `--project` names it for rows that have none.
+    "project",
+    #: The agent that was corrected.
+    "agent",
+    #: The agent's run or conversation.
+    "run",
+    #: The end of the agent's turn that `text` answers. By default, the agent's last `message`.
+    "agent_before",
+    #: The folder or channel that the item came through.
+    "channel",
+    #: How the person was addressed: `direct`, `mentioned` or `broadcast`.
+    "addressing",
+    #: All the senders that are this one person, separated by tabs.
+    "linked",
+    #: The file that a remark is about.
+    "path",
 )
 _ALIASES = {
     "obligation_id": "item_id",
@@ -21,24 +69,38 @@ _ALIASES = {
     "before": "before_json",
     "after": "after_json",
 }
-#: Read only when mapped: a column of this name often holds the person's priority, not the agent's.
+#: The agent's priority. It is read only when `--map` names it, because a column of this name often
+#: holds the person's.
 _ON_REQUEST = ("priority",)
 _DESCRIPTIVE = ("sender", "sender_key", "subject", "title", "tool", "kind", "source")
 
 _TYPES: dict[str, EventType] = {
+    #: The item was not wanted.
     "ignored": "ignored",
+    #: Its priority was wrong. `after_json` has the right one, as `{"manual_priority": "low"}`,
+    #: `{"priority": "low"}` or `low`. `before_json` may have the agent's.
     "priority_override": "priority_override",
+    #: A tool call was refused. `before_json` has its arguments, and `text` says why.
     "rejected": "rejected",
+    #: A call's arguments were changed from `before_json` to `after_json`.
     "edited": "edited",
+    #: The person said what to do, in `text`.
     "correction": "correction",
+    #: A draft was rewritten from `before_json` to `after_json`. Each is plain text, a JSON string
+    #: or `{"text": ...}`.
     "revision": "revision",
+    #: The person said what they thought, in `text`.
     "feedback": "feedback",
+    #: Chat, whose `text` may hold an instruction.
     "message": "message",
+    #: An ignore was taken back.
     "restored": "restored",
+    #: The item was kept, whoever recorded that.
     "completed": "kept",
+    #: The same as `completed`. `before_json` may have the call's arguments, or the draft.
     "approved": "kept",
 }
-#: The type of the row in which an agent acts on an item. Its event is `seen`.
+#: The item was seen, and the agent acted on it. `after_json` may have the agent's `priority`.
 _CREATED = "created"
 PRIORITIES = ("high", "medium", "low")
 _PERSON = "user"

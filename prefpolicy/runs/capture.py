@@ -12,6 +12,7 @@ from prefpolicy.store.event import Event
 from prefpolicy.store.sources import Reading, SourceRecord
 from prefpolicy.store.store import Store
 
+#: Characters in the text of `capture`.
 MAX_TEXT = 10_000
 
 

@@ -15,7 +15,9 @@ _NAME = "prefpolicy.llmModel"
 
 def chosen(workspace: Workspace | None, flags: Choice, otherwise: str = NONE) -> Choice | None:
     """The model to use, not yet validated. A saved model name applies only to the saved spec."""
+    #: `$PREFPOLICY_LLM`: The default for `--llm`. It overrides the model that `init` saved.
     spec = flags.spec or os.environ.get("PREFPOLICY_LLM", "").strip()
+    #: `$PREFPOLICY_LLM_MODEL`: The default for `--llm-model`.
     name = flags.name or os.environ.get("PREFPOLICY_LLM_MODEL", "").strip()
     if workspace and not spec and (spec := workspace.git.setting(MODEL_SETTING, local=True)):
         name = name or workspace.git.setting(_NAME, local=True)

@@ -1,7 +1,6 @@
 """The store's tables, and how records are written to and read from their columns.
 
-`docs/evidence.md` describes them. Every function here and in the modules that build on it expects
-its caller to hold a transaction.
+Every function here and in the modules that build on it expects its caller to hold a transaction.
 """
 
 import json
@@ -60,6 +59,16 @@ _encode = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
 sqlite3.register_converter("json", json.loads)
 sqlite3.register_converter("flag", b"1".__eq__)
 
+#: The tables that users may query. The others are bookkeeping and caches.
+#: `items`: Each mail, call, draft or remark once, with its latest `outcome`. Rules cite `id`.
+#:   `touched` says that a person corrected it, and `created` that the agent acted on it.
+#: `events`: A view of every correction, and of what else is kept of each item's rows.
+#: `sources`: The file or the command that first gave each event, by `source_id`.
+#: `messages`: Each chat message that holds a remark, or that a language model is to read.
+#: `lessons`: What a language model found several messages to share.
+#: `quotes`: The passage of each `message` that supports a `lesson`.
+#: `praise`: Each chat message that was praise, without its words. `sender` and `name` are hashes.
+#: `delays`: Each reply's `delay` in seconds, after an agent's message of so many `words`.
 _TABLES = """
     CREATE TABLE sources (
         id INTEGER PRIMARY KEY, path TEXT, options TEXT DEFAULT '', size INTEGER DEFAULT 0,

@@ -205,6 +205,7 @@ def _files_in(name: str, folder: Path) -> ModelFiles | None:
 
 def _hub_cache() -> Path:
     """Where `huggingface_hub` keeps its downloads."""
+    #: `$HF_HOME`, `$HF_HUB_CACHE`: Where the embedding model is kept.
     home = os.environ.get("HF_HOME") or Path(
         os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface"
     )

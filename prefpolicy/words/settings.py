@@ -10,6 +10,7 @@ from prefpolicy.policy.config import ConfigError
 from prefpolicy.policy.shapes import ShapeError, convert
 
 CONFIG = "policy/config.yaml"
+#: `$PREFPOLICY_MODEL`: Overrides `similarity.model`. With `none`, no embedding model is loaded.
 MODEL_VARIABLE = "PREFPOLICY_MODEL"
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 NO_MODEL = "none"
@@ -22,13 +23,14 @@ _ModelName: TypeAlias = Annotated[
 
 
 class Settings(Struct, forbid_unknown_fields=True):
-    #: Sentence embeddings: a Hugging Face name, a folder, or `none` to compare words only.
+    #: The embedding model for English. `none` compares words only. A model needs `tokenizer.json`,
+    #: and `onnx/model_quantized.onnx`, `onnx/model.onnx` or `model.onnx`.
     model: _ModelName = DEFAULT_MODEL
-    #: Embeds texts that are not English, in the same terms. With `none` they must match by word.
+    #: The embedding model for other languages. With `none`, such texts must have the same words.
     multilingual_model: _ModelName = NO_MODEL
-    #: No such model is loaded. `none` makes reworded duplicates warnings; other values do nothing.
+    #: `none` makes reworded duplicates warnings, not errors. Any other value is ignored.
     entailment_model: _ModelName = ""
-    #: How alike corrections must be to share a group; None is the engine's own figure.
+    #: How alike corrections must be to share a group. By default it rises with their number.
     group_threshold: Annotated[Annotated[float, Meta(gt=0, le=1)] | None, _A_FRACTION] = None
 
 

@@ -58,6 +58,8 @@ def is_in_an_agents_folder(file: Path) -> bool:
     )
 
 
+#: `$CLAUDE_CONFIG_DIR`, `$CODEX_HOME`, `$GEMINI_CLI_HOME`, `$HERMES_HOME`: Where that agent keeps
+#:   its settings and logs.
 def users_folder(agent: str) -> Path:
     """Where Claude Code, Codex, Gemini CLI or Hermes keeps the user's own settings and logs."""
     if agent == "gemini":
@@ -66,6 +68,9 @@ def users_folder(agent: str) -> Path:
     return _folder(variables.get(agent, ""), f".{agent}")
 
 
+#: `$COPILOT_HOME`, `$AIDER_CHAT_HISTORY_FILE`: Where `--from` finds that agent's logs.
+#: `$CLINE_DIR`, `$CLINE_DATA_DIR`, `$CLINE_SESSION_DATA_DIR`: Where `--from` finds Cline's logs.
+#: `$XDG_DATA_HOME`: Where `--from` finds OpenCode's logs.
 def _places(agent: str, checkouts: Sequence[Path]) -> Iterator[tuple[Path | str, ...]]:
     """Folders, each with the patterns of its logs. The usual folder comes first."""
     if agent == "claude":
@@ -114,6 +119,8 @@ def _folder(variable: str, otherwise: str | Path) -> Path:
     return Path(value).expanduser() if value else Path.home() / otherwise
 
 
+#: `$VSCODE_APPDATA`, `$XDG_CONFIG_HOME`, `$APPDATA`: Where `--from` finds the chats of VS Code and
+#:   its forks, such as Cursor.
 def _user_folders(*editors: str) -> Iterator[Path]:
     """Where VS Code and its forks keep a user's data, on a desktop or at the far end of SSH."""
     for settings in (
