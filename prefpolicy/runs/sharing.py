@@ -51,9 +51,9 @@ def offers(workspace: Workspace) -> list[Offer]:
     """What this clone would share now, going by what was last fetched."""
     state = read_state(workspace, publishing=True)
     kept_back = read_note(workspace.private / _KEPT_BACK_FILE)
-    sent = {(each.id, each.text) for each in on_remote(workspace)}
+    sent = {(theme_of(e.id), text) for e in on_remote(workspace) for text in (e.text, "")}
     found = [
-        Offer(lesson, sentence, (lesson.id, lesson.text) not in sent)
+        Offer(lesson, sentence, (theme_of(lesson.id), lesson.text) not in sent)
         for group in sorted(stored_lessons(workspace, state), key=lambda each: -each.count)
         for lesson, sentence in _as_shared(group, state)
         if theme_of(lesson.id) not in kept_back

@@ -118,7 +118,10 @@ def with_evidence(candidate: Candidate, day: datetime.date) -> Rule:
     days = list(map(datetime.date.fromisoformat, candidate.days))
     teammates = sorted({each.person for each in candidate.shared} - {""})
     speakers = {item.person.casefold() or "user" for item in candidate.support}
-    is_said = {item.outcome for item in candidate.support} == {"correction"}
+    is_said = bool(speakers) and all(
+        item.outcome == "correction" or item.source_kind == "conversation"
+        for item in candidate.support
+    )
     support = Support(
         corrections=candidate.count,
         exceptions=candidate.exceptions or 0,
