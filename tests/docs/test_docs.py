@@ -9,27 +9,30 @@ from tests.support.reference import PAGE, reference
 TOP = Path(__file__).parents[2]
 PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted((TOP / "docs").glob("*.md"))]
 MARK = "--- next command ---"
-#: Installing and testing are what .ci/run does, and the demo has a test of its own.
-NOT_RUN = re.compile(r"^(make|pip|pipx|prefpolicy demo)\b", re.MULTILINE)
 
 
 def steps_of(page):
-    """Each command in a page's blocks, with the output shown for it, if any is."""
+    """Each command in a page's `sh` and `console` blocks, with the output shown for it, if any is.
+
+    A command that needs a server stands in a `bash` block, and is not run.
+    """
     blocks = re.findall(r"^```(sh|console)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
     for kind, block in blocks:
         if kind == "console":
             yield from (step.split("\n", 1) for step in re.split(r"(?m)^\$ ", block)[1:])
-        elif not NOT_RUN.search(block):
+        else:
             yield block, None
 
 
-def timeless(text):
-    return re.sub(r"\d{4}-\d\d-\d\d(T\S+Z)?|\b[0-9a-f]{7,40}\b", "…", text).strip()
+def is_shown(printed, shown):
+    """In a page, `…` stands for any output that was cut."""
+    parts = (re.escape(part.strip("\n")) for part in shown.split("…"))
+    return re.fullmatch(".*".join(parts), printed.strip("\n"), re.S)
 
 
-@pytest.mark.parametrize("name", ["docs/start-inbox.md", "docs/start-approvals.md"])
+@pytest.mark.parametrize("name", ["inbox.md", "approvals.md", "writing.md", "inputs.md"])
 def test_the_commands_run_and_print_what_is_shown(name, tmp_path, no_models):
-    steps = list(steps_of(TOP / name))
+    steps = list(steps_of(TOP / "docs" / name))
     script = "".join(f"{command}\necho '{MARK}'\n" for command, _ in steps)
     done = subprocess.run(
         ["sh", "-ec", script], cwd=tmp_path, capture_output=True, encoding="utf-8"
@@ -37,7 +40,7 @@ def test_the_commands_run_and_print_what_is_shown(name, tmp_path, no_models):
     assert done.returncode == 0, done.stdout + done.stderr
     assert len(steps) > 3
     for (command, shown), printed in zip(steps, done.stdout.split(MARK), strict=False):
-        assert shown is None or timeless(printed) == timeless(shown), command
+        assert shown is None or is_shown(printed, shown), f"$ {command}{printed}"
 
 
 def test_the_command_reference_is_current():

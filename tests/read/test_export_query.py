@@ -1,8 +1,7 @@
-"""The query in the docs cuts an audit table down without changing what is found."""
+"""The example query cuts an audit table down without changing what is found."""
 
 import json
 import os
-import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -12,8 +11,7 @@ import pytest
 
 from tests.support.feed import as_csv, row
 
-DOCS = Path(__file__).parents[2] / "docs" / "large-exports.md"
-[QUERY] = re.findall(r"(?s)```sql\n(.*?)```", DOCS.read_text(encoding="utf-8"))
+QUERY = (Path(__file__).parents[2] / "examples" / "cut.sql").read_text(encoding="utf-8")
 HABITS = {
     "ci@example.com": ["ignored"] * 4 + ["ignored restored"],
     "billing@example.org": ["priority_override"] * 3 + [""],
