@@ -42,6 +42,7 @@ def append_run_log(workspace: Workspace, entry: str) -> None:
         for folder in (log.parent.parent, log.parent):  # Never the home: it may have been removed.
             folder.mkdir(exist_ok=True)
         # One appending write, because the assistant's other jobs share this file.
+        # Newer releases of Hermes write it under a lock of their own, which we do not take.
         with log.open("a+b") as file:
             file.seek(max(0, file.tell() - 4))
             tail = file.read().replace(b"\r", b"")

@@ -5,4 +5,6 @@
    and `arguments`, `limits`, `stated`, `reasons` and `edits`.
 3. `learner` chooses among the groups. `noise` scores each, and `splits` finds its exceptions.
 4. `wording` writes each choice as a rule, with the `provisos` that the person gave.
+
+It needs no model, and the same evidence always gives the same rules with the same ids.
 """

@@ -1,4 +1,10 @@
-"""Choose the groups that become rules: take the best, remove its items, and repeat."""
+"""Choose the groups that become rules: take the best, remove its items, and repeat.
+
+So each correction supports one rule. A group waits while others that share its corrections explain
+them better, and it needs three corrections beyond a simpler rule within it. Otherwise the fewest
+rules win: ignoring two senders at one company can make a rule about its whole domain, unless the
+export shows other mail from there.
+"""
 
 import heapq
 from collections import defaultdict

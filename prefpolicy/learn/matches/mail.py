@@ -1,4 +1,8 @@
-"""List the groups of messages that a rule could be about."""
+"""List the groups of messages that a rule could be about.
+
+A long export is sampled to find subject patterns, and only the commonest are counted in full. So a
+rare one may be missed until the commoner ones have become rules.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence

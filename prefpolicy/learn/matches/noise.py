@@ -1,4 +1,13 @@
-"""The noise, which is the corrections that no rule explains, and how a group compares with it."""
+"""The noise, which is the corrections that no rule explains, and how a group compares with it.
+
+People also make corrections for no lasting reason, and in a long export three of those share a
+sender by chance. So a habit must explain a group better than the noise does. The odds that it needs
+grow with the number of senders, and are higher for a subject or a kind than for a sender.
+
+If the export has uncorrected items, the group must be corrected clearly more often than the rest.
+If it has only corrections of mail, rates are unknown. The group's corrections must then go one way
+more than the noise does, and be more than a busy sender or list would collect by chance.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property

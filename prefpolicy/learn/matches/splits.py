@@ -1,4 +1,9 @@
-"""Find the part of a group that is treated otherwise: an exception, or a change of mind."""
+"""Find the part of a group that is treated otherwise: an exception, or a change of mind.
+
+An exception becomes the rule's `unless`. A habit that has ended is held as outdated, and the items
+from before the change no longer count against other rules. For a habit that began lately, the items
+that were kept before are shown as exceptions, but do not hold the rule back.
+"""
 
 import re
 from bisect import bisect_left

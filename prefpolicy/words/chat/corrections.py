@@ -1,6 +1,11 @@
 """Pick the lasting instructions out of what people type to an agent, without a language model.
 
 Most chat is about the task in hand, so a doubtful sentence is left out.
+
+Kept are sentences with "always", "never" or "from now on", bans, ways of working ("keep commits
+small") and chores that go with any task ("add a test"). Left out are questions, go-aheads, what is
+"for now", requirements ("closed invoices should show a lock") and orders about this task ("fix the
+build"). In other languages than English, only orders such as "don't", "use" and "write" are known.
 """
 
 import re

@@ -1,6 +1,9 @@
 """Recognise "I prefer ..." and the like, whatever the subject, by the form of the sentence.
 
 One mention makes a proposal. So a statement may come with a doubt, which the person is shown.
+
+Only English forms are known. Since the subject is not judged, "I don't like cabbage" is proposed
+too, and the person dismisses it.
 """
 
 import re
