@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from prefpolicy.git.personal import default_folder
 from tests.support.repo import Repo, run
 
 # Otherwise each worker compiles the package and the tests again, in every run.
@@ -68,6 +69,7 @@ def home(tmp_path_factory):
         for name, value in {
             "HOME": home,
             "USERPROFILE": home,
+            "WIN_PD_OVERRIDE_LOCAL_APPDATA": home / "AppData/Local",
             "HF_HOME": MODEL_CACHE,
             "GIT_CONFIG_NOSYSTEM": 1,
             "GIT_ALLOW_PROTOCOL": "file",
@@ -77,6 +79,11 @@ def home(tmp_path_factory):
             ),
         }.items():
             patch.setenv(name, str(value))
+        # All tests share this home, so a file stands where its personal policy would be made.
+        personal = default_folder()
+        assert personal.is_relative_to(home)
+        personal.parent.mkdir(parents=True)
+        personal.write_text("A test of personal rules needs a home of its own.\n")
         yield home
 
 

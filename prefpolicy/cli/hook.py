@@ -6,6 +6,7 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from prefpolicy.readers.json_fields import Record, label, parsed
@@ -69,8 +70,26 @@ def _at_start(start: Path, private: Path, record: Record) -> Record | None:
 
     with noting_faults(private):
         renew(start, private)
+    _serve_new_checkout(start, private)
     notice = notice_for(start, private, record)
     return {"systemMessage": notice} if notice else None
+
+
+def _serve_new_checkout(start: Path, private: Path) -> None:
+    """Bring the personal rules to a checkout that has moved, or to a new worktree."""
+    from prefpolicy.readers.checkouts import top_of
+    from prefpolicy.runs.clones import SERVED_FILE, live_checkouts, served_at
+
+    top = top_of(start.absolute()) if (private / SERVED_FILE).exists() else None
+    if top and served_at(top).checkouts != live_checkouts(top):
+        from prefpolicy.errors import PolicyError
+        from prefpolicy.git.workspace import Workspace
+        from prefpolicy.install.personal import deliver
+        from prefpolicy.runs.personal import read_personal
+
+        with suppress(PolicyError, OSError):  # `doctor` reports it.
+            if personal := read_personal(workspace := Workspace.find(start)):
+                deliver(workspace, personal, None)
 
 
 def _at_end(start: Path, private: Path, record: Record, settings: Record) -> Record | None:

@@ -1,9 +1,10 @@
 """Refresh the outputs after a command, and say what happened to them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from prefpolicy.cli.terminal import notify
+from prefpolicy.cli.terminal import echo, notify
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.refresh import FAILED_STATES, OutputStatus
@@ -25,7 +26,38 @@ def refresh_outputs(workspace: Workspace, create: bool = False) -> list[OutputSt
     if any(each.budget for each in workspace.config.outputs):
         report_cuts(committed_status(workspace))
     report_failures(results)
+    refresh_personal(workspace)
     return results
+
+
+def refresh_personal(
+    workspace: Workspace, agents: Collection[str] | None = None
+) -> list[OutputStatus]:
+    """Bring the user's personal rules to this clone. Given `agents`, it need not be set up."""
+    from prefpolicy.runs.personal import personal_if_readable  # Too slow for the git hooks.
+
+    if not (personal := personal_if_readable(workspace)):
+        return []
+    from prefpolicy.install.personal import deliver, in_policy, is_set_up
+
+    try:
+        results = (
+            deliver(workspace, personal, agents)
+            if agents is not None or is_set_up(workspace)
+            else []
+        )
+    except (PolicyError, OSError) as error:
+        notify(f"Your personal rules were not delivered: {error}")
+        return []
+    report_failures([replace(e, detail=in_policy(personal.workspace, e.detail)) for e in results])
+    return results
+
+
+def report_destinations(results: Sequence[OutputStatus], ids: Collection[str]) -> None:
+    """Name the personal policy's files that have one of these rules."""
+    for each in results:
+        if each.state not in FAILED_STATES and not set(each.holds).isdisjoint(ids):
+            echo(f"It is in {short_path(each.output.path)}.")
 
 
 def report_failures(results: Sequence[OutputStatus]) -> None:

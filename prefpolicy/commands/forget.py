@@ -1,6 +1,6 @@
 import click
 
-from prefpolicy.cli.changes import report_commit
+from prefpolicy.cli.changes import report_commit, report_personal_commit
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import project_option
 from prefpolicy.cli.terminal import asking_if_ambiguous
@@ -14,6 +14,7 @@ from prefpolicy.policy.policy import Policy, full_key
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.commits import BaseCommit, commit_to_base
 from prefpolicy.proposals.plan.proposal import find_id
+from prefpolicy.runs.personal import Personal, personal_if_readable
 from prefpolicy.sync.committed import fetch_history
 
 
@@ -26,7 +27,8 @@ def command(app: App, entry: str, project: str | None, reason: str) -> None:
     """Drop an entry by one commit.
 
     This works also where later edits would make `git revert` conflict. A key that ends in always
-    or never drops its whole list; give an id to drop one item.
+    or never drops its whole list; give an id to drop one item. Of an entry that both the project
+    and your personal policy have, yours is dropped first.
 
     \b
     Examples:
@@ -34,8 +36,35 @@ def command(app: App, entry: str, project: str | None, reason: str) -> None:
       prefpolicy forget writing.tense --project novel
     """
     workspace = app.workspace()
-    made = asking_if_ambiguous(lambda given: _forget(workspace, given, project, reason), entry)
-    report_commit(workspace, made)
+    asking_if_ambiguous(lambda given: _forget_in_either(workspace, given, project, reason), entry)
+
+
+def _forget_in_either(workspace: Workspace, given: str, project: str | None, reason: str) -> None:
+    personal = personal_if_readable(workspace)
+    if not personal or not (rules := _personal_entries(workspace, personal, given, project)):
+        report_commit(workspace, _forget(workspace, given, project, reason))
+        return
+    mine, change = personal.workspace, removal("Forget", rules, reason or "Forgotten by a person.")
+    with mine.lock():
+        policy = mine.policy()
+        [commit] = commit_to_base(mine, [change])
+    report_personal_commit(workspace, personal, BaseCommit(commit, change, policy))
+    if rules[0].id in workspace.policy().sources:
+        workspace.notify("The project has it too. The same command would now drop that.")
+
+
+def _personal_entries(
+    workspace: Workspace, personal: Personal, given: str, project: str | None
+) -> list[Rule]:
+    """Those that apply in this project and that `given` names."""
+    active, shared = personal.active, workspace.policy()
+    key = casefold(full_key(given, [*active, *shared.rules]))
+    keyed = [rule for rule in active if casefold(rule.key or "") == key and key]
+    keyed = [rule for rule in keyed if casefold(rule.scope) == casefold(project or rule.scope)]
+    if keyed or any(casefold(rule.key or "") == key for rule in shared.rules):
+        return [rule for rule in keyed if rule.scope == keyed[0].scope]
+    name = find_id(given, {*(rule.id for rule in active), *shared.sources})
+    return [rule for rule in active if rule.id == name]
 
 
 def _forget(workspace: Workspace, given: str, project: str | None, reason: str) -> BaseCommit:

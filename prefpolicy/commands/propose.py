@@ -19,6 +19,7 @@ from prefpolicy.proposals.plan.proposal import PREFIX
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.background import run_in_background
 from prefpolicy.runs.nightly import run_nightly
+from prefpolicy.runs.personal import not_taken
 from prefpolicy.runs.planning import RunRequest
 from prefpolicy.runs.propose import preview, propose_by_hand
 from prefpolicy.runs.schedule import Trigger
@@ -127,7 +128,8 @@ def command(
     if bodies and not on_forge:
         terminal.tip("In a public repository, the examples from exports are left out.")
     report_model_errors(outcome)
-    if outcome.done and outcome.open and not pr:
+    waiting = {n: e for n, e in {**outcome.before, **outcome.opened}.items() if n in outcome.open}
+    if outcome.done and not pr and not_taken(workspace, waiting, outcome.published):
         terminal.hint("`prefpolicy review` shows each proposal, to accept or dismiss.")
 
 

@@ -31,7 +31,8 @@ from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs import model
 from prefpolicy.runs.gather import gather
-from prefpolicy.runs.report import report_on
+from prefpolicy.runs.personal import personal_to_show
+from prefpolicy.runs.report import personal_report, report_on
 from prefpolicy.store.store import Store
 from prefpolicy.store.study_log import StudyLog
 from prefpolicy.text.safe import one_line
@@ -70,23 +71,34 @@ def command(
     in the stored evidence and any FILE. For a rule with `steps`, or a ban on a command or a file,
     it also counts how often the agent's logs show it broken. A rule is `working` only if the agent
     was seen to get it right, and `quiet` if the corrections have merely stopped. Nothing is stored
-    or sent.
+    or sent. Your personal rules are measured too, but left out of Markdown and HTML, which are
+    made to be passed on.
     """
     workspace = app.workspace()
     if html is not None:
         _check_page_path(app.path(html))
     with progress() as update:
-        report = _measure(workspace, app.sources(files), reading, rule_dates, update)
+        report, mine = _measure(workspace, app.sources(files), reading, rule_dates, update)
     if is_on_forge():
         report = replace(report, rules=tuple(map(_without_places, report.rules)))
     # Corrections with no rule were never published, so keep them out of a workflow's log.
     shown = replace(report, unruled=()) if is_on_forge() else report
     if format == "json":
-        echo_json(as_dict(shown))
+        document = as_dict(shown)
+        if mine:
+            document["rules"] = [
+                each | {"policy": whose}
+                for whose, one in (("project", document), ("mine", as_dict(mine)))
+                for each in one["rules"]
+            ]
+        echo_json(document)
     elif format == "markdown":
         echo_document(as_markdown(shown, quote_evidence=workspace.config.quote_evidence))
     else:
         _print_rules(report)
+        if mine and mine.rules:
+            echo("\nJust for you:\n")
+            _print_rules(mine)
         _print_praise(report)
         _print_repeated(report)
         _print_rewritten(report)
@@ -106,15 +118,22 @@ def _measure(
     reading: ReadOptions,
     rule_dates: bool,
     progress: Progress | None,
-) -> Report:
-    """Measure the base's rules on the stored evidence and `files`, writing nothing."""
+) -> tuple[Report, Report | None]:
+    """Measure the base's rules and the personal ones on the stored evidence and `files`."""
     state = read_state(workspace)
     has_model = bool(model.chosen(workspace, Choice()))
     # No model is asked. Keeping whole messages shows which of them no model has read.
     reading = replace(reading, for_model=has_model or _model_has_read(workspace))
     with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
         report = report_on(workspace, state, found, has_model=has_model, rule_dates=rule_dates)
-        return replace(report, rewritten=rewritten_work(found.store.evidence(["revisions"])))
+        report = replace(report, rewritten=rewritten_work(found.store.evidence(["revisions"])))
+        if not (personal := personal_to_show(workspace)):
+            return report, None
+        if not personal.active:
+            return report, replace(report, rules=())
+        return report, personal_report(
+            workspace, state, found, personal, has_model=has_model, rule_dates=rule_dates
+        )
 
 
 def _without_places(each: RuleReport) -> RuleReport:

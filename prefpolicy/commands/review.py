@@ -19,6 +19,7 @@ from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import read_state
 from prefpolicy.proposals.stating import written_warnings
 from prefpolicy.runs.dismiss import dismiss
+from prefpolicy.runs.personal import to_review
 from prefpolicy.runs.propose import refill
 from prefpolicy.runs.waiting import count_queued
 from prefpolicy.store.item import Item
@@ -68,7 +69,8 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
 
 def _open_proposals(workspace: Workspace) -> list[tuple[Proposal, list[Item]]]:
     """Open queued proposals up to `max_open`, and list all with their evidence, strongest first."""
-    proposals = sorted(refill(workspace).proposals.values(), key=_strength, reverse=True)
+    waiting = to_review(workspace, refill(workspace))
+    proposals = sorted(waiting.values(), key=_strength, reverse=True)
     items = cards.stored_items(workspace, (each.rule for each in proposals if each.rule))
     return [(each, items.get(each.main_file or "", [])) for each in proposals]
 

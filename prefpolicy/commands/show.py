@@ -11,11 +11,12 @@ from prefpolicy.git.workspace import Workspace
 from prefpolicy.learn.candidate import PastRule
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.policy import full_key
-from prefpolicy.policy.precedence import Selection
+from prefpolicy.policy.precedence import Selection, select
 from prefpolicy.policy.rule import RULE_CAP, Rule, show_value
 from prefpolicy.proposals.plan.proposal import find_id
 from prefpolicy.proposals.state import State, read_state
 from prefpolicy.runs.logs import own_project
+from prefpolicy.runs.personal import in_project_too, personal_to_show, same_in_project
 from prefpolicy.sync.local import projects_with_rules, selection
 
 
@@ -30,7 +31,8 @@ def command(
 ) -> None:
     """Show the active policy, or one entry with its evidence and commit.
 
-    ID may also be a setting's key, or name a proposed, dismissed or dropped rule.
+    ID may also be a setting's key, or name a proposed, dismissed or dropped rule. Your personal
+    rules for this project, and for all, are shown after the project's.
 
     \b
     Examples:
@@ -46,24 +48,41 @@ def command(
         project = own_project(workspace)
         scopes = [scope for scope in scopes if casefold(scope) != casefold(project)]
     chosen = selection(workspace, project, topic)
+    personal = personal_to_show(workspace)
+    mine = (
+        select(personal.active, project or own_project(workspace), topic)
+        if personal
+        else select([])
+    )
+    shared = same_in_project(workspace, mine.entries)
     if as_json:
-        terminal.echo_json(_selection_json(chosen))
+        document = _selection_json(chosen, {"policy": "project"} if personal else {})
+        for name, more in _selection_json(mine, {"policy": "mine"}).items():
+            document[name] += more
+        for each in document["rules"][len(chosen.entries) :]:
+            each["in_project"] = shared[each["id"]].id if each["id"] in shared else None
+        terminal.echo_json(document)
         return
     _print_profile(chosen)
+    if personal and mine.entries:
+        terminal.echo(f"\nJust for you, from {personal.workspace.repository.top}")
+        _print_profile(mine)
+        for name, same in shared.items():
+            terminal.echo(in_project_too(name, same.id))
     if scopes:
         terminal.notify(
             f"\nThese projects have entries too: {', '.join(scopes)}. See --project NAME."
         )
-    elif not chosen.entries:
+    elif not (chosen.entries or mine.entries):
         terminal.hint(
             "`prefpolicy propose FILE` learns rules, and `prefpolicy add TEXT` states one."
         )
 
 
-def _selection_json(chosen: Selection) -> dict[str, Any]:
+def _selection_json(chosen: Selection, whose: dict[str, str]) -> dict[str, Any]:
     newest_first = sorted(chosen.entries, key=lambda rule: rule.date, reverse=True)
     return {
-        "rules": [rule.as_dict() for rule in newest_first],
+        "rules": [rule.as_dict() | whose for rule in newest_first],
         "overridden": [{"id": a.id, "by": b.id, "reason": why} for a, b, why in chosen.overridden],
         "cut": [rule.id for rule in chosen.cut],
     }
@@ -100,39 +119,55 @@ def _notes(rule: Rule) -> str:
 
 
 def _show_entry(workspace: Workspace, given: str, as_json: bool) -> None:
-    state = read_state(workspace)
-    found = _find(state, given)
+    state, personal = read_state(workspace), personal_to_show(workspace)
+    mine = []
+    if personal:
+        here = {each.rule.id for each in personal.past_rules}
+        mine = [each for each in personal.state.past_rules if each.rule.id in here]
+    found = _find([*state.past_rules, *mine], given)
     items = cards.stored_items(workspace, (each.rule for each in found))
     documents = []
     for each in found:
+        is_mine = any(each is one for one in mine)
+        owner = (personal.workspace, personal.state) if personal and is_mine else (workspace, state)
         rule, status = each.rule, "active" if each.status == "known" else each.status
-        commit, authorship = _commit_of(workspace, state, each)
+        commit, authorship = _commit_of(*owner, each)
+        whose: dict[str, str | None] = (
+            {"policy": "mine" if is_mine else "project"} if personal else {}
+        )
+        same = same_in_project(workspace, [rule] * (is_mine and status == "active")).get(rule.id)
+        if is_mine:
+            whose["in_project"] = same.id if same else None
         if as_json:
             evidence = cards.evidence_json(rule, items[rule.id])
-            documents.append(rule.as_dict() | {"status": status, "commit": commit} | evidence)
+            documents.append(
+                rule.as_dict() | {"status": status, "commit": commit} | evidence | whose
+            )
         else:
             facts = [("Commit", authorship), ("Reason", each.reason)]
+            facts += [("Note", in_project_too(rule.id, same.id))] if same else []
             facts += cards.facts_of(rule, items[rule.id])
-            cards.print_card(f"{rule.id} ({status})", rule.sentence, facts)
+            cards.print_card(
+                f"{rule.id} ({status}{', just for you' * is_mine})", rule.sentence, facts
+            )
     if as_json:
         terminal.echo_json({"rules": documents})
 
 
-def _find(state: State, given: str) -> list[PastRule]:
-    """Each active setting with this key, or else the entry with this id, whatever its status."""
-    given = full_key(given, state.policy.rules)
-    known = {each.rule.id: each for each in state.past_rules}
-    if keyed := [
-        rule for rule in state.policy.rules if rule.key and casefold(rule.key) == casefold(given)
-    ]:
-        return [known[rule.id] for rule in keyed]
-    name = given if given in known else find_id(given, state.policy.by_id) or find_id(given, known)
+def _find(past_rules: list[PastRule], given: str) -> list[PastRule]:
+    """Each active setting with this key, or else each entry with this id, whatever its status."""
+    active = [each for each in past_rules if each.status == "known"]
+    given = full_key(given, (each.rule for each in active))
+    if keyed := [e for e in active if e.rule.key and casefold(e.rule.key) == casefold(given)]:
+        return keyed
+    known, in_force = ({each.rule.id for each in some} for some in (past_rules, active))
+    name = given if given in known else find_id(given, in_force) or find_id(given, known)
     if not name:
         raise InputError(
             f"No entry has the id or key {given!r}. `prefpolicy show` lists the active ones, "
             "`review` the proposals and `scan` the candidates."
         )
-    return [known[name]]
+    return [each for each in past_rules if each.rule.id == name]
 
 
 def _commit_of(workspace: Workspace, state: State, entry: PastRule) -> tuple[str | None, str]:

@@ -20,7 +20,8 @@ from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs import model, schedule
 from prefpolicy.runs import notes as runs
 from prefpolicy.runs.gather import gather
-from prefpolicy.runs.report import report_on
+from prefpolicy.runs.personal import in_project_too, personal_to_show, same_in_project, to_review
+from prefpolicy.runs.report import personal_report, report_on
 from prefpolicy.runs.schedule import DAILY_RUNS, MESSAGES_A_RUN
 from prefpolicy.runs.waiting import count_queued
 from prefpolicy.store.study_log import StudyLog
@@ -37,13 +38,17 @@ def command(app: App, as_json: bool) -> None:
     """
     workspace = app.workspace()
     choice, run = model.chosen(workspace, Choice()), runs.last_run(workspace.private)
-    state = read_state(workspace)
+    state, personal, mine = read_state(workspace), personal_to_show(workspace), None
     with gather(workspace, (), ReadOptions(for_model=True), notify=lambda _: None) as found:
         log = StudyLog(found.store)
         unread = len(log.unread()) + len(log.unread_drafts())
         report = report_on(workspace, state, found, has_model=bool(choice), quick=True)
-    status = {
-        "proposals": list(state.proposals),
+        if personal and personal.active:
+            mine = personal_report(
+                workspace, state, found, personal, has_model=bool(choice), quick=True
+            )
+    status: dict[str, Any] = {
+        "proposals": list(to_review(workspace, state)),
         "queued": count_queued(workspace.private),
         "recurring": list(_recurring(report)),
         "unread": unread,
@@ -54,6 +59,17 @@ def command(app: App, as_json: bool) -> None:
         "last_run": run and _run_json(run, workspace.private),
         "problems": [each._asdict() for each in find_problems(workspace, ("agents", "model"))],
     }
+    if personal:
+        shared = same_in_project(workspace, personal.active)
+        status["personal"] = {
+            "path": str(personal.workspace.repository.top),
+            "rules": [rule.id for rule in personal.active],
+            "in_project": {name: same.id for name, same in shared.items()},
+        }
+        status["recurring"] = [
+            *(each | {"policy": "project"} for each in _recurring(report)),
+            *_recurring_of_mine(mine),
+        ]
     if as_json:
         echo_json(status)
         return
@@ -73,6 +89,13 @@ def _recurring(report: Report) -> Iterator[dict[str, str]]:
     for line in (each for each in report.repeated if each.graduate_command):
         why = f"repeated {plural(line.after, 'time')} since it was written"
         yield {"id": line.written.place, "reason": why, "graduate": line.graduate_command}
+
+
+def _recurring_of_mine(report: Report | None) -> Iterator[dict[str, str | None]]:
+    for each in report.rules if report else ():
+        if each.verdict == "recurring":
+            why = f"corrected {plural(each.after.corrections, 'time')} since"
+            yield {"id": each.rule.id, "reason": why, "graduate": None, "policy": "mine"}
 
 
 def _result(run: runs.RunRecord, private: Path) -> str:
@@ -102,7 +125,18 @@ def _rows(
     yield "To review", plural(len(status["proposals"]), "proposal") + more * bool(status["queued"])
     yield from (("", name) for name in status["proposals"])
     for each in status["recurring"]:
-        yield "Recurring", f"{each['id']}: {each['reason']}. Try `{each['graduate']}`."
+        step = (
+            f"Try `{each['graduate']}`"
+            if each["graduate"]
+            else "It is just for you; see `prefpolicy report`"
+        )
+        yield "Recurring", f"{each['id']}: {each['reason']}. {step}."
+    if personal := status.get("personal"):
+        yield (
+            "Just for me",
+            f"{plural(len(personal['rules']), 'rule')} here, from {personal['path']}",
+        )
+        yield from (("", in_project_too(*each)) for each in personal["in_project"].items())
     yield "Unread", plural(status["unread"], "message")
     offline = "None, so only plain repeats are found. `prefpolicy init --llm claude` sets one."
     yield "Model", status["model"] or offline

@@ -6,7 +6,7 @@ import click
 
 from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.options import budget_option, json_option, project_option, topic_option
-from prefpolicy.cli.refresh import report_cuts, report_failures, short_path
+from prefpolicy.cli.refresh import refresh_personal, report_cuts, report_failures, short_path
 from prefpolicy.cli.terminal import echo_json, hint, notify, table
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
@@ -66,6 +66,8 @@ def command(
     Only prefpolicy's own section of a file is written. If a person has edited that section, only
     dropped rules leave it until `prefpolicy import FILE` has taken the edits in.
 
+    Your personal rules are brought to this clone's agents too.
+
     A committed output is listed in the config, and changes in the same commits as the rules, so
     everyone gets them with the repository. --commit works on the branch that is checked out.
     With --remove, it takes the block out of the file.
@@ -106,6 +108,8 @@ def command(
         results += local.refresh(workspace, "all" if typed else "none", check, in_hook=existing)
         if output:
             local.mention_placement(workspace, output)
+        if typed and not check:
+            refresh_personal(workspace)
 
     if as_json:
         echo_json({"outputs": list(map(_as_dict, results))})

@@ -7,8 +7,10 @@ from prefpolicy.git.location import find_repository
 from prefpolicy.install.agents import remove_agents
 from prefpolicy.install.hermes_job import restore_job
 from prefpolicy.install.hooks import remove_hooks
+from prefpolicy.install.personal import stop_serving
 from prefpolicy.outputs.registry import Registry
 from prefpolicy.runs.background import stopped
+from prefpolicy.runs.clones import CLONES_FILE
 from prefpolicy.runs.hermes import HOME_FILE
 
 
@@ -17,7 +19,8 @@ from prefpolicy.runs.hermes import HOME_FILE
 def command(app: App) -> None:
     """Take the hooks, skills and settings out of this clone.
 
-    Hooks that ours displaced are put back. The rules and the stored evidence stay, and nothing is
+    Hooks that ours displaced are put back, and the files with your personal rules go.
+    The rules and the stored evidence stay, and nothing is
     committed. Run this before you remove the program.
     """
     # No policy is opened, since it may be broken or deleted.
@@ -27,8 +30,10 @@ def command(app: App) -> None:
             f"{app.directory.resolve()} is in no git repository. Name one with -C DIR."
         )
     git, private = repository.git, repository.common / "prefpolicy"
-    messages = [*restore_job(private), *remove_agents(repository), *remove_hooks(repository)]
-    (private / HOME_FILE).unlink(missing_ok=True)
+    messages = [*stop_serving(repository), *restore_job(private)]
+    messages += [*remove_agents(repository), *remove_hooks(repository)]
+    for name in (HOME_FILE, CLONES_FILE):
+        (private / name).unlink(missing_ok=True)
     if private.is_dir():
         # What each output held is kept, or a later `init` would take its old lines for edits.
         with Registry.editing(private) as registry:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.location import Repository, is_tracked
 from prefpolicy.install import approvals, hook_settings
-from prefpolicy.install.excludes import hide, unhide
+from prefpolicy.outputs.excludes import hide, unhide
 from prefpolicy.outputs.files import (
     TextFile,
     cause,

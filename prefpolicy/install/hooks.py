@@ -12,7 +12,7 @@ from typing import NamedTuple
 import prefpolicy
 from prefpolicy.git.commands import Git
 from prefpolicy.git.location import Repository
-from prefpolicy.install.excludes import hide, unhide
+from prefpolicy.outputs.excludes import hide, unhide
 from prefpolicy.outputs.files import write_atomically
 
 _CHECK = "prefpolicy check --staged || exit"

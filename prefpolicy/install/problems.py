@@ -13,6 +13,7 @@ from prefpolicy.install.agents import agent_problems
 from prefpolicy.install.hermes_job import job_problems
 from prefpolicy.install.hermes_profiles import profile_problems
 from prefpolicy.install.hooks import hook_problems
+from prefpolicy.install.personal import personal_problems
 from prefpolicy.install.workflows import workflow_problems
 from prefpolicy.llm.choice import Choice
 from prefpolicy.llm.model import Model
@@ -74,6 +75,7 @@ def _outputs(workspace: Workspace) -> Iterator[tuple[str, str]]:
     yield from local.output_problems(workspace)
     if workspace.config.outputs or workspace.policy().rules:  # Otherwise there is nothing to read.
         yield from deliver.problems(workspace, deliver.agents_served(workspace))
+    yield from personal_problems(workspace)
 
 
 def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:

@@ -56,6 +56,8 @@ class OutputStatus:
     #: The entries that the output's budget left no room for.
     cut: tuple[Rule, ...] = ()
     committed: bool = False
+    #: For a personal policy's own files: the ids of the rules that the file is to have.
+    holds: tuple[str, ...] = ()
 
 
 @dataclass

@@ -18,10 +18,9 @@ import prefpolicy
 from prefpolicy.clock import today
 from prefpolicy.store.store import Store
 
-#: "mail", "others" and "pace" are the results of mining, which `findings.py` saves.
-Name: TypeAlias = Literal[
-    "mail", "others", "pace", "has calls", "instructions", "output faults", "branches"
-]
+#: The results of mining, which `findings.py` saves. A "second" is against another policy's rules.
+Mined: TypeAlias = Literal["mail", "others", "pace", "second mail", "second others", "second pace"]
+Name: TypeAlias = Literal[Mined, "has calls", "instructions", "output faults", "branches"]
 _T = TypeVar("_T")
 
 

@@ -20,7 +20,9 @@ from prefpolicy.proposals.instructions import handwritten_files, written_instruc
 from prefpolicy.proposals.plan.run import in_order, one_for_each_rule
 from prefpolicy.proposals.state import State
 from prefpolicy.runs.cache import cache_key, cached
+from prefpolicy.runs.elsewhere import rules_elsewhere, with_only, without_known
 from prefpolicy.runs.gather import Gathered
+from prefpolicy.runs.personal import my_past_rules
 from prefpolicy.store.item import Item
 from prefpolicy.store.store import Store
 
@@ -51,6 +53,26 @@ def findings(
     broad: bool = False,
     model: "Model | None" = None,
 ) -> Findings:
+    """The candidates, of which those that another policy has are `known`."""
+    if state.all_statuses and state.all_statuses == my_past_rules(workspace):
+        return _mined(workspace, state, found, broad, None, is_second=True)  # To measure them.
+    result = _mined(workspace, state, found, broad, model)
+    if not result.candidates or not (rules := rules_elsewhere(found, result.candidates)):
+        return result
+    again = _mined(workspace, with_only(state, rules), found, broad, None, is_second=True)
+    candidates = without_known(result.candidates, rules, again.candidates, state.published)
+    return result._replace(candidates=in_order(list(candidates)))
+
+
+def _mined(
+    workspace: Workspace,
+    state: State,
+    found: Gathered,
+    broad: bool,
+    model: "Model | None",
+    *,
+    is_second: bool = False,
+) -> Findings:
     store = found.store
     shared = cache_key(
         (workspace.config, found.meaning.identity(), store.revision("actions")),
@@ -68,8 +90,8 @@ def findings(
     pace = mine_pace(store.timed_conversations(MOST_REPLIES), state.past_rules)
 
     def result_of(part: Part, *inputs: object) -> Findings:
-        key = cache_key(shared, inputs)
-        if saved := _load(store, part, key):
+        key, name = cache_key(shared, inputs), "second " * is_second + part
+        if saved := _load(store, name, key):
             return saved
         if part == "mail":
             result = mining().mail(workspace, state, broad=broad)
@@ -78,7 +100,7 @@ def findings(
         else:
             result = mining().others(workspace, state, instructions(workspace, state, found))
         if mining().is_repeatable:
-            _save(store, part, key, result)
+            _save(store, name, key, result)
         return result
 
     mail, written = result_of("mail", broad), handwritten_files(workspace, state.base)
@@ -110,7 +132,7 @@ def _hash_of_remarks(store: Store) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _load(store: Store, part: Part, key: str) -> Findings | None:
+def _load(store: Store, part: str, key: str) -> Findings | None:
     """None unless the last result was saved with this `key`."""
     try:
         saved = msgspec.json.decode(store.cached(part, key), type=_SavedFindings)
@@ -127,7 +149,7 @@ def _load(store: Store, part: Part, key: str) -> Findings | None:
     return Findings(candidates, saved.contradicted)
 
 
-def _save(store: Store, part: Part, key: str, result: Findings) -> None:
+def _save(store: Store, part: str, key: str, result: Findings) -> None:
     candidates = [
         (replace(each, support=()), [i.id if i.outcome in TRIAGE else i for i in each.support])
         for each in result.candidates

@@ -27,6 +27,7 @@ from prefpolicy.runs.cache import cache_key, cached
 from prefpolicy.runs.findings import findings, instructions
 from prefpolicy.runs.gather import Gathered, gather
 from prefpolicy.runs.notes import read_note
+from prefpolicy.runs.personal import my_past_rules
 from prefpolicy.runs.usage import usage_in
 from prefpolicy.store.item import UNCORRECTED
 from prefpolicy.store.store import Store
@@ -141,7 +142,8 @@ def study_of(found: Gathered, state: State | None) -> "Study":
 
     past = []
     if found.workspace and state:
-        past = [*state.past_rules, *instructions(found.workspace, state, found)]
+        mine = my_past_rules(found.workspace)
+        past = [*mine, *state.past_rules, *instructions(found.workspace, state, found)]
     # No model gets the words of a proposal whose evidence this run leaves out.
     past = [one for one in past if not (one.unedited and found.store.leaves_out(one.rule.cited))]
     team = (

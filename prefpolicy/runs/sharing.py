@@ -18,6 +18,7 @@ from prefpolicy.proposals.state import State, read_state
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import gather
 from prefpolicy.runs.notes import read_note, write_note
+from prefpolicy.runs.personal import my_past_rules
 from prefpolicy.store.item import SharedConversation, is_about_drafts
 from prefpolicy.store.shared import LESSON_ID, SharedLesson, conversation_hash, theme_of
 from prefpolicy.store.study_log import StudyLog
@@ -39,11 +40,13 @@ class Offer(NamedTuple):
 
 
 def stored_lessons(workspace: Workspace, state: State) -> list[Group]:
-    """The lessons from conversations about this project."""
+    """The lessons from conversations about this project, except the personal rules'."""
     reading = ReadOptions(agents=("none",))
     with gather(workspace, (), reading, notify=lambda _: None) as found:
-        groups = lesson_groups(StudyLog(found.store).lessons(), state.past_rules)
-        project = found.store.view.project
+        lessons, project = StudyLog(found.store).lessons(), found.store.view.project
+    mine = [e.lesson for e in lesson_groups(lessons, my_past_rules(workspace)) if e.past_rule]
+    groups = lesson_groups(lessons, state.past_rules)
+    groups = [each for each in groups if each.past_rule or each.lesson not in mine]
     return [each for each in groups if is_about(project, each) and not is_about_drafts(each.items)]
 
 

@@ -24,6 +24,7 @@ from prefpolicy.policy.rulefile import edit_rule
 from prefpolicy.proposals.commits import commit_to_base
 from prefpolicy.proposals.instructions import has_lost_its_line
 from prefpolicy.proposals.journal.journal import Journal
+from prefpolicy.runs.clones import CLONES_FILE
 from prefpolicy.sync import local
 from prefpolicy.sync.committed import fetch_history
 from prefpolicy.sync.export_file import (
@@ -163,6 +164,8 @@ def _registered(workspace: Workspace, path: Path) -> tuple[Output | None, LastWr
     known = (*registry.outputs, *local.own_outputs(workspace))
     output = next((each for each in known if real(each.path) == real(path)), None)
     last = registry.written.get(real(path))
+    if last and last.delivered and (workspace.private / CLONES_FILE).exists():
+        output = output or last.output  # A personal policy's files are not listed.
     if output and last and last.delivered and last.output.format == output.format:
         return last.output, last
     return output, None

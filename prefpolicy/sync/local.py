@@ -34,6 +34,7 @@ from prefpolicy.policy.config import CONFIG_FILE
 from prefpolicy.policy.precedence import Selection, select
 from prefpolicy.policy.rule import GLOBAL, RULE_CAP, SETTING_CAP, Rule
 from prefpolicy.readers.checkouts import worktrees_of
+from prefpolicy.runs.clones import CLONES_FILE
 from prefpolicy.runs.enforced import copy_rules
 from prefpolicy.runs.faults import forget_fault, noting_faults
 from prefpolicy.runs.logs import own_project
@@ -220,10 +221,21 @@ def refresh(
             past_of(workspace),
             is_protected=lambda path: in_hook and is_tracked(path),
         )
-        return run.run(
+        personal = None
+        if (private / CLONES_FILE).exists():
+            from prefpolicy.sync.personal import PersonalOutputs
+
+            personal = PersonalOutputs(
+                workspace, registry, lambda project: chosen(project, None).delivered, check=check
+            )
+        results = run.run(
             [each for each in (*registry.outputs, *own) if real(each.path) not in shared],
-            lambda output: chosen(project_of(workspace, output), output.topic).delivered,
+            lambda output: [
+                *chosen(project_of(workspace, output), output.topic).delivered,
+                *(personal.rules.get(real(output.path), ()) if personal else ()),
+            ],
         )
+        return results + (personal.refresh(run) if personal else [])
 
 
 def committed_status(workspace: Workspace) -> list[OutputStatus]:
