@@ -16,10 +16,11 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rewrite docs/commands.md from --help, and the plugins' files from the source.
+# Rewrite docs/commands.md from --help, and the plugins' files and docs/formats.md from the source.
 docs: $(VENV)/.dev
 	$(BIN)/python -m tests.support.reference
 	$(BIN)/python -m tests.support.plugins
+	$(BIN)/python -m tests.support.formats
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -73,7 +73,7 @@ def locate(remote_url: str, environ: Mapping[str, str], *, surely: bool = True) 
 
 
 def _named_host(environ: Mapping[str, str]) -> str:
-    #: `$GH_HOST`: The one GitHub Enterprise Server that is given the enterprise token.
+    #: `$GH_HOST`: The host of GitHub Enterprise Server. No other host gets the enterprise token.
     host = environ.get("GH_HOST", "").strip()
     if host and not re.fullmatch(_HOST, host, re.ASCII):
         raise PolicyError("GH_HOST must be a host's name, such as github.example.com.")
