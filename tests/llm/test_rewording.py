@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import agents
 from tests.support.llm import study
 from tests.support.words import candidates, chat, export, said
 
@@ -211,3 +212,10 @@ def test_each_rule_that_names_the_old_tool_is_reworded(story):
     story.repo.run("accept", "use-pnpm")
     story.hear()
     assert story.open() == [("Publish with pnpm.", ["other"])]
+
+
+def test_a_refused_call_may_be_among_the_rules_corrections(repo, tmp_path):
+    repo.commit_rule("old", NPM)
+    turns = agents.prompt("Install it"), *agents.refused("use npm to install packages")
+    log = agents.write_lines(tmp_path / "s.jsonl", agents.session(1, *turns))
+    assert [each["id"] for each in repo.json("scan", log)["candidates"]].count("old") == 1

@@ -43,7 +43,7 @@ class _Rewriter:
     def follow(self, past: PastRule, old: Tool) -> None:
         heir, remarks = self._heir(past), self._open_to(past)
         own = [i for each in self.candidates if each.rule.id == past.rule.id for i in each.support]
-        for new, items in _successors(past.rule, old, remarks, set(own)):
+        for new, items in _successors(past.rule, old, remarks, {i.id for i in own}):
             self._take(past.rule, items)
             if past.status == "known":
                 self._propose(past, old, new, items, remarks)
@@ -125,12 +125,12 @@ class _Rewriter:
 
 
 def _successors(
-    rule: Rule, old: Tool, remarks: Iterable[Item], own: Collection[Item]
+    rule: Rule, old: Tool, remarks: Iterable[Item], own: Collection[str]
 ) -> list[tuple[Tool, list[Item]]]:
     """Each tool that is asked for in place of `old`, with its remarks. The latest comes first."""
     found: dict[str, list[tuple[Tool, Item]]] = defaultdict(list)
     for item in remarks:
-        new = successor_in(_words(item), old, rule.text, is_about_rule=item in own)
+        new = successor_in(_words(item), old, rule.text, is_about_rule=item.id in own)
         if new and item.id not in rule.cited:
             found[new.key].append((new, item))
     # Of several spellings, the one in lower case is taken.
