@@ -4,6 +4,16 @@
 
 The sessions are on each clone's branch `entire/checkpoints/v1`. The longest copy of each is written
 to FOLDER, for whoever judges the sample to read. The drafts are in `breaches.json`.
+
+The projects are entireio/cli, obsessiondb/chkit, melagiri/code-insights and
+PackmindHub/context-evaluator, on GitHub. Their rules are every theme that their people repeat in
+chat, and nine lines of their CLAUDE.md files. The model declined to draft most of them, usually
+because they need judgement.
+
+For docs/figures.md, a second model, which knew neither the drafts nor the code, read the log at up
+to ten breaches of each rule. Most false alarms are an equivalent command that the draft lacks. A
+breach that the person allowed, such as a release from the main branch, still gets a reminder and
+counts as broken in `report`.
 """
 
 import argparse

@@ -3,6 +3,11 @@
     python benchmarks/hooks.py [--rounds 20]
 
 Times are processor seconds, git's included, and the least of several rounds.
+
+With enforced rules, the least cost is that of an ordinary command. The most is that of a commit,
+before which the hook reads a session's log of 4 MB. A real session's log has 0.4 to 0.9 MB at the
+median. The figures leave out the tenth of a second that the hook waits for Claude Code to write its
+log, and the first prompt from a repository, for which the hook reads the policy.
 """
 
 import argparse

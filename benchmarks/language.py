@@ -2,6 +2,22 @@
 
 python benchmarks/language.py [--model NAME] [--sets dev tuning held-out coding] [--mistakes]
 python benchmarks/language.py [--model NAME] --scale 10000 [--english]
+
+A language model wrote and labelled the texts in `data/`, and no person checked them. Thresholds and
+guards were fitted to the dev, tuning and coding sets. The held-out sets were scored while the
+thresholds were chosen, but their texts were not read. They are small: one group is about 2 points
+of recall, and so is one duplicate. The thresholds suit the default model, so score another before
+using it.
+
+A group of three or more is right if at least 80% of it is one true group. Recall counts the true
+groups of three or more that were found. A pair is flagged if it is `duplicate` or `similar`, and
+blocked if it is `duplicate`.
+
+The groups that are missed mostly share few words, as "shorter responses" and "get to the point" do.
+A wrong group is usually a right one and another correction on the same subject. An opposite with no
+word of refusal can pass the guards, as "blur licence plates" and "licence plates must stay
+readable" do. Two values for one choice are seen as a contradiction only if they are amounts or on a
+built-in list of alternatives.
 """
 
 import argparse

@@ -1,6 +1,9 @@
 """Score the learner against a simulated approver who has numeric limits and domains.
 
 Run from the repository's root: python -m benchmarks.limits
+
+The approver has three limits on amounts and one on the recipient's domain, and follows them as
+often and with as much noise as the person in `triage.py`. Rows pool 100 seeds.
 """
 
 import argparse

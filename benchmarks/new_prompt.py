@@ -6,6 +6,10 @@ FOLDER is as for `real.py`. Its prompts become Claude Code transcripts under a t
 each new prompt arrives as it would from the agent: by the hook, and in the transcript. The
 repository has active rules, open proposals and a committed CLAUDE.md. Times are processor seconds,
 git's included, and the least of several rounds.
+
+The language model's own time is left out. An ordinary prompt costs the least, and a correction that
+states a new rule costs the most, because all the remarks and lessons are mined again. One that may
+reword a rule also loads the embedding model, which adds about twice the time of those imports.
 """
 
 import argparse

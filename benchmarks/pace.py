@@ -5,6 +5,13 @@
 Simulated people are tested after each of their 100 conversations, as daily runs would test them.
 Each FOLDER holds one real person's logs. Their delays are tested as they are, shuffled, and with
 a dislike of long messages planted. Exits 1 if over 1% of some people without one get an offer.
+
+A simulated delay is a reading time and a log-normal wait of about a minute. Conversations with
+longer messages are slower ones, and breaks of hours follow long messages more often.
+
+The real logs behind docs/figures.md are on the branch `entire/checkpoints/v1` of entireio/cli,
+obsessiondb/chkit, melagiri/code-insights and PackmindHub/context-evaluator, on GitHub, with a
+folder for each commit author.
 """
 
 import argparse

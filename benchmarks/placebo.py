@@ -5,6 +5,9 @@ python benchmarks/placebo.py FOLDER [NAME ...] [--list]
 FOLDER is as for `real.py`. Rules are learned from the first half of each history and merged. The
 second half was typed without them. It is reported on twice: before a model has read it, and after.
 The model is `label_model.py`. Exits 1 if a rule is `working`.
+
+The rules are all in words, so `report` sees no occasion that could make one `working`. The stand-in
+misses no labelled repeat. A real model would miss some, and more rules would be `quiet`.
 """
 
 import argparse

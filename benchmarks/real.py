@@ -5,6 +5,24 @@ python benchmarks/real.py FOLDER [NAME ...] [--llm SPEC] [--list]
 FOLDER holds NAME.csv or NAME.json beside NAME.labels.json, whose `themes` each have a `rule` and
 the `ids` of the messages that support it. With --llm, a model reads each whole history in one run,
 as after `init`. `replay.py` feeds it a little at a time.
+
+A theme is a wish that came up in three conversations. A `ready` candidate with a count of three or
+more is right if at least two, and half, of the messages that it cites belong to one theme that no
+stronger candidate took. Precision is right candidates over all such candidates, and recall is right
+candidates over themes. `max_open` and the cap hold nothing back.
+
+For docs/figures.md, the themes were model-labelled in one reading. The labels of the review
+comments list only some of each theme's comments, so a right rule that cites more of them counts as
+wrong. The model that was scored had seen no labels, but unlike one behind --llm, it could remember
+earlier requests. The weak model was SmolLM2-360M-Instruct (8-bit, a context of 8,192 tokens) behind
+llama.cpp's server. It was offered two people's newest 100 messages with `--llm-batch 5000`, and its
+quotes were not in the messages.
+
+The chat is from the public GitHub repositories specstoryai/getspecstory, lightfastai/lightfast,
+melagiri/code-insights, roo-oliv/monodreams, obsessiondb/chkit, ktsu-dev/BlastMerge,
+PackmindHub/context-evaluator, entireio/cli (two people) and edobry/minsky. The review comments are
+one maintainer's on scaffold-eth-2 and speedrunethereum, from
+technophile-04/grumpy-carlos-personality-fetcher. None of that text is in this repository.
 """
 
 import argparse

@@ -4,6 +4,15 @@ python benchmarks/replay.py FOLDER WORK [NAME ...] [--llm SPEC] [--batch 50] [--
 
 FOLDER is as for `real.py`. WORK keeps a repository for each person and what was ready after each
 batch, so a stopped run goes on where it was, and a finished one is scored without --llm.
+
+Beside precision and recall, it counts the rules that came in time: of a theme's messages from its
+fourth conversation on, those whose rule was ready before their batch was read. Background runs read
+far fewer messages at a time than a batch has.
+
+This script does not grade whether a rule is mergeable as written. For docs/figures.md, a model
+graded that from each rule and four of its messages, without the themes. Those grades also cover
+rules that were stated only once or twice. Most proposals that matched no theme were graded
+mergeable, so they are probably wishes that the labels lack.
 """
 
 import argparse

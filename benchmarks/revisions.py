@@ -5,6 +5,16 @@ python benchmarks/revisions.py chance CHAPTER ...
 
 `history` gives a `revision` row for each file of which a commit changed five lines or more.
 `chance` cuts sentences or words from plain-text chapters at random, and counts the rules on words.
+
+`histories.tsv` has the arguments of `history` for the 45 histories in docs/figures.md. It names
+their 28 public repositories on GitHub, and says which were seen while the offline rules were
+written. Three histories are fiction. A language model read 17 of the books, beside the offline
+rules. A strong model graded each proposal against the edits, in one run. Where two readings graded
+one rule, they did not always agree. The wrong offline rules are about content, such as a removed
+banner, a renamed variable or the growth of an unfinished chapter.
+
+`chance` should find no rule on words. It was run on The Great Gatsby and The Hound of the
+Baskervilles.
 """
 
 import json

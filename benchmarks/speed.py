@@ -3,6 +3,12 @@
     python benchmarks/speed.py [--rows 1000000] [--rows-per-item 1] [--narrow | --irregular]
 
 Times are processor seconds, git's included, and the least of several rounds.
+
+The export is a generated CSV of 13 columns from 20,000 senders, in which a tenth of the rows are
+corrections. With --irregular, an item has up to four rows, a few senders write most of the mail,
+and no two subjects are alike. Each range in docs/figures.md runs from the regular export to the
+irregular one, which was timed in one round. Most of the time for 1,000 new rows goes to loading and
+mining all the mail that is stored.
 """
 
 import argparse

@@ -4,6 +4,23 @@ Run from the repository's root:
 
     python -m benchmarks.triage                  # simulated inboxes
     python -m benchmarks.triage REPOSITORY...    # the senders and subjects of these git logs
+
+A simulated person has up to six tastes: senders, a domain, a tag, a template or one sort of a
+sender's mail. Three in five of their random corrections are ignores. The learner's ready rules are
+scored on further items, which in a git log are the last third. Precision is the share of the items
+they hit that want that action, and recall is the share of such items that they hit. Rows pool 20
+seeds from 1000 on, or 200 in simulated worlds of up to 500 items. Lower seeds were used in tuning.
+
+The logs in docs/figures.md are those of pallets/click, psf/requests, BurntSushi/ripgrep,
+pre-commit/pre-commit, simonw/llm, nedbat/scriv, entireio/cli, munificent/game-programming-patterns
+and kvsankar/agent-history, on GitHub. One author often wrote most of a log, so one wrong rule can
+cost much precision, and from corrections alone the figures vary widely with the seeds. The lowest
+precision from corrections alone, 0.417, is that of the last log, which one person wrote; 200 seeds
+give it 0.71.
+
+The weak case is an export of corrections alone in which all the noise is ignores too. A sender or a
+subject that fills a third of the mail then collects as many ignores as a habit would, and nothing
+in the export tells the two apart.
 """
 
 import argparse
