@@ -6,6 +6,7 @@ from pathlib import Path
 
 from prefpolicy.cli.terminal import echo, notify
 from prefpolicy.errors import PolicyError
+from prefpolicy.git.personal import has_personal
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.refresh import FAILED_STATES, OutputStatus
 from prefpolicy.policy.rule import Rule
@@ -34,7 +35,9 @@ def refresh_personal(
     workspace: Workspace, agents: Collection[str] | None = None
 ) -> list[OutputStatus]:
     """Bring the user's personal rules to this clone. Given `agents`, it need not be set up."""
-    from prefpolicy.runs.personal import personal_if_readable  # Too slow for the git hooks.
+    if not has_personal(workspace.git):
+        return []
+    from prefpolicy.runs.personal import personal_if_readable
 
     if not (personal := personal_if_readable(workspace)):
         return []

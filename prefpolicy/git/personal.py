@@ -25,12 +25,16 @@ def default_folder() -> Path:
     return user_data_path("prefpolicy", appauthor=False) / "personal"
 
 
+def has_personal(git: Git) -> bool:
+    return bool(named_folder(git)) or (default_folder() / ".git").exists()
+
+
 def open_personal(workspace: Workspace) -> Workspace | None:
     """None if the user has none. It may be the same repository as `workspace`."""
-    named = workspace.once(MINE_SETTING, lambda: named_folder(workspace.git))
-    folder = named or default_folder()
-    if not named and not (folder / ".git").exists():
+    if not has_personal(workspace.git):
         return None
+    named = named_folder(workspace.git)
+    folder = named or default_folder()
     try:
         return workspace.once(("personal", folder), lambda: _open(folder, workspace))
     except NoPolicyError:

@@ -82,10 +82,14 @@ def without_known(
     owners = {item.id: by_id[each.rule.id] for each in known for item in each.support}
     # One message can hold two wishes, and the second mining still finds the other.
     others = {each.rule.id for each in again} - {each.rule.id for each in known}
+    by_text = {each.rule.sentence: each for each in rules}
     for each in candidates:
         owner = next((owners[item.id] for item in each.support if item.id in owners), None)
         rest = count_units([item for item in each.support if item.id not in owners])
-        if not owner or each.rule.id in others or rest >= THRESHOLD:
+        if each.status == "watching" and (same := by_text.get(each.rule.sentence)):
+            # A model that was shown the rule has put its words on a lesson.
+            yield replace(each, status=same.status, reason=same.reason)
+        elif not owner or each.rule.id in others or rest >= THRESHOLD:
             yield each
         elif each.status in _UNDECIDED:
             reason = owner.reason + ", which you dropped" * (owner.status == "dropped")

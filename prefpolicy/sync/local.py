@@ -225,8 +225,9 @@ def refresh(
         if (private / CLONES_FILE).exists():
             from prefpolicy.sync.personal import PersonalOutputs
 
+            others = shared | {real(each.path) for each in (*registry.outputs, *own)}
             personal = PersonalOutputs(
-                workspace, registry, lambda project: chosen(project, None).delivered, check=check
+                workspace, registry, lambda name: chosen(name, None).delivered, others, check=check
             )
         results = run.run(
             [each for each in (*registry.outputs, *own) if real(each.path) not in shared],

@@ -11,7 +11,7 @@ import re
 import subprocess
 import tomllib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -79,11 +79,13 @@ class PersonalOutputs:
         workspace: Workspace,
         registry: Registry,
         rules_for: Callable[[str | None], Sequence[Rule]],
+        others: Collection[Path],
         *,
         check: bool,
     ) -> None:
+        """`others` are the real paths of the policy's other outputs."""
         self._registry, self._check = registry, check
-        self._listed = {real(each.path) for each in registry.outputs}
+        self._listed = others
         #: The rules of each Markdown file. For a listed output, those that it gets besides its own.
         self.rules: defaultdict[Path, list[Rule]] = defaultdict(list)
         self._projects: dict[Path, str] = {}

@@ -168,3 +168,10 @@ def test_without_that_checkout_it_asks_for_the_scope(prefs, shop, request):
     request.getfixturevalue("terminal")
     prefs.run("accept", name, stdin="\n")
     assert holders(*agents_folders(prefs)) == ["CLAUDE.md"]
+
+
+def test_a_users_file_that_imports_the_policys_list_gets_no_second_copy(shop, mine):
+    write(shop.home / ".claude/CLAUDE.md", f"@{mine.path}/policy/preferences.md\n")
+    shop.take("--scope", "global")
+    assert holders(*agents_folders(shop), mine.path / "policy").count("preferences.md") == 1
+    assert not holders(*agents_folders(shop))

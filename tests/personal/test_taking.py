@@ -42,7 +42,8 @@ def test_the_rule_is_committed_to_the_personal_policy_alone(shop, mine, remote):
     assert "pnpm" not in shop.run("render").stdout + shop.run("export").stdout
 
 
-def test_a_model_is_shown_it_and_its_words_stay_here(shop, mine, remote):
+def test_a_model_is_shown_it_and_its_words_stay_here(shop, mine, remote, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-09-03T12:00:00Z")
     for said in ASKS:
         shop.corrected(said, 1)
     study(shop)
@@ -55,10 +56,11 @@ def test_a_model_is_shown_it_and_its_words_stay_here(shop, mine, remote):
     assert own in [each["text"] for each in request["lessons"]]
     shop.git("config", "prefpolicy.share", "true")
     assert not shop.json("propose", "--push")["opened"] and not shop.json("report")["unruled"]
-    shop.run("forget", "cover-each-fix")
-    assert not shop.json("propose", "--push")["opened"]
-    assert "Zanzibar" not in everything_in(remote) + everything_in(shop)
     assert TEST not in everything_in(remote)
+    shop.run("forget", "cover-each-fix")
+    shop.run("propose", "--push")
+    assert "Zanzibar" not in everything_in(remote) + everything_in(shop)
+    assert "Zanzibar" not in shop.run("report", "--json").stdout
 
 
 def test_mail_that_names_no_project_is_not_proposed_again(shop, tmp_path):
@@ -89,9 +91,11 @@ def test_a_second_clone_withdraws_its_unpublished_copy(shop, make):
     assert second.json("propose")["withdrawn"] == [name] and "pnpm" in second.reads()
 
 
-def test_a_forgotten_rule_stays_away(shop):
+def test_a_forgotten_rule_stays_away_until_it_is_corrected_again(shop, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-09-03T12:00:00Z")
     shop.run("forget", shop.take())
     assert not shop.json("propose")["opened"] and statuses(shop) == ["dropped"]
+    assert [shop.proposed()] == shop.json("status")["proposals"]
 
 
 def test_review_asks_where(shop, mine, terminal):
