@@ -15,6 +15,7 @@ from prefpolicy.install.agents import hooked_here
 from prefpolicy.install.problems import find_problems
 from prefpolicy.llm.choice import Choice
 from prefpolicy.measure.report.report import Report
+from prefpolicy.proposals.lesson_branches import is_sharing
 from prefpolicy.proposals.state import read_state
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs import model, schedule
@@ -23,6 +24,7 @@ from prefpolicy.runs.gather import gather
 from prefpolicy.runs.personal import in_project_too, personal_to_show, same_in_project, to_review
 from prefpolicy.runs.report import personal_report, report_on
 from prefpolicy.runs.schedule import DAILY_RUNS, MESSAGES_A_RUN
+from prefpolicy.runs.sharing import on_remote
 from prefpolicy.runs.waiting import count_queued
 from prefpolicy.store.study_log import StudyLog
 from prefpolicy.text.safe import one_line, plural
@@ -54,6 +56,8 @@ def command(app: App, as_json: bool) -> None:
         "unread": unread,
         "model": choice and choice.recipient,
         "auto": workspace.git.setting(AUTO_SETTING, local=True) == "true",
+        "share": is_sharing(workspace),
+        "shared": [each.text for each in on_remote(workspace) if each.text],
         "runs_today": schedule.today(workspace.private).runs,
         "daily_limit": DAILY_RUNS,
         "last_run": run and _run_json(run, workspace.private),
@@ -145,6 +149,9 @@ def _rows(
     yield "Background", on if status["auto"] else "Off. `prefpolicy init --auto` turns it on."
     if status["auto"] and not hooked_here(workspace.repository):
         yield "", "With no hooks here, only a plugin starts runs. `prefpolicy init` adds them."
+    if status["share"] or status["shared"]:
+        count = plural(len(status["shared"]), "lesson")
+        yield "Sharing", f"{count} on the remote. `prefpolicy init --no-share` withdraws all."
     if run:
         when = datetime.datetime.fromtimestamp(run.started).strftime("%Y-%m-%d %H:%M")
         yield (

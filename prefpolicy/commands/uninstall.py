@@ -1,14 +1,16 @@
 import click
 
 from prefpolicy.cli.context import App, pass_app
-from prefpolicy.cli.terminal import echo
-from prefpolicy.errors import InputError
+from prefpolicy.cli.sharing import stop_sharing
+from prefpolicy.cli.terminal import echo, notify
+from prefpolicy.errors import InputError, PolicyError
 from prefpolicy.git.location import find_repository
 from prefpolicy.install.agents import remove_agents
 from prefpolicy.install.hermes_job import restore_job
 from prefpolicy.install.hooks import remove_hooks
 from prefpolicy.install.personal import stop_serving
 from prefpolicy.outputs.registry import Registry
+from prefpolicy.proposals.lesson_branches import SHARE_SETTING
 from prefpolicy.runs.background import stopped
 from prefpolicy.runs.clones import CLONES_FILE
 from prefpolicy.runs.hermes import HOME_FILE
@@ -19,17 +21,22 @@ from prefpolicy.runs.hermes import HOME_FILE
 def command(app: App) -> None:
     """Take the hooks, skills and settings out of this clone.
 
-    Hooks that ours displaced are put back, and the files with your personal rules go.
-    The rules and the stored evidence stay, and nothing is
-    committed. Run this before you remove the program.
+    Hooks that ours displaced are put back, and the files with your personal rules go. Lessons that you
+    shared are withdrawn. The rules and the stored evidence stay, and nothing is committed.
+    Run this before you remove the program.
     """
-    # No policy is opened, since it may be broken or deleted.
+    # The policy may be broken or deleted, so little here depends on it.
     repository = find_repository(app.directory)
     if not repository:
         raise InputError(
             f"{app.directory.resolve()} is in no git repository. Name one with -C DIR."
         )
     git, private = repository.git, repository.common / "prefpolicy"
+    if git.setting(SHARE_SETTING, local=True):
+        try:
+            stop_sharing(app.workspace())
+        except PolicyError as error:
+            notify(str(error))
     messages = [*stop_serving(repository), *restore_job(private)]
     messages += [*remove_agents(repository), *remove_hooks(repository)]
     for name in (HOME_FILE, CLONES_FILE):

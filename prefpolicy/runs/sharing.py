@@ -87,7 +87,8 @@ def _as_shared(group: Group, state: State) -> Iterator[tuple[SharedLesson, str]]
 
 def on_remote(workspace: Workspace) -> list[SharedLesson]:
     """What the remote has from this clone."""
-    commit = lesson_branches.fetched_branches(workspace).get(lesson_branches.own_branch(workspace))
+    own = lesson_branches.own_branch(workspace)
+    commit = lesson_branches.fetched_branches(workspace).get(own) if own else None
     return lesson_branches.lessons_in(workspace, commit) if commit else []
 
 

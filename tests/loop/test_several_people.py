@@ -321,3 +321,10 @@ def test_review_fetches_or_says_how_old_its_view_is(remote, ann, bo):
     day = bo.git("log", "-1", "--remotes", "--format=%cs")
     shown = bo.run("review").output
     assert "could not be reached" in shown and day in shown and "a@a.example" in shown
+
+
+def test_status_lists_what_is_shared_and_uninstall_withdraws_it(remote, ann, sharing):
+    ann.says(1).syncs()
+    assert ann.json("status")["shared"] == [TESTS]
+    ann.run("uninstall")
+    assert TESTS not in reachable(remote)
