@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from prefpolicy.errors import InputError, PolicyError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Entry", "InputError", "Policy", "PolicyError", "load"]
 
 if TYPE_CHECKING:

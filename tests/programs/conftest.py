@@ -1,3 +1,18 @@
+"""Tests with the real agents, against a scripted model.
+
+`bash .ci/install-agents` installs their pinned copies, or with `latest` the newest. `TEST_AGENTS`
+names another folder for them, and `REQUIRE_AGENTS=1` makes a missing one a failure. Hermes needs
+Python 3.11 to 3.13.
+
+A test that takes `agent` runs once for each coding agent, which `@only("codex")` narrows. It runs
+commands through `sandbox`, talks to the agent as `agents.py` shows, and reads what the scripted
+model of `model.py` was sent. `test_delivery.py` has short examples.
+
+The sandbox guards against accidents, and not against a hostile program: it hides no file outside
+/tmp. Unless you are root it needs unprivileged user namespaces, which Ubuntu allows after
+`sudo sysctl --write kernel.apparmor_restrict_unprivileged_userns=0`.
+"""
+
 import os
 import shutil
 import sys

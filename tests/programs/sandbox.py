@@ -96,7 +96,7 @@ class Sandbox(ExitStack):
         self.callback(self._line.close)
         if not self._line.recv(1):
             self.close()
-            raise NotConfined("`unshare` could not make the namespaces. See docs/testing.md.")
+            raise NotConfined("`unshare` could not make the namespaces. See conftest.py here.")
         self.pid = psutil.Process(unshare.pid).children()[0].pid
         return self
 
