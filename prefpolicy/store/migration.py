@@ -2,6 +2,13 @@
 
 The old tables are renamed, the new ones are created beside them, and the old events are added as
 if they had just been read. All this is one transaction, so a kill leaves the old store whole.
+
+Items keep their ids, and what was erased stays out. A migration cannot mend these:
+
+- A row without ids counts a second time if today's reader takes its date or its escapes otherwise.
+- Format 1 did not tell a flat export's chat from its `correction` rows.
+- Format 1 recorded no source, so another `--map` corrects a row only after its file has been read
+  again with the old options.
 """
 
 import json

@@ -1,4 +1,11 @@
-"""Compare sentences by their embeddings and their words, or by their words alone."""
+"""Compare sentences by their embeddings and their words, or by their words alone.
+
+The thresholds were fitted to the default model. Score another with `benchmarks/language.py`.
+
+Paraphrases that share few words are often missed. An opposite with no word of refusal can pass the
+guards, as "blur licence plates" and "licence plates must stay readable" do. Two values for one
+choice contradict each other only if they are amounts or on a list of known alternatives.
+"""
 
 import math
 from collections import Counter

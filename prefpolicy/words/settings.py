@@ -12,6 +12,7 @@ from prefpolicy.policy.shapes import ShapeError, convert
 CONFIG = "policy/config.yaml"
 #: `$PREFPOLICY_MODEL`: Overrides `similarity.model`. With `none`, no embedding model is loaded.
 MODEL_VARIABLE = "PREFPOLICY_MODEL"
+#: An ONNX export of the Sentence Transformers model of this name, under the Apache 2.0 licence.
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 NO_MODEL = "none"
 

@@ -1,4 +1,7 @@
-"""Ask Gemini CLI one request."""
+"""Ask Gemini CLI one request.
+
+Without `--llm-model`, its router makes one more call for each request, to choose a model.
+"""
 
 import json
 import os
