@@ -4,6 +4,30 @@
 
 The same command serves as `--judge`. OPENAI_API_KEY is sent if it is set. To measure your own
 agent, put its system prompt in place of SYSTEM.
+
+An agent is started once for each run, with your environment. It reads one JSON object, with
+`protocol` (1), `policy` (the text that `prefpolicy render` prints), `case` and `actions`. A case
+from a file has the fields of its `input`. One that is built from evidence has some of these:
+
+    a task        prompt, draft, subject
+                  `actions` is empty. Print {"text": "..."}.
+    a message     sender, name, subject, source, kind, channel, addressing
+                  `actions` has ignore, priority:high, priority:medium and priority:low.
+                  Print {"action": "ignore"}. A case from a Hermes ledger has what that assistant
+                  sees: a display name as `sender`, the channel as `scope`, and no `kind`.
+    a tool call   the fields of a message, and tool and arguments
+                  `actions` has approve, reject and edit. Print {"action": "reject"} or, with all
+                  of the call's arguments, {"action": "edit", "arguments": {...}}.
+
+A judge reads `protocol`, `case`, `reply` (the agent's answer, as an object) and `criterion`. It
+prints {"pass": true} or {"pass": false}.
+
+The answer is the last JSON object that starts a line and has the needed key, so other output does
+no harm. Case does not matter in an action. `high` means priority:high, `keep` and `create` mean
+priority:medium, `allow` means approve, and `deny` means reject.
+
+A run fails if the program exits with a status other than 0, outlasts `--timeout`, prints more than
+10 MB, prints {"error": "..."} or no answer, or chooses an action that was not offered.
 """
 
 import json
