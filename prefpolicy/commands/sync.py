@@ -25,6 +25,7 @@ Examples:
   prefpolicy sync --to .cursor/rules/preferences.mdc --project shop
   prefpolicy sync --fetch                  deliver what was merged on the remote
   prefpolicy sync --check                  exit 1 if an output is out of date
+  prefpolicy sync --check --to rules.txt   the same for one file, without adding it
 """
 _FILE = click.Path(dir_okay=False)
 

@@ -128,7 +128,10 @@ def _dropped(workspace: Workspace, base: str, policy: Policy) -> Iterator[PastRu
 
 
 def arrivals(workspace: Workspace, base: str, rule_ids: Collection[str]) -> dict[str, str]:
-    """When each rule became active. For a fast-forward, only the reflog has that time."""
+    """When each rule became active. For a fast-forward, only the reflog has that time.
+
+    In another clone, or once the reflog has expired, such a rule counts from when it was proposed.
+    """
     history = workspace.history(base)
     promotions = _promotions(workspace, base) if rule_ids else []
     times = {}

@@ -89,7 +89,10 @@ def _branch_in(worktree: str) -> str:
 
 
 def answer_for(found: Sequence[Breach], event: Record, private: Path) -> Record | None:
-    """A denial comes first, then a reminder that has not been given, then a question."""
+    """A denial comes first, then a reminder that has not been given, then a question.
+
+    A second such call in the same reply of the model looks like the retry, and so goes through.
+    """
     agent, session = _agent_of(event), label(event, "session_id")
     if denied := [each for each in found if each.rule.how == "deny"]:
         return _turning_back(event, denied, "This call was not run. It is never allowed here.")
