@@ -42,7 +42,7 @@ jobs:
       - name: Run every check
         run: bash .ci/run
 
-  # The tests alone, with the newest Python and git. None of these has run yet: see docs/setup.md.
+  # The tests alone, with the newest Python and git. None of these has run yet.
   systems:
     name: tests (${{ matrix.os }}, Python ${{ matrix.python }})
     strategy:

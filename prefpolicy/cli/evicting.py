@@ -94,4 +94,4 @@ def _with_use(workspace: Workspace, rule: Rule) -> str:
     use = use_of(rule, stored_usage(workspace))
     stated = "" if rule.learned else "stated, "
     count = plural(use.corrections, rule.evidence_noun)
-    return f"{_named(rule)}\n{stated}{count}, last of use on {use.last}"
+    return f"{_named(rule)}\n{stated}{count}, last used on {use.last}"

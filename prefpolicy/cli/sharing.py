@@ -18,8 +18,9 @@ def start_sharing(workspace: Workspace, *, has_model: bool) -> None:
     workspace.git.save_setting(lesson_branches.SHARE_SETTING, "true")
     terminal.echo(
         "`propose --push` will share your lessons about this project that are short of three "
-        "conversations, and shows them first. Each is a sentence, with your name and a day and a "
-        "hash for each conversation. No quotes go. `prefpolicy init --no-share` withdraws them."
+        "conversations, and shows them first. Each is a sentence, with a day and a hash for each "
+        "conversation, under your git name and address. No quotes go. "
+        "`prefpolicy init --no-share` withdraws them."
     )
     if not has_model:
         terminal.notify("A language model finds the lessons: `prefpolicy init --llm claude`.")

@@ -102,8 +102,8 @@ def _find_refused(
 def _remaining_copies(workspace: Workspace, state: State, name: str) -> Iterator[str]:
     """A sentence for each place that may still have the words."""
     if name in state.branches:
-        yield f"The branch {PREFIX}{name} still has them. Delete it, here and on the remote."
+        yield f"The branch {PREFIX}{name} still has the words. Delete it, here and on the remote."
     if name in workspace.history(state.base).latest():
-        yield f"The history of `{workspace.base_branch}` has them, and is never rewritten."
+        yield f"The history of `{workspace.base_branch}` has the words, and is never rewritten."
     if state.journal.fetched:
-        yield "A pull request keeps them until the forge's support deletes it."
+        yield "If it had a pull request, that keeps the words until the forge's support deletes it."

@@ -147,5 +147,6 @@ def _explained(error: Exception) -> str:
         return f"cannot use the evidence store ({error}). Check its owner and permissions."
     return (
         f"the evidence store is damaged ({error}). To rebuild it, delete this file and run "
-        "`prefpolicy propose` on your exports again. Rules and decisions are in git and are safe."
+        "`prefpolicy propose` on your logs or files again. Rules and decisions are in git and are "
+        "safe. Captured corrections are lost, and what you erased must be erased again."
     )

@@ -83,7 +83,7 @@ def test_review_shows_what_would_go_now(repo):
     assert victims(repo) == []
     repo.run("add", "Answer in English.")
     assert victims(repo) == ["old-00"]
-    assert "(old-00)\n            0 corrections, last of use on 2025-01-01" in (
+    assert "(old-00)\n            0 corrections, last used on 2025-01-01" in (
         repo.run("review", "--list").stdout
     )
 

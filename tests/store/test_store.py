@@ -2,7 +2,6 @@
 
 import os
 import random
-import re
 import sqlite3
 import subprocess
 import sys
@@ -17,7 +16,7 @@ from prefpolicy.store.store import Store
 from tests.support.agents import prompt, session, write_lines
 from tests.support.feed import Feed, row
 
-DOCS = Path(__file__).parents[2] / "docs" / "evidence.md"
+QUERIES = Path(__file__).parents[2] / "examples" / "queries.sql"
 ROWS = [row(1), row(2), row(3, "completed", "ann@example.com")]
 DIES_BEFORE_COMMIT = """
 import os, sys
@@ -171,7 +170,7 @@ def test_a_newer_format_is_refused_and_not_rewritten(path):
 def test_the_documented_queries_run_and_each_event_names_its_source(repo, feed):
     export = feed.write([row(1), row(2), row(3, "completed", "ann@example.com")])
     repo.run("propose", export)
-    queries = re.findall(r"(?s)```sql\n(.*?)```", DOCS.read_text("utf-8"))
+    queries = QUERIES.read_text("utf-8").split(";")[:-1]
     with closing(sqlite3.connect(repo.path / ".git/prefpolicy/evidence.sqlite3")) as db:
         by_sender, by_source, lessons = (db.execute(query).fetchall() for query in queries)
         assert db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
