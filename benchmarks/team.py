@@ -6,6 +6,10 @@ CLONE is as for `breaches.py`, and WORK is a new folder. The policy starts with 
 CLAUDE.md of the first day. Everyone shares. Each month, each person in turn reads that month's
 conversations and pushes, and then each runs once more. What `review` then shows is printed, and
 accepted. `{person}` in SPEC stands for the person's number.
+
+The figures are for entireio/cli (MIT, Entire Inc.) from January to 15 February 2026. A proposal
+needed its teammates if `show ID` in its author's clone lists fewer than three conversations. An
+evicted rule still recurred if `scan` in another clone has a later correction than `review` gave.
 """
 
 import argparse
