@@ -14,8 +14,9 @@ from prefpolicy.install.agents import agent_problems, hooked_here
 from prefpolicy.llm.choice import Choice
 from prefpolicy.llm.study.enforcing import draft_for
 from prefpolicy.measure.matcher import overruling
-from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, fit, refusals
+from prefpolicy.outputs.guardrails.render import fit, formats_for, refusals
 from prefpolicy.policy.checkable import check_of, is_worded_ban
+from prefpolicy.policy.guardrail_text import text_from_match
 from prefpolicy.policy.precedence import select
 from prefpolicy.policy.rule import Rule
 from prefpolicy.proposals.plan.proposal import PREFIX, Proposal
@@ -36,7 +37,6 @@ Examples:
   prefpolicy graduate run-the-tests --after-edit "**/*.go" --must-run "make test*" \\
       --before "git commit*"
   prefpolicy graduate never-commit-to-main --never-run "git commit*" --branch main --deny
-  prefpolicy graduate no-refund --ask
 """
 _FLAGS = (
     'Give the steps, as in --after-edit "src/**" --must-run "make test*" --before "git commit*", '
@@ -168,9 +168,8 @@ def _drafted(
     except BadDraft as fault:
         raise InputError(f"Nothing was proposed: {fault}.") from None
     for pattern in unseen_patterns(draft, steps, project.files) if flags and steps else ():
-        workspace.notify(
-            f"Nothing in the logs fits {code_span(pattern)}. Without a `*`, it fits only itself."
-        )
+        why = "" if "*" in pattern else " Without a `*`, it fits only itself."
+        workspace.notify(f"Nothing in the logs fits {code_span(pattern)}.{why}")
     return rule
 
 
@@ -182,6 +181,11 @@ def _show_proposal(workspace: Workspace, proposal: Proposal, old: Rule, rule: Ru
     terminal.echo(f"Proposed on {PREFIX}{proposal.id}\n  {_heading(rule)}\n")
     for gone, why in proposal.removes:
         terminal.echo(f'It {why} {gone.id}: "{gone.sentence}"\n')
+    if old.match.where != rule.match.where and not is_worded_ban(rule):
+        terminal.echo(
+            "Its `match` takes the limit that its text states. "
+            f'Until now it meant "{text_from_match(old)}"\n'
+        )
     if rule.text != old.text:
         terminal.echo(
             f'That is all that the guardrail knows, so it replaces the text "{old.text}"\n'
@@ -189,11 +193,11 @@ def _show_proposal(workspace: Workspace, proposal: Proposal, old: Rule, rule: Ru
         )
     refused, then = refusals(rule), ""
     if rule.has_guardrail and not is_worded_ban(rule):
-        rows = [(name, refused.get(name) or fit(rule, name)) for name in GUARDRAIL_FORMATS]
+        rows = [(name, refused.get(name) or fit(rule, name)) for name in formats_for(rule)]
         hooks = [("agents' hooks", "enforce it once it is merged")] * bool(check_of(rule))
         terminal.table(("Format", "Guardrail"), [*hooks, *rows])
     if not check_of(rule):
-        usable = next(name for name in GUARDRAIL_FORMATS if name not in refused)
+        usable = next(name for name in formats_for(rule) if name not in refused)
         then = f", then `prefpolicy render --format {usable}`"
     elif not hooked_here(workspace.repository) or any(agent_problems(workspace.repository)):
         then = ". Without the plugin, `prefpolicy init --agent NAME` installs the hook"

@@ -13,7 +13,7 @@ from prefpolicy.learn.candidate import in_scope
 from prefpolicy.learn.matches.stated import bound_in, with_stated_bound
 from prefpolicy.llm.study.enforcing import Project
 from prefpolicy.outputs.files import read_text_file, real
-from prefpolicy.outputs.guardrails.render import can_be_enforced, refusals
+from prefpolicy.outputs.guardrails.render import can_be_enforced, formats_for, refusals
 from prefpolicy.outputs.handwritten import by_hand, instructions_by_line
 from prefpolicy.policy.change import rewrite
 from prefpolicy.policy.checkable import check_of, is_worded_ban
@@ -142,15 +142,28 @@ def enforced(workspace: Workspace, rule: Rule, how: How | None, *, is_drafted: b
         raise InputError(f"A rule with steps only reminds. Leave out --{how}.")
     if how == "remind" and not check_of(rule):
         raise PolicyError(f"{rule.id} is no ban on Bash or Edit, so no hook can remind of it.")
-    rule = replace(rule, enforced=True if how == "deny" else how)
-    return rule if is_worded or how == "remind" else _as_guardrail(workspace, rule)
+    new = replace(rule, enforced=True if how == "deny" else how)
+    if is_worded or how == "remind":
+        return new
+    return _as_guardrail(workspace, new, keeps_match=_has_chosen_match(workspace, rule))
 
 
-def _as_guardrail(workspace: Workspace, rule: Rule) -> Rule:
+def _has_chosen_match(workspace: Workspace, rule: Rule) -> bool:
+    """Whether a person has had its `match` enforced, or has changed it since the rule was added."""
+    history = workspace.history(workspace.base())
+    arrival = history.arrival(rule.id)
+    first = (arrival and history.rule_at(arrival)) or rule
+    return rule.has_guardrail or first.match != rule.match
+
+
+def _as_guardrail(workspace: Workspace, rule: Rule, *, keeps_match: bool) -> Rule:
     if not can_be_enforced(rule):
-        reasons = "".join(f"\n  {name}: {why}" for name, why in refusals(rule).items())
+        refused = refusals(rule)
+        reasons = "".join(
+            f"\n  {name}: {refused[name]}" for name in formats_for(rule) if name in refused
+        )
         raise PolicyError(f"No guardrail can state {rule.id} exactly, so it stays advice:{reasons}")
-    if rule.match.tool and not says_its_match(rule):
+    if rule.match.tool and not keeps_match and not says_its_match(rule):
         bounded = replace(rule, match=_with_stated_bounds(workspace, rule))
         rule = bounded if can_be_enforced(bounded) else rule
     rule = with_text_from_match(rule)

@@ -106,3 +106,22 @@ def test_a_rule_that_the_guardrail_would_overrule_keeps_its_mail(repo):
     mail = (("ads", "Sale"), ("boss", "Hello"), ("ads", "Your invoice"))
     messages = (email.message_from_string(f"From: {a}@acme.io\nSubject: {b}\n\n") for a, b in mail)
     assert [script.evaluate(each)[0][0] for each in messages] == ["fileinto", "keep", "keep"]
+
+
+@pytest.mark.parametrize(
+    ("action", "match", "code", "named"),
+    [
+        ("ignore", "{sender: a@b.org}", 0, ["sieve"]),
+        ("priority:low", "{sender: a@b.org}", 1, ["sieve"]),
+        ("reject", "{tool: refund}", 0, ["soat"]),
+        ("edit", "{tool: refund}", 1, ["soat"]),
+        ("reject", "{tool: Bash, arguments: {command: ls}}", 0, ["claude-permissions"]),
+        ("reject", "{tool: WebFetch, subject: x}", 1, ["claude-permissions"]),
+        ("reject", "{tool: mcp__a__b, arguments: {n: 1}}", 0, ["soat", "claude-permissions"]),
+    ],
+)
+def test_only_the_formats_for_that_sort_of_rule_are_named(repo, action, match, code, named):
+    commit(repo, "Not that.", action, match)
+    result = repo.run("graduate", "r", code=code)
+    said = (result.stdout + result.stderr).lower()
+    assert [name for name in ("soat", "claude-permissions", "sieve") if name in said] == named

@@ -76,7 +76,8 @@ def test_a_reworded_bound_is_used_if_the_calls_agree(repo, stated, enforced):
     [found] = propose(repo, rows)["proposed"]
     assert "below 10" in found["text"]
     repo.run("accept", found["id"], "--text", found["text"].replace("10", str(stated)))
-    repo.run("graduate", name := only_rule(repo)["id"])
+    said = repo.run("graduate", name := only_rule(repo)["id"]).stdout
+    assert ("takes the limit that its text states" in said) == (enforced != 10)
     repo.run("accept", name)
     assert only_rule(repo)["match"]["where"] == {"amount": {"below": enforced}}
     assert f"`amount` below {enforced}" in only_rule(repo)["text"]
@@ -191,3 +192,18 @@ def test_a_limit_on_edits_keeps_its_words(repo):
     repo.run("graduate", found["id"], "--ask")
     repo.run("accept", found["id"])
     assert (only_rule(repo)["text"], soat(repo)) == (found["text"], (f"{NO_REFUND}.", "C"))
+
+
+@pytest.mark.parametrize("flags", [("--ask",), ("--deny",), ()], ids=["asks", "denies", "advice"])
+def test_a_bound_that_a_person_changed_in_the_match_is_kept(repo, flags):
+    [found] = propose(repo, refunds("rejected", LARGE) + refunds("approved", SMALL))["proposed"]
+    if flags:
+        repo.run("graduate", found["id"], *flags)
+    repo.run("accept", found["id"])
+    edit(repo, f"policy/rules/{found['id']}.yaml", "above: 500", "above: 600")
+    commit(repo)
+    repo.run("graduate", found["id"], *flags)
+    repo.run("accept", found["id"])
+    assert only_rule(repo)["match"]["where"] == {"amount": {"above": 600}}
+    assert "above 600" in only_rule(repo)["text"]
+    assert repo.json("check")["problems"] == []

@@ -33,6 +33,10 @@ def document(entries: list[tuple[str, str]]) -> str:
     return json.dumps({"permissions": permissions}, indent=2, ensure_ascii=False) + "\n"
 
 
+def could_have(tool: str) -> bool:
+    return tool.lower() in _BUILT_IN or tool.startswith("mcp__")
+
+
 def _entry(match: Match) -> str:
     tool, given = _tool(match.tool), match.as_dict().get("arguments", {})
     if not match.subject and not given:

@@ -8,7 +8,7 @@ from prefpolicy.outputs.guardrails import claude, sieve, soat
 from prefpolicy.outputs.guardrails.limits import Inexact
 from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.proviso import provisos_of
-from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.policy.rule import GLOBAL, TRIAGE, Rule
 from prefpolicy.policy.steps import Ban
 
 
@@ -51,6 +51,19 @@ def refusals(rule: Rule) -> dict[str, str]:
         for format in GUARDRAIL_FORMATS
         for _, reason in render_guardrails([rule], format, rule.scope)[1]
     }
+
+
+def formats_for(rule: Rule) -> list[str]:
+    """The formats for the sort of thing that `rule` is about, though they may refuse it."""
+    tool = rule.match.tool
+    if rule.action in TRIAGE or not (tool or rule.action):
+        return ["sieve"]
+    if tool and not claude.could_have(tool):
+        return ["soat"]
+    # For a coding agent's tool, SOAT is named only if nothing else can enforce the rule.
+    refused = refusals(rule)
+    needs_soat = "claude-permissions" in refused and "soat" not in refused and not check_of(rule)
+    return ["soat", "claude-permissions"] if needs_soat else ["claude-permissions"]
 
 
 def fit(rule: Rule, format: str) -> str:
