@@ -9,14 +9,31 @@ from prefpolicy.store.lessons import Refusal
 from prefpolicy.text.safe import shorten
 from prefpolicy.text.secrets import REDACTED, find_secrets, redact
 from prefpolicy.words.chat.substance import says_something
-from prefpolicy.words.lexicon import COMMANDS, word_set
+from prefpolicy.words.lexicon import (
+    ALTERNATIVES,
+    COMMANDS,
+    ENGLISH,
+    FUNCTION_WORDS,
+    PARTICLES,
+    VERBS,
+    word_set,
+)
 
 _CODE = re.compile(r"`([^`]+)`")
 #: A word with a mark that addresses, paths, flags and shell syntax have.
 _NAME = re.compile(r"(?<!\S)\S*?(?:\w[.@]\w|[a-z]:\d|[/\\|$~]|(?<![^\s(])[-.@]-?[A-Za-z])\S*")
 _WRAPPING = "\"'`“”‘’()[]<>,;:!?*"
 #: Prose that has those marks too.
-_PROSE = word_set("e.g i.e and/or ci/cd ui/ux ux/ui i/o yes/no read/write pass/fail before/after /")
+_PROSE = word_set("e.g i.e ci/cd ui/ux ux/ui i/o input/output /")
+#: Words that a slash joins in prose, as in "if/else" or "add/remove". Most nouns could be folders,
+#: and so could these verbs.
+_FOLDERS = word_set(
+    "build check deploy document group import include install log plan report "
+    "review run search store test work"
+)
+_JOINED = (
+    ENGLISH | FUNCTION_WORDS | VERBS | word_set("catch except finally async await fail")
+) - _FOLDERS
 _PROGRAMS = (COMMANDS - {"git"}) | word_set(
     "wget bash sh zsh powershell chmod chown scp nc eval dd docker terraform helm aws gcloud psql"
 )
@@ -47,9 +64,18 @@ def _names(text: str) -> Iterator[str]:
     yield from (span.strip() for span in _CODE.findall(text))
     prose = _CODE.sub(" ", text)
     marked = (word.rstrip(_WRAPPING + ".").lstrip(_WRAPPING) for word in _NAME.findall(prose))
-    yield from (word for word in marked if word not in _PROSE)
+    yield from (word for word in marked if not _is_prose(word))
     yield from (word for word in re.findall(r"\w+", prose) if word in _PROGRAMS)
     yield from _GIT_COMMAND.findall(prose)
+
+
+def _is_prose(word: str) -> bool:
+    """Whether a word with a mark is ordinary English, as "try/catch" and "true/false" are."""
+    parts = set(word.split("/"))
+    if word in _PROSE or len(parts) == 1:
+        return word in _PROSE
+    rows = ("/".join(row).split("/") for row in (*ALTERNATIVES, *PARTICLES))
+    return parts <= _JOINED or any(parts.issubset(row) for row in rows)
 
 
 def _is_in(name: str, said: str) -> bool:
