@@ -59,3 +59,17 @@ def test_it_goes_by_whole_words_and_is_suggested_again_for_an_unchanged_file(rep
 
 def test_mongodbs_own_id_may_stand_beside_an_id(feed):
     assert len(feed.alone([{"_id": "ObjectId(6b2e)"} | row(1)])) == 1
+
+
+def test_corrected_is_suggested_as_a_correction(cli, feed, no_models):
+    said = {"corrected": "Never promise a delivery date.", "replied": ""}
+    rows = [
+        {"ticket": f"{action}{number}", "action": action, "comment": text}
+        for action, text in said.items()
+        for number in (1, 2, 3)
+    ]
+    export = feed.write(as_csv(rows))
+    flags = shlex.split(cli("scan", export, code=2).stderr.strip().splitlines()[-1])
+    assert "correction=corrected" in flags
+    [found] = json.loads(cli("scan", export, "--json", *flags).stdout)["candidates"]
+    assert (found["text"], found["count"]) == (said["corrected"], 3)

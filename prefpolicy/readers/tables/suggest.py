@@ -35,6 +35,7 @@ _TYPES = {
     "rejected": "reject|den[iy]|declin|block|refus|disapprov|disallow",
     "approved": "approv|accept|allow",
     "edited": "edit|modif|amend",
+    "correction": "correct(?:ed|ion)",
     "completed": "complet|done|clos|(re)?solv|replied",
 }
 _PRIORITIES = {
