@@ -30,7 +30,7 @@ _APPENDS = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_wo
 _ANSWERS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 
 Project = Annotated[str | None, Field(description="The project that you are working in, if any.")]
-Topic = Annotated[str | None, Field(description="The type of task, such as email or review.")]
+Topic = Annotated[str | None, Field(description="The type of task, such as testing or review.")]
 
 
 def build_server(policy: Policy, project: str | None = None) -> MCPServer:
@@ -102,7 +102,7 @@ class _Tools:
         self,
         files: Annotated[
             list[str] | None,
-            Field(description="Exports or transcripts that the user has asked you to study."),
+            Field(description="Transcripts or other files that the user has asked you to study."),
         ] = None,
     ) -> dict[str, Any]:
         """The next request in a study of what the user keeps repeating. Call it only if they ask.

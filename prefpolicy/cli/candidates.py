@@ -19,7 +19,7 @@ _SHOWN = {"stated": 10, "watching": 10, "held": 10, "ready": 25}
 broad_option = click.option(
     "--broad",
     is_flag=True,
-    help="Allow a rule for a whole kind of item although the export holds only corrections.",
+    help="Allow a rule for a whole kind of item although FILE holds only corrections.",
 )
 
 

@@ -31,7 +31,7 @@ def command(
 
     \b
     Examples:
-      prefpolicy accept ignore-ci
+      prefpolicy accept use-pnpm
       prefpolicy accept use-pnpm --text "Use pnpm, never npm." --scope web
     """
     workspace = app.workspace()

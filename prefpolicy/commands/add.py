@@ -42,7 +42,7 @@ _FILE = re.compile(r"\.(?:py|[jt]sx?|rs|go|sh|html|css|json|ya?ml|toml|md|txt)$"
     "--evidence",
     metavar="FILE",
     multiple=True,
-    help="With --from: the export that was scanned, if `propose` has not stored it.",
+    help="With --from: the file that was scanned, if `propose` has not stored it.",
 )
 @click.option(
     "--path",
@@ -69,11 +69,11 @@ def command(
 
     It asks if the rule does not say what to do, if it repeats or contradicts an active one, and
     before it evicts one. It warns if AGENTS.md or the like says the same or the opposite by hand.
-    A TEXT such as "chapter_length: 3000" is a setting, as with `set`.
+    A TEXT such as "line_length: 100" is a setting, as with `set`.
 
     \b
     Examples:
-      prefpolicy add "Never start a sentence with 'Suddenly'" --topic prose
+      prefpolicy add "Run the tests before you commit"
       prefpolicy add "Write in the present tense" --path 'docs/**'
       prefpolicy add --from use-pnpm --project web
     """

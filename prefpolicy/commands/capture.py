@@ -12,7 +12,7 @@ from prefpolicy.runs.capture import capture
 _EXAMPLES = """\b
 Examples:
   prefpolicy capture "Use pnpm, not npm" --project shop
-  echo "Keep replies short" | prefpolicy capture --agent helpdesk --run thread-41
+  echo "Keep commits small" | prefpolicy capture --agent aider --run session-41
   prefpolicy capture --hook        as an agent's hook; `init` installs it
 """
 

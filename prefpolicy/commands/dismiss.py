@@ -23,8 +23,8 @@ def command(app: App, proposal: str, reason: str | None, undo: bool, no_push: bo
 
     \b
     Examples:
-      prefpolicy dismiss ignore-ci --reason "I read these on Fridays"
-      prefpolicy dismiss --undo ignore-ci
+      prefpolicy dismiss use-pnpm --reason "We are moving to bun"
+      prefpolicy dismiss --undo use-pnpm
     """
     workspace = app.workspace()
     if undo:

@@ -11,10 +11,10 @@ from prefpolicy.text.safe import plural
 
 _EXAMPLES = """\b
 Examples:
-  prefpolicy erase --sender ann@example.com
   prefpolicy erase --older-than 180 --dry-run
   prefpolicy erase --before 2026-01-01
-  prefpolicy erase --source wrong-export.csv
+  prefpolicy erase --lessons
+  prefpolicy erase --sender ann@example.com
 """
 
 
@@ -51,11 +51,13 @@ def command(
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Erase stored evidence by age, by sender or by source.
+    """Erase stored evidence, by its age or by where it came from.
 
-    With an age and a sender, an item must meet both, and erased rows stay away when the same
-    export is read again. A source can be read again. Rules, commits and pull requests are not
-    changed. The cache of a model's answers is cleared too.
+    What you erase by age or with --sender stays away when the same file is read again. With both,
+    an item must meet both. What --source erased can be read again.
+
+    Rules, commits and pull requests are not changed. The cache of a model's answers is cleared
+    too.
     """
     from prefpolicy.llm.cache import cache_file, clear_cache
     from prefpolicy.readers.fields import sender_and_name
@@ -72,7 +74,7 @@ def command(
     who = None if sender is None else sender_and_name("", sender)[0]
     if who == "" or bool(day or who) + bool(source) + lessons != 1:
         raise click.UsageError(
-            "Say what to erase: with --sender, --before or --older-than, or else with one of "
+            "Say what to erase: with --older-than, --before or --sender, or else with one of "
             "--source and --lessons."
         )
     # `scan --llm` fills the cache outside a repository too.

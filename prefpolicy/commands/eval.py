@@ -25,14 +25,15 @@ from prefpolicy.proposals.plan.proposal import PREFIX, find_id
 from prefpolicy.proposals.state import read_state
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import gather
+from prefpolicy.runs.logs import remembered
 from prefpolicy.runs.model import chosen as chosen_model
 from prefpolicy.text.safe import plural, shorten
 
 _EXAMPLES = """\b
 Examples:
   prefpolicy eval use-pnpm --agent claude
-  prefpolicy eval ignore-ci --agent "python agent.py" --repeats 3 --jobs 4
-  prefpolicy eval ignore-ci --print-cases > cases.yaml
+  prefpolicy eval use-pnpm --agent "python agent.py" --repeats 3 --jobs 4
+  prefpolicy eval use-pnpm --print-cases > cases.yaml
   prefpolicy eval --base origin/main --cases cases.yaml --agent ./agent --fail-on worse
 """
 _PROTOCOL = (
@@ -56,7 +57,10 @@ _FEWEST = 6
 @click.option("--cases", metavar="FILE", help="Use these cases instead of building any.")
 @click.option("--judge", metavar="COMMAND", help="The same, to judge replies in free text.")
 @click.option(
-    "--evidence", metavar="FILE", multiple=True, help="Also build cases from this export."
+    "--evidence",
+    metavar="FILE",
+    multiple=True,
+    help="Also build cases from this file of corrections.",
 )
 @click.option("--print-cases", is_flag=True, help="Print the cases as a file, and run nothing.")
 @click.option(
@@ -81,7 +85,7 @@ _FEWEST = 6
     type=click.Choice(FORMATS),
     metavar="FORMAT",
     help="How the agent reads the policy, as in `render`. "
-    "[default: agents for claude, codex and gemini, otherwise hermes]",
+    "[default: agents for claude, codex and gemini, otherwise render's]",
 )
 @click.option(
     "--fail-on",
@@ -241,11 +245,15 @@ def _cases_from_evidence(
                 f"The evidence here gives no case for {', '.join(lacking)}, and the model wrote "
                 "none. Try again, or give your own with --cases FILE."
             )
+        about_rows = (
+            " More rows come from --evidence FILE. A correction in words is a case only if its row "
+            "also has the task (`subject`) or the draft (`before_json`)."
+        )
+        reads_logs = not files and (reading.agents or remembered(workspace)[0])
         raise InputError(
-            f"The evidence here gives no case for {', '.join(lacking)}. Name an export with "
-            "--evidence FILE, have a model write cases with --llm, or give your own with --cases "
-            "FILE. A correction in words is a case only if its row also has the task (`subject`) "
-            "or the draft (`before_json`)."
+            f"The evidence here gives no case for {', '.join(lacking)}. Have a model write cases "
+            "with --llm claude, or give your own with --cases FILE."
+            + ("" if reads_logs else about_rows)
         )
     return cases
 

@@ -32,8 +32,8 @@ def command(app: App, entry: str, project: str | None, reason: str) -> None:
 
     \b
     Examples:
-      prefpolicy forget ignore-ci
-      prefpolicy forget writing.tense --project novel
+      prefpolicy forget use-pnpm
+      prefpolicy forget code.line_length --project web
     """
     workspace = app.workspace()
     asking_if_ambiguous(lambda given: _forget_in_either(workspace, given, project, reason), entry)

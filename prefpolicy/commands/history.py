@@ -42,7 +42,7 @@ def command(app: App, entry: str | None, runs: bool, as_json: bool) -> None:
 
     \b
     Examples:
-      prefpolicy history writing.tense
+      prefpolicy history use-pnpm
       prefpolicy history --runs
     """
     if runs and entry:

@@ -22,9 +22,9 @@ FILE, or - for standard input, is one of:
 
 \b
 Examples:
-  prefpolicy import policy.yaml
-  prefpolicy import user-preferences.yaml --project novel --dry-run
   prefpolicy import AGENTS.md --anyway
+  prefpolicy import conventions.md --project web --dry-run
+  prefpolicy import policy.yaml
 """
 
 
@@ -42,7 +42,7 @@ Examples:
 def command(
     app: App, file: str, project: str | None, dry_run: bool, anyway: bool, as_json: bool
 ) -> None:
-    """Take in an export, a profile or an edited output.
+    """Take in a list of rules, a whole policy or an edited output.
 
     Each entry gets a commit of its own on the base branch, and duplicates are skipped. If any
     entry is refused, nothing is imported.

@@ -45,7 +45,6 @@ Examples:
   prefpolicy init --no-auto                stop learning in the background
   prefpolicy init --share                  let your corrections add up with teammates'
   prefpolicy init --from claude --to AGENTS.md --llm claude
-  prefpolicy -C ~/prefs init --no-workflows
   prefpolicy init --hermes-home ~/.hermes  also wire up the Hermes assistant
 """
 
@@ -167,7 +166,9 @@ def command(
         return
     if answers:
         _list_ready_rules(app, workspace)
-    hint(_next_step(app, workspace, home, hooked))
+    is_off = is_switch and not (share or auto or agents or hooked or home)
+    if not (is_off and is_merged):
+        hint(_next_step(app, workspace, home, hooked, is_sharing=bool(share)))
 
 
 def _hermes_home(app: App, given: str | None, *, is_needed: bool) -> Path | None:
@@ -368,13 +369,17 @@ def _list_ready_rules(app: App, workspace: Workspace) -> None:
         echo("\n".join(f"  {each.rule.sentence}" for each in ready))
 
 
-def _next_step(app: App, workspace: Workspace, home: Path | None, hooked: tuple[str, ...]) -> str:
+def _next_step(
+    app: App, workspace: Workspace, home: Path | None, hooked: tuple[str, ...], *, is_sharing: bool
+) -> str:
     there = f" -C {shlex.quote(str(app.directory))}" if app.directory != Path() else ""
     if not workspace.base_has_policy():
         base = workspace.base_branch
         again = f" --hermes-home {shlex.quote(str(home))}" if home else ""
         again += " --agent hermes" * ("hermes" in hooked)
         return f"merge this branch into `{base}`, then run `prefpolicy{there} init{again}` again."
+    if is_sharing:
+        return f"`prefpolicy{there} propose --push` shows your lessons, and shares them."
     if home:
         return f"`prefpolicy{there} propose` reads the assistant's ledger."
     if remembered(workspace)[0]:
@@ -382,6 +387,6 @@ def _next_step(app: App, workspace: Workspace, home: Path | None, hooked: tuple[
     if hooked:
         return "ask your agent to use its prefpolicy skill."
     return (
-        f"`prefpolicy{there} propose EXPORT` finds rules in an export or an agent's logs, "
-        f"and `prefpolicy{there} add TEXT` states one."
+        f"`prefpolicy{there} propose --from all` finds rules in your agents' logs, "
+        "`propose FILE` in a file, and `add TEXT` states one."
     )

@@ -72,13 +72,14 @@ def command(
     """Store the evidence, and commit each ready rule on its own branch.
 
     Your checkout, index and HEAD are not touched, and a second run changes nothing. With no FILE,
-    it reads the logs that `init` chose, or a wired assistant's ledger.
+    it reads the logs that `init` set up.
 
     \b
     Examples:
-      prefpolicy propose audit.csv
+      prefpolicy propose
       prefpolicy propose --from claude --llm claude
-      prefpolicy propose --pr exports/
+      prefpolicy propose --pr
+      prefpolicy propose audit.csv
     """
     if trigger:
         run_in_background(app.directory, Trigger(*json.loads(trigger)))
@@ -109,11 +110,12 @@ def command(
         from prefpolicy.cli.sharing import share_lessons
 
         share_lessons(workspace, dry_run=dry_run, may_ask=terminal.is_interactive() and not as_json)
-    bodies = {}
+    bodies, public_bodies = {}, {}
     if dry_run and pr:
         from prefpolicy.runs.publish import pull_previews
 
         bodies = pull_previews(workspace, outcome, is_private=not on_forge)
+        public_bodies = pull_previews(workspace, outcome, is_private=False)
     if on_forge and request.push and not dry_run:
         outcome = shared_outcome(outcome)
     if as_json:
@@ -125,8 +127,8 @@ def command(
     _print_changes(outcome)
     for name, (title, body) in bodies.items():
         terminal.echo(f"\n── Pull request for {name} ──\n\n{title}\n\n{body}")
-    if bodies and not on_forge:
-        terminal.tip("In a public repository, the examples from exports are left out.")
+    if bodies != public_bodies:
+        terminal.tip("In a public repository, the examples from tables are left out.")
     report_model_errors(outcome)
     waiting = {n: e for n, e in {**outcome.before, **outcome.opened}.items() if n in outcome.open}
     if outcome.done and not pr and not_taken(workspace, waiting, outcome.published):

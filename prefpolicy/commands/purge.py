@@ -38,8 +38,8 @@ def command(app: App, rule: str, texts: tuple[str, ...], as_json: bool) -> None:
 
     \b
     Examples:
-      prefpolicy purge ignore-clinic
-      prefpolicy purge ignore-clinic --text "an earlier wording"
+      prefpolicy purge use-pnpm
+      prefpolicy purge use-pnpm --text "an earlier wording"
     """
     workspace = app.workspace()
     git, remote, unfinished = workspace.git, Remote(workspace), workspace.private / _UNFINISHED

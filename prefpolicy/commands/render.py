@@ -23,7 +23,7 @@ from prefpolicy.sync.local import projects_with_rules, readable_rules, selection
 EXAMPLES = """\b
 Examples:
   prefpolicy render
-  prefpolicy render --format prompt --project novel --topic editing --budget 1200
+  prefpolicy render --format agents --project web --topic testing --budget 1200
   prefpolicy render --format claude-permissions
 """
 
@@ -47,7 +47,7 @@ def command(
     """Print the policy as an agent reads it.
 
     It comes from the base branch's commit, never from a proposal or an uncommitted edit.
-    To limit a profile's section to some topics: `prefpolicy set section_topics.writing prose`.
+    To limit a profile's section to some topics: `prefpolicy set section_topics.code testing`.
     """
     if format in GUARDRAIL_FORMATS:
         if topic or budget:

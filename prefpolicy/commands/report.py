@@ -31,6 +31,7 @@ from prefpolicy.readers.ingest import Progress
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs import model
 from prefpolicy.runs.gather import gather
+from prefpolicy.runs.logs import remembered
 from prefpolicy.runs.personal import personal_to_show
 from prefpolicy.runs.report import personal_report, report_on
 from prefpolicy.store.store import Store
@@ -41,7 +42,7 @@ _EXAMPLES = """\b
 Examples:
   prefpolicy report
   prefpolicy report --from claude
-  prefpolicy report this-month.csv --html report.html
+  prefpolicy report --html report.html
   prefpolicy report --format markdown >> "$GITHUB_STEP_SUMMARY"
 """
 
@@ -109,7 +110,12 @@ def command(
         notify(f"Wrote {app.path(html)}.")
     has_logs = any(map(labels.broken, report.rules))
     if not (report.corrections or report.praise.times or has_logs or files):
-        hint("no corrections are stored here. Name an export: `prefpolicy report FILE`.")
+        hint(
+            "work as usual, and report again. No corrections have been found yet."
+            if reading.agents or remembered(workspace)[0]
+            else "no corrections are stored here. `prefpolicy report --from all` reads your "
+            "agents' logs, and `prefpolicy report FILE` a file."
+        )
 
 
 def _measure(

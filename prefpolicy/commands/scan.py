@@ -28,13 +28,12 @@ def command(
 ) -> None:
     """Show every candidate rule and its status. Writes nothing.
 
-    FILE is an export, an agent's transcript, a folder of those, or - for standard input. In a
-    policy repository, stored evidence and earlier decisions count too. A model's answers are
-    cached, so `propose --llm` does not pay for them again.
+    FILE is an agent's transcript, a table of corrections, a folder of those, or - for standard
+    input. In a policy repository, stored evidence and earlier decisions count too. A model's
+    answers are cached, so `propose --llm` does not pay for them again.
 
     \b
     Examples:
-      prefpolicy scan audit.csv
       prefpolicy scan --from all
       prefpolicy scan --from cursor --from claude --everywhere --llm claude
       prefpolicy scan tickets.xlsx --map sender=From --map ignored=archived
@@ -42,7 +41,7 @@ def command(
     workspace = app.workspace_if_any()
     if not workspace and not files and not reading.agents:
         raise click.UsageError(
-            "Name a file to scan, or - for standard input. `--from all` finds your agents' logs."
+            "`--from all` finds your agents' logs. Or name a file to scan, or - for standard input."
         )
     model = model_for(app, workspace, llm)
     request = RunRequest(files=app.sources(files), reading=reading, broad=broad, model=model)

@@ -62,14 +62,14 @@ def command(
 
     \b
     Examples:
-      prefpolicy set writing.chapter_length 4000-5000
-      prefpolicy set pov = third person limited
-      prefpolicy set writing.never "adverbs in dialogue tags" --project novel
-      prefpolicy set section_topics.writing prose editing
+      prefpolicy set code.line_length 100
+      prefpolicy set commit_style = conventional commits
+      prefpolicy set code.never "wildcard imports" --project web
+      prefpolicy set section_topics.code testing review
     """
     key, values, is_assigned = split_setting([w.removeprefix(_SHIELD) for w in words] or [""])
     if not re.search(r"\w", key) or not values:
-        raise click.UsageError("Give a key and a value, as in: prefpolicy set writing.tense past")
+        raise click.UsageError("Give a key and a value, as in: prefpolicy set code.indent 2")
     workspace = app.workspace()
     active = workspace.policy().rules
     named = (f"{key}_{values[0]}" if values[1:] and not is_assigned else key, key)

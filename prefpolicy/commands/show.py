@@ -15,7 +15,7 @@ from prefpolicy.policy.precedence import Selection, select
 from prefpolicy.policy.rule import RULE_CAP, Rule, show_value
 from prefpolicy.proposals.plan.proposal import find_id
 from prefpolicy.proposals.state import State, read_state
-from prefpolicy.runs.logs import own_project
+from prefpolicy.runs.logs import own_project, remembered
 from prefpolicy.runs.personal import in_project_too, personal_to_show, same_in_project
 from prefpolicy.sync.local import projects_with_rules, selection
 
@@ -36,8 +36,8 @@ def command(
 
     \b
     Examples:
-      prefpolicy show --project novel
-      prefpolicy show ignore-ci
+      prefpolicy show use-pnpm
+      prefpolicy show --project web
     """
     workspace = app.workspace()
     if entry is not None:
@@ -74,9 +74,8 @@ def command(
             f"\nThese projects have entries too: {', '.join(scopes)}. See --project NAME."
         )
     elif not (chosen.entries or mine.entries):
-        terminal.hint(
-            "`prefpolicy propose FILE` learns rules, and `prefpolicy add TEXT` states one."
-        )
+        propose = "propose" if remembered(workspace)[0] else "propose FILE"
+        terminal.hint(f"`prefpolicy {propose}` learns rules, and `prefpolicy add TEXT` states one.")
 
 
 def _selection_json(chosen: Selection, whose: dict[str, str]) -> dict[str, Any]:

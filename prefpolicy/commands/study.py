@@ -19,7 +19,7 @@ from prefpolicy.text.safe import printable
 
 _EXAMPLES = """\b
 Examples:
-  prefpolicy study chat.csv > request.json
+  prefpolicy study --from claude > request.json
   prefpolicy study --answer answer.json
   prefpolicy study --prompt        the next request, in words alone
 """

@@ -169,12 +169,12 @@ def _evidence(candidate: Candidate) -> str:
     count = plural(candidate.count, rule.evidence_noun if rule.learned else "statement")
     days = candidate.days
     if not days:
-        when = "with no dates in the export" if rule.match else "(undated)"
+        when = "with no dates in the evidence" if rule.match else "(undated)"
     else:
         when = f"on {days[0]}" if days[0] == days[-1] else f"from {days[0]} to {days[-1]}"
         if len(days) < len(candidate.support) + len(candidate.shared):
             when += " (some are undated)"
-    unknown = "; the export does not say by how many people" if rule.match else ""
+    unknown = "; the evidence does not say by how many people" if rule.match else ""
     return f"{count} {when}{_people(candidate.support) or unknown}."
 
 
@@ -214,7 +214,7 @@ def _conditions(rule: Rule) -> str:
 
 def _exceptions(count: int | None) -> str:
     if count is None:
-        return "the export cannot tell whether this would have hit anything that the user kept."
+        return "the evidence cannot tell whether this would have hit anything that the user kept."
     if not count:
         return "nothing. It would have hit no item that the user kept."
     return f"it would have hit {plural(count, 'item')} that the user kept or treated differently."

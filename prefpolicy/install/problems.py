@@ -81,7 +81,10 @@ def _outputs(workspace: Workspace) -> Iterator[tuple[str, str]]:
 def _store(workspace: Workspace) -> Iterator[tuple[str, str]]:
     path = workspace.store_path
     if path.exists() and not path.stat().st_size:
-        yield f"{path} is empty.", "Run `prefpolicy propose` on your exports again."
+        yield (
+            f"{path} is empty.",
+            "Run `prefpolicy propose` again, with any files that you gave it before.",
+        )
     elif path.exists() and not os.access(path, os.W_OK):
         yield f"{path} cannot be written.", "Correct its owner and permissions."
     with Store.scratch(path) as store, store.transaction() as db:

@@ -24,9 +24,8 @@ format: {format}
 base: {base} # Rules take effect when they reach this branch.
 remote: origin
 max_open: 5 # Proposals that each person has open at once.
-quote_evidence: true # Let pull requests quote review comments and, if private, exports.
+quote_evidence: true # Let pull requests quote review comments and, if private, rows of tables.
 # timezone: Europe/Berlin  # Lets prefpolicy learn your active hours.
-# map: {{sender: From, ignored: archived}}  # Another system's column names and values.
 # similarity: {{model: none}}  # Never load an embedding model.
 """
 #: What git can only read as a branch or a remote, never as an option or a range.
@@ -38,7 +37,7 @@ _A_MAPPING = Meta(description="a mapping of names to values")
 _GitName: TypeAlias = Annotated[
     str, Meta(pattern=_GIT_NAME, description="a git name, such as main or origin")
 ]
-_Label: TypeAlias = Annotated[str | None, Meta(description="a name, such as shop")]
+_Project: TypeAlias = Annotated[str | None, Meta(description="a project's name, such as shop")]
 _Logins: TypeAlias = Annotated[tuple[str, ...], Meta(description="a list of GitHub logins")]
 
 
@@ -59,9 +58,9 @@ class CommittedOutput:
     #: How the rules are written. A Markdown file does not need it.
     format: Annotated[str | None, Meta(description="agents or cursor")] = None
     #: The project whose rules go in with the global ones. By default, the config's `project`.
-    project: _Label = None
+    project: _Project = None
     #: Only the rules that apply to this topic go in.
-    topic: _Label = None
+    topic: Annotated[str | None, Meta(description="a topic, such as testing")] = None
     #: Only the weightiest rules that fit in this many characters go in.
     budget: Annotated[
         Annotated[int, Meta(gt=0)] | None, Meta(description="a whole number above 0")
@@ -97,7 +96,7 @@ class Config:
     #: How sentences are compared by meaning.
     similarity: Annotated[Mapping[Any, Any], _A_MAPPING] = field(default_factory=dict)
     #: This repository's own name as a scope. Its outputs get the global rules and these.
-    project: _Label = None
+    project: _Project = None
     #: The tracked files whose lines change in the same commits as the rules.
     outputs: Annotated[
         tuple[CommittedOutput, ...], Meta(description="a list, as in [AGENTS.md]")

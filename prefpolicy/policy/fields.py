@@ -99,12 +99,12 @@ class _MatchField(_Conditions):
     #: The item does not meet all of these conditions. Given a list, it fits none of the entries.
     unless: Annotated[
         _Conditions | list[_Conditions],
-        Meta(description='conditions, as in {subject: "*failed*"}, or a list of those'),
+        Meta(description='conditions, as in {subject: "npm *"}, or a list of those'),
     ] = []
 
 
 class _WithMatch(Struct):
-    match: Annotated[_MatchField, Meta(description="a mapping, as in {sender: ci@example.com}")]
+    match: Annotated[_MatchField, Meta(description="a mapping, as in {tool: Bash}")]
 
 
 _Commands: TypeAlias = Annotated[
@@ -230,7 +230,7 @@ def _match(given: dict[str, Any]) -> Match:
     where = tuple(Condition(path, *test) for path in by_path for test in by_path[path].items())
     unless = tuple(map(_match, as_list(given.get("unless", []))))
     if not all(unless):
-        raise ShapeError("match.unless", 'is empty. Give conditions, as in {subject: "*failed*"}')
+        raise ShapeError("match.unless", 'is empty. Give conditions, as in {subject: "npm *"}')
     if unless and not Match(**texts, where=where, unless=()):
         raise ShapeError("match", "has only `unless`. Add the conditions that it limits")
     return Match(**texts, where=where, unless=unless)

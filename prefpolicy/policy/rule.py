@@ -96,9 +96,9 @@ class Rule:
     text: OneLine = ""
     #: Makes the entry a setting. Under a key that ends in `always` or `never`, each item of the
     #: list has its own file.
-    key: Annotated[_Key | None, Meta(description="names joined by dots, as in writing.tense")] = (
-        None
-    )
+    key: Annotated[
+        _Key | None, Meta(description="names joined by dots, as in code.line_length")
+    ] = None
     #: The setting's value.
     value: Annotated[
         Value | None, Meta(description="text, a finite number, true, false or a list of those")

@@ -122,7 +122,7 @@ def _members(file: IO[bytes], name: str) -> list[str] | None:
         each.filename for each in members if _looks_like_export(PurePath(each.filename))
     ):
         return found
-    raise NotAnExportError(f"{name}: this zip archive holds no CSV, JSON or other export.")
+    raise NotAnExportError(f"{name}: this zip archive holds no log and no table.")
 
 
 def _spool() -> IO[bytes]:

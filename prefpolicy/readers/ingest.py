@@ -185,7 +185,7 @@ def _read(
                     raise trouble from None
                 notify(str(trouble))
         if others and len(others) == count:
-            none = f"{path}: no file in this folder is an export. {others[0]}"
+            none = f"{path}: no file in this folder is a log or a table. {others[0]}"
             raise InputError(none) if is_folder else others[0]
         if others:
             notify(f"{path}: passed over {plural(len(others), 'file')}, such as {others[0]}")

@@ -154,7 +154,7 @@ def _note_empty_store(workspace: Workspace) -> list[LogLine]:
         return []
     workspace.notify(
         f"{workspace.store_path} was empty, so the evidence starts again. "
-        "To get earlier evidence back, run `prefpolicy propose` on the earlier exports."
+        "To get earlier evidence back, give `prefpolicy propose` its logs or files again."
     )
     return [LogLine("the evidence store was empty, and was started again")]
 

@@ -81,8 +81,8 @@ def test_the_body_makes_the_whole_case():
 
 def test_it_says_what_the_export_cannot_tell():
     text = body([item(day, ts="") for day in (1, 2, 3)])
-    assert "no dates in the export; the export does not say by how many people" in text
-    assert "the export cannot tell whether" in text
+    assert "no dates in the evidence; the evidence does not say by how many people" in text
+    assert "the evidence cannot tell whether" in text
 
 
 def test_a_rule_from_words_has_no_sentence_about_an_export():

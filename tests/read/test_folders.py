@@ -24,7 +24,7 @@ def test_a_folder_without_exports_is_an_error(feed):
     with pytest.raises(InputError, match="holds no CSV"):
         feed.paths(feed.folder)
     feed.write('{"name": "shop"}', "package.json")
-    with pytest.raises(InputError, match="no file in this folder is an export"):
+    with pytest.raises(InputError, match="no file in this folder is a log or a table"):
         feed.paths(feed.folder)
 
 

@@ -244,7 +244,7 @@ class RejectionGroups:
         approvals = self._table.exceptions(group)
         reasons = reasons_of(calls)
         if all(call.kind == "recurrence" for call in calls):
-            return "recurrences do not say what the call was; add the approvals export"
+            return "recurrences do not say what the call was; add the file that has the calls"
         if self._table.count(support) < _WHOLE_TOOL_ODDS * approvals.units and not group.since:
             return "other calls were approved, and no argument tells them apart"
         # "Never refund that much" names the tool, but objects to one call.

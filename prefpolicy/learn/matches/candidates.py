@@ -20,7 +20,7 @@ from prefpolicy.store.item import Evidence
 
 _UNDER_PROVISO = "these may be the exceptions that your proviso for such mail makes"
 _TOO_BROAD = (
-    "too broad without other, uncorrected items to compare with; export those, or pass --broad"
+    "too broad without other, uncorrected items to compare with; add those, or pass --broad"
 )
 #: Of the mail that makes no rule, so many senders are listed, and so many wider groups.
 _MAX_SENDERS, _MAX_WIDER = 200, 20

@@ -30,7 +30,7 @@ RARE = "too few of its items were corrected"
 OUTDATED = "outdated"
 SETTLED = "most of what it would cover is settled by other rules"
 _UNREMARKABLE = "not corrected clearly more often than the rest"
-_CHANCE = "could be chance among this many corrections; export uncorrected items too"
+_CHANCE = "could be chance among this many corrections; add uncorrected items too"
 
 
 class Finding(NamedTuple):

@@ -34,7 +34,7 @@ class _ExpectEntry(Struct, forbid_unknown_fields=True):
 class _CaseEntry(Struct, forbid_unknown_fields=True):
     input: Annotated[
         _Text | Annotated[dict[Any, Any], Meta(min_length=1)],
-        Meta(description="a prompt, or fields such as `sender` and `subject`"),
+        Meta(description="a prompt, or fields such as `tool` and `subject`"),
     ]
     name: Any = ""
     role: Any = ""

@@ -220,11 +220,11 @@ def _when_too_early(measured: Measurement) -> str:
     if measured.conduct and not measured.undated:
         return "Report again with more of the agent's logs."
     if measured.undated or not measured.covered.extent.last:
-        return "Report on evidence that has dates: an export needs a `ts` column."
+        return "Report on evidence that has dates: a table needs a `ts` column."
     if measured.evidence.rule.worded_by and measured.covered.messages == []:
         return "Only a model finds its repeats. Set one with `prefpolicy init --llm SPEC`."
     if measured.lacks_own_baseline:
-        return "If they were yours, add the export that has them. Otherwise watch for `recurring`."
+        return "If they were yours, add the file that has them. Otherwise watch for `recurring`."
     return "Report again when there is later evidence."
 
 
