@@ -74,7 +74,7 @@ def test_an_eviction_counts_against_the_proposal(repo, scripts):
     fields = {"basis": "observed", "action": "ignore", "match": f"{{sender: {old}}}"}
     repo.commit_rule("oldest", f"Ignore {old}.", "2024-01-01", **fields)
     fill(repo, 19)
-    rule = proposed(repo, corrections(CI) + corrections(old, 1))
+    rule = proposed(repo, corrections(CI) + corrections(old, 1, month="2024-02"))
     found = repo.json("eval", rule, "--agent", scripts.command())
     assert found["removed"] == ["oldest"]
     assert results(found) == [("evicted", "broken"), *[("evidence", "fixed")] * 3]
