@@ -25,7 +25,7 @@ from prefpolicy.learn.pace import MOST_REPLIES, mine_pace
 from prefpolicy.readers.ingest import ingest
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.store.item import Item
-from prefpolicy.store.replies import Reply, TimedConversation
+from prefpolicy.store.replies import TimedConversation, TimedReply
 from prefpolicy.store.store import Store
 
 CONVERSATIONS = 100
@@ -54,7 +54,7 @@ def simulated(rng, speed, dislike):
             wait = 60 * exp(weight + rng.gauss(0, 1)) * (dislike if words > LONG else 1)
             is_break = rng.random() < (0.1 if words > LONG else 0.04)
             wait += rng.uniform(2, 14) * 3600 * is_break
-            replies.append(Reply((day + 1) * 86400 + number, words, words * 60 / speed + wait))
+            replies.append(TimedReply((day + 1) * 86400 + number, words, words * 60 / speed + wait))
         yield TimedConversation(Item(f"{day:010x}", "seen"), replies)
 
 

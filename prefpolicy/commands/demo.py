@@ -45,9 +45,9 @@ def command(app: App, folder: str | None) -> None:
     if place.exists() and (not place.is_dir() or any(place.iterdir())):
         raise InputError(f"{place} is not an empty folder. Name a new one, or none.")
     with _isolated():
-        _coding_agent(_Shell(place.absolute() / "shop"))
+        _coding_agent(_DemoShell(place.absolute() / "shop"))
     with _isolated():
-        _inbox(_Shell(place.absolute()))
+        _inbox(_DemoShell(place.absolute()))
     echo(f"\nThe repositories are {place / 'shop'} and {place}, which has report.html.")
     hint("`prefpolicy init` in a project of your own.")
 
@@ -72,7 +72,7 @@ def _isolated() -> Iterator[None]:
         os.environ.update(environment)
 
 
-class _Shell:
+class _DemoShell:
     """Runs commands in a new repository."""
 
     def __init__(self, folder: Path) -> None:
@@ -110,7 +110,7 @@ class _Shell:
         return names.split()[0].removeprefix(PREFIX) if names else None
 
 
-def _coding_agent(shell: _Shell) -> None:
+def _coding_agent(shell: _DemoShell) -> None:
     (shell.folder / "CLAUDE.md").write_text("# Shop\n\nAn online shop.\n", encoding="utf-8")
     shell.git("add", "CLAUDE.md")
     shell.git("commit", "--quiet", "--message", "Describe the project")
@@ -154,7 +154,7 @@ def _write_log(path: Path, project: Path, day: int, turns: tuple[str, ...]) -> N
     path.write_text("".join(f"{json.dumps(each)}\n" for each in records), encoding="utf-8")
 
 
-def _inbox(shell: _Shell) -> None:
+def _inbox(shell: _DemoShell) -> None:
     for name in _EXPORTS:
         (shell.folder / name).write_bytes((files(__package__) / "demo_exports" / name).read_bytes())
 

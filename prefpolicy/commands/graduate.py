@@ -148,7 +148,7 @@ def _drafted(
     steps: Sequence[Step],
     llm: Choice,
 ) -> Rule:
-    rule, project = target.rule, graduating.project_of(workspace, steps)
+    rule, project = target.rule, graduating.survey_project(workspace, steps)
     if rule.match and not check_of(rule):
         raise InputError(f"{rule.id} has a `match` of its own. Graduate it without those flags.")
     if flags:

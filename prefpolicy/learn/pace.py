@@ -21,7 +21,7 @@ from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import GLOBAL, RESPONSE_LENGTH, Rule, make_id, show_value
 from prefpolicy.store.clock import seconds, stamp
 from prefpolicy.store.item import Item
-from prefpolicy.store.replies import Reply, TimedConversation
+from prefpolicy.store.replies import TimedConversation, TimedReply
 from prefpolicy.store.tables import batched
 
 #: Habits change, so only the latest replies count.
@@ -42,8 +42,8 @@ _KEEP_IT_SHORT = Rule(id="", text="Keep the response length short")
 
 
 class Pair(NamedTuple):
-    short: Reply
-    long: Reply
+    short: TimedReply
+    long: TimedReply
 
     @property
     def short_was_sooner(self) -> bool:
@@ -90,7 +90,7 @@ def mine_pace(
 
 def _votes(conversations: Sequence[TimedConversation], since: float) -> Iterator[Vote]:
     """Exchanges that lack either a long or a short message share a vote with the next such."""
-    pooled: list[Reply] = []
+    pooled: list[TimedReply] = []
     for item, replies in _exchanges(conversations):
         replies = [each for each in replies if each.time > since and each.delay <= LONGEST_DELAY]
         pairs = list(_pairs(replies))
@@ -111,7 +111,7 @@ def _exchanges(conversations: Sequence[TimedConversation]) -> Iterator[TimedConv
             yield TimedConversation(part, some)
 
 
-def _pairs(replies: Sequence[Reply]) -> Iterator[Pair]:
+def _pairs(replies: Sequence[TimedReply]) -> Iterator[Pair]:
     for short, long in combinations(sorted(replies, key=lambda each: each.words), 2):
         if long.words >= max(2 * short.words, short.words + MORE_WORDS):
             yield Pair(short, long)

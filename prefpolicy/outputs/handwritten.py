@@ -35,7 +35,7 @@ _BAN = re.compile(
 _NEGATIVE = re.compile(r"\W*(?:never|avoid|don['’]?t|do not|no)\b", re.IGNORECASE)
 
 
-class Statement(NamedTuple):
+class WrittenSentence(NamedTuple):
     line: int
     text: str
     #: The line of the heading or the sentence that introduces it; 0 if there is none.
@@ -55,7 +55,7 @@ def by_hand(text: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def statements(text: str) -> list[Statement]:
+def statements(text: str) -> list[WrittenSentence]:
     """The sentences of every paragraph and list item outside our block, without their markup."""
     from markdown_it import MarkdownIt
 
@@ -75,7 +75,7 @@ def statements(text: str) -> list[Statement]:
                 sentence = f"Do not {sentence}"  # Without its heading it would say the opposite.
             if (" " in sentence or not sentence.isascii()) and not sentence.endswith(":"):
                 found.append(
-                    Statement(line + words.count("\n", 0, each.start()), sentence, section)
+                    WrittenSentence(line + words.count("\n", 0, each.start()), sentence, section)
                 )
     return found
 

@@ -113,7 +113,7 @@ def _written_at(workspace: Workspace, state: State, path: Path, line: int) -> Ta
     return Target(rule, context="\n".join(shorten(each, MAX_TEXT) for each in around))
 
 
-def project_of(workspace: Workspace, steps: Sequence[Step]) -> Project:
+def survey_project(workspace: Workspace, steps: Sequence[Step]) -> Project:
     base = workspace.base()
     files = workspace.git.fields("ls-tree", "-r", "-z", "--full-tree", "--name-only", base)
     found = workspace.git.blobs(f"{base}:{path}" for path in files if _GIT_HOOK.fullmatch(path))

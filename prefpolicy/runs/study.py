@@ -13,7 +13,7 @@ from prefpolicy.llm.choice import PRINTED, SMALLEST_BATCH
 from prefpolicy.llm.protocol import Request, Unusable, read_answer
 from prefpolicy.llm.study import collect, confirm
 from prefpolicy.llm.study.request import with_id
-from prefpolicy.llm.study.steps import Step, Study
+from prefpolicy.llm.study.steps import Study, StudyStep
 from prefpolicy.proposals.state import read_state
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import gather
@@ -80,7 +80,7 @@ def next_request(
 
 def _repeated(
     earlier: OpenRequest | None, study: Study, unread: Sequence[Item], room: int
-) -> Step | None:
+) -> StudyStep | None:
     """The unanswered request again, or as much of it as fits now.
 
     Nothing is added, so that a late answer cannot mark messages as read that it never saw.
@@ -93,7 +93,7 @@ def _repeated(
     return None
 
 
-def _next(study: Study, unread: Sequence[Item], room: int) -> Step | None:
+def _next(study: Study, unread: Sequence[Item], room: int) -> StudyStep | None:
     """Recurring lessons are confirmed before more is read, so that the agent may stop early.
 
     Habits in drafts wait for all the drafts, as there are many and only the strongest are kept.
@@ -134,7 +134,7 @@ def _was_asked_everywhere(workspace: Workspace) -> bool:
     return bool(asked and asked.everywhere)
 
 
-def _step_of(asked: OpenRequest, study: Study) -> Step | None:
+def _step_of(asked: OpenRequest, study: Study) -> StudyStep | None:
     """The step that the open request asked for. None if another run has done it since."""
     if asked.task == "collect":
         unread = {message_id(item): item for item in study.waiting()}

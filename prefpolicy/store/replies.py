@@ -18,7 +18,7 @@ TABLES = ("praise", "delays")
 _WHOSE = "conversation, run, project, agent"
 
 
-class Reply(NamedTuple):
+class TimedReply(NamedTuple):
     time: float
     #: The length of the agent's message, and the seconds from that to the reply.
     words: int
@@ -29,7 +29,7 @@ class TimedConversation(NamedTuple):
     #: Stands for the conversation, and has the time of its first reply.
     item: Item
     #: Oldest first.
-    replies: list[Reply]
+    replies: list[TimedReply]
 
 
 def record_reply(db: sqlite3.Connection, message: Event) -> None:
@@ -87,9 +87,9 @@ def chat_praise(db: sqlite3.Connection) -> list[Item]:
 def timed_conversations(db: sqlite3.Connection, most: int) -> list[TimedConversation]:
     """Those of the latest `most` replies, in the order in which they began."""
     query = f"SELECT time, words, delay, {_WHOSE} FROM delays ORDER BY time DESC, key LIMIT ?"
-    by_run = defaultdict[tuple[int, str, str, str], list[Reply]](list)
+    by_run = defaultdict[tuple[int, str, str, str], list[TimedReply]](list)
     for row in reversed(db.execute(query, (most,)).fetchall()):
-        by_run[row[3:]].append(Reply(*row[:3]))
+        by_run[row[3:]].append(TimedReply(*row[:3]))
     named, found = conversation_namer(db), dict[str, TimedConversation]()
     for whose, replies in by_run.items():
         item = named(*whose)._replace(outcome="seen", ts=stamp(replies[0].time))

@@ -9,7 +9,7 @@ from itertools import groupby, pairwise, product, takewhile
 from operator import eq
 
 from prefpolicy.words import lexicon
-from prefpolicy.words.sentence import REFUSED, WANTED, Ban, Sentence, Word
+from prefpolicy.words.sentence import REFUSED, WANTED, RefusedTerms, Sentence, Word
 from prefpolicy.words.tokens import BREAK, stem, term
 
 #: A model's cosine of two short phrases.
@@ -160,7 +160,7 @@ def _undoes(longer: str, root: str) -> bool:
     return stem(root) in map(stem, rests)
 
 
-def _asks_for_refused(refusal: Ban, refuser: Sentence, other: Sentence) -> bool:
+def _asks_for_refused(refusal: RefusedTerms, refuser: Sentence, other: Sentence) -> bool:
     """Whether `other` asks for most of what the refusal turns down."""
     terms = [term for term in refusal.terms if not refuser.mentions(term, WANTED)]
     agreed = [term for term in terms if other.mentions(term, REFUSED)]
@@ -177,7 +177,7 @@ def _asks_for_refused(refusal: Ban, refuser: Sentence, other: Sentence) -> bool:
     return not agreed and 2 * len(asked) > min(len(terms), wanted + 1)
 
 
-def _only_sets_a_limit(refusal: Ban, refuser: Sentence, other: Sentence) -> bool:
+def _only_sets_a_limit(refusal: RefusedTerms, refuser: Sentence, other: Sentence) -> bool:
     """Whether it is like "never merge without a review" beside "review before you merge"."""
     if not refusal.limit or refusal.limit in other.tokens:
         return False

@@ -109,7 +109,7 @@ class Word(NamedTuple):
         return _ALTERNATIVES.get(self.term)
 
 
-class Ban(NamedTuple):
+class RefusedTerms(NamedTuple):
     """The terms that one clause turns down, and any word that limits this, such as "until"."""
 
     terms: tuple[str, ...]
@@ -125,7 +125,7 @@ class Sentence:
     tokens: tuple[str, ...]
     #: The words that carry content, in order.
     words: tuple[Word, ...]
-    refusals: tuple[Ban, ...]
+    refusals: tuple[RefusedTerms, ...]
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -182,7 +182,7 @@ def read_sentence(text: str) -> Sentence:
         found = list(_content_words(clause))
         words += found
         if refused := tuple(word.term for word in found if word.stance == REFUSED):
-            bans.append(Ban(refused, next(filter(_LIMITS.__contains__, clause), "")))
+            bans.append(RefusedTerms(refused, next(filter(_LIMITS.__contains__, clause), "")))
     return Sentence(text, identity(text), tuple(tokens), tuple(words), tuple(bans))
 
 

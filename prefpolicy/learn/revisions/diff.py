@@ -110,7 +110,7 @@ def is_word(token: str) -> bool:
     return token[0].isalnum()
 
 
-class Change(NamedTuple):
+class Difference(NamedTuple):
     """The positions of the tokens that differ in one place, in the draft and in the edit."""
 
     old: range
@@ -121,7 +121,7 @@ class Stretch(NamedTuple):
     """Neighbouring sentences, none of which was left as it was."""
 
     #: The changes within the sentences that survive.
-    edits: list[Change]
+    edits: list[Difference]
     #: The sentences of the draft that do not, and those of the edit that are new.
     cut: list[range]
     added: list[range]
@@ -160,7 +160,7 @@ class Revision:
         return [self._stretch(old[a.start : a.stop], new[b.start : b.stop]) for a, b in unequal]
 
     @property
-    def edits(self) -> Iterator[Change]:
+    def edits(self) -> Iterator[Difference]:
         return chain.from_iterable(each.edits for each in self.stretches)
 
     @property
@@ -177,14 +177,14 @@ class Revision:
             edits = self._edits(_without(old, cut), _without(new, added))
         return Stretch(edits, cut, added)
 
-    def _edits(self, old: list[range], new: list[range]) -> list[Change]:
+    def _edits(self, old: list[range], new: list[range]) -> list[Difference]:
         first, second = list(chain(*old)), list(chain(*new))
         if not (first and second):
             return []
         gaps = _gaps(
             [self.before.spelled[at] for at in first], [self.after.spelled[at] for at in second]
         )
-        return [Change(_among(first, a), _among(second, b)) for a, b in gaps]
+        return [Difference(_among(first, a), _among(second, b)) for a, b in gaps]
 
 
 def revisions_in(items: Iterable[Item]) -> list[Revision]:
@@ -208,13 +208,13 @@ def drafts_in(evidence: Evidence) -> list[Revision]:
     return [*revisions, *(Revision(item, text, text) for item, text in texts)]
 
 
-def _gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Change]:
+def _gaps(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[Difference]:
     """The places where two sequences differ."""
     metric = LCSseq if max(len(old), len(new)) <= MAX_TOKENS else Levenshtein
     a = b = 0
     for block in metric.editops(old, new).as_matching_blocks():
         if a < block.a or b < block.b:
-            yield Change(range(a, block.a), range(b, block.b))
+            yield Difference(range(a, block.a), range(b, block.b))
         a, b = block.a + block.size, block.b + block.size
 
 

@@ -7,7 +7,7 @@ from itertools import count
 
 from prefpolicy.learn.candidate import THRESHOLD, Candidate, PastRule, newer_than
 from prefpolicy.learn.revisions.phrases import MARKS
-from prefpolicy.learn.revisions.sure import Finding
+from prefpolicy.learn.revisions.sure import WordFinding
 from prefpolicy.learn.threshold import outweighs
 from prefpolicy.policy.rule import Rule, identity_of, make_id
 from prefpolicy.store.item import change_id, count_units
@@ -24,8 +24,8 @@ _LIST_LABELS = {
 
 
 def group_findings(
-    findings: Sequence[Finding], past_rules: Sequence[PastRule], lessons: Sequence[Candidate]
-) -> dict[str, list[Finding]]:
+    findings: Sequence[WordFinding], past_rules: Sequence[PastRule], lessons: Sequence[Candidate]
+) -> dict[str, list[WordFinding]]:
     """By the id of their rule. Those that a model's rule covers are left out."""
     past = {identity_of(each.rule.id): each for each in past_rules}
     citing = [(each.rule, each.rule.cited) for each in past_rules] + [
@@ -33,7 +33,7 @@ def group_findings(
         for each in lessons
         if each.status == "ready" or identity_of(each.rule.id) in past
     ]
-    groups, sharing = (defaultdict[str, list[Finding]](list) for _ in range(2))
+    groups, sharing = (defaultdict[str, list[WordFinding]](list) for _ in range(2))
     covered = set()
     for finding in findings:
         owner, habit = _owner(finding, past), finding.habit
@@ -59,13 +59,13 @@ def group_findings(
     return groups
 
 
-def _may_share(finding: Finding) -> bool:
+def _may_share(finding: WordFinding) -> bool:
     """One word for another has a reason of its own. Many for "said" and for "asked" have one."""
     is_lone_swap = finding.sort == "swap" and len(finding.habit.phrases) == 1
     return finding.sort in _LIST_LABELS and not is_lone_swap
 
 
-def _owner(finding: Finding, past: dict[str, PastRule]) -> PastRule | None:
+def _owner(finding: WordFinding, past: dict[str, PastRule]) -> PastRule | None:
     """The past rule for one of these words, or the list that has one.
 
     A list also keeps the words that it had no room for, or that a person took out of it.
@@ -79,7 +79,7 @@ def _owner(finding: Finding, past: dict[str, PastRule]) -> PastRule | None:
     return min(filter(None, owners), key=lambda each: each.rank, default=None)
 
 
-def _model_rules(finding: Finding, citing: Sequence[tuple[Rule, frozenset[str]]]) -> set[str]:
+def _model_rules(finding: WordFinding, citing: Sequence[tuple[Rule, frozenset[str]]]) -> set[str]:
     """The ids of those that cite one of these changes, or that name one of these words."""
     changes = {change_id(each.revision.item, each.spelling) for each in finding.habit.removals}
     return {
@@ -89,7 +89,7 @@ def _model_rules(finding: Finding, citing: Sequence[tuple[Rule, frozenset[str]]]
     }
 
 
-def _quotes(rule: Rule, finding: Finding, replacement: str = "") -> bool:
+def _quotes(rule: Rule, finding: WordFinding, replacement: str = "") -> bool:
     """Whether the rule quotes `replacement`, or one of these words as one to avoid."""
 
     def plain(text: str) -> str:
@@ -100,7 +100,7 @@ def _quotes(rule: Rule, finding: Finding, replacement: str = "") -> bool:
     return is_avoided or (bool(replacement) and plain(f'"{replacement}"') in text)
 
 
-def _own_ids(finding: Finding) -> Iterator[str]:
+def _own_ids(finding: WordFinding) -> Iterator[str]:
     """The id that a rule for this finding alone gets, and then those that it may have got."""
     sort, habit, detail = finding
     if sort == "ending":

@@ -10,7 +10,7 @@ from prefpolicy.learn.revisions.grouping import group_findings
 from prefpolicy.learn.revisions.lengths import length_candidates
 from prefpolicy.learn.revisions.lessons import weighed
 from prefpolicy.learn.revisions.phrases import Drafts
-from prefpolicy.learn.revisions.sure import Finding, find_words
+from prefpolicy.learn.revisions.sure import WordFinding, find_words
 from prefpolicy.learn.revisions.wording import word_candidate
 from prefpolicy.store.item import Evidence, count_units
 
@@ -57,7 +57,7 @@ def _with_the_weakest_held(
         yield each
 
 
-def _words_cut(findings: Sequence[Finding]) -> Counter[Revision]:
+def _words_cut(findings: Sequence[WordFinding]) -> Counter[Revision]:
     """How many words these habits took out of each revision."""
     cut = Counter[Revision]()
     for sort, habit, _ in findings:

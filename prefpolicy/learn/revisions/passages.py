@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from prefpolicy.learn.revisions.diff import Change, Phrase, Revision, Stretch, Text
+from prefpolicy.learn.revisions.diff import Difference, Phrase, Revision, Stretch, Text
 from prefpolicy.text.safe import shorten
 
 #: The tokens that are shown on each side of a change.
@@ -56,7 +56,7 @@ def removed_in(quote: str) -> Iterator[Phrase]:
 
 
 def _passages(revision: Revision, stretch: Stretch) -> Iterator[str]:
-    near: list[Change] = []
+    near: list[Difference] = []
     for edit in stretch.edits:
         if near and (len(near) == _MOST_CHANGES or _are_apart(revision.before, near[-1], edit)):
             yield _passage(revision, near)
@@ -69,12 +69,12 @@ def _passages(revision: Revision, stretch: Stretch) -> Iterator[str]:
         yield _marked(old, " ".join(map(revision.after.spelling, stretch.added)))
 
 
-def _are_apart(text: Text, first: Change, second: Change) -> bool:
+def _are_apart(text: Text, first: Difference, second: Difference) -> bool:
     is_far = second.old.start - first.old.stop > _CONTEXT
     return is_far or second.old.start > text.sentence_at(first.old.stop).stop
 
 
-def _passage(revision: Revision, edits: Sequence[Change]) -> str:
+def _passage(revision: Revision, edits: Sequence[Difference]) -> str:
     before, after = revision.before, revision.after
     first, last = before.sentence_at(edits[0].old.start - 1), before.sentence_at(edits[-1].old.stop)
     line, at = "", max(first.start, edits[0].old.start - _CONTEXT)

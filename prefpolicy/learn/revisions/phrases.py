@@ -11,7 +11,7 @@ from rapidfuzz.fuzz import ratio
 
 from prefpolicy.learn.candidate import THRESHOLD
 from prefpolicy.learn.odds import Tally, clearest_part
-from prefpolicy.learn.revisions.diff import Change, Phrase, Revision, is_word
+from prefpolicy.learn.revisions.diff import Difference, Phrase, Revision, is_word
 from prefpolicy.store.item import Item
 from prefpolicy.words.lexicon import FUNCTION_WORDS
 
@@ -26,7 +26,7 @@ MIN_CUT_SHARE = 0.25
 _RESPELLED = 60
 
 
-class Removal(NamedTuple):
+class PhraseRemoval(NamedTuple):
     """One place where a phrase, and nothing beside it, was taken out."""
 
     revision: Revision
@@ -48,7 +48,7 @@ class Habit(NamedTuple):
     """What the drafts show about some phrases, taken together."""
 
     phrases: tuple[Phrase, ...]
-    removals: list[Removal]
+    removals: list[PhraseRemoval]
     #: Their uses that were removed, and that are still there.
     uses: Tally
     #: The revisions that removed enough of them, and the other drafts that still have one.
@@ -65,7 +65,7 @@ class Habit(NamedTuple):
         return self.uses.rate >= 0.8
 
 
-def removals_in(revision: Revision) -> Iterator[Removal]:
+def removals_in(revision: Revision) -> Iterator[PhraseRemoval]:
     for edit in revision.edits:
         yield from _removed_by(edit, revision)
     for _, cut, added in revision.stretches:
@@ -74,10 +74,10 @@ def removals_in(revision: Revision) -> Iterator[Removal]:
         new = revision.after.spelling(revision.after.without_marks(added[0])) if is_swap else ""
         for sentence in map(revision.before.without_marks, cut):
             if 0 < len(sentence) <= 2 * MAX_PHRASE:
-                yield Removal(revision, sentence, new, is_sentence=True)
+                yield PhraseRemoval(revision, sentence, new, is_sentence=True)
 
 
-def _removed_by(edit: Change, revision: Revision) -> Iterator[Removal]:
+def _removed_by(edit: Difference, revision: Revision) -> Iterator[PhraseRemoval]:
     before, after = revision.before, revision.after
     old, new = before.without_marks(edit.old), after.without_marks(edit.new)
     # The word after a cut may have become the first of its sentence.
@@ -87,14 +87,14 @@ def _removed_by(edit: Change, revision: Revision) -> Iterator[Removal]:
     if pairs[1:] and all(look_alike(before.tokens[a], after.tokens[b]) for a, b in pairs):
         for at, to in pairs:  # Word for word, as in "gray color".
             if before.tokens[at] != after.tokens[to]:
-                yield Removal(revision, range(at, at + 1), after.spelling(range(to, to + 1)))
+                yield PhraseRemoval(revision, range(at, at + 1), after.spelling(range(to, to + 1)))
     elif 0 < len(old) <= MAX_PHRASE:
         written = after.spelling(new)
         is_abbreviation = re.fullmatch(r"(?:\w\.)+\w", written)  # Its last stop is a mark.
-        yield Removal(revision, old, written + "." * bool(is_abbreviation))
+        yield PhraseRemoval(revision, old, written + "." * bool(is_abbreviation))
     if len(old) <= 1:
         marks = (at for at in edit.old if before.tokens[at] in MARKS)
-        yield from (Removal(revision, range(at, at + 1)) for at in marks)
+        yield from (PhraseRemoval(revision, range(at, at + 1)) for at in marks)
 
 
 def look_alike(old: str, new: str) -> bool:
@@ -102,7 +102,9 @@ def look_alike(old: str, new: str) -> bool:
     return ratio(old.casefold(), new.casefold()) >= _RESPELLED
 
 
-def _not_their_own(removals: Iterable[Removal], earlier: Sequence[Revision]) -> Iterator[Removal]:
+def _not_their_own(
+    removals: Iterable[PhraseRemoval], earlier: Sequence[Revision]
+) -> Iterator[PhraseRemoval]:
     """Without what the person put in during `earlier` revisions, such as a note to themselves."""
     times = Counter[Phrase]()
     for removal in removals:
@@ -126,7 +128,7 @@ class Drafts:
 
     def __init__(self, revisions: Iterable[Revision]) -> None:
         self.revisions = [each for each in revisions if not each.is_rewrite]
-        self.removals: dict[Phrase, list[Removal]] = defaultdict(list)
+        self.removals: dict[Phrase, list[PhraseRemoval]] = defaultdict(list)
         earlier = defaultdict[str, list[Revision]](list)
         for revision in self.revisions:
             for removal in _not_their_own(removals_in(revision), earlier[revision.unit]):

@@ -14,7 +14,7 @@ from prefpolicy.learn.revisions.phrases import (
     MIN_LISTED,
     Drafts,
     Habit,
-    Removal,
+    PhraseRemoval,
     has_content,
     look_alike,
 )
@@ -38,21 +38,21 @@ _NOT_PROSE = re.compile(r"[`_=<>\\{}]|\w\.\w+/|/\w+\.\w")
 Sort: TypeAlias = Literal["mark", "ending", "cut", "sentence", "spelling", "swap", "grammar"]
 
 
-class Finding(NamedTuple):
+class WordFinding(NamedTuple):
     sort: Sort
     habit: Habit
     #: The replacement, or the ending.
     detail: str = ""
 
 
-def find_words(drafts: Drafts) -> list[Finding]:
+def find_words(drafts: Drafts) -> list[WordFinding]:
     """The best supported first. A phrase is in one finding at most."""
     free = {
         phrase: removals
         for phrase, removals in drafts.removals.items()
         if not (_is_fact(removals) or _is_markup(removals) or _THAI_OR_LAO.search("".join(phrase)))
     }
-    found: list[Finding] = []
+    found: list[WordFinding] = []
     for find in (_swaps, _endings, _cuts):
         for finding in list(find(drafts, free)):
             found.append(finding)
@@ -61,9 +61,9 @@ def find_words(drafts: Drafts) -> list[Finding]:
     return sorted(found, key=lambda each: (-count_units(each.habit.support), each.habit.phrases))
 
 
-def _swaps(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding]:
+def _swaps(drafts: Drafts, free: dict[Phrase, list[PhraseRemoval]]) -> Iterator[WordFinding]:
     """The phrases that have one replacement count together, as all that become "said" do."""
-    by_revision = defaultdict[Revision, list[Removal]](list)
+    by_revision = defaultdict[Revision, list[PhraseRemoval]](list)
     for removal in chain(*drafts.removals.values()):
         by_revision[removal.revision].append(removal)
     recast = {revision for revision, at in by_revision.items() if _is_recast(revision, at)}
@@ -82,7 +82,7 @@ def _swaps(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Findin
             new = _usual_replacement(habit.removals)
             is_spelling = all(look_alike(" ".join(each), new) for each in habit.phrases)
             sort: Sort = "spelling" if is_spelling else "swap"
-            yield Finding("grammar" if is_grammar else sort, habit, new)
+            yield WordFinding("grammar" if is_grammar else sort, habit, new)
 
 
 def _is_respelled(phrase: Phrase, new: str) -> bool:
@@ -99,7 +99,7 @@ def _is_grammar(phrase: Phrase, new: str) -> bool:
     return not has_content(phrase) or is_contraction or _is_inflected(old, new)
 
 
-def _is_recast(revision: Revision, removals: Sequence[Removal]) -> bool:
+def _is_recast(revision: Revision, removals: Sequence[PhraseRemoval]) -> bool:
     """Whether it changes tense or person, which replaces many words for one reason."""
     swaps = [(" ".join(e.phrase), e.replacement.casefold()) for e in removals if e.replacement]
     forms = sum({old, new} <= FUNCTION_WORDS or _is_inflected(old, new) for old, new in swaps)
@@ -121,7 +121,7 @@ def _is_sure_swap(drafts: Drafts, phrase: Phrase, is_one_of_many: bool) -> bool:
     return (recurs or is_in_class) and drafts.left(phrase).total() <= may_be_left
 
 
-def _endings(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding]:
+def _endings(drafts: Drafts, free: dict[Phrase, list[PhraseRemoval]]) -> Iterator[WordFinding]:
     """A class of words that are cut, such as adverbs, is known by its last two letters."""
     classes = defaultdict[str, set[Phrase]](set)
     for word, *rest in chain(free, ((word,) for word in drafts.keeping)):
@@ -132,10 +132,10 @@ def _endings(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Find
         if len(cut) >= MIN_CLASS and 2 * len(cut) > len(words):
             habit = drafts.habit(sorted(words, key=lambda word: (-len(free.get(word, ())), word)))
             if _is_cut(drafts, habit):
-                yield Finding("ending", habit, ending)
+                yield WordFinding("ending", habit, ending)
 
 
-def _cuts(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding]:
+def _cuts(drafts: Drafts, free: dict[Phrase, list[PhraseRemoval]]) -> Iterator[WordFinding]:
     for phrase, removals in free.items():
         gone = [each for each in removals if not _is_respelled(phrase, each.replacement)]
         is_avoided = len(gone) > _MOST * len(removals) and not _usual_replacement(removals)
@@ -145,7 +145,7 @@ def _cuts(drafts: Drafts, free: dict[Phrase, list[Removal]]) -> Iterator[Finding
             is_reworded = 2 * sum(bool(each.replacement) for each in removals) > len(removals)
             if _is_cut(drafts, habit) and (habit.is_ban or not is_reworded):
                 sort: Sort = "sentence" if habit.is_of_sentences else "cut"
-                yield Finding("mark" if phrase[0] in MARKS else sort, habit)
+                yield WordFinding("mark" if phrase[0] in MARKS else sort, habit)
 
 
 def _is_cut(drafts: Drafts, habit: Habit) -> bool:
@@ -157,7 +157,7 @@ def _is_cut(drafts: Drafts, habit: Habit) -> bool:
     return not drafts.is_chance(habit, more=max(0, THRESHOLD - len(habit.removals)))
 
 
-def _is_fact(removals: Sequence[Removal]) -> bool:
+def _is_fact(removals: Sequence[PhraseRemoval]) -> bool:
     """Whether it is a number, a placeholder, or a name that no one spelling replaces."""
     if any(token[0].isdigit() for token in removals[0].phrase) or all(map(_is_bracketed, removals)):
         return True
@@ -169,19 +169,19 @@ def _is_fact(removals: Sequence[Removal]) -> bool:
     return is_name and not _usual_replacement(removals)
 
 
-def _is_markup(removals: Sequence[Removal]) -> bool:
+def _is_markup(removals: Sequence[PhraseRemoval]) -> bool:
     """Whether in most places it is a part of code or markup, or becomes one."""
     written = (f"{e.revision.before.with_edges(e.place)} {e.replacement}" for e in removals)
     return 2 * sum(bool(_NOT_PROSE.search(each)) for each in written) > len(removals)
 
 
-def _is_bracketed(removal: Removal) -> bool:
+def _is_bracketed(removal: PhraseRemoval) -> bool:
     tokens, place = removal.revision.before.tokens, removal.place
     around = [*tokens[max(0, place.start - 1) : place.start], *tokens[place.stop : place.stop + 1]]
     return "".join(around) in ("[]", "{}", "<>")
 
 
-def _usual_replacement(removals: Sequence[Removal]) -> str:
+def _usual_replacement(removals: Sequence[PhraseRemoval]) -> str:
     """What was written instead in most places, if anything."""
     written = [each.replacement for each in removals]
     usual, times = Counter(map(str.casefold, written)).most_common(1)[0]

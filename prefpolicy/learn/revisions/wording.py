@@ -7,7 +7,7 @@ from dataclasses import replace
 from prefpolicy.learn.candidate import Candidate, scope_of
 from prefpolicy.learn.revisions.diff import Phrase
 from prefpolicy.learn.revisions.phrases import MARKS, Drafts, Habit
-from prefpolicy.learn.revisions.sure import Finding
+from prefpolicy.learn.revisions.sure import WordFinding
 from prefpolicy.learn.threshold import Exceptions, judge
 from prefpolicy.policy.rule import MAX_TEXT, Rule
 from prefpolicy.text.safe import listed, shorten
@@ -18,7 +18,7 @@ _LINKS = frozenset({"to", "of", "that"})
 _UNNAMED = "part of a wider habit; --llm names it, or use `add TEXT --from ID`"
 
 
-def word_candidate(name: str, findings: Sequence[Finding], drafts: Drafts) -> Candidate:
+def word_candidate(name: str, findings: Sequence[WordFinding], drafts: Drafts) -> Candidate:
     habit = drafts.habit(phrase for each in findings for phrase in each.habit.phrases)
     rule = Rule(
         id=name, text=_text(findings, habit), scope=scope_of(habit.support), basis="revision"
@@ -30,7 +30,7 @@ def word_candidate(name: str, findings: Sequence[Finding], drafts: Drafts) -> Ca
     return replace(candidate, reason=candidate.reason or rate)
 
 
-def _text(findings: Sequence[Finding], habit: Habit) -> str:
+def _text(findings: Sequence[WordFinding], habit: Habit) -> str:
     sort, _, detail = findings[0]
     if sort in ("spelling", "swap", "grammar"):
         return _longest(lambda most: _replacing(findings, most, habit.is_ban), len(habit.phrases))
@@ -66,7 +66,7 @@ def _alternatives(habit: Habit) -> str:
     return f" — the user writes {listed(examples, 'or')} instead"
 
 
-def _replacing(findings: Sequence[Finding], most: int, is_ban: bool) -> str:
+def _replacing(findings: Sequence[WordFinding], most: int, is_ban: bool) -> str:
     """With at most so many of the replaced phrases, taken from each finding in turn."""
     ranked = sorted((n, at) for at, f in enumerate(findings) for n in range(len(f.habit.phrases)))
     parts = []

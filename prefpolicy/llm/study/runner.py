@@ -8,7 +8,7 @@ from prefpolicy.llm.model import Model
 from prefpolicy.llm.protocol import Busy, NoAnswer, TimedOut, TooLarge, Unusable
 from prefpolicy.llm.study import collect
 from prefpolicy.llm.study.drafts import is_draft
-from prefpolicy.llm.study.steps import Step, Study
+from prefpolicy.llm.study.steps import Study, StudyStep
 from prefpolicy.proposals.plan.outcome import ModelUse
 from prefpolicy.readers.ingest import Progress
 from prefpolicy.store.item import Item
@@ -142,7 +142,7 @@ class _StudyRun:
                 return
             self._attempt(step, len(str(step.request["lessons"])))
 
-    def _attempt(self, step: Step, size: int) -> NoAnswer | None:
+    def _attempt(self, step: StudyStep, size: int) -> NoAnswer | None:
         """The failure, if the step is to be tried again. `size` is that of its subjects."""
         self.requests += 1
         try:

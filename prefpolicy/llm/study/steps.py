@@ -22,7 +22,7 @@ from prefpolicy.store.study_log import StudyLog
 _KNOWN_SHARE = 3
 
 
-class Step(NamedTuple):
+class StudyStep(NamedTuple):
     request: Request
     #: The ids of the messages or the lessons that it is about.
     subjects: list[str]
@@ -82,7 +82,7 @@ class Study:
             for each in due
         ]
 
-    def collecting(self, batch: Sequence[Item], size: int) -> Step:
+    def collecting(self, batch: Sequence[Item], size: int) -> StudyStep:
         known, earlier = self._known(), self._log.refusals()
 
         def take(answer: Answer) -> list[str]:
@@ -99,9 +99,9 @@ class Study:
             return faults
 
         request = collect.collect_request(batch, known, size // _KNOWN_SHARE, earlier)
-        return Step(request, list(map(message_id, batch)), take)
+        return StudyStep(request, list(map(message_id, batch)), take)
 
-    def confirming(self, batch: Sequence[confirm.DueLesson], size: int) -> Step:
+    def confirming(self, batch: Sequence[confirm.DueLesson], size: int) -> StudyStep:
         known = self._known()
         request = confirm.confirm_request(batch, known, size // _KNOWN_SHARE)
 
@@ -113,9 +113,9 @@ class Study:
             self._log.judge(judgments, {each.id: each.text for each in named})
             return faults
 
-        return Step(request, [each.id for each in batch], take)
+        return StudyStep(request, [each.id for each in batch], take)
 
-    def next_confirming(self, size: int) -> Step | None:
+    def next_confirming(self, size: int) -> StudyStep | None:
         """The next `confirm` request. Those whose answer is in the cache are taken on the way."""
         while batch := confirm.next_batch(self.due(size), size):
             step = self.confirming(batch, size)

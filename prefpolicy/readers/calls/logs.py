@@ -18,13 +18,13 @@ from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.source import Source
 
 
-class Session(NamedTuple):
+class LoggedSession(NamedTuple):
     #: The folder that it began in.
     folder: str
     calls: list[Call]
 
 
-class _Agent(NamedTuple):
+class _LogFormat(NamedTuple):
     reader: CallReader
     #: The session's folder, and its repository's URL if the log has that. None for another
     #: agent's log, and for a sub-agent's, which is read with its parent's.
@@ -53,13 +53,13 @@ def _first(source: Source, test: Callable[[Record], bool]) -> Record:
 
 #: By the name that `--from` takes.
 AGENTS = {
-    "claude": _Agent(claude_calls, _claude_place),
-    "codex": _Agent(codex_calls, _codex_place),
-    "gemini": _Agent(gemini_calls, _gemini_place),
+    "claude": _LogFormat(claude_calls, _claude_place),
+    "codex": _LogFormat(codex_calls, _codex_place),
+    "gemini": _LogFormat(gemini_calls, _gemini_place),
 }
 
 
-def sessions_in(file: str, options: ReadOptions) -> Iterator[Session]:
+def sessions_in(file: str, options: ReadOptions) -> Iterator[LoggedSession]:
     """It says nothing of a damaged file, since reading the person's words from it does."""
     try:
         for each in opened(file):
@@ -68,6 +68,6 @@ def sessions_in(file: str, options: ReadOptions) -> Iterator[Session]:
                 found = agent.place(source)
                 if found and (place := place_of(source, name, *found)) and not place.elsewhere:
                     records = source.records(tolerant=True)
-                    yield Session(found[0], agent.reader.read(Path(source.name), records))
+                    yield LoggedSession(found[0], agent.reader.read(Path(source.name), records))
     except (InputError, OSError, UnicodeError):
         return
