@@ -63,7 +63,7 @@ def command(
     from prefpolicy.readers.fields import sender_and_name
     from prefpolicy.readers.ingest import source_path
     from prefpolicy.runs.background import stopped
-    from prefpolicy.runs.replay import erase_counts
+    from prefpolicy.runs.kept_counts import erase_counts
     from prefpolicy.store import spool
     from prefpolicy.store.clock import seconds
     from prefpolicy.store.event import PROMPT_HOOK

@@ -1,21 +1,13 @@
-"""Replay agents' logs against rules.
+"""Replay agents' logs against rules."""
 
-Agents delete their logs after some weeks. So `propose` keeps the time, the verdict and the place
-of each occasion, and never a command or the name of an edited file.
-"""
-
-import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
-import msgspec
-
 from prefpolicy import __version__
 from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
-from prefpolicy.outputs.files import write_atomically
 from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.policy.steps import Ban, Steps, counts_every_step
@@ -26,34 +18,18 @@ from prefpolicy.readers.ingest import source_path
 from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.gather import Gathered, inputs_for
+from prefpolicy.runs.kept_counts import KeptCounts, LogCounts, load_counts, save_counts
 from prefpolicy.runs.logs import find_logs
-from prefpolicy.runs.notes import read_note
 from prefpolicy.steps.evaluator import Counted, counted, occasions, rank
 from prefpolicy.steps.step import Step, steps_of
 
 Check: TypeAlias = Steps | Ban
 
-#: In the private folder.
-COUNTS_FILE = "occasions.json"
 #: Every command or edit is an occasion of a ban with no branch. They are kept once, as those of a
 #: ban that nothing breaks, and the others keep only what they did not find kept.
 _EVERY_STEP = {kind: Ban(kind, "\0") for kind in ("run", "edit")}
 #: No real time is as late as this.
 _NEVER = 1e11
-
-
-class _Log(msgspec.Struct):
-    #: Changes with the file, and with the release that judged it.
-    state: str = ""
-    #: The occasions, by the fingerprint of their check. Empty for a file with no steps of ours.
-    found: dict[str, list[Counted]] = {}
-
-
-class _Counts(msgspec.Struct):
-    #: By `source_path`.
-    logs: dict[str, _Log] = {}
-    #: Earlier occasions were erased, and are left out when their log is read again.
-    horizon: float = 0
 
 
 def active_checks(found: Gathered, state: State) -> dict[str, Check]:
@@ -81,43 +57,15 @@ def replay(
         return {}
     shared = (_EVERY_STEP[each.kind] for each in checks if counts_every_step(each))
     keys = {check: fingerprint(check) for check in (*checks, *shared)}
-    saved = _load(found.workspace.private)
+    saved = load_counts(found.workspace.private)
     logs = dict(saved.logs)
     for file, reading in _logs(found.files, found.reading):
         name = source_path(file)
-        logs[name] = _renewed(logs.get(name, _Log()), file, reading, keys, saved.horizon)
+        logs[name] = _renewed(logs.get(name, LogCounts()), file, reading, keys, saved.horizon)
     logs = {name: each for name, each in logs.items() if each.found or Path(name).exists()}
     if keep and logs != saved.logs:
-        _save(found.workspace.private, _Counts(logs, saved.horizon))
+        save_counts(found.workspace.private, KeptCounts(logs, saved.horizon))
     return {check: _distinct(logs.values(), check, keys) for check in checks}
-
-
-def erase_counts(private: Path, before: float, source: str, *, dry_run: bool) -> int:
-    """Forget the occasions before a time, or those of a file or folder. Returns how many."""
-    counts, gone = _load(private), set[str]()
-    counts.horizon = max(counts.horizon, before)
-    for name, log in list(counts.logs.items()):
-        is_named = bool(source) and Path(name).is_relative_to(source)
-        for rows in log.found.values():
-            gone.update(row.id for row in rows if is_named or row.time < before)
-            rows[:] = [row for row in rows if not is_named and row.time >= before]
-        if not any(log.found.values()):
-            del counts.logs[name]
-    if not dry_run and ((private / COUNTS_FILE).exists() or (before and private.is_dir())):
-        _save(private, counts)
-    return len(gone)
-
-
-def _load(private: Path) -> _Counts:
-    """After damage, the counts start again from the logs that are left."""
-    try:
-        return msgspec.convert(read_note(private / COUNTS_FILE), _Counts)
-    except (msgspec.ValidationError, UnicodeError):
-        return _Counts()
-
-
-def _save(private: Path, counts: _Counts) -> None:
-    write_atomically(private / COUNTS_FILE, json.dumps(msgspec.to_builtins(counts)).encode(), 0o600)
 
 
 def _logs(files: Sequence[str], reading: ReadOptions) -> Iterator[tuple[str, ReadOptions]]:
@@ -138,8 +86,8 @@ def _steps_in(file: str, reading: ReadOptions) -> list[list[Step]]:
 
 
 def _renewed(
-    old: _Log, file: str, reading: ReadOptions, keys: dict[Check, str], horizon: float
-) -> _Log:
+    old: LogCounts, file: str, reading: ReadOptions, keys: dict[Check, str], horizon: float
+) -> LogCounts:
     """Read the log again if it has changed, or has not been judged by one of the checks."""
     try:
         state = fingerprint((status := Path(file).stat()).st_size, status.st_mtime_ns, __version__)
@@ -149,7 +97,7 @@ def _renewed(
         return old
     sessions = list(filter(None, _steps_in(file, reading)))
     if not sessions:
-        return old if old.found else _Log(state)
+        return old if old.found else LogCounts(state)
     # If a later session has overwritten the file, the earlier one's occasions stay.
     start = min(step.call.time for steps in sessions for step in steps)
     # Those of a check that is no longer asked for would be out of date once the log has changed.
@@ -160,10 +108,10 @@ def _renewed(
             rows = [row for row in rows if row.verdict != "kept"]
         found[key] = [row for row in old.found.get(key, ()) if row.time < start]
         found[key] += [row for row in rows if row.time >= horizon]
-    return _Log(state, found)
+    return LogCounts(state, found)
 
 
-def _distinct(logs: Collection[_Log], check: Check, keys: dict[Check, str]) -> list[Counted]:
+def _distinct(logs: Collection[LogCounts], check: Check, keys: dict[Check, str]) -> list[Counted]:
     judged = [log.found for log in logs if keys[check] in log.found]
     shared = keys[_EVERY_STEP[check.kind]] if counts_every_step(check) else ""
     rows = [row for found in judged for row in found.get(shared, ())]
