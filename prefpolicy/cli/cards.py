@@ -96,10 +96,10 @@ def _split_exceptions(rule: Rule, items: Sequence[Item]) -> tuple[list[Item], li
     return [i for i in items if i.id in cited], [i for i in items if i.id not in cited]
 
 
-def _first_few(values: Sequence[str], limit: int = 5) -> str:
+def _first_few(values: Sequence[str]) -> str:
     distinct = list(dict.fromkeys(filter(None, map(str.strip, values))))
-    more = f" and {len(distinct) - limit} more" if len(distinct) > limit else ""
-    return ", ".join(distinct[:limit]) + more
+    few, rest = distinct[:5], distinct[5:]
+    return ", ".join(few) + (f" and {len(rest)} more" if rest else "")
 
 
 def item_json(item: Item) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from rapidfuzz.distance import Postfix, Prefix
 from prefpolicy.install.approvals import claude_entries
 from prefpolicy.outputs.formats import jsonedit
 from prefpolicy.outputs.formats.base import FormatError
+from prefpolicy.readers.calls import claude_code, codex, gemini
 from prefpolicy.runs.enforced import SWITCH_FILE
 
 #: A prompt, the end of a turn, the start and the end of a session, and a tool call.
@@ -22,9 +23,9 @@ EVENTS = {
 }
 #: The tools that run a command or edit a file.
 _TOOLS = {
-    ("claude", "PreToolUse"): "Bash|Edit|MultiEdit|Write|NotebookEdit",
-    ("codex", "PreToolUse"): "Bash|apply_patch",
-    ("gemini", "BeforeTool"): "run_shell_command|write_file|replace",
+    ("claude", "PreToolUse"): claude_code.TOOLS,
+    ("codex", "PreToolUse"): codex.TOOLS,
+    ("gemini", "BeforeTool"): gemini.TOOLS,
 }
 _SECONDS = 10
 #: Codex's limit for SessionEnd. It warns at every start if a hook asks for more.
@@ -45,7 +46,7 @@ def _entry(agent: str, event: str, command: str) -> dict[str, Any]:
     elif (agent, event) == ("codex", "SessionEnd"):
         hook["timeout"] = _CODEX_END_SECONDS
     if tools := _TOOLS.get((agent, event)):
-        return {"matcher": tools, "hooks": [hook | {"command": _if_enforcing(command)}]}
+        return {"matcher": "|".join(tools), "hooks": [hook | {"command": _if_enforcing(command)}]}
     return {"hooks": [hook]}
 
 

@@ -1,4 +1,7 @@
-"""The stems of the words in a reason, by which it is compared with a `match`."""
+"""The stems of the words in a reason, by which it is compared with a `match`.
+
+Unlike `words/tokens.py`, this drops the verbs that every rule about a tool has, such as "run".
+"""
 
 import re
 

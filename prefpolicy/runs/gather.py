@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -111,6 +111,11 @@ def gather(
         *counts, has_chat = map(sum, zip(named, found, strict=True))
         intake = Intake._make([*counts, bool(has_chat)])
         yield Gathered(workspace, notify, progress, store, intake, meaning, files, reading)
+
+
+def gather_stored(workspace: Workspace) -> AbstractContextManager[Gathered]:
+    """As `gather`, in silence and without reading any agent's logs."""
+    return gather(workspace, (), ReadOptions(agents=("none",)), notify=lambda _: None)
 
 
 @contextmanager

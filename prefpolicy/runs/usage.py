@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.proposals.plan.use import Usage, Use, use_in_file
 from prefpolicy.proposals.state import State, read_state
-from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.findings import findings
-from prefpolicy.runs.gather import Gathered, gather
+from prefpolicy.runs.gather import Gathered, gather_stored
 from prefpolicy.store.item import count_units
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ def stored_usage(workspace: Workspace) -> Usage:
     """From the store alone, once for each command. It reads no log and asks no language model."""
 
     def find() -> dict[str, Use]:
-        with gather(workspace, (), ReadOptions(agents=("none",)), notify=lambda _: None) as found:
+        with gather_stored(workspace) as found:
             return dict(usage_in(workspace, read_state(workspace), found)())
 
     return lambda: workspace.once("usage", find)

@@ -147,12 +147,6 @@ class Forge:
         desk.git(*_AS_REVIEWER, "commit", "-q", *how)
         return self._save(desk, branch)
 
-    def update_branch(self, pull):
-        """Press "Update branch", which merges the base into it."""
-        desk = self._desk(pull.branch)
-        desk.git(*_AS_REVIEWER, "merge", "-q", "--no-edit", pull.base)
-        return self._save(desk, pull.branch)
-
     def on_push(self, script):
         """Run a shell script on each push, as branch protection does. None removes it."""
         path = self.bare.write("hooks/pre-receive", f"#!/bin/sh\n{script or ''}\n")

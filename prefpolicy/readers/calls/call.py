@@ -38,7 +38,7 @@ class Call(NamedTuple):
 
 
 class CallReader(Protocol):
-    """What each agent's module provides."""
+    """What each agent's module provides. Its `TOOLS` are those that `calls_of` knows."""
 
     def read(self, log: Path, records: Records) -> list[Call]:
         """The session's calls and its sub-agents', in order. A turn that is not over is pending."""

@@ -10,6 +10,7 @@ from prefpolicy.readers.calls.call import Call, Records, before, ends_turn, reco
 from prefpolicy.readers.json_fields import Record, label, moment, part, parts, words
 
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+TOOLS = ("Bash", *_EDITORS)
 #: These sub-agents cannot edit, so nothing is missed without their logs.
 _READ_ONLY = ("Explore", "Plan", "claude-code-guide")
 #: A sub-agent that works in the background reports in the person's name.

@@ -21,6 +21,7 @@ from prefpolicy.readers.calls.codex_tools import (
 )
 from prefpolicy.readers.json_fields import Record, fingerprint, label, moment, parsed, part, words
 
+TOOLS = ("Bash", "apply_patch")
 #: A message that opens so shows that the reply before it did not end the turn.
 _GOING_ON = ("<hook_prompt", "<turn_aborted")
 

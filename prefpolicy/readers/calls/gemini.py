@@ -9,6 +9,8 @@ from prefpolicy.policy.steps import REMINDER_OPENING
 from prefpolicy.readers.calls.call import Call, Records, before, ends_turn, placed, records_in
 from prefpolicy.readers.json_fields import Record, label, moment, parsed, part, parts, words
 
+_EDITORS = ("write_file", "replace")
+TOOLS = ("run_shell_command", *_EDITORS)
 _DELEGATING = ("invoke_agent", "delegate_to_agent", "generalist")
 #: These sub-agents cannot edit, so nothing is missed without their logs.
 _READ_ONLY = ("codebase_investigator", "cli_help")
@@ -21,8 +23,7 @@ def calls_of(tool: str, given: Record) -> list[Call]:
     if tool == "run_shell_command":
         folder = words(given.get("dir_path") or given.get("directory"))
         return [Call("run", words(given.get("command")), folder)]
-    is_edit = tool in ("write_file", "replace")
-    return [Call("edit", words(given.get("file_path")))] if is_edit else []
+    return [Call("edit", words(given.get("file_path")))] if tool in _EDITORS else []
 
 
 def read(log: Path, records: Records) -> list[Call]:
