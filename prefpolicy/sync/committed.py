@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -97,7 +97,10 @@ def uncommit_output(workspace: Workspace, path: Path) -> None:
     name = output.path
     leaving = output if with_slots(name, regular_files(top, [name])) else None
     message = commit_message("Stop delivering the rules in", name)
-    _mend_and_commit(workspace, lambda text: _with_output(text, name), message, leaving)
+    # After `git mv` or `git rm`, the file's deletion belongs in this commit.
+    is_gone = not os.path.lexists(top / name) and not workspace.git.blobs([f":0:{name}"])
+    gone = [name] if is_gone else []
+    _mend_and_commit(workspace, lambda text: _with_output(text, name), message, leaving, gone)
 
 
 def gather_path_rules(workspace: Workspace, output: CommittedOutput) -> None:
@@ -153,6 +156,7 @@ def _mend_and_commit(
     edit: Callable[[str], str] | None = None,
     message: str = "",
     leaving: CommittedOutput | None = None,
+    gone: Sequence[str] = (),
 ) -> None:
     """Mend the checkout, after an `edit` of its config, and commit that on the current branch."""
     git, top, config_path = workspace.git, workspace.repository.top, workspace.config_path
@@ -191,18 +195,18 @@ def _mend_and_commit(
         files |= {policy.path(name): str(text).encode() for name, text in update.sources.items()}
         change = repair([each.path for each in outputs], update.sources, update.notes)
         _write_and_commit(
-            delivery, files | update.files, message or change.message, owns_config=owns_config
+            delivery, files | update.files, message or change.message, gone, owns_config=owns_config
         )
 
 
 def _write_and_commit(
-    delivery: Delivery, files: Writes, message: str, *, owns_config: bool
+    delivery: Delivery, files: Writes, message: str, gone: Sequence[str], *, owns_config: bool
 ) -> None:
     """Write `files` to the checkout, and commit them with what an interrupted run wrote."""
     workspace, pending = delivery.workspace, PendingCommit(delivery.workspace)
     top, message = workspace.repository.top, pending.message or message
     at_head = replace(delivery, contents=outputs_in(workspace.git, "HEAD", delivery.outputs))
-    ours = [each.path for each in delivery.outputs] + [*delivery.path_files().found]
+    ours = [each.path for each in delivery.outputs] + [*delivery.path_files().found, *gone]
     ours += at_head.path_files().found.keys() - delivery.contents.keys()
     sources = [workspace.rules_folder, *([] if owns_config else [workspace.config_path])]
     dirty = uncommitted(workspace, *sources, *ours) - pending.files.keys()

@@ -89,3 +89,12 @@ def test_another_projects_file_stops_nothing(shop):
     shop.run("forget", "use-tabs")
     [problem] = shop.json("check")["problems"]
     assert (problem["path"], problem["level"]) == ("sample/AGENTS.md", "warning")
+
+
+def test_moving_an_output_after_git_mv_commits_the_whole_rename(shop):
+    shop.run("add", TABS)
+    shop.git("mv", "AGENTS.md", "GEMINI.md")
+    shop.run("sync", "--remove", "AGENTS.md", "--to", "GEMINI.md", "--commit")
+    assert shop.git("status", "--porcelain") == ""
+    assert shop.git("grep", "-l", TABS, "HEAD", "--", "*.md") == "HEAD:GEMINI.md"
+    in_step(shop, "GEMINI.md")
