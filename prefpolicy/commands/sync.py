@@ -1,3 +1,4 @@
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -118,7 +119,10 @@ def command(
         table(("Status", "Output", "Format"), list(map(_as_row, results)))
     report_cuts([result for result in results if not existing or result.state == "written"])
     report_failures(results)
-    _finish(results, check, existing)
+    # Plain `sync` does not write a file that is not an output.
+    asked = {"to": to, **options} if output and check and not _is_listed(workspace, output) else {}
+    flags = [f"--{name} {shlex.quote(str(value))}" for name, value in asked.items() if value]
+    _finish(results, check, existing, flags)
 
 
 def _remove(workspace: Workspace, path: Path) -> None:
@@ -132,6 +136,12 @@ def _remove(workspace: Workspace, path: Path) -> None:
     ):
         raise InputError(f"{path} is a committed output. To take it out, add --commit.")
     raise InputError(f"{path} is not an output. `prefpolicy sync --check` lists them.")
+
+
+def _is_listed(workspace: Workspace, output: Output) -> bool:
+    listed = [*Registry(workspace.private).outputs, *local.own_outputs(workspace)]
+    listed += [each.output for each in local.committed_status(workspace)]
+    return any(real(each.path) == real(output.path) for each in listed)
 
 
 def _check_one(workspace: Workspace, output: Output) -> list[OutputStatus]:
@@ -166,7 +176,9 @@ def _commit(
         committed.mend_outputs(workspace)
 
 
-def _finish(results: Sequence[OutputStatus], check: bool, existing: bool) -> None:
+def _finish(
+    results: Sequence[OutputStatus], check: bool, existing: bool, flags: Sequence[str]
+) -> None:
     states = {result.state for result in results}
     behind = "stale" in states or (check and not existing and "missing" in states)
     explained = [result for result in results if result.state == "stale" and result.detail]
@@ -175,7 +187,8 @@ def _finish(results: Sequence[OutputStatus], check: bool, existing: bool) -> Non
     if explained:
         behind = check or not existing
     elif behind:
-        hint("`prefpolicy sync` brings them up to date.")
+        mend = " ".join(["prefpolicy sync", *flags])
+        hint(f"`{mend}` brings {'it' if flags else 'them'} up to date.")
     if "failed" in states and not existing:
         hint("mend the file, or stop writing to it with `prefpolicy sync --remove PATH`.")
     if behind or states.intersection(FAILED_STATES):

@@ -168,3 +168,14 @@ def test_a_later_export_disturbs_no_earlier_rule_and_no_note(repo):
     repo.run("accept", *repo.proposals())
     assert "ci@example.com" in read(repo)
     assert read(repo).endswith(noted.partition("\n\n")[2])
+
+
+def test_check_names_a_command_that_writes_the_unlisted_file(repo):
+    repo.commit_rule("tabs", "Use tabs.")
+    flags = ("--to", "my rules.txt", "--format", "prompt")
+    told = repo.run("sync", "--check", *flags, code=1).stderr
+    assert "`prefpolicy sync --to 'my rules.txt' --format prompt`" in told
+    repo.run("sync", *flags)
+    repo.run("sync", "--check", *flags)
+    repo.commit_rule("pnpm", "Use pnpm.")
+    assert "`prefpolicy sync`" in repo.run("sync", "--check", *flags, code=1).stderr
