@@ -13,6 +13,7 @@ from prefpolicy.measure.matcher import overruling
 from prefpolicy.outputs.formats.render import FORMATS, render
 from prefpolicy.outputs.guardrails.render import GUARDRAIL_FORMATS, render_guardrails
 from prefpolicy.policy.action_words import describe_drift
+from prefpolicy.policy.checkable import is_worded_ban
 from prefpolicy.policy.guardrail_text import has_drifted
 from prefpolicy.policy.match import casefold
 from prefpolicy.policy.precedence import select
@@ -78,13 +79,15 @@ def _guardrails(workspace: Workspace, format: str, project: str | None) -> str:
     for rule in (each for each in rules if each.has_guardrail):
         chosen = select(rules, project or rule.scope)
         if rule in chosen.in_force:
-            if has_drifted(rule):
+            if has_drifted(rule) and not is_worded_ban(rule):
                 workspace.notify(f"Warning: {describe_drift(rule)}")
             enforced.append(_narrowed(rule, chosen.entries))
     text, refused = render_guardrails(enforced, format, project)
     for rule, reason in refused:
         workspace.notify(f"Left out {rule.id}: {reason}.")
-    if not enforced:
+    if not enforced and any(rule.enforced == "remind" for rule in rules):
+        workspace.notify("No rule has a guardrail. Reminders are given by the agents' hooks.")
+    elif not enforced:
         workspace.notify("No rule is enforced yet. `prefpolicy graduate ID` proposes one.")
     return text
 

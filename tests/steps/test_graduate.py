@@ -290,3 +290,24 @@ def test_an_import_delivers_a_rule_whose_line_is_not_there(repo, written, cli, t
     cli("init")
     cli("import", export)
     assert "Run the tests before committing." in cli("render").stdout
+
+
+def test_render_knows_a_reminder_and_does_not_warn_of_a_ban_in_the_persons_words(repo):
+    render = ("render", "--format", "claude-permissions")
+    repo.commit_rule("r", "Use pnpm.")
+    assert "No rule is enforced yet" in repo.run(*render).stderr
+    repo.run("graduate", "r", "--never-run", "npm *")
+    accept(repo)
+    assert repo.run(*render).stderr.startswith("No rule has a guardrail. Reminders")
+    repo.run("graduate", "r", "--deny")
+    accept(repo)
+    done = repo.run(*render)
+    assert "Bash(npm" in done.stdout and done.stderr == ""
+
+
+@pytest.mark.parametrize("pattern", ["npm", "npm *"])
+def test_only_a_pattern_without_a_star_is_told_to_have_one(repo, logs, pattern):
+    repo.commit_rule("r", "Use pnpm.")
+    told = repo.run("graduate", "r", *logs, "--never-run", pattern, "--dry-run").stderr
+    assert f"Nothing in the logs fits `{pattern}`." in told
+    assert ("Without a `*`" in told) == (pattern == "npm")
