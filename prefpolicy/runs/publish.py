@@ -40,9 +40,10 @@ def share_decision(workspace: Workspace, dismissed: str | None) -> None:
         if pulls:
             # Record now that a person closed it too, or after an undo that would dismiss it again.
             pulls.record_refusals(state.journal, only=dismissed)
-        remote.push_journal(state.journal)
+            remote.push_journal(state.journal)  # Before the pull request is closed.
         if dismissed:
             Publisher(workspace, state, pulls).retract([dismissed], {}, asked=True)
+        remote.push_journal(state.journal)  # Does nothing if it has been pushed by now.
 
 
 def pull_previews(

@@ -145,3 +145,12 @@ def test_commenting_closing_and_deleting_in_one_second_is_a_refusal(team, pull, 
     forge.close(pull, "I read these.", delete_branch=True)
     pull.events[-1]["created_at"] = pull.closed_at
     assert team.statuses() == {"ci": "dismissed"}
+
+
+@pytest.mark.parametrize("is_on_github", [True, False])
+def test_a_dismissal_pushes_the_journal_once(team, pull, is_on_github, monkeypatch):
+    if not is_on_github:
+        monkeypatch.delenv("GITHUB_REPOSITORY")
+    told = team.repo.run("dismiss", id_of(pull)).stderr
+    assert told.count("Pushed prefpolicy/journal") == 1
+    assert (team.proposals(), team.dismissed()) == ({}, [id_of(pull)])
