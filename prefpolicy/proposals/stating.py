@@ -23,6 +23,7 @@ from prefpolicy.proposals.plan.use import Usage
 from prefpolicy.proposals.plan.written import InstructionIndex
 from prefpolicy.proposals.rebuild import keep_mergeable
 from prefpolicy.proposals.state import State, state_for_writing
+from prefpolicy.text.safe import closing_quote
 
 
 class Stated(NamedTuple):
@@ -58,7 +59,7 @@ def state_rules(
                 policy = policy.with_sources(proposal.change.sources)
                 proposals.append(proposal)
                 warnings += found + [
-                    f'It is close to {other.id}, which says "{other.sentence}".'
+                    f"It is close to {other.id}, which says {closing_quote(other.sentence)}"
                     for other, kind in related
                     if kind == "similar" and other.id in policy.by_id
                 ]

@@ -51,6 +51,11 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
+def closing_quote(text: str) -> str:
+    """`text` in quotes at the end of a sentence, with a full stop unless it has its own."""
+    return f'"{text}"' if text.endswith((".", "!", "?")) else f'"{text}".'
+
+
 def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
 

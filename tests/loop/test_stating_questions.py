@@ -124,3 +124,11 @@ def test_at_a_terminal_an_eviction_is_a_question(repo, no_models, terminal):
     assert "old-00" in repo.active()
     repo.run("add", "Answer in English.", stdin="y\n")
     assert "old-00" not in repo.active()
+
+
+@pytest.mark.parametrize(
+    ("old", "quoted"), [("Use tabs.", '"Use tabs."'), ("Use tabs", '"Use tabs".')]
+)
+def test_a_quoted_rule_is_followed_by_one_full_stop(repo, no_models, old, quoted):
+    repo.run("add", old)
+    assert f"says {quoted} Nothing" in repo.run("add", "Never use tabs.", code=1).stderr

@@ -22,6 +22,7 @@ from prefpolicy.policy.rulefile import edit_rule
 from prefpolicy.proposals.plan.capacity import Capacity, NoRoom
 from prefpolicy.proposals.plan.proposal import Proposal, adding, planned
 from prefpolicy.proposals.plan.use import Usage
+from prefpolicy.text.safe import closing_quote
 from prefpolicy.words.meaning import Kind, Meaning
 
 
@@ -47,9 +48,10 @@ class Conflict(PolicyError):
         if not self.is_sure:
             self.verb = "seems to repeat" if kind == "duplicate" else "seems to contradict"
         way_out = way_out or f"To put the new one in its place, add --replace {old.id}"
+        keep_both = "" if self.is_sure else "To keep both, add --anyway. "
         super().__init__(
-            f'"{new.sentence}" {self.verb} {old.id}, which says "{old.sentence}". Nothing was '
-            f"changed. {'' if self.is_sure else 'To keep both, add --anyway. '}{way_out}"
+            f'"{new.sentence}" {self.verb} {old.id}, which says {closing_quote(old.sentence)} '
+            f"Nothing was changed. {keep_both}{way_out}"
         )
 
 
