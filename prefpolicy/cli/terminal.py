@@ -1,12 +1,15 @@
 """Results go to stdout, notices and progress to stderr. Control characters are escaped."""
 
 import os
+import re
+import shutil
 import sys
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO, TypeVar
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import click
 
@@ -28,6 +31,11 @@ _COLOURS = {
 }
 #: These columns are never wrapped, because people copy their values.
 _UNBROKEN = ("ID", "Status", "Verdict", "Date", "Commit")
+#: No column is wrapped to less than this.
+_NARROWEST = 4
+_BAR = "{desc} {bar} {percentage:3.0f}% {elapsed}"
+#: The progress bar, while one is shown.
+_bar: list[Any] = []
 
 
 def is_on_forge() -> bool:
@@ -58,6 +66,8 @@ def echo_json(document: object) -> None:
 
 
 def notify(message: str) -> None:
+    if _bar:
+        _bar[0].clear()
     click.echo(_escaped(message), err=True)
 
 
@@ -120,36 +130,55 @@ def _is_rich(stream: TextIO) -> bool:
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     """Print rows under their headings. Put the longest text last. A cell may have several lines."""
-    cells = [[_escaped(str(cell)) for cell in row] for row in rows]
+    cells = [[_escaped(str(cell)).split("\n") for cell in row] for row in (columns, *rows)]
+    widths = [max(map(_width, chain(*column))) for column in zip(*cells, strict=True)]
     if _is_rich(sys.stdout):
-        _rich_table(columns, cells)
-    else:
-        _plain_table([list(columns), *cells])
+        widths = _narrowed(columns, widths)
+        head, *body = (list(map(_wrapped, row, widths)) for row in cells)
+        head = [[click.style(line, bold=True) for line in cell] for cell in head]
+        cells = [head, [["─" * room] for room in widths], *body]
+    for row in cells:
+        for line in zip_longest(*row, fillvalue=""):
+            pairs = zip(line, widths, strict=True)
+            click.echo(
+                "  ".join(text + " " * (room - _width(text)) for text, room in pairs).rstrip()
+            )
 
 
-def _plain_table(rows: list[list[str]]) -> None:
-    from rich.cells import cell_len
+def _width(text: str) -> int:
+    """The columns that `text` takes. Colours, Indic vowel signs and joined characters take none."""
+    if (text := click.unstyle(text)).isascii():
+        return len(text)
+    from wcwidth import width
 
-    split = ([cell.split("\n") for cell in row] for row in rows)
-    lines = [line for row in split for line in zip_longest(*row, fillvalue="")]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        pairs = zip(line, widths, strict=True)
-        click.echo("  ".join(cell + " " * (room - cell_len(cell)) for cell, room in pairs).rstrip())
+    text = re.sub("\u200d.\ufe0f?", "", text)
+    return width("".join(char for char in text if unicodedata.category(char) != "Mc"))
 
 
-def _rich_table(columns: Sequence[str], rows: list[list[str]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+def _narrowed(columns: Sequence[str], widths: Sequence[int]) -> list[int]:
+    """Cut the widest columns to one limit, the highest at which the table fits the terminal."""
+    room, pairs = shutil.get_terminal_size().columns, list(zip(columns, widths, strict=True))
+    for limit in range(max(room, _NARROWEST), _NARROWEST - 1, -1):
+        cut = [width if name in _UNBROKEN else min(width, limit) for name, width in pairs]
+        if sum(cut) + 2 * (len(cut) - 1) <= room:
+            break
+    return cut
 
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name in columns:
-        grid.add_column(name, no_wrap=name in _UNBROKEN, overflow="fold")
-    for row in rows:
-        grid.add_row(*(Text(cell, style=_COLOURS.get(cell, "")) for cell in row))
-    Console().print(grid)
+
+def _wrapped(cell: list[str], room: int) -> list[str]:
+    from wcwidth import wrap
+
+    lines = []
+    for line in cell:
+        if _width(line) > room:
+            indent = "  " * line.startswith("  ")
+            lines += wrap(line.lstrip(), room, initial_indent=indent, break_on_hyphens=False)
+        else:
+            lines.append(line)
+    if not (colour := _COLOURS.get("\n".join(cell))):
+        return lines
+    is_dim = colour == "dim"
+    return [click.style(line, None if is_dim else colour, dim=is_dim or None) for line in lines]
 
 
 @contextmanager
@@ -158,22 +187,23 @@ def progress() -> Iterator["Progress | None"]:
     if not sys.stderr.isatty():
         yield None
         return
-    from rich import progress as bars
-    from rich.console import Console
-
-    label = bars.TextColumn("{task.description}", markup=False)
-    columns = (label, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn())
-    display = bars.Progress(*columns, console=Console(stderr=True), transient=True)
-    task = display.add_task("")
+    from tqdm import tqdm
 
     def update(name: str, done: int, total: int | None) -> None:
-        display.update(task, description=printable(name), completed=done, total=total)
         if done == total:
-            display.stop()  # Leaves the terminal to whatever comes next.
-        else:
-            display.start()
+            _remove_bar()  # Leaves the terminal to whatever comes next.
+            return
+        if not _bar:
+            _bar.append(tqdm(bar_format=_BAR, leave=False, dynamic_ncols=True))
+        _bar[0].desc, _bar[0].n, _bar[0].total = printable(name), done, total
+        _bar[0].refresh()
 
     try:
         yield update
     finally:
-        display.stop()
+        _remove_bar()
+
+
+def _remove_bar() -> None:
+    if _bar:
+        _bar.pop().close()

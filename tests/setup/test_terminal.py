@@ -1,6 +1,9 @@
+import re
 import sys
 
+import click
 import pytest
+from wcwidth import wcswidth
 
 from tests.support.checks import commit_all
 from tests.support.exports import corrections, propose_one
@@ -51,3 +54,15 @@ def test_review_offers_what_max_open_held_back(repo, terminal):
     shown = repo.run("review", stdin="a\na\n").stdout
     assert "(1 of 2)" in shown and "(2 of 2)" in shown
     assert len(repo.active()) == 3
+
+
+def test_a_table_fits_the_terminal_and_keeps_its_dates_whole(repo, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    text = "日本語の文章では、いつも句点と読点を全角で書いてください。"
+    repo.run("add", text, "--anyway")
+    shown = at_terminal(repo, ["history"])
+    lines = click.unstyle(shown).splitlines()
+    assert click.style("added", "green") in shown
+    assert max(map(wcswidth, lines)) == 40 and re.match(r"\d{4}-\d\d-\d\d  added", lines[2])
+    assert text in "".join("".join(lines).split())

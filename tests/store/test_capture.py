@@ -105,7 +105,7 @@ def test_the_hook_imports_nothing_heavy(repo):
     stdin = payload(cwd=str(repo.path))
     repo.run("capture", "--hook", stdin=stdin)  # A repository's first prompt reads the policy.
     done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=True)
-    heavy = {"ruamel.yaml", "msgspec", "chardet", "filelock", "numpy", "rich"}
+    heavy = {"ruamel.yaml", "msgspec", "chardet", "filelock", "numpy", "wcwidth"}
     heavy |= {"prefpolicy.git.commands", "prefpolicy.store.store"}
     assert (done.stderr, heavy & set(done.stdout.split())) == ("", set())
     assert candidates(repo) == [("watching", 1, "repo")]

@@ -8,7 +8,7 @@ import prefpolicy
 from prefpolicy.text.encoding import encoding_of
 
 # Each fork would import pytest too, as its main module.
-for name in ("pytest", "tests.support.faults", "git", "filelock", "markdown_it", "rich.table"):
+for name in ("pytest", "tests.support.faults", "git", "filelock", "markdown_it", "wcwidth"):
     import_module(name)
 for module in pkgutil.walk_packages(prefpolicy.__path__, "prefpolicy."):
     if module.name not in ("prefpolicy.__main__", "prefpolicy.api.server"):
