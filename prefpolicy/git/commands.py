@@ -271,8 +271,8 @@ class Git:
 
     def tips(self, *names: str) -> dict[str, str]:
         """Commits by full name, for these refs and any under them."""
-        lines = self.text("for-each-ref", "--format=%(objectname) %(refname)", *names).splitlines()
-        return {name: sha for sha, name in (line.split(" ", 1) for line in lines)}
+        lines = self.text("for-each-ref", "--format=%(objectname) %(refname)", *names).split("\n")
+        return {name: sha for sha, name in (line.split(" ", 1) for line in lines if line)}
 
     def merge_base(self, one: str, other: str) -> str | None:
         commits = sorted({self.resolve(name) or name for name in (one, other)})

@@ -328,3 +328,9 @@ def test_status_lists_what_is_shared_and_uninstall_withdraws_it(remote, ann, sha
     assert ann.json("status")["shared"] == [TESTS]
     ann.run("uninstall")
     assert TESTS not in reachable(remote)
+
+
+def test_a_line_separator_in_a_branchs_name_stops_nobody(ann, bo):
+    forge_lessons(bo, [entry("L00000000", TESTS, *"ab")], "one\u2028two")
+    ann.says(1).syncs()
+    assert ann.proposals()
