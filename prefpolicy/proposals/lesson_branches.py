@@ -5,6 +5,7 @@ Anyone who can push can write one, so an entry is checked, and left out if it is
 """
 
 import datetime
+import re
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -77,8 +78,7 @@ def lessons_in(workspace: Workspace, commit: LogEntry, project: str = "") -> lis
 
 
 def _read(workspace: Workspace, commit: LogEntry, project: str) -> Iterator[SharedLesson]:
-    name = shorten(printable(redact(commit.author.name)), 60) or "a teammate"
-    person = "" if workspace.git.is_me(commit.author) else name
+    person = "" if workspace.git.is_me(commit.author) else _plain_name(commit.author.name)
     entries: list[msgspec.Raw] = []
     with suppress(msgspec.DecodeError, RecursionError):
         content = b"".join(workspace.git.blobs([f"{commit.commit}:{_FILE}"]).values())
@@ -95,6 +95,12 @@ def _read(workspace: Workspace, commit: LogEntry, project: str) -> Iterator[Shar
             if conversations and not check_text(entry.text, "") and not find_secrets(entry.text):
                 lessons[entry.id] = SharedLesson(entry.id, entry.text, conversations)
     yield from lessons.values()
+
+
+def _plain_name(name: str) -> str:
+    """It goes into a rule's file, which is refused if anything in it looks like a secret."""
+    name = shorten(printable(re.sub('[:="]', " ", redact(name))), 60)
+    return name if name and not find_secrets(name) else "a teammate"
 
 
 def commit_lessons(workspace: Workspace, lessons: Sequence[SharedLesson]) -> str:

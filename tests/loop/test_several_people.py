@@ -334,3 +334,13 @@ def test_a_line_separator_in_a_branchs_name_stops_nobody(ann, bo):
     forge_lessons(bo, [entry("L00000000", TESTS, *"ab")], "one\u2028two")
     ann.says(1).syncs()
     assert ann.proposals()
+
+
+@pytest.mark.parametrize("name", [f"{'x' * 50} token=abc {'z' * 50}", "password=", "Bearer"])
+def test_a_teammates_name_cannot_hold_a_proposal_back(ann, bo, name):
+    for who, hashes in ((name, "a"), ("hunter2x9Qw81LmZp03Kd72Vb", "b")):
+        bo.git("config", "user.name", who)
+        forge_lessons(bo, [entry("L00000000", TESTS, *hashes)], hashes)
+    ann.says(1, 2, 3).syncs()
+    ann.run("accept", *ann.proposals())
+    ann.run("check")
