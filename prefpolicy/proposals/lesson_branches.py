@@ -44,6 +44,10 @@ class _Entry(Struct):
     text: Annotated[str, Meta(pattern=rf"\A[^\r\n]{{0,{MAX_TEXT}}}\Z")]
     conversations: Annotated[list[_Conversation], Meta(min_length=1, max_length=THRESHOLD - 1)]
 
+    def __post_init__(self) -> None:
+        if bool(self.text) != self.id.startswith("L"):
+            raise ValueError("A lesson has a text, and support for a proposal has none.")
+
 
 def is_sharing(workspace: Workspace) -> bool:
     return workspace.git.setting(SHARE_SETTING, local=True) == "true"
