@@ -345,3 +345,15 @@ def test_a_teammates_name_cannot_hold_a_proposal_back(ann, bo, name):
     ann.says(1, 2, 3).syncs()
     ann.run("accept", *ann.proposals())
     ann.run("check")
+
+
+def test_withdrawn_entries_do_not_keep_a_lesson_refused(ann, bo):
+    for hashes in ("ab", "cd", "ef"):
+        forge_lessons(bo, [entry("L00000000", TESTS, *hashes)], hashes)
+    ann.git("fetch", "-q")
+    ann.says(1).learns(reply=lambda request: answer(request, {"test": TESTS}, chance=10))
+    assert ann.statuses() == {TESTS: ("watching", 7)}
+    for hashes in ("ab", "cd", "ef"):
+        forge_lessons(bo, [], hashes)
+    ann.says(2, 3, 4).syncs()
+    assert ann.statuses() == {TESTS: ("proposed", 4)}

@@ -121,7 +121,7 @@ class _Judge:
             return judge(rule, group.items, self._all_praise, shared=group.shared)
         if group.lesson and _is_unconfirmed(group):
             candidate = judge(rule, group.items, self._all_praise, shared=group.shared)
-            refused = group.lesson.judged_at >= candidate.count
+            refused = group.lesson.judged_at >= group.count_to_judge
             reason = f"the model {'did not' if refused else 'has yet to'} confirm it"
             return replace(candidate, status="watching", reason=reason)
         candidate = self._judged(group, rule)

@@ -74,6 +74,15 @@ class Group:
         return count_units(self.items) + len(self.shared)
 
     @property
+    def count_to_judge(self) -> int:
+        """A lesson that the model refused is judged again when this grows.
+
+        Teammates add no more than a rule needs. Otherwise entries that were since withdrawn could
+        leave a figure that the person's own conversations never pass.
+        """
+        return count_units(self.items) + min(len(self.shared), THRESHOLD - 1)
+
+    @property
     def recurs(self) -> bool:
         return outweighs(self.count, exceptions=0)
 

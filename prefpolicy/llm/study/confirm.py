@@ -93,7 +93,7 @@ class DueLesson(NamedTuple):
         if self.purpose == "share":
             return judgment._replace(shareable=0, vetted_at=count_units(related.items))
         if self.purpose == "propose":
-            return judgment._replace(judged_at=related.count, contradicts="")
+            return judgment._replace(judged_at=related.count_to_judge, contradicts="")
         return judgment
 
     def unrelated(self, entry: _KeptLesson) -> list[Item]:

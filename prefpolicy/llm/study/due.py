@@ -25,7 +25,7 @@ def purpose_of(group: Group, news: Collection[str], team: Team, project: str) ->
     lesson, past = group.lesson, group.past_rule
     if not lesson or (past and not (past.unedited and lesson.confirmed)):
         return None
-    if not lesson.confirmed and group.is_enough and group.count > lesson.judged_at:
+    if not lesson.confirmed and group.is_enough and group.count_to_judge > lesson.judged_at:
         return "propose"
     if is_about_drafts(group.items):
         return None
