@@ -20,7 +20,7 @@ from prefpolicy.runs.gather import gather
 from prefpolicy.runs.notes import read_note, write_note
 from prefpolicy.runs.personal import my_past_rules
 from prefpolicy.store.item import SharedConversation, is_about_drafts
-from prefpolicy.store.shared import LESSON_ID, SharedLesson, conversation_hash, theme_of
+from prefpolicy.store.shared import LESSON_ID, SharedLesson, conversation_hash, theme_of, themes_of
 from prefpolicy.store.study_log import StudyLog
 from prefpolicy.text.paths import names_a_home
 from prefpolicy.text.secrets import REDACTED, find_secrets
@@ -53,13 +53,13 @@ def stored_lessons(workspace: Workspace, state: State) -> list[Group]:
 def offers(workspace: Workspace) -> list[Offer]:
     """What this clone would share now, going by what was last fetched."""
     state = read_state(workspace, publishing=True)
-    kept_back = read_note(workspace.private / _KEPT_BACK_FILE)
+    kept_back = set(read_note(workspace.private / _KEPT_BACK_FILE))
     sent = {(theme_of(e.id), text) for e in on_remote(workspace) for text in (e.text, "")}
     found = [
         Offer(lesson, sentence, (theme_of(lesson.id), lesson.text) not in sent)
         for group in sorted(stored_lessons(workspace, state), key=lambda each: -each.count)
         for lesson, sentence in _as_shared(group, state)
-        if theme_of(lesson.id) not in kept_back
+        if group.lesson and kept_back.isdisjoint([theme_of(lesson.id), *themes_of(group.lesson)])
     ]
     return found[: lesson_branches.MOST_LESSONS]
 

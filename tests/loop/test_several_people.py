@@ -357,3 +357,14 @@ def test_withdrawn_entries_do_not_keep_a_lesson_refused(ann, bo):
         forge_lessons(bo, [], hashes)
     ann.says(2, 3, 4).syncs()
     assert ann.statuses() == {TESTS: ("proposed", 4)}
+
+
+def test_never_to_share_holds_after_a_merge_with_a_teammates_lesson(ann, bo, sharing, terminal):
+    ann.says(1).learns()
+    ann.run("propose", "--push", stdin="1\n")
+    bo.says(2).learns()
+    bo.run("propose", "--push", stdin="y\n")
+    ann.git("fetch", "-q")
+    ann.learns()
+    assert ann.statuses() == {COVER: ("watching", 2)}
+    assert "Would share" not in ann.run("propose", "--push", "--dry-run").output
