@@ -111,7 +111,7 @@ def share(workspace: Workspace, lessons: Sequence[SharedLesson]) -> None:
 def withdraw(workspace: Workspace) -> int:
     """Take back what this person has shared, from any clone. Returns how many lessons that was."""
     own = lesson_branches.own_branch(workspace)
-    if not own and not lesson_branches.fetched_branches(workspace):
+    if not own and not workspace.git.resolve(workspace.tracking(workspace.base_branch)):
         return 0
     with workspace.lock():
         Remote(workspace).fetch()

@@ -368,3 +368,11 @@ def test_never_to_share_holds_after_a_merge_with_a_teammates_lesson(ann, bo, sha
     ann.learns()
     assert ann.statuses() == {COVER: ("watching", 2)}
     assert "Would share" not in ann.run("propose", "--push", "--dry-run").output
+
+
+def test_a_clone_that_has_not_fetched_withdraws_what_another_shared(remote, ann, sharing):
+    laptop = Person(remote, "Laptop", TESTS)
+    laptop.git("config", "user.email", "ann@example.com")
+    ann.says(1, 2).syncs()
+    assert "Withdrew 1 lesson" in laptop.run("init", "--no-share", "--no-hooks").output
+    assert TESTS not in reachable(remote)
