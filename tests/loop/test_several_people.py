@@ -6,8 +6,10 @@ import subprocess
 import pytest
 
 from tests.support import agents
+from tests.support.exports import fill, propose_one
 from tests.support.llm import answer, own_home, study  # noqa: F401
 from tests.support.repo import Repo, write_csv
+from tests.support.words import export, said
 
 TESTS, COVER = "Add tests for every fix.", "Cover each change with tests."
 LESSONS = "prefpolicy/lessons/"
@@ -376,3 +378,21 @@ def test_a_clone_that_has_not_fetched_withdraws_what_another_shared(remote, ann,
     ann.says(1, 2).syncs()
     assert "Withdrew 1 lesson" in laptop.run("init", "--no-share", "--no-hooks").output
     assert TESTS not in reachable(remote)
+
+
+def test_two_clones_settle_on_an_eviction_that_recurs_in_neither(remote, ann, bo):
+    recurring = {ann: "Use pnpm instead of npm.", bo: "Answer in English."}
+    fill(ann, 18)
+    for each, text in recurring.items():
+        ann.commit_rule(each.name.lower(), text, date="2024-01-02", basis="observed")
+    ann.git("push", "-q", "origin", "main")
+    bo.git("pull", "-q")
+    for each, text in recurring.items():
+        each.run("propose", export(each.path.parent, said(text)))
+    branch = f"prefpolicy/rule/{propose_one(ann)}"
+    tips = []
+    for each in (ann, bo, ann, bo):
+        each.run("propose", "--push")
+        tips.append(remote.git("rev-parse", branch))
+    assert len(set(tips[1:])) == 1
+    assert "Evicts old-00" in remote.git("log", "-1", branch)

@@ -80,17 +80,24 @@ class Capacity:
         *,
         room_is_reserved: bool = False,
         chosen: Rule | None = None,
+        is_published: bool = False,
     ) -> list[Removal]:
         """Reserve a place for `rule`, and return the entries that it must remove.
 
         `evicted` is what its proposal chose before, and is preferred. With `room_is_reserved`,
         other proposals need the free places, so that entry is evicted although there is room.
         `chosen` is the entry that a person wants evicted.
+
+        The choice of a proposal that `is_published` only moves on to an entry that its file shows
+        to be newer. Otherwise two clones, each sparing what recurs there, would swap it for ever.
         """
         active = self._policy.by_id
         removes = [Removal(active[name], "replaces") for name in replaces if name in active]
         learned = [e for e in active.values() if e.learned and self._makes_room_for(rule, e)]
         earlier = next((each for each in learned if each.id in evicted), None)
+        if earlier and is_published:
+            by_files = Capacity(self._policy).eviction_order(rule)
+            learned = [each for each in by_files[by_files.index(earlier) :] if each in learned]
         fits = self.has_room(rule) or any(self._makes_room_for(rule, gone) for gone, _ in removes)
         if chosen and not self._makes_room_for(rule, chosen):
             scope, noun = self._pool(chosen)

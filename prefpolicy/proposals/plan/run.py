@@ -254,7 +254,8 @@ class _Planner:
             return
         evicted = [name for name in proposal.removed_ids("evicts") if name not in self.replaced]
         try:
-            removes = self.capacity.take(rule, replaces, evicted)
+            is_published = proposal.id in self.given.published
+            removes = self.capacity.take(rule, replaces, evicted, is_published=is_published)
         except NoRoom as full:
             withdrawn[proposal.id] = Withdrawal(str(full))
             return
