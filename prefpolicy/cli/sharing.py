@@ -1,6 +1,7 @@
 """What a person is shown and asked before their lessons go to their teammates."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from prefpolicy.cli import terminal
 from prefpolicy.errors import PolicyError
@@ -58,6 +59,21 @@ def share_lessons(workspace: Workspace, *, dry_run: bool, may_ask: bool) -> None
             offers = [each for each in offers if each not in left_out]
     if not dry_run:
         sharing.share(workspace, [each.lesson for each in offers])
+
+
+def take_back_decided(workspace: Workspace, *, may_push: bool) -> None:
+    """After a decision or an erasure: withdraw the shared sentences that it concerns, or say so."""
+    sent = [each for each in sharing.on_remote(workspace) if each.text]
+    kept = sharing.still_shared(workspace) if sent else []
+    if not (stale := [each.text for each in sent if each not in kept]):
+        return
+    if may_push:
+        with suppress(PolicyError):
+            sharing.share(workspace, kept)
+            return
+    heading = f"`{workspace.config.remote}` still has these words, which you shared earlier:"
+    terminal.notify("\n  ".join([heading, *stale]))
+    terminal.notify("`prefpolicy review` at a terminal withdraws them, as does `propose --push`.")
 
 
 def _described(offer: Offer) -> str:

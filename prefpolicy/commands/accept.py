@@ -2,6 +2,7 @@ import click
 
 from prefpolicy.cli.accepting import accept_for_me, accept_for_project
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.sharing import take_back_decided
 from prefpolicy.cli.terminal import hint
 from prefpolicy.git.local import BASE_SETTING
 
@@ -37,5 +38,6 @@ def command(
     workspace = app.workspace()
     edits = {name: value for name, value in (("text", text), ("scope", scope)) if value is not None}
     (accept_for_me if mine else accept_for_project)(workspace, proposal, evict, **edits)
+    take_back_decided(workspace, may_push=False)
     if not mine and not workspace.git.setting(BASE_SETTING):
         hint("`prefpolicy init` installs the hooks here, so that a revert reaches your agent too.")

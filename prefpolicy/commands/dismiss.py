@@ -3,6 +3,7 @@ import click
 from prefpolicy.cli import terminal
 from prefpolicy.cli.changes import WHY_DISMISSED
 from prefpolicy.cli.context import App, pass_app
+from prefpolicy.cli.sharing import take_back_decided
 from prefpolicy.runs.dismiss import dismiss, undo_dismissal
 
 
@@ -37,3 +38,4 @@ def command(app: App, proposal: str, reason: str | None, undo: bool, no_push: bo
             reason = terminal.ask(WHY_DISMISSED)
         name = dismiss(workspace, proposal, reason or "", push=not no_push).id
         terminal.echo(f"Dismissed {name}. To undo: prefpolicy dismiss --undo {name}")
+        take_back_decided(workspace, may_push=not no_push)

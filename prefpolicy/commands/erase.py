@@ -59,6 +59,7 @@ def command(
     Rules, commits and pull requests are not changed. The cache of a model's answers is cleared
     too.
     """
+    from prefpolicy.cli.sharing import take_back_decided
     from prefpolicy.llm.cache import cache_file, clear_cache
     from prefpolicy.readers.fields import sender_and_name
     from prefpolicy.readers.ingest import source_path
@@ -98,6 +99,8 @@ def command(
             if cache_file().exists() and not lessons:
                 notify("Cleared the cache of a model's answers, which all repositories share.")
             clear_cache()
+    if workspace and not dry_run:
+        take_back_decided(workspace, may_push=False)
     if as_json:
         echo_json({"erased": count, "occasions": occasions, "dry_run": dry_run})
     elif lessons:

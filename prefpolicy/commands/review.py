@@ -9,6 +9,7 @@ from prefpolicy.cli.context import App, pass_app
 from prefpolicy.cli.evicting import ask_and_accept, removal_facts, removals_json
 from prefpolicy.cli.options import json_option
 from prefpolicy.cli.sending import ask_edits, send_if_agreed
+from prefpolicy.cli.sharing import take_back_decided
 from prefpolicy.errors import PolicyError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.change import losses
@@ -58,6 +59,7 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
         active = workspace.policy().by_id
         if _decide_on_each(workspace, waiting):
             merging.decide_on_twins(workspace, active)
+        take_back_decided(workspace, may_push=True)
         return
     if waiting:
         for number, (proposal, items) in enumerate(waiting, 1):

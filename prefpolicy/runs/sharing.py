@@ -92,6 +92,24 @@ def on_remote(workspace: Workspace) -> list[SharedLesson]:
     return lesson_branches.lessons_in(workspace, commit) if commit else []
 
 
+def still_shared(workspace: Workspace) -> list[SharedLesson]:
+    """What the remote has from this clone, less the sentences since decided on or erased."""
+    state = read_state(workspace, publishing=True)
+    published = set(map(theme_of, state.published))
+    undecided = {
+        *map(theme_of, state.proposals),
+        *(theme_of(e.lesson.id) for e in offers(workspace)),
+    }
+    kept = []
+    for each in on_remote(workspace):
+        if (theme := theme_of(each.id)) in published:
+            # The proposal has its own words, but it may rest on these conversations.
+            kept.append(each._replace(id=theme, text=""))
+        elif theme in undecided or not each.text:
+            kept.append(each)
+    return kept
+
+
 def keep_back(workspace: Workspace, lessons: Collection[SharedLesson]) -> None:
     path = workspace.make_private() / _KEPT_BACK_FILE
     write_note(path, read_note(path) | {theme_of(each.id): True for each in lessons})

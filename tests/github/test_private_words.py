@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.exports import corrections, propose, propose_one
 from tests.support.feed import row
-from tests.support.llm import ASKS, Program, own_home
+from tests.support.llm import ASKS, Program, answer, own_home, study
 from tests.support.team import JOURNAL, PNPM, id_of
 from tests.support.words import chat as chat_rows
 from tests.support.words import export
@@ -183,3 +183,21 @@ def test_a_password_in_three_edits_reaches_no_git_object_pull_request_log_or_sto
     objects = subprocess.check_output(everything, cwd=team.repo.path)
     files = [path.read_bytes() for path in team.repo.path.rglob("*") if path.is_file()]
     assert b"fakepw123" not in b"".join(["".join(texts).encode(), objects, *files]).lower()
+
+
+def test_words_edited_out_of_a_pull_request_leave_the_shared_lessons(team, forge, request):
+    def says(text):
+        team.repo.run("capture", text)
+        study(team.repo, reply=lambda asked: answer(asked, {"pnpm": PNPM}))
+
+    team.repo.run("init", "--share", "--no-hooks")
+    says("hm, why not pnpm")
+    team.repo.run("propose", "--pr")
+    assert "Hartwell" in forge.bare.git("log", "--all", "--patch")
+    says("that was pnpm")
+    says("again, pnpm")
+    team.repo.run("propose")
+    request.getfixturevalue("terminal")
+    team.repo.run("review", stdin="p\n\ne\nUse pnpm.\n\n\ny\n")
+    assert len(forge.pulls()) == 1
+    assert "hartwell" not in forge.bare.git("log", "--all", "--patch").lower()

@@ -396,3 +396,35 @@ def test_two_clones_settle_on_an_eviction_that_recurs_in_neither(remote, ann, bo
         tips.append(remote.git("rev-parse", branch))
     assert len(set(tips[1:])) == 1
     assert "Evicts old-00" in remote.git("log", "-1", branch)
+
+
+@pytest.mark.parametrize("keys", ["", "d\n\n", "m\n\n", "e\nTest fixes.\n\n"])
+def test_deciding_on_a_shared_lesson_takes_its_words_back(remote, ann, sharing, request, keys):
+    ann.says(1, 2).syncs()
+    ann.says(3).learns()
+    request.getfixturevalue("terminal")
+    ann.run("review", stdin="s\n")
+    assert TESTS in reachable(remote)
+    ann.run(*["review"] if keys else ["dismiss", *ann.proposals(), "--reason", ""], stdin=keys)
+    assert TESTS not in reachable(remote)
+
+
+@pytest.mark.parametrize("command", ["accept --mine", "dismiss --no-push", "erase --lessons"])
+def test_a_command_that_does_not_push_names_what_is_still_shared(remote, ann, sharing, command):
+    ann.says(1, 2).syncs()
+    if "erase" not in command:
+        ann.says(3).learns()
+    done = ann.run(*command.split(), *ann.proposals())
+    assert f"which you shared earlier:\n  {TESTS}" in done.stderr
+    assert TESTS in reachable(remote)
+
+
+def test_accepting_a_teammates_proposal_here_does_not_undo_it_there(
+    remote, ann, bo, sharing, request
+):
+    ann.says(1, 2).syncs()
+    bo.says(3).syncs()
+    request.getfixturevalue("terminal")
+    ann.run("review", stdin="a\n")
+    assert "Withdrew" not in bo.run("propose", "--push", stdin="\n").output
+    assert published(remote)
