@@ -71,6 +71,7 @@ def _as_shared(group: Group, state: State) -> Iterator[tuple[SharedLesson, str]]
         return
     units = list({item.unit or item.id: item for item in group.items}.values())[: THRESHOLD - 1]
     conversations = tuple(SharedConversation(conversation_hash(i), i.ts[:10]) for i in units)
+    # The model has found these fit to share.
     checked = conversations[: lesson.shareable]
     if not past:
         is_private = (
@@ -79,9 +80,10 @@ def _as_shared(group: Group, state: State) -> Iterator[tuple[SharedLesson, str]]
         if checked and not is_private and re.fullmatch(LESSON_ID, lesson.id):
             yield SharedLesson(lesson.id, lesson.text, checked), lesson.text
     elif past.status == "proposed" and past.rule.id in state.published:
+        # A proposal that cites this clone's messages counts them already, so it gets no more.
         is_ours = any(item.id in past.rule.cited for item in group.items)
         support, theme = checked if is_ours else conversations, theme_of(past.rule.id)
-        if support and theme != past.rule.id:
+        if support and theme != past.rule.id:  # An id with no hash would not pass as an entry's.
             yield SharedLesson(theme, "", support), past.rule.sentence
 
 
