@@ -1,4 +1,4 @@
-"""Show how often a rule would have spoken in past sessions, with the latest examples."""
+"""Show how often a rule would have stopped the agent in past sessions, with the latest examples."""
 
 import datetime
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def show_replay(rule: Rule, check: Steps | Ban, sessions: Sequence[Sequence[Step
         firsts = {(e.step.call.log, matter_of(check, e.step)): e for e in reversed(broken)}
         broken = list(firsts.values())
     summary = (
-        f"In {plural(len(sessions), 'past session')}, it would have spoken at "
+        f"In {plural(len(sessions), 'past session')}, it would have stopped the agent at "
         f"{len(broken):,} of {plural(len(verdicts), *check.noun)}"
     )
     unknown = verdicts.count("unknown")

@@ -57,7 +57,9 @@ def command(app: App, as_json: bool) -> None:
         "model": choice and choice.recipient,
         "auto": workspace.git.setting(AUTO_SETTING, local=True) == "true",
         "share": is_sharing(workspace),
-        "shared": [each.text for each in on_remote(workspace) if each.text],
+        "shared": [
+            each.text or f"Support for the proposal {each.id}" for each in on_remote(workspace)
+        ],
         "runs_today": schedule.today(workspace.private).runs,
         "daily_limit": DAILY_RUNS,
         "last_run": run and _run_json(run, workspace.private),

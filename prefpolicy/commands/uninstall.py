@@ -52,5 +52,8 @@ def command(app: App) -> None:
     messages = messages or ["Nothing of prefpolicy's is installed in this clone."]
     messages.append("The rules, their branches, the workflows and the files that agents read stay.")
     if private.is_dir():
-        messages.append(f"So does the stored evidence. To be rid of it, delete {private}.")
+        messages.append(
+            f"So does the stored evidence. To be rid of it, delete {private}, and "
+            f"{private}-journal, which has the words of unpublished proposals."
+        )
     echo("\n".join(messages))

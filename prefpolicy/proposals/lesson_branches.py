@@ -30,6 +30,7 @@ PREFIX = "prefpolicy/lessons/"
 SHARE_SETTING = "prefpolicy.share"
 MOST_LESSONS = 200
 _FILE = "lessons.json"
+_EARLIEST = datetime.date(2000, 1, 1)
 #: In the private folder.
 _NAME_FILE = "lessons-branch"
 
@@ -94,7 +95,7 @@ def _read(workspace: Workspace, commit: LogEntry, project: str) -> Iterator[Shar
             conversations = tuple(
                 SharedConversation(each.hash, str(each.day or ""), person, project)
                 for each in entry.conversations
-                if not (each.day and is_future(each.day))
+                if not each.day or (each.day >= _EARLIEST and not is_future(each.day))
             )
             if conversations and not check_text(entry.text, "") and not find_secrets(entry.text):
                 lessons[entry.id] = SharedLesson(entry.id, entry.text, conversations)

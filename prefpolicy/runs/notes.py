@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 #: What `init` installed for each agent.
 AGENTS_FILE = "agents.json"
+#: The themes of the lessons that the person chose never to share.
+KEPT_BACK_FILE = "not-shared.json"
 _LAST_RUN, _FAILURE_TOLD, _ALIVE = "last-run.json", "failure-told", "last-run.lock"
 
 

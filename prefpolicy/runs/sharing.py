@@ -15,18 +15,14 @@ from prefpolicy.policy.dismissal import is_dismissed
 from prefpolicy.proposals import lesson_branches
 from prefpolicy.proposals.remote import Remote
 from prefpolicy.proposals.state import State, read_state
-from prefpolicy.readers.options import ReadOptions
-from prefpolicy.runs.gather import gather
-from prefpolicy.runs.notes import read_note, write_note
+from prefpolicy.runs.gather import gather_stored
+from prefpolicy.runs.notes import KEPT_BACK_FILE, read_note, write_note
 from prefpolicy.runs.personal import my_past_rules
 from prefpolicy.store.item import SharedConversation, is_about_drafts
 from prefpolicy.store.shared import LESSON_ID, SharedLesson, conversation_hash, theme_of, themes_of
 from prefpolicy.store.study_log import StudyLog
 from prefpolicy.text.paths import names_a_home
 from prefpolicy.text.secrets import REDACTED, find_secrets
-
-#: The themes of the lessons that the person chose to keep to themselves.
-_KEPT_BACK_FILE = "not-shared.json"
 
 
 class Offer(NamedTuple):
@@ -41,8 +37,7 @@ class Offer(NamedTuple):
 
 def stored_lessons(workspace: Workspace, state: State) -> list[Group]:
     """The lessons from conversations about this project, except the personal rules'."""
-    reading = ReadOptions(agents=("none",))
-    with gather(workspace, (), reading, notify=lambda _: None) as found:
+    with gather_stored(workspace) as found:
         lessons, project = StudyLog(found.store).lessons(), found.store.view.project
     mine = [e.lesson for e in lesson_groups(lessons, my_past_rules(workspace)) if e.past_rule]
     groups = lesson_groups(lessons, state.past_rules)
@@ -53,7 +48,7 @@ def stored_lessons(workspace: Workspace, state: State) -> list[Group]:
 def offers(workspace: Workspace) -> list[Offer]:
     """What this clone would share now, going by what was last fetched."""
     state = read_state(workspace, publishing=True)
-    kept_back = set(read_note(workspace.private / _KEPT_BACK_FILE))
+    kept_back = set(read_note(workspace.private / KEPT_BACK_FILE))
     sent = {(theme_of(e.id), text) for e in on_remote(workspace) for text in (e.text, "")}
     found = [
         Offer(lesson, sentence, (theme_of(lesson.id), lesson.text) not in sent)
@@ -113,7 +108,7 @@ def still_shared(workspace: Workspace) -> list[SharedLesson]:
 
 
 def keep_back(workspace: Workspace, lessons: Collection[SharedLesson]) -> None:
-    path = workspace.make_private() / _KEPT_BACK_FILE
+    path = workspace.make_private() / KEPT_BACK_FILE
     write_note(path, read_note(path) | {theme_of(each.id): True for each in lessons})
 
 

@@ -17,7 +17,7 @@ from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.readers.options import ReadOptions
 from prefpolicy.readers.projects import Projects
 from prefpolicy.runs.logs import remembered
-from prefpolicy.runs.notes import hooked_agents
+from prefpolicy.runs.notes import KEPT_BACK_FILE, hooked_agents, read_note
 from prefpolicy.store.clock import seconds
 from prefpolicy.store.conversations import conversation_key
 from prefpolicy.store.event import HISTORY
@@ -56,7 +56,8 @@ def choose_view(
     places = (sorted(elsewhere.items()), sorted(projects.names.values())) if elsewhere else None
     key = fingerprint(places, bots, reading.reviewers, project, checkouts)
     shared = partial(teammates_lessons, workspace, project) if workspace else tuple
-    store.view = View(counts, project, checkouts, key, shared)
+    kept_back = read_note(workspace.private / KEPT_BACK_FILE) if workspace else {}
+    store.view = View(counts, project, checkouts, key, shared, kept_back)
 
 
 def _learns_everywhere(workspace: Workspace) -> bool:

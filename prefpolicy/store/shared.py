@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from prefpolicy.policy.rule import identity_of, make_id
@@ -36,12 +36,16 @@ def themes_of(lesson: Lesson) -> list[str]:
     return [theme_of(name) for name in (lesson.id, *lesson.aliases)]
 
 
-def with_shared(lessons: Iterable[Lesson], shared: Sequence[SharedLesson]) -> list[Lesson]:
+def with_shared(
+    lessons: Iterable[Lesson], shared: Sequence[SharedLesson], kept_back: Collection[str]
+) -> list[Lesson]:
     """Give each lesson the teammates' conversations on its theme."""
     by_theme = defaultdict[str, list[SharedConversation]](list)
     for each in shared:
         by_theme[theme_of(each.id)] += each.conversations
     return [
         each._replace(shared=tuple(one for theme in themes_of(each) for one in by_theme[theme]))
+        if set(kept_back).isdisjoint(themes_of(each))
+        else each
         for each in lessons
     ]

@@ -3,7 +3,7 @@
 This is decided on each run and not when rows are stored, so it covers what earlier runs stored.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from prefpolicy.store.item import Item, Lesson
@@ -21,6 +21,9 @@ class View(NamedTuple):
     key: str = ""
     #: Gives the lessons that other clones share, as last fetched.
     shared: Callable[[], Sequence[SharedLesson]] = tuple
+    #: The themes that the person never shares. Teammates add nothing to these, or a push would
+    #: publish them as proposals.
+    kept_back: Collection[str] = ()
 
     def only_conversations_with(self, agent: str) -> "View":
         def counts(item: Item) -> bool:
@@ -39,7 +42,7 @@ class View(NamedTuple):
             if items := tuple(self.items(lesson.items)):
                 text = self._relative(lesson.text, items)
                 lessons.append(lesson._replace(text=text, items=items))
-        return with_shared(lessons, self.shared()) if lessons else []
+        return with_shared(lessons, self.shared(), self.kept_back) if lessons else []
 
     def _reworded(self, item: Item) -> Item:
         text, excerpt = (self._relative(each, [item]) for each in (item.text, item.excerpt))

@@ -428,3 +428,24 @@ def test_accepting_a_teammates_proposal_here_does_not_undo_it_there(
     ann.run("review", stdin="a\n")
     assert "Withdrew" not in bo.run("propose", "--push", stdin="\n").output
     assert published(remote)
+
+
+def test_a_teammate_cannot_make_a_proposal_of_what_is_never_to_be_shared(
+    remote, ann, bo, sharing, terminal
+):
+    ann.says(1, 2).learns()
+    ann.run("propose", "--push", stdin="1\n")
+    bo.words = TESTS
+    bo.says(3).learns()
+    bo.run("propose", "--push", stdin="y\n")
+    ann.syncs()
+    assert ann.statuses() == {TESTS: ("watching", 2)}
+
+
+def test_teammates_lessons_leave_room_for_ones_own(ann, bo):
+    ann.says(1).learns()
+    many = [entry(f"L{n:08}", f"Job {n} is late, so do it first.", *"ab") for n in range(200)]
+    forge_lessons(bo, many)
+    ann.git("fetch", "-q")
+    ann.says(2, text="hurry").learns(reply=answer)
+    assert TESTS in [each["text"] for each in ann.requests[0]["lessons"]]

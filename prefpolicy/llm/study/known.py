@@ -78,8 +78,12 @@ def most_relevant(
     listed = sorted([*written, *(each for each in known if not each.is_written)])
     listed.sort(key=lambda each: likeness(each) + 0.2 * min(each.units, THRESHOLD), reverse=True)
     chosen: list[dict[str, object]] = []
+    teammates_room = room // 2  # Their lessons must not crowd out the person's own.
     for each in listed:
-        room -= len(each.id) + len(each.text) + _OVERHEAD
+        size = len(each.id) + len(each.text) + _OVERHEAD
+        if each.kind == "shared" and (teammates_room := teammates_room - size) < 0:
+            continue
+        room -= size
         if room >= 0:
             fixed = {"fixed": True} if each.is_settled else {}
             chosen.append({"id": each.id, "text": each.text, **fixed})
