@@ -68,7 +68,7 @@ def _agents_with_users_file(workspace: Workspace) -> list[str]:
         ]
     if not paths and not served:
         return []
-    from prefpolicy.sync.personal import WITH_USERS_FILE, users_outputs
+    from prefpolicy.sync.personal.places import WITH_USERS_FILE, users_outputs
 
     return [agent for agent in WITH_USERS_FILE if agent in served or users_outputs(agent, paths)]
 

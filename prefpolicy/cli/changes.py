@@ -49,7 +49,7 @@ def report_personal_commit(
 ) -> None:
     """As `report_commit`, for a commit to the personal policy that was made from a project."""
     from prefpolicy.install.personal import in_policy, is_set_up
-    from prefpolicy.sync.personal import WITH_USERS_FILE
+    from prefpolicy.sync.personal.places import WITH_USERS_FILE
 
     mine, short = personal.workspace, made.commit[:10]
     top, added = mine.repository.top, _print_entries(mine, made)

@@ -30,7 +30,7 @@ from prefpolicy.runs.notes import read_note, write_note
 from prefpolicy.runs.personal import COPY_FILE, Personal, project_names, read_personal
 from prefpolicy.runs.waiting import COUNT_FILE
 from prefpolicy.sync import local
-from prefpolicy.sync.personal import SERVABLE
+from prefpolicy.sync.personal.places import SERVABLE
 
 
 def personal_for_writing(workspace: Workspace) -> Personal:

@@ -223,7 +223,7 @@ def refresh(
         )
         personal = None
         if (private / CLONES_FILE).exists():
-            from prefpolicy.sync.personal import PersonalOutputs
+            from prefpolicy.sync.personal.files import PersonalOutputs
 
             others = shared | {real(each.path) for each in (*registry.outputs, *own)}
             personal = PersonalOutputs(

@@ -1,24 +1,14 @@
-"""Deliver a personal policy to the user's agents, without touching a file that a project tracks.
-
-Global rules go to each agent's file in the user's own folder. One project's rules go to a file
-that the agent reads there besides the team's. Where that cannot be had, they join the global
-ones, each with the project's folder in it.
-"""
+"""Write a personal policy's files, and take away those that have no rules."""
 
 import json
-import os
 import re
-import subprocess
-import tomllib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from prefpolicy.errors import PolicyError
-from prefpolicy.git.commands import Git
-from prefpolicy.git.location import Repository
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.outputs.excludes import hide, unhide
 from prefpolicy.outputs.files import cause, read_text_file, real, write_atomically
@@ -27,48 +17,28 @@ from prefpolicy.outputs.formats.bullets import BEGIN, END, Block, checksum_of
 from prefpolicy.outputs.formats.jsonedit import load_object
 from prefpolicy.outputs.formats.render import render
 from prefpolicy.outputs.handwritten import by_hand
-from prefpolicy.outputs.loading import Checkout, text_of
+from prefpolicy.outputs.loading import text_of
 from prefpolicy.outputs.refresh import FAILED_STATES, OutputStatus, Refresh
 from prefpolicy.outputs.registry import Output, Registry
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.readers.agents.places import users_folder
-from prefpolicy.readers.checkouts import common_folder, main_checkout
-from prefpolicy.readers.json_fields import fingerprint, part
+from prefpolicy.readers.json_fields import fingerprint
 from prefpolicy.runs.clones import CLONES_FILE, served_by
 from prefpolicy.runs.notes import read_note
+from prefpolicy.sync.personal.hidden import is_ignored, repository_of
+from prefpolicy.sync.personal.places import (
+    RULE_FILES,
+    SERVABLE,
+    WITH_USERS_FILE,
+    reads_file_in,
+    users_file,
+    users_outputs,
+)
 
-#: The agents with a file for all projects. Claude Code is last, as it may import another's.
-WITH_USERS_FILE = ("codex", "gemini", "claude")
-#: In a checkout. CLAUDE.local.md and AGENTS.override.md will not do: they hide AGENTS.md.
-_RULE_FILES = {
-    "claude": ".claude/rules/prefpolicy.local.md",
-    "cursor": ".cursor/rules/prefpolicy.local.mdc",
-    "copilot": ".github/instructions/prefpolicy.local.instructions.md",
-    "cline": ".clinerules/prefpolicy.local.md",
-    "roo": ".roo/rules/prefpolicy.local.md",
-}
-SERVABLE = tuple(dict.fromkeys([*_RULE_FILES, *WITH_USERS_FILE]))
 _CODEX_CONFIG = ".codex/config.toml"
 _CODEX_MARK = "# prefpolicy rewrites the next line from your personal rules.\n"
 _CODEX_LINES = re.compile(rf"{re.escape(_CODEX_MARK[:-1])}\r?\ndeveloper_instructions = .*\n?")
 _EMPTY_BLOCK = re.compile(rf"(?:\r?\n)?{BEGIN}[^\n]*\s*## {Block.title}\s*{END}[^\n]*\n?")
-
-
-def users_file(agent: str) -> Path:
-    folder = users_folder(agent).absolute()
-    if agent == "claude":
-        return folder / "rules/prefpolicy.md"
-    if agent == "gemini":
-        return folder / Checkout(folder).gemini_names()[0]
-    override = folder / "AGENTS.override.md"
-    return override if text_of(override).strip() else folder / "AGENTS.md"
-
-
-def users_outputs(agent: str, outputs: Sequence[Path]) -> set[Path]:
-    """Those of `outputs` that the agent reads in every project."""
-    paths = set(map(real, outputs))
-    nowhere = Path(Path.home().anchor, "no-project")
-    return Checkout(nowhere, dict.fromkeys(paths, "")).loaded_by(agent) & paths
 
 
 class PersonalOutputs:
@@ -123,12 +93,12 @@ class PersonalOutputs:
                 self.rules[folder / "GEMINI.md"] = list(rules)
                 self._projects[folder / "GEMINI.md"] = project
             return True
-        path = top / (_CODEX_CONFIG if agent == "codex" else _RULE_FILES[agent])
+        path = top / (_CODEX_CONFIG if agent == "codex" else RULE_FILES[agent])
         if not (rules or path.is_file()):
             return True
         if agent == "codex" and path.exists() and not _CODEX_LINES.search(text_of(path)):
             return False
-        is_read = _is_read(top, agent)
+        is_read = reads_file_in(top, agent)
         if not (is_read or path.exists()) or not self._is_hidden(top, path):
             return False
         self._tops[path], self._projects[path] = top, project
@@ -149,13 +119,13 @@ class PersonalOutputs:
         """Have git ignore the file. It will not if it is tracked, or a .gitignore says no."""
         if real(path) != path or any(each.is_file() for each in path.parents):
             return False
-        if not _is_ignored(top, path) and not self._check:
-            hide(_repository(top), [path])
-            if not _is_ignored(top, path):
-                unhide(_repository(top), [path])
+        if not is_ignored(top, path) and not self._check:
+            hide(repository_of(top), [path])
+            if not is_ignored(top, path):
+                unhide(repository_of(top), [path])
                 return False
             return True
-        return _is_ignored(top, path)
+        return is_ignored(top, path)
 
     def refresh(self, run: Refresh) -> list[OutputStatus]:
         outputs = [
@@ -205,7 +175,7 @@ class PersonalOutputs:
         path.unlink(missing_ok=True)
         folders = []
         if top := self._tops.get(path):
-            unhide(_repository(top), [path])
+            unhide(repository_of(top), [path])
             folders = [each for each in path.parents if top in each.parents]
         elif _is_extension(path):
             path.with_name("gemini-extension.json").unlink(missing_ok=True)
@@ -266,31 +236,3 @@ def _is_unedited(text: str) -> bool:
             by_hand(text).strip()
         )
     return False
-
-
-def _is_read(top: Path, agent: str) -> bool:
-    """Whether the agent would read its file in this checkout, and lose nothing else by it."""
-    if agent == "roo":  # It reads these files only where it has no folder of rules.
-        older = (top / name for name in (".roorules", ".clinerules"))
-        return (top / ".roo/rules").is_dir() or not any(map(Path.is_file, older))
-    if agent != "codex":
-        return True
-    with suppress(ValueError):
-        config = tomllib.loads(text_of(users_folder(agent) / "config.toml"))
-        projects = (part(part(config, "projects"), str(e)) for e in (top, main_checkout(top)))
-        is_trusted = any(each.get("trust_level") == "trusted" for each in projects)
-        # A project's value would replace the user's own.
-        return is_trusted and "developer_instructions" not in config
-    return False
-
-
-def _is_ignored(top: Path, path: Path) -> bool:
-    # In the policy's git hook, these variables are about the policy's repository.
-    inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-    env = {name: value for name, value in os.environ.items() if name not in inherited}
-    question = ["git", "check-ignore", "--quiet", path.relative_to(top).as_posix()]
-    return not subprocess.run(question, cwd=top, env=env, capture_output=True).returncode
-
-
-def _repository(top: Path) -> Repository:
-    return Repository(Git(top), top, common_folder(top), PurePosixPath())
