@@ -221,22 +221,20 @@ def refresh(
             past_of(workspace),
             is_protected=lambda path: in_hook and is_tracked(path),
         )
-        personal = None
-        if (private / CLONES_FILE).exists():
-            from prefpolicy.sync.personal.files import PersonalOutputs
+        outputs = [each for each in (*registry.outputs, *own) if real(each.path) not in shared]
 
-            others = shared | {real(each.path) for each in (*registry.outputs, *own)}
-            personal = PersonalOutputs(
-                workspace, registry, lambda name: chosen(name, None).delivered, others, check=check
-            )
-        results = run.run(
-            [each for each in (*registry.outputs, *own) if real(each.path) not in shared],
-            lambda output: [
-                *chosen(project_of(workspace, output), output.topic).delivered,
-                *(personal.rules.get(real(output.path), ()) if personal else ()),
-            ],
-        )
-        return results + (personal.refresh(run) if personal else [])
+        def entries_for(output: Output) -> Sequence[Rule]:
+            return chosen(project_of(workspace, output), output.topic).delivered
+
+        if not (private / CLONES_FILE).exists():
+            return run.run(outputs, entries_for)
+        from prefpolicy.sync.personal.files import refresh_files
+        from prefpolicy.sync.personal.plan import plan_files
+
+        others = shared | {real(each.path) for each in outputs}
+        plan = plan_files(workspace, run, lambda name: chosen(name, None).delivered, others)
+        results = run.run(outputs, lambda e: [*entries_for(e), *plan.rules.get(real(e.path), ())])
+        return results + refresh_files(plan, run)
 
 
 def committed_status(workspace: Workspace) -> list[OutputStatus]:

@@ -46,7 +46,8 @@ def test_each_agent_gets_a_file_and_forget_takes_it_away(shop):
     for name in names:
         shop.run("forget", name)
     assert (set(shop.path.iterdir()), shop.reads(".git/info/exclude")) == before
-    assert own.read_text() == "Be kind.\n" and not list(shop.home.glob(".gemini/**/*.md"))
+    assert own.read_text() == "Be kind.\n" and not shop.reads(shop.home / ".gemini/GEMINI.md")
+    assert not list(shop.home.glob(".gemini/extensions/prefpolicy*"))
 
 
 def test_a_revert_reaches_the_agent(shop, mine):

@@ -1,27 +1,25 @@
 """Where each agent reads rules that are one person's."""
 
-import tomllib
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from prefpolicy.outputs.files import real
 from prefpolicy.outputs.loading import Checkout, text_of
 from prefpolicy.readers.agents.places import users_folder
-from prefpolicy.readers.checkouts import main_checkout
-from prefpolicy.readers.json_fields import part
+from prefpolicy.sync.personal import codex
 
 #: The agents with a file for all projects. Claude Code is last, as it may import another's.
 WITH_USERS_FILE = ("codex", "gemini", "claude")
 #: In a checkout. CLAUDE.local.md and AGENTS.override.md will not do: they hide AGENTS.md.
 RULE_FILES = {
     "claude": ".claude/rules/prefpolicy.local.md",
+    "codex": ".codex/config.toml",
     "cursor": ".cursor/rules/prefpolicy.local.mdc",
     "copilot": ".github/instructions/prefpolicy.local.instructions.md",
     "cline": ".clinerules/prefpolicy.local.md",
     "roo": ".roo/rules/prefpolicy.local.md",
 }
-SERVABLE = tuple(dict.fromkeys([*RULE_FILES, *WITH_USERS_FILE]))
+SERVABLE = (*RULE_FILES, "gemini")
 
 
 def users_file(agent: str) -> Path:
@@ -46,12 +44,4 @@ def reads_file_in(top: Path, agent: str) -> bool:
     if agent == "roo":  # It reads these files only where it has no folder of rules.
         older = (top / name for name in (".roorules", ".clinerules"))
         return (top / ".roo/rules").is_dir() or not any(map(Path.is_file, older))
-    if agent != "codex":
-        return True
-    with suppress(ValueError):
-        config = tomllib.loads(text_of(users_folder(agent) / "config.toml"))
-        projects = (part(part(config, "projects"), str(e)) for e in (top, main_checkout(top)))
-        is_trusted = any(each.get("trust_level") == "trusted" for each in projects)
-        # A project's value would replace the user's own.
-        return is_trusted and "developer_instructions" not in config
-    return False
+    return agent != "codex" or codex.reads_config_in(top)
