@@ -1,0 +1,72 @@
+"""`accept --mine`: check the proposal, and move it to the personal policy, made if need be."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from prefpolicy.errors import InputError, PolicyError
+from prefpolicy.git.workspace import Workspace
+from prefpolicy.install.personal import personal_for_writing
+from prefpolicy.policy.match import casefold
+from prefpolicy.policy.rule import GLOBAL, Rule
+from prefpolicy.proposals.commits import BaseCommit
+from prefpolicy.proposals.plan.proposal import Proposal, find_id
+from prefpolicy.proposals.plan.use import Usage, Use
+from prefpolicy.proposals.state import (
+    State,
+    delete_local_branch,
+    not_open_error,
+    open_id,
+    state_for_writing,
+)
+from prefpolicy.proposals.taking import as_personal, commit_personal
+from prefpolicy.readers.options import ReadOptions
+from prefpolicy.runs.elsewhere import with_only
+from prefpolicy.runs.gather import gather
+from prefpolicy.runs.logs import own_project
+from prefpolicy.runs.personal import Personal, same_in_project
+from prefpolicy.runs.usage import usage_in
+
+
+class Taken(NamedTuple):
+    proposal: Proposal
+    is_published: bool
+    personal: Personal
+    rule: Rule
+    made: BaseCommit
+
+
+def take(workspace: Workspace, given: str, evict: str | None = None, **edits: str) -> Taken:
+    """No dismissal is recorded, so teammates can still propose the same rule."""
+    with workspace.lock():
+        state = state_for_writing(workspace)
+        proposal = state.proposals.get(open_id(state, given) or "")
+        if not proposal:
+            if name := find_id(given, state.policy.sources):
+                raise PolicyError(f"That is known: the project has merged it, as {name}.")
+            raise not_open_error(given, state)
+        here = own_project(workspace)
+        rule = replace(as_personal(proposal, edits.get("text")), scope=here)
+        scope = casefold(edits.get("scope", here))
+        if scope not in (GLOBAL, casefold(here)):
+            raise InputError(
+                "With --mine, a rule is for this project or, with --scope global, for all of "
+                "yours. Nothing was changed."
+            )
+        if same := same_in_project(workspace, [rule]).get(rule.id):
+            raise PolicyError(f'That is known: the project has {same.id}, "{same.sentence}"')
+        personal = personal_for_writing(workspace)
+        rule = replace(rule, scope=GLOBAL if scope == GLOBAL else personal.project)
+        usage = _my_usage(workspace, state, personal)
+        made = commit_personal(personal.workspace, proposal.added or rule, rule, usage, evict)
+        delete_local_branch(workspace, state, proposal)
+    return Taken(proposal, proposal.id in state.published, personal, rule, made)
+
+
+def _my_usage(workspace: Workspace, state: State, personal: Personal) -> Usage:
+    """The use of the personal rules in this project's evidence."""
+
+    def find() -> dict[str, Use]:
+        with gather(workspace, (), ReadOptions(agents=("none",)), notify=lambda _: None) as found:
+            return dict(usage_in(workspace, with_only(state, personal.past_rules), found)())
+
+    return lambda: workspace.once(("my usage", personal.state.base), find)
