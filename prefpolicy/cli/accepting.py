@@ -13,6 +13,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.proposals.accept import accept
+from prefpolicy.runs.logs import own_project
 from prefpolicy.runs.usage import stored_usage
 from prefpolicy.sync.personal.unserved import (
     agents_with_users_file,
@@ -71,6 +72,6 @@ def ask_and_accept_for_me(workspace: Workspace, given: str) -> None:
     while True:
         answer = terminal.ask("In [t]his project (Enter), or in [a]ll your projects").lower()
         if "this project".startswith(answer):
-            return accept_for_me(workspace, given)
+            return accept_for_me(workspace, given, scope=own_project(workspace))
         if "all your projects".startswith(answer):
             return accept_for_me(workspace, given, scope=GLOBAL)

@@ -1,5 +1,6 @@
 """`accept --mine`: check the proposal, and move it to the personal policy, made if need be."""
 
+import shlex
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -51,6 +52,12 @@ def take(workspace: Workspace, given: str, evict: str | None = None, **edits: st
             raise InputError(
                 "With --mine, a rule is for this project or, with --scope global, for all of "
                 "yours. Nothing was changed."
+            )
+        learned_in = proposal.added.scope if proposal.added else GLOBAL
+        if "scope" not in edits and casefold(learned_in) not in (GLOBAL, casefold(here)):
+            raise InputError(
+                f"{proposal.id} is for {learned_in}, and this project is {here}. Nothing was "
+                f"changed. Add `--scope {shlex.quote(here)}` to have it here, or `--scope global`."
             )
         if same := same_in_project(workspace, [rule]).get(rule.id):
             raise PolicyError(f'That is known: the project has {same.id}, "{same.sentence}"')

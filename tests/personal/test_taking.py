@@ -214,3 +214,11 @@ def test_no_personal_policy_can_be_made_in_the_shared_home(shop, home, monkeypat
     monkeypatch.setenv("HOME", str(home))
     shop.run("accept", "--mine", name, code=1)
     assert shop.proposals() == [name]
+
+
+def test_another_projects_proposal_is_not_taken_for_this_one_unasked(shop, make):
+    make("acme/blog").corrected()
+    [name] = shop.json("propose", "--everywhere")["opened"]
+    assert "is for blog" in shop.run("accept", "--mine", name, code=2).stderr and not shop.reads()
+    shop.run("accept", "--mine", name, "--scope", "shop")
+    assert "pnpm" in shop.reads()
