@@ -13,6 +13,7 @@ from prefpolicy.errors import InputError
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.policy.rule import GLOBAL
 from prefpolicy.proposals.accept import accept
+from prefpolicy.proposals.taking import WouldEvict
 from prefpolicy.runs.logs import own_project
 from prefpolicy.runs.usage import stored_usage
 from prefpolicy.sync.personal.unserved import (
@@ -52,9 +53,15 @@ def _ask_scope(scope: str) -> str:
 
 
 def accept_for_me(workspace: Workspace, given: str, evict: str | None = None, **edits: str) -> None:
+    _take(workspace, given, evict, ask_first=False, **edits)
+
+
+def _take(
+    workspace: Workspace, given: str, evict: str | None, ask_first: bool, **edits: str
+) -> None:
     from prefpolicy.install.taking import take
 
-    proposal, is_published, personal, rule, made = take(workspace, given, evict, **edits)
+    proposal, is_published, personal, rule, made = take(workspace, given, evict, ask_first, **edits)
     items = stored_items(workspace, [rule])[rule.id]
     agents: Sequence[str] = [item.agent.removesuffix("-code") for item in items]
     report_personal_commit(workspace, personal, made, agents)
@@ -68,10 +75,24 @@ def accept_for_me(workspace: Workspace, given: str, evict: str | None = None, **
         )
 
 
-def ask_and_accept_for_me(workspace: Workspace, given: str) -> None:
+def ask_and_accept_for_me(workspace: Workspace, given: str) -> bool:
+    """False if the person goes back."""
+    scope = _ask_where(workspace)
+    try:
+        _take(workspace, given, None, ask_first=True, scope=scope)
+    except WouldEvict as full:
+        terminal.echo(str(full))
+        answer = terminal.ask("Evict that (Enter), another of yours (its id), or go [b]ack")
+        if answer.lower() in ("b", "back"):
+            return False
+        accept_for_me(workspace, given, answer or full.rule.id, scope=scope)
+    return True
+
+
+def _ask_where(workspace: Workspace) -> str:
     while True:
         answer = terminal.ask("In [t]his project (Enter), or in [a]ll your projects").lower()
         if "this project".startswith(answer):
-            return accept_for_me(workspace, given, scope=own_project(workspace))
+            return own_project(workspace)
         if "all your projects".startswith(answer):
-            return accept_for_me(workspace, given, scope=GLOBAL)
+            return GLOBAL

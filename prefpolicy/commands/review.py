@@ -164,7 +164,8 @@ def _decide(workspace: Workspace, proposal: Proposal) -> bool:
                 if not merging.ask_and_merge(workspace, proposal, partner):
                     continue
             elif choice == "mine":
-                ask_and_accept_for_me(workspace, proposal.id)
+                if not ask_and_accept_for_me(workspace, proposal.id):
+                    continue
             elif choice == "dismiss":
                 reason = terminal.ask(WHY_DISMISSED)
                 terminal.echo(f"Dismissed {dismiss(workspace, proposal.id, reason).id}.")

@@ -36,7 +36,9 @@ class Taken(NamedTuple):
     made: BaseCommit
 
 
-def take(workspace: Workspace, given: str, evict: str | None = None, **edits: str) -> Taken:
+def take(
+    workspace: Workspace, given: str, evict: str | None, ask_first: bool, **edits: str
+) -> Taken:
     """No dismissal is recorded, so teammates can still propose the same rule."""
     with workspace.lock():
         state = state_for_writing(workspace)
@@ -64,7 +66,9 @@ def take(workspace: Workspace, given: str, evict: str | None = None, **edits: st
         personal = personal_for_writing(workspace)
         rule = replace(rule, scope=GLOBAL if scope == GLOBAL else personal.project)
         usage = _my_usage(workspace, state, personal)
-        made = commit_personal(personal.workspace, proposal.added or rule, rule, usage, evict)
+        made = commit_personal(
+            personal.workspace, proposal.added or rule, rule, usage, evict, ask_first=ask_first
+        )
         delete_local_branch(workspace, state, proposal)
     return Taken(proposal, proposal.id in state.published, personal, rule, made)
 

@@ -17,6 +17,14 @@ from prefpolicy.proposals.plan.use import Usage
 from prefpolicy.proposals.state import state_for_writing
 
 
+class WouldEvict(PolicyError):
+    """The personal policy is full, and the person is to be asked first."""
+
+    def __init__(self, rule: Rule) -> None:
+        super().__init__(f'Your personal policy is full. This evicts {rule.id}: "{rule.sentence}"')
+        self.rule = rule
+
+
 def as_personal(proposal: Proposal, text: str | None) -> Rule:
     """The rule that the proposal adds, in the person's own words if they gave any."""
     old = proposal.added
@@ -37,7 +45,7 @@ def as_personal(proposal: Proposal, text: str | None) -> Rule:
 
 
 def commit_personal(
-    mine: Workspace, old: Rule, rule: Rule, usage: Usage, evict: str | None
+    mine: Workspace, old: Rule, rule: Rule, usage: Usage, evict: str | None, *, ask_first: bool
 ) -> BaseCommit:
     """`old` is the rule as it was proposed. Whatever `rule` displaces is in `mine`."""
     with mine.lock():
@@ -59,6 +67,9 @@ def commit_personal(
         without = replace(state, policy=policy.with_sources(dict.fromkeys(gone)))
         change = acceptance(adding(rule, (), without.policy), without, usage, evict)
         removes += planned(rule.id, change, policy).removes
+        evicted = [each for each, why in removes if why == "evicts"]
+        if evicted and ask_first:
+            raise WouldEvict(evicted[0])
         change = addition(rule, str(change.sources[rule.id]), removes)
         [commit] = commit_to_base(mine, [change])
     for note in filter(None, (lost_action(old, rule), kept_address(old, rule))):

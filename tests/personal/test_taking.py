@@ -222,3 +222,14 @@ def test_another_projects_proposal_is_not_taken_for_this_one_unasked(shop, make)
     assert "is for blog" in shop.run("accept", "--mine", name, code=2).stderr and not shop.reads()
     shop.run("accept", "--mine", name, "--scope", "shop")
     assert "pnpm" in shop.reads()
+
+
+def test_review_asks_before_it_evicts_a_personal_rule(shop, mine, terminal):
+    shop.take("--scope", "global")
+    for number in range(19):
+        mine.commit_rule(f"r{number}", f"Prefer tool{number}x.", basis="observed")
+    before, name = set(mine.active()), shop.proposed("Never leave commented-out code behind.")
+    assert "This evicts" in shop.run("review", stdin="m\na\nb\nq\n").stdout
+    assert set(mine.active()) == before
+    shop.run("review", stdin="m\na\nr7\n")
+    assert set(mine.active()) ^ before == {name, "r7"}
