@@ -153,7 +153,14 @@ def personal_problems(workspace: Workspace) -> Iterator[tuple[str, str]]:
     if not served:
         yield "Your personal rules do not reach this checkout.", "Run `prefpolicy sync`."
         return
-    for each in local.refresh(mine, "none", check=True):
+    results = local.refresh(mine, "none", check=True)
+    files = (e.output for e in results if e.output.path.name != local.PREFERENCES_FILE)
+    if not served.agents and not any(each.project in (None, served.project) for each in files):
+        yield (
+            "No agent gets your personal rules here.",
+            "Name yours, as in `prefpolicy init --from claude`.",
+        )
+    for each in results:
         path = each.output.path
         if each.output.project not in (None, served.project) or path.name == local.PREFERENCES_FILE:
             continue

@@ -96,8 +96,9 @@ def test_the_agent_of_the_evidence_is_served_or_else_a_command_is_named(shop, ma
     assert "pnpm" in shop.reads()
     blog.run("add", TABS, "--propose")
     assert "init --from claude" in blog.run("accept", "--mine", *blog.proposals()).stderr
+    assert output_problems(blog) == ["No agent gets your personal rules here."]
     blog.run("init", "--from", "claude")
-    assert TABS in blog.reads()
+    assert TABS in blog.reads() and not output_problems(blog)
 
 
 def test_worktrees_and_a_moved_checkout(shop, mine, tmp_path):
