@@ -177,3 +177,23 @@ def test_a_users_file_that_imports_the_policys_list_gets_no_second_copy(shop, mi
     shop.take("--scope", "global")
     assert holders(*agents_folders(shop), mine.path / "policy").count("preferences.md") == 1
     assert not holders(*agents_folders(shop))
+
+
+@pytest.mark.parametrize("has_worktree", [False, True])
+def test_the_users_own_codex_settings_are_not_hidden_or_doubled(shop, tmp_path, has_worktree):
+    shop.git("config", "prefpolicy.from", "claude codex")
+    trust(shop)
+    if has_worktree:
+        shop.git("worktree", "add", tmp_path / "linked")
+    shop.take()
+    own = "developer_instructions = 'Be kind.'\n"
+    shop.write(".codex/config.toml", shop.reads(".codex/config.toml") + own)
+    shop.run("sync")
+    assert shop.reads(".codex/config.toml") == own
+    assert "pnpm" in shop.reads(shop.home / ".codex/AGENTS.md")
+    if has_worktree:
+        linked = Project(tmp_path / "linked")
+        assert "pnpm" in linked.reads(".codex/config.toml")
+        assert not linked.git("status", "--porcelain")
+    else:
+        assert ".codex" in shop.git("status", "--porcelain")

@@ -17,6 +17,7 @@ from prefpolicy.readers.agents.places import users_folder
 from prefpolicy.readers.checkouts import main_checkout
 from prefpolicy.readers.json_fields import part
 
+CONFIG_FILE = ".codex/config.toml"
 _MARK = "# prefpolicy rewrites the next line from your personal rules."
 _OUR_LINES = re.compile(rf"{re.escape(_MARK)}\r?\ndeveloper_instructions = .*\n?")
 
@@ -26,6 +27,12 @@ def has_our_lines(path: Path) -> bool:
 
 
 def reads_config_in(top: Path) -> bool:
+    """False also if the file has settings of the user's.
+
+    Those must not be hidden from git, which overwrites an ignored file without a word.
+    """
+    if _OUR_LINES.sub("", text_of(top / CONFIG_FILE)).strip():
+        return False
     with suppress(ValueError):
         config = tomllib.loads(text_of(users_folder("codex") / "config.toml"))
         projects = (part(part(config, "projects"), str(e)) for e in (top, main_checkout(top)))

@@ -13,6 +13,7 @@ from prefpolicy.outputs.handwritten import by_hand
 from prefpolicy.outputs.loading import text_of
 from prefpolicy.outputs.refresh import OutputStatus, Refresh
 from prefpolicy.outputs.registry import Output
+from prefpolicy.readers.checkouts import common_folder
 from prefpolicy.sync.personal import codex, gemini
 from prefpolicy.sync.personal.hidden import stop_hiding
 from prefpolicy.sync.personal.plan import FilePlan
@@ -22,7 +23,7 @@ _EMPTY_BLOCK = re.compile(rf"(?:\r?\n)?{BEGIN}[^\n]*\s*## {Block.title}\s*{END}[
 
 def refresh_files(plan: FilePlan, run: Refresh) -> list[OutputStatus]:
     """The status of each file that stays."""
-    results = []
+    results, gone = [], []
     for each in list(_write(plan, run)):
         path = each.output.path
         rules = plan.rules.get(path, ())
@@ -31,6 +32,13 @@ def refresh_files(plan: FilePlan, run: Refresh) -> list[OutputStatus]:
         elif not run.check:
             run.registry.written.pop(path, None)
             _take_away(path, plan.tops.get(path))
+            gone.append(path)
+    # The worktrees of a clone share one list of what git ignores.
+    lines = {path: (common_folder(top), path.relative_to(top)) for path, top in plan.tops.items()}
+    needed = {lines.get(each.output.path) for each in results}
+    for path in gone:
+        if path in lines and lines[path] not in needed:
+            stop_hiding(plan.tops[path], path)
     return results
 
 
@@ -67,7 +75,6 @@ def _take_away(path: Path, top: Path | None) -> None:
     if gemini.is_rules_file(path):
         gemini.remove_extension(path)
     if top:
-        stop_hiding(top, path)
         with suppress(OSError):  # The folder holds something else.
             for folder in (each for each in path.parents if top in each.parents):
                 folder.rmdir()

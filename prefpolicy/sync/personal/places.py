@@ -13,7 +13,7 @@ WITH_USERS_FILE = ("codex", "gemini", "claude")
 #: In a checkout. CLAUDE.local.md and AGENTS.override.md will not do: they hide AGENTS.md.
 RULE_FILES = {
     "claude": ".claude/rules/prefpolicy.local.md",
-    "codex": ".codex/config.toml",
+    "codex": codex.CONFIG_FILE,
     "cursor": ".cursor/rules/prefpolicy.local.mdc",
     "copilot": ".github/instructions/prefpolicy.local.instructions.md",
     "cline": ".clinerules/prefpolicy.local.md",
