@@ -1,5 +1,6 @@
 """The files in which agents read the personal rules. `tests/programs` has the agents read them."""
 
+import json
 import shutil
 
 import pytest
@@ -197,3 +198,13 @@ def test_the_users_own_codex_settings_are_not_hidden_or_doubled(shop, tmp_path, 
         assert not linked.git("status", "--porcelain")
     else:
         assert ".codex" in shop.git("status", "--porcelain")
+
+
+def test_geminis_list_of_extensions_is_left_as_it_was(shop):
+    shop.git("config", "prefpolicy.from", "claude gemini")
+    own = {"other": {"overrides": ["!/srv/*"]}}
+    path = write(shop.home / ".gemini/extensions/extension-enablement.json", own)
+    name = shop.take()
+    assert len(json.loads(path.read_text())) == 2
+    shop.run("forget", name)
+    assert json.loads(path.read_text()) == own

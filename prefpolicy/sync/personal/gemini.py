@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from prefpolicy.errors import PolicyError
 from prefpolicy.outputs.files import read_text_file, real, write_atomically
 from prefpolicy.outputs.formats.jsonedit import load_object
 from prefpolicy.readers.agents.places import users_folder
@@ -35,6 +36,8 @@ def switch_on(extensions: Mapping[Path, Sequence[Path]]) -> None:
     for file, tops in extensions.items():
         on = [f"/{top.as_posix().lstrip('/')}/*" for top in tops]
         switches[file.parent.name] = {"overrides": ["!/*", *on]}
+        if not (tops or file.exists()):
+            del switches[file.parent.name]
     if switches != before:
         write_atomically(path, json.dumps(switches, indent=2).encode())
     for file, tops in extensions.items():
@@ -46,5 +49,6 @@ def switch_on(extensions: Mapping[Path, Sequence[Path]]) -> None:
 def remove_extension(file: Path) -> None:
     """Call this once its rules file has gone."""
     file.with_name(_MANIFEST).unlink(missing_ok=True)
-    with suppress(OSError):  # It holds something else.
+    with suppress(PolicyError, OSError):  # The switches are damaged, or the folder holds more.
+        switch_on({file: ()})
         file.parent.rmdir()
