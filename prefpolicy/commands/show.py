@@ -68,7 +68,7 @@ def command(
         terminal.echo(f"\nJust for you, from {personal.workspace.repository.top}")
         _print_profile(mine)
         for name, same in shared.items():
-            terminal.echo(in_project_too(name, same.id))
+            terminal.echo(in_project_too(personal, name, same.id))
     if scopes:
         terminal.notify(
             f"\nThese projects have entries too: {', '.join(scopes)}. See --project NAME."
@@ -144,7 +144,9 @@ def _show_entry(workspace: Workspace, given: str, as_json: bool) -> None:
             )
         else:
             facts = [("Commit", authorship), ("Reason", each.reason)]
-            facts += [("Note", in_project_too(rule.id, same.id))] if same else []
+            facts += (
+                [("Note", in_project_too(personal, rule.id, same.id))] if personal and same else []
+            )
             facts += cards.facts_of(rule, items[rule.id])
             cards.print_card(
                 f"{rule.id} ({status}{', just for you' * is_mine})", rule.sentence, facts

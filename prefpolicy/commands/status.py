@@ -137,12 +137,10 @@ def _rows(
             else "It is just for you; see `prefpolicy report`"
         )
         yield "Recurring", f"{each['id']}: {each['reason']}. {step}."
-    if personal := status.get("personal"):
-        yield (
-            "Just for me",
-            f"{plural(len(personal['rules']), 'rule')} here, from {personal['path']}",
-        )
-        yield from (("", in_project_too(*each)) for each in personal["in_project"].items())
+    if personal := personal_to_show(workspace):
+        mine = status["personal"]
+        yield "Just for me", f"{plural(len(mine['rules']), 'rule')} here, from {mine['path']}"
+        yield from (("", in_project_too(personal, *each)) for each in mine["in_project"].items())
     yield "Unread", plural(status["unread"], "message")
     offline = "None, so only plain repeats are found. `prefpolicy init --llm claude` sets one."
     yield "Model", status["model"] or offline

@@ -147,7 +147,9 @@ def same_in_project(workspace: Workspace, rules: Sequence[Rule]) -> dict[str, Ru
     return {rule.id: same.rule for rule, same in found if same}
 
 
-def in_project_too(name: str, same: str) -> str:
+def in_project_too(personal: Personal, name: str, same: str) -> str:
     """What to tell someone whose rule `name` the team has merged, as `same`."""
-    other = f", as {same}" * (same != name)
-    return f"The project now has {name} too{other}. `prefpolicy forget {name}` drops yours."
+    said = f"The project now has {name} too" + f", as {same}" * (same != name)
+    if personal.state.policy.by_id[name].scope == GLOBAL:
+        return f"{said}. Yours still serves your other projects."
+    return f"{said}. `prefpolicy forget {name}` drops yours."

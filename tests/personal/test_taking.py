@@ -233,3 +233,11 @@ def test_review_asks_before_it_evicts_a_personal_rule(shop, mine, terminal):
     assert set(mine.active()) == before
     shop.run("review", stdin="m\na\nr7\n")
     assert set(mine.active()) ^ before == {name, "r7"}
+
+
+def test_nobody_is_told_to_forget_a_rule_that_their_other_projects_need(shop):
+    name = shop.take("--scope", "global")
+    shop.commit_rule("ours", shop.json("show")["rules"][0]["text"])
+    for command in (["show"], ["show", name], ["status"]):
+        said = shop.run(*command).stdout
+        assert "The project now has" in said and "forget" not in said
