@@ -86,12 +86,9 @@ def command(
     shown = replace(report, unruled=()) if is_on_forge() else report
     if format == "json":
         document = as_dict(shown)
+        document["rules"] = [each | {"policy": "project"} for each in document["rules"]]
         if mine:
-            document["rules"] = [
-                each | {"policy": whose}
-                for whose, one in (("project", document), ("mine", as_dict(mine)))
-                for each in one["rules"]
-            ]
+            document["rules"] += [each | {"policy": "mine"} for each in as_dict(mine)["rules"]]
         echo_json(document)
     elif format == "markdown":
         echo_document(as_markdown(shown, quote_evidence=workspace.config.quote_evidence))
@@ -133,10 +130,9 @@ def _measure(
     with gather(workspace, files, reading, notify=workspace.notify, progress=progress) as found:
         report = report_on(workspace, state, found, has_model=has_model, rule_dates=rule_dates)
         report = replace(report, rewritten=rewritten_work(found.store.evidence(["revisions"])))
-        if not (personal := personal_to_show(workspace)):
+        personal = personal_to_show(workspace)
+        if not personal or not personal.active:
             return report, None
-        if not personal.active:
-            return report, replace(report, rules=())
         return report, personal_report(
             workspace, state, found, personal, has_model=has_model, rule_dates=rule_dates
         )

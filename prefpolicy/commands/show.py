@@ -56,8 +56,8 @@ def command(
     )
     shared = same_in_project(workspace, mine.entries)
     if as_json:
-        document = _selection_json(chosen, {"policy": "project"} if personal else {})
-        for name, more in _selection_json(mine, {"policy": "mine"}).items():
+        document = _selection_json(chosen, "project")
+        for name, more in _selection_json(mine, "mine").items():
             document[name] += more
         for each in document["rules"][len(chosen.entries) :]:
             each["in_project"] = shared[each["id"]].id if each["id"] in shared else None
@@ -78,10 +78,10 @@ def command(
         terminal.hint(f"`prefpolicy {propose}` learns rules, and `prefpolicy add TEXT` states one.")
 
 
-def _selection_json(chosen: Selection, whose: dict[str, str]) -> dict[str, Any]:
+def _selection_json(chosen: Selection, whose: str) -> dict[str, Any]:
     newest_first = sorted(chosen.entries, key=lambda rule: rule.date, reverse=True)
     return {
-        "rules": [rule.as_dict() | whose for rule in newest_first],
+        "rules": [rule.as_dict() | {"policy": whose} for rule in newest_first],
         "overridden": [{"id": a.id, "by": b.id, "reason": why} for a, b, why in chosen.overridden],
         "cut": [rule.id for rule in chosen.cut],
     }
@@ -131,9 +131,7 @@ def _show_entry(workspace: Workspace, given: str, as_json: bool) -> None:
         owner = (personal.workspace, personal.state) if personal and is_mine else (workspace, state)
         rule, status = each.rule, "active" if each.status == "known" else each.status
         commit, authorship = _commit_of(*owner, each)
-        whose: dict[str, str | None] = (
-            {"policy": "mine" if is_mine else "project"} if personal else {}
-        )
+        whose: dict[str, str | None] = {"policy": "mine" if is_mine else "project"}
         same = same_in_project(workspace, [rule] * (is_mine and status == "active")).get(rule.id)
         if is_mine:
             whose["in_project"] = same.id if same else None

@@ -52,7 +52,10 @@ def command(app: App, as_json: bool) -> None:
     status: dict[str, Any] = {
         "proposals": list(to_review(workspace, state)),
         "queued": count_queued(workspace.private),
-        "recurring": list(_recurring(report)),
+        "recurring": [
+            *(each | {"policy": "project"} for each in _recurring(report)),
+            *_recurring_of_mine(mine),
+        ],
         "unread": unread,
         "model": choice and choice.recipient,
         "auto": workspace.git.setting(AUTO_SETTING, local=True) == "true",
@@ -72,10 +75,6 @@ def command(app: App, as_json: bool) -> None:
             "rules": [rule.id for rule in personal.active],
             "in_project": {name: same.id for name, same in shared.items()},
         }
-        status["recurring"] = [
-            *(each | {"policy": "project"} for each in _recurring(report)),
-            *_recurring_of_mine(mine),
-        ]
     if as_json:
         echo_json(status)
         return

@@ -152,7 +152,7 @@ def test_the_personal_policy_knows_what_a_project_has_merged(make, mine):
 
 
 def test_commands_say_which_is_which(shop):
-    assert "policy" not in str(shop.json("show")) and "personal" not in shop.json("status")
+    assert "personal" not in shop.json("status")
     name = shop.take()
     [text] = [each["text"] for each in shop.json("show")["rules"]]
     assert shop.json("show", name)["rules"][0]["policy"] == "mine"
@@ -241,3 +241,9 @@ def test_nobody_is_told_to_forget_a_rule_that_their_other_projects_need(shop):
     for command in (["show"], ["show", name], ["status"]):
         said = shop.run(*command).stdout
         assert "The project now has" in said and "forget" not in said
+
+
+def test_the_policy_is_named_also_for_someone_who_has_no_personal_one(shop):
+    shop.commit_rule("ours", "Write in the present tense.")
+    for command in (["show"], ["show", "ours"], ["report"]):
+        assert [each["policy"] for each in shop.json(*command)["rules"]] == ["project"]
