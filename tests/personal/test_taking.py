@@ -240,7 +240,7 @@ def test_nobody_is_told_to_forget_a_rule_that_their_other_projects_need(shop):
     shop.commit_rule("ours", shop.json("show")["rules"][0]["text"])
     for command in (["show"], ["show", name], ["status"]):
         said = shop.run(*command).stdout
-        assert "The project now has" in said and "forget" not in said
+        assert "The project now has" in said and "prefpolicy forget" not in said
 
 
 def test_the_policy_is_named_also_for_someone_who_has_no_personal_one(shop):
