@@ -17,6 +17,7 @@ from prefpolicy.proposals.journal.journal import Journal
 from prefpolicy.proposals.journal.run_log import join_entries, parse_entry, split_entries
 from prefpolicy.proposals.plan.proposal import find_id
 from prefpolicy.proposals.remote import Remote
+from prefpolicy.runs.personal import personal_to_show
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def command(app: App, entry: str | None, runs: bool, as_json: bool) -> None:
         return
     entries = _timeline(workspace)
     if entry is not None:
-        entries = asking_if_ambiguous(partial(_about, entries), entry)
+        entries = asking_if_ambiguous(partial(_about, entries), entry) or _mine(workspace, entry)
     if as_json:
         terminal.echo_json({"history": [_json(each) for each in entries]})
     elif entries:
@@ -97,12 +98,16 @@ def _about(entries: list[HistoryEntry], given: str) -> list[HistoryEntry]:
     key = casefold(full_key(given, (each.rule for each in entries if each.rule)))
     keyed = {each.id for each in entries if each.rule and casefold(each.rule.key or "") == key}
     names = keyed if given and keyed else {find_id(given, {each.id for each in entries})}
-    if None in names:
-        raise InputError(
-            f"No entry has ever had the id or key {given!r}. See `prefpolicy history`."
-        )
     names |= {n for e in entries if e.id in names and e.rule for n in e.rule.merged_from}
     return [each for each in entries if each.id in names]
+
+
+def _mine(workspace: Workspace, given: str) -> list[HistoryEntry]:
+    personal = personal_to_show(workspace)
+    if personal and (entries := _about(_timeline(personal.workspace), given)):
+        terminal.notify(f"From your personal policy, in {personal.workspace.repository.top}:")
+        return entries
+    raise InputError(f"No entry has ever had the id or key {given!r}. See `prefpolicy history`.")
 
 
 def _described(each: HistoryEntry) -> str:

@@ -21,9 +21,10 @@ from prefpolicy.runs.hermes import HOME_FILE
 def command(app: App) -> None:
     """Take the hooks, skills and settings out of this clone.
 
-    Hooks that ours displaced are put back, and the files with your personal rules go. Lessons
-    that you shared are withdrawn. The rules and the stored evidence stay, and nothing is
-    committed. Run this before you remove the program.
+    Hooks that ours displaced are put back, and shared lessons are withdrawn. Your personal rules
+    leave this clone; those for all your projects stay until you `forget` them. The project's
+    rules and the stored evidence stay, and nothing is committed. Run this before you remove
+    the program.
     """
     # The policy may be broken or deleted, so little here depends on it.
     repository = find_repository(app.directory)

@@ -20,9 +20,8 @@ from prefpolicy.proposals.state import (
     state_for_writing,
 )
 from prefpolicy.proposals.taking import as_personal, commit_personal
-from prefpolicy.readers.options import ReadOptions
 from prefpolicy.runs.elsewhere import with_only
-from prefpolicy.runs.gather import gather
+from prefpolicy.runs.gather import gather_stored
 from prefpolicy.runs.logs import own_project
 from prefpolicy.runs.personal import Personal, same_in_project
 from prefpolicy.runs.usage import usage_in
@@ -77,7 +76,7 @@ def _my_usage(workspace: Workspace, state: State, personal: Personal) -> Usage:
     """The use of the personal rules in this project's evidence."""
 
     def find() -> dict[str, Use]:
-        with gather(workspace, (), ReadOptions(agents=("none",)), notify=lambda _: None) as found:
+        with gather_stored(workspace) as found:
             return dict(usage_in(workspace, with_only(state, personal.past_rules), found)())
 
     return lambda: workspace.once(("my usage", personal.state.base), find)

@@ -35,6 +35,7 @@ from prefpolicy.proposals.plan.proposal import (
 from prefpolicy.proposals.plan.stated import checked, making_room, stated_rule
 from prefpolicy.proposals.plan.use import Usage
 from prefpolicy.proposals.state import State
+from prefpolicy.runs.personal import personal_if_readable
 from prefpolicy.runs.planning import stored_candidates
 from prefpolicy.steps.step import Step
 from prefpolicy.store.store import Store
@@ -66,6 +67,9 @@ def find_target(workspace: Workspace, state: State, given: str, start: Path) -> 
     proposal = state.proposals.get(find_id(given, state.proposals) or "")
     if proposal and proposal.added:
         return Target(proposal.added, tuple(proposal.removed_ids("replaces")))
+    personal = personal_if_readable(workspace)
+    if personal and (name := find_id(given, [rule.id for rule in personal.active])):
+        raise PolicyError(f"{name} is just for you, and only a project's rules can be enforced.")
     candidates = stored_candidates(workspace, state)
     candidate = candidates.get(find_id(given, candidates) or "")
     if not candidate:

@@ -136,13 +136,10 @@ def same_in_project(workspace: Workspace, rules: Sequence[Rule]) -> dict[str, Ru
     active = [PastRule(rule, "known") for rule in workspace.policy().rules]
     if not active or not rules:
         return {}
+    from prefpolicy.proposals.near import meaning_at_hand
     from prefpolicy.proposals.plan.past_rules import PastRules
-    from prefpolicy.words.engine import load_meaning
 
-    settings = workspace.config.similarity
-    past = PastRules(
-        active, load_meaning(settings, cache=None, notify=lambda _: None, download=False)
-    )
+    past = PastRules(active, meaning_at_hand(workspace))
     found = ((rule, past.equivalent_to(Candidate(rule=rule, status="ready"))) for rule in rules)
     return {rule.id: same.rule for rule, same in found if same}
 

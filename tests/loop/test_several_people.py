@@ -368,7 +368,7 @@ def test_never_to_share_holds_after_a_merge_with_a_teammates_lesson(ann, bo, sha
     bo.run("propose", "--push", stdin="y\n")
     ann.git("fetch", "-q")
     ann.learns()
-    assert ann.statuses() == {COVER: ("watching", 2)}
+    assert ann.statuses() == {COVER: ("watching", 1)}
     assert "Would share" not in ann.run("propose", "--push", "--dry-run").output
 
 

@@ -247,3 +247,9 @@ def test_the_policy_is_named_also_for_someone_who_has_no_personal_one(shop):
     shop.commit_rule("ours", "Write in the present tense.")
     for command in (["show"], ["show", "ours"], ["report"]):
         assert [each["policy"] for each in shop.json(*command)["rules"]] == ["project"]
+
+
+def test_history_finds_it_and_graduate_says_why_not(shop):
+    shop.run("accept", "--mine", name := shop.proposed())
+    assert [each["change"] for each in shop.json("history", name)["history"]] == ["added"]
+    assert "just for you" in shop.run("graduate", name, code=1).stderr

@@ -42,7 +42,7 @@ def test_a_rule_from_chat_is_replayed_proposed_enforced_and_reverted(repo, logs,
     [name] = repo.active()
     model.behave(f"reply = {DRAFT}")
     shown = repo.run("graduate", name, *logs, *model.flags).stdout
-    assert shown.index("spoken at 1 of 2 commits") < shown.index("Proposed on")
+    assert shown.index("stopped the agent at 1 of 2 commits") < shown.index("Proposed on")
     assert "edited `api/a.go`, then ran `git commit -m …`" in shown
     [request] = model.requests
     assert {"text": "make test", "times": 1} in request["commands"]
@@ -173,7 +173,7 @@ def test_the_hook_and_match_agree_on_a_glob(repo, hook, tmp_path, glob, path):
 def test_a_ban_on_a_branch_reminds_once_a_session(repo, logs, hook):
     repo.commit_rule("r", "Work on a branch.")
     shown = repo.run("graduate", "r", "--never-edit", "**", "--branch", "main", *logs).stdout
-    assert "spoken at 1 of 2 edits" in shown
+    assert "stopped the agent at 1 of 2 edits" in shown
     accept(repo)
     assert [hook(Edit(name, "pending"))[0] for name in "ab"] == ["deny", None]
 
