@@ -1,6 +1,6 @@
 """What a person is shown and asked before their lessons go to their teammates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from prefpolicy.cli import terminal
@@ -34,14 +34,16 @@ def start_sharing(workspace: Workspace, *, has_model: bool) -> None:
             terminal.echo(f"  … and {len(rest):,} more.")
 
 
-def stop_sharing(workspace: Workspace) -> None:
-    workspace.git.save_setting(lesson_branches.SHARE_SETTING, "")
+def stop_sharing(open_workspace: Callable[[], Workspace]) -> None:
+    """A config that cannot be read leaves the lessons on the remote too, and this says so."""
     try:
+        workspace = open_workspace()
+        workspace.git.save_setting(lesson_branches.SHARE_SETTING, "")
         count = sharing.withdraw(workspace)
     except PolicyError as error:
         raise PolicyError(
             "Sharing is off, but what was shared is still on the remote. "
-            f"Run `prefpolicy init --no-share` again.\n{error}"
+            f"Run `prefpolicy init --no-share` once this is mended:\n{error}"
         ) from None
     terminal.echo("Sharing is off." + f" Withdrew {plural(count, 'lesson')}." * bool(count))
 

@@ -159,7 +159,7 @@ def command(
     if share:
         start_sharing(workspace, has_model=bool(model.chosen(workspace, Choice())))
     elif share is False:
-        stop_sharing(workspace)
+        stop_sharing(lambda: workspace)
 
     if answers and is_merged:
         _propose_and_review(app, workspace, yes)

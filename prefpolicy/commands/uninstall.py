@@ -35,7 +35,7 @@ def command(app: App) -> None:
     git, private = repository.git, repository.common / "prefpolicy"
     if git.setting(SHARE_SETTING, local=True):
         try:
-            stop_sharing(app.workspace())
+            stop_sharing(app.workspace)
         except PolicyError as error:
             notify(str(error))
     messages = [*stop_serving(repository), *restore_job(private)]

@@ -333,6 +333,19 @@ def test_status_lists_what_is_shared_and_uninstall_withdraws_it(remote, ann, sha
     assert TESTS not in reachable(remote)
 
 
+def test_uninstall_says_so_if_a_broken_config_keeps_it_from_withdrawing(remote, ann, sharing):
+    ann.says(1).syncs()
+    ann.write("policy/config.yaml", ann.git("show", "main:policy/config.yaml") + "\nremote: [\n")
+    ann.git("commit", "-qam", "Break the config")
+    ann.git("push", "-q")
+    said = ann.run("uninstall").stderr
+    assert "config.yaml" in said and "still on the remote" in said and "--no-share" in said
+    ann.git("revert", "--no-edit", "HEAD")
+    ann.git("push", "-q")
+    ann.run("init", "--no-share", "--no-hooks")
+    assert TESTS not in reachable(remote)
+
+
 def test_a_line_separator_in_a_branchs_name_stops_nobody(ann, bo):
     forge_lessons(bo, [entry("L00000000", TESTS, *"ab")], "one\u2028two")
     ann.says(1).syncs()
