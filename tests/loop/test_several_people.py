@@ -346,6 +346,13 @@ def test_uninstall_says_so_if_a_broken_config_keeps_it_from_withdrawing(remote, 
     assert TESTS not in reachable(remote)
 
 
+def test_a_teammates_proposal_is_not_called_short_of_three(ann, bo, sharing):
+    ann.says(1, 2).syncs()
+    bo.says(3).syncs()
+    shown = ann.syncs().stdout
+    assert "proposed by Bo" in shown and "of 3" not in shown
+
+
 def test_a_line_separator_in_a_branchs_name_stops_nobody(ann, bo):
     forge_lessons(bo, [entry("L00000000", TESTS, *"ab")], "one\u2028two")
     ann.says(1).syncs()

@@ -249,6 +249,9 @@ class _Planner:
             doubt = (candidate and candidate.doubt) or "its evidence has gone"
             withdrawn[proposal.id] = Withdrawal("its evidence no longer supports it", doubt)
             return
+        elif candidate and candidate.count < THRESHOLD and proposal.author and not proposal.is_own:
+            reason = f"proposed by {proposal.author.name}, on more evidence than is here"
+            self.candidates[rule.id] = replace(candidate, reason=reason)
         if fault := self._fault_on_base(rule, replaces):
             withdrawn[proposal.id] = Withdrawal(fault)
             return
