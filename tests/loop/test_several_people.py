@@ -353,6 +353,15 @@ def test_a_teammates_proposal_is_not_called_short_of_three(ann, bo, sharing):
     assert "proposed by Bo" in shown and "of 3" not in shown
 
 
+def test_the_reports_total_has_what_one_gave_to_a_teammates_rule(ann, bo, sharing):
+    ann.says(1, 2).syncs()
+    bo.says(3).syncs()
+    bo.run("accept", *bo.proposals())
+    bo.git("push", "-q")
+    ann.git("pull", "-q")
+    assert ann.json("report")["corrections"] == 2
+
+
 def test_a_line_separator_in_a_branchs_name_stops_nobody(ann, bo):
     forge_lessons(bo, [entry("L00000000", TESTS, *"ab")], "one\u2028two")
     ann.says(1).syncs()

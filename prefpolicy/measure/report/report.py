@@ -172,6 +172,9 @@ def build_report(
     reversed_ = {each.rule.id for each in measured if each.verdict == "contradicted"}
     praising = {item.id for item in praise}
     corrected = [i for i in items if i.outcome not in UNCORRECTED and i.id not in praising]
+    # What a person gave to a teammate's rule is in no lesson that was confirmed here.
+    ruled, counted = [i for e in by_rule for i in e.corrections], {i.id for i in corrected}
+    corrected += {i.id: i for i in ruled if i.id not in counted}.values()
     return Report(
         rules=tuple(sorted(measured, key=_urgency)),
         unruled=_unruled([each for each in candidates if each.replaces not in reversed_], calendar),
@@ -181,7 +184,7 @@ def build_report(
         span=coverage.span,
         calendar=calendar,
         weekly=calendar.count(corrected),
-        weekly_ruled=calendar.count(item for each in by_rule for item in each.corrections),
+        weekly_ruled=calendar.count(ruled),
     )
 
 
