@@ -33,7 +33,8 @@ _COLOURS = {
 _UNBROKEN = ("ID", "Status", "Verdict", "Date", "Commit")
 #: No column is wrapped to less than this.
 _NARROWEST = 4
-_BAR = "{desc} {bar} {percentage:3.0f}% {elapsed}"
+#: It has no clock, which would stand still while a model thinks.
+_BAR = "{desc} {bar} {percentage:3.0f}%"
 #: The progress bar, while one is shown.
 _bar: list[Any] = []
 
@@ -193,15 +194,29 @@ def progress() -> Iterator["Progress | None"]:
         if done == total:
             _remove_bar()  # Leaves the terminal to whatever comes next.
             return
+        room = _columns_for_bar() - 1
+        label = _end_of(printable(name), room // 2)
         if not _bar:
-            _bar.append(tqdm(bar_format=_BAR, leave=False, dynamic_ncols=True))
-        _bar[0].desc, _bar[0].n, _bar[0].total = printable(name), done, total
+            _bar.append(tqdm(desc=label, bar_format=_BAR, leave=False, ncols=room, nrows=24))
+        _bar[0].desc, _bar[0].n, _bar[0].total, _bar[0].ncols = label, done, total, room
         _bar[0].refresh()
 
     try:
         yield update
     finally:
         _remove_bar()
+
+
+def _columns_for_bar() -> int:
+    """Some terminals give no size, or 0 by 0. Left to itself, tqdm would draw nothing there."""
+    try:
+        return os.get_terminal_size(sys.stderr.fileno()).columns or 80
+    except OSError:
+        return 80
+
+
+def _end_of(text: str, length: int) -> str:
+    return text if len(text) <= length else "…" + text[len(text) - length + 1 :]
 
 
 def _remove_bar() -> None:

@@ -66,3 +66,11 @@ def test_a_table_fits_the_terminal_and_keeps_its_dates_whole(repo, monkeypatch):
     assert click.style("added", "green") in shown
     assert max(map(wcswidth, lines)) == 40 and re.match(r"\d{4}-\d\d-\d\d  added", lines[2])
     assert text in "".join("".join(lines).split())
+
+
+def test_the_progress_bar_keeps_its_figures_beside_a_long_path(repo, tmp_path):
+    rows = [{"event_type": "created", "item_id": number} for number in range(2000)]
+    (folder := tmp_path / ("long" * 30)).mkdir()
+    shown = at_terminal(repo, ["scan", str(write_csv(folder / "export.csv", rows))])
+    frames = [each for each in shown.split("\r") if "%" in each]
+    assert frames and all(re.match(r"….*export\.csv .*% *$", each) for each in frames)
