@@ -84,7 +84,7 @@ BAD_FILES = {
     "export:4: not valid JSON": '[\n {\n  "event_type": "ignored",\n  oops\n }\n]',
     "compressed data is damaged or cut short": gzip.compress(as_csv([row(1)]).encode())[:-9],
     "UTF-16 text is damaged": as_csv([row(1)]).encode("utf-16")[:-1],
-    "zip archive holds no CSV": archive("a.png", HEADER),
+    "zip archive holds no log and no table": archive("a.png", HEADER),
     "workbook cannot be read": archive("xl/workbook.xml", "<"),
     "Parquet file cannot be read": b"PAR1 and no more",
     "SQLite cannot read it": b"SQLite format 3\0" + bytes(200),
