@@ -42,9 +42,9 @@ def _json(rule: Rule) -> dict[str, Any]:
     return {"id": rule.id, "text": rule.sentence}
 
 
-def merge_partner(workspace: Workspace, proposal: Proposal) -> Rule | None:
+def merge_partner(workspace: Workspace, state: State, proposal: Proposal) -> Rule | None:
     """The active rule that the proposal can be merged with."""
-    active = near_to(workspace, read_state(workspace), proposal).active
+    active = near_to(workspace, state, proposal).active
     return active if active and not _obstacle(proposal, active) else None
 
 
@@ -118,9 +118,8 @@ def _decide(workspace: Workspace, one: Rule, other: Rule) -> bool:
     """Ask until a choice succeeds. Returns False if the person quits."""
     usage = stored_usage(workspace)
     while True:
-        answer = terminal.ask("[c]ombine them, [k]eep both, [s]kip (Enter) or [q]uit").lower()
-        choices = ("combine", "keep both", "skip", "quit")
-        choice = next((each for each in choices if each.startswith(answer or "s")), "")
+        question = "[c]ombine them, [k]eep both, [s]kip (Enter) or [q]uit"
+        choice = terminal.choose(question, ("combine", "keep both", "skip", "quit"), "skip")
         try:
             if choice == "combine":
                 if not (text := _ask_wording(one, other)):

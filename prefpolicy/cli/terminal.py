@@ -112,6 +112,12 @@ def ask(label: str, old: str = "") -> str:
         readline.set_startup_hook()
 
 
+def choose(question: str, choices: Sequence[str], default: str) -> str:
+    """The first choice that starts with the answer, or empty if none does."""
+    answer = ask(question).strip().lower() or default
+    return next((each for each in choices if each.startswith(answer)), "")
+
+
 def asking_if_ambiguous(action: Callable[[str], T], key: str) -> T:
     """Call `action` with a setting's key. At a terminal, ask which is meant if several fit."""
     from prefpolicy.policy.policy import AmbiguousKey

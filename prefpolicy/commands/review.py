@@ -17,7 +17,7 @@ from prefpolicy.policy.checkable import check_of
 from prefpolicy.policy.rule import identity_of
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.remote import Remote
-from prefpolicy.proposals.state import read_state
+from prefpolicy.proposals.state import State, read_state
 from prefpolicy.proposals.stating import written_warnings
 from prefpolicy.runs.dismiss import dismiss
 from prefpolicy.runs.personal import to_review
@@ -48,7 +48,8 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
     Remote(workspace).catch_up()
     waiting = _open_proposals(workspace)
     if as_json:
-        proposals = [_json(workspace, *each) for each in waiting]
+        state = read_state(workspace)
+        proposals = [_json(workspace, state, *each) for each in waiting]
         terminal.echo_json({"proposals": proposals, "twins": merging.twins_json(workspace)})
         return
     if not waiting:
@@ -62,8 +63,9 @@ def command(app: App, only_list: bool, as_json: bool) -> None:
         take_back_decided(workspace, may_push=True)
         return
     if waiting:
+        state = read_state(workspace)
         for number, (proposal, items) in enumerate(waiting, 1):
-            _print_proposal(workspace, proposal, items, f"{number} of {len(waiting)}")
+            _print_proposal(workspace, state, proposal, items, f"{number} of {len(waiting)}")
             terminal.echo()
         terminal.hint("`prefpolicy accept ID`, or `prefpolicy dismiss ID --reason TEXT`.")
     merging.list_twins(workspace)
@@ -82,8 +84,9 @@ def _strength(proposal: Proposal) -> int:
     return evidence.corrections - evidence.exceptions if evidence else 0
 
 
-def _json(workspace: Workspace, proposal: Proposal, items: list[Item]) -> dict[str, Any]:
-    state = read_state(workspace)
+def _json(
+    workspace: Workspace, state: State, proposal: Proposal, items: list[Item]
+) -> dict[str, Any]:
     return (proposal.rule.as_dict() if proposal.rule else {}) | {
         "id": proposal.id,
         "summary": proposal.summary,
@@ -98,10 +101,9 @@ def _json(workspace: Workspace, proposal: Proposal, items: list[Item]) -> dict[s
 
 
 def _print_proposal(
-    workspace: Workspace, proposal: Proposal, items: list[Item], place: str
+    workspace: Workspace, state: State, proposal: Proposal, items: list[Item], place: str
 ) -> None:
     warnings = written_warnings(workspace, proposal.added) if proposal.added else []
-    state = read_state(workspace)
     facts = merging.near_facts(workspace, state, proposal)
     facts += removal_facts(workspace, state, proposal)
     if proposal.author:
@@ -126,9 +128,10 @@ def _decide_on_each(workspace: Workspace, waiting: list[tuple[Proposal, list[Ite
         for proposal, items in waiting:
             shown.add(_key(proposal))
             # An earlier decision may have had it rebuilt.
-            proposal = read_state(workspace).proposals.get(proposal.id, proposal)
-            _print_proposal(workspace, proposal, items, f"{len(shown)} of {total}")
-            if not _decide(workspace, proposal):
+            state = read_state(workspace)
+            proposal = state.proposals.get(proposal.id, proposal)
+            _print_proposal(workspace, state, proposal, items, f"{len(shown)} of {total}")
+            if not _decide(workspace, state, proposal):
                 return False
             terminal.echo()
         waiting = [each for each in _open_proposals(workspace) if _key(each[0]) not in shown]
@@ -142,19 +145,17 @@ def _key(proposal: Proposal) -> str:
     return identity_of(proposal.id) if proposal.added else proposal.id
 
 
-def _decide(workspace: Workspace, proposal: Proposal) -> bool:
+def _decide(workspace: Workspace, state: State, proposal: Proposal) -> bool:
     """Ask until a choice succeeds. Returns False if the person quits."""
     send = "[p]ull request, " * Remote(workspace).exists()
-    partner = merging.merge_partner(workspace, proposal)
+    partner = merging.merge_partner(workspace, state, proposal)
     combine = "[c]ombine with the near rule, " * bool(partner)
     while True:
         terminal.echo()
-        answer = terminal.ask(
+        question = (
             f"[a]ccept, just for [m]e, [e]dit, {combine}[d]ismiss, {send}[s]kip (Enter) or [q]uit"
         )
-        choice = next(
-            (each for each in _CHOICES if each.startswith(answer.strip().lower() or "s")), ""
-        )
+        choice = terminal.choose(question, _CHOICES, "skip")
         try:
             if choice in ("accept", "edit"):
                 edits = ask_edits(proposal) if choice == "edit" else {}

@@ -26,14 +26,18 @@ def default_folder() -> Path:
 
 
 def has_personal(git: Git) -> bool:
-    return bool(named_folder(git)) or (default_folder() / ".git").exists()
+    return bool(named_folder(git)) or _has_default()
+
+
+def _has_default() -> bool:
+    return (default_folder() / ".git").exists()
 
 
 def open_personal(workspace: Workspace) -> Workspace | None:
     """None if the user has none. It may be the same repository as `workspace`."""
-    if not has_personal(workspace.git):
-        return None
     named = named_folder(workspace.git)
+    if not (named or _has_default()):
+        return None
     folder = named or default_folder()
     try:
         return workspace.once(("personal", folder), lambda: _open(folder, workspace))

@@ -73,11 +73,7 @@ def serve(policy: Workspace, top: Path, project: str, agents: Collection[str]) -
         wanted = {*agents, *(one for e in notes if e[:2] == (own, project) for one in e.agents)}
         served = Served(own, project, [e for e in SERVABLE if e in wanted], live_checkouts(top))
         _update(common_folder(top) / "prefpolicy" / SERVED_FILE, served._asdict())
-        earlier = read_note(policy.private / CLONES_FILE)
-        # One that is not there now may be on a disk that is not mounted.
-        checkouts = sorted({*earlier.get("checkouts", ()), *served.checkouts})
-        everywhere = sorted({*earlier.get("agents", ()), *served.agents})
-        _update(policy.private / CLONES_FILE, {"checkouts": checkouts, "agents": everywhere})
+        _add_to_clones(policy, checkouts=served.checkouts, agents=served.agents)
     return served
 
 
@@ -119,10 +115,12 @@ def stop_serving(repository: Repository) -> list[str]:
     write_note(private / SERVED_FILE, served._replace(agents=[])._asdict())
     try:
         mine = Workspace.find(Path(served.policy))
-        _list_checkouts(mine, live_checkouts(repository.top))
+        _add_to_clones(mine, checkouts=live_checkouts(repository.top))
         failures = [each for each in local.refresh(mine) if each.state in FAILED_STATES]
         messages = [f"Left {each.output.path}, which you have edited." for each in failures]
-        messages.insert(0, f"Took your personal rules out of this clone. They stay in {served[0]}.")
+        messages.insert(
+            0, f"Took your personal rules out of this clone. They stay in {served.policy}."
+        )
     except (PolicyError, OSError) as error:
         messages = [f"The files with your personal rules were left. {error}"]
     for name in (SERVED_FILE, COPY_FILE):
@@ -130,10 +128,11 @@ def stop_serving(repository: Repository) -> list[str]:
     return messages
 
 
-def _list_checkouts(policy: Workspace, checkouts: Sequence[str]) -> None:
+def _add_to_clones(policy: Workspace, **more: Sequence[str]) -> None:
+    """Nothing is taken off: a checkout that is not there now may be on an unmounted disk."""
     note = read_note(policy.private / CLONES_FILE)
-    listed = sorted({*note.get("checkouts", ()), *checkouts})
-    _update(policy.private / CLONES_FILE, note | {"checkouts": listed})
+    lists = {name: sorted({*note.get(name, ()), *values}) for name, values in more.items()}
+    _update(policy.private / CLONES_FILE, note | lists)
 
 
 def in_policy(mine: Workspace, advice: str) -> str:

@@ -11,20 +11,16 @@ from prefpolicy.policy.match import casefold
 from prefpolicy.policy.rule import GLOBAL, Rule
 from prefpolicy.proposals.commits import BaseCommit
 from prefpolicy.proposals.plan.proposal import Proposal, find_id
-from prefpolicy.proposals.plan.use import Usage, Use
 from prefpolicy.proposals.state import (
-    State,
     delete_local_branch,
     not_open_error,
     open_id,
     state_for_writing,
 )
 from prefpolicy.proposals.taking import as_personal, commit_personal
-from prefpolicy.runs.elsewhere import with_only
-from prefpolicy.runs.gather import gather_stored
 from prefpolicy.runs.logs import own_project
 from prefpolicy.runs.personal import Personal, same_in_project
-from prefpolicy.runs.usage import usage_in
+from prefpolicy.runs.usage import stored_usage
 
 
 class Taken(NamedTuple):
@@ -64,19 +60,9 @@ def take(
             raise PolicyError(f'That is known: the project has {same.id}, "{same.sentence}"')
         personal = personal_for_writing(workspace)
         rule = replace(rule, scope=GLOBAL if scope == GLOBAL else personal.project)
-        usage = _my_usage(workspace, state, personal)
+        usage = stored_usage(workspace, personal)
         made = commit_personal(
             personal.workspace, proposal.added or rule, rule, usage, evict, ask_first=ask_first
         )
         delete_local_branch(workspace, state, proposal)
     return Taken(proposal, proposal.id in state.published, personal, rule, made)
-
-
-def _my_usage(workspace: Workspace, state: State, personal: Personal) -> Usage:
-    """The use of the personal rules in this project's evidence."""
-
-    def find() -> dict[str, Use]:
-        with gather_stored(workspace) as found:
-            return dict(usage_in(workspace, with_only(state, personal.past_rules), found)())
-
-    return lambda: workspace.once(("my usage", personal.state.base), find)

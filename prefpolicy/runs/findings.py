@@ -22,7 +22,6 @@ from prefpolicy.proposals.state import State
 from prefpolicy.runs.cache import cache_key, cached
 from prefpolicy.runs.elsewhere import rules_elsewhere, with_only, without_known
 from prefpolicy.runs.gather import Gathered
-from prefpolicy.runs.personal import my_past_rules
 from prefpolicy.store.item import Item
 from prefpolicy.store.store import Store
 
@@ -54,14 +53,17 @@ def findings(
     model: "Model | None" = None,
 ) -> Findings:
     """The candidates, of which those that another policy has are `known`."""
-    if state.all_statuses and state.all_statuses == my_past_rules(workspace):
-        return _mined(workspace, state, found, broad, None, is_second=True)  # To measure them.
     result = _mined(workspace, state, found, broad, model)
     if not result.candidates or not (rules := rules_elsewhere(found, result.candidates)):
         return result
     again = _mined(workspace, with_only(state, rules), found, broad, None, is_second=True)
     candidates = without_known(result.candidates, rules, again.candidates, state.published)
     return result._replace(candidates=in_order(list(candidates)))
+
+
+def personal_findings(workspace: Workspace, state: State, found: Gathered) -> Findings:
+    """For measuring the personal rules, which are all that `state` has."""
+    return _mined(workspace, state, found, False, None, is_second=True)
 
 
 def _mined(

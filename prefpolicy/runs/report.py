@@ -16,7 +16,7 @@ from prefpolicy.proposals.instructions import last_changed
 from prefpolicy.proposals.plan.proposal import Proposal
 from prefpolicy.proposals.state import State, arrivals
 from prefpolicy.runs.elsewhere import with_only
-from prefpolicy.runs.findings import findings, instructions
+from prefpolicy.runs.findings import findings, instructions, personal_findings
 from prefpolicy.runs.gather import Gathered
 from prefpolicy.runs.personal import Personal
 from prefpolicy.runs.planning import RunRequest, plan_for
@@ -46,7 +46,7 @@ def report_on(
         return list(plan.proposals.values())
 
     store, log = found.store, StudyLog(found.store)
-    candidates = findings(workspace, state, found).candidates
+    candidates = (personal_findings if personal else findings)(workspace, state, found).candidates
     if quick:
         found = replace(found, files=(), reading=replace(found.reading, agents=()))
         items = [*found.evidence.corrected, *(i for i in found.evidence.uncorrected if i.person)]

@@ -6,31 +6,42 @@ from typing import TYPE_CHECKING
 from prefpolicy.git.workspace import Workspace
 from prefpolicy.proposals.plan.use import Usage, Use, use_in_file
 from prefpolicy.proposals.state import State, read_state
-from prefpolicy.runs.findings import findings
+from prefpolicy.runs.elsewhere import with_only
+from prefpolicy.runs.findings import findings, personal_findings
 from prefpolicy.runs.gather import Gathered, gather_stored
+from prefpolicy.runs.personal import Personal
 from prefpolicy.store.item import count_units
 
 if TYPE_CHECKING:
     from prefpolicy.measure.report.evidence import RuleEvidence
 
 
-def stored_usage(workspace: Workspace) -> Usage:
-    """From the store alone, once for each command. It reads no log and asks no language model."""
+def stored_usage(workspace: Workspace, personal: Personal | None = None) -> Usage:
+    """From the store alone, once for each command. It reads no log and asks no language model.
+
+    Given the `personal` policy, it is the use of its rules in this project.
+    """
 
     def find() -> dict[str, Use]:
         with gather_stored(workspace) as found:
-            return dict(usage_in(workspace, read_state(workspace), found)())
+            return dict(usage_in(workspace, read_state(workspace), found, personal)())
 
-    return lambda: workspace.once("usage", find)
+    return lambda: workspace.once(("usage", personal and personal.state.base), find)
 
 
-def usage_in(workspace: Workspace, state: State, found: Gathered) -> Usage:
+def usage_in(
+    workspace: Workspace, state: State, found: Gathered, personal: Personal | None = None
+) -> Usage:
+    if personal:
+        state = with_only(state, personal.past_rules)
+
     @cache
     def find() -> dict[str, Use]:
         from prefpolicy.measure.report.evidence import evidence_by_rule
         from prefpolicy.measure.report.praise import add_praise
 
-        known = [e for e in findings(workspace, state, found).candidates if e.status == "known"]
+        mined = (personal_findings if personal else findings)(workspace, state, found)
+        known = [each for each in mined.candidates if each.status == "known"]
         # Mail and calls are slow to load, and only a rule with a `match` needs them.
         items = found.evidence.corrected if any(each.match for each in state.policy.rules) else ()
         by_rule = evidence_by_rule(items, state.past_rules, known, found.meaning)

@@ -26,9 +26,14 @@ def conversation_hash(item: Item) -> str:
     return short_id(item.run) if item.run not in ("", UNKNOWN_RUN) else item.unit or item.id
 
 
+def lesson_rule_id(name: str, text: str = "") -> str:
+    """The id of the rule that the lesson `name` becomes. Its hash does not depend on `text`."""
+    return make_id(text, "lesson", name)
+
+
 def theme_of(name: str) -> str:
     """The same for a lesson's id and for the id of the rule that it becomes, in any wording."""
-    return identity_of(make_id("", "lesson", name) if re.fullmatch(LESSON_ID, name) else name)
+    return identity_of(lesson_rule_id(name) if re.fullmatch(LESSON_ID, name) else name)
 
 
 def themes_of(lesson: Lesson) -> list[str]:

@@ -11,7 +11,7 @@ from prefpolicy.learn.candidate import THRESHOLD, PastRule
 from prefpolicy.learn.threshold import outweighs
 from prefpolicy.policy.rule import make_id
 from prefpolicy.store.item import Item, Lesson, SharedConversation, count_units
-from prefpolicy.store.shared import conversation_hash
+from prefpolicy.store.shared import conversation_hash, lesson_rule_id
 from prefpolicy.text.secrets import REDACTED
 from prefpolicy.words.chat.corrections import is_reproach, stands_alone, stands_without_its_call
 from prefpolicy.words.chat.substance import clarity
@@ -150,7 +150,7 @@ class Group:
 
 def rule_id(lesson: Lesson) -> str:
     """The id of the rule that a lesson becomes."""
-    return make_id(lesson.text, "lesson", lesson.id)
+    return lesson_rule_id(lesson.id, lesson.text)
 
 
 def spelling(text: str) -> str:
